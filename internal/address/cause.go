@@ -1,0 +1,51 @@
+package address
+
+import "counterfoil/internal/problem"
+
+// Cause is why an address was refused. The pages translate it by its name.
+type Cause string
+
+// The causes.
+const (
+	Empty         Cause = "empty"
+	NoAt          Cause = "no_at"
+	Several       Cause = "several"
+	Control       Cause = "control"
+	Space         Cause = "space"
+	Quoted        Cause = "quoted"
+	BadLocal      Cause = "bad_local"
+	BadDomain     Cause = "bad_domain"
+	IPLiteral     Cause = "ip_literal"
+	TrailingDot   Cause = "trailing_dot"
+	NoDot         Cause = "no_dot"
+	NumericEnding Cause = "numeric_ending"
+	LocalTooLong  Cause = "local_too_long"
+	LabelTooLong  Cause = "label_too_long"
+	TooLong       Cause = "too_long"
+	Disposable    Cause = "disposable"
+)
+
+// Causes has each cause's wording for developers and operators.
+var Causes = map[Cause]string{
+	Empty:         "The address is empty.",
+	NoAt:          "The address has no @.",
+	Several:       "The address has more than one @. Give one address.",
+	Control:       "The address has a control character, or one that is not valid UTF-8.",
+	Space:         "The address has a space or an invisible character inside.",
+	Quoted:        "The part before the @ is in quotes, which is not supported.",
+	BadLocal:      "The part before the @ is empty, or has a misplaced dot or a character that is not allowed.",
+	BadDomain:     "The part after the @ is not a valid domain name.",
+	IPLiteral:     "The part after the @ is an IP literal. Give a domain name.",
+	TrailingDot:   "The address ends with a dot.",
+	NoDot:         "The domain has no dot.",
+	NumericEnding: "The top-level domain is numeric.",
+	LocalTooLong:  "The part before the @ is too long: over 64 octets.",
+	LabelTooLong:  "A label of the domain is too long: over 63 octets.",
+	TooLong:       "The address is too long: over 254 octets.",
+	Disposable:    "The domain is that of a disposable mail service.",
+}
+
+func (c Cause) Error() string { return Causes[c] }
+
+// Unwrap makes every cause an invalid_email refusal.
+func (c Cause) Unwrap() error { return &problem.Error{Code: problem.InvalidEmail, Detail: Causes[c]} }

@@ -1,0 +1,93 @@
+// Package audit records what operators did, in the transaction that did it.
+package audit
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/text"
+	"counterfoil/queries"
+)
+
+const maxReason = 500
+
+// Action names what was done.
+type Action string
+
+// The actions.
+const (
+	Resend         Action = "resend"
+	ResendOverride Action = "resend_override"
+	Revoke         Action = "revoke"
+	VerifyManually Action = "verify_manual"
+	Unblock        Action = "unblock"
+	Erase          Action = "erase"
+	SettingsChange Action = "settings_change"
+	OperatorAdd    Action = "operator_add"
+	OperatorRemove Action = "operator_remove"
+	PasswordChange Action = "password_change"
+	APIKeyCreate   Action = "api_key_create"
+	APIKeyRevoke   Action = "api_key_revoke"
+	WebhookAdd     Action = "webhook_add"
+	WebhookRemove  Action = "webhook_remove"
+	WebhookEnable  Action = "webhook_enable"
+	WebhookReplay  Action = "webhook_replay"
+	ReceiptsExport Action = "receipts_export"
+)
+
+// Act is who is doing something, and why. With a Key, it is done once however often it is asked for.
+type Act struct{ Actor, Reason, Key string }
+
+// CommandLine is the actor of commands run on the server.
+var CommandLine = Act{Actor: "command line"}
+
+// RequireReason refuses an act that doesn't say why.
+func (a Act) RequireReason() error {
+	if a.Reason == "" {
+		return problem.New(problem.InvalidField, "Give a reason. It goes into the audit log.")
+	}
+	if !text.Plain(a.Reason, maxReason) {
+		return problem.New(problem.InvalidField, "The reason must be one line of at most %d characters.", maxReason)
+	}
+	return nil
+}
+
+// Without takes the given names, and anything like an address, out of the reason.
+func (a Act) Without(names []string) Act {
+	pattern := `\S+@\S+`
+	for _, name := range names {
+		pattern += "|" + regexp.QuoteMeta(name)
+	}
+	a.Reason = regexp.MustCompile("(?i)"+pattern).ReplaceAllLiteralString(a.Reason, "(erased)")
+	return a
+}
+
+// Done reports whether the act's key was used for this action before. It waits for a twin in flight.
+func (a Act) Done(ctx context.Context, tx *postgres.Tx, action Action) (bool, error) {
+	if a.Key == "" {
+		return false, nil
+	}
+	if err := tx.LockNamed(ctx, "act "+a.Key); err != nil {
+		return false, err
+	}
+	earlier, err := postgres.Optional(tx.AuditByKey(ctx, a.Key, a.Actor))
+	if earlier != nil && earlier.Action != string(action) {
+		return false, problem.New(problem.KeyConflict, "This form was already used for something else. Reload the page.")
+	}
+	return earlier != nil, err
+}
+
+// Record writes the audit row. A person is named by user only, so that erasure can find the row.
+func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject string, user *uuid.UUID) error {
+	row := queries.AuditInsertParams{
+		ID: uuid.Must(uuid.NewV7()), Actor: a.Actor, Action: string(action), Subject: subject, Reason: a.Reason, UserID: user,
+	}
+	if a.Key != "" {
+		row.RequestKey = &a.Key
+	}
+	return tx.AuditInsert(ctx, row)
+}

@@ -1,0 +1,90 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+
+	"counterfoil/internal/bounce"
+	"counterfoil/internal/metrics"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/text"
+	"counterfoil/internal/webhook"
+	"counterfoil/queries"
+)
+
+// RecordReport stores an event once, however often it comes, and reports whether it named a mail of ours.
+func (l Ledger) RecordReport(ctx context.Context, source string, event bounce.Event) (matched bool, err error) {
+	if len(event.IDs) == 0 && event.Nonce == "" {
+		return false, nil
+	}
+	stored := false
+	err = l.DB.Transact(ctx, func(tx *postgres.Tx) error {
+		if err := spendNonce(ctx, tx, source, event.Nonce); err != nil || event.Kind == "" {
+			return err
+		}
+		mail, err := lockQuotedMail(ctx, tx, event)
+		if matched = mail != nil; !matched {
+			return err
+		}
+		_, err = tx.ReportInsert(ctx, queries.ReportInsertParams{
+			OutboxEventID: mail.OutboxEvent.ID, Kind: event.Kind, Source: source, Detail: text.Line(event.Detail),
+		})
+		if postgres.NoRows(err) {
+			return nil
+		}
+		if stored = err == nil; !stored {
+			return err
+		}
+		return apply(ctx, tx, mail, event.Kind)
+	})
+	if err == nil && stored {
+		metrics.Deliveries.WithLabelValues(string(event.Kind)).Inc()
+	}
+	return matched, err
+}
+
+func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) error {
+	if nonce == "" {
+		return nil
+	}
+	_, err := tx.NonceSpend(ctx, secret.Digest(source+" "+nonce))
+	if postgres.NoRows(err) {
+		return problem.New(problem.EventRepeated, "This signature was used before.")
+	}
+	return err
+}
+
+func lockQuotedMail(ctx context.Context, tx *postgres.Tx, event bounce.Event) (*queries.OutboxGetRow, error) {
+	quoted, err := postgres.Optional(tx.OutboxByMessageIDs(ctx, event.IDs))
+	if quoted == nil {
+		return nil, err
+	}
+	if err := tx.LockByVerification(ctx, quoted.VerificationID); err != nil {
+		return nil, err
+	}
+	return postgres.Optional(tx.OutboxGet(ctx, quoted.ID))
+}
+
+// apply moves the mail on. A report may come before the worker's own record, and none undoes a bounce.
+func apply(ctx context.Context, tx *postgres.Tx, mail *queries.OutboxGetRow, kind queries.ReportKind) error {
+	state := mail.OutboxEvent.State
+	err := tx.UserMarkMailed(ctx, mail.UserID)
+	if kind == queries.ReportKindHardBounce || kind == queries.ReportKindComplaint {
+		err = errors.Join(err, tx.BlockUpsert(ctx, kind, mail.OutboxEvent.VerificationID))
+	}
+	trouble := queries.Trouble(kind)
+	switch {
+	case err != nil, kind == queries.ReportKindComplaint:
+		return err
+	case state == queries.DeliveryBounced && kind != queries.ReportKindHardBounce:
+		return nil
+	case kind == queries.ReportKindDelivered:
+		return move(ctx, tx, mail, queries.DeliveryDelivered, nil, state)
+	}
+	if err := move(ctx, tx, mail, queries.DeliveryBounced, &trouble, state); err != nil || state == queries.DeliveryBounced {
+		return err
+	}
+	return publish(ctx, tx, mail, webhook.MailBounced, trouble)
+}

@@ -1,0 +1,25 @@
+// Package operator manages who may use the console and the API: operators, their roles, and API keys.
+package operator
+
+import "counterfoil/queries"
+
+// Permission is something that a role may do.
+type Permission int
+
+// The permissions.
+const (
+	// SeeOverview is every operator's.
+	SeeOverview Permission = iota
+	// Support is reading people's records, exporting, resending, revoking and unblocking.
+	Support
+	// Tune is changing the settings that aren't an owner's.
+	Tune
+	// Own is all the rest.
+	Own
+)
+
+// May reports whether a role has a permission.
+func May(role queries.Role, permission Permission) bool {
+	return role == queries.RoleOwner || permission == SeeOverview ||
+		role == queries.RoleSupport && permission == Support || role == queries.RoleProduct && permission == Tune
+}

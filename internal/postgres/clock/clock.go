@@ -1,0 +1,37 @@
+// Package clock moves the time that the ledger sees, for sample data and tests.
+//
+// It shadows statement_timestamp() for connections whose search path is SearchPath. The product's
+// own SQL has no such switch, and River, which asks now(), keeps real time.
+package clock
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// SearchPath is the search_path under which the moved clock is seen.
+const SearchPath = "public,clock,pg_catalog"
+
+// Install adds the clock to a database, at real time.
+func Install(ctx context.Context, pool *pgxpool.Pool) error {
+	_, err := pool.Exec(ctx, `
+		CREATE SCHEMA clock;
+		CREATE TABLE clock.shift AS SELECT interval '0' AS by;
+		CREATE FUNCTION clock.statement_timestamp() RETURNS timestamptz STABLE LANGUAGE sql
+		AS 'SELECT pg_catalog.statement_timestamp() + by FROM clock.shift'`)
+	return err
+}
+
+// Advance moves the clock, backwards if by is negative. It goes on ticking from there.
+func Advance(ctx context.Context, pool *pgxpool.Pool, by time.Duration) error {
+	_, err := pool.Exec(ctx, `UPDATE clock.shift SET by = by + $1`, by)
+	return err
+}
+
+// Remove takes the clock out of a database.
+func Remove(ctx context.Context, pool *pgxpool.Pool) error {
+	_, err := pool.Exec(ctx, `DROP SCHEMA IF EXISTS clock CASCADE`)
+	return err
+}

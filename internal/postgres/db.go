@@ -1,0 +1,111 @@
+// Package postgres connects to the database, migrates it, and runs transactions.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"counterfoil/queries"
+)
+
+const (
+	// defaultPoolSize applies unless the URL has pool_max_conns. pgx's own default can be as low as 4.
+	defaultPoolSize = 10
+	connectTimeout  = 3 * time.Second
+
+	// JobCooldown is the least time between two notifications of new jobs, and between two fetches.
+	// Under load it gathers jobs into batches; an idle node doesn't wait for it.
+	JobCooldown = 20 * time.Millisecond
+)
+
+// DB runs single queries itself, and transactions through Transact.
+type DB struct {
+	*queries.Queries
+	// Reports runs the queries whose best plan depends on their values, such as filtered lists.
+	Reports *queries.Queries
+	Pool    *pgxpool.Pool
+	// Pooled says that PgBouncer stands between, so that nothing can be kept in a session.
+	Pooled bool
+
+	jobs *river.Client[pgx.Tx]
+}
+
+// Open prepares a pool. It connects on first use.
+func Open(ctx context.Context, url string, pooled bool) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultPoolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	if pooled {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := river.NewClient(riverpgxv5.New(pool), &river.Config{FetchCooldown: JobCooldown, Logger: slog.Default()})
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return &DB{Queries: queries.New(pool), Reports: queries.New(replanned{pool}), Pool: pool, Pooled: pooled, jobs: jobs}, nil
+}
+
+// Close waits for the connections in use, and closes all.
+func (db *DB) Close() { db.Pool.Close() }
+
+// replanned keeps no prepared statement, so PostgreSQL plans each query for its values.
+type replanned struct{ *pgxpool.Pool }
+
+func (r replanned) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return r.Pool.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+}
+
+func (r replanned) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return r.Pool.QueryRow(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+}
+
+// NoRows reports whether a query for one row found none.
+func NoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
+
+// Optional turns the result of a query for one row into nil when it found none.
+func Optional[Row any](row Row, err error) (*Row, error) {
+	if NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &row, nil
+}
+
+// Unavailable reports whether err means that the database is away or too busy, so a retry may work.
+func Unavailable(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Classes: connection, resources, shutdown. Then a standby, and our own idle timeout.
+		class := refusal.Code[:2]
+		return class == "08" || class == "53" || class == "57" || refusal.Code == "25006" || refusal.Code == "25P03"
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
+}

@@ -1,0 +1,68 @@
+// Package problem is the one error type that is safe to show: a stable code, and a detail that
+// names the cause. Any other error is a fault, and is only logged.
+package problem
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is the stable name of a refusal.
+type Code string
+
+// The codes. docs/api.md explains each.
+const (
+	InvalidBody           Code = "invalid_body"
+	KeyRequired           Code = "key_required"
+	InvalidKey            Code = "invalid_key"
+	InvalidToken          Code = "invalid_token"
+	WrongCode             Code = "wrong_code"
+	InvalidResult         Code = "invalid_result"
+	Unauthorized          Code = "unauthorized"
+	Forbidden             Code = "forbidden"
+	NotFound              Code = "not_found"
+	MethodNotAllowed      Code = "method_not_allowed"
+	EventRepeated         Code = "event_repeated"
+	RequestTimeout        Code = "request_timeout"
+	KeyConflict           Code = "key_conflict"
+	AlreadyVerified       Code = "already_verified"
+	Conflict              Code = "conflict"
+	VerificationCancelled Code = "verification_cancelled"
+	TokenUsed             Code = "token_used"
+	TokenExpired          Code = "token_expired"
+	TokenRevoked          Code = "token_revoked"
+	CodeLocked            Code = "code_locked"
+	ResultUsed            Code = "result_used"
+	ResultExpired         Code = "result_expired"
+	BodyTooLarge          Code = "body_too_large"
+	UnsupportedEncoding   Code = "unsupported_encoding"
+	InvalidEmail          Code = "invalid_email"
+	InvalidUserID         Code = "invalid_user_id"
+	InvalidReturnURL      Code = "invalid_return_url"
+	InvalidField          Code = "invalid_field"
+	RateLimited           Code = "rate_limited"
+	HeadersTooLarge       Code = "headers_too_large"
+	Internal              Code = "internal_error"
+	Unavailable           Code = "unavailable"
+)
+
+// Error is a refusal.
+type Error struct {
+	Code   Code
+	Detail string
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// New returns a refusal with a formatted detail.
+func New(code Code, format string, args ...any) error {
+	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// CodeOf returns the code of a refusal, and "" for nil or a fault.
+func CodeOf(err error) Code {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}

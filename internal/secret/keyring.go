@@ -1,0 +1,32 @@
+package secret
+
+import (
+	"context"
+
+	"counterfoil/queries"
+)
+
+// Keyring is the server keys and the database's permanent hash key. The hash key never changes,
+// so fingerprints and look-up hashes outlive a rotation of the server keys.
+type Keyring struct {
+	Keys
+	hashKey []byte
+}
+
+// Load opens the hash key, making it on first use, and seals it again under the first server key.
+func Load(ctx context.Context, q *queries.Queries, keys Keys) (*Keyring, error) {
+	sealed, err := q.HashKeyEnsure(ctx, keys.Seal(random(keySize)))
+	if err != nil {
+		return nil, err
+	}
+	hashKey, err := keys.Open(sealed)
+	if err != nil {
+		return nil, err
+	}
+	return &Keyring{Keys: keys, hashKey: hashKey}, q.HashKeyReseal(ctx, keys.Seal(hashKey))
+}
+
+// Hash is a keyed 128-bit hash. The purpose keeps hashes of one value for different uses apart.
+func (k *Keyring) Hash(purpose string, parts ...string) []byte {
+	return mac(k.hashKey, append([]string{purpose}, parts...)...)[:16]
+}

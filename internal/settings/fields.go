@@ -1,0 +1,122 @@
+package settings
+
+import (
+	"slices"
+	"time"
+
+	"counterfoil/internal/locale"
+)
+
+const day = 24 * time.Hour
+
+// Group is a section of the settings form.
+type Group string
+
+// The groups, in the form's order.
+const (
+	Pacing      Group = "Cooldown and budgets"
+	Credentials Group = "Links and codes"
+	Access      Group = "Signup and integration"
+	Branding    Group = "Branding"
+	Wording     Group = "Mail wording"
+)
+
+// Field describes one setting, for parsing and for the form.
+type Field struct {
+	Name, Label, Default, Help string
+	Group                      Group
+	OwnerOnly                  bool
+	Kind
+}
+
+// Fields are all of the settings.
+var Fields = slices.Concat([]Field{
+	{
+		// Sends are remembered for a day, so no cooldown can be longer.
+		Name: "cooldown", Label: "Cooldown", Default: "60s", Group: Pacing,
+		Help: "The wait after a mail to an address. With a list such as 30s,2m,5m it grows with each mail, and the last repeats.",
+		Kind: durations(time.Second, day, func(s *Settings) *[]time.Duration { return &s.Cooldowns }),
+	}, {
+		Name: "mails_per_hour", Label: "Mails per mailbox and hour", Default: "5", Group: Pacing,
+		Help: "Plus tags and Gmail dots share one budget. Hosted signups and API users are counted apart.",
+		Kind: number(1, 1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerHour }),
+	}, {
+		Name: "mails_per_day", Label: "Mails per mailbox and day", Default: "10", Group: Pacing,
+		Help: "The same budget, over 24 hours.",
+		Kind: number(1, 1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerDay }),
+	}, {
+		Name: "mails_per_client_hour", Label: "Mails per client and hour", Default: "30", Group: Pacing,
+		Help: "Per IP address, or IPv6 /64. It applies to the API only where client_ip is given.",
+		Kind: number(1, 1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerClientHour }),
+	}, {
+		Name: "link_lifetime", Label: "Link lifetime", Default: "24h", Group: Credentials,
+		Help: "How long a link works. An undelivered mail is retried for as long.",
+		Kind: duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.LinkLifetime }),
+	}, {
+		Name: "code_lifetime", Label: "Code lifetime", Default: "30m", Group: Credentials,
+		Help: "How long the six-digit code works. It never outlives its link.",
+		Kind: duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.CodeLifetime }),
+	}, {
+		Name: "code_guesses", Label: "Guesses per code", Default: "5", Group: Credentials, OwnerOnly: true,
+		Help: "Three times as many wrong codes in a day turn a mailbox's codes off. The link still works.",
+		Kind: number(1, 100, "guesses", func(s *Settings) *int { return &s.CodeGuesses }),
+	}, {
+		Name: "token_policy", Label: "What a resend carries", Default: "reuse", Group: Credentials,
+		Help: "With reuse, the same link and code, so that a late first mail still works. With rotate, new ones.",
+		Kind: choice([]string{"reuse", "rotate"}, func(s *Settings, v string) { s.TokenPolicy = Policy(v) }),
+	}, {
+		Name: "reuse_window", Label: "Reuse window", Default: "30m", Group: Credentials,
+		Help: "For how long after its issue a token is reused. Later resends rotate.",
+		Kind: duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.ReuseWindow }),
+	}, {
+		Name: "public_signup", Label: "Public signup", Default: "true", Group: Access, OwnerOnly: true,
+		Help: "Whether anyone may use the hosted signup form. Turn it off if only the API starts verifications.",
+		Kind: choice([]string{"true", "false"}, func(s *Settings, v string) { s.PublicSignup = v == "true" }),
+	}, {
+		Name: "block_disposable", Label: "Refuse disposable domains", Default: "false", Group: Access,
+		Help: "Refuses addresses at throwaway mail services.",
+		Kind: choice([]string{"true", "false"}, func(s *Settings, v string) { s.BlockDisposable = v == "true" }),
+	}, {
+		Name: "return_urls", Label: "Return URLs", Group: Access, OwnerOnly: true,
+		Help: "Where a browser may be sent after proof. Scheme, host, port and path must match; the query is kept.",
+		Kind: Kind{Bounds: "URLs, separated by commas", parse: parseReturnURLs},
+	}, {
+		Name: "link_url", Label: "Link URL", Group: Access, OwnerOnly: true,
+		Help: "For an app with its own confirmation page. Empty means the hosted page, which hosted signups always use.",
+		Kind: Kind{Bounds: "A URL with {token} in it", parse: parseLinkURL},
+	}, {
+		Name: "retention", Label: "Retention", Default: "90d", Group: Access, OwnerOnly: true,
+		Help: "How long commands, receipts and tokens are kept. Request keys hold for as long.",
+		Kind: duration(7*day, 3650*day, func(s *Settings) *time.Duration { return &s.Retention }),
+	}, {
+		Name: "product_name", Label: "Product name", Default: "Counterfoil", Group: Branding,
+		Help: "Shown on every public page and in the mail.",
+		Kind: line(1, 60, func(s *Settings, v string) { s.ProductName = v }),
+	}, {
+		Name: "logo_url", Label: "Logo", Group: Branding,
+		Help: "Shown 32 pixels high beside the name. Use a PNG: many mail programs don't show SVG.",
+		Kind: Kind{Bounds: "The URL of an image, or empty", parse: parseLogoURL},
+	}, {
+		Name: "accent_color", Label: "Accent colour", Default: "#0f6b5c", Group: Branding,
+		Help: "For buttons. Their text turns black or white to stay readable.",
+		Kind: Kind{Bounds: "Like #0f6b5c", parse: parseColor},
+	}, {
+		Name: "support_address", Label: "Support address", Group: Branding,
+		Help: "Shown on the pages and in the mail, and where replies go. Empty means the sender's address.",
+		Kind: Kind{Bounds: "An email address, or empty", parse: parseSupportAddress},
+	},
+}, wordingFields())
+
+func wordingFields() []Field {
+	var fields []Field
+	for _, language := range locale.Languages {
+		fields = append(fields, Field{
+			Name: "mail_subject_" + language.Code, Label: "Subject in " + language.Name, Group: Wording,
+			Help: "Plain text. Empty means the built-in subject.", Kind: line(0, 120, func(*Settings, string) {}),
+		}, Field{
+			Name: "mail_opening_" + language.Code, Label: "Opening in " + language.Name, Group: Wording,
+			Help: "Plain text. Empty means the built-in paragraph.", Kind: line(0, 500, func(*Settings, string) {}),
+		})
+	}
+	return fields
+}

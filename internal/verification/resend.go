@@ -1,0 +1,36 @@
+package verification
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/postgres"
+	"counterfoil/queries"
+)
+
+// Resend asks for another mail, and reopens an expired verification.
+func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, entry queries.EntryPoint) (Answer, error) {
+	return s.send(ctx, request{Caller: caller, entry: entry, resend: id, fingerprint: s.Keys.Hash("resend", id.String())})
+}
+
+// ResendAsOperator asks through the same decision, and may override the cooldown.
+func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID, override bool, act audit.Act) (Answer, error) {
+	if err := act.RequireReason(); err != nil {
+		return Answer{}, err
+	}
+	action := audit.Resend
+	if override {
+		action = audit.ResendOverride
+	}
+	return s.send(ctx, request{
+		Caller: Caller{Key: act.Key, RequestID: requestID}, entry: queries.EntryPointConsole, resend: id, override: override,
+		fingerprint: s.Keys.Hash("operator resend", id.String(), strconv.FormatBool(override)),
+		also: func(tx *postgres.Tx, user uuid.UUID) error {
+			act.Key = "" // the command holds the key
+			return act.Record(ctx, tx, action, "verification "+Reference(id), &user)
+		},
+	})
+}

@@ -1,0 +1,177 @@
+package verification
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/metrics"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/tally"
+	"counterfoil/queries"
+)
+
+// request is one wish for a mail. It has either a verification to resend, or a start.
+type request struct {
+	Caller
+	entry       queries.EntryPoint
+	fingerprint []byte
+	resend      uuid.UUID
+	start       *start
+	override    bool
+	// also runs in the transaction of a new decision.
+	also func(tx *postgres.Tx, user uuid.UUID) error
+}
+
+// Answer is what a send request gets, the first time and on every retry.
+type Answer struct {
+	Receipt Receipt
+	// Body is the receipt as it was first written, and Code the status that it went with.
+	Body     []byte
+	Code     int
+	Replayed bool
+	conflict bool
+}
+
+// send is the one way to a verification mail.
+func (s *Service) send(ctx context.Context, r request) (answer Answer, err error) {
+	if err := RequireKey(r.Key); err != nil {
+		return answer, err
+	}
+	err = s.DB.Transact(ctx, func(tx *postgres.Tx) error {
+		state, err := s.lockAndRead(ctx, tx, r)
+		if err != nil {
+			return err
+		}
+		if state.CommandID != nil {
+			answer, err = replay(ctx, tx, r, &state)
+		} else {
+			answer, err = s.decide(ctx, tx, r, &state)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return Answer{}, err
+	case answer.conflict:
+		return Answer{}, problem.New(problem.KeyConflict, "This key was already used for a different request. Use a new key.")
+	case !answer.Replayed:
+		reason := cmp.Or(orZero(answer.Receipt.Reason), "none")
+		metrics.Decisions.WithLabelValues(string(answer.Receipt.Decision), string(reason)).Inc()
+	}
+	return answer, nil
+}
+
+func (s *Service) lockAndRead(ctx context.Context, tx *postgres.Tx, r request) (state queries.SendStateReadRow, err error) {
+	read := queries.SendStateReadParams{RequestKey: r.Key, ClientHash: s.clientHash(r.Client), Origin: queries.OriginAPI}
+	if st := r.start; st != nil {
+		read.Origin, read.UserID, read.BrowserOwns = st.origin, st.user, st.browserOwns
+		read.AddressHash, read.MailboxHash = s.AddressHash(st.address), s.Keys.Hash("mailbox", st.address.Mailbox())
+		err = tx.LockUserAndMailbox(ctx, read.UserID, read.MailboxHash)
+	} else {
+		read.VerificationID = &r.resend
+		err = tx.LockByVerification(ctx, r.resend)
+	}
+	if err != nil {
+		return state, err
+	}
+	if state, err = tx.SendStateRead(ctx, read); postgres.NoRows(err) {
+		err = ErrNotFound
+	}
+	return state, err
+}
+
+// replay answers a key that was used before, and notes the retry for the timeline.
+func replay(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow) (Answer, error) {
+	answer := Answer{Body: []byte(*state.Response), Replayed: true, conflict: !bytes.Equal(state.Fingerprint, r.fingerprint)}
+	return answer, errors.Join(
+		json.Unmarshal(answer.Body, &answer.Receipt),
+		tx.CommandReplayInsert(ctx, queries.CommandReplayInsertParams{CorrelationID: r.RequestID, CommandID: *state.CommandID, Conflict: answer.conflict}),
+	)
+}
+
+// decide applies the rule to a new request, and writes its command and receipt.
+func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow) (Answer, error) {
+	if orZero(state.Status) == queries.StatusCancelled {
+		return Answer{}, errCancelled
+	}
+	current, err := s.Settings.Version(ctx, tx.Queries, state.SettingsVersion)
+	if err != nil {
+		return Answer{}, err
+	}
+	var sheet tally.Sheet
+	if err := noteFirstResend(ctx, tx, r, state, &sheet); err != nil {
+		return Answer{}, err
+	}
+	if r.start != nil {
+		if err := r.start.open(ctx, tx, state, current, &sheet); err != nil {
+			return Answer{}, err
+		}
+	}
+
+	facts := factsOf(state)
+	facts.Override = r.override
+	verdict := Decide(facts, current)
+	row := queries.Receipt{
+		CommandID: newOrderedID(), UserID: state.UserID, RequestKey: r.Key, VerificationID: *state.VerificationID,
+		EntryPoint: r.entry, Decision: queries.DecisionSuppressed, Reason: &verdict.Reason, CooldownOverridden: verdict.Overridden,
+		CooldownBucket: verdict.Bucket, SettingsVersion: current.Version, CreatedAt: state.Now,
+	}
+	if verdict.Sends() {
+		if err := s.queueMail(ctx, tx, r, state, current, &row); err != nil {
+			return Answer{}, err
+		}
+		verdict.RetryAt = Decide(facts.AfterMail(state.Mails+1), current).RetryAt
+	}
+	if !verdict.RetryAt.IsZero() {
+		row.RetryAt = &verdict.RetryAt
+	}
+	sheet.Add(state.Now, tally.Decisions, cmp.Or(string(verdict.Reason), string(queries.DecisionSent)))
+
+	answer, err := s.record(ctx, tx, r, row)
+	if err == nil && r.also != nil {
+		err = r.also(tx, state.UserID)
+	}
+	if err := errors.Join(err, sheet.Write(ctx, tx)); err != nil || !verdict.Sends() {
+		return answer, err
+	}
+	// Last, since River's insert is a round trip, and takes the held-back writes along.
+	return answer, tx.Enqueue(ctx, MailJob{EventID: *row.OutboxEventID})
+}
+
+// record stores the command with its answer, and the receipt.
+func (s *Service) record(ctx context.Context, tx *postgres.Tx, r request, row queries.Receipt) (answer Answer, err error) {
+	answer = Answer{Receipt: s.receiptOf(row), Code: http.StatusAccepted}
+	if answer.Body, err = json.Marshal(answer.Receipt); err != nil {
+		return answer, err
+	}
+	status := queries.CommandStatusCompleted
+	if row.Decision == queries.DecisionSent {
+		status = queries.CommandStatusStarted
+		if r.entry == queries.EntryPointAPICreate {
+			answer.Code = http.StatusCreated
+		}
+	}
+	return answer, errors.Join(
+		tx.CommandInsert(ctx, queries.CommandInsertParams{
+			ID: row.CommandID, UserID: row.UserID, IdempotencyKey: r.Key, Fingerprint: r.fingerprint, Status: status,
+			Response: string(answer.Body), ResponseCode: answer.Code, CorrelationID: r.RequestID, CreatedAt: row.CreatedAt,
+		}),
+		tx.ReceiptInsert(ctx, queries.ReceiptInsertParams(row)),
+	)
+}
+
+// noteFirstResend tallies how long the person waited before asking again.
+func noteFirstResend(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow, sheet *tally.Sheet) error {
+	if orZero(state.Status) != queries.StatusPending || *state.Resent || r.entry == queries.EntryPointConsole {
+		return nil
+	}
+	sheet.Add(state.Now, tally.TimeToResend, tally.Bucket(state.Now.Sub(*state.StartedAt)))
+	return tx.VerificationMarkResent(ctx, *state.VerificationID)
+}

@@ -1,0 +1,93 @@
+package verification
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/queries"
+)
+
+// Revoke kills the link and the code that are out. The verification stays open for a resend.
+func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error {
+	return s.intervene(ctx, id, act, audit.Revoke, func(tx *postgres.Tx, _ Record, _ time.Time) error {
+		return revokeToken(ctx, tx, id)
+	})
+}
+
+// VerifyManually takes an owner's word for the address. The method stays manual.
+func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Act) error {
+	return s.intervene(ctx, id, act, audit.VerifyManually, func(tx *postgres.Tx, record Record, now time.Time) error {
+		if err := errors.Join(markVerified(ctx, tx, &record, queries.MethodManual, now), revokeToken(ctx, tx, id)); err != nil {
+			return err
+		}
+		return publishVerified(ctx, tx, record)
+	})
+}
+
+// intervene does an operator's work on an open verification.
+func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, action audit.Action, work func(*postgres.Tx, Record, time.Time) error) error {
+	return s.once(ctx, act, action, func(tx *postgres.Tx) error {
+		if err := tx.LockByVerification(ctx, id); err != nil {
+			return err
+		}
+		record, now, err := get(ctx, tx.Queries, id)
+		switch {
+		case err != nil:
+			return err
+		case record.Status == queries.StatusVerified:
+			return errVerified
+		case record.Status == queries.StatusCancelled:
+			return errCancelled
+		}
+		return errors.Join(act.Record(ctx, tx, action, "verification "+Reference(id), &record.UserID), work(tx, record, now))
+	})
+}
+
+// Unblock lets mail go to an address again.
+func (s *Service) Unblock(ctx context.Context, addressHash []byte, act audit.Act) error {
+	return s.once(ctx, act, audit.Unblock, func(tx *postgres.Tx) error {
+		block, err := tx.BlockGet(ctx, addressHash)
+		if postgres.NoRows(err) {
+			return problem.New(problem.NotFound, "That address is not blocked.")
+		}
+		if err != nil {
+			return err
+		}
+		var user *uuid.UUID
+		if id := block.VerificationID; id != nil {
+			if err := tx.LockByVerification(ctx, *id); err != nil {
+				return err
+			}
+			row, err := postgres.Optional(tx.VerificationGet(ctx, *id))
+			if err != nil {
+				return err
+			}
+			if row != nil {
+				user = &row.User.ID
+			}
+		}
+		return errors.Join(tx.BlockDelete(ctx, addressHash), act.Record(ctx, tx, audit.Unblock, "block after a "+string(block.Kind), user))
+	})
+}
+
+// once runs an operator's action in a transaction, with a reason, and once per key.
+func (s *Service) once(ctx context.Context, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
+	if err := act.RequireReason(); err != nil {
+		return err
+	}
+	if err := RequireKey(act.Key); err != nil {
+		return err
+	}
+	return s.DB.Transact(ctx, func(tx *postgres.Tx) error {
+		if done, err := act.Done(ctx, tx, action); done || err != nil {
+			return err
+		}
+		return work(tx)
+	})
+}

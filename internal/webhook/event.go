@@ -1,0 +1,76 @@
+// Package webhook tells the app what happened, after the Standard Webhooks specification.
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/riverqueue/river"
+
+	"counterfoil/internal/postgres"
+	"counterfoil/queries"
+)
+
+// Type names an event.
+type Type string
+
+// The events.
+const (
+	Verified    Type = "verification.verified"
+	MailBounced Type = "mail.bounced"
+	MailFailed  Type = "mail.failed"
+	UserErased  Type = "user.erased"
+)
+
+// Event is a webhook's body.
+type Event struct {
+	Type      Type      `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      Data      `json:"data"`
+}
+
+// Data says whom an event is about.
+type Data struct {
+	VerificationID uuid.UUID       `json:"verification_id,omitzero"`
+	UserID         string          `json:"user_id"`
+	Email          string          `json:"email,omitzero"`
+	Method         queries.Method  `json:"method,omitzero"`
+	Reason         queries.Trouble `json:"reason,omitzero"`
+}
+
+// Publish queues the event for every endpoint. The messages are erased with the user, if one is given.
+func Publish(ctx context.Context, tx *postgres.Tx, user *uuid.UUID, event Event) error {
+	event.Timestamp = event.Timestamp.UTC()
+	body, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	messages, err := tx.WebhookFanOut(ctx, queries.WebhookFanOutParams{UserID: user, Type: string(event.Type), Body: string(body)})
+	if err != nil {
+		return err
+	}
+	for _, id := range messages {
+		if err := tx.Enqueue(ctx, Job{MessageID: id}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Queue keeps a slow receiver from holding up mail.
+const Queue = "webhooks"
+
+// Job delivers one message to its endpoint.
+type Job struct {
+	MessageID uuid.UUID `json:"message_id"`
+}
+
+// Kind names the job to River.
+func (Job) Kind() string { return "deliver_webhook" }
+
+// InsertOpts allows one attempt, and one more after each of retryDelays.
+func (Job) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: Queue, MaxAttempts: len(retryDelays) + 1}
+}

@@ -1,0 +1,15 @@
+-- name: AuditInsert :exec
+INSERT INTO audit_log (id, actor, action, subject, reason, user_id, request_key, created_at)
+VALUES (@id, @actor, @action, @subject, @reason, @user_id, @request_key, statement_timestamp());
+
+-- name: AuditByKey :one
+SELECT * FROM audit_log WHERE request_key = @request_key::text AND actor = @actor;
+
+-- name: AuditScrubUser :exec
+-- A reason is free text, and may name the person.
+UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid;
+
+-- name: AuditPage :many
+SELECT * FROM audit_log
+WHERE created_at <= @before_time AND (created_at, id) < (@before_time, @before_id::uuid)
+ORDER BY created_at DESC, id DESC LIMIT @most::integer;

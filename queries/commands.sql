@@ -1,0 +1,16 @@
+-- name: CommandInsert :exec
+INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
+VALUES (@id, @user_id, @idempotency_key, @fingerprint, @status, @response, @response_code, @correlation_id, @created_at);
+
+-- name: CommandGet :one
+SELECT * FROM verification_commands WHERE id = @id;
+
+-- name: CommandReplayInsert :exec
+INSERT INTO command_replays (correlation_id, command_id, conflict, created_at)
+VALUES (@correlation_id, @command_id, @conflict, statement_timestamp());
+
+-- name: CommandsDeleteOfUser :exec
+DELETE FROM verification_commands WHERE id IN (
+    SELECT r.command_id FROM verifications v JOIN verification_resend_receipts r ON r.verification_id = v.id
+    WHERE v.user_id = @user_id
+);

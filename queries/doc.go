@@ -1,0 +1,6 @@
+// Package queries holds all of the SQL, one file per table or report, beside the Go that sqlc
+// generates from it.
+//
+// Statements tell the time with statement_timestamp(). now() is when the transaction began, which
+// is before it waited for its locks.
+package queries

@@ -1,0 +1,16 @@
+-- name: SendInsert :exec
+INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
+VALUES (@mailbox_hash, @address_hash, @client_hash, @origin, @ordinal, @created_at);
+
+-- name: StrikeInsert :exec
+INSERT INTO strikes (subject_hash, created_at) VALUES (@subject_hash, statement_timestamp()) ON CONFLICT DO NOTHING;
+
+-- name: StrikesCount :one
+SELECT count(*)::integer FROM strikes WHERE subject_hash = @subject_hash AND created_at > statement_timestamp() - @period::interval;
+
+-- name: StrikesClear :exec
+DELETE FROM strikes WHERE subject_hash = @subject_hash;
+
+-- name: StrikeRefund :exec
+DELETE FROM strikes s WHERE s.subject_hash = @subject_hash
+  AND s.created_at = (SELECT max(n.created_at) FROM strikes n WHERE n.subject_hash = @subject_hash);

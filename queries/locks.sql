@@ -1,0 +1,22 @@
+-- Every writer locks the user first, then the mailbox. Each lock is a statement of its own, since a
+-- statement takes its snapshot before it waits. Advisory locks need no row, so they also cover a
+-- first-time user or mailbox.
+
+-- name: LockUser :exec
+SELECT pg_advisory_xact_lock(1, uuid_hash(@user_id::uuid));
+
+-- name: LockUserAndMailbox :exec
+SELECT pg_advisory_xact_lock(1, uuid_hash(@user_id::uuid)), pg_advisory_xact_lock(2, hashtext(encode(@mailbox_hash::bytea, 'hex')));
+
+-- name: LockByVerification :exec
+SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)), pg_advisory_xact_lock(2, hashtext(encode(mailbox_hash, 'hex')))
+FROM verifications WHERE id = @id;
+
+-- name: LockByToken :exec
+SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id))
+FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
+WHERE t.token_hash = @token_hash;
+
+-- name: LockNamed :exec
+-- For rare work that has no user: settings, operators, a sign-in.
+SELECT pg_advisory_xact_lock(3, hashtext(@name));

@@ -1,0 +1,58 @@
+-- name: OutboxInsert :exec
+INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at)
+VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @created_at);
+
+-- name: OutboxGet :one
+SELECT sqlc.embed(e), v.email, v.user_id, u.origin, u.external_id, u.mailed, t.id AS token_id, t.key_id, t.expires_at,
+    (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL)::boolean AS token_spent,
+    statement_timestamp()::timestamptz AS now
+FROM outbox_events e
+JOIN verifications v ON v.id = e.verification_id
+JOIN users u ON u.id = v.user_id
+JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
+WHERE e.id = @id;
+
+-- name: OutboxByMessageIDs :one
+SELECT * FROM outbox_events WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at DESC LIMIT 1;
+
+-- name: OutboxNewest :one
+SELECT * FROM outbox_events WHERE verification_id = @verification_id ORDER BY created_at DESC LIMIT 1;
+
+-- name: OutboxMove :exec
+-- Moves an event on from one of the expected states, and its command with it.
+WITH moved AS (
+    UPDATE outbox_events e SET state = @state, trouble = @trouble, settled_at = coalesce(settled_at, statement_timestamp())
+    WHERE e.id = @id AND e.state::text = ANY (@expected::text[])
+    RETURNING e.command_id, e.state
+)
+UPDATE verification_commands c
+SET status = CASE WHEN moved.state IN ('failed', 'cancelled') THEN 'failed' ELSE 'sent' END::command_status
+FROM moved WHERE c.id = moved.command_id;
+
+-- name: OutboxNoteTrouble :exec
+UPDATE outbox_events SET trouble = @trouble WHERE id = @id AND state = 'queued';
+
+-- name: OutboxCancelQueued :exec
+WITH cancelled AS (
+    UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
+    WHERE e.verification_id = @verification_id AND e.state = 'queued'
+    RETURNING e.command_id
+)
+UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started';
+
+-- name: AttemptInsert :exec
+-- Inserts nothing if the person was erased while the mail was on its way.
+INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, reply)
+SELECT e.id, @created_at, @stage, sqlc.narg(trouble), @reply FROM outbox_events e WHERE e.id = @outbox_event_id
+ON CONFLICT DO NOTHING;
+
+-- name: ReportInsert :one
+-- No row means that this was reported before.
+INSERT INTO delivery_reports (outbox_event_id, kind, source, detail, created_at)
+VALUES (@outbox_event_id, @kind, @source, @detail, statement_timestamp())
+ON CONFLICT DO NOTHING RETURNING created_at;
+
+-- name: NonceSpend :one
+-- No row means that it was spent before.
+INSERT INTO nonces (nonce_hash, created_at) VALUES (@nonce_hash, statement_timestamp())
+ON CONFLICT DO NOTHING RETURNING created_at;

@@ -1,0 +1,73 @@
+-- name: PruneLockUsers :many
+-- Locks the users of a batch of old commands and tokens, and passes over any that a request holds.
+SELECT old.user_id FROM (
+    (SELECT c.user_id FROM verification_commands c WHERE c.created_at < @cutoff AND c.status <> 'started'
+     ORDER BY c.created_at LIMIT @most::integer)
+    UNION
+    (SELECT v.user_id FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
+     WHERE t.expires_at < @cutoff
+       AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
+     ORDER BY t.expires_at LIMIT @most::integer)
+) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
+
+-- name: PruneCommands :one
+-- A started command has a queued mail, and stays. Receipts, replays and attempts follow by cascade.
+WITH receipts AS (
+    DELETE FROM verification_resend_receipts r USING verifications v, verification_commands c
+    WHERE v.user_id = ANY (@user_ids::uuid[]) AND r.verification_id = v.id AND c.id = r.command_id
+      AND c.created_at < @cutoff AND c.status <> 'started'
+    RETURNING r.command_id, r.outbox_event_id
+), events AS (
+    DELETE FROM outbox_events e USING receipts WHERE e.id = receipts.outbox_event_id
+), commands AS (
+    DELETE FROM verification_commands c USING receipts WHERE c.id = receipts.command_id
+)
+SELECT count(*)::integer FROM receipts;
+
+-- name: PruneTokens :one
+WITH gone AS (
+    DELETE FROM email_verification_tokens t USING verifications v
+    WHERE v.user_id = ANY (@user_ids::uuid[]) AND t.verification_id = v.id AND t.expires_at < @cutoff
+      AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
+    RETURNING 1
+)
+SELECT count(*)::integer FROM gone;
+
+-- name: PruneAbandoned :one
+-- A verified verification stays: it is the proof.
+WITH gone AS (
+    DELETE FROM verifications v
+    WHERE v.user_id = ANY (@user_ids::uuid[]) AND v.status <> 'verified'
+      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
+      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
+    RETURNING 1
+)
+SELECT count(*)::integer FROM gone;
+
+-- name: PruneEmptyUsers :exec
+WITH empty AS (
+    SELECT u.id FROM users u WHERE u.id = ANY (@user_ids::uuid[]) AND NOT EXISTS (SELECT FROM verifications v WHERE v.user_id = u.id)
+), scrubbed AS (
+    UPDATE audit_log a SET reason = '(erased)', user_id = NULL FROM empty WHERE a.user_id = empty.id
+)
+DELETE FROM users USING empty WHERE users.id = empty.id;
+
+-- name: PruneUnowned :one
+-- One batch from each table whose rows need no user's lock.
+WITH old_sessions AS (
+    DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT @most::integer)) RETURNING 1
+), old_sends AS (
+    DELETE FROM sends WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sends s WHERE s.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
+), old_strikes AS (
+    DELETE FROM strikes WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM strikes s WHERE s.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
+), old_nonces AS (
+    DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
+), old_blocks AS (
+    DELETE FROM blocks WHERE ctid = ANY (ARRAY(
+        SELECT b.ctid FROM blocks b WHERE b.created_at < @yesterday AND b.expires_at < @yesterday LIMIT @most::integer
+    )) RETURNING 1
+), old_webhooks AS (
+    DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(SELECT m.ctid FROM webhook_messages m WHERE m.created_at < @cutoff LIMIT @most::integer)) RETURNING 1
+)
+SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
+      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks) + (SELECT count(*) FROM old_webhooks))::integer;

@@ -1,0 +1,9 @@
+-- name: SessionFind :one
+SELECT data FROM sessions WHERE token_hash = @token_hash AND expires_at > now();
+
+-- name: SessionUpsert :exec
+INSERT INTO sessions (token_hash, data, expires_at) VALUES (@token_hash, @data, @expires_at)
+ON CONFLICT (token_hash) DO UPDATE SET data = excluded.data, expires_at = excluded.expires_at;
+
+-- name: SessionDelete :exec
+DELETE FROM sessions WHERE token_hash = @token_hash;

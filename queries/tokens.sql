@@ -1,0 +1,33 @@
+-- name: TokenInsert :exec
+INSERT INTO email_verification_tokens (verification_id, version, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
+VALUES (@verification_id, @version, @id, @key_id, @token_hash, @issued_at, @expires_at, @code_expires_at);
+
+-- name: TokenRestart :exec
+-- Never shortens a lifetime: an earlier mail has stated it.
+UPDATE email_verification_tokens SET
+    expires_at = greatest(expires_at, sqlc.arg(from_time)::timestamptz + sqlc.arg(link_lifetime)::interval),
+    code_expires_at = greatest(code_expires_at, sqlc.arg(from_time)::timestamptz + sqlc.arg(code_lifetime)::interval)
+WHERE verification_id = @verification_id AND version = @version
+  AND consumed_at IS NULL AND revoked_at IS NULL AND expires_at > @from_time::timestamptz;
+
+-- name: TokenRevoke :exec
+UPDATE email_verification_tokens SET revoked_at = statement_timestamp()
+WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) IS NULL;
+
+-- name: TokenConsume :one
+-- No row means that the caller lost: the token is unknown, used, revoked or expired.
+UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
+FROM verifications v, users u
+WHERE t.token_hash = @token_hash AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+  AND v.id = t.verification_id AND u.id = v.user_id
+RETURNING sqlc.embed(t), sqlc.embed(v), sqlc.embed(u),
+    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints;
+
+-- name: TokenCountWrongGuess :exec
+UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE token_hash = @token_hash;
+
+-- name: TokenByHash :one
+SELECT * FROM email_verification_tokens WHERE token_hash = @token_hash;
+
+-- name: TokenNewest :one
+SELECT * FROM email_verification_tokens WHERE verification_id = @verification_id ORDER BY version DESC LIMIT 1;

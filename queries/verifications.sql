@@ -1,0 +1,35 @@
+-- name: VerificationInsert :exec
+INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, state, created_at)
+VALUES (@id, @user_id, @email, @address, @address_hash, @mailbox_hash, @locale, @return_url, @state, @created_at);
+
+-- name: VerificationContinue :exec
+-- What a later start gives replaces the earlier value; what it omits stays.
+UPDATE verifications SET
+    locale = coalesce(nullif(@locale::text, ''), locale),
+    return_url = coalesce(nullif(@return_url::text, ''), return_url),
+    state = coalesce(nullif(@state::text, ''), state)
+WHERE id = @id AND status = 'pending';
+
+-- name: VerificationMarkResent :exec
+UPDATE verifications SET resent = true WHERE id = @id AND NOT resent;
+
+-- name: VerificationMarkVerified :exec
+UPDATE verifications SET status = 'verified', method = @method::method, verified_at = @at::timestamptz
+WHERE id = @id AND status = 'pending';
+
+-- name: VerificationCancel :exec
+UPDATE verifications SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
+WHERE id = @id AND status = 'pending';
+
+-- name: VerificationGet :one
+SELECT sqlc.embed(v), sqlc.embed(u), statement_timestamp()::timestamptz AS now,
+    (CASE WHEN v.status = 'pending' AND (
+        SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
+    ) <= statement_timestamp() THEN 'expired' ELSE v.status END)::status AS status
+FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.id = @id;
+
+-- name: VerificationsOfUser :many
+SELECT * FROM verifications WHERE user_id = @user_id ORDER BY created_at DESC;
+
+-- name: VerificationsPendingElsewhere :many
+SELECT id FROM verifications WHERE user_id = @user_id AND status = 'pending' AND address <> @address;
