@@ -1,0 +1,50 @@
+package api
+
+import (
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/bounce"
+	"counterfoil/internal/problem"
+	"counterfoil/web"
+)
+
+func (a *API) bounceReport(c *fiber.Ctx) error {
+	events, err := bounce.ParseReport(c.BodyRaw())
+	if err != nil {
+		return err
+	}
+	return a.store(c, "report", events)
+}
+
+func (a *API) providerEvents(c *fiber.Ctx) error {
+	name := c.Params("provider")
+	provider, configured := a.Providers[name]
+	if !configured {
+		return problem.New(problem.NotFound, "No such provider is set up. Each needs its variable: see docs/mail.md.")
+	}
+	events, err := provider.Events(c.UserContext(), c.GetReqHeaders(), c.BodyRaw())
+	if err != nil {
+		return err
+	}
+	return a.store(c, name, events)
+}
+
+// store answers only once every event is committed, so that a sender's retry covers any failure.
+func (a *API) store(c *fiber.Ctx, source string, events []bounce.Event) error {
+	var answer struct {
+		Matched int `json:"matched"`
+	}
+	for _, event := range events {
+		// A deadline each, as one request may bring thousands.
+		ctx, cancel := web.Allow(c, web.Deadline)
+		matched, err := a.Ledger.RecordReport(ctx, source, event)
+		cancel()
+		if err != nil {
+			return err
+		}
+		if matched {
+			answer.Matched++
+		}
+	}
+	return c.Status(fiber.StatusAccepted).JSON(answer)
+}

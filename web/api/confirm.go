@@ -1,0 +1,59 @@
+package api
+
+import (
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/problem"
+	"counterfoil/internal/verification"
+	"counterfoil/web"
+)
+
+type confirmBody struct {
+	Token          string `json:"token"`
+	VerificationID string `json:"verification_id"`
+	Code           string `json:"code"`
+}
+
+func (a *API) confirm(c *fiber.Ctx) error {
+	caller, body, err := read[confirmBody](c)
+	if err != nil {
+		return err
+	}
+	var use verification.Use
+	switch by := (verification.Presenter{Caller: caller}); {
+	case body.Token != "" && body.Code == "":
+		use, err = a.Service.ConfirmLink(c.UserContext(), by, body.Token)
+	case body.Token == "" && body.VerificationID != "":
+		id, _ := web.ID(body.VerificationID) // a malformed id is refused as an unknown one is
+		use, err = a.Service.ConfirmCode(c.UserContext(), by, id, body.Code)
+	case body.Token == "" && body.Code == "":
+		err = problem.New(problem.InvalidToken, "Give token, or verification_id and code.")
+	default:
+		err = problem.New(problem.InvalidBody, "Give either token, or verification_id and code.")
+	}
+	if err != nil {
+		return err
+	}
+	web.MarkReplay(c, use.Replayed)
+	if err := use.Refusal(); err != nil {
+		return err
+	}
+	return c.JSON(summaryOf(use.Record))
+}
+
+type redeemBody struct {
+	Result string `json:"result"`
+}
+
+func (a *API) redeem(c *fiber.Ctx) error {
+	caller, body, err := read[redeemBody](c)
+	if err != nil {
+		return err
+	}
+	record, replayed, err := a.Service.Redeem(c.UserContext(), caller, body.Result)
+	if err != nil {
+		return err
+	}
+	web.MarkReplay(c, replayed)
+	return a.sendVerification(c, record)
+}

@@ -1,0 +1,62 @@
+package api
+
+import (
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/verification"
+	"counterfoil/queries"
+	"counterfoil/web"
+)
+
+type createBody struct {
+	UserID    userID `json:"user_id"`
+	Email     string `json:"email"`
+	Locale    string `json:"locale"`
+	ReturnURL string `json:"return_url"`
+	State     string `json:"state"`
+	ClientIP  string `json:"client_ip"`
+}
+
+func (a *API) create(c *fiber.Ctx) error {
+	caller, body, err := read[createBody](c)
+	if err != nil {
+		return err
+	}
+	if caller, err = withClient(caller, body.ClientIP); err != nil {
+		return err
+	}
+	answer, err := a.Service.Create(c.UserContext(), caller, string(body.UserID), verification.Form{
+		Email: body.Email, Locale: body.Locale, ReturnURL: body.ReturnURL, State: body.State,
+		AcceptLanguage: c.Get(fiber.HeaderAcceptLanguage),
+	})
+	if err != nil {
+		return err
+	}
+	if answer.Replayed {
+		return web.SendReceipt(c, fiber.StatusOK, answer)
+	}
+	return web.SendReceipt(c, answer.Code, answer)
+}
+
+type resendBody struct {
+	ClientIP string `json:"client_ip"`
+}
+
+func (a *API) resend(c *fiber.Ctx) error {
+	id, err := web.ID(c.Params("id"))
+	if err != nil {
+		return err
+	}
+	caller, body, err := read[resendBody](c)
+	if err != nil {
+		return err
+	}
+	if caller, err = withClient(caller, body.ClientIP); err != nil {
+		return err
+	}
+	answer, err := a.Service.Resend(c.UserContext(), caller, id, queries.EntryPointAPIResend)
+	if err != nil {
+		return err
+	}
+	return web.SendReceipt(c, fiber.StatusAccepted, answer)
+}

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/google/uuid"
+
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/verification"
+	"counterfoil/queries"
+	"counterfoil/web"
+)
+
+type summary struct {
+	ID         uuid.UUID       `json:"id"`
+	UserID     string          `json:"user_id"`
+	Origin     queries.Origin  `json:"origin"`
+	Email      string          `json:"email"`
+	Status     queries.Status  `json:"status"`
+	Method     *queries.Method `json:"method"`
+	VerifiedAt *time.Time      `json:"verified_at"`
+}
+
+func summaryOf(r verification.Record) summary {
+	return summary{ID: r.ID, UserID: r.User.ExternalID, Origin: r.User.Origin, Email: r.Email, Status: r.Status, Method: r.Method, VerifiedAt: r.VerifiedAt}
+}
+
+func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
+	whole := struct {
+		summary
+		Delivery *queries.Delivery      `json:"delivery"`
+		Receipts []verification.Receipt `json:"receipts"`
+	}{summary: summaryOf(record)}
+	mail, err := postgres.Optional(a.Service.DB.OutboxNewest(c.UserContext(), record.ID))
+	if err != nil {
+		return err
+	}
+	if mail != nil {
+		whole.Delivery = &mail.State
+	}
+	if whole.Receipts, err = a.Service.Receipts(c.UserContext(), record.ID); err != nil {
+		return err
+	}
+	return c.JSON(whole)
+}
+
+func (a *API) verificationShow(c *fiber.Ctx) error {
+	id, err := web.ID(c.Params("id"))
+	if err != nil {
+		return err
+	}
+	record, err := a.Service.Get(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return a.sendVerification(c, record)
+}
+
+func (a *API) cancel(c *fiber.Ctx) error {
+	id, err := web.ID(c.Params("id"))
+	if err != nil {
+		return err
+	}
+	record, err := a.Service.Cancel(c.UserContext(), id, queries.CancelCauseAPI)
+	if err != nil {
+		return err
+	}
+	return a.sendVerification(c, record)
+}
+
+func (a *API) commandShow(c *fiber.Ctx) error {
+	id, err := web.ID(c.Params("id"))
+	if err != nil {
+		return err
+	}
+	command, err := a.Service.DB.CommandGet(c.UserContext(), id)
+	if postgres.NoRows(err) {
+		return problem.New(problem.NotFound, "There is no such command.")
+	}
+	if err != nil {
+		return err
+	}
+	return c.JSON(struct {
+		ID           uuid.UUID             `json:"id"`
+		Status       queries.CommandStatus `json:"status"`
+		Result       json.RawMessage       `json:"result"`
+		ResponseCode int                   `json:"response_code"`
+		RequestID    uuid.UUID             `json:"request_id"`
+	}{command.ID, command.Status, json.RawMessage(command.Response), command.ResponseCode, command.CorrelationID})
+}

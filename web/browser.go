@@ -1,0 +1,81 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"path"
+
+	"github.com/a-h/templ"
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/problem"
+	"counterfoil/static"
+)
+
+// There is no form-action: browsers apply it to the redirect after a form, which goes to the app.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Browser guards the routes that browsers use: it refuses cross-site posts and large bodies.
+// The origin is trusted by name, since a proxy may have rewritten Host.
+func Browser(origin string) fiber.Handler {
+	guard := http.NewCrossOriginProtection()
+	if err := guard.AddTrustedOrigin(origin); err != nil {
+		panic(err)
+	}
+	return func(c *fiber.Ctx) error {
+		c.Set(fiber.HeaderXFrameOptions, "DENY")
+		c.Set(fiber.HeaderReferrerPolicy, "strict-origin")
+		c.Set(fiber.HeaderXRobotsTag, "noindex")
+		SetPolicy(c, "", false)
+		request := &http.Request{Method: c.Method(), Host: string(c.Request().Host()), Header: http.Header{
+			"Origin": {c.Get(fiber.HeaderOrigin)}, "Sec-Fetch-Site": {c.Get("Sec-Fetch-Site")},
+		}}
+		if guard.Check(request) != nil {
+			return problem.New(problem.Forbidden, "This form was sent from another site.")
+		}
+		return LimitBody(c)
+	}
+}
+
+// SetPolicy admits the logo's host, and for a page that shows a mail, style attributes.
+func SetPolicy(c *fiber.Ctx, logoURL string, showsMail bool) {
+	policy := contentPolicy + "; img-src 'self'"
+	if logo, err := url.Parse(logoURL); err == nil && logo.Host != "" {
+		policy += " " + logo.Scheme + "://" + logo.Host
+	}
+	if showsMail {
+		policy += "; style-src-attr 'unsafe-inline'"
+	}
+	c.Set(fiber.HeaderContentSecurityPolicy, policy)
+}
+
+// Render answers with a page.
+func Render(c *fiber.Ctx, page templ.Component) error {
+	c.Set(fiber.HeaderContentType, fiber.MIMETextHTMLCharsetUTF8)
+	c.Response().ResetBody()
+	// Not the request's context: an error page is due when that has expired.
+	ctx, cancel := Allow(c, Deadline)
+	defer cancel()
+	return page.Render(ctx, c)
+}
+
+// SeeOther ends a form's post.
+func SeeOther(c *fiber.Ctx, location string) error { return c.Redirect(location, fiber.StatusSeeOther) }
+
+// CacheForever is for a response whose URL changes with its content.
+func CacheForever(c *fiber.Ctx) {
+	c.Set(fiber.HeaderCacheControl, "public, max-age=31536000, immutable")
+}
+
+func serveAsset(c *fiber.Ctx) error {
+	name := c.Params("name")
+	content, err := static.Files.ReadFile(name)
+	if err != nil {
+		return fiber.ErrNotFound
+	}
+	// During an upgrade, an old node may be asked for a new asset.
+	if c.OriginalURL() == static.Path(name) {
+		CacheForever(c)
+	}
+	return c.Type(path.Ext(name), "utf-8").Send(content)
+}

@@ -1,0 +1,116 @@
+package web
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/google/uuid"
+
+	"counterfoil/internal/metrics"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/text"
+	"counterfoil/internal/verification"
+)
+
+// Deadline bounds a request's work, so that an absent database gives a 503 within five seconds.
+const Deadline = 4 * time.Second
+
+type local int
+
+const (
+	callerLocal local = iota
+	errorPageLocal
+)
+
+// observe gives a request its id, its client and its deadline, and logs how it ended.
+func observe(trustedProxies []netip.Prefix) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		began := time.Now()
+		caller := verification.Caller{RequestID: uuid.Must(uuid.NewV7()), Client: clientOf(c, trustedProxies)}
+		c.Locals(callerLocal, caller)
+		// Not from c.Context(), which ends as soon as shutdown begins.
+		ctx, cancel := context.WithTimeout(context.Background(), Deadline)
+		defer cancel()
+		c.SetUserContext(ctx)
+		c.Set(fiber.HeaderXRequestID, caller.RequestID.String())
+		c.Set(fiber.HeaderCacheControl, "no-store")
+		c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+
+		err := c.Next()
+		if err != nil {
+			err = answerError(c, err)
+		}
+		// The route's pattern, never the path: a path may hold a token or a user id.
+		route, status, took := c.Route().Path, c.Response().StatusCode(), time.Since(began)
+		metrics.Requests.WithLabelValues(c.Method(), route, strconv.Itoa(status)).Observe(took.Seconds())
+		level := slog.LevelInfo
+		if status < fiber.StatusBadRequest && isRoutine(route) {
+			level = slog.LevelDebug
+		}
+		slog.LogAttrs(ctx, level, "request", slog.String("request_id", caller.RequestID.String()),
+			slog.String("method", c.Method()), slog.String("route", route), slog.Int("status", status), slog.Int64("ms", took.Milliseconds()))
+		return err
+	}
+}
+
+func isRoutine(route string) bool {
+	return route == "/healthz" || route == "/readyz" || route == "/static/:name" || route == "/brand.css" || strings.HasSuffix(route, "/status")
+}
+
+// Caller is the request's id and client, with no key.
+func Caller(c *fiber.Ctx) verification.Caller {
+	caller, _ := c.Locals(callerLocal).(verification.Caller)
+	return caller
+}
+
+// HeaderKey is the request key from either header, bare or in double quotes, or "".
+func HeaderKey(c *fiber.Ctx) (string, error) {
+	var key string
+	for _, name := range []string{"Idempotency-Key", "X-Request-Key"} {
+		for _, value := range c.Request().Header.PeekAll(name) {
+			given := strings.TrimSpace(string(value))
+			if len(given) >= 2 && given[0] == '"' && given[len(given)-1] == '"' {
+				given = given[1 : len(given)-1]
+			}
+			switch {
+			case key == "":
+				key = given
+			case given != "" && given != key:
+				return "", problem.New(problem.InvalidKey, "The request has two different keys. Send one.")
+			}
+		}
+	}
+	return key, nil
+}
+
+// ID reads an id. What is no id names nothing, so it is not found.
+func ID(typed string) (uuid.UUID, error) {
+	id, err := uuid.Parse(text.Trim(typed))
+	if err != nil {
+		return id, problem.New(problem.NotFound, "Nothing has that id.")
+	}
+	return id, nil
+}
+
+// Field is a form's or the query's value. What PostgreSQL couldn't store becomes U+FFFD, which
+// every parser refuses by name.
+func Field(c *fiber.Ctx, name string) string {
+	value := c.Query(name)
+	if posted := c.Request().PostArgs(); posted.Has(name) {
+		value = string(posted.Peek(name))
+	} else if form, err := c.MultipartForm(); err == nil && len(form.Value[name]) > 0 {
+		value = form.Value[name][0]
+	}
+	return strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// WantsJSON reports whether the client asked for JSON ahead of HTML.
+func WantsJSON(c *fiber.Ctx) bool {
+	best := c.Accepts(fiber.MIMETextHTML, fiber.MIMEApplicationJSON, problemType)
+	return best == fiber.MIMEApplicationJSON || best == problemType
+}
