@@ -97,15 +97,22 @@ func ID(typed string) (uuid.UUID, error) {
 	return id, nil
 }
 
-// Field is a form's or the query's value. What PostgreSQL couldn't store becomes U+FFFD, which
-// every parser refuses by name.
+// Field is a form's value, else the query's.
 func Field(c *fiber.Ctx, name string) string {
-	value := c.Query(name)
 	if posted := c.Request().PostArgs(); posted.Has(name) {
-		value = string(posted.Peek(name))
-	} else if form, err := c.MultipartForm(); err == nil && len(form.Value[name]) > 0 {
-		value = form.Value[name][0]
+		return storable(string(posted.Peek(name)))
 	}
+	if form, err := c.MultipartForm(); err == nil && len(form.Value[name]) > 0 {
+		return storable(form.Value[name][0])
+	}
+	return Query(c, name)
+}
+
+// Query is a value of the query.
+func Query(c *fiber.Ctx, name string) string { return storable(c.Query(name)) }
+
+// storable turns what PostgreSQL can't store into U+FFFD, which every parser refuses by name.
+func storable(value string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\x00", "\uFFFD")
 }
 

@@ -91,3 +91,8 @@ func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject
 	}
 	return tx.AuditInsert(ctx, row)
 }
+
+// Note writes the audit row of something that changes nothing else.
+func (a Act) Note(ctx context.Context, db *postgres.DB, action Action, subject string) error {
+	return db.Transact(ctx, func(tx *postgres.Tx) error { return a.Record(ctx, tx, action, subject, nil) })
+}

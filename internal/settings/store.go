@@ -66,6 +66,8 @@ type Edit struct {
 	Base  int
 	Owner bool
 	Act   audit.Act
+	// NeedsNote refuses a change whose Act doesn't say why.
+	NeedsNote bool
 }
 
 // Save adds a version, unless the edit changes nothing, and returns the newest.
@@ -95,6 +97,9 @@ func (st *Store) Save(ctx context.Context, edit Edit) (saved *Settings, err erro
 		}
 		if edit.Base != 0 && edit.Base != current.Version {
 			return problem.New(problem.Conflict, "Someone saved version %d while you were editing.", current.Version)
+		}
+		if err := edit.Act.RequireReason(); err != nil && (edit.NeedsNote || edit.Act.Reason != "") {
+			return Errors{"note": "say why, in one line of at most 500 characters"}
 		}
 		saved, next.Version = next, current.Version+1
 		content, err := json.Marshal(next.Values)

@@ -1,0 +1,66 @@
+package admin
+
+import (
+	"encoding/hex"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/google/uuid"
+
+	"counterfoil/internal/problem"
+	view "counterfoil/views/admin"
+	"counterfoil/web"
+)
+
+func (con *Console) resend(c *fiber.Ctx) error {
+	return con.onVerification(c, func(id uuid.UUID) (string, error) {
+		answer, err := con.Service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", act(c))
+		return string(answer.Receipt.Decision), err
+	})
+}
+
+func (con *Console) revoke(c *fiber.Ctx) error {
+	return con.onVerification(c, func(id uuid.UUID) (string, error) {
+		return "revoked", con.Service.Revoke(c.UserContext(), id, act(c))
+	})
+}
+
+func (con *Console) verifyManually(c *fiber.Ctx) error {
+	return con.onVerification(c, func(id uuid.UUID) (string, error) {
+		return "verified", con.Service.VerifyManually(c.UserContext(), id, act(c))
+	})
+}
+
+// onVerification does work on the path's verification, and ends on its person's page.
+func (con *Console) onVerification(c *fiber.Ctx, work func(uuid.UUID) (done string, err error)) error {
+	id, _ := web.ID(c.Params("id"))
+	record, err := con.Service.Get(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	done, err := work(id)
+	return finish(c, err, view.PersonPath(record.UserID), done, con.personWith(record.UserID))
+}
+
+func (con *Console) personWith(user uuid.UUID) func(*fiber.Ctx, error) error {
+	return func(c *fiber.Ctx, refusal error) error { return con.showPerson(c, user, refusal) }
+}
+
+func (con *Console) erase(c *fiber.Ctx) error {
+	user, err := web.ID(c.Params("id"))
+	if err != nil {
+		return err
+	}
+	return finish(c, con.Service.EraseAsOperator(c.UserContext(), user, act(c)), "/admin", "erased", con.personWith(user))
+}
+
+func (con *Console) unblock(c *fiber.Ctx) error {
+	hash, err := hex.DecodeString(c.Params("hash"))
+	if err != nil {
+		return problem.New(problem.NotFound, "There is no such block.")
+	}
+	err = con.Service.Unblock(c.UserContext(), hash, act(c))
+	if user, elsewhere := web.ID(web.Field(c, "person")); elsewhere == nil {
+		return finish(c, err, view.PersonPath(user), "unblocked", con.personWith(user))
+	}
+	return finish(c, err, "/admin/blocks", "unblocked", con.showBlocks)
+}

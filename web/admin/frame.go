@@ -1,0 +1,94 @@
+package admin
+
+import (
+	"net/url"
+	"strings"
+	"time"
+	_ "time/tzdata" // a static binary may run where there is no zone database
+
+	"github.com/a-h/templ"
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/delivery"
+	"counterfoil/internal/text"
+	view "counterfoil/views/admin"
+	"counterfoil/web"
+)
+
+// confirmations are named in a redirect's query, so that no link can make the console say anything else.
+var confirmations = map[string]string{
+	"sent":       "A mail is on its way.",
+	"revoked":    "Revoked.",
+	"verified":   "Verified by hand.",
+	"erased":     "The person was erased.",
+	"unblocked":  "The address is no longer blocked.",
+	"saved":      "Saved. The change holds from the next request on every node.",
+	"unchanged":  "Nothing was changed, so there is no new version.",
+	"added":      "Added.",
+	"removed":    "Removed.",
+	"enabled":    "The endpoint is on again. Replay what it missed.",
+	"replayed":   "The message is queued again.",
+	"password":   "The password was changed.",
+}
+
+func (con *Console) frame(c *fiber.Ctx) view.Frame {
+	frame := view.Frame{
+		Operator: operatorOf(c), Zone: zoneOf(c), Path: strings.TrimSuffix(c.Route().Path, "/"), Query: web.Field(c, "q"),
+		Reloadable: c.Method() == fiber.MethodGet && operatorOf(c).Email != "", Sample: con.Sample, Done: confirmations[c.Query("done")],
+	}
+	if c.Query("done") == "suppressed" {
+		frame.Error = "No mail was due. The new receipt, last in the timeline, says why."
+	}
+	return frame
+}
+
+// show renders a page in its frame. A refusal goes above the page, with its status; a fault replaces it.
+func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) templ.Component) (err error) {
+	frame := con.frame(c)
+	if refusal != nil {
+		if !web.IsRefusal(refusal) {
+			return refusal
+		}
+		frame.Error = refusal.Error()
+		c.Status(web.StatusOf(refusal))
+	}
+	if frame.Operator.Email != "" {
+		ctx, cancel := web.Allow(c, web.Deadline)
+		defer cancel()
+		if frame.Health, err = delivery.CheckHealth(ctx, con.Service.DB); err != nil {
+			return err
+		}
+	}
+	return web.Render(c, page(frame))
+}
+
+func (con *Console) errorPage(c *fiber.Ctx, refusal web.Problem) error {
+	return web.Render(c, view.Refusal(con.frame(c), refusal.Title, refusal.Detail, refusal.RequestID.String()))
+}
+
+// finish ends an action: on the page at path with a confirmation, or else on refused.
+func finish(c *fiber.Ctx, err error, path, done string, refused func(*fiber.Ctx, error) error) error {
+	if err != nil {
+		return refused(c, err)
+	}
+	return web.SeeOther(c, path+"?"+url.Values{"done": {done}}.Encode())
+}
+
+// act is the operator, with the form's reason and key.
+func act(c *fiber.Ctx) audit.Act {
+	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason")), Key: web.Field(c, "request_key")}
+}
+
+// unkeyed is for an action that is safe to repeat, and so needs no key.
+func unkeyed(c *fiber.Ctx) audit.Act {
+	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
+}
+
+// zoneOf is the zone that the console's script reported, else UTC.
+func zoneOf(c *fiber.Ctx) *time.Location {
+	if zone, err := time.LoadLocation(c.Cookies("counterfoil_zone")); err == nil {
+		return zone
+	}
+	return time.UTC
+}

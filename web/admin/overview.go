@@ -1,0 +1,121 @@
+package admin
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/settings"
+	"counterfoil/internal/tally"
+	"counterfoil/queries"
+	view "counterfoil/views/admin"
+)
+
+const maxBars = 10
+
+func (con *Console) overview(c *fiber.Ctx) error {
+	days := c.QueryInt("days")
+	if !slices.Contains(view.Periods, days) {
+		days = 14
+	}
+	counts, err := tally.Read(c.UserContext(), con.Service.DB, days)
+	if err != nil {
+		return err
+	}
+	current, err := con.Service.Settings.Current(c.UserContext(), con.Service.DB.Queries)
+	if err != nil {
+		return err
+	}
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, chartsOf(counts, current)) })
+}
+
+func chartsOf(counts tally.Counts, current *settings.Settings) view.Charts {
+	funnel, methods, decisions := counts.Totals(tally.Funnel), counts.Totals(tally.Methods), counts.Totals(tally.Decisions)
+	started := funnel[tally.Started]
+	charts := view.Charts{
+		Days: len(counts.Days),
+		Funnel: []view.Bar{
+			{Label: "Started", Part: started, Whole: started},
+			{Label: "Mail accepted", Part: funnel[tally.Accepted], Whole: started},
+			{Label: "Verified", Part: funnel[tally.Verified], Whole: started},
+		},
+		Suppressed: view.Bar{Part: sum(decisions) - decisions[string(queries.DecisionSent)], Whole: sum(decisions)},
+		Decisions:  daily(counts),
+		ByVersion: conversion(counts, tally.StartedByVersion, tally.VerifiedByVersion, "Version ", func(b view.Bar) int {
+			version, _ := strconv.Atoi(b.Label)
+			return version
+		}),
+		ByProvider:   conversion(counts, tally.StartedByProvider, tally.VerifiedByProvider, "", func(b view.Bar) int { return b.Whole }),
+		TimeToVerify: histogram(counts, tally.TimeToVerify),
+		TimeToResend: histogram(counts, tally.TimeToResend),
+	}
+	for _, method := range queries.AllMethodValues() {
+		charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
+	}
+	charts.TimeToResend.Marker, charts.TimeToResend.MarkerAt = "cooldown "+settings.FormatDuration(current.Cooldowns[0]), bucketPosition(current.Cooldowns[0])
+	return charts
+}
+
+func sum(totals map[string]int) (all int) {
+	for total := range maps.Values(totals) {
+		all += total
+	}
+	return all
+}
+
+func daily(counts tally.Counts) (chart view.Columns) {
+	// At most four ticks, on even columns, which a narrow screen keeps.
+	step := (len(counts.Days)/8 + 1) * 2
+	for i, day := range counts.Days {
+		chart.Labels, chart.Ticks = append(chart.Labels, day.Format("2 Jan")), append(chart.Ticks, "")
+		if i%step == 0 {
+			chart.Ticks[i] = chart.Labels[i]
+		}
+	}
+	for _, label := range []string{"sent", "cooldown", "mailbox_limit", "client_limit", "blocked", "already_verified"} {
+		chart.Series = append(chart.Series, view.Series{Name: label, Values: counts.Daily(tally.Decisions, label)})
+	}
+	return chart
+}
+
+// conversion returns the bars of the highest rank.
+func conversion(counts tally.Counts, started, verified tally.Metric, prefix string, rank func(view.Bar) int) (bars []view.Bar) {
+	proofs := counts.Totals(verified)
+	for label, total := range counts.Totals(started) {
+		bars = append(bars, view.Bar{Label: label, Part: proofs[label], Whole: total})
+	}
+	slices.SortFunc(bars, func(a, b view.Bar) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(a.Label, b.Label)) })
+	for i := range bars {
+		bars[i].Label = prefix + bars[i].Label
+	}
+	return bars[:min(len(bars), maxBars)]
+}
+
+func histogram(counts tally.Counts, metric tally.Metric) (chart view.Columns) {
+	totals, people := counts.Totals(metric), view.Series{Name: "People"}
+	for _, seconds := range tally.Buckets {
+		chart.Ticks = append(chart.Ticks, settings.FormatDuration(time.Duration(seconds)*time.Second))
+		people.Values = append(people.Values, totals[strconv.Itoa(seconds)])
+	}
+	chart.Ticks[0], chart.Series = "0", []view.Series{people}
+	for i, tick := range chart.Ticks[1:] {
+		chart.Labels = append(chart.Labels, chart.Ticks[i]+" to "+tick)
+	}
+	chart.Labels = append(chart.Labels, chart.Ticks[len(chart.Ticks)-1]+" or more")
+	return chart
+}
+
+// bucketPosition places a duration on a histogram's axis, whose buckets differ in length.
+func bucketPosition(d time.Duration) float64 {
+	for i, end := range tally.Buckets[1:] {
+		if start := tally.Buckets[i]; d.Seconds() < float64(end) {
+			return float64(i) + (d.Seconds()-float64(start))/float64(end-start)
+		}
+	}
+	return float64(len(tally.Buckets) - 1)
+}
