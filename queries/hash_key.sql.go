@@ -40,3 +40,32 @@ func (q *Queries) HashKeyReseal(ctx context.Context, sealed []byte) error {
 	_, err := q.db.Exec(ctx, hashKeyReseal, sealed)
 	return err
 }
+
+const keysInUse = `-- name: KeysInUse :many
+SELECT DISTINCT t.key_id FROM email_verification_tokens t
+WHERE t.expires_at > statement_timestamp() AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND (
+    t.code_expires_at > statement_timestamp()
+    OR EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.state = 'queued')
+)
+`
+
+// A link is found by its hash and needs no key. A code does, and so does a mail that has yet to leave.
+func (q *Queries) KeysInUse(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, keysInUse)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var key_id string
+		if err := rows.Scan(&key_id); err != nil {
+			return nil, err
+		}
+		items = append(items, key_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -38,7 +38,8 @@ type DB struct {
 	// Pooled says that PgBouncer stands between, so that nothing can be kept in a session.
 	Pooled bool
 
-	jobs *river.Client[pgx.Tx]
+	// Jobs inserts and lists, and works nothing.
+	Jobs *river.Client[pgx.Tx]
 }
 
 // Open prepares a pool. It connects on first use.
@@ -65,7 +66,7 @@ func Open(ctx context.Context, url string, pooled bool) (*DB, error) {
 		pool.Close()
 		return nil, err
 	}
-	return &DB{Queries: queries.New(pool), Reports: queries.New(replanned{pool}), Pool: pool, Pooled: pooled, jobs: jobs}, nil
+	return &DB{Queries: queries.New(pool), Reports: queries.New(replanned{pool}), Pool: pool, Pooled: pooled, Jobs: jobs}, nil
 }
 
 // Close waits for the connections in use, and closes all.

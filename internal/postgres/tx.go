@@ -28,7 +28,7 @@ func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
 	defer conn.Release()
 
 	pipe := begin(conn.Conn())
-	tx := &Tx{Queries: queries.New(pipe), pipe: pipe, jobs: db.jobs}
+	tx := &Tx{Queries: queries.New(pipe), pipe: pipe, jobs: db.Jobs}
 	if err = tx.TransactionTune(ctx); err == nil {
 		err = work(tx)
 	}

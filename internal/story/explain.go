@@ -125,7 +125,9 @@ func (f *File) arrived(mail *queries.OutboxEvent, name, email string) Story {
 	use := first(f.Uses, func(u queries.TokenUse) bool {
 		return u.VerificationID == mail.VerificationID && u.TokenVersion == mail.TokenVersion
 	})
-	add := func(happened, next, reply string) Story { return Story{Warn, story.Happened + " " + happened, next, reply} }
+	add := func(happened, next, reply string) Story {
+		return Story{Warn, story.Happened + " " + happened, next, reply}
+	}
 	switch {
 	case token == nil || token.ConsumedAt != nil:
 	case token.RevokedAt != nil:

@@ -1,0 +1,68 @@
+// Counterfoil is self-hosted email verification in which every request gets a receipt.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by make dist.
+var version string
+
+type commands struct {
+	Dev       devCommand       `cmd:"" help:"Run everything on this machine, with no configuration."`
+	Serve     serveCommand     `cmd:"" help:"Run in production. Migrates first."`
+	Migrate   migrateCommand   `cmd:"" help:"Migrate the database and exit."`
+	Doctor    doctorCommand    `cmd:"" help:"Check the set-up, and say how to mend what is wrong."`
+	Audit     auditCommand     `cmd:"" help:"Check the database against the promises, read-only."`
+	Prune     pruneCommand     `cmd:"" help:"Delete what has passed the retention setting."`
+	Settings  settingsCommands `cmd:"" help:"Show and change settings."`
+	Operators operatorCommands `cmd:"" help:"Manage who may use the console."`
+	APIKeys   apiKeyCommands   `cmd:"" name:"api-keys" help:"Manage the API's keys."`
+	Webhooks  webhookCommands  `cmd:"" help:"Manage webhook endpoints."`
+	Version   versionCommand   `cmd:"" help:"Print the version."`
+}
+
+func newParser() *kong.Kong {
+	return kong.Must(&commands{}, kong.Name("counterfoil"), kong.ShortUsageOnError(), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Description("Email verification in which every request gets a receipt. Start with: counterfoil dev"))
+}
+
+func main() {
+	// Every time in an answer or a log is then in UTC.
+	time.Local = time.UTC
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := newParser()
+	command, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
+	command.BindTo(ctx, (*context.Context)(nil))
+	parser.FatalIfErrorf(command.Run())
+}
+
+var logLevel slog.LevelVar
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	build, _ := debug.ReadBuildInfo()
+	fmt.Printf("counterfoil %s (%s, %s/%s)\n", cmp.Or(version, build.Main.Version), build.GoVersion, runtime.GOOS, runtime.GOARCH)
+	return nil
+}

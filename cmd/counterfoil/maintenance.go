@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"counterfoil/internal/invariant"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/retention"
+	"counterfoil/internal/settings"
+)
+
+type migrateCommand struct{}
+
+func (migrateCommand) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(*postgres.DB) error {
+		fmt.Println("The schema is current.")
+		return nil
+	})
+}
+
+type pruneCommand struct{}
+
+func (pruneCommand) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		pruned, err := retention.Pruner{DB: db, Settings: settings.NewStore(db)}.Prune(ctx)
+		fmt.Printf("Deleted %d commands with their receipts, %d tokens, %d abandoned verifications and %d other rows.\n",
+			pruned.Commands, pruned.Tokens, pruned.Verifications, pruned.Other)
+		return err
+	})
+}
+
+type auditCommand struct{}
+
+// Run doesn't migrate, so that it can run as a read-only user, or on a replica.
+func (auditCommand) Run(ctx context.Context) error {
+	e := newEnvironment()
+	database := readDatabase(e)
+	if err := e.err(); err != nil {
+		return err
+	}
+	db, err := postgres.Open(ctx, database.url, database.pooled)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.CheckSchema(ctx); err != nil {
+		return err
+	}
+	findings, err := invariant.Check(ctx, db)
+	if err != nil {
+		return err
+	}
+	for _, finding := range findings {
+		if len(finding.Broken) == 0 {
+			fmt.Println("ok     ", finding.Promise)
+			continue
+		}
+		fmt.Println("BROKEN ", finding.Promise)
+		for _, id := range finding.Broken {
+			fmt.Println("         ", finding.Table, id)
+		}
+		err = fmt.Errorf("the ledger breaks a promise; at most %d rows are named for each", invariant.Most)
+	}
+	return err
+}

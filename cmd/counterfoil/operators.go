@@ -1,0 +1,88 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/operator"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/secret"
+	"counterfoil/queries"
+)
+
+type operatorCommands struct {
+	Add      operatorAdd      `cmd:"" help:"Add an operator. The password comes from a prompt, or standard input."`
+	List     operatorList     `cmd:"" help:"List the operators."`
+	Password operatorPassword `cmd:"" help:"Set an operator's password, and end their sessions."`
+	Remove   operatorRemove   `cmd:"" help:"Remove an operator, and end their sessions."`
+}
+
+type operatorAdd struct {
+	Email string       `arg:""`
+	Role  queries.Role `required:"" enum:"support,product,owner" help:"One of support, product and owner."`
+}
+
+func (cmd operatorAdd) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		password, err := readPassword()
+		if err != nil {
+			return err
+		}
+		return operator.Accounts{DB: db}.Add(ctx, cmd.Email, cmd.Role, password, audit.CommandLine)
+	})
+}
+
+type operatorList struct{}
+
+func (operatorList) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		operators, err := db.OperatorsList(ctx)
+		for _, o := range operators {
+			fmt.Printf("%s\t%s\n", o.Email, o.Role)
+		}
+		return err
+	})
+}
+
+type operatorPassword struct {
+	Email string `arg:""`
+}
+
+func (cmd operatorPassword) Run(ctx context.Context) error {
+	return withKeys(ctx, func(db *postgres.DB, keys *secret.Keyring) error {
+		password, err := readPassword()
+		if err == nil {
+			_, err = operator.Accounts{DB: db, Keys: keys}.SetPassword(ctx, cmd.Email, password, audit.CommandLine)
+		}
+		return err
+	})
+}
+
+type operatorRemove struct {
+	Email string `arg:""`
+}
+
+func (cmd operatorRemove) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		return operator.Accounts{DB: db}.Remove(ctx, cmd.Email, audit.CommandLine)
+	})
+}
+
+// readPassword never takes an argument, which other users could see in the list of processes.
+func readPassword() (string, error) {
+	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+		fmt.Fprint(os.Stderr, "Password: ")
+		defer fmt.Fprintln(os.Stderr)
+		password, err := term.ReadPassword(stdin)
+		return string(password), err
+	}
+	lines := bufio.NewScanner(unicode.UTF8BOM.NewDecoder().Reader(os.Stdin))
+	lines.Scan()
+	return lines.Text(), lines.Err()
+}

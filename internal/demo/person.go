@@ -1,0 +1,130 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/bounce"
+	"counterfoil/internal/mailer"
+	"counterfoil/internal/verification"
+	"counterfoil/queries"
+)
+
+var domains = []string{
+	"gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "outlook.com", "outlook.com", "outlook.com",
+	"yahoo.com", "yahoo.com", "icloud.com", "icloud.com", "web.de", "example.com", "example.org", "example.net", "gmil.example",
+}
+
+// person is one made-up visitor.
+type person struct {
+	*world
+	name, domain string
+	hosted       bool
+	id           uuid.UUID
+	done         bool
+}
+
+func newPerson(w *world, n int) *person {
+	return &person{world: w, name: fmt.Sprintf("sample-%d", n+1), domain: domains[w.dice.IntN(len(domains))], hosted: n%3 == 0}
+}
+
+func (p *person) chance(share float64) bool { return p.dice.Float64() < share }
+
+// around is a wait with the long tail that people's waits have.
+func (p *person) around(typical time.Duration) time.Duration {
+	return time.Duration(float64(typical) * math.Exp(p.dice.NormFloat64()))
+}
+
+func caller() verification.Caller {
+	return verification.Caller{Key: "sample-" + uuid.NewString()[:8], RequestID: uuid.New()}
+}
+
+func (p *person) start(ctx context.Context) error {
+	form, by := verification.Form{Email: p.name + "@" + p.domain}, caller()
+	ask := func() (verification.Answer, error) {
+		if by.RequestID = uuid.New(); p.hosted {
+			return p.service.Signup(ctx, by, nil, form)
+		}
+		return p.service.Create(ctx, by, p.name, form)
+	}
+	answer, err := ask()
+	if err == nil && p.chance(0.1) {
+		_, err = ask() // a double click
+	}
+	p.id = answer.Receipt.VerificationID
+	if p.chance(0.4) {
+		p.after(p.around(40*time.Second), p.resend)
+	}
+	p.follow(answer)
+	return err
+}
+
+func (p *person) resend(ctx context.Context) error {
+	if p.done {
+		return nil
+	}
+	answer, err := p.service.Resend(ctx, caller(), p.id, queries.EntryPointPage)
+	if p.chance(0.45) {
+		p.after(p.around(50*time.Second), p.resend)
+	}
+	p.follow(answer)
+	return err
+}
+
+// follow lets a relay answer the receipt's mail, if it has one. One provider greylists.
+func (p *person) follow(answer verification.Answer) {
+	event := answer.Receipt.OutboxEventID
+	if event == nil {
+		return
+	}
+	wait := 400 * time.Millisecond
+	if p.domain == "yahoo.com" && p.chance(0.6) {
+		p.after(wait, p.attempt(*event, mailer.Result{Stage: mailer.Recipient, Trouble: queries.TroubleDeferred, Reply: "451 4.7.1 Try again later (sample)"}))
+		wait = 3 * time.Minute
+	}
+	p.after(wait, p.attempt(*event, mailer.Result{Stage: mailer.EndOfData, Reply: "250 2.0.0 Queued (sample)"}))
+}
+
+func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Context) error {
+	return func(ctx context.Context) error {
+		mail, err := p.service.DB.OutboxGet(ctx, event)
+		if err != nil {
+			return err
+		}
+		switch {
+		case !result.OK():
+		case p.domain == "gmil.example":
+			p.after(5*time.Second, func(ctx context.Context) error {
+				_, err := p.ledger.RecordReport(ctx, "report", bounce.Event{
+					Kind: queries.ReportKindHardBounce, IDs: []uuid.UUID{mail.OutboxEvent.MessageID}, Detail: "5.1.2 No such domain (sample)",
+				})
+				return err
+			})
+		case p.chance(0.82):
+			p.after(p.around(70*time.Second), func(ctx context.Context) error { return p.read(ctx, &mail) })
+		}
+		return p.ledger.RecordAttempt(ctx, &mail, mail.Now, result)
+	}
+}
+
+func (p *person) read(ctx context.Context, mail *queries.OutboxGetRow) (err error) {
+	credential, _ := p.service.Keys.Derive(mail.KeyID, mail.TokenID)
+	by := verification.Presenter{Caller: caller(), Browser: true}
+	var use verification.Use
+	switch {
+	case p.chance(0.05):
+		use, err = p.service.ConfirmCode(ctx, by, p.id, "000000")
+	case p.chance(0.3):
+		use, err = p.service.ConfirmCode(ctx, by, p.id, credential.Code)
+	default:
+		if _, err = p.service.Visit(ctx, caller(), credential.Link); err == nil && p.chance(0.95) {
+			use, err = p.service.ConfirmLink(ctx, by, credential.Link)
+		}
+	}
+	p.done = p.done || use.Outcome == queries.OutcomeConfirmed
+	return err
+}
