@@ -1,0 +1,99 @@
+package bed
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// Process is a program that a test started. It is killed when the test ends.
+type Process struct {
+	t      testing.TB
+	cmd    *exec.Cmd
+	log    string
+	exited chan struct{}
+}
+
+// Spawn starts a program with only these variables, and keeps what it prints.
+func Spawn(t testing.TB, program string, variables []string, args ...string) *Process {
+	t.Helper()
+	dir := Folder(t)
+	p := &Process{t: t, cmd: exec.CommandContext(context.Background(), program, args...), log: filepath.Join(dir, "log"), exited: make(chan struct{})}
+	log := Must(os.Create(p.log))(t)
+	defer log.Close()
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, environment(variables), log, log
+	Check(t, p.cmd.Start())
+	go func() { _ = p.cmd.Wait(); close(p.exited) }()
+	t.Cleanup(func() {
+		p.Stop(syscall.SIGKILL)
+		for _, sign := range []string{"DATA RACE", "panic:", `"msg":"request failed"`} {
+			if _, rest, found := strings.Cut(p.Output(), sign); found {
+				t.Errorf("%s logged %s%.3000s", filepath.Base(program), sign, rest)
+			}
+		}
+	})
+	return p
+}
+
+func environment(variables []string) []string {
+	return append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}, variables...)
+}
+
+// PID is the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Output is all that the process has printed.
+func (p *Process) Output() string { return string(Must(os.ReadFile(p.log))(p.t)) }
+
+// AwaitOutput waits until the process has printed something.
+func (p *Process) AwaitOutput(text string) {
+	p.t.Helper()
+	Eventually(p.t, "the output "+text, func() bool {
+		select {
+		case <-p.exited:
+			p.t.Fatalf("the process ended:\n%s", p.Output())
+		default:
+		}
+		return strings.Contains(p.Output(), text)
+	})
+}
+
+// Signal sends a signal.
+func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Wait returns the exit status.
+func (p *Process) Wait() int {
+	<-p.exited
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// Stop sends a signal, and returns the exit status.
+func (p *Process) Stop(signal syscall.Signal) int {
+	p.Signal(signal)
+	return p.Wait()
+}
+
+// Ran is how a command ended.
+type Ran struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Run runs a program to its end, with only these variables.
+func Run(t testing.TB, program string, variables []string, stdin string, args ...string) Ran {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*patience)
+	defer cancel()
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = environment(variables), strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return Ran{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}

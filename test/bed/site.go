@@ -1,0 +1,129 @@
+package bed
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/settings"
+)
+
+// Binary is the built counterfoil.
+func Binary(t testing.TB) string { return Build(t, "./cmd/counterfoil") }
+
+// Site is one installation. Its first node answers at the public URL.
+type Site struct {
+	*Node
+	DB        *Database
+	Relay     *Relay
+	SecretKey string
+	// Variables are every node's. A later one replaces an earlier one of the same name.
+	Variables []string
+
+	t       testing.TB
+	address string
+}
+
+// NewSite starts an installation with one node, and these variables besides the usual ones.
+func NewSite(t testing.TB, variables ...string) *Site {
+	t.Helper()
+	s := Plan(t, NewDatabase(t), variables...)
+	s.Start()
+	return s
+}
+
+// Plan returns an installation with no node yet. When the test ends, its ledger must keep every promise.
+func Plan(t testing.TB, db *Database, variables ...string) *Site {
+	t.Helper()
+	s := &Site{DB: db, Relay: NewRelay(t), SecretKey: secret.NewKey(), t: t, address: FreeAddress(t)}
+	s.Variables = append([]string{
+		"COUNTERFOIL_DATABASE_URL=" + db.URL, "COUNTERFOIL_PUBLIC_URL=http://" + s.address, "COUNTERFOIL_SECRET_KEYS=" + s.SecretKey,
+		"COUNTERFOIL_SMTP_URL=smtp://" + s.Relay.Address, "COUNTERFOIL_MAIL_FROM=verify@example.com", "COUNTERFOIL_WEBHOOK_NETWORKS=127.0.0.1/32",
+	}, variables...)
+	t.Cleanup(db.checkPromises)
+	return s
+}
+
+// Node is a running counterfoil serve.
+type Node struct {
+	*Process
+	API
+}
+
+// Start runs the first node, again if it was stopped. Arguments are flags, or variables for it alone.
+func (s *Site) Start(args ...string) {
+	s.t.Helper()
+	s.Node = s.StartAt(s.address, args...)
+}
+
+// Another runs one more node.
+func (s *Site) Another(args ...string) *Node {
+	s.t.Helper()
+	return s.StartAt(FreeAddress(s.t), args...)
+}
+
+// StartAt runs a node on an address.
+func (s *Site) StartAt(address string, args ...string) *Node {
+	s.t.Helper()
+	variables, flags := append(slices.Clone(s.Variables), "COUNTERFOIL_LISTEN="+address), []string{"serve"}
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "--") {
+			flags = append(flags, arg)
+		} else {
+			variables = append(variables, arg)
+		}
+	}
+	process := Spawn(s.t, Binary(s.t), variables, flags...)
+	process.AwaitOutput(`"msg":"started"`)
+	return &Node{process, NewAPI(s.t, "http://"+address, s.DB.APIKey)}
+}
+
+// Try runs a command, however it ends.
+func (s *Site) Try(stdin string, args ...string) Ran {
+	s.t.Helper()
+	return Run(s.t, Binary(s.t), s.Variables, stdin, args...)
+}
+
+// Command runs one that must succeed, and returns its output without the last line break.
+func (s *Site) Command(args ...string) string {
+	s.t.Helper()
+	ran := s.Try("", args...)
+	if ran.Status != 0 {
+		s.t.Fatalf("counterfoil %v: %s%s", args, ran.Stdout, ran.Stderr)
+	}
+	return strings.TrimSuffix(ran.Stdout, "\n")
+}
+
+// Set saves settings, each as NAME=VALUE.
+func (s *Site) Set(pairs ...string) {
+	s.t.Helper()
+	s.DB.Set(pairs...)
+}
+
+// Set saves settings, each as NAME=VALUE.
+func (db *Database) Set(pairs ...string) {
+	db.t.Helper()
+	values := settings.Values{}
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
+	}
+	Must(settings.NewStore(db.DB).Save(db.t.Context(), settings.Edit{Values: values, Owner: true, Act: audit.CommandLine}))(db.t)
+}
+
+// Begin creates a verification through the API, and returns its receipt and its mail once that is recorded.
+func (s *Site) Begin(user, email string) (Response, Mail) {
+	s.t.Helper()
+	before := len(s.Relay.Mails(email))
+	receipt := s.Create(user, email).Want(201)
+	s.DB.Await("accepted", "SELECT state FROM outbox_events WHERE id = $1", receipt.Get("outbox_event_id"))
+	return receipt, s.Relay.Await(email, before+1)
+}
+
+// Settle waits until no mail is queued.
+func (s *Site) Settle() {
+	s.t.Helper()
+	s.DB.Await("0", "SELECT count(*) FROM outbox_events WHERE state = 'queued'")
+}
