@@ -1,0 +1,42 @@
+# Example Prometheus rules. They suppose that the scrape job is named counterfoil.
+groups:
+  - name: counterfoil
+    rules:
+      - alert: CounterfoilDown
+        expr: up{job="counterfoil"} == 0
+        for: 2m
+        annotations:
+          summary: A node doesn't answer scrapes.
+      - alert: CounterfoilMailIsQueueing
+        expr: max(counterfoil_oldest_queued_mail_seconds) > 300
+        for: 2m
+        annotations:
+          summary: A mail has waited over five minutes. Run counterfoil doctor, and check that a worker runs.
+      - alert: CounterfoilRelayRefusesUs
+        expr: sum(rate(counterfoil_deliveries_total{result="relay_refused"}[5m])) > 0
+        for: 2m
+        annotations:
+          summary: The relay refuses our login, TLS or sender. Mail is kept and retried.
+      - alert: CounterfoilManyBounces
+        expr: |
+          sum(increase(counterfoil_deliveries_total{result=~"hard_bounce|no_such_mailbox|complaint"}[1h]))
+            > 10 + 0.05 * sum(increase(counterfoil_deliveries_total{result="accepted"}[1h]))
+        annotations:
+          summary: Over 5% of mails bounce or draw a complaint. Someone may be abusing the signup form.
+      - alert: CounterfoilNobodyConfirms
+        expr: |
+          sum(increase(counterfoil_decisions_total{decision="sent"}[1h])) > 50
+            unless sum(increase(counterfoil_confirmations_total{outcome="confirmed"}[1h])) > 5
+        for: 15m
+        annotations:
+          summary: Mail leaves, but hardly anyone confirms. It may be landing in spam.
+      - alert: CounterfoilServerErrors
+        expr: sum(rate(counterfoil_request_duration_seconds_count{status=~"5.."}[5m])) > 0.1
+        for: 2m
+        annotations:
+          summary: Requests are failing. A 503 means that the database is away or too busy.
+      - alert: CounterfoilSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(counterfoil_request_duration_seconds_bucket{route=~"/v1/.*"}[5m]))) > 0.5
+        for: 10m
+        annotations:
+          summary: One API request in a hundred takes over half a second.

@@ -1,0 +1,80 @@
+package test
+
+import (
+	"testing"
+	"time"
+
+	. "counterfoil/test/bed"
+)
+
+const (
+	settingsPath = "/admin/settings"
+	versions     = "SELECT version, author, content->>'cooldown', content->>'mails_per_day' FROM settings_versions WHERE version > 1 ORDER BY 1"
+)
+
+func TestSettingsHoldForTheNextRequestOnEveryNode(t *testing.T) {
+	s := newSite(t)
+	other := s.Another()
+	receipt, _ := s.Begin("1", ana)
+	s.DB.Advance(5 * time.Second)
+	other.Resend(receipt).Want(202, "reason=cooldown", "settings_version=1")
+	s.Command("settings", "set", "cooldown=2 Seconds, 1m", "link_lifetime=2d")
+	other.Resend(receipt).Want(202, "decision=sent", "settings_version=2")
+	Contains(t, s.Command("settings", "show"), "\ncooldown=2s,1m\n", "\nretention=90d\n")
+	Contains(t, s.Relay.Await(ana, 2).Text, "2 days")
+
+	for pair, cause := range map[string]string{"cooldown=60": "its unit", "cooldown=0s": "not between 1s", "retention=6d": "7d", "colour=red": "no such setting", "cooldown": "NAME=VALUE"} {
+		ran := s.Try("", "settings", "set", "mails_per_day=3", pair)
+		Contains(t, ran.Stderr, cause)
+		Equal(t, "the status", ran.Status, 1)
+	}
+	s.DB.Expect("2 command line 2s,1m 10", versions)
+}
+
+func TestSettingsFormKeepsWhatWasTypedAndTwoEditorsLoseNothing(t *testing.T) {
+	s := newSite(t)
+	mine, theirs := s.Operator("product").Open(settingsPath), s.Operator("owner").Open(settingsPath)
+	refused := mine.Submit(settingsPath, "cooldown", "soon", "mails_per_day", "7", "note", "mine").Says(422, `"soon" is not a duration`)
+	Contains(t, refused.Body, `value="soon"`, `value="7"`, `value="mine"`)
+	mine.Submit(settingsPath, "cooldown", "30s").Says(422, "say why")
+
+	theirs.Submit(settingsPath, "mails_per_day", "20", "note", "theirs").Says(200, "Saved")
+	conflict := mine.Submit(settingsPath, "cooldown", "30s", "note", "mine").Says(409, "Someone saved version 2", "mails_per_day: 10 → 20")
+	s.DB.Expect("2 owner@example.com 60s 20", versions)
+	conflict.Submit(settingsPath).Says(200, "Saved")
+	s.DB.Expect("2 owner@example.com 60s 20, 3 product@example.com 30s 20", versions)
+}
+
+func TestOnlyAnOwnerChangesOwnersSettingsByRollbackToo(t *testing.T) {
+	s := newSite(t)
+	product := s.Operator("product")
+	for name, value := range map[string]string{"return_urls": done, "link_url": done + "/{token}", "retention": "7d", "code_guesses": "50", "public_signup": "false"} {
+		product.Open(settingsPath).Submit(settingsPath, name, value, "note", "n").Says(403, "Only an owner may change "+name)
+	}
+	s.Set("retention=30d")
+	s.Set("cooldown=5m")
+	history := product.Open(settingsPath+"/history").Says(200, "cooldown: 60s → 5m", "command line")
+	history.Submit("/rollback", "version", "1", "reason", "r").Says(403)
+	history.Submit("/rollback", "version", "2", "reason", "too long").Says(200, "Version 4", "Back to version 2: too long")
+	s.Operator("owner").Open(settingsPath+"/history").Submit("/rollback", "version", "1", "reason", "r").Says(200, "retention: 30d → 90d")
+}
+
+func TestBrandingIsPreviewedTestedAndThenUsed(t *testing.T) {
+	s := newSite(t)
+	const path = settingsPath + "/branding"
+	form := s.Operator("product").Open(path).Submit(path, "do", "preview", "language", "de", "product_name", "Bäckerei", "accent_color", "FC0",
+		"logo_url", "https://cdn.example/logo.png", "support_address", "Help <help@shop.example>", "mail_subject_de", "Grüß Gott").Says(200, "Grüß Gott", "Adresse bestätigen")
+	form.Submit(path, "do", "test").Says(200, "took a test mail")
+	Equal(t, "the test", s.Relay.Await("product@example.com", 1).Subject, "[Test] Grüß Gott")
+	s.DB.Expect("", versions)
+
+	form.Submit(path, "note", "new look").Says(200, "Saved")
+	page := s.Visitor("Accept-Language", "de").SignUp(ana).Says(200, "Bäckerei", "help@shop.example")
+	Contains(t, page.Header.Get("Content-Security-Policy"), "img-src 'self' https://cdn.example")
+	Contains(t, page.Body, "/brand.css?accent=ffcc00")
+	Contains(t, s.Visitor().Open("/brand.css?accent=ffcc00").Body, "--accent:#ffcc00;--on-accent:#000000")
+	mail := s.Relay.Await(ana, 1)
+	Equal(t, "subject and sender", mail.Subject+" "+mail.From, "Grüß Gott Bäckerei <verify@example.com>")
+	Contains(t, mail.HTML, "#ffcc00", "https://cdn.example/logo.png")
+	Contains(t, mail.Raw, "Reply-To: <help@shop.example>")
+}
