@@ -456,7 +456,7 @@ func APIKeys(f Frame, keys []queries.APIKeysListRow, name, created string) templ
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "scope", Label: "Scope", Choices: []string{"all", "bounces"}, Hint: "A bounces key is for your mail server, and can do nothing else."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "scope", Label: "Scope", Value: "all", Choices: []string{"all", "bounces"}, Hint: "A bounces key is for your mail server, and can do nothing else."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

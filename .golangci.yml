@@ -1,0 +1,82 @@
+version: "2"
+run:
+  timeout: 20m
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [counterfoil]
+issues:
+  max-same-issues: 0
+  max-issues-per-linter: 0
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, modernize, noctx, revive, sloglint, unconvert, unparam, usetesting, wastedassign]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: dot-imports
+          arguments: [{ allowed-packages: [counterfoil/test/bed] }]
+    staticcheck:
+      dot-import-whitelist: [counterfoil/test/bed]
+    # A package imports only from the rows below it in docs/architecture.md.
+    depguard:
+      rules:
+        fiber-and-scs-stay-in-web:
+          files: ["!**/web/**", "!**/cmd/**", "!$test"]
+          deny:
+            - { pkg: github.com/gofiber, desc: only web knows Fiber }
+            - { pkg: github.com/alexedwards/scs, desc: only web knows scs }
+            - { pkg: counterfoil/web, desc: web is above }
+        tests-stay-in-tests:
+          files: ["!**/test/**", "!$test"]
+          deny:
+            - { pkg: counterfoil/test, desc: the product imports no test code }
+        internal-knows-no-page:
+          files: ["**/internal/**"]
+          deny:
+            - { pkg: counterfoil/views/admin, desc: views are above }
+            - { pkg: counterfoil/views/devinbox, desc: views are above }
+            - { pkg: counterfoil/views/pages, desc: views are above }
+            - { pkg: counterfoil/views/ui, desc: views are above }
+        the-heart:
+          files: ["**/internal/verification/**", "!$test"]
+          list-mode: lax
+          deny: &internal
+            - { pkg: counterfoil/internal, desc: that package is not below this one }
+          allow:
+            - counterfoil/internal/address
+            - counterfoil/internal/audit
+            - counterfoil/internal/locale
+            - counterfoil/internal/metrics
+            - counterfoil/internal/postgres
+            - counterfoil/internal/problem
+            - counterfoil/internal/secret
+            - counterfoil/internal/settings
+            - counterfoil/internal/tally
+            - counterfoil/internal/text
+            - counterfoil/internal/webhook
+        one-job-each:
+          files: ["**/internal/{audit,bounce,inbox,mailer,settings,tally,webhook}/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - counterfoil/internal/address
+            - counterfoil/internal/audit
+            - counterfoil/internal/locale
+            - counterfoil/internal/mailer
+            - counterfoil/internal/postgres
+            - counterfoil/internal/problem
+            - counterfoil/internal/secret
+            - counterfoil/internal/settings
+            - counterfoil/internal/text
+        leaves:
+          files: ["**/internal/{address,locale,metrics,postgres,problem,secret,text}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - counterfoil/internal/problem
+            - counterfoil/internal/text

@@ -1,0 +1,60 @@
+# run and test install what is missing, and say so first.
+
+SAMPLES ?= ../shared/samples
+# Tests mostly wait on a server, so more run at once than there are cores.
+TEST = go test -count=1 -parallel 4 -timeout 40m
+SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
+LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
+TAGS = samples,bench
+
+.PHONY: run build test test-samples soak bench bench-size lint generate check-generated dist
+
+run: build
+	@tools/install postgres
+	@exec ./counterfoil dev $(ARGS)
+
+build:
+	go build -o counterfoil ./cmd/counterfoil
+
+test: tools/node_modules
+	@tools/install postgres compiler chromium pgbouncer curl
+	$(TEST) -race -p 2 ./...
+
+# SAMPLES is a folder with addresses.jsonl and bounces/. See docs/testing.md.
+test-samples:
+	@tools/install postgres
+	SAMPLES=$(abspath $(SAMPLES)) $(TEST) -tags samples ./test/samples
+
+soak:
+	@tools/install postgres
+	$(TEST) -v ./test/faults -run TestNothingIsLostUnderFaults -faults 120 -seed $(or $(SEED),0)
+
+bench:
+	@tools/install postgres
+	$(TEST) -v -tags bench ./test/bench -run '^$$' -bench 'Speed|Latency|SlowRelay' -benchtime 1x
+
+bench-size:
+	@tools/install postgres
+	$(TEST) -v -tags bench ./test/bench -run '^$$' -bench Size -benchtime 1x
+
+lint: tools/node_modules
+	go vet -tags $(TAGS) ./...
+	$(LINT) run --build-tags $(TAGS)
+	tools/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 --moduleDetection force --types "" static/*.js
+
+generate:
+	go tool templ generate
+	$(SQLC) generate
+
+check-generated:
+	$(SQLC) diff
+	go tool templ generate -check
+	go mod tidy -diff
+
+dist:
+	tools/dist
+
+tools/node_modules: tools/package-lock.json
+	@tools/install node
+	cd tools && npm ci --no-audit --no-fund
+	@touch $@

@@ -1,0 +1,155 @@
+package browser
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"counterfoil/internal/inbox"
+	. "counterfoil/test/bed"
+)
+
+func TestSignUpResendConfirmAndFindTheReceipts(t *testing.T) {
+	for _, script := range []bool{true, false} {
+		t.Run(fmt.Sprint("script=", script), func(t *testing.T) {
+			s, b := NewSite(t), newTab(t)
+			if !script {
+				b.withoutScript()
+			}
+			b.signUp(s, ana, "Check your inbox")
+			Equal(t, "the link for browsers without script", strings.Contains(b.text(), "Check the status again"), !script)
+			b.press("#resend button", "No new mail was sent")
+			s.DB.Expect("sent - 1 issued, suppressed cooldown - -", Receipts)
+
+			b.open(s.Relay.Await(ana, 1).Link)
+			if !script {
+				s.DB.Expect("1 open", Tokens)
+				b.press("#confirm button")
+			}
+			b.await("Your address is verified", ana)
+			s.DB.Expect("1 consumed", Tokens)
+			Equal(t, "mails", len(s.Relay.Mails("")), 1)
+
+			b.signIn(s, "support")
+			b.press(`nav a[href="/admin/receipts"]`, ana+"\tsuppressed\tcooldown", ana+"\tsent")
+			b.press(`nav a[href="/admin/commands"]`, ana+"\tcompleted", ana+"\tsent")
+			b.press(`nav a[href="/admin/tokens"]`, ana+"\tconsumed")
+		})
+	}
+}
+
+func TestScannerWithScriptConfirmsNothingAndTheFirstTabNotices(t *testing.T) {
+	s, first, second := NewSite(t), newTab(t), newTab(t)
+	first.signUp(s, ana, "Check your inbox")
+	second.open(s.Relay.Await(ana, 1).Link, "Confirm your address")
+	second.open(s.URL + "/signup")
+	s.DB.Expect("visit live", Uses)
+
+	second.open(s.Relay.Await(ana, 1).Link)
+	second.press("#confirm button", "You’re all set")
+	first.await("Carry on in the other window")
+	first.open(s.URL+"/account", "Verify your email address")
+}
+
+func TestWaitingPageCountsDownAndNoticesABounce(t *testing.T) {
+	s, b := NewSite(t), newTab(t)
+	s.Set("cooldown=3s")
+	b.signUp(s, ana, "You can ask for another mail now")
+	s.Settle()
+	s.Report(inbox.BounceReport(s.Relay.Await(ana, 1).Message, "5.1.1", "Unknown"))
+	b.await("couldn’t be delivered")
+	b.fill("#email", "anna@example.com")
+	b.press("#correct button", "Check your inbox", "anna@example.com")
+}
+
+func TestDoubleClickAndLostAnswersAreOnePress(t *testing.T) {
+	s, b := NewSite(t), newTab(t)
+	var losses atomic.Int32
+	proxy := httputil.NewSingleHostReverseProxy(Must(url.Parse(s.URL))(t))
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if response.Request.Method == http.MethodPost && losses.Add(-1) >= 0 {
+			response.StatusCode = http.StatusBadGateway
+		}
+		return nil
+	}
+	front := httptest.NewServer(proxy)
+	defer front.Close()
+	b.open(front.URL + "/verifications/" + s.Create("1", ana).Get("verification_id"))
+	s.DB.Advance(time.Minute)
+
+	losses.Store(2)
+	b.leave(func() { b.click("#resend button"); b.click("#resend button") }, []string{"We sent you a new mail"})
+	s.DB.Expect("sent - 1 issued, sent - 1 reused", Receipts)
+	s.DB.Expect("2", "SELECT count(*) FROM command_replays")
+	b.press("#resend button", "No new mail was sent")
+	s.DB.Expect("3", "SELECT count(DISTINCT request_key) FROM verification_resend_receipts")
+}
+
+func TestKeyboardAloneGoesTheWholeWay(t *testing.T) {
+	s, b := NewSite(t), newTab(t)
+	b.open(s.URL + "/signup")
+	Eventually(t, "the focus", func() bool { return b.eval("document.activeElement.id") == "email" })
+	b.enter(" Ana <ana@example.com>\t\r", "Check your inbox")
+	Equal(t, "the code field", b.eval("code.autocomplete + ' ' + code.inputMode"), "one-time-code numeric")
+	Equal(t, "the countdown's role, and any live region around it", b.eval("countdown.role + countdown.closest('[aria-live], [role=status], [role=alert]')"), "timernull")
+	b.enter("\t"+s.Relay.Await(ana, 1).Code+"\r", "You’re all set")
+	b.enter("\t\t\r\t\r", "Your data was erased")
+	s.DB.Expect("", Statuses)
+}
+
+func TestSupportAnswersAndProductTunes(t *testing.T) {
+	s, b := NewSite(t), newTab(t)
+	receipt, _ := s.Begin("42", ana)
+	s.DB.Advance(12 * time.Second)
+	s.Resend(receipt)
+	Must(chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"}))(t)
+
+	b.signIn(s, "support")
+	b.fill("[name=q]", "ana@exampel.com")
+	b.press(".search button", "No exact match")
+	b.press("table a", "s into a 60 s cooldown, so no mail was due. The relay took the first mail at", "Asia/Tokyo")
+	Contains(t, b.eval("reply.value"), "spam folder", "JST")
+	b.click("[id^=resend] summary")
+	b.click("[name=override]")
+	b.fill("[id^=resend] [name=reason]", "She is on the phone")
+	b.press("[id^=resend] button", "A mail is on its way", "She is on the phone")
+	s.DB.Expect("sent - 1 issued, suppressed cooldown - -, sent - 1 reused", Receipts)
+	s.Relay.Await(ana, 2)
+	b.press(`[action="/admin/logout"] button`, "Sign in")
+
+	b.signIn(s, "product")
+	b.press(`nav a[href="/admin/settings"]`)
+	b.fill("#cooldown", "10s")
+	b.enter("\r", "1 more mail", "1 fewer person", "estimates sends, not conversion")
+	s.DB.Expect("1", "SELECT max(version) FROM settings_versions")
+	b.fill("#note", "People press early")
+	b.press("#save", "Saved")
+	b.press(`a[href$="/history"]`, "cooldown: 60s → 10s", "product@example.com · People press early")
+}
+
+func TestExampleAppGoesTheWholeWay(t *testing.T) {
+	s, b, address := NewSite(t), newTab(t), FreeAddress(t)
+	app := "http://" + address
+	s.Command("settings", "set", "return_urls="+app+"/verified")
+	Spawn(t, Build(t, "./examples/notes"), append(s.Variables,
+		"LISTEN="+address, "COUNTERFOIL_API_KEY="+s.Key, "WEBHOOK_SECRET="+s.Command("webhooks", "add", app+"/webhook"))).AwaitOutput("Notes is at")
+	Eventually(t, "the app", func() bool { _, err := NewAPI(t, app, "").Attempt("GET", "/", ""); return err == nil })
+
+	b.open(app)
+	b.fill("[name=email]", ana)
+	b.press("button", "Check your inbox")
+	mail := b.another()
+	mail.open(s.Relay.Await(ana, 1).Link)
+	mail.press("#confirm button", "Signed in as "+ana)
+	s.DB.Await("delivered", "SELECT state FROM webhook_messages")
+	mail.open(app, "verification.verified")
+}
