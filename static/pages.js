@@ -79,6 +79,10 @@ if (waiting) watch(waiting);
 const resend = document.getElementById("resend");
 if (resend instanceof HTMLFormElement) retrySafely(resend);
 
+// So that typing replaces a refused code.
+const refused = document.querySelector("#code[aria-invalid]");
+if (refused instanceof HTMLInputElement) refused.select();
+
 // Marked only for the browser that began the signup, which no scanner is.
 const own = document.querySelector("form[data-press]");
 if (own instanceof HTMLFormElement) own.requestSubmit();

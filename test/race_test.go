@@ -104,7 +104,9 @@ func TestThreeWorkersSendEachMailOnce(t *testing.T) {
 		s.Another("--role=worker")
 	}
 	for batch := range 10 {
-		AtOnce(10, func(i int) Response { return s.Create(fmt.Sprint(batch, i), fmt.Sprintf("p%d%d@example.com", batch, i)).Want(201) })
+		AtOnce(10, func(i int) Response {
+			return s.Create(fmt.Sprint(batch, i), fmt.Sprintf("p%d%d@example.com", batch, i)).Want(201)
+		})
 	}
 	s.DB.Await("accepted 100", "SELECT state, count(*) FROM outbox_events GROUP BY 1")
 	recipients := map[string]bool{}

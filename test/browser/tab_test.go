@@ -107,7 +107,9 @@ func (b tab) eval(expression string) string {
 	return value
 }
 
-func (b tab) text() string { return b.eval("document.readyState == 'complete' ? document.body.innerText : ''") }
+func (b tab) text() string {
+	return b.eval("document.readyState == 'complete' ? document.body.innerText : ''")
+}
 
 func (b tab) await(says ...string) {
 	b.t.Helper()

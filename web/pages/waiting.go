@@ -55,8 +55,9 @@ func (p *Pages) showWaiting(c *fiber.Ctx, id uuid.UUID, w view.Waiting) error {
 		return web.Render(c, view.Say(frame, message))
 	}
 	w.ID, w.Path, w.Email = id.String(), verification.PagePath(id), address.Display(progress.Email)
-	w.HasCode = progress.LastMail != nil
 	w.Blocked = progress.Next.Reason == queries.ReasonBlocked
+	// A mailbox that doesn't exist has no code in it.
+	w.HasCode = progress.LastMail != nil && (w.Phase != view.Undelivered || !w.Blocked)
 	if !progress.Next.Sends() {
 		w.Wait = progress.Next.RetryAt.Sub(progress.Now)
 	}

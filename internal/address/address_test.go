@@ -1,0 +1,83 @@
+package address
+
+import (
+	"errors"
+	"strings"
+	"testing"
+)
+
+var accepted = map[string]string{
+	"Ana@Example.COM":                        "Ana@example.com",
+	"\u00a0\tana@example.com\u200b\r\n":      "ana@example.com",
+	"\u202aana@example.com\u202c":            "ana@example.com",
+	"MAILTO:ana%2Bx@example.com?subject=hi":  "ana+x@example.com",
+	"Silva, Ana <ana@example.com>;":          "ana@example.com",
+	`"Ana S." <mailto:ana@example.com>`:      "ana@example.com",
+	"o’brien@example.com":                    "o'brien@example.com",
+	"ａｎａ＠ｅｘａｍｐｌｅ．ｃｏｍ":                        "ana@example.com",
+	"jose\u0301@Bücher.example":              "josé@xn--bcher-kva.example",
+	strings.Repeat("a", 64) + "@example.com": strings.Repeat("a", 64) + "@example.com",
+}
+
+var refused = map[string]Cause{
+	" ": Empty, "ana.example.com": NoAt, "a@example.com b@example.com": Several, "A <a@example.com>, B <b@example.com>": Several,
+	"a\x00@example.com": Control, "a@example.com\r\nBcc: x": Control, "\xff@example.com": Control, "a na@example.com": Space, "a\u200bna@example.com": Space,
+	`"a b"@example.com`: Quoted, ".ana@example.com": BadLocal, "@example.com": BadLocal, "ana(x)@example.com": BadLocal,
+	"ana@example..com": BadDomain, "ana@example,com": BadDomain, "ana@-example.com": BadDomain, "ana@[192.0.2.1]": IPLiteral, "ana@192.0.2.1": NumericEnding,
+	"ana@example.com.": TrailingDot, "ana@localhost": NoDot, strings.Repeat("é", 33) + "@example.com": LocalTooLong,
+	"ana@" + strings.Repeat("a", 60) + "ü.com": LabelTooLong, "ana@" + strings.Repeat("abcdefghi.", 25) + "com": TooLong,
+}
+
+func TestParseTakesWhatPeoplePasteAndNamesTheCauseOfARefusal(t *testing.T) {
+	for typed, want := range accepted {
+		if got, err := Parse(typed); err != nil || got.String() != want {
+			t.Errorf("Parse(%q) = %q, %v; want %q", typed, got, err, want)
+		}
+	}
+	for typed, want := range refused {
+		if _, err := Parse(typed); !errors.Is(err, want) {
+			t.Errorf("Parse(%q) gave %v; want %s", typed, err, string(want))
+		}
+	}
+}
+
+func TestOnlyGmailFoldsDots(t *testing.T) {
+	for email, want := range map[string]string{"A.na+x@googlemail.com": "ana@gmail.com", "A.na+x@example.com": "a.na@example.com", "É@example.com": "É@example.com"} {
+		if got := Stored(email).Mailbox(); got != want {
+			t.Errorf("the mailbox of %s is %s; want %s", email, got, want)
+		}
+	}
+}
+
+func TestSuggestionSparesRealDomains(t *testing.T) {
+	for domain, want := range map[string]string{
+		"gmil.com": "gmail.com", "gmial.com": "gmail.com", "gmail.con": "gmail.com", "hotmial.com": "hotmail.com",
+		"gmail.com": "", "ymail.com": "", "mail.com": "", "ge.com": "", "example.com": "",
+	} {
+		if got, _ := (Address{"ana", domain}).Suggestion(); got.Domain != want {
+			t.Errorf("%s suggests %q; want %q", domain, got.Domain, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for typed := range accepted {
+		f.Add(typed)
+	}
+	for typed := range refused {
+		f.Add(typed)
+	}
+	f.Fuzz(func(t *testing.T, typed string) {
+		parsed, err := Parse(typed)
+		if err != nil {
+			if cause, _ := errors.AsType[Cause](err); Causes[cause] == "" {
+				t.Fatalf("%q was refused with no cause: %v", typed, err)
+			}
+			return
+		}
+		email := parsed.String()
+		if again, err := Parse(email); err != nil || again != parsed || Stored(email) != parsed || len(email) > maxAddress || strings.ContainsAny(email, "\x00\r\n <>,\"") {
+			t.Fatalf("%q gave %q, which reads as %q, %v", typed, email, again, err)
+		}
+	})
+}

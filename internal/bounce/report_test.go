@@ -1,0 +1,70 @@
+package bounce
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"counterfoil/queries"
+)
+
+const (
+	quoted = "3f0e8a52-7c1d-4b6a-9e47-5d2c81b9a6f3"
+	report = `Content-Type: multipart/report; boundary=b
+
+--b
+Content-Type: text/plain
+Content-Transfer-Encoding: quoted-printable
+
+We could not deliver <3f0e8a52-7c1d-4b6a-=
+9e47-5d2c81b9a6f3@example.com>.
+--b
+Content-Type: message/delivery-status
+
+Reporting-MTA: dns; relay.example
+
+Action: failed
+Status: 5.1.1
+--b--
+`
+)
+
+func changed(from, to string) string { return strings.ReplaceAll(report, from, to) }
+
+var reports = map[string]queries.ReportKind{
+	report:                "hard_bounce",
+	changed("\n", "\r\n"): "hard_bounce",
+	"\ufeff" + report:     "hard_bounce",
+	"From MAILER-DAEMON Thu Jan  1 00:00:00 2026\n" + report:                 "hard_bounce",
+	changed("Action: failed", "ACTION:\n Failed (for good)"):                 "hard_bounce",
+	changed("5.1.1", "5.0.0\nDiagnostic-Code: smtp; 550 5.1.1 no such user"): "hard_bounce",
+	changed("--b--\n", ""):                          "hard_bounce",
+	changed("5.1.1", "5.2.2"):                       "soft_bounce",
+	changed("5.1.1", "5.0.0"):                       "soft_bounce",
+	changed("failed", "delayed"):                    "",
+	changed("message/delivery-status", "text/html"): "",
+}
+
+func TestReportIsReadHoweverItWasSaved(t *testing.T) {
+	for raw, want := range reports {
+		events, err := ParseReport([]byte(raw))
+		found := slices.ContainsFunc(events, func(e Event) bool { return e.Kind == want && slices.Contains(e.IDs, uuid.MustParse(quoted)) })
+		if err != nil || found != (want != "") || len(events) > 0 != found {
+			t.Errorf("got %v, %v; want %q from:\n%s", events, err, want, raw)
+		}
+	}
+}
+
+func FuzzParseReport(f *testing.F) {
+	for raw := range reports {
+		f.Add([]byte(raw))
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		events, err := ParseReport(raw)
+		if len(events) > 1 || len(events) == 1 && (err != nil || !events[0].Kind.Valid() || len(events[0].IDs) > maxQuotedIDs) {
+			t.Fatalf("got %v, %v", events, err)
+		}
+	})
+}

@@ -1,0 +1,173 @@
+package faults
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	. "counterfoil/test/bed"
+)
+
+var (
+	faultCount = flag.Int("faults", 12, "how many faults to cause")
+	seed       = flag.Uint64("seed", 1, "seeds the faults; 0 takes the time")
+)
+
+// call is one request, retried by its key until it had an answer.
+type call struct {
+	path, key string
+	body      Fields
+	answer    Response
+}
+
+// crowd is the clients, and what they were told.
+type crowd struct {
+	t     *testing.T
+	relay *Relay
+	nodes []API
+
+	mu                   sync.Mutex
+	sends, confirmations []call
+}
+
+func (c *crowd) insist(path, key string, body Fields) call {
+	for try, deadline := rand.Int(), time.Now().Add(3*time.Minute); time.Now().Before(deadline); try++ {
+		answer, err := c.nodes[try%len(c.nodes)].Attempt("POST", "/v1/email-verifications"+path, body.String(), "Idempotency-Key", key)
+		if err == nil && answer.Status != 503 {
+			return call{path, key, body, answer}
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	c.t.Fatalf("%s was never answered", key)
+	return call{}
+}
+
+// twice sends a request under two keys at once, or under one key twice.
+func (c *crowd) twice(log *[]call, path string, keys [2]string, body Fields) Response {
+	calls := AtOnce(2, func(i int) call { return c.insist(path, keys[i], body) })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	*log = append(*log, calls...)
+	return calls[0].answer
+}
+
+// visit starts a person, presses resend for the one before, and confirms for the one before that.
+func (c *crowd) visit(client int, stop *atomic.Bool) {
+	var ids []string
+	name := func(n int) string { return fmt.Sprintf("c%d-%d", client, n) }
+	for n := 0; !stop.Load() && n < 5000; n++ {
+		user := name(n)
+		ids = append(ids, c.twice(&c.sends, "", [2]string{user, user}, Fields{"user_id": user, "email": user + "@example.com"}).Get("verification_id"))
+		for _, back := range []int{1, 4} {
+			if n >= back {
+				c.twice(&c.sends, "/"+ids[n-back]+"/resend", [2]string{user + "a", user + "b"}, Fields{})
+			}
+		}
+		if mails := c.relay.Mails(name(n-6) + "@example.com"); len(mails) > 0 {
+			c.twice(&c.confirmations, "/confirm", [2]string{"a", "b"}, Fields{"token": mails[0].Token()})
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+}
+
+func TestNothingIsLostUnderFaults(t *testing.T) {
+	s := planFragile(t)
+	s.Set("cooldown=1s")
+	addresses := []string{FreeAddress(t), FreeAddress(t)}
+	nodes := []*Node{s.StartAt(addresses[0]), s.StartAt(addresses[1])}
+	clients := &crowd{t: t, relay: s.Relay, nodes: []API{nodes[0].API, nodes[1].API}}
+	var stop atomic.Bool
+	var visits sync.WaitGroup
+	defer func() { stop.Store(true); visits.Wait() }()
+	for client := range 4 {
+		visits.Go(func() { clients.visit(client, &stop) })
+	}
+
+	if *seed == 0 {
+		*seed = uint64(time.Now().UnixNano())
+	}
+	t.Log("seed", *seed)
+	dice := rand.New(rand.NewPCG(*seed, 0))
+	faults := []func() (cure func()){
+		func() func() {
+			i := dice.IntN(len(nodes))
+			nodes[i].Stop(syscall.SIGKILL)
+			return func() { nodes[i] = s.StartAt(addresses[i]) }
+		},
+		s.crash,
+		func() func() {
+			s.Relay.Drop()
+			s.Relay.Behave(Behaviour{Data: func(_ Mail, conn net.Conn) error { return conn.Close() }})
+			return func() { s.Relay.Behave(Behaviour{}) }
+		},
+		// The server's answers are cut off, so some commits are made and never heard of.
+		func() func() {
+			return s.poison(fmt.Sprintf(`"type": "limit_data", "attributes": {"bytes": %d}`, 500+dice.IntN(4000)))
+		},
+		func() func() { return s.poison(`"type": "timeout", "attributes": {"timeout": 300}`) },
+		func() func() {
+			return s.poison(`"type": "reset_peer", "stream": "upstream", "attributes": {"timeout": 10}`)
+		},
+	}
+	pause := func() { time.Sleep(time.Duration(300+dice.IntN(1200)) * time.Millisecond) }
+	for n := range *faultCount {
+		if n%len(faults) == 0 {
+			dice.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+		}
+		pause()
+		cure := faults[n%len(faults)]()
+		pause()
+		cure()
+	}
+	stop.Store(true)
+	visits.Wait()
+	Within(t, 3*time.Minute, "an empty queue", func() bool { return s.DB.Rows("SELECT count(*) FROM outbox_events WHERE state = 'queued'") == "0" })
+
+	s.Command("audit")
+	clients.checkAnswers(s.DB)
+	duplicates := checkMail(t, s.Site)
+	t.Logf("%d faults; %d sends and %d confirmations answered; %d mails, of which %d duplicates", *faultCount, len(clients.sends), len(clients.confirmations), len(s.Relay.Mails("")), duplicates)
+}
+
+func (c *crowd) checkAnswers(db *Database) {
+	keys := map[string]bool{}
+	for _, sent := range c.sends {
+		db.Expect(sent.answer.Body, "SELECT response FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id WHERE c.id = $1", sent.answer.Get("command_id"))
+		Equal(c.t, "the answer to "+sent.key, c.insist(sent.path, sent.key, sent.body).answer.Body, sent.answer.Body)
+		keys[sent.path+sent.key] = true
+	}
+	db.Expect(fmt.Sprint(len(keys)), "SELECT count(*) FROM verification_resend_receipts")
+	for i := 0; i < len(c.confirmations); i += 2 {
+		Equal(c.t, "two callers with one token", Tally([]Response{c.confirmations[i].answer, c.confirmations[i+1].answer}), "map[200:1 410:1]")
+	}
+	db.Expect(fmt.Sprint(len(c.confirmations)/2), "SELECT count(*) FROM verifications WHERE status = 'verified' HAVING count(*) > 0")
+}
+
+// checkMail wants each event's mail in the inbox, unless its token was used before it could leave, and no other mail.
+func checkMail(t *testing.T, s *Site) (duplicates int) {
+	texts := map[string]string{}
+	for _, mail := range s.Relay.Mails("") {
+		id := mail.MessageID[1:37]
+		if first, seen := texts[id]; seen {
+			Equal(t, "a duplicate", mail.To+mail.Text, first)
+			duplicates++
+		}
+		texts[id] = mail.To + mail.Text
+	}
+	for row := range strings.SplitSeq(s.DB.Rows(`SELECT e.message_id, e.state, v.status FROM outbox_events e JOIN verifications v ON v.id = e.verification_id`), ", ") {
+		id, state, _ := strings.Cut(row, " ")
+		if state != "cancelled verified" && (!strings.HasPrefix(state, "accepted") || texts[id] == "") {
+			t.Errorf("a mail was lost: %s", row)
+		}
+		delete(texts, id)
+	}
+	Equal(t, "mails with no event", len(texts), 0)
+	return duplicates
+}
