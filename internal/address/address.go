@@ -73,7 +73,8 @@ func Parse(input string) (Address, error) {
 	if err != nil {
 		return Address{}, err
 	}
-	local, domain, found := strings.Cut(bare, "@")
+	typedLocal, domain, found := strings.Cut(bare, "@")
+	local := norm.NFC.String(typedLocal)
 	switch {
 	case bare == "":
 		return Address{}, Empty
@@ -96,7 +97,8 @@ func Parse(input string) (Address, error) {
 	if domain, err = parseDomain(domain); err != nil {
 		return Address{}, err
 	}
-	if len(local)+1+len(domain) > maxAddress {
+	// As typed too, since the app may keep and mail that spelling.
+	if max(len(local), len(typedLocal))+1+len(domain) > maxAddress {
 		return Address{}, TooLong
 	}
 	return Address{local, domain}, nil
@@ -125,7 +127,7 @@ func unwrap(input string) (string, error) {
 		}
 	}
 	// Phones curl an apostrophe as it is typed.
-	return norm.NFC.String(strings.ReplaceAll(text.Trim(s), "’", "'")), nil
+	return strings.ReplaceAll(text.Trim(s), "’", "'"), nil
 }
 
 func parseDomain(typed string) (string, error) {

@@ -26,6 +26,7 @@ var refused = map[string]Cause{
 	"ana@example..com": BadDomain, "ana@example,com": BadDomain, "ana@-example.com": BadDomain, "ana@[192.0.2.1]": IPLiteral, "ana@192.0.2.1": NumericEnding,
 	"ana@example.com.": TrailingDot, "ana@localhost": NoDot, strings.Repeat("é", 33) + "@example.com": LocalTooLong,
 	"ana@" + strings.Repeat("a", 60) + "ü.com": LabelTooLong, "ana@" + strings.Repeat("abcdefghi.", 25) + "com": TooLong,
+	"e\u0301@" + strings.Repeat("abcdefghi.", 24) + "example.com": TooLong,
 }
 
 func TestParseTakesWhatPeoplePasteAndNamesTheCauseOfARefusal(t *testing.T) {

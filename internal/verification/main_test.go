@@ -1,4 +1,4 @@
-package verification
+package verification_test
 
 import (
 	"crypto/rand"
@@ -9,6 +9,7 @@ import (
 
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification"
 	. "counterfoil/test/bed"
 )
 
@@ -20,11 +21,13 @@ func TestMain(m *testing.M) {
 	Main(m)
 }
 
-func newService(t *testing.T) (*Service, *Database) {
+func newService(t *testing.T) (*verification.Service, *Database) {
 	t.Helper()
 	db := NewDatabase(t)
 	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseKeys(secret.NewKey()))(t)))(t)
-	return &Service{DB: db.DB, Keys: keys, Settings: settings.NewStore(db.DB)}, db
+	return &verification.Service{DB: db.DB, Keys: keys, Settings: settings.NewStore(db.DB)}, db
 }
 
-func newCaller() Caller { return Caller{Key: rand.Text(), RequestID: uuid.New()} }
+func newCaller() verification.Caller {
+	return verification.Caller{Key: rand.Text(), RequestID: uuid.New()}
+}

@@ -1,6 +1,7 @@
-package verification
+package verification_test
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -12,8 +13,8 @@ import (
 
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/verification"
 	"counterfoil/queries"
-	. "counterfoil/test/bed"
 )
 
 // The model counts whole minutes. The real clock gains a moment on it, which decides nothing.
@@ -38,7 +39,7 @@ type modelVerification struct {
 }
 
 type model struct {
-	service *Service
+	service *verification.Service
 	reuse   bool
 	now     int
 
@@ -87,15 +88,22 @@ func (m *model) press(v *modelVerification) string {
 	return action
 }
 
+func outcomeOf(receipt verification.Receipt) string {
+	if receipt.TokenAction != nil {
+		return string(*receipt.TokenAction)
+	}
+	return string(*cmp.Or(receipt.Reason, new(queries.Reason)))
+}
+
 // send compares a request with the model, and keeps it for replaying.
-func (m *model) send(t *rapid.T, v *modelVerification, request func(Caller) (Answer, error)) {
+func (m *model) send(t *rapid.T, v *modelVerification, request func(verification.Caller) (verification.Answer, error)) {
 	caller, want := newCaller(), m.press(v)
 	answer, err := request(caller)
 	receipt := answer.Receipt
 	if v.id == uuid.Nil {
 		v.id = receipt.VerificationID
 	}
-	if got := string(orZero(receipt.Reason)) + string(orZero(receipt.TokenAction)); err != nil || got != want || receipt.VerificationID != v.id {
+	if got := outcomeOf(receipt); err != nil || got != want || receipt.VerificationID != v.id {
 		t.Fatalf("got %s, %v; want %s for %s", answer.Body, err, want, v.id)
 	}
 	if receipt.TokenVersion != nil {
@@ -106,7 +114,7 @@ func (m *model) send(t *rapid.T, v *modelVerification, request func(Caller) (Ans
 		v.tokens[row.Version-1].credential, _ = m.service.Keys.Derive(row.KeyID, row.ID)
 	}
 	m.retries = append(m.retries, func(t *rapid.T) {
-		again, err := request(Caller{Key: caller.Key, RequestID: uuid.New()})
+		again, err := request(verification.Caller{Key: caller.Key, RequestID: uuid.New()})
 		if err != nil || !again.Replayed || string(again.Body) != string(answer.Body) {
 			t.Fatalf("replayed %s, %v; want %s", again.Body, err, answer.Body)
 		}
@@ -129,11 +137,13 @@ func (m *model) start(t *rapid.T, user, address string) {
 		target = &modelVerification{user: user, address: address, status: queries.StatusPending}
 		m.verifications = append(m.verifications, target)
 	}
-	m.send(t, target, func(c Caller) (Answer, error) { return m.service.Create(t.Context(), c, user, Form{Email: address}) })
+	m.send(t, target, func(c verification.Caller) (verification.Answer, error) {
+		return m.service.Create(t.Context(), c, user, verification.Form{Email: address})
+	})
 }
 
 func (m *model) resend(t *rapid.T, v *modelVerification) {
-	request := func(c Caller) (Answer, error) {
+	request := func(c verification.Caller) (verification.Answer, error) {
 		return m.service.Resend(t.Context(), c, v.id, queries.EntryPointAPIResend)
 	}
 	if v.status != queries.StatusCancelled {
@@ -145,7 +155,7 @@ func (m *model) resend(t *rapid.T, v *modelVerification) {
 
 // present tries a token's link, or its verification's newest code, rightly or wrongly.
 func (m *model) present(t *rapid.T, token *modelToken, how string) {
-	v, by := token.of, Presenter{Caller: newCaller()}
+	v, by := token.of, verification.Presenter{Caller: newCaller()}
 	if how != "link" {
 		token = v.tokens[len(v.tokens)-1]
 	}
@@ -161,7 +171,7 @@ func (m *model) present(t *rapid.T, token *modelToken, how string) {
 	default:
 		want, token.spent, v.status, m.proof[v.user] = queries.OutcomeConfirmed, queries.OutcomeTokenUsed, queries.StatusVerified, v
 	}
-	var use Use
+	var use verification.Use
 	var err error
 	switch code := token.credential.Code; how {
 	case "link":

@@ -58,7 +58,8 @@ func (c *crowd) twice(log *[]call, path string, keys [2]string, body Fields) Res
 	return calls[0].answer
 }
 
-// visit starts a person, presses resend for the one before, and confirms for the one before that.
+// visit starts a person, presses resend for the one before, and confirms for an earlier one.
+// Client 0 never confirms, so its mails stay due until they have left.
 func (c *crowd) visit(client int, stop *atomic.Bool) {
 	var ids []string
 	name := func(n int) string { return fmt.Sprintf("c%d-%d", client, n) }
@@ -70,7 +71,7 @@ func (c *crowd) visit(client int, stop *atomic.Bool) {
 				c.twice(&c.sends, "/"+ids[n-back]+"/resend", [2]string{user + "a", user + "b"}, Fields{})
 			}
 		}
-		if mails := c.relay.Mails(name(n-6) + "@example.com"); len(mails) > 0 {
+		if mails := c.relay.Mails(name(n-6) + "@example.com"); len(mails) > 0 && client != 0 {
 			c.twice(&c.confirmations, "/confirm", [2]string{"a", "b"}, Fields{"token": mails[0].Token()})
 		}
 		time.Sleep(200 * time.Millisecond)
@@ -104,8 +105,15 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 		s.crash,
 		func() func() {
 			s.Relay.Drop()
-			s.Relay.Behave(Behaviour{Data: func(_ Mail, conn net.Conn) error { return conn.Close() }})
-			return func() { s.Relay.Behave(Behaviour{}) }
+			var cut atomic.Bool
+			s.Relay.Behave(Behaviour{Data: func(mail Mail, conn net.Conn) error {
+				cut.CompareAndSwap(false, strings.HasPrefix(mail.To, "c0-"))
+				return conn.Close()
+			}})
+			return func() {
+				Eventually(t, "a mail that must come twice", cut.Load)
+				s.Relay.Behave(Behaviour{})
+			}
 		},
 		// The server's answers are cut off, so some commits are made and never heard of.
 		func() func() {
@@ -133,6 +141,7 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	s.Command("audit")
 	clients.checkAnswers(s.DB)
 	duplicates := checkMail(t, s.Site)
+	Equal(t, "the faults caused duplicates", duplicates > 0, true)
 	t.Logf("%d faults; %d sends and %d confirmations answered; %d mails, of which %d duplicates", *faultCount, len(clients.sends), len(clients.confirmations), len(s.Relay.Mails("")), duplicates)
 }
 

@@ -1,0 +1,46 @@
+-- A ledger of :people verifications over 80 days: four in five verified, one in three with an early press.
+SET session_replication_role = replica; -- the rows agree by construction, and checking is most of the time
+SET synchronous_commit = off;
+
+CREATE TEMP TABLE p AS
+SELECT n, at, md5('u' || n)::uuid AS u, md5('v' || n)::uuid AS v, n % 5 <> 0 AS proven,
+    left(md5(n::text), 8) || '.' || n || '@example.com' AS email,
+    (lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || left(md5('e' || n), 19)) AS ordered
+FROM generate_series(1, :people) n, LATERAL (SELECT now() - interval '80 days' * (1 - n / (:people + 1.0)) AS at) t;
+
+CREATE TEMP TABLE c AS
+SELECT p.*, k, (ordered || k)::uuid AS id, at + k * interval '1 s' AS pressed,
+    (CASE k WHEN 0 THEN 'sent' ELSE 'suppressed' END)::decision AS decision
+FROM p, generate_series(0, 1) k WHERE k = 0 OR n % 3 = 0;
+
+INSERT INTO users SELECT u, 'api', 'old-' || n, CASE WHEN proven THEN email END, CASE WHEN proven THEN at END, 1, 'other', true, at FROM p;
+
+INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, status, method, locale, return_url, state, created_at, verified_at)
+SELECT v, u, email, email, uuid_send(v), uuid_send(u), (CASE WHEN proven THEN 'verified' ELSE 'pending' END)::status,
+    CASE WHEN proven THEN 'link'::method END, '', '', '', at, CASE WHEN proven THEN at END FROM p;
+
+INSERT INTO email_verification_tokens
+SELECT v, 1, u, 'old', sha256(uuid_send(v)), 0, at, at + interval '1 day', at + interval '30 min', CASE WHEN proven THEN at END FROM p;
+
+INSERT INTO token_uses SELECT (ordered || 'a')::uuid, v, 1, 'link', 'confirmed', NULL, at FROM p WHERE proven;
+
+INSERT INTO outbox_events SELECT id, id, v, 1, u, '', 1, 'accepted', NULL, at, at FROM c WHERE k = 0;
+
+INSERT INTO delivery_attempts SELECT id, at, 'end of data', NULL, '250 2.0.0 OK' FROM c WHERE k = 0;
+
+INSERT INTO verification_commands
+SELECT id, u, md5(id::text), uuid_send(id), (CASE k WHEN 0 THEN 'sent' ELSE 'completed' END)::command_status,
+    rpad(json_build_object('command_id', id, 'decision', decision)::text, 500), 202, id, pressed FROM c;
+
+INSERT INTO verification_resend_receipts
+SELECT id, u, md5(id::text), v, 'api_create', decision, CASE k WHEN 1 THEN 'cooldown'::reason END, false, at, at + interval '1 min',
+    CASE k WHEN 0 THEN 1 END, CASE k WHEN 0 THEN 'issued'::token_action END, CASE k WHEN 0 THEN id END, 1, pressed FROM c;
+
+INSERT INTO sends SELECT uuid_send(u), uuid_send(v), NULL, 'api', 1, at FROM p WHERE at > now() - interval '23 hours';
+
+INSERT INTO daily_counts
+SELECT pressed::date, 'decisions', CASE k WHEN 0 THEN 'sent' ELSE 'cooldown' END, count(*) FROM c GROUP BY 1, 3
+UNION ALL SELECT at::date, 'funnel', step, count(*) FROM p, unnest('{started,accepted,verified}'::text[]) step WHERE proven OR step <> 'verified' GROUP BY 1, 3;
+
+VACUUM ANALYZE;
+CHECKPOINT;

@@ -1,0 +1,153 @@
+//go:build bench
+
+// Package bench measures the built binary. docs/performance.md has the method and the figures.
+package bench
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/emersion/go-smtp"
+	"github.com/google/uuid"
+	"github.com/valyala/fasthttp"
+
+	"counterfoil/internal/secret"
+	. "counterfoil/test/bed"
+)
+
+const (
+	connections = 16
+	createPath  = "/v1/email-verifications"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+// sink counts mails and reads none, since it shares the cores with what is measured.
+type sink struct {
+	delay   time.Duration
+	arrived chan time.Time
+}
+
+func (*sink) Reset()                               {}
+func (*sink) Logout() error                        { return nil }
+func (*sink) Mail(string, *smtp.MailOptions) error { return nil }
+func (*sink) Rcpt(string, *smtp.RcptOptions) error { return nil }
+
+func (s *sink) Data(r io.Reader) error {
+	_, err := io.Copy(io.Discard, r)
+	time.Sleep(s.delay)
+	s.arrived <- time.Now()
+	return err
+}
+
+// await returns when the last of n more mails came.
+func (s *sink) await(b *testing.B, n int) (last time.Time) {
+	for range n {
+		select {
+		case last = <-s.arrived:
+		case <-time.After(time.Minute):
+			b.Fatal("a mail did not come")
+		}
+	}
+	return last
+}
+
+// rig is one node with all roles, its sink, and a client.
+type rig struct {
+	*Site
+	b      *testing.B
+	sink   *sink
+	client *fasthttp.HostClient
+}
+
+func newRig(b *testing.B, db *Database, relayDelay time.Duration) rig {
+	mails := &sink{relayDelay, make(chan time.Time, 100_000)}
+	listener := Must(new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0"))(b)
+	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return mails, nil }))
+	go func() { _ = server.Serve(listener) }()
+	b.Cleanup(func() { _ = server.Close() })
+	s := Plan(b, db, "COUNTERFOIL_SMTP_URL=smtp://"+listener.Addr().String())
+	s.Start()
+	return rig{s, b, mails, &fasthttp.HostClient{Addr: strings.TrimPrefix(s.URL, "http://"), MaxConns: connections, MaxConnWaitTimeout: time.Minute}}
+}
+
+// post fails the benchmark unless the answer has want in it, so that no refusal is timed as work.
+func (r rig) post(path, key, body, want string) string {
+	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseRequest(request)
+	defer fasthttp.ReleaseResponse(response)
+	request.SetRequestURI(r.URL + path)
+	request.Header.SetMethod("POST")
+	request.Header.Set("Authorization", "Bearer "+r.Key)
+	request.Header.Set("Idempotency-Key", key)
+	request.SetBodyString(body)
+	err := r.client.Do(request, response)
+	answer := string(response.Body())
+	if err != nil || !strings.Contains(answer, want) {
+		r.b.Fatalf("%s: %v %s", path, err, answer)
+	}
+	return answer
+}
+
+// create returns the new verification's id.
+func (r rig) create(user string) string {
+	answer := r.post(createPath, "create", `{"user_id":"`+user+`","email":"`+user+`@example.com"}`, `"decision":"sent"`)
+	_, id, _ := strings.Cut(answer, `"verification_id":"`)
+	return id[:36]
+}
+
+func (r rig) resendEarly(id string) {
+	r.post(createPath+"/"+id+"/resend", "resend", "", `"reason":"cooldown"`)
+}
+
+func (r rig) confirm(token string) {
+	r.post(createPath+"/confirm", "", `{"token":"`+token+`"}`, `"status":"verified"`)
+}
+
+// tokens derives the links of verifications as the worker does.
+func (r rig) tokens(ids []string) (links []string) {
+	keys := Must(secret.ParseKeys(r.SecretKey))(r.b)
+	for id := range strings.SplitSeq(r.DB.Rows("SELECT id FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[]) ORDER BY issued_at", ids), ", ") {
+		credential, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(id))
+		links = append(links, credential.Link)
+	}
+	return links
+}
+
+// peakRSS is in MiB. It needs Linux.
+func (r rig) peakRSS() float64 {
+	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.PID())))(r.b)
+	return Must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64))(r.b) / 1024
+}
+
+// drive makes n calls over all the connections, and returns each one's milliseconds.
+func drive(n int, call func(i int)) []float64 {
+	var next atomic.Int64
+	took := make([]float64, n)
+	AtOnce(connections, func(int) bool {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			took[i] = timed(func() { call(i) })
+		}
+		return true
+	})
+	return took
+}
+
+func timed(call func()) float64 {
+	began := time.Now()
+	call()
+	return time.Since(began).Seconds() * 1000
+}
+
+func quantile(values []float64, q float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)-1)+0.5)]
+}
