@@ -40,7 +40,10 @@ SELECT statement_timestamp()::timestamptz AS now,
     )::timestamptz[] AS client_mails
 FROM target
 LEFT JOIN verifications v ON v.id = target.id
-LEFT JOIN verification_commands c ON c.idempotency_key = @request_key AND c.user_id = target.user_id
+-- A subquery, or the planner may look up the key alone, which thousands of users can share.
+LEFT JOIN verification_commands c ON c.id = (
+    SELECT k.id FROM verification_commands k WHERE k.idempotency_key = @request_key AND k.user_id = target.user_id
+)
 LEFT JOIN blocks b ON b.address_hash = target.address_hash
 LEFT JOIN email_verification_tokens t ON t.verification_id = target.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = target.id)

@@ -51,7 +51,9 @@ SELECT statement_timestamp()::timestamptz AS now,
     )::timestamptz[] AS client_mails
 FROM target
 LEFT JOIN verifications v ON v.id = target.id
-LEFT JOIN verification_commands c ON c.idempotency_key = $2 AND c.user_id = target.user_id
+LEFT JOIN verification_commands c ON c.id = (
+    SELECT k.id FROM verification_commands k WHERE k.idempotency_key = $2 AND k.user_id = target.user_id
+)
 LEFT JOIN blocks b ON b.address_hash = target.address_hash
 LEFT JOIN email_verification_tokens t ON t.verification_id = target.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = target.id)
@@ -107,6 +109,7 @@ type SendStateReadRow struct {
 // All that the send decision needs, in one snapshot. A resend names its verification. A start names
 // a user and an address, and finds the verification that it continues, if any: for an API user the
 // open one or the proof of the current address, for a signup an open one of that browser's.
+// A subquery, or the planner may look up the key alone, which thousands of users can share.
 func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (SendStateReadRow, error) {
 	row := q.db.QueryRow(ctx, sendStateRead,
 		arg.ClientHash,

@@ -32,6 +32,7 @@ func (q *Queries) TransactionCommitLazily(ctx context.Context) error {
 
 const transactionTune = `-- name: TransactionTune :exec
 SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+       set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
        set_config('jit', 'off', true), set_config('idle_in_transaction_session_timeout', '10s', true)
 `
 
