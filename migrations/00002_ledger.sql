@@ -67,7 +67,6 @@ CREATE TABLE verifications (
     locale       text NOT NULL,
     return_url   text NOT NULL,
     state        text NOT NULL,
-    resent       boolean NOT NULL DEFAULT false,
     created_at   timestamptz NOT NULL,
     verified_at  timestamptz,
     cancelled_at timestamptz,

@@ -7,10 +7,30 @@ package queries
 
 import (
 	"context"
-	"time"
 
 	"github.com/google/uuid"
 )
+
+const commandByKey = `-- name: CommandByKey :one
+SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at FROM verification_commands WHERE idempotency_key = $1 AND user_id = $2
+`
+
+func (q *Queries) CommandByKey(ctx context.Context, idempotencyKey string, userID uuid.UUID) (Command, error) {
+	row := q.db.QueryRow(ctx, commandByKey, idempotencyKey, userID)
+	var i Command
+	err := row.Scan(
+		&i.ID,
+		&i.UserID,
+		&i.IdempotencyKey,
+		&i.Fingerprint,
+		&i.Status,
+		&i.Response,
+		&i.ResponseCode,
+		&i.CorrelationID,
+		&i.CreatedAt,
+	)
+	return i, err
+}
 
 const commandGet = `-- name: CommandGet :one
 SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at FROM verification_commands WHERE id = $1
@@ -31,38 +51,6 @@ func (q *Queries) CommandGet(ctx context.Context, id uuid.UUID) (Command, error)
 		&i.CreatedAt,
 	)
 	return i, err
-}
-
-const commandInsert = `-- name: CommandInsert :exec
-INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-`
-
-type CommandInsertParams struct {
-	ID             uuid.UUID
-	UserID         uuid.UUID
-	IdempotencyKey string
-	Fingerprint    []byte
-	Status         CommandStatus
-	Response       string
-	ResponseCode   int
-	CorrelationID  uuid.UUID
-	CreatedAt      time.Time
-}
-
-func (q *Queries) CommandInsert(ctx context.Context, arg CommandInsertParams) error {
-	_, err := q.db.Exec(ctx, commandInsert,
-		arg.ID,
-		arg.UserID,
-		arg.IdempotencyKey,
-		arg.Fingerprint,
-		arg.Status,
-		arg.Response,
-		arg.ResponseCode,
-		arg.CorrelationID,
-		arg.CreatedAt,
-	)
-	return err
 }
 
 const commandReplayInsert = `-- name: CommandReplayInsert :exec

@@ -20,3 +20,7 @@ WHERE t.token_hash = @token_hash;
 -- name: LockNamed :exec
 -- For rare work that has no user: settings, operators, a sign-in.
 SELECT pg_advisory_xact_lock(3, hashtext(@name));
+
+-- name: LockUsers :exec
+-- In the order of their locks, so that two batches can't wait for each other.
+SELECT pg_advisory_xact_lock(1, lock) FROM (SELECT uuid_hash(unnest(@user_ids::uuid[])) AS lock ORDER BY 1) locks;

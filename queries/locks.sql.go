@@ -63,3 +63,13 @@ func (q *Queries) LockUserAndMailbox(ctx context.Context, userID uuid.UUID, mail
 	_, err := q.db.Exec(ctx, lockUserAndMailbox, userID, mailboxHash)
 	return err
 }
+
+const lockUsers = `-- name: LockUsers :exec
+SELECT pg_advisory_xact_lock(1, lock) FROM (SELECT uuid_hash(unnest($1::uuid[])) AS lock ORDER BY 1) locks
+`
+
+// In the order of their locks, so that two batches can't wait for each other.
+func (q *Queries) LockUsers(ctx context.Context, userIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, lockUsers, userIds)
+	return err
+}

@@ -1282,7 +1282,6 @@ type Verification struct {
 	Locale      string
 	ReturnURL   string
 	State       string
-	Resent      bool
 	CreatedAt   time.Time
 	VerifiedAt  *time.Time
 	CancelledAt *time.Time

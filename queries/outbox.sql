@@ -2,15 +2,15 @@
 INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at)
 VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @created_at);
 
--- name: OutboxGet :one
-SELECT sqlc.embed(e), v.email, v.user_id, u.origin, u.external_id, u.mailed, t.id AS token_id, t.key_id, t.expires_at,
+-- name: OutboxRead :many
+SELECT sqlc.embed(e), v.email, v.user_id, u.origin, u.external_id, t.id AS token_id, t.key_id, t.expires_at,
     (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL)::boolean AS token_spent,
     statement_timestamp()::timestamptz AS now
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
 JOIN users u ON u.id = v.user_id
 JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
-WHERE e.id = @id;
+WHERE e.id = ANY (@ids::uuid[]);
 
 -- name: OutboxByMessageIDs :one
 SELECT * FROM outbox_events WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at DESC LIMIT 1;
@@ -19,10 +19,10 @@ SELECT * FROM outbox_events WHERE message_id = ANY (@message_ids::uuid[]) ORDER 
 SELECT * FROM outbox_events WHERE verification_id = @verification_id ORDER BY created_at DESC LIMIT 1;
 
 -- name: OutboxMove :exec
--- Moves an event on from one of the expected states, and its command with it.
+-- Moves events on from one of the expected states, and their commands with them.
 WITH moved AS (
     UPDATE outbox_events e SET state = @state, trouble = @trouble, settled_at = coalesce(settled_at, statement_timestamp())
-    WHERE e.id = @id AND e.state::text = ANY (@expected::text[])
+    WHERE e.id = ANY (@ids::uuid[]) AND e.state::text = ANY (@expected::text[])
     RETURNING e.command_id, e.state
 )
 UPDATE verification_commands c
@@ -40,10 +40,12 @@ WITH cancelled AS (
 )
 UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started';
 
--- name: AttemptInsert :exec
--- Inserts nothing if the person was erased while the mail was on its way.
+-- name: AttemptsInsert :exec
+-- Skips the mail of a person who was erased while it was on its way.
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, reply)
-SELECT e.id, @created_at, @stage, sqlc.narg(trouble), @reply FROM outbox_events e WHERE e.id = @outbox_event_id
+SELECT e.id, a.at, @stage, sqlc.narg(trouble), a.reply
+FROM (SELECT unnest(@event_ids::uuid[]) AS id, unnest(@times::timestamptz[]) AS at, unnest(@replies::text[]) AS reply) a
+JOIN outbox_events e ON e.id = a.id
 ON CONFLICT DO NOTHING;
 
 -- name: ReportInsert :one

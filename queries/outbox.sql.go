@@ -12,28 +12,30 @@ import (
 	"github.com/google/uuid"
 )
 
-const attemptInsert = `-- name: AttemptInsert :exec
+const attemptsInsert = `-- name: AttemptsInsert :exec
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, reply)
-SELECT e.id, $1, $2, $3, $4 FROM outbox_events e WHERE e.id = $5
+SELECT e.id, a.at, $1, $2, a.reply
+FROM (SELECT unnest($3::uuid[]) AS id, unnest($4::timestamptz[]) AS at, unnest($5::text[]) AS reply) a
+JOIN outbox_events e ON e.id = a.id
 ON CONFLICT DO NOTHING
 `
 
-type AttemptInsertParams struct {
-	CreatedAt     time.Time
-	Stage         string
-	Trouble       *Trouble
-	Reply         string
-	OutboxEventID uuid.UUID
+type AttemptsInsertParams struct {
+	Stage    string
+	Trouble  *Trouble
+	EventIds []uuid.UUID
+	Times    []time.Time
+	Replies  []string
 }
 
-// Inserts nothing if the person was erased while the mail was on its way.
-func (q *Queries) AttemptInsert(ctx context.Context, arg AttemptInsertParams) error {
-	_, err := q.db.Exec(ctx, attemptInsert,
-		arg.CreatedAt,
+// Skips the mail of a person who was erased while it was on its way.
+func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) error {
+	_, err := q.db.Exec(ctx, attemptsInsert,
 		arg.Stage,
 		arg.Trouble,
-		arg.Reply,
-		arg.OutboxEventID,
+		arg.EventIds,
+		arg.Times,
+		arg.Replies,
 	)
 	return err
 }
@@ -88,60 +90,6 @@ func (q *Queries) OutboxCancelQueued(ctx context.Context, verificationID uuid.UU
 	return err
 }
 
-const outboxGet = `-- name: OutboxGet :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, v.email, v.user_id, u.origin, u.external_id, u.mailed, t.id AS token_id, t.key_id, t.expires_at,
-    (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL)::boolean AS token_spent,
-    statement_timestamp()::timestamptz AS now
-FROM outbox_events e
-JOIN verifications v ON v.id = e.verification_id
-JOIN users u ON u.id = v.user_id
-JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
-WHERE e.id = $1
-`
-
-type OutboxGetRow struct {
-	OutboxEvent OutboxEvent
-	Email       string
-	UserID      uuid.UUID
-	Origin      Origin
-	ExternalID  string
-	Mailed      bool
-	TokenID     uuid.UUID
-	KeyID       string
-	ExpiresAt   time.Time
-	TokenSpent  bool
-	Now         time.Time
-}
-
-func (q *Queries) OutboxGet(ctx context.Context, id uuid.UUID) (OutboxGetRow, error) {
-	row := q.db.QueryRow(ctx, outboxGet, id)
-	var i OutboxGetRow
-	err := row.Scan(
-		&i.OutboxEvent.ID,
-		&i.OutboxEvent.CommandID,
-		&i.OutboxEvent.VerificationID,
-		&i.OutboxEvent.TokenVersion,
-		&i.OutboxEvent.MessageID,
-		&i.OutboxEvent.Locale,
-		&i.OutboxEvent.SettingsVersion,
-		&i.OutboxEvent.State,
-		&i.OutboxEvent.Trouble,
-		&i.OutboxEvent.CreatedAt,
-		&i.OutboxEvent.SettledAt,
-		&i.Email,
-		&i.UserID,
-		&i.Origin,
-		&i.ExternalID,
-		&i.Mailed,
-		&i.TokenID,
-		&i.KeyID,
-		&i.ExpiresAt,
-		&i.TokenSpent,
-		&i.Now,
-	)
-	return i, err
-}
-
 const outboxInsert = `-- name: OutboxInsert :exec
 INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
@@ -175,7 +123,7 @@ func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) erro
 const outboxMove = `-- name: OutboxMove :exec
 WITH moved AS (
     UPDATE outbox_events e SET state = $1, trouble = $2, settled_at = coalesce(settled_at, statement_timestamp())
-    WHERE e.id = $3 AND e.state::text = ANY ($4::text[])
+    WHERE e.id = ANY ($3::uuid[]) AND e.state::text = ANY ($4::text[])
     RETURNING e.command_id, e.state
 )
 UPDATE verification_commands c
@@ -186,16 +134,16 @@ FROM moved WHERE c.id = moved.command_id
 type OutboxMoveParams struct {
 	State    Delivery
 	Trouble  *Trouble
-	ID       uuid.UUID
+	Ids      []uuid.UUID
 	Expected []string
 }
 
-// Moves an event on from one of the expected states, and its command with it.
+// Moves events on from one of the expected states, and their commands with them.
 func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 	_, err := q.db.Exec(ctx, outboxMove,
 		arg.State,
 		arg.Trouble,
-		arg.ID,
+		arg.Ids,
 		arg.Expected,
 	)
 	return err
@@ -231,6 +179,71 @@ UPDATE outbox_events SET trouble = $1 WHERE id = $2 AND state = 'queued'
 func (q *Queries) OutboxNoteTrouble(ctx context.Context, trouble *Trouble, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, outboxNoteTrouble, trouble, iD)
 	return err
+}
+
+const outboxRead = `-- name: OutboxRead :many
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, v.email, v.user_id, u.origin, u.external_id, t.id AS token_id, t.key_id, t.expires_at,
+    (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL)::boolean AS token_spent,
+    statement_timestamp()::timestamptz AS now
+FROM outbox_events e
+JOIN verifications v ON v.id = e.verification_id
+JOIN users u ON u.id = v.user_id
+JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
+WHERE e.id = ANY ($1::uuid[])
+`
+
+type OutboxReadRow struct {
+	OutboxEvent OutboxEvent
+	Email       string
+	UserID      uuid.UUID
+	Origin      Origin
+	ExternalID  string
+	TokenID     uuid.UUID
+	KeyID       string
+	ExpiresAt   time.Time
+	TokenSpent  bool
+	Now         time.Time
+}
+
+func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxReadRow, error) {
+	rows, err := q.db.Query(ctx, outboxRead, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OutboxReadRow
+	for rows.Next() {
+		var i OutboxReadRow
+		if err := rows.Scan(
+			&i.OutboxEvent.ID,
+			&i.OutboxEvent.CommandID,
+			&i.OutboxEvent.VerificationID,
+			&i.OutboxEvent.TokenVersion,
+			&i.OutboxEvent.MessageID,
+			&i.OutboxEvent.Locale,
+			&i.OutboxEvent.SettingsVersion,
+			&i.OutboxEvent.State,
+			&i.OutboxEvent.Trouble,
+			&i.OutboxEvent.CreatedAt,
+			&i.OutboxEvent.SettledAt,
+			&i.Email,
+			&i.UserID,
+			&i.Origin,
+			&i.ExternalID,
+			&i.TokenID,
+			&i.KeyID,
+			&i.ExpiresAt,
+			&i.TokenSpent,
+			&i.Now,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const reportInsert = `-- name: ReportInsert :one

@@ -1,4 +1,9 @@
 -- name: ReceiptInsert :exec
+-- With its command, as neither exists without the other.
+WITH command AS (
+    INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
+    VALUES (@command_id, @user_id, @request_key, @fingerprint, @status, @response, @response_code, @correlation_id, @created_at)
+)
 INSERT INTO verification_resend_receipts (
     command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden,
     cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at

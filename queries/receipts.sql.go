@@ -78,6 +78,10 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 }
 
 const receiptInsert = `-- name: ReceiptInsert :exec
+WITH command AS (
+    INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
+    VALUES ($1, $2, $3, $16, $17, $18, $19, $20, $15)
+)
 INSERT INTO verification_resend_receipts (
     command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden,
     cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at
@@ -103,8 +107,14 @@ type ReceiptInsertParams struct {
 	OutboxEventID      *uuid.UUID
 	SettingsVersion    int
 	CreatedAt          time.Time
+	Fingerprint        []byte
+	Status             CommandStatus
+	Response           string
+	ResponseCode       int
+	CorrelationID      uuid.UUID
 }
 
+// With its command, as neither exists without the other.
 func (q *Queries) ReceiptInsert(ctx context.Context, arg ReceiptInsertParams) error {
 	_, err := q.db.Exec(ctx, receiptInsert,
 		arg.CommandID,
@@ -122,6 +132,11 @@ func (q *Queries) ReceiptInsert(ctx context.Context, arg ReceiptInsertParams) er
 		arg.OutboxEventID,
 		arg.SettingsVersion,
 		arg.CreatedAt,
+		arg.Fingerprint,
+		arg.Status,
+		arg.Response,
+		arg.ResponseCode,
+		arg.CorrelationID,
 	)
 	return err
 }

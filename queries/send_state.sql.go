@@ -13,145 +13,115 @@ import (
 )
 
 const sendStateRead = `-- name: SendStateRead :one
-WITH target AS (
-    SELECT v.id, v.user_id, v.address_hash, v.mailbox_hash, u.origin
-    FROM verifications v JOIN users u ON u.id = v.user_id
-    WHERE v.id = $3::uuid
-    UNION ALL
-    SELECT (
-        SELECT o.id FROM verifications o JOIN users ou ON ou.id = o.user_id
-        WHERE o.user_id = $4::uuid AND o.address_hash = $5::bytea AND CASE ou.origin
-            WHEN 'api' THEN o.status = 'pending' OR o.verified_at = ou.verified_at
-            ELSE o.status = 'pending' AND o.id = ANY ($6::uuid[])
-        END
-        ORDER BY o.created_at DESC LIMIT 1
-    ), $4::uuid, $5::bytea, $7::bytea, $8::origin
-    WHERE $3::uuid IS NULL
-)
 SELECT statement_timestamp()::timestamptz AS now,
     (SELECT max(version) FROM settings_versions)::integer AS settings_version,
-    target.user_id, target.address_hash, target.mailbox_hash, target.origin,
-    EXISTS (SELECT FROM users WHERE users.id = target.user_id) AS user_exists,
-    v.id AS verification_id, v.status, v.locale, v.resent, v.created_at AS started_at, v.verified_at,
-    c.id AS command_id, c.fingerprint, c.response,
+    coalesce(v.user_id, $1::uuid)::uuid AS user_id,
+    coalesce(u.origin, $2::origin)::origin AS origin,
+    coalesce(v.address_hash, $3::bytea)::bytea AS address_hash,
+    coalesce(v.mailbox_hash, $4::bytea)::bytea AS mailbox_hash,
+    (u.id IS NOT NULL)::boolean AS user_exists,
+    v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
-    t.version AS token_version, t.key_id, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.revoked_at,
-    (SELECT count(*) FROM outbox_events e WHERE e.verification_id = target.id)::integer AS mails,
-    latest.created_at AS last_mail_at, latest.ordinal AS last_mail_ordinal,
+    -- As a join, the planner may look up the key alone, which thousands of users can share.
+    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $5 AND c.user_id = u.id OFFSET 0) AS key_used,
+    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent,
+    -- The mailbox's recent mails, as four arrays of one length.
+    recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
+    recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
         SELECT s.created_at FROM sends s
-        WHERE s.mailbox_hash = target.mailbox_hash AND s.origin = target.origin
-          AND s.created_at > statement_timestamp() - interval '24 hours'
-        ORDER BY s.created_at DESC
-    )::timestamptz[] AS mailbox_mails,
-    ARRAY(
-        SELECT s.created_at FROM sends s
-        WHERE s.client_hash = $1 AND s.created_at > statement_timestamp() - interval '1 hour'
-        ORDER BY s.created_at DESC
+        WHERE s.client_hash = $6 AND s.created_at > statement_timestamp() - interval '1 hour'
     )::timestamptz[] AS client_mails
-FROM target
-LEFT JOIN verifications v ON v.id = target.id
-LEFT JOIN verification_commands c ON c.id = (
-    SELECT k.id FROM verification_commands k WHERE k.idempotency_key = $2 AND k.user_id = target.user_id
-)
-LEFT JOIN blocks b ON b.address_hash = target.address_hash
-LEFT JOIN email_verification_tokens t ON t.verification_id = target.id
-    AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = target.id)
-LEFT JOIN sends latest ON latest.mailbox_hash = target.mailbox_hash AND latest.created_at = (
-    SELECT max(s.created_at) FROM sends s WHERE s.mailbox_hash = target.mailbox_hash AND s.address_hash = target.address_hash
-)
+FROM (SELECT) request
+LEFT JOIN verifications v ON v.id = coalesce($7::uuid, (
+    SELECT o.id FROM verifications o
+    WHERE o.user_id = $1::uuid AND o.address_hash = $3::bytea AND CASE $2::origin
+        WHEN 'api' THEN o.status = 'pending' OR o.verified_at = (SELECT p.verified_at FROM users p WHERE p.id = $1::uuid)
+        ELSE o.status = 'pending' AND o.id = ANY ($8::uuid[])
+    END
+    ORDER BY o.created_at DESC LIMIT 1
+))
+LEFT JOIN users u ON u.id = coalesce(v.user_id, $1::uuid)
+LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, $3::bytea)
+CROSS JOIN LATERAL (
+    SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals,
+        array_agg(s.address_hash = coalesce(v.address_hash, $3::bytea)) AS same_address,
+        array_agg(s.origin = coalesce(u.origin, $2::origin)) AS same_origin
+    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, $4::bytea)
+) recent
 `
 
 type SendStateReadParams struct {
-	ClientHash     []byte
-	RequestKey     string
-	VerificationID *uuid.UUID
 	UserID         uuid.UUID
-	AddressHash    []byte
-	BrowserOwns    []uuid.UUID
-	MailboxHash    []byte
 	Origin         Origin
+	AddressHash    []byte
+	MailboxHash    []byte
+	RequestKey     string
+	ClientHash     []byte
+	VerificationID *uuid.UUID
+	BrowserOwns    []uuid.UUID
 }
 
 type SendStateReadRow struct {
 	Now             time.Time
 	SettingsVersion int
 	UserID          uuid.UUID
+	Origin          Origin
 	AddressHash     []byte
 	MailboxHash     []byte
-	Origin          Origin
 	UserExists      bool
 	VerificationID  *uuid.UUID
 	Status          *Status
 	Locale          *string
-	Resent          *bool
 	StartedAt       *time.Time
 	VerifiedAt      *time.Time
-	CommandID       *uuid.UUID
-	Fingerprint     []byte
-	Response        *string
 	BlockedAt       *time.Time
 	BlockedUntil    *time.Time
-	TokenVersion    *int
-	KeyID           *string
-	WrongGuesses    *int
-	IssuedAt        *time.Time
-	ExpiresAt       *time.Time
-	CodeExpiresAt   *time.Time
-	RevokedAt       *time.Time
-	Mails           int
-	LastMailAt      *time.Time
-	LastMailOrdinal *int
-	MailboxMails    []time.Time
+	KeyUsed         bool
+	Resent          bool
+	SendTimes       []time.Time
+	SendOrdinals    []int
+	SendSameAddress []bool
+	SendSameOrigin  []bool
 	ClientMails     []time.Time
 }
 
-// All that the send decision needs, in one snapshot. A resend names its verification. A start names
-// a user and an address, and finds the verification that it continues, if any: for an API user the
+// All that the send rule needs, in one snapshot. A resend names its verification. A start names a
+// user and an address, and finds the verification that it continues, if any: for an API user the
 // open one or the proof of the current address, for a signup an open one of that browser's.
-// A subquery, or the planner may look up the key alone, which thousands of users can share.
 func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (SendStateReadRow, error) {
 	row := q.db.QueryRow(ctx, sendStateRead,
-		arg.ClientHash,
-		arg.RequestKey,
-		arg.VerificationID,
 		arg.UserID,
-		arg.AddressHash,
-		arg.BrowserOwns,
-		arg.MailboxHash,
 		arg.Origin,
+		arg.AddressHash,
+		arg.MailboxHash,
+		arg.RequestKey,
+		arg.ClientHash,
+		arg.VerificationID,
+		arg.BrowserOwns,
 	)
 	var i SendStateReadRow
 	err := row.Scan(
 		&i.Now,
 		&i.SettingsVersion,
 		&i.UserID,
+		&i.Origin,
 		&i.AddressHash,
 		&i.MailboxHash,
-		&i.Origin,
 		&i.UserExists,
 		&i.VerificationID,
 		&i.Status,
 		&i.Locale,
-		&i.Resent,
 		&i.StartedAt,
 		&i.VerifiedAt,
-		&i.CommandID,
-		&i.Fingerprint,
-		&i.Response,
 		&i.BlockedAt,
 		&i.BlockedUntil,
-		&i.TokenVersion,
-		&i.KeyID,
-		&i.WrongGuesses,
-		&i.IssuedAt,
-		&i.ExpiresAt,
-		&i.CodeExpiresAt,
-		&i.RevokedAt,
-		&i.Mails,
-		&i.LastMailAt,
-		&i.LastMailOrdinal,
-		&i.MailboxMails,
+		&i.KeyUsed,
+		&i.Resent,
+		&i.SendTimes,
+		&i.SendOrdinals,
+		&i.SendSameAddress,
+		&i.SendSameOrigin,
 		&i.ClientMails,
 	)
 	return i, err

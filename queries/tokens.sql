@@ -30,4 +30,5 @@ UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE tok
 SELECT * FROM email_verification_tokens WHERE token_hash = @token_hash;
 
 -- name: TokenNewest :one
-SELECT * FROM email_verification_tokens WHERE verification_id = @verification_id ORDER BY version DESC LIMIT 1;
+SELECT sqlc.embed(t), (SELECT count(*) FROM outbox_events e WHERE e.verification_id = @verification_id)::integer AS mails
+FROM email_verification_tokens t WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;

@@ -40,7 +40,7 @@ UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
 FROM verifications v, users u
 WHERE t.token_hash = $1 AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
   AND v.id = t.verification_id AND u.id = v.user_id
-RETURNING t.verification_id, t.version, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.resent, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at,
+RETURNING t.verification_id, t.version, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at,
     EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints
 `
 
@@ -79,7 +79,6 @@ func (q *Queries) TokenConsume(ctx context.Context, tokenHash []byte) (TokenCons
 		&i.Verification.Locale,
 		&i.Verification.ReturnURL,
 		&i.Verification.State,
-		&i.Verification.Resent,
 		&i.Verification.CreatedAt,
 		&i.Verification.VerifiedAt,
 		&i.Verification.CancelledAt,
@@ -137,24 +136,31 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 }
 
 const tokenNewest = `-- name: TokenNewest :one
-SELECT verification_id, version, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at FROM email_verification_tokens WHERE verification_id = $1 ORDER BY version DESC LIMIT 1
+SELECT t.verification_id, t.version, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
+FROM email_verification_tokens t WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1
 `
 
-func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (Token, error) {
+type TokenNewestRow struct {
+	Token Token
+	Mails int
+}
+
+func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (TokenNewestRow, error) {
 	row := q.db.QueryRow(ctx, tokenNewest, verificationID)
-	var i Token
+	var i TokenNewestRow
 	err := row.Scan(
-		&i.VerificationID,
-		&i.Version,
-		&i.ID,
-		&i.KeyID,
-		&i.TokenHash,
-		&i.WrongGuesses,
-		&i.IssuedAt,
-		&i.ExpiresAt,
-		&i.CodeExpiresAt,
-		&i.ConsumedAt,
-		&i.RevokedAt,
+		&i.Token.VerificationID,
+		&i.Token.Version,
+		&i.Token.ID,
+		&i.Token.KeyID,
+		&i.Token.TokenHash,
+		&i.Token.WrongGuesses,
+		&i.Token.IssuedAt,
+		&i.Token.ExpiresAt,
+		&i.Token.CodeExpiresAt,
+		&i.Token.ConsumedAt,
+		&i.Token.RevokedAt,
+		&i.Mails,
 	)
 	return i, err
 }

@@ -12,12 +12,9 @@ SELECT sqlc.embed(u), coalesce((
 ), '')::text AS pending_email
 FROM users u WHERE u.external_id = @external_id ORDER BY u.origin;
 
--- name: UserMarkVerified :exec
-UPDATE users SET verified_email = @email::text, verified_at = @at::timestamptz WHERE id = @id;
-
--- name: UserMarkMailed :exec
+-- name: UsersMarkMailed :exec
 -- Tallies in the same statement, so that a person counts once however many mails they get.
-WITH first AS (UPDATE users SET mailed = true WHERE id = @id AND NOT mailed RETURNING created_at)
+WITH first AS (UPDATE users SET mailed = true WHERE id = ANY (@ids::uuid[]) AND NOT mailed RETURNING created_at)
 INSERT INTO tallies (day, metric, label) SELECT (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first;
 
 -- name: UserDelete :exec

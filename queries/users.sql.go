@@ -68,32 +68,6 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 	return err
 }
 
-const userMarkMailed = `-- name: UserMarkMailed :exec
-WITH first AS (UPDATE users SET mailed = true WHERE id = $1 AND NOT mailed RETURNING created_at)
-INSERT INTO tallies (day, metric, label) SELECT (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first
-`
-
-// Tallies in the same statement, so that a person counts once however many mails they get.
-func (q *Queries) UserMarkMailed(ctx context.Context, id uuid.UUID) error {
-	_, err := q.db.Exec(ctx, userMarkMailed, id)
-	return err
-}
-
-const userMarkVerified = `-- name: UserMarkVerified :exec
-UPDATE users SET verified_email = $1::text, verified_at = $2::timestamptz WHERE id = $3
-`
-
-type UserMarkVerifiedParams struct {
-	Email string
-	At    time.Time
-	ID    uuid.UUID
-}
-
-func (q *Queries) UserMarkVerified(ctx context.Context, arg UserMarkVerifiedParams) error {
-	_, err := q.db.Exec(ctx, userMarkVerified, arg.Email, arg.At, arg.ID)
-	return err
-}
-
 const usersByExternalID = `-- name: UsersByExternalID :many
 SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at, coalesce((
     SELECT v.email FROM verifications v WHERE v.user_id = u.id AND v.status = 'pending' ORDER BY v.created_at DESC LIMIT 1
@@ -136,4 +110,15 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]U
 		return nil, err
 	}
 	return items, nil
+}
+
+const usersMarkMailed = `-- name: UsersMarkMailed :exec
+WITH first AS (UPDATE users SET mailed = true WHERE id = ANY ($1::uuid[]) AND NOT mailed RETURNING created_at)
+INSERT INTO tallies (day, metric, label) SELECT (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first
+`
+
+// Tallies in the same statement, so that a person counts once however many mails they get.
+func (q *Queries) UsersMarkMailed(ctx context.Context, ids []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, usersMarkMailed, ids)
+	return err
 }

@@ -10,12 +10,14 @@ UPDATE verifications SET
     state = coalesce(nullif(@state::text, ''), state)
 WHERE id = @id AND status = 'pending';
 
--- name: VerificationMarkResent :exec
-UPDATE verifications SET resent = true WHERE id = @id AND NOT resent;
-
 -- name: VerificationMarkVerified :exec
-UPDATE verifications SET status = 'verified', method = @method::method, verified_at = @at::timestamptz
-WHERE id = @id AND status = 'pending';
+-- And its user, whose address this now is.
+WITH proven AS (
+    UPDATE verifications v SET status = 'verified', method = @method::method, verified_at = @at::timestamptz
+    WHERE v.id = @id AND v.status = 'pending'
+    RETURNING v.user_id, v.email
+)
+UPDATE users u SET verified_email = proven.email, verified_at = @at::timestamptz FROM proven WHERE u.id = proven.user_id;
 
 -- name: VerificationCancel :exec
 UPDATE verifications SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()

@@ -49,7 +49,7 @@ func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationCont
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.resent, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at, statement_timestamp()::timestamptz AS now,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at, statement_timestamp()::timestamptz AS now,
     (CASE WHEN v.status = 'pending' AND (
         SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
     ) <= statement_timestamp() THEN 'expired' ELSE v.status END)::status AS status
@@ -79,7 +79,6 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.Verification.Locale,
 		&i.Verification.ReturnURL,
 		&i.Verification.State,
-		&i.Verification.Resent,
 		&i.Verification.CreatedAt,
 		&i.Verification.VerifiedAt,
 		&i.Verification.CancelledAt,
@@ -132,33 +131,29 @@ func (q *Queries) VerificationInsert(ctx context.Context, arg VerificationInsert
 	return err
 }
 
-const verificationMarkResent = `-- name: VerificationMarkResent :exec
-UPDATE verifications SET resent = true WHERE id = $1 AND NOT resent
-`
-
-func (q *Queries) VerificationMarkResent(ctx context.Context, id uuid.UUID) error {
-	_, err := q.db.Exec(ctx, verificationMarkResent, id)
-	return err
-}
-
 const verificationMarkVerified = `-- name: VerificationMarkVerified :exec
-UPDATE verifications SET status = 'verified', method = $1::method, verified_at = $2::timestamptz
-WHERE id = $3 AND status = 'pending'
+WITH proven AS (
+    UPDATE verifications v SET status = 'verified', method = $2::method, verified_at = $1::timestamptz
+    WHERE v.id = $3 AND v.status = 'pending'
+    RETURNING v.user_id, v.email
+)
+UPDATE users u SET verified_email = proven.email, verified_at = $1::timestamptz FROM proven WHERE u.id = proven.user_id
 `
 
 type VerificationMarkVerifiedParams struct {
-	Method Method
 	At     time.Time
+	Method Method
 	ID     uuid.UUID
 }
 
+// And its user, whose address this now is.
 func (q *Queries) VerificationMarkVerified(ctx context.Context, arg VerificationMarkVerifiedParams) error {
-	_, err := q.db.Exec(ctx, verificationMarkVerified, arg.Method, arg.At, arg.ID)
+	_, err := q.db.Exec(ctx, verificationMarkVerified, arg.At, arg.Method, arg.ID)
 	return err
 }
 
 const verificationsOfUser = `-- name: VerificationsOfUser :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, resent, created_at, verified_at, cancelled_at FROM verifications WHERE user_id = $1 ORDER BY created_at DESC
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at FROM verifications WHERE user_id = $1 ORDER BY created_at DESC
 `
 
 func (q *Queries) VerificationsOfUser(ctx context.Context, userID uuid.UUID) ([]Verification, error) {
@@ -183,7 +178,6 @@ func (q *Queries) VerificationsOfUser(ctx context.Context, userID uuid.UUID) ([]
 			&i.Locale,
 			&i.ReturnURL,
 			&i.State,
-			&i.Resent,
 			&i.CreatedAt,
 			&i.VerifiedAt,
 			&i.CancelledAt,

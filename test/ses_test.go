@@ -65,7 +65,7 @@ func TestSESEventsAreAuthenticatedAndStoredOnce(t *testing.T) {
 	receive := func(envelope Fields) error {
 		events, err := ses.Events(t.Context(), nil, []byte(envelope.String()))
 		for _, event := range events {
-			Must(delivery.Ledger{DB: s.DB.DB}.RecordReport(t.Context(), "ses", event))(t)
+			Must((&delivery.Ledger{DB: s.DB.DB}).RecordReport(t.Context(), "ses", event))(t)
 		}
 		return err
 	}

@@ -20,7 +20,7 @@ type node struct {
 	config
 	db        *postgres.DB
 	service   *verification.Service
-	ledger    delivery.Ledger
+	ledger    *delivery.Ledger
 	composer  delivery.Composer
 	mailer    *mailer.Mailer
 	accounts  operator.Accounts
@@ -55,7 +55,7 @@ func openNode(ctx context.Context, c config) (*node, error) {
 	}
 	store := settings.NewStore(db)
 	n := &node{
-		config: c, db: db, ledger: delivery.Ledger{DB: db, Settings: store}, composer: composerOf(c),
+		config: c, db: db, ledger: &delivery.Ledger{DB: db, Settings: store}, composer: composerOf(c),
 		apiKeys: &operator.APIKeys{DB: db}, endpoints: webhook.Endpoints{DB: db, Keys: c.keys},
 	}
 	keyring, err := secret.Load(ctx, db.Queries, c.keys)

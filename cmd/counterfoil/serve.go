@@ -135,7 +135,7 @@ func (n *node) registerPublic(app *fiber.App) {
 
 func (n *node) registerConsole(app *fiber.App) {
 	(&admin.Console{
-		Service: n.service, Accounts: n.accounts, Keys: n.apiKeys, Endpoints: n.endpoints, Composer: n.composer, Mailer: n.mailer,
+		Service: n.service, Ledger: n.ledger, Accounts: n.accounts, Keys: n.apiKeys, Endpoints: n.endpoints, Composer: n.composer, Mailer: n.mailer,
 		SSO: n.sso, Origin: n.adminURL, Rate: n.rate, Sample: n.sample,
 	}).Register(app)
 }

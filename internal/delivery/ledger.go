@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/metrics"
@@ -14,37 +17,60 @@ import (
 	"counterfoil/queries"
 )
 
-// lateAfter is the delay past which a mail would overstate its lifetimes, so that they restart.
-const lateAfter = time.Minute
+const (
+	// lateAfter is the delay past which a mail would overstate its lifetimes, so that they restart.
+	lateAfter = time.Minute
+	// How long a read and a record wait for others to share their statement. Only the read delays a mail.
+	readWait, recordWait = time.Millisecond, 10 * time.Millisecond
+)
+
+// Mail is an outbox event with what it takes to send it.
+type Mail = queries.OutboxReadRow
 
 // Ledger records attempts and reports. It takes the user's lock, and never holds it across SMTP.
 type Ledger struct {
 	DB       *postgres.DB
 	Settings *settings.Store
+
+	reads       batcher[uuid.UUID, []Mail]
+	acceptances batcher[attempt, struct{}]
+}
+
+// Mail returns an outbox event as it is now, or nil if it is gone.
+func (l *Ledger) Mail(ctx context.Context, id uuid.UUID) (*Mail, error) {
+	mails, err := l.reads.join(ctx, id, readWait, l.DB.OutboxRead)
+	return find(mails, id), err
+}
+
+func find(mails []Mail, id uuid.UUID) *Mail {
+	if i := slices.IndexFunc(mails, func(m Mail) bool { return m.OutboxEvent.ID == id }); i >= 0 {
+		return &mails[i]
+	}
+	return nil
+}
+
+// reread is Mail under a lock.
+func reread(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (*Mail, error) {
+	mails, err := tx.OutboxRead(ctx, []uuid.UUID{id})
+	return find(mails, id), err
+}
+
+type attempt struct {
+	mail *Mail
+	at   time.Time
+	mailer.Result
 }
 
 // RecordAttempt writes an attempt and what follows from it. It outwaits a short absence of the
 // database, since an unrecorded mail is sent again.
-func (l Ledger) RecordAttempt(ctx context.Context, mail *queries.OutboxGetRow, at time.Time, result mailer.Result) error {
+func (l *Ledger) RecordAttempt(ctx context.Context, mail *Mail, at time.Time, result mailer.Result) (err error) {
 	metrics.Deliveries.WithLabelValues(string(cmp.Or(result.Trouble, "accepted"))).Inc()
-	attempt := queries.AttemptInsertParams{OutboxEventID: mail.OutboxEvent.ID, CreatedAt: at, Stage: string(result.Stage), Reply: result.Reply}
-	if !result.OK() {
-		attempt.Trouble = &result.Trouble
-	}
 	for {
-		err := l.DB.Transact(ctx, func(tx *postgres.Tx) error {
-			// If a crash loses this commit, it loses the job's completion too, and the mail is tried again.
-			if err := errors.Join(tx.TransactionCommitLazily(ctx), tx.LockUser(ctx, mail.UserID), tx.AttemptInsert(ctx, attempt)); err != nil {
-				return err
-			}
-			switch {
-			case result.OK():
-				return l.accept(ctx, tx, mail, at)
-			case result.Permanent():
-				return fail(ctx, tx, mail, result.Trouble)
-			}
-			return tx.OutboxNoteTrouble(ctx, attempt.Trouble, mail.OutboxEvent.ID)
-		})
+		if result.OK() {
+			_, err = l.acceptances.join(ctx, attempt{mail, at, result}, recordWait, l.accept)
+		} else {
+			err = l.refuse(ctx, attempt{mail, at, result})
+		}
 		if err == nil || !postgres.Unavailable(err) {
 			return err
 		}
@@ -56,32 +82,63 @@ func (l Ledger) RecordAttempt(ctx context.Context, mail *queries.OutboxGetRow, a
 	}
 }
 
-func (l Ledger) accept(ctx context.Context, tx *postgres.Tx, mail *queries.OutboxGetRow, at time.Time) error {
-	event := mail.OutboxEvent
-	if at.Sub(event.CreatedAt) > lateAfter {
-		promised, err := l.Settings.Version(ctx, tx.Queries, event.SettingsVersion)
-		if err != nil {
-			return err
-		}
-		if err := tx.TokenRestart(ctx, queries.TokenRestartParams{
-			VerificationID: event.VerificationID, Version: event.TokenVersion, FromTime: at,
-			LinkLifetime: promised.LinkLifetime, CodeLifetime: promised.CodeLife(),
-		}); err != nil {
-			return err
-		}
+// record writes attempts that all ended alike, and then runs settle under their users' locks.
+func (l *Ledger) record(ctx context.Context, attempts []attempt, settle func(tx *postgres.Tx, events, users []uuid.UUID) error) error {
+	rows := queries.AttemptsInsertParams{Stage: string(attempts[0].Stage)}
+	if !attempts[0].OK() {
+		rows.Trouble = &attempts[0].Trouble
 	}
-	if !mail.Mailed {
-		if err := tx.UserMarkMailed(ctx, mail.UserID); err != nil {
-			return err
-		}
+	var users []uuid.UUID
+	for _, a := range attempts {
+		users, rows.EventIds = append(users, a.mail.UserID), append(rows.EventIds, a.mail.OutboxEvent.ID)
+		rows.Times, rows.Replies = append(rows.Times, a.at), append(rows.Replies, a.Reply)
 	}
-	// A mail that was cancelled while on its way has left all the same.
-	return move(ctx, tx, mail, queries.DeliveryAccepted, nil, queries.DeliveryQueued, queries.DeliveryCancelled)
+	return l.DB.Transact(ctx, func(tx *postgres.Tx) error {
+		// If a crash loses this commit, it loses the job's completion too, and the mail is tried again.
+		return errors.Join(tx.TransactionCommitLazily(ctx), tx.LockUsers(ctx, users), tx.AttemptsInsert(ctx, rows), settle(tx, rows.EventIds, users))
+	})
+}
+
+func (l *Ledger) accept(ctx context.Context, attempts []attempt) (struct{}, error) {
+	return struct{}{}, l.record(ctx, attempts, func(tx *postgres.Tx, events, users []uuid.UUID) error {
+		for _, a := range attempts {
+			if err := l.restartIfLate(ctx, tx, a.mail.OutboxEvent, a.at); err != nil {
+				return err
+			}
+		}
+		// A mail that was cancelled while on its way has left all the same.
+		return errors.Join(tx.UsersMarkMailed(ctx, users), tx.OutboxMove(ctx, queries.OutboxMoveParams{
+			Ids: events, State: queries.DeliveryAccepted, Expected: []string{string(queries.DeliveryQueued), string(queries.DeliveryCancelled)},
+		}))
+	})
+}
+
+func (l *Ledger) restartIfLate(ctx context.Context, tx *postgres.Tx, event queries.OutboxEvent, at time.Time) error {
+	if at.Sub(event.CreatedAt) <= lateAfter {
+		return nil
+	}
+	promised, err := l.Settings.Version(ctx, tx.Queries, event.SettingsVersion)
+	if err != nil {
+		return err
+	}
+	return tx.TokenRestart(ctx, queries.TokenRestartParams{
+		VerificationID: event.VerificationID, Version: event.TokenVersion, FromTime: at,
+		LinkLifetime: promised.LinkLifetime, CodeLifetime: promised.CodeLife(),
+	})
+}
+
+func (l *Ledger) refuse(ctx context.Context, a attempt) error {
+	return l.record(ctx, []attempt{a}, func(tx *postgres.Tx, _, _ []uuid.UUID) error {
+		if a.Permanent() {
+			return fail(ctx, tx, a.mail, a.Trouble)
+		}
+		return tx.OutboxNoteTrouble(ctx, &a.Trouble, a.mail.OutboxEvent.ID)
+	})
 }
 
 // fail ends a queued mail, and blocks its address if there is no such mailbox.
-func fail(ctx context.Context, tx *postgres.Tx, mail *queries.OutboxGetRow, trouble queries.Trouble) error {
-	current, err := postgres.Optional(tx.OutboxGet(ctx, mail.OutboxEvent.ID))
+func fail(ctx context.Context, tx *postgres.Tx, mail *Mail, trouble queries.Trouble) error {
+	current, err := reread(ctx, tx, mail.OutboxEvent.ID)
 	if current == nil || current.OutboxEvent.State != queries.DeliveryQueued {
 		return err
 	}
@@ -95,7 +152,7 @@ func fail(ctx context.Context, tx *postgres.Tx, mail *queries.OutboxGetRow, trou
 }
 
 // abandon settles a mail whose token died before it left. One that outlasted its link in retries has failed.
-func (l Ledger) abandon(ctx context.Context, mail *queries.OutboxGetRow) error {
+func (l *Ledger) abandon(ctx context.Context, mail *Mail) error {
 	return l.DB.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := tx.LockUser(ctx, mail.UserID); err != nil {
 			return err
@@ -108,31 +165,22 @@ func (l Ledger) abandon(ctx context.Context, mail *queries.OutboxGetRow) error {
 }
 
 // recordDoubts adds an attempt for each time that a worker took the mail and recorded nothing.
-func (l Ledger) recordDoubts(ctx context.Context, mail *queries.OutboxGetRow, doubts []time.Time) error {
+func (l *Ledger) recordDoubts(ctx context.Context, mail *Mail, doubts []time.Time) error {
 	if len(doubts) == 0 {
 		return nil
 	}
-	return l.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		err := tx.LockUser(ctx, mail.UserID)
-		for _, at := range doubts {
-			err = errors.Join(err, tx.AttemptInsert(ctx, queries.AttemptInsertParams{
-				OutboxEventID: mail.OutboxEvent.ID, CreatedAt: at, Stage: "worker", Trouble: new(queries.TroubleUncertain),
-				Reply: "the worker stopped before it recorded a reply",
-			}))
-		}
-		return err
-	})
-}
-
-func move(ctx context.Context, tx *postgres.Tx, mail *queries.OutboxGetRow, to queries.Delivery, trouble *queries.Trouble, from ...queries.Delivery) error {
-	change := queries.OutboxMoveParams{ID: mail.OutboxEvent.ID, State: to, Trouble: trouble}
-	for _, state := range from {
-		change.Expected = append(change.Expected, string(state))
+	var attempts []attempt
+	for _, at := range doubts {
+		attempts = append(attempts, attempt{mail, at, mailer.Result{Stage: "worker", Trouble: queries.TroubleUncertain, Reply: "the worker stopped before it recorded a reply"}})
 	}
-	return tx.OutboxMove(ctx, change)
+	return l.record(ctx, attempts, func(*postgres.Tx, []uuid.UUID, []uuid.UUID) error { return nil })
 }
 
-func publish(ctx context.Context, tx *postgres.Tx, mail *queries.OutboxGetRow, event webhook.Type, trouble queries.Trouble) error {
+func move(ctx context.Context, tx *postgres.Tx, mail *Mail, to queries.Delivery, trouble *queries.Trouble, from queries.Delivery) error {
+	return tx.OutboxMove(ctx, queries.OutboxMoveParams{Ids: []uuid.UUID{mail.OutboxEvent.ID}, State: to, Trouble: trouble, Expected: []string{string(from)}})
+}
+
+func publish(ctx context.Context, tx *postgres.Tx, mail *Mail, event webhook.Type, trouble queries.Trouble) error {
 	return webhook.Publish(ctx, tx, &mail.UserID, webhook.Event{Type: event, Timestamp: mail.Now, Data: webhook.Data{
 		VerificationID: mail.OutboxEvent.VerificationID, UserID: mail.ExternalID, Email: mail.Email, Reason: trouble,
 	}})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/google/uuid"
+
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
@@ -15,7 +17,7 @@ import (
 )
 
 // RecordReport stores an event once, however often it comes, and reports whether it named a mail of ours.
-func (l Ledger) RecordReport(ctx context.Context, source string, event bounce.Event) (matched bool, err error) {
+func (l *Ledger) RecordReport(ctx context.Context, source string, event bounce.Event) (matched bool, err error) {
 	if len(event.IDs) == 0 && event.Nonce == "" {
 		return false, nil
 	}
@@ -56,7 +58,7 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 	return err
 }
 
-func lockQuotedMail(ctx context.Context, tx *postgres.Tx, event bounce.Event) (*queries.OutboxGetRow, error) {
+func lockQuotedMail(ctx context.Context, tx *postgres.Tx, event bounce.Event) (*Mail, error) {
 	quoted, err := postgres.Optional(tx.OutboxByMessageIDs(ctx, event.IDs))
 	if quoted == nil {
 		return nil, err
@@ -64,13 +66,13 @@ func lockQuotedMail(ctx context.Context, tx *postgres.Tx, event bounce.Event) (*
 	if err := tx.LockByVerification(ctx, quoted.VerificationID); err != nil {
 		return nil, err
 	}
-	return postgres.Optional(tx.OutboxGet(ctx, quoted.ID))
+	return reread(ctx, tx, quoted.ID)
 }
 
 // apply moves the mail on. A report may come before the worker's own record, and none undoes a bounce.
-func apply(ctx context.Context, tx *postgres.Tx, mail *queries.OutboxGetRow, kind queries.ReportKind) error {
+func apply(ctx context.Context, tx *postgres.Tx, mail *Mail, kind queries.ReportKind) error {
 	state := mail.OutboxEvent.State
-	err := tx.UserMarkMailed(ctx, mail.UserID)
+	err := tx.UsersMarkMailed(ctx, []uuid.UUID{mail.UserID})
 	if kind == queries.ReportKindHardBounce || kind == queries.ReportKindComplaint {
 		err = errors.Join(err, tx.BlockUpsert(ctx, kind, mail.OutboxEvent.VerificationID))
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/riverqueue/river"
 
 	"counterfoil/internal/mailer"
-	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/verification"
 	"counterfoil/queries"
@@ -29,7 +28,7 @@ func RetryDelay(age time.Duration) time.Duration {
 // Worker works verification.MailJob.
 type Worker struct {
 	river.WorkerDefaults[verification.MailJob]
-	Ledger   Ledger
+	Ledger   *Ledger
 	Keys     secret.Keys
 	Composer Composer
 	Mailer   *mailer.Mailer
@@ -79,11 +78,11 @@ func (w *Worker) Attempt(ctx context.Context, id uuid.UUID, doubts []time.Time) 
 }
 
 // prepare returns the mail if it is still to be sent, and settles one whose token has died.
-func (w *Worker) prepare(ctx context.Context, id uuid.UUID, doubts []time.Time) (mail *queries.OutboxGetRow, message mailer.Message, err error) {
+func (w *Worker) prepare(ctx context.Context, id uuid.UUID, doubts []time.Time) (mail *Mail, message mailer.Message, err error) {
 	if err := w.Mailer.WaitTurn(ctx); err != nil {
 		return nil, message, err
 	}
-	if mail, err = postgres.Optional(w.Ledger.DB.OutboxGet(ctx, id)); mail == nil || mail.OutboxEvent.State != queries.DeliveryQueued {
+	if mail, err = w.Ledger.Mail(ctx, id); mail == nil || mail.OutboxEvent.State != queries.DeliveryQueued {
 		return nil, message, err
 	}
 	if err := w.Ledger.recordDoubts(ctx, mail, doubts); err != nil {

@@ -25,7 +25,7 @@ const (
 // world plays steps in the order of their times.
 type world struct {
 	service verification.Service
-	ledger  delivery.Ledger
+	ledger  *delivery.Ledger
 	dice    *rand.Rand
 	now     time.Time
 	steps   []step
@@ -50,7 +50,7 @@ func Fill(ctx context.Context, databaseURL string, service verification.Service)
 
 	service.DB, service.Settings = db, settings.NewStore(db)
 	end := time.Now()
-	w := &world{service: service, ledger: delivery.Ledger{DB: db, Settings: service.Settings}, dice: rand.New(rand.NewPCG(1, 2)), now: end.Add(-period)}
+	w := &world{service: service, ledger: &delivery.Ledger{DB: db, Settings: service.Settings}, dice: rand.New(rand.NewPCG(1, 2)), now: end.Add(-period)}
 	w.after(0, w.setCooldown("2m", "Sample: a cautious start"))
 	w.after(period*4/10, w.setCooldown("60s", "Sample: many pressed resend too early"))
 	for n := range people {

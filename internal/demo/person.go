@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/bounce"
+	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/verification"
 	"counterfoil/queries"
@@ -91,7 +92,7 @@ func (p *person) follow(answer verification.Answer) {
 
 func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Context) error {
 	return func(ctx context.Context) error {
-		mail, err := p.service.DB.OutboxGet(ctx, event)
+		mail, err := p.ledger.Mail(ctx, event)
 		if err != nil {
 			return err
 		}
@@ -105,13 +106,13 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 				return err
 			})
 		case p.chance(0.82):
-			p.after(p.around(70*time.Second), func(ctx context.Context) error { return p.read(ctx, &mail) })
+			p.after(p.around(70*time.Second), func(ctx context.Context) error { return p.read(ctx, mail) })
 		}
-		return p.ledger.RecordAttempt(ctx, &mail, mail.Now, result)
+		return p.ledger.RecordAttempt(ctx, mail, mail.Now, result)
 	}
 }
 
-func (p *person) read(ctx context.Context, mail *queries.OutboxGetRow) (err error) {
+func (p *person) read(ctx context.Context, mail *delivery.Mail) (err error) {
 	credential, _ := p.service.Keys.Derive(mail.KeyID, mail.TokenID)
 	by := verification.Presenter{Caller: caller(), Browser: true}
 	var use verification.Use

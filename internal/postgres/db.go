@@ -2,6 +2,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -35,15 +36,18 @@ type DB struct {
 	*queries.Queries
 	// Reports runs the queries whose best plan depends on their values, such as filtered lists.
 	Reports *queries.Queries
-	Pool    *pgxpool.Pool
+	// Pool serves Reports and River, with the planner left alone.
+	Pool *pgxpool.Pool
 	// Pooled says that PgBouncer stands between, so that nothing can be kept in a session.
 	Pooled bool
-
 	// Jobs inserts and lists, and works nothing.
 	Jobs *river.Client[pgx.Tx]
+
+	// keyed serves the rest, which looks rows up by key. A slow report can't take its connections.
+	keyed *pgxpool.Pool
 }
 
-// Open prepares a pool. It connects on first use.
+// Open prepares the pools. They connect on first use.
 func Open(ctx context.Context, url string, pooled bool) (*DB, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
@@ -52,31 +56,43 @@ func Open(ctx context.Context, url string, pooled bool) (*DB, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultPoolSize
 	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	// Without this, each id goes through its text form, both ways.
-	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
-		pgxuuid.Register(conn.TypeMap())
-		return nil
-	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
 	if pooled {
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
+	db := &DB{Pooled: pooled}
+	if db.keyed, err = newPool(ctx, config.Copy(), !pooled); err != nil {
 		return nil, err
 	}
-	jobs, err := river.NewClient(riverpgxv5.New(pool), &river.Config{FetchCooldown: JobCooldown, Logger: slog.Default()})
-	if err != nil {
-		pool.Close()
+	config.MaxConns = max(2, config.MaxConns/2)
+	if db.Pool, err = newPool(ctx, config, false); err != nil {
 		return nil, err
 	}
-	return &DB{Queries: queries.New(pool), Reports: queries.New(replanned{pool}), Pool: pool, Pooled: pooled, Jobs: jobs}, nil
+	db.Queries, db.Reports = queries.New(db.keyed), queries.New(replanned{db.Pool})
+	db.Jobs, err = river.NewClient(riverpgxv5.New(db.Pool), &river.Config{FetchCooldown: JobCooldown, Logger: slog.Default()})
+	return db, err
+}
+
+func newPool(ctx context.Context, config *pgxpool.Config, tuned bool) (*pgxpool.Pool, error) {
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		// Without this, each id goes through its text form, both ways.
+		pgxuuid.Register(conn.TypeMap())
+		if !tuned {
+			return nil
+		}
+		// pgxpool gives this step no deadline, and a silent server would hold the pool's place for good.
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		return errors.Join(queries.New(conn).SessionTune(ctx), queries.New(conn).LimitIdleTime(ctx, false))
+	}
+	return pgxpool.NewWithConfig(ctx, config)
 }
 
 // Close waits for the connections in use, and closes all.
-func (db *DB) Close() { db.Pool.Close() }
+func (db *DB) Close() {
+	db.keyed.Close()
+	db.Pool.Close()
+}
 
 // replanned keeps no prepared statement, so PostgreSQL plans each query for its values.
 type replanned struct{ *pgxpool.Pool }

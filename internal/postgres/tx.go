@@ -20,7 +20,7 @@ type Tx struct {
 
 // Transact commits if work returns nil, and otherwise rolls back.
 func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
-	conn, err := db.Pool.Acquire(ctx)
+	conn, err := db.keyed.Acquire(ctx)
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,10 @@ func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
 
 	pipe := begin(conn.Conn())
 	tx := &Tx{Queries: queries.New(pipe), pipe: pipe, jobs: db.Jobs}
-	if err = tx.TransactionTune(ctx); err == nil {
+	if db.Pooled {
+		err = tx.LimitIdleTime(ctx, true)
+	}
+	if err == nil {
 		err = work(tx)
 	}
 	if err != nil {

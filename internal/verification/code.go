@@ -34,13 +34,14 @@ func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, t
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return Use{}, err
 		}
-		token, err := tx.TokenNewest(ctx, id)
+		newest, err := tx.TokenNewest(ctx, id)
 		if postgres.NoRows(err) {
 			return Use{}, errNoCode
 		}
 		if err != nil {
 			return Use{}, err
 		}
+		token := newest.Token
 		record, now, err := get(ctx, tx.Queries, id)
 		if err != nil {
 			return Use{}, err

@@ -157,11 +157,7 @@ func markVerified(ctx context.Context, tx *postgres.Tx, record *Record, method q
 		sheet.Add(user.CreatedAt, tally.VerifiedByProvider, user.Provider)
 	}
 	record.Status, record.Method, record.VerifiedAt = queries.StatusVerified, &method, &at
-	return errors.Join(
-		tx.UserMarkVerified(ctx, queries.UserMarkVerifiedParams{ID: record.UserID, Email: record.Email, At: at}),
-		tx.VerificationMarkVerified(ctx, queries.VerificationMarkVerifiedParams{ID: record.ID, Method: method, At: at}),
-		sheet.Write(ctx, tx),
-	)
+	return errors.Join(tx.VerificationMarkVerified(ctx, queries.VerificationMarkVerifiedParams{ID: record.ID, Method: method, At: at}), sheet.Write(ctx, tx))
 }
 
 func publishVerified(ctx context.Context, tx *postgres.Tx, record Record) error {

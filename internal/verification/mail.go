@@ -3,6 +3,7 @@ package verification
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
@@ -29,45 +30,58 @@ func (MailJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: MailQueue, MaxAttempts: 10_000}
 }
 
-// queueMail settles the token, inserts the outbox event, and names both on the receipt.
-func (s *Service) queueMail(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow, current *settings.Settings, receipt *queries.Receipt) error {
-	action, version, err := s.settleToken(ctx, tx, state, current)
+// queueMail settles the token, inserts the outbox event, and names both on the receipt. It returns
+// which of its verification's mails this is.
+func (s *Service) queueMail(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow, current *settings.Settings, receipt *queries.Receipt) (int, error) {
+	newest, mails, err := readPast(ctx, tx, state)
 	if err != nil {
-		return err
+		return 0, err
 	}
+	action, version, err := s.settleToken(ctx, tx, state, current, newest)
 	event := newOrderedID()
 	receipt.Decision, receipt.Reason = queries.DecisionSent, nil
 	receipt.TokenAction, receipt.TokenVersion, receipt.OutboxEventID = &action, &version, &event
-	return errors.Join(
+	return mails + 1, errors.Join(err,
 		tx.OutboxInsert(ctx, queries.OutboxInsertParams{
 			ID: event, CommandID: receipt.CommandID, VerificationID: *state.VerificationID, TokenVersion: version,
 			MessageID: uuid.New(), Locale: *state.Locale, SettingsVersion: current.Version, CreatedAt: state.Now,
 		}),
 		tx.SendInsert(ctx, queries.SendInsertParams{
 			MailboxHash: state.MailboxHash, AddressHash: state.AddressHash, ClientHash: s.clientHash(r.Client),
-			Origin: state.Origin, Ordinal: state.Mails + 1, CreatedAt: state.Now,
+			Origin: state.Origin, Ordinal: mails + 1, CreatedAt: state.Now,
 		}),
 	)
 }
 
-func (s *Service) settleToken(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings) (queries.TokenAction, int, error) {
-	id, version := *state.VerificationID, orZero(state.TokenVersion)
-	switch {
-	case version == 0:
-		return queries.TokenActionIssued, 1, s.issueToken(ctx, tx, state, current, 1)
-	case s.reusable(state, current):
-		return queries.TokenActionReused, version, tx.TokenRestart(ctx, queries.TokenRestartParams{
-			VerificationID: id, Version: version, FromTime: state.Now, LinkLifetime: current.LinkLifetime, CodeLifetime: current.CodeLife(),
-		})
+// readPast returns a verification's newest token, if it has one, and how many mails it has had.
+func readPast(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow) (*queries.Token, int, error) {
+	if state.StartedAt == nil {
+		return nil, 0, nil // it began with this request
 	}
-	return queries.TokenActionRotated, version + 1, errors.Join(revokeToken(ctx, tx, id), s.issueToken(ctx, tx, state, current, version+1))
+	row, err := postgres.Optional(tx.TokenNewest(ctx, *state.VerificationID))
+	if row == nil {
+		return nil, 0, err
+	}
+	return &row.Token, row.Mails, nil
 }
 
-// reusable reports whether the newest token is young, and its link and its code both still work.
-func (s *Service) reusable(state *queries.SendStateReadRow, current *settings.Settings) bool {
-	return current.TokenPolicy == settings.Reuse && state.Now.Sub(*state.IssuedAt) < current.ReuseWindow &&
-		state.RevokedAt == nil && state.ExpiresAt.After(state.Now) && state.CodeExpiresAt.After(state.Now) &&
-		*state.WrongGuesses < current.CodeGuesses && s.Keys.Has(*state.KeyID)
+func (s *Service) settleToken(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings, newest *queries.Token) (queries.TokenAction, int, error) {
+	switch {
+	case newest == nil:
+		return queries.TokenActionIssued, 1, s.issueToken(ctx, tx, state, current, 1)
+	case s.reusable(newest, current, state.Now):
+		return queries.TokenActionReused, newest.Version, tx.TokenRestart(ctx, queries.TokenRestartParams{
+			VerificationID: newest.VerificationID, Version: newest.Version, FromTime: state.Now, LinkLifetime: current.LinkLifetime, CodeLifetime: current.CodeLife(),
+		})
+	}
+	next := newest.Version + 1
+	return queries.TokenActionRotated, next, errors.Join(revokeToken(ctx, tx, newest.VerificationID), s.issueToken(ctx, tx, state, current, next))
+}
+
+// reusable reports whether a token is young, and its link and its code both still work.
+func (s *Service) reusable(token *queries.Token, current *settings.Settings, now time.Time) bool {
+	return current.TokenPolicy == settings.Reuse && now.Sub(token.IssuedAt) < current.ReuseWindow && linkState(*token, now) == queries.OutcomeLive &&
+		token.CodeExpiresAt.After(now) && token.WrongGuesses < current.CodeGuesses && s.Keys.Has(token.KeyID)
 }
 
 func (s *Service) issueToken(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings, version int) error {

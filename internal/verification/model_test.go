@@ -107,7 +107,8 @@ func (m *model) send(t *rapid.T, v *modelVerification, request func(verification
 		t.Fatalf("got %s, %v; want %s for %s", answer.Body, err, want, v.id)
 	}
 	if receipt.TokenVersion != nil {
-		row, err := m.service.DB.TokenNewest(t.Context(), v.id)
+		newest, err := m.service.DB.TokenNewest(t.Context(), v.id)
+		row := newest.Token
 		if err != nil || row.Version != len(v.tokens) || *receipt.TokenVersion != row.Version {
 			t.Fatalf("token version %d, %v; want %d", row.Version, err, len(v.tokens))
 		}

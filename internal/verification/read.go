@@ -80,9 +80,6 @@ func (s *Service) Progress(ctx context.Context, id uuid.UUID, client netip.Addr)
 			return err
 		}
 		state, err := tx.SendStateRead(ctx, queries.SendStateReadParams{VerificationID: &id, ClientHash: s.clientHash(client), Origin: p.User.Origin})
-		if postgres.NoRows(err) {
-			return ErrNotFound
-		}
 		if err != nil {
 			return err
 		}

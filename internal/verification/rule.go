@@ -1,6 +1,7 @@
 package verification
 
 import (
+	"slices"
 	"time"
 
 	"counterfoil/internal/settings"
@@ -95,12 +96,22 @@ func (f Facts) AfterMail(ordinal int) Facts {
 }
 
 func factsOf(state *queries.SendStateReadRow) Facts {
-	return Facts{
-		Now: state.Now, VerifiedAt: orZero(state.VerifiedAt),
+	f := Facts{
+		Now: state.Now, VerifiedAt: orZero(state.VerifiedAt), ClientMails: state.ClientMails,
 		BlockedAt: orZero(state.BlockedAt), BlockedUntil: orZero(state.BlockedUntil),
-		LastMailAt: orZero(state.LastMailAt), LastMailOrdinal: orZero(state.LastMailOrdinal),
-		MailboxMails: state.MailboxMails, ClientMails: state.ClientMails,
 	}
+	for i, at := range state.SendTimes {
+		if state.SendSameOrigin[i] {
+			f.MailboxMails = append(f.MailboxMails, at)
+		}
+		if state.SendSameAddress[i] && at.After(f.LastMailAt) {
+			f.LastMailAt, f.LastMailOrdinal = at, state.SendOrdinals[i]
+		}
+	}
+	newestFirst := func(a, b time.Time) int { return b.Compare(a) }
+	slices.SortFunc(f.MailboxMails, newestFirst)
+	slices.SortFunc(f.ClientMails, newestFirst)
+	return f
 }
 
 func orZero[T any](p *T) (value T) {

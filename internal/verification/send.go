@@ -49,7 +49,7 @@ func (s *Service) send(ctx context.Context, r request) (answer Answer, err error
 		if err != nil {
 			return err
 		}
-		if state.CommandID != nil {
+		if state.KeyUsed {
 			answer, err = replay(ctx, tx, r, &state)
 		} else {
 			answer, err = s.decide(ctx, tx, r, &state)
@@ -81,7 +81,7 @@ func (s *Service) lockAndRead(ctx context.Context, tx *postgres.Tx, r request) (
 	if err != nil {
 		return state, err
 	}
-	if state, err = tx.SendStateRead(ctx, read); postgres.NoRows(err) {
+	if state, err = tx.SendStateRead(ctx, read); err == nil && r.start == nil && state.VerificationID == nil {
 		err = ErrNotFound
 	}
 	return state, err
@@ -89,10 +89,14 @@ func (s *Service) lockAndRead(ctx context.Context, tx *postgres.Tx, r request) (
 
 // replay answers a key that was used before, and notes the retry for the timeline.
 func replay(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow) (Answer, error) {
-	answer := Answer{Body: []byte(*state.Response), Replayed: true, conflict: !bytes.Equal(state.Fingerprint, r.fingerprint)}
+	first, err := tx.CommandByKey(ctx, r.Key, state.UserID)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Body: []byte(first.Response), Replayed: true, conflict: !bytes.Equal(first.Fingerprint, r.fingerprint)}
 	return answer, errors.Join(
 		json.Unmarshal(answer.Body, &answer.Receipt),
-		tx.CommandReplayInsert(ctx, queries.CommandReplayInsertParams{CorrelationID: r.RequestID, CommandID: *state.CommandID, Conflict: answer.conflict}),
+		tx.CommandReplayInsert(ctx, queries.CommandReplayInsertParams{CorrelationID: r.RequestID, CommandID: first.ID, Conflict: answer.conflict}),
 	)
 }
 
@@ -106,8 +110,8 @@ func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state 
 		return Answer{}, err
 	}
 	var sheet tally.Sheet
-	if err := noteFirstResend(ctx, tx, r, state, &sheet); err != nil {
-		return Answer{}, err
+	if orZero(state.Status) == queries.StatusPending && !state.Resent && r.entry != queries.EntryPointConsole {
+		sheet.Add(state.Now, tally.TimeToResend, tally.Bucket(state.Now.Sub(*state.StartedAt)))
 	}
 	if r.start != nil {
 		if err := r.start.open(ctx, tx, state, current, &sheet); err != nil {
@@ -124,10 +128,11 @@ func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state 
 		CooldownBucket: verdict.Bucket, SettingsVersion: current.Version, CreatedAt: state.Now,
 	}
 	if verdict.Sends() {
-		if err := s.queueMail(ctx, tx, r, state, current, &row); err != nil {
+		ordinal, err := s.queueMail(ctx, tx, r, state, current, &row)
+		if err != nil {
 			return Answer{}, err
 		}
-		verdict.RetryAt = Decide(facts.AfterMail(state.Mails+1), current).RetryAt
+		verdict.RetryAt = Decide(facts.AfterMail(ordinal), current).RetryAt
 	}
 	if !verdict.RetryAt.IsZero() {
 		row.RetryAt = &verdict.RetryAt
@@ -158,20 +163,10 @@ func (s *Service) record(ctx context.Context, tx *postgres.Tx, r request, row qu
 			answer.Code = http.StatusCreated
 		}
 	}
-	return answer, errors.Join(
-		tx.CommandInsert(ctx, queries.CommandInsertParams{
-			ID: row.CommandID, UserID: row.UserID, IdempotencyKey: r.Key, Fingerprint: r.fingerprint, Status: status,
-			Response: string(answer.Body), ResponseCode: answer.Code, CorrelationID: r.RequestID, CreatedAt: row.CreatedAt,
-		}),
-		tx.ReceiptInsert(ctx, queries.ReceiptInsertParams(row)),
-	)
-}
-
-// noteFirstResend tallies how long the person waited before asking again.
-func noteFirstResend(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow, sheet *tally.Sheet) error {
-	if orZero(state.Status) != queries.StatusPending || *state.Resent || r.entry == queries.EntryPointConsole {
-		return nil
-	}
-	sheet.Add(state.Now, tally.TimeToResend, tally.Bucket(state.Now.Sub(*state.StartedAt)))
-	return tx.VerificationMarkResent(ctx, *state.VerificationID)
+	return answer, tx.ReceiptInsert(ctx, queries.ReceiptInsertParams{
+		CommandID: row.CommandID, UserID: row.UserID, RequestKey: r.Key, VerificationID: row.VerificationID, EntryPoint: r.entry,
+		Decision: row.Decision, Reason: row.Reason, CooldownOverridden: row.CooldownOverridden, CooldownBucket: row.CooldownBucket, RetryAt: row.RetryAt,
+		TokenVersion: row.TokenVersion, TokenAction: row.TokenAction, OutboxEventID: row.OutboxEventID, SettingsVersion: row.SettingsVersion, CreatedAt: row.CreatedAt,
+		Fingerprint: r.fingerprint, Status: status, Response: string(answer.Body), ResponseCode: answer.Code, CorrelationID: r.RequestID,
+	})
 }

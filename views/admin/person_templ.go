@@ -773,7 +773,7 @@ func userCard(f Frame, file *story.File) templ.Component {
 }
 
 // Mail shows a mail as it was sent.
-func Mail(f Frame, row queries.OutboxGetRow, content mail.Content) templ.Component {
+func Mail(f Frame, row *queries.OutboxReadRow, content mail.Content) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -18,6 +18,7 @@ import (
 // Console holds what the handlers call.
 type Console struct {
 	Service   *verification.Service
+	Ledger    *delivery.Ledger
 	Accounts  operator.Accounts
 	Keys      *operator.APIKeys
 	Endpoints webhook.Endpoints

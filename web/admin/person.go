@@ -1,12 +1,13 @@
 package admin
 
 import (
+	"cmp"
+
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
 	"counterfoil/internal/delivery"
-	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/story"
 	view "counterfoil/views/admin"
@@ -44,12 +45,9 @@ func (con *Console) showPerson(c *fiber.Ctx, user uuid.UUID, refusal error) erro
 // mailShow writes the mail again from its settings version and language, as no body is stored.
 func (con *Console) mailShow(c *fiber.Ctx) error {
 	id, _ := web.ID(c.Params("id"))
-	row, err := con.Service.DB.OutboxGet(c.UserContext(), id)
-	if postgres.NoRows(err) {
-		return problem.New(problem.NotFound, "There is no such mail.")
-	}
-	if err != nil {
-		return err
+	row, err := con.Ledger.Mail(c.UserContext(), id)
+	if row == nil {
+		return cmp.Or(err, problem.New(problem.NotFound, "There is no such mail."))
 	}
 	promised, err := con.Service.Settings.Version(c.UserContext(), con.Service.DB.Queries, row.OutboxEvent.SettingsVersion)
 	if err != nil {

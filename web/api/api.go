@@ -23,7 +23,7 @@ var description []byte
 type API struct {
 	Service *verification.Service
 	Keys    *operator.APIKeys
-	Ledger  delivery.Ledger
+	Ledger  *delivery.Ledger
 	// Providers are those whose webhooks are set up, by the name in their route.
 	Providers map[string]bounce.Provider
 }
