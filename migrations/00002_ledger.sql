@@ -48,6 +48,7 @@ CREATE TABLE users (
     settings_version integer NOT NULL,
     provider         text NOT NULL,
     mailed           boolean NOT NULL DEFAULT false,
+    proofs           integer NOT NULL DEFAULT 0,
     created_at       timestamptz NOT NULL,
     UNIQUE (external_id, origin),
     CHECK ((verified_email IS NULL) = (verified_at IS NULL))
@@ -79,6 +80,7 @@ CREATE INDEX ON verifications (address);
 CREATE TABLE email_verification_tokens (
     verification_id uuid NOT NULL REFERENCES verifications ON DELETE CASCADE,
     version         integer NOT NULL,
+    user_id         uuid NOT NULL, -- the verification's, so that a link finds its lock in one step
     id              uuid NOT NULL, -- random; with the server key it yields the link and the code
     key_id          text NOT NULL,
     token_hash      bytea NOT NULL UNIQUE,

@@ -1,7 +1,3 @@
--- name: SendInsert :exec
-INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
-VALUES (@mailbox_hash, @address_hash, @client_hash, @origin, @ordinal, @created_at);
-
 -- name: StrikeInsert :exec
 INSERT INTO strikes (subject_hash, created_at) VALUES (@subject_hash, statement_timestamp()) ON CONFLICT DO NOTHING;
 

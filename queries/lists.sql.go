@@ -179,7 +179,7 @@ func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]R
 }
 
 const tokensPage = `-- name: TokensPage :many
-SELECT t.verification_id, t.version, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= $1 AND t.issued_at <= $2 AND (t.issued_at < $2 OR t.verification_id < $3)
   AND CASE $4::text
@@ -231,6 +231,7 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 		if err := rows.Scan(
 			&i.Token.VerificationID,
 			&i.Token.Version,
+			&i.Token.UserID,
 			&i.Token.ID,
 			&i.Token.KeyID,
 			&i.Token.TokenHash,

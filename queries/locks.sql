@@ -13,9 +13,7 @@ SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)), pg_advisory_xact_lock(2, ha
 FROM verifications WHERE id = @id;
 
 -- name: LockByToken :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id))
-FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
-WHERE t.token_hash = @token_hash;
+SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE token_hash = @token_hash;
 
 -- name: LockNamed :exec
 -- For rare work that has no user: settings, operators, a sign-in.

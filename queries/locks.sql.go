@@ -12,9 +12,7 @@ import (
 )
 
 const lockByToken = `-- name: LockByToken :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id))
-FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
-WHERE t.token_hash = $1
+SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE token_hash = $1
 `
 
 func (q *Queries) LockByToken(ctx context.Context, tokenHash []byte) error {

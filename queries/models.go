@@ -1236,6 +1236,7 @@ type SettingsVersion struct {
 type Token struct {
 	VerificationID uuid.UUID
 	Version        int
+	UserID         uuid.UUID
 	ID             uuid.UUID
 	KeyID          string
 	TokenHash      []byte
@@ -1266,6 +1267,7 @@ type User struct {
 	SettingsVersion int
 	Provider        string
 	Mailed          bool
+	Proofs          int
 	CreatedAt       time.Time
 }
 

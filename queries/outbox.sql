@@ -1,4 +1,9 @@
 -- name: OutboxInsert :exec
+-- Each mail also counts against the cooldown and the budgets.
+WITH counted AS (
+    INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
+    VALUES (@mailbox_hash, @address_hash, @client_hash, @origin, @ordinal, @created_at)
+)
 INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at)
 VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @created_at);
 

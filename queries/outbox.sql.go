@@ -91,6 +91,10 @@ func (q *Queries) OutboxCancelQueued(ctx context.Context, verificationID uuid.UU
 }
 
 const outboxInsert = `-- name: OutboxInsert :exec
+WITH counted AS (
+    INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
+    VALUES ($9, $10, $11, $12, $13, $8)
+)
 INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 `
@@ -104,8 +108,14 @@ type OutboxInsertParams struct {
 	Locale          string
 	SettingsVersion int
 	CreatedAt       time.Time
+	MailboxHash     []byte
+	AddressHash     []byte
+	ClientHash      []byte
+	Origin          Origin
+	Ordinal         int
 }
 
+// Each mail also counts against the cooldown and the budgets.
 func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) error {
 	_, err := q.db.Exec(ctx, outboxInsert,
 		arg.ID,
@@ -116,6 +126,11 @@ func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) erro
 		arg.Locale,
 		arg.SettingsVersion,
 		arg.CreatedAt,
+		arg.MailboxHash,
+		arg.AddressHash,
+		arg.ClientHash,
+		arg.Origin,
+		arg.Ordinal,
 	)
 	return err
 }

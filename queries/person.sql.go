@@ -262,7 +262,7 @@ func (q *Queries) PersonTokenUses(ctx context.Context, verificationIds []uuid.UU
 }
 
 const personTokens = `-- name: PersonTokens :many
-SELECT verification_id, version, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
+SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
 ORDER BY issued_at DESC LIMIT $2::integer
 `
 
@@ -278,6 +278,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 		if err := rows.Scan(
 			&i.VerificationID,
 			&i.Version,
+			&i.UserID,
 			&i.ID,
 			&i.KeyID,
 			&i.TokenHash,

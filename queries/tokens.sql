@@ -1,6 +1,6 @@
 -- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
-VALUES (@verification_id, @version, @id, @key_id, @token_hash, @issued_at, @expires_at, @code_expires_at);
+INSERT INTO email_verification_tokens (verification_id, version, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
+VALUES (@verification_id, @version, @user_id, @id, @key_id, @token_hash, @issued_at, @expires_at, @code_expires_at);
 
 -- name: TokenRestart :exec
 -- Never shortens a lifetime: an earlier mail has stated it.
@@ -15,13 +15,27 @@ UPDATE email_verification_tokens SET revoked_at = statement_timestamp()
 WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) IS NULL;
 
 -- name: TokenConsume :one
--- No row means that the caller lost: the token is unknown, used, revoked or expired.
-UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
-FROM verifications v, users u
-WHERE t.token_hash = @token_hash AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
-  AND v.id = t.verification_id AND u.id = v.user_id
-RETURNING sqlc.embed(t), sqlc.embed(v), sqlc.embed(u),
-    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints;
+-- No row means that the caller lost: the token is unknown, used, revoked or expired. The winner's use,
+-- verification and user are marked in the same statement. Two steps bear their tables' names for sqlc's sake.
+WITH token AS (
+    UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
+    WHERE t.token_hash = @token_hash AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+    RETURNING t.verification_id, t.version, t.id
+), use AS (
+    INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
+    SELECT @correlation_id, token.verification_id, token.version, @kind, 'confirmed', @request_hash, statement_timestamp() FROM token
+), verifications AS (
+    UPDATE verifications v SET status = 'verified', method = @method::method, verified_at = statement_timestamp()
+    FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
+    RETURNING v.*
+), users AS (
+    UPDATE users u SET verified_email = v.email, verified_at = v.verified_at, proofs = u.proofs + 1
+    FROM verifications v WHERE u.id = v.user_id
+    RETURNING u.*
+)
+SELECT token.id AS token_id, token.version AS token_version, sqlc.embed(verifications), sqlc.embed(users),
+    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints
+FROM token, verifications, users;
 
 -- name: TokenCountWrongGuess :exec
 UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE token_hash = @token_hash;

@@ -13,7 +13,7 @@ import (
 )
 
 const tokenByHash = `-- name: TokenByHash :one
-SELECT verification_id, version, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at FROM email_verification_tokens WHERE token_hash = $1
+SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at FROM email_verification_tokens WHERE token_hash = $1
 `
 
 func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte) (Token, error) {
@@ -22,6 +22,7 @@ func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte) (Token, err
 	err := row.Scan(
 		&i.VerificationID,
 		&i.Version,
+		&i.UserID,
 		&i.ID,
 		&i.KeyID,
 		&i.TokenHash,
@@ -36,37 +37,57 @@ func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte) (Token, err
 }
 
 const tokenConsume = `-- name: TokenConsume :one
-UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
-FROM verifications v, users u
-WHERE t.token_hash = $1 AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
-  AND v.id = t.verification_id AND u.id = v.user_id
-RETURNING t.verification_id, t.version, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at,
+WITH token AS (
+    UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
+    WHERE t.token_hash = $1 AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+    RETURNING t.verification_id, t.version, t.id
+), use AS (
+    INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
+    SELECT $2, token.verification_id, token.version, $3, 'confirmed', $4, statement_timestamp() FROM token
+), verifications AS (
+    UPDATE verifications v SET status = 'verified', method = $5::method, verified_at = statement_timestamp()
+    FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
+    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at
+), users AS (
+    UPDATE users u SET verified_email = v.email, verified_at = v.verified_at, proofs = u.proofs + 1
+    FROM verifications v WHERE u.id = v.user_id
+    RETURNING u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at
+)
+SELECT token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at,
     EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints
+FROM token, verifications, users
 `
 
+type TokenConsumeParams struct {
+	TokenHash     []byte
+	CorrelationID uuid.UUID
+	Kind          UseKind
+	RequestHash   []byte
+	Method        Method
+}
+
 type TokenConsumeRow struct {
-	Token        Token
+	TokenID      uuid.UUID
+	TokenVersion int
 	Verification Verification
 	User         User
 	HasEndpoints bool
 }
 
-// No row means that the caller lost: the token is unknown, used, revoked or expired.
-func (q *Queries) TokenConsume(ctx context.Context, tokenHash []byte) (TokenConsumeRow, error) {
-	row := q.db.QueryRow(ctx, tokenConsume, tokenHash)
+// No row means that the caller lost: the token is unknown, used, revoked or expired. The winner's use,
+// verification and user are marked in the same statement. Two steps bear their tables' names for sqlc's sake.
+func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (TokenConsumeRow, error) {
+	row := q.db.QueryRow(ctx, tokenConsume,
+		arg.TokenHash,
+		arg.CorrelationID,
+		arg.Kind,
+		arg.RequestHash,
+		arg.Method,
+	)
 	var i TokenConsumeRow
 	err := row.Scan(
-		&i.Token.VerificationID,
-		&i.Token.Version,
-		&i.Token.ID,
-		&i.Token.KeyID,
-		&i.Token.TokenHash,
-		&i.Token.WrongGuesses,
-		&i.Token.IssuedAt,
-		&i.Token.ExpiresAt,
-		&i.Token.CodeExpiresAt,
-		&i.Token.ConsumedAt,
-		&i.Token.RevokedAt,
+		&i.TokenID,
+		&i.TokenVersion,
 		&i.Verification.ID,
 		&i.Verification.UserID,
 		&i.Verification.Email,
@@ -90,6 +111,7 @@ func (q *Queries) TokenConsume(ctx context.Context, tokenHash []byte) (TokenCons
 		&i.User.SettingsVersion,
 		&i.User.Provider,
 		&i.User.Mailed,
+		&i.User.Proofs,
 		&i.User.CreatedAt,
 		&i.HasEndpoints,
 	)
@@ -106,13 +128,14 @@ func (q *Queries) TokenCountWrongGuess(ctx context.Context, tokenHash []byte) er
 }
 
 const tokenInsert = `-- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO email_verification_tokens (verification_id, version, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 `
 
 type TokenInsertParams struct {
 	VerificationID uuid.UUID
 	Version        int
+	UserID         uuid.UUID
 	ID             uuid.UUID
 	KeyID          string
 	TokenHash      []byte
@@ -125,6 +148,7 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 	_, err := q.db.Exec(ctx, tokenInsert,
 		arg.VerificationID,
 		arg.Version,
+		arg.UserID,
 		arg.ID,
 		arg.KeyID,
 		arg.TokenHash,
@@ -136,7 +160,7 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 }
 
 const tokenNewest = `-- name: TokenNewest :one
-SELECT t.verification_id, t.version, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
 FROM email_verification_tokens t WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1
 `
 
@@ -151,6 +175,7 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 	err := row.Scan(
 		&i.Token.VerificationID,
 		&i.Token.Version,
+		&i.Token.UserID,
 		&i.Token.ID,
 		&i.Token.KeyID,
 		&i.Token.TokenHash,

@@ -22,7 +22,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, created_at FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -37,6 +37,7 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.SettingsVersion,
 		&i.Provider,
 		&i.Mailed,
+		&i.Proofs,
 		&i.CreatedAt,
 	)
 	return i, err
@@ -69,7 +70,7 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 }
 
 const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at, coalesce((
+SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, coalesce((
     SELECT v.email FROM verifications v WHERE v.user_id = u.id AND v.status = 'pending' ORDER BY v.created_at DESC LIMIT 1
 ), '')::text AS pending_email
 FROM users u WHERE u.external_id = $1 ORDER BY u.origin
@@ -99,6 +100,7 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]U
 			&i.User.SettingsVersion,
 			&i.User.Provider,
 			&i.User.Mailed,
+			&i.User.Proofs,
 			&i.User.CreatedAt,
 			&i.PendingEmail,
 		); err != nil {

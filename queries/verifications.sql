@@ -10,14 +10,15 @@ UPDATE verifications SET
     state = coalesce(nullif(@state::text, ''), state)
 WHERE id = @id AND status = 'pending';
 
--- name: VerificationMarkVerified :exec
+-- name: VerificationMarkManual :exec
 -- And its user, whose address this now is.
 WITH proven AS (
-    UPDATE verifications v SET status = 'verified', method = @method::method, verified_at = @at::timestamptz
+    UPDATE verifications v SET status = 'verified', method = 'manual', verified_at = statement_timestamp()
     WHERE v.id = @id AND v.status = 'pending'
-    RETURNING v.user_id, v.email
+    RETURNING v.user_id, v.email, v.verified_at
 )
-UPDATE users u SET verified_email = proven.email, verified_at = @at::timestamptz FROM proven WHERE u.id = proven.user_id;
+UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_at, proofs = u.proofs + 1
+FROM proven WHERE u.id = proven.user_id;
 
 -- name: VerificationCancel :exec
 UPDATE verifications SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()

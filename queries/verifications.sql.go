@@ -49,7 +49,7 @@ func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationCont
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.created_at, statement_timestamp()::timestamptz AS now,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, statement_timestamp()::timestamptz AS now,
     (CASE WHEN v.status = 'pending' AND (
         SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
     ) <= statement_timestamp() THEN 'expired' ELSE v.status END)::status AS status
@@ -90,6 +90,7 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.User.SettingsVersion,
 		&i.User.Provider,
 		&i.User.Mailed,
+		&i.User.Proofs,
 		&i.User.CreatedAt,
 		&i.Now,
 		&i.Status,
@@ -131,24 +132,19 @@ func (q *Queries) VerificationInsert(ctx context.Context, arg VerificationInsert
 	return err
 }
 
-const verificationMarkVerified = `-- name: VerificationMarkVerified :exec
+const verificationMarkManual = `-- name: VerificationMarkManual :exec
 WITH proven AS (
-    UPDATE verifications v SET status = 'verified', method = $2::method, verified_at = $1::timestamptz
-    WHERE v.id = $3 AND v.status = 'pending'
-    RETURNING v.user_id, v.email
+    UPDATE verifications v SET status = 'verified', method = 'manual', verified_at = statement_timestamp()
+    WHERE v.id = $1 AND v.status = 'pending'
+    RETURNING v.user_id, v.email, v.verified_at
 )
-UPDATE users u SET verified_email = proven.email, verified_at = $1::timestamptz FROM proven WHERE u.id = proven.user_id
+UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_at, proofs = u.proofs + 1
+FROM proven WHERE u.id = proven.user_id
 `
 
-type VerificationMarkVerifiedParams struct {
-	At     time.Time
-	Method Method
-	ID     uuid.UUID
-}
-
 // And its user, whose address this now is.
-func (q *Queries) VerificationMarkVerified(ctx context.Context, arg VerificationMarkVerifiedParams) error {
-	_, err := q.db.Exec(ctx, verificationMarkVerified, arg.At, arg.Method, arg.ID)
+func (q *Queries) VerificationMarkManual(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, verificationMarkManual, id)
 	return err
 }
 

@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	// defaultPoolSize applies unless the URL has pool_max_conns. pgx's own default can be as low as 4.
-	defaultPoolSize = 10
+	// defaultPoolSize applies unless the URL has pool_max_conns. On a small server, more connections
+	// only take each other's CPU cache: six did a tenth more than ten.
+	defaultPoolSize = 6
 	connectTimeout  = 3 * time.Second
 
 	// JobCooldown is the least time between two notifications of new jobs, and between two fetches.
@@ -36,7 +37,7 @@ type DB struct {
 	*queries.Queries
 	// Reports runs the queries whose best plan depends on their values, such as filtered lists.
 	Reports *queries.Queries
-	// Pool serves Reports and River, with the planner left alone.
+	// Pool serves Reports and River. It keeps no plans: one from when the job table was small stalls the queue.
 	Pool *pgxpool.Pool
 	// Pooled says that PgBouncer stands between, so that nothing can be kept in a session.
 	Pooled bool
@@ -64,11 +65,11 @@ func Open(ctx context.Context, url string, pooled bool) (*DB, error) {
 	if db.keyed, err = newPool(ctx, config.Copy(), !pooled); err != nil {
 		return nil, err
 	}
-	config.MaxConns = max(2, config.MaxConns/2)
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	if db.Pool, err = newPool(ctx, config, false); err != nil {
 		return nil, err
 	}
-	db.Queries, db.Reports = queries.New(db.keyed), queries.New(replanned{db.Pool})
+	db.Queries, db.Reports = queries.New(db.keyed), queries.New(db.Pool)
 	db.Jobs, err = river.NewClient(riverpgxv5.New(db.Pool), &river.Config{FetchCooldown: JobCooldown, Logger: slog.Default()})
 	return db, err
 }
@@ -92,17 +93,6 @@ func newPool(ctx context.Context, config *pgxpool.Config, tuned bool) (*pgxpool.
 func (db *DB) Close() {
 	db.keyed.Close()
 	db.Pool.Close()
-}
-
-// replanned keeps no prepared statement, so PostgreSQL plans each query for its values.
-type replanned struct{ *pgxpool.Pool }
-
-func (r replanned) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return r.Pool.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
-}
-
-func (r replanned) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return r.Pool.QueryRow(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 }
 
 // NoRows reports whether a query for one row found none.

@@ -56,14 +56,7 @@ func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, t
 		if outcome != queries.OutcomeLive {
 			return Use{Record: record, Outcome: outcome}, a.note(ctx, tx, token, outcome)
 		}
-		won, err := tx.TokenConsume(ctx, token.TokenHash)
-		if postgres.NoRows(err) {
-			return s.refuseLink(ctx, tx, a, token.TokenHash)
-		}
-		if err != nil {
-			return Use{}, err
-		}
-		return s.win(ctx, tx, a, won)
+		return s.consume(ctx, tx, a, token.TokenHash)
 	})
 }
 

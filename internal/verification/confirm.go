@@ -50,14 +50,7 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 		if err := tx.LockByToken(ctx, hash); err != nil {
 			return Use{}, err
 		}
-		won, err := tx.TokenConsume(ctx, hash)
-		if postgres.NoRows(err) {
-			return s.refuseLink(ctx, tx, a, hash)
-		}
-		if err != nil {
-			return Use{}, err
-		}
-		return s.win(ctx, tx, a, won)
+		return s.consume(ctx, tx, a, hash)
 	})
 }
 
@@ -91,24 +84,31 @@ func (s *Service) confirm(ctx context.Context, a attempt, work func(*postgres.Tx
 	return use, err
 }
 
-// win records all that follows from consuming a token.
-func (s *Service) win(ctx context.Context, tx *postgres.Tx, a attempt, won queries.TokenConsumeRow) (Use, error) {
-	use, at := Use{Record: Record{won.Verification, won.User}, Outcome: queries.OutcomeConfirmed}, *won.Token.ConsumedAt
-	err := a.note(ctx, tx, won.Token, use.Outcome)
-	if use.Result = s.resultFor(a, use.Record, won.Token); use.Result != "" {
-		err = errors.Join(err, tx.ResultInsert(ctx, queries.ResultInsertParams{
-			ResultHash: secret.Digest(use.Result), VerificationID: use.ID, TokenVersion: won.Token.Version, ExpiresAt: at.Add(resultLifetime),
-		}))
+// consume is the conditional update, and all that follows from winning it.
+func (s *Service) consume(ctx context.Context, tx *postgres.Tx, a attempt, hash []byte) (Use, error) {
+	won, err := tx.TokenConsume(ctx, queries.TokenConsumeParams{
+		TokenHash: hash, CorrelationID: a.RequestID, Kind: a.kind, Method: queries.Method(a.kind), RequestHash: a.hash,
+	})
+	if postgres.NoRows(err) {
+		return s.refuse(ctx, tx, a, hash)
 	}
-	err = errors.Join(err, markVerified(ctx, tx, &use.Record, queries.Method(a.kind), at))
-	if err != nil || !won.HasEndpoints {
+	if err != nil {
+		return Use{}, err
+	}
+	use := Use{Record: Record{won.Verification, won.User}, Outcome: queries.OutcomeConfirmed}
+	if use.Result = s.resultFor(a, use.Record, won.TokenID); use.Result != "" {
+		err = tx.ResultInsert(ctx, queries.ResultInsertParams{
+			ResultHash: secret.Digest(use.Result), VerificationID: use.ID, TokenVersion: won.TokenVersion, ExpiresAt: use.VerifiedAt.Add(resultLifetime),
+		})
+	}
+	if err = errors.Join(err, tallyProof(ctx, tx, use.Record)); err != nil || !won.HasEndpoints {
 		return use, err
 	}
 	return use, publishVerified(ctx, tx, use.Record)
 }
 
-// refuseLink says why the update found no row, unless this caller is the winner asking again.
-func (s *Service) refuseLink(ctx context.Context, tx *postgres.Tx, a attempt, hash []byte) (Use, error) {
+// refuse says why the update found no row, unless this caller is the winner asking again.
+func (s *Service) refuse(ctx context.Context, tx *postgres.Tx, a attempt, hash []byte) (Use, error) {
 	token, record, now, err := findToken(ctx, tx, hash)
 	if err != nil {
 		return Use{}, err
@@ -134,7 +134,7 @@ func (s *Service) earlierAnswer(ctx context.Context, tx *postgres.Tx, a attempt,
 	}
 	use := Use{Record: record, Outcome: first.Outcome, Replayed: true}
 	if use.Outcome == queries.OutcomeConfirmed {
-		use.Result = s.resultFor(a, record, token)
+		use.Result = s.resultFor(a, record, token.ID)
 	}
 	return use, a.note(ctx, tx, token, queries.OutcomeReplayed)
 }
@@ -146,18 +146,17 @@ func (a attempt) note(ctx context.Context, tx *postgres.Tx, token queries.Token,
 	})
 }
 
-// markVerified marks the verification and its user, in the ledger and in record.
-func markVerified(ctx context.Context, tx *postgres.Tx, record *Record, method queries.Method, at time.Time) error {
+func tallyProof(ctx context.Context, tx *postgres.Tx, proven Record) error {
 	var sheet tally.Sheet
-	sheet.Add(at, tally.Methods, string(method))
-	sheet.Add(at, tally.TimeToVerify, tally.Bucket(at.Sub(record.CreatedAt)))
-	if user := record.User; user.VerifiedAt == nil {
+	at := *proven.VerifiedAt
+	sheet.Add(at, tally.Methods, string(*proven.Method))
+	sheet.Add(at, tally.TimeToVerify, tally.Bucket(at.Sub(proven.CreatedAt)))
+	if user := proven.User; user.Proofs == 1 {
 		sheet.Add(user.CreatedAt, tally.Funnel, tally.Verified)
 		sheet.Add(user.CreatedAt, tally.VerifiedByVersion, strconv.Itoa(user.SettingsVersion))
 		sheet.Add(user.CreatedAt, tally.VerifiedByProvider, user.Provider)
 	}
-	record.Status, record.Method, record.VerifiedAt = queries.StatusVerified, &method, &at
-	return errors.Join(tx.VerificationMarkVerified(ctx, queries.VerificationMarkVerifiedParams{ID: record.ID, Method: method, At: at}), sheet.Write(ctx, tx))
+	return sheet.Write(ctx, tx)
 }
 
 func publishVerified(ctx context.Context, tx *postgres.Tx, record Record) error {

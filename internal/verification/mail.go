@@ -41,16 +41,11 @@ func (s *Service) queueMail(ctx context.Context, tx *postgres.Tx, r request, sta
 	event := newOrderedID()
 	receipt.Decision, receipt.Reason = queries.DecisionSent, nil
 	receipt.TokenAction, receipt.TokenVersion, receipt.OutboxEventID = &action, &version, &event
-	return mails + 1, errors.Join(err,
-		tx.OutboxInsert(ctx, queries.OutboxInsertParams{
-			ID: event, CommandID: receipt.CommandID, VerificationID: *state.VerificationID, TokenVersion: version,
-			MessageID: uuid.New(), Locale: *state.Locale, SettingsVersion: current.Version, CreatedAt: state.Now,
-		}),
-		tx.SendInsert(ctx, queries.SendInsertParams{
-			MailboxHash: state.MailboxHash, AddressHash: state.AddressHash, ClientHash: s.clientHash(r.Client),
-			Origin: state.Origin, Ordinal: mails + 1, CreatedAt: state.Now,
-		}),
-	)
+	return mails + 1, errors.Join(err, tx.OutboxInsert(ctx, queries.OutboxInsertParams{
+		ID: event, CommandID: receipt.CommandID, VerificationID: *state.VerificationID, TokenVersion: version,
+		MessageID: uuid.New(), Locale: *state.Locale, SettingsVersion: current.Version, CreatedAt: state.Now,
+		MailboxHash: state.MailboxHash, AddressHash: state.AddressHash, ClientHash: s.clientHash(r.Client), Origin: state.Origin, Ordinal: mails + 1,
+	}))
 }
 
 // readPast returns a verification's newest token, if it has one, and how many mails it has had.
@@ -88,7 +83,7 @@ func (s *Service) issueToken(ctx context.Context, tx *postgres.Tx, state *querie
 	id, key := uuid.New(), s.Keys.CurrentID()
 	credential, _ := s.Keys.Derive(key, id)
 	return tx.TokenInsert(ctx, queries.TokenInsertParams{
-		VerificationID: *state.VerificationID, Version: version, ID: id, KeyID: key, TokenHash: secret.Digest(credential.Link),
+		VerificationID: *state.VerificationID, Version: version, UserID: state.UserID, ID: id, KeyID: key, TokenHash: secret.Digest(credential.Link),
 		IssuedAt: state.Now, ExpiresAt: state.Now.Add(current.LinkLifetime), CodeExpiresAt: state.Now.Add(current.CodeLife()),
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/google/uuid"
+
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -15,11 +17,11 @@ import (
 // resultLifetime covers a redirect and the app's call. The result is in a URL, so it is kept short.
 const resultLifetime = 5 * time.Minute
 
-func (s *Service) resultFor(a attempt, record Record, token queries.Token) string {
+func (s *Service) resultFor(a attempt, record Record, token uuid.UUID) string {
 	if !a.Browser || record.ReturnURL == "" {
 		return ""
 	}
-	return s.Keys.Result(token.ID)
+	return s.Keys.Result(token)
 }
 
 // Redeem trades a result for its verification, once. The winner's key gets the same answer again.

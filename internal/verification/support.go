@@ -3,7 +3,6 @@ package verification
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -15,28 +14,32 @@ import (
 
 // Revoke kills the link and the code that are out. The verification stays open for a resend.
 func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error {
-	return s.intervene(ctx, id, act, audit.Revoke, func(tx *postgres.Tx, _ Record, _ time.Time) error {
+	return s.intervene(ctx, id, act, audit.Revoke, func(tx *postgres.Tx) error {
 		return revokeToken(ctx, tx, id)
 	})
 }
 
 // VerifyManually takes an owner's word for the address. The method stays manual.
 func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Act) error {
-	return s.intervene(ctx, id, act, audit.VerifyManually, func(tx *postgres.Tx, record Record, now time.Time) error {
-		if err := errors.Join(markVerified(ctx, tx, &record, queries.MethodManual, now), revokeToken(ctx, tx, id)); err != nil {
+	return s.intervene(ctx, id, act, audit.VerifyManually, func(tx *postgres.Tx) error {
+		if err := errors.Join(tx.VerificationMarkManual(ctx, id), revokeToken(ctx, tx, id)); err != nil {
 			return err
 		}
-		return publishVerified(ctx, tx, record)
+		proven, _, err := get(ctx, tx.Queries, id)
+		if err != nil {
+			return err
+		}
+		return errors.Join(tallyProof(ctx, tx, proven), publishVerified(ctx, tx, proven))
 	})
 }
 
 // intervene does an operator's work on an open verification.
-func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, action audit.Action, work func(*postgres.Tx, Record, time.Time) error) error {
+func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
 	return s.once(ctx, act, action, func(tx *postgres.Tx) error {
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return err
 		}
-		record, now, err := get(ctx, tx.Queries, id)
+		record, _, err := get(ctx, tx.Queries, id)
 		switch {
 		case err != nil:
 			return err
@@ -45,7 +48,7 @@ func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, ac
 		case record.Status == queries.StatusCancelled:
 			return errCancelled
 		}
-		return errors.Join(act.Record(ctx, tx, action, "verification "+Reference(id), &record.UserID), work(tx, record, now))
+		return errors.Join(act.Record(ctx, tx, action, "verification "+Reference(id), &record.UserID), work(tx))
 	})
 }
 

@@ -13,14 +13,14 @@ SELECT p.*, k, (ordered || k)::uuid AS id, at + k * interval '1 s' AS pressed,
     (CASE k WHEN 0 THEN 'sent' ELSE 'suppressed' END)::decision AS decision
 FROM p, generate_series(0, 1) k WHERE k = 0 OR n % 3 = 0;
 
-INSERT INTO users SELECT u, 'api', 'old-' || n, CASE WHEN proven THEN email END, CASE WHEN proven THEN at END, 1, 'other', true, at FROM p;
+INSERT INTO users SELECT u, 'api', 'old-' || n, CASE WHEN proven THEN email END, CASE WHEN proven THEN at END, 1, 'other', true, proven::int, at FROM p;
 
 INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, status, method, locale, return_url, state, created_at, verified_at)
 SELECT v, u, email, email, uuid_send(v), uuid_send(u), (CASE WHEN proven THEN 'verified' ELSE 'pending' END)::status,
     CASE WHEN proven THEN 'link'::method END, '', '', '', at, CASE WHEN proven THEN at END FROM p;
 
 INSERT INTO email_verification_tokens
-SELECT v, 1, u, 'old', sha256(uuid_send(v)), 0, at, at + interval '1 day', at + interval '30 min', CASE WHEN proven THEN at END FROM p;
+SELECT v, 1, u, u, 'old', sha256(uuid_send(v)), 0, at, at + interval '1 day', at + interval '30 min', CASE WHEN proven THEN at END FROM p;
 
 INSERT INTO token_uses SELECT (ordered || 'a')::uuid, v, 1, 'link', 'confirmed', NULL, at FROM p WHERE proven;
 
