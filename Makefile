@@ -1,13 +1,14 @@
 # run and test install what is missing, and say so first.
 
+VERSION ?= 0.1.0
 SAMPLES ?= ../shared/samples
 # Tests mostly wait on a server, so more run at once than there are cores.
 TEST = go test -count=1 -parallel 4 -timeout 40m
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
-TAGS = samples,bench
+TAGS = samples,bench,freeze
 
-.PHONY: run build test test-samples soak bench bench-size lint generate check-generated dist
+.PHONY: run build test test-samples soak bench bench-size lint generate check-generated dist freeze
 
 run: build
 	@tools/install postgres
@@ -52,7 +53,13 @@ check-generated:
 	go mod tidy -diff
 
 dist:
-	tools/dist
+	tools/dist $(VERSION)
+
+# Writes what later versions are held to. See docs/testing.md.
+freeze:
+	@tools/install postgres
+	VERSION=$(VERSION) $(TEST) -tags freeze ./test/compat -run TestFreeze
+	$(TEST) ./cmd/counterfoil -run TestSurfaceOnlyGrows -freeze $(VERSION)
 
 tools/node_modules: tools/package-lock.json
 	@tools/install node

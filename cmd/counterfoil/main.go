@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -63,6 +64,12 @@ type versionCommand struct{}
 
 func (versionCommand) Run() error {
 	build, _ := debug.ReadBuildInfo()
-	fmt.Printf("counterfoil %s (%s, %s/%s)\n", cmp.Or(version, build.Main.Version), build.GoVersion, runtime.GOOS, runtime.GOARCH)
+	facts := []string{build.GoVersion, runtime.GOOS + "/" + runtime.GOARCH}
+	for _, setting := range build.Settings {
+		if setting.Key == "vcs.revision" {
+			facts = append(facts, fmt.Sprintf("commit %.12s", setting.Value))
+		}
+	}
+	fmt.Printf("counterfoil %s (%s)\n", cmp.Or(version, build.Main.Version), strings.Join(facts, ", "))
 	return nil
 }

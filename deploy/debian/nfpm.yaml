@@ -1,0 +1,24 @@
+# Read by tools/dist, from the top folder.
+name: counterfoil
+version: ${VERSION}
+arch: ${ARCH}
+section: mail
+maintainer: The Counterfoil authors
+license: MIT
+description: |
+  Email verification in which every request gets a receipt
+  Counterfoil proves that a person can read mail at an address, and explains
+  each decision that it made on the way. It needs PostgreSQL and an SMTP relay.
+depends: [ca-certificates]
+suggests: [postgresql]
+contents:
+  - { src: dist/stage/counterfoil, dst: /usr/bin/counterfoil }
+  - { src: deploy/debian/counterfoil.service, dst: /usr/lib/systemd/system/counterfoil.service }
+  - { src: deploy/counterfoil.env, dst: /etc/counterfoil/env, type: config|noreplace, file_info: { mode: 0600 } }
+  - { src: LICENSE, dst: /usr/share/doc/counterfoil/copyright }
+  - { src: README.md, dst: /usr/share/doc/counterfoil/README.md }
+  - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
+  - { src: docs, dst: /usr/share/doc/counterfoil/docs, type: tree }
+scripts:
+  postinstall: deploy/debian/postinst
+  preremove: deploy/debian/prerm
