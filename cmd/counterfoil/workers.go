@@ -39,7 +39,7 @@ func (n *node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			// The poll finds retries that fall due, and all jobs where PgBouncer rules out notifications.
-			verification.MailQueue: {MaxWorkers: n.relay.Connections, FetchPollInterval: 200 * time.Millisecond},
+			verification.MailQueue: {MaxWorkers: n.relay.Senders(), FetchPollInterval: 200 * time.Millisecond},
 			webhook.Queue:          {MaxWorkers: 10},
 			river.QueueDefault:     {MaxWorkers: 2},
 		},

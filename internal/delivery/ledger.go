@@ -21,7 +21,7 @@ const (
 	// lateAfter is the delay past which a mail would overstate its lifetimes, so that they restart.
 	lateAfter = time.Minute
 	// How long a read and a record wait for others to share their statement. Only the read delays a mail.
-	readWait, recordWait = time.Millisecond, 10 * time.Millisecond
+	readWait, recordWait = time.Millisecond, 30 * time.Millisecond
 )
 
 // Mail is an outbox event with what it takes to send it.

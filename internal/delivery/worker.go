@@ -55,7 +55,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[verification.MailJob])
 
 // Attempt tries one mail once. It returns when to try again, or 0 if the mail is settled.
 func (w *Worker) Attempt(ctx context.Context, id uuid.UUID, doubts []time.Time) (time.Duration, error) {
-	mail, message, err := w.prepare(ctx, id, doubts)
+	mail, result, took, err := w.send(ctx, id, doubts)
 	if err != nil {
 		slog.WarnContext(ctx, "mail put off", "outbox_event_id", id, "error", err)
 		return firstRetry, nil
@@ -63,10 +63,6 @@ func (w *Worker) Attempt(ctx context.Context, id uuid.UUID, doubts []time.Time) 
 	if mail == nil {
 		return 0, nil
 	}
-
-	began := time.Now()
-	result := w.Mailer.Send(ctx, message)
-	took := time.Since(began)
 	if !result.OK() {
 		// The reply goes to the ledger only: it often quotes the address.
 		slog.WarnContext(ctx, "mail not taken", "outbox_event_id", id, "stage", result.Stage, "trouble", result.Trouble)
@@ -77,11 +73,24 @@ func (w *Worker) Attempt(ctx context.Context, id uuid.UUID, doubts []time.Time) 
 	return max(RetryDelay(mail.Now.Sub(mail.OutboxEvent.CreatedAt))-took, time.Second), nil
 }
 
+// send waits for its turn before it reads, so that the token is known to be live just before the mail leaves.
+func (w *Worker) send(ctx context.Context, id uuid.UUID, doubts []time.Time) (mail *Mail, result mailer.Result, took time.Duration, err error) {
+	endTurn, err := w.Mailer.WaitTurn(ctx)
+	if err != nil {
+		return nil, result, 0, err
+	}
+	defer endTurn()
+	mail, message, err := w.prepare(ctx, id, doubts)
+	if mail == nil || err != nil {
+		return nil, result, 0, err
+	}
+	began := time.Now()
+	result = w.Mailer.Send(ctx, message)
+	return mail, result, time.Since(began), nil
+}
+
 // prepare returns the mail if it is still to be sent, and settles one whose token has died.
 func (w *Worker) prepare(ctx context.Context, id uuid.UUID, doubts []time.Time) (mail *Mail, message mailer.Message, err error) {
-	if err := w.Mailer.WaitTurn(ctx); err != nil {
-		return nil, message, err
-	}
 	if mail, err = w.Ledger.Mail(ctx, id); mail == nil || mail.OutboxEvent.State != queries.DeliveryQueued {
 		return nil, message, err
 	}

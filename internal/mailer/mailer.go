@@ -3,6 +3,7 @@ package mailer
 
 import (
 	"context"
+	"errors"
 	"net/mail"
 	"sync"
 	"time"
@@ -13,15 +14,20 @@ import (
 	"counterfoil/queries"
 )
 
-// maxIdle is shorter than the time after which relays and firewalls drop a quiet connection.
-const maxIdle = 30 * time.Second
+const (
+	// maxIdle is shorter than the time after which relays and firewalls drop a quiet connection.
+	maxIdle = 30 * time.Second
+	// maxTurnWait leaves a job the time to send.
+	maxTurnWait = 5 * time.Second
+)
 
-// Mailer sends in parallel, over as many connections as it has callers.
+// Mailer sends in parallel, over at most the relay's number of connections.
 type Mailer struct {
 	Relay Relay
 	From  mail.Address
 
 	idle    chan *connection
+	turns   chan struct{}
 	limiter *rate.Limiter
 }
 
@@ -31,14 +37,28 @@ func New(relay Relay, from mail.Address) *Mailer {
 	if relay.Rate > 0 {
 		limit = rate.Limit(relay.Rate)
 	}
-	return &Mailer{Relay: relay, From: from, idle: make(chan *connection, relay.Connections), limiter: rate.NewLimiter(limit, 1)}
+	return &Mailer{
+		Relay: relay, From: from, limiter: rate.NewLimiter(limit, 1),
+		idle: make(chan *connection, relay.Connections), turns: make(chan struct{}, relay.Connections),
+	}
 }
 
 // Domain is the sender's. It names us to the relay and ends our Message-IDs, in place of the host's name.
 func (m *Mailer) Domain() string { return address.Stored(m.From.Address).Domain }
 
-// WaitTurn returns when the sending rate allows another mail.
-func (m *Mailer) WaitTurn(ctx context.Context) error { return m.limiter.Wait(ctx) }
+// WaitTurn returns when a connection is free and the sending rate allows another mail. The caller ends its turn.
+func (m *Mailer) WaitTurn(ctx context.Context) (end func(), err error) {
+	select {
+	case m.turns <- struct{}{}:
+	case <-time.After(maxTurnWait):
+		return nil, errors.New("every connection to the relay is busy")
+	}
+	if err := m.limiter.Wait(ctx); err != nil {
+		<-m.turns
+		return nil, err
+	}
+	return func() { <-m.turns }, nil
+}
 
 // Send makes one attempt.
 func (m *Mailer) Send(ctx context.Context, message Message) Result {

@@ -44,6 +44,15 @@ type Relay struct {
 	tls *tls.Config
 }
 
+// Senders is how many mails to work on at once. Three to a connection keep it busy while the last
+// mail is recorded and the next is fetched. Under a rate, more would only wait.
+func (r Relay) Senders() int {
+	if r.Rate > 0 {
+		return r.Connections
+	}
+	return 3 * r.Connections
+}
+
 // ParseRelay reads an smtp:// or smtps:// URL. Its errors never quote the password.
 func ParseRelay(raw string) (Relay, error) {
 	u, err := url.Parse(raw)

@@ -6,6 +6,7 @@ package bench
 import (
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"os"
 	"regexp"
@@ -73,6 +74,7 @@ func newRig(b *testing.B, db *Database, relayDelay time.Duration) rig {
 	mails := &sink{relayDelay, make(chan time.Time, 100_000)}
 	listener := Must(new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0"))(b)
 	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return mails, nil }))
+	server.ErrorLog = log.New(io.Discard, "", 0)
 	go func() { _ = server.Serve(listener) }()
 	b.Cleanup(func() { _ = server.Close() })
 	s := Plan(b, db, "COUNTERFOIL_SMTP_URL=smtp://"+listener.Addr().String())
