@@ -1,0 +1,83 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/inbox"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/verification"
+	. "counterfoil/test/bed"
+)
+
+var freeze = flag.String("freeze", "", "the release whose surface.txt to write")
+
+// surface lists every name that a user's program can depend on, each after its kind.
+func surface() (names []string) {
+	for _, command := range newParser().Model.Leaves(true) {
+		names = append(names, fmt.Sprintf("command %s takes %d arguments", command.Path(), len(command.Positional)))
+		for _, f := range command.Flags {
+			names = append(names, fmt.Sprintf("flag %s --%s required=%t", command.Path(), f.Name, f.Required))
+			for value := range strings.FieldsFuncSeq(f.Enum, func(r rune) bool { return r == ',' }) {
+				names = append(names, fmt.Sprintf("choice %s --%s=%s", command.Path(), f.Name, value))
+			}
+		}
+	}
+	// Some variables are read only if another is set, and some only if another is not.
+	for _, value := range []string{"", "x"} {
+		_, _ = readConfig(&environment{lookup: func(name string) string { names = append(names, "variable "+name); return value }}, allRoles)
+	}
+	for _, field := range settings.Fields {
+		names = append(names, "setting "+field.Name)
+	}
+	const origin = "http://127.0.0.1"
+	app, n := fiber.New(), &node{config: config{publicURL: origin, adminURL: origin}, service: &verification.Service{PublicURL: origin}, inbox: inbox.New(0, nil)}
+	n.registerPublic(app)
+	for _, route := range app.GetRoutes(true) {
+		if route.Method != fiber.MethodHead {
+			names = append(names, "route "+route.Method+" "+route.Path)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func TestSurfaceOnlyGrows(t *testing.T) {
+	names, releases := surface(), Root()+"/test/compat/testdata/"
+	if *freeze != "" {
+		Check(t, os.WriteFile(releases+*freeze+"/surface.txt", []byte(strings.Join(names, "\n")+"\n"), 0o644))
+	}
+	frozen := Must(filepath.Glob(releases + "*/surface.txt"))(t)
+	Equal(t, "there is a release", len(frozen) > 0, true)
+	for _, file := range frozen {
+		for line := range strings.Lines(string(Must(os.ReadFile(file))(t))) {
+			if !slices.Contains(names, strings.TrimSpace(line)) {
+				t.Errorf("%s had: %s", filepath.Base(filepath.Dir(file)), line)
+			}
+		}
+	}
+}
+
+func TestConfigurationReferenceIsWhole(t *testing.T) {
+	reference := string(Must(os.ReadFile(Root() + "/docs/configuration.md"))(t))
+	for _, line := range surface() {
+		switch kind, name, _ := strings.Cut(line, " "); {
+		case strings.HasPrefix(name, "mail_subject_"), strings.HasPrefix(name, "mail_opening_"):
+			Contains(t, reference, "`"+name[:len(name)-2])
+		case kind == "variable", kind == "setting":
+			Contains(t, reference, "`"+name+"`")
+		case kind == "command":
+			command, _, _ := strings.Cut(name, " takes")
+			Contains(t, reference, "`"+command)
+		case kind == "flag":
+			Contains(t, reference, strings.Fields(name[strings.Index(name, "--"):])[0])
+		}
+	}
+}

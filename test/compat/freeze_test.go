@@ -1,0 +1,54 @@
+//go:build freeze
+
+package compat
+
+import (
+	"encoding/json"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+	"time"
+
+	"counterfoil/internal/inbox"
+	. "counterfoil/test/bed"
+)
+
+// TestFreeze writes the folder of the release that VERSION names. See make freeze.
+func TestFreeze(t *testing.T) {
+	dir := filepath.Join("testdata", os.Getenv("VERSION"))
+	Check(t, os.Mkdir(dir, 0o755))
+	write := func(name string, content []byte) { Check(t, os.WriteFile(filepath.Join(dir, name), content, 0o644)) }
+
+	s := Plan(t, OwnServer(t).Migrated(t))
+	s.Start()
+	s.Set("cooldown=45s,5m", "product_name=Frozen Ltd", "mail_subject_de=Bitte bestätigen", "return_urls="+returnURL)
+	k := kept{SecretKey: s.SecretKey, APIKey: s.Key, Password: Password}
+
+	_, proven := s.Begin("proven", "proven@example.com")
+	s.Confirm(proven.Token()).Want(200)
+	_, bounced := s.Begin("bounced", "bounced@example.com")
+	s.Report(inbox.BounceReport(bounced.Message, "5.1.1", "No such user")).Want(202, "matched=1")
+	k.Receipt = s.Post(createPath, storedKey, pendingRequest).Want(201).Body
+	k.UsedLink, k.PendingLink = proven.Token(), s.Relay.Await(pendingRequest["email"], 1).Token()
+	k.HostedID = path.Base(s.Visitor().SignUp("hosted@example.com").URL.Path)
+	k.Code = s.Relay.Await("hosted@example.com", 1).Code
+	s.Settle()
+
+	// With no worker, a mail and a webhook stay in the queue.
+	s.Stop(syscall.SIGTERM)
+	s.Start("--role=web")
+	k.WebhookSecret = s.Command("webhooks", "add", "https://app.example.com/webhook")
+	s.Create("queued", "queued@example.com", "locale", "de").Want(201)
+	s.Create("erased", "bounced@example.com").Want(202)
+	s.Call("DELETE", "/v1/users/erased", "").Want(204)
+	s.Stop(syscall.SIGTERM)
+
+	k.At = time.Now().UTC()
+	write("kept.json", append(Must(json.MarshalIndent(k, "", "  "))(t), '\n'))
+	// Without comments, and without the backslash commands that only a recent psql knows.
+	write("dump.sql", regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n`).ReplaceAll([]byte(s.DB.Dump("--no-owner")), nil))
+	write("openapi.yaml", Must(os.ReadFile(Root()+"/web/api/openapi.yaml"))(t))
+}

@@ -1,0 +1,92 @@
+package compat
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"counterfoil/internal/postgres/clock"
+	. "counterfoil/test/bed"
+)
+
+// kept is what people held outside the database when it was dumped. The secrets open that dump only.
+type kept struct {
+	At                                         time.Time
+	SecretKey, APIKey, Password, WebhookSecret string
+	Receipt, PendingLink, UsedLink             string
+	HostedID, Code                             string
+}
+
+const (
+	createPath = "/v1/email-verifications"
+	storedKey  = "stored-key"
+	returnURL  = "https://app.example.com/verified"
+)
+
+var pendingRequest = Fields{"user_id": "pending", "email": "Pending@example.com", "return_url": returnURL, "state": "s"}
+
+// restore migrates a release's dump, and sets its clock back to when it was made.
+func restore(t *testing.T, dir string) (*Site, kept) {
+	var k kept
+	Check(t, json.Unmarshal(Must(os.ReadFile(filepath.Join(dir, "kept.json")))(t), &k))
+	db := EmptyDatabase(t)
+	if output, err := Tool(t, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", filepath.Join(dir, "dump.sql"), db.URL).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	Check(t, clock.Install(t.Context(), db.Pool))
+	db.Advance(time.Until(k.At))
+	db.URL, db.APIKey = db.URL+"&search_path="+clock.SearchPath, k.APIKey
+	s := Plan(t, db, "COUNTERFOIL_SECRET_KEYS="+k.SecretKey)
+	s.Command("migrate")
+	return s, k
+}
+
+func TestWhatAReleaseStoredStillWorks(t *testing.T) {
+	eachRelease(t, func(t *testing.T, dir string) {
+		s, k := restore(t, dir)
+		s.Start("--role=web")
+		Contains(t, s.Command("settings", "show"), "# version 2\n", "cooldown=45s,5m\n", "product_name=Frozen Ltd\n")
+
+		Equal(t, "the stored key's answer", s.Post(createPath, storedKey, pendingRequest).Want(200).Body, k.Receipt)
+		s.Create("pending", "pending@example.com").Want(202, "reason=cooldown")
+		s.Create("another", "bounced@example.com").Want(202, "reason=blocked")
+		s.Create("proven", "proven@example.com").Want(202, "reason=already_verified")
+		s.Confirm(k.UsedLink).Want(410, "code=token_used")
+		s.Confirm(k.PendingLink).Want(200, "user_id=pending", "email=Pending@example.com")
+		s.Post(createPath+"/confirm", "", Fields{"verification_id": k.HostedID, "code": k.Code}).Want(200, "origin=hosted")
+
+		owner := s.Visitor()
+		owner.SignIn("owner@example.com", k.Password).Says(200, "People started")
+		owner.Open("/admin/search?q=bounced").Says(200, "No such user")
+	})
+}
+
+func TestWhatAReleaseQueuedStillLeaves(t *testing.T) {
+	eachRelease(t, func(t *testing.T, dir string) {
+		s, k := restore(t, dir)
+		verifier, posted := Must(standardwebhooks.NewWebhook(k.WebhookSecret))(t), make(chan string, 10)
+		app := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if body, _ := io.ReadAll(r.Body); verifier.Verify(body, r.Header) == nil {
+				posted <- string(body)
+			}
+		}))
+		defer app.Close()
+		s.DB.Exec("UPDATE webhook_endpoints SET url = $1", app.URL)
+		s.Start()
+
+		s.Settle()
+		s.DB.Await("user.erased delivered", "SELECT type, state FROM webhook_messages")
+		Equal(t, "signed webhooks", len(posted), 1)
+		Contains(t, <-posted, `"user_id":"erased"`)
+		mail := s.Relay.Await("queued@example.com", 1)
+		Equal(t, "the subject", mail.Subject, "Bitte bestätigen")
+		s.Confirm(mail.Token()).Want(200, "user_id=queued")
+	})
+}

@@ -1,0 +1,329 @@
+openapi: 3.0.3
+info:
+  title: Counterfoil
+  version: "1"
+  description: |
+    Email verification in which every request gets a receipt.
+
+    Ids are opaque strings. Responses may gain fields, and enumerations may gain values.
+    Errors follow RFC 9457: branch on `code`, never on `detail`.
+  license: { name: MIT }
+servers:
+  - url: /
+security:
+  - apiKey: []
+paths:
+  /v1/email-verifications:
+    post:
+      operationId: createVerification
+      summary: Start verifying an address for one of your users
+      description: |
+        Needs a key. The same user and address continue the open verification, as a resend.
+        Another address cancels the user's unverified verifications; the verified address stands until the new one is proven.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [user_id, email]
+              properties:
+                user_id:
+                  description: Your id for the user. 42 and "42" are one user.
+                  oneOf:
+                    - { type: string, minLength: 1, maxLength: 255 }
+                    - { type: integer }
+                email: { type: string, description: As the person typed it. }
+                locale: { type: string, nullable: true, example: pt-BR, description: "A language tag. Without it, Accept-Language counts." }
+                return_url: { type: string, nullable: true, description: Where the browser goes after proof. It must match the return_urls setting. }
+                state: { type: string, nullable: true, maxLength: 1024, description: Comes back in the return URL's query. }
+                client_ip: { $ref: "#/components/schemas/ClientIP" }
+      responses:
+        "200": { $ref: "#/components/responses/Replay" }
+        "201":
+          description: A mail was issued.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+        "202":
+          description: No mail was due. The receipt says why.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+        "400": { $ref: "#/components/responses/Problem" }
+        "409": { $ref: "#/components/responses/Problem" }
+        "422": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/{id}/resend:
+    post:
+      operationId: resendVerification
+      summary: Ask for another mail
+      description: Needs a key. Reopens an expired verification.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                client_ip: { $ref: "#/components/schemas/ClientIP" }
+      responses:
+        "202":
+          description: The receipt, sent or suppressed, first or replayed.
+          headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
+          content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+        "400": { $ref: "#/components/responses/Problem" }
+        "404": { $ref: "#/components/responses/Problem" }
+        "409": { $ref: "#/components/responses/Problem" }
+        "410": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/confirm:
+    post:
+      operationId: confirmVerification
+      summary: Spend a link token, or a code
+      description: Give token, or verification_id and code. With a key, a retry gets the first answer and costs no guess.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                token: { type: string, description: "The link's token, or the whole link." }
+                verification_id: { type: string }
+                code: { type: string, description: "Six digits, as the person typed them." }
+      responses:
+        "200":
+          description: The address is proven.
+          headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
+          content: { application/json: { schema: { $ref: "#/components/schemas/VerificationSummary" } } }
+        "400": { $ref: "#/components/responses/Problem" }
+        "410": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/{id}/cancel:
+    post:
+      operationId: cancelVerification
+      summary: End a verification for good
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": { $ref: "#/components/responses/Verification" }
+        "404": { $ref: "#/components/responses/Problem" }
+        "409": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/{id}:
+    get:
+      operationId: getVerification
+      summary: Read a verification with its receipts
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": { $ref: "#/components/responses/Verification" }
+        "404": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/commands/{id}:
+    get:
+      operationId: getCommand
+      summary: Read what became of one request
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200":
+          description: The command.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Command" } } }
+        "404": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/users/{user_id}:
+    parameters:
+      - { name: user_id, in: path, required: true, description: Percent-encoded., schema: { type: string } }
+    get:
+      operationId: getUser
+      summary: Read a user's verified and pending addresses
+      responses:
+        "200":
+          description: The user.
+          content: { application/json: { schema: { $ref: "#/components/schemas/User" } } }
+        "404": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: eraseUser
+      summary: Erase a person's records and keys
+      description: Blocks and the last day's send counts stay as keyed hashes, so erasing resets no limit.
+      responses:
+        "204": { description: "Erased, now or before." }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/results/redeem:
+    post:
+      operationId: redeemResult
+      summary: Trade the result in a return URL for its verification
+      description: Works once, within five minutes. With a key, the winner may ask again.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [result]
+              properties:
+                result: { type: string }
+      responses:
+        "200": { $ref: "#/components/responses/Verification" }
+        "400": { $ref: "#/components/responses/Problem" }
+        "410": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/bounces:
+    post:
+      operationId: postBounceReport
+      summary: Hand in a raw DSN or ARF mail
+      description: A key with the scope bounces is enough. A report counts only if it quotes the Message-ID of a mail of ours.
+      requestBody:
+        required: true
+        content: { message/rfc822: { schema: { type: string, format: binary } } }
+      responses:
+        "202": { $ref: "#/components/responses/Stored" }
+        "400": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/bounces/{provider}:
+    post:
+      operationId: postProviderEvents
+      summary: Receive a mail provider's webhook
+      description: Each provider authenticates in its own way, with no API key.
+      security: []
+      parameters:
+        - { name: provider, in: path, required: true, schema: { type: string, enum: [ses, postmark, sendgrid, mailgun, resend] } }
+      requestBody:
+        required: true
+        content: { "*/*": { schema: {} } }
+      responses:
+        "202": { $ref: "#/components/responses/Stored" }
+        "401": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+components:
+  securitySchemes:
+    apiKey: { type: http, scheme: bearer }
+  parameters:
+    ID: { name: id, in: path, required: true, schema: { type: string } }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: 1 to 255 printable ASCII characters, bare or in double quotes. It is scoped to the user, and holds for at least seven days.
+      schema: { type: string }
+    RequestKey: { name: X-Request-Key, in: header, description: Another name for Idempotency-Key., schema: { type: string } }
+  headers:
+    Replayed: { description: Present when this is an earlier answer., schema: { type: string, enum: ["true"] } }
+  responses:
+    Replay:
+      description: The first answer to this key, byte for byte.
+      headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
+      content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+    Verification:
+      description: The verification.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Verification" } } }
+    Stored:
+      description: Whatever concerned a mail of ours is stored.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [matched]
+            properties:
+              matched: { type: integer, description: How many events named a mail of ours. }
+    Problem:
+      description: A refusal, or a fault. A 503 has Retry-After.
+      content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } }
+  schemas:
+    ClientIP: { type: string, nullable: true, description: "The person's IP address, for the budget per client. It is no part of the request's fingerprint." }
+    Receipt:
+      type: object
+      required: [command_id, verification_id, page_url, decision, reason, token_version, token_action, outbox_event_id, cooldown_bucket, cooldown_overridden, retry_at, entry_point, settings_version, created_at]
+      properties:
+        command_id: { type: string }
+        verification_id: { type: string }
+        page_url: { type: string, description: The hosted waiting page. }
+        decision: { type: string, enum: [sent, suppressed], description: Sent means accepted for sending. }
+        reason: { type: string, nullable: true, enum: [already_verified, blocked, cooldown, mailbox_limit, client_limit, null] }
+        token_version: { type: integer, nullable: true }
+        token_action: { type: string, nullable: true, enum: [issued, reused, rotated, null] }
+        outbox_event_id: { type: string, nullable: true }
+        cooldown_bucket: { type: string, format: date-time, description: The start of the window that decided. }
+        cooldown_overridden: { type: boolean, description: An operator sent this mail inside a cooldown. }
+        retry_at: { type: string, format: date-time, nullable: true, description: When another mail may be due. Null if waiting won't help. }
+        entry_point: { type: string, enum: [signup, page, dead_link, api_create, api_resend, console] }
+        settings_version: { type: integer }
+        created_at: { type: string, format: date-time }
+    VerificationSummary:
+      type: object
+      required: [id, user_id, origin, email, status, method, verified_at]
+      properties:
+        id: { type: string }
+        user_id: { type: string, description: "Yours, or a generated one after a hosted signup." }
+        origin: { type: string, enum: [api, hosted] }
+        email: { type: string, description: "As it was mailed, with the domain in ASCII." }
+        status: { type: string, enum: [pending, verified, cancelled, expired] }
+        method: { type: string, nullable: true, enum: [link, code, manual, null] }
+        verified_at: { type: string, format: date-time, nullable: true }
+    Verification:
+      allOf:
+        - $ref: "#/components/schemas/VerificationSummary"
+        - type: object
+          required: [delivery, receipts]
+          properties:
+            delivery: { type: string, nullable: true, enum: [queued, accepted, delivered, bounced, failed, cancelled, null], description: The last mail's state. }
+            receipts: { type: array, description: "The latest 1,000, oldest first.", items: { $ref: "#/components/schemas/Receipt" } }
+    Command:
+      type: object
+      required: [id, status, result, response_code, request_id]
+      properties:
+        id: { type: string }
+        status: { type: string, enum: [started, sent, failed, completed] }
+        result: { $ref: "#/components/schemas/Receipt" }
+        response_code: { type: integer }
+        request_id: { type: string }
+    User:
+      type: object
+      required: [user_id, verified_email, verified_at, pending_email]
+      properties:
+        user_id: { type: string }
+        verified_email: { type: string, nullable: true }
+        verified_at: { type: string, format: date-time, nullable: true }
+        pending_email: { type: string, nullable: true }
+    WebhookEvent:
+      description: The body that your webhook endpoint gets, signed after Standard Webhooks.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: { type: string, enum: [verification.verified, mail.bounced, mail.failed, user.erased] }
+        timestamp: { type: string, format: date-time }
+        data:
+          type: object
+          required: [user_id]
+          properties:
+            user_id: { type: string }
+            verification_id: { type: string }
+            email: { type: string }
+            method: { type: string, enum: [link, code, manual] }
+            reason: { type: string, enum: [hard_bounce, soft_bounce, no_such_mailbox, rejected, needs_smtputf8, link_expired] }
+    Problem:
+      type: object
+      required: [type, title, status, code, detail, request_id]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        request_id: { type: string, description: "Also in the header X-Request-Id, the logs and the ledger." }
+        code:
+          type: string
+          enum: [invalid_body, key_required, invalid_key, invalid_token, wrong_code, invalid_result, unauthorized, forbidden, not_found, method_not_allowed, event_repeated, request_timeout, key_conflict, already_verified, conflict, verification_cancelled, token_used, token_expired, token_revoked, code_locked, result_used, result_expired, body_too_large, unsupported_encoding, invalid_email, invalid_user_id, invalid_return_url, invalid_field, rate_limited, headers_too_large, internal_error, unavailable]
