@@ -23,10 +23,10 @@ func newSite(t *testing.T, variables ...string) *Site {
 }
 
 // planSite is newSite with no node started.
-func planSite(t *testing.T, variables ...string) *Site {
+func planSite(t *testing.T) *Site {
 	t.Helper()
 	t.Parallel()
-	return Plan(t, NewDatabase(t), variables...)
+	return Plan(t, NewDatabase(t))
 }
 
 // otherThan is a wrong code.

@@ -70,6 +70,6 @@ func (versionCommand) Run() error {
 			facts = append(facts, fmt.Sprintf("commit %.12s", setting.Value))
 		}
 	}
-	fmt.Printf("counterfoil %s (%s)\n", cmp.Or(version, build.Main.Version), strings.Join(facts, ", "))
-	return nil
+	_, err := fmt.Printf("counterfoil %s (%s)\n", cmp.Or(version, build.Main.Version), strings.Join(facts, ", "))
+	return err
 }

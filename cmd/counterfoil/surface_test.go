@@ -77,7 +77,8 @@ func TestConfigurationReferenceIsWhole(t *testing.T) {
 			command, _, _ := strings.Cut(name, " takes")
 			Contains(t, reference, "`"+command)
 		case kind == "flag":
-			Contains(t, reference, strings.Fields(name[strings.Index(name, "--"):])[0])
+			_, rest, _ := strings.Cut(name, "--")
+			Contains(t, reference, "--"+strings.Fields(rest)[0])
 		}
 	}
 }

@@ -4,6 +4,7 @@ package audit
 import (
 	"context"
 	"regexp"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -58,11 +59,11 @@ func (a Act) RequireReason() error {
 
 // Without takes the given names, and anything like an address, out of the reason.
 func (a Act) Without(names []string) Act {
-	pattern := `\S+@\S+`
+	patterns := []string{`\S+@\S+`}
 	for _, name := range names {
-		pattern += "|" + regexp.QuoteMeta(name)
+		patterns = append(patterns, regexp.QuoteMeta(name))
 	}
-	a.Reason = regexp.MustCompile("(?i)"+pattern).ReplaceAllLiteralString(a.Reason, "(erased)")
+	a.Reason = regexp.MustCompile("(?i)"+strings.Join(patterns, "|")).ReplaceAllLiteralString(a.Reason, "(erased)")
 	return a
 }
 

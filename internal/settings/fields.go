@@ -39,15 +39,15 @@ var Fields = slices.Concat([]Field{
 	}, {
 		Name: "mails_per_hour", Label: "Mails per mailbox and hour", Default: "5", Group: Pacing,
 		Help: "Plus tags and Gmail dots share one budget. Hosted signups and API users are counted apart.",
-		Kind: number(1, 1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerHour }),
+		Kind: count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerHour }),
 	}, {
 		Name: "mails_per_day", Label: "Mails per mailbox and day", Default: "10", Group: Pacing,
 		Help: "The same budget, over 24 hours.",
-		Kind: number(1, 1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerDay }),
+		Kind: count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerDay }),
 	}, {
 		Name: "mails_per_client_hour", Label: "Mails per client and hour", Default: "30", Group: Pacing,
 		Help: "Per IP address, or IPv6 /64. It applies to the API only where client_ip is given.",
-		Kind: number(1, 1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerClientHour }),
+		Kind: count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerClientHour }),
 	}, {
 		Name: "link_lifetime", Label: "Link lifetime", Default: "24h", Group: Credentials,
 		Help: "How long a link works. An undelivered mail is retried for as long.",
@@ -59,7 +59,7 @@ var Fields = slices.Concat([]Field{
 	}, {
 		Name: "code_guesses", Label: "Guesses per code", Default: "5", Group: Credentials, OwnerOnly: true,
 		Help: "Three times as many wrong codes in a day turn a mailbox's codes off. The link still works.",
-		Kind: number(1, 100, "guesses", func(s *Settings) *int { return &s.CodeGuesses }),
+		Kind: count(100, "guesses", func(s *Settings) *int { return &s.CodeGuesses }),
 	}, {
 		Name: "token_policy", Label: "What a resend carries", Default: "reuse", Group: Credentials,
 		Help: "With reuse, the same link and code, so that a late first mail still works. With rotate, new ones.",

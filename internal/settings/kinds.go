@@ -49,12 +49,12 @@ func (e Errors) Error() string {
 // Unwrap makes Errors a refusal.
 func (e Errors) Unwrap() error { return &problem.Error{Code: problem.InvalidField, Detail: e.Error()} }
 
-func number(least, most int, unit string, field func(*Settings) *int) Kind {
-	bounds := fmt.Sprintf("%d to %d %s", least, most, unit)
+func count(most int, unit string, field func(*Settings) *int) Kind {
+	bounds := fmt.Sprintf("1 to %d %s", most, unit)
 	return Kind{Bounds: bounds, parse: func(s *Settings, typed string) (string, error) {
 		n, err := strconv.Atoi(norm.NFKC.String(typed))
-		if err != nil || n < least || n > most {
-			return "", fmt.Errorf("give a whole number from %d to %d, in digits only", least, most)
+		if err != nil || n < 1 || n > most {
+			return "", fmt.Errorf("give a whole number from 1 to %d, in digits only", most)
 		}
 		*field(s) = n
 		return strconv.Itoa(n), nil

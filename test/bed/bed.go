@@ -48,7 +48,7 @@ func Root() string {
 // Folder returns a new folder that PostgreSQL's user can reach, unlike one from t.TempDir.
 func Folder(t testing.TB) string {
 	t.Helper()
-	dir := Must(os.MkdirTemp(scratch, ""))(t)
+	dir := Must(os.MkdirTemp(scratch, ""))(t) //nolint:usetesting // see above
 	Check(t, os.Chmod(dir, 0o755))
 	return dir
 }

@@ -46,6 +46,7 @@ func TestFreeze(t *testing.T) {
 	s.Call("DELETE", "/v1/users/erased", "").Want(204)
 	s.Stop(syscall.SIGTERM)
 
+	s.DB.Exec("UPDATE river_job SET attempted_by = NULL") // it names the host
 	k.At = time.Now().UTC()
 	write("kept.json", append(Must(json.MarshalIndent(k, "", "  "))(t), '\n'))
 	// Without comments, and without the backslash commands that only a recent psql knows.
