@@ -41,7 +41,7 @@ bench-size:
 lint: tools/node_modules
 	go vet -tags $(TAGS) ./...
 	$(LINT) run --build-tags $(TAGS)
-	tools/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 --moduleDetection force --types "" static/*.js
+	tools/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 --moduleDetection force static/*.js
 
 generate:
 	go tool templ generate
