@@ -31,6 +31,8 @@ type Mail = queries.OutboxReadRow
 type Ledger struct {
 	DB       *postgres.DB
 	Settings *settings.Store
+	// Alone is for a caller that records one mail at a time, and would wait for company in vain.
+	Alone bool
 
 	reads       batcher[uuid.UUID, []Mail]
 	acceptances batcher[attempt, struct{}]
@@ -66,10 +68,13 @@ type attempt struct {
 func (l *Ledger) RecordAttempt(ctx context.Context, mail *Mail, at time.Time, result mailer.Result) (err error) {
 	metrics.Deliveries.WithLabelValues(string(cmp.Or(result.Trouble, "accepted"))).Inc()
 	for {
-		if result.OK() {
-			_, err = l.acceptances.join(ctx, attempt{mail, at, result}, recordWait, l.accept)
-		} else {
-			err = l.refuse(ctx, attempt{mail, at, result})
+		switch a := (attempt{mail, at, result}); {
+		case !a.OK():
+			err = l.refuse(ctx, a)
+		case l.Alone:
+			_, err = l.accept(ctx, []attempt{a})
+		default:
+			_, err = l.acceptances.join(ctx, a, recordWait, l.accept)
 		}
 		if err == nil || !postgres.Unavailable(err) {
 			return err

@@ -50,7 +50,8 @@ func Fill(ctx context.Context, databaseURL string, service verification.Service)
 
 	service.DB, service.Settings = db, settings.NewStore(db)
 	end := time.Now()
-	w := &world{service: service, ledger: &delivery.Ledger{DB: db, Settings: service.Settings}, dice: rand.New(rand.NewPCG(1, 2)), now: end.Add(-period)}
+	ledger := &delivery.Ledger{DB: db, Settings: service.Settings, Alone: true}
+	w := &world{service: service, ledger: ledger, dice: rand.New(rand.NewPCG(1, 2)), now: end.Add(-period)}
 	w.after(0, w.setCooldown("2m", "Sample: a cautious start"))
 	w.after(period*4/10, w.setCooldown("60s", "Sample: many pressed resend too early"))
 	for n := range people {

@@ -2,6 +2,7 @@ package story
 
 import (
 	"fmt"
+	"time"
 
 	"counterfoil/internal/address"
 	"counterfoil/queries"
@@ -39,8 +40,10 @@ func (f *File) Explain() Story {
 	if press := presses[0]; press.Reason != nil {
 		story.Happened = fmt.Sprintf("The %s press %s, so no mail was due. %s", ordinal(len(presses)), f.rule(press), story.Happened)
 		if press.RetryAt != nil && press.RetryAt.After(f.Now) && *press.Reason != queries.ReasonBlocked {
-			story.Next += fmt.Sprintf(" Another mail is due from %s.", f.clock(*press.RetryAt))
-			story.Reply += fmt.Sprintf(" You can ask for another mail after %s.", f.zoned(*press.RetryAt))
+			// Rounded up, so that a press in the minute named is not too early.
+			due := press.RetryAt.Add(time.Minute - 1).Truncate(time.Minute)
+			story.Next += fmt.Sprintf(" Another mail is due from %s.", f.clock(due))
+			story.Reply += fmt.Sprintf(" You can ask for another mail after %s.", f.zoned(due))
 		}
 	}
 	return story
