@@ -97,7 +97,7 @@ CREATE TABLE email_verification_tokens (
 CREATE UNIQUE INDEX one_open_token ON email_verification_tokens (verification_id)
     WHERE coalesce(consumed_at, revoked_at) IS NULL;
 CREATE INDEX ON email_verification_tokens (expires_at);
-CREATE INDEX ON email_verification_tokens (issued_at);
+CREATE INDEX ON email_verification_tokens (issued_at, expires_at); -- the list of expired ones skips the rest in the index
 CREATE INDEX revoked_tokens ON email_verification_tokens (issued_at) WHERE revoked_at IS NOT NULL;
 
 CREATE TABLE token_uses (

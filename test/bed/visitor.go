@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/net/html"
 )
@@ -15,6 +16,8 @@ import (
 type Visitor struct {
 	// Headers go with every request, as pairs of name and value.
 	Headers []string
+	// Patience is how long a request may take.
+	Patience time.Duration
 
 	t      testing.TB
 	origin string
@@ -23,7 +26,7 @@ type Visitor struct {
 
 // Visitor returns a new one, with no cookies.
 func (a API) Visitor(headers ...string) *Visitor {
-	return &Visitor{Headers: headers, t: a.t, origin: a.URL, jar: Must(cookiejar.New(nil))(a.t)}
+	return &Visitor{Headers: headers, Patience: patience, t: a.t, origin: a.URL, jar: Must(cookiejar.New(nil))(a.t)}
 }
 
 // Operator returns a visitor who is signed in to the console with a role.
@@ -74,7 +77,7 @@ func (v *Visitor) Do(method, target string, form url.Values, headers ...string) 
 	}
 	request := newRequest(v.t, method, target, form.Encode(), slices.Concat([]string{"Content-Type", "application/x-www-form-urlencoded"}, v.Headers, headers))
 	page := Page{URL: request.URL, visitor: v}
-	page.Response = Must(send(v.t, &http.Client{Jar: v.jar, Timeout: patience, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
+	page.Response = Must(send(v.t, &http.Client{Jar: v.jar, Timeout: v.Patience, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
 		if page.URL, next.Close = next.URL, true; next.URL.Host != request.URL.Host {
 			return http.ErrUseLastResponse
 		}

@@ -93,8 +93,10 @@ func BenchmarkSize(b *testing.B) {
 		fmt.Printf("%-24s %10.2f %10.2f %6.2f\n", operation.name, small, large, large/small)
 	}
 	for _, l := range ledgers {
+		l.agent.Patience = 10 * time.Minute
 		before, began := l.peakRSS(), time.Now()
 		rows := strings.Count(l.agent.Open("/admin/receipts.csv").Body, "\n") - 1
 		fmt.Printf("export of %d receipts: %.0f s, peak RSS %.1f MiB before and %.1f MiB after\n", rows, time.Since(began).Seconds(), before, l.peakRSS())
+		fmt.Printf("on disk: %s bytes a verification\n", l.DB.Rows("SELECT pg_database_size(current_database()) / count(*) FROM email_verifications"))
 	}
 }
