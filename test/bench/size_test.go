@@ -97,6 +97,6 @@ func BenchmarkSize(b *testing.B) {
 		before, began := l.peakRSS(), time.Now()
 		rows := strings.Count(l.agent.Open("/admin/receipts.csv").Body, "\n") - 1
 		fmt.Printf("export of %d receipts: %.0f s, peak RSS %.1f MiB before and %.1f MiB after\n", rows, time.Since(began).Seconds(), before, l.peakRSS())
-		fmt.Printf("on disk: %s bytes a verification\n", l.DB.Rows("SELECT pg_database_size(current_database()) / count(*) FROM email_verifications"))
+		fmt.Printf("on disk: %s bytes a verification\n", l.DB.Rows("SELECT pg_database_size(current_database()) / count(*) FROM verifications"))
 	}
 }
