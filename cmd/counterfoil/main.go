@@ -42,6 +42,10 @@ func newParser() *kong.Kong {
 func main() {
 	// Every time in an answer or a log is then in UTC.
 	time.Local = time.UTC
+	if os.Getenv("GOGC") == "" {
+		// The heap is so small that Go's default collects all the time. This trades a few MiB for speed.
+		debug.SetGCPercent(200)
+	}
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.

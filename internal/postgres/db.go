@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// defaultPoolSize applies unless the URL has pool_max_conns. On a small server, more connections
-	// only take each other's CPU cache: six did a tenth more than ten.
-	defaultPoolSize = 6
+	// defaultPoolSize applies unless the URL has pool_max_conns. On two cores, fewer leave the CPU
+	// idle during commits, and more add nothing.
+	defaultPoolSize = 8
 	connectTimeout  = 3 * time.Second
 
 	// JobCooldown is the least time between two notifications of new jobs, and between two fetches.

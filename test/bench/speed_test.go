@@ -14,20 +14,20 @@ import (
 )
 
 var (
-	rounds   = flag.Int("rounds", 5, "rounds of the speed benchmark")
+	rounds   = flag.Int("rounds", 7, "rounds of the speed benchmark")
 	perRound = flag.Int("people", 8000, "people in each round")
 )
 
-// floor returns the transactions a second of the bare SQL: send, suppressed and confirm.
-func floor(b *testing.B, server *Server) (rates []float64) {
+// newFloor returns a function that runs a script of bare SQL, and gives its transactions a second.
+// The first resend sends, and the second is suppressed.
+func newFloor(b *testing.B, server *Server) func(script string) float64 {
 	db := server.Empty(b)
 	Must(Tool(b, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", "floor/schema.sql", db.URL).Output())(b)
-	for _, script := range []string{"resend", "resend", "confirm"} {
+	return func(script string) float64 {
 		output := Must(Tool(b, "pgbench", "-n", "-M", "prepared", "-c", "16", "-j", "1", "-t", "1000",
 			"-D", "i=0", "-D", "stride=16", "-D", "own=1", "-f", "floor/"+script+".sql", db.URL).Output())(b)
-		rates = append(rates, Must(strconv.ParseFloat(string(regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(output)[1]), 64))(b))
+		return Must(strconv.ParseFloat(string(regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(output)[1]), 64))(b)
 	}
-	return rates
 }
 
 type series struct{ rates, floors, shares, latencies []float64 }
@@ -39,19 +39,21 @@ func BenchmarkSpeed(b *testing.B) {
 	r, n := newRig(b, db, 0), *perRound
 	var results [3]series
 	for round := range *rounds {
-		floors, ids := floor(b, server), make([]string, n)
-		measure := func(kind int, call func(i int), finish func()) {
+		floor, ids := newFloor(b, server), make([]string, n)
+		// Each call directly follows its floor, so that both meet the machine in the same mood.
+		measure := func(kind int, script string, call func(i int), finish func()) {
+			bare := floor(script)
 			began, s := time.Now(), &results[kind]
 			s.latencies = append(s.latencies, drive(n, call)...)
 			finish()
 			rate := float64(n) / time.Since(began).Seconds()
-			s.rates, s.floors, s.shares = append(s.rates, rate), append(s.floors, floors[kind]), append(s.shares, rate/floors[kind])
+			s.rates, s.floors, s.shares = append(s.rates, rate), append(s.floors, bare), append(s.shares, rate/bare)
 		}
-		measure(0, func(i int) { ids[i] = r.create(fmt.Sprintf("r%d-%d", round, i)) }, func() { r.sink.await(b, n) })
+		measure(0, "resend", func(i int) { ids[i] = r.create(fmt.Sprintf("r%d-%d", round, i)) }, func() { r.sink.await(b, n) })
 		r.Settle()
-		measure(1, func(i int) { r.resendEarly(ids[i]) }, func() {})
+		measure(1, "resend", func(i int) { r.resendEarly(ids[i]) }, func() {})
 		links := r.tokens(ids)
-		measure(2, func(i int) { r.confirm(links[i]) }, func() {})
+		measure(2, "confirm", func(i int) { r.confirm(links[i]) }, func() {})
 	}
 	fmt.Printf("\n%-12s %10s %10s %7s %8s %8s   shares by round\n", "", "per second", "floor", "share", "p50 ms", "p99 ms")
 	for kind, name := range []string{"send", "suppressed", "confirm"} {
