@@ -465,181 +465,181 @@ CREATE TABLE public.webhook_messages (
 ALTER TABLE ONLY public.river_job ALTER COLUMN id SET DEFAULT nextval('public.river_job_id_seq'::regclass);
 ALTER TABLE ONLY public.river_notification ALTER COLUMN id SET DEFAULT nextval('public.river_notification_id_seq'::regclass);
 COPY public.api_keys (id, name, scope, key_hash, created_at, revoked_at) FROM stdin;
-ffbf6b52-eeee-466b-a141-59418637dd80	tests	all	\\x277c2577fc8495f09afc0b722067a5418a2b1d4282df016e676e7fef442d3a9a	2026-12-25 23:07:07.224881+00	\N
+9e2a7d72-cbd9-4aed-b801-fba8b07da584	tests	all	\\x8336237494ef4ebb92cbc600d6e3f6731d45a6ee7153ed1361316ef2bfc8607c	2026-12-26 04:27:45.476388+00	\N
 \.
 COPY public.audit_log (id, actor, action, subject, reason, user_id, request_key, created_at) FROM stdin;
-01a2af75-41e7-7053-9a7f-315e9764a1cc	command line	operator_add	support@example.com as support		\N	\N	2026-12-25 23:07:07.111228+00
-01a2af75-4220-7e62-9315-f59cb9db1800	command line	operator_add	product@example.com as product		\N	\N	2026-12-25 23:07:07.168996+00
-01a2af75-4258-7049-bccc-407f0adb951f	command line	operator_add	owner@example.com as owner		\N	\N	2026-12-25 23:07:07.224051+00
-01a2af75-4258-78b9-9023-99b077965966	command line	api_key_create	tests		\N	\N	2026-12-25 23:07:07.225264+00
-01a2af75-55f0-7e24-8df7-4d2f3849d60f	command line	settings_change	version 2: cooldown, return_urls, product_name, mail_subject_de		\N	\N	2026-12-25 23:07:12.241583+00
-01a2af75-576f-7744-8a21-05568f6cf737	command line	webhook_add	endpoint de03125e-6b07-4a9c-b18a-89020b2f250c		\N	\N	2026-12-25 23:07:12.623779+00
+01a2b09a-cf60-7c31-a6ed-00922b6371de	command line	operator_add	support@example.com as support		\N	\N	2026-12-26 04:27:45.377061+00
+01a2b09a-cf95-71e8-9d97-eb2d2e652371	command line	operator_add	product@example.com as product		\N	\N	2026-12-26 04:27:45.429203+00
+01a2b09a-cfc3-7314-9a68-9268b3e46ad0	command line	operator_add	owner@example.com as owner		\N	\N	2026-12-26 04:27:45.475295+00
+01a2b09a-cfc4-7008-8993-5cff2f495a5b	command line	api_key_create	tests		\N	\N	2026-12-26 04:27:45.476681+00
+01a2b09a-d8d0-72cc-b068-bb7537e46430	command line	settings_change	version 2: cooldown, return_urls, product_name, mail_subject_de		\N	\N	2026-12-26 04:27:47.7929+00
+01a2b09a-da18-77ab-867d-c7811b20ae08	command line	webhook_add	endpoint 32a00ce6-0359-40be-8391-434133db52fb		\N	\N	2026-12-26 04:27:48.120789+00
 \.
 COPY public.blocks (address_hash, kind, verification_id, created_at, expires_at) FROM stdin;
-\\x55820f707ac76cbb620786d316eba18c	hard_bounce	e8379dfe-d464-435f-8848-3294b13ec707	2026-12-25 23:07:12.384134+00	2027-01-24 23:07:12.384134+00
+\\xb9b1f337dd7e7f67f3233b4b5e13feb6	hard_bounce	d7836a72-4d89-41a5-8844-aec545a5137d	2026-12-26 04:27:47.944343+00	2027-01-25 04:27:47.944343+00
 \.
 COPY public.command_replays (correlation_id, command_id, conflict, created_at) FROM stdin;
 \.
 COPY public.daily_counts (day, metric, label, total) FROM stdin;
 \.
 COPY public.delivery_attempts (outbox_event_id, created_at, stage, trouble, reply) FROM stdin;
-01a2af75-55fd-7067-a5bd-89e9d8d4aa41	2026-12-25 23:07:12.276309+00	end of data	\N	250 2.0.0 OK: queued
-01a2af75-5642-7384-9339-4ad93772a15a	2026-12-25 23:07:12.33566+00	end of data	\N	250 2.0.0 OK: queued
-01a2af75-5687-713a-a2fa-aaef8896bac6	2026-12-25 23:07:12.399678+00	end of data	\N	250 2.0.0 OK: queued
-01a2af75-56a6-72b4-8196-caca6ecf0c07	2026-12-25 23:07:12.439754+00	end of data	\N	250 2.0.0 OK: queued
+01a2b09a-d8da-77d6-92ac-978455c30b9f	2026-12-26 04:27:47.819763+00	end of data	\N	250 2.0.0 OK: queued
+01a2b09a-d92a-7d31-a7ba-52322e401696	2026-12-26 04:27:47.890204+00	end of data	\N	250 2.0.0 OK: queued
+01a2b09a-d96c-776c-9d53-b3b314849835	2026-12-26 04:27:47.956236+00	end of data	\N	250 2.0.0 OK: queued
+01a2b09a-d98f-73fa-8322-be881ba22d0f	2026-12-26 04:27:47.99101+00	end of data	\N	250 2.0.0 OK: queued
 \.
 COPY public.delivery_reports (outbox_event_id, kind, source, detail, created_at) FROM stdin;
-01a2af75-5642-7384-9339-4ad93772a15a	hard_bounce	report	5.1.1 smtp; 550 5.1.1 No such user	2026-12-25 23:07:12.382232+00
+01a2b09a-d92a-7d31-a7ba-52322e401696	hard_bounce	report	5.1.1 smtp; 550 5.1.1 No such user	2026-12-26 04:27:47.942454+00
 \.
 COPY public.email_verification_tokens (verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at) FROM stdin;
-e362ad64-6fee-4026-af03-9237e14f6c64	1	0033c777-6224-0208-4a3a-be78bcce4d7c	fa4f4ad9-92e9-4fe4-bc39-9c284f7c387f	2890c0ea	\\x608db713ebd7bd92d3154b3318483310b70b0859a71452413f2898b4e2280d64	0	2026-12-25 23:07:12.252156+00	2026-12-26 23:07:12.252156+00	2026-12-25 23:37:12.252156+00	2026-12-25 23:07:12.316787+00	\N
-e8379dfe-d464-435f-8848-3294b13ec707	1	257424e4-e050-0bef-bc60-c0802b50bcc0	eee70871-668d-457a-a801-aa3af24cfa2f	2890c0ea	\\x512360bb6fdc02221ecdcc86c62be1267a1771b2ae06ae79eb29e44a8c8a6056	0	2026-12-25 23:07:12.321983+00	2026-12-26 23:07:12.321983+00	2026-12-25 23:37:12.321983+00	\N	\N
-bbbc755d-affb-46c6-a680-afc69609c4bc	1	f2fcfb8d-cfa2-38a7-d42d-d23aa343385a	842322fb-d724-4944-8329-a0e4e688f5e4	2890c0ea	\\xd47311a3cd45a690f8f8aa4b402b7dc3004d3873a42c735a9a797540973c8703	0	2026-12-25 23:07:12.390816+00	2026-12-26 23:07:12.390816+00	2026-12-25 23:37:12.390816+00	\N	\N
-35455c85-cbf7-4623-86b8-e40e50d83182	1	3d4f154f-7291-7fa6-85cb-2ab4b06406a6	0725b890-1da6-4eda-8793-72574f317ffb	2890c0ea	\\x76e88e810980ec33c05d390fc2a5778ada3e53cf092ae61bcbdae44c25690797	0	2026-12-25 23:07:12.421968+00	2026-12-26 23:07:12.421968+00	2026-12-25 23:37:12.421968+00	\N	\N
-e43a8863-4ae4-4f6d-98c3-0ceceda67ab6	1	b1aafa42-ce79-09b0-3573-f953acc24141	c469216f-bb1a-4e3b-8656-5c43dad23c51	2890c0ea	\\xfd094008c2c850cf8a5f83c6a761c812a3aecae884cf1131eef6c9117e7f3289	0	2026-12-25 23:07:12.637506+00	2026-12-26 23:07:12.637506+00	2026-12-25 23:37:12.637506+00	\N	\N
+4734a88f-ea8c-47b8-a1c3-510c8378734b	1	dc2f538b-a3aa-0238-d573-bcb5850c1464	8aedce69-6287-4c9d-8e82-ed2e63c4cb16	27cda427	\\xce97c002b16fd54b8d8739dba2596310a790692d5369a2f68e8d26e137773e32	0	2026-12-26 04:27:47.801435+00	2026-12-27 04:27:47.801435+00	2026-12-26 04:57:47.801435+00	2026-12-26 04:27:47.879261+00	\N
+d7836a72-4d89-41a5-8844-aec545a5137d	1	c43ea7fa-318a-8be6-d634-1a4580bb9239	347c6c21-4ac8-45aa-87bb-057a9734aea3	27cda427	\\xfe077820b692a922b8a93e6574343589635bc963f0b4522c72fa430fe134cf5c	0	2026-12-26 04:27:47.882604+00	2026-12-27 04:27:47.882604+00	2026-12-26 04:57:47.882604+00	\N	\N
+024ca4dd-9e95-4d0a-bdec-add87940a18d	1	47121e72-ffe2-1735-65b7-a7e58f35f7d4	39d32fea-7305-433e-a2ef-49a531f49de1	27cda427	\\xf409fd08a000460939446f2b8e4820ef83d4602f677a894e1ba5be569fccad6a	0	2026-12-26 04:27:47.947688+00	2026-12-27 04:27:47.947688+00	2026-12-26 04:57:47.947688+00	\N	\N
+f0eda785-bf11-4ce3-9b49-96a40503fa95	1	77b1fecc-5511-2d11-155f-ada15aa91d8e	4a014017-e3c5-48c9-a319-3f2b73d8f389	27cda427	\\x7730c2192d3663406110695d0c40b2039d6b8661dfdf1dd9fbd35b820638293f	0	2026-12-26 04:27:47.982894+00	2026-12-27 04:27:47.982894+00	2026-12-26 04:57:47.982894+00	\N	\N
+83b666c6-f9d4-4e69-8fc7-43ac856831bb	1	ac77a12b-44a1-9055-343b-57974f399f91	a27f4cf7-9766-4ca8-8143-d477e135d480	27cda427	\\x9c0875e1b2b99af2b96eddfb42c10e1b21a840e8033cc3a8d3c00dd38375823a	0	2026-12-26 04:27:48.131219+00	2026-12-27 04:27:48.131219+00	2026-12-26 04:57:48.131219+00	\N	\N
 \.
 COPY public.goose_db_version (id, version_id, is_applied, tstamp) FROM stdin;
-1	0	t	2026-12-25 23:07:06.861212
-2	1	t	2026-12-25 23:07:06.935008
-3	2	t	2026-12-25 23:07:06.936065
-4	3	t	2026-12-25 23:07:07.022491
-5	4	t	2026-12-25 23:07:07.037426
+1	0	t	2026-12-26 04:27:45.050446
+2	1	t	2026-12-26 04:27:45.137531
+3	2	t	2026-12-26 04:27:45.138888
+4	3	t	2026-12-26 04:27:45.267279
+5	4	t	2026-12-26 04:27:45.292137
 \.
 COPY public.hash_key (only_row, sealed) FROM stdin;
-t	\\x43e7379eb47cdfcb8ee8a7d6477978b5d1e4c2b76ae3582c308ee135d27463e6208e13af5246df271b30525b5fe70fda88e8e2dbb1a5055335f6abd1
+t	\\x0f531352c59b10c362a937f7b040c606954270f889a3d6c77de69d40747a2b09032eefca8cb8de1a4e57c314ece2bc6c52eef7e755be31a1be197cf9
 \.
 COPY public.nonces (nonce_hash, created_at) FROM stdin;
 \.
 COPY public.operators (id, email, role, password_hash, session_epoch, created_at) FROM stdin;
-ed2651c2-6d45-4048-846b-b544541ea3fd	support@example.com	support	$argon2id$v=19$m=19456,t=2,p=1$WDVHVlFDWjU1Rk41QjJaSkJCTU02TERJTlo$aiSXlhtX3+Vt2O+9u+G3XeKnT15DKtRG6pMwNgomin0	1	2026-12-25 23:07:07.110573+00
-1d84f304-8b40-4983-8658-a45fa3c77b9c	product@example.com	product	$argon2id$v=19$m=19456,t=2,p=1$M0FFQ1Y3RUFBQkZYRU1WR0dQSVBJT05TSzQ$kFJ2JaOO55nCC1X+kGQUFs4OOL5GFrl/AMSlZZe8lOs	1	2026-12-25 23:07:07.1688+00
-808b7cf3-cf8f-4d81-bbab-d927c82aa8c1	owner@example.com	owner	$argon2id$v=19$m=19456,t=2,p=1$WEFEQVRNQVhJNFhVUkE3V1RZSVVRSUxKTFI$89/a9Gse2hAYkYxUuAm2BXt55sSNBeH0ub24vPIx5X8	1	2026-12-25 23:07:07.223886+00
+f47d3c15-6997-4250-ada7-397295a85918	support@example.com	support	$argon2id$v=19$m=19456,t=2,p=1$RVYzMjNYS1cyS1YyMkdCWldMS1hYVU1USTM$+ry0nMiqUsEG68iK7nbJlRqjS3GX4sT2v0ijy2wMmAM	1	2026-12-26 04:27:45.376411+00
+7fe955cd-b002-4625-948f-1c61c3131959	product@example.com	product	$argon2id$v=19$m=19456,t=2,p=1$TEtYSlZRNVFYS0g0QjIyU1ZKNUlTSkYyTFI$p2RH4PPkGOFEmjbRGDlHBIt9Sx8KFfuugW4XwXzIQZI	1	2026-12-26 04:27:45.428882+00
+9e271ded-4500-4cd4-9841-0cdc28c37647	owner@example.com	owner	$argon2id$v=19$m=19456,t=2,p=1$RVc3VlNHMldMQU03VjdYV0VNQUlPQ0NRVVg$jNYVDM9HWzcIHfjybqsYLWv8A2zQluutC4B/CAFZraA	1	2026-12-26 04:27:45.475007+00
 \.
 COPY public.outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at) FROM stdin;
-01a2af75-55fd-7067-a5bd-89e9d8d4aa41	01a2af75-55fd-7031-99d3-74e6da7dbd8e	e362ad64-6fee-4026-af03-9237e14f6c64	1	6b3e65bf-a381-4105-8327-404a10149b00		2	accepted	\N	2026-12-25 23:07:12.252156+00	2026-12-25 23:07:12.313645+00
-01a2af75-5642-7384-9339-4ad93772a15a	01a2af75-5642-735f-b699-29604b89e686	e8379dfe-d464-435f-8848-3294b13ec707	1	190e6af2-4810-4711-8a51-5cb45bc4f2e8		2	bounced	hard_bounce	2026-12-25 23:07:12.321983+00	2026-12-25 23:07:12.367144+00
-01a2af75-5687-713a-a2fa-aaef8896bac6	01a2af75-5687-7118-8aca-fab08d588cfe	bbbc755d-affb-46c6-a680-afc69609c4bc	1	78e6ad91-2722-49c4-8b9b-f26fde76e583		2	accepted	\N	2026-12-25 23:07:12.390816+00	2026-12-25 23:07:12.430783+00
-01a2af75-56a6-72b4-8196-caca6ecf0c07	01a2af75-56a6-7294-b228-c1c2234df17c	35455c85-cbf7-4623-86b8-e40e50d83182	1	ca5b383e-96eb-4aaa-8732-65250555ec3e		2	accepted	\N	2026-12-25 23:07:12.421968+00	2026-12-25 23:07:12.472486+00
-01a2af75-577e-75bf-8873-470537260a4e	01a2af75-577e-7585-b435-3d5ee31bc8c2	e43a8863-4ae4-4f6d-98c3-0ceceda67ab6	1	da9a1dc4-2dec-4cb2-b073-835f423516b7	de	2	queued	\N	2026-12-25 23:07:12.637506+00	\N
+01a2b09a-d8da-77d6-92ac-978455c30b9f	01a2b09a-d8da-778e-91f8-404c4fd9ac25	4734a88f-ea8c-47b8-a1c3-510c8378734b	1	fef5e12c-7637-4e89-acf7-8be793b4ddec		2	accepted	\N	2026-12-26 04:27:47.801435+00	2026-12-26 04:27:47.854223+00
+01a2b09a-d92a-7d31-a7ba-52322e401696	01a2b09a-d92a-7cf8-9ef7-93d53d30e361	d7836a72-4d89-41a5-8844-aec545a5137d	1	278a3a69-7ea5-4371-a384-7f817418d1fe		2	bounced	hard_bounce	2026-12-26 04:27:47.882604+00	2026-12-26 04:27:47.922417+00
+01a2b09a-d96c-776c-9d53-b3b314849835	01a2b09a-d96c-772b-ac1d-460095d161da	024ca4dd-9e95-4d0a-bdec-add87940a18d	1	77c3ba4a-11b4-42e7-9f09-9e29df6d6984		2	accepted	\N	2026-12-26 04:27:47.947688+00	2026-12-26 04:27:47.996328+00
+01a2b09a-d98f-73fa-8322-be881ba22d0f	01a2b09a-d98f-7302-a5ab-733a461b2c19	f0eda785-bf11-4ce3-9b49-96a40503fa95	1	e4d8d67a-f735-41ba-b4be-854d736090e1		2	accepted	\N	2026-12-26 04:27:47.982894+00	2026-12-26 04:27:48.022669+00
+01a2b09a-da24-76a9-9e9f-d43584529d9e	01a2b09a-da24-7645-83be-a8a263cb391e	83b666c6-f9d4-4e69-8fc7-43ac856831bb	1	d486ffdd-a7d3-4729-958c-c695db409665	de	2	queued	\N	2026-12-26 04:27:48.131219+00	\N
 \.
 COPY public.results (result_hash, verification_id, token_version, expires_at, redeemed_at, request_hash) FROM stdin;
 \.
 COPY public.river_job (id, state, attempt, max_attempts, attempted_at, created_at, finalized_at, scheduled_at, priority, args, attempted_by, errors, kind, metadata, queue, tags, unique_key, unique_states) FROM stdin;
-1	completed	1	10000	2026-12-25 23:07:12.264704+00	2026-12-25 23:07:12.257022+00	2026-12-25 23:07:12.314019+00	2026-12-25 23:07:12.257022+00	1	{"event_id": "01a2af75-55fd-7067-a5bd-89e9d8d4aa41"}	{vm_2026_12_25T23_07_12_161608}	\N	send_mail	{}	mail	{}	\N	\N
-2	completed	1	10000	2026-12-25 23:07:12.325088+00	2026-12-25 23:07:12.322279+00	2026-12-25 23:07:12.367387+00	2026-12-25 23:07:12.322279+00	1	{"event_id": "01a2af75-5642-7384-9339-4ad93772a15a"}	{vm_2026_12_25T23_07_12_161608}	\N	send_mail	{}	mail	{}	\N	\N
-3	completed	1	10000	2026-12-25 23:07:12.392855+00	2026-12-25 23:07:12.391119+00	2026-12-25 23:07:12.430927+00	2026-12-25 23:07:12.391119+00	1	{"event_id": "01a2af75-5687-713a-a2fa-aaef8896bac6"}	{vm_2026_12_25T23_07_12_161608}	\N	send_mail	{}	mail	{}	\N	\N
-4	completed	1	10000	2026-12-25 23:07:12.43642+00	2026-12-25 23:07:12.422216+00	2026-12-25 23:07:12.472785+00	2026-12-25 23:07:12.422216+00	1	{"event_id": "01a2af75-56a6-72b4-8196-caca6ecf0c07"}	{vm_2026_12_25T23_07_12_161608}	\N	send_mail	{}	mail	{}	\N	\N
-5	available	0	10000	\N	2026-12-25 23:07:12.641393+00	\N	2026-12-25 23:07:12.641393+00	1	{"event_id": "01a2af75-577e-75bf-8873-470537260a4e"}	\N	\N	send_mail	{}	mail	{}	\N	\N
-6	available	0	11	\N	2026-12-25 23:07:12.655146+00	\N	2026-12-25 23:07:12.655146+00	1	{"message_id": "449c0ea9-3a14-4b75-8a09-5167b97b84bb"}	\N	\N	deliver_webhook	{}	webhooks	{}	\N	\N
+1	completed	1	10000	2026-12-26 04:27:47.811224+00	2026-12-26 04:27:47.807002+00	2026-12-26 04:27:47.854632+00	2026-12-26 04:27:47.807002+00	1	{"event_id": "01a2b09a-d8da-77d6-92ac-978455c30b9f"}	\N	\N	send_mail	{}	mail	{}	\N	\N
+2	completed	1	10000	2026-12-26 04:27:47.886299+00	2026-12-26 04:27:47.882927+00	2026-12-26 04:27:47.922791+00	2026-12-26 04:27:47.882927+00	1	{"event_id": "01a2b09a-d92a-7d31-a7ba-52322e401696"}	\N	\N	send_mail	{}	mail	{}	\N	\N
+3	completed	1	10000	2026-12-26 04:27:47.952415+00	2026-12-26 04:27:47.948602+00	2026-12-26 04:27:47.996791+00	2026-12-26 04:27:47.948602+00	1	{"event_id": "01a2b09a-d96c-776c-9d53-b3b314849835"}	\N	\N	send_mail	{}	mail	{}	\N	\N
+4	completed	1	10000	2026-12-26 04:27:47.985836+00	2026-12-26 04:27:47.983322+00	2026-12-26 04:27:48.023071+00	2026-12-26 04:27:47.983322+00	1	{"event_id": "01a2b09a-d98f-73fa-8322-be881ba22d0f"}	\N	\N	send_mail	{}	mail	{}	\N	\N
+5	available	0	10000	\N	2026-12-26 04:27:48.135764+00	\N	2026-12-26 04:27:48.135764+00	1	{"event_id": "01a2b09a-da24-76a9-9e9f-d43584529d9e"}	\N	\N	send_mail	{}	mail	{}	\N	\N
+6	available	0	11	\N	2026-12-26 04:27:48.150659+00	\N	2026-12-26 04:27:48.150659+00	1	{"message_id": "d01ac131-2787-4441-a15f-ce8d36cbd24a"}	\N	\N	deliver_webhook	{}	webhooks	{}	\N	\N
 \.
 COPY public.river_leader (elected_at, expires_at, leader_id, name) FROM stdin;
 \.
 COPY public.river_migration (line, version, created_at) FROM stdin;
-main	1	2026-12-25 23:07:06.872805+00
-main	2	2026-12-25 23:07:06.878605+00
-main	3	2026-12-25 23:07:06.896706+00
-main	4	2026-12-25 23:07:06.898344+00
-main	5	2026-12-25 23:07:06.903735+00
-main	6	2026-12-25 23:07:06.918591+00
-main	7	2026-12-25 23:07:06.921551+00
-main	8	2026-12-25 23:07:06.929547+00
+main	1	2026-12-26 04:27:45.061256+00
+main	2	2026-12-26 04:27:45.068289+00
+main	3	2026-12-26 04:27:45.087019+00
+main	4	2026-12-26 04:27:45.08893+00
+main	5	2026-12-26 04:27:45.096147+00
+main	6	2026-12-26 04:27:45.115014+00
+main	7	2026-12-26 04:27:45.119016+00
+main	8	2026-12-26 04:27:45.131103+00
 \.
 COPY public.river_notification (id, created_at, payload, topic) FROM stdin;
 \.
 COPY public.river_queue (name, created_at, metadata, paused_at, updated_at) FROM stdin;
-webhooks	2026-12-25 23:07:12.182711+00	{}	\N	2026-12-25 23:07:12.182711+00
-default	2026-12-25 23:07:12.190546+00	{}	\N	2026-12-25 23:07:12.190546+00
-mail	2026-12-25 23:07:12.192332+00	{}	\N	2026-12-25 23:07:12.192332+00
+webhooks	2026-12-26 04:27:47.77332+00	{}	\N	2026-12-26 04:27:47.77332+00
+default	2026-12-26 04:27:47.775579+00	{}	\N	2026-12-26 04:27:47.775579+00
+mail	2026-12-26 04:27:47.776556+00	{}	\N	2026-12-26 04:27:47.776556+00
 \.
 COPY public.sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at) FROM stdin;
-\\x622a45959d713aa550531ea4da85fef2	\\x6857ed79da164ffe7e284eb2a1e12ab4	\N	api	1	2026-12-25 23:07:12.252156+00
-\\xb2efcb4d9c05244eded79082c3dbdf64	\\x55820f707ac76cbb620786d316eba18c	\N	api	1	2026-12-25 23:07:12.321983+00
-\\x94091fed1e0a06893e5144e3683a27f4	\\x9a7d796d74461926bd2d3cd26975a394	\N	api	1	2026-12-25 23:07:12.390816+00
-\\x359fda7c769138506b749fed69ae76c2	\\xe155a8e8617d827ed09bce845ca72263	\\x1ae280e6e0efd7ee60415de876f4e849	hosted	1	2026-12-25 23:07:12.421968+00
-\\xa3591d0b8776f0f6e57260c5567ac2e5	\\x66dcd0334c7e549e7dbfdd9219ea4c81	\N	api	1	2026-12-25 23:07:12.637506+00
+\\x29e4be7b4912c5270be8cb1b455e76a7	\\x78ad99568493932ec80187ac377df775	\N	api	1	2026-12-26 04:27:47.801435+00
+\\x3d1a0d65de18d42896330e52396957e0	\\xb9b1f337dd7e7f67f3233b4b5e13feb6	\N	api	1	2026-12-26 04:27:47.882604+00
+\\x521a460e00987c9bc97179fb54121b5d	\\xe2c0e8ecca6a65c41d76fee1e758574f	\N	api	1	2026-12-26 04:27:47.947688+00
+\\xfdf5d51452d9368155ecffcca5bfdcad	\\x04aea83b58d20ed32647731fd77a97a8	\\xa763b3fbed21c667db80b96f30f60465	hosted	1	2026-12-26 04:27:47.982894+00
+\\x8fc84c152867a4bcb19c980825816339	\\xec0055e3d12cdf857ea67a4390900535	\N	api	1	2026-12-26 04:27:48.131219+00
 \.
 COPY public.sessions (token_hash, data, expires_at) FROM stdin;
-counterfoil_session j6MRnVD3aTGaNLUNaRlUXjupad6QVGi-EJhVDVV9CBE	\\x257f030102ff800001020108446561646c696e6501ff8200010656616c75657301ff8400000010ff810501010454696d6501ff8200000027ff83040101176d61705b737472696e675d696e74657266616365207b7d01ff8400010c0110000037ff80010f010000000ee2ca28a01920674cffff0101046f776e73075b5d75696e74380a12001035455c85cbf7462386b8e40e50d8318200	2027-01-01 23:07:12.421553+00
+counterfoil_session WCwY0Mz0XXZbUlQHP1SwWgsQPDjo3mc47qaTaorDRoY	\\x257f030102ff800001020108446561646c696e6501ff8200010656616c75657301ff8400000010ff810501010454696d6501ff8200000027ff83040101176d61705b737472696e675d696e74657266616365207b7d01ff8400010c0110000037ff80010f010000000ee2ca73c33a899b3fffff0101046f776e73075b5d75696e74380a120010f0eda785bf114ce39b4996a40503fa9500	2027-01-02 04:27:47.982096+00
 \.
 COPY public.settings_versions (version, content, author, note, created_at) FROM stdin;
-1	{}	Counterfoil	The defaults	2026-12-25 23:07:06.936065+00
-2	{"cooldown": "45s,5m", "link_url": "", "logo_url": "", "retention": "90d", "return_urls": "https://app.example.com/verified", "accent_color": "#0f6b5c", "code_guesses": "5", "product_name": "Frozen Ltd", "reuse_window": "30m", "token_policy": "reuse", "code_lifetime": "30m", "link_lifetime": "24h", "mails_per_day": "10", "public_signup": "true", "mails_per_hour": "5", "mail_opening_de": "", "mail_opening_en": "", "mail_opening_es": "", "mail_opening_fr": "", "mail_opening_ja": "", "mail_opening_pt": "", "mail_subject_de": "Bitte bestätigen", "mail_subject_en": "", "mail_subject_es": "", "mail_subject_fr": "", "mail_subject_ja": "", "mail_subject_pt": "", "support_address": "", "block_disposable": "false", "mails_per_client_hour": "30"}	command line		2026-12-25 23:07:12.241457+00
+1	{}	Counterfoil	The defaults	2026-12-26 04:27:45.138888+00
+2	{"cooldown": "45s,5m", "link_url": "", "logo_url": "", "retention": "90d", "return_urls": "https://app.example.com/verified", "accent_color": "#0f6b5c", "code_guesses": "5", "product_name": "Frozen Ltd", "reuse_window": "30m", "token_policy": "reuse", "code_lifetime": "30m", "link_lifetime": "24h", "mails_per_day": "10", "public_signup": "true", "mails_per_hour": "5", "mail_opening_de": "", "mail_opening_en": "", "mail_opening_es": "", "mail_opening_fr": "", "mail_opening_ja": "", "mail_opening_pt": "", "mail_subject_de": "Bitte bestätigen", "mail_subject_en": "", "mail_subject_es": "", "mail_subject_fr": "", "mail_subject_ja": "", "mail_subject_pt": "", "support_address": "", "block_disposable": "false", "mails_per_client_hour": "30"}	command line		2026-12-26 04:27:47.792765+00
 \.
 COPY public.strikes (subject_hash, created_at) FROM stdin;
 \.
 COPY public.tallies (day, metric, label) FROM stdin;
-2026-12-25	funnel	started
-2026-12-25	started_by_version	2
-2026-12-25	started_by_provider	other
-2026-12-25	decisions	sent
-2026-12-25	funnel	accepted
-2026-12-25	methods	link
-2026-12-25	time_to_verify	0
-2026-12-25	funnel	verified
-2026-12-25	verified_by_version	2
-2026-12-25	verified_by_provider	other
-2026-12-25	funnel	started
-2026-12-25	started_by_version	2
-2026-12-25	started_by_provider	other
-2026-12-25	decisions	sent
-2026-12-25	funnel	accepted
-2026-12-25	funnel	started
-2026-12-25	started_by_version	2
-2026-12-25	started_by_provider	other
-2026-12-25	decisions	sent
-2026-12-25	funnel	started
-2026-12-25	started_by_version	2
-2026-12-25	started_by_provider	other
-2026-12-25	decisions	sent
-2026-12-25	funnel	accepted
-2026-12-25	funnel	accepted
-2026-12-25	funnel	started
-2026-12-25	started_by_version	2
-2026-12-25	started_by_provider	other
-2026-12-25	decisions	sent
-2026-12-25	funnel	started
-2026-12-25	started_by_version	2
-2026-12-25	started_by_provider	other
-2026-12-25	decisions	blocked
+2026-12-26	funnel	started
+2026-12-26	started_by_version	2
+2026-12-26	started_by_provider	other
+2026-12-26	decisions	sent
+2026-12-26	funnel	accepted
+2026-12-26	methods	link
+2026-12-26	time_to_verify	0
+2026-12-26	funnel	verified
+2026-12-26	verified_by_version	2
+2026-12-26	verified_by_provider	other
+2026-12-26	funnel	started
+2026-12-26	started_by_version	2
+2026-12-26	started_by_provider	other
+2026-12-26	decisions	sent
+2026-12-26	funnel	accepted
+2026-12-26	funnel	started
+2026-12-26	started_by_version	2
+2026-12-26	started_by_provider	other
+2026-12-26	decisions	sent
+2026-12-26	funnel	started
+2026-12-26	started_by_version	2
+2026-12-26	started_by_provider	other
+2026-12-26	decisions	sent
+2026-12-26	funnel	accepted
+2026-12-26	funnel	accepted
+2026-12-26	funnel	started
+2026-12-26	started_by_version	2
+2026-12-26	started_by_provider	other
+2026-12-26	decisions	sent
+2026-12-26	funnel	started
+2026-12-26	started_by_version	2
+2026-12-26	started_by_provider	other
+2026-12-26	decisions	blocked
 \.
 COPY public.token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at) FROM stdin;
-01a2af75-563b-747d-b0e7-8d1825917a26	e362ad64-6fee-4026-af03-9237e14f6c64	1	link	confirmed	\N	2026-12-25 23:07:12.316787+00
+01a2b09a-d925-767f-aa37-9e1ceff711dd	4734a88f-ea8c-47b8-a1c3-510c8378734b	1	link	confirmed	\N	2026-12-26 04:27:47.879261+00
 \.
 COPY public.users (id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at) FROM stdin;
-0033c777-6224-0208-4a3a-be78bcce4d7c	api	proven	proven@example.com	2026-12-25 23:07:12.316787+00	2	other	t	1	2026-12-25 23:07:12.252156+00
-257424e4-e050-0bef-bc60-c0802b50bcc0	api	bounced	\N	\N	2	other	t	0	2026-12-25 23:07:12.321983+00
-f2fcfb8d-cfa2-38a7-d42d-d23aa343385a	api	pending	\N	\N	2	other	t	0	2026-12-25 23:07:12.390816+00
-3d4f154f-7291-7fa6-85cb-2ab4b06406a6	hosted	628ceb5d-0598-494f-b794-929169b0b43c	\N	\N	2	other	t	0	2026-12-25 23:07:12.421968+00
-b1aafa42-ce79-09b0-3573-f953acc24141	api	queued	\N	\N	2	other	f	0	2026-12-25 23:07:12.637506+00
+dc2f538b-a3aa-0238-d573-bcb5850c1464	api	proven	proven@example.com	2026-12-26 04:27:47.879261+00	2	other	t	1	2026-12-26 04:27:47.801435+00
+c43ea7fa-318a-8be6-d634-1a4580bb9239	api	bounced	\N	\N	2	other	t	0	2026-12-26 04:27:47.882604+00
+47121e72-ffe2-1735-65b7-a7e58f35f7d4	api	pending	\N	\N	2	other	t	0	2026-12-26 04:27:47.947688+00
+77b1fecc-5511-2d11-155f-ada15aa91d8e	hosted	f8a3f7e4-b26e-424e-a1a1-24c8ba4de234	\N	\N	2	other	t	0	2026-12-26 04:27:47.982894+00
+ac77a12b-44a1-9055-343b-57974f399f91	api	queued	\N	\N	2	other	f	0	2026-12-26 04:27:48.131219+00
 \.
 COPY public.verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at) FROM stdin;
-01a2af75-55fd-7031-99d3-74e6da7dbd8e	0033c777-6224-0208-4a3a-be78bcce4d7c	PJBOVMMOTQMDY5YWINUWFVFCCV	\\x2aeed86329ded8e08631816e9e30f84b	sent	{"command_id":"01a2af75-55fd-7031-99d3-74e6da7dbd8e","verification_id":"e362ad64-6fee-4026-af03-9237e14f6c64","page_url":"http://127.0.0.1:21000/verifications/e362ad64-6fee-4026-af03-9237e14f6c64","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2af75-55fd-7067-a5bd-89e9d8d4aa41","cooldown_bucket":"2026-12-25T23:07:12.252156Z","cooldown_overridden":false,"retry_at":"2026-12-25T23:07:57.252156Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-25T23:07:12.252156Z"}	201	01a2af75-55f5-71cb-b9f4-4bbe25a3b51f	2026-12-25 23:07:12.252156+00
-01a2af75-5642-735f-b699-29604b89e686	257424e4-e050-0bef-bc60-c0802b50bcc0	RPJXOH3HCRGSVTMAV2W65EAJFZ	\\x54c19fb1c21a16e73399b66780de98d9	sent	{"command_id":"01a2af75-5642-735f-b699-29604b89e686","verification_id":"e8379dfe-d464-435f-8848-3294b13ec707","page_url":"http://127.0.0.1:21000/verifications/e8379dfe-d464-435f-8848-3294b13ec707","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2af75-5642-7384-9339-4ad93772a15a","cooldown_bucket":"2026-12-25T23:07:12.321983Z","cooldown_overridden":false,"retry_at":"2026-12-25T23:07:57.321983Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-25T23:07:12.321983Z"}	201	01a2af75-5641-78a4-ac65-b2453ceb0014	2026-12-25 23:07:12.321983+00
-01a2af75-5687-7118-8aca-fab08d588cfe	f2fcfb8d-cfa2-38a7-d42d-d23aa343385a	stored-key	\\x92412464c642c963b934e2ff280a03b2	sent	{"command_id":"01a2af75-5687-7118-8aca-fab08d588cfe","verification_id":"bbbc755d-affb-46c6-a680-afc69609c4bc","page_url":"http://127.0.0.1:21000/verifications/bbbc755d-affb-46c6-a680-afc69609c4bc","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2af75-5687-713a-a2fa-aaef8896bac6","cooldown_bucket":"2026-12-25T23:07:12.390816Z","cooldown_overridden":false,"retry_at":"2026-12-25T23:07:57.390816Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-25T23:07:12.390816Z"}	201	01a2af75-5686-77f0-8634-7189479257cd	2026-12-25 23:07:12.390816+00
-01a2af75-56a6-7294-b228-c1c2234df17c	3d4f154f-7291-7fa6-85cb-2ab4b06406a6	JNUEWZ7DVKJMM2TTIO4XE7HHMT	\\x294d120c27bbe46a6140f49ee6ba9b3f	sent	{"command_id":"01a2af75-56a6-7294-b228-c1c2234df17c","verification_id":"35455c85-cbf7-4623-86b8-e40e50d83182","page_url":"http://127.0.0.1:21000/verifications/35455c85-cbf7-4623-86b8-e40e50d83182","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2af75-56a6-72b4-8196-caca6ecf0c07","cooldown_bucket":"2026-12-25T23:07:12.421968Z","cooldown_overridden":false,"retry_at":"2026-12-25T23:07:57.421968Z","entry_point":"signup","settings_version":2,"created_at":"2026-12-25T23:07:12.421968Z"}	202	01a2af75-56a5-782e-bfb4-c9de42bad2f2	2026-12-25 23:07:12.421968+00
-01a2af75-577e-7585-b435-3d5ee31bc8c2	b1aafa42-ce79-09b0-3573-f953acc24141	CDLA6TTGHCOBA7V3DICT6B362I	\\x53b9d34f8669df7cbc01dfed08606a89	started	{"command_id":"01a2af75-577e-7585-b435-3d5ee31bc8c2","verification_id":"e43a8863-4ae4-4f6d-98c3-0ceceda67ab6","page_url":"http://127.0.0.1:21000/verifications/e43a8863-4ae4-4f6d-98c3-0ceceda67ab6","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2af75-577e-75bf-8873-470537260a4e","cooldown_bucket":"2026-12-25T23:07:12.637506Z","cooldown_overridden":false,"retry_at":"2026-12-25T23:07:57.637506Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-25T23:07:12.637506Z"}	201	01a2af75-5776-72e8-bb0c-bf7775c4f659	2026-12-25 23:07:12.637506+00
+01a2b09a-d8da-778e-91f8-404c4fd9ac25	dc2f538b-a3aa-0238-d573-bcb5850c1464	FGPWCMBPTDRWWZBUXYUAZZ6DP6	\\xf378b01ccb89cb54d5409989940399ad	sent	{"command_id":"01a2b09a-d8da-778e-91f8-404c4fd9ac25","verification_id":"4734a88f-ea8c-47b8-a1c3-510c8378734b","page_url":"http://127.0.0.1:21000/verifications/4734a88f-ea8c-47b8-a1c3-510c8378734b","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2b09a-d8da-77d6-92ac-978455c30b9f","cooldown_bucket":"2026-12-26T04:27:47.801435Z","cooldown_overridden":false,"retry_at":"2026-12-26T04:28:32.801435Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-26T04:27:47.801435Z"}	201	01a2b09a-d8d3-7221-8244-c1c56c04fc03	2026-12-26 04:27:47.801435+00
+01a2b09a-d92a-7cf8-9ef7-93d53d30e361	c43ea7fa-318a-8be6-d634-1a4580bb9239	63IOQO4PIHVALKQZVAGSNOMY6Z	\\x1e54a100dd4c469576cb2fee5e3a5fc1	sent	{"command_id":"01a2b09a-d92a-7cf8-9ef7-93d53d30e361","verification_id":"d7836a72-4d89-41a5-8844-aec545a5137d","page_url":"http://127.0.0.1:21000/verifications/d7836a72-4d89-41a5-8844-aec545a5137d","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2b09a-d92a-7d31-a7ba-52322e401696","cooldown_bucket":"2026-12-26T04:27:47.882604Z","cooldown_overridden":false,"retry_at":"2026-12-26T04:28:32.882604Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-26T04:27:47.882604Z"}	201	01a2b09a-d92a-73a0-b3db-6bdf16a70406	2026-12-26 04:27:47.882604+00
+01a2b09a-d96c-772b-ac1d-460095d161da	47121e72-ffe2-1735-65b7-a7e58f35f7d4	stored-key	\\xb1d54e2ec0a8449e6dd1fc9fd704182c	sent	{"command_id":"01a2b09a-d96c-772b-ac1d-460095d161da","verification_id":"024ca4dd-9e95-4d0a-bdec-add87940a18d","page_url":"http://127.0.0.1:21000/verifications/024ca4dd-9e95-4d0a-bdec-add87940a18d","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2b09a-d96c-776c-9d53-b3b314849835","cooldown_bucket":"2026-12-26T04:27:47.947688Z","cooldown_overridden":false,"retry_at":"2026-12-26T04:28:32.947688Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-26T04:27:47.947688Z"}	201	01a2b09a-d96b-728c-98e3-1ced1e9aeb46	2026-12-26 04:27:47.947688+00
+01a2b09a-d98f-7302-a5ab-733a461b2c19	77b1fecc-5511-2d11-155f-ada15aa91d8e	4XURMVC7JPHRXANFSRLCCSF5VQ	\\x148bc4b43b58475f05ec9cfe3a786abf	sent	{"command_id":"01a2b09a-d98f-7302-a5ab-733a461b2c19","verification_id":"f0eda785-bf11-4ce3-9b49-96a40503fa95","page_url":"http://127.0.0.1:21000/verifications/f0eda785-bf11-4ce3-9b49-96a40503fa95","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2b09a-d98f-73fa-8322-be881ba22d0f","cooldown_bucket":"2026-12-26T04:27:47.982894Z","cooldown_overridden":false,"retry_at":"2026-12-26T04:28:32.982894Z","entry_point":"signup","settings_version":2,"created_at":"2026-12-26T04:27:47.982894Z"}	202	01a2b09a-d98e-70a9-8c76-a8e6e115bc7e	2026-12-26 04:27:47.982894+00
+01a2b09a-da24-7645-83be-a8a263cb391e	ac77a12b-44a1-9055-343b-57974f399f91	Z2VWNYOBE63QZNAH2PAH53IAZX	\\x3f228721729d8dc7a2382b6b759b0768	started	{"command_id":"01a2b09a-da24-7645-83be-a8a263cb391e","verification_id":"83b666c6-f9d4-4e69-8fc7-43ac856831bb","page_url":"http://127.0.0.1:21000/verifications/83b666c6-f9d4-4e69-8fc7-43ac856831bb","decision":"sent","reason":null,"token_version":1,"token_action":"issued","outbox_event_id":"01a2b09a-da24-76a9-9e9f-d43584529d9e","cooldown_bucket":"2026-12-26T04:27:48.131219Z","cooldown_overridden":false,"retry_at":"2026-12-26T04:28:33.131219Z","entry_point":"api_create","settings_version":2,"created_at":"2026-12-26T04:27:48.131219Z"}	201	01a2b09a-da1b-7c62-8f2b-db9166717174	2026-12-26 04:27:48.131219+00
 \.
 COPY public.verification_resend_receipts (command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden, cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at) FROM stdin;
-01a2af75-55fd-7031-99d3-74e6da7dbd8e	0033c777-6224-0208-4a3a-be78bcce4d7c	PJBOVMMOTQMDY5YWINUWFVFCCV	e362ad64-6fee-4026-af03-9237e14f6c64	api_create	sent	\N	f	2026-12-25 23:07:12.252156+00	2026-12-25 23:07:57.252156+00	1	issued	01a2af75-55fd-7067-a5bd-89e9d8d4aa41	2	2026-12-25 23:07:12.252156+00
-01a2af75-5642-735f-b699-29604b89e686	257424e4-e050-0bef-bc60-c0802b50bcc0	RPJXOH3HCRGSVTMAV2W65EAJFZ	e8379dfe-d464-435f-8848-3294b13ec707	api_create	sent	\N	f	2026-12-25 23:07:12.321983+00	2026-12-25 23:07:57.321983+00	1	issued	01a2af75-5642-7384-9339-4ad93772a15a	2	2026-12-25 23:07:12.321983+00
-01a2af75-5687-7118-8aca-fab08d588cfe	f2fcfb8d-cfa2-38a7-d42d-d23aa343385a	stored-key	bbbc755d-affb-46c6-a680-afc69609c4bc	api_create	sent	\N	f	2026-12-25 23:07:12.390816+00	2026-12-25 23:07:57.390816+00	1	issued	01a2af75-5687-713a-a2fa-aaef8896bac6	2	2026-12-25 23:07:12.390816+00
-01a2af75-56a6-7294-b228-c1c2234df17c	3d4f154f-7291-7fa6-85cb-2ab4b06406a6	JNUEWZ7DVKJMM2TTIO4XE7HHMT	35455c85-cbf7-4623-86b8-e40e50d83182	signup	sent	\N	f	2026-12-25 23:07:12.421968+00	2026-12-25 23:07:57.421968+00	1	issued	01a2af75-56a6-72b4-8196-caca6ecf0c07	2	2026-12-25 23:07:12.421968+00
-01a2af75-577e-7585-b435-3d5ee31bc8c2	b1aafa42-ce79-09b0-3573-f953acc24141	CDLA6TTGHCOBA7V3DICT6B362I	e43a8863-4ae4-4f6d-98c3-0ceceda67ab6	api_create	sent	\N	f	2026-12-25 23:07:12.637506+00	2026-12-25 23:07:57.637506+00	1	issued	01a2af75-577e-75bf-8873-470537260a4e	2	2026-12-25 23:07:12.637506+00
+01a2b09a-d8da-778e-91f8-404c4fd9ac25	dc2f538b-a3aa-0238-d573-bcb5850c1464	FGPWCMBPTDRWWZBUXYUAZZ6DP6	4734a88f-ea8c-47b8-a1c3-510c8378734b	api_create	sent	\N	f	2026-12-26 04:27:47.801435+00	2026-12-26 04:28:32.801435+00	1	issued	01a2b09a-d8da-77d6-92ac-978455c30b9f	2	2026-12-26 04:27:47.801435+00
+01a2b09a-d92a-7cf8-9ef7-93d53d30e361	c43ea7fa-318a-8be6-d634-1a4580bb9239	63IOQO4PIHVALKQZVAGSNOMY6Z	d7836a72-4d89-41a5-8844-aec545a5137d	api_create	sent	\N	f	2026-12-26 04:27:47.882604+00	2026-12-26 04:28:32.882604+00	1	issued	01a2b09a-d92a-7d31-a7ba-52322e401696	2	2026-12-26 04:27:47.882604+00
+01a2b09a-d96c-772b-ac1d-460095d161da	47121e72-ffe2-1735-65b7-a7e58f35f7d4	stored-key	024ca4dd-9e95-4d0a-bdec-add87940a18d	api_create	sent	\N	f	2026-12-26 04:27:47.947688+00	2026-12-26 04:28:32.947688+00	1	issued	01a2b09a-d96c-776c-9d53-b3b314849835	2	2026-12-26 04:27:47.947688+00
+01a2b09a-d98f-7302-a5ab-733a461b2c19	77b1fecc-5511-2d11-155f-ada15aa91d8e	4XURMVC7JPHRXANFSRLCCSF5VQ	f0eda785-bf11-4ce3-9b49-96a40503fa95	signup	sent	\N	f	2026-12-26 04:27:47.982894+00	2026-12-26 04:28:32.982894+00	1	issued	01a2b09a-d98f-73fa-8322-be881ba22d0f	2	2026-12-26 04:27:47.982894+00
+01a2b09a-da24-7645-83be-a8a263cb391e	ac77a12b-44a1-9055-343b-57974f399f91	Z2VWNYOBE63QZNAH2PAH53IAZX	83b666c6-f9d4-4e69-8fc7-43ac856831bb	api_create	sent	\N	f	2026-12-26 04:27:48.131219+00	2026-12-26 04:28:33.131219+00	1	issued	01a2b09a-da24-76a9-9e9f-d43584529d9e	2	2026-12-26 04:27:48.131219+00
 \.
 COPY public.verifications (id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at) FROM stdin;
-e362ad64-6fee-4026-af03-9237e14f6c64	0033c777-6224-0208-4a3a-be78bcce4d7c	proven@example.com	proven@example.com	\\x6857ed79da164ffe7e284eb2a1e12ab4	\\x622a45959d713aa550531ea4da85fef2	verified	link	\N				2026-12-25 23:07:12.252156+00	2026-12-25 23:07:12.316787+00	\N
-e8379dfe-d464-435f-8848-3294b13ec707	257424e4-e050-0bef-bc60-c0802b50bcc0	bounced@example.com	bounced@example.com	\\x55820f707ac76cbb620786d316eba18c	\\xb2efcb4d9c05244eded79082c3dbdf64	pending	\N	\N				2026-12-25 23:07:12.321983+00	\N	\N
-bbbc755d-affb-46c6-a680-afc69609c4bc	f2fcfb8d-cfa2-38a7-d42d-d23aa343385a	Pending@example.com	pending@example.com	\\x9a7d796d74461926bd2d3cd26975a394	\\x94091fed1e0a06893e5144e3683a27f4	pending	\N	\N		https://app.example.com/verified	s	2026-12-25 23:07:12.390816+00	\N	\N
-35455c85-cbf7-4623-86b8-e40e50d83182	3d4f154f-7291-7fa6-85cb-2ab4b06406a6	hosted@example.com	hosted@example.com	\\xe155a8e8617d827ed09bce845ca72263	\\x359fda7c769138506b749fed69ae76c2	pending	\N	\N				2026-12-25 23:07:12.421968+00	\N	\N
-e43a8863-4ae4-4f6d-98c3-0ceceda67ab6	b1aafa42-ce79-09b0-3573-f953acc24141	queued@example.com	queued@example.com	\\x66dcd0334c7e549e7dbfdd9219ea4c81	\\xa3591d0b8776f0f6e57260c5567ac2e5	pending	\N	\N	de			2026-12-25 23:07:12.637506+00	\N	\N
+4734a88f-ea8c-47b8-a1c3-510c8378734b	dc2f538b-a3aa-0238-d573-bcb5850c1464	proven@example.com	proven@example.com	\\x78ad99568493932ec80187ac377df775	\\x29e4be7b4912c5270be8cb1b455e76a7	verified	link	\N				2026-12-26 04:27:47.801435+00	2026-12-26 04:27:47.879261+00	\N
+d7836a72-4d89-41a5-8844-aec545a5137d	c43ea7fa-318a-8be6-d634-1a4580bb9239	bounced@example.com	bounced@example.com	\\xb9b1f337dd7e7f67f3233b4b5e13feb6	\\x3d1a0d65de18d42896330e52396957e0	pending	\N	\N				2026-12-26 04:27:47.882604+00	\N	\N
+024ca4dd-9e95-4d0a-bdec-add87940a18d	47121e72-ffe2-1735-65b7-a7e58f35f7d4	Pending@example.com	pending@example.com	\\xe2c0e8ecca6a65c41d76fee1e758574f	\\x521a460e00987c9bc97179fb54121b5d	pending	\N	\N		https://app.example.com/verified	s	2026-12-26 04:27:47.947688+00	\N	\N
+f0eda785-bf11-4ce3-9b49-96a40503fa95	77b1fecc-5511-2d11-155f-ada15aa91d8e	hosted@example.com	hosted@example.com	\\x04aea83b58d20ed32647731fd77a97a8	\\xfdf5d51452d9368155ecffcca5bfdcad	pending	\N	\N				2026-12-26 04:27:47.982894+00	\N	\N
+83b666c6-f9d4-4e69-8fc7-43ac856831bb	ac77a12b-44a1-9055-343b-57974f399f91	queued@example.com	queued@example.com	\\xec0055e3d12cdf857ea67a4390900535	\\x8fc84c152867a4bcb19c980825816339	pending	\N	\N	de			2026-12-26 04:27:48.131219+00	\N	\N
 \.
 COPY public.webhook_attempts (message_id, created_at, answer) FROM stdin;
 \.
 COPY public.webhook_endpoints (id, url, sealed_secret, created_at, disabled_at) FROM stdin;
-de03125e-6b07-4a9c-b18a-89020b2f250c	https://app.example.com/webhook	\\x9c1ba0ce76d0e3f2c7dae559931164cfec9a623b28f4d3d4d2d5e8ba7599edb916436ca3857eb2c5abee262636da073c4aa175e7094170ced56b47f0	2026-12-25 23:07:12.623044+00	\N
+32a00ce6-0359-40be-8391-434133db52fb	https://app.example.com/webhook	\\x52901d8634bc02bfd588baeb686630bdebe55f66d0fd2387c5b1b301d717e44d970ec8c36a1eca71fcaa691f21e1696d4feb0634679f213d5dfcfb50	2026-12-26 04:27:48.120137+00	\N
 \.
 COPY public.webhook_messages (id, endpoint_id, user_id, type, body, state, created_at) FROM stdin;
-449c0ea9-3a14-4b75-8a09-5167b97b84bb	de03125e-6b07-4a9c-b18a-89020b2f250c	\N	user.erased	{"type":"user.erased","timestamp":"2026-12-25T23:07:12.654072Z","data":{"user_id":"erased"}}	pending	2026-12-25 23:07:12.654529+00
+d01ac131-2787-4441-a15f-ce8d36cbd24a	32a00ce6-0359-40be-8391-434133db52fb	\N	user.erased	{"type":"user.erased","timestamp":"2026-12-26T04:27:48.149406Z","data":{"user_id":"erased"}}	pending	2026-12-26 04:27:48.150015+00
 \.
 SELECT pg_catalog.setval('public.goose_db_version_id_seq', 5, true);
 SELECT pg_catalog.setval('public.river_job_id_seq', 6, true);
@@ -730,7 +730,7 @@ CREATE INDEX blocks_created_at_idx ON public.blocks USING btree (created_at);
 CREATE INDEX blocks_verification_id_idx ON public.blocks USING btree (verification_id);
 CREATE INDEX command_replays_command_id_idx ON public.command_replays USING btree (command_id);
 CREATE INDEX email_verification_tokens_expires_at_idx ON public.email_verification_tokens USING btree (expires_at);
-CREATE INDEX email_verification_tokens_issued_at_idx ON public.email_verification_tokens USING btree (issued_at);
+CREATE INDEX email_verification_tokens_issued_at_expires_at_idx ON public.email_verification_tokens USING btree (issued_at, expires_at);
 CREATE INDEX failed_commands ON public.verification_commands USING btree (created_at) WHERE (status = 'failed'::public.command_status);
 CREATE INDEX nonces_created_at_idx ON public.nonces USING btree (created_at);
 CREATE UNIQUE INDEX one_open_token ON public.email_verification_tokens USING btree (verification_id) WHERE (COALESCE(consumed_at, revoked_at) IS NULL);
