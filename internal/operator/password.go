@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"runtime"
 	"strings"
 	"unicode/utf8"
 
@@ -41,6 +42,8 @@ func (c argonCost) derive(ctx context.Context, password string, salt []byte) ([]
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	// Otherwise the collector takes the hash's memory for live, and lets the heap grow to a multiple of it.
+	defer runtime.GC()
 	return argon2.IDKey([]byte(norm.NFKC.String(password)), salt, c.passes, c.memoryKiB, c.threads, 32), nil
 }
 
