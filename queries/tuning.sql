@@ -9,8 +9,5 @@ SELECT set_config('plan_cache_mode', 'force_generic_plan', false), set_config('e
 -- Frees the locks of a node that vanished in a transaction.
 SELECT set_config('idle_in_transaction_session_timeout', '10s', @this_transaction_only::boolean);
 
--- name: TransactionCommitLazily :exec
-SELECT set_config('synchronous_commit', 'off', true);
-
 -- name: Now :one
 SELECT statement_timestamp()::timestamptz;

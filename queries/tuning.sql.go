@@ -43,12 +43,3 @@ func (q *Queries) SessionTune(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, sessionTune)
 	return err
 }
-
-const transactionCommitLazily = `-- name: TransactionCommitLazily :exec
-SELECT set_config('synchronous_commit', 'off', true)
-`
-
-func (q *Queries) TransactionCommitLazily(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, transactionCommitLazily)
-	return err
-}

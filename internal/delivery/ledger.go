@@ -99,8 +99,8 @@ func (l *Ledger) record(ctx context.Context, attempts []attempt, settle func(tx 
 		rows.Times, rows.Replies = append(rows.Times, a.at), append(rows.Replies, a.Reply)
 	}
 	return l.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		// If a crash loses this commit, it loses the job's completion too, and the mail is tried again.
-		return errors.Join(tx.TransactionCommitLazily(ctx), tx.LockUsers(ctx, users), tx.AttemptsInsert(ctx, rows), settle(tx, rows.EventIds, users))
+		// This commit must wait for the disk: River completes the job even after a crash has lost it.
+		return errors.Join(tx.LockUsers(ctx, users), tx.AttemptsInsert(ctx, rows), settle(tx, rows.EventIds, users))
 	})
 }
 

@@ -27,10 +27,10 @@ type fragile struct {
 	link   *toxiproxy.Proxy
 }
 
-func planFragile(t *testing.T) fragile {
+func planFragile(t *testing.T, options ...string) fragile {
 	t.Helper()
 	t.Parallel()
-	server, address := OwnServer(t), FreeAddress(t)
+	server, address := OwnServer(t, options...), FreeAddress(t)
 	link := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "postgres", address, bridge(t, server))
 	Check(t, link.Start())
 	t.Cleanup(link.Stop)

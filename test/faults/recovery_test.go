@@ -33,6 +33,28 @@ func TestKilledWorkersMailGoesOutAgainWithTheDoubtOnRecord(t *testing.T) {
 	s.Operator("support").Open("/admin/search?q="+ana).Says(200, "it may have left")
 }
 
+// River completes a job even after a crash, so nothing would write a lost record again.
+func TestRecordOfAMailOutlivesACrashBeforeItsJobCompletes(t *testing.T) {
+	s := planFragile(t, "wal_writer_delay=10s")
+	s.Start()
+	jobsHeld := make(chan struct{})
+	s.Relay.Behave(Behaviour{Data: func(Mail, net.Conn) error { <-jobsHeld; return nil }})
+	s.Create("1", ana)
+	s.Relay.Await(ana, 1)
+	hold := Must(s.DB.Pool.Begin(t.Context()))(t)
+	Must(hold.Exec(t.Context(), "LOCK river_job IN EXCLUSIVE MODE"))(t)
+	close(jobsHeld)
+	s.DB.Await("accepted -", Outbox)
+
+	restart := s.crash()
+	_ = hold.Rollback(t.Context()) // gives the dead connection back
+	restart()
+
+	s.DB.Expect("accepted -", Outbox)
+	s.DB.Expect("end of data -", Attempts)
+	Equal(t, "mails", len(s.Relay.Mails(ana)), 1)
+}
+
 func TestMailAcceptedInAnOutageArrivesSoonAfterIt(t *testing.T) {
 	t.Parallel()
 	s := NewSite(t)
