@@ -51,7 +51,7 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 	if nonce == "" {
 		return nil
 	}
-	_, err := tx.NonceSpend(ctx, secret.Digest(source+" "+nonce))
+	_, err := tx.NonceSpend(ctx, secret.NonceHash(source, nonce))
 	if postgres.NoRows(err) {
 		return problem.New(problem.EventRepeated, "This signature was used before.")
 	}

@@ -92,7 +92,7 @@ func (a Accounts) SetPassword(ctx context.Context, email, password string, act a
 		if err != nil {
 			return err
 		}
-		if err := tx.StrikesClear(ctx, a.accountSubject(operator.Email)); err != nil {
+		if err := tx.StrikesClear(ctx, a.Keys.SignInAccountHash(operator.Email)); err != nil {
 			return err
 		}
 		return act.Record(ctx, tx, audit.PasswordChange, operator.Email, nil)

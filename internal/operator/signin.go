@@ -27,7 +27,7 @@ func (a Accounts) SignIn(ctx context.Context, email, password string, client net
 	if err != nil {
 		return queries.Operator{}, errWrongPassword
 	}
-	account, network := a.accountSubject(parsed.Folded()), a.Keys.Hash("sign-in client", client.String())
+	account, network := a.Keys.SignInAccountHash(parsed.Folded()), a.Keys.SignInClientHash(client)
 	if err := a.strike(ctx, account, network); err != nil {
 		return queries.Operator{}, err
 	}
@@ -62,5 +62,3 @@ func (a Accounts) strike(ctx context.Context, account, network []byte) error {
 		return errors.Join(tx.StrikeInsert(ctx, account), tx.StrikeInsert(ctx, network))
 	})
 }
-
-func (a Accounts) accountSubject(email string) []byte { return a.Keys.Hash("sign-in account", email) }

@@ -33,7 +33,7 @@ func (keys Keys) Has(keyID string) bool {
 func (keys Keys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
 	for _, key := range keys {
 		if key.id == keyID {
-			sum := mac(key.raw, "token", string(tokenID[:]))
+			sum := mac(key.raw, forCredential, string(tokenID[:]))
 			return Credential{
 				Link: lowerBase32.EncodeToString(sum[:20]),
 				Code: fmt.Sprintf("%06d", binary.BigEndian.Uint64(sum[24:])%1_000_000),
@@ -46,7 +46,7 @@ func (keys Keys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
 // Result is what the browser that used a token carries to the return URL. It is derived, so that a
 // double click gets the same one.
 func (k *Keyring) Result(tokenID uuid.UUID) string {
-	return lowerBase32.EncodeToString(mac(k.hashKey, "result", string(tokenID[:]))[:20])
+	return lowerBase32.EncodeToString(mac(k.hashKey, forResult, string(tokenID[:]))[:20])
 }
 
 // NewAPIKey returns a fresh API key. Its prefix lets secret scanners know it.

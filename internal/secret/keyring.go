@@ -25,8 +25,3 @@ func Load(ctx context.Context, q *queries.Queries, keys Keys) (*Keyring, error) 
 	}
 	return &Keyring{Keys: keys, hashKey: hashKey}, q.HashKeyReseal(ctx, keys.Seal(hashKey))
 }
-
-// Hash is a keyed 128-bit hash. The purpose keeps hashes of one value for different uses apart.
-func (k *Keyring) Hash(purpose string, parts ...string) []byte {
-	return mac(k.hashKey, append([]string{purpose}, parts...)...)[:16]
-}

@@ -40,7 +40,7 @@ func ParseKeys(list string) (Keys, error) {
 		if err != nil || len(raw) != keySize {
 			return nil, fmt.Errorf("key %d is not 32 bytes in base64: make one with openssl rand -base64 32", i+1)
 		}
-		block, err := aes.NewCipher(mac(raw, "seal"))
+		block, err := aes.NewCipher(mac(raw, forSealing))
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +48,7 @@ func ParseKeys(list string) (Keys, error) {
 		if err != nil {
 			return nil, err
 		}
-		keys = append(keys, key{id: hex.EncodeToString(mac(raw, "id")[:4]), raw: raw, sealer: sealer})
+		keys = append(keys, key{id: hex.EncodeToString(mac(raw, forKeyID)[:4]), raw: raw, sealer: sealer})
 	}
 	return keys, nil
 }
@@ -74,9 +74,9 @@ func Digest(credential string) []byte {
 }
 
 // mac prefixes each part with its length, so that ("ab", "c") and ("a", "bc") differ.
-func mac(key []byte, parts ...string) []byte {
+func mac(key []byte, use purpose, parts ...string) []byte {
 	var message []byte
-	for _, part := range parts {
+	for _, part := range append([]string{string(use)}, parts...) {
 		message = append(binary.AppendUvarint(message, uint64(len(part))), part...)
 	}
 	h := hmac.New(sha256.New, key)

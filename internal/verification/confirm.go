@@ -65,7 +65,7 @@ type attempt struct {
 func (s *Service) newAttempt(by Presenter, kind queries.UseKind, credential string) attempt {
 	a := attempt{Presenter: by, kind: kind}
 	if by.Key != "" {
-		a.hash = s.Keys.Hash("use", by.Key, credential, strconv.FormatBool(by.Browser))
+		a.hash = s.Keys.TokenUseHash(by.Key, credential, by.Browser)
 	}
 	return a
 }

@@ -2,7 +2,6 @@ package verification
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/google/uuid"
 
@@ -13,7 +12,7 @@ import (
 
 // Resend asks for another mail, and reopens an expired verification.
 func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, entry queries.EntryPoint) (Answer, error) {
-	return s.send(ctx, request{Caller: caller, entry: entry, resend: id, fingerprint: s.Keys.Hash("resend", id.String())})
+	return s.send(ctx, request{Caller: caller, entry: entry, resend: id, fingerprint: s.Keys.ResendFingerprint(id)})
 }
 
 // ResendAsOperator asks through the same decision, and may override the cooldown.
@@ -27,7 +26,7 @@ func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID,
 	}
 	return s.send(ctx, request{
 		Caller: Caller{Key: act.Key, RequestID: requestID}, entry: queries.EntryPointConsole, resend: id, override: override,
-		fingerprint: s.Keys.Hash("operator resend", id.String(), strconv.FormatBool(override)),
+		fingerprint: s.Keys.OperatorResendFingerprint(id, override),
 		also: func(tx *postgres.Tx, user uuid.UUID) error {
 			act.Key = "" // the command holds the key
 			return act.Record(ctx, tx, action, "verification "+Reference(id), &user)

@@ -31,7 +31,7 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 	}
 	var keyHash []byte
 	if caller.Key != "" {
-		keyHash = s.Keys.Hash("redeem", caller.Key)
+		keyHash = s.Keys.RedemptionHash(caller.Key)
 	}
 	hash := secret.Digest(text.Trim(result))
 	id, err := s.DB.ResultRedeem(ctx, keyHash, hash)

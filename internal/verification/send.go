@@ -72,7 +72,7 @@ func (s *Service) lockAndRead(ctx context.Context, tx *postgres.Tx, r request) (
 	read := queries.SendStateReadParams{RequestKey: r.Key, ClientHash: s.clientHash(r.Client), Origin: queries.OriginAPI}
 	if st := r.start; st != nil {
 		read.Origin, read.UserID, read.BrowserOwns = st.origin, st.user, st.browserOwns
-		read.AddressHash, read.MailboxHash = s.AddressHash(st.address), s.Keys.Hash("mailbox", st.address.Mailbox())
+		read.AddressHash, read.MailboxHash = s.Keys.AddressHash(st.address.Folded()), s.Keys.MailboxHash(st.address.Mailbox())
 		err = tx.LockUserAndMailbox(ctx, read.UserID, read.MailboxHash)
 	} else {
 		read.VerificationID = &r.resend

@@ -9,12 +9,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/address"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
-	"counterfoil/queries"
 )
 
 // Service runs the use cases.
@@ -49,19 +47,11 @@ func Reference(id uuid.UUID) string {
 	return hex[:4] + "-" + hex[4:8]
 }
 
-// AddressHash stands for an address in blocks and send counts, which outlive erasure.
-func (s *Service) AddressHash(a address.Address) []byte { return s.Keys.Hash("address", a.Folded()) }
-
-// userID is derived, so that a user can be locked before it has a row.
-func (s *Service) userID(origin queries.Origin, name string) uuid.UUID {
-	return uuid.UUID(s.Keys.Hash("user", string(origin), name))
-}
-
 func (s *Service) clientHash(client netip.Addr) []byte {
 	if !client.IsValid() {
 		return nil
 	}
-	return s.Keys.Hash("client", Network(client).String())
+	return s.Keys.ClientHash(Network(client))
 }
 
 // Network is what counts as one client: an IPv4 address, or an IPv6 /64.

@@ -12,6 +12,7 @@ import (
 	"counterfoil/internal/locale"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/tally"
 	"counterfoil/internal/text"
@@ -40,10 +41,12 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin, st.externalID, st.user = queries.OriginAPI, userID, s.userID(queries.OriginAPI, userID)
+	st.origin, st.externalID, st.user = queries.OriginAPI, userID, s.Keys.APIUserID(userID)
 	return s.send(ctx, request{
 		Caller: caller, entry: queries.EntryPointAPICreate, start: st,
-		fingerprint: s.Keys.Hash("create", st.address.Folded(), locale.Match(form.Locale), st.returnURL, st.state),
+		fingerprint: s.Keys.CreateFingerprint(secret.StartFields{
+			FoldedAddress: st.address.Folded(), ReturnURL: st.returnURL, State: st.state, Language: locale.Match(form.Locale),
+		}),
 	})
 }
 
@@ -53,11 +56,11 @@ func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin, st.externalID, st.user = queries.OriginHosted, uuid.NewString(), s.userID(queries.OriginHosted, st.address.Folded())
+	st.origin, st.externalID, st.user = queries.OriginHosted, uuid.NewString(), s.Keys.HostedUserID(st.address.Folded())
 	st.browserOwns = browserOwns
 	return s.send(ctx, request{
 		Caller: caller, entry: queries.EntryPointSignup, start: st,
-		fingerprint: s.Keys.Hash("signup", st.address.Folded(), st.returnURL, st.state),
+		fingerprint: s.Keys.SignupFingerprint(secret.StartFields{FoldedAddress: st.address.Folded(), ReturnURL: st.returnURL, State: st.state}),
 	})
 }
 

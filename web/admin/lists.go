@@ -67,7 +67,7 @@ func (con *Console) showBlocks(c *fiber.Ctx, refusal error) error {
 	if err == nil {
 		params := queries.BlocksPageParams{BeforeTime: by.before.at, BeforeHash: by.before.id[:], Most: pageSize + 1}
 		if by.address != "" {
-			params.AddressHash = con.Service.AddressHash(address.Stored(by.address))
+			params.AddressHash = con.Service.Keys.AddressHash(address.Stored(by.address).Folded())
 		}
 		rows, err = con.Service.DB.Reports.BlocksPage(c.UserContext(), params)
 	}

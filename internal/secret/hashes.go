@@ -1,0 +1,123 @@
+package secret
+
+import (
+	"net/netip"
+	"strconv"
+
+	"github.com/google/uuid"
+)
+
+// purpose is the first input of a keyed hash. It keeps apart the hashes of one value for different uses.
+//
+// The purposes, and the order of each hash's inputs, are a stored format: rows are found by these
+// hashes. Add to them, and never change one. hashes_test.go has a known value for each.
+type purpose string
+
+// The purposes of hashes under the database's hash key.
+const (
+	forUser           purpose = "user"
+	forAddress        purpose = "address"
+	forMailbox        purpose = "mailbox"
+	forClient         purpose = "client"
+	forCreate         purpose = "create"
+	forSignup         purpose = "signup"
+	forResend         purpose = "resend"
+	forOperatorResend purpose = "operator resend"
+	forTokenUse       purpose = "use"
+	forRedemption     purpose = "redeem"
+	forSignInAccount  purpose = "sign-in account"
+	forSignInClient   purpose = "sign-in client"
+	forResult         purpose = "result"
+)
+
+// The purposes of values that are derived from a server key.
+const (
+	forKeyID      purpose = "id"
+	forSealing    purpose = "seal"
+	forCredential purpose = "token"
+)
+
+// hash is a keyed hash of 128 bits.
+func (k *Keyring) hash(use purpose, parts ...string) []byte {
+	return mac(k.hashKey, use, parts...)[:16]
+}
+
+// APIUserID is the row id of the user whom an app calls userID.
+// Row ids are derived so that a user can be locked before it has a row.
+func (k *Keyring) APIUserID(userID string) uuid.UUID {
+	return uuid.UUID(k.hash(forUser, "api", userID))
+}
+
+// HostedUserID is the row id of the user who signs up with an address.
+func (k *Keyring) HostedUserID(foldedAddress string) uuid.UUID {
+	return uuid.UUID(k.hash(forUser, "hosted", foldedAddress))
+}
+
+// AddressHash stands for an address in blocks and send counts, which outlive erasure.
+func (k *Keyring) AddressHash(foldedAddress string) []byte {
+	return k.hash(forAddress, foldedAddress)
+}
+
+// MailboxHash stands for a mailbox in its budget and its count of wrong codes.
+func (k *Keyring) MailboxHash(mailbox string) []byte {
+	return k.hash(forMailbox, mailbox)
+}
+
+// ClientHash stands for a client's network in its budget.
+func (k *Keyring) ClientHash(network netip.Prefix) []byte {
+	return k.hash(forClient, network.String())
+}
+
+// StartFields are what tells one request to start a verification from another.
+type StartFields struct {
+	FoldedAddress string
+	ReturnURL     string
+	State         string
+	// Language counts for a create only.
+	Language string
+}
+
+// CreateFingerprint tells a retry of an API create from another request with the same key.
+func (k *Keyring) CreateFingerprint(f StartFields) []byte {
+	return k.hash(forCreate, f.FoldedAddress, f.Language, f.ReturnURL, f.State)
+}
+
+// SignupFingerprint does the same for a hosted signup.
+func (k *Keyring) SignupFingerprint(f StartFields) []byte {
+	return k.hash(forSignup, f.FoldedAddress, f.ReturnURL, f.State)
+}
+
+// ResendFingerprint does the same for a resend.
+func (k *Keyring) ResendFingerprint(verification uuid.UUID) []byte {
+	return k.hash(forResend, verification.String())
+}
+
+// OperatorResendFingerprint does the same for a resend from the console.
+func (k *Keyring) OperatorResendFingerprint(verification uuid.UUID, override bool) []byte {
+	return k.hash(forOperatorResend, verification.String(), strconv.FormatBool(override))
+}
+
+// TokenUseHash recognises a retry of presenting a link or a code.
+func (k *Keyring) TokenUseHash(requestKey, linkOrCode string, fromBrowser bool) []byte {
+	return k.hash(forTokenUse, requestKey, linkOrCode, strconv.FormatBool(fromBrowser))
+}
+
+// RedemptionHash recognises a retry of redeeming a result.
+func (k *Keyring) RedemptionHash(requestKey string) []byte {
+	return k.hash(forRedemption, requestKey)
+}
+
+// SignInAccountHash stands for an operator in the count of failed sign-ins.
+func (k *Keyring) SignInAccountHash(foldedAddress string) []byte {
+	return k.hash(forSignInAccount, foldedAddress)
+}
+
+// SignInClientHash stands for a client's network in the count of failed sign-ins.
+func (k *Keyring) SignInClientHash(network netip.Prefix) []byte {
+	return k.hash(forSignInClient, network.String())
+}
+
+// NonceHash stands for a provider's signature token, so that it is taken once.
+func NonceHash(provider, nonce string) []byte {
+	return Digest(provider + " " + nonce)
+}

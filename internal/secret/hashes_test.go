@@ -1,0 +1,83 @@
+package secret
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/hex"
+	"net/netip"
+	"testing"
+
+	"github.com/google/uuid"
+)
+
+// Databases hold values like those in this file. If a test here fails, mend the code, never the value.
+
+var knownID = uuid.MustParse("024ca4dd-9e95-4d0a-bdec-add87940a18d")
+
+func knownKeyring(t *testing.T) *Keyring {
+	t.Helper()
+	keys, err := ParseKeys(base64.StdEncoding.EncodeToString(bytes.Repeat([]byte{1}, keySize)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Keyring{Keys: keys, hashKey: bytes.Repeat([]byte{2}, keySize)}
+}
+
+func TestStoredHashesNeverChange(t *testing.T) {
+	const ana = "ana@example.com"
+	k := knownKeyring(t)
+	network := netip.MustParsePrefix("192.0.2.1/32")
+	start := StartFields{FoldedAddress: ana, ReturnURL: "https://app.example/done", State: "s", Language: "de"}
+	bytesOf := func(id uuid.UUID) []byte { return id[:] }
+
+	for _, c := range []struct {
+		name string
+		got  []byte
+		want string
+	}{
+		{"API user", bytesOf(k.APIUserID("42")), "171ba523d858911b8f387c5d020a62df"},
+		{"hosted user", bytesOf(k.HostedUserID(ana)), "5a65d53beec458fca19135468221ef17"},
+		{"address", k.AddressHash(ana), "6a7ad20af7b9ed8414db55f06f0dd00f"},
+		{"mailbox", k.MailboxHash(ana), "3df714857545ebce09363adb636b1ced"},
+		{"client", k.ClientHash(network), "57cee8d8f99f42655cf9aa4eca5056b4"},
+		{"create", k.CreateFingerprint(start), "2c779e5e9a090710c1165e11b3d1d2b2"},
+		{"signup", k.SignupFingerprint(start), "c6af7677d8fd66600763ff30b4541ac8"},
+		{"resend", k.ResendFingerprint(knownID), "27d2cfc80fd3ed7834fbf6011e38038c"},
+		{"operator's resend", k.OperatorResendFingerprint(knownID, true), "d0b79aa30827e13f276bba8ae98fcdf9"},
+		{"token use", k.TokenUseHash("k", "012345", true), "8fe14683b600a2f10d8362a2ad2f19ed"},
+		{"redemption", k.RedemptionHash("k"), "61454a7f94ad36b423da8f3f563ebe83"},
+		{"sign-in account", k.SignInAccountHash(ana), "d103dee4069a8e1fe5895aa5385e9ba7"},
+		{"sign-in client", k.SignInClientHash(network), "1e4cf48fa8ff73a360eb771015bf81a6"},
+		{"nonce", NonceHash("mailgun", "n"), "0ff5a68aff2f3f2475eaee051e538f3a6ded7014bbb8921db94409e49355de93"},
+		{"digest", Digest("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"},
+	} {
+		if got := hex.EncodeToString(c.got); got != c.want {
+			t.Errorf("the %s hash is %s; want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestDerivedSecretsNeverChange(t *testing.T) {
+	k := knownKeyring(t)
+	credential, _ := k.Derive(k.CurrentID(), knownID)
+	sealed, err := hex.DecodeString("179a6ae9131ecafdf38c15cab62a8633bbd841d2bafd2b55c513eb5073e62717f372")
+	if err != nil {
+		t.Fatal(err)
+	}
+	opened, err := k.Open(sealed)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	for _, c := range []struct{ name, got, want string }{
+		{"key id", k.CurrentID(), "62b2f596"},
+		{"link", credential.Link, "wm4m44u5jvpvuezzr3rsp7gogspoeeda"},
+		{"code", credential.Code, "997598"},
+		{"result", k.Result(knownID), "cji7mcmenevahfxzuuzcgkovglrewza7"},
+		{"sealed value", string(opened), "sealed"},
+	} {
+		if c.got != c.want {
+			t.Errorf("the %s is %s; want %s", c.name, c.got, c.want)
+		}
+	}
+}
