@@ -6,9 +6,9 @@ SAMPLES ?= ../shared/samples
 TEST = go test -count=1 -parallel 4 -timeout 40m
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
-TAGS = samples,bench,freeze
+TAGS = samples,bench,freeze,engines
 
-.PHONY: run build test test-samples soak bench bench-size lint generate check-generated dist freeze
+.PHONY: run build test test-samples test-engines soak walk bench bench-size lint generate check-generated dist freeze
 
 run: build
 	@tools/install postgres
@@ -26,9 +26,18 @@ test-samples:
 	@tools/install postgres
 	SAMPLES=$(abspath $(SAMPLES)) $(TEST) -tags samples ./test/samples
 
+# The main journey in Firefox and WebKit, from Debian's packages. See docs/testing.md.
+test-engines:
+	@tools/install postgres firefox webkit xvfb
+	$(TEST) -v -tags engines ./test/engines
+
 soak:
 	@tools/install postgres
 	$(TEST) -v ./test/faults -run TestNothingIsLostUnderFaults -faults 120 -seed $(or $(SEED),0)
+
+walk:
+	@tools/install postgres chromium
+	$(TEST) -v ./test/browser -run TestWalk -people $(or $(PEOPLE),100) -seed $(or $(SEED),0)
 
 bench:
 	@tools/install postgres
