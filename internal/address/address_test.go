@@ -50,13 +50,29 @@ func TestOnlyGmailFoldsDots(t *testing.T) {
 	}
 }
 
-func TestSuggestionSparesRealDomains(t *testing.T) {
-	for domain, want := range map[string]string{
-		"gmil.com": "gmail.com", "gmial.com": "gmail.com", "gmail.con": "gmail.com", "hotmial.com": "hotmail.com",
-		"gmail.com": "", "ymail.com": "", "mail.com": "", "ge.com": "", "example.com": "",
+func TestSuggestionMendsASlip(t *testing.T) {
+	for typed, want := range map[string]string{
+		"ana@gmil.com": "ana@gmail.com", "ana@gmial.com": "ana@gmail.com", "ana@hotmial.com": "ana@hotmail.com",
+		"ana@gmail.con": "ana@gmail.com", "ana@gmail.co": "ana@gmail.com", "ana@comcast.ne": "ana@comcast.net",
+		"ana@hotmial.fr": "ana@hotmail.fr", "ana@yahoo.co.ul": "ana@yahoo.co.uk", "ana@yahoo.cm.br": "ana@yahoo.com.br",
+		"ａｎａ１@example.com": "ana1@example.com", "ａna@gmial.com": "ana@gmail.com",
 	} {
-		if got, _ := (Address{"ana", domain}).Suggestion(); got.Domain != want {
-			t.Errorf("%s suggests %q; want %q", domain, got.Domain, want)
+		if got, _ := Stored(typed).Suggestion(); got.String() != want {
+			t.Errorf("%s suggests %s; want %s", typed, got, want)
+		}
+	}
+}
+
+func TestSuggestionSparesRealAddresses(t *testing.T) {
+	emails := []string{"josé@example.com", "山田@example.jp", "ｱﾅ@example.jp", "ａ（ｂ@example.com"}
+	for domain := range strings.FieldsSeq(`gmail.com ymail.com mail.com ge.com example.com
+		hotmail.se hotmail.gr hotmail.fi hotmail.ee hotmail.co.za yahoo.se yahoo.gr yahoo.com.ar yahoo.com.tr yahoo.co.kr
+		yandex.ua yandex.eu orange.ro t-online.hu uol.com.ar aol.com.br proton.de`) {
+		emails = append(emails, "ana@"+domain)
+	}
+	for _, email := range emails {
+		if got, suggested := Stored(email).Suggestion(); suggested {
+			t.Errorf("%s suggests %s", email, got)
 		}
 	}
 }

@@ -24,20 +24,6 @@ func (a Address) Provider() string {
 	return "other"
 }
 
-// Suggestion returns the address that was probably meant, if the domain is one slip from a provider's.
-func (a Address) Suggestion() (Address, bool) {
-	if slices.Contains(providers, a.Domain) {
-		return Address{}, false
-	}
-	for _, provider := range providers {
-		// One slip from a short name is too often another real domain: ge.com is not me.com.
-		if len(provider) >= len("gmail.com") && Distance(a.Domain, provider) == 1 {
-			return Address{a.Local, provider}, true
-		}
-	}
-	return Address{}, false
-}
-
 // From the disposable-email-domains project (CC0), as of 2026-08-21.
 //
 //go:embed disposable.txt
