@@ -9,6 +9,9 @@ SELECT * FROM audit_log WHERE request_key = @request_key::text AND actor = @acto
 -- A reason is free text, and may name the person.
 UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid;
 
+-- name: AuditScrubSubject :exec
+UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid AND subject = @subject;
+
 -- name: AuditPage :many
 SELECT * FROM audit_log
 WHERE created_at <= @before_time AND (created_at, id) < (@before_time, @before_id::uuid)

@@ -101,6 +101,15 @@ func (q *Queries) AuditPage(ctx context.Context, arg AuditPageParams) ([]AuditLo
 	return items, nil
 }
 
+const auditScrubSubject = `-- name: AuditScrubSubject :exec
+UPDATE audit_log SET reason = '(erased)' WHERE user_id = $1::uuid AND subject = $2
+`
+
+func (q *Queries) AuditScrubSubject(ctx context.Context, userID uuid.UUID, subject string) error {
+	_, err := q.db.Exec(ctx, auditScrubSubject, userID, subject)
+	return err
+}
+
 const auditScrubUser = `-- name: AuditScrubUser :exec
 UPDATE audit_log SET reason = '(erased)' WHERE user_id = $1::uuid
 `

@@ -8,8 +8,7 @@ SELECT * FROM verification_commands WHERE id = @id;
 INSERT INTO command_replays (correlation_id, command_id, conflict, created_at)
 VALUES (@correlation_id, @command_id, @conflict, statement_timestamp());
 
--- name: CommandsDeleteOfUser :exec
+-- name: CommandsDeleteOfVerifications :exec
 DELETE FROM verification_commands WHERE id IN (
-    SELECT r.command_id FROM verifications v JOIN verification_resend_receipts r ON r.verification_id = v.id
-    WHERE v.user_id = @user_id
+    SELECT r.command_id FROM verification_resend_receipts r WHERE r.verification_id = ANY (@verification_ids::uuid[])
 );

@@ -69,14 +69,13 @@ func (q *Queries) CommandReplayInsert(ctx context.Context, arg CommandReplayInse
 	return err
 }
 
-const commandsDeleteOfUser = `-- name: CommandsDeleteOfUser :exec
+const commandsDeleteOfVerifications = `-- name: CommandsDeleteOfVerifications :exec
 DELETE FROM verification_commands WHERE id IN (
-    SELECT r.command_id FROM verifications v JOIN verification_resend_receipts r ON r.verification_id = v.id
-    WHERE v.user_id = $1
+    SELECT r.command_id FROM verification_resend_receipts r WHERE r.verification_id = ANY ($1::uuid[])
 )
 `
 
-func (q *Queries) CommandsDeleteOfUser(ctx context.Context, userID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, commandsDeleteOfUser, userID)
+func (q *Queries) CommandsDeleteOfVerifications(ctx context.Context, verificationIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, commandsDeleteOfVerifications, verificationIds)
 	return err
 }

@@ -1140,6 +1140,14 @@ type Block struct {
 	ExpiresAt      *time.Time
 }
 
+type BrowserProof struct {
+	SecretHash     []byte
+	ProvenID       uuid.UUID
+	VerificationID uuid.UUID
+	TokenVersion   int
+	ExpiresAt      time.Time
+}
+
 type Command struct {
 	ID             uuid.UUID
 	UserID         uuid.UUID
@@ -1196,6 +1204,7 @@ type OutboxEvent struct {
 	Trouble         *Trouble
 	CreatedAt       time.Time
 	SettledAt       *time.Time
+	WithoutCode     bool
 }
 
 type Receipt struct {
@@ -1216,21 +1225,21 @@ type Receipt struct {
 	CreatedAt          time.Time
 }
 
-type Result struct {
-	ResultHash     []byte
-	VerificationID uuid.UUID
-	TokenVersion   int
-	ExpiresAt      time.Time
-	RedeemedAt     *time.Time
-	RequestHash    []byte
-}
-
 type SettingsVersion struct {
 	Version   int
 	Content   []byte
 	Author    string
 	Note      string
 	CreatedAt time.Time
+}
+
+type SignupGuess struct {
+	CorrelationID  uuid.UUID
+	VerificationID uuid.UUID
+	TokenVersion   int
+	Outcome        Outcome
+	RequestHash    []byte
+	CreatedAt      time.Time
 }
 
 type Token struct {
@@ -1269,6 +1278,7 @@ type User struct {
 	Mailed          bool
 	Proofs          int
 	CreatedAt       time.Time
+	SuccessorFor    []byte
 }
 
 type Verification struct {
@@ -1287,6 +1297,8 @@ type Verification struct {
 	CreatedAt   time.Time
 	VerifiedAt  *time.Time
 	CancelledAt *time.Time
+	ContinueURL string
+	CorrectedTo *uuid.UUID
 }
 
 type WebhookAttempt struct {

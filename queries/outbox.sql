@@ -1,11 +1,14 @@
 -- name: OutboxInsert :exec
--- Each mail also counts against the cooldown and the budgets.
+-- Each mail also counts against the cooldown and the budgets. It has no code while its mailbox's codes are locked.
 WITH counted AS (
     INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
     VALUES (@mailbox_hash, @address_hash, @client_hash, @origin, @ordinal, @created_at)
 )
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at)
-VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @created_at);
+INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at, without_code)
+VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @created_at, (
+    SELECT count(*) >= @mailbox_guesses::integer FROM strikes s
+    WHERE s.subject_hash = @mailbox_hash AND s.created_at > statement_timestamp() - @guess_period::interval
+));
 
 -- name: OutboxRead :many
 SELECT sqlc.embed(e), v.email, v.user_id, u.origin, u.external_id, t.id AS token_id, t.key_id, t.expires_at,
@@ -21,7 +24,9 @@ WHERE e.id = ANY (@ids::uuid[]);
 SELECT * FROM outbox_events WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at DESC LIMIT 1;
 
 -- name: OutboxNewest :one
-SELECT * FROM outbox_events WHERE verification_id = @verification_id ORDER BY created_at DESC LIMIT 1;
+SELECT sqlc.embed(e), (t.revoked_at IS NOT NULL)::boolean AS link_revoked
+FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
+WHERE e.verification_id = @verification_id ORDER BY e.created_at DESC LIMIT 1;
 
 -- name: OutboxMove :exec
 -- Moves events on from one of the expected states, and their commands with them.

@@ -54,7 +54,7 @@ func (q *Queries) NonceSpend(ctx context.Context, nonceHash []byte) (time.Time, 
 }
 
 const outboxByMessageIDs = `-- name: OutboxByMessageIDs :one
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at FROM outbox_events WHERE message_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT 1
+SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code FROM outbox_events WHERE message_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT 1
 `
 
 func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID) (OutboxEvent, error) {
@@ -72,6 +72,7 @@ func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID
 		&i.Trouble,
 		&i.CreatedAt,
 		&i.SettledAt,
+		&i.WithoutCode,
 	)
 	return i, err
 }
@@ -93,10 +94,13 @@ func (q *Queries) OutboxCancelQueued(ctx context.Context, verificationID uuid.UU
 const outboxInsert = `-- name: OutboxInsert :exec
 WITH counted AS (
     INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
-    VALUES ($9, $10, $11, $12, $13, $8)
+    VALUES ($10, $12, $13, $14, $15, $8)
 )
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at, without_code)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, (
+    SELECT count(*) >= $9::integer FROM strikes s
+    WHERE s.subject_hash = $10 AND s.created_at > statement_timestamp() - $11::interval
+))
 `
 
 type OutboxInsertParams struct {
@@ -108,14 +112,16 @@ type OutboxInsertParams struct {
 	Locale          string
 	SettingsVersion int
 	CreatedAt       time.Time
+	MailboxGuesses  int
 	MailboxHash     []byte
+	GuessPeriod     time.Duration
 	AddressHash     []byte
 	ClientHash      []byte
 	Origin          Origin
 	Ordinal         int
 }
 
-// Each mail also counts against the cooldown and the budgets.
+// Each mail also counts against the cooldown and the budgets. It has no code while its mailbox's codes are locked.
 func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) error {
 	_, err := q.db.Exec(ctx, outboxInsert,
 		arg.ID,
@@ -126,7 +132,9 @@ func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) erro
 		arg.Locale,
 		arg.SettingsVersion,
 		arg.CreatedAt,
+		arg.MailboxGuesses,
 		arg.MailboxHash,
+		arg.GuessPeriod,
 		arg.AddressHash,
 		arg.ClientHash,
 		arg.Origin,
@@ -165,24 +173,33 @@ func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 }
 
 const outboxNewest = `-- name: OutboxNewest :one
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at FROM outbox_events WHERE verification_id = $1 ORDER BY created_at DESC LIMIT 1
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, (t.revoked_at IS NOT NULL)::boolean AS link_revoked
+FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
+WHERE e.verification_id = $1 ORDER BY e.created_at DESC LIMIT 1
 `
 
-func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (OutboxEvent, error) {
+type OutboxNewestRow struct {
+	OutboxEvent OutboxEvent
+	LinkRevoked bool
+}
+
+func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (OutboxNewestRow, error) {
 	row := q.db.QueryRow(ctx, outboxNewest, verificationID)
-	var i OutboxEvent
+	var i OutboxNewestRow
 	err := row.Scan(
-		&i.ID,
-		&i.CommandID,
-		&i.VerificationID,
-		&i.TokenVersion,
-		&i.MessageID,
-		&i.Locale,
-		&i.SettingsVersion,
-		&i.State,
-		&i.Trouble,
-		&i.CreatedAt,
-		&i.SettledAt,
+		&i.OutboxEvent.ID,
+		&i.OutboxEvent.CommandID,
+		&i.OutboxEvent.VerificationID,
+		&i.OutboxEvent.TokenVersion,
+		&i.OutboxEvent.MessageID,
+		&i.OutboxEvent.Locale,
+		&i.OutboxEvent.SettingsVersion,
+		&i.OutboxEvent.State,
+		&i.OutboxEvent.Trouble,
+		&i.OutboxEvent.CreatedAt,
+		&i.OutboxEvent.SettledAt,
+		&i.OutboxEvent.WithoutCode,
+		&i.LinkRevoked,
 	)
 	return i, err
 }
@@ -197,7 +214,7 @@ func (q *Queries) OutboxNoteTrouble(ctx context.Context, trouble *Trouble, iD uu
 }
 
 const outboxRead = `-- name: OutboxRead :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, v.email, v.user_id, u.origin, u.external_id, t.id AS token_id, t.key_id, t.expires_at,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, v.email, v.user_id, u.origin, u.external_id, t.id AS token_id, t.key_id, t.expires_at,
     (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL)::boolean AS token_spent,
     statement_timestamp()::timestamptz AS now
 FROM outbox_events e
@@ -241,6 +258,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.OutboxEvent.Trouble,
 			&i.OutboxEvent.CreatedAt,
 			&i.OutboxEvent.SettledAt,
+			&i.OutboxEvent.WithoutCode,
 			&i.Email,
 			&i.UserID,
 			&i.Origin,

@@ -29,4 +29,4 @@ SELECT p.* FROM outbox_events e JOIN delivery_reports p ON p.outbox_event_id = e
 WHERE e.verification_id = ANY (@verification_ids::uuid[]) ORDER BY p.created_at DESC LIMIT @most::integer;
 
 -- name: PersonAudit :many
-SELECT * FROM audit_log WHERE user_id = @user_id::uuid ORDER BY created_at DESC LIMIT @most::integer;
+SELECT * FROM audit_log WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;

@@ -43,11 +43,11 @@ func (q *Queries) PersonAttempts(ctx context.Context, verificationIds []uuid.UUI
 }
 
 const personAudit = `-- name: PersonAudit :many
-SELECT id, actor, action, subject, reason, user_id, request_key, created_at FROM audit_log WHERE user_id = $1::uuid ORDER BY created_at DESC LIMIT $2::integer
+SELECT id, actor, action, subject, reason, user_id, request_key, created_at FROM audit_log WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
 `
 
-func (q *Queries) PersonAudit(ctx context.Context, userID uuid.UUID, most int) ([]AuditLog, error) {
-	rows, err := q.db.Query(ctx, personAudit, userID, most)
+func (q *Queries) PersonAudit(ctx context.Context, userIds []uuid.UUID, most int) ([]AuditLog, error) {
+	rows, err := q.db.Query(ctx, personAudit, userIds, most)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (q *Queries) PersonAudit(ctx context.Context, userID uuid.UUID, most int) (
 }
 
 const personMails = `-- name: PersonMails :many
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at FROM outbox_events WHERE verification_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
+SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code FROM outbox_events WHERE verification_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
 `
 
 func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, most int) ([]OutboxEvent, error) {
@@ -100,6 +100,7 @@ func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, 
 			&i.Trouble,
 			&i.CreatedAt,
 			&i.SettledAt,
+			&i.WithoutCode,
 		); err != nil {
 			return nil, err
 		}

@@ -13,55 +13,64 @@ import (
 )
 
 const resultGet = `-- name: ResultGet :one
-SELECT result_hash, verification_id, token_version, expires_at, redeemed_at, request_hash FROM results WHERE result_hash = $1
+SELECT coalesce(proven_id, verification_id)::uuid AS proven_id, redeemed_at, request_hash
+FROM results WHERE result_hash = $1
 `
 
-func (q *Queries) ResultGet(ctx context.Context, resultHash []byte) (Result, error) {
+type ResultGetRow struct {
+	ProvenID    uuid.UUID
+	RedeemedAt  *time.Time
+	RequestHash []byte
+}
+
+func (q *Queries) ResultGet(ctx context.Context, resultHash []byte) (ResultGetRow, error) {
 	row := q.db.QueryRow(ctx, resultGet, resultHash)
-	var i Result
-	err := row.Scan(
-		&i.ResultHash,
-		&i.VerificationID,
-		&i.TokenVersion,
-		&i.ExpiresAt,
-		&i.RedeemedAt,
-		&i.RequestHash,
-	)
+	var i ResultGetRow
+	err := row.Scan(&i.ProvenID, &i.RedeemedAt, &i.RequestHash)
 	return i, err
-}
-
-const resultInsert = `-- name: ResultInsert :exec
-INSERT INTO results (result_hash, verification_id, token_version, expires_at)
-VALUES ($1, $2, $3, $4)
-`
-
-type ResultInsertParams struct {
-	ResultHash     []byte
-	VerificationID uuid.UUID
-	TokenVersion   int
-	ExpiresAt      time.Time
-}
-
-func (q *Queries) ResultInsert(ctx context.Context, arg ResultInsertParams) error {
-	_, err := q.db.Exec(ctx, resultInsert,
-		arg.ResultHash,
-		arg.VerificationID,
-		arg.TokenVersion,
-		arg.ExpiresAt,
-	)
-	return err
 }
 
 const resultRedeem = `-- name: ResultRedeem :one
 UPDATE results SET redeemed_at = statement_timestamp(), request_hash = $1
 WHERE result_hash = $2 AND redeemed_at IS NULL AND expires_at > statement_timestamp()
-RETURNING verification_id
+RETURNING coalesce(proven_id, verification_id)::uuid
 `
 
 // No row means that the caller lost: the result is unknown, redeemed or expired.
 func (q *Queries) ResultRedeem(ctx context.Context, requestHash []byte, resultHash []byte) (uuid.UUID, error) {
 	row := q.db.QueryRow(ctx, resultRedeem, requestHash, resultHash)
-	var verification_id uuid.UUID
-	err := row.Scan(&verification_id)
-	return verification_id, err
+	var column_1 uuid.UUID
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const resultReplace = `-- name: ResultReplace :one
+INSERT INTO results (result_hash, verification_id, token_version, proven_id, expires_at)
+VALUES ($1, $2, $3, $4::uuid, statement_timestamp() + $5::interval)
+ON CONFLICT (verification_id, token_version) DO UPDATE
+SET result_hash = excluded.result_hash, expires_at = excluded.expires_at
+WHERE results.redeemed_at IS NULL
+RETURNING expires_at
+`
+
+type ResultReplaceParams struct {
+	ResultHash     []byte
+	VerificationID uuid.UUID
+	TokenVersion   int
+	ProvenID       uuid.UUID
+	Lifetime       time.Duration
+}
+
+// A token has one result row, so a fresh result voids the earlier one. No row means that it was redeemed.
+func (q *Queries) ResultReplace(ctx context.Context, arg ResultReplaceParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, resultReplace,
+		arg.ResultHash,
+		arg.VerificationID,
+		arg.TokenVersion,
+		arg.ProvenID,
+		arg.Lifetime,
+	)
+	var expires_at time.Time
+	err := row.Scan(&expires_at)
+	return expires_at, err
 }

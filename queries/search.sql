@@ -19,7 +19,7 @@ UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address >= @addr
 UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address < @address ORDER BY v.address DESC LIMIT 25);
 
 -- name: SearchSummaries :many
--- Each user with their newest verification.
+-- Each user with their newest verification. A person with two rows comes twice, the more recent first.
 SELECT sqlc.embed(u), sqlc.embed(v) FROM users u
 JOIN verifications v ON v.id = (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT 1)
 WHERE u.id = ANY (@user_ids::uuid[]) ORDER BY v.created_at DESC;

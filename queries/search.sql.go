@@ -93,7 +93,7 @@ func (q *Queries) SearchNear(ctx context.Context, spellings []string, address st
 }
 
 const searchSummaries = `-- name: SearchSummaries :many
-SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at FROM users u
+SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to FROM users u
 JOIN verifications v ON v.id = (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT 1)
 WHERE u.id = ANY ($1::uuid[]) ORDER BY v.created_at DESC
 `
@@ -103,7 +103,7 @@ type SearchSummariesRow struct {
 	Verification Verification
 }
 
-// Each user with their newest verification.
+// Each user with their newest verification. A person with two rows comes twice, the more recent first.
 func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID) ([]SearchSummariesRow, error) {
 	rows, err := q.db.Query(ctx, searchSummaries, userIds)
 	if err != nil {
@@ -124,6 +124,7 @@ func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID) ([]S
 			&i.User.Mailed,
 			&i.User.Proofs,
 			&i.User.CreatedAt,
+			&i.User.SuccessorFor,
 			&i.Verification.ID,
 			&i.Verification.UserID,
 			&i.Verification.Email,
@@ -139,6 +140,8 @@ func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID) ([]S
 			&i.Verification.CreatedAt,
 			&i.Verification.VerifiedAt,
 			&i.Verification.CancelledAt,
+			&i.Verification.ContinueURL,
+			&i.Verification.CorrectedTo,
 		); err != nil {
 			return nil, err
 		}

@@ -1,7 +1,8 @@
 -- name: SendStateRead :one
 -- All that the send rule needs, in one snapshot. A resend names its verification. A start names a
--- user and an address, and finds the verification that it continues, if any: for an API user the
--- open one or the proof of the current address, for a signup an open one of that browser's.
+-- user and an address, and finds the verification that it continues, if any. For an API user that is
+-- the proof of the current address, unless it is to be proven again, and else the open one. For a
+-- signup it is an open one of that browser's.
 SELECT statement_timestamp()::timestamptz AS now,
     (SELECT max(version) FROM settings_versions)::integer AS settings_version,
     coalesce(v.user_id, @user_id::uuid)::uuid AS user_id,
@@ -9,6 +10,7 @@ SELECT statement_timestamp()::timestamptz AS now,
     coalesce(v.address_hash, @address_hash::bytea)::bytea AS address_hash,
     coalesce(v.mailbox_hash, @mailbox_hash::bytea)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
+    EXISTS (SELECT FROM users h WHERE h.external_id = sqlc.narg(api_user_id) AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- As a join, the planner may look up the key alone, which thousands of users can share.
@@ -25,10 +27,11 @@ FROM (SELECT) request
 LEFT JOIN verifications v ON v.id = coalesce(sqlc.narg(verification_id)::uuid, (
     SELECT o.id FROM verifications o
     WHERE o.user_id = @user_id::uuid AND o.address_hash = @address_hash::bytea AND CASE @origin::origin
-        WHEN 'api' THEN o.status = 'pending' OR o.verified_at = (SELECT p.verified_at FROM users p WHERE p.id = @user_id::uuid)
+        WHEN 'api' THEN o.status = 'pending'
+            OR NOT @reverify::boolean AND o.verified_at = (SELECT p.verified_at FROM users p WHERE p.id = @user_id::uuid)
         ELSE o.status = 'pending' AND o.id = ANY (@browser_owns::uuid[])
     END
-    ORDER BY o.created_at DESC LIMIT 1
+    ORDER BY o.status = 'verified' DESC, o.created_at DESC LIMIT 1
 ))
 LEFT JOIN users u ON u.id = coalesce(v.user_id, @user_id::uuid)
 LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, @address_hash::bytea)

@@ -20,26 +20,28 @@ SELECT statement_timestamp()::timestamptz AS now,
     coalesce(v.address_hash, $3::bytea)::bytea AS address_hash,
     coalesce(v.mailbox_hash, $4::bytea)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
+    EXISTS (SELECT FROM users h WHERE h.external_id = $5 AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- As a join, the planner may look up the key alone, which thousands of users can share.
-    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $5 AND c.user_id = u.id OFFSET 0) AS key_used,
+    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $6 AND c.user_id = u.id OFFSET 0) AS key_used,
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent,
     -- The mailbox's recent mails, as four arrays of one length.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
         SELECT s.created_at FROM sends s
-        WHERE s.client_hash = $6 AND s.created_at > statement_timestamp() - interval '1 hour'
+        WHERE s.client_hash = $7 AND s.created_at > statement_timestamp() - interval '1 hour'
     )::timestamptz[] AS client_mails
 FROM (SELECT) request
-LEFT JOIN verifications v ON v.id = coalesce($7::uuid, (
+LEFT JOIN verifications v ON v.id = coalesce($8::uuid, (
     SELECT o.id FROM verifications o
     WHERE o.user_id = $1::uuid AND o.address_hash = $3::bytea AND CASE $2::origin
-        WHEN 'api' THEN o.status = 'pending' OR o.verified_at = (SELECT p.verified_at FROM users p WHERE p.id = $1::uuid)
-        ELSE o.status = 'pending' AND o.id = ANY ($8::uuid[])
+        WHEN 'api' THEN o.status = 'pending'
+            OR NOT $9::boolean AND o.verified_at = (SELECT p.verified_at FROM users p WHERE p.id = $1::uuid)
+        ELSE o.status = 'pending' AND o.id = ANY ($10::uuid[])
     END
-    ORDER BY o.created_at DESC LIMIT 1
+    ORDER BY o.status = 'verified' DESC, o.created_at DESC LIMIT 1
 ))
 LEFT JOIN users u ON u.id = coalesce(v.user_id, $1::uuid)
 LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, $3::bytea)
@@ -56,9 +58,11 @@ type SendStateReadParams struct {
 	Origin         Origin
 	AddressHash    []byte
 	MailboxHash    []byte
+	APIUserID      *string
 	RequestKey     string
 	ClientHash     []byte
 	VerificationID *uuid.UUID
+	Reverify       bool
 	BrowserOwns    []uuid.UUID
 }
 
@@ -70,6 +74,7 @@ type SendStateReadRow struct {
 	AddressHash     []byte
 	MailboxHash     []byte
 	UserExists      bool
+	BeganAsSignup   bool
 	VerificationID  *uuid.UUID
 	Status          *Status
 	Locale          *string
@@ -87,17 +92,20 @@ type SendStateReadRow struct {
 }
 
 // All that the send rule needs, in one snapshot. A resend names its verification. A start names a
-// user and an address, and finds the verification that it continues, if any: for an API user the
-// open one or the proof of the current address, for a signup an open one of that browser's.
+// user and an address, and finds the verification that it continues, if any. For an API user that is
+// the proof of the current address, unless it is to be proven again, and else the open one. For a
+// signup it is an open one of that browser's.
 func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (SendStateReadRow, error) {
 	row := q.db.QueryRow(ctx, sendStateRead,
 		arg.UserID,
 		arg.Origin,
 		arg.AddressHash,
 		arg.MailboxHash,
+		arg.APIUserID,
 		arg.RequestKey,
 		arg.ClientHash,
 		arg.VerificationID,
+		arg.Reverify,
 		arg.BrowserOwns,
 	)
 	var i SendStateReadRow
@@ -109,6 +117,7 @@ func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (S
 		&i.AddressHash,
 		&i.MailboxHash,
 		&i.UserExists,
+		&i.BeganAsSignup,
 		&i.VerificationID,
 		&i.Status,
 		&i.Locale,

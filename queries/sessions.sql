@@ -5,5 +5,8 @@ SELECT data FROM sessions WHERE token_hash = @token_hash AND expires_at > now();
 INSERT INTO sessions (token_hash, data, expires_at) VALUES (@token_hash, @data, @expires_at)
 ON CONFLICT (token_hash) DO UPDATE SET data = excluded.data, expires_at = excluded.expires_at;
 
+-- name: SessionShorten :exec
+UPDATE sessions SET expires_at = least(expires_at, now() + @grace::interval) WHERE token_hash = @token_hash;
+
 -- name: SessionDelete :exec
 DELETE FROM sessions WHERE token_hash = @token_hash;

@@ -30,6 +30,15 @@ func (q *Queries) SessionFind(ctx context.Context, tokenHash string) ([]byte, er
 	return data, err
 }
 
+const sessionShorten = `-- name: SessionShorten :exec
+UPDATE sessions SET expires_at = least(expires_at, now() + $1::interval) WHERE token_hash = $2
+`
+
+func (q *Queries) SessionShorten(ctx context.Context, grace time.Duration, tokenHash string) error {
+	_, err := q.db.Exec(ctx, sessionShorten, grace, tokenHash)
+	return err
+}
+
 const sessionUpsert = `-- name: SessionUpsert :exec
 INSERT INTO sessions (token_hash, data, expires_at) VALUES ($1, $2, $3)
 ON CONFLICT (token_hash) DO UPDATE SET data = excluded.data, expires_at = excluded.expires_at

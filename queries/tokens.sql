@@ -28,13 +28,17 @@ WITH token AS (
     UPDATE verifications v SET status = 'verified', method = @method::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
     RETURNING v.*
+), linked AS (
+    SELECT FROM verifications v JOIN users u ON u.id = v.user_id
+    JOIN users other ON other.external_id = u.external_id AND other.origin <> u.origin
 ), users AS (
     UPDATE users u SET verified_email = v.email, verified_at = v.verified_at, proofs = u.proofs + 1
     FROM verifications v WHERE u.id = v.user_id
     RETURNING u.*
 )
 SELECT token.id AS token_id, token.version AS token_version, sqlc.embed(verifications), sqlc.embed(users),
-    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints
+    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
+    EXISTS (SELECT FROM linked) AS has_linked_user
 FROM token, verifications, users;
 
 -- name: TokenCountWrongGuess :exec
@@ -46,3 +50,10 @@ SELECT * FROM email_verification_tokens WHERE token_hash = @token_hash;
 -- name: TokenNewest :one
 SELECT sqlc.embed(t), (SELECT count(*) FROM outbox_events e WHERE e.verification_id = @verification_id)::integer AS mails
 FROM email_verification_tokens t WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;
+
+-- name: TokenOfNewestLiveMail :one
+SELECT t.* FROM verifications v
+JOIN outbox_events e ON e.verification_id = v.id
+JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
+WHERE v.user_id = @user_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+ORDER BY e.created_at DESC LIMIT 1;

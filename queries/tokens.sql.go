@@ -47,14 +47,18 @@ WITH token AS (
 ), verifications AS (
     UPDATE verifications v SET status = 'verified', method = $5::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
-    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at
+    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to
+), linked AS (
+    SELECT FROM verifications v JOIN users u ON u.id = v.user_id
+    JOIN users other ON other.external_id = u.external_id AND other.origin <> u.origin
 ), users AS (
     UPDATE users u SET verified_email = v.email, verified_at = v.verified_at, proofs = u.proofs + 1
     FROM verifications v WHERE u.id = v.user_id
-    RETURNING u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at
+    RETURNING u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for
 )
-SELECT token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at,
-    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints
+SELECT token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for,
+    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
+    EXISTS (SELECT FROM linked) AS has_linked_user
 FROM token, verifications, users
 `
 
@@ -67,11 +71,12 @@ type TokenConsumeParams struct {
 }
 
 type TokenConsumeRow struct {
-	TokenID      uuid.UUID
-	TokenVersion int
-	Verification Verification
-	User         User
-	HasEndpoints bool
+	TokenID       uuid.UUID
+	TokenVersion  int
+	Verification  Verification
+	User          User
+	HasEndpoints  bool
+	HasLinkedUser bool
 }
 
 // No row means that the caller lost: the token is unknown, used, revoked or expired. The winner's use,
@@ -103,6 +108,8 @@ func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (Tok
 		&i.Verification.CreatedAt,
 		&i.Verification.VerifiedAt,
 		&i.Verification.CancelledAt,
+		&i.Verification.ContinueURL,
+		&i.Verification.CorrectedTo,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
@@ -113,7 +120,9 @@ func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (Tok
 		&i.User.Mailed,
 		&i.User.Proofs,
 		&i.User.CreatedAt,
+		&i.User.SuccessorFor,
 		&i.HasEndpoints,
+		&i.HasLinkedUser,
 	)
 	return i, err
 }
@@ -186,6 +195,34 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 		&i.Token.ConsumedAt,
 		&i.Token.RevokedAt,
 		&i.Mails,
+	)
+	return i, err
+}
+
+const tokenOfNewestLiveMail = `-- name: TokenOfNewestLiveMail :one
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at FROM verifications v
+JOIN outbox_events e ON e.verification_id = v.id
+JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
+WHERE v.user_id = $1 AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+ORDER BY e.created_at DESC LIMIT 1
+`
+
+func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (Token, error) {
+	row := q.db.QueryRow(ctx, tokenOfNewestLiveMail, userID)
+	var i Token
+	err := row.Scan(
+		&i.VerificationID,
+		&i.Version,
+		&i.UserID,
+		&i.ID,
+		&i.KeyID,
+		&i.TokenHash,
+		&i.WrongGuesses,
+		&i.IssuedAt,
+		&i.ExpiresAt,
+		&i.CodeExpiresAt,
+		&i.ConsumedAt,
+		&i.RevokedAt,
 	)
 	return i, err
 }

@@ -1,16 +1,26 @@
 -- name: UserInsert :exec
-INSERT INTO users (id, origin, external_id, settings_version, provider, created_at)
-VALUES (@id, @origin, @external_id, @settings_version, @provider, @created_at);
+INSERT INTO users (id, origin, external_id, settings_version, provider, successor_for, created_at)
+VALUES (@id, @origin, @external_id, @settings_version, @provider, @successor_for, @created_at);
+
+-- name: UserInsertLinked :exec
+-- The API's row for a person who began with a hosted signup. It takes over what the funnel has counted.
+INSERT INTO users (id, origin, external_id, settings_version, provider, mailed, proofs, created_at)
+SELECT @id, 'api', h.external_id, h.settings_version, h.provider, h.mailed, h.proofs, h.created_at
+FROM users h WHERE h.id = @hosted_id;
 
 -- name: UserGet :one
 SELECT * FROM users WHERE id = @id;
 
 -- name: UsersByExternalID :many
--- An app may pass a hosted user's id to the API, which makes a second user. The API's comes first.
-SELECT sqlc.embed(u), coalesce((
-    SELECT v.email FROM verifications v WHERE v.user_id = u.id AND v.status = 'pending' ORDER BY v.created_at DESC LIMIT 1
-), '')::text AS pending_email
-FROM users u WHERE u.external_id = @external_id ORDER BY u.origin;
+-- One person's rows: the API's, a hosted one, or both. The API's comes first.
+SELECT * FROM users WHERE external_id = @external_id ORDER BY origin;
+
+-- name: UserHostedNewest :one
+-- The newest hosted user of an address, with the address that the app has since verified for them, if any.
+SELECT h.id, h.external_id, api_user.verified_email AS api_email
+FROM users h LEFT JOIN users api_user ON api_user.external_id = h.external_id AND api_user.origin = 'api'
+WHERE h.id IN (SELECT @first_id::uuid UNION ALL SELECT s.id FROM users s WHERE s.successor_for = @address_hash)
+ORDER BY h.created_at DESC LIMIT 1;
 
 -- name: UsersMarkMailed :exec
 -- Tallies in the same statement, so that a person counts once however many mails they get.

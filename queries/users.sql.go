@@ -22,7 +22,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -39,13 +39,35 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.Mailed,
 		&i.Proofs,
 		&i.CreatedAt,
+		&i.SuccessorFor,
 	)
 	return i, err
 }
 
+const userHostedNewest = `-- name: UserHostedNewest :one
+SELECT h.id, h.external_id, api_user.verified_email AS api_email
+FROM users h LEFT JOIN users api_user ON api_user.external_id = h.external_id AND api_user.origin = 'api'
+WHERE h.id IN (SELECT $1::uuid UNION ALL SELECT s.id FROM users s WHERE s.successor_for = $2)
+ORDER BY h.created_at DESC LIMIT 1
+`
+
+type UserHostedNewestRow struct {
+	ID         uuid.UUID
+	ExternalID string
+	APIEmail   *string
+}
+
+// The newest hosted user of an address, with the address that the app has since verified for them, if any.
+func (q *Queries) UserHostedNewest(ctx context.Context, firstID uuid.UUID, addressHash []byte) (UserHostedNewestRow, error) {
+	row := q.db.QueryRow(ctx, userHostedNewest, firstID, addressHash)
+	var i UserHostedNewestRow
+	err := row.Scan(&i.ID, &i.ExternalID, &i.APIEmail)
+	return i, err
+}
+
 const userInsert = `-- name: UserInsert :exec
-INSERT INTO users (id, origin, external_id, settings_version, provider, created_at)
-VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO users (id, origin, external_id, settings_version, provider, successor_for, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7)
 `
 
 type UserInsertParams struct {
@@ -54,6 +76,7 @@ type UserInsertParams struct {
 	ExternalID      string
 	SettingsVersion int
 	Provider        string
+	SuccessorFor    []byte
 	CreatedAt       time.Time
 }
 
@@ -64,45 +87,50 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 		arg.ExternalID,
 		arg.SettingsVersion,
 		arg.Provider,
+		arg.SuccessorFor,
 		arg.CreatedAt,
 	)
 	return err
 }
 
-const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, coalesce((
-    SELECT v.email FROM verifications v WHERE v.user_id = u.id AND v.status = 'pending' ORDER BY v.created_at DESC LIMIT 1
-), '')::text AS pending_email
-FROM users u WHERE u.external_id = $1 ORDER BY u.origin
+const userInsertLinked = `-- name: UserInsertLinked :exec
+INSERT INTO users (id, origin, external_id, settings_version, provider, mailed, proofs, created_at)
+SELECT $1, 'api', h.external_id, h.settings_version, h.provider, h.mailed, h.proofs, h.created_at
+FROM users h WHERE h.id = $2
 `
 
-type UsersByExternalIDRow struct {
-	User         User
-	PendingEmail string
+// The API's row for a person who began with a hosted signup. It takes over what the funnel has counted.
+func (q *Queries) UserInsertLinked(ctx context.Context, iD uuid.UUID, hostedID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, userInsertLinked, iD, hostedID)
+	return err
 }
 
-// An app may pass a hosted user's id to the API, which makes a second user. The API's comes first.
-func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]UsersByExternalIDRow, error) {
+const usersByExternalID = `-- name: UsersByExternalID :many
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for FROM users WHERE external_id = $1 ORDER BY origin
+`
+
+// One person's rows: the API's, a hosted one, or both. The API's comes first.
+func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]User, error) {
 	rows, err := q.db.Query(ctx, usersByExternalID, externalID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []UsersByExternalIDRow
+	var items []User
 	for rows.Next() {
-		var i UsersByExternalIDRow
+		var i User
 		if err := rows.Scan(
-			&i.User.ID,
-			&i.User.Origin,
-			&i.User.ExternalID,
-			&i.User.VerifiedEmail,
-			&i.User.VerifiedAt,
-			&i.User.SettingsVersion,
-			&i.User.Provider,
-			&i.User.Mailed,
-			&i.User.Proofs,
-			&i.User.CreatedAt,
-			&i.PendingEmail,
+			&i.ID,
+			&i.Origin,
+			&i.ExternalID,
+			&i.VerifiedEmail,
+			&i.VerifiedAt,
+			&i.SettingsVersion,
+			&i.Provider,
+			&i.Mailed,
+			&i.Proofs,
+			&i.CreatedAt,
+			&i.SuccessorFor,
 		); err != nil {
 			return nil, err
 		}

@@ -1,13 +1,34 @@
 -- name: VerificationInsert :exec
-INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, state, created_at)
-VALUES (@id, @user_id, @email, @address, @address_hash, @mailbox_hash, @locale, @return_url, @state, @created_at);
+INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, created_at)
+VALUES (@id, @user_id, @email, @address, @address_hash, @mailbox_hash, @locale, @return_url, @continue_url, @state, @created_at);
 
 -- name: VerificationContinue :exec
--- What a later start gives replaces the earlier value; what it omits stays.
+-- What a later start gives replaces the earlier value. What a create omits stays. A signup comes from
+-- one link of the app's, so it replaces the whole way back.
 UPDATE verifications SET
     locale = coalesce(nullif(@locale::text, ''), locale),
-    return_url = coalesce(nullif(@return_url::text, ''), return_url),
-    state = coalesce(nullif(@state::text, ''), state)
+    return_url = CASE WHEN @is_signup::boolean OR @return_url::text <> '' THEN @return_url ELSE return_url END,
+    continue_url = CASE WHEN @is_signup::boolean OR @continue_url::text <> '' THEN @continue_url ELSE continue_url END,
+    state = CASE WHEN @is_signup::boolean OR @state::text <> '' THEN @state ELSE state END
+WHERE id = @id AND status = 'pending';
+
+-- name: VerificationCopyProof :one
+-- Gives a new API verification, and its user, the newest proof of the same person's hosted user.
+WITH proof AS (
+    SELECT p.email, p.method, p.verified_at FROM verifications p
+    WHERE p.user_id = @hosted_user_id AND p.status = 'verified' ORDER BY p.verified_at DESC LIMIT 1
+), copied AS (
+    UPDATE verifications v SET status = 'verified', email = proof.email, method = proof.method, verified_at = proof.verified_at
+    FROM proof WHERE v.id = @id AND v.status = 'pending'
+    RETURNING v.user_id, v.email, v.verified_at
+)
+UPDATE users u SET verified_email = copied.email, verified_at = copied.verified_at
+FROM copied WHERE u.id = copied.user_id
+RETURNING u.verified_at;
+
+-- name: VerificationMarkByCode :exec
+-- For a signup on whose page another signup's code was typed. That code's own update has marked the user.
+UPDATE verifications SET status = 'verified', method = 'code', email = @email, verified_at = @verified_at
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationMarkManual :exec
@@ -31,8 +52,36 @@ SELECT sqlc.embed(v), sqlc.embed(u), statement_timestamp()::timestamptz AS now,
     ) <= statement_timestamp() THEN 'expired' ELSE v.status END)::status AS status
 FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.id = @id;
 
--- name: VerificationsOfUser :many
-SELECT * FROM verifications WHERE user_id = @user_id ORDER BY created_at DESC;
+-- name: VerificationsOfUsers :many
+SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC;
 
--- name: VerificationsPendingElsewhere :many
-SELECT id FROM verifications WHERE user_id = @user_id AND status = 'pending' AND address <> @address;
+-- name: VerificationsPending :many
+SELECT * FROM verifications WHERE user_id = @user_id AND status = 'pending' ORDER BY created_at DESC;
+
+-- name: VerificationsLinkCorrection :exec
+-- Earlier corrections move along, so that each attempt names the last spelling.
+UPDATE verifications v SET corrected_to = corrected.id
+FROM verifications corrected
+WHERE corrected.id = @corrected_id AND v.id IN (
+    SELECT m.id FROM verifications m WHERE m.id = @mistyped_id AND m.cancel_cause = 'correction' AND m.corrected_to IS NULL
+    UNION ALL
+    SELECT e.id FROM verifications e JOIN verifications m ON m.id = e.corrected_to
+    WHERE m.id = @mistyped_id AND m.cancel_cause = 'correction'
+);
+
+-- name: VerificationsCorrectedToUsers :many
+SELECT mistyped.* FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
+WHERE v.user_id = ANY (@user_ids::uuid[]);
+
+-- name: VerificationWasCorrectedBack :one
+-- Whether corrections led here from an attempt at the same address, whose mail they withdrew.
+SELECT EXISTS (
+    SELECT FROM verifications earlier JOIN outbox_events e ON e.verification_id = earlier.id
+    WHERE earlier.corrected_to = @id::uuid AND earlier.address = @address
+);
+
+-- name: VerificationsHostedUsers :many
+SELECT DISTINCT u.id FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.address = @address AND u.origin = 'hosted';
+
+-- name: VerificationsDeleteUnverified :exec
+DELETE FROM verifications WHERE id = ANY (@ids::uuid[]) AND status <> 'verified';

@@ -25,31 +25,59 @@ func (q *Queries) VerificationCancel(ctx context.Context, cause CancelCause, iD 
 const verificationContinue = `-- name: VerificationContinue :exec
 UPDATE verifications SET
     locale = coalesce(nullif($1::text, ''), locale),
-    return_url = coalesce(nullif($2::text, ''), return_url),
-    state = coalesce(nullif($3::text, ''), state)
-WHERE id = $4 AND status = 'pending'
+    return_url = CASE WHEN $2::boolean OR $3::text <> '' THEN $3 ELSE return_url END,
+    continue_url = CASE WHEN $2::boolean OR $4::text <> '' THEN $4 ELSE continue_url END,
+    state = CASE WHEN $2::boolean OR $5::text <> '' THEN $5 ELSE state END
+WHERE id = $6 AND status = 'pending'
 `
 
 type VerificationContinueParams struct {
-	Locale    string
-	ReturnURL string
-	State     string
-	ID        uuid.UUID
+	Locale      string
+	IsSignup    bool
+	ReturnURL   string
+	ContinueURL string
+	State       string
+	ID          uuid.UUID
 }
 
-// What a later start gives replaces the earlier value; what it omits stays.
+// What a later start gives replaces the earlier value. What a create omits stays. A signup comes from
+// one link of the app's, so it replaces the whole way back.
 func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationContinueParams) error {
 	_, err := q.db.Exec(ctx, verificationContinue,
 		arg.Locale,
+		arg.IsSignup,
 		arg.ReturnURL,
+		arg.ContinueURL,
 		arg.State,
 		arg.ID,
 	)
 	return err
 }
 
+const verificationCopyProof = `-- name: VerificationCopyProof :one
+WITH proof AS (
+    SELECT p.email, p.method, p.verified_at FROM verifications p
+    WHERE p.user_id = $1 AND p.status = 'verified' ORDER BY p.verified_at DESC LIMIT 1
+), copied AS (
+    UPDATE verifications v SET status = 'verified', email = proof.email, method = proof.method, verified_at = proof.verified_at
+    FROM proof WHERE v.id = $2 AND v.status = 'pending'
+    RETURNING v.user_id, v.email, v.verified_at
+)
+UPDATE users u SET verified_email = copied.email, verified_at = copied.verified_at
+FROM copied WHERE u.id = copied.user_id
+RETURNING u.verified_at
+`
+
+// Gives a new API verification, and its user, the newest proof of the same person's hosted user.
+func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.UUID, iD uuid.UUID) (*time.Time, error) {
+	row := q.db.QueryRow(ctx, verificationCopyProof, hostedUserID, iD)
+	var verified_at *time.Time
+	err := row.Scan(&verified_at)
+	return verified_at, err
+}
+
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, statement_timestamp()::timestamptz AS now,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, statement_timestamp()::timestamptz AS now,
     (CASE WHEN v.status = 'pending' AND (
         SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
     ) <= statement_timestamp() THEN 'expired' ELSE v.status END)::status AS status
@@ -82,6 +110,8 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.Verification.CreatedAt,
 		&i.Verification.VerifiedAt,
 		&i.Verification.CancelledAt,
+		&i.Verification.ContinueURL,
+		&i.Verification.CorrectedTo,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
@@ -92,6 +122,7 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.User.Mailed,
 		&i.User.Proofs,
 		&i.User.CreatedAt,
+		&i.User.SuccessorFor,
 		&i.Now,
 		&i.Status,
 	)
@@ -99,8 +130,8 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 }
 
 const verificationInsert = `-- name: VerificationInsert :exec
-INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, state, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 `
 
 type VerificationInsertParams struct {
@@ -112,6 +143,7 @@ type VerificationInsertParams struct {
 	MailboxHash []byte
 	Locale      string
 	ReturnURL   string
+	ContinueURL string
 	State       string
 	CreatedAt   time.Time
 }
@@ -126,9 +158,27 @@ func (q *Queries) VerificationInsert(ctx context.Context, arg VerificationInsert
 		arg.MailboxHash,
 		arg.Locale,
 		arg.ReturnURL,
+		arg.ContinueURL,
 		arg.State,
 		arg.CreatedAt,
 	)
+	return err
+}
+
+const verificationMarkByCode = `-- name: VerificationMarkByCode :exec
+UPDATE verifications SET status = 'verified', method = 'code', email = $1, verified_at = $2
+WHERE id = $3 AND status = 'pending'
+`
+
+type VerificationMarkByCodeParams struct {
+	Email      string
+	VerifiedAt *time.Time
+	ID         uuid.UUID
+}
+
+// For a signup on whose page another signup's code was typed. That code's own update has marked the user.
+func (q *Queries) VerificationMarkByCode(ctx context.Context, arg VerificationMarkByCodeParams) error {
+	_, err := q.db.Exec(ctx, verificationMarkByCode, arg.Email, arg.VerifiedAt, arg.ID)
 	return err
 }
 
@@ -148,12 +198,28 @@ func (q *Queries) VerificationMarkManual(ctx context.Context, id uuid.UUID) erro
 	return err
 }
 
-const verificationsOfUser = `-- name: VerificationsOfUser :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at FROM verifications WHERE user_id = $1 ORDER BY created_at DESC
+const verificationWasCorrectedBack = `-- name: VerificationWasCorrectedBack :one
+SELECT EXISTS (
+    SELECT FROM verifications earlier JOIN outbox_events e ON e.verification_id = earlier.id
+    WHERE earlier.corrected_to = $1::uuid AND earlier.address = $2
+)
 `
 
-func (q *Queries) VerificationsOfUser(ctx context.Context, userID uuid.UUID) ([]Verification, error) {
-	rows, err := q.db.Query(ctx, verificationsOfUser, userID)
+// Whether corrections led here from an attempt at the same address, whose mail they withdrew.
+func (q *Queries) VerificationWasCorrectedBack(ctx context.Context, iD uuid.UUID, address string) (bool, error) {
+	row := q.db.QueryRow(ctx, verificationWasCorrectedBack, iD, address)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
+SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
+WHERE v.user_id = ANY ($1::uuid[])
+`
+
+func (q *Queries) VerificationsCorrectedToUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
+	rows, err := q.db.Query(ctx, verificationsCorrectedToUsers, userIds)
 	if err != nil {
 		return nil, err
 	}
@@ -177,6 +243,8 @@ func (q *Queries) VerificationsOfUser(ctx context.Context, userID uuid.UUID) ([]
 			&i.CreatedAt,
 			&i.VerifiedAt,
 			&i.CancelledAt,
+			&i.ContinueURL,
+			&i.CorrectedTo,
 		); err != nil {
 			return nil, err
 		}
@@ -188,12 +256,21 @@ func (q *Queries) VerificationsOfUser(ctx context.Context, userID uuid.UUID) ([]
 	return items, nil
 }
 
-const verificationsPendingElsewhere = `-- name: VerificationsPendingElsewhere :many
-SELECT id FROM verifications WHERE user_id = $1 AND status = 'pending' AND address <> $2
+const verificationsDeleteUnverified = `-- name: VerificationsDeleteUnverified :exec
+DELETE FROM verifications WHERE id = ANY ($1::uuid[]) AND status <> 'verified'
 `
 
-func (q *Queries) VerificationsPendingElsewhere(ctx context.Context, userID uuid.UUID, address string) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, verificationsPendingElsewhere, userID, address)
+func (q *Queries) VerificationsDeleteUnverified(ctx context.Context, ids []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, verificationsDeleteUnverified, ids)
+	return err
+}
+
+const verificationsHostedUsers = `-- name: VerificationsHostedUsers :many
+SELECT DISTINCT u.id FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.address = $1 AND u.origin = 'hosted'
+`
+
+func (q *Queries) VerificationsHostedUsers(ctx context.Context, address string) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, verificationsHostedUsers, address)
 	if err != nil {
 		return nil, err
 	}
@@ -205,6 +282,107 @@ func (q *Queries) VerificationsPendingElsewhere(ctx context.Context, userID uuid
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const verificationsLinkCorrection = `-- name: VerificationsLinkCorrection :exec
+UPDATE verifications v SET corrected_to = corrected.id
+FROM verifications corrected
+WHERE corrected.id = $1 AND v.id IN (
+    SELECT m.id FROM verifications m WHERE m.id = $2 AND m.cancel_cause = 'correction' AND m.corrected_to IS NULL
+    UNION ALL
+    SELECT e.id FROM verifications e JOIN verifications m ON m.id = e.corrected_to
+    WHERE m.id = $2 AND m.cancel_cause = 'correction'
+)
+`
+
+// Earlier corrections move along, so that each attempt names the last spelling.
+func (q *Queries) VerificationsLinkCorrection(ctx context.Context, correctedID uuid.UUID, mistypedID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, verificationsLinkCorrection, correctedID, mistypedID)
+	return err
+}
+
+const verificationsOfUsers = `-- name: VerificationsOfUsers :many
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
+`
+
+func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
+	rows, err := q.db.Query(ctx, verificationsOfUsers, userIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Verification
+	for rows.Next() {
+		var i Verification
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.Email,
+			&i.Address,
+			&i.AddressHash,
+			&i.MailboxHash,
+			&i.Status,
+			&i.Method,
+			&i.CancelCause,
+			&i.Locale,
+			&i.ReturnURL,
+			&i.State,
+			&i.CreatedAt,
+			&i.VerifiedAt,
+			&i.CancelledAt,
+			&i.ContinueURL,
+			&i.CorrectedTo,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const verificationsPending = `-- name: VerificationsPending :many
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to FROM verifications WHERE user_id = $1 AND status = 'pending' ORDER BY created_at DESC
+`
+
+func (q *Queries) VerificationsPending(ctx context.Context, userID uuid.UUID) ([]Verification, error) {
+	rows, err := q.db.Query(ctx, verificationsPending, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Verification
+	for rows.Next() {
+		var i Verification
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.Email,
+			&i.Address,
+			&i.AddressHash,
+			&i.MailboxHash,
+			&i.Status,
+			&i.Method,
+			&i.CancelCause,
+			&i.Locale,
+			&i.ReturnURL,
+			&i.State,
+			&i.CreatedAt,
+			&i.VerifiedAt,
+			&i.CancelledAt,
+			&i.ContinueURL,
+			&i.CorrectedTo,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -46,3 +46,7 @@ ORDER BY m.created_at DESC, m.id DESC LIMIT @most::integer;
 
 -- name: WebhookAttemptsOf :many
 SELECT * FROM webhook_attempts WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at;
+
+-- name: WebhookMessagesDeleteOfVerification :exec
+DELETE FROM webhook_messages
+WHERE user_id = @user_id::uuid AND (body::jsonb #>> '{data,verification_id}')::uuid = @verification_id::uuid;

@@ -188,6 +188,16 @@ func (q *Queries) WebhookGet(ctx context.Context, id uuid.UUID) (WebhookGetRow, 
 	return i, err
 }
 
+const webhookMessagesDeleteOfVerification = `-- name: WebhookMessagesDeleteOfVerification :exec
+DELETE FROM webhook_messages
+WHERE user_id = $1::uuid AND (body::jsonb #>> '{data,verification_id}')::uuid = $2::uuid
+`
+
+func (q *Queries) WebhookMessagesDeleteOfVerification(ctx context.Context, userID uuid.UUID, verificationID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, webhookMessagesDeleteOfVerification, userID, verificationID)
+	return err
+}
+
 const webhookRecordAttempt = `-- name: WebhookRecordAttempt :exec
 WITH moved AS (
     UPDATE webhook_messages m SET state = $2, body = CASE WHEN $3::boolean THEN NULL ELSE m.body END

@@ -5,6 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+
+	"counterfoil/internal/secret"
 	. "counterfoil/test/bed"
 )
 
@@ -112,7 +115,11 @@ func TestADaysWrongCodesTurnAMailboxsCodesOff(t *testing.T) {
 		s.ConfirmCode(receipt, otherThan(mail.Code)).Want(400)
 	}
 	receipt, mail := s.Begin("d", ana)
-	s.ConfirmCode(receipt, mail.Code).Want(410, "code=code_locked")
+	Equal(t, "the mail's code", mail.Code, "")
+	keys := Must(secret.ParseKeys(s.SecretKey))(t)
+	token := s.DB.Rows("SELECT id FROM email_verification_tokens WHERE verification_id = $1", receipt.Get("verification_id"))
+	withheld, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(token))
+	s.ConfirmCode(receipt, withheld.Code).Want(410, "code=code_locked")
 	s.Confirm(mail.Token()).Want(200)
 	s.DB.Advance(24 * time.Hour)
 	receipt, mail = s.Begin("e", ana)
@@ -147,9 +154,10 @@ func TestLinkSurvivesWhatMailProgramsDoToIt(t *testing.T) {
 	for _, spelling := range []string{path + ".", path + ")", path + "%3E", path + "/", path + "%20", path + "?utm_source=x", strings.ToUpper(path)} {
 		s.Visitor().Open(spelling).Says(200, "Confirm your address")
 	}
-	for _, cut := range []string{path[:30], "/verify/", "/verify/" + strings.Repeat("a", 32)} {
+	for _, cut := range []string{path[:30], "/verify/"} {
 		s.Visitor().Open(cut).Says(400, "cut short", "verify@example.com")
 	}
+	s.Visitor().Open("/verify/"+strings.Repeat("a", 32)).Says(400, "no request for it", "verify@example.com")
 	Contains(t, s.Visitor().Do("POST", path, nil).Header.Get("Content-Type"), "text/html")
 	s.DB.Expect("verified link", Statuses)
 }

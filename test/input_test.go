@@ -22,7 +22,8 @@ func TestLimitsRefuseByName(t *testing.T) {
 	s.Create(big[:256], ana).Want(422, "code=invalid_user_id")
 	s.Create("1", ana, "state", big[:1025]).Want(422, "code=invalid_field")
 	s.Visitor("Cookie", "neighbour="+big[:8000]).Open("/signup").Says(200)
-	s.Visitor("Cookie", "neighbour="+big[:16<<10]).Open("/signup").Want(431, "code=headers_too_large")
+	s.Visitor("Cookie", "neighbour="+big[:16<<10]).Open("/signup").Says(431, "too many cookies", "Try again")
+	s.Call("GET", "/v1/users/1", "", "Cookie", "neighbour="+big[:16<<10]).Want(431, "code=headers_too_large")
 
 	socket := Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.URL, "http://")))(t)
 	defer socket.Close()
@@ -55,9 +56,11 @@ func TestNoInputGivesAServerError(t *testing.T) {
 	receipt, mail := s.Begin("1", ana)
 	owner, id := s.Operator("owner"), receipt.Get("verification_id")
 	fields := strings.Fields(`email request_key return_url state locale code verification_id q before from to address reason verification days done next
-		version base note name scope role operator url endpoint person language product_name cooldown accent token result client_ip user_id password current`)
+		version base note name scope role operator url endpoint person language product_name cooldown accent token result continue_url refused verified client_ip user_id password current`)
 	paths := strings.Fields(`/signup /verifications/:id /verifications/:id/status /verifications/:id/code /verifications/:id/correct /verification-email/resend
-		/verify/:token /verify/:token/resend /decline/:token /brand.css /static/:name /admin/login /admin/login/sso/callback`)
+		/verify/:token /verify/:token/resend /decline/:token /brand.css /static/:name /verifications/:id/continue /verify/:token/outcome
+		/verify/:token/waiting /verify/:token/waiting/status /verify/:token/waiting/code /decline/:token/erase /decline/:token/erased
+		/account /account/erase /account/erase/:id /admin/login /admin/login/sso/callback`)
 	for _, route := range consoleRoutes() {
 		if route.Path != "/admin/logout" && !slices.Contains(paths, route.Path) {
 			paths = append(paths, route.Path)

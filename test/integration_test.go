@@ -88,7 +88,7 @@ func TestStrangersTabGainsNothingFromTheOwnersClick(t *testing.T) {
 	stranger, mail := s.Visitor(), s.Relay.Await(ana, 1)
 	tab := stranger.Open(receipt.Get("page_url"))
 	s.Visitor().Follow(mail)
-	Lacks(t, tab.Reload().Says(200, "other window").Body+tab.Submit("/code", "code", mail.Code).Says(410).Body, "result=")
+	Lacks(t, tab.Reload().Says(200, "verified").Body+tab.Submit("/code", "code", mail.Code).Says(410).Body, "result=", "<form")
 	Equal(t, "the stranger's cookie", stranger.Cookie("counterfoil_session"), "")
 }
 

@@ -102,9 +102,10 @@ func TestEveryEntryPointSharesOneCooldown(t *testing.T) {
 	s := newSite(t)
 	page := s.Visitor().SignUp(ana)
 	page.Submit(resendPath)
-	s.Resend(s.Create("7", ana).Want(202, "reason=cooldown")).Want(202, "reason=cooldown")
+	byAPI := s.Create("7", ana).Want(202, "reason=cooldown")
+	s.Resend(byAPI).Want(202, "reason=cooldown")
+	Lacks(t, s.Visitor().Open(byAPI.Get("page_url")).Says(200, "No mail was sent yet").Body, `name="code"`)
 	second := s.Visitor().SignUp(ana).Says(200, "No mail was sent yet")
-	Lacks(t, second.Body, `name="code"`)
 
 	s.DB.Expect("signup sent, page suppressed, api_create suppressed, api_resend suppressed, signup suppressed",
 		"SELECT entry_point, decision FROM verification_resend_receipts ORDER BY created_at")

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"regexp"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
+	"github.com/valyala/fasthttp"
 
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -61,6 +64,25 @@ func ErrorsAs(page ErrorPage) fiber.Handler {
 		return c.Next()
 	}
 }
+
+// quotedRequestLine finds the path in fasthttp's error, which quotes the start of a request that it couldn't read.
+var quotedRequestLine = regexp.MustCompile(`contents: "[A-Z]+ (/[^ "]*)`)
+
+// LongHeadersAs shows a page to a browser with too many cookies. Such a request reaches no route.
+func LongHeadersAs(app *fiber.App, page ErrorPage) {
+	server := app.Server()
+	answer := server.ErrorHandler
+	server.ErrorHandler = func(request *fasthttp.RequestCtx, err error) {
+		_, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
+		if line := quotedRequestLine.FindStringSubmatch(err.Error()); tooLong && line != nil && !IsAPI(line[1]) {
+			request.SetUserValue(errorPageLocal, page)
+		}
+		answer(request, err)
+	}
+}
+
+// IsAPI reports whether a path is the API's, whose errors are always JSON.
+func IsAPI(path string) bool { return strings.HasPrefix(path, "/v1/") }
 
 // answerError is the one place where an error becomes a response.
 func answerError(c *fiber.Ctx, err error) error {

@@ -100,19 +100,19 @@ func ID(typed string) (uuid.UUID, error) {
 // Field is a form's value, else the query's.
 func Field(c *fiber.Ctx, name string) string {
 	if posted := c.Request().PostArgs(); posted.Has(name) {
-		return storable(string(posted.Peek(name)))
+		return Storable(string(posted.Peek(name)))
 	}
 	if form, err := c.MultipartForm(); err == nil && len(form.Value[name]) > 0 {
-		return storable(form.Value[name][0])
+		return Storable(form.Value[name][0])
 	}
 	return Query(c, name)
 }
 
 // Query is a value of the query.
-func Query(c *fiber.Ctx, name string) string { return storable(c.Query(name)) }
+func Query(c *fiber.Ctx, name string) string { return Storable(c.Query(name)) }
 
-// storable turns what PostgreSQL can't store into U+FFFD, which every parser refuses by name.
-func storable(value string) string {
+// Storable turns what PostgreSQL can't store into U+FFFD, which every parser refuses by name.
+func Storable(value string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\x00", "\uFFFD")
 }
 

@@ -54,6 +54,15 @@ func (s *Sessions) Handle(c *fiber.Ctx) error {
 	return err
 }
 
+// graceKey marks the context of a renewal that keeps the old token for a time.
+type graceKey struct{}
+
+// RenewWithGrace moves the session to a new token, and restarts its lifetime. For the time of grace
+// the old token keeps what it had, and gains nothing: the second half of a double click still carries it.
+func (s *Sessions) RenewWithGrace(ctx context.Context, grace time.Duration) error {
+	return s.RenewToken(context.WithValue(ctx, graceKey{}, grace))
+}
+
 // store keys its rows by cookie too, so that a public session can't pass for the console's.
 type store struct {
 	scs.Store // left nil: scs prefers the methods that take a context
@@ -74,5 +83,8 @@ func (s store) CommitCtx(ctx context.Context, hash string, data []byte, expiry t
 }
 
 func (s store) DeleteCtx(ctx context.Context, hash string) error {
+	if grace, renewing := ctx.Value(graceKey{}).(time.Duration); renewing {
+		return s.db.SessionShorten(ctx, grace, s.cookie+" "+hash)
+	}
 	return s.db.SessionDelete(ctx, s.cookie+" "+hash)
 }

@@ -48,6 +48,14 @@ func (c Composer) Content(s *settings.Settings, language string, origin queries.
 	}
 }
 
+// ContentOf is the words of a queued mail, under the settings version that it names.
+func (c Composer) ContentOf(queued *Mail, promised *settings.Settings, credential secret.Credential) mail.Content {
+	if queued.OutboxEvent.WithoutCode {
+		credential.Code = ""
+	}
+	return c.Content(promised, queued.OutboxEvent.Locale, queued.Origin, credential)
+}
+
 func (c Composer) message(id uuid.UUID, to string, s *settings.Settings, content mail.Content) (mailer.Message, error) {
 	headers := map[string]string{"Content-Language": content.Language}
 	for _, provider := range c.Providers {

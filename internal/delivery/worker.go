@@ -109,6 +109,6 @@ func (w *Worker) prepare(ctx context.Context, id uuid.UUID, doubts []time.Time) 
 	if err != nil {
 		return nil, message, err
 	}
-	message, err = w.Composer.message(event.MessageID, mail.Email, promised, w.Composer.Content(promised, event.Locale, mail.Origin, credential))
+	message, err = w.Composer.message(event.MessageID, mail.Email, promised, w.Composer.ContentOf(mail, promised, credential))
 	return mail, message, err
 }

@@ -2,7 +2,9 @@
 package locale
 
 import (
+	"cmp"
 	"embed"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -70,7 +72,16 @@ func (p Printer) T(id string, pairs ...string) string {
 	for i := 0; i+1 < len(pairs); i += 2 {
 		values[pairs[i]] = pairs[i+1]
 	}
-	return p.localizer.MustLocalize(&i18n.LocalizeConfig{MessageID: id, TemplateData: values})
+	return p.localize(&i18n.LocalizeConfig{MessageID: id, TemplateData: values})
+}
+
+// localize falls back to English, and then to the message's id: a page with a gap is better than none.
+func (p Printer) localize(config *i18n.LocalizeConfig) string {
+	words, err := p.localizer.Localize(config)
+	if err != nil {
+		slog.Error("a message is missing", "id", config.MessageID, "language", p.Language, "error", err)
+	}
+	return cmp.Or(words, config.MessageID)
 }
 
 // Lifetime spells a duration in the largest unit that divides it, so that it is never overstated.
@@ -99,5 +110,5 @@ func (p Printer) Wait(d time.Duration) string {
 }
 
 func (p Printer) count(unit string, n time.Duration) string {
-	return p.localizer.MustLocalize(&i18n.LocalizeConfig{MessageID: unit, PluralCount: int64(n)})
+	return p.localize(&i18n.LocalizeConfig{MessageID: unit, PluralCount: int64(n)})
 }

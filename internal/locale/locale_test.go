@@ -13,6 +13,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"counterfoil/internal/address"
+	"counterfoil/queries"
 )
 
 // placeholders returns each message's id with the placeholders that it uses.
@@ -53,11 +54,14 @@ func TestEveryMessageThatTheCodeNamesExists(t *testing.T) {
 	for cause := range address.Causes {
 		ids = append(ids, "address_"+string(cause))
 	}
+	for _, reason := range queries.AllReasonValues() {
+		ids = append(ids, "press_"+string(reason))
+	}
 	for _, pattern := range []string{"../../web/pages/*.go", "../../views/pages/*.templ", "../delivery/*.go"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			source, _ := os.ReadFile(path)
-			for _, match := range regexp.MustCompile(`\.T\("(\w*[a-z])"|"([a-z]\w+_(?:title|body|button))"`).FindAllStringSubmatch(string(source), -1) {
+			for _, match := range regexp.MustCompile(`(?:\.T\(|\.Words\(|(?:Label|Hint|message): +)"(\w*[a-z])"|"([a-z]\w+_(?:title|body|button))"`).FindAllStringSubmatch(string(source), -1) {
 				ids = append(ids, match[1]+match[2])
 			}
 		}
@@ -65,6 +69,12 @@ func TestEveryMessageThatTheCodeNamesExists(t *testing.T) {
 	english := placeholders(t, "en")
 	if missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return english[id] != "" }); len(missing) > 0 || len(ids) < 80 {
 		t.Errorf("of %d messages named, these are missing: %v", len(ids), missing)
+	}
+}
+
+func TestMissingMessageIsShownByItsID(t *testing.T) {
+	if got := In("de").T("no_such_message"); got != "no_such_message" {
+		t.Errorf("a missing message reads %q", got)
 	}
 }
 

@@ -49,6 +49,11 @@ func (k *Keyring) Result(tokenID uuid.UUID) string {
 	return lowerBase32.EncodeToString(mac(k.hashKey, forResult, string(tokenID[:]))[:20])
 }
 
+// FreshResult replaces a token's earlier result. It is derived from the form's request key, for the same reason.
+func (k *Keyring) FreshResult(tokenID uuid.UUID, requestKey string) string {
+	return lowerBase32.EncodeToString(mac(k.hashKey, forResult, string(tokenID[:]), requestKey)[:20])
+}
+
 // NewAPIKey returns a fresh API key. Its prefix lets secret scanners know it.
 func NewAPIKey() string { return "cfk_" + lowerBase32.EncodeToString(random(25)) }
 

@@ -53,6 +53,11 @@ func (k *Keyring) HostedUserID(foldedAddress string) uuid.UUID {
 	return uuid.UUID(k.hash(forUser, "hosted", foldedAddress))
 }
 
+// SuccessorUserID is the row id of the user who signs up with an address that an earlier user has left.
+func (k *Keyring) SuccessorUserID(foldedAddress, earlierUserID string) uuid.UUID {
+	return uuid.UUID(k.hash(forUser, "hosted", foldedAddress, earlierUserID))
+}
+
 // AddressHash stands for an address in blocks and send counts, which outlive erasure.
 func (k *Keyring) AddressHash(foldedAddress string) []byte {
 	return k.hash(forAddress, foldedAddress)
@@ -73,18 +78,32 @@ type StartFields struct {
 	FoldedAddress string
 	ReturnURL     string
 	State         string
-	// Language counts for a create only.
+	ContinueURL   string
+	// Language and Reverify count for a create only.
 	Language string
+	Reverify bool
+}
+
+// withOptional adds each of the optional fields that is set, after its name. So a request that sets
+// none has the fingerprint that it had before the field existed.
+func (f StartFields) withOptional(parts ...string) []string {
+	if f.ContinueURL != "" {
+		parts = append(parts, "continue_url", f.ContinueURL)
+	}
+	if f.Reverify {
+		parts = append(parts, "reverify")
+	}
+	return parts
 }
 
 // CreateFingerprint tells a retry of an API create from another request with the same key.
 func (k *Keyring) CreateFingerprint(f StartFields) []byte {
-	return k.hash(forCreate, f.FoldedAddress, f.Language, f.ReturnURL, f.State)
+	return k.hash(forCreate, f.withOptional(f.FoldedAddress, f.Language, f.ReturnURL, f.State)...)
 }
 
 // SignupFingerprint does the same for a hosted signup.
 func (k *Keyring) SignupFingerprint(f StartFields) []byte {
-	return k.hash(forSignup, f.FoldedAddress, f.ReturnURL, f.State)
+	return k.hash(forSignup, f.withOptional(f.FoldedAddress, f.ReturnURL, f.State)...)
 }
 
 // ResendFingerprint does the same for a resend.

@@ -28,6 +28,8 @@ func TestStoredHashesNeverChange(t *testing.T) {
 	k := knownKeyring(t)
 	network := netip.MustParsePrefix("192.0.2.1/32")
 	start := StartFields{FoldedAddress: ana, ReturnURL: "https://app.example/done", State: "s", Language: "de"}
+	optional := start
+	optional.ContinueURL, optional.Reverify = "https://app.example/status", true
 	bytesOf := func(id uuid.UUID) []byte { return id[:] }
 
 	for _, c := range []struct {
@@ -42,6 +44,8 @@ func TestStoredHashesNeverChange(t *testing.T) {
 		{"client", k.ClientHash(network), "57cee8d8f99f42655cf9aa4eca5056b4"},
 		{"create", k.CreateFingerprint(start), "2c779e5e9a090710c1165e11b3d1d2b2"},
 		{"signup", k.SignupFingerprint(start), "c6af7677d8fd66600763ff30b4541ac8"},
+		{"successor", bytesOf(k.SuccessorUserID(ana, "earlier")), "674370f9930d7405fe0dd5c5eedea7ff"},
+		{"create with optional fields", k.CreateFingerprint(optional), "db06fe0be0b8e584b8ebaf358e6198e2"},
 		{"resend", k.ResendFingerprint(knownID), "27d2cfc80fd3ed7834fbf6011e38038c"},
 		{"operator's resend", k.OperatorResendFingerprint(knownID, true), "d0b79aa30827e13f276bba8ae98fcdf9"},
 		{"token use", k.TokenUseHash("k", "012345", true), "8fe14683b600a2f10d8362a2ad2f19ed"},

@@ -81,6 +81,10 @@ var Fields = slices.Concat([]Field{
 		Help: "Where a browser may be sent after proof. Scheme, host, port and path must match; the query is kept.",
 		Kind: Kind{Bounds: "URLs, separated by commas", parse: parseReturnURLs},
 	}, {
+		Name: "app_url", Label: "App URL", Group: Access, OwnerOnly: true,
+		Help: "Where “Continue to” leads a person who has no result to bring. Empty means the origin of the return URL.",
+		Kind: optionalURL("A URL, or empty", func(s *Settings) *string { return &s.AppURL }),
+	}, {
 		Name: "link_url", Label: "Link URL", Group: Access, OwnerOnly: true,
 		Help: "For an app with its own confirmation page. Empty means the hosted page, which hosted signups always use.",
 		Kind: Kind{Bounds: "A URL with {token} in it", parse: parseLinkURL},
@@ -95,7 +99,7 @@ var Fields = slices.Concat([]Field{
 	}, {
 		Name: "logo_url", Label: "Logo", Group: Branding,
 		Help: "Shown 32 pixels high beside the name. Use a PNG: many mail programs don't show SVG.",
-		Kind: Kind{Bounds: "The URL of an image, or empty", parse: parseLogoURL},
+		Kind: optionalURL("The URL of an image, or empty", func(s *Settings) *string { return &s.LogoURL }),
 	}, {
 		Name: "accent_color", Label: "Accent colour", Default: "#0f6b5c", Group: Branding,
 		Help: "For buttons. Their text turns black or white to stay readable.",

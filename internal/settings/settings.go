@@ -34,6 +34,7 @@ type Settings struct {
 	ReuseWindow        time.Duration
 	Retention          time.Duration
 	ReturnURLs         []string
+	AppURL             string
 	LinkURL            string
 	PublicSignup       bool
 	BlockDisposable    bool

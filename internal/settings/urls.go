@@ -39,24 +39,64 @@ func destination(u *url.URL) string {
 	return u.Scheme + " " + strings.ToLower(u.Hostname()) + " " + port + " " + cmp.Or(u.EscapedPath(), "/")
 }
 
-// CheckReturnURL refuses a return URL that is not on the list. An empty one is no return URL.
-func (s *Settings) CheckReturnURL(given string) error {
+// CheckWayBack refuses a return URL or a continue URL that is not on the list. Either may be empty.
+func (s *Settings) CheckWayBack(returnURL, continueURL string) error {
+	if err := s.checkListed("return_url", returnURL); err != nil {
+		return err
+	}
+	return s.checkListed("continue_url", continueURL)
+}
+
+// IfListed returns a stored return URL or continue URL, or "" if it has since left the list.
+func (s *Settings) IfListed(stored string) string {
+	if s.checkListed("the URL", stored) != nil {
+		return ""
+	}
+	return stored
+}
+
+func (s *Settings) checkListed(field, given string) error {
 	if given == "" {
 		return nil
 	}
 	u, err := ParseWebURL(given)
 	if err != nil {
-		return problem.New(problem.InvalidReturnURL, "return_url is not usable: %v.", err)
+		return problem.New(problem.InvalidReturnURL, "%s is not usable: %v.", field, err)
 	}
 	if query := u.Query(); query.Has("result") || query.Has("state") {
-		return problem.New(problem.InvalidReturnURL, "return_url has result or state in its query, which are added after proof.")
+		return problem.New(problem.InvalidReturnURL, "%s has result or state in its query, which only a proof may add.", field)
 	}
 	for _, entry := range s.ReturnURLs {
 		if allowed, err := url.Parse(entry); err == nil && destination(allowed) == destination(u) {
 			return nil
 		}
 	}
-	return problem.New(problem.InvalidReturnURL, "return_url is not allowed: its scheme, host, port and path match no entry of the return_urls setting.")
+	return problem.New(problem.InvalidReturnURL, "%s is not allowed: its scheme, host, port and path match no entry of the return_urls setting.", field)
+}
+
+// AppLink is where a person with no result goes back to the app, or "" if no app is known.
+func (s *Settings) AppLink(returnURL, continueURL string) string {
+	return cmp.Or(s.IfListed(continueURL), s.AppURL, originOf(s.IfListed(returnURL)), s.onlyOrigin())
+}
+
+// onlyOrigin is the origin that all return URLs share, or "" if they have several.
+func (s *Settings) onlyOrigin() string {
+	var only string
+	for _, entry := range s.ReturnURLs {
+		if only != "" && originOf(entry) != only {
+			return ""
+		}
+		only = originOf(entry)
+	}
+	return only
+}
+
+func originOf(webURL string) string {
+	u, err := ParseWebURL(webURL)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host + "/"
 }
 
 func parseReturnURLs(s *Settings, typed string) (string, error) {
@@ -80,10 +120,13 @@ func parseLinkURL(s *Settings, typed string) (string, error) {
 	return typed, err
 }
 
-func parseLogoURL(s *Settings, typed string) (string, error) {
-	if s.LogoURL = typed; typed == "" {
-		return "", nil
-	}
-	_, err := ParseWebURL(typed)
-	return typed, err
+func optionalURL(bounds string, field func(*Settings) *string) Kind {
+	return Kind{Bounds: bounds, parse: func(s *Settings, typed string) (string, error) {
+		*field(s) = typed
+		if typed == "" {
+			return "", nil
+		}
+		_, err := ParseWebURL(typed)
+		return typed, err
+	}}
 }

@@ -5,6 +5,7 @@ package story
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,11 +13,14 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification"
 	"counterfoil/queries"
 )
 
 // Most is how many records of each kind a file holds.
 const Most = 200
+
+var errNobody = problem.New(problem.NotFound, "There is no such person. They may have been erased.")
 
 // File is a person's records, each kind newest first.
 type File struct {
@@ -39,22 +43,25 @@ type File struct {
 	Settings map[int]*settings.Settings
 }
 
-// Read returns a person's file.
-func Read(ctx context.Context, db *postgres.DB, store *settings.Store, user uuid.UUID, zone *time.Location) (*File, error) {
+// Read returns a person's file, by the id of either of their rows.
+func Read(ctx context.Context, db *postgres.DB, store *settings.Store, row uuid.UUID, zone *time.Location) (*File, error) {
 	f := &File{Zone: zone, Settings: map[int]*settings.Settings{}}
-	return f, db.Transact(ctx, func(tx *postgres.Tx) (err error) {
-		// Every writer takes this lock, so the reads below agree with each other.
-		if err := tx.LockUser(ctx, user); err != nil {
+	return f, db.Transact(ctx, func(tx *postgres.Tx) error {
+		person, err := lockPerson(ctx, tx, row)
+		if err != nil {
 			return err
 		}
-		if f.Verifications, err = tx.VerificationsOfUser(ctx, user); err != nil {
+		if f.Verifications, err = tx.VerificationsOfUsers(ctx, person.RowIDs()); err != nil {
 			return err
 		}
 		if len(f.Verifications) == 0 {
-			return problem.New(problem.NotFound, "There is no such person. They may have been erased.")
+			return errNobody
 		}
 		f.Verifications = f.Verifications[:min(len(f.Verifications), Most)]
-		if err := f.readRecords(ctx, tx.Queries, user); err != nil {
+		if f.User, err = person.User(); err != nil {
+			return err
+		}
+		if err := f.readRecords(ctx, tx.Queries, person.RowIDs()); err != nil {
 			return err
 		}
 		for _, row := range f.Receipts {
@@ -67,22 +74,40 @@ func Read(ctx context.Context, db *postgres.DB, store *settings.Store, user uuid
 	})
 }
 
-func (f *File) readRecords(ctx context.Context, q *queries.Queries, user uuid.UUID) error {
+// lockPerson takes the locks that every writer takes, so that the reads after it agree with each other.
+func lockPerson(ctx context.Context, tx *postgres.Tx, row uuid.UUID) (verification.Person, error) {
+	user, err := tx.UserGet(ctx, row)
+	if postgres.NoRows(err) {
+		return verification.Person{}, errNobody
+	}
+	if err != nil {
+		return verification.Person{}, fmt.Errorf("read the user: %w", err)
+	}
+	person, err := verification.ReadPerson(ctx, tx.Queries, user.ExternalID)
+	if err != nil {
+		return verification.Person{}, err
+	}
+	if err := tx.LockUsers(ctx, person.RowIDs()); err != nil {
+		return verification.Person{}, fmt.Errorf("lock the person: %w", err)
+	}
+	return verification.ReadPerson(ctx, tx.Queries, user.ExternalID)
+}
+
+func (f *File) readRecords(ctx context.Context, q *queries.Queries, users []uuid.UUID) error {
 	var ids []uuid.UUID
 	for _, v := range f.Verifications {
 		ids = append(ids, v.ID)
 	}
-	var errs [10]error
+	var errs [9]error
 	f.Now, errs[0] = q.Now(ctx)
-	f.User, errs[1] = q.UserGet(ctx, user)
-	f.Receipts, errs[2] = q.PersonReceipts(ctx, ids, Most)
-	f.Replays, errs[3] = q.PersonReplays(ctx, ids, Most)
-	f.Tokens, errs[4] = q.PersonTokens(ctx, ids, Most)
-	f.Uses, errs[5] = q.PersonTokenUses(ctx, ids, Most)
-	f.Mails, errs[6] = q.PersonMails(ctx, ids, Most)
-	f.Attempts, errs[7] = q.PersonAttempts(ctx, ids, Most)
-	f.Reports, errs[8] = q.PersonReports(ctx, ids, Most)
-	f.Audit, errs[9] = q.PersonAudit(ctx, user, Most)
+	f.Receipts, errs[1] = q.PersonReceipts(ctx, ids, Most)
+	f.Replays, errs[2] = q.PersonReplays(ctx, ids, Most)
+	f.Tokens, errs[3] = q.PersonTokens(ctx, ids, Most)
+	f.Uses, errs[4] = q.PersonTokenUses(ctx, ids, Most)
+	f.Mails, errs[5] = q.PersonMails(ctx, ids, Most)
+	f.Attempts, errs[6] = q.PersonAttempts(ctx, ids, Most)
+	f.Reports, errs[7] = q.PersonReports(ctx, ids, Most)
+	f.Audit, errs[8] = q.PersonAudit(ctx, users, Most)
 	return errors.Join(errs[:]...)
 }
 

@@ -48,7 +48,20 @@ func Search(ctx context.Context, db *postgres.DB, typed string) (found Found, er
 	if err == nil {
 		found.People, err = db.Reports.SearchSummaries(ctx, users)
 	}
+	found.People = eachPersonOnce(found.People)
 	return found, err
+}
+
+// eachPersonOnce keeps the first row of a person who has both a hosted user and the API's.
+func eachPersonOnce(rows []queries.SearchSummariesRow) (people []queries.SearchSummariesRow) {
+	seen := map[string]bool{}
+	for _, row := range rows {
+		if !seen[row.User.ExternalID] {
+			people = append(people, row)
+		}
+		seen[row.User.ExternalID] = true
+	}
+	return people
 }
 
 func exactParams(query string) queries.SearchExactParams {

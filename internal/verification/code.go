@@ -3,7 +3,7 @@ package verification
 import (
 	"context"
 	"crypto/subtle"
-	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -11,12 +11,16 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
 
-// dailyGuessFactor times code_guesses wrong codes in a day turn a mailbox's codes off, so that
-// asking for fresh tokens buys a guesser little.
-const dailyGuessFactor = 3
+// guessPeriod is how long a wrong code counts against its mailbox.
+const guessPeriod = 24 * time.Hour
+
+// mailboxGuesses is how many wrong codes in that time lock a mailbox's codes, so that asking for
+// fresh tokens buys a guesser little.
+func mailboxGuesses(current *settings.Settings) int { return 3 * current.CodeGuesses }
 
 // ErrMalformedCode costs no guess, as it can't be right.
 var ErrMalformedCode = problem.New(problem.WrongCode, "A code has six digits.")
@@ -34,53 +38,110 @@ func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, t
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return Use{}, err
 		}
-		newest, err := tx.TokenNewest(ctx, id)
-		if postgres.NoRows(err) {
-			return Use{}, errNoCode
-		}
+		token, err := newestToken(ctx, tx.Queries, id)
 		if err != nil {
 			return Use{}, err
 		}
-		token := newest.Token
+		if token == nil {
+			return Use{}, errNoCode
+		}
 		record, now, err := get(ctx, tx.Queries, id)
 		if err != nil {
 			return Use{}, err
 		}
-		if use, err := s.earlierAnswer(ctx, tx, a, record, token, now); use.Replayed || err != nil {
+		if use, err := s.earlierAnswer(ctx, tx, a, record, *token, now); use.Replayed || err != nil {
 			return use, err
 		}
-		outcome, err := s.checkCode(ctx, tx, record, token, code, now)
+		outcome, err := s.checkCode(ctx, tx, record, *token, code, now)
 		if err != nil {
 			return Use{}, err
 		}
 		if outcome != queries.OutcomeLive {
-			return Use{Record: record, Outcome: outcome}, a.note(ctx, tx, token, outcome)
+			return Use{Record: record, Outcome: outcome}, a.note(ctx, tx, *token, outcome)
 		}
-		return s.consume(ctx, tx, a, token.TokenHash)
+		return s.spend(ctx, tx, a, token.TokenHash)
 	})
 }
 
 // checkCode returns OutcomeLive for the right code of a live token, and counts a wrong one.
 func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, record Record, token queries.Token, code string, now time.Time) (queries.Outcome, error) {
-	if state := linkState(token, now); state != queries.OutcomeLive {
-		return state, nil
-	}
-	credential, derivable := s.Keys.Derive(token.KeyID, token.ID)
-	if !derivable || !token.CodeExpiresAt.After(now) {
-		return queries.OutcomeTokenExpired, nil
-	}
 	current, err := s.Settings.Current(ctx, tx.Queries)
 	if err != nil {
 		return "", err
 	}
-	today, err := tx.StrikesCount(ctx, record.MailboxHash, 24*time.Hour)
+	if state := s.codeState(token, current, now); state != queries.OutcomeLive {
+		return state, nil
+	}
+	locked, err := mailboxLocked(ctx, tx.Queries, record, current)
 	switch {
 	case err != nil:
 		return "", err
-	case token.WrongGuesses >= current.CodeGuesses || today >= dailyGuessFactor*current.CodeGuesses:
+	case locked:
 		return queries.OutcomeCodeLocked, nil
-	case subtle.ConstantTimeCompare([]byte(code), []byte(credential.Code)) == 1:
+	case s.isCodeOf(token, code):
 		return queries.OutcomeLive, nil
 	}
-	return queries.OutcomeWrongCode, errors.Join(tx.TokenCountWrongGuess(ctx, token.TokenHash), tx.StrikeInsert(ctx, record.MailboxHash))
+	return queries.OutcomeWrongCode, countWrongCode(ctx, tx, record, []queries.Token{token})
+}
+
+// codeState is OutcomeLive while a token's right code would be taken.
+func (s *Service) codeState(token queries.Token, current *settings.Settings, now time.Time) queries.Outcome {
+	switch link := linkState(token, now); {
+	case link != queries.OutcomeLive:
+		return link
+	case !token.CodeExpiresAt.After(now) || !s.Keys.Has(token.KeyID):
+		return queries.OutcomeTokenExpired
+	case token.WrongGuesses >= current.CodeGuesses:
+		return queries.OutcomeCodeLocked
+	}
+	return queries.OutcomeLive
+}
+
+func (s *Service) isCodeOf(token queries.Token, code string) bool {
+	credential, derivable := s.Keys.Derive(token.KeyID, token.ID)
+	return derivable && subtle.ConstantTimeCompare([]byte(code), []byte(credential.Code)) == 1
+}
+
+func countWrongCode(ctx context.Context, tx *postgres.Tx, record Record, compared []queries.Token) error {
+	for _, token := range compared {
+		if err := tx.TokenCountWrongGuess(ctx, token.TokenHash); err != nil {
+			return fmt.Errorf("count a wrong code against its token: %w", err)
+		}
+	}
+	return tx.StrikeInsert(ctx, record.MailboxHash)
+}
+
+// CodesLocked reports whether a verification's page should stop asking for a code.
+func (s *Service) CodesLocked(ctx context.Context, record Record, current *settings.Settings) (bool, error) {
+	token, err := newestToken(ctx, s.DB.Queries, record.ID)
+	if err != nil {
+		return false, err
+	}
+	if record.Hosted() {
+		return signupLocked(ctx, s.DB.Queries, record, token, current)
+	}
+	if token != nil && token.WrongGuesses >= current.CodeGuesses {
+		return true, nil
+	}
+	return mailboxLocked(ctx, s.DB.Queries, record, current)
+}
+
+func mailboxLocked(ctx context.Context, q *queries.Queries, record Record, current *settings.Settings) (bool, error) {
+	wrong, err := q.StrikesCount(ctx, record.MailboxHash, guessPeriod)
+	if err != nil {
+		return false, fmt.Errorf("count the mailbox's wrong codes: %w", err)
+	}
+	return wrong >= mailboxGuesses(current), nil
+}
+
+// newestToken is nil for a verification that has had no mail.
+func newestToken(ctx context.Context, q *queries.Queries, id uuid.UUID) (*queries.Token, error) {
+	row, err := q.TokenNewest(ctx, id)
+	if postgres.NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the newest token: %w", err)
+	}
+	return &row.Token, nil
 }

@@ -3,6 +3,8 @@ package verification
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"strconv"
 	"time"
 
@@ -15,9 +17,9 @@ import (
 	"counterfoil/queries"
 )
 
-// browserReplayWindow is long enough for a double click or a retry, and too short for a form in
+// BrowserReplayWindow is long enough for a double click or a retry, and too short for a form in
 // the browser's history to open a session.
-const browserReplayWindow = time.Minute
+const BrowserReplayWindow = time.Minute
 
 // ErrUnknownToken is the refusal of a link that was never issued, or was cut short.
 var ErrUnknownToken = problem.New(problem.InvalidToken, "This is not a token of ours. It may have been cut short.")
@@ -34,8 +36,14 @@ type Use struct {
 	Record
 	Outcome  queries.Outcome
 	Replayed bool
-	// Result is set for a browser that confirmed a verification with a return URL.
+	// ProofSecret is for the cookie of a browser that confirmed. It gives the right to a fresh result.
+	ProofSecret string
+	// Result is what that browser brings to the return URL, if there is one.
 	Result string
+
+	token spentToken
+	// hasLinkedUser says that the person has both a hosted user and the API's.
+	hasLinkedUser bool
 }
 
 // ConfirmLink spends a link token. Of any number of callers, one gets OutcomeConfirmed.
@@ -50,7 +58,7 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 		if err := tx.LockByToken(ctx, hash); err != nil {
 			return Use{}, err
 		}
-		return s.consume(ctx, tx, a, hash)
+		return s.spend(ctx, tx, a, hash)
 	})
 }
 
@@ -70,21 +78,61 @@ func (s *Service) newAttempt(by Presenter, kind queries.UseKind, credential stri
 	return a
 }
 
+// outdatedSignupError rolls back the proof of a signup whose person has since moved to another address.
+type outdatedSignupError struct{ userID string }
+
+func (outdatedSignupError) Error() string { return "the signup's person has moved to another address" }
+
+// confirm runs the transaction of one presentation.
 func (s *Service) confirm(ctx context.Context, a attempt, work func(*postgres.Tx) (Use, error)) (use Use, err error) {
 	if err := checkKey(a.Key); err != nil {
 		return Use{}, err
 	}
-	err = s.DB.Transact(ctx, func(tx *postgres.Tx) error {
+	present := func(tx *postgres.Tx) error {
 		use, err = work(tx)
 		return err
-	})
-	if err == nil && !use.Replayed {
+	}
+	err = s.DB.Transact(ctx, present)
+	if outdated, ok := errors.AsType[outdatedSignupError](err); ok {
+		// Once the signup is cancelled, the same presentation gets an ordinary refusal.
+		if err := s.cancelOutdatedSignups(ctx, outdated.userID); err != nil {
+			return Use{}, err
+		}
+		err = s.DB.Transact(ctx, present)
+	}
+	if err != nil {
+		return Use{}, err
+	}
+	if use.hasLinkedUser {
+		s.tidyOutdatedSignups(ctx, use.User.ExternalID)
+	}
+	if !use.Replayed {
 		metrics.Confirmations.WithLabelValues(string(a.kind), string(use.Outcome)).Inc()
 	}
-	return use, err
+	return use, nil
 }
 
-// consume is the conditional update, and all that follows from winning it.
+// tidyOutdatedSignups follows a proof that has committed, so it must not fail the request. A signup
+// that it misses is cancelled when it is presented.
+func (s *Service) tidyOutdatedSignups(ctx context.Context, userID string) {
+	if err := s.cancelOutdatedSignups(ctx, userID); err != nil {
+		slog.WarnContext(ctx, "signups of an earlier address stay open", "error", err)
+	}
+}
+
+// spend consumes a token, and gives a winning browser its due.
+func (s *Service) spend(ctx context.Context, tx *postgres.Tx, a attempt, hash []byte) (Use, error) {
+	use, err := s.consume(ctx, tx, a, hash)
+	if err != nil {
+		return Use{}, err
+	}
+	if use.Outcome != queries.OutcomeConfirmed || use.Replayed || !a.Browser {
+		return use, nil
+	}
+	return s.grantBrowser(ctx, tx, use)
+}
+
+// consume is the conditional update, and what follows in the ledger from winning it.
 func (s *Service) consume(ctx context.Context, tx *postgres.Tx, a attempt, hash []byte) (Use, error) {
 	won, err := tx.TokenConsume(ctx, queries.TokenConsumeParams{
 		TokenHash: hash, CorrelationID: a.RequestID, Kind: a.kind, Method: queries.Method(a.kind), RequestHash: a.hash,
@@ -93,16 +141,28 @@ func (s *Service) consume(ctx context.Context, tx *postgres.Tx, a attempt, hash 
 		return s.refuse(ctx, tx, a, hash)
 	}
 	if err != nil {
-		return Use{}, err
+		return Use{}, fmt.Errorf("consume the token: %w", err)
 	}
-	use := Use{Record: Record{won.Verification, won.User}, Outcome: queries.OutcomeConfirmed}
-	if use.Result = s.resultFor(a, use.Record, won.TokenID); use.Result != "" {
-		err = tx.ResultInsert(ctx, queries.ResultInsertParams{
-			ResultHash: secret.Digest(use.Result), VerificationID: use.ID, TokenVersion: won.TokenVersion, ExpiresAt: use.VerifiedAt.Add(resultLifetime),
-		})
+	use := Use{
+		Record:        Record{won.Verification, won.User},
+		Outcome:       queries.OutcomeConfirmed,
+		token:         spentToken{id: won.TokenID, verification: won.Verification.ID, version: won.TokenVersion},
+		hasLinkedUser: won.HasLinkedUser,
 	}
-	if err = errors.Join(err, tallyProof(ctx, tx, use.Record)); err != nil || !won.HasEndpoints {
-		return use, err
+	if use.Hosted() && use.hasLinkedUser {
+		person, err := ReadPerson(ctx, tx.Queries, use.User.ExternalID)
+		if err != nil {
+			return Use{}, err
+		}
+		if hasLeft(person.apiEmail(), use.Address) {
+			return Use{}, outdatedSignupError{use.User.ExternalID}
+		}
+	}
+	if err := tallyProof(ctx, tx, use.Record); err != nil {
+		return Use{}, fmt.Errorf("count the proof: %w", err)
+	}
+	if !won.HasEndpoints {
+		return use, nil
 	}
 	return use, publishVerified(ctx, tx, use.Record)
 }
@@ -129,14 +189,22 @@ func (s *Service) earlierAnswer(ctx context.Context, tx *postgres.Tx, a attempt,
 		return Use{}, nil
 	}
 	first, err := postgres.Optional(tx.TokenUseFirst(ctx, record.ID, a.hash))
-	if first == nil || a.Browser && now.Sub(first.CreatedAt) > browserReplayWindow {
+	if first == nil || a.Browser && now.Sub(first.CreatedAt) > BrowserReplayWindow {
 		return Use{}, err
 	}
-	use := Use{Record: record, Outcome: first.Outcome, Replayed: true}
-	if use.Outcome == queries.OutcomeConfirmed {
-		use.Result = s.resultFor(a, record, token.ID)
+	if err := a.note(ctx, tx, token, queries.OutcomeReplayed); err != nil {
+		return Use{}, err
 	}
-	return use, a.note(ctx, tx, token, queries.OutcomeReplayed)
+	return s.repeat(ctx, tx, a, record, first.Outcome)
+}
+
+// repeat gives a retry the outcome of its first try.
+func (s *Service) repeat(ctx context.Context, tx *postgres.Tx, a attempt, record Record, outcome queries.Outcome) (Use, error) {
+	use := Use{Record: record, Outcome: outcome, Replayed: true}
+	if outcome == queries.OutcomeConfirmed && a.Browser {
+		return s.grantAgain(ctx, tx, use)
+	}
+	return use, nil
 }
 
 func (a attempt) note(ctx context.Context, tx *postgres.Tx, token queries.Token, outcome queries.Outcome) error {

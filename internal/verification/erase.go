@@ -2,53 +2,177 @@ package verification
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/webhook"
+	"counterfoil/queries"
 )
 
-// Erase deletes a person's records and keys. Blocks and the last day's send counts stay, as keyed
-// hashes. Erasing again changes nothing.
-func (s *Service) Erase(ctx context.Context, user uuid.UUID) error {
-	return s.DB.Transact(ctx, func(tx *postgres.Tx) error { return erase(ctx, tx, user, nil) })
+// Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
+// counts stay, as keyed hashes. Erasing again changes nothing.
+func (s *Service) Erase(ctx context.Context, userID string) error {
+	return s.DB.Transact(ctx, func(tx *postgres.Tx) error { return erase(ctx, tx, userID, nil) })
 }
 
-// EraseAsOperator also writes an audit row.
-func (s *Service) EraseAsOperator(ctx context.Context, user uuid.UUID, act audit.Act) error {
-	return s.once(ctx, act, audit.Erase, func(tx *postgres.Tx) error { return erase(ctx, tx, user, &act) })
-}
-
-func erase(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act *audit.Act) error {
-	if err := tx.LockUser(ctx, id); err != nil {
-		return err
-	}
-	user, err := postgres.Optional(tx.UserGet(ctx, id))
-	if user == nil {
-		return err
-	}
-	if act != nil {
-		verifications, err := tx.VerificationsOfUser(ctx, id)
-		if err != nil {
+// EraseAsOperator takes the id of either of the person's rows, and also writes an audit row.
+func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
+	return s.once(ctx, act, audit.Erase, func(tx *postgres.Tx) error {
+		user, err := postgres.Optional(tx.UserGet(ctx, row))
+		if user == nil {
 			return err
 		}
-		names := []string{user.ExternalID}
-		for _, v := range verifications {
+		return erase(ctx, tx, user.ExternalID, &act)
+	})
+}
+
+func erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) error {
+	rows, typos, err := lockForErasure(ctx, tx, userID)
+	if err != nil {
+		return err
+	}
+	own, err := tx.VerificationsOfUsers(ctx, rows)
+	if err != nil {
+		return fmt.Errorf("read the person's verifications: %w", err)
+	}
+	if len(own) == 0 {
+		return nil // nobody has this id, or another request erased them first
+	}
+	if act != nil {
+		names := []string{userID}
+		for _, v := range own {
 			names = append(names, v.Email)
 		}
 		if err := act.Without(names).Record(ctx, tx, audit.Erase, "a person", nil); err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(tx.CommandsDeleteOfUser(ctx, id), tx.AuditScrubUser(ctx, id), tx.UserDelete(ctx, id)); err != nil {
+	if err := eraseAttempts(ctx, tx, typos); err != nil {
 		return err
 	}
-	now, err := tx.Now(ctx)
+	if err := tx.CommandsDeleteOfVerifications(ctx, idsOf(own)); err != nil {
+		return fmt.Errorf("delete the person's commands: %w", err)
+	}
+	for _, row := range rows {
+		if err := tx.AuditScrubUser(ctx, row); err != nil {
+			return fmt.Errorf("scrub the audit log: %w", err)
+		}
+		if err := tx.UserDelete(ctx, row); err != nil {
+			return fmt.Errorf("delete the user: %w", err)
+		}
+	}
+	return publishErased(ctx, tx, userID)
+}
+
+// lockForErasure returns a person's rows, and the attempts that they mistyped and then corrected.
+// A mistyped address may be somebody else's own, so its user is locked but is not the person's.
+func lockForErasure(ctx context.Context, tx *postgres.Tx, userID string) (rows []uuid.UUID, typos []queries.Verification, err error) {
+	person, err := ReadPerson(ctx, tx.Queries, userID)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows = person.RowIDs()
+	if typos, err = tx.VerificationsCorrectedToUsers(ctx, rows); err != nil {
+		return nil, nil, fmt.Errorf("read the person's corrected attempts: %w", err)
+	}
+	if err := tx.LockUsers(ctx, slices.Concat(rows, usersOf(typos))); err != nil {
+		return nil, nil, fmt.Errorf("lock the person: %w", err)
+	}
+	return rows, typos, nil
+}
+
+// EraseUnverified is for the reader of a cancelled signup's mail. It deletes every hosted attempt at
+// that address that was never verified. For any other link it changes nothing.
+func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
+	link, err := s.Peek(ctx, pasted)
 	if err != nil {
 		return err
 	}
-	return webhook.Publish(ctx, tx, nil, webhook.Event{Type: webhook.UserErased, Timestamp: now, Data: webhook.Data{UserID: user.ExternalID}})
+	if !link.Hosted() || link.Status != queries.StatusCancelled {
+		return nil
+	}
+	return s.DB.Transact(ctx, func(tx *postgres.Tx) error {
+		users, err := tx.VerificationsHostedUsers(ctx, link.Address)
+		if err != nil {
+			return fmt.Errorf("find the address's hosted users: %w", err)
+		}
+		if err := tx.LockUsers(ctx, users); err != nil {
+			return fmt.Errorf("lock the address's hosted users: %w", err)
+		}
+		for _, user := range users {
+			if err := eraseUnverifiedOf(ctx, tx, user); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// eraseUnverifiedOf tells the app only if nothing is left of the person.
+func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) error {
+	user, err := postgres.Optional(tx.UserGet(ctx, row))
+	if user == nil {
+		return err
+	}
+	attempts, err := tx.VerificationsOfUsers(ctx, []uuid.UUID{row})
+	if err != nil {
+		return fmt.Errorf("read the user's verifications: %w", err)
+	}
+	attempts = slices.DeleteFunc(attempts, func(v queries.Verification) bool { return v.Status == queries.StatusVerified })
+	if err := eraseAttempts(ctx, tx, attempts); err != nil {
+		return err
+	}
+	left, err := ReadPerson(ctx, tx.Queries, user.ExternalID)
+	if err != nil {
+		return err
+	}
+	if len(left.RowIDs()) > 0 {
+		return nil
+	}
+	return publishErased(ctx, tx, user.ExternalID)
+}
+
+// eraseAttempts deletes unverified verifications, and any user who is left with none.
+func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
+	for _, v := range attempts {
+		if err := tx.WebhookMessagesDeleteOfVerification(ctx, v.UserID, v.ID); err != nil {
+			return fmt.Errorf("delete an attempt's webhooks: %w", err)
+		}
+		if err := tx.AuditScrubSubject(ctx, v.UserID, auditSubject(v.ID)); err != nil {
+			return fmt.Errorf("scrub the audit log: %w", err)
+		}
+	}
+	if err := tx.CommandsDeleteOfVerifications(ctx, idsOf(attempts)); err != nil {
+		return fmt.Errorf("delete the attempts' commands: %w", err)
+	}
+	if err := tx.VerificationsDeleteUnverified(ctx, idsOf(attempts)); err != nil {
+		return fmt.Errorf("delete the attempts: %w", err)
+	}
+	return tx.PruneEmptyUsers(ctx, usersOf(attempts))
+}
+
+func publishErased(ctx context.Context, tx *postgres.Tx, userID string) error {
+	now, err := tx.Now(ctx)
+	if err != nil {
+		return fmt.Errorf("read the time: %w", err)
+	}
+	return webhook.Publish(ctx, tx, nil, webhook.Event{Type: webhook.UserErased, Timestamp: now, Data: webhook.Data{UserID: userID}})
+}
+
+func idsOf(verifications []queries.Verification) (ids []uuid.UUID) {
+	for _, v := range verifications {
+		ids = append(ids, v.ID)
+	}
+	return ids
+}
+
+func usersOf(verifications []queries.Verification) (users []uuid.UUID) {
+	for _, v := range verifications {
+		users = append(users, v.UserID)
+	}
+	return users
 }

@@ -2,7 +2,6 @@ package verification
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"counterfoil/internal/postgres"
@@ -22,15 +21,22 @@ func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 	return s.withLink(ctx, pasted, func(*postgres.Tx, queries.Token, *Use) error { return nil })
 }
 
-// Decline is "this wasn't me". Any link of an open verification cancels it, an old one too.
-func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) (Use, error) {
-	return s.withLink(ctx, pasted, func(tx *postgres.Tx, token queries.Token, use *Use) (err error) {
+// Decline is "this wasn't me". Any link of an open verification cancels it, an old one too. A hosted
+// mail's reader can't tell one signup from another, so all open signups of the address end.
+func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) error {
+	_, err := s.withLink(ctx, pasted, func(tx *postgres.Tx, token queries.Token, use *Use) error {
 		if use.Open() {
-			use.Outcome, use.Status = queries.OutcomeDeclined, queries.StatusCancelled
-			err = cancel(ctx, tx, use.ID, queries.CancelCauseDeclined)
+			use.Outcome = queries.OutcomeDeclined
 		}
-		return errors.Join(err, attempt{Presenter: Presenter{Caller: caller}, kind: queries.UseKindDecline}.note(ctx, tx, token, use.Outcome))
+		if use.Status != queries.StatusVerified {
+			declined := func(v queries.Verification) bool { return use.Hosted() || v.ID == use.ID }
+			if err := cancelOpen(ctx, tx, use.UserID, queries.CancelCauseDeclined, declined); err != nil {
+				return err
+			}
+		}
+		return attempt{Presenter: Presenter{Caller: caller}, kind: queries.UseKindDecline}.note(ctx, tx, token, use.Outcome)
 	})
+	return err
 }
 
 func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgres.Tx, queries.Token, *Use) error) (use Use, err error) {

@@ -45,6 +45,7 @@ func (s *Service) queueMail(ctx context.Context, tx *postgres.Tx, r request, sta
 		ID: event, CommandID: receipt.CommandID, VerificationID: *state.VerificationID, TokenVersion: version,
 		MessageID: uuid.New(), Locale: *state.Locale, SettingsVersion: current.Version, CreatedAt: state.Now,
 		MailboxHash: state.MailboxHash, AddressHash: state.AddressHash, ClientHash: s.clientHash(r.Client), Origin: state.Origin, Ordinal: mails + 1,
+		MailboxGuesses: mailboxGuesses(current), GuessPeriod: guessPeriod,
 	}))
 }
 
@@ -75,8 +76,8 @@ func (s *Service) settleToken(ctx context.Context, tx *postgres.Tx, state *queri
 
 // reusable reports whether a token is young, and its link and its code both still work.
 func (s *Service) reusable(token *queries.Token, current *settings.Settings, now time.Time) bool {
-	return current.TokenPolicy == settings.Reuse && now.Sub(token.IssuedAt) < current.ReuseWindow && linkState(*token, now) == queries.OutcomeLive &&
-		token.CodeExpiresAt.After(now) && token.WrongGuesses < current.CodeGuesses && s.Keys.Has(token.KeyID)
+	return current.TokenPolicy == settings.Reuse && now.Sub(token.IssuedAt) < current.ReuseWindow &&
+		s.codeState(*token, current, now) == queries.OutcomeLive
 }
 
 func (s *Service) issueToken(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings, version int) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
 )
@@ -42,12 +43,23 @@ func (r Record) Open() bool {
 	return r.Status == queries.StatusPending || r.Status == queries.StatusExpired
 }
 
+// Hosted reports whether the verification began on the hosted signup form, and not by the API.
+func (r Record) Hosted() bool { return r.User.Origin == queries.OriginHosted }
+
+// WasCorrectedBack reports whether the person corrected this address to another and back, which
+// withdrew the mail that they had.
+func (s *Service) WasCorrectedBack(ctx context.Context, record Record) (bool, error) {
+	return s.DB.VerificationWasCorrectedBack(ctx, record.ID, record.Address)
+}
+
 // Receipts returns a verification's latest receipts, in the order they were written.
-func (s *Service) Receipts(ctx context.Context, id uuid.UUID) ([]Receipt, error) {
-	rows, err := s.DB.ReceiptsOfVerification(ctx, id, maxReceipts)
+func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error) {
+	rows, err := s.DB.ReceiptsOfVerification(ctx, record.ID, maxReceipts)
 	receipts := make([]Receipt, 0, len(rows))
 	for _, row := range slices.Backward(rows) {
-		receipts = append(receipts, s.receiptOf(row))
+		receipt := s.receiptOf(row)
+		receipt.suggest(address.Stored(record.Email))
+		receipts = append(receipts, receipt)
 	}
 	return receipts, err
 }
@@ -59,6 +71,8 @@ type Progress struct {
 	// LastPress is nil once retention has taken the receipts, and LastMail until a mail was due.
 	LastPress *queries.Receipt
 	LastMail  *queries.OutboxEvent
+	// LinkRevoked says that an operator has revoked the last mail's link and code.
+	LinkRevoked bool
 	// Next is what a press by this client would get now.
 	Next Verdict
 }
@@ -76,8 +90,12 @@ func (s *Service) Progress(ctx context.Context, id uuid.UUID, client netip.Addr)
 		if len(presses) > 0 {
 			p.LastPress = &presses[0]
 		}
-		if p.LastMail, err = postgres.Optional(tx.OutboxNewest(ctx, id)); err != nil {
+		mail, err := postgres.Optional(tx.OutboxNewest(ctx, id))
+		if err != nil {
 			return err
+		}
+		if mail != nil {
+			p.LastMail, p.LinkRevoked = &mail.OutboxEvent, mail.LinkRevoked
 		}
 		state, err := tx.SendStateRead(ctx, queries.SendStateReadParams{VerificationID: &id, ClientHash: s.clientHash(client), Origin: p.User.Origin})
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/queries"
 )
 
@@ -24,6 +25,17 @@ type Receipt struct {
 	EntryPoint         queries.EntryPoint   `json:"entry_point"`
 	SettingsVersion    int                  `json:"settings_version"`
 	CreatedAt          time.Time            `json:"created_at"`
+	SuggestedEmail     *string              `json:"suggested_email"`
+}
+
+// suggest adds the address that was probably meant, if this is the receipt of a create.
+func (r *Receipt) suggest(asked address.Address) {
+	if r.EntryPoint != queries.EntryPointAPICreate {
+		return
+	}
+	if meant, ok := asked.Suggestion(); ok {
+		r.SuggestedEmail = new(meant.String())
+	}
 }
 
 func (s *Service) receiptOf(row queries.Receipt) Receipt {

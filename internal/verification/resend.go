@@ -29,7 +29,7 @@ func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID,
 		fingerprint: s.Keys.OperatorResendFingerprint(id, override),
 		also: func(tx *postgres.Tx, user uuid.UUID) error {
 			act.Key = "" // the command holds the key
-			return act.Record(ctx, tx, action, "verification "+Reference(id), &user)
+			return act.Record(ctx, tx, action, auditSubject(id), &user)
 		},
 	})
 }

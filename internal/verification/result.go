@@ -3,9 +3,8 @@ package verification
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"time"
-
-	"github.com/google/uuid"
 
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -17,11 +16,39 @@ import (
 // resultLifetime covers a redirect and the app's call. The result is in a URL, so it is kept short.
 const resultLifetime = 5 * time.Minute
 
-func (s *Service) resultFor(a attempt, record Record, token uuid.UUID) string {
-	if !a.Browser || record.ReturnURL == "" {
-		return ""
+// issueResult makes a value the token's one result, and returns it. It returns "" if there is no
+// return URL to bring it to, or if the app could only be refused with it.
+func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Record, token spentToken, result string) (string, error) {
+	current, err := s.Settings.Current(ctx, tx.Queries)
+	if err != nil {
+		return "", err
 	}
-	return s.Keys.Result(token)
+	if current.IfListed(proven.ReturnURL) == "" {
+		return "", nil
+	}
+	_, err = tx.ResultReplace(ctx, queries.ResultReplaceParams{
+		ResultHash:     secret.Digest(result),
+		VerificationID: token.verification,
+		TokenVersion:   token.version,
+		ProvenID:       proven.ID,
+		Lifetime:       resultLifetime,
+	})
+	if err == nil {
+		return result, nil
+	}
+	if !postgres.NoRows(err) {
+		return "", fmt.Errorf("store the result: %w", err)
+	}
+
+	// The app has redeemed one. If that was this one, on the first half of a double click, its key lets it ask again.
+	redeemed, err := postgres.Optional(tx.ResultGet(ctx, secret.Digest(result)))
+	if err != nil {
+		return "", fmt.Errorf("read the redeemed result: %w", err)
+	}
+	if redeemed == nil || redeemed.RequestHash == nil {
+		return "", nil
+	}
+	return result, nil
 }
 
 // Redeem trades a result for its verification, once. The winner's key gets the same answer again.
@@ -36,18 +63,18 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 	hash := secret.Digest(text.Trim(result))
 	id, err := s.DB.ResultRedeem(ctx, keyHash, hash)
 	if replayed = postgres.NoRows(err); replayed {
-		var row queries.Result
+		var row queries.ResultGetRow
 		row, err = s.DB.ResultGet(ctx, hash)
 		switch {
 		case postgres.NoRows(err):
-			err = problem.New(problem.InvalidResult, "This is not a result of ours.")
+			err = problem.New(problem.InvalidResult, "This is not a result of ours, or a fresh one has replaced it.")
 		case err != nil:
 		case row.RedeemedAt == nil:
 			err = problem.New(problem.ResultExpired, "The result is more than five minutes old.")
 		case keyHash == nil || !bytes.Equal(row.RequestHash, keyHash):
 			err = problem.New(problem.ResultUsed, "The result was already redeemed.")
 		}
-		id = row.VerificationID
+		id = row.ProvenID
 	}
 	if err != nil {
 		return record, false, err

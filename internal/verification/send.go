@@ -72,6 +72,10 @@ func (s *Service) lockAndRead(ctx context.Context, tx *postgres.Tx, r request) (
 	read := queries.SendStateReadParams{RequestKey: r.Key, ClientHash: s.clientHash(r.Client), Origin: queries.OriginAPI}
 	if st := r.start; st != nil {
 		read.Origin, read.UserID, read.BrowserOwns = st.origin, st.user, st.browserOwns
+		read.Reverify = st.reverify
+		if st.origin == queries.OriginAPI {
+			read.APIUserID = &st.externalID
+		}
 		read.AddressHash, read.MailboxHash = s.Keys.AddressHash(st.address.Folded()), s.Keys.MailboxHash(st.address.Mailbox())
 		err = tx.LockUserAndMailbox(ctx, read.UserID, read.MailboxHash)
 	} else {
@@ -153,6 +157,9 @@ func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state 
 // record stores the command with its answer, and the receipt.
 func (s *Service) record(ctx context.Context, tx *postgres.Tx, r request, row queries.Receipt) (answer Answer, err error) {
 	answer = Answer{Receipt: s.receiptOf(row), Code: http.StatusAccepted}
+	if r.start != nil {
+		answer.Receipt.suggest(r.start.address)
+	}
 	if answer.Body, err = json.Marshal(answer.Receipt); err != nil {
 		return answer, err
 	}

@@ -3,7 +3,7 @@ package verification
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -24,9 +24,16 @@ var ErrSignupClosed = problem.New(problem.NotFound, "Public signup is turned off
 
 // Form is what starts a verification, as it was typed.
 type Form struct {
-	Email, Locale, ReturnURL, State string
+	Email  string
+	Locale string
 	// AcceptLanguage stands in for a missing Locale. It is no part of the fingerprint.
 	AcceptLanguage string
+
+	ReturnURL   string
+	ContinueURL string
+	State       string
+	// Reverify asks for proof of an address that is already verified. Only Create reads it.
+	Reverify bool
 }
 
 // Create starts or continues an API user's verification of an address, and cancels those of other addresses.
@@ -41,13 +48,14 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin, st.externalID, st.user = queries.OriginAPI, userID, s.Keys.APIUserID(userID)
-	return s.send(ctx, request{
-		Caller: caller, entry: queries.EntryPointAPICreate, start: st,
-		fingerprint: s.Keys.CreateFingerprint(secret.StartFields{
-			FoldedAddress: st.address.Folded(), ReturnURL: st.returnURL, State: st.state, Language: locale.Match(form.Locale),
-		}),
-	})
+	st.origin = queries.OriginAPI
+	st.user = s.Keys.APIUserID(userID)
+	st.externalID = userID
+	st.reverify = form.Reverify
+
+	fields := st.fingerprintFields()
+	fields.Language = locale.Match(form.Locale)
+	return s.send(ctx, request{Caller: caller, entry: queries.EntryPointAPICreate, start: st, fingerprint: s.Keys.CreateFingerprint(fields)})
 }
 
 // Signup starts a hosted verification, or continues the one for this address among those that the browser owns.
@@ -56,22 +64,31 @@ func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin, st.externalID, st.user = queries.OriginHosted, uuid.NewString(), s.Keys.HostedUserID(st.address.Folded())
+	st.origin = queries.OriginHosted
+	st.externalID = uuid.NewString()
 	st.browserOwns = browserOwns
-	return s.send(ctx, request{
-		Caller: caller, entry: queries.EntryPointSignup, start: st,
-		fingerprint: s.Keys.SignupFingerprint(secret.StartFields{FoldedAddress: st.address.Folded(), ReturnURL: st.returnURL, State: st.state}),
-	})
+	if st.user, st.isSuccessor, err = s.hostedUserFor(ctx, st.address); err != nil {
+		return Answer{}, err
+	}
+	return s.send(ctx, request{Caller: caller, entry: queries.EntryPointSignup, start: st, fingerprint: s.Keys.SignupFingerprint(st.fingerprintFields())})
 }
 
 // start is a parsed Form, and whose it is.
 type start struct {
-	origin                   queries.Origin
-	user                     uuid.UUID
-	externalID               string
-	browserOwns              []uuid.UUID
-	address                  address.Address
-	locale, returnURL, state string
+	origin queries.Origin
+	user   uuid.UUID
+	// externalID is the user_id, if the user turns out to be new.
+	externalID string
+	// isSuccessor says that an earlier hosted user of this address has moved to another.
+	isSuccessor bool
+	browserOwns []uuid.UUID
+
+	address     address.Address
+	locale      string
+	returnURL   string
+	continueURL string
+	state       string
+	reverify    bool
 }
 
 func parseForm(form Form) (*start, error) {
@@ -79,10 +96,26 @@ func parseForm(form Form) (*start, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckState(form.State); err != nil {
+		return nil, err
+	}
 	return &start{
-		address: parsed, returnURL: text.Trim(form.ReturnURL), state: form.State,
-		locale: cmp.Or(locale.Match(form.Locale), locale.Match(form.AcceptLanguage)),
-	}, CheckState(form.State)
+		address:     parsed,
+		locale:      cmp.Or(locale.Match(form.Locale), locale.Match(form.AcceptLanguage)),
+		returnURL:   text.Trim(form.ReturnURL),
+		continueURL: text.Trim(form.ContinueURL),
+		state:       form.State,
+	}, nil
+}
+
+func (st *start) fingerprintFields() secret.StartFields {
+	return secret.StartFields{
+		FoldedAddress: st.address.Folded(),
+		ReturnURL:     st.returnURL,
+		ContinueURL:   st.continueURL,
+		State:         st.state,
+		Reverify:      st.reverify,
+	}
 }
 
 // open makes sure of the user and the verification, and fills in state for a new one. It checks
@@ -91,28 +124,20 @@ func (st *start) open(ctx context.Context, tx *postgres.Tx, state *queries.SendS
 	if err := st.admit(current); err != nil {
 		return err
 	}
-	var err error
-	switch {
-	case !state.UserExists:
-		err = st.addUser(ctx, tx, state, sheet)
-	case st.origin == queries.OriginAPI:
-		err = st.cancelOtherAddresses(ctx, tx)
+	if state.UserExists && st.origin == queries.OriginAPI {
+		if err := cancelOtherAddresses(ctx, tx, st.user, st.address.Folded()); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
+	if state.BeganAsSignup {
+		return st.openAfterSignup(ctx, tx, state)
 	}
-	if state.VerificationID != nil {
-		state.Locale = new(cmp.Or(st.locale, *state.Locale))
-		return tx.VerificationContinue(ctx, queries.VerificationContinueParams{
-			ID: *state.VerificationID, Locale: st.locale, ReturnURL: st.returnURL, State: st.state,
-		})
+	if !state.UserExists {
+		if err := st.addUser(ctx, tx, state, sheet); err != nil {
+			return err
+		}
 	}
-	state.VerificationID, state.Locale = new(uuid.New()), &st.locale
-	return tx.VerificationInsert(ctx, queries.VerificationInsertParams{
-		ID: *state.VerificationID, UserID: st.user, Email: st.address.String(), Address: st.address.Folded(),
-		AddressHash: state.AddressHash, MailboxHash: state.MailboxHash,
-		Locale: st.locale, ReturnURL: st.returnURL, State: st.state, CreatedAt: state.Now,
-	})
+	return st.openVerification(ctx, tx, state)
 }
 
 func (st *start) admit(current *settings.Settings) error {
@@ -122,23 +147,84 @@ func (st *start) admit(current *settings.Settings) error {
 	if current.BlockDisposable && st.address.IsDisposable() {
 		return address.Disposable
 	}
-	return current.CheckReturnURL(st.returnURL)
+	return current.CheckWayBack(st.returnURL, st.continueURL)
 }
 
 func (st *start) addUser(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, sheet *tally.Sheet) error {
-	provider := st.address.Provider()
+	user := queries.UserInsertParams{
+		ID:              st.user,
+		Origin:          st.origin,
+		ExternalID:      st.externalID,
+		SettingsVersion: state.SettingsVersion,
+		Provider:        st.address.Provider(),
+		CreatedAt:       state.Now,
+	}
+	if st.isSuccessor {
+		user.SuccessorFor = state.AddressHash
+	}
 	sheet.Add(state.Now, tally.Funnel, tally.Started)
-	sheet.Add(state.Now, tally.StartedByVersion, strconv.Itoa(state.SettingsVersion))
-	sheet.Add(state.Now, tally.StartedByProvider, provider)
-	return tx.UserInsert(ctx, queries.UserInsertParams{
-		ID: st.user, Origin: st.origin, ExternalID: st.externalID, SettingsVersion: state.SettingsVersion, Provider: provider, CreatedAt: state.Now,
+	sheet.Add(state.Now, tally.StartedByVersion, strconv.Itoa(user.SettingsVersion))
+	sheet.Add(state.Now, tally.StartedByProvider, user.Provider)
+	return tx.UserInsert(ctx, user)
+}
+
+func (st *start) openVerification(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow) error {
+	if state.VerificationID != nil {
+		state.Locale = new(cmp.Or(st.locale, *state.Locale))
+		return tx.VerificationContinue(ctx, queries.VerificationContinueParams{
+			ID:          *state.VerificationID,
+			IsSignup:    st.origin == queries.OriginHosted,
+			Locale:      st.locale,
+			ReturnURL:   st.returnURL,
+			ContinueURL: st.continueURL,
+			State:       st.state,
+		})
+	}
+	state.VerificationID = new(uuid.New())
+	state.Locale = &st.locale
+	return tx.VerificationInsert(ctx, queries.VerificationInsertParams{
+		ID:          *state.VerificationID,
+		UserID:      st.user,
+		Email:       st.address.String(),
+		Address:     st.address.Folded(),
+		AddressHash: state.AddressHash,
+		MailboxHash: state.MailboxHash,
+		Locale:      st.locale,
+		ReturnURL:   st.returnURL,
+		ContinueURL: st.continueURL,
+		State:       st.state,
+		CreatedAt:   state.Now,
 	})
 }
 
-func (st *start) cancelOtherAddresses(ctx context.Context, tx *postgres.Tx) error {
-	others, err := tx.VerificationsPendingElsewhere(ctx, st.user, st.address.Folded())
-	for _, id := range others {
-		err = errors.Join(err, cancel(ctx, tx, id, queries.CancelCauseAddressChange))
+// openAfterSignup serves a create whose user_id came from a hosted signup. If it names the address
+// that the signup proved, it gets a copy of that proof, and so is already verified.
+func (st *start) openAfterSignup(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow) error {
+	person, err := ReadPerson(ctx, tx.Queries, st.externalID)
+	if err != nil {
+		return err
 	}
-	return err
+	if person.hosted == nil {
+		// Retention took the signup since the state was read.
+		return problem.New(problem.Unavailable, "This user was being deleted. Retry with the same key.")
+	}
+	if person.api == nil {
+		if err := tx.UserInsertLinked(ctx, st.user, person.hosted.ID); err != nil {
+			return fmt.Errorf("add the API's user: %w", err)
+		}
+	}
+	provenBySignup := person.apiEmail() == nil && isAddress(person.hosted.VerifiedEmail, st.address.Folded())
+	if !provenBySignup || st.reverify {
+		return st.openVerification(ctx, tx, state)
+	}
+
+	// The copy is a verification of its own, so that an open one keeps its link.
+	state.VerificationID = nil
+	if err := st.openVerification(ctx, tx, state); err != nil {
+		return err
+	}
+	if state.VerifiedAt, err = tx.VerificationCopyProof(ctx, person.hosted.ID, *state.VerificationID); err != nil {
+		return fmt.Errorf("copy the signup's proof: %w", err)
+	}
+	return nil
 }

@@ -21,6 +21,15 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error
 
 // VerifyManually takes an owner's word for the address. The method stays manual.
 func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Act) error {
+	record, err := s.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	// Before, since this may be such a signup. After, since this may be the new address.
+	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
+		return err
+	}
+	defer s.tidyOutdatedSignups(ctx, record.User.ExternalID)
 	return s.intervene(ctx, id, act, audit.VerifyManually, func(tx *postgres.Tx) error {
 		if err := errors.Join(tx.VerificationMarkManual(ctx, id), revokeToken(ctx, tx, id)); err != nil {
 			return err
@@ -48,9 +57,12 @@ func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, ac
 		case record.Status == queries.StatusCancelled:
 			return errCancelled
 		}
-		return errors.Join(act.Record(ctx, tx, action, "verification "+Reference(id), &record.UserID), work(tx))
+		return errors.Join(act.Record(ctx, tx, action, auditSubject(id), &record.UserID), work(tx))
 	})
 }
+
+// auditSubject names a verification in the audit log.
+func auditSubject(id uuid.UUID) string { return "verification " + Reference(id) }
 
 // Unblock lets mail go to an address again.
 func (s *Service) Unblock(ctx context.Context, addressHash []byte, act audit.Act) error {

@@ -31,7 +31,7 @@ func Spawn(t testing.TB, program string, variables []string, args ...string) *Pr
 	go func() { _ = p.cmd.Wait(); close(p.exited) }()
 	t.Cleanup(func() {
 		p.Stop(syscall.SIGKILL)
-		for _, sign := range []string{"DATA RACE", "panic:", `"msg":"request failed"`} {
+		for _, sign := range []string{"DATA RACE", "panic:", `"msg":"request failed"`, "a message is missing"} {
 			if _, rest, found := strings.Cut(p.Output(), sign); found {
 				t.Errorf("%s logged %s%.3000s", filepath.Base(program), sign, rest)
 			}

@@ -29,6 +29,12 @@ func (a API) Visitor(headers ...string) *Visitor {
 	return &Visitor{Headers: headers, Patience: patience, t: a.t, origin: a.URL, jar: Must(cookiejar.New(nil))(a.t)}
 }
 
+// WithoutCookies makes the visitor refuse every cookie.
+func (v *Visitor) WithoutCookies() *Visitor {
+	v.jar = nil
+	return v
+}
+
 // Operator returns a visitor who is signed in to the console with a role.
 func (a API) Operator(role string) *Visitor {
 	a.t.Helper()
@@ -49,6 +55,12 @@ func (v *Visitor) SignUp(email string) Page {
 	return v.Open("/signup").Submit("/signup", "email", email)
 }
 
+// SignUpFrom sends the signup form that an app linked to, with this query.
+func (v *Visitor) SignUpFrom(query, email string) Page {
+	v.t.Helper()
+	return v.Open("/signup?"+query).Submit("/signup", "email", email)
+}
+
 // Follow opens a mail's link, and presses Confirm.
 func (v *Visitor) Follow(mail Mail) Page {
 	v.t.Helper()
@@ -59,6 +71,8 @@ func (v *Visitor) Follow(mail Mail) Page {
 type Page struct {
 	Response
 	URL *url.URL
+	// Method is that of the last request. A browser can't reload or go Back to the answer to a POST.
+	Method string
 
 	visitor *Visitor
 }
@@ -76,9 +90,11 @@ func (v *Visitor) Do(method, target string, form url.Values, headers ...string) 
 		target = v.origin + target
 	}
 	request := newRequest(v.t, method, target, form.Encode(), slices.Concat([]string{"Content-Type", "application/x-www-form-urlencoded"}, v.Headers, headers))
-	page := Page{URL: request.URL, visitor: v}
+	page := Page{URL: request.URL, Method: method, visitor: v}
 	page.Response = Must(send(v.t, &http.Client{Jar: v.jar, Timeout: v.Patience, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
-		if page.URL, next.Close = next.URL, true; next.URL.Host != request.URL.Host {
+		page.URL, page.Method = next.URL, next.Method
+		next.Close = true
+		if next.URL.Host != request.URL.Host {
 			return http.ErrUseLastResponse
 		}
 		return nil
@@ -121,9 +137,11 @@ func Attribute(node *html.Node, name string) (string, bool) {
 }
 
 // Text is the words of the page's body.
-func (p Page) Text() string {
+func (p Page) Text() string { return textOf(p.Elements("body")[0]) }
+
+func textOf(root *html.Node) string {
 	var text strings.Builder
-	for node := range p.Elements("body")[0].Descendants() {
+	for node := range root.Descendants() {
 		if node.Type == html.TextNode {
 			text.WriteString(node.Data)
 		} else if !slices.Contains([]string{"strong", "code", "bdi"}, node.Data) {
@@ -188,6 +206,17 @@ func (p Page) Reload() Page {
 func (p Page) Link(part string) string {
 	for _, link := range p.Elements("a") {
 		if href, _ := Attribute(link, "href"); strings.Contains(href, part) {
+			return href
+		}
+	}
+	return ""
+}
+
+// LinkNamed returns the target of the link with these words, or "".
+func (p Page) LinkNamed(words string) string {
+	for _, link := range p.Elements("a") {
+		if textOf(link) == words {
+			href, _ := Attribute(link, "href")
 			return href
 		}
 	}

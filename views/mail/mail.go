@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Content is everything that a mail shows.
+// Content is everything that a mail shows. With no Code, it says nothing of one.
 type Content struct {
 	Language, Product, LogoURL string
 	Accent, OnAccent           string
@@ -23,10 +23,12 @@ type Content struct {
 
 // Text is the plain part. Each link has a line to itself, so that no program joins it to a word.
 func (c Content) Text() string {
-	return strings.Join([]string{
-		c.Opening, c.Button + ":\n" + c.Link, c.LinkNote, c.CodeLead + "\n" + c.Code, c.CodeNote,
-		c.NotYou + "\n" + c.DeclineLink, c.Help, "-- \n" + c.Product,
-	}, "\n\n") + "\n"
+	paragraphs := []string{c.Opening, c.Button + ":\n" + c.Link, c.LinkNote}
+	if c.Code != "" {
+		paragraphs = append(paragraphs, c.CodeLead+"\n"+c.Code, c.CodeNote)
+	}
+	paragraphs = append(paragraphs, c.NotYou+"\n"+c.DeclineLink, c.Help, "-- \n"+c.Product)
+	return strings.Join(paragraphs, "\n\n") + "\n"
 }
 
 // HTML is the rich part.

@@ -53,7 +53,7 @@ func (con *Console) mailShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	content := con.Composer.Content(promised, row.OutboxEvent.Locale, row.Origin, delivery.Masked)
+	content := con.Composer.ContentOf(row, promised, delivery.Masked)
 	web.SetPolicy(c, content.LogoURL, true)
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Mail(f, row, content) })
 }

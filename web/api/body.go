@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 	"regexp"
 	"strings"
 
@@ -44,6 +45,8 @@ func decode[Body any](raw []byte) (body Body, err error) {
 		return body, nil
 	case web.IsRefusal(err):
 		return body, err
+	case mismatched && mismatch.Type.Kind() == reflect.Bool:
+		return body, problem.New(problem.InvalidBody, "%s must be true or false.", mismatch.Field)
 	case mismatched && mismatch.Field != "":
 		return body, problem.New(problem.InvalidBody, "%s must be a string.", mismatch.Field)
 	case mismatched:

@@ -20,6 +20,7 @@ paths:
       description: |
         Needs a key. The same user and address continue the open verification, as a resend.
         Another address cancels the user's unverified verifications; the verified address stands until the new one is proven.
+        A user_id that a hosted signup generated continues that person.
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/RequestKey"
@@ -40,6 +41,8 @@ paths:
                 email: { type: string, description: As the person typed it. }
                 locale: { type: string, nullable: true, example: pt-BR, description: "A language tag. Without it, Accept-Language counts." }
                 return_url: { type: string, nullable: true, description: Where the browser goes after proof. It must match the return_urls setting. }
+                continue_url: { type: string, nullable: true, description: Where a browser with no result goes back to your app. It must match the return_urls setting. }
+                reverify: { type: boolean, nullable: true, description: "Send a mail though the address is already verified, which it stays meanwhile. The cooldown and budgets apply." }
                 state: { type: string, nullable: true, maxLength: 1024, description: Comes back in the return URL's query. }
                 client_ip: { $ref: "#/components/schemas/ClientIP" }
       responses:
@@ -164,7 +167,7 @@ paths:
     post:
       operationId: redeemResult
       summary: Trade the result in a return URL for its verification
-      description: Works once, within five minutes. With a key, the winner may ask again.
+      description: Works once, within five minutes. With a key, the winner may ask again. A fresh result voids the earlier one.
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/RequestKey"
@@ -262,6 +265,7 @@ components:
         retry_at: { type: string, format: date-time, nullable: true, description: When another mail may be due. Null if waiting won't help. }
         entry_point: { type: string, enum: [signup, page, dead_link, api_create, api_resend, console] }
         settings_version: { type: integer }
+        suggested_email: { type: string, nullable: true, description: "On a create's receipt, the address that was probably meant. An answer that 0.1.0 stored is replayed without it." }
         created_at: { type: string, format: date-time }
     VerificationSummary:
       type: object

@@ -9,12 +9,14 @@ import (
 )
 
 type createBody struct {
-	UserID    userID `json:"user_id"`
-	Email     string `json:"email"`
-	Locale    string `json:"locale"`
-	ReturnURL string `json:"return_url"`
-	State     string `json:"state"`
-	ClientIP  string `json:"client_ip"`
+	UserID      userID `json:"user_id"`
+	Email       string `json:"email"`
+	Locale      string `json:"locale"`
+	ReturnURL   string `json:"return_url"`
+	ContinueURL string `json:"continue_url"`
+	State       string `json:"state"`
+	Reverify    bool   `json:"reverify"`
+	ClientIP    string `json:"client_ip"`
 }
 
 func (a *API) create(c *fiber.Ctx) error {
@@ -26,8 +28,13 @@ func (a *API) create(c *fiber.Ctx) error {
 		return err
 	}
 	answer, err := a.Service.Create(c.UserContext(), caller, string(body.UserID), verification.Form{
-		Email: body.Email, Locale: body.Locale, ReturnURL: body.ReturnURL, State: body.State,
+		Email:          body.Email,
+		Locale:         body.Locale,
 		AcceptLanguage: c.Get(fiber.HeaderAcceptLanguage),
+		ReturnURL:      body.ReturnURL,
+		ContinueURL:    body.ContinueURL,
+		State:          body.State,
+		Reverify:       body.Reverify,
 	})
 	if err != nil {
 		return err

@@ -39,9 +39,9 @@ func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
 		return err
 	}
 	if mail != nil {
-		whole.Delivery = &mail.State
+		whole.Delivery = &mail.OutboxEvent.State
 	}
-	if whole.Receipts, err = a.Service.Receipts(c.UserContext(), record.ID); err != nil {
+	if whole.Receipts, err = a.Service.Receipts(c.UserContext(), record); err != nil {
 		return err
 	}
 	return c.JSON(whole)
@@ -64,7 +64,7 @@ func (a *API) cancel(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, err := a.Service.Cancel(c.UserContext(), id, queries.CancelCauseAPI)
+	record, err := a.Service.Cancel(c.UserContext(), id)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package pages
 
 import (
+	"errors"
+	"net/url"
+
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/secret"
 	"counterfoil/internal/verification"
 	"counterfoil/queries"
 	view "counterfoil/views/pages"
@@ -12,30 +14,77 @@ import (
 )
 
 func (p *Pages) declineShow(c *fiber.Ctx) error {
-	use, err := p.Service.Peek(c.UserContext(), c.Params("*"))
+	token, err := tokenInPath(c)
 	if err != nil {
 		return err
 	}
-	return p.showDecline(c, use)
+	use, err := p.Service.Peek(c.UserContext(), token)
+	if err != nil {
+		return err
+	}
+	if use.Status == queries.StatusVerified {
+		tooLate := view.Message{Tone: ui.Warn, Title: "used_title", Body: "decline_late_body"}
+		return p.showVerified(c.Status(fiber.StatusGone), use.Record, tooLate)
+	}
+
+	frame := p.frameOf(c, use.Record)
+	if use.Open() {
+		return web.Render(c, view.Say(frame, view.Message{Tone: ui.Plain, Title: "decline_title", Body: "decline_body", Ways: []view.Way{
+			{Label: "decline_button", Action: declinePath(token)},
+			{Label: "decline_was_me", Link: linkPath(token)},
+		}}))
+	}
+	message := p.cancelledMessage(c, use.Record)
+	if use.Hosted() {
+		message.Ways = append(message.Ways, view.Way{
+			Label:  "decline_erase_button",
+			Hint:   "decline_erase_hint",
+			Action: declinePath(token) + "/erase",
+			Fields: url.Values{"locale": {frame.Language}},
+			Danger: true,
+		})
+	}
+	return web.Render(c, view.Say(frame, message))
 }
 
 func (p *Pages) decline(c *fiber.Ctx) error {
-	use, err := p.Service.Decline(c.UserContext(), web.Caller(c), c.Params("*"))
+	token, err := tokenInPath(c)
 	if err != nil {
 		return err
 	}
-	return p.showDecline(c, use)
+	err = p.Service.Decline(c.UserContext(), web.Caller(c), token)
+	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
+		return err
+	}
+	return web.SeeOther(c, declinePath(token))
 }
 
-func (p *Pages) showDecline(c *fiber.Ctx, use verification.Use) error {
-	token, _ := secret.ParseLink(c.Params("*"))
-	message := view.Message{Tone: ui.Plain, Title: "decline_title", Body: "decline_body", Action: "/decline/" + token, Button: "decline_button"}
-	switch use.Status {
-	case queries.StatusCancelled:
-		message = cancelled
-	case queries.StatusVerified:
-		message = view.Message{Tone: ui.Warn, Title: "used_title", Body: "decline_late_body"}
-		c.Status(fiber.StatusGone)
+func (p *Pages) declineErase(c *fiber.Ctx) error {
+	token, err := tokenInPath(c)
+	if err != nil {
+		return err
 	}
-	return web.Render(c, view.Say(p.frameOf(c, use.Record), message))
+	// A second press finds the link gone.
+	err = p.Service.EraseUnverified(c.UserContext(), token)
+	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
+		return err
+	}
+	return web.SeeOther(c, p.inSameLanguage(c, declinePath(token)+"/erased"))
+}
+
+// declineErasedShow reads the same whether or not the address also has a verified signup.
+func (p *Pages) declineErasedShow(c *fiber.Ctx) error {
+	token, err := tokenInPath(c)
+	if err != nil {
+		return err
+	}
+	_, err = p.Service.Peek(c.UserContext(), token)
+	if err == nil {
+		return web.SeeOther(c, declinePath(token))
+	}
+	if !errors.Is(err, verification.ErrUnknownToken) {
+		return err
+	}
+	message := view.Message{Tone: ui.Good, Title: "decline_erased_title", Body: "decline_erased_body", Ways: p.waysFromNowhere(c)}
+	return web.Render(c, view.Say(p.frame(c, ""), message))
 }

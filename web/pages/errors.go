@@ -1,46 +1,77 @@
 package pages
 
 import (
-	"errors"
+	"net/url"
+	"path"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/address"
-	"counterfoil/internal/locale"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/verification"
 	view "counterfoil/views/pages"
 	"counterfoil/views/ui"
 	"counterfoil/web"
 )
 
+// errorPage reads neither the session nor the database, since either may be what failed.
 func (p *Pages) errorPage(c *fiber.Ctx, refusal web.Problem) error {
-	message := view.Message{Tone: ui.Bad, Title: "refused_title", Body: "refused_body", Detail: refusal.Detail}
+	message := view.Message{Tone: ui.Bad, Ways: p.waysFromNowhere(c)}
 	switch refusal.Code {
 	case problem.InvalidToken:
-		message = view.Message{Tone: ui.Bad, Title: "unknown_title", Body: "unknown_body", StartAgain: true}
-	case problem.VerificationCancelled:
-		message = cancelled
-	case problem.InvalidReturnURL, problem.InvalidField:
-		message.Title, message.Body = "misdirected_title", "misdirected_body"
-	case problem.NotFound:
-		message = view.Message{Tone: ui.Bad, Title: "not_found_title", Body: "not_found_body", StartAgain: true}
-		if refusal.Detail == errElsewhere.Error() {
-			message.Title, message.Body = "elsewhere_title", "elsewhere_body"
+		message.Title, message.Body = "unknown_title", "unknown_body"
+		if _, err := tokenInPath(c); err == nil {
+			message.Body = "gone_body"
 		}
+	case problem.InvalidReturnURL, problem.InvalidField:
+		message.Title, message.Body, message.Detail = "misdirected_title", "misdirected_body", refusal.Detail
+	case problem.NotFound, problem.MethodNotAllowed:
+		message.Title, message.Body = "not_found_title", "not_found_body"
+	case problem.HeadersTooLarge:
+		// An empty link loads the same URL again.
+		message = view.Message{Tone: ui.Warn, Title: "cookies_title", Body: "cookies_body", Ways: []view.Way{{Label: "try_again"}}}
 	case problem.RateLimited:
-		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body"}
+		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body", Ways: repeatRequest(c)}
 	case problem.Unavailable, problem.Internal:
-		message = view.Message{Tone: ui.Warn, Title: "fault_title", Body: "fault_body", Detail: "request " + refusal.RequestID.String()}
+		message = view.Message{Tone: ui.Warn, Title: "fault_title", Body: "fault_body", Ways: repeatRequest(c)}
+		message.Detail = "request " + refusal.RequestID.String()
+	default:
+		// Never the form itself: it may have come from another site.
+		message.Title, message.Body, message.Detail = "refused_title", "refused_body", refusal.Detail
+		message.Ways = []view.Way{{Label: "try_again", Link: pageOfForm(c)}}
 	}
 	return web.Render(c, view.Say(p.frame(c, ""), message))
 }
 
-var cancelled = view.Message{Tone: ui.Plain, Title: "cancelled_title", Body: "cancelled_body"}
-
-// addressError is why an address was refused, or "" if err is about something else.
-func addressError(printer locale.Printer, err error) string {
-	if cause, ok := errors.AsType[address.Cause](err); ok {
-		return printer.T("address_" + string(cause))
+// repeatRequest offers the same request again. A form keeps what was typed, and its key.
+func repeatRequest(c *fiber.Ctx) []view.Way {
+	way := view.Way{Label: "try_again"}
+	if c.Method() == fiber.MethodPost {
+		way.Action = path.Clean(c.Path())
+		way.Fields = url.Values{}
+		for name := range c.Request().PostArgs().All() {
+			way.Fields.Set(web.Storable(string(name)), web.Field(c, string(name)))
+		}
 	}
-	return ""
+	return []view.Way{way}
+}
+
+// pageOfForm is the page that has the form which this request posts to.
+func pageOfForm(c *fiber.Ctx) string {
+	// Clean also keeps a path that begins with two slashes from naming another site.
+	action := path.Clean(c.Path())
+	switch {
+	case action == signupPath:
+		return signupLink(signupForm(c))
+	case action == resendPath:
+		id, _ := web.ID(web.Field(c, "verification_id"))
+		return verification.PagePath(id)
+	case strings.HasPrefix(action, accountPath):
+		return accountPath
+	}
+	switch path.Base(action) {
+	case "code", "correct", "resend", "erase":
+		return path.Dir(action)
+	}
+	return action
 }

@@ -1,23 +1,31 @@
 // Package pages serves the person who verifies. Every page works without script.
+//
+// Two rules hold for all of them. A form's post ends in a redirect, also when it is refused, so that
+// reload and Back always find a page. And each page that ends a journey offers a way on.
 package pages
 
 import (
-	"cmp"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/locale"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
-	view "counterfoil/views/pages"
 	"counterfoil/web"
 )
 
-// readsPerWrite allows for waiting pages, each of which asks for its status 30 times a minute.
-const readsPerWrite = 5
+const (
+	// readsPerWrite allows for waiting pages, each of which asks for its status 30 times a minute.
+	readsPerWrite   = 5
+	sessionLifetime = 7 * 24 * time.Hour
+
+	signupPath  = "/signup"
+	resendPath  = "/verification-email/resend"
+	accountPath = "/account"
+	erasePath   = "/account/erase"
+)
 
 // Pages holds what the handlers call.
 type Pages struct {
@@ -36,84 +44,82 @@ type Pages struct {
 
 // Register adds the routes. It comes last, as it answers whatever no other route does.
 func (p *Pages) Register(app *fiber.App) {
-	origin := p.Service.PublicURL
-	p.sessions = web.NewSessions(p.Service.DB, "counterfoil_session", "/", 7*24*time.Hour, strings.HasPrefix(origin, "https:"))
+	p.sessions = web.NewSessions(p.Service.DB, "counterfoil_session", "/", sessionLifetime, p.overHTTPS())
 	p.known.Store(settings.Defaults())
+	web.LongHeadersAs(app, p.errorPage)
 	app.Get("/brand.css", brandSheet)
 	app.Use(func(c *fiber.Ctx) error {
-		if strings.HasPrefix(c.Path(), "/v1/") {
+		if web.IsAPI(c.Path()) {
 			return c.Next()
 		}
 		return web.ErrorsAs(p.errorPage)(c)
-	}, web.Browser(origin))
+	}, web.Browser(p.Service.PublicURL))
 
 	reads, writes := web.Flood(readsPerWrite*p.Rate), web.Flood(p.Rate)
-	route := func(method, path string, limit, handler fiber.Handler) {
-		app.Add(method, path, limit, p.sessions.Handle, p.loadSettings, handler)
-		if method == fiber.MethodGet {
-			app.Head(path, limit, p.sessions.Handle, p.loadSettings, handler)
-		}
+	get := func(path string, limit, handler fiber.Handler) {
+		app.Get(path, limit, p.sessions.Handle, p.loadSettings, p.loadAccount, handler)
 	}
-	app.Get("/", func(c *fiber.Ctx) error { return web.SeeOther(c, "/signup") })
-	route(fiber.MethodGet, "/signup", reads, p.signupShow)
-	route(fiber.MethodPost, "/signup", writes, p.signup)
-	route(fiber.MethodGet, "/verifications/:id", reads, p.waitingShow)
-	route(fiber.MethodGet, "/verifications/:id/status", reads, p.waitingStatus)
-	route(fiber.MethodPost, "/verifications/:id/code", writes, p.codeConfirm)
-	route(fiber.MethodPost, "/verifications/:id/correct", writes, p.correct)
-	route(fiber.MethodPost, "/verification-email/resend", writes, p.resend)
-	route(fiber.MethodPost, "/verify/:token/resend", writes, p.linkResend)
+	post := func(path string, handler fiber.Handler) {
+		app.Post(path, writes, p.sessions.Handle, p.loadSettings, handler)
+	}
+
+	app.Get("/", func(c *fiber.Ctx) error { return web.SeeOther(c, signupPath) })
+	get(signupPath, reads, p.signupShow)
+	post(signupPath, p.signup)
+
+	app.Get("/verifications/:id/status", reads, p.sessions.Handle, p.byID(p.waitingStatus))
+	get("/verifications/:id", reads, p.byID(p.waitingShow))
+	post("/verifications/:id/code", p.byID(p.codeConfirm))
+	post("/verifications/:id/correct", p.byID(p.correct))
+	get("/verifications/:id/continue", reads, p.continueShow)
+	post("/verifications/:id/continue", p.continueToApp)
+	post(resendPath, p.resend)
+
+	post("/verify/:token/resend", p.byLink(p.linkResend))
+	app.Get("/verify/:token/waiting/status", reads, p.byLink(p.waitingStatus))
+	get("/verify/:token/waiting", reads, p.byLink(p.waitingShow))
+	post("/verify/:token/waiting/code", p.byLink(p.codeConfirm))
+	get("/verify/:token/outcome", reads, p.linkOutcome)
 	// A wildcard, since mail programs cut links short and add to them. A visit is a row too.
-	route(fiber.MethodGet, "/verify/*", writes, p.linkShow)
-	route(fiber.MethodPost, "/verify/*", writes, p.linkConfirm)
-	route(fiber.MethodGet, "/decline/*", reads, p.declineShow)
-	route(fiber.MethodPost, "/decline/*", writes, p.decline)
-	route(fiber.MethodGet, "/account", reads, p.accountShow)
-	route(fiber.MethodPost, "/account/erase", writes, p.accountErase)
-	route(fiber.MethodPost, "/account/signout", writes, p.signOut)
+	get("/verify/*", writes, p.linkShow)
+	post("/verify/*", p.linkConfirm)
+
+	post("/decline/:token/erase", p.declineErase)
+	get("/decline/:token/erased", reads, p.declineErasedShow)
+	get("/decline/*", reads, p.declineShow)
+	post("/decline/*", p.decline)
+
+	get(accountPath, reads, p.accountShow)
+	post(erasePath, p.accountErase)
+	get(erasePath+"/:id?", reads, p.accountErasureShow)
+	post("/account/signout", p.signOut)
 }
 
-type settingsLocal struct{}
+func (p *Pages) overHTTPS() bool { return strings.HasPrefix(p.Service.PublicURL, "https:") }
 
-func (p *Pages) loadSettings(c *fiber.Ctx) error {
-	current, err := p.Service.Settings.Current(c.UserContext(), p.Service.DB.Queries)
-	if err != nil {
-		return err
+// setCookie is for the cookies beside the session's. A lifetime of 0 deletes one.
+func (p *Pages) setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
+	cookie := fiber.Cookie{
+		Name:     name,
+		Value:    value,
+		Path:     path,
+		MaxAge:   int(lifetime / time.Second),
+		Secure:   p.overHTTPS(),
+		HTTPOnly: true,
+		SameSite: fiber.CookieSameSiteLaxMode,
 	}
-	p.known.Store(current)
-	c.Locals(settingsLocal{}, current)
-	return c.Next()
-}
-
-func (p *Pages) settings(c *fiber.Ctx) *settings.Settings {
-	current, _ := c.Locals(settingsLocal{}).(*settings.Settings)
-	return cmp.Or(current, p.known.Load())
-}
-
-// frame speaks a verification's language if it has one, and else the browser's.
-func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
-	s := p.settings(c)
-	printer := locale.In(cmp.Or(language, locale.Match(web.Field(c, "locale")), locale.Match(c.Get(fiber.HeaderAcceptLanguage))))
-	c.Set(fiber.HeaderContentLanguage, printer.Language)
-	web.SetPolicy(c, s.LogoURL, false)
-	return view.Frame{
-		Printer: printer, Product: s.ProductName, LogoURL: s.LogoURL, Support: cmp.Or(s.SupportAddress, p.Sender),
-		Accent: s.AccentColor[1:], SignupOpen: s.PublicSignup, Inbox: p.Inbox,
+	if lifetime == 0 {
+		cookie.Expires = time.Unix(1, 0)
 	}
+	c.Cookie(&cookie)
 }
 
-func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
-	frame := p.frame(c, record.Locale)
-	frame.Reference = verification.Reference(record.ID)
-	return frame
-}
-
-// brandSheet turns a colour into a style sheet, as the content policy allows no inline style.
-func brandSheet(c *fiber.Ctx) error {
-	brand, err := settings.Parse(settings.Values{"accent_color": c.Query("accent")})
-	if err != nil {
-		return err
+// caller takes the key from a header, else from the form.
+func caller(c *fiber.Ctx) (verification.Caller, error) {
+	caller := web.Caller(c)
+	key, err := web.HeaderKey(c)
+	if caller.Key = key; key == "" {
+		caller.Key = web.Field(c, "request_key")
 	}
-	web.CacheForever(c)
-	return c.Type("css").SendString(":root{--accent:" + brand.AccentColor + ";--on-accent:" + brand.OnAccent() + "}\n")
+	return caller, err
 }

@@ -1,63 +1,103 @@
 package pages
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
-	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	"counterfoil/web"
 )
 
-// A session holds ids only, so erasure need not find it.
+// A session holds ids only, so erasure need not find it. Each list has its newest id last.
 const (
-	// ownsKey lists the signups that this browser began, the newest last.
+	// ownsKey lists the signups that this browser began.
 	ownsKey = "owns"
-	// accountKey is the verification whose link or code this browser presented.
+	// accountKey is the signup whose link or code this browser last presented.
 	accountKey = "account"
-	maxOwned   = 20
+	// earlierAccountsKey lists those before it, whose pages may still be open in other tabs.
+	earlierAccountsKey = "earlier_accounts"
+	maxListed          = 20
 )
 
-// errElsewhere also stands for an unknown id, so that the two can't be told apart.
-var errElsewhere = problem.New(problem.NotFound, "There is no such verification for this browser.")
+func (p *Pages) owned(c *fiber.Ctx) []uuid.UUID { return p.readList(c, ownsKey) }
 
-func (p *Pages) owned(c *fiber.Ctx) (ids []uuid.UUID) {
-	for id := range slices.Chunk(p.sessions.GetBytes(c.UserContext(), ownsKey), len(uuid.Nil)) {
+func (p *Pages) owns(c *fiber.Ctx, id uuid.UUID) bool { return slices.Contains(p.owned(c), id) }
+
+// own lets this browser see a signup's waiting page.
+func (p *Pages) own(c *fiber.Ctx, id uuid.UUID) error {
+	if err := p.renew(c); err != nil {
+		return err
+	}
+	p.addToList(c, ownsKey, id)
+	return nil
+}
+
+// signIn lets this browser see the account of a signup that it has proven.
+func (p *Pages) signIn(c *fiber.Ctx, id uuid.UUID) error {
+	if err := p.renew(c); err != nil {
+		return err
+	}
+	if earlier, err := web.ID(p.sessions.GetString(c.UserContext(), accountKey)); err == nil {
+		p.addToList(c, earlierAccountsKey, earlier)
+	}
+	p.sessions.Put(c.UserContext(), accountKey, id.String())
+	return nil
+}
+
+// renew comes before each new right, so that a cookie that someone planted doesn't gain it.
+func (p *Pages) renew(c *fiber.Ctx) error {
+	return p.sessions.RenewWithGrace(c.UserContext(), verification.BrowserReplayWindow)
+}
+
+// accounts are the signups that this browser is signed in for.
+func (p *Pages) accounts(c *fiber.Ctx) []uuid.UUID {
+	newest, err := web.ID(p.sessions.GetString(c.UserContext(), accountKey))
+	if err != nil {
+		return nil
+	}
+	return append(p.readList(c, earlierAccountsKey), newest)
+}
+
+type accountLocal struct{}
+
+// loadAccount finds the newest of this browser's accounts that still stands.
+func (p *Pages) loadAccount(c *fiber.Ctx) error {
+	for _, id := range slices.Backward(p.accounts(c)) {
+		record, err := p.Service.Account(c.UserContext(), id)
+		if errors.Is(err, verification.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		c.Locals(accountLocal{}, &record)
+		break
+	}
+	return c.Next()
+}
+
+// account is what loadAccount found, or nil.
+func account(c *fiber.Ctx) *verification.Record {
+	record, _ := c.Locals(accountLocal{}).(*verification.Record)
+	return record
+}
+
+func (p *Pages) readList(c *fiber.Ctx, key string) (ids []uuid.UUID) {
+	for id := range slices.Chunk(p.sessions.GetBytes(c.UserContext(), key), len(uuid.Nil)) {
 		ids = append(ids, uuid.UUID(id))
 	}
 	return ids
 }
 
-func (p *Pages) owns(c *fiber.Ctx, id uuid.UUID) bool { return slices.Contains(p.owned(c), id) }
-
-func (p *Pages) own(c *fiber.Ctx, id uuid.UUID) {
-	ids := append(slices.DeleteFunc(p.owned(c), func(other uuid.UUID) bool { return other == id }), id)
+func (p *Pages) addToList(c *fiber.Ctx, key string, id uuid.UUID) {
+	ids := slices.DeleteFunc(p.readList(c, key), func(other uuid.UUID) bool { return other == id })
+	ids = append(ids, id)
 	var packed []byte
-	for _, id := range ids[max(0, len(ids)-maxOwned):] {
+	for _, id := range ids[max(0, len(ids)-maxListed):] {
 		packed = append(packed, id[:]...)
 	}
-	p.sessions.Put(c.UserContext(), ownsKey, packed)
-}
-
-// mine returns a verification if this browser may act on it. An API verification's id is enough.
-func (p *Pages) mine(c *fiber.Ctx, typedID string) (verification.Record, error) {
-	id, _ := web.ID(typedID)
-	record, err := p.Service.Get(c.UserContext(), id)
-	if web.IsRefusal(err) || err == nil && record.User.Origin == queries.OriginHosted && !p.owns(c, id) {
-		return record, errElsewhere
-	}
-	return record, err
-}
-
-// caller takes the key from a header, else from the form.
-func caller(c *fiber.Ctx) (verification.Caller, error) {
-	caller := web.Caller(c)
-	key, err := web.HeaderKey(c)
-	if caller.Key = key; key == "" {
-		caller.Key = web.Field(c, "request_key")
-	}
-	return caller, err
+	p.sessions.Put(c.UserContext(), key, packed)
 }

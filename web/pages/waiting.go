@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
-	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/verification"
@@ -14,64 +13,112 @@ import (
 	"counterfoil/web"
 )
 
-// slowMail is when a mail that no worker has tried counts as delayed.
-const slowMail = 15 * time.Second
+const (
+	// slowMail is when a mail that no worker has tried counts as delayed.
+	slowMail = 15 * time.Second
+	// recentPress is how long the page explains a suppressed press whose reason has since passed.
+	recentPress = time.Minute
+)
 
-func (p *Pages) waitingShow(c *fiber.Ctx) error {
-	record, err := p.mine(c, c.Params("id"))
-	if err != nil {
-		return err
-	}
-	return p.showWaiting(c, record.ID, view.Waiting{})
-}
-
-func (p *Pages) waitingStatus(c *fiber.Ctx) error {
-	record, err := p.mine(c, c.Params("id"))
-	if err != nil {
-		return err
-	}
-	progress, err := p.Service.Progress(c.UserContext(), record.ID, web.Caller(c).Client)
+func (p *Pages) waitingStatus(c *fiber.Ctx, a access) error {
+	progress, err := p.Service.Progress(c.UserContext(), a.ID, web.Caller(c).Client)
 	if err != nil {
 		return err
 	}
 	return c.JSON(map[string]view.Phase{"phase": phaseOf(progress)})
 }
 
-// showWaiting fills in the page around what w holds of a refused form.
-func (p *Pages) showWaiting(c *fiber.Ctx, id uuid.UUID, w view.Waiting) error {
-	progress, err := p.Service.Progress(c.UserContext(), id, web.Caller(c).Client)
+func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
+	progress, err := p.Service.Progress(c.UserContext(), a.ID, web.Caller(c).Client)
 	if err != nil {
 		return err
 	}
-	frame := p.frameOf(c, progress.Record)
-	w.Hosted = progress.User.Origin == queries.OriginHosted
-	switch w.Phase = phaseOf(progress); w.Phase {
-	case view.Verified:
-		// Waiting gains nothing, so a stranger's signup can't ride on the owner's click.
-		return web.Render(c, view.Say(frame, view.Message{Tone: ui.Good, Title: "verified_title", Body: "verified_body"}))
-	case view.Cancelled:
-		message := cancelled
-		message.StartAgain = w.Hosted
-		return web.Render(c, view.Say(frame, message))
+	refused := readRefusal(c)
+	if !progress.Open() {
+		// Back may lead to an earlier refusal, such as of a wrong code, which no longer holds.
+		if c.Response().StatusCode() != fiber.StatusGone {
+			c.Status(fiber.StatusOK)
+		}
+		return p.showFinished(c, progress.Record)
 	}
-	w.ID, w.Path, w.Email = id.String(), verification.PagePath(id), address.Display(progress.Email)
-	w.Blocked = progress.Next.Reason == queries.ReasonBlocked
-	// A mailbox that doesn't exist has no code in it.
-	w.HasCode = progress.LastMail != nil && (w.Phase != view.Undelivered || !w.Blocked)
+
+	w := waitingOf(progress, a)
+	w.AppLink = p.appLink(c, progress.Record)
+	if a.link == "" {
+		p.offerCorrection(c, &w, progress.Record)
+	}
+	if err := p.offerCode(c, &w, progress); err != nil {
+		return err
+	}
+	if w.Phase == view.Unsent && a.Hosted() {
+		if w.MailWithdrawn, err = p.Service.WasCorrectedBack(c.UserContext(), progress.Record); err != nil {
+			return err
+		}
+	}
+	frame := p.frameOf(c, progress.Record)
+	switch refused.field {
+	case codeField:
+		w.Code, w.CodeError = refused.typed, frame.T(refused.message)
+	case emailField:
+		w.Correction, w.CorrectionError = refused.typed, frame.T(refused.message)
+	case wholeForm:
+		w.Press, w.PressTone = refused.message, ui.Bad
+	}
+	return web.Render(c, view.Wait(frame, w))
+}
+
+// waitingOf says where the mail stands, and when another can be sent.
+func waitingOf(progress verification.Progress, a access) view.Waiting {
+	w := view.Waiting{
+		Path:    a.path,
+		Phase:   phaseOf(progress),
+		Blocked: progress.Next.Reason == queries.ReasonBlocked,
+	}
+	if a.link == "" {
+		w.ID, w.Email, w.ResendAction = a.ID.String(), address.Display(a.Email), resendPath
+	} else {
+		w.ResendAction = a.link + "/resend"
+	}
 	if !progress.Next.Sends() {
 		w.Wait = progress.Next.RetryAt.Sub(progress.Now)
 	}
-	if meant, ok := address.Stored(progress.Email).Suggestion(); ok && w.Hosted {
+	switch press := progress.LastPress; {
+	case press == nil:
+	case press.Reason == nil:
+		if *press.TokenAction != queries.TokenActionIssued && w.Phase == view.Pending {
+			w.Press, w.PressTone = "press_sent", ui.Good
+		}
+	case *press.Reason == progress.Next.Reason || progress.Now.Sub(press.CreatedAt) < recentPress:
+		w.Press, w.PressTone = "press_"+string(*press.Reason), ui.Warn
+	}
+	return w
+}
+
+// offerCorrection points out a typo. A signup can be corrected here, and an app's user only in the app.
+func (p *Pages) offerCorrection(c *fiber.Ctx, w *view.Waiting, record verification.Record) {
+	if meant, ok := address.Stored(record.Email).Suggestion(); ok {
 		w.Suggestion = meant.String()
 	}
-	switch press := progress.LastPress; {
-	case press == nil || w.Phase == view.Expired && press.Reason == nil:
-	case press.Reason != nil:
-		w.Press, w.PressTone = frame.T("press_"+string(*press.Reason)), ui.Warn
-	case *press.TokenAction != queries.TokenActionIssued && w.Phase == view.Pending:
-		w.Press, w.PressTone = frame.T("press_sent"), ui.Good
+	w.CanCorrect = record.Hosted() && p.settings(c).PublicSignup
+}
+
+// offerCode shows the field wherever a code may work.
+func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.Progress) error {
+	// A mailbox that doesn't exist has no code in it.
+	if w.Phase == view.Undelivered && w.Blocked {
+		return nil
 	}
-	return web.Render(c, view.Wait(frame, w))
+	// A signup may take the code of another browser's mail, and must not show whether there is one.
+	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
+		return nil
+	}
+	locked, err := p.Service.CodesLocked(c.UserContext(), progress.Record, p.settings(c))
+	if err != nil {
+		return err
+	}
+	w.CodesLocked = locked || progress.LastMail != nil && progress.LastMail.WithoutCode
+	w.HasCode = !w.CodesLocked
+	return nil
 }
 
 func phaseOf(p verification.Progress) view.Phase {
@@ -82,7 +129,7 @@ func phaseOf(p verification.Progress) view.Phase {
 		return view.Unsent
 	case mail.State == queries.DeliveryBounced || mail.State == queries.DeliveryFailed:
 		return view.Undelivered
-	case p.Status == queries.StatusExpired || mail.State == queries.DeliveryCancelled:
+	case p.Status == queries.StatusExpired || p.LinkRevoked || mail.State == queries.DeliveryCancelled:
 		return view.Expired
 	case mail.State == queries.DeliveryQueued && (mail.Trouble != nil || p.Now.Sub(mail.CreatedAt) > slowMail):
 		return view.Delayed

@@ -1,0 +1,124 @@
+package verification
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/secret"
+	"counterfoil/queries"
+)
+
+// ProofLifetime is how long a browser that presented a link or a code may ask for a fresh result.
+// It covers an app that is down for some minutes.
+const ProofLifetime = 30 * time.Minute
+
+// spentToken names the token that a proof used up.
+type spentToken struct {
+	id           uuid.UUID
+	verification uuid.UUID
+	version      int
+}
+
+func tokenOf(proof queries.BrowserProofsInForceRow) spentToken {
+	return spentToken{id: proof.TokenID, verification: proof.BrowserProof.VerificationID, version: proof.BrowserProof.TokenVersion}
+}
+
+// grantBrowser gives the browser that confirmed a secret for its cookie, and a result if the app takes one.
+func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
+	use.ProofSecret = rand.Text()
+	err := tx.BrowserProofInsert(ctx, queries.BrowserProofInsertParams{
+		SecretHash:     secret.Digest(use.ProofSecret),
+		ProvenID:       use.ID,
+		VerificationID: use.token.verification,
+		TokenVersion:   use.token.version,
+		ExpiresAt:      use.VerifiedAt.Add(ProofLifetime),
+	})
+	if err != nil {
+		return Use{}, fmt.Errorf("store the browser's proof: %w", err)
+	}
+	use.Result, err = s.issueResult(ctx, tx, use.Record, use.token, s.Keys.Result(use.token.id))
+	return use, err
+}
+
+// grantAgain serves the second half of a double click, whose first answer the browser may have dropped.
+// After a sign-out or an address change, the press finds its token used.
+func (s *Service) grantAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
+	proofs, err := tx.BrowserProofsInForce(ctx, use.ID)
+	if err != nil {
+		return Use{}, fmt.Errorf("read the browser's proof: %w", err)
+	}
+	if len(proofs) == 0 {
+		use.Outcome = queries.OutcomeTokenUsed
+		return use, nil
+	}
+	use.token = tokenOf(proofs[0])
+	return s.grantBrowser(ctx, tx, use)
+}
+
+// CanGetResult reports whether a browser whose cookie holds these secrets may ask for a fresh result.
+func (s *Service) CanGetResult(ctx context.Context, id uuid.UUID, secrets []string) (bool, error) {
+	proof, err := heldProof(ctx, s.DB.Queries, id, secrets)
+	return proof != nil && !proof.Redeemed, err
+}
+
+// FreshResult voids a verification's earlier result, and returns a new one. The result is "" if this
+// browser has no right to one.
+func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, secrets []string) (record Record, result string, err error) {
+	if err := checkKey(caller.Key); err != nil {
+		return Record{}, "", err
+	}
+	err = s.DB.Transact(ctx, func(tx *postgres.Tx) error {
+		if err := tx.LockByVerification(ctx, id); err != nil {
+			return fmt.Errorf("lock the verification: %w", err)
+		}
+		proof, err := heldProof(ctx, tx.Queries, id, secrets)
+		if proof == nil {
+			return err
+		}
+		if record, _, err = get(ctx, tx.Queries, id); err != nil {
+			return err
+		}
+		fresh := s.Keys.FreshResult(proof.TokenID, cmp.Or(caller.Key, rand.Text()))
+		result, err = s.issueResult(ctx, tx, record, tokenOf(*proof), fresh)
+		return err
+	})
+	return record, result, err
+}
+
+// EndProofs takes away a browser's right to fresh results, as it signs out.
+func (s *Service) EndProofs(ctx context.Context, secrets []string) error {
+	if err := s.DB.BrowserProofsDelete(ctx, digests(secrets)); err != nil {
+		return fmt.Errorf("end the browser's proofs: %w", err)
+	}
+	return nil
+}
+
+// heldProof is nil unless one of the secrets belongs to a proof of this verification that is in force.
+func heldProof(ctx context.Context, q *queries.Queries, id uuid.UUID, secrets []string) (*queries.BrowserProofsInForceRow, error) {
+	proofs, err := q.BrowserProofsInForce(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("read the browser's proof: %w", err)
+	}
+	held := digests(secrets)
+	for _, proof := range proofs {
+		if slices.ContainsFunc(held, func(hash []byte) bool { return bytes.Equal(hash, proof.BrowserProof.SecretHash) }) {
+			return &proof, nil
+		}
+	}
+	return nil, nil
+}
+
+func digests(secrets []string) (hashes [][]byte) {
+	for _, value := range secrets {
+		hashes = append(hashes, secret.Digest(value))
+	}
+	return hashes
+}

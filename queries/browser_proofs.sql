@@ -1,0 +1,23 @@
+-- name: BrowserProofInsert :exec
+INSERT INTO browser_proofs (secret_hash, proven_id, verification_id, token_version, expires_at)
+VALUES (@secret_hash, @proven_id, @verification_id, @token_version, @expires_at);
+
+-- name: BrowserProofsInForce :many
+-- A proof ends with its time, and once the app has asked for another address or had one proven.
+SELECT sqlc.embed(p), t.id AS token_id, (r.redeemed_at IS NOT NULL)::boolean AS redeemed
+FROM browser_proofs p
+JOIN email_verification_tokens t ON t.verification_id = p.verification_id AND t.version = p.token_version
+JOIN verifications proven ON proven.id = p.proven_id
+JOIN users u ON u.id = proven.user_id
+LEFT JOIN results r ON r.verification_id = p.verification_id AND r.token_version = p.token_version
+WHERE p.proven_id = @proven_id AND p.expires_at > statement_timestamp() AND NOT EXISTS (
+    SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
+    WHERE api_user.external_id = u.external_id AND api_user.origin = 'api' AND later.address <> proven.address
+      AND greatest(later.created_at, later.verified_at) > proven.verified_at
+);
+
+-- name: BrowserProofsDelete :exec
+-- With those that a double click made beside them, whose cookies never arrived.
+DELETE FROM browser_proofs WHERE proven_id IN (
+    SELECT held.proven_id FROM browser_proofs held WHERE held.secret_hash = ANY (@secret_hashes::bytea[])
+);

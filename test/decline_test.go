@@ -1,0 +1,55 @@
+package test
+
+import (
+	"testing"
+	"time"
+
+	. "counterfoil/test/bed"
+)
+
+func decline(s *Site, mail Mail) Page {
+	return s.Visitor().Open("/decline/" + mail.Token()).Submit(mail.Token())
+}
+
+func TestThisWasNotMeEndsEveryOpenSignupOfTheAddress(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", ana)
+	for n := 2; n <= 3; n++ {
+		s.DB.Advance(time.Minute)
+		s.Visitor().SignUp(ana)
+		s.Relay.Await(ana, n)
+	}
+	s.Visitor().SignUp(ana)
+
+	page := decline(s, s.Relay.Await(ana, 2)).Says(200, "cancelled")
+	s.DB.Expect("pending -, cancelled -, cancelled -, cancelled -", Statuses)
+	s.DB.Expect("1 open, 1 revoked, 1 revoked", Tokens)
+	Equal(t, "the method", page.Method, "GET")
+
+	page.Submit("/erase").Says(200, "erased")
+	s.DB.Expect("pending -", Statuses)
+	Lacks(t, decline(s, s.Relay.Await(ana, 1)).Says(200, "cancelled").Body, "/erase")
+	s.Visitor().Do("POST", "/decline/"+s.Relay.Await(ana, 1).Token()+"/erase", nil)
+	s.DB.Expect("cancelled -", Statuses)
+}
+
+func TestErasingAfterADeclineSparesProofAndReadsTheSameEitherWay(t *testing.T) {
+	s, app := siteWithApp(t), newReceiver(t)
+	const never = "never@example.com"
+	id := signUpAndRedeem(s, ana)
+	s.Command("webhooks", "add", app.URL)
+	s.DB.Advance(time.Minute)
+	s.Visitor().SignUp(ana)
+	s.Visitor().SignUp(never)
+
+	offer := decline(s, s.Relay.Await(ana, 2))
+	spared := offer.Submit("/erase").Says(200, "erased")
+	Equal(t, "where a second press ends", offer.Submit("/erase").Text(), spared.Text())
+	s.DB.Expect("verified code, pending -", Statuses)
+	s.DB.Expect("", "SELECT type FROM webhook_messages")
+	s.Read("/v1/users/"+id).Want(200, "verified_email="+ana)
+
+	Equal(t, "the page of an address that was never verified", decline(s, s.Relay.Await(never, 1)).Submit("/erase").Text(), spared.Text())
+	s.DB.Expect("user.erased", "SELECT type FROM webhook_messages")
+	Lacks(t, s.DB.Dump(), never)
+}

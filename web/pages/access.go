@@ -1,0 +1,87 @@
+package pages
+
+import (
+	"errors"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/verification"
+	view "counterfoil/views/pages"
+	"counterfoil/views/ui"
+	"counterfoil/web"
+)
+
+// access is a verification, and how a request reached it.
+type access struct {
+	verification.Record
+	// path is that of the waiting page. Its code form and its status are under it.
+	path string
+	// link is the path of the mail's link, if the request came by that. Whoever holds an old link
+	// may not be its owner, so they see neither the address nor the id, which would show it.
+	link string
+}
+
+type accessHandler func(*fiber.Ctx, access) error
+
+// byID reaches the verification that the path names.
+func (p *Pages) byID(handle accessHandler) fiber.Handler {
+	return func(c *fiber.Ctx) error { return p.withID(c, c.Params("id"), handle) }
+}
+
+// withID lets any browser reach an API verification, as its id is enough. A signup needs the browser that began it.
+func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error {
+	id, _ := web.ID(typedID)
+	record, err := p.Service.Get(c.UserContext(), id)
+	if err != nil && !errors.Is(err, verification.ErrNotFound) {
+		return err
+	}
+	path := verification.PagePath(id)
+	switch {
+	case err == nil && (!record.Hosted() || p.owns(c, id)):
+		return handle(c, access{Record: record, path: path})
+	case web.WantsJSON(c):
+		return problem.New(problem.NotFound, "There is no such verification for this browser.")
+	case c.Method() == fiber.MethodPost:
+		return web.SeeOther(c, path)
+	}
+
+	message := view.Message{Tone: ui.Bad, Title: "elsewhere_title", Body: "elsewhere_body", Ways: p.waysFromNowhere(c)}
+	if record.ReturnURL != "" {
+		message.Ways = p.waysToStartAgain(c, record)
+	}
+	return web.Render(c.Status(fiber.StatusNotFound), view.Say(p.frame(c, ""), message))
+}
+
+// byLink reaches the verification of the link in the path, whether or not that link still works.
+func (p *Pages) byLink(handle accessHandler) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		token, err := tokenInPath(c)
+		if err != nil {
+			return err
+		}
+		link := linkPath(token)
+		use, err := p.Service.Peek(c.UserContext(), token)
+		if errors.Is(err, verification.ErrUnknownToken) && c.Method() == fiber.MethodPost {
+			return web.SeeOther(c, link+"/outcome")
+		}
+		if err != nil {
+			return err
+		}
+		return handle(c, access{Record: use.Record, path: link + "/waiting", link: link})
+	}
+}
+
+// tokenInPath returns the link's token, without what a mail program added to it.
+func tokenInPath(c *fiber.Ctx) (string, error) {
+	token, whole := secret.ParseLink(c.Path())
+	if !whole {
+		return "", verification.ErrUnknownToken
+	}
+	return token, nil
+}
+
+func linkPath(token string) string { return "/verify/" + token }
+
+func declinePath(token string) string { return "/decline/" + token }

@@ -1,0 +1,70 @@
+package pages
+
+import (
+	"slices"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/verification"
+	"counterfoil/queries"
+	view "counterfoil/views/pages"
+	"counterfoil/views/ui"
+	"counterfoil/web"
+)
+
+// showFinished is the page of a verification that is verified or cancelled. It shows no address.
+func (p *Pages) showFinished(c *fiber.Ctx, record verification.Record) error {
+	if record.Status == queries.StatusVerified {
+		return p.showVerified(c, record, view.Message{Tone: ui.Good, Title: "verified_title", Body: "verified_body"})
+	}
+	return web.Render(c, view.Say(p.frameOf(c, record), p.cancelledMessage(c, record)))
+}
+
+func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.Message {
+	message := view.Message{Tone: ui.Plain, Title: "cancelled_title", Body: "cancelled_body", Ways: p.waysToStartAgain(c, record)}
+	if corrected := record.CorrectedTo; corrected != nil && p.owns(c, *corrected) {
+		message.Body = "corrected_body"
+		message.Ways = []view.Way{{Label: "corrected_link", Link: verification.PagePath(*corrected)}}
+	}
+	return message
+}
+
+// showVerified adds the ways on that are open to this browser. Only one that presented the link or the
+// code can get a result, so a stranger's waiting tab can't ride on the owner's click.
+func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
+	frame, form := p.frameOf(c, record), p.formOf(c, record)
+	proved, err := p.Service.CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
+	if err != nil {
+		return err
+	}
+	signedIn := account(c) != nil && account(c).UserID == record.UserID
+	toApp := continueTo(p.appLink(c, record))
+	switch {
+	case proved && form.ReturnURL != "":
+		message.Ways = []view.Way{{Label: "continue_to_app", Action: continuePath(record.ID)}}
+	case signedIn && form.ReturnURL == "":
+		message.Ways = append(toApp, view.Way{Label: "account_link", Link: accountPath})
+		frame.SignedIn = false // one link is enough
+	default:
+		message.Ways = slices.Concat(toApp, p.proveThisDevice(c, record))
+	}
+	return web.Render(c, view.Say(frame, message))
+}
+
+// proveThisDevice offers a new signup. An app's user gets none: only the app may ask for proof again,
+// or an abandoned mailbox could undo an address change.
+func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) []view.Way {
+	if !record.Hosted() || !p.settings(c).PublicSignup {
+		return nil
+	}
+	form := p.formOf(c, record)
+	way := view.Way{Label: "prove_device", Hint: "prove_device_hint"}
+	if p.owns(c, record.ID) {
+		way.Action = signupPath
+		way.Fields = signupFields(form)
+		way.Fields.Set("email", record.Email)
+	} else {
+		way.Link = signupLink(form)
+	}
+	return []view.Way{way}
+}

@@ -1,0 +1,63 @@
+package pages
+
+import (
+	"cmp"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/locale"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/verification"
+	view "counterfoil/views/pages"
+	"counterfoil/web"
+)
+
+type settingsLocal struct{}
+
+func (p *Pages) loadSettings(c *fiber.Ctx) error {
+	current, err := p.Service.Settings.Current(c.UserContext(), p.Service.DB.Queries)
+	if err != nil {
+		return err
+	}
+	p.known.Store(current)
+	c.Locals(settingsLocal{}, current)
+	return c.Next()
+}
+
+func (p *Pages) settings(c *fiber.Ctx) *settings.Settings {
+	current, _ := c.Locals(settingsLocal{}).(*settings.Settings)
+	return cmp.Or(current, p.known.Load())
+}
+
+// frame speaks a verification's language if it has one, and else the browser's.
+func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
+	s := p.settings(c)
+	printer := locale.In(cmp.Or(language, locale.Match(web.Field(c, "locale")), locale.Match(c.Get(fiber.HeaderAcceptLanguage))))
+	c.Set(fiber.HeaderContentLanguage, printer.Language)
+	web.SetPolicy(c, s.LogoURL, false)
+	return view.Frame{
+		Printer:  printer,
+		Product:  s.ProductName,
+		LogoURL:  s.LogoURL,
+		Support:  cmp.Or(s.SupportAddress, p.Sender),
+		Accent:   s.AccentColor[1:],
+		SignedIn: account(c) != nil,
+		Inbox:    p.Inbox,
+	}
+}
+
+func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
+	frame := p.frame(c, record.Locale)
+	frame.Reference = verification.Reference(record.ID)
+	return frame
+}
+
+// brandSheet turns a colour into a style sheet, as the content policy allows no inline style.
+func brandSheet(c *fiber.Ctx) error {
+	brand, err := settings.Parse(settings.Values{"accent_color": c.Query("accent")})
+	if err != nil {
+		return err
+	}
+	web.CacheForever(c)
+	return c.Type("css").SendString(":root{--accent:" + brand.AccentColor + ";--on-accent:" + brand.OnAccent() + "}\n")
+}

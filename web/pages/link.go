@@ -1,0 +1,80 @@
+package pages
+
+import (
+	"errors"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/address"
+	"counterfoil/internal/verification"
+	"counterfoil/queries"
+	view "counterfoil/views/pages"
+	"counterfoil/views/ui"
+	"counterfoil/web"
+)
+
+// linkShow changes no token, as scanners open links too.
+func (p *Pages) linkShow(c *fiber.Ctx) error {
+	token, err := tokenInPath(c)
+	if err != nil {
+		return err
+	}
+	use, err := p.Service.Visit(c.UserContext(), web.Caller(c), token)
+	if err != nil {
+		return err
+	}
+	return p.showLink(c, use, token)
+}
+
+// linkOutcome is the link's page after a press that was refused. It is no visit, so the ledger doesn't note it.
+func (p *Pages) linkOutcome(c *fiber.Ctx) error {
+	token, err := tokenInPath(c)
+	if err != nil {
+		return err
+	}
+	use, err := p.Service.Peek(c.UserContext(), token)
+	if err != nil {
+		return err
+	}
+	return p.showLink(c, use, token)
+}
+
+func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error {
+	frame := p.frameOf(c, use.Record)
+	if use.Outcome == queries.OutcomeLive {
+		return web.Render(c, view.Confirm(frame, address.Display(use.Email), token, p.owns(c, use.ID)))
+	}
+
+	c.Status(fiber.StatusGone)
+	switch {
+	case use.Outcome == queries.OutcomeTokenUsed:
+		return p.showVerified(c, use.Record, view.Message{Tone: ui.Good, Title: "used_title", Body: "used_body"})
+	case !use.Open():
+		return p.showFinished(c, use.Record)
+	}
+	newMail := []view.Way{{Label: "new_mail_button", Action: linkPath(token) + "/resend"}}
+	message := view.Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", Ways: newMail}
+	if use.Outcome == queries.OutcomeTokenRevoked {
+		message.Title, message.Body = "replaced_title", "replaced_body"
+	}
+	return web.Render(c, view.Say(frame, message))
+}
+
+func (p *Pages) linkConfirm(c *fiber.Ctx) error {
+	token, err := tokenInPath(c)
+	if err != nil {
+		return err
+	}
+	by, err := caller(c)
+	if err != nil {
+		return err
+	}
+	use, err := p.Service.ConfirmLink(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, token)
+	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
+		return err
+	}
+	if use.Outcome != queries.OutcomeConfirmed {
+		return web.SeeOther(c, linkPath(token)+"/outcome")
+	}
+	return p.proceed(c, use)
+}

@@ -1,0 +1,129 @@
+package pages
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/google/uuid"
+
+	"counterfoil/internal/verification"
+	"counterfoil/queries"
+	"counterfoil/web"
+)
+
+// The proof cookie holds a random secret for each link or code that this browser has presented, the
+// newest first. It is apart from the session, so that a session that someone planted gains nothing.
+const (
+	proofCookie    = "counterfoil_proof"
+	proofSeparator = "."
+	maxProofs      = 5
+)
+
+func proofSecrets(c *fiber.Ctx) []string {
+	secrets := strings.Split(c.Cookies(proofCookie), proofSeparator)
+	return secrets[:min(len(secrets), maxProofs)]
+}
+
+func (p *Pages) addProofSecret(c *fiber.Ctx, secret string) {
+	secrets := []string{secret}
+	for _, earlier := range proofSecrets(c) {
+		if len(earlier) == len(secret) && len(secrets) < maxProofs {
+			secrets = append(secrets, earlier)
+		}
+	}
+	p.setCookie(c, proofCookie, strings.Join(secrets, proofSeparator), "/", verification.ProofLifetime)
+}
+
+func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
+	by, err := caller(c)
+	if err != nil {
+		return err
+	}
+	code := web.Field(c, "code")
+	var use verification.Use
+	if a.Hosted() {
+		use, err = p.Service.ConfirmSignupCode(c.UserContext(), by, a.ID, code)
+	} else {
+		use, err = p.Service.ConfirmCode(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, a.ID, code)
+	}
+	if err != nil {
+		return p.refuse(c, err, a.path, nil, code)
+	}
+	if use.Outcome != queries.OutcomeConfirmed {
+		return p.refuse(c, use.Refusal(), a.path, nil, code)
+	}
+	return p.proceed(c, use)
+}
+
+// proceed gives the browser that presented the link or the code what it has earned.
+func (p *Pages) proceed(c *fiber.Ctx, use verification.Use) error {
+	p.addProofSecret(c, use.ProofSecret)
+	if use.Result != "" {
+		return p.returnToApp(c, use.Record, use.Result)
+	}
+	if !use.Hosted() || p.formOf(c, use.Record).ReturnURL != "" {
+		return web.SeeOther(c, continuePath(use.ID))
+	}
+
+	// A browser that brought no session may refuse cookies. The query then tells /account what to say.
+	next := accountPath
+	if p.sessions.Token(c.UserContext()) == "" {
+		next = withQuery(accountPath, url.Values{verifiedParameter: {use.ID.String()}})
+	}
+	if err := p.signIn(c, use.ID); err != nil {
+		return err
+	}
+	return web.SeeOther(c, next)
+}
+
+// continueToApp is the button that gets a fresh result.
+func (p *Pages) continueToApp(c *fiber.Ctx) error {
+	by, err := caller(c)
+	if err != nil {
+		return err
+	}
+	id, _ := web.ID(c.Params("id"))
+	record, result, err := p.Service.FreshResult(c.UserContext(), by, id, proofSecrets(c))
+	if err != nil {
+		return err
+	}
+	if result == "" {
+		return web.SeeOther(c, continuePath(id))
+	}
+	return p.returnToApp(c, record, result)
+}
+
+// continueShow says that a verification is verified. It needs no session, since the browser that
+// proved a signup may not be the one that began it.
+func (p *Pages) continueShow(c *fiber.Ctx) error {
+	id, _ := web.ID(c.Params("id"))
+	record, err := p.Service.Get(c.UserContext(), id)
+	if err != nil && !web.IsRefusal(err) {
+		return err
+	}
+	if record.Status != queries.StatusVerified {
+		return web.SeeOther(c, verification.PagePath(id))
+	}
+	return p.showFinished(c, record)
+}
+
+func continuePath(id uuid.UUID) string { return verification.PagePath(id) + "/continue" }
+
+// returnToApp appends to the app's query, and leaves the rest as the app spelt it.
+func (p *Pages) returnToApp(c *fiber.Ctx, record verification.Record, result string) error {
+	target, err := url.Parse(record.ReturnURL)
+	if err != nil {
+		return fmt.Errorf("read the stored return URL: %w", err)
+	}
+	added := url.Values{"result": {result}}
+	if state := p.formOf(c, record).State; state != "" {
+		added.Set("state", state)
+	}
+	if target.RawQuery != "" {
+		target.RawQuery += "&"
+	}
+	target.RawQuery += added.Encode()
+	return web.SeeOther(c, target.String())
+}

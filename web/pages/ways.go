@@ -1,0 +1,82 @@
+package pages
+
+import (
+	"net/url"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/verification"
+	view "counterfoil/views/pages"
+)
+
+// formOf is the way back that a verification was started with, as far as it may still be used.
+// A signup's continue URL and state came from one browser, and are not for another.
+func (p *Pages) formOf(c *fiber.Ctx, record verification.Record) verification.Form {
+	current := p.settings(c)
+	form := verification.Form{Locale: record.Locale, ReturnURL: current.IfListed(record.ReturnURL)}
+	if !record.Hosted() || p.owns(c, record.ID) {
+		form.ContinueURL = current.IfListed(record.ContinueURL)
+		form.State = record.State
+	}
+	return form
+}
+
+// appLink is where a verification's person goes back to the app with no result, or "".
+func (p *Pages) appLink(c *fiber.Ctx, record verification.Record) string {
+	form := p.formOf(c, record)
+	return p.settings(c).AppLink(form.ReturnURL, form.ContinueURL)
+}
+
+// continueTo is the link to the app, if one is known.
+func continueTo(appLink string) []view.Way {
+	if appLink == "" {
+		return nil
+	}
+	return []view.Way{{Label: "continue_to_app", Link: appLink}}
+}
+
+// waysToStartAgain never leads an app's own user to the signup form, which would verify them for nobody.
+func (p *Pages) waysToStartAgain(c *fiber.Ctx, record verification.Record) []view.Way {
+	var ways []view.Way
+	if record.Hosted() && p.settings(c).PublicSignup {
+		ways = append(ways, view.Way{Label: "start_again", Link: signupLink(p.formOf(c, record))})
+	}
+	return append(ways, continueTo(p.appLink(c, record))...)
+}
+
+// waysFromNowhere are for a page that doesn't know whose it is. It offers the signup form only if no app is known.
+func (p *Pages) waysFromNowhere(c *fiber.Ctx) []view.Way {
+	current := p.settings(c)
+	if link := current.AppLink("", ""); link != "" {
+		return continueTo(link)
+	}
+	if current.PublicSignup {
+		return []view.Way{{Label: "signup_here", Link: signupPath, Hint: "signup_here_hint"}}
+	}
+	return nil
+}
+
+// signupFields are what a signup form carries beside the address.
+func signupFields(form verification.Form) url.Values {
+	fields := url.Values{}
+	for name, value := range map[string]string{
+		"return_url":   form.ReturnURL,
+		"continue_url": form.ContinueURL,
+		"state":        form.State,
+		"locale":       form.Locale,
+	} {
+		if value != "" {
+			fields.Set(name, value)
+		}
+	}
+	return fields
+}
+
+func signupLink(form verification.Form) string { return withQuery(signupPath, signupFields(form)) }
+
+func withQuery(path string, query url.Values) string {
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
+}
