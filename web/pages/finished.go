@@ -43,7 +43,7 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 	case proved && form.ReturnURL != "":
 		message.Ways = []view.Way{{Label: "continue_to_app", Action: continuePath(record.ID)}}
 	case signedIn && form.ReturnURL == "":
-		message.Ways = append(toApp, view.Way{Label: "account_link", Link: accountPath})
+		message.Ways = slices.Concat(toApp, []view.Way{{Label: "account_link", Link: accountPath}})
 		frame.SignedIn = false // one link is enough
 	default:
 		message.Ways = slices.Concat(toApp, p.proveThisDevice(c, record))
