@@ -44,7 +44,7 @@ func (b tab) inspect(name string) {
 }
 
 func TestPublicPagesMeetWCAG(t *testing.T) {
-	s, b := NewSite(t), newTab(t)
+	s, b := newSite(t), newTab(t)
 	s.Set("token_policy=rotate")
 	s.Relay.Behave(Behaviour{Rcpt: func(to string) error {
 		if to == "slow@example.com" {
@@ -92,8 +92,68 @@ func TestPublicPagesMeetWCAG(t *testing.T) {
 	visit("not-found", s.URL+"/nowhere", "no such page")
 }
 
+func TestPagesThatLeadBackToTheAppMeetWCAG(t *testing.T) {
+	s, b := newSite(t), newTab(t)
+	app := newApp(t, s, hosted, 0)
+	visit := func(name, url string, says ...string) {
+		b.open(url, says...)
+		b.inspect(name)
+	}
+
+	app.begin(b)
+	waitingPage := b.look().URL
+	mail := s.Relay.Await(ana, 1)
+	b.enterCode(mail.Code, "Signed in")
+	visit("verified-here", waitingPage, continueToApp)
+	s.DB.Advance(time.Hour)
+	visit("verified-elsewhere", waitingPage, continueToApp, "Verify on this device")
+	visit("decline-too-late", declineLink(mail), "can’t be cancelled")
+
+	b.choose("Verify on this device", "Check your inbox")
+	mail = s.Relay.Await(ana, 2)
+	for range 5 {
+		b.enterCode(otherCodeThan(mail.Code))
+	}
+	b.await("codes are locked")
+	b.inspect("waiting-codes-locked")
+	b.open(declineLink(mail))
+	b.choose("Cancel the request", "Start again", continueToApp)
+	b.inspect("declined")
+	b.choose("Erase unverified requests", "were erased")
+	b.inspect("declined-erased")
+	visit("erased-link", mail.Link, "We have no request for it")
+
+	receipt := s.Create("1", wrongDomain, "return_url", app.returnURL())
+	visit("waiting-typo-in-app", receipt.Get("page_url"), "Did you mean", correctInApp)
+	expired := s.Relay.Await(wrongDomain, 1)
+	s.Settle()
+	s.DB.Advance(25 * time.Hour)
+	b.open(expired.Link)
+	b.choose(sendNewMail, codeField)
+	b.inspect("waiting-by-link")
+}
+
+func TestPagesAfterACorrectionAndAnErasureMeetWCAG(t *testing.T) {
+	s, b := newSite(t), newTab(t)
+	b.signUp(s, wrongDomain, "Did you mean")
+	firstPage := b.look().URL
+	b.choose(useSuggestion, ownAddress)
+	b.open(firstPage, "You corrected the address")
+	b.inspect("corrected")
+
+	b.open(s.Relay.Await(ownAddress, 1).Link, "all set")
+	stale := b.device.newTab()
+	stale.open(s.URL+"/account", "all set")
+	b.choose("Sign out")
+	stale.mustTap("Erase my data", 0)
+	stale.choose("Erase for good", "Nothing was erased")
+	stale.inspect("not-erased")
+	b.open(firstPage, "We can’t find this request here")
+	b.inspect("elsewhere")
+}
+
 func TestConsolePagesMeetWCAG(t *testing.T) {
-	s, b := NewSite(t), newTab(t)
+	s, b := newSite(t), newTab(t)
 	s.Command("webhooks", "add", "http://"+FreeAddress(t)+"/hooks/counterfoil")
 	s.Command("settings", "set", "mails_per_day=12", "--note", "Two more for slow mailboxes")
 	receipt, _ := s.Begin("42", ana)

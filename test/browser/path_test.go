@@ -1,11 +1,7 @@
 package browser
 
 import (
-	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,36 +15,31 @@ import (
 )
 
 func TestSignUpResendConfirmAndFindTheReceipts(t *testing.T) {
-	for _, script := range []bool{true, false} {
-		t.Run(fmt.Sprint("script=", script), func(t *testing.T) {
-			s, b := NewSite(t), newTab(t)
-			if !script {
-				b.withoutScript()
-			}
-			b.signUp(s, ana, "Check your inbox")
-			Equal(t, "the link for browsers without script", strings.Contains(b.text(), "Check the status again"), !script)
-			b.press("#resend button", "No new mail was sent")
-			s.DB.Expect("sent - 1 issued, suppressed cooldown - -", Receipts)
+	withAndWithoutScript(t, func(t *testing.T, b tab) {
+		s := newSite(t)
+		b.signUp(s, ana, "Check your inbox")
+		Equal(t, "the link for browsers without script", strings.Contains(b.text(), "Check the status again"), !b.device.script)
+		b.press("#resend button", "No new mail was sent")
+		s.DB.Expect("sent - 1 issued, suppressed cooldown - -", Receipts)
 
-			b.open(s.Relay.Await(ana, 1).Link)
-			if !script {
-				s.DB.Expect("1 open", Tokens)
-				b.press("#confirm button")
-			}
-			b.await("Your address is verified", ana)
-			s.DB.Expect("1 consumed", Tokens)
-			Equal(t, "mails", len(s.Relay.Mails("")), 1)
+		b.open(s.Relay.Await(ana, 1).Link)
+		if !b.device.script {
+			s.DB.Expect("1 open", Tokens)
+			b.press("#confirm button")
+		}
+		b.await("Your address is verified", ana)
+		s.DB.Expect("1 consumed", Tokens)
+		Equal(t, "mails", len(s.Relay.Mails("")), 1)
 
-			b.signIn(s, "support")
-			b.press(`nav a[href="/admin/receipts"]`, ana+"\tsuppressed\tcooldown", ana+"\tsent")
-			b.press(`nav a[href="/admin/commands"]`, ana+"\tcompleted", ana+"\tsent")
-			b.press(`nav a[href="/admin/tokens"]`, ana+"\tconsumed")
-		})
-	}
+		b.signIn(s, "support")
+		b.press(`nav a[href="/admin/receipts"]`, ana+"\tsuppressed\tcooldown", ana+"\tsent")
+		b.press(`nav a[href="/admin/commands"]`, ana+"\tcompleted", ana+"\tsent")
+		b.press(`nav a[href="/admin/tokens"]`, ana+"\tconsumed")
+	})
 }
 
 func TestScannerWithScriptConfirmsNothingAndTheFirstTabNotices(t *testing.T) {
-	s, first, second := NewSite(t), newTab(t), newTab(t)
+	s, first, second := newSite(t), newTab(t), newTab(t)
 	first.signUp(s, ana, "Check your inbox")
 	second.open(s.Relay.Await(ana, 1).Link, "Confirm your address")
 	second.open(s.URL + "/signup")
@@ -56,13 +47,14 @@ func TestScannerWithScriptConfirmsNothingAndTheFirstTabNotices(t *testing.T) {
 
 	second.open(s.Relay.Await(ana, 1).Link)
 	second.press("#confirm button", "You’re all set")
-	first.await("Carry on in the other window")
+	first.await("Your address is verified", "Verify on this device")
 	first.open(s.URL+"/account", "Verify your email address")
 }
 
 func TestWaitingPageCountsDownAndNoticesABounce(t *testing.T) {
-	s, b := NewSite(t), newTab(t)
-	s.Set("cooldown=3s")
+	s, b := newSite(t), newTab(t)
+	// Long enough that a busy machine shows the page before it is over.
+	s.Set("cooldown=10s")
 	b.signUp(s, ana, "You can ask for another mail now")
 	s.Settle()
 	s.Report(inbox.BounceReport(s.Relay.Await(ana, 1).Message, "5.1.1", "Unknown"))
@@ -71,23 +63,36 @@ func TestWaitingPageCountsDownAndNoticesABounce(t *testing.T) {
 	b.press("#correct button", "Check your inbox", "anna@example.com")
 }
 
+func TestBounceAppearsWhileSomethingIsTypedAndKeepsIt(t *testing.T) {
+	t.Parallel()
+	s, b := newSite(t), newTab(t)
+	b.signUp(s, ana, "Check your inbox")
+	b.fill("#code", "123")
+	b.mustTap(correctHere, 0)
+	b.fill("#email", "anna@exa")
+
+	s.Settle()
+	s.Report(inbox.BounceReport(s.Relay.Await(ana, 1).Message, "5.1.1", "Unknown"))
+
+	s.DB.Await("bounced", "SELECT state FROM outbox_events")
+	b.await("couldn’t be delivered")
+	Equal(t, "the code", b.eval("document.querySelector('#code').value"), "123")
+	Equal(t, "the address", b.eval("document.querySelector('#email').value"), "anna@exa")
+}
+
 func TestDoubleClickAndLostAnswersAreOnePress(t *testing.T) {
-	s, b := NewSite(t), newTab(t)
 	var losses atomic.Int32
-	proxy := httputil.NewSingleHostReverseProxy(Must(url.Parse(s.URL))(t))
-	proxy.ModifyResponse = func(response *http.Response) error {
+	s := newSiteBehindProxy(t, "127.0.0.1", func(response *http.Response) {
 		if response.Request.Method == http.MethodPost && losses.Add(-1) >= 0 {
 			response.StatusCode = http.StatusBadGateway
 		}
-		return nil
-	}
-	front := httptest.NewServer(proxy)
-	defer front.Close()
-	b.open(front.URL + "/verifications/" + s.Create("1", ana).Get("verification_id"))
+	})
+	b := newTab(t)
+	b.open(s.Create("1", ana).Get("page_url"))
 	s.DB.Advance(time.Minute)
 
 	losses.Store(2)
-	b.leave(func() { b.click("#resend button"); b.click("#resend button") }, []string{"We sent you a new mail"})
+	b.chooseTwice("Resend the mail", "We sent you a new mail")
 	s.DB.Expect("sent - 1 issued, sent - 1 reused", Receipts)
 	s.DB.Expect("2", "SELECT count(*) FROM command_replays")
 	b.press("#resend button", "No new mail was sent")
@@ -95,7 +100,7 @@ func TestDoubleClickAndLostAnswersAreOnePress(t *testing.T) {
 }
 
 func TestKeyboardAloneGoesTheWholeWay(t *testing.T) {
-	s, b := NewSite(t), newTab(t)
+	s, b := newSite(t), newTab(t)
 	b.open(s.URL + "/signup")
 	Eventually(t, "the focus", func() bool { return b.eval("document.activeElement.id") == "email" })
 	b.enter(" Ana <ana@example.com>\t\r", "Check your inbox")
@@ -107,7 +112,7 @@ func TestKeyboardAloneGoesTheWholeWay(t *testing.T) {
 }
 
 func TestSupportAnswersAndProductTunes(t *testing.T) {
-	s, b := NewSite(t), newTab(t)
+	s, b := newSite(t), newTab(t)
 	receipt, _ := s.Begin("42", ana)
 	s.DB.Advance(12 * time.Second)
 	s.Resend(receipt)
@@ -134,22 +139,4 @@ func TestSupportAnswersAndProductTunes(t *testing.T) {
 	b.fill("#note", "People press early")
 	b.press("#save", "Saved")
 	b.press(`a[href$="/history"]`, "cooldown: 60s → 10s", "product@example.com · People press early")
-}
-
-func TestExampleAppGoesTheWholeWay(t *testing.T) {
-	s, b, address := NewSite(t), newTab(t), FreeAddress(t)
-	app := "http://" + address
-	s.Command("settings", "set", "return_urls="+app+"/verified")
-	Spawn(t, Build(t, "./examples/notes"), append(s.Variables,
-		"LISTEN="+address, "COUNTERFOIL_API_KEY="+s.Key, "WEBHOOK_SECRET="+s.Command("webhooks", "add", app+"/webhook"))).AwaitOutput("Notes is at")
-	Eventually(t, "the app", func() bool { _, err := NewAPI(t, app, "").Attempt("GET", "/", ""); return err == nil })
-
-	b.open(app)
-	b.fill("[name=email]", ana)
-	b.press("button", "Check your inbox")
-	mail := b.another()
-	mail.open(s.Relay.Await(ana, 1).Link)
-	mail.press("#confirm button", "Signed in as "+ana)
-	s.DB.Await("delivered", "SELECT state FROM webhook_messages")
-	mail.open(app, "verification.verified")
 }
