@@ -3,12 +3,14 @@ INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_ha
 VALUES (@id, @user_id, @email, @address, @address_hash, @mailbox_hash, @locale, @return_url, @continue_url, @state, @created_at);
 
 -- name: VerificationContinue :exec
--- What a later start gives replaces the earlier value. What a create omits stays. A signup comes from
--- one link of the app's, so it replaces the whole way back.
+-- What a later start gives replaces the earlier value, and what it omits stays. But a signup's state and
+-- continue URL belong to one visit from the app, and are not used for a later one.
 UPDATE verifications SET
     locale = coalesce(nullif(@locale::text, ''), locale),
-    return_url = CASE WHEN @is_signup::boolean OR @return_url::text <> '' THEN @return_url ELSE return_url END,
-    continue_url = CASE WHEN @is_signup::boolean OR @continue_url::text <> '' THEN @continue_url ELSE continue_url END,
+    return_url = coalesce(nullif(@return_url::text, ''), return_url),
+    continue_url = CASE
+        WHEN @continue_url::text <> '' OR @is_signup::boolean AND @return_url::text <> '' THEN @continue_url
+        ELSE continue_url END,
     state = CASE WHEN @is_signup::boolean OR @state::text <> '' THEN @state ELSE state END
 WHERE id = @id AND status = 'pending';
 

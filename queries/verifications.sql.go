@@ -25,29 +25,31 @@ func (q *Queries) VerificationCancel(ctx context.Context, cause CancelCause, iD 
 const verificationContinue = `-- name: VerificationContinue :exec
 UPDATE verifications SET
     locale = coalesce(nullif($1::text, ''), locale),
-    return_url = CASE WHEN $2::boolean OR $3::text <> '' THEN $3 ELSE return_url END,
-    continue_url = CASE WHEN $2::boolean OR $4::text <> '' THEN $4 ELSE continue_url END,
-    state = CASE WHEN $2::boolean OR $5::text <> '' THEN $5 ELSE state END
+    return_url = coalesce(nullif($2::text, ''), return_url),
+    continue_url = CASE
+        WHEN $3::text <> '' OR $4::boolean AND $2::text <> '' THEN $3
+        ELSE continue_url END,
+    state = CASE WHEN $4::boolean OR $5::text <> '' THEN $5 ELSE state END
 WHERE id = $6 AND status = 'pending'
 `
 
 type VerificationContinueParams struct {
 	Locale      string
-	IsSignup    bool
 	ReturnURL   string
 	ContinueURL string
+	IsSignup    bool
 	State       string
 	ID          uuid.UUID
 }
 
-// What a later start gives replaces the earlier value. What a create omits stays. A signup comes from
-// one link of the app's, so it replaces the whole way back.
+// What a later start gives replaces the earlier value, and what it omits stays. But a signup's state and
+// continue URL belong to one visit from the app, and are not used for a later one.
 func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationContinueParams) error {
 	_, err := q.db.Exec(ctx, verificationContinue,
 		arg.Locale,
-		arg.IsSignup,
 		arg.ReturnURL,
 		arg.ContinueURL,
+		arg.IsSignup,
 		arg.State,
 		arg.ID,
 	)

@@ -4,22 +4,19 @@
 const POLL_MS = 2000;
 /** A press that was stopped or hangs may be repeated after this long. It has the same key, so that is safe. */
 const PRESS_AGAIN_MS = 20000;
+const SAME_MOMENT_MS = 50;
 const RESEND_PAUSES_MS = [0, 500, 1500, 3000];
 const RESEND_TIMEOUT_MS = 8000;
 
 /** When the person last pressed something that leaves this page. From then on, script doesn't navigate. */
 let leftAt = 0;
+/** Whether the person has typed since then, which makes their next press a new one. */
+let typedSince = false;
+
+const isPressUnderWay = () => Date.now() - leftAt < PRESS_AGAIN_MS;
 
 /** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-/**
- * Loads a page unless the person is on their way to another, which this would cancel.
- * @param {string} page
- */
-function moveOn(page) {
-  if (!leftAt) location.replace(page);
-}
 
 /**
  * @param {HTMLFormElement} form
@@ -38,7 +35,7 @@ const isBusy = (form) => form.querySelector("button[aria-disabled=true]") !== nu
  */
 function onSubmit(event) {
   const form = /** @type {HTMLFormElement} */ (event.target);
-  if (isBusy(form) || Date.now() - leftAt < PRESS_AGAIN_MS) {
+  if (!typedSince && isPressUnderWay() || form.hasAttribute("data-retry") && isBusy(form)) {
     event.preventDefault();
   } else if (form.hasAttribute("data-retry")) {
     event.preventDefault();
@@ -51,8 +48,20 @@ function onSubmit(event) {
 /** @param {HTMLFormElement} form */
 function leave(form) {
   leftAt = Date.now();
+  typedSince = false;
   showBusy(form, true);
   setTimeout(() => showBusy(form, false), PRESS_AGAIN_MS);
+}
+
+/** The person is on this page after all. */
+function stay() {
+  leftAt = 0;
+  for (const form of document.forms) showBusy(form, false);
+}
+
+/** The person stopped the load. A new press also stops an earlier load, at once, and that is no reason to stay. */
+function onLoadStopped() {
+  if (Date.now() - leftAt > SAME_MOMENT_MS) stay();
 }
 
 /** @param {MouseEvent} event */
@@ -71,8 +80,7 @@ function onClick(event) {
  */
 function onPageShow(event) {
   if (!event.persisted) return;
-  leftAt = 0;
-  for (const form of document.forms) showBusy(form, false);
+  stay();
   // The signup form has no news, and a reload would lose the address that the person came back to correct.
   if (!document.getElementById("signup")) location.reload();
 }
@@ -84,14 +92,15 @@ function onPageShow(event) {
 async function resend(form) {
   const body = new URLSearchParams([...form.querySelectorAll("input")].map((input) => [input.name, input.value]));
   const headers = { Accept: "application/json", "X-Request-Key": body.get("request_key") ?? "" };
+  const leftBefore = leftAt;
   showBusy(form, true);
   for (const pause of RESEND_PAUSES_MS) {
     await sleep(pause);
     const timeout = new AbortController();
     setTimeout(() => timeout.abort(), RESEND_TIMEOUT_MS);
     const response = await fetch(form.action, { method: "POST", headers, body, signal: timeout.signal }).catch(() => null);
-    if (leftAt) return showBusy(form, false);
-    if (response?.ok) return moveOn(form.dataset.page ?? "");
+    if (leftAt > leftBefore) return showBusy(form, false);
+    if (response?.ok) return location.replace(form.dataset.page ?? "");
     // The server has a page that explains a refusal.
     if (response && response.status < 500) {
       leave(form);
@@ -138,19 +147,20 @@ async function askPhase(page) {
 }
 
 /**
- * Shows what has changed, and leaves the forms with what is typed in them.
+ * Shows what has changed without navigating. While the verification is open, the forms keep what is typed in them.
  * @param {HTMLElement} waiting
  * @param {string} page
  */
-async function renewNews(waiting, page) {
+async function renewInPlace(waiting, page) {
   const html = await fetch(page).then((response) => response.text()).catch(() => "");
   const fresh = new DOMParser().parseFromString(html, "text/html");
-  const news = fresh.getElementById("news");
-  if (!news || leftAt) return;
+  const part = fresh.getElementById("news") ? "#news" : "main";
+  const renewed = fresh.querySelector(part);
+  if (!renewed || isPressUnderWay()) return;
   document.title = fresh.title;
-  document.getElementById("news")?.replaceChildren(...news.childNodes);
-  if (fresh.querySelector("details[open]")) waiting.querySelector("details")?.setAttribute("open", "");
   waiting.dataset.phase = fresh.getElementById("waiting")?.dataset.phase;
+  if (fresh.querySelector("details[open]")) waiting.querySelector("details")?.setAttribute("open", "");
+  document.querySelector(part)?.replaceChildren(...renewed.childNodes);
 }
 
 /**
@@ -159,20 +169,25 @@ async function renewNews(waiting, page) {
  */
 async function watch(waiting) {
   const page = waiting.dataset.page ?? "";
-  while (!leftAt) {
+  while (waiting.isConnected) {
     await sleep(POLL_MS);
     const phase = await askPhase(page);
-    if (!phase || phase === waiting.dataset.phase || [...document.forms].some(isBusy)) continue;
+    const busy = isPressUnderWay() || [...document.forms].some(isBusy);
+    if (!phase || phase === waiting.dataset.phase || busy) continue;
     const finished = ["verified", "cancelled", "gone"].includes(phase);
     const typing = [...waiting.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
-    if (finished || !typing) return moveOn(page);
-    await renewNews(waiting, page);
+    // Even an old press may still be waiting for a slow app, and navigating would cancel it.
+    if (!leftAt && (finished || !typing)) return location.replace(page);
+    await renewInPlace(waiting, page);
   }
 }
 
 document.addEventListener("submit", onSubmit);
 document.addEventListener("click", onClick);
+document.addEventListener("input", () => (typedSince = true));
 window.addEventListener("pageshow", onPageShow);
+// Only recent browsers say that a load was stopped. In the others, the page recovers after PRESS_AGAIN_MS.
+/** @type {{navigation?: EventTarget}} */ (window).navigation?.addEventListener("navigateerror", onLoadStopped);
 
 const timer = document.getElementById("countdown");
 if (timer) countDown(timer);

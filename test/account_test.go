@@ -37,12 +37,13 @@ func TestEraseTakesTheAddressOnScreenOrSaysThatItDidNot(t *testing.T) {
 	refused := second.Submit("/account/erase").Says(403, "Nothing was erased")
 	s.DB.Expect("bo@example.com", "SELECT address FROM verifications")
 	Contains(t, refused.LinkNamed("Verify on this device"), "/signup")
+	Lacks(t, browser.Open("/account/erase/00000000-0000-4000-8000-000000000000").Says(404).Text(), "Your data was erased")
 }
 
 func TestConfirmWithoutCookiesSaysVerified(t *testing.T) {
 	s := newSite(t)
 	browser := s.Visitor().WithoutCookies()
-	browser.SignUp(ana).Says(404, "link in your mail works")
+	browser.SignUp(ana).Says(404, "open the link in your mail")
 	page := browser.Follow(s.Relay.Await(ana, 1)).Says(200, "Your address is verified")
 	s.DB.Expect("verified link", Statuses)
 	Equal(t, "the method", page.Method, "GET")

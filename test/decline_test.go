@@ -53,3 +53,13 @@ func TestErasingAfterADeclineSparesProofAndReadsTheSameEitherWay(t *testing.T) {
 	s.DB.Expect("user.erased", "SELECT type FROM webhook_messages")
 	Lacks(t, s.DB.Dump(), never)
 }
+
+func TestThisWasNotMeInACorrectedSignupsMailEndsTheOthers(t *testing.T) {
+	s := newSite(t)
+	mistyped := s.Visitor().SignUp(ana)
+	mail := s.Relay.Await(ana, 1)
+	mistyped.Submit("/correct", "email", "bo@example.com")
+	s.Visitor().SignUp(ana)
+	decline(s, mail).Says(200, "cancelled")
+	s.DB.Expect("cancelled -, pending -, cancelled -", Statuses)
+}

@@ -79,7 +79,8 @@ func TestOldMailboxCannotSignUpAsThePersonWhoLeftIt(t *testing.T) {
 	s.Confirm(mail.Token()).Want(200)
 	s.DB.Expect("cancelled address_change", "SELECT status, cancel_cause FROM verifications WHERE status <> 'verified'")
 	open.Submit("/code", "code", openMail.Code).Says(410, "cancelled")
-	account.Submit("/account/erase").Says(403, "Nothing was erased")
+	refused := account.Submit("/account/erase").Says(403, "Nothing was erased", "another address")
+	Lacks(t, refused.Text()+signedIn.Open(s.Relay.Await(ana, 3).Link).Text(), "on this device")
 
 	another := signUpAndRedeem(s, ana)
 	Equal(t, "the old mailbox has the person's id", another == id, false)

@@ -39,6 +39,7 @@ func prove(s *Site, user string) proven {
 func TestBrowserThatProvedGetsAFreshResultWhichVoidsTheEarlier(t *testing.T) {
 	s := siteWithApp(t)
 	p := prove(s, "a")
+	Lacks(t, p.back.Text(), "nothing more to do")
 	second := p.back.Says(410, continueToApp).Submit("/continue")
 	redeem(s, "", p.arrived).Want(400, "code=invalid_result")
 
@@ -119,4 +120,16 @@ func TestFreshResultRacingARedemptionLeavesOneWinner(t *testing.T) {
 		})
 		Contains(t, Tally(answers), "200:1 ")
 	}
+}
+
+func TestResultForAnAddressThatThePersonHasLeftIsRefused(t *testing.T) {
+	s := siteWithApp(t)
+	kept, redeemed := prove(s, "kept"), prove(s, "redeemed")
+	redeem(s, "k", redeemed.arrived).Want(200)
+	for _, user := range []string{"kept", "redeemed"} {
+		_, mail := s.Begin(user, "new-"+user+"@example.com")
+		s.Confirm(mail.Token()).Want(200)
+	}
+	redeem(s, "k", kept.arrived).Want(410, "code=result_expired")
+	redeem(s, "k", redeemed.arrived).Want(410, "code=result_expired")
 }

@@ -34,7 +34,7 @@ func TestBrowserInsideTheCooldownTakesTheEarlierMailsCode(t *testing.T) {
 	s := newSite(t)
 	first, second := s.Visitor(), s.Visitor()
 	first.SignUp(ana)
-	unsent := second.SignUp(ana).Says(200, "No mail was sent")
+	unsent := second.SignUp(ana).Says(200, "No mail was sent", "try its code")
 	code := s.Relay.Await(ana, 1).Code
 	for range 2 {
 		Equal(t, "the page", unsent.Submit("/code", "code", code).URL.Path, "/account")

@@ -76,7 +76,7 @@ func TestLastWrongCodeSaysThatCodesAreLockedAndLaterMailsHaveNone(t *testing.T) 
 		page = page.Submit(resendPath)
 	}
 	s.DB.Expect("f, f, f, t", "SELECT without_code FROM outbox_events ORDER BY created_at")
-	Lacks(t, page.Says(200, "We sent you a new mail", "too many wrong codes").Body, `name="code"`)
+	Lacks(t, page.Says(200, "We sent you a new mail", "too many wrong codes", "up to a day").Body, `name="code"`, "or ask for a new mail")
 	mail := s.Relay.Await(ana, 4)
 	Lacks(t, strings.ToLower(mail.Text+mail.HTML), "code")
 	s.Visitor().Follow(mail).Says(200, "verified")

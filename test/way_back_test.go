@@ -154,6 +154,15 @@ func TestRepeatedSignupReturnsOnlyItsOwnState(t *testing.T) {
 	Equal(t, "the target", arrived.URL.String(), done+"?result="+arrived.URL.Query().Get("result"))
 }
 
+func TestBareSignupInASecondTabKeepsTheWayBack(t *testing.T) {
+	s := siteWithApp(t)
+	browser := s.Visitor()
+	first := browser.SignUpFrom(fromApp, ana)
+	browser.SignUp(ana)
+	s.DB.Expect(done+" "+statusPage, "SELECT return_url, continue_url FROM verifications")
+	redeem(s, "", first.Submit("/code", "code", s.Relay.Await(ana, 1).Code)).Want(200)
+}
+
 func TestRemovedURLGetsNoResultAndNoLink(t *testing.T) {
 	s := siteWithApp(t)
 	s.Create("1", ana, "return_url", done, "continue_url", statusPage).Want(201)

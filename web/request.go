@@ -97,6 +97,15 @@ func ID(typed string) (uuid.UUID, error) {
 	return id, nil
 }
 
+// IDOrNil reads an id for a look-up. What is no id gives the nil id, which nothing has.
+func IDOrNil(typed string) uuid.UUID {
+	id, err := ID(typed)
+	if err != nil {
+		return uuid.Nil
+	}
+	return id
+}
+
 // Field is a form's value, else the query's.
 func Field(c *fiber.Ctx, name string) string {
 	if posted := c.Request().PostArgs(); posted.Has(name) {

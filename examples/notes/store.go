@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/rand"
+	"net/mail"
 	"strings"
 	"sync"
 )
@@ -43,6 +44,9 @@ func newStore() *store {
 func (s *store) userIDFor(email string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if parsed, err := mail.ParseAddress(email); err == nil {
+		email = parsed.Address // without a name that was pasted along
+	}
 	email = strings.ToLower(strings.TrimSpace(email))
 	if s.userIDs[email] == "" {
 		s.userIDs[email] = rand.Text()

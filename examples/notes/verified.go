@@ -33,7 +33,9 @@ func (a *app) verified(w http.ResponseWriter, r *http.Request) {
 		log.Println("redeem a result:", err)
 		last := a.store.attemptOf(browser)
 		last.Error = "That sign-in no longer works."
-		a.store.saveAttempt(browser, last)
+		if a.store.userOf(cookieValue(r, sessionCookie)) == nil {
+			a.store.saveAttempt(browser, last)
+		}
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 		return
 	}
@@ -46,14 +48,13 @@ func (a *app) verified(w http.ResponseWriter, r *http.Request) {
 	// A new value, so that a cookie that someone planted beforehand is not signed in.
 	session := rand.Text()
 	a.store.signIn(session, proven)
-	a.store.saveAttempt(browser, attempt{})
 	setCookie(w, sessionCookie, session)
+	// With the old id, the URL in the history could be redeemed again, long after this session has ended.
+	setCookie(w, browserCookie, rand.Text())
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
 
-// signOut also gives the browser a new id. With the old one, Back could redeem the result again.
 func (a *app) signOut(w http.ResponseWriter, r *http.Request) {
 	a.store.signOut(cookieValue(r, sessionCookie))
-	setCookie(w, browserCookie, rand.Text())
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }

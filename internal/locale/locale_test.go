@@ -61,7 +61,7 @@ func TestEveryMessageThatTheCodeNamesExists(t *testing.T) {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			source, _ := os.ReadFile(path)
-			for _, match := range regexp.MustCompile(`(?:\.T\(|\.Words\(|(?:Label|Hint|message): +)"(\w*[a-z])"|"([a-z]\w+_(?:title|body|button))"`).FindAllStringSubmatch(string(source), -1) {
+			for _, match := range regexp.MustCompile(`(?:\.T\(|\.Words\(|(?:Label|Hint|message): +|CodeLock = )"(\w*[a-z])"|"([a-z]\w+_(?:title|body|button))"`).FindAllStringSubmatch(string(source), -1) {
 				ids = append(ids, match[1]+match[2])
 			}
 		}

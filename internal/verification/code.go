@@ -111,19 +111,46 @@ func countWrongCode(ctx context.Context, tx *postgres.Tx, record Record, compare
 	return tx.StrikeInsert(ctx, record.MailboxHash)
 }
 
-// CodesLocked reports whether a verification's page should stop asking for a code.
-func (s *Service) CodesLocked(ctx context.Context, record Record, current *settings.Settings) (bool, error) {
+// CodeLock says why no code is taken, if none is.
+type CodeLock int
+
+// The locks.
+const (
+	Unlocked CodeLock = iota
+	// LockedUntilNewMail follows too many wrong codes for one mail.
+	LockedUntilNewMail
+	// LockedForMailbox follows too many in a day. New mails then have no code.
+	LockedForMailbox
+)
+
+// CodeLock tells whether a verification's page should stop asking for a code.
+func (s *Service) CodeLock(ctx context.Context, record Record, current *settings.Settings) (CodeLock, error) {
 	token, err := newestToken(ctx, s.DB.Queries, record.ID)
 	if err != nil {
-		return false, err
+		return Unlocked, err
 	}
+	return codeLock(ctx, s.DB.Queries, record, token, current)
+}
+
+// codeLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
+func codeLock(ctx context.Context, q *queries.Queries, record Record, newest *queries.Token, current *settings.Settings) (CodeLock, error) {
+	locked, err := mailboxLocked(ctx, q, record, current)
+	if err != nil {
+		return Unlocked, err
+	}
+	if locked {
+		return LockedForMailbox, nil
+	}
+	wrong := orZero(newest).WrongGuesses
 	if record.Hosted() {
-		return signupLocked(ctx, s.DB.Queries, record, token, current)
+		if wrong, err = q.SignupWrongGuesses(ctx, record.ID, orZero(newest).Version); err != nil {
+			return Unlocked, fmt.Errorf("count the signup's wrong codes: %w", err)
+		}
 	}
-	if token != nil && token.WrongGuesses >= current.CodeGuesses {
-		return true, nil
+	if wrong >= current.CodeGuesses {
+		return LockedUntilNewMail, nil
 	}
-	return mailboxLocked(ctx, s.DB.Queries, record, current)
+	return Unlocked, nil
 }
 
 func mailboxLocked(ctx context.Context, q *queries.Queries, record Record, current *settings.Settings) (bool, error) {

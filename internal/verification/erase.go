@@ -16,7 +16,7 @@ import (
 // Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
 // counts stay, as keyed hashes. Erasing again changes nothing.
 func (s *Service) Erase(ctx context.Context, userID string) error {
-	return s.DB.Transact(ctx, func(tx *postgres.Tx) error { return erase(ctx, tx, userID, nil) })
+	return s.DB.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, nil) })
 }
 
 // EraseAsOperator takes the id of either of the person's rows, and also writes an audit row.
@@ -26,12 +26,12 @@ func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.
 		if user == nil {
 			return err
 		}
-		return erase(ctx, tx, user.ExternalID, &act)
+		return s.erase(ctx, tx, user.ExternalID, &act)
 	})
 }
 
-func erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) error {
-	rows, typos, err := lockForErasure(ctx, tx, userID)
+func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) error {
+	rows, typos, err := s.lockForErasure(ctx, tx, userID)
 	if err != nil {
 		return err
 	}
@@ -70,12 +70,13 @@ func erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) 
 
 // lockForErasure returns a person's rows, and the attempts that they mistyped and then corrected.
 // A mistyped address may be somebody else's own, so its user is locked but is not the person's.
-func lockForErasure(ctx context.Context, tx *postgres.Tx, userID string) (rows []uuid.UUID, typos []queries.Verification, err error) {
+func (s *Service) lockForErasure(ctx context.Context, tx *postgres.Tx, userID string) (rows []uuid.UUID, typos []queries.Verification, err error) {
 	person, err := ReadPerson(ctx, tx.Queries, userID)
 	if err != nil {
 		return nil, nil, err
 	}
-	rows = person.RowIDs()
+	// The API's row is locked even if it doesn't exist, since a create may be about to add it.
+	rows = append(person.RowIDs(), s.Keys.APIUserID(userID))
 	if typos, err = tx.VerificationsCorrectedToUsers(ctx, rows); err != nil {
 		return nil, nil, fmt.Errorf("read the person's corrected attempts: %w", err)
 	}

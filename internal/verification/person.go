@@ -15,6 +15,9 @@ import (
 // ErrNoSuchUser is the refusal of a user_id that names nobody.
 var ErrNoSuchUser = problem.New(problem.NotFound, "There is no such user.")
 
+// ErrAddressLeft says that a verification's person has since proven another address.
+var ErrAddressLeft = problem.New(problem.Conflict, "This is no longer the person's address.")
+
 // Person is whom one user_id names. A hosted signup makes a user with a generated user_id, and a
 // create with that id makes a second one. Request keys hang on each row, so both stay, and are read as one.
 type Person struct {
@@ -110,8 +113,8 @@ func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, er
 	return status, nil
 }
 
-// Account returns a verified signup for as long as its address is still its person's. Then it is ErrNotFound.
-func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
+// Standing returns a verified verification for as long as its address is its person's. Then it gives ErrAddressLeft.
+func (s *Service) Standing(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.Get(ctx, id)
 	if err != nil {
 		return Record{}, err
@@ -121,7 +124,7 @@ func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 		return Record{}, err
 	}
 	if hasLeft(person.apiEmail(), record.Address) {
-		return Record{}, ErrNotFound
+		return Record{}, ErrAddressLeft
 	}
 	return record, nil
 }

@@ -52,6 +52,12 @@ func (s *Service) WasCorrectedBack(ctx context.Context, record Record) (bool, er
 	return s.DB.VerificationWasCorrectedBack(ctx, record.ID, record.Address)
 }
 
+// HasOpenSignups reports whether a hosted verification's address has any signup that is still open.
+func (s *Service) HasOpenSignups(ctx context.Context, record Record) (bool, error) {
+	open, err := s.DB.VerificationsPending(ctx, record.UserID)
+	return len(open) > 0, err
+}
+
 // Receipts returns a verification's latest receipts, in the order they were written.
 func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error) {
 	rows, err := s.DB.ReceiptsOfVerification(ctx, record.ID, maxReceipts)

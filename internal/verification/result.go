@@ -3,6 +3,7 @@ package verification
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -79,6 +80,10 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 	if err != nil {
 		return record, false, err
 	}
-	record, err = s.Get(ctx, id)
+	record, err = s.Standing(ctx, id)
+	if errors.Is(err, ErrAddressLeft) {
+		// The app would take the old address for the person's, and sign in whoever still reads it.
+		err = problem.New(problem.ResultExpired, "The person has since proven another address.")
+	}
 	return record, replayed, err
 }

@@ -10,7 +10,6 @@ import (
 
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
 
@@ -79,7 +78,7 @@ func (s *Service) checkSignupCode(ctx context.Context, tx *postgres.Tx, guess si
 	if err != nil {
 		return Use{}, err
 	}
-	locked, err := signupLocked(ctx, tx.Queries, guess.signup, guess.own, current)
+	lock, err := codeLock(ctx, tx.Queries, guess.signup, guess.own, current)
 	switch {
 	case err != nil:
 		return Use{}, err
@@ -87,7 +86,7 @@ func (s *Service) checkSignupCode(ctx context.Context, tx *postgres.Tx, guess si
 		return guess.refuse(ctx, tx, queries.OutcomeTokenUsed)
 	case guess.signup.Status == queries.StatusCancelled:
 		return guess.refuse(ctx, tx, queries.OutcomeTokenRevoked)
-	case locked:
+	case lock != Unlocked:
 		return guess.refuse(ctx, tx, queries.OutcomeCodeLocked)
 	}
 
@@ -152,18 +151,6 @@ func verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven 
 		return Record{}, err
 	}
 	return record, publishVerified(ctx, tx, record)
-}
-
-// signupLocked goes by the signup's own count, and not its token's, which other browsers' guesses raise too.
-func signupLocked(ctx context.Context, q *queries.Queries, signup Record, own *queries.Token, current *settings.Settings) (bool, error) {
-	wrong, err := q.SignupWrongGuesses(ctx, signup.ID, orZero(own).Version)
-	if err != nil {
-		return false, fmt.Errorf("count the signup's wrong codes: %w", err)
-	}
-	if wrong >= current.CodeGuesses {
-		return true, nil
-	}
-	return mailboxLocked(ctx, q, signup, current)
 }
 
 func (guess signupGuess) tokensToCompare(ctx context.Context, tx *postgres.Tx) ([]queries.Token, error) {

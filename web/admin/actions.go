@@ -32,7 +32,7 @@ func (con *Console) verifyManually(c *fiber.Ctx) error {
 
 // onVerification does work on the path's verification, and ends on its person's page.
 func (con *Console) onVerification(c *fiber.Ctx, work func(uuid.UUID) (done string, err error)) error {
-	id, _ := web.ID(c.Params("id"))
+	id := web.IDOrNil(c.Params("id"))
 	record, err := con.Service.Get(c.UserContext(), id)
 	if err != nil {
 		return err

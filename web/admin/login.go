@@ -33,7 +33,7 @@ func operatorOf(c *fiber.Ctx) queries.Operator {
 func (con *Console) require(permission operator.Permission) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		ctx := c.UserContext()
-		id, _ := web.ID(con.sessions.GetString(ctx, "operator"))
+		id := web.IDOrNil(con.sessions.GetString(ctx, "operator"))
 		signedIn, err := postgres.Optional(con.Service.DB.OperatorGet(ctx, id))
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func (con *Console) showPerson(c *fiber.Ctx, user uuid.UUID, refusal error) erro
 
 // mailShow writes the mail again from its settings version and language, as no body is stored.
 func (con *Console) mailShow(c *fiber.Ctx) error {
-	id, _ := web.ID(c.Params("id"))
+	id := web.IDOrNil(c.Params("id"))
 	row, err := con.Ledger.Mail(c.UserContext(), id)
 	if row == nil {
 		return cmp.Or(err, problem.New(problem.NotFound, "There is no such mail."))

@@ -67,7 +67,7 @@ func (con *Console) webhookEnable(c *fiber.Ctx) error {
 }
 
 func (con *Console) webhookReplay(c *fiber.Ctx) error {
-	id, _ := web.ID(c.Params("id"))
+	id := web.IDOrNil(c.Params("id"))
 	by := unkeyed(c)
 	by.Key = web.Field(c, "request_key")
 	err := verification.RequireKey(by.Key)

@@ -24,7 +24,7 @@ func (a *API) confirm(c *fiber.Ctx) error {
 	case body.Token != "" && body.Code == "":
 		use, err = a.Service.ConfirmLink(c.UserContext(), by, body.Token)
 	case body.Token == "" && body.VerificationID != "":
-		id, _ := web.ID(body.VerificationID) // a malformed id is refused as an unknown one is
+		id := web.IDOrNil(body.VerificationID)
 		use, err = a.Service.ConfirmCode(c.UserContext(), by, id, body.Code)
 	case body.Token == "" && body.Code == "":
 		err = problem.New(problem.InvalidToken, "Give token, or verification_id and code.")

@@ -32,7 +32,7 @@ func (p *Pages) byID(handle accessHandler) fiber.Handler {
 
 // withID lets any browser reach an API verification, as its id is enough. A signup needs the browser that began it.
 func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error {
-	id, _ := web.ID(typedID)
+	id := web.IDOrNil(typedID)
 	record, err := p.Service.Get(c.UserContext(), id)
 	if err != nil && !errors.Is(err, verification.ErrNotFound) {
 		return err

@@ -20,13 +20,13 @@ const verifiedParameter = "verified"
 
 func (p *Pages) accountShow(c *fiber.Ctx) error {
 	record := account(c)
-	justProven, err := web.ID(c.Query(verifiedParameter))
-	switch {
-	case err == nil && record == nil:
-		return web.SeeOther(c, continuePath(justProven))
-	case err == nil:
-		return web.SeeOther(c, accountPath)
-	case record == nil:
+	if c.Query(verifiedParameter) != "" {
+		if record == nil {
+			return web.SeeOther(c, continuePath(web.IDOrNil(c.Query(verifiedParameter))))
+		}
+		return web.SeeOther(c, accountPath) // the cookie took, so the query can go
+	}
+	if record == nil {
 		return web.SeeOther(c, signupPath)
 	}
 	frame := p.frameOf(c, *record)
@@ -54,9 +54,9 @@ func (p *Pages) accountErase(c *fiber.Ctx) error {
 }
 
 func (p *Pages) eraseAccount(c *fiber.Ctx, id uuid.UUID) error {
-	record, err := p.Service.Account(c.UserContext(), id)
-	if errors.Is(err, verification.ErrNotFound) {
-		return nil
+	record, err := p.Service.Standing(c.UserContext(), id)
+	if web.IsRefusal(err) {
+		return nil // the next page says why
 	}
 	if err != nil {
 		return err
@@ -66,24 +66,24 @@ func (p *Pages) eraseAccount(c *fiber.Ctx, id uuid.UUID) error {
 
 // accountErasureShow goes by the ledger, so it is true after a second press and after a refusal.
 func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
-	var record verification.Record
-	if id, err := web.ID(c.Params("id")); err == nil {
-		record, err = p.Service.Get(c.UserContext(), id)
-		if errors.Is(err, verification.ErrNotFound) {
-			erased := view.Message{Tone: ui.Good, Title: "erased_title", Body: "erased_body", Ways: p.waysFromNowhere(c)}
-			return web.Render(c, view.Say(p.frame(c, ""), erased))
-		}
-		if err != nil {
-			return err
-		}
+	frame, ways := p.frame(c, ""), p.waysFromNowhere(c)
+	refused := view.Message{Tone: ui.Warn, Title: "not_erased_title", Body: "not_erased_body", Ways: ways}
+	id := web.IDOrNil(c.Params("id"))
+	_, err := p.Service.Standing(c.UserContext(), id)
+	isGone := errors.Is(err, verification.ErrNotFound)
+	switch {
+	case isGone && slices.Contains(p.accounts(c), id):
+		return web.Render(c, view.Say(frame, view.Message{Tone: ui.Good, Title: "erased_title", Body: "erased_body", Ways: ways}))
+	case isGone && id != uuid.Nil:
+		return verification.ErrNotFound
+	case errors.Is(err, verification.ErrAddressLeft):
+		refused.Body = "not_erased_moved_body"
+	case err != nil && !isGone:
+		return err
+	case p.settings(c).PublicSignup:
+		refused.Ways = []view.Way{{Label: "prove_device", Link: p.inSameLanguage(c, signupPath)}}
 	}
-	refused := view.Message{Tone: ui.Warn, Title: "not_erased_title", Body: "not_erased_body"}
-	if p.settings(c).PublicSignup {
-		refused.Ways = []view.Way{{Label: "prove_device", Link: signupLink(verification.Form{Locale: record.Locale})}}
-	} else {
-		refused.Ways = p.waysFromNowhere(c)
-	}
-	return web.Render(c.Status(fiber.StatusForbidden), view.Say(p.frame(c, ""), refused))
+	return web.Render(c.Status(fiber.StatusForbidden), view.Say(frame, refused))
 }
 
 // inSameLanguage carries the form's language to a page that has no verification left to take it from.

@@ -28,7 +28,13 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 	}
 
 	frame := p.frameOf(c, use.Record)
-	if use.Open() {
+	canDecline := use.Open()
+	if use.Hosted() {
+		if canDecline, err = p.Service.HasOpenSignups(c.UserContext(), use.Record); err != nil {
+			return err
+		}
+	}
+	if canDecline {
 		return web.Render(c, view.Say(frame, view.Message{Tone: ui.Plain, Title: "decline_title", Body: "decline_body", Ways: []view.Way{
 			{Label: "decline_button", Action: declinePath(token)},
 			{Label: "decline_was_me", Link: linkPath(token)},

@@ -64,7 +64,7 @@ func pageOfForm(c *fiber.Ctx) string {
 	case action == signupPath:
 		return signupLink(signupForm(c))
 	case action == resendPath:
-		id, _ := web.ID(web.Field(c, "verification_id"))
+		id := web.IDOrNil(web.Field(c, "verification_id"))
 		return verification.PagePath(id)
 	case strings.HasPrefix(action, accountPath):
 		return accountPath

@@ -33,29 +33,41 @@ func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.
 // code can get a result, so a stranger's waiting tab can't ride on the owner's click.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
 	frame, form := p.frameOf(c, record), p.formOf(c, record)
-	proved, err := p.Service.CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
+	canGetResult, err := p.Service.CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
 	if err != nil {
 		return err
 	}
 	signedIn := account(c) != nil && account(c).UserID == record.UserID
 	toApp := continueTo(p.appLink(c, record))
 	switch {
-	case proved && form.ReturnURL != "":
+	case canGetResult && form.ReturnURL != "":
+		message.Body = "last_step_body"
 		message.Ways = []view.Way{{Label: "continue_to_app", Action: continuePath(record.ID)}}
 	case signedIn && form.ReturnURL == "":
 		message.Ways = slices.Concat(toApp, []view.Way{{Label: "account_link", Link: accountPath}})
 		frame.SignedIn = false // one link is enough
 	default:
-		message.Ways = slices.Concat(toApp, p.proveThisDevice(c, record))
+		proveAgain, err := p.proveThisDevice(c, record)
+		if err != nil {
+			return err
+		}
+		message.Ways = slices.Concat(toApp, proveAgain)
 	}
 	return web.Render(c, view.Say(frame, message))
 }
 
 // proveThisDevice offers a new signup. An app's user gets none: only the app may ask for proof again,
 // or an abandoned mailbox could undo an address change.
-func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) []view.Way {
+func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]view.Way, error) {
 	if !record.Hosted() || !p.settings(c).PublicSignup {
-		return nil
+		return nil, nil
+	}
+	_, err := p.Service.Standing(c.UserContext(), record.ID)
+	if web.IsRefusal(err) {
+		return nil, nil // the person has moved to another address, so a signup of this one would be somebody new
+	}
+	if err != nil {
+		return nil, err
 	}
 	form := p.formOf(c, record)
 	way := view.Way{Label: "prove_device", Hint: "prove_device_hint"}
@@ -66,5 +78,5 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) []view
 	} else {
 		way.Link = signupLink(form)
 	}
-	return []view.Way{way}
+	return []view.Way{way}, nil
 }

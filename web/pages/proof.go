@@ -84,7 +84,7 @@ func (p *Pages) continueToApp(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	id, _ := web.ID(c.Params("id"))
+	id := web.IDOrNil(c.Params("id"))
 	record, result, err := p.Service.FreshResult(c.UserContext(), by, id, proofSecrets(c))
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (p *Pages) continueToApp(c *fiber.Ctx) error {
 // continueShow says that a verification is verified. It needs no session, since the browser that
 // proved a signup may not be the one that began it.
 func (p *Pages) continueShow(c *fiber.Ctx) error {
-	id, _ := web.ID(c.Params("id"))
+	id := web.IDOrNil(c.Params("id"))
 	record, err := p.Service.Get(c.UserContext(), id)
 	if err != nil && !web.IsRefusal(err) {
 		return err

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/gofiber/fiber/v2"
@@ -66,8 +65,8 @@ type accountLocal struct{}
 // loadAccount finds the newest of this browser's accounts that still stands.
 func (p *Pages) loadAccount(c *fiber.Ctx) error {
 	for _, id := range slices.Backward(p.accounts(c)) {
-		record, err := p.Service.Account(c.UserContext(), id)
-		if errors.Is(err, verification.ErrNotFound) {
+		record, err := p.Service.Standing(c.UserContext(), id)
+		if web.IsRefusal(err) { // erased, or no longer the person's address
 			continue
 		}
 		if err != nil {

@@ -108,16 +108,22 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 	if w.Phase == view.Undelivered && w.Blocked {
 		return nil
 	}
-	// A signup may take the code of another browser's mail, and must not show whether there is one.
+	// An app's user has only their own mail's code. A signup may have another browser's, and its page
+	// must not show whether there is one.
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
 		return nil
 	}
-	locked, err := p.Service.CodesLocked(c.UserContext(), progress.Record, p.settings(c))
-	if err != nil {
+	lock, err := p.Service.CodeLock(c.UserContext(), progress.Record, p.settings(c))
+	switch {
+	case err != nil:
 		return err
+	case lock == verification.LockedForMailbox:
+		w.CodeLock = "code_mailbox_locked"
+	case lock == verification.LockedUntilNewMail, progress.LastMail != nil && progress.LastMail.WithoutCode:
+		w.CodeLock = "code_code_locked"
+	default:
+		w.HasCode = true
 	}
-	w.CodesLocked = locked || progress.LastMail != nil && progress.LastMail.WithoutCode
-	w.HasCode = !w.CodesLocked
 	return nil
 }
 
