@@ -133,3 +133,24 @@ func TestBackAfterAWrongAndARightCodeShowsAPageOfOurs(t *testing.T) {
 		b.choose(continueToApp, "Signed in as "+ana)
 	})
 }
+
+func TestWaitingPageGoesOnAfterAPressIsStopped(t *testing.T) {
+	t.Parallel()
+	s := newSiteBehindProxy(t, "127.0.0.1", func(response *http.Response) {
+		if strings.HasSuffix(response.Request.URL.Path, "/code") {
+			time.Sleep(longerThanAPoll)
+		}
+	})
+	b := newTab(t)
+	b.signUp(s, ana, "Check your inbox")
+	mail := s.Relay.Await(ana, 1)
+	b.fill("#code", otherCodeThan(mail.Code))
+	b.eval("addEventListener('submit', () => setTimeout(() => stop(), 1000))")
+	b.click("#code-form button")
+	s.DB.Await("code wrong_code", Uses)
+
+	s.Confirm(mail.Token()).Want(200)
+
+	s.DB.Expect("verified link", Statuses)
+	b.await("Your address is verified")
+}
