@@ -50,6 +50,7 @@ linters:
           allow:
             - counterfoil/internal/address
             - counterfoil/internal/audit
+            - counterfoil/internal/ledger
             - counterfoil/internal/locale
             - counterfoil/internal/metrics
             - counterfoil/internal/postgres
@@ -60,12 +61,13 @@ linters:
             - counterfoil/internal/text
             - counterfoil/internal/webhook
         one-job-each:
-          files: ["**/internal/{audit,bounce,inbox,mailer,settings,tally,webhook}/**", "!$test"]
+          files: ["**/internal/{audit,bounce,dev/inbox,mailer,settings,tally,webhook}/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
             - counterfoil/internal/address
             - counterfoil/internal/audit
+            - counterfoil/internal/ledger
             - counterfoil/internal/locale
             - counterfoil/internal/mailer
             - counterfoil/internal/postgres
@@ -74,9 +76,10 @@ linters:
             - counterfoil/internal/settings
             - counterfoil/internal/text
         leaves:
-          files: ["**/internal/{address,locale,metrics,postgres,problem,secret,text}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          files: ["**/internal/{address,ledger,locale,metrics,postgres,problem,secret,text}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
+            - counterfoil/internal/ledger
             - counterfoil/internal/problem
             - counterfoil/internal/text

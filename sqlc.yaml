@@ -1,16 +1,15 @@
 version: "2"
 sql:
+  # What requests and workers run: look-ups by key, and writes.
   - engine: postgresql
     schema: migrations
     queries: queries
     gen:
-      go:
+      go: &go
         package: queries
         out: queries
         sql_package: pgx/v5
         emit_pointers_for_null_types: true
-        emit_all_enum_values: true
-        emit_enum_valid_method: true
         omit_unused_structs: true
         query_parameter_limit: 2
         initialisms: [id, url, api]
@@ -18,6 +17,7 @@ sql:
           email_verification_token: Token
           verification_command: Command
           verification_resend_receipt: Receipt
+          trouble: FailureReason
         overrides:
           - { db_type: uuid, go_type: github.com/google/uuid.UUID }
           - { db_type: uuid, nullable: true, go_type: { import: github.com/google/uuid, type: UUID, pointer: true } }
@@ -27,3 +27,38 @@ sql:
           - { db_type: pg_catalog.interval, go_type: time.Duration }
           - { db_type: pg_catalog.int4, go_type: int }
           - { db_type: pg_catalog.int4, nullable: true, go_type: { type: int, pointer: true } }
+          # The database's enumerations are the ledger's types.
+          - { db_type: origin, go_type: counterfoil/internal/ledger.Origin }
+          - { db_type: origin, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Origin, pointer: true } }
+          - { db_type: status, go_type: counterfoil/internal/ledger.Status }
+          - { db_type: status, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Status, pointer: true } }
+          - { db_type: method, go_type: counterfoil/internal/ledger.Method }
+          - { db_type: method, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Method, pointer: true } }
+          - { db_type: cancel_cause, go_type: counterfoil/internal/ledger.CancelCause }
+          - { db_type: cancel_cause, nullable: true, go_type: { import: counterfoil/internal/ledger, type: CancelCause, pointer: true } }
+          - { db_type: command_status, go_type: counterfoil/internal/ledger.CommandStatus }
+          - { db_type: command_status, nullable: true, go_type: { import: counterfoil/internal/ledger, type: CommandStatus, pointer: true } }
+          - { db_type: decision, go_type: counterfoil/internal/ledger.Decision }
+          - { db_type: decision, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Decision, pointer: true } }
+          - { db_type: reason, go_type: counterfoil/internal/ledger.Reason }
+          - { db_type: reason, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Reason, pointer: true } }
+          - { db_type: token_action, go_type: counterfoil/internal/ledger.TokenAction }
+          - { db_type: token_action, nullable: true, go_type: { import: counterfoil/internal/ledger, type: TokenAction, pointer: true } }
+          - { db_type: entry_point, go_type: counterfoil/internal/ledger.EntryPoint }
+          - { db_type: entry_point, nullable: true, go_type: { import: counterfoil/internal/ledger, type: EntryPoint, pointer: true } }
+          - { db_type: use_kind, go_type: counterfoil/internal/ledger.UseKind }
+          - { db_type: use_kind, nullable: true, go_type: { import: counterfoil/internal/ledger, type: UseKind, pointer: true } }
+          - { db_type: outcome, go_type: counterfoil/internal/ledger.Outcome }
+          - { db_type: outcome, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Outcome, pointer: true } }
+          - { db_type: delivery, go_type: counterfoil/internal/ledger.MailState }
+          - { db_type: delivery, nullable: true, go_type: { import: counterfoil/internal/ledger, type: MailState, pointer: true } }
+          - { db_type: trouble, go_type: counterfoil/internal/ledger.FailureReason }
+          - { db_type: trouble, nullable: true, go_type: { import: counterfoil/internal/ledger, type: FailureReason, pointer: true } }
+          - { db_type: report_kind, go_type: counterfoil/internal/ledger.ReportKind }
+          - { db_type: report_kind, nullable: true, go_type: { import: counterfoil/internal/ledger, type: ReportKind, pointer: true } }
+          - { db_type: role, go_type: counterfoil/internal/ledger.Role }
+          - { db_type: role, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Role, pointer: true } }
+          - { db_type: scope, go_type: counterfoil/internal/ledger.Scope }
+          - { db_type: scope, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Scope, pointer: true } }
+          - { db_type: webhook_state, go_type: counterfoil/internal/ledger.WebhookState }
+          - { db_type: webhook_state, nullable: true, go_type: { import: counterfoil/internal/ledger, type: WebhookState, pointer: true } }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -19,7 +20,7 @@ INSERT INTO api_keys (id, name, scope, key_hash, created_at) VALUES ($1, $2, $3,
 type APIKeyInsertParams struct {
 	ID      uuid.UUID
 	Name    string
-	Scope   Scope
+	Scope   ledger.Scope
 	KeyHash []byte
 }
 
@@ -62,9 +63,9 @@ const aPIKeyScope = `-- name: APIKeyScope :one
 SELECT scope FROM api_keys WHERE key_hash = $1 AND revoked_at IS NULL
 `
 
-func (q *Queries) APIKeyScope(ctx context.Context, keyHash []byte) (Scope, error) {
+func (q *Queries) APIKeyScope(ctx context.Context, keyHash []byte) (ledger.Scope, error) {
 	row := q.db.QueryRow(ctx, aPIKeyScope, keyHash)
-	var scope Scope
+	var scope ledger.Scope
 	err := row.Scan(&scope)
 	return scope, err
 }
@@ -76,7 +77,7 @@ SELECT id, name, scope, created_at, revoked_at FROM api_keys ORDER BY revoked_at
 type APIKeysListRow struct {
 	ID        uuid.UUID
 	Name      string
-	Scope     Scope
+	Scope     ledger.Scope
 	CreatedAt time.Time
 	RevokedAt *time.Time
 }

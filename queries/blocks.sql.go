@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -49,7 +50,7 @@ WHERE blocks.kind <> 'complaint'
 `
 
 // A hard bounce blocks for 30 days. A complaint has no end, and no bounce replaces it.
-func (q *Queries) BlockUpsert(ctx context.Context, kind ReportKind, verificationID uuid.UUID) error {
+func (q *Queries) BlockUpsert(ctx context.Context, kind ledger.ReportKind, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, blockUpsert, kind, verificationID)
 	return err
 }

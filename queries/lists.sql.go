@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -33,8 +34,8 @@ type CommandsPageParams struct {
 	Since          time.Time
 	BeforeTime     time.Time
 	BeforeID       uuid.UUID
-	Status         *CommandStatus
-	Reason         *Reason
+	Status         *ledger.CommandStatus
+	Reason         *ledger.Reason
 	Address        string
 	VerificationID *uuid.UUID
 	Most           int
@@ -44,8 +45,8 @@ type CommandsPageRow struct {
 	Command        Command
 	Email          string
 	VerificationID uuid.UUID
-	EntryPoint     EntryPoint
-	Reason         *Reason
+	EntryPoint     ledger.EntryPoint
+	Reason         *ledger.Reason
 	Replays        int
 }
 
@@ -113,8 +114,8 @@ type ReceiptsPageParams struct {
 	Since          time.Time
 	BeforeTime     time.Time
 	BeforeID       uuid.UUID
-	Decision       *Decision
-	Reason         *Reason
+	Decision       *ledger.Decision
+	Reason         *ledger.Reason
 	Address        string
 	VerificationID *uuid.UUID
 	Most           int
@@ -125,7 +126,7 @@ type ReceiptsPageRow struct {
 	Email         string
 	ExternalID    string
 	CorrelationID uuid.UUID
-	Delivery      *Delivery
+	Delivery      *ledger.MailState
 }
 
 // The console's lists, newest first, paged by keyset. They are planned for the filters given.
@@ -207,7 +208,7 @@ type TokensPageRow struct {
 	Token  Token
 	Email  string
 	UserID uuid.UUID
-	Method *Method
+	Method *ledger.Method
 	Now    time.Time
 }
 

@@ -8,6 +8,7 @@ package queries
 import (
 	"context"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -33,9 +34,9 @@ const operatorDelete = `-- name: OperatorDelete :one
 DELETE FROM operators WHERE email = $1 RETURNING role
 `
 
-func (q *Queries) OperatorDelete(ctx context.Context, email string) (Role, error) {
+func (q *Queries) OperatorDelete(ctx context.Context, email string) (ledger.Role, error) {
 	row := q.db.QueryRow(ctx, operatorDelete, email)
-	var role Role
+	var role ledger.Role
 	err := row.Scan(&role)
 	return role, err
 }
@@ -66,7 +67,7 @@ ON CONFLICT (email) DO NOTHING RETURNING id
 type OperatorInsertParams struct {
 	ID           uuid.UUID
 	Email        string
-	Role         Role
+	Role         ledger.Role
 	PasswordHash string
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -21,18 +22,18 @@ ON CONFLICT DO NOTHING
 `
 
 type AttemptsInsertParams struct {
-	Stage    string
-	Trouble  *Trouble
-	EventIds []uuid.UUID
-	Times    []time.Time
-	Replies  []string
+	Stage         string
+	FailureReason *ledger.FailureReason
+	EventIds      []uuid.UUID
+	Times         []time.Time
+	Replies       []string
 }
 
 // Skips the mail of a person who was erased while it was on its way.
 func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) error {
 	_, err := q.db.Exec(ctx, attemptsInsert,
 		arg.Stage,
-		arg.Trouble,
+		arg.FailureReason,
 		arg.EventIds,
 		arg.Times,
 		arg.Replies,
@@ -69,7 +70,7 @@ func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID
 		&i.Locale,
 		&i.SettingsVersion,
 		&i.State,
-		&i.Trouble,
+		&i.FailureReason,
 		&i.CreatedAt,
 		&i.SettledAt,
 		&i.WithoutCode,
@@ -117,7 +118,7 @@ type OutboxInsertParams struct {
 	GuessPeriod     time.Duration
 	AddressHash     []byte
 	ClientHash      []byte
-	Origin          Origin
+	Origin          ledger.Origin
 	Ordinal         int
 }
 
@@ -155,17 +156,17 @@ FROM moved WHERE c.id = moved.command_id
 `
 
 type OutboxMoveParams struct {
-	State    Delivery
-	Trouble  *Trouble
-	Ids      []uuid.UUID
-	Expected []string
+	State         ledger.MailState
+	FailureReason *ledger.FailureReason
+	Ids           []uuid.UUID
+	Expected      []string
 }
 
 // Moves events on from one of the expected states, and their commands with them.
 func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 	_, err := q.db.Exec(ctx, outboxMove,
 		arg.State,
-		arg.Trouble,
+		arg.FailureReason,
 		arg.Ids,
 		arg.Expected,
 	)
@@ -195,7 +196,7 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.OutboxEvent.Locale,
 		&i.OutboxEvent.SettingsVersion,
 		&i.OutboxEvent.State,
-		&i.OutboxEvent.Trouble,
+		&i.OutboxEvent.FailureReason,
 		&i.OutboxEvent.CreatedAt,
 		&i.OutboxEvent.SettledAt,
 		&i.OutboxEvent.WithoutCode,
@@ -208,8 +209,8 @@ const outboxNoteTrouble = `-- name: OutboxNoteTrouble :exec
 UPDATE outbox_events SET trouble = $1 WHERE id = $2 AND state = 'queued'
 `
 
-func (q *Queries) OutboxNoteTrouble(ctx context.Context, trouble *Trouble, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, outboxNoteTrouble, trouble, iD)
+func (q *Queries) OutboxNoteTrouble(ctx context.Context, failureReason *ledger.FailureReason, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, outboxNoteTrouble, failureReason, iD)
 	return err
 }
 
@@ -228,7 +229,7 @@ type OutboxReadRow struct {
 	OutboxEvent OutboxEvent
 	Email       string
 	UserID      uuid.UUID
-	Origin      Origin
+	Origin      ledger.Origin
 	ExternalID  string
 	TokenID     uuid.UUID
 	KeyID       string
@@ -255,7 +256,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.OutboxEvent.Locale,
 			&i.OutboxEvent.SettingsVersion,
 			&i.OutboxEvent.State,
-			&i.OutboxEvent.Trouble,
+			&i.OutboxEvent.FailureReason,
 			&i.OutboxEvent.CreatedAt,
 			&i.OutboxEvent.SettledAt,
 			&i.OutboxEvent.WithoutCode,
@@ -287,7 +288,7 @@ ON CONFLICT DO NOTHING RETURNING created_at
 
 type ReportInsertParams struct {
 	OutboxEventID uuid.UUID
-	Kind          ReportKind
+	Kind          ledger.ReportKind
 	Source        string
 	Detail        string
 }

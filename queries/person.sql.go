@@ -29,7 +29,7 @@ func (q *Queries) PersonAttempts(ctx context.Context, verificationIds []uuid.UUI
 			&i.OutboxEventID,
 			&i.CreatedAt,
 			&i.Stage,
-			&i.Trouble,
+			&i.FailureReason,
 			&i.Reply,
 		); err != nil {
 			return nil, err
@@ -97,7 +97,7 @@ func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, 
 			&i.Locale,
 			&i.SettingsVersion,
 			&i.State,
-			&i.Trouble,
+			&i.FailureReason,
 			&i.CreatedAt,
 			&i.SettledAt,
 			&i.WithoutCode,

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -32,7 +33,7 @@ type PressesAfterRow struct {
 	Receipt     Receipt
 	AddressHash []byte
 	MailboxHash []byte
-	Origin      Origin
+	Origin      ledger.Origin
 	MailsBefore int
 }
 
@@ -96,19 +97,19 @@ type ReceiptInsertParams struct {
 	UserID             uuid.UUID
 	RequestKey         string
 	VerificationID     uuid.UUID
-	EntryPoint         EntryPoint
-	Decision           Decision
-	Reason             *Reason
+	EntryPoint         ledger.EntryPoint
+	Decision           ledger.Decision
+	Reason             *ledger.Reason
 	CooldownOverridden bool
 	CooldownBucket     time.Time
 	RetryAt            *time.Time
 	TokenVersion       *int
-	TokenAction        *TokenAction
+	TokenAction        *ledger.TokenAction
 	OutboxEventID      *uuid.UUID
 	SettingsVersion    int
 	CreatedAt          time.Time
 	Fingerprint        []byte
-	Status             CommandStatus
+	Status             ledger.CommandStatus
 	Response           string
 	ResponseCode       int
 	CorrelationID      uuid.UUID

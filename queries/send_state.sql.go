@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -55,7 +56,7 @@ CROSS JOIN LATERAL (
 
 type SendStateReadParams struct {
 	UserID         uuid.UUID
-	Origin         Origin
+	Origin         ledger.Origin
 	AddressHash    []byte
 	MailboxHash    []byte
 	APIUserID      *string
@@ -70,13 +71,13 @@ type SendStateReadRow struct {
 	Now             time.Time
 	SettingsVersion int
 	UserID          uuid.UUID
-	Origin          Origin
+	Origin          ledger.Origin
 	AddressHash     []byte
 	MailboxHash     []byte
 	UserExists      bool
 	BeganAsSignup   bool
 	VerificationID  *uuid.UUID
-	Status          *Status
+	Status          *ledger.Status
 	Locale          *string
 	StartedAt       *time.Time
 	VerifiedAt      *time.Time

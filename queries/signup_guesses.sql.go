@@ -8,6 +8,7 @@ package queries
 import (
 	"context"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -39,7 +40,7 @@ type SignupGuessInsertParams struct {
 	CorrelationID  uuid.UUID
 	VerificationID uuid.UUID
 	TokenVersion   int
-	Outcome        Outcome
+	Outcome        ledger.Outcome
 	RequestHash    []byte
 }
 

@@ -8,6 +8,7 @@ package queries
 import (
 	"context"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -40,8 +41,8 @@ type TokenUseInsertParams struct {
 	CorrelationID  uuid.UUID
 	VerificationID uuid.UUID
 	TokenVersion   int
-	Kind           UseKind
-	Outcome        Outcome
+	Kind           ledger.UseKind
+	Outcome        ledger.Outcome
 	RequestHash    []byte
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -65,9 +66,9 @@ FROM token, verifications, users
 type TokenConsumeParams struct {
 	TokenHash     []byte
 	CorrelationID uuid.UUID
-	Kind          UseKind
+	Kind          ledger.UseKind
 	RequestHash   []byte
-	Method        Method
+	Method        ledger.Method
 }
 
 type TokenConsumeRow struct {

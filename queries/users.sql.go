@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -72,7 +73,7 @@ VALUES ($1, $2, $3, $4, $5, $6, $7)
 
 type UserInsertParams struct {
 	ID              uuid.UUID
-	Origin          Origin
+	Origin          ledger.Origin
 	ExternalID      string
 	SettingsVersion int
 	Provider        string

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -17,7 +18,7 @@ UPDATE verifications SET status = 'cancelled', cancel_cause = $1::cancel_cause, 
 WHERE id = $2 AND status = 'pending'
 `
 
-func (q *Queries) VerificationCancel(ctx context.Context, cause CancelCause, iD uuid.UUID) error {
+func (q *Queries) VerificationCancel(ctx context.Context, cause ledger.CancelCause, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, verificationCancel, cause, iD)
 	return err
 }
@@ -90,7 +91,7 @@ type VerificationGetRow struct {
 	Verification Verification
 	User         User
 	Now          time.Time
-	Status       Status
+	Status       ledger.Status
 }
 
 func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (VerificationGetRow, error) {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -208,7 +209,7 @@ INSERT INTO webhook_attempts (message_id, created_at, answer) SELECT moved.id, s
 
 type WebhookRecordAttemptParams struct {
 	Answer     string
-	State      WebhookState
+	State      ledger.WebhookState
 	ForgetBody bool
 	ID         uuid.UUID
 }

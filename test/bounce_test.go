@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 )
 

@@ -116,7 +116,7 @@ func TestADaysWrongCodesTurnAMailboxsCodesOff(t *testing.T) {
 	}
 	receipt, mail := s.Begin("d", ana)
 	Equal(t, "the mail's code", mail.Code, "")
-	keys := Must(secret.ParseKeys(s.SecretKey))(t)
+	keys := Must(secret.ParseServerKeys(s.SecretKey))(t)
 	token := s.DB.Rows("SELECT id FROM email_verification_tokens WHERE verification_id = $1", receipt.Get("verification_id"))
 	withheld, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(token))
 	s.ConfirmCode(receipt, withheld.Code).Want(410, "code=code_locked")

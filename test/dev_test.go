@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 )
 

@@ -58,7 +58,7 @@ func TestDoctorPassesAGoodSetUpAndSaysHowToMendABadOne(t *testing.T) {
 		{"COUNTERFOIL_MAIL_FROM=a@twice.test", "Merge them into one", 1},
 		{"COUNTERFOIL_DATABASE_URL=postgres://" + FreeAddress(t) + "/x", "Check COUNTERFOIL_DATABASE_URL", 1},
 		{"COUNTERFOIL_DATABASE_URL=" + EmptyDatabase(t).URL, "Run counterfoil migrate", 1},
-		{"COUNTERFOIL_SECRET_KEYS=" + secret.NewKey(), "the same COUNTERFOIL_SECRET_KEYS", 1},
+		{"COUNTERFOIL_SECRET_KEYS=" + secret.NewServerKey(), "the same COUNTERFOIL_SECRET_KEYS", 1},
 		{"COUNTERFOIL_PUBLIC_URL=" + newReceiver(t).URL, "Set COUNTERFOIL_PUBLIC_URL", 1},
 		{"COUNTERFOIL_PUBLIC_URL=http://" + FreeAddress(t), "Start counterfoil serve", 0},
 		{"COUNTERFOIL_SMTP_URL=smtp://" + FreeAddress(t), "Check the host and the port", 1},

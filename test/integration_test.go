@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 	"counterfoil/web"
 	"counterfoil/web/api"

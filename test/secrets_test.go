@@ -55,7 +55,7 @@ func TestKeyRotationKeepsLinksCodesKeysAndWebhooks(t *testing.T) {
 	byCode, codeMail := s.Begin("code", "code@example.com")
 	s.Settle()
 
-	old, fresh := s.SecretKey, secret.NewKey()
+	old, fresh := s.SecretKey, secret.NewServerKey()
 	restart(old+","+fresh, "--role=web")
 	s.Create("queued", "queued@example.com").Want(201)
 	restart(fresh + "," + old)

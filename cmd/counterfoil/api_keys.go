@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
-	"counterfoil/queries"
 )
 
 type apiKeyCommands struct {
@@ -17,8 +17,8 @@ type apiKeyCommands struct {
 }
 
 type apiKeyCreate struct {
-	Name  string        `arg:""`
-	Scope queries.Scope `enum:"all,bounces" default:"all" help:"With bounces, the key can only post to /v1/bounces."`
+	Name  string       `arg:""`
+	Scope ledger.Scope `enum:"all,bounces" default:"all" help:"With bounces, the key can only post to /v1/bounces."`
 }
 
 func (cmd apiKeyCreate) Run(ctx context.Context) error {

@@ -21,7 +21,7 @@ const defaultRate = 600
 // config is the environment, parsed. docs/configuration.md describes each variable.
 type config struct {
 	database  databaseConfig
-	keys      secret.Keys
+	keys      secret.ServerKeys
 	publicURL string
 	// relay is nil on a web node that was given none.
 	relay     *mailer.Relay
@@ -61,8 +61,8 @@ func readDatabase(e *environment) databaseConfig {
 	}
 }
 
-func readKeys(e *environment) secret.Keys {
-	return required(e, "COUNTERFOIL_SECRET_KEYS", "make a key with openssl rand -base64 32", secret.ParseKeys)
+func readKeys(e *environment) secret.ServerKeys {
+	return required(e, "COUNTERFOIL_SECRET_KEYS", "make a key with openssl rand -base64 32", secret.ParseServerKeys)
 }
 
 func readConfig(e *environment, role role) (config, error) {

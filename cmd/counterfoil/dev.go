@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"counterfoil/internal/bounce"
-	"counterfoil/internal/demo"
-	"counterfoil/internal/inbox"
-	"counterfoil/internal/postgres/private"
+	"counterfoil/internal/dev/demo"
+	"counterfoil/internal/dev/inbox"
+	"counterfoil/internal/dev/localpg"
 	"counterfoil/queries"
 )
 
@@ -39,7 +39,7 @@ func (cmd devCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := private.Start(ctx, dir)
+	server, err := localpg.Start(ctx, dir)
 	if err != nil {
 		return err
 	}

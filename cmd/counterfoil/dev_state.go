@@ -15,9 +15,9 @@ import (
 	"strings"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
-	"counterfoil/queries"
 )
 
 const devOwner = "owner@counterfoil.test"
@@ -49,7 +49,7 @@ func loadDevState(dir string) (*devState, error) {
 	state := &devState{dir: dir}
 	content, err := os.ReadFile(state.path())
 	if errors.Is(err, fs.ErrNotExist) {
-		state.SecretKey, state.Password = secret.NewKey(), strings.ToLower(rand.Text()[:16])
+		state.SecretKey, state.Password = secret.NewServerKey(), strings.ToLower(rand.Text()[:16])
 		return state, state.save()
 	}
 	if err == nil {
@@ -74,12 +74,12 @@ func (s *devState) save() error {
 
 // provide makes the owner and the API key, unless they exist.
 func (s *devState) provide(ctx context.Context, n *node) error {
-	err := n.accounts.Add(ctx, devOwner, queries.RoleOwner, s.Password, audit.CommandLine)
+	err := n.accounts.Add(ctx, devOwner, ledger.RoleOwner, s.Password, audit.CommandLine)
 	if err != nil && problem.CodeOf(err) != problem.Conflict {
 		return err
 	}
 	if _, err = n.apiKeys.Scope(ctx, s.APIKey); problem.CodeOf(err) == problem.Unauthorized {
-		s.APIKey, err = n.apiKeys.Create(ctx, "dev", queries.ScopeAll, audit.CommandLine)
+		s.APIKey, err = n.apiKeys.Create(ctx, "dev", ledger.ScopeAll, audit.CommandLine)
 	}
 	return err
 }

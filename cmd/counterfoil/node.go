@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"counterfoil/internal/delivery"
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"

@@ -10,10 +10,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
-	"counterfoil/queries"
 )
 
 type operatorCommands struct {
@@ -24,8 +24,8 @@ type operatorCommands struct {
 }
 
 type operatorAdd struct {
-	Email string       `arg:""`
-	Role  queries.Role `required:"" enum:"support,product,owner" help:"One of support, product and owner."`
+	Email string      `arg:""`
+	Role  ledger.Role `required:"" enum:"support,product,owner" help:"One of support, product and owner."`
 }
 
 func (cmd operatorAdd) Run(ctx context.Context) error {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 	. "counterfoil/test/bed"

@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/problem"
-	"counterfoil/queries"
 )
 
 // maxQuotedIDs bounds the look-up that one report can cause.
@@ -20,7 +20,7 @@ const maxQuotedIDs = 100
 
 // Event is what became of one mail.
 type Event struct {
-	Kind queries.ReportKind
+	Kind ledger.ReportKind
 	// IDs are the ids that the report quotes. It counts only if one is a mail's of ours.
 	IDs    []uuid.UUID
 	Detail string
@@ -54,12 +54,12 @@ func quotedIDs(texts ...string) []uuid.UUID {
 
 // permanent is the kind of a bounce that a provider calls permanent. Some call a full mailbox or a
 // policy refusal so, and neither says that the address is dead.
-func permanent(detail string) queries.ReportKind {
+func permanent(detail string) ledger.ReportKind {
 	status := mailer.EnhancedCode(detail)
 	if strings.HasPrefix(status, "4.") || strings.HasPrefix(status, "5.2.") || strings.HasPrefix(status, "5.7.") {
-		return queries.ReportKindSoftBounce
+		return ledger.ReportKindSoftBounce
 	}
-	return queries.ReportKindHardBounce
+	return ledger.ReportKindHardBounce
 }
 
 // one returns the event, unless it is of no kind that concerns us.

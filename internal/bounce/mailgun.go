@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/google/uuid"
+	"counterfoil/internal/ledger"
 
-	"counterfoil/queries"
+	"github.com/google/uuid"
 )
 
 // mailgunMaxAge covers Mailgun's eight hours of retries, and ends before a spent nonce is forgotten.
@@ -54,11 +54,11 @@ func (m Mailgun) Events(_ context.Context, _ http.Header, body []byte) ([]Event,
 	event := Event{IDs: quotedIDs(data.Variables.ID), Detail: data.Status.Message, Nonce: signed}
 	switch failed := data.Event == "failed" && data.Severity == "permanent"; {
 	case data.Event == "delivered":
-		event.Kind = queries.ReportKindDelivered
+		event.Kind = ledger.ReportKindDelivered
 	case data.Event == "complained":
-		event.Kind = queries.ReportKindComplaint
+		event.Kind = ledger.ReportKindComplaint
 	case failed && (data.Reason == "old" || data.Reason == "espblock"):
-		event.Kind = queries.ReportKindSoftBounce
+		event.Kind = ledger.ReportKindSoftBounce
 	case failed:
 		event.Kind = permanent(event.Detail)
 	}

@@ -5,9 +5,9 @@ import (
 	"crypto/subtle"
 	"net/http"
 
-	"github.com/google/uuid"
+	"counterfoil/internal/ledger"
 
-	"counterfoil/queries"
+	"github.com/google/uuid"
 )
 
 // Postmark authenticates with the user and password in its webhook's URL.
@@ -36,13 +36,13 @@ func (p Postmark) Events(_ context.Context, header http.Header, body []byte) ([]
 	event := Event{IDs: quotedIDs(record.Metadata.ID), Detail: record.Details}
 	switch record.RecordType + " " + record.Type {
 	case "Delivery ":
-		event.Kind = queries.ReportKindDelivered
+		event.Kind = ledger.ReportKindDelivered
 	case "SpamComplaint ", "SpamComplaint SpamComplaint":
-		event.Kind = queries.ReportKindComplaint
+		event.Kind = ledger.ReportKindComplaint
 	case "Bounce HardBounce":
 		event.Kind = permanent(record.Details)
 	case "Bounce SoftBounce", "Bounce Blocked", "Bounce DnsError", "Bounce BadEmailAddress", "Bounce DMARCPolicy", "Bounce SpamNotification":
-		event.Kind = queries.ReportKindSoftBounce
+		event.Kind = ledger.ReportKindSoftBounce
 	}
 	return one(event), err
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/emersion/go-message"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/problem"
-	"counterfoil/queries"
 )
 
 // maxDepth of nested parts leaves room for a report that was forwarded as an attachment.
@@ -61,8 +61,8 @@ func readPart(mediaType string, body []byte) (gravest Event) {
 	if read == nil {
 		return Event{}
 	}
-	gravity := map[queries.ReportKind]int{
-		queries.ReportKindDelivered: 1, queries.ReportKindSoftBounce: 2, queries.ReportKindHardBounce: 3, queries.ReportKindComplaint: 3,
+	gravity := map[ledger.ReportKind]int{
+		ledger.ReportKindDelivered: 1, ledger.ReportKindSoftBounce: 2, ledger.ReportKindHardBounce: 3, ledger.ReportKindComplaint: 3,
 	}
 	blocks := textproto.NewReader(bufio.NewReader(bytes.NewReader(body)))
 	for {
@@ -85,11 +85,11 @@ func readStatus(fields textproto.MIMEHeader) Event {
 	event := Event{Detail: status + " " + diagnostic}
 	switch action := firstWord(fields.Get("Action")); {
 	case action == "delivered":
-		event.Kind = queries.ReportKindDelivered
+		event.Kind = ledger.ReportKindDelivered
 	case action == "failed" && mailer.NoSuchMailbox(status):
-		event.Kind = queries.ReportKindHardBounce
+		event.Kind = ledger.ReportKindHardBounce
 	case action == "failed":
-		event.Kind = queries.ReportKindSoftBounce
+		event.Kind = ledger.ReportKindSoftBounce
 	}
 	return event
 }
@@ -98,7 +98,7 @@ func readFeedback(fields textproto.MIMEHeader) Event {
 	if firstWord(fields.Get("Feedback-Type")) != "abuse" {
 		return Event{}
 	}
-	return Event{Kind: queries.ReportKindComplaint, Detail: "abuse report"}
+	return Event{Kind: ledger.ReportKindComplaint, Detail: "abuse report"}
 }
 
 var word = regexp.MustCompile(`[a-z-]+`)

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/uuid"
+	"counterfoil/internal/ledger"
 
-	"counterfoil/queries"
+	"github.com/google/uuid"
 )
 
 const (
@@ -33,7 +33,7 @@ Status: 5.1.1
 
 func changed(from, to string) string { return strings.ReplaceAll(report, from, to) }
 
-var reports = map[string]queries.ReportKind{
+var reports = map[string]ledger.ReportKind{
 	report:                "hard_bounce",
 	changed("\n", "\r\n"): "hard_bounce",
 	"\ufeff" + report:     "hard_bounce",
@@ -63,7 +63,7 @@ func FuzzParseReport(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		events, err := ParseReport(raw)
-		if len(events) > 1 || len(events) == 1 && (err != nil || !events[0].Kind.Valid() || len(events[0].IDs) > maxQuotedIDs) {
+		if len(events) > 1 || len(events) == 1 && (err != nil || !slices.Contains(ledger.ReportKinds, events[0].Kind) || len(events[0].IDs) > maxQuotedIDs) {
 			t.Fatalf("got %v, %v", events, err)
 		}
 	})

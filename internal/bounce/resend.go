@@ -4,10 +4,10 @@ import (
 	"context"
 	"net/http"
 
+	"counterfoil/internal/ledger"
+
 	"github.com/google/uuid"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
-
-	"counterfoil/queries"
 )
 
 const resendIDHeader = "X-Counterfoil-ID"
@@ -41,13 +41,13 @@ func (r Resend) Events(_ context.Context, header http.Header, body []byte) ([]Ev
 	event := Event{IDs: quotedIDs(data.Headers.get(resendIDHeader), data.MessageID), Detail: data.Bounce.Message}
 	switch {
 	case payload.Type == "email.delivered":
-		event.Kind = queries.ReportKindDelivered
+		event.Kind = ledger.ReportKindDelivered
 	case payload.Type == "email.complained":
-		event.Kind = queries.ReportKindComplaint
+		event.Kind = ledger.ReportKindComplaint
 	case payload.Type == "email.bounced" && (data.Bounce.Type == "Permanent" || data.Bounce.Type == ""):
 		event.Kind = permanent(event.Detail)
 	case payload.Type == "email.bounced":
-		event.Kind = queries.ReportKindSoftBounce
+		event.Kind = ledger.ReportKindSoftBounce
 	}
 	return one(event), err
 }

@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/google/uuid"
+	"counterfoil/internal/ledger"
 
-	"counterfoil/queries"
+	"github.com/google/uuid"
 )
 
 // SendGrid signs a timestamp and the raw body with ECDSA.
@@ -51,13 +51,13 @@ func (s SendGrid) Events(_ context.Context, header http.Header, body []byte) ([]
 		event := Event{IDs: quotedIDs(record.ID), Detail: record.Reason + record.Response}
 		switch {
 		case record.Event == "delivered":
-			event.Kind = queries.ReportKindDelivered
+			event.Kind = ledger.ReportKindDelivered
 		case record.Event == "spamreport":
-			event.Kind = queries.ReportKindComplaint
+			event.Kind = ledger.ReportKindComplaint
 		case record.Event == "bounce" && record.Type == "bounce":
 			event.Kind = permanent(record.Reason)
 		case record.Event == "bounce", record.Event == "dropped":
-			event.Kind = queries.ReportKindSoftBounce
+			event.Kind = ledger.ReportKindSoftBounce
 		}
 		events = append(events, one(event)...)
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/google/uuid"
+	"counterfoil/internal/ledger"
 
-	"counterfoil/queries"
+	"github.com/google/uuid"
 )
 
 const sesTagsHeader = "X-SES-MESSAGE-TAGS"
@@ -52,16 +52,16 @@ func (s SES) Events(ctx context.Context, _ http.Header, body []byte) ([]Event, e
 	event := Event{IDs: quotedIDs(append(record.Mail.Tags[idField], headers.get(sesTagsHeader), headers.get("Message-ID"))...)}
 	switch record.NotificationType + record.EventType {
 	case "Delivery":
-		event.Kind, event.Detail = queries.ReportKindDelivered, record.Delivery.SMTPResponse
+		event.Kind, event.Detail = ledger.ReportKindDelivered, record.Delivery.SMTPResponse
 	case "Complaint":
 		if kind := record.Complaint.ComplaintFeedbackType; kind != "not-spam" && kind != "auth-failure" {
-			event.Kind, event.Detail = queries.ReportKindComplaint, kind
+			event.Kind, event.Detail = ledger.ReportKindComplaint, kind
 		}
 	case "Bounce":
 		for _, recipient := range record.Bounce.BouncedRecipients {
 			event.Detail += recipient.DiagnosticCode
 		}
-		if event.Kind = queries.ReportKindSoftBounce; record.Bounce.BounceType == "Permanent" {
+		if event.Kind = ledger.ReportKindSoftBounce; record.Bounce.BounceType == "Permanent" {
 			event.Kind = permanent(event.Detail)
 		}
 	}

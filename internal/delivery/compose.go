@@ -10,11 +10,11 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/bounce"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
-	"counterfoil/queries"
 	"counterfoil/views/mail"
 )
 
@@ -31,10 +31,10 @@ type Composer struct {
 }
 
 // Content is a mail's words. The same arguments give the same mail, so none is stored.
-func (c Composer) Content(s *settings.Settings, language string, origin queries.Origin, credential secret.Credential) mail.Content {
+func (c Composer) Content(s *settings.Settings, language string, origin ledger.Origin, credential secret.Credential) mail.Content {
 	p := locale.In(language)
 	link := c.PublicURL + "/verify/" + credential.Link
-	if s.LinkURL != "" && origin == queries.OriginAPI {
+	if s.LinkURL != "" && origin == ledger.OriginAPI {
 		link = strings.ReplaceAll(s.LinkURL, "{token}", credential.Link)
 	}
 	return mail.Content{
@@ -70,7 +70,7 @@ func (c Composer) message(id uuid.UUID, to string, s *settings.Settings, content
 
 // SendTest mails a sample that verifies nothing, and so needs no receipt.
 func (c Composer) SendTest(ctx context.Context, through *mailer.Mailer, s *settings.Settings, language, to string) (mailer.Result, error) {
-	content := c.Content(s, language, queries.OriginHosted, secret.Credential{Link: "sample", Code: "000000"})
+	content := c.Content(s, language, ledger.OriginHosted, secret.Credential{Link: "sample", Code: "000000"})
 	content.Subject = "[Test] " + content.Subject
 	message, err := c.message(uuid.New(), to, s, content)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
@@ -66,7 +67,7 @@ type attempt struct {
 // RecordAttempt writes an attempt and what follows from it. It outwaits a short absence of the
 // database, since an unrecorded mail is sent again.
 func (l *Ledger) RecordAttempt(ctx context.Context, mail *Mail, at time.Time, result mailer.Result) (err error) {
-	metrics.Deliveries.WithLabelValues(string(cmp.Or(result.Trouble, "accepted"))).Inc()
+	metrics.Deliveries.WithLabelValues(string(cmp.Or(result.FailureReason, "accepted"))).Inc()
 	for {
 		switch a := (attempt{mail, at, result}); {
 		case !a.OK():
@@ -91,7 +92,7 @@ func (l *Ledger) RecordAttempt(ctx context.Context, mail *Mail, at time.Time, re
 func (l *Ledger) record(ctx context.Context, attempts []attempt, settle func(tx *postgres.Tx, events, users []uuid.UUID) error) error {
 	rows := queries.AttemptsInsertParams{Stage: string(attempts[0].Stage)}
 	if !attempts[0].OK() {
-		rows.Trouble = &attempts[0].Trouble
+		rows.FailureReason = &attempts[0].FailureReason
 	}
 	var users []uuid.UUID
 	for _, a := range attempts {
@@ -113,7 +114,7 @@ func (l *Ledger) accept(ctx context.Context, attempts []attempt) (struct{}, erro
 		}
 		// A mail that was cancelled while on its way has left all the same.
 		return errors.Join(tx.UsersMarkMailed(ctx, users), tx.OutboxMove(ctx, queries.OutboxMoveParams{
-			Ids: events, State: queries.DeliveryAccepted, Expected: []string{string(queries.DeliveryQueued), string(queries.DeliveryCancelled)},
+			Ids: events, State: ledger.MailAccepted, Expected: []string{string(ledger.MailQueued), string(ledger.MailCancelled)},
 		}))
 	})
 }
@@ -135,22 +136,22 @@ func (l *Ledger) restartIfLate(ctx context.Context, tx *postgres.Tx, event queri
 func (l *Ledger) refuse(ctx context.Context, a attempt) error {
 	return l.record(ctx, []attempt{a}, func(tx *postgres.Tx, _, _ []uuid.UUID) error {
 		if a.Permanent() {
-			return fail(ctx, tx, a.mail, a.Trouble)
+			return fail(ctx, tx, a.mail, a.FailureReason)
 		}
-		return tx.OutboxNoteTrouble(ctx, &a.Trouble, a.mail.OutboxEvent.ID)
+		return tx.OutboxNoteTrouble(ctx, &a.FailureReason, a.mail.OutboxEvent.ID)
 	})
 }
 
 // fail ends a queued mail, and blocks its address if there is no such mailbox.
-func fail(ctx context.Context, tx *postgres.Tx, mail *Mail, trouble queries.Trouble) error {
+func fail(ctx context.Context, tx *postgres.Tx, mail *Mail, trouble ledger.FailureReason) error {
 	current, err := reread(ctx, tx, mail.OutboxEvent.ID)
-	if current == nil || current.OutboxEvent.State != queries.DeliveryQueued {
+	if current == nil || current.OutboxEvent.State != ledger.MailQueued {
 		return err
 	}
-	if trouble == queries.TroubleNoSuchMailbox {
-		err = tx.BlockUpsert(ctx, queries.ReportKindHardBounce, mail.OutboxEvent.VerificationID)
+	if trouble == ledger.FailureNoSuchMailbox {
+		err = tx.BlockUpsert(ctx, ledger.ReportKindHardBounce, mail.OutboxEvent.VerificationID)
 	}
-	if err := errors.Join(err, move(ctx, tx, current, queries.DeliveryFailed, &trouble, queries.DeliveryQueued)); err != nil {
+	if err := errors.Join(err, move(ctx, tx, current, ledger.MailFailed, &trouble, ledger.MailQueued)); err != nil {
 		return err
 	}
 	return publish(ctx, tx, current, webhook.MailFailed, trouble)
@@ -162,10 +163,10 @@ func (l *Ledger) abandon(ctx context.Context, mail *Mail) error {
 		if err := tx.LockUser(ctx, mail.UserID); err != nil {
 			return err
 		}
-		if !mail.TokenSpent && mail.OutboxEvent.Trouble != nil {
-			return fail(ctx, tx, mail, queries.TroubleLinkExpired)
+		if !mail.TokenSpent && mail.OutboxEvent.FailureReason != nil {
+			return fail(ctx, tx, mail, ledger.FailureLinkExpired)
 		}
-		return move(ctx, tx, mail, queries.DeliveryCancelled, new(queries.TroubleTokenDead), queries.DeliveryQueued)
+		return move(ctx, tx, mail, ledger.MailCancelled, new(ledger.FailureTokenDead), ledger.MailQueued)
 	})
 }
 
@@ -176,16 +177,16 @@ func (l *Ledger) recordDoubts(ctx context.Context, mail *Mail, doubts []time.Tim
 	}
 	var attempts []attempt
 	for _, at := range doubts {
-		attempts = append(attempts, attempt{mail, at, mailer.Result{Stage: "worker", Trouble: queries.TroubleUncertain, Reply: "the worker stopped before it recorded a reply"}})
+		attempts = append(attempts, attempt{mail, at, mailer.Result{Stage: "worker", FailureReason: ledger.FailureUncertain, Reply: "the worker stopped before it recorded a reply"}})
 	}
 	return l.record(ctx, attempts, func(*postgres.Tx, []uuid.UUID, []uuid.UUID) error { return nil })
 }
 
-func move(ctx context.Context, tx *postgres.Tx, mail *Mail, to queries.Delivery, trouble *queries.Trouble, from queries.Delivery) error {
-	return tx.OutboxMove(ctx, queries.OutboxMoveParams{Ids: []uuid.UUID{mail.OutboxEvent.ID}, State: to, Trouble: trouble, Expected: []string{string(from)}})
+func move(ctx context.Context, tx *postgres.Tx, mail *Mail, to ledger.MailState, trouble *ledger.FailureReason, from ledger.MailState) error {
+	return tx.OutboxMove(ctx, queries.OutboxMoveParams{Ids: []uuid.UUID{mail.OutboxEvent.ID}, State: to, FailureReason: trouble, Expected: []string{string(from)}})
 }
 
-func publish(ctx context.Context, tx *postgres.Tx, mail *Mail, event webhook.Type, trouble queries.Trouble) error {
+func publish(ctx context.Context, tx *postgres.Tx, mail *Mail, event webhook.Type, trouble ledger.FailureReason) error {
 	return webhook.Publish(ctx, tx, &mail.UserID, webhook.Event{Type: event, Timestamp: mail.Now, Data: webhook.Data{
 		VerificationID: mail.OutboxEvent.VerificationID, UserID: mail.ExternalID, Email: mail.Email, Reason: trouble,
 	}})

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/bounce"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -70,22 +71,22 @@ func lockQuotedMail(ctx context.Context, tx *postgres.Tx, event bounce.Event) (*
 }
 
 // apply moves the mail on. A report may come before the worker's own record, and none undoes a bounce.
-func apply(ctx context.Context, tx *postgres.Tx, mail *Mail, kind queries.ReportKind) error {
+func apply(ctx context.Context, tx *postgres.Tx, mail *Mail, kind ledger.ReportKind) error {
 	state := mail.OutboxEvent.State
 	err := tx.UsersMarkMailed(ctx, []uuid.UUID{mail.UserID})
-	if kind == queries.ReportKindHardBounce || kind == queries.ReportKindComplaint {
+	if kind == ledger.ReportKindHardBounce || kind == ledger.ReportKindComplaint {
 		err = errors.Join(err, tx.BlockUpsert(ctx, kind, mail.OutboxEvent.VerificationID))
 	}
-	trouble := queries.Trouble(kind)
+	trouble := ledger.FailureReason(kind)
 	switch {
-	case err != nil, kind == queries.ReportKindComplaint:
+	case err != nil, kind == ledger.ReportKindComplaint:
 		return err
-	case state == queries.DeliveryBounced && kind != queries.ReportKindHardBounce:
+	case state == ledger.MailBounced && kind != ledger.ReportKindHardBounce:
 		return nil
-	case kind == queries.ReportKindDelivered:
-		return move(ctx, tx, mail, queries.DeliveryDelivered, nil, state)
+	case kind == ledger.ReportKindDelivered:
+		return move(ctx, tx, mail, ledger.MailDelivered, nil, state)
 	}
-	if err := move(ctx, tx, mail, queries.DeliveryBounced, &trouble, state); err != nil || state == queries.DeliveryBounced {
+	if err := move(ctx, tx, mail, ledger.MailBounced, &trouble, state); err != nil || state == ledger.MailBounced {
 		return err
 	}
 	return publish(ctx, tx, mail, webhook.MailBounced, trouble)

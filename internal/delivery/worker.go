@@ -8,10 +8,10 @@ import (
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 )
 
 const firstRetry = 2 * time.Second
@@ -29,7 +29,7 @@ func RetryDelay(age time.Duration) time.Duration {
 type Worker struct {
 	river.WorkerDefaults[verification.MailJob]
 	Ledger   *Ledger
-	Keys     secret.Keys
+	Keys     secret.ServerKeys
 	Composer Composer
 	Mailer   *mailer.Mailer
 }
@@ -65,7 +65,7 @@ func (w *Worker) Attempt(ctx context.Context, id uuid.UUID, doubts []time.Time) 
 	}
 	if !result.OK() {
 		// The reply goes to the ledger only: it often quotes the address.
-		slog.WarnContext(ctx, "mail not taken", "outbox_event_id", id, "stage", result.Stage, "trouble", result.Trouble)
+		slog.WarnContext(ctx, "mail not taken", "outbox_event_id", id, "stage", result.Stage, "trouble", result.FailureReason)
 	}
 	if err := w.Ledger.RecordAttempt(ctx, mail, mail.Now.Add(took), result); err != nil || result.OK() || result.Permanent() {
 		return 0, err
@@ -91,7 +91,7 @@ func (w *Worker) send(ctx context.Context, id uuid.UUID, doubts []time.Time) (ma
 
 // prepare returns the mail if it is still to be sent, and settles one whose token has died.
 func (w *Worker) prepare(ctx context.Context, id uuid.UUID, doubts []time.Time) (mail *Mail, message mailer.Message, err error) {
-	if mail, err = w.Ledger.Mail(ctx, id); mail == nil || mail.OutboxEvent.State != queries.DeliveryQueued {
+	if mail, err = w.Ledger.Mail(ctx, id); mail == nil || mail.OutboxEvent.State != ledger.MailQueued {
 		return nil, message, err
 	}
 	if err := w.Ledger.recordDoubts(ctx, mail, doubts); err != nil {

@@ -35,7 +35,7 @@ type Check struct {
 }
 
 // Database checks the connection, the schema and the server keys.
-func Database(ctx context.Context, db *postgres.DB, keys secret.Keys) []Check {
+func Database(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) []Check {
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
 	if err := db.Pool.Ping(ctx); err != nil {
@@ -51,7 +51,7 @@ func Database(ctx context.Context, db *postgres.DB, keys secret.Keys) []Check {
 	return []Check{connected, {OK, "schema", "current", ""}, serverKeys(ctx, db, keys)}
 }
 
-func serverKeys(ctx context.Context, db *postgres.DB, keys secret.Keys) Check {
+func serverKeys(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) Check {
 	sealed, err := db.HashKeyGet(ctx)
 	if postgres.NoRows(err) {
 		return Check{OK, "secret keys", "well formed, and not used yet", ""}

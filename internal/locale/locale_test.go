@@ -13,7 +13,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"counterfoil/internal/address"
-	"counterfoil/queries"
+	"counterfoil/internal/ledger"
 )
 
 // placeholders returns each message's id with the placeholders that it uses.
@@ -54,7 +54,7 @@ func TestEveryMessageThatTheCodeNamesExists(t *testing.T) {
 	for cause := range address.Causes {
 		ids = append(ids, "address_"+string(cause))
 	}
-	for _, reason := range queries.AllReasonValues() {
+	for _, reason := range ledger.Reasons {
 		ids = append(ids, "press_"+string(reason))
 	}
 	for _, pattern := range []string{"../../web/pages/*.go", "../../views/pages/*.templ", "../delivery/*.go"} {

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wneessen/go-mail/smtp"
+	"counterfoil/internal/ledger"
 
-	"counterfoil/queries"
+	"github.com/wneessen/go-mail/smtp"
 )
 
 const (
@@ -119,7 +119,7 @@ func (c *connection) deliver(ctx context.Context, from, to string, content []byt
 	defer context.AfterFunc(ctx, c.close)()
 	international := strings.ContainsFunc(from+to, func(r rune) bool { return r > '~' })
 	if supported, _ := c.client.Extension("SMTPUTF8"); international && !supported {
-		return Result{Recipient, queries.TroubleNeedsSmtputf8, "the address needs SMTPUTF8, which the relay doesn't offer"}
+		return Result{Recipient, ledger.FailureNeedsSMTPUTF8, "the address needs SMTPUTF8, which the relay doesn't offer"}
 	}
 	// Asked for only when needed, or the next hop may refuse a plain mail.
 	c.client.SkipSMTPUTF8(!international)

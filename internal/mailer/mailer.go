@@ -11,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"counterfoil/internal/address"
-	"counterfoil/queries"
+	"counterfoil/internal/ledger"
 )
 
 const (
@@ -64,7 +64,7 @@ func (m *Mailer) WaitTurn(ctx context.Context) (end func(), err error) {
 func (m *Mailer) Send(ctx context.Context, message Message) Result {
 	content, err := m.render(message)
 	if err != nil {
-		return Result{Data, queries.TroubleRejected, err.Error()}
+		return Result{Data, ledger.FailureRejected, err.Error()}
 	}
 	if c := m.takeIdle(); c != nil {
 		began := time.Now()

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/text"
-	"counterfoil/queries"
 )
 
 // Stage is a step of the SMTP conversation.
@@ -31,17 +31,17 @@ const (
 // Result is how one attempt ended.
 type Result struct {
 	Stage Stage
-	// Trouble is empty when the relay took the mail.
-	Trouble queries.Trouble
-	Reply   string
+	// FailureReason is empty when the relay took the mail.
+	FailureReason ledger.FailureReason
+	Reply         string
 }
 
 // OK reports whether nothing went wrong.
-func (r Result) OK() bool { return r.Trouble == "" }
+func (r Result) OK() bool { return r.FailureReason == "" }
 
 // Permanent reports whether trying this mail again is pointless.
 func (r Result) Permanent() bool {
-	return r.Trouble == queries.TroubleNoSuchMailbox || r.Trouble == queries.TroubleRejected || r.Trouble == queries.TroubleNeedsSmtputf8
+	return r.FailureReason == ledger.FailureNoSuchMailbox || r.FailureReason == ledger.FailureRejected || r.FailureReason == ledger.FailureNeedsSMTPUTF8
 }
 
 var enhancedCode = regexp.MustCompile(`(?:^|[\s;:#(-])([245]\.\d{1,3}\.\d{1,3})(?:$|[^.\d]|\.\D|\.$)`)
@@ -65,35 +65,35 @@ func failure(stage Stage, err error) Result {
 	if replied {
 		return Result{stage, classify(stage, reply.Code, EnhancedCode(reply.Msg)), text.Line(fmt.Sprintf("%d %s", reply.Code, reply.Msg))}
 	}
-	result := Result{stage, queries.TroubleRelayUnreachable, text.Line(err.Error())}
+	result := Result{stage, ledger.FailureRelayUnreachable, text.Line(err.Error())}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		result.Reply = "no answer in time"
 	}
 	if stage == EndOfData {
-		result.Trouble = queries.TroubleUncertain
+		result.FailureReason = ledger.FailureUncertain
 	}
 	return result
 }
 
 // classify is slow to blame the recipient: a 5xx is often about us, and then the mail must be kept.
-func classify(stage Stage, code int, status string) queries.Trouble {
+func classify(stage Stage, code int, status string) ledger.FailureReason {
 	aboutThisMail := stage == Recipient || stage == Data || stage == EndOfData
 	switch {
 	case code < 500 && aboutThisMail && code != 421:
-		return queries.TroubleDeferred
+		return ledger.FailureDeferred
 	case code < 500:
-		return queries.TroubleRelayUnreachable
+		return ledger.FailureRelayUnreachable
 	case !aboutThisMail, code == 530, code == 534, code == 535, code == 538, status == "5.1.7", status == "5.1.8":
-		return queries.TroubleRelayRefused
+		return ledger.FailureRelayRefused
 	case stage == Recipient && NoSuchMailbox(status):
-		return queries.TroubleNoSuchMailbox
+		return ledger.FailureNoSuchMailbox
 	}
-	return queries.TroubleRejected
+	return ledger.FailureRejected
 }
 
 // refusal is a fault of our set-up that the relay didn't have to answer for us to know it.
 func refusal(stage Stage, explanation ...string) Result {
-	return Result{stage, queries.TroubleRelayRefused, text.Line(strings.Join(explanation, ": "))}
+	return Result{stage, ledger.FailureRelayRefused, text.Line(strings.Join(explanation, ": "))}
 }
 
 func accepted(reply string) Result { return Result{Stage: EndOfData, Reply: text.Line("250 " + reply)} }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"counterfoil/queries"
+	"counterfoil/internal/ledger"
 )
 
 func TestOnlyAMissingMailboxIsBlamedOnTheAddress(t *testing.T) {
@@ -15,7 +15,7 @@ func TestOnlyAMissingMailboxIsBlamedOnTheAddress(t *testing.T) {
 	for _, c := range []struct {
 		stage Stage
 		err   error
-		want  queries.Trouble
+		want  ledger.FailureReason
 	}{
 		{Recipient, reply(550, "5.1.1 unknown"), "no_such_mailbox"}, {Recipient, reply(556, "5.1.10 null MX"), "no_such_mailbox"},
 		{Recipient, reply(550, "unknown"), "rejected"}, {Recipient, reply(550, "client 5.1.1.9 is listed"), "rejected"}, {Recipient, reply(552, "5.2.2 full"), "rejected"},
@@ -24,7 +24,7 @@ func TestOnlyAMissingMailboxIsBlamedOnTheAddress(t *testing.T) {
 		{Sender, reply(550, "5.1.1 unknown sender"), "relay_refused"}, {Auth, reply(535, "5.7.8 no"), "relay_refused"}, {Greeting, reply(554, "go away"), "relay_refused"},
 		{Recipient, reply(421, "closing"), "relay_unreachable"}, {Data, os.ErrDeadlineExceeded, "relay_unreachable"}, {EndOfData, io.EOF, "uncertain"},
 	} {
-		if got := failure(c.stage, c.err).Trouble; got != c.want {
+		if got := failure(c.stage, c.err).FailureReason; got != c.want {
 			t.Errorf("%v at %s is %s; want %s", c.err, c.stage, got, c.want)
 		}
 	}

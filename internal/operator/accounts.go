@@ -2,11 +2,13 @@ package operator
 
 import (
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -22,12 +24,12 @@ type Accounts struct {
 }
 
 // Add makes an operator.
-func (a Accounts) Add(ctx context.Context, email string, role queries.Role, password string, act audit.Act) error {
+func (a Accounts) Add(ctx context.Context, email string, role ledger.Role, password string, act audit.Act) error {
 	parsed, err := address.Parse(email)
 	if err != nil {
 		return err
 	}
-	if !role.Valid() {
+	if !slices.Contains(ledger.Roles, role) {
 		return problem.New(problem.InvalidField, "The role is support, product or owner.")
 	}
 	hash, err := hashPassword(ctx, password)
@@ -68,7 +70,7 @@ func (a Accounts) Remove(ctx context.Context, email string, act audit.Act) error
 		if err != nil {
 			return err
 		}
-		if role == queries.RoleOwner && owners == 0 {
+		if role == ledger.RoleOwner && owners == 0 {
 			return problem.New(problem.Conflict, "The last owner can't be removed. Add another owner first.")
 		}
 		return act.Record(ctx, tx, audit.OperatorRemove, parsed.Folded(), nil)

@@ -2,12 +2,14 @@ package operator
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -25,16 +27,16 @@ type APIKeys struct {
 }
 
 type knownKey struct {
-	scope queries.Scope
+	scope ledger.Scope
 	until time.Time
 }
 
 // Create returns a new key, which is not shown again.
-func (k *APIKeys) Create(ctx context.Context, name string, scope queries.Scope, act audit.Act) (string, error) {
+func (k *APIKeys) Create(ctx context.Context, name string, scope ledger.Scope, act audit.Act) (string, error) {
 	if name = text.Trim(name); name == "" || !text.Plain(name, 100) {
 		return "", problem.New(problem.InvalidField, "Give the key a name of 1 to 100 characters.")
 	}
-	if !scope.Valid() {
+	if !slices.Contains(ledger.Scopes, scope) {
 		return "", problem.New(problem.InvalidField, "The scope is all or bounces.")
 	}
 	key := secret.NewAPIKey()
@@ -67,7 +69,7 @@ func (k *APIKeys) Revoke(ctx context.Context, idOrName string, act audit.Act) er
 }
 
 // Scope returns what a key may do, or an unauthorized refusal.
-func (k *APIKeys) Scope(ctx context.Context, key string) (queries.Scope, error) {
+func (k *APIKeys) Scope(ctx context.Context, key string) (ledger.Scope, error) {
 	hash, now := secret.Digest(key), time.Now()
 	if kept, ok := k.known.Load(string(hash)); ok && now.Before(kept.(knownKey).until) {
 		return kept.(knownKey).scope, nil

@@ -1,7 +1,7 @@
 // Package operator manages who may use the console and the API: operators, their roles, and API keys.
 package operator
 
-import "counterfoil/queries"
+import "counterfoil/internal/ledger"
 
 // Permission is something that a role may do.
 type Permission int
@@ -19,7 +19,7 @@ const (
 )
 
 // May reports whether a role has a permission.
-func May(role queries.Role, permission Permission) bool {
-	return role == queries.RoleOwner || permission == SeeOverview ||
-		role == queries.RoleSupport && permission == Support || role == queries.RoleProduct && permission == Tune
+func May(role ledger.Role, permission Permission) bool {
+	return role == ledger.RoleOwner || permission == SeeOverview ||
+		role == ledger.RoleSupport && permission == Support || role == ledger.RoleProduct && permission == Tune
 }

@@ -22,15 +22,15 @@ var lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPad
 type Credential struct{ Link, Code string }
 
 // CurrentID names the key for new tokens.
-func (keys Keys) CurrentID() string { return keys[0].id }
+func (keys ServerKeys) CurrentID() string { return keys[0].id }
 
 // Has reports whether this node can derive tokens that were made under a key.
-func (keys Keys) Has(keyID string) bool {
+func (keys ServerKeys) Has(keyID string) bool {
 	return slices.ContainsFunc(keys, func(k key) bool { return k.id == keyID })
 }
 
 // Derive returns a token's credential, or false if this node lacks its key.
-func (keys Keys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
+func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
 	for _, key := range keys {
 		if key.id == keyID {
 			sum := mac(key.raw, forCredential, string(tokenID[:]))

@@ -16,11 +16,11 @@ var knownID = uuid.MustParse("024ca4dd-9e95-4d0a-bdec-add87940a18d")
 
 func knownKeyring(t *testing.T) *Keyring {
 	t.Helper()
-	keys, err := ParseKeys(base64.StdEncoding.EncodeToString(bytes.Repeat([]byte{1}, keySize)))
+	keys, err := ParseServerKeys(base64.StdEncoding.EncodeToString(bytes.Repeat([]byte{1}, keySize)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Keyring{Keys: keys, hashKey: bytes.Repeat([]byte{2}, keySize)}
+	return &Keyring{ServerKeys: keys, hashKey: bytes.Repeat([]byte{2}, keySize)}
 }
 
 func TestStoredHashesNeverChange(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 // Keyring is the server keys and the database's permanent hash key. The hash key never changes,
 // so fingerprints and look-up hashes outlive a rotation of the server keys.
 type Keyring struct {
-	Keys
+	ServerKeys
 	hashKey []byte
 }
 
 // Load opens the hash key, making it on first use, and seals it again under the first server key.
-func Load(ctx context.Context, q *queries.Queries, keys Keys) (*Keyring, error) {
+func Load(ctx context.Context, q *queries.Queries, keys ServerKeys) (*Keyring, error) {
 	sealed, err := q.HashKeyEnsure(ctx, keys.Seal(random(keySize)))
 	if err != nil {
 		return nil, err
@@ -23,5 +23,5 @@ func Load(ctx context.Context, q *queries.Queries, keys Keys) (*Keyring, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Keyring{Keys: keys, hashKey: hashKey}, q.HashKeyReseal(ctx, keys.Seal(hashKey))
+	return &Keyring{ServerKeys: keys, hashKey: hashKey}, q.HashKeyReseal(ctx, keys.Seal(hashKey))
 }

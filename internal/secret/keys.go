@@ -20,8 +20,8 @@ const keySize = 32
 // ErrNoKey says that a stored value was made under a server key that this node lacks.
 var ErrNoKey = errors.New("COUNTERFOIL_SECRET_KEYS lacks a key that this database was used with: add it back, after the new one")
 
-// Keys are the server keys, which the database never sees. The first is for new secrets.
-type Keys []key
+// ServerKeys are the server keys, which the database never sees. The first is for new secrets.
+type ServerKeys []key
 
 type key struct {
 	id     string
@@ -29,12 +29,12 @@ type key struct {
 	sealer cipher.AEAD
 }
 
-// NewKey returns a fresh server key, as ParseKeys reads it.
-func NewKey() string { return base64.StdEncoding.EncodeToString(random(keySize)) }
+// NewServerKey returns a fresh server key, as ParseServerKeys reads it.
+func NewServerKey() string { return base64.StdEncoding.EncodeToString(random(keySize)) }
 
-// ParseKeys reads base64 keys separated by commas.
-func ParseKeys(list string) (Keys, error) {
-	var keys Keys
+// ParseServerKeys reads base64 keys separated by commas.
+func ParseServerKeys(list string) (ServerKeys, error) {
+	var keys ServerKeys
 	for i, encoded := range strings.Split(list, ",") {
 		raw, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
 		if err != nil || len(raw) != keySize {
@@ -54,10 +54,10 @@ func ParseKeys(list string) (Keys, error) {
 }
 
 // Seal encrypts a value under the first key.
-func (keys Keys) Seal(plain []byte) []byte { return keys[0].sealer.Seal(nil, nil, plain, nil) }
+func (keys ServerKeys) Seal(plain []byte) []byte { return keys[0].sealer.Seal(nil, nil, plain, nil) }
 
 // Open decrypts a value that was sealed under any of the keys.
-func (keys Keys) Open(sealed []byte) ([]byte, error) {
+func (keys ServerKeys) Open(sealed []byte) ([]byte, error) {
 	for _, key := range keys {
 		if plain, err := key.sealer.Open(nil, nil, sealed, nil); err == nil {
 			return plain, nil

@@ -36,9 +36,9 @@ func TestCodesAndLinksAreReadAsPeoplePasteThem(t *testing.T) {
 }
 
 func TestCredentialNeedsItsKey(t *testing.T) {
-	one, two, id := NewKey(), NewKey(), uuid.New()
-	old, _ := ParseKeys(one)
-	both, _ := ParseKeys(two + ", " + one)
+	one, two, id := NewServerKey(), NewServerKey(), uuid.New()
+	old, _ := ParseServerKeys(one)
+	both, _ := ParseServerKeys(two + ", " + one)
 	first, _ := old.Derive(old.CurrentID(), id)
 	again, _ := both.Derive(old.CurrentID(), id)
 	other, _ := both.Derive(both.CurrentID(), id)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/queries"
 )
 
@@ -20,9 +21,9 @@ func (f *File) Explain() Story {
 	v := f.Current()
 	email, presses := address.Display(v.Email), f.pressesOf(v.ID)
 	switch {
-	case v.Status == queries.StatusVerified:
+	case v.Status == ledger.StatusVerified:
 		return f.verified(v, email)
-	case v.Status == queries.StatusCancelled:
+	case v.Status == ledger.StatusCancelled:
 		return Story{
 			Plain, fmt.Sprintf("The attempt was cancelled at %s: %s.", f.clock(*v.CancelledAt), cancelCauses[*v.CancelCause]),
 			"Its link is dead for good. They need to start again.",
@@ -39,7 +40,7 @@ func (f *File) Explain() Story {
 	story := f.lastMail(v, email)
 	if press := presses[0]; press.Reason != nil {
 		story.Happened = fmt.Sprintf("The %s press %s, so no mail was due. %s", ordinal(len(presses)), f.rule(press), story.Happened)
-		if press.RetryAt != nil && press.RetryAt.After(f.Now) && *press.Reason != queries.ReasonBlocked {
+		if press.RetryAt != nil && press.RetryAt.After(f.Now) && *press.Reason != ledger.ReasonBlocked {
 			// Rounded up, so that a press in the minute named is not too early.
 			due := press.RetryAt.Add(time.Minute - 1).Truncate(time.Minute)
 			story.Next += fmt.Sprintf(" Another mail is due from %s.", f.clock(due))
@@ -51,7 +52,7 @@ func (f *File) Explain() Story {
 
 func (f *File) verified(v queries.Verification, email string) Story {
 	how := "by " + string(*v.Method)
-	if *v.Method == queries.MethodManual {
+	if *v.Method == ledger.MethodManual {
 		how = "by an owner (manual), with no proof from the mailbox"
 	}
 	return Story{
@@ -61,7 +62,7 @@ func (f *File) verified(v queries.Verification, email string) Story {
 }
 
 func (f *File) blocked(email string) Story {
-	if f.Block.Kind == queries.ReportKindComplaint {
+	if f.Block.Kind == ledger.ReportKindComplaint {
 		return Story{
 			Bad, fmt.Sprintf("A mail was reported as spam at %s, so the address is blocked.", f.clock(f.Block.CreatedAt)),
 			"If they do want our mail, unblock the address and resend.",
@@ -86,15 +87,15 @@ func (f *File) lastMail(v queries.Verification, email string) Story {
 	}
 	name := "the " + ordinal(f.mailsBy(queries.Receipt{VerificationID: mail.VerificationID, CreatedAt: mail.CreatedAt})) + " mail"
 	switch mail.State {
-	case queries.DeliveryQueued:
+	case ledger.MailQueued:
 		return f.queued(mail, name, email)
-	case queries.DeliveryBounced, queries.DeliveryFailed:
+	case ledger.MailBounced, ledger.MailFailed:
 		return Story{
-			Bad, fmt.Sprintf("Delivery of %s failed: %s.", name, troubles[*mail.Trouble]), "Read the reply in the timeline. Resend once its cause is mended.",
+			Bad, fmt.Sprintf("Delivery of %s failed: %s.", name, troubles[*mail.FailureReason]), "Read the reply in the timeline. Resend once its cause is mended.",
 			fmt.Sprintf("We couldn't deliver our mail to %s. Please check the spelling and that the mailbox has room, then ask for a new one.", email),
 		}
-	case queries.DeliveryCancelled:
-		return Story{Warn, fmt.Sprintf("We withdrew %s: %s.", name, troubles[queries.TroubleTokenDead]), "Resend.", askAgain(email)}
+	case ledger.MailCancelled:
+		return Story{Warn, fmt.Sprintf("We withdrew %s: %s.", name, troubles[ledger.FailureTokenDead]), "Resend.", askAgain(email)}
 	}
 	return f.arrived(mail, name, email)
 }
@@ -109,8 +110,8 @@ func (f *File) queued(mail *queries.OutboxEvent, name, email string) Story {
 		"If this lasts more than a minute, tell whoever runs the service.",
 		fmt.Sprintf("Your mail to %s is delayed, and we keep trying. You don't need to ask again.", email),
 	}
-	if mail.Trouble != nil {
-		story.Happened = fmt.Sprintf("We have been trying to send %s since %s: %s.", name, f.clock(mail.CreatedAt), troubles[*mail.Trouble])
+	if mail.FailureReason != nil {
+		story.Happened = fmt.Sprintf("We have been trying to send %s since %s: %s.", name, f.clock(mail.CreatedAt), troubles[*mail.FailureReason])
 		story.Next = "It is retried by itself, so a resend won't help. " + story.Next
 	}
 	return story
@@ -121,7 +122,7 @@ func (f *File) arrived(mail *queries.OutboxEvent, name, email string) Story {
 		Plain, fmt.Sprintf("The relay took %s at %s.", name, f.clock(*mail.SettledAt)), "Ask them to look in spam, and to check the spelling.",
 		fmt.Sprintf("We sent a mail to %s at %s. Please look in your spam folder, and check that the address is spelt right.", email, f.zoned(*mail.SettledAt)),
 	}
-	if mail.State == queries.DeliveryDelivered {
+	if mail.State == ledger.MailDelivered {
 		story.Happened += " Their mail server accepted it."
 	}
 	token := f.tokenOf(mail.VerificationID)
@@ -138,10 +139,10 @@ func (f *File) arrived(mail *queries.OutboxEvent, name, email string) Story {
 	case !token.ExpiresAt.After(f.Now):
 		return add("Its link expired unused at "+f.clock(token.ExpiresAt)+".", "Resend.", askAgain(email))
 	case use == nil:
-	case use.Kind == queries.UseKindCode:
+	case use.Kind == ledger.UseKindCode:
 		return add(fmt.Sprintf("A code was refused at %s (%s).", f.clock(use.CreatedAt), use.Outcome), "The link still works: ask them to use it.",
 			fmt.Sprintf("The code didn't go through. Please use the link in our newest mail to %s instead.", email))
-	case use.Kind == queries.UseKindVisit:
+	case use.Kind == ledger.UseKindVisit:
 		return add("Its link was opened at "+f.clock(use.CreatedAt)+", perhaps by a scanner, but nobody pressed Confirm.", "The link still works: ask them to open it and press Confirm.",
 			fmt.Sprintf("Our mail reached %s. Please open its link, and press Confirm on the page that appears.", email))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
@@ -27,28 +28,28 @@ func oneMail() *File {
 	}
 }
 
-func pressed(reason queries.Reason, retryAfter int) func(*File) {
+func pressed(reason ledger.Reason, retryAfter int) func(*File) {
 	return func(f *File) {
 		press := queries.Receipt{VerificationID: f.Verifications[0].ID, Reason: &reason, CooldownBucket: start, RetryAt: after(retryAfter), CreatedAt: *after(12)}
 		f.Receipts = append([]queries.PersonReceiptsRow{{Receipt: press}}, f.Receipts...)
 	}
 }
 
-func mailIs(state queries.Delivery, trouble queries.Trouble) func(*File) {
+func mailIs(state ledger.MailState, trouble ledger.FailureReason) func(*File) {
 	return func(f *File) {
 		if f.Mails[0].State = state; trouble != "" {
-			f.Mails[0].Trouble = &trouble
+			f.Mails[0].FailureReason = &trouble
 		}
 	}
 }
 
-func used(kind queries.UseKind, outcome queries.Outcome) func(*File) {
+func used(kind ledger.UseKind, outcome ledger.Outcome) func(*File) {
 	return func(f *File) {
 		f.Uses = []queries.TokenUse{{VerificationID: f.Verifications[0].ID, TokenVersion: 1, Kind: kind, Outcome: outcome, CreatedAt: *after(20)}}
 	}
 }
 
-func provenBy(method queries.Method) func(*File) {
+func provenBy(method ledger.Method) func(*File) {
 	return func(f *File) {
 		v := &f.Verifications[0]
 		v.Status, v.Method, v.VerifiedAt = "verified", &method, after(70)
@@ -87,7 +88,7 @@ func TestEachSituationHasItsSentence(t *testing.T) {
 		}, "verified at 14:03, by link", "nothing more", "was verified"},
 		{func(f *File) {
 			v := &f.Verifications[0]
-			v.Status, v.CancelCause, v.CancelledAt = "cancelled", new(queries.CancelCauseDeclined), after(20)
+			v.Status, v.CancelCause, v.CancelledAt = "cancelled", new(ledger.CancelCauseDeclined), after(20)
 		}, "this wasn't me", "start again", "cancelled"},
 		{func(f *File) {
 			f.Block = &queries.Block{Kind: "hard_bounce", CreatedAt: start, ExpiresAt: after(86400)}
@@ -104,7 +105,7 @@ func TestEachSituationHasItsSentence(t *testing.T) {
 }
 
 func TestEveryStateHasWords(t *testing.T) {
-	if len(troubles) != len(queries.AllTroubleValues()) || len(cancelCauses) != len(queries.AllCancelCauseValues()) ||
+	if len(troubles) != len(ledger.FailureReasons) || len(cancelCauses) != len(queries.AllCancelCauseValues()) ||
 		len(entryPoints) != len(queries.AllEntryPointValues()) || len(reports) != len(queries.AllReportKindValues()) {
 		t.Error("an enumeration has a value that the story has no words for")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
@@ -130,9 +131,9 @@ func (f *File) Current() queries.Verification {
 }
 
 // Status is a verification's status, with expiry read from its newest token.
-func (f *File) Status(v queries.Verification) queries.Status {
-	if token := f.tokenOf(v.ID); v.Status == queries.StatusPending && token != nil && !token.ExpiresAt.After(f.Now) {
-		return queries.StatusExpired
+func (f *File) Status(v queries.Verification) ledger.Status {
+	if token := f.tokenOf(v.ID); v.Status == ledger.StatusPending && token != nil && !token.ExpiresAt.After(f.Now) {
+		return ledger.StatusExpired
 	}
 	return v.Status
 }

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
+	"counterfoil/internal/ledger"
 
-	"counterfoil/internal/verification"
-	"counterfoil/queries"
+	"github.com/google/uuid"
 )
 
 // Entry is one line of the timeline.
@@ -27,9 +26,9 @@ func (f *File) Timeline() []Entry {
 	return entries
 }
 
-var entryPoints = map[queries.EntryPoint]string{
-	queries.EntryPointSignup: "Signup", queries.EntryPointPage: "Resend button", queries.EntryPointDeadLink: "Button on a dead link",
-	queries.EntryPointAPICreate: "API create", queries.EntryPointAPIResend: "API resend", queries.EntryPointConsole: "Operator's resend",
+var entryPoints = map[ledger.EntryPoint]string{
+	ledger.EntryPointSignup: "Signup", ledger.EntryPointPage: "Resend button", ledger.EntryPointDeadLink: "Button on a dead link",
+	ledger.EntryPointAPICreate: "API create", ledger.EntryPointAPIResend: "API resend", ledger.EntryPointConsole: "Operator's resend",
 }
 
 func (f *File) requests() (entries []Entry) {
@@ -45,7 +44,7 @@ func (f *File) requests() (entries []Entry) {
 		if r.CooldownOverridden {
 			entry.Detail += " The cooldown was overridden."
 		}
-		entry.Detail += fmt.Sprintf(" Settings version %d, verification %s, key %s", r.SettingsVersion, verification.Reference(r.VerificationID), r.RequestKey)
+		entry.Detail += fmt.Sprintf(" Settings version %d, verification %s, key %s", r.SettingsVersion, ledger.Reference(r.VerificationID), r.RequestKey)
 		entries = append(entries, entry)
 	}
 	for _, row := range f.Replays {
@@ -74,18 +73,18 @@ func (f *File) tokens() (entries []Entry) {
 	return entries
 }
 
-var reports = map[queries.ReportKind]Entry{
-	queries.ReportKindDelivered:  {Mood: Good, Title: "Their mail server accepted the mail"},
-	queries.ReportKindSoftBounce: {Mood: Bad, Title: "The mail bounced; the address is not blocked"},
-	queries.ReportKindHardBounce: {Mood: Bad, Title: "The mail bounced: no such mailbox"},
-	queries.ReportKindComplaint:  {Mood: Bad, Title: "The mail was reported as spam"},
+var reports = map[ledger.ReportKind]Entry{
+	ledger.ReportKindDelivered:  {Mood: Good, Title: "Their mail server accepted the mail"},
+	ledger.ReportKindSoftBounce: {Mood: Bad, Title: "The mail bounced; the address is not blocked"},
+	ledger.ReportKindHardBounce: {Mood: Bad, Title: "The mail bounced: no such mailbox"},
+	ledger.ReportKindComplaint:  {Mood: Bad, Title: "The mail was reported as spam"},
 }
 
 func (f *File) deliveries() (entries []Entry) {
 	for _, a := range f.Attempts {
 		entry := Entry{At: a.CreatedAt, Mood: Good, Title: "The relay took the mail", Detail: a.Reply}
-		if a.Trouble != nil {
-			entry.Mood, entry.Title = Warn, "Delivery attempt: "+troubles[*a.Trouble]
+		if a.FailureReason != nil {
+			entry.Mood, entry.Title = Warn, "Delivery attempt: "+troubles[*a.FailureReason]
 			entry.Detail = fmt.Sprintf("At the stage “%s”: %s", a.Stage, a.Reply)
 		}
 		entries = append(entries, entry)
@@ -96,8 +95,8 @@ func (f *File) deliveries() (entries []Entry) {
 		entries = append(entries, entry)
 	}
 	for _, m := range f.Mails {
-		if m.State == queries.DeliveryFailed || m.State == queries.DeliveryCancelled {
-			entries = append(entries, Entry{At: *m.SettledAt, Mood: Bad, Title: fmt.Sprintf("Mail %s: %s", m.State, troubles[*m.Trouble])})
+		if m.State == ledger.MailFailed || m.State == ledger.MailCancelled {
+			entries = append(entries, Entry{At: *m.SettledAt, Mood: Bad, Title: fmt.Sprintf("Mail %s: %s", m.State, troubles[*m.FailureReason])})
 		}
 	}
 	return entries
@@ -107,13 +106,13 @@ func (f *File) uses() (entries []Entry) {
 	for _, u := range f.Uses {
 		entry := Entry{At: u.CreatedAt, Mood: Plain, Detail: fmt.Sprintf("Token version %d", u.TokenVersion), Request: u.CorrelationID}
 		switch {
-		case u.Kind == queries.UseKindVisit:
+		case u.Kind == ledger.UseKindVisit:
 			entry.Title = fmt.Sprintf("Link opened, which confirmed nothing (%s)", u.Outcome)
-		case u.Kind == queries.UseKindDecline:
+		case u.Kind == ledger.UseKindDecline:
 			entry.Title = fmt.Sprintf("“This wasn't me” pressed (%s)", u.Outcome)
-		case u.Outcome == queries.OutcomeConfirmed:
+		case u.Outcome == ledger.OutcomeConfirmed:
 			entry.Mood, entry.Title = Good, "Confirmed by "+string(u.Kind)
-		case u.Outcome == queries.OutcomeReplayed:
+		case u.Outcome == ledger.OutcomeReplayed:
 			entry.Title = fmt.Sprintf("Replay of a %s: got the first answer again", u.Kind)
 		default:
 			entry.Mood, entry.Title = Warn, fmt.Sprintf("Refused a %s (%s)", u.Kind, u.Outcome)
@@ -127,7 +126,7 @@ func (f *File) uses() (entries []Entry) {
 func (f *File) endings() (entries []Entry) {
 	for _, v := range f.Verifications {
 		if v.CancelledAt != nil {
-			title := fmt.Sprintf("Verification %s cancelled: %s", verification.Reference(v.ID), cancelCauses[*v.CancelCause])
+			title := fmt.Sprintf("Verification %s cancelled: %s", ledger.Reference(v.ID), cancelCauses[*v.CancelCause])
 			entries = append(entries, Entry{At: *v.CancelledAt, Mood: Plain, Title: title})
 		}
 	}

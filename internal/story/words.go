@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/queries"
 )
 
@@ -19,25 +20,25 @@ const (
 	Bad   Mood = "bad"
 )
 
-var troubles = map[queries.Trouble]string{
-	queries.TroubleRelayUnreachable: "the relay could not be reached",
-	queries.TroubleRelayRefused:     "the relay refuses our login, TLS or sender",
-	queries.TroubleDeferred:         "the relay put it off",
-	queries.TroubleUncertain:        "no reply was recorded, so it may have left",
-	queries.TroubleNoSuchMailbox:    "there is no such mailbox",
-	queries.TroubleRejected:         "the relay rejected it",
-	queries.TroubleNeedsSmtputf8:    "the relay can't send to an address with non-ASCII letters",
-	queries.TroubleLinkExpired:      "its link expired before any relay took it",
-	queries.TroubleTokenDead:        "its token was used, revoked or expired first",
-	queries.TroubleHardBounce:       "there is no such mailbox",
-	queries.TroubleSoftBounce:       "the mailbox is full, or its server refused the mail",
+var troubles = map[ledger.FailureReason]string{
+	ledger.FailureRelayUnreachable: "the relay could not be reached",
+	ledger.FailureRelayRefused:     "the relay refuses our login, TLS or sender",
+	ledger.FailureDeferred:         "the relay put it off",
+	ledger.FailureUncertain:        "no reply was recorded, so it may have left",
+	ledger.FailureNoSuchMailbox:    "there is no such mailbox",
+	ledger.FailureRejected:         "the relay rejected it",
+	ledger.FailureNeedsSMTPUTF8:    "the relay can't send to an address with non-ASCII letters",
+	ledger.FailureLinkExpired:      "its link expired before any relay took it",
+	ledger.FailureTokenDead:        "its token was used, revoked or expired first",
+	ledger.FailureHardBounce:       "there is no such mailbox",
+	ledger.FailureSoftBounce:       "the mailbox is full, or its server refused the mail",
 }
 
-var cancelCauses = map[queries.CancelCause]string{
-	queries.CancelCauseAPI:           "the app cancelled it",
-	queries.CancelCauseAddressChange: "the app asked for another address",
-	queries.CancelCauseCorrection:    "the person corrected the address",
-	queries.CancelCauseDeclined:      "the mail's reader said “this wasn't me”",
+var cancelCauses = map[ledger.CancelCause]string{
+	ledger.CancelCauseAPI:           "the app cancelled it",
+	ledger.CancelCauseAddressChange: "the app asked for another address",
+	ledger.CancelCauseCorrection:    "the person corrected the address",
+	ledger.CancelCauseDeclined:      "the mail's reader said “this wasn't me”",
 }
 
 // clock leaves the date out for today.
@@ -72,18 +73,18 @@ func ordinal(n int) string {
 func (f *File) rule(press queries.Receipt) string {
 	s := f.Settings[press.SettingsVersion]
 	switch *press.Reason {
-	case queries.ReasonCooldown:
+	case ledger.ReasonCooldown:
 		// A budget can end later than the cooldown, and then retry_at is the budget's.
 		length := press.RetryAt.Sub(press.CooldownBucket)
 		if !slices.Contains(s.Cooldowns, length) {
 			length = s.CooldownAfter(f.mailsBy(press))
 		}
 		return fmt.Sprintf("came %s into a %s cooldown", span(press.CreatedAt.Sub(press.CooldownBucket)), span(length))
-	case queries.ReasonMailboxLimit:
+	case ledger.ReasonMailboxLimit:
 		return fmt.Sprintf("found the mailbox's budget spent (%d mails an hour, %d a day)", s.MailsPerHour, s.MailsPerDay)
-	case queries.ReasonClientLimit:
+	case ledger.ReasonClientLimit:
 		return fmt.Sprintf("came from a network that had spent its budget (%d mails an hour)", s.MailsPerClientHour)
-	case queries.ReasonBlocked:
+	case ledger.ReasonBlocked:
 		return "came while the address was blocked"
 	}
 	return "came after the address was verified"

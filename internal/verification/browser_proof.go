@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/queries"
@@ -56,7 +57,7 @@ func (s *Service) grantAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use
 		return Use{}, fmt.Errorf("read the browser's proof: %w", err)
 	}
 	if len(proofs) == 0 {
-		use.Outcome = queries.OutcomeTokenUsed
+		use.Outcome = ledger.OutcomeTokenUsed
 		return use, nil
 	}
 	use.token = tokenOf(proofs[0])

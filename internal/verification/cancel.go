@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
 )
@@ -20,11 +21,11 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 		if record, _, err = get(ctx, tx.Queries, id); err != nil {
 			return err
 		}
-		if record.Status == queries.StatusVerified {
+		if record.Status == ledger.StatusVerified {
 			return errVerified
 		}
-		record.Status = queries.StatusCancelled
-		return cancel(ctx, tx, id, queries.CancelCauseAPI)
+		record.Status = ledger.StatusCancelled
+		return cancel(ctx, tx, id, ledger.CancelCauseAPI)
 	})
 	return record, err
 }
@@ -44,7 +45,7 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 		if err := tx.LockByVerification(ctx, mistyped); err != nil {
 			return fmt.Errorf("lock the mistyped signup: %w", err)
 		}
-		if err := cancel(ctx, tx, mistyped, queries.CancelCauseCorrection); err != nil {
+		if err := cancel(ctx, tx, mistyped, ledger.CancelCauseCorrection); err != nil {
 			return err
 		}
 		return tx.VerificationsLinkCorrection(ctx, corrected, mistyped)
@@ -53,13 +54,13 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 
 // cancelOtherAddresses cancels a user's open verifications of any address but one.
 func cancelOtherAddresses(ctx context.Context, tx *postgres.Tx, user uuid.UUID, foldedAddress string) error {
-	return cancelOpen(ctx, tx, user, queries.CancelCauseAddressChange, func(v queries.Verification) bool {
+	return cancelOpen(ctx, tx, user, ledger.CancelCauseAddressChange, func(v queries.Verification) bool {
 		return v.Address != foldedAddress
 	})
 }
 
 // cancelOpen cancels those of a user's open verifications that match.
-func cancelOpen(ctx context.Context, tx *postgres.Tx, user uuid.UUID, cause queries.CancelCause, matches func(queries.Verification) bool) error {
+func cancelOpen(ctx context.Context, tx *postgres.Tx, user uuid.UUID, cause ledger.CancelCause, matches func(queries.Verification) bool) error {
 	open, err := tx.VerificationsPending(ctx, user)
 	if err != nil {
 		return fmt.Errorf("read open verifications: %w", err)
@@ -76,6 +77,6 @@ func cancelOpen(ctx context.Context, tx *postgres.Tx, user uuid.UUID, cause quer
 }
 
 // cancel changes nothing of a verification that is no longer open.
-func cancel(ctx context.Context, tx *postgres.Tx, id uuid.UUID, cause queries.CancelCause) error {
+func cancel(ctx context.Context, tx *postgres.Tx, id uuid.UUID, cause ledger.CancelCause) error {
 	return errors.Join(tx.VerificationCancel(ctx, cause, id), revokeToken(ctx, tx, id))
 }

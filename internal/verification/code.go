@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -33,7 +34,7 @@ func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, t
 	if !ok {
 		return Use{}, ErrMalformedCode
 	}
-	a := s.newAttempt(by, queries.UseKindCode, code)
+	a := s.newAttempt(by, ledger.UseKindCode, code)
 	return s.confirm(ctx, a, func(tx *postgres.Tx) (Use, error) {
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return Use{}, err
@@ -56,7 +57,7 @@ func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, t
 		if err != nil {
 			return Use{}, err
 		}
-		if outcome != queries.OutcomeLive {
+		if outcome != ledger.OutcomeLive {
 			return Use{Record: record, Outcome: outcome}, a.note(ctx, tx, *token, outcome)
 		}
 		return s.spend(ctx, tx, a, token.TokenHash)
@@ -64,12 +65,12 @@ func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, t
 }
 
 // checkCode returns OutcomeLive for the right code of a live token, and counts a wrong one.
-func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, record Record, token queries.Token, code string, now time.Time) (queries.Outcome, error) {
+func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, record Record, token queries.Token, code string, now time.Time) (ledger.Outcome, error) {
 	current, err := s.Settings.Current(ctx, tx.Queries)
 	if err != nil {
 		return "", err
 	}
-	if state := s.codeState(token, current, now); state != queries.OutcomeLive {
+	if state := s.codeState(token, current, now); state != ledger.OutcomeLive {
 		return state, nil
 	}
 	locked, err := mailboxLocked(ctx, tx.Queries, record, current)
@@ -77,24 +78,24 @@ func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, record Record,
 	case err != nil:
 		return "", err
 	case locked:
-		return queries.OutcomeCodeLocked, nil
+		return ledger.OutcomeCodeLocked, nil
 	case s.isCodeOf(token, code):
-		return queries.OutcomeLive, nil
+		return ledger.OutcomeLive, nil
 	}
-	return queries.OutcomeWrongCode, countWrongCode(ctx, tx, record, []queries.Token{token})
+	return ledger.OutcomeWrongCode, countWrongCode(ctx, tx, record, []queries.Token{token})
 }
 
 // codeState is OutcomeLive while a token's right code would be taken.
-func (s *Service) codeState(token queries.Token, current *settings.Settings, now time.Time) queries.Outcome {
+func (s *Service) codeState(token queries.Token, current *settings.Settings, now time.Time) ledger.Outcome {
 	switch link := linkState(token, now); {
-	case link != queries.OutcomeLive:
+	case link != ledger.OutcomeLive:
 		return link
 	case !token.CodeExpiresAt.After(now) || !s.Keys.Has(token.KeyID):
-		return queries.OutcomeTokenExpired
+		return ledger.OutcomeTokenExpired
 	case token.WrongGuesses >= current.CodeGuesses:
-		return queries.OutcomeCodeLocked
+		return ledger.OutcomeCodeLocked
 	}
-	return queries.OutcomeLive
+	return ledger.OutcomeLive
 }
 
 func (s *Service) isCodeOf(token queries.Token, code string) bool {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -34,7 +35,7 @@ type Presenter struct {
 // Use is what came of presenting a known token. A refusal is a Use too, since the ledger keeps it.
 type Use struct {
 	Record
-	Outcome  queries.Outcome
+	Outcome  ledger.Outcome
 	Replayed bool
 	// ProofSecret is for the cookie of a browser that confirmed. It gives the right to a fresh result.
 	ProofSecret string
@@ -52,7 +53,7 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 	if !ok {
 		return Use{}, ErrUnknownToken
 	}
-	a := s.newAttempt(by, queries.UseKindLink, link)
+	a := s.newAttempt(by, ledger.UseKindLink, link)
 	return s.confirm(ctx, a, func(tx *postgres.Tx) (Use, error) {
 		hash := secret.Digest(link)
 		if err := tx.LockByToken(ctx, hash); err != nil {
@@ -65,12 +66,12 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 // attempt is one presentation of a credential.
 type attempt struct {
 	Presenter
-	kind queries.UseKind
+	kind ledger.UseKind
 	// hash names the key together with the credential. It is nil without a key.
 	hash []byte
 }
 
-func (s *Service) newAttempt(by Presenter, kind queries.UseKind, credential string) attempt {
+func (s *Service) newAttempt(by Presenter, kind ledger.UseKind, credential string) attempt {
 	a := attempt{Presenter: by, kind: kind}
 	if by.Key != "" {
 		a.hash = s.Keys.TokenUseHash(by.Key, credential, by.Browser)
@@ -126,7 +127,7 @@ func (s *Service) spend(ctx context.Context, tx *postgres.Tx, a attempt, hash []
 	if err != nil {
 		return Use{}, err
 	}
-	if use.Outcome != queries.OutcomeConfirmed || use.Replayed || !a.Browser {
+	if use.Outcome != ledger.OutcomeConfirmed || use.Replayed || !a.Browser {
 		return use, nil
 	}
 	return s.grantBrowser(ctx, tx, use)
@@ -135,7 +136,7 @@ func (s *Service) spend(ctx context.Context, tx *postgres.Tx, a attempt, hash []
 // consume is the conditional update, and what follows in the ledger from winning it.
 func (s *Service) consume(ctx context.Context, tx *postgres.Tx, a attempt, hash []byte) (Use, error) {
 	won, err := tx.TokenConsume(ctx, queries.TokenConsumeParams{
-		TokenHash: hash, CorrelationID: a.RequestID, Kind: a.kind, Method: queries.Method(a.kind), RequestHash: a.hash,
+		TokenHash: hash, CorrelationID: a.RequestID, Kind: a.kind, Method: ledger.Method(a.kind), RequestHash: a.hash,
 	})
 	if postgres.NoRows(err) {
 		return s.refuse(ctx, tx, a, hash)
@@ -145,7 +146,7 @@ func (s *Service) consume(ctx context.Context, tx *postgres.Tx, a attempt, hash 
 	}
 	use := Use{
 		Record:        Record{won.Verification, won.User},
-		Outcome:       queries.OutcomeConfirmed,
+		Outcome:       ledger.OutcomeConfirmed,
 		token:         spentToken{id: won.TokenID, verification: won.Verification.ID, version: won.TokenVersion},
 		hasLinkedUser: won.HasLinkedUser,
 	}
@@ -177,8 +178,8 @@ func (s *Service) refuse(ctx context.Context, tx *postgres.Tx, a attempt, hash [
 		return use, err
 	}
 	outcome := linkState(token, now)
-	if outcome == queries.OutcomeLive {
-		outcome = queries.OutcomeTokenExpired // the clock stepped back since the update
+	if outcome == ledger.OutcomeLive {
+		outcome = ledger.OutcomeTokenExpired // the clock stepped back since the update
 	}
 	return Use{Record: record, Outcome: outcome}, a.note(ctx, tx, token, outcome)
 }
@@ -192,22 +193,22 @@ func (s *Service) earlierAnswer(ctx context.Context, tx *postgres.Tx, a attempt,
 	if first == nil || a.Browser && now.Sub(first.CreatedAt) > BrowserReplayWindow {
 		return Use{}, err
 	}
-	if err := a.note(ctx, tx, token, queries.OutcomeReplayed); err != nil {
+	if err := a.note(ctx, tx, token, ledger.OutcomeReplayed); err != nil {
 		return Use{}, err
 	}
 	return s.repeat(ctx, tx, a, record, first.Outcome)
 }
 
 // repeat gives a retry the outcome of its first try.
-func (s *Service) repeat(ctx context.Context, tx *postgres.Tx, a attempt, record Record, outcome queries.Outcome) (Use, error) {
+func (s *Service) repeat(ctx context.Context, tx *postgres.Tx, a attempt, record Record, outcome ledger.Outcome) (Use, error) {
 	use := Use{Record: record, Outcome: outcome, Replayed: true}
-	if outcome == queries.OutcomeConfirmed && a.Browser {
+	if outcome == ledger.OutcomeConfirmed && a.Browser {
 		return s.grantAgain(ctx, tx, use)
 	}
 	return use, nil
 }
 
-func (a attempt) note(ctx context.Context, tx *postgres.Tx, token queries.Token, outcome queries.Outcome) error {
+func (a attempt) note(ctx context.Context, tx *postgres.Tx, token queries.Token, outcome ledger.Outcome) error {
 	return tx.TokenUseInsert(ctx, queries.TokenUseInsertParams{
 		CorrelationID: a.RequestID, VerificationID: token.VerificationID, TokenVersion: token.Version,
 		Kind: a.kind, Outcome: outcome, RequestHash: a.hash,
@@ -233,12 +234,12 @@ func publishVerified(ctx context.Context, tx *postgres.Tx, record Record) error 
 	}})
 }
 
-var refusals = map[queries.Outcome]error{
-	queries.OutcomeWrongCode:    problem.New(problem.WrongCode, "The code is wrong."),
-	queries.OutcomeCodeLocked:   problem.New(problem.CodeLocked, "There were too many wrong codes. The link still works."),
-	queries.OutcomeTokenUsed:    problem.New(problem.TokenUsed, "The link or the code was already used."),
-	queries.OutcomeTokenExpired: problem.New(problem.TokenExpired, "The link or the code has expired. Resend to get a new one."),
-	queries.OutcomeTokenRevoked: problem.New(problem.TokenRevoked, "The token was replaced by a newer one, or withdrawn."),
+var refusals = map[ledger.Outcome]error{
+	ledger.OutcomeWrongCode:    problem.New(problem.WrongCode, "The code is wrong."),
+	ledger.OutcomeCodeLocked:   problem.New(problem.CodeLocked, "There were too many wrong codes. The link still works."),
+	ledger.OutcomeTokenUsed:    problem.New(problem.TokenUsed, "The link or the code was already used."),
+	ledger.OutcomeTokenExpired: problem.New(problem.TokenExpired, "The link or the code has expired. Resend to get a new one."),
+	ledger.OutcomeTokenRevoked: problem.New(problem.TokenRevoked, "The token was replaced by a newer one, or withdrawn."),
 }
 
 // Refusal is the outcome as an error, or nil if it is no refusal.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/webhook"
 	"counterfoil/queries"
@@ -93,7 +94,7 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	if err != nil {
 		return err
 	}
-	if !link.Hosted() || link.Status != queries.StatusCancelled {
+	if !link.Hosted() || link.Status != ledger.StatusCancelled {
 		return nil
 	}
 	return s.DB.Transact(ctx, func(tx *postgres.Tx) error {
@@ -123,7 +124,7 @@ func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) erro
 	if err != nil {
 		return fmt.Errorf("read the user's verifications: %w", err)
 	}
-	attempts = slices.DeleteFunc(attempts, func(v queries.Verification) bool { return v.Status == queries.StatusVerified })
+	attempts = slices.DeleteFunc(attempts, func(v queries.Verification) bool { return v.Status == ledger.StatusVerified })
 	if err := eraseAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/queries"
@@ -12,7 +13,7 @@ import (
 // Visit notes that a link was fetched, and tells its state. It changes no token.
 func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (Use, error) {
 	return s.withLink(ctx, pasted, func(tx *postgres.Tx, token queries.Token, use *Use) error {
-		return attempt{Presenter: Presenter{Caller: caller}, kind: queries.UseKindVisit}.note(ctx, tx, token, use.Outcome)
+		return attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindVisit}.note(ctx, tx, token, use.Outcome)
 	})
 }
 
@@ -26,15 +27,15 @@ func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) error {
 	_, err := s.withLink(ctx, pasted, func(tx *postgres.Tx, token queries.Token, use *Use) error {
 		if use.Open() {
-			use.Outcome = queries.OutcomeDeclined
+			use.Outcome = ledger.OutcomeDeclined
 		}
-		if use.Status != queries.StatusVerified {
+		if use.Status != ledger.StatusVerified {
 			declined := func(v queries.Verification) bool { return use.Hosted() || v.ID == use.ID }
-			if err := cancelOpen(ctx, tx, use.UserID, queries.CancelCauseDeclined, declined); err != nil {
+			if err := cancelOpen(ctx, tx, use.UserID, ledger.CancelCauseDeclined, declined); err != nil {
 				return err
 			}
 		}
-		return attempt{Presenter: Presenter{Caller: caller}, kind: queries.UseKindDecline}.note(ctx, tx, token, use.Outcome)
+		return attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindDecline}.note(ctx, tx, token, use.Outcome)
 	})
 	return err
 }
@@ -70,14 +71,14 @@ func findToken(ctx context.Context, tx *postgres.Tx, hash []byte) (token queries
 }
 
 // linkState puts use before expiry, so that a used link never turns into an expired one.
-func linkState(token queries.Token, now time.Time) queries.Outcome {
+func linkState(token queries.Token, now time.Time) ledger.Outcome {
 	switch {
 	case token.ConsumedAt != nil:
-		return queries.OutcomeTokenUsed
+		return ledger.OutcomeTokenUsed
 	case token.RevokedAt != nil:
-		return queries.OutcomeTokenRevoked
+		return ledger.OutcomeTokenRevoked
 	case !token.ExpiresAt.After(now):
-		return queries.OutcomeTokenExpired
+		return ledger.OutcomeTokenExpired
 	}
-	return queries.OutcomeLive
+	return ledger.OutcomeLive
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -39,7 +40,7 @@ func (s *Service) queueMail(ctx context.Context, tx *postgres.Tx, r request, sta
 	}
 	action, version, err := s.settleToken(ctx, tx, state, current, newest)
 	event := newOrderedID()
-	receipt.Decision, receipt.Reason = queries.DecisionSent, nil
+	receipt.Decision, receipt.Reason = ledger.DecisionSent, nil
 	receipt.TokenAction, receipt.TokenVersion, receipt.OutboxEventID = &action, &version, &event
 	return mails + 1, errors.Join(err, tx.OutboxInsert(ctx, queries.OutboxInsertParams{
 		ID: event, CommandID: receipt.CommandID, VerificationID: *state.VerificationID, TokenVersion: version,
@@ -61,23 +62,23 @@ func readPast(ctx context.Context, tx *postgres.Tx, state *queries.SendStateRead
 	return &row.Token, row.Mails, nil
 }
 
-func (s *Service) settleToken(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings, newest *queries.Token) (queries.TokenAction, int, error) {
+func (s *Service) settleToken(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings, newest *queries.Token) (ledger.TokenAction, int, error) {
 	switch {
 	case newest == nil:
-		return queries.TokenActionIssued, 1, s.issueToken(ctx, tx, state, current, 1)
+		return ledger.TokenActionIssued, 1, s.issueToken(ctx, tx, state, current, 1)
 	case s.reusable(newest, current, state.Now):
-		return queries.TokenActionReused, newest.Version, tx.TokenRestart(ctx, queries.TokenRestartParams{
+		return ledger.TokenActionReused, newest.Version, tx.TokenRestart(ctx, queries.TokenRestartParams{
 			VerificationID: newest.VerificationID, Version: newest.Version, FromTime: state.Now, LinkLifetime: current.LinkLifetime, CodeLifetime: current.CodeLife(),
 		})
 	}
 	next := newest.Version + 1
-	return queries.TokenActionRotated, next, errors.Join(revokeToken(ctx, tx, newest.VerificationID), s.issueToken(ctx, tx, state, current, next))
+	return ledger.TokenActionRotated, next, errors.Join(revokeToken(ctx, tx, newest.VerificationID), s.issueToken(ctx, tx, state, current, next))
 }
 
 // reusable reports whether a token is young, and its link and its code both still work.
 func (s *Service) reusable(token *queries.Token, current *settings.Settings, now time.Time) bool {
 	return current.TokenPolicy == settings.Reuse && now.Sub(token.IssuedAt) < current.ReuseWindow &&
-		s.codeState(*token, current, now) == queries.OutcomeLive
+		s.codeState(*token, current, now) == ledger.OutcomeLive
 }
 
 func (s *Service) issueToken(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings, version int) error {

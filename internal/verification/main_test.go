@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 func newService(t *testing.T) (*verification.Service, *Database) {
 	t.Helper()
 	db := NewDatabase(t)
-	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseKeys(secret.NewKey()))(t)))(t)
+	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
 	return &verification.Service{DB: db.DB, Keys: keys, Settings: settings.NewStore(db.DB)}, db
 }
 

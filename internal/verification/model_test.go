@@ -11,10 +11,10 @@ import (
 	"github.com/google/uuid"
 	"pgregory.net/rapid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 )
 
 // The model counts whole minutes. The real clock gains a moment on it, which decides nothing.
@@ -28,13 +28,13 @@ type modelToken struct {
 	credential                secret.Credential
 	issued, expires, codeEnds int
 	wrong                     int
-	spent                     queries.Outcome
+	spent                     ledger.Outcome
 }
 
 type modelVerification struct {
 	id            uuid.UUID
 	user, address string
-	status        queries.Status
+	status        ledger.Status
 	tokens        []*modelToken
 }
 
@@ -57,7 +57,7 @@ func since(times []int, start int) int {
 
 func (v *modelVerification) revoke() {
 	if n := len(v.tokens); n > 0 && v.tokens[n-1].spent == "" {
-		v.tokens[n-1].spent = queries.OutcomeTokenRevoked
+		v.tokens[n-1].spent = ledger.OutcomeTokenRevoked
 	}
 }
 
@@ -66,7 +66,7 @@ func (m *model) press(v *modelVerification) string {
 	m.receipts++
 	mails := m.mails[v.address]
 	switch {
-	case v.status == queries.StatusVerified:
+	case v.status == ledger.StatusVerified:
 		return "already_verified"
 	case since(mails, m.now-cooldown) > 0:
 		return "cooldown"
@@ -92,7 +92,7 @@ func outcomeOf(receipt verification.Receipt) string {
 	if receipt.TokenAction != nil {
 		return string(*receipt.TokenAction)
 	}
-	return string(*cmp.Or(receipt.Reason, new(queries.Reason)))
+	return string(*cmp.Or(receipt.Reason, new(ledger.Reason)))
 }
 
 // send compares a request with the model, and keeps it for replaying.
@@ -127,15 +127,15 @@ func (m *model) start(t *rapid.T, user, address string) {
 	for _, v := range m.verifications {
 		switch {
 		case v.user != user:
-		case v.address == address && (v.status == queries.StatusPending || m.proof[user] == v):
+		case v.address == address && (v.status == ledger.StatusPending || m.proof[user] == v):
 			target = v
-		case v.status == queries.StatusPending:
-			v.status = queries.StatusCancelled
+		case v.status == ledger.StatusPending:
+			v.status = ledger.StatusCancelled
 			v.revoke()
 		}
 	}
 	if target == nil {
-		target = &modelVerification{user: user, address: address, status: queries.StatusPending}
+		target = &modelVerification{user: user, address: address, status: ledger.StatusPending}
 		m.verifications = append(m.verifications, target)
 	}
 	m.send(t, target, func(c verification.Caller) (verification.Answer, error) {
@@ -145,9 +145,9 @@ func (m *model) start(t *rapid.T, user, address string) {
 
 func (m *model) resend(t *rapid.T, v *modelVerification) {
 	request := func(c verification.Caller) (verification.Answer, error) {
-		return m.service.Resend(t.Context(), c, v.id, queries.EntryPointAPIResend)
+		return m.service.Resend(t.Context(), c, v.id, ledger.EntryPointAPIResend)
 	}
-	if v.status != queries.StatusCancelled {
+	if v.status != ledger.StatusCancelled {
 		m.send(t, v, request)
 	} else if _, err := request(newCaller()); problem.CodeOf(err) != problem.VerificationCancelled {
 		t.Fatalf("a cancelled verification gave %v", err)
@@ -164,13 +164,13 @@ func (m *model) present(t *rapid.T, token *modelToken, how string) {
 	switch {
 	case want != "":
 	case m.now >= token.expires, how != "link" && m.now >= token.codeEnds:
-		want = queries.OutcomeTokenExpired
+		want = ledger.OutcomeTokenExpired
 	case how != "link" && (token.wrong >= guesses || since(m.misses[v.address], m.now-24*60) >= 3*guesses):
-		want = queries.OutcomeCodeLocked
+		want = ledger.OutcomeCodeLocked
 	case how == "wrong code":
-		want, token.wrong, m.misses[v.address] = queries.OutcomeWrongCode, token.wrong+1, append(m.misses[v.address], m.now)
+		want, token.wrong, m.misses[v.address] = ledger.OutcomeWrongCode, token.wrong+1, append(m.misses[v.address], m.now)
 	default:
-		want, token.spent, v.status, m.proof[v.user] = queries.OutcomeConfirmed, queries.OutcomeTokenUsed, queries.StatusVerified, v
+		want, token.spent, v.status, m.proof[v.user] = ledger.OutcomeConfirmed, ledger.OutcomeTokenUsed, ledger.StatusVerified, v
 	}
 	var use verification.Use
 	var err error

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/queries"
@@ -33,7 +34,7 @@ func ReadPerson(ctx context.Context, q *queries.Queries, userID string) (Person,
 	}
 	var person Person
 	for _, user := range users {
-		if user.Origin == queries.OriginAPI {
+		if user.Origin == ledger.OriginAPI {
 			person.api = &user
 		} else {
 			person.hosted = &user

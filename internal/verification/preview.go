@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
@@ -77,7 +78,7 @@ func (r *replayer) play(press queries.PressesAfterRow) {
 		if actual == "" || isLimit(actual) {
 			then = Decide(facts, r.proposed).Reason
 		}
-		if actual == queries.ReasonClientLimit && then == "" {
+		if actual == ledger.ReasonClientLimit && then == "" {
 			then = actual
 		}
 		r.count(receipt, actual, then)
@@ -95,12 +96,12 @@ func (r *replayer) play(press queries.PressesAfterRow) {
 	}
 }
 
-func (r *replayer) count(receipt queries.Receipt, actual, then queries.Reason) {
+func (r *replayer) count(receipt queries.Receipt, actual, then ledger.Reason) {
 	r.Presses++
 	if actual != then {
 		r.Changed++
 	}
-	add := func(reason queries.Reason, totals *Totals, refused map[uuid.UUID]bool) {
+	add := func(reason ledger.Reason, totals *Totals, refused map[uuid.UUID]bool) {
 		if reason == "" {
 			totals.Mails++
 		} else if isLimit(reason) {
@@ -126,6 +127,6 @@ func (r *replayer) forget(now time.Time) {
 	}
 }
 
-func isLimit(reason queries.Reason) bool {
-	return reason == queries.ReasonCooldown || reason == queries.ReasonMailboxLimit || reason == queries.ReasonClientLimit
+func isLimit(reason ledger.Reason) bool {
+	return reason == ledger.ReasonCooldown || reason == ledger.ReasonMailboxLimit || reason == ledger.ReasonClientLimit
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
 )
@@ -40,11 +41,11 @@ func get(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, time.Ti
 
 // Open reports whether the verification may yet be proven.
 func (r Record) Open() bool {
-	return r.Status == queries.StatusPending || r.Status == queries.StatusExpired
+	return r.Status == ledger.StatusPending || r.Status == ledger.StatusExpired
 }
 
 // Hosted reports whether the verification began on the hosted signup form, and not by the API.
-func (r Record) Hosted() bool { return r.User.Origin == queries.OriginHosted }
+func (r Record) Hosted() bool { return r.User.Origin == ledger.OriginHosted }
 
 // WasCorrectedBack reports whether the person corrected this address to another and back, which
 // withdrew the mail that they had.

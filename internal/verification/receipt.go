@@ -6,31 +6,32 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/queries"
 )
 
 // Receipt is one send decision as callers see it. Its JSON is stored, and replayed byte for byte.
 type Receipt struct {
-	CommandID          uuid.UUID            `json:"command_id"`
-	VerificationID     uuid.UUID            `json:"verification_id"`
-	PageURL            string               `json:"page_url"`
-	Decision           queries.Decision     `json:"decision"`
-	Reason             *queries.Reason      `json:"reason"`
-	TokenVersion       *int                 `json:"token_version"`
-	TokenAction        *queries.TokenAction `json:"token_action"`
-	OutboxEventID      *uuid.UUID           `json:"outbox_event_id"`
-	CooldownBucket     time.Time            `json:"cooldown_bucket"`
-	CooldownOverridden bool                 `json:"cooldown_overridden"`
-	RetryAt            *time.Time           `json:"retry_at"`
-	EntryPoint         queries.EntryPoint   `json:"entry_point"`
-	SettingsVersion    int                  `json:"settings_version"`
-	CreatedAt          time.Time            `json:"created_at"`
-	SuggestedEmail     *string              `json:"suggested_email"`
+	CommandID          uuid.UUID           `json:"command_id"`
+	VerificationID     uuid.UUID           `json:"verification_id"`
+	PageURL            string              `json:"page_url"`
+	Decision           ledger.Decision     `json:"decision"`
+	Reason             *ledger.Reason      `json:"reason"`
+	TokenVersion       *int                `json:"token_version"`
+	TokenAction        *ledger.TokenAction `json:"token_action"`
+	OutboxEventID      *uuid.UUID          `json:"outbox_event_id"`
+	CooldownBucket     time.Time           `json:"cooldown_bucket"`
+	CooldownOverridden bool                `json:"cooldown_overridden"`
+	RetryAt            *time.Time          `json:"retry_at"`
+	EntryPoint         ledger.EntryPoint   `json:"entry_point"`
+	SettingsVersion    int                 `json:"settings_version"`
+	CreatedAt          time.Time           `json:"created_at"`
+	SuggestedEmail     *string             `json:"suggested_email"`
 }
 
 // suggest adds the address that was probably meant, if this is the receipt of a create.
 func (r *Receipt) suggest(asked address.Address) {
-	if r.EntryPoint != queries.EntryPointAPICreate {
+	if r.EntryPoint != ledger.EntryPointAPICreate {
 		return
 	}
 	if meant, ok := asked.Suggestion(); ok {

@@ -6,12 +6,12 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/queries"
 )
 
 // Resend asks for another mail, and reopens an expired verification.
-func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, entry queries.EntryPoint) (Answer, error) {
+func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, entry ledger.EntryPoint) (Answer, error) {
 	return s.send(ctx, request{Caller: caller, entry: entry, resend: id, fingerprint: s.Keys.ResendFingerprint(id)})
 }
 
@@ -25,7 +25,7 @@ func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID,
 		action = audit.ResendOverride
 	}
 	return s.send(ctx, request{
-		Caller: Caller{Key: act.Key, RequestID: requestID}, entry: queries.EntryPointConsole, resend: id, override: override,
+		Caller: Caller{Key: act.Key, RequestID: requestID}, entry: ledger.EntryPointConsole, resend: id, override: override,
 		fingerprint: s.Keys.OperatorResendFingerprint(id, override),
 		also: func(tx *postgres.Tx, user uuid.UUID) error {
 			act.Key = "" // the command holds the key

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
@@ -26,7 +27,7 @@ type Facts struct {
 // Verdict is what the rule decided.
 type Verdict struct {
 	// Reason is empty when a mail is due.
-	Reason queries.Reason
+	Reason ledger.Reason
 	// Bucket is the start of the window that decided.
 	Bucket time.Time
 	// RetryAt is when every limit will have cleared. It is zero if waiting won't help.
@@ -40,24 +41,24 @@ func (v Verdict) Sends() bool { return v.Reason == "" }
 // Decide is the send rule. The first reason that holds wins.
 func Decide(f Facts, s *settings.Settings) Verdict {
 	if !f.VerifiedAt.IsZero() {
-		return Verdict{Reason: queries.ReasonAlreadyVerified, Bucket: f.VerifiedAt}
+		return Verdict{Reason: ledger.ReasonAlreadyVerified, Bucket: f.VerifiedAt}
 	}
 	if !f.BlockedAt.IsZero() && (f.BlockedUntil.IsZero() || f.BlockedUntil.After(f.Now)) {
-		return Verdict{Reason: queries.ReasonBlocked, Bucket: f.BlockedAt, RetryAt: f.BlockedUntil}
+		return Verdict{Reason: ledger.ReasonBlocked, Bucket: f.BlockedAt, RetryAt: f.BlockedUntil}
 	}
 
 	verdict := Verdict{Bucket: f.Now, RetryAt: f.Now}
 	for _, w := range []window{
-		{queries.ReasonCooldown, f.LastMailAt, s.CooldownAfter(f.LastMailOrdinal)},
-		{queries.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerHour), time.Hour},
-		{queries.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerDay), 24 * time.Hour},
-		{queries.ReasonClientLimit, nthNewest(f.ClientMails, s.MailsPerClientHour), time.Hour},
+		{ledger.ReasonCooldown, f.LastMailAt, s.CooldownAfter(f.LastMailOrdinal)},
+		{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerHour), time.Hour},
+		{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerDay), 24 * time.Hour},
+		{ledger.ReasonClientLimit, nthNewest(f.ClientMails, s.MailsPerClientHour), time.Hour},
 	} {
 		end := w.start.Add(w.length)
 		if !end.After(f.Now) {
 			continue
 		}
-		if w.reason == queries.ReasonCooldown && f.Override {
+		if w.reason == ledger.ReasonCooldown && f.Override {
 			verdict.Overridden = true
 			continue
 		}
@@ -74,7 +75,7 @@ func Decide(f Facts, s *settings.Settings) Verdict {
 
 // window is a time in which no mail may leave.
 type window struct {
-	reason queries.Reason
+	reason ledger.Reason
 	start  time.Time
 	length time.Duration
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -20,7 +21,7 @@ import (
 // request is one wish for a mail. It has either a verification to resend, or a start.
 type request struct {
 	Caller
-	entry       queries.EntryPoint
+	entry       ledger.EntryPoint
 	fingerprint []byte
 	resend      uuid.UUID
 	start       *start
@@ -69,11 +70,11 @@ func (s *Service) send(ctx context.Context, r request) (answer Answer, err error
 }
 
 func (s *Service) lockAndRead(ctx context.Context, tx *postgres.Tx, r request) (state queries.SendStateReadRow, err error) {
-	read := queries.SendStateReadParams{RequestKey: r.Key, ClientHash: s.clientHash(r.Client), Origin: queries.OriginAPI}
+	read := queries.SendStateReadParams{RequestKey: r.Key, ClientHash: s.clientHash(r.Client), Origin: ledger.OriginAPI}
 	if st := r.start; st != nil {
 		read.Origin, read.UserID, read.BrowserOwns = st.origin, st.user, st.browserOwns
 		read.Reverify = st.reverify
-		if st.origin == queries.OriginAPI {
+		if st.origin == ledger.OriginAPI {
 			read.APIUserID = &st.externalID
 		}
 		read.AddressHash, read.MailboxHash = s.Keys.AddressHash(st.address.Folded()), s.Keys.MailboxHash(st.address.Mailbox())
@@ -106,7 +107,7 @@ func replay(ctx context.Context, tx *postgres.Tx, r request, state *queries.Send
 
 // decide applies the rule to a new request, and writes its command and receipt.
 func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state *queries.SendStateReadRow) (Answer, error) {
-	if orZero(state.Status) == queries.StatusCancelled {
+	if orZero(state.Status) == ledger.StatusCancelled {
 		return Answer{}, errCancelled
 	}
 	current, err := s.Settings.Version(ctx, tx.Queries, state.SettingsVersion)
@@ -114,7 +115,7 @@ func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state 
 		return Answer{}, err
 	}
 	var sheet tally.Sheet
-	if orZero(state.Status) == queries.StatusPending && !state.Resent && r.entry != queries.EntryPointConsole {
+	if orZero(state.Status) == ledger.StatusPending && !state.Resent && r.entry != ledger.EntryPointConsole {
 		sheet.Add(state.Now, tally.TimeToResend, tally.Bucket(state.Now.Sub(*state.StartedAt)))
 	}
 	if r.start != nil {
@@ -128,7 +129,7 @@ func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state 
 	verdict := Decide(facts, current)
 	row := queries.Receipt{
 		CommandID: newOrderedID(), UserID: state.UserID, RequestKey: r.Key, VerificationID: *state.VerificationID,
-		EntryPoint: r.entry, Decision: queries.DecisionSuppressed, Reason: &verdict.Reason, CooldownOverridden: verdict.Overridden,
+		EntryPoint: r.entry, Decision: ledger.DecisionSuppressed, Reason: &verdict.Reason, CooldownOverridden: verdict.Overridden,
 		CooldownBucket: verdict.Bucket, SettingsVersion: current.Version, CreatedAt: state.Now,
 	}
 	if verdict.Sends() {
@@ -141,7 +142,7 @@ func (s *Service) decide(ctx context.Context, tx *postgres.Tx, r request, state 
 	if !verdict.RetryAt.IsZero() {
 		row.RetryAt = &verdict.RetryAt
 	}
-	sheet.Add(state.Now, tally.Decisions, cmp.Or(string(verdict.Reason), string(queries.DecisionSent)))
+	sheet.Add(state.Now, tally.Decisions, cmp.Or(string(verdict.Reason), string(ledger.DecisionSent)))
 
 	answer, err := s.record(ctx, tx, r, row)
 	if err == nil && r.also != nil {
@@ -163,10 +164,10 @@ func (s *Service) record(ctx context.Context, tx *postgres.Tx, r request, row qu
 	if answer.Body, err = json.Marshal(answer.Receipt); err != nil {
 		return answer, err
 	}
-	status := queries.CommandStatusCompleted
-	if row.Decision == queries.DecisionSent {
-		status = queries.CommandStatusStarted
-		if r.entry == queries.EntryPointAPICreate {
+	status := ledger.CommandStatusCompleted
+	if row.Decision == ledger.DecisionSent {
+		status = ledger.CommandStatusStarted
+		if r.entry == ledger.EntryPointAPICreate {
 			answer.Code = http.StatusCreated
 		}
 	}

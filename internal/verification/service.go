@@ -5,7 +5,6 @@ package verification
 
 import (
 	"net/netip"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -40,12 +39,6 @@ var (
 	errCancelled = problem.New(problem.VerificationCancelled, "This verification was cancelled. Start a new one.")
 	errVerified  = problem.New(problem.AlreadyVerified, "This verification is already verified.")
 )
-
-// Reference is the short name of a verification that a person reads to support.
-func Reference(id uuid.UUID) string {
-	hex := strings.ToUpper(id.String())
-	return hex[:4] + "-" + hex[4:8]
-}
 
 func (s *Service) clientHash(client netip.Addr) []byte {
 	if !client.IsValid() {

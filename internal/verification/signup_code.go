@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/queries"
@@ -33,7 +34,7 @@ func (s *Service) ConfirmSignupCode(ctx context.Context, caller Caller, id uuid.
 	if !ok {
 		return Use{}, ErrMalformedCode
 	}
-	a := s.newAttempt(Presenter{Caller: caller, Browser: true}, queries.UseKindCode, code)
+	a := s.newAttempt(Presenter{Caller: caller, Browser: true}, ledger.UseKindCode, code)
 	return s.confirm(ctx, a, func(tx *postgres.Tx) (Use, error) {
 		guess, err := lockSignup(ctx, tx, a, id, code)
 		if err != nil {
@@ -67,7 +68,7 @@ func (s *Service) earlierSignupAnswer(ctx context.Context, tx *postgres.Tx, gues
 	if first == nil || guess.now.Sub(first.CreatedAt) > BrowserReplayWindow {
 		return Use{}, nil
 	}
-	if err := guess.noteOnOwnToken(ctx, tx, queries.OutcomeReplayed); err != nil {
+	if err := guess.noteOnOwnToken(ctx, tx, ledger.OutcomeReplayed); err != nil {
 		return Use{}, err
 	}
 	return s.repeat(ctx, tx, guess.attempt, guess.signup, first.Outcome)
@@ -82,12 +83,12 @@ func (s *Service) checkSignupCode(ctx context.Context, tx *postgres.Tx, guess si
 	switch {
 	case err != nil:
 		return Use{}, err
-	case guess.signup.Status == queries.StatusVerified:
-		return guess.refuse(ctx, tx, queries.OutcomeTokenUsed)
-	case guess.signup.Status == queries.StatusCancelled:
-		return guess.refuse(ctx, tx, queries.OutcomeTokenRevoked)
+	case guess.signup.Status == ledger.StatusVerified:
+		return guess.refuse(ctx, tx, ledger.OutcomeTokenUsed)
+	case guess.signup.Status == ledger.StatusCancelled:
+		return guess.refuse(ctx, tx, ledger.OutcomeTokenRevoked)
 	case lock != Unlocked:
-		return guess.refuse(ctx, tx, queries.OutcomeCodeLocked)
+		return guess.refuse(ctx, tx, ledger.OutcomeCodeLocked)
 	}
 
 	tokens, err := guess.tokensToCompare(ctx, tx)
@@ -99,22 +100,22 @@ func (s *Service) checkSignupCode(ctx context.Context, tx *postgres.Tx, guess si
 			continue
 		}
 		// Only the mail's reader has its code, so they may learn why it no longer works.
-		if state := s.codeState(token, current, guess.now); state != queries.OutcomeLive {
+		if state := s.codeState(token, current, guess.now); state != ledger.OutcomeLive {
 			return guess.refuse(ctx, tx, state)
 		}
 		return s.acceptSignupCode(ctx, tx, guess, token)
 	}
 
 	live := slices.DeleteFunc(tokens, func(token queries.Token) bool {
-		return s.codeState(token, current, guess.now) != queries.OutcomeLive
+		return s.codeState(token, current, guess.now) != ledger.OutcomeLive
 	})
 	if err := countWrongCode(ctx, tx, guess.signup, live); err != nil {
 		return Use{}, err
 	}
-	if err := guess.record(ctx, tx, queries.OutcomeWrongCode); err != nil {
+	if err := guess.record(ctx, tx, ledger.OutcomeWrongCode); err != nil {
 		return Use{}, err
 	}
-	return guess.refuse(ctx, tx, queries.OutcomeWrongCode)
+	return guess.refuse(ctx, tx, ledger.OutcomeWrongCode)
 }
 
 // acceptSignupCode spends the token. If that is another signup's, both are verified, and this browser gets the result.
@@ -123,7 +124,7 @@ func (s *Service) acceptSignupCode(ctx context.Context, tx *postgres.Tx, guess s
 	if err != nil {
 		return Use{}, err
 	}
-	if use.Outcome != queries.OutcomeConfirmed {
+	if use.Outcome != ledger.OutcomeConfirmed {
 		return Use{Record: guess.signup, Outcome: use.Outcome}, nil // it expired within this transaction
 	}
 	if use.ID != guess.signup.ID {
@@ -131,7 +132,7 @@ func (s *Service) acceptSignupCode(ctx context.Context, tx *postgres.Tx, guess s
 			return Use{}, err
 		}
 	}
-	if err := guess.record(ctx, tx, queries.OutcomeConfirmed); err != nil {
+	if err := guess.record(ctx, tx, ledger.OutcomeConfirmed); err != nil {
 		return Use{}, err
 	}
 	return s.grantBrowser(ctx, tx, use)
@@ -169,7 +170,7 @@ func (guess signupGuess) tokensToCompare(ctx context.Context, tx *postgres.Tx) (
 	return tokens, nil
 }
 
-func (guess signupGuess) record(ctx context.Context, tx *postgres.Tx, outcome queries.Outcome) error {
+func (guess signupGuess) record(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome) error {
 	return tx.SignupGuessInsert(ctx, queries.SignupGuessInsertParams{
 		CorrelationID:  guess.RequestID,
 		VerificationID: guess.signup.ID,
@@ -179,11 +180,11 @@ func (guess signupGuess) record(ctx context.Context, tx *postgres.Tx, outcome qu
 	})
 }
 
-func (guess signupGuess) refuse(ctx context.Context, tx *postgres.Tx, outcome queries.Outcome) (Use, error) {
+func (guess signupGuess) refuse(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome) (Use, error) {
 	return Use{Record: guess.signup, Outcome: outcome}, guess.noteOnOwnToken(ctx, tx, outcome)
 }
 
-func (guess signupGuess) noteOnOwnToken(ctx context.Context, tx *postgres.Tx, outcome queries.Outcome) error {
+func (guess signupGuess) noteOnOwnToken(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome) error {
 	if guess.own == nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -48,14 +49,14 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin = queries.OriginAPI
+	st.origin = ledger.OriginAPI
 	st.user = s.Keys.APIUserID(userID)
 	st.externalID = userID
 	st.reverify = form.Reverify
 
 	fields := st.fingerprintFields()
 	fields.Language = locale.Match(form.Locale)
-	return s.send(ctx, request{Caller: caller, entry: queries.EntryPointAPICreate, start: st, fingerprint: s.Keys.CreateFingerprint(fields)})
+	return s.send(ctx, request{Caller: caller, entry: ledger.EntryPointAPICreate, start: st, fingerprint: s.Keys.CreateFingerprint(fields)})
 }
 
 // Signup starts a hosted verification, or continues the one for this address among those that the browser owns.
@@ -64,18 +65,18 @@ func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin = queries.OriginHosted
+	st.origin = ledger.OriginHosted
 	st.externalID = uuid.NewString()
 	st.browserOwns = browserOwns
 	if st.user, st.isSuccessor, err = s.hostedUserFor(ctx, st.address); err != nil {
 		return Answer{}, err
 	}
-	return s.send(ctx, request{Caller: caller, entry: queries.EntryPointSignup, start: st, fingerprint: s.Keys.SignupFingerprint(st.fingerprintFields())})
+	return s.send(ctx, request{Caller: caller, entry: ledger.EntryPointSignup, start: st, fingerprint: s.Keys.SignupFingerprint(st.fingerprintFields())})
 }
 
 // start is a parsed Form, and whose it is.
 type start struct {
-	origin queries.Origin
+	origin ledger.Origin
 	user   uuid.UUID
 	// externalID is the user_id, if the user turns out to be new.
 	externalID string
@@ -124,7 +125,7 @@ func (st *start) open(ctx context.Context, tx *postgres.Tx, state *queries.SendS
 	if err := st.admit(current); err != nil {
 		return err
 	}
-	if state.UserExists && st.origin == queries.OriginAPI {
+	if state.UserExists && st.origin == ledger.OriginAPI {
 		if err := cancelOtherAddresses(ctx, tx, st.user, st.address.Folded()); err != nil {
 			return err
 		}
@@ -141,7 +142,7 @@ func (st *start) open(ctx context.Context, tx *postgres.Tx, state *queries.SendS
 }
 
 func (st *start) admit(current *settings.Settings) error {
-	if st.origin == queries.OriginHosted && !current.PublicSignup {
+	if st.origin == ledger.OriginHosted && !current.PublicSignup {
 		return ErrSignupClosed
 	}
 	if current.BlockDisposable && st.address.IsDisposable() {
@@ -173,7 +174,7 @@ func (st *start) openVerification(ctx context.Context, tx *postgres.Tx, state *q
 		state.Locale = new(cmp.Or(st.locale, *state.Locale))
 		return tx.VerificationContinue(ctx, queries.VerificationContinueParams{
 			ID:          *state.VerificationID,
-			IsSignup:    st.origin == queries.OriginHosted,
+			IsSignup:    st.origin == ledger.OriginHosted,
 			Locale:      st.locale,
 			ReturnURL:   st.returnURL,
 			ContinueURL: st.continueURL,

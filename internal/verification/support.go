@@ -7,9 +7,9 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
-	"counterfoil/queries"
 )
 
 // Revoke kills the link and the code that are out. The verification stays open for a resend.
@@ -52,9 +52,9 @@ func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, ac
 		switch {
 		case err != nil:
 			return err
-		case record.Status == queries.StatusVerified:
+		case record.Status == ledger.StatusVerified:
 			return errVerified
-		case record.Status == queries.StatusCancelled:
+		case record.Status == ledger.StatusCancelled:
 			return errCancelled
 		}
 		return errors.Join(act.Record(ctx, tx, action, auditSubject(id), &record.UserID), work(tx))
@@ -62,7 +62,7 @@ func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, ac
 }
 
 // auditSubject names a verification in the audit log.
-func auditSubject(id uuid.UUID) string { return "verification " + Reference(id) }
+func auditSubject(id uuid.UUID) string { return "verification " + ledger.Reference(id) }
 
 // Unblock lets mail go to an address again.
 func (s *Service) Unblock(ctx context.Context, addressHash []byte, act audit.Act) error {

@@ -19,7 +19,7 @@ import (
 // Endpoints manages the URLs that get events.
 type Endpoints struct {
 	DB   *postgres.DB
-	Keys secret.Keys
+	Keys secret.ServerKeys
 }
 
 // Add returns the new endpoint's signing secret, which is not shown again.

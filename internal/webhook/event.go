@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
 )
@@ -33,11 +34,11 @@ type Event struct {
 
 // Data says whom an event is about.
 type Data struct {
-	VerificationID uuid.UUID       `json:"verification_id,omitzero"`
-	UserID         string          `json:"user_id"`
-	Email          string          `json:"email,omitzero"`
-	Method         queries.Method  `json:"method,omitzero"`
-	Reason         queries.Trouble `json:"reason,omitzero"`
+	VerificationID uuid.UUID            `json:"verification_id,omitzero"`
+	UserID         string               `json:"user_id"`
+	Email          string               `json:"email,omitzero"`
+	Method         ledger.Method        `json:"method,omitzero"`
+	Reason         ledger.FailureReason `json:"reason,omitzero"`
 }
 
 // Publish queues the event for every endpoint. The messages are erased with the user, if one is given.

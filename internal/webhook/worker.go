@@ -17,6 +17,7 @@ import (
 	"github.com/riverqueue/river"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/text"
@@ -35,12 +36,12 @@ var retryDelays = []time.Duration{
 type Worker struct {
 	river.WorkerDefaults[Job]
 	db     *postgres.DB
-	keys   secret.Keys
+	keys   secret.ServerKeys
 	client *http.Client
 }
 
 // NewWorker returns a worker that reaches public addresses, and those in networks.
-func NewWorker(db *postgres.DB, keys secret.Keys, networks []netip.Prefix) *Worker {
+func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix) *Worker {
 	// Checked as the socket connects, so that no DNS answer can differ from the one that was checked.
 	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		if target, err := netip.ParseAddrPort(address); err != nil || !MayReach(target.Addr(), networks) {
@@ -64,7 +65,7 @@ func (w *Worker) NextRetry(job *river.Job[Job]) time.Time {
 // Work makes one attempt and records it.
 func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	row, err := postgres.Optional(w.db.WebhookGet(ctx, job.Args.MessageID))
-	if err != nil || row == nil || row.WebhookMessage.State != queries.WebhookStatePending {
+	if err != nil || row == nil || row.WebhookMessage.State != ledger.WebhookStatePending {
 		return err
 	}
 	message, endpoint := row.WebhookMessage, row.WebhookEndpoint
@@ -73,19 +74,19 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 		status, answer = w.post(ctx, endpoint, message)
 	}
 
-	attempt := queries.WebhookRecordAttemptParams{ID: message.ID, Answer: text.Line(answer), State: queries.WebhookStatePending}
+	attempt := queries.WebhookRecordAttemptParams{ID: message.ID, Answer: text.Line(answer), State: ledger.WebhookStatePending}
 	switch {
 	case status/100 == 2:
-		attempt.State, attempt.ForgetBody = queries.WebhookStateDelivered, message.Type == string(UserErased)
+		attempt.State, attempt.ForgetBody = ledger.WebhookStateDelivered, message.Type == string(UserErased)
 	case status == http.StatusGone:
-		attempt.State = queries.WebhookStateFailed
+		attempt.State = ledger.WebhookStateFailed
 		if err := w.db.EndpointDisable(ctx, endpoint.ID); err != nil {
 			return err
 		}
 	case job.Attempt >= job.MaxAttempts:
-		attempt.State = queries.WebhookStateFailed
+		attempt.State = ledger.WebhookStateFailed
 	}
-	if err := w.db.WebhookRecordAttempt(ctx, attempt); err != nil || attempt.State != queries.WebhookStatePending {
+	if err := w.db.WebhookRecordAttempt(ctx, attempt); err != nil || attempt.State != ledger.WebhookStatePending {
 		return err
 	}
 	return fmt.Errorf("webhook %s: %s", message.ID, attempt.Answer)

@@ -15,12 +15,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/dev/clock"
+	"counterfoil/internal/dev/localpg"
 	"counterfoil/internal/invariant"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/postgres/clock"
-	"counterfoil/internal/postgres/private"
-	"counterfoil/queries"
 )
 
 // Password is that of the operators in every database: owner@, support@ and product@example.com.
@@ -28,7 +28,7 @@ const Password = "correct horse battery"
 
 // Server is a PostgreSQL server with a migrated template.
 type Server struct {
-	*private.Server
+	*localpg.Server
 	apiKey    string
 	databases atomic.Int32
 }
@@ -57,7 +57,7 @@ func OwnServer(t testing.TB, options ...string) *Server {
 
 func startServer(dir string, options ...string) (*Server, error) {
 	ctx := context.Background()
-	running, err := private.Start(ctx, dir, options...)
+	running, err := localpg.Start(ctx, dir, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +71,10 @@ func startServer(dir string, options ...string) (*Server, error) {
 	}
 	defer db.Close()
 	err = db.Migrate(ctx)
-	for _, role := range queries.AllRoleValues() {
+	for _, role := range ledger.Roles {
 		err = errors.Join(err, operator.Accounts{DB: db}.Add(ctx, string(role)+"@example.com", role, Password, audit.CommandLine))
 	}
-	key, keyErr := (&operator.APIKeys{DB: db}).Create(ctx, "tests", queries.ScopeAll, audit.CommandLine)
+	key, keyErr := (&operator.APIKeys{DB: db}).Create(ctx, "tests", ledger.ScopeAll, audit.CommandLine)
 	server.apiKey = key
 	return server, errors.Join(err, keyErr)
 }
@@ -185,7 +185,7 @@ func (db *Database) Dump(flags ...string) string {
 // Tool returns a command for one of PostgreSQL's programs.
 func Tool(t testing.TB, program string, args ...string) *exec.Cmd {
 	t.Helper()
-	return exec.CommandContext(t.Context(), filepath.Join(Must(private.BinDir(""))(t), program), args...)
+	return exec.CommandContext(t.Context(), filepath.Join(Must(localpg.BinDir(""))(t), program), args...)
 }
 
 func (db *Database) checkPromises() {

@@ -13,7 +13,7 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 )
 
 // Mail is a message that the relay got.

@@ -37,7 +37,7 @@ func NewSite(t testing.TB, variables ...string) *Site {
 // Plan returns an installation with no node yet. When the test ends, its ledger must keep every promise.
 func Plan(t testing.TB, db *Database, variables ...string) *Site {
 	t.Helper()
-	s := &Site{DB: db, Relay: NewRelay(t), SecretKey: secret.NewKey(), t: t, address: FreeAddress(t)}
+	s := &Site{DB: db, Relay: NewRelay(t), SecretKey: secret.NewServerKey(), t: t, address: FreeAddress(t)}
 	s.Variables = append([]string{
 		"COUNTERFOIL_DATABASE_URL=" + db.URL, "COUNTERFOIL_PUBLIC_URL=http://" + s.address, "COUNTERFOIL_SECRET_KEYS=" + s.SecretKey,
 		"COUNTERFOIL_SMTP_URL=smtp://" + s.Relay.Address, "COUNTERFOIL_MAIL_FROM=verify@example.com", "COUNTERFOIL_WEBHOOK_NETWORKS=127.0.0.1/32",

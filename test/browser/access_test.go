@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/emersion/go-smtp"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"counterfoil/internal/postgres/clock"
+	"counterfoil/internal/dev/clock"
 	. "counterfoil/test/bed"
 )
 

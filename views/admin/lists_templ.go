@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/verification"
+	"counterfoil/internal/ledger"
 	"counterfoil/queries"
 	"counterfoil/views/ui"
 )
@@ -700,7 +700,7 @@ func Tokens(f Frame, filters Filters, rows []queries.TokensPageRow, p Paging) te
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = related("receipts", t.VerificationID, verification.Reference(t.VerificationID)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = related("receipts", t.VerificationID, ledger.Reference(t.VerificationID)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strconv"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	"counterfoil/static"
 	"counterfoil/views/ui"
 )

@@ -4,7 +4,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/queries"
+	"counterfoil/internal/ledger"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -21,7 +21,7 @@ func (con *Console) showAPIKeys(c *fiber.Ctx, refusal error, typedName, created 
 
 // apiKeyCreate doesn't redirect: the key would have to be stored on the way.
 func (con *Console) apiKeyCreate(c *fiber.Ctx) error {
-	key, err := con.Keys.Create(c.UserContext(), web.Field(c, "name"), queries.Scope(web.Field(c, "scope")), unkeyed(c))
+	key, err := con.Keys.Create(c.UserContext(), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), unkeyed(c))
 	if err != nil {
 		return con.showAPIKeys(c, err, web.Field(c, "name"), "")
 	}

@@ -8,17 +8,18 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/queries"
 	view "counterfoil/views/admin"
 )
 
-var reasons = choices(queries.AllReasonValues())
+var reasons = choices(ledger.Reasons)
 
 func readReceiptsFilter(c *fiber.Ctx) (queries.ReceiptsPageParams, view.Filters, error) {
-	f, err := readFilter(c, choices(queries.AllDecisionValues()), reasons)
+	f, err := readFilter(c, choices(ledger.Decisions), reasons)
 	return queries.ReceiptsPageParams{
 		Since: f.since, BeforeTime: f.before.at, BeforeID: f.before.id, Address: f.address, VerificationID: f.verification,
-		Decision: chosen[queries.Decision](f.typed.State), Reason: chosen[queries.Reason](f.typed.Reason), Most: pageSize + 1,
+		Decision: chosen[ledger.Decision](f.typed.State), Reason: chosen[ledger.Reason](f.typed.Reason), Most: pageSize + 1,
 	}, f.typed, err
 }
 
@@ -34,12 +35,12 @@ func (con *Console) receipts(c *fiber.Ctx) error {
 }
 
 func (con *Console) commands(c *fiber.Ctx) error {
-	by, err := readFilter(c, choices(queries.AllCommandStatusValues()), reasons)
+	by, err := readFilter(c, choices(ledger.CommandStatuses), reasons)
 	var rows []queries.CommandsPageRow
 	if err == nil {
 		rows, err = con.Service.DB.Reports.CommandsPage(c.UserContext(), queries.CommandsPageParams{
 			Since: by.since, BeforeTime: by.before.at, BeforeID: by.before.id, Address: by.address, VerificationID: by.verification,
-			Status: chosen[queries.CommandStatus](by.typed.State), Reason: chosen[queries.Reason](by.typed.Reason), Most: pageSize + 1,
+			Status: chosen[ledger.CommandStatus](by.typed.State), Reason: chosen[ledger.Reason](by.typed.Reason), Most: pageSize + 1,
 		})
 	}
 	rows, paging := page(c, "/admin/commands", rows, func(r queries.CommandsPageRow) cursor { return cursor{r.Command.CreatedAt, r.Command.ID} })

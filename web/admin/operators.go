@@ -4,8 +4,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
-	"counterfoil/queries"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -25,7 +25,7 @@ func (con *Console) showOperators(c *fiber.Ctx, refusal error) error {
 }
 
 func (con *Console) operatorAdd(c *fiber.Ctx) error {
-	err := con.Accounts.Add(c.UserContext(), web.Field(c, "email"), queries.Role(web.Field(c, "role")), web.Field(c, "password"), unkeyed(c))
+	err := con.Accounts.Add(c.UserContext(), web.Field(c, "email"), ledger.Role(web.Field(c, "role")), web.Field(c, "password"), unkeyed(c))
 	return finish(c, err, operatorsPath, "added", con.showOperators)
 }
 

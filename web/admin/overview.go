@@ -10,9 +10,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/tally"
-	"counterfoil/queries"
 	view "counterfoil/views/admin"
 )
 
@@ -44,7 +44,7 @@ func chartsOf(counts tally.Counts, current *settings.Settings) view.Charts {
 			{Label: "Mail accepted", Part: funnel[tally.Accepted], Whole: started},
 			{Label: "Verified", Part: funnel[tally.Verified], Whole: started},
 		},
-		Suppressed: view.Bar{Part: sum(decisions) - decisions[string(queries.DecisionSent)], Whole: sum(decisions)},
+		Suppressed: view.Bar{Part: sum(decisions) - decisions[string(ledger.DecisionSent)], Whole: sum(decisions)},
 		Decisions:  daily(counts),
 		ByVersion: conversion(counts, tally.StartedByVersion, tally.VerifiedByVersion, "Version ", func(b view.Bar) int {
 			version, _ := strconv.Atoi(b.Label)
@@ -54,7 +54,7 @@ func chartsOf(counts tally.Counts, current *settings.Settings) view.Charts {
 		TimeToVerify: histogram(counts, tally.TimeToVerify),
 		TimeToResend: histogram(counts, tally.TimeToResend),
 	}
-	for _, method := range queries.AllMethodValues() {
+	for _, method := range ledger.Methods {
 		charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
 	}
 	charts.TimeToResend.Marker, charts.TimeToResend.MarkerAt = "cooldown "+settings.FormatDuration(current.Cooldowns[0]), bucketPosition(current.Cooldowns[0])

@@ -13,12 +13,12 @@ import (
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
-	"counterfoil/queries"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -157,7 +157,7 @@ func (con *Console) showDraft(c *fiber.Ctx, d *draft, refusal error) error {
 		d.Errors, refusal = byField, problem.New(problem.InvalidField, "Nothing was saved. %v", byField)
 	}
 	if slices.Contains(d.Groups, settings.Branding) {
-		d.Mail = new(con.Composer.Content(d.proposed, d.Language, queries.OriginHosted, delivery.Masked))
+		d.Mail = new(con.Composer.Content(d.proposed, d.Language, ledger.OriginHosted, delivery.Masked))
 		web.SetPolicy(c, d.proposed.LogoURL, true)
 	}
 	return con.show(c, refusal, func(f view.Frame) templ.Component {

@@ -9,10 +9,10 @@ import (
 
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/delivery"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	"counterfoil/web"
 )
 
@@ -35,9 +35,9 @@ func (a *API) Register(app *fiber.App) {
 		return c.Send(description)
 	})
 	app.Post("/v1/bounces/:provider", a.providerEvents)
-	app.Post("/v1/bounces", a.require(queries.ScopeBounces), a.bounceReport)
+	app.Post("/v1/bounces", a.require(ledger.ScopeBounces), a.bounceReport)
 
-	v1 := app.Group("/v1", a.require(queries.ScopeAll), web.LimitBody)
+	v1 := app.Group("/v1", a.require(ledger.ScopeAll), web.LimitBody)
 	v1.Post("/email-verifications", a.create)
 	v1.Post("/email-verifications/confirm", a.confirm)
 	v1.Post("/email-verifications/:id/resend", a.resend)
@@ -49,7 +49,7 @@ func (a *API) Register(app *fiber.App) {
 	v1.Post("/results/redeem", a.redeem)
 }
 
-func (a *API) require(needed queries.Scope) fiber.Handler {
+func (a *API) require(needed ledger.Scope) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		scope, err := a.scopeOf(c)
 		if problem.CodeOf(err) == problem.Unauthorized {
@@ -58,14 +58,14 @@ func (a *API) require(needed queries.Scope) fiber.Handler {
 		if err != nil {
 			return err
 		}
-		if scope != queries.ScopeAll && scope != needed {
+		if scope != ledger.ScopeAll && scope != needed {
 			return problem.New(problem.Forbidden, "This key may only post to /v1/bounces.")
 		}
 		return c.Next()
 	}
 }
 
-func (a *API) scopeOf(c *fiber.Ctx) (queries.Scope, error) {
+func (a *API) scopeOf(c *fiber.Ctx) (ledger.Scope, error) {
 	scheme, key, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return "", problem.New(problem.Unauthorized, "Send an API key in the header Authorization: Bearer KEY.")

@@ -3,8 +3,8 @@ package api
 import (
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	"counterfoil/web"
 )
 
@@ -61,7 +61,7 @@ func (a *API) resend(c *fiber.Ctx) error {
 	if caller, err = withClient(caller, body.ClientIP); err != nil {
 		return err
 	}
-	answer, err := a.Service.Resend(c.UserContext(), caller, id, queries.EntryPointAPIResend)
+	answer, err := a.Service.Resend(c.UserContext(), caller, id, ledger.EntryPointAPIResend)
 	if err != nil {
 		return err
 	}

@@ -7,21 +7,21 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	"counterfoil/web"
 )
 
 type summary struct {
-	ID         uuid.UUID       `json:"id"`
-	UserID     string          `json:"user_id"`
-	Origin     queries.Origin  `json:"origin"`
-	Email      string          `json:"email"`
-	Status     queries.Status  `json:"status"`
-	Method     *queries.Method `json:"method"`
-	VerifiedAt *time.Time      `json:"verified_at"`
+	ID         uuid.UUID      `json:"id"`
+	UserID     string         `json:"user_id"`
+	Origin     ledger.Origin  `json:"origin"`
+	Email      string         `json:"email"`
+	Status     ledger.Status  `json:"status"`
+	Method     *ledger.Method `json:"method"`
+	VerifiedAt *time.Time     `json:"verified_at"`
 }
 
 func summaryOf(r verification.Record) summary {
@@ -31,7 +31,7 @@ func summaryOf(r verification.Record) summary {
 func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
 	whole := struct {
 		summary
-		Delivery *queries.Delivery      `json:"delivery"`
+		Delivery *ledger.MailState      `json:"delivery"`
 		Receipts []verification.Receipt `json:"receipts"`
 	}{summary: summaryOf(record)}
 	mail, err := postgres.Optional(a.Service.DB.OutboxNewest(c.UserContext(), record.ID))
@@ -84,10 +84,10 @@ func (a *API) commandShow(c *fiber.Ctx) error {
 		return err
 	}
 	return c.JSON(struct {
-		ID           uuid.UUID             `json:"id"`
-		Status       queries.CommandStatus `json:"status"`
-		Result       json.RawMessage       `json:"result"`
-		ResponseCode int                   `json:"response_code"`
-		RequestID    uuid.UUID             `json:"request_id"`
+		ID           uuid.UUID            `json:"id"`
+		Status       ledger.CommandStatus `json:"status"`
+		Result       json.RawMessage      `json:"result"`
+		ResponseCode int                  `json:"response_code"`
+		RequestID    uuid.UUID            `json:"request_id"`
 	}{command.ID, command.Status, json.RawMessage(command.Response), command.ResponseCode, command.CorrelationID})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/inbox"
+	"counterfoil/internal/dev/inbox"
 	"counterfoil/internal/problem"
 	view "counterfoil/views/devinbox"
 	"counterfoil/web"

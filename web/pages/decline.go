@@ -6,8 +6,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	view "counterfoil/views/pages"
 	"counterfoil/views/ui"
 	"counterfoil/web"
@@ -22,7 +22,7 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	if use.Status == queries.StatusVerified {
+	if use.Status == ledger.StatusVerified {
 		tooLate := view.Message{Tone: ui.Warn, Title: "used_title", Body: "decline_late_body"}
 		return p.showVerified(c.Status(fiber.StatusGone), use.Record, tooLate)
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	view "counterfoil/views/pages"
 	"counterfoil/views/ui"
 	"counterfoil/web"
@@ -14,7 +14,7 @@ import (
 
 // showFinished is the page of a verification that is verified or cancelled. It shows no address.
 func (p *Pages) showFinished(c *fiber.Ctx, record verification.Record) error {
-	if record.Status == queries.StatusVerified {
+	if record.Status == ledger.StatusVerified {
 		return p.showVerified(c, record, view.Message{Tone: ui.Good, Title: "verified_title", Body: "verified_body"})
 	}
 	return web.Render(c, view.Say(p.frameOf(c, record), p.cancelledMessage(c, record)))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
@@ -48,7 +49,7 @@ func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 
 func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 	frame := p.frame(c, record.Locale)
-	frame.Reference = verification.Reference(record.ID)
+	frame.Reference = ledger.Reference(record.ID)
 	return frame
 }
 

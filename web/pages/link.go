@@ -6,8 +6,8 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	view "counterfoil/views/pages"
 	"counterfoil/views/ui"
 	"counterfoil/web"
@@ -41,20 +41,20 @@ func (p *Pages) linkOutcome(c *fiber.Ctx) error {
 
 func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error {
 	frame := p.frameOf(c, use.Record)
-	if use.Outcome == queries.OutcomeLive {
+	if use.Outcome == ledger.OutcomeLive {
 		return web.Render(c, view.Confirm(frame, address.Display(use.Email), token, p.owns(c, use.ID)))
 	}
 
 	c.Status(fiber.StatusGone)
 	switch {
-	case use.Outcome == queries.OutcomeTokenUsed:
+	case use.Outcome == ledger.OutcomeTokenUsed:
 		return p.showVerified(c, use.Record, view.Message{Tone: ui.Good, Title: "used_title", Body: "used_body"})
 	case !use.Open():
 		return p.showFinished(c, use.Record)
 	}
 	newMail := []view.Way{{Label: "new_mail_button", Action: linkPath(token) + "/resend"}}
 	message := view.Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", Ways: newMail}
-	if use.Outcome == queries.OutcomeTokenRevoked {
+	if use.Outcome == ledger.OutcomeTokenRevoked {
 		message.Title, message.Body = "replaced_title", "replaced_body"
 	}
 	return web.Render(c, view.Say(frame, message))
@@ -73,7 +73,7 @@ func (p *Pages) linkConfirm(c *fiber.Ctx) error {
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
-	if use.Outcome != queries.OutcomeConfirmed {
+	if use.Outcome != ledger.OutcomeConfirmed {
 		return web.SeeOther(c, linkPath(token)+"/outcome")
 	}
 	return p.proceed(c, use)

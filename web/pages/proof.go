@@ -8,8 +8,8 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	"counterfoil/web"
 )
 
@@ -51,7 +51,7 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 	if err != nil {
 		return p.refuse(c, err, a.path, nil, code)
 	}
-	if use.Outcome != queries.OutcomeConfirmed {
+	if use.Outcome != ledger.OutcomeConfirmed {
 		return p.refuse(c, use.Refusal(), a.path, nil, code)
 	}
 	return p.proceed(c, use)
@@ -103,7 +103,7 @@ func (p *Pages) continueShow(c *fiber.Ctx) error {
 	if err != nil && !web.IsRefusal(err) {
 		return err
 	}
-	if record.Status != queries.StatusVerified {
+	if record.Status != ledger.StatusVerified {
 		return web.SeeOther(c, verification.PagePath(id))
 	}
 	return p.showFinished(c, record)

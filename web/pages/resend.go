@@ -3,8 +3,8 @@ package pages
 import (
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	"counterfoil/web"
 )
 
@@ -22,7 +22,7 @@ func (p *Pages) resend(c *fiber.Ctx) error {
 		id = owned[len(owned)-1].String()
 	}
 	return p.withID(c, id, func(c *fiber.Ctx, a access) error {
-		answer, err := p.Service.Resend(c.UserContext(), by, a.ID, queries.EntryPointPage)
+		answer, err := p.Service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointPage)
 		if err != nil {
 			return p.refuse(c, err, a.path, nil, "")
 		}
@@ -42,7 +42,7 @@ func (p *Pages) linkResend(c *fiber.Ctx, a access) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.Service.Resend(c.UserContext(), by, a.ID, queries.EntryPointDeadLink); err != nil {
+	if _, err := p.Service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointDeadLink); err != nil {
 		return p.refuse(c, err, a.path, nil, "")
 	}
 	if p.owns(c, a.ID) {

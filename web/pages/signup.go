@@ -5,10 +5,10 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	view "counterfoil/views/pages"
 	"counterfoil/views/ui"
 	"counterfoil/web"
@@ -80,7 +80,7 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 	if !mistyped.Hosted() {
 		return problem.New(problem.Forbidden, "Only the app can change this address.")
 	}
-	if mistyped.Status == queries.StatusVerified {
+	if mistyped.Status == ledger.StatusVerified {
 		return web.SeeOther(c, mistyped.path)
 	}
 	by, err := caller(c)

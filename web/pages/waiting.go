@@ -6,8 +6,8 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	view "counterfoil/views/pages"
 	"counterfoil/views/ui"
 	"counterfoil/web"
@@ -72,7 +72,7 @@ func waitingOf(progress verification.Progress, a access) view.Waiting {
 	w := view.Waiting{
 		Path:    a.path,
 		Phase:   phaseOf(progress),
-		Blocked: progress.Next.Reason == queries.ReasonBlocked,
+		Blocked: progress.Next.Reason == ledger.ReasonBlocked,
 	}
 	if a.link == "" {
 		w.ID, w.Email, w.ResendAction = a.ID.String(), address.Display(a.Email), resendPath
@@ -85,7 +85,7 @@ func waitingOf(progress verification.Progress, a access) view.Waiting {
 	switch press := progress.LastPress; {
 	case press == nil:
 	case press.Reason == nil:
-		if *press.TokenAction != queries.TokenActionIssued && w.Phase == view.Pending {
+		if *press.TokenAction != ledger.TokenActionIssued && w.Phase == view.Pending {
 			w.Press, w.PressTone = "press_sent", ui.Good
 		}
 	case *press.Reason == progress.Next.Reason || progress.Now.Sub(press.CreatedAt) < recentPress:
@@ -133,11 +133,11 @@ func phaseOf(p verification.Progress) view.Phase {
 		return view.Phase(p.Status)
 	case mail == nil:
 		return view.Unsent
-	case mail.State == queries.DeliveryBounced || mail.State == queries.DeliveryFailed:
+	case mail.State == ledger.MailBounced || mail.State == ledger.MailFailed:
 		return view.Undelivered
-	case p.Status == queries.StatusExpired || p.LinkRevoked || mail.State == queries.DeliveryCancelled:
+	case p.Status == ledger.StatusExpired || p.LinkRevoked || mail.State == ledger.MailCancelled:
 		return view.Expired
-	case mail.State == queries.DeliveryQueued && (mail.Trouble != nil || p.Now.Sub(mail.CreatedAt) > slowMail):
+	case mail.State == ledger.MailQueued && (mail.FailureReason != nil || p.Now.Sub(mail.CreatedAt) > slowMail):
 		return view.Delayed
 	}
 	return view.Pending

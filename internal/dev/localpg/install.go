@@ -1,4 +1,4 @@
-package private
+package localpg
 
 import (
 	"errors"

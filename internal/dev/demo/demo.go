@@ -11,8 +11,8 @@ import (
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
+	"counterfoil/internal/dev/clock"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/postgres/clock"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 )

@@ -10,9 +10,9 @@ import (
 
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/delivery"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 )
 
 var domains = []string{
@@ -68,7 +68,7 @@ func (p *person) resend(ctx context.Context) error {
 	if p.done {
 		return nil
 	}
-	answer, err := p.service.Resend(ctx, caller(), p.id, queries.EntryPointPage)
+	answer, err := p.service.Resend(ctx, caller(), p.id, ledger.EntryPointPage)
 	if p.chance(0.45) {
 		p.after(p.around(50*time.Second), p.resend)
 	}
@@ -84,7 +84,7 @@ func (p *person) follow(answer verification.Answer) {
 	}
 	wait := 400 * time.Millisecond
 	if p.domain == "yahoo.com" && p.chance(0.6) {
-		p.after(wait, p.attempt(*event, mailer.Result{Stage: mailer.Recipient, Trouble: queries.TroubleDeferred, Reply: "451 4.7.1 Try again later (sample)"}))
+		p.after(wait, p.attempt(*event, mailer.Result{Stage: mailer.Recipient, FailureReason: ledger.FailureDeferred, Reply: "451 4.7.1 Try again later (sample)"}))
 		wait = 3 * time.Minute
 	}
 	p.after(wait, p.attempt(*event, mailer.Result{Stage: mailer.EndOfData, Reply: "250 2.0.0 Queued (sample)"}))
@@ -101,7 +101,7 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 		case p.domain == "gmil.example":
 			p.after(5*time.Second, func(ctx context.Context) error {
 				_, err := p.ledger.RecordReport(ctx, "report", bounce.Event{
-					Kind: queries.ReportKindHardBounce, IDs: []uuid.UUID{mail.OutboxEvent.MessageID}, Detail: "5.1.2 No such domain (sample)",
+					Kind: ledger.ReportKindHardBounce, IDs: []uuid.UUID{mail.OutboxEvent.MessageID}, Detail: "5.1.2 No such domain (sample)",
 				})
 				return err
 			})
@@ -126,6 +126,6 @@ func (p *person) read(ctx context.Context, mail *delivery.Mail) (err error) {
 			use, err = p.service.ConfirmLink(ctx, by, credential.Link)
 		}
 	}
-	p.done = p.done || use.Outcome == queries.OutcomeConfirmed
+	p.done = p.done || use.Outcome == ledger.OutcomeConfirmed
 	return err
 }

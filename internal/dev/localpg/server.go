@@ -1,6 +1,6 @@
-// Package private runs a PostgreSQL server of its own, for counterfoil dev and the tests. It
+// Package localpg runs a PostgreSQL server of its own, for counterfoil dev and the tests. It
 // listens on a socket that only its owner can reach, and stops when this process dies.
-package private
+package localpg
 
 import (
 	"context"

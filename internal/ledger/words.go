@@ -1,0 +1,145 @@
+// Package ledger has the words for what Counterfoil stores, and the one rule each for the state of
+// a token, a verification and a person. It imports no storage, so every other package can use it.
+//
+// The values of each enumeration are stored, and most are in the API. Add to them, and never change one.
+package ledger
+
+// Origin says how a user began.
+type Origin string
+
+// The origins.
+const (
+	// OriginAPI is an app's own user, named by its user_id.
+	OriginAPI Origin = "api"
+	// OriginHosted is someone who used our signup form.
+	OriginHosted Origin = "hosted"
+)
+
+// Status is where a verification stands.
+type Status string
+
+// The statuses. Expired is never stored: see Verification.StatusAt.
+const (
+	StatusPending   Status = "pending"
+	StatusVerified  Status = "verified"
+	StatusCancelled Status = "cancelled"
+	StatusExpired   Status = "expired"
+)
+
+// Method is how an address was proven.
+type Method string
+
+// The methods.
+const (
+	MethodLink Method = "link"
+	MethodCode Method = "code"
+	// MethodManual is an owner's word, with no proof from the mailbox.
+	MethodManual Method = "manual"
+)
+
+// Methods lists them all.
+var Methods = []Method{MethodLink, MethodCode, MethodManual}
+
+// CancelCause says why a verification was cancelled.
+type CancelCause string
+
+// The causes.
+const (
+	CancelCauseAPI           CancelCause = "api"
+	CancelCauseAddressChange CancelCause = "address_change"
+	CancelCauseCorrection    CancelCause = "correction"
+	CancelCauseDeclined      CancelCause = "declined"
+)
+
+// CommandStatus is what became of one request for a mail.
+type CommandStatus string
+
+// The statuses. A command is completed if no mail was due. The others follow its mail.
+const (
+	CommandStatusStarted   CommandStatus = "started"
+	CommandStatusSent      CommandStatus = "sent"
+	CommandStatusFailed    CommandStatus = "failed"
+	CommandStatusCompleted CommandStatus = "completed"
+)
+
+// CommandStatuses lists them all.
+var CommandStatuses = []CommandStatus{CommandStatusStarted, CommandStatusSent, CommandStatusFailed, CommandStatusCompleted}
+
+// Decision says whether a request led to a mail.
+type Decision string
+
+// The decisions.
+const (
+	DecisionSent       Decision = "sent"
+	DecisionSuppressed Decision = "suppressed"
+)
+
+// Decisions lists them all.
+var Decisions = []Decision{DecisionSent, DecisionSuppressed}
+
+// Reason says why a request was suppressed.
+type Reason string
+
+// The reasons.
+const (
+	ReasonAlreadyVerified Reason = "already_verified"
+	ReasonBlocked         Reason = "blocked"
+	ReasonCooldown        Reason = "cooldown"
+	ReasonMailboxLimit    Reason = "mailbox_limit"
+	ReasonClientLimit     Reason = "client_limit"
+)
+
+// Reasons lists them all, in the order in which the send rule tries them.
+var Reasons = []Reason{ReasonAlreadyVerified, ReasonBlocked, ReasonCooldown, ReasonMailboxLimit, ReasonClientLimit}
+
+// TokenAction says which token a mail carries.
+type TokenAction string
+
+// The actions: a verification's first token, the same one again, or a new one in its place.
+const (
+	TokenActionIssued  TokenAction = "issued"
+	TokenActionReused  TokenAction = "reused"
+	TokenActionRotated TokenAction = "rotated"
+)
+
+// EntryPoint says where a request for a mail came from.
+type EntryPoint string
+
+// The entry points.
+const (
+	EntryPointSignup    EntryPoint = "signup"
+	EntryPointPage      EntryPoint = "page"
+	EntryPointDeadLink  EntryPoint = "dead_link"
+	EntryPointAPICreate EntryPoint = "api_create"
+	EntryPointAPIResend EntryPoint = "api_resend"
+	EntryPointConsole   EntryPoint = "console"
+)
+
+// UseKind says what someone did with a token.
+type UseKind string
+
+// The kinds: opening the link, pressing Confirm, entering the code, and "This wasn't me".
+const (
+	UseKindVisit   UseKind = "visit"
+	UseKindLink    UseKind = "link"
+	UseKindCode    UseKind = "code"
+	UseKindDecline UseKind = "decline"
+)
+
+// Outcome is what came of a use of a token.
+type Outcome string
+
+// The outcomes.
+const (
+	// OutcomeLive means that the token still worked, and the use left it so.
+	OutcomeLive      Outcome = "live"
+	OutcomeConfirmed Outcome = "confirmed"
+	OutcomeDeclined  Outcome = "declined"
+	// OutcomeReplayed is a retry that got its first answer.
+	OutcomeReplayed     Outcome = "replayed"
+	OutcomeWrongCode    Outcome = "wrong_code"
+	OutcomeCodeLocked   Outcome = "code_locked"
+	OutcomeTokenUsed    Outcome = "token_used"
+	OutcomeTokenExpired Outcome = "token_expired"
+	OutcomeTokenRevoked Outcome = "token_revoked"
+)
