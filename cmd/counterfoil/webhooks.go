@@ -22,7 +22,7 @@ type webhookAdd struct {
 
 func (cmd webhookAdd) Run(ctx context.Context) error {
 	return withKeys(ctx, func(db *postgres.DB, keys *secret.Keyring) error {
-		return printSecret(webhook.Endpoints{DB: db, Keys: keys.Keys}.Add(ctx, cmd.URL, audit.CommandLine))
+		return printSecret(webhook.Endpoints{DB: db, Keys: keys.ServerKeys}.Add(ctx, cmd.URL, audit.CommandLine))
 	})
 }
 

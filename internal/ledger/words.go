@@ -51,6 +51,9 @@ const (
 	CancelCauseDeclined      CancelCause = "declined"
 )
 
+// CancelCauses lists them all.
+var CancelCauses = []CancelCause{CancelCauseAPI, CancelCauseAddressChange, CancelCauseCorrection, CancelCauseDeclined}
+
 // CommandStatus is what became of one request for a mail.
 type CommandStatus string
 
@@ -114,6 +117,11 @@ const (
 	EntryPointAPIResend EntryPoint = "api_resend"
 	EntryPointConsole   EntryPoint = "console"
 )
+
+// EntryPoints lists them all.
+var EntryPoints = []EntryPoint{
+	EntryPointSignup, EntryPointPage, EntryPointDeadLink, EntryPointAPICreate, EntryPointAPIResend, EntryPointConsole,
+}
 
 // UseKind says what someone did with a token.
 type UseKind string

@@ -105,8 +105,8 @@ func TestEachSituationHasItsSentence(t *testing.T) {
 }
 
 func TestEveryStateHasWords(t *testing.T) {
-	if len(troubles) != len(ledger.FailureReasons) || len(cancelCauses) != len(queries.AllCancelCauseValues()) ||
-		len(entryPoints) != len(queries.AllEntryPointValues()) || len(reports) != len(queries.AllReportKindValues()) {
+	if len(troubles) != len(ledger.FailureReasons) || len(cancelCauses) != len(ledger.CancelCauses) ||
+		len(entryPoints) != len(ledger.EntryPoints) || len(reports) != len(ledger.ReportKinds) {
 		t.Error("an enumeration has a value that the story has no words for")
 	}
 }
