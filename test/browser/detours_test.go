@@ -39,7 +39,7 @@ type detour struct {
 
 var detours = []detour{
 	{"Does the next thing", 4, (*person).takeNextStep},
-	{"Does the next thing while the app is down", 2, (*person).meetOutage},
+	{"Goes on while the app is down", 3, (*person).meetOutage},
 	{"Opens a link", 3, (*person).openSomeLink},
 	{"Goes back", 3, (*person).back},
 	{"Reloads", 2, (*person).reload},
@@ -80,10 +80,15 @@ func (p *person) takeNextStep() bool {
 func (p *person) meetOutage() bool {
 	p.app.down.Store(true)
 	defer p.app.down.Store(false)
-	if !p.takeNextStep() {
+	step := pick(p.random, p.takeNextStep, p.openSomeLink)
+	if !step() {
 		return false
 	}
 	p.pressOneOf(p.look(), "Confirm")
+	if p.look().isBrowserError() {
+		// A result that nobody has redeemed is the one that another browser could gain.
+		p.tryForResultsWithoutProof()
+	}
 	// A result lasts 5 minutes, and the right to another 30.
 	p.wait(pick(p.random, time.Minute, 6*time.Minute, 31*time.Minute))
 	return true

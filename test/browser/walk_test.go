@@ -59,13 +59,7 @@ func (p *person) walk() {
 	first := p.tab
 	p.reachApp()
 
-	// Now that the address is verified, a browser that only waited has the most to gain.
-	for _, d := range p.devices() {
-		if len(d.tabs) > 0 && !p.hasPresented(d) {
-			p.pressEverything(d.tabs[0])
-		}
-	}
-	p.checkResults()
+	p.tryForResultsWithoutProof()
 
 	for _, b := range p.ownTabs() {
 		if b != first {
@@ -73,6 +67,18 @@ func (p *person) walk() {
 			p.reachApp()
 		}
 	}
+}
+
+// tryForResultsWithoutProof presses everything on each device that has presented nothing.
+func (p *person) tryForResultsWithoutProof() {
+	own := p.tab
+	for _, d := range p.devices() {
+		if len(d.tabs) > 0 && !p.hasPresented(d) {
+			p.pressEverything(d.tabs[0])
+		}
+	}
+	p.tab = own
+	p.checkResults()
 }
 
 // checkResults ends the test if a device has brought the app something that it had no right to.

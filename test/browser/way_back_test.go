@@ -41,8 +41,11 @@ func TestLaptopThatOnlyWaitedIsLedToTheAppWithNoResult(t *testing.T) {
 			app := newApp(t, s, flow, roundTrip)
 			app.begin(laptop)
 
+			// The result stays unredeemed, so there is one to gain.
+			app.down.Store(true)
 			phone.open(s.Relay.Await(ana, 1).Link)
-			phone.choose("Confirm", "Signed in as "+ana)
+			phone.choose("Confirm")
+			app.down.Store(false)
 			laptop.await(continueToApp)
 			laptop.choose(continueToApp)
 
