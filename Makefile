@@ -2,8 +2,10 @@
 
 VERSION ?= 0.1.0
 SAMPLES ?= ../shared/samples
+AGAINST ?= 0.1.0
 # Tests mostly wait on a server, so more run at once than there are cores.
 TEST = go test -count=1 -parallel 4 -timeout 40m
+BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
 TAGS = samples,bench,freeze,engines
@@ -39,13 +41,19 @@ walk:
 	@tools/install postgres chromium
 	$(TEST) -v ./test/browser -run TestWalk -people $(or $(PEOPLE),100) -seed $(or $(SEED),0)
 
+# AGAINST is a release or a commit to measure beside the working tree, or none. See docs/testing.md.
 bench:
 	@tools/install postgres
-	$(TEST) -v -tags bench ./test/bench -run '^$$' -bench 'Speed|Latency|SlowRelay' -benchtime 1x
+ifeq ($(AGAINST),none)
+	$(BENCH) -bench 'Speed|Latency|SlowRelay' $(ARGS)
+else
+	binary=$$(tools/build-release '$(AGAINST)') && \
+	$(BENCH) -bench 'Speed|Latency|SlowRelay' -against '$(AGAINST)' -against-binary "$$binary" $(ARGS)
+endif
 
 bench-size:
 	@tools/install postgres
-	$(TEST) -v -tags bench ./test/bench -run '^$$' -bench Size -benchtime 1x
+	$(BENCH) -bench Size
 
 lint: tools/node_modules
 	go vet -tags $(TAGS) ./...

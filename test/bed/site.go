@@ -24,6 +24,8 @@ type Site struct {
 
 	t       testing.TB
 	address string
+	// ownBinary is empty for a site that runs this working tree's.
+	ownBinary string
 }
 
 // NewSite starts an installation with one node, and these variables besides the usual ones.
@@ -37,13 +39,43 @@ func NewSite(t testing.TB, variables ...string) *Site {
 // Plan returns an installation with no node yet. When the test ends, its ledger must keep every promise.
 func Plan(t testing.TB, db *Database, variables ...string) *Site {
 	t.Helper()
-	s := &Site{DB: db, Relay: NewRelay(t), SecretKey: secret.NewServerKey(), t: t, address: FreeAddress(t)}
-	s.Variables = append([]string{
-		"COUNTERFOIL_DATABASE_URL=" + db.URL, "COUNTERFOIL_PUBLIC_URL=http://" + s.address, "COUNTERFOIL_SECRET_KEYS=" + s.SecretKey,
-		"COUNTERFOIL_SMTP_URL=smtp://" + s.Relay.Address, "COUNTERFOIL_MAIL_FROM=verify@example.com", "COUNTERFOIL_WEBHOOK_NETWORKS=127.0.0.1/32",
-	}, variables...)
+	s := plan(t, db, variables)
 	t.Cleanup(db.checkPromises)
 	return s
+}
+
+// Install is Plan for any release's binary, on an empty database. That binary migrates the database and
+// makes the API key, since a release refuses a newer schema. Only its own audit command can check the ledger.
+func Install(t testing.TB, binary string, db *Database, variables ...string) *Site {
+	t.Helper()
+	s := plan(t, db, variables)
+	s.ownBinary = binary
+	s.Command("migrate")
+	db.APIKey = s.Command("api-keys", "create", "tests")
+	return s
+}
+
+func plan(t testing.TB, db *Database, variables []string) *Site {
+	t.Helper()
+	s := &Site{DB: db, Relay: NewRelay(t), SecretKey: secret.NewServerKey(), t: t, address: FreeAddress(t)}
+	usual := []string{
+		"COUNTERFOIL_DATABASE_URL=" + db.URL,
+		"COUNTERFOIL_PUBLIC_URL=http://" + s.address,
+		"COUNTERFOIL_SECRET_KEYS=" + s.SecretKey,
+		"COUNTERFOIL_SMTP_URL=smtp://" + s.Relay.Address,
+		"COUNTERFOIL_MAIL_FROM=verify@example.com",
+		"COUNTERFOIL_WEBHOOK_NETWORKS=127.0.0.1/32",
+	}
+	s.Variables = slices.Concat(usual, variables)
+	return s
+}
+
+func (s *Site) binary() string {
+	s.t.Helper()
+	if s.ownBinary != "" {
+		return s.ownBinary
+	}
+	return Binary(s.t)
 }
 
 // Node is a running counterfoil serve.
@@ -75,7 +107,7 @@ func (s *Site) StartAt(address string, args ...string) *Node {
 			variables = append(variables, arg)
 		}
 	}
-	process := Spawn(s.t, Binary(s.t), variables, flags...)
+	process := Spawn(s.t, s.binary(), variables, flags...)
 	process.AwaitOutput(`"msg":"started"`)
 	return &Node{process, NewAPI(s.t, "http://"+address, s.DB.APIKey)}
 }
@@ -83,7 +115,7 @@ func (s *Site) StartAt(address string, args ...string) *Node {
 // Try runs a command, however it ends.
 func (s *Site) Try(stdin string, args ...string) Ran {
 	s.t.Helper()
-	return Run(s.t, Binary(s.t), s.Variables, stdin, args...)
+	return Run(s.t, s.binary(), s.Variables, stdin, args...)
 }
 
 // Command runs one that must succeed, and returns its output without the last line break.

@@ -70,16 +70,22 @@ type rig struct {
 	client *fasthttp.HostClient
 }
 
-func newRig(b *testing.B, db *Database, relayDelay time.Duration) rig {
+// newRig starts a site's first node, with a sink in place of its relay.
+func newRig(b *testing.B, site *Site, relayDelay time.Duration) rig {
 	mails := &sink{relayDelay, make(chan time.Time, 100_000)}
 	listener := Must(new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0"))(b)
 	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return mails, nil }))
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	go func() { _ = server.Serve(listener) }()
 	b.Cleanup(func() { _ = server.Close() })
-	s := Plan(b, db, "COUNTERFOIL_SMTP_URL=smtp://"+listener.Addr().String())
-	s.Start()
-	return rig{s, b, mails, &fasthttp.HostClient{Addr: strings.TrimPrefix(s.URL, "http://"), MaxConns: connections, MaxConnWaitTimeout: time.Minute}}
+
+	site.Start("COUNTERFOIL_SMTP_URL=smtp://" + listener.Addr().String())
+	client := &fasthttp.HostClient{
+		Addr:               strings.TrimPrefix(site.URL, "http://"),
+		MaxConns:           connections,
+		MaxConnWaitTimeout: time.Minute,
+	}
+	return rig{Site: site, b: b, sink: mails, client: client}
 }
 
 // post fails the benchmark unless the answer has want in it, so that no refusal is timed as work.
@@ -152,4 +158,10 @@ func timed(call func()) float64 {
 
 func quantile(values []float64, q float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)-1)+0.5)]
+}
+
+// median is the mean of the two middle values when their number is even.
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

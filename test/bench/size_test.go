@@ -75,7 +75,7 @@ func BenchmarkSize(b *testing.B) {
 	for _, people := range []int{100_000, 1_000_000} {
 		db := OwnServer(b, "max_wal_size=4GB").Migrated(b)
 		fill(b, db, people)
-		r := newRig(b, db, 0)
+		r := newRig(b, Plan(b, db), 0)
 		ledgers = append(ledgers, &ledger{rig: r, people: people, agent: r.Operator("support")})
 	}
 	fmt.Printf("\n%-24s %10s %10s %6s\n", "median ms", "100,000", "1,000,000", "ratio")

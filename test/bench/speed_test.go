@@ -5,8 +5,7 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"regexp"
-	"strconv"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,71 +13,146 @@ import (
 )
 
 var (
-	rounds   = flag.Int("rounds", 7, "rounds of the speed benchmark")
-	perRound = flag.Int("people", 8000, "people in each round")
+	rounds        = flag.Int("rounds", 30, "rounds of the speed benchmark")
+	people        = flag.Int("people", 1500, "new people for each binary in each round")
+	filled        = flag.Int("filled", 100_000, "verifications that each database starts with")
+	against       = flag.String("against", "earlier", "what to call the binary to compare with")
+	againstBinary = flag.String("against-binary", "", "the path of a binary to compare with")
 )
 
-// newFloor returns a function that runs a script of bare SQL, and gives its transactions a second.
-// The first resend sends, and the second is suppressed.
-func newFloor(b *testing.B, server *Server) func(script string) float64 {
-	db := server.Empty(b)
-	Must(Tool(b, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", "floor/schema.sql", db.URL).Output())(b)
-	return func(script string) float64 {
-		output := Must(Tool(b, "pgbench", "-n", "-M", "prepared", "-c", "16", "-j", "1", "-t", "1000",
-			"-D", "i=0", "-D", "stride=16", "-D", "own=1", "-f", "floor/"+script+".sql", db.URL).Output())(b)
-		return Must(strconv.ParseFloat(string(regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(output)[1]), 64))(b)
+// The floor takes longer than a round, so only some rounds measure it. The number is odd, so that
+// the binaries take turns at following it.
+const roundsPerFloor = 5
+
+// contender is one binary, with a node and a database of its own.
+type contender struct {
+	rig
+	name    string
+	results map[string]*series // by the call's name
+
+	// The verifications of the current round, and their links.
+	ids   []string
+	links []string
+}
+
+// series is what the rounds measured of one call to one binary.
+type series struct {
+	rates     []float64 // calls a second, for each round
+	floors    []float64 // the floor's rate, for each round that measured it
+	shares    []float64 // the rate over the floor's, for those rounds
+	latencies []float64 // milliseconds, for each request
+}
+
+// call is one of the three things that every person of a round does.
+type call struct {
+	name        string
+	floorScript string
+	// run makes the call for each person, and returns each one's milliseconds.
+	run func(c *contender, round int) []float64
+}
+
+// The floor's resend sends the first time that it runs, and is suppressed the second time.
+var calls = []call{
+	{"send", "resend.sql", (*contender).sendToAll},
+	{"suppressed", "resend.sql", (*contender).resendToAll},
+	{"confirm", "confirm.sql", (*contender).confirmAll},
+}
+
+func (c *contender) sendToAll(round int) []float64 {
+	c.ids = make([]string, *people)
+	c.links = nil
+	latencies := drive(*people, func(i int) { c.ids[i] = c.create(fmt.Sprintf("r%d-%d", round, i)) })
+	c.sink.await(c.b, *people)
+	return latencies
+}
+
+func (c *contender) resendToAll(int) []float64 {
+	return drive(*people, func(i int) { c.resendEarly(c.ids[i]) })
+}
+
+func (c *contender) confirmAll(int) []float64 {
+	return drive(*people, func(i int) { c.confirm(c.links[i]) })
+}
+
+// catchUp does what is not timed. It waits for the node's last writes, which would slow the other binary's turn.
+func (c *contender) catchUp() {
+	c.Settle()
+	if c.links == nil {
+		c.links = c.tokens(c.ids)
 	}
 }
 
-type series struct{ rates, floors, shares, latencies []float64 }
+func newContender(b *testing.B, server *Server, name, binary string) *contender {
+	site := Install(b, binary, server.Empty(b))
+	fill(b, site.DB, *filled)
+	c := &contender{rig: newRig(b, site, 0), name: name, results: map[string]*series{}}
+	for _, call := range calls {
+		c.results[call.name] = &series{}
+	}
+	return c
+}
 
+// warmUp plays a round that doesn't count, in which connections open and statements are prepared.
+func (c *contender) warmUp() {
+	for _, call := range calls {
+		call.run(c, -1)
+		c.catchUp()
+	}
+}
+
+// measure times one call. floorRate is 0 in a round that doesn't measure the floor.
+func (c *contender) measure(call call, round int, floorRate float64) {
+	began := time.Now()
+	latencies := call.run(c, round)
+	rate := float64(*people) / time.Since(began).Seconds()
+	c.catchUp()
+
+	s := c.results[call.name]
+	s.rates = append(s.rates, rate)
+	s.latencies = append(s.latencies, latencies...)
+	if floorRate > 0 {
+		s.floors = append(s.floors, floorRate)
+		s.shares = append(s.shares, rate/floorRate)
+	}
+}
+
+// BenchmarkSpeed measures this working tree, and another binary if one is given. A machine's speed drifts,
+// so the two make each call directly after each other, and swap places in every round.
 func BenchmarkSpeed(b *testing.B) {
 	server := OwnServer(b)
-	db := server.Migrated(b)
-	fill(b, db, 100_000)
-	r, n := newRig(b, db, 0), *perRound
-	var results [3]series
+	contenders := []*contender{newContender(b, server, "this tree", Binary(b))}
+	if *againstBinary != "" {
+		contenders = append(contenders, newContender(b, server, *against, *againstBinary))
+	}
+	for _, c := range contenders {
+		c.warmUp()
+	}
+
+	order := slices.Clone(contenders)
 	for round := range *rounds {
-		floor, ids := newFloor(b, server), make([]string, n)
-		// Each call directly follows its floor, so that both meet the machine in the same mood.
-		measure := func(kind int, script string, call func(i int), finish func()) {
-			bare := floor(script)
-			began, s := time.Now(), &results[kind]
-			s.latencies = append(s.latencies, drive(n, call)...)
-			finish()
-			rate := float64(n) / time.Since(began).Seconds()
-			s.rates, s.floors, s.shares = append(s.rates, rate), append(s.floors, bare), append(s.shares, rate/bare)
+		var roundFloor *floor
+		if round%roundsPerFloor == 0 {
+			roundFloor = newFloor(b, server)
 		}
-		measure(0, "resend", func(i int) { ids[i] = r.create(fmt.Sprintf("r%d-%d", round, i)) }, func() { r.sink.await(b, n) })
-		r.Settle()
-		measure(1, "resend", func(i int) { r.resendEarly(ids[i]) }, func() {})
-		links := r.tokens(ids)
-		measure(2, "confirm", func(i int) { r.confirm(links[i]) }, func() {})
+		for _, call := range calls {
+			var floorRate float64
+			if roundFloor != nil {
+				floorRate = roundFloor.rate(call.floorScript)
+			}
+			for _, c := range order {
+				c.measure(call, round, floorRate)
+			}
+		}
+		slices.Reverse(order)
 	}
-	fmt.Printf("\n%-12s %10s %10s %7s %8s %8s   shares by round\n", "", "per second", "floor", "share", "p50 ms", "p99 ms")
-	for kind, name := range []string{"send", "suppressed", "confirm"} {
-		s := results[kind]
-		fmt.Printf("%-12s %10.0f %10.0f %7.2f %8.1f %8.1f   %.2f\n", name,
-			quantile(s.rates, 0.5), quantile(s.floors, 0.5), quantile(s.shares, 0.5), quantile(s.latencies, 0.5), quantile(s.latencies, 0.99), s.shares)
-	}
-	fmt.Printf("peak RSS %.1f MiB\n", r.peakRSS())
-}
 
-func BenchmarkLatency(b *testing.B) {
-	r := newRig(b, OwnServer(b).Migrated(b), 0)
-	var took []float64
-	for i := range 100 {
-		time.Sleep(time.Duration(100+i) * time.Millisecond) // idle, and out of step with any poll
-		began := time.Now()
-		r.create(fmt.Sprint("idle", i))
-		took = append(took, r.sink.await(b, 1).Sub(began).Seconds()*1000)
+	for _, c := range contenders {
+		printSpeed(c)
 	}
-	fmt.Printf("\nrequest to mail on an idle node: p50 %.1f ms, p99 %.1f ms\n", quantile(took, 0.5), quantile(took, 0.99))
-}
-
-func BenchmarkSlowRelay(b *testing.B) {
-	const n = 5000
-	r, began := newRig(b, OwnServer(b).Migrated(b), 100*time.Millisecond), time.Now()
-	drive(n, func(i int) { r.create(fmt.Sprint("slow", i)) })
-	fmt.Printf("\nwith a relay that takes 100 ms a mail, from an empty database: %.0f mails a second\n", n/r.sink.await(b, n).Sub(began).Seconds())
+	if len(contenders) == 2 {
+		printRatios(contenders[0], contenders[1])
+	}
+	for _, c := range contenders {
+		c.Command("audit")
+	}
 }
