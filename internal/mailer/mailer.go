@@ -4,6 +4,7 @@ package mailer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/mail"
 	"sync"
 	"time"
@@ -17,7 +18,7 @@ import (
 const (
 	// maxIdle is shorter than the time after which relays and firewalls drop a quiet connection.
 	maxIdle = 30 * time.Second
-	// maxTurnWait leaves a job the time to send.
+	// maxTurnWait limits the wait for a free connection, so that the job still has time to send.
 	maxTurnWait = 5 * time.Second
 )
 
@@ -26,7 +27,9 @@ type Mailer struct {
 	Relay Relay
 	From  mail.Address
 
-	idle    chan *connection
+	// idle holds the open connections that no mail is using.
+	idle chan *connection
+	// turns is a semaphore, with one slot for each connection that may be in use.
 	turns   chan struct{}
 	limiter *rate.Limiter
 }
@@ -38,60 +41,70 @@ func New(relay Relay, from mail.Address) *Mailer {
 		limit = rate.Limit(relay.Rate)
 	}
 	return &Mailer{
-		Relay: relay, From: from, limiter: rate.NewLimiter(limit, 1),
-		idle: make(chan *connection, relay.Connections), turns: make(chan struct{}, relay.Connections),
+		Relay:   relay,
+		From:    from,
+		idle:    make(chan *connection, relay.Connections),
+		turns:   make(chan struct{}, relay.Connections),
+		limiter: rate.NewLimiter(limit, 1),
 	}
 }
 
-// Domain is the sender's. It names us to the relay and ends our Message-IDs, in place of the host's name.
+// Domain is the domain of the sender's address. It stands in for the host's name in EHLO and in Message-IDs.
 func (m *Mailer) Domain() string { return address.Stored(m.From.Address).Domain }
 
-// WaitTurn returns when a connection is free and the sending rate allows another mail. The caller ends its turn.
-func (m *Mailer) WaitTurn(ctx context.Context) (end func(), err error) {
+// WaitTurn waits until a connection is free and the sending rate allows another mail.
+// The caller must call endTurn once it has sent the mail.
+func (m *Mailer) WaitTurn(ctx context.Context) (endTurn func(), err error) {
 	select {
 	case m.turns <- struct{}{}:
 	case <-time.After(maxTurnWait):
 		return nil, errors.New("every connection to the relay is busy")
 	}
+	endTurn = func() { <-m.turns }
 	if err := m.limiter.Wait(ctx); err != nil {
-		<-m.turns
-		return nil, err
+		endTurn()
+		return nil, fmt.Errorf("wait for the sending rate: %w", err)
 	}
-	return func() { <-m.turns }, nil
+	return endTurn, nil
 }
 
-// Send makes one attempt.
+// Send makes one attempt to hand a message to the relay.
 func (m *Mailer) Send(ctx context.Context, message Message) Result {
 	content, err := m.render(message)
 	if err != nil {
-		return Result{Data, ledger.FailureRejected, err.Error()}
+		return Result{Stage: Data, FailureReason: ledger.FailureRejected, Reply: err.Error()}
 	}
+
 	if c := m.takeIdle(); c != nil {
 		began := time.Now()
-		result := m.use(ctx, c, message.To, content)
-		// A connection that the relay closed, or that has had its share of mails, fails at once.
-		if result.OK() || result.Stage != Sender || time.Since(began) >= stageTimeout {
+		result := m.sendOn(ctx, c, message.To, content)
+		// A relay may close an idle connection, or limit the mails on one. Then MAIL FROM fails at
+		// once. That says nothing about this mail, so it gets a new connection in the same attempt.
+		stale := !result.OK() && result.Stage == Sender && time.Since(began) < stageTimeout
+		if !stale {
 			return result
 		}
 	}
+
 	c, result := m.Relay.dial(ctx, m.Domain())
-	if c == nil {
+	if !result.OK() {
 		return result
 	}
-	return m.use(ctx, c, message.To, content)
+	return m.sendOn(ctx, c, message.To, content)
 }
 
 // Probe connects and logs in, and sends nothing.
 func (m *Mailer) Probe(ctx context.Context) Result {
 	c, result := m.Relay.dial(ctx, m.Domain())
-	if c != nil {
+	if result.OK() {
 		c.quit()
 	}
 	return result
 }
 
-// use keeps only a connection that worked, so no mail inherits another's half-done transaction.
-func (m *Mailer) use(ctx context.Context, c *connection, to string, content []byte) Result {
+// sendOn sends one mail on a connection, and keeps the connection for the next. After a failure it
+// closes the connection instead, so that no mail inherits another's unfinished SMTP transaction.
+func (m *Mailer) sendOn(ctx context.Context, c *connection, to string, content []byte) Result {
 	result := c.deliver(ctx, m.From.Address, to, content)
 	if !result.OK() {
 		c.close()
@@ -106,6 +119,7 @@ func (m *Mailer) use(ctx context.Context, c *connection, to string, content []by
 	return result
 }
 
+// takeIdle returns an idle connection, or nil if there is none. It closes any that have been idle too long.
 func (m *Mailer) takeIdle() *connection {
 	for {
 		select {
@@ -120,11 +134,11 @@ func (m *Mailer) takeIdle() *connection {
 	}
 }
 
-// Close says goodbye on the idle connections.
+// Close sends QUIT on the idle connections, and closes them.
 func (m *Mailer) Close() {
-	var goodbyes sync.WaitGroup
+	var quitting sync.WaitGroup
 	for c := m.takeIdle(); c != nil; c = m.takeIdle() {
-		goodbyes.Go(c.quit)
+		quitting.Go(c.quit)
 	}
-	goodbyes.Wait()
+	quitting.Wait()
 }

@@ -11,15 +11,20 @@ import (
 
 // Message is one mail, with a text and an HTML part.
 type Message struct {
-	// ID is the same on every attempt, so that a duplicate is the same mail.
+	// ID goes into the Message-ID. It is the same on every attempt, so a mail program can tell a duplicate.
 	ID uuid.UUID
 	// SenderName is used unless the configured sender has a name.
-	SenderName          string
-	To, ReplyTo         string
-	Subject, Text, HTML string
-	Headers             map[string]string
+	SenderName string
+	To         string
+	ReplyTo    string
+	Subject    string
+	Text       string
+	HTML       string
+	// Headers are added as they are, with no encoding.
+	Headers map[string]string
 }
 
+// render returns the message in MIME form. Its error is recorded as the reply of the attempt.
 func (m *Mailer) render(message Message) ([]byte, error) {
 	msg := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	msg.FromMailAddress(&mail.Address{Name: cmp.Or(m.From.Name, message.SenderName), Address: m.From.Address})
@@ -36,7 +41,11 @@ func (m *Mailer) render(message Message) ([]byte, error) {
 	msg.SetBodyString(gomail.TypeTextPlain, message.Text)
 	msg.AddAlternativeString(gomail.TypeTextHTML, message.HTML)
 
-	content := bytes.NewBuffer(make([]byte, 0, 2*(len(message.Text)+len(message.HTML))))
-	_, err := msg.WriteTo(content)
-	return content.Bytes(), err
+	// Twice the size of the parts leaves room for the headers and the encoding.
+	size := 2 * (len(message.Text) + len(message.HTML))
+	content := bytes.NewBuffer(make([]byte, 0, size))
+	if _, err := msg.WriteTo(content); err != nil {
+		return nil, err
+	}
+	return content.Bytes(), nil
 }

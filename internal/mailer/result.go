@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"net/textproto"
 	"os"
-	"regexp"
-	"slices"
-	"strings"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/text"
@@ -30,10 +27,12 @@ const (
 
 // Result is how one attempt ended.
 type Result struct {
+	// Stage is the last one that the attempt reached.
 	Stage Stage
 	// FailureReason is empty when the relay took the mail.
 	FailureReason ledger.FailureReason
-	Reply         string
+	// Reply is what the relay said, or our own explanation if it said nothing.
+	Reply string
 }
 
 // OK reports whether nothing went wrong.
@@ -41,59 +40,65 @@ func (r Result) OK() bool { return r.FailureReason == "" }
 
 // Permanent reports whether trying this mail again is pointless.
 func (r Result) Permanent() bool {
-	return r.FailureReason == ledger.FailureNoSuchMailbox || r.FailureReason == ledger.FailureRejected || r.FailureReason == ledger.FailureNeedsSMTPUTF8
-}
-
-var enhancedCode = regexp.MustCompile(`(?:^|[\s;:#(-])([245]\.\d{1,3}\.\d{1,3})(?:$|[^.\d]|\.\D|\.$)`)
-
-// EnhancedCode finds an RFC 3463 status, such as 5.1.1, in a reply. It is not fooled by an IP address.
-func EnhancedCode(reply string) string {
-	if match := enhancedCode.FindStringSubmatch(reply); match != nil {
-		return match[1]
+	switch r.FailureReason {
+	case ledger.FailureNoSuchMailbox, ledger.FailureRejected, ledger.FailureNeedsSMTPUTF8:
+		return true
 	}
-	return ""
+	return false
 }
 
-// NoSuchMailbox reports whether a status says that the mailbox or its domain doesn't exist.
-func NoSuchMailbox(status string) bool {
-	return slices.Contains([]string{"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"}, status)
+// accepted is the result of a mail that the relay took.
+func accepted(reply string) Result {
+	return Result{Stage: EndOfData, Reply: text.Line("250 " + reply)}
 }
 
-// failure classifies an error by the stage that it came at, and by the relay's reply if there was one.
+// misconfigured is the result when the relay's URL doesn't fit the relay. It is recorded like a
+// rejected login: the mail is kept, and the console warns.
+func misconfigured(stage Stage, fault, advice string) Result {
+	return Result{Stage: stage, FailureReason: ledger.FailureRelayRefused, Reply: text.Line(fault + ": " + advice)}
+}
+
+// failure is the result of an error, which is either a reply from the relay or a broken connection.
 func failure(stage Stage, err error) Result {
-	reply, replied := errors.AsType[*textproto.Error](err)
-	if replied {
-		return Result{stage, classify(stage, reply.Code, EnhancedCode(reply.Msg)), text.Line(fmt.Sprintf("%d %s", reply.Code, reply.Msg))}
+	if reply, ok := errors.AsType[*textproto.Error](err); ok {
+		return Result{
+			Stage:         stage,
+			FailureReason: classifyReply(stage, reply.Code, EnhancedCode(reply.Msg)),
+			Reply:         text.Line(fmt.Sprintf("%d %s", reply.Code, reply.Msg)),
+		}
 	}
-	result := Result{stage, ledger.FailureRelayUnreachable, text.Line(err.Error())}
+
+	result := Result{Stage: stage, FailureReason: ledger.FailureRelayUnreachable, Reply: text.Line(err.Error())}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		result.Reply = "no answer in time"
 	}
+	// The whole mail was sent, so the relay may have taken it.
 	if stage == EndOfData {
 		result.FailureReason = ledger.FailureUncertain
 	}
 	return result
 }
 
-// classify is slow to blame the recipient: a 5xx is often about us, and then the mail must be kept.
-func classify(stage Stage, code int, status string) ledger.FailureReason {
+// classifyReply says what a 4xx or 5xx reply means. A 5xx is often about our login or our sender,
+// not the recipient. Then the mail must be kept until that is mended, and nobody must be blocked.
+func classifyReply(stage Stage, code int, status string) ledger.FailureReason {
 	aboutThisMail := stage == Recipient || stage == Data || stage == EndOfData
-	switch {
-	case code < 500 && aboutThisMail && code != 421:
-		return ledger.FailureDeferred
-	case code < 500:
+	if code < 500 {
+		closing := code == 421
+		if aboutThisMail && !closing {
+			return ledger.FailureDeferred
+		}
 		return ledger.FailureRelayUnreachable
-	case !aboutThisMail, code == 530, code == 534, code == 535, code == 538, status == "5.1.7", status == "5.1.8":
+	}
+
+	// Some relays report these two only once they have the recipient.
+	aboutLogin := code == 530 || code == 534 || code == 535 || code == 538
+	aboutSender := status == "5.1.7" || status == "5.1.8"
+	if !aboutThisMail || aboutLogin || aboutSender {
 		return ledger.FailureRelayRefused
-	case stage == Recipient && NoSuchMailbox(status):
+	}
+	if stage == Recipient && NoSuchMailbox(status) {
 		return ledger.FailureNoSuchMailbox
 	}
 	return ledger.FailureRejected
 }
-
-// refusal is a fault of our set-up that the relay didn't have to answer for us to know it.
-func refusal(stage Stage, explanation ...string) Result {
-	return Result{stage, ledger.FailureRelayRefused, text.Line(strings.Join(explanation, ": "))}
-}
-
-func accepted(reply string) Result { return Result{Stage: EndOfData, Reply: text.Line("250 " + reply)} }
