@@ -3,14 +3,15 @@ package bounce
 import (
 	"context"
 	"crypto/subtle"
+	"encoding/json"
 	"net/http"
 
-	"counterfoil/internal/ledger"
-
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
-// Postmark authenticates with the user and password in its webhook's URL.
+// Postmark reads Postmark's webhooks. They have no signature, and use HTTP basic authentication.
 type Postmark struct {
 	// Credentials are user:password.
 	Credentials string
@@ -18,31 +19,53 @@ type Postmark struct {
 
 // Headers implements Provider.
 func (Postmark) Headers(id uuid.UUID) map[string]string {
-	return map[string]string{"X-PM-Metadata-" + idField: id.String(), "X-PM-TrackLinks": "None"}
+	return map[string]string{
+		"X-PM-Metadata-" + idField: id.String(),
+		"X-PM-TrackLinks":          "None",
+	}
+}
+
+type postmarkRecord struct {
+	RecordType string
+	Type       string
+	Details    string
+	Metadata   struct {
+		ID string `json:"counterfoil_id"`
+	}
 }
 
 // Events implements Provider.
 func (p Postmark) Events(_ context.Context, header http.Header, body []byte) ([]Event, error) {
-	user, password, _ := (&http.Request{Header: header}).BasicAuth()
+	request := http.Request{Header: header}
+	user, password, _ := request.BasicAuth()
 	if subtle.ConstantTimeCompare([]byte(user+":"+password), []byte(p.Credentials)) != 1 {
-		return nil, errForged
+		return nil, errUnauthenticated
 	}
-	record, err := decode[struct {
-		RecordType, Type, Details string
-		Metadata                  struct {
-			ID string `json:"counterfoil_id"`
+	var record postmarkRecord
+	if err := json.Unmarshal(body, &record); err != nil {
+		return nil, errInvalidJSON
+	}
+	event := Event{Kind: record.kind(), IDs: quotedIDs(record.Metadata.ID), Detail: record.Details}
+	return keepIfKnown(event), nil
+}
+
+func (r postmarkRecord) kind() ledger.ReportKind {
+	switch r.RecordType {
+	case "Delivery":
+		if r.Type == "" {
+			return ledger.ReportKindDelivered
 		}
-	}](body)
-	event := Event{IDs: quotedIDs(record.Metadata.ID), Detail: record.Details}
-	switch record.RecordType + " " + record.Type {
-	case "Delivery ":
-		event.Kind = ledger.ReportKindDelivered
-	case "SpamComplaint ", "SpamComplaint SpamComplaint":
-		event.Kind = ledger.ReportKindComplaint
-	case "Bounce HardBounce":
-		event.Kind = permanent(record.Details)
-	case "Bounce SoftBounce", "Bounce Blocked", "Bounce DnsError", "Bounce BadEmailAddress", "Bounce DMARCPolicy", "Bounce SpamNotification":
-		event.Kind = ledger.ReportKindSoftBounce
+	case "SpamComplaint":
+		if r.Type == "" || r.Type == "SpamComplaint" {
+			return ledger.ReportKindComplaint
+		}
+	case "Bounce":
+		switch r.Type {
+		case "HardBounce":
+			return permanentBounceKind(r.Details)
+		case "SoftBounce", "Blocked", "DnsError", "BadEmailAddress", "DMARCPolicy", "SpamNotification":
+			return ledger.ReportKindSoftBounce
+		}
 	}
-	return one(event), err
+	return ""
 }

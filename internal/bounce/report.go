@@ -15,7 +15,7 @@ import (
 	"counterfoil/internal/problem"
 )
 
-// maxDepth of nested parts leaves room for a report that was forwarded as an attachment.
+// maxDepth limits how deeply a mail's parts may nest. It leaves room for a report that was forwarded as an attachment.
 const maxDepth = 8
 
 // ErrNotMail is the refusal of a body that has no mail headers.
@@ -28,62 +28,85 @@ var preamble = regexp.MustCompile(`^\x{feff}?\s*(From [^\n]*\n)?`)
 // ParseReport reads a delivery status notification or an abuse report. Any other mail, such as an
 // automatic reply or a notice of delay, gives no event.
 func ParseReport(raw []byte) ([]Event, error) {
-	entity, _ := message.Read(bytes.NewReader(raw[len(preamble.Find(raw)):]))
+	raw = raw[len(preamble.Find(raw)):]
+	// Errors in reading are ignored, here and below. A part that is cut short or in an unknown charset
+	// is read as far as it goes, since the ids and the fields that we need are ASCII.
+	entity, _ := message.Read(bytes.NewReader(raw))
 	if entity == nil || entity.Header.Len() == 0 {
 		return nil, ErrNotMail
 	}
-	event, quoted := Event{}, []string{entity.Header.Get("In-Reply-To"), entity.Header.Get("References")}
-	// A part that is cut short or in an unknown charset is read as far as it goes: ids and fields are ASCII.
+
+	var event Event
+	// Servers quote our Message-ID in different places, so these headers and every part are searched.
+	texts := []string{entity.Header.Get("In-Reply-To"), entity.Header.Get("References")}
 	_ = entity.Walk(func(path []int, part *message.Entity, _ error) error {
-		mediaType, _, _ := part.Header.ContentType()
 		if len(path) > maxDepth {
-			return ErrNotMail
+			return ErrNotMail // only ends the walk
 		}
+		mediaType, _, _ := part.Header.ContentType()
 		if strings.HasPrefix(mediaType, "multipart/") {
 			return nil
 		}
 		body, _ := io.ReadAll(part.Body)
-		quoted = append(quoted, string(body))
+		texts = append(texts, string(body))
 		if event.Kind == "" {
 			event = readPart(mediaType, body)
 		}
 		return nil
 	})
-	event.IDs = quotedIDs(quoted...)
-	return one(event), nil
+	event.IDs = quotedIDs(texts...)
+	return keepIfKnown(event), nil
 }
 
-// readPart returns the gravest event among a report part's blocks of fields.
-func readPart(mediaType string, body []byte) (gravest Event) {
-	read := map[string]func(textproto.MIMEHeader) Event{
-		"message/delivery-status": readStatus, "message/global-delivery-status": readStatus, "message/feedback-report": readFeedback,
-	}[mediaType]
-	if read == nil {
-		return Event{}
+// readPart returns the event in one part of a mail. It has no Kind unless the part is a report.
+func readPart(mediaType string, body []byte) Event {
+	switch mediaType {
+	case "message/delivery-status", "message/global-delivery-status":
+		return mostSevere(body, readStatus)
+	case "message/feedback-report":
+		return mostSevere(body, readFeedback)
 	}
-	gravity := map[ledger.ReportKind]int{
-		ledger.ReportKindDelivered: 1, ledger.ReportKindSoftBounce: 2, ledger.ReportKindHardBounce: 3, ledger.ReportKindComplaint: 3,
-	}
+	return Event{}
+}
+
+// severity ranks the kinds of event. An event with no Kind ranks 0.
+var severity = map[ledger.ReportKind]int{
+	ledger.ReportKindDelivered:  1,
+	ledger.ReportKindSoftBounce: 2,
+	ledger.ReportKindHardBounce: 3,
+	ledger.ReportKindComplaint:  3,
+}
+
+// mostSevere reads each block of a report, and returns the most severe event. A block is a group of
+// fields, written like mail headers. A delivery report has one for each recipient.
+func mostSevere(body []byte, readBlock func(textproto.MIMEHeader) Event) Event {
+	var worst Event
 	blocks := textproto.NewReader(bufio.NewReader(bytes.NewReader(body)))
 	for {
 		fields, _ := blocks.ReadMIMEHeader()
-		if event := read(fields); gravity[event.Kind] > gravity[gravest.Kind] {
-			gravest = event
+		event := readBlock(fields)
+		if severity[event.Kind] > severity[worst.Kind] {
+			worst = event
 		}
 		if _, err := blocks.R.Peek(1); err != nil {
-			return gravest
+			return worst // nothing is left to read
 		}
 	}
 }
 
+// readStatus reads one block of a delivery status notification (RFC 3464).
 func readStatus(fields textproto.MIMEHeader) Event {
-	diagnostic, status := fields.Get("Diagnostic-Code"), mailer.EnhancedCode(fields.Get("Status"))
+	diagnostic := fields.Get("Diagnostic-Code")
+	status := mailer.EnhancedCode(fields.Get("Status"))
 	// Some servers put 5.0.0 for every failure, and the real status only in the remote reply.
-	if specific := mailer.EnhancedCode(diagnostic); specific != "" && (status == "" || strings.HasSuffix(status, ".0.0")) {
+	vague := status == "" || strings.HasSuffix(status, ".0.0")
+	specific := mailer.EnhancedCode(diagnostic)
+	if vague && specific != "" {
 		status = specific
 	}
 	event := Event{Detail: status + " " + diagnostic}
-	switch action := firstWord(fields.Get("Action")); {
+	action := firstWord(fields.Get("Action"))
+	switch {
 	case action == "delivered":
 		event.Kind = ledger.ReportKindDelivered
 	case action == "failed" && mailer.NoSuchMailbox(status):
@@ -94,6 +117,7 @@ func readStatus(fields textproto.MIMEHeader) Event {
 	return event
 }
 
+// readFeedback reads one block of an abuse report (RFC 5965).
 func readFeedback(fields textproto.MIMEHeader) Event {
 	if firstWord(fields.Get("Feedback-Type")) != "abuse" {
 		return Event{}
@@ -103,5 +127,5 @@ func readFeedback(fields textproto.MIMEHeader) Event {
 
 var word = regexp.MustCompile(`[a-z-]+`)
 
-// firstWord drops the comment that may follow a field's value.
+// firstWord returns a field's value in lower case, without the comment that may follow it.
 func firstWord(value string) string { return word.FindString(strings.ToLower(value)) }

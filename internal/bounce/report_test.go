@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"counterfoil/internal/ledger"
-
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
 const (
-	quoted = "3f0e8a52-7c1d-4b6a-9e47-5d2c81b9a6f3"
-	report = `Content-Type: multipart/report; boundary=b
+	quotedID = "3f0e8a52-7c1d-4b6a-9e47-5d2c81b9a6f3"
+	report   = `Content-Type: multipart/report; boundary=b
 
 --b
 Content-Type: text/plain
@@ -33,6 +33,7 @@ Status: 5.1.1
 
 func changed(from, to string) string { return strings.ReplaceAll(report, from, to) }
 
+// reports has the kind of event that each report gives, or "" for none.
 var reports = map[string]ledger.ReportKind{
 	report:                "hard_bounce",
 	changed("\n", "\r\n"): "hard_bounce",
@@ -50,9 +51,18 @@ var reports = map[string]ledger.ReportKind{
 func TestReportIsReadHoweverItWasSaved(t *testing.T) {
 	for raw, want := range reports {
 		events, err := ParseReport([]byte(raw))
-		found := slices.ContainsFunc(events, func(e Event) bool { return e.Kind == want && slices.Contains(e.IDs, uuid.MustParse(quoted)) })
-		if err != nil || found != (want != "") || len(events) > 0 != found {
-			t.Errorf("got %v, %v; want %q from:\n%s", events, err, want, raw)
+		if err != nil {
+			t.Errorf("got %v from:\n%s", err, raw)
+			continue
+		}
+		if want == "" {
+			if len(events) > 0 {
+				t.Errorf("got %v; want no event from:\n%s", events, raw)
+			}
+			continue
+		}
+		if len(events) != 1 || events[0].Kind != want || !slices.Contains(events[0].IDs, uuid.MustParse(quotedID)) {
+			t.Errorf("got %v; want one %s that quotes %s from:\n%s", events, want, quotedID, raw)
 		}
 	}
 }
@@ -63,8 +73,17 @@ func FuzzParseReport(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		events, err := ParseReport(raw)
-		if len(events) > 1 || len(events) == 1 && (err != nil || !slices.Contains(ledger.ReportKinds, events[0].Kind) || len(events[0].IDs) > maxQuotedIDs) {
-			t.Fatalf("got %v, %v", events, err)
+		if len(events) == 0 {
+			return
+		}
+		if err != nil || len(events) > 1 {
+			t.Fatalf("got %v, %v; want one event and no error", events, err)
+		}
+		if !slices.Contains(ledger.ReportKinds, events[0].Kind) {
+			t.Fatalf("the kind %q is unknown", events[0].Kind)
+		}
+		if len(events[0].IDs) > maxQuotedIDs {
+			t.Fatalf("the event has %d ids", len(events[0].IDs))
 		}
 	})
 }

@@ -6,20 +6,22 @@ import (
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 
-	"counterfoil/internal/ledger"
-
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
-// SendGrid signs a timestamp and the raw body with ECDSA.
+// SendGrid reads SendGrid's event webhook, which signs a timestamp and the raw body with ECDSA.
 type SendGrid struct{ Key *ecdsa.PublicKey }
 
 // ParseSendGridKey reads the verification key as SendGrid's dashboard shows it.
 func ParseSendGridKey(encoded string) (*ecdsa.PublicKey, error) {
+	// Input that doesn't decode or parse fails the type assertion, and gets the same advice.
 	der, _ := base64.StdEncoding.DecodeString(encoded)
 	parsed, _ := x509.ParsePKIXPublicKey(der)
 	key, ok := parsed.(*ecdsa.PublicKey)
@@ -31,35 +33,53 @@ func ParseSendGridKey(encoded string) (*ecdsa.PublicKey, error) {
 
 // Headers implements Provider.
 func (SendGrid) Headers(id uuid.UUID) map[string]string {
-	const api = `{"unique_args":{%q:%q},"filters":{"clicktrack":{"settings":{"enable":0}}}}`
-	return map[string]string{"X-SMTPAPI": fmt.Sprintf(api, idField, id)}
+	const options = `{"unique_args":{%q:%q},"filters":{"clicktrack":{"settings":{"enable":0}}}}`
+	return map[string]string{"X-SMTPAPI": fmt.Sprintf(options, idField, id)}
+}
+
+type sendGridRecord struct {
+	Event string
+	Type  string
+	// A failure has a Reason, and a delivery has a Response.
+	Reason   string
+	Response string
+	ID       string `json:"counterfoil_id"`
 }
 
 // Events implements Provider.
 func (s SendGrid) Events(_ context.Context, header http.Header, body []byte) ([]Event, error) {
+	// A malformed signature fails the check, as a wrong one does.
 	signature, _ := base64.StdEncoding.DecodeString(header.Get("X-Twilio-Email-Event-Webhook-Signature"))
-	digest := sha256.Sum256(append([]byte(header.Get("X-Twilio-Email-Event-Webhook-Timestamp")), body...))
+	timestamp := header.Get("X-Twilio-Email-Event-Webhook-Timestamp")
+	digest := sha256.Sum256(append([]byte(timestamp), body...))
 	if !ecdsa.VerifyASN1(s.Key, digest[:], signature) {
-		return nil, errForged
+		return nil, errUnauthenticated
 	}
-	records, err := decode[[]struct {
-		Event, Type, Reason, Response string
-		ID                            string `json:"counterfoil_id"`
-	}](body)
+	var records []sendGridRecord
+	if err := json.Unmarshal(body, &records); err != nil {
+		return nil, errInvalidJSON
+	}
 	var events []Event
 	for _, record := range records {
-		event := Event{IDs: quotedIDs(record.ID), Detail: record.Reason + record.Response}
-		switch {
-		case record.Event == "delivered":
-			event.Kind = ledger.ReportKindDelivered
-		case record.Event == "spamreport":
-			event.Kind = ledger.ReportKindComplaint
-		case record.Event == "bounce" && record.Type == "bounce":
-			event.Kind = permanent(record.Reason)
-		case record.Event == "bounce", record.Event == "dropped":
-			event.Kind = ledger.ReportKindSoftBounce
-		}
-		events = append(events, one(event)...)
+		event := Event{Kind: record.kind(), IDs: quotedIDs(record.ID), Detail: record.Reason + record.Response}
+		events = append(events, keepIfKnown(event)...)
 	}
-	return events, err
+	return events, nil
+}
+
+func (r sendGridRecord) kind() ledger.ReportKind {
+	switch r.Event {
+	case "delivered":
+		return ledger.ReportKindDelivered
+	case "spamreport":
+		return ledger.ReportKindComplaint
+	case "bounce":
+		if r.Type == "bounce" {
+			return permanentBounceKind(r.Reason)
+		}
+		return ledger.ReportKindSoftBounce
+	case "dropped":
+		return ledger.ReportKindSoftBounce
+	}
+	return ""
 }
