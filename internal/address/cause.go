@@ -47,5 +47,5 @@ var Causes = map[Cause]string{
 
 func (c Cause) Error() string { return Causes[c] }
 
-// Unwrap makes every cause an invalid_email refusal.
+// Unwrap lets errors.As find an invalid_email problem in every cause, so a handler can return one as it is.
 func (c Cause) Unwrap() error { return &problem.Error{Code: problem.InvalidEmail, Detail: Causes[c]} }

@@ -7,7 +7,8 @@ import (
 	"sync"
 )
 
-// providers are large public mailbox services, the most used first. Their names identify no one.
+// providers are large public mailbox services, the most used first. Each has so many users that its
+// name identifies no one.
 var providers = []string{
 	"gmail.com", "outlook.com", "hotmail.com", "yahoo.com", "icloud.com", "live.com", "aol.com", "proton.me",
 	"protonmail.com", "googlemail.com", "me.com", "msn.com", "mail.com", "email.com", "ymail.com", "fastmail.com", "gmx.com",
@@ -16,7 +17,8 @@ var providers = []string{
 	"qq.com", "163.com", "naver.com", "yandex.ru", "mail.ru", "comcast.net",
 }
 
-// Provider is the domain if it is a large public service, else "other": a private domain can name a person.
+// Provider is the domain if it is a large public service, and otherwise "other". Counts are kept by
+// provider and not by domain, because a private domain can identify a person.
 func (a Address) Provider() string {
 	if slices.Contains(providers, a.Domain) {
 		return a.Domain
@@ -29,14 +31,19 @@ func (a Address) Provider() string {
 //go:embed disposable.txt
 var disposableList string
 
-var disposable = sync.OnceValue(func() []string { return slices.Sorted(strings.FieldsSeq(disposableList)) })
+// disposableDomains is the list in order, for binary search. It is sorted on first use.
+var disposableDomains = sync.OnceValue(func() []string {
+	return slices.Sorted(strings.FieldsSeq(disposableList))
+})
 
-// IsDisposable reports whether the domain, or one above it, is a throwaway mail service.
+// IsDisposable reports whether the domain, or a parent of it, is a throwaway mail service.
 func (a Address) IsDisposable() bool {
-	for domain := a.Domain; domain != ""; _, domain, _ = strings.Cut(domain, ".") {
-		if _, found := slices.BinarySearch(disposable(), domain); found {
+	domain := a.Domain
+	for domain != "" {
+		if _, found := slices.BinarySearch(disposableDomains(), domain); found {
 			return true
 		}
+		_, domain, _ = strings.Cut(domain, ".") // go on with the parent
 	}
 	return false
 }

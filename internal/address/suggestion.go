@@ -9,19 +9,20 @@ import (
 	"golang.org/x/text/width"
 )
 
-// Suggestion returns the address that was probably meant: one with a provider's domain in place of
-// a slip, and with ordinary letters in place of full-width ones.
+// Suggestion returns the address that was probably meant, or false if this one looks right. It mends
+// a typo in a large provider's domain, and replaces full-width letters with ordinary ones.
 func (a Address) Suggestion() (Address, bool) {
 	meant := Address{Local: meantLocal(a.Local), Domain: meantDomain(a.Domain)}
 	if meant == a {
 		return Address{}, false
 	}
-	// A narrowed character may be one that no address can have, such as a bracket.
+	// A full-width character may have become one that no address can have, such as a bracket.
 	parsed, err := Parse(meant.String())
 	return parsed, err == nil
 }
 
-// meantLocal narrows what a Japanese or Chinese keyboard types when it is left in full-width mode.
+// meantLocal turns ａｎａ into ana, which is what a Japanese or Chinese keyboard needs when it was left
+// in full-width mode. A local part with other non-ASCII characters is probably meant as it is.
 func meantLocal(local string) string {
 	narrowed := width.Fold.String(local)
 	if strings.ContainsFunc(narrowed, func(r rune) bool { return r >= utf8.RuneSelf }) {
@@ -30,16 +31,17 @@ func meantLocal(local string) string {
 	return narrowed
 }
 
+// meantDomain returns the provider's domain that is one typo from this one, or else the domain itself.
 func meantDomain(domain string) string {
 	if slices.Contains(providers, domain) {
 		return domain
 	}
 	for _, provider := range providers {
-		// One slip from a short name is too often another real domain: ge.com is not me.com.
+		// A domain one typo from a short name is too often real: ge.com is no typo for me.com.
 		if len(provider) < len("gmail.com") || Distance(domain, provider) != 1 {
 			continue
 		}
-		// gmail.co is a slip for gmail.com, but hotmail.se is no slip for hotmail.es.
+		// gmail.co is a typo for gmail.com, but hotmail.se is no typo for hotmail.es.
 		worldwide := strings.HasSuffix(provider, ".com") || strings.HasSuffix(provider, ".net")
 		if worldwide || !isProviderInSomeCountry(domain) {
 			return provider
@@ -48,7 +50,8 @@ func meantDomain(domain string) string {
 	return domain
 }
 
-// isProviderInSomeCountry reports whether the domain is a provider's name before an ending that exists.
+// isProviderInSomeCountry reports whether the domain is a provider's name followed by a real public
+// suffix, as hotmail.se is.
 func isProviderInSomeCountry(domain string) bool {
 	name, ending, _ := strings.Cut(domain, ".")
 	suffix, exists := publicsuffix.PublicSuffix(domain)

@@ -1,9 +1,11 @@
 package address
 
-// Distance counts the slips between two spellings: a character added, dropped, wrong, or swapped
-// with its neighbour.
+// Distance counts the typos between two spellings. A typo is one character added, dropped, replaced,
+// or swapped with its neighbour. This is known as the optimal string alignment distance.
 func Distance(from, to string) int {
-	a, b := []rune(from), []rune(to)
+	a := []rune(from)
+	b := []rune(to)
+	// d[i][j] is the distance between the first i characters of a and the first j of b.
 	d := make([][]int, len(a)+1)
 	for i := range d {
 		d[i] = make([]int, len(b)+1)
@@ -12,12 +14,16 @@ func Distance(from, to string) int {
 				d[i][j] = i + j
 				continue
 			}
-			wrong := 0
+			dropped := d[i-1][j] + 1
+			added := d[i][j-1] + 1
+			replaced := d[i-1][j-1]
 			if a[i-1] != b[j-1] {
-				wrong = 1
+				replaced++
 			}
-			d[i][j] = min(d[i-1][j]+1, d[i][j-1]+1, d[i-1][j-1]+wrong)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+			d[i][j] = min(dropped, added, replaced)
+
+			swapped := i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]
+			if swapped {
 				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
 			}
 		}
@@ -25,24 +31,25 @@ func Distance(from, to string) int {
 	return d[len(a)][len(b)]
 }
 
-// Slips lists the spellings one slip from s, so that a plain index can find near matches.
+// Slips lists the spellings one typo from s, so that a search can find near matches with an ordinary index.
 func Slips(s string) []string {
 	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789.-_+@"
 	runes := []rune(s)
 	var slips []string
 	for i := range len(runes) + 1 {
-		head, tail := string(runes[:i]), runes[i:]
+		head := string(runes[:i])
+		tail := runes[i:]
 		for _, r := range alphabet {
-			slips = append(slips, head+string(r)+string(tail))
+			slips = append(slips, head+string(r)+string(tail)) // added
 			if len(tail) > 0 {
-				slips = append(slips, head+string(r)+string(tail[1:]))
+				slips = append(slips, head+string(r)+string(tail[1:])) // replaced
 			}
 		}
 		if len(tail) > 0 {
-			slips = append(slips, head+string(tail[1:]))
+			slips = append(slips, head+string(tail[1:])) // dropped
 		}
 		if len(tail) > 1 {
-			slips = append(slips, head+string(tail[1])+string(tail[0])+string(tail[2:]))
+			slips = append(slips, head+string(tail[1])+string(tail[0])+string(tail[2:])) // swapped
 		}
 	}
 	return slips

@@ -4,6 +4,7 @@ package locale
 import (
 	"cmp"
 	"embed"
+	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -14,39 +15,54 @@ import (
 )
 
 // Language is one that the pages and the mail are written in.
-type Language struct{ Code, Name string }
+type Language struct {
+	// Code is the ISO 639-1 code, and names the language's .toml file.
+	Code string
+	// Name is in English, for the console.
+	Name string
+}
 
 // Languages lists them, the default first.
 var Languages = []Language{
-	{"en", "English"}, {"de", "German"}, {"es", "Spanish"}, {"fr", "French"}, {"pt", "Portuguese"}, {"ja", "Japanese"},
+	{"en", "English"},
+	{"de", "German"},
+	{"es", "Spanish"},
+	{"fr", "French"},
+	{"pt", "Portuguese"},
+	{"ja", "Japanese"},
 }
 
 //go:embed *.toml
 var files embed.FS
 
-var printers = load()
+// printers has a Printer for each language's code.
+var printers = loadPrinters()
 
-func load() map[string]Printer {
+// loadPrinters panics on a malformed file. The files are embedded, so any test finds that before a release.
+func loadPrinters() map[string]Printer {
 	bundle := i18n.NewBundle(language.English)
 	bundle.RegisterUnmarshalFunc("toml", toml.Unmarshal)
 	printers := map[string]Printer{}
 	for _, l := range Languages {
 		if _, err := bundle.LoadMessageFileFS(files, l.Code+".toml"); err != nil {
-			panic(err)
+			panic(fmt.Errorf("load the %s messages: %w", l.Name, err))
 		}
-		printers[l.Code] = Printer{l.Code, i18n.NewLocalizer(bundle, l.Code)}
+		printers[l.Code] = Printer{Language: l.Code, localizer: i18n.NewLocalizer(bundle, l.Code)}
 	}
 	return printers
 }
 
 // Match returns the best of our languages for a tag or an Accept-Language header, or "" if none fits.
 func Match(wanted string) string {
+	// The tags come in order of preference. A malformed header gives none.
 	tags, _, _ := language.ParseAcceptLanguage(strings.ReplaceAll(wanted, "_", "-"))
 	for _, tag := range tags {
-		if base, confidence := tag.Base(); confidence == language.Exact {
-			if _, ok := printers[base.String()]; ok {
-				return base.String()
-			}
+		base, confidence := tag.Base()
+		if confidence != language.Exact {
+			continue // the tag names no language, and base is only a guess
+		}
+		if _, ok := printers[base.String()]; ok {
+			return base.String()
 		}
 	}
 	return ""
@@ -58,7 +74,7 @@ type Printer struct {
 	localizer *i18n.Localizer
 }
 
-// In returns the printer of a language from Match. The default stands in for "".
+// In returns the printer for a language's code. For an unknown or empty code it returns the default language's.
 func In(code string) Printer {
 	if printer, ok := printers[code]; ok {
 		return printer
@@ -66,7 +82,7 @@ func In(code string) Printer {
 	return printers[Languages[0].Code]
 }
 
-// T returns a message. Its placeholders follow as pairs of name and value.
+// T translates the message with this id. The values of its placeholders follow, each after its name.
 func (p Printer) T(id string, pairs ...string) string {
 	values := make(map[string]string, len(pairs)/2)
 	for i := 0; i+1 < len(pairs); i += 2 {
@@ -75,7 +91,8 @@ func (p Printer) T(id string, pairs ...string) string {
 	return p.localize(&i18n.LocalizeConfig{MessageID: id, TemplateData: values})
 }
 
-// localize falls back to English, and then to the message's id: a page with a gap is better than none.
+// localize returns the English message if the translation is missing, and the message's id if that is
+// missing too. A page with one wrong phrase is better than an error.
 func (p Printer) localize(config *i18n.LocalizeConfig) string {
 	words, err := p.localizer.Localize(config)
 	if err != nil {
@@ -84,31 +101,36 @@ func (p Printer) localize(config *i18n.LocalizeConfig) string {
 	return cmp.Or(words, config.MessageID)
 }
 
-// Lifetime spells a duration in the largest unit that divides it, so that it is never overstated.
+// Lifetime spells a duration in the largest unit that divides it, so that nothing is rounded.
+// One day is spelt as 24 hours.
 func (p Printer) Lifetime(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
 	case d > day && d%day == 0:
-		return p.count("days", d/day)
+		return p.count("days", int64(d/day))
 	case d%time.Hour == 0:
-		return p.count("hours", d/time.Hour)
+		return p.count("hours", int64(d/time.Hour))
 	case d%time.Minute == 0:
-		return p.count("minutes", d/time.Minute)
+		return p.count("minutes", int64(d/time.Minute))
 	}
-	return p.count("seconds", d/time.Second)
+	return p.count("seconds", int64(d/time.Second))
 }
 
-// Wait spells a time still to wait, rounded up.
+// Wait spells a time still to wait. It rounds up, so that whoever waits that long has waited enough.
 func (p Printer) Wait(d time.Duration) string {
 	switch {
 	case d > 2*time.Hour:
-		return p.count("hours", (d+time.Hour-1)/time.Hour)
+		return p.count("hours", divideUp(d, time.Hour))
 	case d > 2*time.Minute:
-		return p.count("minutes", (d+time.Minute-1)/time.Minute)
+		return p.count("minutes", divideUp(d, time.Minute))
 	}
-	return p.count("seconds", (d+time.Second-1)/time.Second)
+	return p.count("seconds", divideUp(d, time.Second))
 }
 
-func (p Printer) count(unit string, n time.Duration) string {
-	return p.localize(&i18n.LocalizeConfig{MessageID: unit, PluralCount: int64(n)})
+// divideUp returns how many units d has, rounded up.
+func divideUp(d, unit time.Duration) int64 { return int64((d + unit - 1) / unit) }
+
+// count spells a number with its unit, in the plural form that the language needs for that number.
+func (p Printer) count(unit string, n int64) string {
+	return p.localize(&i18n.LocalizeConfig{MessageID: unit, PluralCount: n})
 }

@@ -42,12 +42,19 @@ func TestNoLanguageLacksAMessage(t *testing.T) {
 			}
 		}
 		for _, n := range []time.Duration{1, 2, 59} {
-			if words := In(language.Code).Lifetime(n * time.Second); !regexp.MustCompile(fmt.Sprintf(`^%d ?\pL+$`, n)).MatchString(words) {
+			words := In(language.Code).Lifetime(n * time.Second)
+			numberAndUnit := regexp.MustCompile(fmt.Sprintf(`^%d ?\pL+$`, n))
+			if !numberAndUnit.MatchString(words) {
 				t.Errorf("%s spells %d seconds %q", language.Code, n, words)
 			}
 		}
 	}
 }
+
+// messageID finds an id in source code: either where a message is asked for, or by the ending of the id.
+var messageID = regexp.MustCompile(
+	`(?:\.T\(|\.Words\(|(?:Label|Hint|message): +|CodeLock = )"(\w*[a-z])"` +
+		`|"([a-z]\w+_(?:title|body|button))"`)
 
 func TestEveryMessageThatTheCodeNamesExists(t *testing.T) {
 	var ids []string
@@ -61,14 +68,19 @@ func TestEveryMessageThatTheCodeNamesExists(t *testing.T) {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			source, _ := os.ReadFile(path)
-			for _, match := range regexp.MustCompile(`(?:\.T\(|\.Words\(|(?:Label|Hint|message): +|CodeLock = )"(\w*[a-z])"|"([a-z]\w+_(?:title|body|button))"`).FindAllStringSubmatch(string(source), -1) {
+			for _, match := range messageID.FindAllStringSubmatch(string(source), -1) {
 				ids = append(ids, match[1]+match[2])
 			}
 		}
 	}
 	english := placeholders(t, "en")
-	if missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return english[id] != "" }); len(missing) > 0 || len(ids) < 80 {
-		t.Errorf("of %d messages named, these are missing: %v", len(ids), missing)
+	for _, id := range ids {
+		if english[id] == "" {
+			t.Errorf("the message %s is missing", id)
+		}
+	}
+	if len(ids) < 80 {
+		t.Errorf("only %d ids were found, so the search above no longer fits the source", len(ids))
 	}
 }
 
@@ -79,9 +91,19 @@ func TestMissingMessageIsShownByItsID(t *testing.T) {
 }
 
 func TestMatchTakesTagsAndHeaders(t *testing.T) {
-	for wanted, want := range map[string]string{"pt-BR": "pt", "pt_BR": "pt", "JA": "ja", "sv, fr;q=0.5, de;q=0.7": "de", "sv": "", "*": "", "": "", "\x00": ""} {
-		if got := Match(wanted); got != want {
-			t.Errorf("Match(%q) = %q; want %q", wanted, got, want)
+	tests := []struct{ wanted, want string }{
+		{"pt-BR", "pt"},
+		{"pt_BR", "pt"},
+		{"JA", "ja"},
+		{"sv, fr;q=0.5, de;q=0.7", "de"},
+		{"sv", ""},
+		{"*", ""},
+		{"", ""},
+		{"\x00", ""},
+	}
+	for _, c := range tests {
+		if got := Match(c.wanted); got != c.want {
+			t.Errorf("Match(%q) = %q; want %q", c.wanted, got, c.want)
 		}
 	}
 }

@@ -4,97 +4,50 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"fmt"
-	"net/url"
-	"regexp"
-	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/google/uuid"
-	"golang.org/x/text/unicode/norm"
-
-	"counterfoil/internal/text"
 )
 
 var lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
 
-// Credential is what a mail carries: a link token of 160 bits, and a code of six digits.
-type Credential struct{ Link, Code string }
+// secretSize is the length in bytes of a link's secret and of a result: 160 bits, or 32 characters in base32.
+const secretSize = 20
 
-// CurrentID names the key for new tokens.
-func (keys ServerKeys) CurrentID() string { return keys[0].id }
-
-// Has reports whether this node can derive tokens that were made under a key.
-func (keys ServerKeys) Has(keyID string) bool {
-	return slices.ContainsFunc(keys, func(k key) bool { return k.id == keyID })
+// Credential is the two ways to use a token, as a mail carries them.
+type Credential struct {
+	// Link is the secret part of the link, not the whole URL.
+	Link string
+	// Code has six digits.
+	Code string
 }
 
-// Derive returns a token's credential, or false if this node lacks its key.
+// Derive returns a token's credential, or false if this node lacks the token's server key. The same
+// token always gives the same credential, so a mail can be sent again though neither part is stored.
 func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
-	for _, key := range keys {
-		if key.id == keyID {
-			sum := mac(key.raw, forCredential, string(tokenID[:]))
-			return Credential{
-				Link: lowerBase32.EncodeToString(sum[:20]),
-				Code: fmt.Sprintf("%06d", binary.BigEndian.Uint64(sum[24:])%1_000_000),
-			}, true
-		}
+	key, found := keys.find(keyID)
+	if !found {
+		return Credential{}, false
 	}
-	return Credential{}, false
+	// The link and the code come from different bytes, so neither tells anything about the other.
+	sum := mac(key.raw, forCredential, string(tokenID[:]))
+	link := lowerBase32.EncodeToString(sum[:secretSize])
+	code := binary.BigEndian.Uint64(sum[24:]) % 1_000_000
+	return Credential{Link: link, Code: fmt.Sprintf("%06d", code)}, true
 }
 
-// Result is what the browser that used a token carries to the return URL. It is derived, so that a
-// double click gets the same one.
+// Result returns the secret that a browser carries to the return URL after it has used a token. It is
+// derived and not random, so that both halves of a double click get the same one.
 func (k *Keyring) Result(tokenID uuid.UUID) string {
-	return lowerBase32.EncodeToString(mac(k.hashKey, forResult, string(tokenID[:]))[:20])
+	sum := mac(k.hashKey, forResult, string(tokenID[:]))
+	return lowerBase32.EncodeToString(sum[:secretSize])
 }
 
-// FreshResult replaces a token's earlier result. It is derived from the form's request key, for the same reason.
+// FreshResult returns a result to replace a token's earlier one. It is derived from the form's
+// idempotency key, so that both halves of a double click get the same one.
 func (k *Keyring) FreshResult(tokenID uuid.UUID, requestKey string) string {
-	return lowerBase32.EncodeToString(mac(k.hashKey, forResult, string(tokenID[:]), requestKey)[:20])
+	sum := mac(k.hashKey, forResult, string(tokenID[:]), requestKey)
+	return lowerBase32.EncodeToString(sum[:secretSize])
 }
 
-// NewAPIKey returns a fresh API key. Its prefix lets secret scanners know it.
+// NewAPIKey returns a random API key. Its prefix lets secret scanners recognise it.
 func NewAPIKey() string { return "cfk_" + lowerBase32.EncodeToString(random(25)) }
-
-var linkToken = regexp.MustCompile(`(?:^|[^a-z0-9])([a-z2-7]{32})(?:[^a-z0-9]|$)`)
-
-// ParseLink finds the link token in a token or a whole link, despite what mail programs add:
-// brackets, punctuation, tracking queries, escapes, capitals and line breaks.
-func ParseLink(pasted string) (string, bool) {
-	if unescaped, err := url.PathUnescape(pasted); err == nil {
-		pasted = unescaped
-	}
-	pasted = strings.ToLower(pasted)
-	match := linkToken.FindStringSubmatch(pasted)
-	if match == nil {
-		match = linkToken.FindStringSubmatch(strings.Join(strings.FieldsFunc(pasted, text.Invisible), ""))
-	}
-	if match == nil {
-		return "", false
-	}
-	return match[1], true
-}
-
-// ParseCode returns six ASCII digits, from digits of any script with any spacing or punctuation.
-func ParseCode(typed string) (string, bool) {
-	var code []byte
-	for _, r := range norm.NFKC.String(typed) {
-		switch {
-		case unicode.IsDigit(r):
-			code = append(code, '0'+digitValue(r))
-		case !text.Invisible(r) && !unicode.IsPunct(r) && !strings.ContainsRune("−ー`", r):
-			return "", false
-		}
-	}
-	return string(code), len(code) == 6
-}
-
-// digitValue relies on Unicode keeping each script's digits together, from 0 to 9.
-func digitValue(r rune) byte {
-	var before byte
-	for ; unicode.IsDigit(r - 1); r-- {
-		before++
-	}
-	return before % 10
-}

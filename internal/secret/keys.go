@@ -15,15 +15,18 @@ import (
 	"strings"
 )
 
+// keySize is the length in bytes of a server key, and of the hash key.
 const keySize = 32
 
 // ErrNoKey says that a stored value was made under a server key that this node lacks.
 var ErrNoKey = errors.New("COUNTERFOIL_SECRET_KEYS lacks a key that this database was used with: add it back, after the new one")
 
-// ServerKeys are the server keys, which the database never sees. The first is for new secrets.
-type ServerKeys []key
+// ServerKeys are the keys in COUNTERFOIL_SECRET_KEYS, which the database never sees. The first is used
+// for new secrets. The others are kept so that older secrets still work after a rotation.
+type ServerKeys []serverKey
 
-type key struct {
+type serverKey struct {
+	// id is stored with a token, to say which server key its link and code come from.
 	id     string
 	raw    []byte
 	sealer cipher.AEAD
@@ -40,23 +43,51 @@ func ParseServerKeys(list string) (ServerKeys, error) {
 		if err != nil || len(raw) != keySize {
 			return nil, fmt.Errorf("key %d is not 32 bytes in base64: make one with openssl rand -base64 32", i+1)
 		}
-		block, err := aes.NewCipher(mac(raw, forSealing))
+		key, err := expandServerKey(raw)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("key %d: %w", i+1, err)
 		}
-		sealer, err := cipher.NewGCMWithRandomNonce(block)
-		if err != nil {
-			return nil, err
-		}
-		keys = append(keys, key{id: hex.EncodeToString(mac(raw, forKeyID)[:4]), raw: raw, sealer: sealer})
+		keys = append(keys, key)
 	}
 	return keys, nil
 }
 
-// Seal encrypts a value under the first key.
+// expandServerKey derives a server key's id and its cipher.
+func expandServerKey(raw []byte) (serverKey, error) {
+	block, err := aes.NewCipher(mac(raw, forSealing))
+	if err != nil {
+		return serverKey{}, fmt.Errorf("set up AES: %w", err)
+	}
+	sealer, err := cipher.NewGCMWithRandomNonce(block)
+	if err != nil {
+		return serverKey{}, fmt.Errorf("set up GCM: %w", err)
+	}
+	id := hex.EncodeToString(mac(raw, forKeyID)[:4])
+	return serverKey{id: id, raw: raw, sealer: sealer}, nil
+}
+
+// CurrentID returns the id of the server key that new tokens use.
+func (keys ServerKeys) CurrentID() string { return keys[0].id }
+
+// Has reports whether this node has the server key with this id.
+func (keys ServerKeys) Has(keyID string) bool {
+	_, found := keys.find(keyID)
+	return found
+}
+
+func (keys ServerKeys) find(keyID string) (serverKey, bool) {
+	for _, key := range keys {
+		if key.id == keyID {
+			return key, true
+		}
+	}
+	return serverKey{}, false
+}
+
+// Seal encrypts a value under the first server key.
 func (keys ServerKeys) Seal(plain []byte) []byte { return keys[0].sealer.Seal(nil, nil, plain, nil) }
 
-// Open decrypts a value that was sealed under any of the keys.
+// Open decrypts a value that was sealed under any of the server keys.
 func (keys ServerKeys) Open(sealed []byte) ([]byte, error) {
 	for _, key := range keys {
 		if plain, err := key.sealer.Open(nil, nil, sealed, nil); err == nil {
@@ -73,11 +104,13 @@ func Digest(credential string) []byte {
 	return sum[:]
 }
 
-// mac prefixes each part with its length, so that ("ab", "c") and ("a", "bc") differ.
+// mac returns the HMAC-SHA256 of a purpose and some parts. It puts the length before each, so that
+// ("ab", "c") and ("a", "bc") differ.
 func mac(key []byte, use purpose, parts ...string) []byte {
 	var message []byte
 	for _, part := range append([]string{string(use)}, parts...) {
-		message = append(binary.AppendUvarint(message, uint64(len(part))), part...)
+		message = binary.AppendUvarint(message, uint64(len(part)))
+		message = append(message, part...)
 	}
 	h := hmac.New(sha256.New, key)
 	h.Write(message)
@@ -86,6 +119,6 @@ func mac(key []byte, use purpose, parts ...string) []byte {
 
 func random(size int) []byte {
 	b := make([]byte, size)
-	rand.Read(b)
+	rand.Read(b) // never returns an error
 	return b
 }

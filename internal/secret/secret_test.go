@@ -10,21 +10,41 @@ import (
 
 const token = "abcdefghijklmnopqrstuvwxyz234567"
 
+// codes and links have what each input reads as, or "" if it is refused.
 var codes = map[string]string{
-	"012345": "012345", "012 345": "012345", " 012-345.\n": "012345", "０１２　３４５": "012345", "٠١٢٣٤٥": "012345", "\u202a012\u00a0345\u202c": "012345", "𝟘𝟙𝟚𝟛𝟜𝟝": "012345",
-	"12345": "", "0123456": "", "O12345": "", "": "",
+	"012345":                   "012345",
+	"012 345":                  "012345",
+	" 012-345.\n":              "012345",
+	"０１２　３４５":                  "012345",
+	"٠١٢٣٤٥":                   "012345",
+	"\u202a012\u00a0345\u202c": "012345",
+	"𝟘𝟙𝟚𝟛𝟜𝟝":                   "012345",
+
+	"12345":   "",
+	"0123456": "",
+	"O12345":  "",
+	"":        "",
 }
 
 var links = map[string]string{
-	token: token, "<https://v.example/verify/" + token + ">.": token, strings.ToUpper(token) + "?utm=x": token, token + "%20": token,
+	token:                             token,
+	token + "%20":                     token,
+	strings.ToUpper(token) + "?utm=x": token,
+
+	"<https://v.example/verify/" + token + ">.":                             token,
 	"https://v.example/verify/" + token[:9] + "\r\n " + token[9:]:           token,
 	"https://safe.example/?url=https%3A%2F%2Fv.example%2Fverify%2F" + token: token,
-	token[1:]: "", token + "a": "", "": "",
+
+	token[1:]:   "",
+	token + "a": "",
+	"":          "",
 }
 
 func TestCodesAndLinksAreReadAsPeoplePasteThem(t *testing.T) {
 	for typed, want := range codes {
-		if got, ok := ParseCode(typed); ok != (want != "") || ok && got != want {
+		got, ok := ParseCode(typed)
+		wantOK := want != ""
+		if ok != wantOK || (ok && got != want) {
 			t.Errorf("ParseCode(%q) = %q, %t; want %q", typed, got, ok, want)
 		}
 	}
@@ -36,14 +56,23 @@ func TestCodesAndLinksAreReadAsPeoplePasteThem(t *testing.T) {
 }
 
 func TestCredentialNeedsItsKey(t *testing.T) {
-	one, two, id := NewServerKey(), NewServerKey(), uuid.New()
-	old, _ := ParseServerKeys(one)
-	both, _ := ParseServerKeys(two + ", " + one)
-	first, _ := old.Derive(old.CurrentID(), id)
-	again, _ := both.Derive(old.CurrentID(), id)
-	other, _ := both.Derive(both.CurrentID(), id)
-	if _, derivable := old.Derive(both.CurrentID(), id); derivable || first != again || first.Link == other.Link || len(first.Link) != 32 {
-		t.Errorf("derived %v, %v and %v; without the key: %t", first, again, other, derivable)
+	oldKey := NewServerKey()
+	before, _ := ParseServerKeys(oldKey)
+	rotated, _ := ParseServerKeys(NewServerKey() + ", " + oldKey)
+	tokenID := uuid.New()
+
+	first, _ := before.Derive(before.CurrentID(), tokenID)
+	if len(first.Link) != 32 {
+		t.Errorf("the link's secret is %q; want 32 characters", first.Link)
+	}
+	if again, _ := rotated.Derive(before.CurrentID(), tokenID); again != first {
+		t.Errorf("after a rotation the old server key gives %v; want %v", again, first)
+	}
+	if other, _ := rotated.Derive(rotated.CurrentID(), tokenID); other.Link == first.Link {
+		t.Error("two server keys give the same link")
+	}
+	if _, ok := before.Derive(rotated.CurrentID(), tokenID); ok {
+		t.Error("a credential was derived without its server key")
 	}
 }
 
@@ -57,7 +86,11 @@ func fuzzParser(f *testing.F, seeds map[string]string, parse func(string) (strin
 	clean := regexp.MustCompile(shape)
 	f.Fuzz(func(t *testing.T, typed string) {
 		got, ok := parse(typed)
-		if again, _ := parse(got); ok && (!clean.MatchString(got) || again != got) {
+		if !ok {
+			return
+		}
+		again, _ := parse(got)
+		if !clean.MatchString(got) || again != got {
 			t.Fatalf("%q gave %q, which reads as %q", typed, got, again)
 		}
 	})
