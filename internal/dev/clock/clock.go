@@ -1,11 +1,13 @@
 // Package clock moves the time that the ledger sees, for sample data and tests.
 //
-// It shadows statement_timestamp() for connections whose search path is SearchPath. The product's
-// own SQL has no such switch, and River, which asks now(), keeps real time.
+// The product's SQL reads the time from statement_timestamp(). This package adds a function of that
+// name in a schema of its own, which a connection finds first if its search path is SearchPath. So the
+// product needs no switch for tests. River calls now(), and keeps real time.
 package clock
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -21,17 +23,26 @@ func Install(ctx context.Context, pool *pgxpool.Pool) error {
 		CREATE TABLE clock.shift AS SELECT interval '0' AS by;
 		CREATE FUNCTION clock.statement_timestamp() RETURNS timestamptz STABLE LANGUAGE sql
 		AS 'SELECT pg_catalog.statement_timestamp() + by FROM clock.shift'`)
-	return err
+	if err != nil {
+		return fmt.Errorf("install the test clock: %w", err)
+	}
+	return nil
 }
 
 // Advance moves the clock, backwards if by is negative. It goes on ticking from there.
 func Advance(ctx context.Context, pool *pgxpool.Pool, by time.Duration) error {
 	_, err := pool.Exec(ctx, `UPDATE clock.shift SET by = by + $1`, by)
-	return err
+	if err != nil {
+		return fmt.Errorf("move the test clock: %w", err)
+	}
+	return nil
 }
 
 // Remove takes the clock out of a database.
 func Remove(ctx context.Context, pool *pgxpool.Pool) error {
 	_, err := pool.Exec(ctx, `DROP SCHEMA IF EXISTS clock CASCADE`)
-	return err
+	if err != nil {
+		return fmt.Errorf("remove the test clock: %w", err)
+	}
+	return nil
 }

@@ -1,5 +1,5 @@
-// Package inbox is the development inbox: an SMTP server that keeps mail in memory, and makes
-// trouble for a few addresses on purpose.
+// Package inbox is the development inbox: an SMTP server that keeps mail in memory, and simulates
+// delivery failures for a few addresses.
 package inbox
 
 import (
@@ -10,10 +10,10 @@ import (
 	"counterfoil/internal/address"
 )
 
-// maxMessages bounds memory. The oldest go first.
+// maxMessages limits memory. Beyond it, the oldest message is dropped.
 const maxMessages = 2000
 
-// Inbox holds the messages.
+// Inbox holds the messages. Each has a cursor: a number that is one more than the previous message's.
 type Inbox struct {
 	mu       sync.Mutex
 	messages []Message
@@ -21,24 +21,30 @@ type Inbox struct {
 	onCursor func(int)
 }
 
-// New returns an inbox whose cursors follow cursor. It reports each new one, so that a caller can
-// keep them rising across restarts.
-func New(cursor int, onCursor func(int)) *Inbox { return &Inbox{cursor: cursor, onCursor: onCursor} }
+// New returns an empty inbox, whose first message gets cursor+1. It calls onCursor with each new
+// cursor, so that the caller can save it and go on from there after a restart.
+func New(cursor int, onCursor func(int)) *Inbox {
+	return &Inbox{cursor: cursor, onCursor: onCursor}
+}
 
 func (in *Inbox) add(message Message) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.cursor++
 	message.Cursor = in.cursor
-	in.messages = append(in.messages[max(0, len(in.messages)+1-maxMessages):], message)
+	if len(in.messages) == maxMessages {
+		in.messages = in.messages[1:]
+	}
+	in.messages = append(in.messages, message)
 	in.onCursor(in.cursor)
 }
 
-// Messages returns those after a cursor, oldest first. An empty address matches all.
+// Messages returns an address's messages after a cursor, oldest first. An empty address matches all.
 func (in *Inbox) Messages(to string, after int) []Message {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	found, matches := []Message{}, addressedTo(to)
+	matches := addressedTo(to)
+	found := []Message{} // not nil, which would be null in JSON
 	for _, message := range in.messages {
 		if message.Cursor > after && matches(message) {
 			found = append(found, message)
@@ -47,18 +53,22 @@ func (in *Inbox) Messages(to string, after int) []Message {
 	return found
 }
 
-// Empty deletes an address's messages, or all.
+// Empty deletes an address's messages. An empty address matches all.
 func (in *Inbox) Empty(to string) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.messages = slices.DeleteFunc(in.messages, addressedTo(to))
 }
 
+// addressedTo returns a filter for the messages to an address.
 func addressedTo(typed string) func(Message) bool {
+	if typed == "" {
+		return func(Message) bool { return true }
+	}
 	wanted, err := address.Parse(typed)
 	if err != nil {
 		// A plus sign that wasn't escaped in a query arrives as a space.
 		wanted, _ = address.Parse(strings.ReplaceAll(typed, " ", "+"))
 	}
-	return func(m Message) bool { return typed == "" || address.Stored(m.To).Folded() == wanted.Folded() }
+	return func(m Message) bool { return address.Stored(m.To).Folded() == wanted.Folded() }
 }

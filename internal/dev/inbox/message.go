@@ -3,6 +3,7 @@ package inbox
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -25,7 +26,7 @@ type Message struct {
 	ReceivedAt time.Time `json:"received_at"`
 }
 
-// The link follows its label, and the code has a line to itself.
+// In the text part, the link is on the line after a colon, and the code has a line to itself.
 var (
 	linkLine = regexp.MustCompile(`:\n(https?://\S+)\n`)
 	codeLine = regexp.MustCompile(`[^\n]\n(\d{6})\n`)
@@ -35,7 +36,7 @@ var (
 func Parse(to string, raw []byte) (Message, error) {
 	reader, err := mail.CreateReader(bytes.NewReader(raw))
 	if err != nil {
-		return Message{}, err
+		return Message{}, fmt.Errorf("read the headers: %w", err)
 	}
 	message := Message{To: to, MessageID: reader.Header.Get("Message-ID"), ReceivedAt: time.Now()}
 	message.Subject, _ = reader.Header.Subject()
@@ -46,11 +47,11 @@ func Parse(to string, raw []byte) (Message, error) {
 			break
 		}
 		if err != nil {
-			return Message{}, err
+			return Message{}, fmt.Errorf("find the next part: %w", err)
 		}
 		body, err := io.ReadAll(part.Body)
 		if err != nil {
-			return Message{}, err
+			return Message{}, fmt.Errorf("read a part: %w", err)
 		}
 		if strings.HasPrefix(part.Header.Get("Content-Type"), "text/html") {
 			message.HTML = string(body)
