@@ -1,20 +1,45 @@
 // @ts-check
 // What script adds to the console: the reader's time zone and copy buttons.
 
-const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-const cookie = `counterfoil_zone=${zone}`;
-if (!document.cookie.split("; ").includes(cookie)) {
-  document.cookie = `${cookie}; path=/admin; max-age=31536000; samesite=lax`;
-  // Only a page that a GET made is marked, and only if the cookie took can a reload change it.
-  if (document.body.dataset.zone && document.body.dataset.zone !== zone && document.cookie.includes(cookie)) location.reload();
+const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
+
+/**
+ * Tells the server the reader's time zone in a cookie, and reloads a page that was rendered in another zone.
+ * @returns {void}
+ */
+function shareTimeZone() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const cookie = `counterfoil_zone=${zone}`;
+  if (document.cookie.split("; ").includes(cookie)) return;
+  document.cookie = `${cookie}; path=/admin; max-age=${YEAR_IN_SECONDS}; samesite=lax`;
+
+  // Only the answer to a GET names its zone, since reloading any other page would post its form again.
+  const renderedZone = document.body.dataset.zone;
+  if (!renderedZone || renderedZone === zone) return;
+
+  // If the browser didn't keep the cookie, the page would come back the same and reload for ever.
+  if (document.cookie.includes(cookie)) location.reload();
 }
 
-for (const button of document.querySelectorAll("button[data-copy]")) {
+/**
+ * Makes a button copy the text area whose id is in its data-copy attribute. The button stays hidden
+ * where there is no clipboard, as on plain http.
+ * @param {Element} button
+ * @returns {void}
+ */
+function enableCopyButton(button) {
+  if (!navigator.clipboard) return;
   const source = document.getElementById(button.getAttribute("data-copy") ?? "");
-  if (!(source instanceof HTMLTextAreaElement) || !navigator.clipboard) continue;
+  if (!(source instanceof HTMLTextAreaElement)) return;
+
   button.removeAttribute("hidden");
   button.addEventListener("click", async () => {
     await navigator.clipboard.writeText(source.value);
     button.textContent = "Copied";
   });
+}
+
+shareTimeZone();
+for (const button of document.querySelectorAll("button[data-copy]")) {
+  enableCopyButton(button);
 }
