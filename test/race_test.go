@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 	"time"
 
@@ -13,7 +14,7 @@ const crowd = 32
 // twoNodes also opens their connections, so that a crowd really meets in the database.
 func twoNodes(t *testing.T) (*Site, func(i int) *Node) {
 	t.Helper()
-	s := newSite(t)
+	s := newSite(t, "PGAPPNAME=node") // tells their connections from the test's own
 	nodes := []*Node{s.Node, s.Another()}
 	pick := func(i int) *Node { return nodes[i%2] }
 	AtOnce(crowd, func(i int) Response { return pick(i).Confirm("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa").Want(400) })
@@ -29,7 +30,7 @@ func TestParallelResendsSendOneMail(t *testing.T) {
 	Equal(t, "statuses", Tally(AtOnce(crowd, func(i int) Response { return node(i).Resend(receipt) })), "map[202:32]")
 	s.DB.Expect("sent 2, suppressed 31", decisions)
 	s.DB.Await("accepted -, accepted -", Outbox)
-	Equal(t, "mails", len(s.Relay.Mails("")), 2)
+	Equal(t, "mails", s.MailCount(), 2)
 }
 
 func TestParallelResendsWithOneKeyGetOneAnswer(t *testing.T) {
@@ -42,6 +43,7 @@ func TestParallelResendsWithOneKeyGetOneAnswer(t *testing.T) {
 	}
 	s.DB.Expect("sent 2", decisions)
 	s.DB.Expect("31", "SELECT count(*) FROM command_replays")
+	Equal(t, "mails", s.MailCount(), 2)
 }
 
 func TestParallelCreatesOfANewUserSendOneMail(t *testing.T) {
@@ -50,10 +52,11 @@ func TestParallelCreatesOfANewUserSendOneMail(t *testing.T) {
 	Equal(t, "one key", Tally(AtOnce(crowd, func(i int) Response {
 		return node(i).Post(createPath, "one", Fields{"user_id": "2", "email": "bo@example.com"})
 	})), "map[200:31 201:1]")
-	Equal(t, "32 users, one address", Tally(AtOnce(crowd, func(i int) Response { return node(i).Create(fmt.Sprint("u", i), "cy@example.com") })), "map[201:1 202:31]")
+	Equal(t, "32 users, one address", Tally(AtOnce(crowd, func(i int) Response {
+		return node(i).Create(fmt.Sprint("u", i), "cy@example.com")
+	})), "map[201:1 202:31]")
 	s.DB.Expect("sent 3, suppressed 62", decisions)
-	s.Settle()
-	Equal(t, "mails", len(s.Relay.Mails("")), 3)
+	Equal(t, "mails", s.MailCount(), 3)
 }
 
 func TestParallelConfirmationsHaveOneWinner(t *testing.T) {
@@ -94,7 +97,19 @@ func TestResendsRacingConfirmationsNeverDeadlock(t *testing.T) {
 			Equal(t, "if the resend came first", tokens, "1 f t, 2 f f")
 		}
 	}
-	s.DB.Expect("0", "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()")
+	Equal(t, "deadlocks", stopAndCountDeadlocks(s, node(0), node(1)), "0")
+}
+
+// stopAndCountDeadlocks also finds a deadlock that a node hid by trying again. A connection may keep its
+// statistics to itself for many seconds, but reports them as it closes. So the nodes must stop first.
+func stopAndCountDeadlocks(s *Site, nodes ...*Node) string {
+	const connected = `SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'node'`
+	s.DB.Expect("t", connected)
+	for _, node := range nodes {
+		node.Stop(syscall.SIGTERM)
+	}
+	s.DB.Await("f", connected)
+	return s.DB.Rows("SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()")
 }
 
 func TestThreeWorkersSendEachMailOnce(t *testing.T) {
@@ -109,9 +124,10 @@ func TestThreeWorkersSendEachMailOnce(t *testing.T) {
 		})
 	}
 	s.DB.Await("accepted 100", "SELECT state, count(*) FROM outbox_events GROUP BY 1")
+	Equal(t, "mails", s.MailCount(), 100)
 	recipients := map[string]bool{}
 	for _, mail := range s.Relay.Mails("") {
 		recipients[mail.To] = true
 	}
-	Equal(t, "mails and recipients", fmt.Sprint(len(s.Relay.Mails("")), len(recipients)), "100 100")
+	Equal(t, "recipients", len(recipients), 100)
 }

@@ -45,7 +45,7 @@ func TestReplayGetsTheFirstAnswerAndCausesNothing(t *testing.T) {
 	s.DB.Expect("sent - 1 issued", Receipts)
 	s.DB.Expect("accepted -", Outbox)
 	s.DB.Expect("1 open", Tokens)
-	Equal(t, "mails", len(s.Relay.Mails("")), 1)
+	Equal(t, "mails", s.MailCount(), 1)
 }
 
 func TestKeyWithAnotherRequestIsRefusedAndIsScopedToTheUser(t *testing.T) {
@@ -95,7 +95,7 @@ func TestEarlyPressGetsAReceiptAndThePageTellsTheTruth(t *testing.T) {
 	press := browser.Do("POST", resendPath, nil, "Accept", "application/json", "X-Request-Key", "press").Want(202, "reason=cooldown", "entry_point=page")
 	s.DB.Advance(time.Minute)
 	Equal(t, "the retry", browser.Do("POST", resendPath, nil, "Accept", "application/json", "X-Request-Key", "press").Want(202).Body, press.Body)
-	Equal(t, "mails", len(s.Relay.Mails("")), 1)
+	Equal(t, "mails", s.MailCount(), 1)
 }
 
 func TestEveryEntryPointSharesOneCooldown(t *testing.T) {
@@ -170,6 +170,6 @@ func TestRotationRevokesTheTokenAndCancelsItsQueuedMail(t *testing.T) {
 	worker := s.Another("--role=worker")
 	s.DB.Await("cancelled token_dead, accepted -", Outbox)
 	s.Confirm(s.Relay.Await(ana, 1).Token()).Want(200)
-	Equal(t, "mails", len(s.Relay.Mails("")), 1)
+	Equal(t, "mails", s.MailCount(), 1)
 	worker.Read("/signup").Want(http.StatusNotFound)
 }

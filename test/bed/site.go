@@ -154,6 +154,15 @@ func (s *Site) Begin(user, email string) (Response, Mail) {
 	return receipt, s.Relay.Await(email, before+1)
 }
 
+// MailCount returns how many mails the relay got, once no more can come. It needs a worker to be running.
+// It waits for the jobs too, since a job that wrongly sends a cancelled or accepted mail shows nowhere else.
+func (s *Site) MailCount() int {
+	s.t.Helper()
+	s.Settle()
+	s.DB.Await("0", "SELECT count(*) FROM river_job WHERE kind = 'send_mail' AND finalized_at IS NULL")
+	return len(s.Relay.Mails(""))
+}
+
 // Settle waits until no mail is queued.
 func (s *Site) Settle() {
 	s.t.Helper()
