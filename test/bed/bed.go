@@ -3,15 +3,11 @@
 package bed
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -51,25 +47,6 @@ func Folder(t testing.TB) string {
 	dir := Must(os.MkdirTemp(scratch, ""))(t) //nolint:usetesting // see above
 	Check(t, os.Chmod(dir, 0o755))
 	return dir
-}
-
-var builds sync.Map // of package to func() (string, error)
-
-// Build returns the path of a program, built with the race detector if the tests were.
-func Build(t testing.TB, pkg string) string {
-	t.Helper()
-	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
-		info, _ := debug.ReadBuildInfo()
-		race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-		path := filepath.Join(scratch, filepath.Base(pkg))
-		cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", path, pkg)
-		cmd.Dir = Root()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%w\n%s", err, output)
-		}
-		return path, nil
-	}))
-	return Must(build.(func() (string, error))())(t)
 }
 
 // FreeAddress returns a loopback address for a program to listen on. It lies below the ports that

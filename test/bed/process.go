@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // Process is a program that a test started. It is killed when the test ends.
@@ -23,14 +24,19 @@ type Process struct {
 func Spawn(t testing.TB, program string, variables []string, args ...string) *Process {
 	t.Helper()
 	dir := Folder(t)
-	p := &Process{t: t, cmd: exec.CommandContext(context.Background(), program, args...), log: filepath.Join(dir, "log"), exited: make(chan struct{})}
+	p := &Process{
+		t:      t,
+		cmd:    exec.CommandContext(context.Background(), program, args...),
+		log:    filepath.Join(dir, "log"),
+		exited: make(chan struct{}),
+	}
 	log := Must(os.Create(p.log))(t)
 	defer log.Close()
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, environment(variables), log, log
 	Check(t, p.cmd.Start())
 	go func() { _ = p.cmd.Wait(); close(p.exited) }()
 	t.Cleanup(func() {
-		p.Stop(syscall.SIGKILL)
+		p.end()
 		for _, sign := range []string{"DATA RACE", "panic:", `"msg":"request failed"`, "a message is missing"} {
 			if _, rest, found := strings.Cut(p.Output(), sign); found {
 				t.Errorf("%s logged %s%.3000s", filepath.Base(program), sign, rest)
@@ -40,8 +46,26 @@ func Spawn(t testing.TB, program string, variables []string, args ...string) *Pr
 	return p
 }
 
+// end kills the process. A program writes its coverage counters as it exits, so while coverage is
+// measured it first gets some time to stop by itself.
+func (p *Process) end() {
+	if coverageFolder() != "" {
+		p.Signal(syscall.SIGTERM)
+		select {
+		case <-p.exited:
+		case <-time.After(10 * time.Second):
+			p.t.Logf("%s did not stop in time, so its coverage is lost", filepath.Base(p.cmd.Path))
+		}
+	}
+	p.Stop(syscall.SIGKILL)
+}
+
 func environment(variables []string) []string {
-	return append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}, variables...)
+	usual := []string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	if folder := coverageFolder(); folder != "" {
+		usual = append(usual, "GOCOVERDIR="+folder)
+	}
+	return append(usual, variables...)
 }
 
 // PID is the process's id.
