@@ -14,18 +14,35 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Seeded, so that a failure is the same on every machine. -rapid.seed=0 plays new games.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
+	// Seeded, so that a failure is the same on every machine. "make model" plays new games.
+	// A seed is enough to repeat a failure, so rapid need not write a file for it.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
 	}
 	Main(m)
 }
 
-func newService(t *testing.T) (*verification.Service, *Database) {
+// fixture is a service, with the database and the keyring that it was made from.
+type fixture struct {
+	service *verification.Service
+	db      *Database
+	keys    *secret.Keyring
+}
+
+func newFixture(t *testing.T) fixture {
 	t.Helper()
 	db := NewDatabase(t)
 	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
-	return &verification.Service{DB: db.DB, Keys: keys, Settings: settings.NewStore(db.DB)}, db
+	service := &verification.Service{DB: db.DB, Keys: keys, Settings: settings.NewStore(db.DB)}
+	return fixture{service: service, db: db, keys: keys}
+}
+
+func newService(t *testing.T) (*verification.Service, *Database) {
+	t.Helper()
+	f := newFixture(t)
+	return f.service, f.db
 }
 
 func newCaller() verification.Caller {

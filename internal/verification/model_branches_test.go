@@ -1,0 +1,110 @@
+package verification_test
+
+import (
+	"testing"
+
+	"counterfoil/internal/ledger"
+)
+
+// A branch is a case of the rules. Games that never reach one prove nothing about it, so that fails the test.
+type branch string
+
+var requiredBranches []branch
+
+func required(name branch) branch {
+	requiredBranches = append(requiredBranches, name)
+	return name
+}
+
+// Sending.
+var (
+	tokenIssued                     = required("a first token is issued")
+	tokenReused                     = required("a token is reused")
+	tokenRotated                    = required("a token is rotated")
+	alreadyVerified                 = required("no mail: already verified")
+	blockedByBounce                 = required("no mail: blocked by a bounce")
+	blockedByComplaint              = required("no mail: blocked by a complaint")
+	inCooldown                      = required("no mail: cooldown")
+	mailboxHourSpent                = required("no mail: the mailbox's budget for an hour")
+	mailboxDaySpent                 = required("no mail: the mailbox's budget for a day")
+	clientHourSpent                 = required("no mail: the client's budget")
+	sentAfterABounceBlockEnded      = required("a mail leaves after a bounce's block has ended")
+	sentThoughTheOtherOriginIsSpent = required("a mail leaves though the other origin's budget is spent")
+	addressChanged                  = required("a create cancels another address")
+	signupContinued                 = required("a browser continues its signup")
+	signupOfAVerifiedAddress        = required("a verified address signs up again")
+	retried                         = required("a retry gets the first answer")
+)
+
+// Codes.
+var (
+	mailboxCodesLocked              = required("a mailbox's codes are locked, through the API")
+	mailboxCodesLockedOnPage        = required("a mailbox's codes are locked, on a signup's page")
+	otherBrowsersCodeTaken          = required("a page takes the other browser's code")
+	wrongCodeCountedForOtherBrowser = required("a wrong code counts against the other browser's token")
+	apiCodeRefusedOnPage            = required("a page refuses the code of an API user's mail")
+)
+
+// Endings.
+var (
+	cancelled               = required("the app cancels")
+	cancelRefused           = required("the app can't cancel what is verified")
+	resendAfterCancelling   = required("a resend after cancelling")
+	declined                = required("an API user's mail is declined")
+	declinedByAnOldLink     = required("an old link declines")
+	declinedForOtherBrowser = required("a decline cancels the other browser's signup")
+	declinedTooLate         = required("a decline leaves a verified address alone")
+	hostedUserErased        = required("a hosted user is erased")
+	resendAfterErasure      = required("a resend after an erasure")
+	retryAfterErasure       = required("a retry after an erasure")
+	linkAfterErasure        = required("a link after an erasure")
+)
+
+// The ways to confirm.
+const (
+	byLink = "by link"
+	byCode = "by code through the API"
+	onPage = "by code on a signup's page"
+)
+
+func outcomeBranch(way string, outcome ledger.Outcome) branch {
+	return branch(way + ": " + string(outcome))
+}
+
+// outcomeBranches has every outcome of every way to confirm.
+func outcomeBranches() []branch {
+	var branches []branch
+	for _, way := range []string{byLink, byCode, onPage} {
+		outcomes := []ledger.Outcome{
+			ledger.OutcomeConfirmed, ledger.OutcomeTokenUsed, ledger.OutcomeTokenRevoked, ledger.OutcomeTokenExpired,
+		}
+		if way != byLink {
+			outcomes = append(outcomes, ledger.OutcomeWrongCode, ledger.OutcomeCodeLocked)
+		}
+		for _, outcome := range outcomes {
+			branches = append(branches, outcomeBranch(way, outcome))
+		}
+	}
+	return branches
+}
+
+// branchCounts says how often all the games together reached each branch.
+type branchCounts map[branch]int
+
+func (m *model) reach(b branch) { m.reached[b]++ }
+
+func (m *model) reachIf(holds bool, b branch) {
+	if holds {
+		m.reach(b)
+	}
+}
+
+func (counts branchCounts) requireAll(t *testing.T) {
+	t.Helper()
+	for _, b := range append(outcomeBranches(), requiredBranches...) {
+		t.Logf("%6d  %s", counts[b], b)
+		if counts[b] == 0 {
+			t.Errorf("no game reached this branch: %s", b)
+		}
+	}
+}

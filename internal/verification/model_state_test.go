@@ -1,0 +1,172 @@
+package verification_test
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"pgregory.net/rapid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/secret"
+)
+
+// model is one game. Games share a database, so each has users, addresses and clients of its own.
+type model struct {
+	fixture
+	name        string
+	reuseTokens bool
+	reached     branchCounts
+	now         int
+
+	addresses []*modelAddress
+	apiUsers  []*modelUser
+	clients   []netip.Addr
+
+	// These are in the order that they were made. They keep what was erased, so that a move can still present it.
+	verifications []*modelVerification
+	tokens        []*modelToken
+	mails         []modelMail
+	requests      []*modelRequest
+}
+
+// modelMailbox is shared by addresses that differ only in their plus tag.
+type modelMailbox struct {
+	wrongCodes []int // when each was typed
+}
+
+type modelAddress struct {
+	email   string
+	mailbox *modelMailbox
+	// hostedUser is the one user of all this address's signups.
+	hostedUser *modelUser
+	// A complaint blocks the address for good, and a bounce until blockedUntil.
+	complained   bool
+	blockedUntil int
+}
+
+type modelUser struct {
+	origin ledger.Origin
+	// userID is empty for a hosted user, whose id the service makes up.
+	userID string
+	// proof is the verification that was confirmed last.
+	proof *modelVerification
+}
+
+type modelVerification struct {
+	id      uuid.UUID
+	user    *modelUser
+	address *modelAddress
+	// browser is the one that signed up. It is empty for the API.
+	browser  string
+	status   ledger.Status
+	erased   bool
+	receipts int
+	tokens   []*modelToken
+	// wrongOnPage counts the wrong codes that were typed on a signup's page since its newest token was made.
+	wrongOnPage int
+}
+
+type modelToken struct {
+	verification *modelVerification
+	credential   secret.Credential
+	issuedAt     int
+	linkEnds     int
+	codeEnds     int
+	wrongCodes   int
+	used         bool
+	revoked      bool
+}
+
+type modelMail struct {
+	token  *modelToken
+	client netip.Addr
+	at     int
+}
+
+func newModel(f fixture, game int, reuseTokens bool, reached branchCounts) *model {
+	m := &model{fixture: f, name: fmt.Sprintf("game%d-", game), reuseTokens: reuseTokens, reached: reached}
+	ana, bo := &modelMailbox{}, &modelMailbox{}
+	m.addAddress("ana", ana)
+	m.addAddress("ana+tag", ana)
+	m.addAddress("bo", bo)
+	m.apiUsers = []*modelUser{
+		{origin: ledger.OriginAPI, userID: m.name + "1"},
+		{origin: ledger.OriginAPI, userID: m.name + "2"},
+	}
+	m.clients = []netip.Addr{
+		{}, // unknown, as when an app gives no client_ip
+		netip.MustParseAddr(fmt.Sprintf("2001:db8:%x:1::1", game)),
+		netip.MustParseAddr(fmt.Sprintf("2001:db8:%x:2::1", game)),
+	}
+	return m
+}
+
+func (m *model) addAddress(localPart string, mailbox *modelMailbox) {
+	m.addresses = append(m.addresses, &modelAddress{
+		email:      m.name + localPart + "@example.com",
+		mailbox:    mailbox,
+		hostedUser: &modelUser{origin: ledger.OriginHosted},
+	})
+}
+
+// pendingOf returns a user's verifications that are neither verified, cancelled nor erased.
+func (m *model) pendingOf(user *modelUser) []*modelVerification {
+	return filter(m.verifications, func(v *modelVerification) bool {
+		return v.user == user && v.status == ledger.StatusPending && !v.erased
+	})
+}
+
+func (m *model) mailsOf(v *modelVerification) []modelMail {
+	return filter(m.mails, func(mail modelMail) bool { return mail.token.verification == v })
+}
+
+// newestToken is nil for a verification that has had no mail.
+func (v *modelVerification) newestToken() *modelToken {
+	if len(v.tokens) == 0 {
+		return nil
+	}
+	return v.tokens[len(v.tokens)-1]
+}
+
+func (v *modelVerification) revokeToken() {
+	if token := v.newestToken(); token != nil && !token.used {
+		token.revoked = true
+	}
+}
+
+const ledgerOfAGame = `
+	SELECT v.id, v.status,
+		'receipts=' || (SELECT count(*) FROM verification_resend_receipts r WHERE r.verification_id = v.id),
+		'mails=' || (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id),
+		'tokens=' || array_to_string(ARRAY(
+			SELECT format('(used=%s revoked=%s wrong=%s)',
+				(consumed_at IS NOT NULL)::text, (revoked_at IS NOT NULL)::text, wrong_guesses)
+			FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY version
+		), '')
+	FROM verifications v WHERE starts_with(v.address, $1) ORDER BY v.created_at`
+
+// compareWithLedger follows every move. It finds what a move changed without saying so in its answer.
+func (m *model) compareWithLedger(t *rapid.T) {
+	var rows []string
+	for _, v := range m.verifications {
+		if v.erased {
+			continue
+		}
+		row := fmt.Sprintf("%s %s receipts=%d mails=%d tokens=", v.id, v.status, v.receipts, len(m.mailsOf(v)))
+		for _, token := range v.tokens {
+			row += fmt.Sprintf("(used=%t revoked=%t wrong=%d)", token.used, token.revoked, token.wrongCodes)
+		}
+		rows = append(rows, row)
+	}
+	want := strings.Join(rows, ", ")
+	if got := m.db.Rows(ledgerOfAGame, m.name); got != want {
+		t.Fatalf("the ledger differs from the model:\n got: %s\nwant: %s", got, want)
+	}
+}
+
+func filter[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
+}
