@@ -3,6 +3,7 @@
 VERSION ?= 0.1.0
 SAMPLES ?= ../shared/samples
 AGAINST ?= 0.1.0
+PACKAGES ?= ./...
 # Tests mostly wait on a server, so more run at once than there are cores.
 TEST = go test -count=1 -parallel 4 -timeout 40m
 BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
@@ -10,7 +11,8 @@ SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
 TAGS = samples,bench,freeze,engines
 
-.PHONY: run build test test-samples test-engines soak walk bench bench-size lint generate check-generated dist freeze
+.PHONY: run build test test-fast coverage model test-samples test-engines soak walk
+.PHONY: bench bench-size lint generate check-generated dist freeze
 
 run: build
 	@tools/install postgres
@@ -22,6 +24,22 @@ build:
 test: tools/node_modules
 	@tools/install postgres compiler chromium pgbouncer curl
 	$(TEST) -race -p 2 ./...
+
+# The tests that live beside the code. They need PostgreSQL, but no built binary, browser or Node.
+test-fast:
+	@tools/install postgres
+	$(TEST) $$(go list ./... | grep -Ev '^counterfoil/test(/|$$)')
+
+# PACKAGES chooses the tests that run. The figures are always of the whole product.
+coverage: tools/node_modules
+	@tools/install postgres chromium pgbouncer curl
+	tools/coverage $(TEST) -p 2 $(PACKAGES) $(ARGS)
+
+# New games unless SEED is given. The command that make prints has the seed.
+model:
+	@tools/install postgres
+	$(TEST) -v ./internal/verification -run TestLedgerAgreesWithASmallModel \
+		-rapid.checks $(or $(GAMES),1000) -rapid.seed $(or $(SEED),$(shell date +%s))
 
 # SAMPLES is a folder with addresses.jsonl and bounces/. See docs/testing.md.
 test-samples:
