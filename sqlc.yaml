@@ -62,3 +62,12 @@ sql:
           - { db_type: scope, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Scope, pointer: true } }
           - { db_type: webhook_state, go_type: counterfoil/internal/ledger.WebhookState }
           - { db_type: webhook_state, nullable: true, go_type: { import: counterfoil/internal/ledger, type: WebhookState, pointer: true } }
+  # What the console and counterfoil audit read, on a pool of its own.
+  - engine: postgresql
+    schema: migrations
+    queries: queries/reports
+    gen:
+      go:
+        <<: *go
+        package: reports
+        out: queries/reports

@@ -11,8 +11,3 @@ UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid;
 
 -- name: AuditScrubSubject :exec
 UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid AND subject = @subject;
-
--- name: AuditPage :many
-SELECT * FROM audit_log
-WHERE created_at <= @before_time AND (created_at, id) < (@before_time, @before_id::uuid)
-ORDER BY created_at DESC, id DESC LIMIT @most::integer;

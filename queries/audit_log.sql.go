@@ -7,7 +7,6 @@ package queries
 
 import (
 	"context"
-	"time"
 
 	"github.com/google/uuid"
 )
@@ -58,47 +57,6 @@ func (q *Queries) AuditInsert(ctx context.Context, arg AuditInsertParams) error 
 		arg.RequestKey,
 	)
 	return err
-}
-
-const auditPage = `-- name: AuditPage :many
-SELECT id, actor, action, subject, reason, user_id, request_key, created_at FROM audit_log
-WHERE created_at <= $1 AND (created_at, id) < ($1, $2::uuid)
-ORDER BY created_at DESC, id DESC LIMIT $3::integer
-`
-
-type AuditPageParams struct {
-	BeforeTime time.Time
-	BeforeID   uuid.UUID
-	Most       int
-}
-
-func (q *Queries) AuditPage(ctx context.Context, arg AuditPageParams) ([]AuditLog, error) {
-	rows, err := q.db.Query(ctx, auditPage, arg.BeforeTime, arg.BeforeID, arg.Most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []AuditLog
-	for rows.Next() {
-		var i AuditLog
-		if err := rows.Scan(
-			&i.ID,
-			&i.Actor,
-			&i.Action,
-			&i.Subject,
-			&i.Reason,
-			&i.UserID,
-			&i.RequestKey,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const auditScrubSubject = `-- name: AuditScrubSubject :exec

@@ -13,10 +13,3 @@ DELETE FROM blocks WHERE address_hash = @address_hash;
 
 -- name: BlockGet :one
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
-
--- name: BlocksPage :many
-SELECT sqlc.embed(b), v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id
-WHERE (b.expires_at IS NULL OR b.expires_at > statement_timestamp())
-  AND (sqlc.narg(address_hash)::bytea IS NULL OR b.address_hash = sqlc.narg(address_hash))
-  AND b.created_at <= @before_time AND (b.created_at, b.address_hash) < (@before_time, @before_hash::bytea)
-ORDER BY b.created_at DESC, b.address_hash DESC LIMIT @most::integer;

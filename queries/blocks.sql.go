@@ -7,7 +7,6 @@ package queries
 
 import (
 	"context"
-	"time"
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
@@ -53,58 +52,4 @@ WHERE blocks.kind <> 'complaint'
 func (q *Queries) BlockUpsert(ctx context.Context, kind ledger.ReportKind, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, blockUpsert, kind, verificationID)
 	return err
-}
-
-const blocksPage = `-- name: BlocksPage :many
-SELECT b.address_hash, b.kind, b.verification_id, b.created_at, b.expires_at, v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id
-WHERE (b.expires_at IS NULL OR b.expires_at > statement_timestamp())
-  AND ($1::bytea IS NULL OR b.address_hash = $1)
-  AND b.created_at <= $2 AND (b.created_at, b.address_hash) < ($2, $3::bytea)
-ORDER BY b.created_at DESC, b.address_hash DESC LIMIT $4::integer
-`
-
-type BlocksPageParams struct {
-	AddressHash []byte
-	BeforeTime  time.Time
-	BeforeHash  []byte
-	Most        int
-}
-
-type BlocksPageRow struct {
-	Block  Block
-	Email  *string
-	UserID *uuid.UUID
-}
-
-func (q *Queries) BlocksPage(ctx context.Context, arg BlocksPageParams) ([]BlocksPageRow, error) {
-	rows, err := q.db.Query(ctx, blocksPage,
-		arg.AddressHash,
-		arg.BeforeTime,
-		arg.BeforeHash,
-		arg.Most,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []BlocksPageRow
-	for rows.Next() {
-		var i BlocksPageRow
-		if err := rows.Scan(
-			&i.Block.AddressHash,
-			&i.Block.Kind,
-			&i.Block.VerificationID,
-			&i.Block.CreatedAt,
-			&i.Block.ExpiresAt,
-			&i.Email,
-			&i.UserID,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

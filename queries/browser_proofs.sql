@@ -3,7 +3,8 @@ INSERT INTO browser_proofs (secret_hash, proven_id, verification_id, token_versi
 VALUES (@secret_hash, @proven_id, @verification_id, @token_version, @expires_at);
 
 -- name: BrowserProofsInForce :many
--- A proof ends with its time, and once the app has asked for another address or had one proven.
+-- A browser's proof ends with its time, and once the app has asked for another address or had one proven.
+-- A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
 SELECT sqlc.embed(p), t.id AS token_id, (r.redeemed_at IS NOT NULL)::boolean AS redeemed
 FROM browser_proofs p
 JOIN email_verification_tokens t ON t.verification_id = p.verification_id AND t.version = p.token_version

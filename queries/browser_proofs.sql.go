@@ -68,7 +68,8 @@ type BrowserProofsInForceRow struct {
 	Redeemed     bool
 }
 
-// A proof ends with its time, and once the app has asked for another address or had one proven.
+// A browser's proof ends with its time, and once the app has asked for another address or had one proven.
+// A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
 func (q *Queries) BrowserProofsInForce(ctx context.Context, provenID uuid.UUID) ([]BrowserProofsInForceRow, error) {
 	rows, err := q.db.Query(ctx, browserProofsInForce, provenID)
 	if err != nil {

@@ -7,7 +7,9 @@ package queries
 
 import (
 	"context"
+	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -51,6 +53,38 @@ func (q *Queries) CommandGet(ctx context.Context, id uuid.UUID) (Command, error)
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const commandInsert = `-- name: CommandInsert :exec
+INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+`
+
+type CommandInsertParams struct {
+	ID             uuid.UUID
+	UserID         uuid.UUID
+	IdempotencyKey string
+	Fingerprint    []byte
+	Status         ledger.CommandStatus
+	Response       string
+	ResponseCode   int
+	CorrelationID  uuid.UUID
+	CreatedAt      time.Time
+}
+
+func (q *Queries) CommandInsert(ctx context.Context, arg CommandInsertParams) error {
+	_, err := q.db.Exec(ctx, commandInsert,
+		arg.ID,
+		arg.UserID,
+		arg.IdempotencyKey,
+		arg.Fingerprint,
+		arg.Status,
+		arg.Response,
+		arg.ResponseCode,
+		arg.CorrelationID,
+		arg.CreatedAt,
+	)
+	return err
 }
 
 const commandReplayInsert = `-- name: CommandReplayInsert :exec

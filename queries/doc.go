@@ -1,4 +1,4 @@
-// Package queries holds all of the SQL, one file per table or report, beside the Go that sqlc
+// Package queries holds the SQL of requests and workers, one file for each table, beside the Go that sqlc
 // generates from it.
 //
 // Statements tell the time with statement_timestamp(). now() is when the transaction began, which

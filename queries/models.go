@@ -50,38 +50,6 @@ type Command struct {
 	CreatedAt      time.Time
 }
 
-type CommandReplay struct {
-	CorrelationID uuid.UUID
-	CommandID     uuid.UUID
-	Conflict      bool
-	CreatedAt     time.Time
-}
-
-type DeliveryAttempt struct {
-	OutboxEventID uuid.UUID
-	CreatedAt     time.Time
-	Stage         string
-	FailureReason *ledger.FailureReason
-	Reply         string
-}
-
-type DeliveryReport struct {
-	OutboxEventID uuid.UUID
-	Kind          ledger.ReportKind
-	Source        string
-	Detail        string
-	CreatedAt     time.Time
-}
-
-type Operator struct {
-	ID           uuid.UUID
-	Email        string
-	Role         ledger.Role
-	PasswordHash string
-	SessionEpoch int
-	CreatedAt    time.Time
-}
-
 type OutboxEvent struct {
 	ID              uuid.UUID
 	CommandID       uuid.UUID
@@ -189,12 +157,6 @@ type Verification struct {
 	CancelledAt *time.Time
 	ContinueURL string
 	CorrectedTo *uuid.UUID
-}
-
-type WebhookAttempt struct {
-	MessageID uuid.UUID
-	CreatedAt time.Time
-	Answer    string
 }
 
 type WebhookEndpoint struct {

@@ -7,23 +7,31 @@ package queries
 
 import (
 	"context"
+	"time"
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
 const operatorByEmail = `-- name: OperatorByEmail :one
-SELECT id, email, role, password_hash, session_epoch, created_at FROM operators WHERE email = $1
+SELECT id, email, role, session_epoch, created_at FROM operators WHERE email = $1
 `
 
-func (q *Queries) OperatorByEmail(ctx context.Context, email string) (Operator, error) {
+type OperatorByEmailRow struct {
+	ID           uuid.UUID
+	Email        string
+	Role         ledger.Role
+	SessionEpoch int
+	CreatedAt    time.Time
+}
+
+func (q *Queries) OperatorByEmail(ctx context.Context, email string) (OperatorByEmailRow, error) {
 	row := q.db.QueryRow(ctx, operatorByEmail, email)
-	var i Operator
+	var i OperatorByEmailRow
 	err := row.Scan(
 		&i.ID,
 		&i.Email,
 		&i.Role,
-		&i.PasswordHash,
 		&i.SessionEpoch,
 		&i.CreatedAt,
 	)
@@ -42,17 +50,24 @@ func (q *Queries) OperatorDelete(ctx context.Context, email string) (ledger.Role
 }
 
 const operatorGet = `-- name: OperatorGet :one
-SELECT id, email, role, password_hash, session_epoch, created_at FROM operators WHERE id = $1
+SELECT id, email, role, session_epoch, created_at FROM operators WHERE id = $1
 `
 
-func (q *Queries) OperatorGet(ctx context.Context, id uuid.UUID) (Operator, error) {
+type OperatorGetRow struct {
+	ID           uuid.UUID
+	Email        string
+	Role         ledger.Role
+	SessionEpoch int
+	CreatedAt    time.Time
+}
+
+func (q *Queries) OperatorGet(ctx context.Context, id uuid.UUID) (OperatorGetRow, error) {
 	row := q.db.QueryRow(ctx, operatorGet, id)
-	var i Operator
+	var i OperatorGetRow
 	err := row.Scan(
 		&i.ID,
 		&i.Email,
 		&i.Role,
-		&i.PasswordHash,
 		&i.SessionEpoch,
 		&i.CreatedAt,
 	)
@@ -84,18 +99,54 @@ func (q *Queries) OperatorInsert(ctx context.Context, arg OperatorInsertParams) 
 	return id, err
 }
 
-const operatorSetPassword = `-- name: OperatorSetPassword :one
-UPDATE operators SET password_hash = $1, session_epoch = session_epoch + 1 WHERE email = $2 RETURNING id, email, role, password_hash, session_epoch, created_at
+const operatorPasswordHash = `-- name: OperatorPasswordHash :one
+SELECT id, email, role, session_epoch, created_at, password_hash FROM operators WHERE email = $1
 `
 
-func (q *Queries) OperatorSetPassword(ctx context.Context, passwordHash string, email string) (Operator, error) {
-	row := q.db.QueryRow(ctx, operatorSetPassword, passwordHash, email)
-	var i Operator
+type OperatorPasswordHashRow struct {
+	ID           uuid.UUID
+	Email        string
+	Role         ledger.Role
+	SessionEpoch int
+	CreatedAt    time.Time
+	PasswordHash string
+}
+
+// With the epoch of the same moment, so that a sign-in with an old password doesn't outlive its change.
+func (q *Queries) OperatorPasswordHash(ctx context.Context, email string) (OperatorPasswordHashRow, error) {
+	row := q.db.QueryRow(ctx, operatorPasswordHash, email)
+	var i OperatorPasswordHashRow
 	err := row.Scan(
 		&i.ID,
 		&i.Email,
 		&i.Role,
+		&i.SessionEpoch,
+		&i.CreatedAt,
 		&i.PasswordHash,
+	)
+	return i, err
+}
+
+const operatorSetPassword = `-- name: OperatorSetPassword :one
+UPDATE operators SET password_hash = $1, session_epoch = session_epoch + 1 WHERE email = $2
+RETURNING id, email, role, session_epoch, created_at
+`
+
+type OperatorSetPasswordRow struct {
+	ID           uuid.UUID
+	Email        string
+	Role         ledger.Role
+	SessionEpoch int
+	CreatedAt    time.Time
+}
+
+func (q *Queries) OperatorSetPassword(ctx context.Context, passwordHash string, email string) (OperatorSetPasswordRow, error) {
+	row := q.db.QueryRow(ctx, operatorSetPassword, passwordHash, email)
+	var i OperatorSetPasswordRow
+	err := row.Scan(
+		&i.ID,
+		&i.Email,
+		&i.Role,
 		&i.SessionEpoch,
 		&i.CreatedAt,
 	)
@@ -114,23 +165,30 @@ func (q *Queries) OperatorsCountOwners(ctx context.Context) (int, error) {
 }
 
 const operatorsList = `-- name: OperatorsList :many
-SELECT id, email, role, password_hash, session_epoch, created_at FROM operators ORDER BY email
+SELECT id, email, role, session_epoch, created_at FROM operators ORDER BY email
 `
 
-func (q *Queries) OperatorsList(ctx context.Context) ([]Operator, error) {
+type OperatorsListRow struct {
+	ID           uuid.UUID
+	Email        string
+	Role         ledger.Role
+	SessionEpoch int
+	CreatedAt    time.Time
+}
+
+func (q *Queries) OperatorsList(ctx context.Context) ([]OperatorsListRow, error) {
 	rows, err := q.db.Query(ctx, operatorsList)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Operator
+	var items []OperatorsListRow
 	for rows.Next() {
-		var i Operator
+		var i OperatorsListRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.Email,
 			&i.Role,
-			&i.PasswordHash,
 			&i.SessionEpoch,
 			&i.CreatedAt,
 		); err != nil {

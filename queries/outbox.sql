@@ -1,19 +1,9 @@
 -- name: OutboxInsert :exec
--- Each mail also counts against the cooldown and the budgets. It has no code while its mailbox's codes are locked.
-WITH counted AS (
-    INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
-    VALUES (@mailbox_hash, @address_hash, @client_hash, @origin, @ordinal, @created_at)
-)
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at, without_code)
-VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @created_at, (
-    SELECT count(*) >= @mailbox_guesses::integer FROM strikes s
-    WHERE s.subject_hash = @mailbox_hash AND s.created_at > statement_timestamp() - @guess_period::interval
-));
+INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, created_at)
+VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @without_code, @created_at);
 
 -- name: OutboxRead :many
-SELECT sqlc.embed(e), v.email, v.user_id, u.origin, u.external_id, t.id AS token_id, t.key_id, t.expires_at,
-    (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL)::boolean AS token_spent,
-    statement_timestamp()::timestamptz AS now
+SELECT sqlc.embed(e), sqlc.embed(t), v.email, u.origin, u.external_id, statement_timestamp()::timestamptz AS now
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
 JOIN users u ON u.id = v.user_id
@@ -24,25 +14,22 @@ WHERE e.id = ANY (@ids::uuid[]);
 SELECT * FROM outbox_events WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at DESC LIMIT 1;
 
 -- name: OutboxNewest :one
-SELECT sqlc.embed(e), (t.revoked_at IS NOT NULL)::boolean AS link_revoked
+SELECT sqlc.embed(e), sqlc.embed(t)
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = @verification_id ORDER BY e.created_at DESC LIMIT 1;
 
 -- name: OutboxMove :exec
 -- Moves events on from one of the expected states, and their commands with them.
 WITH moved AS (
-    UPDATE outbox_events e SET state = @state, trouble = @trouble, settled_at = coalesce(settled_at, statement_timestamp())
+    UPDATE outbox_events e SET state = @state, trouble = @trouble,
+        settled_at = CASE WHEN @state::delivery <> 'queued' THEN coalesce(e.settled_at, statement_timestamp()) END
     WHERE e.id = ANY (@ids::uuid[]) AND e.state::text = ANY (@expected::text[])
-    RETURNING e.command_id, e.state
+    RETURNING e.command_id
 )
-UPDATE verification_commands c
-SET status = CASE WHEN moved.state IN ('failed', 'cancelled') THEN 'failed' ELSE 'sent' END::command_status
-FROM moved WHERE c.id = moved.command_id;
-
--- name: OutboxNoteTrouble :exec
-UPDATE outbox_events SET trouble = @trouble WHERE id = @id AND state = 'queued';
+UPDATE verification_commands c SET status = @command_status FROM moved WHERE c.id = moved.command_id;
 
 -- name: OutboxCancelQueued :exec
+-- For a token that is being revoked. It is the row for tokenDied in internal/delivery/transitions.go.
 WITH cancelled AS (
     UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
     WHERE e.verification_id = @verification_id AND e.state = 'queued'

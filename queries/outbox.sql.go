@@ -87,21 +87,15 @@ WITH cancelled AS (
 UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started'
 `
 
+// For a token that is being revoked. It is the row for tokenDied in internal/delivery/transitions.go.
 func (q *Queries) OutboxCancelQueued(ctx context.Context, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, outboxCancelQueued, verificationID)
 	return err
 }
 
 const outboxInsert = `-- name: OutboxInsert :exec
-WITH counted AS (
-    INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
-    VALUES ($10, $12, $13, $14, $15, $8)
-)
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, created_at, without_code)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, (
-    SELECT count(*) >= $9::integer FROM strikes s
-    WHERE s.subject_hash = $10 AND s.created_at > statement_timestamp() - $11::interval
-))
+INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 `
 
 type OutboxInsertParams struct {
@@ -112,17 +106,10 @@ type OutboxInsertParams struct {
 	MessageID       uuid.UUID
 	Locale          string
 	SettingsVersion int
+	WithoutCode     bool
 	CreatedAt       time.Time
-	MailboxGuesses  int
-	MailboxHash     []byte
-	GuessPeriod     time.Duration
-	AddressHash     []byte
-	ClientHash      []byte
-	Origin          ledger.Origin
-	Ordinal         int
 }
 
-// Each mail also counts against the cooldown and the budgets. It has no code while its mailbox's codes are locked.
 func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) error {
 	_, err := q.db.Exec(ctx, outboxInsert,
 		arg.ID,
@@ -132,30 +119,24 @@ func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) erro
 		arg.MessageID,
 		arg.Locale,
 		arg.SettingsVersion,
+		arg.WithoutCode,
 		arg.CreatedAt,
-		arg.MailboxGuesses,
-		arg.MailboxHash,
-		arg.GuessPeriod,
-		arg.AddressHash,
-		arg.ClientHash,
-		arg.Origin,
-		arg.Ordinal,
 	)
 	return err
 }
 
 const outboxMove = `-- name: OutboxMove :exec
 WITH moved AS (
-    UPDATE outbox_events e SET state = $1, trouble = $2, settled_at = coalesce(settled_at, statement_timestamp())
-    WHERE e.id = ANY ($3::uuid[]) AND e.state::text = ANY ($4::text[])
-    RETURNING e.command_id, e.state
+    UPDATE outbox_events e SET state = $2, trouble = $3,
+        settled_at = CASE WHEN $2::delivery <> 'queued' THEN coalesce(e.settled_at, statement_timestamp()) END
+    WHERE e.id = ANY ($4::uuid[]) AND e.state::text = ANY ($5::text[])
+    RETURNING e.command_id
 )
-UPDATE verification_commands c
-SET status = CASE WHEN moved.state IN ('failed', 'cancelled') THEN 'failed' ELSE 'sent' END::command_status
-FROM moved WHERE c.id = moved.command_id
+UPDATE verification_commands c SET status = $1 FROM moved WHERE c.id = moved.command_id
 `
 
 type OutboxMoveParams struct {
+	CommandStatus ledger.CommandStatus
 	State         ledger.MailState
 	FailureReason *ledger.FailureReason
 	Ids           []uuid.UUID
@@ -165,6 +146,7 @@ type OutboxMoveParams struct {
 // Moves events on from one of the expected states, and their commands with them.
 func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 	_, err := q.db.Exec(ctx, outboxMove,
+		arg.CommandStatus,
 		arg.State,
 		arg.FailureReason,
 		arg.Ids,
@@ -174,14 +156,14 @@ func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 }
 
 const outboxNewest = `-- name: OutboxNewest :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, (t.revoked_at IS NOT NULL)::boolean AS link_revoked
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = $1 ORDER BY e.created_at DESC LIMIT 1
 `
 
 type OutboxNewestRow struct {
 	OutboxEvent OutboxEvent
-	LinkRevoked bool
+	Token       Token
 }
 
 func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (OutboxNewestRow, error) {
@@ -200,24 +182,24 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.OutboxEvent.CreatedAt,
 		&i.OutboxEvent.SettledAt,
 		&i.OutboxEvent.WithoutCode,
-		&i.LinkRevoked,
+		&i.Token.VerificationID,
+		&i.Token.Version,
+		&i.Token.UserID,
+		&i.Token.ID,
+		&i.Token.KeyID,
+		&i.Token.TokenHash,
+		&i.Token.WrongGuesses,
+		&i.Token.IssuedAt,
+		&i.Token.ExpiresAt,
+		&i.Token.CodeExpiresAt,
+		&i.Token.ConsumedAt,
+		&i.Token.RevokedAt,
 	)
 	return i, err
 }
 
-const outboxNoteTrouble = `-- name: OutboxNoteTrouble :exec
-UPDATE outbox_events SET trouble = $1 WHERE id = $2 AND state = 'queued'
-`
-
-func (q *Queries) OutboxNoteTrouble(ctx context.Context, failureReason *ledger.FailureReason, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, outboxNoteTrouble, failureReason, iD)
-	return err
-}
-
 const outboxRead = `-- name: OutboxRead :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, v.email, v.user_id, u.origin, u.external_id, t.id AS token_id, t.key_id, t.expires_at,
-    (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL)::boolean AS token_spent,
-    statement_timestamp()::timestamptz AS now
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.email, u.origin, u.external_id, statement_timestamp()::timestamptz AS now
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
 JOIN users u ON u.id = v.user_id
@@ -227,14 +209,10 @@ WHERE e.id = ANY ($1::uuid[])
 
 type OutboxReadRow struct {
 	OutboxEvent OutboxEvent
+	Token       Token
 	Email       string
-	UserID      uuid.UUID
 	Origin      ledger.Origin
 	ExternalID  string
-	TokenID     uuid.UUID
-	KeyID       string
-	ExpiresAt   time.Time
-	TokenSpent  bool
 	Now         time.Time
 }
 
@@ -260,14 +238,21 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.OutboxEvent.CreatedAt,
 			&i.OutboxEvent.SettledAt,
 			&i.OutboxEvent.WithoutCode,
+			&i.Token.VerificationID,
+			&i.Token.Version,
+			&i.Token.UserID,
+			&i.Token.ID,
+			&i.Token.KeyID,
+			&i.Token.TokenHash,
+			&i.Token.WrongGuesses,
+			&i.Token.IssuedAt,
+			&i.Token.ExpiresAt,
+			&i.Token.CodeExpiresAt,
+			&i.Token.ConsumedAt,
+			&i.Token.RevokedAt,
 			&i.Email,
-			&i.UserID,
 			&i.Origin,
 			&i.ExternalID,
-			&i.TokenID,
-			&i.KeyID,
-			&i.ExpiresAt,
-			&i.TokenSpent,
 			&i.Now,
 		); err != nil {
 			return nil, err

@@ -13,76 +13,7 @@ import (
 	"github.com/google/uuid"
 )
 
-const pressesAfter = `-- name: PressesAfter :many
-SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.address_hash, v.mailbox_hash, u.origin,
-    (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before
-FROM verification_resend_receipts r
-JOIN verifications v ON v.id = r.verification_id
-JOIN users u ON u.id = r.user_id
-WHERE r.created_at >= $1 AND (r.created_at, r.command_id) > ($1, $2::uuid)
-ORDER BY r.created_at, r.command_id LIMIT $3::integer
-`
-
-type PressesAfterParams struct {
-	AfterTime time.Time
-	AfterID   uuid.UUID
-	Most      int
-}
-
-type PressesAfterRow struct {
-	Receipt     Receipt
-	AddressHash []byte
-	MailboxHash []byte
-	Origin      ledger.Origin
-	MailsBefore int
-}
-
-// History for the cooldown preview, oldest first.
-func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]PressesAfterRow, error) {
-	rows, err := q.db.Query(ctx, pressesAfter, arg.AfterTime, arg.AfterID, arg.Most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []PressesAfterRow
-	for rows.Next() {
-		var i PressesAfterRow
-		if err := rows.Scan(
-			&i.Receipt.CommandID,
-			&i.Receipt.UserID,
-			&i.Receipt.RequestKey,
-			&i.Receipt.VerificationID,
-			&i.Receipt.EntryPoint,
-			&i.Receipt.Decision,
-			&i.Receipt.Reason,
-			&i.Receipt.CooldownOverridden,
-			&i.Receipt.CooldownBucket,
-			&i.Receipt.RetryAt,
-			&i.Receipt.TokenVersion,
-			&i.Receipt.TokenAction,
-			&i.Receipt.OutboxEventID,
-			&i.Receipt.SettingsVersion,
-			&i.Receipt.CreatedAt,
-			&i.AddressHash,
-			&i.MailboxHash,
-			&i.Origin,
-			&i.MailsBefore,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const receiptInsert = `-- name: ReceiptInsert :exec
-WITH command AS (
-    INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
-    VALUES ($1, $2, $3, $16, $17, $18, $19, $20, $15)
-)
 INSERT INTO verification_resend_receipts (
     command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden,
     cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at
@@ -108,14 +39,8 @@ type ReceiptInsertParams struct {
 	OutboxEventID      *uuid.UUID
 	SettingsVersion    int
 	CreatedAt          time.Time
-	Fingerprint        []byte
-	Status             ledger.CommandStatus
-	Response           string
-	ResponseCode       int
-	CorrelationID      uuid.UUID
 }
 
-// With its command, as neither exists without the other.
 func (q *Queries) ReceiptInsert(ctx context.Context, arg ReceiptInsertParams) error {
 	_, err := q.db.Exec(ctx, receiptInsert,
 		arg.CommandID,
@@ -133,13 +58,19 @@ func (q *Queries) ReceiptInsert(ctx context.Context, arg ReceiptInsertParams) er
 		arg.OutboxEventID,
 		arg.SettingsVersion,
 		arg.CreatedAt,
-		arg.Fingerprint,
-		arg.Status,
-		arg.Response,
-		arg.ResponseCode,
-		arg.CorrelationID,
 	)
 	return err
+}
+
+const receiptsExist = `-- name: ReceiptsExist :one
+SELECT EXISTS (SELECT FROM verification_resend_receipts)
+`
+
+func (q *Queries) ReceiptsExist(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, receiptsExist)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const receiptsOfVerification = `-- name: ReceiptsOfVerification :many

@@ -13,9 +13,14 @@ SELECT statement_timestamp()::timestamptz AS now,
     EXISTS (SELECT FROM users h WHERE h.external_id = sqlc.narg(api_user_id) AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
-    -- As a join, the planner may look up the key alone, which thousands of users can share.
+    -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = @request_key AND c.user_id = u.id OFFSET 0) AS key_used,
+    -- Whether it has a second receipt.
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent,
+    (
+        SELECT count(*) FROM strikes k
+        WHERE k.subject_hash = coalesce(v.mailbox_hash, @mailbox_hash::bytea) AND k.created_at > statement_timestamp() - @guess_period::interval
+    )::integer AS mailbox_wrong_codes,
     -- The mailbox's recent mails, as four arrays of one length.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,

@@ -24,23 +24,28 @@ SELECT statement_timestamp()::timestamptz AS now,
     EXISTS (SELECT FROM users h WHERE h.external_id = $5 AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
-    -- As a join, the planner may look up the key alone, which thousands of users can share.
+    -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $6 AND c.user_id = u.id OFFSET 0) AS key_used,
+    -- Whether it has a second receipt.
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent,
+    (
+        SELECT count(*) FROM strikes k
+        WHERE k.subject_hash = coalesce(v.mailbox_hash, $4::bytea) AND k.created_at > statement_timestamp() - $7::interval
+    )::integer AS mailbox_wrong_codes,
     -- The mailbox's recent mails, as four arrays of one length.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
         SELECT s.created_at FROM sends s
-        WHERE s.client_hash = $7 AND s.created_at > statement_timestamp() - interval '1 hour'
+        WHERE s.client_hash = $8 AND s.created_at > statement_timestamp() - interval '1 hour'
     )::timestamptz[] AS client_mails
 FROM (SELECT) request
-LEFT JOIN verifications v ON v.id = coalesce($8::uuid, (
+LEFT JOIN verifications v ON v.id = coalesce($9::uuid, (
     SELECT o.id FROM verifications o
     WHERE o.user_id = $1::uuid AND o.address_hash = $3::bytea AND CASE $2::origin
         WHEN 'api' THEN o.status = 'pending'
-            OR NOT $9::boolean AND o.verified_at = (SELECT p.verified_at FROM users p WHERE p.id = $1::uuid)
-        ELSE o.status = 'pending' AND o.id = ANY ($10::uuid[])
+            OR NOT $10::boolean AND o.verified_at = (SELECT p.verified_at FROM users p WHERE p.id = $1::uuid)
+        ELSE o.status = 'pending' AND o.id = ANY ($11::uuid[])
     END
     ORDER BY o.status = 'verified' DESC, o.created_at DESC LIMIT 1
 ))
@@ -61,6 +66,7 @@ type SendStateReadParams struct {
 	MailboxHash    []byte
 	APIUserID      *string
 	RequestKey     string
+	GuessPeriod    time.Duration
 	ClientHash     []byte
 	VerificationID *uuid.UUID
 	Reverify       bool
@@ -68,28 +74,29 @@ type SendStateReadParams struct {
 }
 
 type SendStateReadRow struct {
-	Now             time.Time
-	SettingsVersion int
-	UserID          uuid.UUID
-	Origin          ledger.Origin
-	AddressHash     []byte
-	MailboxHash     []byte
-	UserExists      bool
-	BeganAsSignup   bool
-	VerificationID  *uuid.UUID
-	Status          *ledger.Status
-	Locale          *string
-	StartedAt       *time.Time
-	VerifiedAt      *time.Time
-	BlockedAt       *time.Time
-	BlockedUntil    *time.Time
-	KeyUsed         bool
-	Resent          bool
-	SendTimes       []time.Time
-	SendOrdinals    []int
-	SendSameAddress []bool
-	SendSameOrigin  []bool
-	ClientMails     []time.Time
+	Now               time.Time
+	SettingsVersion   int
+	UserID            uuid.UUID
+	Origin            ledger.Origin
+	AddressHash       []byte
+	MailboxHash       []byte
+	UserExists        bool
+	BeganAsSignup     bool
+	VerificationID    *uuid.UUID
+	Status            *ledger.Status
+	Locale            *string
+	StartedAt         *time.Time
+	VerifiedAt        *time.Time
+	BlockedAt         *time.Time
+	BlockedUntil      *time.Time
+	KeyUsed           bool
+	Resent            bool
+	MailboxWrongCodes int
+	SendTimes         []time.Time
+	SendOrdinals      []int
+	SendSameAddress   []bool
+	SendSameOrigin    []bool
+	ClientMails       []time.Time
 }
 
 // All that the send rule needs, in one snapshot. A resend names its verification. A start names a
@@ -104,6 +111,7 @@ func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (S
 		arg.MailboxHash,
 		arg.APIUserID,
 		arg.RequestKey,
+		arg.GuessPeriod,
 		arg.ClientHash,
 		arg.VerificationID,
 		arg.Reverify,
@@ -128,6 +136,7 @@ func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (S
 		&i.BlockedUntil,
 		&i.KeyUsed,
 		&i.Resent,
+		&i.MailboxWrongCodes,
 		&i.SendTimes,
 		&i.SendOrdinals,
 		&i.SendSameAddress,

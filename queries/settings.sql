@@ -4,8 +4,8 @@ SELECT max(version)::integer FROM settings_versions;
 -- name: SettingsGet :one
 SELECT * FROM settings_versions WHERE version = @version;
 
--- name: SettingsHistory :many
-SELECT * FROM settings_versions WHERE version <= @newest ORDER BY version DESC LIMIT @most::integer;
+-- name: SettingsFillFirst :exec
+UPDATE settings_versions SET content = @content WHERE version = 1 AND content = '{}';
 
 -- name: SettingsInsert :exec
 INSERT INTO settings_versions (version, content, author, note, created_at)

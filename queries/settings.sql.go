@@ -9,6 +9,15 @@ import (
 	"context"
 )
 
+const settingsFillFirst = `-- name: SettingsFillFirst :exec
+UPDATE settings_versions SET content = $1 WHERE version = 1 AND content = '{}'
+`
+
+func (q *Queries) SettingsFillFirst(ctx context.Context, content []byte) error {
+	_, err := q.db.Exec(ctx, settingsFillFirst, content)
+	return err
+}
+
 const settingsGet = `-- name: SettingsGet :one
 SELECT version, content, author, note, created_at FROM settings_versions WHERE version = $1
 `
@@ -24,36 +33,6 @@ func (q *Queries) SettingsGet(ctx context.Context, version int) (SettingsVersion
 		&i.CreatedAt,
 	)
 	return i, err
-}
-
-const settingsHistory = `-- name: SettingsHistory :many
-SELECT version, content, author, note, created_at FROM settings_versions WHERE version <= $1 ORDER BY version DESC LIMIT $2::integer
-`
-
-func (q *Queries) SettingsHistory(ctx context.Context, newest int, most int) ([]SettingsVersion, error) {
-	rows, err := q.db.Query(ctx, settingsHistory, newest, most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SettingsVersion
-	for rows.Next() {
-		var i SettingsVersion
-		if err := rows.Scan(
-			&i.Version,
-			&i.Content,
-			&i.Author,
-			&i.Note,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const settingsInsert = `-- name: SettingsInsert :exec

@@ -6,11 +6,3 @@ WITH taken AS (DELETE FROM tallies RETURNING day, metric, label)
 INSERT INTO daily_counts (day, metric, label, total)
 SELECT day, metric, label, count(*) FROM taken GROUP BY day, metric, label ORDER BY day, metric, label
 ON CONFLICT (day, metric, label) DO UPDATE SET total = daily_counts.total + excluded.total;
-
--- name: CountsSince :many
--- Folded or not, each tally is counted once.
-SELECT day, metric, label, sum(total)::integer AS total FROM (
-    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.day >= @since::date
-    UNION ALL
-    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.day >= @since::date
-) counts GROUP BY day, metric, label;

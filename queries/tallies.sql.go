@@ -10,47 +10,6 @@ import (
 	"time"
 )
 
-const countsSince = `-- name: CountsSince :many
-SELECT day, metric, label, sum(total)::integer AS total FROM (
-    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.day >= $1::date
-    UNION ALL
-    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.day >= $1::date
-) counts GROUP BY day, metric, label
-`
-
-type CountsSinceRow struct {
-	Day    time.Time
-	Metric string
-	Label  string
-	Total  int
-}
-
-// Folded or not, each tally is counted once.
-func (q *Queries) CountsSince(ctx context.Context, since time.Time) ([]CountsSinceRow, error) {
-	rows, err := q.db.Query(ctx, countsSince, since)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []CountsSinceRow
-	for rows.Next() {
-		var i CountsSinceRow
-		if err := rows.Scan(
-			&i.Day,
-			&i.Metric,
-			&i.Label,
-			&i.Total,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const talliesFold = `-- name: TalliesFold :exec
 WITH taken AS (DELETE FROM tallies RETURNING day, metric, label)
 INSERT INTO daily_counts (day, metric, label, total)

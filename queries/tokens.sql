@@ -16,7 +16,8 @@ WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) I
 
 -- name: TokenConsume :one
 -- No row means that the caller lost: the token is unknown, used, revoked or expired. The winner's use,
--- verification and user are marked in the same statement. Two steps bear their tables' names for sqlc's sake.
+-- verification and user are marked in the same statement. Two steps bear their tables' names, as sqlc.embed needs.
+-- The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
     WHERE t.token_hash = @token_hash AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
@@ -38,7 +39,8 @@ WITH token AS (
 )
 SELECT token.id AS token_id, token.version AS token_version, sqlc.embed(verifications), sqlc.embed(users),
     EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
-    EXISTS (SELECT FROM linked) AS has_linked_user
+    EXISTS (SELECT FROM linked) AS has_linked_user,
+    (SELECT max(version) FROM settings_versions)::integer AS settings_version
 FROM token, verifications, users;
 
 -- name: TokenCountWrongGuess :exec

@@ -59,7 +59,8 @@ WITH token AS (
 )
 SELECT token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for,
     EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
-    EXISTS (SELECT FROM linked) AS has_linked_user
+    EXISTS (SELECT FROM linked) AS has_linked_user,
+    (SELECT max(version) FROM settings_versions)::integer AS settings_version
 FROM token, verifications, users
 `
 
@@ -72,16 +73,18 @@ type TokenConsumeParams struct {
 }
 
 type TokenConsumeRow struct {
-	TokenID       uuid.UUID
-	TokenVersion  int
-	Verification  Verification
-	User          User
-	HasEndpoints  bool
-	HasLinkedUser bool
+	TokenID         uuid.UUID
+	TokenVersion    int
+	Verification    Verification
+	User            User
+	HasEndpoints    bool
+	HasLinkedUser   bool
+	SettingsVersion int
 }
 
 // No row means that the caller lost: the token is unknown, used, revoked or expired. The winner's use,
-// verification and user are marked in the same statement. Two steps bear their tables' names for sqlc's sake.
+// verification and user are marked in the same statement. Two steps bear their tables' names, as sqlc.embed needs.
+// The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
 func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (TokenConsumeRow, error) {
 	row := q.db.QueryRow(ctx, tokenConsume,
 		arg.TokenHash,
@@ -124,6 +127,7 @@ func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (Tok
 		&i.User.SuccessorFor,
 		&i.HasEndpoints,
 		&i.HasLinkedUser,
+		&i.SettingsVersion,
 	)
 	return i, err
 }

@@ -1,12 +1,6 @@
 -- name: UserInsert :exec
-INSERT INTO users (id, origin, external_id, settings_version, provider, successor_for, created_at)
-VALUES (@id, @origin, @external_id, @settings_version, @provider, @successor_for, @created_at);
-
--- name: UserInsertLinked :exec
--- The API's row for a person who began with a hosted signup. It takes over what the funnel has counted.
-INSERT INTO users (id, origin, external_id, settings_version, provider, mailed, proofs, created_at)
-SELECT @id, 'api', h.external_id, h.settings_version, h.provider, h.mailed, h.proofs, h.created_at
-FROM users h WHERE h.id = @hosted_id;
+INSERT INTO users (id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at)
+VALUES (@id, @origin, @external_id, @settings_version, @provider, @mailed, @proofs, @successor_for, @created_at);
 
 -- name: UserGet :one
 SELECT * FROM users WHERE id = @id;

@@ -67,8 +67,8 @@ func (q *Queries) UserHostedNewest(ctx context.Context, firstID uuid.UUID, addre
 }
 
 const userInsert = `-- name: UserInsert :exec
-INSERT INTO users (id, origin, external_id, settings_version, provider, successor_for, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO users (id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 `
 
 type UserInsertParams struct {
@@ -77,6 +77,8 @@ type UserInsertParams struct {
 	ExternalID      string
 	SettingsVersion int
 	Provider        string
+	Mailed          bool
+	Proofs          int
 	SuccessorFor    []byte
 	CreatedAt       time.Time
 }
@@ -88,21 +90,11 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 		arg.ExternalID,
 		arg.SettingsVersion,
 		arg.Provider,
+		arg.Mailed,
+		arg.Proofs,
 		arg.SuccessorFor,
 		arg.CreatedAt,
 	)
-	return err
-}
-
-const userInsertLinked = `-- name: UserInsertLinked :exec
-INSERT INTO users (id, origin, external_id, settings_version, provider, mailed, proofs, created_at)
-SELECT $1, 'api', h.external_id, h.settings_version, h.provider, h.mailed, h.proofs, h.created_at
-FROM users h WHERE h.id = $2
-`
-
-// The API's row for a person who began with a hosted signup. It takes over what the funnel has counted.
-func (q *Queries) UserInsertLinked(ctx context.Context, iD uuid.UUID, hostedID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, userInsertLinked, iD, hostedID)
 	return err
 }
 

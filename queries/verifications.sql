@@ -14,7 +14,7 @@ UPDATE verifications SET
     state = CASE WHEN @is_signup::boolean OR @state::text <> '' THEN @state ELSE state END
 WHERE id = @id AND status = 'pending';
 
--- name: VerificationCopyProof :one
+-- name: VerificationCopyProof :exec
 -- Gives a new API verification, and its user, the newest proof of the same person's hosted user.
 WITH proof AS (
     SELECT p.email, p.method, p.verified_at FROM verifications p
@@ -25,8 +25,7 @@ WITH proof AS (
     RETURNING v.user_id, v.email, v.verified_at
 )
 UPDATE users u SET verified_email = copied.email, verified_at = copied.verified_at
-FROM copied WHERE u.id = copied.user_id
-RETURNING u.verified_at;
+FROM copied WHERE u.id = copied.user_id;
 
 -- name: VerificationMarkByCode :exec
 -- For a signup on whose page another signup's code was typed. That code's own update has marked the user.
@@ -48,11 +47,14 @@ UPDATE verifications SET status = 'cancelled', cancel_cause = @cause::cancel_cau
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationGet :one
-SELECT sqlc.embed(v), sqlc.embed(u), statement_timestamp()::timestamptz AS now,
-    (CASE WHEN v.status = 'pending' AND (
-        SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
-    ) <= statement_timestamp() THEN 'expired' ELSE v.status END)::status AS status
-FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.id = @id;
+SELECT sqlc.embed(v), sqlc.embed(u), t.expires_at AS link_expires_at,
+    statement_timestamp()::timestamptz AS now,
+    (SELECT max(version) FROM settings_versions)::integer AS settings_version
+FROM verifications v
+JOIN users u ON u.id = v.user_id
+LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
+    AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
+WHERE v.id = @id;
 
 -- name: VerificationsOfUsers :many
 SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC;

@@ -57,7 +57,7 @@ func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationCont
 	return err
 }
 
-const verificationCopyProof = `-- name: VerificationCopyProof :one
+const verificationCopyProof = `-- name: VerificationCopyProof :exec
 WITH proof AS (
     SELECT p.email, p.method, p.verified_at FROM verifications p
     WHERE p.user_id = $1 AND p.status = 'verified' ORDER BY p.verified_at DESC LIMIT 1
@@ -68,30 +68,31 @@ WITH proof AS (
 )
 UPDATE users u SET verified_email = copied.email, verified_at = copied.verified_at
 FROM copied WHERE u.id = copied.user_id
-RETURNING u.verified_at
 `
 
 // Gives a new API verification, and its user, the newest proof of the same person's hosted user.
-func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.UUID, iD uuid.UUID) (*time.Time, error) {
-	row := q.db.QueryRow(ctx, verificationCopyProof, hostedUserID, iD)
-	var verified_at *time.Time
-	err := row.Scan(&verified_at)
-	return verified_at, err
+func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.UUID, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, verificationCopyProof, hostedUserID, iD)
+	return err
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, statement_timestamp()::timestamptz AS now,
-    (CASE WHEN v.status = 'pending' AND (
-        SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
-    ) <= statement_timestamp() THEN 'expired' ELSE v.status END)::status AS status
-FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.id = $1
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, t.expires_at AS link_expires_at,
+    statement_timestamp()::timestamptz AS now,
+    (SELECT max(version) FROM settings_versions)::integer AS settings_version
+FROM verifications v
+JOIN users u ON u.id = v.user_id
+LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
+    AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
+WHERE v.id = $1
 `
 
 type VerificationGetRow struct {
-	Verification Verification
-	User         User
-	Now          time.Time
-	Status       ledger.Status
+	Verification    Verification
+	User            User
+	LinkExpiresAt   *time.Time
+	Now             time.Time
+	SettingsVersion int
 }
 
 func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (VerificationGetRow, error) {
@@ -126,8 +127,9 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.User.Proofs,
 		&i.User.CreatedAt,
 		&i.User.SuccessorFor,
+		&i.LinkExpiresAt,
 		&i.Now,
-		&i.Status,
+		&i.SettingsVersion,
 	)
 	return i, err
 }

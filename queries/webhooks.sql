@@ -39,14 +39,6 @@ INSERT INTO webhook_attempts (message_id, created_at, answer) SELECT moved.id, s
 -- No row means that the message is gone, or its body is.
 UPDATE webhook_messages SET state = 'pending' WHERE id = @id AND body IS NOT NULL RETURNING type;
 
--- name: WebhooksPage :many
-SELECT sqlc.embed(m), e.url FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
-WHERE m.created_at <= @before_time AND (m.created_at, m.id) < (@before_time, @before_id::uuid)
-ORDER BY m.created_at DESC, m.id DESC LIMIT @most::integer;
-
--- name: WebhookAttemptsOf :many
-SELECT * FROM webhook_attempts WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at;
-
 -- name: WebhookMessagesDeleteOfVerification :exec
 DELETE FROM webhook_messages
 WHERE user_id = @user_id::uuid AND (body::jsonb #>> '{data,verification_id}')::uuid = @verification_id::uuid;

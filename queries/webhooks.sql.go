@@ -7,7 +7,6 @@ package queries
 
 import (
 	"context"
-	"time"
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
@@ -92,30 +91,6 @@ func (q *Queries) EndpointsList(ctx context.Context) ([]WebhookEndpoint, error) 
 			&i.CreatedAt,
 			&i.DisabledAt,
 		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const webhookAttemptsOf = `-- name: WebhookAttemptsOf :many
-SELECT message_id, created_at, answer FROM webhook_attempts WHERE message_id = ANY ($1::uuid[]) ORDER BY created_at
-`
-
-func (q *Queries) WebhookAttemptsOf(ctx context.Context, messageIds []uuid.UUID) ([]WebhookAttempt, error) {
-	rows, err := q.db.Query(ctx, webhookAttemptsOf, messageIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []WebhookAttempt
-	for rows.Next() {
-		var i WebhookAttempt
-		if err := rows.Scan(&i.MessageID, &i.CreatedAt, &i.Answer); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -234,50 +209,4 @@ func (q *Queries) WebhookReopen(ctx context.Context, id uuid.UUID) (string, erro
 	var type_ string
 	err := row.Scan(&type_)
 	return type_, err
-}
-
-const webhooksPage = `-- name: WebhooksPage :many
-SELECT m.id, m.endpoint_id, m.user_id, m.type, m.body, m.state, m.created_at, e.url FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
-WHERE m.created_at <= $1 AND (m.created_at, m.id) < ($1, $2::uuid)
-ORDER BY m.created_at DESC, m.id DESC LIMIT $3::integer
-`
-
-type WebhooksPageParams struct {
-	BeforeTime time.Time
-	BeforeID   uuid.UUID
-	Most       int
-}
-
-type WebhooksPageRow struct {
-	WebhookMessage WebhookMessage
-	URL            string
-}
-
-func (q *Queries) WebhooksPage(ctx context.Context, arg WebhooksPageParams) ([]WebhooksPageRow, error) {
-	rows, err := q.db.Query(ctx, webhooksPage, arg.BeforeTime, arg.BeforeID, arg.Most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []WebhooksPageRow
-	for rows.Next() {
-		var i WebhooksPageRow
-		if err := rows.Scan(
-			&i.WebhookMessage.ID,
-			&i.WebhookMessage.EndpointID,
-			&i.WebhookMessage.UserID,
-			&i.WebhookMessage.Type,
-			&i.WebhookMessage.Body,
-			&i.WebhookMessage.State,
-			&i.WebhookMessage.CreatedAt,
-			&i.URL,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

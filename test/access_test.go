@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/oauth2-proxy/mockoidc"
 
-	"counterfoil/internal/verification"
+	"counterfoil/internal/session"
 	. "counterfoil/test/bed"
 	"counterfoil/web/admin"
 )
@@ -37,7 +37,7 @@ var mayUse = map[string]string{
 
 func consoleRoutes() (routes []fiber.Route) {
 	app := fiber.New()
-	(&admin.Console{Service: &verification.Service{}, Origin: "http://localhost"}).Register(app)
+	admin.New(admin.Config{Origin: "http://localhost", Sessions: session.NewStore(nil, "")}).Register(app)
 	for _, route := range app.GetRoutes(true) {
 		if route.Method != fiber.MethodHead && !strings.HasPrefix(route.Path, loginPath) {
 			routes = append(routes, route)

@@ -170,3 +170,10 @@ func TestOverviewCountsPeopleAndNamesNone(t *testing.T) {
 		Check(t, s.DB.TalliesFold(t.Context()))
 	}
 }
+
+func TestSearchSaysThatAVerificationHasExpired(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", ana)
+	s.DB.Advance(25 * time.Hour)
+	Lacks(t, find(s.Operator("support"), "anna@example.com").Says(200, "No exact match", "expired").Text(), "pending")
+}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -149,4 +151,39 @@ func TestPruneTakesWhatIsOldAndKeepsWhatIsAliveOrProven(t *testing.T) {
 	s.DB.Advance(40 * 24 * time.Hour)
 	s.Another("--role=worker")
 	s.DB.Await("0", "SELECT count(*) FROM users WHERE external_id = 'live'")
+}
+
+func TestTimesAreInUTCWhateverTheHostsZone(t *testing.T) {
+	s, app := newSite(t, "TZ=Asia/Tokyo"), newReceiver(t)
+	s.Command("webhooks", "add", app.URL)
+	receipt, mail := s.Begin("1", ana)
+	answers := receipt.Body + s.Confirm(mail.Token()).Body + s.Read("/v1/users/1").Body + s.Read(receipt.Path()).Body
+	Contains(t, answers, `"verified_at":"20`)
+	Lacks(t, answers+string(app.await(1).body)+s.Output(), "+09:00")
+}
+
+func TestSlowReportsDelayNeitherRequestsNorMail(t *testing.T) {
+	s := newSite(t)
+	owner := s.Operator("owner")
+	hold := Must(s.DB.Pool.Begin(t.Context()))(t)
+	Must(hold.Exec(t.Context(), "LOCK TABLE audit_log"))(t)
+
+	// More readers than a pool has connections, each of which asks again as soon as its time is up.
+	var readers sync.WaitGroup
+	var done atomic.Bool
+	for range 24 {
+		readers.Go(func() {
+			for try := 0; try < 20 && !done.Load(); try++ {
+				owner.Open("/admin/audit")
+			}
+		})
+	}
+	const waiting = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+	s.DB.Await("t", "SELECT count(*) >= 4 "+waiting)
+	s.Begin("1", ana)
+	s.DB.Expect("counterfoil reports", "SELECT DISTINCT application_name "+waiting)
+
+	done.Store(true)
+	Check(t, hold.Rollback(t.Context()))
+	readers.Wait()
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/recover"
 
-	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 )
 
@@ -24,17 +23,23 @@ const (
 )
 
 // New returns an app that answers health checks and serves the assets.
-func New(db *postgres.DB, trustedProxies []netip.Prefix) *fiber.App {
+func New(pingDatabase func(context.Context) error, trustedProxies []netip.Prefix) *fiber.App {
 	app := fiber.New(fiber.Config{
-		Immutable: true, DisableStartupMessage: true, DisablePreParseMultipartForm: true,
-		BodyLimit: maxReport, ReadBufferSize: maxHeaders, ErrorHandler: answerError,
-		// Idle is longer than the 60 s of common proxies, so that they close first and lose no request.
-		ReadTimeout: 15 * time.Second, WriteTimeout: 10 * time.Minute, IdleTimeout: 75 * time.Second,
+		Immutable:                    true,
+		DisableStartupMessage:        true,
+		DisablePreParseMultipartForm: true,
+		BodyLimit:                    maxReport,
+		ReadBufferSize:               maxHeaders,
+		ErrorHandler:                 answerError,
+		ReadTimeout:                  15 * time.Second,
+		WriteTimeout:                 10 * time.Minute, // for an export
+		// Longer than the 60 s of common proxies, so that they close first and lose no request.
+		IdleTimeout: 75 * time.Second,
 	})
 	app.Use(observe(trustedProxies), recover.New(recover.Config{EnableStackTrace: true}), refuseEncodedBody)
 	app.Get("/healthz", func(c *fiber.Ctx) error { return c.SendString("ok\n") })
 	app.Get("/readyz", func(c *fiber.Ctx) error {
-		if _, err := db.Now(c.UserContext()); err != nil {
+		if err := pingDatabase(c.UserContext()); err != nil {
 			return err
 		}
 		return c.SendString("ok\n")
@@ -61,7 +66,7 @@ func LimitBody(c *fiber.Ctx) error {
 	return c.Next()
 }
 
-// Allow gives slow work a deadline of its own, in place of the request's.
-func Allow(c *fiber.Ctx, d time.Duration) (context.Context, context.CancelFunc) {
+// WithTimeout gives slow work a deadline of its own, in place of the request's.
+func WithTimeout(c *fiber.Ctx, d time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(c.UserContext()), d)
 }

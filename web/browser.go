@@ -13,7 +13,8 @@ import (
 )
 
 // There is no form-action: browsers apply it to the redirect after a form, which goes to the app.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; " +
+	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Browser guards the routes that browsers use: it refuses cross-site posts and large bodies.
 // The origin is trusted by name, since a proxy may have rewritten Host.
@@ -54,13 +55,21 @@ func Render(c *fiber.Ctx, page templ.Component) error {
 	c.Set(fiber.HeaderContentType, fiber.MIMETextHTMLCharsetUTF8)
 	c.Response().ResetBody()
 	// Not the request's context: an error page is due when that has expired.
-	ctx, cancel := Allow(c, Deadline)
+	ctx, cancel := WithTimeout(c, Deadline)
 	defer cancel()
 	return page.Render(ctx, c)
 }
 
 // SeeOther ends a form's post.
 func SeeOther(c *fiber.Ctx, location string) error { return c.Redirect(location, fiber.StatusSeeOther) }
+
+// WithQuery adds a query to a path, unless it is empty.
+func WithQuery(path string, query url.Values) string {
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
+}
 
 // CacheForever is for a response whose URL changes with its content.
 func CacheForever(c *fiber.Ctx) {

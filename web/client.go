@@ -47,9 +47,9 @@ func ParseClient(typed string) (netip.Addr, bool) {
 	return addr.Unmap().WithZone(""), err == nil
 }
 
-// Flood refuses a client's requests past a number a minute. It counts in this node's memory, so a
+// RateLimit refuses a client's requests past a number a minute. It counts in this node's memory, so a
 // flood costs the database nothing.
-func Flood(perMinute int) fiber.Handler {
+func RateLimit(perMinute int) fiber.Handler {
 	return limiter.New(limiter.Config{
 		Max: perMinute, Expiration: time.Minute,
 		KeyGenerator: func(c *fiber.Ctx) string { return verification.Network(Caller(c).Client).String() },

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -20,16 +21,38 @@ const problemType = "application/problem+json"
 
 // Statuses maps each code to its HTTP status.
 var Statuses = map[problem.Code]int{
-	problem.InvalidBody: 400, problem.KeyRequired: 400, problem.InvalidKey: 400,
-	problem.InvalidToken: 400, problem.WrongCode: 400, problem.InvalidResult: 400,
-	problem.Unauthorized: 401, problem.Forbidden: 403, problem.NotFound: 404, problem.MethodNotAllowed: 405,
-	problem.EventRepeated: 406, problem.RequestTimeout: 408,
-	problem.KeyConflict: 409, problem.AlreadyVerified: 409, problem.Conflict: 409,
-	problem.VerificationCancelled: 410, problem.TokenUsed: 410, problem.TokenExpired: 410, problem.TokenRevoked: 410,
-	problem.CodeLocked: 410, problem.ResultUsed: 410, problem.ResultExpired: 410,
-	problem.BodyTooLarge: 413, problem.UnsupportedEncoding: 415,
-	problem.InvalidEmail: 422, problem.InvalidUserID: 422, problem.InvalidReturnURL: 422, problem.InvalidField: 422,
-	problem.RateLimited: 429, problem.HeadersTooLarge: 431, problem.Internal: 500, problem.Unavailable: 503,
+	problem.InvalidBody:           400,
+	problem.KeyRequired:           400,
+	problem.InvalidKey:            400,
+	problem.InvalidToken:          400,
+	problem.WrongCode:             400,
+	problem.InvalidResult:         400,
+	problem.Unauthorized:          401,
+	problem.Forbidden:             403,
+	problem.NotFound:              404,
+	problem.MethodNotAllowed:      405,
+	problem.EventRepeated:         406,
+	problem.RequestTimeout:        408,
+	problem.KeyConflict:           409,
+	problem.AlreadyVerified:       409,
+	problem.Conflict:              409,
+	problem.VerificationCancelled: 410,
+	problem.TokenUsed:             410,
+	problem.TokenExpired:          410,
+	problem.TokenRevoked:          410,
+	problem.CodeLocked:            410,
+	problem.ResultUsed:            410,
+	problem.ResultExpired:         410,
+	problem.BodyTooLarge:          413,
+	problem.UnsupportedEncoding:   415,
+	problem.InvalidEmail:          422,
+	problem.InvalidUserID:         422,
+	problem.InvalidReturnURL:      422,
+	problem.InvalidField:          422,
+	problem.RateLimited:           429,
+	problem.HeadersTooLarge:       431,
+	problem.Internal:              500,
+	problem.Unavailable:           503,
 }
 
 // Problem is an error as RFC 9457 spells it.
@@ -44,8 +67,8 @@ type Problem struct {
 
 var errTooLarge = problem.New(problem.BodyTooLarge, "A body has at most %d KiB, and a bounce report %d KiB.", MaxBody>>10, maxReport>>10)
 
-// serverRefusals are those that Fiber makes before any handler runs.
-var serverRefusals = map[int]error{
+// fiberErrors are the refusals that Fiber makes before any handler runs.
+var fiberErrors = map[int]error{
 	400: problem.New(problem.InvalidBody, "The request is not valid HTTP."),
 	404: problem.New(problem.NotFound, "There is no such route."),
 	405: problem.New(problem.MethodNotAllowed, "This route doesn't take that method."),
@@ -88,40 +111,49 @@ func IsAPI(path string) bool { return strings.HasPrefix(path, "/v1/") }
 func answerError(c *fiber.Ctx, err error) error {
 	id := Caller(c).RequestID
 	if id == uuid.Nil {
-		id = uuid.Must(uuid.NewV7())
+		id = uuid.Must(uuid.NewV7()) // the request reached no middleware
 	}
-	refusal := refusalOf(err, id)
-	status := Statuses[refusal.Code]
+	cause := problemOf(err, id)
+	status := Statuses[cause.Code]
 	c.Status(status).Response().Header.Del(fiber.HeaderLocation)
-	if refusal.Code == problem.Unavailable {
+	if cause.Code == problem.Unavailable {
 		c.Set(fiber.HeaderRetryAfter, "2")
 	}
-	answer := Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: refusal.Code, Detail: refusal.Detail, RequestID: id}
+	answer := Problem{
+		Type:      "about:blank",
+		Title:     http.StatusText(status),
+		Status:    status,
+		Code:      cause.Code,
+		Detail:    cause.Detail,
+		RequestID: id,
+	}
 	if page, ok := c.Locals(errorPageLocal).(ErrorPage); ok && !WantsJSON(c) {
 		return page(c, answer)
 	}
 	return c.JSON(answer, problemType)
 }
 
-// refusalOf logs a fault, and returns what may be said of it.
-func refusalOf(err error, request uuid.UUID) *problem.Error {
-	if server, ok := errors.AsType[*fiber.Error](err); ok {
-		if err = serverRefusals[server.Code]; err == nil {
-			err = serverRefusals[fiber.StatusBadRequest]
-		}
+// problemOf returns what may be said of an error. It logs a fault, of which the caller learns only the kind.
+func problemOf(err error, request uuid.UUID) *problem.Error {
+	if fromFiber, ok := errors.AsType[*fiber.Error](err); ok {
+		err = cmp.Or(fiberErrors[fromFiber.Code], fiberErrors[fiber.StatusBadRequest])
 	}
 	if refusal, ok := errors.AsType[*problem.Error](err); ok {
 		return refusal
 	}
-	if postgres.Unavailable(err) || errors.Is(err, context.DeadlineExceeded) {
+	switch {
+	case postgres.Unavailable(err):
 		slog.Warn("the database did not answer", "request_id", request, "error", err)
 		return &problem.Error{Code: problem.Unavailable, Detail: "The database did not answer. Retry with the same key."}
+	case errors.Is(err, context.DeadlineExceeded):
+		slog.Warn("the request ran out of time", "request_id", request, "error", err)
+		return &problem.Error{Code: problem.Unavailable, Detail: "The request took too long. Retry with the same key."}
 	}
 	slog.Error("request failed", "request_id", request, "error", err)
 	return &problem.Error{Code: problem.Internal, Detail: "Something failed on our side. The logs have it under this request id."}
 }
 
-// IsRefusal reports whether err is the caller's to mend, so that a form should show it and keep what was typed.
+// IsRefusal reports whether err is a refusal: an error that is the caller's to mend. So that a form should show it and keep what was typed.
 func IsRefusal(err error) bool { return problem.CodeOf(err) != "" }
 
 // StatusOf is the status of a refusal.

@@ -45,21 +45,33 @@ func observe(trustedProxies []netip.Prefix) fiber.Handler {
 		if err != nil {
 			err = answerError(c, err)
 		}
-		// The route's pattern, never the path: a path may hold a token or a user id.
-		route, status, took := c.Route().Path, c.Response().StatusCode(), time.Since(began)
-		metrics.Requests.WithLabelValues(c.Method(), route, strconv.Itoa(status)).Observe(took.Seconds())
-		level := slog.LevelInfo
-		if status < fiber.StatusBadRequest && isRoutine(route) {
-			level = slog.LevelDebug
-		}
-		slog.LogAttrs(ctx, level, "request", slog.String("request_id", caller.RequestID.String()),
-			slog.String("method", c.Method()), slog.String("route", route), slog.Int("status", status), slog.Int64("ms", took.Milliseconds()))
+		logRequest(c, caller.RequestID, time.Since(began))
 		return err
 	}
 }
 
+// logRequest names the route's pattern, never the path: a path may hold a token or a user id.
+func logRequest(c *fiber.Ctx, id uuid.UUID, took time.Duration) {
+	route, status := c.Route().Path, c.Response().StatusCode()
+	metrics.Requests.WithLabelValues(c.Method(), route, strconv.Itoa(status)).Observe(took.Seconds())
+	level := slog.LevelInfo
+	if status < fiber.StatusBadRequest && isRoutine(route) {
+		level = slog.LevelDebug
+	}
+	slog.LogAttrs(c.UserContext(), level, "request",
+		slog.String("request_id", id.String()),
+		slog.String("method", c.Method()),
+		slog.String("route", route),
+		slog.Int("status", status),
+		slog.Int64("ms", took.Milliseconds()))
+}
+
 func isRoutine(route string) bool {
-	return route == "/healthz" || route == "/readyz" || route == "/static/:name" || route == "/brand.css" || strings.HasSuffix(route, "/status")
+	switch route {
+	case "/healthz", "/readyz", "/static/:name", "/brand.css":
+		return true
+	}
+	return strings.HasSuffix(route, "/status")
 }
 
 // Caller is the request's id and client, with no key.
@@ -68,7 +80,7 @@ func Caller(c *fiber.Ctx) verification.Caller {
 	return caller
 }
 
-// HeaderKey is the request key from either header, bare or in double quotes, or "".
+// HeaderKey is the idempotency key from either header, bare or in double quotes, or "".
 func HeaderKey(c *fiber.Ctx) (string, error) {
 	var key string
 	for _, name := range []string{"Idempotency-Key", "X-Request-Key"} {

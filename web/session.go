@@ -8,8 +8,7 @@ import (
 	"github.com/alexedwards/scs/v2"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/postgres"
-	"counterfoil/queries"
+	"counterfoil/internal/session"
 )
 
 // Sessions are scs sessions in PostgreSQL. A session gets a row only once something is put in it.
@@ -18,13 +17,16 @@ type Sessions struct {
 	cookie fiber.Cookie
 }
 
-// NewSessions returns the sessions behind one cookie.
-func NewSessions(db *postgres.DB, cookie, path string, lifetime time.Duration, secure bool) *Sessions {
+// NewSessions returns the sessions of one store, whose cookie goes with requests under a path.
+func NewSessions(store *session.Store, path string, lifetime time.Duration, secure bool) *Sessions {
 	// No IdleTimeout: with one, a request in flight would bring a signed-out session back.
 	manager := scs.New()
-	manager.Store, manager.HashTokenInStore, manager.Lifetime = store{db: db, cookie: cookie}, true, lifetime
+	manager.Store = scsStore{rows: store}
+	manager.HashTokenInStore = true
+	manager.Lifetime = lifetime
 	// Lax, since people arrive by a link in a mail, or back from an identity provider.
-	return &Sessions{manager, fiber.Cookie{Name: cookie, Path: path, Secure: secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}}
+	cookie := fiber.Cookie{Name: store.Cookie(), Path: path, Secure: secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}
+	return &Sessions{SessionManager: manager, cookie: cookie}
 }
 
 // Handle loads the session into the request's context, and saves it if the handler changed it.
@@ -34,27 +36,30 @@ func (s *Sessions) Handle(c *fiber.Ctx) error {
 		return err
 	}
 	c.SetUserContext(ctx)
-	err = c.Next()
+	handlerErr := c.Next()
+	// Also after an error: a failed single sign-on must still use up its challenge.
+	return errors.Join(handlerErr, s.save(c))
+}
 
+func (s *Sessions) save(c *fiber.Ctx) (err error) {
 	cookie := s.cookie
-	switch s.Status(ctx) {
+	switch s.Status(c.UserContext()) {
 	case scs.Unmodified:
-		return err
+		return nil
 	case scs.Destroyed:
 		cookie.Expires = time.Unix(1, 0)
 	case scs.Modified:
-		saving, cancel := Allow(c, Deadline)
+		ctx, cancel := WithTimeout(c, Deadline)
 		defer cancel()
-		var saveErr error
-		if cookie.Value, cookie.Expires, saveErr = s.Commit(saving); saveErr != nil {
-			return errors.Join(err, saveErr)
+		if cookie.Value, cookie.Expires, err = s.Commit(ctx); err != nil {
+			return err
 		}
 	}
 	c.Cookie(&cookie)
-	return err
+	return nil
 }
 
-// graceKey marks the context of a renewal that keeps the old token for a time.
+// graceKey tells DeleteCtx that it was called for RenewWithGrace. scs has no other way to renew a token and keep the old one.
 type graceKey struct{}
 
 // RenewWithGrace moves the session to a new token, and restarts its lifetime. For the time of grace
@@ -63,28 +68,23 @@ func (s *Sessions) RenewWithGrace(ctx context.Context, grace time.Duration) erro
 	return s.RenewToken(context.WithValue(ctx, graceKey{}, grace))
 }
 
-// store keys its rows by cookie too, so that a public session can't pass for the console's.
-type store struct {
+// scsStore gives our store the names that scs calls.
+type scsStore struct {
 	scs.Store // left nil: scs prefers the methods that take a context
-	db        *postgres.DB
-	cookie    string
+	rows      *session.Store
 }
 
-func (s store) FindCtx(ctx context.Context, hash string) ([]byte, bool, error) {
-	data, err := s.db.SessionFind(ctx, s.cookie+" "+hash)
-	if postgres.NoRows(err) {
-		return nil, false, nil
-	}
-	return data, err == nil, err
+func (s scsStore) FindCtx(ctx context.Context, hash string) ([]byte, bool, error) {
+	return s.rows.Find(ctx, hash)
 }
 
-func (s store) CommitCtx(ctx context.Context, hash string, data []byte, expiry time.Time) error {
-	return s.db.SessionUpsert(ctx, queries.SessionUpsertParams{TokenHash: s.cookie + " " + hash, Data: data, ExpiresAt: expiry})
+func (s scsStore) CommitCtx(ctx context.Context, hash string, data []byte, expiry time.Time) error {
+	return s.rows.Save(ctx, hash, data, expiry)
 }
 
-func (s store) DeleteCtx(ctx context.Context, hash string) error {
+func (s scsStore) DeleteCtx(ctx context.Context, hash string) error {
 	if grace, renewing := ctx.Value(graceKey{}).(time.Duration); renewing {
-		return s.db.SessionShorten(ctx, grace, s.cookie+" "+hash)
+		return s.rows.EndAfter(ctx, hash, grace)
 	}
-	return s.db.SessionDelete(ctx, s.cookie+" "+hash)
+	return s.rows.Delete(ctx, hash)
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"counterfoil/internal/apikey"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 )
 
@@ -23,15 +23,16 @@ type apiKeyCreate struct {
 
 func (cmd apiKeyCreate) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		return printSecret((&operator.APIKeys{DB: db}).Create(ctx, cmd.Name, cmd.Scope, audit.CommandLine))
+		return printSecret(apikey.NewStore(db).Create(ctx, cmd.Name, cmd.Scope, audit.CommandLine))
 	})
 }
 
 // printSecret prints it alone, for a script to capture.
 func printSecret(value string, err error) error {
-	if err == nil {
-		_, err = fmt.Println(value)
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Println(value)
 	return err
 }
 
@@ -39,7 +40,7 @@ type apiKeyList struct{}
 
 func (apiKeyList) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		keys, err := db.APIKeysList(ctx)
+		keys, err := apikey.NewStore(db).List(ctx)
 		for _, key := range keys {
 			if key.RevokedAt == nil {
 				fmt.Printf("%s\t%s\t%s\n", key.ID, key.Scope, key.Name)
@@ -55,6 +56,6 @@ type apiKeyRevoke struct {
 
 func (cmd apiKeyRevoke) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		return (&operator.APIKeys{DB: db}).Revoke(ctx, cmd.Name, audit.CommandLine)
+		return apikey.NewStore(db).Revoke(ctx, cmd.Name, audit.CommandLine)
 	})
 }

@@ -1,15 +1,17 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/delivery"
 	"counterfoil/internal/doctor"
 	"counterfoil/internal/mailer"
+	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
@@ -21,41 +23,53 @@ type doctorCommand struct {
 }
 
 func (cmd doctorCommand) Run(ctx context.Context) error {
-	c, err := readConfig(newEnvironment(), allRoles)
+	config, err := node.ReadConfig(os.Getenv, node.AllRoles)
 	if err != nil {
 		return err
 	}
-	db, err := postgres.Open(ctx, c.database.url, c.database.pooled)
+	db, err := postgres.Open(ctx, config.Database)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	through := mailer.New(*c.relay, c.sender)
-	defer through.Close()
+	relay := mailer.New(*config.Relay, config.Sender)
+	defer relay.Close()
 
-	report := func(checks ...doctor.Check) {
-		for _, check := range checks {
-			fmt.Printf("%-5s %s: %s\n", check.Verdict, check.Name, text.Line(check.Found))
-			if check.Mend != "" {
-				fmt.Println("     ", check.Mend)
-			}
-			if check.Verdict == doctor.Fail {
-				err = errors.New("a check failed")
-			}
+	// Each check is printed as it ends, since one may take ten seconds.
+	var out checkPrinter
+	out.print(doctor.Database(ctx, db, config.ServerKeys)...)
+	out.print(doctor.PublicURL(ctx, config.PublicURL))
+	out.print(doctor.SMTP("SMTP", describeRelay(config.Relay), relay.Probe(ctx)))
+	out.print(doctor.SenderDomain(ctx, cmd.resolver(), relay.Domain())...)
+	if cmd.SendTo != "" {
+		out.print(cmd.sendTest(ctx, config.Composer(), db, relay))
+	}
+	if out.anyFailed {
+		return errors.New("a check failed")
+	}
+	return nil
+}
+
+type checkPrinter struct{ anyFailed bool }
+
+func (p *checkPrinter) print(checks ...doctor.Check) {
+	for _, check := range checks {
+		fmt.Printf("%-5s %s: %s\n", check.Verdict, check.Name, text.Line(check.Found))
+		if check.Mend != "" {
+			fmt.Println("     ", check.Mend)
+		}
+		if check.Verdict == doctor.Fail {
+			p.anyFailed = true
 		}
 	}
-	report(doctor.Database(ctx, db, c.keys)...)
-	report(doctor.PublicURL(ctx, c.publicURL))
+}
+
+func describeRelay(relay *mailer.Relay) string {
 	login := "no login"
-	if c.relay.User != "" {
+	if relay.User != "" {
 		login = "logged in"
 	}
-	report(doctor.SMTP("SMTP", fmt.Sprintf("connected to %s, %s, %s", c.relay.Address, c.relay.Security, login), through.Probe(ctx)))
-	report(doctor.SenderDomain(ctx, cmd.resolver(), through.Domain())...)
-	if cmd.SendTo != "" {
-		report(cmd.sendTest(ctx, c, db, through))
-	}
-	return err
+	return fmt.Sprintf("connected to %s, %s, %s", relay.Address, relay.Security, login)
 }
 
 func (cmd doctorCommand) resolver() *net.Resolver {
@@ -67,16 +81,19 @@ func (cmd doctorCommand) resolver() *net.Resolver {
 	}}
 }
 
-// sendTest uses the default branding if the database is away, so that the relay can be tried all the same.
-func (cmd doctorCommand) sendTest(ctx context.Context, c config, db *postgres.DB, through *mailer.Mailer) doctor.Check {
-	branding, _ := settings.NewStore(db).Current(ctx, db.Queries)
+func (cmd doctorCommand) sendTest(ctx context.Context, composer *delivery.Composer, db *postgres.DB, relay *mailer.Mailer) doctor.Check {
+	const name = "test mail"
 	to, err := address.Parse(cmd.SendTo)
-	var result mailer.Result
-	if err == nil {
-		result, err = composerOf(c).SendTest(ctx, through, cmp.Or(branding, settings.Defaults()), "", to.String())
-	}
 	if err != nil {
-		return doctor.Check{Verdict: doctor.Fail, Name: "test mail", Found: err.Error(), Mend: "Give --send-to one address."}
+		return doctor.Check{Verdict: doctor.Fail, Name: name, Found: err.Error(), Mend: "Give --send-to one address."}
 	}
-	return doctor.SMTP("test mail", "the relay took it: "+result.Reply, result)
+	branding, err := settings.NewStore(db).Current(ctx)
+	if err != nil {
+		branding = settings.Defaults() // so that the relay can be tried while the database is away
+	}
+	result, err := composer.SendTest(ctx, relay, branding, "", to.String())
+	if err != nil {
+		return doctor.Check{Verdict: doctor.Fail, Name: name, Found: err.Error()}
+	}
+	return doctor.SMTP(name, "the relay took it: "+result.Reply, result)
 }

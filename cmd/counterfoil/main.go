@@ -12,7 +12,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
-	"time"
+
+	"counterfoil/internal/node"
 
 	"github.com/alecthomas/kong"
 )
@@ -40,13 +41,11 @@ func newParser() *kong.Kong {
 }
 
 func main() {
-	// Every time in an answer or a log is then in UTC.
-	time.Local = time.UTC
 	if os.Getenv("GOGC") == "" {
 		// The heap is so small that Go's default collects all the time. This trades a few MiB for speed.
 		debug.SetGCPercent(200)
 	}
-	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, node.LogOptions(&logLevel))))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)

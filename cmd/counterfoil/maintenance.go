@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"counterfoil/internal/invariant"
+	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/retention"
 	"counterfoil/internal/settings"
@@ -23,7 +25,7 @@ type pruneCommand struct{}
 
 func (pruneCommand) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		pruned, err := retention.Pruner{DB: db, Settings: settings.NewStore(db)}.Prune(ctx)
+		pruned, err := retention.NewPruner(db, settings.NewStore(db)).Prune(ctx)
 		fmt.Printf("Deleted %d commands with their receipts, %d tokens, %d abandoned verifications and %d other rows.\n",
 			pruned.Commands, pruned.Tokens, pruned.Verifications, pruned.Other)
 		return err
@@ -34,12 +36,11 @@ type auditCommand struct{}
 
 // Run doesn't migrate, so that it can run as a read-only user, or on a replica.
 func (auditCommand) Run(ctx context.Context) error {
-	e := newEnvironment()
-	database := readDatabase(e)
-	if err := e.err(); err != nil {
+	config, err := node.ReadDatabase(os.Getenv)
+	if err != nil {
 		return err
 	}
-	db, err := postgres.Open(ctx, database.url, database.pooled)
+	db, err := postgres.Open(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -47,10 +48,19 @@ func (auditCommand) Run(ctx context.Context) error {
 	if err := db.CheckSchema(ctx); err != nil {
 		return err
 	}
-	findings, err := invariant.Check(ctx, db)
+	reports, err := postgres.OpenReports(ctx, config)
 	if err != nil {
 		return err
 	}
+	defer reports.Close()
+	findings, err := invariant.Check(ctx, reports)
+	if err != nil {
+		return err
+	}
+	return printFindings(findings)
+}
+
+func printFindings(findings []invariant.Finding) (err error) {
 	for _, finding := range findings {
 		if len(finding.Broken) == 0 {
 			fmt.Println("ok     ", finding.Promise)
@@ -60,7 +70,7 @@ func (auditCommand) Run(ctx context.Context) error {
 		for _, id := range finding.Broken {
 			fmt.Println("         ", finding.Table, id)
 		}
-		err = fmt.Errorf("the ledger breaks a promise; at most %d rows are named for each", invariant.Most)
+		err = fmt.Errorf("the ledger breaks a promise; at most %d rows are named for each", invariant.MaxRows)
 	}
 	return err
 }

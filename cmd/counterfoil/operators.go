@@ -34,7 +34,7 @@ func (cmd operatorAdd) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return operator.Accounts{DB: db}.Add(ctx, cmd.Email, cmd.Role, password, audit.CommandLine)
+		return operator.NewAccounts(db).Add(ctx, cmd.Email, cmd.Role, password, audit.CommandLine)
 	})
 }
 
@@ -42,7 +42,7 @@ type operatorList struct{}
 
 func (operatorList) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		operators, err := db.OperatorsList(ctx)
+		operators, err := operator.NewAccounts(db).List(ctx)
 		for _, o := range operators {
 			fmt.Printf("%s\t%s\n", o.Email, o.Role)
 		}
@@ -55,11 +55,12 @@ type operatorPassword struct {
 }
 
 func (cmd operatorPassword) Run(ctx context.Context) error {
-	return withKeys(ctx, func(db *postgres.DB, keys *secret.Keyring) error {
+	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
 		password, err := readPassword()
-		if err == nil {
-			_, err = operator.Accounts{DB: db, Keys: keys}.SetPassword(ctx, cmd.Email, password, audit.CommandLine)
+		if err != nil {
+			return err
 		}
+		_, err = operator.NewPasswords(db, keyring).Set(ctx, cmd.Email, password, audit.CommandLine)
 		return err
 	})
 }
@@ -70,7 +71,7 @@ type operatorRemove struct {
 
 func (cmd operatorRemove) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		return operator.Accounts{DB: db}.Remove(ctx, cmd.Email, audit.CommandLine)
+		return operator.NewAccounts(db).Remove(ctx, cmd.Email, audit.CommandLine)
 	})
 }
 

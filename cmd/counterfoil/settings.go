@@ -20,7 +20,7 @@ type settingsShow struct{}
 
 func (settingsShow) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		current, err := settings.NewStore(db).Current(ctx, db.Queries)
+		current, err := settings.NewStore(db).Current(ctx)
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,8 @@ type settingsSet struct {
 }
 
 func (cmd settingsSet) Run(ctx context.Context) error {
-	edit := settings.Edit{Values: settings.Values{}, Owner: true, Act: audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(cmd.Note)}}
+	act := audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(cmd.Note)}
+	edit := settings.Edit{Values: settings.Values{}, Owner: true, Act: act}
 	for _, pair := range cmd.Values {
 		name, value, found := strings.Cut(pair, "=")
 		if !found {
@@ -52,9 +53,10 @@ func (cmd settingsSet) Run(ctx context.Context) error {
 	}
 	return withDatabase(ctx, func(db *postgres.DB) error {
 		saved, err := settings.NewStore(db).Save(ctx, edit)
-		if err == nil {
-			fmt.Printf("The settings are at version %d.\n", saved.Version)
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Printf("The settings are at version %d.\n", saved.Version)
+		return nil
 	})
 }

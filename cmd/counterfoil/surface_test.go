@@ -12,15 +12,18 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/dev/inbox"
+	"counterfoil/internal/node"
+	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/verification"
 	. "counterfoil/test/bed"
 )
+
+func TestMain(m *testing.M) { Main(m) }
 
 var freeze = flag.String("freeze", "", "the release whose surface.txt to write")
 
 // surface lists every name that a user's program can depend on, each after its kind.
-func surface() (names []string) {
+func surface(t *testing.T) (names []string) {
 	for _, command := range newParser().Model.Leaves(true) {
 		names = append(names, fmt.Sprintf("command %s takes %d arguments", command.Path(), len(command.Positional)))
 		for _, f := range command.Flags {
@@ -32,15 +35,16 @@ func surface() (names []string) {
 	}
 	// Some variables are read only if another is set, and some only if another is not.
 	for _, value := range []string{"", "x"} {
-		_, _ = readConfig(&environment{lookup: func(name string) string { names = append(names, "variable "+name); return value }}, allRoles)
+		noteName := func(name string) string {
+			names = append(names, "variable "+name)
+			return value
+		}
+		_, _ = node.ReadConfig(noteName, node.AllRoles)
 	}
 	for _, field := range settings.Fields {
 		names = append(names, "setting "+field.Name)
 	}
-	const origin = "http://127.0.0.1"
-	app, n := fiber.New(), &node{config: config{publicURL: origin, adminURL: origin}, service: &verification.Service{PublicURL: origin}, inbox: inbox.New(0, nil)}
-	n.registerPublic(app)
-	for _, route := range app.GetRoutes(true) {
+	for _, route := range publicApp(t).GetRoutes(true) {
 		if route.Method != fiber.MethodHead {
 			names = append(names, "route "+route.Method+" "+route.Path)
 		}
@@ -49,8 +53,23 @@ func surface() (names []string) {
 	return slices.Compact(names)
 }
 
+// publicApp has every route, those of counterfoil dev too.
+func publicApp(t *testing.T) *fiber.App {
+	t.Helper()
+	variables := map[string]string{
+		"COUNTERFOIL_DATABASE_URL": NewDatabase(t).URL,
+		"COUNTERFOIL_PUBLIC_URL":   "http://127.0.0.1",
+		"COUNTERFOIL_SECRET_KEYS":  secret.NewServerKey(),
+		"COUNTERFOIL_MAIL_FROM":    "verify@example.com",
+	}
+	config := Must(node.ReadConfig(func(name string) string { return variables[name] }, node.WebRole))(t)
+	n := Must(node.Open(t.Context(), config))(t)
+	t.Cleanup(n.Close)
+	return n.PublicApp(node.Extras{Inbox: inbox.New(0, nil)})
+}
+
 func TestSurfaceOnlyGrows(t *testing.T) {
-	names, releases := surface(), Root()+"/test/compat/testdata/"
+	names, releases := surface(t), Root()+"/test/compat/testdata/"
 	if *freeze != "" {
 		Check(t, os.WriteFile(releases+*freeze+"/surface.txt", []byte(strings.Join(names, "\n")+"\n"), 0o644))
 	}
@@ -67,7 +86,7 @@ func TestSurfaceOnlyGrows(t *testing.T) {
 
 func TestConfigurationReferenceIsWhole(t *testing.T) {
 	reference := string(Must(os.ReadFile(Root() + "/docs/configuration.md"))(t))
-	for _, line := range surface() {
+	for _, line := range surface(t) {
 		switch kind, name, _ := strings.Cut(line, " "); {
 		case strings.HasPrefix(name, "mail_subject_"), strings.HasPrefix(name, "mail_opening_"):
 			Contains(t, reference, "`"+name[:len(name)-2])

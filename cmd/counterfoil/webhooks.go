@@ -21,8 +21,8 @@ type webhookAdd struct {
 }
 
 func (cmd webhookAdd) Run(ctx context.Context) error {
-	return withKeys(ctx, func(db *postgres.DB, keys *secret.Keyring) error {
-		return printSecret(webhook.Endpoints{DB: db, Keys: keys.ServerKeys}.Add(ctx, cmd.URL, audit.CommandLine))
+	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
+		return printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, cmd.URL, audit.CommandLine))
 	})
 }
 
@@ -30,10 +30,10 @@ type webhookList struct{}
 
 func (webhookList) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		endpoints, err := db.EndpointsList(ctx)
+		endpoints, err := webhook.NewEndpoints(db, nil).List(ctx)
 		for _, endpoint := range endpoints {
 			state := "on"
-			if endpoint.DisabledAt != nil {
+			if endpoint.Off {
 				state = "off"
 			}
 			fmt.Printf("%s\t%s\n", endpoint.URL, state)
@@ -47,5 +47,7 @@ type webhookRemove struct {
 }
 
 func (cmd webhookRemove) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error { return webhook.Endpoints{DB: db}.Remove(ctx, cmd.URL, audit.CommandLine) })
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		return webhook.NewEndpoints(db, nil).Remove(ctx, cmd.URL, audit.CommandLine)
+	})
 }

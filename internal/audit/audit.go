@@ -3,6 +3,7 @@ package audit
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -40,8 +41,13 @@ const (
 	ReceiptsExport Action = "receipts_export"
 )
 
-// Act is who is doing something, and why. With a Key, it is done once however often it is asked for.
-type Act struct{ Actor, Reason, Key string }
+// Act is who is doing something, and why.
+type Act struct {
+	Actor  string
+	Reason string
+	// Key is the form's idempotency key. With one, the act is done once however often it is asked for.
+	Key string
+}
 
 // CommandLine is the actor of commands run on the server.
 var CommandLine = Act{Actor: "command line"}
@@ -67,33 +73,53 @@ func (a Act) Without(names []string) Act {
 	return a
 }
 
-// Done reports whether the act's key was used for this action before. It waits for a twin in flight.
-func (a Act) Done(ctx context.Context, tx *postgres.Tx, action Action) (bool, error) {
+// Once runs work, unless the act's key was used for this action before. Work must Record the act.
+// A second request with the same key waits for the first.
+func (a Act) Once(ctx context.Context, tx *postgres.Tx, action Action, work func() error) error {
 	if a.Key == "" {
-		return false, nil
+		return work()
 	}
 	if err := tx.LockNamed(ctx, "act "+a.Key); err != nil {
-		return false, err
+		return fmt.Errorf("lock the act's key: %w", err)
 	}
-	earlier, err := postgres.Optional(tx.AuditByKey(ctx, a.Key, a.Actor))
-	if earlier != nil && earlier.Action != string(action) {
-		return false, problem.New(problem.KeyConflict, "This form was already used for something else. Reload the page.")
+	earlier, err := tx.AuditByKey(ctx, a.Key, a.Actor)
+	switch {
+	case postgres.NoRows(err):
+		return work()
+	case err != nil:
+		return fmt.Errorf("look for an earlier act: %w", err)
+	case earlier.Action != string(action):
+		return problem.New(problem.KeyConflict, "This form was already used for something else. Reload the page.")
 	}
-	return earlier != nil, err
+	return nil
 }
 
 // Record writes the audit row. A person is named by user only, so that erasure can find the row.
 func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject string, user *uuid.UUID) error {
 	row := queries.AuditInsertParams{
-		ID: uuid.Must(uuid.NewV7()), Actor: a.Actor, Action: string(action), Subject: subject, Reason: a.Reason, UserID: user,
+		ID:      uuid.Must(uuid.NewV7()),
+		Actor:   a.Actor,
+		Action:  string(action),
+		Subject: subject,
+		Reason:  a.Reason,
+		UserID:  user,
 	}
 	if a.Key != "" {
 		row.RequestKey = &a.Key
 	}
-	return tx.AuditInsert(ctx, row)
+	if err := tx.AuditInsert(ctx, row); err != nil {
+		return fmt.Errorf("write the audit log: %w", err)
+	}
+	return nil
 }
 
-// Note writes the audit row of something that changes nothing else.
-func (a Act) Note(ctx context.Context, db *postgres.DB, action Action, subject string) error {
-	return db.Transact(ctx, func(tx *postgres.Tx) error { return a.Record(ctx, tx, action, subject, nil) })
+// Log records acts that change nothing else, such as an export.
+type Log struct{ db *postgres.DB }
+
+// NewLog returns a log on db.
+func NewLog(db *postgres.DB) *Log { return &Log{db: db} }
+
+// Record writes one act.
+func (l *Log) Record(ctx context.Context, act Act, action Action, subject string) error {
+	return l.db.Transact(ctx, func(tx *postgres.Tx) error { return act.Record(ctx, tx, action, subject, nil) })
 }

@@ -1,9 +1,9 @@
-// Package delivery sends the outbox's mails, and records what becomes of each.
 package delivery
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -18,63 +18,88 @@ import (
 	"counterfoil/views/mail"
 )
 
-// Masked stands for the credential wherever a mail is shown to anyone but its reader.
+// Masked stands for the link and the code wherever a mail is shown to anyone but its reader.
 var Masked = secret.Credential{Link: "hidden", Code: "••••••"}
 
 // Composer writes mails. Nothing that a visitor typed goes into one, but for the recipient.
 type Composer struct {
-	PublicURL string
-	// SenderAddress stands in for a missing support address.
-	SenderAddress string
-	// Providers each add their headers.
-	Providers []bounce.Provider
+	publicURL string
+	// sender stands in for a missing support address.
+	sender string
+	// providers each add their headers.
+	providers []bounce.Provider
 }
 
-// Content is a mail's words. The same arguments give the same mail, so none is stored.
-func (c Composer) Content(s *settings.Settings, language string, origin ledger.Origin, credential secret.Credential) mail.Content {
-	p := locale.In(language)
-	link := c.PublicURL + "/verify/" + credential.Link
-	if s.LinkURL != "" && origin == ledger.OriginAPI {
-		link = strings.ReplaceAll(s.LinkURL, "{token}", credential.Link)
-	}
-	return mail.Content{
-		Language: p.Language, Product: s.ProductName, LogoURL: s.LogoURL, Accent: s.AccentColor, OnAccent: s.OnAccent(),
-		Subject: cmp.Or(s.MailSubject(p.Language), p.T("mail_subject", "Product", s.ProductName)),
-		Opening: cmp.Or(s.MailOpening(p.Language), p.T("mail_opening", "Product", s.ProductName)),
-		Button:  p.T("mail_button"), Link: link, LinkNote: p.T("mail_link_note", "Time", p.Lifetime(s.LinkLifetime)),
-		CodeLead: p.T("mail_code_lead"), Code: credential.Code, CodeNote: p.T("mail_code_note", "Time", p.Lifetime(s.CodeLife())),
-		NotYou: p.T("mail_not_you"), Decline: p.T("not_me"), DeclineLink: c.PublicURL + "/decline/" + credential.Link,
-		Help: p.T("mail_help", "Address", cmp.Or(s.SupportAddress, c.SenderAddress)),
-	}
+// NewComposer returns a composer.
+func NewComposer(publicURL, senderAddress string, providers []bounce.Provider) *Composer {
+	return &Composer{publicURL: publicURL, sender: senderAddress, providers: providers}
 }
 
 // ContentOf is the words of a queued mail, under the settings version that it names.
-func (c Composer) ContentOf(queued *Mail, promised *settings.Settings, credential secret.Credential) mail.Content {
-	if queued.OutboxEvent.WithoutCode {
-		credential.Code = ""
+// The same arguments give the same words, so none are stored.
+func (c *Composer) ContentOf(queued ledger.Mail, origin ledger.Origin, s *settings.Settings, credential secret.Credential) mail.Content {
+	p := locale.In(queued.Locale)
+	ownSubject, ownOpening := s.MailWording(p.Language)
+	content := mail.Content{
+		Language:    p.Language,
+		Product:     s.ProductName,
+		LogoURL:     s.LogoURL,
+		Accent:      s.AccentColor,
+		OnAccent:    s.OnAccent(),
+		Subject:     cmp.Or(ownSubject, p.T("mail_subject", "Product", s.ProductName)),
+		Opening:     cmp.Or(ownOpening, p.T("mail_opening", "Product", s.ProductName)),
+		Button:      p.T("mail_button"),
+		Link:        c.publicURL + "/verify/" + credential.Link,
+		LinkNote:    p.T("mail_link_note", "Time", p.Lifetime(s.LinkLifetime)),
+		NotYou:      p.T("mail_not_you"),
+		Decline:     p.T("not_me"),
+		DeclineLink: c.publicURL + "/decline/" + credential.Link,
+		Help:        p.T("mail_help", "Address", cmp.Or(s.SupportAddress, c.sender)),
 	}
-	return c.Content(promised, queued.OutboxEvent.Locale, queued.Origin, credential)
+	if s.LinkURL != "" && origin == ledger.OriginAPI {
+		content.Link = strings.ReplaceAll(s.LinkURL, "{token}", credential.Link)
+	}
+	if !queued.WithoutCode {
+		content.CodeLead = p.T("mail_code_lead")
+		content.Code = credential.Code
+		content.CodeNote = p.T("mail_code_note", "Time", p.Lifetime(s.CodeLife()))
+	}
+	return content
 }
 
-func (c Composer) message(id uuid.UUID, to string, s *settings.Settings, content mail.Content) (mailer.Message, error) {
-	headers := map[string]string{"Content-Language": content.Language}
-	for _, provider := range c.Providers {
-		maps.Copy(headers, provider.Headers(id))
-	}
-	html, err := content.HTML()
-	return mailer.Message{
-		ID: id, SenderName: s.ProductName, To: to, ReplyTo: s.SupportAddress,
-		Subject: content.Subject, Text: content.Text(), HTML: html, Headers: headers,
-	}, err
+// Sample is the words that a hosted signup would get in a language.
+func (c *Composer) Sample(s *settings.Settings, language string, credential secret.Credential) mail.Content {
+	return c.ContentOf(ledger.Mail{Locale: language}, ledger.OriginHosted, s, credential)
 }
 
 // SendTest mails a sample that verifies nothing, and so needs no receipt.
-func (c Composer) SendTest(ctx context.Context, through *mailer.Mailer, s *settings.Settings, language, to string) (mailer.Result, error) {
-	content := c.Content(s, language, ledger.OriginHosted, secret.Credential{Link: "sample", Code: "000000"})
+func (c *Composer) SendTest(ctx context.Context, relay *mailer.Mailer, s *settings.Settings, language, to string) (mailer.Result, error) {
+	content := c.Sample(s, language, secret.Credential{Link: "sample", Code: "000000"})
 	content.Subject = "[Test] " + content.Subject
 	message, err := c.message(uuid.New(), to, s, content)
 	if err != nil {
 		return mailer.Result{}, err
 	}
-	return through.Send(ctx, message), nil
+	return relay.Send(ctx, message), nil
+}
+
+func (c *Composer) message(id uuid.UUID, to string, s *settings.Settings, content mail.Content) (mailer.Message, error) {
+	html, err := content.HTML()
+	if err != nil {
+		return mailer.Message{}, fmt.Errorf("lay out the mail: %w", err)
+	}
+	headers := map[string]string{"Content-Language": content.Language}
+	for _, provider := range c.providers {
+		maps.Copy(headers, provider.Headers(id))
+	}
+	return mailer.Message{
+		ID:         id,
+		SenderName: s.ProductName,
+		To:         to,
+		ReplyTo:    s.SupportAddress,
+		Subject:    content.Subject,
+		Text:       content.Text(),
+		HTML:       html,
+		Headers:    headers,
+	}, nil
 }

@@ -2,52 +2,53 @@ package delivery
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/bounce"
-	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/text"
-	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
 
-// RecordReport stores an event once, however often it comes, and reports whether it named a mail of ours.
-func (l *Ledger) RecordReport(ctx context.Context, source string, event bounce.Event) (matched bool, err error) {
-	if len(event.IDs) == 0 && event.Nonce == "" {
+// reportFate is what became of a report.
+type reportFate int
+
+const (
+	namedNoMail reportFate = iota
+	knownAlready
+	stored
+)
+
+// RecordReport stores what a bounce mail or a provider said, once however often it comes. It returns
+// whether that named a mail of ours.
+func (r *Recorder) RecordReport(ctx context.Context, source string, report bounce.Event) (matched bool, err error) {
+	if len(report.IDs) == 0 && report.Nonce == "" {
 		return false, nil
 	}
-	stored := false
-	err = l.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		if err := spendNonce(ctx, tx, source, event.Nonce); err != nil || event.Kind == "" {
-			return err
+	fate, err := postgres.InTx(ctx, r.db, func(tx *postgres.Tx) (reportFate, error) {
+		if err := spendNonce(ctx, tx, source, report.Nonce); err != nil {
+			return namedNoMail, err
 		}
-		mail, err := lockQuotedMail(ctx, tx, event)
-		if matched = mail != nil; !matched {
-			return err
+		if report.Kind == "" {
+			return namedNoMail, nil // an event that we have no use for, such as a click
 		}
-		_, err = tx.ReportInsert(ctx, queries.ReportInsertParams{
-			OutboxEventID: mail.OutboxEvent.ID, Kind: event.Kind, Source: source, Detail: text.Line(event.Detail),
-		})
-		if postgres.NoRows(err) {
-			return nil
-		}
-		if stored = err == nil; !stored {
-			return err
-		}
-		return apply(ctx, tx, mail, event.Kind)
+		return storeReport(ctx, tx, source, report)
 	})
-	if err == nil && stored {
-		metrics.Deliveries.WithLabelValues(string(event.Kind)).Inc()
+	if err != nil {
+		return false, err
 	}
-	return matched, err
+	if fate == stored {
+		metrics.Deliveries.WithLabelValues(string(report.Kind)).Inc()
+	}
+	return fate != namedNoMail, nil
 }
 
+// spendNonce takes each signature once, for a provider whose signature doesn't cover the event.
 func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) error {
 	if nonce == "" {
 		return nil
@@ -56,38 +57,51 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 	if postgres.NoRows(err) {
 		return problem.New(problem.EventRepeated, "This signature was used before.")
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("spend the signature: %w", err)
+	}
+	return nil
 }
 
-func lockQuotedMail(ctx context.Context, tx *postgres.Tx, event bounce.Event) (*Mail, error) {
-	quoted, err := postgres.Optional(tx.OutboxByMessageIDs(ctx, event.IDs))
-	if quoted == nil {
-		return nil, err
+func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportFate, error) {
+	mail, err := lockQuotedMail(ctx, tx, report.IDs)
+	if err != nil {
+		return namedNoMail, err
+	}
+	if mail == nil {
+		return namedNoMail, nil
+	}
+	_, err = tx.ReportInsert(ctx, queries.ReportInsertParams{
+		OutboxEventID: mail.ID,
+		Kind:          report.Kind,
+		Source:        source,
+		Detail:        text.Line(report.Detail),
+	})
+	if postgres.NoRows(err) {
+		return knownAlready, nil
+	}
+	if err != nil {
+		return namedNoMail, fmt.Errorf("insert the report: %w", err)
+	}
+	// Any report shows that the mail left, even before the worker has recorded that.
+	if err := tx.UsersMarkMailed(ctx, []uuid.UUID{mail.Token.UserID}); err != nil {
+		return namedNoMail, fmt.Errorf("count the person as mailed: %w", err)
+	}
+	return stored, applyChange(ctx, tx, mail.ID, changeOfReport[report.Kind])
+}
+
+// lockQuotedMail returns nil if none of the Message-IDs is ours, or if its person was just erased.
+func lockQuotedMail(ctx context.Context, tx *postgres.Tx, messageIDs []uuid.UUID) (*Outgoing, error) {
+	quoted, err := tx.OutboxByMessageIDs(ctx, messageIDs)
+	if postgres.NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("find the mail that a report quotes: %w", err)
 	}
 	if err := tx.LockByVerification(ctx, quoted.VerificationID); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock the mail's user: %w", err)
 	}
-	return reread(ctx, tx, quoted.ID)
-}
-
-// apply moves the mail on. A report may come before the worker's own record, and none undoes a bounce.
-func apply(ctx context.Context, tx *postgres.Tx, mail *Mail, kind ledger.ReportKind) error {
-	state := mail.OutboxEvent.State
-	err := tx.UsersMarkMailed(ctx, []uuid.UUID{mail.UserID})
-	if kind == ledger.ReportKindHardBounce || kind == ledger.ReportKindComplaint {
-		err = errors.Join(err, tx.BlockUpsert(ctx, kind, mail.OutboxEvent.VerificationID))
-	}
-	trouble := ledger.FailureReason(kind)
-	switch {
-	case err != nil, kind == ledger.ReportKindComplaint:
-		return err
-	case state == ledger.MailBounced && kind != ledger.ReportKindHardBounce:
-		return nil
-	case kind == ledger.ReportKindDelivered:
-		return move(ctx, tx, mail, ledger.MailDelivered, nil, state)
-	}
-	if err := move(ctx, tx, mail, ledger.MailBounced, &trouble, state); err != nil || state == ledger.MailBounced {
-		return err
-	}
-	return publish(ctx, tx, mail, webhook.MailBounced, trouble)
+	mails, err := readOutgoing(ctx, tx.Queries, []uuid.UUID{quoted.ID})
+	return mails[quoted.ID], err
 }

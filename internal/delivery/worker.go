@@ -1,7 +1,10 @@
+// Package delivery sends queued mails, and records what becomes of each.
+// transitions.go has all that can happen to a mail.
 package delivery
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -16,8 +19,9 @@ import (
 
 const firstRetry = 2 * time.Second
 
-// RetryDelay is the time between the starts of two attempts on a mail of this age. While a person
-// is waiting it doubles from 2 s to 10 s, which River's scheduler may stretch by 5 s at most.
+// RetryDelay is the time between the starts of two attempts on a mail of this age. For the first five
+// minutes, while a person is waiting, it doubles from 2 s to 10 s, and River's scheduler may add 5 s.
+// Then it is a fifth of the age, up to 15 minutes.
 func RetryDelay(age time.Duration) time.Duration {
 	if age < 5*time.Minute {
 		return min(max(age, firstRetry), 10*time.Second)
@@ -28,10 +32,15 @@ func RetryDelay(age time.Duration) time.Duration {
 // Worker works verification.MailJob.
 type Worker struct {
 	river.WorkerDefaults[verification.MailJob]
-	Ledger   *Ledger
-	Keys     secret.ServerKeys
-	Composer Composer
-	Mailer   *mailer.Mailer
+	recorder *Recorder
+	keys     secret.ServerKeys
+	composer *Composer
+	mailer   *mailer.Mailer
+}
+
+// NewWorker returns a worker.
+func NewWorker(recorder *Recorder, keys secret.ServerKeys, composer *Composer, relay *mailer.Mailer) *Worker {
+	return &Worker{recorder: recorder, keys: keys, composer: composer, mailer: relay}
 }
 
 // NextRetry applies after a crash or an unrecorded attempt. An ordinary retry is a snooze.
@@ -39,76 +48,79 @@ func (w *Worker) NextRetry(*river.Job[verification.MailJob]) time.Time {
 	return time.Now().Add(firstRetry)
 }
 
-// Work returns an error only if a mail may have left unrecorded. So each of a job's errors, like
-// the one that River adds when it rescues a dead worker's job, is a doubt for the timeline.
+// Work tries one mail once. It returns an error only if the mail may have left with no record, and
+// otherwise snoozes. So each of a job's errors, like the one that River adds when it rescues a dead
+// worker's job, stands for an attempt that went unrecorded.
 func (w *Worker) Work(ctx context.Context, job *river.Job[verification.MailJob]) error {
-	var doubts []time.Time
-	for _, lost := range job.Errors {
-		doubts = append(doubts, lost.At)
+	var unrecordedAttempts []time.Time
+	for _, failure := range job.Errors {
+		unrecordedAttempts = append(unrecordedAttempts, failure.At)
 	}
-	retryIn, err := w.Attempt(ctx, job.Args.EventID, doubts)
-	if err == nil && retryIn > 0 {
-		return river.JobSnooze(retryIn)
-	}
-	return err
-}
-
-// Attempt tries one mail once. It returns when to try again, or 0 if the mail is settled.
-func (w *Worker) Attempt(ctx context.Context, id uuid.UUID, doubts []time.Time) (time.Duration, error) {
-	mail, result, took, err := w.send(ctx, id, doubts)
+	id := job.Args.EventID
+	tried, err := w.send(ctx, id, unrecordedAttempts)
 	if err != nil {
 		slog.WarnContext(ctx, "mail put off", "outbox_event_id", id, "error", err)
-		return firstRetry, nil
+		return river.JobSnooze(firstRetry)
 	}
-	if mail == nil {
-		return 0, nil
+	if tried == nil {
+		return nil
 	}
+	result := tried.result
 	if !result.OK() {
 		// The reply goes to the ledger only: it often quotes the address.
 		slog.WarnContext(ctx, "mail not taken", "outbox_event_id", id, "stage", result.Stage, "trouble", result.FailureReason)
 	}
-	if err := w.Ledger.RecordAttempt(ctx, mail, mail.Now.Add(took), result); err != nil || result.OK() || result.Permanent() {
-		return 0, err
+	if err := w.recorder.RecordAttempt(ctx, tried.mail, tried.at, result); err != nil {
+		return fmt.Errorf("record the attempt: %w", err)
 	}
-	return max(RetryDelay(mail.Now.Sub(mail.OutboxEvent.CreatedAt))-took, time.Second), nil
+	if result.OK() || result.Permanent() {
+		return nil
+	}
+	age := tried.mail.Now.Sub(tried.mail.CreatedAt)
+	took := tried.at.Sub(tried.mail.Now)
+	return river.JobSnooze(max(RetryDelay(age)-took, time.Second))
 }
 
-// send waits for its turn before it reads, so that the token is known to be live just before the mail leaves.
-func (w *Worker) send(ctx context.Context, id uuid.UUID, doubts []time.Time) (mail *Mail, result mailer.Result, took time.Duration, err error) {
-	endTurn, err := w.Mailer.WaitTurn(ctx)
+// send returns nil if the mail is no longer to be sent. An error means that nothing was handed to the relay.
+// It waits for its turn before it reads, so that the token is known to be live just before the mail leaves.
+func (w *Worker) send(ctx context.Context, id uuid.UUID, unrecordedAttempts []time.Time) (*attempt, error) {
+	endTurn, err := w.mailer.WaitTurn(ctx)
 	if err != nil {
-		return nil, result, 0, err
+		return nil, fmt.Errorf("wait for a turn at the relay: %w", err)
 	}
 	defer endTurn()
-	mail, message, err := w.prepare(ctx, id, doubts)
-	if mail == nil || err != nil {
-		return nil, result, 0, err
+
+	mail, err := w.recorder.Read(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if mail == nil || mail.State != ledger.MailQueued {
+		return nil, nil
+	}
+	if err := w.recorder.recordUnrecorded(ctx, mail, unrecordedAttempts); err != nil {
+		return nil, err
+	}
+	if mail.Token.StateAt(mail.Now) != ledger.TokenLive {
+		return nil, w.recorder.recordDeadToken(ctx, mail)
+	}
+	message, err := w.compose(ctx, mail)
+	if err != nil {
+		return nil, err
 	}
 	began := time.Now()
-	result = w.Mailer.Send(ctx, message)
-	return mail, result, time.Since(began), nil
+	result := w.mailer.Send(ctx, message)
+	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: result}, nil
 }
 
-// prepare returns the mail if it is still to be sent, and settles one whose token has died.
-func (w *Worker) prepare(ctx context.Context, id uuid.UUID, doubts []time.Time) (mail *Mail, message mailer.Message, err error) {
-	if mail, err = w.Ledger.Mail(ctx, id); mail == nil || mail.OutboxEvent.State != ledger.MailQueued {
-		return nil, message, err
-	}
-	if err := w.Ledger.recordDoubts(ctx, mail, doubts); err != nil {
-		return nil, message, err
-	}
-	if mail.TokenSpent || !mail.ExpiresAt.After(mail.Now) {
-		return nil, message, w.Ledger.abandon(ctx, mail)
-	}
-	credential, derivable := w.Keys.Derive(mail.KeyID, mail.TokenID)
+func (w *Worker) compose(ctx context.Context, mail *Outgoing) (mailer.Message, error) {
+	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
 	if !derivable {
-		return nil, message, secret.ErrNoKey // in a rotation, another node may have it
+		return mailer.Message{}, secret.ErrNoKey // during a rotation, another node may have it
 	}
-	event := mail.OutboxEvent
-	promised, err := w.Ledger.Settings.Version(ctx, w.Ledger.DB.Queries, event.SettingsVersion)
+	promised, err := w.recorder.settings.Version(ctx, mail.SettingsVersion)
 	if err != nil {
-		return nil, message, err
+		return mailer.Message{}, err
 	}
-	message, err = w.Composer.message(event.MessageID, mail.Email, promised, w.Composer.ContentOf(mail, promised, credential))
-	return mail, message, err
+	content := w.composer.ContentOf(mail.Mail, mail.Origin, promised, credential)
+	return w.composer.message(mail.MessageID, mail.Email, promised, content)
 }

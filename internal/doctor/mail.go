@@ -36,18 +36,28 @@ func SenderDomain(ctx context.Context, resolver *net.Resolver, domain string) []
 	defer cancel()
 	spf := record(ctx, resolver, "SPF", domain, "v=spf1", "the value that your mail provider gives, which begins v=spf1")
 	dmarc := record(ctx, resolver, "DMARC", "_dmarc."+domain, "v=dmarc1", "v=DMARC1; p=none")
+	if dmarc.Verdict != Warn {
+		return []Check{spf, dmarc}
+	}
 	// A subdomain with no DMARC record of its own has that of a domain above.
-	for _, parent, _ := strings.Cut(domain, "."); dmarc.Verdict == Warn && strings.Contains(parent, "."); _, parent, _ = strings.Cut(parent, ".") {
+	for parent := parentOf(domain); strings.Contains(parent, "."); parent = parentOf(parent) {
 		if above := record(ctx, resolver, "DMARC", "_dmarc."+parent, "v=dmarc1", ""); above.Verdict != Warn {
-			dmarc = above
+			return []Check{spf, above}
 		}
 	}
 	return []Check{spf, dmarc}
 }
 
+func parentOf(domain string) string {
+	_, parent, _ := strings.Cut(domain, ".")
+	return parent
+}
+
 func record(ctx context.Context, resolver *net.Resolver, name, host, prefix, example string) Check {
 	texts, err := resolver.LookupTXT(ctx, host+".")
-	if dns, ok := errors.AsType[*net.DNSError](err); err != nil && (!ok || !dns.IsNotFound) {
+	dnsErr, fromDNS := errors.AsType[*net.DNSError](err)
+	noRecord := fromDNS && dnsErr.IsNotFound
+	if err != nil && !noRecord {
 		return Check{Warn, name, "the look-up of " + host + " failed", "Check this host's DNS, or name a server with --resolver."}
 	}
 	var found []string
@@ -58,7 +68,8 @@ func record(ctx context.Context, resolver *net.Resolver, name, host, prefix, exa
 	}
 	switch len(found) {
 	case 0:
-		return Check{Warn, name, host + " has no record, so mail may land in spam", fmt.Sprintf("Add a TXT record at %s with %s.", host, example)}
+		mend := fmt.Sprintf("Add a TXT record at %s with %s.", host, example)
+		return Check{Warn, name, host + " has no record, so mail may land in spam", mend}
 	case 1:
 		return Check{OK, name, found[0], ""}
 	}

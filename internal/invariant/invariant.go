@@ -1,25 +1,30 @@
-// Package invariant checks a live database against the promises. It only reads.
+// Package invariant checks a live database against the promises, for counterfoil audit. It only reads.
 package invariant
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
 
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
+	"counterfoil/queries/reports"
 )
 
-// Most is how many rows one finding names.
-const Most = 100
+const (
+	// MaxRows is how many rows one finding names.
+	MaxRows      = 100
+	jobsPerFetch = 10_000
+)
 
 // Finding is one promise, with the rows that break it, if any.
 type Finding struct {
@@ -29,60 +34,97 @@ type Finding struct {
 	Broken []uuid.UUID
 }
 
+// check is a promise, with the query for the rows that break it.
+type check struct {
+	promise string
+	table   string
+	broken  func(context.Context, int) ([]uuid.UUID, error)
+}
+
 // Check reads one snapshot, so traffic meanwhile causes no false alarm.
-func Check(ctx context.Context, db *postgres.DB) (findings []Finding, err error) {
-	err = pgx.BeginTxFunc(ctx, db.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		q := queries.New(tx)
-		cooldowns, cooldownsErr := shortestCooldowns(ctx, settings.NewStore(db), q)
-		withJobs, jobsErr := mailsWithJobs(ctx, db, tx)
-		if err := errors.Join(cooldownsErr, jobsErr); err != nil {
-			return err
-		}
-		var errs []error
-		note := func(promise, table string) func([]uuid.UUID, error) {
-			return func(broken []uuid.UUID, err error) {
-				findings, errs = append(findings, Finding{promise, table, broken}), append(errs, err)
+func Check(ctx context.Context, db *postgres.Reports) (findings []Finding, err error) {
+	err = db.Snapshot(ctx, func(tx pgx.Tx) error {
+		for _, c := range checks(tx) {
+			broken, err := c.broken(ctx, MaxRows)
+			if err != nil {
+				return fmt.Errorf("check that %s: %w", c.promise, err)
 			}
+			findings = append(findings, Finding{Promise: c.promise, Table: c.table, Broken: broken})
 		}
-		note("each key has one answer, and it is its receipt", "verification_commands")(q.BrokenKeys(ctx, Most))
-		note("no cooldown has two mails", "verification_resend_receipts")(q.BrokenCooldowns(ctx, cooldowns, Most))
-		note("each command has a receipt, and agrees with its mail", "verification_commands")(q.BrokenCommands(ctx, Most))
-		note("each mail has a receipt", "outbox_events")(q.BrokenMails(ctx, Most))
-		note("each token has at most one winner, and agrees with its verification", "verifications")(q.BrokenWinners(ctx, Most))
-		note("each queued mail has a job to send it", "outbox_events")(q.QueuedMailsExcept(ctx, Most, withJobs))
-		return errors.Join(errs...)
+		return nil
 	})
 	return findings, err
 }
 
+func checks(tx pgx.Tx) []check {
+	q := reports.New(tx)
+	brokenCooldowns := func(ctx context.Context, most int) ([]uuid.UUID, error) {
+		seconds, err := shortestCooldowns(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		return q.BrokenCooldowns(ctx, seconds, most)
+	}
+	mailsWithoutJobs := func(ctx context.Context, most int) ([]uuid.UUID, error) {
+		withJobs, err := mailsWithJobs(ctx, tx)
+		if err != nil {
+			return nil, err
+		}
+		return q.QueuedMailsExcept(ctx, most, withJobs)
+	}
+	return []check{
+		{"each key has one answer, and it is its receipt", "verification_commands", q.BrokenKeys},
+		{"no cooldown has two mails", "verification_resend_receipts", brokenCooldowns},
+		{"each command has a receipt, and agrees with its mail", "verification_commands", q.BrokenCommands},
+		{"each mail has a receipt", "outbox_events", q.BrokenMails},
+		{"each token has at most one winner, and agrees with its verification", "verifications", q.BrokenWinners},
+		{"each queued mail has a job to send it", "outbox_events", mailsWithoutJobs},
+	}
+}
+
 // shortestCooldowns are in seconds, from version 1 on.
-func shortestCooldowns(ctx context.Context, store *settings.Store, q *queries.Queries) (seconds []float64, err error) {
-	newest, err := q.SettingsNewestVersion(ctx)
-	for version := 1; version <= newest; version++ {
-		s, err := store.Version(ctx, q, version)
+func shortestCooldowns(ctx context.Context, q *reports.Queries) ([]float64, error) {
+	versions, err := q.SettingsVersions(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the settings: %w", err)
+	}
+	var seconds []float64
+	for _, row := range versions {
+		s, err := settings.Decode(row.Version, row.Content)
 		if err != nil {
 			return nil, err
 		}
 		seconds = append(seconds, slices.Min(s.Cooldowns).Seconds())
 	}
-	return seconds, err
+	return seconds, nil
 }
 
-func mailsWithJobs(ctx context.Context, db *postgres.DB, tx pgx.Tx) (events []uuid.UUID, err error) {
-	params := river.NewJobListParams().Kinds(verification.MailJob{}.Kind()).First(10_000).
+func mailsWithJobs(ctx context.Context, tx pgx.Tx) ([]uuid.UUID, error) {
+	// It needs no pool, as it only lists within the transaction.
+	jobs, err := river.NewClient(riverpgxv5.New(nil), &river.Config{Logger: slog.Default()})
+	if err != nil {
+		return nil, fmt.Errorf("prepare to list jobs: %w", err)
+	}
+	params := river.NewJobListParams().
+		Kinds(verification.MailJob{}.Kind()).
 		States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled).
-		OrderBy(river.JobListOrderByID, river.SortOrderAsc)
+		OrderBy(river.JobListOrderByID, river.SortOrderAsc).
+		First(jobsPerFetch)
+	var mails []uuid.UUID
 	for {
-		page, err := db.Jobs.JobListTx(ctx, tx, params)
-		if err != nil || len(page.Jobs) == 0 {
-			return events, err
+		page, err := jobs.JobListTx(ctx, tx, params)
+		if err != nil {
+			return nil, fmt.Errorf("list jobs: %w", err)
+		}
+		if len(page.Jobs) == 0 {
+			return mails, nil
 		}
 		for _, job := range page.Jobs {
 			var args verification.MailJob
 			if err := json.Unmarshal(job.EncodedArgs, &args); err != nil {
-				return nil, err
+				return nil, fmt.Errorf("read job %d: %w", job.ID, err)
 			}
-			events = append(events, args.EventID)
+			mails = append(mails, args.EventID)
 		}
 		params = params.After(page.LastCursor)
 	}

@@ -1,4 +1,4 @@
-// Package operator manages who may use the console and the API: operators, their roles, and API keys.
+// Package operator manages who may use the console: operators, their roles, and how they sign in.
 package operator
 
 import "counterfoil/internal/ledger"
@@ -18,8 +18,15 @@ const (
 	Own
 )
 
-// May reports whether a role has a permission.
-func May(role ledger.Role, permission Permission) bool {
-	return role == ledger.RoleOwner || permission == SeeOverview ||
-		role == ledger.RoleSupport && permission == Support || role == ledger.RoleProduct && permission == Tune
+// May reports whether the operator has a permission. The zero Operator, who is not signed in, has none.
+func (o Operator) May(permission Permission) bool {
+	switch o.Role {
+	case ledger.RoleOwner:
+		return true
+	case ledger.RoleSupport:
+		return permission == SeeOverview || permission == Support
+	case ledger.RoleProduct:
+		return permission == SeeOverview || permission == Tune
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
@@ -9,41 +10,61 @@ import (
 	"counterfoil/queries"
 )
 
-// Tx is one transaction. A statement that returns nothing is held back, and travels with the next
-// one that returns rows, or with the commit; that call reports its error. So "lock, read, write,
-// commit" reads as plain steps and takes two round trips.
+// Tx is one transaction. Each of its queries has run by the time that it returns.
 type Tx struct {
 	*queries.Queries
-	pipe *pipeline
-	jobs *river.Client[pgx.Tx]
+	pgxTx pgx.Tx
+	jobs  *river.Client[pgx.Tx]
+}
+
+func (db *DB) newTx(pgxTx pgx.Tx) *Tx {
+	return &Tx{Queries: queries.New(pgxTx), pgxTx: pgxTx, jobs: db.jobs}
 }
 
 // Transact commits if work returns nil, and otherwise rolls back.
+//
+// The isolation level is named, since the locks rely on it: a statement must see what was committed
+// while the one before it waited for a lock.
 func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
-	conn, err := db.keyed.Acquire(ctx)
+	pgxTx, err := db.requests.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 	if err != nil {
-		return err
+		return fmt.Errorf("begin a transaction: %w", err)
 	}
-	// The pool closes a connection that comes back inside a transaction, as after a panic.
-	defer conn.Release()
+	defer func() { _ = pgxTx.Rollback(ctx) }() // does nothing after a commit
 
-	pipe := begin(conn.Conn())
-	tx := &Tx{Queries: queries.New(pipe), pipe: pipe, jobs: db.Jobs}
-	if db.Pooled {
-		err = tx.LimitIdleTime(ctx, true)
+	tx := db.newTx(pgxTx)
+	if db.config.BehindPgBouncer {
+		if err := tx.LimitIdleTime(ctx, true); err != nil {
+			return fmt.Errorf("limit the transaction's idle time: %w", err)
+		}
 	}
-	if err == nil {
-		err = work(tx)
-	}
-	if err != nil {
-		_ = pipe.Rollback(ctx)
+	if err := work(tx); err != nil {
 		return err
 	}
-	return pipe.Commit(ctx)
+	if err := pgxTx.Commit(ctx); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	return nil
+}
+
+// InTx is Transact for work that returns a value.
+func InTx[Value any](ctx context.Context, db *DB, work func(*Tx) (Value, error)) (Value, error) {
+	var value Value
+	err := db.Transact(ctx, func(tx *Tx) (err error) {
+		value, err = work(tx)
+		return err
+	})
+	if err != nil {
+		var none Value
+		return none, err
+	}
+	return value, nil
 }
 
 // Enqueue adds a River job that runs only if the transaction commits.
 func (tx *Tx) Enqueue(ctx context.Context, job river.JobArgs) error {
-	_, err := tx.jobs.InsertTx(ctx, tx.pipe, job, nil)
-	return err
+	if _, err := tx.jobs.InsertTx(ctx, tx.pgxTx, job, nil); err != nil {
+		return fmt.Errorf("queue the job %s: %w", job.Kind(), err)
+	}
+	return nil
 }

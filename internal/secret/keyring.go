@@ -2,6 +2,7 @@ package secret
 
 import (
 	"context"
+	"fmt"
 
 	"counterfoil/queries"
 )
@@ -17,11 +18,14 @@ type Keyring struct {
 func Load(ctx context.Context, q *queries.Queries, keys ServerKeys) (*Keyring, error) {
 	sealed, err := q.HashKeyEnsure(ctx, keys.Seal(random(keySize)))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the hash key: %w", err)
 	}
 	hashKey, err := keys.Open(sealed)
 	if err != nil {
 		return nil, err
 	}
-	return &Keyring{ServerKeys: keys, hashKey: hashKey}, q.HashKeyReseal(ctx, keys.Seal(hashKey))
+	if err := q.HashKeyReseal(ctx, keys.Seal(hashKey)); err != nil {
+		return nil, fmt.Errorf("seal the hash key again: %w", err)
+	}
+	return &Keyring{ServerKeys: keys, hashKey: hashKey}, nil
 }

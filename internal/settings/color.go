@@ -23,19 +23,29 @@ func parseColor(s *Settings, typed string) (string, error) {
 }
 
 // OnAccent is black or white, whichever reads better on the accent colour. One of them always
-// reaches WCAG's contrast of 4.5.
+// reaches the contrast of 4.5 that WCAG asks for.
 func (s *Settings) OnAccent() string {
-	luminance := 0.0
-	for i, weight := range []float64{0.2126, 0.7152, 0.0722} {
-		channel, _ := strconv.ParseUint(s.AccentColor[1+2*i:3+2*i], 16, 8)
-		if c := float64(channel) / 255; c <= 0.04045 {
-			luminance += weight * c / 12.92
-		} else {
-			luminance += weight * math.Pow((c+0.055)/1.055, 2.4)
-		}
-	}
-	if (luminance+0.05)/0.05 > 1.05/(luminance+0.05) {
+	accent := luminance(s.AccentColor)
+	if contrast(accent, 0) > contrast(1, accent) {
 		return "#000000"
 	}
 	return "#ffffff"
+}
+
+func contrast(lighter, darker float64) float64 { return (lighter + 0.05) / (darker + 0.05) }
+
+// luminance runs from 0 for black to 1 for white, by WCAG's formula. The colour is #rrggbb.
+func luminance(color string) float64 {
+	sum := 0.0
+	for i, weight := range []float64{0.2126, 0.7152, 0.0722} {
+		digits := color[1+2*i : 3+2*i]
+		value, _ := strconv.ParseUint(digits, 16, 8) // parseColor has checked them
+		channel := float64(value) / 255
+		if channel <= 0.04045 {
+			sum += weight * channel / 12.92
+		} else {
+			sum += weight * math.Pow((channel+0.055)/1.055, 2.4)
+		}
+	}
+	return sum
 }

@@ -7,8 +7,6 @@ import (
 	"counterfoil/internal/locale"
 )
 
-const day = 24 * time.Hour
-
 // Group is a section of the settings form.
 type Group string
 
@@ -23,9 +21,13 @@ const (
 
 // Field describes one setting, for parsing and for the form.
 type Field struct {
-	Name, Label, Default, Help string
-	Group                      Group
-	OwnerOnly                  bool
+	Name  string
+	Label string
+	// Default is what a new installation starts with. For a version that lacks the setting, see whenAbsent.
+	Default   string
+	Help      string
+	Group     Group
+	OwnerOnly bool
 	Kind
 }
 
@@ -33,81 +35,139 @@ type Field struct {
 var Fields = slices.Concat([]Field{
 	{
 		// Sends are remembered for a day, so no cooldown can be longer.
-		Name: "cooldown", Label: "Cooldown", Default: "60s", Group: Pacing,
-		Help: "The wait after a mail to an address. With a list such as 30s,2m,5m it grows with each mail, and the last repeats.",
-		Kind: durations(time.Second, day, func(s *Settings) *[]time.Duration { return &s.Cooldowns }),
+		Name:    "cooldown",
+		Label:   "Cooldown",
+		Default: "60s",
+		Group:   Pacing,
+		Help:    "The wait after a mail to an address. With a list such as 30s,2m,5m it grows with each mail, and the last repeats.",
+		Kind:    durations(time.Second, day, func(s *Settings) *[]time.Duration { return &s.Cooldowns }),
 	}, {
-		Name: "mails_per_hour", Label: "Mails per mailbox and hour", Default: "5", Group: Pacing,
-		Help: "Plus tags and Gmail dots share one budget. Hosted signups and API users are counted apart.",
-		Kind: count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerHour }),
+		Name:    "mails_per_hour",
+		Label:   "Mails per mailbox and hour",
+		Default: "5",
+		Group:   Pacing,
+		Help:    "Plus tags and Gmail dots share one budget. Hosted signups and API users are counted apart.",
+		Kind:    count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerHour }),
 	}, {
-		Name: "mails_per_day", Label: "Mails per mailbox and day", Default: "10", Group: Pacing,
-		Help: "The same budget, over 24 hours.",
-		Kind: count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerDay }),
+		Name:    "mails_per_day",
+		Label:   "Mails per mailbox and day",
+		Default: "10",
+		Group:   Pacing,
+		Help:    "The same budget, over 24 hours.",
+		Kind:    count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerDay }),
 	}, {
-		Name: "mails_per_client_hour", Label: "Mails per client and hour", Default: "30", Group: Pacing,
-		Help: "Per IP address, or IPv6 /64. It applies to the API only where client_ip is given.",
-		Kind: count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerClientHour }),
+		Name:    "mails_per_client_hour",
+		Label:   "Mails per client and hour",
+		Default: "30",
+		Group:   Pacing,
+		Help:    "Per IP address, or IPv6 /64. It applies to the API only where client_ip is given.",
+		Kind:    count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerClientHour }),
 	}, {
-		Name: "link_lifetime", Label: "Link lifetime", Default: "24h", Group: Credentials,
-		Help: "How long a link works. An undelivered mail is retried for as long.",
-		Kind: duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.LinkLifetime }),
+		Name:    "link_lifetime",
+		Label:   "Link lifetime",
+		Default: "24h",
+		Group:   Credentials,
+		Help:    "How long a link works. An undelivered mail is retried for as long.",
+		Kind:    duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.LinkLifetime }),
 	}, {
-		Name: "code_lifetime", Label: "Code lifetime", Default: "30m", Group: Credentials,
-		Help: "How long the six-digit code works. It never outlives its link.",
-		Kind: duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.CodeLifetime }),
+		Name:    "code_lifetime",
+		Label:   "Code lifetime",
+		Default: "30m",
+		Group:   Credentials,
+		Help:    "How long the six-digit code works. It never outlives its link.",
+		Kind:    duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.CodeLifetime }),
 	}, {
-		Name: "code_guesses", Label: "Guesses per code", Default: "5", Group: Credentials, OwnerOnly: true,
-		Help: "Three times as many wrong codes in a day turn a mailbox's codes off. The link still works.",
-		Kind: count(100, "guesses", func(s *Settings) *int { return &s.CodeGuesses }),
+		Name:      "code_guesses",
+		Label:     "Guesses per code",
+		Default:   "5",
+		Group:     Credentials,
+		OwnerOnly: true,
+		Help:      "Three times as many wrong codes in a day turn a mailbox's codes off. The link still works.",
+		Kind:      count(100, "guesses", func(s *Settings) *int { return &s.CodeGuesses }),
 	}, {
-		Name: "token_policy", Label: "What a resend carries", Default: "reuse", Group: Credentials,
-		Help: "With reuse, the same link and code, so that a late first mail still works. With rotate, new ones.",
-		Kind: choice([]string{"reuse", "rotate"}, func(s *Settings, v string) { s.TokenPolicy = Policy(v) }),
+		Name:    "token_policy",
+		Label:   "What a resend carries",
+		Default: "reuse",
+		Group:   Credentials,
+		Help:    "With reuse, the same link and code, so that a late first mail still works. With rotate, new ones.",
+		Kind:    choice([]string{"reuse", "rotate"}, func(s *Settings, v string) { s.TokenPolicy = Policy(v) }),
 	}, {
-		Name: "reuse_window", Label: "Reuse window", Default: "30m", Group: Credentials,
-		Help: "For how long after its issue a token is reused. Later resends rotate.",
-		Kind: duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.ReuseWindow }),
+		Name:    "reuse_window",
+		Label:   "Reuse window",
+		Default: "30m",
+		Group:   Credentials,
+		Help:    "For how long after its issue a token is reused. Later resends rotate.",
+		Kind:    duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.ReuseWindow }),
 	}, {
-		Name: "public_signup", Label: "Public signup", Default: "true", Group: Access, OwnerOnly: true,
-		Help: "Whether anyone may use the hosted signup form. Turn it off if only the API starts verifications.",
-		Kind: choice([]string{"true", "false"}, func(s *Settings, v string) { s.PublicSignup = v == "true" }),
+		Name:      "public_signup",
+		Label:     "Public signup",
+		Default:   "true",
+		Group:     Access,
+		OwnerOnly: true,
+		Help:      "Whether anyone may use the hosted signup form. Turn it off if only the API starts verifications.",
+		Kind:      onOrOff(func(s *Settings) *bool { return &s.PublicSignup }),
 	}, {
-		Name: "block_disposable", Label: "Refuse disposable domains", Default: "false", Group: Access,
-		Help: "Refuses addresses at throwaway mail services.",
-		Kind: choice([]string{"true", "false"}, func(s *Settings, v string) { s.BlockDisposable = v == "true" }),
+		Name:    "block_disposable",
+		Label:   "Refuse disposable domains",
+		Default: "false",
+		Group:   Access,
+		Help:    "Refuses addresses at throwaway mail services.",
+		Kind:    onOrOff(func(s *Settings) *bool { return &s.BlockDisposable }),
 	}, {
-		Name: "return_urls", Label: "Return URLs", Group: Access, OwnerOnly: true,
-		Help: "Where a browser may be sent after proof. Scheme, host, port and path must match; the query is kept.",
-		Kind: Kind{Bounds: "URLs, separated by commas", parse: parseReturnURLs},
+		Name:      "return_urls",
+		Label:     "Return URLs",
+		Group:     Access,
+		OwnerOnly: true,
+		Help:      "Where a browser may be sent after proof. Scheme, host, port and path must match; the query is kept.",
+		Kind:      Kind{Bounds: "URLs, separated by commas", parse: parseReturnURLs},
 	}, {
-		Name: "app_url", Label: "App URL", Group: Access, OwnerOnly: true,
-		Help: "Where “Continue to” leads a person who has no result to bring. Empty means the origin of the return URL.",
-		Kind: optionalURL("A URL, or empty", func(s *Settings) *string { return &s.AppURL }),
+		Name:      "app_url",
+		Label:     "App URL",
+		Group:     Access,
+		OwnerOnly: true,
+		Help:      "Where “Continue to” leads a person who has no result to bring. Empty means the origin of the return URL.",
+		Kind:      optionalURL("A URL, or empty", func(s *Settings) *string { return &s.AppURL }),
 	}, {
-		Name: "link_url", Label: "Link URL", Group: Access, OwnerOnly: true,
-		Help: "For an app with its own confirmation page. Empty means the hosted page, which hosted signups always use.",
-		Kind: Kind{Bounds: "A URL with {token} in it", parse: parseLinkURL},
+		Name:      "link_url",
+		Label:     "Link URL",
+		Group:     Access,
+		OwnerOnly: true,
+		Help:      "For an app with its own confirmation page. Empty means the hosted page, which hosted signups always use.",
+		Kind:      Kind{Bounds: "A URL with {token} in it", parse: parseLinkURL},
 	}, {
-		Name: "retention", Label: "Retention", Default: "90d", Group: Access, OwnerOnly: true,
-		Help: "How long commands, receipts and tokens are kept. Request keys hold for as long.",
-		Kind: duration(7*day, 3650*day, func(s *Settings) *time.Duration { return &s.Retention }),
+		Name:      "retention",
+		Label:     "Retention",
+		Default:   "90d",
+		Group:     Access,
+		OwnerOnly: true,
+		Help:      "How long commands, receipts and tokens are kept. Request keys hold for as long.",
+		Kind:      duration(7*day, 3650*day, func(s *Settings) *time.Duration { return &s.Retention }),
 	}, {
-		Name: "product_name", Label: "Product name", Default: "Counterfoil", Group: Branding,
-		Help: "Shown on every public page and in the mail.",
-		Kind: line(1, 60, func(s *Settings, v string) { s.ProductName = v }),
+		Name:    "product_name",
+		Label:   "Product name",
+		Default: "Counterfoil",
+		Group:   Branding,
+		Help:    "Shown on every public page and in the mail.",
+		Kind:    line(1, 60, func(s *Settings) *string { return &s.ProductName }),
 	}, {
-		Name: "logo_url", Label: "Logo", Group: Branding,
-		Help: "Shown 32 pixels high beside the name. Use a PNG: many mail programs don't show SVG.",
-		Kind: optionalURL("The URL of an image, or empty", func(s *Settings) *string { return &s.LogoURL }),
+		Name:  "logo_url",
+		Label: "Logo",
+		Group: Branding,
+		Help:  "Shown 32 pixels high beside the name. Use a PNG: many mail programs don't show SVG.",
+		Kind:  optionalURL("The URL of an image, or empty", func(s *Settings) *string { return &s.LogoURL }),
 	}, {
-		Name: "accent_color", Label: "Accent colour", Default: "#0f6b5c", Group: Branding,
-		Help: "For buttons. Their text turns black or white to stay readable.",
-		Kind: Kind{Bounds: "Like #0f6b5c", parse: parseColor},
+		Name:    "accent_color",
+		Label:   "Accent colour",
+		Default: "#0f6b5c",
+		Group:   Branding,
+		Help:    "For buttons. Their text turns black or white to stay readable.",
+		Kind:    Kind{Bounds: "Like #0f6b5c", parse: parseColor},
 	}, {
-		Name: "support_address", Label: "Support address", Group: Branding,
-		Help: "Shown on the pages and in the mail, and where replies go. Empty means the sender's address.",
-		Kind: Kind{Bounds: "An email address, or empty", parse: parseSupportAddress},
+		Name:  "support_address",
+		Label: "Support address",
+		Group: Branding,
+		Help:  "Shown on the pages and in the mail, and where replies go. Empty means the sender's address.",
+		Kind:  Kind{Bounds: "An email address, or empty", parse: parseSupportAddress},
 	},
 }, wordingFields())
 
@@ -115,12 +175,26 @@ func wordingFields() []Field {
 	var fields []Field
 	for _, language := range locale.Languages {
 		fields = append(fields, Field{
-			Name: "mail_subject_" + language.Code, Label: "Subject in " + language.Name, Group: Wording,
-			Help: "Plain text. Empty means the built-in subject.", Kind: line(0, 120, func(*Settings, string) {}),
+			Name:  "mail_subject_" + language.Code,
+			Label: "Subject in " + language.Name,
+			Group: Wording,
+			Help:  "Plain text. Empty means the built-in subject.",
+			Kind:  line(0, 120, func(s *Settings) *string { return &s.wordingIn(language.Code).subject }),
 		}, Field{
-			Name: "mail_opening_" + language.Code, Label: "Opening in " + language.Name, Group: Wording,
-			Help: "Plain text. Empty means the built-in paragraph.", Kind: line(0, 500, func(*Settings, string) {}),
+			Name:  "mail_opening_" + language.Code,
+			Label: "Opening in " + language.Name,
+			Group: Wording,
+			Help:  "Plain text. Empty means the built-in paragraph.",
+			Kind:  line(0, 500, func(s *Settings) *string { return &s.wordingIn(language.Code).opening }),
 		})
 	}
 	return fields
+}
+
+func fieldNamed(name string) (Field, bool) {
+	i := slices.IndexFunc(Fields, func(field Field) bool { return field.Name == name })
+	if i < 0 {
+		return Field{}, false
+	}
+	return Fields[i], true
 }

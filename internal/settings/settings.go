@@ -3,7 +3,13 @@ package settings
 
 import (
 	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
 	"time"
+
+	"counterfoil/internal/problem"
 )
 
 // Policy says what a resend does with a token that still works.
@@ -33,7 +39,7 @@ type Settings struct {
 	TokenPolicy        Policy
 	ReuseWindow        time.Duration
 	Retention          time.Duration
-	ReturnURLs         []string
+	ReturnURLs         []*url.URL
 	AppURL             string
 	LinkURL            string
 	PublicSignup       bool
@@ -43,48 +49,80 @@ type Settings struct {
 	LogoURL        string
 	AccentColor    string
 	SupportAddress string
+	// wording is the operator's own words for the mail, by language.
+	wording map[string]*mailWording
+}
+
+type mailWording struct{ subject, opening string }
+
+// wordingIn adds a language if need be, so it is only for settings that are being made.
+func (s *Settings) wordingIn(language string) *mailWording {
+	if s.wording == nil {
+		s.wording = map[string]*mailWording{}
+	}
+	if s.wording[language] == nil {
+		s.wording[language] = &mailWording{}
+	}
+	return s.wording[language]
 }
 
 // Defaults returns the settings of a new installation.
-func Defaults() *Settings {
-	s, err := Parse(nil)
-	if err != nil {
-		panic(err)
-	}
-	return s
-}
-
-// Parse reads values, with the default for each that is missing. Its error is of type Errors.
-func Parse(values Values) (*Settings, error) {
-	s, refused := &Settings{Values: Values{}}, Errors{}
+var Defaults = sync.OnceValue(func() *Settings {
+	values := Values{}
 	for _, field := range Fields {
-		typed, given := values[field.Name]
-		if !given {
-			typed = field.Default
+		values[field.Name] = field.Default
+	}
+	return fromStored(values)
+})
+
+// With returns these settings with some values changed. Only the changes are checked, so that a stored
+// value outside today's bounds doesn't stop another from being saved. Its error is of type Errors.
+func (s *Settings) With(changes Values) (*Settings, error) {
+	values := maps.Clone(s.Values)
+	wrong := Errors{}
+	for name, typed := range changes {
+		if stored, present := s.Values[name]; present && typed == stored {
+			continue
 		}
-		clean, err := field.read(s, typed)
+		field, known := fieldNamed(name)
+		if !known {
+			wrong[name] = "there is no such setting"
+			continue
+		}
+		clean, err := field.check(typed)
 		if err != nil {
-			refused[field.Name] = err.Error()
+			wrong[name] = err.Error()
 		}
-		s.Values[field.Name] = clean
+		values[name] = clean
 	}
-	if len(refused) > 0 {
-		return nil, refused
+	if len(wrong) > 0 {
+		return nil, wrong
 	}
-	return s, nil
+	return fromStored(values), nil
 }
 
-// With returns these settings with some values changed. Its error is of type Errors.
-func (s *Settings) With(changes Values) (*Settings, error) {
-	for name := range changes {
-		if _, known := s.Values[name]; !known {
-			return nil, Errors{name: "there is no such setting"}
-		}
+// KnownValues leaves out what a later release has stored.
+func (s *Settings) KnownValues() Values {
+	known := Values{}
+	for _, field := range Fields {
+		known[field.Name] = s.Values[field.Name]
 	}
-	values := maps.Clone(s.Values)
-	maps.Copy(values, changes)
-	return Parse(values)
+	return known
 }
+
+// Errors says what is wrong with each value that can't be saved, by name.
+type Errors map[string]string
+
+func (e Errors) Error() string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		lines = append(lines, name+": "+e[name])
+	}
+	return strings.Join(lines, "; ")
+}
+
+// Unwrap makes Errors a refusal.
+func (e Errors) Unwrap() error { return &problem.Error{Code: problem.InvalidField, Detail: e.Error()} }
 
 // Change is one value's difference between two versions.
 type Change struct {
@@ -96,8 +134,9 @@ type Change struct {
 func (s *Settings) ChangesFrom(earlier *Settings) []Change {
 	var changes []Change
 	for _, field := range Fields {
-		if from, to := earlier.Values[field.Name], s.Values[field.Name]; from != to {
-			changes = append(changes, Change{field, from, to})
+		change := Change{Field: field, From: earlier.Values[field.Name], To: s.Values[field.Name]}
+		if change.From != change.To {
+			changes = append(changes, change)
 		}
 	}
 	return changes
@@ -105,14 +144,17 @@ func (s *Settings) ChangesFrom(earlier *Settings) []Change {
 
 // CooldownAfter is the wait that follows a verification's Nth mail. The last of the list repeats.
 func (s *Settings) CooldownAfter(ordinal int) time.Duration {
-	return s.Cooldowns[min(max(ordinal, 1), len(s.Cooldowns))-1]
+	position := min(max(ordinal, 1), len(s.Cooldowns))
+	return s.Cooldowns[position-1]
 }
 
 // CodeLife is how long a code works: never longer than its link.
 func (s *Settings) CodeLife() time.Duration { return min(s.CodeLifetime, s.LinkLifetime) }
 
-// MailSubject is the operator's own subject in a language, or "".
-func (s *Settings) MailSubject(language string) string { return s.Values["mail_subject_"+language] }
-
-// MailOpening is the operator's own first paragraph in a language, or "".
-func (s *Settings) MailOpening(language string) string { return s.Values["mail_opening_"+language] }
+// MailWording is the operator's own subject and first paragraph in a language. Either may be empty.
+func (s *Settings) MailWording(language string) (subject, opening string) {
+	if own := s.wording[language]; own != nil {
+		return own.subject, own.opening
+	}
+	return "", ""
+}

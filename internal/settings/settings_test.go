@@ -37,7 +37,8 @@ func FuzzValue(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := Parse(s.Values); err != nil || len(again.ChangesFrom(s)) > 0 || strings.Contains(s.Values[name], "\x00") {
+		field, _ := fieldNamed(name)
+		if again, err := field.check(s.Values[name]); err != nil || again != s.Values[name] || strings.Contains(s.Values[name], "\x00") {
 			t.Fatalf("%s=%q is saved as %q, which gives %v", name, typed, s.Values[name], err)
 		}
 	})

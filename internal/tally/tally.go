@@ -4,11 +4,13 @@ package tally
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
 )
@@ -29,7 +31,7 @@ const (
 	VerifiedByProvider Metric = "verified_by_provider"
 )
 
-// The funnel's labels. The query UserMarkMailed writes Accepted.
+// The funnel's labels. The query UsersMarkMailed writes Accepted.
 const (
 	Started  = "started"
 	Accepted = "accepted"
@@ -40,8 +42,8 @@ const (
 // one may be added but none moved.
 var Buckets = []int{0, 10, 20, 30, 45, 60, 90, 120, 180, 300, 600, 1800, 3600}
 
-// Bucket is the label of the bucket that holds d.
-func Bucket(d time.Duration) string {
+// bucketOf is the label of the bucket that holds d.
+func bucketOf(d time.Duration) string {
 	bound := 0
 	for _, seconds := range Buckets {
 		if d >= time.Duration(seconds)*time.Second {
@@ -51,19 +53,59 @@ func Bucket(d time.Duration) string {
 	return strconv.Itoa(bound)
 }
 
-// Sheet gathers a transaction's tallies.
-type Sheet struct{ rows queries.TalliesInsertParams }
+// Counts gathers what one transaction adds. Its zero value is empty.
+type Counts struct{ rows queries.TalliesInsertParams }
 
-// Add counts one, on the UTC day of at.
-func (s *Sheet) Add(at time.Time, metric Metric, label string) {
-	s.rows.Days = append(s.rows.Days, at.UTC())
-	s.rows.Metrics = append(s.rows.Metrics, string(metric))
-	s.rows.Labels = append(s.rows.Labels, label)
+// AddDecision counts a request for a mail, under the reason that it was suppressed for, or as sent.
+func (c *Counts) AddDecision(at time.Time, reason *ledger.Reason) {
+	label := string(ledger.DecisionSent)
+	if reason != nil {
+		label = string(*reason)
+	}
+	c.add(at, Decisions, label)
 }
 
-// Write appends the tallies.
-func (s *Sheet) Write(ctx context.Context, tx *postgres.Tx) error {
-	return tx.TalliesInsert(ctx, s.rows)
+// AddStart counts a new person.
+func (c *Counts) AddStart(at time.Time, settingsVersion int, provider string) {
+	c.add(at, Funnel, Started)
+	c.add(at, StartedByVersion, strconv.Itoa(settingsVersion))
+	c.add(at, StartedByProvider, provider)
+}
+
+// AddFirstResend counts how long a person waited before they asked again.
+func (c *Counts) AddFirstResend(at, startedAt time.Time) {
+	c.add(at, TimeToResend, bucketOf(at.Sub(startedAt)))
+}
+
+// OfProof counts a verification that was just verified. Its user counts only for their first, on the day that they started.
+func OfProof(v ledger.Verification, user ledger.User) Counts {
+	var c Counts
+	c.add(*v.VerifiedAt, Methods, string(*v.Method))
+	c.add(*v.VerifiedAt, TimeToVerify, bucketOf(v.VerifiedAt.Sub(v.CreatedAt)))
+	if user.Proofs == 1 {
+		c.add(user.CreatedAt, Funnel, Verified)
+		c.add(user.CreatedAt, VerifiedByVersion, strconv.Itoa(user.SettingsVersion))
+		c.add(user.CreatedAt, VerifiedByProvider, user.Provider)
+	}
+	return c
+}
+
+// add counts one, on the UTC day of at.
+func (c *Counts) add(at time.Time, metric Metric, label string) {
+	c.rows.Days = append(c.rows.Days, at.UTC())
+	c.rows.Metrics = append(c.rows.Metrics, string(metric))
+	c.rows.Labels = append(c.rows.Labels, label)
+}
+
+// Rows are for a caller that writes them in a batch.
+func (c *Counts) Rows() queries.TalliesInsertParams { return c.rows }
+
+// Write appends the counts as tallies: rows of one each, which wait for no other transaction.
+func (c *Counts) Write(ctx context.Context, tx *postgres.Tx) error {
+	if err := tx.TalliesInsert(ctx, c.rows); err != nil {
+		return fmt.Errorf("write counts: %w", err)
+	}
+	return nil
 }
 
 // FoldJob moves tallies into the daily counts.
@@ -74,5 +116,10 @@ func (FoldJob) Kind() string { return "fold_tallies" }
 
 // FoldWorker works FoldJob.
 func FoldWorker(db *postgres.DB) river.Worker[FoldJob] {
-	return river.WorkFunc(func(ctx context.Context, _ *river.Job[FoldJob]) error { return db.TalliesFold(ctx) })
+	return river.WorkFunc(func(ctx context.Context, _ *river.Job[FoldJob]) error {
+		if err := db.TalliesFold(ctx); err != nil {
+			return fmt.Errorf("fold tallies into the daily counts: %w", err)
+		}
+		return nil
+	})
 }

@@ -17,6 +17,8 @@ import (
 	"counterfoil/queries"
 )
 
+// A browser's proof is the record that it presented a link or a code: a row, and a secret in its cookie.
+
 // ProofLifetime is how long a browser that presented a link or a code may ask for a fresh result.
 // It covers an app that is down for some minutes.
 const ProofLifetime = 30 * time.Minute
@@ -32,26 +34,34 @@ func tokenOf(proof queries.BrowserProofsInForceRow) spentToken {
 	return spentToken{id: proof.TokenID, verification: proof.BrowserProof.VerificationID, version: proof.BrowserProof.TokenVersion}
 }
 
-// grantBrowser gives the browser that confirmed a secret for its cookie, and a result if the app takes one.
-func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
+// grantWinningBrowser leaves a use as it is, unless a browser has just spent the token.
+func (s *Service) grantWinningBrowser(ctx context.Context, tx *postgres.Tx, a attempt, use Use) (Use, error) {
+	if use.won == nil || !a.Browser {
+		return use, nil
+	}
+	return s.grantBrowser(ctx, tx, use, use.won.token)
+}
+
+// grantBrowser adds a secret for the browser's cookie, and a result if the app takes one.
+func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use, token spentToken) (Use, error) {
 	use.ProofSecret = rand.Text()
 	err := tx.BrowserProofInsert(ctx, queries.BrowserProofInsertParams{
 		SecretHash:     secret.Digest(use.ProofSecret),
 		ProvenID:       use.ID,
-		VerificationID: use.token.verification,
-		TokenVersion:   use.token.version,
+		VerificationID: token.verification,
+		TokenVersion:   token.version,
 		ExpiresAt:      use.VerifiedAt.Add(ProofLifetime),
 	})
 	if err != nil {
 		return Use{}, fmt.Errorf("store the browser's proof: %w", err)
 	}
-	use.Result, err = s.issueResult(ctx, tx, use.Record, use.token, s.Keys.Result(use.token.id))
+	use.Result, err = s.issueResult(ctx, tx, use.Record, token, s.keyring.Result(token.id))
 	return use, err
 }
 
-// grantAgain serves the second half of a double click, whose first answer the browser may have dropped.
+// grantBrowserAgain serves the second half of a double click, whose first answer the browser may have dropped.
 // After a sign-out or an address change, the press finds its token used.
-func (s *Service) grantAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
+func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
 	proofs, err := tx.BrowserProofsInForce(ctx, use.ID)
 	if err != nil {
 		return Use{}, fmt.Errorf("read the browser's proof: %w", err)
@@ -60,13 +70,12 @@ func (s *Service) grantAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use
 		use.Outcome = ledger.OutcomeTokenUsed
 		return use, nil
 	}
-	use.token = tokenOf(proofs[0])
-	return s.grantBrowser(ctx, tx, use)
+	return s.grantBrowser(ctx, tx, use, tokenOf(proofs[0]))
 }
 
 // CanGetResult reports whether a browser whose cookie holds these secrets may ask for a fresh result.
 func (s *Service) CanGetResult(ctx context.Context, id uuid.UUID, secrets []string) (bool, error) {
-	proof, err := heldProof(ctx, s.DB.Queries, id, secrets)
+	proof, err := heldProof(ctx, s.db.Queries, id, secrets)
 	return proof != nil && !proof.Redeemed, err
 }
 
@@ -76,18 +85,21 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 	if err := checkKey(caller.Key); err != nil {
 		return Record{}, "", err
 	}
-	err = s.DB.Transact(ctx, func(tx *postgres.Tx) error {
+	err = s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return fmt.Errorf("lock the verification: %w", err)
 		}
 		proof, err := heldProof(ctx, tx.Queries, id, secrets)
+		if err != nil {
+			return err
+		}
 		if proof == nil {
+			return nil
+		}
+		if record, err = readRecord(ctx, tx.Queries, id); err != nil {
 			return err
 		}
-		if record, _, err = get(ctx, tx.Queries, id); err != nil {
-			return err
-		}
-		fresh := s.Keys.FreshResult(proof.TokenID, cmp.Or(caller.Key, rand.Text()))
+		fresh := s.keyring.FreshResult(proof.TokenID, cmp.Or(caller.Key, rand.Text()))
 		result, err = s.issueResult(ctx, tx, record, tokenOf(*proof), fresh)
 		return err
 	})
@@ -96,7 +108,7 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 
 // EndProofs takes away a browser's right to fresh results, as it signs out.
 func (s *Service) EndProofs(ctx context.Context, secrets []string) error {
-	if err := s.DB.BrowserProofsDelete(ctx, digests(secrets)); err != nil {
+	if err := s.db.BrowserProofsDelete(ctx, digests(secrets)); err != nil {
 		return fmt.Errorf("end the browser's proofs: %w", err)
 	}
 	return nil

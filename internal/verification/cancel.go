@@ -2,7 +2,6 @@ package verification
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -13,70 +12,66 @@ import (
 )
 
 // Cancel ends a verification for good, at the app's wish. Cancelling again changes nothing.
-func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err error) {
-	err = s.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		if err := tx.LockByVerification(ctx, id); err != nil {
-			return err
-		}
-		if record, _, err = get(ctx, tx.Queries, id); err != nil {
-			return err
+func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (Record, error) {
+	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (Record, error) {
+		record, err := lockRecord(ctx, tx, id)
+		if err != nil {
+			return Record{}, err
 		}
 		if record.Status == ledger.StatusVerified {
-			return errVerified
+			return Record{}, errVerified
 		}
-		record.Status = ledger.StatusCancelled
-		return cancel(ctx, tx, id, ledger.CancelCauseAPI)
-	})
-	return record, err
-}
-
-// Correct replaces a mistyped signup with one for another address, and returns the new one's id.
-// It signs up before it cancels, so that a refused address loses nothing.
-func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid.UUID, mistyped uuid.UUID, form Form) (uuid.UUID, error) {
-	answer, err := s.Signup(ctx, caller, browserOwns, form)
-	if err != nil {
-		return uuid.Nil, err
-	}
-	corrected := answer.Receipt.VerificationID
-	if corrected == mistyped {
-		return corrected, nil
-	}
-	return corrected, s.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		if err := tx.LockByVerification(ctx, mistyped); err != nil {
-			return fmt.Errorf("lock the mistyped signup: %w", err)
+		if err := cancel(ctx, tx, ledger.CancelCauseAPI, id); err != nil {
+			return Record{}, err
 		}
-		if err := cancel(ctx, tx, mistyped, ledger.CancelCauseCorrection); err != nil {
-			return err
-		}
-		return tx.VerificationsLinkCorrection(ctx, corrected, mistyped)
+		return readRecord(ctx, tx.Queries, id)
 	})
 }
 
-// cancelOtherAddresses cancels a user's open verifications of any address but one.
-func cancelOtherAddresses(ctx context.Context, tx *postgres.Tx, user uuid.UUID, foldedAddress string) error {
-	return cancelOpen(ctx, tx, user, ledger.CancelCauseAddressChange, func(v queries.Verification) bool {
-		return v.Address != foldedAddress
-	})
-}
-
-// cancelOpen cancels those of a user's open verifications that match.
-func cancelOpen(ctx context.Context, tx *postgres.Tx, user uuid.UUID, cause ledger.CancelCause, matches func(queries.Verification) bool) error {
-	open, err := tx.VerificationsPending(ctx, user)
-	if err != nil {
-		return fmt.Errorf("read open verifications: %w", err)
-	}
-	for _, v := range open {
-		if !matches(v) {
-			continue
+// cancel ends verifications of a user who is locked. It changes nothing of one that is no longer open.
+func cancel(ctx context.Context, tx *postgres.Tx, cause ledger.CancelCause, ids ...uuid.UUID) error {
+	for _, id := range ids {
+		if err := tx.VerificationCancel(ctx, cause, id); err != nil {
+			return fmt.Errorf("cancel the verification: %w", err)
 		}
-		if err := cancel(ctx, tx, v.ID, cause); err != nil {
+		if err := revokeToken(ctx, tx, id); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// cancel changes nothing of a verification that is no longer open.
-func cancel(ctx context.Context, tx *postgres.Tx, id uuid.UUID, cause ledger.CancelCause) error {
-	return errors.Join(tx.VerificationCancel(ctx, cause, id), revokeToken(ctx, tx, id))
+// revokeToken kills a verification's open token, and the mails that wait to carry it.
+func revokeToken(ctx context.Context, tx *postgres.Tx, verification uuid.UUID) error {
+	if err := tx.TokenRevoke(ctx, verification); err != nil {
+		return fmt.Errorf("revoke the token: %w", err)
+	}
+	if err := tx.OutboxCancelQueued(ctx, verification); err != nil {
+		return fmt.Errorf("cancel the token's queued mails: %w", err)
+	}
+	return nil
+}
+
+// openVerifications are a user's, the newest first.
+func openVerifications(ctx context.Context, q *queries.Queries, user uuid.UUID) ([]queries.Verification, error) {
+	open, err := q.VerificationsPending(ctx, user)
+	if err != nil {
+		return nil, fmt.Errorf("read the user's open verifications: %w", err)
+	}
+	return open, nil
+}
+
+// openOtherThan lists a user's open verifications of any address but one.
+func openOtherThan(ctx context.Context, tx *postgres.Tx, user uuid.UUID, foldedAddress string) ([]uuid.UUID, error) {
+	open, err := openVerifications(ctx, tx.Queries, user)
+	if err != nil {
+		return nil, err
+	}
+	var others []uuid.UUID
+	for _, v := range open {
+		if v.Address != foldedAddress {
+			others = append(others, v.ID)
+		}
+	}
+	return others, nil
 }

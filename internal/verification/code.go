@@ -3,6 +3,7 @@ package verification
 import (
 	"context"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,163 +14,142 @@ import (
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
-	"counterfoil/queries"
 )
-
-// guessPeriod is how long a wrong code counts against its mailbox.
-const guessPeriod = 24 * time.Hour
-
-// mailboxGuesses is how many wrong codes in that time lock a mailbox's codes, so that asking for
-// fresh tokens buys a guesser little.
-func mailboxGuesses(current *settings.Settings) int { return 3 * current.CodeGuesses }
 
 // ErrMalformedCode costs no guess, as it can't be right.
 var ErrMalformedCode = problem.New(problem.WrongCode, "A code has six digits.")
 
 var errNoCode = problem.New(problem.InvalidToken, "There is no such verification, or no mail was due for it yet.")
 
-// ConfirmCode spends a verification's newest token if the code is right. A wrong code commits its count.
+// guess is a code that was entered for a verification, whose user is locked.
+type guess struct {
+	attempt
+	code     string
+	record   Record
+	settings *settings.Settings
+	// token is the verification's newest, or nil if it has had no mail.
+	token *ledger.Token
+}
+
+// ConfirmCode spends a verification's newest token if the code is right. A wrong code is counted.
 func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, typed string) (Use, error) {
+	use, err := s.confirmGuess(ctx, by, id, typed, s.checkCode)
+	if errors.Is(err, ErrNotFound) {
+		return Use{}, errNoCode
+	}
+	return use, err
+}
+
+type guessChecker func(context.Context, *postgres.Tx, guess) (Use, error)
+
+// confirmGuess is the transaction of a code.
+func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, typed string, check guessChecker) (Use, error) {
 	code, ok := secret.ParseCode(typed)
 	if !ok {
 		return Use{}, ErrMalformedCode
 	}
-	a := s.newAttempt(by, ledger.UseKindCode, code)
-	return s.confirm(ctx, a, func(tx *postgres.Tx) (Use, error) {
-		if err := tx.LockByVerification(ctx, id); err != nil {
-			return Use{}, err
-		}
-		token, err := newestToken(ctx, tx.Queries, id)
+	a := s.codeAttempt(by, code)
+	work := func(tx *postgres.Tx) (Use, error) {
+		g, err := s.lockGuess(ctx, tx, a, id, code)
 		if err != nil {
 			return Use{}, err
 		}
-		if token == nil {
-			return Use{}, errNoCode
-		}
-		record, now, err := get(ctx, tx.Queries, id)
+		use, err := check(ctx, tx, g)
 		if err != nil {
 			return Use{}, err
 		}
-		if use, err := s.earlierAnswer(ctx, tx, a, record, *token, now); use.Replayed || err != nil {
-			return use, err
+		if use.won != nil {
+			if err := use.won.counts.Write(ctx, tx); err != nil {
+				return Use{}, err
+			}
 		}
-		outcome, err := s.checkCode(ctx, tx, record, *token, code, now)
-		if err != nil {
-			return Use{}, err
-		}
-		if outcome != ledger.OutcomeLive {
-			return Use{Record: record, Outcome: outcome}, a.note(ctx, tx, *token, outcome)
-		}
-		return s.spend(ctx, tx, a, token.TokenHash)
-	})
+		return s.grantWinningBrowser(ctx, tx, a, use)
+	}
+	return s.confirm(ctx, a, func() (Use, error) { return postgres.InTx(ctx, s.db, work) })
 }
 
-// checkCode returns OutcomeLive for the right code of a live token, and counts a wrong one.
-func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, record Record, token queries.Token, code string, now time.Time) (ledger.Outcome, error) {
-	current, err := s.Settings.Current(ctx, tx.Queries)
+func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id uuid.UUID, code string) (g guess, err error) {
+	g = guess{attempt: a, code: code}
+	if g.record, err = lockRecord(ctx, tx, id); err != nil {
+		return guess{}, err
+	}
+	if g.token, err = newestToken(ctx, tx.Queries, id); err != nil {
+		return guess{}, err
+	}
+	g.settings, err = settingsOf(ctx, s.settings.In(tx), g.record)
+	return g, err
+}
+
+func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, g guess) (Use, error) {
+	if g.token == nil {
+		return Use{}, errNoCode
+	}
+	retried, err := s.answerRetry(ctx, tx, g.attempt, g.record, *g.token)
 	if err != nil {
-		return "", err
+		return Use{}, err
 	}
-	if state := s.codeState(token, current, now); state != ledger.OutcomeLive {
-		return state, nil
+	if retried != nil {
+		return *retried, nil
 	}
-	locked, err := mailboxLocked(ctx, tx.Queries, record, current)
-	switch {
-	case err != nil:
-		return "", err
-	case locked:
-		return ledger.OutcomeCodeLocked, nil
-	case s.isCodeOf(token, code):
-		return ledger.OutcomeLive, nil
+	if outcome := s.codeOutcome(g, *g.token); outcome != ledger.OutcomeLive {
+		return g.end(ctx, tx, outcome)
 	}
-	return ledger.OutcomeWrongCode, countWrongCode(ctx, tx, record, []queries.Token{token})
-}
-
-// codeState is OutcomeLive while a token's right code would be taken.
-func (s *Service) codeState(token queries.Token, current *settings.Settings, now time.Time) ledger.Outcome {
-	switch link := linkState(token, now); {
-	case link != ledger.OutcomeLive:
-		return link
-	case !token.CodeExpiresAt.After(now) || !s.Keys.Has(token.KeyID):
-		return ledger.OutcomeTokenExpired
-	case token.WrongGuesses >= current.CodeGuesses:
-		return ledger.OutcomeCodeLocked
-	}
-	return ledger.OutcomeLive
-}
-
-func (s *Service) isCodeOf(token queries.Token, code string) bool {
-	credential, derivable := s.Keys.Derive(token.KeyID, token.ID)
-	return derivable && subtle.ConstantTimeCompare([]byte(code), []byte(credential.Code)) == 1
-}
-
-func countWrongCode(ctx context.Context, tx *postgres.Tx, record Record, compared []queries.Token) error {
-	for _, token := range compared {
-		if err := tx.TokenCountWrongGuess(ctx, token.TokenHash); err != nil {
-			return fmt.Errorf("count a wrong code against its token: %w", err)
-		}
-	}
-	return tx.StrikeInsert(ctx, record.MailboxHash)
-}
-
-// CodeLock says why no code is taken, if none is.
-type CodeLock int
-
-// The locks.
-const (
-	Unlocked CodeLock = iota
-	// LockedUntilNewMail follows too many wrong codes for one mail.
-	LockedUntilNewMail
-	// LockedForMailbox follows too many in a day. New mails then have no code.
-	LockedForMailbox
-)
-
-// CodeLock tells whether a verification's page should stop asking for a code.
-func (s *Service) CodeLock(ctx context.Context, record Record, current *settings.Settings) (CodeLock, error) {
-	token, err := newestToken(ctx, s.DB.Queries, record.ID)
+	locked, err := readMailboxLock(ctx, tx.Queries, g.record, g.settings)
 	if err != nil {
-		return Unlocked, err
-	}
-	return codeLock(ctx, s.DB.Queries, record, token, current)
-}
-
-// codeLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
-func codeLock(ctx context.Context, q *queries.Queries, record Record, newest *queries.Token, current *settings.Settings) (CodeLock, error) {
-	locked, err := mailboxLocked(ctx, q, record, current)
-	if err != nil {
-		return Unlocked, err
+		return Use{}, err
 	}
 	if locked {
-		return LockedForMailbox, nil
+		return g.end(ctx, tx, ledger.OutcomeCodeLocked)
 	}
-	wrong := orZero(newest).WrongGuesses
-	if record.Hosted() {
-		if wrong, err = q.SignupWrongGuesses(ctx, record.ID, orZero(newest).Version); err != nil {
-			return Unlocked, fmt.Errorf("count the signup's wrong codes: %w", err)
+	if !s.isCodeOf(*g.token, g.code) {
+		return g.endAsWrong(ctx, tx, []ledger.Token{*g.token})
+	}
+	return s.spendCode(ctx, tx, g, *g.token)
+}
+
+func (s *Service) spendCode(ctx context.Context, tx *postgres.Tx, g guess, token ledger.Token) (Use, error) {
+	consumed, err := consume(ctx, tx.Queries, g.attempt, token.TokenHash)
+	if err != nil {
+		return Use{}, err
+	}
+	return s.afterConsume(ctx, tx, g.attempt, token.TokenHash, consumed)
+}
+
+// end notes a guess that confirms nothing.
+func (g guess) end(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome) (Use, error) {
+	use := Use{Record: g.record, Outcome: outcome}
+	if g.token == nil {
+		return use, nil // the ledger notes a use on its token
+	}
+	return use, g.note(ctx, tx, *g.token, outcome)
+}
+
+// endAsWrong also counts the guess against the mailbox, and against the tokens that it was compared with.
+func (g guess) endAsWrong(ctx context.Context, tx *postgres.Tx, compared []ledger.Token) (Use, error) {
+	for _, token := range compared {
+		if err := tx.TokenCountWrongGuess(ctx, token.TokenHash); err != nil {
+			return Use{}, fmt.Errorf("count a wrong code against its token: %w", err)
 		}
 	}
-	if wrong >= current.CodeGuesses {
-		return LockedUntilNewMail, nil
+	if err := tx.StrikeInsert(ctx, g.record.MailboxHash); err != nil {
+		return Use{}, fmt.Errorf("count a wrong code against its mailbox: %w", err)
 	}
-	return Unlocked, nil
+	return g.end(ctx, tx, ledger.OutcomeWrongCode)
 }
 
-func mailboxLocked(ctx context.Context, q *queries.Queries, record Record, current *settings.Settings) (bool, error) {
-	wrong, err := q.StrikesCount(ctx, record.MailboxHash, guessPeriod)
-	if err != nil {
-		return false, fmt.Errorf("count the mailbox's wrong codes: %w", err)
-	}
-	return wrong >= mailboxGuesses(current), nil
+func (s *Service) codeOutcome(g guess, token ledger.Token) ledger.Outcome {
+	return codeOutcome(token, s.keyring.ServerKeys, g.settings, g.record.Now)
 }
 
-// newestToken is nil for a verification that has had no mail.
-func newestToken(ctx context.Context, q *queries.Queries, id uuid.UUID) (*queries.Token, error) {
-	row, err := q.TokenNewest(ctx, id)
-	if postgres.NoRows(err) {
-		return nil, nil
+// codeOutcome adds to the ledger's rule that a code can't be checked without the server key that it came from.
+func codeOutcome(token ledger.Token, keys secret.ServerKeys, current *settings.Settings, now time.Time) ledger.Outcome {
+	if token.StateAt(now) == ledger.TokenLive && !keys.Has(token.KeyID) {
+		return ledger.OutcomeTokenExpired
 	}
-	if err != nil {
-		return nil, fmt.Errorf("read the newest token: %w", err)
-	}
-	return &row.Token, nil
+	return token.CodeOutcomeAt(now, current.CodeGuesses)
+}
+
+func (s *Service) isCodeOf(token ledger.Token, code string) bool {
+	credential, derivable := s.keyring.Derive(token.KeyID, token.ID)
+	return derivable && subtle.ConstantTimeCompare([]byte(code), []byte(credential.Code)) == 1
 }

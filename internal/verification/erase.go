@@ -17,15 +17,18 @@ import (
 // Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
 // counts stay, as keyed hashes. Erasing again changes nothing.
 func (s *Service) Erase(ctx context.Context, userID string) error {
-	return s.DB.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, nil) })
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, nil) })
 }
 
 // EraseAsOperator takes the id of either of the person's rows, and also writes an audit row.
 func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
-	return s.once(ctx, act, audit.Erase, func(tx *postgres.Tx) error {
-		user, err := postgres.Optional(tx.UserGet(ctx, row))
-		if user == nil {
-			return err
+	return s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) error {
+		user, err := tx.UserGet(ctx, row)
+		if postgres.NoRows(err) {
+			return nil // already erased
+		}
+		if err != nil {
+			return fmt.Errorf("read the user: %w", err)
 		}
 		return s.erase(ctx, tx, user.ExternalID, &act)
 	})
@@ -72,12 +75,12 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 // lockForErasure returns a person's rows, and the attempts that they mistyped and then corrected.
 // A mistyped address may be somebody else's own, so its user is locked but is not the person's.
 func (s *Service) lockForErasure(ctx context.Context, tx *postgres.Tx, userID string) (rows []uuid.UUID, typos []queries.Verification, err error) {
-	person, err := ReadPerson(ctx, tx.Queries, userID)
+	person, err := readPerson(ctx, tx.Queries, userID)
 	if err != nil {
 		return nil, nil, err
 	}
 	// The API's row is locked even if it doesn't exist, since a create may be about to add it.
-	rows = append(person.RowIDs(), s.Keys.APIUserID(userID))
+	rows = append(person.UserIDs(), s.keyring.APIUserID(userID))
 	if typos, err = tx.VerificationsCorrectedToUsers(ctx, rows); err != nil {
 		return nil, nil, fmt.Errorf("read the person's corrected attempts: %w", err)
 	}
@@ -97,7 +100,7 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	if !link.Hosted() || link.Status != ledger.StatusCancelled {
 		return nil
 	}
-	return s.DB.Transact(ctx, func(tx *postgres.Tx) error {
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		users, err := tx.VerificationsHostedUsers(ctx, link.Address)
 		if err != nil {
 			return fmt.Errorf("find the address's hosted users: %w", err)
@@ -116,9 +119,12 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 
 // eraseUnverifiedOf tells the app only if nothing is left of the person.
 func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) error {
-	user, err := postgres.Optional(tx.UserGet(ctx, row))
-	if user == nil {
-		return err
+	user, err := tx.UserGet(ctx, row)
+	if postgres.NoRows(err) {
+		return nil // already erased
+	}
+	if err != nil {
+		return fmt.Errorf("read the user: %w", err)
 	}
 	attempts, err := tx.VerificationsOfUsers(ctx, []uuid.UUID{row})
 	if err != nil {
@@ -128,11 +134,11 @@ func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) erro
 	if err := eraseAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}
-	left, err := ReadPerson(ctx, tx.Queries, user.ExternalID)
+	left, err := readPerson(ctx, tx.Queries, user.ExternalID)
 	if err != nil {
 		return err
 	}
-	if len(left.RowIDs()) > 0 {
+	if len(left.UserIDs()) > 0 {
 		return nil
 	}
 	return publishErased(ctx, tx, user.ExternalID)
@@ -154,7 +160,10 @@ func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Veri
 	if err := tx.VerificationsDeleteUnverified(ctx, idsOf(attempts)); err != nil {
 		return fmt.Errorf("delete the attempts: %w", err)
 	}
-	return tx.PruneEmptyUsers(ctx, usersOf(attempts))
+	if err := tx.PruneEmptyUsers(ctx, usersOf(attempts)); err != nil {
+		return fmt.Errorf("delete users who have nothing left: %w", err)
+	}
+	return nil
 }
 
 func publishErased(ctx context.Context, tx *postgres.Tx, userID string) error {

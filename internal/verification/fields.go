@@ -13,7 +13,7 @@ const (
 	maxState  = 1024
 )
 
-// RequireKey refuses a missing or malformed request key.
+// RequireKey refuses a missing or malformed idempotency key.
 func RequireKey(key string) error {
 	if key == "" {
 		return problem.New(problem.KeyRequired, "This request needs a key, in the header Idempotency-Key or X-Request-Key.")
@@ -21,9 +21,10 @@ func RequireKey(key string) error {
 	return checkKey(key)
 }
 
-// checkKey refuses a malformed request key, but not a missing one.
+// checkKey refuses a malformed idempotency key, but not a missing one.
 func checkKey(key string) error {
-	if len(key) > maxKey || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+	unprintable := func(r rune) bool { return r < ' ' || r > '~' }
+	if len(key) > maxKey || strings.ContainsFunc(key, unprintable) {
 		return problem.New(problem.InvalidKey, "A key has 1 to %d printable ASCII characters.", maxKey)
 	}
 	return nil

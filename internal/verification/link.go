@@ -2,83 +2,117 @@ package verification
 
 import (
 	"context"
-	"time"
+	"fmt"
+
+	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/queries"
 )
 
-// Visit notes that a link was fetched, and tells its state. It changes no token.
+// ErrUnknownToken is the refusal of a link that was never issued, or was cut short.
+var ErrUnknownToken = problem.New(problem.InvalidToken, "This is not a token of ours. It may have been cut short.")
+
+// Peek tells a link's state. It changes nothing, and notes nothing.
+func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
+	hash, err := linkHash(pasted)
+	if err != nil {
+		return Use{}, err
+	}
+	link, err := readLink(ctx, s.db.Queries, hash)
+	return link.use(), err
+}
+
+// Visit is Peek, and notes that the link was opened. It changes no token, as scanners open links too.
 func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (Use, error) {
-	return s.withLink(ctx, pasted, func(tx *postgres.Tx, token queries.Token, use *Use) error {
-		return attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindVisit}.note(ctx, tx, token, use.Outcome)
+	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (Use, error) {
+		link, err := lockLink(ctx, tx, pasted)
+		if err != nil {
+			return Use{}, err
+		}
+		visit := attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindVisit}
+		use := link.use()
+		return use, visit.note(ctx, tx, link.token, use.Outcome)
 	})
 }
 
-// Peek tells a link's state, and notes nothing.
-func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
-	return s.withLink(ctx, pasted, func(*postgres.Tx, queries.Token, *Use) error { return nil })
-}
-
-// Decline is "this wasn't me". Any link of an open verification cancels it, an old one too. A hosted
+// Decline is "This wasn't me". Any link of an open verification cancels it, an old one too. A hosted
 // mail's reader can't tell one signup from another, so all open signups of the address end.
 func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) error {
-	_, err := s.withLink(ctx, pasted, func(tx *postgres.Tx, token queries.Token, use *Use) error {
-		if use.Open() {
-			use.Outcome = ledger.OutcomeDeclined
-		}
-		if use.Status != ledger.StatusVerified {
-			declined := func(v queries.Verification) bool { return use.Hosted() || v.ID == use.ID }
-			if err := cancelOpen(ctx, tx, use.UserID, ledger.CancelCauseDeclined, declined); err != nil {
-				return err
-			}
-		}
-		return attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindDecline}.note(ctx, tx, token, use.Outcome)
-	})
-	return err
-}
-
-func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgres.Tx, queries.Token, *Use) error) (use Use, err error) {
-	link, ok := secret.ParseLink(pasted)
-	if !ok {
-		return Use{}, ErrUnknownToken
-	}
-	err = s.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		hash := secret.Digest(link)
-		if err := tx.LockByToken(ctx, hash); err != nil {
-			return err
-		}
-		token, record, now, err := findToken(ctx, tx, hash)
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		link, err := lockLink(ctx, tx, pasted)
 		if err != nil {
 			return err
 		}
-		use = Use{Record: record, Outcome: linkState(token, now)}
-		return work(tx, token, &use)
+		declined, err := declinedWith(ctx, tx, link.record)
+		if err != nil {
+			return err
+		}
+		if err := cancel(ctx, tx, ledger.CancelCauseDeclined, declined...); err != nil {
+			return err
+		}
+		outcome := link.use().Outcome
+		if link.record.Open() {
+			outcome = ledger.OutcomeDeclined
+		}
+		decline := attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindDecline}
+		return decline.note(ctx, tx, link.token, outcome)
 	})
-	return use, err
 }
 
-func findToken(ctx context.Context, tx *postgres.Tx, hash []byte) (token queries.Token, record Record, now time.Time, err error) {
-	if token, err = tx.TokenByHash(ctx, hash); postgres.NoRows(err) {
-		err = ErrUnknownToken
-	}
-	if err == nil {
-		record, now, err = get(ctx, tx.Queries, token.VerificationID)
-	}
-	return token, record, now, err
-}
-
-// linkState puts use before expiry, so that a used link never turns into an expired one.
-func linkState(token queries.Token, now time.Time) ledger.Outcome {
+// declinedWith lists the verifications that "This wasn't me" in a record's mail ends.
+func declinedWith(ctx context.Context, tx *postgres.Tx, record Record) ([]uuid.UUID, error) {
 	switch {
-	case token.ConsumedAt != nil:
-		return ledger.OutcomeTokenUsed
-	case token.RevokedAt != nil:
-		return ledger.OutcomeTokenRevoked
-	case !token.ExpiresAt.After(now):
-		return ledger.OutcomeTokenExpired
+	case record.Status == ledger.StatusVerified:
+		return nil, nil
+	case !record.Hosted():
+		return []uuid.UUID{record.ID}, nil
 	}
-	return ledger.OutcomeLive
+	open, err := openVerifications(ctx, tx.Queries, record.UserID)
+	return idsOf(open), err
+}
+
+// knownLink is a link's token, with its verification.
+type knownLink struct {
+	token  ledger.Token
+	record Record
+}
+
+func (link knownLink) use() Use {
+	return Use{Record: link.record, Outcome: link.token.LinkOutcomeAt(link.record.Now)}
+}
+
+// linkHash is what the token of a link is stored under.
+func linkHash(pasted string) ([]byte, error) {
+	link, ok := secret.ParseLink(pasted)
+	if !ok {
+		return nil, ErrUnknownToken
+	}
+	return secret.Digest(link), nil
+}
+
+func lockLink(ctx context.Context, tx *postgres.Tx, pasted string) (knownLink, error) {
+	hash, err := linkHash(pasted)
+	if err != nil {
+		return knownLink{}, err
+	}
+	if err := tx.LockByToken(ctx, hash); err != nil {
+		return knownLink{}, fmt.Errorf("lock the link's user: %w", err)
+	}
+	return readLink(ctx, tx.Queries, hash)
+}
+
+func readLink(ctx context.Context, q *queries.Queries, hash []byte) (knownLink, error) {
+	token, err := q.TokenByHash(ctx, hash)
+	if postgres.NoRows(err) {
+		return knownLink{}, ErrUnknownToken
+	}
+	if err != nil {
+		return knownLink{}, fmt.Errorf("find the link's token: %w", err)
+	}
+	record, err := readRecord(ctx, q, token.VerificationID)
+	return knownLink{token: ledger.Token(token), record: record}, err
 }

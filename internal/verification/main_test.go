@@ -35,14 +35,8 @@ func newFixture(t *testing.T) fixture {
 	t.Helper()
 	db := NewDatabase(t)
 	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
-	service := &verification.Service{DB: db.DB, Keys: keys, Settings: settings.NewStore(db.DB)}
+	service := verification.NewService(db.DB, keys, settings.NewStore(db.DB), "")
 	return fixture{service: service, db: db, keys: keys}
-}
-
-func newService(t *testing.T) (*verification.Service, *Database) {
-	t.Helper()
-	f := newFixture(t)
-	return f.service, f.db
 }
 
 func newCaller() verification.Caller {

@@ -1,14 +1,22 @@
 package verification
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
-	"counterfoil/queries"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 )
+
+// maxReceipts bounds what one read returns. The console lists them all.
+const maxReceipts = 1000
 
 // Receipt is one send decision as callers see it. Its JSON is stored, and replayed byte for byte.
 type Receipt struct {
@@ -29,32 +37,67 @@ type Receipt struct {
 	SuggestedEmail     *string             `json:"suggested_email"`
 }
 
-// suggest adds the address that was probably meant, if this is the receipt of a create.
-func (r *Receipt) suggest(asked address.Address) {
-	if r.EntryPoint != ledger.EntryPointAPICreate {
-		return
+// publicReceipt needs the email only for a create, whose receipt says what address was probably meant.
+func publicReceipt(r ledger.Receipt, email, publicURL string) Receipt {
+	receipt := Receipt{
+		CommandID:          r.CommandID,
+		VerificationID:     r.VerificationID,
+		PageURL:            publicURL + PagePath(r.VerificationID),
+		Decision:           r.Decision,
+		Reason:             r.Reason,
+		TokenVersion:       r.TokenVersion,
+		TokenAction:        r.TokenAction,
+		OutboxEventID:      r.OutboxEventID,
+		CooldownBucket:     r.CooldownBucket.UTC(),
+		CooldownOverridden: r.CooldownOverridden,
+		EntryPoint:         r.EntryPoint,
+		SettingsVersion:    r.SettingsVersion,
+		CreatedAt:          r.CreatedAt.UTC(),
 	}
-	if meant, ok := asked.Suggestion(); ok {
-		r.SuggestedEmail = new(meant.String())
+	if r.RetryAt != nil {
+		receipt.RetryAt = new(r.RetryAt.UTC())
 	}
-}
-
-func (s *Service) receiptOf(row queries.Receipt) Receipt {
-	return Receipt{
-		CommandID: row.CommandID, VerificationID: row.VerificationID, PageURL: s.PublicURL + PagePath(row.VerificationID),
-		Decision: row.Decision, Reason: row.Reason,
-		TokenVersion: row.TokenVersion, TokenAction: row.TokenAction, OutboxEventID: row.OutboxEventID,
-		CooldownBucket: row.CooldownBucket.UTC(), CooldownOverridden: row.CooldownOverridden, RetryAt: utc(row.RetryAt),
-		EntryPoint: row.EntryPoint, SettingsVersion: row.SettingsVersion, CreatedAt: row.CreatedAt.UTC(),
+	if r.EntryPoint == ledger.EntryPointAPICreate {
+		if meant, ok := address.Stored(email).Suggestion(); ok {
+			receipt.SuggestedEmail = new(meant.String())
+		}
 	}
+	return receipt
 }
 
 // PagePath is the path of a verification's waiting page.
 func PagePath(id uuid.UUID) string { return "/verifications/" + id.String() }
 
-func utc(t *time.Time) *time.Time {
-	if t == nil {
-		return nil
+// Receipts returns a verification's latest receipts, in the order they were written.
+func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error) {
+	rows, err := s.db.ReceiptsOfVerification(ctx, record.ID, maxReceipts)
+	if err != nil {
+		return nil, fmt.Errorf("read the receipts: %w", err)
 	}
-	return new(t.UTC())
+	receipts := make([]Receipt, 0, len(rows))
+	for _, row := range slices.Backward(rows) {
+		receipts = append(receipts, publicReceipt(ledger.Receipt(row), record.Email, s.publicURL))
+	}
+	return receipts, nil
+}
+
+// Command is one request for a mail, with the answer that it got.
+type Command struct {
+	ID        uuid.UUID
+	Status    ledger.CommandStatus
+	Body      json.RawMessage
+	Code      int
+	RequestID uuid.UUID
+}
+
+// Command reads one.
+func (s *Service) Command(ctx context.Context, id uuid.UUID) (Command, error) {
+	row, err := s.db.CommandGet(ctx, id)
+	if postgres.NoRows(err) {
+		return Command{}, problem.New(problem.NotFound, "There is no such command.")
+	}
+	if err != nil {
+		return Command{}, fmt.Errorf("read the command: %w", err)
+	}
+	return Command{ID: row.ID, Status: row.Status, Body: json.RawMessage(row.Response), Code: row.ResponseCode, RequestID: row.CorrelationID}, nil
 }

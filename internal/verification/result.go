@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -20,7 +22,7 @@ const resultLifetime = 5 * time.Minute
 // issueResult makes a value the token's one result, and returns it. It returns "" if there is no
 // return URL to bring it to, or if the app could only be refused with it.
 func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Record, token spentToken, result string) (string, error) {
-	current, err := s.Settings.Current(ctx, tx.Queries)
+	current, err := settingsOf(ctx, s.settings.In(tx), proven)
 	if err != nil {
 		return "", err
 	}
@@ -52,38 +54,47 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 	return result, nil
 }
 
-// Redeem trades a result for its verification, once. The winner's key gets the same answer again.
+// Redeem trades a result for its verification, once. The winner's idempotency key gets the same answer again.
 func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (record Record, replayed bool, err error) {
 	if err := checkKey(caller.Key); err != nil {
-		return record, false, err
+		return Record{}, false, err
 	}
 	var keyHash []byte
 	if caller.Key != "" {
-		keyHash = s.Keys.RedemptionHash(caller.Key)
+		keyHash = s.keyring.RedemptionHash(caller.Key)
 	}
-	hash := secret.Digest(text.Trim(result))
-	id, err := s.DB.ResultRedeem(ctx, keyHash, hash)
-	if replayed = postgres.NoRows(err); replayed {
-		var row queries.ResultGetRow
-		row, err = s.DB.ResultGet(ctx, hash)
-		switch {
-		case postgres.NoRows(err):
-			err = problem.New(problem.InvalidResult, "This is not a result of ours, or a fresh one has replaced it.")
-		case err != nil:
-		case row.RedeemedAt == nil:
-			err = problem.New(problem.ResultExpired, "The result is more than five minutes old.")
-		case keyHash == nil || !bytes.Equal(row.RequestHash, keyHash):
-			err = problem.New(problem.ResultUsed, "The result was already redeemed.")
+	resultHash := secret.Digest(text.Trim(result))
+	id, err := s.db.ResultRedeem(ctx, keyHash, resultHash)
+	switch {
+	case postgres.NoRows(err):
+		replayed = true
+		if id, err = s.redeemedEarlier(ctx, resultHash, keyHash); err != nil {
+			return Record{}, false, err
 		}
-		id = row.ProvenID
+	case err != nil:
+		return Record{}, false, fmt.Errorf("redeem the result: %w", err)
 	}
-	if err != nil {
-		return record, false, err
-	}
+
 	record, err = s.Standing(ctx, id)
 	if errors.Is(err, ErrAddressLeft) {
 		// The app would take the old address for the person's, and sign in whoever still reads it.
-		err = problem.New(problem.ResultExpired, "The person has since proven another address.")
+		return Record{}, false, problem.New(problem.ResultExpired, "The person has since proven another address.")
 	}
 	return record, replayed, err
+}
+
+// redeemedEarlier returns the verification if this key has redeemed the result. Otherwise it says why the result is no good.
+func (s *Service) redeemedEarlier(ctx context.Context, resultHash, keyHash []byte) (uuid.UUID, error) {
+	row, err := s.db.ResultGet(ctx, resultHash)
+	switch {
+	case postgres.NoRows(err):
+		return uuid.Nil, problem.New(problem.InvalidResult, "This is not a result of ours, or a fresh one has replaced it.")
+	case err != nil:
+		return uuid.Nil, fmt.Errorf("read the result: %w", err)
+	case row.RedeemedAt == nil:
+		return uuid.Nil, problem.New(problem.ResultExpired, "The result is more than five minutes old.")
+	case keyHash == nil || !bytes.Equal(row.RequestHash, keyHash):
+		return uuid.Nil, problem.New(problem.ResultUsed, "The result was already redeemed.")
+	}
+	return row.ProvenID, nil
 }

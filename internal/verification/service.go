@@ -1,4 +1,5 @@
-// Package verification is the heart: the send decision, confirmation, and their transactions.
+// Package verification has the use cases that change a verification: sending its mail, confirming
+// it, cancelling it and erasing it. Start at send.go and confirm.go.
 //
 // Every transaction here locks the user first and the mailbox second, and makes no network call.
 package verification
@@ -16,16 +17,20 @@ import (
 
 // Service runs the use cases.
 type Service struct {
-	DB       *postgres.DB
-	Keys     *secret.Keyring
-	Settings *settings.Store
-	// PublicURL has no path and no trailing slash.
-	PublicURL string
+	db        *postgres.DB
+	keyring   *secret.Keyring
+	settings  *settings.Store
+	publicURL string
+}
+
+// NewService returns a service. The public URL has no path and no trailing slash.
+func NewService(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Service {
+	return &Service{db: db, keyring: keyring, settings: store, publicURL: publicURL}
 }
 
 // Caller is what every request brings besides its fields.
 type Caller struct {
-	// Key makes a retry safe. Sends require one.
+	// Key is the idempotency key, which makes a retry safe. Sends require one.
 	Key string
 	// RequestID ties the ledger's rows to the logs.
 	RequestID uuid.UUID
@@ -40,18 +45,24 @@ var (
 	errVerified  = problem.New(problem.AlreadyVerified, "This verification is already verified.")
 )
 
+// clientHash is nil for an unknown client, to whom no budget applies.
 func (s *Service) clientHash(client netip.Addr) []byte {
 	if !client.IsValid() {
 		return nil
 	}
-	return s.Keys.ClientHash(Network(client))
+	return s.keyring.ClientHash(Network(client))
 }
 
 // Network is what counts as one client: an IPv4 address, or an IPv6 /64.
 func Network(client netip.Addr) netip.Prefix {
 	client = client.Unmap()
-	network, _ := client.Prefix(min(client.BitLen(), 64))
+	network, _ := client.Prefix(min(client.BitLen(), 64)) // the length always fits
 	return network
 }
 
-func newOrderedID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/google/uuid"
 
@@ -13,11 +12,8 @@ import (
 	"counterfoil/internal/locale"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
-	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/tally"
 	"counterfoil/internal/text"
-	"counterfoil/queries"
 )
 
 // ErrSignupClosed is the refusal while public_signup is off.
@@ -33,7 +29,7 @@ type Form struct {
 	ReturnURL   string
 	ContinueURL string
 	State       string
-	// Reverify asks for proof of an address that is already verified. Only Create reads it.
+	// Reverify asks for proof of an address that is already verified. Only an app may.
 	Reverify bool
 }
 
@@ -45,45 +41,86 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 	if err := CheckUserID(userID); err != nil {
 		return Answer{}, err
 	}
-	st, err := parseForm(form)
+	st, err := newStart(form, owner{origin: ledger.OriginAPI, userID: s.keyring.APIUserID(userID), externalID: userID})
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin = ledger.OriginAPI
-	st.user = s.Keys.APIUserID(userID)
-	st.externalID = userID
-	st.reverify = form.Reverify
-
-	fields := st.fingerprintFields()
-	fields.Language = locale.Match(form.Locale)
-	return s.send(ctx, request{Caller: caller, entry: ledger.EntryPointAPICreate, start: st, fingerprint: s.Keys.CreateFingerprint(fields)})
+	return s.send(ctx, sendRequest{
+		Caller:      caller,
+		entryPoint:  ledger.EntryPointAPICreate,
+		fingerprint: s.keyring.CreateFingerprint(st.fingerprintFields(form.Locale)),
+		start:       st,
+	})
 }
 
 // Signup starts a hosted verification, or continues the one for this address among those that the browser owns.
 func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.UUID, form Form) (Answer, error) {
-	st, err := parseForm(form)
+	parsed, err := address.Parse(form.Email)
 	if err != nil {
 		return Answer{}, err
 	}
-	st.origin = ledger.OriginHosted
-	st.externalID = uuid.NewString()
-	st.browserOwns = browserOwns
-	if st.user, st.isSuccessor, err = s.hostedUserFor(ctx, st.address); err != nil {
+	userID, isSuccessor, err := s.hostedUserFor(ctx, parsed)
+	if err != nil {
 		return Answer{}, err
 	}
-	return s.send(ctx, request{Caller: caller, entry: ledger.EntryPointSignup, start: st, fingerprint: s.Keys.SignupFingerprint(st.fingerprintFields())})
+	st, err := newStart(form, owner{
+		origin:      ledger.OriginHosted,
+		userID:      userID,
+		externalID:  uuid.NewString(),
+		isSuccessor: isSuccessor,
+		browserOwns: browserOwns,
+	})
+	if err != nil {
+		return Answer{}, err
+	}
+	return s.send(ctx, sendRequest{
+		Caller:      caller,
+		entryPoint:  ledger.EntryPointSignup,
+		fingerprint: s.keyring.SignupFingerprint(st.fingerprintFields(form.Locale)),
+		start:       st,
+	})
+}
+
+// Correct replaces a mistyped signup with one for another address, and returns the new one's id.
+// It signs up before it cancels, so that a refused address loses nothing.
+func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid.UUID, mistyped uuid.UUID, form Form) (uuid.UUID, error) {
+	answer, err := s.Signup(ctx, caller, browserOwns, form)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	corrected := answer.Receipt.VerificationID
+	if corrected == mistyped {
+		return corrected, nil
+	}
+	return corrected, s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		if err := tx.LockByVerification(ctx, mistyped); err != nil {
+			return fmt.Errorf("lock the mistyped signup: %w", err)
+		}
+		if err := cancel(ctx, tx, ledger.CancelCauseCorrection, mistyped); err != nil {
+			return err
+		}
+		if err := tx.VerificationsLinkCorrection(ctx, corrected, mistyped); err != nil {
+			return fmt.Errorf("link the mistyped signup to its correction: %w", err)
+		}
+		return nil
+	})
+}
+
+// owner is whose verification a start is for.
+type owner struct {
+	origin ledger.Origin
+	userID uuid.UUID
+	// externalID is the app's user_id. A signup's is used only if its user turns out to be new.
+	externalID string
+	// isSuccessor says that an earlier hosted user of this address has moved to another.
+	isSuccessor bool
+	// browserOwns are the signups that a signup's browser began, one of which it may continue.
+	browserOwns []uuid.UUID
 }
 
 // start is a parsed Form, and whose it is.
 type start struct {
-	origin ledger.Origin
-	user   uuid.UUID
-	// externalID is the user_id, if the user turns out to be new.
-	externalID string
-	// isSuccessor says that an earlier hosted user of this address has moved to another.
-	isSuccessor bool
-	browserOwns []uuid.UUID
-
+	owner
 	address     address.Address
 	locale      string
 	returnURL   string
@@ -92,7 +129,7 @@ type start struct {
 	reverify    bool
 }
 
-func parseForm(form Form) (*start, error) {
+func newStart(form Form, whose owner) (*start, error) {
 	parsed, err := address.Parse(form.Email)
 	if err != nil {
 		return nil, err
@@ -101,47 +138,18 @@ func parseForm(form Form) (*start, error) {
 		return nil, err
 	}
 	return &start{
+		owner:       whose,
 		address:     parsed,
 		locale:      cmp.Or(locale.Match(form.Locale), locale.Match(form.AcceptLanguage)),
 		returnURL:   text.Trim(form.ReturnURL),
 		continueURL: text.Trim(form.ContinueURL),
 		state:       form.State,
+		reverify:    form.Reverify && whose.origin == ledger.OriginAPI,
 	}, nil
 }
 
-func (st *start) fingerprintFields() secret.StartFields {
-	return secret.StartFields{
-		FoldedAddress: st.address.Folded(),
-		ReturnURL:     st.returnURL,
-		ContinueURL:   st.continueURL,
-		State:         st.state,
-		Reverify:      st.reverify,
-	}
-}
-
-// open makes sure of the user and the verification, and fills in state for a new one. It checks
-// the settings only now, so that a retry gets its first answer though they have changed.
-func (st *start) open(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, current *settings.Settings, sheet *tally.Sheet) error {
-	if err := st.admit(current); err != nil {
-		return err
-	}
-	if state.UserExists && st.origin == ledger.OriginAPI {
-		if err := cancelOtherAddresses(ctx, tx, st.user, st.address.Folded()); err != nil {
-			return err
-		}
-	}
-	if state.BeganAsSignup {
-		return st.openAfterSignup(ctx, tx, state)
-	}
-	if !state.UserExists {
-		if err := st.addUser(ctx, tx, state, sheet); err != nil {
-			return err
-		}
-	}
-	return st.openVerification(ctx, tx, state)
-}
-
-func (st *start) admit(current *settings.Settings) error {
+// check refuses a start that the settings don't allow.
+func (st *start) check(current *settings.Settings) error {
 	if st.origin == ledger.OriginHosted && !current.PublicSignup {
 		return ErrSignupClosed
 	}
@@ -149,83 +157,4 @@ func (st *start) admit(current *settings.Settings) error {
 		return address.Disposable
 	}
 	return current.CheckWayBack(st.returnURL, st.continueURL)
-}
-
-func (st *start) addUser(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow, sheet *tally.Sheet) error {
-	user := queries.UserInsertParams{
-		ID:              st.user,
-		Origin:          st.origin,
-		ExternalID:      st.externalID,
-		SettingsVersion: state.SettingsVersion,
-		Provider:        st.address.Provider(),
-		CreatedAt:       state.Now,
-	}
-	if st.isSuccessor {
-		user.SuccessorFor = state.AddressHash
-	}
-	sheet.Add(state.Now, tally.Funnel, tally.Started)
-	sheet.Add(state.Now, tally.StartedByVersion, strconv.Itoa(user.SettingsVersion))
-	sheet.Add(state.Now, tally.StartedByProvider, user.Provider)
-	return tx.UserInsert(ctx, user)
-}
-
-func (st *start) openVerification(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow) error {
-	if state.VerificationID != nil {
-		state.Locale = new(cmp.Or(st.locale, *state.Locale))
-		return tx.VerificationContinue(ctx, queries.VerificationContinueParams{
-			ID:          *state.VerificationID,
-			IsSignup:    st.origin == ledger.OriginHosted,
-			Locale:      st.locale,
-			ReturnURL:   st.returnURL,
-			ContinueURL: st.continueURL,
-			State:       st.state,
-		})
-	}
-	state.VerificationID = new(uuid.New())
-	state.Locale = &st.locale
-	return tx.VerificationInsert(ctx, queries.VerificationInsertParams{
-		ID:          *state.VerificationID,
-		UserID:      st.user,
-		Email:       st.address.String(),
-		Address:     st.address.Folded(),
-		AddressHash: state.AddressHash,
-		MailboxHash: state.MailboxHash,
-		Locale:      st.locale,
-		ReturnURL:   st.returnURL,
-		ContinueURL: st.continueURL,
-		State:       st.state,
-		CreatedAt:   state.Now,
-	})
-}
-
-// openAfterSignup serves a create whose user_id came from a hosted signup. If it names the address
-// that the signup proved, it gets a copy of that proof, and so is already verified.
-func (st *start) openAfterSignup(ctx context.Context, tx *postgres.Tx, state *queries.SendStateReadRow) error {
-	person, err := ReadPerson(ctx, tx.Queries, st.externalID)
-	if err != nil {
-		return err
-	}
-	if person.hosted == nil {
-		// Retention took the signup since the state was read.
-		return problem.New(problem.Unavailable, "This user was being deleted. Retry with the same key.")
-	}
-	if person.api == nil {
-		if err := tx.UserInsertLinked(ctx, st.user, person.hosted.ID); err != nil {
-			return fmt.Errorf("add the API's user: %w", err)
-		}
-	}
-	provenBySignup := person.apiEmail() == nil && isAddress(person.hosted.VerifiedEmail, st.address.Folded())
-	if !provenBySignup || st.reverify {
-		return st.openVerification(ctx, tx, state)
-	}
-
-	// The copy is a verification of its own, so that an open one keeps its link.
-	state.VerificationID = nil
-	if err := st.openVerification(ctx, tx, state); err != nil {
-		return err
-	}
-	if state.VerifiedAt, err = tx.VerificationCopyProof(ctx, person.hosted.ID, *state.VerificationID); err != nil {
-		return fmt.Errorf("copy the signup's proof: %w", err)
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package verification
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/google/uuid"
 
@@ -10,11 +11,12 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/tally"
 )
 
 // Revoke kills the link and the code that are out. The verification stays open for a resend.
 func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error {
-	return s.intervene(ctx, id, act, audit.Revoke, func(tx *postgres.Tx) error {
+	return s.actOnOpen(ctx, id, act, audit.Revoke, func(tx *postgres.Tx) error {
 		return revokeToken(ctx, tx, id)
 	})
 }
@@ -25,30 +27,77 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Ac
 	if err != nil {
 		return err
 	}
-	// Before, since this may be such a signup. After, since this may be the new address.
+	// This may be a signup of an address that its person has left, which must not be verified.
 	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
 		return err
 	}
-	defer s.tidyOutdatedSignups(ctx, record.User.ExternalID)
-	return s.intervene(ctx, id, act, audit.VerifyManually, func(tx *postgres.Tx) error {
-		if err := errors.Join(tx.VerificationMarkManual(ctx, id), revokeToken(ctx, tx, id)); err != nil {
-			return err
+	err = s.actOnOpen(ctx, id, act, audit.VerifyManually, func(tx *postgres.Tx) error { return markManual(ctx, tx, id) })
+	if err != nil {
+		return err
+	}
+	// Or it may be the person's new address, which makes their signups outdated.
+	s.tidyOutdatedSignups(ctx, record.User.ExternalID)
+	return nil
+}
+
+func markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID) error {
+	if err := tx.VerificationMarkManual(ctx, id); err != nil {
+		return fmt.Errorf("mark the verification verified: %w", err)
+	}
+	if err := revokeToken(ctx, tx, id); err != nil {
+		return err
+	}
+	proven, err := readRecord(ctx, tx.Queries, id)
+	if err != nil {
+		return err
+	}
+	counts := tally.OfProof(proven.Verification, proven.User)
+	if err := counts.Write(ctx, tx); err != nil {
+		return err
+	}
+	return publishVerified(ctx, tx, proven)
+}
+
+// Unblock lets mail go to an address again.
+func (s *Service) Unblock(ctx context.Context, addressHash []byte, act audit.Act) error {
+	return s.actOnce(ctx, act, audit.Unblock, func(tx *postgres.Tx) error {
+		block, err := tx.BlockGet(ctx, addressHash)
+		if postgres.NoRows(err) {
+			return problem.New(problem.NotFound, "That address is not blocked.")
 		}
-		proven, _, err := get(ctx, tx.Queries, id)
+		if err != nil {
+			return fmt.Errorf("read the block: %w", err)
+		}
+		user, err := lockUserOfBlock(ctx, tx, ledger.Block(block))
 		if err != nil {
 			return err
 		}
-		return errors.Join(tallyProof(ctx, tx, proven), publishVerified(ctx, tx, proven))
+		if err := tx.BlockDelete(ctx, addressHash); err != nil {
+			return fmt.Errorf("delete the block: %w", err)
+		}
+		return act.Record(ctx, tx, audit.Unblock, "block after a "+string(block.Kind), user)
 	})
 }
 
-// intervene does an operator's work on an open verification.
-func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
-	return s.once(ctx, act, action, func(tx *postgres.Tx) error {
-		if err := tx.LockByVerification(ctx, id); err != nil {
-			return err
-		}
-		record, _, err := get(ctx, tx.Queries, id)
+// lockUserOfBlock returns nil if the block has outlived its person.
+func lockUserOfBlock(ctx context.Context, tx *postgres.Tx, block ledger.Block) (*uuid.UUID, error) {
+	if block.VerificationID == nil {
+		return nil, nil
+	}
+	record, err := lockRecord(ctx, tx, *block.VerificationID)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &record.UserID, nil
+}
+
+// actOnOpen does an operator's work on an open verification, and writes it into the audit log.
+func (s *Service) actOnOpen(ctx context.Context, id uuid.UUID, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
+	return s.actOnce(ctx, act, action, func(tx *postgres.Tx) error {
+		record, err := lockRecord(ctx, tx, id)
 		switch {
 		case err != nil:
 			return err
@@ -57,52 +106,25 @@ func (s *Service) intervene(ctx context.Context, id uuid.UUID, act audit.Act, ac
 		case record.Status == ledger.StatusCancelled:
 			return errCancelled
 		}
-		return errors.Join(act.Record(ctx, tx, action, auditSubject(id), &record.UserID), work(tx))
-	})
-}
-
-// auditSubject names a verification in the audit log.
-func auditSubject(id uuid.UUID) string { return "verification " + ledger.Reference(id) }
-
-// Unblock lets mail go to an address again.
-func (s *Service) Unblock(ctx context.Context, addressHash []byte, act audit.Act) error {
-	return s.once(ctx, act, audit.Unblock, func(tx *postgres.Tx) error {
-		block, err := tx.BlockGet(ctx, addressHash)
-		if postgres.NoRows(err) {
-			return problem.New(problem.NotFound, "That address is not blocked.")
-		}
-		if err != nil {
+		if err := act.Record(ctx, tx, action, auditSubject(id), &record.UserID); err != nil {
 			return err
 		}
-		var user *uuid.UUID
-		if id := block.VerificationID; id != nil {
-			if err := tx.LockByVerification(ctx, *id); err != nil {
-				return err
-			}
-			row, err := postgres.Optional(tx.VerificationGet(ctx, *id))
-			if err != nil {
-				return err
-			}
-			if row != nil {
-				user = &row.User.ID
-			}
-		}
-		return errors.Join(tx.BlockDelete(ctx, addressHash), act.Record(ctx, tx, audit.Unblock, "block after a "+string(block.Kind), user))
+		return work(tx)
 	})
 }
 
-// once runs an operator's action in a transaction, with a reason, and once per key.
-func (s *Service) once(ctx context.Context, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
+// actOnce runs an operator's action in a transaction. It needs a reason, and runs once for each idempotency key.
+func (s *Service) actOnce(ctx context.Context, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
 	if err := act.RequireReason(); err != nil {
 		return err
 	}
 	if err := RequireKey(act.Key); err != nil {
 		return err
 	}
-	return s.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		if done, err := act.Done(ctx, tx, action); done || err != nil {
-			return err
-		}
-		return work(tx)
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		return act.Once(ctx, tx, action, func() error { return work(tx) })
 	})
 }
+
+// auditSubject names a verification in the audit log.
+func auditSubject(id uuid.UUID) string { return "verification " + ledger.Reference(id) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"fmt"
 
 	"github.com/google/uuid"
 
@@ -11,97 +12,128 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
+	"counterfoil/internal/weburl"
 	"counterfoil/queries"
 )
 
-// Endpoints manages the URLs that get events.
+const signingKeyBytes = 32
+
+// Endpoint is a URL that gets events. The audit log names it by its id, since a URL may hold a secret.
+type Endpoint struct {
+	ID  uuid.UUID
+	URL string
+	// Off says that it answered 410, and gets nothing until it is turned on again.
+	Off bool
+}
+
+// Endpoints manages them.
 type Endpoints struct {
-	DB   *postgres.DB
-	Keys secret.ServerKeys
+	db   *postgres.DB
+	keys secret.ServerKeys
+}
+
+// NewEndpoints returns the endpoints in db. Only Add and Reseal need the server keys.
+func NewEndpoints(db *postgres.DB, keys secret.ServerKeys) *Endpoints {
+	return &Endpoints{db: db, keys: keys}
+}
+
+// List returns all endpoints, the oldest first.
+func (e *Endpoints) List(ctx context.Context) ([]Endpoint, error) {
+	rows, err := e.db.EndpointsList(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the webhook endpoints: %w", err)
+	}
+	var endpoints []Endpoint
+	for _, row := range rows {
+		endpoints = append(endpoints, Endpoint{ID: row.ID, URL: row.URL, Off: row.DisabledAt != nil})
+	}
+	return endpoints, nil
 }
 
 // Add returns the new endpoint's signing secret, which is not shown again.
-func (e Endpoints) Add(ctx context.Context, url string, act audit.Act) (string, error) {
+func (e *Endpoints) Add(ctx context.Context, url string, act audit.Act) (string, error) {
 	url = text.Trim(url)
-	if _, err := settings.ParseWebURL(url); err != nil {
+	if _, err := weburl.Parse(url); err != nil {
 		return "", problem.New(problem.InvalidField, "The URL is not usable: %v.", err)
 	}
-	signingKey := make([]byte, 32)
+	signingKey := make([]byte, signingKeyBytes)
 	rand.Read(signingKey)
-	err := e.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		id, err := tx.EndpointInsert(ctx, queries.EndpointInsertParams{ID: uuid.New(), URL: url, SealedSecret: e.Keys.Seal(signingKey)})
+	return postgres.InTx(ctx, e.db, func(tx *postgres.Tx) (string, error) {
+		id, err := tx.EndpointInsert(ctx, queries.EndpointInsertParams{ID: uuid.New(), URL: url, SealedSecret: e.keys.Seal(signingKey)})
 		if postgres.NoRows(err) {
-			return problem.New(problem.Conflict, "That URL already has an endpoint. Remove it first to get a new secret.")
+			return "", problem.New(problem.Conflict, "That URL already has an endpoint. Remove it first to get a new secret.")
 		}
 		if err != nil {
-			return err
+			return "", fmt.Errorf("insert the endpoint: %w", err)
 		}
-		return act.Record(ctx, tx, audit.WebhookAdd, "endpoint "+id.String(), nil)
+		signingSecret := "whsec_" + base64.StdEncoding.EncodeToString(signingKey)
+		return signingSecret, act.Record(ctx, tx, audit.WebhookAdd, "endpoint "+id.String(), nil)
 	})
-	return "whsec_" + base64.StdEncoding.EncodeToString(signingKey), err
 }
 
 // Remove deletes an endpoint with its messages.
-func (e Endpoints) Remove(ctx context.Context, url string, act audit.Act) error {
-	return e.change(ctx, (*queries.Queries).EndpointDelete, url, act, audit.WebhookRemove)
+func (e *Endpoints) Remove(ctx context.Context, url string, act audit.Act) error {
+	return e.change(ctx, act, audit.WebhookRemove, func(tx *postgres.Tx) (uuid.UUID, error) {
+		return tx.EndpointDelete(ctx, text.Trim(url))
+	})
 }
 
 // Enable turns on again an endpoint that answered 410.
-func (e Endpoints) Enable(ctx context.Context, url string, act audit.Act) error {
-	return e.change(ctx, (*queries.Queries).EndpointEnable, url, act, audit.WebhookEnable)
+func (e *Endpoints) Enable(ctx context.Context, url string, act audit.Act) error {
+	return e.change(ctx, act, audit.WebhookEnable, func(tx *postgres.Tx) (uuid.UUID, error) {
+		return tx.EndpointEnable(ctx, text.Trim(url))
+	})
 }
 
-type endpointQuery func(q *queries.Queries, ctx context.Context, url string) (uuid.UUID, error)
-
-// change logs the endpoint by id, since its URL may hold a secret.
-func (e Endpoints) change(ctx context.Context, query endpointQuery, url string, act audit.Act, action audit.Action) error {
-	return e.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		id, err := query(tx.Queries, ctx, text.Trim(url))
+// change runs a query that returns the id of the endpoint that it changed, and writes the audit row.
+func (e *Endpoints) change(ctx context.Context, act audit.Act, action audit.Action, query func(*postgres.Tx) (uuid.UUID, error)) error {
+	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
+		id, err := query(tx)
 		if postgres.NoRows(err) {
 			return problem.New(problem.NotFound, "No endpoint has that URL.")
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("change the endpoint: %w", err)
 		}
 		return act.Record(ctx, tx, action, "endpoint "+id.String(), nil)
 	})
 }
 
 // Replay sends a message again, under the same id.
-func (e Endpoints) Replay(ctx context.Context, message uuid.UUID, act audit.Act) error {
-	return e.DB.Transact(ctx, func(tx *postgres.Tx) error {
-		if done, err := act.Done(ctx, tx, audit.WebhookReplay); done || err != nil {
-			return err
-		}
-		eventType, err := tx.WebhookReopen(ctx, message)
-		if postgres.NoRows(err) {
-			return problem.New(problem.NotFound, "That message was erased, so it can't be sent again.")
-		}
-		if err != nil {
-			return err
-		}
-		if err := act.Record(ctx, tx, audit.WebhookReplay, eventType+" "+message.String(), nil); err != nil {
-			return err
-		}
-		return tx.Enqueue(ctx, Job{MessageID: message})
+func (e *Endpoints) Replay(ctx context.Context, message uuid.UUID, act audit.Act) error {
+	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
+		return act.Once(ctx, tx, audit.WebhookReplay, func() error { return replay(ctx, tx, message, act) })
 	})
 }
 
-// Reseal encrypts every signing secret under the first server key, so that older keys can go.
-func (e Endpoints) Reseal(ctx context.Context) error {
-	endpoints, err := e.DB.EndpointsList(ctx)
+func replay(ctx context.Context, tx *postgres.Tx, message uuid.UUID, act audit.Act) error {
+	eventType, err := tx.WebhookReopen(ctx, message)
+	if postgres.NoRows(err) {
+		return problem.New(problem.NotFound, "That message was erased, so it can't be sent again.")
+	}
 	if err != nil {
+		return fmt.Errorf("reopen the message: %w", err)
+	}
+	if err := act.Record(ctx, tx, audit.WebhookReplay, eventType+" "+message.String(), nil); err != nil {
 		return err
 	}
-	for _, endpoint := range endpoints {
-		signingKey, err := e.Keys.Open(endpoint.SealedSecret)
+	return tx.Enqueue(ctx, Job{MessageID: message})
+}
+
+// Reseal encrypts every signing secret under the first server key, so that older keys can go.
+func (e *Endpoints) Reseal(ctx context.Context) error {
+	rows, err := e.db.EndpointsList(ctx)
+	if err != nil {
+		return fmt.Errorf("list the webhook endpoints: %w", err)
+	}
+	for _, row := range rows {
+		signingKey, err := e.keys.Open(row.SealedSecret)
 		if err != nil {
-			return err
+			return fmt.Errorf("open a webhook's signing secret: %w", err)
 		}
-		if err := e.DB.EndpointReseal(ctx, e.Keys.Seal(signingKey), endpoint.ID); err != nil {
-			return err
+		if err := e.db.EndpointReseal(ctx, e.keys.Seal(signingKey), row.ID); err != nil {
+			return fmt.Errorf("store a webhook's signing secret: %w", err)
 		}
 	}
 	return nil

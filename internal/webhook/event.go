@@ -4,6 +4,7 @@ package webhook
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -46,11 +47,11 @@ func Publish(ctx context.Context, tx *postgres.Tx, user *uuid.UUID, event Event)
 	event.Timestamp = event.Timestamp.UTC()
 	body, err := json.Marshal(event)
 	if err != nil {
-		return err
+		return fmt.Errorf("encode the event %s: %w", event.Type, err)
 	}
 	messages, err := tx.WebhookFanOut(ctx, queries.WebhookFanOutParams{UserID: user, Type: string(event.Type), Body: string(body)})
 	if err != nil {
-		return err
+		return fmt.Errorf("store the event %s: %w", event.Type, err)
 	}
 	for _, id := range messages {
 		if err := tx.Enqueue(ctx, Job{MessageID: id}); err != nil {

@@ -64,32 +64,53 @@ func (w *Worker) NextRetry(job *river.Job[Job]) time.Time {
 
 // Work makes one attempt and records it.
 func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
-	row, err := postgres.Optional(w.db.WebhookGet(ctx, job.Args.MessageID))
-	if err != nil || row == nil || row.WebhookMessage.State != ledger.WebhookStatePending {
-		return err
+	row, err := w.db.WebhookGet(ctx, job.Args.MessageID)
+	if postgres.NoRows(err) {
+		return nil // erased, or its endpoint was removed
+	}
+	if err != nil {
+		return fmt.Errorf("read the webhook message: %w", err)
 	}
 	message, endpoint := row.WebhookMessage, row.WebhookEndpoint
+	if message.State != ledger.WebhookStatePending {
+		return nil
+	}
 	status, answer := http.StatusGone, "not sent: the endpoint is off"
 	if endpoint.DisabledAt == nil {
 		status, answer = w.post(ctx, endpoint, message)
 	}
-
-	attempt := queries.WebhookRecordAttemptParams{ID: message.ID, Answer: text.Line(answer), State: ledger.WebhookStatePending}
-	switch {
-	case status/100 == 2:
-		attempt.State, attempt.ForgetBody = ledger.WebhookStateDelivered, message.Type == string(UserErased)
-	case status == http.StatusGone:
-		attempt.State = ledger.WebhookStateFailed
+	if status == http.StatusGone {
 		if err := w.db.EndpointDisable(ctx, endpoint.ID); err != nil {
-			return err
+			return fmt.Errorf("turn the endpoint off: %w", err)
 		}
-	case job.Attempt >= job.MaxAttempts:
-		attempt.State = ledger.WebhookStateFailed
 	}
-	if err := w.db.WebhookRecordAttempt(ctx, attempt); err != nil || attempt.State != ledger.WebhookStatePending {
-		return err
+
+	state := stateAfter(status, job.Attempt >= job.MaxAttempts)
+	err = w.db.WebhookRecordAttempt(ctx, queries.WebhookRecordAttemptParams{
+		ID:     message.ID,
+		State:  state,
+		Answer: text.Line(answer),
+		// The body of this event is the last trace of the erased person.
+		ForgetBody: state == ledger.WebhookStateDelivered && message.Type == string(UserErased),
+	})
+	if err != nil {
+		return fmt.Errorf("record the webhook attempt: %w", err)
 	}
-	return fmt.Errorf("webhook %s: %s", message.ID, attempt.Answer)
+	if state == ledger.WebhookStatePending {
+		// An error makes River try again.
+		return fmt.Errorf("webhook %s: %s", message.ID, text.Line(answer))
+	}
+	return nil
+}
+
+func stateAfter(status int, isLastAttempt bool) ledger.WebhookState {
+	switch {
+	case status >= 200 && status < 300:
+		return ledger.WebhookStateDelivered
+	case status == http.StatusGone, isLastAttempt:
+		return ledger.WebhookStateFailed
+	}
+	return ledger.WebhookStatePending
 }
 
 // post returns the receiver's status, or 0 with what went wrong.
@@ -112,16 +133,16 @@ func (w *Worker) post(ctx context.Context, endpoint queries.WebhookEndpoint, mes
 func (w *Worker) sign(ctx context.Context, endpoint queries.WebhookEndpoint, message queries.WebhookMessage) (*http.Request, error) {
 	signingKey, err := w.keys.Open(endpoint.SealedSecret)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open the signing secret: %w", err)
 	}
 	signer, err := standardwebhooks.NewWebhookRaw(signingKey)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the signing secret: %w", err)
 	}
 	now := time.Now()
 	signature, err := signer.Sign(message.ID.String(), now, []byte(*message.Body))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("sign the message: %w", err)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.URL, strings.NewReader(*message.Body))
 	if err != nil {

@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
+	"counterfoil/internal/apikey"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/dev/clock"
 	"counterfoil/internal/dev/localpg"
@@ -65,16 +67,16 @@ func startServer(dir string, options ...string) (*Server, error) {
 	if err := server.exec(ctx, "CREATE DATABASE migrated"); err != nil {
 		return nil, err
 	}
-	db, err := postgres.Open(ctx, server.URL("migrated"), false)
+	db, err := postgres.Open(ctx, postgres.Config{URL: server.URL("migrated")})
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
-	err = db.Migrate(ctx)
+	_, err = db.Migrate(ctx)
 	for _, role := range ledger.Roles {
-		err = errors.Join(err, operator.Accounts{DB: db}.Add(ctx, string(role)+"@example.com", role, Password, audit.CommandLine))
+		err = errors.Join(err, operator.NewAccounts(db).Add(ctx, string(role)+"@example.com", role, Password, audit.CommandLine))
 	}
-	key, keyErr := (&operator.APIKeys{DB: db}).Create(ctx, "tests", ledger.ScopeAll, audit.CommandLine)
+	key, keyErr := apikey.NewStore(db).Create(ctx, "tests", ledger.ScopeAll, audit.CommandLine)
 	server.apiKey = key
 	return server, errors.Join(err, keyErr)
 }
@@ -91,6 +93,10 @@ func (s *Server) exec(ctx context.Context, sql string) error {
 // Database is one test's own.
 type Database struct {
 	*postgres.DB
+	Reports *postgres.Reports
+	// Pool is for a test's own SQL.
+	Pool *pgxpool.Pool
+
 	Name, URL, APIKey string
 
 	t testing.TB
@@ -123,8 +129,19 @@ func (s *Server) open(t testing.TB, template, options string) *Database {
 	name := fmt.Sprint("test_", s.databases.Add(1))
 	Check(t, s.exec(t.Context(), "CREATE DATABASE "+name+" TEMPLATE "+template))
 	url := s.URL(name) + options
-	db := &Database{DB: Must(postgres.Open(t.Context(), url, false))(t), Name: name, URL: url, APIKey: s.apiKey, t: t}
+	config := postgres.Config{URL: url}
+	product := Must(postgres.Open(t.Context(), config))(t)
+	db := &Database{
+		DB:      product,
+		Reports: Must(postgres.OpenReports(t.Context(), config))(t),
+		Pool:    product.JobPool(), // no River client works on it here
+		Name:    name,
+		URL:     url,
+		APIKey:  s.apiKey,
+		t:       t,
+	}
 	t.Cleanup(func() {
+		db.Reports.Close()
 		db.Close()
 		_ = s.exec(context.Background(), "DROP DATABASE "+name+" WITH (FORCE)")
 	})
@@ -189,7 +206,7 @@ func Tool(t testing.TB, program string, args ...string) *exec.Cmd {
 }
 
 func (db *Database) checkPromises() {
-	for _, finding := range Must(invariant.Check(context.Background(), db.DB))(db.t) {
+	for _, finding := range Must(invariant.Check(context.Background(), db.Reports))(db.t) {
 		if len(finding.Broken) > 0 {
 			db.t.Errorf("broken: %s: %s %v", finding.Promise, finding.Table, finding.Broken)
 		}

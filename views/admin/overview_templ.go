@@ -118,7 +118,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = columnChart("Sent and suppressed", "Requests per UTC day, with the reason for each refusal.", "No request in this period. Each signup, resend and API call will appear here.", "Day", c.Decisions).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = columnChart("Sent and suppressed", "Requests per UTC day, with the reason for each that got no mail.", "No request in this period. Each signup, resend and API call will appear here.", "Day", c.Decisions).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

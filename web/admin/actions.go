@@ -13,27 +13,28 @@ import (
 
 func (con *Console) resend(c *fiber.Ctx) error {
 	return con.onVerification(c, func(id uuid.UUID) (string, error) {
-		answer, err := con.Service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", act(c))
+		override := web.Field(c, "override") != ""
+		answer, err := con.service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, override, act(c))
 		return string(answer.Receipt.Decision), err
 	})
 }
 
 func (con *Console) revoke(c *fiber.Ctx) error {
 	return con.onVerification(c, func(id uuid.UUID) (string, error) {
-		return "revoked", con.Service.Revoke(c.UserContext(), id, act(c))
+		return "revoked", con.service.Revoke(c.UserContext(), id, act(c))
 	})
 }
 
 func (con *Console) verifyManually(c *fiber.Ctx) error {
 	return con.onVerification(c, func(id uuid.UUID) (string, error) {
-		return "verified", con.Service.VerifyManually(c.UserContext(), id, act(c))
+		return "verified", con.service.VerifyManually(c.UserContext(), id, act(c))
 	})
 }
 
 // onVerification does work on the path's verification, and ends on its person's page.
 func (con *Console) onVerification(c *fiber.Ctx, work func(uuid.UUID) (done string, err error)) error {
 	id := web.IDOrNil(c.Params("id"))
-	record, err := con.Service.Get(c.UserContext(), id)
+	record, err := con.service.Get(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,8 @@ func (con *Console) erase(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return finish(c, con.Service.EraseAsOperator(c.UserContext(), user, act(c)), "/admin", "erased", con.personWith(user))
+	err = con.service.EraseAsOperator(c.UserContext(), user, act(c))
+	return finish(c, err, "/admin", "erased", con.personWith(user))
 }
 
 func (con *Console) unblock(c *fiber.Ctx) error {
@@ -58,9 +60,10 @@ func (con *Console) unblock(c *fiber.Ctx) error {
 	if err != nil {
 		return problem.New(problem.NotFound, "There is no such block.")
 	}
-	err = con.Service.Unblock(c.UserContext(), hash, act(c))
-	if user, elsewhere := web.ID(web.Field(c, "person")); elsewhere == nil {
+	err = con.service.Unblock(c.UserContext(), hash, act(c))
+	// The form is on a person's page, or in the list.
+	if user := web.IDOrNil(web.Field(c, "person")); user != uuid.Nil {
 		return finish(c, err, view.PersonPath(user), "unblocked", con.personWith(user))
 	}
-	return finish(c, err, "/admin/blocks", "unblocked", con.showBlocks)
+	return finish(c, err, blocksPath, "unblocked", con.showBlocks)
 }

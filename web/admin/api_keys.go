@@ -9,10 +9,10 @@ import (
 	"counterfoil/web"
 )
 
-func (con *Console) apiKeys(c *fiber.Ctx) error { return con.showAPIKeys(c, nil, "", "") }
+func (con *Console) apiKeysShow(c *fiber.Ctx) error { return con.showAPIKeys(c, nil, "", "") }
 
 func (con *Console) showAPIKeys(c *fiber.Ctx, refusal error, typedName, created string) error {
-	keys, err := con.Service.DB.APIKeysList(c.UserContext())
+	keys, err := con.apiKeys.List(c.UserContext())
 	if err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (con *Console) showAPIKeys(c *fiber.Ctx, refusal error, typedName, created 
 
 // apiKeyCreate doesn't redirect: the key would have to be stored on the way.
 func (con *Console) apiKeyCreate(c *fiber.Ctx) error {
-	key, err := con.Keys.Create(c.UserContext(), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), unkeyed(c))
+	key, err := con.apiKeys.Create(c.UserContext(), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), repeatableAct(c))
 	if err != nil {
 		return con.showAPIKeys(c, err, web.Field(c, "name"), "")
 	}
@@ -29,9 +29,7 @@ func (con *Console) apiKeyCreate(c *fiber.Ctx) error {
 }
 
 func (con *Console) apiKeyRevoke(c *fiber.Ctx) error {
-	id, err := web.ID(c.Params("id"))
-	if err == nil {
-		err = con.Keys.Revoke(c.UserContext(), id.String(), unkeyed(c))
-	}
+	id := web.IDOrNil(c.Params("id"))
+	err := con.apiKeys.Revoke(c.UserContext(), id.String(), repeatableAct(c))
 	return finish(c, err, "/admin/api-keys", "revoked", func(c *fiber.Ctx, err error) error { return con.showAPIKeys(c, err, "", "") })
 }

@@ -7,45 +7,100 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/apikey"
+	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/operator"
+	"counterfoil/internal/report"
+	"counterfoil/internal/session"
+	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
 	"counterfoil/web"
 )
 
-// Console holds what the handlers call.
-type Console struct {
-	Service   *verification.Service
-	Ledger    *delivery.Ledger
-	Accounts  operator.Accounts
-	Keys      *operator.APIKeys
-	Endpoints webhook.Endpoints
-	Composer  delivery.Composer
-	// Mailer is nil on a node with no relay, and SSO unless it is set up.
-	Mailer *mailer.Mailer
-	SSO    *operator.SSO
+const (
+	// SessionCookie is the name of the console's session cookie.
+	SessionCookie   = "counterfoil_admin"
+	sessionLifetime = 12 * time.Hour
+)
+
+// Config is all that the console is made from.
+type Config struct {
 	// Origin is the console's scheme and host.
 	Origin string
-	// Rate is how many sign-in requests one client may make in a minute.
-	Rate int
-	// Sample says that the database holds made-up traffic.
-	Sample bool
+	// SignInRate is how many sign-in requests one client may make in a minute.
+	SignInRate int
+	// SampleData says that the database holds made-up traffic.
+	SampleData bool
 
-	sessions *web.Sessions
+	Service   *verification.Service
+	Reports   *report.Reader
+	Settings  *settings.Store
+	Accounts  *operator.Accounts
+	Passwords *operator.Passwords
+	// SSO is nil unless single sign-on is set up.
+	SSO       *operator.SSO
+	Sessions  *session.Store
+	APIKeys   *apikey.Store
+	Endpoints *webhook.Endpoints
+	AuditLog  *audit.Log
+	Composer  *delivery.Composer
+	// Mailer is nil on a node with no relay.
+	Mailer *mailer.Mailer
+}
+
+// Console holds what the handlers call. Config says what each is.
+type Console struct {
+	origin     string
+	signInRate int
+	sampleData bool
+
+	service   *verification.Service
+	reports   *report.Reader
+	settings  *settings.Store
+	accounts  *operator.Accounts
+	passwords *operator.Passwords
+	sso       *operator.SSO
+	sessions  *web.Sessions
+	apiKeys   *apikey.Store
+	endpoints *webhook.Endpoints
+	auditLog  *audit.Log
+	composer  *delivery.Composer
+	mailer    *mailer.Mailer
+}
+
+// New returns the console.
+func New(c Config) *Console {
+	return &Console{
+		origin:     c.Origin,
+		signInRate: c.SignInRate,
+		sampleData: c.SampleData,
+		service:    c.Service,
+		reports:    c.Reports,
+		settings:   c.Settings,
+		accounts:   c.Accounts,
+		passwords:  c.Passwords,
+		sso:        c.SSO,
+		sessions:   web.NewSessions(c.Sessions, "/admin", sessionLifetime, strings.HasPrefix(c.Origin, "https:")),
+		apiKeys:    c.APIKeys,
+		endpoints:  c.Endpoints,
+		auditLog:   c.AuditLog,
+		composer:   c.Composer,
+		mailer:     c.Mailer,
+	}
 }
 
 // Register adds the routes, each with the permission that it needs.
 func (con *Console) Register(app *fiber.App) {
-	con.sessions = web.NewSessions(con.Service.DB, "counterfoil_admin", "/admin", 12*time.Hour, strings.HasPrefix(con.Origin, "https:"))
-	admin := app.Group("/admin", web.ErrorsAs(con.errorPage), web.Browser(con.Origin), con.sessions.Handle)
+	admin := app.Group("/admin", web.ErrorsAs(con.errorPage), web.Browser(con.origin), con.sessions.Handle)
 
-	flood := web.Flood(con.Rate)
+	limited := web.RateLimit(con.signInRate)
 	admin.Get("/login", con.loginShow)
-	admin.Post("/login", flood, con.login)
-	admin.Get("/login/sso", flood, con.ssoBegin)
-	admin.Get("/login/sso/callback", flood, con.ssoFinish)
+	admin.Post("/login", limited, con.login)
+	admin.Get("/login/sso", limited, con.ssoBegin)
+	admin.Get("/login/sso/callback", limited, con.ssoFinish)
 
 	anyone := con.require(operator.SeeOverview)
 	admin.Get("/", anyone, con.overview)
@@ -81,7 +136,7 @@ func (con *Console) Register(app *fiber.App) {
 	admin.Post("/operators", own, con.operatorAdd)
 	admin.Post("/operators/password", own, con.operatorSetPassword)
 	admin.Post("/operators/remove", own, con.operatorRemove)
-	admin.Get("/api-keys", own, con.apiKeys)
+	admin.Get("/api-keys", own, con.apiKeysShow)
 	admin.Post("/api-keys", own, con.apiKeyCreate)
 	admin.Post("/api-keys/:id/revoke", own, con.apiKeyRevoke)
 	admin.Get("/webhooks", own, con.webhooks)

@@ -12,73 +12,100 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/audit"
-	"counterfoil/queries"
+	"counterfoil/internal/report"
 )
 
 const (
-	// exportBatch rows are all that an export holds in memory, and it holds no connection between batches.
+	// An export holds one batch of rows in memory, and no connection between batches.
 	exportBatch = 1000
 	batchTime   = time.Minute
 )
 
-var exportHeader = []string{
-	"created_at", "email", "user_id", "decision", "reason", "cooldown_overridden", "cooldown_bucket", "retry_at", "token_version", "token_action",
-	"delivery", "entry_point", "settings_version", "request_key", "request_id", "command_id", "verification_id", "outbox_event_id",
+var exportColumns = []struct {
+	name string
+	cell func(report.ReceiptRow) string
+}{
+	{"created_at", func(r report.ReceiptRow) string { return timeCell(&r.CreatedAt) }},
+	{"email", func(r report.ReceiptRow) string { return textCell(r.Email) }},
+	{"user_id", func(r report.ReceiptRow) string { return textCell(r.ExternalID) }},
+	{"decision", func(r report.ReceiptRow) string { return string(r.Decision) }},
+	{"reason", func(r report.ReceiptRow) string { return optionalCell(r.Reason) }},
+	{"cooldown_overridden", func(r report.ReceiptRow) string { return strconv.FormatBool(r.CooldownOverridden) }},
+	{"cooldown_bucket", func(r report.ReceiptRow) string { return timeCell(&r.CooldownBucket) }},
+	{"retry_at", func(r report.ReceiptRow) string { return timeCell(r.RetryAt) }},
+	{"token_version", func(r report.ReceiptRow) string { return optionalCell(r.TokenVersion) }},
+	{"token_action", func(r report.ReceiptRow) string { return optionalCell(r.TokenAction) }},
+	{"delivery", func(r report.ReceiptRow) string { return optionalCell(r.MailState) }},
+	{"entry_point", func(r report.ReceiptRow) string { return string(r.EntryPoint) }},
+	{"settings_version", func(r report.ReceiptRow) string { return strconv.Itoa(r.SettingsVersion) }},
+	{"request_key", func(r report.ReceiptRow) string { return textCell(r.RequestKey) }},
+	{"request_id", func(r report.ReceiptRow) string { return r.RequestID.String() }},
+	{"command_id", func(r report.ReceiptRow) string { return r.CommandID.String() }},
+	{"verification_id", func(r report.ReceiptRow) string { return r.VerificationID.String() }},
+	{"outbox_event_id", func(r report.ReceiptRow) string { return optionalCell(r.OutboxEventID) }},
 }
 
 func (con *Console) receiptsExport(c *fiber.Ctx) error {
-	params, _, err := readReceiptsFilter(c)
+	filter, err := parseFilters(c, typedFilters(c, receiptChoices))
 	if err != nil {
 		return err
 	}
-	if err := unkeyed(c).Note(c.UserContext(), con.Service.DB, audit.ReceiptsExport, "receipts"); err != nil {
+	filter.Size = exportBatch
+	if err := con.auditLog.Record(c.UserContext(), repeatableAct(c), audit.ReceiptsExport, "receipts"); err != nil {
 		return err
 	}
 	// An error breaks the response off, so that no cut file looks whole.
 	reader, writer := io.Pipe()
 	ctx := context.WithoutCancel(c.UserContext())
-	go func() { writer.CloseWithError(con.writeReceipts(ctx, csv.NewWriter(writer), params)) }()
+	go func() { writer.CloseWithError(con.writeReceipts(ctx, csv.NewWriter(writer), filter)) }()
 	c.Attachment("receipts.csv")
 	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
 	return c.SendStream(reader)
 }
 
-func (con *Console) writeReceipts(ctx context.Context, out *csv.Writer, params queries.ReceiptsPageParams) error {
-	params.Most = exportBatch
-	for records := [][]string{exportHeader}; ; records = records[:0] {
-		batch, cancel := context.WithTimeout(ctx, batchTime)
-		rows, err := con.Service.DB.Reports.ReceiptsPage(batch, params)
+func (con *Console) writeReceipts(ctx context.Context, out *csv.Writer, filter report.Filter) error {
+	var header []string
+	for _, column := range exportColumns {
+		header = append(header, column.name)
+	}
+	if err := out.Write(header); err != nil {
+		return fmt.Errorf("write the export's header: %w", err)
+	}
+	for {
+		batchCtx, cancel := context.WithTimeout(ctx, batchTime)
+		page, err := con.reports.Receipts(batchCtx, filter)
 		cancel()
 		if err != nil {
 			return err
 		}
-		for _, row := range rows {
-			records = append(records, exportRecord(row))
-			params.BeforeTime, params.BeforeID = row.Receipt.CreatedAt, row.Receipt.CommandID
+		if err := out.WriteAll(exportRecords(page.Rows)); err != nil {
+			return fmt.Errorf("write the export: %w", err)
 		}
-		if err := out.WriteAll(records); err != nil || len(rows) < exportBatch {
-			return err
+		if page.Older == nil {
+			return nil
 		}
+		filter.Before = *page.Older
 	}
 }
 
-func exportRecord(row queries.ReceiptsPageRow) []string {
-	r := row.Receipt
-	return []string{
-		instant(&r.CreatedAt), inert(row.Email), inert(row.ExternalID), string(r.Decision), cell(r.Reason), strconv.FormatBool(r.CooldownOverridden),
-		instant(&r.CooldownBucket), instant(r.RetryAt), cell(r.TokenVersion), cell(r.TokenAction), cell(row.Delivery), string(r.EntryPoint),
-		strconv.Itoa(r.SettingsVersion), inert(r.RequestKey), row.CorrelationID.String(), r.CommandID.String(), r.VerificationID.String(), cell(r.OutboxEventID),
+func exportRecords(rows []report.ReceiptRow) [][]string {
+	records := make([][]string, len(rows))
+	for i, row := range rows {
+		for _, column := range exportColumns {
+			records[i] = append(records[i], column.cell(row))
+		}
 	}
+	return records
 }
 
-func cell[T any](value *T) string {
+func optionalCell[T any](value *T) string {
 	if value == nil {
 		return ""
 	}
 	return fmt.Sprint(*value)
 }
 
-func instant(t *time.Time) string {
+func timeCell(t *time.Time) string {
 	if t == nil {
 		return ""
 	}
@@ -88,5 +115,5 @@ func instant(t *time.Time) string {
 // formula also looks after a semicolon, where a spreadsheet in many locales begins a new cell.
 var formula = regexp.MustCompile(`(^|;)([\s\p{Z}\p{Cf}"]*[=+\-@＝＋－＠])`)
 
-// inert puts an apostrophe before whatever a spreadsheet would run.
-func inert(value string) string { return formula.ReplaceAllString(value, "$1'$2") }
+// textCell puts an apostrophe before whatever a spreadsheet would run.
+func textCell(value string) string { return formula.ReplaceAllString(value, "$1'$2") }

@@ -3,6 +3,8 @@ package admin
 import (
 	"strings"
 	"testing"
+
+	"counterfoil/internal/report"
 )
 
 func FuzzCursor(f *testing.F) {
@@ -14,7 +16,7 @@ func FuzzCursor(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := parseCursor(parsed.String()); err != nil || !again.at.Equal(parsed.at) || again.id != parsed.id || parsed.at.After(beforeAll.at) {
+		if again, err := parseCursor(formatCursor(parsed)); err != nil || !again.At.Equal(parsed.At) || again.ID != parsed.ID || parsed.At.After(report.Newest.At) {
 			t.Fatalf("%q gave %v, and then %v, %v", typed, parsed, again, err)
 		}
 	})
@@ -25,7 +27,7 @@ func FuzzCellCannotRun(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		for part := range strings.SplitSeq(inert(value), ";") {
+		for part := range strings.SplitSeq(textCell(value), ";") {
 			if strings.IndexAny(strings.TrimLeft(part, " \t\r\n"), "=+-@") == 0 {
 				t.Fatalf("%q gave the cell %q", value, part)
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/audit"
-	"counterfoil/internal/delivery"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
@@ -34,8 +33,13 @@ var confirmations = map[string]string{
 
 func (con *Console) frame(c *fiber.Ctx) view.Frame {
 	frame := view.Frame{
-		Operator: operatorOf(c), Zone: zoneOf(c), Path: strings.TrimSuffix(c.Route().Path, "/"), Query: web.Field(c, "q"),
-		Reloadable: c.Method() == fiber.MethodGet && operatorOf(c).Email != "", Sample: con.Sample, Done: confirmations[c.Query("done")],
+		Operator:   operatorOf(c),
+		Zone:       zoneOf(c),
+		Path:       strings.TrimSuffix(c.Route().Path, "/"),
+		Query:      web.Field(c, "q"),
+		Reloadable: c.Method() == fiber.MethodGet && operatorOf(c).Email != "",
+		Sample:     con.sampleData,
+		Done:       confirmations[c.Query("done")],
 	}
 	if c.Query("done") == "suppressed" {
 		frame.Error = "No mail was due. The new receipt, last in the timeline, says why."
@@ -54,23 +58,23 @@ func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) temp
 		c.Status(web.StatusOf(refusal))
 	}
 	if frame.Operator.Email != "" {
-		ctx, cancel := web.Allow(c, web.Deadline)
+		ctx, cancel := web.WithTimeout(c, web.Deadline)
 		defer cancel()
-		if frame.Health, err = delivery.CheckHealth(ctx, con.Service.DB); err != nil {
+		if frame.Health, err = con.reports.Health(ctx); err != nil {
 			return err
 		}
 	}
 	return web.Render(c, page(frame))
 }
 
-func (con *Console) errorPage(c *fiber.Ctx, refusal web.Problem) error {
-	return web.Render(c, view.Refusal(con.frame(c), refusal.Title, refusal.Detail, refusal.RequestID.String()))
+func (con *Console) errorPage(c *fiber.Ctx, cause web.Problem) error {
+	return web.Render(c, view.ErrorPage(con.frame(c), cause.Title, cause.Detail, cause.RequestID.String()))
 }
 
-// finish ends an action: on the page at path with a confirmation, or else on refused.
-func finish(c *fiber.Ctx, err error, path, done string, refused func(*fiber.Ctx, error) error) error {
+// finish ends an action. After success it redirects to path, with a confirmation. After an error it shows the form's page again.
+func finish(c *fiber.Ctx, err error, path, done string, showAgain func(*fiber.Ctx, error) error) error {
 	if err != nil {
-		return refused(c, err)
+		return showAgain(c, err)
 	}
 	return web.SeeOther(c, path+"?"+url.Values{"done": {done}}.Encode())
 }
@@ -80,15 +84,16 @@ func act(c *fiber.Ctx) audit.Act {
 	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason")), Key: web.Field(c, "request_key")}
 }
 
-// unkeyed is for an action that is safe to repeat, and so needs no key.
-func unkeyed(c *fiber.Ctx) audit.Act {
+// repeatableAct is for an action that is safe to repeat, and so needs no key.
+func repeatableAct(c *fiber.Ctx) audit.Act {
 	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
 }
 
 // zoneOf is the zone that the console's script reported, else UTC.
 func zoneOf(c *fiber.Ctx) *time.Location {
-	if zone, err := time.LoadLocation(c.Cookies("counterfoil_zone")); err == nil {
-		return zone
+	zone, err := time.LoadLocation(c.Cookies("counterfoil_zone"))
+	if err != nil || zone == time.Local {
+		return time.UTC
 	}
-	return time.UTC
+	return zone
 }

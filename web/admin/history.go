@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -22,24 +20,15 @@ const (
 func (con *Console) history(c *fiber.Ctx) error { return con.showHistory(c, nil) }
 
 func (con *Console) showHistory(c *fiber.Ctx, refusal error) error {
-	ctx, store, q := c.UserContext(), con.Service.Settings, con.Service.DB.Queries
-	newest, err := q.SettingsNewestVersion(ctx)
+	current, err := con.settings.Current(c.UserContext())
 	if err != nil {
 		return err
 	}
+	newest := current.Version
 	from := min(max(c.QueryInt("from", newest), 1), newest)
-	rows, err := q.SettingsHistory(ctx, from, historySize)
+	versions, err := con.reports.SettingsHistory(c.UserContext(), from, historySize)
 	if err != nil {
 		return err
-	}
-	var versions []view.Version
-	for _, row := range rows {
-		this, thisErr := store.Version(ctx, q, row.Version)
-		earlier, earlierErr := store.Version(ctx, q, max(row.Version-1, 1))
-		if err := errors.Join(thisErr, earlierErr); err != nil {
-			return err
-		}
-		versions = append(versions, view.Version{SettingsVersion: row, Changes: this.ChangesFrom(earlier)})
 	}
 	var paging view.Paging
 	if from < newest {
@@ -54,17 +43,34 @@ func (con *Console) showHistory(c *fiber.Ctx, refusal error) error {
 	})
 }
 
-// rollback saves an old version's values as a new one, under the same rules as any edit.
 func (con *Console) rollback(c *fiber.Ctx) error {
-	ctx, store, q := c.UserContext(), con.Service.Settings, con.Service.DB.Queries
-	version, _ := strconv.ParseInt(web.Field(c, "version"), 10, 32)
-	base, _ := strconv.Atoi(web.Field(c, "base"))
-	target, targetErr := store.Version(ctx, q, int(version))
-	current, currentErr := store.Current(ctx, q)
-	by := act(c)
-	if err := cmp.Or(targetErr, currentErr, by.RequireReason()); err != nil {
-		return con.showHistory(c, err)
-	}
-	done, err := con.save(c, current, target.Values, base, text.Line(fmt.Sprintf("Back to version %d: %s", version, by.Reason)))
+	done, err := con.saveOldVersion(c)
 	return finish(c, err, historyPath, done, con.showHistory)
+}
+
+// saveOldVersion saves an old version's values as a new one, under the same rules as any edit.
+func (con *Console) saveOldVersion(c *fiber.Ctx) (done string, err error) {
+	old, err := con.settings.Version(c.UserContext(), versionField(c, "version"))
+	if err != nil {
+		return "", err
+	}
+	current, err := con.settings.Current(c.UserContext())
+	if err != nil {
+		return "", err
+	}
+	by := act(c)
+	if err := by.RequireReason(); err != nil {
+		return "", err
+	}
+	note := text.Line(fmt.Sprintf("Back to version %d: %s", old.Version, by.Reason))
+	return con.save(c, current, old.KnownValues(), versionField(c, "base"), note)
+}
+
+// versionField is 0, which no version has, if the field holds no number that could be one.
+func versionField(c *fiber.Ctx, name string) int {
+	version, err := strconv.ParseUint(web.Field(c, name), 10, 31)
+	if err != nil {
+		return 0
+	}
+	return int(version)
 }

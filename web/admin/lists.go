@@ -2,89 +2,80 @@ package admin
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
-	"github.com/google/uuid"
 
-	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
-	"counterfoil/queries"
+	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
 )
 
-var reasons = choices(ledger.Reasons)
+var (
+	receiptChoices = filterChoices{states: choices(ledger.Decisions), reasons: choices(ledger.Reasons)}
+	commandChoices = filterChoices{states: choices(ledger.CommandStatuses), reasons: choices(ledger.Reasons)}
+	tokenChoices   = filterChoices{states: choices(ledger.TokenStates)}
+)
 
-func readReceiptsFilter(c *fiber.Ctx) (queries.ReceiptsPageParams, view.Filters, error) {
-	f, err := readFilter(c, choices(ledger.Decisions), reasons)
-	return queries.ReceiptsPageParams{
-		Since: f.since, BeforeTime: f.before.at, BeforeID: f.before.id, Address: f.address, VerificationID: f.verification,
-		Decision: chosen[ledger.Decision](f.typed.State), Reason: chosen[ledger.Reason](f.typed.Reason), Most: pageSize + 1,
-	}, f.typed, err
+// list is one of the console's filtered lists.
+type list[Row any] struct {
+	path    string
+	choices filterChoices
+	// exportPath is empty if the list has no export.
+	exportPath string
+	read       func(context.Context, report.Filter) (report.Page[Row], error)
+	view       func(view.Frame, view.Filters, []Row, view.Paging) templ.Component
+}
+
+// showList shows the refusal of an action above the list. A refused filter is shown as it was typed, with no rows.
+func showList[Row any](con *Console, c *fiber.Ctx, l list[Row], refusal error) error {
+	typed := typedFilters(c, l.choices)
+	filter, filterErr := parseFilters(c, typed)
+	var page report.Page[Row]
+	if filterErr == nil {
+		var err error
+		if page, err = l.read(c.UserContext(), filter); err != nil {
+			return err
+		}
+		if l.exportPath != "" {
+			typed.Export = linkWith(c, l.exportPath, nil)
+		}
+	}
+	return con.show(c, cmp.Or(refusal, filterErr), func(f view.Frame) templ.Component {
+		f.Path = l.path // after an action, the route is another
+		return l.view(f, typed, page.Rows, pagingOf(c, l.path, page.Older))
+	})
 }
 
 func (con *Console) receipts(c *fiber.Ctx) error {
-	params, filters, err := readReceiptsFilter(c)
-	var rows []queries.ReceiptsPageRow
-	if err == nil {
-		filters.Export = linkWith(c, "/admin/receipts.csv", "")
-		rows, err = con.Service.DB.Reports.ReceiptsPage(c.UserContext(), params)
-	}
-	rows, paging := page(c, "/admin/receipts", rows, func(r queries.ReceiptsPageRow) cursor { return cursor{r.Receipt.CreatedAt, r.Receipt.CommandID} })
-	return con.show(c, err, func(f view.Frame) templ.Component { return view.Receipts(f, filters, rows, paging) })
+	return showList(con, c, list[report.ReceiptRow]{
+		path:       "/admin/receipts",
+		exportPath: "/admin/receipts.csv",
+		choices:    receiptChoices,
+		read:       con.reports.Receipts,
+		view:       view.Receipts,
+	}, nil)
 }
 
 func (con *Console) commands(c *fiber.Ctx) error {
-	by, err := readFilter(c, choices(ledger.CommandStatuses), reasons)
-	var rows []queries.CommandsPageRow
-	if err == nil {
-		rows, err = con.Service.DB.Reports.CommandsPage(c.UserContext(), queries.CommandsPageParams{
-			Since: by.since, BeforeTime: by.before.at, BeforeID: by.before.id, Address: by.address, VerificationID: by.verification,
-			Status: chosen[ledger.CommandStatus](by.typed.State), Reason: chosen[ledger.Reason](by.typed.Reason), Most: pageSize + 1,
-		})
-	}
-	rows, paging := page(c, "/admin/commands", rows, func(r queries.CommandsPageRow) cursor { return cursor{r.Command.CreatedAt, r.Command.ID} })
-	return con.show(c, err, func(f view.Frame) templ.Component { return view.Commands(f, by.typed, rows, paging) })
+	commands := list[report.CommandRow]{path: "/admin/commands", choices: commandChoices, read: con.reports.Commands, view: view.Commands}
+	return showList(con, c, commands, nil)
 }
 
 func (con *Console) tokens(c *fiber.Ctx) error {
-	by, err := readFilter(c, []string{"", "live", "consumed", "revoked", "expired"}, nil)
-	var rows []queries.TokensPageRow
-	if err == nil {
-		rows, err = con.Service.DB.Reports.TokensPage(c.UserContext(), queries.TokensPageParams{
-			Since: by.since, BeforeTime: by.before.at, BeforeID: by.before.id, Address: by.address, VerificationID: by.verification,
-			State: by.typed.State, Most: pageSize + 1,
-		})
-	}
-	rows, paging := page(c, "/admin/tokens", rows, func(r queries.TokensPageRow) cursor { return cursor{r.Token.IssuedAt, r.Token.VerificationID} })
-	return con.show(c, err, func(f view.Frame) templ.Component { return view.Tokens(f, by.typed, rows, paging) })
+	tokens := list[report.TokenRow]{path: "/admin/tokens", choices: tokenChoices, read: con.reports.Tokens, view: view.Tokens}
+	return showList(con, c, tokens, nil)
 }
+
+const blocksPath = "/admin/blocks"
 
 func (con *Console) blocks(c *fiber.Ctx) error { return con.showBlocks(c, nil) }
 
 func (con *Console) showBlocks(c *fiber.Ctx, refusal error) error {
-	by, err := readFilter(c, nil, nil)
-	var rows []queries.BlocksPageRow
-	if err == nil {
-		params := queries.BlocksPageParams{BeforeTime: by.before.at, BeforeHash: by.before.id[:], Most: pageSize + 1}
-		if by.address != "" {
-			params.AddressHash = con.Service.Keys.AddressHash(address.Stored(by.address).Folded())
-		}
-		rows, err = con.Service.DB.Reports.BlocksPage(c.UserContext(), params)
-	}
-	rows, paging := page(c, "/admin/blocks", rows, func(r queries.BlocksPageRow) cursor { return cursor{r.Block.CreatedAt, uuid.UUID(r.Block.AddressHash)} })
-	return con.show(c, cmp.Or(refusal, err), func(f view.Frame) templ.Component {
-		f.Path = "/admin/blocks"
-		return view.Blocks(f, by.typed, rows, paging)
-	})
+	return showList(con, c, list[report.BlockRow]{path: blocksPath, read: con.reports.Blocks, view: view.Blocks}, refusal)
 }
 
 func (con *Console) audit(c *fiber.Ctx) error {
-	before, err := parseCursor(c.Query("before"))
-	var rows []queries.AuditLog
-	if err == nil {
-		rows, err = con.Service.DB.Reports.AuditPage(c.UserContext(), queries.AuditPageParams{BeforeTime: before.at, BeforeID: before.id, Most: pageSize + 1})
-	}
-	rows, paging := page(c, "/admin/audit", rows, func(r queries.AuditLog) cursor { return cursor{r.CreatedAt, r.ID} })
-	return con.show(c, err, func(f view.Frame) templ.Component { return view.Audit(f, rows, paging) })
+	return showList(con, c, list[ledger.AuditEntry]{path: "/admin/audit", read: con.reports.AuditLog, view: view.Audit}, nil)
 }

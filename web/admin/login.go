@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"errors"
 	"net/url"
 	"strconv"
 	"strings"
@@ -10,11 +11,9 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/operator"
-	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -24,8 +23,8 @@ const providerTime = 15 * time.Second
 
 type operatorLocal struct{}
 
-func operatorOf(c *fiber.Ctx) queries.Operator {
-	signedIn, _ := c.Locals(operatorLocal{}).(queries.Operator)
+func operatorOf(c *fiber.Ctx) operator.Operator {
+	signedIn, _ := c.Locals(operatorLocal{}).(operator.Operator)
 	return signedIn
 }
 
@@ -34,18 +33,19 @@ func (con *Console) require(permission operator.Permission) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		ctx := c.UserContext()
 		id := web.IDOrNil(con.sessions.GetString(ctx, "operator"))
-		signedIn, err := postgres.Optional(con.Service.DB.OperatorGet(ctx, id))
-		if err != nil {
+		signedIn, err := con.accounts.Get(ctx, id)
+		unknown := errors.Is(err, operator.ErrNoOperator)
+		if err != nil && !unknown {
 			return err
 		}
-		if signedIn == nil || signedIn.SessionEpoch != con.sessions.GetInt(ctx, "epoch") {
+		if unknown || signedIn.SessionEpoch != con.sessions.GetInt(ctx, "epoch") {
 			if c.Method() != fiber.MethodGet || c.Path() == "/admin" {
 				return web.SeeOther(c, "/admin/login")
 			}
 			return web.SeeOther(c, "/admin/login?next="+url.QueryEscape(c.OriginalURL()))
 		}
-		c.Locals(operatorLocal{}, *signedIn)
-		if !operator.May(signedIn.Role, permission) {
+		c.Locals(operatorLocal{}, signedIn)
+		if !signedIn.May(permission) {
 			return problem.New(problem.Forbidden, "The role %s may not do this.", signedIn.Role)
 		}
 		return c.Next()
@@ -56,12 +56,12 @@ func (con *Console) loginShow(c *fiber.Ctx) error { return con.showLogin(c, nil)
 
 func (con *Console) showLogin(c *fiber.Ctx, refusal error) error {
 	return con.show(c, refusal, func(f view.Frame) templ.Component {
-		return view.Login(f, web.Field(c, "email"), web.Field(c, "next"), con.SSO != nil)
+		return view.Login(f, web.Field(c, "email"), web.Field(c, "next"), con.sso != nil)
 	})
 }
 
-func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (queries.Operator, error) {
-	signedIn, err := con.Accounts.SignIn(c.UserContext(), email, password, verification.Network(web.Caller(c).Client))
+func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (operator.Operator, error) {
+	signedIn, err := con.passwords.SignIn(c.UserContext(), email, password, verification.Network(web.Caller(c).Client))
 	if problem.CodeOf(err) == problem.RateLimited {
 		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(int(operator.ThrottlePeriod.Seconds())))
 	}
@@ -81,8 +81,8 @@ func (con *Console) login(c *fiber.Ctx) error {
 }
 
 // admit renews the session's token, so that one planted before sign-in is worth nothing.
-func (con *Console) admit(c *fiber.Ctx, signedIn queries.Operator, next string) error {
-	ctx, cancel := web.Allow(c, web.Deadline)
+func (con *Console) admit(c *fiber.Ctx, signedIn operator.Operator, next string) error {
+	ctx, cancel := web.WithTimeout(c, web.Deadline)
 	defer cancel()
 	if err := con.sessions.RenewToken(ctx); err != nil {
 		return err
@@ -100,12 +100,12 @@ func (con *Console) logout(c *fiber.Ctx) error {
 }
 
 func (con *Console) ssoBegin(c *fiber.Ctx) error {
-	if con.SSO == nil {
+	if con.sso == nil {
 		return fiber.ErrNotFound
 	}
-	ctx, cancel := web.Allow(c, providerTime)
+	ctx, cancel := web.WithTimeout(c, providerTime)
 	defer cancel()
-	target, challenge, err := con.SSO.Begin(ctx)
+	target, challenge, err := con.sso.Begin(ctx)
 	if err != nil {
 		return con.showLogin(c, err)
 	}
@@ -116,14 +116,14 @@ func (con *Console) ssoBegin(c *fiber.Ctx) error {
 }
 
 func (con *Console) ssoFinish(c *fiber.Ctx) error {
-	if con.SSO == nil {
+	if con.sso == nil {
 		return fiber.ErrNotFound
 	}
-	ctx, cancel := web.Allow(c, providerTime)
+	ctx, cancel := web.WithTimeout(c, providerTime)
 	defer cancel()
 	pop := func(key string) string { return con.sessions.PopString(ctx, key) }
 	challenge := operator.Challenge{State: pop("sso_state"), Nonce: pop("sso_nonce"), Verifier: pop("sso_verifier")}
-	signedIn, err := con.SSO.Finish(ctx, challenge, c.Query("state"), c.Query("code"))
+	signedIn, err := con.sso.Finish(ctx, challenge, c.Query("state"), c.Query("code"))
 	if err != nil {
 		return con.showLogin(c, err)
 	}

@@ -15,7 +15,7 @@ const operatorsPath = "/admin/operators"
 func (con *Console) operators(c *fiber.Ctx) error { return con.showOperators(c, nil) }
 
 func (con *Console) showOperators(c *fiber.Ctx, refusal error) error {
-	operators, err := con.Service.DB.OperatorsList(c.UserContext())
+	operators, err := con.accounts.List(c.UserContext())
 	if err != nil {
 		return err
 	}
@@ -25,16 +25,18 @@ func (con *Console) showOperators(c *fiber.Ctx, refusal error) error {
 }
 
 func (con *Console) operatorAdd(c *fiber.Ctx) error {
-	err := con.Accounts.Add(c.UserContext(), web.Field(c, "email"), ledger.Role(web.Field(c, "role")), web.Field(c, "password"), unkeyed(c))
+	role := ledger.Role(web.Field(c, "role"))
+	err := con.accounts.Add(c.UserContext(), web.Field(c, "email"), role, web.Field(c, "password"), repeatableAct(c))
 	return finish(c, err, operatorsPath, "added", con.showOperators)
 }
 
 func (con *Console) operatorRemove(c *fiber.Ctx) error {
-	return finish(c, con.Accounts.Remove(c.UserContext(), web.Field(c, "operator"), unkeyed(c)), operatorsPath, "removed", con.showOperators)
+	err := con.accounts.Remove(c.UserContext(), web.Field(c, "operator"), repeatableAct(c))
+	return finish(c, err, operatorsPath, "removed", con.showOperators)
 }
 
 func (con *Console) operatorSetPassword(c *fiber.Ctx) error {
-	_, err := con.Accounts.SetPassword(c.UserContext(), web.Field(c, "operator"), web.Field(c, "password"), unkeyed(c))
+	_, err := con.passwords.Set(c.UserContext(), web.Field(c, "operator"), web.Field(c, "password"), repeatableAct(c))
 	return finish(c, err, operatorsPath, "password", con.showOperators)
 }
 
@@ -46,9 +48,10 @@ func (con *Console) passwordChange(c *fiber.Ctx) error {
 	if problem.CodeOf(err) == problem.Unauthorized {
 		err = problem.New(problem.InvalidField, "The current password is wrong.")
 	}
-	if err == nil {
-		me, err = con.Accounts.SetPassword(c.UserContext(), me.Email, web.Field(c, "password"), unkeyed(c))
+	if err != nil {
+		return con.show(c, err, view.Password)
 	}
+	me, err = con.passwords.Set(c.UserContext(), me.Email, web.Field(c, "password"), repeatableAct(c))
 	if err != nil {
 		return con.show(c, err, view.Password)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/tally"
 	view "counterfoil/views/admin"
@@ -23,19 +24,21 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	if !slices.Contains(view.Periods, days) {
 		days = 14
 	}
-	counts, err := tally.Read(c.UserContext(), con.Service.DB, days)
+	counts, err := con.reports.DailyCounts(c.UserContext(), days)
 	if err != nil {
 		return err
 	}
-	current, err := con.Service.Settings.Current(c.UserContext(), con.Service.DB.Queries)
+	current, err := con.settings.Current(c.UserContext())
 	if err != nil {
 		return err
 	}
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, chartsOf(counts, current)) })
 }
 
-func chartsOf(counts tally.Counts, current *settings.Settings) view.Charts {
-	funnel, methods, decisions := counts.Totals(tally.Funnel), counts.Totals(tally.Methods), counts.Totals(tally.Decisions)
+func chartsOf(counts report.DailyCounts, current *settings.Settings) view.Charts {
+	funnel := counts.Totals(tally.Funnel)
+	methods := counts.Totals(tally.Methods)
+	decisions := counts.Totals(tally.Decisions)
 	started := funnel[tally.Started]
 	charts := view.Charts{
 		Days: len(counts.Days),
@@ -57,7 +60,9 @@ func chartsOf(counts tally.Counts, current *settings.Settings) view.Charts {
 	for _, method := range ledger.Methods {
 		charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
 	}
-	charts.TimeToResend.Marker, charts.TimeToResend.MarkerAt = "cooldown "+settings.FormatDuration(current.Cooldowns[0]), bucketPosition(current.Cooldowns[0])
+	cooldown := current.CooldownAfter(1)
+	charts.TimeToResend.Marker = "cooldown " + settings.FormatDuration(cooldown)
+	charts.TimeToResend.MarkerAt = bucketPosition(cooldown)
 	return charts
 }
 
@@ -68,11 +73,12 @@ func sum(totals map[string]int) (all int) {
 	return all
 }
 
-func daily(counts tally.Counts) (chart view.Columns) {
+func daily(counts report.DailyCounts) (chart view.Columns) {
 	// At most four ticks, on even columns, which a narrow screen keeps.
 	step := (len(counts.Days)/8 + 1) * 2
 	for i, day := range counts.Days {
-		chart.Labels, chart.Ticks = append(chart.Labels, day.Format("2 Jan")), append(chart.Ticks, "")
+		chart.Labels = append(chart.Labels, day.Format("2 Jan"))
+		chart.Ticks = append(chart.Ticks, "")
 		if i%step == 0 {
 			chart.Ticks[i] = chart.Labels[i]
 		}
@@ -84,7 +90,7 @@ func daily(counts tally.Counts) (chart view.Columns) {
 }
 
 // conversion returns the bars of the highest rank.
-func conversion(counts tally.Counts, started, verified tally.Metric, prefix string, rank func(view.Bar) int) (bars []view.Bar) {
+func conversion(counts report.DailyCounts, started, verified tally.Metric, prefix string, rank func(view.Bar) int) (bars []view.Bar) {
 	proofs := counts.Totals(verified)
 	for label, total := range counts.Totals(started) {
 		bars = append(bars, view.Bar{Label: label, Part: proofs[label], Whole: total})
@@ -96,13 +102,14 @@ func conversion(counts tally.Counts, started, verified tally.Metric, prefix stri
 	return bars[:min(len(bars), maxBars)]
 }
 
-func histogram(counts tally.Counts, metric tally.Metric) (chart view.Columns) {
-	totals, people := counts.Totals(metric), view.Series{Name: "People"}
+func histogram(counts report.DailyCounts, metric tally.Metric) (chart view.Columns) {
+	totals := counts.Totals(metric)
+	people := view.Series{Name: "People"}
 	for _, seconds := range tally.Buckets {
 		chart.Ticks = append(chart.Ticks, settings.FormatDuration(time.Duration(seconds)*time.Second))
 		people.Values = append(people.Values, totals[strconv.Itoa(seconds)])
 	}
-	chart.Ticks[0], chart.Series = "0", []view.Series{people}
+	chart.Series = []view.Series{people}
 	for i, tick := range chart.Ticks[1:] {
 		chart.Labels = append(chart.Labels, chart.Ticks[i]+" to "+tick)
 	}

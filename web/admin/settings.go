@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
@@ -13,7 +12,6 @@ import (
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
-	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/problem"
@@ -46,13 +44,16 @@ type draft struct {
 }
 
 func (con *Console) newDraft(c *fiber.Ctx, page settingsPage) (*draft, error) {
-	current, err := con.Service.Settings.Current(c.UserContext(), con.Service.DB.Queries)
+	current, err := con.settings.Current(c.UserContext())
 	if err != nil {
 		return nil, err
 	}
 	return &draft{current: current, proposed: current, SettingsForm: view.SettingsForm{
-		Groups: page.groups, Base: current.Version, Values: maps.Clone(current.Values),
-		Note: text.Trim(web.Field(c, "note")), Language: locale.In(web.Field(c, "language")).Language,
+		Groups:   page.groups,
+		Base:     current.Version,
+		Values:   maps.Clone(current.Values),
+		Note:     text.Trim(web.Field(c, "note")),
+		Language: locale.In(web.Field(c, "language")).Language,
 	}}, nil
 }
 
@@ -84,7 +85,8 @@ func (con *Console) settingsPost(page settingsPage) fiber.Handler {
 		}
 		done, err := con.save(c, d.current, edits, base, d.Note)
 		if problem.CodeOf(err) == problem.Conflict {
-			err = problem.New(problem.Conflict, "%v Nothing of yours was saved. The form now has their changes with yours on top: check it, and save again.", err)
+			err = problem.New(problem.Conflict, "%v Nothing of yours was saved. "+
+				"The form now has their changes with yours on top: check it, and save again.", err)
 		}
 		return finish(c, err, "/admin"+page.path, done, func(c *fiber.Ctx, err error) error { return con.showDraft(c, d, err) })
 	}
@@ -93,30 +95,39 @@ func (con *Console) settingsPost(page settingsPage) fiber.Handler {
 // readEdits keeps only what the person changed from the version that they saw, and lays that over
 // the current one. So sending the form again can't undo what someone else saved.
 func (con *Console) readEdits(c *fiber.Ctx, d *draft) (version int, edits settings.Values, err error) {
-	version, _ = strconv.Atoi(web.Field(c, "base"))
-	base, err := con.Service.Settings.Version(c.UserContext(), con.Service.DB.Queries, cmp.Or(min(max(version, 0), d.current.Version), d.current.Version))
+	// A base that is missing or unknown counts as the current version.
+	version = min(cmp.Or(versionField(c, "base"), d.current.Version), d.current.Version)
+	base, err := con.settings.Version(c.UserContext(), version)
 	if err != nil {
 		return 0, nil, err
 	}
 	edits = settings.Values{}
 	for _, field := range settings.Fields {
-		if typed := web.Field(c, field.Name); c.Request().PostArgs().Has(field.Name) && typed != base.Values[field.Name] {
-			edits[field.Name], d.Values[field.Name] = typed, typed
+		typed := web.Field(c, field.Name)
+		if c.Request().PostArgs().Has(field.Name) && typed != base.Values[field.Name] {
+			edits[field.Name] = typed
+			d.Values[field.Name] = typed
 		}
 	}
 	d.Theirs = d.current.ChangesFrom(base)
 	proposed, err := d.current.With(edits)
-	if err == nil {
-		d.proposed, d.Changes = proposed, proposed.ChangesFrom(d.current)
+	if err != nil {
+		return 0, nil, err
 	}
-	return base.Version, edits, err
+	d.proposed = proposed
+	d.Changes = proposed.ChangesFrom(d.current)
+	return base.Version, edits, nil
 }
 
 // save returns the name of its confirmation.
 func (con *Console) save(c *fiber.Ctx, current *settings.Settings, values settings.Values, base int, note string) (string, error) {
 	by := audit.Act{Actor: operatorOf(c).Email, Reason: note}
-	saved, err := con.Service.Settings.Save(c.UserContext(), settings.Edit{
-		Values: values, Base: base, Owner: operator.May(operatorOf(c).Role, operator.Own), Act: by, NeedsNote: true,
+	saved, err := con.settings.Save(c.UserContext(), settings.Edit{
+		Values:    values,
+		Base:      base,
+		Owner:     operatorOf(c).May(operator.Own),
+		Act:       by,
+		NeedsNote: true,
 	})
 	if err == nil && saved.Version == current.Version && base == current.Version {
 		return "unchanged", nil
@@ -128,36 +139,38 @@ func (con *Console) preview(c *fiber.Ctx, d *draft) error {
 	if !slices.Contains(d.Groups, settings.Pacing) {
 		return nil
 	}
-	ctx, cancel := web.Allow(c, slowWork)
+	ctx, cancel := web.WithTimeout(c, slowWork)
 	defer cancel()
-	preview, err := con.Service.Preview(ctx, d.proposed)
+	preview, err := con.reports.Preview(ctx, d.proposed)
 	d.Preview = &preview
 	return err
 }
 
 // sendTest mails only the operator, so the form can't be used to write to strangers.
 func (con *Console) sendTest(c *fiber.Ctx, d *draft) error {
-	if con.Mailer == nil {
+	if con.mailer == nil {
 		return problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")
 	}
-	ctx, cancel := web.Allow(c, slowWork)
+	ctx, cancel := web.WithTimeout(c, slowWork)
 	defer cancel()
-	result, err := con.Composer.SendTest(ctx, con.Mailer, d.proposed, d.Language, operatorOf(c).Email)
-	if err == nil && !result.OK() {
-		err = problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
+	result, err := con.composer.SendTest(ctx, con.mailer, d.proposed, d.Language, operatorOf(c).Email)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		d.done = "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved."
+	if !result.OK() {
+		return problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
 	}
-	return err
+	d.done = "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved."
+	return nil
 }
 
 func (con *Console) showDraft(c *fiber.Ctx, d *draft, refusal error) error {
 	if byField, ok := errors.AsType[settings.Errors](refusal); ok {
-		d.Errors, refusal = byField, problem.New(problem.InvalidField, "Nothing was saved. %v", byField)
+		d.Errors = byField
+		refusal = problem.New(problem.InvalidField, "Nothing was saved. %v", byField)
 	}
 	if slices.Contains(d.Groups, settings.Branding) {
-		d.Mail = new(con.Composer.Content(d.proposed, d.Language, ledger.OriginHosted, delivery.Masked))
+		d.Mail = new(con.composer.Sample(d.proposed, d.Language, delivery.Masked))
 		web.SetPolicy(c, d.proposed.LogoURL, true)
 	}
 	return con.show(c, refusal, func(f view.Frame) templ.Component {

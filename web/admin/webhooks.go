@@ -3,10 +3,9 @@ package admin
 import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
-	"github.com/google/uuid"
 
+	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -20,38 +19,24 @@ func (con *Console) showWebhooks(c *fiber.Ctx, refusal error) error {
 }
 
 func (con *Console) showLog(c *fiber.Ctx, refusal error, log view.WebhookLog) error {
-	ctx, db := c.UserContext(), con.Service.DB
 	before, err := parseCursor(c.Query("before"))
 	if err != nil {
 		return err
 	}
-	if log.Endpoints, err = db.EndpointsList(ctx); err != nil {
+	if log.Endpoints, err = con.endpoints.List(c.UserContext()); err != nil {
 		return err
 	}
-	messages, err := db.Reports.WebhooksPage(ctx, queries.WebhooksPageParams{BeforeTime: before.at, BeforeID: before.id, Most: pageSize + 1})
+	page, err := con.reports.WebhookMessages(c.UserContext(), report.Filter{Before: before, Size: pageSize})
 	if err != nil {
 		return err
 	}
-	log.Messages, log.Paging = page(c, webhooksPath, messages, func(r queries.WebhooksPageRow) cursor {
-		return cursor{r.WebhookMessage.CreatedAt, r.WebhookMessage.ID}
-	})
-	var ids []uuid.UUID
-	for _, row := range log.Messages {
-		ids = append(ids, row.WebhookMessage.ID)
-	}
-	attempts, err := db.Reports.WebhookAttemptsOf(ctx, ids)
-	if err != nil {
-		return err
-	}
-	log.Attempts = map[uuid.UUID][]queries.WebhookAttempt{}
-	for _, attempt := range attempts {
-		log.Attempts[attempt.MessageID] = append(log.Attempts[attempt.MessageID], attempt)
-	}
+	log.Messages = page.Rows
+	log.Paging = pagingOf(c, webhooksPath, page.Older)
 	return con.show(c, refusal, func(f view.Frame) templ.Component { return view.Webhooks(f, log) })
 }
 
 func (con *Console) webhookAdd(c *fiber.Ctx) error {
-	secret, err := con.Endpoints.Add(c.UserContext(), web.Field(c, "url"), unkeyed(c))
+	secret, err := con.endpoints.Add(c.UserContext(), web.Field(c, "url"), repeatableAct(c))
 	if err != nil {
 		return con.showWebhooks(c, err)
 	}
@@ -59,20 +44,22 @@ func (con *Console) webhookAdd(c *fiber.Ctx) error {
 }
 
 func (con *Console) webhookRemove(c *fiber.Ctx) error {
-	return finish(c, con.Endpoints.Remove(c.UserContext(), web.Field(c, "endpoint"), unkeyed(c)), webhooksPath, "removed", con.showWebhooks)
+	err := con.endpoints.Remove(c.UserContext(), web.Field(c, "endpoint"), repeatableAct(c))
+	return finish(c, err, webhooksPath, "removed", con.showWebhooks)
 }
 
 func (con *Console) webhookEnable(c *fiber.Ctx) error {
-	return finish(c, con.Endpoints.Enable(c.UserContext(), web.Field(c, "endpoint"), unkeyed(c)), webhooksPath, "enabled", con.showWebhooks)
+	err := con.endpoints.Enable(c.UserContext(), web.Field(c, "endpoint"), repeatableAct(c))
+	return finish(c, err, webhooksPath, "enabled", con.showWebhooks)
 }
 
 func (con *Console) webhookReplay(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
-	by := unkeyed(c)
+	by := repeatableAct(c)
 	by.Key = web.Field(c, "request_key")
-	err := verification.RequireKey(by.Key)
-	if err == nil {
-		err = con.Endpoints.Replay(c.UserContext(), id, by)
+	if err := verification.RequireKey(by.Key); err != nil {
+		return con.showWebhooks(c, err)
 	}
+	err := con.endpoints.Replay(c.UserContext(), id, by)
 	return finish(c, err, webhooksPath, "replayed", con.showWebhooks)
 }

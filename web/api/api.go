@@ -7,10 +7,10 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/apikey"
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
@@ -21,11 +21,15 @@ var description []byte
 
 // API holds what the handlers call.
 type API struct {
-	Service *verification.Service
-	Keys    *operator.APIKeys
-	Ledger  *delivery.Ledger
-	// Providers are those whose webhooks are set up, by the name in their route.
-	Providers map[string]bounce.Provider
+	service   *verification.Service
+	apiKeys   *apikey.Store
+	recorder  *delivery.Recorder
+	providers map[string]bounce.Provider
+}
+
+// New returns the API. The providers are those whose webhooks are set up, by the name in their route.
+func New(service *verification.Service, apiKeys *apikey.Store, recorder *delivery.Recorder, providers map[string]bounce.Provider) *API {
+	return &API{service: service, apiKeys: apiKeys, recorder: recorder, providers: providers}
 }
 
 // Register adds the routes.
@@ -70,5 +74,5 @@ func (a *API) scopeOf(c *fiber.Ctx) (ledger.Scope, error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return "", problem.New(problem.Unauthorized, "Send an API key in the header Authorization: Bearer KEY.")
 	}
-	return a.Keys.Scope(c.UserContext(), strings.TrimSpace(key))
+	return a.apiKeys.Scope(c.UserContext(), strings.TrimSpace(key))
 }

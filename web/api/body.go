@@ -23,9 +23,10 @@ import (
 func read[Body any](c *fiber.Ctx) (caller verification.Caller, body Body, err error) {
 	// The peer is the app's server, not the person.
 	caller.RequestID = web.Caller(c).RequestID
-	if caller.Key, err = web.HeaderKey(c); err == nil {
-		body, err = decode[Body](c.BodyRaw())
+	if caller.Key, err = web.HeaderKey(c); err != nil {
+		return caller, body, err
 	}
+	body, err = decode[Body](c.BodyRaw())
 	return caller, body, err
 }
 

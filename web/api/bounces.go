@@ -18,7 +18,7 @@ func (a *API) bounceReport(c *fiber.Ctx) error {
 
 func (a *API) providerEvents(c *fiber.Ctx) error {
 	name := c.Params("provider")
-	provider, configured := a.Providers[name]
+	provider, configured := a.providers[name]
 	if !configured {
 		return problem.New(problem.NotFound, "No such provider is set up. Each needs its variable: see docs/mail.md.")
 	}
@@ -36,8 +36,8 @@ func (a *API) store(c *fiber.Ctx, source string, events []bounce.Event) error {
 	}
 	for _, event := range events {
 		// A deadline each, as one request may bring thousands.
-		ctx, cancel := web.Allow(c, web.Deadline)
-		matched, err := a.Ledger.RecordReport(ctx, source, event)
+		ctx, cancel := web.WithTimeout(c, web.Deadline)
+		matched, err := a.recorder.RecordReport(ctx, source, event)
 		cancel()
 		if err != nil {
 			return err

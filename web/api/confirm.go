@@ -20,12 +20,13 @@ func (a *API) confirm(c *fiber.Ctx) error {
 		return err
 	}
 	var use verification.Use
-	switch by := (verification.Presenter{Caller: caller}); {
+	by := verification.Presenter{Caller: caller}
+	switch {
 	case body.Token != "" && body.Code == "":
-		use, err = a.Service.ConfirmLink(c.UserContext(), by, body.Token)
+		use, err = a.service.ConfirmLink(c.UserContext(), by, body.Token)
 	case body.Token == "" && body.VerificationID != "":
 		id := web.IDOrNil(body.VerificationID)
-		use, err = a.Service.ConfirmCode(c.UserContext(), by, id, body.Code)
+		use, err = a.service.ConfirmCode(c.UserContext(), by, id, body.Code)
 	case body.Token == "" && body.Code == "":
 		err = problem.New(problem.InvalidToken, "Give token, or verification_id and code.")
 	default:
@@ -35,7 +36,7 @@ func (a *API) confirm(c *fiber.Ctx) error {
 		return err
 	}
 	web.MarkReplay(c, use.Replayed)
-	if err := use.Refusal(); err != nil {
+	if err := use.Err(); err != nil {
 		return err
 	}
 	return c.JSON(summaryOf(use.Record))
@@ -50,7 +51,7 @@ func (a *API) redeem(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, replayed, err := a.Service.Redeem(c.UserContext(), caller, body.Result)
+	record, replayed, err := a.service.Redeem(c.UserContext(), caller, body.Result)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (a *API) userShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	user, err := a.Service.UserStatus(c.UserContext(), id)
+	user, err := a.service.UserStatus(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (a *API) userErase(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	if err := a.Service.Erase(c.UserContext(), id); err != nil {
+	if err := a.service.Erase(c.UserContext(), id); err != nil {
 		return err
 	}
 	c.Status(fiber.StatusNoContent)

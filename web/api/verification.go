@@ -8,8 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/postgres"
-	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )
@@ -25,26 +23,36 @@ type summary struct {
 }
 
 func summaryOf(r verification.Record) summary {
-	return summary{ID: r.ID, UserID: r.User.ExternalID, Origin: r.User.Origin, Email: r.Email, Status: r.Status, Method: r.Method, VerifiedAt: r.VerifiedAt}
+	return summary{
+		ID:         r.ID,
+		UserID:     r.User.ExternalID,
+		Origin:     r.User.Origin,
+		Email:      r.Email,
+		Status:     r.Status,
+		Method:     r.Method,
+		VerifiedAt: r.VerifiedAt,
+	}
+}
+
+type verificationAnswer struct {
+	summary
+	Delivery *ledger.MailState      `json:"delivery"`
+	Receipts []verification.Receipt `json:"receipts"`
 }
 
 func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
-	whole := struct {
-		summary
-		Delivery *ledger.MailState      `json:"delivery"`
-		Receipts []verification.Receipt `json:"receipts"`
-	}{summary: summaryOf(record)}
-	mail, err := postgres.Optional(a.Service.DB.OutboxNewest(c.UserContext(), record.ID))
+	answer := verificationAnswer{summary: summaryOf(record)}
+	mail, err := a.service.LastMail(c.UserContext(), record.ID)
 	if err != nil {
 		return err
 	}
 	if mail != nil {
-		whole.Delivery = &mail.OutboxEvent.State
+		answer.Delivery = &mail.State
 	}
-	if whole.Receipts, err = a.Service.Receipts(c.UserContext(), record); err != nil {
+	if answer.Receipts, err = a.service.Receipts(c.UserContext(), record); err != nil {
 		return err
 	}
-	return c.JSON(whole)
+	return c.JSON(answer)
 }
 
 func (a *API) verificationShow(c *fiber.Ctx) error {
@@ -52,7 +60,7 @@ func (a *API) verificationShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, err := a.Service.Get(c.UserContext(), id)
+	record, err := a.service.Get(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
@@ -64,7 +72,7 @@ func (a *API) cancel(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, err := a.Service.Cancel(c.UserContext(), id)
+	record, err := a.service.Cancel(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
@@ -76,18 +84,23 @@ func (a *API) commandShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	command, err := a.Service.DB.CommandGet(c.UserContext(), id)
-	if postgres.NoRows(err) {
-		return problem.New(problem.NotFound, "There is no such command.")
-	}
+	command, err := a.service.Command(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
-	return c.JSON(struct {
-		ID           uuid.UUID            `json:"id"`
-		Status       ledger.CommandStatus `json:"status"`
-		Result       json.RawMessage      `json:"result"`
-		ResponseCode int                  `json:"response_code"`
-		RequestID    uuid.UUID            `json:"request_id"`
-	}{command.ID, command.Status, json.RawMessage(command.Response), command.ResponseCode, command.CorrelationID})
+	return c.JSON(commandAnswer{
+		ID:           command.ID,
+		Status:       command.Status,
+		Result:       command.Body,
+		ResponseCode: command.Code,
+		RequestID:    command.RequestID,
+	})
+}
+
+type commandAnswer struct {
+	ID           uuid.UUID            `json:"id"`
+	Status       ledger.CommandStatus `json:"status"`
+	Result       json.RawMessage      `json:"result"`
+	ResponseCode int                  `json:"response_code"`
+	RequestID    uuid.UUID            `json:"request_id"`
 }

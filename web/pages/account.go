@@ -54,14 +54,14 @@ func (p *Pages) accountErase(c *fiber.Ctx) error {
 }
 
 func (p *Pages) eraseAccount(c *fiber.Ctx, id uuid.UUID) error {
-	record, err := p.Service.Standing(c.UserContext(), id)
+	record, err := p.service.Standing(c.UserContext(), id)
 	if web.IsRefusal(err) {
 		return nil // the next page says why
 	}
 	if err != nil {
 		return err
 	}
-	return p.Service.Erase(c.UserContext(), record.User.ExternalID)
+	return p.service.Erase(c.UserContext(), record.User.ExternalID)
 }
 
 // accountErasureShow goes by the ledger, so it is true after a second press and after a refusal.
@@ -69,7 +69,7 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 	frame, ways := p.frame(c, ""), p.waysFromNowhere(c)
 	refused := view.Message{Tone: ui.Warn, Title: "not_erased_title", Body: "not_erased_body", Ways: ways}
 	id := web.IDOrNil(c.Params("id"))
-	_, err := p.Service.Standing(c.UserContext(), id)
+	_, err := p.service.Standing(c.UserContext(), id)
 	isGone := errors.Is(err, verification.ErrNotFound)
 	switch {
 	case isGone && slices.Contains(p.accounts(c), id):
@@ -88,11 +88,11 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 
 // inSameLanguage carries the form's language to a page that has no verification left to take it from.
 func (p *Pages) inSameLanguage(c *fiber.Ctx, path string) string {
-	return withQuery(path, url.Values{"locale": {p.frame(c, "").Language}})
+	return web.WithQuery(path, url.Values{"locale": {p.frame(c, "").Language}})
 }
 
 func (p *Pages) signOut(c *fiber.Ctx) error {
-	if err := p.Service.EndProofs(c.UserContext(), proofSecrets(c)); err != nil {
+	if err := p.service.EndProofs(c.UserContext(), proofSecrets(c)); err != nil {
 		return err
 	}
 	p.setCookie(c, proofCookie, "", "/", 0)

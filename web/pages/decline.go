@@ -18,7 +18,7 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	use, err := p.Service.Peek(c.UserContext(), token)
+	use, err := p.service.Peek(c.UserContext(), token)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 	frame := p.frameOf(c, use.Record)
 	canDecline := use.Open()
 	if use.Hosted() {
-		if canDecline, err = p.Service.HasOpenSignups(c.UserContext(), use.Record); err != nil {
+		if canDecline, err = p.service.HasOpenSignups(c.UserContext(), use.Record); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func (p *Pages) decline(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	err = p.Service.Decline(c.UserContext(), web.Caller(c), token)
+	err = p.service.Decline(c.UserContext(), web.Caller(c), token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
@@ -71,7 +71,7 @@ func (p *Pages) declineErase(c *fiber.Ctx) error {
 		return err
 	}
 	// A second press finds the link gone.
-	err = p.Service.EraseUnverified(c.UserContext(), token)
+	err = p.service.EraseUnverified(c.UserContext(), token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
@@ -84,7 +84,7 @@ func (p *Pages) declineErasedShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	_, err = p.Service.Peek(c.UserContext(), token)
+	_, err = p.service.Peek(c.UserContext(), token)
 	if err == nil {
 		return web.SeeOther(c, declinePath(token))
 	}

@@ -15,16 +15,16 @@ import (
 )
 
 // errorPage reads neither the session nor the database, since either may be what failed.
-func (p *Pages) errorPage(c *fiber.Ctx, refusal web.Problem) error {
+func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 	message := view.Message{Tone: ui.Bad, Ways: p.waysFromNowhere(c)}
-	switch refusal.Code {
+	switch cause.Code {
 	case problem.InvalidToken:
 		message.Title, message.Body = "unknown_title", "unknown_body"
 		if _, err := tokenInPath(c); err == nil {
 			message.Body = "gone_body"
 		}
 	case problem.InvalidReturnURL, problem.InvalidField:
-		message.Title, message.Body, message.Detail = "misdirected_title", "misdirected_body", refusal.Detail
+		message.Title, message.Body, message.Detail = "misdirected_title", "misdirected_body", cause.Detail
 	case problem.NotFound, problem.MethodNotAllowed:
 		message.Title, message.Body = "not_found_title", "not_found_body"
 	case problem.HeadersTooLarge:
@@ -34,10 +34,10 @@ func (p *Pages) errorPage(c *fiber.Ctx, refusal web.Problem) error {
 		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body", Ways: repeatRequest(c)}
 	case problem.Unavailable, problem.Internal:
 		message = view.Message{Tone: ui.Warn, Title: "fault_title", Body: "fault_body", Ways: repeatRequest(c)}
-		message.Detail = "request " + refusal.RequestID.String()
+		message.Detail = "request " + cause.RequestID.String()
 	default:
 		// Never the form itself: it may have come from another site.
-		message.Title, message.Body, message.Detail = "refused_title", "refused_body", refusal.Detail
+		message.Title, message.Body, message.Detail = "refused_title", "refused_body", cause.Detail
 		message.Ways = []view.Way{{Label: "try_again", Link: pageOfForm(c)}}
 	}
 	return web.Render(c, view.Say(p.frame(c, ""), message))

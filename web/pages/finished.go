@@ -33,7 +33,7 @@ func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.
 // code can get a result, so a stranger's waiting tab can't ride on the owner's click.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
 	frame, form := p.frameOf(c, record), p.formOf(c, record)
-	canGetResult, err := p.Service.CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
+	canGetResult, err := p.service.CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]vie
 	if !record.Hosted() || !p.settings(c).PublicSignup {
 		return nil, nil
 	}
-	_, err := p.Service.Standing(c.UserContext(), record.ID)
+	_, err := p.service.Standing(c.UserContext(), record.ID)
 	if web.IsRefusal(err) {
 		return nil, nil // the person has moved to another address, so a signup of this one would be somebody new
 	}

@@ -16,34 +16,35 @@ import (
 type settingsLocal struct{}
 
 func (p *Pages) loadSettings(c *fiber.Ctx) error {
-	current, err := p.Service.Settings.Current(c.UserContext(), p.Service.DB.Queries)
+	current, err := p.settingsStore.Current(c.UserContext())
 	if err != nil {
 		return err
 	}
-	p.known.Store(current)
+	p.lastSettings.Store(current)
 	c.Locals(settingsLocal{}, current)
 	return c.Next()
 }
 
 func (p *Pages) settings(c *fiber.Ctx) *settings.Settings {
 	current, _ := c.Locals(settingsLocal{}).(*settings.Settings)
-	return cmp.Or(current, p.known.Load())
+	return cmp.Or(current, p.lastSettings.Load(), settings.Defaults())
 }
 
 // frame speaks a verification's language if it has one, and else the browser's.
 func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 	s := p.settings(c)
-	printer := locale.In(cmp.Or(language, locale.Match(web.Field(c, "locale")), locale.Match(c.Get(fiber.HeaderAcceptLanguage))))
+	asked := cmp.Or(locale.Match(web.Field(c, "locale")), locale.Match(c.Get(fiber.HeaderAcceptLanguage)))
+	printer := locale.In(cmp.Or(language, asked))
 	c.Set(fiber.HeaderContentLanguage, printer.Language)
 	web.SetPolicy(c, s.LogoURL, false)
 	return view.Frame{
 		Printer:  printer,
 		Product:  s.ProductName,
 		LogoURL:  s.LogoURL,
-		Support:  cmp.Or(s.SupportAddress, p.Sender),
+		Support:  cmp.Or(s.SupportAddress, p.config.Sender),
 		Accent:   s.AccentColor[1:],
 		SignedIn: account(c) != nil,
-		Inbox:    p.Inbox,
+		Inbox:    p.config.InboxPath,
 	}
 }
 
@@ -55,7 +56,7 @@ func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 
 // brandSheet turns a colour into a style sheet, as the content policy allows no inline style.
 func brandSheet(c *fiber.Ctx) error {
-	brand, err := settings.Parse(settings.Values{"accent_color": c.Query("accent")})
+	brand, err := settings.Defaults().With(settings.Values{"accent_color": c.Query("accent")})
 	if err != nil {
 		return err
 	}

@@ -5,12 +5,14 @@
 package pages
 
 import (
+	"cmp"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/session"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
@@ -27,25 +29,44 @@ const (
 	erasePath   = "/account/erase"
 )
 
-// Pages holds what the handlers call.
-type Pages struct {
-	Service *verification.Service
+// SessionCookie is the name of the public pages' session cookie.
+const SessionCookie = "counterfoil_session"
+
+// Config is what the pages take from the node's variables.
+type Config struct {
+	PublicURL string
 	// Sender stands in for a missing support address.
 	Sender string
 	// Rate is how many requests that can add rows one client may make in a minute.
 	Rate int
-	// Inbox is the development inbox's path, if there is one.
-	Inbox string
+	// InboxPath leads to the development inbox, if there is one.
+	InboxPath string
+}
 
-	sessions *web.Sessions
-	// known is the settings last read, for pages that must do without the database.
-	known atomic.Pointer[settings.Settings]
+func (c Config) overHTTPS() bool { return strings.HasPrefix(c.PublicURL, "https:") }
+
+// Pages holds what the handlers call.
+type Pages struct {
+	config        Config
+	service       *verification.Service
+	settingsStore *settings.Store
+	sessions      *web.Sessions
+	// lastSettings is for an error page, which must do without the database.
+	lastSettings atomic.Pointer[settings.Settings]
+}
+
+// New returns the pages.
+func New(service *verification.Service, store *settings.Store, sessions *session.Store, config Config) *Pages {
+	return &Pages{
+		config:        config,
+		service:       service,
+		settingsStore: store,
+		sessions:      web.NewSessions(sessions, "/", sessionLifetime, config.overHTTPS()),
+	}
 }
 
 // Register adds the routes. It comes last, as it answers whatever no other route does.
 func (p *Pages) Register(app *fiber.App) {
-	p.sessions = web.NewSessions(p.Service.DB, "counterfoil_session", "/", sessionLifetime, p.overHTTPS())
-	p.known.Store(settings.Defaults())
 	web.LongHeadersAs(app, p.errorPage)
 	app.Get("/brand.css", brandSheet)
 	app.Use(func(c *fiber.Ctx) error {
@@ -53,9 +74,9 @@ func (p *Pages) Register(app *fiber.App) {
 			return c.Next()
 		}
 		return web.ErrorsAs(p.errorPage)(c)
-	}, web.Browser(p.Service.PublicURL))
+	}, web.Browser(p.config.PublicURL))
 
-	reads, writes := web.Flood(readsPerWrite*p.Rate), web.Flood(p.Rate)
+	reads, writes := web.RateLimit(readsPerWrite*p.config.Rate), web.RateLimit(p.config.Rate)
 	get := func(path string, limit, handler fiber.Handler) {
 		app.Get(path, limit, p.sessions.Handle, p.loadSettings, p.loadAccount, handler)
 	}
@@ -95,8 +116,6 @@ func (p *Pages) Register(app *fiber.App) {
 	post("/account/signout", p.signOut)
 }
 
-func (p *Pages) overHTTPS() bool { return strings.HasPrefix(p.Service.PublicURL, "https:") }
-
 // setCookie is for the cookies beside the session's. A lifetime of 0 deletes one.
 func (p *Pages) setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
 	cookie := fiber.Cookie{
@@ -104,7 +123,7 @@ func (p *Pages) setCookie(c *fiber.Ctx, name, value, path string, lifetime time.
 		Value:    value,
 		Path:     path,
 		MaxAge:   int(lifetime / time.Second),
-		Secure:   p.overHTTPS(),
+		Secure:   p.config.overHTTPS(),
 		HTTPOnly: true,
 		SameSite: fiber.CookieSameSiteLaxMode,
 	}
@@ -118,8 +137,6 @@ func (p *Pages) setCookie(c *fiber.Ctx, name, value, path string, lifetime time.
 func caller(c *fiber.Ctx) (verification.Caller, error) {
 	caller := web.Caller(c)
 	key, err := web.HeaderKey(c)
-	if caller.Key = key; key == "" {
-		caller.Key = web.Field(c, "request_key")
-	}
+	caller.Key = cmp.Or(key, web.Field(c, "request_key"))
 	return caller, err
 }

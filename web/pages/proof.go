@@ -44,15 +44,15 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 	code := web.Field(c, "code")
 	var use verification.Use
 	if a.Hosted() {
-		use, err = p.Service.ConfirmSignupCode(c.UserContext(), by, a.ID, code)
+		use, err = p.service.ConfirmSignupCode(c.UserContext(), by, a.ID, code)
 	} else {
-		use, err = p.Service.ConfirmCode(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, a.ID, code)
+		use, err = p.service.ConfirmCode(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, a.ID, code)
 	}
 	if err != nil {
-		return p.refuse(c, err, a.path, nil, code)
+		return p.backToForm(c, err, a.path, nil, code)
 	}
 	if use.Outcome != ledger.OutcomeConfirmed {
-		return p.refuse(c, use.Refusal(), a.path, nil, code)
+		return p.backToForm(c, use.Err(), a.path, nil, code)
 	}
 	return p.proceed(c, use)
 }
@@ -70,7 +70,7 @@ func (p *Pages) proceed(c *fiber.Ctx, use verification.Use) error {
 	// A browser that brought no session may refuse cookies. The query then tells /account what to say.
 	next := accountPath
 	if p.sessions.Token(c.UserContext()) == "" {
-		next = withQuery(accountPath, url.Values{verifiedParameter: {use.ID.String()}})
+		next = web.WithQuery(accountPath, url.Values{verifiedParameter: {use.ID.String()}})
 	}
 	if err := p.signIn(c, use.ID); err != nil {
 		return err
@@ -85,7 +85,7 @@ func (p *Pages) continueToApp(c *fiber.Ctx) error {
 		return err
 	}
 	id := web.IDOrNil(c.Params("id"))
-	record, result, err := p.Service.FreshResult(c.UserContext(), by, id, proofSecrets(c))
+	record, result, err := p.service.FreshResult(c.UserContext(), by, id, proofSecrets(c))
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (p *Pages) continueToApp(c *fiber.Ctx) error {
 // proved a signup may not be the one that began it.
 func (p *Pages) continueShow(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
-	record, err := p.Service.Get(c.UserContext(), id)
+	record, err := p.service.Get(c.UserContext(), id)
 	if err != nil && !web.IsRefusal(err) {
 		return err
 	}

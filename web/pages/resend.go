@@ -22,9 +22,9 @@ func (p *Pages) resend(c *fiber.Ctx) error {
 		id = owned[len(owned)-1].String()
 	}
 	return p.withID(c, id, func(c *fiber.Ctx, a access) error {
-		answer, err := p.Service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointPage)
+		answer, err := p.service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointPage)
 		if err != nil {
-			return p.refuse(c, err, a.path, nil, "")
+			return p.backToForm(c, err, a.path, nil, "")
 		}
 		if web.WantsJSON(c) {
 			return web.SendReceipt(c, fiber.StatusAccepted, answer)
@@ -42,8 +42,8 @@ func (p *Pages) linkResend(c *fiber.Ctx, a access) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.Service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointDeadLink); err != nil {
-		return p.refuse(c, err, a.path, nil, "")
+	if _, err := p.service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointDeadLink); err != nil {
+		return p.backToForm(c, err, a.path, nil, "")
 	}
 	if p.owns(c, a.ID) {
 		return web.SeeOther(c, verification.PagePath(a.ID))

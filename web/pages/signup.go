@@ -42,7 +42,7 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 		return err
 	}
 
-	refused := readRefusal(c)
+	refused := readFormError(c)
 	// A form filler would fill the trap again, so the second try has none.
 	shown := view.SignupForm{Email: form.Email, Fields: signupFields(form), HasTrap: refused.name != filledTrap}
 	switch refused.field {
@@ -57,18 +57,18 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 func (p *Pages) signup(c *fiber.Ctx) error {
 	form := signupForm(c)
 	if web.Field(c, view.TrapField) != "" {
-		return p.refuse(c, errFilledTrap, signupPath, signupFields(form), form.Email)
+		return p.backToForm(c, errFilledTrap, signupPath, signupFields(form), form.Email)
 	}
 	by, err := caller(c)
 	if err != nil {
 		return err
 	}
-	answer, err := p.Service.Signup(c.UserContext(), by, p.owned(c), form)
+	answer, err := p.service.Signup(c.UserContext(), by, p.owned(c), form)
 	if errors.Is(err, verification.ErrSignupClosed) {
 		return web.SeeOther(c, signupLink(form))
 	}
 	if err != nil {
-		return p.refuse(c, err, signupPath, signupFields(form), form.Email)
+		return p.backToForm(c, err, signupPath, signupFields(form), form.Email)
 	}
 	if err := p.own(c, answer.Receipt.VerificationID); err != nil {
 		return err
@@ -89,12 +89,12 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 	}
 	form := p.formOf(c, mistyped.Record)
 	form.Email = web.Field(c, "email")
-	corrected, err := p.Service.Correct(c.UserContext(), by, p.owned(c), mistyped.ID, form)
+	corrected, err := p.service.Correct(c.UserContext(), by, p.owned(c), mistyped.ID, form)
 	if errors.Is(err, verification.ErrSignupClosed) {
 		return web.SeeOther(c, signupLink(form))
 	}
 	if err != nil {
-		return p.refuse(c, err, mistyped.path, nil, form.Email)
+		return p.backToForm(c, err, mistyped.path, nil, form.Email)
 	}
 	if err := p.own(c, corrected); err != nil {
 		return err

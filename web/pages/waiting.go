@@ -21,7 +21,7 @@ const (
 )
 
 func (p *Pages) waitingStatus(c *fiber.Ctx, a access) error {
-	progress, err := p.Service.Progress(c.UserContext(), a.ID, web.Caller(c).Client)
+	progress, err := p.service.Progress(c.UserContext(), a.Record, web.Caller(c).Client)
 	if err != nil {
 		return err
 	}
@@ -29,11 +29,11 @@ func (p *Pages) waitingStatus(c *fiber.Ctx, a access) error {
 }
 
 func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
-	progress, err := p.Service.Progress(c.UserContext(), a.ID, web.Caller(c).Client)
+	progress, err := p.service.Progress(c.UserContext(), a.Record, web.Caller(c).Client)
 	if err != nil {
 		return err
 	}
-	refused := readRefusal(c)
+	refused := readFormError(c)
 	if !progress.Open() {
 		// Back may lead to an earlier refusal, such as of a wrong code, which no longer holds.
 		if c.Response().StatusCode() != fiber.StatusGone {
@@ -51,7 +51,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 		return err
 	}
 	if w.Phase == view.Unsent && a.Hosted() {
-		if w.MailWithdrawn, err = p.Service.WasCorrectedBack(c.UserContext(), progress.Record); err != nil {
+		if w.MailWithdrawn, err = p.service.WasCorrectedBack(c.UserContext(), progress.Record); err != nil {
 			return err
 		}
 	}
@@ -82,7 +82,7 @@ func waitingOf(progress verification.Progress, a access) view.Waiting {
 	if !progress.Next.Sends() {
 		w.Wait = progress.Next.RetryAt.Sub(progress.Now)
 	}
-	switch press := progress.LastPress; {
+	switch press := progress.LastReceipt; {
 	case press == nil:
 	case press.Reason == nil:
 		if *press.TokenAction != ledger.TokenActionIssued && w.Phase == view.Pending {
@@ -113,7 +113,7 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
 		return nil
 	}
-	lock, err := p.Service.CodeLock(c.UserContext(), progress.Record, p.settings(c))
+	lock, err := p.service.CodeLock(c.UserContext(), progress.Record)
 	switch {
 	case err != nil:
 		return err
@@ -129,13 +129,15 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 
 func phaseOf(p verification.Progress) view.Phase {
 	switch mail := p.LastMail; {
-	case !p.Open():
-		return view.Phase(p.Status)
+	case p.Status == ledger.StatusVerified:
+		return view.Verified
+	case p.Status == ledger.StatusCancelled:
+		return view.Cancelled
 	case mail == nil:
 		return view.Unsent
 	case mail.State == ledger.MailBounced || mail.State == ledger.MailFailed:
 		return view.Undelivered
-	case p.Status == ledger.StatusExpired || p.LinkRevoked || mail.State == ledger.MailCancelled:
+	case mail.Token.StateAt(p.Now) != ledger.TokenLive || mail.State == ledger.MailCancelled:
 		return view.Expired
 	case mail.State == ledger.MailQueued && (mail.FailureReason != nil || p.Now.Sub(mail.CreatedAt) > slowMail):
 		return view.Delayed

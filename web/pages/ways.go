@@ -7,6 +7,7 @@ import (
 
 	"counterfoil/internal/verification"
 	view "counterfoil/views/pages"
+	"counterfoil/web"
 )
 
 // formOf is the way back that a verification was started with, as far as it may still be used.
@@ -72,11 +73,4 @@ func signupFields(form verification.Form) url.Values {
 	return fields
 }
 
-func signupLink(form verification.Form) string { return withQuery(signupPath, signupFields(form)) }
-
-func withQuery(path string, query url.Values) string {
-	if len(query) == 0 {
-		return path
-	}
-	return path + "?" + query.Encode()
-}
+func signupLink(form verification.Form) string { return web.WithQuery(signupPath, signupFields(form)) }

@@ -5,14 +5,18 @@ package demo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/dev/clock"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 )
@@ -24,11 +28,16 @@ const (
 
 // world plays steps in the order of their times.
 type world struct {
-	service verification.Service
-	ledger  *delivery.Ledger
-	dice    *rand.Rand
-	now     time.Time
-	steps   []step
+	db *postgres.DB
+	// clockPool is where the ledger's clock is moved.
+	clockPool *pgxpool.Pool
+	keyring   *secret.Keyring
+	settings  *settings.Store
+	service   *verification.Service
+	recorder  *delivery.Recorder
+	dice      *rand.Rand
+	now       time.Time
+	steps     []step
 }
 
 type step struct {
@@ -36,28 +45,55 @@ type step struct {
 	do func(context.Context) error
 }
 
-// Fill writes the traffic through a connection of its own, with the keys and the URL of service.
-func Fill(ctx context.Context, databaseURL string, service verification.Service) (err error) {
-	db, err := postgres.Open(ctx, databaseURL+"&synchronous_commit=off&search_path="+clock.SearchPath, false)
+// Fill writes the traffic through connections of its own, which alone see the moved clock.
+func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publicURL string) error {
+	db, err := postgres.Open(ctx, postgres.Config{URL: databaseURL + "&synchronous_commit=off&search_path=" + clock.SearchPath})
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if err := errors.Join(clock.Remove(ctx, db.Pool), clock.Install(ctx, db.Pool)); err != nil {
+	keyring, err := secret.Load(ctx, db.Queries, keys)
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, clock.Remove(context.WithoutCancel(ctx), db.Pool)) }()
+	store := settings.NewStore(db)
+	w := &world{
+		db:        db,
+		clockPool: db.JobPool(),
+		keyring:   keyring,
+		settings:  store,
+		service:   verification.NewService(db, keyring, store, publicURL),
+		recorder:  delivery.NewUnbatchedRecorder(db, store),
+		dice:      rand.New(rand.NewPCG(1, 2)),
+		now:       time.Now().Add(-period),
+	}
 
-	service.DB, service.Settings = db, settings.NewStore(db)
-	end := time.Now()
-	ledger := &delivery.Ledger{DB: db, Settings: service.Settings, Alone: true}
-	w := &world{service: service, ledger: ledger, dice: rand.New(rand.NewPCG(1, 2)), now: end.Add(-period)}
+	// A run that was killed has left its clock behind.
+	if err := clock.Remove(ctx, w.clockPool); err != nil {
+		return err
+	}
+	if err := clock.Install(ctx, w.clockPool); err != nil {
+		return err
+	}
+	fillErr := w.fill(ctx)
+	removeErr := clock.Remove(context.WithoutCancel(ctx), w.clockPool)
+	return errors.Join(fillErr, removeErr)
+}
+
+func (w *world) fill(ctx context.Context) error {
+	end := w.now.Add(period)
 	w.after(0, w.setCooldown("2m", "Sample: a cautious start"))
 	w.after(period*4/10, w.setCooldown("60s", "Sample: many pressed resend too early"))
 	for n := range people {
 		w.after(time.Duration(w.dice.Int64N(int64(period-10*time.Minute))), newPerson(w, n).start)
 	}
-	return errors.Join(w.play(ctx, end), db.TalliesFold(ctx))
+	if err := w.play(ctx, end); err != nil {
+		return err
+	}
+	if err := w.db.TalliesFold(ctx); err != nil {
+		return fmt.Errorf("fold the sample's counts: %w", err)
+	}
+	return nil
 }
 
 func (w *world) after(wait time.Duration, do func(context.Context) error) {
@@ -69,13 +105,17 @@ func (w *world) after(wait time.Duration, do func(context.Context) error) {
 func (w *world) play(ctx context.Context, end time.Time) error {
 	for len(w.steps) > 0 && w.steps[0].at.Before(end) {
 		next := w.steps[0]
-		w.steps, w.now = w.steps[1:], next.at
-		seen, err := w.service.DB.Now(ctx)
+		w.steps = w.steps[1:]
+		w.now = next.at
+		seen, err := w.db.Now(ctx)
 		if err != nil {
+			return fmt.Errorf("read the ledger's time: %w", err)
+		}
+		if err := clock.Advance(ctx, w.clockPool, next.at.Sub(seen)); err != nil {
 			return err
 		}
-		if err := errors.Join(clock.Advance(ctx, w.service.DB.Pool, next.at.Sub(seen)), next.do(ctx)); err != nil {
-			return err
+		if err := next.do(ctx); err != nil {
+			return fmt.Errorf("play the sample traffic: %w", err)
 		}
 	}
 	return nil
@@ -83,7 +123,8 @@ func (w *world) play(ctx context.Context, end time.Time) error {
 
 func (w *world) setCooldown(cooldown, note string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		_, err := w.service.Settings.Save(ctx, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: audit.Act{Actor: "sample data", Reason: note}})
+		act := audit.Act{Actor: "sample data", Reason: note}
+		_, err := w.settings.Save(ctx, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
 		return err
 	}
 }

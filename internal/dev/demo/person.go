@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,10 +16,14 @@ import (
 	"counterfoil/internal/verification"
 )
 
-var domains = []string{
-	"gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "gmail.com", "outlook.com", "outlook.com", "outlook.com",
-	"yahoo.com", "yahoo.com", "icloud.com", "icloud.com", "web.de", "example.com", "example.org", "example.net", "gmil.example",
-}
+// domains repeats each as often as it is common among twenty people.
+var domains = slices.Concat(
+	slices.Repeat([]string{"gmail.com"}, 8),
+	slices.Repeat([]string{"outlook.com"}, 3),
+	slices.Repeat([]string{"yahoo.com"}, 2),
+	slices.Repeat([]string{"icloud.com"}, 2),
+	[]string{"web.de", "example.com", "example.org", "example.net", "gmil.example"},
+)
 
 // person is one made-up visitor.
 type person struct {
@@ -45,9 +50,11 @@ func caller() verification.Caller {
 }
 
 func (p *person) start(ctx context.Context) error {
-	form, by := verification.Form{Email: p.name + "@" + p.domain}, caller()
+	form := verification.Form{Email: p.name + "@" + p.domain}
+	by := caller()
 	ask := func() (verification.Answer, error) {
-		if by.RequestID = uuid.New(); p.hosted {
+		by.RequestID = uuid.New()
+		if p.hosted {
 			return p.service.Signup(ctx, by, nil, form)
 		}
 		return p.service.Create(ctx, by, p.name, form)
@@ -84,7 +91,8 @@ func (p *person) follow(answer verification.Answer) {
 	}
 	wait := 400 * time.Millisecond
 	if p.domain == "yahoo.com" && p.chance(0.6) {
-		p.after(wait, p.attempt(*event, mailer.Result{Stage: mailer.Recipient, FailureReason: ledger.FailureDeferred, Reply: "451 4.7.1 Try again later (sample)"}))
+		greylisted := mailer.Result{Stage: mailer.Recipient, FailureReason: ledger.FailureDeferred, Reply: "451 4.7.1 Try again later (sample)"}
+		p.after(wait, p.attempt(*event, greylisted))
 		wait = 3 * time.Minute
 	}
 	p.after(wait, p.attempt(*event, mailer.Result{Stage: mailer.EndOfData, Reply: "250 2.0.0 Queued (sample)"}))
@@ -92,7 +100,7 @@ func (p *person) follow(answer verification.Answer) {
 
 func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Context) error {
 	return func(ctx context.Context) error {
-		mail, err := p.ledger.Mail(ctx, event)
+		mail, err := p.recorder.Read(ctx, event)
 		if err != nil {
 			return err
 		}
@@ -100,20 +108,20 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 		case !result.OK():
 		case p.domain == "gmil.example":
 			p.after(5*time.Second, func(ctx context.Context) error {
-				_, err := p.ledger.RecordReport(ctx, "report", bounce.Event{
-					Kind: ledger.ReportKindHardBounce, IDs: []uuid.UUID{mail.OutboxEvent.MessageID}, Detail: "5.1.2 No such domain (sample)",
+				_, err := p.recorder.RecordReport(ctx, "report", bounce.Event{
+					Kind: ledger.ReportKindHardBounce, IDs: []uuid.UUID{mail.MessageID}, Detail: "5.1.2 No such domain (sample)",
 				})
 				return err
 			})
 		case p.chance(0.82):
 			p.after(p.around(70*time.Second), func(ctx context.Context) error { return p.read(ctx, mail) })
 		}
-		return p.ledger.RecordAttempt(ctx, mail, mail.Now, result)
+		return p.recorder.RecordAttempt(ctx, mail, mail.Now, result)
 	}
 }
 
-func (p *person) read(ctx context.Context, mail *delivery.Mail) (err error) {
-	credential, _ := p.service.Keys.Derive(mail.KeyID, mail.TokenID)
+func (p *person) read(ctx context.Context, mail *delivery.Outgoing) (err error) {
+	credential, _ := p.keyring.Derive(mail.Token.KeyID, mail.Token.ID)
 	by := verification.Presenter{Caller: caller(), Browser: true}
 	var use verification.Use
 	switch {

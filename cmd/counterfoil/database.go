@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"counterfoil/internal/node"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/secret"
+)
+
+// withDatabase runs a command that needs nothing else. It migrates first.
+func withDatabase(ctx context.Context, work func(*postgres.DB) error) error {
+	config, err := node.ReadDatabase(os.Getenv)
+	if err != nil {
+		return err
+	}
+	db, err := node.OpenDatabase(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return work(db)
+}
+
+// withKeyring runs a command that also needs the server keys.
+func withKeyring(ctx context.Context, work func(*postgres.DB, *secret.Keyring) error) error {
+	config, keys, err := node.ReadDatabaseAndKeys(os.Getenv)
+	if err != nil {
+		return err
+	}
+	db, err := node.OpenDatabase(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	keyring, err := secret.Load(ctx, db.Queries, keys)
+	if err != nil {
+		return err
+	}
+	return work(db, keyring)
+}

@@ -1,0 +1,122 @@
+// Package apikey makes, checks and revokes the keys of the API. Only their hashes are stored.
+package apikey
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/text"
+	"counterfoil/queries"
+)
+
+const (
+	// cacheTime is how long a node trusts a key that it has looked up. It saves every request a round trip.
+	cacheTime = time.Second
+	maxName   = 100
+)
+
+// Key is what is known of an API key. It can't be used as one.
+type Key struct {
+	ID        uuid.UUID
+	Name      string
+	Scope     ledger.Scope
+	CreatedAt time.Time
+	RevokedAt *time.Time
+}
+
+// Store holds the keys.
+type Store struct {
+	db    *postgres.DB
+	cache sync.Map // of a key's hash to cachedKey
+}
+
+type cachedKey struct {
+	scope ledger.Scope
+	until time.Time
+}
+
+// NewStore returns a store on db.
+func NewStore(db *postgres.DB) *Store { return &Store{db: db} }
+
+// Create returns a new key, which is not shown again.
+func (s *Store) Create(ctx context.Context, name string, scope ledger.Scope, act audit.Act) (string, error) {
+	name = text.Trim(name)
+	if name == "" || !text.Plain(name, maxName) {
+		return "", problem.New(problem.InvalidField, "Give the key a name of 1 to %d characters.", maxName)
+	}
+	if !slices.Contains(ledger.Scopes, scope) {
+		return "", problem.New(problem.InvalidField, "The scope is all or bounces.")
+	}
+	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (string, error) {
+		key := secret.NewAPIKey()
+		err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{ID: uuid.New(), Name: name, Scope: scope, KeyHash: secret.Digest(key)})
+		if err != nil {
+			return "", fmt.Errorf("insert the API key: %w", err)
+		}
+		return key, act.Record(ctx, tx, audit.APIKeyCreate, name, nil)
+	})
+}
+
+// List returns every key, the active ones first.
+func (s *Store) List(ctx context.Context) ([]Key, error) {
+	rows, err := s.db.APIKeysList(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the API keys: %w", err)
+	}
+	var keys []Key
+	for _, row := range rows {
+		keys = append(keys, Key(row))
+	}
+	return keys, nil
+}
+
+// Revoke returns once no node accepts the key. Nodes can't be told, as PgBouncer passes no notifications,
+// so it waits until their caches have run out.
+func (s *Store) Revoke(ctx context.Context, idOrName string, act audit.Act) error {
+	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		names, err := tx.APIKeyRevoke(ctx, text.Trim(idOrName))
+		switch {
+		case err != nil:
+			return fmt.Errorf("revoke the API key: %w", err)
+		case len(names) == 0:
+			return problem.New(problem.NotFound, "No active key has that name or id.")
+		case len(names) > 1:
+			return problem.New(problem.Conflict, "%d active keys have that name. Give the id of one.", len(names))
+		}
+		return act.Record(ctx, tx, audit.APIKeyRevoke, names[0], nil)
+	})
+	if err != nil {
+		return err
+	}
+	time.Sleep(cacheTime)
+	return nil
+}
+
+// Scope returns what a key may do, or an unauthorized refusal.
+func (s *Store) Scope(ctx context.Context, key string) (ledger.Scope, error) {
+	hash := secret.Digest(key)
+	// Taken before the look-up, so that the key is never trusted for longer than cacheTime after it.
+	now := time.Now()
+	if cached, ok := s.cache.Load(string(hash)); ok && now.Before(cached.(cachedKey).until) {
+		return cached.(cachedKey).scope, nil
+	}
+	scope, err := s.db.APIKeyScope(ctx, hash)
+	if postgres.NoRows(err) {
+		return "", problem.New(problem.Unauthorized, "The API key is unknown or revoked.")
+	}
+	if err != nil {
+		return "", fmt.Errorf("look up the API key: %w", err)
+	}
+	s.cache.Store(string(hash), cachedKey{scope: scope, until: now.Add(cacheTime)})
+	return scope, nil
+}

@@ -1,0 +1,126 @@
+package delivery
+
+import (
+	"slices"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/mailer"
+	"counterfoil/internal/webhook"
+)
+
+// event is something that happens to a mail.
+type event string
+
+// What a worker finds out.
+const (
+	relayAccepted event = "the relay took it"
+	// relayPutOff is any failure that is worth another try.
+	relayPutOff         event = "the relay put it off"
+	relayRejected       event = "the relay rejected it"
+	relayKnowsNoMailbox event = "the relay knows no such mailbox"
+	// linkExpired is for a mail that was retried for as long as its link lived.
+	linkExpired event = "its link expired during retries"
+	// tokenDied is for a mail whose token was used, revoked or expired before its turn.
+	tokenDied event = "its token died"
+)
+
+// What a bounce mail or a provider reports.
+const (
+	reportedDelivered  event = "reported delivered"
+	reportedSoftBounce event = "reported as a soft bounce"
+	reportedHardBounce event = "reported as a hard bounce"
+	reportedComplaint  event = "reported as spam"
+)
+
+// transition is what an event does to a mail in one of the states in from.
+type transition struct {
+	event event
+	from  []ledger.MailState
+	// to is empty if the state stays.
+	to ledger.MailState
+	// blocks is the kind of block that the address gets, if any.
+	blocks ledger.ReportKind
+	// webhook is what the app is told, if anything.
+	webhook webhook.Type
+}
+
+var (
+	queued  = []ledger.MailState{ledger.MailQueued}
+	bounced = []ledger.MailState{ledger.MailBounced}
+	// A report may come before the worker's own record, or after it has given up. None undoes a bounce.
+	notBounced = []ledger.MailState{ledger.MailQueued, ledger.MailAccepted, ledger.MailDelivered, ledger.MailFailed, ledger.MailCancelled}
+)
+
+// transitions is all that can happen to a mail. An event in any other state changes nothing.
+var transitions = []transition{
+	// A mail that was cancelled while on its way has left all the same.
+	{event: relayAccepted, from: []ledger.MailState{ledger.MailQueued, ledger.MailCancelled}, to: ledger.MailAccepted},
+	{event: relayPutOff, from: queued, to: ledger.MailQueued},
+	{event: relayRejected, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
+	{event: relayKnowsNoMailbox, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed, blocks: ledger.ReportKindHardBounce},
+	{event: linkExpired, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
+	{event: tokenDied, from: queued, to: ledger.MailCancelled},
+
+	{event: reportedDelivered, from: notBounced, to: ledger.MailDelivered},
+	{event: reportedSoftBounce, from: notBounced, to: ledger.MailBounced, webhook: webhook.MailBounced},
+	{event: reportedHardBounce, from: notBounced, to: ledger.MailBounced, webhook: webhook.MailBounced, blocks: ledger.ReportKindHardBounce},
+	// After a soft bounce, the app has already been told.
+	{event: reportedHardBounce, from: bounced, to: ledger.MailBounced, blocks: ledger.ReportKindHardBounce},
+	{event: reportedComplaint, from: ledger.MailStates, blocks: ledger.ReportKindComplaint},
+}
+
+// transitionFor returns what an event does to a mail in a state, or false if it does nothing.
+func transitionFor(state ledger.MailState, e event) (transition, bool) {
+	for _, t := range transitions {
+		if t.event == e && slices.Contains(t.from, state) {
+			return t, true
+		}
+	}
+	return transition{}, false
+}
+
+// commandStatusFor is the status of a command whose mail is in a state.
+func commandStatusFor(state ledger.MailState) ledger.CommandStatus {
+	switch state {
+	case ledger.MailQueued:
+		return ledger.CommandStatusStarted
+	case ledger.MailFailed, ledger.MailCancelled:
+		return ledger.CommandStatusFailed
+	default:
+		return ledger.CommandStatusSent
+	}
+}
+
+// change is an event, with the reason that the mail records for it, if any.
+type change struct {
+	event  event
+	reason *ledger.FailureReason
+}
+
+func changeOfResult(result mailer.Result) change {
+	switch {
+	case result.OK():
+		return change{event: relayAccepted}
+	case result.FailureReason == ledger.FailureNoSuchMailbox:
+		return change{relayKnowsNoMailbox, &result.FailureReason}
+	case result.Permanent():
+		return change{relayRejected, &result.FailureReason}
+	}
+	return change{relayPutOff, &result.FailureReason}
+}
+
+var changeOfReport = map[ledger.ReportKind]change{
+	ledger.ReportKindDelivered:  {event: reportedDelivered},
+	ledger.ReportKindSoftBounce: {reportedSoftBounce, new(ledger.FailureSoftBounce)},
+	ledger.ReportKindHardBounce: {reportedHardBounce, new(ledger.FailureHardBounce)},
+	ledger.ReportKindComplaint:  {event: reportedComplaint},
+}
+
+// changeOfDeadToken tells a mail that we failed to deliver from one that was no longer wanted.
+func changeOfDeadToken(mail *Outgoing) change {
+	wasRetried := mail.FailureReason != nil
+	if wasRetried && mail.Token.StateAt(mail.Now) == ledger.TokenExpired {
+		return change{linkExpired, new(ledger.FailureLinkExpired)}
+	}
+	return change{tokenDied, new(ledger.FailureTokenDead)}
+}

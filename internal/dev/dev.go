@@ -1,0 +1,165 @@
+// Package dev is counterfoil dev: a node with a PostgreSQL and an inbox of its own, on loopback only.
+package dev
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"counterfoil/internal/bounce"
+	"counterfoil/internal/delivery"
+	"counterfoil/internal/dev/demo"
+	"counterfoil/internal/dev/inbox"
+	"counterfoil/internal/dev/localpg"
+	"counterfoil/internal/node"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/settings"
+)
+
+// Options are the command's flags.
+type Options struct {
+	// DataDir is where the database and the keys are kept. Empty means the usual place.
+	DataDir string
+	Listen  string
+	// Demo fills an empty database with sample traffic.
+	Demo bool
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, options Options) error {
+	public, publicURL, err := listenOnLoopback(ctx, options.Listen)
+	if err != nil {
+		return err
+	}
+	relay, _, err := listenOnLoopback(ctx, "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	dir, err := dataFolder(options.DataDir)
+	if err != nil {
+		return err
+	}
+	server, err := localpg.Start(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	saved, err := loadState(dir)
+	if err != nil {
+		return err
+	}
+
+	// Only these, so that a shell set up for production can't make dev send real mail.
+	variables := map[string]string{
+		"COUNTERFOIL_DATABASE_URL":     server.URL("postgres"),
+		"COUNTERFOIL_PUBLIC_URL":       publicURL,
+		"COUNTERFOIL_SECRET_KEYS":      saved.SecretKey,
+		"COUNTERFOIL_SMTP_URL":         "smtp://" + relay.Addr().String(),
+		"COUNTERFOIL_MAIL_FROM":        "verify@counterfoil.test",
+		"COUNTERFOIL_WEBHOOK_NETWORKS": "127.0.0.0/8,::1/128",
+	}
+	config, err := node.ReadConfig(func(name string) string { return variables[name] }, node.AllRoles)
+	if err != nil {
+		return err
+	}
+	db, err := node.OpenDatabase(ctx, config.Database)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := prepare(ctx, db, config, saved, options.Demo); err != nil {
+		return err
+	}
+	if err := saved.writeVariables(variables); err != nil {
+		return err
+	}
+
+	n, err := node.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	mails, stopInbox := startInbox(ctx, db, filepath.Join(dir, "inbox-cursor"), relay)
+	defer stopInbox()
+	return n.Run(ctx, public, node.Extras{Inbox: mails, SampleData: saved.Sample, OnStarted: func() { saved.greet(config.PublicURL) }})
+}
+
+// listenOnLoopback takes a bare port as loopback's. The inbox shows every link, so no other host may reach it.
+func listenOnLoopback(ctx context.Context, typed string) (listener net.Listener, url string, err error) {
+	address, err := node.ParseListen(typed)
+	if err != nil {
+		return nil, "", fmt.Errorf("--listen: %w", err)
+	}
+	host, port, _ := net.SplitHostPort(address) // ParseListen has checked it
+	host = cmp.Or(host, "127.0.0.1")
+	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return nil, "", errors.New("--listen: counterfoil dev serves on loopback only, such as 127.0.0.1:8080; use counterfoil serve for more")
+	}
+	if listener, err = node.Listen(ctx, "--listen", net.JoinHostPort(host, port)); err != nil {
+		return nil, "", err
+	}
+	// Port 0 has become a real one.
+	port = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	return listener, "http://" + net.JoinHostPort(host, port), nil
+}
+
+// prepare gives the database an owner, an API key and, if asked for, sample traffic.
+func prepare(ctx context.Context, db *postgres.DB, config node.Config, saved *state, withDemo bool) error {
+	if err := saved.provideAccess(ctx, db); err != nil {
+		return err
+	}
+	if !withDemo || saved.Sample {
+		return nil
+	}
+	used, err := db.ReceiptsExist(ctx)
+	if err != nil {
+		return fmt.Errorf("see whether the database is empty: %w", err)
+	}
+	if used {
+		fmt.Println("The database is not empty, so no sample traffic was added. Give --demo a --data-dir of its own.")
+		return nil
+	}
+	fmt.Println("Writing two weeks of sample traffic…")
+	// Saved first, so that the console says so even if the filling is broken off.
+	saved.Sample = true
+	if err := saved.save(); err != nil {
+		return err
+	}
+	return demo.Fill(ctx, config.Database.URL, config.ServerKeys, config.PublicURL)
+}
+
+// startInbox receives mail, and hands its simulated bounces to the code that takes real ones.
+func startInbox(ctx context.Context, db *postgres.DB, cursorFile string, relay net.Listener) (mails *inbox.Inbox, stop func()) {
+	// Mail is kept in memory, but a cursor from before a restart must not hide new mail. With no file, it starts at 0.
+	stored, _ := os.ReadFile(cursorFile)
+	cursor, _ := strconv.Atoi(string(stored))
+	mails = inbox.New(cursor, func(cursor int) { _ = os.WriteFile(cursorFile, []byte(strconv.Itoa(cursor)), 0o600) })
+
+	recorder := delivery.NewRecorder(db, settings.NewStore(db))
+	server := mails.Server(func(report []byte) {
+		if err := recordBounce(ctx, recorder, report); err != nil {
+			slog.Warn("a simulated bounce was lost", "error", err)
+		}
+	})
+	go func() { _ = server.Serve(relay) }()
+	return mails, func() { _ = server.Close() }
+}
+
+func recordBounce(ctx context.Context, recorder *delivery.Recorder, report []byte) error {
+	events, err := bounce.ParseReport(report)
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		if _, err := recorder.RecordReport(ctx, "report", event); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/gofiber/fiber/v2/middleware/adaptor"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/metrics"
+	"counterfoil/internal/operator"
+	"counterfoil/internal/session"
+	"counterfoil/internal/webhook"
+	"counterfoil/web"
+	"counterfoil/web/admin"
+	"counterfoil/web/api"
+	"counterfoil/web/devinbox"
+	"counterfoil/web/pages"
+)
+
+// newApp answers only the health checks, and serves the assets.
+func (n *Node) newApp() *fiber.App { return web.New(n.db.Ping, n.config.trustedProxies) }
+
+// PublicApp has the API, the pages and, unless that has a listener of its own, the console. A worker's has none of them.
+func (n *Node) PublicApp(extras Extras) *fiber.App {
+	app := n.newApp()
+	if n.config.Role == WorkerRole {
+		return app
+	}
+	api.New(n.service, n.apiKeys, n.recorder, n.config.providers.webhooks).Register(app)
+	if n.config.adminListen == "" {
+		n.newConsole(extras).Register(app)
+	}
+	site := pages.Config{PublicURL: n.config.PublicURL, Sender: n.config.Sender.Address, Rate: n.config.publicRate}
+	if extras.Inbox != nil {
+		site.InboxPath = devinbox.Path
+		devinbox.Register(app, n.config.PublicURL, extras.Inbox)
+	}
+	pages.New(n.service, n.settings, session.NewStore(n.db, pages.SessionCookie), site).Register(app)
+	return app
+}
+
+func (n *Node) consoleApp(extras Extras) *fiber.App {
+	app := n.newApp()
+	n.newConsole(extras).Register(app)
+	return app
+}
+
+func (n *Node) newConsole(extras Extras) *admin.Console {
+	var sso *operator.SSO
+	if n.config.sso != nil {
+		sso = operator.NewSSO(n.db, *n.config.sso)
+	}
+	return admin.New(admin.Config{
+		Origin:     n.config.adminURL,
+		SignInRate: n.config.publicRate,
+		SampleData: extras.SampleData,
+
+		Service:   n.service,
+		Reports:   n.reports,
+		Settings:  n.settings,
+		Accounts:  operator.NewAccounts(n.db),
+		Passwords: operator.NewPasswords(n.db, n.keyring),
+		SSO:       sso,
+		Sessions:  session.NewStore(n.db, admin.SessionCookie),
+		APIKeys:   n.apiKeys,
+		Endpoints: webhook.NewEndpoints(n.db, n.config.ServerKeys),
+		AuditLog:  audit.NewLog(n.db),
+		Composer:  n.config.Composer(),
+		Mailer:    n.mailer,
+	})
+}
+
+func (n *Node) metricsApp() *fiber.App {
+	metrics.WatchQueue(func() (time.Duration, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		return n.reports.QueueAge(ctx)
+	})
+	app := n.newApp()
+	app.Get("/metrics", adaptor.HTTPHandler(promhttp.Handler()))
+	return app
+}

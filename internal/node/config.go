@@ -1,0 +1,160 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"net/mail"
+	"net/netip"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"counterfoil/internal/delivery"
+	"counterfoil/internal/mailer"
+	"counterfoil/internal/operator"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/secret"
+)
+
+const (
+	// defaultRate is some twenty times what an office of a hundred people behind one address would need.
+	defaultRate   = 600
+	defaultListen = "127.0.0.1:8080"
+)
+
+// Role says which work a node does.
+type Role string
+
+// The roles. A web node serves HTTP, and a worker sends mail and webhooks and does the housekeeping.
+const (
+	AllRoles   Role = "all"
+	WebRole    Role = "web"
+	WorkerRole Role = "worker"
+)
+
+// Lookup returns a variable's value, or "". os.Getenv is one.
+type Lookup func(name string) string
+
+// Config is the variables, parsed. docs/configuration.md describes each.
+type Config struct {
+	Role       Role
+	Database   postgres.Config
+	ServerKeys secret.ServerKeys
+	PublicURL  string
+	// Relay is nil on a web node that was given none.
+	Relay  *mailer.Relay
+	Sender mail.Address
+	// Listen is empty on a worker that serves no health checks.
+	Listen   string
+	LogLevel slog.Level
+
+	providers providers
+	// A listener that is empty is off.
+	adminListen     string
+	metricsListen   string
+	adminURL        string
+	trustedProxies  []netip.Prefix
+	webhookNetworks []netip.Prefix
+	publicRate      int
+	// sso is nil unless single sign-on is set up.
+	sso *operator.SSOConfig
+}
+
+// ReadConfig reads all that a node of a role needs. Its error names every variable that is wrong.
+func ReadConfig(lookup Lookup, role Role) (Config, error) {
+	e := &environment{lookup: lookup}
+	c := Config{
+		Role:       role,
+		Database:   readDatabase(e),
+		ServerKeys: readServerKeys(e),
+		PublicURL:  required(e, "COUNTERFOIL_PUBLIC_URL", "give the URL that links begin with, such as https://verify.example.com", parseOrigin),
+		Sender:     required(e, "COUNTERFOIL_MAIL_FROM", "give the sender, such as verify@example.com", parseSender),
+		Listen:     readListen(e, role),
+		LogLevel:   optional(e, "COUNTERFOIL_LOG_LEVEL", slog.LevelInfo, parseLogLevel),
+
+		adminListen:     optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen),
+		metricsListen:   optional(e, "COUNTERFOIL_METRICS_LISTEN", "", ParseListen),
+		trustedProxies:  optional(e, "COUNTERFOIL_TRUSTED_PROXIES", nil, parseNetworks),
+		webhookNetworks: optional(e, "COUNTERFOIL_WEBHOOK_NETWORKS", nil, parseNetworks),
+		publicRate:      optional(e, "COUNTERFOIL_PUBLIC_RATE", defaultRate, parseCount),
+	}
+	c.Relay = readRelay(e, role)
+	c.providers = readProviders(e, c.Relay)
+	c.adminURL = optional(e, "COUNTERFOIL_ADMIN_URL", c.PublicURL, parseOrigin)
+	c.sso = readSSO(e, c.adminURL)
+	return c, e.err()
+}
+
+// ReadDatabase is for a command that needs nothing else.
+func ReadDatabase(lookup Lookup) (postgres.Config, error) {
+	e := &environment{lookup: lookup}
+	database := readDatabase(e)
+	return database, e.err()
+}
+
+// ReadDatabaseAndKeys is for a command that also needs the server keys.
+func ReadDatabaseAndKeys(lookup Lookup) (postgres.Config, secret.ServerKeys, error) {
+	e := &environment{lookup: lookup}
+	keys := readServerKeys(e)
+	database := readDatabase(e)
+	return database, keys, e.err()
+}
+
+// Composer writes this node's mails.
+func (c Config) Composer() *delivery.Composer {
+	return delivery.NewComposer(c.PublicURL, c.Sender.Address, c.providers.headers)
+}
+
+const databaseHelp = "give a URL such as postgres://user:password@host/database"
+
+func readDatabase(e *environment) postgres.Config {
+	name := "COUNTERFOIL_DATABASE_URL"
+	if e.get(name) == "" && e.get("DATABASE_URL") != "" {
+		name = "DATABASE_URL"
+	}
+	return postgres.Config{
+		URL:             required(e, name, databaseHelp+". For counterfoil dev's database, load the env file that it printed", checkDatabaseURL),
+		BehindPgBouncer: optional(e, "COUNTERFOIL_PGBOUNCER", false, parseSwitch),
+	}
+}
+
+// checkDatabaseURL leaves pgx's own error out, since that may quote the password.
+func checkDatabaseURL(raw string) (string, error) {
+	if _, err := pgxpool.ParseConfig(raw); err != nil {
+		return "", errors.New(databaseHelp + ", with special characters percent-encoded and any files in it readable")
+	}
+	return raw, nil
+}
+
+func readServerKeys(e *environment) secret.ServerKeys {
+	return required(e, "COUNTERFOIL_SECRET_KEYS", "make a key with openssl rand -base64 32", secret.ParseServerKeys)
+}
+
+func readListen(e *environment, role Role) string {
+	listen := cmp.Or(optional(e, "COUNTERFOIL_LISTEN", "", ParseListen), optional(e, "PORT", "", ParseListen))
+	// A worker listens only when told to, so that it can share a host with a web node.
+	if role == WorkerRole {
+		return listen
+	}
+	return cmp.Or(listen, defaultListen)
+}
+
+func readRelay(e *environment, role Role) *mailer.Relay {
+	const name = "COUNTERFOIL_SMTP_URL"
+	if role == WebRole && e.get(name) == "" {
+		return nil
+	}
+	return new(required(e, name, "give the relay, such as smtp://user:password@host:587", mailer.ParseRelay))
+}
+
+func readSSO(e *environment, adminURL string) *operator.SSOConfig {
+	if e.get("COUNTERFOIL_OIDC_ISSUER") == "" && e.get("COUNTERFOIL_OIDC_CLIENT_ID") == "" {
+		return nil
+	}
+	return &operator.SSOConfig{
+		Issuer:       required(e, "COUNTERFOIL_OIDC_ISSUER", "single sign-on needs the provider's issuer URL", asIs),
+		ClientID:     required(e, "COUNTERFOIL_OIDC_CLIENT_ID", "single sign-on needs the id that the provider gave", asIs),
+		ClientSecret: e.get("COUNTERFOIL_OIDC_CLIENT_SECRET"),
+		RedirectURL:  adminURL + "/admin/login/sso/callback",
+	}
+}

@@ -1,0 +1,124 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/mail"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"counterfoil/internal/address"
+	"counterfoil/internal/text"
+	"counterfoil/internal/weburl"
+)
+
+// environment reads variables, and gathers all that is wrong with them, so that one start names every fault.
+type environment struct {
+	lookup Lookup
+	errs   []error
+}
+
+func (e *environment) get(name string) string { return text.Trim(e.lookup(name)) }
+
+func (e *environment) err() error { return errors.Join(e.errs...) }
+
+// optional returns a parsed variable, or fallback if it is unset. Its error never quotes the value, which may be a secret.
+func optional[T any](e *environment, name string, fallback T, parse func(string) (T, error)) T {
+	raw := e.get(name)
+	if raw == "" {
+		return fallback
+	}
+	value, err := parse(raw)
+	if err != nil {
+		e.errs = append(e.errs, fmt.Errorf("%s: %w", name, err))
+	}
+	return value
+}
+
+func required[T any](e *environment, name, help string, parse func(string) (T, error)) (value T) {
+	if e.get(name) == "" {
+		e.errs = append(e.errs, fmt.Errorf("%s is not set: %s", name, help))
+	}
+	return optional(e, name, value, parse)
+}
+
+func asIs(raw string) (string, error) { return raw, nil }
+
+// parseOrigin spells a scheme and a host as a browser does.
+func parseOrigin(raw string) (string, error) {
+	u, err := weburl.Parse(raw)
+	if err != nil {
+		return "", err
+	}
+	if strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
+		return "", errors.New("give a scheme and a host with no path, such as https://verify.example.com")
+	}
+	return weburl.Origin(u), nil
+}
+
+// ParseListen reads an address to listen on. It takes a bare port as every interface's.
+func ParseListen(raw string) (string, error) {
+	if !strings.Contains(raw, ":") {
+		raw = ":" + raw
+	}
+	_, port, _ := net.SplitHostPort(raw)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return "", errors.New("give an address and a port, such as 127.0.0.1:8080")
+	}
+	return raw, nil
+}
+
+func parseNetworks(raw string) (networks []netip.Prefix, err error) {
+	for _, entry := range strings.FieldsFunc(raw, func(r rune) bool { return r == ',' || text.Invisible(r) }) {
+		network, err := parseNetwork(entry)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a network such as 10.0.0.0/8", entry)
+		}
+		networks = append(networks, network.Masked())
+	}
+	return networks, nil
+}
+
+// parseNetwork takes a single address as a network of one.
+func parseNetwork(entry string) (netip.Prefix, error) {
+	if addr, err := netip.ParseAddr(entry); err == nil {
+		return addr.Prefix(addr.BitLen())
+	}
+	return netip.ParsePrefix(entry)
+}
+
+func parseLogLevel(raw string) (level slog.Level, err error) {
+	err = level.UnmarshalText([]byte(raw))
+	return level, err
+}
+
+func parseSender(raw string) (sender mail.Address, err error) {
+	parsed, err := address.Parse(raw)
+	if err != nil {
+		return mail.Address{}, err
+	}
+	if name, _, named := strings.Cut(raw, "<"); named {
+		sender.Name = strings.Trim(name, `" `)
+	}
+	sender.Address = parsed.String()
+	return sender, nil
+}
+
+func parseCount(raw string) (int, error) {
+	n, err := strconv.Atoi(raw)
+	if err != nil || n < 1 || n > 1e8 {
+		return 0, errors.New("give a whole number from 1 to 100000000")
+	}
+	return n, nil
+}
+
+func parseSwitch(raw string) (bool, error) {
+	on, err := strconv.ParseBool(raw)
+	if err != nil {
+		return false, errors.New("give true or false")
+	}
+	return on, nil
+}

@@ -1,0 +1,109 @@
+// Package node makes one running process out of the other packages: it reads the configuration,
+// calls the constructors, and starts and stops the listeners and the workers.
+package node
+
+import (
+	"context"
+	"fmt"
+
+	"counterfoil/internal/apikey"
+	"counterfoil/internal/delivery"
+	"counterfoil/internal/mailer"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/report"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/verification"
+	"counterfoil/internal/webhook"
+)
+
+// Node holds the parts that the listeners and the workers share.
+type Node struct {
+	config   Config
+	db       *postgres.DB
+	reportDB *postgres.Reports
+	keyring  *secret.Keyring
+	settings *settings.Store
+	service  *verification.Service
+	recorder *delivery.Recorder
+	reports  *report.Reader
+	apiKeys  *apikey.Store
+	// mailer is nil on a node with no relay.
+	mailer *mailer.Mailer
+}
+
+// Open connects to the database and migrates it. The caller must Close the node.
+func Open(ctx context.Context, config Config) (n *Node, err error) {
+	db, err := OpenDatabase(ctx, config.Database)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			db.Close()
+		}
+	}()
+	keyring, err := secret.Load(ctx, db.Queries, config.ServerKeys)
+	if err != nil {
+		return nil, err
+	}
+	if err := webhook.NewEndpoints(db, config.ServerKeys).Reseal(ctx); err != nil {
+		return nil, err
+	}
+	reportDB, err := postgres.OpenReports(ctx, config.Database)
+	if err != nil {
+		return nil, err
+	}
+	var relay *mailer.Mailer
+	if config.Relay != nil {
+		relay = mailer.New(*config.Relay, config.Sender)
+	}
+	store := settings.NewStore(db)
+	return &Node{
+		config:   config,
+		db:       db,
+		reportDB: reportDB,
+		keyring:  keyring,
+		settings: store,
+		service:  verification.NewService(db, keyring, store, config.PublicURL),
+		recorder: delivery.NewRecorder(db, store),
+		reports:  report.NewReader(reportDB, store, keyring),
+		apiKeys:  apikey.NewStore(db),
+		mailer:   relay,
+	}, nil
+}
+
+// Close ends the connections to the relay and to the database.
+func (n *Node) Close() {
+	if n.mailer != nil {
+		n.mailer.Close()
+	}
+	n.reportDB.Close()
+	n.db.Close()
+}
+
+// OpenDatabase migrates first, so that any command can be the first one run.
+func OpenDatabase(ctx context.Context, config postgres.Config) (*postgres.DB, error) {
+	db, err := postgres.Open(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, db); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func migrate(ctx context.Context, db *postgres.DB) error {
+	wasEmpty, err := db.Migrate(ctx)
+	switch {
+	case postgres.Unavailable(err):
+		return fmt.Errorf("COUNTERFOIL_DATABASE_URL: %w", err)
+	case err != nil:
+		return err
+	case wasEmpty:
+		return settings.NewStore(db).StoreDefaults(ctx)
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"counterfoil/internal/delivery"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/retention"
+	"counterfoil/internal/tally"
+	"counterfoil/internal/verification"
+	"counterfoil/internal/webhook"
+)
+
+const (
+	// jobTimeout covers a connection and the wait for a relay's last reply.
+	jobTimeout = 40 * time.Second
+	// rescueAfter is when a dead worker's job is tried again. With the 30 s between River's searches, that is within 90 s.
+	rescueAfter = 45 * time.Second
+	// stopTimeout lets a relay give its last reply, and ends before systemd's or Kubernetes' patience does.
+	stopTimeout = 25 * time.Second
+)
+
+// startWorkers works jobs until ctx ends.
+func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, delivery.NewWorker(n.recorder, n.config.ServerKeys, n.config.Composer(), n.mailer))
+	river.AddWorker(workers, webhook.NewWorker(n.db, n.config.ServerKeys, n.config.webhookNetworks))
+	river.AddWorker(workers, retention.NewPruner(n.db, n.settings).Worker())
+	river.AddWorker(workers, tally.FoldWorker(n.db))
+
+	client, err := river.NewClient(riverpgxv5.New(n.db.JobPool()), &river.Config{
+		Workers: workers,
+		Queues: map[string]river.QueueConfig{
+			// The poll finds retries that fall due, and all jobs where PgBouncer rules out notifications.
+			verification.MailQueue: {MaxWorkers: n.config.Relay.Senders(), FetchPollInterval: 200 * time.Millisecond},
+			webhook.Queue:          {MaxWorkers: 10},
+			river.QueueDefault:     {MaxWorkers: 2},
+		},
+		PeriodicJobs:         []*river.PeriodicJob{every(time.Hour, retention.Job{}), every(time.Minute, tally.FoldJob{})},
+		FetchCooldown:        postgres.JobCooldown,
+		PollOnly:             n.config.Database.BehindPgBouncer,
+		JobTimeout:           jobTimeout,
+		RescueStuckJobsAfter: rescueAfter,
+		SoftStopTimeout:      stopTimeout,
+		// The ledger is the record, so a finished job is only weight.
+		CompletedJobRetentionPeriod: time.Minute,
+		Logger:                      slog.New(slog.NewJSONHandler(os.Stderr, LogOptions(max(n.config.LogLevel, slog.LevelWarn)))),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("prepare the workers: %w", err)
+	}
+	if err := client.Start(ctx); err != nil {
+		return nil, fmt.Errorf("start the workers: %w", err)
+	}
+	return client, nil
+}
+
+// every also runs at once, since River's schedules begin anew with each leader.
+func every(period time.Duration, job river.JobArgs) *river.PeriodicJob {
+	return river.NewPeriodicJob(river.PeriodicInterval(period), func() (river.JobArgs, *river.InsertOpts) {
+		return job, &river.InsertOpts{MaxAttempts: 3}
+	}, &river.PeriodicJobOpts{RunOnStart: true})
+}

@@ -1,0 +1,54 @@
+package postgres
+
+import (
+	"errors"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// NoRows reports whether a query for one row found none.
+func NoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
+
+// Optional turns the result of a query for one row into nil when it found none.
+func Optional[Row any](row Row, err error) (*Row, error) {
+	if NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &row, nil
+}
+
+// PostgreSQL's error codes after which a retry may work. A class is a code's first two characters.
+var (
+	passingClasses = []string{
+		"08", // the connection failed
+		"53", // the server is out of connections, memory or disk
+		"57", // the server is starting or stopping
+	}
+	passingCodes = []string{
+		"25006", // this server is now a read-only standby
+		"25P03", // the transaction was idle for longer than LimitIdleTime allows
+	}
+)
+
+// Unavailable reports whether err means that the database is away or didn't answer, so that a retry may work.
+// A deadline that passed during other work, or while waiting for a free connection, is not that.
+func Unavailable(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return slices.Contains(passingClasses, answer.Code[:2]) || slices.Contains(passingCodes, answer.Code)
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return true
+	}
+	lostConnection := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
+	return lostConnection || pgconn.Timeout(err)
+}

@@ -1,0 +1,47 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"counterfoil/queries/reports"
+)
+
+// maxReportConnections is small, since each slow report also takes a core from the database.
+const maxReportConnections = 4
+
+// Reports runs the queries that may be slow, or whose best plan depends on their values.
+type Reports struct {
+	*reports.Queries
+	pool *pgxpool.Pool
+}
+
+// OpenReports prepares the pool for reports. It doesn't connect yet.
+func OpenReports(ctx context.Context, config Config) (*Reports, error) {
+	poolConfig, err := config.poolConfig("reports", false)
+	if err != nil {
+		return nil, err
+	}
+	poolConfig.MaxConns = min(poolConfig.MaxConns, maxReportConnections)
+	pool, err := newPool(ctx, poolConfig)
+	if err != nil {
+		return nil, err
+	}
+	return &Reports{Queries: reports.New(pool), pool: pool}, nil
+}
+
+// Snapshot runs reads that all see the database at one moment. It holds up no writer.
+func (r *Reports) Snapshot(ctx context.Context, read func(pgx.Tx) error) error {
+	tx, err := r.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
+	if err != nil {
+		return fmt.Errorf("begin a snapshot: %w", err)
+	}
+	defer func() { _ = tx.Rollback(ctx) }() // it wrote nothing
+	return read(tx)
+}
+
+// Close waits for the connections in use, and closes all.
+func (r *Reports) Close() { r.pool.Close() }

@@ -1,0 +1,110 @@
+package report
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/settings"
+)
+
+// MaxRecords is how many records of each kind a history holds.
+const MaxRecords = 200
+
+// History is one person's records, each kind newest first. Explain and Timeline are pure functions of it.
+type History struct {
+	Now time.Time
+	// Zone is the reader's.
+	Zone          *time.Location
+	User          ledger.User
+	Verifications []ledger.Verification
+	Requests      []Request
+	Retries       []Retry
+	Tokens        []ledger.Token
+	Uses          []ledger.TokenUse
+	Mails         []ledger.Mail
+	Attempts      []ledger.DeliveryAttempt
+	Reports       []ledger.DeliveryReport
+	Audit         []ledger.AuditEntry
+	// Block is the one on the current verification's address, if any.
+	Block *ledger.Block
+	// Settings has each version that a receipt names.
+	Settings map[int]*settings.Settings
+}
+
+// Request is one request for a mail, with its receipt.
+type Request struct {
+	ledger.Receipt
+	RequestID uuid.UUID
+}
+
+// Retry is a request that came with an idempotency key that was already used.
+type Retry struct {
+	At         time.Time
+	RequestID  uuid.UUID
+	RequestKey string
+	// Conflict says that it was not the same request, and so was refused.
+	Conflict bool
+}
+
+// Current is the verification that the person last asked a mail for, or proved.
+func (h *History) Current() ledger.Verification {
+	current := h.Verifications[0]
+	for _, v := range h.Verifications {
+		if h.lastActive(v).After(h.lastActive(current)) {
+			current = v
+		}
+	}
+	return current
+}
+
+func (h *History) lastActive(v ledger.Verification) time.Time {
+	active := v.CreatedAt
+	if receipts := h.receiptsOf(v.ID); len(receipts) > 0 {
+		active = receipts[0].CreatedAt
+	}
+	if v.VerifiedAt != nil && v.VerifiedAt.After(active) {
+		active = *v.VerifiedAt
+	}
+	return active
+}
+
+// Status is a verification's status now.
+func (h *History) Status(v ledger.Verification) ledger.Status {
+	if token := h.newestTokenOf(v.ID); token != nil {
+		return v.StatusAt(h.Now, &token.ExpiresAt)
+	}
+	return v.StatusAt(h.Now, nil)
+}
+
+// Truncated reports whether the person has more records than the history holds.
+func (h *History) Truncated() bool {
+	return max(len(h.Verifications), len(h.Requests), len(h.Retries), len(h.Uses), len(h.Attempts), len(h.Audit)) >= MaxRecords
+}
+
+func (h *History) receiptsOf(verification uuid.UUID) (receipts []ledger.Receipt) {
+	for _, request := range h.Requests {
+		if request.VerificationID == verification {
+			receipts = append(receipts, request.Receipt)
+		}
+	}
+	return receipts
+}
+
+func (h *History) newestTokenOf(verification uuid.UUID) *ledger.Token {
+	return first(h.Tokens, func(t ledger.Token) bool { return t.VerificationID == verification })
+}
+
+func (h *History) verification(id uuid.UUID) *ledger.Verification {
+	return first(h.Verifications, func(v ledger.Verification) bool { return v.ID == id })
+}
+
+func first[T any](records []T, match func(T) bool) *T {
+	for i := range records {
+		if match(records[i]) {
+			return &records[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/settings"
+	"counterfoil/queries/reports"
+)
+
+// AuditLog lists what operators did.
+func (r *Reader) AuditLog(ctx context.Context, f Filter) (Page[ledger.AuditEntry], error) {
+	rows, err := r.db.AuditPage(ctx, reports.AuditPageParams{BeforeTime: f.Before.At, BeforeID: f.Before.ID, Most: f.rowsToFetch()})
+	if err != nil {
+		return Page[ledger.AuditEntry]{}, fmt.Errorf("list the audit log: %w", err)
+	}
+	cursorOf := func(entry ledger.AuditEntry) Cursor { return Cursor{entry.CreatedAt, entry.ID} }
+	return pageOf(convert(rows, auditEntryOf), f, cursorOf), nil
+}
+
+// WebhookMessage is one event for one endpoint.
+type WebhookMessage struct {
+	ID        uuid.UUID
+	CreatedAt time.Time
+	URL       string
+	Type      string
+	// Body is nil once it is erased.
+	Body     *string
+	State    ledger.WebhookState
+	Attempts []WebhookAttempt
+}
+
+// WebhookAttempt is one try at delivering a message. Answer is a status, or a network error.
+type WebhookAttempt struct {
+	At     time.Time
+	Answer string
+}
+
+// WebhookMessages lists messages with their attempts.
+func (r *Reader) WebhookMessages(ctx context.Context, f Filter) (Page[WebhookMessage], error) {
+	rows, err := r.db.WebhooksPage(ctx, reports.WebhooksPageParams{BeforeTime: f.Before.At, BeforeID: f.Before.ID, Most: f.rowsToFetch()})
+	if err != nil {
+		return Page[WebhookMessage]{}, fmt.Errorf("list webhook messages: %w", err)
+	}
+	ids := convert(rows, func(row reports.WebhooksPageRow) uuid.UUID { return row.WebhookMessage.ID })
+	attemptRows, err := r.db.WebhookAttemptsOf(ctx, ids)
+	if err != nil {
+		return Page[WebhookMessage]{}, fmt.Errorf("list webhook attempts: %w", err)
+	}
+	attempts := map[uuid.UUID][]WebhookAttempt{}
+	for _, row := range attemptRows {
+		attempts[row.MessageID] = append(attempts[row.MessageID], WebhookAttempt{At: row.CreatedAt, Answer: row.Answer})
+	}
+	messages := convert(rows, func(row reports.WebhooksPageRow) WebhookMessage {
+		m := row.WebhookMessage
+		return WebhookMessage{ID: m.ID, CreatedAt: m.CreatedAt, URL: row.URL, Type: m.Type, Body: m.Body, State: m.State, Attempts: attempts[m.ID]}
+	})
+	return pageOf(messages, f, func(m WebhookMessage) Cursor { return Cursor{m.CreatedAt, m.ID} }), nil
+}
+
+// SettingsVersion is one save of the settings, with what it changed.
+type SettingsVersion struct {
+	Version   int
+	CreatedAt time.Time
+	Author    string
+	Note      string
+	Changes   []settings.Change
+}
+
+// SettingsHistory lists up to size versions, from one version back.
+func (r *Reader) SettingsHistory(ctx context.Context, from, size int) ([]SettingsVersion, error) {
+	rows, err := r.db.SettingsHistory(ctx, from, size)
+	if err != nil {
+		return nil, fmt.Errorf("list settings versions: %w", err)
+	}
+	var versions []SettingsVersion
+	for _, row := range rows {
+		saved, err := r.settings.Version(ctx, row.Version)
+		if err != nil {
+			return nil, err
+		}
+		earlier, err := r.settings.Version(ctx, max(row.Version-1, 1))
+		if err != nil {
+			return nil, err
+		}
+		versions = append(versions, SettingsVersion{
+			Version:   row.Version,
+			CreatedAt: row.CreatedAt,
+			Author:    row.Author,
+			Note:      row.Note,
+			Changes:   saved.ChangesFrom(earlier),
+		})
+	}
+	return versions, nil
+}

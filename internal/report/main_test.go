@@ -1,0 +1,43 @@
+package report_test
+
+import (
+	"crypto/rand"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/report"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/verification"
+	. "counterfoil/test/bed"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+// installation writes through the real use cases, and reads through a Reader.
+type installation struct {
+	db       *Database
+	settings *settings.Store
+	service  *verification.Service
+	reader   *report.Reader
+}
+
+func newInstallation(t *testing.T) installation {
+	t.Helper()
+	db := NewDatabase(t)
+	store := settings.NewStore(db.DB)
+	keyring := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
+	return installation{
+		db:       db,
+		settings: store,
+		service:  verification.NewService(db.DB, keyring, store, ""),
+		reader:   report.NewReader(db.Reports, store, keyring),
+	}
+}
+
+func (in installation) create(t *testing.T, user, email string) verification.Answer {
+	t.Helper()
+	caller := verification.Caller{Key: rand.Text(), RequestID: uuid.New()}
+	return Must(in.service.Create(t.Context(), caller, user, verification.Form{Email: email}))(t)
+}

@@ -1,0 +1,176 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
+	"counterfoil/queries/reports"
+)
+
+var errNobody = problem.New(problem.NotFound, "There is no such person. They may have been erased.")
+
+// History reads a person's records, by the id of either of their users.
+func (r *Reader) History(ctx context.Context, user uuid.UUID, zone *time.Location) (*History, error) {
+	h := &History{Zone: zone, Settings: map[int]*settings.Settings{}}
+	err := r.db.Snapshot(ctx, func(tx pgx.Tx) error { return h.read(ctx, reports.New(tx), user) })
+	if err != nil {
+		return nil, err
+	}
+	for _, request := range h.Requests {
+		version := request.SettingsVersion
+		if h.Settings[version], err = r.settings.Version(ctx, version); err != nil {
+			return nil, err
+		}
+	}
+	return h, nil
+}
+
+func (h *History) read(ctx context.Context, q *reports.Queries, user uuid.UUID) (err error) {
+	if h.Now, err = q.Now(ctx); err != nil {
+		return fmt.Errorf("read the time: %w", err)
+	}
+	if err := h.readPerson(ctx, q, user); err != nil {
+		return err
+	}
+	ids := convert(h.Verifications, func(v ledger.Verification) uuid.UUID { return v.ID })
+	if err := h.readRequests(ctx, q, ids); err != nil {
+		return err
+	}
+	if err := h.readTokens(ctx, q, ids); err != nil {
+		return err
+	}
+	if err := h.readMails(ctx, q, ids); err != nil {
+		return err
+	}
+	block, err := postgres.Optional(q.PersonBlock(ctx, h.Current().AddressHash))
+	if err != nil {
+		return fmt.Errorf("read the address's block: %w", err)
+	}
+	h.Block = (*ledger.Block)(block)
+	return nil
+}
+
+func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.UUID) error {
+	users, err := q.PersonUsers(ctx, user)
+	if err != nil {
+		return fmt.Errorf("read the person's users: %w", err)
+	}
+	var person ledger.Person
+	for _, row := range users {
+		person.Add(ledger.User(row))
+	}
+	h.User, _ = person.Merged() // nobody has no verifications either
+
+	verifications, err := q.PersonVerifications(ctx, person.UserIDs(), MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the person's verifications: %w", err)
+	}
+	if len(verifications) == 0 {
+		return errNobody
+	}
+	h.Verifications = convert(verifications, func(row reports.Verification) ledger.Verification { return ledger.Verification(row) })
+
+	entries, err := q.PersonAudit(ctx, person.UserIDs(), MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read what operators did: %w", err)
+	}
+	h.Audit = convert(entries, auditEntryOf)
+	return nil
+}
+
+func (h *History) readRequests(ctx context.Context, q *reports.Queries, verifications []uuid.UUID) error {
+	receipts, err := q.PersonReceipts(ctx, verifications, MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the person's receipts: %w", err)
+	}
+	h.Requests = convert(receipts, func(row reports.PersonReceiptsRow) Request {
+		return Request{Receipt: ledger.Receipt(row.Receipt), RequestID: row.CorrelationID}
+	})
+
+	replays, err := q.PersonReplays(ctx, verifications, MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the person's retries: %w", err)
+	}
+	h.Retries = convert(replays, func(row reports.PersonReplaysRow) Retry {
+		replay := row.CommandReplay
+		return Retry{At: replay.CreatedAt, RequestID: replay.CorrelationID, RequestKey: row.RequestKey, Conflict: replay.Conflict}
+	})
+	return nil
+}
+
+func (h *History) readTokens(ctx context.Context, q *reports.Queries, verifications []uuid.UUID) error {
+	tokens, err := q.PersonTokens(ctx, verifications, MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the person's tokens: %w", err)
+	}
+	h.Tokens = convert(tokens, tokenOf)
+
+	uses, err := q.PersonTokenUses(ctx, verifications, MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the uses of the person's tokens: %w", err)
+	}
+	h.Uses = convert(uses, func(row reports.TokenUse) ledger.TokenUse { return ledger.TokenUse(row) })
+	return nil
+}
+
+func (h *History) readMails(ctx context.Context, q *reports.Queries, verifications []uuid.UUID) error {
+	mails, err := q.PersonMails(ctx, verifications, MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the person's mails: %w", err)
+	}
+	h.Mails = convert(mails, func(row reports.OutboxEvent) ledger.Mail { return ledger.Mail(row) })
+
+	attempts, err := q.PersonAttempts(ctx, verifications, MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the delivery attempts: %w", err)
+	}
+	h.Attempts = convert(attempts, func(row reports.DeliveryAttempt) ledger.DeliveryAttempt { return ledger.DeliveryAttempt(row) })
+
+	reported, err := q.PersonReports(ctx, verifications, MaxRecords)
+	if err != nil {
+		return fmt.Errorf("read the delivery reports: %w", err)
+	}
+	h.Reports = convert(reported, func(row reports.DeliveryReport) ledger.DeliveryReport { return ledger.DeliveryReport(row) })
+	return nil
+}
+
+// tokenOf leaves out what the link and the code are derived from, which no page needs.
+func tokenOf(row reports.Token) ledger.Token {
+	token := ledger.Token(row)
+	token.ID = uuid.Nil
+	token.TokenHash = nil
+	return token
+}
+
+func auditEntryOf(row reports.AuditLog) ledger.AuditEntry { return ledger.AuditEntry(row) }
+
+// SentMail is a mail with its recipient, and the settings that it was written under.
+type SentMail struct {
+	ledger.Mail
+	Email    string
+	UserID   uuid.UUID
+	Origin   ledger.Origin
+	Settings *settings.Settings
+}
+
+// Mail reads one mail.
+func (r *Reader) Mail(ctx context.Context, id uuid.UUID) (SentMail, error) {
+	row, err := r.db.PersonMail(ctx, id)
+	if postgres.NoRows(err) {
+		return SentMail{}, problem.New(problem.NotFound, "There is no such mail.")
+	}
+	if err != nil {
+		return SentMail{}, fmt.Errorf("read the mail: %w", err)
+	}
+	mail := SentMail{Mail: ledger.Mail(row.OutboxEvent), Email: row.Email, UserID: row.UserID, Origin: row.Origin}
+	mail.Settings, err = r.settings.Version(ctx, mail.SettingsVersion)
+	return mail, err
+}

@@ -1,0 +1,41 @@
+package report_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"counterfoil/internal/report"
+	. "counterfoil/test/bed"
+)
+
+// withRequests plays the same requests under any cooldown.
+func withRequests(t *testing.T, cooldown string) installation {
+	t.Helper()
+	in := newInstallation(t)
+	in.db.Set("cooldown=" + cooldown)
+	dice := rand.New(rand.NewPCG(1, 1))
+	for range 200 {
+		// Steps of five minutes, so that the real seconds that pass decide nothing.
+		in.db.Advance(time.Duration(dice.IntN(3)) * 5 * time.Minute)
+		person := dice.IntN(12)
+		in.create(t, fmt.Sprint(person), fmt.Sprintf("box%d+%d@example.com", person%8, person))
+	}
+	return in
+}
+
+func TestPreviewReproducesRealDecisions(t *testing.T) {
+	short, long := withRequests(t, "10m"), withRequests(t, "20m,1h,3h")
+	preview := func(of, under installation) report.Preview {
+		return Must(of.reader.Preview(t.Context(), Must(under.settings.Current(t.Context()))(t)))(t)
+	}
+	for _, in := range []installation{short, long} {
+		own := preview(in, in)
+		Equal(t, "under its own settings", own, report.Preview{Requests: 200, Actual: own.Actual, Proposed: own.Actual})
+	}
+	longer, shorter := preview(short, long), preview(long, short)
+	Equal(t, "what a longer cooldown would have done", longer.Proposed, shorter.Actual)
+	Equal(t, "what a shorter one would have done", shorter.Proposed, longer.Actual)
+	Equal(t, "the two differ", longer.Proposed.Mails < longer.Actual.Mails, true)
+}

@@ -1,0 +1,31 @@
+// Package report is all that the console reads: search, a person's history, lists, counts and health.
+// It has its own queries and its own pool, so that a slow report holds up no request and no mail.
+package report
+
+import (
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/settings"
+)
+
+// Reader runs the reports. It changes nothing.
+type Reader struct {
+	db       *postgres.Reports
+	settings *settings.Store
+	// keyring finds the block of an address whose person is erased.
+	keyring *secret.Keyring
+}
+
+// NewReader returns a reader.
+func NewReader(db *postgres.Reports, store *settings.Store, keyring *secret.Keyring) *Reader {
+	return &Reader{db: db, settings: store, keyring: keyring}
+}
+
+// convert turns a query's rows into our own types.
+func convert[Row, Own any](rows []Row, own func(Row) Own) []Own {
+	converted := make([]Own, len(rows))
+	for i, row := range rows {
+		converted[i] = own(row)
+	}
+	return converted
+}

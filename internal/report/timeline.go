@@ -1,0 +1,142 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+)
+
+// Entry is one line of the timeline.
+type Entry struct {
+	At     time.Time
+	Mood   Mood
+	Title  string
+	Detail string
+	// Request and Mail are zero where there is none.
+	Request uuid.UUID
+	Mail    uuid.UUID
+}
+
+// Timeline merges every record, oldest first.
+func (h *History) Timeline() []Entry {
+	entries := slices.Concat(
+		convert(h.Requests, h.requestEntry),
+		convert(h.Retries, retryEntry),
+		h.tokenEntries(),
+		convert(h.Attempts, attemptEntry),
+		convert(h.Reports, reportEntry),
+		h.failedMailEntries(),
+		convert(h.Uses, useEntry),
+		h.cancellationEntries(),
+		convert(h.Audit, operatorEntry),
+	)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.At.Compare(b.At) })
+	return entries
+}
+
+func (h *History) requestEntry(r Request) Entry {
+	entry := Entry{At: r.CreatedAt, Request: r.RequestID}
+	if r.Reason != nil {
+		entry.Mood = Warn
+		entry.Title = fmt.Sprintf("%s: suppressed (%s)", entryPoints[r.EntryPoint], *r.Reason)
+		entry.Detail = "It " + h.whySuppressed(r.Receipt) + "."
+	} else {
+		entry.Mood = Good
+		entry.Title = entryPoints[r.EntryPoint] + ": sent"
+		entry.Detail = fmt.Sprintf("Token version %d, %s.", *r.TokenVersion, *r.TokenAction)
+		entry.Mail = *r.OutboxEventID
+	}
+	if r.CooldownOverridden {
+		entry.Detail += " The cooldown was overridden."
+	}
+	entry.Detail += fmt.Sprintf(" Settings version %d, verification %s, key %s",
+		r.SettingsVersion, ledger.Reference(r.VerificationID), r.RequestKey)
+	return entry
+}
+
+func retryEntry(r Retry) Entry {
+	entry := Entry{At: r.At, Mood: Plain, Title: "Replay: got the first answer again", Detail: "Key " + r.RequestKey, Request: r.RequestID}
+	if r.Conflict {
+		entry.Mood = Warn
+		entry.Title = "Refused: the key was used for a different request"
+	}
+	return entry
+}
+
+// tokenEntries leaves out a token's use, which has an entry of its own.
+func (h *History) tokenEntries() (entries []Entry) {
+	for _, t := range h.Tokens {
+		entries = append(entries, Entry{At: t.IssuedAt, Mood: Plain, Title: fmt.Sprintf("Token version %d issued", t.Version)})
+		if state := t.StateAt(h.Now); state == ledger.TokenRevoked || state == ledger.TokenExpired {
+			entries = append(entries, Entry{At: t.EndsAt(), Mood: Plain, Title: fmt.Sprintf("Token version %d %s", t.Version, state)})
+		}
+	}
+	return entries
+}
+
+func attemptEntry(a ledger.DeliveryAttempt) Entry {
+	if a.FailureReason == nil {
+		return Entry{At: a.CreatedAt, Mood: Good, Title: "The relay took the mail", Detail: a.Reply}
+	}
+	return Entry{
+		At:     a.CreatedAt,
+		Mood:   Warn,
+		Title:  "Delivery attempt: " + failureReasons[*a.FailureReason],
+		Detail: fmt.Sprintf("At the stage “%s”: %s", a.Stage, a.Reply),
+	}
+}
+
+func reportEntry(r ledger.DeliveryReport) Entry {
+	entry := reportKinds[r.Kind]
+	entry.At = r.CreatedAt
+	entry.Detail = fmt.Sprintf("Source: %s. %s", r.Source, r.Detail)
+	return entry
+}
+
+func (h *History) failedMailEntries() (entries []Entry) {
+	for _, m := range h.Mails {
+		if m.State == ledger.MailFailed || m.State == ledger.MailCancelled {
+			title := fmt.Sprintf("Mail %s: %s", m.State, failureReasons[*m.FailureReason])
+			entries = append(entries, Entry{At: *m.SettledAt, Mood: Bad, Title: title})
+		}
+	}
+	return entries
+}
+
+func useEntry(u ledger.TokenUse) Entry {
+	entry := Entry{At: u.CreatedAt, Mood: Plain, Detail: fmt.Sprintf("Token version %d", u.TokenVersion), Request: u.CorrelationID}
+	switch {
+	case u.Kind == ledger.UseKindVisit:
+		entry.Title = fmt.Sprintf("Link opened, which confirmed nothing (%s)", u.Outcome)
+	case u.Kind == ledger.UseKindDecline:
+		entry.Title = fmt.Sprintf("“This wasn't me” pressed (%s)", u.Outcome)
+	case u.Outcome == ledger.OutcomeConfirmed:
+		entry.Mood = Good
+		entry.Title = "Confirmed by " + string(u.Kind)
+	case u.Outcome == ledger.OutcomeReplayed:
+		entry.Title = fmt.Sprintf("Replay of a %s: got the first answer again", u.Kind)
+	default:
+		entry.Mood = Warn
+		entry.Title = fmt.Sprintf("Refused a %s (%s)", u.Kind, u.Outcome)
+	}
+	return entry
+}
+
+func (h *History) cancellationEntries() (entries []Entry) {
+	for _, v := range h.Verifications {
+		if v.CancelledAt != nil {
+			title := fmt.Sprintf("Verification %s cancelled: %s", ledger.Reference(v.ID), cancelCauses[*v.CancelCause])
+			entries = append(entries, Entry{At: *v.CancelledAt, Mood: Plain, Title: title})
+		}
+	}
+	return entries
+}
+
+func operatorEntry(a ledger.AuditEntry) Entry {
+	title := fmt.Sprintf("%s: %s, %s", a.Actor, a.Action, a.Subject)
+	return Entry{At: a.CreatedAt, Mood: Plain, Title: title, Detail: "Reason: " + a.Reason}
+}

@@ -1,0 +1,63 @@
+// Package session stores browsers' sessions. It knows them only by the hashes of their tokens.
+package session
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"counterfoil/internal/postgres"
+	"counterfoil/queries"
+)
+
+// Store holds the sessions behind one cookie.
+type Store struct {
+	db     *postgres.DB
+	cookie string
+}
+
+// NewStore returns a store on db.
+func NewStore(db *postgres.DB, cookie string) *Store { return &Store{db: db, cookie: cookie} }
+
+// Cookie is the cookie's name.
+func (s *Store) Cookie() string { return s.cookie }
+
+// rowKey includes the cookie's name, so that a public session can't pass for the console's.
+func (s *Store) rowKey(tokenHash string) string { return s.cookie + " " + tokenHash }
+
+// Find returns a session's data, or false if it is unknown or has ended.
+func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found bool, err error) {
+	data, err = s.db.SessionFind(ctx, s.rowKey(tokenHash))
+	if postgres.NoRows(err) {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("read the session: %w", err)
+	}
+	return data, true, nil
+}
+
+// Save adds a session, or replaces it.
+func (s *Store) Save(ctx context.Context, tokenHash string, data []byte, expiresAt time.Time) error {
+	err := s.db.SessionUpsert(ctx, queries.SessionUpsertParams{TokenHash: s.rowKey(tokenHash), Data: data, ExpiresAt: expiresAt})
+	if err != nil {
+		return fmt.Errorf("save the session: %w", err)
+	}
+	return nil
+}
+
+// EndAfter ends a session after a time of grace.
+func (s *Store) EndAfter(ctx context.Context, tokenHash string, grace time.Duration) error {
+	if err := s.db.SessionShorten(ctx, grace, s.rowKey(tokenHash)); err != nil {
+		return fmt.Errorf("shorten the session: %w", err)
+	}
+	return nil
+}
+
+// Delete ends a session now.
+func (s *Store) Delete(ctx context.Context, tokenHash string) error {
+	if err := s.db.SessionDelete(ctx, s.rowKey(tokenHash)); err != nil {
+		return fmt.Errorf("delete the session: %w", err)
+	}
+	return nil
+}

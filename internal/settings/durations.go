@@ -1,0 +1,107 @@
+package settings
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"counterfoil/internal/text"
+)
+
+const day = 24 * time.Hour
+
+// timeRange is the bounds of a duration.
+type timeRange struct{ least, most time.Duration }
+
+func (r timeRange) String() string { return FormatDuration(r.least) + " to " + FormatDuration(r.most) }
+
+func (r timeRange) check(durations ...time.Duration) error {
+	for _, d := range durations {
+		if d < r.least || d > r.most {
+			return fmt.Errorf("%s is not between %s and %s", FormatDuration(d), FormatDuration(r.least), FormatDuration(r.most))
+		}
+	}
+	return nil
+}
+
+func duration(least, most time.Duration, field func(*Settings) *time.Duration) Kind {
+	bounds := timeRange{least, most}
+	return Kind{
+		Bounds: bounds.String(),
+		parse: func(s *Settings, typed string) (string, error) {
+			d, clean, err := parseDuration(typed)
+			if err != nil {
+				return "", err
+			}
+			*field(s) = d
+			return clean, nil
+		},
+		checkBounds: func(s *Settings) error { return bounds.check(*field(s)) },
+	}
+}
+
+func durations(least, most time.Duration, field func(*Settings) *[]time.Duration) Kind {
+	bounds := timeRange{least, most}
+	return Kind{
+		Bounds: bounds.String(),
+		parse: func(s *Settings, typed string) (string, error) {
+			var list []time.Duration
+			var spellings []string
+			items := strings.TrimSuffix(norm.NFKC.String(typed), ",")
+			for item := range strings.SplitSeq(items, ",") {
+				d, clean, err := parseDuration(item)
+				if err != nil {
+					return "", err
+				}
+				list = append(list, d)
+				spellings = append(spellings, clean)
+			}
+			*field(s) = list
+			return strings.Join(spellings, ","), nil
+		},
+		checkBounds: func(s *Settings) error { return bounds.check(*field(s)...) },
+	}
+}
+
+var (
+	// Each unit's longer spellings come first, since the first match wins.
+	unitWords = strings.NewReplacer(
+		" ", "",
+		"seconds", "s", "second", "s", "secs", "s", "sec", "s",
+		"minutes", "m", "minute", "m", "mins", "m", "min", "m",
+		"hours", "h", "hour", "h", "hrs", "h", "hr", "h",
+		"days", "d", "day", "d",
+	)
+	wholeDays = regexp.MustCompile(`^(\d{1,5})d$`)
+)
+
+// parseDuration adds days and spelled-out units to what time.ParseDuration reads. It also returns the clean spelling.
+func parseDuration(typed string) (time.Duration, string, error) {
+	clean := unitWords.Replace(strings.ToLower(norm.NFKC.String(typed)))
+	if match := wholeDays.FindStringSubmatch(clean); match != nil {
+		days, _ := strconv.Atoi(match[1]) // five digits at most
+		return time.Duration(days) * day, clean, nil
+	}
+	d, err := time.ParseDuration(clean)
+	if err != nil {
+		return 0, "", fmt.Errorf("%q is not a duration: give a number and its unit, as in 45s, 10m, 24h or 90d", text.Trim(typed))
+	}
+	return d, clean, nil
+}
+
+// FormatDuration spells d as a setting, in the largest unit that divides it.
+func FormatDuration(d time.Duration) string {
+	switch {
+	case d > day && d%day == 0:
+		return fmt.Sprintf("%dd", d/day)
+	case d > 0 && d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d > time.Minute && d%time.Minute == 0:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	}
+	return fmt.Sprintf("%gs", d.Seconds())
+}

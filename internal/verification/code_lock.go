@@ -1,0 +1,76 @@
+package verification
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/settings"
+	"counterfoil/queries"
+)
+
+// A mailbox's codes lock after three times code_guesses wrong ones in a day, which is 15 by default.
+// So asking for fresh tokens buys a guesser little.
+const (
+	guessPeriod        = 24 * time.Hour
+	mailboxGuessFactor = 3
+)
+
+// CodeLock says why no code is taken, if none is.
+type CodeLock int
+
+// The locks.
+const (
+	Unlocked CodeLock = iota
+	// LockedUntilNewMail follows too many wrong codes for one mail.
+	LockedUntilNewMail
+	// LockedForMailbox follows too many in a day. New mails then have no code.
+	LockedForMailbox
+)
+
+// CodeLock tells whether a verification's page should stop asking for a code.
+func (s *Service) CodeLock(ctx context.Context, record Record) (CodeLock, error) {
+	token, err := newestToken(ctx, s.db.Queries, record.ID)
+	if err != nil {
+		return Unlocked, err
+	}
+	current, err := settingsOf(ctx, s.settings, record)
+	if err != nil {
+		return Unlocked, err
+	}
+	return readCodeLock(ctx, s.db.Queries, record, token, current)
+}
+
+// readCodeLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
+func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (CodeLock, error) {
+	locked, err := readMailboxLock(ctx, q, record, current)
+	if err != nil {
+		return Unlocked, err
+	}
+	if locked {
+		return LockedForMailbox, nil
+	}
+	wrong := orZero(newest).WrongGuesses
+	if record.Hosted() {
+		if wrong, err = q.SignupWrongGuesses(ctx, record.ID, orZero(newest).Version); err != nil {
+			return Unlocked, fmt.Errorf("count the signup's wrong codes: %w", err)
+		}
+	}
+	if wrong >= current.CodeGuesses {
+		return LockedUntilNewMail, nil
+	}
+	return Unlocked, nil
+}
+
+func readMailboxLock(ctx context.Context, q *queries.Queries, record Record, current *settings.Settings) (bool, error) {
+	wrong, err := q.StrikesCount(ctx, record.MailboxHash, guessPeriod)
+	if err != nil {
+		return false, fmt.Errorf("count the mailbox's wrong codes: %w", err)
+	}
+	return isMailboxLocked(wrong, current), nil
+}
+
+func isMailboxLocked(wrongCodes int, current *settings.Settings) bool {
+	return wrongCodes >= mailboxGuessFactor*current.CodeGuesses
+}

@@ -1,0 +1,78 @@
+package verification
+
+// A person who began with a hosted signup can be moved to another address by the app. Whoever still
+// reads the old mailbox must then not be able to pass as them. This file has the rules for that.
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+)
+
+// hostedUserFor returns the row id of the user who signs up with an address. That stays one user
+// until the app moves them to another address. Whoever signs up after that is a new user, their successor.
+func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid.UUID, isSuccessor bool, err error) {
+	first := s.keyring.HostedUserID(a.Folded())
+	newest, err := postgres.Optional(s.db.UserHostedNewest(ctx, first, s.keyring.AddressHash(a.Folded())))
+	switch {
+	case err != nil:
+		return uuid.Nil, false, fmt.Errorf("find the address's hosted user: %w", err)
+	case newest == nil:
+		return first, false, nil
+	case hasLeft(newest.APIEmail, a.Folded()):
+		return s.keyring.SuccessorUserID(a.Folded(), newest.ExternalID), true, nil
+	}
+	return newest.ID, newest.ID != first, nil
+}
+
+// cancelOutdatedSignups cancels a person's open signups for an address that they have left. It is a
+// transaction of its own, as the one that proves the new address holds the lock of the API's user.
+func (s *Service) cancelOutdatedSignups(ctx context.Context, userID string) error {
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		person, err := readPerson(ctx, tx.Queries, userID)
+		if err != nil {
+			return err
+		}
+		if person.Hosted == nil || person.EmailFromAPI() == nil {
+			return nil
+		}
+		if err := tx.LockUser(ctx, person.Hosted.ID); err != nil {
+			return fmt.Errorf("lock the hosted user: %w", err)
+		}
+		outdated, err := openOtherThan(ctx, tx, person.Hosted.ID, address.Stored(*person.EmailFromAPI()).Folded())
+		if err != nil {
+			return err
+		}
+		return cancel(ctx, tx, ledger.CancelCauseAddressChange, outdated...)
+	})
+}
+
+// tidyOutdatedSignups follows a proof that has committed, so it must not fail the request. A signup
+// that it misses is cancelled when it is presented.
+func (s *Service) tidyOutdatedSignups(ctx context.Context, userID string) {
+	if err := s.cancelOutdatedSignups(ctx, userID); err != nil {
+		slog.WarnContext(ctx, "signups of an earlier address stay open", "error", err)
+	}
+}
+
+// outdatedSignupError rolls back the proof of a signup whose person has since moved to another address.
+type outdatedSignupError struct{ userID string }
+
+func (outdatedSignupError) Error() string { return "the signup's person has moved to another address" }
+
+func checkSignupIsCurrent(ctx context.Context, tx *postgres.Tx, signup Record) error {
+	person, err := readPerson(ctx, tx.Queries, signup.User.ExternalID)
+	if err != nil {
+		return err
+	}
+	if hasLeft(person.EmailFromAPI(), signup.Address) {
+		return outdatedSignupError{userID: signup.User.ExternalID}
+	}
+	return nil
+}

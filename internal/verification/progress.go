@@ -1,0 +1,85 @@
+package verification
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/sendrule"
+)
+
+// Progress is where a verification stands, for the person who waits.
+type Progress struct {
+	Record
+	// LastReceipt is nil once retention has taken the receipts.
+	LastReceipt *ledger.Receipt
+	// LastMail is nil until a mail was due.
+	LastMail *LastMail
+	// Next is what a request by this client would get now.
+	Next sendrule.Verdict
+}
+
+// LastMail is a verification's newest mail, with the token that it carries.
+type LastMail struct {
+	ledger.Mail
+	Token ledger.Token
+}
+
+// Progress reads what has happened to a verification, and asks the send rule for the countdown.
+// It takes no lock, so a later read may show something newer than the record.
+func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr) (Progress, error) {
+	progress := Progress{Record: record}
+	receipts, err := s.db.ReceiptsOfVerification(ctx, record.ID, 1)
+	if err != nil {
+		return Progress{}, fmt.Errorf("read the last receipt: %w", err)
+	}
+	if len(receipts) > 0 {
+		progress.LastReceipt = new(ledger.Receipt(receipts[0]))
+	}
+	if progress.LastMail, err = s.LastMail(ctx, record.ID); err != nil {
+		return Progress{}, err
+	}
+	state, err := s.db.SendStateRead(ctx, s.paramsForResend(Caller{Client: client}, record.ID))
+	if err != nil {
+		return Progress{}, fmt.Errorf("read the facts for the countdown: %w", err)
+	}
+	current, err := settingsOf(ctx, s.settings, record)
+	if err != nil {
+		return Progress{}, err
+	}
+	progress.Now = state.Now
+	progress.Next = sendrule.Decide(factsOf(state), current)
+	return progress, nil
+}
+
+// LastMail is nil for a verification that has had none.
+func (s *Service) LastMail(ctx context.Context, id uuid.UUID) (*LastMail, error) {
+	row, err := s.db.OutboxNewest(ctx, id)
+	if postgres.NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the last mail: %w", err)
+	}
+	return &LastMail{Mail: ledger.Mail(row.OutboxEvent), Token: ledger.Token(row.Token)}, nil
+}
+
+// WasCorrectedBack reports whether the person corrected this address to another and back, which
+// withdrew the mail that they had.
+func (s *Service) WasCorrectedBack(ctx context.Context, record Record) (bool, error) {
+	was, err := s.db.VerificationWasCorrectedBack(ctx, record.ID, record.Address)
+	if err != nil {
+		return false, fmt.Errorf("look for an earlier attempt at the address: %w", err)
+	}
+	return was, nil
+}
+
+// HasOpenSignups reports whether a hosted verification's address has any signup that is still open.
+func (s *Service) HasOpenSignups(ctx context.Context, record Record) (bool, error) {
+	open, err := openVerifications(ctx, s.db.Queries, record.UserID)
+	return len(open) > 0, err
+}

@@ -1,0 +1,77 @@
+package verification
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/settings"
+	"counterfoil/queries"
+)
+
+// Record is a verification with its user, as they stood at one moment.
+type Record struct {
+	ledger.Verification
+	User ledger.User
+	// Status hides the stored one. Unlike that, it may be expired.
+	Status ledger.Status
+	// Now is that moment, by the database's clock.
+	Now time.Time
+
+	newestSettings int
+}
+
+// Hosted reports whether the verification began on the hosted signup form, and not by the API.
+func (r Record) Hosted() bool { return r.User.Origin == ledger.OriginHosted }
+
+// Get returns a verification.
+func (s *Service) Get(ctx context.Context, id uuid.UUID) (Record, error) {
+	return readRecord(ctx, s.db.Queries, id)
+}
+
+func readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
+	row, err := q.VerificationGet(ctx, id)
+	if postgres.NoRows(err) {
+		return Record{}, ErrNotFound
+	}
+	if err != nil {
+		return Record{}, fmt.Errorf("read the verification: %w", err)
+	}
+	v := ledger.Verification(row.Verification)
+	return Record{
+		Verification:   v,
+		User:           ledger.User(row.User),
+		Status:         v.StatusAt(row.Now, row.LinkExpiresAt),
+		Now:            row.Now,
+		newestSettings: row.SettingsVersion,
+	}, nil
+}
+
+// lockRecord locks a verification's user and mailbox, and then reads it.
+func lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, error) {
+	if err := tx.LockByVerification(ctx, id); err != nil {
+		return Record{}, fmt.Errorf("lock the verification: %w", err)
+	}
+	return readRecord(ctx, tx.Queries, id)
+}
+
+// settingsOf returns the settings that apply to a record's person.
+func settingsOf(ctx context.Context, store *settings.Store, record Record) (*settings.Settings, error) {
+	return store.ForUser(ctx, record.UserID, record.newestSettings)
+}
+
+// newestToken is nil for a verification that has had no mail.
+func newestToken(ctx context.Context, q *queries.Queries, id uuid.UUID) (*ledger.Token, error) {
+	row, err := q.TokenNewest(ctx, id)
+	if postgres.NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the newest token: %w", err)
+	}
+	return new(ledger.Token(row.Token)), nil
+}

@@ -1,0 +1,90 @@
+package verification
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/queries"
+)
+
+// apply writes a plan and commits. The ledger's rows travel with the commit, in one round trip.
+func apply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, plan sendPlan) error {
+	if r.operator != nil {
+		if err := r.operator.record(ctx, tx.Tx, plan.receipt); err != nil {
+			return err
+		}
+	}
+	if plan.mail != nil {
+		// No worker sees the job before the commit, so it may come before its mail's row.
+		if err := tx.Enqueue(ctx, MailJob{EventID: plan.mail.outbox.ID}); err != nil {
+			return err
+		}
+	}
+
+	var writes queries.Batch
+	plan.start.addTo(&writes)
+	if plan.mail != nil {
+		plan.mail.addTo(&writes)
+	}
+	writes.CommandInsert(plan.command)
+	writes.ReceiptInsert(queries.ReceiptInsertParams(plan.receipt))
+	writes.TalliesInsert(plan.counts.Rows())
+	if err := tx.Commit(ctx, &writes); err != nil {
+		return fmt.Errorf("store a send decision: %w", err)
+	}
+	return nil
+}
+
+func (plan startPlan) addTo(writes *queries.Batch) {
+	for _, id := range plan.cancel {
+		writes.VerificationCancel(ledger.CancelCauseAddressChange, id)
+		addRevocation(writes, id)
+	}
+	if plan.user != nil {
+		writes.UserInsert(*plan.user)
+	}
+	if plan.newVerification != nil {
+		writes.VerificationInsert(*plan.newVerification)
+	}
+	if plan.continued != nil {
+		writes.VerificationContinue(*plan.continued)
+	}
+	if plan.copyProofFrom != nil {
+		writes.VerificationCopyProof(*plan.copyProofFrom, plan.newVerification.ID)
+	}
+}
+
+func (plan mailPlan) addTo(writes *queries.Batch) {
+	switch plan.token.action {
+	case ledger.TokenActionIssued:
+		writes.TokenInsert(*plan.token.insert)
+	case ledger.TokenActionReused:
+		writes.TokenRestart(*plan.token.restart)
+	case ledger.TokenActionRotated:
+		addRevocation(writes, plan.outbox.VerificationID)
+		writes.TokenInsert(*plan.token.insert)
+	}
+	writes.OutboxInsert(plan.outbox)
+	writes.SendInsert(plan.send)
+}
+
+// addRevocation kills a verification's open token, and the mails that wait to carry it.
+func addRevocation(writes *queries.Batch, verification uuid.UUID) {
+	writes.TokenRevoke(verification)
+	writes.OutboxCancelQueued(verification)
+}
+
+func (o operatorResend) record(ctx context.Context, tx *postgres.Tx, receipt ledger.Receipt) error {
+	action := audit.Resend
+	if o.overrideCooldown {
+		action = audit.ResendOverride
+	}
+	// Without its idempotency key, which the command holds.
+	act := audit.Act{Actor: o.act.Actor, Reason: o.act.Reason}
+	return act.Record(ctx, tx, action, auditSubject(receipt.VerificationID), &receipt.UserID)
+}

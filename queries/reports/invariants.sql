@@ -1,0 +1,56 @@
+-- What counterfoil audit checks. Each query names the rows that break a promise, and reads whole tables.
+
+-- name: BrokenKeys :many
+SELECT DISTINCT c.id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
+WHERE c.response::jsonb ->> 'command_id' <> c.id::text OR c.response::jsonb ->> 'decision' <> r.decision::text
+   OR r.request_key <> c.idempotency_key OR r.user_id <> c.user_id
+UNION
+SELECT unnest(array_agg(id)) FROM verification_commands GROUP BY user_id, idempotency_key HAVING count(*) > 1
+LIMIT @most::integer;
+
+-- name: BrokenCooldowns :many
+-- Against the shortest cooldown of each settings version, as retention may have taken the mails that set the step.
+SELECT mails.command_id FROM (
+    SELECT r.command_id, r.settings_version, r.cooldown_overridden,
+        r.created_at - lag(r.created_at) OVER (PARTITION BY v.address ORDER BY r.created_at) AS gap
+    FROM verification_resend_receipts r JOIN verifications v ON v.id = r.verification_id WHERE r.decision = 'sent'
+) mails
+WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < (@seconds_by_version::float8[])[mails.settings_version]
+LIMIT @most::integer;
+
+-- name: BrokenCommands :many
+SELECT c.id FROM verification_commands c
+LEFT JOIN verification_resend_receipts r ON r.command_id = c.id
+LEFT JOIN outbox_events e ON e.id = r.outbox_event_id
+WHERE r.command_id IS NULL OR c.status::text <> CASE
+    WHEN r.decision = 'suppressed' THEN 'completed'
+    WHEN e.state = 'queued' THEN 'started'
+    WHEN e.state IN ('failed', 'cancelled') THEN 'failed'
+    WHEN e.state IS NOT NULL THEN 'sent'
+    ELSE 'lost' END
+LIMIT @most::integer;
+
+-- name: BrokenMails :many
+SELECT e.id FROM outbox_events e WHERE NOT EXISTS (
+    SELECT FROM verification_resend_receipts r
+    WHERE r.outbox_event_id = e.id AND r.command_id = e.command_id AND r.verification_id = e.verification_id AND r.token_version = e.token_version
+) LIMIT @most::integer;
+
+-- name: BrokenWinners :many
+SELECT t.verification_id FROM email_verification_tokens t
+JOIN verifications v ON v.id = t.verification_id
+LEFT JOIN token_uses u ON u.verification_id = t.verification_id AND u.token_version = t.version AND u.outcome = 'confirmed'
+GROUP BY t.verification_id
+HAVING count(u.correlation_id) > 1
+    OR bool_or((t.consumed_at IS NULL) <> (u.correlation_id IS NULL))
+    OR bool_or(t.consumed_at IS NOT NULL AND v.status <> 'verified')
+    OR bool_or(coalesce(t.consumed_at, t.revoked_at) IS NULL AND v.status <> 'pending')
+LIMIT @most::integer;
+
+-- name: QueuedMailsExcept :many
+SELECT id FROM outbox_events WHERE state = 'queued'
+EXCEPT SELECT unnest(@with_jobs::uuid[])
+LIMIT @most::integer;
+
+-- name: SettingsVersions :many
+SELECT version, content FROM settings_versions ORDER BY version;

@@ -1,0 +1,69 @@
+-- The console's lists, newest first, paged by keyset. They are planned for the filters given.
+
+-- name: ReceiptsPage :many
+SELECT sqlc.embed(r), v.email, u.external_id, c.correlation_id, e.state AS delivery
+FROM verification_resend_receipts r
+JOIN verifications v ON v.id = r.verification_id
+JOIN users u ON u.id = r.user_id
+JOIN verification_commands c ON c.id = r.command_id
+LEFT JOIN outbox_events e ON e.id = r.outbox_event_id
+WHERE r.created_at >= @since AND r.created_at <= @before_time AND (r.created_at < @before_time OR r.command_id < @before_id)
+  AND (sqlc.narg(decision)::decision IS NULL OR r.decision = sqlc.narg(decision))
+  AND (sqlc.narg(reason)::reason IS NULL OR r.reason = sqlc.narg(reason))
+  AND (@address::text = '' OR v.address = @address)
+  AND (sqlc.narg(verification_id)::uuid IS NULL OR r.verification_id = sqlc.narg(verification_id))
+ORDER BY r.created_at DESC, r.command_id DESC LIMIT @most::integer;
+
+-- name: CommandsPage :many
+SELECT sqlc.embed(c), v.email, r.verification_id, r.entry_point, r.reason,
+    (SELECT count(*) FROM command_replays p WHERE p.command_id = c.id AND NOT p.conflict)::integer AS replays
+FROM verification_commands c
+JOIN verification_resend_receipts r ON r.command_id = c.id
+JOIN verifications v ON v.id = r.verification_id
+WHERE c.created_at >= @since AND c.created_at <= @before_time AND (c.created_at < @before_time OR c.id < @before_id)
+  AND (sqlc.narg(status)::command_status IS NULL OR c.status = sqlc.narg(status))
+  AND (sqlc.narg(reason)::reason IS NULL OR r.reason = sqlc.narg(reason))
+  AND (@address::text = '' OR v.address = @address)
+  AND (sqlc.narg(verification_id)::uuid IS NULL OR r.verification_id = sqlc.narg(verification_id))
+  -- A started command is as young as its queued mail, which bounds the scan.
+  AND (sqlc.narg(status)::command_status IS DISTINCT FROM 'started'
+       OR c.created_at >= (SELECT min(e.created_at) FROM outbox_events e WHERE e.settled_at IS NULL))
+ORDER BY c.created_at DESC, c.id DESC LIMIT @most::integer;
+
+-- name: TokensPage :many
+-- The filter restates ledger.Token.StateAt, so that it can use the indexes. A test holds that the two agree.
+SELECT sqlc.embed(t), v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
+FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
+WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @before_time OR t.verification_id < @before_id)
+  AND CASE @state::text
+      WHEN 'consumed' THEN t.consumed_at IS NOT NULL
+      WHEN 'revoked' THEN t.revoked_at IS NOT NULL
+      WHEN 'expired' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at <= statement_timestamp()
+      WHEN 'live' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+      ELSE true END
+  AND (@address::text = '' OR v.address = @address)
+  AND (sqlc.narg(verification_id)::uuid IS NULL OR t.verification_id = sqlc.narg(verification_id))
+ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT @most::integer;
+
+-- name: BlocksPage :many
+SELECT sqlc.embed(b), v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id
+WHERE (b.expires_at IS NULL OR b.expires_at > statement_timestamp())
+  AND (sqlc.narg(address_hash)::bytea IS NULL OR b.address_hash = sqlc.narg(address_hash))
+  AND b.created_at <= @before_time AND (b.created_at, b.address_hash) < (@before_time, @before_hash::bytea)
+ORDER BY b.created_at DESC, b.address_hash DESC LIMIT @most::integer;
+
+-- name: AuditPage :many
+SELECT * FROM audit_log
+WHERE created_at <= @before_time AND (created_at, id) < (@before_time, @before_id::uuid)
+ORDER BY created_at DESC, id DESC LIMIT @most::integer;
+
+-- name: WebhooksPage :many
+SELECT sqlc.embed(m), e.url FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
+WHERE m.created_at <= @before_time AND (m.created_at, m.id) < (@before_time, @before_id::uuid)
+ORDER BY m.created_at DESC, m.id DESC LIMIT @most::integer;
+
+-- name: WebhookAttemptsOf :many
+SELECT * FROM webhook_attempts WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at;
+
+-- name: SettingsHistory :many
+SELECT * FROM settings_versions WHERE version <= @newest ORDER BY version DESC LIMIT @most::integer;

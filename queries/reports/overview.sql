@@ -1,0 +1,20 @@
+-- name: Now :one
+SELECT statement_timestamp()::timestamptz;
+
+-- name: CountsSince :many
+-- Folded or not, each tally is counted once.
+SELECT day, metric, label, sum(total)::integer AS total FROM (
+    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.day >= @since::date
+    UNION ALL
+    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.day >= @since::date
+) counts GROUP BY day, metric, label;
+
+-- name: PressesAfter :many
+-- History for the cooldown preview, oldest first.
+SELECT sqlc.embed(r), v.address_hash, v.mailbox_hash, u.origin,
+    (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before
+FROM verification_resend_receipts r
+JOIN verifications v ON v.id = r.verification_id
+JOIN users u ON u.id = r.user_id
+WHERE r.created_at >= @after_time AND (r.created_at, r.command_id) > (@after_time, @after_id::uuid)
+ORDER BY r.created_at, r.command_id LIMIT @most::integer;

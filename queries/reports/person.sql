@@ -1,0 +1,47 @@
+-- A person's records for the console: of each kind the newest, newest first.
+
+-- name: PersonUsers :many
+-- Both of a person's rows, by the id of either.
+SELECT * FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = @user_id);
+
+-- name: PersonVerifications :many
+SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;
+
+-- name: PersonBlock :one
+SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
+
+-- name: PersonMail :one
+SELECT sqlc.embed(e), v.email, v.user_id, u.origin
+FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
+WHERE e.id = @id;
+
+-- name: PersonReceipts :many
+SELECT sqlc.embed(r), c.correlation_id
+FROM verification_resend_receipts r JOIN verification_commands c ON c.id = r.command_id
+WHERE r.verification_id = ANY (@verification_ids::uuid[]) ORDER BY r.created_at DESC LIMIT @most::integer;
+
+-- name: PersonReplays :many
+SELECT sqlc.embed(p), r.request_key
+FROM verification_resend_receipts r JOIN command_replays p ON p.command_id = r.command_id
+WHERE r.verification_id = ANY (@verification_ids::uuid[]) ORDER BY p.created_at DESC LIMIT @most::integer;
+
+-- name: PersonTokens :many
+SELECT * FROM email_verification_tokens WHERE verification_id = ANY (@verification_ids::uuid[])
+ORDER BY issued_at DESC LIMIT @most::integer;
+
+-- name: PersonTokenUses :many
+SELECT * FROM token_uses WHERE verification_id = ANY (@verification_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;
+
+-- name: PersonMails :many
+SELECT * FROM outbox_events WHERE verification_id = ANY (@verification_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;
+
+-- name: PersonAttempts :many
+SELECT a.* FROM outbox_events e JOIN delivery_attempts a ON a.outbox_event_id = e.id
+WHERE e.verification_id = ANY (@verification_ids::uuid[]) ORDER BY a.created_at DESC LIMIT @most::integer;
+
+-- name: PersonReports :many
+SELECT p.* FROM outbox_events e JOIN delivery_reports p ON p.outbox_event_id = e.id
+WHERE e.verification_id = ANY (@verification_ids::uuid[]) ORDER BY p.created_at DESC LIMIT @most::integer;
+
+-- name: PersonAudit :many
+SELECT * FROM audit_log WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;
