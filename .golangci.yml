@@ -22,11 +22,11 @@ linters:
           arguments: [{ allowed-packages: [counterfoil/test/bed] }]
     staticcheck:
       dot-import-whitelist: [counterfoil/test/bed]
-    # A package imports only from the rows below it in docs/architecture.md.
+    # The rules under "Packages" in docs/architecture.md.
     depguard:
       rules:
         fiber-and-scs-stay-in-web:
-          files: ["!**/web/**", "!**/cmd/**", "!$test"]
+          files: ["!**/web/**", "!**/internal/node/**", "!$test"]
           deny:
             - { pkg: github.com/gofiber, desc: only web knows Fiber }
             - { pkg: github.com/alexedwards/scs, desc: only web knows scs }
@@ -42,6 +42,11 @@ linters:
             - { pkg: counterfoil/views/devinbox, desc: views are above }
             - { pkg: counterfoil/views/pages, desc: views are above }
             - { pkg: counterfoil/views/ui, desc: views are above }
+        pages-run-no-sql:
+          files: ["**/web/**", "**/views/**", "!$test"]
+          deny:
+            - { pkg: counterfoil/queries, desc: call a service or report.Reader }
+            - { pkg: github.com/jackc, desc: call a service or report.Reader }
         the-heart:
           files: ["**/internal/verification/**", "!$test"]
           list-mode: lax
@@ -56,12 +61,13 @@ linters:
             - counterfoil/internal/postgres
             - counterfoil/internal/problem
             - counterfoil/internal/secret
+            - counterfoil/internal/sendrule
             - counterfoil/internal/settings
             - counterfoil/internal/tally
             - counterfoil/internal/text
             - counterfoil/internal/webhook
         one-job-each:
-          files: ["**/internal/{audit,bounce,dev/inbox,mailer,settings,tally,webhook}/**", "!$test"]
+          files: ["**/internal/{apikey,audit,bounce,dev/inbox,mailer,sendrule,session,settings,tally,webhook}/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
@@ -75,8 +81,9 @@ linters:
             - counterfoil/internal/secret
             - counterfoil/internal/settings
             - counterfoil/internal/text
+            - counterfoil/internal/weburl
         leaves:
-          files: ["**/internal/{address,ledger,locale,metrics,postgres,problem,secret,text}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          files: ["**/internal/{address,ledger,locale,metrics,postgres,problem,secret,text,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
