@@ -1,9 +1,14 @@
 -- name: SessionTune :exec
--- For connections that look rows up by key, where one plan fits all values. Left to itself the planner
--- plans anew each time, or keeps a scan from when the table was empty.
-SELECT set_config('plan_cache_mode', 'force_generic_plan', false), set_config('enable_seqscan', 'off', false),
-       set_config('enable_hashjoin', 'off', false), set_config('enable_mergejoin', 'off', false),
-       set_config('enable_bitmapscan', 'off', false), set_config('jit', 'off', false);
+-- For connections that look rows up by key, where one plan fits all values. plans_test.go holds the plans.
+SELECT
+    -- Planning these statements takes longer than running them, so each is planned once.
+    set_config('plan_cache_mode', 'force_generic_plan', false),
+    -- A plan made while a table was small would go on reading all of it.
+    set_config('enable_seqscan', 'off', false),
+    set_config('enable_hashjoin', 'off', false),
+    set_config('enable_mergejoin', 'off', false),
+    -- A scan that is off but can't be avoided looks so costly that PostgreSQL would compile it.
+    set_config('jit', 'off', false);
 
 -- name: LimitIdleTime :exec
 -- Frees the locks of a node that vanished in a transaction.

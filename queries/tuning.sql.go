@@ -32,13 +32,18 @@ func (q *Queries) Now(ctx context.Context) (time.Time, error) {
 }
 
 const sessionTune = `-- name: SessionTune :exec
-SELECT set_config('plan_cache_mode', 'force_generic_plan', false), set_config('enable_seqscan', 'off', false),
-       set_config('enable_hashjoin', 'off', false), set_config('enable_mergejoin', 'off', false),
-       set_config('enable_bitmapscan', 'off', false), set_config('jit', 'off', false)
+SELECT
+    -- Planning these statements takes longer than running them, so each is planned once.
+    set_config('plan_cache_mode', 'force_generic_plan', false),
+    -- A plan made while a table was small would go on reading all of it.
+    set_config('enable_seqscan', 'off', false),
+    set_config('enable_hashjoin', 'off', false),
+    set_config('enable_mergejoin', 'off', false),
+    -- A scan that is off but can't be avoided looks so costly that PostgreSQL would compile it.
+    set_config('jit', 'off', false)
 `
 
-// For connections that look rows up by key, where one plan fits all values. Left to itself the planner
-// plans anew each time, or keeps a scan from when the table was empty.
+// For connections that look rows up by key, where one plan fits all values. plans_test.go holds the plans.
 func (q *Queries) SessionTune(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, sessionTune)
 	return err

@@ -1,0 +1,17 @@
+package queries
+
+// HotStatements are those that find rows for every send, confirmation and delivery.
+var HotStatements = map[string]string{
+	"CommandByKey":       commandByKey,
+	"LockByToken":        lockByToken,
+	"LockByVerification": lockByVerification,
+	"OutboxMove":         outboxMove,
+	"OutboxRead":         outboxRead,
+	"ResultRedeem":       resultRedeem,
+	"SendStateRead":      sendStateRead,
+	"TokenByHash":        tokenByHash,
+	"TokenConsume":       tokenConsume,
+	"TokenNewest":        tokenNewest,
+	"TokenRevoke":        tokenRevoke,
+	"VerificationGet":    verificationGet,
+}

@@ -1,0 +1,121 @@
+package queries_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"counterfoil/queries"
+	. "counterfoil/test/bed"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+// smallTables stay small however many people verify, so any plan for them is cheap.
+var smallTables = []string{"settings_versions", "webhook_endpoints"}
+
+// planNode is one step of EXPLAIN's JSON.
+type planNode struct {
+	Type        string     `json:"Node Type"`
+	Table       string     `json:"Relation Name"`
+	IndexCond   string     `json:"Index Cond"`
+	RecheckCond string     `json:"Recheck Cond"`
+	Plans       []planNode `json:"Plans"`
+}
+
+// wholeReads lists the steps that read all of a table that grows, directly or through an index.
+func (n planNode) wholeReads() []string {
+	var found []string
+	scansTable := strings.HasSuffix(n.Type, "Scan") && n.Table != ""
+	byKey := n.IndexCond != "" || n.RecheckCond != ""
+	if scansTable && !byKey && !slices.Contains(smallTables, n.Table) {
+		found = append(found, n.Type+" on "+n.Table)
+	}
+	for _, child := range n.Plans {
+		found = append(found, child.wholeReads()...)
+	}
+	return found
+}
+
+// keptPlan is the plan that the connection would keep for a statement.
+func keptPlan(t *testing.T, conn *pgx.Conn, statement string) planNode {
+	t.Helper()
+	prepared := Must(conn.Prepare(t.Context(), "hot", statement))(t)
+	// A generic plan doesn't look at the values.
+	values := strings.Join(slices.Repeat([]string{"NULL"}, len(prepared.ParamOIDs)), ", ")
+	var explained []struct{ Plan planNode }
+	explain := "EXPLAIN (FORMAT JSON) EXECUTE hot(" + values + ")"
+	if err := conn.QueryRow(t.Context(), explain, pgx.QueryExecModeExec).Scan(&explained); err != nil {
+		t.Fatalf("explain: %v", err)
+	}
+	if err := conn.Deallocate(t.Context(), "hot"); err != nil {
+		t.Fatal(err)
+	}
+	return explained[0].Plan
+}
+
+// badPlans explains each hot statement on a tuned connection. A switch named in without is put back first.
+func badPlans(t *testing.T, db *Database, without ...string) []string {
+	t.Helper()
+	conn := Must(pgx.Connect(t.Context(), db.URL))(t)
+	defer conn.Close(context.WithoutCancel(t.Context()))
+	if err := queries.New(conn).SessionTune(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range without {
+		Must(conn.Exec(t.Context(), "RESET "+name))(t)
+	}
+	var bad []string
+	for name, statement := range queries.HotStatements {
+		for _, step := range keptPlan(t, conn, statement).wholeReads() {
+			bad = append(bad, fmt.Sprintf("%s: %s", name, step))
+		}
+	}
+	slices.Sort(bad)
+	return bad
+}
+
+// newSchema is a database as it is just after installation. It keeps real time, as the product's does.
+func newSchema(t *testing.T) *Database {
+	t.Helper()
+	db := EmptyDatabase(t)
+	Must(db.Migrate(t.Context()))(t)
+	return db
+}
+
+// databaseWith has that many people, a tenth as many blocks, and statistics that say so.
+func databaseWith(t *testing.T, people int) *Database {
+	t.Helper()
+	db := newSchema(t)
+	fill := Tool(t, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-v", fmt.Sprint("people=", people), "-f", "../test/bench/fill.sql", db.URL)
+	if output, err := fill.CombinedOutput(); err != nil {
+		t.Fatalf("fill the database: %v: %s", err, output)
+	}
+	db.Exec(`INSERT INTO blocks (address_hash, kind, created_at)
+		SELECT sha256(int4send(n)), 'complaint', now() FROM generate_series(1, $1::integer) n`, people/10)
+	db.Exec("VACUUM ANALYZE")
+	return db
+}
+
+func TestHotStatementsFindTheirRowsByKey(t *testing.T) {
+	for name, db := range map[string]*Database{"empty": newSchema(t), "filled": databaseWith(t, 5000)} {
+		if bad := badPlans(t, db); len(bad) > 0 {
+			t.Errorf("the %s database has plans that read a whole table: %q", name, bad)
+		}
+	}
+}
+
+// If this fails, PostgreSQL no longer needs the switch: take it out of tuning.sql.
+func TestEachKindOfPlanThatIsOffWouldReadAWholeTable(t *testing.T) {
+	young := databaseWith(t, 20)
+	tuned := badPlans(t, young)
+	for _, name := range []string{"enable_seqscan", "enable_hashjoin", "enable_mergejoin"} {
+		if without := badPlans(t, young, name); len(without) <= len(tuned) {
+			t.Errorf("turning %s off makes no plan better: %q", name, without)
+		}
+	}
+}
