@@ -166,6 +166,7 @@ func TestSlowReportsDelayNeitherRequestsNorMail(t *testing.T) {
 	s := newSite(t)
 	owner := s.Operator("owner")
 	hold := Must(s.DB.Pool.Begin(t.Context()))(t)
+	defer func() { _ = hold.Rollback(t.Context()) }() // after a failure, the pool would wait for it
 	Must(hold.Exec(t.Context(), "LOCK TABLE audit_log"))(t)
 
 	// More readers than a pool has connections, each of which asks again as soon as its time is up.
@@ -178,7 +179,9 @@ func TestSlowReportsDelayNeitherRequestsNorMail(t *testing.T) {
 			}
 		})
 	}
-	const waiting = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+	// Pruning deletes from that table when a node starts, and may wait for the lock too.
+	const waiting = `FROM pg_stat_activity
+		WHERE datname = current_database() AND wait_event_type = 'Lock' AND query NOT LIKE '-- name: Prune%'`
 	s.DB.Await("t", "SELECT count(*) >= 4 "+waiting)
 	s.Begin("1", ana)
 	s.DB.Expect("counterfoil reports", "SELECT DISTINCT application_name "+waiting)
