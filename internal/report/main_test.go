@@ -36,8 +36,8 @@ func newInstallation(t *testing.T) installation {
 	}
 }
 
-func (in installation) create(t *testing.T, user, email string) verification.Answer {
+func (in installation) create(t *testing.T, user, email string) {
 	t.Helper()
 	caller := verification.Caller{Key: rand.Text(), RequestID: uuid.New()}
-	return Must(in.service.Create(t.Context(), caller, user, verification.Form{Email: email}))(t)
+	Must(in.service.Create(t.Context(), caller, user, verification.Form{Email: email}))(t)
 }
