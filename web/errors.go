@@ -143,8 +143,8 @@ func problemOf(err error, request uuid.UUID) *problem.Error {
 	}
 	switch {
 	case postgres.Unavailable(err):
-		slog.Warn("the database did not answer", "request_id", request, "error", err)
-		return &problem.Error{Code: problem.Unavailable, Detail: "The database did not answer. Retry with the same key."}
+		slog.Warn("the database is unavailable", "request_id", request, "error", err)
+		return &problem.Error{Code: problem.Unavailable, Detail: "The database is unavailable. Retry with the same key."}
 	case errors.Is(err, context.DeadlineExceeded):
 		slog.Warn("the request ran out of time", "request_id", request, "error", err)
 		return &problem.Error{Code: problem.Unavailable, Detail: "The request took too long. Retry with the same key."}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
@@ -76,10 +77,13 @@ type attempt struct {
 // Its commit waits for the disk, and must: River would complete the job even if a crash had lost the record.
 func (r *Recorder) RecordAttempt(ctx context.Context, mail *Outgoing, at time.Time, result mailer.Result) error {
 	countAttempt(result)
-	for {
+	for try := 1; ; try++ {
 		err := r.recordOnce(ctx, attempt{mail: mail, at: at, result: result})
 		if !postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
 			return err
+		}
+		if try == 1 {
+			slog.WarnContext(ctx, "an attempt's record waits for the database", "outbox_event_id", mail.ID, "error", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -190,7 +194,7 @@ func (r *Recorder) recordUnrecorded(ctx context.Context, mail *Outgoing, times [
 	if len(times) == 0 {
 		return nil
 	}
-	unknown := mailer.Result{Stage: "worker", FailureReason: ledger.FailureUncertain, Reply: "the worker stopped before it recorded a reply"}
+	unknown := mailer.Result{Stage: "worker", FailureReason: ledger.FailureUncertain, Reply: "the worker stopped or failed before it recorded a reply"}
 	var attempts []attempt
 	for _, at := range times {
 		attempts = append(attempts, attempt{mail: mail, at: at, result: unknown})

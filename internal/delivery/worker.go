@@ -67,10 +67,11 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[verification.MailJob])
 	}
 	result := tried.result
 	if !result.OK() {
-		// The reply goes to the ledger only: it often quotes the address.
-		slog.WarnContext(ctx, "mail not taken", "outbox_event_id", id, "stage", result.Stage, "trouble", result.FailureReason)
+		logFailure(ctx, id, result)
 	}
 	if err := w.recorder.RecordAttempt(ctx, tried.mail, tried.at, result); err != nil {
+		slog.ErrorContext(ctx, "an attempt went unrecorded, so the mail will be tried again",
+			"outbox_event_id", id, "relay_took_it", result.OK(), "error", err)
 		return fmt.Errorf("record the attempt: %w", err)
 	}
 	if result.OK() || result.Permanent() {
@@ -79,6 +80,16 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[verification.MailJob])
 	age := tried.mail.Now.Sub(tried.mail.CreatedAt)
 	took := tried.at.Sub(tried.mail.Now)
 	return river.JobSnooze(max(RetryDelay(age)-took, time.Second))
+}
+
+// logFailure leaves the relay's reply to the ledger, since it often quotes the address.
+func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result) {
+	message := "mail not taken"
+	if result.FailureReason == ledger.FailureUncertain {
+		message = "mail may or may not have been taken"
+	}
+	slog.WarnContext(ctx, message,
+		"outbox_event_id", id, "stage", result.Stage, "trouble", result.FailureReason, "will_retry", !result.Permanent())
 }
 
 // send returns nil if the mail is no longer to be sent. An error means that nothing was handed to the relay.
@@ -101,7 +112,11 @@ func (w *Worker) send(ctx context.Context, id uuid.UUID, unrecordedAttempts []ti
 		return nil, err
 	}
 	if mail.Token.StateAt(mail.Now) != ledger.TokenLive {
-		return nil, w.recorder.recordDeadToken(ctx, mail)
+		if err := w.recorder.recordDeadToken(ctx, mail); err != nil {
+			return nil, err
+		}
+		slog.InfoContext(ctx, "mail given up, since its link no longer works", "outbox_event_id", id)
+		return nil, nil
 	}
 	message, err := w.compose(ctx, mail)
 	if err != nil {
