@@ -29,9 +29,9 @@ WITH token AS (
     UPDATE verifications v SET status = 'verified', method = @method::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
     RETURNING v.*
-), linked AS (
-    SELECT FROM verifications v JOIN users u ON u.id = v.user_id
-    JOIN users other ON other.external_id = u.external_id AND other.origin <> u.origin
+), all_users AS NOT MATERIALIZED (
+    -- The table, under a name that the next step doesn't hide.
+    SELECT external_id, origin FROM users
 ), users AS (
     UPDATE users u SET verified_email = v.email, verified_at = v.verified_at, proofs = u.proofs + 1
     FROM verifications v WHERE u.id = v.user_id
@@ -39,7 +39,7 @@ WITH token AS (
 )
 SELECT token.id AS token_id, token.version AS token_version, sqlc.embed(verifications), sqlc.embed(users),
     EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
-    EXISTS (SELECT FROM linked) AS has_linked_user,
+    EXISTS (SELECT FROM all_users other WHERE other.external_id = users.external_id AND other.origin <> users.origin) AS has_linked_user,
     (SELECT max(version) FROM settings_versions)::integer AS settings_version
 FROM token, verifications, users;
 

@@ -49,9 +49,9 @@ WITH token AS (
     UPDATE verifications v SET status = 'verified', method = $5::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
     RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to
-), linked AS (
-    SELECT FROM verifications v JOIN users u ON u.id = v.user_id
-    JOIN users other ON other.external_id = u.external_id AND other.origin <> u.origin
+), all_users AS NOT MATERIALIZED (
+    -- The table, under a name that the next step doesn't hide.
+    SELECT external_id, origin FROM users
 ), users AS (
     UPDATE users u SET verified_email = v.email, verified_at = v.verified_at, proofs = u.proofs + 1
     FROM verifications v WHERE u.id = v.user_id
@@ -59,7 +59,7 @@ WITH token AS (
 )
 SELECT token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for,
     EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
-    EXISTS (SELECT FROM linked) AS has_linked_user,
+    EXISTS (SELECT FROM all_users other WHERE other.external_id = users.external_id AND other.origin <> users.origin) AS has_linked_user,
     (SELECT max(version) FROM settings_versions)::integer AS settings_version
 FROM token, verifications, users
 `
