@@ -11,6 +11,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"counterfoil/internal/dev/inbox"
 	"counterfoil/internal/webhook"
 	. "counterfoil/test/bed"
 )
@@ -133,4 +134,15 @@ func TestWebhookDoesNotDialAPrivateAddressUnlessAllowed(t *testing.T) {
 	s.Confirm(mail.Token())
 	s.DB.Await("t", "SELECT bool_and(answer LIKE '%COUNTERFOIL_WEBHOOK_NETWORKS%') FROM webhook_attempts")
 	Equal(t, "posts", len(app.all()), 0)
+}
+
+func TestHardBounceAfterASoftOneIsAnEventToo(t *testing.T) {
+	s, app := newSite(t), newReceiver(t)
+	s.Command("webhooks", "add", app.URL)
+	_, mail := s.Begin("1", ana)
+	for _, status := range []string{"5.2.2", "5.1.1", "5.1.1"} {
+		s.Report(inbox.BounceReport(mail.Message, status, "Undeliverable")).Want(202, "matched=1")
+	}
+	s.DB.Await("soft_bounce delivered, hard_bounce delivered", "SELECT body::jsonb #>> '{data,reason}', state FROM webhook_messages ORDER BY created_at")
+	Equal(t, "posts", len(app.all()), 2)
 }

@@ -51,8 +51,7 @@ type transition struct {
 }
 
 var (
-	queued  = []ledger.MailState{ledger.MailQueued}
-	bounced = []ledger.MailState{ledger.MailBounced}
+	queued = []ledger.MailState{ledger.MailQueued}
 	// A report may come before the worker's own record, or after it has given up. None undoes a bounce.
 	notBounced = []ledger.MailState{ledger.MailQueued, ledger.MailAccepted, ledger.MailDelivered, ledger.MailFailed, ledger.MailCancelled}
 )
@@ -74,9 +73,8 @@ var transitions = []transition{
 
 	{event: reportedDelivered, from: notBounced, to: ledger.MailDelivered},
 	{event: reportedSoftBounce, from: notBounced, to: ledger.MailBounced, webhook: webhook.MailBounced},
-	{event: reportedHardBounce, from: notBounced, to: ledger.MailBounced, webhook: webhook.MailBounced, blocks: ledger.ReportKindHardBounce},
-	// After a soft bounce, the app has already been told.
-	{event: reportedHardBounce, from: bounced, to: ledger.MailBounced, blocks: ledger.ReportKindHardBounce},
+	// After a soft bounce too, since it is news that the address is now blocked.
+	{event: reportedHardBounce, from: ledger.MailStates, to: ledger.MailBounced, webhook: webhook.MailBounced, blocks: ledger.ReportKindHardBounce},
 	{event: reportedComplaint, from: ledger.MailStates, blocks: ledger.ReportKindComplaint},
 }
 

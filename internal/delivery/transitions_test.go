@@ -48,7 +48,7 @@ func TestReportsMoveAnyMailButNeverUndoABounce(t *testing.T) {
 	for kind, want := range map[ledger.ReportKind]struct{ usually, afterABounce string }{
 		ledger.ReportKindDelivered:  {"delivered", "nothing"},
 		ledger.ReportKindSoftBounce: {"bounced mail.bounced", "nothing"},
-		ledger.ReportKindHardBounce: {"bounced hard_bounce mail.bounced", "bounced hard_bounce"},
+		ledger.ReportKindHardBounce: {"bounced hard_bounce mail.bounced", "bounced hard_bounce mail.bounced"},
 		ledger.ReportKindComplaint:  {"complaint", "complaint"},
 	} {
 		for _, state := range ledger.MailStates {
