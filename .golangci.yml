@@ -55,6 +55,7 @@ linters:
           allow:
             - counterfoil/internal/address
             - counterfoil/internal/audit
+            - counterfoil/internal/batch
             - counterfoil/internal/ledger
             - counterfoil/internal/locale
             - counterfoil/internal/metrics
@@ -65,6 +66,7 @@ linters:
             - counterfoil/internal/settings
             - counterfoil/internal/tally
             - counterfoil/internal/text
+            - counterfoil/internal/turn
             - counterfoil/internal/webhook
         one-job-each:
           files: ["**/internal/{apikey,audit,bounce,dev/inbox,dispatch,mailer,sendrule,session,settings,tally,webhook}/**", "!$test"]
@@ -82,12 +84,14 @@ linters:
             - counterfoil/internal/secret
             - counterfoil/internal/settings
             - counterfoil/internal/text
+            - counterfoil/internal/turn
             - counterfoil/internal/weburl
         leaves:
-          files: ["**/internal/{address,ledger,locale,metrics,postgres,problem,reply,secret,text,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          files: ["**/internal/{address,batch,ledger,locale,metrics,postgres,problem,reply,secret,text,turn,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
             - counterfoil/internal/ledger
             - counterfoil/internal/problem
             - counterfoil/internal/text
+            - counterfoil/internal/turn

@@ -10,6 +10,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/dispatch"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/verification"
@@ -23,7 +24,7 @@ const BacklogQueue = "mail_backlog"
 // backlog moves jobs to that queue. A move only changes the order of the mails, so one that fails is only logged.
 type backlog struct {
 	db    *postgres.DB
-	moves *batcher[int64, struct{}]
+	moves *batch.Batcher[int64, struct{}]
 }
 
 func newBacklog(db *postgres.DB, dispatcher *dispatch.Dispatcher) *backlog {
@@ -41,13 +42,13 @@ func newBacklog(db *postgres.DB, dispatcher *dispatch.Dispatcher) *backlog {
 			Newest:    dispatch.Room,
 		})
 	}
-	return &backlog{db: db, moves: newBatcher(recordWait, move)}
+	return &backlog{db: db, moves: batch.New(recordWait, move)}
 }
 
 // makeWay ends the work on a job that got no turn. The job keeps its place among the old ones.
 func (b *backlog) makeWay(ctx context.Context, job *mailJob) error {
 	if job.Queue != BacklogQueue {
-		if _, err := b.moves.do(ctx, job.ID); err != nil {
+		if _, err := b.moves.Do(ctx, job.ID); err != nil {
 			slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/metrics"
@@ -32,8 +33,8 @@ const (
 type Recorder struct {
 	db          *postgres.DB
 	settings    *settings.Store
-	reads       *batcher[uuid.UUID, map[uuid.UUID]*Outgoing]
-	acceptances *batcher[attempt, struct{}]
+	reads       *batch.Batcher[uuid.UUID, map[uuid.UUID]*Outgoing]
+	acceptances *batch.Batcher[attempt, struct{}]
 }
 
 // NewRecorder returns a recorder whose callers share their statements.
@@ -50,10 +51,10 @@ func newRecorder(db *postgres.DB, store *settings.Store, readWait, recordWait ti
 	return &Recorder{
 		db:       db,
 		settings: store,
-		reads: newBatcher(readWait, func(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]*Outgoing, error) {
+		reads: batch.New(readWait, func(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]*Outgoing, error) {
 			return readOutgoing(ctx, db.Queries, ids)
 		}),
-		acceptances: newBatcher(recordWait, func(ctx context.Context, attempts []attempt) (struct{}, error) {
+		acceptances: batch.New(recordWait, func(ctx context.Context, attempts []attempt) (struct{}, error) {
 			return struct{}{}, db.Transact(ctx, func(tx *postgres.Tx) error { return recordAccepted(ctx, tx, store, attempts) })
 		}),
 	}
@@ -61,7 +62,7 @@ func newRecorder(db *postgres.DB, store *settings.Store, readWait, recordWait ti
 
 // Read returns a mail as it is now, or nil if it is gone.
 func (r *Recorder) Read(ctx context.Context, id uuid.UUID) (*Outgoing, error) {
-	mails, err := r.reads.do(ctx, id)
+	mails, err := r.reads.Do(ctx, id)
 	return mails[id], err
 }
 
@@ -104,11 +105,11 @@ func countAttempt(result mailer.Result) {
 
 func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
 	if a.result.OK() {
-		_, err := r.acceptances.do(ctx, a)
+		_, err := r.acceptances.Do(ctx, a)
 		return err
 	}
 	// An attempt that a stopping node cut short needs its record most.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batch.TimeLimit)
 	defer cancel()
 	return r.withMail(ctx, a.mail.ID, func(tx *postgres.Tx, mail *Outgoing) error {
 		if _, err := insertAttempts(ctx, tx, []attempt{a}); err != nil {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/dispatch"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/metrics"
@@ -41,7 +42,7 @@ func PublishRelayFaults(ctx context.Context, db *postgres.DB, dispatcher *dispat
 }
 
 func publishFault(ctx context.Context, db *postgres.DB, relay string, fault *mailer.Result, written map[string]time.Time) error {
-	ctx, cancel := context.WithTimeout(ctx, batchTime)
+	ctx, cancel := context.WithTimeout(ctx, batch.TimeLimit)
 	defer cancel()
 	writtenAt, hasRow := written[relay]
 	switch {

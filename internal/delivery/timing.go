@@ -3,6 +3,7 @@ package delivery
 import (
 	"time"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/dispatch"
 	"counterfoil/internal/mailer"
 )
@@ -41,5 +42,5 @@ func attemptAfter(timeouts int, hasFallback bool) mailer.Attempt {
 
 // jobLimit covers the wait for a turn, the attempt and its record.
 func jobLimit(timeouts int) time.Duration {
-	return dispatch.MaxWait + attemptAfter(timeouts, false).Limit + batchTime
+	return dispatch.MaxWait + attemptAfter(timeouts, false).Limit + batch.TimeLimit
 }

@@ -1,4 +1,4 @@
-package delivery
+package batch
 
 import (
 	"context"
@@ -20,14 +20,14 @@ type outcome struct {
 }
 
 // callApart calls the batcher once for each delay, that long after the start, with the call's index as its item.
-func callApart(ctx context.Context, b *batcher[int, []int], delays ...time.Duration) []outcome {
+func callApart(ctx context.Context, b *Batcher[int, []int], delays ...time.Duration) []outcome {
 	outcomes := make([]outcome, len(delays))
 	var calls sync.WaitGroup
 	for i, delay := range delays {
 		calls.Go(func() {
 			defer func() { outcomes[i].panicked = recover() != nil }()
 			time.Sleep(delay)
-			outcomes[i].items, outcomes[i].err = b.do(ctx, i)
+			outcomes[i].items, outcomes[i].err = b.Do(ctx, i)
 		})
 	}
 	calls.Wait()
@@ -36,7 +36,7 @@ func callApart(ctx context.Context, b *batcher[int, []int], delays ...time.Durat
 
 func TestCallersWithinTheWaitShareARun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBatcher(wait, func(_ context.Context, items []int) ([]int, error) {
+		b := New(wait, func(_ context.Context, items []int) ([]int, error) {
 			time.Sleep(wait) // so the third caller comes while the first batch runs
 			return items, nil
 		})
@@ -51,7 +51,7 @@ func TestCallersWithinTheWaitShareARun(t *testing.T) {
 
 func TestEveryCallerGetsTheBatchsError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBatcher(wait, func(ctx context.Context, _ []int) ([]int, error) {
+		b := New(wait, func(ctx context.Context, _ []int) ([]int, error) {
 			<-ctx.Done()
 			return nil, ctx.Err()
 		})
@@ -65,7 +65,7 @@ func TestEveryCallerGetsTheBatchsError(t *testing.T) {
 
 func TestPanicInABatchIsNoSuccessForTheOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBatcher(wait, func(_ context.Context, items []int) ([]int, error) {
+		b := New(wait, func(_ context.Context, items []int) ([]int, error) {
 			if len(items) > 1 {
 				panic("a fault")
 			}
@@ -85,7 +85,7 @@ func TestBatchOutlivesItsFirstCallersContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		b := newBatcher(wait, func(ctx context.Context, items []int) ([]int, error) { return items, ctx.Err() })
+		b := New(wait, func(ctx context.Context, items []int) ([]int, error) { return items, ctx.Err() })
 		if got := callApart(cancelled, b, 0)[0]; got.err != nil {
 			t.Errorf("the run was cancelled: %v", got.err)
 		}
