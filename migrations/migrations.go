@@ -17,7 +17,10 @@ import (
 //go:embed *.sql
 var Files embed.FS
 
-// InGo returns the steps that run River's migrator. They run under goose's lock, as River takes
+// LedgerStep is the one that makes the ledger, and the first version of the settings.
+const LedgerStep = 2
+
+// InGo returns the steps that run River's migrator. They run under the migrations' lock, as River takes
 // none, and each names its target, so that upgrading River changes no released step.
 func InGo(pool *pgxpool.Pool) []*goose.Migration {
 	return []*goose.Migration{river(pool, 1, 8)}

@@ -9,5 +9,5 @@ SELECT * FROM audit_log WHERE request_key = @request_key::text AND actor = @acto
 -- A reason is free text, and may name the person.
 UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid;
 
--- name: AuditScrubSubject :exec
-UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid AND subject = @subject;
+-- name: AuditScrubSubjects :exec
+UPDATE audit_log SET reason = '(erased)' WHERE user_id = ANY (@user_ids::uuid[]) AND subject = ANY (@subjects::text[]);

@@ -59,12 +59,12 @@ func (q *Queries) AuditInsert(ctx context.Context, arg AuditInsertParams) error 
 	return err
 }
 
-const auditScrubSubject = `-- name: AuditScrubSubject :exec
-UPDATE audit_log SET reason = '(erased)' WHERE user_id = $1::uuid AND subject = $2
+const auditScrubSubjects = `-- name: AuditScrubSubjects :exec
+UPDATE audit_log SET reason = '(erased)' WHERE user_id = ANY ($1::uuid[]) AND subject = ANY ($2::text[])
 `
 
-func (q *Queries) AuditScrubSubject(ctx context.Context, userID uuid.UUID, subject string) error {
-	_, err := q.db.Exec(ctx, auditScrubSubject, userID, subject)
+func (q *Queries) AuditScrubSubjects(ctx context.Context, userIds []uuid.UUID, subjects []string) error {
+	_, err := q.db.Exec(ctx, auditScrubSubjects, userIds, subjects)
 	return err
 }
 

@@ -12,6 +12,48 @@ import (
 	"github.com/google/uuid"
 )
 
+const browserProofInForce = `-- name: BrowserProofInForce :one
+SELECT p.secret_hash, p.proven_id, p.verification_id, p.token_version, p.expires_at,
+    (SELECT t.id FROM email_verification_tokens t WHERE t.verification_id = p.verification_id AND t.version = p.token_version)::uuid AS token_id,
+    EXISTS (
+        SELECT FROM results r WHERE r.verification_id = p.verification_id AND r.token_version = p.token_version AND r.redeemed_at IS NOT NULL
+        OFFSET 0 -- keeps this a look-up by key
+    ) AS redeemed
+FROM browser_proofs p
+JOIN verifications proven ON proven.id = p.proven_id
+JOIN users u ON u.id = proven.user_id
+WHERE p.proven_id = $1 AND p.expires_at > statement_timestamp()
+  AND ($2::bytea[] IS NULL OR p.secret_hash = ANY ($2)) AND NOT EXISTS (
+    SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
+    WHERE api_user.external_id = u.external_id AND api_user.origin = 'api' AND later.address <> proven.address
+      AND greatest(later.created_at, later.verified_at) > proven.verified_at
+) LIMIT 1
+`
+
+type BrowserProofInForceRow struct {
+	BrowserProof BrowserProof
+	TokenID      uuid.UUID
+	Redeemed     bool
+}
+
+// A browser's proof ends with its time, and once the app has asked for another address or had one proven.
+// A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
+// With no hashes, any browser's proof will do.
+func (q *Queries) BrowserProofInForce(ctx context.Context, provenID uuid.UUID, secretHashes [][]byte) (BrowserProofInForceRow, error) {
+	row := q.db.QueryRow(ctx, browserProofInForce, provenID, secretHashes)
+	var i BrowserProofInForceRow
+	err := row.Scan(
+		&i.BrowserProof.SecretHash,
+		&i.BrowserProof.ProvenID,
+		&i.BrowserProof.VerificationID,
+		&i.BrowserProof.TokenVersion,
+		&i.BrowserProof.ExpiresAt,
+		&i.TokenID,
+		&i.Redeemed,
+	)
+	return i, err
+}
+
 const browserProofInsert = `-- name: BrowserProofInsert :exec
 INSERT INTO browser_proofs (secret_hash, proven_id, verification_id, token_version, expires_at)
 VALUES ($1, $2, $3, $4, $5)
@@ -46,54 +88,4 @@ DELETE FROM browser_proofs WHERE proven_id IN (
 func (q *Queries) BrowserProofsDelete(ctx context.Context, secretHashes [][]byte) error {
 	_, err := q.db.Exec(ctx, browserProofsDelete, secretHashes)
 	return err
-}
-
-const browserProofsInForce = `-- name: BrowserProofsInForce :many
-SELECT p.secret_hash, p.proven_id, p.verification_id, p.token_version, p.expires_at, t.id AS token_id, (r.redeemed_at IS NOT NULL)::boolean AS redeemed
-FROM browser_proofs p
-JOIN email_verification_tokens t ON t.verification_id = p.verification_id AND t.version = p.token_version
-JOIN verifications proven ON proven.id = p.proven_id
-JOIN users u ON u.id = proven.user_id
-LEFT JOIN results r ON r.verification_id = p.verification_id AND r.token_version = p.token_version
-WHERE p.proven_id = $1 AND p.expires_at > statement_timestamp() AND NOT EXISTS (
-    SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
-    WHERE api_user.external_id = u.external_id AND api_user.origin = 'api' AND later.address <> proven.address
-      AND greatest(later.created_at, later.verified_at) > proven.verified_at
-)
-`
-
-type BrowserProofsInForceRow struct {
-	BrowserProof BrowserProof
-	TokenID      uuid.UUID
-	Redeemed     bool
-}
-
-// A browser's proof ends with its time, and once the app has asked for another address or had one proven.
-// A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
-func (q *Queries) BrowserProofsInForce(ctx context.Context, provenID uuid.UUID) ([]BrowserProofsInForceRow, error) {
-	rows, err := q.db.Query(ctx, browserProofsInForce, provenID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []BrowserProofsInForceRow
-	for rows.Next() {
-		var i BrowserProofsInForceRow
-		if err := rows.Scan(
-			&i.BrowserProof.SecretHash,
-			&i.BrowserProof.ProvenID,
-			&i.BrowserProof.VerificationID,
-			&i.BrowserProof.TokenVersion,
-			&i.BrowserProof.ExpiresAt,
-			&i.TokenID,
-			&i.Redeemed,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

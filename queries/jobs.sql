@@ -25,6 +25,16 @@ UPDATE river_job SET queue = @to_queue WHERE id IN (
     FOR UPDATE SKIP LOCKED
 );
 
+-- name: JobsRetryNow :exec
+UPDATE river_job SET scheduled_at = now() WHERE state = 'retryable' AND queue = @queue;
+
+-- name: JobsDeleteOfQueue :exec
+DELETE FROM river_job WHERE queue = @queue AND state IN ('available', 'running', 'retryable', 'scheduled');
+
+-- name: JobsDeleteOfWebhook :exec
+DELETE FROM river_job
+WHERE queue = @queue AND state IN ('available', 'running', 'retryable', 'scheduled') AND (args ->> 'message_id')::uuid = @message_id::uuid;
+
 -- name: JobsMissing :many
 -- The queued mails that nothing would send. A held mail needs no job until its run ends.
 SELECT id FROM outbox_events WHERE settled_at IS NULL

@@ -61,6 +61,25 @@ func (q *Queries) JobsAnnounce(ctx context.Context, queue string) error {
 	return err
 }
 
+const jobsDeleteOfQueue = `-- name: JobsDeleteOfQueue :exec
+DELETE FROM river_job WHERE queue = $1 AND state IN ('available', 'running', 'retryable', 'scheduled')
+`
+
+func (q *Queries) JobsDeleteOfQueue(ctx context.Context, queue string) error {
+	_, err := q.db.Exec(ctx, jobsDeleteOfQueue, queue)
+	return err
+}
+
+const jobsDeleteOfWebhook = `-- name: JobsDeleteOfWebhook :exec
+DELETE FROM river_job
+WHERE queue = $1 AND state IN ('available', 'running', 'retryable', 'scheduled') AND (args ->> 'message_id')::uuid = $2::uuid
+`
+
+func (q *Queries) JobsDeleteOfWebhook(ctx context.Context, queue string, messageID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, jobsDeleteOfWebhook, queue, messageID)
+	return err
+}
+
 const jobsMissing = `-- name: JobsMissing :many
 SELECT id FROM outbox_events WHERE settled_at IS NULL
 EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail' AND state IN ('available', 'running', 'retryable', 'scheduled')
@@ -131,4 +150,13 @@ func (q *Queries) JobsNow(ctx context.Context) (time.Time, error) {
 	var column_1 time.Time
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const jobsRetryNow = `-- name: JobsRetryNow :exec
+UPDATE river_job SET scheduled_at = now() WHERE state = 'retryable' AND queue = $1
+`
+
+func (q *Queries) JobsRetryNow(ctx context.Context, queue string) error {
+	_, err := q.db.Exec(ctx, jobsRetryNow, queue)
+	return err
 }

@@ -25,3 +25,7 @@ SELECT pg_advisory_xact_lock(3, hashtext(@name));
 -- name: LockUsers :exec
 -- In the order of their locks, so that two batches can't wait for each other.
 SELECT pg_advisory_xact_lock(1, lock) FROM (SELECT uuid_hash(unnest(@user_ids::uuid[])) AS lock ORDER BY 1) locks;
+
+-- name: LockMigrations :one
+-- The transaction then stays idle while the migrations run, which a host's own limit must not end.
+SELECT pg_try_advisory_xact_lock(@id::bigint)::boolean AS locked, set_config('idle_in_transaction_session_timeout', '0', true);

@@ -39,6 +39,23 @@ func (q *Queries) LockByVerification(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
+const lockMigrations = `-- name: LockMigrations :one
+SELECT pg_try_advisory_xact_lock($1::bigint)::boolean AS locked, set_config('idle_in_transaction_session_timeout', '0', true)
+`
+
+type LockMigrationsRow struct {
+	Locked    bool
+	SetConfig string
+}
+
+// The transaction then stays idle while the migrations run, which a host's own limit must not end.
+func (q *Queries) LockMigrations(ctx context.Context, id int64) (LockMigrationsRow, error) {
+	row := q.db.QueryRow(ctx, lockMigrations, id)
+	var i LockMigrationsRow
+	err := row.Scan(&i.Locked, &i.SetConfig)
+	return i, err
+}
+
 const lockNamed = `-- name: LockNamed :exec
 SELECT pg_advisory_xact_lock(3, hashtext($1))
 `

@@ -143,8 +143,8 @@ func TestAPlanThatLooksCostlyIsNotCompiled(t *testing.T) {
 	const settings = "SELECT current_setting('jit')::boolean, current_setting('jit_above_cost')::float8"
 	Check(t, conn.QueryRow(t.Context(), settings).Scan(&compiles, &threshold))
 
-	if cost := keptPlan(t, conn, queries.HotStatements["TokenConsume"]).Cost; cost <= threshold {
-		t.Errorf("a confirmation's plan costs %v, which is under the %v at which PostgreSQL compiles", cost, threshold)
+	if cost := keptPlan(t, conn, queries.HotStatements["WebhookFanOut"]).Cost; cost <= threshold {
+		t.Errorf("an event's plan costs %v, which is under the %v at which PostgreSQL compiles", cost, threshold)
 	}
 	Equal(t, "whether plans are compiled", compiles, false)
 }

@@ -1,21 +1,33 @@
--- name: PruneLockUsers :many
--- Locks the users of a batch of old commands and tokens, and passes over any that a request holds.
-SELECT old.user_id FROM (
-    (SELECT c.user_id FROM verification_commands c WHERE c.created_at < @cutoff AND c.status <> 'started'
-     ORDER BY c.created_at LIMIT @most::integer)
-    UNION
-    (SELECT v.user_id FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
-     WHERE t.expires_at < @cutoff
-       AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
-     ORDER BY t.expires_at LIMIT @most::integer)
+-- name: PruneLockCommands :many
+-- Locks the users of a batch of old commands, and passes over any that a request holds.
+SELECT old.id, r.user_id, r.verification_id FROM (
+    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < @cutoff AND c.status <> 'started'
+    ORDER BY c.created_at LIMIT @most::integer
+) old JOIN verification_resend_receipts r ON r.command_id = old.id
+WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
+
+-- name: PruneLockTokens :many
+-- The same for old tokens whose mails are gone.
+SELECT old.verification_id, old.version, old.user_id FROM (
+    SELECT t.verification_id, t.version, t.user_id FROM email_verification_tokens t
+    WHERE t.expires_at < @cutoff
+      AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
+    ORDER BY t.expires_at LIMIT @most::integer
 ) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
+
+-- name: PruneTokenUses :execrows
+-- A token's winner stays for as long as the token does.
+DELETE FROM token_uses WHERE correlation_id = ANY (ARRAY(
+    SELECT u.correlation_id FROM (SELECT unnest(@verification_ids::uuid[]) AS id, unnest(@versions::integer[]) AS version) token
+    JOIN token_uses u ON u.verification_id = token.id AND u.token_version = token.version
+    WHERE u.outcome <> 'confirmed' LIMIT @most::integer
+));
 
 -- name: PruneCommands :one
 -- A started command has a queued mail, and stays. Receipts, replays and attempts follow by cascade.
 WITH receipts AS (
-    DELETE FROM verification_resend_receipts r USING verifications v, verification_commands c
-    WHERE v.user_id = ANY (@user_ids::uuid[]) AND r.verification_id = v.id AND c.id = r.command_id
-      AND c.created_at < @cutoff AND c.status <> 'started'
+    DELETE FROM verification_resend_receipts r USING verification_commands c
+    WHERE r.command_id = ANY (@ids::uuid[]) AND c.id = r.command_id AND c.status <> 'started'
     RETURNING r.command_id, r.outbox_event_id
 ), events AS (
     DELETE FROM outbox_events e USING receipts WHERE e.id = receipts.outbox_event_id
@@ -24,20 +36,17 @@ WITH receipts AS (
 )
 SELECT count(*)::integer FROM receipts;
 
--- name: PruneTokens :one
-WITH gone AS (
-    DELETE FROM email_verification_tokens t USING verifications v
-    WHERE v.user_id = ANY (@user_ids::uuid[]) AND t.verification_id = v.id AND t.expires_at < @cutoff
-      AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
-    RETURNING 1
-)
-SELECT count(*)::integer FROM gone;
+-- name: PruneTokens :execrows
+-- An expired token gets no new mail, so what PruneLockTokens saw before it had the lock still holds.
+DELETE FROM email_verification_tokens t
+USING (SELECT unnest(@verification_ids::uuid[]) AS id, unnest(@versions::integer[]) AS version) token
+WHERE t.verification_id = token.id AND t.version = token.version;
 
 -- name: PruneAbandoned :one
 -- A verified verification stays: it is the proof.
 WITH gone AS (
     DELETE FROM verifications v
-    WHERE v.user_id = ANY (@user_ids::uuid[]) AND v.status <> 'verified'
+    WHERE v.id = ANY (@ids::uuid[]) AND v.status <> 'verified'
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     RETURNING 1

@@ -15,7 +15,7 @@ import (
 const pruneAbandoned = `-- name: PruneAbandoned :one
 WITH gone AS (
     DELETE FROM verifications v
-    WHERE v.user_id = ANY ($1::uuid[]) AND v.status <> 'verified'
+    WHERE v.id = ANY ($1::uuid[]) AND v.status <> 'verified'
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     RETURNING 1
@@ -24,8 +24,8 @@ SELECT count(*)::integer FROM gone
 `
 
 // A verified verification stays: it is the proof.
-func (q *Queries) PruneAbandoned(ctx context.Context, userIds []uuid.UUID) (int, error) {
-	row := q.db.QueryRow(ctx, pruneAbandoned, userIds)
+func (q *Queries) PruneAbandoned(ctx context.Context, ids []uuid.UUID) (int, error) {
+	row := q.db.QueryRow(ctx, pruneAbandoned, ids)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -33,9 +33,8 @@ func (q *Queries) PruneAbandoned(ctx context.Context, userIds []uuid.UUID) (int,
 
 const pruneCommands = `-- name: PruneCommands :one
 WITH receipts AS (
-    DELETE FROM verification_resend_receipts r USING verifications v, verification_commands c
-    WHERE v.user_id = ANY ($1::uuid[]) AND r.verification_id = v.id AND c.id = r.command_id
-      AND c.created_at < $2 AND c.status <> 'started'
+    DELETE FROM verification_resend_receipts r USING verification_commands c
+    WHERE r.command_id = ANY ($1::uuid[]) AND c.id = r.command_id AND c.status <> 'started'
     RETURNING r.command_id, r.outbox_event_id
 ), events AS (
     DELETE FROM outbox_events e USING receipts WHERE e.id = receipts.outbox_event_id
@@ -46,8 +45,8 @@ SELECT count(*)::integer FROM receipts
 `
 
 // A started command has a queued mail, and stays. Receipts, replays and attempts follow by cascade.
-func (q *Queries) PruneCommands(ctx context.Context, userIds []uuid.UUID, cutoff time.Time) (int, error) {
-	row := q.db.QueryRow(ctx, pruneCommands, userIds, cutoff)
+func (q *Queries) PruneCommands(ctx context.Context, ids []uuid.UUID) (int, error) {
+	row := q.db.QueryRow(ctx, pruneCommands, ids)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -67,32 +66,34 @@ func (q *Queries) PruneEmptyUsers(ctx context.Context, userIds []uuid.UUID) erro
 	return err
 }
 
-const pruneLockUsers = `-- name: PruneLockUsers :many
-SELECT old.user_id FROM (
-    (SELECT c.user_id FROM verification_commands c WHERE c.created_at < $1 AND c.status <> 'started'
-     ORDER BY c.created_at LIMIT $2::integer)
-    UNION
-    (SELECT v.user_id FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
-     WHERE t.expires_at < $1
-       AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
-     ORDER BY t.expires_at LIMIT $2::integer)
-) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
+const pruneLockCommands = `-- name: PruneLockCommands :many
+SELECT old.id, r.user_id, r.verification_id FROM (
+    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < $1 AND c.status <> 'started'
+    ORDER BY c.created_at LIMIT $2::integer
+) old JOIN verification_resend_receipts r ON r.command_id = old.id
+WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
 `
 
-// Locks the users of a batch of old commands and tokens, and passes over any that a request holds.
-func (q *Queries) PruneLockUsers(ctx context.Context, cutoff time.Time, most int) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, pruneLockUsers, cutoff, most)
+type PruneLockCommandsRow struct {
+	ID             uuid.UUID
+	UserID         uuid.UUID
+	VerificationID uuid.UUID
+}
+
+// Locks the users of a batch of old commands, and passes over any that a request holds.
+func (q *Queries) PruneLockCommands(ctx context.Context, cutoff time.Time, most int) ([]PruneLockCommandsRow, error) {
+	rows, err := q.db.Query(ctx, pruneLockCommands, cutoff, most)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []uuid.UUID
+	var items []PruneLockCommandsRow
 	for rows.Next() {
-		var user_id uuid.UUID
-		if err := rows.Scan(&user_id); err != nil {
+		var i PruneLockCommandsRow
+		if err := rows.Scan(&i.ID, &i.UserID, &i.VerificationID); err != nil {
 			return nil, err
 		}
-		items = append(items, user_id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -100,21 +101,78 @@ func (q *Queries) PruneLockUsers(ctx context.Context, cutoff time.Time, most int
 	return items, nil
 }
 
-const pruneTokens = `-- name: PruneTokens :one
-WITH gone AS (
-    DELETE FROM email_verification_tokens t USING verifications v
-    WHERE v.user_id = ANY ($1::uuid[]) AND t.verification_id = v.id AND t.expires_at < $2
+const pruneLockTokens = `-- name: PruneLockTokens :many
+SELECT old.verification_id, old.version, old.user_id FROM (
+    SELECT t.verification_id, t.version, t.user_id FROM email_verification_tokens t
+    WHERE t.expires_at < $1
       AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
-    RETURNING 1
-)
-SELECT count(*)::integer FROM gone
+    ORDER BY t.expires_at LIMIT $2::integer
+) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
 `
 
-func (q *Queries) PruneTokens(ctx context.Context, userIds []uuid.UUID, cutoff time.Time) (int, error) {
-	row := q.db.QueryRow(ctx, pruneTokens, userIds, cutoff)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
+type PruneLockTokensRow struct {
+	VerificationID uuid.UUID
+	Version        int
+	UserID         uuid.UUID
+}
+
+// The same for old tokens whose mails are gone.
+func (q *Queries) PruneLockTokens(ctx context.Context, cutoff time.Time, most int) ([]PruneLockTokensRow, error) {
+	rows, err := q.db.Query(ctx, pruneLockTokens, cutoff, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PruneLockTokensRow
+	for rows.Next() {
+		var i PruneLockTokensRow
+		if err := rows.Scan(&i.VerificationID, &i.Version, &i.UserID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pruneTokenUses = `-- name: PruneTokenUses :execrows
+DELETE FROM token_uses WHERE correlation_id = ANY (ARRAY(
+    SELECT u.correlation_id FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS version) token
+    JOIN token_uses u ON u.verification_id = token.id AND u.token_version = token.version
+    WHERE u.outcome <> 'confirmed' LIMIT $3::integer
+))
+`
+
+type PruneTokenUsesParams struct {
+	VerificationIds []uuid.UUID
+	Versions        []int
+	Most            int
+}
+
+// A token's winner stays for as long as the token does.
+func (q *Queries) PruneTokenUses(ctx context.Context, arg PruneTokenUsesParams) (int64, error) {
+	result, err := q.db.Exec(ctx, pruneTokenUses, arg.VerificationIds, arg.Versions, arg.Most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const pruneTokens = `-- name: PruneTokens :execrows
+DELETE FROM email_verification_tokens t
+USING (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS version) token
+WHERE t.verification_id = token.id AND t.version = token.version
+`
+
+// An expired token gets no new mail, so what PruneLockTokens saw before it had the lock still holds.
+func (q *Queries) PruneTokens(ctx context.Context, verificationIds []uuid.UUID, versions []int) (int64, error) {
+	result, err := q.db.Exec(ctx, pruneTokens, verificationIds, versions)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const pruneUnowned = `-- name: PruneUnowned :one

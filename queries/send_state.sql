@@ -46,8 +46,12 @@ CROSS JOIN LATERAL (
 SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at,
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent
 FROM verifications v
-WHERE v.user_id = @user_id AND CASE @origin::origin
-    WHEN 'api' THEN v.status = 'pending' OR v.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = @user_id)
-    ELSE v.status = 'pending' AND v.id = ANY (@browser_owns::uuid[])
-END
+WHERE v.id = ANY (ARRAY(
+    SELECT a.id FROM verifications a WHERE @origin::origin = 'api' AND a.user_id = @user_id AND a.cancelled_at IS NULL
+      AND (a.status = 'pending' OR a.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = @user_id))
+    UNION ALL
+    -- OFFSET 0 keeps the planner from going by the user, who may have any number of signups.
+    SELECT owned.id FROM (SELECT o.id, o.user_id, o.status FROM verifications o WHERE o.id = ANY (@browser_owns::uuid[]) OFFSET 0) owned
+    WHERE owned.user_id = @user_id AND owned.status = 'pending'
+))
 ORDER BY v.status = 'verified' DESC, v.created_at DESC;

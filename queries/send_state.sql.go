@@ -17,16 +17,20 @@ const sendCandidatesRead = `-- name: SendCandidatesRead :many
 SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at,
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent
 FROM verifications v
-WHERE v.user_id = $1 AND CASE $2::origin
-    WHEN 'api' THEN v.status = 'pending' OR v.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = $1)
-    ELSE v.status = 'pending' AND v.id = ANY ($3::uuid[])
-END
+WHERE v.id = ANY (ARRAY(
+    SELECT a.id FROM verifications a WHERE $1::origin = 'api' AND a.user_id = $2 AND a.cancelled_at IS NULL
+      AND (a.status = 'pending' OR a.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = $2))
+    UNION ALL
+    -- OFFSET 0 keeps the planner from going by the user, who may have any number of signups.
+    SELECT owned.id FROM (SELECT o.id, o.user_id, o.status FROM verifications o WHERE o.id = ANY ($3::uuid[]) OFFSET 0) owned
+    WHERE owned.user_id = $2 AND owned.status = 'pending'
+))
 ORDER BY v.status = 'verified' DESC, v.created_at DESC
 `
 
 type SendCandidatesReadParams struct {
-	UserID      uuid.UUID
 	Origin      ledger.Origin
+	UserID      uuid.UUID
 	BrowserOwns []uuid.UUID
 }
 
@@ -43,7 +47,7 @@ type SendCandidatesReadRow struct {
 // The verifications that a known user's start may continue or end, best first. An API user's are the
 // proof of the current address and the open ones. A signup's are the open ones of its own browser.
 func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesReadParams) ([]SendCandidatesReadRow, error) {
-	rows, err := q.db.Query(ctx, sendCandidatesRead, arg.UserID, arg.Origin, arg.BrowserOwns)
+	rows, err := q.db.Query(ctx, sendCandidatesRead, arg.Origin, arg.UserID, arg.BrowserOwns)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ WITH token AS (
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id
 RETURNING token.id AS token_id, token.version AS token_version, sqlc.embed(verifications), sqlc.embed(users),
-    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
+    EXISTS (SELECT FROM webhook_endpoints) AS has_endpoints,
     EXISTS (SELECT FROM users other WHERE other.external_id = users.external_id AND other.origin <> users.origin) AS has_linked_user;
 
 -- name: TokenCountWrongGuess :exec
@@ -47,8 +47,9 @@ SELECT sqlc.embed(t), (SELECT count(*) FROM outbox_events e WHERE e.verification
 FROM email_verification_tokens t WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;
 
 -- name: TokenOfNewestLiveMail :one
-SELECT t.* FROM verifications v
-JOIN outbox_events e ON e.verification_id = v.id
-JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
-WHERE v.user_id = @user_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
-ORDER BY e.created_at DESC LIMIT 1;
+-- For a hosted user. It goes by the receipts of mails, since an address may have any number of signups that had none.
+SELECT t.* FROM verification_resend_receipts r
+JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version = r.token_version
+WHERE r.user_id = @user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+  AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+ORDER BY r.created_at DESC LIMIT 1;

@@ -53,7 +53,7 @@ WITH token AS (
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id
 RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for,
-    EXISTS (SELECT FROM webhook_endpoints WHERE disabled_at IS NULL) AS has_endpoints,
+    EXISTS (SELECT FROM webhook_endpoints) AS has_endpoints,
     EXISTS (SELECT FROM users other WHERE other.external_id = users.external_id AND other.origin <> users.origin) AS has_linked_user
 `
 
@@ -196,13 +196,14 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 }
 
 const tokenOfNewestLiveMail = `-- name: TokenOfNewestLiveMail :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at FROM verifications v
-JOIN outbox_events e ON e.verification_id = v.id
-JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
-WHERE v.user_id = $1 AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
-ORDER BY e.created_at DESC LIMIT 1
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at FROM verification_resend_receipts r
+JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version = r.token_version
+WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+  AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+ORDER BY r.created_at DESC LIMIT 1
 `
 
+// For a hosted user. It goes by the receipts of mails, since an address may have any number of signups that had none.
 func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (Token, error) {
 	row := q.db.QueryRow(ctx, tokenOfNewestLiveMail, userID)
 	var i Token

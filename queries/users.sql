@@ -16,6 +16,9 @@ FROM users h LEFT JOIN users api_user ON api_user.external_id = h.external_id AN
 WHERE h.id IN (SELECT @first_id::uuid UNION ALL SELECT s.id FROM users s WHERE s.successor_for = @address_hash)
 ORDER BY h.created_at DESC LIMIT 1;
 
+-- name: UsersHostedOfAddress :many
+SELECT u.id FROM users u WHERE u.id = @first_id UNION ALL SELECT s.id FROM users s WHERE s.successor_for = @address_hash;
+
 -- name: UsersMarkMailed :exec
 -- Tallies in the same statement, so that a person counts once however many mails they get.
 WITH first AS (UPDATE users SET mailed = true WHERE id = ANY (@ids::uuid[]) AND NOT mailed RETURNING created_at)

@@ -135,6 +135,30 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]U
 	return items, nil
 }
 
+const usersHostedOfAddress = `-- name: UsersHostedOfAddress :many
+SELECT u.id FROM users u WHERE u.id = $1 UNION ALL SELECT s.id FROM users s WHERE s.successor_for = $2
+`
+
+func (q *Queries) UsersHostedOfAddress(ctx context.Context, firstID uuid.UUID, addressHash []byte) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, usersHostedOfAddress, firstID, addressHash)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const usersMarkMailed = `-- name: UsersMarkMailed :exec
 WITH first AS (UPDATE users SET mailed = true WHERE id = ANY ($1::uuid[]) AND NOT mailed RETURNING created_at)
 INSERT INTO tallies (day, metric, label) SELECT (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first

@@ -17,8 +17,14 @@ WHERE id = @id AND status = 'pending';
 -- name: VerificationCopyProof :exec
 -- Gives a new API verification, and its user, the newest proof of the same person's hosted user.
 WITH proof AS (
-    SELECT p.email, p.method, p.verified_at FROM verifications p
-    WHERE p.user_id = @hosted_user_id AND p.status = 'verified' ORDER BY p.verified_at DESC LIMIT 1
+    -- It is nearly always among the few that had a mail. Only if not are all the signups read.
+    (SELECT p.email, p.method, p.verified_at FROM verification_resend_receipts r JOIN verifications p ON p.id = r.verification_id
+     WHERE r.user_id = @hosted_user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+       AND p.verified_at = (SELECT h.verified_at FROM users h WHERE h.id = @hosted_user_id))
+    UNION ALL
+    (SELECT p.email, p.method, p.verified_at FROM verifications p
+     WHERE p.user_id = @hosted_user_id AND p.status = 'verified' ORDER BY p.verified_at DESC)
+    LIMIT 1
 ), copied AS (
     UPDATE verifications v SET status = 'verified', email = proof.email, method = proof.method, verified_at = proof.verified_at
     FROM proof WHERE v.id = @id AND v.status = 'pending'
@@ -59,18 +65,26 @@ WHERE v.id = @id;
 -- name: VerificationsOfUsers :many
 SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC;
 
--- name: VerificationsPending :many
-SELECT * FROM verifications WHERE user_id = @user_id AND status = 'pending' ORDER BY created_at DESC;
+-- name: VerificationNewestOpen :one
+-- The second condition follows from the third, and is there for its index.
+SELECT * FROM verifications WHERE user_id = @user_id AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1;
+
+-- name: VerificationsCancelOpen :many
+UPDATE verifications v SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
+WHERE v.id = ANY (ARRAY(
+    SELECT o.id FROM verifications o WHERE o.user_id = @user_id AND o.cancelled_at IS NULL AND o.status = 'pending' LIMIT @most::integer
+))
+RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id) AS has_token;
 
 -- name: VerificationsLinkCorrection :exec
--- Earlier corrections move along, so that each attempt names the last spelling.
+-- Earlier corrections move along, so that each attempt names the last spelling. No person makes a hundred.
 UPDATE verifications v SET corrected_to = corrected.id
 FROM verifications corrected
 WHERE corrected.id = @corrected_id AND v.id IN (
     SELECT m.id FROM verifications m WHERE m.id = @mistyped_id AND m.cancel_cause = 'correction' AND m.corrected_to IS NULL
     UNION ALL
-    SELECT e.id FROM verifications e JOIN verifications m ON m.id = e.corrected_to
-    WHERE m.id = @mistyped_id AND m.cancel_cause = 'correction'
+    (SELECT e.id FROM verifications e JOIN verifications m ON m.id = e.corrected_to
+     WHERE m.id = @mistyped_id AND m.cancel_cause = 'correction' LIMIT 100)
 );
 
 -- name: VerificationsCorrectedToUsers :many
@@ -80,12 +94,10 @@ WHERE v.user_id = ANY (@user_ids::uuid[]);
 -- name: VerificationWasCorrectedBack :one
 -- Whether corrections led here from an attempt at the same address, whose mail they withdrew.
 SELECT EXISTS (
-    SELECT FROM verifications earlier JOIN outbox_events e ON e.verification_id = earlier.id
-    WHERE earlier.corrected_to = @id::uuid AND earlier.address = @address
+    SELECT FROM (SELECT m.id, m.address FROM verifications m WHERE m.corrected_to = @id::uuid LIMIT 100) earlier
+    JOIN outbox_events e ON e.verification_id = earlier.id
+    WHERE earlier.address = @address::text
 );
-
--- name: VerificationsHostedUsers :many
-SELECT DISTINCT u.id FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.address = @address AND u.origin = 'hosted';
 
 -- name: VerificationsDeleteUnverified :exec
 DELETE FROM verifications WHERE id = ANY (@ids::uuid[]) AND status <> 'verified';

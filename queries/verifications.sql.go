@@ -59,8 +59,14 @@ func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationCont
 
 const verificationCopyProof = `-- name: VerificationCopyProof :exec
 WITH proof AS (
-    SELECT p.email, p.method, p.verified_at FROM verifications p
-    WHERE p.user_id = $1 AND p.status = 'verified' ORDER BY p.verified_at DESC LIMIT 1
+    -- It is nearly always among the few that had a mail. Only if not are all the signups read.
+    (SELECT p.email, p.method, p.verified_at FROM verification_resend_receipts r JOIN verifications p ON p.id = r.verification_id
+     WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+       AND p.verified_at = (SELECT h.verified_at FROM users h WHERE h.id = $1))
+    UNION ALL
+    (SELECT p.email, p.method, p.verified_at FROM verifications p
+     WHERE p.user_id = $1 AND p.status = 'verified' ORDER BY p.verified_at DESC)
+    LIMIT 1
 ), copied AS (
     UPDATE verifications v SET status = 'verified', email = proof.email, method = proof.method, verified_at = proof.verified_at
     FROM proof WHERE v.id = $2 AND v.status = 'pending'
@@ -214,10 +220,41 @@ func (q *Queries) VerificationNewestOfAddress(ctx context.Context, address strin
 	return id, err
 }
 
+const verificationNewestOpen = `-- name: VerificationNewestOpen :one
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
+`
+
+// The second condition follows from the third, and is there for its index.
+func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) (Verification, error) {
+	row := q.db.QueryRow(ctx, verificationNewestOpen, userID)
+	var i Verification
+	err := row.Scan(
+		&i.ID,
+		&i.UserID,
+		&i.Email,
+		&i.Address,
+		&i.AddressHash,
+		&i.MailboxHash,
+		&i.Status,
+		&i.Method,
+		&i.CancelCause,
+		&i.Locale,
+		&i.ReturnURL,
+		&i.State,
+		&i.CreatedAt,
+		&i.VerifiedAt,
+		&i.CancelledAt,
+		&i.ContinueURL,
+		&i.CorrectedTo,
+	)
+	return i, err
+}
+
 const verificationWasCorrectedBack = `-- name: VerificationWasCorrectedBack :one
 SELECT EXISTS (
-    SELECT FROM verifications earlier JOIN outbox_events e ON e.verification_id = earlier.id
-    WHERE earlier.corrected_to = $1::uuid AND earlier.address = $2
+    SELECT FROM (SELECT m.id, m.address FROM verifications m WHERE m.corrected_to = $1::uuid LIMIT 100) earlier
+    JOIN outbox_events e ON e.verification_id = earlier.id
+    WHERE earlier.address = $2::text
 )
 `
 
@@ -227,6 +264,45 @@ func (q *Queries) VerificationWasCorrectedBack(ctx context.Context, iD uuid.UUID
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const verificationsCancelOpen = `-- name: VerificationsCancelOpen :many
+UPDATE verifications v SET status = 'cancelled', cancel_cause = $1::cancel_cause, cancelled_at = statement_timestamp()
+WHERE v.id = ANY (ARRAY(
+    SELECT o.id FROM verifications o WHERE o.user_id = $2 AND o.cancelled_at IS NULL AND o.status = 'pending' LIMIT $3::integer
+))
+RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id) AS has_token
+`
+
+type VerificationsCancelOpenParams struct {
+	Cause  ledger.CancelCause
+	UserID uuid.UUID
+	Most   int
+}
+
+type VerificationsCancelOpenRow struct {
+	ID       uuid.UUID
+	HasToken bool
+}
+
+func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg VerificationsCancelOpenParams) ([]VerificationsCancelOpenRow, error) {
+	rows, err := q.db.Query(ctx, verificationsCancelOpen, arg.Cause, arg.UserID, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []VerificationsCancelOpenRow
+	for rows.Next() {
+		var i VerificationsCancelOpenRow
+		if err := rows.Scan(&i.ID, &i.HasToken); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
@@ -281,42 +357,18 @@ func (q *Queries) VerificationsDeleteUnverified(ctx context.Context, ids []uuid.
 	return err
 }
 
-const verificationsHostedUsers = `-- name: VerificationsHostedUsers :many
-SELECT DISTINCT u.id FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.address = $1 AND u.origin = 'hosted'
-`
-
-func (q *Queries) VerificationsHostedUsers(ctx context.Context, address string) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, verificationsHostedUsers, address)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const verificationsLinkCorrection = `-- name: VerificationsLinkCorrection :exec
 UPDATE verifications v SET corrected_to = corrected.id
 FROM verifications corrected
 WHERE corrected.id = $1 AND v.id IN (
     SELECT m.id FROM verifications m WHERE m.id = $2 AND m.cancel_cause = 'correction' AND m.corrected_to IS NULL
     UNION ALL
-    SELECT e.id FROM verifications e JOIN verifications m ON m.id = e.corrected_to
-    WHERE m.id = $2 AND m.cancel_cause = 'correction'
+    (SELECT e.id FROM verifications e JOIN verifications m ON m.id = e.corrected_to
+     WHERE m.id = $2 AND m.cancel_cause = 'correction' LIMIT 100)
 )
 `
 
-// Earlier corrections move along, so that each attempt names the last spelling.
+// Earlier corrections move along, so that each attempt names the last spelling. No person makes a hundred.
 func (q *Queries) VerificationsLinkCorrection(ctx context.Context, correctedID uuid.UUID, mistypedID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, verificationsLinkCorrection, correctedID, mistypedID)
 	return err
@@ -328,48 +380,6 @@ SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, 
 
 func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
 	rows, err := q.db.Query(ctx, verificationsOfUsers, userIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Verification
-	for rows.Next() {
-		var i Verification
-		if err := rows.Scan(
-			&i.ID,
-			&i.UserID,
-			&i.Email,
-			&i.Address,
-			&i.AddressHash,
-			&i.MailboxHash,
-			&i.Status,
-			&i.Method,
-			&i.CancelCause,
-			&i.Locale,
-			&i.ReturnURL,
-			&i.State,
-			&i.CreatedAt,
-			&i.VerifiedAt,
-			&i.CancelledAt,
-			&i.ContinueURL,
-			&i.CorrectedTo,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const verificationsPending = `-- name: VerificationsPending :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to FROM verifications WHERE user_id = $1 AND status = 'pending' ORDER BY created_at DESC
-`
-
-func (q *Queries) VerificationsPending(ctx context.Context, userID uuid.UUID) ([]Verification, error) {
-	rows, err := q.db.Query(ctx, verificationsPending, userID)
 	if err != nil {
 		return nil, err
 	}

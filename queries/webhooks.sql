@@ -6,6 +6,9 @@ ON CONFLICT (url) DO NOTHING RETURNING id;
 -- name: EndpointsList :many
 SELECT * FROM webhook_endpoints ORDER BY created_at;
 
+-- name: EndpointByURL :one
+SELECT * FROM webhook_endpoints WHERE url = @url;
+
 -- name: EndpointReseal :exec
 UPDATE webhook_endpoints SET sealed_secret = @sealed_secret WHERE id = @id;
 
@@ -19,11 +22,12 @@ UPDATE webhook_endpoints SET disabled_at = NULL WHERE url = @url RETURNING id;
 DELETE FROM webhook_endpoints WHERE url = @url RETURNING id;
 
 -- name: WebhookFanOut :many
--- The lock skips an endpoint that is being removed, where the foreign key would fail.
-INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, created_at)
-SELECT gen_random_uuid(), e.id, sqlc.narg(user_id), @type, @body::text, statement_timestamp()
-FROM webhook_endpoints e WHERE e.disabled_at IS NULL FOR KEY SHARE
-RETURNING id;
+-- An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
+INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
+SELECT gen_random_uuid(), e.id, sqlc.narg(user_id), @type, @body::text,
+    (CASE WHEN e.disabled_at IS NULL THEN 'pending' ELSE 'failed' END)::webhook_state, statement_timestamp()
+FROM webhook_endpoints e FOR KEY SHARE
+RETURNING id, endpoint_id, state;
 
 -- name: WebhookGet :one
 SELECT sqlc.embed(m), sqlc.embed(e) FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id WHERE m.id = @id;
@@ -37,8 +41,24 @@ INSERT INTO webhook_attempts (message_id, created_at, answer) SELECT moved.id, s
 
 -- name: WebhookReopen :one
 -- No row means that the message is gone, or its body is.
-UPDATE webhook_messages SET state = 'pending' WHERE id = @id AND body IS NOT NULL RETURNING type;
+UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
+WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id
+RETURNING m.type, m.endpoint_id, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
 
--- name: WebhookMessagesDeleteOfVerification :exec
+-- name: WebhooksRequeueFailed :execrows
+-- The oldest first. Each gets a webhook.Job. None does once the endpoint is off again.
+WITH reopened AS (
+    UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
+        SELECT f.id FROM webhook_messages f
+        WHERE f.endpoint_id = @endpoint_id AND f.state = 'failed'
+          AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = @endpoint_id AND e.disabled_at IS NULL FOR KEY SHARE)
+        ORDER BY f.created_at LIMIT @most::integer FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING m.id, m.created_at
+)
+INSERT INTO river_job (kind, args, queue, max_attempts)
+SELECT @kind, jsonb_build_object('message_id', reopened.id), @queue, @max_attempts::integer FROM reopened ORDER BY reopened.created_at;
+
+-- name: WebhookMessagesDeleteOfVerifications :exec
 DELETE FROM webhook_messages
-WHERE user_id = @user_id::uuid AND (body::jsonb #>> '{data,verification_id}')::uuid = @verification_id::uuid;
+WHERE user_id = ANY (@user_ids::uuid[]) AND (body::jsonb #>> '{data,verification_id}')::uuid = ANY (@verification_ids::uuid[]);

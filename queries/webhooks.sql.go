@@ -12,6 +12,23 @@ import (
 	"github.com/google/uuid"
 )
 
+const endpointByURL = `-- name: EndpointByURL :one
+SELECT id, url, sealed_secret, created_at, disabled_at FROM webhook_endpoints WHERE url = $1
+`
+
+func (q *Queries) EndpointByURL(ctx context.Context, url string) (WebhookEndpoint, error) {
+	row := q.db.QueryRow(ctx, endpointByURL, url)
+	var i WebhookEndpoint
+	err := row.Scan(
+		&i.ID,
+		&i.URL,
+		&i.SealedSecret,
+		&i.CreatedAt,
+		&i.DisabledAt,
+	)
+	return i, err
+}
+
 const endpointDelete = `-- name: EndpointDelete :one
 DELETE FROM webhook_endpoints WHERE url = $1 RETURNING id
 `
@@ -102,10 +119,11 @@ func (q *Queries) EndpointsList(ctx context.Context) ([]WebhookEndpoint, error) 
 }
 
 const webhookFanOut = `-- name: WebhookFanOut :many
-INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, created_at)
-SELECT gen_random_uuid(), e.id, $1, $2, $3::text, statement_timestamp()
-FROM webhook_endpoints e WHERE e.disabled_at IS NULL FOR KEY SHARE
-RETURNING id
+INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
+SELECT gen_random_uuid(), e.id, $1, $2, $3::text,
+    (CASE WHEN e.disabled_at IS NULL THEN 'pending' ELSE 'failed' END)::webhook_state, statement_timestamp()
+FROM webhook_endpoints e FOR KEY SHARE
+RETURNING id, endpoint_id, state
 `
 
 type WebhookFanOutParams struct {
@@ -114,20 +132,26 @@ type WebhookFanOutParams struct {
 	Body   string
 }
 
-// The lock skips an endpoint that is being removed, where the foreign key would fail.
-func (q *Queries) WebhookFanOut(ctx context.Context, arg WebhookFanOutParams) ([]uuid.UUID, error) {
+type WebhookFanOutRow struct {
+	ID         uuid.UUID
+	EndpointID uuid.UUID
+	State      ledger.WebhookState
+}
+
+// An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
+func (q *Queries) WebhookFanOut(ctx context.Context, arg WebhookFanOutParams) ([]WebhookFanOutRow, error) {
 	rows, err := q.db.Query(ctx, webhookFanOut, arg.UserID, arg.Type, arg.Body)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []uuid.UUID
+	var items []WebhookFanOutRow
 	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
+		var i WebhookFanOutRow
+		if err := rows.Scan(&i.ID, &i.EndpointID, &i.State); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -164,13 +188,13 @@ func (q *Queries) WebhookGet(ctx context.Context, id uuid.UUID) (WebhookGetRow, 
 	return i, err
 }
 
-const webhookMessagesDeleteOfVerification = `-- name: WebhookMessagesDeleteOfVerification :exec
+const webhookMessagesDeleteOfVerifications = `-- name: WebhookMessagesDeleteOfVerifications :exec
 DELETE FROM webhook_messages
-WHERE user_id = $1::uuid AND (body::jsonb #>> '{data,verification_id}')::uuid = $2::uuid
+WHERE user_id = ANY ($1::uuid[]) AND (body::jsonb #>> '{data,verification_id}')::uuid = ANY ($2::uuid[])
 `
 
-func (q *Queries) WebhookMessagesDeleteOfVerification(ctx context.Context, userID uuid.UUID, verificationID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, webhookMessagesDeleteOfVerification, userID, verificationID)
+func (q *Queries) WebhookMessagesDeleteOfVerifications(ctx context.Context, userIds []uuid.UUID, verificationIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, webhookMessagesDeleteOfVerifications, userIds, verificationIds)
 	return err
 }
 
@@ -200,13 +224,58 @@ func (q *Queries) WebhookRecordAttempt(ctx context.Context, arg WebhookRecordAtt
 }
 
 const webhookReopen = `-- name: WebhookReopen :one
-UPDATE webhook_messages SET state = 'pending' WHERE id = $1 AND body IS NOT NULL RETURNING type
+UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
+WHERE m.id = $1 AND m.body IS NOT NULL AND e.id = m.endpoint_id
+RETURNING m.type, m.endpoint_id, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off
 `
 
+type WebhookReopenRow struct {
+	Type          string
+	EndpointID    uuid.UUID
+	EndpointIsOff bool
+}
+
 // No row means that the message is gone, or its body is.
-func (q *Queries) WebhookReopen(ctx context.Context, id uuid.UUID) (string, error) {
+func (q *Queries) WebhookReopen(ctx context.Context, id uuid.UUID) (WebhookReopenRow, error) {
 	row := q.db.QueryRow(ctx, webhookReopen, id)
-	var type_ string
-	err := row.Scan(&type_)
-	return type_, err
+	var i WebhookReopenRow
+	err := row.Scan(&i.Type, &i.EndpointID, &i.EndpointIsOff)
+	return i, err
+}
+
+const webhooksRequeueFailed = `-- name: WebhooksRequeueFailed :execrows
+WITH reopened AS (
+    UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
+        SELECT f.id FROM webhook_messages f
+        WHERE f.endpoint_id = $4 AND f.state = 'failed'
+          AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = $4 AND e.disabled_at IS NULL FOR KEY SHARE)
+        ORDER BY f.created_at LIMIT $5::integer FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING m.id, m.created_at
+)
+INSERT INTO river_job (kind, args, queue, max_attempts)
+SELECT $1, jsonb_build_object('message_id', reopened.id), $2, $3::integer FROM reopened ORDER BY reopened.created_at
+`
+
+type WebhooksRequeueFailedParams struct {
+	Kind        string
+	Queue       string
+	MaxAttempts int
+	EndpointID  uuid.UUID
+	Most        int
+}
+
+// The oldest first. Each gets a webhook.Job. None does once the endpoint is off again.
+func (q *Queries) WebhooksRequeueFailed(ctx context.Context, arg WebhooksRequeueFailedParams) (int64, error) {
+	result, err := q.db.Exec(ctx, webhooksRequeueFailed,
+		arg.Kind,
+		arg.Queue,
+		arg.MaxAttempts,
+		arg.EndpointID,
+		arg.Most,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

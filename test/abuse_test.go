@@ -34,6 +34,7 @@ func TestPlusTagSurvivesAndNoLinkHoldsAnAddress(t *testing.T) {
 	const tagged = "o'ana+shop@example.com"
 	browser := s.Visitor()
 	page := browser.SignUp("\u00a0Ana <mailto:" + tagged + ">\u200b")
+	s.Settle() // or the second mail would leave for both
 	s.DB.Advance(time.Minute)
 	page.Submit(resendPath).Says(200, tagged)
 	mail := s.Relay.Await(tagged, 2)

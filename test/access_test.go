@@ -33,7 +33,8 @@ var mayUse = map[string]string{
 	"POST /verifications/:id/verify": "", "POST /people/:id/erase": "", "GET /audit": "",
 	"GET /operators": "", "POST /operators": "", "POST /operators/password": "", "POST /operators/remove": "",
 	"GET /api-keys": "", "POST /api-keys": "", "POST /api-keys/:id/revoke": "",
-	"GET /webhooks": "", "POST /webhooks": "", "POST /webhooks/enable": "", "POST /webhooks/remove": "", "POST /webhooks/messages/:id/replay": "",
+	"GET /webhooks": "", "POST /webhooks": "", "POST /webhooks/enable": "", "POST /webhooks/remove": "",
+	"POST /webhooks/replay": "", "POST /webhooks/messages/:id/replay": "",
 }
 
 func consoleRoutes() (routes []fiber.Route) {

@@ -1,45 +1,15 @@
 package test
 
 import (
-	"net"
 	"testing"
-
-	"golang.org/x/net/dns/dnsmessage"
 
 	"counterfoil/internal/secret"
 	. "counterfoil/test/bed"
 )
 
-// resolver answers TXT queries on loopback, and returns its address.
-func resolver(t *testing.T, records map[string][]string) string {
-	t.Helper()
-	socket := Must(new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:0"))(t)
-	t.Cleanup(func() { _ = socket.Close() })
-	go func() {
-		for packet := make([]byte, 1500); ; {
-			n, from, err := socket.ReadFrom(packet)
-			var message dnsmessage.Message
-			if err != nil || message.Unpack(packet[:n]) != nil {
-				return
-			}
-			question := message.Questions[0]
-			message.Response, message.Authoritative, message.Additionals, message.RCode = true, true, nil, dnsmessage.RCodeNameError
-			for _, text := range records[question.Name.String()] {
-				message.RCode = dnsmessage.RCodeSuccess
-				message.Answers = append(message.Answers, dnsmessage.Resource{
-					Header: dnsmessage.ResourceHeader{Name: question.Name, Class: question.Class}, Body: &dnsmessage.TXTResource{TXT: []string{text}},
-				})
-			}
-			answer, _ := message.Pack()
-			_, _ = socket.WriteTo(answer, from)
-		}
-	}()
-	return socket.LocalAddr().String()
-}
-
 func TestDoctorPassesAGoodSetUpAndSaysHowToMendABadOne(t *testing.T) {
 	s := newSite(t, "COUNTERFOIL_MAIL_FROM=Shop <verify@mail.shop.test>")
-	dns := resolver(t, map[string][]string{
+	dns := Resolver(t, map[string][]string{
 		"mail.shop.test.": {"other", "v=spf1 mx -all"}, "_dmarc.shop.test.": {"v=DMARC1; p=reject"}, "twice.test.": {"v=spf1 a", "v=spf1 mx"},
 	})
 	report := s.Command("doctor", "--resolver", dns, "--send-to", ana)

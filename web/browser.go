@@ -16,7 +16,7 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; " +
 	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Browser guards the routes that browsers use: it refuses cross-site posts and large bodies.
+// Browser guards the routes that browsers use: it refuses cross-site posts.
 // The origin is trusted by name, since a proxy may have rewritten Host.
 func Browser(origin string) fiber.Handler {
 	guard := http.NewCrossOriginProtection()
@@ -34,7 +34,7 @@ func Browser(origin string) fiber.Handler {
 		if guard.Check(request) != nil {
 			return problem.New(problem.Forbidden, "This form was sent from another site.")
 		}
-		return LimitBody(c)
+		return c.Next()
 	}
 }
 

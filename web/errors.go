@@ -6,12 +6,10 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
-	"github.com/valyala/fasthttp"
 
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -65,8 +63,6 @@ type Problem struct {
 	RequestID uuid.UUID    `json:"request_id"`
 }
 
-var errTooLarge = problem.New(problem.BodyTooLarge, "A body has at most %d KiB, and a bounce report %d KiB.", MaxBody>>10, maxReport>>10)
-
 // fiberErrors are the refusals that Fiber makes before any handler runs.
 var fiberErrors = map[int]error{
 	400: problem.New(problem.InvalidBody, "The request is not valid HTTP."),
@@ -74,7 +70,7 @@ var fiberErrors = map[int]error{
 	405: problem.New(problem.MethodNotAllowed, "This route doesn't take that method."),
 	408: problem.New(problem.RequestTimeout, "The request arrived too slowly."),
 	413: errTooLarge,
-	431: problem.New(problem.HeadersTooLarge, "The URL and the headers have at most %d KiB together.", maxHeaders>>10),
+	431: errLongHeaders,
 }
 
 // ErrorPage shows a problem to a browser.
@@ -85,22 +81,6 @@ func ErrorsAs(page ErrorPage) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		c.Locals(errorPageLocal, page)
 		return c.Next()
-	}
-}
-
-// quotedRequestLine finds the path in fasthttp's error, which quotes the start of a request that it couldn't read.
-var quotedRequestLine = regexp.MustCompile(`contents: "[A-Z]+ (/[^ "]*)`)
-
-// LongHeadersAs shows a page to a browser with too many cookies. Such a request reaches no route.
-func LongHeadersAs(app *fiber.App, page ErrorPage) {
-	server := app.Server()
-	answer := server.ErrorHandler
-	server.ErrorHandler = func(request *fasthttp.RequestCtx, err error) {
-		_, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
-		if line := quotedRequestLine.FindStringSubmatch(err.Error()); tooLong && line != nil && !IsAPI(line[1]) {
-			request.SetUserValue(errorPageLocal, page)
-		}
-		answer(request, err)
 	}
 }
 
@@ -142,6 +122,8 @@ func problemOf(err error, request uuid.UUID) *problem.Error {
 		return refusal
 	}
 	switch {
+	case errors.Is(err, context.Canceled):
+		return &problem.Error{Code: problem.Unavailable, Detail: "The connection was closed before the answer was ready."}
 	case postgres.TimedOut(err):
 		slog.Warn("the database did not answer in time", "request_id", request, "error", err)
 		return &problem.Error{Code: problem.Unavailable, Detail: "The database did not answer in time. Retry with the same key."}

@@ -25,6 +25,7 @@ type local int
 const (
 	callerLocal local = iota
 	errorPageLocal
+	unreadBodyLocal
 )
 
 // observe gives a request its id, its client and its deadline, and logs how it ended.

@@ -2,7 +2,10 @@ package web
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/alexedwards/scs/v2"
@@ -14,6 +17,7 @@ import (
 // Sessions are scs sessions in PostgreSQL. A session gets a row only once something is put in it.
 type Sessions struct {
 	*scs.SessionManager
+	store  *session.Store
 	cookie fiber.Cookie
 }
 
@@ -26,7 +30,7 @@ func NewSessions(store *session.Store, path string, lifetime time.Duration, secu
 	manager.Lifetime = lifetime
 	// Lax, since people arrive by a link in a mail, or back from an identity provider.
 	cookie := fiber.Cookie{Name: store.Cookie(), Path: path, Secure: secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}
-	return &Sessions{SessionManager: manager, cookie: cookie}
+	return &Sessions{SessionManager: manager, store: store, cookie: cookie}
 }
 
 // Handle loads the session into the request's context, and saves it if the handler changed it.
@@ -57,6 +61,29 @@ func (s *Sessions) save(c *fiber.Ctx) (err error) {
 	}
 	c.Cookie(&cookie)
 	return nil
+}
+
+// RowKey names the row of the request's session, for a caller that reads it along with other rows. It is "" without a cookie.
+func (s *Sessions) RowKey(c *fiber.Ctx) string {
+	token := c.Cookies(s.cookie.Name)
+	if token == "" {
+		return ""
+	}
+	hash := sha256.Sum256([]byte(token)) // as scs hashes it
+	return s.store.RowKey(base64.RawURLEncoding.EncodeToString(hash[:]))
+}
+
+// BytesIn is GetBytes for the data of such a row, which is nil if there was none.
+func (s *Sessions) BytesIn(data []byte, key string) ([]byte, error) {
+	if data == nil {
+		return nil, nil
+	}
+	_, values, err := s.Codec.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("decode the session: %w", err)
+	}
+	value, _ := values[key].([]byte)
+	return value, nil
 }
 
 // graceKey tells DeleteCtx that it was called for RenewWithGrace. scs has no other way to renew a token and keep the old one.

@@ -37,12 +37,8 @@ func withKeyring(ctx context.Context, work func(*postgres.DB, *secret.Keyring) e
 
 // withReports runs a command that reads what the console does.
 func withReports(ctx context.Context, work func(*report.Reader) error) error {
-	config, _, err := node.ReadDatabaseAndKeys(os.Getenv)
-	if err != nil {
-		return err
-	}
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		reportDB, err := postgres.OpenReports(ctx, config)
+		reportDB, err := db.OpenReports(ctx)
 		if err != nil {
 			return err
 		}

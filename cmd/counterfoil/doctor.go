@@ -34,16 +34,11 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	db, err := postgres.Open(ctx, config.Database)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
 	relays := config.Mailers()
 
 	// Each check is printed as it ends, since one may take half a minute.
 	var out checkPrinter
-	out.print(doctor.Database(ctx, db, config.ServerKeys)...)
+	branding := checkDatabase(ctx, config, &out)
 	out.print(doctor.PublicURL(ctx, config.PublicURL))
 	for i, relay := range relays {
 		defer relay.Close()
@@ -52,13 +47,30 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	out.print(doctor.SenderDomain(ctx, cmd.resolver(), relays[0].Domain())...)
 	if cmd.SendTo != "" {
 		for i, relay := range relays {
-			out.print(cmd.sendTest(ctx, relayPrefixes[i]+"test mail", config.Composer(), db, relay))
+			out.print(cmd.sendTest(ctx, relayPrefixes[i]+"test mail", config.Composer(), branding, relay))
 		}
 	}
 	if out.anyFailed {
 		return errors.New("a check failed")
 	}
 	return nil
+}
+
+// checkDatabase returns the settings for a test mail. They are the defaults if they can't be read, so
+// that the relay can be tried while the database is away.
+func checkDatabase(ctx context.Context, config node.Config, out *checkPrinter) *settings.Settings {
+	db, err := postgres.Open(ctx, config.Database)
+	if err != nil {
+		out.print(doctor.Unreachable(err))
+		return settings.Defaults()
+	}
+	defer db.Close()
+	out.print(doctor.Database(ctx, db, config.ServerKeys)...)
+	current, err := settings.NewStore(db).Current(ctx)
+	if err != nil {
+		return settings.Defaults()
+	}
+	return current
 }
 
 type checkPrinter struct{ anyFailed bool }
@@ -92,14 +104,12 @@ func (cmd doctorCommand) resolver() *net.Resolver {
 	}}
 }
 
-func (cmd doctorCommand) sendTest(ctx context.Context, name string, composer *delivery.Composer, db *postgres.DB, relay *mailer.Mailer) doctor.Check {
+func (cmd doctorCommand) sendTest(
+	ctx context.Context, name string, composer *delivery.Composer, branding *settings.Settings, relay *mailer.Mailer,
+) doctor.Check {
 	to, err := address.Parse(cmd.SendTo)
 	if err != nil {
 		return doctor.Check{Verdict: doctor.Fail, Name: name, Found: err.Error(), Mend: "Give --send-to one address."}
-	}
-	branding, err := settings.NewStore(db).Current(ctx)
-	if err != nil {
-		branding = settings.Defaults() // so that the relay can be tried while the database is away
 	}
 	result, err := composer.SendTest(ctx, relay, branding, "", to.String())
 	if err != nil {

@@ -41,11 +41,20 @@ func newParser() *kong.Kong {
 		kong.Description("Email verification in which every request gets a receipt. Start with: counterfoil dev"))
 }
 
-func main() {
+// tuneCollector leaves alone what Go's own variables have set.
+func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
 		// The heap is so small that Go's default collects all the time. This trades a few MiB for speed.
 		debug.SetGCPercent(200)
 	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// Under a flood that trade would triple what the connections hold. Near this size, Go collects sooner.
+		debug.SetMemoryLimit(224 << 20)
+	}
+}
+
+func main() {
+	tuneCollector()
 	slog.SetDefault(node.NewLogger(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
@@ -63,6 +72,9 @@ func main() {
 }
 
 var logLevel slog.LevelVar
+
+// warn keeps out of standard output, from which scripts read a command's result.
+func warn(warning string) { fmt.Fprintln(os.Stderr, "Warning:", warning) }
 
 type versionCommand struct{}
 

@@ -15,9 +15,13 @@ import (
 type migrateCommand struct{}
 
 func (migrateCommand) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(*postgres.DB) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
 		fmt.Println("The schema is current.")
-		return nil
+		exposure, err := db.Exposure(ctx)
+		if exposure != nil {
+			warn(exposure.Found + ".\n" + exposure.Remedy)
+		}
+		return err
 	})
 }
 
@@ -48,7 +52,7 @@ func (auditCommand) Run(ctx context.Context) error {
 	if err := db.CheckSchema(ctx); err != nil {
 		return err
 	}
-	reports, err := postgres.OpenReports(ctx, config)
+	reports, err := db.OpenReports(ctx)
 	if err != nil {
 		return err
 	}

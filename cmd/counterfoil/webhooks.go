@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/webhook"
@@ -22,7 +24,16 @@ type webhookAdd struct {
 
 func (cmd webhookAdd) Run(ctx context.Context) error {
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		return printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, cmd.URL, audit.CommandLine))
+		if err := printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, cmd.URL, audit.CommandLine)); err != nil {
+			return err
+		}
+		networks, err := node.ReadWebhookNetworks(os.Getenv)
+		if err != nil {
+			warn(err.Error())
+		} else if warning := webhook.WhyUnreachable(ctx, cmd.URL, networks); warning != "" {
+			warn(warning)
+		}
+		return nil
 	})
 }
 

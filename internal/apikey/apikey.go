@@ -16,6 +16,7 @@ import (
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/text"
+	"counterfoil/internal/turn"
 	"counterfoil/queries"
 )
 
@@ -38,6 +39,7 @@ type Key struct {
 type Store struct {
 	db    *postgres.DB
 	cache sync.Map // of a key's hash to cachedKey
+	turns turn.Lines
 }
 
 type cachedKey struct {
@@ -107,8 +109,17 @@ func (s *Store) Scope(ctx context.Context, key string) (ledger.Scope, error) {
 	hash := secret.Digest(key)
 	// Taken before the look-up, so that the key is never trusted for longer than cacheTime after it.
 	now := time.Now()
-	if cached, ok := s.cache.Load(string(hash)); ok && now.Before(cached.(cachedKey).until) {
+	cached, seenBefore := s.cache.Load(string(hash))
+	if seenBefore && now.Before(cached.(cachedKey).until) {
 		return cached.(cachedKey).scope, nil
+	}
+	// Anyone can send made-up keys, and the API has no flood limit. They wait here, for one connection.
+	if !seenBefore {
+		done, err := s.turns.Wait(ctx, "new key")
+		if err != nil {
+			return "", err
+		}
+		defer done()
 	}
 	scope, err := s.db.APIKeyScope(ctx, hash)
 	if postgres.NoRows(err) {

@@ -3,15 +3,11 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"time"
-
-	"counterfoil/internal/postgres"
-	"counterfoil/internal/secret"
 )
 
 const checkTime = 10 * time.Second
@@ -33,49 +29,6 @@ type Check struct {
 	Found   string
 	// Mend says what to do about it.
 	Mend string
-}
-
-// Database checks the connection, the schema and the server keys.
-func Database(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) []Check {
-	ctx, cancel := context.WithTimeout(ctx, checkTime)
-	defer cancel()
-	if err := db.Ping(ctx); err != nil {
-		return []Check{{Fail, "database", err.Error(), "Check COUNTERFOIL_DATABASE_URL, and that PostgreSQL runs and admits this host and user."}}
-	}
-	connected := Check{OK, "database", "connected", ""}
-	switch err := db.CheckSchema(ctx); {
-	case errors.Is(err, postgres.ErrSchemaBehind):
-		return []Check{connected, {Fail, "schema", "migrations are missing", "Run counterfoil migrate."}}
-	case err != nil:
-		const mend = "Run the version of counterfoil that last migrated this database, or a newer one."
-		return []Check{connected, {Fail, "schema", err.Error(), mend}}
-	}
-	return []Check{connected, {OK, "schema", "current", ""}, serverKeys(ctx, db, keys)}
-}
-
-func serverKeys(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) Check {
-	const name = "secret keys"
-	sealed, err := db.HashKeyGet(ctx)
-	if postgres.NoRows(err) {
-		return Check{OK, name, "well formed, and not used yet", ""}
-	}
-	if err != nil {
-		return Check{Fail, name, "read the hash key: " + err.Error(), "Check that this database user may read every table."}
-	}
-	if _, err := keys.Open(sealed); err != nil {
-		return Check{Fail, name, err.Error(), "Give this node the same COUNTERFOIL_SECRET_KEYS as the others."}
-	}
-	inUse, err := db.KeysInUse(ctx)
-	if err != nil {
-		return Check{Fail, name, "list the keys in use: " + err.Error(), "Check that this database user may read every table."}
-	}
-	for _, id := range inUse {
-		if !keys.Has(id) {
-			const mend = "Add the old key back to COUNTERFOIL_SECRET_KEYS, after the new one."
-			return Check{Fail, name, "a queued mail or a live code needs a key that is missing", mend}
-		}
-	}
-	return Check{OK, name, "they open this database", ""}
 }
 
 // PublicURL checks that links will lead to Counterfoil. No answer is only a warning: it may not be started yet.

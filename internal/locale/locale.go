@@ -52,10 +52,21 @@ func loadPrinters() map[string]Printer {
 	return printers
 }
 
+// maxWanted has room for some twenty languages with their weights. Browsers send a handful.
+const maxWanted = 256
+
+// Shorten drops the languages at the end of a list that is longer than any real one. Parsing each takes time and memory.
+func Shorten(wanted string) string {
+	if len(wanted) <= maxWanted {
+		return wanted
+	}
+	return wanted[:max(strings.LastIndexByte(wanted[:maxWanted], ','), 0)]
+}
+
 // Match returns the best of our languages for a tag or an Accept-Language header, or "" if none fits.
 func Match(wanted string) string {
 	// The tags come in order of preference. A malformed header gives none.
-	tags, _, _ := language.ParseAcceptLanguage(strings.ReplaceAll(wanted, "_", "-"))
+	tags, _, _ := language.ParseAcceptLanguage(strings.ReplaceAll(Shorten(wanted), "_", "-"))
 	for _, tag := range tags {
 		base, confidence := tag.Base()
 		if confidence != language.Exact {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"time"
@@ -118,6 +119,15 @@ func TestMatchTakesTagsAndHeaders(t *testing.T) {
 	for _, c := range tests {
 		if got := Match(c.wanted); got != c.want {
 			t.Errorf("Match(%q) = %q; want %q", c.wanted, got, c.want)
+		}
+	}
+}
+
+func TestOnlyTheStartOfALongListOfLanguagesIsRead(t *testing.T) {
+	unknown := strings.Repeat("zu;q=0.9,", 100)
+	for wanted, want := range map[string]string{"de," + unknown: "de", unknown + "de": "", strings.Repeat("a", 1000): ""} {
+		if got := Match(wanted); got != want {
+			t.Errorf("%.20s… matched %q; want %q", wanted, got, want)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/adaptor"
@@ -21,7 +20,7 @@ import (
 )
 
 // newApp answers only the health checks, and serves the assets.
-func (n *Node) newApp() *fiber.App { return web.New(n.db.Ping, n.config.trustedProxies) }
+func (n *Node) newApp() *fiber.App { return web.New(n.db.CheckWritable, n.config.trustedProxies) }
 
 // PublicApp has the API, the pages and, unless that has a listener of its own, the console. A worker's has none of them.
 func (n *Node) PublicApp(extras Extras) *fiber.App {
@@ -54,9 +53,10 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 		sso = operator.NewSSO(n.db, *n.config.sso)
 	}
 	return admin.New(admin.Config{
-		Origin:     n.config.adminURL,
-		SignInRate: n.config.publicRate,
-		SampleData: extras.SampleData,
+		Origin:          n.config.adminURL,
+		SignInRate:      n.config.publicRate,
+		SampleData:      extras.SampleData,
+		WebhookNetworks: n.config.webhookNetworks,
 
 		Service:   n.service,
 		Reports:   n.reports,
@@ -74,13 +74,22 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 }
 
 func (n *Node) metricsApp() *fiber.App {
-	metrics.WatchQueue(func() (metrics.Queue, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
+	metrics.WatchQueue(func(ctx context.Context) (metrics.Queue, error) {
 		queue, err := n.reports.Queue(ctx)
 		return metrics.Queue(queue), err
 	})
+	metrics.WatchWebhooks(n.readWebhooks)
 	app := n.newApp()
 	app.Get("/metrics", adaptor.HTTPHandler(promhttp.Handler()))
 	return app
+}
+
+func (n *Node) readWebhooks(ctx context.Context) (all metrics.Webhooks, err error) {
+	backlogs, err := n.reports.WebhookBacklogs(ctx)
+	for _, backlog := range backlogs {
+		all.Pending += backlog.Pending
+		all.Missed += backlog.Missed
+		all.Oldest = max(all.Oldest, backlog.OldestPending)
+	}
+	return all, err
 }

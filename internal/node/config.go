@@ -75,7 +75,7 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 		adminListen:     optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen),
 		metricsListen:   optional(e, "COUNTERFOIL_METRICS_LISTEN", "", ParseListen),
 		trustedProxies:  optional(e, "COUNTERFOIL_TRUSTED_PROXIES", nil, parseNetworks),
-		webhookNetworks: optional(e, "COUNTERFOIL_WEBHOOK_NETWORKS", nil, parseNetworks),
+		webhookNetworks: readWebhookNetworks(e),
 		publicRate:      optional(e, "COUNTERFOIL_PUBLIC_RATE", defaultRate, parseCount),
 	}
 	c.Relays = readRelays(e, role)
@@ -109,6 +109,17 @@ func ReadPublicURL(lookup Lookup) (string, error) {
 
 func readPublicURL(e *environment) string {
 	return required(e, "COUNTERFOIL_PUBLIC_URL", "give the URL that links begin with, such as https://verify.example.com", parseOrigin)
+}
+
+// ReadWebhookNetworks is for the command that adds an endpoint.
+func ReadWebhookNetworks(lookup Lookup) ([]netip.Prefix, error) {
+	e := &environment{lookup: lookup}
+	networks := readWebhookNetworks(e)
+	return networks, e.err()
+}
+
+func readWebhookNetworks(e *environment) []netip.Prefix {
+	return optional(e, "COUNTERFOIL_WEBHOOK_NETWORKS", nil, parseNetworks)
 }
 
 // Composer writes this node's mails.

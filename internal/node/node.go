@@ -5,6 +5,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"log/slog"
 
 	"counterfoil/internal/apikey"
 	"counterfoil/internal/delivery"
@@ -34,6 +35,7 @@ type Node struct {
 
 // Open connects to the database and migrates it. The caller must Close the node.
 func Open(ctx context.Context, config Config) (n *Node, err error) {
+	config.Database.NeedsWrites = true
 	db, err := OpenDatabase(ctx, config.Database)
 	if err != nil {
 		return nil, err
@@ -43,6 +45,9 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 			db.Close()
 		}
 	}()
+	if err := logSurroundings(ctx, db); err != nil {
+		return nil, err
+	}
 	keyring, err := secret.Load(ctx, db.Queries, config.ServerKeys)
 	if err != nil {
 		return nil, err
@@ -50,7 +55,7 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 	if err := webhook.NewEndpoints(db, config.ServerKeys).Reseal(ctx); err != nil {
 		return nil, err
 	}
-	reportDB, err := postgres.OpenReports(ctx, config.Database)
+	reportDB, err := db.OpenReports(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +72,18 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 		apiKeys:  apikey.NewStore(db),
 		mailers:  config.Mailers(),
 	}, nil
+}
+
+// logSurroundings says what an operator may not know about their database.
+func logSurroundings(ctx context.Context, db *postgres.DB) error {
+	if db.Pooled() {
+		slog.InfoContext(ctx, "the database is behind a pooler, so nothing is kept in a session")
+	}
+	exposure, err := db.Exposure(ctx)
+	if exposure != nil {
+		slog.WarnContext(ctx, exposure.Found, "remedy", exposure.Remedy)
+	}
+	return err
 }
 
 // firstMailer is nil on a node with no relay.
@@ -90,7 +107,7 @@ func (n *Node) Close() {
 func OpenDatabase(ctx context.Context, config postgres.Config) (*postgres.DB, error) {
 	db, err := postgres.Open(ctx, config)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("COUNTERFOIL_DATABASE_URL: %w", err)
 	}
 	if err := migrate(ctx, db); err != nil {
 		db.Close()
@@ -105,13 +122,8 @@ func OpenDatabase(ctx context.Context, config postgres.Config) (*postgres.DB, er
 
 func migrate(ctx context.Context, db *postgres.DB) error {
 	wasEmpty, err := db.Migrate(ctx)
-	switch {
-	case postgres.Unavailable(err):
-		return fmt.Errorf("COUNTERFOIL_DATABASE_URL: %w", err)
-	case err != nil:
+	if err != nil || !wasEmpty {
 		return err
-	case wasEmpty:
-		return settings.NewStore(db).StoreDefaults(ctx)
 	}
-	return nil
+	return settings.NewStore(db).StoreDefaults(ctx)
 }

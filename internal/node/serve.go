@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"counterfoil/internal/dev/inbox"
+	"counterfoil/web"
 )
 
 // drainTime outlasts any request but a long export.
@@ -99,7 +100,7 @@ func (n *Node) servers(ctx context.Context, public net.Listener, extras Extras) 
 
 func (s server) serveUntilDone(ctx context.Context) error {
 	ended := make(chan error, 1)
-	go func() { ended <- s.app.Listener(s.listener) }()
+	go func() { ended <- web.Serve(s.app, s.listener) }()
 	select {
 	case err := <-ended:
 		if err != nil {

@@ -53,7 +53,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 			verification.MailQueue: {MaxWorkers: 3*dispatcher.Connections() + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond},
 			delivery.BacklogQueue:  {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
 			delivery.UpkeepQueue:   {MaxWorkers: 1},
-			webhook.Queue:          {MaxWorkers: 10},
+			webhook.SharedQueue:    {MaxWorkers: webhook.WorkersPerQueue},
 			river.QueueDefault:     {MaxWorkers: 2},
 		},
 		PeriodicJobs: []*river.PeriodicJob{
@@ -63,7 +63,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 		},
 		Test:                 river.TestConfig{Time: n.db.Clock()}, // River's only way to take a clock
 		FetchCooldown:        postgres.JobCooldown,
-		PollOnly:             n.config.Database.BehindPgBouncer,
+		PollOnly:             n.db.Pooled(),
 		JobTimeout:           jobTimeout,
 		RescueStuckJobsAfter: rescueAfter,
 		SoftStopTimeout:      stopTimeout,
@@ -77,6 +77,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	if err := client.Start(ctx); err != nil {
 		return nil, fmt.Errorf("start the workers: %w", err)
 	}
+	go webhook.WorkQueues(ctx, n.db, client.Queues())
 	return client, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/turn"
 )
 
 // Failed sign-ins are counted in the database, as strikes, so the limits hold across nodes.
@@ -26,6 +27,7 @@ var errWrongPassword = problem.New(problem.Unauthorized, "The address or the pas
 type Passwords struct {
 	db      *postgres.DB
 	keyring *secret.Keyring
+	turns   turn.Lines
 }
 
 // NewPasswords returns the passwords in db.
@@ -67,6 +69,12 @@ func (p *Passwords) SignIn(ctx context.Context, email, password string, client n
 }
 
 func (p *Passwords) countTry(ctx context.Context, accountHash, clientHash []byte) error {
+	// All sign-ins share the lock, so a flood of them waits here and not on every connection.
+	done, err := p.turns.Wait(ctx, "sign-in")
+	if err != nil {
+		return err
+	}
+	defer done()
 	return p.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := tx.LockNamed(ctx, "sign-in"); err != nil {
 			return fmt.Errorf("lock sign-ins: %w", err)

@@ -36,7 +36,7 @@ func (db *DB) BeginBatched(ctx context.Context, locks *queries.Batch, firstQuery
 	}()
 
 	var opening queries.Batch
-	if db.config.BehindPgBouncer {
+	if db.Pooled() {
 		opening.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 		opening.LimitIdleTime(true)
 	} else {

@@ -24,6 +24,12 @@ func Optional[Row any](row Row, err error) (*Row, error) {
 	return &row, nil
 }
 
+// ErrReadOnly says that the server is a standby, or has been set to take no writes.
+var ErrReadOnly = errors.New("the database's server is read-only")
+
+// readOnlyServer is PostgreSQL's code for a write that it refuses for that reason.
+const readOnlyServer = "25006"
+
 // PostgreSQL's error codes after which a retry may work. A class is a code's first two characters.
 var (
 	passingClasses = []string{
@@ -32,7 +38,7 @@ var (
 		"57", // the server is starting or stopping
 	}
 	passingCodes = []string{
-		"25006", // this server is now a read-only standby
+		readOnlyServer,
 		"25P03", // the transaction was idle for longer than LimitIdleTime allows
 	}
 )
@@ -50,7 +56,7 @@ func Unavailable(err error) bool {
 		return true
 	}
 	lostConnection := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
-	return lostConnection || TimedOut(err)
+	return lostConnection || TimedOut(err) || errors.Is(err, ErrReadOnly)
 }
 
 // TimedOut reports whether a statement got no answer in time. The database may be away, or only slow.

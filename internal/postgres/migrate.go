@@ -5,21 +5,23 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/database"
 	"github.com/pressly/goose/v3/lock"
 
 	"counterfoil/migrations"
+	"counterfoil/queries"
 )
 
+// A node asks for the migrations' lock once a second, for ten minutes. It doesn't wait inside the
+// database, since an index that is being built would wait for that statement in turn.
 const (
-	undefinedTable = "42P01"
-	// A node asks for the migrations' lock once a second, for ten minutes.
-	lockPeriodSeconds = 1
-	lockTries         = 600
+	lockPeriod = time.Second
+	lockTries  = 600
 )
 
 // ErrSchemaBehind says that this program has migrations that the database lacks.
@@ -44,18 +46,18 @@ func compareSchema(version int64) error {
 	return nil
 }
 
-// schemaVersion is 0 for an empty database.
+// schemaVersion is 0 where nothing of ours is yet. It refuses such a database if another program has taken our names.
 func (db *DB) schemaVersion(ctx context.Context) (int64, error) {
+	if ours, err := db.isOurs(ctx); err != nil || !ours {
+		return 0, err
+	}
 	conn := db.openForGoose()
 	defer conn.Close()
-	store, err := database.NewStore(goose.DialectPostgres, goose.DefaultTablename)
+	versions, err := versionStore()
 	if err != nil {
-		return 0, fmt.Errorf("prepare to read the schema's version: %w", err)
+		return 0, err
 	}
-	version, err := store.GetLatestVersion(ctx, conn)
-	if answer, ok := errors.AsType[*pgconn.PgError](err); ok && answer.Code == undefinedTable {
-		return 0, nil
-	}
+	version, err := versions.GetLatestVersion(ctx, conn)
 	if err != nil {
 		return 0, fmt.Errorf("read the schema's version: %w", err)
 	}
@@ -63,22 +65,26 @@ func (db *DB) schemaVersion(ctx context.Context) (int64, error) {
 }
 
 // Migrate brings the schema up to date, under a lock, and refuses one that is newer than the program.
-// It reports whether the database was empty.
+// It reports whether the database had no ledger before.
 func (db *DB) Migrate(ctx context.Context) (wasEmpty bool, err error) {
 	version, err := db.schemaVersion(ctx)
 	if err != nil {
 		return false, err
 	}
-	// The lock is held by a session, which PgBouncer doesn't keep.
-	if version >= migrations.Newest() || db.config.BehindPgBouncer {
+	// Whoever sets the variable migrates as a step of its own, as the manual has always asked.
+	if version >= migrations.Newest() || db.pools.config.BehindPgBouncer {
 		return false, compareSchema(version)
 	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(lockPeriodSeconds, lockTries))
+	unlock, err := db.lockMigrations(ctx)
 	if err != nil {
-		return false, fmt.Errorf("prepare the migrations' lock: %w", err)
+		return false, err
+	}
+	defer unlock()
+	if err := db.claimSchema(ctx); err != nil {
+		return false, err
 	}
 	provider, err := goose.NewProvider(goose.DialectPostgres, db.openForGoose(), migrations.Files,
-		goose.WithSessionLocker(locker), goose.WithGoMigrations(migrations.InGo(db.jobPool)...))
+		goose.WithGoMigrations(migrations.InGo(db.jobPool)...))
 	if err != nil {
 		return false, fmt.Errorf("read the migrations: %w", err)
 	}
@@ -86,7 +92,56 @@ func (db *DB) Migrate(ctx context.Context) (wasEmpty bool, err error) {
 	if _, err := provider.Up(ctx); err != nil {
 		return false, fmt.Errorf("migrate: %w", err)
 	}
-	return version == 0, nil
+	return version < migrations.LedgerStep, nil
+}
+
+// lockMigrations takes goose's lock, which is also the one that 0.1.0 takes. An open transaction holds
+// it, where goose would use a session, since a pooler keeps none.
+func (db *DB) lockMigrations(ctx context.Context) (unlock func(), err error) {
+	conn, err := db.pools.config.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tx, err := awaitMigrationLock(ctx, conn)
+	if err != nil {
+		_ = conn.Close(ctx)
+		return nil, fmt.Errorf("lock the migrations: %w", err)
+	}
+	return func() {
+		_ = tx.Rollback(ctx) // if this fails, closing rolls back too
+		_ = conn.Close(ctx)
+	}, nil
+}
+
+func awaitMigrationLock(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
+	for range lockTries {
+		// At a higher level the transaction would keep a snapshot, for which a new index waits.
+		tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+		if err != nil {
+			return nil, err
+		}
+		attempt, err := queries.New(tx).LockMigrations(ctx, lock.DefaultLockID)
+		if err != nil || attempt.Locked {
+			return tx, err
+		}
+		if err := tx.Rollback(ctx); err != nil {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(lockPeriod):
+		}
+	}
+	return nil, fmt.Errorf("another node has been migrating for %v", lockTries*lockPeriod)
+}
+
+func versionStore() (database.Store, error) {
+	store, err := database.NewStore(goose.DialectPostgres, goose.DefaultTablename)
+	if err != nil {
+		return nil, fmt.Errorf("prepare to use the table of versions: %w", err)
+	}
+	return store, nil
 }
 
 // openForGoose returns connections outside the pools, as goose needs database/sql.

@@ -10,9 +10,6 @@ import (
 	"counterfoil/queries/reports"
 )
 
-// maxReportConnections is small, since each slow report also takes a core from the database.
-const maxReportConnections = 4
-
 // Reports runs the queries that may be slow, or whose best plan depends on their values.
 type Reports struct {
 	*reports.Queries
@@ -20,13 +17,8 @@ type Reports struct {
 }
 
 // OpenReports prepares the pool for reports. It doesn't connect yet.
-func OpenReports(ctx context.Context, config Config) (*Reports, error) {
-	poolConfig, err := config.poolConfig("reports", false)
-	if err != nil {
-		return nil, err
-	}
-	poolConfig.MaxConns = min(poolConfig.MaxConns, maxReportConnections)
-	pool, err := newPool(ctx, poolConfig)
+func (db *DB) OpenReports(ctx context.Context) (*Reports, error) {
+	pool, err := db.pools.open(ctx, reportPool)
 	if err != nil {
 		return nil, err
 	}

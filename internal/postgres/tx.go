@@ -33,7 +33,7 @@ func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
 	defer func() { _ = pgxTx.Rollback(ctx) }() // does nothing after a commit
 
 	tx := db.newTx(pgxTx)
-	if db.config.BehindPgBouncer {
+	if db.Pooled() {
 		if err := tx.LimitIdleTime(ctx, true); err != nil {
 			return fmt.Errorf("limit the transaction's idle time: %w", err)
 		}

@@ -62,6 +62,26 @@ func (r *Reader) WebhookMessages(ctx context.Context, f Filter) (Page[WebhookMes
 	return pageOf(messages, f, func(m WebhookMessage) Cursor { return Cursor{m.CreatedAt, m.ID} }), nil
 }
 
+// WebhookBacklog is what one endpoint has not taken.
+type WebhookBacklog struct {
+	// Pending events will be tried again by themselves. Missed ones wait for a replay.
+	Pending, Missed int
+	OldestPending   time.Duration
+}
+
+// WebhookBacklogs is by the endpoint's id, and leaves out those that have taken everything.
+func (r *Reader) WebhookBacklogs(ctx context.Context) (map[uuid.UUID]WebhookBacklog, error) {
+	rows, err := r.db.WebhookBacklogs(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("count undelivered webhooks: %w", err)
+	}
+	backlogs := map[uuid.UUID]WebhookBacklog{}
+	for _, row := range rows {
+		backlogs[row.EndpointID] = WebhookBacklog{Pending: row.Pending, Missed: row.Missed, OldestPending: row.OldestPending}
+	}
+	return backlogs, nil
+}
+
 // SettingsVersion is one save of the settings, with what it changed.
 type SettingsVersion struct {
 	Version   int

@@ -3,6 +3,8 @@ package report
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -95,13 +97,16 @@ func (h *History) readRequests(ctx context.Context, q *reports.Queries, verifica
 		return Request{Receipt: ledger.Receipt(row.Receipt), RequestID: row.CorrelationID}
 	})
 
-	replays, err := q.PersonReplays(ctx, verifications, MaxRecords)
+	keys := map[uuid.UUID]string{}
+	for _, request := range h.Requests {
+		keys[request.CommandID] = request.RequestKey
+	}
+	replays, err := q.PersonReplays(ctx, slices.Collect(maps.Keys(keys)), MaxRecords)
 	if err != nil {
 		return fmt.Errorf("read the person's retries: %w", err)
 	}
-	h.Retries = convert(replays, func(row reports.PersonReplaysRow) Retry {
-		replay := row.CommandReplay
-		return Retry{At: replay.CreatedAt, RequestID: replay.CorrelationID, RequestKey: row.RequestKey, Conflict: replay.Conflict}
+	h.Retries = convert(replays, func(replay reports.CommandReplay) Retry {
+		return Retry{At: replay.CreatedAt, RequestID: replay.CorrelationID, RequestKey: keys[replay.CommandID], Conflict: replay.Conflict}
 	})
 	return nil
 }

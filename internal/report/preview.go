@@ -34,8 +34,14 @@ type Totals struct {
 	PeopleSuppressed int
 }
 
-// Preview plays the last week's requests through the send rule again.
+// Preview plays the last week's requests through the send rule again. One runs at a time on a node, since
+// it holds a day's mails in memory, and keeps a core busy.
 func (r *Reader) Preview(ctx context.Context, proposed *settings.Settings) (Preview, error) {
+	done, err := r.turns.Wait(ctx, "preview")
+	if err != nil {
+		return Preview{}, err
+	}
+	defer done()
 	now, err := r.db.Now(ctx)
 	if err != nil {
 		return Preview{}, fmt.Errorf("read the time: %w", err)

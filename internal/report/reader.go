@@ -10,6 +10,7 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/turn"
 )
 
 // Reader runs the reports. It changes nothing.
@@ -18,6 +19,7 @@ type Reader struct {
 	settings *settings.Store
 	// keyring finds the block of an address whose person is erased.
 	keyring *secret.Keyring
+	turns   turn.Lines
 }
 
 // NewReader returns a reader.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
 	"counterfoil/internal/postgres"
@@ -18,6 +19,8 @@ import (
 const (
 	// batchSize also bounds the advisory locks that one transaction holds, which share PostgreSQL's lock table.
 	batchSize = 200
+	// maxNotes bounds a batch's retries and visits. One command or token may have any number of them.
+	maxNotes = 1000
 	// turnTime is how long one job prunes before it snoozes. It must be well under a job's time limit.
 	turnTime = 20 * time.Second
 )
@@ -30,6 +33,9 @@ type Pruned struct {
 	Verifications int
 	// Other counts expired sessions and blocks, old webhooks, and yesterday's send counts.
 	Other int
+
+	// notes counts retries and visits, which are not worth reporting, but show that a batch did something.
+	notes int
 }
 
 func (p *Pruned) add(more Pruned) {
@@ -77,7 +83,7 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 }
 
 func (p *Pruner) pruneBatch(ctx context.Context, now, cutoff time.Time) (Pruned, error) {
-	pruned, err := postgres.InTx(ctx, p.db, func(tx *postgres.Tx) (Pruned, error) { return pruneUsers(ctx, tx, cutoff) })
+	pruned, err := postgres.InTx(ctx, p.db, func(tx *postgres.Tx) (Pruned, error) { return pruneRecords(ctx, tx, cutoff) })
 	if err != nil {
 		return Pruned{}, err
 	}
@@ -89,25 +95,84 @@ func (p *Pruner) pruneBatch(ctx context.Context, now, cutoff time.Time) (Pruned,
 	return pruned, nil
 }
 
-// pruneUsers deletes the old records of a batch of users, under their locks.
-func pruneUsers(ctx context.Context, tx *postgres.Tx, cutoff time.Time) (pruned Pruned, err error) {
-	users, err := tx.PruneLockUsers(ctx, cutoff, batchSize)
-	if err != nil {
-		return Pruned{}, fmt.Errorf("lock users with old records: %w", err)
+// step is one transaction, with the users that it has locked and the verifications that it has taken records from.
+type step struct {
+	tx            *postgres.Tx
+	cutoff        time.Time
+	users         []uuid.UUID
+	verifications []uuid.UUID
+	pruned        Pruned
+}
+
+// pruneRecords deletes a batch of old commands and one of old tokens, and then whatever has nothing left.
+func pruneRecords(ctx context.Context, tx *postgres.Tx, cutoff time.Time) (_ Pruned, err error) {
+	s := step{tx: tx, cutoff: cutoff}
+	if err := s.pruneCommands(ctx); err != nil {
+		return Pruned{}, err
 	}
-	if pruned.Commands, err = tx.PruneCommands(ctx, users, cutoff); err != nil {
-		return Pruned{}, fmt.Errorf("prune commands: %w", err)
+	if err := s.pruneTokens(ctx); err != nil {
+		return Pruned{}, err
 	}
-	if pruned.Tokens, err = tx.PruneTokens(ctx, users, cutoff); err != nil {
-		return Pruned{}, fmt.Errorf("prune tokens: %w", err)
-	}
-	if pruned.Verifications, err = tx.PruneAbandoned(ctx, users); err != nil {
+	if s.pruned.Verifications, err = tx.PruneAbandoned(ctx, s.verifications); err != nil {
 		return Pruned{}, fmt.Errorf("prune abandoned verifications: %w", err)
 	}
-	if err := tx.PruneEmptyUsers(ctx, users); err != nil {
+	if err := tx.PruneEmptyUsers(ctx, s.users); err != nil {
 		return Pruned{}, fmt.Errorf("prune users who have nothing left: %w", err)
 	}
-	return pruned, nil
+	return s.pruned, nil
+}
+
+func (s *step) pruneCommands(ctx context.Context) error {
+	old, err := s.tx.PruneLockCommands(ctx, s.cutoff, batchSize)
+	if err != nil {
+		return fmt.Errorf("lock the users of old commands: %w", err)
+	}
+	var ids []uuid.UUID
+	for _, command := range old {
+		ids = append(ids, command.ID)
+		s.users = append(s.users, command.UserID)
+		s.verifications = append(s.verifications, command.VerificationID)
+	}
+	retries, err := s.tx.HistoryDeleteReplays(ctx, ids, maxNotes)
+	if err != nil {
+		return fmt.Errorf("prune retries: %w", err)
+	}
+	s.pruned.notes += int(retries)
+	if retries == maxNotes {
+		return nil // the next batch has the same commands
+	}
+	if s.pruned.Commands, err = s.tx.PruneCommands(ctx, ids); err != nil {
+		return fmt.Errorf("prune commands: %w", err)
+	}
+	return nil
+}
+
+func (s *step) pruneTokens(ctx context.Context) error {
+	old, err := s.tx.PruneLockTokens(ctx, s.cutoff, batchSize)
+	if err != nil {
+		return fmt.Errorf("lock the users of old tokens: %w", err)
+	}
+	batch := queries.PruneTokenUsesParams{Most: maxNotes}
+	for _, token := range old {
+		batch.VerificationIds = append(batch.VerificationIds, token.VerificationID)
+		batch.Versions = append(batch.Versions, token.Version)
+		s.users = append(s.users, token.UserID)
+		s.verifications = append(s.verifications, token.VerificationID)
+	}
+	uses, err := s.tx.PruneTokenUses(ctx, batch)
+	if err != nil {
+		return fmt.Errorf("prune the uses of tokens: %w", err)
+	}
+	s.pruned.notes += int(uses)
+	if uses == maxNotes {
+		return nil // the next batch has the same tokens
+	}
+	tokens, err := s.tx.PruneTokens(ctx, batch.VerificationIds, batch.Versions)
+	if err != nil {
+		return fmt.Errorf("prune tokens: %w", err)
+	}
+	s.pruned.Tokens = int(tokens)
+	return nil
 }
 
 // Job prunes.

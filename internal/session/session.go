@@ -22,12 +22,12 @@ func NewStore(db *postgres.DB, cookie string) *Store { return &Store{db: db, coo
 // Cookie is the cookie's name.
 func (s *Store) Cookie() string { return s.cookie }
 
-// rowKey includes the cookie's name, so that a public session can't pass for the console's.
-func (s *Store) rowKey(tokenHash string) string { return s.cookie + " " + tokenHash }
+// RowKey includes the cookie's name, so that a public session can't pass for the console's.
+func (s *Store) RowKey(tokenHash string) string { return s.cookie + " " + tokenHash }
 
 // Find returns a session's data, or false if it is unknown or has ended.
 func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found bool, err error) {
-	data, err = s.db.SessionFind(ctx, s.rowKey(tokenHash))
+	data, err = s.db.SessionFind(ctx, s.RowKey(tokenHash))
 	if postgres.NoRows(err) {
 		return nil, false, nil
 	}
@@ -39,7 +39,7 @@ func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found 
 
 // Save adds a session, or replaces it.
 func (s *Store) Save(ctx context.Context, tokenHash string, data []byte, expiresAt time.Time) error {
-	err := s.db.SessionUpsert(ctx, queries.SessionUpsertParams{TokenHash: s.rowKey(tokenHash), Data: data, ExpiresAt: expiresAt})
+	err := s.db.SessionUpsert(ctx, queries.SessionUpsertParams{TokenHash: s.RowKey(tokenHash), Data: data, ExpiresAt: expiresAt})
 	if err != nil {
 		return fmt.Errorf("save the session: %w", err)
 	}
@@ -48,7 +48,7 @@ func (s *Store) Save(ctx context.Context, tokenHash string, data []byte, expires
 
 // EndAfter ends a session after a time of grace.
 func (s *Store) EndAfter(ctx context.Context, tokenHash string, grace time.Duration) error {
-	if err := s.db.SessionShorten(ctx, grace, s.rowKey(tokenHash)); err != nil {
+	if err := s.db.SessionShorten(ctx, grace, s.RowKey(tokenHash)); err != nil {
 		return fmt.Errorf("shorten the session: %w", err)
 	}
 	return nil
@@ -56,7 +56,7 @@ func (s *Store) EndAfter(ctx context.Context, tokenHash string, grace time.Durat
 
 // Delete ends a session now.
 func (s *Store) Delete(ctx context.Context, tokenHash string) error {
-	if err := s.db.SessionDelete(ctx, s.rowKey(tokenHash)); err != nil {
+	if err := s.db.SessionDelete(ctx, s.RowKey(tokenHash)); err != nil {
 		return fmt.Errorf("delete the session: %w", err)
 	}
 	return nil

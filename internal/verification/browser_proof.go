@@ -1,12 +1,10 @@
 package verification
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -30,7 +28,7 @@ type spentToken struct {
 	version      int
 }
 
-func tokenOf(proof queries.BrowserProofsInForceRow) spentToken {
+func tokenOf(proof queries.BrowserProofInForceRow) spentToken {
 	return spentToken{id: proof.TokenID, verification: proof.BrowserProof.VerificationID, version: proof.BrowserProof.TokenVersion}
 }
 
@@ -62,15 +60,15 @@ func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use, to
 // grantBrowserAgain serves the second half of a double click, whose first answer the browser may have dropped.
 // After a sign-out or an address change, the press finds its token used.
 func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
-	proofs, err := tx.BrowserProofsInForce(ctx, use.ID)
+	proof, err := postgres.Optional(tx.BrowserProofInForce(ctx, use.ID, nil))
 	if err != nil {
 		return Use{}, fmt.Errorf("read the browser's proof: %w", err)
 	}
-	if len(proofs) == 0 {
+	if proof == nil {
 		use.Outcome = ledger.OutcomeTokenUsed
 		return use, nil
 	}
-	return s.grantBrowser(ctx, tx, use, tokenOf(proofs[0]))
+	return s.grantBrowser(ctx, tx, use, tokenOf(*proof))
 }
 
 // CanGetResult reports whether a browser whose cookie holds these secrets may ask for a fresh result.
@@ -85,7 +83,7 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 	if err := checkKey(caller.Key); err != nil {
 		return Record{}, "", err
 	}
-	err = s.db.Transact(ctx, func(tx *postgres.Tx) error {
+	err = s.transactInTurn(ctx, verificationTurn(id), func(tx *postgres.Tx) error {
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return fmt.Errorf("lock the verification: %w", err)
 		}
@@ -115,18 +113,15 @@ func (s *Service) EndProofs(ctx context.Context, secrets []string) error {
 }
 
 // heldProof is nil unless one of the secrets belongs to a proof of this verification that is in force.
-func heldProof(ctx context.Context, q *queries.Queries, id uuid.UUID, secrets []string) (*queries.BrowserProofsInForceRow, error) {
-	proofs, err := q.BrowserProofsInForce(ctx, id)
+func heldProof(ctx context.Context, q *queries.Queries, id uuid.UUID, secrets []string) (*queries.BrowserProofInForceRow, error) {
+	if len(secrets) == 0 {
+		return nil, nil // the query would take any browser's
+	}
+	proof, err := postgres.Optional(q.BrowserProofInForce(ctx, id, digests(secrets)))
 	if err != nil {
 		return nil, fmt.Errorf("read the browser's proof: %w", err)
 	}
-	held := digests(secrets)
-	for _, proof := range proofs {
-		if slices.ContainsFunc(held, func(hash []byte) bool { return bytes.Equal(hash, proof.BrowserProof.SecretHash) }) {
-			return &proof, nil
-		}
-	}
-	return nil, nil
+	return proof, nil
 }
 
 func digests(secrets []string) (hashes [][]byte) {

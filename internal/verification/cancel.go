@@ -12,33 +12,60 @@ import (
 )
 
 // Cancel ends a verification for good, at the app's wish. Cancelling again changes nothing.
-func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (Record, error) {
-	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (Record, error) {
-		record, err := lockRecord(ctx, tx, id)
-		if err != nil {
-			return Record{}, err
-		}
-		if record.Status == ledger.StatusVerified {
-			return Record{}, errVerified
-		}
-		if err := cancel(ctx, tx, ledger.CancelCauseAPI, id); err != nil {
-			return Record{}, err
-		}
-		return readRecord(ctx, tx.Queries, id)
-	})
-}
-
-// cancel ends verifications of a user who is locked. It changes nothing of one that is no longer open.
-func cancel(ctx context.Context, tx *postgres.Tx, cause ledger.CancelCause, ids ...uuid.UUID) error {
-	for _, id := range ids {
-		if err := tx.VerificationCancel(ctx, cause, id); err != nil {
-			return fmt.Errorf("cancel the verification: %w", err)
-		}
-		if err := revokeToken(ctx, tx, id); err != nil {
+func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err error) {
+	err = s.transactInTurn(ctx, verificationTurn(id), func(tx *postgres.Tx) error {
+		if record, err = lockRecord(ctx, tx, id); err != nil {
 			return err
 		}
+		if record.Status == ledger.StatusVerified {
+			return errVerified
+		}
+		if err := cancel(ctx, tx, ledger.CancelCauseAPI, id); err != nil {
+			return err
+		}
+		record, err = readRecord(ctx, tx.Queries, id)
+		return err
+	})
+	return record, err
+}
+
+// cancel ends a verification whose user is locked. It changes nothing of one that is no longer open.
+func cancel(ctx context.Context, tx *postgres.Tx, cause ledger.CancelCause, id uuid.UUID) error {
+	if err := tx.VerificationCancel(ctx, cause, id); err != nil {
+		return fmt.Errorf("cancel the verification: %w", err)
 	}
-	return nil
+	return revokeToken(ctx, tx, id)
+}
+
+// cancelSomeSignups ends one step's worth of the open signups of a user who is locked. That is nearly always all.
+func cancelSomeSignups(ctx context.Context, tx *postgres.Tx, cause ledger.CancelCause, user uuid.UUID) (more bool, err error) {
+	cancelled, err := tx.VerificationsCancelOpen(ctx, queries.VerificationsCancelOpenParams{Cause: cause, UserID: user, Most: stepRows})
+	if err != nil {
+		return false, fmt.Errorf("cancel the open signups: %w", err)
+	}
+	for _, signup := range cancelled {
+		if !signup.HasToken {
+			continue
+		}
+		if err := revokeToken(ctx, tx, signup.ID); err != nil {
+			return false, err
+		}
+	}
+	return len(cancelled) == stepRows, nil
+}
+
+// cancelAllSignups ends a user's open signups, however many a stranger has begun.
+func (s *Service) cancelAllSignups(ctx context.Context, cause ledger.CancelCause, user uuid.UUID) error {
+	return inSteps(ctx, func(ctx context.Context) (more bool, err error) {
+		err = s.transactInTurn(ctx, userTurn(user), func(tx *postgres.Tx) error {
+			if err := tx.LockUser(ctx, user); err != nil {
+				return fmt.Errorf("lock the hosted user: %w", err)
+			}
+			more, err = cancelSomeSignups(ctx, tx, cause, user)
+			return err
+		})
+		return more, err
+	})
 }
 
 // revokeToken kills a verification's open token, and the mails that wait to carry it.
@@ -52,26 +79,11 @@ func revokeToken(ctx context.Context, tx *postgres.Tx, verification uuid.UUID) e
 	return nil
 }
 
-// openVerifications are a user's, the newest first.
-func openVerifications(ctx context.Context, q *queries.Queries, user uuid.UUID) ([]queries.Verification, error) {
-	open, err := q.VerificationsPending(ctx, user)
+// newestOpen is nil if none of a user's verifications is open.
+func newestOpen(ctx context.Context, q *queries.Queries, user uuid.UUID) (*queries.Verification, error) {
+	open, err := postgres.Optional(q.VerificationNewestOpen(ctx, user))
 	if err != nil {
-		return nil, fmt.Errorf("read the user's open verifications: %w", err)
+		return nil, fmt.Errorf("find the user's open verification: %w", err)
 	}
 	return open, nil
-}
-
-// openOtherThan lists a user's open verifications of any address but one.
-func openOtherThan(ctx context.Context, tx *postgres.Tx, user uuid.UUID, foldedAddress string) ([]uuid.UUID, error) {
-	open, err := openVerifications(ctx, tx.Queries, user)
-	if err != nil {
-		return nil, err
-	}
-	var others []uuid.UUID
-	for _, v := range open {
-		if v.Address != foldedAddress {
-			others = append(others, v.ID)
-		}
-	}
-	return others, nil
 }

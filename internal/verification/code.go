@@ -65,7 +65,7 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 		}
 		return s.grantWinningBrowser(ctx, tx, a, use)
 	}
-	return s.confirm(ctx, a, func() (Use, error) { return postgres.InTx(ctx, s.db, work) })
+	return s.confirm(ctx, a, verificationTurn(id), func() (Use, error) { return postgres.InTx(ctx, s.db, work) })
 }
 
 func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id uuid.UUID, code string) (g guess, err error) {

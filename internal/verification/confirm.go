@@ -23,7 +23,7 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 		return Use{}, err
 	}
 	a := s.linkAttempt(by, link)
-	return s.confirm(ctx, a, func() (Use, error) { return s.spendLink(ctx, a, hash) })
+	return s.confirm(ctx, a, linkTurn(hash), func() (Use, error) { return s.spendLink(ctx, a, hash) })
 }
 
 // spendLink is the transaction of a link. For an app with no webhooks, it takes two round trips.
@@ -127,10 +127,15 @@ func (s *Service) afterLoss(ctx context.Context, tx *postgres.Tx, a attempt, tok
 }
 
 // confirm runs the transaction of a link or a code, and what follows its commit.
-func (s *Service) confirm(ctx context.Context, a attempt, transact func() (Use, error)) (Use, error) {
+func (s *Service) confirm(ctx context.Context, a attempt, turn string, transact func() (Use, error)) (Use, error) {
 	if err := checkKey(a.Key); err != nil {
 		return Use{}, err
 	}
+	done, err := s.turns.Wait(ctx, turn)
+	if err != nil {
+		return Use{}, err
+	}
+	defer done()
 	use, err := transact()
 	if outdated, ok := errors.AsType[outdatedSignupError](err); ok {
 		// Once the signup is cancelled, the same attempt finds its token revoked.

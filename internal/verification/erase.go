@@ -17,25 +17,39 @@ import (
 // Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
 // counts stay, as keyed hashes. Erasing again changes nothing.
 func (s *Service) Erase(ctx context.Context, userID string) error {
-	return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, nil) })
+	turn := userTurn(s.keyring.APIUserID(userID))
+	return s.eraseAnyLength(ctx, turn, wholePerson, func(ctx context.Context, check lengthCheck) error {
+		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, check, userID, nil) })
+	})
 }
 
 // EraseAsOperator takes the id of either of the person's rows, and also writes an audit row.
 func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
-	return s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) error {
-		user, err := tx.UserGet(ctx, row)
-		if postgres.NoRows(err) {
-			return nil // already erased
-		}
-		if err != nil {
-			return fmt.Errorf("read the user: %w", err)
-		}
-		return s.erase(ctx, tx, user.ExternalID, &act)
+	return s.eraseAnyLength(ctx, userTurn(row), wholePerson, func(ctx context.Context, check lengthCheck) error {
+		return s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) error {
+			user, err := tx.UserGet(ctx, row)
+			if postgres.NoRows(err) {
+				return nil // already erased
+			}
+			if err != nil {
+				return fmt.Errorf("read the user: %w", err)
+			}
+			return s.erase(ctx, tx, check, user.ExternalID, &act)
+		})
 	})
 }
 
-func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) error {
-	rows, typos, err := s.lockForErasure(ctx, tx, userID)
+func (s *Service) erase(ctx context.Context, tx *postgres.Tx, check lengthCheck, userID string, act *audit.Act) error {
+	person, err := readPerson(ctx, tx.Queries, userID)
+	if err != nil {
+		return err
+	}
+	if err := check(ctx, tx, person.UserIDs()); err != nil {
+		return err
+	}
+	// The API's row is locked even if it doesn't exist, since a create may be about to add it.
+	rows := append(person.UserIDs(), s.keyring.APIUserID(userID))
+	typos, err := lockWithTypos(ctx, tx, rows)
 	if err != nil {
 		return err
 	}
@@ -75,22 +89,17 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 	return publishErased(ctx, tx, userID)
 }
 
-// lockForErasure returns a person's rows, and the attempts that they mistyped and then corrected.
+// lockWithTypos locks a person's rows, and returns the attempts that they mistyped and then corrected.
 // A mistyped address may be somebody else's own, so its user is locked but is not the person's.
-func (s *Service) lockForErasure(ctx context.Context, tx *postgres.Tx, userID string) (rows []uuid.UUID, typos []queries.Verification, err error) {
-	person, err := readPerson(ctx, tx.Queries, userID)
+func lockWithTypos(ctx context.Context, tx *postgres.Tx, rows []uuid.UUID) ([]queries.Verification, error) {
+	typos, err := tx.VerificationsCorrectedToUsers(ctx, rows)
 	if err != nil {
-		return nil, nil, err
-	}
-	// The API's row is locked even if it doesn't exist, since a create may be about to add it.
-	rows = append(person.UserIDs(), s.keyring.APIUserID(userID))
-	if typos, err = tx.VerificationsCorrectedToUsers(ctx, rows); err != nil {
-		return nil, nil, fmt.Errorf("read the person's corrected attempts: %w", err)
+		return nil, fmt.Errorf("read the person's corrected attempts: %w", err)
 	}
 	if err := tx.LockUsers(ctx, slices.Concat(rows, usersOf(typos))); err != nil {
-		return nil, nil, fmt.Errorf("lock the person: %w", err)
+		return nil, fmt.Errorf("lock the person: %w", err)
 	}
-	return rows, typos, nil
+	return typos, nil
 }
 
 // EraseUnverified is for the reader of a cancelled signup's mail. It deletes every hosted attempt at
@@ -103,21 +112,28 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	if !link.Hosted() || link.Status != ledger.StatusCancelled {
 		return nil
 	}
-	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
-		users, err := tx.VerificationsHostedUsers(ctx, link.Address)
-		if err != nil {
-			return fmt.Errorf("find the address's hosted users: %w", err)
-		}
-		if err := tx.LockUsers(ctx, users); err != nil {
-			return fmt.Errorf("lock the address's hosted users: %w", err)
-		}
-		for _, user := range users {
-			if err := eraseUnverifiedOf(ctx, tx, user); err != nil {
-				return err
-			}
-		}
-		return nil
+	return s.eraseAnyLength(ctx, userTurn(link.UserID), unverifiedOnly, func(ctx context.Context, check lengthCheck) error {
+		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.eraseUnverifiedAt(ctx, tx, check, link.Address) })
 	})
+}
+
+func (s *Service) eraseUnverifiedAt(ctx context.Context, tx *postgres.Tx, check lengthCheck, foldedAddress string) error {
+	users, err := tx.UsersHostedOfAddress(ctx, s.keyring.HostedUserID(foldedAddress), s.keyring.AddressHash(foldedAddress))
+	if err != nil {
+		return fmt.Errorf("find the address's hosted users: %w", err)
+	}
+	if err := check(ctx, tx, users); err != nil {
+		return err
+	}
+	if err := tx.LockUsers(ctx, users); err != nil {
+		return fmt.Errorf("lock the address's hosted users: %w", err)
+	}
+	for _, user := range users {
+		if err := eraseUnverifiedOf(ctx, tx, user); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // eraseUnverifiedOf tells the app only if nothing is left of the person.
@@ -149,13 +165,15 @@ func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) erro
 
 // eraseAttempts deletes unverified verifications, and any user who is left with none.
 func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
+	if err := tx.WebhookMessagesDeleteOfVerifications(ctx, usersOf(attempts), idsOf(attempts)); err != nil {
+		return fmt.Errorf("delete the attempts' webhooks: %w", err)
+	}
+	var subjects []string
 	for _, v := range attempts {
-		if err := tx.WebhookMessagesDeleteOfVerification(ctx, v.UserID, v.ID); err != nil {
-			return fmt.Errorf("delete an attempt's webhooks: %w", err)
-		}
-		if err := tx.AuditScrubSubject(ctx, v.UserID, auditSubject(v.ID)); err != nil {
-			return fmt.Errorf("scrub the audit log: %w", err)
-		}
+		subjects = append(subjects, auditSubject(v.ID))
+	}
+	if err := tx.AuditScrubSubjects(ctx, usersOf(attempts), subjects); err != nil {
+		return fmt.Errorf("scrub the audit log: %w", err)
 	}
 	if err := forgetBlockedAddresses(ctx, tx, attempts); err != nil {
 		return err

@@ -31,26 +31,19 @@ func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid
 	return newest.ID, newest.ID != first, nil
 }
 
-// cancelOutdatedSignups cancels a person's open signups for an address that they have left. It is a
-// transaction of its own, as the one that proves the new address holds the lock of the API's user.
+// cancelOutdatedSignups cancels a person's open signups for an address that they have left. It has
+// transactions of its own, as the one that proves the new address holds the lock of the API's user.
 func (s *Service) cancelOutdatedSignups(ctx context.Context, userID string) error {
-	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
-		person, err := readPerson(ctx, tx.Queries, userID)
-		if err != nil {
-			return err
-		}
-		if person.Hosted == nil || person.EmailFromAPI() == nil {
-			return nil
-		}
-		if err := tx.LockUser(ctx, person.Hosted.ID); err != nil {
-			return fmt.Errorf("lock the hosted user: %w", err)
-		}
-		outdated, err := openOtherThan(ctx, tx, person.Hosted.ID, address.Stored(*person.EmailFromAPI()).Folded())
-		if err != nil {
-			return err
-		}
-		return cancel(ctx, tx, ledger.CancelCauseAddressChange, outdated...)
-	})
+	person, err := readPerson(ctx, s.db.Queries, userID)
+	if err != nil || person.Hosted == nil {
+		return err
+	}
+	// A hosted user's signups all have one address.
+	open, err := newestOpen(ctx, s.db.Queries, person.Hosted.ID)
+	if err != nil || open == nil || !hasLeft(person.EmailFromAPI(), open.Address) {
+		return err
+	}
+	return s.cancelAllSignups(ctx, ledger.CancelCauseAddressChange, person.Hosted.ID)
 }
 
 // tidyOutdatedSignups follows a proof that has committed, so it must not fail the request. A signup

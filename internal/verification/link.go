@@ -27,52 +27,41 @@ func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 }
 
 // Visit is Peek, and notes that the link was opened. It changes no token, as scanners open links too.
-func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (Use, error) {
-	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (Use, error) {
-		link, err := lockLink(ctx, tx, pasted)
-		if err != nil {
-			return Use{}, err
-		}
+func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (use Use, err error) {
+	err = s.withLink(ctx, pasted, func(tx *postgres.Tx, link knownLink) error {
+		use = link.use()
 		visit := attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindVisit}
-		use := link.use()
-		return use, visit.note(ctx, tx, link.token, use.Outcome)
+		return visit.note(ctx, tx, link.token, use.Outcome)
 	})
+	return use, err
 }
 
 // Decline is "This wasn't me". Any link of an open verification cancels it, an old one too. A hosted
 // mail's reader can't tell one signup from another, so all open signups of the address end.
 func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) error {
-	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
-		link, err := lockLink(ctx, tx, pasted)
-		if err != nil {
-			return err
-		}
-		declined, err := declinedWith(ctx, tx, link.record)
-		if err != nil {
-			return err
-		}
-		if err := cancel(ctx, tx, ledger.CancelCauseDeclined, declined...); err != nil {
-			return err
-		}
+	var user uuid.UUID
+	var moreSignups bool
+	err := s.withLink(ctx, pasted, func(tx *postgres.Tx, link knownLink) (err error) {
+		user = link.record.UserID
 		outcome := link.use().Outcome
 		if link.record.Open() {
 			outcome = ledger.OutcomeDeclined
+			if err := cancel(ctx, tx, ledger.CancelCauseDeclined, link.record.ID); err != nil {
+				return err
+			}
+		}
+		if link.record.Hosted() && link.record.Status != ledger.StatusVerified {
+			if moreSignups, err = cancelSomeSignups(ctx, tx, ledger.CancelCauseDeclined, user); err != nil {
+				return err
+			}
 		}
 		decline := attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindDecline}
 		return decline.note(ctx, tx, link.token, outcome)
 	})
-}
-
-// declinedWith lists the verifications that "This wasn't me" in a record's mail ends.
-func declinedWith(ctx context.Context, tx *postgres.Tx, record Record) ([]uuid.UUID, error) {
-	switch {
-	case record.Status == ledger.StatusVerified:
-		return nil, nil
-	case !record.Hosted():
-		return []uuid.UUID{record.ID}, nil
+	if err != nil || !moreSignups {
+		return err
 	}
-	open, err := openVerifications(ctx, tx.Queries, record.UserID)
-	return idsOf(open), err
+	return s.cancelAllSignups(ctx, ledger.CancelCauseDeclined, user)
 }
 
 // knownLink is a link's token, with its verification.
@@ -94,15 +83,22 @@ func parseLink(pasted string) (link string, hash []byte, err error) {
 	return link, secret.Digest(link), nil
 }
 
-func lockLink(ctx context.Context, tx *postgres.Tx, pasted string) (knownLink, error) {
+// withLink runs work in a transaction, on a link whose user it has locked.
+func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgres.Tx, knownLink) error) error {
 	_, hash, err := parseLink(pasted)
 	if err != nil {
-		return knownLink{}, err
+		return err
 	}
-	if err := tx.LockByToken(ctx, hash); err != nil {
-		return knownLink{}, fmt.Errorf("lock the link's user: %w", err)
-	}
-	return readLink(ctx, tx.Queries, hash)
+	return s.transactInTurn(ctx, linkTurn(hash), func(tx *postgres.Tx) error {
+		if err := tx.LockByToken(ctx, hash); err != nil {
+			return fmt.Errorf("lock the link's user: %w", err)
+		}
+		link, err := readLink(ctx, tx.Queries, hash)
+		if err != nil {
+			return err
+		}
+		return work(tx, link)
+	})
 }
 
 func readLink(ctx context.Context, q *queries.Queries, hash []byte) (knownLink, error) {

@@ -53,13 +53,13 @@ func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, er
 	if !found {
 		return UserStatus{}, problem.New(problem.NotFound, "There is no such user.")
 	}
-	pending, err := openVerifications(ctx, s.db.Queries, user.ID)
+	pending, err := newestOpen(ctx, s.db.Queries, user.ID)
 	if err != nil {
 		return UserStatus{}, err
 	}
 	status := UserStatus{User: user}
-	if len(pending) > 0 && !isAddress(user.VerifiedEmail, pending[0].Address) {
-		status.PendingEmail = &pending[0].Email
+	if pending != nil && !isAddress(user.VerifiedEmail, pending.Address) {
+		status.PendingEmail = &pending.Email
 	}
 	return status, nil
 }

@@ -80,6 +80,6 @@ func (s *Service) WasCorrectedBack(ctx context.Context, record Record) (bool, er
 
 // HasOpenSignups reports whether a hosted verification's address has any signup that is still open.
 func (s *Service) HasOpenSignups(ctx context.Context, record Record) (bool, error) {
-	open, err := openVerifications(ctx, s.db.Queries, record.UserID)
-	return len(open) > 0, err
+	open, err := newestOpen(ctx, s.db.Queries, record.UserID)
+	return open != nil, err
 }

@@ -57,6 +57,11 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
 	}
+	done, err := s.turns.Wait(ctx, s.turnsOf(r)...)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer done()
 	tx, state, err := s.lockForSend(ctx, r)
 	if err != nil {
 		return Answer{}, err

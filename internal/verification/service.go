@@ -13,6 +13,7 @@ import (
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/turn"
 )
 
 // Service runs the use cases.
@@ -21,11 +22,13 @@ type Service struct {
 	keyring   *secret.Keyring
 	settings  *settings.Store
 	publicURL string
+	polls     *poller
+	turns     turn.Lines
 }
 
 // NewService returns a service. The public URL has no path and no trailing slash.
 func NewService(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Service {
-	return &Service{db: db, keyring: keyring, settings: store, publicURL: publicURL}
+	return &Service{db: db, keyring: keyring, settings: store, publicURL: publicURL, polls: newPoller(db)}
 }
 
 // Caller is what every request brings besides its fields.

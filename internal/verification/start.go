@@ -92,7 +92,7 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 	if corrected == mistyped {
 		return corrected, nil
 	}
-	return corrected, s.db.Transact(ctx, func(tx *postgres.Tx) error {
+	return corrected, s.transactInTurn(ctx, verificationTurn(mistyped), func(tx *postgres.Tx) error {
 		if err := tx.LockByVerification(ctx, mistyped); err != nil {
 			return fmt.Errorf("lock the mistyped signup: %w", err)
 		}

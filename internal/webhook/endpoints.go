@@ -19,11 +19,13 @@ import (
 
 const signingKeyBytes = 32
 
+var errNoEndpoint = problem.New(problem.NotFound, "No endpoint has that URL.")
+
 // Endpoint is a URL that gets events. The audit log names it by its id, since a URL may hold a secret.
 type Endpoint struct {
 	ID  uuid.UUID
 	URL string
-	// Off says that it answered 410, and gets nothing until it is turned on again.
+	// Off says that it answered 410, and is sent nothing until it is turned on again. Its events are kept.
 	Off bool
 }
 
@@ -75,7 +77,11 @@ func (e *Endpoints) Add(ctx context.Context, url string, act audit.Act) (string,
 // Remove deletes an endpoint with its messages.
 func (e *Endpoints) Remove(ctx context.Context, url string, act audit.Act) error {
 	return e.change(ctx, act, audit.WebhookRemove, func(tx *postgres.Tx) (uuid.UUID, error) {
-		return tx.EndpointDelete(ctx, text.Trim(url))
+		id, err := tx.EndpointDelete(ctx, text.Trim(url))
+		if err != nil {
+			return id, err
+		}
+		return id, tx.JobsDeleteOfQueue(ctx, queueOf(id)) // no worker will come to them
 	})
 }
 
@@ -91,34 +97,13 @@ func (e *Endpoints) change(ctx context.Context, act audit.Act, action audit.Acti
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
 		id, err := query(tx)
 		if postgres.NoRows(err) {
-			return problem.New(problem.NotFound, "No endpoint has that URL.")
+			return errNoEndpoint
 		}
 		if err != nil {
 			return fmt.Errorf("change the endpoint: %w", err)
 		}
 		return act.Record(ctx, tx, action, "endpoint "+id.String(), nil)
 	})
-}
-
-// Replay sends a message again, under the same id.
-func (e *Endpoints) Replay(ctx context.Context, message uuid.UUID, act audit.Act) error {
-	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, audit.WebhookReplay, func() error { return replay(ctx, tx, message, act) })
-	})
-}
-
-func replay(ctx context.Context, tx *postgres.Tx, message uuid.UUID, act audit.Act) error {
-	eventType, err := tx.WebhookReopen(ctx, message)
-	if postgres.NoRows(err) {
-		return problem.New(problem.NotFound, "That message was erased, so it can't be sent again.")
-	}
-	if err != nil {
-		return fmt.Errorf("reopen the message: %w", err)
-	}
-	if err := act.Record(ctx, tx, audit.WebhookReplay, eventType+" "+message.String(), nil); err != nil {
-		return err
-	}
-	return tx.Enqueue(ctx, Job{MessageID: message})
 }
 
 // Reseal encrypts every signing secret under the first server key, so that older keys can go.

@@ -43,7 +43,7 @@ type Data struct {
 	Cause          ledger.Cause         `json:"cause,omitzero"`
 }
 
-// Publish queues the event for every endpoint. The messages are erased with the user, if one is given.
+// Publish queues the event for every endpoint, and keeps it for those that are off. The messages are erased with the user, if one is given.
 func Publish(ctx context.Context, tx *postgres.Tx, user *uuid.UUID, event Event) error {
 	event.Timestamp = event.Timestamp.UTC()
 	body, err := json.Marshal(event)
@@ -54,16 +54,16 @@ func Publish(ctx context.Context, tx *postgres.Tx, user *uuid.UUID, event Event)
 	if err != nil {
 		return fmt.Errorf("store the event %s: %w", event.Type, err)
 	}
-	for _, id := range messages {
-		if err := tx.Enqueue(ctx, Job{MessageID: id}); err != nil {
+	for _, message := range messages {
+		if message.State != ledger.WebhookStatePending {
+			continue
+		}
+		if err := tx.EnqueueIn(ctx, queueOf(message.EndpointID), Job{MessageID: message.ID}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-// Queue keeps a slow receiver from holding up mail.
-const Queue = "webhooks"
 
 // Job delivers one message to its endpoint.
 type Job struct {
@@ -75,5 +75,5 @@ func (Job) Kind() string { return "deliver_webhook" }
 
 // InsertOpts allows one attempt, and one more after each of retryDelays.
 func (Job) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: Queue, MaxAttempts: len(retryDelays) + 1}
+	return river.InsertOpts{MaxAttempts: len(retryDelays) + 1}
 }

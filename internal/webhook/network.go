@@ -1,8 +1,16 @@
 package webhook
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
 	"net/netip"
 	"slices"
+	"time"
+
+	"counterfoil/internal/text"
+	"counterfoil/internal/weburl"
 )
 
 // special are the ranges that netip counts as global unicast but that aren't the public internet,
@@ -27,4 +35,30 @@ func MayReach(addr netip.Addr, networks []netip.Prefix) bool {
 		return true
 	}
 	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || within(globalIPv6)) && !slices.ContainsFunc(special, within)
+}
+
+// lookupTime is short, as a person is waiting for the endpoint's secret.
+const lookupTime = 2 * time.Second
+
+// WhyUnreachable returns a warning if a worker could never connect to an endpoint's URL, and otherwise "".
+// It only looks the name up. It refuses nothing, as workers may have other variables and another resolver.
+func WhyUnreachable(ctx context.Context, url string, networks []netip.Prefix) string {
+	parsed, err := weburl.Parse(text.Trim(url))
+	if err != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", parsed.Hostname())
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
+		return fmt.Sprintf("No event will reach this URL while %s has no address. Check its spelling.", parsed.Hostname())
+	}
+	if err != nil {
+		return fmt.Sprintf("Events may not reach this URL: the address of %s could not be looked up.", parsed.Hostname())
+	}
+	if slices.ContainsFunc(addresses, func(addr netip.Addr) bool { return MayReach(addr, networks) }) {
+		return ""
+	}
+	return fmt.Sprintf("No event will reach this URL, since %s is not a public address. "+
+		"Add its network to COUNTERFOIL_WEBHOOK_NETWORKS, and restart the workers.", addresses[0].Unmap())
 }

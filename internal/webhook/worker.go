@@ -51,7 +51,7 @@ func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix)
 	}}
 	return &Worker{db: db, keys: keys, client: &http.Client{
 		Timeout:       requestTimeout,
-		Transport:     &http.Transport{DialContext: dialer.DialContext, IdleConnTimeout: 30 * time.Second},
+		Transport:     &http.Transport{DialContext: dialer.DialContext, IdleConnTimeout: 30 * time.Second, MaxIdleConnsPerHost: WorkersPerQueue},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
@@ -75,11 +75,18 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	if message.State != ledger.WebhookStatePending {
 		return nil
 	}
+	if job.Queue == SharedQueue {
+		if err := w.db.OnJobs().JobsMove(ctx, queueOf(endpoint.ID), []int64{job.ID}); err != nil {
+			return fmt.Errorf("move the job to its endpoint's queue: %w", err)
+		}
+		return river.JobSnooze(0)
+	}
 	status, answer := http.StatusGone, "not sent: the endpoint is off"
-	if endpoint.DisabledAt == nil {
+	isOn := endpoint.DisabledAt == nil
+	if isOn {
 		status, answer = w.post(ctx, endpoint, message)
 	}
-	if status == http.StatusGone {
+	if isOn && status == http.StatusGone {
 		if err := w.db.EndpointDisable(ctx, endpoint.ID); err != nil {
 			return fmt.Errorf("turn the endpoint off: %w", err)
 		}

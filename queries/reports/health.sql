@@ -30,3 +30,9 @@ SELECT a.relay, a.stage, a.reply
 FROM (SELECT id, trouble FROM outbox_events WHERE settled_at IS NULL ORDER BY created_at LIMIT 50) e
 JOIN delivery_attempts a ON a.outbox_event_id = e.id
 WHERE e.trouble = 'relay_refused' AND a.trouble = 'relay_refused' ORDER BY a.created_at DESC LIMIT 1;
+
+-- name: WebhookBacklogs :many
+SELECT endpoint_id, (count(*) FILTER (WHERE state = 'pending'))::integer AS pending,
+    (count(*) FILTER (WHERE state = 'failed'))::integer AS missed,
+    coalesce(statement_timestamp() - min(created_at) FILTER (WHERE state = 'pending'), '0')::interval AS oldest_pending
+FROM webhook_messages WHERE state <> 'delivered' GROUP BY endpoint_id;

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"counterfoil/internal/ledger"
+	"github.com/google/uuid"
 )
 
 const queueAge = `-- name: QueueAge :one
@@ -176,6 +177,45 @@ func (q *Queries) RelaysRefusingEveryone(ctx context.Context) ([]RelaysRefusingE
 	for rows.Next() {
 		var i RelaysRefusingEveryoneRow
 		if err := rows.Scan(&i.Relay, &i.Held); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const webhookBacklogs = `-- name: WebhookBacklogs :many
+SELECT endpoint_id, (count(*) FILTER (WHERE state = 'pending'))::integer AS pending,
+    (count(*) FILTER (WHERE state = 'failed'))::integer AS missed,
+    coalesce(statement_timestamp() - min(created_at) FILTER (WHERE state = 'pending'), '0')::interval AS oldest_pending
+FROM webhook_messages WHERE state <> 'delivered' GROUP BY endpoint_id
+`
+
+type WebhookBacklogsRow struct {
+	EndpointID    uuid.UUID
+	Pending       int
+	Missed        int
+	OldestPending time.Duration
+}
+
+func (q *Queries) WebhookBacklogs(ctx context.Context) ([]WebhookBacklogsRow, error) {
+	rows, err := q.db.Query(ctx, webhookBacklogs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WebhookBacklogsRow
+	for rows.Next() {
+		var i WebhookBacklogsRow
+		if err := rows.Scan(
+			&i.EndpointID,
+			&i.Pending,
+			&i.Missed,
+			&i.OldestPending,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

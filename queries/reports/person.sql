@@ -1,11 +1,16 @@
--- A person's records for the console: of each kind the newest, newest first.
+-- A person's records for the console: of each kind the newest, newest first. The inner limits
+-- stop at the same place in a history of any length.
 
 -- name: PersonUsers :many
 -- Both of a person's rows, by the id of either.
 SELECT * FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = @user_id);
 
 -- name: PersonVerifications :many
-SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;
+SELECT v.* FROM unnest(@user_ids::uuid[]) AS person (user_id)
+JOIN verifications v ON v.id = ANY (ARRAY(
+    SELECT n.id FROM verifications n WHERE n.user_id = person.user_id ORDER BY n.created_at DESC LIMIT @most::integer
+))
+ORDER BY v.created_at DESC LIMIT @most::integer;
 
 -- name: PersonBlock :one
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
@@ -18,19 +23,31 @@ WHERE e.id = @id;
 -- name: PersonReceipts :many
 SELECT sqlc.embed(r), c.correlation_id
 FROM verification_resend_receipts r JOIN verification_commands c ON c.id = r.command_id
-WHERE r.verification_id = ANY (@verification_ids::uuid[]) ORDER BY r.created_at DESC LIMIT @most::integer;
+WHERE r.command_id = ANY (ARRAY(
+    SELECT newest.command_id FROM unnest(@verification_ids::uuid[]) AS verification (id), LATERAL (
+        SELECT n.command_id, n.created_at FROM verification_resend_receipts n
+        WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT @most::integer
+    ) newest ORDER BY newest.created_at DESC LIMIT @most::integer
+))
+ORDER BY r.created_at DESC;
 
 -- name: PersonReplays :many
-SELECT sqlc.embed(p), r.request_key
-FROM verification_resend_receipts r JOIN command_replays p ON p.command_id = r.command_id
-WHERE r.verification_id = ANY (@verification_ids::uuid[]) ORDER BY p.created_at DESC LIMIT @most::integer;
+SELECT p.* FROM unnest(@command_ids::uuid[]) AS command (id)
+JOIN command_replays p ON p.correlation_id = ANY (ARRAY(
+    SELECT n.correlation_id FROM command_replays n WHERE n.command_id = command.id ORDER BY n.created_at DESC LIMIT @most::integer
+))
+ORDER BY p.created_at DESC LIMIT @most::integer;
 
 -- name: PersonTokens :many
 SELECT * FROM email_verification_tokens WHERE verification_id = ANY (@verification_ids::uuid[])
 ORDER BY issued_at DESC LIMIT @most::integer;
 
 -- name: PersonTokenUses :many
-SELECT * FROM token_uses WHERE verification_id = ANY (@verification_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;
+SELECT u.* FROM unnest(@verification_ids::uuid[]) AS verification (id)
+JOIN token_uses u ON u.correlation_id = ANY (ARRAY(
+    SELECT n.correlation_id FROM token_uses n WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT @most::integer
+))
+ORDER BY u.created_at DESC LIMIT @most::integer;
 
 -- name: PersonMails :many
 SELECT * FROM outbox_events WHERE verification_id = ANY (@verification_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;

@@ -177,7 +177,13 @@ func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, 
 const personReceipts = `-- name: PersonReceipts :many
 SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, c.correlation_id
 FROM verification_resend_receipts r JOIN verification_commands c ON c.id = r.command_id
-WHERE r.verification_id = ANY ($1::uuid[]) ORDER BY r.created_at DESC LIMIT $2::integer
+WHERE r.command_id = ANY (ARRAY(
+    SELECT newest.command_id FROM unnest($1::uuid[]) AS verification (id), LATERAL (
+        SELECT n.command_id, n.created_at FROM verification_resend_receipts n
+        WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT $2::integer
+    ) newest ORDER BY newest.created_at DESC LIMIT $2::integer
+))
+ORDER BY r.created_at DESC
 `
 
 type PersonReceiptsRow struct {
@@ -223,31 +229,27 @@ func (q *Queries) PersonReceipts(ctx context.Context, verificationIds []uuid.UUI
 }
 
 const personReplays = `-- name: PersonReplays :many
-SELECT p.correlation_id, p.command_id, p.conflict, p.created_at, r.request_key
-FROM verification_resend_receipts r JOIN command_replays p ON p.command_id = r.command_id
-WHERE r.verification_id = ANY ($1::uuid[]) ORDER BY p.created_at DESC LIMIT $2::integer
+SELECT p.correlation_id, p.command_id, p.conflict, p.created_at FROM unnest($1::uuid[]) AS command (id)
+JOIN command_replays p ON p.correlation_id = ANY (ARRAY(
+    SELECT n.correlation_id FROM command_replays n WHERE n.command_id = command.id ORDER BY n.created_at DESC LIMIT $2::integer
+))
+ORDER BY p.created_at DESC LIMIT $2::integer
 `
 
-type PersonReplaysRow struct {
-	CommandReplay CommandReplay
-	RequestKey    string
-}
-
-func (q *Queries) PersonReplays(ctx context.Context, verificationIds []uuid.UUID, most int) ([]PersonReplaysRow, error) {
-	rows, err := q.db.Query(ctx, personReplays, verificationIds, most)
+func (q *Queries) PersonReplays(ctx context.Context, commandIds []uuid.UUID, most int) ([]CommandReplay, error) {
+	rows, err := q.db.Query(ctx, personReplays, commandIds, most)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []PersonReplaysRow
+	var items []CommandReplay
 	for rows.Next() {
-		var i PersonReplaysRow
+		var i CommandReplay
 		if err := rows.Scan(
-			&i.CommandReplay.CorrelationID,
-			&i.CommandReplay.CommandID,
-			&i.CommandReplay.Conflict,
-			&i.CommandReplay.CreatedAt,
-			&i.RequestKey,
+			&i.CorrelationID,
+			&i.CommandID,
+			&i.Conflict,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -292,7 +294,11 @@ func (q *Queries) PersonReports(ctx context.Context, verificationIds []uuid.UUID
 }
 
 const personTokenUses = `-- name: PersonTokenUses :many
-SELECT correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at FROM token_uses WHERE verification_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
+SELECT u.correlation_id, u.verification_id, u.token_version, u.kind, u.outcome, u.request_hash, u.created_at FROM unnest($1::uuid[]) AS verification (id)
+JOIN token_uses u ON u.correlation_id = ANY (ARRAY(
+    SELECT n.correlation_id FROM token_uses n WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT $2::integer
+))
+ORDER BY u.created_at DESC LIMIT $2::integer
 `
 
 func (q *Queries) PersonTokenUses(ctx context.Context, verificationIds []uuid.UUID, most int) ([]TokenUse, error) {
@@ -366,7 +372,8 @@ const personUsers = `-- name: PersonUsers :many
 SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = $1)
 `
 
-// A person's records for the console: of each kind the newest, newest first.
+// A person's records for the console: of each kind the newest, newest first. The inner limits
+// stop at the same place in a history of any length.
 // Both of a person's rows, by the id of either.
 func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, error) {
 	rows, err := q.db.Query(ctx, personUsers, userID)
@@ -401,7 +408,11 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 }
 
 const personVerifications = `-- name: PersonVerifications :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to FROM unnest($1::uuid[]) AS person (user_id)
+JOIN verifications v ON v.id = ANY (ARRAY(
+    SELECT n.id FROM verifications n WHERE n.user_id = person.user_id ORDER BY n.created_at DESC LIMIT $2::integer
+))
+ORDER BY v.created_at DESC LIMIT $2::integer
 `
 
 func (q *Queries) PersonVerifications(ctx context.Context, userIds []uuid.UUID, most int) ([]Verification, error) {

@@ -6,5 +6,6 @@ CREATE TABLE river_job (
     kind         text NOT NULL,
     max_attempts smallint NOT NULL,
     queue        text NOT NULL,
+    scheduled_at timestamptz NOT NULL,
     state        text NOT NULL
 );

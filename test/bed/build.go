@@ -53,6 +53,22 @@ func build(pkg string) (string, error) {
 	return path, nil
 }
 
+// buildAsReleased builds counterfoil as make dist does, with no race detector and no C library.
+var buildAsReleased = sync.OnceValues(func() (string, error) {
+	const pkg = "./cmd/counterfoil"
+	if err := showSourcesToTestCache(pkg); err != nil {
+		return "", err
+	}
+	path := filepath.Join(scratch, "counterfoil-as-released")
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", path, pkg)
+	cmd.Dir = Root()
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
+	}
+	return path, nil
+})
+
 // sourcePaths is a template for go list. For each package of this module, it prints the package's folder
 // with a slash at its end, and then each embedded file, one a line.
 const sourcePaths = `{{if and .Module .Module.Main}}{{.Dir}}/

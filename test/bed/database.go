@@ -31,6 +31,7 @@ const Password = "correct horse battery"
 // Server is a PostgreSQL server with a migrated template.
 type Server struct {
 	*localpg.Server
+	dir       string
 	apiKey    string
 	databases atomic.Int32
 }
@@ -63,7 +64,7 @@ func startServer(dir string, options ...string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{Server: running}
+	server := &Server{Server: running, dir: dir}
 	if err := server.exec(ctx, "CREATE DATABASE migrated"); err != nil {
 		return nil, err
 	}
@@ -129,11 +130,10 @@ func (s *Server) open(t testing.TB, template, options string) *Database {
 	name := fmt.Sprint("test_", s.databases.Add(1))
 	Check(t, s.exec(t.Context(), "CREATE DATABASE "+name+" TEMPLATE "+template))
 	url := s.URL(name) + options
-	config := postgres.Config{URL: url}
-	product := Must(postgres.Open(t.Context(), config))(t)
+	product := Must(postgres.Open(t.Context(), postgres.Config{URL: url}))(t)
 	db := &Database{
 		DB:      product,
-		Reports: Must(postgres.OpenReports(t.Context(), config))(t),
+		Reports: Must(product.OpenReports(t.Context()))(t),
 		Pool:    product.JobPool(), // no River client works on it here
 		Name:    name,
 		URL:     url,

@@ -4,11 +4,7 @@
 package bench
 
 import (
-	"fmt"
-	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -95,12 +91,6 @@ func (r rig) tokens(ids []string) (links []string) {
 		links = append(links, credential.Link)
 	}
 	return links
-}
-
-// peakRSS is in MiB. It needs Linux.
-func (r rig) peakRSS() float64 {
-	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.PID())))(r.b)
-	return Must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64))(r.b) / 1024
 }
 
 // drive makes n calls over all the connections, and returns each one's milliseconds.

@@ -12,7 +12,7 @@ func printSpeed(c *contender) {
 			call.name, median(s.rates), median(s.floors), median(s.shares),
 			quantile(s.latencies, 0.5), quantile(s.latencies, 0.99), s.shares)
 	}
-	fmt.Printf("peak RSS %.1f MiB\n", c.peakRSS())
+	fmt.Printf("peak RSS %.1f MiB\n", c.PeakRSS())
 }
 
 // printRatios divides the rates of the same round, since only those met the machine at the same speed.

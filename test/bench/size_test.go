@@ -97,9 +97,9 @@ func BenchmarkSize(b *testing.B) {
 	}
 	for _, l := range ledgers {
 		l.agent.Patience = 10 * time.Minute
-		before, began := l.peakRSS(), time.Now()
+		before, began := l.PeakRSS(), time.Now()
 		rows := strings.Count(l.agent.Open("/admin/receipts.csv").Body, "\n") - 1
-		fmt.Printf("export of %d receipts: %.0f s, peak RSS %.1f MiB before and %.1f MiB after\n", rows, time.Since(began).Seconds(), before, l.peakRSS())
+		fmt.Printf("export of %d receipts: %.0f s, peak RSS %.1f MiB before and %.1f MiB after\n", rows, time.Since(began).Seconds(), before, l.PeakRSS())
 		fmt.Printf("on disk: %s bytes a verification\n", l.DB.Rows("SELECT pg_database_size(current_database()) / count(*) FROM verifications"))
 	}
 }

@@ -2,6 +2,7 @@
 package admin
 
 import (
+	"net/netip"
 	"strings"
 	"time"
 
@@ -34,6 +35,8 @@ type Config struct {
 	SignInRate int
 	// SampleData says that the database holds made-up traffic.
 	SampleData bool
+	// WebhookNetworks are the private networks that webhooks may reach.
+	WebhookNetworks []netip.Prefix
 
 	Service   *verification.Service
 	Reports   *report.Reader
@@ -53,9 +56,10 @@ type Config struct {
 
 // Console holds what the handlers call. Config says what each is.
 type Console struct {
-	origin     string
-	signInRate int
-	sampleData bool
+	origin          string
+	signInRate      int
+	sampleData      bool
+	webhookNetworks []netip.Prefix
 
 	service   *verification.Service
 	reports   *report.Reader
@@ -74,34 +78,37 @@ type Console struct {
 // New returns the console.
 func New(c Config) *Console {
 	return &Console{
-		origin:     c.Origin,
-		signInRate: c.SignInRate,
-		sampleData: c.SampleData,
-		service:    c.Service,
-		reports:    c.Reports,
-		settings:   c.Settings,
-		accounts:   c.Accounts,
-		passwords:  c.Passwords,
-		sso:        c.SSO,
-		sessions:   web.NewSessions(c.Sessions, "/admin", sessionLifetime, strings.HasPrefix(c.Origin, "https:")),
-		apiKeys:    c.APIKeys,
-		endpoints:  c.Endpoints,
-		auditLog:   c.AuditLog,
-		composer:   c.Composer,
-		mailer:     c.Mailer,
+		origin:          c.Origin,
+		signInRate:      c.SignInRate,
+		sampleData:      c.SampleData,
+		webhookNetworks: c.WebhookNetworks,
+
+		service:   c.Service,
+		reports:   c.Reports,
+		settings:  c.Settings,
+		accounts:  c.Accounts,
+		passwords: c.Passwords,
+		sso:       c.SSO,
+		sessions:  web.NewSessions(c.Sessions, "/admin", sessionLifetime, strings.HasPrefix(c.Origin, "https:")),
+		apiKeys:   c.APIKeys,
+		endpoints: c.Endpoints,
+		auditLog:  c.AuditLog,
+		composer:  c.Composer,
+		mailer:    c.Mailer,
 	}
 }
 
 // Register adds the routes, each with the permission that it needs.
 func (con *Console) Register(app *fiber.App) {
-	admin := app.Group("/admin", web.ErrorsAs(con.errorPage), web.Browser(con.origin), con.sessions.Handle)
+	admin := app.Group("/admin", web.ErrorsAs(con.errorPage), web.Browser(con.origin))
 
 	limited := web.RateLimit(con.signInRate)
 	admin.Get("/login", con.loginShow)
-	admin.Post("/login", limited, con.login)
-	admin.Get("/login/sso", limited, con.ssoBegin)
-	admin.Get("/login/sso/callback", limited, con.ssoFinish)
+	admin.Post("/login", limited, web.ReadForm, con.sessions.Handle, con.login)
+	admin.Get("/login/sso", limited, con.sessions.Handle, con.ssoBegin)
+	admin.Get("/login/sso/callback", limited, con.sessions.Handle, con.ssoFinish)
 
+	admin.Use(web.ReadForm, con.sessions.Handle)
 	anyone := con.require(operator.SeeOverview)
 	admin.Get("/", anyone, con.overview)
 	admin.Post("/logout", anyone, con.logout)
@@ -145,6 +152,7 @@ func (con *Console) Register(app *fiber.App) {
 	admin.Get("/webhooks", own, con.webhooks)
 	admin.Post("/webhooks", own, con.webhookAdd)
 	admin.Post("/webhooks/enable", own, con.webhookEnable)
+	admin.Post("/webhooks/replay", own, con.webhookReplayMissed)
 	admin.Post("/webhooks/remove", own, con.webhookRemove)
 	admin.Post("/webhooks/messages/:id/replay", own, con.webhookReplay)
 	admin.Get("/audit", own, con.audit)

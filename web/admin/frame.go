@@ -22,19 +22,20 @@ const healthTime = time.Second
 
 // confirmations are named in a redirect's query, so that no link can make the console say anything else.
 var confirmations = map[string]string{
-	"sent":      "A mail is on its way.",
-	"revoked":   "Revoked.",
-	"verified":  "Verified by hand.",
-	"erased":    "The person was erased.",
-	"blocked":   "The address is blocked until someone lifts the block.",
-	"unblocked": "The address is no longer blocked.",
-	"saved":     "Saved. The change holds from the next request on every node.",
-	"unchanged": "Nothing was changed, so there is no new version.",
-	"added":     "Added.",
-	"removed":   "Removed.",
-	"enabled":   "The endpoint is on again. Replay what it missed.",
-	"replayed":  "The message is queued again.",
-	"password":  "The password was changed.",
+	"sent":         "A mail is on its way.",
+	"revoked":      "Revoked.",
+	"verified":     "Verified by hand.",
+	"erased":       "The person was erased.",
+	"blocked":      "The address is blocked until someone lifts the block.",
+	"unblocked":    "The address is no longer blocked.",
+	"saved":        "Saved. The change holds from the next request on every node.",
+	"unchanged":    "Nothing was changed, so there is no new version.",
+	"added":        "Added.",
+	"removed":      "Removed.",
+	"enabled":      "The endpoint is on again. Replay what it missed.",
+	"replayed":     "The message is queued again.",
+	"replayed_all": "All that the endpoint had not taken is queued again.",
+	"password":     "The password was changed.",
 }
 
 func (con *Console) frame(c *fiber.Ctx) view.Frame {

@@ -140,7 +140,7 @@ func (con *Console) preview(c *fiber.Ctx, d *draft) error {
 	if !slices.Contains(d.Groups, settings.Pacing) {
 		return nil
 	}
-	ctx, cancel := web.WithTimeout(c, slowWork)
+	ctx, cancel := web.WhileConnected(c, slowWork)
 	defer cancel()
 	preview, err := con.reports.Preview(ctx, d.proposed)
 	d.Preview = &preview

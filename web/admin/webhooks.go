@@ -4,8 +4,10 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
+	"counterfoil/internal/webhook"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -26,6 +28,9 @@ func (con *Console) showLog(c *fiber.Ctx, refusal error, log view.WebhookLog) er
 	if log.Endpoints, err = con.endpoints.List(c.UserContext()); err != nil {
 		return err
 	}
+	if log.Backlogs, err = con.reports.WebhookBacklogs(c.UserContext()); err != nil {
+		return err
+	}
 	page, err := con.reports.WebhookMessages(c.UserContext(), report.Filter{Before: before, Size: pageSize})
 	if err != nil {
 		return err
@@ -36,11 +41,14 @@ func (con *Console) showLog(c *fiber.Ctx, refusal error, log view.WebhookLog) er
 }
 
 func (con *Console) webhookAdd(c *fiber.Ctx) error {
-	secret, err := con.endpoints.Add(c.UserContext(), web.Field(c, "url"), repeatableAct(c))
+	url := web.Field(c, "url")
+	// Before the secret is made, which a slow look-up must not cost the time to be shown.
+	warning := webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)
+	secret, err := con.endpoints.Add(c.UserContext(), url, repeatableAct(c))
 	if err != nil {
 		return con.showWebhooks(c, err)
 	}
-	return con.showLog(c, nil, view.WebhookLog{Secret: secret})
+	return con.showLog(c, nil, view.WebhookLog{Secret: secret, Warning: warning})
 }
 
 func (con *Console) webhookRemove(c *fiber.Ctx) error {
@@ -54,12 +62,26 @@ func (con *Console) webhookEnable(c *fiber.Ctx) error {
 }
 
 func (con *Console) webhookReplay(c *fiber.Ctx) error {
-	id := web.IDOrNil(c.Params("id"))
+	by, err := keyedAct(c)
+	if err == nil {
+		err = con.endpoints.Replay(c.UserContext(), web.IDOrNil(c.Params("id")), by)
+	}
+	return finish(c, err, webhooksPath, "replayed", con.showWebhooks)
+}
+
+func (con *Console) webhookReplayMissed(c *fiber.Ctx) error {
+	ctx, cancel := web.WithTimeout(c, bulkWork)
+	defer cancel()
+	by, err := keyedAct(c)
+	if err == nil {
+		err = con.endpoints.ReplayMissed(ctx, web.Field(c, "endpoint"), by)
+	}
+	return finish(c, err, webhooksPath, "replayed_all", con.showWebhooks)
+}
+
+// keyedAct is for a button that asks for no reason, and must act once however often it is pressed.
+func keyedAct(c *fiber.Ctx) (audit.Act, error) {
 	by := repeatableAct(c)
 	by.Key = web.Field(c, "request_key")
-	if err := verification.RequireKey(by.Key); err != nil {
-		return con.showWebhooks(c, err)
-	}
-	err := con.endpoints.Replay(c.UserContext(), id, by)
-	return finish(c, err, webhooksPath, "replayed", con.showWebhooks)
+	return by, verification.RequireKey(by.Key)
 }

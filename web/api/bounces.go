@@ -16,13 +16,16 @@ func (a *API) bounceReport(c *fiber.Ctx) error {
 	return a.store(c, "report", events, fiber.StatusAccepted)
 }
 
-func (a *API) providerEvents(c *fiber.Ctx) error {
-	name := c.Params("provider")
-	provider, configured := a.providers[name]
-	if !configured {
+func (a *API) requireProvider(c *fiber.Ctx) error {
+	if _, configured := a.providers[c.Params("provider")]; !configured {
 		return problem.New(problem.NotFound, "No such provider is set up. Each needs its variable: see docs/providers.md.")
 	}
-	events, err := provider.Events(c.UserContext(), c.GetReqHeaders(), c.BodyRaw())
+	return c.Next()
+}
+
+func (a *API) providerEvents(c *fiber.Ctx) error {
+	name := c.Params("provider")
+	events, err := a.providers[name].Events(c.UserContext(), c.GetReqHeaders(), c.Request().Body())
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/verification"
 	view "counterfoil/views/pages"
@@ -40,9 +39,9 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 	path := verification.PagePath(id)
 	switch {
 	case err == nil && (!record.Hosted() || p.owns(c, id)):
-		return handle(c, access{Record: record, path: path})
+		return p.inTurn(c, access{Record: record, path: path}, handle)
 	case web.WantsJSON(c):
-		return problem.New(problem.NotFound, "There is no such verification for this browser.")
+		return errNotThisBrowsers
 	case c.Method() == fiber.MethodPost:
 		return web.SeeOther(c, path)
 	}
@@ -69,8 +68,21 @@ func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 		if err != nil {
 			return err
 		}
-		return handle(c, access{Record: use.Record, path: link + "/waiting", link: link})
+		return p.inTurn(c, access{Record: use.Record, path: link + "/waiting", link: link}, handle)
 	}
+}
+
+// inTurn lets one post at a time work on a mailbox. The service has turns for each verification, but
+// anyone can begin hundreds of signups for one address, and all of them share a lock.
+func (p *Pages) inTurn(c *fiber.Ctx, a access, handle accessHandler) error {
+	if c.Method() == fiber.MethodPost {
+		done, err := p.mailboxes.Wait(c.UserContext(), string(a.MailboxHash))
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
+	return handle(c, a)
 }
 
 // tokenInPath returns the link's token, without what a mail program added to it.

@@ -46,7 +46,9 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 // repeatRequest offers the same request again. A form keeps what was typed, and its key.
 func repeatRequest(c *fiber.Ctx) []view.Way {
 	way := view.Way{Label: "try_again"}
-	if c.Method() == fiber.MethodPost {
+	if !web.HasWholeBody(c) {
+		way.Link = pageOfForm(c)
+	} else if c.Method() == fiber.MethodPost {
 		way.Action = path.Clean(c.Path())
 		way.Fields = url.Values{}
 		for name := range c.Request().PostArgs().All() {

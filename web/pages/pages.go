@@ -14,13 +14,17 @@ import (
 
 	"counterfoil/internal/session"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/turn"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )
 
 const (
-	// readsPerWrite allows for waiting pages, each of which asks for its status 30 times a minute.
-	readsPerWrite   = 5
+	// Writes, other pages and polls each have a flood limit of their own, so that none can spend another's.
+	// By default the polls' allows 400 new waiting pages behind one address, each of which asks 30 times a minute.
+	readsPerWrite = 5
+	pollsPerWrite = 20
+
 	sessionLifetime = 7 * 24 * time.Hour
 
 	signupPath  = "/signup"
@@ -51,6 +55,8 @@ type Pages struct {
 	service       *verification.Service
 	settingsStore *settings.Store
 	sessions      *web.Sessions
+	// mailboxes has the posts that wait for others about the same mailbox.
+	mailboxes turn.Lines
 	// lastSettings is for an error page, which must do without the database.
 	lastSettings atomic.Pointer[settings.Settings]
 }
@@ -77,18 +83,19 @@ func (p *Pages) Register(app *fiber.App) {
 	}, web.Browser(p.config.PublicURL))
 
 	reads, writes := web.RateLimit(readsPerWrite*p.config.Rate), web.RateLimit(p.config.Rate)
+	polls := web.RateLimit(pollsPerWrite * p.config.Rate)
 	get := func(path string, limit, handler fiber.Handler) {
 		app.Get(path, limit, p.sessions.Handle, p.loadSettings, p.loadAccount, handler)
 	}
 	post := func(path string, handler fiber.Handler) {
-		app.Post(path, writes, p.sessions.Handle, p.loadSettings, handler)
+		app.Post(path, writes, web.ReadForm, p.sessions.Handle, p.loadSettings, handler)
 	}
 
 	app.Get("/", func(c *fiber.Ctx) error { return web.SeeOther(c, signupPath) })
 	get(signupPath, reads, p.signupShow)
 	post(signupPath, p.signup)
 
-	app.Get("/verifications/:id/status", reads, p.sessions.Handle, p.byID(p.waitingStatus))
+	app.Get("/verifications/:id/status", polls, p.statusByID)
 	get("/verifications/:id", reads, p.byID(p.waitingShow))
 	post("/verifications/:id/code", p.byID(p.codeConfirm))
 	post("/verifications/:id/correct", p.byID(p.correct))
@@ -97,7 +104,7 @@ func (p *Pages) Register(app *fiber.App) {
 	post(resendPath, p.resend)
 
 	post("/verify/:token/resend", p.byLink(p.linkResend))
-	app.Get("/verify/:token/waiting/status", reads, p.byLink(p.waitingStatus))
+	app.Get("/verify/:token/waiting/status", polls, p.statusByLink)
 	get("/verify/:token/waiting", reads, p.byLink(p.waitingShow))
 	post("/verify/:token/waiting/code", p.byLink(p.codeConfirm))
 	get("/verify/:token/outcome", reads, p.linkOutcome)

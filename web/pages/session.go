@@ -84,8 +84,12 @@ func account(c *fiber.Ctx) *verification.Record {
 	return record
 }
 
-func (p *Pages) readList(c *fiber.Ctx, key string) (ids []uuid.UUID) {
-	for id := range slices.Chunk(p.sessions.GetBytes(c.UserContext(), key), len(uuid.Nil)) {
+func (p *Pages) readList(c *fiber.Ctx, key string) []uuid.UUID {
+	return unpackList(p.sessions.GetBytes(c.UserContext(), key))
+}
+
+func unpackList(packed []byte) (ids []uuid.UUID) {
+	for id := range slices.Chunk(packed, len(uuid.Nil)) {
 		ids = append(ids, uuid.UUID(id))
 	}
 	return ids

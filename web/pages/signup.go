@@ -6,6 +6,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/locale"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 	"counterfoil/internal/verification"
@@ -19,7 +20,7 @@ var errFilledTrap = problem.New(problem.InvalidBody, "Leave the field "+view.Tra
 func signupForm(c *fiber.Ctx) verification.Form {
 	return verification.Form{
 		Email:          web.Field(c, "email"),
-		Locale:         web.Field(c, "locale"),
+		Locale:         locale.Shorten(web.Field(c, "locale")),
 		AcceptLanguage: c.Get(fiber.HeaderAcceptLanguage),
 		ReturnURL:      text.Trim(web.Field(c, "return_url")),
 		ContinueURL:    text.Trim(web.Field(c, "continue_url")),

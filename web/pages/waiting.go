@@ -13,20 +13,8 @@ import (
 	"counterfoil/web"
 )
 
-const (
-	// slowMail is when a mail that no worker has tried counts as delayed.
-	slowMail = 15 * time.Second
-	// recentPress is how long the page explains a suppressed press whose reason has since passed.
-	recentPress = time.Minute
-)
-
-func (p *Pages) waitingStatus(c *fiber.Ctx, a access) error {
-	progress, err := p.service.Progress(c.UserContext(), a.Record, web.Caller(c).Client)
-	if err != nil {
-		return err
-	}
-	return c.JSON(map[string]view.Phase{"phase": phaseOf(progress)})
-}
+// recentPress is how long the page explains a suppressed press whose reason has since passed.
+const recentPress = time.Minute
 
 func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 	progress, err := p.service.Progress(c.UserContext(), a.Record, web.Caller(c).Client)
@@ -71,7 +59,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 func waitingOf(progress verification.Progress, a access) view.Waiting {
 	w := view.Waiting{
 		Path:    a.path,
-		Phase:   phaseOf(progress),
+		Phase:   phaseOf(progress.Status, progress.LastMail, progress.Now),
 		Blocked: progress.Next.Reason == ledger.ReasonBlocked,
 	}
 	if a.link == "" {
@@ -152,27 +140,4 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 		w.HasCode = true
 	}
 	return nil
-}
-
-func phaseOf(p verification.Progress) view.Phase {
-	switch mail := p.LastMail; {
-	case p.Status == ledger.StatusVerified:
-		return view.Verified
-	case p.Status == ledger.StatusCancelled:
-		return view.Cancelled
-	case mail == nil:
-		return view.Unsent
-	case mail.State == ledger.MailFailed && mail.FailureCause() == ledger.CauseUncertain:
-		if mail.Token.StateAt(p.Now) != ledger.TokenLive {
-			return view.Expired
-		}
-		return view.Uncertain
-	case mail.State == ledger.MailBounced || mail.State == ledger.MailFailed:
-		return view.Undelivered
-	case mail.Token.StateAt(p.Now) != ledger.TokenLive || mail.State == ledger.MailCancelled:
-		return view.Expired
-	case mail.State == ledger.MailQueued && (mail.FailureReason != nil || p.Now.Sub(mail.CreatedAt) > slowMail):
-		return view.Delayed
-	}
-	return view.Pending
 }

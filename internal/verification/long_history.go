@@ -1,0 +1,200 @@
+package verification
+
+// Anyone can press a person's buttons for days, and each press is a row. Deleting 250,000 of them in one
+// transaction would outlast any request, and hold the person's lock meanwhile. So an erasure that meets a long
+// history first deletes, in short steps, all that no budget limits. A step commits by itself, and leaves a
+// ledger that keeps its promises. What is left is then erased at once, as any other person is.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/queries"
+)
+
+const (
+	// stepRows is how many rows of one kind a step changes. That takes some tens of milliseconds.
+	stepRows = 1000
+	// stepUsers bounds the advisory locks of a step, which share PostgreSQL's lock table.
+	stepUsers = 100
+	// stepTime is each step's own deadline, so an absent database is still noticed as soon as ever.
+	stepTime = 4 * time.Second
+)
+
+// inSteps calls step until it has no more to do. It outlasts the request's deadline, but not a step that fails.
+func inSteps(ctx context.Context, step func(context.Context) (more bool, err error)) error {
+	for {
+		stepCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTime)
+		more, err := step(stepCtx)
+		cancel()
+		if err != nil || !more {
+			return err
+		}
+	}
+}
+
+// reach is how much of its users' records an erasure takes.
+type reach int
+
+const (
+	wholePerson reach = iota
+	unverifiedOnly
+)
+
+// longHistoryError rolls back an erasure that must be done in steps.
+type longHistoryError struct{ users []uuid.UUID }
+
+func (longHistoryError) Error() string { return "the history is too long for one transaction" }
+
+// lengthCheck is what an erasure calls in its transaction, before it reads or locks all of a history.
+type lengthCheck func(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error
+
+func refuseLongHistory(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
+	rows, err := tx.HistoryCount(ctx, stepRows, users)
+	if err != nil {
+		return fmt.Errorf("measure the person's history: %w", err)
+	}
+	if rows == stepRows {
+		return longHistoryError{users: users}
+	}
+	return nil
+}
+
+func anyLength(context.Context, *postgres.Tx, []uuid.UUID) error { return nil }
+
+// eraseAnyLength runs an erasure in its turn. If that meets a long history, it shortens the history and runs it again.
+func (s *Service) eraseAnyLength(ctx context.Context, turn string, r reach, erase func(context.Context, lengthCheck) error) error {
+	done, err := s.turns.Wait(ctx, turn)
+	if err != nil {
+		return err
+	}
+	defer done()
+	err = erase(ctx, refuseLongHistory)
+	long, isLong := errors.AsType[longHistoryError](err)
+	if !isLong {
+		return err
+	}
+	for _, user := range long.users {
+		walk := historyWalk{db: s.db, user: user, reach: r}
+		if err := inSteps(ctx, walk.step); err != nil {
+			return fmt.Errorf("shorten a long history: %w", err)
+		}
+	}
+	return inSteps(ctx, func(ctx context.Context) (bool, error) { return false, erase(ctx, anyLength) })
+}
+
+// historyWalk goes through a user's verifications a page at a time, from the newest.
+type historyWalk struct {
+	db    *postgres.DB
+	user  uuid.UUID
+	reach reach
+
+	// newest stays, so that an erasure which is cut short can still find the person.
+	newest uuid.UUID
+	// last ends the page that was read last. It is nil at the start.
+	last *queries.HistoryPageRow
+	// page has the verifications that the steps are working on, and is empty between pages.
+	page []uuid.UUID
+}
+
+func (w *historyWalk) step(ctx context.Context) (more bool, err error) {
+	if len(w.page) == 0 {
+		return w.turnPage(ctx)
+	}
+	if w.reach == wholePerson {
+		typos, err := w.db.HistoryCorrectedAttempts(ctx, w.page, stepUsers)
+		if err != nil {
+			return false, fmt.Errorf("read the corrected attempts: %w", err)
+		}
+		if len(typos) > 0 {
+			return true, w.db.Transact(ctx, func(tx *postgres.Tx) error { return eraseTyposStep(ctx, tx, typos) })
+		}
+	}
+	return true, w.db.Transact(ctx, func(tx *postgres.Tx) error { return w.shortenPage(ctx, tx) })
+}
+
+func (w *historyWalk) turnPage(ctx context.Context) (more bool, err error) {
+	params := queries.HistoryPageParams{UserID: w.user, BeforeTime: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), Most: stepRows / 2}
+	if w.last != nil {
+		params.BeforeTime, params.BeforeID = w.last.CreatedAt, w.last.ID
+	}
+	rows, err := w.db.HistoryPage(ctx, params)
+	if err != nil {
+		return false, fmt.Errorf("read a page of verifications: %w", err)
+	}
+	for _, row := range rows {
+		if w.last == nil {
+			w.newest = row.ID
+		}
+		w.last = &row
+		if w.reach == wholePerson || row.Status != ledger.StatusVerified {
+			w.page = append(w.page, row.ID)
+		}
+	}
+	return len(rows) > 0, nil
+}
+
+// shortenPage ends the page once its presses are gone, by deleting the verifications that never had a mail.
+func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
+	if err := tx.LockUser(ctx, w.user); err != nil {
+		return fmt.Errorf("lock the user: %w", err)
+	}
+	if more, err := deletePresses(ctx, tx, w.page); err != nil || more {
+		return err
+	}
+	unmailed, err := tx.HistoryUnmailed(ctx, w.page)
+	if err != nil {
+		return fmt.Errorf("find the attempts that had no mail: %w", err)
+	}
+	w.page = nil
+	return eraseAttempts(ctx, tx, slices.DeleteFunc(unmailed, func(v queries.Verification) bool { return v.ID == w.newest }))
+}
+
+func eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []queries.Verification) error {
+	if err := tx.LockUsers(ctx, usersOf(typos)); err != nil {
+		return fmt.Errorf("lock the users of the corrected attempts: %w", err)
+	}
+	if more, err := deletePresses(ctx, tx, idsOf(typos)); err != nil || more {
+		return err
+	}
+	return eraseAttempts(ctx, tx, typos)
+}
+
+// deletePresses deletes one step's worth of these verifications' retries, suppressed requests and uses of tokens.
+func deletePresses(ctx context.Context, tx *postgres.Tx, verifications []uuid.UUID) (more bool, err error) {
+	suppressed, err := tx.HistorySuppressedCommands(ctx, verifications, stepRows)
+	if err != nil {
+		return false, fmt.Errorf("find suppressed requests: %w", err)
+	}
+	mailed, err := tx.HistoryMailedCommands(ctx, verifications)
+	if err != nil {
+		return false, fmt.Errorf("find the requests that had a mail: %w", err)
+	}
+	// Retries go first, as one command would take any number of them along.
+	retries, err := tx.HistoryDeleteReplays(ctx, slices.Concat(suppressed, mailed), stepRows)
+	if err != nil {
+		return false, fmt.Errorf("delete retries: %w", err)
+	}
+	if retries == stepRows {
+		return true, nil
+	}
+	if err := tx.HistoryDeleteCommands(ctx, suppressed); err != nil {
+		return false, fmt.Errorf("delete suppressed requests: %w", err)
+	}
+	uses, err := tx.HistoryDeleteUses(ctx, verifications, stepRows)
+	if err != nil {
+		return false, fmt.Errorf("delete uses of tokens: %w", err)
+	}
+	unlinked, err := tx.HistoryUnlinkCorrections(ctx, verifications, stepRows)
+	if err != nil {
+		return false, fmt.Errorf("unlink corrected attempts: %w", err)
+	}
+	return len(suppressed) == stepRows || uses == stepRows || unlinked == stepRows, nil
+}

@@ -1,0 +1,126 @@
+package verification
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/semaphore"
+
+	"counterfoil/internal/batch"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/queries"
+)
+
+const (
+	// pollWait is how long a poll waits for others to share its statement. No person waits for its answer.
+	pollWait = 10 * time.Millisecond
+	// maxPolls bounds the polls under way. While the database is slow, they would take all of a node's sockets.
+	maxPolls = 1000
+)
+
+var errTooManyPolls = problem.New(problem.Unavailable, "Too many waiting pages are asking at once. Ask again shortly.")
+
+// Glance is the little that a waiting page asks for again and again.
+type Glance struct {
+	ID     uuid.UUID
+	Status ledger.Status
+	Hosted bool
+	// LastMail is nil until a mail was due. It has only the mail's state, failure and time, and the token's ends.
+	LastMail *LastMail
+	Now      time.Time
+	// Session is the data of the session that the poll named, or nil if there is none.
+	Session []byte
+}
+
+// poll is one page's question, and then its answer.
+type poll struct {
+	// One of these two names the verification.
+	id        uuid.UUID
+	tokenHash []byte
+
+	sessionKey string
+	// answer stays nil if there is no such verification.
+	answer *Glance
+}
+
+// poller answers the polls that come together with one statement, on a connection that nothing else uses.
+type poller struct {
+	underWay *semaphore.Weighted
+	batches  *batch.Batcher[*poll, struct{}]
+}
+
+func newPoller(db *postgres.DB) *poller {
+	return &poller{
+		underWay: semaphore.NewWeighted(maxPolls),
+		batches: batch.New(pollWait, func(ctx context.Context, polls []*poll) (struct{}, error) {
+			return struct{}{}, answerPolls(ctx, db.OnPolls(), polls)
+		}),
+	}
+}
+
+// Poll glances at a verification, and reads a browser's session in the same statement.
+func (s *Service) Poll(ctx context.Context, id uuid.UUID, sessionKey string) (Glance, error) {
+	return s.polls.ask(ctx, &poll{id: id, sessionKey: sessionKey}, ErrNotFound)
+}
+
+// PollByLink glances at a link's verification, whether or not that link still works.
+func (s *Service) PollByLink(ctx context.Context, pasted string) (Glance, error) {
+	_, hash, err := parseLink(pasted)
+	if err != nil {
+		return Glance{}, err
+	}
+	return s.polls.ask(ctx, &poll{tokenHash: hash}, ErrUnknownToken)
+}
+
+func (p *poller) ask(ctx context.Context, question *poll, errUnknown error) (Glance, error) {
+	if !p.underWay.TryAcquire(1) {
+		return Glance{}, errTooManyPolls
+	}
+	defer p.underWay.Release(1)
+	if _, err := p.batches.Do(ctx, question); err != nil {
+		return Glance{}, err
+	}
+	if question.answer == nil {
+		return Glance{}, errUnknown
+	}
+	return *question.answer, nil
+}
+
+func answerPolls(ctx context.Context, q *queries.Queries, polls []*poll) error {
+	var params queries.PollsReadParams
+	for place, p := range polls {
+		params.Places = append(params.Places, place)
+		params.Ids = append(params.Ids, p.id)
+		params.TokenHashes = append(params.TokenHashes, p.tokenHash)
+		params.SessionKeys = append(params.SessionKeys, p.sessionKey)
+	}
+	rows, err := q.PollsRead(ctx, params)
+	if err != nil {
+		return fmt.Errorf("read what waiting pages ask: %w", err)
+	}
+	for _, row := range rows {
+		polls[row.Place].answer = glanceOf(row)
+	}
+	return nil
+}
+
+func glanceOf(row queries.PollsReadRow) *Glance {
+	glance := &Glance{
+		ID:      row.ID,
+		Status:  ledger.Verification{Status: row.Status}.StatusAt(row.Now, row.ExpiresAt),
+		Hosted:  row.Origin == ledger.OriginHosted,
+		Now:     row.Now,
+		Session: row.SessionData,
+	}
+	if row.MailState != nil {
+		glance.LastMail = &LastMail{
+			Mail:  ledger.Mail{State: *row.MailState, FailureReason: row.FailureReason, Cause: row.Cause, CreatedAt: *row.MailCreatedAt},
+			Token: ledger.Token{ExpiresAt: *row.ExpiresAt, ConsumedAt: row.ConsumedAt, RevokedAt: row.RevokedAt},
+		}
+	}
+	return glance
+}

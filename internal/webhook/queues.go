@@ -1,0 +1,81 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/riverqueue/river"
+
+	"counterfoil/internal/postgres"
+)
+
+const (
+	// SharedQueue has the jobs of release 0.1.0, which had one queue for all endpoints. They move to their endpoint's.
+	SharedQueue = "webhooks"
+	// WorkersPerQueue is how many events a node posts to one endpoint at once.
+	WorkersPerQueue = 10
+	// lookPeriod is how long a new endpoint's first event may wait for a worker.
+	lookPeriod = time.Second
+)
+
+// queueOf is an endpoint's own River queue, so that a receiver that hangs holds up only its own events.
+func queueOf(endpoint uuid.UUID) string { return SharedQueue + "-" + endpoint.String() }
+
+// WorkQueues has a running River client work each endpoint's queue, as endpoints come and go, until ctx ends.
+func WorkQueues(ctx context.Context, db *postgres.DB, queues *river.QueueBundle) {
+	working := map[string]bool{}
+	for {
+		if err := followEndpoints(ctx, db, queues, working); err != nil {
+			slog.DebugContext(ctx, "the webhooks' queues were not renewed", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(lookPeriod):
+		}
+	}
+}
+
+func followEndpoints(ctx context.Context, db *postgres.DB, queues *river.QueueBundle, working map[string]bool) error {
+	listing, cancel := context.WithTimeout(ctx, 5*lookPeriod)
+	defer cancel()
+	endpoints, err := db.OnJobs().EndpointsList(listing)
+	if err != nil {
+		return fmt.Errorf("list the webhook endpoints: %w", err)
+	}
+	wanted := map[string]bool{}
+	for _, endpoint := range endpoints {
+		queue := queueOf(endpoint.ID)
+		wanted[queue] = true
+		if working[queue] {
+			continue
+		}
+		if err := queues.Add(queue, river.QueueConfig{MaxWorkers: WorkersPerQueue}); err != nil {
+			return fmt.Errorf("start an endpoint's queue: %w", err)
+		}
+		working[queue] = true
+	}
+	for queue := range working {
+		if wanted[queue] {
+			continue
+		}
+		if err := stopQueue(ctx, queues, queue); err != nil {
+			return err
+		}
+		delete(working, queue)
+	}
+	return nil
+}
+
+// stopQueue doesn't wait long for posts that hang, since a new endpoint may be waiting. The next look tries again.
+func stopQueue(ctx context.Context, queues *river.QueueBundle, queue string) error {
+	ctx, cancel := context.WithTimeout(ctx, lookPeriod)
+	defer cancel()
+	if err := queues.Remove(ctx, queue); err != nil {
+		return fmt.Errorf("stop a removed endpoint's queue: %w", err)
+	}
+	return nil
+}

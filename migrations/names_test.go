@@ -1,0 +1,19 @@
+package migrations_test
+
+import (
+	"testing"
+
+	"counterfoil/migrations"
+	. "counterfoil/test/bed"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func TestNamesHasEveryTableAndTypeThatTheStepsMake(t *testing.T) {
+	db := EmptyDatabase(t)
+	Must(db.Migrate(t.Context()))(t)
+	// Each table has a type of its own name.
+	const made = "FROM pg_type WHERE typnamespace = 'public'::regnamespace AND typtype IN ('c', 'e')"
+	db.Expect("t", "SELECT count(*) > 40 "+made)
+	db.Expect("", "SELECT typname "+made+" AND typname <> ALL ($1::text[])", migrations.Names())
+}

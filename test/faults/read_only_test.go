@@ -1,0 +1,61 @@
+package faults
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	. "counterfoil/test/bed"
+)
+
+// A setting of the database holds for new connections only. So a connection made while it is on stays
+// read-only after it is off, like one to a server that has since lost its name to the new primary.
+func TestANodeIsUnreadyOnAReadOnlyServerAndThenRecovers(t *testing.T) {
+	t.Parallel()
+	for _, role := range []string{"all", "web"} {
+		t.Run(role, func(t *testing.T) {
+			t.Parallel()
+			s := Plan(t, NewDatabase(t))
+			s.Start("--role="+role, "PGAPPNAME=node")
+			s.Read("/readyz").Want(200)
+			setReadOnly := func(value string) {
+				s.DB.Exec(fmt.Sprintf("ALTER DATABASE %s SET default_transaction_read_only = %s", s.DB.Name, value))
+			}
+
+			setReadOnly("on")
+			s.DB.Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'node'")
+			AtOnce(16, func(i int) Response { return s.Create(fmt.Sprint(i), ana).Want(503) })
+			for range 10 {
+				s.Read("/readyz").Want(503)
+			}
+			s.Read("/healthz").Want(200)
+			Contains(t, s.Try("", "doctor", "--resolver", Resolver(t, nil)).Stdout, "FAIL  database", "read-only")
+			s.Command("audit")
+			s.Command("settings", "show")
+
+			setReadOnly("off")
+			Within(t, 20*time.Second, "readiness", func() bool { return s.Read("/readyz").Status == 200 })
+			creates := AtOnce(16, func(i int) Response { return s.Create(fmt.Sprint(i), fmt.Sprintf("p%d@example.com", i)) })
+			Equal(t, "creates", Tally(creates), "map[201:16]")
+			if role == "all" {
+				s.Relay.Await("", 16)
+			}
+		})
+	}
+}
+
+func TestANodeLeavesAServerThatTurnsReadOnlyUnderIt(t *testing.T) {
+	t.Parallel()
+	s := Plan(t, OwnServer(t).Migrated(t))
+	s.Start("--role=web", "PGAPPNAME=node")
+	receipt := s.Create("1", ana).Want(201)
+	s.Visitor().Open("/verifications/" + receipt.Get("verification_id") + "/status").Want(200)
+	s.Operator("support").Open("/admin/receipts").Want(200)
+
+	s.DB.Exec("ALTER SYSTEM SET default_transaction_read_only = on")
+	s.DB.Exec("SELECT pg_reload_conf()")
+
+	Within(t, 20*time.Second, "the node to be unready", func() bool { return s.Read("/readyz").Status == 503 })
+	// Those that only read go too, or they would show old data after the failover.
+	s.DB.Await("0", "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'node'")
+}

@@ -1,0 +1,112 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+)
+
+const (
+	// maxConnections is for each listener. One holds up to some 70 KiB in buffers and stack.
+	maxConnections = 2048
+	// maxStrangersBodies is for the large bodies of requests that have yet to prove who sent them.
+	maxStrangersBodies = 16 << 20
+	// lingerTime is how long a refused client may go on sending.
+	lingerTime = time.Second
+)
+
+// Serve answers an app's requests until it is shut down. No app of New works without it.
+func Serve(app *fiber.App, sockets net.Listener) error {
+	return app.Listener(&listener{
+		Listener:    sockets,
+		connections: room{size: maxConnections},
+		bodies:      room{size: maxStrangersBodies},
+	})
+}
+
+type listener struct {
+	net.Listener
+	connections room
+	bodies      room
+}
+
+// Accept waits for room. Those who come meanwhile wait in the system's own queue.
+func (l *listener) Accept() (net.Conn, error) {
+	socket, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	place, err := l.connections.enter(context.Background(), socket, 1)
+	return &connection{Conn: socket, listener: l, place: place}, err
+}
+
+type connection struct {
+	net.Conn
+	listener *listener
+	place    *place
+	// hasUnread says that the client was answered before it had sent all.
+	hasUnread atomic.Bool
+}
+
+func connectionOf(c *fiber.Ctx) *connection { return c.Context().Conn().(*connection) }
+
+// Close first discards what a refused client is still sending. Closing on unread bytes resets the
+// connection, and the client would see a network error in place of the reason.
+func (conn *connection) Close() error {
+	defer conn.place.leave()
+	if tcp, ok := conn.Conn.(*net.TCPConn); ok && conn.hasUnread.Load() {
+		_ = tcp.CloseWrite()
+		_ = tcp.SetReadDeadline(time.Now().Add(lingerTime))
+		_, _ = io.CopyN(io.Discard, tcp, 4*maxReport)
+	}
+	return conn.Conn.Close()
+}
+
+// holdConnection keeps a request's connection while we work on it.
+func holdConnection(c *fiber.Ctx) error {
+	conn := connectionOf(c)
+	conn.place.keep()
+	defer conn.place.awaitClient()
+	// An open tab would keep its connection for good. In a crowd, tabs connect for each request instead.
+	if !IsAPI(c.Path()) && conn.listener.connections.isHalfFull() {
+		c.Context().SetConnectionClose()
+	}
+	return c.Next()
+}
+
+// WhileConnected is WithTimeout for work that is of use only to this request's reader. It also ends when they leave.
+func WhileConnected(c *fiber.Ctx, d time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := WithTimeout(c, d)
+	conn := connectionOf(c)
+	go func() {
+		defer cancel()
+		for ctx.Err() == nil && !conn.clientHasLeft() {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}()
+	return ctx, cancel
+}
+
+// clientHasLeft peeks at the socket, since fasthttp reads nothing while a handler runs.
+func (conn *connection) clientHasLeft() bool {
+	tcp, ok := conn.Conn.(*net.TCPConn)
+	if !ok {
+		return false
+	}
+	raw, err := tcp.SyscallConn()
+	if err != nil {
+		return true
+	}
+	isOpen := false
+	_ = raw.Control(func(fd uintptr) { // it doesn't run on a closed socket
+		n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+		isOpen = n > 0 || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EINTR)
+	})
+	return !isOpen
+}

@@ -1,0 +1,94 @@
+package pages
+
+// A waiting page's script asks for its status again and again. That is most of a busy node's requests, so
+// these routes leave out all that a page needs: the session's middleware, the settings and the account.
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/verification"
+	view "counterfoil/views/pages"
+	"counterfoil/web"
+)
+
+// slowMail is when a mail that no worker has tried counts as delayed.
+const slowMail = 15 * time.Second
+
+var errNotThisBrowsers = problem.New(problem.NotFound, "There is no such verification for this browser.")
+
+type status struct {
+	Phase view.Phase `json:"phase"`
+	// Live says that a link is out which still works. Without one, nothing changes until someone asks for a mail.
+	Live bool `json:"live"`
+}
+
+// statusByID has the same rule as withID: a signup needs the browser that began it.
+func (p *Pages) statusByID(c *fiber.Ctx) error {
+	id := web.IDOrNil(c.Params("id"))
+	glance, err := p.service.Poll(c.UserContext(), id, p.sessions.RowKey(c))
+	if errors.Is(err, verification.ErrNotFound) {
+		return errNotThisBrowsers
+	}
+	if err != nil {
+		return err
+	}
+	if glance.Hosted {
+		owned, err := p.sessions.BytesIn(glance.Session, ownsKey)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(unpackList(owned), id) {
+			return errNotThisBrowsers
+		}
+	}
+	return sendStatus(c, glance)
+}
+
+func (p *Pages) statusByLink(c *fiber.Ctx) error {
+	token, err := tokenInPath(c)
+	if err != nil {
+		return err
+	}
+	glance, err := p.service.PollByLink(c.UserContext(), token)
+	if err != nil {
+		return err
+	}
+	return sendStatus(c, glance)
+}
+
+func sendStatus(c *fiber.Ctx, glance verification.Glance) error {
+	mail := glance.LastMail
+	return c.JSON(status{
+		Phase: phaseOf(glance.Status, mail, glance.Now),
+		Live:  mail != nil && mail.Token.StateAt(glance.Now) == ledger.TokenLive,
+	})
+}
+
+func phaseOf(status ledger.Status, mail *verification.LastMail, now time.Time) view.Phase {
+	switch {
+	case status == ledger.StatusVerified:
+		return view.Verified
+	case status == ledger.StatusCancelled:
+		return view.Cancelled
+	case mail == nil:
+		return view.Unsent
+	case mail.State == ledger.MailFailed && mail.FailureCause() == ledger.CauseUncertain:
+		if mail.Token.StateAt(now) != ledger.TokenLive {
+			return view.Expired
+		}
+		return view.Uncertain
+	case mail.State == ledger.MailBounced || mail.State == ledger.MailFailed:
+		return view.Undelivered
+	case mail.Token.StateAt(now) != ledger.TokenLive || mail.State == ledger.MailCancelled:
+		return view.Expired
+	case mail.State == ledger.MailQueued && (mail.FailureReason != nil || now.Sub(mail.CreatedAt) > slowMail):
+		return view.Delayed
+	}
+	return view.Pending
+}
