@@ -1,12 +1,19 @@
 // @ts-check
 // What script adds to the public pages: one press at a time, a countdown, live status and safe retries.
 
-const POLL_MS = 2000;
+/** Most people confirm within this time, so the page asks for its status often at first. */
+const EAGER_MS = 120000;
+const EAGER_PAUSE_MS = 2000;
+/** Later, each pause is this share of the page's age, up to the longest. */
+const PAUSE_SHARE = 1 / 20;
+const LONGEST_PAUSE_MS = 60000;
+/** However often the person switches windows, the page asks no more often than this. */
+const SHORTEST_PAUSE_MS = 500;
 /** A press that was stopped or hangs may be repeated after this long. It has the same key, so that is safe. */
 const PRESS_AGAIN_MS = 20000;
 const SAME_MOMENT_MS = 50;
 const RESEND_PAUSES_MS = [0, 500, 1500, 3000];
-const RESEND_TIMEOUT_MS = 8000;
+const REQUEST_TIMEOUT_MS = 8000;
 
 /** When the person last pressed something that leaves this page. From then on, script doesn't navigate. */
 let leftAt = 0;
@@ -17,6 +24,13 @@ const isPressUnderWay = () => Date.now() - leftAt < PRESS_AGAIN_MS;
 
 /** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** AbortSignal.timeout is too new for some phones. */
+function timeLimit() {
+  const limit = new AbortController();
+  setTimeout(() => limit.abort(), REQUEST_TIMEOUT_MS);
+  return limit.signal;
+}
 
 /**
  * @param {HTMLFormElement} form
@@ -96,9 +110,7 @@ async function resend(form) {
   showBusy(form, true);
   for (const pause of RESEND_PAUSES_MS) {
     await sleep(pause);
-    const timeout = new AbortController();
-    setTimeout(() => timeout.abort(), RESEND_TIMEOUT_MS);
-    const response = await fetch(form.action, { method: "POST", headers, body, signal: timeout.signal }).catch(() => null);
+    const response = await fetch(form.action, { method: "POST", headers, body, signal: timeLimit() }).catch(() => null);
     if (leftAt > leftBefore) return showBusy(form, false);
     if (response?.ok) return location.replace(form.dataset.page ?? "");
     // The server has a page that explains a refusal.
@@ -130,20 +142,65 @@ async function countDown(timer) {
 }
 
 /**
- * Returns the verification's phase, "gone" if this browser can no longer see it, or null if there is no answer.
- * @param {string} page
- * @returns {Promise<string | null>}
+ * @typedef {object} Status
+ * @property {string} [phase] "gone" if this browser can no longer see the verification. Missing if there was no answer.
+ * @property {boolean} [live] False while no link is out that works.
+ * @property {number} [retryAfterMs] How long the server wants to be left alone.
  */
-async function askPhase(page) {
+
+/**
+ * @param {string} page
+ * @returns {Promise<Status>}
+ */
+async function askStatus(page) {
   try {
-    const response = await fetch(`${page}/status`, { headers: { Accept: "application/json" } });
-    if (response.status === 404 || response.status === 400) return "gone";
-    /** @type {{phase?: string}} */
-    const status = await response.json();
-    return status.phase ?? null;
+    const response = await fetch(`${page}/status`, { headers: { Accept: "application/json" }, signal: timeLimit() });
+    if (response.status === 404 || response.status === 400) return { phase: "gone" };
+    if (!response.ok) return { retryAfterMs: retryAfterOf(response) };
+    return await response.json();
   } catch {
-    return null;
+    return {};
   }
+}
+
+/**
+ * The header has seconds or, from some proxies, a date.
+ * @param {Response} response
+ */
+function retryAfterOf(response) {
+  const value = response.headers.get("Retry-After") ?? "";
+  return (/^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now()) || 0;
+}
+
+/**
+ * Is Infinity where nothing can change until someone asks for a new mail.
+ * @param {number} age How long the page has been open.
+ * @param {Status} status
+ */
+function pauseAfter(age, status) {
+  if (age < EAGER_MS) return EAGER_PAUSE_MS;
+  return status.live === false ? Infinity : Math.min(age * PAUSE_SHARE, LONGEST_PAUSE_MS);
+}
+
+/**
+ * Ends after a pause, or sooner if the person comes back to the page. It never ends while the page is hidden.
+ * @param {number} ms
+ * @returns {Promise<void>}
+ */
+function rest(ms) {
+  return new Promise((resolve) => {
+    const listening = new AbortController();
+    const timer = ms < Infinity ? setTimeout(wake, ms) : undefined;
+    function wake() {
+      if (document.hidden) return;
+      listening.abort();
+      clearTimeout(timer);
+      resolve();
+    }
+    document.addEventListener("visibilitychange", wake, { signal: listening.signal });
+    window.addEventListener("focus", wake, { signal: listening.signal });
+    window.addEventListener("online", wake, { signal: listening.signal });
+  });
 }
 
 /**
@@ -169,9 +226,17 @@ async function renewInPlace(waiting, page) {
  */
 async function watch(waiting) {
   const page = waiting.dataset.page ?? "";
+  const openedAt = Date.now();
+  let askedAt = openedAt;
+  /** @type {Status} */
+  let status = {};
   while (waiting.isConnected) {
-    await sleep(POLL_MS);
-    const phase = await askPhase(page);
+    // From the last question and not its answer, so that a slow network doesn't stretch the pauses.
+    const pause = pauseAfter(Date.now() - openedAt, status) - (Date.now() - askedAt);
+    await Promise.all([rest(pause), sleep(Math.max(status.retryAfterMs ?? 0, SHORTEST_PAUSE_MS))]);
+    askedAt = Date.now();
+    status = await askStatus(page);
+    const { phase } = status;
     const busy = isPressUnderWay() || [...document.forms].some(isBusy);
     if (!phase || phase === waiting.dataset.phase || busy) continue;
     const finished = ["verified", "cancelled", "gone"].includes(phase);
