@@ -82,10 +82,11 @@ func (r rig) confirm(token string) {
 	r.post(createPath+"/confirm", "", `{"token":"`+token+`"}`, `"status":"verified"`)
 }
 
-// tokens derives the links of verifications as the worker does.
+// tokens derives the links of verifications as the worker does, in the order of the ids.
 func (r rig) tokens(ids []string) (links []string) {
 	keys := Must(secret.ParseServerKeys(r.SecretKey))(r.b)
-	tokens := r.DB.Rows("SELECT id FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[]) ORDER BY issued_at", ids)
+	tokens := r.DB.Rows(`SELECT t.id FROM unnest($1::uuid[]) WITH ORDINALITY v (id, place)
+		JOIN email_verification_tokens t ON t.verification_id = v.id ORDER BY v.place`, ids)
 	for id := range strings.SplitSeq(tokens, ", ") {
 		credential, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(id))
 		links = append(links, credential.Link)
