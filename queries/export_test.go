@@ -14,6 +14,7 @@ var HotStatements = map[string]string{
 	"SendCandidatesRead":     sendCandidatesRead,
 	"SendStateRead":          sendStateRead,
 	"SessionFind":            sessionFind,
+	"SessionFindForPage":     sessionFindForPage,
 	"StrikesCount":           strikesCount,
 	"TokenByHash":            tokenByHash,
 	"TokenConsume":           tokenConsume,

@@ -30,6 +30,24 @@ func (q *Queries) SessionFind(ctx context.Context, tokenHash string) ([]byte, er
 	return data, err
 }
 
+const sessionFindForPage = `-- name: SessionFindForPage :one
+SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at > now())::bytea AS data,
+    (SELECT max(version) FROM settings_versions)::integer AS settings_version
+`
+
+type SessionFindForPageRow struct {
+	Data            []byte
+	SettingsVersion int
+}
+
+// Every public page also needs the newest settings' version. The data is null if there is no such session.
+func (q *Queries) SessionFindForPage(ctx context.Context, tokenHash string) (SessionFindForPageRow, error) {
+	row := q.db.QueryRow(ctx, sessionFindForPage, tokenHash)
+	var i SessionFindForPageRow
+	err := row.Scan(&i.Data, &i.SettingsVersion)
+	return i, err
+}
+
 const sessionShorten = `-- name: SessionShorten :exec
 UPDATE sessions SET expires_at = least(expires_at, now() + $1::interval) WHERE token_hash = $2
 `

@@ -45,6 +45,15 @@ func (s *Sessions) Handle(c *fiber.Ctx) error {
 	return errors.Join(handlerErr, s.save(c))
 }
 
+// readAheadKey gives FindCtx a session's data that HandleRead's caller has read.
+type readAheadKey struct{}
+
+// HandleRead is Handle for a caller that has read the row named by RowKey. The data is nil if there was none.
+func (s *Sessions) HandleRead(c *fiber.Ctx, data []byte) error {
+	c.SetUserContext(context.WithValue(c.UserContext(), readAheadKey{}, data))
+	return s.Handle(c)
+}
+
 func (s *Sessions) save(c *fiber.Ctx) (err error) {
 	cookie := s.cookie
 	switch s.Status(c.UserContext()) {
@@ -102,6 +111,9 @@ type scsStore struct {
 }
 
 func (s scsStore) FindCtx(ctx context.Context, hash string) ([]byte, bool, error) {
+	if data, isRead := ctx.Value(readAheadKey{}).([]byte); isRead {
+		return data, data != nil, nil
+	}
 	return s.rows.Find(ctx, hash)
 }
 

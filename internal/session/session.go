@@ -37,6 +37,15 @@ func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found 
 	return data, true, nil
 }
 
+// FindForPage reads a session's data, which is nil if there is none, and the newest settings' version in one statement.
+func (s *Store) FindForPage(ctx context.Context, rowKey string) (data []byte, settingsVersion int, err error) {
+	row, err := s.db.SessionFindForPage(ctx, rowKey)
+	if err != nil {
+		return nil, 0, fmt.Errorf("read the session and the settings' version: %w", err)
+	}
+	return row.Data, row.SettingsVersion, nil
+}
+
 // Save adds a session, or replaces it.
 func (s *Store) Save(ctx context.Context, tokenHash string, data []byte, expiresAt time.Time) error {
 	err := s.db.SessionUpsert(ctx, queries.SessionUpsertParams{TokenHash: s.RowKey(tokenHash), Data: data, ExpiresAt: expiresAt})

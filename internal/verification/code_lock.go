@@ -30,19 +30,21 @@ const (
 )
 
 // CodeLock tells whether a verification's page should stop asking for a code.
-func (s *Service) CodeLock(ctx context.Context, record Record) (CodeLock, error) {
-	token, err := newestToken(ctx, s.db.Queries, record.ID)
+func (s *Service) CodeLock(ctx context.Context, progress Progress) (CodeLock, error) {
+	current, err := settingsOf(ctx, s.settings, progress.Record)
 	if err != nil {
 		return Unlocked, err
 	}
-	current, err := settingsOf(ctx, s.settings, record)
-	if err != nil {
-		return Unlocked, err
+	if isMailboxLocked(progress.mailboxWrongCodes, current) {
+		return LockedForMailbox, nil
 	}
-	return readCodeLock(ctx, s.db.Queries, record, token, current)
+	var newest *ledger.Token
+	if progress.LastMail != nil {
+		newest = &progress.LastMail.Token
+	}
+	return readMailsLock(ctx, s.db.Queries, progress.Record, newest, current)
 }
 
-// readCodeLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
 func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (CodeLock, error) {
 	locked, err := readMailboxLock(ctx, q, record, current)
 	if err != nil {
@@ -51,6 +53,11 @@ func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest
 	if locked {
 		return LockedForMailbox, nil
 	}
+	return readMailsLock(ctx, q, record, newest, current)
+}
+
+// readMailsLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
+func readMailsLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (_ CodeLock, err error) {
 	wrong := orZero(newest).WrongGuesses
 	if record.Hosted() {
 		if wrong, err = q.SignupWrongGuesses(ctx, record.ID, orZero(newest).Version); err != nil {

@@ -21,6 +21,8 @@ type Progress struct {
 	LastMail *LastMail
 	// Next is what a request by this client would get now.
 	Next sendrule.Verdict
+
+	mailboxWrongCodes int
 }
 
 // LastMail is a verification's newest mail, with the token that it carries.
@@ -52,6 +54,7 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 		return Progress{}, err
 	}
 	progress.Now = state.Now
+	progress.mailboxWrongCodes = state.MailboxWrongCodes
 	progress.Next = sendrule.Decide(factsOf(state), current)
 	return progress, nil
 }

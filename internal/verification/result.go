@@ -22,6 +22,9 @@ const resultLifetime = 5 * time.Minute
 // issueResult makes a value the token's one result, and returns it. It returns "" if there is no
 // return URL to bring it to, or if the app could only be refused with it.
 func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Record, token spentToken, result string) (string, error) {
+	if proven.ReturnURL == "" {
+		return "", nil
+	}
 	current, err := settingsOf(ctx, s.settings.In(tx), proven)
 	if err != nil {
 		return "", err

@@ -7,12 +7,20 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	. "counterfoil/test/bed"
+)
+
+var (
+	// namedStatement leaves out BEGIN, COMMIT and the benchmark's own statements.
+	namedStatement = regexp.MustCompile(`^-- name: (\w+)`)
+	// background is what a node runs whether or not anyone comes.
+	background = regexp.MustCompile(`^(JobGet|JobSetState|JobSchedule|JobsNow|Leader|Queue)`)
 )
 
 // BenchmarkJourney measures a hosted signup from its form to its account page: the statements, the CPU and the disk.
@@ -37,9 +45,8 @@ func BenchmarkJourney(b *testing.B) {
 		r.DB.Await("all", "SHOW log_statement")
 		var statements []string
 		for _, statement := range server.Statements(b, func() { r.journeys(200, 1) }) {
-			// The product's statements have names. This leaves out BEGIN, COMMIT, River's and the benchmark's own.
-			if name, isOurs := strings.CutPrefix(statement, "-- name: "); isOurs {
-				statements = append(statements, strings.Fields(name)[0])
+			if name := namedStatement.FindStringSubmatch(statement); name != nil && !background.MatchString(name[1]) {
+				statements = append(statements, name[1])
 			}
 		}
 		fmt.Printf("\n%s: %.1f ms of CPU, %.1f kB as written, %.1f kB packed, %d statements: %v\n",

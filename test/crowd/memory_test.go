@@ -45,7 +45,8 @@ func begin(t *testing.T, s *Site, raw string) net.Conn {
 }
 
 func statusOn(t *testing.T, conn net.Conn) int {
-	response := Must(http.ReadResponse(bufio.NewReader(conn), nil))(t)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	Check(t, err)
 	defer response.Body.Close()
 	return response.StatusCode
 }

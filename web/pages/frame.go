@@ -15,14 +15,19 @@ import (
 
 type settingsLocal struct{}
 
-func (p *Pages) loadSettings(c *fiber.Ctx) error {
-	current, err := p.settingsStore.Current(c.UserContext())
+// loadSessionAndSettings is the start of every page, in one statement.
+func (p *Pages) loadSessionAndSettings(c *fiber.Ctx) error {
+	session, version, err := p.sessionStore.FindForPage(c.UserContext(), p.sessions.RowKey(c))
+	if err != nil {
+		return err
+	}
+	current, err := p.settingsStore.Version(c.UserContext(), version)
 	if err != nil {
 		return err
 	}
 	p.lastSettings.Store(current)
 	c.Locals(settingsLocal{}, current)
-	return c.Next()
+	return p.sessions.HandleRead(c, session)
 }
 
 func (p *Pages) settings(c *fiber.Ctx) *settings.Settings {

@@ -54,6 +54,7 @@ type Pages struct {
 	config        Config
 	service       *verification.Service
 	settingsStore *settings.Store
+	sessionStore  *session.Store
 	sessions      *web.Sessions
 	// mailboxes has the posts that wait for others about the same mailbox.
 	mailboxes turn.Lines
@@ -67,6 +68,7 @@ func New(service *verification.Service, store *settings.Store, sessions *session
 		config:        config,
 		service:       service,
 		settingsStore: store,
+		sessionStore:  sessions,
 		sessions:      web.NewSessions(sessions, "/", sessionLifetime, config.overHTTPS()),
 	}
 }
@@ -85,10 +87,10 @@ func (p *Pages) Register(app *fiber.App) {
 	reads, writes := web.RateLimit(readsPerWrite*p.config.Rate), web.RateLimit(p.config.Rate)
 	polls := web.RateLimit(pollsPerWrite * p.config.Rate)
 	get := func(path string, limit, handler fiber.Handler) {
-		app.Get(path, limit, p.sessions.Handle, p.loadSettings, p.loadAccount, handler)
+		app.Get(path, limit, p.loadSessionAndSettings, p.loadAccount, handler)
 	}
 	post := func(path string, handler fiber.Handler) {
-		app.Post(path, writes, web.ReadForm, p.sessions.Handle, p.loadSettings, handler)
+		app.Post(path, writes, web.ReadForm, p.loadSessionAndSettings, handler)
 	}
 
 	app.Get("/", func(c *fiber.Ctx) error { return web.SeeOther(c, signupPath) })

@@ -1,7 +1,7 @@
 package pages
 
 // A waiting page's script asks for its status again and again. That is most of a busy node's requests, so
-// these routes leave out all that a page needs: the session's middleware, the settings and the account.
+// these routes leave out what only a page needs, such as the settings and the account.
 
 import (
 	"errors"

@@ -128,7 +128,7 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
 		return nil
 	}
-	lock, err := p.service.CodeLock(c.UserContext(), progress.Record)
+	lock, err := p.service.CodeLock(c.UserContext(), progress)
 	switch {
 	case err != nil:
 		return err
