@@ -52,6 +52,16 @@ groups:
         for: 15m
         annotations:
           summary: Mail leaves, but hardly anyone confirms. It may be landing in spam.
+      - alert: CounterfoilWebhookIsLate
+        expr: max(counterfoil_oldest_pending_webhook_seconds) > 900
+        for: 5m
+        annotations:
+          summary: An event has waited over 15 minutes for its endpoint. The console's Webhooks page has the answers.
+      - alert: CounterfoilWebhooksWereMissed
+        expr: max(counterfoil_missed_webhooks) > 0
+        for: 15m
+        annotations:
+          summary: An endpoint is off, or events ran out of attempts. They are kept until someone replays them.
       - alert: CounterfoilServerErrors
         expr: sum(rate(counterfoil_request_duration_seconds_count{status=~"5.."}[5m])) > 0.1
         for: 2m
