@@ -135,15 +135,16 @@ func TestEachKindOfPlanThatIsOffWouldReadAWholeTable(t *testing.T) {
 	}
 }
 
-// If this fails on the cost, PostgreSQL no longer needs jit off: take it out of tuning.sql.
+// PostgreSQL 18 no longer adds to the cost of a scan that is off. Once it is the oldest, take jit out of tuning.sql.
 func TestAPlanThatLooksCostlyIsNotCompiled(t *testing.T) {
 	conn := tunedConnection(t, newSchema(t))
-	var compiles bool
+	var compiles, offMeansCostly bool
 	var threshold float64
-	const settings = "SELECT current_setting('jit')::boolean, current_setting('jit_above_cost')::float8"
-	Check(t, conn.QueryRow(t.Context(), settings).Scan(&compiles, &threshold))
+	const settings = "SELECT current_setting('jit')::boolean, current_setting('jit_above_cost')::float8, " +
+		"current_setting('server_version_num')::integer < 180000"
+	Check(t, conn.QueryRow(t.Context(), settings).Scan(&compiles, &threshold, &offMeansCostly))
 
-	if cost := keptPlan(t, conn, queries.HotStatements["WebhookFanOut"]).Cost; cost <= threshold {
+	if cost := keptPlan(t, conn, queries.HotStatements["WebhookFanOut"]).Cost; offMeansCostly && cost <= threshold {
 		t.Errorf("an event's plan costs %v, which is under the %v at which PostgreSQL compiles", cost, threshold)
 	}
 	Equal(t, "whether plans are compiled", compiles, false)

@@ -7,6 +7,7 @@ SELECT current_setting('server_version_num')::integer AS version, pg_backend_pid
 SELECT current_setting('transaction_read_only')::boolean;
 
 -- name: SchemaInspect :one
+-- A clash is a name that must be free and isn't, or an index that has a name of ours on a table that is not.
 SELECT
     -- The mark is migrations.Mark. A database of 0.1.0 has none, and is known by a table that nobody else has.
     (to_regclass('verification_resend_receipts') IS NOT NULL
@@ -20,10 +21,20 @@ SELECT
             SELECT t.typname::text, t.typnamespace FROM pg_catalog.pg_type t
         ) taken
         JOIN pg_catalog.pg_namespace n ON n.oid = taken.namespace
-        WHERE taken.name = ANY (@names::text[]) AND (
+        WHERE taken.name = ANY (@free_names::text[]) AND (
             n.nspname = current_schema()
             -- These two libraries would find their tables in any schema of the path, and use them.
             OR n.nspname = ANY (current_schemas(false)) AND taken.name ~ '^(river|goose)_'
+        )
+        UNION
+        -- A step drops an index by its name, in whichever schema of the path it is.
+        SELECT t.relnamespace::regnamespace::text || '.' || i.relname
+        FROM pg_catalog.pg_index x
+        JOIN pg_catalog.pg_class i ON i.oid = x.indexrelid
+        JOIN pg_catalog.pg_class t ON t.oid = x.indrelid
+        WHERE i.relname = ANY (@our_names::text[]) AND pg_table_is_visible(i.oid) AND (
+            t.relname <> ALL (@our_names::text[])
+            OR t.relnamespace IS DISTINCT FROM (SELECT r.relnamespace FROM pg_catalog.pg_class r WHERE r.oid = to_regclass('verification_resend_receipts'))
         )
         ORDER BY 1
     )::text[] AS clashes;

@@ -53,6 +53,16 @@ SELECT
             -- These two libraries would find their tables in any schema of the path, and use them.
             OR n.nspname = ANY (current_schemas(false)) AND taken.name ~ '^(river|goose)_'
         )
+        UNION
+        -- A step drops an index by its name, in whichever schema of the path it is.
+        SELECT t.relnamespace::regnamespace::text || '.' || i.relname
+        FROM pg_catalog.pg_index x
+        JOIN pg_catalog.pg_class i ON i.oid = x.indexrelid
+        JOIN pg_catalog.pg_class t ON t.oid = x.indrelid
+        WHERE i.relname = ANY ($2::text[]) AND pg_table_is_visible(i.oid) AND (
+            t.relname <> ALL ($2::text[])
+            OR t.relnamespace IS DISTINCT FROM (SELECT r.relnamespace FROM pg_catalog.pg_class r WHERE r.oid = to_regclass('verification_resend_receipts'))
+        )
         ORDER BY 1
     )::text[] AS clashes
 `
@@ -63,8 +73,9 @@ type SchemaInspectRow struct {
 	Clashes   []string
 }
 
-func (q *Queries) SchemaInspect(ctx context.Context, names []string) (SchemaInspectRow, error) {
-	row := q.db.QueryRow(ctx, schemaInspect, names)
+// A clash is a name that must be free and isn't, or an index that has a name of ours on a table that is not.
+func (q *Queries) SchemaInspect(ctx context.Context, freeNames []string, ourNames []string) (SchemaInspectRow, error) {
+	row := q.db.QueryRow(ctx, schemaInspect, freeNames, ourNames)
 	var i SchemaInspectRow
 	err := row.Scan(&i.IsOurs, &i.HasSchema, &i.Clashes)
 	return i, err

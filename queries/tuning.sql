@@ -11,7 +11,7 @@ SELECT
     set_config('enable_mergejoin', 'off', false),
     -- This kind reads all of a person's rows in the index, even where the statement wants one.
     set_config('enable_bitmapscan', 'off', false),
-    -- A scan that is off but can't be avoided looks so costly that PostgreSQL would compile it.
+    -- A scan that is off but can't be avoided looks so costly that PostgreSQL before 18 would compile it.
     set_config('jit', 'off', false);
 
 -- name: LimitIdleTime :exec

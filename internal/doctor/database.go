@@ -43,7 +43,7 @@ func connection(ctx context.Context, db *postgres.DB) Check {
 func schema(ctx context.Context, db *postgres.DB) Check {
 	const name = "schema"
 	err := db.CheckSchema(ctx)
-	misplaced, isMisplaced := errors.AsType[postgres.PlaceError](err)
+	misplaced, isMisplaced := errors.AsType[postgres.SchemaError](err)
 	switch {
 	case isMisplaced:
 		return Check{Fail, name, misplaced.Found, misplaced.Remedy + "."}

@@ -2,11 +2,13 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -35,7 +37,11 @@ type DB struct {
 
 // Open looks at the server, and prepares the pools for requests, polls and jobs.
 func Open(ctx context.Context, config Config) (*DB, error) {
-	pooled, err := config.meetServer(ctx)
+	pooled, err := config.inspectServer(ctx)
+	if errors.Is(err, pgconn.ErrReadOnlyConnection) && !config.NeedsWrites {
+		config.takesReadOnly = true
+		pooled, err = config.inspectServer(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

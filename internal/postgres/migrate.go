@@ -5,23 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"time"
+	"log/slog"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/database"
-	"github.com/pressly/goose/v3/lock"
 
 	"counterfoil/migrations"
-	"counterfoil/queries"
-)
-
-// A node asks for the migrations' lock once a second, for ten minutes. It doesn't wait inside the
-// database, since an index that is being built would wait for that statement in turn.
-const (
-	lockPeriod = time.Second
-	lockTries  = 600
 )
 
 // ErrSchemaBehind says that this program has migrations that the database lacks.
@@ -71,69 +61,41 @@ func (db *DB) Migrate(ctx context.Context) (wasEmpty bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	// Whoever sets the variable migrates as a step of its own, as the manual has always asked.
+	// The variable may name a pooler that we know nothing of, so migrating is then left to a direct connection.
 	if version >= migrations.Newest() || db.pools.config.BehindPgBouncer {
 		return false, compareSchema(version)
 	}
-	unlock, err := db.lockMigrations(ctx)
-	if err != nil {
+	if err := db.withMigrationLock(ctx, db.runSteps); err != nil {
 		return false, err
-	}
-	defer unlock()
-	if err := db.claimSchema(ctx); err != nil {
-		return false, err
-	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, db.openForGoose(), migrations.Files,
-		goose.WithGoMigrations(migrations.InGo(db.jobPool)...))
-	if err != nil {
-		return false, fmt.Errorf("read the migrations: %w", err)
-	}
-	defer provider.Close()
-	if _, err := provider.Up(ctx); err != nil {
-		return false, fmt.Errorf("migrate: %w", err)
 	}
 	return version < migrations.LedgerStep, nil
 }
 
-// lockMigrations takes goose's lock, which is also the one that 0.1.0 takes. An open transaction holds
-// it, where goose would use a session, since a pooler keeps none.
-func (db *DB) lockMigrations(ctx context.Context) (unlock func(), err error) {
-	conn, err := db.pools.config.connect(ctx)
+// runSteps reads the version again, since another node may have migrated while this one waited for the lock.
+func (db *DB) runSteps(ctx context.Context) error {
+	if err := db.claimSchema(ctx); err != nil {
+		return err
+	}
+	version, err := db.schemaVersion(ctx)
+	if err != nil || version >= migrations.Newest() {
+		return err
+	}
+	if err := db.checkNewNames(ctx, version); err != nil {
+		return err
+	}
+	if version >= migrations.LedgerStep {
+		slog.InfoContext(ctx, "migrating, which waits for any long query or dump to end", "from", version, "to", migrations.Newest())
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, db.openForGoose(), migrations.Files,
+		goose.WithGoMigrations(migrations.InGo(db.jobPool)...))
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("read the migrations: %w", err)
 	}
-	tx, err := awaitMigrationLock(ctx, conn)
-	if err != nil {
-		_ = conn.Close(ctx)
-		return nil, fmt.Errorf("lock the migrations: %w", err)
+	defer provider.Close()
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrate: %w", err)
 	}
-	return func() {
-		_ = tx.Rollback(ctx) // if this fails, closing rolls back too
-		_ = conn.Close(ctx)
-	}, nil
-}
-
-func awaitMigrationLock(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
-	for range lockTries {
-		// At a higher level the transaction would keep a snapshot, for which a new index waits.
-		tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
-		if err != nil {
-			return nil, err
-		}
-		attempt, err := queries.New(tx).LockMigrations(ctx, lock.DefaultLockID)
-		if err != nil || attempt.Locked {
-			return tx, err
-		}
-		if err := tx.Rollback(ctx); err != nil {
-			return nil, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(lockPeriod):
-		}
-	}
-	return nil, fmt.Errorf("another node has been migrating for %v", lockTries*lockPeriod)
+	return nil
 }
 
 func versionStore() (database.Store, error) {

@@ -13,33 +13,49 @@ import (
 )
 
 // ownSchemaRemedy is also in docs/database.md.
-const ownSchemaRemedy = "Give Counterfoil a database of its own, or a schema: run CREATE SCHEMA counterfoil, " +
+const ownSchemaRemedy = "Give Counterfoil a database of its own, or a schema: run CREATE SCHEMA counterfoil as its user, " +
 	"and add options=-csearch_path%3Dcounterfoil to the query of COUNTERFOIL_DATABASE_URL"
 
-// PlaceError says that our tables can't go where the connection's search_path would put them.
-type PlaceError struct {
+// SchemaError says that our tables can't go where the connection's search_path would put them.
+type SchemaError struct {
 	Found  string
 	Remedy string
 }
 
-func (e PlaceError) Error() string { return e.Found + ", so nothing was written. " + e.Remedy }
+func (e SchemaError) Error() string { return e.Found + ", so nothing was written. " + e.Remedy }
 
 // isOurs reports whether a migration of ours has begun here. If none has, it fails unless our names are free.
 func (db *DB) isOurs(ctx context.Context) (bool, error) {
-	place, err := db.OnJobs().SchemaInspect(ctx, migrations.Names())
+	schema, err := db.OnJobs().SchemaInspect(ctx, migrations.Names(), migrations.Names())
 	switch {
 	case err != nil:
 		return false, fmt.Errorf("look at the database's tables: %w", err)
-	case place.IsOurs:
+	case schema.IsOurs:
 		return true, nil
-	case !place.HasSchema:
-		const remedy = "Make the one that it names with CREATE SCHEMA, and let this user use it"
-		return false, PlaceError{Found: "the connection's search_path names no schema that exists", Remedy: remedy}
-	case len(place.Clashes) > 0:
-		found := "another program has names that Counterfoil needs: " + strings.Join(place.Clashes, ", ")
-		return false, PlaceError{Found: found, Remedy: ownSchemaRemedy}
+	case !schema.HasSchema:
+		const remedy = "Make it with CREATE SCHEMA name AUTHORIZATION user, or grant this user USAGE and CREATE on it"
+		return false, SchemaError{Found: "the connection's search_path names no schema that exists and that this user may use", Remedy: remedy}
+	case len(schema.Clashes) > 0:
+		return false, clashError(schema.Clashes, ownSchemaRemedy)
 	}
 	return false, nil
+}
+
+// checkNewNames refuses an upgrade that would drop another program's index, or take over its table.
+func (db *DB) checkNewNames(ctx context.Context, version int64) error {
+	// The next step may have been begun and cut short, so its tables may be ours already.
+	schema, err := db.OnJobs().SchemaInspect(ctx, migrations.NamesAfter(version+1), migrations.Names())
+	if err != nil {
+		return fmt.Errorf("look at the database's tables: %w", err)
+	}
+	if len(schema.Clashes) > 0 {
+		return clashError(schema.Clashes, "Rename them, or move them to a schema that is not on Counterfoil's search_path")
+	}
+	return nil
+}
+
+func clashError(names []string, remedy string) error {
+	return SchemaError{Found: "another program has names that Counterfoil needs: " + strings.Join(names, ", "), Remedy: remedy}
 }
 
 // claimSchema makes goose's table with our mark on it. After a first migration that was cut short, the

@@ -31,8 +31,11 @@ type Config struct {
 	URL string
 	// BehindPgBouncer is the operator's word that there is a pooler. Open also finds one by itself.
 	BehindPgBouncer bool
-	// NeedsWrites refuses connections to a read-only server, as a node must. A command may read from one.
+	// NeedsWrites refuses a read-only server, as a node must. Without it, such a server is the second choice.
 	NeedsWrites bool
+
+	// takesReadOnly is set by Open once it has found no other.
+	takesReadOnly bool
 }
 
 // poolKind is what tells the pools apart.
@@ -124,7 +127,7 @@ func (c Config) parse(kind poolKind) (*pgxpool.Config, error) {
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "counterfoil "+kind.name)
 	// The same as target_session_attrs=read-write, unless the URL has its own.
-	if c.NeedsWrites && conn.ValidateConnect == nil {
+	if !c.takesReadOnly && conn.ValidateConnect == nil {
 		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	return config, nil

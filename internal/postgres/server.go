@@ -26,8 +26,8 @@ func (c Config) connect(ctx context.Context) (*pgx.Conn, error) {
 	return conn, nil
 }
 
-// meetServer refuses a server that is too old, and reports whether a pooler such as PgBouncer stands before it.
-func (c Config) meetServer(ctx context.Context) (pooled bool, err error) {
+// inspectServer refuses a server that is too old, and reports whether a pooler such as PgBouncer stands before it.
+func (c Config) inspectServer(ctx context.Context) (pooled bool, err error) {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return false, err

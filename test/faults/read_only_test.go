@@ -46,16 +46,42 @@ func TestANodeIsUnreadyOnAReadOnlyServerAndThenRecovers(t *testing.T) {
 
 func TestANodeLeavesAServerThatTurnsReadOnlyUnderIt(t *testing.T) {
 	t.Parallel()
-	s := Plan(t, OwnServer(t).Migrated(t))
-	s.Start("--role=web", "PGAPPNAME=node")
-	receipt := s.Create("1", ana).Want(201)
-	s.Visitor().Open("/verifications/" + receipt.Get("verification_id") + "/status").Want(200)
-	s.Operator("support").Open("/admin/receipts").Want(200)
+	for name, meetIt := range map[string]func(*Site) Response{
+		"at a health check": func(s *Site) Response { return s.Read("/readyz") },
+		"at a write":        func(s *Site) Response { return s.Create("1", ana) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := Plan(t, OwnServer(t, "fsync=off").Migrated(t))
+			s.Start("--role=web", "PGAPPNAME=node")
+			receipt := s.Create("1", ana).Want(201)
+			s.Visitor().Open("/verifications/" + receipt.Get("verification_id") + "/status").Want(200)
+			s.Operator("support").Open("/admin/receipts").Want(200)
 
-	s.DB.Exec("ALTER SYSTEM SET default_transaction_read_only = on")
-	s.DB.Exec("SELECT pg_reload_conf()")
+			s.DB.Exec("ALTER SYSTEM SET default_transaction_read_only = on")
+			s.DB.Exec("SELECT pg_reload_conf()")
 
-	Within(t, 20*time.Second, "the node to be unready", func() bool { return s.Read("/readyz").Status == 503 })
-	// Those that only read go too, or they would show old data after the failover.
-	s.DB.Await("0", "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'node'")
+			Eventually(t, "a 503", func() bool { return meetIt(s).Status == 503 })
+			// Those that only read go too, or they would show old data after the failover.
+			s.DB.Await("0", "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'node'")
+
+			s.DB.Exec("ALTER SYSTEM RESET default_transaction_read_only")
+			s.DB.Exec("SELECT pg_reload_conf()")
+			Eventually(t, "recovery", func() bool { return meetIt(s).Status < 300 })
+		})
+	}
+}
+
+func TestNodesAndCommandsFindThePrimaryAmongSeveralHosts(t *testing.T) {
+	t.Parallel()
+	standby, primary := OwnServer(t, "fsync=off"), OwnServer(t, "fsync=off")
+	readOnly, db := standby.Migrated(t), primary.Migrated(t)
+	readOnly.Exec("ALTER DATABASE " + readOnly.Name + " SET default_transaction_read_only = on")
+	s := Plan(t, db, "COUNTERFOIL_DATABASE_URL="+readOnly.URL+","+primary.SocketDir)
+	s.Start()
+
+	s.Begin("1", ana)
+	s.Command("blocks", "add", ana)
+
+	db.Expect("1", "SELECT count(*) FROM blocks")
+	Contains(t, s.Try("", "doctor", "--resolver", Resolver(t, nil)).Stdout, "ok    database")
 }

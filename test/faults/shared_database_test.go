@@ -89,6 +89,60 @@ func TestASchemaOfItsOwnLeavesTheNeighbourAlone(t *testing.T) {
 	Equal(t, "the neighbour's schema", contents(db, "--schema=public"), before)
 }
 
+// databaseOf010 is one that release 0.1.0 wrote.
+func databaseOf010(t *testing.T) *Database {
+	t.Helper()
+	db := EmptyDatabase(t)
+	load := Tool(t, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", Root()+"/test/compat/testdata/0.1.0/dump.sql", db.URL)
+	if output, err := load.CombinedOutput(); err != nil {
+		t.Fatalf("load the dump: %v: %s", err, output)
+	}
+	return db
+}
+
+func TestNoMigrationDropsOrTakesOverWhatIsANeighbours(t *testing.T) {
+	t.Parallel()
+	const theirIndex = "CREATE TABLE letters (owner text); CREATE UNIQUE INDEX mails_by_user ON letters (owner);"
+	for _, clash := range []struct {
+		what, name, moveIn string
+		database           func(*testing.T) *Database
+	}{
+		{"an index, at an upgrade", "mails_by_user", theirIndex, databaseOf010},
+		{"a table, at an upgrade", "refusals", "CREATE TABLE refusals ()", databaseOf010},
+		// The default path has the user's own schema first, and then public.
+		{"an index further along the path", "mails_by_user", theirIndex + "CREATE SCHEMA counterfoil", func(t *testing.T) *Database { return EmptyDatabase(t) }},
+	} {
+		t.Run(clash.what, func(t *testing.T) {
+			db := clash.database(t)
+			db.Exec(clash.moveIn)
+			before := contents(db)
+
+			migrate := runOn(t, db.URL, "migrate")
+
+			Equal(t, "the database", contents(db), before)
+			Contains(t, migrate.Stderr, "public."+clash.name)
+		})
+	}
+}
+
+func TestAnUpgradeSaysWhatItWaitsForAndStopsIfItLosesItsLock(t *testing.T) {
+	t.Parallel()
+	db := databaseOf010(t)
+	release := db.Hold("LOCK verifications")
+	variables := []string{"COUNTERFOIL_DATABASE_URL=" + db.URL}
+	first := Spawn(t, Binary(t), variables, "migrate")
+	first.AwaitOutput(`"msg":"migrating`)
+	second := Spawn(t, Binary(t), variables, "migrate")
+	second.AwaitOutput("another node is migrating")
+
+	db.Exec(`SELECT pg_terminate_backend(pid) FROM pg_locks
+		WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
+
+	Eventually(t, "the first to stop", func() bool { return strings.Contains(first.Output(), "lock was lost") })
+	release()
+	Equal(t, "how the second ended", second.Wait(), 0)
+}
+
 func TestAFirstMigrationThatWasCutShortGoesOn(t *testing.T) {
 	t.Parallel()
 	db := EmptyDatabase(t)
@@ -109,10 +163,11 @@ func TestTablesThatAHostOpensToItsWebAPIAreNamedWithTheRemedy(t *testing.T) {
 	db := OwnServer(t, "fsync=off").Empty(t)
 	db.Exec(`CREATE ROLE "web anon"; CREATE ROLE bystander;
 		ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO "web anon";
+		ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO "web anon";
 		ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC;
 		CREATE TABLE orders ()`)
 	const readable = `SELECT string_agg(relname, ' ') FROM pg_class
-		WHERE relnamespace = 'public'::regnamespace AND relkind = 'r' AND has_table_privilege('web anon', oid, 'SELECT')`
+		WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'S') AND has_table_privilege('web anon', oid, 'SELECT')`
 
 	migrate := runOn(t, db.URL, "migrate")
 	doctor := runOn(t, db.URL, "doctor", "--resolver", Resolver(t, nil))
