@@ -59,6 +59,14 @@ WITH reopened AS (
 INSERT INTO river_job (kind, args, queue, max_attempts)
 SELECT @kind, jsonb_build_object('message_id', reopened.id), @queue, @max_attempts::integer FROM reopened ORDER BY reopened.created_at;
 
+-- name: WebhooksRequeueJobless :execrows
+INSERT INTO river_job (kind, args, queue, max_attempts)
+SELECT @kind, jsonb_build_object('message_id', m.id), @queue_prefix::text || m.endpoint_id, @max_attempts::integer
+FROM webhook_messages m WHERE m.id IN (
+    SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
+    EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = @kind AND j.finalized_at IS NULL
+);
+
 -- name: WebhookMessagesDeleteOfVerifications :exec
 DELETE FROM webhook_messages
 WHERE user_id = ANY (@user_ids::uuid[]) AND (body::jsonb #>> '{data,verification_id}')::uuid = ANY (@verification_ids::uuid[]);

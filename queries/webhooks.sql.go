@@ -279,3 +279,26 @@ func (q *Queries) WebhooksRequeueFailed(ctx context.Context, arg WebhooksRequeue
 	}
 	return result.RowsAffected(), nil
 }
+
+const webhooksRequeueJobless = `-- name: WebhooksRequeueJobless :execrows
+INSERT INTO river_job (kind, args, queue, max_attempts)
+SELECT $1, jsonb_build_object('message_id', m.id), $2::text || m.endpoint_id, $3::integer
+FROM webhook_messages m WHERE m.id IN (
+    SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
+    EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = $1 AND j.finalized_at IS NULL
+)
+`
+
+type WebhooksRequeueJoblessParams struct {
+	Kind        string
+	QueuePrefix string
+	MaxAttempts int
+}
+
+func (q *Queries) WebhooksRequeueJobless(ctx context.Context, arg WebhooksRequeueJoblessParams) (int64, error) {
+	result, err := q.db.Exec(ctx, webhooksRequeueJobless, arg.Kind, arg.QueuePrefix, arg.MaxAttempts)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}

@@ -41,6 +41,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	river.AddWorker(workers, n.recorder.SweepWorker())
 	river.AddWorker(workers, n.recorder.ReviewWorker())
 	river.AddWorker(workers, webhook.NewWorker(n.db, n.config.ServerKeys, n.config.webhookNetworks))
+	river.AddWorker(workers, webhook.SweepWorker(n.db))
 	river.AddWorker(workers, retention.NewPruner(n.db, n.settings).Worker())
 	river.AddWorker(workers, tally.FoldWorker(n.db))
 
@@ -54,11 +55,13 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 			delivery.BacklogQueue:  {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
 			delivery.UpkeepQueue:   {MaxWorkers: 1},
 			webhook.SharedQueue:    {MaxWorkers: webhook.WorkersPerQueue},
+			webhook.SweepQueue:     {MaxWorkers: 1},
 			river.QueueDefault:     {MaxWorkers: 2},
 		},
 		PeriodicJobs: []*river.PeriodicJob{
 			every(time.Hour, retention.Job{}),
 			every(time.Minute, tally.FoldJob{}),
+			every(5*time.Minute, webhook.SweepJob{}),
 			every(15*time.Second, delivery.SweepJob{}),
 		},
 		Test:                 river.TestConfig{Time: n.db.Clock()}, // River's only way to take a clock

@@ -1,12 +1,14 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"slices"
+	"strconv"
 	"time"
 
 	"counterfoil/internal/text"
@@ -46,6 +48,9 @@ func WhyUnreachable(ctx context.Context, url string, networks []netip.Prefix) st
 	parsed, err := weburl.Parse(text.Trim(url))
 	if err != nil {
 		return ""
+	}
+	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "80"), 10, 16); err != nil || port == 0 {
+		return "No event will reach this URL, since a port is a number from 1 to 65535."
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()

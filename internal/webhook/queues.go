@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -15,6 +16,7 @@ import (
 const (
 	// SharedQueue has the jobs of release 0.1.0, which had one queue for all endpoints. They move to their endpoint's.
 	SharedQueue = "webhooks"
+	queuePrefix = "webhooks-"
 	// WorkersPerQueue is how many events a node posts to one endpoint at once.
 	WorkersPerQueue = 10
 	// lookPeriod is how long a new endpoint's first event may wait for a worker.
@@ -22,14 +24,14 @@ const (
 )
 
 // queueOf is an endpoint's own River queue, so that a receiver that hangs holds up only its own events.
-func queueOf(endpoint uuid.UUID) string { return SharedQueue + "-" + endpoint.String() }
+func queueOf(endpoint uuid.UUID) string { return queuePrefix + endpoint.String() }
 
 // WorkQueues has a running River client work each endpoint's queue, as endpoints come and go, until ctx ends.
 func WorkQueues(ctx context.Context, db *postgres.DB, queues *river.QueueBundle) {
 	working := map[string]bool{}
 	for {
-		if err := followEndpoints(ctx, db, queues, working); err != nil {
-			slog.DebugContext(ctx, "the webhooks' queues were not renewed", "error", err)
+		if err := followEndpoints(ctx, db, queues, working); err != nil && ctx.Err() == nil {
+			slog.Log(ctx, levelOf(err), "the webhooks' queues were not renewed", "error", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -37,6 +39,14 @@ func WorkQueues(ctx context.Context, db *postgres.DB, queues *river.QueueBundle)
 		case <-time.After(lookPeriod):
 		}
 	}
+}
+
+// levelOf keeps quiet about what passes by itself. Others already log that the database is away.
+func levelOf(err error) slog.Level {
+	if postgres.Unavailable(err) || errors.Is(err, context.DeadlineExceeded) {
+		return slog.LevelDebug
+	}
+	return slog.LevelWarn
 }
 
 func followEndpoints(ctx context.Context, db *postgres.DB, queues *river.QueueBundle, working map[string]bool) error {

@@ -68,6 +68,9 @@ func (e *Endpoints) ReplayMissed(ctx context.Context, url string, act audit.Act)
 	if err != nil {
 		return err
 	}
+	if err := replaceLostJobs(ctx, e.db); err != nil {
+		return err
+	}
 	for {
 		queued, err := e.db.WebhooksRequeueFailed(ctx, queries.WebhooksRequeueFailedParams{
 			EndpointID:  endpoint.ID,

@@ -24,7 +24,11 @@ import (
 	"counterfoil/queries"
 )
 
-const requestTimeout = 15 * time.Second
+const (
+	requestTimeout = 15 * time.Second
+	// maxAnswerHeaders is in place of Go's 10 MB, which take twenty times that once parsed.
+	maxAnswerHeaders = 64 << 10
+)
 
 // retryDelays add up to about three days. The first ones are short, for a receiver that is restarting.
 var retryDelays = []time.Duration{
@@ -49,9 +53,15 @@ func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix)
 		}
 		return nil
 	}}
+	transport := &http.Transport{
+		DialContext:            dialer.DialContext,
+		IdleConnTimeout:        30 * time.Second,
+		MaxIdleConnsPerHost:    WorkersPerQueue,
+		MaxResponseHeaderBytes: maxAnswerHeaders,
+	}
 	return &Worker{db: db, keys: keys, client: &http.Client{
 		Timeout:       requestTimeout,
-		Transport:     &http.Transport{DialContext: dialer.DialContext, IdleConnTimeout: 30 * time.Second, MaxIdleConnsPerHost: WorkersPerQueue},
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -128,6 +129,33 @@ func TestReplayOfAPendingEventLeavesItOneJob(t *testing.T) {
 	s.DB.Expect("1", "SELECT count(*) FROM river_job WHERE kind = 'deliver_webhook' AND finalized_at IS NULL")
 }
 
+func TestAnEventThatHasLostItsJobIsStillDelivered(t *testing.T) {
+	t.Parallel()
+	for name, mend := range map[string]func(*Site){
+		"by the sweep": func(s *Site) {
+			s.Stop(syscall.SIGTERM)
+			s.Start()
+		},
+		"by a replay": func(s *Site) { s.Operator("owner").Open("/admin/webhooks").Submit("/admin/webhooks/replay") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, app := newSite(t), newReceiver(t)
+			app.status.Store(http.StatusInternalServerError)
+			s.Command("webhooks", "add", app.URL)
+			eraseNew(s, 1)
+			// As after a worker's death in the last attempt.
+			s.DB.Await("discarded", `UPDATE river_job SET state = 'discarded', finalized_at = now()
+				WHERE kind = 'deliver_webhook' AND attempt > 0 AND state <> 'running' RETURNING state`)
+			app.status.Store(http.StatusNoContent)
+
+			mend(s)
+
+			s.DB.Await("delivered 1", messagesByState)
+		})
+	}
+}
+
+// No event happens here, so nothing connects to these URLs.
 func TestAddingAnEndpointWarnsOfAURLThatIsNeverReached(t *testing.T) {
 	s := newSite(t, "COUNTERFOIL_WEBHOOK_NETWORKS=127.0.0.2/32")
 	for _, url := range []string{"http://127.0.0.1:1/a", "http://localhost:1/a", "http://[::1]:1/a"} {
@@ -136,6 +164,7 @@ func TestAddingAnEndpointWarnsOfAURLThatIsNeverReached(t *testing.T) {
 		Equal(t, "the secret is printed alone", regexp.MustCompile(`^whsec_\S+\n$`).MatchString(ran.Stdout), true)
 		Contains(t, ran.Stderr, "COUNTERFOIL_WEBHOOK_NETWORKS")
 	}
+	Contains(t, s.Try("", "webhooks", "add", "http://127.0.0.2:99999/a").Stderr, "a port is")
 	Equal(t, "the warning of a listed network", s.Try("", "webhooks", "add", "http://127.0.0.2:1/a").Stderr, "")
 
 	page := s.Operator("owner").Open("/admin/webhooks")
