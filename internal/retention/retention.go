@@ -19,8 +19,8 @@ import (
 const (
 	// batchSize also bounds the advisory locks that one transaction holds, which share PostgreSQL's lock table.
 	batchSize = 200
-	// maxNotes bounds a batch's retries and visits. One command or token may have any number of them.
-	maxNotes = 1000
+	// maxRetriesAndUses bounds a batch's retries and uses of tokens. One command or token may have any number of them.
+	maxRetriesAndUses = 1000
 	// turnTime is how long one job prunes before it snoozes. It must be well under a job's time limit.
 	turnTime = 20 * time.Second
 )
@@ -34,8 +34,8 @@ type Pruned struct {
 	// Other counts expired sessions and blocks, old webhooks, and yesterday's send counts.
 	Other int
 
-	// notes counts retries and visits, which are not worth reporting, but show that a batch did something.
-	notes int
+	// retriesAndUses are not worth reporting, but show that a batch did something.
+	retriesAndUses int
 }
 
 func (p *Pruned) add(more Pruned) {
@@ -133,12 +133,12 @@ func (s *step) pruneCommands(ctx context.Context) error {
 		s.users = append(s.users, command.UserID)
 		s.verifications = append(s.verifications, command.VerificationID)
 	}
-	retries, err := s.tx.HistoryDeleteReplays(ctx, ids, maxNotes)
+	retries, err := s.tx.HistoryDeleteReplays(ctx, ids, maxRetriesAndUses)
 	if err != nil {
 		return fmt.Errorf("prune retries: %w", err)
 	}
-	s.pruned.notes += int(retries)
-	if retries == maxNotes {
+	s.pruned.retriesAndUses += int(retries)
+	if retries == maxRetriesAndUses {
 		return nil // the next batch has the same commands
 	}
 	if s.pruned.Commands, err = s.tx.PruneCommands(ctx, ids); err != nil {
@@ -152,22 +152,23 @@ func (s *step) pruneTokens(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("lock the users of old tokens: %w", err)
 	}
-	batch := queries.PruneTokenUsesParams{Most: maxNotes}
+	var verifications []uuid.UUID
+	var versions []int
 	for _, token := range old {
-		batch.VerificationIds = append(batch.VerificationIds, token.VerificationID)
-		batch.Versions = append(batch.Versions, token.Version)
+		verifications = append(verifications, token.VerificationID)
+		versions = append(versions, token.Version)
 		s.users = append(s.users, token.UserID)
-		s.verifications = append(s.verifications, token.VerificationID)
 	}
-	uses, err := s.tx.PruneTokenUses(ctx, batch)
+	s.verifications = append(s.verifications, verifications...)
+	uses, err := s.tx.PruneTokenUses(ctx, queries.PruneTokenUsesParams{VerificationIds: verifications, Versions: versions, Most: maxRetriesAndUses})
 	if err != nil {
 		return fmt.Errorf("prune the uses of tokens: %w", err)
 	}
-	s.pruned.notes += int(uses)
-	if uses == maxNotes {
+	s.pruned.retriesAndUses += int(uses)
+	if uses == maxRetriesAndUses {
 		return nil // the next batch has the same tokens
 	}
-	tokens, err := s.tx.PruneTokens(ctx, batch.VerificationIds, batch.Versions)
+	tokens, err := s.tx.PruneTokens(ctx, verifications, versions)
 	if err != nil {
 		return fmt.Errorf("prune tokens: %w", err)
 	}

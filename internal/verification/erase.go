@@ -17,34 +17,51 @@ import (
 // Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
 // counts stay, as keyed hashes. Erasing again changes nothing.
 func (s *Service) Erase(ctx context.Context, userID string) error {
-	turn := userTurn(s.keyring.APIUserID(userID))
-	return s.eraseAnyLength(ctx, turn, wholePerson, func(ctx context.Context, check lengthCheck) error {
-		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, check, userID, nil) })
+	return s.erasePerson(ctx, userID, func(ctx context.Context) error {
+		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, nil) })
 	})
 }
 
 // EraseAsOperator takes the id of either of the person's rows, and also writes an audit row.
 func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
-	return s.eraseAnyLength(ctx, userTurn(row), wholePerson, func(ctx context.Context, check lengthCheck) error {
-		return s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) error {
-			user, err := tx.UserGet(ctx, row)
-			if postgres.NoRows(err) {
-				return nil // already erased
-			}
-			if err != nil {
-				return fmt.Errorf("read the user: %w", err)
-			}
-			return s.erase(ctx, tx, check, user.ExternalID, &act)
-		})
+	// A form that is refused, or was used before, must not shorten the history. So its checks also run first.
+	var user *queries.User
+	err := s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) (err error) {
+		if user, err = postgres.Optional(tx.UserGet(ctx, row)); err != nil {
+			return fmt.Errorf("read the user: %w", err)
+		}
+		return nil
+	})
+	if err != nil || user == nil {
+		return err
+	}
+	return s.erasePerson(ctx, user.ExternalID, func(ctx context.Context) error {
+		return s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) error { return s.erase(ctx, tx, user.ExternalID, &act) })
 	})
 }
 
-func (s *Service) erase(ctx context.Context, tx *postgres.Tx, check lengthCheck, userID string, act *audit.Act) error {
-	person, err := readPerson(ctx, tx.Queries, userID)
+// erasePerson shortens a long history, and then runs the transaction that erases the rest.
+func (s *Service) erasePerson(ctx context.Context, userID string, eraseRest func(context.Context) error) error {
+	done, err := s.turns.Wait(ctx, userTurn(s.keyring.APIUserID(userID)))
 	if err != nil {
 		return err
 	}
-	if err := check(ctx, tx, person.UserIDs()); err != nil {
+	defer done()
+	person, err := readPerson(ctx, s.db.Queries, userID)
+	if err != nil {
+		return err
+	}
+	if err := s.shortenIfLong(ctx, person.UserIDs(), wholePerson); err != nil {
+		return err
+	}
+	ctx, cancel := withStepTime(ctx)
+	defer cancel()
+	return eraseRest(ctx)
+}
+
+func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) error {
+	person, err := readPerson(ctx, tx.Queries, userID)
+	if err != nil {
 		return err
 	}
 	// The API's row is locked even if it doesn't exist, since a create may be about to add it.
@@ -112,19 +129,24 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	if !link.Hosted() || link.Status != ledger.StatusCancelled {
 		return nil
 	}
-	return s.eraseAnyLength(ctx, userTurn(link.UserID), unverifiedOnly, func(ctx context.Context, check lengthCheck) error {
-		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.eraseUnverifiedAt(ctx, tx, check, link.Address) })
-	})
-}
-
-func (s *Service) eraseUnverifiedAt(ctx context.Context, tx *postgres.Tx, check lengthCheck, foldedAddress string) error {
-	users, err := tx.UsersHostedOfAddress(ctx, s.keyring.HostedUserID(foldedAddress), s.keyring.AddressHash(foldedAddress))
+	done, err := s.turns.Wait(ctx, userTurn(link.UserID))
+	if err != nil {
+		return err
+	}
+	defer done()
+	users, err := s.db.UsersHostedOfAddress(ctx, s.keyring.HostedUserID(link.Address), link.AddressHash)
 	if err != nil {
 		return fmt.Errorf("find the address's hosted users: %w", err)
 	}
-	if err := check(ctx, tx, users); err != nil {
+	if err := s.shortenIfLong(ctx, users, unverifiedOnly); err != nil {
 		return err
 	}
+	ctx, cancel := withStepTime(ctx)
+	defer cancel()
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error { return eraseUnverifiedOfAll(ctx, tx, users) })
+}
+
+func eraseUnverifiedOfAll(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
 	if err := tx.LockUsers(ctx, users); err != nil {
 		return fmt.Errorf("lock the address's hosted users: %w", err)
 	}

@@ -2,12 +2,11 @@ package verification
 
 // Anyone can press a person's buttons for days, and each press is a row. Deleting 250,000 of them in one
 // transaction would outlast any request, and hold the person's lock meanwhile. So an erasure that meets a long
-// history first deletes, in short steps, all that no budget limits. A step commits by itself, and leaves a
-// ledger that keeps its promises. What is left is then erased at once, as any other person is.
+// history first deletes, in short steps, the rows that cost no mail to make: the budgets keep the others few.
+// A step commits by itself, and leaves a ledger that keeps its promises. The rest is then erased at once, as usual.
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -28,10 +27,14 @@ const (
 	stepTime = 4 * time.Second
 )
 
+func withStepTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), stepTime)
+}
+
 // inSteps calls step until it has no more to do. It outlasts the request's deadline, but not a step that fails.
 func inSteps(ctx context.Context, step func(context.Context) (more bool, err error)) error {
 	for {
-		stepCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTime)
+		stepCtx, cancel := withStepTime(ctx)
 		more, err := step(stepCtx)
 		cancel()
 		if err != nil || !more {
@@ -48,46 +51,22 @@ const (
 	unverifiedOnly
 )
 
-// longHistoryError rolls back an erasure that must be done in steps.
-type longHistoryError struct{ users []uuid.UUID }
-
-func (longHistoryError) Error() string { return "the history is too long for one transaction" }
-
-// lengthCheck is what an erasure calls in its transaction, before it reads or locks all of a history.
-type lengthCheck func(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error
-
-func refuseLongHistory(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
-	rows, err := tx.HistoryCount(ctx, stepRows, users)
+// shortenIfLong changes nothing of a history that one transaction can erase.
+func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, r reach) error {
+	rows, err := s.db.HistoryCount(ctx, stepRows, users)
 	if err != nil {
 		return fmt.Errorf("measure the person's history: %w", err)
 	}
-	if rows == stepRows {
-		return longHistoryError{users: users}
+	if rows < stepRows {
+		return nil
 	}
-	return nil
-}
-
-func anyLength(context.Context, *postgres.Tx, []uuid.UUID) error { return nil }
-
-// eraseAnyLength runs an erasure in its turn. If that meets a long history, it shortens the history and runs it again.
-func (s *Service) eraseAnyLength(ctx context.Context, turn string, r reach, erase func(context.Context, lengthCheck) error) error {
-	done, err := s.turns.Wait(ctx, turn)
-	if err != nil {
-		return err
-	}
-	defer done()
-	err = erase(ctx, refuseLongHistory)
-	long, isLong := errors.AsType[longHistoryError](err)
-	if !isLong {
-		return err
-	}
-	for _, user := range long.users {
+	for _, user := range users {
 		walk := historyWalk{db: s.db, user: user, reach: r}
 		if err := inSteps(ctx, walk.step); err != nil {
 			return fmt.Errorf("shorten a long history: %w", err)
 		}
 	}
-	return inSteps(ctx, func(ctx context.Context) (bool, error) { return false, erase(ctx, anyLength) })
+	return nil
 }
 
 // historyWalk goes through a user's verifications a page at a time, from the newest.
@@ -146,7 +125,7 @@ func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 	if err := tx.LockUser(ctx, w.user); err != nil {
 		return fmt.Errorf("lock the user: %w", err)
 	}
-	if more, err := deletePresses(ctx, tx, w.page); err != nil || more {
+	if more, err := deleteDependants(ctx, tx, w.page); err != nil || more {
 		return err
 	}
 	unmailed, err := tx.HistoryUnmailed(ctx, w.page)
@@ -161,14 +140,15 @@ func eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []queries.Verifi
 	if err := tx.LockUsers(ctx, usersOf(typos)); err != nil {
 		return fmt.Errorf("lock the users of the corrected attempts: %w", err)
 	}
-	if more, err := deletePresses(ctx, tx, idsOf(typos)); err != nil || more {
+	if more, err := deleteDependants(ctx, tx, idsOf(typos)); err != nil || more {
 		return err
 	}
 	return eraseAttempts(ctx, tx, typos)
 }
 
-// deletePresses deletes one step's worth of these verifications' retries, suppressed requests and uses of tokens.
-func deletePresses(ctx context.Context, tx *postgres.Tx, verifications []uuid.UUID) (more bool, err error) {
+// deleteDependants removes one step's worth of what hangs on these verifications: retries, suppressed requests,
+// uses of tokens, and the links from mistyped attempts.
+func deleteDependants(ctx context.Context, tx *postgres.Tx, verifications []uuid.UUID) (more bool, err error) {
 	suppressed, err := tx.HistorySuppressedCommands(ctx, verifications, stepRows)
 	if err != nil {
 		return false, fmt.Errorf("find suppressed requests: %w", err)

@@ -14,17 +14,17 @@ import (
 // longHistory is how many rows of each kind the person has. make bench has one of 250,000 presses.
 const longHistory = 12_000
 
-// hounded is a signup whose address a stranger has then pressed on for days.
-type hounded struct {
+// floodedSignup is a signup whose address a stranger has then pressed on for days.
+type floodedSignup struct {
 	*Site
 	browser *Visitor
 	waiting Page
 	mail    Mail
 }
 
-func newHounded(t *testing.T) hounded {
+func newFloodedSignup(t *testing.T) floodedSignup {
 	t.Helper()
-	h := hounded{Site: newSite(t)}
+	h := floodedSignup{Site: newSite(t)}
 	h.browser = h.Visitor()
 	h.waiting = h.browser.SignUp(ana)
 	h.mail = h.Relay.Await(ana, 1)
@@ -57,25 +57,28 @@ const (
 
 func TestALongHistoryIsErasedInShortSteps(t *testing.T) {
 	t.Parallel()
-	for name, erase := range map[string]func(h hounded){
-		"by the app": func(h hounded) {
+	for name, erase := range map[string]func(h floodedSignup){
+		"by the app": func(h floodedSignup) {
+			// There are over 50 such statements, so together they outlast a request's deadline.
+			h.DB.Exec(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.1); RETURN NULL; END';
+				CREATE TRIGGER dawdle AFTER DELETE ON verification_commands EXECUTE FUNCTION dawdle()`)
 			h.Call("DELETE", "/v1/users/"+h.DB.Rows("SELECT external_id FROM users"), "").Want(204)
 		},
-		"by an owner": func(h hounded) {
+		"by an owner": func(h floodedSignup) {
 			h.Operator("owner").Open("/admin/search?q="+ana).Submit("/erase", "reason", "asked").Says(200, "was erased")
 			h.DB.Expect("1", "SELECT count(*) FROM audit_log WHERE action = 'erase'")
 		},
-		"by the person": func(h hounded) {
+		"by the person": func(h floodedSignup) {
 			h.browser.Follow(h.mail).Submit("/account/erase").Says(200, "erased")
 		},
-		"by one who declines": func(h hounded) {
+		"by one who declines": func(h floodedSignup) {
 			declined := h.Visitor().Open("/decline/" + h.mail.Token()).Submit(h.mail.Token())
 			h.DB.Expect("cancelled", "SELECT DISTINCT status FROM verifications")
 			declined.Submit("/erase").Says(200, "erased")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := newHounded(t)
+			h := newFloodedSignup(t)
 			h.Command("webhooks", "add", newReceiver(t).URL)
 			watchSteps(h.DB)
 
@@ -89,7 +92,7 @@ func TestALongHistoryIsErasedInShortSteps(t *testing.T) {
 }
 
 func TestErasureReachesAMistypedAttemptWithALongHistory(t *testing.T) {
-	h := newHounded(t)
+	h := newFloodedSignup(t)
 	h.waiting.Submit("/correct", "email", bo)
 	watchSteps(h.DB)
 
@@ -101,14 +104,17 @@ func TestErasureReachesAMistypedAttemptWithALongHistory(t *testing.T) {
 }
 
 func TestARefusedErasureDeletesNothingOfALongHistory(t *testing.T) {
-	h := newHounded(t)
+	h := newFloodedSignup(t)
 	before := h.DB.Rows(allRecords)
 	h.Operator("owner").Open("/admin/search?q="+ana).Submit("/erase", "reason", "").Says(422, "Give a reason")
+	// A form from the browser's history, whose erasure was done before the person came back.
+	h.DB.Exec("INSERT INTO audit_log VALUES (gen_random_uuid(), 'owner@example.com', 'erase', 'a person', 'asked', NULL, 'used', now())")
+	h.Operator("owner").Open("/admin/search?q="+ana).Submit("/erase", "reason", "asked", "request_key", "used")
 	h.DB.Expect(before, allRecords)
 }
 
 func TestPruningWorksInShortStepsAndStallsNoSignup(t *testing.T) {
-	h := newHounded(t)
+	h := newFloodedSignup(t)
 	watchSteps(h.DB)
 	h.DB.Advance(100 * 24 * time.Hour)
 	// Pruning stops in the middle of a step, with all its locks.
@@ -126,7 +132,7 @@ func TestPruningWorksInShortStepsAndStallsNoSignup(t *testing.T) {
 }
 
 func TestRequestsReadLittleOfALongHistory(t *testing.T) {
-	h := newHounded(t)
+	h := newFloodedSignup(t)
 	agent := h.Operator("support")
 	user := h.DB.Rows("SELECT external_id FROM users")
 	// A connection reports what it has read when it ends.
