@@ -155,7 +155,9 @@ async function countDown(timer) {
 async function askStatus(page) {
   try {
     const response = await fetch(`${page}/status`, { headers: { Accept: "application/json" }, signal: timeLimit() });
-    if (response.status === 404 || response.status === 400) return { phase: "gone" };
+    // A proxy that has lost its servers may answer 404 too.
+    const isOurRefusal = response.headers.get("Content-Type")?.startsWith("application/problem+json");
+    if (isOurRefusal && (response.status === 404 || response.status === 400)) return { phase: "gone" };
     if (!response.ok) return { retryAfterMs: retryAfterOf(response) };
     return await response.json();
   } catch {
@@ -176,10 +178,13 @@ function retryAfterOf(response) {
  * Is Infinity where nothing can change until someone asks for a new mail.
  * @param {number} age How long the page has been open.
  * @param {Status} status
+ * @param {number} failures How many polls in a row have had no answer. The person may just have come back.
  */
-function pauseAfter(age, status) {
+function pauseAfter(age, status, failures) {
   if (age < EAGER_MS) return EAGER_PAUSE_MS;
-  return status.live === false ? Infinity : Math.min(age * PAUSE_SHARE, LONGEST_PAUSE_MS);
+  if (status.live === false) return Infinity;
+  const usual = Math.min(age * PAUSE_SHARE, LONGEST_PAUSE_MS);
+  return failures > 0 ? Math.min(usual, EAGER_PAUSE_MS * 2 ** (failures - 1)) : usual;
 }
 
 /**
@@ -230,13 +235,15 @@ async function watch(waiting) {
   let askedAt = openedAt;
   /** @type {Status} */
   let status = {};
+  let failures = 0;
   while (waiting.isConnected) {
     // From the last question and not its answer, so that a slow network doesn't stretch the pauses.
-    const pause = pauseAfter(Date.now() - openedAt, status) - (Date.now() - askedAt);
+    const pause = pauseAfter(Date.now() - openedAt, status, failures) - (Date.now() - askedAt);
     await Promise.all([rest(pause), sleep(Math.max(status.retryAfterMs ?? 0, SHORTEST_PAUSE_MS))]);
     askedAt = Date.now();
     status = await askStatus(page);
     const { phase } = status;
+    failures = phase ? 0 : failures + 1;
     const busy = isPressUnderWay() || [...document.forms].some(isBusy);
     if (!phase || phase === waiting.dataset.phase || busy) continue;
     const finished = ["verified", "cancelled", "gone"].includes(phase);

@@ -136,3 +136,26 @@ func TestAWaitingPageObeysRetryAfter(t *testing.T) {
 
 	Equal(t, "polls after it", fmt.Sprint(b.pass(55*time.Second)), "[32 62 64]")
 }
+
+func TestAProxysOwn404IsAnOutageThatThePageOutlasts(t *testing.T) {
+	t.Parallel()
+	var isDown atomic.Bool
+	s := newSiteBehindProxy(t, "127.0.0.1", func(response *http.Response) {
+		if isDown.Load() {
+			response.StatusCode, response.Header = http.StatusNotFound, http.Header{"Content-Type": {"text/plain"}}
+		}
+	})
+	receipt, mail := s.Begin("1", ana)
+	b := waitOnPageClock(t, waitingPage(s.URL, receipt))
+	b.eval("setHidden(true)")
+	b.pass(time.Hour)
+	s.Confirm(mail.Token()).Want(200)
+	isDown.Store(true)
+
+	b.eval("setHidden(false)")
+
+	Equal(t, "polls", fmt.Sprint(b.pass(10*time.Second)), "[3600 3602 3606]")
+	isDown.Store(false)
+	b.pass(5 * time.Second)
+	b.await("is verified")
+}
