@@ -17,12 +17,16 @@ func TestLimitsRefuseByName(t *testing.T) {
 	s := newSite(t)
 	big := strings.Repeat("a", 70<<10)
 	s.Create("1", big).Want(413, "code=body_too_large")
-	s.Visitor().SignUp(big).Says(413, "64 KiB")
+	s.Visitor().SignUp(big).Says(413, "too long", "64 KiB")
 	s.Call("POST", createPath, "{}", "Content-Encoding", "gzip").Want(415, "code=unsupported_encoding")
 	s.Create(big[:256], ana).Want(422, "code=invalid_user_id")
 	s.Create("1", ana, "state", big[:1025]).Want(422, "code=invalid_field")
 	s.Visitor("Cookie", "neighbour="+big[:8000]).Open("/signup").Says(200)
 	s.Visitor("Cookie", "neighbour="+big[:16<<10]).Open("/signup").Says(431, "too many cookies", "Try again")
+	for _, cookies := range []string{"neighbour=" + big[:16<<10], strings.Repeat("a=b; ", 400)} {
+		refused := s.Visitor("Cookie", cookies).Do("POST", "/verifications/1/code", nil).Says(431, "too many cookies")
+		Equal(t, "the way on", refused.LinkNamed("Try again"), "/verifications/1")
+	}
 	s.Call("GET", "/v1/users/1", "", "Cookie", "neighbour="+big[:16<<10]).Want(431, "code=headers_too_large")
 
 	socket := Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.URL, "http://")))(t)

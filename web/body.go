@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -21,20 +22,26 @@ const (
 	MaxBody = 64 << 10
 	// maxReport fits SendGrid's largest batch of events, which is 768 kB.
 	maxReport = 1 << 20
-	// smallBody is what fasthttp reads of any body before a handler runs.
+	// smallBody is what fasthttp reads of any body before a handler runs. A larger one is read in pieces of this size.
 	smallBody = 8 << 10
-	// roomWait is how long a stranger's body waits for room. It outlasts patience, so slow senders give way.
-	roomWait = 2 * time.Second
+	// capacityWait is how long a body waits while complete ones fill the capacity.
+	capacityWait = 2 * time.Second
 )
 
 var (
-	errTooLarge = problem.New(problem.BodyTooLarge, "A body has at most %d KiB, and a bounce report %d KiB.", MaxBody>>10, maxReport>>10)
-
-	errTooManyFields = problem.New(problem.BodyTooLarge, "A form has at most %d fields.", maxFields)
-	errNoRoom        = problem.New(problem.Unavailable, "Too many large requests are arriving at once. Send this one again.")
+	errTooLarge      = problem.New(problem.BodyTooLarge, "A body has at most %d KiB, and a bounce report %d KiB.", MaxBody>>10, maxReport>>10)
+	errFormTooLarge  = problem.New(problem.BodyTooLarge, "A form has at most %d KiB, in at most %d fields. Nothing was done.", MaxBody>>10, maxFields)
+	errTooManyBodies = problem.New(problem.Unavailable, "Too many large requests are arriving at once. Send this one again.")
 )
 
-// unreadBody is what ReadBody has yet to read, or the reason why it won't.
+func tooLargeFor(c *fiber.Ctx) error {
+	if IsAPI(c.Path()) {
+		return errTooLarge
+	}
+	return errFormTooLarge
+}
+
+// unreadBody is what a route has yet to read, or the reason why it can't.
 type unreadBody struct {
 	stream io.Reader
 	// length is negative for a body that comes in chunks.
@@ -52,11 +59,11 @@ func deferBody(c *fiber.Ctx) error {
 		closeAfterAnswer(c)
 		return errTooLarge
 	case c.Get(refusedHeader) == tooLarge:
-		body.refusal = errTooLarge
+		body.refusal = errFormTooLarge
 	case body.stream == nil || body.length == 0:
 		return c.Next()
 	case body.length > 0 && body.length <= smallBody:
-		if body.refusal = body.read(c, smallBody); body.refusal == nil {
+		if body.refusal = body.read(c, body.stream, smallBody); body.refusal == nil {
 			return c.Next()
 		}
 	}
@@ -77,83 +84,105 @@ func closeAfterAnswer(c *fiber.Ctx) {
 // HasWholeBody is false for a request that was refused before its body was read.
 func HasWholeBody(c *fiber.Ctx) bool { return c.Locals(unreadBodyLocal) == nil }
 
-// The handlers that read a body. Those for strangers share a bounded room, so that a caller with a key needs none.
-var (
-	ReadForm            = bodyReader(MaxBody, true)
-	ReadStrangersReport = bodyReader(maxReport, true)
-	ReadJSON            = bodyReader(MaxBody, false)
-	ReadReport          = bodyReader(maxReport, false)
-)
+// ReadBody is the handler that reads a form or a JSON body.
+func ReadBody(c *fiber.Ctx) error { return readUpTo(c, MaxBody) }
 
-func bodyReader(limit int, fromStranger bool) fiber.Handler {
-	return func(c *fiber.Ctx) error {
-		body, isUnread := c.Locals(unreadBodyLocal).(*unreadBody)
-		switch {
-		case !isUnread:
-			return c.Next()
-		case body.refusal != nil:
-			return body.refusal
-		case body.length > limit:
-			return errTooLarge
-		}
+// ReadReport is ReadBody for the bounce routes.
+func ReadReport(c *fiber.Ctx) error { return readUpTo(c, maxReport) }
 
-		conn := connectionOf(c)
-		conn.place.awaitClient()
-		var share *place
-		if fromStranger {
-			var err error
-			if share, err = body.findRoom(conn, limit); err != nil {
-				return err
-			}
-			defer share.leave()
-		}
-		if err := body.read(c, limit); err != nil {
-			return err
-		}
-		conn.place.keep()
-		if share != nil {
-			share.keep()
-		}
-		c.Locals(unreadBodyLocal, nil)
-
-		// The time that the client took to send is not the database's.
-		ctx, cancel := WithTimeout(c, Deadline)
-		defer cancel()
-		c.SetUserContext(ctx)
-		return c.Next()
-	}
-}
-
-func (b *unreadBody) findRoom(conn *connection, limit int) (*place, error) {
-	size := b.length
-	if size < 0 {
-		size = limit
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), roomWait)
-	defer cancel()
-	share, err := conn.listener.bodies.enter(ctx, conn.Conn, size)
-	if err != nil {
-		return nil, errNoRoom
-	}
-	return share, nil
-}
-
-// read gives the request its body.
-func (b *unreadBody) read(c *fiber.Ctx, limit int) error {
-	content := bytes.NewBuffer(make([]byte, 0, max(b.length, 0)+bytes.MinRead))
-	_, err := content.ReadFrom(io.LimitReader(b.stream, int64(limit)+1))
+func readUpTo(c *fiber.Ctx, limit int) error {
+	body, isUnread := c.Locals(unreadBodyLocal).(*unreadBody)
 	switch {
+	case !isUnread:
+		return c.Next()
+	case body.refusal != nil:
+		return body.refusal
+	case body.length > limit:
+		return tooLargeFor(c)
+	}
+
+	conn := connectionOf(c)
+	stream := &countedStream{stream: body.stream, conn: conn, isExempt: hasKey(c)}
+	defer stream.release()
+	conn.share.markWaiting()
+	if err := body.read(c, stream, limit); err != nil {
+		return err
+	}
+	conn.share.markWorking()
+	stream.markWorking()
+	c.Locals(unreadBodyLocal, nil)
+
+	// The time that the client took to send is not the database's.
+	ctx, cancel := WithTimeout(c, Deadline)
+	defer cancel()
+	c.SetUserContext(ctx)
+	return c.Next()
+}
+
+// read gives the request its body. The buffer grows as the bytes come, whatever length was declared.
+func (b *unreadBody) read(c *fiber.Ctx, stream io.Reader, limit int) error {
+	content, err := io.ReadAll(io.LimitReader(stream, int64(limit)+1))
+	switch {
+	case errors.Is(err, errTooManyBodies):
+		return err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fiber.ErrRequestTimeout
-	case err != nil, content.Len() < b.length:
+	case err != nil, len(content) < b.length:
 		return fiber.ErrBadRequest
-	case content.Len() > limit:
-		return errTooLarge
-	case !IsAPI(c.Path()) && bytes.Count(content.Bytes(), []byte("&")) >= maxFields:
-		return errTooManyFields
+	case len(content) > limit, !IsAPI(c.Path()) && bytes.Count(content, []byte("&")) >= maxFields:
+		return tooLargeFor(c)
 	}
-	c.Request().SetBodyRaw(content.Bytes())
+	c.Request().SetBodyRaw(content)
 	return nil
+}
+
+// countedStream counts a body's bytes, as they come, against the listener's capacity for bodies.
+type countedStream struct {
+	stream io.Reader
+	conn   *connection
+	// isExempt is for a caller with an API key, whom strangers must not crowd out.
+	isExempt bool
+
+	uncounted int
+	shares    []*share
+	dropped   atomic.Bool
+}
+
+func (s *countedStream) Read(p []byte) (int, error) {
+	n, err := s.stream.Read(p[:min(len(p), smallBody)])
+	s.uncounted += n
+	if s.dropped.Load() {
+		return n, errTooManyBodies
+	}
+	if s.isExempt || s.uncounted < smallBody {
+		return n, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), capacityWait)
+	defer cancel()
+	piece, noCapacity := s.conn.listener.bodies.acquire(ctx, s.uncounted, s.drop)
+	if noCapacity != nil {
+		return n, errTooManyBodies
+	}
+	s.shares, s.uncounted = append(s.shares, piece), 0
+	return n, err
+}
+
+// drop ends the read that is under way, and leaves the connection open for the refusal.
+func (s *countedStream) drop() {
+	s.dropped.Store(true)
+	_ = s.conn.SetReadDeadline(time.Now())
+}
+
+func (s *countedStream) markWorking() {
+	for _, piece := range s.shares {
+		piece.markWorking()
+	}
+}
+
+func (s *countedStream) release() {
+	for _, piece := range s.shares {
+		piece.release()
+	}
 }
 
 // refuseEncodedBody keeps the body limits true: they count the bytes on the wire.

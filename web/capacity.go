@@ -3,119 +3,118 @@ package web
 import (
 	"container/list"
 	"context"
-	"io"
 	"sync"
 	"time"
 )
 
-const (
-	// patience is how long a client may keep us waiting before it can lose its place to a newcomer.
-	// It applies only while the room is full.
-	patience = time.Second
-	// lookAgainAfter is how often a newcomer to a full room tries again.
-	lookAgainAfter = 50 * time.Millisecond
-)
+// retryPause is how often a new client tries again while the capacity is used up.
+const retryPause = 50 * time.Millisecond
 
-// room bounds something that clients hold together, such as connections or the bytes of bodies. A plain limit
-// would let whoever fills it lock everyone out. So a full room hangs up on the client that has kept us waiting longest.
-type room struct {
+// capacity bounds something that clients hold together, such as connections or the bytes of bodies. A plain limit
+// would let whoever fills it lock everyone out. So when it is used up, the client that we have waited for longest is dropped.
+type capacity struct {
 	size int
+	// grace is how long we wait for a client before it may be dropped.
+	grace time.Duration
 
 	mu   sync.Mutex
 	used int
-	// waitedFor has the places whose client we are waiting for, the longest first.
-	waitedFor list.List
+	// waiting has the shares whose client we are waiting for, the longest first.
+	waiting list.List
 }
 
-// place is one client's share of a room.
-type place struct {
-	room   *room
-	size   int
-	socket io.Closer
+// share is what one client holds of a capacity.
+type share struct {
+	of   *capacity
+	size int
+	// drop makes the client give up what the share stands for.
+	drop func()
 
-	// inLine is nil while we work for the client.
-	inLine *list.Element
-	since  time.Time
-	left   bool
+	// inWaiting is nil while we work for the client.
+	inWaiting    *list.Element
+	waitingSince time.Time
+	released     bool
 }
 
-// enter returns a place at which we wait for the client. It fails only if ctx ends first.
-func (r *room) enter(ctx context.Context, socket io.Closer, size int) (*place, error) {
-	p := &place{room: r, size: size, socket: socket}
-	for !r.admit(p) {
+// acquire returns a share whose client we are waiting for. It fails only if ctx ends first.
+func (c *capacity) acquire(ctx context.Context, size int, drop func()) (*share, error) {
+	s := &share{of: c, size: size, drop: drop}
+	for !c.tryToAdd(s) {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(lookAgainAfter):
+		case <-time.After(retryPause):
 		}
 	}
-	return p, nil
+	return s, nil
 }
 
-func (r *room) admit(p *place) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for r.used+p.size > r.size {
-		first := r.waitedFor.Front()
-		if first == nil || time.Since(first.Value.(*place).since) < patience {
+func (c *capacity) tryToAdd(s *share) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.used+s.size > c.size {
+		if c.waiting.Len() == 0 {
 			return false
 		}
-		slowest := first.Value.(*place)
-		_ = slowest.socket.Close()
-		r.remove(slowest)
+		slowest := c.waiting.Front().Value.(*share)
+		if time.Since(slowest.waitingSince) < c.grace {
+			return false
+		}
+		slowest.drop()
+		c.remove(slowest)
 	}
-	r.used += p.size
-	r.addToLine(p)
+	c.used += s.size
+	c.addToWaiting(s)
 	return true
 }
 
-func (r *room) isHalfFull() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.used >= r.size/2
+func (c *capacity) isHalfUsed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.used >= c.size/2
 }
 
-// keep says that we are working for the client, who can't lose the place meanwhile.
-func (p *place) keep() {
-	p.room.mu.Lock()
-	defer p.room.mu.Unlock()
-	p.room.takeFromLine(p)
+// markWorking says that we are working for the client, who can't be dropped meanwhile.
+func (s *share) markWorking() {
+	s.of.mu.Lock()
+	defer s.of.mu.Unlock()
+	s.of.removeFromWaiting(s)
 }
 
-// awaitClient says that it is the client's turn again.
-func (p *place) awaitClient() {
-	p.room.mu.Lock()
-	defer p.room.mu.Unlock()
-	p.room.addToLine(p)
+// markWaiting says that we are waiting for the client again.
+func (s *share) markWaiting() {
+	s.of.mu.Lock()
+	defer s.of.mu.Unlock()
+	s.of.addToWaiting(s)
 }
 
-// leave may be called for a place that was already lost.
-func (p *place) leave() {
-	p.room.mu.Lock()
-	defer p.room.mu.Unlock()
-	p.room.remove(p)
+// release may also be called for a share that was dropped.
+func (s *share) release() {
+	s.of.mu.Lock()
+	defer s.of.mu.Unlock()
+	s.of.remove(s)
 }
 
-// The rest is called with the room's lock held.
+// The rest is called with the capacity's lock held.
 
-func (r *room) addToLine(p *place) {
-	if p.inLine == nil && !p.left {
-		p.since = time.Now()
-		p.inLine = r.waitedFor.PushBack(p)
+func (c *capacity) addToWaiting(s *share) {
+	if s.inWaiting == nil && !s.released {
+		s.waitingSince = time.Now()
+		s.inWaiting = c.waiting.PushBack(s)
 	}
 }
 
-func (r *room) takeFromLine(p *place) {
-	if p.inLine != nil {
-		r.waitedFor.Remove(p.inLine)
-		p.inLine = nil
+func (c *capacity) removeFromWaiting(s *share) {
+	if s.inWaiting != nil {
+		c.waiting.Remove(s.inWaiting)
+		s.inWaiting = nil
 	}
 }
 
-func (r *room) remove(p *place) {
-	if !p.left {
-		r.takeFromLine(p)
-		r.used -= p.size
-		p.left = true
+func (c *capacity) remove(s *share) {
+	if !s.released {
+		c.removeFromWaiting(s)
+		c.used -= s.size
+		s.released = true
 	}
 }

@@ -2,61 +2,59 @@ package web
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 )
 
-type socket struct{ closed bool }
-
-func (s *socket) Close() error {
-	s.closed = true
-	return nil
-}
-
-func TestAFullRoomDropsTheSlowestClientAndNeverOneThatIsServed(t *testing.T) {
+func TestAFullCapacityDropsTheSlowestClientAndNeverOneThatIsServed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &room{size: 3}
-		var served, slowest, slow socket
-		servedPlace, _ := r.enter(t.Context(), &served, 1)
-		servedPlace.keep()
-		lostPlace, _ := r.enter(t.Context(), &slowest, 1)
-		_, _ = r.enter(t.Context(), &slow, 1)
+		c := &capacity{size: 3, grace: time.Second}
+		var dropped []string
+		acquire := func(name string) *share {
+			s, err := c.acquire(t.Context(), 1, func() { dropped = append(dropped, name) })
+			if err != nil {
+				t.Fatal(err)
+			}
+			return s
+		}
+		acquire("served").markWorking()
+		slowest := acquire("slowest")
+		acquire("slow")
 		began := time.Now()
 
-		if _, err := r.enter(t.Context(), &socket{}, 1); err != nil {
-			t.Fatal(err)
-		}
+		acquire("new")
 
-		if waited := time.Since(began); waited != patience {
-			t.Errorf("the newcomer waited %v; want %v", waited, patience)
+		if waited := time.Since(began); waited != c.grace {
+			t.Errorf("the new client waited %v; want %v", waited, c.grace)
 		}
-		if served.closed || !slowest.closed || slow.closed {
-			t.Errorf("closed: the served %t, the slowest %t, the slow %t", served.closed, slowest.closed, slow.closed)
+		if !slices.Equal(dropped, []string{"slowest"}) {
+			t.Errorf("dropped: %q", dropped)
 		}
-		lostPlace.awaitClient()
-		lostPlace.leave()
-		if r.used != 3 || r.waitedFor.Len() != 2 {
-			t.Errorf("a lost place was counted again: %d used, %d waited for", r.used, r.waitedFor.Len())
+		slowest.markWaiting()
+		slowest.release()
+		if c.used != 3 || c.waiting.Len() != 2 {
+			t.Errorf("a dropped share was counted again: %d used, %d waited for", c.used, c.waiting.Len())
 		}
 	})
 }
 
-func TestANewcomerGivesUpOnARoomWhereAllAreServed(t *testing.T) {
+func TestANewClientGivesUpWhileAllOthersAreServed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &room{size: 1}
-		served, _ := r.enter(t.Context(), &socket{}, 1)
-		served.keep()
+		c := &capacity{size: 1}
+		served, _ := c.acquire(t.Context(), 1, nil)
+		served.markWorking()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 
-		if _, err := r.enter(ctx, &socket{}, 1); err == nil {
-			t.Error("the room took more than its size")
+		if _, err := c.acquire(ctx, 1, nil); err == nil {
+			t.Error("more was acquired than there is")
 		}
 
-		served.leave()
-		if _, err := r.enter(t.Context(), &socket{}, 1); err != nil {
-			t.Errorf("an empty room refused: %v", err)
+		served.release()
+		if _, err := c.acquire(t.Context(), 1, nil); err != nil {
+			t.Errorf("an unused capacity refused: %v", err)
 		}
 	})
 }

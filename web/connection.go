@@ -15,8 +15,10 @@ import (
 const (
 	// maxConnections is for each listener. One holds up to some 70 KiB in buffers and stack.
 	maxConnections = 2048
-	// maxStrangersBodies is for the large bodies of requests that have yet to prove who sent them.
-	maxStrangersBodies = 16 << 20
+	// connectionGrace gives a burst of new connections the time to be served, before any counts as slow.
+	connectionGrace = time.Second
+	// maxBodies is for the large bodies of callers with no API key. They have no grace: the oldest unfinished one goes.
+	maxBodies = 16 << 20
 	// lingerTime is how long a refused client may go on sending.
 	lingerTime = time.Second
 )
@@ -25,31 +27,31 @@ const (
 func Serve(app *fiber.App, sockets net.Listener) error {
 	return app.Listener(&listener{
 		Listener:    sockets,
-		connections: room{size: maxConnections},
-		bodies:      room{size: maxStrangersBodies},
+		connections: capacity{size: maxConnections, grace: connectionGrace},
+		bodies:      capacity{size: maxBodies},
 	})
 }
 
 type listener struct {
 	net.Listener
-	connections room
-	bodies      room
+	connections capacity
+	bodies      capacity
 }
 
-// Accept waits for room. Those who come meanwhile wait in the system's own queue.
+// Accept waits for capacity. Those who come meanwhile wait in the system's own queue.
 func (l *listener) Accept() (net.Conn, error) {
 	socket, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	place, err := l.connections.enter(context.Background(), socket, 1)
-	return &connection{Conn: socket, listener: l, place: place}, err
+	share, err := l.connections.acquire(context.Background(), 1, func() { _ = socket.Close() })
+	return &connection{Conn: socket, listener: l, share: share}, err
 }
 
 type connection struct {
 	net.Conn
 	listener *listener
-	place    *place
+	share    *share
 	// hasUnread says that the client was answered before it had sent all.
 	hasUnread atomic.Bool
 }
@@ -59,7 +61,7 @@ func connectionOf(c *fiber.Ctx) *connection { return c.Context().Conn().(*connec
 // Close first discards what a refused client is still sending. Closing on unread bytes resets the
 // connection, and the client would see a network error in place of the reason.
 func (conn *connection) Close() error {
-	defer conn.place.leave()
+	defer conn.share.release()
 	if tcp, ok := conn.Conn.(*net.TCPConn); ok && conn.hasUnread.Load() {
 		_ = tcp.CloseWrite()
 		_ = tcp.SetReadDeadline(time.Now().Add(lingerTime))
@@ -71,14 +73,20 @@ func (conn *connection) Close() error {
 // holdConnection keeps a request's connection while we work on it.
 func holdConnection(c *fiber.Ctx) error {
 	conn := connectionOf(c)
-	conn.place.keep()
-	defer conn.place.awaitClient()
-	// An open tab would keep its connection for good. In a crowd, tabs connect for each request instead.
-	if !IsAPI(c.Path()) && conn.listener.connections.isHalfFull() {
+	conn.share.markWorking()
+	defer conn.share.markWaiting()
+	err := c.Next()
+	// Whoever keeps asking would keep a connection for good. In a crowd, only callers with a key may.
+	if !hasKey(c) && conn.listener.connections.isHalfUsed() {
 		c.Context().SetConnectionClose()
 	}
-	return c.Next()
+	return err
 }
+
+// AcceptKey notes that the request has a good API key, which frees it from the limits on strangers.
+func AcceptKey(c *fiber.Ctx) { c.Locals(hasKeyLocal, true) }
+
+func hasKey(c *fiber.Ctx) bool { return c.Locals(hasKeyLocal) != nil }
 
 // WhileConnected is WithTimeout for work that is of use only to this request's reader. It also ends when they leave.
 func WhileConnected(c *fiber.Ctx, d time.Duration) (context.Context, context.CancelFunc) {

@@ -39,7 +39,9 @@ func screenHeaders(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	switch length := header.ContentLength(); {
 	case fields > maxFields:
 		path, _, _ := bytes.Cut(uri, []byte("?"))
+		method := header.Method()
 		*header = fasthttp.RequestHeader{} // so that the error page parses none of them
+		header.SetMethodBytes(method)
 		header.SetRequestURIBytes(path)
 		header.SetHost("refused")
 		header.Set(refusedHeader, tooManyFields)
@@ -55,7 +57,6 @@ func screenHeaders(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 // limitRequests puts the limits into the server itself.
 func limitRequests(server *fasthttp.Server) {
 	server.HeaderReceived = screenHeaders
-	// fasthttp reuses a request's buffers, and each keeps the largest size that any client has given it.
 	handle, handleError := server.Handler, server.ErrorHandler
 	server.Handler = func(request *fasthttp.RequestCtx) {
 		if string(request.Request.Header.Peek(refusedHeader)) == tooManyFields {
@@ -64,38 +65,34 @@ func limitRequests(server *fasthttp.Server) {
 			return
 		}
 		handle(request)
-		request.Request = fasthttp.Request{}
+		dropBuffers(request)
 	}
 	server.ErrorHandler = func(request *fasthttp.RequestCtx, err error) {
 		request.Conn().(*connection).hasUnread.Store(true)
 		handleError(request, err)
-		request.Request = fasthttp.Request{}
+		dropBuffers(request)
 	}
 }
 
-// quotedRequestLine finds the path in fasthttp's error, which quotes the start of a request that it couldn't read.
-var quotedRequestLine = regexp.MustCompile(`contents: "[A-Z]+ (/[^ "]*)`)
+// dropBuffers keeps fasthttp from reusing them, since each would keep the largest size that any client has given it.
+func dropBuffers(request *fasthttp.RequestCtx) { request.Request = fasthttp.Request{} }
+
+// quotedRequestLine finds the method and the path in fasthttp's error, which quotes the start of a request that it couldn't read.
+var quotedRequestLine = regexp.MustCompile(`contents: "([A-Z]+) (/[^ "?]*)`)
 
 // LongHeadersAs shows a page to a browser with too many cookies. Such a request reaches no route.
 func LongHeadersAs(app *fiber.App, page ErrorPage) {
 	server := app.Server()
 	answer := server.ErrorHandler
 	server.ErrorHandler = func(request *fasthttp.RequestCtx, err error) {
-		if path := pathOfLongRequest(request, err); path != "" && !IsAPI(path) {
+		_, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
+		if line := quotedRequestLine.FindStringSubmatch(err.Error()); tooLong && line != nil {
+			request.Request.Header.SetMethod(line[1])
+			request.Request.SetRequestURI(line[2])
+		}
+		if tooLong && !IsAPI(string(request.Path())) {
 			request.SetUserValue(errorPageLocal, page)
 		}
 		answer(request, err)
 	}
-}
-
-// pathOfLongRequest is "" for any other error.
-func pathOfLongRequest(request *fasthttp.RequestCtx, err error) string {
-	if errors.Is(err, errScreenedOut) {
-		return string(request.Path())
-	}
-	_, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
-	if line := quotedRequestLine.FindStringSubmatch(err.Error()); tooLong && line != nil {
-		return line[1]
-	}
-	return ""
 }

@@ -26,6 +26,7 @@ const (
 	callerLocal local = iota
 	errorPageLocal
 	unreadBodyLocal
+	hasKeyLocal
 )
 
 // observe gives a request its id, its client and its deadline, and logs how it ended.

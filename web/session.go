@@ -45,11 +45,11 @@ func (s *Sessions) Handle(c *fiber.Ctx) error {
 	return errors.Join(handlerErr, s.save(c))
 }
 
-// readAheadKey gives FindCtx a session's data that HandleRead's caller has read.
+// readAheadKey gives FindCtx a session's data that HandleWithData's caller has read.
 type readAheadKey struct{}
 
-// HandleRead is Handle for a caller that has read the row named by RowKey. The data is nil if there was none.
-func (s *Sessions) HandleRead(c *fiber.Ctx, data []byte) error {
+// HandleWithData is Handle for a caller that has read the row named by RowKey. The data is nil if there was none.
+func (s *Sessions) HandleWithData(c *fiber.Ctx, data []byte) error {
 	c.SetUserContext(context.WithValue(c.UserContext(), readAheadKey{}, data))
 	return s.Handle(c)
 }

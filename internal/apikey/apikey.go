@@ -123,6 +123,7 @@ func (s *Store) Scope(ctx context.Context, key string) (ledger.Scope, error) {
 	}
 	scope, err := s.db.APIKeyScope(ctx, hash)
 	if postgres.NoRows(err) {
+		s.cache.Delete(string(hash))
 		return "", problem.New(problem.Unauthorized, "The API key is unknown or revoked.")
 	}
 	if err != nil {

@@ -24,8 +24,8 @@ const (
 
 var errTooManyPolls = problem.New(problem.Unavailable, "Too many waiting pages are asking at once. Ask again shortly.")
 
-// Glance is the little that a waiting page asks for again and again.
-type Glance struct {
+// PollAnswer is the little that a waiting page asks for again and again.
+type PollAnswer struct {
 	ID     uuid.UUID
 	Status ledger.Status
 	Hosted bool
@@ -44,7 +44,7 @@ type poll struct {
 
 	sessionKey string
 	// answer stays nil if there is no such verification.
-	answer *Glance
+	answer *PollAnswer
 }
 
 // poller answers the polls that come together with one statement, on a connection that nothing else uses.
@@ -62,30 +62,30 @@ func newPoller(db *postgres.DB) *poller {
 	}
 }
 
-// Poll glances at a verification, and reads a browser's session in the same statement.
-func (s *Service) Poll(ctx context.Context, id uuid.UUID, sessionKey string) (Glance, error) {
+// Poll reads the status of a verification, and reads a browser's session in the same statement.
+func (s *Service) Poll(ctx context.Context, id uuid.UUID, sessionKey string) (PollAnswer, error) {
 	return s.polls.ask(ctx, &poll{id: id, sessionKey: sessionKey}, ErrNotFound)
 }
 
-// PollByLink glances at a link's verification, whether or not that link still works.
-func (s *Service) PollByLink(ctx context.Context, pasted string) (Glance, error) {
+// PollByLink reads the status of a link's verification, whether or not that link still works.
+func (s *Service) PollByLink(ctx context.Context, pasted string) (PollAnswer, error) {
 	_, hash, err := parseLink(pasted)
 	if err != nil {
-		return Glance{}, err
+		return PollAnswer{}, err
 	}
 	return s.polls.ask(ctx, &poll{tokenHash: hash}, ErrUnknownToken)
 }
 
-func (p *poller) ask(ctx context.Context, question *poll, errUnknown error) (Glance, error) {
+func (p *poller) ask(ctx context.Context, question *poll, errUnknown error) (PollAnswer, error) {
 	if !p.underWay.TryAcquire(1) {
-		return Glance{}, errTooManyPolls
+		return PollAnswer{}, errTooManyPolls
 	}
 	defer p.underWay.Release(1)
 	if _, err := p.batches.Do(ctx, question); err != nil {
-		return Glance{}, err
+		return PollAnswer{}, err
 	}
 	if question.answer == nil {
-		return Glance{}, errUnknown
+		return PollAnswer{}, errUnknown
 	}
 	return *question.answer, nil
 }
@@ -103,13 +103,13 @@ func answerPolls(ctx context.Context, q *queries.Queries, polls []*poll) error {
 		return fmt.Errorf("read what waiting pages ask: %w", err)
 	}
 	for _, row := range rows {
-		polls[row.Place].answer = glanceOf(row)
+		polls[row.Place].answer = answerOf(row)
 	}
 	return nil
 }
 
-func glanceOf(row queries.PollsReadRow) *Glance {
-	glance := &Glance{
+func answerOf(row queries.PollsReadRow) *PollAnswer {
+	answer := &PollAnswer{
 		ID:      row.ID,
 		Status:  ledger.Verification{Status: row.Status}.StatusAt(row.Now, row.ExpiresAt),
 		Hosted:  row.Origin == ledger.OriginHosted,
@@ -117,10 +117,10 @@ func glanceOf(row queries.PollsReadRow) *Glance {
 		Session: row.SessionData,
 	}
 	if row.MailState != nil {
-		glance.LastMail = &LastMail{
+		answer.LastMail = &LastMail{
 			Mail:  ledger.Mail{State: *row.MailState, FailureReason: row.FailureReason, Cause: row.Cause, CreatedAt: *row.MailCreatedAt},
 			Token: ledger.Token{ExpiresAt: *row.ExpiresAt, ConsumedAt: row.ConsumedAt, RevokedAt: row.RevokedAt},
 		}
 	}
-	return glance
+	return answer
 }

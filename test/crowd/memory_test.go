@@ -2,13 +2,18 @@ package crowd
 
 import (
 	"bufio"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,9 +27,9 @@ const (
 )
 
 // cappedSite doesn't run beside other tests, as its sockets and its load would starve them.
-func cappedSite(t *testing.T, variables ...string) *Site {
+func cappedSite(t *testing.T) *Site {
 	t.Helper()
-	s := Plan(t, NewDatabase(t), append([]string{"COUNTERFOIL_PUBLIC_RATE=1000000", "COUNTERFOIL_MAILGUN_SIGNING_KEY=k"}, variables...)...)
+	s := Plan(t, NewDatabase(t), "COUNTERFOIL_PUBLIC_RATE=1000000", "COUNTERFOIL_MAILGUN_SIGNING_KEY=k")
 	s.CapMemory(memoryCap)
 	s.Start()
 	return s
@@ -120,6 +125,69 @@ func TestUnfinishedRequestsLeaveRoomOnASmallNode(t *testing.T) {
 			t.Logf("peak RSS: %.0f MiB", s.PeakRSS())
 		})
 	}
+}
+
+// keepUp has that many clients repeat something until the test ends, or for a minute.
+func keepUp(t *testing.T, clients int, repeat func(ctx context.Context)) {
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	var running sync.WaitGroup
+	t.Cleanup(func() { stop(); running.Wait() })
+	for range clients {
+		running.Go(func() {
+			for ctx.Err() == nil {
+				repeat(ctx)
+			}
+		})
+	}
+}
+
+func TestBusyClientsWithNoKeyCannotKeepEveryConnection(t *testing.T) {
+	s := cappedSite(t)
+	var answers atomic.Int32
+	keepUp(t, 2100, func(ctx context.Context) {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(s.URL, "http://"))
+		if err != nil {
+			return
+		}
+		defer conn.Close()
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+		for err == nil {
+			_, _ = io.WriteString(conn, head("GET /v1/users/1", "", 0))
+			if _, err = conn.Read(make([]byte, 2000)); err == nil {
+				answers.Add(1)
+				time.Sleep(500 * time.Millisecond) // too short to count as slow
+			}
+		}
+	})
+	Eventually(t, "the flood to be under way", func() bool { return answers.Load() > 6000 })
+
+	stranger := s.Visitor()
+	stranger.Patience = 20 * time.Second
+	stranger.SignUp(bo).Says(200, "Check your inbox")
+}
+
+func TestBodiesThatNeverComeTakeNothingFromThoseThatDo(t *testing.T) {
+	s := cappedSite(t)
+	for range 400 {
+		begin(t, s, "POST /v1/bounces/mailgun HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n")
+	}
+	for range 20 {
+		s.Call("POST", "/v1/bounces/mailgun", `{"padding":"`+strings.Repeat("a", 500_000)+`"}`).Want(401)
+	}
+}
+
+func TestAReceiversEndlessHeadersFailOnlyItsEvents(t *testing.T) {
+	s := cappedSite(t)
+	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header()["A"] = slices.Repeat([]string{"b"}, 1_400_000)
+	}))
+	t.Cleanup(app.Close)
+	s.Command("webhooks", "add", app.URL)
+
+	eraseNew(s, 10)
+
+	s.DB.Await("10", "SELECT count(DISTINCT message_id) FROM webhook_attempts WHERE answer LIKE '%headers exceeded%'")
+	s.Read("/healthz").Want(200)
 }
 
 func TestALargeBodyIsRefusedFromItsHeadersAfterTheRateLimit(t *testing.T) {

@@ -87,3 +87,13 @@ func TestAnOfficesPollsLockNobodyOut(t *testing.T) {
 	refused := browser.Do("GET", status, nil, "Accept", asJSON).Want(429, "code=rate_limited")
 	Equal(t, "there is a Retry-After", refused.Header.Get("Retry-After") != "", true)
 }
+
+func TestAColleaguesSignupsKeepNobodyFromFinishing(t *testing.T) {
+	s := newSite(t, "COUNTERFOIL_PUBLIC_RATE=5")
+	byLink, byCode := s.Visitor(), s.Visitor().SignUp(bo)
+	byLink.SignUp(ana)
+	Contains(t, Tally(AtOnce(10, func(int) Response { return s.Visitor().SignUp("junk").Response })), "429:7")
+
+	byLink.Follow(s.Relay.Await(ana, 1)).Says(200, "all set")
+	byCode.Submit("/code", "code", s.Relay.Await(bo, 1).Code).Says(200, "all set")
+}

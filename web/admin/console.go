@@ -104,11 +104,11 @@ func (con *Console) Register(app *fiber.App) {
 
 	limited := web.RateLimit(con.signInRate)
 	admin.Get("/login", con.loginShow)
-	admin.Post("/login", limited, web.ReadForm, con.sessions.Handle, con.login)
+	admin.Post("/login", limited, web.ReadBody, con.sessions.Handle, con.login)
 	admin.Get("/login/sso", limited, con.sessions.Handle, con.ssoBegin)
 	admin.Get("/login/sso/callback", limited, con.sessions.Handle, con.ssoFinish)
 
-	admin.Use(web.ReadForm, con.sessions.Handle)
+	admin.Use(web.ReadBody, con.sessions.Handle)
 	anyone := con.require(operator.SeeOverview)
 	admin.Get("/", anyone, con.overview)
 	admin.Post("/logout", anyone, con.logout)

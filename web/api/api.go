@@ -38,10 +38,10 @@ func (a *API) Register(app *fiber.App) {
 		c.Set(fiber.HeaderContentType, "application/yaml")
 		return c.Send(description)
 	})
-	app.Post("/v1/bounces/:provider", a.requireProvider, web.ReadStrangersReport, a.providerEvents)
+	app.Post("/v1/bounces/:provider", a.requireProvider, web.ReadReport, a.providerEvents)
 	app.Post("/v1/bounces", a.require(ledger.ScopeBounces), web.ReadReport, a.bounceReport)
 
-	v1 := app.Group("/v1", a.require(ledger.ScopeAll), web.ReadJSON)
+	v1 := app.Group("/v1", a.require(ledger.ScopeAll), web.ReadBody)
 	v1.Post("/email-verifications", a.create)
 	v1.Post("/email-verifications/confirm", a.confirm)
 	v1.Post("/email-verifications/:id/resend", a.resend)
@@ -65,6 +65,7 @@ func (a *API) require(needed ledger.Scope) fiber.Handler {
 		if scope != ledger.ScopeAll && scope != needed {
 			return problem.New(problem.Forbidden, "This key may only post to /v1/bounces.")
 		}
+		web.AcceptKey(c)
 		return c.Next()
 	}
 }

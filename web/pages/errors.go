@@ -28,8 +28,14 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 	case problem.NotFound, problem.MethodNotAllowed:
 		message.Title, message.Body = "not_found_title", "not_found_body"
 	case problem.HeadersTooLarge:
-		// An empty link loads the same URL again.
-		message = view.Message{Tone: ui.Warn, Title: "cookies_title", Body: "cookies_body", Ways: []view.Way{{Label: "try_again"}}}
+		again := view.Way{Label: "try_again"} // an empty link loads the same URL again
+		if c.Method() == fiber.MethodPost {
+			again.Link = pageOfForm(c)
+		}
+		message = view.Message{Tone: ui.Warn, Title: "cookies_title", Body: "cookies_body", Ways: []view.Way{again}}
+	case problem.BodyTooLarge:
+		message.Title, message.Body, message.Detail = "refused_title", "too_long_body", cause.Detail
+		message.Ways = []view.Way{{Label: "try_again", Link: pageOfForm(c)}}
 	case problem.RateLimited:
 		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body", Ways: repeatRequest(c)}
 	case problem.Unavailable, problem.Internal:

@@ -27,7 +27,7 @@ func (p *Pages) loadSessionAndSettings(c *fiber.Ctx) error {
 	}
 	p.lastSettings.Store(current)
 	c.Locals(settingsLocal{}, current)
-	return p.sessions.HandleRead(c, session)
+	return p.sessions.HandleWithData(c, session)
 }
 
 func (p *Pages) settings(c *fiber.Ctx) *settings.Settings {

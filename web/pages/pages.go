@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// Writes, other pages and polls each have a flood limit of their own, so that none can spend another's.
-	// By default the polls' allows 400 new waiting pages behind one address, each of which asks 30 times a minute.
+	// Requests for mail, proofs, other pages and polls each have a flood limit, so that none can spend another's.
+	// By default the polls' allows 400 waiting pages behind one address that each ask 30 times a minute.
 	readsPerWrite = 5
 	pollsPerWrite = 20
 
@@ -84,45 +84,45 @@ func (p *Pages) Register(app *fiber.App) {
 		return web.ErrorsAs(p.errorPage)(c)
 	}, web.Browser(p.config.PublicURL))
 
-	reads, writes := web.RateLimit(readsPerWrite*p.config.Rate), web.RateLimit(p.config.Rate)
-	polls := web.RateLimit(pollsPerWrite * p.config.Rate)
+	writes, proofs := web.RateLimit(p.config.Rate), web.RateLimit(p.config.Rate)
+	reads, polls := web.RateLimit(readsPerWrite*p.config.Rate), web.RateLimit(pollsPerWrite*p.config.Rate)
 	get := func(path string, limit, handler fiber.Handler) {
 		app.Get(path, limit, p.loadSessionAndSettings, p.loadAccount, handler)
 	}
-	post := func(path string, handler fiber.Handler) {
-		app.Post(path, writes, web.ReadForm, p.loadSessionAndSettings, handler)
+	post := func(path string, limit, handler fiber.Handler) {
+		app.Post(path, limit, web.ReadBody, p.loadSessionAndSettings, handler)
 	}
 
 	app.Get("/", func(c *fiber.Ctx) error { return web.SeeOther(c, signupPath) })
 	get(signupPath, reads, p.signupShow)
-	post(signupPath, p.signup)
+	post(signupPath, writes, p.signup)
 
 	app.Get("/verifications/:id/status", polls, p.statusByID)
 	get("/verifications/:id", reads, p.byID(p.waitingShow))
-	post("/verifications/:id/code", p.byID(p.codeConfirm))
-	post("/verifications/:id/correct", p.byID(p.correct))
+	post("/verifications/:id/code", proofs, p.byID(p.codeConfirm))
+	post("/verifications/:id/correct", writes, p.byID(p.correct))
 	get("/verifications/:id/continue", reads, p.continueShow)
-	post("/verifications/:id/continue", p.continueToApp)
-	post(resendPath, p.resend)
+	post("/verifications/:id/continue", proofs, p.continueToApp)
+	post(resendPath, writes, p.resend)
 
-	post("/verify/:token/resend", p.byLink(p.linkResend))
+	post("/verify/:token/resend", writes, p.byLink(p.linkResend))
 	app.Get("/verify/:token/waiting/status", polls, p.statusByLink)
 	get("/verify/:token/waiting", reads, p.byLink(p.waitingShow))
-	post("/verify/:token/waiting/code", p.byLink(p.codeConfirm))
+	post("/verify/:token/waiting/code", proofs, p.byLink(p.codeConfirm))
 	get("/verify/:token/outcome", reads, p.linkOutcome)
 	// A wildcard, since mail programs cut links short and add to them. A visit is a row too.
-	get("/verify/*", writes, p.linkShow)
-	post("/verify/*", p.linkConfirm)
+	get("/verify/*", proofs, p.linkShow)
+	post("/verify/*", proofs, p.linkConfirm)
 
-	post("/decline/:token/erase", p.declineErase)
+	post("/decline/:token/erase", writes, p.declineErase)
 	get("/decline/:token/erased", reads, p.declineErasedShow)
 	get("/decline/*", reads, p.declineShow)
-	post("/decline/*", p.decline)
+	post("/decline/*", writes, p.decline)
 
 	get(accountPath, reads, p.accountShow)
-	post(erasePath, p.accountErase)
+	post(erasePath, writes, p.accountErase)
 	get(erasePath+"/:id?", reads, p.accountErasureShow)
-	post("/account/signout", p.signOut)
+	post("/account/signout", writes, p.signOut)
 }
 
 // setCookie is for the cookies beside the session's. A lifetime of 0 deletes one.

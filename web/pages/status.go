@@ -31,15 +31,15 @@ type status struct {
 // statusByID has the same rule as withID: a signup needs the browser that began it.
 func (p *Pages) statusByID(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
-	glance, err := p.service.Poll(c.UserContext(), id, p.sessions.RowKey(c))
+	answer, err := p.service.Poll(c.UserContext(), id, p.sessions.RowKey(c))
 	if errors.Is(err, verification.ErrNotFound) {
 		return errNotThisBrowsers
 	}
 	if err != nil {
 		return err
 	}
-	if glance.Hosted {
-		owned, err := p.sessions.BytesIn(glance.Session, ownsKey)
+	if answer.Hosted {
+		owned, err := p.sessions.BytesIn(answer.Session, ownsKey)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (p *Pages) statusByID(c *fiber.Ctx) error {
 			return errNotThisBrowsers
 		}
 	}
-	return sendStatus(c, glance)
+	return sendStatus(c, answer)
 }
 
 func (p *Pages) statusByLink(c *fiber.Ctx) error {
@@ -55,18 +55,18 @@ func (p *Pages) statusByLink(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	glance, err := p.service.PollByLink(c.UserContext(), token)
+	answer, err := p.service.PollByLink(c.UserContext(), token)
 	if err != nil {
 		return err
 	}
-	return sendStatus(c, glance)
+	return sendStatus(c, answer)
 }
 
-func sendStatus(c *fiber.Ctx, glance verification.Glance) error {
-	mail := glance.LastMail
+func sendStatus(c *fiber.Ctx, answer verification.PollAnswer) error {
+	mail := answer.LastMail
 	return c.JSON(status{
-		Phase: phaseOf(glance.Status, mail, glance.Now),
-		Live:  mail != nil && mail.Token.StateAt(glance.Now) == ledger.TokenLive,
+		Phase: phaseOf(answer.Status, mail, answer.Now),
+		Live:  mail != nil && mail.Token.StateAt(answer.Now) == ledger.TokenLive,
 	})
 }
 
