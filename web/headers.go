@@ -65,7 +65,9 @@ func limitRequests(server *fasthttp.Server) {
 			return
 		}
 		handle(request)
-		dropBuffers(request)
+		if request.UserValue(hasKeyLocal) == nil {
+			dropBuffers(request)
+		}
 	}
 	server.ErrorHandler = func(request *fasthttp.RequestCtx, err error) {
 		request.Conn().(*connection).hasUnread.Store(true)
@@ -74,7 +76,7 @@ func limitRequests(server *fasthttp.Server) {
 	}
 }
 
-// dropBuffers keeps fasthttp from reusing them, since each would keep the largest size that any client has given it.
+// dropBuffers keeps fasthttp from reusing them, since each would keep the largest size that a stranger has given it.
 func dropBuffers(request *fasthttp.RequestCtx) { request.Request = fasthttp.Request{} }
 
 // quotedRequestLine finds the method and the path in fasthttp's error, which quotes the start of a request that it couldn't read.
