@@ -40,6 +40,8 @@ func TestNodesMigrateTogetherAndRefuseANewerSchema(t *testing.T) {
 	db := EmptyDatabase(t)
 	migrate := func(int) Ran { return Run(t, Binary(t), []string{"DATABASE_URL=" + db.URL}, "", "migrate") }
 	for _, ran := range AtOnce(6, migrate) {
+		// One that finds another at work says so, and says nothing else.
+		ran.Stderr = regexp.MustCompile(`(?m)^.*"INFO","msg":"(another node is )?migrating.*\n`).ReplaceAllString(ran.Stderr, "")
 		Equal(t, "a migration", ran, Ran{Stdout: "The schema is current.\n"})
 	}
 	db.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")

@@ -142,6 +142,8 @@ func TestAnEventThatHasLostItsJobIsStillDelivered(t *testing.T) {
 			s, app := newSite(t), newReceiver(t)
 			app.status.Store(http.StatusInternalServerError)
 			s.Command("webhooks", "add", app.URL)
+			// A node sweeps once as it starts, and that must not be what mends it.
+			s.DB.Await("completed", "SELECT DISTINCT state FROM river_job WHERE kind = 'sweep_webhooks'")
 			eraseNew(s, 1)
 			// As after a worker's death in the last attempt.
 			s.DB.Await("discarded", `UPDATE river_job SET state = 'discarded', finalized_at = now()
