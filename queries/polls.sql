@@ -1,6 +1,6 @@
 -- name: PollsRead :many
 -- What a batch of waiting pages ask. Each names its verification by the id or by a link's hash.
-SELECT poll.place::integer AS place, v.id, v.status, u.origin,
+SELECT poll.place::integer AS place, v.status, u.origin,
     -- With the time in WHERE, the planner may read every session through their index by time.
     (SELECT CASE WHEN s.expires_at > now() THEN s.data END FROM sessions s WHERE s.token_hash = poll.session_key)::bytea AS session_data,
     e.state AS mail_state, e.trouble, e.cause, e.created_at AS mail_created_at,

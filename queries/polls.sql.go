@@ -14,7 +14,7 @@ import (
 )
 
 const pollsRead = `-- name: PollsRead :many
-SELECT poll.place::integer AS place, v.id, v.status, u.origin,
+SELECT poll.place::integer AS place, v.status, u.origin,
     -- With the time in WHERE, the planner may read every session through their index by time.
     (SELECT CASE WHEN s.expires_at > now() THEN s.data END FROM sessions s WHERE s.token_hash = poll.session_key)::bytea AS session_data,
     e.state AS mail_state, e.trouble, e.cause, e.created_at AS mail_created_at,
@@ -40,7 +40,6 @@ type PollsReadParams struct {
 
 type PollsReadRow struct {
 	Place         int
-	ID            uuid.UUID
 	Status        ledger.Status
 	Origin        ledger.Origin
 	SessionData   []byte
@@ -71,7 +70,6 @@ func (q *Queries) PollsRead(ctx context.Context, arg PollsReadParams) ([]PollsRe
 		var i PollsReadRow
 		if err := rows.Scan(
 			&i.Place,
-			&i.ID,
 			&i.Status,
 			&i.Origin,
 			&i.SessionData,

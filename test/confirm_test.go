@@ -85,7 +85,7 @@ func TestConfirmWithAKeyIsReplayed(t *testing.T) {
 	s := newSite(t)
 	receipt, mail := s.Begin("1", ana)
 	for range 3 {
-		s.Post(createPath+"/confirm", "guess", Fields{"verification_id": receipt.Get("verification_id"), "code": otherThan(mail.Code)}).Want(400, "code=wrong_code")
+		s.Post(createPath+"/confirm", "guess", Fields{"verification_id": receipt.Get("verification_id"), "code": OtherThan(mail.Code)}).Want(400, "code=wrong_code")
 	}
 	s.DB.Expect("1", "SELECT wrong_guesses FROM email_verification_tokens")
 	first := s.Post(createPath+"/confirm", "k", Fields{"token": mail.Token()}).Want(200)
@@ -97,11 +97,11 @@ func TestGuessesAreCountedAcrossResendsAndTheLinkOutlivesThem(t *testing.T) {
 	s := newSite(t)
 	receipt, mail := s.Begin("1", ana)
 	for range 4 {
-		s.ConfirmCode(receipt, otherThan(mail.Code)).Want(400, "code=wrong_code")
+		s.ConfirmCode(receipt, OtherThan(mail.Code)).Want(400, "code=wrong_code")
 	}
 	s.DB.Advance(time.Minute)
 	s.Resend(receipt).Want(202, "token_action=reused")
-	Equal(t, "statuses", Tally(AtOnce(20, func(int) Response { return s.ConfirmCode(receipt, otherThan(mail.Code)) })), "map[400:1 410:19]")
+	Equal(t, "statuses", Tally(AtOnce(20, func(int) Response { return s.ConfirmCode(receipt, OtherThan(mail.Code)) })), "map[400:1 410:19]")
 	s.DB.Expect("5", "SELECT wrong_guesses FROM email_verification_tokens")
 	s.ConfirmCode(receipt, mail.Code).Want(410, "code=code_locked")
 	s.Confirm(mail.Token()).Want(200)
@@ -112,7 +112,7 @@ func TestADaysWrongCodesTurnAMailboxsCodesOff(t *testing.T) {
 	s.Set("code_guesses=1")
 	for _, tag := range []string{"a", "b", "c"} {
 		receipt, mail := s.Begin(tag, "ana+"+tag+"@example.com")
-		s.ConfirmCode(receipt, otherThan(mail.Code)).Want(400)
+		s.ConfirmCode(receipt, OtherThan(mail.Code)).Want(400)
 	}
 	receipt, mail := s.Begin("d", ana)
 	Equal(t, "the mail's code", mail.Code, "")
@@ -131,7 +131,7 @@ func TestCodeIsTakenAsTypedAndExpiresBeforeTheLink(t *testing.T) {
 	page := s.Visitor().SignUp(ana)
 	mail := s.Relay.Await(ana, 1)
 	Contains(t, page.Submit("/code", "code", "12345").Says(400, "six digits").Body, `value="12345"`)
-	page.Submit("/code", "code", otherThan(mail.Code)).Says(400, "code is wrong")
+	page.Submit("/code", "code", OtherThan(mail.Code)).Says(400, "code is wrong")
 	Equal(t, "the page", page.Submit("/code", "code", " "+mail.Code[:3]+" "+mail.Code[3:]).URL.Path, "/account")
 	s.DB.Expect("code wrong_code, code confirmed", Uses)
 	s.Confirm(mail.Token()).Want(410, "code=token_used")

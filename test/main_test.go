@@ -28,6 +28,3 @@ func planSite(t *testing.T) *Site {
 	t.Parallel()
 	return Plan(t, NewDatabase(t))
 }
-
-// otherThan is a wrong code.
-func otherThan(code string) string { return string('0'+(code[0]-'0'+1)%10) + code[1:] }

@@ -21,7 +21,7 @@ func TestNoUsableSecretIsAtRest(t *testing.T) {
 	browser, owner := s.Visitor(), s.Operator("owner")
 	page := browser.Open("/signup?return_url="+done).Submit("/signup", "email", ana)
 	mail := s.Relay.Await(ana, 1)
-	page.Submit("/code", "code", otherThan(mail.Code))
+	page.Submit("/code", "code", OtherThan(mail.Code))
 	s.Visitor().Open("/nowhere/" + mail.Token())
 	result := browser.Follow(mail).URL.Query().Get("result")
 	s.Post(redeemPath, "k", Fields{"result": result}).Want(200)

@@ -66,12 +66,12 @@ func TestWrongGuessCountsAgainstTheSignupTheMailboxAndEachComparedToken(t *testi
 	}
 	newest := s.Relay.Await(ana, 3)
 	for range 2 {
-		pages[0].Submit("/code", "code", otherThan(newest.Code)).Says(400, "code is wrong")
+		pages[0].Submit("/code", "code", OtherThan(newest.Code)).Says(400, "code is wrong")
 	}
 	s.DB.Expect("1, 0, 1", guessesByToken)
 	s.DB.Expect("1", "SELECT count(*) FROM strikes")
 
-	pages[0].Reload().Submit("/code", "code", otherThan(newest.Code)).Says(400, "too many wrong codes")
+	pages[0].Reload().Submit("/code", "code", OtherThan(newest.Code)).Says(400, "too many wrong codes")
 	pages[0].Submit("/code", "code", s.Relay.Await(ana, 1).Code).Says(410, "too many wrong codes")
 	pages[2].Submit("/code", "code", newest.Code).Says(410, "too many wrong codes")
 	s.DB.Expect("2, 0, 2", guessesByToken)
@@ -90,13 +90,13 @@ func TestGuessingDoesNotTellAPendingAddressFromAVerifiedOne(t *testing.T) {
 		email := name + "@example.com"
 		owner := s.Visitor().SignUp(email)
 		mail := s.Relay.Await(email, 1)
-		owner.Submit("/code", "code", otherThan(mail.Code))
+		owner.Submit("/code", "code", OtherThan(mail.Code))
 		if name == "verified" {
 			s.Visitor().Follow(mail)
 		}
 		page := s.Visitor().SignUp(email)
 		for range 5 {
-			page = page.Submit("/code", "code", otherThan(mail.Code))
+			page = page.Submit("/code", "code", OtherThan(mail.Code))
 			seen[name] += fmt.Sprintln(page.Status, page.URL.RawQuery, varying.ReplaceAllString(page.Body, "_"))
 		}
 		Lacks(t, page.Says(400, "too many wrong codes").Body, `name="code"`)

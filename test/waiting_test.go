@@ -12,7 +12,7 @@ func TestRefusedFormEndsOnAPageThatCanBeReloaded(t *testing.T) {
 	s := siteWithApp(t)
 	browser := s.Visitor()
 	waiting := browser.SignUp(ana)
-	wrong := otherThan(s.Relay.Await(ana, 1).Code)
+	wrong := OtherThan(s.Relay.Await(ana, 1).Code)
 	for typed, page := range map[string]func() Page{
 		wrong:      func() Page { return waiting.Submit("/code", "code", wrong) },
 		"bo@gmail": func() Page { return waiting.Submit("/correct", "email", "bo@gmail") },
@@ -58,7 +58,7 @@ func TestNewMailFromAnExpiredLinkHasAFieldForItsCode(t *testing.T) {
 	for _, email := range []string{ana, "bo@example.com"} {
 		page := s.Visitor().Open(s.Relay.Await(email, 1).Link).Submit("/resend").Says(200, "We sent you a new mail")
 		code := s.Relay.Await(email, 2).Code
-		page = page.Submit("/code", "code", otherThan(code)).Says(400, "code is wrong")
+		page = page.Submit("/code", "code", OtherThan(code)).Says(400, "code is wrong")
 		Lacks(t, page.Body+page.URL.String(), email, receipt.Get("verification_id"), "mine", "/correct")
 		s.Visitor().Open(page.URL.Path+"/status").Want(200, "phase=pending")
 		redeem(s, "", page.Submit("/code", "code", code)).Want(200, "email="+email)
@@ -70,7 +70,7 @@ func TestLastWrongCodeSaysThatCodesAreLockedAndLaterMailsHaveNone(t *testing.T) 
 	s.Set("code_guesses=1")
 	page := s.Visitor().Open(s.Create("1", ana).Get("page_url"))
 	for n := 1; n <= 3; n++ {
-		page = page.Submit("/code", "code", otherThan(s.Relay.Await(ana, n).Code)).Says(400, "too many wrong codes")
+		page = page.Submit("/code", "code", OtherThan(s.Relay.Await(ana, n).Code)).Says(400, "too many wrong codes")
 		Lacks(t, page.Body, `name="code"`, "enter its code")
 		s.DB.Advance(time.Minute)
 		page = page.Submit(resendPath)

@@ -187,6 +187,9 @@ func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) erro
 
 // eraseAttempts deletes unverified verifications, and any user who is left with none.
 func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
+	if len(attempts) == 0 {
+		return nil
+	}
 	if err := tx.WebhookMessagesDeleteOfVerifications(ctx, usersOf(attempts), idsOf(attempts)); err != nil {
 		return fmt.Errorf("delete the attempts' webhooks: %w", err)
 	}

@@ -26,7 +26,6 @@ var errTooManyPolls = problem.New(problem.Unavailable, "Too many waiting pages a
 
 // PollAnswer is the little that a waiting page asks for again and again.
 type PollAnswer struct {
-	ID     uuid.UUID
 	Status ledger.Status
 	Hosted bool
 	// LastMail is nil until a mail was due. It has only the mail's state, failure and time, and the token's ends.
@@ -110,7 +109,6 @@ func answerPolls(ctx context.Context, q *queries.Queries, polls []*poll) error {
 
 func answerOf(row queries.PollsReadRow) *PollAnswer {
 	answer := &PollAnswer{
-		ID:      row.ID,
 		Status:  ledger.Verification{Status: row.Status}.StatusAt(row.Now, row.ExpiresAt),
 		Hosted:  row.Origin == ledger.OriginHosted,
 		Now:     row.Now,

@@ -119,6 +119,17 @@ func EmptyDatabase(t testing.TB) *Database {
 	return shared.Empty(t)
 }
 
+// DatabaseFromDump is a new database that holds what a file from pg_dump does.
+func DatabaseFromDump(t testing.TB, file string) *Database {
+	t.Helper()
+	db := EmptyDatabase(t)
+	load := Tool(t, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", file, db.URL)
+	if output, err := load.CombinedOutput(); err != nil {
+		t.Fatalf("load the dump: %v: %s", err, output)
+	}
+	return db
+}
+
 // Migrated returns a migrated database that keeps real time.
 func (s *Server) Migrated(t testing.TB) *Database { return s.open(t, "migrated", "") }
 

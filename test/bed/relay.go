@@ -219,3 +219,11 @@ func (login oauthServer) Next(response []byte) ([]byte, bool, error) {
 	user, token, _ := strings.Cut(string(response), "\x01auth=Bearer ")
 	return nil, true, login("", strings.TrimPrefix(user, "user="), strings.TrimSuffix(token, "\x01\x01"))
 }
+
+// OtherThan returns a code that has the right form and is wrong.
+func OtherThan(code string) string {
+	if code[0] == '0' {
+		return "1" + code[1:]
+	}
+	return "0" + code[1:]
+}

@@ -36,10 +36,7 @@ var pendingRequest = Fields{"user_id": "pending", "email": "Pending@example.com"
 func restore(t *testing.T, dir string) (*Site, kept) {
 	var k kept
 	Check(t, json.Unmarshal(Must(os.ReadFile(filepath.Join(dir, "kept.json")))(t), &k))
-	db := EmptyDatabase(t)
-	if output, err := Tool(t, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", filepath.Join(dir, "dump.sql"), db.URL).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	db := DatabaseFromDump(t, filepath.Join(dir, "dump.sql"))
 	Check(t, clock.Install(t.Context(), db.Pool))
 	db.Advance(time.Until(k.At))
 	db.URL, db.APIKey = db.URL+"&search_path="+clock.SearchPath, k.APIKey

@@ -149,7 +149,7 @@ func TestRequestsReadLittleOfALongHistory(t *testing.T) {
 
 	h.waiting.Reload().Submit("/resend").Says(200, "No new mail")
 	h.browser.SignUp(ana).Says(200)
-	h.Visitor().SignUp(ana).Submit("/code", "code", string('0'+(h.mail.Code[0]-'0'+1)%10)+h.mail.Code[1:]).Says(400)
+	h.Visitor().SignUp(ana).Submit("/code", "code", OtherThan(h.mail.Code)).Says(400)
 	h.Visitor().Open("/decline/" + h.mail.Token()).Says(200)
 	h.Read("/v1/users/" + user).Want(200)
 	confirm := h.browser.Open(h.mail.Link)

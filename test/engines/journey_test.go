@@ -40,7 +40,7 @@ func TestHostedSignupEndsInTheAppAndBackOffersAWayOn(t *testing.T) {
 		site.DB.Await("sent - 1 issued, suppressed cooldown - -", Receipts)
 		b.awaitText("No new mail was sent")
 
-		b.fill("#code", otherThan(code))
+		b.fill("#code", OtherThan(code))
 		b.click("#code-form button")
 		site.DB.Await("code wrong_code", Uses)
 		b.awaitElement("#code[aria-invalid]")
@@ -107,12 +107,4 @@ func checkCardIsOpaque(t *testing.T, b browser) {
 	if !strings.HasPrefix(colour, "rgb(") {
 		t.Errorf("the card's background is %s, which is not opaque", colour)
 	}
-}
-
-// otherThan returns a code that has the right form and is wrong.
-func otherThan(code string) string {
-	if code[0] == '0' {
-		return "1" + code[1:]
-	}
-	return "0" + code[1:]
 }

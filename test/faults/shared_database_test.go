@@ -90,14 +90,9 @@ func TestASchemaOfItsOwnLeavesTheNeighbourAlone(t *testing.T) {
 }
 
 // databaseOf010 is one that release 0.1.0 wrote.
-func databaseOf010(t *testing.T) *Database {
+func databaseOf010(t testing.TB) *Database {
 	t.Helper()
-	db := EmptyDatabase(t)
-	load := Tool(t, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", Root()+"/test/compat/testdata/0.1.0/dump.sql", db.URL)
-	if output, err := load.CombinedOutput(); err != nil {
-		t.Fatalf("load the dump: %v: %s", err, output)
-	}
-	return db
+	return DatabaseFromDump(t, Root()+"/test/compat/testdata/0.1.0/dump.sql")
 }
 
 func TestNoMigrationDropsOrTakesOverWhatIsANeighbours(t *testing.T) {
@@ -105,12 +100,12 @@ func TestNoMigrationDropsOrTakesOverWhatIsANeighbours(t *testing.T) {
 	const theirIndex = "CREATE TABLE letters (owner text); CREATE UNIQUE INDEX mails_by_user ON letters (owner);"
 	for _, clash := range []struct {
 		what, name, moveIn string
-		database           func(*testing.T) *Database
+		database           func(testing.TB) *Database
 	}{
 		{"an index, at an upgrade", "mails_by_user", theirIndex, databaseOf010},
 		{"a table, at an upgrade", "refusals", "CREATE TABLE refusals ()", databaseOf010},
 		// The default path has the user's own schema first, and then public.
-		{"an index further along the path", "mails_by_user", theirIndex + "CREATE SCHEMA counterfoil", func(t *testing.T) *Database { return EmptyDatabase(t) }},
+		{"an index further along the path", "mails_by_user", theirIndex + "CREATE SCHEMA counterfoil", EmptyDatabase},
 	} {
 		t.Run(clash.what, func(t *testing.T) {
 			db := clash.database(t)

@@ -42,7 +42,7 @@ func (con *Console) showLog(c *fiber.Ctx, refusal error, log view.WebhookLog) er
 
 func (con *Console) webhookAdd(c *fiber.Ctx) error {
 	url := web.Field(c, "url")
-	// Before the secret is made, which a slow look-up must not cost the time to be shown.
+	// The look-up comes first. After Add, a slow one could use up the deadline, and the secret would never be shown.
 	warning := webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)
 	secret, err := con.endpoints.Add(c.UserContext(), url, repeatableAct(c))
 	if err != nil {
