@@ -13,8 +13,35 @@ import (
 	"github.com/google/uuid"
 )
 
+const aPIKeyByHash = `-- name: APIKeyByHash :one
+SELECT id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = $1 AND revoked_at IS NULL
+`
+
+type APIKeyByHashRow struct {
+	ID        uuid.UUID
+	Name      string
+	Scope     ledger.Scope
+	Ending    string
+	CreatedAt time.Time
+	RevokedAt *time.Time
+}
+
+func (q *Queries) APIKeyByHash(ctx context.Context, keyHash []byte) (APIKeyByHashRow, error) {
+	row := q.db.QueryRow(ctx, aPIKeyByHash, keyHash)
+	var i APIKeyByHashRow
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Scope,
+		&i.Ending,
+		&i.CreatedAt,
+		&i.RevokedAt,
+	)
+	return i, err
+}
+
 const aPIKeyInsert = `-- name: APIKeyInsert :exec
-INSERT INTO api_keys (id, name, scope, key_hash, created_at) VALUES ($1, $2, $3, $4, statement_timestamp())
+INSERT INTO api_keys (id, name, scope, key_hash, ending, created_at) VALUES ($1, $2, $3, $4, $5, statement_timestamp())
 `
 
 type APIKeyInsertParams struct {
@@ -22,6 +49,7 @@ type APIKeyInsertParams struct {
 	Name    string
 	Scope   ledger.Scope
 	KeyHash []byte
+	Ending  string
 }
 
 func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) error {
@@ -30,28 +58,46 @@ func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) erro
 		arg.Name,
 		arg.Scope,
 		arg.KeyHash,
+		arg.Ending,
 	)
 	return err
 }
 
 const aPIKeyRevoke = `-- name: APIKeyRevoke :many
 UPDATE api_keys SET revoked_at = statement_timestamp()
-WHERE (id::text = $1::text OR name = $1::text) AND revoked_at IS NULL RETURNING name
+WHERE (id::text = $1::text OR name = $1::text) AND revoked_at IS NULL
+RETURNING id, name, scope, ending, created_at, revoked_at
 `
 
-func (q *Queries) APIKeyRevoke(ctx context.Context, idOrName string) ([]string, error) {
+type APIKeyRevokeRow struct {
+	ID        uuid.UUID
+	Name      string
+	Scope     ledger.Scope
+	Ending    string
+	CreatedAt time.Time
+	RevokedAt *time.Time
+}
+
+func (q *Queries) APIKeyRevoke(ctx context.Context, idOrName string) ([]APIKeyRevokeRow, error) {
 	rows, err := q.db.Query(ctx, aPIKeyRevoke, idOrName)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []APIKeyRevokeRow
 	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
+		var i APIKeyRevokeRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Scope,
+			&i.Ending,
+			&i.CreatedAt,
+			&i.RevokedAt,
+		); err != nil {
 			return nil, err
 		}
-		items = append(items, name)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -59,25 +105,15 @@ func (q *Queries) APIKeyRevoke(ctx context.Context, idOrName string) ([]string, 
 	return items, nil
 }
 
-const aPIKeyScope = `-- name: APIKeyScope :one
-SELECT scope FROM api_keys WHERE key_hash = $1 AND revoked_at IS NULL
-`
-
-func (q *Queries) APIKeyScope(ctx context.Context, keyHash []byte) (ledger.Scope, error) {
-	row := q.db.QueryRow(ctx, aPIKeyScope, keyHash)
-	var scope ledger.Scope
-	err := row.Scan(&scope)
-	return scope, err
-}
-
 const aPIKeysList = `-- name: APIKeysList :many
-SELECT id, name, scope, created_at, revoked_at FROM api_keys ORDER BY revoked_at DESC NULLS FIRST, created_at DESC
+SELECT id, name, scope, ending, created_at, revoked_at FROM api_keys ORDER BY revoked_at DESC NULLS FIRST, created_at DESC
 `
 
 type APIKeysListRow struct {
 	ID        uuid.UUID
 	Name      string
 	Scope     ledger.Scope
+	Ending    string
 	CreatedAt time.Time
 	RevokedAt *time.Time
 }
@@ -95,6 +131,7 @@ func (q *Queries) APIKeysList(ctx context.Context) ([]APIKeysListRow, error) {
 			&i.ID,
 			&i.Name,
 			&i.Scope,
+			&i.Ending,
 			&i.CreatedAt,
 			&i.RevokedAt,
 		); err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 const auditByKey = `-- name: AuditByKey :one
-SELECT id, actor, action, subject, reason, user_id, request_key, created_at FROM audit_log WHERE request_key = $1::text AND actor = $2
+SELECT id, actor, action, subject, reason, user_id, request_key, created_at, times FROM audit_log WHERE request_key = $1::text AND actor = $2
 `
 
 func (q *Queries) AuditByKey(ctx context.Context, requestKey string, actor string) (AuditLog, error) {
@@ -27,8 +27,38 @@ func (q *Queries) AuditByKey(ctx context.Context, requestKey string, actor strin
 		&i.UserID,
 		&i.RequestKey,
 		&i.CreatedAt,
+		&i.Times,
 	)
 	return i, err
+}
+
+const auditCount = `-- name: AuditCount :exec
+INSERT INTO audit_log (id, actor, action, subject, reason, user_id, request_key, created_at)
+VALUES ($1, $2, $3, $4, '', (SELECT u.id FROM users u WHERE u.id = $5 FOR KEY SHARE),
+    $6::text || ' ' || floor(extract(epoch FROM statement_timestamp()) / 3600), statement_timestamp())
+ON CONFLICT (request_key, actor) DO UPDATE SET times = audit_log.times + 1
+`
+
+type AuditCountParams struct {
+	ID      uuid.UUID
+	Actor   string
+	Action  string
+	Subject string
+	UserID  *uuid.UUID
+	Kind    string
+}
+
+// Adds to the row of this kind and hour, or begins it. The lock skips a user who is being erased.
+func (q *Queries) AuditCount(ctx context.Context, arg AuditCountParams) error {
+	_, err := q.db.Exec(ctx, auditCount,
+		arg.ID,
+		arg.Actor,
+		arg.Action,
+		arg.Subject,
+		arg.UserID,
+		arg.Kind,
+	)
+	return err
 }
 
 const auditInsert = `-- name: AuditInsert :exec
@@ -69,11 +99,20 @@ func (q *Queries) AuditScrubSubjects(ctx context.Context, userIds []uuid.UUID, s
 }
 
 const auditScrubUser = `-- name: AuditScrubUser :exec
-UPDATE audit_log SET reason = '(erased)' WHERE user_id = $1::uuid
+UPDATE audit_log SET reason = '(erased)' WHERE user_id = $1::uuid AND reason <> ''
 `
 
 // A reason is free text, and may name the person.
 func (q *Queries) AuditScrubUser(ctx context.Context, userID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, auditScrubUser, userID)
+	return err
+}
+
+const auditSetSubject = `-- name: AuditSetSubject :exec
+UPDATE audit_log SET subject = $1 WHERE id = $2
+`
+
+func (q *Queries) AuditSetSubject(ctx context.Context, subject string, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, auditSetSubject, subject, iD)
 	return err
 }

@@ -41,6 +41,11 @@ func (b *Batch) UserInsert(arg UserInsertParams) {
 		arg.Mailed, arg.Proofs, arg.SuccessorFor, arg.CreatedAt)
 }
 
+// UserRecount queues the statement of that name.
+func (b *Batch) UserRecount(arg UserRecountParams) {
+	b.Queue(userRecount, arg.SettingsVersion, arg.CreatedAt, arg.ID)
+}
+
 // VerificationInsert queues the statement of that name.
 func (b *Batch) VerificationInsert(arg VerificationInsertParams) {
 	b.Queue(verificationInsert,

@@ -20,6 +20,7 @@ type AuditLog struct {
 	UserID     *uuid.UUID
 	RequestKey *string
 	CreatedAt  time.Time
+	Times      int
 }
 
 type Block struct {
@@ -50,6 +51,15 @@ type Command struct {
 	ResponseCode   int
 	CorrelationID  uuid.UUID
 	CreatedAt      time.Time
+}
+
+type Operator struct {
+	ID           uuid.UUID
+	Email        string
+	Role         ledger.Role
+	PasswordHash string
+	SessionEpoch int
+	CreatedAt    time.Time
 }
 
 type OutboxEvent struct {
@@ -85,6 +95,15 @@ type Receipt struct {
 	OutboxEventID      *uuid.UUID
 	SettingsVersion    int
 	CreatedAt          time.Time
+}
+
+type SecondFactor struct {
+	OperatorID     uuid.UUID
+	SealedSecret   []byte
+	UsedSteps      []int64
+	RecoveryHashes [][]byte
+	LastUseHash    []byte
+	CreatedAt      time.Time
 }
 
 type SettingsVersion struct {
@@ -141,6 +160,7 @@ type User struct {
 	Proofs          int
 	CreatedAt       time.Time
 	SuccessorFor    []byte
+	Counted         bool
 }
 
 type Verification struct {

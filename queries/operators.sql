@@ -1,27 +1,32 @@
 -- name: OperatorInsert :one
--- No row means that the address is taken.
+-- No row means that the address is taken. The hash is empty for an operator with no password.
 INSERT INTO operators (id, email, role, password_hash, created_at) VALUES (@id, @email, @role, @password_hash, statement_timestamp())
 ON CONFLICT (email) DO NOTHING RETURNING id;
 
 -- name: OperatorGet :one
-SELECT id, email, role, session_epoch, created_at FROM operators WHERE id = @id;
+SELECT sqlc.embed(o), EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
+FROM operators o WHERE o.id = @id;
 
 -- name: OperatorByEmail :one
-SELECT id, email, role, session_epoch, created_at FROM operators WHERE email = @email;
-
--- name: OperatorPasswordHash :one
--- With the epoch of the same moment, so that a sign-in with an old password doesn't outlive its change.
-SELECT id, email, role, session_epoch, created_at, password_hash FROM operators WHERE email = @email;
+-- The hash and the epoch are of one moment, so that a sign-in with an old password doesn't outlive its change.
+SELECT sqlc.embed(o), EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
+FROM operators o WHERE o.email = @email;
 
 -- name: OperatorsList :many
-SELECT id, email, role, session_epoch, created_at FROM operators ORDER BY email;
+SELECT sqlc.embed(o), EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
+FROM operators o ORDER BY o.email;
 
 -- name: OperatorsCountOwners :one
 SELECT count(*)::integer FROM operators WHERE role = 'owner';
 
--- name: OperatorSetPassword :one
-UPDATE operators SET password_hash = @password_hash, session_epoch = session_epoch + 1 WHERE email = @email
-RETURNING id, email, role, session_epoch, created_at;
+-- name: OperatorSetPassword :exec
+UPDATE operators SET password_hash = @password_hash WHERE id = @id;
 
--- name: OperatorDelete :one
-DELETE FROM operators WHERE email = @email RETURNING role;
+-- name: OperatorEndSessions :one
+UPDATE operators SET session_epoch = session_epoch + 1 WHERE id = @id RETURNING session_epoch;
+
+-- name: OperatorSetRole :exec
+UPDATE operators SET role = @role WHERE id = @id;
+
+-- name: OperatorDelete :exec
+DELETE FROM operators WHERE id = @id;

@@ -7,69 +7,78 @@ package queries
 
 import (
 	"context"
-	"time"
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
 const operatorByEmail = `-- name: OperatorByEmail :one
-SELECT id, email, role, session_epoch, created_at FROM operators WHERE email = $1
+SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
+FROM operators o WHERE o.email = $1
 `
 
 type OperatorByEmailRow struct {
-	ID           uuid.UUID
-	Email        string
-	Role         ledger.Role
-	SessionEpoch int
-	CreatedAt    time.Time
+	Operator        Operator
+	HasSecondFactor bool
 }
 
+// The hash and the epoch are of one moment, so that a sign-in with an old password doesn't outlive its change.
 func (q *Queries) OperatorByEmail(ctx context.Context, email string) (OperatorByEmailRow, error) {
 	row := q.db.QueryRow(ctx, operatorByEmail, email)
 	var i OperatorByEmailRow
 	err := row.Scan(
-		&i.ID,
-		&i.Email,
-		&i.Role,
-		&i.SessionEpoch,
-		&i.CreatedAt,
+		&i.Operator.ID,
+		&i.Operator.Email,
+		&i.Operator.Role,
+		&i.Operator.PasswordHash,
+		&i.Operator.SessionEpoch,
+		&i.Operator.CreatedAt,
+		&i.HasSecondFactor,
 	)
 	return i, err
 }
 
-const operatorDelete = `-- name: OperatorDelete :one
-DELETE FROM operators WHERE email = $1 RETURNING role
+const operatorDelete = `-- name: OperatorDelete :exec
+DELETE FROM operators WHERE id = $1
 `
 
-func (q *Queries) OperatorDelete(ctx context.Context, email string) (ledger.Role, error) {
-	row := q.db.QueryRow(ctx, operatorDelete, email)
-	var role ledger.Role
-	err := row.Scan(&role)
-	return role, err
+func (q *Queries) OperatorDelete(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, operatorDelete, id)
+	return err
+}
+
+const operatorEndSessions = `-- name: OperatorEndSessions :one
+UPDATE operators SET session_epoch = session_epoch + 1 WHERE id = $1 RETURNING session_epoch
+`
+
+func (q *Queries) OperatorEndSessions(ctx context.Context, id uuid.UUID) (int, error) {
+	row := q.db.QueryRow(ctx, operatorEndSessions, id)
+	var session_epoch int
+	err := row.Scan(&session_epoch)
+	return session_epoch, err
 }
 
 const operatorGet = `-- name: OperatorGet :one
-SELECT id, email, role, session_epoch, created_at FROM operators WHERE id = $1
+SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
+FROM operators o WHERE o.id = $1
 `
 
 type OperatorGetRow struct {
-	ID           uuid.UUID
-	Email        string
-	Role         ledger.Role
-	SessionEpoch int
-	CreatedAt    time.Time
+	Operator        Operator
+	HasSecondFactor bool
 }
 
 func (q *Queries) OperatorGet(ctx context.Context, id uuid.UUID) (OperatorGetRow, error) {
 	row := q.db.QueryRow(ctx, operatorGet, id)
 	var i OperatorGetRow
 	err := row.Scan(
-		&i.ID,
-		&i.Email,
-		&i.Role,
-		&i.SessionEpoch,
-		&i.CreatedAt,
+		&i.Operator.ID,
+		&i.Operator.Email,
+		&i.Operator.Role,
+		&i.Operator.PasswordHash,
+		&i.Operator.SessionEpoch,
+		&i.Operator.CreatedAt,
+		&i.HasSecondFactor,
 	)
 	return i, err
 }
@@ -86,7 +95,7 @@ type OperatorInsertParams struct {
 	PasswordHash string
 }
 
-// No row means that the address is taken.
+// No row means that the address is taken. The hash is empty for an operator with no password.
 func (q *Queries) OperatorInsert(ctx context.Context, arg OperatorInsertParams) (uuid.UUID, error) {
 	row := q.db.QueryRow(ctx, operatorInsert,
 		arg.ID,
@@ -99,58 +108,22 @@ func (q *Queries) OperatorInsert(ctx context.Context, arg OperatorInsertParams) 
 	return id, err
 }
 
-const operatorPasswordHash = `-- name: OperatorPasswordHash :one
-SELECT id, email, role, session_epoch, created_at, password_hash FROM operators WHERE email = $1
+const operatorSetPassword = `-- name: OperatorSetPassword :exec
+UPDATE operators SET password_hash = $1 WHERE id = $2
 `
 
-type OperatorPasswordHashRow struct {
-	ID           uuid.UUID
-	Email        string
-	Role         ledger.Role
-	SessionEpoch int
-	CreatedAt    time.Time
-	PasswordHash string
+func (q *Queries) OperatorSetPassword(ctx context.Context, passwordHash string, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, operatorSetPassword, passwordHash, iD)
+	return err
 }
 
-// With the epoch of the same moment, so that a sign-in with an old password doesn't outlive its change.
-func (q *Queries) OperatorPasswordHash(ctx context.Context, email string) (OperatorPasswordHashRow, error) {
-	row := q.db.QueryRow(ctx, operatorPasswordHash, email)
-	var i OperatorPasswordHashRow
-	err := row.Scan(
-		&i.ID,
-		&i.Email,
-		&i.Role,
-		&i.SessionEpoch,
-		&i.CreatedAt,
-		&i.PasswordHash,
-	)
-	return i, err
-}
-
-const operatorSetPassword = `-- name: OperatorSetPassword :one
-UPDATE operators SET password_hash = $1, session_epoch = session_epoch + 1 WHERE email = $2
-RETURNING id, email, role, session_epoch, created_at
+const operatorSetRole = `-- name: OperatorSetRole :exec
+UPDATE operators SET role = $1 WHERE id = $2
 `
 
-type OperatorSetPasswordRow struct {
-	ID           uuid.UUID
-	Email        string
-	Role         ledger.Role
-	SessionEpoch int
-	CreatedAt    time.Time
-}
-
-func (q *Queries) OperatorSetPassword(ctx context.Context, passwordHash string, email string) (OperatorSetPasswordRow, error) {
-	row := q.db.QueryRow(ctx, operatorSetPassword, passwordHash, email)
-	var i OperatorSetPasswordRow
-	err := row.Scan(
-		&i.ID,
-		&i.Email,
-		&i.Role,
-		&i.SessionEpoch,
-		&i.CreatedAt,
-	)
-	return i, err
+func (q *Queries) OperatorSetRole(ctx context.Context, role ledger.Role, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, operatorSetRole, role, iD)
+	return err
 }
 
 const operatorsCountOwners = `-- name: OperatorsCountOwners :one
@@ -165,15 +138,13 @@ func (q *Queries) OperatorsCountOwners(ctx context.Context) (int, error) {
 }
 
 const operatorsList = `-- name: OperatorsList :many
-SELECT id, email, role, session_epoch, created_at FROM operators ORDER BY email
+SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
+FROM operators o ORDER BY o.email
 `
 
 type OperatorsListRow struct {
-	ID           uuid.UUID
-	Email        string
-	Role         ledger.Role
-	SessionEpoch int
-	CreatedAt    time.Time
+	Operator        Operator
+	HasSecondFactor bool
 }
 
 func (q *Queries) OperatorsList(ctx context.Context) ([]OperatorsListRow, error) {
@@ -186,11 +157,13 @@ func (q *Queries) OperatorsList(ctx context.Context) ([]OperatorsListRow, error)
 	for rows.Next() {
 		var i OperatorsListRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Email,
-			&i.Role,
-			&i.SessionEpoch,
-			&i.CreatedAt,
+			&i.Operator.ID,
+			&i.Operator.Email,
+			&i.Operator.Role,
+			&i.Operator.PasswordHash,
+			&i.Operator.SessionEpoch,
+			&i.Operator.CreatedAt,
+			&i.HasSecondFactor,
 		); err != nil {
 			return nil, err
 		}

@@ -57,7 +57,7 @@ SELECT count(*)::integer FROM gone;
 WITH empty AS (
     SELECT u.id FROM users u WHERE u.id = ANY (@user_ids::uuid[]) AND NOT EXISTS (SELECT FROM verifications v WHERE v.user_id = u.id)
 ), scrubbed AS (
-    UPDATE audit_log a SET reason = '(erased)', user_id = NULL FROM empty WHERE a.user_id = empty.id
+    UPDATE audit_log a SET reason = CASE a.reason WHEN '' THEN '' ELSE '(erased)' END, user_id = NULL FROM empty WHERE a.user_id = empty.id
 )
 DELETE FROM users USING empty WHERE users.id = empty.id;
 
@@ -77,6 +77,15 @@ WITH old_sessions AS (
     )) RETURNING 1
 ), old_webhooks AS (
     DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(SELECT m.ctid FROM webhook_messages m WHERE m.created_at < @cutoff LIMIT @most::integer)) RETURNING 1
+), old_outcomes AS (
+    DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
+        SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT @most::integer
+    )) RETURNING 1
+), old_views AS (
+    DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
+        SELECT a.ctid FROM audit_log a WHERE a.action = ANY (@counted_actions::text[]) AND a.created_at < @cutoff LIMIT @most::integer
+    )) RETURNING 1
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks) + (SELECT count(*) FROM old_webhooks))::integer;
+      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks) + (SELECT count(*) FROM old_webhooks)
+      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer;

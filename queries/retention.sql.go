@@ -56,7 +56,7 @@ const pruneEmptyUsers = `-- name: PruneEmptyUsers :exec
 WITH empty AS (
     SELECT u.id FROM users u WHERE u.id = ANY ($1::uuid[]) AND NOT EXISTS (SELECT FROM verifications v WHERE v.user_id = u.id)
 ), scrubbed AS (
-    UPDATE audit_log a SET reason = '(erased)', user_id = NULL FROM empty WHERE a.user_id = empty.id
+    UPDATE audit_log a SET reason = CASE a.reason WHEN '' THEN '' ELSE '(erased)' END, user_id = NULL FROM empty WHERE a.user_id = empty.id
 )
 DELETE FROM users USING empty WHERE users.id = empty.id
 `
@@ -190,20 +190,35 @@ WITH old_sessions AS (
     )) RETURNING 1
 ), old_webhooks AS (
     DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(SELECT m.ctid FROM webhook_messages m WHERE m.created_at < $3 LIMIT $1::integer)) RETURNING 1
+), old_outcomes AS (
+    DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
+        SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT $1::integer
+    )) RETURNING 1
+), old_views AS (
+    DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
+        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($4::text[]) AND a.created_at < $3 LIMIT $1::integer
+    )) RETURNING 1
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks) + (SELECT count(*) FROM old_webhooks))::integer
+      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks) + (SELECT count(*) FROM old_webhooks)
+      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer
 `
 
 type PruneUnownedParams struct {
-	Most      int
-	Yesterday time.Time
-	Cutoff    time.Time
+	Most           int
+	Yesterday      time.Time
+	Cutoff         time.Time
+	CountedActions []string
 }
 
 // One batch from each table whose rows need no user's lock.
 func (q *Queries) PruneUnowned(ctx context.Context, arg PruneUnownedParams) (int, error) {
-	row := q.db.QueryRow(ctx, pruneUnowned, arg.Most, arg.Yesterday, arg.Cutoff)
+	row := q.db.QueryRow(ctx, pruneUnowned,
+		arg.Most,
+		arg.Yesterday,
+		arg.Cutoff,
+		arg.CountedActions,
+	)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err

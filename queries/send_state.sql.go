@@ -82,6 +82,7 @@ SELECT statement_timestamp()::timestamptz AS now,
     coalesce(v.address_hash, $3::bytea)::bytea AS address_hash,
     coalesce(v.mailbox_hash, $4::bytea)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
+    (u.counted IS FALSE)::boolean AS user_uncounted,
     EXISTS (SELECT FROM users h WHERE h.external_id = $5 AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
@@ -135,6 +136,7 @@ type SendStateReadRow struct {
 	AddressHash       []byte
 	MailboxHash       []byte
 	UserExists        bool
+	UserUncounted     bool
 	BeganAsSignup     bool
 	VerificationID    *uuid.UUID
 	Status            *ledger.Status
@@ -176,6 +178,7 @@ func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (S
 		&i.AddressHash,
 		&i.MailboxHash,
 		&i.UserExists,
+		&i.UserUncounted,
 		&i.BeganAsSignup,
 		&i.VerificationID,
 		&i.Status,

@@ -10,6 +10,24 @@ import (
 	"time"
 )
 
+const countsSubtract = `-- name: CountsSubtract :exec
+INSERT INTO daily_counts (day, metric, label, total)
+SELECT unnest($1::date[]), unnest($2::text[]), unnest($3::text[]), -1 ORDER BY 1, 2, 3
+ON CONFLICT (day, metric, label) DO UPDATE SET total = daily_counts.total + excluded.total
+`
+
+type CountsSubtractParams struct {
+	Days    []time.Time
+	Metrics []string
+	Labels  []string
+}
+
+// A tally can only add. The order is that of TalliesFold, so that the two can't wait for each other.
+func (q *Queries) CountsSubtract(ctx context.Context, arg CountsSubtractParams) error {
+	_, err := q.db.Exec(ctx, countsSubtract, arg.Days, arg.Metrics, arg.Labels)
+	return err
+}
+
 const talliesFold = `-- name: TalliesFold :exec
 WITH taken AS (DELETE FROM tallies RETURNING day, metric, label)
 INSERT INTO daily_counts (day, metric, label, total)

@@ -53,3 +53,13 @@ JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.
 WHERE r.user_id = @user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
 ORDER BY r.created_at DESC LIMIT 1;
+
+-- name: TokensOpenOfPerson :many
+-- The verifications that have one. A signup's are found by their mails, as in TokenOfNewestLiveMail.
+SELECT t.verification_id FROM email_verification_tokens t
+WHERE coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.verification_id = ANY (ARRAY(
+    SELECT v.id FROM verifications v WHERE v.user_id = @api_user_id AND v.cancelled_at IS NULL
+    UNION
+    SELECT r.verification_id FROM verification_resend_receipts r
+    WHERE r.user_id = ANY (@user_ids::uuid[]) AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+));

@@ -52,7 +52,7 @@ WITH token AS (
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id
-RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for,
+RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted,
     EXISTS (SELECT FROM webhook_endpoints) AS has_endpoints,
     EXISTS (SELECT FROM users other WHERE other.external_id = users.external_id AND other.origin <> users.origin) AS has_linked_user
 `
@@ -117,6 +117,7 @@ func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (Tok
 		&i.User.Proofs,
 		&i.User.CreatedAt,
 		&i.User.SuccessorFor,
+		&i.User.Counted,
 		&i.HasEndpoints,
 		&i.HasLinkedUser,
 	)
@@ -260,4 +261,35 @@ WHERE verification_id = $1 AND coalesce(consumed_at, revoked_at) IS NULL
 func (q *Queries) TokenRevoke(ctx context.Context, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, tokenRevoke, verificationID)
 	return err
+}
+
+const tokensOpenOfPerson = `-- name: TokensOpenOfPerson :many
+SELECT t.verification_id FROM email_verification_tokens t
+WHERE coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.verification_id = ANY (ARRAY(
+    SELECT v.id FROM verifications v WHERE v.user_id = $1 AND v.cancelled_at IS NULL
+    UNION
+    SELECT r.verification_id FROM verification_resend_receipts r
+    WHERE r.user_id = ANY ($2::uuid[]) AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+))
+`
+
+// The verifications that have one. A signup's are found by their mails, as in TokenOfNewestLiveMail.
+func (q *Queries) TokensOpenOfPerson(ctx context.Context, aPIUserID uuid.UUID, userIds []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, tokensOpenOfPerson, aPIUserID, userIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var verification_id uuid.UUID
+		if err := rows.Scan(&verification_id); err != nil {
+			return nil, err
+		}
+		items = append(items, verification_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -24,5 +24,24 @@ SELECT u.id FROM users u WHERE u.id = @first_id UNION ALL SELECT s.id FROM users
 WITH first AS (UPDATE users SET mailed = true WHERE id = ANY (@ids::uuid[]) AND NOT mailed RETURNING created_at)
 INSERT INTO tallies (day, metric, label) SELECT (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first;
 
+-- name: UserUncount :execrows
+-- No row means that the user has another attempt than those that were corrected. Setting mailed keeps a late mail from counting.
+UPDATE users u SET counted = false, mailed = true
+WHERE u.id = @id AND u.counted AND u.proofs = 0 AND NOT EXISTS (
+    SELECT FROM (SELECT v.cancel_cause FROM verifications v WHERE v.user_id = @id ORDER BY v.created_at DESC LIMIT 100) newest
+    WHERE newest.cancel_cause IS DISTINCT FROM 'correction'
+);
+
+-- name: UserRecount :exec
+UPDATE users SET counted = true, mailed = false, settings_version = @settings_version, created_at = @created_at WHERE id = @id;
+
+-- name: UserProofMethod :one
+-- It reads backwards from the proof, and so passes over whatever was begun since.
+SELECT proof.method FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
+    SELECT v.method FROM verifications v
+    WHERE v.user_id = person.user_id AND v.cancelled_at IS NULL AND v.created_at <= @verified_at AND v.verified_at = @verified_at
+    ORDER BY v.created_at DESC LIMIT 1
+) proof LIMIT 1;
+
 -- name: UserDelete :exec
 DELETE FROM users WHERE id = @id;

@@ -23,7 +23,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -41,6 +41,7 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.Proofs,
 		&i.CreatedAt,
 		&i.SuccessorFor,
+		&i.Counted,
 	)
 	return i, err
 }
@@ -98,8 +99,56 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 	return err
 }
 
+const userProofMethod = `-- name: UserProofMethod :one
+SELECT proof.method FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
+    SELECT v.method FROM verifications v
+    WHERE v.user_id = person.user_id AND v.cancelled_at IS NULL AND v.created_at <= $2 AND v.verified_at = $2
+    ORDER BY v.created_at DESC LIMIT 1
+) proof LIMIT 1
+`
+
+// It reads backwards from the proof, and so passes over whatever was begun since.
+func (q *Queries) UserProofMethod(ctx context.Context, userIds []uuid.UUID, verifiedAt time.Time) (*ledger.Method, error) {
+	row := q.db.QueryRow(ctx, userProofMethod, userIds, verifiedAt)
+	var method *ledger.Method
+	err := row.Scan(&method)
+	return method, err
+}
+
+const userRecount = `-- name: UserRecount :exec
+UPDATE users SET counted = true, mailed = false, settings_version = $1, created_at = $2 WHERE id = $3
+`
+
+type UserRecountParams struct {
+	SettingsVersion int
+	CreatedAt       time.Time
+	ID              uuid.UUID
+}
+
+func (q *Queries) UserRecount(ctx context.Context, arg UserRecountParams) error {
+	_, err := q.db.Exec(ctx, userRecount, arg.SettingsVersion, arg.CreatedAt, arg.ID)
+	return err
+}
+
+const userUncount = `-- name: UserUncount :execrows
+UPDATE users u SET counted = false, mailed = true
+WHERE u.id = $1 AND u.counted AND u.proofs = 0 AND NOT EXISTS (
+    SELECT FROM (SELECT v.cancel_cause FROM verifications v WHERE v.user_id = $1 ORDER BY v.created_at DESC LIMIT 100) newest
+    WHERE newest.cancel_cause IS DISTINCT FROM 'correction'
+)
+`
+
+// No row means that the user has another attempt than those that were corrected. Setting mailed keeps a late mail from counting.
+func (q *Queries) UserUncount(ctx context.Context, id uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, userUncount, id)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for FROM users WHERE external_id = $1 ORDER BY origin
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted FROM users WHERE external_id = $1 ORDER BY origin
 `
 
 // One person's rows: the API's, a hosted one, or both. The API's comes first.
@@ -124,6 +173,7 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]U
 			&i.Proofs,
 			&i.CreatedAt,
 			&i.SuccessorFor,
+			&i.Counted,
 		); err != nil {
 			return nil, err
 		}

@@ -83,7 +83,7 @@ func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.U
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, t.expires_at AS link_expires_at,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(version) FROM settings_versions)::integer AS settings_version
 FROM verifications v
@@ -133,6 +133,7 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.User.Proofs,
 		&i.User.CreatedAt,
 		&i.User.SuccessorFor,
+		&i.User.Counted,
 		&i.LinkExpiresAt,
 		&i.Now,
 		&i.SettingsVersion,

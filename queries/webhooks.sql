@@ -43,7 +43,7 @@ INSERT INTO webhook_attempts (message_id, created_at, answer) SELECT moved.id, s
 -- No row means that the message is gone, or its body is.
 UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
 WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id
-RETURNING m.type, m.endpoint_id, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
+RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
 
 -- name: WebhooksRequeueFailed :execrows
 -- The oldest first. Each gets a webhook.Job. None does once the endpoint is off again.

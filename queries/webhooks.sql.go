@@ -226,12 +226,13 @@ func (q *Queries) WebhookRecordAttempt(ctx context.Context, arg WebhookRecordAtt
 const webhookReopen = `-- name: WebhookReopen :one
 UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
 WHERE m.id = $1 AND m.body IS NOT NULL AND e.id = m.endpoint_id
-RETURNING m.type, m.endpoint_id, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off
+RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off
 `
 
 type WebhookReopenRow struct {
 	Type          string
 	EndpointID    uuid.UUID
+	URL           string
 	EndpointIsOff bool
 }
 
@@ -239,7 +240,12 @@ type WebhookReopenRow struct {
 func (q *Queries) WebhookReopen(ctx context.Context, id uuid.UUID) (WebhookReopenRow, error) {
 	row := q.db.QueryRow(ctx, webhookReopen, id)
 	var i WebhookReopenRow
-	err := row.Scan(&i.Type, &i.EndpointID, &i.EndpointIsOff)
+	err := row.Scan(
+		&i.Type,
+		&i.EndpointID,
+		&i.URL,
+		&i.EndpointIsOff,
+	)
 	return i, err
 }
 

@@ -1,5 +1,5 @@
 // @ts-check
-// What script adds to the console: the reader's time zone, copy buttons, and forms that are sent once.
+// What script adds to the console: the reader's time zone, copy buttons, and sign-in forms that are sent once.
 
 const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
 
@@ -22,7 +22,7 @@ function shareTimeZone() {
 }
 
 /**
- * Makes a button copy the text area whose id is in its data-copy attribute. The button stays hidden
+ * Makes a button copy the text of the element whose id is in its data-copy attribute. The button stays hidden
  * where there is no clipboard, as on plain http.
  * @param {Element} button
  * @returns {void}
@@ -30,18 +30,18 @@ function shareTimeZone() {
 function enableCopyButton(button) {
   if (!navigator.clipboard) return;
   const source = document.getElementById(button.getAttribute("data-copy") ?? "");
-  if (!(source instanceof HTMLTextAreaElement)) return;
+  if (!source) return;
 
   button.removeAttribute("hidden");
   button.addEventListener("click", async () => {
-    await navigator.clipboard.writeText(source.value);
+    await navigator.clipboard.writeText(source instanceof HTMLTextAreaElement ? source.value : source.innerText);
     button.textContent = "Copied";
   });
 }
 
 /**
- * Keeps a double click from sending a form twice. A second post would do no harm, but its answer,
- * that nothing is left to do, would hide the first's.
+ * Keeps a double click from sending a sign-in form twice. That would do no harm, but it would count a
+ * wrong password twice. The server tells the other forms' second posts by their request_key.
  * @param {Element} form
  * @returns {void}
  */

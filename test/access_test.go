@@ -21,6 +21,8 @@ const loginPath = "/admin/login"
 // mayUse names the roles besides owner. A route that is missing here fails the test.
 var mayUse = map[string]string{
 	"GET /": "support product", "GET /password": "support product", "POST /password": "support product", "POST /logout": "support product",
+	"GET /second-factor": "support product", "GET /second-factor/qr.png": "support product", "POST /second-factor": "support product",
+	"POST /second-factor/recovery-codes": "support product", "POST /second-factor/remove": "support product",
 
 	"GET /search": "support", "GET /people/:id": "support", "GET /mails/:id": "support", "GET /receipts": "support", "GET /receipts.csv": "support",
 	"GET /commands": "support", "GET /tokens": "support", "GET /blocks": "support", "POST /blocks/:hash/lift": "support",
@@ -28,9 +30,10 @@ var mayUse = map[string]string{
 	"POST /verifications/:id/resend": "support", "POST /verifications/:id/revoke": "support",
 
 	"GET /settings": "product", "POST /settings": "product", "GET /settings/branding": "product", "POST /settings/branding": "product",
-	"GET /settings/history": "product", "POST /settings/rollback": "product",
+	"GET /settings/history": "product", "POST /settings/rollback": "product", "POST /settings/undo": "product",
 
-	"POST /verifications/:id/verify": "", "POST /people/:id/erase": "", "GET /audit": "",
+	"POST /verifications/:id/verify": "", "POST /people/:id/erase": "", "GET /audit": "", "GET /audit.csv": "",
+	"POST /operators/role": "", "POST /operators/reset-second-factor": "",
 	"GET /operators": "", "POST /operators": "", "POST /operators/password": "", "POST /operators/remove": "",
 	"GET /api-keys": "", "POST /api-keys": "", "POST /api-keys/:id/revoke": "",
 	"GET /webhooks": "", "POST /webhooks": "", "POST /webhooks/enable": "", "POST /webhooks/remove": "",
@@ -120,12 +123,12 @@ func TestConsoleCanHaveAListenerOfItsOwn(t *testing.T) {
 	private.Visitor().Open("/static/site.css").Want(200)
 }
 
-func TestAPIKeyMadeInTheConsoleIsShownOnce(t *testing.T) {
+func TestAPIKeyMadeInTheConsoleWorksAndIsNotInTheList(t *testing.T) {
 	s := newSite(t)
 	page := s.Operator("owner").Open("/admin/api-keys").Submit("/admin/api-keys", "name", "shop")
 	client := NewAPI(t, s.URL, regexp.MustCompile(`cfk_\w+`).FindString(page.Body))
 	client.Create("1", ana).Want(201)
-	Lacks(t, page.Reload().Body, client.Key)
+	Lacks(t, s.Operator("owner").Open("/admin/api-keys").Body, client.Key)
 	page.Submit("/revoke", "reason", "leaked").Says(200, "Revoked")
 	client.Read("/v1/users/1").Want(401)
 }

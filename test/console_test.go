@@ -46,7 +46,7 @@ func TestOperatorActionsNeedAReasonHappenOnceAndAreAudited(t *testing.T) {
 	for _, action := range []string{"/resend", "/revoke", "/verify", "/erase"} {
 		page.Submit(action, "reason", "  ").Says(422, "Give a reason")
 	}
-	page.Submit("/resend", "reason", "try").Says(200, "No mail was due")
+	page.Submit("/resend", "reason", "try").Says(200, "No mail was sent, as the cooldown")
 	page = page.Reload()
 	for range 2 {
 		page.Submit("/resend", "reason", "on the phone", "override", "true").Says(200, "The cooldown was overridden")
@@ -182,9 +182,4 @@ func TestSearchSaysThatAVerificationHasExpired(t *testing.T) {
 	s.Begin("1", ana)
 	s.DB.Advance(25 * time.Hour)
 	Lacks(t, find(s.Operator("support"), "anna@example.com").Says(200, "No exact match", "expired").Text(), "pending")
-}
-
-func TestAuditLogHasNoFilters(t *testing.T) {
-	s := newSite(t)
-	s.Operator("owner").Open("/admin/audit?from=x&to=2001-01-01").Says(200, "api_key_create")
 }

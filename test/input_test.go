@@ -62,11 +62,11 @@ func TestNoInputGivesAServerError(t *testing.T) {
 	owner, id := s.Operator("owner"), receipt.Get("verification_id")
 	fields := strings.Fields(`email request_key return_url state locale code verification_id q before from to address reason verification days done next
 		version base note name scope role operator url endpoint person language product_name cooldown accent
-		token result continue_url refused verified client_ip user_id password current`)
+		token result continue_url refused verified client_ip user_id password current zone page stamp form outcome actor action`)
 	paths := strings.Fields(`/signup /verifications/:id /verifications/:id/status /verifications/:id/code /verifications/:id/correct /verification-email/resend
 		/verify/:token /verify/:token/resend /decline/:token /brand.css /static/:name /verifications/:id/continue /verify/:token/outcome
 		/verify/:token/waiting /verify/:token/waiting/status /verify/:token/waiting/code /decline/:token/erase /decline/:token/erased
-		/account /account/erase /account/erase/:id /admin/login /admin/login/sso/callback`)
+		/account /account/erase /account/erase/:id /admin/login /admin/login/code /admin/login/sso/callback`)
 	for _, route := range consoleRoutes() {
 		if route.Path != "/admin/logout" && !slices.Contains(paths, route.Path) {
 			paths = append(paths, route.Path)
@@ -100,7 +100,7 @@ func TestNoInputGivesAServerError(t *testing.T) {
 				Equal(t, "no fault at "+path, s.Call("POST", path, raw, "Idempotency-Key", rand.Text(), "Content-Type", "multipart/form-data").Status < 500, true)
 			}
 		}
-		for _, path := range []string{"/v1/users/", "/v1/commands/", createPath + "/"} {
+		for _, path := range []string{"/v1/users/", "/v1/commands/", "/v1/diagnosis?q=", "/v1/diagnosis?q=1&zone=", createPath + "/"} {
 			Equal(t, "no fault at "+path, s.Read(path+url.PathEscape(bad)).Status < 500, true)
 		}
 	}

@@ -226,7 +226,7 @@ func TestDescriptionHasEveryRouteAndEveryCode(t *testing.T) {
 	s := newSite(t)
 	Contains(t, s.Visitor().Open("/openapi.yaml").Want(200).Body, "openapi: 3.")
 	description, app := Must(Description())(t), fiber.New()
-	api.New(nil, nil, nil, nil).Register(app)
+	api.New(api.Config{}).Register(app)
 	operations := 0
 	for _, route := range app.GetRoutes(true) {
 		if route.Method == fiber.MethodHead || !strings.HasPrefix(route.Path, "/v1/") {

@@ -91,3 +91,47 @@ func TestBrandingIsPreviewedTestedAndThenUsed(t *testing.T) {
 	Contains(t, mail.HTML, "#ffcc00", "https://cdn.example/logo.png")
 	Contains(t, mail.Raw, "Reply-To: <help@shop.example>")
 }
+
+func TestWaitsWithNoCommasBetweenThemAreRefused(t *testing.T) {
+	s := newSite(t)
+	form := s.Operator("product").Open(settingsPath)
+	form.Submit(settingsPath, "cooldown", "30s 2m 5m", "note", "n").Says(422, "commas", "30s,2m,5m")
+	s.DB.Expect("", versions)
+	form.Submit(settingsPath, "cooldown", "1h 30m", "note", "n").Says(200, "Saved")
+	s.DB.Expect("2 product@example.com 1h30m 10", versions)
+}
+
+func TestPreviewComparesWithTheCurrentSettings(t *testing.T) {
+	s := newSite(t)
+	receipt, _ := s.Begin("1", ana)
+	s.DB.Advance(15 * time.Second)
+	s.Resend(receipt).Want(202, "reason=cooldown")
+	s.DB.Advance(20 * time.Second)
+	s.Resend(receipt).Want(202, "reason=cooldown")
+	s.Set("cooldown=10s")
+	product := s.Operator("product")
+
+	product.Open(settingsPath).Submit(settingsPath, "do", "preview", "cooldown", "30s", "link_lifetime", "1h").
+		Says(200, "1 fewer mail", "Mails 3 2", "can't show the effect of Link lifetime")
+	overview := product.Open("/admin").Says(200, "cooldown now 10s", "it was also 60s")
+	Lacks(t, overview.Text(), "got no mail")
+}
+
+func TestRollbackShowsItsChangesAndOneChangeCanBeUndone(t *testing.T) {
+	s := newSite(t)
+	s.Set("cooldown=5m", "mails_per_day=20")
+	s.Set("logo_url=https://cdn.example/logo.png", "return_urls="+done)
+	s.Operator("owner").Open(settingsPath+"/history").Says(200, "logo_url: https://cdn.example/logo.png → empty", "return_urls: "+done+" → empty")
+
+	history := s.Operator("product").Open(settingsPath+"/history").Says(200, "Only an owner can roll back")
+	undo := func(version, name string) Page {
+		return history.Submit("/undo", "version", version, "name", name, "reason", "too slow")
+	}
+	undo("3", "return_urls").Says(403, "Only an owner")
+	undo("2", "cooldown").Says(200, "Undo cooldown of version 2: too slow")
+	s.DB.Expect("60s 20 "+done, "SELECT content->>'cooldown', content->>'mails_per_day', content->>'return_urls' FROM settings_versions WHERE version = 4")
+
+	s.Set("mails_per_day=30")
+	undo("2", "mails_per_day").Says(409, "changed again")
+	undo("2", "colour").Says(404)
+}

@@ -3,13 +3,17 @@ package web
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/netip"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
+	"github.com/valyala/fasthttp"
 
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/problem"
@@ -129,6 +133,24 @@ func Field(c *fiber.Ctx, name string) string {
 		return Storable(form.Value[name][0])
 	}
 	return Query(c, name)
+}
+
+// Fields has the Field of every name that the request has.
+func Fields(c *fiber.Ctx) url.Values {
+	var names []string
+	for _, args := range []*fasthttp.Args{c.Request().PostArgs(), c.Request().URI().QueryArgs()} {
+		for name := range args.All() {
+			names = append(names, string(name))
+		}
+	}
+	if form, err := c.MultipartForm(); err == nil {
+		names = slices.AppendSeq(names, maps.Keys(form.Value))
+	}
+	fields := url.Values{}
+	for _, name := range names {
+		fields.Set(name, Field(c, name))
+	}
+	return fields
 }
 
 // Query is a value of the query.

@@ -11,16 +11,19 @@ import (
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/node"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 )
 
 type operatorCommands struct {
-	Add      operatorAdd      `cmd:"" help:"Add an operator. The password comes from a prompt, or standard input."`
-	List     operatorList     `cmd:"" help:"List the operators."`
-	Password operatorPassword `cmd:"" help:"Set an operator's password, and end their sessions."`
-	Remove   operatorRemove   `cmd:"" help:"Remove an operator, and end their sessions."`
+	Add               operatorAdd               `cmd:"" help:"Add an operator. The password comes from a prompt, or standard input."`
+	List              operatorList              `cmd:"" help:"List the operators."`
+	Password          operatorPassword          `cmd:"" help:"Set an operator's password, and end their sessions."`
+	Role              operatorRole              `cmd:"" help:"Change an operator's role."`
+	ResetSecondFactor operatorResetSecondFactor `cmd:"" help:"Turn an operator's second factor off, and end their sessions."`
+	Remove            operatorRemove            `cmd:"" help:"Remove an operator, and end their sessions."`
 }
 
 type operatorAdd struct {
@@ -29,7 +32,15 @@ type operatorAdd struct {
 }
 
 func (cmd operatorAdd) Run(ctx context.Context) error {
+	passwordLogin, err := node.ReadPasswordLogin(os.Getenv)
+	if err != nil {
+		return err
+	}
 	return withDatabase(ctx, func(db *postgres.DB) error {
+		if !passwordLogin {
+			fmt.Fprintln(os.Stderr, "COUNTERFOIL_PASSWORD_LOGIN is off, so this operator gets no password.")
+			return operator.NewAccounts(db).AddWithoutPassword(ctx, cmd.Email, cmd.Role, audit.CommandLine)
+		}
 		password, err := readPassword()
 		if err != nil {
 			return err
@@ -62,6 +73,27 @@ func (cmd operatorPassword) Run(ctx context.Context) error {
 		}
 		_, err = operator.NewPasswords(db, keyring).Set(ctx, cmd.Email, password, audit.CommandLine)
 		return err
+	})
+}
+
+type operatorRole struct {
+	Email string      `arg:""`
+	Role  ledger.Role `arg:"" enum:"support,product,owner" help:"One of support, product and owner."`
+}
+
+func (cmd operatorRole) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		return operator.NewAccounts(db).SetRole(ctx, cmd.Email, cmd.Role, audit.CommandLine)
+	})
+}
+
+type operatorResetSecondFactor struct {
+	Email string `arg:""`
+}
+
+func (cmd operatorResetSecondFactor) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		return operator.NewAccounts(db).ResetSecondFactor(ctx, cmd.Email, audit.CommandLine)
 	})
 }
 

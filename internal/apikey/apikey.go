@@ -24,16 +24,31 @@ const (
 	// cacheTime is how long a node trusts a key that it has looked up. It saves every request a round trip.
 	cacheTime = time.Second
 	maxName   = 100
+	// endingLength is 20 of a key's 200 bits.
+	endingLength = 4
 )
 
 // Key is what is known of an API key. It can't be used as one.
 type Key struct {
-	ID        uuid.UUID
-	Name      string
-	Scope     ledger.Scope
+	ID    uuid.UUID
+	Name  string
+	Scope ledger.Scope
+	// Ending is the key's last characters. It is empty if 0.1.0 made the key.
+	Ending    string
 	CreatedAt time.Time
 	RevokedAt *time.Time
 }
+
+// Mark tells the key from others of the same name.
+func (k Key) Mark() string {
+	if k.Ending == "" {
+		return "id " + k.ID.String()[:8]
+	}
+	return "…" + k.Ending
+}
+
+// Label names the key in the audit log.
+func (k Key) Label() string { return fmt.Sprintf("%s (%s)", k.Name, k.Mark()) }
 
 // Store holds the keys.
 type Store struct {
@@ -43,7 +58,7 @@ type Store struct {
 }
 
 type cachedKey struct {
-	scope ledger.Scope
+	key   Key
 	until time.Time
 }
 
@@ -61,11 +76,18 @@ func (s *Store) Create(ctx context.Context, name string, scope ledger.Scope, act
 	}
 	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (string, error) {
 		key := secret.NewAPIKey()
-		err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{ID: uuid.New(), Name: name, Scope: scope, KeyHash: secret.Digest(key)})
+		made := Key{ID: uuid.New(), Name: name, Scope: scope, Ending: key[len(key)-endingLength:]}
+		err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{
+			ID:      made.ID,
+			Name:    made.Name,
+			Scope:   made.Scope,
+			Ending:  made.Ending,
+			KeyHash: secret.Digest(key),
+		})
 		if err != nil {
 			return "", fmt.Errorf("insert the API key: %w", err)
 		}
-		return key, act.Record(ctx, tx, audit.APIKeyCreate, name, nil)
+		return key, act.Record(ctx, tx, audit.APIKeyCreate, made.Label(), nil)
 	})
 }
 
@@ -86,16 +108,16 @@ func (s *Store) List(ctx context.Context) ([]Key, error) {
 // so it waits until their caches have run out.
 func (s *Store) Revoke(ctx context.Context, idOrName string, act audit.Act) error {
 	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
-		names, err := tx.APIKeyRevoke(ctx, text.Trim(idOrName))
+		revoked, err := tx.APIKeyRevoke(ctx, text.Trim(idOrName))
 		switch {
 		case err != nil:
 			return fmt.Errorf("revoke the API key: %w", err)
-		case len(names) == 0:
+		case len(revoked) == 0:
 			return problem.New(problem.NotFound, "No active key has that name or id.")
-		case len(names) > 1:
-			return problem.New(problem.Conflict, "%d active keys have that name. Give the id of one.", len(names))
+		case len(revoked) > 1:
+			return problem.New(problem.Conflict, "%d active keys have that name. Give the id of one.", len(revoked))
 		}
-		return act.Record(ctx, tx, audit.APIKeyRevoke, names[0], nil)
+		return act.Record(ctx, tx, audit.APIKeyRevoke, Key(revoked[0]).Label(), nil)
 	})
 	if err != nil {
 		return err
@@ -104,31 +126,31 @@ func (s *Store) Revoke(ctx context.Context, idOrName string, act audit.Act) erro
 	return nil
 }
 
-// Scope returns what a key may do, or an unauthorized refusal.
-func (s *Store) Scope(ctx context.Context, key string) (ledger.Scope, error) {
+// Check returns what is known of an active key, or an unauthorized refusal.
+func (s *Store) Check(ctx context.Context, key string) (Key, error) {
 	hash := secret.Digest(key)
 	// Taken before the look-up, so that the key is never trusted for longer than cacheTime after it.
 	now := time.Now()
 	cached, seenBefore := s.cache.Load(string(hash))
 	if seenBefore && now.Before(cached.(cachedKey).until) {
-		return cached.(cachedKey).scope, nil
+		return cached.(cachedKey).key, nil
 	}
 	// Anyone can send made-up keys, and the API has no flood limit. They wait here, for one connection.
 	if !seenBefore {
 		done, err := s.turns.Wait(ctx, "new key")
 		if err != nil {
-			return "", err
+			return Key{}, err
 		}
 		defer done()
 	}
-	scope, err := s.db.APIKeyScope(ctx, hash)
+	row, err := s.db.APIKeyByHash(ctx, hash)
 	if postgres.NoRows(err) {
 		s.cache.Delete(string(hash))
-		return "", problem.New(problem.Unauthorized, "The API key is unknown or revoked.")
+		return Key{}, problem.New(problem.Unauthorized, "The API key is unknown or revoked.")
 	}
 	if err != nil {
-		return "", fmt.Errorf("look up the API key: %w", err)
+		return Key{}, fmt.Errorf("look up the API key: %w", err)
 	}
-	s.cache.Store(string(hash), cachedKey{scope: scope, until: now.Add(cacheTime)})
-	return scope, nil
+	s.cache.Store(string(hash), cachedKey{key: Key(row), until: now.Add(cacheTime)})
+	return Key(row), nil
 }

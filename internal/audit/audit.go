@@ -1,11 +1,10 @@
-// Package audit records what operators did, in the transaction that did it.
+// Package audit records what operators did, in the transaction that did it, and then in the JSON log.
 package audit
 
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"strings"
+	"log/slog"
 
 	"github.com/google/uuid"
 
@@ -17,36 +16,11 @@ import (
 
 const maxReason = 500
 
-// Action names what was done.
-type Action string
-
-// The actions.
-const (
-	Resend         Action = "resend"
-	ResendOverride Action = "resend_override"
-	Revoke         Action = "revoke"
-	VerifyManually Action = "verify_manual"
-	Block          Action = "block"
-	Unblock        Action = "unblock"
-	Erase          Action = "erase"
-	SettingsChange Action = "settings_change"
-	OperatorAdd    Action = "operator_add"
-	OperatorRemove Action = "operator_remove"
-	PasswordChange Action = "password_change"
-	APIKeyCreate   Action = "api_key_create"
-	APIKeyRevoke   Action = "api_key_revoke"
-	WebhookAdd     Action = "webhook_add"
-	WebhookRemove  Action = "webhook_remove"
-	WebhookEnable  Action = "webhook_enable"
-	WebhookReplay  Action = "webhook_replay"
-	ReceiptsExport Action = "receipts_export"
-)
-
 // Act is who is doing something, and why.
 type Act struct {
 	Actor  string
 	Reason string
-	// Key is the form's idempotency key. With one, the act is done once however often it is asked for.
+	// Key names one request, with its target. With one, the act is done once however often it is asked for.
 	Key string
 }
 
@@ -62,16 +36,6 @@ func (a Act) RequireReason() error {
 		return problem.New(problem.InvalidField, "The reason must be one line of at most %d characters.", maxReason)
 	}
 	return nil
-}
-
-// Without takes the given names, and anything like an address, out of the reason.
-func (a Act) Without(names []string) Act {
-	patterns := []string{`\S+@\S+`}
-	for _, name := range names {
-		patterns = append(patterns, regexp.QuoteMeta(name))
-	}
-	a.Reason = regexp.MustCompile("(?i)"+strings.Join(patterns, "|")).ReplaceAllLiteralString(a.Reason, "(erased)")
-	return a
 }
 
 // Once runs work, unless the act's key was used for this action before. Work must Record the act.
@@ -97,8 +61,9 @@ func (a Act) Once(ctx context.Context, tx *postgres.Tx, action Action, work func
 
 // Record writes the audit row. A person is named by user only, so that erasure can find the row.
 func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject string, user *uuid.UUID) error {
+	entry := newEntry(a.Actor, action, subject, user)
 	row := queries.AuditInsertParams{
-		ID:      uuid.Must(uuid.NewV7()),
+		ID:      entry.id,
 		Actor:   a.Actor,
 		Action:  string(action),
 		Subject: subject,
@@ -111,16 +76,36 @@ func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject
 	if err := tx.AuditInsert(ctx, row); err != nil {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
+	tx.AfterCommit(func() { entry.log(ctx) })
 	return nil
 }
 
-// Log records acts that change nothing else, such as an export.
-type Log struct{ db *postgres.DB }
+// Entry is an act that is in the audit log.
+type Entry struct {
+	id      uuid.UUID
+	actor   string
+	action  Action
+	subject string
+	user    *uuid.UUID
+}
 
-// NewLog returns a log on db.
-func NewLog(db *postgres.DB) *Log { return &Log{db: db} }
+func newEntry(actor string, action Action, subject string, user *uuid.UUID) Entry {
+	return Entry{id: uuid.Must(uuid.NewV7()), actor: actor, action: action, subject: subject, user: user}
+}
 
-// Record writes one act.
-func (l *Log) Record(ctx context.Context, act Act, action Action, subject string) error {
-	return l.db.Transact(ctx, func(tx *postgres.Tx) error { return act.Record(ctx, tx, action, subject, nil) })
+// log leaves the reason out. That is free text, which may name a person, and no erasure reaches a log.
+func (e Entry) log(ctx context.Context) {
+	if e.actor == CommandLine.Actor {
+		return // a command has no log: its standard error is for whoever ran it
+	}
+	fields := []slog.Attr{
+		slog.String("audit_id", e.id.String()),
+		slog.String("actor", e.actor),
+		slog.String("action", string(e.action)),
+		slog.String("subject", e.subject),
+	}
+	if e.user != nil {
+		fields = append(fields, slog.String("person_id", e.user.String()))
+	}
+	slog.LogAttrs(ctx, slog.LevelInfo, "audit", fields...)
 }

@@ -179,7 +179,7 @@ func undoRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing) error {
 	}
 	if lifted > 0 {
 		act := audit.Act{Actor: "Counterfoil", Reason: "The relay had been refusing every recipient."}
-		if err := act.Record(ctx, tx, audit.Unblock, "block after a hard_bounce", &mail.Token.UserID); err != nil {
+		if err := act.Record(ctx, tx, audit.Unblock, "block after a bounce", &mail.Token.UserID); err != nil {
 			return err
 		}
 	}

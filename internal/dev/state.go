@@ -91,7 +91,7 @@ func (s *state) provideAccess(ctx context.Context, db *postgres.DB) error {
 		return err
 	}
 	apiKeys := apikey.NewStore(db)
-	if _, err := apiKeys.Scope(ctx, s.APIKey); problem.CodeOf(err) != problem.Unauthorized {
+	if _, err := apiKeys.Check(ctx, s.APIKey); problem.CodeOf(err) != problem.Unauthorized {
 		return err
 	}
 	if s.APIKey, err = apiKeys.Create(ctx, "dev", ledger.ScopeAll, audit.CommandLine); err != nil {

@@ -23,6 +23,8 @@ type User struct {
 	CreatedAt time.Time
 	// SuccessorFor is the hash of a hosted user's address, if an earlier user has left that address.
 	SuccessorFor []byte
+	// Counted is false while all of a hosted user's signups were corrected to another address.
+	Counted bool
 }
 
 // Person is whom one user_id names. A hosted signup makes a user with a generated user_id, and a

@@ -7,9 +7,9 @@ import (
 	"github.com/gofiber/fiber/v2/middleware/adaptor"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"counterfoil/internal/audit"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/operator"
+	"counterfoil/internal/outcome"
 	"counterfoil/internal/session"
 	"counterfoil/internal/webhook"
 	"counterfoil/web"
@@ -28,7 +28,15 @@ func (n *Node) PublicApp(extras Extras) *fiber.App {
 	if n.config.Role == WorkerRole {
 		return app
 	}
-	api.New(n.service, n.apiKeys, n.recorder, n.config.providers.webhooks).Register(app)
+	api.New(api.Config{
+		ConsoleURL: n.config.adminURL,
+		Service:    n.service,
+		Reports:    n.reports,
+		APIKeys:    n.apiKeys,
+		AuditLog:   n.auditLog,
+		Recorder:   n.recorder,
+		Providers:  n.config.providers.webhooks,
+	}).Register(app)
 	if n.config.adminListen == "" {
 		n.newConsole(extras).Register(app)
 	}
@@ -53,23 +61,28 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 		sso = operator.NewSSO(n.db, *n.config.sso)
 	}
 	return admin.New(admin.Config{
-		Origin:          n.config.adminURL,
-		SignInRate:      n.config.publicRate,
-		SampleData:      extras.SampleData,
-		WebhookNetworks: n.config.webhookNetworks,
+		Origin:              n.config.adminURL,
+		SignInRate:          n.config.publicRate,
+		PasswordLogin:       n.config.passwordLogin,
+		RequireSecondFactor: n.config.requireSecondFactor,
+		SampleData:          extras.SampleData,
+		WebhookNetworks:     n.config.webhookNetworks,
 
-		Service:   n.service,
-		Reports:   n.reports,
-		Settings:  n.settings,
-		Accounts:  operator.NewAccounts(n.db),
-		Passwords: operator.NewPasswords(n.db, n.keyring),
-		SSO:       sso,
-		Sessions:  session.NewStore(n.db, admin.SessionCookie),
-		APIKeys:   n.apiKeys,
-		Endpoints: webhook.NewEndpoints(n.db, n.config.ServerKeys),
-		AuditLog:  audit.NewLog(n.db),
-		Composer:  n.config.Composer(),
-		Mailer:    n.firstMailer(),
+		Service:       n.service,
+		Reports:       n.reports,
+		Settings:      n.settings,
+		Accounts:      operator.NewAccounts(n.db),
+		Passwords:     operator.NewPasswords(n.db, n.keyring),
+		SecondFactors: operator.NewSecondFactors(n.db, n.keyring),
+		Keyring:       n.keyring,
+		Outcomes:      outcome.NewStore(n.db, n.keyring),
+		SSO:           sso,
+		Sessions:      session.NewStore(n.db, admin.SessionCookie),
+		APIKeys:       n.apiKeys,
+		Endpoints:     webhook.NewEndpoints(n.db, n.config.ServerKeys),
+		AuditLog:      n.auditLog,
+		Composer:      n.config.Composer(),
+		Mailer:        n.firstMailer(),
 	})
 }
 

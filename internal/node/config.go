@@ -57,7 +57,9 @@ type Config struct {
 	webhookNetworks []netip.Prefix
 	publicRate      int
 	// sso is nil unless single sign-on is set up.
-	sso *operator.SSOConfig
+	sso                 *operator.SSOConfig
+	passwordLogin       bool
+	requireSecondFactor bool
 }
 
 // ReadConfig reads all that a node of a role needs. Its error names every variable that is wrong.
@@ -82,6 +84,11 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 	c.providers = readProviders(e, c.Relays)
 	c.adminURL = optional(e, "COUNTERFOIL_ADMIN_URL", c.PublicURL, parseOrigin)
 	c.sso = readSSO(e, c.adminURL)
+	c.requireSecondFactor = optional(e, "COUNTERFOIL_REQUIRE_SECOND_FACTOR", false, parseSwitch)
+	c.passwordLogin = readPasswordLogin(e)
+	if !c.passwordLogin && c.sso == nil && e.err() == nil {
+		e.errs = append(e.errs, errors.New("COUNTERFOIL_PASSWORD_LOGIN is off, so nobody could sign in: set COUNTERFOIL_OIDC_ISSUER too"))
+	}
 	return c, e.err()
 }
 
@@ -120,6 +127,17 @@ func ReadWebhookNetworks(lookup Lookup) ([]netip.Prefix, error) {
 
 func readWebhookNetworks(e *environment) []netip.Prefix {
 	return optional(e, "COUNTERFOIL_WEBHOOK_NETWORKS", nil, parseNetworks)
+}
+
+// ReadPasswordLogin is for the command that adds an operator.
+func ReadPasswordLogin(lookup Lookup) (bool, error) {
+	e := &environment{lookup: lookup}
+	on := readPasswordLogin(e)
+	return on, e.err()
+}
+
+func readPasswordLogin(e *environment) bool {
+	return optional(e, "COUNTERFOIL_PASSWORD_LOGIN", true, parseSwitch)
 }
 
 // Composer writes this node's mails.

@@ -116,9 +116,15 @@ func parseCount(raw string) (int, error) {
 }
 
 func parseSwitch(raw string) (bool, error) {
+	switch strings.ToLower(raw) {
+	case "on":
+		return true, nil
+	case "off":
+		return false, nil
+	}
 	on, err := strconv.ParseBool(raw)
 	if err != nil {
-		return false, errors.New("give true or false")
+		return false, errors.New("give true or false, or on or off")
 	}
 	return on, nil
 }

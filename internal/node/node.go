@@ -8,8 +8,10 @@ import (
 	"log/slog"
 
 	"counterfoil/internal/apikey"
+	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
+	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
@@ -29,6 +31,7 @@ type Node struct {
 	recorder *delivery.Recorder
 	reports  *report.Reader
 	apiKeys  *apikey.Store
+	auditLog *audit.Log
 	// mailers are the relays, in the order of preference. A web node may have none.
 	mailers []*mailer.Mailer
 }
@@ -55,6 +58,9 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 	if err := webhook.NewEndpoints(db, config.ServerKeys).Reseal(ctx); err != nil {
 		return nil, err
 	}
+	if err := operator.NewSecondFactors(db, keyring).Reseal(ctx); err != nil {
+		return nil, err
+	}
 	reportDB, err := db.OpenReports(ctx)
 	if err != nil {
 		return nil, err
@@ -70,6 +76,7 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 		recorder: delivery.NewRecorder(db, store),
 		reports:  report.NewReader(reportDB, store, keyring),
 		apiKeys:  apikey.NewStore(db),
+		auditLog: audit.NewLog(db),
 		mailers:  config.Mailers(),
 	}, nil
 }

@@ -4,16 +4,19 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
+	"net/http"
+	"sync/atomic"
+	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"counterfoil/internal/address"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/text"
 )
 
 // SSOConfig names an OpenID Connect provider, and us to it.
@@ -24,17 +27,31 @@ type SSOConfig struct {
 	RedirectURL  string
 }
 
+// providerTime is for each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
+const providerTime = 10 * time.Second
+
+var (
+	// ErrOtherChallenge is the refusal of a provider's answer that this browser didn't ask for.
+	ErrOtherChallenge = problem.New(problem.Unauthorized, "This sign-in began in another browser or tab, or too long ago. Try again.")
+
+	errNotConfirmed = problem.New(problem.Unauthorized, "The identity provider did not confirm this sign-in. Try again, or tell whoever runs the service.")
+	errNotVerified  = problem.New(problem.Unauthorized,
+		"The identity provider does not say that your address is verified. With Microsoft Entra, its ID token needs the claims email and xms_edov.")
+	errNotAnOperator = problem.New(problem.Forbidden, "No operator has your address. Ask an owner to add you.")
+)
+
 // SSO signs existing operators in through a provider. It never makes an operator.
 type SSO struct {
-	db     *postgres.DB
-	config SSOConfig
-
-	mu       sync.Mutex
-	provider *oidc.Provider
+	db       *postgres.DB
+	config   SSOConfig
+	client   *http.Client
+	provider atomic.Pointer[oidc.Provider]
 }
 
 // NewSSO returns single sign-on. It doesn't call the provider yet.
-func NewSSO(db *postgres.DB, config SSOConfig) *SSO { return &SSO{db: db, config: config} }
+func NewSSO(db *postgres.DB, config SSOConfig) *SSO {
+	return &SSO{db: db, config: config, client: &http.Client{Timeout: providerTime}}
+}
 
 // Challenge ties the provider's answer to the browser that asked. The session keeps it.
 type Challenge struct{ State, Nonce, Verifier string }
@@ -53,61 +70,62 @@ func (s *SSO) Begin(ctx context.Context) (string, Challenge, error) {
 // Finish returns the operator whose address the provider vouches for.
 func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code string) (Operator, error) {
 	if challenge.State == "" || subtle.ConstantTimeCompare([]byte(state), []byte(challenge.State)) != 1 {
-		return Operator{}, problem.New(problem.Unauthorized, "This sign-in began in another browser, or too long ago. Try again.")
+		return Operator{}, ErrOtherChallenge
 	}
-	token, err := s.exchange(ctx, challenge, code)
-	if err != nil || token.Nonce != challenge.Nonce {
-		slog.WarnContext(ctx, "single sign-on failed", "error", err)
-		return Operator{}, problem.New(problem.Unauthorized, "The identity provider did not confirm this sign-in.")
-	}
-	var claims struct {
-		Email    string `json:"email"`
-		Verified bool   `json:"email_verified"`
-	}
-	if err := token.Claims(&claims); err != nil || !claims.Verified {
-		return Operator{}, problem.New(problem.Unauthorized, "The identity provider does not say that your address is verified.")
-	}
-	parsed, _ := address.Parse(claims.Email) // what is no address matches no operator
-	row, err := s.db.OperatorByEmail(ctx, parsed.Folded())
-	if postgres.NoRows(err) {
-		return Operator{}, problem.New(problem.Forbidden, "No operator has your address. Ask an owner to add you.")
-	}
+	claims, err := s.exchange(oidc.ClientContext(ctx, s.client), challenge, code)
 	if err != nil {
-		return Operator{}, fmt.Errorf("read the operator: %w", err)
+		slog.WarnContext(ctx, "single sign-on failed", "error", text.Line(err.Error()))
+		return Operator{}, errNotConfirmed
 	}
-	return Operator(row), nil
+	if !claims.isVerified() {
+		return Operator{}, errNotVerified
+	}
+	signedIn, err := byEmail(ctx, s.db.Queries, claims.Email)
+	if problem.CodeOf(err) != "" {
+		return Operator{}, errNotAnOperator
+	}
+	return signedIn, err
 }
 
-func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (*oidc.IDToken, error) {
+func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (addressClaims, error) {
+	if code == "" {
+		return addressClaims{}, errors.New("the provider sent the browser back with no code")
+	}
 	provider, config, err := s.discover(ctx)
 	if err != nil {
-		return nil, err
+		return addressClaims{}, err
 	}
 	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(challenge.Verifier))
 	if err != nil {
-		return nil, fmt.Errorf("trade the code for tokens: %w", err)
+		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w", err)
 	}
 	raw, _ := tokens.Extra("id_token").(string)
-	return provider.Verifier(&oidc.Config{ClientID: s.config.ClientID}).Verify(ctx, raw)
+	idToken, err := provider.Verifier(&oidc.Config{ClientID: s.config.ClientID}).Verify(ctx, raw)
+	if err != nil {
+		return addressClaims{}, fmt.Errorf("check the ID token: %w", err)
+	}
+	if idToken.Nonce != challenge.Nonce {
+		return addressClaims{}, errors.New("the ID token has another sign-in's nonce")
+	}
+	return readAddress(ctx, provider, idToken, tokens)
 }
 
 // discover asks the provider on first use, so that its outage doesn't stop a node from starting.
 func (s *SSO) discover(ctx context.Context) (*oidc.Provider, oauth2.Config, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.provider == nil {
-		provider, err := oidc.NewProvider(ctx, s.config.Issuer)
-		if err != nil {
-			slog.WarnContext(ctx, "the identity provider is not usable", "error", err)
-			return nil, oauth2.Config{}, problem.New(problem.Unavailable, "The identity provider can't be reached. Sign in with your password.")
+	provider := s.provider.Load()
+	if provider == nil {
+		var err error
+		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, s.client), s.config.Issuer); err != nil {
+			slog.WarnContext(ctx, "the identity provider is not usable", "error", text.Line(err.Error()))
+			return nil, oauth2.Config{}, problem.New(problem.Unavailable, "The identity provider can't be reached. Try again, or tell whoever runs the service.")
 		}
-		s.provider = provider
+		s.provider.Store(provider)
 	}
-	return s.provider, oauth2.Config{
+	return provider, oauth2.Config{
 		ClientID:     s.config.ClientID,
 		ClientSecret: s.config.ClientSecret,
 		RedirectURL:  s.config.RedirectURL,
-		Endpoint:     s.provider.Endpoint(),
+		Endpoint:     provider.Endpoint(),
 		Scopes:       []string{oidc.ScopeOpenID, "email"},
 	}, nil
 }

@@ -59,6 +59,7 @@ func (tx *BatchedTx) Commit(ctx context.Context, writes *queries.Batch) error {
 	if err := tx.conn.SendBatch(ctx, &writes.Batch).Close(); err != nil {
 		return fmt.Errorf("write and commit: %w", err)
 	}
+	tx.committed()
 	return nil
 }
 

@@ -15,6 +15,17 @@ type Tx struct {
 	*queries.Queries
 	pgxTx pgx.Tx
 	jobs  *river.Client[pgx.Tx]
+	// onCommit has the calls that AfterCommit was given.
+	onCommit []func()
+}
+
+// AfterCommit makes a call once the transaction has committed, and never if it doesn't.
+func (tx *Tx) AfterCommit(call func()) { tx.onCommit = append(tx.onCommit, call) }
+
+func (tx *Tx) committed() {
+	for _, call := range tx.onCommit {
+		call()
+	}
 }
 
 func (db *DB) newTx(pgxTx pgx.Tx) *Tx {
@@ -44,6 +55,7 @@ func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
 	if err := pgxTx.Commit(ctx); err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
+	tx.committed()
 	return nil
 }
 

@@ -3,6 +3,8 @@ package report
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"counterfoil/internal/tally"
@@ -42,6 +44,8 @@ func (c DailyCounts) Totals(metric tally.Metric) map[string]int {
 			totals[row.Label] += row.Total
 		}
 	}
+	// A corrected typo takes its count back, which may leave a label with none.
+	maps.DeleteFunc(totals, func(_ string, total int) bool { return total == 0 })
 	return totals
 }
 
@@ -55,4 +59,23 @@ func (c DailyCounts) Daily(metric tally.Metric, label string) []int {
 		}
 	}
 	return daily
+}
+
+// FirstCooldownsSince lists the waits after a first mail that have been in force since a time, the newest first.
+func (r *Reader) FirstCooldownsSince(ctx context.Context, since time.Time) ([]time.Duration, error) {
+	versions, err := r.db.SettingsInForceSince(ctx, since)
+	if err != nil {
+		return nil, fmt.Errorf("list the period's settings versions: %w", err)
+	}
+	var cooldowns []time.Duration
+	for _, version := range versions {
+		inForce, err := r.settings.Version(ctx, version)
+		if err != nil {
+			return nil, err
+		}
+		if cooldown := inForce.CooldownAfter(1); !slices.Contains(cooldowns, cooldown) {
+			cooldowns = append(cooldowns, cooldown)
+		}
+	}
+	return cooldowns, nil
 }

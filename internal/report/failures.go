@@ -6,66 +6,81 @@ import "counterfoil/internal/ledger"
 type failureWords struct {
 	why string
 	// next is for the support agent and reply for the person, once a mail has ended for this cause.
-	// The address goes in for %s. Both are empty for a cause that has words of its own in explain.go.
+	// The diagnosis fills in {address}, and puts in {resend} and {ask} the way to a new mail that works now.
 	next  string
 	reply string
 }
 
-const replyOurFault = "We couldn't send our mail to %s. The fault was ours, and not your address's. Please ask for a new one."
+const (
+	replyOurFault   = "We couldn't send our mail to {address}. The fault was ours, and not your address's. To try again, {ask}."
+	replyOursToMend = "The mail server of {address} refused our mail, for a reason that is ours to mend. Your address is fine. " +
+		"We will tell you when you can ask again. If you can't wait, please use another address."
+)
 
 var wordsOfCause = map[ledger.Cause]failureWords{
 	ledger.CauseOurRelay: {
 		why:   "our relay is away, or refuses our login, sender or volume",
-		next:  "This is ours to mend. Tell whoever runs the service, and resend afterwards.",
+		next:  "This is ours to mend. Tell whoever runs the service. Once it is mended, {resend}.",
 		reply: replyOurFault,
 	},
 	ledger.CauseDeferred: {
 		why:   "a server put it off",
-		next:  "Their mail server was away for too long. Resend.",
-		reply: "The mail server of %s didn't take our mail in time. Please ask for a new one.",
-	},
-	ledger.CauseUncertain: {
-		why:   "no reply was recorded, so it may have left",
-		next:  "Its link still works. Ask them to look in their inbox and in spam, and resend if it isn't there.",
-		reply: "Our mail to %s has probably arrived, perhaps more than once. If you can't find it, please ask for a new one.",
+		next:  "Their mail server was away for too long. To try again, {resend}.",
+		reply: "The mail server of {address} didn't take our mail in time. To try again, {ask}.",
 	},
 	ledger.CauseNoSuchMailbox: {
 		why:   "there is no such mailbox",
-		next:  "Check the spelling with them.",
-		reply: "Our mail to %s came back because that mailbox doesn't exist. Please check the spelling and try again.",
+		next:  "Check the spelling with them. The address is not blocked, so if it is right, {resend}.",
+		reply: "Our mail to {address} came back because that mailbox didn't exist. Please check the spelling. If it is right, {ask}.",
 	},
 	ledger.CauseMailboxFull: {
 		why:   "their mailbox is full",
-		next:  "This is theirs to mend. Resend once they have made room.",
-		reply: "Our mail to %s came back because the mailbox is full. Please make some room, then ask for a new one.",
+		next:  "This is theirs to mend. Once they have made room, {resend}.",
+		reply: "Our mail to {address} came back because the mailbox is full. Once you have made some room, {ask}.",
 	},
 	ledger.CauseTheirPolicy: {
 		why:   "their server refused it by its own rules, such as a blocklist, DMARC or a spam filter",
-		next:  "The address is fine. Pass the reply in the timeline to whoever runs the service.",
-		reply: "The mail server of %s refused our mail. Please ask whoever runs it to let our mail in, or use another address.",
+		next:  "The address is fine. This is for whoever runs their mail server to mend, and the timeline has its words. Afterwards, {resend}.",
+		reply: "The mail server of {address} refused our mail. Please ask whoever runs it to let our mail in, or use another address.",
 	},
 	ledger.CauseProviderList: {
 		why:   "our mail provider has the address on its own suppression list",
-		next:  "This is ours to mend. Have the address taken off the provider's list, then resend.",
-		reply: "Our mail provider didn't send to %s, because of an earlier bounce or complaint. Tell us if you would like us to send again.",
+		next:  "This is ours to mend. Have the address taken off the provider's list, then {resend}.",
+		reply: "Our mail provider didn't send to {address}, because of an earlier bounce or complaint. Tell us if you would like us to send again.",
 	},
 	ledger.CauseUnexplained: {
 		why:   "it was refused, in words that name no known cause",
-		next:  "Read the reply in the timeline. Resend once its cause is mended.",
-		reply: "We couldn't deliver our mail to %s. Please ask for a new one, or use another address.",
+		next:  "Read the server's words in the timeline. Once their cause is mended, {resend}.",
+		reply: "We couldn't deliver our mail to {address}. You can use another address. To try this one again, {ask}.",
 	},
 	ledger.CauseNeedsSMTPUTF8: {
 		why:   "the relay can't send to an address with non-ASCII letters",
 		next:  "A resend won't help. They need another address.",
-		reply: "We can't send to %s, because of the special letters before its @. Please use another address.",
+		reply: "We can't send to {address}, because of the special letters before its @. Please use another address.",
 	},
 	ledger.CauseLinkExpired: {
 		why:   "its link expired before any relay took it",
-		next:  "Resend.",
+		next:  "This was ours to mend. If no banner warns of the relay any more, {resend}.",
 		reply: replyOurFault,
 	},
+	// The diagnosis of these two goes on to the mail's link.
+	ledger.CauseUncertain: {why: "no reply was recorded, so it may have left"},
 	ledger.CauseWithdrawn: {why: "its token was used, revoked or expired first"},
 }
+
+// Two of their server's rules are ours to meet.
+var (
+	wordsOfFailedAuthentication = failureWords{
+		why:   "their server refused it, as it failed the check of our sender's domain (DMARC, SPF or DKIM)",
+		next:  "The address is fine, and this is ours to mend. Have whoever runs the service check the sender's DNS records. Afterwards, {resend}.",
+		reply: replyOursToMend,
+	}
+	wordsOfBlocklist = failureWords{
+		why:   "their server refused it, as our relay is on a blocklist",
+		next:  "The address is fine, and this is ours to mend. Pass the server's words in the timeline to whoever runs the service. Afterwards, {resend}.",
+		reply: replyOursToMend,
+	}
+)
 
 // whyFailed is more exact than the cause alone where the reason knows more.
 func whyFailed(reason ledger.FailureReason, stored *ledger.Cause) string {

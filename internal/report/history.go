@@ -12,12 +12,16 @@ import (
 // MaxRecords is how many records of each kind a history holds.
 const MaxRecords = 200
 
-// History is one person's records, each kind newest first. Explain and Timeline are pure functions of it.
+// History is one person's records, each kind newest first. Diagnose and Timeline are pure functions of it.
 type History struct {
 	Now time.Time
 	// Zone is the reader's.
-	Zone          *time.Location
-	User          ledger.User
+	Zone *time.Location
+	// Asked is the address that the question is about, as it is compared. If it is empty, the person's latest is meant.
+	Asked string
+
+	User ledger.User
+	// Verifications include the attempts that the person mistyped and then corrected.
 	Verifications []ledger.Verification
 	Requests      []Request
 	Retries       []Retry
@@ -27,8 +31,14 @@ type History struct {
 	Attempts      []ledger.DeliveryAttempt
 	Reports       []ledger.DeliveryReport
 	Audit         []ledger.AuditEntry
-	// Block is the one on the current verification's address, if any.
-	Block *ledger.Block
+
+	// These are of the subject's address and mailbox. Block is nil if there is none.
+	Block             *ledger.Block
+	Sends             []PastSend
+	MailboxWrongCodes int
+
+	// InForce are the settings that would decide a request of the person's now.
+	InForce *settings.Settings
 	// Settings has each version that a receipt names.
 	Settings map[int]*settings.Settings
 }
@@ -48,26 +58,17 @@ type Retry struct {
 	Conflict bool
 }
 
-// Current is the verification that the person last asked a mail for, or proved.
-func (h *History) Current() ledger.Verification {
-	current := h.Verifications[0]
-	for _, v := range h.Verifications {
-		if h.lastActive(v).After(h.lastActive(current)) {
-			current = v
-		}
-	}
-	return current
+// PastSend is a mail to the subject's mailbox, for this person or another.
+type PastSend struct {
+	AddressHash []byte
+	Origin      ledger.Origin
+	Ordinal     int
+	CreatedAt   time.Time
 }
 
-func (h *History) lastActive(v ledger.Verification) time.Time {
-	active := v.CreatedAt
-	if receipts := h.receiptsOf(v.ID); len(receipts) > 0 {
-		active = receipts[0].CreatedAt
-	}
-	if v.VerifiedAt != nil && v.VerifiedAt.After(active) {
-		active = *v.VerifiedAt
-	}
-	return active
+// IsHosted reports whether a verification began on the signup form, and not by the API.
+func (h *History) IsHosted(v ledger.Verification) bool {
+	return h.User.Origin == ledger.OriginHosted || v.UserID != h.User.ID
 }
 
 // Status is a verification's status now.

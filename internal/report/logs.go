@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,12 +15,24 @@ import (
 
 // AuditLog lists what operators did.
 func (r *Reader) AuditLog(ctx context.Context, f Filter) (Page[ledger.AuditEntry], error) {
-	rows, err := r.db.AuditPage(ctx, reports.AuditPageParams{BeforeTime: f.Before.At, BeforeID: f.Before.ID, Most: f.rowsToFetch()})
+	rows, err := r.db.AuditPage(ctx, reports.AuditPageParams{
+		BeforeTime: f.Before.At,
+		BeforeID:   f.Before.ID,
+		Most:       f.rowsToFetch(),
+		Since:      f.Since,
+		Action:     f.Action,
+		Actor:      f.Actor,
+	})
 	if err != nil {
 		return Page[ledger.AuditEntry]{}, fmt.Errorf("list the audit log: %w", err)
 	}
 	cursorOf := func(entry ledger.AuditEntry) Cursor { return Cursor{entry.CreatedAt, entry.ID} }
 	return pageOf(convert(rows, auditEntryOf), f, cursorOf), nil
+}
+
+// SubjectWords is an audit row's subject for a reader. Release 0.1.0 stored one with a kind of bounce in it.
+func SubjectWords(subject string) string {
+	return strings.Replace(subject, "block after a hard_bounce", "block after a bounce", 1)
 }
 
 // WebhookMessage is one event for one endpoint.
@@ -89,6 +102,8 @@ type SettingsVersion struct {
 	Author    string
 	Note      string
 	Changes   []settings.Change
+	// Settings are all of its values.
+	Settings *settings.Settings
 }
 
 // SettingsHistory lists up to size versions, from one version back.
@@ -113,6 +128,7 @@ func (r *Reader) SettingsHistory(ctx context.Context, from, size int) ([]Setting
 			Author:    row.Author,
 			Note:      row.Note,
 			Changes:   saved.ChangesFrom(earlier),
+			Settings:  saved,
 		})
 	}
 	return versions, nil

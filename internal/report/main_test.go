@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/delivery"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -21,6 +22,8 @@ type installation struct {
 	settings *settings.Store
 	service  *verification.Service
 	reader   *report.Reader
+	recorder *delivery.Recorder
+	keyring  *secret.Keyring
 }
 
 func newInstallation(t *testing.T) installation {
@@ -33,6 +36,8 @@ func newInstallation(t *testing.T) installation {
 		settings: store,
 		service:  verification.NewService(db.DB, keyring, store, ""),
 		reader:   report.NewReader(db.Reports, store, keyring),
+		recorder: delivery.NewUnbatchedRecorder(db.DB, store),
+		keyring:  keyring,
 	}
 }
 

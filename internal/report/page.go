@@ -34,6 +34,10 @@ type Filter struct {
 	Cause  ledger.Cause
 	Relay  string
 	Domain string
+
+	// These are for the audit log. Actor is any part of one, in lower case.
+	Action string
+	Actor  string
 }
 
 // rowsToFetch is one more than fit the page, to learn whether another page follows.

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -19,11 +20,18 @@ import (
 
 var errNobody = problem.New(problem.NotFound, "There is no such person. They may have been erased.")
 
-// History reads a person's records, by the id of either of their users.
-func (r *Reader) History(ctx context.Context, user uuid.UUID, zone *time.Location) (*History, error) {
-	h := &History{Zone: zone, Settings: map[int]*settings.Settings{}}
+// History reads a person's records, by the id of either of their users. The asked address may be empty.
+func (r *Reader) History(ctx context.Context, user uuid.UUID, asked string, zone *time.Location) (*History, error) {
+	h := &History{Asked: asked, Zone: zone, Settings: map[int]*settings.Settings{}}
 	err := r.db.Snapshot(ctx, func(tx pgx.Tx) error { return h.read(ctx, reports.New(tx), user) })
 	if err != nil {
+		return nil, err
+	}
+	newest, err := r.settings.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if h.InForce, err = r.settings.ForUser(ctx, h.User.ID, newest.Version); err != nil {
 		return nil, err
 	}
 	for _, request := range h.Requests {
@@ -52,11 +60,26 @@ func (h *History) read(ctx context.Context, q *reports.Queries, user uuid.UUID) 
 	if err := h.readMails(ctx, q, ids); err != nil {
 		return err
 	}
-	block, err := postgres.Optional(q.PersonBlock(ctx, h.Current().AddressHash))
+	return h.readLimits(ctx, q, h.Subject())
+}
+
+// readLimits reads what would decide about a new mail or a code.
+func (h *History) readLimits(ctx context.Context, q *reports.Queries, subject ledger.Verification) error {
+	block, err := postgres.Optional(q.PersonBlock(ctx, subject.AddressHash))
 	if err != nil {
 		return fmt.Errorf("read the address's block: %w", err)
 	}
 	h.Block = (*ledger.Block)(block)
+
+	sends, err := q.PersonSends(ctx, subject.MailboxHash)
+	if err != nil {
+		return fmt.Errorf("read the mailbox's recent mails: %w", err)
+	}
+	h.Sends = convert(sends, func(row reports.PersonSendsRow) PastSend { return PastSend(row) })
+
+	if h.MailboxWrongCodes, err = q.PersonWrongCodes(ctx, settings.GuessPeriod, subject.MailboxHash); err != nil {
+		return fmt.Errorf("count the mailbox's wrong codes: %w", err)
+	}
 	return nil
 }
 
@@ -71,7 +94,7 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 	}
 	h.User, _ = person.Merged() // an unknown id has no verifications, and is refused below
 
-	verifications, err := q.PersonVerifications(ctx, person.UserIDs(), MaxRecords)
+	verifications, err := q.PersonVerifications(ctx, reports.PersonVerificationsParams{UserIds: person.UserIDs(), Address: h.Asked, Most: MaxRecords})
 	if err != nil {
 		return fmt.Errorf("read the person's verifications: %w", err)
 	}
@@ -80,7 +103,7 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 	}
 	h.Verifications = convert(verifications, func(row reports.Verification) ledger.Verification { return ledger.Verification(row) })
 
-	entries, err := q.PersonAudit(ctx, person.UserIDs(), MaxRecords)
+	entries, err := q.PersonAudit(ctx, reports.PersonAuditParams{UserIds: person.UserIDs(), LeftOut: audit.CountedActions, Most: MaxRecords})
 	if err != nil {
 		return fmt.Errorf("read what operators did: %w", err)
 	}

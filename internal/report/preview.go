@@ -19,13 +19,16 @@ const (
 	previewBatch  = 5000
 )
 
-// Preview compares what the last week's requests got with what they would get under other settings.
+// PreviewedSettings are those whose effect a preview shows.
+var PreviewedSettings = []string{"cooldown", "mails_per_hour", "mails_per_day"}
+
+// Preview plays the same requests under the current settings and under others. What really happened is no fair
+// comparison, as the settings may have been different then.
 type Preview struct {
+	// Requests leaves out operators' resends.
 	Requests int
-	Actual   Totals
+	Current  Totals
 	Proposed Totals
-	// Changed counts the requests whose decision or reason would differ.
-	Changed int
 }
 
 // Totals count mails, and the people who had a request suppressed by a cooldown or a budget.
@@ -36,7 +39,7 @@ type Totals struct {
 
 // Preview plays the last week's requests through the send rule again. One runs at a time on a node, since
 // it holds a day's mails in memory, and keeps a core busy.
-func (r *Reader) Preview(ctx context.Context, proposed *settings.Settings) (Preview, error) {
+func (r *Reader) Preview(ctx context.Context, current, proposed *settings.Settings) (Preview, error) {
 	done, err := r.turns.Wait(ctx, "preview")
 	if err != nil {
 		return Preview{}, err
@@ -46,31 +49,34 @@ func (r *Reader) Preview(ctx context.Context, proposed *settings.Settings) (Prev
 	if err != nil {
 		return Preview{}, fmt.Errorf("read the time: %w", err)
 	}
-	sim := newSimulation(proposed, now.Add(-previewPeriod))
+	since := now.Add(-previewPeriod)
+	asItIs, asProposed := newSimulation(current, since), newSimulation(proposed, since)
 	// From a day earlier, so that the first requests meet the budgets that they really met.
-	batch := reports.PressesAfterParams{AfterTime: sim.since.Add(-day), Most: previewBatch}
+	batch := reports.PressesAfterParams{AfterTime: since.Add(-day), Most: previewBatch}
 	for {
 		rows, err := r.db.PressesAfter(ctx, batch)
 		if err != nil {
 			return Preview{}, fmt.Errorf("read past requests: %w", err)
 		}
 		if len(rows) == 0 {
-			return sim.preview(), nil
+			return Preview{Requests: asItIs.requests, Current: asItIs.totals(), Proposed: asProposed.totals()}, nil
 		}
 		for _, row := range rows {
-			sim.play(row)
+			asItIs.play(row)
+			asProposed.play(row)
 		}
 		last := rows[len(rows)-1].Receipt
 		batch.AfterTime = last.CreatedAt
 		batch.AfterID = last.CommandID
-		sim.forgetBefore(last.CreatedAt.Add(-day))
+		asItIs.forgetBefore(last.CreatedAt.Add(-day))
+		asProposed.forgetBefore(last.CreatedAt.Add(-day))
 	}
 }
 
-// simulation holds the mails that would have been sent under the proposed settings.
+// simulation holds the mails that would have been sent under some settings.
 type simulation struct {
 	settings *settings.Settings
-	// Requests before since are played as they went, and not counted.
+	// Requests before since, and operators' resends, are played as they went, and not counted.
 	since time.Time
 
 	lastByAddress  map[string]sendrule.PastMail
@@ -78,24 +84,19 @@ type simulation struct {
 	// extraMails is, by verification, how many more mails it would have had than it did. It may be negative.
 	extraMails map[uuid.UUID]int
 
-	requests, changed int
-	actual, proposed  outcomes
-}
-
-type outcomes struct {
+	requests   int
 	mails      int
 	suppressed map[uuid.UUID]bool // by user
 }
 
-func newSimulation(proposed *settings.Settings, since time.Time) *simulation {
+func newSimulation(under *settings.Settings, since time.Time) *simulation {
 	return &simulation{
-		settings:       proposed,
+		settings:       under,
 		since:          since,
 		lastByAddress:  map[string]sendrule.PastMail{},
 		mailsByMailbox: map[string][]time.Time{},
 		extraMails:     map[uuid.UUID]int{},
-		actual:         outcomes{suppressed: map[uuid.UUID]bool{}},
-		proposed:       outcomes{suppressed: map[uuid.UUID]bool{}},
+		suppressed:     map[uuid.UUID]bool{},
 	}
 }
 
@@ -108,7 +109,6 @@ func (s *simulation) play(row reports.PressesAfterRow) {
 		Now:          receipt.CreatedAt,
 		LastMail:     s.lastByAddress[address],
 		MailboxMails: s.mailsByMailbox[mailbox],
-		Override:     receipt.CooldownOverridden,
 	}
 
 	var actual ledger.Reason
@@ -116,9 +116,9 @@ func (s *simulation) play(row reports.PressesAfterRow) {
 		actual = *receipt.Reason
 	}
 	proposed := actual
-	if !receipt.CreatedAt.Before(s.since) {
+	if !receipt.CreatedAt.Before(s.since) && receipt.EntryPoint != ledger.EntryPointConsole {
 		proposed = s.decide(facts, actual)
-		s.count(receipt.UserID, actual, proposed)
+		s.count(receipt.UserID, proposed)
 	}
 
 	if proposed == "" {
@@ -145,20 +145,12 @@ func (s *simulation) decide(facts sendrule.Facts, actual ledger.Reason) ledger.R
 	return reason
 }
 
-func (s *simulation) count(user uuid.UUID, actual, proposed ledger.Reason) {
+func (s *simulation) count(user uuid.UUID, reason ledger.Reason) {
 	s.requests++
-	if actual != proposed {
-		s.changed++
-	}
-	s.actual.add(user, actual)
-	s.proposed.add(user, proposed)
-}
-
-func (o *outcomes) add(user uuid.UUID, reason ledger.Reason) {
 	if reason == "" {
-		o.mails++
+		s.mails++
 	} else if isLimit(reason) {
-		o.suppressed[user] = true
+		s.suppressed[user] = true
 	}
 }
 
@@ -177,13 +169,8 @@ func (s *simulation) forgetBefore(cutoff time.Time) {
 	}
 }
 
-func (s *simulation) preview() Preview {
-	return Preview{
-		Requests: s.requests,
-		Changed:  s.changed,
-		Actual:   Totals{Mails: s.actual.mails, PeopleSuppressed: len(s.actual.suppressed)},
-		Proposed: Totals{Mails: s.proposed.mails, PeopleSuppressed: len(s.proposed.suppressed)},
-	}
+func (s *simulation) totals() Totals {
+	return Totals{Mails: s.mails, PeopleSuppressed: len(s.suppressed)}
 }
 
 func isLimit(reason ledger.Reason) bool {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"counterfoil/internal/report"
+	"counterfoil/internal/settings"
 	. "counterfoil/test/bed"
 )
 
@@ -27,15 +28,18 @@ func withRequests(t *testing.T, cooldown string) installation {
 
 func TestPreviewReproducesRealDecisions(t *testing.T) {
 	short, long := withRequests(t, "10m"), withRequests(t, "20m,1h,3h")
+	current := func(in installation) *settings.Settings { return Must(in.settings.Current(t.Context()))(t) }
 	preview := func(of, under installation) report.Preview {
-		return Must(of.reader.Preview(t.Context(), Must(under.settings.Current(t.Context()))(t)))(t)
+		return Must(of.reader.Preview(t.Context(), current(of), current(under)))(t)
 	}
 	for _, in := range []installation{short, long} {
 		own := preview(in, in)
-		Equal(t, "under its own settings", own, report.Preview{Requests: 200, Actual: own.Actual, Proposed: own.Actual})
+		Equal(t, "under its own settings", own, report.Preview{Requests: 200, Current: own.Current, Proposed: own.Current})
+		in.db.Expect(fmt.Sprint(own.Current.Mails, own.Current.PeopleSuppressed),
+			"SELECT count(outbox_event_id), count(DISTINCT user_id) FILTER (WHERE reason IS NOT NULL) FROM verification_resend_receipts")
 	}
 	longer, shorter := preview(short, long), preview(long, short)
-	Equal(t, "what a longer cooldown would have done", longer.Proposed, shorter.Actual)
-	Equal(t, "what a shorter one would have done", shorter.Proposed, longer.Actual)
-	Equal(t, "the two differ", longer.Proposed.Mails < longer.Actual.Mails, true)
+	Equal(t, "what a longer cooldown would have done", longer.Proposed, shorter.Current)
+	Equal(t, "what a shorter one would have done", shorter.Proposed, longer.Current)
+	Equal(t, "the two differ", longer.Proposed.Mails < longer.Current.Mails, true)
 }

@@ -7,17 +7,21 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 	"counterfoil/queries/reports"
 )
 
+// MaxQuery is in characters.
+const MaxQuery = 1000
+
 const (
-	maxQuery = 500
 	// A longer address gets no misspellings tried, since there are some eighty for each character.
 	maxLengthForSlips = 80
 	maxSlips          = 2
@@ -31,12 +35,14 @@ var (
 
 // Found is who matched a search.
 type Found struct {
+	// Asked is the address that was searched for, as it is compared, or else the whole text in lower case.
+	Asked  string
 	People []Match
 	// Near says that nobody matched exactly, and these have a similar address.
 	Near bool
 }
 
-// Match is a person, with their newest verification.
+// Match is a person, with their newest verification of the address that matched.
 type Match struct {
 	UserID         uuid.UUID
 	ExternalID     string
@@ -46,61 +52,84 @@ type Match struct {
 	Status         ledger.Status
 	Method         *ledger.Method
 	StartedAt      time.Time
+	// address is empty if their user_id matched.
+	address string
 }
 
-// Search takes an address, a user id, a reference, an idempotency key, or any id of ours, alone or in a URL.
+// AddressFor is the address that the search asks about, for one who matched. It is empty if the search names none.
+func (f Found) AddressFor(m Match) string {
+	if (f.Near || m.address == "") && strings.Contains(f.Asked, "@") {
+		return f.Asked
+	}
+	return m.address
+}
+
+// meant is whom the search can be about. Of near matches, that is those whose address is the fewest typos away.
+func (f Found) meant() []Match {
+	if !f.Near {
+		return f.People
+	}
+	for typos := 1; typos <= maxSlips; typos++ {
+		nearest := slices.DeleteFunc(slices.Clone(f.People), func(m Match) bool {
+			return !isTypoOf(m.address, f.Asked) || address.Distance(m.address, f.Asked) != typos
+		})
+		if len(nearest) > 0 {
+			return nearest
+		}
+	}
+	return nil
+}
+
+// isTypoOf reports whether an address is the one that was asked for, but for a slip or two.
+func isTypoOf(stored, asked string) bool {
+	return strings.Contains(asked, "@") && address.Distance(stored, asked) <= maxSlips
+}
+
+// Search takes an address in any text, a user id, a reference, an idempotency key, or any id of ours, alone or in a URL.
 func (r *Reader) Search(ctx context.Context, typed string) (Found, error) {
 	query := text.Trim(typed)
-	if query == "" || len(query) > maxQuery {
+	if utf8.RuneCountInString(query) > MaxQuery {
+		return Found{}, problem.New(problem.InvalidField, "A search has at most %d characters.", MaxQuery)
+	}
+	if query == "" {
 		return Found{}, nil
 	}
-	exact := exactParams(query)
-	users, err := r.db.SearchExact(ctx, exact)
-	if err != nil {
-		return Found{}, fmt.Errorf("search for an exact match: %w", err)
-	}
-	found := Found{Near: len(users) == 0}
-	if found.Near {
-		if users, err = r.usersNear(ctx, exact.Address); err != nil {
-			return Found{}, err
+	found := Found{Asked: strings.ToLower(query)}
+	for _, reading := range readingsOf(query) {
+		if len(reading.Addresses) > 0 {
+			found.Asked = reading.Addresses[0]
+		}
+		hits, err := r.db.SearchExact(ctx, reading)
+		if err != nil {
+			return Found{}, fmt.Errorf("search for an exact match: %w", err)
+		}
+		if len(hits) > 0 {
+			return r.withPeople(ctx, found, hits)
 		}
 	}
-	rows, err := r.db.SearchSummaries(ctx, users)
+	found.Near = true
+	hits, err := r.hitsNear(ctx, found.Asked)
 	if err != nil {
-		return Found{}, fmt.Errorf("read who matched: %w", err)
+		return Found{}, err
 	}
-	for _, row := range rows {
-		// A person may have both a hosted user and the API's. The more recent comes first.
-		if !slices.ContainsFunc(found.People, func(m Match) bool { return m.ExternalID == row.ExternalID }) {
-			found.People = append(found.People, matchOf(row))
-		}
-	}
-	return found, nil
+	return r.withPeople(ctx, found, hits)
 }
 
-func matchOf(row reports.SearchSummariesRow) Match {
-	v := ledger.Verification(row.Verification)
-	return Match{
-		UserID:         v.UserID,
-		ExternalID:     row.ExternalID,
-		Origin:         row.Origin,
-		VerificationID: v.ID,
-		Email:          v.Email,
-		Status:         v.StatusAt(row.Now, row.LinkExpiresAt),
-		Method:         v.Method,
-		StartedAt:      v.CreatedAt,
+// readingsOf takes a query as a whole first, and then as text with addresses in it.
+func readingsOf(query string) []reports.SearchExactParams {
+	whole := exactParams(query)
+	inText := reports.SearchExactParams{Addresses: convert(address.FindAll(query), address.Address.Folded)}
+	if len(inText.Addresses) == 0 || slices.Equal(inText.Addresses, whole.Addresses) {
+		return []reports.SearchExactParams{whole}
 	}
+	return []reports.SearchExactParams{whole, inText}
 }
 
-// exactParams reads a query as everything that it could be.
+// exactParams reads a whole query as everything that it could be.
 func exactParams(query string) reports.SearchExactParams {
-	params := reports.SearchExactParams{Text: query, Address: strings.ToLower(query)}
-	// An address copied out of a sentence brings its quotes and its full stop along.
-	for _, spelling := range []string{query, strings.Trim(query, `"'“”‘’().`)} {
-		if parsed, err := address.Parse(spelling); err == nil {
-			params.Address = parsed.Folded()
-			break
-		}
+	params := reports.SearchExactParams{Text: query}
+	if parsed, err := address.Parse(query); err == nil {
+		params.Addresses = []string{parsed.Folded()}
 	}
 	if id, err := uuid.Parse(anyID.FindString(query)); err == nil {
 		params.ID = &id
@@ -115,8 +144,8 @@ func exactParams(query string) reports.SearchExactParams {
 	return params
 }
 
-// usersNear finds addresses a slip or two away, those with the same local part, and those that begin so.
-func (r *Reader) usersNear(ctx context.Context, wanted string) ([]uuid.UUID, error) {
+// hitsNear finds addresses a slip or two away, those with the same local part, and those that begin so.
+func (r *Reader) hitsNear(ctx context.Context, wanted string) ([]reports.SearchExactRow, error) {
 	var spellings []string
 	if len(wanted) <= maxLengthForSlips {
 		spellings = address.Slips(wanted)
@@ -125,17 +154,57 @@ func (r *Reader) usersNear(ctx context.Context, wanted string) ([]uuid.UUID, err
 	if err != nil {
 		return nil, fmt.Errorf("search for near matches: %w", err)
 	}
-	var users []uuid.UUID
+	var hits []reports.SearchExactRow
 	for _, row := range rows {
-		if isNear(row.Address, wanted) && !slices.Contains(users, row.UserID) {
-			users = append(users, row.UserID)
+		if isNear(row.Address, wanted) {
+			hits = append(hits, reports.SearchExactRow{UserID: row.UserID, Address: row.Address})
 		}
 	}
-	return users, nil
+	return hits, nil
 }
 
 func isNear(stored, wanted string) bool {
 	return address.Distance(stored, wanted) <= maxSlips ||
 		address.Stored(stored).Local == address.Stored(wanted).Local ||
 		strings.HasPrefix(stored, wanted)
+}
+
+// withPeople lists each person once, though they may have two users and several addresses that matched.
+func (r *Reader) withPeople(ctx context.Context, found Found, hits []reports.SearchExactRow) (Found, error) {
+	users := convert(hits, func(hit reports.SearchExactRow) uuid.UUID { return hit.UserID })
+	addresses := convert(hits, func(hit reports.SearchExactRow) string { return hit.Address })
+	rows, err := r.db.SearchSummaries(ctx, users, addresses)
+	if err != nil {
+		return Found{}, fmt.Errorf("read who matched: %w", err)
+	}
+	matches := convert(rows, matchOf)
+	slices.SortStableFunc(matches, func(a, b Match) int {
+		return address.Distance(a.address, found.Asked) - address.Distance(b.address, found.Asked)
+	})
+	for _, match := range matches {
+		if !slices.ContainsFunc(found.People, func(m Match) bool { return m.ExternalID == match.ExternalID }) {
+			found.People = append(found.People, match)
+		}
+	}
+	return found, nil
+}
+
+func matchOf(row reports.SearchSummariesRow) Match {
+	v := ledger.Verification(row.Verification)
+	match := Match{
+		UserID:         v.UserID,
+		ExternalID:     row.ExternalID,
+		Origin:         row.Origin,
+		VerificationID: v.ID,
+		Email:          v.Email,
+		Status:         v.StatusAt(row.Now, row.LinkExpiresAt),
+		Method:         v.Method,
+		StartedAt:      v.CreatedAt,
+		address:        row.FoundAddress,
+	}
+	// A hosted user has one address, which a signup in another browser may have proven.
+	if row.Origin == ledger.OriginHosted && row.VerifiedEmail != nil {
+		match.Status = ledger.StatusVerified
+	}
+	return match
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
+	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 )
 
@@ -42,7 +44,7 @@ func (h *History) requestEntry(r Request) Entry {
 	entry := Entry{At: r.CreatedAt, Request: r.RequestID}
 	if r.Reason != nil {
 		entry.Mood = Warn
-		entry.Title = fmt.Sprintf("%s: suppressed (%s)", entryPoints[r.EntryPoint], *r.Reason)
+		entry.Title = entryPoints[r.EntryPoint] + ": suppressed"
 		entry.Detail = "It " + h.whySuppressed(r.Receipt) + "."
 	} else {
 		entry.Mood = Good
@@ -121,9 +123,9 @@ func useEntry(u ledger.TokenUse) Entry {
 	entry := Entry{At: u.CreatedAt, Mood: Plain, Detail: fmt.Sprintf("Token version %d", u.TokenVersion), Request: u.CorrelationID}
 	switch {
 	case u.Kind == ledger.UseKindVisit:
-		entry.Title = fmt.Sprintf("Link opened, which confirmed nothing (%s)", u.Outcome)
+		entry.Title = "Link opened, which confirmed nothing: " + useOutcomes[u.Outcome]
 	case u.Kind == ledger.UseKindDecline:
-		entry.Title = fmt.Sprintf("“This wasn't me” pressed (%s)", u.Outcome)
+		entry.Title = "“This wasn't me” pressed: " + useOutcomes[u.Outcome]
 	case u.Outcome == ledger.OutcomeConfirmed:
 		entry.Mood = Good
 		entry.Title = "Confirmed by " + string(u.Kind)
@@ -131,7 +133,7 @@ func useEntry(u ledger.TokenUse) Entry {
 		entry.Title = fmt.Sprintf("Replay of a %s: got the first answer again", u.Kind)
 	default:
 		entry.Mood = Warn
-		entry.Title = fmt.Sprintf("Refused a %s (%s)", u.Kind, u.Outcome)
+		entry.Title = fmt.Sprintf("Refused a %s: %s", u.Kind, useOutcomes[u.Outcome])
 	}
 	return entry
 }
@@ -140,13 +142,13 @@ func (h *History) cancellationEntries() (entries []Entry) {
 	for _, v := range h.Verifications {
 		if v.CancelledAt != nil {
 			title := fmt.Sprintf("Verification %s cancelled: %s", ledger.Reference(v.ID), cancelCauses[*v.CancelCause])
-			entries = append(entries, Entry{At: *v.CancelledAt, Mood: Plain, Title: title})
+			entries = append(entries, Entry{At: *v.CancelledAt, Mood: Plain, Title: title, Detail: "It was for " + address.Display(v.Email)})
 		}
 	}
 	return entries
 }
 
 func operatorEntry(a ledger.AuditEntry) Entry {
-	title := fmt.Sprintf("%s: %s, %s", a.Actor, a.Action, a.Subject)
+	title := fmt.Sprintf("%s: %s, %s", a.Actor, audit.Action(a.Action).Words(), SubjectWords(a.Subject))
 	return Entry{At: a.CreatedAt, Mood: Plain, Title: title, Detail: "Reason: " + a.Reason}
 }

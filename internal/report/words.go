@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,7 +23,7 @@ const (
 )
 
 var cancelCauses = map[ledger.CancelCause]string{
-	ledger.CancelCauseAPI:           "the app cancelled it",
+	ledger.CancelCauseAPI:           "the app cancelled the request",
 	ledger.CancelCauseAddressChange: "the app asked for another address",
 	ledger.CancelCauseCorrection:    "the person corrected the address",
 	ledger.CancelCauseDeclined:      "the mail's reader said “this wasn't me”",
@@ -32,8 +33,8 @@ var entryPoints = map[ledger.EntryPoint]string{
 	ledger.EntryPointSignup:    "Signup",
 	ledger.EntryPointPage:      "Resend button",
 	ledger.EntryPointDeadLink:  "Button on a dead link",
-	ledger.EntryPointAPICreate: "API create",
-	ledger.EntryPointAPIResend: "API resend",
+	ledger.EntryPointAPICreate: "The app's request",
+	ledger.EntryPointAPIResend: "The app's resend",
 	ledger.EntryPointConsole:   "Operator's resend",
 }
 
@@ -44,29 +45,20 @@ var reportKinds = map[ledger.ReportKind]Entry{
 	ledger.ReportKindComplaint:  {Mood: Bad, Title: "The mail was reported as spam"},
 }
 
-// timeForAgent is in the agent's zone, and leaves the date out for today.
-func (h *History) timeForAgent(t time.Time) string {
-	t = t.In(h.Zone)
-	if t.Format(time.DateOnly) == h.Now.In(h.Zone).Format(time.DateOnly) {
-		return t.Format("15:04")
-	}
-	return t.Format("15:04 on 2 Jan")
+var useOutcomes = map[ledger.Outcome]string{
+	ledger.OutcomeLive:         "the link still worked",
+	ledger.OutcomeConfirmed:    "it verified the address",
+	ledger.OutcomeDeclined:     "it cancelled the request",
+	ledger.OutcomeReplayed:     "it got its first answer again",
+	ledger.OutcomeWrongCode:    "it was wrong",
+	ledger.OutcomeCodeLocked:   "it was locked, after too many wrong ones",
+	ledger.OutcomeTokenUsed:    "it was already used",
+	ledger.OutcomeTokenExpired: "it had expired",
+	ledger.OutcomeTokenRevoked: "it had been replaced or revoked",
 }
 
-// timeForPerson names the zone, since the person may be elsewhere than the agent.
-func (h *History) timeForPerson(t time.Time) string {
-	return h.timeForAgent(t) + t.In(h.Zone).Format(" (MST)")
-}
-
-func spellDuration(d time.Duration) string {
-	switch {
-	case d < 3*time.Minute, d < time.Hour && d%time.Minute != 0:
-		return fmt.Sprintf("%d s", d/time.Second)
-	case d < 3*time.Hour:
-		return fmt.Sprintf("%d min", d/time.Minute)
-	}
-	return fmt.Sprintf("%d h", d/time.Hour)
-}
+// sentence makes one of a clause.
+func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
 func ordinal(n int) string {
 	words := []string{"first", "second", "third", "fourth", "fifth"}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
@@ -31,7 +32,7 @@ type Pruned struct {
 	Commands      int
 	Tokens        int
 	Verifications int
-	// Other counts expired sessions and blocks, old webhooks, and yesterday's send counts.
+	// Other counts expired sessions and blocks, old webhooks, views and failed sign-ins, and yesterday's send counts.
 	Other int
 
 	// retriesAndUses are not worth reporting, but show that a batch did something.
@@ -88,7 +89,12 @@ func (p *Pruner) pruneBatch(ctx context.Context, now, cutoff time.Time) (Pruned,
 		return Pruned{}, err
 	}
 	yesterday := now.Add(-24 * time.Hour)
-	pruned.Other, err = p.db.PruneUnowned(ctx, queries.PruneUnownedParams{Most: batchSize, Yesterday: yesterday, Cutoff: cutoff})
+	pruned.Other, err = p.db.PruneUnowned(ctx, queries.PruneUnownedParams{
+		Most:           batchSize,
+		Yesterday:      yesterday,
+		Cutoff:         cutoff,
+		CountedActions: audit.CountedActions,
+	})
 	if err != nil {
 		return Pruned{}, fmt.Errorf("prune rows that belong to no user: %w", err)
 	}

@@ -28,6 +28,12 @@ const (
 	forSignInAccount  purpose = "sign-in account"
 	forSignInClient   purpose = "sign-in client"
 	forResult         purpose = "result"
+	forForm           purpose = "form"
+	forFormStamp      purpose = "form stamp"
+	forAuthenticator  purpose = "authenticator"
+	forRecoveryCode   purpose = "recovery code"
+	forCodeGuesses    purpose = "second factor guesses"
+	forCodeUse        purpose = "second factor use"
 )
 
 // The purposes of values that are derived from a server key.
@@ -134,6 +140,37 @@ func (k *Keyring) SignInAccountHash(foldedAddress string) []byte {
 // SignInClientHash stands for a client's network in the count of failed sign-ins.
 func (k *Keyring) SignInClientHash(network netip.Prefix) []byte {
 	return k.hash(forSignInClient, network.String())
+}
+
+// FormID names one sending of a console form. A double click sends the same content, and so has the same id.
+func (k *Keyring) FormID(operator uuid.UUID, content string) uuid.UUID {
+	return uuid.UUID(k.hash(forForm, operator.String(), content))
+}
+
+// FormStamp shows that a form was made for an operator. It gives no right.
+func (k *Keyring) FormStamp(operator uuid.UUID) []byte {
+	return k.hash(forFormStamp, operator.String())
+}
+
+// AuthenticatorSecret is the one that a session is offered for a second factor. It is derived, so that a reload
+// shows the same QR code, and nothing is stored for an operator who only looks. The database never sees the token.
+func (k *Keyring) AuthenticatorSecret(sessionToken string) []byte {
+	return mac(k.hashKey, forAuthenticator, sessionToken)[:secretSize]
+}
+
+// RecoveryCodeHash is how a recovery code is stored.
+func (k *Keyring) RecoveryCodeHash(operator uuid.UUID, code string) []byte {
+	return k.hash(forRecoveryCode, operator.String(), code)
+}
+
+// CodeGuessesHash stands for an operator in the count of wrong codes for their second factor.
+func (k *Keyring) CodeGuessesHash(operator uuid.UUID) []byte {
+	return k.hash(forCodeGuesses, operator.String())
+}
+
+// CodeUseHash recognises the same sign-in giving the same code again.
+func (k *Keyring) CodeUseHash(signIn, code string) []byte {
+	return k.hash(forCodeUse, signIn, code)
 }
 
 // NonceHash stands for a provider's signature token, so that it is taken once.

@@ -52,6 +52,12 @@ func TestStoredHashesNeverChange(t *testing.T) {
 		{"redemption", k.RedemptionHash("k"), "61454a7f94ad36b423da8f3f563ebe83"},
 		{"sign-in account", k.SignInAccountHash(ana), "d103dee4069a8e1fe5895aa5385e9ba7"},
 		{"sign-in client", k.SignInClientHash(network), "1e4cf48fa8ff73a360eb771015bf81a6"},
+		{"form", bytesOf(k.FormID(knownID, "f")), "4619fb63fb65be02b03d1e5e660b6f08"},
+		{"form stamp", k.FormStamp(knownID), "5ea17e4427ed045af39ed9045a744f5b"},
+		{"authenticator", k.AuthenticatorSecret("s"), "002fc30dcbbb18b23190a4b939e92410df6a94b8"},
+		{"recovery code", k.RecoveryCodeHash(knownID, "c"), "a0411ff60a2ccf58b6cc4395e3ff5517"},
+		{"code guesses", k.CodeGuessesHash(knownID), "85e673f5363aaa170e6888cf4b0fcf23"},
+		{"code use", k.CodeUseHash("s", "c"), "986abc12a2a4d225e9bfb63c4230fcd6"},
 		{"nonce", NonceHash("mailgun", "n"), "0ff5a68aff2f3f2475eaee051e538f3a6ded7014bbb8921db94409e49355de93"},
 		{"digest", Digest("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"},
 	} {

@@ -40,7 +40,8 @@ func duration(least, most time.Duration, field func(*Settings) *time.Duration) K
 			*field(s) = d
 			return clean, nil
 		},
-		checkBounds: func(s *Settings) error { return bounds.check(*field(s)) },
+		checkSpelling: checkIsOneDuration,
+		checkBounds:   func(s *Settings) error { return bounds.check(*field(s)) },
 	}
 }
 
@@ -63,8 +64,48 @@ func durations(least, most time.Duration, field func(*Settings) *[]time.Duration
 			*field(s) = list
 			return strings.Join(spellings, ","), nil
 		},
-		checkBounds: func(s *Settings) error { return bounds.check(*field(s)...) },
+		checkSpelling: checkHasCommas,
+		checkBounds:   func(s *Settings) error { return bounds.check(*field(s)...) },
 	}
+}
+
+func checkIsOneDuration(typed string) error {
+	if runsTogether(partsOf(typed)) {
+		return fmt.Errorf("%q is several durations: give one, as in 45s or 1h 30m", text.Trim(typed))
+	}
+	return nil
+}
+
+func checkHasCommas(typed string) error {
+	for item := range strings.SplitSeq(norm.NFKC.String(typed), ",") {
+		if runsTogether(partsOf(item)) {
+			return fmt.Errorf("%q is several waits: put commas between them, as in 30s,2m,5m", text.Trim(item))
+		}
+	}
+	return nil
+}
+
+// durationPart is a number with its unit, if it has one.
+var durationPart = regexp.MustCompile(`[\d.]+ *\pL*`)
+
+func partsOf(typed string) []string {
+	return durationPart.FindAllString(strings.ToLower(norm.NFKC.String(typed)), -1)
+}
+
+// runsTogether reports whether the parts can't be those of one duration, as 1h and 30m are. There, each has a smaller unit than the last.
+func runsTogether(parts []string) bool {
+	for i := 1; i < len(parts); i++ {
+		if unitOf(parts[i]) >= unitOf(parts[i-1]) {
+			return true
+		}
+	}
+	return false
+}
+
+// unitOf is 0 for a part with no unit, or an unknown one.
+func unitOf(part string) time.Duration {
+	unit, _, _ := parseDuration("1" + strings.TrimLeft(part, "0123456789."))
+	return unit
 }
 
 var (
@@ -81,6 +122,9 @@ var (
 
 // ParseDuration reads a length of time as a setting spells it.
 func ParseDuration(typed string) (time.Duration, error) {
+	if err := checkIsOneDuration(typed); err != nil {
+		return 0, err
+	}
 	d, _, err := parseDuration(typed)
 	if err == nil && d <= 0 {
 		return 0, fmt.Errorf("%q is not longer than zero", text.Trim(typed))

@@ -24,6 +24,8 @@ type Kind struct {
 	Choices []string
 	// parse puts a value into s, and returns its clean spelling. If it fails, it leaves s as it was.
 	parse func(s *Settings, typed string) (string, error)
+	// checkSpelling refuses what parse would read, but is probably not what was meant. It runs only on a save, and may be nil.
+	checkSpelling func(typed string) error
 	// checkBounds looks at the value that parse has put into s. It runs only on a save, and may be nil.
 	checkBounds func(s *Settings) error
 }
@@ -32,6 +34,11 @@ type Kind struct {
 func (k Kind) check(typed string) (string, error) {
 	if len(typed) > maxValueBytes {
 		return "", fmt.Errorf("it is longer than %d bytes", maxValueBytes)
+	}
+	if k.checkSpelling != nil {
+		if err := k.checkSpelling(typed); err != nil {
+			return "", err
+		}
 	}
 	var scratch Settings
 	clean, err := k.parse(&scratch, text.Trim(typed))

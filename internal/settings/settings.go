@@ -132,6 +132,9 @@ type Change struct {
 	From, To string
 }
 
+// HoldsIn reports whether later settings still have the value that the change gave.
+func (c Change) HoldsIn(later *Settings) bool { return later.Values[c.Field.Name] == c.To }
+
 // ChangesFrom lists where s differs from earlier settings.
 func (s *Settings) ChangesFrom(earlier *Settings) []Change {
 	var changes []Change
@@ -152,6 +155,13 @@ func (s *Settings) CooldownAfter(ordinal int) time.Duration {
 
 // CodeLife is how long a code works: never longer than its link.
 func (s *Settings) CodeLife() time.Duration { return min(s.CodeLifetime, s.LinkLifetime) }
+
+// GuessPeriod is how long a wrong code counts against its mailbox.
+const GuessPeriod = 24 * time.Hour
+
+// LocksMailbox reports whether so many wrong codes in the GuessPeriod turn a mailbox's codes off. That takes
+// three times code_guesses, which is 15 by default. So asking for fresh tokens buys a guesser little.
+func (s *Settings) LocksMailbox(wrongCodes int) bool { return wrongCodes >= 3*s.CodeGuesses }
 
 // MailWording is the operator's own subject and first paragraph in a language. Either may be empty.
 func (s *Settings) MailWording(language string) (subject, opening string) {

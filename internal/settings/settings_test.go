@@ -9,6 +9,14 @@ var spellings = []struct{ name, typed, want, cause string }{
 	{"cooldown", " 30 s, 2 Minutes,5m, ", "30s,2m,5m", ""},
 	{"cooldown", "１０ｓ", "10s", ""},
 	{"cooldown", "1m30s", "1m30s", ""},
+	{"cooldown", "1 hour 30 min, 2h", "1h30m,2h", ""},
+	{"cooldown", "30s 2m 5m", "", "put commas between them"},
+	{"cooldown", "10s, 2m 5m", "", `"2m 5m" is several waits`},
+	{"cooldown", "30s2m", "", "commas"},
+	{"cooldown", "30s; 2m", "", "commas"},
+	{"cooldown", "1 2 5m", "", "commas"},
+	{"link_lifetime", "1h 2h", "", "give one"},
+	{"link_lifetime", "1 000s", "", "give one"},
 	{"cooldown", "60", "", "its unit"},
 	{"cooldown", "1,5m", "", `"1" is not a duration`},
 	{"cooldown", "500ms", "", "not between 1s and 24h"},
@@ -39,6 +47,13 @@ func TestValuesAreReadAsTypedOrRefusedWithTheCause(t *testing.T) {
 		case c.cause == "" && (err != nil || s.Values[c.name] != c.want):
 			t.Errorf("%s=%q gave %v, %v; want %q", c.name, c.typed, s, err, c.want)
 		}
+	}
+}
+
+func TestWaitsThatWereStoredRunTogetherKeepTheirMeaning(t *testing.T) {
+	stored := fromStored(Values{"cooldown": "30s2m5m"})
+	if len(stored.Unreadable) > 0 || stored.CooldownAfter(1).Seconds() != 450 {
+		t.Errorf("the cooldown is %v, and unreadable are %v", stored.Cooldowns, stored.Unreadable)
 	}
 }
 

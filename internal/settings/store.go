@@ -69,6 +69,24 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	return s, nil
 }
 
+// ChangeIn returns what one version did to one setting.
+func (st *Store) ChangeIn(ctx context.Context, version int, name string) (Change, error) {
+	saved, err := st.Version(ctx, version)
+	if err != nil {
+		return Change{}, err
+	}
+	earlier, err := st.Version(ctx, max(version-1, 1))
+	if err != nil {
+		return Change{}, err
+	}
+	for _, change := range saved.ChangesFrom(earlier) {
+		if change.Field.Name == name {
+			return change, nil
+		}
+	}
+	return Change{}, problem.New(problem.NotFound, "Version %d did not change that setting.", version)
+}
+
 // StoreDefaults fills in the first version of a database that was just made, so that a later change of
 // a default leaves this installation as it is.
 func (st *Store) StoreDefaults(ctx context.Context) error {

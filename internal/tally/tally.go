@@ -76,6 +76,19 @@ func (c *Counts) AddStart(at time.Time, settingsVersion int, provider string) {
 	c.add(at, StartedByProvider, provider)
 }
 
+// TakeBackStart undoes what was counted for a user whose person now counts under another.
+func TakeBackStart(ctx context.Context, tx *postgres.Tx, user ledger.User) error {
+	var counted Counts
+	counted.AddStart(user.CreatedAt, user.SettingsVersion, user.Provider)
+	if user.Mailed {
+		counted.add(user.CreatedAt, Funnel, Accepted)
+	}
+	if err := tx.CountsSubtract(ctx, queries.CountsSubtractParams(counted.rows)); err != nil {
+		return fmt.Errorf("take back a person's counts: %w", err)
+	}
+	return nil
+}
+
 // AddFirstResend counts how long a person waited before they asked again.
 func (c *Counts) AddFirstResend(at, startedAt time.Time) {
 	c.add(at, TimeToResend, bucketOf(at.Sub(startedAt)))

@@ -1,6 +1,8 @@
 package verification
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,26 +59,43 @@ func parseBlocked(typed string) (address.Address, error) {
 	return parsed, nil
 }
 
-// Unblock lets mail go to an address again.
-func (s *Service) Unblock(ctx context.Context, addressHash []byte, act audit.Act) error {
+// Unblock lets mail go to an address again. The audit row goes to the person of askedFor, which is a
+// verification of that address. Without one, it goes to the person whose mail caused the block.
+func (s *Service) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act audit.Act) error {
 	return s.actOnce(ctx, act, audit.Unblock, func(tx *postgres.Tx) error {
 		block, err := readBlock(ctx, tx.Queries, addressHash)
 		if err != nil {
 			return err
 		}
-		user, err := lockUserOf(ctx, tx, block.VerificationID)
+		if askedFor != nil {
+			record, err := readRecord(ctx, tx.Queries, *askedFor)
+			if err != nil {
+				return err
+			}
+			if !bytes.Equal(record.AddressHash, addressHash) {
+				return problem.New(problem.Conflict, "That block is not on this person's address.")
+			}
+		}
+		user, err := lockUserOf(ctx, tx, cmp.Or(askedFor, block.VerificationID))
 		if err != nil {
 			return err
 		}
 		if err := tx.BlockDelete(ctx, addressHash); err != nil {
 			return fmt.Errorf("delete the block: %w", err)
 		}
-		subject := "block after a " + string(block.Kind)
-		if block.ByOperator {
-			subject = "block by an operator"
-		}
-		return act.Record(ctx, tx, audit.Unblock, subject, user)
+		return act.Record(ctx, tx, audit.Unblock, blockSubject(block), user)
 	})
+}
+
+// blockSubject names a block in the audit log.
+func blockSubject(block ledger.Block) string {
+	switch {
+	case block.ByOperator:
+		return "block by an operator"
+	case block.Kind == ledger.ReportKindComplaint:
+		return "block after a complaint"
+	}
+	return "block after a bounce"
 }
 
 func readBlock(ctx context.Context, q *queries.Queries, addressHash []byte) (ledger.Block, error) {
@@ -133,7 +152,7 @@ func (s *Service) LiftBlocks(ctx context.Context, lift Lift, act audit.Act) (don
 	for _, block := range blocks {
 		// With a key of the block's own, two requests at once lift it and resend only once.
 		act.Key = fmt.Sprintf("lift-%x-%d", block.AddressHash, block.CreatedAt.UnixMicro())
-		err := s.Unblock(ctx, block.AddressHash, act)
+		err := s.Unblock(ctx, block.AddressHash, nil, act)
 		if errors.Is(err, errNotBlocked) {
 			continue // someone else came first
 		}

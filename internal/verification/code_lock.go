@@ -3,18 +3,10 @@ package verification
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
-)
-
-// A mailbox's codes lock after three times code_guesses wrong ones in a day, which is 15 by default.
-// So asking for fresh tokens buys a guesser little.
-const (
-	guessPeriod        = 24 * time.Hour
-	mailboxGuessFactor = 3
 )
 
 // CodeLock says why no code is taken, if none is.
@@ -35,7 +27,7 @@ func (s *Service) CodeLock(ctx context.Context, progress Progress) (CodeLock, er
 	if err != nil {
 		return Unlocked, err
 	}
-	if isMailboxLocked(progress.mailboxWrongCodes, current) {
+	if current.LocksMailbox(progress.mailboxWrongCodes) {
 		return LockedForMailbox, nil
 	}
 	var newest *ledger.Token
@@ -71,13 +63,9 @@ func readMailsLock(ctx context.Context, q *queries.Queries, record Record, newes
 }
 
 func readMailboxLock(ctx context.Context, q *queries.Queries, record Record, current *settings.Settings) (bool, error) {
-	wrong, err := q.StrikesCount(ctx, guessPeriod, record.MailboxHash)
+	wrong, err := q.StrikesCount(ctx, settings.GuessPeriod, record.MailboxHash)
 	if err != nil {
 		return false, fmt.Errorf("count the mailbox's wrong codes: %w", err)
 	}
-	return isMailboxLocked(wrong, current), nil
-}
-
-func isMailboxLocked(wrongCodes int, current *settings.Settings) bool {
-	return wrongCodes >= mailboxGuessFactor*current.CodeGuesses
+	return current.LocksMailbox(wrong), nil
 }

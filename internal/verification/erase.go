@@ -15,14 +15,14 @@ import (
 )
 
 // Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
-// counts stay, as keyed hashes. Erasing again changes nothing.
-func (s *Service) Erase(ctx context.Context, userID string) error {
+// counts stay, as keyed hashes. Erasing again changes nothing. The act is nil if the person erases themselves.
+func (s *Service) Erase(ctx context.Context, userID string, act *audit.Act) error {
 	return s.erasePerson(ctx, userID, func(ctx context.Context) error {
-		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, nil) })
+		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, act) })
 	})
 }
 
-// EraseAsOperator takes the id of either of the person's rows, and also writes an audit row.
+// EraseAsOperator takes the id of either of the person's rows.
 func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
 	// A form that is refused, or was used before, must not shorten the history. So its checks also run first.
 	var user *queries.User
@@ -78,11 +78,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 		return nil // nobody has this id, or another request erased them first
 	}
 	if act != nil {
-		names := []string{userID}
-		for _, v := range own {
-			names = append(names, v.Email)
-		}
-		if err := act.Without(names).Record(ctx, tx, audit.Erase, "a person", nil); err != nil {
+		if err := act.Without(userID).Record(ctx, tx, audit.Erase, "a person", nil); err != nil {
 			return err
 		}
 	}

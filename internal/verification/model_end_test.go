@@ -63,7 +63,7 @@ func (m *model) erase(t *rapid.T, v *modelVerification) {
 		m.reach(hostedUserErased)
 		userID = m.db.Rows("SELECT u.external_id FROM users u JOIN verifications v ON v.user_id = u.id WHERE v.id = $1", v.id)
 	}
-	if err := m.service.Erase(t.Context(), userID); err != nil {
+	if err := m.service.Erase(t.Context(), userID, nil); err != nil {
 		t.Fatalf("erase: %v", err)
 	}
 	if left := m.db.Rows("SELECT id FROM users WHERE external_id = $1", userID); left != "" {

@@ -8,6 +8,7 @@ import (
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/queries"
 )
@@ -40,6 +41,8 @@ func isAddress(email *string, foldedAddress string) bool {
 // UserStatus is a person's verified address, and the one that they have yet to prove.
 type UserStatus struct {
 	ledger.User
+	// Method is how the verified address was proven.
+	Method       *ledger.Method
 	PendingEmail *string
 }
 
@@ -58,6 +61,12 @@ func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, er
 		return UserStatus{}, err
 	}
 	status := UserStatus{User: user}
+	if user.VerifiedAt != nil {
+		status.Method, err = s.db.UserProofMethod(ctx, person.UserIDs(), *user.VerifiedAt)
+		if err != nil && !postgres.NoRows(err) { // no row if they are being erased
+			return UserStatus{}, fmt.Errorf("find how the address was proven: %w", err)
+		}
+	}
 	if pending != nil && !isAddress(user.VerifiedEmail, pending.Address) {
 		status.PendingEmail = &pending.Email
 	}

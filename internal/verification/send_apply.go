@@ -45,6 +45,9 @@ func (plan startPlan) addTo(writes *queries.Batch) {
 	if plan.user != nil {
 		writes.UserInsert(*plan.user)
 	}
+	if plan.recount != nil {
+		writes.UserRecount(*plan.recount)
+	}
 	if plan.newVerification != nil {
 		writes.VerificationInsert(*plan.newVerification)
 	}

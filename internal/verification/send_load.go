@@ -25,6 +25,8 @@ type snapshot struct {
 	userID     uuid.UUID
 	origin     ledger.Origin
 	userExists bool
+	// userUncounted says that the overview has taken back the user's start, after a correction.
+	userUncounted bool
 	// person is read only for a create whose user_id came from a hosted signup.
 	person ledger.Person
 	// otherAddresses are an API user's open verifications that a create for this address ends.
@@ -82,7 +84,7 @@ func (s *Service) paramsForStart(caller Caller, st *start) queries.SendStateRead
 	params := queries.SendStateReadParams{
 		RequestKey:  caller.Key,
 		ClientHash:  s.clientHash(caller.Client),
-		GuessPeriod: guessPeriod,
+		GuessPeriod: settings.GuessPeriod,
 		Origin:      st.origin,
 		UserID:      st.userID,
 		AddressHash: s.keyring.AddressHash(st.address.Folded()),
@@ -98,7 +100,7 @@ func (s *Service) paramsForResend(caller Caller, id uuid.UUID) queries.SendState
 	return queries.SendStateReadParams{
 		RequestKey:     caller.Key,
 		ClientHash:     s.clientHash(caller.Client),
-		GuessPeriod:    guessPeriod,
+		GuessPeriod:    settings.GuessPeriod,
 		VerificationID: &id,
 		Origin:         ledger.OriginAPI, // not used: the verification's own counts
 	}
@@ -116,6 +118,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		userID:            state.UserID,
 		origin:            state.Origin,
 		userExists:        state.UserExists,
+		userUncounted:     state.UserUncounted,
 		addressHash:       state.AddressHash,
 		mailboxHash:       state.MailboxHash,
 		clientHash:        s.clientHash(r.Client),

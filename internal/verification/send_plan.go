@@ -131,7 +131,7 @@ func planCounts(in planInput, plan sendPlan) tally.Counts {
 	now := plan.receipt.CreatedAt
 	counts.AddDecision(now, plan.receipt.Reason)
 	if plan.start.isNewPerson {
-		counts.AddStart(now, plan.start.user.SettingsVersion, plan.start.user.Provider)
+		counts.AddStart(now, in.snapshot.settings.Version, in.request.start.address.Provider())
 	}
 	existing := in.snapshot.existing
 	isFirstResend := existing != nil && existing.status == ledger.StatusPending && !existing.everResent

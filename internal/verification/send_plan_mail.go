@@ -36,7 +36,7 @@ func planMail(in planInput, about target) *mailPlan {
 			MessageID:       in.ids.messageID,
 			Locale:          about.locale,
 			SettingsVersion: snap.settings.Version,
-			WithoutCode:     isMailboxLocked(snap.mailboxWrongCodes, snap.settings),
+			WithoutCode:     snap.settings.LocksMailbox(snap.mailboxWrongCodes),
 			CreatedAt:       snap.facts.Now,
 		},
 		send: queries.SendInsertParams{

@@ -14,6 +14,8 @@ type startPlan struct {
 	// cancel lists the user's open verifications of other addresses.
 	cancel []uuid.UUID
 	user   *queries.UserInsertParams
+	// recount is for whoever comes with an address that somebody had only mistyped.
+	recount *queries.UserRecountParams
 	// isNewPerson is false for a new user who continues a hosted signup.
 	isNewPerson bool
 	// One of these two is set.
@@ -29,6 +31,10 @@ func planStart(in planInput) (startPlan, target) {
 	if !snap.userExists {
 		plan.user = planUser(st, snap)
 		plan.isNewPerson = snap.person.Hosted == nil
+	}
+	if snap.userUncounted {
+		plan.recount = &queries.UserRecountParams{ID: snap.userID, SettingsVersion: snap.settings.Version, CreatedAt: snap.facts.Now}
+		plan.isNewPerson = true
 	}
 
 	about := target{id: in.ids.verification, locale: st.locale, facts: snap.facts}

@@ -3,14 +3,12 @@ package verification
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
-	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
@@ -78,31 +76,6 @@ func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.
 		entryPoint:  ledger.EntryPointSignup,
 		fingerprint: s.keyring.SignupFingerprint(st.fingerprintFields(form.Locale)),
 		start:       st,
-	})
-}
-
-// Correct replaces a mistyped signup with one for another address, and returns the new one's id.
-// It signs up before it cancels, so that a refused address loses nothing.
-func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid.UUID, mistyped uuid.UUID, form Form) (uuid.UUID, error) {
-	answer, err := s.Signup(ctx, caller, browserOwns, form)
-	if err != nil {
-		return uuid.Nil, err
-	}
-	corrected := answer.Receipt.VerificationID
-	if corrected == mistyped {
-		return corrected, nil
-	}
-	return corrected, s.transactInTurn(ctx, verificationTurn(mistyped), func(tx *postgres.Tx) error {
-		if err := tx.LockByVerification(ctx, mistyped); err != nil {
-			return fmt.Errorf("lock the mistyped signup: %w", err)
-		}
-		if err := cancel(ctx, tx, ledger.CancelCauseCorrection, mistyped); err != nil {
-			return err
-		}
-		if err := tx.VerificationsLinkCorrection(ctx, corrected, mistyped); err != nil {
-			return fmt.Errorf("link the mistyped signup to its correction: %w", err)
-		}
-		return nil
 	})
 }
 

@@ -12,11 +12,56 @@ import (
 	"counterfoil/internal/tally"
 )
 
-// Revoke kills the link and the code that are out. The verification stays open for a resend.
+// Revoke kills every link and code of a verification's person. Their verifications stay open for a resend.
 func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error {
-	return s.actOnOpen(ctx, id, act, audit.Revoke, func(tx *postgres.Tx) error {
-		return revokeToken(ctx, tx, id)
+	return s.actOnce(ctx, act, audit.Revoke, func(tx *postgres.Tx) error {
+		record, out, err := s.lockTokensOut(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if len(out) == 0 && !record.Open() {
+			return whyNotOpen(record)
+		}
+		for _, verification := range out {
+			if err := revokeToken(ctx, tx, verification); err != nil {
+				return err
+			}
+		}
+		return act.Record(ctx, tx, audit.Revoke, auditSubject(id), &record.UserID)
 	})
+}
+
+// lockTokensOut locks a verification's person, and lists those of their verifications that have an open token.
+func (s *Service) lockTokensOut(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, []uuid.UUID, error) {
+	record, err := readRecord(ctx, tx.Queries, id)
+	if err != nil {
+		return Record{}, nil, err
+	}
+	person, err := readPerson(ctx, tx.Queries, record.User.ExternalID)
+	if err != nil {
+		return Record{}, nil, err
+	}
+	apiUser := s.keyring.APIUserID(record.User.ExternalID)
+	rows := append(person.UserIDs(), apiUser)
+	if err := tx.LockUsers(ctx, rows); err != nil {
+		return Record{}, nil, fmt.Errorf("lock the person: %w", err)
+	}
+	// It may have been proven or erased before the lock was ours.
+	if record, err = readRecord(ctx, tx.Queries, id); err != nil {
+		return Record{}, nil, err
+	}
+	out, err := tx.TokensOpenOfPerson(ctx, apiUser, rows)
+	if err != nil {
+		return Record{}, nil, fmt.Errorf("find the person's open tokens: %w", err)
+	}
+	return record, out, nil
+}
+
+func whyNotOpen(record Record) error {
+	if record.Status == ledger.StatusVerified {
+		return errVerified
+	}
+	return errCancelled
 }
 
 // VerifyManually takes an owner's word for the address. The method stays manual.
@@ -29,7 +74,7 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Ac
 	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
 		return err
 	}
-	err = s.actOnOpen(ctx, id, act, audit.VerifyManually, func(tx *postgres.Tx) error { return markManual(ctx, tx, id) })
+	err = s.actOnce(ctx, act, audit.VerifyManually, func(tx *postgres.Tx) error { return markManual(ctx, tx, id, act) })
 	if err != nil {
 		return err
 	}
@@ -38,7 +83,17 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Ac
 	return nil
 }
 
-func markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID) error {
+func markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) error {
+	record, err := lockRecord(ctx, tx, id)
+	if err != nil {
+		return err
+	}
+	if !record.Open() {
+		return whyNotOpen(record)
+	}
+	if err := act.Record(ctx, tx, audit.VerifyManually, auditSubject(id), &record.UserID); err != nil {
+		return err
+	}
 	if err := tx.VerificationMarkManual(ctx, id); err != nil {
 		return fmt.Errorf("mark the verification verified: %w", err)
 	}
@@ -54,25 +109,6 @@ func markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID) error {
 		return err
 	}
 	return publishVerified(ctx, tx, proven)
-}
-
-// actOnOpen does an operator's work on an open verification, and writes it into the audit log.
-func (s *Service) actOnOpen(ctx context.Context, id uuid.UUID, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
-	return s.actOnce(ctx, act, action, func(tx *postgres.Tx) error {
-		record, err := lockRecord(ctx, tx, id)
-		switch {
-		case err != nil:
-			return err
-		case record.Status == ledger.StatusVerified:
-			return errVerified
-		case record.Status == ledger.StatusCancelled:
-			return errCancelled
-		}
-		if err := act.Record(ctx, tx, action, auditSubject(id), &record.UserID); err != nil {
-			return err
-		}
-		return work(tx)
-	})
 }
 
 // actOnce runs an operator's action in a transaction. It needs a reason, and runs once for each idempotency key.

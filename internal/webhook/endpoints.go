@@ -21,12 +21,24 @@ const signingKeyBytes = 32
 
 var errNoEndpoint = problem.New(problem.NotFound, "No endpoint has that URL.")
 
-// Endpoint is a URL that gets events. The audit log names it by its id, since a URL may hold a secret.
+// Endpoint is a URL that gets events.
 type Endpoint struct {
 	ID  uuid.UUID
 	URL string
 	// Off says that it answered 410, and is sent nothing until it is turned on again. Its events are kept.
 	Off bool
+}
+
+// Mark tells the endpoint from others on the same host.
+func (e Endpoint) Mark() string { return e.ID.String()[:8] }
+
+// label names the endpoint in the audit log. It leaves out the path and the query, which may hold a secret.
+func (e Endpoint) label() string {
+	parsed, err := weburl.Parse(e.URL)
+	if err != nil {
+		return "endpoint " + e.Mark()
+	}
+	return fmt.Sprintf("%s/… (endpoint %s)", weburl.Origin(parsed), e.Mark())
 }
 
 // Endpoints manages them.
@@ -70,14 +82,15 @@ func (e *Endpoints) Add(ctx context.Context, url string, act audit.Act) (string,
 			return "", fmt.Errorf("insert the endpoint: %w", err)
 		}
 		signingSecret := "whsec_" + base64.StdEncoding.EncodeToString(signingKey)
-		return signingSecret, act.Record(ctx, tx, audit.WebhookAdd, "endpoint "+id.String(), nil)
+		return signingSecret, act.Record(ctx, tx, audit.WebhookAdd, Endpoint{ID: id, URL: url}.label(), nil)
 	})
 }
 
 // Remove deletes an endpoint with its messages.
 func (e *Endpoints) Remove(ctx context.Context, url string, act audit.Act) error {
-	return e.change(ctx, act, audit.WebhookRemove, func(tx *postgres.Tx) (uuid.UUID, error) {
-		id, err := tx.EndpointDelete(ctx, text.Trim(url))
+	url = text.Trim(url)
+	return e.change(ctx, url, act, audit.WebhookRemove, func(tx *postgres.Tx) (uuid.UUID, error) {
+		id, err := tx.EndpointDelete(ctx, url)
 		if err != nil {
 			return id, err
 		}
@@ -87,13 +100,14 @@ func (e *Endpoints) Remove(ctx context.Context, url string, act audit.Act) error
 
 // Enable turns on again an endpoint that answered 410.
 func (e *Endpoints) Enable(ctx context.Context, url string, act audit.Act) error {
-	return e.change(ctx, act, audit.WebhookEnable, func(tx *postgres.Tx) (uuid.UUID, error) {
-		return tx.EndpointEnable(ctx, text.Trim(url))
+	url = text.Trim(url)
+	return e.change(ctx, url, act, audit.WebhookEnable, func(tx *postgres.Tx) (uuid.UUID, error) {
+		return tx.EndpointEnable(ctx, url)
 	})
 }
 
 // change runs a query that returns the id of the endpoint that it changed, and writes the audit row.
-func (e *Endpoints) change(ctx context.Context, act audit.Act, action audit.Action, query func(*postgres.Tx) (uuid.UUID, error)) error {
+func (e *Endpoints) change(ctx context.Context, url string, act audit.Act, action audit.Action, query func(*postgres.Tx) (uuid.UUID, error)) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
 		id, err := query(tx)
 		if postgres.NoRows(err) {
@@ -102,7 +116,7 @@ func (e *Endpoints) change(ctx context.Context, act audit.Act, action audit.Acti
 		if err != nil {
 			return fmt.Errorf("change the endpoint: %w", err)
 		}
-		return act.Record(ctx, tx, action, "endpoint "+id.String(), nil)
+		return act.Record(ctx, tx, action, Endpoint{ID: id, URL: url}.label(), nil)
 	})
 }
 

@@ -35,7 +35,8 @@ func replay(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) e
 	case message.EndpointIsOff:
 		return errOff
 	}
-	if err := act.Record(ctx, tx, audit.WebhookReplay, message.Type+" "+id.String(), nil); err != nil {
+	subject := fmt.Sprintf("the %s message %s, to %s", message.Type, id, Endpoint{ID: message.EndpointID, URL: message.URL}.label())
+	if err := act.Record(ctx, tx, audit.WebhookReplay, subject, nil); err != nil {
 		return err
 	}
 	// A message that was still pending has a job, whose next try may be hours away.
@@ -62,7 +63,8 @@ func (e *Endpoints) ReplayMissed(ctx context.Context, url string, act audit.Act)
 			if err := tx.JobsRetryNow(ctx, queueOf(endpoint.ID)); err != nil {
 				return fmt.Errorf("bring the next attempts forward: %w", err)
 			}
-			return act.Record(ctx, tx, audit.WebhookReplay, "all that endpoint "+endpoint.ID.String()+" missed", nil)
+			subject := fmt.Sprintf("all that %s missed", Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
+			return act.Record(ctx, tx, audit.WebhookReplay, subject, nil)
 		})
 	})
 	if err != nil {

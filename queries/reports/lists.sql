@@ -80,7 +80,9 @@ ORDER BY b.created_at DESC, b.address_hash DESC LIMIT @most::integer;
 
 -- name: AuditPage :many
 SELECT * FROM audit_log
-WHERE created_at <= @before_time AND (created_at, id) < (@before_time, @before_id::uuid)
+WHERE created_at <= @before_time AND (created_at, id) < (@before_time, @before_id::uuid) AND created_at >= @since
+  AND (@action::text = '' OR action = @action)
+  AND (@actor::text = '' OR strpos(lower(actor), @actor) > 0)
 ORDER BY created_at DESC, id DESC LIMIT @most::integer;
 
 -- name: WebhooksPage :many

@@ -14,19 +14,31 @@ import (
 )
 
 const auditPage = `-- name: AuditPage :many
-SELECT id, actor, action, subject, reason, user_id, request_key, created_at FROM audit_log
-WHERE created_at <= $1 AND (created_at, id) < ($1, $2::uuid)
-ORDER BY created_at DESC, id DESC LIMIT $3::integer
+SELECT id, actor, action, subject, reason, user_id, request_key, created_at, times FROM audit_log
+WHERE created_at <= $1 AND (created_at, id) < ($1, $2::uuid) AND created_at >= $3
+  AND ($4::text = '' OR action = $4)
+  AND ($5::text = '' OR strpos(lower(actor), $5) > 0)
+ORDER BY created_at DESC, id DESC LIMIT $6::integer
 `
 
 type AuditPageParams struct {
 	BeforeTime time.Time
 	BeforeID   uuid.UUID
+	Since      time.Time
+	Action     string
+	Actor      string
 	Most       int
 }
 
 func (q *Queries) AuditPage(ctx context.Context, arg AuditPageParams) ([]AuditLog, error) {
-	rows, err := q.db.Query(ctx, auditPage, arg.BeforeTime, arg.BeforeID, arg.Most)
+	rows, err := q.db.Query(ctx, auditPage,
+		arg.BeforeTime,
+		arg.BeforeID,
+		arg.Since,
+		arg.Action,
+		arg.Actor,
+		arg.Most,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +55,7 @@ func (q *Queries) AuditPage(ctx context.Context, arg AuditPageParams) ([]AuditLo
 			&i.UserID,
 			&i.RequestKey,
 			&i.CreatedAt,
+			&i.Times,
 		); err != nil {
 			return nil, err
 		}

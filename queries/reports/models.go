@@ -20,6 +20,7 @@ type AuditLog struct {
 	UserID     *uuid.UUID
 	RequestKey *string
 	CreatedAt  time.Time
+	Times      int
 }
 
 type Block struct {
@@ -150,6 +151,7 @@ type User struct {
 	Proofs          int
 	CreatedAt       time.Time
 	SuccessorFor    []byte
+	Counted         bool
 }
 
 type Verification struct {

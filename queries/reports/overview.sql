@@ -9,6 +9,12 @@ SELECT day, metric, label, sum(total)::integer AS total FROM (
     SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.day >= @since::date
 ) counts GROUP BY day, metric, label;
 
+-- name: SettingsInForceSince :many
+-- The last version before that time, and all that came after it.
+SELECT s.version FROM settings_versions s
+WHERE s.created_at >= @since OR s.version = (SELECT max(b.version) FROM settings_versions b WHERE b.created_at < @since)
+ORDER BY s.version DESC LIMIT 100;
+
 -- name: PressesAfter :many
 -- History for the cooldown preview, oldest first.
 SELECT sqlc.embed(r), v.address_hash, v.mailbox_hash, u.origin,

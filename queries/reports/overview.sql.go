@@ -129,3 +129,30 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 	}
 	return items, nil
 }
+
+const settingsInForceSince = `-- name: SettingsInForceSince :many
+SELECT s.version FROM settings_versions s
+WHERE s.created_at >= $1 OR s.version = (SELECT max(b.version) FROM settings_versions b WHERE b.created_at < $1)
+ORDER BY s.version DESC LIMIT 100
+`
+
+// The last version before that time, and all that came after it.
+func (q *Queries) SettingsInForceSince(ctx context.Context, since time.Time) ([]int, error) {
+	rows, err := q.db.Query(ctx, settingsInForceSince, since)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var version int
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

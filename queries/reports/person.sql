@@ -6,11 +6,37 @@
 SELECT * FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = @user_id);
 
 -- name: PersonVerifications :many
-SELECT v.* FROM unnest(@user_ids::uuid[]) AS person (user_id)
-JOIN verifications v ON v.id = ANY (ARRAY(
-    SELECT n.id FROM verifications n WHERE n.user_id = person.user_id ORDER BY n.created_at DESC LIMIT @most::integer
+-- The newest, and those that a stranger's many signups must not hide: the newest of the address that was asked
+-- for, the newest that had a mail, and the proof. Then the attempts that the person mistyped and corrected.
+WITH own AS (
+    SELECT picked.id FROM users u, LATERAL (
+        (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT @most::integer)
+        UNION (SELECT n.id FROM verifications n WHERE n.address = @address AND n.user_id = u.id ORDER BY n.created_at DESC LIMIT 10)
+        UNION (
+            SELECT r.verification_id FROM verification_resend_receipts r
+            WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 10
+        )
+        UNION (
+            SELECT n.id FROM verifications n
+            WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
+            ORDER BY n.created_at DESC LIMIT 1
+        )
+    ) picked WHERE u.id = ANY (@user_ids::uuid[])
+)
+SELECT v.* FROM verifications v WHERE v.id = ANY (ARRAY(
+    SELECT own.id FROM own
+    UNION ALL
+    (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id LIMIT @most::integer)
 ))
-ORDER BY v.created_at DESC LIMIT @most::integer;
+ORDER BY v.created_at DESC;
+
+-- name: PersonSends :many
+-- The mailbox's recent mails, to whomever, which the send rule goes by.
+SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = @mailbox_hash ORDER BY created_at DESC;
+
+-- name: PersonWrongCodes :one
+SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - @period::interval))::integer
+FROM strikes WHERE subject_hash = @mailbox_hash;
 
 -- name: PersonBlock :one
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
@@ -61,4 +87,5 @@ SELECT p.* FROM outbox_events e JOIN delivery_reports p ON p.outbox_event_id = e
 WHERE e.verification_id = ANY (@verification_ids::uuid[]) ORDER BY p.created_at DESC LIMIT @most::integer;
 
 -- name: PersonAudit :many
-SELECT * FROM audit_log WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC LIMIT @most::integer;
+SELECT * FROM audit_log WHERE user_id = ANY (@user_ids::uuid[]) AND action <> ALL (@left_out::text[])
+ORDER BY created_at DESC LIMIT @most::integer;

@@ -7,6 +7,7 @@ package reports
 
 import (
 	"context"
+	"time"
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
@@ -46,11 +47,18 @@ func (q *Queries) PersonAttempts(ctx context.Context, verificationIds []uuid.UUI
 }
 
 const personAudit = `-- name: PersonAudit :many
-SELECT id, actor, action, subject, reason, user_id, request_key, created_at FROM audit_log WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
+SELECT id, actor, action, subject, reason, user_id, request_key, created_at, times FROM audit_log WHERE user_id = ANY ($1::uuid[]) AND action <> ALL ($2::text[])
+ORDER BY created_at DESC LIMIT $3::integer
 `
 
-func (q *Queries) PersonAudit(ctx context.Context, userIds []uuid.UUID, most int) ([]AuditLog, error) {
-	rows, err := q.db.Query(ctx, personAudit, userIds, most)
+type PersonAuditParams struct {
+	UserIds []uuid.UUID
+	LeftOut []string
+	Most    int
+}
+
+func (q *Queries) PersonAudit(ctx context.Context, arg PersonAuditParams) ([]AuditLog, error) {
+	rows, err := q.db.Query(ctx, personAudit, arg.UserIds, arg.LeftOut, arg.Most)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +75,7 @@ func (q *Queries) PersonAudit(ctx context.Context, userIds []uuid.UUID, most int
 			&i.UserID,
 			&i.RequestKey,
 			&i.CreatedAt,
+			&i.Times,
 		); err != nil {
 			return nil, err
 		}
@@ -293,6 +302,43 @@ func (q *Queries) PersonReports(ctx context.Context, verificationIds []uuid.UUID
 	return items, nil
 }
 
+const personSends = `-- name: PersonSends :many
+SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = $1 ORDER BY created_at DESC
+`
+
+type PersonSendsRow struct {
+	AddressHash []byte
+	Origin      ledger.Origin
+	Ordinal     int
+	CreatedAt   time.Time
+}
+
+// The mailbox's recent mails, to whomever, which the send rule goes by.
+func (q *Queries) PersonSends(ctx context.Context, mailboxHash []byte) ([]PersonSendsRow, error) {
+	rows, err := q.db.Query(ctx, personSends, mailboxHash)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PersonSendsRow
+	for rows.Next() {
+		var i PersonSendsRow
+		if err := rows.Scan(
+			&i.AddressHash,
+			&i.Origin,
+			&i.Ordinal,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const personTokenUses = `-- name: PersonTokenUses :many
 SELECT u.correlation_id, u.verification_id, u.token_version, u.kind, u.outcome, u.request_hash, u.created_at FROM unnest($1::uuid[]) AS verification (id)
 JOIN token_uses u ON u.correlation_id = ANY (ARRAY(
@@ -369,7 +415,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 
 const personUsers = `-- name: PersonUsers :many
 
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = $1)
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = $1)
 `
 
 // A person's records for the console: of each kind the newest, newest first. The inner limits
@@ -396,6 +442,7 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 			&i.Proofs,
 			&i.CreatedAt,
 			&i.SuccessorFor,
+			&i.Counted,
 		); err != nil {
 			return nil, err
 		}
@@ -408,15 +455,39 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 }
 
 const personVerifications = `-- name: PersonVerifications :many
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to FROM unnest($1::uuid[]) AS person (user_id)
-JOIN verifications v ON v.id = ANY (ARRAY(
-    SELECT n.id FROM verifications n WHERE n.user_id = person.user_id ORDER BY n.created_at DESC LIMIT $2::integer
+WITH own AS (
+    SELECT picked.id FROM users u, LATERAL (
+        (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT $1::integer)
+        UNION (SELECT n.id FROM verifications n WHERE n.address = $2 AND n.user_id = u.id ORDER BY n.created_at DESC LIMIT 10)
+        UNION (
+            SELECT r.verification_id FROM verification_resend_receipts r
+            WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 10
+        )
+        UNION (
+            SELECT n.id FROM verifications n
+            WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
+            ORDER BY n.created_at DESC LIMIT 1
+        )
+    ) picked WHERE u.id = ANY ($3::uuid[])
+)
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to FROM verifications v WHERE v.id = ANY (ARRAY(
+    SELECT own.id FROM own
+    UNION ALL
+    (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id LIMIT $1::integer)
 ))
-ORDER BY v.created_at DESC LIMIT $2::integer
+ORDER BY v.created_at DESC
 `
 
-func (q *Queries) PersonVerifications(ctx context.Context, userIds []uuid.UUID, most int) ([]Verification, error) {
-	rows, err := q.db.Query(ctx, personVerifications, userIds, most)
+type PersonVerificationsParams struct {
+	Most    int
+	Address string
+	UserIds []uuid.UUID
+}
+
+// The newest, and those that a stranger's many signups must not hide: the newest of the address that was asked
+// for, the newest that had a mail, and the proof. Then the attempts that the person mistyped and corrected.
+func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificationsParams) ([]Verification, error) {
+	rows, err := q.db.Query(ctx, personVerifications, arg.Most, arg.Address, arg.UserIds)
 	if err != nil {
 		return nil, err
 	}
@@ -451,4 +522,16 @@ func (q *Queries) PersonVerifications(ctx context.Context, userIds []uuid.UUID, 
 		return nil, err
 	}
 	return items, nil
+}
+
+const personWrongCodes = `-- name: PersonWrongCodes :one
+SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - $1::interval))::integer
+FROM strikes WHERE subject_hash = $2
+`
+
+func (q *Queries) PersonWrongCodes(ctx context.Context, period time.Duration, mailboxHash []byte) (int, error) {
+	row := q.db.QueryRow(ctx, personWrongCodes, period, mailboxHash)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
 }

@@ -14,47 +14,61 @@ import (
 )
 
 const searchExact = `-- name: SearchExact :many
-WITH found AS (
-    (SELECT v.user_id FROM verifications v WHERE v.address = $1 LIMIT 200)
-    UNION SELECT u.id FROM users u WHERE u.external_id = $2
-    UNION (SELECT c.user_id FROM verification_commands c WHERE c.idempotency_key = $2 LIMIT 50)
-    UNION (SELECT v.user_id FROM verifications v WHERE v.id BETWEEN $3::uuid AND $4::uuid LIMIT 50)
-    UNION SELECT c.user_id FROM verification_commands c WHERE c.id = $5::uuid OR c.correlation_id = $5
-    UNION SELECT r.user_id FROM verification_resend_receipts r WHERE r.outbox_event_id = $5
-    UNION SELECT c.user_id FROM command_replays p JOIN verification_commands c ON c.id = p.command_id WHERE p.correlation_id = $5
-    UNION SELECT v.user_id FROM token_uses s JOIN verifications v ON v.id = s.verification_id WHERE s.correlation_id = $5
+WITH named AS (
+    (SELECT v.id FROM verifications v WHERE v.id BETWEEN $1::uuid AND $2::uuid LIMIT 50)
+    UNION (
+        SELECT r.verification_id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
+        WHERE c.idempotency_key = $3 LIMIT 50
+    )
+    UNION SELECT r.verification_id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
+        WHERE c.id = $4::uuid OR c.correlation_id = $4
+    UNION SELECT r.verification_id FROM verification_resend_receipts r WHERE r.outbox_event_id = $4
+    UNION SELECT r.verification_id FROM command_replays p JOIN verification_resend_receipts r ON r.command_id = p.command_id
+        WHERE p.correlation_id = $4
+    UNION SELECT s.verification_id FROM token_uses s WHERE s.correlation_id = $4
 )
-SELECT found.user_id FROM found LIMIT 50
+SELECT v.user_id, v.address::text AS address FROM named JOIN verifications v ON v.id = named.id
+UNION SELECT newest.user_id, newest.address FROM unnest($5::text[]) AS wanted (address), LATERAL (
+    SELECT v.user_id, v.address FROM verifications v WHERE v.address = wanted.address ORDER BY v.created_at DESC LIMIT 200
+) newest
+UNION SELECT u.id, '' FROM users u WHERE u.external_id = $3
+LIMIT 50
 `
 
 type SearchExactParams struct {
+	FirstID   *uuid.UUID
+	LastID    *uuid.UUID
+	Text      string
+	ID        *uuid.UUID
+	Addresses []string
+}
+
+type SearchExactRow struct {
+	UserID  uuid.UUID
 	Address string
-	Text    string
-	FirstID *uuid.UUID
-	LastID  *uuid.UUID
-	ID      *uuid.UUID
 }
 
 // Each branch is one index look-up. An id may be a verification's, a command's, a mail's or a request's.
-func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]uuid.UUID, error) {
+// A user_id names no address, so its row has an empty one.
+func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]SearchExactRow, error) {
 	rows, err := q.db.Query(ctx, searchExact,
-		arg.Address,
-		arg.Text,
 		arg.FirstID,
 		arg.LastID,
+		arg.Text,
 		arg.ID,
+		arg.Addresses,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []uuid.UUID
+	var items []SearchExactRow
 	for rows.Next() {
-		var user_id uuid.UUID
-		if err := rows.Scan(&user_id); err != nil {
+		var i SearchExactRow
+		if err := rows.Scan(&i.UserID, &i.Address); err != nil {
 			return nil, err
 		}
-		items = append(items, user_id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -95,12 +109,16 @@ func (q *Queries) SearchNear(ctx context.Context, spellings []string, address st
 }
 
 const searchSummaries = `-- name: SearchSummaries :many
-SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now
-FROM users u
-JOIN verifications v ON v.id = (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT 1)
+SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
+    u.verified_email, found.address::text AS found_address
+FROM (SELECT unnest($1::uuid[]) AS user_id, unnest($2::text[]) AS address) found
+JOIN users u ON u.id = found.user_id
+JOIN verifications v ON v.id = (
+    SELECT n.id FROM verifications n WHERE n.user_id = u.id AND found.address IN ('', n.address) ORDER BY n.created_at DESC LIMIT 1
+)
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
-WHERE u.id = ANY ($1::uuid[]) ORDER BY v.created_at DESC
+ORDER BY v.created_at DESC
 `
 
 type SearchSummariesRow struct {
@@ -109,11 +127,13 @@ type SearchSummariesRow struct {
 	Verification  Verification
 	LinkExpiresAt *time.Time
 	Now           time.Time
+	VerifiedEmail *string
+	FoundAddress  string
 }
 
-// Each user with their newest verification. A person with two rows comes twice, the more recent first.
-func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID) ([]SearchSummariesRow, error) {
-	rows, err := q.db.Query(ctx, searchSummaries, userIds)
+// Each user with their newest verification of an address, or of any if it is empty. The more recent come first.
+func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID, addresses []string) ([]SearchSummariesRow, error) {
+	rows, err := q.db.Query(ctx, searchSummaries, userIds, addresses)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +163,8 @@ func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID) ([]S
 			&i.Verification.CorrectedTo,
 			&i.LinkExpiresAt,
 			&i.Now,
+			&i.VerifiedEmail,
+			&i.FoundAddress,
 		); err != nil {
 			return nil, err
 		}

@@ -171,6 +171,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 	for name, path := range map[string]string{
 		"receipts": "receipts", "commands": "commands", "tokens": "tokens", "blocks": "blocks", "settings": "settings", "branding": "settings/branding",
 		"history": "settings/history", "webhooks": "webhooks", "api-keys": "api-keys", "operators": "operators", "audit": "audit", "password": "password",
+		"second-factor": "second-factor", "nobody": "search?q=zed@example.org",
 		"near": "search?q=anna@example.com", "blocked-person": "search?q=44", "person": "search?q=42",
 		"mails": "mails", "mail": "mails/" + receipt.Get("outbox_event_id"), "not-found": "nowhere",
 	} {
@@ -186,7 +187,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 	b.inspect("admin-settings-preview")
 	b.open(s.URL + "/admin/api-keys")
 	b.fill("#name", "shop")
-	b.enter("\r", "not shown again")
+	b.enter("\r", "no other ever will")
 	b.inspect("admin-new-key")
 
 	b.eval("document.querySelector('main').append(document.createElement('input'))")

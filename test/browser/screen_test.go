@@ -72,7 +72,7 @@ const lookScript = `{` + seeing + `
 }`
 
 const locateScript = `{` + seeing + `
-	const control = named('button, a, summary', %q);
+	const control = %s;
 	control.scrollIntoView({block: 'center'});
 	const box = control.getClientRects()[0];
 	JSON.stringify({X: box.x + box.width / 2, Y: box.y + box.height / 2});
@@ -107,6 +107,12 @@ func (b tab) typeInto(label, value string) bool {
 // tap clicks the control with these words, and reports whether the page has one. With a gap, it clicks
 // there again after that time, unless the next page has come.
 func (b tab) tap(control string, gap time.Duration) bool {
+	b.t.Helper()
+	return b.tapAt(fmt.Sprintf("named('button, a, summary', %q)", control), gap)
+}
+
+// tapAt is tap for the control that an expression finds.
+func (b tab) tapAt(control string, gap time.Duration) bool {
 	b.t.Helper()
 	before := b.traffic.pagesShown()
 	var spot struct{ X, Y float64 }

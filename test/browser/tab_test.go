@@ -174,9 +174,7 @@ func (b tab) enterCode(code string, says ...string) {
 func (b tab) signIn(s site, role string) {
 	b.t.Helper()
 	b.open(s.URL + "/admin")
-	b.fill("#email", role+"@example.com")
-	b.fill("#password", Password)
-	b.press("button.primary", "Overview")
+	b.enterPassword(role, "Overview")
 }
 
 // picture saves a screenshot if SCREENSHOTS names a folder.

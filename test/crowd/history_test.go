@@ -107,9 +107,14 @@ func TestARefusedErasureDeletesNothingOfALongHistory(t *testing.T) {
 	h := newFloodedSignup(t)
 	before := h.DB.Rows(allRecords)
 	h.Operator("owner").Open("/admin/search?q="+ana).Submit("/erase", "reason", "").Says(422, "Give a reason")
-	// A form from the browser's history, whose erasure was done before the person came back.
-	h.DB.Exec("INSERT INTO audit_log VALUES (gen_random_uuid(), 'owner@example.com', 'erase', 'a person', 'asked', NULL, 'used', now())")
-	h.Operator("owner").Open("/admin/search?q="+ana).Submit("/erase", "reason", "asked", "request_key", "used")
+	// A form whose erasure was done before the person came back, by a node that died before it stored the outcome.
+	form := h.Operator("owner").Open("/admin/search?q=" + ana)
+	action, fields := form.Form("/erase")
+	fields.Set("reason", "asked")
+	h.DB.Exec("DELETE FROM form_outcomes")
+	h.Visitor().Do("POST", action, fields).Says(200, "was not done")
+	h.DB.Exec("INSERT INTO audit_log SELECT gen_random_uuid(), 'owner@example.com', 'erase', 'a person', 'asked', NULL, id, now() FROM form_outcomes")
+	h.Operator("owner").Do("POST", action, fields).Says(200, "was erased")
 	h.DB.Expect(before, allRecords)
 }
 

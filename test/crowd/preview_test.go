@@ -12,10 +12,9 @@ func TestPreviewsRunOneAtATimeAndEndWhenTheirReaderLeaves(t *testing.T) {
 	s := newSite(t)
 	manager := s.Operator("product")
 	settings := manager.Open("/admin/settings")
-	_, fields := settings.Form("/admin/settings")
-	fields.Set("do", "preview")
+	preview := settings.Submit("/admin/settings", "do", "preview").Says(200, "The last 7 days")
 	cookie := "Cookie: counterfoil_admin=" + manager.Cookie("counterfoil_admin") + "\r\n"
-	request := head("POST /admin/settings", form+cookie, len(fields.Encode())) + fields.Encode()
+	request := head("GET "+preview.URL.RequestURI(), cookie, 0)
 	const previews = WaitingForLocks + " AND query LIKE '%PressesAfter%'"
 	release := s.DB.Hold("LOCK verification_resend_receipts")
 

@@ -9,7 +9,10 @@ package admin
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Periods are the overview's choices, in days.
 var Periods = []int{7, 14, 30, 90}
@@ -22,6 +25,16 @@ type Charts struct {
 	Suppressed                             Bar
 	// MailsSent counts those that a relay took.
 	MailsSent int
+	// EarlierCooldowns were in force in the period, besides today's.
+	EarlierCooldowns []string
+}
+
+func (c Charts) aboutResends() string {
+	if len(c.EarlierCooldowns) == 0 {
+		return "Presses left of the line met the cooldown. Many there mean that mail is slow, or the cooldown long."
+	}
+	return "The line is today's cooldown, which would suppress the presses to its left. In this period it was also " +
+		strings.Join(c.EarlierCooldowns, " and ") + ", so the line doesn't show what each press got."
 }
 
 // Overview shows how verification is going. It names no person.
@@ -71,7 +84,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(c.Funnel[0].Part)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 30, Col: 67}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 43, Col: 67}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -84,7 +97,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(c.Funnel[2].Share())
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 31, Col: 64}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 44, Col: 64}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -97,7 +110,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(c.MailsSent)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 32, Col: 58}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 45, Col: 58}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -110,7 +123,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(c.Suppressed.Share())
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 33, Col: 76}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/overview.templ`, Line: 46, Col: 76}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 			if templ_7745c5c3_Err != nil {
@@ -122,7 +135,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			}
 			templ_7745c5c3_Err = columnChart(
 				"Requests for a mail",
-				"Per UTC day: those for which a mail was due, and the reason for each of the others.",
+				"Per UTC day: those for which a mail was queued, and the reason for each of the others.",
 				"No request in this period. Each signup, resend and API call will appear here.",
 				"Day",
 				c.Decisions,
@@ -142,7 +155,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			}
 			templ_7745c5c3_Err = columnChart(
 				"Time to first resend",
-				"Presses left of the line got no mail. Many there mean that mail is slow, or the cooldown long.",
+				c.aboutResends(),
 				"Nobody pressed resend in this period, so there is nothing to tune on.",
 				"After",
 				c.TimeToResend,

@@ -1,53 +1,65 @@
 package admin
 
+// What an operator can do on a person's page.
+
 import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/outcome"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
 
-func (con *Console) resend(c *fiber.Ctx) error {
-	return con.onVerification(c, func(id uuid.UUID) (string, error) {
-		override := web.Field(c, "override") != ""
-		answer, err := con.service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, override, act(c))
-		return string(answer.Receipt.Decision), err
+var whyNoMail = map[ledger.Reason]string{
+	ledger.ReasonAlreadyVerified: "the address is already verified",
+	ledger.ReasonBlocked:         "the address is blocked",
+	ledger.ReasonCooldown:        "the cooldown has not ended. You can override it",
+	ledger.ReasonMailboxLimit:    "the mailbox's budget is spent",
+	ledger.ReasonClientLimit:     "the network's budget is spent",
+}
+
+func (con *Console) resend(c *fiber.Ctx) (outcome.Outcome, error) {
+	return con.onVerification(c, func(id uuid.UUID) (outcome.Outcome, error) {
+		// A send has the key as it was given, which its receipt shows.
+		by := keyedAct(c)
+		by.Key = web.Field(c, "request_key")
+		answer, err := con.service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", by)
+		if reason := answer.Receipt.Reason; reason != nil {
+			return outcome.Outcome{Warning: "No mail was sent, as " + whyNoMail[*reason] + "."}, err
+		}
+		return did("A mail is on its way.", err)
 	})
 }
 
-func (con *Console) revoke(c *fiber.Ctx) error {
-	return con.onVerification(c, func(id uuid.UUID) (string, error) {
-		return "revoked", con.service.Revoke(c.UserContext(), id, act(c))
+func (con *Console) revoke(c *fiber.Ctx) (outcome.Outcome, error) {
+	return con.onVerification(c, func(id uuid.UUID) (outcome.Outcome, error) {
+		return did("Revoked. No link or code that this person had until then works.", con.service.Revoke(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
-func (con *Console) verifyManually(c *fiber.Ctx) error {
-	return con.onVerification(c, func(id uuid.UUID) (string, error) {
-		return "verified", con.service.VerifyManually(c.UserContext(), id, act(c))
+func (con *Console) verifyManually(c *fiber.Ctx) (outcome.Outcome, error) {
+	return con.onVerification(c, func(id uuid.UUID) (outcome.Outcome, error) {
+		return did("Verified by hand.", con.service.VerifyManually(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
-// onVerification does work on the path's verification, and ends on its person's page.
-func (con *Console) onVerification(c *fiber.Ctx, work func(uuid.UUID) (done string, err error)) error {
-	id := web.IDOrNil(c.Params("id"))
-	record, err := con.service.Get(c.UserContext(), id)
+// onVerification does work on the path's verification, and ends on its person's page, about its address.
+func (con *Console) onVerification(c *fiber.Ctx, work func(uuid.UUID) (outcome.Outcome, error)) (outcome.Outcome, error) {
+	record, err := con.service.Get(c.UserContext(), web.IDOrNil(c.Params("id")))
 	if err != nil {
-		return err
+		return outcome.Outcome{}, err
 	}
-	done, err := work(id)
-	return finish(c, err, view.PersonPath(record.UserID), done, con.personWith(record.UserID))
+	result, err := work(record.ID)
+	result.Page = view.PersonPathAbout(record.UserID, record.Address)
+	return result, err
 }
 
-func (con *Console) personWith(user uuid.UUID) func(*fiber.Ctx, error) error {
-	return func(c *fiber.Ctx, refusal error) error { return con.showPerson(c, user, refusal) }
-}
-
-func (con *Console) erase(c *fiber.Ctx) error {
+func (con *Console) erase(c *fiber.Ctx) (outcome.Outcome, error) {
 	user, err := web.ID(c.Params("id"))
 	if err != nil {
-		return err
+		return outcome.Outcome{}, err
 	}
-	err = con.service.EraseAsOperator(c.UserContext(), user, act(c))
-	return finish(c, err, "/admin", "erased", con.personWith(user))
+	return outcome.Outcome{Done: "The person was erased.", Page: overviewPath}, con.service.EraseAsOperator(c.UserContext(), user, keyedAct(c))
 }

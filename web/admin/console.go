@@ -13,7 +13,9 @@ import (
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/operator"
+	"counterfoil/internal/outcome"
 	"counterfoil/internal/report"
+	"counterfoil/internal/secret"
 	"counterfoil/internal/session"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
@@ -25,6 +27,7 @@ const (
 	// SessionCookie is the name of the console's session cookie.
 	SessionCookie   = "counterfoil_admin"
 	sessionLifetime = 12 * time.Hour
+	overviewPath    = "/admin"
 )
 
 // Config is all that the console is made from.
@@ -33,19 +36,26 @@ type Config struct {
 	Origin string
 	// SignInRate is how many sign-in requests one client may make in a minute.
 	SignInRate int
+	// PasswordLogin is false if single sign-on is the only way in.
+	PasswordLogin bool
+	// RequireSecondFactor makes each operator with a password enrol before anything else.
+	RequireSecondFactor bool
 	// SampleData says that the database holds made-up traffic.
 	SampleData bool
 	// WebhookNetworks are the private networks that webhooks may reach.
 	WebhookNetworks []netip.Prefix
 
-	Service   *verification.Service
-	Reports   *report.Reader
-	Settings  *settings.Store
-	Accounts  *operator.Accounts
-	Passwords *operator.Passwords
+	Service       *verification.Service
+	Reports       *report.Reader
+	Settings      *settings.Store
+	Accounts      *operator.Accounts
+	Passwords     *operator.Passwords
+	SecondFactors *operator.SecondFactors
 	// SSO is nil unless single sign-on is set up.
 	SSO       *operator.SSO
 	Sessions  *session.Store
+	Outcomes  *outcome.Store
+	Keyring   *secret.Keyring
 	APIKeys   *apikey.Store
 	Endpoints *webhook.Endpoints
 	AuditLog  *audit.Log
@@ -56,106 +66,147 @@ type Config struct {
 
 // Console holds what the handlers call. Config says what each is.
 type Console struct {
-	origin          string
-	signInRate      int
-	sampleData      bool
-	webhookNetworks []netip.Prefix
+	origin              string
+	signInRate          int
+	passwordLogin       bool
+	requireSecondFactor bool
+	sampleData          bool
+	webhookNetworks     []netip.Prefix
 
-	service   *verification.Service
-	reports   *report.Reader
-	settings  *settings.Store
-	accounts  *operator.Accounts
-	passwords *operator.Passwords
-	sso       *operator.SSO
-	sessions  *web.Sessions
-	apiKeys   *apikey.Store
-	endpoints *webhook.Endpoints
-	auditLog  *audit.Log
-	composer  *delivery.Composer
-	mailer    *mailer.Mailer
+	service       *verification.Service
+	reports       *report.Reader
+	settings      *settings.Store
+	accounts      *operator.Accounts
+	passwords     *operator.Passwords
+	secondFactors *operator.SecondFactors
+	sso           *operator.SSO
+	sessions      *web.Sessions
+	outcomes      *outcome.Store
+	keyring       *secret.Keyring
+	apiKeys       *apikey.Store
+	endpoints     *webhook.Endpoints
+	auditLog      *audit.Log
+	composer      *delivery.Composer
+	mailer        *mailer.Mailer
 }
 
 // New returns the console.
 func New(c Config) *Console {
 	return &Console{
-		origin:          c.Origin,
-		signInRate:      c.SignInRate,
-		sampleData:      c.SampleData,
-		webhookNetworks: c.WebhookNetworks,
+		origin:              c.Origin,
+		signInRate:          c.SignInRate,
+		passwordLogin:       c.PasswordLogin,
+		requireSecondFactor: c.RequireSecondFactor,
+		sampleData:          c.SampleData,
+		webhookNetworks:     c.WebhookNetworks,
 
-		service:   c.Service,
-		reports:   c.Reports,
-		settings:  c.Settings,
-		accounts:  c.Accounts,
-		passwords: c.Passwords,
-		sso:       c.SSO,
-		sessions:  web.NewSessions(c.Sessions, "/admin", sessionLifetime, strings.HasPrefix(c.Origin, "https:")),
-		apiKeys:   c.APIKeys,
-		endpoints: c.Endpoints,
-		auditLog:  c.AuditLog,
-		composer:  c.Composer,
-		mailer:    c.Mailer,
+		service:       c.Service,
+		reports:       c.Reports,
+		settings:      c.Settings,
+		accounts:      c.Accounts,
+		passwords:     c.Passwords,
+		secondFactors: c.SecondFactors,
+		sso:           c.SSO,
+		sessions:      web.NewSessions(c.Sessions, overviewPath, sessionLifetime, isHTTPS(c.Origin)),
+		outcomes:      c.Outcomes,
+		keyring:       c.Keyring,
+		apiKeys:       c.APIKeys,
+		endpoints:     c.Endpoints,
+		auditLog:      c.AuditLog,
+		composer:      c.Composer,
+		mailer:        c.Mailer,
 	}
 }
 
+func isHTTPS(origin string) bool { return strings.HasPrefix(origin, "https:") }
+
 // Register adds the routes, each with the permission that it needs.
 func (con *Console) Register(app *fiber.App) {
-	admin := app.Group("/admin", web.ErrorsAs(con.errorPage), web.Browser(con.origin))
+	admin := app.Group(overviewPath, web.ErrorsAs(con.errorPage), web.Browser(con.origin))
 
 	limited := web.RateLimit(con.signInRate)
-	admin.Get("/login", con.loginShow)
+	admin.Get("/login", con.sessions.Handle, con.loginShow)
 	admin.Post("/login", limited, web.ReadBody, con.sessions.Handle, con.login)
+	admin.Get("/login/code", limited, con.sessions.Handle, con.codeShow)
+	admin.Post("/login/code", limited, web.ReadBody, con.sessions.Handle, con.codeCheck)
 	admin.Get("/login/sso", limited, con.sessions.Handle, con.ssoBegin)
 	admin.Get("/login/sso/callback", limited, con.sessions.Handle, con.ssoFinish)
 
 	admin.Use(web.ReadBody, con.sessions.Handle)
-	anyone := con.require(operator.SeeOverview)
-	admin.Get("/", anyone, con.overview)
-	admin.Post("/logout", anyone, con.logout)
-	admin.Get("/password", anyone, con.passwordShow)
-	admin.Post("/password", anyone, con.passwordChange)
+	admin.Post("/logout", con.logout)
+	con.registerForAnyone(admin)
+	con.registerForSupport(admin)
+	con.registerForProduct(admin)
+	con.registerForOwners(admin)
+	admin.Use(con.page(access{}, func(*fiber.Ctx) error { return fiber.ErrNotFound }))
+}
 
-	support := con.require(operator.Support)
-	admin.Get("/search", support, con.search)
-	admin.Get("/people/:id", support, con.personShow)
-	admin.Get("/mails", support, con.mails)
-	admin.Get("/mails/:id", support, con.mailShow)
-	admin.Post("/verifications/:id/resend", support, con.resend)
-	admin.Post("/verifications/:id/revoke", support, con.revoke)
-	admin.Get("/receipts", support, con.receipts)
-	admin.Get("/receipts.csv", support, con.receiptsExport)
-	admin.Get("/commands", support, con.commands)
-	admin.Get("/tokens", support, con.tokens)
-	admin.Get("/blocks", support, con.blocks)
-	admin.Post("/blocks", support, con.blockAdd)
-	admin.Post("/blocks/recent", support, con.blocksLift)
-	admin.Post("/blocks/:hash/lift", support, con.unblock)
+func (con *Console) registerForAnyone(admin fiber.Router) {
+	anyone := access{permission: operator.SeeOverview}
+	admin.Get("/", con.page(anyone, con.overview))
+	admin.Get("/password", con.page(anyone, con.passwordShow))
+	admin.Post("/password", con.form(anyone, passwordPath, con.passwordChange))
+	admin.Post("/second-factor/recovery-codes", con.form(anyone, secondFactorPath, con.recoveryCodesRenew))
+	admin.Post("/second-factor/remove", con.form(anyone, secondFactorPath, con.secondFactorRemove))
 
-	tune := con.require(operator.Tune)
+	enrolling := access{permission: operator.SeeOverview, beforeEnrolment: true}
+	admin.Get("/second-factor", con.page(enrolling, con.secondFactorShow))
+	admin.Get("/second-factor/qr.png", con.page(enrolling, con.secondFactorQR))
+	admin.Post("/second-factor", con.form(enrolling, secondFactorPath, con.secondFactorEnrol))
+}
+
+func (con *Console) registerForSupport(admin fiber.Router) {
+	support := access{permission: operator.Support}
+	admin.Get("/search", con.page(support, con.search))
+	admin.Get("/people/:id", con.page(support, con.personShow))
+	admin.Post("/verifications/:id/resend", con.form(support, overviewPath, con.resend))
+	admin.Post("/verifications/:id/revoke", con.form(support, overviewPath, con.revoke))
+	admin.Get("/mails", con.page(support, con.mails))
+	admin.Get("/mails/:id", con.page(support, con.mailShow))
+	admin.Get("/receipts", con.page(support, con.receipts))
+	admin.Get("/receipts.csv", con.page(support, con.receiptsExport))
+	admin.Get("/commands", con.page(support, con.commands))
+	admin.Get("/tokens", con.page(support, con.tokens))
+	admin.Get("/blocks", con.page(support, con.blocks))
+	admin.Post("/blocks", con.form(support, blocksPath, con.blockAdd))
+	admin.Post("/blocks/recent", con.form(support, blocksPath, con.blocksLift))
+	admin.Post("/blocks/:hash/lift", con.form(support, blocksPath, con.unblock))
+}
+
+func (con *Console) registerForProduct(admin fiber.Router) {
+	tune := access{permission: operator.Tune}
 	for _, page := range []settingsPage{rulesPage, brandingPage} {
-		admin.Get(page.path, tune, con.settingsShow(page))
-		admin.Post(page.path, tune, con.settingsPost(page))
+		admin.Get(page.path, con.page(tune, con.settingsShow(page)))
+		admin.Post(page.path, con.form(tune, overviewPath+page.path, con.settingsPost))
 	}
-	admin.Get("/settings/history", tune, con.history)
-	admin.Post("/settings/rollback", tune, con.rollback)
+	admin.Get("/settings/history", con.page(tune, con.history))
+	admin.Post("/settings/rollback", con.form(tune, historyPath, con.rollback))
+	admin.Post("/settings/undo", con.form(tune, historyPath, con.undo))
+}
 
-	own := con.require(operator.Own)
-	admin.Post("/verifications/:id/verify", own, con.verifyManually)
-	admin.Post("/people/:id/erase", own, con.erase)
-	admin.Get("/operators", own, con.operators)
-	admin.Post("/operators", own, con.operatorAdd)
-	admin.Post("/operators/password", own, con.operatorSetPassword)
-	admin.Post("/operators/remove", own, con.operatorRemove)
-	admin.Get("/api-keys", own, con.apiKeysShow)
-	admin.Post("/api-keys", own, con.apiKeyCreate)
-	admin.Post("/api-keys/:id/revoke", own, con.apiKeyRevoke)
-	admin.Get("/webhooks", own, con.webhooks)
-	admin.Post("/webhooks", own, con.webhookAdd)
-	admin.Post("/webhooks/enable", own, con.webhookEnable)
-	admin.Post("/webhooks/replay", own, con.webhookReplayMissed)
-	admin.Post("/webhooks/remove", own, con.webhookRemove)
-	admin.Post("/webhooks/messages/:id/replay", own, con.webhookReplay)
-	admin.Get("/audit", own, con.audit)
+func (con *Console) registerForOwners(admin fiber.Router) {
+	own := access{permission: operator.Own}
+	admin.Post("/verifications/:id/verify", con.form(own, overviewPath, con.verifyManually))
+	admin.Post("/people/:id/erase", con.form(own, overviewPath, con.erase))
 
-	admin.Use(anyone, func(*fiber.Ctx) error { return fiber.ErrNotFound })
+	admin.Get("/operators", con.page(own, con.operators))
+	admin.Post("/operators", con.form(own, operatorsPath, con.operatorAdd))
+	admin.Post("/operators/role", con.form(own, operatorsPath, con.operatorSetRole))
+	admin.Post("/operators/password", con.form(own, operatorsPath, con.operatorSetPassword))
+	admin.Post("/operators/reset-second-factor", con.form(own, operatorsPath, con.operatorResetSecondFactor))
+	admin.Post("/operators/remove", con.form(own, operatorsPath, con.operatorRemove))
+
+	admin.Get("/api-keys", con.page(own, con.apiKeysShow))
+	admin.Post("/api-keys", con.form(own, apiKeysPath, con.apiKeyCreate))
+	admin.Post("/api-keys/:id/revoke", con.form(own, apiKeysPath, con.apiKeyRevoke))
+
+	admin.Get("/webhooks", con.page(own, con.webhooks))
+	admin.Post("/webhooks", con.form(own, webhooksPath, con.webhookAdd))
+	admin.Post("/webhooks/enable", con.form(own, webhooksPath, con.webhookEnable))
+	admin.Post("/webhooks/replay", con.form(own, webhooksPath, con.webhookReplayMissed))
+	admin.Post("/webhooks/remove", con.form(own, webhooksPath, con.webhookRemove))
+	admin.Post("/webhooks/messages/:id/replay", con.form(own, webhooksPath, con.webhookReplay))
+
+	admin.Get("/audit", con.page(own, con.audit))
+	admin.Get("/audit.csv", con.page(own, con.auditExport))
 }

@@ -3,16 +3,21 @@ package admin
 import (
 	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
+	view "counterfoil/views/admin"
+	"counterfoil/web"
 )
 
 const (
@@ -21,99 +26,129 @@ const (
 	batchTime   = time.Minute
 )
 
-var exportColumns = []struct {
-	name string
-	cell func(report.ReceiptRow) string
-}{
-	{"created_at", func(r report.ReceiptRow) string { return timeCell(&r.CreatedAt) }},
-	{"email", func(r report.ReceiptRow) string { return textCell(r.Email) }},
-	{"user_id", func(r report.ReceiptRow) string { return textCell(r.ExternalID) }},
-	{"decision", func(r report.ReceiptRow) string { return string(r.Decision) }},
-	{"reason", func(r report.ReceiptRow) string { return optionalCell(r.Reason) }},
-	{"cooldown_overridden", func(r report.ReceiptRow) string { return strconv.FormatBool(r.CooldownOverridden) }},
-	{"cooldown_bucket", func(r report.ReceiptRow) string { return timeCell(&r.CooldownBucket) }},
-	{"retry_at", func(r report.ReceiptRow) string { return timeCell(r.RetryAt) }},
-	{"token_version", func(r report.ReceiptRow) string { return optionalCell(r.TokenVersion) }},
-	{"token_action", func(r report.ReceiptRow) string { return optionalCell(r.TokenAction) }},
-	{"delivery", func(r report.ReceiptRow) string { return optionalCell(r.MailState) }},
-	{"entry_point", func(r report.ReceiptRow) string { return string(r.EntryPoint) }},
-	{"settings_version", func(r report.ReceiptRow) string { return strconv.Itoa(r.SettingsVersion) }},
-	{"request_key", func(r report.ReceiptRow) string { return textCell(r.RequestKey) }},
-	{"request_id", func(r report.ReceiptRow) string { return r.RequestID.String() }},
-	{"command_id", func(r report.ReceiptRow) string { return r.CommandID.String() }},
-	{"verification_id", func(r report.ReceiptRow) string { return r.VerificationID.String() }},
-	{"outbox_event_id", func(r report.ReceiptRow) string { return optionalCell(r.OutboxEventID) }},
+// export is a list as a CSV file.
+type export[Row any] struct {
+	name    string
+	file    string
+	action  audit.Action
+	filters view.Filters
+	columns []column[Row]
+	read    func(context.Context, report.Filter) (report.Page[Row], error)
 }
 
 func (con *Console) receiptsExport(c *fiber.Ctx) error {
-	filter, err := parseFilters(c, typedFilters(c, receiptChoices))
+	return sendExport(con, c, export[report.ReceiptRow]{
+		name:    "receipts",
+		file:    "receipts.csv",
+		action:  audit.ReceiptsExport,
+		filters: receiptFilters,
+		columns: receiptColumns,
+		read:    con.reports.Receipts,
+	})
+}
+
+func (con *Console) auditExport(c *fiber.Ctx) error {
+	return sendExport(con, c, export[ledger.AuditEntry]{
+		name:    "audit log",
+		file:    "audit.csv",
+		action:  audit.AuditExport,
+		filters: auditFilters,
+		columns: auditColumns,
+		read:    con.reports.AuditLog,
+	})
+}
+
+// sendExport writes its audit row before the first line, and adds the number of rows after the last.
+func sendExport[Row any](con *Console, c *fiber.Ctx, e export[Row]) error {
+	typed := typedFilters(c, e.filters)
+	filter, err := parseFilters(c, typed)
 	if err != nil {
 		return err
 	}
 	filter.Size = exportBatch
-	if err := con.auditLog.Record(c.UserContext(), repeatableAct(c), audit.ReceiptsExport, "receipts"); err != nil {
+	entry, err := con.auditLog.Record(c.UserContext(), operatorOf(c).Email, e.action, e.name+describeFilters(typed))
+	if err != nil {
 		return err
 	}
-	// An error breaks the response off, so that no cut file looks whole.
+
 	reader, writer := io.Pipe()
 	ctx := context.WithoutCancel(c.UserContext())
-	go func() { writer.CloseWithError(con.writeReceipts(ctx, csv.NewWriter(writer), filter)) }()
-	c.Attachment("receipts.csv")
+	go func() {
+		rows, writeErr := e.write(ctx, csv.NewWriter(writer), filter)
+		ctx, cancel := context.WithTimeout(ctx, web.Deadline)
+		defer cancel()
+		auditErr := con.auditLog.Complete(ctx, entry, describeSize(rows, writeErr))
+		// An error breaks the response off, so that no cut file looks whole.
+		writer.CloseWithError(errors.Join(writeErr, auditErr))
+	}()
+	c.Attachment(e.file)
 	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
 	return c.SendStream(reader)
 }
 
-func (con *Console) writeReceipts(ctx context.Context, out *csv.Writer, filter report.Filter) error {
+// describeFilters masks addresses, since no erasure reaches this part of the audit log.
+func describeFilters(typed view.Filters) string {
+	var described []string
+	for name, values := range queryOf(typed) {
+		value := values[0]
+		if parsed, err := address.Parse(value); err == nil {
+			value = address.Mask(parsed)
+		} else if name == "actor" {
+			value = string([]rune(value)[:1]) + "…"
+		}
+		described = append(described, name+" "+value)
+	}
+	if len(described) == 0 {
+		return " with no filter"
+	}
+	slices.Sort(described)
+	return " with " + strings.Join(described, ", ")
+}
+
+func describeSize(rows int, err error) string {
+	size := fmt.Sprintf("%d rows", rows)
+	if rows == 1 {
+		size = "1 row"
+	}
+	if err != nil {
+		return "broken off, after at most " + size
+	}
+	return size
+}
+
+// write returns how many rows it has begun to write.
+func (e export[Row]) write(ctx context.Context, out *csv.Writer, filter report.Filter) (rows int, err error) {
 	var header []string
-	for _, column := range exportColumns {
+	for _, column := range e.columns {
 		header = append(header, column.name)
 	}
 	if err := out.Write(header); err != nil {
-		return fmt.Errorf("write the export's header: %w", err)
+		return 0, fmt.Errorf("write the export's header: %w", err)
 	}
 	for {
 		batchCtx, cancel := context.WithTimeout(ctx, batchTime)
-		page, err := con.reports.Receipts(batchCtx, filter)
+		page, err := e.read(batchCtx, filter)
 		cancel()
 		if err != nil {
-			return err
+			return rows, err
 		}
-		if err := out.WriteAll(exportRecords(page.Rows)); err != nil {
-			return fmt.Errorf("write the export: %w", err)
+		rows += len(page.Rows)
+		if err := out.WriteAll(e.records(page.Rows)); err != nil {
+			return rows, fmt.Errorf("write the export: %w", err)
 		}
 		if page.Older == nil {
-			return nil
+			return rows, nil
 		}
 		filter.Before = *page.Older
 	}
 }
 
-func exportRecords(rows []report.ReceiptRow) [][]string {
+func (e export[Row]) records(rows []Row) [][]string {
 	records := make([][]string, len(rows))
 	for i, row := range rows {
-		for _, column := range exportColumns {
+		for _, column := range e.columns {
 			records[i] = append(records[i], column.cell(row))
 		}
 	}
 	return records
 }
-
-func optionalCell[T any](value *T) string {
-	if value == nil {
-		return ""
-	}
-	return fmt.Sprint(*value)
-}
-
-func timeCell(t *time.Time) string {
-	if t == nil {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339Nano)
-}
-
-// formula also looks after a semicolon, where a spreadsheet in many locales begins a new cell.
-var formula = regexp.MustCompile(`(^|;)([\s\p{Z}\p{Cf}"]*[=+\-@＝＋－＠])`)
-
-// textCell puts an apostrophe before whatever a spreadsheet would run.
-func textCell(value string) string { return formula.ReplaceAllString(value, "$1'$2") }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -17,38 +18,50 @@ import (
 	"counterfoil/web"
 )
 
-// filterChoices are what a list's drop-downs offer. A list lacks one that is nil.
-type filterChoices struct {
-	states  []string
-	reasons []string
-	causes  []string
-}
-
-// choices lists words for a drop-down, after the empty one that means any.
-func choices[Word ~string](words []Word) []string {
-	list := []string{""}
+// choiceOf is a drop-down of stored words, after the empty one that means any.
+func choiceOf[Word ~string](name string, words []Word) view.Filter {
+	filter := view.Filter{Name: name, Choices: []string{""}}
 	for _, word := range words {
-		list = append(list, string(word))
+		filter.Choices = append(filter.Choices, string(word))
 	}
-	return list
+	return filter
 }
 
-func typedFilters(c *fiber.Ctx, offered filterChoices) view.Filters {
-	field := func(name string) string { return text.Trim(web.Query(c, name)) }
-	return view.Filters{
-		State:        strings.ToLower(field("state")),
-		Reason:       strings.ToLower(field("reason")),
-		Cause:        strings.ToLower(field("cause")),
-		Relay:        field("relay"),
-		Domain:       field("domain"),
-		Address:      field("address"),
-		From:         field("from"),
-		To:           field("to"),
-		Verification: field("verification"),
-		States:       offered.states,
-		Reasons:      offered.reasons,
-		Causes:       offered.causes,
+// ledgerFilters puts a list's own filters among those that all lists of the ledger have.
+func ledgerFilters(own ...view.Filter) view.Filters {
+	return slices.Concat(view.Filters{{Name: "address"}}, own, view.Filters{{Name: "from"}, {Name: "to"}, {Name: "zone"}, {Name: "verification"}})
+}
+
+// typedFilters fills a list's filters from the query. Without a zone there, it takes the reader's.
+func typedFilters(c *fiber.Ctx, offered view.Filters) view.Filters {
+	typed := slices.Clone(offered)
+	for i, filter := range typed {
+		value := text.Trim(web.Query(c, filter.Name))
+		switch {
+		case filter.Choices != nil:
+			value = strings.ToLower(value)
+		case filter.Name == "zone":
+			value = cmp.Or(value, zoneOf(c).String())
+		}
+		typed[i].Value = value
 	}
+	return typed
+}
+
+func hasDates(typed view.Filters) bool { return typed.Value("from") != "" || typed.Value("to") != "" }
+
+// queryOf leaves out the filters that choose nothing.
+func queryOf(typed view.Filters) url.Values {
+	query := url.Values{}
+	for _, filter := range typed {
+		if filter.Value != "" {
+			query.Set(filter.Name, filter.Value)
+		}
+	}
+	if !hasDates(typed) {
+		query.Del("zone")
+	}
+	return query
 }
 
 func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
@@ -56,41 +69,39 @@ func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
 	if err != nil {
 		return report.Filter{}, err
 	}
-	if err := checkChoice("state", typed.State, typed.States); err != nil {
-		return report.Filter{}, err
-	}
-	if err := checkChoice("reason", typed.Reason, typed.Reasons); err != nil {
-		return report.Filter{}, err
-	}
-	if err := checkChoice("cause", typed.Cause, typed.Causes); err != nil {
-		return report.Filter{}, err
+	for _, f := range typed {
+		if f.Choices != nil && !slices.Contains(f.Choices, f.Value) {
+			return report.Filter{}, problem.New(problem.InvalidField, "This list has no %s %q.", f.Name, text.Line(f.Value))
+		}
 	}
 	filter := report.Filter{
 		Before: before,
 		Size:   pageSize,
-		State:  typed.State,
-		Reason: typed.Reason,
-		Cause:  ledger.Cause(typed.Cause),
-		Relay:  strings.ToLower(typed.Relay),
+		State:  typed.Value("state"),
+		Reason: typed.Value("reason"),
+		Cause:  ledger.Cause(typed.Value("cause")),
+		Relay:  strings.ToLower(typed.Value("relay")),
+		Action: typed.Value("action"),
+		Actor:  strings.ToLower(typed.Value("actor")),
 	}
-	if filter.Domain, err = parseDomain(typed.Domain); err != nil {
+	if filter.Domain, err = parseDomain(typed.Value("domain")); err != nil {
 		return report.Filter{}, err
 	}
-	if typed.Address != "" {
-		parsed, err := address.Parse(typed.Address)
+	if email := typed.Value("address"); email != "" {
+		parsed, err := address.Parse(email)
 		if err != nil {
 			return report.Filter{}, problem.New(problem.InvalidEmail, "%v Filters take a whole address; the search box finds near ones.", err)
 		}
 		filter.Address = parsed.Folded()
 	}
-	if typed.Verification != "" {
-		id, err := web.ID(typed.Verification)
+	if verification := typed.Value("verification"); verification != "" {
+		id, err := web.ID(verification)
 		if err != nil {
 			return report.Filter{}, err
 		}
 		filter.Verification = &id
 	}
-	start, end, err := parsePeriod(typed, zoneOf(c))
+	start, end, err := parsePeriod(typed)
 	if err != nil {
 		return report.Filter{}, err
 	}
@@ -113,10 +124,14 @@ func parseDomain(typed string) (string, error) {
 	return parsed.Domain, nil
 }
 
-// parsePeriod takes whole days in the reader's zone, both included. So end is the midnight after the last.
-func parsePeriod(typed view.Filters, zone *time.Location) (start, end time.Time, err error) {
-	from, fromErr := time.ParseInLocation(time.DateOnly, cmp.Or(typed.From, "1970-01-01"), zone)
-	to, toErr := time.ParseInLocation(time.DateOnly, cmp.Or(typed.To, "9999-01-01"), zone)
+// parsePeriod takes whole days in the filter's zone, both included. So end is the midnight after the last.
+func parsePeriod(typed view.Filters) (start, end time.Time, err error) {
+	zone, err := report.ParseZone(typed.Value("zone"))
+	if err != nil {
+		return start, end, err
+	}
+	from, fromErr := time.ParseInLocation(time.DateOnly, cmp.Or(typed.Value("from"), "1970-01-01"), zone)
+	to, toErr := time.ParseInLocation(time.DateOnly, cmp.Or(typed.Value("to"), "9999-01-01"), zone)
 	switch {
 	case fromErr != nil || toErr != nil:
 		return start, end, problem.New(problem.InvalidField, "Write dates as year-month-day, such as 2026-03-31.")
@@ -124,11 +139,4 @@ func parsePeriod(typed view.Filters, zone *time.Location) (start, end time.Time,
 		return start, end, problem.New(problem.InvalidField, "The period ends before it begins.")
 	}
 	return from, to.AddDate(0, 0, 1), nil
-}
-
-func checkChoice(name, value string, choices []string) error {
-	if value == "" || slices.Contains(choices, value) {
-		return nil
-	}
-	return problem.New(problem.InvalidField, "This list has no %s %q.", name, text.Line(value))
 }

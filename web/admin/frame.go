@@ -1,18 +1,17 @@
 package admin
 
 import (
+	"cmp"
 	"log/slog"
 	"net/url"
 	"strings"
 	"time"
-	_ "time/tzdata" // a static binary may run where there is no zone database
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/outcome"
 	"counterfoil/internal/report"
-	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -20,43 +19,51 @@ import (
 // healthTime is how long a page waits for its warnings. Slow reports may hold every connection of their pool.
 const healthTime = time.Second
 
-// confirmations are named in a redirect's query, so that no link can make the console say anything else.
-var confirmations = map[string]string{
-	"sent":         "A mail is on its way.",
-	"revoked":      "Revoked.",
-	"verified":     "Verified by hand.",
-	"erased":       "The person was erased.",
-	"blocked":      "The address is blocked until someone lifts the block.",
-	"unblocked":    "The address is no longer blocked.",
-	"saved":        "Saved. The change holds from the next request on every node.",
-	"unchanged":    "Nothing was changed, so there is no new version.",
-	"added":        "Added.",
-	"removed":      "Removed.",
-	"enabled":      "The endpoint is on again. Replay what it missed.",
-	"replayed":     "The message is queued again.",
-	"replayed_all": "All that the endpoint had not taken is queued again.",
-	"password":     "The password was changed.",
-}
+const sessionEndedWords = "Your session had ended, so this was not done. What you typed is in the form below, " +
+	"apart from any password or code. Check it, and send it again."
 
 func (con *Console) frame(c *fiber.Ctx) view.Frame {
+	shown := outcomeOf(c)
 	frame := view.Frame{
 		Operator:   operatorOf(c),
+		MustEnrol:  con.mustEnrol(operatorOf(c)),
 		Zone:       zoneOf(c),
 		Path:       strings.TrimSuffix(c.Route().Path, "/"),
+		Page:       pageOf(c),
 		Query:      web.Field(c, "q"),
-		Reloadable: c.Method() == fiber.MethodGet && operatorOf(c).Email != "",
+		Reloadable: c.Method() == fiber.MethodGet && isSignedIn(c),
 		Sample:     con.sampleData,
-		Done:       confirmations[c.Query("done")],
+		Done:       shown.Done,
+		Warning:    shown.Warning,
+		Secrets:    shown.Secrets,
+		Typed:      shown.Typed,
+		Tries:      triesOf(c),
 	}
-	if c.Query("done") == "suppressed" {
-		frame.Error = "No mail was due. The new receipt, last in the timeline, says why."
+	if isSignedIn(c) {
+		frame.Stamp = con.stampOf(frame.Operator.ID)
+	}
+	switch {
+	case shown.Refusal != nil:
+		frame.Error = shown.Refusal.Detail
+	case shown.SessionEnded:
+		frame.Error = sessionEndedWords
 	}
 	return frame
 }
 
-// show renders a page in its frame. A refusal goes above the page, with its status; a fault replaces it.
+// pageOf is the request's path and query, without the outcome that it shows.
+func pageOf(c *fiber.Ctx) string {
+	query, _ := url.ParseQuery(string(c.Request().URI().QueryString())) // it keeps what it can read
+	query.Del(outcomeParameter)
+	return web.WithQuery(c.Path(), query)
+}
+
+// show renders a page in its frame. A refusal, its own or its form's, goes above the page and gives it its status. A fault replaces it.
 func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) templ.Component) error {
 	frame := con.frame(c)
+	if ofForm := outcomeOf(c).Refusal; ofForm != nil {
+		refusal = ofForm
+	}
 	if refusal != nil {
 		if !web.IsRefusal(refusal) {
 			return refusal
@@ -64,13 +71,19 @@ func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) temp
 		frame.Error = refusal.Error()
 		c.Status(web.StatusOf(refusal))
 	}
-	if frame.Operator.Email != "" {
+	if isSignedIn(c) && !frame.MustEnrol {
 		frame.Health = con.health(c)
 	}
 	return web.Render(c, page(frame))
 }
 
-// health never fails the page, which may hold a secret that is shown only once.
+// showUnstored answers a form that was done with its outcome. It needs no database.
+func (con *Console) showUnstored(c *fiber.Ctx, result outcome.Outcome) error {
+	c.Locals(outcomeLocal{}, result)
+	return web.Render(c, view.Unstored(con.frame(c), result.Page))
+}
+
+// health never fails the page, which may hold a new secret.
 func (con *Console) health(c *fiber.Ctx) report.Health {
 	ctx, cancel := web.WithTimeout(c, healthTime)
 	defer cancel()
@@ -86,29 +99,8 @@ func (con *Console) errorPage(c *fiber.Ctx, cause web.Problem) error {
 	return web.Render(c, view.ErrorPage(con.frame(c), cause.Title, cause.Detail, cause.RequestID.String()))
 }
 
-// finish ends an action. After success it redirects to path, with a confirmation. After an error it shows the form's page again.
-func finish(c *fiber.Ctx, err error, path, done string, showAgain func(*fiber.Ctx, error) error) error {
-	if err != nil {
-		return showAgain(c, err)
-	}
-	return web.SeeOther(c, path+"?"+url.Values{"done": {done}}.Encode())
-}
-
-// act is the operator, with the form's reason and key.
-func act(c *fiber.Ctx) audit.Act {
-	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason")), Key: web.Field(c, "request_key")}
-}
-
-// repeatableAct is for an action that is safe to repeat, and so needs no key.
-func repeatableAct(c *fiber.Ctx) audit.Act {
-	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
-}
-
-// zoneOf is the zone that the console's script reported, else UTC.
+// zoneOf is the zone in the query, else the one that the console's script reported, else UTC.
 func zoneOf(c *fiber.Ctx) *time.Location {
-	zone, err := time.LoadLocation(c.Cookies("counterfoil_zone"))
-	if err != nil || zone == time.Local {
-		return time.UTC
-	}
+	zone, _ := report.ParseZone(cmp.Or(c.Query("zone"), c.Cookies("counterfoil_zone")))
 	return zone
 }

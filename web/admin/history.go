@@ -7,6 +7,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/outcome"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
@@ -17,9 +20,7 @@ const (
 	historySize = 20
 )
 
-func (con *Console) history(c *fiber.Ctx) error { return con.showHistory(c, nil) }
-
-func (con *Console) showHistory(c *fiber.Ctx, refusal error) error {
+func (con *Console) history(c *fiber.Ctx) error {
 	current, err := con.settings.Current(c.UserContext())
 	if err != nil {
 		return err
@@ -37,38 +38,54 @@ func (con *Console) showHistory(c *fiber.Ctx, refusal error) error {
 	if from > historySize {
 		paging.Older = historyPath + "?from=" + strconv.Itoa(from-historySize)
 	}
-	return con.show(c, refusal, func(f view.Frame) templ.Component {
-		f.Path = historyPath
-		return view.History(f, newest, versions, paging)
-	})
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.History(f, current, versions, paging) })
 }
 
-func (con *Console) rollback(c *fiber.Ctx) error {
-	done, err := con.saveOldVersion(c)
-	return finish(c, err, historyPath, done, con.showHistory)
-}
-
-// saveOldVersion saves an old version's values as a new one, under the same rules as any edit.
-func (con *Console) saveOldVersion(c *fiber.Ctx) (done string, err error) {
-	old, err := con.settings.Version(c.UserContext(), versionField(c, "version"))
+// rollback saves an old version's values as a new one, under the same rules as any edit. So it is
+// refused if someone has saved since the page showed what it would change.
+func (con *Console) rollback(c *fiber.Ctx) (outcome.Outcome, error) {
+	old, err := con.settings.Version(c.UserContext(), parseVersion(web.Field(c, "version")))
 	if err != nil {
-		return "", err
+		return outcome.Outcome{}, err
+	}
+	result, err := con.saveAgain(c, old.KnownValues(), parseVersion(web.Field(c, "base")), fmt.Sprintf("Back to version %d", old.Version))
+	if problem.CodeOf(err) == problem.Conflict {
+		err = problem.New(problem.Conflict, "%v Nothing was rolled back. Look at what it would change now, and send it again.", err)
+	}
+	return result, err
+}
+
+// undo takes back one change of one version, and leaves all other values as they are now.
+func (con *Console) undo(c *fiber.Ctx) (outcome.Outcome, error) {
+	version, name := parseVersion(web.Field(c, "version")), web.Field(c, "name")
+	change, err := con.settings.ChangeIn(c.UserContext(), version, name)
+	if err != nil {
+		return outcome.Outcome{}, err
 	}
 	current, err := con.settings.Current(c.UserContext())
 	if err != nil {
-		return "", err
+		return outcome.Outcome{}, err
 	}
-	by := act(c)
-	if err := by.RequireReason(); err != nil {
-		return "", err
+	if !change.HoldsIn(current) {
+		return outcome.Outcome{}, problem.New(problem.Conflict, "%s has been changed again since, so nothing was undone.", name)
 	}
-	note := text.Line(fmt.Sprintf("Back to version %d: %s", old.Version, by.Reason))
-	return con.save(c, current, old.KnownValues(), versionField(c, "base"), note)
+	return con.saveAgain(c, settings.Values{name: change.From}, current.Version, fmt.Sprintf("Undo %s of version %d", name, version))
 }
 
-// versionField is 0, which no version has, if the field holds no number that could be one.
-func versionField(c *fiber.Ctx, name string) int {
-	version, err := strconv.ParseUint(web.Field(c, name), 10, 31)
+// saveAgain saves earlier values, with a note that says where they come from.
+func (con *Console) saveAgain(c *fiber.Ctx, values settings.Values, base int, source string) (outcome.Outcome, error) {
+	by := keyedAct(c)
+	if err := by.RequireReason(); err != nil {
+		return outcome.Outcome{}, err
+	}
+	result, err := con.save(c, values, base, text.Line(source+": "+by.Reason))
+	result.Page = historyPath // the new version is on its first page
+	return result, err
+}
+
+// parseVersion gives 0, which no version has, for anything but a number that could be one.
+func parseVersion(typed string) int {
+	version, err := strconv.ParseUint(typed, 10, 31)
 	if err != nil {
 		return 0
 	}

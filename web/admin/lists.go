@@ -1,74 +1,75 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
-	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
 
+// The filters that each list has.
 var (
-	receiptChoices = filterChoices{states: choices(ledger.Decisions), reasons: choices(ledger.Reasons)}
-	commandChoices = filterChoices{states: choices(ledger.CommandStatuses), reasons: choices(ledger.Reasons)}
-	mailChoices    = filterChoices{states: choices(ledger.MailStates), causes: choices(ledger.Causes)}
-	tokenChoices   = filterChoices{states: choices(ledger.TokenStates)}
+	receiptFilters = ledgerFilters(choiceOf("state", ledger.Decisions), choiceOf("reason", ledger.Reasons))
+	commandFilters = ledgerFilters(choiceOf("state", ledger.CommandStatuses), choiceOf("reason", ledger.Reasons))
+	tokenFilters   = ledgerFilters(choiceOf("state", ledger.TokenStates))
+	mailFilters    = ledgerFilters(choiceOf("state", ledger.MailStates), choiceOf("cause", ledger.Causes), view.Filter{Name: "relay"}, view.Filter{Name: "domain"})
+	blockFilters   = view.Filters{{Name: "address"}}
+	auditFilters   = view.Filters{{Name: "actor"}, choiceOf("action", audit.Actions), {Name: "from"}, {Name: "to"}, {Name: "zone"}}
 )
 
 // list is one of the console's filtered lists.
 type list[Row any] struct {
-	path    string
-	choices filterChoices
+	filters view.Filters
 	// exportPath is empty if the list has no export.
 	exportPath string
 	read       func(context.Context, report.Filter) (report.Page[Row], error)
-	view       func(view.Frame, view.Filters, []Row, view.Paging) templ.Component
+	view       func(view.Frame, view.List, []Row) templ.Component
 }
 
-// showList shows the refusal of an action above the list. A refused filter is shown as it was typed, with no rows.
-func showList[Row any](con *Console, c *fiber.Ctx, l list[Row], refusal error) error {
-	typed := typedFilters(c, l.choices)
-	filter, filterErr := parseFilters(c, typed)
+// showList shows a refused filter as it was typed, with no rows.
+func showList[Row any](con *Console, c *fiber.Ctx, l list[Row]) error {
+	typed := typedFilters(c, l.filters)
+	if hasDates(typed) && c.Query("zone") == "" {
+		// A day begins at another time in each zone. With the zone in it, the URL shows every reader the same rows.
+		return web.SeeOther(c, linkWith(c.Path(), typed, c.Query("before")))
+	}
+	shown := view.List{Filters: typed}
 	var page report.Page[Row]
-	if filterErr == nil {
+	filter, refusal := parseFilters(c, typed)
+	if refusal == nil {
 		var err error
 		if page, err = l.read(c.UserContext(), filter); err != nil {
 			return err
 		}
 		if l.exportPath != "" {
-			typed.Export = linkWith(c, l.exportPath, nil)
+			shown.Export = linkWith(l.exportPath, typed, "")
 		}
 	}
-	return con.show(c, cmp.Or(refusal, filterErr), func(f view.Frame) templ.Component {
-		f.Path = l.path // after an action, the route is another
-		return l.view(f, typed, page.Rows, pagingOf(c, l.path, page.Older))
-	})
+	shown.Paging = pagingOf(c, typed, page.Older)
+	return con.show(c, refusal, func(f view.Frame) templ.Component { return l.view(f, shown, page.Rows) })
 }
 
 func (con *Console) receipts(c *fiber.Ctx) error {
 	return showList(con, c, list[report.ReceiptRow]{
-		path:       "/admin/receipts",
+		filters:    receiptFilters,
 		exportPath: "/admin/receipts.csv",
-		choices:    receiptChoices,
 		read:       con.reports.Receipts,
 		view:       view.Receipts,
-	}, nil)
+	})
 }
 
 func (con *Console) commands(c *fiber.Ctx) error {
-	commands := list[report.CommandRow]{path: "/admin/commands", choices: commandChoices, read: con.reports.Commands, view: view.Commands}
-	return showList(con, c, commands, nil)
+	return showList(con, c, list[report.CommandRow]{filters: commandFilters, read: con.reports.Commands, view: view.Commands})
 }
 
 func (con *Console) tokens(c *fiber.Ctx) error {
-	tokens := list[report.TokenRow]{path: "/admin/tokens", choices: tokenChoices, read: con.reports.Tokens, view: view.Tokens}
-	return showList(con, c, tokens, nil)
+	return showList(con, c, list[report.TokenRow]{filters: tokenFilters, read: con.reports.Tokens, view: view.Tokens})
 }
 
 func (con *Console) mails(c *fiber.Ctx) error {
@@ -76,22 +77,17 @@ func (con *Console) mails(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	page := func(f view.Frame, filters view.Filters, rows []report.MailRow, p view.Paging) templ.Component {
-		return view.Mails(f, filters, rows, p, queue)
+	page := func(f view.Frame, l view.List, rows []report.MailRow) templ.Component {
+		return view.Mails(f, l, rows, queue)
 	}
-	return showList(con, c, list[report.MailRow]{path: "/admin/mails", choices: mailChoices, read: con.reports.Mails, view: page}, nil)
+	return showList(con, c, list[report.MailRow]{filters: mailFilters, read: con.reports.Mails, view: page})
 }
 
 func (con *Console) audit(c *fiber.Ctx) error {
-	before, err := parseCursor(text.Trim(web.Query(c, "before")))
-	if err != nil {
-		return err
-	}
-	page, err := con.reports.AuditLog(c.UserContext(), report.Filter{Before: before, Size: pageSize})
-	if err != nil {
-		return err
-	}
-	return con.show(c, nil, func(f view.Frame) templ.Component {
-		return view.Audit(f, page.Rows, pagingOf(c, f.Path, page.Older))
+	return showList(con, c, list[ledger.AuditEntry]{
+		filters:    auditFilters,
+		exportPath: "/admin/audit.csv",
+		read:       con.reports.AuditLog,
+		view:       view.Audit,
 	})
 }

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"cmp"
+	"encoding/base64"
 	"errors"
 	"net/url"
 	"strconv"
@@ -10,7 +12,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/operator"
+	"counterfoil/internal/outcome"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 	"counterfoil/internal/verification"
@@ -18,114 +22,157 @@ import (
 	"counterfoil/web"
 )
 
-// providerTime is for a call to the identity provider.
-const providerTime = 15 * time.Second
+const (
+	loginPath = "/admin/login"
+	// refusalCookie carries a refused sign-in to the page that shows it. A stranger's is not stored in the database.
+	refusalCookie   = "counterfoil_refusal"
+	refusalLifetime = 10 * time.Minute
+)
 
-type operatorLocal struct{}
+// What became of a form that was sent with no session.
+const (
+	formLost = "lost"
+	formKept = "kept"
+	formDone = "done"
+)
 
-func operatorOf(c *fiber.Ctx) operator.Operator {
-	signedIn, _ := c.Locals(operatorLocal{}).(operator.Operator)
-	return signedIn
+var formFates = map[string]string{
+	formLost: "You are not signed in, so what you sent was not done. Sign in, and send it again.",
+	formKept: "Your session had ended, so what you sent was not done. Sign in, and you will find it as you typed it.",
+	formDone: "Your session has ended. What you sent was already done, so don't send it again.",
 }
 
-// require reads the operator on every request, so that a removal or a new password holds at once.
-func (con *Console) require(permission operator.Permission) fiber.Handler {
-	return func(c *fiber.Ctx) error {
-		ctx := c.UserContext()
-		id := web.IDOrNil(con.sessions.GetString(ctx, "operator"))
-		signedIn, err := con.accounts.Get(ctx, id)
-		unknown := errors.Is(err, operator.ErrNoOperator)
-		if err != nil && !unknown {
-			return err
-		}
-		if unknown || signedIn.SessionEpoch != con.sessions.GetInt(ctx, "epoch") {
-			if c.Method() != fiber.MethodGet || c.Path() == "/admin" {
-				return web.SeeOther(c, "/admin/login")
-			}
-			return web.SeeOther(c, "/admin/login?next="+url.QueryEscape(c.OriginalURL()))
-		}
-		c.Locals(operatorLocal{}, signedIn)
-		if !signedIn.May(permission) {
-			return problem.New(problem.Forbidden, "The role %s may not do this.", signedIn.Role)
-		}
-		return c.Next()
+var errPasswordsOff = problem.New(problem.Forbidden, "Signing in with a password is turned off. Use single sign-on.")
+
+// toLogin sends the browser to the sign-in page, and from there to next. The fate is empty unless it came with a form.
+func toLogin(c *fiber.Ctx, next, fate string) error {
+	return web.SeeOther(c, web.WithQuery(loginPath, loginQuery(next, fate)))
+}
+
+func loginQuery(next, fate string) url.Values {
+	query := url.Values{}
+	if next = consolePage(next, overviewPath); next != overviewPath {
+		query.Set("next", next)
 	}
+	if _, known := formFates[fate]; known {
+		query.Set("form", fate)
+	}
+	return query
 }
 
-func (con *Console) loginShow(c *fiber.Ctx) error { return con.showLogin(c, nil) }
+func (con *Console) loginShow(c *fiber.Ctx) error {
+	// After Back, or a sign-in in another tab, the form's own page knows what has become of it since.
+	if c.Query("form") != "" && con.identify(c) == nil {
+		return web.SeeOther(c, consolePage(c.Query("next"), overviewPath))
+	}
+	con.readRefusal(c)
+	return con.showLogin(c, nil)
+}
 
 func (con *Console) showLogin(c *fiber.Ctx, refusal error) error {
-	return con.show(c, refusal, func(f view.Frame) templ.Component {
-		return view.Login(f, web.Field(c, "email"), web.Field(c, "next"), con.sso != nil)
-	})
-}
-
-func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (operator.Operator, error) {
-	signedIn, err := con.passwords.SignIn(c.UserContext(), email, password, verification.Network(web.Caller(c).Client))
-	if problem.CodeOf(err) == problem.RateLimited {
-		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(int(operator.ThrottlePeriod.Seconds())))
+	form := view.LoginForm{
+		Email:     cmp.Or(web.Field(c, "email"), outcomeOf(c).Typed.Get("email")),
+		Next:      web.Field(c, "next"),
+		Fate:      web.Field(c, "form"),
+		Notice:    formFates[web.Field(c, "form")],
+		Passwords: con.passwordLogin,
 	}
-	return signedIn, err
+	if con.sso != nil {
+		form.SSO = web.WithQuery(loginPath+"/sso", loginQuery(form.Next, ""))
+	}
+	return con.show(c, refusal, func(f view.Frame) templ.Component { return view.Login(f, form) })
 }
 
 func (con *Console) login(c *fiber.Ctx) error {
 	signedIn, err := con.checkPassword(c, web.Field(c, "email"), web.Field(c, "password"))
 	if err != nil {
-		return con.showLogin(c, err)
+		return con.refuseSignIn(c, err, loginPath, con.showLogin)
 	}
-	next := web.Field(c, "next")
-	if !strings.HasPrefix(next, "/admin/") || !text.Plain(next, 2000) {
-		next = "/admin"
+	next := consolePage(web.Field(c, "next"), overviewPath)
+	if signedIn.HasSecondFactor {
+		return con.askForCode(c, signedIn, next)
 	}
-	return con.admit(c, signedIn, next)
-}
-
-// admit renews the session's token, so that one planted before sign-in is worth nothing.
-func (con *Console) admit(c *fiber.Ctx, signedIn operator.Operator, next string) error {
-	ctx, cancel := web.WithTimeout(c, web.Deadline)
-	defer cancel()
-	if err := con.sessions.RenewToken(ctx); err != nil {
+	if err := con.recordSignIn(c, signedIn, "password"); err != nil {
 		return err
 	}
-	con.sessions.Put(ctx, "operator", signedIn.ID.String())
-	con.sessions.Put(ctx, "epoch", signedIn.SessionEpoch)
+	if err := con.admit(c, signedIn, false, 0); err != nil {
+		return err
+	}
 	return web.SeeOther(c, next)
 }
 
-func (con *Console) logout(c *fiber.Ctx) error {
-	if err := con.sessions.Destroy(c.UserContext()); err != nil {
+func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (operator.Operator, error) {
+	if !con.passwordLogin {
+		return operator.Operator{}, errPasswordsOff
+	}
+	checked, err := con.passwords.Check(c.UserContext(), email, password, verification.Network(web.Caller(c).Client))
+	if err != nil {
+		return operator.Operator{}, con.recordFailure(c, checked.Email, "wrong password", err)
+	}
+	return checked, nil
+}
+
+func (con *Console) recordSignIn(c *fiber.Ctx, signedIn operator.Operator, means string) error {
+	ctx, cancel := web.WithTimeout(c, web.Deadline)
+	defer cancel()
+	_, err := con.auditLog.Record(ctx, signedIn.Email, audit.SignIn, "by "+means+", from "+web.Caller(c).Client.String())
+	return err
+}
+
+// recordFailure counts a refused credential, and returns the refusal. The email is empty if it is no
+// operator's: what was typed may be a user's address, or a password.
+func (con *Console) recordFailure(c *fiber.Ctx, email, why string, refusal error) error {
+	switch problem.CodeOf(refusal) {
+	case problem.RateLimited:
+		why = "too many tries"
+	case problem.Unauthorized, problem.Forbidden:
+	default:
+		return refusal
+	}
+	ctx, cancel := web.WithTimeout(c, web.Deadline)
+	defer cancel()
+	failure := audit.Repeatable{Actor: cmp.Or(email, "unknown"), Action: audit.SignInFailed, Subject: why, Client: web.Caller(c).Client.String()}
+	return cmp.Or(con.auditLog.Count(ctx, failure), refusal)
+}
+
+// refuseSignIn sends a browser back to the form, so that a reload doesn't try again. A program, to which a
+// redirect means that it is signed in, gets the form at once.
+func (con *Console) refuseSignIn(c *fiber.Ctx, err error, path string, showAgain func(*fiber.Ctx, error) error) error {
+	refusal, isRefusal := errors.AsType[*problem.Error](err)
+	if !isRefusal {
 		return err
 	}
-	return web.SeeOther(c, "/admin/login")
+	if refusal.Code == problem.RateLimited {
+		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(int(operator.ThrottlePeriod.Seconds())))
+	}
+	if !strings.Contains(c.Get(fiber.HeaderAccept), fiber.MIMETextHTML) {
+		return showAgain(c, err)
+	}
+
+	typed := url.Values{"email": {text.Line(web.Field(c, "email"))}}
+	sealed, err := outcome.Seal(con.keyring.ServerKeys, outcome.Outcome{Refusal: refusal, Typed: typed})
+	if err != nil {
+		return err
+	}
+	c.Cookie(&fiber.Cookie{
+		Name:     refusalCookie,
+		Value:    base64.RawURLEncoding.EncodeToString(sealed),
+		Path:     loginPath,
+		MaxAge:   int(refusalLifetime.Seconds()),
+		Secure:   isHTTPS(con.origin),
+		HTTPOnly: true,
+		SameSite: fiber.CookieSameSiteLaxMode,
+	})
+	query := loginQuery(web.Field(c, "next"), web.Field(c, "form"))
+	query.Set("refused", "true")
+	return web.SeeOther(c, web.WithQuery(path, query))
 }
 
-func (con *Console) ssoBegin(c *fiber.Ctx) error {
-	if con.sso == nil {
-		return fiber.ErrNotFound
+// readRefusal makes what refuseSignIn sent the page's outcome.
+func (con *Console) readRefusal(c *fiber.Ctx) {
+	if c.Query("refused") == "" {
+		return
 	}
-	ctx, cancel := web.WithTimeout(c, providerTime)
-	defer cancel()
-	target, challenge, err := con.sso.Begin(ctx)
-	if err != nil {
-		return con.showLogin(c, err)
-	}
-	con.sessions.Put(ctx, "sso_state", challenge.State)
-	con.sessions.Put(ctx, "sso_nonce", challenge.Nonce)
-	con.sessions.Put(ctx, "sso_verifier", challenge.Verifier)
-	return web.SeeOther(c, target)
-}
-
-func (con *Console) ssoFinish(c *fiber.Ctx) error {
-	if con.sso == nil {
-		return fiber.ErrNotFound
-	}
-	ctx, cancel := web.WithTimeout(c, providerTime)
-	defer cancel()
-	pop := func(key string) string { return con.sessions.PopString(ctx, key) }
-	challenge := operator.Challenge{State: pop("sso_state"), Nonce: pop("sso_nonce"), Verifier: pop("sso_verifier")}
-	signedIn, err := con.sso.Finish(ctx, challenge, c.Query("state"), c.Query("code"))
-	if err != nil {
-		return con.showLogin(c, err)
-	}
-	return con.admit(c, signedIn, "/admin")
+	sealed, _ := base64.RawURLEncoding.DecodeString(c.Cookies(refusalCookie)) // what is damaged doesn't open
+	c.Locals(outcomeLocal{}, outcome.Open(con.keyring.ServerKeys, sealed))
 }

@@ -5,55 +5,52 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/problem"
+	"counterfoil/internal/outcome"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
 
 const operatorsPath = "/admin/operators"
 
-func (con *Console) operators(c *fiber.Ctx) error { return con.showOperators(c, nil) }
-
-func (con *Console) showOperators(c *fiber.Ctx, refusal error) error {
+func (con *Console) operators(c *fiber.Ctx) error {
 	operators, err := con.accounts.List(c.UserContext())
 	if err != nil {
 		return err
 	}
-	return con.show(c, refusal, func(f view.Frame) templ.Component {
-		return view.Operators(f, operators, web.Field(c, "email"), web.Field(c, "role"))
-	})
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Operators(f, operators, con.passwordLogin) })
 }
 
-func (con *Console) operatorAdd(c *fiber.Ctx) error {
-	role := ledger.Role(web.Field(c, "role"))
-	err := con.accounts.Add(c.UserContext(), web.Field(c, "email"), role, web.Field(c, "password"), repeatableAct(c))
-	return finish(c, err, operatorsPath, "added", con.showOperators)
-}
-
-func (con *Console) operatorRemove(c *fiber.Ctx) error {
-	err := con.accounts.Remove(c.UserContext(), web.Field(c, "operator"), repeatableAct(c))
-	return finish(c, err, operatorsPath, "removed", con.showOperators)
-}
-
-func (con *Console) operatorSetPassword(c *fiber.Ctx) error {
-	_, err := con.passwords.Set(c.UserContext(), web.Field(c, "operator"), web.Field(c, "password"), repeatableAct(c))
-	return finish(c, err, operatorsPath, "password", con.showOperators)
-}
-
-func (con *Console) passwordShow(c *fiber.Ctx) error { return con.show(c, nil, view.Password) }
-
-// passwordChange asks for the current password, so that an unattended browser can't take the account.
-func (con *Console) passwordChange(c *fiber.Ctx) error {
-	me, err := con.checkPassword(c, operatorOf(c).Email, web.Field(c, "current"))
-	if problem.CodeOf(err) == problem.Unauthorized {
-		err = problem.New(problem.InvalidField, "The current password is wrong.")
+func (con *Console) operatorAdd(c *fiber.Ctx) (outcome.Outcome, error) {
+	email, role := web.Field(c, "email"), ledger.Role(web.Field(c, "role"))
+	if !con.passwordLogin {
+		return did("Added.", con.accounts.AddWithoutPassword(c.UserContext(), email, role, act(c)))
 	}
-	if err != nil {
-		return con.show(c, err, view.Password)
+	return did("Added.", con.accounts.Add(c.UserContext(), email, role, web.Field(c, "password"), act(c)))
+}
+
+func (con *Console) operatorSetRole(c *fiber.Ctx) (outcome.Outcome, error) {
+	email, role := web.Field(c, "operator"), ledger.Role(web.Field(c, "role"))
+	result := outcome.Outcome{Done: "The role is now " + string(role) + "."}
+	if email == operatorOf(c).Email {
+		result.Page = overviewPath // they may no longer see the operators
 	}
-	me, err = con.passwords.Set(c.UserContext(), me.Email, web.Field(c, "password"), repeatableAct(c))
-	if err != nil {
-		return con.show(c, err, view.Password)
+	return result, con.accounts.SetRole(c.UserContext(), email, role, act(c))
+}
+
+func (con *Console) operatorRemove(c *fiber.Ctx) (outcome.Outcome, error) {
+	return did("Removed.", con.accounts.Remove(c.UserContext(), web.Field(c, "operator"), act(c)))
+}
+
+func (con *Console) operatorSetPassword(c *fiber.Ctx) (outcome.Outcome, error) {
+	changed, err := con.passwords.Set(c.UserContext(), web.Field(c, "operator"), web.Field(c, "password"), act(c))
+	result := outcome.Outcome{Done: "The password was changed."}
+	if err != nil || changed.ID != operatorOf(c).ID {
+		return result, err
 	}
-	return con.admit(c, me, "/admin/password?done=password")
+	return con.renew(c, changed, result)
+}
+
+func (con *Console) operatorResetSecondFactor(c *fiber.Ctx) (outcome.Outcome, error) {
+	err := con.accounts.ResetSecondFactor(c.UserContext(), web.Field(c, "operator"), act(c))
+	return did("Their second factor is off, and their sessions have ended.", err)
 }

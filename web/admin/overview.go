@@ -28,14 +28,14 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	current, err := con.settings.Current(c.UserContext())
+	cooldowns, err := con.reports.FirstCooldownsSince(c.UserContext(), counts.Days[0])
 	if err != nil {
 		return err
 	}
-	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, chartsOf(counts, current)) })
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, chartsOf(counts, cooldowns)) })
 }
 
-func chartsOf(counts report.DailyCounts, current *settings.Settings) view.Charts {
+func chartsOf(counts report.DailyCounts, cooldowns []time.Duration) view.Charts {
 	funnel := counts.Totals(tally.Funnel)
 	methods := counts.Totals(tally.Methods)
 	decisions := counts.Totals(tally.Decisions)
@@ -61,10 +61,21 @@ func chartsOf(counts report.DailyCounts, current *settings.Settings) view.Charts
 	for _, method := range ledger.Methods {
 		charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
 	}
-	cooldown := current.CooldownAfter(1)
-	charts.TimeToResend.Marker = "cooldown " + settings.FormatDuration(cooldown)
-	charts.TimeToResend.MarkerAt = bucketPosition(cooldown)
+	markCooldown(&charts, cooldowns)
 	return charts
+}
+
+// markCooldown draws today's cooldown, which is the first. Presses of the period may have met the others.
+func markCooldown(charts *view.Charts, cooldowns []time.Duration) {
+	for _, earlier := range cooldowns[1:] {
+		charts.EarlierCooldowns = append(charts.EarlierCooldowns, settings.FormatDuration(earlier))
+	}
+	label := "cooldown "
+	if len(charts.EarlierCooldowns) > 0 {
+		label = "cooldown now "
+	}
+	charts.TimeToResend.Marker = label + settings.FormatDuration(cooldowns[0])
+	charts.TimeToResend.MarkerAt = bucketPosition(cooldowns[0])
 }
 
 func sum(totals map[string]int) (all int) {
@@ -84,11 +95,11 @@ func daily(counts report.DailyCounts) (chart view.Columns) {
 			chart.Ticks[i] = chart.Labels[i]
 		}
 	}
-	// Not called sent, as the mail may still be queued.
-	due := view.Series{Name: "mail due", Values: counts.Daily(tally.Decisions, string(ledger.DecisionSent))}
-	chart.Series = append(chart.Series, due)
+	// Not called sent, as the mail may not have left.
+	queued := view.Series{Name: "mail queued", Values: counts.Daily(tally.Decisions, string(ledger.DecisionSent))}
+	chart.Series = append(chart.Series, queued)
 	for _, label := range []string{"cooldown", "mailbox_limit", "client_limit", "blocked", "already_verified"} {
-		chart.Series = append(chart.Series, view.Series{Name: label, Values: counts.Daily(tally.Decisions, label)})
+		chart.Series = append(chart.Series, view.Series{Name: view.Spell(label), Values: counts.Daily(tally.Decisions, label)})
 	}
 	return chart
 }

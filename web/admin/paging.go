@@ -3,7 +3,6 @@ package admin
 import (
 	"encoding/hex"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -42,27 +41,22 @@ func parseCursor(typed string) (report.Cursor, error) {
 	return report.Cursor{At: time.UnixMicro(micros), ID: uuid.UUID(id)}, nil
 }
 
-// linkWith is a path with this request's filters, and a cursor if one is given.
-func linkWith(c *fiber.Ctx, path string, before *report.Cursor) string {
-	query := url.Values{}
-	for _, name := range []string{"state", "reason", "cause", "relay", "domain", "address", "from", "to", "verification"} {
-		if value := c.Query(name); value != "" {
-			query.Set(name, value)
-		}
-	}
-	if before != nil {
-		query.Set("before", formatCursor(*before))
+// linkWith is a path with a list's filters, and a cursor unless that is empty.
+func linkWith(path string, typed view.Filters, before string) string {
+	query := queryOf(typed)
+	if before != "" {
+		query.Set("before", before)
 	}
 	return web.WithQuery(path, query)
 }
 
-func pagingOf(c *fiber.Ctx, path string, older *report.Cursor) view.Paging {
+func pagingOf(c *fiber.Ctx, typed view.Filters, older *report.Cursor) view.Paging {
 	var paging view.Paging
 	if c.Query("before") != "" {
-		paging.Newest = linkWith(c, path, nil)
+		paging.Newest = linkWith(c.Path(), typed, "")
 	}
 	if older != nil {
-		paging.Older = linkWith(c, path, older)
+		paging.Older = linkWith(c.Path(), typed, formatCursor(*older))
 	}
 	return paging
 }

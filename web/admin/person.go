@@ -1,25 +1,36 @@
 package admin
 
 import (
+	"strings"
+
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
+	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
+	"counterfoil/internal/report"
+	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
 
 // search shows a single exact match at once: an agent has someone waiting.
 func (con *Console) search(c *fiber.Ctx) error {
-	found, err := con.reports.Search(c.UserContext(), web.Field(c, "q"))
+	inquiry, err := con.reports.Inquire(c.UserContext(), web.Field(c, "q"), zoneOf(c))
 	if err != nil {
 		return err
 	}
-	if len(found.People) == 1 && !found.Near {
-		return con.showPerson(c, found.People[0].UserID, nil)
+	if inquiry.History != nil {
+		if err := con.recordView(c, inquiry.History.User.ID); err != nil {
+			return err
+		}
+		if !inquiry.Near {
+			return con.showPerson(c, inquiry.History)
+		}
 	}
-	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Search(f, found) })
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Search(f, inquiry) })
 }
 
 func (con *Console) personShow(c *fiber.Ctx) error {
@@ -27,21 +38,44 @@ func (con *Console) personShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return con.showPerson(c, id, nil)
-}
-
-func (con *Console) showPerson(c *fiber.Ctx, user uuid.UUID, refusal error) error {
-	history, err := con.reports.History(c.UserContext(), user, zoneOf(c))
+	history, err := con.reports.History(c.UserContext(), id, askedAddress(c), zoneOf(c))
 	if err != nil {
 		return err
 	}
-	return con.show(c, refusal, func(f view.Frame) templ.Component { return view.Person(f, history) })
+	if err := con.recordView(c, history.User.ID); err != nil {
+		return err
+	}
+	return con.showPerson(c, history)
+}
+
+// askedAddress may be no valid address, since a search also finds the near spellings of a broken one.
+func askedAddress(c *fiber.Ctx) string {
+	typed := text.Line(web.Query(c, "address"))
+	if parsed, err := address.Parse(typed); err == nil {
+		return parsed.Folded()
+	}
+	return strings.ToLower(typed)
+}
+
+func (con *Console) showPerson(c *fiber.Ctx, history *report.History) error {
+	return con.show(c, nil, func(f view.Frame) templ.Component {
+		f.Page = view.PersonPathAbout(history.User.ID, history.Asked)
+		return view.Person(f, history)
+	})
+}
+
+// recordView comes before the page, so that nobody reads a person's records unrecorded.
+func (con *Console) recordView(c *fiber.Ctx, user uuid.UUID) error {
+	return con.auditLog.Count(c.UserContext(), audit.Repeatable{Actor: operatorOf(c).Email, Action: audit.PersonView, Subject: "a person", User: &user})
 }
 
 // mailShow writes the mail again from its settings version and language, as no body is stored.
 func (con *Console) mailShow(c *fiber.Ctx) error {
 	sent, err := con.reports.Mail(c.UserContext(), web.IDOrNil(c.Params("id")))
 	if err != nil {
+		return err
+	}
+	if err := con.recordView(c, sent.UserID); err != nil {
 		return err
 	}
 	content := con.composer.ContentOf(sent.Mail, sent.Origin, sent.Settings, delivery.Masked)

@@ -2,8 +2,8 @@ package admin
 
 import (
 	"cmp"
-	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -14,7 +14,9 @@ import (
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/operator"
+	"counterfoil/internal/outcome"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
@@ -34,148 +36,141 @@ var (
 	brandingPage = settingsPage{"/settings/branding", []settings.Group{settings.Branding, settings.Wording}}
 )
 
-// draft is a settings form on its way.
+// draft is a settings form, laid over the current settings.
 type draft struct {
-	view.SettingsForm
 	current *settings.Settings
-	// proposed is the current settings with the form's edits, unless those are refused.
-	proposed *settings.Settings
-	done     string
+	// base is the version that the person saw, and edits are what they changed of it.
+	base  *settings.Settings
+	edits settings.Values
 }
 
-func (con *Console) newDraft(c *fiber.Ctx, page settingsPage) (*draft, error) {
+// readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.
+func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
 	current, err := con.settings.Current(c.UserContext())
 	if err != nil {
-		return nil, err
+		return draft{}, err
 	}
-	return &draft{current: current, proposed: current, SettingsForm: view.SettingsForm{
-		Groups:   page.groups,
-		Base:     current.Version,
-		Values:   maps.Clone(current.Values),
-		Errors:   current.Unreadable,
-		Note:     text.Trim(web.Field(c, "note")),
-		Language: locale.In(web.Field(c, "language")).Language,
-	}}, nil
-}
-
-func (con *Console) settingsShow(page settingsPage) fiber.Handler {
-	return func(c *fiber.Ctx) error {
-		d, err := con.newDraft(c, page)
-		if err != nil {
-			return err
-		}
-		return con.showDraft(c, d, nil)
-	}
-}
-
-func (con *Console) settingsPost(page settingsPage) fiber.Handler {
-	return func(c *fiber.Ctx) error {
-		d, err := con.newDraft(c, page)
-		if err != nil {
-			return err
-		}
-		base, edits, err := con.readEdits(c, d)
-		if err != nil {
-			return con.showDraft(c, d, err)
-		}
-		switch web.Field(c, "do") {
-		case "preview":
-			return con.showDraft(c, d, con.preview(c, d))
-		case "test":
-			return con.showDraft(c, d, con.sendTest(c, d))
-		}
-		done, err := con.save(c, d.current, edits, base, d.Note)
-		if problem.CodeOf(err) == problem.Conflict {
-			err = problem.New(problem.Conflict, "%v Nothing of yours was saved. "+
-				"The form now has their changes with yours on top: check it, and save again.", err)
-		}
-		return finish(c, err, "/admin"+page.path, done, func(c *fiber.Ctx, err error) error { return con.showDraft(c, d, err) })
-	}
-}
-
-// readEdits keeps only what the person changed from the version that they saw, and lays that over
-// the current one. So sending the form again can't undo what someone else saved.
-func (con *Console) readEdits(c *fiber.Ctx, d *draft) (version int, edits settings.Values, err error) {
 	// A base that is missing or unknown counts as the current version.
-	version = min(cmp.Or(versionField(c, "base"), d.current.Version), d.current.Version)
+	version := min(cmp.Or(parseVersion(typed.Get("base")), current.Version), current.Version)
 	base, err := con.settings.Version(c.UserContext(), version)
 	if err != nil {
-		return 0, nil, err
+		return draft{}, err
 	}
-	edits = settings.Values{}
+	d := draft{current: current, base: base, edits: settings.Values{}}
 	for _, field := range settings.Fields {
-		typed := web.Field(c, field.Name)
-		if c.Request().PostArgs().Has(field.Name) && typed != base.Values[field.Name] {
-			edits[field.Name] = typed
-			d.Values[field.Name] = typed
+		if value := typed.Get(field.Name); typed.Has(field.Name) && value != base.Values[field.Name] {
+			d.edits[field.Name] = value
 		}
 	}
-	d.Theirs = d.current.ChangesFrom(base)
-	proposed, err := d.current.With(edits)
-	if err != nil {
-		return 0, nil, err
-	}
-	d.proposed = proposed
-	d.Changes = proposed.ChangesFrom(d.current)
-	return base.Version, edits, nil
+	return d, nil
 }
 
-// save returns the name of its confirmation.
-func (con *Console) save(c *fiber.Ctx, current *settings.Settings, values settings.Values, base int, note string) (string, error) {
-	by := audit.Act{Actor: operatorOf(c).Email, Reason: note}
+// settingsShow shows the current settings. After a form that was not saved, it shows that form's edits on top.
+func (con *Console) settingsShow(page settingsPage) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		sent := outcomeOf(c)
+		d, err := con.readDraft(c, sent.Typed)
+		if err != nil {
+			return err
+		}
+		form := d.form(page, sent)
+		form.Language = locale.In(cmp.Or(sent.Typed.Get("language"), c.Query("language"))).Language
+		proposed, err := d.current.With(d.edits)
+		if err != nil {
+			proposed = d.current // the outcome says what is wrong, or the next post will
+		}
+		form.Changes = proposed.ChangesFrom(d.current)
+
+		if err == nil && sent.Typed.Get("do") == "preview" && slices.Contains(page.groups, settings.Pacing) {
+			if form.Preview, err = con.preview(c, d.current, proposed); err != nil {
+				return err
+			}
+		}
+		if slices.Contains(page.groups, settings.Branding) {
+			form.Mail = new(con.composer.Sample(proposed, form.Language, delivery.Masked))
+			web.SetPolicy(c, proposed.LogoURL, true)
+		}
+		return con.show(c, nil, func(f view.Frame) templ.Component { return view.Settings(f, form) })
+	}
+}
+
+func (d draft) form(page settingsPage, sent outcome.Outcome) view.SettingsForm {
+	form := view.SettingsForm{
+		Groups: page.groups,
+		Base:   d.current.Version,
+		Values: maps.Clone(d.current.Values),
+		Errors: d.current.Unreadable,
+		Note:   sent.Typed.Get("note"),
+		Theirs: d.current.ChangesFrom(d.base),
+	}
+	maps.Copy(form.Values, d.edits)
+	if sent.FieldErrors != nil {
+		form.Errors = sent.FieldErrors
+	}
+	return form
+}
+
+func (con *Console) preview(c *fiber.Ctx, current, proposed *settings.Settings) (*report.Preview, error) {
+	ctx, cancel := web.WhileConnected(c, slowWork)
+	defer cancel()
+	preview, err := con.reports.Preview(ctx, current, proposed)
+	return &preview, err
+}
+
+func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
+	d, err := con.readDraft(c, web.Fields(c))
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	proposed, err := d.current.With(d.edits)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	switch web.Field(c, "do") {
+	case "preview":
+		return outcome.Outcome{}, nil // the page works it out from what was typed
+	case "test":
+		return con.sendTest(c, proposed)
+	}
+	result, err := con.save(c, d.edits, d.base.Version, text.Trim(web.Field(c, "note")))
+	if problem.CodeOf(err) == problem.Conflict {
+		err = problem.New(problem.Conflict, "%v Nothing of yours was saved. "+
+			"The form now has their changes with yours on top: check it, and save again.", err)
+	}
+	return result, err
+}
+
+func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note string) (outcome.Outcome, error) {
+	before, err := con.settings.Current(c.UserContext())
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
 	saved, err := con.settings.Save(c.UserContext(), settings.Edit{
 		Values:    values,
 		Base:      base,
 		Owner:     operatorOf(c).May(operator.Own),
-		Act:       by,
+		Act:       audit.Act{Actor: operatorOf(c).Email, Reason: note},
 		NeedsNote: true,
 	})
-	if err == nil && saved.Version == current.Version && base == current.Version {
-		return "unchanged", nil
+	if err == nil && saved.Version == before.Version {
+		return did("The settings already have these values, so there is no new version.", nil)
 	}
-	return "saved", err
-}
-
-func (con *Console) preview(c *fiber.Ctx, d *draft) error {
-	if !slices.Contains(d.Groups, settings.Pacing) {
-		return nil
-	}
-	ctx, cancel := web.WhileConnected(c, slowWork)
-	defer cancel()
-	preview, err := con.reports.Preview(ctx, d.proposed)
-	d.Preview = &preview
-	return err
+	return did("Saved. The change holds from the next request on every node.", err)
 }
 
 // sendTest mails only the operator, so the form can't be used to write to strangers.
-func (con *Console) sendTest(c *fiber.Ctx, d *draft) error {
+func (con *Console) sendTest(c *fiber.Ctx, proposed *settings.Settings) (outcome.Outcome, error) {
 	if con.mailer == nil {
-		return problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")
+		return outcome.Outcome{}, problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")
 	}
 	ctx, cancel := web.WithTimeout(c, slowWork)
 	defer cancel()
-	result, err := con.composer.SendTest(ctx, con.mailer, d.proposed, d.Language, operatorOf(c).Email)
+	result, err := con.composer.SendTest(ctx, con.mailer, proposed, locale.In(web.Field(c, "language")).Language, operatorOf(c).Email)
 	if err != nil {
-		return err
+		return outcome.Outcome{}, err
 	}
 	if !result.OK() {
-		return problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
+		return outcome.Outcome{}, problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
 	}
-	d.done = "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved."
-	return nil
-}
-
-func (con *Console) showDraft(c *fiber.Ctx, d *draft, refusal error) error {
-	if byField, ok := errors.AsType[settings.Errors](refusal); ok {
-		d.Errors = byField
-		refusal = problem.New(problem.InvalidField, "Nothing was saved. %v", byField)
-	}
-	if slices.Contains(d.Groups, settings.Branding) {
-		d.Mail = new(con.composer.Sample(d.proposed, d.Language, delivery.Masked))
-		web.SetPolicy(c, d.proposed.LogoURL, true)
-	}
-	return con.show(c, refusal, func(f view.Frame) templ.Component {
-		f.Done = cmp.Or(d.done, f.Done)
-		return view.Settings(f, d.SettingsForm)
-	})
+	return outcome.Outcome{Done: "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved.", Typed: typedFields(c)}, nil
 }

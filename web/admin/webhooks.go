@@ -4,7 +4,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/outcome"
 	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
@@ -14,13 +14,8 @@ import (
 
 const webhooksPath = "/admin/webhooks"
 
-func (con *Console) webhooks(c *fiber.Ctx) error { return con.showWebhooks(c, nil) }
-
-func (con *Console) showWebhooks(c *fiber.Ctx, refusal error) error {
-	return con.showLog(c, refusal, view.WebhookLog{URL: web.Field(c, "url")})
-}
-
-func (con *Console) showLog(c *fiber.Ctx, refusal error, log view.WebhookLog) error {
+func (con *Console) webhooks(c *fiber.Ctx) error {
+	var log view.WebhookLog
 	before, err := parseCursor(c.Query("before"))
 	if err != nil {
 		return err
@@ -36,52 +31,39 @@ func (con *Console) showLog(c *fiber.Ctx, refusal error, log view.WebhookLog) er
 		return err
 	}
 	log.Messages = page.Rows
-	log.Paging = pagingOf(c, webhooksPath, page.Older)
-	return con.show(c, refusal, func(f view.Frame) templ.Component { return view.Webhooks(f, log) })
+	log.Paging = pagingOf(c, nil, page.Older)
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Webhooks(f, log) })
 }
 
-func (con *Console) webhookAdd(c *fiber.Ctx) error {
+func (con *Console) webhookAdd(c *fiber.Ctx) (outcome.Outcome, error) {
 	url := web.Field(c, "url")
-	// The look-up comes first. After Add, a slow one could use up the deadline, and the secret would never be shown.
 	warning := webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)
-	secret, err := con.endpoints.Add(c.UserContext(), url, repeatableAct(c))
-	if err != nil {
-		return con.showWebhooks(c, err)
+	secret, err := con.endpoints.Add(c.UserContext(), url, act(c))
+	return outcome.Outcome{Done: "The endpoint was added.", Warning: warning, Secrets: []string{secret}}, err
+}
+
+func (con *Console) webhookRemove(c *fiber.Ctx) (outcome.Outcome, error) {
+	return did("Removed.", con.endpoints.Remove(c.UserContext(), web.Field(c, "endpoint"), act(c)))
+}
+
+func (con *Console) webhookEnable(c *fiber.Ctx) (outcome.Outcome, error) {
+	return did("The endpoint is on again. Replay what it missed.", con.endpoints.Enable(c.UserContext(), web.Field(c, "endpoint"), act(c)))
+}
+
+func (con *Console) webhookReplay(c *fiber.Ctx) (outcome.Outcome, error) {
+	by := keyedAct(c)
+	if err := verification.RequireKey(by.Key); err != nil {
+		return outcome.Outcome{}, err
 	}
-	return con.showLog(c, nil, view.WebhookLog{Secret: secret, Warning: warning})
+	return did("The message is queued again.", con.endpoints.Replay(c.UserContext(), web.IDOrNil(c.Params("id")), by))
 }
 
-func (con *Console) webhookRemove(c *fiber.Ctx) error {
-	err := con.endpoints.Remove(c.UserContext(), web.Field(c, "endpoint"), repeatableAct(c))
-	return finish(c, err, webhooksPath, "removed", con.showWebhooks)
-}
-
-func (con *Console) webhookEnable(c *fiber.Ctx) error {
-	err := con.endpoints.Enable(c.UserContext(), web.Field(c, "endpoint"), repeatableAct(c))
-	return finish(c, err, webhooksPath, "enabled", con.showWebhooks)
-}
-
-func (con *Console) webhookReplay(c *fiber.Ctx) error {
-	by, err := keyedAct(c)
-	if err == nil {
-		err = con.endpoints.Replay(c.UserContext(), web.IDOrNil(c.Params("id")), by)
+func (con *Console) webhookReplayMissed(c *fiber.Ctx) (outcome.Outcome, error) {
+	by := keyedAct(c)
+	if err := verification.RequireKey(by.Key); err != nil {
+		return outcome.Outcome{}, err
 	}
-	return finish(c, err, webhooksPath, "replayed", con.showWebhooks)
-}
-
-func (con *Console) webhookReplayMissed(c *fiber.Ctx) error {
 	ctx, cancel := web.WithTimeout(c, bulkWork)
 	defer cancel()
-	by, err := keyedAct(c)
-	if err == nil {
-		err = con.endpoints.ReplayMissed(ctx, web.Field(c, "endpoint"), by)
-	}
-	return finish(c, err, webhooksPath, "replayed_all", con.showWebhooks)
-}
-
-// keyedAct is for a button that asks for no reason, and must act once however often it is pressed.
-func keyedAct(c *fiber.Ctx) (audit.Act, error) {
-	by := repeatableAct(c)
-	by.Key = web.Field(c, "request_key")
-	return by, verification.RequireKey(by.Key)
+	return did("All that the endpoint had not taken is queued again.", con.endpoints.ReplayMissed(ctx, web.Field(c, "endpoint"), by))
 }

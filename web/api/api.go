@@ -8,10 +8,12 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/apikey"
+	"counterfoil/internal/audit"
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )
@@ -19,17 +21,43 @@ import (
 //go:embed openapi.yaml
 var description []byte
 
-// API holds what the handlers call.
+// Config is all that the API is made from.
+type Config struct {
+	// ConsoleURL is the console's scheme and host.
+	ConsoleURL string
+
+	Service  *verification.Service
+	Reports  *report.Reader
+	APIKeys  *apikey.Store
+	AuditLog *audit.Log
+	Recorder *delivery.Recorder
+	// Providers are those whose webhooks are set up, by the name in their route.
+	Providers map[string]bounce.Provider
+}
+
+// API holds what the handlers call. Config says what each is.
 type API struct {
+	consoleURL string
+
 	service   *verification.Service
+	reports   *report.Reader
 	apiKeys   *apikey.Store
+	auditLog  *audit.Log
 	recorder  *delivery.Recorder
 	providers map[string]bounce.Provider
 }
 
-// New returns the API. The providers are those whose webhooks are set up, by the name in their route.
-func New(service *verification.Service, apiKeys *apikey.Store, recorder *delivery.Recorder, providers map[string]bounce.Provider) *API {
-	return &API{service: service, apiKeys: apiKeys, recorder: recorder, providers: providers}
+// New returns the API.
+func New(c Config) *API {
+	return &API{
+		consoleURL: c.ConsoleURL,
+		service:    c.Service,
+		reports:    c.Reports,
+		apiKeys:    c.APIKeys,
+		auditLog:   c.AuditLog,
+		recorder:   c.Recorder,
+		providers:  c.Providers,
+	}
 }
 
 // Register adds the routes.
@@ -50,30 +78,40 @@ func (a *API) Register(app *fiber.App) {
 	v1.Get("/commands/:id", a.commandShow)
 	v1.Get("/users/:user_id", a.userShow)
 	v1.Delete("/users/:user_id", a.userErase)
+	v1.Get("/diagnosis", a.diagnosis)
 	v1.Post("/results/redeem", a.redeem)
 }
 
 func (a *API) require(needed ledger.Scope) fiber.Handler {
 	return func(c *fiber.Ctx) error {
-		scope, err := a.scopeOf(c)
+		key, err := a.keyOf(c)
 		if problem.CodeOf(err) == problem.Unauthorized {
 			c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
 		}
 		if err != nil {
 			return err
 		}
-		if scope != ledger.ScopeAll && scope != needed {
+		if key.Scope != ledger.ScopeAll && key.Scope != needed {
 			return problem.New(problem.Forbidden, "This key may only post to /v1/bounces.")
 		}
 		web.AcceptKey(c)
+		c.Locals(keyLocal{}, key)
 		return c.Next()
 	}
 }
 
-func (a *API) scopeOf(c *fiber.Ctx) (ledger.Scope, error) {
+type keyLocal struct{}
+
+// actor names the request's API key in the audit log.
+func actor(c *fiber.Ctx) string {
+	key, _ := c.Locals(keyLocal{}).(apikey.Key)
+	return "API key " + key.Label()
+}
+
+func (a *API) keyOf(c *fiber.Ctx) (apikey.Key, error) {
 	scheme, key, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return "", problem.New(problem.Unauthorized, "Send an API key in the header Authorization: Bearer KEY.")
+		return apikey.Key{}, problem.New(problem.Unauthorized, "Send an API key in the header Authorization: Bearer KEY.")
 	}
-	return a.apiKeys.Scope(c.UserContext(), strings.TrimSpace(key))
+	return a.apiKeys.Check(c.UserContext(), strings.TrimSpace(key))
 }

@@ -163,6 +163,24 @@ paths:
       responses:
         "204": { description: "Erased, now or before." }
         default: { $ref: "#/components/responses/Problem" }
+  /v1/diagnosis:
+    get:
+      operationId: getDiagnosis
+      summary: Say why someone has not verified an address, as the console does
+      description: It answers about the address that was asked for. Each call is in the audit log.
+      parameters:
+        - name: q
+          in: query
+          required: true
+          description: What the console's search box takes, percent-encoded. A plus in an address is %2B.
+          schema: { type: string, minLength: 1, maxLength: 1000 }
+        - { name: zone, in: query, description: "The time zone of the words, such as Europe/Berlin. The default is UTC.", schema: { type: string } }
+      responses:
+        "200":
+          description: The diagnosis, also if nobody matches.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Diagnosis" } } }
+        "422": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/results/redeem:
     post:
       operationId: redeemResult
@@ -299,12 +317,25 @@ components:
         request_id: { type: string }
     User:
       type: object
-      required: [user_id, verified_email, verified_at, pending_email]
+      required: [user_id, verified_email, verified_at, method, pending_email]
       properties:
         user_id: { type: string }
         verified_email: { type: string, nullable: true }
         verified_at: { type: string, format: date-time, nullable: true }
+        method: { type: string, nullable: true, enum: [link, code, manual, null], description: How verified_email was proven. }
         pending_email: { type: string, nullable: true }
+    Diagnosis:
+      type: object
+      required: [cause, summary, next_step, reply, console_url]
+      properties:
+        cause:
+          type: string
+          description: The first that holds. The list may grow.
+          enum: [not_found, several, verified, typo, address_changed, declined, cancelled, blocked, complaint, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, needs_smtputf8, unexplained, our_relay, deferred, cooldown, mailbox_limit, client_limit, no_mail, link_expired, link_revoked, code_locked, opened_not_confirmed, sent]
+        summary: { type: string, description: "What happened, for an agent. It may name another address than the one asked for." }
+        next_step: { type: string, description: "What the agent can do now." }
+        reply: { type: string, description: "English text for the person. It names no other address." }
+        console_url: { type: string, description: "The person's page, or the search." }
     WebhookEvent:
       description: The body that your webhook endpoint gets, signed after Standard Webhooks.
       type: object

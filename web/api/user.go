@@ -6,6 +6,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
 )
@@ -28,11 +30,12 @@ func (a *API) userShow(c *fiber.Ctx) error {
 		return err
 	}
 	return c.JSON(struct {
-		UserID        string     `json:"user_id"`
-		VerifiedEmail *string    `json:"verified_email"`
-		VerifiedAt    *time.Time `json:"verified_at"`
-		PendingEmail  *string    `json:"pending_email"`
-	}{user.ExternalID, user.VerifiedEmail, user.VerifiedAt, user.PendingEmail})
+		UserID        string         `json:"user_id"`
+		VerifiedEmail *string        `json:"verified_email"`
+		VerifiedAt    *time.Time     `json:"verified_at"`
+		Method        *ledger.Method `json:"method"`
+		PendingEmail  *string        `json:"pending_email"`
+	}{user.ExternalID, user.VerifiedEmail, user.VerifiedAt, user.Method, user.PendingEmail})
 }
 
 func (a *API) userErase(c *fiber.Ctx) error {
@@ -40,7 +43,7 @@ func (a *API) userErase(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	if err := a.service.Erase(c.UserContext(), id); err != nil {
+	if err := a.service.Erase(c.UserContext(), id, &audit.Act{Actor: actor(c)}); err != nil {
 		return err
 	}
 	c.Status(fiber.StatusNoContent)

@@ -61,7 +61,7 @@ func (p *Pages) eraseAccount(c *fiber.Ctx, id uuid.UUID) error {
 	if err != nil {
 		return err
 	}
-	return p.service.Erase(c.UserContext(), record.User.ExternalID)
+	return p.service.Erase(c.UserContext(), record.User.ExternalID, nil)
 }
 
 // accountErasureShow goes by the ledger, so it is true after a second press and after a refusal.

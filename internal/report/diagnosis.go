@@ -1,0 +1,116 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
+)
+
+// Diagnosis is the answer to "I never got the mail".
+type Diagnosis struct {
+	Cause Cause
+	Mood  Mood
+	// Summary and NextStep are for the support agent. The step is one that works now.
+	Summary  string
+	NextStep string
+	// Reply is for the person. It names no address but the one that was asked for.
+	Reply string
+}
+
+// Cause is why someone has not verified an address, or that they have. The values are in the API.
+type Cause string
+
+// The causes. A diagnosis has the first that holds.
+const (
+	NotFound Cause = "not_found"
+	Several  Cause = "several"
+	Verified Cause = "verified"
+	Typo     Cause = "typo"
+
+	AddressChanged Cause = "address_changed"
+	Declined       Cause = "declined"
+	Cancelled      Cause = "cancelled"
+
+	Blocked   Cause = "blocked"
+	Complaint Cause = "complaint"
+	// A mail that has not arrived gives its ledger.Cause. These are the usual ones.
+	NoSuchMailbox = Cause(ledger.CauseNoSuchMailbox)
+	OurRelay      = Cause(ledger.CauseOurRelay)
+	Deferred      = Cause(ledger.CauseDeferred)
+
+	// A request that met a cooldown or a budget gives its ledger.Reason. NoMail is for any other that got none.
+	NoMail Cause = "no_mail"
+
+	LinkExpired        Cause = "link_expired"
+	LinkRevoked        Cause = "link_revoked"
+	CodeLocked         Cause = "code_locked"
+	OpenedNotConfirmed Cause = "opened_not_confirmed"
+	Sent               Cause = "sent"
+)
+
+// Inquiry is a search with its diagnosis.
+type Inquiry struct {
+	Found
+	Diagnosis Diagnosis
+	// History is nil unless one person is meant.
+	History *History
+}
+
+// Inquire searches, and diagnoses whoever is meant. Times are spelt in the zone.
+func (r *Reader) Inquire(ctx context.Context, typed string, zone *time.Location) (Inquiry, error) {
+	found, err := r.Search(ctx, typed)
+	if err != nil {
+		return Inquiry{}, err
+	}
+	inquiry := Inquiry{Found: found}
+	switch meant := found.meant(); len(meant) {
+	case 0:
+		inquiry.Diagnosis = diagnoseNobody(found.Asked)
+	case 1:
+		if inquiry.History, err = r.History(ctx, meant[0].UserID, found.AddressFor(meant[0]), zone); err != nil {
+			return Inquiry{}, err
+		}
+		inquiry.Diagnosis = inquiry.History.Diagnose()
+	default:
+		inquiry.Diagnosis = diagnoseSeveral(found, len(meant))
+	}
+	return inquiry, nil
+}
+
+func diagnoseNobody(asked string) Diagnosis {
+	return Diagnosis{
+		Cause:    NotFound,
+		Mood:     Warn,
+		Summary:  "Nobody matches. They may have given another address, or none reached us, or their records were erased.",
+		NextStep: "Ask for the reference on the page where they wait, or look for their user id. If they have neither, have them start again.",
+		Reply:    replyForUnknown(asked),
+	}
+}
+
+// replyForUnknown also answers a typo, so that it doesn't tell whether somebody signed up with a near spelling.
+func replyForUnknown(asked string) string {
+	parsed, err := address.Parse(asked)
+	if err != nil {
+		return "We can't find your request. Please tell us the address that you entered, or the reference on the page where you wait for our mail."
+	}
+	return fmt.Sprintf("We have no request to verify %s. The usual reason is a typing mistake in the form. "+
+		"Please enter your address again, and check its spelling.", address.Display(parsed.String()))
+}
+
+func diagnoseSeveral(found Found, people int) Diagnosis {
+	told := Diagnosis{
+		Cause:    Several,
+		Mood:     Warn,
+		Summary:  fmt.Sprintf("More than one person matches: %d.", people),
+		NextStep: "Search for their user id, or for the reference on the page where they wait.",
+		Reply:    "To find your request, we need the reference on the page where you wait for our mail. Please send it to us.",
+	}
+	if found.Near {
+		told.Summary = fmt.Sprintf("Nobody has this address, and %d people have one that is a typo away from it.", people)
+		told.Reply = replyForUnknown(found.Asked)
+	}
+	return told
+}

@@ -1,0 +1,227 @@
+package report
+
+// What became of the newest mail of an open verification, and of its link and code.
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+)
+
+func (e examination) open() Diagnosis {
+	// A person who signed up in two browsers has two verifications, and doesn't know which mail is whose.
+	mail := first(e.Mails, func(m ledger.Mail) bool { return e.isOpenHere(m.VerificationID) })
+	switch {
+	case mail == nil:
+		return e.unlessSuppressed(e.noMail(), nil)
+	case mail.State == ledger.MailQueued:
+		return e.queued(*mail)
+	case hasFailed(*mail):
+		return e.failed(*mail)
+	}
+	return e.unlessSuppressed(e.afterMail(*mail), mail)
+}
+
+// isOpenHere reports whether a verification is an open one of the subject's address.
+func (e examination) isOpenHere(id uuid.UUID) bool {
+	v := e.verification(id)
+	return v.Open() && v.Address == e.v.Address
+}
+
+// hasFailed is false for a mail that probably arrived, though no relay said so.
+func hasFailed(mail ledger.Mail) bool {
+	ended := mail.State == ledger.MailFailed || mail.State == ledger.MailBounced
+	return ended && mail.FailureCause() != ledger.CauseUncertain
+}
+
+func (e examination) noMail() Diagnosis {
+	told := Diagnosis{
+		Cause:    NoMail,
+		Mood:     Warn,
+		Summary:  "No mail has left for this request.",
+		NextStep: sentence(e.resend()),
+		Reply:    fmt.Sprintf("We haven't sent a mail to %s for this request. %s", e.name, sentence(e.askAgain())),
+	}
+	if len(e.receiptsOf(e.v.ID)) == 0 {
+		told.Cause = LinkExpired
+		told.Summary = "The request is older than the retention period, so its receipts are gone."
+		told.Reply = fmt.Sprintf("The request to verify %s is too old to use. Please start again.", e.name)
+	}
+	return told
+}
+
+// nameOf is "the second mail", say.
+func (e examination) nameOf(mail ledger.Mail) string {
+	mails := 0
+	for _, m := range e.Mails {
+		if e.isOpenHere(m.VerificationID) && !m.CreatedAt.After(mail.CreatedAt) {
+			mails++
+		}
+	}
+	return "the " + ordinal(mails) + " mail"
+}
+
+func (e examination) queued(mail ledger.Mail) Diagnosis {
+	told := Diagnosis{
+		Cause:    OurRelay,
+		Mood:     Warn,
+		Summary:  fmt.Sprintf("We queued %s at %s, and it has not left: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), WhyNotArrived(mail)),
+		NextStep: "It is tried again by itself, so a resend won't help. If this lasts more than a minute, tell whoever runs the service.",
+		Reply:    fmt.Sprintf("Our mail to %s is delayed on our side, and we keep trying. You don't need to ask again.", e.name),
+	}
+	switch {
+	case mail.IsHeld():
+		told.NextStep = "Check the spelling with them, and tell whoever runs the service."
+		told.Reply = fmt.Sprintf("Our mail to %s is delayed. If the address is spelt right, you don't need to ask again.", e.name)
+	case mail.FailureCause() == ledger.CauseDeferred:
+		told.Cause = Deferred
+		told.NextStep = "It is tried again by itself, so a resend won't help. The timeline has the server's words."
+		told.Reply = fmt.Sprintf("A mail server has put off our mail to %s, and we keep trying. You don't need to ask again.", e.name)
+	}
+	return told
+}
+
+func (e examination) failed(mail ledger.Mail) Diagnosis {
+	cause := mail.FailureCause()
+	words := wordsOfCause[cause]
+	why := WhyNotArrived(mail)
+	switch cause {
+	case ledger.CauseTheirPolicy:
+		words = wordsOfPolicy(e.lastReplyTo(mail))
+		why = words.why
+	case ledger.CauseLinkExpired:
+		// The link is not what they should hear of: the mail waited for all of its life.
+		cause = ledger.CauseOurRelay
+		if last := e.lastAttemptOf(mail); last != nil && last.FailureReason != nil && *last.FailureReason == ledger.FailureDeferred {
+			cause = ledger.CauseDeferred
+			words = wordsOfCause[cause]
+		}
+	}
+	fill := e.placeholders()
+	return Diagnosis{
+		Cause:    Cause(cause),
+		Mood:     Bad,
+		Summary:  fmt.Sprintf("Delivery of %s, from %s, failed: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), why),
+		NextStep: fill.Replace(words.next),
+		Reply:    fill.Replace(words.reply),
+	}
+}
+
+func (e examination) lastAttemptOf(mail ledger.Mail) *ledger.DeliveryAttempt {
+	return first(e.Attempts, func(a ledger.DeliveryAttempt) bool { return a.OutboxEventID == mail.ID })
+}
+
+// lastReplyTo is the words with which a server refused the mail, or returned it.
+func (e examination) lastReplyTo(mail ledger.Mail) string {
+	if bounce := first(e.Reports, func(r ledger.DeliveryReport) bool { return r.OutboxEventID == mail.ID && r.Cause != nil }); bounce != nil {
+		return bounce.Detail
+	}
+	if attempt := e.lastAttemptOf(mail); attempt != nil {
+		return attempt.Reply
+	}
+	return ""
+}
+
+var (
+	failedAuthentication = regexp.MustCompile(`(?i)\b(dmarc|spf|dkim|unauthenticated)\b`)
+	onBlocklist          = regexp.MustCompile(`(?i)\b(bl[ao]ck ?list|spamhaus|dnsbl|rbl\b)`)
+)
+
+// wordsOfPolicy tells the rules that we have broken from those that are the recipient's own affair.
+func wordsOfPolicy(reply string) failureWords {
+	switch {
+	case failedAuthentication.MatchString(reply):
+		return wordsOfFailedAuthentication
+	case onBlocklist.MatchString(reply):
+		return wordsOfBlocklist
+	}
+	return wordsOfCause[ledger.CauseTheirPolicy]
+}
+
+// afterMail is for a mail that has left, or was withdrawn with its link.
+func (e examination) afterMail(mail ledger.Mail) Diagnosis {
+	happened := e.howItLeft(mail)
+	token := e.newestTokenOf(mail.VerificationID)
+	switch {
+	case token == nil:
+		return e.deadLink(LinkExpired, happened+" Its link has expired.")
+	case token.StateAt(e.Now) == ledger.TokenExpired:
+		return e.deadLink(LinkExpired, fmt.Sprintf("%s Its link expired unused at %s.", happened, e.timeForAgent(token.EndsAt())))
+	case token.StateAt(e.Now) == ledger.TokenRevoked:
+		return e.deadLink(LinkRevoked, fmt.Sprintf("%s Its link was revoked at %s.", happened, e.timeForAgent(token.EndsAt())))
+	}
+	told := e.liveLink(mail, *token)
+	told.Summary = happened + told.Summary
+	return told
+}
+
+func (e examination) howItLeft(mail ledger.Mail) string {
+	name, at := e.nameOf(mail), e.timeForAgent(*mail.SettledAt)
+	switch mail.State {
+	case ledger.MailCancelled:
+		return fmt.Sprintf("We withdrew %s before it left.", name)
+	case ledger.MailFailed:
+		return fmt.Sprintf("We stopped sending %s at %s, after three tries: %s.", name, at, WhyNotArrived(mail))
+	case ledger.MailDelivered:
+		return fmt.Sprintf("The relay took %s at %s. Their mail server accepted it.", name, at)
+	}
+	return fmt.Sprintf("The relay took %s at %s.", name, at)
+}
+
+func (e examination) deadLink(cause Cause, summary string) Diagnosis {
+	return Diagnosis{
+		Cause:    cause,
+		Mood:     Warn,
+		Summary:  summary,
+		NextStep: sentence(e.resend()),
+		Reply:    fmt.Sprintf("The link for %s no longer works. %s", e.name, sentence(e.askAgain())),
+	}
+}
+
+// liveLink says what the person has tried. Its summary follows the sentence on how the mail left.
+func (e examination) liveLink(mail ledger.Mail, token ledger.Token) Diagnosis {
+	useLink := Diagnosis{
+		Cause:    CodeLocked,
+		Mood:     Warn,
+		NextStep: "The link still works: ask them to use it.",
+		Reply:    fmt.Sprintf("After too many wrong tries, the code is locked. Please use the link in our newest mail to %s instead.", e.name),
+	}
+	visit, code := e.lastUse(token, ledger.UseKindVisit), e.lastUse(token, ledger.UseKindCode)
+	switch {
+	case e.InForce.LocksMailbox(e.MailboxWrongCodes):
+		useLink.Summary = fmt.Sprintf(" The mailbox has had %d wrong codes in a day, so its codes are locked, in new mails too.", e.MailboxWrongCodes)
+		return useLink
+	case token.WrongGuesses >= e.InForce.CodeGuesses:
+		useLink.Summary = fmt.Sprintf(" Its code is locked, after %d wrong tries.", token.WrongGuesses)
+		return useLink
+	case visit != nil:
+		return Diagnosis{
+			Cause:    OpenedNotConfirmed,
+			Mood:     Warn,
+			Summary:  fmt.Sprintf(" Its link was opened at %s, by them or by a mail scanner, but nobody pressed Confirm.", e.timeForAgent(visit.CreatedAt)),
+			NextStep: "The link still works: ask them to open it and press Confirm.",
+			Reply:    fmt.Sprintf("Our mail reached %s. Please open its link, and press Confirm on the page that appears.", e.name),
+		}
+	case code != nil:
+		useLink.Cause = Sent
+		useLink.Summary = fmt.Sprintf(" A code was refused at %s: %s.", e.timeForAgent(code.CreatedAt), useOutcomes[code.Outcome])
+		useLink.Reply = fmt.Sprintf("The code didn't go through. Please use the link in our newest mail to %s instead.", e.name)
+		return useLink
+	}
+	return Diagnosis{
+		Cause:    Sent,
+		Mood:     Plain,
+		NextStep: "Ask them to look in spam, and to check the spelling. If it isn't there, " + e.resend() + ".",
+		Reply: fmt.Sprintf("We sent a mail to %s at %s. Please look in your spam folder, and check that the address is spelt right.",
+			e.name, e.timeForPerson(*mail.SettledAt)),
+	}
+}
+
+func (e examination) lastUse(token ledger.Token, kind ledger.UseKind) *ledger.TokenUse {
+	return first(e.Uses, func(u ledger.TokenUse) bool {
+		return u.VerificationID == token.VerificationID && u.TokenVersion == token.Version && u.Kind == kind && u.Outcome != ledger.OutcomeReplayed
+	})
+}

@@ -1,0 +1,168 @@
+package test
+
+import (
+	"net/url"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/emersion/go-smtp"
+
+	"counterfoil/internal/dev/inbox"
+	. "counterfoil/test/bed"
+)
+
+// storedWord matches a value of an enumeration, such as hard_bounce, which no agent should have to read.
+var storedWord = regexp.MustCompile(`\b[a-z]+_[a-z]+\b`)
+
+// diagnose asks the API, and holds that the console says the same, from the search box and at console_url.
+func diagnose(t *testing.T, s *Site, query, cause string) Response {
+	t.Helper()
+	told := s.Read("/v1/diagnosis?q="+url.QueryEscape(query)).Want(200, "cause="+cause)
+	agent := s.Operator("support")
+	for _, page := range []Page{find(agent, query), agent.Open(told.Get("console_url"))} {
+		page.Says(200, told.Get("summary"), told.Get("next_step"), told.Get("reply"))
+		Equal(t, "a stored word on the page", storedWord.FindString(page.Text()), "")
+	}
+	return told
+}
+
+func TestDiagnosisOfATypoConfirmsNoSignup(t *testing.T) {
+	s := newSite(t)
+	nobody := diagnose(t, s, "maria@gmail.com", "not_found")
+	s.Visitor().SignUp("maria@gmial.com")
+	s.Settle()
+
+	typo := diagnose(t, s, "maria@gmail.com", "typo")
+	Contains(t, typo.Get("summary"), "maria@gmial.com")
+	Contains(t, typo.Get("next_step"), "Wrong address? Correct it")
+	Equal(t, "the reply", typo.Get("reply"), nobody.Get("reply"))
+	agent := s.Operator("support")
+	agent.Open(find(agent, "maria@gmail.com").Link("/people/")).Says(200, "Timeline", typo.Get("summary"))
+
+	Contains(t, diagnose(t, s, "maria@gmial.com", "typo").Get("reply"), "gmail.com")
+	s.Begin("2", "marie@gmail.com")
+	diagnose(t, s, "maria@gmail.com", "several")
+}
+
+func TestDiagnosisAnswersAboutTheAddressThatWasAskedFor(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", "old@example.com")
+	_, mail := s.Begin("1", "brand-new@example.org")
+
+	old := diagnose(t, s, "old@example.com", "address_changed")
+	Contains(t, old.Get("reply"), "old@example.com", "no longer works")
+	Lacks(t, old.Get("reply"), "brand-new", "spam")
+	diagnose(t, s, "brand-new@example.org", "sent")
+	diagnose(t, s, "1", "sent")
+
+	s.Confirm(mail.Token()).Want(200)
+	diagnose(t, s, "old@example.com", "address_changed")
+	diagnose(t, s, "brand-new@example.org", "verified")
+	s.DB.Advance(time.Minute)
+	s.Call("POST", createPath, `{"user_id": "1", "email": "brand-new@example.org", "reverify": true}`, "Idempotency-Key", "again").Want(201)
+	s.Settle()
+	diagnose(t, s, "brand-new@example.org", "sent")
+}
+
+func TestDiagnosisSeesAProofInAnotherBrowser(t *testing.T) {
+	s := newSite(t)
+	first, second := s.Visitor(), s.Visitor()
+	first.SignUp(ana)
+	waiting := second.SignUp(ana)
+	first.Follow(s.Relay.Await(ana, 1))
+	s.DB.Advance(time.Minute)
+	waiting.Submit(resendPath)
+	s.Settle()
+
+	told := diagnose(t, s, ana, "verified")
+	Contains(t, told.Get("summary"), "another browser")
+	Lacks(t, told.Body, "spam")
+}
+
+func TestDiagnosisNamesOnlyAStepThatWorksNow(t *testing.T) {
+	s := newSite(t)
+	s.DB.Exec("UPDATE clock.shift SET by = timestamptz '2030-05-01 22:53:10Z' - now()")
+	s.Set("mails_per_hour=1")
+	receipt, _ := s.Begin("1", ana)
+	s.DB.Advance(2 * time.Minute)
+	s.Resend(receipt).Want(202, "reason=mailbox_limit")
+
+	told := diagnose(t, s, ana, "mailbox_limit")
+	Contains(t, told.Get("next_step"), "Wait until 23:54")
+	Contains(t, told.Get("reply"), "wait until 23:54 UTC on 1 May")
+	Lacks(t, told.Body, "is due", "press resend")
+	Contains(t, s.Read("/v1/diagnosis?q=1&zone=America/Sao_Paulo").Get("reply"), "wait until 20:54 Sao Paulo time (UTC-3) on 1 May")
+	s.Read("/v1/diagnosis?q=1&zone=Mars").Want(422, "code=invalid_field")
+	s.Read("/v1/diagnosis").Want(422, "code=invalid_field")
+
+	s.DB.Advance(time.Hour)
+	Lacks(t, diagnose(t, s, ana, "mailbox_limit").Body, "ait until")
+}
+
+func TestDiagnosisSaysWhoseFaultARefusalIs(t *testing.T) {
+	s := newSite(t)
+	_, full := s.Begin("1", "full@example.com")
+	s.Report(inbox.BounceReport(full.Message, "5.2.2", "Mailbox full"))
+	_, gone := s.Begin("2", "gone@example.com")
+	s.Report(inbox.BounceReport(gone.Message, "5.1.1", "User unknown"))
+	s.Relay.Behave(Behaviour{Rcpt: func(string) error {
+		return Reply(550, smtp.EnhancedCode{5, 7, 26}, "Unauthenticated mail is not accepted due to the domain's DMARC policy")
+	}})
+	s.Create("3", "strict@example.com")
+	s.Settle()
+
+	Contains(t, diagnose(t, s, "full@example.com", "mailbox_full").Get("next_step"), "theirs to mend")
+	Contains(t, diagnose(t, s, "gone@example.com", "no_such_mailbox").Get("next_step"), "unblock")
+	strict := diagnose(t, s, "strict@example.com", "refused_by_their_server")
+	Contains(t, strict.Get("summary"), "DMARC")
+	Contains(t, strict.Get("next_step"), "ours to mend")
+	Lacks(t, strict.Body, "spelling")
+}
+
+func TestDiagnosisOfALockedCodeOutlastsAVisit(t *testing.T) {
+	s := newSite(t)
+	receipt, mail := s.Begin("1", ana)
+	for range 5 {
+		s.ConfirmCode(receipt, OtherThan(mail.Code))
+	}
+	s.Visitor().Open(mail.Link)
+
+	told := diagnose(t, s, ana, "code_locked")
+	Contains(t, told.Get("reply"), "use the link")
+	Lacks(t, told.Body, "scanner")
+}
+
+func TestAnAgentsResendIsNoPress(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", ana)
+	page := find(s.Operator("support"), ana)
+	page.Submit("/resend", "reason", "first try").Says(200, "No mail was sent")
+	page.Reload().Submit("/resend", "reason", "second try", "override", "true")
+	s.Settle()
+
+	Lacks(t, diagnose(t, s, ana, "sent").Get("summary"), "press")
+}
+
+func TestSearchFindsAnAddressInWhateverWasPastedRoundIt(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", "jane.o'neil@example.com")
+	s.Begin("2", "bo@example.com")
+	for _, pasted := range []string{
+		"Jane Doe jane.o'neil@example.com",
+		"[jane.o'neil@example.com]",
+		"(Jane.O’Neil@example.com)",
+		"'jane.o'neil@example.com'",
+		"Jane Doe [mailto:jane.o'neil@example.com]",
+		"jane.o'neil@example.com<mailto:jane.o'neil@example.com>",
+		"Doe, Jane\tjane.o'neil@example.com\t17734\r\n",
+		"17734;jane.o'neil@example.com;open",
+		"From: \"Doe, Jane\" <jane.o'neil@example.com> To: help@shop.example",
+		"It is jane.o'neil@example.com. Can you help?",
+		"email=jane.o'neil@example.com",
+		"メール：jane.o'neil＠example.com。",
+	} {
+		Contains(t, s.Read("/v1/diagnosis?q="+url.QueryEscape(pasted)).Want(200, "cause=sent").Get("reply"), "jane.o'neil@example.com")
+	}
+	diagnose(t, s, "jane.o'neil@example.com, bo@example.com", "several")
+}
