@@ -1,5 +1,5 @@
 // @ts-check
-// What script adds to the console: the reader's time zone, copy buttons, and sign-in forms that are sent once.
+// What script adds to the console: the reader's time zone, copy buttons, and care with double clicks and Back.
 
 const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
 
@@ -53,7 +53,23 @@ function sendOnce(form) {
   addEventListener("pageshow", () => (button.disabled = false));
 }
 
+/**
+ * Back may bring a page as it was left, from the browser's memory. If one of its forms was sent,
+ * that page is out of date, and may even say that the form is yet to be done.
+ * @returns {void}
+ */
+function reloadAfterBackToASentForm() {
+  let wasSent = false;
+  addEventListener("submit", (event) => {
+    wasSent ||= event.target instanceof HTMLFormElement && event.target.method === "post";
+  });
+  addEventListener("pageshow", (event) => {
+    if (event.persisted && wasSent && document.body.dataset.zone) location.reload();
+  });
+}
+
 shareTimeZone();
+reloadAfterBackToASentForm();
 for (const form of document.querySelectorAll("form[data-once]")) {
   sendOnce(form);
 }

@@ -224,27 +224,35 @@ func useForm(s site, b tab, form consoleForm) {
 
 	for range 2 {
 		b.back()
-		Lacks(t, b.text(), "not done")
+		Eventually(t, "an earlier page to stop saying that the form is not done", func() bool { return !b.look().says("not done") })
 	}
 	b.backAllTheWay()
 	s.DB.Expect(after, count)
 }
 
 func TestBackToSettingsUndoesNothingOfAColleagues(t *testing.T) {
-	t.Parallel()
-	s, b := newSite(t), newTab(t)
-	b.signIn(s, "owner")
-	b.open(s.URL + "/admin/settings")
-	b.choose("History", "Version 1")
-	s.Set("public_signup=false", "token_policy=rotate", "cooldown=2m")
+	// A browser either keeps the page as it was left, or loads it again and puts the old values into it.
+	for name, loadsAgain := range map[string]bool{"kept": false, "loaded again": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, b := newSite(t), newTabWith(t, true, chromedp.Flag("disable-back-forward-cache", loadsAgain))
+			b.signIn(s, "owner")
+			b.open(s.URL + "/admin/settings")
+			b.choose("History", "Version 1")
+			s.Set("public_signup=false", "token_policy=rotate", "cooldown=2m")
 
-	b.back("version 2")
-	b.fill("#mails_per_day", "12")
-	b.fill("#note", "Two more")
-	b.press("#save", "Saved")
+			b.back()
+			b.typeInto("Mails per mailbox and day", "12")
+			b.typeInto("Why", "Two more")
+			b.choose("Save")
+			if b.look().says("Someone saved version 2") {
+				b.choose("Save")
+			}
 
-	s.DB.Expect("false rotate 2m 12", `SELECT content->>'public_signup', content->>'token_policy', content->>'cooldown', content->>'mails_per_day'
-		FROM settings_versions WHERE version = 3`)
+			s.DB.Expect("false rotate 2m 12", `SELECT content->>'public_signup', content->>'token_policy', content->>'cooldown', content->>'mails_per_day'
+				FROM settings_versions WHERE version = 3`)
+		})
+	}
 }
 
 func TestAPreviewAndARefusalOutlastAReloadAndBack(t *testing.T) {
