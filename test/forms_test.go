@@ -109,3 +109,10 @@ func TestNobodyFillsTheDatabaseWithForms(t *testing.T) {
 	s.Command("prune")
 	s.DB.Expect("0", "SELECT count(*) FROM form_outcomes")
 }
+
+func TestANewKeyIsShownThoughItsOutcomeCannotBeStored(t *testing.T) {
+	s := newSite(t)
+	s.DB.Exec("ALTER TABLE form_outcomes ADD CHECK (NOT done)")
+	page := s.Operator("owner").Open("/admin/api-keys").Submit("/admin/api-keys", "name", "shop").Says(200, "The key was created", "Don't reload")
+	NewAPI(t, s.URL, apiKeyPattern.FindString(page.Text())).Create("1", ana).Want(201)
+}

@@ -133,7 +133,8 @@ func (form consoleForm) selector() string {
 	if !hasParameter {
 		return fmt.Sprintf(`form[method=post][action=%q]%s`, start, form.within)
 	}
-	return fmt.Sprintf(`form[action^=%q][action$=%q]`, start, rest[strings.Index(rest, "/"):])
+	_, end, _ := strings.Cut(rest, "/")
+	return fmt.Sprintf(`form[action^=%q][action$=%q]`, start, "/"+end)
 }
 
 // fillIn unfolds a form, and types pairs of name and value into it.

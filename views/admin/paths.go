@@ -1,3 +1,4 @@
+// Package admin lays out the console.
 package admin
 
 import (
