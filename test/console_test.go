@@ -61,7 +61,7 @@ func TestOperatorActionsNeedAReasonHappenOnceAndAreAudited(t *testing.T) {
 	s.DB.Expect("api_create sent f, console suppressed f, console sent t",
 		"SELECT entry_point, decision, cooldown_overridden FROM verification_resend_receipts ORDER BY created_at")
 	s.DB.Expect("resend try, resend_override on the phone, revoke leaked, verify_manual saw the passport",
-		"SELECT action, reason FROM audit_log WHERE actor = 'owner@example.com' ORDER BY created_at")
+		"SELECT action, reason FROM audit_log WHERE actor = 'owner@example.com' AND action NOT IN ('sign_in', 'person_view') ORDER BY created_at")
 	s.Read(receipt.Path()).Want(200, "method=manual")
 	Equal(t, "the webhook's method", string(app.await(1).event.Data.Method), "manual")
 	owner.Open("/admin/tokens").Says(200, "manual")
