@@ -36,12 +36,19 @@ WHERE u.id = @id AND u.counted AND u.proofs = 0 AND NOT EXISTS (
 UPDATE users SET counted = true, mailed = false, settings_version = @settings_version, created_at = @created_at WHERE id = @id;
 
 -- name: UserProofMethod :one
--- It reads backwards from the proof, and so passes over whatever was begun since.
-SELECT proof.method FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
-    SELECT v.method FROM verifications v
-    WHERE v.user_id = person.user_id AND v.cancelled_at IS NULL AND v.created_at <= @verified_at AND v.verified_at = @verified_at
-    ORDER BY v.created_at DESC LIMIT 1
-) proof LIMIT 1;
+-- It reads backwards from the proof, and so passes over whatever was begun since. A signup's proof is nearly
+-- always among the few that had a mail. Only if not are the others read, of which a stranger can add any number.
+SELECT v.method FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
+    (SELECT r.verification_id AS id FROM verification_resend_receipts r
+     WHERE r.user_id = person.user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND r.created_at <= @verified_at
+       AND @verified_at = (SELECT n.verified_at FROM verifications n WHERE n.id = r.verification_id)
+     ORDER BY r.created_at DESC)
+    UNION ALL
+    (SELECT n.id FROM verifications n
+     WHERE n.user_id = person.user_id AND n.cancelled_at IS NULL AND n.created_at <= @verified_at AND n.verified_at = @verified_at
+     ORDER BY n.created_at DESC)
+    LIMIT 1
+) proof JOIN verifications v ON v.id = proof.id LIMIT 1;
 
 -- name: UserDelete :exec
 DELETE FROM users WHERE id = @id;

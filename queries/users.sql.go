@@ -100,14 +100,21 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 }
 
 const userProofMethod = `-- name: UserProofMethod :one
-SELECT proof.method FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
-    SELECT v.method FROM verifications v
-    WHERE v.user_id = person.user_id AND v.cancelled_at IS NULL AND v.created_at <= $2 AND v.verified_at = $2
-    ORDER BY v.created_at DESC LIMIT 1
-) proof LIMIT 1
+SELECT v.method FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
+    (SELECT r.verification_id AS id FROM verification_resend_receipts r
+     WHERE r.user_id = person.user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND r.created_at <= $2
+       AND $2 = (SELECT n.verified_at FROM verifications n WHERE n.id = r.verification_id)
+     ORDER BY r.created_at DESC)
+    UNION ALL
+    (SELECT n.id FROM verifications n
+     WHERE n.user_id = person.user_id AND n.cancelled_at IS NULL AND n.created_at <= $2 AND n.verified_at = $2
+     ORDER BY n.created_at DESC)
+    LIMIT 1
+) proof JOIN verifications v ON v.id = proof.id LIMIT 1
 `
 
-// It reads backwards from the proof, and so passes over whatever was begun since.
+// It reads backwards from the proof, and so passes over whatever was begun since. A signup's proof is nearly
+// always among the few that had a mail. Only if not are the others read, of which a stranger can add any number.
 func (q *Queries) UserProofMethod(ctx context.Context, userIds []uuid.UUID, verifiedAt time.Time) (*ledger.Method, error) {
 	row := q.db.QueryRow(ctx, userProofMethod, userIds, verifiedAt)
 	var method *ledger.Method

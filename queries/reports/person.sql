@@ -1,5 +1,6 @@
 -- A person's records for the console: of each kind the newest, newest first. The inner limits
--- stop at the same place in a history of any length.
+-- stop at the same place in a history of any length. Where one is written LIMIT (SELECT …), that hides
+-- the number from the planner. It would else count on the usual few rows, and read all of them to sort them.
 
 -- name: PersonUsers :many
 -- Both of a person's rows, by the id of either.
@@ -11,15 +12,26 @@ SELECT * FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE
 WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
         (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT @most::integer)
-        UNION (SELECT n.id FROM verifications n WHERE n.address = @address AND n.user_id = u.id ORDER BY n.created_at DESC LIMIT 10)
+        UNION (
+            SELECT asked.id FROM (
+                SELECT n.id, n.user_id FROM verifications n WHERE n.address = @address ORDER BY n.created_at DESC LIMIT @most::integer
+            ) asked WHERE asked.user_id = u.id
+        )
         UNION (
             SELECT r.verification_id FROM verification_resend_receipts r
             WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 10
         )
         UNION (
-            SELECT n.id FROM verifications n
-            WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
-            ORDER BY n.created_at DESC LIMIT 1
+            -- As UserProofMethod finds it.
+            (SELECT r.verification_id FROM verification_resend_receipts r
+             WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND r.created_at <= u.verified_at
+               AND u.verified_at = (SELECT n.verified_at FROM verifications n WHERE n.id = r.verification_id)
+             ORDER BY r.created_at DESC)
+            UNION ALL
+            (SELECT n.id FROM verifications n
+             WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
+             ORDER BY n.created_at DESC)
+            LIMIT 1
         )
     ) picked WHERE u.id = ANY (@user_ids::uuid[])
 )
@@ -52,7 +64,7 @@ FROM verification_resend_receipts r JOIN verification_commands c ON c.id = r.com
 WHERE r.command_id = ANY (ARRAY(
     SELECT newest.command_id FROM unnest(@verification_ids::uuid[]) AS verification (id), LATERAL (
         SELECT n.command_id, n.created_at FROM verification_resend_receipts n
-        WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT @most::integer
+        WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT (SELECT @most::integer)
     ) newest ORDER BY newest.created_at DESC LIMIT @most::integer
 ))
 ORDER BY r.created_at DESC;
@@ -60,7 +72,7 @@ ORDER BY r.created_at DESC;
 -- name: PersonReplays :many
 SELECT p.* FROM unnest(@command_ids::uuid[]) AS command (id)
 JOIN command_replays p ON p.correlation_id = ANY (ARRAY(
-    SELECT n.correlation_id FROM command_replays n WHERE n.command_id = command.id ORDER BY n.created_at DESC LIMIT @most::integer
+    SELECT n.correlation_id FROM command_replays n WHERE n.command_id = command.id ORDER BY n.created_at DESC LIMIT (SELECT @most::integer)
 ))
 ORDER BY p.created_at DESC LIMIT @most::integer;
 
@@ -71,7 +83,7 @@ ORDER BY issued_at DESC LIMIT @most::integer;
 -- name: PersonTokenUses :many
 SELECT u.* FROM unnest(@verification_ids::uuid[]) AS verification (id)
 JOIN token_uses u ON u.correlation_id = ANY (ARRAY(
-    SELECT n.correlation_id FROM token_uses n WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT @most::integer
+    SELECT n.correlation_id FROM token_uses n WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT (SELECT @most::integer)
 ))
 ORDER BY u.created_at DESC LIMIT @most::integer;
 

@@ -189,7 +189,7 @@ FROM verification_resend_receipts r JOIN verification_commands c ON c.id = r.com
 WHERE r.command_id = ANY (ARRAY(
     SELECT newest.command_id FROM unnest($1::uuid[]) AS verification (id), LATERAL (
         SELECT n.command_id, n.created_at FROM verification_resend_receipts n
-        WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT $2::integer
+        WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT (SELECT $2::integer)
     ) newest ORDER BY newest.created_at DESC LIMIT $2::integer
 ))
 ORDER BY r.created_at DESC
@@ -240,7 +240,7 @@ func (q *Queries) PersonReceipts(ctx context.Context, verificationIds []uuid.UUI
 const personReplays = `-- name: PersonReplays :many
 SELECT p.correlation_id, p.command_id, p.conflict, p.created_at FROM unnest($1::uuid[]) AS command (id)
 JOIN command_replays p ON p.correlation_id = ANY (ARRAY(
-    SELECT n.correlation_id FROM command_replays n WHERE n.command_id = command.id ORDER BY n.created_at DESC LIMIT $2::integer
+    SELECT n.correlation_id FROM command_replays n WHERE n.command_id = command.id ORDER BY n.created_at DESC LIMIT (SELECT $2::integer)
 ))
 ORDER BY p.created_at DESC LIMIT $2::integer
 `
@@ -342,7 +342,7 @@ func (q *Queries) PersonSends(ctx context.Context, mailboxHash []byte) ([]Person
 const personTokenUses = `-- name: PersonTokenUses :many
 SELECT u.correlation_id, u.verification_id, u.token_version, u.kind, u.outcome, u.request_hash, u.created_at FROM unnest($1::uuid[]) AS verification (id)
 JOIN token_uses u ON u.correlation_id = ANY (ARRAY(
-    SELECT n.correlation_id FROM token_uses n WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT $2::integer
+    SELECT n.correlation_id FROM token_uses n WHERE n.verification_id = verification.id ORDER BY n.created_at DESC LIMIT (SELECT $2::integer)
 ))
 ORDER BY u.created_at DESC LIMIT $2::integer
 `
@@ -419,7 +419,8 @@ SELECT id, origin, external_id, verified_email, verified_at, settings_version, p
 `
 
 // A person's records for the console: of each kind the newest, newest first. The inner limits
-// stop at the same place in a history of any length.
+// stop at the same place in a history of any length. Where one is written LIMIT (SELECT …), that hides
+// the number from the planner. It would else count on the usual few rows, and read all of them to sort them.
 // Both of a person's rows, by the id of either.
 func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, error) {
 	rows, err := q.db.Query(ctx, personUsers, userID)
@@ -458,15 +459,26 @@ const personVerifications = `-- name: PersonVerifications :many
 WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
         (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT $1::integer)
-        UNION (SELECT n.id FROM verifications n WHERE n.address = $2 AND n.user_id = u.id ORDER BY n.created_at DESC LIMIT 10)
+        UNION (
+            SELECT asked.id FROM (
+                SELECT n.id, n.user_id FROM verifications n WHERE n.address = $2 ORDER BY n.created_at DESC LIMIT $1::integer
+            ) asked WHERE asked.user_id = u.id
+        )
         UNION (
             SELECT r.verification_id FROM verification_resend_receipts r
             WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 10
         )
         UNION (
-            SELECT n.id FROM verifications n
-            WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
-            ORDER BY n.created_at DESC LIMIT 1
+            -- As UserProofMethod finds it.
+            (SELECT r.verification_id FROM verification_resend_receipts r
+             WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND r.created_at <= u.verified_at
+               AND u.verified_at = (SELECT n.verified_at FROM verifications n WHERE n.id = r.verification_id)
+             ORDER BY r.created_at DESC)
+            UNION ALL
+            (SELECT n.id FROM verifications n
+             WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
+             ORDER BY n.created_at DESC)
+            LIMIT 1
         )
     ) picked WHERE u.id = ANY ($3::uuid[])
 )

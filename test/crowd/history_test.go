@@ -161,6 +161,8 @@ func TestRequestsReadLittleOfALongHistory(t *testing.T) {
 	confirm.Submit(h.mail.Token()).Says(200, "all set")
 	confirm.Submit(h.mail.Token()).Says(200, "all set")
 	h.Visitor().Do("POST", "/verify/"+h.mail.Token(), keyed()).Says(410)
+	h.Read("/v1/users/"+user).Want(200, "method=link")
+	h.Read("/v1/diagnosis?q="+ana).Want(200, "cause=verified")
 	h.Create(user, ana).Want(202, "reason=already_verified")
 	agent.Open("/admin/search?q="+ana).Says(200, "Timeline")
 	agent.Open("/admin/blocks").Submit("/admin/blocks", "email", ana, "reason", "asked").Says(200, "is blocked")
