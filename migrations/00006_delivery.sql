@@ -1,27 +1,40 @@
 -- Nodes keep serving while this runs. So each statement commits by itself, locks one table for a
--- moment, and can be run again after a failure.
+-- moment, and can be run again after a failure. One that must wait for a table gives up
+-- soon, as requests queue behind it, and the step is tried again.
 -- +goose NO TRANSACTION
 -- +goose Up
 
 -- A cause is a ledger.Cause. It is text, as the list will grow.
+-- +goose StatementBegin
+SET LOCAL lock_timeout = '200ms';
 ALTER TABLE outbox_events
     ADD COLUMN IF NOT EXISTS cause text,
     -- The newer mail with the same token that left in this one's place.
     ADD COLUMN IF NOT EXISTS carried_by uuid;
+-- +goose StatementEnd
 DROP INDEX CONCURRENTLY IF EXISTS troubled_events;
 CREATE INDEX CONCURRENTLY troubled_events ON outbox_events (created_at) WHERE trouble IS NOT NULL;
 
+-- +goose StatementBegin
+SET LOCAL lock_timeout = '200ms';
 ALTER TABLE delivery_attempts
     ADD COLUMN IF NOT EXISTS cause text,
     ADD COLUMN IF NOT EXISTS relay text NOT NULL DEFAULT '';
+-- +goose StatementEnd
 
+-- +goose StatementBegin
+SET LOCAL lock_timeout = '200ms';
 ALTER TABLE delivery_reports ADD COLUMN IF NOT EXISTS cause text;
+-- +goose StatementEnd
 
 -- An operator's block has the kind complaint, which every release keeps until it is lifted.
+-- +goose StatementBegin
+SET LOCAL lock_timeout = '200ms';
 ALTER TABLE blocks
     ADD COLUMN IF NOT EXISTS by_operator boolean NOT NULL DEFAULT false,
     -- Set only if no verification had the address when an operator blocked it. Erasure clears it.
     ADD COLUMN IF NOT EXISTS address text;
+-- +goose StatementEnd
 
 -- The mails that a relay has refused in a row. See internal/delivery/refusals.go.
 CREATE TABLE IF NOT EXISTS refusals (

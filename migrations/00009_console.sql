@@ -1,16 +1,26 @@
 -- Nodes keep serving while this runs. So each statement commits by itself, locks one table for a
--- moment, and can be run again after a failure.
+-- moment, and can be run again after a failure. One that must wait for a table gives up
+-- soon, as requests queue behind it, and the step is tried again.
 -- +goose NO TRANSACTION
 -- +goose Up
 
 -- False once all of a signup's attempts were corrected to another address, under which the person counts.
+-- +goose StatementBegin
+SET LOCAL lock_timeout = '200ms';
 ALTER TABLE users ADD COLUMN IF NOT EXISTS counted boolean NOT NULL DEFAULT true;
+-- +goose StatementEnd
 
 -- The key's last characters, which tell it from another of the same name. Empty for a key that 0.1.0 made.
+-- +goose StatementBegin
+SET LOCAL lock_timeout = '200ms';
 ALTER TABLE api_keys ADD COLUMN IF NOT EXISTS ending text NOT NULL DEFAULT '';
+-- +goose StatementEnd
 
 -- Views and failed sign-ins share one row for each hour.
+-- +goose StatementBegin
+SET LOCAL lock_timeout = '200ms';
 ALTER TABLE audit_log ADD COLUMN IF NOT EXISTS times integer NOT NULL DEFAULT 1;
+-- +goose StatementEnd
 DROP INDEX CONCURRENTLY IF EXISTS audit_by_action;
 CREATE INDEX CONCURRENTLY audit_by_action ON audit_log (action, created_at);
 

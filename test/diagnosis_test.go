@@ -1,6 +1,7 @@
 package test
 
 import (
+	"net"
 	"net/url"
 	"regexp"
 	"testing"
@@ -142,6 +143,103 @@ func TestAnAgentsResendIsNoPress(t *testing.T) {
 	s.Settle()
 
 	Lacks(t, diagnose(t, s, ana, "sent").Get("summary"), "press")
+}
+
+func TestDiagnosisOfAQueuedMailKnowsWhatThePersonAlreadyHas(t *testing.T) {
+	s := newSite(t)
+	first, _ := s.Begin("1", ana)
+	s.Settle()
+	s.DB.Advance(2 * time.Minute)
+	s.Relay.Behave(Behaviour{Rcpt: func(string) error { return Reply(452, smtp.EnhancedCode{4, 2, 2}, "Try later") }})
+	s.Resend(first).Want(202, "decision=sent")
+	s.DB.Await("1", "SELECT count(*) FROM outbox_events WHERE trouble = 'deferred'")
+
+	putOff := diagnose(t, s, ana, "deferred")
+	Contains(t, putOff.Get("summary"), "mailbox is full")
+	Contains(t, putOff.Get("reply"), "full", "still works")
+}
+
+func TestDiagnosisTakesAVisitAsProofThatAMailArrived(t *testing.T) {
+	s := newSite(t)
+	answer := make(chan struct{})
+	defer close(answer)
+	s.Relay.Behave(Behaviour{Data: func(Mail, net.Conn) error {
+		<-answer
+		return nil
+	}})
+	s.Create("1", ana)
+	mail := s.Relay.Await(ana, 1)
+
+	Lacks(t, diagnose(t, s, ana, "our_relay").Get("summary"), "has not left")
+	s.Visitor().Open(mail.Link).Says(200)
+	diagnose(t, s, ana, "opened_not_confirmed")
+}
+
+func TestAUserIDThatLooksLikeTheirAddressIsNoTypo(t *testing.T) {
+	s := newSite(t)
+	_, mail := s.Begin("Old@example.com", "old1@example.com")
+	s.Confirm(mail.Token()).Want(200)
+	Lacks(t, diagnose(t, s, "Old@example.com", "verified").Get("reply"), "old1")
+}
+
+func TestEachOfTwoPastedAddressesMayBeTheMistypedOne(t *testing.T) {
+	s := newSite(t)
+	const header = "From: help@shop.example To: maria@gmail.com"
+	Lacks(t, diagnose(t, s, header, "not_found").Get("reply"), "@")
+	s.Begin("1", "maria@gmial.com")
+	Contains(t, diagnose(t, s, header, "typo").Get("reply"), "maria@gmail.com")
+}
+
+func TestDiagnosisNamesTheBlockOfAnAddressThatNobodyHas(t *testing.T) {
+	s := newSite(t)
+	s.Command("blocks", "add", ana)
+
+	told := diagnose(t, s, ana, "not_found")
+	Contains(t, told.Get("summary"), "blocked")
+	Contains(t, told.Get("next_step"), "unblock", "ask an owner")
+	Lacks(t, told.Get("reply"), "typing mistake")
+	agent := s.Operator("support")
+	agent.Open(find(agent, ana).LinkNamed("See the block")).Submit("/lift", "reason", "asked").Says(200, "no longer blocked")
+	Lacks(t, diagnose(t, s, ana, "not_found").Get("summary"), "blocked")
+}
+
+func TestAnotherSpellingOfAMailboxIsNoTypo(t *testing.T) {
+	s := newSite(t)
+	for entered, asked := range map[string]string{
+		"jane.doe@gmail.com":       "janedoe@gmail.com",
+		"a.b.carter@gmail.com":     "a.b.carter@googlemail.com",
+		"kimlee@gmail.com":         "k.i.m.lee+tickets@gmail.com",
+		"tom+shopping@example.com": "tom@example.com",
+	} {
+		s.Begin(entered+" id", entered)
+		s.Settle()
+		told := diagnose(t, s, asked, "sent")
+		Contains(t, told.Get("summary"), entered, "same mailbox")
+		Lacks(t, told.Get("reply"), entered)
+	}
+}
+
+func TestAnActionOnANewAddressLeavesThePageAboutTheOldOne(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", ana)
+	s.Begin("1", "private@example.org")
+	owner := s.Operator("owner")
+
+	for _, action := range []string{"/resend", "/revoke", "/verify"} {
+		after := find(owner, ana).Submit(action, "reason", "asked", "override", "on").Says(200, "The address was changed")
+		if action == "/verify" {
+			after.Says(200, "Verified by hand: private@example.org")
+		}
+	}
+}
+
+func TestNobodyIsSentToTheBrowserOfAProofByHand(t *testing.T) {
+	s := newSite(t)
+	s.Visitor().SignUp(ana)
+	s.Visitor().SignUp(ana)
+	find(s.Operator("owner"), ana).Submit("/verify", "reason", "saw the passport")
+
+	Lacks(t, diagnose(t, s, ana, "verified").Body, "where they confirmed", "go on in that one")
 }
 
 func TestSearchFindsAnAddressInWhateverWasPastedRoundIt(t *testing.T) {

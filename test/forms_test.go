@@ -116,3 +116,51 @@ func TestANewKeyIsShownThoughItsOutcomeCannotBeStored(t *testing.T) {
 	page := s.Operator("owner").Open("/admin/api-keys").Submit("/admin/api-keys", "name", "shop").Says(200, "The key was created", "Don't reload")
 	NewAPI(t, s.URL, apiKeyPattern.FindString(page.Text())).Create("1", ana).Want(201)
 }
+
+func TestAFormMakesNoSecondKeyOnceItsOutcomeIsLost(t *testing.T) {
+	s := newSite(t)
+	form := s.Operator("owner").Open("/admin/api-keys")
+	form.Submit("/admin/api-keys", "name", "shop")
+	// As when a node dies before it has stored the outcome, or never hears that its commit worked.
+	s.DB.Exec("DELETE FROM form_outcomes")
+
+	form.Submit("/admin/api-keys", "name", "shop").Says(409, "already made a key", "revoke it")
+	s.DB.Expect("1", "SELECT count(*) FROM api_keys WHERE name = 'shop'")
+}
+
+func TestRecoveryCodesAreShownThoughTheSessionCannotBeRenewed(t *testing.T) {
+	s := newSite(t)
+	s.DB.Exec("UPDATE clock.shift SET by = date_trunc('minute', now()) - now()")
+	form := s.Operator("owner").Open(secondFactorPath)
+	app := s.DB.Authenticator(form.Link("otpauth://"))
+	release := s.DB.Hold("LOCK sessions IN EXCLUSIVE MODE")
+
+	login := form.Submit(secondFactorPath, "code", app.Code(0))
+	s.DB.Expect("1", "SELECT count(*) FROM second_factors")
+	login.Says(200, "Sign in", "was already done")
+	release()
+
+	back := login.Submit(loginPath, "email", "owner@example.com", "password", Password).Submit("/code", "code", app.Code(1))
+	Equal(t, "the recovery codes shown", len(recoveryCodePattern.FindAllString(back.Text(), -1)), 10)
+}
+
+func TestAConsoleWithoutItsDatabaseSaysWhatAPersonCanDo(t *testing.T) {
+	s := newSite(t)
+	owner := s.Operator("owner")
+	form := owner.Open("/admin/api-keys")
+	release := s.DB.Hold("LOCK api_keys")
+
+	Lacks(t, form.Submit("/admin/api-keys", "name", "shop").Says(503, "may not have been done", "Reload").Text(), "same key")
+	Lacks(t, owner.Open("/admin/api-keys").Says(503, "Reload").Text(), "same key", "been done")
+
+	release()
+	form.Submit("/admin/api-keys", "name", "shop").Says(200, "The key was created")
+}
+
+func TestBackDoesNotOfferAKeyThatWasRevoked(t *testing.T) {
+	s := newSite(t)
+	made := s.Operator("owner").Open("/admin/api-keys").Submit("/admin/api-keys", "name", "shop")
+	s.Command("api-keys", "revoke", "shop")
+
+	Lacks(t, made.Reload().Says(200, "revoked since").Text(), "Store it now")
+}

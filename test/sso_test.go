@@ -110,13 +110,27 @@ func TestSingleSignOnTakesEachProvidersWordForAVerifiedAddress(t *testing.T) {
 		"false as a string":            {claims{"email": agentEmail, "email_verified": "false"}, vouched, 401, "verified"},
 		"UserInfo about someone else":  {claims{"sub": "2", "email": agentEmail}, vouched, 401, "did not confirm"},
 		"another address in UserInfo":  {claims{"email": agentEmail}, claims{"sub": "1", "email": ana, "email_verified": true}, 403, "No operator"},
-		"UserInfo that fails":          {claims{"email": agentEmail}, nil, 401, "did not confirm"},
+		"UserInfo that fails":          {claims{"email": agentEmail}, nil, 503, "can't be reached"},
 		"a user name and nothing else": {claims{"preferred_username": agentEmail}, claims{"sub": "1"}, 401, "verified"},
 	} {
 		t.Log(name)
 		provider.signIn(s.Visitor(), "/admin/receipts", c.token, c.userInfo).Says(c.status, c.says)
 	}
-	s.DB.Expect("sign_in 5, sign_in_failed 7", "SELECT action, sum(times) FROM audit_log WHERE action ~ 'sign_in' GROUP BY 1 ORDER BY 1")
+	s.DB.Expect("sign_in 5, sign_in_failed 6", "SELECT action, sum(times) FROM audit_log WHERE action ~ 'sign_in' GROUP BY 1 ORDER BY 1")
+}
+
+func TestAProviderThatIsAwayHasRefusedNobody(t *testing.T) {
+	provider := newIdentityProvider(t)
+	s := newSite(t, provider.variables()...)
+	vouched := claims{"email": agentEmail, "email_verified": true}
+	provider.signIn(s.Visitor(), "/admin/receipts", vouched, nil).Says(200, "Receipts")
+
+	browser := s.Visitor()
+	asked := browser.Open(browser.Open(loginPath).Link("sso")).URL.Query()
+	provider.Close()
+
+	browser.Open(asked.Get("redirect_uri")+"?code=c&state="+asked.Get("state")).Says(503, "can't be reached")
+	s.DB.Expect("0", "SELECT count(*) FROM audit_log WHERE action = 'sign_in_failed'")
 }
 
 func TestWithPasswordsOffSingleSignOnIsTheOnlyWayIn(t *testing.T) {

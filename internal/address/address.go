@@ -2,6 +2,7 @@
 package address
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,16 +32,30 @@ func (a Address) Folded() string {
 	}, a.String())
 }
 
+var gmailDomains = []string{"gmail.com", "googlemail.com"}
+
 // Mailbox is where the mail probably lands: the address without its plus tag, and for Gmail without
-// its dots. That is a guess, so it is used only to count mail and wrong codes, never to say who someone is.
+// its dots. That is a guess, so it is used only to count mail and wrong codes and to help a search, never to prove who someone is.
 func (a Address) Mailbox() string {
 	local, _, _ := strings.Cut(a.Local, "+")
 	mailbox := Address{Local: local, Domain: a.Domain}
-	if a.Domain == "gmail.com" || a.Domain == "googlemail.com" {
+	if slices.Contains(gmailDomains, a.Domain) {
 		mailbox.Local = strings.ReplaceAll(local, ".", "")
 		mailbox.Domain = "gmail.com"
 	}
 	return mailbox.Folded()
+}
+
+// OtherSpellings are the likely ones for the same mailbox that add no tag and no dot.
+func (a Address) OtherSpellings() []string {
+	untagged, _, _ := strings.Cut(a.Local, "+")
+	spellings := []string{a.Mailbox()}
+	if slices.Contains(gmailDomains, a.Domain) {
+		for _, domain := range gmailDomains {
+			spellings = append(spellings, untagged+"@"+domain)
+		}
+	}
+	return spellings
 }
 
 // Stored splits an address that Parse accepted earlier.

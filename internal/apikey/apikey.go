@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,6 +48,11 @@ func (k Key) Mark() string {
 	return "…" + k.Ending
 }
 
+// MayBe reports whether this is an active key that ends as the given one does.
+func (k Key) MayBe(key string) bool {
+	return k.RevokedAt == nil && k.Ending != "" && strings.HasSuffix(key, k.Ending)
+}
+
 // Label names the key in the audit log.
 func (k Key) Label() string { return fmt.Sprintf("%s (%s)", k.Name, k.Mark()) }
 
@@ -74,21 +80,34 @@ func (s *Store) Create(ctx context.Context, name string, scope ledger.Scope, act
 	if !slices.Contains(ledger.Scopes, scope) {
 		return "", problem.New(problem.InvalidField, "The scope is all or bounces.")
 	}
-	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (string, error) {
-		key := secret.NewAPIKey()
-		made := Key{ID: uuid.New(), Name: name, Scope: scope, Ending: key[len(key)-endingLength:]}
-		err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{
-			ID:      made.ID,
-			Name:    made.Name,
-			Scope:   made.Scope,
-			Ending:  made.Ending,
-			KeyHash: secret.Digest(key),
+	var key string
+	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		return act.Once(ctx, tx, audit.APIKeyCreate, func() error {
+			key = secret.NewAPIKey()
+			return insert(ctx, tx, key, Key{ID: uuid.New(), Name: name, Scope: scope, Ending: key[len(key)-endingLength:]}, act)
 		})
-		if err != nil {
-			return "", fmt.Errorf("insert the API key: %w", err)
-		}
-		return key, act.Record(ctx, tx, audit.APIKeyCreate, made.Label(), nil)
 	})
+	switch {
+	case err != nil:
+		return "", err
+	case key == "":
+		return "", problem.New(problem.Conflict, "This form has already made a key, which can't be shown again. If nobody has it, revoke it and make another.")
+	}
+	return key, nil
+}
+
+func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act audit.Act) error {
+	err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{
+		ID:      made.ID,
+		Name:    made.Name,
+		Scope:   made.Scope,
+		Ending:  made.Ending,
+		KeyHash: secret.Digest(key),
+	})
+	if err != nil {
+		return fmt.Errorf("insert the API key: %w", err)
+	}
+	return act.Record(ctx, tx, audit.APIKeyCreate, made.Label(), nil)
 }
 
 // List returns every key, the active ones first.
@@ -113,7 +132,7 @@ func (s *Store) Revoke(ctx context.Context, idOrName string, act audit.Act) erro
 		case err != nil:
 			return fmt.Errorf("revoke the API key: %w", err)
 		case len(revoked) == 0:
-			return problem.New(problem.NotFound, "No active key has that name or id.")
+			return problem.New(problem.NotFound, "No active key has that name or id. It may have been revoked already.")
 		case len(revoked) > 1:
 			return problem.New(problem.Conflict, "%d active keys have that name. Give the id of one.", len(revoked))
 		}

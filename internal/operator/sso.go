@@ -27,8 +27,8 @@ type SSOConfig struct {
 	RedirectURL  string
 }
 
-// providerTime is for each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
-const providerTime = 10 * time.Second
+// callTime is for each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
+const callTime = 10 * time.Second
 
 var (
 	// ErrOtherChallenge is the refusal of a provider's answer that this browser didn't ask for.
@@ -37,6 +37,7 @@ var (
 	errNotConfirmed = problem.New(problem.Unauthorized, "The identity provider did not confirm this sign-in. Try again, or tell whoever runs the service.")
 	errNotVerified  = problem.New(problem.Unauthorized,
 		"The identity provider does not say that your address is verified. With Microsoft Entra, its ID token needs the claims email and xms_edov.")
+	errProviderAway  = problem.New(problem.Unavailable, "The identity provider can't be reached. Try again, or tell whoever runs the service.")
 	errNotAnOperator = problem.New(problem.Forbidden, "No operator has your address. Ask an owner to add you.")
 )
 
@@ -50,7 +51,7 @@ type SSO struct {
 
 // NewSSO returns single sign-on. It doesn't call the provider yet.
 func NewSSO(db *postgres.DB, config SSOConfig) *SSO {
-	return &SSO{db: db, config: config, client: &http.Client{Timeout: providerTime}}
+	return &SSO{db: db, config: config, client: &http.Client{Timeout: callTime}}
 }
 
 // Challenge ties the provider's answer to the browser that asked. The session keeps it.
@@ -75,6 +76,9 @@ func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code strin
 	claims, err := s.exchange(oidc.ClientContext(ctx, s.client), challenge, code)
 	if err != nil {
 		slog.WarnContext(ctx, "single sign-on failed", "error", text.Line(err.Error()))
+		if errors.Is(err, errProviderAway) {
+			return Operator{}, errProviderAway
+		}
 		return Operator{}, errNotConfirmed
 	}
 	if !claims.isVerified() {
@@ -96,8 +100,11 @@ func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (a
 		return addressClaims{}, err
 	}
 	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(challenge.Verifier))
-	if err != nil {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
 		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w", err)
+	}
+	if err != nil {
+		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w: %w", err, errProviderAway)
 	}
 	raw, _ := tokens.Extra("id_token").(string)
 	idToken, err := provider.Verifier(&oidc.Config{ClientID: s.config.ClientID}).Verify(ctx, raw)
@@ -117,7 +124,7 @@ func (s *SSO) discover(ctx context.Context) (*oidc.Provider, oauth2.Config, erro
 		var err error
 		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, s.client), s.config.Issuer); err != nil {
 			slog.WarnContext(ctx, "the identity provider is not usable", "error", text.Line(err.Error()))
-			return nil, oauth2.Config{}, problem.New(problem.Unavailable, "The identity provider can't be reached. Try again, or tell whoever runs the service.")
+			return nil, oauth2.Config{}, errProviderAway
 		}
 		s.provider.Store(provider)
 	}

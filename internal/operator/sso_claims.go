@@ -49,7 +49,7 @@ func readAddress(ctx context.Context, provider *oidc.Provider, idToken *oidc.IDT
 
 	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 	if err != nil {
-		return addressClaims{}, fmt.Errorf("ask for UserInfo: %w", err)
+		return addressClaims{}, fmt.Errorf("ask for UserInfo: %w: %w", err, errProviderAway)
 	}
 	if info.Subject != idToken.Subject {
 		return addressClaims{}, errors.New("UserInfo is about someone else than the ID token")

@@ -28,7 +28,7 @@ const (
 	perOperator = 100
 
 	// ClaimTime is how long a second post waits for the first, whose node may have died, before it works itself.
-	// The few forms that can take longer do no harm when they are worked on twice.
+	// Erasing, lifting blocks and replaying webhooks can take longer, and do no harm when they are worked on twice.
 	ClaimTime = 10 * time.Second
 	pollEvery = 50 * time.Millisecond
 )

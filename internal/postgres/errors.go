@@ -59,5 +59,11 @@ func Unavailable(err error) bool {
 	return lostConnection || TimedOut(err) || errors.Is(err, ErrReadOnly)
 }
 
+// lockTimedOut reports whether a statement gave up after its lock_timeout.
+func lockTimedOut(err error) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && answer.Code == "55P03"
+}
+
 // TimedOut reports whether a statement got no answer in time. The database may be away, or only slow.
 func TimedOut(err error) bool { return pgconn.Timeout(err) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -92,10 +93,25 @@ func (db *DB) runSteps(ctx context.Context) error {
 		return fmt.Errorf("read the migrations: %w", err)
 	}
 	defer provider.Close()
-	if _, err := provider.Up(ctx); err != nil {
+	if err := upWhenTablesAreFree(ctx, provider); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	return nil
+}
+
+// upWhenTablesAreFree runs a step again if it gave up waiting for a table, which a dump or a long query holds.
+func upWhenTablesAreFree(ctx context.Context, provider *goose.Provider) error {
+	const pause = 2 * time.Second
+	for {
+		if _, err := provider.Up(ctx); !lockTimedOut(err) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
 }
 
 func versionStore() (database.Store, error) {

@@ -57,6 +57,8 @@ type Inquiry struct {
 	Diagnosis Diagnosis
 	// History is nil unless one person is meant.
 	History *History
+	// IsBlocked says that nobody is meant, and the address that was asked for is blocked.
+	IsBlocked bool
 }
 
 // Inquire searches, and diagnoses whoever is meant. Times are spelt in the zone.
@@ -68,7 +70,7 @@ func (r *Reader) Inquire(ctx context.Context, typed string, zone *time.Location)
 	inquiry := Inquiry{Found: found}
 	switch meant := found.meant(); len(meant) {
 	case 0:
-		inquiry.Diagnosis = diagnoseNobody(found.Asked)
+		return r.inquireOfNobody(ctx, found, zone)
 	case 1:
 		if inquiry.History, err = r.History(ctx, meant[0].UserID, found.AddressFor(meant[0]), zone); err != nil {
 			return Inquiry{}, err
@@ -109,7 +111,7 @@ func diagnoseSeveral(found Found, people int) Diagnosis {
 		Reply:    "To find your request, we need the reference on the page where you wait for our mail. Please send it to us.",
 	}
 	if found.Near {
-		told.Summary = fmt.Sprintf("Nobody has this address, and %d people have one that is a typo away from it.", people)
+		told.Summary = fmt.Sprintf("Nobody has this address, and %d people have a near spelling of it.", people)
 		told.Reply = replyForUnknown(found.Asked)
 	}
 	return told

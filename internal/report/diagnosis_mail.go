@@ -64,26 +64,6 @@ func (e examination) nameOf(mail ledger.Mail) string {
 	return "the " + ordinal(mails) + " mail"
 }
 
-func (e examination) queued(mail ledger.Mail) Diagnosis {
-	told := Diagnosis{
-		Cause:    OurRelay,
-		Mood:     Warn,
-		Summary:  fmt.Sprintf("We queued %s at %s, and it has not left: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), WhyNotArrived(mail)),
-		NextStep: "It is tried again by itself, so a resend won't help. If this lasts more than a minute, tell whoever runs the service.",
-		Reply:    fmt.Sprintf("Our mail to %s is delayed on our side, and we keep trying. You don't need to ask again.", e.name),
-	}
-	switch {
-	case mail.IsHeld():
-		told.NextStep = "Check the spelling with them, and tell whoever runs the service."
-		told.Reply = fmt.Sprintf("Our mail to %s is delayed. If the address is spelt right, you don't need to ask again.", e.name)
-	case mail.FailureCause() == ledger.CauseDeferred:
-		told.Cause = Deferred
-		told.NextStep = "It is tried again by itself, so a resend won't help. The timeline has the server's words."
-		told.Reply = fmt.Sprintf("A mail server has put off our mail to %s, and we keep trying. You don't need to ask again.", e.name)
-	}
-	return told
-}
-
 func (e examination) failed(mail ledger.Mail) Diagnosis {
 	cause := mail.FailureCause()
 	words := wordsOfCause[cause]
@@ -198,13 +178,7 @@ func (e examination) liveLink(mail ledger.Mail, token ledger.Token) Diagnosis {
 		useLink.Summary = fmt.Sprintf(" Its code is locked, after %d wrong tries.", token.WrongGuesses)
 		return useLink
 	case visit != nil:
-		return Diagnosis{
-			Cause:    OpenedNotConfirmed,
-			Mood:     Warn,
-			Summary:  fmt.Sprintf(" Its link was opened at %s, by them or by a mail scanner, but nobody pressed Confirm.", e.timeForAgent(visit.CreatedAt)),
-			NextStep: "The link still works: ask them to open it and press Confirm.",
-			Reply:    fmt.Sprintf("Our mail reached %s. Please open its link, and press Confirm on the page that appears.", e.name),
-		}
+		return e.opened(*visit)
 	case code != nil:
 		useLink.Cause = Sent
 		useLink.Summary = fmt.Sprintf(" A code was refused at %s: %s.", e.timeForAgent(code.CreatedAt), useOutcomes[code.Outcome])
@@ -217,6 +191,16 @@ func (e examination) liveLink(mail ledger.Mail, token ledger.Token) Diagnosis {
 		NextStep: "Ask them to look in spam, and to check the spelling. If it isn't there, " + e.resend() + ".",
 		Reply: fmt.Sprintf("We sent a mail to %s at %s. Please look in your spam folder, and check that the address is spelt right.",
 			e.name, e.timeForPerson(*mail.SettledAt)),
+	}
+}
+
+func (e examination) opened(visit ledger.TokenUse) Diagnosis {
+	return Diagnosis{
+		Cause:    OpenedNotConfirmed,
+		Mood:     Warn,
+		Summary:  fmt.Sprintf(" Its link was opened at %s, by them or by a mail scanner, but nobody pressed Confirm.", e.timeForAgent(visit.CreatedAt)),
+		NextStep: "The link still works: ask them to open it and press Confirm.",
+		Reply:    fmt.Sprintf("Our mail reached %s. Please open its link, and press Confirm on the page that appears.", e.name),
 	}
 }
 

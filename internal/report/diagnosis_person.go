@@ -25,6 +25,9 @@ func (h *History) Diagnose() Diagnosis {
 		e.name = address.Display(e.v.Email)
 	}
 	told := e.diagnose()
+	if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
+		told.Summary = fmt.Sprintf("They entered %s, another spelling of the same mailbox. %s", address.Display(e.v.Email), told.Summary)
+	}
 	told.Summary += fmt.Sprintf(" All times are %s.", zoneName(h.Now.In(h.Zone)))
 	return told
 }
@@ -32,7 +35,7 @@ func (h *History) Diagnose() Diagnosis {
 func (e examination) diagnose() Diagnosis {
 	meant, isMisspelt := address.Stored(e.v.Email).Suggestion()
 	switch {
-	case e.Asked != e.v.Address && isTypoOf(e.v.Address, e.Asked):
+	case e.isMistyped(e.v.Address):
 		return e.nearSpelling()
 	case e.v.Status == ledger.StatusVerified:
 		return e.verified()
@@ -41,7 +44,7 @@ func (e examination) diagnose() Diagnosis {
 	case e.v.Status == ledger.StatusCancelled:
 		return e.cancelled()
 	case e.Block != nil:
-		return e.blocked()
+		return diagnoseBlock(*e.Block, e.name, e.resend(), e.timeForAgent)
 	}
 	return e.open()
 }
@@ -50,13 +53,14 @@ func (e examination) nearSpelling() Diagnosis {
 	told := Diagnosis{
 		Cause: Typo,
 		Mood:  Warn,
-		Summary: fmt.Sprintf("Nobody has this address, but %s was entered at %s. They probably mistyped it.",
+		Summary: fmt.Sprintf("Nobody has the address that you asked for, but %s was entered at %s. They probably mistyped it.",
 			address.Display(e.v.Email), e.timeForAgent(e.v.CreatedAt)),
 		NextStep: "Don't quote that address to them, as it may be somebody else's. " + e.howToCorrect(),
 		Reply:    replyForUnknown(e.Asked),
 	}
 	if e.v.Status == ledger.StatusVerified {
-		told.Summary = fmt.Sprintf("Nobody has this address. %s was verified at %s, so it is either somebody else's, or the typo is in your search.",
+		told.Summary = fmt.Sprintf("Nobody has the address that you asked for. "+
+			"%s was verified at %s, so it is either somebody else's, or the typo is in your search.",
 			address.Display(e.v.Email), e.timeForAgent(*e.v.VerifiedAt))
 		told.NextStep = "Check the spelling with them, and don't quote that address. If you had it right, have them start again."
 	}
@@ -127,6 +131,9 @@ func (e examination) verified() Diagnosis {
 		told.Summary += fmt.Sprintf(" The app has moved them to another address since, which was verified at %s.", e.timeForAgent(*e.User.VerifiedAt))
 		told.NextStep = "To use this address again, they change back to it in the app."
 		told.Reply += " The account has moved to another address since. To use this one again, please change back to it."
+	case waiting != nil && *e.v.Method == ledger.MethodManual:
+		told.Summary += " Their signup in another browser still waits, since a page goes on only with a link or a code."
+		told.Reply += " You can close any page that still waits for our mail."
 	case waiting != nil:
 		told.Summary += " That was for a signup in another browser than the one that still waits."
 		told.NextStep = "Have them go on in the browser where they confirmed. The other one needs a link or code of its own."
@@ -166,37 +173,4 @@ func (e examination) cancelled() Diagnosis {
 		told.Reply = fmt.Sprintf("The request to verify %s was cancelled at %s, so its link no longer works. Please start again.", e.name, at)
 	}
 	return told
-}
-
-func (e examination) blocked() Diagnosis {
-	since := e.timeForAgent(e.Block.CreatedAt)
-	unblock := "unblock the address, then " + e.resend() + "."
-	switch {
-	case e.Block.ByOperator:
-		return Diagnosis{
-			Cause:    Blocked,
-			Mood:     Bad,
-			Summary:  fmt.Sprintf("An operator blocked the address at %s.", since),
-			NextStep: "The audit log has the reason. If it no longer holds, " + unblock,
-			Reply:    fmt.Sprintf("We have stopped sending mail to %s. Tell us if you would like us to send again.", e.name),
-		}
-	case e.Block.Kind == ledger.ReportKindComplaint:
-		return Diagnosis{
-			Cause:    Complaint,
-			Mood:     Bad,
-			Summary:  fmt.Sprintf("A mail was reported as spam at %s, so the address is blocked.", since),
-			NextStep: "If they do want our mail, " + unblock,
-			Reply: fmt.Sprintf("An earlier mail to %s was reported as spam, so we stopped writing to it. "+
-				"Tell us if you would like us to send again.", e.name),
-		}
-	}
-	return Diagnosis{
-		Cause: NoSuchMailbox,
-		Mood:  Bad,
-		Summary: fmt.Sprintf("A mail bounced at %s because there is no such mailbox, so the address is blocked until %s.",
-			since, e.timeForAgent(*e.Block.ExpiresAt)),
-		NextStep: "Check the spelling with them. If it is right and the mailbox now exists, " + unblock,
-		Reply: fmt.Sprintf("Our mail to %s came back because that mailbox doesn't exist. Please check the spelling, "+
-			"and enter the right address. If it is right, tell us, and we will send again.", e.name),
-	}
 }

@@ -103,7 +103,7 @@ func WhyNotArrived(mail ledger.Mail) string {
 	case mail.FailureReason != nil:
 		return whyFailed(*mail.FailureReason, mail.Cause)
 	case mail.State == ledger.MailQueued:
-		return "it waits for its first turn at a relay that works"
+		return "it waits for its first turn at a relay that works, or for that relay's answer"
 	}
 	return ""
 }

@@ -21,12 +21,6 @@ import (
 // MaxQuery is in characters.
 const MaxQuery = 1000
 
-const (
-	// A longer address gets no misspellings tried, since there are some eighty for each character.
-	maxLengthForSlips = 80
-	maxSlips          = 2
-)
-
 var (
 	anyID = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	// reference matches "1A2B-3C4D", with or without a word such as "Ref:" before it. An O may stand for a zero.
@@ -64,27 +58,6 @@ func (f Found) AddressFor(m Match) string {
 	return m.address
 }
 
-// meant is whom the search can be about. Of near matches, that is those whose address is the fewest typos away.
-func (f Found) meant() []Match {
-	if !f.Near {
-		return f.People
-	}
-	for typos := 1; typos <= maxSlips; typos++ {
-		nearest := slices.DeleteFunc(slices.Clone(f.People), func(m Match) bool {
-			return !isTypoOf(m.address, f.Asked) || address.Distance(m.address, f.Asked) != typos
-		})
-		if len(nearest) > 0 {
-			return nearest
-		}
-	}
-	return nil
-}
-
-// isTypoOf reports whether an address is the one that was asked for, but for a slip or two.
-func isTypoOf(stored, asked string) bool {
-	return strings.Contains(asked, "@") && address.Distance(stored, asked) <= maxSlips
-}
-
 // Search takes an address in any text, a user id, a reference, an idempotency key, or any id of ours, alone or in a URL.
 func (r *Reader) Search(ctx context.Context, typed string) (Found, error) {
 	query := text.Trim(typed)
@@ -95,9 +68,10 @@ func (r *Reader) Search(ctx context.Context, typed string) (Found, error) {
 		return Found{}, nil
 	}
 	found := Found{Asked: strings.ToLower(query)}
+	var addresses []string
 	for _, reading := range readingsOf(query) {
-		if len(reading.Addresses) > 0 {
-			found.Asked = reading.Addresses[0]
+		if addresses = reading.Addresses; len(addresses) > 0 {
+			found.Asked = addresses[0]
 		}
 		hits, err := r.db.SearchExact(ctx, reading)
 		if err != nil {
@@ -107,12 +81,10 @@ func (r *Reader) Search(ctx context.Context, typed string) (Found, error) {
 			return r.withPeople(ctx, found, hits)
 		}
 	}
-	found.Near = true
-	hits, err := r.hitsNear(ctx, found.Asked)
-	if err != nil {
-		return Found{}, err
+	if len(addresses) > 1 {
+		return r.searchNearAny(ctx, query, addresses)
 	}
-	return r.withPeople(ctx, found, hits)
+	return r.searchNear(ctx, found.Asked)
 }
 
 // readingsOf takes a query as a whole first, and then as text with addresses in it.
@@ -144,31 +116,6 @@ func exactParams(query string) reports.SearchExactParams {
 	return params
 }
 
-// hitsNear finds addresses a slip or two away, those with the same local part, and those that begin so.
-func (r *Reader) hitsNear(ctx context.Context, wanted string) ([]reports.SearchExactRow, error) {
-	var spellings []string
-	if len(wanted) <= maxLengthForSlips {
-		spellings = address.Slips(wanted)
-	}
-	rows, err := r.db.SearchNear(ctx, spellings, wanted)
-	if err != nil {
-		return nil, fmt.Errorf("search for near matches: %w", err)
-	}
-	var hits []reports.SearchExactRow
-	for _, row := range rows {
-		if isNear(row.Address, wanted) {
-			hits = append(hits, reports.SearchExactRow{UserID: row.UserID, Address: row.Address})
-		}
-	}
-	return hits, nil
-}
-
-func isNear(stored, wanted string) bool {
-	return address.Distance(stored, wanted) <= maxSlips ||
-		address.Stored(stored).Local == address.Stored(wanted).Local ||
-		strings.HasPrefix(stored, wanted)
-}
-
 // withPeople lists each person once, though they may have two users and several addresses that matched.
 func (r *Reader) withPeople(ctx context.Context, found Found, hits []reports.SearchExactRow) (Found, error) {
 	users := convert(hits, func(hit reports.SearchExactRow) uuid.UUID { return hit.UserID })
@@ -178,9 +125,7 @@ func (r *Reader) withPeople(ctx context.Context, found Found, hits []reports.Sea
 		return Found{}, fmt.Errorf("read who matched: %w", err)
 	}
 	matches := convert(rows, matchOf)
-	slices.SortStableFunc(matches, func(a, b Match) int {
-		return address.Distance(a.address, found.Asked) - address.Distance(b.address, found.Asked)
-	})
+	slices.SortStableFunc(matches, func(a, b Match) int { return compareNearness(a.address, b.address, found.Asked) })
 	for _, match := range matches {
 		if !slices.ContainsFunc(found.People, func(m Match) bool { return m.ExternalID == match.ExternalID }) {
 			found.People = append(found.People, match)

@@ -4,9 +4,9 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"time"
 
-	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 )
 
@@ -39,15 +39,19 @@ func (h *History) Subject() ledger.Verification {
 	return latest(ended, h.lastChanged)
 }
 
-// subjectAddress is the one that was asked for, or a typo of it. If the person has neither, it is the one that they used last.
+// subjectAddress is the one that was asked for, or a near spelling. If the person has neither, it is the one that they used last.
 func (h *History) subjectAddress() string {
-	nearest := slices.MinFunc(h.Verifications, func(a, b ledger.Verification) int {
-		return address.Distance(a.Address, h.Asked) - address.Distance(b.Address, h.Asked)
-	})
-	if isTypoOf(nearest.Address, h.Asked) {
+	nearest := slices.MinFunc(h.Verifications, func(a, b ledger.Verification) int { return compareNearness(a.Address, b.Address, h.Asked) })
+	if isSameMailbox(nearest.Address, h.Asked) || h.isMistyped(nearest.Address) {
 		return nearest.Address
 	}
 	return latest(h.Verifications, h.lastActive).Address
+}
+
+// isMistyped reports whether an address is a typo of the one that was asked for. A user id may look like that by chance.
+func (h *History) isMistyped(stored string) bool {
+	typos := typosBetween(stored, h.Asked)
+	return typos > 0 && typos <= maxSlips && !strings.EqualFold(h.Asked, h.User.ExternalID)
 }
 
 // ToActOn is the open verification that an agent's buttons are for. It is the subject, if that is open.

@@ -22,8 +22,12 @@ UNION SELECT u.id, '' FROM users u WHERE u.external_id = @text
 LIMIT 50;
 
 -- name: SearchNear :many
--- The given spellings, and the address's neighbours in the index, which share its beginning.
+-- The given spellings, those with a plus tag, and the address's neighbours in the index, which share its beginning.
 (SELECT v.address, v.user_id FROM verifications v WHERE v.address = ANY (@spellings::text[]) LIMIT 50)
+UNION (
+    SELECT v.address, v.user_id FROM verifications v
+    WHERE v.address > @untagged::text || '+' AND v.address < @untagged::text || ',' ORDER BY v.address LIMIT 50 -- the comma comes next
+)
 UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address >= @address ORDER BY v.address LIMIT 25)
 UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address < @address ORDER BY v.address DESC LIMIT 25);
 

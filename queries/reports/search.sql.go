@@ -78,18 +78,28 @@ func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]Sea
 
 const searchNear = `-- name: SearchNear :many
 (SELECT v.address, v.user_id FROM verifications v WHERE v.address = ANY ($1::text[]) LIMIT 50)
-UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address >= $2 ORDER BY v.address LIMIT 25)
-UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address < $2 ORDER BY v.address DESC LIMIT 25)
+UNION (
+    SELECT v.address, v.user_id FROM verifications v
+    WHERE v.address > $2::text || '+' AND v.address < $2::text || ',' ORDER BY v.address LIMIT 50 -- the comma comes next
+)
+UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address >= $3 ORDER BY v.address LIMIT 25)
+UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address < $3 ORDER BY v.address DESC LIMIT 25)
 `
+
+type SearchNearParams struct {
+	Spellings []string
+	Untagged  string
+	Address   string
+}
 
 type SearchNearRow struct {
 	Address string
 	UserID  uuid.UUID
 }
 
-// The given spellings, and the address's neighbours in the index, which share its beginning.
-func (q *Queries) SearchNear(ctx context.Context, spellings []string, address string) ([]SearchNearRow, error) {
-	rows, err := q.db.Query(ctx, searchNear, spellings, address)
+// The given spellings, those with a plus tag, and the address's neighbours in the index, which share its beginning.
+func (q *Queries) SearchNear(ctx context.Context, arg SearchNearParams) ([]SearchNearRow, error) {
+	rows, err := q.db.Query(ctx, searchNear, arg.Spellings, arg.Untagged, arg.Address)
 	if err != nil {
 		return nil, err
 	}

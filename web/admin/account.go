@@ -42,7 +42,7 @@ func (con *Console) passwordChange(c *fiber.Ctx) (outcome.Outcome, error) {
 	if me, err = con.passwords.Set(c.UserContext(), me.Email, web.Field(c, "password"), act(c)); err != nil {
 		return outcome.Outcome{}, err
 	}
-	return con.renew(c, me, outcome.Outcome{Done: "The password was changed."})
+	return con.renew(c, me, outcome.Outcome{Done: "The password was changed."}), nil
 }
 
 func (con *Console) secondFactorShow(c *fiber.Ctx) (err error) {
@@ -91,7 +91,7 @@ func (con *Console) secondFactorEnrol(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	return con.renew(c, me, outcome.Outcome{Done: "The second factor is on. Your other browsers are signed out.", Secrets: recoveryCodes})
+	return con.renew(c, me, outcome.Outcome{Done: "The second factor is on. Your other browsers are signed out.", Secrets: recoveryCodes}), nil
 }
 
 func (con *Console) recoveryCodesRenew(c *fiber.Ctx) (outcome.Outcome, error) {
@@ -104,7 +104,7 @@ func (con *Console) secondFactorRemove(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, con.asRefusedField(c, err)
 	}
-	return con.renew(c, me, outcome.Outcome{Done: "The second factor is off."})
+	return con.renew(c, me, outcome.Outcome{Done: "The second factor is off."}), nil
 }
 
 // asRefusedField records a wrong code of someone who is signed in, and who stays so.

@@ -6,6 +6,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/outcome"
 	view "counterfoil/views/admin"
@@ -21,7 +22,7 @@ var whyNoMail = map[ledger.Reason]string{
 }
 
 func (con *Console) resend(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(id uuid.UUID) (outcome.Outcome, error) {
+	return con.onVerification(c, func(id uuid.UUID, email string) (outcome.Outcome, error) {
 		// A send has the key as it was given, which its receipt shows.
 		by := keyedAct(c)
 		by.Key = web.Field(c, "request_key")
@@ -29,30 +30,31 @@ func (con *Console) resend(c *fiber.Ctx) (outcome.Outcome, error) {
 		if reason := answer.Receipt.Reason; reason != nil {
 			return outcome.Outcome{Warning: "No mail was sent, as " + whyNoMail[*reason] + "."}, err
 		}
-		return did("A mail is on its way.", err)
+		return did("A mail is on its way to "+email+".", err)
 	})
 }
 
 func (con *Console) revoke(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(id uuid.UUID) (outcome.Outcome, error) {
+	return con.onVerification(c, func(id uuid.UUID, _ string) (outcome.Outcome, error) {
 		return did("Revoked. No link or code that this person had until then works.", con.service.Revoke(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
 func (con *Console) verifyManually(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(id uuid.UUID) (outcome.Outcome, error) {
-		return did("Verified by hand.", con.service.VerifyManually(c.UserContext(), id, keyedAct(c)))
+	return con.onVerification(c, func(id uuid.UUID, email string) (outcome.Outcome, error) {
+		return did("Verified by hand: "+email+".", con.service.VerifyManually(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
-// onVerification does work on the path's verification, and ends on its person's page, about its address.
-func (con *Console) onVerification(c *fiber.Ctx, work func(uuid.UUID) (outcome.Outcome, error)) (outcome.Outcome, error) {
+// onVerification does work on the path's verification, and ends on its person's page.
+func (con *Console) onVerification(c *fiber.Ctx, work func(id uuid.UUID, email string) (outcome.Outcome, error)) (outcome.Outcome, error) {
 	record, err := con.service.Get(c.UserContext(), web.IDOrNil(c.Params("id")))
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	result, err := work(record.ID)
-	result.Page = view.PersonPathAbout(record.UserID, record.Address)
+	result, err := work(record.ID, address.Display(record.Email))
+	// The form's page may be about an old address, and its reply must not then name the new one.
+	result.Page = consolePage(web.Field(c, "page"), view.PersonPathAbout(record.UserID, record.Address))
 	return result, err
 }
 

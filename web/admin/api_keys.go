@@ -1,9 +1,12 @@
 package admin
 
 import (
+	"slices"
+
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/apikey"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/outcome"
 	view "counterfoil/views/admin"
@@ -17,11 +20,19 @@ func (con *Console) apiKeysShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return con.show(c, nil, func(f view.Frame) templ.Component { return view.APIKeys(f, keys) })
+	return con.show(c, nil, func(f view.Frame) templ.Component {
+		// Back can lead to the page that followed a key's making.
+		if len(f.Secrets) > 0 && !slices.ContainsFunc(keys, func(k apikey.Key) bool { return k.MayBe(f.Secrets[0]) }) {
+			f.Done = ""
+			f.Secrets = nil
+			f.Warning = "The key that was made here has been revoked since."
+		}
+		return view.APIKeys(f, keys)
+	})
 }
 
 func (con *Console) apiKeyCreate(c *fiber.Ctx) (outcome.Outcome, error) {
-	key, err := con.apiKeys.Create(c.UserContext(), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), act(c))
+	key, err := con.apiKeys.Create(c.UserContext(), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), keyedAct(c))
 	return outcome.Outcome{Done: "The key was created.", Secrets: []string{key}}, err
 }
 

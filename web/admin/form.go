@@ -128,7 +128,7 @@ func (con *Console) conclude(c *fiber.Ctx, form outcome.Form, result outcome.Out
 			slog.WarnContext(ctx, "a form's earlier tries stay", "error", err)
 		}
 	}
-	return web.SeeOther(c, pageShowing(result, form))
+	return toOutcome(c, form, result)
 }
 
 // repeat answers a form that is already done.
@@ -136,10 +136,15 @@ func (con *Console) repeat(c *fiber.Ctx, form outcome.Form, earlier outcome.Outc
 	if err := con.followRenewal(c, form.Operator, earlier.SessionEpoch); err != nil {
 		return err
 	}
+	return toOutcome(c, form, earlier)
+}
+
+// toOutcome goes by way of the sign-in page if the session has ended since the form was done.
+func toOutcome(c *fiber.Ctx, form outcome.Form, result outcome.Outcome) error {
 	if !isSignedIn(c) {
-		return toLogin(c, pageShowing(earlier, form), formDone)
+		return toLogin(c, pageShowing(result, form), formDone)
 	}
-	return web.SeeOther(c, pageShowing(earlier, form))
+	return web.SeeOther(c, pageShowing(result, form))
 }
 
 func pageShowing(result outcome.Outcome, form outcome.Form) string {

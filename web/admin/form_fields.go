@@ -86,12 +86,12 @@ func consolePage(given, otherwise string) string {
 	return given
 }
 
-// act is the operator, with the form's reason.
+// act is the operator, with the form's reason. It is for a use case that refuses, or changes nothing, the second time.
 func act(c *fiber.Ctx) audit.Act {
 	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
 }
 
-// keyedAct is for a use case that itself acts once for each key. That holds even if a node dies before it has stored the outcome.
+// keyedAct is for every other use case, which then acts once for each key. That holds even if the form's outcome is lost.
 func keyedAct(c *fiber.Ctx) audit.Act {
 	by := audit.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason"))}
 	if id, _ := c.Locals(formLocal{}).(uuid.UUID); web.Field(c, "request_key") != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/outcome"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
@@ -96,6 +97,12 @@ func (con *Console) health(c *fiber.Ctx) report.Health {
 }
 
 func (con *Console) errorPage(c *fiber.Ctx, cause web.Problem) error {
+	if cause.Code == problem.Unavailable {
+		cause.Detail = "The database is busy or away. Reload this page in a moment."
+		if c.Method() == fiber.MethodPost {
+			cause.Detail = "The database is busy or away, so this may not have been done. Reload in a moment to send it again. It is never done twice."
+		}
+	}
 	return web.Render(c, view.ErrorPage(con.frame(c), cause.Title, cause.Detail, cause.RequestID.String()))
 }
 

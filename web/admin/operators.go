@@ -47,7 +47,7 @@ func (con *Console) operatorSetPassword(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err != nil || changed.ID != operatorOf(c).ID {
 		return result, err
 	}
-	return con.renew(c, changed, result)
+	return con.renew(c, changed, result), nil
 }
 
 func (con *Console) operatorResetSecondFactor(c *fiber.Ctx) (outcome.Outcome, error) {

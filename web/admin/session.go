@@ -4,6 +4,7 @@ package admin
 
 import (
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -148,9 +149,14 @@ func (con *Console) admit(c *fiber.Ctx, o operator.Operator, bySSO bool, grace t
 }
 
 // renew keeps this browser signed in after a form that has ended all of its operator's sessions.
-func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result outcome.Outcome) (outcome.Outcome, error) {
+// If it can't, the form is done all the same, and its outcome waits behind the sign-in page.
+func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result outcome.Outcome) outcome.Outcome {
+	if err := con.admit(c, changed, con.sessions.GetBool(c.UserContext(), bySSOKey), doubleClickTime); err != nil {
+		slog.WarnContext(c.UserContext(), "an operator's session could not be renewed", "error", err)
+		c.Locals(operatorLocal{}, operator.Operator{})
+	}
 	result.SessionEpoch = changed.SessionEpoch
-	return result, con.admit(c, changed, con.sessions.GetBool(c.UserContext(), bySSOKey), doubleClickTime)
+	return result
 }
 
 // followRenewal is for the second half of a double click on such a form. The browser has dropped the first answer, with its cookie.
