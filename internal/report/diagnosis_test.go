@@ -108,7 +108,7 @@ func TestEachSituationHasItsWords(t *testing.T) {
 		{mailIs("delivered", ""), "sent", "Their mail server accepted it.", "spam", "spam"},
 		{mailIs("queued", ""), "our_relay", "waits for its first turn", "whoever runs", "delayed"},
 		{mailIs("queued", "relay_refused"), "our_relay", "the relay is broken, or refuses our login", "a resend won't help", "delayed"},
-		{mailIs("queued", "uncertain"), "our_relay", "it may have left", "tried again", "delayed"},
+		{mailIs("queued", "uncertain"), "our_relay", "it may have left", "tried again", "may have reached you"},
 		{mailIs("queued", "no_such_mailbox"), "our_relay", "it is held", "Check the spelling", "delayed"},
 		{mailIs("failed", "uncertain"), "sent", "after three tries", "look in spam", "spam"},
 		{mailIs("failed", "link_expired"), "our_relay", "before any relay took it", "ours to mend", "fault was ours"},
