@@ -69,7 +69,7 @@ linters:
             - counterfoil/internal/turn
             - counterfoil/internal/webhook
         one-job-each:
-          files: ["**/internal/{apikey,audit,bounce,dev/inbox,dispatch,mailer,outcome,sendrule,session,settings,tally,webhook}/**", "!$test"]
+          files: ["**/internal/{apikey,apps,audit,bounce,dev/inbox,dispatch,mailer,outcome,sendrule,session,settings,tally,webhook}/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:

@@ -12,7 +12,7 @@ LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
 TAGS = samples,bench,freeze,engines,relays
 
 .PHONY: run build test test-fast coverage model test-samples test-engines test-relays soak walk
-.PHONY: bench bench-size bench-outage lint generate check-generated dist freeze
+.PHONY: bench bench-size bench-outage bench-upgrade lint generate check-generated dist freeze
 
 run: build
 	@tools/install postgres
@@ -22,7 +22,7 @@ build:
 	go build -o counterfoil ./cmd/counterfoil
 
 test: tools/node_modules
-	@tools/install postgres compiler chromium pgbouncer curl
+	@tools/install postgres compiler chromium pgbouncer nginx curl
 	$(TEST) -race -p 2 ./...
 
 # The tests that live beside the code. They need PostgreSQL, but no built binary, browser or Node.
@@ -32,7 +32,7 @@ test-fast:
 
 # PACKAGES chooses the tests that run. The figures are always of the whole product.
 coverage: tools/node_modules
-	@tools/install postgres chromium pgbouncer curl
+	@tools/install postgres chromium pgbouncer nginx curl
 	tools/coverage $(TEST) -p 2 $(PACKAGES) $(ARGS)
 
 # New games unless SEED is given. The command that make prints has the seed.
@@ -82,6 +82,11 @@ bench-size:
 bench-outage:
 	@tools/install postgres
 	$(BENCH) -bench 'Outage|Burst'
+
+bench-upgrade:
+	@tools/install postgres
+	binary=$$(tools/build-release '$(AGAINST)') && \
+	$(BENCH) -bench Upgrade -against '$(AGAINST)' -against-binary "$$binary" $(ARGS)
 
 lint: tools/node_modules
 	go vet -tags $(TAGS) ./...

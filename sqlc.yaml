@@ -27,6 +27,8 @@ sql:
           - { db_type: pg_catalog.interval, go_type: time.Duration }
           - { db_type: pg_catalog.int4, go_type: int }
           - { db_type: pg_catalog.int4, nullable: true, go_type: { type: int, pointer: true } }
+          - { column: "*.app_id", go_type: counterfoil/internal/ledger.AppID }
+          - { column: apps.id, go_type: counterfoil/internal/ledger.AppID }
           - { column: outbox_events.cause, go_type: &cause { import: counterfoil/internal/ledger, type: Cause, pointer: true } }
           - { column: delivery_attempts.cause, go_type: *cause }
           - { column: delivery_reports.cause, go_type: *cause }

@@ -1,13 +1,15 @@
 -- name: APIKeyInsert :exec
-INSERT INTO api_keys (id, name, scope, key_hash, ending, created_at) VALUES (@id, @name, @scope, @key_hash, @ending, statement_timestamp());
+INSERT INTO api_keys (id, app_id, name, scope, key_hash, ending, created_at)
+VALUES (@id, @app_id, @name, @scope, @key_hash, @ending, statement_timestamp());
 
 -- name: APIKeyByHash :one
-SELECT id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = @key_hash AND revoked_at IS NULL;
+SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = @key_hash AND revoked_at IS NULL;
 
 -- name: APIKeysList :many
-SELECT id, name, scope, ending, created_at, revoked_at FROM api_keys ORDER BY revoked_at DESC NULLS FIRST, created_at DESC;
+SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE app_id = @app_id
+ORDER BY revoked_at DESC NULLS FIRST, created_at DESC;
 
 -- name: APIKeyRevoke :many
 UPDATE api_keys SET revoked_at = statement_timestamp()
-WHERE (id::text = @id_or_name::text OR name = @id_or_name::text) AND revoked_at IS NULL
-RETURNING id, name, scope, ending, created_at, revoked_at;
+WHERE app_id = @app_id AND (id::text = @id_or_name::text OR name = @id_or_name::text) AND revoked_at IS NULL
+RETURNING id, app_id, name, scope, ending, created_at, revoked_at;

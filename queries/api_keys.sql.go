@@ -14,11 +14,12 @@ import (
 )
 
 const aPIKeyByHash = `-- name: APIKeyByHash :one
-SELECT id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = $1 AND revoked_at IS NULL
+SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = $1 AND revoked_at IS NULL
 `
 
 type APIKeyByHashRow struct {
 	ID        uuid.UUID
+	AppID     ledger.AppID
 	Name      string
 	Scope     ledger.Scope
 	Ending    string
@@ -31,6 +32,7 @@ func (q *Queries) APIKeyByHash(ctx context.Context, keyHash []byte) (APIKeyByHas
 	var i APIKeyByHashRow
 	err := row.Scan(
 		&i.ID,
+		&i.AppID,
 		&i.Name,
 		&i.Scope,
 		&i.Ending,
@@ -41,11 +43,13 @@ func (q *Queries) APIKeyByHash(ctx context.Context, keyHash []byte) (APIKeyByHas
 }
 
 const aPIKeyInsert = `-- name: APIKeyInsert :exec
-INSERT INTO api_keys (id, name, scope, key_hash, ending, created_at) VALUES ($1, $2, $3, $4, $5, statement_timestamp())
+INSERT INTO api_keys (id, app_id, name, scope, key_hash, ending, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, statement_timestamp())
 `
 
 type APIKeyInsertParams struct {
 	ID      uuid.UUID
+	AppID   ledger.AppID
 	Name    string
 	Scope   ledger.Scope
 	KeyHash []byte
@@ -55,6 +59,7 @@ type APIKeyInsertParams struct {
 func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) error {
 	_, err := q.db.Exec(ctx, aPIKeyInsert,
 		arg.ID,
+		arg.AppID,
 		arg.Name,
 		arg.Scope,
 		arg.KeyHash,
@@ -65,12 +70,13 @@ func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) erro
 
 const aPIKeyRevoke = `-- name: APIKeyRevoke :many
 UPDATE api_keys SET revoked_at = statement_timestamp()
-WHERE (id::text = $1::text OR name = $1::text) AND revoked_at IS NULL
-RETURNING id, name, scope, ending, created_at, revoked_at
+WHERE app_id = $1 AND (id::text = $2::text OR name = $2::text) AND revoked_at IS NULL
+RETURNING id, app_id, name, scope, ending, created_at, revoked_at
 `
 
 type APIKeyRevokeRow struct {
 	ID        uuid.UUID
+	AppID     ledger.AppID
 	Name      string
 	Scope     ledger.Scope
 	Ending    string
@@ -78,8 +84,8 @@ type APIKeyRevokeRow struct {
 	RevokedAt *time.Time
 }
 
-func (q *Queries) APIKeyRevoke(ctx context.Context, idOrName string) ([]APIKeyRevokeRow, error) {
-	rows, err := q.db.Query(ctx, aPIKeyRevoke, idOrName)
+func (q *Queries) APIKeyRevoke(ctx context.Context, appID ledger.AppID, iDOrName string) ([]APIKeyRevokeRow, error) {
+	rows, err := q.db.Query(ctx, aPIKeyRevoke, appID, iDOrName)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +95,7 @@ func (q *Queries) APIKeyRevoke(ctx context.Context, idOrName string) ([]APIKeyRe
 		var i APIKeyRevokeRow
 		if err := rows.Scan(
 			&i.ID,
+			&i.AppID,
 			&i.Name,
 			&i.Scope,
 			&i.Ending,
@@ -106,11 +113,13 @@ func (q *Queries) APIKeyRevoke(ctx context.Context, idOrName string) ([]APIKeyRe
 }
 
 const aPIKeysList = `-- name: APIKeysList :many
-SELECT id, name, scope, ending, created_at, revoked_at FROM api_keys ORDER BY revoked_at DESC NULLS FIRST, created_at DESC
+SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE app_id = $1
+ORDER BY revoked_at DESC NULLS FIRST, created_at DESC
 `
 
 type APIKeysListRow struct {
 	ID        uuid.UUID
+	AppID     ledger.AppID
 	Name      string
 	Scope     ledger.Scope
 	Ending    string
@@ -118,8 +127,8 @@ type APIKeysListRow struct {
 	RevokedAt *time.Time
 }
 
-func (q *Queries) APIKeysList(ctx context.Context) ([]APIKeysListRow, error) {
-	rows, err := q.db.Query(ctx, aPIKeysList)
+func (q *Queries) APIKeysList(ctx context.Context, appID ledger.AppID) ([]APIKeysListRow, error) {
+	rows, err := q.db.Query(ctx, aPIKeysList, appID)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +138,7 @@ func (q *Queries) APIKeysList(ctx context.Context) ([]APIKeysListRow, error) {
 		var i APIKeysListRow
 		if err := rows.Scan(
 			&i.ID,
+			&i.AppID,
 			&i.Name,
 			&i.Scope,
 			&i.Ending,

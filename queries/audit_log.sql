@@ -1,6 +1,8 @@
 -- name: AuditInsert :exec
+-- The lock skips a user who is being erased.
 INSERT INTO audit_log (id, actor, action, subject, reason, user_id, request_key, created_at)
-VALUES (@id, @actor, @action, @subject, @reason, @user_id, @request_key, statement_timestamp());
+VALUES (@id, @actor, @action, @subject, @reason, (SELECT u.id FROM users u WHERE u.id = sqlc.narg(user_id) FOR KEY SHARE),
+    @request_key, statement_timestamp());
 
 -- name: AuditByKey :one
 SELECT * FROM audit_log WHERE request_key = @request_key::text AND actor = @actor;

@@ -63,7 +63,8 @@ func (q *Queries) AuditCount(ctx context.Context, arg AuditCountParams) error {
 
 const auditInsert = `-- name: AuditInsert :exec
 INSERT INTO audit_log (id, actor, action, subject, reason, user_id, request_key, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, statement_timestamp())
+VALUES ($1, $2, $3, $4, $5, (SELECT u.id FROM users u WHERE u.id = $6 FOR KEY SHARE),
+    $7, statement_timestamp())
 `
 
 type AuditInsertParams struct {
@@ -76,6 +77,7 @@ type AuditInsertParams struct {
 	RequestKey *string
 }
 
+// The lock skips a user who is being erased.
 func (q *Queries) AuditInsert(ctx context.Context, arg AuditInsertParams) error {
 	_, err := q.db.Exec(ctx, auditInsert,
 		arg.ID,

@@ -37,7 +37,7 @@ func (b *Batch) LockByToken(tokenHash []byte) {
 // UserInsert queues the statement of that name.
 func (b *Batch) UserInsert(arg UserInsertParams) {
 	b.Queue(userInsert,
-		arg.ID, arg.Origin, arg.ExternalID, arg.SettingsVersion, arg.Provider,
+		arg.ID, arg.AppID, arg.Origin, arg.ExternalID, arg.SettingsVersion, arg.Provider,
 		arg.Mailed, arg.Proofs, arg.SuccessorFor, arg.CreatedAt)
 }
 
@@ -49,9 +49,9 @@ func (b *Batch) UserRecount(arg UserRecountParams) {
 // VerificationInsert queues the statement of that name.
 func (b *Batch) VerificationInsert(arg VerificationInsertParams) {
 	b.Queue(verificationInsert,
-		arg.ID, arg.UserID, arg.Email, arg.Address, arg.AddressHash,
+		arg.ID, arg.AppID, arg.UserID, arg.Email, arg.Address, arg.AddressHash,
 		arg.MailboxHash, arg.Locale, arg.ReturnURL, arg.ContinueURL, arg.State,
-		arg.CreatedAt)
+		arg.IsChange, arg.CreatedAt)
 }
 
 // VerificationContinue queues the statement of that name.
@@ -72,7 +72,7 @@ func (b *Batch) VerificationCancel(cause ledger.CancelCause, id uuid.UUID) {
 // TokenInsert queues the statement of that name.
 func (b *Batch) TokenInsert(arg TokenInsertParams) {
 	b.Queue(tokenInsert,
-		arg.VerificationID, arg.Version, arg.UserID, arg.ID, arg.KeyID,
+		arg.VerificationID, arg.Version, arg.AppID, arg.UserID, arg.ID, arg.KeyID,
 		arg.TokenHash, arg.IssuedAt, arg.ExpiresAt, arg.CodeExpiresAt)
 }
 
@@ -100,13 +100,13 @@ func (b *Batch) OutboxCancelQueued(verificationID uuid.UUID) {
 
 // SendInsert queues the statement of that name.
 func (b *Batch) SendInsert(arg SendInsertParams) {
-	b.Queue(sendInsert, arg.MailboxHash, arg.AddressHash, arg.ClientHash, arg.Origin, arg.Ordinal, arg.CreatedAt)
+	b.Queue(sendInsert, arg.AppID, arg.MailboxHash, arg.AddressHash, arg.ClientHash, arg.Origin, arg.Ordinal, arg.CreatedAt)
 }
 
 // CommandInsert queues the statement of that name.
 func (b *Batch) CommandInsert(arg CommandInsertParams) {
 	b.Queue(commandInsert,
-		arg.ID, arg.UserID, arg.IdempotencyKey, arg.Fingerprint, arg.Status,
+		arg.ID, arg.AppID, arg.UserID, arg.IdempotencyKey, arg.Fingerprint, arg.Status,
 		arg.Response, arg.ResponseCode, arg.CorrelationID, arg.CreatedAt)
 }
 
@@ -125,7 +125,7 @@ func (b *Batch) ReceiptInsert(arg ReceiptInsertParams) {
 
 // TalliesInsert queues the statement of that name.
 func (b *Batch) TalliesInsert(arg TalliesInsertParams) {
-	b.Queue(talliesInsert, arg.Days, arg.Metrics, arg.Labels)
+	b.Queue(talliesInsert, arg.Apps, arg.Days, arg.Metrics, arg.Labels)
 }
 
 // JobInsert queues the statement of that name.

@@ -15,10 +15,10 @@ SELECT sqlc.embed(p),
 FROM browser_proofs p
 JOIN verifications proven ON proven.id = p.proven_id
 JOIN users u ON u.id = proven.user_id
-WHERE p.proven_id = @proven_id AND p.expires_at > statement_timestamp()
+WHERE p.proven_id = @proven_id AND proven.app_id = @app_id AND p.expires_at > statement_timestamp()
   AND (sqlc.narg(secret_hashes)::bytea[] IS NULL OR p.secret_hash = ANY (sqlc.narg(secret_hashes))) AND NOT EXISTS (
     SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
-    WHERE api_user.external_id = u.external_id AND api_user.origin = 'api' AND later.address <> proven.address
+    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api' AND later.address <> proven.address
       AND greatest(later.created_at, later.verified_at) > proven.verified_at
 ) LIMIT 1;
 

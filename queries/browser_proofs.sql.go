@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -22,13 +23,19 @@ SELECT p.secret_hash, p.proven_id, p.verification_id, p.token_version, p.expires
 FROM browser_proofs p
 JOIN verifications proven ON proven.id = p.proven_id
 JOIN users u ON u.id = proven.user_id
-WHERE p.proven_id = $1 AND p.expires_at > statement_timestamp()
-  AND ($2::bytea[] IS NULL OR p.secret_hash = ANY ($2)) AND NOT EXISTS (
+WHERE p.proven_id = $1 AND proven.app_id = $2 AND p.expires_at > statement_timestamp()
+  AND ($3::bytea[] IS NULL OR p.secret_hash = ANY ($3)) AND NOT EXISTS (
     SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
-    WHERE api_user.external_id = u.external_id AND api_user.origin = 'api' AND later.address <> proven.address
+    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api' AND later.address <> proven.address
       AND greatest(later.created_at, later.verified_at) > proven.verified_at
 ) LIMIT 1
 `
+
+type BrowserProofInForceParams struct {
+	ProvenID     uuid.UUID
+	AppID        ledger.AppID
+	SecretHashes [][]byte
+}
 
 type BrowserProofInForceRow struct {
 	BrowserProof BrowserProof
@@ -39,8 +46,8 @@ type BrowserProofInForceRow struct {
 // A browser's proof ends with its time, and once the app has asked for another address or had one proven.
 // A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
 // With no hashes, any browser's proof will do.
-func (q *Queries) BrowserProofInForce(ctx context.Context, provenID uuid.UUID, secretHashes [][]byte) (BrowserProofInForceRow, error) {
-	row := q.db.QueryRow(ctx, browserProofInForce, provenID, secretHashes)
+func (q *Queries) BrowserProofInForce(ctx context.Context, arg BrowserProofInForceParams) (BrowserProofInForceRow, error) {
+	row := q.db.QueryRow(ctx, browserProofInForce, arg.ProvenID, arg.AppID, arg.SecretHashes)
 	var i BrowserProofInForceRow
 	err := row.Scan(
 		&i.BrowserProof.SecretHash,

@@ -1,12 +1,12 @@
 -- name: CommandInsert :exec
-INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
-VALUES (@id, @user_id, @idempotency_key, @fingerprint, @status, @response, @response_code, @correlation_id, @created_at);
+INSERT INTO verification_commands (id, app_id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
+VALUES (@id, @app_id, @user_id, @idempotency_key, @fingerprint, @status, @response, @response_code, @correlation_id, @created_at);
 
 -- name: CommandByKey :one
 SELECT * FROM verification_commands WHERE idempotency_key = @idempotency_key AND user_id = @user_id;
 
 -- name: CommandGet :one
-SELECT * FROM verification_commands WHERE id = @id;
+SELECT * FROM verification_commands WHERE id = @id AND app_id = @app_id;
 
 -- name: CommandReplayInsert :exec
 INSERT INTO command_replays (correlation_id, command_id, conflict, created_at)

@@ -14,7 +14,7 @@ import (
 )
 
 const commandByKey = `-- name: CommandByKey :one
-SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at FROM verification_commands WHERE idempotency_key = $1 AND user_id = $2
+SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at, app_id FROM verification_commands WHERE idempotency_key = $1 AND user_id = $2
 `
 
 func (q *Queries) CommandByKey(ctx context.Context, idempotencyKey string, userID uuid.UUID) (Command, error) {
@@ -30,16 +30,17 @@ func (q *Queries) CommandByKey(ctx context.Context, idempotencyKey string, userI
 		&i.ResponseCode,
 		&i.CorrelationID,
 		&i.CreatedAt,
+		&i.AppID,
 	)
 	return i, err
 }
 
 const commandGet = `-- name: CommandGet :one
-SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at FROM verification_commands WHERE id = $1
+SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at, app_id FROM verification_commands WHERE id = $1 AND app_id = $2
 `
 
-func (q *Queries) CommandGet(ctx context.Context, id uuid.UUID) (Command, error) {
-	row := q.db.QueryRow(ctx, commandGet, id)
+func (q *Queries) CommandGet(ctx context.Context, iD uuid.UUID, appID ledger.AppID) (Command, error) {
+	row := q.db.QueryRow(ctx, commandGet, iD, appID)
 	var i Command
 	err := row.Scan(
 		&i.ID,
@@ -51,17 +52,19 @@ func (q *Queries) CommandGet(ctx context.Context, id uuid.UUID) (Command, error)
 		&i.ResponseCode,
 		&i.CorrelationID,
 		&i.CreatedAt,
+		&i.AppID,
 	)
 	return i, err
 }
 
 const commandInsert = `-- name: CommandInsert :exec
-INSERT INTO verification_commands (id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO verification_commands (id, app_id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
 type CommandInsertParams struct {
 	ID             uuid.UUID
+	AppID          ledger.AppID
 	UserID         uuid.UUID
 	IdempotencyKey string
 	Fingerprint    []byte
@@ -75,6 +78,7 @@ type CommandInsertParams struct {
 func (q *Queries) CommandInsert(ctx context.Context, arg CommandInsertParams) error {
 	_, err := q.db.Exec(ctx, commandInsert,
 		arg.ID,
+		arg.AppID,
 		arg.UserID,
 		arg.IdempotencyKey,
 		arg.Fingerprint,

@@ -13,11 +13,12 @@ import (
 )
 
 const sendInsert = `-- name: SendInsert :exec
-INSERT INTO sends (mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
-VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO sends (app_id, mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7)
 `
 
 type SendInsertParams struct {
+	AppID       ledger.AppID
 	MailboxHash []byte
 	AddressHash []byte
 	ClientHash  []byte
@@ -29,6 +30,7 @@ type SendInsertParams struct {
 // Counts a mail against the cooldown and the budgets.
 func (q *Queries) SendInsert(ctx context.Context, arg SendInsertParams) error {
 	_, err := q.db.Exec(ctx, sendInsert,
+		arg.AppID,
 		arg.MailboxHash,
 		arg.AddressHash,
 		arg.ClientHash,

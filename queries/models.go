@@ -7,8 +7,9 @@ package queries
 import (
 	"time"
 
-	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
 type AuditLog struct {
@@ -51,6 +52,7 @@ type Command struct {
 	ResponseCode   int
 	CorrelationID  uuid.UUID
 	CreatedAt      time.Time
+	AppID          ledger.AppID
 }
 
 type Operator struct {
@@ -112,6 +114,7 @@ type SettingsVersion struct {
 	Author    string
 	Note      string
 	CreatedAt time.Time
+	AppID     ledger.AppID
 }
 
 type SignupGuess struct {
@@ -136,6 +139,7 @@ type Token struct {
 	CodeExpiresAt  time.Time
 	ConsumedAt     *time.Time
 	RevokedAt      *time.Time
+	AppID          ledger.AppID
 }
 
 type TokenUse struct {
@@ -161,6 +165,7 @@ type User struct {
 	CreatedAt       time.Time
 	SuccessorFor    []byte
 	Counted         bool
+	AppID           ledger.AppID
 }
 
 type Verification struct {
@@ -181,6 +186,8 @@ type Verification struct {
 	CancelledAt *time.Time
 	ContinueURL string
 	CorrectedTo *uuid.UUID
+	AppID       ledger.AppID
+	IsChange    bool
 }
 
 type WebhookEndpoint struct {
@@ -189,6 +196,8 @@ type WebhookEndpoint struct {
 	SealedSecret []byte
 	CreatedAt    time.Time
 	DisabledAt   *time.Time
+	AppID        ledger.AppID
+	Events       []string
 }
 
 type WebhookMessage struct {

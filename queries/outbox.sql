@@ -3,7 +3,7 @@ INSERT INTO outbox_events (id, command_id, verification_id, token_version, messa
 VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @without_code, @created_at);
 
 -- name: OutboxRead :many
-SELECT sqlc.embed(e), sqlc.embed(t), v.email, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
+SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
@@ -58,7 +58,7 @@ WITH cancelled AS (
 )
 UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started';
 
--- name: AttemptsInsert :execrows
+-- name: AttemptsInsert :many
 -- Skips the mail of a person who was erased while it was on its way.
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
 SELECT e.id, a.at, @stage, sqlc.narg(trouble), sqlc.narg(cause), a.relay, a.reply
@@ -66,7 +66,7 @@ FROM (
     SELECT unnest(@event_ids::uuid[]) AS id, unnest(@times::timestamptz[]) AS at, unnest(@relays::text[]) AS relay, unnest(@replies::text[]) AS reply
 ) a
 JOIN outbox_events e ON e.id = a.id
-ON CONFLICT DO NOTHING;
+ON CONFLICT DO NOTHING RETURNING outbox_event_id;
 
 -- name: AttemptDelete :exec
 DELETE FROM delivery_attempts WHERE outbox_event_id = @outbox_event_id AND created_at = @created_at;

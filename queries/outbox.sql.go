@@ -22,14 +22,14 @@ func (q *Queries) AttemptDelete(ctx context.Context, outboxEventID uuid.UUID, cr
 	return err
 }
 
-const attemptsInsert = `-- name: AttemptsInsert :execrows
+const attemptsInsert = `-- name: AttemptsInsert :many
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
 SELECT e.id, a.at, $1, $2, $3, a.relay, a.reply
 FROM (
     SELECT unnest($4::uuid[]) AS id, unnest($5::timestamptz[]) AS at, unnest($6::text[]) AS relay, unnest($7::text[]) AS reply
 ) a
 JOIN outbox_events e ON e.id = a.id
-ON CONFLICT DO NOTHING
+ON CONFLICT DO NOTHING RETURNING outbox_event_id
 `
 
 type AttemptsInsertParams struct {
@@ -43,8 +43,8 @@ type AttemptsInsertParams struct {
 }
 
 // Skips the mail of a person who was erased while it was on its way.
-func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) (int64, error) {
-	result, err := q.db.Exec(ctx, attemptsInsert,
+func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, attemptsInsert,
 		arg.Stage,
 		arg.FailureReason,
 		arg.Cause,
@@ -54,9 +54,21 @@ func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) 
 		arg.Replies,
 	)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var outbox_event_id uuid.UUID
+		if err := rows.Scan(&outbox_event_id); err != nil {
+			return nil, err
+		}
+		items = append(items, outbox_event_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const nonceSpend = `-- name: NonceSpend :one
@@ -200,7 +212,7 @@ func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 }
 
 const outboxNewest = `-- name: OutboxNewest :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = $1 ORDER BY e.created_at DESC LIMIT 1
 `
@@ -240,6 +252,7 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.Token.CodeExpiresAt,
 		&i.Token.ConsumedAt,
 		&i.Token.RevokedAt,
+		&i.Token.AppID,
 	)
 	return i, err
 }
@@ -273,7 +286,7 @@ func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uu
 }
 
 const outboxRead = `-- name: OutboxRead :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.email, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
@@ -292,6 +305,7 @@ type OutboxReadRow struct {
 	OutboxEvent OutboxEvent
 	Token       Token
 	Email       string
+	IsChange    bool
 	Origin      ledger.Origin
 	ExternalID  string
 	Now         time.Time
@@ -336,7 +350,9 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.Token.CodeExpiresAt,
 			&i.Token.ConsumedAt,
 			&i.Token.RevokedAt,
+			&i.Token.AppID,
 			&i.Email,
+			&i.IsChange,
 			&i.Origin,
 			&i.ExternalID,
 			&i.Now,

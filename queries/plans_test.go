@@ -16,7 +16,7 @@ import (
 func TestMain(m *testing.M) { Main(m) }
 
 // smallTables stay small however many people verify, so any plan for them is cheap.
-var smallTables = []string{"settings_versions", "webhook_endpoints"}
+var smallTables = []string{"apps", "settings_versions", "webhook_endpoints"}
 
 // planNode is one step of EXPLAIN's JSON.
 type planNode struct {
@@ -38,7 +38,10 @@ func (n planNode) wholeReads() []string {
 	if scansTable && !byKey && !slices.Contains(smallTables, n.Table) {
 		found = append(found, n.Type+" on "+n.Table)
 	}
-	if n.IndexCond != "" && !strings.Contains(n.IndexCond, " = ") && !strings.HasPrefix(n.Index, "settings_versions") {
+	// An app is no key, as it may have every row. Nor is an id that comes after the time in its index.
+	namesKey := strings.Contains(strings.ReplaceAll(n.IndexCond, "app_id = ", ""), " = ") && n.Index != "verifications_by_app"
+	isSmall := slices.Contains(smallTables, n.Table) || strings.HasPrefix(n.Index, "settings_") || strings.HasPrefix(n.Index, "webhook_endpoints")
+	if n.IndexCond != "" && !namesKey && !isSmall {
 		found = append(found, "a range of "+n.Index)
 	}
 	for _, child := range n.Plans {

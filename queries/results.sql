@@ -9,10 +9,12 @@ RETURNING expires_at;
 
 -- name: ResultRedeem :one
 -- No row means that the caller lost: the result is unknown, redeemed or expired.
-UPDATE results SET redeemed_at = statement_timestamp(), request_hash = @request_hash
-WHERE result_hash = @result_hash AND redeemed_at IS NULL AND expires_at > statement_timestamp()
-RETURNING coalesce(proven_id, verification_id)::uuid;
+UPDATE results r SET redeemed_at = statement_timestamp(), request_hash = @request_hash
+WHERE r.result_hash = @result_hash AND r.redeemed_at IS NULL AND r.expires_at > statement_timestamp()
+  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = @app_id OFFSET 0) -- keeps this a look-up by key
+RETURNING coalesce(r.proven_id, r.verification_id)::uuid;
 
 -- name: ResultGet :one
-SELECT coalesce(proven_id, verification_id)::uuid AS proven_id, redeemed_at, request_hash
-FROM results WHERE result_hash = @result_hash;
+SELECT coalesce(r.proven_id, r.verification_id)::uuid AS proven_id, r.redeemed_at, r.request_hash
+FROM results r
+WHERE r.result_hash = @result_hash AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = @app_id OFFSET 0);

@@ -9,12 +9,14 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
 const resultGet = `-- name: ResultGet :one
-SELECT coalesce(proven_id, verification_id)::uuid AS proven_id, redeemed_at, request_hash
-FROM results WHERE result_hash = $1
+SELECT coalesce(r.proven_id, r.verification_id)::uuid AS proven_id, r.redeemed_at, r.request_hash
+FROM results r
+WHERE r.result_hash = $1 AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = $2 OFFSET 0)
 `
 
 type ResultGetRow struct {
@@ -23,22 +25,29 @@ type ResultGetRow struct {
 	RequestHash []byte
 }
 
-func (q *Queries) ResultGet(ctx context.Context, resultHash []byte) (ResultGetRow, error) {
-	row := q.db.QueryRow(ctx, resultGet, resultHash)
+func (q *Queries) ResultGet(ctx context.Context, resultHash []byte, appID ledger.AppID) (ResultGetRow, error) {
+	row := q.db.QueryRow(ctx, resultGet, resultHash, appID)
 	var i ResultGetRow
 	err := row.Scan(&i.ProvenID, &i.RedeemedAt, &i.RequestHash)
 	return i, err
 }
 
 const resultRedeem = `-- name: ResultRedeem :one
-UPDATE results SET redeemed_at = statement_timestamp(), request_hash = $1
-WHERE result_hash = $2 AND redeemed_at IS NULL AND expires_at > statement_timestamp()
-RETURNING coalesce(proven_id, verification_id)::uuid
+UPDATE results r SET redeemed_at = statement_timestamp(), request_hash = $1
+WHERE r.result_hash = $2 AND r.redeemed_at IS NULL AND r.expires_at > statement_timestamp()
+  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = $3 OFFSET 0) -- keeps this a look-up by key
+RETURNING coalesce(r.proven_id, r.verification_id)::uuid
 `
 
+type ResultRedeemParams struct {
+	RequestHash []byte
+	ResultHash  []byte
+	AppID       ledger.AppID
+}
+
 // No row means that the caller lost: the result is unknown, redeemed or expired.
-func (q *Queries) ResultRedeem(ctx context.Context, requestHash []byte, resultHash []byte) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, resultRedeem, requestHash, resultHash)
+func (q *Queries) ResultRedeem(ctx context.Context, arg ResultRedeemParams) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, resultRedeem, arg.RequestHash, arg.ResultHash, arg.AppID)
 	var column_1 uuid.UUID
 	err := row.Scan(&column_1)
 	return column_1, err

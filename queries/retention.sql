@@ -1,7 +1,7 @@
 -- name: PruneLockCommands :many
 -- Locks the users of a batch of old commands, and passes over any that a request holds.
 SELECT old.id, r.user_id, r.verification_id FROM (
-    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < @cutoff AND c.status <> 'started'
+    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < @cutoff AND c.app_id = @app_id AND c.status <> 'started'
     ORDER BY c.created_at LIMIT @most::integer
 ) old JOIN verification_resend_receipts r ON r.command_id = old.id
 WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
@@ -10,9 +10,19 @@ WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
 -- The same for old tokens whose mails are gone.
 SELECT old.verification_id, old.version, old.user_id FROM (
     SELECT t.verification_id, t.version, t.user_id FROM email_verification_tokens t
-    WHERE t.expires_at < @cutoff
+    WHERE t.expires_at < @cutoff AND t.app_id = @app_id
       AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
     ORDER BY t.expires_at LIMIT @most::integer
+) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
+
+-- name: PruneLockProofs :many
+-- The same for a closed app's verifications that have nothing else left.
+SELECT old.id, old.user_id FROM (
+    SELECT v.id, v.user_id FROM verifications v
+    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- the condition of the index verifications_by_app
+      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
+      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
+    ORDER BY v.created_at LIMIT @most::integer
 ) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
 
 -- name: PruneTokenUses :execrows
@@ -43,10 +53,10 @@ USING (SELECT unnest(@verification_ids::uuid[]) AS id, unnest(@versions::integer
 WHERE t.verification_id = token.id AND t.version = token.version;
 
 -- name: PruneAbandoned :one
--- A verified verification stays: it is the proof.
+-- A verified verification is the proof, and stays unless its app has closed.
 WITH gone AS (
     DELETE FROM verifications v
-    WHERE v.id = ANY (@ids::uuid[]) AND v.status <> 'verified'
+    WHERE v.id = ANY (@ids::uuid[]) AND (v.status <> 'verified' OR @with_proofs::boolean)
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     RETURNING 1
@@ -61,8 +71,14 @@ WITH empty AS (
 )
 DELETE FROM users USING empty WHERE users.id = empty.id;
 
--- name: PruneUnowned :one
--- One batch from each table whose rows need no user's lock.
+-- name: PruneWebhooks :execrows
+DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(
+    SELECT m.ctid FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
+    WHERE m.created_at < @cutoff AND e.app_id = @app_id LIMIT @most::integer
+));
+
+-- name: PruneShared :one
+-- One batch from each table that belongs to no app. Their rows need no user's lock.
 WITH old_sessions AS (
     DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT @most::integer)) RETURNING 1
 ), old_sends AS (
@@ -75,8 +91,6 @@ WITH old_sessions AS (
     DELETE FROM blocks WHERE ctid = ANY (ARRAY(
         SELECT b.ctid FROM blocks b WHERE b.created_at < @yesterday AND b.expires_at < @yesterday LIMIT @most::integer
     )) RETURNING 1
-), old_webhooks AS (
-    DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(SELECT m.ctid FROM webhook_messages m WHERE m.created_at < @cutoff LIMIT @most::integer)) RETURNING 1
 ), old_outcomes AS (
     DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
         SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT @most::integer
@@ -87,5 +101,5 @@ WITH old_sessions AS (
     )) RETURNING 1
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks) + (SELECT count(*) FROM old_webhooks)
+      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks)
       + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer;

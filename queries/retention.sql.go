@@ -9,13 +9,14 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
 const pruneAbandoned = `-- name: PruneAbandoned :one
 WITH gone AS (
     DELETE FROM verifications v
-    WHERE v.id = ANY ($1::uuid[]) AND v.status <> 'verified'
+    WHERE v.id = ANY ($1::uuid[]) AND (v.status <> 'verified' OR $2::boolean)
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     RETURNING 1
@@ -23,9 +24,9 @@ WITH gone AS (
 SELECT count(*)::integer FROM gone
 `
 
-// A verified verification stays: it is the proof.
-func (q *Queries) PruneAbandoned(ctx context.Context, ids []uuid.UUID) (int, error) {
-	row := q.db.QueryRow(ctx, pruneAbandoned, ids)
+// A verified verification is the proof, and stays unless its app has closed.
+func (q *Queries) PruneAbandoned(ctx context.Context, ids []uuid.UUID, withProofs bool) (int, error) {
+	row := q.db.QueryRow(ctx, pruneAbandoned, ids, withProofs)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -68,11 +69,17 @@ func (q *Queries) PruneEmptyUsers(ctx context.Context, userIds []uuid.UUID) erro
 
 const pruneLockCommands = `-- name: PruneLockCommands :many
 SELECT old.id, r.user_id, r.verification_id FROM (
-    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < $1 AND c.status <> 'started'
-    ORDER BY c.created_at LIMIT $2::integer
+    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < $1 AND c.app_id = $2 AND c.status <> 'started'
+    ORDER BY c.created_at LIMIT $3::integer
 ) old JOIN verification_resend_receipts r ON r.command_id = old.id
 WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
 `
+
+type PruneLockCommandsParams struct {
+	Cutoff time.Time
+	AppID  ledger.AppID
+	Most   int
+}
 
 type PruneLockCommandsRow struct {
 	ID             uuid.UUID
@@ -81,8 +88,8 @@ type PruneLockCommandsRow struct {
 }
 
 // Locks the users of a batch of old commands, and passes over any that a request holds.
-func (q *Queries) PruneLockCommands(ctx context.Context, cutoff time.Time, most int) ([]PruneLockCommandsRow, error) {
-	rows, err := q.db.Query(ctx, pruneLockCommands, cutoff, most)
+func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsParams) ([]PruneLockCommandsRow, error) {
+	rows, err := q.db.Query(ctx, pruneLockCommands, arg.Cutoff, arg.AppID, arg.Most)
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +108,56 @@ func (q *Queries) PruneLockCommands(ctx context.Context, cutoff time.Time, most 
 	return items, nil
 }
 
+const pruneLockProofs = `-- name: PruneLockProofs :many
+SELECT old.id, old.user_id FROM (
+    SELECT v.id, v.user_id FROM verifications v
+    WHERE v.app_id = $1 AND v.created_at < 'infinity' -- the condition of the index verifications_by_app
+      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
+      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
+    ORDER BY v.created_at LIMIT $2::integer
+) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
+`
+
+type PruneLockProofsRow struct {
+	ID     uuid.UUID
+	UserID uuid.UUID
+}
+
+// The same for a closed app's verifications that have nothing else left.
+func (q *Queries) PruneLockProofs(ctx context.Context, appID ledger.AppID, most int) ([]PruneLockProofsRow, error) {
+	rows, err := q.db.Query(ctx, pruneLockProofs, appID, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PruneLockProofsRow
+	for rows.Next() {
+		var i PruneLockProofsRow
+		if err := rows.Scan(&i.ID, &i.UserID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pruneLockTokens = `-- name: PruneLockTokens :many
 SELECT old.verification_id, old.version, old.user_id FROM (
     SELECT t.verification_id, t.version, t.user_id FROM email_verification_tokens t
-    WHERE t.expires_at < $1
+    WHERE t.expires_at < $1 AND t.app_id = $2
       AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
-    ORDER BY t.expires_at LIMIT $2::integer
+    ORDER BY t.expires_at LIMIT $3::integer
 ) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
 `
+
+type PruneLockTokensParams struct {
+	Cutoff time.Time
+	AppID  ledger.AppID
+	Most   int
+}
 
 type PruneLockTokensRow struct {
 	VerificationID uuid.UUID
@@ -117,8 +166,8 @@ type PruneLockTokensRow struct {
 }
 
 // The same for old tokens whose mails are gone.
-func (q *Queries) PruneLockTokens(ctx context.Context, cutoff time.Time, most int) ([]PruneLockTokensRow, error) {
-	rows, err := q.db.Query(ctx, pruneLockTokens, cutoff, most)
+func (q *Queries) PruneLockTokens(ctx context.Context, arg PruneLockTokensParams) ([]PruneLockTokensRow, error) {
+	rows, err := q.db.Query(ctx, pruneLockTokens, arg.Cutoff, arg.AppID, arg.Most)
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +184,53 @@ func (q *Queries) PruneLockTokens(ctx context.Context, cutoff time.Time, most in
 		return nil, err
 	}
 	return items, nil
+}
+
+const pruneShared = `-- name: PruneShared :one
+WITH old_sessions AS (
+    DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT $1::integer)) RETURNING 1
+), old_sends AS (
+    DELETE FROM sends WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sends s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
+), old_strikes AS (
+    DELETE FROM strikes WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM strikes s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
+), old_nonces AS (
+    DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < $2 LIMIT $1::integer)) RETURNING 1
+), old_blocks AS (
+    DELETE FROM blocks WHERE ctid = ANY (ARRAY(
+        SELECT b.ctid FROM blocks b WHERE b.created_at < $2 AND b.expires_at < $2 LIMIT $1::integer
+    )) RETURNING 1
+), old_outcomes AS (
+    DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
+        SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT $1::integer
+    )) RETURNING 1
+), old_views AS (
+    DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
+        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($3::text[]) AND a.created_at < $4 LIMIT $1::integer
+    )) RETURNING 1
+)
+SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
+      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks)
+      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer
+`
+
+type PruneSharedParams struct {
+	Most           int
+	Yesterday      time.Time
+	CountedActions []string
+	Cutoff         time.Time
+}
+
+// One batch from each table that belongs to no app. Their rows need no user's lock.
+func (q *Queries) PruneShared(ctx context.Context, arg PruneSharedParams) (int, error) {
+	row := q.db.QueryRow(ctx, pruneShared,
+		arg.Most,
+		arg.Yesterday,
+		arg.CountedActions,
+		arg.Cutoff,
+	)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const pruneTokenUses = `-- name: PruneTokenUses :execrows
@@ -175,51 +271,23 @@ func (q *Queries) PruneTokens(ctx context.Context, verificationIds []uuid.UUID, 
 	return result.RowsAffected(), nil
 }
 
-const pruneUnowned = `-- name: PruneUnowned :one
-WITH old_sessions AS (
-    DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT $1::integer)) RETURNING 1
-), old_sends AS (
-    DELETE FROM sends WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sends s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
-), old_strikes AS (
-    DELETE FROM strikes WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM strikes s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
-), old_nonces AS (
-    DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < $2 LIMIT $1::integer)) RETURNING 1
-), old_blocks AS (
-    DELETE FROM blocks WHERE ctid = ANY (ARRAY(
-        SELECT b.ctid FROM blocks b WHERE b.created_at < $2 AND b.expires_at < $2 LIMIT $1::integer
-    )) RETURNING 1
-), old_webhooks AS (
-    DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(SELECT m.ctid FROM webhook_messages m WHERE m.created_at < $3 LIMIT $1::integer)) RETURNING 1
-), old_outcomes AS (
-    DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
-        SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT $1::integer
-    )) RETURNING 1
-), old_views AS (
-    DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
-        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($4::text[]) AND a.created_at < $3 LIMIT $1::integer
-    )) RETURNING 1
-)
-SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks) + (SELECT count(*) FROM old_webhooks)
-      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer
+const pruneWebhooks = `-- name: PruneWebhooks :execrows
+DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(
+    SELECT m.ctid FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
+    WHERE m.created_at < $1 AND e.app_id = $2 LIMIT $3::integer
+))
 `
 
-type PruneUnownedParams struct {
-	Most           int
-	Yesterday      time.Time
-	Cutoff         time.Time
-	CountedActions []string
+type PruneWebhooksParams struct {
+	Cutoff time.Time
+	AppID  ledger.AppID
+	Most   int
 }
 
-// One batch from each table whose rows need no user's lock.
-func (q *Queries) PruneUnowned(ctx context.Context, arg PruneUnownedParams) (int, error) {
-	row := q.db.QueryRow(ctx, pruneUnowned,
-		arg.Most,
-		arg.Yesterday,
-		arg.Cutoff,
-		arg.CountedActions,
-	)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
+func (q *Queries) PruneWebhooks(ctx context.Context, arg PruneWebhooksParams) (int64, error) {
+	result, err := q.db.Exec(ctx, pruneWebhooks, arg.Cutoff, arg.AppID, arg.Most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

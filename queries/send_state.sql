@@ -2,14 +2,16 @@
 -- All that the send rule needs, in one snapshot. A resend names its verification. A start names a
 -- user and an address instead.
 SELECT statement_timestamp()::timestamptz AS now,
-    (SELECT max(version) FROM settings_versions)::integer AS settings_version,
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = @app_id)::integer AS settings_version,
+    EXISTS (SELECT FROM apps a WHERE a.id = @app_id AND a.closed_at IS NOT NULL) AS app_closed,
     coalesce(v.user_id, @user_id::uuid)::uuid AS user_id,
     coalesce(u.origin, @origin::origin)::origin AS origin,
     coalesce(v.address_hash, @address_hash::bytea)::bytea AS address_hash,
     coalesce(v.mailbox_hash, @mailbox_hash::bytea)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
     (u.counted IS FALSE)::boolean AS user_uncounted,
-    EXISTS (SELECT FROM users h WHERE h.external_id = sqlc.narg(api_user_id) AND h.origin = 'hosted') AS began_as_signup,
+    u.verified_email,
+    EXISTS (SELECT FROM users h WHERE h.external_id = sqlc.narg(api_user_id) AND h.app_id = @app_id AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
@@ -21,24 +23,24 @@ SELECT statement_timestamp()::timestamptz AS now,
         SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - @guess_period::interval)
         FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, @mailbox_hash::bytea)
     )::integer AS mailbox_wrong_codes,
-    -- The mailbox's recent mails, as four arrays of one length.
+    -- The app's recent mails to the mailbox, as four arrays of one length.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
         -- The same here: only the client's index can compare this pair.
         SELECT s.created_at FROM sends s
-        WHERE s.client_hash = sqlc.narg(client_hash)
+        WHERE s.client_hash = sqlc.narg(client_hash) AND s.app_id = @app_id
           AND (s.client_hash, s.created_at) > (sqlc.narg(client_hash), statement_timestamp() - interval '1 hour')
     )::timestamptz[] AS client_mails
 FROM (SELECT) request
-LEFT JOIN verifications v ON v.id = sqlc.narg(verification_id)::uuid
+LEFT JOIN verifications v ON v.id = sqlc.narg(verification_id)::uuid AND v.app_id = @app_id
 LEFT JOIN users u ON u.id = coalesce(v.user_id, @user_id::uuid)
 LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, @address_hash::bytea)
 CROSS JOIN LATERAL (
     SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals,
         array_agg(s.address_hash = coalesce(v.address_hash, @address_hash::bytea)) AS same_address,
         array_agg(s.origin = coalesce(u.origin, @origin::origin)) AS same_origin
-    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, @mailbox_hash::bytea)
+    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, @mailbox_hash::bytea) AND s.app_id = @app_id
 ) recent;
 
 -- name: SendCandidatesRead :many

@@ -76,47 +76,50 @@ func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesRead
 
 const sendStateRead = `-- name: SendStateRead :one
 SELECT statement_timestamp()::timestamptz AS now,
-    (SELECT max(version) FROM settings_versions)::integer AS settings_version,
-    coalesce(v.user_id, $1::uuid)::uuid AS user_id,
-    coalesce(u.origin, $2::origin)::origin AS origin,
-    coalesce(v.address_hash, $3::bytea)::bytea AS address_hash,
-    coalesce(v.mailbox_hash, $4::bytea)::bytea AS mailbox_hash,
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = $1)::integer AS settings_version,
+    EXISTS (SELECT FROM apps a WHERE a.id = $1 AND a.closed_at IS NOT NULL) AS app_closed,
+    coalesce(v.user_id, $2::uuid)::uuid AS user_id,
+    coalesce(u.origin, $3::origin)::origin AS origin,
+    coalesce(v.address_hash, $4::bytea)::bytea AS address_hash,
+    coalesce(v.mailbox_hash, $5::bytea)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
     (u.counted IS FALSE)::boolean AS user_uncounted,
-    EXISTS (SELECT FROM users h WHERE h.external_id = $5 AND h.origin = 'hosted') AS began_as_signup,
+    u.verified_email,
+    EXISTS (SELECT FROM users h WHERE h.external_id = $6 AND h.app_id = $1 AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
-    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $6 AND c.user_id = u.id OFFSET 0) AS key_used,
+    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $7 AND c.user_id = u.id OFFSET 0) AS key_used,
     -- Whether it has a second receipt.
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent,
     (
         -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
-        SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - $7::interval)
-        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, $4::bytea)
+        SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - $8::interval)
+        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, $5::bytea)
     )::integer AS mailbox_wrong_codes,
-    -- The mailbox's recent mails, as four arrays of one length.
+    -- The app's recent mails to the mailbox, as four arrays of one length.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
         -- The same here: only the client's index can compare this pair.
         SELECT s.created_at FROM sends s
-        WHERE s.client_hash = $8
-          AND (s.client_hash, s.created_at) > ($8, statement_timestamp() - interval '1 hour')
+        WHERE s.client_hash = $9 AND s.app_id = $1
+          AND (s.client_hash, s.created_at) > ($9, statement_timestamp() - interval '1 hour')
     )::timestamptz[] AS client_mails
 FROM (SELECT) request
-LEFT JOIN verifications v ON v.id = $9::uuid
-LEFT JOIN users u ON u.id = coalesce(v.user_id, $1::uuid)
-LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, $3::bytea)
+LEFT JOIN verifications v ON v.id = $10::uuid AND v.app_id = $1
+LEFT JOIN users u ON u.id = coalesce(v.user_id, $2::uuid)
+LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, $4::bytea)
 CROSS JOIN LATERAL (
     SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals,
-        array_agg(s.address_hash = coalesce(v.address_hash, $3::bytea)) AS same_address,
-        array_agg(s.origin = coalesce(u.origin, $2::origin)) AS same_origin
-    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, $4::bytea)
+        array_agg(s.address_hash = coalesce(v.address_hash, $4::bytea)) AS same_address,
+        array_agg(s.origin = coalesce(u.origin, $3::origin)) AS same_origin
+    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, $5::bytea) AND s.app_id = $1
 ) recent
 `
 
 type SendStateReadParams struct {
+	AppID          ledger.AppID
 	UserID         uuid.UUID
 	Origin         ledger.Origin
 	AddressHash    []byte
@@ -131,12 +134,14 @@ type SendStateReadParams struct {
 type SendStateReadRow struct {
 	Now               time.Time
 	SettingsVersion   int
+	AppClosed         bool
 	UserID            uuid.UUID
 	Origin            ledger.Origin
 	AddressHash       []byte
 	MailboxHash       []byte
 	UserExists        bool
 	UserUncounted     bool
+	VerifiedEmail     *string
 	BeganAsSignup     bool
 	VerificationID    *uuid.UUID
 	Status            *ledger.Status
@@ -159,6 +164,7 @@ type SendStateReadRow struct {
 // user and an address instead.
 func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (SendStateReadRow, error) {
 	row := q.db.QueryRow(ctx, sendStateRead,
+		arg.AppID,
 		arg.UserID,
 		arg.Origin,
 		arg.AddressHash,
@@ -173,12 +179,14 @@ func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (S
 	err := row.Scan(
 		&i.Now,
 		&i.SettingsVersion,
+		&i.AppClosed,
 		&i.UserID,
 		&i.Origin,
 		&i.AddressHash,
 		&i.MailboxHash,
 		&i.UserExists,
 		&i.UserUncounted,
+		&i.VerifiedEmail,
 		&i.BeganAsSignup,
 		&i.VerificationID,
 		&i.Status,

@@ -8,6 +8,9 @@ package queries
 import (
 	"context"
 	"time"
+
+	"counterfoil/internal/ledger"
+	"github.com/google/uuid"
 )
 
 const sessionDelete = `-- name: SessionDelete :exec
@@ -32,19 +35,51 @@ func (q *Queries) SessionFind(ctx context.Context, tokenHash string) ([]byte, er
 
 const sessionFindForPage = `-- name: SessionFindForPage :one
 SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at > now())::bytea AS data,
-    (SELECT max(version) FROM settings_versions)::integer AS settings_version
+    a.id, a.slug, a.name, a.closed_at, a.public_url,
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id)::integer AS settings_version
+FROM apps a WHERE a.id = coalesce(
+    (SELECT v.app_id FROM verifications v WHERE v.id = $2),
+    (SELECT t.app_id FROM email_verification_tokens t WHERE t.token_hash = $3),
+    (SELECT named.id FROM apps named WHERE named.slug = $4)
+)
 `
+
+type SessionFindForPageParams struct {
+	SessionKey     string
+	VerificationID uuid.UUID
+	TokenHash      []byte
+	Slug           string
+}
 
 type SessionFindForPageRow struct {
 	Data            []byte
+	ID              ledger.AppID
+	Slug            string
+	Name            string
+	ClosedAt        *time.Time
+	PublicURL       *string
 	SettingsVersion int
 }
 
-// Every public page also needs the newest settings' version. The data is null if there is no such session.
-func (q *Queries) SessionFindForPage(ctx context.Context, tokenHash string) (SessionFindForPageRow, error) {
-	row := q.db.QueryRow(ctx, sessionFindForPage, tokenHash)
+// Every public page also needs its app, and that app's newest settings. The app is that of the verification or the
+// token, else that of the slug. No row means that no app has the slug. The data is null if there is no such session.
+func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPageParams) (SessionFindForPageRow, error) {
+	row := q.db.QueryRow(ctx, sessionFindForPage,
+		arg.SessionKey,
+		arg.VerificationID,
+		arg.TokenHash,
+		arg.Slug,
+	)
 	var i SessionFindForPageRow
-	err := row.Scan(&i.Data, &i.SettingsVersion)
+	err := row.Scan(
+		&i.Data,
+		&i.ID,
+		&i.Slug,
+		&i.Name,
+		&i.ClosedAt,
+		&i.PublicURL,
+		&i.SettingsVersion,
+	)
 	return i, err
 }
 

@@ -1,5 +1,11 @@
+-- Versions are numbered across all apps, so a number alone names one.
+
 -- name: SettingsNewestVersion :one
-SELECT max(version)::integer FROM settings_versions;
+SELECT max(version)::integer FROM settings_versions WHERE app_id = @app_id;
+
+-- name: SettingsVersionBefore :one
+-- An app's first version has none, and gives itself.
+SELECT coalesce(max(version), @version)::integer FROM settings_versions WHERE app_id = @app_id AND version < @version;
 
 -- name: SettingsGet :one
 SELECT * FROM settings_versions WHERE version = @version;
@@ -7,6 +13,8 @@ SELECT * FROM settings_versions WHERE version = @version;
 -- name: SettingsFillFirst :exec
 UPDATE settings_versions SET content = @content WHERE version = 1 AND content = '{}';
 
--- name: SettingsInsert :exec
-INSERT INTO settings_versions (version, content, author, note, created_at)
-VALUES (@version, @content, @author, @note, statement_timestamp());
+-- name: SettingsInsert :one
+-- The caller holds the lock of the settings.
+INSERT INTO settings_versions (version, app_id, content, author, note, created_at)
+VALUES ((SELECT max(n.version) + 1 FROM settings_versions n), @app_id, @content, @author, @note, statement_timestamp())
+RETURNING version;

@@ -7,6 +7,8 @@ package queries
 
 import (
 	"context"
+
+	"counterfoil/internal/ledger"
 )
 
 const settingsFillFirst = `-- name: SettingsFillFirst :exec
@@ -19,7 +21,7 @@ func (q *Queries) SettingsFillFirst(ctx context.Context, content []byte) error {
 }
 
 const settingsGet = `-- name: SettingsGet :one
-SELECT version, content, author, note, created_at FROM settings_versions WHERE version = $1
+SELECT version, content, author, note, created_at, app_id FROM settings_versions WHERE version = $1
 `
 
 func (q *Queries) SettingsGet(ctx context.Context, version int) (SettingsVersion, error) {
@@ -31,38 +33,57 @@ func (q *Queries) SettingsGet(ctx context.Context, version int) (SettingsVersion
 		&i.Author,
 		&i.Note,
 		&i.CreatedAt,
+		&i.AppID,
 	)
 	return i, err
 }
 
-const settingsInsert = `-- name: SettingsInsert :exec
-INSERT INTO settings_versions (version, content, author, note, created_at)
-VALUES ($1, $2, $3, $4, statement_timestamp())
+const settingsInsert = `-- name: SettingsInsert :one
+INSERT INTO settings_versions (version, app_id, content, author, note, created_at)
+VALUES ((SELECT max(n.version) + 1 FROM settings_versions n), $1, $2, $3, $4, statement_timestamp())
+RETURNING version
 `
 
 type SettingsInsertParams struct {
-	Version int
+	AppID   ledger.AppID
 	Content []byte
 	Author  string
 	Note    string
 }
 
-func (q *Queries) SettingsInsert(ctx context.Context, arg SettingsInsertParams) error {
-	_, err := q.db.Exec(ctx, settingsInsert,
-		arg.Version,
+// The caller holds the lock of the settings.
+func (q *Queries) SettingsInsert(ctx context.Context, arg SettingsInsertParams) (int, error) {
+	row := q.db.QueryRow(ctx, settingsInsert,
+		arg.AppID,
 		arg.Content,
 		arg.Author,
 		arg.Note,
 	)
-	return err
+	var version int
+	err := row.Scan(&version)
+	return version, err
 }
 
 const settingsNewestVersion = `-- name: SettingsNewestVersion :one
-SELECT max(version)::integer FROM settings_versions
+
+SELECT max(version)::integer FROM settings_versions WHERE app_id = $1
 `
 
-func (q *Queries) SettingsNewestVersion(ctx context.Context) (int, error) {
-	row := q.db.QueryRow(ctx, settingsNewestVersion)
+// Versions are numbered across all apps, so a number alone names one.
+func (q *Queries) SettingsNewestVersion(ctx context.Context, appID ledger.AppID) (int, error) {
+	row := q.db.QueryRow(ctx, settingsNewestVersion, appID)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const settingsVersionBefore = `-- name: SettingsVersionBefore :one
+SELECT coalesce(max(version), $1)::integer FROM settings_versions WHERE app_id = $2 AND version < $1
+`
+
+// An app's first version has none, and gives itself.
+func (q *Queries) SettingsVersionBefore(ctx context.Context, version int, appID ledger.AppID) (int, error) {
+	row := q.db.QueryRow(ctx, settingsVersionBefore, version, appID)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err

@@ -11,12 +11,13 @@ import (
 )
 
 const countsSubtract = `-- name: CountsSubtract :exec
-INSERT INTO daily_counts (day, metric, label, total)
-SELECT unnest($1::date[]), unnest($2::text[]), unnest($3::text[]), -1 ORDER BY 1, 2, 3
-ON CONFLICT (day, metric, label) DO UPDATE SET total = daily_counts.total + excluded.total
+INSERT INTO daily_counts (app_id, day, metric, label, total)
+SELECT unnest($1::integer[]), unnest($2::date[]), unnest($3::text[]), unnest($4::text[]), -1 ORDER BY 1, 2, 3, 4
+ON CONFLICT ON CONSTRAINT daily_counts_pkey DO UPDATE SET total = daily_counts.total + excluded.total
 `
 
 type CountsSubtractParams struct {
+	Apps    []int
 	Days    []time.Time
 	Metrics []string
 	Labels  []string
@@ -24,15 +25,20 @@ type CountsSubtractParams struct {
 
 // A tally can only add. The order is that of TalliesFold, so that the two can't wait for each other.
 func (q *Queries) CountsSubtract(ctx context.Context, arg CountsSubtractParams) error {
-	_, err := q.db.Exec(ctx, countsSubtract, arg.Days, arg.Metrics, arg.Labels)
+	_, err := q.db.Exec(ctx, countsSubtract,
+		arg.Apps,
+		arg.Days,
+		arg.Metrics,
+		arg.Labels,
+	)
 	return err
 }
 
 const talliesFold = `-- name: TalliesFold :exec
-WITH taken AS (DELETE FROM tallies RETURNING day, metric, label)
-INSERT INTO daily_counts (day, metric, label, total)
-SELECT day, metric, label, count(*) FROM taken GROUP BY day, metric, label ORDER BY day, metric, label
-ON CONFLICT (day, metric, label) DO UPDATE SET total = daily_counts.total + excluded.total
+WITH taken AS (DELETE FROM tallies RETURNING app_id, day, metric, label)
+INSERT INTO daily_counts (app_id, day, metric, label, total)
+SELECT app_id, day, metric, label, count(*) FROM taken GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+ON CONFLICT ON CONSTRAINT daily_counts_pkey DO UPDATE SET total = daily_counts.total + excluded.total
 `
 
 func (q *Queries) TalliesFold(ctx context.Context) error {
@@ -41,16 +47,23 @@ func (q *Queries) TalliesFold(ctx context.Context) error {
 }
 
 const talliesInsert = `-- name: TalliesInsert :exec
-INSERT INTO tallies (day, metric, label) SELECT unnest($1::date[]), unnest($2::text[]), unnest($3::text[])
+INSERT INTO tallies (app_id, day, metric, label)
+SELECT unnest($1::integer[]), unnest($2::date[]), unnest($3::text[]), unnest($4::text[])
 `
 
 type TalliesInsertParams struct {
+	Apps    []int
 	Days    []time.Time
 	Metrics []string
 	Labels  []string
 }
 
 func (q *Queries) TalliesInsert(ctx context.Context, arg TalliesInsertParams) error {
-	_, err := q.db.Exec(ctx, talliesInsert, arg.Days, arg.Metrics, arg.Labels)
+	_, err := q.db.Exec(ctx, talliesInsert,
+		arg.Apps,
+		arg.Days,
+		arg.Metrics,
+		arg.Labels,
+	)
 	return err
 }

@@ -1,6 +1,6 @@
 -- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
-VALUES (@verification_id, @version, @user_id, @id, @key_id, @token_hash, @issued_at, @expires_at, @code_expires_at);
+INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
+VALUES (@verification_id, @version, @app_id, @user_id, @id, @key_id, @token_hash, @issued_at, @expires_at, @code_expires_at);
 
 -- name: TokenRestart :exec
 -- Never shortens a lifetime: an earlier mail has stated it. The conditions restate ledger.Token.StateAt.
@@ -15,12 +15,13 @@ UPDATE email_verification_tokens SET revoked_at = statement_timestamp()
 WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) IS NULL;
 
 -- name: TokenConsume :one
--- No row means that the caller lost: the token is unknown, used, revoked or expired. The winner's use,
+-- No row means that the caller lost: the token is unknown to this app, used, revoked or expired. The winner's use,
 -- verification and user are marked in the same statement. One step bears its table's name, as sqlc.embed needs.
 -- The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
-    WHERE t.token_hash = @token_hash AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+    WHERE t.token_hash = @token_hash AND t.app_id = @app_id
+      AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
     RETURNING t.verification_id, t.version, t.id
 ), use AS (
     INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
@@ -33,14 +34,18 @@ WITH token AS (
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id
 RETURNING token.id AS token_id, token.version AS token_version, sqlc.embed(verifications), sqlc.embed(users),
-    EXISTS (SELECT FROM webhook_endpoints) AS has_endpoints,
-    EXISTS (SELECT FROM users other WHERE other.external_id = users.external_id AND other.origin <> users.origin) AS has_linked_user;
+    EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
+    EXISTS (
+        SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
+    ) AS has_linked_user,
+    -- A subquery sees the row as it was before this statement.
+    coalesce((SELECT earlier.verified_email FROM users earlier WHERE earlier.id = users.id), '')::text AS earlier_email;
 
 -- name: TokenCountWrongGuess :exec
 UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE token_hash = @token_hash;
 
 -- name: TokenByHash :one
-SELECT * FROM email_verification_tokens WHERE token_hash = @token_hash;
+SELECT * FROM email_verification_tokens WHERE token_hash = @token_hash AND app_id = @app_id;
 
 -- name: TokenNewest :one
 SELECT sqlc.embed(t), (SELECT count(*) FROM outbox_events e WHERE e.verification_id = @verification_id)::integer AS mails

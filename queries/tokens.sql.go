@@ -14,11 +14,11 @@ import (
 )
 
 const tokenByHash = `-- name: TokenByHash :one
-SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at FROM email_verification_tokens WHERE token_hash = $1
+SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE token_hash = $1 AND app_id = $2
 `
 
-func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte) (Token, error) {
-	row := q.db.QueryRow(ctx, tokenByHash, tokenHash)
+func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte, appID ledger.AppID) (Token, error) {
+	row := q.db.QueryRow(ctx, tokenByHash, tokenHash, appID)
 	var i Token
 	err := row.Scan(
 		&i.VerificationID,
@@ -33,6 +33,7 @@ func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte) (Token, err
 		&i.CodeExpiresAt,
 		&i.ConsumedAt,
 		&i.RevokedAt,
+		&i.AppID,
 	)
 	return i, err
 }
@@ -40,25 +41,31 @@ func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte) (Token, err
 const tokenConsume = `-- name: TokenConsume :one
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
-    WHERE t.token_hash = $1 AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
+    WHERE t.token_hash = $1 AND t.app_id = $2
+      AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
     RETURNING t.verification_id, t.version, t.id
 ), use AS (
     INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
-    SELECT $2, token.verification_id, token.version, $3, 'confirmed', $4, statement_timestamp() FROM token
+    SELECT $3, token.verification_id, token.version, $4, 'confirmed', $5, statement_timestamp() FROM token
 ), verifications AS (
-    UPDATE verifications v SET status = 'verified', method = $5::method, verified_at = statement_timestamp()
+    UPDATE verifications v SET status = 'verified', method = $6::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
-    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to
+    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id
-RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted,
-    EXISTS (SELECT FROM webhook_endpoints) AS has_endpoints,
-    EXISTS (SELECT FROM users other WHERE other.external_id = users.external_id AND other.origin <> users.origin) AS has_linked_user
+RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id,
+    EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
+    EXISTS (
+        SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
+    ) AS has_linked_user,
+    -- A subquery sees the row as it was before this statement.
+    coalesce((SELECT earlier.verified_email FROM users earlier WHERE earlier.id = users.id), '')::text AS earlier_email
 `
 
 type TokenConsumeParams struct {
 	TokenHash     []byte
+	AppID         ledger.AppID
 	CorrelationID uuid.UUID
 	Kind          ledger.UseKind
 	RequestHash   []byte
@@ -72,14 +79,16 @@ type TokenConsumeRow struct {
 	User          User
 	HasEndpoints  bool
 	HasLinkedUser bool
+	EarlierEmail  string
 }
 
-// No row means that the caller lost: the token is unknown, used, revoked or expired. The winner's use,
+// No row means that the caller lost: the token is unknown to this app, used, revoked or expired. The winner's use,
 // verification and user are marked in the same statement. One step bears its table's name, as sqlc.embed needs.
 // The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
 func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (TokenConsumeRow, error) {
 	row := q.db.QueryRow(ctx, tokenConsume,
 		arg.TokenHash,
+		arg.AppID,
 		arg.CorrelationID,
 		arg.Kind,
 		arg.RequestHash,
@@ -106,6 +115,8 @@ func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (Tok
 		&i.Verification.CancelledAt,
 		&i.Verification.ContinueURL,
 		&i.Verification.CorrectedTo,
+		&i.Verification.AppID,
+		&i.Verification.IsChange,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
@@ -118,8 +129,10 @@ func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (Tok
 		&i.User.CreatedAt,
 		&i.User.SuccessorFor,
 		&i.User.Counted,
+		&i.User.AppID,
 		&i.HasEndpoints,
 		&i.HasLinkedUser,
+		&i.EarlierEmail,
 	)
 	return i, err
 }
@@ -134,13 +147,14 @@ func (q *Queries) TokenCountWrongGuess(ctx context.Context, tokenHash []byte) er
 }
 
 const tokenInsert = `-- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
 type TokenInsertParams struct {
 	VerificationID uuid.UUID
 	Version        int
+	AppID          ledger.AppID
 	UserID         uuid.UUID
 	ID             uuid.UUID
 	KeyID          string
@@ -154,6 +168,7 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 	_, err := q.db.Exec(ctx, tokenInsert,
 		arg.VerificationID,
 		arg.Version,
+		arg.AppID,
 		arg.UserID,
 		arg.ID,
 		arg.KeyID,
@@ -166,7 +181,7 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 }
 
 const tokenNewest = `-- name: TokenNewest :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
 FROM email_verification_tokens t WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1
 `
 
@@ -191,13 +206,14 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 		&i.Token.CodeExpiresAt,
 		&i.Token.ConsumedAt,
 		&i.Token.RevokedAt,
+		&i.Token.AppID,
 		&i.Mails,
 	)
 	return i, err
 }
 
 const tokenOfNewestLiveMail = `-- name: TokenOfNewestLiveMail :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at FROM verification_resend_receipts r
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id FROM verification_resend_receipts r
 JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version = r.token_version
 WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
@@ -221,6 +237,7 @@ func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (
 		&i.CodeExpiresAt,
 		&i.ConsumedAt,
 		&i.RevokedAt,
+		&i.AppID,
 	)
 	return i, err
 }

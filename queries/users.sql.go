@@ -23,7 +23,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -42,16 +42,24 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.CreatedAt,
 		&i.SuccessorFor,
 		&i.Counted,
+		&i.AppID,
 	)
 	return i, err
 }
 
 const userHostedNewest = `-- name: UserHostedNewest :one
 SELECT h.id, h.external_id, api_user.verified_email AS api_email
-FROM users h LEFT JOIN users api_user ON api_user.external_id = h.external_id AND api_user.origin = 'api'
-WHERE h.id IN (SELECT $1::uuid UNION ALL SELECT s.id FROM users s WHERE s.successor_for = $2)
+FROM users h
+LEFT JOIN users api_user ON api_user.external_id = h.external_id AND api_user.app_id = h.app_id AND api_user.origin = 'api'
+WHERE h.id IN (SELECT $1::uuid UNION ALL SELECT s.id FROM users s WHERE s.successor_for = $2 AND s.app_id = $3)
 ORDER BY h.created_at DESC LIMIT 1
 `
+
+type UserHostedNewestParams struct {
+	FirstID     uuid.UUID
+	AddressHash []byte
+	AppID       ledger.AppID
+}
 
 type UserHostedNewestRow struct {
 	ID         uuid.UUID
@@ -60,20 +68,21 @@ type UserHostedNewestRow struct {
 }
 
 // The newest hosted user of an address, with the address that the app has since verified for them, if any.
-func (q *Queries) UserHostedNewest(ctx context.Context, firstID uuid.UUID, addressHash []byte) (UserHostedNewestRow, error) {
-	row := q.db.QueryRow(ctx, userHostedNewest, firstID, addressHash)
+func (q *Queries) UserHostedNewest(ctx context.Context, arg UserHostedNewestParams) (UserHostedNewestRow, error) {
+	row := q.db.QueryRow(ctx, userHostedNewest, arg.FirstID, arg.AddressHash, arg.AppID)
 	var i UserHostedNewestRow
 	err := row.Scan(&i.ID, &i.ExternalID, &i.APIEmail)
 	return i, err
 }
 
 const userInsert = `-- name: UserInsert :exec
-INSERT INTO users (id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO users (id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
 type UserInsertParams struct {
 	ID              uuid.UUID
+	AppID           ledger.AppID
 	Origin          ledger.Origin
 	ExternalID      string
 	SettingsVersion int
@@ -87,6 +96,7 @@ type UserInsertParams struct {
 func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 	_, err := q.db.Exec(ctx, userInsert,
 		arg.ID,
+		arg.AppID,
 		arg.Origin,
 		arg.ExternalID,
 		arg.SettingsVersion,
@@ -155,12 +165,12 @@ func (q *Queries) UserUncount(ctx context.Context, id uuid.UUID) (int64, error) 
 }
 
 const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted FROM users WHERE external_id = $1 ORDER BY origin
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
 `
 
 // One person's rows: the API's, a hosted one, or both. The API's comes first.
-func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]User, error) {
-	rows, err := q.db.Query(ctx, usersByExternalID, externalID)
+func (q *Queries) UsersByExternalID(ctx context.Context, externalID string, appID ledger.AppID) ([]User, error) {
+	rows, err := q.db.Query(ctx, usersByExternalID, externalID, appID)
 	if err != nil {
 		return nil, err
 	}
@@ -181,6 +191,7 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]U
 			&i.CreatedAt,
 			&i.SuccessorFor,
 			&i.Counted,
+			&i.AppID,
 		); err != nil {
 			return nil, err
 		}
@@ -193,11 +204,18 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string) ([]U
 }
 
 const usersHostedOfAddress = `-- name: UsersHostedOfAddress :many
-SELECT u.id FROM users u WHERE u.id = $1 UNION ALL SELECT s.id FROM users s WHERE s.successor_for = $2
+SELECT u.id FROM users u WHERE u.id = $1
+UNION ALL SELECT s.id FROM users s WHERE s.successor_for = $2 AND s.app_id = $3
 `
 
-func (q *Queries) UsersHostedOfAddress(ctx context.Context, firstID uuid.UUID, addressHash []byte) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, usersHostedOfAddress, firstID, addressHash)
+type UsersHostedOfAddressParams struct {
+	FirstID     uuid.UUID
+	AddressHash []byte
+	AppID       ledger.AppID
+}
+
+func (q *Queries) UsersHostedOfAddress(ctx context.Context, arg UsersHostedOfAddressParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, usersHostedOfAddress, arg.FirstID, arg.AddressHash, arg.AppID)
 	if err != nil {
 		return nil, err
 	}
@@ -217,8 +235,8 @@ func (q *Queries) UsersHostedOfAddress(ctx context.Context, firstID uuid.UUID, a
 }
 
 const usersMarkMailed = `-- name: UsersMarkMailed :exec
-WITH first AS (UPDATE users SET mailed = true WHERE id = ANY ($1::uuid[]) AND NOT mailed RETURNING created_at)
-INSERT INTO tallies (day, metric, label) SELECT (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first
+WITH first AS (UPDATE users SET mailed = true WHERE id = ANY ($1::uuid[]) AND NOT mailed RETURNING app_id, created_at)
+INSERT INTO tallies (app_id, day, metric, label) SELECT app_id, (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first
 `
 
 // Tallies in the same statement, so that a person counts once however many mails they get.

@@ -1,6 +1,9 @@
 -- name: VerificationInsert :exec
-INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, created_at)
-VALUES (@id, @user_id, @email, @address, @address_hash, @mailbox_hash, @locale, @return_url, @continue_url, @state, @created_at);
+INSERT INTO verifications (
+    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, created_at
+) VALUES (
+    @id, @app_id, @user_id, @email, @address, @address_hash, @mailbox_hash, @locale, @return_url, @continue_url, @state, @is_change, @created_at
+);
 
 -- name: VerificationContinue :exec
 -- What a later start gives replaces the earlier value, and what it omits stays. But a signup's state and
@@ -55,12 +58,12 @@ WHERE id = @id AND status = 'pending';
 -- name: VerificationGet :one
 SELECT sqlc.embed(v), sqlc.embed(u), t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
-    (SELECT max(version) FROM settings_versions)::integer AS settings_version
+    (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id)::integer AS settings_version
 FROM verifications v
 JOIN users u ON u.id = v.user_id
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
-WHERE v.id = @id;
+WHERE v.id = @id AND v.app_id = @app_id;
 
 -- name: VerificationsOfUsers :many
 SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC;
@@ -104,3 +107,6 @@ DELETE FROM verifications WHERE id = ANY (@ids::uuid[]) AND status <> 'verified'
 
 -- name: VerificationNewestOfAddress :one
 SELECT id FROM verifications WHERE address = @address ORDER BY created_at DESC LIMIT 1;
+
+-- name: VerificationsNewestOfAddressByApp :many
+SELECT DISTINCT ON (app_id) id, app_id FROM verifications WHERE address = @address ORDER BY app_id, created_at DESC;

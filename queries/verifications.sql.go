@@ -83,14 +83,14 @@ func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.U
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, t.expires_at AS link_expires_at,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
-    (SELECT max(version) FROM settings_versions)::integer AS settings_version
+    (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id)::integer AS settings_version
 FROM verifications v
 JOIN users u ON u.id = v.user_id
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
-WHERE v.id = $1
+WHERE v.id = $1 AND v.app_id = $2
 `
 
 type VerificationGetRow struct {
@@ -101,8 +101,8 @@ type VerificationGetRow struct {
 	SettingsVersion int
 }
 
-func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (VerificationGetRow, error) {
-	row := q.db.QueryRow(ctx, verificationGet, id)
+func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledger.AppID) (VerificationGetRow, error) {
+	row := q.db.QueryRow(ctx, verificationGet, iD, appID)
 	var i VerificationGetRow
 	err := row.Scan(
 		&i.Verification.ID,
@@ -122,6 +122,8 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.Verification.CancelledAt,
 		&i.Verification.ContinueURL,
 		&i.Verification.CorrectedTo,
+		&i.Verification.AppID,
+		&i.Verification.IsChange,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
@@ -134,6 +136,7 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 		&i.User.CreatedAt,
 		&i.User.SuccessorFor,
 		&i.User.Counted,
+		&i.User.AppID,
 		&i.LinkExpiresAt,
 		&i.Now,
 		&i.SettingsVersion,
@@ -142,12 +145,16 @@ func (q *Queries) VerificationGet(ctx context.Context, id uuid.UUID) (Verificati
 }
 
 const verificationInsert = `-- name: VerificationInsert :exec
-INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO verifications (
+    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, created_at
+) VALUES (
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
+)
 `
 
 type VerificationInsertParams struct {
 	ID          uuid.UUID
+	AppID       ledger.AppID
 	UserID      uuid.UUID
 	Email       string
 	Address     string
@@ -157,12 +164,14 @@ type VerificationInsertParams struct {
 	ReturnURL   string
 	ContinueURL string
 	State       string
+	IsChange    bool
 	CreatedAt   time.Time
 }
 
 func (q *Queries) VerificationInsert(ctx context.Context, arg VerificationInsertParams) error {
 	_, err := q.db.Exec(ctx, verificationInsert,
 		arg.ID,
+		arg.AppID,
 		arg.UserID,
 		arg.Email,
 		arg.Address,
@@ -172,6 +181,7 @@ func (q *Queries) VerificationInsert(ctx context.Context, arg VerificationInsert
 		arg.ReturnURL,
 		arg.ContinueURL,
 		arg.State,
+		arg.IsChange,
 		arg.CreatedAt,
 	)
 	return err
@@ -222,7 +232,7 @@ func (q *Queries) VerificationNewestOfAddress(ctx context.Context, address strin
 }
 
 const verificationNewestOpen = `-- name: VerificationNewestOpen :one
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
 `
 
 // The second condition follows from the third, and is there for its index.
@@ -247,6 +257,8 @@ func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) 
 		&i.CancelledAt,
 		&i.ContinueURL,
 		&i.CorrectedTo,
+		&i.AppID,
+		&i.IsChange,
 	)
 	return i, err
 }
@@ -307,7 +319,7 @@ func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg Verifications
 }
 
 const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
-SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
+SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
 WHERE v.user_id = ANY ($1::uuid[])
 `
 
@@ -338,6 +350,8 @@ func (q *Queries) VerificationsCorrectedToUsers(ctx context.Context, userIds []u
 			&i.CancelledAt,
 			&i.ContinueURL,
 			&i.CorrectedTo,
+			&i.AppID,
+			&i.IsChange,
 		); err != nil {
 			return nil, err
 		}
@@ -375,8 +389,37 @@ func (q *Queries) VerificationsLinkCorrection(ctx context.Context, correctedID u
 	return err
 }
 
+const verificationsNewestOfAddressByApp = `-- name: VerificationsNewestOfAddressByApp :many
+SELECT DISTINCT ON (app_id) id, app_id FROM verifications WHERE address = $1 ORDER BY app_id, created_at DESC
+`
+
+type VerificationsNewestOfAddressByAppRow struct {
+	ID    uuid.UUID
+	AppID ledger.AppID
+}
+
+func (q *Queries) VerificationsNewestOfAddressByApp(ctx context.Context, address string) ([]VerificationsNewestOfAddressByAppRow, error) {
+	rows, err := q.db.Query(ctx, verificationsNewestOfAddressByApp, address)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []VerificationsNewestOfAddressByAppRow
+	for rows.Next() {
+		var i VerificationsNewestOfAddressByAppRow
+		if err := rows.Scan(&i.ID, &i.AppID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const verificationsOfUsers = `-- name: VerificationsOfUsers :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
 `
 
 func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
@@ -406,6 +449,8 @@ func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID)
 			&i.CancelledAt,
 			&i.ContinueURL,
 			&i.CorrectedTo,
+			&i.AppID,
+			&i.IsChange,
 		); err != nil {
 			return nil, err
 		}

@@ -1,13 +1,17 @@
 -- name: EndpointInsert :one
 -- No row means that the URL has an endpoint.
-INSERT INTO webhook_endpoints (id, url, sealed_secret, created_at) VALUES (@id, @url, @sealed_secret, statement_timestamp())
-ON CONFLICT (url) DO NOTHING RETURNING id;
+INSERT INTO webhook_endpoints (id, app_id, url, sealed_secret, events, created_at)
+VALUES (@id, @app_id, @url, @sealed_secret, @events, statement_timestamp())
+ON CONFLICT ON CONSTRAINT webhook_endpoints_url_key DO NOTHING RETURNING id;
+
+-- name: EndpointsOfAllApps :many
+SELECT * FROM webhook_endpoints;
 
 -- name: EndpointsList :many
-SELECT * FROM webhook_endpoints ORDER BY created_at;
+SELECT * FROM webhook_endpoints WHERE app_id = @app_id ORDER BY created_at;
 
 -- name: EndpointByURL :one
-SELECT * FROM webhook_endpoints WHERE url = @url;
+SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url;
 
 -- name: EndpointReseal :exec
 UPDATE webhook_endpoints SET sealed_secret = @sealed_secret WHERE id = @id;
@@ -16,17 +20,20 @@ UPDATE webhook_endpoints SET sealed_secret = @sealed_secret WHERE id = @id;
 UPDATE webhook_endpoints SET disabled_at = statement_timestamp() WHERE id = @id AND disabled_at IS NULL;
 
 -- name: EndpointEnable :one
-UPDATE webhook_endpoints SET disabled_at = NULL WHERE url = @url RETURNING id;
+UPDATE webhook_endpoints SET disabled_at = NULL WHERE app_id = @app_id AND url = @url RETURNING id;
+
+-- name: EndpointSetEvents :one
+UPDATE webhook_endpoints SET events = @events WHERE app_id = @app_id AND url = @url RETURNING id;
 
 -- name: EndpointDelete :one
-DELETE FROM webhook_endpoints WHERE url = @url RETURNING id;
+DELETE FROM webhook_endpoints WHERE app_id = @app_id AND url = @url RETURNING id;
 
 -- name: WebhookFanOut :many
 -- An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
 INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
 SELECT gen_random_uuid(), e.id, sqlc.narg(user_id), @type, @body::text,
     (CASE WHEN e.disabled_at IS NULL THEN 'pending' ELSE 'failed' END)::webhook_state, statement_timestamp()
-FROM webhook_endpoints e FOR KEY SHARE
+FROM webhook_endpoints e WHERE e.app_id = @app_id AND @type = ANY (e.events) FOR KEY SHARE
 RETURNING id, endpoint_id, state;
 
 -- name: WebhookGet :one
@@ -42,7 +49,7 @@ INSERT INTO webhook_attempts (message_id, created_at, answer) SELECT moved.id, s
 -- name: WebhookReopen :one
 -- No row means that the message is gone, or its body is.
 UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
-WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id
+WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id AND e.app_id = @app_id
 RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
 
 -- name: WebhooksRequeueFailed :execrows

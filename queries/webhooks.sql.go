@@ -13,11 +13,11 @@ import (
 )
 
 const endpointByURL = `-- name: EndpointByURL :one
-SELECT id, url, sealed_secret, created_at, disabled_at FROM webhook_endpoints WHERE url = $1
+SELECT id, url, sealed_secret, created_at, disabled_at, app_id, events FROM webhook_endpoints WHERE app_id = $1 AND url = $2
 `
 
-func (q *Queries) EndpointByURL(ctx context.Context, url string) (WebhookEndpoint, error) {
-	row := q.db.QueryRow(ctx, endpointByURL, url)
+func (q *Queries) EndpointByURL(ctx context.Context, appID ledger.AppID, uRL string) (WebhookEndpoint, error) {
+	row := q.db.QueryRow(ctx, endpointByURL, appID, uRL)
 	var i WebhookEndpoint
 	err := row.Scan(
 		&i.ID,
@@ -25,16 +25,18 @@ func (q *Queries) EndpointByURL(ctx context.Context, url string) (WebhookEndpoin
 		&i.SealedSecret,
 		&i.CreatedAt,
 		&i.DisabledAt,
+		&i.AppID,
+		&i.Events,
 	)
 	return i, err
 }
 
 const endpointDelete = `-- name: EndpointDelete :one
-DELETE FROM webhook_endpoints WHERE url = $1 RETURNING id
+DELETE FROM webhook_endpoints WHERE app_id = $1 AND url = $2 RETURNING id
 `
 
-func (q *Queries) EndpointDelete(ctx context.Context, url string) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, endpointDelete, url)
+func (q *Queries) EndpointDelete(ctx context.Context, appID ledger.AppID, uRL string) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, endpointDelete, appID, uRL)
 	var id uuid.UUID
 	err := row.Scan(&id)
 	return id, err
@@ -50,30 +52,39 @@ func (q *Queries) EndpointDisable(ctx context.Context, id uuid.UUID) error {
 }
 
 const endpointEnable = `-- name: EndpointEnable :one
-UPDATE webhook_endpoints SET disabled_at = NULL WHERE url = $1 RETURNING id
+UPDATE webhook_endpoints SET disabled_at = NULL WHERE app_id = $1 AND url = $2 RETURNING id
 `
 
-func (q *Queries) EndpointEnable(ctx context.Context, url string) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, endpointEnable, url)
+func (q *Queries) EndpointEnable(ctx context.Context, appID ledger.AppID, uRL string) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, endpointEnable, appID, uRL)
 	var id uuid.UUID
 	err := row.Scan(&id)
 	return id, err
 }
 
 const endpointInsert = `-- name: EndpointInsert :one
-INSERT INTO webhook_endpoints (id, url, sealed_secret, created_at) VALUES ($1, $2, $3, statement_timestamp())
-ON CONFLICT (url) DO NOTHING RETURNING id
+INSERT INTO webhook_endpoints (id, app_id, url, sealed_secret, events, created_at)
+VALUES ($1, $2, $3, $4, $5, statement_timestamp())
+ON CONFLICT ON CONSTRAINT webhook_endpoints_url_key DO NOTHING RETURNING id
 `
 
 type EndpointInsertParams struct {
 	ID           uuid.UUID
+	AppID        ledger.AppID
 	URL          string
 	SealedSecret []byte
+	Events       []string
 }
 
 // No row means that the URL has an endpoint.
 func (q *Queries) EndpointInsert(ctx context.Context, arg EndpointInsertParams) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, endpointInsert, arg.ID, arg.URL, arg.SealedSecret)
+	row := q.db.QueryRow(ctx, endpointInsert,
+		arg.ID,
+		arg.AppID,
+		arg.URL,
+		arg.SealedSecret,
+		arg.Events,
+	)
 	var id uuid.UUID
 	err := row.Scan(&id)
 	return id, err
@@ -88,12 +99,29 @@ func (q *Queries) EndpointReseal(ctx context.Context, sealedSecret []byte, iD uu
 	return err
 }
 
-const endpointsList = `-- name: EndpointsList :many
-SELECT id, url, sealed_secret, created_at, disabled_at FROM webhook_endpoints ORDER BY created_at
+const endpointSetEvents = `-- name: EndpointSetEvents :one
+UPDATE webhook_endpoints SET events = $1 WHERE app_id = $2 AND url = $3 RETURNING id
 `
 
-func (q *Queries) EndpointsList(ctx context.Context) ([]WebhookEndpoint, error) {
-	rows, err := q.db.Query(ctx, endpointsList)
+type EndpointSetEventsParams struct {
+	Events []string
+	AppID  ledger.AppID
+	URL    string
+}
+
+func (q *Queries) EndpointSetEvents(ctx context.Context, arg EndpointSetEventsParams) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, endpointSetEvents, arg.Events, arg.AppID, arg.URL)
+	var id uuid.UUID
+	err := row.Scan(&id)
+	return id, err
+}
+
+const endpointsList = `-- name: EndpointsList :many
+SELECT id, url, sealed_secret, created_at, disabled_at, app_id, events FROM webhook_endpoints WHERE app_id = $1 ORDER BY created_at
+`
+
+func (q *Queries) EndpointsList(ctx context.Context, appID ledger.AppID) ([]WebhookEndpoint, error) {
+	rows, err := q.db.Query(ctx, endpointsList, appID)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +135,40 @@ func (q *Queries) EndpointsList(ctx context.Context) ([]WebhookEndpoint, error) 
 			&i.SealedSecret,
 			&i.CreatedAt,
 			&i.DisabledAt,
+			&i.AppID,
+			&i.Events,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const endpointsOfAllApps = `-- name: EndpointsOfAllApps :many
+SELECT id, url, sealed_secret, created_at, disabled_at, app_id, events FROM webhook_endpoints
+`
+
+func (q *Queries) EndpointsOfAllApps(ctx context.Context) ([]WebhookEndpoint, error) {
+	rows, err := q.db.Query(ctx, endpointsOfAllApps)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WebhookEndpoint
+	for rows.Next() {
+		var i WebhookEndpoint
+		if err := rows.Scan(
+			&i.ID,
+			&i.URL,
+			&i.SealedSecret,
+			&i.CreatedAt,
+			&i.DisabledAt,
+			&i.AppID,
+			&i.Events,
 		); err != nil {
 			return nil, err
 		}
@@ -122,7 +184,7 @@ const webhookFanOut = `-- name: WebhookFanOut :many
 INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
 SELECT gen_random_uuid(), e.id, $1, $2, $3::text,
     (CASE WHEN e.disabled_at IS NULL THEN 'pending' ELSE 'failed' END)::webhook_state, statement_timestamp()
-FROM webhook_endpoints e FOR KEY SHARE
+FROM webhook_endpoints e WHERE e.app_id = $4 AND $2 = ANY (e.events) FOR KEY SHARE
 RETURNING id, endpoint_id, state
 `
 
@@ -130,6 +192,7 @@ type WebhookFanOutParams struct {
 	UserID *uuid.UUID
 	Type   string
 	Body   string
+	AppID  ledger.AppID
 }
 
 type WebhookFanOutRow struct {
@@ -140,7 +203,12 @@ type WebhookFanOutRow struct {
 
 // An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
 func (q *Queries) WebhookFanOut(ctx context.Context, arg WebhookFanOutParams) ([]WebhookFanOutRow, error) {
-	rows, err := q.db.Query(ctx, webhookFanOut, arg.UserID, arg.Type, arg.Body)
+	rows, err := q.db.Query(ctx, webhookFanOut,
+		arg.UserID,
+		arg.Type,
+		arg.Body,
+		arg.AppID,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +228,7 @@ func (q *Queries) WebhookFanOut(ctx context.Context, arg WebhookFanOutParams) ([
 }
 
 const webhookGet = `-- name: WebhookGet :one
-SELECT m.id, m.endpoint_id, m.user_id, m.type, m.body, m.state, m.created_at, e.id, e.url, e.sealed_secret, e.created_at, e.disabled_at FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id WHERE m.id = $1
+SELECT m.id, m.endpoint_id, m.user_id, m.type, m.body, m.state, m.created_at, e.id, e.url, e.sealed_secret, e.created_at, e.disabled_at, e.app_id, e.events FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id WHERE m.id = $1
 `
 
 type WebhookGetRow struct {
@@ -184,6 +252,8 @@ func (q *Queries) WebhookGet(ctx context.Context, id uuid.UUID) (WebhookGetRow, 
 		&i.WebhookEndpoint.SealedSecret,
 		&i.WebhookEndpoint.CreatedAt,
 		&i.WebhookEndpoint.DisabledAt,
+		&i.WebhookEndpoint.AppID,
+		&i.WebhookEndpoint.Events,
 	)
 	return i, err
 }
@@ -225,7 +295,7 @@ func (q *Queries) WebhookRecordAttempt(ctx context.Context, arg WebhookRecordAtt
 
 const webhookReopen = `-- name: WebhookReopen :one
 UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
-WHERE m.id = $1 AND m.body IS NOT NULL AND e.id = m.endpoint_id
+WHERE m.id = $1 AND m.body IS NOT NULL AND e.id = m.endpoint_id AND e.app_id = $2
 RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off
 `
 
@@ -237,8 +307,8 @@ type WebhookReopenRow struct {
 }
 
 // No row means that the message is gone, or its body is.
-func (q *Queries) WebhookReopen(ctx context.Context, id uuid.UUID) (WebhookReopenRow, error) {
-	row := q.db.QueryRow(ctx, webhookReopen, id)
+func (q *Queries) WebhookReopen(ctx context.Context, iD uuid.UUID, appID ledger.AppID) (WebhookReopenRow, error) {
+	row := q.db.QueryRow(ctx, webhookReopen, iD, appID)
 	var i WebhookReopenRow
 	err := row.Scan(
 		&i.Type,

@@ -13,6 +13,7 @@ const SHORTEST_PAUSE_MS = 500;
 const PRESS_AGAIN_MS = 20000;
 const SAME_MOMENT_MS = 50;
 const RESEND_PAUSES_MS = [0, 500, 1500, 3000];
+const HAND_OVER_PAUSES_MS = [1000, 2000, 4000, 8000];
 const REQUEST_TIMEOUT_MS = 8000;
 
 /** When the person last pressed something that leaves this page. From then on, script doesn't navigate. */
@@ -65,6 +66,35 @@ function leave(form) {
   typedSince = false;
   showBusy(form, true);
   setTimeout(() => showBusy(form, false), PRESS_AGAIN_MS);
+  if (document.body.hasAttribute("data-hands-over")) renewAfterHandOver(form.dataset.outcome ?? location.href);
+}
+
+/**
+ * A redirect to a mobile app's own scheme loads no page, so this one stays, and must come to say what happened.
+ * It then has the button that opens the app again.
+ * @param {string} page
+ */
+async function renewAfterHandOver(page) {
+  for (const pause of HAND_OVER_PAUSES_MS) {
+    await sleep(pause);
+    const fresh = await fetchPage(page);
+    const main = fresh.querySelector("main");
+    const isFinished = main && !main.querySelector("#confirm, #waiting");
+    if (!isFinished) continue;
+    document.title = fresh.title;
+    document.querySelector("main")?.replaceChildren(...main.childNodes);
+    stay();
+    return;
+  }
+}
+
+/**
+ * Gives an empty document if there is no answer.
+ * @param {string} page
+ */
+async function fetchPage(page) {
+  const html = await fetch(page).then((response) => response.text()).catch(() => "");
+  return new DOMParser().parseFromString(html, "text/html");
 }
 
 /** The person is on this page after all. */
@@ -214,8 +244,7 @@ function rest(ms) {
  * @param {string} page
  */
 async function renewInPlace(waiting, page) {
-  const html = await fetch(page).then((response) => response.text()).catch(() => "");
-  const fresh = new DOMParser().parseFromString(html, "text/html");
+  const fresh = await fetchPage(page);
   const part = fresh.getElementById("news") ? "#news" : "main";
   const renewed = fresh.querySelector(part);
   if (!renewed || isPressUnderWay()) return;

@@ -24,7 +24,8 @@ var mayUse = map[string]string{
 	"GET /second-factor": "support product", "GET /second-factor/qr.png": "support product", "POST /second-factor": "support product",
 	"POST /second-factor/recovery-codes": "support product", "POST /second-factor/remove": "support product",
 
-	"GET /search": "support", "GET /people/:id": "support", "GET /mails/:id": "support", "GET /receipts": "support", "GET /receipts.csv": "support",
+	"GET /search": "support", "GET /people/:id": "support", "GET /people/:id/export": "support",
+	"GET /mails/:id": "support", "GET /receipts": "support", "GET /receipts.csv": "support",
 	"GET /commands": "support", "GET /tokens": "support", "GET /blocks": "support", "POST /blocks/:hash/lift": "support",
 	"GET /mails": "support", "POST /blocks": "support", "POST /blocks/recent": "support",
 	"POST /verifications/:id/resend": "support", "POST /verifications/:id/revoke": "support",
@@ -37,7 +38,8 @@ var mayUse = map[string]string{
 	"GET /operators": "", "POST /operators": "", "POST /operators/password": "", "POST /operators/remove": "",
 	"GET /api-keys": "", "POST /api-keys": "", "POST /api-keys/:id/revoke": "",
 	"GET /webhooks": "", "POST /webhooks": "", "POST /webhooks/enable": "", "POST /webhooks/remove": "",
-	"POST /webhooks/replay": "", "POST /webhooks/messages/:id/replay": "",
+	"GET /apps": "", "POST /apps": "", "POST /apps/rename": "", "POST /apps/close": "", "POST /apps/reopen": "",
+	"POST /webhooks/events": "", "POST /webhooks/replay": "", "POST /webhooks/messages/:id/replay": "",
 }
 
 func consoleRoutes() (routes []fiber.Route) {

@@ -2,6 +2,8 @@
 package test
 
 import (
+	"crypto/rand"
+	"net/url"
 	"testing"
 
 	. "counterfoil/test/bed"
@@ -21,6 +23,9 @@ func newSite(t *testing.T, variables ...string) *Site {
 	t.Parallel()
 	return NewSite(t, variables...)
 }
+
+// keyed is a form with a new idempotency key.
+func keyed() url.Values { return url.Values{"request_key": {rand.Text()}} }
 
 // planSite is newSite with no node started.
 func planSite(t *testing.T) *Site {

@@ -22,7 +22,7 @@ func TestWrongVariableStopsStartUpByName(t *testing.T) {
 	for _, variable := range []string{
 		"COUNTERFOIL_DATABASE_URL=postgres://u:hunter2@h:port/d", "COUNTERFOIL_DATABASE_URL=postgres://u:hunter2@" + FreeAddress(t) + "/d",
 		"COUNTERFOIL_DATABASE_URL=" + strings.Replace(s.DB.URL, s.DB.Name, "missing", 1),
-		"COUNTERFOIL_PUBLIC_URL=verify.example", "COUNTERFOIL_PUBLIC_URL=https://verify.example/path", "COUNTERFOIL_SECRET_KEYS=hunter2",
+		"COUNTERFOIL_PUBLIC_URL=verify.example", "COUNTERFOIL_PUBLIC_URL=https://verify.example/path?query", "COUNTERFOIL_SECRET_KEYS=hunter2",
 		"COUNTERFOIL_SMTP_URL=http://u:hunter2@relay", "COUNTERFOIL_SMTP_URL=smtp://relay?tls=maybe", "COUNTERFOIL_MAIL_FROM=nobody",
 		"COUNTERFOIL_LISTEN=everywhere", "COUNTERFOIL_LISTEN=" + s.Relay.Address, "COUNTERFOIL_TRUSTED_PROXIES=10.0.0.0/33", "COUNTERFOIL_WEBHOOK_NETWORKS=lan",
 		"COUNTERFOIL_SENDGRID_WEBHOOK_KEY=hunter2", "COUNTERFOIL_PUBLIC_RATE=0", "COUNTERFOIL_LOG_LEVEL=loud",

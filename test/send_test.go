@@ -39,6 +39,7 @@ func TestReplayGetsTheFirstAnswerAndCausesNothing(t *testing.T) {
 	s.DB.Advance(time.Hour)
 	s.Set("cooldown=5m")
 
+	s.Loose = true // the description names only the usual header as required
 	again := s.Call("POST", createPath, `{ "email": " Ana@EXAMPLE.com", "user_id": "42", "client_ip": "192.0.2.2" }`, "X-Request-Key", `"k"`).Want(200)
 	Equal(t, "the body", again.Body, first.Body)
 	Equal(t, "the marks", first.Header.Get("Idempotent-Replayed")+"/"+again.Header.Get("Idempotent-Replayed"), "/true")

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
@@ -17,12 +18,9 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Browser guards the routes that browsers use: it refuses cross-site posts.
-// The origin is trusted by name, since a proxy may have rewritten Host.
-func Browser(origin string) fiber.Handler {
+// Our own origin is trusted by name, since a proxy may have rewritten Host.
+func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 	guard := http.NewCrossOriginProtection()
-	if err := guard.AddTrustedOrigin(origin); err != nil {
-		panic(err)
-	}
 	return func(c *fiber.Ctx) error {
 		c.Set(fiber.HeaderXFrameOptions, "DENY")
 		c.Set(fiber.HeaderReferrerPolicy, "strict-origin")
@@ -31,12 +29,16 @@ func Browser(origin string) fiber.Handler {
 		request := &http.Request{Method: c.Method(), Host: string(c.Request().Host()), Header: http.Header{
 			"Origin": {c.Get(fiber.HeaderOrigin)}, "Sec-Fetch-Site": {c.Get("Sec-Fetch-Site")},
 		}}
-		if guard.Check(request) != nil {
+		isOwn := c.Get(fiber.HeaderOrigin) != "" && c.Get(fiber.HeaderOrigin) == ownOrigin(c)
+		if !isOwn && guard.Check(request) != nil {
 			return problem.New(problem.Forbidden, "This form was sent from another site.")
 		}
 		return c.Next()
 	}
 }
+
+// SiteOrigin is that of the public URL that a request came by.
+func SiteOrigin(c *fiber.Ctx) string { return PlaceOf(c).Origin() }
 
 // SetPolicy admits the logo's host, and for a page that shows a mail, style attributes.
 func SetPolicy(c *fiber.Ctx, logoURL string, showsMail bool) {
@@ -61,7 +63,9 @@ func Render(c *fiber.Ctx, page templ.Component) error {
 }
 
 // SeeOther ends a form's post.
-func SeeOther(c *fiber.Ctx, location string) error { return c.Redirect(location, fiber.StatusSeeOther) }
+func SeeOther(c *fiber.Ctx, location string) error {
+	return c.Redirect(Local(c, location), fiber.StatusSeeOther)
+}
 
 // WithQuery adds a query to a path, unless it is empty.
 func WithQuery(path string, query url.Values) string {
@@ -83,7 +87,7 @@ func serveAsset(c *fiber.Ctx) error {
 		return fiber.ErrNotFound
 	}
 	// During an upgrade, an old node may be asked for a new asset.
-	if c.OriginalURL() == static.Path(name) {
+	if strings.HasSuffix(c.OriginalURL(), static.Path(name)) {
 		CacheForever(c)
 	}
 	return c.Type(path.Ext(name), "utf-8").Send(content)

@@ -27,6 +27,7 @@ var Statuses = map[problem.Code]int{
 	problem.InvalidResult:         400,
 	problem.Unauthorized:          401,
 	problem.Forbidden:             403,
+	problem.AppClosed:             403,
 	problem.NotFound:              404,
 	problem.MethodNotAllowed:      405,
 	problem.EventRepeated:         406,
@@ -61,6 +62,8 @@ type Problem struct {
 	Code      problem.Code `json:"code"`
 	Detail    string       `json:"detail"`
 	RequestID uuid.UUID    `json:"request_id"`
+	// GuessesLeft is only for a wrong code.
+	GuessesLeft *int `json:"guesses_left,omitzero"`
 }
 
 // fiberErrors are the refusals that Fiber makes before any handler runs.
@@ -106,6 +109,8 @@ func answerError(c *fiber.Ctx, err error) error {
 		Code:      cause.Code,
 		Detail:    cause.Detail,
 		RequestID: id,
+
+		GuessesLeft: cause.GuessesLeft,
 	}
 	if page, ok := c.Locals(errorPageLocal).(ErrorPage); ok && !WantsJSON(c) {
 		return page(c, answer)

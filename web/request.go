@@ -31,6 +31,7 @@ const (
 	errorPageLocal
 	unreadBodyLocal
 	hasKeyLocal
+	placeLocal
 )
 
 // observe gives a request its id, its client and its deadline, and logs how it ended.

@@ -17,25 +17,30 @@ import (
 // Sessions are scs sessions in PostgreSQL. A session gets a row only once something is put in it.
 type Sessions struct {
 	*scs.SessionManager
-	store  *session.Store
-	cookie fiber.Cookie
+	store *session.Store
+	// scope gives the cookie its path, and says whether it needs HTTPS.
+	scope func(*fiber.Ctx) CookieScope
 }
 
-// NewSessions returns the sessions of one store, whose cookie goes with requests under a path.
-func NewSessions(store *session.Store, path string, lifetime time.Duration, secure bool) *Sessions {
+// CookieScope says which requests a cookie goes with.
+type CookieScope struct {
+	Path   string
+	Secure bool
+}
+
+// NewSessions returns the sessions of one store.
+func NewSessions(store *session.Store, lifetime time.Duration, scope func(*fiber.Ctx) CookieScope) *Sessions {
 	// No IdleTimeout: with one, a request in flight would bring a signed-out session back.
 	manager := scs.New()
 	manager.Store = scsStore{rows: store}
 	manager.HashTokenInStore = true
 	manager.Lifetime = lifetime
-	// Lax, since people arrive by a link in a mail, or back from an identity provider.
-	cookie := fiber.Cookie{Name: store.Cookie(), Path: path, Secure: secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}
-	return &Sessions{SessionManager: manager, store: store, cookie: cookie}
+	return &Sessions{SessionManager: manager, store: store, scope: scope}
 }
 
 // Handle loads the session into the request's context, and saves it if the handler changed it.
 func (s *Sessions) Handle(c *fiber.Ctx) error {
-	ctx, err := s.Load(c.UserContext(), c.Cookies(s.cookie.Name))
+	ctx, err := s.Load(c.UserContext(), c.Cookies(s.store.Cookie()))
 	if err != nil {
 		return err
 	}
@@ -55,7 +60,9 @@ func (s *Sessions) HandleWithData(c *fiber.Ctx, data []byte) error {
 }
 
 func (s *Sessions) save(c *fiber.Ctx) (err error) {
-	cookie := s.cookie
+	scope := s.scope(c)
+	// Lax, since people arrive by a link in a mail, or back from an identity provider.
+	cookie := fiber.Cookie{Name: s.store.Cookie(), Path: scope.Path, Secure: scope.Secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}
 	switch s.Status(c.UserContext()) {
 	case scs.Unmodified:
 		return nil
@@ -74,7 +81,7 @@ func (s *Sessions) save(c *fiber.Ctx) (err error) {
 
 // RowKey names the row of the request's session, for a caller that reads it along with other rows. It is "" without a cookie.
 func (s *Sessions) RowKey(c *fiber.Ctx) string {
-	token := c.Cookies(s.cookie.Name)
+	token := c.Cookies(s.store.Cookie())
 	if token == "" {
 		return ""
 	}

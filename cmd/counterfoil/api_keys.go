@@ -18,12 +18,13 @@ type apiKeyCommands struct {
 
 type apiKeyCreate struct {
 	Name  string       `arg:""`
-	Scope ledger.Scope `enum:"all,bounces" default:"all" help:"With bounces, the key can only post to /v1/bounces."`
+	Scope ledger.Scope `enum:"all,read,bounces" default:"all" help:"With read, the key can only call the GET routes. With bounces, it can only post to /v1/bounces."`
+	In    inApp        `embed:""`
 }
 
 func (cmd apiKeyCreate) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		return printSecret(apikey.NewStore(db).Create(ctx, cmd.Name, cmd.Scope, audit.CommandLine))
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		return printSecret(apikey.NewStore(db).Create(ctx, app.ID, cmd.Name, cmd.Scope, audit.CommandLine))
 	})
 }
 
@@ -36,11 +37,13 @@ func printSecret(value string, err error) error {
 	return err
 }
 
-type apiKeyList struct{}
+type apiKeyList struct {
+	In inApp `embed:""`
+}
 
-func (apiKeyList) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		keys, err := apikey.NewStore(db).List(ctx)
+func (cmd apiKeyList) Run(ctx context.Context) error {
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		keys, err := apikey.NewStore(db).List(ctx, app.ID)
 		for _, key := range keys {
 			if key.RevokedAt == nil {
 				fmt.Printf("%s\t%s\t%s\n", key.ID, key.Scope, key.Name)
@@ -52,10 +55,11 @@ func (apiKeyList) Run(ctx context.Context) error {
 
 type apiKeyRevoke struct {
 	Name string `arg:"" help:"The key's name or id."`
+	In   inApp  `embed:""`
 }
 
 func (cmd apiKeyRevoke) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		return apikey.NewStore(db).Revoke(ctx, cmd.Name, audit.CommandLine)
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		return apikey.NewStore(db).Revoke(ctx, app.ID, cmd.Name, audit.CommandLine)
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ var relayPrefixes = []string{"", "fallback "}
 type doctorCommand struct {
 	SendTo   string `placeholder:"ADDRESS" help:"Also send a test mail there."`
 	Resolver string `placeholder:"HOST:PORT" help:"The DNS server to ask for SPF and DMARC, in place of the system's."`
+	In       inApp  `embed:""`
 }
 
 func (cmd doctorCommand) Run(ctx context.Context) error {
@@ -38,13 +40,16 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 
 	// Each check is printed as it ends, since one may take half a minute.
 	var out checkPrinter
-	branding := checkDatabase(ctx, config, &out)
-	out.print(doctor.PublicURL(ctx, config.PublicURL))
+	branding, err := checkDatabase(ctx, config, cmd.In, &out)
+	if err != nil {
+		return err
+	}
+	out.print(doctor.PublicURL(ctx, cmp.Or(branding.PublicURL, config.PublicURL)))
 	for i, relay := range relays {
 		defer relay.Close()
 		out.print(doctor.SMTP(relayPrefixes[i]+"SMTP", describeRelay(relay.Relay), relay.Probe(ctx, probeLimit)))
 	}
-	out.print(doctor.SenderDomain(ctx, cmd.resolver(), relays[0].Domain())...)
+	out.print(doctor.SenderDomain(ctx, cmd.resolver(), address.Stored(cmp.Or(branding.MailFrom, config.Sender).Address).Domain)...)
 	if cmd.SendTo != "" {
 		for i, relay := range relays {
 			out.print(cmd.sendTest(ctx, relayPrefixes[i]+"test mail", config.Composer(), branding, relay))
@@ -56,21 +61,24 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-// checkDatabase returns the settings for a test mail. They are the defaults if they can't be read, so
+// checkDatabase returns the app's settings. They are the defaults if they can't be read, so
 // that the relay can be tried while the database is away.
-func checkDatabase(ctx context.Context, config node.Config, out *checkPrinter) *settings.Settings {
+func checkDatabase(ctx context.Context, config node.Config, in inApp, out *checkPrinter) (*settings.Settings, error) {
 	db, err := postgres.Open(ctx, config.Database)
 	if err != nil {
 		out.print(doctor.Unreachable(err))
-		return settings.Defaults()
+		return settings.Defaults(), nil
 	}
 	defer db.Close()
 	out.print(doctor.Database(ctx, db, config.ServerKeys)...)
-	current, err := settings.NewStore(db).Current(ctx)
-	if err != nil {
-		return settings.Defaults()
+	if out.anyFailed {
+		return settings.Defaults(), nil
 	}
-	return current
+	app, err := in.find(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	return settings.NewStore(db).Current(ctx, app.ID)
 }
 
 type checkPrinter struct{ anyFailed bool }

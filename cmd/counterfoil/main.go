@@ -33,6 +33,7 @@ type commands struct {
 	Operators operatorCommands `cmd:"" help:"Manage who may use the console."`
 	APIKeys   apiKeyCommands   `cmd:"" name:"api-keys" help:"Manage the API's keys."`
 	Webhooks  webhookCommands  `cmd:"" help:"Manage webhook endpoints."`
+	Apps      appCommands      `cmd:"" help:"Run several products on one installation."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 }
 

@@ -2,64 +2,126 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
 )
 
 type settingsCommands struct {
-	Show settingsShow `cmd:"" help:"Print the current settings as NAME=VALUE."`
-	Set  settingsSet  `cmd:"" help:"Save a new version with these values changed."`
+	Show  settingsShow  `cmd:"" help:"Print the current settings as NAME=VALUE."`
+	Set   settingsSet   `cmd:"" help:"Save a new version with these values changed."`
+	Apply settingsApply `cmd:"" help:"The same, from a file such as settings show prints."`
 }
 
-type settingsShow struct{}
+type settingsShow struct {
+	In inApp `embed:""`
+}
 
-func (settingsShow) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		current, err := settings.NewStore(db).Current(ctx)
+func (cmd settingsShow) Run(ctx context.Context) error {
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		current, err := settings.NewStore(db).Current(ctx, app.ID)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("# version %d\n", current.Version)
-		for _, field := range settings.Fields {
-			fmt.Printf("%s=%s\n", field.Name, current.Values[field.Name])
-			if fault, unreadable := current.Unreadable[field.Name]; unreadable {
-				fmt.Printf("# %s %s\n", field.Name, text.Line(fault))
-			}
-		}
-		return nil
+		return current.Print(os.Stdout)
 	})
 }
 
 type settingsSet struct {
 	Values []string `arg:"" name:"NAME=VALUE" sep:"none"`
 	Note   string   `help:"Why, for the history."`
+	In     inApp    `embed:""`
 }
 
 func (cmd settingsSet) Run(ctx context.Context) error {
-	act := audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(cmd.Note)}
-	edit := settings.Edit{Values: settings.Values{}, Owner: true, Act: act}
+	values := settings.Values{}
 	for _, pair := range cmd.Values {
 		name, value, found := strings.Cut(pair, "=")
 		if !found {
 			return fmt.Errorf("%q is not NAME=VALUE; put a value with spaces in quotes", pair)
 		}
 		name = strings.ToLower(text.Trim(name))
-		if earlier, twice := edit.Values[name]; twice && earlier != value {
+		if earlier, twice := values[name]; twice && earlier != value {
 			return fmt.Errorf("%s is given twice; separate a list's items with commas", name)
 		}
-		edit.Values[name] = value
+		values[name] = value
 	}
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		saved, err := settings.NewStore(db).Save(ctx, edit)
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		saved, err := settings.NewStore(db).Save(ctx, app.ID, editOf(values, cmd.Note))
 		if err != nil {
 			return err
 		}
-		fmt.Printf("The settings are at version %d.\n", saved.Version)
+		printVersion(saved)
 		return nil
 	})
+}
+
+func editOf(values settings.Values, note string) settings.Edit {
+	return settings.Edit{Values: values, Owner: true, Act: audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(note)}}
+}
+
+func printVersion(saved settings.Saved) {
+	fmt.Printf("The settings are at version %d.\n", saved.Version)
+	if console := node.ReadAdminURL(os.Getenv); console != "" && strings.HasPrefix(saved.PublicURL, console+"/") {
+		warn("the console is not served on an app's own host, so it is gone from " + console + ". Set COUNTERFOIL_ADMIN_URL, or empty public_url.")
+	}
+}
+
+type settingsApply struct {
+	File  *os.File `arg:"" help:"One NAME=VALUE on each line, or - for standard input. Settings that it leaves out stay as they are."`
+	Check bool     `help:"Save nothing. Print what differs, and exit with 1 if something does."`
+	Note  string   `help:"Why, for the history."`
+	In    inApp    `embed:""`
+}
+
+func (cmd settingsApply) Run(ctx context.Context) error {
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		store := settings.NewStore(db)
+		current, err := store.Current(ctx, app.ID)
+		if err != nil {
+			return err
+		}
+		file, err := settings.ReadFile(cmd.File, current)
+		if err != nil {
+			return fmt.Errorf("nothing was saved:\n%w", err)
+		}
+		edit := editOf(file.Values, cmd.Note)
+		if cmd.Check {
+			return file.WithLines(checkSettings(ctx, store, app.ID, edit))
+		}
+		saved, err := store.Save(ctx, app.ID, edit)
+		if err != nil {
+			return file.WithLines(err)
+		}
+		printChanges(saved.Changes)
+		printVersion(saved)
+		return nil
+	})
+}
+
+func checkSettings(ctx context.Context, store *settings.Store, app ledger.AppID, edit settings.Edit) error {
+	changes, err := store.Check(ctx, app, edit)
+	if err != nil {
+		return err
+	}
+	printChanges(changes)
+	if len(changes) > 0 {
+		return errors.New("the settings differ from the file")
+	}
+	fmt.Println("The settings are as the file has them.")
+	return nil
+}
+
+func printChanges(changes []settings.Change) {
+	for _, change := range changes {
+		fmt.Printf("%s: from %q to %q\n", change.Field.Name, change.From, change.To)
+	}
 }

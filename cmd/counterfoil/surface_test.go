@@ -37,6 +37,9 @@ func surface(t *testing.T) (names []string) {
 	for _, value := range []string{"", "x"} {
 		noteName := func(name string) string {
 			names = append(names, "variable "+name)
+			if strings.HasSuffix(name, "_FILE") {
+				return ""
+			}
 			return value
 		}
 		_, _ = node.ReadConfig(noteName, node.AllRoles)
@@ -90,6 +93,8 @@ func TestConfigurationReferenceIsWhole(t *testing.T) {
 		switch kind, name, _ := strings.Cut(line, " "); {
 		case strings.HasPrefix(name, "mail_subject_"), strings.HasPrefix(name, "mail_opening_"):
 			Contains(t, reference, "`"+name[:len(name)-2])
+		case strings.HasSuffix(name, "_FILE"):
+			Contains(t, reference, "`NAME_FILE`")
 		case kind == "variable", kind == "setting":
 			Contains(t, reference, "`"+name+"`")
 		case kind == "command":

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
@@ -14,17 +16,30 @@ import (
 
 type webhookCommands struct {
 	Add    webhookAdd    `cmd:"" help:"Add an endpoint and print its signing secret. It is not shown again."`
-	List   webhookList   `cmd:"" help:"List the endpoints, and whether each is on."`
+	List   webhookList   `cmd:"" help:"List the endpoints, whether each is on, and its events if it has chosen them."`
+	Events webhookEvents `cmd:"" help:"Choose the events that an endpoint gets."`
 	Remove webhookRemove `cmd:"" help:"Remove an endpoint with its messages."`
 }
 
 type webhookAdd struct {
-	URL string `arg:""`
+	URL    string  `arg:""`
+	Events *string `placeholder:"LIST" help:"The types to send, with commas between. The default leaves out verification.declined and verification.expired."`
+	In     inApp   `embed:""`
 }
 
-func (cmd webhookAdd) Run(ctx context.Context) error {
+func (cmd webhookAdd) Run(ctx context.Context) (err error) {
+	types := webhook.UsualTypes
+	if cmd.Events != nil {
+		if types, err = webhook.ParseTypes(*cmd.Events); err != nil {
+			return err
+		}
+	}
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		if err := printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, cmd.URL, audit.CommandLine)); err != nil {
+		app, err := cmd.In.find(ctx, db)
+		if err != nil {
+			return err
+		}
+		if err := printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, app.ID, cmd.URL, types, audit.CommandLine)); err != nil {
 			return err
 		}
 		networks, err := node.ReadWebhookNetworks(os.Getenv)
@@ -37,28 +52,51 @@ func (cmd webhookAdd) Run(ctx context.Context) error {
 	})
 }
 
-type webhookList struct{}
+type webhookList struct {
+	In inApp `embed:""`
+}
 
-func (webhookList) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		endpoints, err := webhook.NewEndpoints(db, nil).List(ctx)
+func (cmd webhookList) Run(ctx context.Context) error {
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		endpoints, err := webhook.NewEndpoints(db, nil).List(ctx, app.ID)
 		for _, endpoint := range endpoints {
 			state := "on"
 			if endpoint.Off {
 				state = "off"
 			}
-			fmt.Printf("%s\t%s\n", endpoint.URL, state)
+			line := endpoint.URL + "\t" + state
+			if !slices.Equal(endpoint.Types, webhook.UsualTypes) {
+				line += "\t" + webhook.SpellTypes(endpoint.Types)
+			}
+			fmt.Println(line)
 		}
 		return err
 	})
 }
 
+type webhookEvents struct {
+	URL    string `arg:""`
+	Events string `arg:"" name:"list" help:"The types, with commas between."`
+	In     inApp  `embed:""`
+}
+
+func (cmd webhookEvents) Run(ctx context.Context) error {
+	types, err := webhook.ParseTypes(cmd.Events)
+	if err != nil {
+		return err
+	}
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		return webhook.NewEndpoints(db, nil).SetTypes(ctx, app.ID, cmd.URL, types, audit.CommandLine)
+	})
+}
+
 type webhookRemove struct {
 	URL string `arg:""`
+	In  inApp  `embed:""`
 }
 
 func (cmd webhookRemove) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		return webhook.NewEndpoints(db, nil).Remove(ctx, cmd.URL, audit.CommandLine)
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		return webhook.NewEndpoints(db, nil).Remove(ctx, app.ID, cmd.URL, audit.CommandLine)
 	})
 }

@@ -18,6 +18,7 @@ contents:
   - { src: LICENSE, dst: /usr/share/doc/counterfoil/copyright }
   - { src: README.md, dst: /usr/share/doc/counterfoil/README.md }
   - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
+  - { src: deploy/nginx.conf, dst: /usr/share/doc/counterfoil/nginx.conf }
   - { src: docs, dst: /usr/share/doc/counterfoil/docs, type: tree }
 scripts:
   postinstall: deploy/debian/postinst

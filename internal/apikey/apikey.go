@@ -32,6 +32,7 @@ const (
 // Key is what is known of an API key. It can't be used as one.
 type Key struct {
 	ID    uuid.UUID
+	AppID ledger.AppID
 	Name  string
 	Scope ledger.Scope
 	// Ending is the key's last characters. It is empty if 0.1.0 made the key.
@@ -72,19 +73,19 @@ type cachedKey struct {
 func NewStore(db *postgres.DB) *Store { return &Store{db: db} }
 
 // Create returns a new key, which is not shown again.
-func (s *Store) Create(ctx context.Context, name string, scope ledger.Scope, act audit.Act) (string, error) {
+func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope ledger.Scope, act audit.Act) (string, error) {
 	name = text.Trim(name)
 	if name == "" || !text.Plain(name, maxName) {
 		return "", problem.New(problem.InvalidField, "Give the key a name of 1 to %d characters.", maxName)
 	}
 	if !slices.Contains(ledger.Scopes, scope) {
-		return "", problem.New(problem.InvalidField, "The scope is all or bounces.")
+		return "", problem.New(problem.InvalidField, "The scope is all, read or bounces.")
 	}
 	var key string
 	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		return act.Once(ctx, tx, audit.APIKeyCreate, func() error {
 			key = secret.NewAPIKey()
-			return insert(ctx, tx, key, Key{ID: uuid.New(), Name: name, Scope: scope, Ending: key[len(key)-endingLength:]}, act)
+			return insert(ctx, tx, key, Key{ID: uuid.New(), AppID: app, Name: name, Scope: scope, Ending: key[len(key)-endingLength:]}, act)
 		})
 	})
 	switch {
@@ -99,6 +100,7 @@ func (s *Store) Create(ctx context.Context, name string, scope ledger.Scope, act
 func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act audit.Act) error {
 	err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{
 		ID:      made.ID,
+		AppID:   made.AppID,
 		Name:    made.Name,
 		Scope:   made.Scope,
 		Ending:  made.Ending,
@@ -107,12 +109,12 @@ func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act audi
 	if err != nil {
 		return fmt.Errorf("insert the API key: %w", err)
 	}
-	return act.Record(ctx, tx, audit.APIKeyCreate, made.Label(), nil)
+	return act.RecordIn(ctx, tx, made.AppID, audit.APIKeyCreate, made.Label())
 }
 
-// List returns every key, the active ones first.
-func (s *Store) List(ctx context.Context) ([]Key, error) {
-	rows, err := s.db.APIKeysList(ctx)
+// List returns an app's keys, the active ones first.
+func (s *Store) List(ctx context.Context, app ledger.AppID) ([]Key, error) {
+	rows, err := s.db.APIKeysList(ctx, app)
 	if err != nil {
 		return nil, fmt.Errorf("list the API keys: %w", err)
 	}
@@ -125,9 +127,9 @@ func (s *Store) List(ctx context.Context) ([]Key, error) {
 
 // Revoke returns once no node accepts the key. Nodes can't be told, as PgBouncer passes no notifications,
 // so it waits until their caches have run out.
-func (s *Store) Revoke(ctx context.Context, idOrName string, act audit.Act) error {
+func (s *Store) Revoke(ctx context.Context, app ledger.AppID, idOrName string, act audit.Act) error {
 	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
-		revoked, err := tx.APIKeyRevoke(ctx, text.Trim(idOrName))
+		revoked, err := tx.APIKeyRevoke(ctx, app, text.Trim(idOrName))
 		switch {
 		case err != nil:
 			return fmt.Errorf("revoke the API key: %w", err)
@@ -136,7 +138,7 @@ func (s *Store) Revoke(ctx context.Context, idOrName string, act audit.Act) erro
 		case len(revoked) > 1:
 			return problem.New(problem.Conflict, "%d active keys have that name. Give the id of one.", len(revoked))
 		}
-		return act.Record(ctx, tx, audit.APIKeyRevoke, Key(revoked[0]).Label(), nil)
+		return act.RecordIn(ctx, tx, app, audit.APIKeyRevoke, Key(revoked[0]).Label())
 	})
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ const (
 	Block          Action = "block"
 	Unblock        Action = "unblock"
 	Erase          Action = "erase"
+	PersonExport   Action = "person_export"
 	ReceiptsExport Action = "receipts_export"
 	AuditExport    Action = "audit_export"
 	SettingsChange Action = "settings_change"
@@ -32,20 +33,28 @@ const (
 	SecondFactorReset  Action = "second_factor_reset"
 	RecoveryCodesRenew Action = "recovery_codes_renew"
 
+	AppAdd    Action = "app_add"
+	AppRename Action = "app_rename"
+	AppClose  Action = "app_close"
+	AppReopen Action = "app_reopen"
+
 	APIKeyCreate  Action = "api_key_create"
 	APIKeyRevoke  Action = "api_key_revoke"
 	WebhookAdd    Action = "webhook_add"
 	WebhookRemove Action = "webhook_remove"
 	WebhookEnable Action = "webhook_enable"
+	WebhookEvents Action = "webhook_events"
 	WebhookReplay Action = "webhook_replay"
 )
 
 // Actions lists them all.
 var Actions = []Action{
 	SignIn, SignInFailed,
-	PersonView, Diagnosis, Resend, ResendOverride, Revoke, VerifyManually, Block, Unblock, Erase, ReceiptsExport, AuditExport, SettingsChange,
+	PersonView, Diagnosis, Resend, ResendOverride, Revoke, VerifyManually, Block, Unblock, Erase,
+	PersonExport, ReceiptsExport, AuditExport, SettingsChange,
 	OperatorAdd, OperatorRole, OperatorRemove, PasswordChange, SecondFactorEnrol, SecondFactorRemove, SecondFactorReset, RecoveryCodesRenew,
-	APIKeyCreate, APIKeyRevoke, WebhookAdd, WebhookRemove, WebhookEnable, WebhookReplay,
+	AppAdd, AppRename, AppClose, AppReopen,
+	APIKeyCreate, APIKeyRevoke, WebhookAdd, WebhookRemove, WebhookEnable, WebhookEvents, WebhookReplay,
 }
 
 // CountedActions change nothing, and can come at any rate. Log.Count records them, and retention deletes them.
@@ -58,6 +67,7 @@ var actionWords = map[Action]string{
 	PersonView:         "view of a person",
 	ResendOverride:     "resend, overriding the cooldown",
 	VerifyManually:     "verify by hand",
+	PersonExport:       "export of a person",
 	ReceiptsExport:     "export of receipts",
 	AuditExport:        "export of the audit log",
 	OperatorAdd:        "add an operator",
@@ -67,11 +77,16 @@ var actionWords = map[Action]string{
 	SecondFactorRemove: "turn a second factor off",
 	SecondFactorReset:  "reset a second factor",
 	RecoveryCodesRenew: "renew recovery codes",
+	AppAdd:             "add an app",
+	AppRename:          "rename an app",
+	AppClose:           "close an app",
+	AppReopen:          "reopen an app",
 	APIKeyCreate:       "create an API key",
 	APIKeyRevoke:       "revoke an API key",
 	WebhookAdd:         "add a webhook",
 	WebhookRemove:      "remove a webhook",
 	WebhookEnable:      "turn a webhook on",
+	WebhookEvents:      "change a webhook's events",
 	WebhookReplay:      "replay a webhook",
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
@@ -78,6 +79,23 @@ func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject
 	}
 	tx.AfterCommit(func() { entry.log(ctx) })
 	return nil
+}
+
+// RecordIn is Record for what belongs to one app, and concerns no person who is still there.
+func (a Act) RecordIn(ctx context.Context, tx *postgres.Tx, app ledger.AppID, action Action, subject string) error {
+	slug, err := tx.AppSlug(ctx, app)
+	if err != nil {
+		return fmt.Errorf("name the app for the audit log: %w", err)
+	}
+	return a.Record(ctx, tx, action, InApp(subject, slug), nil)
+}
+
+// InApp adds the app to a subject. The default one goes without saying.
+func InApp(subject, slug string) string {
+	if slug == ledger.DefaultSlug {
+		return subject
+	}
+	return subject + ", in the app " + slug
 }
 
 // Entry is an act that is in the audit log.

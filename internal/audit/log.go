@@ -23,8 +23,23 @@ func NewLog(db *postgres.DB) *Log { return &Log{db: db} }
 
 // Record writes one act, and returns its entry.
 func (l *Log) Record(ctx context.Context, actor string, action Action, subject string) (Entry, error) {
-	entry := newEntry(actor, action, subject, nil)
-	err := l.db.AuditInsert(ctx, queries.AuditInsertParams{ID: entry.id, Actor: actor, Action: string(action), Subject: subject})
+	return l.insert(ctx, newEntry(actor, action, subject, nil))
+}
+
+// RecordAbout writes one act that concerns a person.
+func (l *Log) RecordAbout(ctx context.Context, actor string, action Action, user uuid.UUID) error {
+	_, err := l.insert(ctx, newEntry(actor, action, "a person", &user))
+	return err
+}
+
+func (l *Log) insert(ctx context.Context, entry Entry) (Entry, error) {
+	err := l.db.AuditInsert(ctx, queries.AuditInsertParams{
+		ID:      entry.id,
+		Actor:   entry.actor,
+		Action:  string(entry.action),
+		Subject: entry.subject,
+		UserID:  entry.user,
+	})
 	if err != nil {
 		return Entry{}, fmt.Errorf("write the audit log: %w", err)
 	}

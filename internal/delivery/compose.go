@@ -23,9 +23,9 @@ var Masked = secret.Credential{Link: "hidden", Code: "••••••"}
 
 // Composer writes mails. Nothing that a visitor typed goes into one, but for the recipient.
 type Composer struct {
+	// publicURL and sender are the installation's, for an app that has none of its own.
 	publicURL string
-	// sender stands in for a missing support address.
-	sender string
+	sender    string
 	// providers add their headers to the mail of a relay, by its name.
 	providers map[string][]bounce.Provider
 }
@@ -35,28 +35,39 @@ func NewComposer(publicURL, senderAddress string, providers map[string][]bounce.
 	return &Composer{publicURL: publicURL, sender: senderAddress, providers: providers}
 }
 
+// Occasion is what a mail's words take from its verification.
+type Occasion struct {
+	Origin   ledger.Origin
+	IsChange bool
+}
+
 // ContentOf is the words of a queued mail, under the settings version that it names.
 // The same arguments give the same words, so none are stored.
-func (c *Composer) ContentOf(queued ledger.Mail, origin ledger.Origin, s *settings.Settings, credential secret.Credential) mail.Content {
+func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.Settings, credential secret.Credential) mail.Content {
 	p := locale.In(queued.Locale)
 	ownSubject, ownOpening := s.MailWording(p.Language)
+	subject, opening := "mail_subject", "mail_opening"
+	if occasion.IsChange {
+		subject, opening = "mail_change_subject", "mail_change_opening"
+	}
+	publicURL := cmp.Or(s.PublicURL, c.publicURL)
 	content := mail.Content{
 		Language:    p.Language,
 		Product:     s.ProductName,
 		LogoURL:     s.LogoURL,
 		Accent:      s.AccentColor,
 		OnAccent:    s.OnAccent(),
-		Subject:     cmp.Or(ownSubject, p.T("mail_subject", "Product", s.ProductName)),
-		Opening:     cmp.Or(ownOpening, p.T("mail_opening", "Product", s.ProductName)),
+		Subject:     cmp.Or(ownSubject, p.T(subject, "Product", s.ProductName)),
+		Opening:     cmp.Or(ownOpening, p.T(opening, "Product", s.ProductName)),
 		Button:      p.T("mail_button"),
-		Link:        c.publicURL + "/verify/" + credential.Link,
+		Link:        publicURL + "/verify/" + credential.Link,
 		LinkNote:    p.T("mail_link_note", "Time", p.Lifetime(s.LinkLifetime)),
 		NotYou:      p.T("mail_not_you"),
 		Decline:     p.T("not_me"),
-		DeclineLink: c.publicURL + "/decline/" + credential.Link,
-		Help:        p.T("mail_help", "Address", cmp.Or(s.SupportAddress, c.sender)),
+		DeclineLink: publicURL + "/decline/" + credential.Link,
+		Help:        p.T("mail_help", "Address", s.HelpAddress(c.sender)),
 	}
-	if s.LinkURL != "" && origin == ledger.OriginAPI {
+	if s.LinkURL != "" && occasion.Origin == ledger.OriginAPI {
 		content.Link = strings.ReplaceAll(s.LinkURL, "{token}", credential.Link)
 	}
 	if !queued.WithoutCode {
@@ -69,7 +80,7 @@ func (c *Composer) ContentOf(queued ledger.Mail, origin ledger.Origin, s *settin
 
 // Sample is the words that a hosted signup would get in a language.
 func (c *Composer) Sample(s *settings.Settings, language string, credential secret.Credential) mail.Content {
-	return c.ContentOf(ledger.Mail{Locale: language}, ledger.OriginHosted, s, credential)
+	return c.ContentOf(ledger.Mail{Locale: language}, Occasion{Origin: ledger.OriginHosted}, s, credential)
 }
 
 // SendTest mails a sample that verifies nothing, and so needs no receipt.
@@ -94,6 +105,7 @@ func (c *Composer) message(id uuid.UUID, to string, relay mailer.Relay, s *setti
 	}
 	return mailer.Message{
 		ID:         id,
+		From:       s.MailFrom,
 		SenderName: s.ProductName,
 		To:         to,
 		ReplyTo:    s.SupportAddress,

@@ -17,9 +17,9 @@ import (
 // Outgoing is a mail with what it takes to send it, as it stood at one moment.
 type Outgoing struct {
 	ledger.Mail
-	Token  ledger.Token
-	Email  string
-	Origin ledger.Origin
+	Token ledger.Token
+	Email string
+	Occasion
 	// ExternalID is the app's user_id.
 	ExternalID string
 	// Now is that moment, by the database's clock.
@@ -46,7 +46,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 			Mail:       ledger.Mail(row.OutboxEvent),
 			Token:      ledger.Token(row.Token),
 			Email:      row.Email,
-			Origin:     row.Origin,
+			Occasion:   Occasion{Origin: row.Origin, IsChange: row.IsChange},
 			ExternalID: row.ExternalID,
 			Now:        row.Now,
 			Doubts:     row.Doubts,
@@ -106,7 +106,7 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 	if t.webhook == "" {
 		return nil
 	}
-	return webhook.Publish(ctx, tx, &mail.Token.UserID, webhook.Event{
+	return webhook.Publish(ctx, tx, mail.Token.AppID, &mail.Token.UserID, webhook.Event{
 		Type:      t.webhook,
 		Timestamp: mail.Now,
 		Data: webhook.Data{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -133,8 +134,10 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 		return err
 	}
 	var counts tally.Counts
-	for range inserted {
-		counts.AddAcceptedMail(attempts[0].at)
+	for _, a := range attempts {
+		if slices.Contains(inserted, a.mail.ID) {
+			counts.AddAcceptedMail(a.mail.Token.AppID, a.at)
+		}
 	}
 	if err := counts.Write(ctx, tx); err != nil {
 		return err
@@ -154,10 +157,10 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 	return move(ctx, tx, accepted, change{}, mails...)
 }
 
-// insertAttempts is for attempts that all ended alike, under their users' locks. It returns how many were not recorded before.
-func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) (int64, error) {
+// insertAttempts is for attempts that all ended alike, under their users' locks. It returns the mails of those that were not recorded before.
+func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) ([]uuid.UUID, error) {
 	if err := deleteDoubtsAhead(ctx, tx, attempts); err != nil {
-		return 0, err
+		return nil, err
 	}
 	c := changeOfAttempt(attempts[0])
 	rows := queries.AttemptsInsertParams{Stage: string(attempts[0].result.Stage), FailureReason: c.reason, Cause: c.cause}
@@ -169,7 +172,7 @@ func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) (i
 	}
 	inserted, err := tx.AttemptsInsert(ctx, rows)
 	if err != nil {
-		return 0, fmt.Errorf("insert delivery attempts: %w", err)
+		return nil, fmt.Errorf("insert delivery attempts: %w", err)
 	}
 	return inserted, nil
 }

@@ -186,6 +186,6 @@ func (w *Worker) compose(ctx context.Context, mail *Outgoing, relay mailer.Relay
 	if err != nil {
 		return mailer.Message{}, err
 	}
-	content := w.composer.ContentOf(mail.Mail, mail.Origin, promised, credential)
+	content := w.composer.ContentOf(mail.Mail, mail.Occasion, promised, credential)
 	return w.composer.message(mail.MessageID, mail.Email, relay, promised, content)
 }

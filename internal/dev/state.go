@@ -94,7 +94,7 @@ func (s *state) provideAccess(ctx context.Context, db *postgres.DB) error {
 	if _, err := apiKeys.Check(ctx, s.APIKey); problem.CodeOf(err) != problem.Unauthorized {
 		return err
 	}
-	if s.APIKey, err = apiKeys.Create(ctx, "dev", ledger.ScopeAll, audit.CommandLine); err != nil {
+	if s.APIKey, err = apiKeys.Create(ctx, ledger.DefaultApp, "dev", ledger.ScopeAll, audit.CommandLine); err != nil {
 		return err
 	}
 	return s.save()

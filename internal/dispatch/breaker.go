@@ -44,8 +44,9 @@ type breaker struct {
 }
 
 // record takes the result of a mail. A refusal of one recipient shows that the relay works.
+// So does one of an app's sender, which must not stop the other apps' mail.
 func (b *breaker) record(result mailer.Result, now time.Time) {
-	if !result.RelayAtFault() {
+	if !result.RelayAtFault() || result.MayBeAboutSender() {
 		*b = breaker{}
 		return
 	}

@@ -74,7 +74,7 @@ func shortestCooldowns(ctx context.Context, q *reports.Queries) ([]float64, erro
 	}
 	var seconds []float64
 	for _, row := range versions {
-		s, err := settings.Decode(row.Version, row.Content)
+		s, err := settings.Decode(row.AppID, row.Version, row.Content)
 		if err != nil {
 			return nil, err
 		}

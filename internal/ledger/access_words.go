@@ -19,8 +19,9 @@ type Scope string
 // The scopes.
 const (
 	ScopeAll     Scope = "all"
+	ScopeRead    Scope = "read"
 	ScopeBounces Scope = "bounces"
 )
 
 // Scopes lists them all.
-var Scopes = []Scope{ScopeAll, ScopeBounces}
+var Scopes = []Scope{ScopeAll, ScopeRead, ScopeBounces}

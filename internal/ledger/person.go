@@ -25,6 +25,7 @@ type User struct {
 	SuccessorFor []byte
 	// Counted is false while all of a hosted user's signups were corrected to another address.
 	Counted bool
+	AppID   AppID
 }
 
 // Person is whom one user_id names. A hosted signup makes a user with a generated user_id, and a

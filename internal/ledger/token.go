@@ -23,6 +23,7 @@ type Token struct {
 	CodeExpiresAt time.Time
 	ConsumedAt    *time.Time
 	RevokedAt     *time.Time
+	AppID         AppID
 }
 
 // TokenState says whether a token's link works.

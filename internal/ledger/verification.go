@@ -30,6 +30,9 @@ type Verification struct {
 	ContinueURL string
 	// CorrectedTo is the signup that a mistyped one became.
 	CorrectedTo *uuid.UUID
+	AppID       AppID
+	// IsChange says that the person had another address verified when this began.
+	IsChange bool
 }
 
 // StatusAt reads expiry from the clock, so that no sweep can be late. linkExpiresAt is that of the

@@ -26,6 +26,9 @@ const (
 	StatusExpired   Status = "expired"
 )
 
+// Statuses lists them all.
+var Statuses = []Status{StatusPending, StatusVerified, StatusCancelled, StatusExpired}
+
 // Method is how an address was proven.
 type Method string
 

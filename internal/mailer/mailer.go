@@ -36,7 +36,7 @@ func New(relay Relay, from mail.Address) *Mailer {
 	return &Mailer{Relay: relay, From: from, idle: make(chan *connection, relay.Connections)}
 }
 
-// Domain is the domain of the sender's address. It stands in for the host's name in EHLO and in Message-IDs.
+// Domain is the domain of the sender's address. It stands in for the host's name in EHLO.
 func (m *Mailer) Domain() string { return address.Stored(m.From.Address).Domain }
 
 // Attempt says how to try a mail.
@@ -54,6 +54,7 @@ type Attempt struct {
 func (m *Mailer) Send(ctx context.Context, message Message, attempt Attempt) Result {
 	result := m.send(ctx, message, attempt)
 	result.Relay = m.Relay.Name
+	result.OwnSender = m.senderOf(message).Address != m.From.Address
 	result.Domain = address.Stored(message.To).Domain
 	return result
 }
@@ -64,7 +65,7 @@ func (m *Mailer) send(ctx context.Context, message Message, attempt Attempt) Res
 		return Result{Stage: Data, FailureReason: ledger.FailureRejected, Reply: err.Error()}
 	}
 	end := time.Now().Add(attempt.Limit)
-	d := delivery{from: m.From.Address, to: message.To, content: content, beforeText: attempt.BeforeText, end: end}
+	d := delivery{from: m.senderOf(message).Address, to: message.To, content: content, beforeText: attempt.BeforeText, end: end}
 
 	if c := m.takeIdle(); c != nil {
 		c.setDeadline(m.startDeadline(attempt, end))

@@ -8,13 +8,17 @@ import (
 
 	"github.com/google/uuid"
 	gomail "github.com/wneessen/go-mail"
+
+	"counterfoil/internal/address"
 )
 
 // Message is one mail, with a text and an HTML part.
 type Message struct {
 	// ID goes into the Message-ID. It is the same on every attempt, so a mail program can tell a duplicate.
 	ID uuid.UUID
-	// SenderName is used unless the configured sender has a name.
+	// From is an app's own sender. Without one, the mailer's applies.
+	From mail.Address
+	// SenderName is used unless the sender has a name.
 	SenderName string
 	To         string
 	ReplyTo    string
@@ -25,17 +29,20 @@ type Message struct {
 	Headers map[string]string
 }
 
+func (m *Mailer) senderOf(message Message) mail.Address { return cmp.Or(message.From, m.From) }
+
 // render returns the message in MIME form. Its error is recorded as the reply of the attempt.
 func (m *Mailer) render(message Message) ([]byte, error) {
 	msg := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
-	msg.FromMailAddress(&mail.Address{Name: cmp.Or(m.From.Name, message.SenderName), Address: m.From.Address})
+	from := m.senderOf(message)
+	msg.FromMailAddress(&mail.Address{Name: cmp.Or(from.Name, message.SenderName), Address: from.Address})
 	msg.ToMailAddress(&mail.Address{Address: message.To})
 	if message.ReplyTo != "" {
 		msg.ReplyToMailAddress(&mail.Address{Address: message.ReplyTo})
 	}
 	msg.Subject(message.Subject)
 	msg.SetDateWithValue(time.Now().UTC())
-	msg.SetMessageIDWithValue(message.ID.String() + "@" + m.Domain())
+	msg.SetMessageIDWithValue(message.ID.String() + "@" + address.Stored(from.Address).Domain)
 	msg.SetGenHeaderPreformatted("Auto-Submitted", "auto-generated")
 	// Gmail folds a resend under the first mail, as repeated text, unless this header differs.
 	msg.SetGenHeaderPreformatted("X-Entity-Ref-ID", message.ID.String())

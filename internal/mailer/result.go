@@ -37,6 +37,8 @@ type Result struct {
 	Relay string
 	// Domain is the recipient's.
 	Domain string
+	// OwnSender says that the mail came from an app's own sender.
+	OwnSender bool
 	// Stage is the last one that the attempt reached.
 	Stage Stage
 	// FailureReason is empty when the relay took the mail.
@@ -74,6 +76,11 @@ func (r Result) RelayAtFault() bool {
 // MayBeAboutDomain reports whether a fault of the relay may lie in its look-up of the recipient's domain.
 func (r Result) MayBeAboutDomain() bool {
 	return r.RelayAtFault() && r.Stage == Recipient && (r.TimedOut || r.FailureReason == ledger.FailureDeferred)
+}
+
+// MayBeAboutSender reports whether the relay let us in, and then refused a mail from an app's own sender on our account.
+func (r Result) MayBeAboutSender() bool {
+	return r.OwnSender && r.FailureReason == ledger.FailureRelayRefused && !r.FailedToConnect()
 }
 
 // FailedToConnect reports whether the relay was away, or refused our login.

@@ -4,16 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
+	"net"
 	"net/mail"
 	"net/netip"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/weburl"
 )
 
 const (
@@ -50,8 +53,9 @@ type Config struct {
 
 	providers providers
 	// A listener that is empty is off.
-	adminListen     string
-	metricsListen   string
+	adminListen   string
+	metricsListen string
+	// adminURL is empty if the console is not served.
 	adminURL        string
 	trustedProxies  []netip.Prefix
 	webhookNetworks []netip.Prefix
@@ -70,7 +74,7 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 		Database:   readDatabase(e),
 		ServerKeys: readServerKeys(e),
 		PublicURL:  readPublicURL(e),
-		Sender:     required(e, "COUNTERFOIL_MAIL_FROM", "give the sender, such as verify@example.com", parseSender),
+		Sender:     required(e, "COUNTERFOIL_MAIL_FROM", "give the sender, such as verify@example.com", address.ParseSender),
 		Listen:     readListen(e, role),
 		LogLevel:   optional(e, "COUNTERFOIL_LOG_LEVEL", slog.LevelInfo, parseLogLevel),
 
@@ -82,7 +86,7 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 	}
 	c.Relays = readRelays(e, role)
 	c.providers = readProviders(e, c.Relays)
-	c.adminURL = optional(e, "COUNTERFOIL_ADMIN_URL", c.PublicURL, parseOrigin)
+	c.adminURL = readAdminURL(e, c.PublicURL, c.adminListen)
 	c.sso = readSSO(e, c.adminURL)
 	c.requireSecondFactor = optional(e, "COUNTERFOIL_REQUIRE_SECOND_FACTOR", false, parseSwitch)
 	c.passwordLogin = readPasswordLogin(e)
@@ -115,7 +119,31 @@ func ReadPublicURL(lookup Lookup) (string, error) {
 }
 
 func readPublicURL(e *environment) string {
-	return required(e, "COUNTERFOIL_PUBLIC_URL", "give the URL that links begin with, such as https://verify.example.com", parseOrigin)
+	return required(e, "COUNTERFOIL_PUBLIC_URL", "give the URL that links begin with, such as https://verify.example.com", weburl.ParseBase)
+}
+
+// readAdminURL never gives the origin of a public URL with a path, where the customer's own scripts run.
+func readAdminURL(e *environment, publicURL, adminListen string) string {
+	const name = "COUNTERFOIL_ADMIN_URL"
+	public, err := weburl.Parse(publicURL)
+	if err != nil || public.Path == "" {
+		return optional(e, name, publicURL, parseOrigin)
+	}
+	var ofListener string
+	if host, port, err := net.SplitHostPort(adminListen); err == nil {
+		ofListener = "http://" + net.JoinHostPort(cmp.Or(host, "localhost"), port)
+	}
+	adminURL := optional(e, name, ofListener, parseOrigin)
+	if adminURL == weburl.Origin(public) {
+		e.errs = append(e.errs, errors.New(name+": give the console a host of its own, as it would share this one with whatever runs beside COUNTERFOIL_PUBLIC_URL"))
+	}
+	return adminURL
+}
+
+// ReadAdminURL is for a command that may move the console out of reach. It is "" if the variables don't say.
+func ReadAdminURL(lookup Lookup) string {
+	e := &environment{lookup: lookup}
+	return readAdminURL(e, readPublicURL(e), optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen))
 }
 
 // ReadWebhookNetworks is for the command that adds an endpoint.

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/mail"
 	"net/netip"
 	"strconv"
 	"strings"
 
-	"counterfoil/internal/address"
 	"counterfoil/internal/text"
 	"counterfoil/internal/weburl"
 )
@@ -19,9 +17,32 @@ import (
 type environment struct {
 	lookup Lookup
 	errs   []error
+	// fromFiles has each value that was read from a file. A pipe can be read only once.
+	fromFiles map[string]string
 }
 
-func (e *environment) get(name string) string { return text.Trim(e.lookup(name)) }
+// get returns a variable, or what the file in NAME_FILE holds.
+func (e *environment) get(name string) string {
+	value, path := text.Trim(e.lookup(name)), text.Trim(e.lookup(name+fileSuffix))
+	if path == "" {
+		return value
+	}
+	if fromFile, isRead := e.fromFiles[name]; isRead {
+		return fromFile
+	}
+	fromFile, err := readValueFile(name, path)
+	if err == nil && value != "" && value != fromFile {
+		err = fmt.Errorf("%s is set too, to another value: leave one of them out", name)
+	}
+	if err != nil {
+		e.errs = append(e.errs, fmt.Errorf("%s%s: %w", name, fileSuffix, err))
+	}
+	if e.fromFiles == nil {
+		e.fromFiles = map[string]string{}
+	}
+	e.fromFiles[name] = fromFile
+	return fromFile
+}
 
 func (e *environment) err() error { return errors.Join(e.errs...) }
 
@@ -39,7 +60,8 @@ func optional[T any](e *environment, name string, fallback T, parse func(string)
 }
 
 func required[T any](e *environment, name, help string, parse func(string) (T, error)) (value T) {
-	if e.get(name) == "" {
+	// A file that gives no value has had its own error.
+	if e.get(name) == "" && text.Trim(e.lookup(name+fileSuffix)) == "" {
 		e.errs = append(e.errs, fmt.Errorf("%s is not set: %s", name, help))
 	}
 	return optional(e, name, value, parse)
@@ -93,18 +115,6 @@ func parseNetwork(entry string) (netip.Prefix, error) {
 func parseLogLevel(raw string) (level slog.Level, err error) {
 	err = level.UnmarshalText([]byte(raw))
 	return level, err
-}
-
-func parseSender(raw string) (sender mail.Address, err error) {
-	parsed, err := address.Parse(raw)
-	if err != nil {
-		return mail.Address{}, err
-	}
-	if name, _, named := strings.Cut(raw, "<"); named {
-		sender.Name = strings.Trim(name, `" `)
-	}
-	sender.Address = parsed.String()
-	return sender, nil
 }
 
 func parseCount(raw string) (int, error) {

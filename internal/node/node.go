@@ -8,6 +8,7 @@ import (
 	"log/slog"
 
 	"counterfoil/internal/apikey"
+	"counterfoil/internal/apps"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
@@ -27,7 +28,8 @@ type Node struct {
 	reportDB *postgres.Reports
 	keyring  *secret.Keyring
 	settings *settings.Store
-	service  *verification.Service
+	sites    *apps.Sites
+	services *verification.Services
 	recorder *delivery.Recorder
 	reports  *report.Reader
 	apiKeys  *apikey.Store
@@ -61,6 +63,10 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 	if err := operator.NewSecondFactors(db, keyring).Reseal(ctx); err != nil {
 		return nil, err
 	}
+	sites, err := apps.ReadSites(ctx, db, config.PublicURL)
+	if err != nil {
+		return nil, err
+	}
 	reportDB, err := db.OpenReports(ctx)
 	if err != nil {
 		return nil, err
@@ -72,7 +78,8 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 		reportDB: reportDB,
 		keyring:  keyring,
 		settings: store,
-		service:  verification.NewService(db, keyring, store, config.PublicURL),
+		sites:    sites,
+		services: verification.NewServices(db, keyring, store, config.PublicURL),
 		recorder: delivery.NewRecorder(db, store),
 		reports:  report.NewReader(reportDB, store, keyring),
 		apiKeys:  apikey.NewStore(db),

@@ -53,6 +53,12 @@ func (n *Node) Run(ctx context.Context, public net.Listener, extras Extras) erro
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	go n.db.KeepClock(ctx)
+	if n.config.Role != WorkerRole {
+		go n.sites.Follow(ctx)
+		if n.config.adminURL == "" {
+			slog.Warn("the console is not served, since COUNTERFOIL_PUBLIC_URL has a path: set COUNTERFOIL_ADMIN_URL or COUNTERFOIL_ADMIN_LISTEN")
+		}
+	}
 	if n.config.Role != WebRole {
 		workers, err := n.startWorkers(ctx)
 		if err != nil {

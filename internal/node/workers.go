@@ -42,6 +42,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	river.AddWorker(workers, n.recorder.ReviewWorker())
 	river.AddWorker(workers, webhook.NewWorker(n.db, n.config.ServerKeys, n.config.webhookNetworks))
 	river.AddWorker(workers, webhook.SweepWorker(n.db))
+	river.AddWorker(workers, verification.ExpiryWorker(n.db))
 	river.AddWorker(workers, retention.NewPruner(n.db, n.settings).Worker())
 	river.AddWorker(workers, tally.FoldWorker(n.db))
 
@@ -62,6 +63,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 			every(time.Hour, retention.Job{}),
 			every(time.Minute, tally.FoldJob{}),
 			every(5*time.Minute, webhook.SweepJob{}),
+			every(verification.ExpiryPeriod, verification.ExpiryJob{}),
 			every(15*time.Second, delivery.SweepJob{}),
 		},
 		Test:                 river.TestConfig{Time: n.db.Clock()}, // River's only way to take a clock

@@ -59,8 +59,8 @@ func Unavailable(err error) bool {
 	return lostConnection || TimedOut(err) || errors.Is(err, ErrReadOnly)
 }
 
-// lockTimedOut reports whether a statement gave up after its lock_timeout.
-func lockTimedOut(err error) bool {
+// LockTimedOut reports whether a statement gave up after its lock_timeout.
+func LockTimedOut(err error) bool {
 	answer, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && answer.Code == "55P03"
 }

@@ -103,7 +103,7 @@ func (db *DB) runSteps(ctx context.Context) error {
 func upWhenTablesAreFree(ctx context.Context, provider *goose.Provider) error {
 	const pause = 2 * time.Second
 	for {
-		if _, err := provider.Up(ctx); !lockTimedOut(err) {
+		if _, err := provider.Up(ctx); !LockTimedOut(err) {
 			return err
 		}
 		select {

@@ -20,6 +20,7 @@ const (
 	InvalidResult         Code = "invalid_result"
 	Unauthorized          Code = "unauthorized"
 	Forbidden             Code = "forbidden"
+	AppClosed             Code = "app_closed"
 	NotFound              Code = "not_found"
 	MethodNotAllowed      Code = "method_not_allowed"
 	EventRepeated         Code = "event_repeated"
@@ -50,6 +51,8 @@ const (
 type Error struct {
 	Code   Code
 	Detail string
+	// GuessesLeft is set for a wrong code that was counted.
+	GuessesLeft *int `json:",omitzero"`
 }
 
 func (e *Error) Error() string { return e.Detail }

@@ -20,7 +20,7 @@ type DailyCounts struct {
 }
 
 // DailyCounts reads the counts of the last days, in UTC.
-func (r *Reader) DailyCounts(ctx context.Context, days int) (DailyCounts, error) {
+func (r *AppReader) DailyCounts(ctx context.Context, days int) (DailyCounts, error) {
 	now, err := r.Now(ctx)
 	if err != nil {
 		return DailyCounts{}, err
@@ -30,7 +30,7 @@ func (r *Reader) DailyCounts(ctx context.Context, days int) (DailyCounts, error)
 	for back := days - 1; back >= 0; back-- {
 		counts.Days = append(counts.Days, today.AddDate(0, 0, -back))
 	}
-	if counts.rows, err = r.db.CountsSince(ctx, counts.Days[0]); err != nil {
+	if counts.rows, err = r.db.CountsSince(ctx, r.app, counts.Days[0]); err != nil {
 		return DailyCounts{}, fmt.Errorf("read the daily counts: %w", err)
 	}
 	return counts, nil
@@ -62,8 +62,8 @@ func (c DailyCounts) Daily(metric tally.Metric, label string) []int {
 }
 
 // FirstCooldownsSince lists the waits after a first mail that have been in force since a time, the newest first.
-func (r *Reader) FirstCooldownsSince(ctx context.Context, since time.Time) ([]time.Duration, error) {
-	versions, err := r.db.SettingsInForceSince(ctx, since)
+func (r *AppReader) FirstCooldownsSince(ctx context.Context, since time.Time) ([]time.Duration, error) {
+	versions, err := r.db.SettingsInForceSince(ctx, r.app, since)
 	if err != nil {
 		return nil, fmt.Errorf("list the period's settings versions: %w", err)
 	}

@@ -59,14 +59,20 @@ type Inquiry struct {
 	History *History
 	// IsBlocked says that nobody is meant, and the address that was asked for is blocked.
 	IsBlocked bool
+	// Elsewhere has those who came near in other apps, while somebody matched exactly.
+	Elsewhere []Match
 }
 
 // Inquire searches, and diagnoses whoever is meant. Times are spelt in the zone.
-func (r *Reader) Inquire(ctx context.Context, typed string, zone *time.Location) (Inquiry, error) {
+func (r *AppReader) Inquire(ctx context.Context, typed string, zone *time.Location) (Inquiry, error) {
 	found, err := r.Search(ctx, typed)
 	if err != nil {
 		return Inquiry{}, err
 	}
+	return r.diagnose(ctx, found, zone)
+}
+
+func (r *Reader) diagnose(ctx context.Context, found Found, zone *time.Location) (_ Inquiry, err error) {
 	inquiry := Inquiry{Found: found}
 	switch meant := found.meant(); len(meant) {
 	case 0:
@@ -109,6 +115,11 @@ func diagnoseSeveral(found Found, people int) Diagnosis {
 		Summary:  fmt.Sprintf("More than one person matches: %d.", people),
 		NextStep: "Search for their user id, or for the reference on the page where they wait.",
 		Reply:    "To find your request, we need the reference on the page where you wait for our mail. Please send it to us.",
+	}
+	if apps := countApps(found.People); apps > 1 && !found.Near {
+		told.Summary = fmt.Sprintf("There is a match in %d apps.", apps)
+		told.NextStep = "Open the one that they mean. The newest attempt is the likeliest."
+		told.Reply = "Please tell us which of our products you are signing up for, or send the reference on the page where you wait for our mail."
 	}
 	if found.Near {
 		told.Summary = fmt.Sprintf("Nobody has this address, and %d people have a near spelling of it.", people)

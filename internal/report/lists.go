@@ -20,8 +20,9 @@ type ReceiptRow struct {
 }
 
 // Receipts lists send decisions.
-func (r *Reader) Receipts(ctx context.Context, f Filter) (Page[ReceiptRow], error) {
+func (r *AppReader) Receipts(ctx context.Context, f Filter) (Page[ReceiptRow], error) {
 	rows, err := r.db.ReceiptsPage(ctx, reports.ReceiptsPageParams{
+		AppID:          r.app,
 		BeforeTime:     f.Before.At,
 		BeforeID:       f.Before.ID,
 		Most:           f.rowsToFetch(),
@@ -57,8 +58,9 @@ type CommandRow struct {
 }
 
 // Commands lists requests by their idempotency keys.
-func (r *Reader) Commands(ctx context.Context, f Filter) (Page[CommandRow], error) {
+func (r *AppReader) Commands(ctx context.Context, f Filter) (Page[CommandRow], error) {
 	rows, err := r.db.CommandsPage(ctx, reports.CommandsPageParams{
+		AppID:          r.app,
 		BeforeTime:     f.Before.At,
 		BeforeID:       f.Before.ID,
 		Most:           f.rowsToFetch(),
@@ -98,8 +100,9 @@ type TokenRow struct {
 }
 
 // Tokens lists tokens.
-func (r *Reader) Tokens(ctx context.Context, f Filter) (Page[TokenRow], error) {
+func (r *AppReader) Tokens(ctx context.Context, f Filter) (Page[TokenRow], error) {
 	rows, err := r.db.TokensPage(ctx, reports.TokensPageParams{
+		AppID:          r.app,
 		BeforeTime:     f.Before.At,
 		BeforeID:       f.Before.ID,
 		Most:           f.rowsToFetch(),

@@ -54,8 +54,8 @@ type WebhookAttempt struct {
 }
 
 // WebhookMessages lists messages with their attempts.
-func (r *Reader) WebhookMessages(ctx context.Context, f Filter) (Page[WebhookMessage], error) {
-	rows, err := r.db.WebhooksPage(ctx, reports.WebhooksPageParams{BeforeTime: f.Before.At, BeforeID: f.Before.ID, Most: f.rowsToFetch()})
+func (r *AppReader) WebhookMessages(ctx context.Context, f Filter) (Page[WebhookMessage], error) {
+	rows, err := r.db.WebhooksPage(ctx, reports.WebhooksPageParams{AppID: r.app, BeforeTime: f.Before.At, BeforeID: f.Before.ID, Most: f.rowsToFetch()})
 	if err != nil {
 		return Page[WebhookMessage]{}, fmt.Errorf("list webhook messages: %w", err)
 	}
@@ -107,8 +107,8 @@ type SettingsVersion struct {
 }
 
 // SettingsHistory lists up to size versions, from one version back.
-func (r *Reader) SettingsHistory(ctx context.Context, from, size int) ([]SettingsVersion, error) {
-	rows, err := r.db.SettingsHistory(ctx, from, size)
+func (r *AppReader) SettingsHistory(ctx context.Context, from, size int) ([]SettingsVersion, error) {
+	rows, err := r.db.SettingsHistory(ctx, reports.SettingsHistoryParams{AppID: r.app, Newest: from, Most: size})
 	if err != nil {
 		return nil, fmt.Errorf("list settings versions: %w", err)
 	}
@@ -118,7 +118,7 @@ func (r *Reader) SettingsHistory(ctx context.Context, from, size int) ([]Setting
 		if err != nil {
 			return nil, err
 		}
-		earlier, err := r.settings.Version(ctx, max(row.Version-1, 1))
+		earlier, err := r.settings.Before(ctx, saved)
 		if err != nil {
 			return nil, err
 		}

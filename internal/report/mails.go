@@ -23,8 +23,9 @@ type MailRow struct {
 }
 
 // Mails lists mails.
-func (r *Reader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) {
+func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) {
 	params := reports.MailsPageParams{
+		AppID:          r.app,
 		BeforeTime:     f.Before.At,
 		BeforeID:       f.Before.ID,
 		Most:           f.rowsToFetch(),

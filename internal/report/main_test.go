@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/delivery"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -20,8 +21,9 @@ func TestMain(m *testing.M) { Main(m) }
 type installation struct {
 	db       *Database
 	settings *settings.Store
+	services *verification.Services
 	service  *verification.Service
-	reader   *report.Reader
+	reader   *report.AppReader
 	recorder *delivery.Recorder
 	keyring  *secret.Keyring
 }
@@ -31,11 +33,13 @@ func newInstallation(t *testing.T) installation {
 	db := NewDatabase(t)
 	store := settings.NewStore(db.DB)
 	keyring := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
+	services := verification.NewServices(db.DB, keyring, store, "")
 	return installation{
 		db:       db,
 		settings: store,
-		service:  verification.NewService(db.DB, keyring, store, ""),
-		reader:   report.NewReader(db.Reports, store, keyring),
+		services: services,
+		service:  services.For(ledger.DefaultApp),
+		reader:   report.NewReader(db.Reports, store, keyring).For(ledger.DefaultApp),
 		recorder: delivery.NewUnbatchedRecorder(db.DB, store),
 		keyring:  keyring,
 	}

@@ -27,7 +27,7 @@ func (r *Reader) History(ctx context.Context, user uuid.UUID, asked string, zone
 	if err != nil {
 		return nil, err
 	}
-	newest, err := r.settings.Current(ctx)
+	newest, err := r.settings.Current(ctx, h.User.AppID)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (h *History) readLimits(ctx context.Context, q *reports.Queries, subject le
 	}
 	h.Block = (*ledger.Block)(block)
 
-	sends, err := q.PersonSends(ctx, subject.MailboxHash)
+	sends, err := q.PersonSends(ctx, subject.MailboxHash, subject.AppID)
 	if err != nil {
 		return fmt.Errorf("read the mailbox's recent mails: %w", err)
 	}
@@ -186,6 +186,7 @@ type SentMail struct {
 	Email    string
 	UserID   uuid.UUID
 	Origin   ledger.Origin
+	IsChange bool
 	Settings *settings.Settings
 }
 
@@ -198,7 +199,7 @@ func (r *Reader) Mail(ctx context.Context, id uuid.UUID) (SentMail, error) {
 	if err != nil {
 		return SentMail{}, fmt.Errorf("read the mail: %w", err)
 	}
-	mail := SentMail{Mail: ledger.Mail(row.OutboxEvent), Email: row.Email, UserID: row.UserID, Origin: row.Origin}
+	mail := SentMail{Mail: ledger.Mail(row.OutboxEvent), Email: row.Email, UserID: row.UserID, Origin: row.Origin, IsChange: row.IsChange}
 	mail.Settings, err = r.settings.Version(ctx, mail.SettingsVersion)
 	return mail, err
 }

@@ -39,7 +39,7 @@ type Totals struct {
 
 // Preview plays the last week's requests through the send rule again. One runs at a time on a node, since
 // it holds a day's mails in memory, and keeps a core busy.
-func (r *Reader) Preview(ctx context.Context, current, proposed *settings.Settings) (Preview, error) {
+func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Settings) (Preview, error) {
 	done, err := r.turns.Wait(ctx, "preview")
 	if err != nil {
 		return Preview{}, err
@@ -52,7 +52,7 @@ func (r *Reader) Preview(ctx context.Context, current, proposed *settings.Settin
 	since := now.Add(-previewPeriod)
 	asItIs, asProposed := newSimulation(current, since), newSimulation(proposed, since)
 	// From a day earlier, so that the first requests meet the budgets that they really met.
-	batch := reports.PressesAfterParams{AfterTime: since.Add(-day), Most: previewBatch}
+	batch := reports.PressesAfterParams{AppID: r.app, AfterTime: since.Add(-day), Most: previewBatch}
 	for {
 		rows, err := r.db.PressesAfter(ctx, batch)
 		if err != nil {

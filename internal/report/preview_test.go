@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
 	. "counterfoil/test/bed"
@@ -28,7 +29,9 @@ func withRequests(t *testing.T, cooldown string) installation {
 
 func TestPreviewReproducesRealDecisions(t *testing.T) {
 	short, long := withRequests(t, "10m"), withRequests(t, "20m,1h,3h")
-	current := func(in installation) *settings.Settings { return Must(in.settings.Current(t.Context()))(t) }
+	current := func(in installation) *settings.Settings {
+		return Must(in.settings.Current(t.Context(), ledger.DefaultApp))(t)
+	}
 	preview := func(of, under installation) report.Preview {
 		return Must(of.reader.Preview(t.Context(), current(of), current(under)))(t)
 	}

@@ -60,7 +60,7 @@ var scenes = []scene{
 	})},
 	{"declined", afterMail(func(p *person) { Check(p.t, p.service.Decline(p.t.Context(), p.caller(), p.Link)) })},
 	{"cancelled", afterMail(func(p *person) { Must(p.service.Cancel(p.t.Context(), p.id))(p.t) })},
-	{"blocked", afterMail(func(p *person) { Check(p.t, p.service.Block(p.t.Context(), p.email, byAgent())) })},
+	{"blocked", afterMail(func(p *person) { Check(p.t, p.services.Block(p.t.Context(), p.email, byAgent())) })},
 	{"complaint", bounces(ledger.ReportKindComplaint, "")},
 	{"no_such_mailbox", bounces(ledger.ReportKindHardBounce, ledger.CauseNoSuchMailbox)},
 	{"mailbox_full", bounces(ledger.ReportKindSoftBounce, ledger.CauseMailboxFull)},

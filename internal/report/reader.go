@@ -1,4 +1,4 @@
-// Package report is all that the console reads: search, a person's history, lists, counts and health.
+// Package report is all that the console and the API's lists read: search, a person's history, lists, counts and health.
 // It has its own queries and its own pool, so that a slow report holds up no request and no mail.
 package report
 
@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/turn"
 )
 
-// Reader runs the reports. It changes nothing.
+// Reader runs the reports that span all apps, or that go by an id of ours. It changes nothing.
 type Reader struct {
 	db       *postgres.Reports
 	settings *settings.Store
@@ -26,6 +27,15 @@ type Reader struct {
 func NewReader(db *postgres.Reports, store *settings.Store, keyring *secret.Keyring) *Reader {
 	return &Reader{db: db, settings: store, keyring: keyring}
 }
+
+// AppReader adds the reports about one app.
+type AppReader struct {
+	*Reader
+	app ledger.AppID
+}
+
+// For returns an app's reader.
+func (r *Reader) For(app ledger.AppID) *AppReader { return &AppReader{Reader: r, app: app} }
 
 // Now is the database's time.
 func (r *Reader) Now(ctx context.Context) (time.Time, error) {

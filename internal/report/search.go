@@ -38,6 +38,7 @@ type Found struct {
 
 // Match is a person, with their newest verification of the address that matched.
 type Match struct {
+	App            ledger.AppID
 	UserID         uuid.UUID
 	ExternalID     string
 	Origin         ledger.Origin
@@ -59,7 +60,7 @@ func (f Found) AddressFor(m Match) string {
 }
 
 // Search takes an address in any text, a user id, a reference, an idempotency key, or any id of ours, alone or in a URL.
-func (r *Reader) Search(ctx context.Context, typed string) (Found, error) {
+func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 	query := text.Trim(typed)
 	if utf8.RuneCountInString(query) > MaxQuery {
 		return Found{}, problem.New(problem.InvalidField, "A search has at most %d characters.", MaxQuery)
@@ -73,6 +74,7 @@ func (r *Reader) Search(ctx context.Context, typed string) (Found, error) {
 		if addresses = reading.Addresses; len(addresses) > 0 {
 			found.Asked = addresses[0]
 		}
+		reading.AppID = r.app
 		hits, err := r.db.SearchExact(ctx, reading)
 		if err != nil {
 			return Found{}, fmt.Errorf("search for an exact match: %w", err)
@@ -117,7 +119,7 @@ func exactParams(query string) reports.SearchExactParams {
 }
 
 // withPeople lists each person once, though they may have two users and several addresses that matched.
-func (r *Reader) withPeople(ctx context.Context, found Found, hits []reports.SearchExactRow) (Found, error) {
+func (r *AppReader) withPeople(ctx context.Context, found Found, hits []reports.SearchExactRow) (Found, error) {
 	users := convert(hits, func(hit reports.SearchExactRow) uuid.UUID { return hit.UserID })
 	addresses := convert(hits, func(hit reports.SearchExactRow) string { return hit.Address })
 	rows, err := r.db.SearchSummaries(ctx, users, addresses)
@@ -137,6 +139,7 @@ func (r *Reader) withPeople(ctx context.Context, found Found, hits []reports.Sea
 func matchOf(row reports.SearchSummariesRow) Match {
 	v := ledger.Verification(row.Verification)
 	match := Match{
+		App:            v.AppID,
 		UserID:         v.UserID,
 		ExternalID:     row.ExternalID,
 		Origin:         row.Origin,

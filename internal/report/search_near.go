@@ -23,7 +23,7 @@ const (
 )
 
 // searchNearAny is for a text with several addresses, such as a mail's header, of which any may be the person's.
-func (r *Reader) searchNearAny(ctx context.Context, query string, addresses []string) (Found, error) {
+func (r *AppReader) searchNearAny(ctx context.Context, query string, addresses []string) (Found, error) {
 	for _, wanted := range addresses[:min(len(addresses), maxNearSearches)] {
 		if found, err := r.searchNear(ctx, wanted); err != nil || len(found.meant()) > 0 {
 			return found, err
@@ -33,13 +33,13 @@ func (r *Reader) searchNearAny(ctx context.Context, query string, addresses []st
 }
 
 // searchNear finds addresses a slip or two away, those of the same mailbox or local part, and those that begin so.
-func (r *Reader) searchNear(ctx context.Context, wanted string) (Found, error) {
+func (r *AppReader) searchNear(ctx context.Context, wanted string) (Found, error) {
 	spellings := address.Stored(wanted).OtherSpellings()
 	if len(wanted) <= maxLengthForSlips {
 		spellings = append(spellings, address.Slips(wanted)...)
 	}
 	untagged, _, _ := strings.Cut(address.Stored(wanted).Local, "+")
-	rows, err := r.db.SearchNear(ctx, reports.SearchNearParams{Spellings: spellings, Address: wanted, Untagged: untagged})
+	rows, err := r.db.SearchNear(ctx, reports.SearchNearParams{AppID: r.app, Spellings: spellings, Address: wanted, Untagged: untagged})
 	if err != nil {
 		return Found{}, fmt.Errorf("search for near matches: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
@@ -59,67 +60,110 @@ func NewPruner(db *postgres.DB, store *settings.Store) *Pruner {
 
 // Prune works until nothing is left to delete, or ctx ends. Each batch commits by itself.
 func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
-	current, err := p.settings.Current(ctx)
-	if err != nil {
-		return total, err
-	}
-	// A guess might be shorter than what was meant, and a deletion can't be undone.
-	if fault, unreadable := current.Unreadable["retention"]; unreadable {
-		return total, fmt.Errorf("nothing is pruned, since the setting retention %s", fault)
-	}
 	now, err := p.db.Now(ctx)
 	if err != nil {
 		return total, fmt.Errorf("read the time: %w", err)
 	}
-	for {
-		batch, err := p.pruneBatch(ctx, now, now.Add(-current.Retention))
+	rules, unreadable, err := p.readRules(ctx, now)
+	if err != nil {
+		return total, err
+	}
+	// A batch for each app in turn, so that one with much to delete doesn't keep the others waiting.
+	for len(rules) > 0 {
+		next := rules[0]
+		rules = rules[1:]
+		batch, err := p.pruneBatch(ctx, now, next)
 		if err != nil {
 			return total, err
 		}
-		if batch == (Pruned{}) {
-			return total, nil
+		if batch != (Pruned{}) {
+			total.add(batch)
+			rules = append(rules, next)
 		}
-		total.add(batch)
 	}
+	return total, errors.Join(unreadable...)
 }
 
-func (p *Pruner) pruneBatch(ctx context.Context, now, cutoff time.Time) (Pruned, error) {
-	pruned, err := postgres.InTx(ctx, p.db, func(tx *postgres.Tx) (Pruned, error) { return pruneRecords(ctx, tx, cutoff) })
+// rule says what is due in one app.
+type rule struct {
+	app    ledger.AppID
+	cutoff time.Time
+	// withProofs is for an app that closed before the cutoff.
+	withProofs bool
+}
+
+// readRules has none for an app whose setting can't be read. A guess might be shorter than what was meant, and a deletion can't be undone.
+func (p *Pruner) readRules(ctx context.Context, now time.Time) (rules []rule, unreadable []error, err error) {
+	apps, err := p.db.AppsList(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("list the apps: %w", err)
+	}
+	for _, app := range apps {
+		current, err := p.settings.Current(ctx, app.ID)
+		if err != nil {
+			return nil, nil, err
+		}
+		if fault, isUnreadable := current.Unreadable["retention"]; isUnreadable {
+			unreadable = append(unreadable, fmt.Errorf("in the app %s nothing is pruned, since the setting retention %s", app.Slug, fault))
+			continue
+		}
+		cutoff := now.Add(-current.Retention)
+		rules = append(rules, rule{app: app.ID, cutoff: cutoff, withProofs: app.ClosedAt != nil && app.ClosedAt.Before(cutoff)})
+	}
+	return rules, unreadable, nil
+}
+
+func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned, error) {
+	pruned, err := postgres.InTx(ctx, p.db, func(tx *postgres.Tx) (Pruned, error) { return pruneRecords(ctx, tx, r) })
 	if err != nil {
 		return Pruned{}, err
 	}
-	yesterday := now.Add(-24 * time.Hour)
-	pruned.Other, err = p.db.PruneUnowned(ctx, queries.PruneUnownedParams{
+	webhooks, err := p.db.PruneWebhooks(ctx, queries.PruneWebhooksParams{AppID: r.app, Cutoff: r.cutoff, Most: batchSize})
+	if err != nil {
+		return Pruned{}, fmt.Errorf("prune webhooks: %w", err)
+	}
+	pruned.Other = int(webhooks)
+	// What all apps share goes by the default app's setting.
+	if r.app != ledger.DefaultApp {
+		return pruned, nil
+	}
+	shared, err := p.db.PruneShared(ctx, queries.PruneSharedParams{
 		Most:           batchSize,
-		Yesterday:      yesterday,
-		Cutoff:         cutoff,
+		Yesterday:      now.Add(-24 * time.Hour),
+		Cutoff:         r.cutoff,
 		CountedActions: audit.CountedActions,
 	})
 	if err != nil {
 		return Pruned{}, fmt.Errorf("prune rows that belong to no user: %w", err)
 	}
+	pruned.Other += shared
 	return pruned, nil
 }
 
 // step is one transaction, with the users that it has locked and the verifications that it has taken records from.
 type step struct {
+	rule
 	tx            *postgres.Tx
-	cutoff        time.Time
 	users         []uuid.UUID
 	verifications []uuid.UUID
 	pruned        Pruned
 }
 
 // pruneRecords deletes a batch of old commands and one of old tokens, and then whatever has nothing left.
-func pruneRecords(ctx context.Context, tx *postgres.Tx, cutoff time.Time) (_ Pruned, err error) {
-	s := step{tx: tx, cutoff: cutoff}
+func pruneRecords(ctx context.Context, tx *postgres.Tx, r rule) (_ Pruned, err error) {
+	s := step{rule: r, tx: tx}
 	if err := s.pruneCommands(ctx); err != nil {
 		return Pruned{}, err
 	}
 	if err := s.pruneTokens(ctx); err != nil {
 		return Pruned{}, err
 	}
-	if s.pruned.Verifications, err = tx.PruneAbandoned(ctx, s.verifications); err != nil {
+	if r.withProofs {
+		if err := s.lockProofs(ctx); err != nil {
+			return Pruned{}, err
+		}
+	}
+	if s.pruned.Verifications, err = tx.PruneAbandoned(ctx, s.verifications, r.withProofs); err != nil {
 		return Pruned{}, fmt.Errorf("prune abandoned verifications: %w", err)
 	}
 	if err := tx.PruneEmptyUsers(ctx, s.users); err != nil {
@@ -129,7 +173,7 @@ func pruneRecords(ctx context.Context, tx *postgres.Tx, cutoff time.Time) (_ Pru
 }
 
 func (s *step) pruneCommands(ctx context.Context) error {
-	old, err := s.tx.PruneLockCommands(ctx, s.cutoff, batchSize)
+	old, err := s.tx.PruneLockCommands(ctx, queries.PruneLockCommandsParams{AppID: s.app, Cutoff: s.cutoff, Most: batchSize})
 	if err != nil {
 		return fmt.Errorf("lock the users of old commands: %w", err)
 	}
@@ -154,7 +198,7 @@ func (s *step) pruneCommands(ctx context.Context) error {
 }
 
 func (s *step) pruneTokens(ctx context.Context) error {
-	old, err := s.tx.PruneLockTokens(ctx, s.cutoff, batchSize)
+	old, err := s.tx.PruneLockTokens(ctx, queries.PruneLockTokensParams{AppID: s.app, Cutoff: s.cutoff, Most: batchSize})
 	if err != nil {
 		return fmt.Errorf("lock the users of old tokens: %w", err)
 	}
@@ -179,6 +223,18 @@ func (s *step) pruneTokens(ctx context.Context) error {
 		return fmt.Errorf("prune tokens: %w", err)
 	}
 	s.pruned.Tokens = int(tokens)
+	return nil
+}
+
+func (s *step) lockProofs(ctx context.Context) error {
+	old, err := s.tx.PruneLockProofs(ctx, s.app, batchSize)
+	if err != nil {
+		return fmt.Errorf("lock the users of a closed app: %w", err)
+	}
+	for _, proof := range old {
+		s.users = append(s.users, proof.UserID)
+		s.verifications = append(s.verifications, proof.ID)
+	}
 	return nil
 }
 

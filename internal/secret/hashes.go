@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
 // purpose is the first input of a keyed hash. It keeps apart the hashes of one value for different uses.
@@ -16,6 +18,7 @@ type purpose string
 // The purposes of hashes under the database's hash key.
 const (
 	forUser           purpose = "user"
+	forAppUser        purpose = "user of an app"
 	forAddress        purpose = "address"
 	forMailbox        purpose = "mailbox"
 	forClient         purpose = "client"
@@ -48,20 +51,28 @@ func (k *Keyring) hash(use purpose, parts ...string) []byte {
 	return mac(k.hashKey, use, parts...)[:16]
 }
 
+// userID keeps the apps' users apart. The default app's ids are those from before there were apps.
+func (k *Keyring) userID(app ledger.AppID, parts ...string) uuid.UUID {
+	if app == ledger.DefaultApp {
+		return uuid.UUID(k.hash(forUser, parts...))
+	}
+	return uuid.UUID(k.hash(forAppUser, append([]string{strconv.Itoa(int(app))}, parts...)...))
+}
+
 // APIUserID is the row id of the user whom an app calls userID.
 // Row ids are derived so that a user can be locked before it has a row.
-func (k *Keyring) APIUserID(userID string) uuid.UUID {
-	return uuid.UUID(k.hash(forUser, "api", userID))
+func (k *Keyring) APIUserID(app ledger.AppID, userID string) uuid.UUID {
+	return k.userID(app, "api", userID)
 }
 
 // HostedUserID is the row id of the user who signs up with an address.
-func (k *Keyring) HostedUserID(foldedAddress string) uuid.UUID {
-	return uuid.UUID(k.hash(forUser, "hosted", foldedAddress))
+func (k *Keyring) HostedUserID(app ledger.AppID, foldedAddress string) uuid.UUID {
+	return k.userID(app, "hosted", foldedAddress)
 }
 
 // SuccessorUserID is the row id of the user who signs up with an address that an earlier user has left.
-func (k *Keyring) SuccessorUserID(foldedAddress, earlierUserID string) uuid.UUID {
-	return uuid.UUID(k.hash(forUser, "hosted", foldedAddress, earlierUserID))
+func (k *Keyring) SuccessorUserID(app ledger.AppID, foldedAddress, earlierUserID string) uuid.UUID {
+	return k.userID(app, "hosted", foldedAddress, earlierUserID)
 }
 
 // AddressHash stands for an address in blocks and send counts, which outlive erasure.

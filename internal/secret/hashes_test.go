@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"testing"
 
+	"counterfoil/internal/ledger"
+
 	"github.com/google/uuid"
 )
 
@@ -37,14 +39,15 @@ func TestStoredHashesNeverChange(t *testing.T) {
 		got  []byte
 		want string
 	}{
-		{"API user", bytesOf(k.APIUserID("42")), "171ba523d858911b8f387c5d020a62df"},
-		{"hosted user", bytesOf(k.HostedUserID(ana)), "5a65d53beec458fca19135468221ef17"},
+		{"API user", bytesOf(k.APIUserID(ledger.DefaultApp, "42")), "171ba523d858911b8f387c5d020a62df"},
+		{"hosted user", bytesOf(k.HostedUserID(ledger.DefaultApp, ana)), "5a65d53beec458fca19135468221ef17"},
+		{"API user of another app", bytesOf(k.APIUserID(2, "42")), "4875431cda20f08ad33bc23ca1a2e5ab"},
 		{"address", k.AddressHash(ana), "6a7ad20af7b9ed8414db55f06f0dd00f"},
 		{"mailbox", k.MailboxHash(ana), "3df714857545ebce09363adb636b1ced"},
 		{"client", k.ClientHash(network), "57cee8d8f99f42655cf9aa4eca5056b4"},
 		{"create", k.CreateFingerprint(start), "2c779e5e9a090710c1165e11b3d1d2b2"},
 		{"signup", k.SignupFingerprint(start), "c6af7677d8fd66600763ff30b4541ac8"},
-		{"successor", bytesOf(k.SuccessorUserID(ana, "earlier")), "674370f9930d7405fe0dd5c5eedea7ff"},
+		{"successor", bytesOf(k.SuccessorUserID(ledger.DefaultApp, ana, "earlier")), "674370f9930d7405fe0dd5c5eedea7ff"},
 		{"create with optional fields", k.CreateFingerprint(optional), "db06fe0be0b8e584b8ebaf358e6198e2"},
 		{"resend", k.ResendFingerprint(knownID), "27d2cfc80fd3ed7834fbf6011e38038c"},
 		{"operator's resend", k.OperatorResendFingerprint(knownID, true), "d0b79aa30827e13f276bba8ae98fcdf9"},

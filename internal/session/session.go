@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/queries"
 )
 
@@ -37,13 +41,37 @@ func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found 
 	return data, true, nil
 }
 
-// FindForPage reads a session's data, which is nil if there is none, and the newest settings' version in one statement.
-func (s *Store) FindForPage(ctx context.Context, rowKey string) (data []byte, settingsVersion int, err error) {
-	row, err := s.db.SessionFindForPage(ctx, rowKey)
-	if err != nil {
-		return nil, 0, fmt.Errorf("read the session and the settings' version: %w", err)
+// AppClues say whose a page is. The first that names something decides.
+type AppClues struct {
+	Verification uuid.UUID
+	TokenHash    []byte
+	Slug         string
+}
+
+// PageStart is what every public page begins with.
+type PageStart struct {
+	// Data is the session's, or nil if there is none.
+	Data            []byte
+	App             ledger.App
+	SettingsVersion int
+}
+
+// FindForPage reads a session, the page's app and the version of its newest settings, in one statement.
+func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) (PageStart, error) {
+	row, err := s.db.SessionFindForPage(ctx, queries.SessionFindForPageParams{
+		SessionKey:     rowKey,
+		VerificationID: clues.Verification,
+		TokenHash:      clues.TokenHash,
+		Slug:           clues.Slug,
+	})
+	if postgres.NoRows(err) {
+		return PageStart{}, problem.New(problem.NotFound, "There is no such app.")
 	}
-	return row.Data, row.SettingsVersion, nil
+	if err != nil {
+		return PageStart{}, fmt.Errorf("read the session, the app and its settings' version: %w", err)
+	}
+	app := ledger.App{ID: row.ID, Slug: row.Slug, Name: row.Name, ClosedAt: row.ClosedAt, PublicURL: row.PublicURL}
+	return PageStart{Data: row.Data, App: app, SettingsVersion: row.SettingsVersion}, nil
 }
 
 // Save adds a session, or replaces it.

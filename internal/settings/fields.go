@@ -28,6 +28,8 @@ type Field struct {
 	Help      string
 	Group     Group
 	OwnerOnly bool
+	// HasVariable says that one of the installation's variables applies while the setting is empty.
+	HasVariable bool
 	Kind
 }
 
@@ -118,8 +120,8 @@ var Fields = slices.Concat([]Field{
 		Label:     "Return URLs",
 		Group:     Access,
 		OwnerOnly: true,
-		Help:      "Where a browser may be sent after proof. Scheme, host, port and path must match; the query is kept.",
-		Kind:      Kind{Bounds: "URLs, separated by commas", parse: parseReturnURLs},
+		Help:      "Where a browser may be sent after proof. Scheme, host, port and path must match; the query is kept. A mobile app's own scheme is allowed.",
+		Kind:      Kind{Bounds: "URLs, separated by commas", parse: parseReturnURLs, checkSpelling: refuseWildcard},
 	}, {
 		Name:      "app_url",
 		Label:     "App URL",
@@ -134,6 +136,22 @@ var Fields = slices.Concat([]Field{
 		OwnerOnly: true,
 		Help:      "For an app with its own confirmation page. Empty means the hosted page, which hosted signups always use.",
 		Kind:      Kind{Bounds: "A URL with {token} in it", parse: parseLinkURL},
+	}, {
+		Name:        "public_url",
+		Label:       "Public URL",
+		Group:       Access,
+		OwnerOnly:   true,
+		HasVariable: true,
+		Help:        "What this app's links begin with. It may have a path. Empty means the installation's.",
+		Kind:        Kind{Bounds: "A URL, or empty", parse: parsePublicURL},
+	}, {
+		Name:        "mail_from",
+		Label:       "Sender",
+		Group:       Access,
+		OwnerOnly:   true,
+		HasVariable: true,
+		Help:        "Whom this app's mail comes from. The relay must allow it. Empty means the installation's.",
+		Kind:        Kind{Bounds: "An email address, with or without a name, or empty", parse: parseMailFrom},
 	}, {
 		Name:      "retention",
 		Label:     "Retention",

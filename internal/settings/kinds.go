@@ -121,3 +121,22 @@ func parseSupportAddress(s *Settings, typed string) (string, error) {
 	s.SupportAddress = parsed.String()
 	return s.SupportAddress, nil
 }
+
+func parseMailFrom(s *Settings, typed string) (string, error) {
+	const maxLength = 320
+	if typed == "" {
+		return "", nil
+	}
+	if !text.Plain(typed, maxLength) {
+		return "", fmt.Errorf("give one line of at most %d characters", maxLength)
+	}
+	sender, err := address.ParseSender(typed)
+	if err != nil {
+		return "", err
+	}
+	s.MailFrom = sender
+	if sender.Name == "" {
+		return sender.Address, nil
+	}
+	return typed, nil
+}

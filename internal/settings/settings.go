@@ -2,13 +2,16 @@
 package settings
 
 import (
+	"cmp"
 	"maps"
+	"net/mail"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 )
 
@@ -26,6 +29,7 @@ type Values map[string]string
 
 // Settings is one version. It is never changed once made.
 type Settings struct {
+	App     ledger.AppID
 	Version int
 	Values  Values
 	// Unreadable names the stored values that this release can't read, and so doesn't follow.
@@ -46,6 +50,10 @@ type Settings struct {
 	LinkURL            string
 	PublicSignup       bool
 	BlockDisposable    bool
+
+	// PublicURL and MailFrom are empty where the installation's apply.
+	PublicURL string
+	MailFrom  mail.Address
 
 	ProductName    string
 	LogoURL        string
@@ -100,7 +108,9 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 	if len(wrong) > 0 {
 		return nil, wrong
 	}
-	return fromStored(values), nil
+	changed := fromStored(values)
+	changed.App = s.App
+	return changed, nil
 }
 
 // KnownValues leaves out what a later release has stored.
@@ -153,6 +163,11 @@ func (s *Settings) CooldownAfter(ordinal int) time.Duration {
 	return s.Cooldowns[position-1]
 }
 
+// HelpAddress is where people write to. The installation's sender is the last resort.
+func (s *Settings) HelpAddress(sender string) string {
+	return cmp.Or(s.SupportAddress, s.MailFrom.Address, sender)
+}
+
 // CodeLife is how long a code works: never longer than its link.
 func (s *Settings) CodeLife() time.Duration { return min(s.CodeLifetime, s.LinkLifetime) }
 
@@ -161,7 +176,14 @@ const GuessPeriod = 24 * time.Hour
 
 // LocksMailbox reports whether so many wrong codes in the GuessPeriod turn a mailbox's codes off. That takes
 // three times code_guesses, which is 15 by default. So asking for fresh tokens buys a guesser little.
-func (s *Settings) LocksMailbox(wrongCodes int) bool { return wrongCodes >= 3*s.CodeGuesses }
+func (s *Settings) LocksMailbox(wrongCodes int) bool { return wrongCodes >= s.mailboxGuesses() }
+
+func (s *Settings) mailboxGuesses() int { return 3 * s.CodeGuesses }
+
+// GuessesLeft is how many more codes will be checked, after so many wrong ones for a token and for its mailbox.
+func (s *Settings) GuessesLeft(wrongForToken, wrongForMailbox int) int {
+	return max(min(s.CodeGuesses-wrongForToken, s.mailboxGuesses()-wrongForMailbox), 0)
+}
 
 // MailWording is the operator's own subject and first paragraph in a language. Either may be empty.
 func (s *Settings) MailWording(language string) (subject, opening string) {

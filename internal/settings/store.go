@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/queries"
@@ -40,16 +39,16 @@ func (st *Store) ForUser(ctx context.Context, _ uuid.UUID, newestVersion int) (*
 	return st.Version(ctx, newestVersion)
 }
 
-// Current returns the newest version, for what concerns the whole installation.
-func (st *Store) Current(ctx context.Context) (*Settings, error) {
-	version, err := st.reader.SettingsNewestVersion(ctx)
+// Current returns an app's newest version, for what concerns no one person.
+func (st *Store) Current(ctx context.Context, app ledger.AppID) (*Settings, error) {
+	version, err := st.reader.SettingsNewestVersion(ctx, app)
 	if err != nil {
 		return nil, fmt.Errorf("find the newest settings: %w", err)
 	}
 	return st.Version(ctx, version)
 }
 
-// Version returns one version.
+// Version returns one that the ledger names. Versions are numbered across all apps.
 func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	if known, ok := st.known.Load(version); ok {
 		return known.(*Settings), nil
@@ -61,7 +60,7 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read settings version %d: %w", version, err)
 	}
-	s, err := Decode(version, row.Content)
+	s, err := Decode(row.AppID, version, row.Content)
 	if err != nil {
 		return nil, err
 	}
@@ -69,13 +68,31 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	return s, nil
 }
 
+// VersionIn returns one that somebody has asked for. Another app's is not found.
+func (st *Store) VersionIn(ctx context.Context, app ledger.AppID, version int) (*Settings, error) {
+	s, err := st.Version(ctx, version)
+	if err == nil && s.App != app {
+		return nil, problem.New(problem.NotFound, "Settings version %d is another app's.", version)
+	}
+	return s, err
+}
+
+// Before returns the version that one replaced. For an app's first, it is the same.
+func (st *Store) Before(ctx context.Context, s *Settings) (*Settings, error) {
+	version, err := st.reader.SettingsVersionBefore(ctx, s.Version, s.App)
+	if err != nil {
+		return nil, fmt.Errorf("find the settings before version %d: %w", s.Version, err)
+	}
+	return st.Version(ctx, version)
+}
+
 // ChangeIn returns what one version did to one setting.
-func (st *Store) ChangeIn(ctx context.Context, version int, name string) (Change, error) {
-	saved, err := st.Version(ctx, version)
+func (st *Store) ChangeIn(ctx context.Context, app ledger.AppID, version int, name string) (Change, error) {
+	saved, err := st.VersionIn(ctx, app, version)
 	if err != nil {
 		return Change{}, err
 	}
-	earlier, err := st.Version(ctx, max(version-1, 1))
+	earlier, err := st.Before(ctx, saved)
 	if err != nil {
 		return Change{}, err
 	}
@@ -98,76 +115,4 @@ func (st *Store) StoreDefaults(ctx context.Context) error {
 		return fmt.Errorf("store the default settings: %w", err)
 	}
 	return nil
-}
-
-// Edit is a request to change settings.
-type Edit struct {
-	Values Values
-	// Base is the version that the editor saw. If it is no longer the newest, the edit is refused.
-	// Zero means whichever is the newest.
-	Base int
-	// Owner says that the editor may change the settings that are for owners only.
-	Owner bool
-	Act   audit.Act
-	// NeedsNote refuses a change whose Act doesn't say why.
-	NeedsNote bool
-}
-
-// Save adds a version, unless the edit changes nothing, and returns the newest.
-func (st *Store) Save(ctx context.Context, edit Edit) (*Settings, error) {
-	return postgres.InTx(ctx, st.db, func(tx *postgres.Tx) (*Settings, error) {
-		if err := tx.LockNamed(ctx, "settings"); err != nil {
-			return nil, fmt.Errorf("lock the settings: %w", err)
-		}
-		current, err := st.In(tx).Current(ctx)
-		if err != nil {
-			return nil, err
-		}
-		next, err := current.With(edit.Values)
-		if err != nil {
-			return nil, err
-		}
-		changes := next.ChangesFrom(current)
-		if len(changes) == 0 {
-			return current, nil
-		}
-		if err := edit.check(changes, current.Version); err != nil {
-			return nil, err
-		}
-		next.Version = current.Version + 1
-		return next, insertVersion(ctx, tx, next, changes, edit.Act)
-	})
-}
-
-func (edit Edit) check(changes []Change, newest int) error {
-	for _, change := range changes {
-		if change.Field.OwnerOnly && !edit.Owner {
-			return problem.New(problem.Forbidden, "Only an owner may change %s.", change.Field.Name)
-		}
-	}
-	if edit.Base != 0 && edit.Base != newest {
-		return problem.New(problem.Conflict, "Someone saved version %d while you were editing.", newest)
-	}
-	hasNote := edit.Act.Reason != ""
-	if (edit.NeedsNote || hasNote) && edit.Act.RequireReason() != nil {
-		return Errors{"note": "say why, in one line of at most 500 characters"}
-	}
-	return nil
-}
-
-func insertVersion(ctx context.Context, tx *postgres.Tx, s *Settings, changes []Change, act audit.Act) error {
-	content, err := json.Marshal(s.Values)
-	if err != nil {
-		return fmt.Errorf("encode the settings: %w", err)
-	}
-	err = tx.SettingsInsert(ctx, queries.SettingsInsertParams{Version: s.Version, Content: content, Author: act.Actor, Note: act.Reason})
-	if err != nil {
-		return fmt.Errorf("insert settings version %d: %w", s.Version, err)
-	}
-	var names []string
-	for _, change := range changes {
-		names = append(names, change.Field.Name)
-	}
-	subject := fmt.Sprintf("version %d: %s", s.Version, strings.Join(names, ", "))
-	return act.Record(ctx, tx, audit.SettingsChange, subject, nil)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+
+	"counterfoil/internal/ledger"
 )
 
 // whenAbsent is what a stored version means by leaving a setting out: what Counterfoil did before the
@@ -32,12 +34,13 @@ var whenAbsent = Values{
 var whenUnreadable = Values{"public_signup": "false"}
 
 // Decode reads a version as it is stored.
-func Decode(version int, content []byte) (*Settings, error) {
+func Decode(app ledger.AppID, version int, content []byte) (*Settings, error) {
 	var values Values
 	if err := json.Unmarshal(content, &values); err != nil {
 		return nil, fmt.Errorf("read settings version %d: %w", version, err)
 	}
 	s := fromStored(values)
+	s.App = app
 	s.Version = version
 	return s, nil
 }

@@ -3,11 +3,13 @@ package settings
 import (
 	"fmt"
 	"testing"
+
+	"counterfoil/internal/ledger"
 )
 
 // Every database made by 0.1.0 has {} as its first version, and receipts that name it.
 func TestVersionWithNoValuesKeepsItsMeaning(t *testing.T) {
-	s, err := Decode(1, []byte("{}"))
+	s, err := Decode(ledger.DefaultApp, 1, []byte("{}"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,7 +32,7 @@ func (s *Settings) checkListed(field, given string) error {
 	if given == "" {
 		return nil
 	}
-	u, err := weburl.Parse(given)
+	u, err := weburl.ParseReturn(given)
 	if err != nil {
 		return problem.New(problem.InvalidReturnURL, "%s is not usable: %v.", field, err)
 	}
@@ -53,21 +53,29 @@ func (s *Settings) AppLink(returnURL, continueURL string) string {
 	if link := cmp.Or(s.IfListed(continueURL), s.AppURL); link != "" {
 		return link
 	}
-	if u, err := weburl.Parse(s.IfListed(returnURL)); err == nil {
-		return weburl.Origin(u) + "/"
+	if u, err := weburl.ParseReturn(s.IfListed(returnURL)); err == nil {
+		return homeOf(u)
 	}
-	return s.onlyOrigin()
+	return s.onlyHome()
 }
 
-// onlyOrigin is the origin that all return URLs share, or "" if they have several.
-func (s *Settings) onlyOrigin() string {
+// homeOf is a web site's first page. A mobile app may have no such thing, so there it is the URL itself.
+func homeOf(returnURL *url.URL) string {
+	if weburl.IsWeb(returnURL) {
+		return weburl.Origin(returnURL) + "/"
+	}
+	return returnURL.String()
+}
+
+// onlyHome is the one that all return URLs share, or "" if they have several.
+func (s *Settings) onlyHome() string {
 	var only string
 	for _, listed := range s.ReturnURLs {
-		origin := weburl.Origin(listed) + "/"
-		if only != "" && origin != only {
+		home := homeOf(listed)
+		if only != "" && home != only {
 			return ""
 		}
-		only = origin
+		only = home
 	}
 	return only
 }
@@ -76,7 +84,7 @@ func parseReturnURLs(s *Settings, typed string) (string, error) {
 	entries := strings.FieldsFunc(typed, func(r rune) bool { return r == ',' || text.Invisible(r) })
 	var list []*url.URL
 	for _, entry := range entries {
-		u, err := weburl.Parse(entry)
+		u, err := weburl.ParseReturn(entry)
 		if err != nil {
 			return "", fmt.Errorf("%q: %w", entry, err)
 		}
@@ -84,6 +92,26 @@ func parseReturnURLs(s *Settings, typed string) (string, error) {
 	}
 	s.ReturnURLs = list
 	return strings.Join(entries, ","), nil
+}
+
+// refuseWildcard is only for a save. In a stored path, a * stands for itself.
+func refuseWildcard(typed string) error {
+	if strings.Contains(typed, "*") {
+		return weburl.ErrWildcard
+	}
+	return nil
+}
+
+func parsePublicURL(s *Settings, typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	base, err := weburl.ParseBase(typed)
+	if err != nil {
+		return "", err
+	}
+	s.PublicURL = base
+	return base, nil
 }
 
 func parseLinkURL(s *Settings, typed string) (string, error) {

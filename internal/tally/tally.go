@@ -58,30 +58,30 @@ func bucketOf(d time.Duration) string {
 type Counts struct{ rows queries.TalliesInsertParams }
 
 // AddDecision counts a request for a mail, under the reason that it was suppressed for, or as sent.
-func (c *Counts) AddDecision(at time.Time, reason *ledger.Reason) {
+func (c *Counts) AddDecision(app ledger.AppID, at time.Time, reason *ledger.Reason) {
 	label := string(ledger.DecisionSent)
 	if reason != nil {
 		label = string(*reason)
 	}
-	c.add(at, Decisions, label)
+	c.add(app, at, Decisions, label)
 }
 
 // AddAcceptedMail counts a mail that a relay took.
-func (c *Counts) AddAcceptedMail(at time.Time) { c.add(at, Mails, Accepted) }
+func (c *Counts) AddAcceptedMail(app ledger.AppID, at time.Time) { c.add(app, at, Mails, Accepted) }
 
 // AddStart counts a new person.
-func (c *Counts) AddStart(at time.Time, settingsVersion int, provider string) {
-	c.add(at, Funnel, Started)
-	c.add(at, StartedByVersion, strconv.Itoa(settingsVersion))
-	c.add(at, StartedByProvider, provider)
+func (c *Counts) AddStart(app ledger.AppID, at time.Time, settingsVersion int, provider string) {
+	c.add(app, at, Funnel, Started)
+	c.add(app, at, StartedByVersion, strconv.Itoa(settingsVersion))
+	c.add(app, at, StartedByProvider, provider)
 }
 
 // TakeBackStart undoes what was counted for a user whose person now counts under another.
 func TakeBackStart(ctx context.Context, tx *postgres.Tx, user ledger.User) error {
 	var counted Counts
-	counted.AddStart(user.CreatedAt, user.SettingsVersion, user.Provider)
+	counted.AddStart(user.AppID, user.CreatedAt, user.SettingsVersion, user.Provider)
 	if user.Mailed {
-		counted.add(user.CreatedAt, Funnel, Accepted)
+		counted.add(user.AppID, user.CreatedAt, Funnel, Accepted)
 	}
 	if err := tx.CountsSubtract(ctx, queries.CountsSubtractParams(counted.rows)); err != nil {
 		return fmt.Errorf("take back a person's counts: %w", err)
@@ -90,25 +90,26 @@ func TakeBackStart(ctx context.Context, tx *postgres.Tx, user ledger.User) error
 }
 
 // AddFirstResend counts how long a person waited before they asked again.
-func (c *Counts) AddFirstResend(at, startedAt time.Time) {
-	c.add(at, TimeToResend, bucketOf(at.Sub(startedAt)))
+func (c *Counts) AddFirstResend(app ledger.AppID, at, startedAt time.Time) {
+	c.add(app, at, TimeToResend, bucketOf(at.Sub(startedAt)))
 }
 
 // OfProof counts a verification that was just verified. Its user counts only for their first, on the day that they started.
 func OfProof(v ledger.Verification, user ledger.User) Counts {
 	var c Counts
-	c.add(*v.VerifiedAt, Methods, string(*v.Method))
-	c.add(*v.VerifiedAt, TimeToVerify, bucketOf(v.VerifiedAt.Sub(v.CreatedAt)))
+	c.add(v.AppID, *v.VerifiedAt, Methods, string(*v.Method))
+	c.add(v.AppID, *v.VerifiedAt, TimeToVerify, bucketOf(v.VerifiedAt.Sub(v.CreatedAt)))
 	if user.Proofs == 1 {
-		c.add(user.CreatedAt, Funnel, Verified)
-		c.add(user.CreatedAt, VerifiedByVersion, strconv.Itoa(user.SettingsVersion))
-		c.add(user.CreatedAt, VerifiedByProvider, user.Provider)
+		c.add(user.AppID, user.CreatedAt, Funnel, Verified)
+		c.add(user.AppID, user.CreatedAt, VerifiedByVersion, strconv.Itoa(user.SettingsVersion))
+		c.add(user.AppID, user.CreatedAt, VerifiedByProvider, user.Provider)
 	}
 	return c
 }
 
 // add counts one, on the UTC day of at.
-func (c *Counts) add(at time.Time, metric Metric, label string) {
+func (c *Counts) add(app ledger.AppID, at time.Time, metric Metric, label string) {
+	c.rows.Apps = append(c.rows.Apps, int(app))
 	c.rows.Days = append(c.rows.Days, at.UTC())
 	c.rows.Metrics = append(c.rows.Metrics, string(metric))
 	c.rows.Labels = append(c.rows.Labels, label)

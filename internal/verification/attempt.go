@@ -34,6 +34,8 @@ type Use struct {
 	// Result is what that browser brings to the return URL, if there is one.
 	Result string
 
+	// guessesLeft is set after an app's wrong code.
+	guessesLeft *int
 	// won is set if this very request spent the token.
 	won *win
 }
@@ -55,7 +57,13 @@ var outcomeErrors = map[ledger.Outcome]error{
 }
 
 // Err is the outcome as a refusal, or nil if the address was confirmed.
-func (u Use) Err() error { return outcomeErrors[u.Outcome] }
+func (u Use) Err() error {
+	if u.guessesLeft == nil {
+		return outcomeErrors[u.Outcome]
+	}
+	detail := fmt.Sprintf("The code is wrong. Guesses left: %d.", *u.guessesLeft)
+	return &problem.Error{Code: problem.WrongCode, Detail: detail, GuessesLeft: u.guessesLeft}
+}
 
 // attempt is one request that presents a link or a code.
 type attempt struct {

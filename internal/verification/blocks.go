@@ -21,17 +21,17 @@ import (
 var errNotBlocked = problem.New(problem.NotFound, "That address is not blocked.")
 
 // Block stops all new mail to an address, until an operator lifts the block.
-func (s *Service) Block(ctx context.Context, typed string, act audit.Act) error {
+func (all *Services) Block(ctx context.Context, typed string, act audit.Act) error {
 	parsed, err := parseBlocked(typed)
 	if err != nil {
 		return err
 	}
-	return s.actOnce(ctx, act, audit.Block, func(tx *postgres.Tx) error {
-		block := queries.BlockAddByOperatorParams{AddressHash: s.keyring.AddressHash(parsed.Folded())}
+	return all.actOnce(ctx, act, audit.Block, func(tx *postgres.Tx) error {
+		block := queries.BlockAddByOperatorParams{AddressHash: all.keyring.AddressHash(parsed.Folded())}
 		if block.VerificationID, err = postgres.Optional(tx.VerificationNewestOfAddress(ctx, parsed.Folded())); err != nil {
 			return fmt.Errorf("find the address's verification: %w", err)
 		}
-		user, err := lockUserOf(ctx, tx, block.VerificationID)
+		user, err := all.lockUserOf(ctx, tx, block.VerificationID)
 		if err != nil {
 			return err
 		}
@@ -61,14 +61,14 @@ func parseBlocked(typed string) (address.Address, error) {
 
 // Unblock lets mail go to an address again. The audit row goes to the person of askedFor, which is a
 // verification of that address. Without one, it goes to the person whose mail caused the block.
-func (s *Service) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act audit.Act) error {
-	return s.actOnce(ctx, act, audit.Unblock, func(tx *postgres.Tx) error {
+func (all *Services) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act audit.Act) error {
+	return all.actOnce(ctx, act, audit.Unblock, func(tx *postgres.Tx) error {
 		block, err := readBlock(ctx, tx.Queries, addressHash)
 		if err != nil {
 			return err
 		}
 		if askedFor != nil {
-			record, err := readRecord(ctx, tx.Queries, *askedFor)
+			record, err := all.readRecord(ctx, tx.Queries, *askedFor)
 			if err != nil {
 				return err
 			}
@@ -76,7 +76,7 @@ func (s *Service) Unblock(ctx context.Context, addressHash []byte, askedFor *uui
 				return problem.New(problem.Conflict, "That block is not on this person's address.")
 			}
 		}
-		user, err := lockUserOf(ctx, tx, cmp.Or(askedFor, block.VerificationID))
+		user, err := all.lockUserOf(ctx, tx, cmp.Or(askedFor, block.VerificationID))
 		if err != nil {
 			return err
 		}
@@ -109,12 +109,24 @@ func readBlock(ctx context.Context, q *queries.Queries, addressHash []byte) (led
 	return ledger.Block(block), nil
 }
 
+// readRecord finds a verification in whichever app. A block holds for all of them.
+func (all *Services) readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
+	app, err := appOf(ctx, q, id)
+	if err != nil {
+		return Record{}, err
+	}
+	return all.For(app).readRecord(ctx, q, id)
+}
+
 // lockUserOf returns nil if there is no verification, or its person was just erased.
-func lockUserOf(ctx context.Context, tx *postgres.Tx, verification *uuid.UUID) (*uuid.UUID, error) {
+func (all *Services) lockUserOf(ctx context.Context, tx *postgres.Tx, verification *uuid.UUID) (*uuid.UUID, error) {
 	if verification == nil {
 		return nil, nil
 	}
-	record, err := lockRecord(ctx, tx, *verification)
+	if err := tx.LockByVerification(ctx, *verification); err != nil {
+		return nil, fmt.Errorf("lock the verification: %w", err)
+	}
+	record, err := all.readRecord(ctx, tx.Queries, *verification)
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
@@ -133,7 +145,7 @@ type Lift struct {
 	Period time.Duration
 	// Until is now if it is zero.
 	Until time.Time
-	// Resend also sends a new mail to each address whose newest verification is still open.
+	// Resend also sends a new mail to each address whose newest verification is still open, in each app.
 	Resend bool
 }
 
@@ -141,18 +153,18 @@ type Lift struct {
 type Lifted struct{ Blocks, Resent int }
 
 // LiftBlocks takes one block at a time, so its counts are true after an error too, and it can be asked again.
-func (s *Service) LiftBlocks(ctx context.Context, lift Lift, act audit.Act) (done Lifted, err error) {
+func (all *Services) LiftBlocks(ctx context.Context, lift Lift, act audit.Act) (done Lifted, err error) {
 	if err := act.RequireReason(); err != nil {
 		return done, err
 	}
-	blocks, err := s.blocksToLift(ctx, lift)
+	blocks, err := all.blocksToLift(ctx, lift)
 	if err != nil {
 		return done, err
 	}
 	for _, block := range blocks {
 		// With a key of the block's own, two requests at once lift it and resend only once.
 		act.Key = fmt.Sprintf("lift-%x-%d", block.AddressHash, block.CreatedAt.UnixMicro())
-		err := s.Unblock(ctx, block.AddressHash, nil, act)
+		err := all.Unblock(ctx, block.AddressHash, nil, act)
 		if errors.Is(err, errNotBlocked) {
 			continue // someone else came first
 		}
@@ -163,20 +175,18 @@ func (s *Service) LiftBlocks(ctx context.Context, lift Lift, act audit.Act) (don
 		if !lift.Resend {
 			continue
 		}
-		resent, err := s.resendAfterBlock(ctx, block, act)
+		resent, err := all.resendAfterBlock(ctx, block, act)
+		done.Resent += resent
 		if err != nil {
 			return done, err
-		}
-		if resent {
-			done.Resent++
 		}
 	}
 	return done, nil
 }
 
-func (s *Service) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.Block, err error) {
+func (all *Services) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.Block, err error) {
 	if lift.Until.IsZero() {
-		if lift.Until, err = s.db.Now(ctx); err != nil {
+		if lift.Until, err = all.db.Now(ctx); err != nil {
 			return nil, fmt.Errorf("read the time: %w", err)
 		}
 	}
@@ -185,7 +195,7 @@ func (s *Service) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.
 		if lift.Period <= 0 {
 			return nil, problem.New(problem.InvalidField, "Give an address, or how far back to lift, such as 12h.")
 		}
-		rows, err := s.db.BlocksOfBouncesBetween(ctx, since, lift.Until)
+		rows, err := all.db.BlocksOfBouncesBetween(ctx, since, lift.Until)
 		if err != nil {
 			return nil, fmt.Errorf("list the period's blocks: %w", err)
 		}
@@ -199,7 +209,7 @@ func (s *Service) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.
 	if err != nil {
 		return nil, err
 	}
-	block, err := readBlock(ctx, s.db.Queries, s.keyring.AddressHash(parsed.Folded()))
+	block, err := readBlock(ctx, all.db.Queries, all.keyring.AddressHash(parsed.Folded()))
 	if err != nil {
 		return nil, err
 	}
@@ -209,26 +219,31 @@ func (s *Service) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.
 	return []ledger.Block{block}, nil
 }
 
-// resendAfterBlock takes the address's newest verification: the person may have started again while they were blocked.
-func (s *Service) resendAfterBlock(ctx context.Context, block ledger.Block, act audit.Act) (resent bool, err error) {
+// resendAfterBlock takes the address's newest verification in each app: the person may have started again while they were blocked.
+func (all *Services) resendAfterBlock(ctx context.Context, block ledger.Block, act audit.Act) (resent int, err error) {
 	folded := orZero(block.Address)
 	if block.VerificationID != nil {
-		record, err := s.Get(ctx, *block.VerificationID)
+		record, err := all.readRecord(ctx, all.db.Queries, *block.VerificationID)
 		if err != nil {
-			return false, unlessRefusal(err)
+			return 0, unlessRefusal(err)
 		}
 		folded = record.Address
 	}
-	newest, err := postgres.Optional(s.db.VerificationNewestOfAddress(ctx, folded))
+	newest, err := all.db.VerificationsNewestOfAddressByApp(ctx, folded)
 	if err != nil {
-		return false, fmt.Errorf("find the address's verification: %w", err)
+		return 0, fmt.Errorf("find the address's verifications: %w", err)
 	}
-	if newest == nil {
-		return false, nil
+	for _, v := range newest {
+		// The cooldown is overridden, since the mail that began it never arrived.
+		answer, err := all.For(v.AppID).ResendAsOperator(ctx, uuid.Must(uuid.NewV7()), v.ID, true, act)
+		if err := unlessRefusal(err); err != nil {
+			return resent, err
+		}
+		if answer.Receipt.Decision == ledger.DecisionSent {
+			resent++
+		}
 	}
-	// The cooldown is overridden, since the mail that began it never arrived.
-	answer, err := s.ResendAsOperator(ctx, uuid.Must(uuid.NewV7()), *newest, true, act)
-	return answer.Receipt.Decision == ledger.DecisionSent, unlessRefusal(err)
+	return resent, nil
 }
 
 // unlessRefusal drops the error of a verification that was cancelled or erased, and so needs no mail.

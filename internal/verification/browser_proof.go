@@ -60,7 +60,7 @@ func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use, to
 // grantBrowserAgain serves the second half of a double click, whose first answer the browser may have dropped.
 // After a sign-out or an address change, the press finds its token used.
 func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
-	proof, err := postgres.Optional(tx.BrowserProofInForce(ctx, use.ID, nil))
+	proof, err := postgres.Optional(tx.BrowserProofInForce(ctx, queries.BrowserProofInForceParams{AppID: s.app, ProvenID: use.ID}))
 	if err != nil {
 		return Use{}, fmt.Errorf("read the browser's proof: %w", err)
 	}
@@ -73,7 +73,7 @@ func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Us
 
 // CanGetResult reports whether a browser whose cookie holds these secrets may ask for a fresh result.
 func (s *Service) CanGetResult(ctx context.Context, id uuid.UUID, secrets []string) (bool, error) {
-	proof, err := heldProof(ctx, s.db.Queries, id, secrets)
+	proof, err := s.heldProof(ctx, s.db.Queries, id, secrets)
 	return proof != nil && !proof.Redeemed, err
 }
 
@@ -87,14 +87,14 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return fmt.Errorf("lock the verification: %w", err)
 		}
-		proof, err := heldProof(ctx, tx.Queries, id, secrets)
+		proof, err := s.heldProof(ctx, tx.Queries, id, secrets)
 		if err != nil {
 			return err
 		}
 		if proof == nil {
 			return nil
 		}
-		if record, err = readRecord(ctx, tx.Queries, id); err != nil {
+		if record, err = s.readRecord(ctx, tx.Queries, id); err != nil {
 			return err
 		}
 		fresh := s.keyring.FreshResult(proof.TokenID, cmp.Or(caller.Key, rand.Text()))
@@ -104,20 +104,20 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 	return record, result, err
 }
 
-// EndProofs takes away a browser's right to fresh results, as it signs out.
-func (s *Service) EndProofs(ctx context.Context, secrets []string) error {
-	if err := s.db.BrowserProofsDelete(ctx, digests(secrets)); err != nil {
+// EndProofs takes away a browser's right to fresh results, in every app, as it signs out.
+func (all *Services) EndProofs(ctx context.Context, secrets []string) error {
+	if err := all.db.BrowserProofsDelete(ctx, digests(secrets)); err != nil {
 		return fmt.Errorf("end the browser's proofs: %w", err)
 	}
 	return nil
 }
 
 // heldProof is nil unless one of the secrets belongs to a proof of this verification that is in force.
-func heldProof(ctx context.Context, q *queries.Queries, id uuid.UUID, secrets []string) (*queries.BrowserProofInForceRow, error) {
+func (s *Service) heldProof(ctx context.Context, q *queries.Queries, id uuid.UUID, secrets []string) (*queries.BrowserProofInForceRow, error) {
 	if len(secrets) == 0 {
 		return nil, nil // the query would take any browser's
 	}
-	proof, err := postgres.Optional(q.BrowserProofInForce(ctx, id, digests(secrets)))
+	proof, err := postgres.Optional(q.BrowserProofInForce(ctx, queries.BrowserProofInForceParams{AppID: s.app, ProvenID: id, SecretHashes: digests(secrets)}))
 	if err != nil {
 		return nil, fmt.Errorf("read the browser's proof: %w", err)
 	}

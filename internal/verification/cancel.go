@@ -14,7 +14,7 @@ import (
 // Cancel ends a verification for good, at the app's wish. Cancelling again changes nothing.
 func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err error) {
 	err = s.transactInTurn(ctx, verificationTurn(id), func(tx *postgres.Tx) error {
-		if record, err = lockRecord(ctx, tx, id); err != nil {
+		if record, err = s.lockRecord(ctx, tx, id); err != nil {
 			return err
 		}
 		if record.Status == ledger.StatusVerified {
@@ -23,7 +23,7 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 		if err := cancel(ctx, tx, ledger.CancelCauseAPI, id); err != nil {
 			return err
 		}
-		record, err = readRecord(ctx, tx.Queries, id)
+		record, err = s.readRecord(ctx, tx.Queries, id)
 		return err
 	})
 	return record, err

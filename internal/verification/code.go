@@ -58,6 +58,11 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 		if err != nil {
 			return Use{}, err
 		}
+		if use.Outcome == ledger.OutcomeWrongCode && !by.Browser {
+			if use.guessesLeft, err = readGuessesLeft(ctx, tx.Queries, g); err != nil {
+				return Use{}, err
+			}
+		}
 		if use.won != nil {
 			if err := use.won.counts.Write(ctx, tx); err != nil {
 				return Use{}, err
@@ -70,7 +75,7 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 
 func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id uuid.UUID, code string) (g guess, err error) {
 	g = guess{attempt: a, code: code}
-	if g.record, err = lockRecord(ctx, tx, id); err != nil {
+	if g.record, err = s.lockRecord(ctx, tx, id); err != nil {
 		return guess{}, err
 	}
 	if g.token, err = newestToken(ctx, tx.Queries, id); err != nil {
@@ -108,7 +113,7 @@ func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, g guess) (Use,
 }
 
 func (s *Service) spendCode(ctx context.Context, tx *postgres.Tx, g guess, token ledger.Token) (Use, error) {
-	consumed, err := consume(ctx, tx.Queries, g.attempt, token.TokenHash)
+	consumed, err := s.consume(ctx, tx.Queries, g.attempt, token.TokenHash)
 	if err != nil {
 		return Use{}, err
 	}

@@ -23,18 +23,14 @@ const (
 
 // CodeLock tells whether a verification's page should stop asking for a code.
 func (s *Service) CodeLock(ctx context.Context, progress Progress) (CodeLock, error) {
-	current, err := settingsOf(ctx, s.settings, progress.Record)
-	if err != nil {
-		return Unlocked, err
-	}
-	if current.LocksMailbox(progress.mailboxWrongCodes) {
+	if progress.settings.LocksMailbox(progress.mailboxWrongCodes) {
 		return LockedForMailbox, nil
 	}
 	var newest *ledger.Token
 	if progress.LastMail != nil {
 		newest = &progress.LastMail.Token
 	}
-	return readMailsLock(ctx, s.db.Queries, progress.Record, newest, current)
+	return readMailsLock(ctx, s.db.Queries, progress.Record, newest, progress.settings)
 }
 
 func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (CodeLock, error) {
@@ -63,9 +59,27 @@ func readMailsLock(ctx context.Context, q *queries.Queries, record Record, newes
 }
 
 func readMailboxLock(ctx context.Context, q *queries.Queries, record Record, current *settings.Settings) (bool, error) {
+	wrong, err := countMailboxWrongCodes(ctx, q, record)
+	return current.LocksMailbox(wrong), err
+}
+
+// readGuessesLeft follows a guess that was counted.
+func readGuessesLeft(ctx context.Context, q *queries.Queries, g guess) (*int, error) {
+	token, err := newestToken(ctx, q, g.record.ID)
+	if err != nil {
+		return nil, err
+	}
+	wrongForMailbox, err := countMailboxWrongCodes(ctx, q, g.record)
+	if err != nil {
+		return nil, err
+	}
+	return new(g.settings.GuessesLeft(token.WrongGuesses, wrongForMailbox)), nil
+}
+
+func countMailboxWrongCodes(ctx context.Context, q *queries.Queries, record Record) (int, error) {
 	wrong, err := q.StrikesCount(ctx, settings.GuessPeriod, record.MailboxHash)
 	if err != nil {
-		return false, fmt.Errorf("count the mailbox's wrong codes: %w", err)
+		return 0, fmt.Errorf("count the mailbox's wrong codes: %w", err)
 	}
-	return current.LocksMailbox(wrong), nil
+	return wrong, nil
 }

@@ -9,7 +9,6 @@ import (
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/tally"
-	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
 
@@ -32,7 +31,7 @@ func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (U
 	locks.LockByToken(tokenHash)
 	var consumed *queries.TokenConsumeRow
 	tx, err := s.db.BeginBatched(ctx, &locks, func(q *queries.Queries) (err error) {
-		consumed, err = consume(ctx, q, a, tokenHash)
+		consumed, err = s.consume(ctx, q, a, tokenHash)
 		return err
 	})
 	if err != nil {
@@ -59,8 +58,9 @@ func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (U
 
 // consume is the conditional update. It also marks the verification and its user. It returns nil if
 // the token is unknown, used, revoked or expired.
-func consume(ctx context.Context, q *queries.Queries, a attempt, tokenHash []byte) (*queries.TokenConsumeRow, error) {
+func (s *Service) consume(ctx context.Context, q *queries.Queries, a attempt, tokenHash []byte) (*queries.TokenConsumeRow, error) {
 	row, err := postgres.Optional(q.TokenConsume(ctx, queries.TokenConsumeParams{
+		AppID:         s.app,
 		TokenHash:     tokenHash,
 		CorrelationID: a.RequestID,
 		Kind:          a.kind,
@@ -77,11 +77,11 @@ func (s *Service) afterConsume(ctx context.Context, tx *postgres.Tx, a attempt, 
 	if row == nil {
 		return s.afterLoss(ctx, tx, a, tokenHash)
 	}
-	return afterWin(ctx, tx, *row)
+	return s.afterWin(ctx, tx, *row)
 }
 
 // afterWin tells the app. It leaves the counts to the caller, which may send them with its commit.
-func afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokenConsumeRow) (Use, error) {
+func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokenConsumeRow) (Use, error) {
 	record := Record{
 		Verification: ledger.Verification(row.Verification),
 		User:         ledger.User(row.User),
@@ -89,12 +89,16 @@ func afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokenConsumeRow)
 		Now:          *row.Verification.VerifiedAt,
 	}
 	if record.Hosted() && row.HasLinkedUser {
-		if err := checkSignupIsCurrent(ctx, tx, record); err != nil {
+		if err := s.checkSignupIsCurrent(ctx, tx, record); err != nil {
 			return Use{}, err
 		}
 	}
 	if row.HasEndpoints {
-		if err := publishVerified(ctx, tx, record); err != nil {
+		earlier, err := s.earlierEmail(ctx, tx, row)
+		if err != nil {
+			return Use{}, err
+		}
+		if err := publishVerified(ctx, tx, record, earlier); err != nil {
 			return Use{}, err
 		}
 	}
@@ -106,9 +110,19 @@ func afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokenConsumeRow)
 	return Use{Record: record, Outcome: ledger.OutcomeConfirmed, won: won}, nil
 }
 
+// earlierEmail is the address that the person had verified before a token was spent, or "".
+func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries.TokenConsumeRow) (string, error) {
+	if row.EarlierEmail != "" || !row.HasLinkedUser || row.User.Origin == ledger.OriginHosted {
+		return row.EarlierEmail, nil
+	}
+	// This is the app's first proof for someone who began with a signup.
+	person, err := s.readPerson(ctx, tx.Queries, row.User.ExternalID)
+	return orZero(orZero(person.Hosted).VerifiedEmail), err
+}
+
 // afterLoss says why the update found no row, unless this caller is the winner asking again.
 func (s *Service) afterLoss(ctx context.Context, tx *postgres.Tx, a attempt, tokenHash []byte) (Use, error) {
-	link, err := readLink(ctx, tx.Queries, tokenHash)
+	link, err := s.readLink(ctx, tx.Queries, tokenHash)
 	if err != nil {
 		return Use{}, err
 	}
@@ -154,17 +168,4 @@ func (s *Service) confirm(ctx context.Context, a attempt, turn string, transact 
 		metrics.Confirmations.WithLabelValues(string(a.method), string(use.Outcome)).Inc()
 	}
 	return use, nil
-}
-
-func publishVerified(ctx context.Context, tx *postgres.Tx, record Record) error {
-	return webhook.Publish(ctx, tx, &record.UserID, webhook.Event{
-		Type:      webhook.Verified,
-		Timestamp: *record.VerifiedAt,
-		Data: webhook.Data{
-			VerificationID: record.ID,
-			UserID:         record.User.ExternalID,
-			Email:          record.Email,
-			Method:         *record.Method,
-		},
-	})
 }

@@ -24,7 +24,7 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 		return corrected, nil
 	}
 	return corrected, s.transactInTurn(ctx, verificationTurn(mistyped), func(tx *postgres.Tx) error {
-		record, err := lockRecord(ctx, tx, mistyped)
+		record, err := s.lockRecord(ctx, tx, mistyped)
 		if errors.Is(err, ErrNotFound) {
 			return nil // it was erased meanwhile
 		}

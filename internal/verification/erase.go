@@ -10,7 +10,6 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
 
@@ -22,11 +21,11 @@ func (s *Service) Erase(ctx context.Context, userID string, act *audit.Act) erro
 	})
 }
 
-// EraseAsOperator takes the id of either of the person's rows.
-func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
+// EraseAsOperator takes the id of either of the person's rows, in whichever app.
+func (all *Services) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
 	// A form that is refused, or was used before, must not shorten the history. So its checks also run first.
 	var user *queries.User
-	err := s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) (err error) {
+	err := all.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) (err error) {
 		if user, err = postgres.Optional(tx.UserGet(ctx, row)); err != nil {
 			return fmt.Errorf("read the user: %w", err)
 		}
@@ -35,6 +34,7 @@ func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.
 	if err != nil || user == nil {
 		return err
 	}
+	s := all.For(user.AppID)
 	return s.erasePerson(ctx, user.ExternalID, func(ctx context.Context) error {
 		return s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) error { return s.erase(ctx, tx, user.ExternalID, &act) })
 	})
@@ -42,12 +42,12 @@ func (s *Service) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.
 
 // erasePerson shortens a long history, and then runs the transaction that erases the rest.
 func (s *Service) erasePerson(ctx context.Context, userID string, eraseRest func(context.Context) error) error {
-	done, err := s.turns.Wait(ctx, userTurn(s.keyring.APIUserID(userID)))
+	done, err := s.turns.Wait(ctx, userTurn(s.keyring.APIUserID(s.app, userID)))
 	if err != nil {
 		return err
 	}
 	defer done()
-	person, err := readPerson(ctx, s.db.Queries, userID)
+	person, err := s.readPerson(ctx, s.db.Queries, userID)
 	if err != nil {
 		return err
 	}
@@ -60,12 +60,12 @@ func (s *Service) erasePerson(ctx context.Context, userID string, eraseRest func
 }
 
 func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) error {
-	person, err := readPerson(ctx, tx.Queries, userID)
+	person, err := s.readPerson(ctx, tx.Queries, userID)
 	if err != nil {
 		return err
 	}
 	// The API's row is locked even if it doesn't exist, since a create may be about to add it.
-	rows := append(person.UserIDs(), s.keyring.APIUserID(userID))
+	rows := append(person.UserIDs(), s.keyring.APIUserID(s.app, userID))
 	typos, err := lockWithTypos(ctx, tx, rows)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 		return nil // nobody has this id, or another request erased them first
 	}
 	if act != nil {
-		if err := act.Without(userID).Record(ctx, tx, audit.Erase, "a person", nil); err != nil {
+		if err := act.Without(userID).RecordIn(ctx, tx, s.app, audit.Erase, "a person"); err != nil {
 			return err
 		}
 	}
@@ -99,7 +99,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 			return fmt.Errorf("delete the user: %w", err)
 		}
 	}
-	return publishErased(ctx, tx, userID)
+	return s.publishErased(ctx, tx, userID)
 }
 
 // lockWithTypos locks a person's rows, and returns the attempts that they mistyped and then corrected.
@@ -130,7 +130,11 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 		return err
 	}
 	defer done()
-	users, err := s.db.UsersHostedOfAddress(ctx, s.keyring.HostedUserID(link.Address), link.AddressHash)
+	users, err := s.db.UsersHostedOfAddress(ctx, queries.UsersHostedOfAddressParams{
+		AppID:       s.app,
+		FirstID:     s.keyring.HostedUserID(s.app, link.Address),
+		AddressHash: link.AddressHash,
+	})
 	if err != nil {
 		return fmt.Errorf("find the address's hosted users: %w", err)
 	}
@@ -139,15 +143,15 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	}
 	ctx, cancel := withStepTime(ctx)
 	defer cancel()
-	return s.db.Transact(ctx, func(tx *postgres.Tx) error { return eraseUnverifiedOfAll(ctx, tx, users) })
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.eraseUnverifiedOfAll(ctx, tx, users) })
 }
 
-func eraseUnverifiedOfAll(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
+func (s *Service) eraseUnverifiedOfAll(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
 	if err := tx.LockUsers(ctx, users); err != nil {
 		return fmt.Errorf("lock the address's hosted users: %w", err)
 	}
 	for _, user := range users {
-		if err := eraseUnverifiedOf(ctx, tx, user); err != nil {
+		if err := s.eraseUnverifiedOf(ctx, tx, user); err != nil {
 			return err
 		}
 	}
@@ -155,7 +159,7 @@ func eraseUnverifiedOfAll(ctx context.Context, tx *postgres.Tx, users []uuid.UUI
 }
 
 // eraseUnverifiedOf tells the app only if nothing is left of the person.
-func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) error {
+func (s *Service) eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) error {
 	user, err := tx.UserGet(ctx, row)
 	if postgres.NoRows(err) {
 		return nil // already erased
@@ -171,14 +175,14 @@ func eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) erro
 	if err := eraseAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}
-	left, err := readPerson(ctx, tx.Queries, user.ExternalID)
+	left, err := s.readPerson(ctx, tx.Queries, user.ExternalID)
 	if err != nil {
 		return err
 	}
 	if len(left.UserIDs()) > 0 {
 		return nil
 	}
-	return publishErased(ctx, tx, user.ExternalID)
+	return s.publishErased(ctx, tx, user.ExternalID)
 }
 
 // eraseAttempts deletes unverified verifications, and any user who is left with none.
@@ -209,14 +213,6 @@ func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Veri
 		return fmt.Errorf("delete users who have nothing left: %w", err)
 	}
 	return nil
-}
-
-func publishErased(ctx context.Context, tx *postgres.Tx, userID string) error {
-	now, err := tx.Now(ctx)
-	if err != nil {
-		return fmt.Errorf("read the time: %w", err)
-	}
-	return webhook.Publish(ctx, tx, nil, webhook.Event{Type: webhook.UserErased, Timestamp: now, Data: webhook.Data{UserID: userID}})
 }
 
 func idsOf(verifications []queries.Verification) (ids []uuid.UUID) {

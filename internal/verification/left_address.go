@@ -13,20 +13,25 @@ import (
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/queries"
 )
 
 // hostedUserFor returns the row id of the user who signs up with an address. That stays one user
 // until the app moves them to another address. Whoever signs up after that is a new user, their successor.
 func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid.UUID, isSuccessor bool, err error) {
-	first := s.keyring.HostedUserID(a.Folded())
-	newest, err := postgres.Optional(s.db.UserHostedNewest(ctx, first, s.keyring.AddressHash(a.Folded())))
+	first := s.keyring.HostedUserID(s.app, a.Folded())
+	newest, err := postgres.Optional(s.db.UserHostedNewest(ctx, queries.UserHostedNewestParams{
+		AppID:       s.app,
+		FirstID:     first,
+		AddressHash: s.keyring.AddressHash(a.Folded()),
+	}))
 	switch {
 	case err != nil:
 		return uuid.Nil, false, fmt.Errorf("find the address's hosted user: %w", err)
 	case newest == nil:
 		return first, false, nil
 	case hasLeft(newest.APIEmail, a.Folded()):
-		return s.keyring.SuccessorUserID(a.Folded(), newest.ExternalID), true, nil
+		return s.keyring.SuccessorUserID(s.app, a.Folded(), newest.ExternalID), true, nil
 	}
 	return newest.ID, newest.ID != first, nil
 }
@@ -34,7 +39,7 @@ func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid
 // cancelOutdatedSignups cancels a person's open signups for an address that they have left. It has
 // transactions of its own, as the one that proves the new address holds the lock of the API's user.
 func (s *Service) cancelOutdatedSignups(ctx context.Context, userID string) error {
-	person, err := readPerson(ctx, s.db.Queries, userID)
+	person, err := s.readPerson(ctx, s.db.Queries, userID)
 	if err != nil || person.Hosted == nil {
 		return err
 	}
@@ -59,8 +64,8 @@ type outdatedSignupError struct{ userID string }
 
 func (outdatedSignupError) Error() string { return "the signup's person has moved to another address" }
 
-func checkSignupIsCurrent(ctx context.Context, tx *postgres.Tx, signup Record) error {
-	person, err := readPerson(ctx, tx.Queries, signup.User.ExternalID)
+func (s *Service) checkSignupIsCurrent(ctx context.Context, tx *postgres.Tx, signup Record) error {
+	person, err := s.readPerson(ctx, tx.Queries, signup.User.ExternalID)
 	if err != nil {
 		return err
 	}

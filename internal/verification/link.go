@@ -22,7 +22,7 @@ func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 	if err != nil {
 		return Use{}, err
 	}
-	link, err := readLink(ctx, s.db.Queries, hash)
+	link, err := s.readLink(ctx, s.db.Queries, hash)
 	return link.use(), err
 }
 
@@ -44,6 +44,7 @@ func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) err
 	err := s.withLink(ctx, pasted, func(tx *postgres.Tx, link knownLink) (err error) {
 		user = link.record.UserID
 		outcome := link.use().Outcome
+		endsSomething := link.record.Open()
 		if link.record.Open() {
 			outcome = ledger.OutcomeDeclined
 			if err := cancel(ctx, tx, ledger.CancelCauseDeclined, link.record.ID); err != nil {
@@ -51,7 +52,17 @@ func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) err
 			}
 		}
 		if link.record.Hosted() && link.record.Status != ledger.StatusVerified {
+			other, err := newestOpen(ctx, tx.Queries, user)
+			if err != nil {
+				return err
+			}
+			endsSomething = endsSomething || other != nil
 			if moreSignups, err = cancelSomeSignups(ctx, tx, ledger.CancelCauseDeclined, user); err != nil {
+				return err
+			}
+		}
+		if endsSomething {
+			if err := publishDeclined(ctx, tx, link.record); err != nil {
 				return err
 			}
 		}
@@ -93,7 +104,7 @@ func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgr
 		if err := tx.LockByToken(ctx, hash); err != nil {
 			return fmt.Errorf("lock the link's user: %w", err)
 		}
-		link, err := readLink(ctx, tx.Queries, hash)
+		link, err := s.readLink(ctx, tx.Queries, hash)
 		if err != nil {
 			return err
 		}
@@ -101,14 +112,14 @@ func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgr
 	})
 }
 
-func readLink(ctx context.Context, q *queries.Queries, hash []byte) (knownLink, error) {
-	token, err := q.TokenByHash(ctx, hash)
+func (s *Service) readLink(ctx context.Context, q *queries.Queries, hash []byte) (knownLink, error) {
+	token, err := q.TokenByHash(ctx, hash, s.app)
 	if postgres.NoRows(err) {
 		return knownLink{}, ErrUnknownToken
 	}
 	if err != nil {
 		return knownLink{}, fmt.Errorf("find the link's token: %w", err)
 	}
-	record, err := readRecord(ctx, q, token.VerificationID)
+	record, err := s.readRecord(ctx, q, token.VerificationID)
 	return knownLink{token: ledger.Token(token), record: record}, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
@@ -35,7 +36,7 @@ func newFixture(t *testing.T) fixture {
 	t.Helper()
 	db := NewDatabase(t)
 	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
-	service := verification.NewService(db.DB, keys, settings.NewStore(db.DB), "")
+	service := verification.NewServices(db.DB, keys, settings.NewStore(db.DB), "").For(ledger.DefaultApp)
 	return fixture{service: service, db: db, keys: keys}
 }
 

@@ -17,8 +17,8 @@ import (
 var ErrAddressLeft = problem.New(problem.Conflict, "This is no longer the person's address.")
 
 // readPerson returns the person with a user_id. They may have no users.
-func readPerson(ctx context.Context, q *queries.Queries, userID string) (ledger.Person, error) {
-	rows, err := q.UsersByExternalID(ctx, userID)
+func (s *Service) readPerson(ctx context.Context, q *queries.Queries, userID string) (ledger.Person, error) {
+	rows, err := q.UsersByExternalID(ctx, userID, s.app)
 	if err != nil {
 		return ledger.Person{}, fmt.Errorf("read a person's users: %w", err)
 	}
@@ -48,7 +48,7 @@ type UserStatus struct {
 
 // UserStatus reads the person with a user_id. An address that is being proven again is not pending.
 func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, error) {
-	person, err := readPerson(ctx, s.db.Queries, userID)
+	person, err := s.readPerson(ctx, s.db.Queries, userID)
 	if err != nil {
 		return UserStatus{}, err
 	}
@@ -79,7 +79,7 @@ func (s *Service) Standing(ctx context.Context, id uuid.UUID) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	person, err := readPerson(ctx, s.db.Queries, record.User.ExternalID)
+	person, err := s.readPerson(ctx, s.db.Queries, record.User.ExternalID)
 	if err != nil {
 		return Record{}, err
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/sendrule"
+	"counterfoil/internal/settings"
 )
 
 // Progress is where a verification stands, for the person who waits.
@@ -23,6 +25,43 @@ type Progress struct {
 	Next sendrule.Verdict
 
 	mailboxWrongCodes int
+	settings          *settings.Settings
+}
+
+// Countdown is what an app needs to draw its own waiting screen. A part that doesn't apply is nil.
+type Countdown struct {
+	// RetryAt is when a resend will get a mail. It is nil if one would now, or if waiting won't help.
+	RetryAt       *time.Time
+	LinkExpiresAt *time.Time
+	CodeExpiresAt *time.Time
+	// GuessesLeft is 0 once the code is locked.
+	GuessesLeft *int
+}
+
+// Countdown is empty once the verification has ended.
+func (p Progress) Countdown() (c Countdown) {
+	if !p.Open() {
+		return c
+	}
+	retryAt := p.Next.RetryAt
+	// Only a receipt knows of the client's budget.
+	if last := orZero(p.LastReceipt); orZero(last.Reason) == ledger.ReasonClientLimit && last.RetryAt.After(retryAt) {
+		retryAt = *last.RetryAt
+	}
+	if retryAt.After(p.Now) {
+		c.RetryAt = &retryAt
+	}
+	if p.LastMail == nil || p.LastMail.Token.RevokedAt != nil {
+		return c
+	}
+	token := p.LastMail.Token
+	c.LinkExpiresAt = &token.ExpiresAt
+	c.GuessesLeft = new(0)
+	if !p.LastMail.WithoutCode {
+		c.CodeExpiresAt = &token.CodeExpiresAt
+		c.GuessesLeft = new(p.settings.GuessesLeft(token.WrongGuesses, p.mailboxWrongCodes))
+	}
+	return c
 }
 
 // LastMail is a verification's newest mail, with the token that it carries.
@@ -42,7 +81,7 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	if len(receipts) > 0 {
 		progress.LastReceipt = new(ledger.Receipt(receipts[0]))
 	}
-	if progress.LastMail, err = s.LastMail(ctx, record.ID); err != nil {
+	if progress.LastMail, err = s.lastMail(ctx, record.ID); err != nil {
 		return Progress{}, err
 	}
 	state, err := s.db.SendStateRead(ctx, s.paramsForResend(Caller{Client: client}, record.ID))
@@ -54,13 +93,14 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 		return Progress{}, err
 	}
 	progress.Now = state.Now
+	progress.settings = current
 	progress.mailboxWrongCodes = state.MailboxWrongCodes
 	progress.Next = sendrule.Decide(factsOf(state), current)
 	return progress, nil
 }
 
-// LastMail is nil for a verification that has had none.
-func (s *Service) LastMail(ctx context.Context, id uuid.UUID) (*LastMail, error) {
+// lastMail is nil for a verification that has had none.
+func (s *Service) lastMail(ctx context.Context, id uuid.UUID) (*LastMail, error) {
 	row, err := s.db.OutboxNewest(ctx, id)
 	if postgres.NoRows(err) {
 		return nil, nil

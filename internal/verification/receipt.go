@@ -74,9 +74,13 @@ func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error
 	if err != nil {
 		return nil, fmt.Errorf("read the receipts: %w", err)
 	}
+	current, err := settingsOf(ctx, s.settings, record)
+	if err != nil {
+		return nil, err
+	}
 	receipts := make([]Receipt, 0, len(rows))
 	for _, row := range slices.Backward(rows) {
-		receipts = append(receipts, publicReceipt(ledger.Receipt(row), record.Email, s.publicURL))
+		receipts = append(receipts, publicReceipt(ledger.Receipt(row), record.Email, s.publicURLUnder(current)))
 	}
 	return receipts, nil
 }
@@ -92,7 +96,7 @@ type Command struct {
 
 // Command reads one.
 func (s *Service) Command(ctx context.Context, id uuid.UUID) (Command, error) {
-	row, err := s.db.CommandGet(ctx, id)
+	row, err := s.db.CommandGet(ctx, id, s.app)
 	if postgres.NoRows(err) {
 		return Command{}, problem.New(problem.NotFound, "There is no such command.")
 	}

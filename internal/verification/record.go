@@ -31,11 +31,11 @@ func (r Record) Hosted() bool { return r.User.Origin == ledger.OriginHosted }
 
 // Get returns a verification.
 func (s *Service) Get(ctx context.Context, id uuid.UUID) (Record, error) {
-	return readRecord(ctx, s.db.Queries, id)
+	return s.readRecord(ctx, s.db.Queries, id)
 }
 
-func readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
-	row, err := q.VerificationGet(ctx, id)
+func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
+	row, err := q.VerificationGet(ctx, id, s.app)
 	if postgres.NoRows(err) {
 		return Record{}, ErrNotFound
 	}
@@ -53,11 +53,11 @@ func readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, 
 }
 
 // lockRecord locks a verification's user and mailbox, and then reads it.
-func lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, error) {
+func (s *Service) lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, error) {
 	if err := tx.LockByVerification(ctx, id); err != nil {
 		return Record{}, fmt.Errorf("lock the verification: %w", err)
 	}
-	return readRecord(ctx, tx.Queries, id)
+	return s.readRecord(ctx, tx.Queries, id)
 }
 
 // settingsOf returns the settings that apply to a record's person.
@@ -65,7 +65,7 @@ func settingsOf(ctx context.Context, store *settings.Store, record Record) (*set
 	newest := record.newestSettings
 	// A confirmation leaves the version out, as it costs each one time and only a browser's needs it.
 	if newest == 0 {
-		current, err := store.Current(ctx)
+		current, err := store.Current(ctx, record.AppID)
 		if err != nil {
 			return nil, err
 		}

@@ -47,7 +47,7 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 	}
 
 	// The app has redeemed one. If that was this one, on the first half of a double click, its key lets it ask again.
-	redeemed, err := postgres.Optional(tx.ResultGet(ctx, secret.Digest(result)))
+	redeemed, err := postgres.Optional(tx.ResultGet(ctx, secret.Digest(result), s.app))
 	if err != nil {
 		return "", fmt.Errorf("read the redeemed result: %w", err)
 	}
@@ -67,7 +67,7 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 		keyHash = s.keyring.RedemptionHash(caller.Key)
 	}
 	resultHash := secret.Digest(text.Trim(result))
-	id, err := s.db.ResultRedeem(ctx, keyHash, resultHash)
+	id, err := s.db.ResultRedeem(ctx, queries.ResultRedeemParams{AppID: s.app, ResultHash: resultHash, RequestHash: keyHash})
 	switch {
 	case postgres.NoRows(err):
 		replayed = true
@@ -88,7 +88,7 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 
 // redeemedEarlier returns the verification if this key has redeemed the result. Otherwise it says why the result is no good.
 func (s *Service) redeemedEarlier(ctx context.Context, resultHash, keyHash []byte) (uuid.UUID, error) {
-	row, err := s.db.ResultGet(ctx, resultHash)
+	row, err := s.db.ResultGet(ctx, resultHash, s.app)
 	switch {
 	case postgres.NoRows(err):
 		return uuid.Nil, problem.New(problem.InvalidResult, "This is not a result of ours, or a fresh one has replaced it.")

@@ -75,7 +75,13 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	plan, err := planSend(planInput{request: r, snapshot: snap, ids: newIDs(), keys: s.keyring.ServerKeys, publicURL: s.publicURL})
+	plan, err := planSend(planInput{
+		request:   r,
+		snapshot:  snap,
+		ids:       newIDs(),
+		keys:      s.keyring.ServerKeys,
+		publicURL: s.publicURLUnder(snap.settings),
+	})
 	if err != nil {
 		return Answer{}, err
 	}

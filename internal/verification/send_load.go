@@ -18,13 +18,17 @@ import (
 
 // snapshot is all that a send decision needs, as it stood once the locks were held.
 type snapshot struct {
-	settings *settings.Settings
+	app       ledger.AppID
+	appClosed bool
+	settings  *settings.Settings
 	// facts are for the send rule. They include the database's time.
 	facts sendrule.Facts
 
 	userID     uuid.UUID
 	origin     ledger.Origin
 	userExists bool
+	// verifiedEmail is the user's, or nil.
+	verifiedEmail *string
 	// userUncounted says that the overview has taken back the user's start, after a correction.
 	userUncounted bool
 	// person is read only for a create whose user_id came from a hosted signup.
@@ -82,6 +86,7 @@ func (s *Service) lockForSend(ctx context.Context, r sendRequest) (*postgres.Bat
 
 func (s *Service) paramsForStart(caller Caller, st *start) queries.SendStateReadParams {
 	params := queries.SendStateReadParams{
+		AppID:       s.app,
 		RequestKey:  caller.Key,
 		ClientHash:  s.clientHash(caller.Client),
 		GuessPeriod: settings.GuessPeriod,
@@ -98,6 +103,7 @@ func (s *Service) paramsForStart(caller Caller, st *start) queries.SendStateRead
 
 func (s *Service) paramsForResend(caller Caller, id uuid.UUID) queries.SendStateReadParams {
 	return queries.SendStateReadParams{
+		AppID:          s.app,
 		RequestKey:     caller.Key,
 		ClientHash:     s.clientHash(caller.Client),
 		GuessPeriod:    settings.GuessPeriod,
@@ -113,11 +119,14 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		return snapshot{}, err
 	}
 	snap := snapshot{
+		app:               s.app,
+		appClosed:         state.AppClosed,
 		settings:          current,
 		facts:             factsOf(state),
 		userID:            state.UserID,
 		origin:            state.Origin,
 		userExists:        state.UserExists,
+		verifiedEmail:     state.VerifiedEmail,
 		userUncounted:     state.UserUncounted,
 		addressHash:       state.AddressHash,
 		mailboxHash:       state.MailboxHash,
@@ -150,7 +159,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		}
 	}
 	if state.BeganAsSignup {
-		if snap.person, err = readPerson(ctx, tx.Queries, r.start.externalID); err != nil {
+		if snap.person, err = s.readPerson(ctx, tx.Queries, r.start.externalID); err != nil {
 			return snapshot{}, err
 		}
 	}

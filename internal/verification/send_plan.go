@@ -71,7 +71,7 @@ func planSend(in planInput) (sendPlan, error) {
 	switch {
 	case in.request.start != nil:
 		// Checked only now, so that a retry gets its first answer though the settings have changed.
-		if err := in.request.start.check(snap.settings); err != nil {
+		if err := in.request.start.check(snap); err != nil {
 			return sendPlan{}, err
 		}
 		plan.start, about = planStart(in)
@@ -92,7 +92,7 @@ func planSend(in planInput) (sendPlan, error) {
 	if plan.answer, err = planAnswer(in, plan.receipt); err != nil {
 		return sendPlan{}, err
 	}
-	plan.command = planCommand(in.request, plan.receipt, plan.answer)
+	plan.command = planCommand(in, plan.receipt, plan.answer)
 	return plan, nil
 }
 
@@ -128,15 +128,15 @@ func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mai
 
 func planCounts(in planInput, plan sendPlan) tally.Counts {
 	var counts tally.Counts
-	now := plan.receipt.CreatedAt
-	counts.AddDecision(now, plan.receipt.Reason)
+	app, now := in.snapshot.app, plan.receipt.CreatedAt
+	counts.AddDecision(app, now, plan.receipt.Reason)
 	if plan.start.isNewPerson {
-		counts.AddStart(now, in.snapshot.settings.Version, in.request.start.address.Provider())
+		counts.AddStart(app, now, in.snapshot.settings.Version, in.request.start.address.Provider())
 	}
 	existing := in.snapshot.existing
 	isFirstResend := existing != nil && existing.status == ledger.StatusPending && !existing.everResent
 	if isFirstResend && in.request.operator == nil {
-		counts.AddFirstResend(now, existing.startedAt)
+		counts.AddFirstResend(app, now, existing.startedAt)
 	}
 	return counts
 }
@@ -158,20 +158,21 @@ func planAnswer(in planInput, receipt ledger.Receipt) (Answer, error) {
 }
 
 // planCommand stores the answer under the idempotency key.
-func planCommand(r sendRequest, receipt ledger.Receipt, answer Answer) queries.CommandInsertParams {
+func planCommand(in planInput, receipt ledger.Receipt, answer Answer) queries.CommandInsertParams {
 	status := ledger.CommandStatusCompleted
 	if receipt.Decision == ledger.DecisionSent {
 		status = ledger.CommandStatusStarted
 	}
 	return queries.CommandInsertParams{
 		ID:             receipt.CommandID,
+		AppID:          in.snapshot.app,
 		UserID:         receipt.UserID,
-		IdempotencyKey: r.Key,
-		Fingerprint:    r.fingerprint,
+		IdempotencyKey: in.request.Key,
+		Fingerprint:    in.request.fingerprint,
 		Status:         status,
 		Response:       string(answer.Body),
 		ResponseCode:   answer.Code,
-		CorrelationID:  r.RequestID,
+		CorrelationID:  in.request.RequestID,
 		CreatedAt:      receipt.CreatedAt,
 	}
 }

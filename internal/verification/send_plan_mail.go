@@ -40,6 +40,7 @@ func planMail(in planInput, about target) *mailPlan {
 			CreatedAt:       snap.facts.Now,
 		},
 		send: queries.SendInsertParams{
+			AppID:       snap.app,
 			MailboxHash: snap.mailboxHash,
 			AddressHash: snap.addressHash,
 			ClientHash:  snap.clientHash,
@@ -84,6 +85,7 @@ func planNewToken(in planInput, about target, version int) *queries.TokenInsertP
 	return &queries.TokenInsertParams{
 		VerificationID: about.id,
 		Version:        version,
+		AppID:          in.snapshot.app,
 		UserID:         in.snapshot.userID,
 		ID:             in.ids.token,
 		KeyID:          keyID,

@@ -70,9 +70,16 @@ func isProvenBySignup(st *start, person ledger.Person) bool {
 	return isAddress(person.Hosted.VerifiedEmail, st.address.Folded())
 }
 
+// isChange reports whether the person has another address verified, by the app or else by their signup.
+func isChange(st *start, snap snapshot) bool {
+	verified := cmp.Or(snap.verifiedEmail, orZero(snap.person.Hosted).VerifiedEmail)
+	return verified != nil && !isAddress(verified, st.address.Folded())
+}
+
 func planUser(st *start, snap snapshot) *queries.UserInsertParams {
 	user := &queries.UserInsertParams{
 		ID:              snap.userID,
+		AppID:           snap.app,
 		Origin:          st.origin,
 		ExternalID:      st.externalID,
 		SettingsVersion: snap.settings.Version,
@@ -96,6 +103,7 @@ func planUser(st *start, snap snapshot) *queries.UserInsertParams {
 func planVerification(st *start, snap snapshot, id uuid.UUID) *queries.VerificationInsertParams {
 	return &queries.VerificationInsertParams{
 		ID:          id,
+		AppID:       snap.app,
 		UserID:      snap.userID,
 		Email:       st.address.String(),
 		Address:     st.address.Folded(),
@@ -105,6 +113,7 @@ func planVerification(st *start, snap snapshot, id uuid.UUID) *queries.Verificat
 		ReturnURL:   st.returnURL,
 		ContinueURL: st.continueURL,
 		State:       st.state,
+		IsChange:    isChange(st, snap),
 		CreatedAt:   snap.facts.Now,
 	}
 }

@@ -5,30 +5,78 @@
 package verification
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"net/netip"
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/turn"
+	"counterfoil/queries"
 )
 
-// Service runs the use cases.
-type Service struct {
-	db        *postgres.DB
-	keyring   *secret.Keyring
-	settings  *settings.Store
-	publicURL string
-	polls     *poller
-	turns     turn.Lines
+// Services gives each app its Service. It has only the few use cases that belong to no one app, such as blocks.
+type Services struct {
+	shared
+	polls *poller
 }
 
-// NewService returns a service. The public URL has no path and no trailing slash.
-func NewService(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Service {
-	return &Service{db: db, keyring: keyring, settings: store, publicURL: publicURL, polls: newPoller(db)}
+// Service runs the use cases of one app. To it, another app's ids, links and results are unknown.
+type Service struct {
+	shared
+	app ledger.AppID
+}
+
+// shared is what the services of all apps work with.
+type shared struct {
+	db       *postgres.DB
+	keyring  *secret.Keyring
+	settings *settings.Store
+	// publicURL is the installation's.
+	publicURL string
+	turns     *turn.Lines
+}
+
+// NewServices takes the installation's public URL, with no slash at its end.
+func NewServices(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Services {
+	return &Services{
+		shared: shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &turn.Lines{}},
+		polls:  newPoller(db),
+	}
+}
+
+// For returns an app's service.
+func (all *Services) For(app ledger.AppID) *Service { return &Service{shared: all.shared, app: app} }
+
+// Of returns the service of a verification's app. It is for operators, who work in all apps.
+func (all *Services) Of(ctx context.Context, verification uuid.UUID) (*Service, error) {
+	app, err := appOf(ctx, all.db.Queries, verification)
+	if err != nil {
+		return nil, err
+	}
+	return all.For(app), nil
+}
+
+func appOf(ctx context.Context, q *queries.Queries, verification uuid.UUID) (ledger.AppID, error) {
+	app, err := q.AppOfVerification(ctx, verification)
+	if postgres.NoRows(err) {
+		return 0, ErrNotFound
+	}
+	if err != nil {
+		return 0, fmt.Errorf("find the verification's app: %w", err)
+	}
+	return app, nil
+}
+
+// publicURLUnder is what an app's links begin with.
+func (s shared) publicURLUnder(current *settings.Settings) string {
+	return cmp.Or(current.PublicURL, s.publicURL)
 }
 
 // Caller is what every request brings besides its fields.

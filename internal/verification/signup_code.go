@@ -108,7 +108,7 @@ func (s *Service) spendSignupCode(ctx context.Context, tx *postgres.Tx, g guess,
 		return Use{Record: g.record, Outcome: use.Outcome}, nil // it expired within this transaction
 	}
 	if use.ID != g.record.ID {
-		if use.Record, err = verifyAlongside(ctx, tx, g.record.ID, use.Record); err != nil {
+		if use.Record, err = s.verifyAlongside(ctx, tx, g.record.ID, use.Record); err != nil {
 			return Use{}, err
 		}
 	}
@@ -116,7 +116,7 @@ func (s *Service) spendSignupCode(ctx context.Context, tx *postgres.Tx, g guess,
 }
 
 // verifyAlongside verifies a signup by the proof of another signup of the same user.
-func verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven Record) (Record, error) {
+func (s *Service) verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven Record) (Record, error) {
 	err := tx.VerificationMarkByCode(ctx, queries.VerificationMarkByCodeParams{ID: id, Email: proven.Email, VerifiedAt: proven.VerifiedAt})
 	if err != nil {
 		return Record{}, fmt.Errorf("mark the signup verified: %w", err)
@@ -124,11 +124,11 @@ func verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven 
 	if err := revokeToken(ctx, tx, id); err != nil {
 		return Record{}, err
 	}
-	record, err := readRecord(ctx, tx.Queries, id)
+	record, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
 		return Record{}, err
 	}
-	return record, publishVerified(ctx, tx, record)
+	return record, publishVerified(ctx, tx, record, "") // a hosted user has only one address
 }
 
 func keepSignupGuess(ctx context.Context, tx *postgres.Tx, g guess, outcome ledger.Outcome) error {

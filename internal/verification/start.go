@@ -10,11 +10,10 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/problem"
-	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
 )
 
-// ErrSignupClosed is the refusal while public_signup is off.
+// ErrSignupClosed is the refusal while public_signup is off, or the app is closed.
 var ErrSignupClosed = problem.New(problem.NotFound, "Public signup is turned off.")
 
 // Form is what starts a verification, as it was typed.
@@ -39,7 +38,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 	if err := CheckUserID(userID); err != nil {
 		return Answer{}, err
 	}
-	st, err := newStart(form, owner{origin: ledger.OriginAPI, userID: s.keyring.APIUserID(userID), externalID: userID})
+	st, err := newStart(form, owner{origin: ledger.OriginAPI, userID: s.keyring.APIUserID(s.app, userID), externalID: userID})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -121,10 +120,14 @@ func newStart(form Form, whose owner) (*start, error) {
 	}, nil
 }
 
-// check refuses a start that the settings don't allow.
-func (st *start) check(current *settings.Settings) error {
-	if st.origin == ledger.OriginHosted && !current.PublicSignup {
+// check refuses a start that the app or its settings don't allow.
+func (st *start) check(snap snapshot) error {
+	current := snap.settings
+	if st.origin == ledger.OriginHosted && (snap.appClosed || !current.PublicSignup) {
 		return ErrSignupClosed
+	}
+	if snap.appClosed {
+		return problem.New(problem.AppClosed, "This app is closed, and starts no verification.")
 	}
 	if current.BlockDisposable && st.address.IsDisposable() {
 		return address.Disposable

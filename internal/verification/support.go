@@ -33,21 +33,21 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error
 
 // lockTokensOut locks a verification's person, and lists those of their verifications that have an open token.
 func (s *Service) lockTokensOut(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, []uuid.UUID, error) {
-	record, err := readRecord(ctx, tx.Queries, id)
+	record, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
 		return Record{}, nil, err
 	}
-	person, err := readPerson(ctx, tx.Queries, record.User.ExternalID)
+	person, err := s.readPerson(ctx, tx.Queries, record.User.ExternalID)
 	if err != nil {
 		return Record{}, nil, err
 	}
-	apiUser := s.keyring.APIUserID(record.User.ExternalID)
+	apiUser := s.keyring.APIUserID(s.app, record.User.ExternalID)
 	rows := append(person.UserIDs(), apiUser)
 	if err := tx.LockUsers(ctx, rows); err != nil {
 		return Record{}, nil, fmt.Errorf("lock the person: %w", err)
 	}
 	// It may have been proven or erased before the lock was ours.
-	if record, err = readRecord(ctx, tx.Queries, id); err != nil {
+	if record, err = s.readRecord(ctx, tx.Queries, id); err != nil {
 		return Record{}, nil, err
 	}
 	out, err := tx.TokensOpenOfPerson(ctx, apiUser, rows)
@@ -74,7 +74,7 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Ac
 	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
 		return err
 	}
-	err = s.actOnce(ctx, act, audit.VerifyManually, func(tx *postgres.Tx) error { return markManual(ctx, tx, id, act) })
+	err = s.actOnce(ctx, act, audit.VerifyManually, func(tx *postgres.Tx) error { return s.markManual(ctx, tx, id, act) })
 	if err != nil {
 		return err
 	}
@@ -83,8 +83,8 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Ac
 	return nil
 }
 
-func markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) error {
-	record, err := lockRecord(ctx, tx, id)
+func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) error {
+	record, err := s.lockRecord(ctx, tx, id)
 	if err != nil {
 		return err
 	}
@@ -94,13 +94,18 @@ func markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Ac
 	if err := act.Record(ctx, tx, audit.VerifyManually, auditSubject(id), &record.UserID); err != nil {
 		return err
 	}
+	person, err := s.readPerson(ctx, tx.Queries, record.User.ExternalID)
+	if err != nil {
+		return err
+	}
+	earlier, _ := person.Merged() // it has the record's user at least
 	if err := tx.VerificationMarkManual(ctx, id); err != nil {
 		return fmt.Errorf("mark the verification verified: %w", err)
 	}
 	if err := revokeToken(ctx, tx, id); err != nil {
 		return err
 	}
-	proven, err := readRecord(ctx, tx.Queries, id)
+	proven, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
 		return err
 	}
@@ -108,11 +113,11 @@ func markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Ac
 	if err := counts.Write(ctx, tx); err != nil {
 		return err
 	}
-	return publishVerified(ctx, tx, proven)
+	return publishVerified(ctx, tx, proven, orZero(earlier.VerifiedEmail))
 }
 
 // actOnce runs an operator's action in a transaction. It needs a reason, and runs once for each idempotency key.
-func (s *Service) actOnce(ctx context.Context, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
+func (s shared) actOnce(ctx context.Context, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
 	if err := act.RequireReason(); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -23,8 +24,9 @@ var errNoEndpoint = problem.New(problem.NotFound, "No endpoint has that URL.")
 
 // Endpoint is a URL that gets events.
 type Endpoint struct {
-	ID  uuid.UUID
-	URL string
+	ID    uuid.UUID
+	URL   string
+	Types []Type
 	// Off says that it answered 410, and is sent nothing until it is turned on again. Its events are kept.
 	Off bool
 }
@@ -52,21 +54,25 @@ func NewEndpoints(db *postgres.DB, keys secret.ServerKeys) *Endpoints {
 	return &Endpoints{db: db, keys: keys}
 }
 
-// List returns all endpoints, the oldest first.
-func (e *Endpoints) List(ctx context.Context) ([]Endpoint, error) {
-	rows, err := e.db.EndpointsList(ctx)
+// List returns an app's endpoints, the oldest first.
+func (e *Endpoints) List(ctx context.Context, app ledger.AppID) ([]Endpoint, error) {
+	rows, err := e.db.EndpointsList(ctx, app)
 	if err != nil {
 		return nil, fmt.Errorf("list the webhook endpoints: %w", err)
 	}
 	var endpoints []Endpoint
 	for _, row := range rows {
-		endpoints = append(endpoints, Endpoint{ID: row.ID, URL: row.URL, Off: row.DisabledAt != nil})
+		endpoint := Endpoint{ID: row.ID, URL: row.URL, Off: row.DisabledAt != nil}
+		for _, name := range row.Events {
+			endpoint.Types = append(endpoint.Types, Type(name))
+		}
+		endpoints = append(endpoints, endpoint)
 	}
 	return endpoints, nil
 }
 
 // Add returns the new endpoint's signing secret, which is not shown again.
-func (e *Endpoints) Add(ctx context.Context, url string, act audit.Act) (string, error) {
+func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types []Type, act audit.Act) (string, error) {
 	url = text.Trim(url)
 	if _, err := weburl.Parse(url); err != nil {
 		return "", problem.New(problem.InvalidField, "The URL is not usable: %v.", err)
@@ -74,7 +80,16 @@ func (e *Endpoints) Add(ctx context.Context, url string, act audit.Act) (string,
 	signingKey := make([]byte, signingKeyBytes)
 	rand.Read(signingKey)
 	return postgres.InTx(ctx, e.db, func(tx *postgres.Tx) (string, error) {
-		id, err := tx.EndpointInsert(ctx, queries.EndpointInsertParams{ID: uuid.New(), URL: url, SealedSecret: e.keys.Seal(signingKey)})
+		if err := tx.ExpiriesBeginNow(ctx, app); err != nil {
+			return "", fmt.Errorf("pass over the tokens that have expired so far: %w", err)
+		}
+		id, err := tx.EndpointInsert(ctx, queries.EndpointInsertParams{
+			ID:           uuid.New(),
+			AppID:        app,
+			URL:          url,
+			SealedSecret: e.keys.Seal(signingKey),
+			Events:       namesOf(types),
+		})
 		if postgres.NoRows(err) {
 			return "", problem.New(problem.Conflict, "That URL already has an endpoint. Remove it first to get a new secret.")
 		}
@@ -82,15 +97,15 @@ func (e *Endpoints) Add(ctx context.Context, url string, act audit.Act) (string,
 			return "", fmt.Errorf("insert the endpoint: %w", err)
 		}
 		signingSecret := "whsec_" + base64.StdEncoding.EncodeToString(signingKey)
-		return signingSecret, act.Record(ctx, tx, audit.WebhookAdd, Endpoint{ID: id, URL: url}.label(), nil)
+		return signingSecret, act.RecordIn(ctx, tx, app, audit.WebhookAdd, Endpoint{ID: id, URL: url}.label())
 	})
 }
 
 // Remove deletes an endpoint with its messages.
-func (e *Endpoints) Remove(ctx context.Context, url string, act audit.Act) error {
+func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, act audit.Act) error {
 	url = text.Trim(url)
-	return e.change(ctx, url, act, audit.WebhookRemove, func(tx *postgres.Tx) (uuid.UUID, error) {
-		id, err := tx.EndpointDelete(ctx, url)
+	return e.change(ctx, app, url, act, audit.WebhookRemove, func(tx *postgres.Tx) (uuid.UUID, error) {
+		id, err := tx.EndpointDelete(ctx, app, url)
 		if err != nil {
 			return id, err
 		}
@@ -99,15 +114,28 @@ func (e *Endpoints) Remove(ctx context.Context, url string, act audit.Act) error
 }
 
 // Enable turns on again an endpoint that answered 410.
-func (e *Endpoints) Enable(ctx context.Context, url string, act audit.Act) error {
+func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, act audit.Act) error {
 	url = text.Trim(url)
-	return e.change(ctx, url, act, audit.WebhookEnable, func(tx *postgres.Tx) (uuid.UUID, error) {
-		return tx.EndpointEnable(ctx, url)
+	return e.change(ctx, app, url, act, audit.WebhookEnable, func(tx *postgres.Tx) (uuid.UUID, error) {
+		return tx.EndpointEnable(ctx, app, url)
+	})
+}
+
+// SetTypes chooses the events that an endpoint gets from now on. Its secret stays.
+func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, types []Type, act audit.Act) error {
+	url = text.Trim(url)
+	return e.change(ctx, app, url, act, audit.WebhookEvents, func(tx *postgres.Tx) (uuid.UUID, error) {
+		if err := tx.ExpiriesBeginNow(ctx, app); err != nil {
+			return uuid.Nil, err
+		}
+		return tx.EndpointSetEvents(ctx, queries.EndpointSetEventsParams{AppID: app, URL: url, Events: namesOf(types)})
 	})
 }
 
 // change runs a query that returns the id of the endpoint that it changed, and writes the audit row.
-func (e *Endpoints) change(ctx context.Context, url string, act audit.Act, action audit.Action, query func(*postgres.Tx) (uuid.UUID, error)) error {
+func (e *Endpoints) change(
+	ctx context.Context, app ledger.AppID, url string, act audit.Act, action audit.Action, query func(*postgres.Tx) (uuid.UUID, error),
+) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
 		id, err := query(tx)
 		if postgres.NoRows(err) {
@@ -116,13 +144,13 @@ func (e *Endpoints) change(ctx context.Context, url string, act audit.Act, actio
 		if err != nil {
 			return fmt.Errorf("change the endpoint: %w", err)
 		}
-		return act.Record(ctx, tx, action, Endpoint{ID: id, URL: url}.label(), nil)
+		return act.RecordIn(ctx, tx, app, action, Endpoint{ID: id, URL: url}.label())
 	})
 }
 
 // Reseal encrypts every signing secret under the first server key, so that older keys can go.
 func (e *Endpoints) Reseal(ctx context.Context) error {
-	rows, err := e.db.EndpointsList(ctx)
+	rows, err := e.db.EndpointsOfAllApps(ctx)
 	if err != nil {
 		return fmt.Errorf("list the webhook endpoints: %w", err)
 	}

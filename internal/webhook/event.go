@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +14,8 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/text"
 	"counterfoil/queries"
 )
 
@@ -24,7 +28,39 @@ const (
 	MailBounced Type = "mail.bounced"
 	MailFailed  Type = "mail.failed"
 	UserErased  Type = "user.erased"
+	Declined    Type = "verification.declined"
+	Expired     Type = "verification.expired"
 )
+
+// Types lists them all.
+var Types = []Type{Verified, MailBounced, MailFailed, UserErased, Declined, Expired}
+
+// UsualTypes are what an endpoint gets unless it asks for others. The list never grows, so that no receiver gets a type that it doesn't know.
+var UsualTypes = []Type{Verified, MailBounced, MailFailed, UserErased}
+
+// ParseTypes reads a list with commas or spaces between, and returns it in the order of Types.
+func ParseTypes(typed string) ([]Type, error) {
+	names := strings.FieldsFunc(strings.ToLower(typed), func(r rune) bool { return r == ',' || text.Invisible(r) })
+	if len(names) == 0 {
+		return nil, problem.New(problem.InvalidField, "Choose at least one event.")
+	}
+	for _, name := range names {
+		if !slices.Contains(Types, Type(name)) {
+			return nil, problem.New(problem.InvalidField, "There is no event %q. There are: %s.", text.Line(name), SpellTypes(Types))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(Types), func(t Type) bool { return !slices.Contains(names, string(t)) }), nil
+}
+
+// SpellTypes writes a list as ParseTypes reads it.
+func SpellTypes(types []Type) string { return strings.Join(namesOf(types), ",") }
+
+func namesOf(types []Type) (names []string) {
+	for _, t := range types {
+		names = append(names, string(t))
+	}
+	return names
+}
 
 // Event is a webhook's body.
 type Event struct {
@@ -38,19 +74,22 @@ type Data struct {
 	VerificationID uuid.UUID            `json:"verification_id,omitzero"`
 	UserID         string               `json:"user_id"`
 	Email          string               `json:"email,omitzero"`
+	PreviousEmail  string               `json:"previous_email,omitzero"`
+	TokenVersion   int                  `json:"token_version,omitzero"`
 	Method         ledger.Method        `json:"method,omitzero"`
 	Reason         ledger.FailureReason `json:"reason,omitzero"`
 	Cause          ledger.Cause         `json:"cause,omitzero"`
 }
 
-// Publish queues the event for every endpoint, and keeps it for those that are off. The messages are erased with the user, if one is given.
-func Publish(ctx context.Context, tx *postgres.Tx, user *uuid.UUID, event Event) error {
+// Publish queues the event for each of the app's endpoints that has asked for its type, and keeps it for those that are off.
+// The messages are erased with the user, if one is given.
+func Publish(ctx context.Context, tx *postgres.Tx, app ledger.AppID, user *uuid.UUID, event Event) error {
 	event.Timestamp = event.Timestamp.UTC()
 	body, err := json.Marshal(event)
 	if err != nil {
 		return fmt.Errorf("encode the event %s: %w", event.Type, err)
 	}
-	messages, err := tx.WebhookFanOut(ctx, queries.WebhookFanOutParams{UserID: user, Type: string(event.Type), Body: string(body)})
+	messages, err := tx.WebhookFanOut(ctx, queries.WebhookFanOutParams{AppID: app, UserID: user, Type: string(event.Type), Body: string(body)})
 	if err != nil {
 		return fmt.Errorf("store the event %s: %w", event.Type, err)
 	}

@@ -52,7 +52,7 @@ func levelOf(err error) slog.Level {
 func followEndpoints(ctx context.Context, db *postgres.DB, queues *river.QueueBundle, working map[string]bool) error {
 	listing, cancel := context.WithTimeout(ctx, 5*lookPeriod)
 	defer cancel()
-	endpoints, err := db.OnJobs().EndpointsList(listing)
+	endpoints, err := db.OnJobs().EndpointsOfAllApps(listing)
 	if err != nil {
 		return fmt.Errorf("list the webhook endpoints: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
@@ -19,14 +20,14 @@ const replayStep = 1000
 var errOff = problem.New(problem.Conflict, "The endpoint is off, so nothing was queued. Turn it on first.")
 
 // Replay sends a message again, under the same id.
-func (e *Endpoints) Replay(ctx context.Context, message uuid.UUID, act audit.Act) error {
+func (e *Endpoints) Replay(ctx context.Context, app ledger.AppID, message uuid.UUID, act audit.Act) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, audit.WebhookReplay, func() error { return replay(ctx, tx, message, act) })
+		return act.Once(ctx, tx, audit.WebhookReplay, func() error { return replay(ctx, tx, app, message, act) })
 	})
 }
 
-func replay(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) error {
-	message, err := tx.WebhookReopen(ctx, id)
+func replay(ctx context.Context, tx *postgres.Tx, app ledger.AppID, id uuid.UUID, act audit.Act) error {
+	message, err := tx.WebhookReopen(ctx, id, app)
 	switch {
 	case postgres.NoRows(err):
 		return problem.New(problem.NotFound, "That message was erased, so it can't be sent again.")
@@ -36,7 +37,7 @@ func replay(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) e
 		return errOff
 	}
 	subject := fmt.Sprintf("the %s message %s, to %s", message.Type, id, Endpoint{ID: message.EndpointID, URL: message.URL}.label())
-	if err := act.Record(ctx, tx, audit.WebhookReplay, subject, nil); err != nil {
+	if err := act.RecordIn(ctx, tx, app, audit.WebhookReplay, subject); err != nil {
 		return err
 	}
 	// A message that was still pending has a job, whose next try may be hours away.
@@ -48,8 +49,8 @@ func replay(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) e
 
 // ReplayMissed sends again all that an endpoint has not taken: what came while it was off, what ran out of
 // attempts, and what waits for its next one. A call that is cut short has queued some, and the next queues the rest.
-func (e *Endpoints) ReplayMissed(ctx context.Context, url string, act audit.Act) error {
-	endpoint, err := e.db.EndpointByURL(ctx, text.Trim(url))
+func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url string, act audit.Act) error {
+	endpoint, err := e.db.EndpointByURL(ctx, app, text.Trim(url))
 	switch {
 	case postgres.NoRows(err):
 		return errNoEndpoint
@@ -64,7 +65,7 @@ func (e *Endpoints) ReplayMissed(ctx context.Context, url string, act audit.Act)
 				return fmt.Errorf("bring the next attempts forward: %w", err)
 			}
 			subject := fmt.Sprintf("all that %s missed", Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
-			return act.Record(ctx, tx, audit.WebhookReplay, subject, nil)
+			return act.RecordIn(ctx, tx, app, audit.WebhookReplay, subject)
 		})
 	})
 	if err != nil {

@@ -15,25 +15,60 @@ import (
 const maxLength = 2000
 
 var (
-	hostName     = regexp.MustCompile(`^[A-Za-z0-9._:\[\]-]+$`)
+	hostName = regexp.MustCompile(`^[A-Za-z0-9._:\[\]-]+$`)
+	// plainPath has nothing that a proxy or a browser would spell in another way.
+	plainPath    = regexp.MustCompile(`^(/[A-Za-z0-9_][A-Za-z0-9._~-]*)*$`)
 	defaultPorts = map[string]string{"http": "80", "https": "443"}
 )
 
+// ErrWildcard refuses a * that was meant to stand for any text.
+var ErrWildcard = errors.New("a wildcard (*) is not supported: give each URL in full")
+
+var errHasLogin = errors.New("a URL may not hold a user name or password")
+
+// IsWeb reports whether a URL's scheme is http or https.
+func IsWeb(u *url.URL) bool { return defaultPorts[u.Scheme] != "" }
+
+func checkCharacters(typed string) error {
+	if !text.Plain(typed, maxLength) || strings.ContainsAny(typed, `\ `) {
+		return fmt.Errorf("a URL has at most %d characters, and no spaces, controls or backslashes", maxLength)
+	}
+	return nil
+}
+
 // Parse accepts an absolute http or https URL that a browser would read the same way.
 func Parse(typed string) (*url.URL, error) {
-	if !text.Plain(typed, maxLength) || strings.ContainsAny(typed, `\ `) {
-		return nil, fmt.Errorf("a URL has at most %d characters, and no spaces, controls or backslashes", maxLength)
+	if err := checkCharacters(typed); err != nil {
+		return nil, err
 	}
 	u, err := url.Parse(typed)
 	switch {
-	case err != nil, defaultPorts[u.Scheme] == "", u.Hostname() == "":
+	case err != nil, !IsWeb(u), u.Hostname() == "":
 		return nil, errors.New("a URL starts with https:// or http:// and a host")
 	case u.User != nil:
-		return nil, errors.New("a URL may not hold a user name or password")
+		return nil, errHasLogin
+	case strings.Contains(u.Host, "*"):
+		return nil, ErrWildcard
 	case !hostName.MatchString(u.Host):
 		return nil, errors.New("a URL's host is in ASCII: use the xn-- form of an international name")
 	}
 	return u, nil
+}
+
+// ParseBase reads a URL that others begin with. It spells it as a browser does, with no slash at its end.
+func ParseBase(typed string) (string, error) {
+	u, err := Parse(typed)
+	if err != nil {
+		return "", err
+	}
+	if strings.ContainsAny(typed, "?#") {
+		return "", errors.New("give a URL with no query or fragment, such as https://shop.example.com/verify")
+	}
+	base := strings.TrimRight(u.EscapedPath(), "/")
+	if !plainPath.MatchString(base) {
+		return "", errors.New("the path may have ASCII letters, digits and . _ ~ - between single slashes, and no part may begin with . ~ or -")
+	}
+	return Origin(u) + base, nil
 }
 
 // Origin spells a URL's scheme, host and port as a browser does.

@@ -12,7 +12,7 @@ LIMIT @most::integer;
 -- Against the shortest cooldown of each settings version, as retention may have taken the mails that set the step.
 SELECT mails.command_id FROM (
     SELECT r.command_id, r.settings_version, r.cooldown_overridden,
-        r.created_at - lag(r.created_at) OVER (PARTITION BY v.address ORDER BY r.created_at) AS gap
+        r.created_at - lag(r.created_at) OVER (PARTITION BY v.app_id, v.address ORDER BY r.created_at) AS gap
     FROM verification_resend_receipts r JOIN verifications v ON v.id = r.verification_id WHERE r.decision = 'sent'
 ) mails
 WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < (@seconds_by_version::float8[])[mails.settings_version]
@@ -55,4 +55,4 @@ EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT @most::integer;
 
 -- name: SettingsVersions :many
-SELECT version, content FROM settings_versions ORDER BY version;
+SELECT app_id, version, content FROM settings_versions ORDER BY version;

@@ -8,6 +8,7 @@ package reports
 import (
 	"context"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -47,7 +48,7 @@ func (q *Queries) BrokenCommands(ctx context.Context, most int) ([]uuid.UUID, er
 const brokenCooldowns = `-- name: BrokenCooldowns :many
 SELECT mails.command_id FROM (
     SELECT r.command_id, r.settings_version, r.cooldown_overridden,
-        r.created_at - lag(r.created_at) OVER (PARTITION BY v.address ORDER BY r.created_at) AS gap
+        r.created_at - lag(r.created_at) OVER (PARTITION BY v.app_id, v.address ORDER BY r.created_at) AS gap
     FROM verification_resend_receipts r JOIN verifications v ON v.id = r.verification_id WHERE r.decision = 'sent'
 ) mails
 WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < ($1::float8[])[mails.settings_version]
@@ -194,10 +195,11 @@ func (q *Queries) BrokenWinners(ctx context.Context, most int) ([]uuid.UUID, err
 }
 
 const settingsVersions = `-- name: SettingsVersions :many
-SELECT version, content FROM settings_versions ORDER BY version
+SELECT app_id, version, content FROM settings_versions ORDER BY version
 `
 
 type SettingsVersionsRow struct {
+	AppID   ledger.AppID
 	Version int
 	Content []byte
 }
@@ -211,7 +213,7 @@ func (q *Queries) SettingsVersions(ctx context.Context) ([]SettingsVersionsRow, 
 	var items []SettingsVersionsRow
 	for rows.Next() {
 		var i SettingsVersionsRow
-		if err := rows.Scan(&i.Version, &i.Content); err != nil {
+		if err := rows.Scan(&i.AppID, &i.Version, &i.Content); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

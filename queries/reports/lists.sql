@@ -1,4 +1,5 @@
 -- The console's lists, newest first, paged by keyset. They are planned for the filters given.
+-- The comparison with infinity lets a small app's list begin at the index verifications_by_app.
 
 -- name: ReceiptsPage :many
 SELECT sqlc.embed(r), v.email, u.external_id, c.correlation_id, e.state AS delivery
@@ -8,6 +9,7 @@ JOIN users u ON u.id = r.user_id
 JOIN verification_commands c ON c.id = r.command_id
 LEFT JOIN outbox_events e ON e.id = r.outbox_event_id
 WHERE r.created_at >= @since AND r.created_at <= @before_time AND (r.created_at < @before_time OR r.command_id < @before_id)
+  AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND (sqlc.narg(decision)::decision IS NULL OR r.decision = sqlc.narg(decision))
   AND (sqlc.narg(reason)::reason IS NULL OR r.reason = sqlc.narg(reason))
   AND (@address::text = '' OR v.address = @address)
@@ -21,6 +23,7 @@ FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
 JOIN verifications v ON v.id = r.verification_id
 WHERE c.created_at >= @since AND c.created_at <= @before_time AND (c.created_at < @before_time OR c.id < @before_id)
+  AND c.app_id = @app_id AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND (sqlc.narg(status)::command_status IS NULL OR c.status = sqlc.narg(status))
   AND (sqlc.narg(reason)::reason IS NULL OR r.reason = sqlc.narg(reason))
   AND (@address::text = '' OR v.address = @address)
@@ -35,6 +38,7 @@ ORDER BY c.created_at DESC, c.id DESC LIMIT @most::integer;
 SELECT sqlc.embed(t), v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @before_time OR t.verification_id < @before_id)
+  AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND CASE @state::text
       WHEN 'consumed' THEN t.consumed_at IS NOT NULL
       WHEN 'revoked' THEN t.revoked_at IS NOT NULL
@@ -56,6 +60,7 @@ LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
     AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
 LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
 WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at < @before_time OR e.id < @before_id)
+  AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND r.created_at >= @since AND r.created_at <= @before_time
   AND (sqlc.narg(state)::delivery IS NULL OR e.state = sqlc.narg(state))
   -- These two say again what the state says, in the words of the partial indexes.
@@ -87,11 +92,11 @@ ORDER BY created_at DESC, id DESC LIMIT @most::integer;
 
 -- name: WebhooksPage :many
 SELECT sqlc.embed(m), e.url FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
-WHERE m.created_at <= @before_time AND (m.created_at, m.id) < (@before_time, @before_id::uuid)
+WHERE e.app_id = @app_id AND m.created_at <= @before_time AND (m.created_at, m.id) < (@before_time, @before_id::uuid)
 ORDER BY m.created_at DESC, m.id DESC LIMIT @most::integer;
 
 -- name: WebhookAttemptsOf :many
 SELECT * FROM webhook_attempts WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at;
 
 -- name: SettingsHistory :many
-SELECT * FROM settings_versions WHERE version <= @newest ORDER BY version DESC LIMIT @most::integer;
+SELECT * FROM settings_versions WHERE app_id = @app_id AND version <= @newest ORDER BY version DESC LIMIT @most::integer;

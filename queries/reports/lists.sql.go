@@ -124,26 +124,28 @@ func (q *Queries) BlocksPage(ctx context.Context, arg BlocksPageParams) ([]Block
 }
 
 const commandsPage = `-- name: CommandsPage :many
-SELECT c.id, c.user_id, c.idempotency_key, c.fingerprint, c.status, c.response, c.response_code, c.correlation_id, c.created_at, v.email, r.verification_id, r.entry_point, r.reason,
+SELECT c.id, c.user_id, c.idempotency_key, c.fingerprint, c.status, c.response, c.response_code, c.correlation_id, c.created_at, c.app_id, v.email, r.verification_id, r.entry_point, r.reason,
     (SELECT count(*) FROM command_replays p WHERE p.command_id = c.id AND NOT p.conflict)::integer AS replays
 FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
 JOIN verifications v ON v.id = r.verification_id
 WHERE c.created_at >= $1 AND c.created_at <= $2 AND (c.created_at < $2 OR c.id < $3)
-  AND ($4::command_status IS NULL OR c.status = $4)
-  AND ($5::reason IS NULL OR r.reason = $5)
-  AND ($6::text = '' OR v.address = $6)
-  AND ($7::uuid IS NULL OR r.verification_id = $7)
+  AND c.app_id = $4 AND v.app_id = $4 AND v.created_at < 'infinity'
+  AND ($5::command_status IS NULL OR c.status = $5)
+  AND ($6::reason IS NULL OR r.reason = $6)
+  AND ($7::text = '' OR v.address = $7)
+  AND ($8::uuid IS NULL OR r.verification_id = $8)
   -- A started command is as young as its queued mail, which bounds the scan.
-  AND ($4::command_status IS DISTINCT FROM 'started'
+  AND ($5::command_status IS DISTINCT FROM 'started'
        OR c.created_at >= (SELECT min(e.created_at) FROM outbox_events e WHERE e.settled_at IS NULL))
-ORDER BY c.created_at DESC, c.id DESC LIMIT $8::integer
+ORDER BY c.created_at DESC, c.id DESC LIMIT $9::integer
 `
 
 type CommandsPageParams struct {
 	Since          time.Time
 	BeforeTime     time.Time
 	BeforeID       uuid.UUID
+	AppID          ledger.AppID
 	Status         *ledger.CommandStatus
 	Reason         *ledger.Reason
 	Address        string
@@ -165,6 +167,7 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 		arg.Since,
 		arg.BeforeTime,
 		arg.BeforeID,
+		arg.AppID,
 		arg.Status,
 		arg.Reason,
 		arg.Address,
@@ -188,6 +191,7 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 			&i.Command.ResponseCode,
 			&i.Command.CorrelationID,
 			&i.Command.CreatedAt,
+			&i.Command.AppID,
 			&i.Email,
 			&i.VerificationID,
 			&i.EntryPoint,
@@ -214,26 +218,28 @@ LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
     AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
 LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
 WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id < $3)
+  AND v.app_id = $4 AND v.created_at < 'infinity'
   AND r.created_at >= $1 AND r.created_at <= $2
-  AND ($4::delivery IS NULL OR e.state = $4)
+  AND ($5::delivery IS NULL OR e.state = $5)
   -- These two say again what the state says, in the words of the partial indexes.
-  AND ($4::delivery IS DISTINCT FROM 'queued' OR e.settled_at IS NULL)
-  AND (coalesce($4::delivery, 'queued') NOT IN ('bounced', 'failed', 'cancelled') OR e.trouble IS NOT NULL)
+  AND ($5::delivery IS DISTINCT FROM 'queued' OR e.settled_at IS NULL)
+  AND (coalesce($5::delivery, 'queued') NOT IN ('bounced', 'failed', 'cancelled') OR e.trouble IS NOT NULL)
   -- This restates ledger.CauseOf. The reasons are those that always have the cause.
-  AND ($5::text = '' OR e.trouble IS NOT NULL AND CASE
-      WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = $5
-      ELSE e.trouble::text = ANY ($6::text[]) END)
-  AND ($7::text = '' OR strpos(lower(tried.relay), $7) > 0)
-  AND ($8::text = '' OR split_part(v.address, '@', 2) = $8)
-  AND ($9::text = '' OR v.address = $9)
-  AND ($10::uuid IS NULL OR e.verification_id = $10)
-ORDER BY e.created_at DESC, e.id DESC LIMIT $11::integer
+  AND ($6::text = '' OR e.trouble IS NOT NULL AND CASE
+      WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = $6
+      ELSE e.trouble::text = ANY ($7::text[]) END)
+  AND ($8::text = '' OR strpos(lower(tried.relay), $8) > 0)
+  AND ($9::text = '' OR split_part(v.address, '@', 2) = $9)
+  AND ($10::text = '' OR v.address = $10)
+  AND ($11::uuid IS NULL OR e.verification_id = $11)
+ORDER BY e.created_at DESC, e.id DESC LIMIT $12::integer
 `
 
 type MailsPageParams struct {
 	Since          time.Time
 	BeforeTime     time.Time
 	BeforeID       uuid.UUID
+	AppID          ledger.AppID
 	State          *ledger.MailState
 	Cause          string
 	Reasons        []string
@@ -259,6 +265,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 		arg.Since,
 		arg.BeforeTime,
 		arg.BeforeID,
+		arg.AppID,
 		arg.State,
 		arg.Cause,
 		arg.Reasons,
@@ -315,17 +322,19 @@ JOIN users u ON u.id = r.user_id
 JOIN verification_commands c ON c.id = r.command_id
 LEFT JOIN outbox_events e ON e.id = r.outbox_event_id
 WHERE r.created_at >= $1 AND r.created_at <= $2 AND (r.created_at < $2 OR r.command_id < $3)
-  AND ($4::decision IS NULL OR r.decision = $4)
-  AND ($5::reason IS NULL OR r.reason = $5)
-  AND ($6::text = '' OR v.address = $6)
-  AND ($7::uuid IS NULL OR r.verification_id = $7)
-ORDER BY r.created_at DESC, r.command_id DESC LIMIT $8::integer
+  AND v.app_id = $4 AND v.created_at < 'infinity'
+  AND ($5::decision IS NULL OR r.decision = $5)
+  AND ($6::reason IS NULL OR r.reason = $6)
+  AND ($7::text = '' OR v.address = $7)
+  AND ($8::uuid IS NULL OR r.verification_id = $8)
+ORDER BY r.created_at DESC, r.command_id DESC LIMIT $9::integer
 `
 
 type ReceiptsPageParams struct {
 	Since          time.Time
 	BeforeTime     time.Time
 	BeforeID       uuid.UUID
+	AppID          ledger.AppID
 	Decision       *ledger.Decision
 	Reason         *ledger.Reason
 	Address        string
@@ -342,11 +351,13 @@ type ReceiptsPageRow struct {
 }
 
 // The console's lists, newest first, paged by keyset. They are planned for the filters given.
+// The comparison with infinity lets a small app's list begin at the index verifications_by_app.
 func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]ReceiptsPageRow, error) {
 	rows, err := q.db.Query(ctx, receiptsPage,
 		arg.Since,
 		arg.BeforeTime,
 		arg.BeforeID,
+		arg.AppID,
 		arg.Decision,
 		arg.Reason,
 		arg.Address,
@@ -392,11 +403,17 @@ func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]R
 }
 
 const settingsHistory = `-- name: SettingsHistory :many
-SELECT version, content, author, note, created_at FROM settings_versions WHERE version <= $1 ORDER BY version DESC LIMIT $2::integer
+SELECT version, content, author, note, created_at, app_id FROM settings_versions WHERE app_id = $1 AND version <= $2 ORDER BY version DESC LIMIT $3::integer
 `
 
-func (q *Queries) SettingsHistory(ctx context.Context, newest int, most int) ([]SettingsVersion, error) {
-	rows, err := q.db.Query(ctx, settingsHistory, newest, most)
+type SettingsHistoryParams struct {
+	AppID  ledger.AppID
+	Newest int
+	Most   int
+}
+
+func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams) ([]SettingsVersion, error) {
+	rows, err := q.db.Query(ctx, settingsHistory, arg.AppID, arg.Newest, arg.Most)
 	if err != nil {
 		return nil, err
 	}
@@ -410,6 +427,7 @@ func (q *Queries) SettingsHistory(ctx context.Context, newest int, most int) ([]
 			&i.Author,
 			&i.Note,
 			&i.CreatedAt,
+			&i.AppID,
 		); err != nil {
 			return nil, err
 		}
@@ -422,24 +440,26 @@ func (q *Queries) SettingsHistory(ctx context.Context, newest int, most int) ([]
 }
 
 const tokensPage = `-- name: TokensPage :many
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= $1 AND t.issued_at <= $2 AND (t.issued_at < $2 OR t.verification_id < $3)
-  AND CASE $4::text
+  AND v.app_id = $4 AND v.created_at < 'infinity'
+  AND CASE $5::text
       WHEN 'consumed' THEN t.consumed_at IS NOT NULL
       WHEN 'revoked' THEN t.revoked_at IS NOT NULL
       WHEN 'expired' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at <= statement_timestamp()
       WHEN 'live' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
       ELSE true END
-  AND ($5::text = '' OR v.address = $5)
-  AND ($6::uuid IS NULL OR t.verification_id = $6)
-ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT $7::integer
+  AND ($6::text = '' OR v.address = $6)
+  AND ($7::uuid IS NULL OR t.verification_id = $7)
+ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT $8::integer
 `
 
 type TokensPageParams struct {
 	Since          time.Time
 	BeforeTime     time.Time
 	BeforeID       uuid.UUID
+	AppID          ledger.AppID
 	State          string
 	Address        string
 	VerificationID *uuid.UUID
@@ -460,6 +480,7 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 		arg.Since,
 		arg.BeforeTime,
 		arg.BeforeID,
+		arg.AppID,
 		arg.State,
 		arg.Address,
 		arg.VerificationID,
@@ -485,6 +506,7 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 			&i.Token.CodeExpiresAt,
 			&i.Token.ConsumedAt,
 			&i.Token.RevokedAt,
+			&i.Token.AppID,
 			&i.Email,
 			&i.UserID,
 			&i.Method,
@@ -526,11 +548,12 @@ func (q *Queries) WebhookAttemptsOf(ctx context.Context, messageIds []uuid.UUID)
 
 const webhooksPage = `-- name: WebhooksPage :many
 SELECT m.id, m.endpoint_id, m.user_id, m.type, m.body, m.state, m.created_at, e.url FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
-WHERE m.created_at <= $1 AND (m.created_at, m.id) < ($1, $2::uuid)
-ORDER BY m.created_at DESC, m.id DESC LIMIT $3::integer
+WHERE e.app_id = $1 AND m.created_at <= $2 AND (m.created_at, m.id) < ($2, $3::uuid)
+ORDER BY m.created_at DESC, m.id DESC LIMIT $4::integer
 `
 
 type WebhooksPageParams struct {
+	AppID      ledger.AppID
 	BeforeTime time.Time
 	BeforeID   uuid.UUID
 	Most       int
@@ -542,7 +565,12 @@ type WebhooksPageRow struct {
 }
 
 func (q *Queries) WebhooksPage(ctx context.Context, arg WebhooksPageParams) ([]WebhooksPageRow, error) {
-	rows, err := q.db.Query(ctx, webhooksPage, arg.BeforeTime, arg.BeforeID, arg.Most)
+	rows, err := q.db.Query(ctx, webhooksPage,
+		arg.AppID,
+		arg.BeforeTime,
+		arg.BeforeID,
+		arg.Most,
+	)
 	if err != nil {
 		return nil, err
 	}

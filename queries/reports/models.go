@@ -7,8 +7,9 @@ package reports
 import (
 	"time"
 
-	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
 type AuditLog struct {
@@ -43,6 +44,7 @@ type Command struct {
 	ResponseCode   int
 	CorrelationID  uuid.UUID
 	CreatedAt      time.Time
+	AppID          ledger.AppID
 }
 
 type CommandReplay struct {
@@ -112,6 +114,7 @@ type SettingsVersion struct {
 	Author    string
 	Note      string
 	CreatedAt time.Time
+	AppID     ledger.AppID
 }
 
 type Token struct {
@@ -127,6 +130,7 @@ type Token struct {
 	CodeExpiresAt  time.Time
 	ConsumedAt     *time.Time
 	RevokedAt      *time.Time
+	AppID          ledger.AppID
 }
 
 type TokenUse struct {
@@ -152,6 +156,7 @@ type User struct {
 	CreatedAt       time.Time
 	SuccessorFor    []byte
 	Counted         bool
+	AppID           ledger.AppID
 }
 
 type Verification struct {
@@ -172,6 +177,8 @@ type Verification struct {
 	CancelledAt *time.Time
 	ContinueURL string
 	CorrectedTo *uuid.UUID
+	AppID       ledger.AppID
+	IsChange    bool
 }
 
 type WebhookAttempt struct {

@@ -4,15 +4,17 @@ SELECT statement_timestamp()::timestamptz;
 -- name: CountsSince :many
 -- Folded or not, each tally is counted once.
 SELECT day, metric, label, sum(total)::integer AS total FROM (
-    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.day >= @since::date
+    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.app_id = @app_id AND d.day >= @since::date
     UNION ALL
-    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.day >= @since::date
+    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.app_id = @app_id AND t.day >= @since::date
 ) counts GROUP BY day, metric, label;
 
 -- name: SettingsInForceSince :many
 -- The last version before that time, and all that came after it.
 SELECT s.version FROM settings_versions s
-WHERE s.created_at >= @since OR s.version = (SELECT max(b.version) FROM settings_versions b WHERE b.created_at < @since)
+WHERE s.app_id = @app_id AND (s.created_at >= @since OR s.version = (
+    SELECT max(b.version) FROM settings_versions b WHERE b.app_id = @app_id AND b.created_at < @since
+))
 ORDER BY s.version DESC LIMIT 100;
 
 -- name: PressesAfter :many
@@ -22,5 +24,5 @@ SELECT sqlc.embed(r), v.address_hash, v.mailbox_hash, u.origin,
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
 JOIN users u ON u.id = r.user_id
-WHERE r.created_at >= @after_time AND (r.created_at, r.command_id) > (@after_time, @after_id::uuid)
+WHERE v.app_id = @app_id AND r.created_at >= @after_time AND (r.created_at, r.command_id) > (@after_time, @after_id::uuid)
 ORDER BY r.created_at, r.command_id LIMIT @most::integer;

@@ -15,9 +15,9 @@ import (
 
 const countsSince = `-- name: CountsSince :many
 SELECT day, metric, label, sum(total)::integer AS total FROM (
-    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.day >= $1::date
+    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.app_id = $1 AND d.day >= $2::date
     UNION ALL
-    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.day >= $1::date
+    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.app_id = $1 AND t.day >= $2::date
 ) counts GROUP BY day, metric, label
 `
 
@@ -29,8 +29,8 @@ type CountsSinceRow struct {
 }
 
 // Folded or not, each tally is counted once.
-func (q *Queries) CountsSince(ctx context.Context, since time.Time) ([]CountsSinceRow, error) {
-	rows, err := q.db.Query(ctx, countsSince, since)
+func (q *Queries) CountsSince(ctx context.Context, appID ledger.AppID, since time.Time) ([]CountsSinceRow, error) {
+	rows, err := q.db.Query(ctx, countsSince, appID, since)
 	if err != nil {
 		return nil, err
 	}
@@ -71,11 +71,12 @@ SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point,
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
 JOIN users u ON u.id = r.user_id
-WHERE r.created_at >= $1 AND (r.created_at, r.command_id) > ($1, $2::uuid)
-ORDER BY r.created_at, r.command_id LIMIT $3::integer
+WHERE v.app_id = $1 AND r.created_at >= $2 AND (r.created_at, r.command_id) > ($2, $3::uuid)
+ORDER BY r.created_at, r.command_id LIMIT $4::integer
 `
 
 type PressesAfterParams struct {
+	AppID     ledger.AppID
 	AfterTime time.Time
 	AfterID   uuid.UUID
 	Most      int
@@ -91,7 +92,12 @@ type PressesAfterRow struct {
 
 // History for the cooldown preview, oldest first.
 func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]PressesAfterRow, error) {
-	rows, err := q.db.Query(ctx, pressesAfter, arg.AfterTime, arg.AfterID, arg.Most)
+	rows, err := q.db.Query(ctx, pressesAfter,
+		arg.AppID,
+		arg.AfterTime,
+		arg.AfterID,
+		arg.Most,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -132,13 +138,15 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 
 const settingsInForceSince = `-- name: SettingsInForceSince :many
 SELECT s.version FROM settings_versions s
-WHERE s.created_at >= $1 OR s.version = (SELECT max(b.version) FROM settings_versions b WHERE b.created_at < $1)
+WHERE s.app_id = $1 AND (s.created_at >= $2 OR s.version = (
+    SELECT max(b.version) FROM settings_versions b WHERE b.app_id = $1 AND b.created_at < $2
+))
 ORDER BY s.version DESC LIMIT 100
 `
 
 // The last version before that time, and all that came after it.
-func (q *Queries) SettingsInForceSince(ctx context.Context, since time.Time) ([]int, error) {
-	rows, err := q.db.Query(ctx, settingsInForceSince, since)
+func (q *Queries) SettingsInForceSince(ctx context.Context, appID ledger.AppID, since time.Time) ([]int, error) {
+	rows, err := q.db.Query(ctx, settingsInForceSince, appID, since)
 	if err != nil {
 		return nil, err
 	}

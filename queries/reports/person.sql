@@ -4,7 +4,7 @@
 
 -- name: PersonUsers :many
 -- Both of a person's rows, by the id of either.
-SELECT * FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = @user_id);
+SELECT u.* FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = @user_id;
 
 -- name: PersonVerifications :many
 -- The newest, and those that a stranger's many signups must not hide: the newest of the address that was asked
@@ -43,8 +43,8 @@ SELECT v.* FROM verifications v WHERE v.id = ANY (ARRAY(
 ORDER BY v.created_at DESC;
 
 -- name: PersonSends :many
--- The mailbox's recent mails, to whomever, which the send rule goes by.
-SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = @mailbox_hash ORDER BY created_at DESC;
+-- The app's recent mails to the mailbox, to whomever, which the send rule goes by.
+SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = @mailbox_hash AND app_id = @app_id ORDER BY created_at DESC;
 
 -- name: PersonWrongCodes :one
 SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - @period::interval))::integer
@@ -54,7 +54,7 @@ FROM strikes WHERE subject_hash = @mailbox_hash;
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
 
 -- name: PersonMail :one
-SELECT sqlc.embed(e), v.email, v.user_id, u.origin
+SELECT sqlc.embed(e), v.email, v.user_id, v.is_change, u.origin
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = @id;
 

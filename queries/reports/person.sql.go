@@ -107,7 +107,7 @@ func (q *Queries) PersonBlock(ctx context.Context, addressHash []byte) (Block, e
 }
 
 const personMail = `-- name: PersonMail :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, v.email, v.user_id, u.origin
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, v.email, v.user_id, v.is_change, u.origin
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = $1
 `
@@ -116,6 +116,7 @@ type PersonMailRow struct {
 	OutboxEvent OutboxEvent
 	Email       string
 	UserID      uuid.UUID
+	IsChange    bool
 	Origin      ledger.Origin
 }
 
@@ -139,6 +140,7 @@ func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, 
 		&i.OutboxEvent.CarriedBy,
 		&i.Email,
 		&i.UserID,
+		&i.IsChange,
 		&i.Origin,
 	)
 	return i, err
@@ -303,7 +305,7 @@ func (q *Queries) PersonReports(ctx context.Context, verificationIds []uuid.UUID
 }
 
 const personSends = `-- name: PersonSends :many
-SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = $1 ORDER BY created_at DESC
+SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = $1 AND app_id = $2 ORDER BY created_at DESC
 `
 
 type PersonSendsRow struct {
@@ -313,9 +315,9 @@ type PersonSendsRow struct {
 	CreatedAt   time.Time
 }
 
-// The mailbox's recent mails, to whomever, which the send rule goes by.
-func (q *Queries) PersonSends(ctx context.Context, mailboxHash []byte) ([]PersonSendsRow, error) {
-	rows, err := q.db.Query(ctx, personSends, mailboxHash)
+// The app's recent mails to the mailbox, to whomever, which the send rule goes by.
+func (q *Queries) PersonSends(ctx context.Context, mailboxHash []byte, appID ledger.AppID) ([]PersonSendsRow, error) {
+	rows, err := q.db.Query(ctx, personSends, mailboxHash, appID)
 	if err != nil {
 		return nil, err
 	}
@@ -376,7 +378,7 @@ func (q *Queries) PersonTokenUses(ctx context.Context, verificationIds []uuid.UU
 }
 
 const personTokens = `-- name: PersonTokens :many
-SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
+SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
 ORDER BY issued_at DESC LIMIT $2::integer
 `
 
@@ -402,6 +404,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 			&i.CodeExpiresAt,
 			&i.ConsumedAt,
 			&i.RevokedAt,
+			&i.AppID,
 		); err != nil {
 			return nil, err
 		}
@@ -415,7 +418,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 
 const personUsers = `-- name: PersonUsers :many
 
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted FROM users WHERE external_id = (SELECT u.external_id FROM users u WHERE u.id = $1)
+SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
 `
 
 // A person's records for the console: of each kind the newest, newest first. The inner limits
@@ -444,6 +447,7 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 			&i.CreatedAt,
 			&i.SuccessorFor,
 			&i.Counted,
+			&i.AppID,
 		); err != nil {
 			return nil, err
 		}
@@ -482,7 +486,7 @@ WITH own AS (
         )
     ) picked WHERE u.id = ANY ($3::uuid[])
 )
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to FROM verifications v WHERE v.id = ANY (ARRAY(
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
     UNION ALL
     (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id LIMIT $1::integer)
@@ -525,6 +529,8 @@ func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificatio
 			&i.CancelledAt,
 			&i.ContinueURL,
 			&i.CorrectedTo,
+			&i.AppID,
+			&i.IsChange,
 		); err != nil {
 			return nil, err
 		}

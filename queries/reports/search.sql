@@ -2,10 +2,10 @@
 -- Each branch is one index look-up. An id may be a verification's, a command's, a mail's or a request's.
 -- A user_id names no address, so its row has an empty one.
 WITH named AS (
-    (SELECT v.id FROM verifications v WHERE v.id BETWEEN sqlc.narg(first_id)::uuid AND sqlc.narg(last_id)::uuid LIMIT 50)
+    (SELECT v.id FROM verifications v WHERE v.id BETWEEN sqlc.narg(first_id)::uuid AND sqlc.narg(last_id)::uuid AND v.app_id = @app_id LIMIT 50)
     UNION (
         SELECT r.verification_id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
-        WHERE c.idempotency_key = @text LIMIT 50
+        WHERE c.idempotency_key = @text AND c.app_id = @app_id LIMIT 50
     )
     UNION SELECT r.verification_id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
         WHERE c.id = sqlc.narg(id)::uuid OR c.correlation_id = sqlc.narg(id)
@@ -14,22 +14,31 @@ WITH named AS (
         WHERE p.correlation_id = sqlc.narg(id)
     UNION SELECT s.verification_id FROM token_uses s WHERE s.correlation_id = sqlc.narg(id)
 )
-SELECT v.user_id, v.address::text AS address FROM named JOIN verifications v ON v.id = named.id
+SELECT v.user_id, v.address::text AS address FROM named JOIN verifications v ON v.id = named.id WHERE v.app_id = @app_id
 UNION SELECT newest.user_id, newest.address FROM unnest(@addresses::text[]) AS wanted (address), LATERAL (
-    SELECT v.user_id, v.address FROM verifications v WHERE v.address = wanted.address ORDER BY v.created_at DESC LIMIT 200
+    SELECT v.user_id, v.address FROM verifications v WHERE v.address = wanted.address AND v.app_id = @app_id
+    ORDER BY v.created_at DESC LIMIT 200
 ) newest
-UNION SELECT u.id, '' FROM users u WHERE u.external_id = @text
+UNION SELECT u.id, '' FROM users u WHERE u.external_id = @text AND u.app_id = @app_id
 LIMIT 50;
 
 -- name: SearchNear :many
 -- The given spellings, those with a plus tag, and the address's neighbours in the index, which share its beginning.
-(SELECT v.address, v.user_id FROM verifications v WHERE v.address = ANY (@spellings::text[]) LIMIT 50)
+-- The comparison with infinity lets a small app's be found by the index verifications_by_app.
+(SELECT v.address, v.user_id FROM verifications v WHERE v.app_id = @app_id AND v.address = ANY (@spellings::text[]) LIMIT 50)
 UNION (
     SELECT v.address, v.user_id FROM verifications v
-    WHERE v.address > @untagged::text || '+' AND v.address < @untagged::text || ',' ORDER BY v.address LIMIT 50 -- the comma comes next
+    WHERE v.app_id = @app_id AND v.address > @untagged::text || '+' AND v.address < @untagged::text || ',' -- the comma comes next
+    ORDER BY v.address LIMIT 50
 )
-UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address >= @address ORDER BY v.address LIMIT 25)
-UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address < @address ORDER BY v.address DESC LIMIT 25);
+UNION (
+    SELECT v.address, v.user_id FROM verifications v
+    WHERE v.app_id = @app_id AND v.created_at < 'infinity' AND v.address >= @address ORDER BY v.address LIMIT 25
+)
+UNION (
+    SELECT v.address, v.user_id FROM verifications v
+    WHERE v.app_id = @app_id AND v.created_at < 'infinity' AND v.address < @address ORDER BY v.address DESC LIMIT 25
+);
 
 -- name: SearchSummaries :many
 -- Each user with their newest verification of an address, or of any if it is empty. The more recent come first.

@@ -15,29 +15,31 @@ import (
 
 const searchExact = `-- name: SearchExact :many
 WITH named AS (
-    (SELECT v.id FROM verifications v WHERE v.id BETWEEN $1::uuid AND $2::uuid LIMIT 50)
+    (SELECT v.id FROM verifications v WHERE v.id BETWEEN $1::uuid AND $2::uuid AND v.app_id = $3 LIMIT 50)
     UNION (
         SELECT r.verification_id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
-        WHERE c.idempotency_key = $3 LIMIT 50
+        WHERE c.idempotency_key = $4 AND c.app_id = $3 LIMIT 50
     )
     UNION SELECT r.verification_id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
-        WHERE c.id = $4::uuid OR c.correlation_id = $4
-    UNION SELECT r.verification_id FROM verification_resend_receipts r WHERE r.outbox_event_id = $4
+        WHERE c.id = $5::uuid OR c.correlation_id = $5
+    UNION SELECT r.verification_id FROM verification_resend_receipts r WHERE r.outbox_event_id = $5
     UNION SELECT r.verification_id FROM command_replays p JOIN verification_resend_receipts r ON r.command_id = p.command_id
-        WHERE p.correlation_id = $4
-    UNION SELECT s.verification_id FROM token_uses s WHERE s.correlation_id = $4
+        WHERE p.correlation_id = $5
+    UNION SELECT s.verification_id FROM token_uses s WHERE s.correlation_id = $5
 )
-SELECT v.user_id, v.address::text AS address FROM named JOIN verifications v ON v.id = named.id
-UNION SELECT newest.user_id, newest.address FROM unnest($5::text[]) AS wanted (address), LATERAL (
-    SELECT v.user_id, v.address FROM verifications v WHERE v.address = wanted.address ORDER BY v.created_at DESC LIMIT 200
+SELECT v.user_id, v.address::text AS address FROM named JOIN verifications v ON v.id = named.id WHERE v.app_id = $3
+UNION SELECT newest.user_id, newest.address FROM unnest($6::text[]) AS wanted (address), LATERAL (
+    SELECT v.user_id, v.address FROM verifications v WHERE v.address = wanted.address AND v.app_id = $3
+    ORDER BY v.created_at DESC LIMIT 200
 ) newest
-UNION SELECT u.id, '' FROM users u WHERE u.external_id = $3
+UNION SELECT u.id, '' FROM users u WHERE u.external_id = $4 AND u.app_id = $3
 LIMIT 50
 `
 
 type SearchExactParams struct {
 	FirstID   *uuid.UUID
 	LastID    *uuid.UUID
+	AppID     ledger.AppID
 	Text      string
 	ID        *uuid.UUID
 	Addresses []string
@@ -54,6 +56,7 @@ func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]Sea
 	rows, err := q.db.Query(ctx, searchExact,
 		arg.FirstID,
 		arg.LastID,
+		arg.AppID,
 		arg.Text,
 		arg.ID,
 		arg.Addresses,
@@ -77,16 +80,24 @@ func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]Sea
 }
 
 const searchNear = `-- name: SearchNear :many
-(SELECT v.address, v.user_id FROM verifications v WHERE v.address = ANY ($1::text[]) LIMIT 50)
+(SELECT v.address, v.user_id FROM verifications v WHERE v.app_id = $1 AND v.address = ANY ($2::text[]) LIMIT 50)
 UNION (
     SELECT v.address, v.user_id FROM verifications v
-    WHERE v.address > $2::text || '+' AND v.address < $2::text || ',' ORDER BY v.address LIMIT 50 -- the comma comes next
+    WHERE v.app_id = $1 AND v.address > $3::text || '+' AND v.address < $3::text || ',' -- the comma comes next
+    ORDER BY v.address LIMIT 50
 )
-UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address >= $3 ORDER BY v.address LIMIT 25)
-UNION (SELECT v.address, v.user_id FROM verifications v WHERE v.address < $3 ORDER BY v.address DESC LIMIT 25)
+UNION (
+    SELECT v.address, v.user_id FROM verifications v
+    WHERE v.app_id = $1 AND v.created_at < 'infinity' AND v.address >= $4 ORDER BY v.address LIMIT 25
+)
+UNION (
+    SELECT v.address, v.user_id FROM verifications v
+    WHERE v.app_id = $1 AND v.created_at < 'infinity' AND v.address < $4 ORDER BY v.address DESC LIMIT 25
+)
 `
 
 type SearchNearParams struct {
+	AppID     ledger.AppID
 	Spellings []string
 	Untagged  string
 	Address   string
@@ -98,8 +109,14 @@ type SearchNearRow struct {
 }
 
 // The given spellings, those with a plus tag, and the address's neighbours in the index, which share its beginning.
+// The comparison with infinity lets a small app's be found by the index verifications_by_app.
 func (q *Queries) SearchNear(ctx context.Context, arg SearchNearParams) ([]SearchNearRow, error) {
-	rows, err := q.db.Query(ctx, searchNear, arg.Spellings, arg.Untagged, arg.Address)
+	rows, err := q.db.Query(ctx, searchNear,
+		arg.AppID,
+		arg.Spellings,
+		arg.Untagged,
+		arg.Address,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +136,7 @@ func (q *Queries) SearchNear(ctx context.Context, arg SearchNearParams) ([]Searc
 }
 
 const searchSummaries = `-- name: SearchSummaries :many
-SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
+SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
     u.verified_email, found.address::text AS found_address
 FROM (SELECT unnest($1::uuid[]) AS user_id, unnest($2::text[]) AS address) found
 JOIN users u ON u.id = found.user_id
@@ -171,6 +188,8 @@ func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID, addr
 			&i.Verification.CancelledAt,
 			&i.Verification.ContinueURL,
 			&i.Verification.CorrectedTo,
+			&i.Verification.AppID,
+			&i.Verification.IsChange,
 			&i.LinkExpiresAt,
 			&i.Now,
 			&i.VerifiedEmail,

@@ -77,7 +77,7 @@ func startServer(dir string, options ...string) (*Server, error) {
 	for _, role := range ledger.Roles {
 		err = errors.Join(err, operator.NewAccounts(db).Add(ctx, string(role)+"@example.com", role, Password, audit.CommandLine))
 	}
-	key, keyErr := apikey.NewStore(db).Create(ctx, "tests", ledger.ScopeAll, audit.CommandLine)
+	key, keyErr := apikey.NewStore(db).Create(ctx, ledger.DefaultApp, "tests", ledger.ScopeAll, audit.CommandLine)
 	server.apiKey = key
 	return server, errors.Join(err, keyErr)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 )
@@ -142,16 +143,13 @@ func (db *Database) Set(pairs ...string) {
 		name, value, _ := strings.Cut(pair, "=")
 		values[name] = value
 	}
-	Must(settings.NewStore(db.DB).Save(db.t.Context(), settings.Edit{Values: values, Owner: true, Act: audit.CommandLine}))(db.t)
+	Must(settings.NewStore(db.DB).Save(db.t.Context(), ledger.DefaultApp, settings.Edit{Values: values, Owner: true, Act: audit.CommandLine}))(db.t)
 }
 
 // Begin creates a verification through the API, and returns its receipt and its mail once that is recorded.
 func (s *Site) Begin(user, email string) (Response, Mail) {
 	s.t.Helper()
-	before := len(s.Relay.Mails(email))
-	receipt := s.Create(user, email).Want(201)
-	s.DB.Await("accepted", "SELECT state FROM outbox_events WHERE id = $1", receipt.Get("outbox_event_id"))
-	return receipt, s.Relay.Await(email, before+1)
+	return s.BeginIn(s.API, user, email)
 }
 
 // MailCount returns how many mails the relay got, once no more can come. It needs a worker to be running.

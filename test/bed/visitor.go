@@ -176,7 +176,8 @@ func (p Page) Form(ending string) (string, url.Values) {
 			}
 			name, named := Attribute(owner, "name")
 			_, disabled := Attribute(owner, "disabled")
-			if kind, _ := Attribute(field, "type"); named && !disabled && kind != "checkbox" {
+			_, ticked := Attribute(field, "checked")
+			if kind, _ := Attribute(field, "type"); named && !disabled && (kind != "checkbox" || ticked) {
 				value, _ := Attribute(field, "value")
 				values.Set(name, value)
 			}

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"html/template"
@@ -39,6 +40,10 @@ type app struct {
 	t    *testing.T
 	site site
 	flow flow
+	// slug is empty for the default app.
+	slug string
+	// api is zero for the default app, which has the site's.
+	api API
 	// delay is how long the return URL takes to answer, after it has redeemed the result.
 	delay time.Duration
 	// down makes the app drop every connection.
@@ -58,7 +63,14 @@ type arrival struct {
 
 func newApp(t *testing.T, s site, flow flow, delay time.Duration) *app {
 	t.Helper()
-	a := &app{t: t, site: s, flow: flow, delay: delay, signedIn: map[string]string{}}
+	a := &app{t: t, site: s, flow: flow, delay: delay}
+	a.serve("app.test")
+	s.Set("return_urls=" + a.returnURL())
+	return a
+}
+
+func (a *app) serve(host string) {
+	a.signedIn = map[string]string{}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /{$}", a.home)
 	routes.HandleFunc("POST /join", a.join)
@@ -66,11 +78,9 @@ func newApp(t *testing.T, s site, flow flow, delay time.Duration) *app {
 	routes.HandleFunc("GET /sorry", a.sorry)
 
 	server := httptest.NewUnstartedServer(a.front(routes))
-	a.URL = urlAt(t, "app.test", server.Listener.Addr().String())
+	a.URL = urlAt(a.t, host, server.Listener.Addr().String())
 	server.Start()
-	t.Cleanup(server.Close)
-	s.Set("return_urls=" + a.returnURL())
-	return a
+	a.t.Cleanup(server.Close)
 }
 
 func (a *app) returnURL() string { return a.URL + "/verified" }
@@ -136,6 +146,9 @@ func (a *app) home(w http.ResponseWriter, r *http.Request) {
 	if a.flow == hosted {
 		// The state is the device's name, which shows if it ever reaches another device.
 		query := url.Values{"return_url": {a.returnURL()}, "state": {r.UserAgent()}}
+		if a.slug != "" {
+			query.Set("app", a.slug)
+		}
 		shown.SignupURL = a.site.URL + "/signup?" + query.Encode()
 	}
 	_ = appTemplate.Execute(w, shown)
@@ -205,7 +218,7 @@ type apiAnswer struct {
 }
 
 func (a *app) call(path, key string, body []byte) apiAnswer {
-	response, err := a.site.Attempt(http.MethodPost, path, string(body), "Idempotency-Key", key)
+	response, err := cmp.Or(a.api, a.site.API).Attempt(http.MethodPost, path, string(body), "Idempotency-Key", key)
 	if err != nil {
 		return apiAnswer{Problem: "unreachable"}
 	}

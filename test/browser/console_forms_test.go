@@ -46,6 +46,8 @@ func withBlock(s site) {
 	s.Report(inbox.BounceReport(mail.Message, "5.1.1", "User unknown"))
 }
 
+func withShop(s site) { s.AddApp("shop") }
+
 func withNewCooldown(s site) { s.Set("cooldown=5m") }
 
 // withMissedEvent has an endpoint on the site's own node, with one event that it missed.
@@ -97,6 +99,16 @@ var consoleForms = []consoleForm{
 	{route: "/webhooks/remove", page: "/webhooks", prepare: withMissedEvent(true), typed: because, says: "Removed", rows: audited("webhook_remove")},
 	{route: "/webhooks/replay", page: "/webhooks", prepare: withMissedEvent(false), says: "queued again", rows: audited("webhook_replay")},
 	{route: "/webhooks/messages/:id/replay", page: "/webhooks", prepare: withMissedEvent(false), says: "queued again", rows: audited("webhook_replay")},
+	{route: "/webhooks/events", page: "/webhooks", prepare: withMissedEvent(false), says: "from now on", rows: audited("webhook_events")},
+
+	{route: "/apps", page: "/apps", typed: []string{"name", "Shop", "slug", "shop"}, says: "was added", rows: "apps"},
+	{route: "/apps/rename", page: "/apps", typed: []string{"name", "Main site"}, says: "Renamed", rows: audited("app_rename")},
+	{route: "/apps/close", page: "/apps", prepare: withShop, typed: because, says: "is closed", rows: audited("app_close")},
+	{route: "/apps/reopen", page: "/apps", typed: because, says: "open again", rows: audited("app_reopen"), prepare: func(s site) {
+		withShop(s)
+		s.Command("apps", "close", "shop")
+	}},
+	{route: "/api-keys", page: "/api-keys?app=shop", prepare: withShop, typed: []string{"name", "web"}, says: "was created", rows: "api_keys WHERE app_id = 2", secret: `cfk_\w{40}`},
 
 	{route: "/operators", page: "/operators", typed: []string{"email", ana, "role", "product"}, secrets: []string{"password", Password}, says: "Added.", rows: "operators"},
 	{route: "/operators/role", page: "/operators", within: ofAgent, typed: []string{"role", "product", "reason", "r"}, says: "is now product", rows: audited("operator_role")},

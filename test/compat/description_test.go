@@ -89,7 +89,7 @@ func (all *terms) schema(at string, s *openapi3.Schema, request bool) {
 	for field, property := range s.Properties {
 		all.schema(at+"."+field, property.Value, request)
 	}
-	for _, part := range slices.Concat(s.AllOf, s.OneOf) {
+	for _, part := range slices.Concat(s.AllOf, s.OneOf, s.AnyOf) {
 		all.schema(at, part.Value, request)
 	}
 	if s.Items != nil {
@@ -122,10 +122,35 @@ func currentDescription(t *testing.T) string {
 	return string(Must(os.ReadFile(Root() + "/web/api/openapi.yaml"))(t))
 }
 
+// alwaysDemanded is what 0.1.0 refused a request without, though its description didn't say so.
+// TestAllThatAReleaseTookStillPasses holds that the server asks no more than it did.
+var alwaysDemanded = []string{
+	"new: POST /v1/email-verifications needs Idempotency-Key",
+	"new: POST /v1/email-verifications/{id}/resend needs Idempotency-Key",
+	"new: POST /v1/email-verifications/confirm takes application/json needs token",
+	"new: POST /v1/email-verifications/confirm takes application/json needs verification_id",
+	"new: POST /v1/email-verifications/confirm takes application/json needs code",
+}
+
+func TestAllThatAReleaseTookStillPasses(t *testing.T) {
+	const create, confirm = "/v1/email-verifications", "/v1/email-verifications/confirm"
+	s := NewSite(t)
+	receipt, mail := s.Begin("1", "ana@example.com")
+	s.Post(confirm, "", Fields{"token": mail.Token(), "verification_id": receipt.Get("verification_id"), "code": ""}).Want(200)
+	receipt, mail = s.Begin("2", "bo@example.com")
+	s.Post(confirm, "", Fields{"token": "", "verification_id": receipt.Get("verification_id"), "code": mail.Code}).Want(200)
+
+	s.Loose = true // OpenAPI can't say that one of two headers is required
+	receipt = s.Call("POST", create, `{"user_id": 3, "email": "cy@example.com"}`, "X-Request-Key", "k").Want(201)
+	s.Call("POST", receipt.Path()+"/resend", "", "X-Request-Key", "k2").Want(202)
+}
+
 func TestDescriptionOnlyGrows(t *testing.T) {
 	eachRelease(t, func(t *testing.T, dir string) {
 		released := string(Must(os.ReadFile(filepath.Join(dir, "openapi.yaml")))(t))
-		Equal(t, "breaks", strings.Join(breaks(termsOf(t, released), termsOf(t, currentDescription(t))), "\n"), "")
+		found := breaks(termsOf(t, released), termsOf(t, currentDescription(t)))
+		found = slices.DeleteFunc(found, func(b string) bool { return slices.Contains(alwaysDemanded, b) })
+		Equal(t, "breaks", strings.Join(found, "\n"), "")
 	})
 }
 

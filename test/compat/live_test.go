@@ -11,6 +11,7 @@ import (
 func TestAMigrationThatWaitsForADumpStopsNobodyElse(t *testing.T) {
 	for _, table := range []string{
 		"verifications", "users", "outbox_events", "results", "delivery_attempts", "delivery_reports", "blocks", "api_keys", "audit_log",
+		"email_verification_tokens", "verification_commands", "sends", "tallies", "daily_counts", "settings_versions", "webhook_endpoints",
 	} {
 		t.Run(table, func(t *testing.T) {
 			t.Parallel()

@@ -483,7 +483,7 @@ func APIKeys(f Frame, keys []apikey.Key) templ.Component {
 					Label:   "Scope",
 					Value:   string(ledger.ScopeAll),
 					Choices: words(ledger.Scopes),
-					Hint:    "A bounces key is for your mail server, and can do nothing else.",
+					Hint:    "A read key changes nothing. A bounces key is for your mail server, and can do nothing else.",
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -498,7 +498,13 @@ func APIKeys(f Frame, keys []apikey.Key) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "</div></div>")
+			if !f.hasSeveralApps() {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"hint\">Is it for another product? <a href=\"/admin/apps\">Add an app</a>, with its own users and settings.</p>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</div></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

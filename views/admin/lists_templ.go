@@ -18,7 +18,7 @@ import (
 	"counterfoil/internal/report"
 )
 
-func related(path string, id uuid.UUID, name string) templ.Component {
+func related(f Frame, path string, id uuid.UUID, name string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -40,9 +40,9 @@ func related(path string, id uuid.UUID, name string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/admin/" + path + "?verification=" + id.String()).ResolveURL(ctx)
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(f.Link("/admin/" + path + "?verification=" + id.String())).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/lists.templ`, Line: 13, Col: 60}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/lists.templ`, Line: 13, Col: 68}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -55,7 +55,7 @@ func related(path string, id uuid.UUID, name string) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/lists.templ`, Line: 13, Col: 69}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/lists.templ`, Line: 13, Col: 77}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 		if templ_7745c5c3_Err != nil {
@@ -165,7 +165,7 @@ func Receipts(f Frame, list List, rows []report.ReceiptRow) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if r.TokenVersion != nil {
-						templ_7745c5c3_Err = related("tokens", r.VerificationID, "v"+strconv.Itoa(*r.TokenVersion)+"\u00a0"+word(r.TokenAction)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = related(f, "tokens", r.VerificationID, "v"+strconv.Itoa(*r.TokenVersion)+"\u00a0"+word(r.TokenAction)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -236,7 +236,7 @@ func Receipts(f Frame, list List, rows []report.ReceiptRow) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = related("commands", r.VerificationID, r.RequestKey).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = related(f, "commands", r.VerificationID, r.RequestKey).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -341,12 +341,12 @@ func Commands(f Frame, list List, rows []report.CommandRow) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if row.Reason == nil {
-						templ_7745c5c3_Err = related("receipts", row.VerificationID, "sent").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = related(f, "receipts", row.VerificationID, "sent").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = related("receipts", row.VerificationID, Spell(word(row.Reason))).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = related(f, "receipts", row.VerificationID, Spell(word(row.Reason))).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -531,7 +531,7 @@ func Tokens(f Frame, list List, rows []report.TokenRow) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = related("receipts", t.VerificationID, ledger.Reference(t.VerificationID)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = related(f, "receipts", t.VerificationID, ledger.Reference(t.VerificationID)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

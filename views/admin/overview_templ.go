@@ -72,7 +72,7 @@ func Overview(f Frame, c Charts) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, days := range Periods {
-				templ_7745c5c3_Err = tab("/admin?days="+strconv.Itoa(days), strconv.Itoa(days)+" days", days == c.Days).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = tab(f.Link("/admin?days="+strconv.Itoa(days)), strconv.Itoa(days)+" days", days == c.Days).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -9,6 +9,7 @@ import (
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/outcome"
+	"counterfoil/internal/verification"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -22,11 +23,11 @@ var whyNoMail = map[ledger.Reason]string{
 }
 
 func (con *Console) resend(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(id uuid.UUID, email string) (outcome.Outcome, error) {
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (outcome.Outcome, error) {
 		// A send has the key as it was given, which its receipt shows.
 		by := keyedAct(c)
 		by.Key = web.Field(c, "request_key")
-		answer, err := con.service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", by)
+		answer, err := service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", by)
 		if reason := answer.Receipt.Reason; reason != nil {
 			return outcome.Outcome{Warning: "No mail was sent, as " + whyNoMail[*reason] + "."}, err
 		}
@@ -35,24 +36,31 @@ func (con *Console) resend(c *fiber.Ctx) (outcome.Outcome, error) {
 }
 
 func (con *Console) revoke(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(id uuid.UUID, _ string) (outcome.Outcome, error) {
-		return did("Revoked. No link or code that this person had until then works.", con.service.Revoke(c.UserContext(), id, keyedAct(c)))
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, _ string) (outcome.Outcome, error) {
+		return did("Revoked. No link or code that this person had until then works.", service.Revoke(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
 func (con *Console) verifyManually(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(id uuid.UUID, email string) (outcome.Outcome, error) {
-		return did("Verified by hand: "+email+".", con.service.VerifyManually(c.UserContext(), id, keyedAct(c)))
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (outcome.Outcome, error) {
+		return did("Verified by hand: "+email+".", service.VerifyManually(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
+type verificationWork func(service *verification.Service, id uuid.UUID, email string) (outcome.Outcome, error)
+
 // onVerification does work on the path's verification, and ends on its person's page.
-func (con *Console) onVerification(c *fiber.Ctx, work func(id uuid.UUID, email string) (outcome.Outcome, error)) (outcome.Outcome, error) {
-	record, err := con.service.Get(c.UserContext(), web.IDOrNil(c.Params("id")))
+func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (outcome.Outcome, error) {
+	id := web.IDOrNil(c.Params("id"))
+	service, err := con.services.Of(c.UserContext(), id)
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	result, err := work(record.ID, address.Display(record.Email))
+	record, err := service.Get(c.UserContext(), id)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	result, err := work(service, record.ID, address.Display(record.Email))
 	// The form's page may be about an old address, and its reply must not then name the new one.
 	result.Page = consolePage(web.Field(c, "page"), view.PersonPathAbout(record.UserID, record.Address))
 	return result, err
@@ -63,5 +71,6 @@ func (con *Console) erase(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	return outcome.Outcome{Done: "The person was erased.", Page: overviewPath}, con.service.EraseAsOperator(c.UserContext(), user, keyedAct(c))
+	erased := outcome.Outcome{Done: "The person was erased.", Page: inApp(c, overviewPath, nil)}
+	return erased, con.services.EraseAsOperator(c.UserContext(), user, keyedAct(c))
 }

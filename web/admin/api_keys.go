@@ -16,7 +16,7 @@ import (
 const apiKeysPath = "/admin/api-keys"
 
 func (con *Console) apiKeysShow(c *fiber.Ctx) error {
-	keys, err := con.apiKeys.List(c.UserContext())
+	keys, err := con.apiKeys.List(c.UserContext(), appOf(c))
 	if err != nil {
 		return err
 	}
@@ -32,11 +32,11 @@ func (con *Console) apiKeysShow(c *fiber.Ctx) error {
 }
 
 func (con *Console) apiKeyCreate(c *fiber.Ctx) (outcome.Outcome, error) {
-	key, err := con.apiKeys.Create(c.UserContext(), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), keyedAct(c))
+	key, err := con.apiKeys.Create(c.UserContext(), appOf(c), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), keyedAct(c))
 	return outcome.Outcome{Done: "The key was created.", Secrets: []string{key}}, err
 }
 
 func (con *Console) apiKeyRevoke(c *fiber.Ctx) (outcome.Outcome, error) {
 	id := web.IDOrNil(c.Params("id"))
-	return did("Revoked. No node takes the key any more.", con.apiKeys.Revoke(c.UserContext(), id.String(), act(c)))
+	return did("Revoked. No node takes the key any more.", con.apiKeys.Revoke(c.UserContext(), appOf(c), id.String(), act(c)))
 }

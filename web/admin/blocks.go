@@ -37,7 +37,7 @@ func (con *Console) blocks(c *fiber.Ctx) error {
 }
 
 func (con *Console) blockAdd(c *fiber.Ctx) (outcome.Outcome, error) {
-	err := con.service.Block(c.UserContext(), web.Field(c, "email"), keyedAct(c))
+	err := con.services.Block(c.UserContext(), web.Field(c, "email"), keyedAct(c))
 	return did("The address is blocked until someone lifts the block.", err)
 }
 
@@ -54,7 +54,7 @@ func (con *Console) blocksLift(c *fiber.Ctx) (outcome.Outcome, error) {
 	ctx, cancel := web.WithTimeout(c, bulkWork)
 	defer cancel()
 	lift := verification.Lift{Period: period, Until: time.UnixMicro(int64(until)), Resend: web.Field(c, "resend") != ""}
-	lifted, err := con.service.LiftBlocks(ctx, lift, keyedAct(c))
+	lifted, err := con.services.LiftBlocks(ctx, lift, keyedAct(c))
 	if lifted.Blocks == 0 {
 		return outcome.Outcome{Warning: "No block after a bounce is left from that period."}, err
 	}
@@ -71,5 +71,5 @@ func (con *Console) unblock(c *fiber.Ctx) (outcome.Outcome, error) {
 	if id := web.IDOrNil(web.Field(c, "verification")); id != uuid.Nil {
 		askedFor = &id
 	}
-	return did("The address is no longer blocked.", con.service.Unblock(c.UserContext(), hash, askedFor, keyedAct(c)))
+	return did("The address is no longer blocked.", con.services.Unblock(c.UserContext(), hash, askedFor, keyedAct(c)))
 }

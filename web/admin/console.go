@@ -9,6 +9,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/apikey"
+	"counterfoil/internal/apps"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
@@ -45,7 +46,8 @@ type Config struct {
 	// WebhookNetworks are the private networks that webhooks may reach.
 	WebhookNetworks []netip.Prefix
 
-	Service       *verification.Service
+	Apps          *apps.Store
+	Services      *verification.Services
 	Reports       *report.Reader
 	Settings      *settings.Store
 	Accounts      *operator.Accounts
@@ -73,7 +75,8 @@ type Console struct {
 	sampleData          bool
 	webhookNetworks     []netip.Prefix
 
-	service       *verification.Service
+	apps          *apps.Store
+	services      *verification.Services
 	reports       *report.Reader
 	settings      *settings.Store
 	accounts      *operator.Accounts
@@ -92,6 +95,7 @@ type Console struct {
 
 // New returns the console.
 func New(c Config) *Console {
+	cookies := web.CookieScope{Path: overviewPath, Secure: isHTTPS(c.Origin)}
 	return &Console{
 		origin:              c.Origin,
 		signInRate:          c.SignInRate,
@@ -100,14 +104,15 @@ func New(c Config) *Console {
 		sampleData:          c.SampleData,
 		webhookNetworks:     c.WebhookNetworks,
 
-		service:       c.Service,
+		apps:          c.Apps,
+		services:      c.Services,
 		reports:       c.Reports,
 		settings:      c.Settings,
 		accounts:      c.Accounts,
 		passwords:     c.Passwords,
 		secondFactors: c.SecondFactors,
 		sso:           c.SSO,
-		sessions:      web.NewSessions(c.Sessions, overviewPath, sessionLifetime, isHTTPS(c.Origin)),
+		sessions:      web.NewSessions(c.Sessions, sessionLifetime, func(*fiber.Ctx) web.CookieScope { return cookies }),
 		outcomes:      c.Outcomes,
 		keyring:       c.Keyring,
 		apiKeys:       c.APIKeys,
@@ -120,9 +125,17 @@ func New(c Config) *Console {
 
 func isHTTPS(origin string) bool { return strings.HasPrefix(origin, "https:") }
 
+// needOwnOrigin hides the console where a product's own scripts run, since they could act as an operator there.
+func needOwnOrigin(c *fiber.Ctx) error {
+	if web.PlaceOf(c).SharesOrigin {
+		return fiber.ErrNotFound
+	}
+	return c.Next()
+}
+
 // Register adds the routes, each with the permission that it needs.
 func (con *Console) Register(app *fiber.App) {
-	admin := app.Group(overviewPath, web.ErrorsAs(con.errorPage), web.Browser(con.origin))
+	admin := app.Group(overviewPath, needOwnOrigin, web.ErrorsAs(con.errorPage), web.Browser(func(*fiber.Ctx) string { return con.origin }))
 
 	limited := web.RateLimit(con.signInRate)
 	admin.Get("/login", con.sessions.Handle, con.loginShow)
@@ -159,6 +172,7 @@ func (con *Console) registerForSupport(admin fiber.Router) {
 	support := access{permission: operator.Support}
 	admin.Get("/search", con.page(support, con.search))
 	admin.Get("/people/:id", con.page(support, con.personShow))
+	admin.Get("/people/:id/export", con.page(support, con.personExport))
 	admin.Post("/verifications/:id/resend", con.form(support, overviewPath, con.resend))
 	admin.Post("/verifications/:id/revoke", con.form(support, overviewPath, con.revoke))
 	admin.Get("/mails", con.page(support, con.mails))
@@ -189,6 +203,12 @@ func (con *Console) registerForOwners(admin fiber.Router) {
 	admin.Post("/verifications/:id/verify", con.form(own, overviewPath, con.verifyManually))
 	admin.Post("/people/:id/erase", con.form(own, overviewPath, con.erase))
 
+	admin.Get("/apps", con.page(own, con.appsShow))
+	admin.Post("/apps", con.form(own, appsPath, con.appAdd))
+	admin.Post("/apps/rename", con.form(own, appsPath, con.appRename))
+	admin.Post("/apps/close", con.form(own, appsPath, con.appClose))
+	admin.Post("/apps/reopen", con.form(own, appsPath, con.appReopen))
+
 	admin.Get("/operators", con.page(own, con.operators))
 	admin.Post("/operators", con.form(own, operatorsPath, con.operatorAdd))
 	admin.Post("/operators/role", con.form(own, operatorsPath, con.operatorSetRole))
@@ -203,6 +223,7 @@ func (con *Console) registerForOwners(admin fiber.Router) {
 	admin.Get("/webhooks", con.page(own, con.webhooks))
 	admin.Post("/webhooks", con.form(own, webhooksPath, con.webhookAdd))
 	admin.Post("/webhooks/enable", con.form(own, webhooksPath, con.webhookEnable))
+	admin.Post("/webhooks/events", con.form(own, webhooksPath, con.webhookEvents))
 	admin.Post("/webhooks/replay", con.form(own, webhooksPath, con.webhookReplayMissed))
 	admin.Post("/webhooks/remove", con.form(own, webhooksPath, con.webhookRemove))
 	admin.Post("/webhooks/messages/:id/replay", con.form(own, webhooksPath, con.webhookReplay))

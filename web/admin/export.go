@@ -38,12 +38,12 @@ type export[Row any] struct {
 
 func (con *Console) receiptsExport(c *fiber.Ctx) error {
 	return sendExport(con, c, export[report.ReceiptRow]{
-		name:    "receipts",
+		name:    audit.InApp("receipts", switchOf(c).App.Slug),
 		file:    "receipts.csv",
 		action:  audit.ReceiptsExport,
 		filters: receiptFilters,
 		columns: receiptColumns,
-		read:    con.reports.Receipts,
+		read:    con.appReports(c).Receipts,
 	})
 }
 

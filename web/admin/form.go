@@ -14,6 +14,7 @@ import (
 	"counterfoil/internal/outcome"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
+	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
 
@@ -31,7 +32,7 @@ type formLocal struct{}
 // form is the handler of an action. Home is its page, for a post that doesn't name one.
 func (con *Console) form(needs access, home string, do action) fiber.Handler {
 	return func(c *fiber.Ctx) error {
-		page := consolePage(web.Field(c, "page"), home)
+		page := consolePage(web.Field(c, "page"), view.InApp(home, web.Field(c, view.AppParameter)))
 		sender, err := con.senderOf(c)
 		if errors.Is(err, operator.ErrNoOperator) {
 			return toLogin(c, page, formLost)
@@ -66,6 +67,9 @@ func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (ou
 	}
 	var result outcome.Outcome
 	err := con.authorize(c, needs)
+	if err == nil {
+		err = con.loadApps(c)
+	}
 	if err == nil {
 		result, err = do(c)
 	}

@@ -27,6 +27,7 @@ func (con *Console) frame(c *fiber.Ctx) view.Frame {
 	shown := outcomeOf(c)
 	frame := view.Frame{
 		Operator:   operatorOf(c),
+		Switch:     switchOf(c),
 		MustEnrol:  con.mustEnrol(operatorOf(c)),
 		Zone:       zoneOf(c),
 		Path:       strings.TrimSuffix(c.Route().Path, "/"),

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"fmt"
+	"net/url"
 	"strconv"
 
 	"github.com/a-h/templ"
@@ -21,22 +22,23 @@ const (
 )
 
 func (con *Console) history(c *fiber.Ctx) error {
-	current, err := con.settings.Current(c.UserContext())
+	current, err := con.settings.Current(c.UserContext(), appOf(c))
 	if err != nil {
 		return err
 	}
 	newest := current.Version
 	from := min(max(c.QueryInt("from", newest), 1), newest)
-	versions, err := con.reports.SettingsHistory(c.UserContext(), from, historySize)
+	versions, err := con.appReports(c).SettingsHistory(c.UserContext(), from, historySize+1)
 	if err != nil {
 		return err
 	}
 	var paging view.Paging
 	if from < newest {
-		paging.Newest = historyPath
+		paging.Newest = inApp(c, historyPath, nil)
 	}
-	if from > historySize {
-		paging.Older = historyPath + "?from=" + strconv.Itoa(from-historySize)
+	if len(versions) > historySize {
+		paging.Older = inApp(c, historyPath, url.Values{"from": {strconv.Itoa(versions[historySize].Version)}})
+		versions = versions[:historySize]
 	}
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.History(f, current, versions, paging) })
 }
@@ -44,7 +46,7 @@ func (con *Console) history(c *fiber.Ctx) error {
 // rollback saves an old version's values as a new one, under the same rules as any edit. So it is
 // refused if someone has saved since the page showed what it would change.
 func (con *Console) rollback(c *fiber.Ctx) (outcome.Outcome, error) {
-	old, err := con.settings.Version(c.UserContext(), parseVersion(web.Field(c, "version")))
+	old, err := con.settings.VersionIn(c.UserContext(), appOf(c), parseVersion(web.Field(c, "version")))
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
@@ -58,11 +60,11 @@ func (con *Console) rollback(c *fiber.Ctx) (outcome.Outcome, error) {
 // undo takes back one change of one version, and leaves all other values as they are now.
 func (con *Console) undo(c *fiber.Ctx) (outcome.Outcome, error) {
 	version, name := parseVersion(web.Field(c, "version")), web.Field(c, "name")
-	change, err := con.settings.ChangeIn(c.UserContext(), version, name)
+	change, err := con.settings.ChangeIn(c.UserContext(), appOf(c), version, name)
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	current, err := con.settings.Current(c.UserContext())
+	current, err := con.settings.Current(c.UserContext(), appOf(c))
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
@@ -79,7 +81,7 @@ func (con *Console) saveAgain(c *fiber.Ctx, values settings.Values, base int, so
 		return outcome.Outcome{}, err
 	}
 	result, err := con.save(c, values, base, text.Line(source+": "+by.Reason))
-	result.Page = historyPath // the new version is on its first page
+	result.Page = inApp(c, historyPath, nil) // the new version is on its first page
 	return result, err
 }
 

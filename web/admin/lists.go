@@ -37,7 +37,7 @@ func showList[Row any](con *Console, c *fiber.Ctx, l list[Row]) error {
 	typed := typedFilters(c, l.filters)
 	if hasDates(typed) && c.Query("zone") == "" {
 		// A day begins at another time in each zone. With the zone in it, the URL shows every reader the same rows.
-		return web.SeeOther(c, linkWith(c.Path(), typed, c.Query("before")))
+		return web.SeeOther(c, linkWith(c, c.Path(), typed, c.Query("before")))
 	}
 	shown := view.List{Filters: typed}
 	var page report.Page[Row]
@@ -48,7 +48,7 @@ func showList[Row any](con *Console, c *fiber.Ctx, l list[Row]) error {
 			return err
 		}
 		if l.exportPath != "" {
-			shown.Export = linkWith(l.exportPath, typed, "")
+			shown.Export = linkWith(c, l.exportPath, typed, "")
 		}
 	}
 	shown.Paging = pagingOf(c, typed, page.Older)
@@ -59,17 +59,17 @@ func (con *Console) receipts(c *fiber.Ctx) error {
 	return showList(con, c, list[report.ReceiptRow]{
 		filters:    receiptFilters,
 		exportPath: "/admin/receipts.csv",
-		read:       con.reports.Receipts,
+		read:       con.appReports(c).Receipts,
 		view:       view.Receipts,
 	})
 }
 
 func (con *Console) commands(c *fiber.Ctx) error {
-	return showList(con, c, list[report.CommandRow]{filters: commandFilters, read: con.reports.Commands, view: view.Commands})
+	return showList(con, c, list[report.CommandRow]{filters: commandFilters, read: con.appReports(c).Commands, view: view.Commands})
 }
 
 func (con *Console) tokens(c *fiber.Ctx) error {
-	return showList(con, c, list[report.TokenRow]{filters: tokenFilters, read: con.reports.Tokens, view: view.Tokens})
+	return showList(con, c, list[report.TokenRow]{filters: tokenFilters, read: con.appReports(c).Tokens, view: view.Tokens})
 }
 
 func (con *Console) mails(c *fiber.Ctx) error {
@@ -80,7 +80,7 @@ func (con *Console) mails(c *fiber.Ctx) error {
 	page := func(f view.Frame, l view.List, rows []report.MailRow) templ.Component {
 		return view.Mails(f, l, rows, queue)
 	}
-	return showList(con, c, list[report.MailRow]{filters: mailFilters, read: con.reports.Mails, view: page})
+	return showList(con, c, list[report.MailRow]{filters: mailFilters, read: con.appReports(c).Mails, view: page})
 }
 
 func (con *Console) audit(c *fiber.Ctx) error {

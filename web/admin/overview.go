@@ -24,11 +24,11 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	if !slices.Contains(view.Periods, days) {
 		days = 14
 	}
-	counts, err := con.reports.DailyCounts(c.UserContext(), days)
+	counts, err := con.appReports(c).DailyCounts(c.UserContext(), days)
 	if err != nil {
 		return err
 	}
-	cooldowns, err := con.reports.FirstCooldownsSince(c.UserContext(), counts.Days[0])
+	cooldowns, err := con.appReports(c).FirstCooldownsSince(c.UserContext(), counts.Days[0])
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
-	"counterfoil/web"
 )
 
 const pageSize = 50
@@ -42,21 +41,21 @@ func parseCursor(typed string) (report.Cursor, error) {
 }
 
 // linkWith is a path with a list's filters, and a cursor unless that is empty.
-func linkWith(path string, typed view.Filters, before string) string {
+func linkWith(c *fiber.Ctx, path string, typed view.Filters, before string) string {
 	query := queryOf(typed)
 	if before != "" {
 		query.Set("before", before)
 	}
-	return web.WithQuery(path, query)
+	return inApp(c, path, query)
 }
 
 func pagingOf(c *fiber.Ctx, typed view.Filters, older *report.Cursor) view.Paging {
 	var paging view.Paging
 	if c.Query("before") != "" {
-		paging.Newest = linkWith(c.Path(), typed, "")
+		paging.Newest = linkWith(c, c.Path(), typed, "")
 	}
 	if older != nil {
-		paging.Older = linkWith(c.Path(), typed, formatCursor(*older))
+		paging.Older = linkWith(c, c.Path(), typed, formatCursor(*older))
 	}
 	return paging
 }

@@ -18,7 +18,7 @@ import (
 
 // search shows a single exact match at once: an agent has someone waiting.
 func (con *Console) search(c *fiber.Ctx) error {
-	inquiry, err := con.reports.Inquire(c.UserContext(), web.Field(c, "q"), zoneOf(c))
+	inquiry, err := con.reports.InquireAmong(c.UserContext(), switchOf(c).Apps, web.Field(c, "q"), zoneOf(c))
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (con *Console) search(c *fiber.Ctx) error {
 			return err
 		}
 		if !inquiry.Near {
-			return con.showPerson(c, inquiry.History)
+			return con.showPerson(c, inquiry.History, inquiry.Elsewhere)
 		}
 	}
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Search(f, inquiry) })
@@ -45,7 +45,7 @@ func (con *Console) personShow(c *fiber.Ctx) error {
 	if err := con.recordView(c, history.User.ID); err != nil {
 		return err
 	}
-	return con.showPerson(c, history)
+	return con.showPerson(c, history, nil)
 }
 
 // askedAddress may be no valid address, since a search also finds the near spellings of a broken one.
@@ -57,11 +57,24 @@ func askedAddress(c *fiber.Ctx) string {
 	return strings.ToLower(typed)
 }
 
-func (con *Console) showPerson(c *fiber.Ctx, history *report.History) error {
+func (con *Console) showPerson(c *fiber.Ctx, history *report.History, elsewhere []report.Match) error {
+	switchTo(c, history.User.AppID)
 	return con.show(c, nil, func(f view.Frame) templ.Component {
 		f.Page = view.PersonPathAbout(history.User.ID, history.Asked)
-		return view.Person(f, history)
+		return view.Person(f, history, elsewhere)
 	})
+}
+
+func (con *Console) personExport(c *fiber.Ctx) error {
+	export, err := con.reports.ExportOfRow(c.UserContext(), web.IDOrNil(c.Params("id")))
+	if err != nil {
+		return err
+	}
+	if err := web.SendPerson(c, con.reports, con.auditLog, operatorOf(c).Email, export); err != nil {
+		return err
+	}
+	c.Attachment("person-" + export.User.String()[:8] + ".json")
+	return nil
 }
 
 // recordView comes before the page, so that nobody reads a person's records unrecorded.
@@ -78,7 +91,8 @@ func (con *Console) mailShow(c *fiber.Ctx) error {
 	if err := con.recordView(c, sent.UserID); err != nil {
 		return err
 	}
-	content := con.composer.ContentOf(sent.Mail, sent.Origin, sent.Settings, delivery.Masked)
+	switchTo(c, sent.Settings.App)
+	content := con.composer.ContentOf(sent.Mail, delivery.Occasion{Origin: sent.Origin, IsChange: sent.IsChange}, sent.Settings, delivery.Masked)
 	web.SetPolicy(c, content.LogoURL, true)
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Mail(f, sent, content) })
 }

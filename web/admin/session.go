@@ -104,6 +104,9 @@ func (con *Console) page(needs access, show fiber.Handler) fiber.Handler {
 		if err := con.readOutcome(c); err != nil {
 			return err
 		}
+		if err := con.loadApps(c); err != nil {
+			return err
+		}
 		err = con.authorize(c, needs)
 		if errors.Is(err, errMustEnrol) {
 			return web.SeeOther(c, secondFactorPath)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -19,6 +20,7 @@ import (
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
+	"counterfoil/internal/weburl"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -46,13 +48,13 @@ type draft struct {
 
 // readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.
 func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
-	current, err := con.settings.Current(c.UserContext())
+	current, err := con.settings.Current(c.UserContext(), appOf(c))
 	if err != nil {
 		return draft{}, err
 	}
 	// A base that is missing or unknown counts as the current version.
 	version := min(cmp.Or(parseVersion(typed.Get("base")), current.Version), current.Version)
-	base, err := con.settings.Version(c.UserContext(), version)
+	base, err := con.settings.VersionIn(c.UserContext(), appOf(c), version)
 	if err != nil {
 		return draft{}, err
 	}
@@ -113,7 +115,7 @@ func (d draft) form(page settingsPage, sent outcome.Outcome) view.SettingsForm {
 func (con *Console) preview(c *fiber.Ctx, current, proposed *settings.Settings) (*report.Preview, error) {
 	ctx, cancel := web.WhileConnected(c, slowWork)
 	defer cancel()
-	preview, err := con.reports.Preview(ctx, current, proposed)
+	preview, err := con.appReports(c).Preview(ctx, current, proposed)
 	return &preview, err
 }
 
@@ -141,21 +143,32 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 }
 
 func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note string) (outcome.Outcome, error) {
-	before, err := con.settings.Current(c.UserContext())
-	if err != nil {
+	if err := con.checkPublicURL(c, values["public_url"]); err != nil {
 		return outcome.Outcome{}, err
 	}
-	saved, err := con.settings.Save(c.UserContext(), settings.Edit{
+	saved, err := con.settings.Save(c.UserContext(), appOf(c), settings.Edit{
 		Values:    values,
 		Base:      base,
 		Owner:     operatorOf(c).May(operator.Own),
 		Act:       audit.Act{Actor: operatorOf(c).Email, Reason: note},
 		NeedsNote: true,
 	})
-	if err == nil && saved.Version == before.Version {
+	if err == nil && len(saved.Changes) == 0 {
 		return did("The settings already have these values, so there is no new version.", nil)
 	}
 	return did("Saved. The change holds from the next request on every node.", err)
+}
+
+// checkPublicURL keeps an owner from shutting everyone out of the console, which is never served on an app's own host.
+func (con *Console) checkPublicURL(c *fiber.Ctx, typed string) error {
+	u, err := weburl.Parse(text.Trim(typed))
+	if err != nil {
+		return nil // the save says what is wrong with it
+	}
+	if origin := weburl.Origin(u); origin == con.origin || origin == u.Scheme+"://"+strings.ToLower(string(c.Request().Host())) {
+		return settings.Errors{"public_url": "the console is on that host, and is never served on an app's own. Leave this empty, or give another host"}
+	}
+	return nil
 }
 
 // sendTest mails only the operator, so the form can't be used to write to strangers.

@@ -20,13 +20,13 @@ func (con *Console) webhooks(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	if log.Endpoints, err = con.endpoints.List(c.UserContext()); err != nil {
+	if log.Endpoints, err = con.endpoints.List(c.UserContext(), appOf(c)); err != nil {
 		return err
 	}
 	if log.Backlogs, err = con.reports.WebhookBacklogs(c.UserContext()); err != nil {
 		return err
 	}
-	page, err := con.reports.WebhookMessages(c.UserContext(), report.Filter{Before: before, Size: pageSize})
+	page, err := con.appReports(c).WebhookMessages(c.UserContext(), report.Filter{Before: before, Size: pageSize})
 	if err != nil {
 		return err
 	}
@@ -36,18 +36,46 @@ func (con *Console) webhooks(c *fiber.Ctx) error {
 }
 
 func (con *Console) webhookAdd(c *fiber.Ctx) (outcome.Outcome, error) {
+	types, err := chosenTypes(c)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
 	url := web.Field(c, "url")
 	warning := webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)
-	secret, err := con.endpoints.Add(c.UserContext(), url, act(c))
+	secret, err := con.endpoints.Add(c.UserContext(), appOf(c), url, types, act(c))
 	return outcome.Outcome{Done: "The endpoint was added.", Warning: warning, Secrets: []string{secret}}, err
 }
 
+// chosenTypes reads the boxes that are ticked. A post that knows nothing of them gets the usual types.
+func chosenTypes(c *fiber.Ctx) ([]webhook.Type, error) {
+	if web.Field(c, view.HasEventsField) == "" {
+		return webhook.UsualTypes, nil
+	}
+	var ticked []webhook.Type
+	for _, t := range webhook.Types {
+		if web.Field(c, string(t)) != "" {
+			ticked = append(ticked, t)
+		}
+	}
+	return webhook.ParseTypes(webhook.SpellTypes(ticked))
+}
+
+func (con *Console) webhookEvents(c *fiber.Ctx) (outcome.Outcome, error) {
+	types, err := chosenTypes(c)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	err = con.endpoints.SetTypes(c.UserContext(), appOf(c), web.Field(c, "endpoint"), types, act(c))
+	return did("The endpoint gets these events from now on.", err)
+}
+
 func (con *Console) webhookRemove(c *fiber.Ctx) (outcome.Outcome, error) {
-	return did("Removed.", con.endpoints.Remove(c.UserContext(), web.Field(c, "endpoint"), act(c)))
+	return did("Removed.", con.endpoints.Remove(c.UserContext(), appOf(c), web.Field(c, "endpoint"), act(c)))
 }
 
 func (con *Console) webhookEnable(c *fiber.Ctx) (outcome.Outcome, error) {
-	return did("The endpoint is on again. Replay what it missed.", con.endpoints.Enable(c.UserContext(), web.Field(c, "endpoint"), act(c)))
+	err := con.endpoints.Enable(c.UserContext(), appOf(c), web.Field(c, "endpoint"), act(c))
+	return did("The endpoint is on again. Replay what it missed.", err)
 }
 
 func (con *Console) webhookReplay(c *fiber.Ctx) (outcome.Outcome, error) {
@@ -55,7 +83,7 @@ func (con *Console) webhookReplay(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err := verification.RequireKey(by.Key); err != nil {
 		return outcome.Outcome{}, err
 	}
-	return did("The message is queued again.", con.endpoints.Replay(c.UserContext(), web.IDOrNil(c.Params("id")), by))
+	return did("The message is queued again.", con.endpoints.Replay(c.UserContext(), appOf(c), web.IDOrNil(c.Params("id")), by))
 }
 
 func (con *Console) webhookReplayMissed(c *fiber.Ctx) (outcome.Outcome, error) {
@@ -65,5 +93,5 @@ func (con *Console) webhookReplayMissed(c *fiber.Ctx) (outcome.Outcome, error) {
 	}
 	ctx, cancel := web.WithTimeout(c, bulkWork)
 	defer cancel()
-	return did("All that the endpoint had not taken is queued again.", con.endpoints.ReplayMissed(ctx, web.Field(c, "endpoint"), by))
+	return did("All that the endpoint had not taken is queued again.", con.endpoints.ReplayMissed(ctx, appOf(c), web.Field(c, "endpoint"), by))
 }

@@ -3,7 +3,6 @@ package api
 
 import (
 	_ "embed"
-	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -11,8 +10,6 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/delivery"
-	"counterfoil/internal/ledger"
-	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
@@ -26,7 +23,7 @@ type Config struct {
 	// ConsoleURL is the console's scheme and host.
 	ConsoleURL string
 
-	Service  *verification.Service
+	Services *verification.Services
 	Reports  *report.Reader
 	APIKeys  *apikey.Store
 	AuditLog *audit.Log
@@ -39,20 +36,20 @@ type Config struct {
 type API struct {
 	consoleURL string
 
-	service   *verification.Service
-	reports   *report.Reader
-	apiKeys   *apikey.Store
-	auditLog  *audit.Log
-	recorder  *delivery.Recorder
-	providers map[string]bounce.Provider
+	services   *verification.Services
+	allReports *report.Reader
+	apiKeys    *apikey.Store
+	auditLog   *audit.Log
+	recorder   *delivery.Recorder
+	providers  map[string]bounce.Provider
 }
 
 // New returns the API.
 func New(c Config) *API {
 	return &API{
 		consoleURL: c.ConsoleURL,
-		service:    c.Service,
-		reports:    c.Reports,
+		services:   c.Services,
+		allReports: c.Reports,
 		apiKeys:    c.APIKeys,
 		auditLog:   c.AuditLog,
 		recorder:   c.Recorder,
@@ -67,51 +64,19 @@ func (a *API) Register(app *fiber.App) {
 		return c.Send(description)
 	})
 	app.Post("/v1/bounces/:provider", a.requireProvider, web.ReadReport, a.providerEvents)
-	app.Post("/v1/bounces", a.require(ledger.ScopeBounces), web.ReadReport, a.bounceReport)
+	app.Post("/v1/bounces", a.requireKey(mayPostBounces), web.ReadReport, a.bounceReport)
 
-	v1 := app.Group("/v1", a.require(ledger.ScopeAll), web.ReadBody)
+	v1 := app.Group("/v1", a.requireKey(mayCall), web.ReadBody)
 	v1.Post("/email-verifications", a.create)
 	v1.Post("/email-verifications/confirm", a.confirm)
 	v1.Post("/email-verifications/:id/resend", a.resend)
 	v1.Post("/email-verifications/:id/cancel", a.cancel)
+	v1.Get("/email-verifications", a.verificationList)
 	v1.Get("/email-verifications/:id", a.verificationShow)
 	v1.Get("/commands/:id", a.commandShow)
 	v1.Get("/users/:user_id", a.userShow)
+	v1.Get("/users/:user_id/export", a.userExport)
 	v1.Delete("/users/:user_id", a.userErase)
 	v1.Get("/diagnosis", a.diagnosis)
 	v1.Post("/results/redeem", a.redeem)
-}
-
-func (a *API) require(needed ledger.Scope) fiber.Handler {
-	return func(c *fiber.Ctx) error {
-		key, err := a.keyOf(c)
-		if problem.CodeOf(err) == problem.Unauthorized {
-			c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
-		}
-		if err != nil {
-			return err
-		}
-		if key.Scope != ledger.ScopeAll && key.Scope != needed {
-			return problem.New(problem.Forbidden, "This key may only post to /v1/bounces.")
-		}
-		web.AcceptKey(c)
-		c.Locals(keyLocal{}, key)
-		return c.Next()
-	}
-}
-
-type keyLocal struct{}
-
-// actor names the request's API key in the audit log.
-func actor(c *fiber.Ctx) string {
-	key, _ := c.Locals(keyLocal{}).(apikey.Key)
-	return "API key " + key.Label()
-}
-
-func (a *API) keyOf(c *fiber.Ctx) (apikey.Key, error) {
-	scheme, key, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return apikey.Key{}, problem.New(problem.Unauthorized, "Send an API key in the header Authorization: Bearer KEY.")
-	}
-	return a.apiKeys.Check(c.UserContext(), strings.TrimSpace(key))
 }

@@ -23,10 +23,10 @@ func (a *API) confirm(c *fiber.Ctx) error {
 	by := verification.Presenter{Caller: caller}
 	switch {
 	case body.Token != "" && body.Code == "":
-		use, err = a.service.ConfirmLink(c.UserContext(), by, body.Token)
+		use, err = a.service(c).ConfirmLink(c.UserContext(), by, body.Token)
 	case body.Token == "" && body.VerificationID != "":
 		id := web.IDOrNil(body.VerificationID)
-		use, err = a.service.ConfirmCode(c.UserContext(), by, id, body.Code)
+		use, err = a.service(c).ConfirmCode(c.UserContext(), by, id, body.Code)
 	case body.Token == "" && body.Code == "":
 		err = problem.New(problem.InvalidToken, "Give token, or verification_id and code.")
 	default:
@@ -51,7 +51,7 @@ func (a *API) redeem(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, replayed, err := a.service.Redeem(c.UserContext(), caller, body.Result)
+	record, replayed, err := a.service(c).Redeem(c.UserContext(), caller, body.Result)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (a *API) diagnosis(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	inquiry, err := a.reports.Inquire(c.UserContext(), query, zone)
+	inquiry, err := a.reports(c).Inquire(c.UserContext(), query, zone)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (a *API) create(c *fiber.Ctx) error {
 	if caller, err = withClient(caller, body.ClientIP); err != nil {
 		return err
 	}
-	answer, err := a.service.Create(c.UserContext(), caller, string(body.UserID), verification.Form{
+	answer, err := a.service(c).Create(c.UserContext(), caller, string(body.UserID), verification.Form{
 		Email:          body.Email,
 		Locale:         body.Locale,
 		AcceptLanguage: c.Get(fiber.HeaderAcceptLanguage),
@@ -61,7 +61,7 @@ func (a *API) resend(c *fiber.Ctx) error {
 	if caller, err = withClient(caller, body.ClientIP); err != nil {
 		return err
 	}
-	answer, err := a.service.Resend(c.UserContext(), caller, id, ledger.EntryPointAPIResend)
+	answer, err := a.service(c).Resend(c.UserContext(), caller, id, ledger.EntryPointAPIResend)
 	if err != nil {
 		return err
 	}

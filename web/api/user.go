@@ -10,6 +10,7 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
+	"counterfoil/web"
 )
 
 func userIDInPath(c *fiber.Ctx) (string, error) {
@@ -25,7 +26,7 @@ func (a *API) userShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	user, err := a.service.UserStatus(c.UserContext(), id)
+	user, err := a.service(c).UserStatus(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
@@ -38,12 +39,24 @@ func (a *API) userShow(c *fiber.Ctx) error {
 	}{user.ExternalID, user.VerifiedEmail, user.VerifiedAt, user.Method, user.PendingEmail})
 }
 
+func (a *API) userExport(c *fiber.Ctx) error {
+	id, err := userIDInPath(c)
+	if err != nil {
+		return err
+	}
+	export, err := a.reports(c).ExportOf(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return web.SendPerson(c, a.allReports, a.auditLog, actor(c), export)
+}
+
 func (a *API) userErase(c *fiber.Ctx) error {
 	id, err := userIDInPath(c)
 	if err != nil {
 		return err
 	}
-	if err := a.service.Erase(c.UserContext(), id, &audit.Act{Actor: actor(c)}); err != nil {
+	if err := a.service(c).Erase(c.UserContext(), id, &audit.Act{Actor: actor(c)}); err != nil {
 		return err
 	}
 	c.Status(fiber.StatusNoContent)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"net/netip"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -34,26 +35,52 @@ func summaryOf(r verification.Record) summary {
 	}
 }
 
-type verificationAnswer struct {
+// listed is a verification as a list has it.
+type listed struct {
 	summary
-	Delivery      *ledger.MailState      `json:"delivery"`
-	DeliveryCause *ledger.Cause          `json:"delivery_cause"`
-	Receipts      []verification.Receipt `json:"receipts"`
+	CancelCause   *ledger.CancelCause `json:"cancel_cause"`
+	CreatedAt     time.Time           `json:"created_at"`
+	Delivery      *ledger.MailState   `json:"delivery"`
+	DeliveryCause *ledger.Cause       `json:"delivery_cause"`
 }
 
-func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
-	answer := verificationAnswer{summary: summaryOf(record)}
-	mail, err := a.service.LastMail(c.UserContext(), record.ID)
-	if err != nil {
-		return err
-	}
+// listedOf takes the last mail, or nil.
+func listedOf(record verification.Record, mail *ledger.Mail) listed {
+	answer := listed{summary: summaryOf(record), CancelCause: record.CancelCause, CreatedAt: record.CreatedAt}
 	if mail != nil {
 		answer.Delivery = &mail.State
 		if cause := mail.FailureCause(); cause != "" {
 			answer.DeliveryCause = &cause
 		}
 	}
-	if answer.Receipts, err = a.service.Receipts(c.UserContext(), record); err != nil {
+	return answer
+}
+
+type countdown struct {
+	RetryAt       *time.Time `json:"retry_at"`
+	LinkExpiresAt *time.Time `json:"link_expires_at"`
+	CodeExpiresAt *time.Time `json:"code_expires_at"`
+	GuessesLeft   *int       `json:"guesses_left"`
+}
+
+type verificationAnswer struct {
+	listed
+	countdown
+	Receipts []verification.Receipt `json:"receipts"`
+}
+
+func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
+	// The peer is the app's server, so no client's budget applies.
+	progress, err := a.service(c).Progress(c.UserContext(), record, netip.Addr{})
+	if err != nil {
+		return err
+	}
+	var mail *ledger.Mail
+	if progress.LastMail != nil {
+		mail = &progress.LastMail.Mail
+	}
+	answer := verificationAnswer{listed: listedOf(record, mail), countdown: countdown(progress.Countdown())}
+	if answer.Receipts, err = a.service(c).Receipts(c.UserContext(), record); err != nil {
 		return err
 	}
 	return c.JSON(answer)
@@ -64,7 +91,7 @@ func (a *API) verificationShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, err := a.service.Get(c.UserContext(), id)
+	record, err := a.service(c).Get(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
@@ -76,7 +103,7 @@ func (a *API) cancel(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, err := a.service.Cancel(c.UserContext(), id)
+	record, err := a.service(c).Cancel(c.UserContext(), id)
 	if err != nil {
 		return err
 	}
@@ -88,7 +115,7 @@ func (a *API) commandShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	command, err := a.service.Command(c.UserContext(), id)
+	command, err := a.service(c).Command(c.UserContext(), id)
 	if err != nil {
 		return err
 	}

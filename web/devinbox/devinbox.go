@@ -22,9 +22,9 @@ const Path = "/dev/inbox"
 const mailPolicy = "default-src 'none'; img-src *; style-src 'unsafe-inline'; form-action 'none'; frame-ancestors 'self'"
 
 // Register adds the routes.
-func Register(app *fiber.App, origin string, in *inbox.Inbox) {
+func Register(app *fiber.App, in *inbox.Inbox) {
 	h := handlers{inbox: in}
-	routes := app.Group(Path, web.Browser(origin))
+	routes := app.Group(Path, web.Browser(web.SiteOrigin))
 	routes.Get("/", h.showPage)
 	routes.Get("/messages", h.listMessages)
 	routes.Delete("/messages", h.deleteMessages)

@@ -32,7 +32,7 @@ func (p *Pages) byID(handle accessHandler) fiber.Handler {
 // withID lets any browser reach an API verification, as its id is enough. A signup needs the browser that began it.
 func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error {
 	id := web.IDOrNil(typedID)
-	record, err := p.service.Get(c.UserContext(), id)
+	record, err := p.service(c).Get(c.UserContext(), id)
 	if err != nil && !errors.Is(err, verification.ErrNotFound) {
 		return err
 	}
@@ -61,7 +61,7 @@ func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 			return err
 		}
 		link := linkPath(token)
-		use, err := p.service.Peek(c.UserContext(), token)
+		use, err := p.service(c).Peek(c.UserContext(), token)
 		if errors.Is(err, verification.ErrUnknownToken) && c.Method() == fiber.MethodPost {
 			return web.SeeOther(c, link+"/outcome")
 		}

@@ -24,10 +24,10 @@ func (p *Pages) accountShow(c *fiber.Ctx) error {
 		if record == nil {
 			return web.SeeOther(c, continuePath(web.IDOrNil(c.Query(verifiedParameter))))
 		}
-		return web.SeeOther(c, accountPath) // the cookie took, so the query can go
+		return web.SeeOther(c, p.inApp(c, accountPath, nil)) // the cookie took, so the query can go
 	}
 	if record == nil {
-		return web.SeeOther(c, signupPath)
+		return web.SeeOther(c, p.inApp(c, signupPath, nil))
 	}
 	frame := p.frameOf(c, *record)
 	frame.SignedIn = false // the link would lead here
@@ -40,10 +40,13 @@ func (p *Pages) accountErase(c *fiber.Ctx) error {
 	accounts := p.accounts(c)
 	id, err := web.ID(web.Field(c, "verification_id"))
 	if err != nil && len(accounts) == 0 {
-		return web.SeeOther(c, erasePath)
+		return web.SeeOther(c, p.inApp(c, erasePath, nil))
 	}
 	if err != nil {
 		id = accounts[len(accounts)-1]
+		if _, err := p.loadApp(c, id); err != nil {
+			return err
+		}
 	}
 	if slices.Contains(accounts, id) {
 		if err := p.eraseAccount(c, id); err != nil {
@@ -54,14 +57,14 @@ func (p *Pages) accountErase(c *fiber.Ctx) error {
 }
 
 func (p *Pages) eraseAccount(c *fiber.Ctx, id uuid.UUID) error {
-	record, err := p.service.Standing(c.UserContext(), id)
+	record, err := p.service(c).Standing(c.UserContext(), id)
 	if web.IsRefusal(err) {
 		return nil // the next page says why
 	}
 	if err != nil {
 		return err
 	}
-	return p.service.Erase(c.UserContext(), record.User.ExternalID, nil)
+	return p.service(c).Erase(c.UserContext(), record.User.ExternalID, nil)
 }
 
 // accountErasureShow goes by the ledger, so it is true after a second press and after a refusal.
@@ -69,7 +72,7 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 	frame, ways := p.frame(c, ""), p.waysFromNowhere(c)
 	refused := view.Message{Tone: ui.Warn, Title: "not_erased_title", Body: "not_erased_body", Ways: ways}
 	id := web.IDOrNil(c.Params("id"))
-	_, err := p.service.Standing(c.UserContext(), id)
+	_, err := p.service(c).Standing(c.UserContext(), id)
 	isGone := errors.Is(err, verification.ErrNotFound)
 	switch {
 	case isGone && slices.Contains(p.accounts(c), id):
@@ -80,24 +83,24 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 		refused.Body = "not_erased_moved_body"
 	case err != nil && !isGone:
 		return err
-	case p.settings(c).PublicSignup:
+	case p.signupIsOpen(c):
 		refused.Ways = []view.Way{{Label: "prove_device", Link: p.inSameLanguage(c, signupPath)}}
 	}
 	return web.Render(c.Status(fiber.StatusForbidden), view.Say(frame, refused))
 }
 
-// inSameLanguage carries the form's language to a page that has no verification left to take it from.
+// inSameLanguage carries the form's language and app to a page that has no verification left to take them from.
 func (p *Pages) inSameLanguage(c *fiber.Ctx, path string) string {
-	return web.WithQuery(path, url.Values{"locale": {p.frame(c, "").Language}})
+	return p.inApp(c, path, url.Values{"locale": {p.frame(c, "").Language}})
 }
 
 func (p *Pages) signOut(c *fiber.Ctx) error {
-	if err := p.service.EndProofs(c.UserContext(), proofSecrets(c)); err != nil {
+	if err := p.services.EndProofs(c.UserContext(), proofSecrets(c)); err != nil {
 		return err
 	}
-	p.setCookie(c, proofCookie, "", "/", 0)
+	setCookie(c, proofCookie, "", "/", 0)
 	if err := p.sessions.Destroy(c.UserContext()); err != nil {
 		return err
 	}
-	return web.SeeOther(c, signupPath)
+	return web.SeeOther(c, p.inApp(c, signupPath, nil))
 }

@@ -18,7 +18,7 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	use, err := p.service.Peek(c.UserContext(), token)
+	use, err := p.service(c).Peek(c.UserContext(), token)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 	frame := p.frameOf(c, use.Record)
 	canDecline := use.Open()
 	if use.Hosted() {
-		if canDecline, err = p.service.HasOpenSignups(c.UserContext(), use.Record); err != nil {
+		if canDecline, err = p.service(c).HasOpenSignups(c.UserContext(), use.Record); err != nil {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 			Label:  "decline_erase_button",
 			Hint:   "decline_erase_hint",
 			Action: declinePath(token) + "/erase",
-			Fields: url.Values{"locale": {frame.Language}},
+			Fields: url.Values{"locale": {frame.Language}, appParameter: {frame.App}},
 			Danger: true,
 		})
 	}
@@ -58,7 +58,7 @@ func (p *Pages) decline(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	err = p.service.Decline(c.UserContext(), web.Caller(c), token)
+	err = p.service(c).Decline(c.UserContext(), web.Caller(c), token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
@@ -71,7 +71,7 @@ func (p *Pages) declineErase(c *fiber.Ctx) error {
 		return err
 	}
 	// A second press finds the link gone.
-	err = p.service.EraseUnverified(c.UserContext(), token)
+	err = p.service(c).EraseUnverified(c.UserContext(), token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
@@ -84,7 +84,7 @@ func (p *Pages) declineErasedShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	_, err = p.service.Peek(c.UserContext(), token)
+	_, err = p.service(c).Peek(c.UserContext(), token)
 	if err == nil {
 		return web.SeeOther(c, declinePath(token))
 	}

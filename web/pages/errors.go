@@ -30,30 +30,30 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 	case problem.HeadersTooLarge:
 		again := view.Way{Label: "try_again"} // an empty link loads the same URL again
 		if c.Method() == fiber.MethodPost {
-			again.Link = pageOfForm(c)
+			again.Link = p.pageOfForm(c)
 		}
 		message = view.Message{Tone: ui.Warn, Title: "cookies_title", Body: "cookies_body", Ways: []view.Way{again}}
 	case problem.BodyTooLarge:
 		message.Title, message.Body, message.Detail = "refused_title", "too_long_body", cause.Detail
-		message.Ways = []view.Way{{Label: "try_again", Link: pageOfForm(c)}}
+		message.Ways = []view.Way{{Label: "try_again", Link: p.pageOfForm(c)}}
 	case problem.RateLimited:
-		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body", Ways: repeatRequest(c)}
+		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body", Ways: p.repeatRequest(c)}
 	case problem.Unavailable, problem.Internal:
-		message = view.Message{Tone: ui.Warn, Title: "fault_title", Body: "fault_body", Ways: repeatRequest(c)}
+		message = view.Message{Tone: ui.Warn, Title: "fault_title", Body: "fault_body", Ways: p.repeatRequest(c)}
 		message.Detail = "request " + cause.RequestID.String()
 	default:
 		// Never the form itself: it may have come from another site.
 		message.Title, message.Body, message.Detail = "refused_title", "refused_body", cause.Detail
-		message.Ways = []view.Way{{Label: "try_again", Link: pageOfForm(c)}}
+		message.Ways = []view.Way{{Label: "try_again", Link: p.pageOfForm(c)}}
 	}
 	return web.Render(c, view.Say(p.frame(c, ""), message))
 }
 
 // repeatRequest offers the same request again. A form keeps what was typed, and its key.
-func repeatRequest(c *fiber.Ctx) []view.Way {
+func (p *Pages) repeatRequest(c *fiber.Ctx) []view.Way {
 	way := view.Way{Label: "try_again"}
 	if !web.HasWholeBody(c) {
-		way.Link = pageOfForm(c)
+		way.Link = p.pageOfForm(c)
 	} else if c.Method() == fiber.MethodPost {
 		way.Action = path.Clean(c.Path())
 		way.Fields = url.Values{}
@@ -65,17 +65,17 @@ func repeatRequest(c *fiber.Ctx) []view.Way {
 }
 
 // pageOfForm is the page that has the form which this request posts to.
-func pageOfForm(c *fiber.Ctx) string {
+func (p *Pages) pageOfForm(c *fiber.Ctx) string {
 	// Clean also keeps a path that begins with two slashes from naming another site.
 	action := path.Clean(c.Path())
 	switch {
 	case action == signupPath:
-		return signupLink(signupForm(c))
+		return p.signupLink(c, signupForm(c))
 	case action == resendPath:
 		id := web.IDOrNil(web.Field(c, "verification_id"))
 		return verification.PagePath(id)
 	case strings.HasPrefix(action, accountPath):
-		return accountPath
+		return p.inApp(c, accountPath, nil)
 	}
 	switch path.Base(action) {
 	case "code", "correct", "resend", "erase":

@@ -33,7 +33,7 @@ func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.
 // code can get a result, so a stranger's waiting tab can't ride on the owner's click.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
 	frame, form := p.frameOf(c, record), p.formOf(c, record)
-	canGetResult, err := p.service.CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
+	canGetResult, err := p.service(c).CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 		message.Body = "last_step_body"
 		message.Ways = []view.Way{{Label: "continue_to_app", Action: continuePath(record.ID)}}
 	case signedIn && form.ReturnURL == "":
-		message.Ways = slices.Concat(toApp, []view.Way{{Label: "account_link", Link: accountPath}})
+		message.Ways = slices.Concat(toApp, []view.Way{{Label: "account_link", Link: p.inApp(c, accountPath, nil)}})
 		frame.SignedIn = false // one link is enough
 	default:
 		proveAgain, err := p.proveThisDevice(c, record)
@@ -59,10 +59,10 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 // proveThisDevice offers a new signup. An app's user gets none: only the app may ask for proof again,
 // or an abandoned mailbox could undo an address change.
 func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]view.Way, error) {
-	if !record.Hosted() || !p.settings(c).PublicSignup {
+	if !record.Hosted() || !p.signupIsOpen(c) {
 		return nil, nil
 	}
-	_, err := p.service.Standing(c.UserContext(), record.ID)
+	_, err := p.service(c).Standing(c.UserContext(), record.ID)
 	if web.IsRefusal(err) {
 		return nil, nil // the person has moved to another address, so a signup of this one would be somebody new
 	}
@@ -73,10 +73,10 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]vie
 	way := view.Way{Label: "prove_device", Hint: "prove_device_hint"}
 	if p.owns(c, record.ID) {
 		way.Action = signupPath
-		way.Fields = signupFields(form)
+		way.Fields = p.signupFields(c, form)
 		way.Fields.Set("email", record.Email)
 	} else {
-		way.Link = signupLink(form)
+		way.Link = p.signupLink(c, form)
 	}
 	return []view.Way{way}, nil
 }

@@ -93,7 +93,7 @@ func (p *Pages) backToForm(c *fiber.Ctx, err error, path string, query url.Value
 		return err
 	}
 	encoded := base64.RawURLEncoding.EncodeToString([]byte(typed[:min(len(typed), maxTyped)]))
-	p.setCookie(c, typedCookie, encoded, path, typedLifetime)
+	setCookie(c, typedCookie, encoded, path, typedLifetime)
 	if query == nil {
 		query = url.Values{}
 	}

@@ -9,31 +9,10 @@ import (
 	"counterfoil/internal/locale"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
+	"counterfoil/internal/weburl"
 	view "counterfoil/views/pages"
 	"counterfoil/web"
 )
-
-type settingsLocal struct{}
-
-// loadSessionAndSettings is the start of every page, in one statement.
-func (p *Pages) loadSessionAndSettings(c *fiber.Ctx) error {
-	session, version, err := p.sessionStore.FindForPage(c.UserContext(), p.sessions.RowKey(c))
-	if err != nil {
-		return err
-	}
-	current, err := p.settingsStore.Version(c.UserContext(), version)
-	if err != nil {
-		return err
-	}
-	p.lastSettings.Store(current)
-	c.Locals(settingsLocal{}, current)
-	return p.sessions.HandleWithData(c, session)
-}
-
-func (p *Pages) settings(c *fiber.Ctx) *settings.Settings {
-	current, _ := c.Locals(settingsLocal{}).(*settings.Settings)
-	return cmp.Or(current, p.lastSettings.Load(), settings.Defaults())
-}
 
 // frame speaks a verification's language if it has one, and else the browser's.
 func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
@@ -44,9 +23,11 @@ func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 	web.SetPolicy(c, s.LogoURL, false)
 	return view.Frame{
 		Printer:  printer,
+		Base:     web.PlaceOf(c).Path,
+		App:      p.slugInLinks(c),
 		Product:  s.ProductName,
 		LogoURL:  s.LogoURL,
-		Support:  cmp.Or(s.SupportAddress, p.config.Sender),
+		Support:  s.HelpAddress(p.config.Sender),
 		Accent:   s.AccentColor[1:],
 		SignedIn: account(c) != nil,
 		Inbox:    p.config.InboxPath,
@@ -56,6 +37,9 @@ func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 	frame := p.frame(c, record.Locale)
 	frame.Reference = ledger.Reference(record.ID)
+	if returnURL, err := weburl.ParseReturn(record.ReturnURL); err == nil {
+		frame.HandsOver = !weburl.IsWeb(returnURL)
+	}
 	return frame
 }
 

@@ -19,7 +19,7 @@ func (p *Pages) linkShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	use, err := p.service.Visit(c.UserContext(), web.Caller(c), token)
+	use, err := p.service(c).Visit(c.UserContext(), web.Caller(c), token)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (p *Pages) linkOutcome(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	use, err := p.service.Peek(c.UserContext(), token)
+	use, err := p.service(c).Peek(c.UserContext(), token)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (p *Pages) linkConfirm(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	use, err := p.service.ConfirmLink(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, token)
+	use, err := p.service(c).ConfirmLink(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}

@@ -6,8 +6,7 @@ package pages
 
 import (
 	"cmp"
-	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -38,7 +37,6 @@ const SessionCookie = "counterfoil_session"
 
 // Config is what the pages take from the node's variables.
 type Config struct {
-	PublicURL string
 	// Sender stands in for a missing support address.
 	Sender string
 	// Rate is how many requests that can add rows one client may make in a minute.
@@ -47,53 +45,54 @@ type Config struct {
 	InboxPath string
 }
 
-func (c Config) overHTTPS() bool { return strings.HasPrefix(c.PublicURL, "https:") }
-
 // Pages holds what the handlers call.
 type Pages struct {
 	config        Config
-	service       *verification.Service
+	services      *verification.Services
 	settingsStore *settings.Store
 	sessionStore  *session.Store
 	sessions      *web.Sessions
 	// mailboxes has the posts that wait for others about the same mailbox.
 	mailboxes turn.Lines
-	// lastSettings is for an error page, which must do without the database.
-	lastSettings atomic.Pointer[settings.Settings]
+	// lastSeen has a pageApp for each slug. It is for an error page, which must do without the database.
+	lastSeen sync.Map
 }
 
 // New returns the pages.
-func New(service *verification.Service, store *settings.Store, sessions *session.Store, config Config) *Pages {
+func New(services *verification.Services, store *settings.Store, sessions *session.Store, config Config) *Pages {
 	return &Pages{
 		config:        config,
-		service:       service,
+		services:      services,
 		settingsStore: store,
 		sessionStore:  sessions,
-		sessions:      web.NewSessions(sessions, "/", sessionLifetime, config.overHTTPS()),
+		sessions:      web.NewSessions(sessions, sessionLifetime, siteCookies),
 	}
+}
+
+// ShowErrors makes the routes after it answer a browser's errors with a public page.
+func (p *Pages) ShowErrors(c *fiber.Ctx) error {
+	if web.IsAPI(c.Path()) {
+		return c.Next()
+	}
+	return web.ErrorsAs(p.errorPage)(c)
 }
 
 // Register adds the routes. It comes last, as it answers whatever no other route does.
 func (p *Pages) Register(app *fiber.App) {
 	web.LongHeadersAs(app, p.errorPage)
 	app.Get("/brand.css", brandSheet)
-	app.Use(func(c *fiber.Ctx) error {
-		if web.IsAPI(c.Path()) {
-			return c.Next()
-		}
-		return web.ErrorsAs(p.errorPage)(c)
-	}, web.Browser(p.config.PublicURL))
+	app.Use(web.Browser(web.SiteOrigin))
 
 	writes, proofs := web.RateLimit(p.config.Rate), web.RateLimit(p.config.Rate)
 	reads, polls := web.RateLimit(readsPerWrite*p.config.Rate), web.RateLimit(pollsPerWrite*p.config.Rate)
 	get := func(path string, limit, handler fiber.Handler) {
-		app.Get(path, limit, p.loadSessionAndSettings, p.loadAccount, handler)
+		app.Get(path, limit, p.loadAppAndSession, p.loadAccount, handler)
 	}
 	post := func(path string, limit, handler fiber.Handler) {
-		app.Post(path, limit, web.ReadBody, p.loadSessionAndSettings, handler)
+		app.Post(path, limit, web.ReadBody, p.loadAppAndSession, handler)
 	}
 
-	app.Get("/", func(c *fiber.Ctx) error { return web.SeeOther(c, signupPath) })
+	app.Get("/", toSignup)
 	get(signupPath, reads, p.signupShow)
 	post(signupPath, writes, p.signup)
 
@@ -125,14 +124,23 @@ func (p *Pages) Register(app *fiber.App) {
 	post("/account/signout", writes, p.signOut)
 }
 
+// toSignup keeps the query, which may name the app.
+func toSignup(c *fiber.Ctx) error { return web.SeeOther(c, web.WithQuery(signupPath, web.Fields(c))) }
+
+// siteCookies keeps a cookie from the other programs on a domain that we have only a path of.
+func siteCookies(c *fiber.Ctx) web.CookieScope {
+	place := web.PlaceOf(c)
+	return web.CookieScope{Path: place.Path + "/", Secure: place.Scheme == "https"}
+}
+
 // setCookie is for the cookies beside the session's. A lifetime of 0 deletes one.
-func (p *Pages) setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
+func setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
 	cookie := fiber.Cookie{
 		Name:     name,
 		Value:    value,
-		Path:     path,
+		Path:     web.Local(c, path),
 		MaxAge:   int(lifetime / time.Second),
-		Secure:   p.config.overHTTPS(),
+		Secure:   siteCookies(c).Secure,
 		HTTPOnly: true,
 		SameSite: fiber.CookieSameSiteLaxMode,
 	}

@@ -26,14 +26,14 @@ func proofSecrets(c *fiber.Ctx) []string {
 	return secrets[:min(len(secrets), maxProofs)]
 }
 
-func (p *Pages) addProofSecret(c *fiber.Ctx, secret string) {
+func addProofSecret(c *fiber.Ctx, secret string) {
 	secrets := []string{secret}
 	for _, earlier := range proofSecrets(c) {
 		if len(earlier) == len(secret) && len(secrets) < maxProofs {
 			secrets = append(secrets, earlier)
 		}
 	}
-	p.setCookie(c, proofCookie, strings.Join(secrets, proofSeparator), "/", verification.ProofLifetime)
+	setCookie(c, proofCookie, strings.Join(secrets, proofSeparator), "/", verification.ProofLifetime)
 }
 
 func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
@@ -44,9 +44,9 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 	code := web.Field(c, "code")
 	var use verification.Use
 	if a.Hosted() {
-		use, err = p.service.ConfirmSignupCode(c.UserContext(), by, a.ID, code)
+		use, err = p.service(c).ConfirmSignupCode(c.UserContext(), by, a.ID, code)
 	} else {
-		use, err = p.service.ConfirmCode(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, a.ID, code)
+		use, err = p.service(c).ConfirmCode(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, a.ID, code)
 	}
 	if err != nil {
 		return p.backToForm(c, err, a.path, nil, code)
@@ -59,7 +59,7 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 
 // proceed gives the browser that presented the link or the code what it has earned.
 func (p *Pages) proceed(c *fiber.Ctx, use verification.Use) error {
-	p.addProofSecret(c, use.ProofSecret)
+	addProofSecret(c, use.ProofSecret)
 	if use.Result != "" {
 		return p.returnToApp(c, use.Record, use.Result)
 	}
@@ -68,14 +68,14 @@ func (p *Pages) proceed(c *fiber.Ctx, use verification.Use) error {
 	}
 
 	// A browser that brought no session may refuse cookies. The query then tells /account what to say.
-	next := accountPath
+	query := url.Values{}
 	if p.sessions.Token(c.UserContext()) == "" {
-		next = web.WithQuery(accountPath, url.Values{verifiedParameter: {use.ID.String()}})
+		query.Set(verifiedParameter, use.ID.String())
 	}
 	if err := p.signIn(c, use.ID); err != nil {
 		return err
 	}
-	return web.SeeOther(c, next)
+	return web.SeeOther(c, p.inApp(c, accountPath, query))
 }
 
 // continueToApp is the button that gets a fresh result.
@@ -85,7 +85,7 @@ func (p *Pages) continueToApp(c *fiber.Ctx) error {
 		return err
 	}
 	id := web.IDOrNil(c.Params("id"))
-	record, result, err := p.service.FreshResult(c.UserContext(), by, id, proofSecrets(c))
+	record, result, err := p.service(c).FreshResult(c.UserContext(), by, id, proofSecrets(c))
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (p *Pages) continueToApp(c *fiber.Ctx) error {
 // proved a signup may not be the one that began it.
 func (p *Pages) continueShow(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
-	record, err := p.service.Get(c.UserContext(), id)
+	record, err := p.service(c).Get(c.UserContext(), id)
 	if err != nil && !web.IsRefusal(err) {
 		return err
 	}

@@ -19,10 +19,14 @@ func (p *Pages) resend(c *fiber.Ctx) error {
 	}
 	id := web.Field(c, "verification_id")
 	if owned := p.owned(c); id == "" && len(owned) > 0 {
-		id = owned[len(owned)-1].String()
+		newest := owned[len(owned)-1]
+		if _, err := p.loadApp(c, newest); err != nil {
+			return err
+		}
+		id = newest.String()
 	}
 	return p.withID(c, id, func(c *fiber.Ctx, a access) error {
-		answer, err := p.service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointPage)
+		answer, err := p.service(c).Resend(c.UserContext(), by, a.ID, ledger.EntryPointPage)
 		if err != nil {
 			return p.backToForm(c, err, a.path, nil, "")
 		}
@@ -42,7 +46,7 @@ func (p *Pages) linkResend(c *fiber.Ctx, a access) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.service.Resend(c.UserContext(), by, a.ID, ledger.EntryPointDeadLink); err != nil {
+	if _, err := p.service(c).Resend(c.UserContext(), by, a.ID, ledger.EntryPointDeadLink); err != nil {
 		return p.backToForm(c, err, a.path, nil, "")
 	}
 	if p.owns(c, a.ID) {

@@ -65,7 +65,7 @@ type accountLocal struct{}
 // loadAccount finds the newest of this browser's accounts that still stands.
 func (p *Pages) loadAccount(c *fiber.Ctx) error {
 	for _, id := range slices.Backward(p.accounts(c)) {
-		record, err := p.service.Standing(c.UserContext(), id)
+		record, err := p.service(c).Standing(c.UserContext(), id)
 		if web.IsRefusal(err) { // erased, or no longer the person's address
 			continue
 		}

@@ -31,7 +31,7 @@ func signupForm(c *fiber.Ctx) verification.Form {
 // signupShow refuses a bad way back now, before the person has typed anything.
 func (p *Pages) signupShow(c *fiber.Ctx) error {
 	form, current, frame := signupForm(c), p.settings(c), p.frame(c, "")
-	if !current.PublicSignup {
+	if !p.signupIsOpen(c) {
 		ways := continueTo(current.AppLink(form.ReturnURL, form.ContinueURL))
 		message := view.Message{Tone: ui.Plain, Title: "closed_title", Body: "closed_body", Ways: ways}
 		return web.Render(c.Status(fiber.StatusNotFound), view.Say(frame, message))
@@ -45,7 +45,7 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 
 	refused := readFormError(c)
 	// A form filler would fill the trap again, so the second try has none.
-	shown := view.SignupForm{Email: form.Email, Fields: signupFields(form), HasTrap: refused.name != filledTrap}
+	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasTrap: refused.name != filledTrap}
 	switch refused.field {
 	case emailField:
 		shown.Email, shown.EmailError = refused.typed, frame.T(refused.message)
@@ -58,18 +58,18 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 func (p *Pages) signup(c *fiber.Ctx) error {
 	form := signupForm(c)
 	if web.Field(c, view.TrapField) != "" {
-		return p.backToForm(c, errFilledTrap, signupPath, signupFields(form), form.Email)
+		return p.backToForm(c, errFilledTrap, signupPath, p.signupFields(c, form), form.Email)
 	}
 	by, err := caller(c)
 	if err != nil {
 		return err
 	}
-	answer, err := p.service.Signup(c.UserContext(), by, p.owned(c), form)
+	answer, err := p.service(c).Signup(c.UserContext(), by, p.owned(c), form)
 	if errors.Is(err, verification.ErrSignupClosed) {
-		return web.SeeOther(c, signupLink(form))
+		return web.SeeOther(c, p.signupLink(c, form))
 	}
 	if err != nil {
-		return p.backToForm(c, err, signupPath, signupFields(form), form.Email)
+		return p.backToForm(c, err, signupPath, p.signupFields(c, form), form.Email)
 	}
 	if err := p.own(c, answer.Receipt.VerificationID); err != nil {
 		return err
@@ -90,9 +90,9 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 	}
 	form := p.formOf(c, mistyped.Record)
 	form.Email = web.Field(c, "email")
-	corrected, err := p.service.Correct(c.UserContext(), by, p.owned(c), mistyped.ID, form)
+	corrected, err := p.service(c).Correct(c.UserContext(), by, p.owned(c), mistyped.ID, form)
 	if errors.Is(err, verification.ErrSignupClosed) {
-		return web.SeeOther(c, signupLink(form))
+		return web.SeeOther(c, p.signupLink(c, form))
 	}
 	if err != nil {
 		return p.backToForm(c, err, mistyped.path, nil, form.Email)

@@ -31,7 +31,7 @@ type status struct {
 // statusByID has the same rule as withID: a signup needs the browser that began it.
 func (p *Pages) statusByID(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
-	answer, err := p.service.Poll(c.UserContext(), id, p.sessions.RowKey(c))
+	answer, err := p.services.Poll(c.UserContext(), id, p.sessions.RowKey(c))
 	if errors.Is(err, verification.ErrNotFound) {
 		return errNotThisBrowsers
 	}
@@ -55,7 +55,7 @@ func (p *Pages) statusByLink(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	answer, err := p.service.PollByLink(c.UserContext(), token)
+	answer, err := p.services.PollByLink(c.UserContext(), token)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 const recentPress = time.Minute
 
 func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
-	progress, err := p.service.Progress(c.UserContext(), a.Record, web.Caller(c).Client)
+	progress, err := p.service(c).Progress(c.UserContext(), a.Record, web.Caller(c).Client)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 		return err
 	}
 	if w.Phase == view.Unsent && a.Hosted() {
-		if w.MailWithdrawn, err = p.service.WasCorrectedBack(c.UserContext(), progress.Record); err != nil {
+		if w.MailWithdrawn, err = p.service(c).WasCorrectedBack(c.UserContext(), progress.Record); err != nil {
 			return err
 		}
 	}
@@ -114,7 +114,7 @@ func (p *Pages) offerCorrection(c *fiber.Ctx, w *view.Waiting, record verificati
 	if meant, ok := address.Stored(record.Email).Suggestion(); ok {
 		w.Suggestion = meant.String()
 	}
-	w.CanCorrect = record.Hosted() && p.settings(c).PublicSignup
+	w.CanCorrect = record.Hosted() && p.signupIsOpen(c)
 }
 
 // offerCode shows the field wherever a code may work.
@@ -128,7 +128,7 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
 		return nil
 	}
-	lock, err := p.service.CodeLock(c.UserContext(), progress)
+	lock, err := p.service(c).CodeLock(c.UserContext(), progress)
 	switch {
 	case err != nil:
 		return err

@@ -39,28 +39,28 @@ func continueTo(appLink string) []view.Way {
 // waysToStartAgain never leads an app's own user to the signup form, which would verify them for nobody.
 func (p *Pages) waysToStartAgain(c *fiber.Ctx, record verification.Record) []view.Way {
 	var ways []view.Way
-	if record.Hosted() && p.settings(c).PublicSignup {
-		ways = append(ways, view.Way{Label: "start_again", Link: signupLink(p.formOf(c, record))})
+	if record.Hosted() && p.signupIsOpen(c) {
+		ways = append(ways, view.Way{Label: "start_again", Link: p.signupLink(c, p.formOf(c, record))})
 	}
 	return append(ways, continueTo(p.appLink(c, record))...)
 }
 
 // waysFromNowhere are for a page that doesn't know whose it is. It offers the signup form only if no app is known.
 func (p *Pages) waysFromNowhere(c *fiber.Ctx) []view.Way {
-	current := p.settings(c)
-	if link := current.AppLink("", ""); link != "" {
+	if link := p.settings(c).AppLink("", ""); link != "" {
 		return continueTo(link)
 	}
-	if current.PublicSignup {
-		return []view.Way{{Label: "signup_here", Link: signupPath, Hint: "signup_here_hint"}}
+	if p.signupIsOpen(c) {
+		return []view.Way{{Label: "signup_here", Link: p.inApp(c, signupPath, nil), Hint: "signup_here_hint"}}
 	}
 	return nil
 }
 
 // signupFields are what a signup form carries beside the address.
-func signupFields(form verification.Form) url.Values {
+func (p *Pages) signupFields(c *fiber.Ctx, form verification.Form) url.Values {
 	fields := url.Values{}
 	for name, value := range map[string]string{
+		appParameter:   p.slugInLinks(c),
 		"return_url":   form.ReturnURL,
 		"continue_url": form.ContinueURL,
 		"state":        form.State,
@@ -73,4 +73,6 @@ func signupFields(form verification.Form) url.Values {
 	return fields
 }
 
-func signupLink(form verification.Form) string { return web.WithQuery(signupPath, signupFields(form)) }
+func (p *Pages) signupLink(c *fiber.Ctx, form verification.Form) string {
+	return web.WithQuery(signupPath, p.signupFields(c, form))
+}

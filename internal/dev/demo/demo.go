@@ -15,6 +15,7 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/dev/clock"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -62,7 +63,7 @@ func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publi
 		clockPool: db.JobPool(),
 		keyring:   keyring,
 		settings:  store,
-		service:   verification.NewService(db, keyring, store, publicURL),
+		service:   verification.NewServices(db, keyring, store, publicURL).For(ledger.DefaultApp),
 		recorder:  delivery.NewUnbatchedRecorder(db, store),
 		dice:      rand.New(rand.NewPCG(1, 2)),
 		now:       time.Now().Add(-period),
@@ -124,7 +125,7 @@ func (w *world) play(ctx context.Context, end time.Time) error {
 func (w *world) setCooldown(cooldown, note string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		act := audit.Act{Actor: "sample data", Reason: note}
-		_, err := w.settings.Save(ctx, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
+		_, err := w.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
 		return err
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/gofiber/fiber/v2/middleware/adaptor"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"counterfoil/internal/apps"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/outcome"
@@ -28,30 +29,35 @@ func (n *Node) PublicApp(extras Extras) *fiber.App {
 	if n.config.Role == WorkerRole {
 		return app
 	}
+	site := pages.Config{Sender: n.config.Sender.Address, Rate: n.config.publicRate}
+	if extras.Inbox != nil {
+		site.InboxPath = devinbox.Path
+		devinbox.Register(app, extras.Inbox)
+	}
+	public := pages.New(n.services, n.settings, session.NewStore(n.db, pages.SessionCookie), site)
+	app.Use(public.ShowErrors)
+	if n.config.adminListen == "" && n.config.adminURL != "" {
+		n.newConsole(extras).Register(app)
+	}
+	app.Use(web.OnlyUnderPublicURL)
 	api.New(api.Config{
 		ConsoleURL: n.config.adminURL,
-		Service:    n.service,
+		Services:   n.services,
 		Reports:    n.reports,
 		APIKeys:    n.apiKeys,
 		AuditLog:   n.auditLog,
 		Recorder:   n.recorder,
 		Providers:  n.config.providers.webhooks,
 	}).Register(app)
-	if n.config.adminListen == "" {
-		n.newConsole(extras).Register(app)
-	}
-	site := pages.Config{PublicURL: n.config.PublicURL, Sender: n.config.Sender.Address, Rate: n.config.publicRate}
-	if extras.Inbox != nil {
-		site.InboxPath = devinbox.Path
-		devinbox.Register(app, n.config.PublicURL, extras.Inbox)
-	}
-	pages.New(n.service, n.settings, session.NewStore(n.db, pages.SessionCookie), site).Register(app)
+	public.Register(app)
+	web.Mount(app, n.sites)
 	return app
 }
 
 func (n *Node) consoleApp(extras Extras) *fiber.App {
 	app := n.newApp()
 	n.newConsole(extras).Register(app)
+	web.Mount(app, n.sites)
 	return app
 }
 
@@ -68,7 +74,8 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 		SampleData:          extras.SampleData,
 		WebhookNetworks:     n.config.webhookNetworks,
 
-		Service:       n.service,
+		Apps:          apps.NewStore(n.db),
+		Services:      n.services,
 		Reports:       n.reports,
 		Settings:      n.settings,
 		Accounts:      operator.NewAccounts(n.db),

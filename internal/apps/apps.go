@@ -1,0 +1,196 @@
+// Package apps manages a company's products on one installation.
+package apps
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/text"
+	"counterfoil/queries"
+)
+
+const (
+	// maxApps keeps the console's search quick, which asks each app in turn.
+	maxApps = 100
+	// maxName is that of the setting product_name, which a new app takes from its name.
+	maxName = 60
+)
+
+var validSlug = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
+
+// List is all of an installation's apps, the oldest first.
+type List []ledger.App
+
+// Named finds an app by its slug, as somebody typed it. No slug means the default app.
+func (l List) Named(typed string) (ledger.App, error) {
+	slug := CleanSlug(typed)
+	if slug == "" {
+		slug = ledger.DefaultSlug
+	}
+	i := slices.IndexFunc(l, func(app ledger.App) bool { return app.Slug == slug })
+	if i < 0 {
+		return ledger.App{}, problem.New(problem.NotFound, "There is no app %q.", text.Line(slug))
+	}
+	return l[i], nil
+}
+
+// WithID is zero for an app that was added after the list was read.
+func (l List) WithID(id ledger.AppID) ledger.App {
+	for _, app := range l {
+		if app.ID == id {
+			return app
+		}
+	}
+	return ledger.App{}
+}
+
+// CleanSlug takes a slug in any case, and with spaces around it.
+func CleanSlug(typed string) string { return strings.ToLower(text.Trim(typed)) }
+
+// Store holds the apps.
+type Store struct{ db *postgres.DB }
+
+// NewStore returns a store on db.
+func NewStore(db *postgres.DB) *Store { return &Store{db: db} }
+
+// List reads them all.
+func (s *Store) List(ctx context.Context) (List, error) { return list(ctx, s.db.Queries) }
+
+func list(ctx context.Context, q *queries.Queries) (List, error) {
+	rows, err := q.AppsList(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the apps: %w", err)
+	}
+	var all List
+	for _, row := range rows {
+		all = append(all, ledger.App(row))
+	}
+	return all, nil
+}
+
+// Named reads one app, as List.Named finds it.
+func (s *Store) Named(ctx context.Context, slug string) (ledger.App, error) {
+	all, err := s.List(ctx)
+	if err != nil {
+		return ledger.App{}, err
+	}
+	return all.Named(slug)
+}
+
+// Add makes an app with the default settings. Without a name, it is called by its slug.
+func (s *Store) Add(ctx context.Context, slug, name string, act audit.Act) (ledger.App, error) {
+	slug = CleanSlug(slug)
+	if !validSlug.MatchString(slug) {
+		return ledger.App{}, problem.New(problem.InvalidField, "A slug has 1 to 40 letters from a to z, digits and hyphens, such as web-shop.")
+	}
+	if name = text.Trim(name); name == "" {
+		name = slug
+	}
+	if err := checkName(name); err != nil {
+		return ledger.App{}, err
+	}
+	app, err := postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (ledger.App, error) { return add(ctx, tx, slug, name, act) })
+	if postgres.LockTimedOut(err) {
+		return ledger.App{}, problem.New(problem.Conflict, "A backup or a long query is using the database, so no app was added. Try again when it has ended.")
+	}
+	return app, err
+}
+
+func add(ctx context.Context, tx *postgres.Tx, slug, name string, act audit.Act) (ledger.App, error) {
+	if err := tx.LockNamed(ctx, "apps"); err != nil {
+		return ledger.App{}, fmt.Errorf("lock the apps: %w", err)
+	}
+	earlier, err := list(ctx, tx.Queries)
+	if err != nil {
+		return ledger.App{}, err
+	}
+	if len(earlier) >= maxApps {
+		return ledger.App{}, problem.New(problem.Conflict, "An installation has at most %d apps.", maxApps)
+	}
+	row, err := tx.AppInsert(ctx, slug, name)
+	if postgres.NoRows(err) {
+		return ledger.App{}, problem.New(problem.Conflict, "There is already an app %q.", slug)
+	}
+	if err != nil {
+		return ledger.App{}, fmt.Errorf("insert the app: %w", err)
+	}
+	app := ledger.App(row)
+	if err := settings.StoreFirst(ctx, tx, app, act.Actor); err != nil {
+		return ledger.App{}, err
+	}
+	if len(earlier) == 1 {
+		if err := widenKeys(ctx, tx); err != nil {
+			return ledger.App{}, err
+		}
+	}
+	return app, act.Record(ctx, tx, audit.AppAdd, slug, nil)
+}
+
+// widenKeys lets two apps count the same thing on one day, and have the same webhook URL.
+func widenKeys(ctx context.Context, tx *postgres.Tx) error {
+	if err := tx.AppsLimitLockWait(ctx); err != nil {
+		return fmt.Errorf("limit the wait for a table: %w", err)
+	}
+	if err := tx.AppsWidenKeyOfCounts(ctx); err != nil {
+		return fmt.Errorf("give each app its own counts: %w", err)
+	}
+	if err := tx.AppsWidenKeyOfEndpoints(ctx); err != nil {
+		return fmt.Errorf("give each app its own webhook URLs: %w", err)
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if name == "" || !text.Plain(name, maxName) {
+		return problem.New(problem.InvalidField, "Give the app a name of 1 to %d characters.", maxName)
+	}
+	return nil
+}
+
+// Rename changes what operators see. The slug stays, since it is in links that are out.
+func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act audit.Act) error {
+	name = text.Trim(name)
+	if err := checkName(name); err != nil || name == app.Name {
+		return err
+	}
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		if err := tx.AppRename(ctx, name, app.ID); err != nil {
+			return fmt.Errorf("rename the app: %w", err)
+		}
+		return act.Record(ctx, tx, audit.AppRename, fmt.Sprintf("%s: from %s to %s", app.Slug, app.Name, name), nil)
+	})
+}
+
+// Close stops new verifications. Those that have begun can finish, and retention then takes all.
+func (s *Store) Close(ctx context.Context, app ledger.App, act audit.Act) error {
+	if app.ID == ledger.DefaultApp {
+		return problem.New(problem.Conflict, "The default app can't be closed. To stop it, turn public_signup off and revoke its keys.")
+	}
+	return s.setClosed(ctx, app, true, audit.AppClose, act)
+}
+
+// Reopen undoes Close. What retention has taken meanwhile stays gone.
+func (s *Store) Reopen(ctx context.Context, app ledger.App, act audit.Act) error {
+	return s.setClosed(ctx, app, false, audit.AppReopen, act)
+}
+
+func (s *Store) setClosed(ctx context.Context, app ledger.App, closed bool, action audit.Action, act audit.Act) error {
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		changed, err := tx.AppSetClosed(ctx, closed, app.ID)
+		if err != nil {
+			return fmt.Errorf("%s: %w", action.Words(), err)
+		}
+		if changed == 0 {
+			return nil
+		}
+		return act.Record(ctx, tx, action, app.Slug, nil)
+	})
+}

@@ -1,0 +1,96 @@
+package apps
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/settings"
+)
+
+// Site is a public URL, at which the pages and the API are served.
+type Site struct {
+	// Slug names the app whose signup form the site shows.
+	Slug   string
+	Scheme string
+	// Host has a port unless that is the scheme's usual one.
+	Host string
+	// Path is empty, or begins with a slash and doesn't end with one.
+	Path string
+}
+
+// Origin is the site's scheme and host.
+func (s Site) Origin() string { return s.Scheme + "://" + s.Host }
+
+// SiteAt takes a URL as weburl.ParseBase spells it.
+func SiteAt(publicURL, slug string) (Site, error) {
+	u, err := url.Parse(publicURL)
+	if err != nil {
+		return Site{}, fmt.Errorf("read the public URL of the app %s: %w", slug, err)
+	}
+	return Site{Slug: slug, Scheme: u.Scheme, Host: u.Host, Path: u.Path}, nil
+}
+
+// Sites is a node's copy of all public URLs. A request needs them before it has a route, so it can't ask the database.
+type Sites struct {
+	db *postgres.DB
+	// Installation is the site of COUNTERFOIL_PUBLIC_URL.
+	Installation Site
+	own          atomic.Pointer[[]Site]
+}
+
+// ReadSites returns them as they are now. Follow keeps them so.
+func ReadSites(ctx context.Context, db *postgres.DB, publicURL string) (*Sites, error) {
+	installation, err := SiteAt(publicURL, ledger.DefaultSlug)
+	if err != nil {
+		return nil, err
+	}
+	sites := &Sites{db: db, Installation: installation}
+	return sites, sites.renew(ctx)
+}
+
+// Own lists the sites that apps have set for themselves.
+func (s *Sites) Own() []Site { return *s.own.Load() }
+
+// Follow renews the copy until ctx ends. While the database is away, the last one holds.
+func (s *Sites) Follow(ctx context.Context) {
+	ticks := time.Tick(settings.PublicURLLag / 2)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		if err := s.renew(ctx); err != nil {
+			slog.DebugContext(ctx, "the apps' public URLs were not renewed", "error", err)
+		}
+	}
+}
+
+func (s *Sites) renew(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	all, err := list(ctx, s.db.OnJobs())
+	if err != nil {
+		return err
+	}
+	var own []Site
+	for _, app := range all {
+		// One that only repeats the installation's has no site of its own, and must not drive the console away.
+		if app.PublicURL == nil || *app.PublicURL == s.Installation.Origin()+s.Installation.Path {
+			continue
+		}
+		site, err := SiteAt(*app.PublicURL, app.Slug)
+		if err != nil {
+			return err
+		}
+		own = append(own, site)
+	}
+	s.own.Store(&own)
+	return nil
+}

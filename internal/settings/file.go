@@ -1,0 +1,126 @@
+package settings
+
+// Settings as a file: one NAME=VALUE on each line, as counterfoil settings show prints them.
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"counterfoil/internal/text"
+)
+
+// maxFileBytes is ten times what all settings take at their longest.
+const maxFileBytes = 1 << 20
+
+var (
+	// A shell would drop these quotes and this comment, and we would keep them. A colour begins with #, and is no comment.
+	inQuotes   = regexp.MustCompile(`^(".*"|'.*')$`)
+	hasComment = regexp.MustCompile(`\S\s+#(\s|$)`)
+)
+
+// Print writes the settings as a file.
+func (s *Settings) Print(w io.Writer) error {
+	lines := []string{fmt.Sprintf("# version %d", s.Version)}
+	for _, field := range Fields {
+		lines = append(lines, field.Name+"="+s.Values[field.Name])
+		if fault, unreadable := s.Unreadable[field.Name]; unreadable {
+			lines = append(lines, "# "+field.Name+" "+text.Line(fault))
+		}
+	}
+	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
+	return err
+}
+
+// File is the settings that a file names. It says nothing about the others.
+type File struct {
+	Values Values
+	lineOf map[string]int
+}
+
+// ReadFile checks every line against the current settings. Its error names each bad one by its number.
+func ReadFile(r io.Reader, current *Settings) (File, error) {
+	content, err := text.Read(r, maxFileBytes)
+	if err != nil {
+		return File{}, err
+	}
+	file := File{Values: Values{}, lineOf: map[string]int{}}
+	faults := map[int]string{}
+	for i, line := range text.Lines(content) {
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		if err := file.add(i+1, line, current); err != nil {
+			faults[i+1] = err.Error()
+		}
+	}
+	switch {
+	case len(faults) > 0:
+		return File{}, errorOfLines(faults)
+	case len(file.Values) == 0:
+		return File{}, errors.New("the file has no setting in it")
+	}
+	return file, nil
+}
+
+func (f File) add(number int, line string, current *Settings) error {
+	if strings.ContainsAny(line, "\x00\uFFFD") {
+		return errors.New("this is not UTF-8: save the file in that encoding")
+	}
+	name, value, found := strings.Cut(line, "=")
+	if !found {
+		return errors.New("write NAME=VALUE, or begin a comment with #")
+	}
+	name, value = strings.ToLower(text.Trim(name)), text.Trim(value)
+	if earlier, twice := f.Values[name]; twice && earlier != value {
+		return fmt.Errorf("%s has another value on line %d", text.Line(name), f.lineOf[name])
+	}
+	f.Values[name] = value
+	f.lineOf[name] = number
+
+	isNew := value != current.Values[name]
+	switch {
+	case isNew && inQuotes.MatchString(value):
+		return fmt.Errorf("%s: leave the quotes out, as they would be a part of the value", text.Line(name))
+	case isNew && hasComment.MatchString(value):
+		return fmt.Errorf("%s: give a comment a line of its own, as it would be a part of the value", text.Line(name))
+	}
+	if _, err := current.With(Values{name: value}); err != nil {
+		return errors.New(text.Line(err.Error()))
+	}
+	return nil
+}
+
+// WithLines gives the line numbers to an error that came from saving the file's values.
+func (f File) WithLines(err error) error {
+	byName, isByName := errors.AsType[Errors](err)
+	if !isByName {
+		return err
+	}
+	faults := map[int]string{}
+	for name, fault := range byName {
+		if f.lineOf[name] == 0 {
+			return err
+		}
+		faults[f.lineOf[name]] = name + ": " + fault
+	}
+	return errorOfLines(faults)
+}
+
+func errorOfLines(faults map[int]string) error {
+	// A file of another kind has a fault on every line.
+	const most = 20
+	var errs []error
+	for _, number := range slices.Sorted(maps.Keys(faults)) {
+		if len(errs) == most {
+			errs = append(errs, fmt.Errorf("and %d more", len(faults)-most))
+			break
+		}
+		errs = append(errs, fmt.Errorf("line %d: %s", number, faults[number]))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,168 @@
+package settings
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/queries"
+)
+
+// PublicURLLag is how long a node may take to learn of an app's new public URL. It needs that before it has
+// a route for the request, and so can't read it with the other settings.
+const PublicURLLag = time.Second
+
+// Edit is a request to change settings.
+type Edit struct {
+	Values Values
+	// Base is the version that the editor saw. If it is no longer the newest, the edit is refused.
+	// Zero means whichever is the newest.
+	Base int
+	// Owner says that the editor may change the settings that are for owners only.
+	Owner bool
+	Act   audit.Act
+	// NeedsNote refuses a change whose Act doesn't say why.
+	NeedsNote bool
+}
+
+// Saved is an app's newest version, with what an edit changed. With no changes, there is no new version.
+type Saved struct {
+	*Settings
+	Changes []Change
+}
+
+// Save adds a version, unless the edit changes nothing. It returns once the version holds on every node.
+func (st *Store) Save(ctx context.Context, app ledger.AppID, edit Edit) (Saved, error) {
+	var current *Settings
+	saved, err := postgres.InTx(ctx, st.db, func(tx *postgres.Tx) (_ Saved, err error) {
+		if err := lock(ctx, tx); err != nil {
+			return Saved{}, err
+		}
+		if current, err = st.In(tx).Current(ctx, app); err != nil {
+			return Saved{}, err
+		}
+		return save(ctx, tx, current, edit)
+	})
+	if err == nil && saved.PublicURL != current.PublicURL {
+		time.Sleep(PublicURLLag)
+	}
+	return saved, err
+}
+
+// Check returns what an edit would change, and saves nothing.
+func (st *Store) Check(ctx context.Context, app ledger.AppID, edit Edit) ([]Change, error) {
+	current, err := st.Current(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	next, err := current.With(edit.Values)
+	if err != nil {
+		return nil, err
+	}
+	return next.ChangesFrom(current), checkPublicURLIsFree(ctx, st.reader, next)
+}
+
+// lock is one for all apps, as they share the numbers of their versions.
+func lock(ctx context.Context, tx *postgres.Tx) error {
+	if err := tx.LockNamed(ctx, "settings"); err != nil {
+		return fmt.Errorf("lock the settings: %w", err)
+	}
+	return nil
+}
+
+func save(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit) (Saved, error) {
+	next, err := current.With(edit.Values)
+	if err != nil {
+		return Saved{}, err
+	}
+	changes := next.ChangesFrom(current)
+	if len(changes) == 0 {
+		return Saved{Settings: current}, nil
+	}
+	if err := edit.check(changes, current.Version); err != nil {
+		return Saved{}, err
+	}
+	if next.PublicURL != current.PublicURL {
+		if err := claimPublicURL(ctx, tx, next); err != nil {
+			return Saved{}, err
+		}
+	}
+	if next.Version, err = insertVersion(ctx, tx, next, edit.Act); err != nil {
+		return Saved{}, err
+	}
+	var names []string
+	for _, change := range changes {
+		names = append(names, change.Field.Name)
+	}
+	subject := fmt.Sprintf("version %d: %s", next.Version, strings.Join(names, ", "))
+	return Saved{Settings: next, Changes: changes}, edit.Act.RecordIn(ctx, tx, next.App, audit.SettingsChange, subject)
+}
+
+func (edit Edit) check(changes []Change, newest int) error {
+	for _, change := range changes {
+		if change.Field.OwnerOnly && !edit.Owner {
+			return problem.New(problem.Forbidden, "Only an owner may change %s.", change.Field.Name)
+		}
+	}
+	if edit.Base != 0 && edit.Base != newest {
+		return problem.New(problem.Conflict, "Someone saved version %d while you were editing.", newest)
+	}
+	hasNote := edit.Act.Reason != ""
+	if (edit.NeedsNote || hasNote) && edit.Act.RequireReason() != nil {
+		return Errors{"note": "say why, in one line of at most 500 characters"}
+	}
+	return nil
+}
+
+func checkPublicURLIsFree(ctx context.Context, q *queries.Queries, s *Settings) error {
+	holder, err := postgres.Optional(q.AppWithPublicURL(ctx, s.PublicURL, s.App))
+	if err != nil {
+		return fmt.Errorf("look for another app with that public URL: %w", err)
+	}
+	if holder != nil {
+		return Errors{"public_url": "the app " + *holder + " has that URL already"}
+	}
+	return nil
+}
+
+func claimPublicURL(ctx context.Context, tx *postgres.Tx, s *Settings) error {
+	if err := checkPublicURLIsFree(ctx, tx.Queries, s); err != nil {
+		return err
+	}
+	if err := tx.AppSetPublicURL(ctx, s.PublicURL, s.App); err != nil {
+		return fmt.Errorf("give the app its public URL: %w", err)
+	}
+	return nil
+}
+
+// StoreFirst gives a new app the defaults, under its own name.
+func StoreFirst(ctx context.Context, tx *postgres.Tx, app ledger.App, author string) error {
+	first, err := Defaults().With(Values{"product_name": app.Name})
+	if err != nil {
+		return err
+	}
+	first.App = app.ID
+	if err := lock(ctx, tx); err != nil {
+		return err
+	}
+	_, err = insertVersion(ctx, tx, first, audit.Act{Actor: author, Reason: "The defaults"})
+	return err
+}
+
+func insertVersion(ctx context.Context, tx *postgres.Tx, s *Settings, act audit.Act) (version int, err error) {
+	content, err := json.Marshal(s.Values)
+	if err != nil {
+		return 0, fmt.Errorf("encode the settings: %w", err)
+	}
+	version, err = tx.SettingsInsert(ctx, queries.SettingsInsertParams{AppID: s.App, Content: content, Author: act.Actor, Note: act.Reason})
+	if err != nil {
+		return 0, fmt.Errorf("insert a settings version: %w", err)
+	}
+	return version, nil
+}

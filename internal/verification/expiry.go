@@ -1,0 +1,111 @@
+package verification
+
+// A token expires by the clock, so no transaction is there to tell the app. A sweep does. Each app's row
+// says up to when that is done, and moves on in the transaction that stores the events: so each is told once.
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/riverqueue/river"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/webhook"
+	"counterfoil/queries"
+)
+
+const (
+	// ExpiryPeriod is the time between two sweeps.
+	ExpiryPeriod = 10 * time.Second
+	// expiryLag is longer than a request may take, so that no token is stored behind the sweep, however short its life.
+	expiryLag = 5 * time.Second
+	// expiryTime is how long one sweep works. After an outage, the next ones go on from there.
+	expiryTime = 8 * time.Second
+)
+
+// ExpiryJob tells apps of the tokens that have expired unused.
+type ExpiryJob struct{}
+
+// Kind names the job to River.
+func (ExpiryJob) Kind() string { return "announce_expiries" }
+
+// InsertOpts names its queue.
+func (ExpiryJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: webhook.SweepQueue} }
+
+// ExpiryWorker works ExpiryJob.
+func ExpiryWorker(db *postgres.DB) river.Worker[ExpiryJob] {
+	return river.WorkFunc(func(ctx context.Context, _ *river.Job[ExpiryJob]) error { return AnnounceExpiries(ctx, db) })
+}
+
+// AnnounceExpiries is one sweep. It takes a step for each app in turn, so that a busy one holds up no other.
+func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
+	apps, err := db.ExpiriesWanted(ctx)
+	if err != nil {
+		return fmt.Errorf("find the apps that want to hear of expired tokens: %w", err)
+	}
+	for began := time.Now(); len(apps) > 0 && time.Since(began) < expiryTime; apps = apps[1:] {
+		more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return announceSome(ctx, tx, apps[0]) })
+		if err != nil {
+			return err
+		}
+		if more {
+			apps = append(apps, apps[0])
+		}
+	}
+	return nil
+}
+
+func announceSome(ctx context.Context, tx *postgres.Tx, app ledger.AppID) (more bool, err error) {
+	mark, err := tx.ExpiriesLock(ctx, app)
+	if err != nil {
+		return false, fmt.Errorf("lock the app's sweep: %w", err)
+	}
+	after, until := mark.ExpiriesUntil, mark.Now.Add(-expiryLag)
+	if !until.After(after) {
+		return false, nil
+	}
+	next, err := tx.ExpiriesNext(ctx, queries.ExpiriesNextParams{AppID: app, After: after, Until: until, Most: stepUsers})
+	if err != nil {
+		return false, fmt.Errorf("find the next tokens to expire: %w", err)
+	}
+	if more = len(next) == stepUsers; more {
+		until = next[len(next)-1]
+	}
+	expired, err := lockExpired(ctx, tx, queries.ExpiriesUnusedParams{AppID: app, After: after, Until: until})
+	if err != nil {
+		return false, err
+	}
+	for _, token := range expired {
+		data := webhook.Data{VerificationID: token.VerificationID, UserID: token.ExternalID, Email: token.Email, TokenVersion: token.Version}
+		event := webhook.Event{Type: webhook.Expired, Timestamp: token.ExpiresAt, Data: data}
+		if err := webhook.Publish(ctx, tx, app, &token.UserID, event); err != nil {
+			return false, err
+		}
+	}
+	if err := tx.ExpiriesAdvance(ctx, until, app); err != nil {
+		return false, fmt.Errorf("note how far the sweep has come: %w", err)
+	}
+	return more, nil
+}
+
+// lockExpired reads the period twice, as a person may have been erased before their lock was ours.
+func lockExpired(ctx context.Context, tx *postgres.Tx, period queries.ExpiriesUnusedParams) ([]queries.ExpiriesUnusedRow, error) {
+	expired, err := tx.ExpiriesUnused(ctx, period)
+	if err != nil {
+		return nil, fmt.Errorf("find the tokens that expired unused: %w", err)
+	}
+	var users []uuid.UUID
+	for _, token := range expired {
+		users = append(users, token.UserID)
+	}
+	if err := tx.LockUsers(ctx, users); err != nil {
+		return nil, fmt.Errorf("lock the users of expired tokens: %w", err)
+	}
+	if expired, err = tx.ExpiriesUnused(ctx, period); err != nil {
+		return nil, fmt.Errorf("read the expired tokens again: %w", err)
+	}
+	return expired, nil
+}

@@ -1,0 +1,40 @@
+-- name: AppsList :many
+SELECT id, slug, name, closed_at, public_url FROM apps ORDER BY id;
+
+-- name: AppSlug :one
+SELECT slug FROM apps WHERE id = @id;
+
+-- name: AppInsert :one
+-- No row means that the slug is taken. The caller holds the lock of the apps.
+INSERT INTO apps (id, slug, name) SELECT max(a.id) + 1, @slug, @name FROM apps a
+ON CONFLICT (slug) DO NOTHING RETURNING id, slug, name, closed_at, public_url;
+
+-- name: AppRename :exec
+UPDATE apps SET name = @name WHERE id = @id;
+
+-- name: AppSetClosed :execrows
+-- No row means that it was so already.
+UPDATE apps SET closed_at = CASE WHEN @closed::boolean THEN statement_timestamp() END
+WHERE id = @id AND (closed_at IS NOT NULL) <> @closed::boolean;
+
+-- name: AppWithPublicURL :one
+SELECT slug FROM apps WHERE public_url = @public_url::text AND id <> @other_than;
+
+-- name: AppSetPublicURL :exec
+UPDATE apps SET public_url = nullif(@public_url::text, '') WHERE id = @id;
+
+-- name: AppOfVerification :one
+SELECT app_id FROM verifications WHERE id = @id;
+
+-- The next three run once, with the second app. Until then a 0.1.0 node may need the keys as they were.
+-- Both tables are small. The constraints keep their names, by which our own ON CONFLICT knows them.
+
+-- name: AppsLimitLockWait :exec
+-- Requests queue behind a statement that waits for a whole table.
+SELECT set_config('lock_timeout', '500ms', true);
+
+-- name: AppsWidenKeyOfCounts :exec
+ALTER TABLE daily_counts DROP CONSTRAINT daily_counts_pkey, ADD CONSTRAINT daily_counts_pkey PRIMARY KEY (app_id, day, metric, label);
+
+-- name: AppsWidenKeyOfEndpoints :exec
+ALTER TABLE webhook_endpoints DROP CONSTRAINT webhook_endpoints_url_key, ADD CONSTRAINT webhook_endpoints_url_key UNIQUE (app_id, url);

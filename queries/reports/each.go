@@ -1,0 +1,19 @@
+package reports
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+// PersonExportEach is PersonExport, one row at a time. sqlc's own method would hold them all in memory.
+func (q *Queries) PersonExportEach(ctx context.Context, sections []string, userIDs []uuid.UUID, take func(PersonExportRow) error) error {
+	rows, err := q.db.Query(ctx, personExport, sections, userIDs)
+	if err != nil {
+		return err
+	}
+	var row PersonExportRow
+	_, err = pgx.ForEachRow(rows, []any{&row.Section, &row.Record}, func() error { return take(row) })
+	return err
+}

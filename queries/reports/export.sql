@@ -1,0 +1,84 @@
+-- name: PersonExport :many
+-- All that is held about a person, as one JSON object for each record. One statement sees one moment.
+-- Each column is named, so that no later one gets out unread. Those left out are secrets, or keyed hashes.
+WITH own AS (
+    SELECT v.* FROM verifications v WHERE v.user_id = ANY (@user_ids::uuid[])
+), attempts AS (
+    SELECT own.id FROM own
+    UNION SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
+), records (section, at, record) AS (
+    SELECT 'users', u.created_at, json_build_object(
+        'origin', u.origin, 'verified_email', u.verified_email, 'verified_at', u.verified_at, 'provider', u.provider,
+        'settings_version', u.settings_version, 'created_at', u.created_at)
+    FROM users u WHERE u.id = ANY (@user_ids::uuid[])
+    UNION ALL
+    -- A signup's state and continue URL are for the browser that gave them.
+    SELECT 'verifications', v.created_at, json_build_object(
+        'id', v.id, 'origin', u.origin, 'email', v.email, 'status', CASE
+            WHEN v.status = 'pending' AND statement_timestamp() >= (
+                SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
+            ) THEN 'expired' ELSE v.status::text END,
+        'method', v.method, 'cancel_cause', v.cancel_cause, 'corrected_to', v.corrected_to,
+        'locale', nullif(v.locale, ''), 'return_url', nullif(v.return_url, ''),
+        'continue_url', CASE u.origin WHEN 'api' THEN nullif(v.continue_url, '') END,
+        'state', CASE u.origin WHEN 'api' THEN nullif(v.state, '') END,
+        'created_at', v.created_at, 'verified_at', v.verified_at, 'cancelled_at', v.cancelled_at)
+    FROM attempts JOIN verifications v ON v.id = attempts.id JOIN users u ON u.id = v.user_id
+    UNION ALL
+    SELECT 'receipts', r.created_at, json_build_object(
+        'command_id', r.command_id, 'verification_id', r.verification_id, 'request_key', r.request_key, 'request_id', c.correlation_id,
+        'status', c.status, 'entry_point', r.entry_point, 'decision', r.decision, 'reason', r.reason,
+        'cooldown_overridden', r.cooldown_overridden, 'cooldown_bucket', r.cooldown_bucket, 'retry_at', r.retry_at,
+        'token_version', r.token_version, 'token_action', r.token_action, 'outbox_event_id', r.outbox_event_id,
+        'settings_version', r.settings_version, 'created_at', r.created_at)
+    FROM attempts JOIN verification_resend_receipts r ON r.verification_id = attempts.id JOIN verification_commands c ON c.id = r.command_id
+    UNION ALL
+    SELECT 'retries', p.created_at, json_build_object(
+        'command_id', p.command_id, 'request_id', p.correlation_id, 'conflict', p.conflict, 'created_at', p.created_at)
+    FROM attempts JOIN verification_resend_receipts r ON r.verification_id = attempts.id JOIN command_replays p ON p.command_id = r.command_id
+    UNION ALL
+    SELECT 'tokens', t.issued_at, json_build_object(
+        'verification_id', t.verification_id, 'version', t.version, 'wrong_guesses', t.wrong_guesses, 'issued_at', t.issued_at,
+        'link_expires_at', t.expires_at, 'code_expires_at', t.code_expires_at, 'consumed_at', t.consumed_at, 'revoked_at', t.revoked_at)
+    FROM attempts JOIN email_verification_tokens t ON t.verification_id = attempts.id
+    UNION ALL
+    SELECT 'token_uses', s.created_at, json_build_object(
+        'verification_id', s.verification_id, 'token_version', s.token_version, 'kind', s.kind, 'outcome', s.outcome,
+        'request_id', s.correlation_id, 'created_at', s.created_at)
+    FROM attempts JOIN token_uses s ON s.verification_id = attempts.id
+    UNION ALL
+    SELECT 'signup_guesses', g.created_at, json_build_object(
+        'verification_id', g.verification_id, 'outcome', g.outcome, 'request_id', g.correlation_id, 'created_at', g.created_at)
+    FROM attempts JOIN signup_guesses g ON g.verification_id = attempts.id
+    UNION ALL
+    SELECT 'mails', e.created_at, json_build_object(
+        'id', e.id, 'verification_id', e.verification_id, 'token_version', e.token_version, 'locale', nullif(e.locale, ''),
+        'state', e.state, 'failure', e.trouble, 'created_at', e.created_at, 'settled_at', e.settled_at)
+    FROM attempts JOIN outbox_events e ON e.verification_id = attempts.id
+    UNION ALL
+    -- Whoever knows a mail's Message-ID can report its bounce, and a relay may quote it.
+    SELECT 'delivery_attempts', a.created_at, json_build_object(
+        'mail_id', e.id, 'stage', a.stage, 'failure', a.trouble, 'reply', replace(a.reply, e.message_id::text, '(hidden)'),
+        'created_at', a.created_at)
+    FROM attempts JOIN outbox_events e ON e.verification_id = attempts.id JOIN delivery_attempts a ON a.outbox_event_id = e.id
+    UNION ALL
+    SELECT 'delivery_reports', d.created_at, json_build_object(
+        'mail_id', e.id, 'kind', d.kind, 'source', d.source, 'detail', replace(d.detail, e.message_id::text, '(hidden)'),
+        'created_at', d.created_at)
+    FROM attempts JOIN outbox_events e ON e.verification_id = attempts.id JOIN delivery_reports d ON d.outbox_event_id = e.id
+    UNION ALL
+    SELECT 'blocks', b.created_at, json_build_object(
+        'email', used.address, 'grounds', CASE WHEN b.by_operator THEN 'manual' ELSE b.kind::text END,
+        'created_at', b.created_at, 'expires_at', b.expires_at)
+    FROM (SELECT DISTINCT own.address, own.address_hash FROM own) used JOIN blocks b ON b.address_hash = used.address_hash
+    UNION ALL
+    SELECT 'webhooks', m.created_at, json_build_object('id', m.id, 'state', m.state, 'event', m.body::json, 'created_at', m.created_at)
+    FROM webhook_messages m WHERE m.user_id = ANY (@user_ids::uuid[])
+    UNION ALL
+    -- Who did it is the operator's own personal data.
+    SELECT 'operator_actions', l.created_at, json_build_object(
+        'action', l.action, 'subject', l.subject, 'reason', nullif(l.reason, ''), 'times', l.times, 'created_at', l.created_at)
+    FROM audit_log l WHERE l.user_id = ANY (@user_ids::uuid[])
+)
+SELECT records.section::text AS section, records.record::text AS record FROM records
+ORDER BY array_position(@sections::text[], records.section), records.at;

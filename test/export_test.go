@@ -1,0 +1,91 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"counterfoil/internal/dev/inbox"
+	. "counterfoil/test/bed"
+)
+
+// sizesOf counts the records in each of an export's lists.
+func sizesOf(t *testing.T, export string) string {
+	t.Helper()
+	var fields map[string]json.RawMessage
+	Check(t, json.Unmarshal([]byte(export), &fields))
+	var sizes []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		var records []json.RawMessage
+		if json.Unmarshal(fields[name], &records) == nil && len(records) > 0 {
+			sizes = append(sizes, fmt.Sprint(name, "=", len(records)))
+		}
+	}
+	return strings.Join(sizes, " ")
+}
+
+func TestExportHasAllOfAPersonAndNoSecretOrStranger(t *testing.T) {
+	s := newSite(t)
+	s.Set("return_urls=https://app.example/done")
+	s.Command("webhooks", "add", newReceiver(t).URL)
+	s.Begin("stranger", "ana@gmial.com")
+	s.DB.Advance(day)
+
+	browser := s.Visitor()
+	waiting := browser.SignUpFrom("return_url=https://app.example/done&state=nonce-of-a-browser", "ana@gmial.com").Submit("/correct", "email", ana)
+	mail := s.Relay.Await(ana, 1)
+	waiting.Submit("/code", "code", OtherThan(mail.Code))
+	result := browser.Follow(mail).URL.Query().Get("result")
+	user := s.Post("/v1/results/redeem", "", Fields{"result": result}).Get("user_id")
+	fields := Fields{"user_id": user, "email": "new@example.com", "state": `"quoted"`}
+	s.Post(createPath, "k", fields).Want(201)
+	s.Post(createPath, "k", fields).Want(200)
+	changed := s.Relay.Await("new@example.com", 1)
+	s.Settle()
+	id, _, _ := strings.Cut(strings.Trim(changed.MessageID, "<>"), "@")
+	s.Report(inbox.BounceReport(changed.Message, "5.1.1", "User unknown, for "+id))
+
+	export := s.Read("/v1/users/"+user+"/export").Want(200, "user_id="+user)
+	attempts := s.DB.Rows("SELECT count(*) - 1 FROM delivery_attempts") // the mistyped mail may have been withdrawn in time
+	Equal(t, "the records", sizesOf(t, export.Body), "blocks=1 delivery_attempts="+attempts+" delivery_reports=1 mails=3 operator_actions=1 "+
+		"receipts=3 retries=1 signup_guesses=1 token_uses=3 tokens=3 users=2 verifications=3 webhooks=2")
+	Contains(t, export.Body, "ana@gmial.com", `\"quoted\"`, "User unknown")
+	Lacks(t, export.Body, "stranger", "nonce-of-a-browser", result, mail.Token(), changed.Token(), `"`+changed.Code, id, `\\x`)
+	Lacks(t, export.Body, strings.Split(s.DB.Rows("SELECT id FROM email_verification_tokens"), ", ")...)
+
+	agent := s.Operator("support")
+	file := agent.Open(agent.Open("/admin/search?q=" + user).LinkNamed("Export all their records"))
+	Contains(t, file.Header.Get("Content-Disposition"), "attachment")
+	Contains(t, sizesOf(t, file.Body), "users=2 verifications=3")
+	s.DB.Expect("API key tests t, support@example.com t",
+		"SELECT split_part(actor, ' (', 1), user_id IS NOT NULL FROM audit_log WHERE action = 'person_export' ORDER BY created_at")
+	s.Read("/v1/users/nobody/export").Want(404)
+}
+
+// A table that gains rows about people must be added to the export, or here with the reason.
+func TestExportReadsEveryTableOfPeople(t *testing.T) {
+	s := planSite(t)
+	onlySecrets := []string{"results", "browser_proofs"}
+	aboutTheRelay := []string{"refusals"}
+	query := string(Must(os.ReadFile(Root() + "/queries/reports/export.sql"))(t))
+	tables := s.DB.Rows(`SELECT DISTINCT table_name FROM information_schema.columns
+		WHERE table_schema = 'public' AND column_name IN ('user_id', 'verification_id', 'command_id', 'outbox_event_id')`)
+	for table := range strings.SplitSeq(tables, ", ") {
+		if !slices.Contains(slices.Concat(onlySecrets, aboutTheRelay), table) {
+			Contains(t, query, " "+table+" ")
+		}
+	}
+}
+
+func TestALongHistoryIsExportedWholeToSeveralReaders(t *testing.T) {
+	s := newSite(t)
+	receipt, _ := s.Begin("1", ana)
+	s.DB.AddHistory(receipt.Get("verification_id"), 500)
+	for _, export := range AtOnce(3, func(int) Response { return s.Read("/v1/users/1/export") }) {
+		Contains(t, sizesOf(t, export.Want(200).Body), "receipts=1001 retries=500 token_uses=500 tokens=1 users=1 verifications=501")
+	}
+}
