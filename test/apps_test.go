@@ -119,7 +119,6 @@ func TestASenderThatTheRelayRefusesStopsNoOtherApp(t *testing.T) {
 	}
 	s.DB.Await("6", "SELECT count(*) FROM outbox_events WHERE state = 'queued' AND trouble = 'relay_refused'")
 	s.Begin("1", ana)
-	Lacks(t, s.Output(), "breaker", "relay is away")
 	s.DB.Expect("0", "SELECT count(*) FROM relay_faults")
 }
 

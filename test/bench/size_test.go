@@ -39,6 +39,17 @@ func (l *ledger) open(path, want string) {
 	Contains(l.b, l.agent.Open("/admin"+path).Want(200).Body, want)
 }
 
+// get skips the check against the description, which would take longer than the request.
+func (l *ledger) get(path, want string) {
+	Contains(l.b, l.Visitor("Authorization", "Bearer "+l.Key).Open(path).Want(200).Body, want)
+}
+
+func (l *ledger) list(query string) { l.get("/v1/email-verifications?"+query, "next_cursor") }
+
+func anyTime() string {
+	return "created_before=" + time.Now().Add(-rand.N(75*24*time.Hour)).UTC().Format(time.RFC3339)
+}
+
 // anyPage is a cursor at some time in the ledger's 80 days.
 func anyPage() string {
 	return fmt.Sprintf("before=%d_%s", time.Now().Add(-rand.N(75*24*time.Hour)).UnixMicro(), strings.Repeat("0", 32))
@@ -69,6 +80,15 @@ var operations = []struct {
 	{"mails, any page", func(l *ledger, _ int) { l.open("/mails?"+anyPage(), "Older") }},
 	{"mails, queued", func(l *ledger, _ int) { l.open("/mails?state=queued", "Nothing here") }},
 	{"mails, rare cause", func(l *ledger, _ int) { l.open("/mails?cause=mailbox_full", "Nothing here") }},
+	{"list, first page", func(l *ledger, _ int) { l.list("limit=200") }},
+	{"list, any page", func(l *ledger, _ int) { l.list("limit=200&" + anyTime()) }},
+	{"list, rare status", func(l *ledger, _ int) { l.list("status=cancelled&" + anyTime()) }},
+	{"list, one address", func(l *ledger, _ int) { l.list("email=" + l.anyAddress()) }},
+	{"export of a person", func(l *ledger, _ int) { l.get(fmt.Sprintf("/v1/users/old-%d/export", 1+rand.IntN(l.people)), "250 2.0.0 OK") }},
+	{"receipts of a new app", func(l *ledger, _ int) { l.open("/receipts?app=new", "Nothing here") }},
+	{"commands of a new app", func(l *ledger, _ int) { l.open("/commands?app=new", "Nothing here") }},
+	{"tokens of a new app", func(l *ledger, _ int) { l.open("/tokens?app=new", "Nothing here") }},
+	{"mails of a new app", func(l *ledger, _ int) { l.open("/mails?app=new", "Nothing here") }},
 	{"overview", func(l *ledger, _ int) { l.open("?days=90", "Funnel") }},
 }
 
@@ -79,6 +99,7 @@ func BenchmarkSize(b *testing.B) {
 		db := OwnServer(b, "max_wal_size=4GB").Migrated(b)
 		fill(b, db, people)
 		r := newRig(b, Plan(b, db), 0)
+		r.AddApp("new")
 		ledgers = append(ledgers, &ledger{rig: r, people: people, agent: r.Operator("support")})
 	}
 	fmt.Printf("\n%-24s %10s %10s %6s\n", "median ms", "100,000", "1,000,000", "ratio")

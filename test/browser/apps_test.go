@@ -40,7 +40,7 @@ func TestOneAddressGoesThroughTwoAppsAndAnAgentFindsBoth(t *testing.T) {
 	shopMail, gameMail := s.Relay.Await(ana, 1), s.Relay.Await(ana, 2)
 	Contains(t, shopMail.From+shopMail.Subject, "hello@shop.example", "for Shop")
 	Contains(t, gameMail.From+gameMail.Subject, "verify@example.com", "for Game")
-	second.enterCode(shopMail.Code, "isn’t right")
+	second.enterCode(shopMail.Code, "That code is wrong")
 	second.enterCode(gameMail.Code, "Signed in as "+ana)
 	Equal(t, "where the game's code led", second.look().isAt(game.URL), true)
 	s.DB.Expect("pending -, verified code", Statuses)

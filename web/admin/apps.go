@@ -5,7 +5,6 @@ package admin
 import (
 	"net/url"
 
-	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/ledger"
@@ -52,7 +51,7 @@ func inApp(c *fiber.Ctx, path string, query url.Values) string {
 func (con *Console) appReports(c *fiber.Ctx) *report.AppReader { return con.reports.For(appOf(c)) }
 
 func (con *Console) appsShow(c *fiber.Ctx) error {
-	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Apps(f) })
+	return con.show(c, nil, view.Apps)
 }
 
 func (con *Console) appAdd(c *fiber.Ctx) (outcome.Outcome, error) {
