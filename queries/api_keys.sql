@@ -3,7 +3,7 @@ INSERT INTO api_keys (id, app_id, name, scope, key_hash, ending, created_at)
 VALUES (@id, @app_id, @name, @scope, @key_hash, @ending, statement_timestamp());
 
 -- name: APIKeyByHash :one
-SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = @key_hash AND revoked_at IS NULL;
+SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = ANY (@key_hashes::bytea[]) AND revoked_at IS NULL;
 
 -- name: APIKeysList :many
 SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE app_id = @app_id

@@ -14,7 +14,7 @@ import (
 )
 
 const aPIKeyByHash = `-- name: APIKeyByHash :one
-SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = $1 AND revoked_at IS NULL
+SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = ANY ($1::bytea[]) AND revoked_at IS NULL
 `
 
 type APIKeyByHashRow struct {
@@ -27,8 +27,8 @@ type APIKeyByHashRow struct {
 	RevokedAt *time.Time
 }
 
-func (q *Queries) APIKeyByHash(ctx context.Context, keyHash []byte) (APIKeyByHashRow, error) {
-	row := q.db.QueryRow(ctx, aPIKeyByHash, keyHash)
+func (q *Queries) APIKeyByHash(ctx context.Context, keyHashes [][]byte) (APIKeyByHashRow, error) {
+	row := q.db.QueryRow(ctx, aPIKeyByHash, keyHashes)
 	var i APIKeyByHashRow
 	err := row.Scan(
 		&i.ID,

@@ -5,9 +5,9 @@ SELECT id, slug, name, closed_at, public_url FROM apps ORDER BY id;
 SELECT slug FROM apps WHERE id = @id;
 
 -- name: AppInsert :one
--- No row means that the slug is taken. The caller holds the lock of the apps.
+-- The caller holds the lock of the apps.
 INSERT INTO apps (id, slug, name) SELECT max(a.id) + 1, @slug, @name FROM apps a
-ON CONFLICT (slug) DO NOTHING RETURNING id, slug, name, closed_at, public_url;
+RETURNING id, slug, name, closed_at, public_url;
 
 -- name: AppRename :exec
 UPDATE apps SET name = @name WHERE id = @id;

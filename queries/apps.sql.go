@@ -15,7 +15,7 @@ import (
 
 const appInsert = `-- name: AppInsert :one
 INSERT INTO apps (id, slug, name) SELECT max(a.id) + 1, $1, $2 FROM apps a
-ON CONFLICT (slug) DO NOTHING RETURNING id, slug, name, closed_at, public_url
+RETURNING id, slug, name, closed_at, public_url
 `
 
 type AppInsertRow struct {
@@ -26,7 +26,7 @@ type AppInsertRow struct {
 	PublicURL *string
 }
 
-// No row means that the slug is taken. The caller holds the lock of the apps.
+// The caller holds the lock of the apps.
 func (q *Queries) AppInsert(ctx context.Context, slug string, name string) (AppInsertRow, error) {
 	row := q.db.QueryRow(ctx, appInsert, slug, name)
 	var i AppInsertRow

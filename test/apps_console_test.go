@@ -67,6 +67,10 @@ func TestSettingsAndTheirHistoryFollowTheSwitch(t *testing.T) {
 	history.Submit("/undo", "reason", "r").Says(200, "Saved")
 	s.DB.Expect("3 1 9m, 4 2 5m, 5 2 60s", versions)
 
+	s.SetIn("shop", "public_url=https://shop.example/old")
+	moved := s.Operator("owner").Open("/admin/settings?app=shop").Submit("/settings", "public_url", "https://shop.example/new", "note", "n", "do", "save")
+	moved.Says(200, "Links that are out begin with https://shop.example/old")
+
 	product.Open("/admin/settings?app=shop").Submit("/settings", "mail_from", "me@example.com", "note", "n", "do", "save").Says(403)
 	s.Operator("owner").Open("/admin/settings?app=shop").Submit("/settings", "public_url", s.URL+"/shop", "note", "n", "do", "save").Says(422, "the console is on that host")
 }
@@ -95,6 +99,9 @@ func TestSearchLooksInEveryApp(t *testing.T) {
 	agent.Open(person.LinkNamed("Receipts")).Says(200, ana)
 	person.Submit("/resend", "override", "true", "reason", "asked").Says(200, "on its way", ana+" Shop")
 	s.DB.Expect("1 1, 2 2", "SELECT app_id, count(*) FROM sends GROUP BY 1 ORDER BY 1")
+
+	agent.Open(person.LinkNamed("Export all their records")).Want(200, "app=shop")
+	s.DB.Expect("a person, in the app shop", "SELECT subject FROM audit_log WHERE action = 'person_export'")
 
 	_, mail := s.Begin("8", "maria@gmail.com")
 	s.Confirm(mail.Token())

@@ -106,20 +106,40 @@ func TestAnAppsMailHasItsOwnSenderAndLinks(t *testing.T) {
 }
 
 func TestASenderThatTheRelayRefusesStopsNoOtherApp(t *testing.T) {
-	s := newSite(t)
-	shop := s.AddApp("shop", "mail_from=hello@shop.example")
-	s.Relay.Behave(Behaviour{Data: func(mail Mail, _ net.Conn) error {
-		if strings.Contains(mail.From, "shop.example") {
-			return Reply(554, smtp.EnhancedCode{5, 7, 1}, "Message rejected: Email address is not verified.")
+	refuseShop := func(from string, reply error) error {
+		if strings.Contains(from, "shop.example") {
+			return reply
 		}
 		return nil
-	}})
-	for i := range 6 {
-		shop.Create(fmt.Sprint(i), fmt.Sprintf("buyer%d@example.com", i)).Want(201)
 	}
-	s.DB.Await("6", "SELECT count(*) FROM outbox_events WHERE state = 'queued' AND trouble = 'relay_refused'")
-	s.Begin("1", ana)
-	s.DB.Expect("0", "SELECT count(*) FROM relay_faults")
+	for name, behaviour := range map[string]Behaviour{
+		"for good, at the end": {Data: func(mail Mail, _ net.Conn) error {
+			return refuseShop(mail.From, Reply(554, smtp.EnhancedCode{5, 7, 1}, "Message rejected: Email address is not verified."))
+		}},
+		"for now, at the start": {Mail: func(from string) error {
+			return refuseShop(from, Reply(450, smtp.EnhancedCode{4, 1, 8}, "Sender address rejected: Domain not found"))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			shop := s.AddApp("shop", "mail_from=hello@shop.example")
+			s.Relay.Behave(behaviour)
+			for i := range 6 {
+				shop.Create(fmt.Sprint(i), fmt.Sprintf("buyer%d@example.com", i)).Want(201)
+			}
+			s.DB.Await("6", "SELECT count(*) FROM outbox_events WHERE state = 'queued' AND trouble IS NOT NULL")
+			s.Begin("1", ana)
+			s.DB.Expect("0", "SELECT count(*) FROM relay_faults")
+		})
+	}
+}
+
+// A node of 0.1.0 finds a key by its plain digest, and would let another app's key at the default app's people.
+func TestAnotherAppsKeyIsUnknownToANodeThatKnowsNoApps(t *testing.T) {
+	s := newSite(t)
+	const known = "SELECT count(*) FROM api_keys WHERE key_hash = sha256($1::text::bytea)"
+	s.DB.Expect("1", known, s.Command("api-keys", "create", "another"))
+	s.DB.Expect("0", known, s.AddApp("shop").Key)
 }
 
 func TestSignupTakesItsAppFromTheQueryOrElseTheHost(t *testing.T) {
@@ -130,6 +150,9 @@ func TestSignupTakesItsAppFromTheQueryOrElseTheHost(t *testing.T) {
 	open("VERIFY.shop.example:80", "/signup").Says(200, "Shop")
 	open("unknown.example", "/signup").Says(200, "Counterfoil")
 	open("verify.shop.example", "/signup?app=+Game").Says(200, "Game")
+	s.SetIn("game", "public_url=http://game.example/verify")
+	open("game.example", "/signup").Says(200, "Game")
+	s.SetIn("game", "public_url=")
 	s.Visitor().Open("/?app=game").Says(200, "Game")
 	s.Visitor().Open("/signup?app=nobody").Says(404)
 
@@ -192,6 +215,7 @@ func TestAppsAreRefusedByName(t *testing.T) {
 	s.Command("apps", "add", " Shop ")
 	for want, args := range map[string][]string{
 		`already an app "shop"`: {"apps", "add", "shop"},
+		"has that name already": {"apps", "add", "game", "--name", "SHOP"},
 		"A slug has":            {"apps", "add", "web shop"},
 		"a name of 1 to 60":     {"apps", "add", "game", "--name", strings.Repeat("x", 61)},
 		`no app "shp"`:          {"settings", "set", "cooldown=5m", "--app", "shp"},
@@ -213,4 +237,32 @@ func TestTheSecondAppWaitsForNoBackupAndStopsNobody(t *testing.T) {
 	for _, ran := range added {
 		Equal(t, "what was refused", ran.Stderr, "")
 	}
+}
+
+func TestAPageThatCannotKnowItsAppLeadsIntoNoOther(t *testing.T) {
+	s := newSite(t)
+	shop := s.AddApp("shop")
+	receipt, mail := s.BeginIn(shop, "1", ana)
+	shop.Call("DELETE", "/v1/users/1", "")
+	Eventually(t, "the node to learn of the second app", func() bool { return s.Visitor().Open("/nowhere").Link("/signup") == "" })
+	for _, target := range []string{mail.Link, receipt.Get("page_url"), "/signup?app=nobody"} {
+		page := s.Visitor().Open(target)
+		Equal(t, "the link of "+target, page.Link("/signup"), "")
+		Contains(t, page.Text(), "go back to")
+	}
+}
+
+func TestAClosedAppSendsNobodyInACircle(t *testing.T) {
+	s := newSite(t)
+	shop := s.AddApp("shop")
+	cancelled, _ := s.BeginIn(shop, "1", ana)
+	shop.Post(cancelled.Path()+"/cancel", "", nil)
+	s.BeginIn(shop, "2", "bo@example.com")
+	s.Command("apps", "close", "shop")
+
+	Lacks(t, s.Visitor().Open("/signup?app=shop").Says(404, "Shop no longer verifies").Text(), "start from the app")
+	ended := shop.Read("/v1/diagnosis?q=1").Want(200, "cause=cancelled")
+	Contains(t, ended.Get("next_step"), "reopen")
+	Lacks(t, ended.Get("reply"), "start again")
+	Contains(t, shop.Read("/v1/diagnosis?q=2").Want(200, "cause=sent").Get("summary"), "app is closed")
 }

@@ -3,7 +3,9 @@ package test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -51,7 +53,7 @@ func TestExportHasAllOfAPersonAndNoSecretOrStranger(t *testing.T) {
 
 	export := s.Read("/v1/users/"+user+"/export").Want(200, "user_id="+user)
 	attempts := s.DB.Rows("SELECT count(*) - 1 FROM delivery_attempts") // the mistyped mail may have been withdrawn in time
-	Equal(t, "the records", sizesOf(t, export.Body), "blocks=1 delivery_attempts="+attempts+" delivery_reports=1 mails=3 operator_actions=1 "+
+	Equal(t, "the records", sizesOf(t, export.Body), "blocks=1 delivery_attempts="+attempts+" delivery_reports=1 mails=3 "+
 		"receipts=3 retries=1 signup_guesses=1 token_uses=3 tokens=3 users=2 verifications=3 webhooks=2")
 	Contains(t, export.Body, "ana@gmial.com", `\"quoted\"`, "User unknown")
 	Lacks(t, export.Body, "stranger", "nonce-of-a-browser", result, mail.Token(), changed.Token(), `"`+changed.Code, id, `\\x`)
@@ -60,7 +62,7 @@ func TestExportHasAllOfAPersonAndNoSecretOrStranger(t *testing.T) {
 	agent := s.Operator("support")
 	file := agent.Open(agent.Open("/admin/search?q=" + user).LinkNamed("Export all their records"))
 	Contains(t, file.Header.Get("Content-Disposition"), "attachment")
-	Contains(t, sizesOf(t, file.Body), "users=2 verifications=3")
+	Contains(t, sizesOf(t, file.Body), "operator_actions=2", "users=2 verifications=3")
 	s.DB.Expect("API key tests t, support@example.com t",
 		"SELECT split_part(actor, ' (', 1), user_id IS NOT NULL FROM audit_log WHERE action = 'person_export' ORDER BY created_at")
 	s.Read("/v1/users/nobody/export").Want(404)
@@ -88,4 +90,37 @@ func TestALongHistoryIsExportedWholeToSeveralReaders(t *testing.T) {
 	for _, export := range AtOnce(3, func(int) Response { return s.Read("/v1/users/1/export") }) {
 		Contains(t, sizesOf(t, export.Want(200).Body), "receipts=1001 retries=500 token_uses=500 tokens=1 users=1 verifications=501")
 	}
+}
+
+func TestAnExportThatTheDatabaseFailsIsA503AndNoAct(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", ana)
+	release := s.DB.Hold("LOCK delivery_reports")
+	answers := make(chan Response, 1)
+	go func() {
+		answer, _ := s.Attempt("GET", "/v1/users/1/export", "")
+		answers <- answer
+	}()
+	const waiting = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%PersonExport%'"
+	s.DB.Await("1", "SELECT count(*) "+waiting)
+	s.DB.Exec("SELECT pg_terminate_backend(pid) " + waiting)
+	Equal(t, "the status", (<-answers).Status, 503)
+	release()
+	s.DB.Expect("0", "SELECT count(*) FROM audit_log WHERE action = 'person_export'")
+}
+
+func TestAReaderWhoStopsHoldsUpNoOtherExport(t *testing.T) {
+	s := newSite(t)
+	receipt, _ := s.Begin("1", ana)
+	s.Begin("2", "bo@example.com")
+	s.DB.AddHistory(receipt.Get("verification_id"), 8000) // more than the sockets hold
+	request := Must(http.NewRequestWithContext(t.Context(), "GET", s.URL+"/v1/users/1/export", nil))(t)
+	request.Header.Set("Authorization", "Bearer "+s.Key)
+	stalled, err := http.DefaultClient.Do(request)
+	Check(t, err)
+	defer stalled.Body.Close()
+
+	s.Read("/v1/users/2/export").Want(200)
+	_, err = io.ReadAll(stalled.Body)
+	Equal(t, "whether the stalled one was broken off", err != nil, true)
 }

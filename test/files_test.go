@@ -72,6 +72,8 @@ func TestABadLineIsRefusedByItsNumberAndNothingIsSaved(t *testing.T) {
 		"mails_per_day=13":                "line 3: mails_per_day has another value on line 1",
 		`product_name="Shop"`:             "line 3: product_name: leave the quotes out",
 		"product_name=Shop # our name":    "line 3: product_name: give a comment a line of its own",
+		"product_name=Shop #todo":         "line 3: product_name: give a comment a line of its own",
+		"product_name= # later":           "line 3: product_name: give a comment a line of its own",
 		"product_name=Caf\xe9":            "line 3: this is not UTF-8",
 		"public_url=https://shop.example": "line 3: public_url: the app shop has that URL already",
 		strings.Repeat("#", 2<<20):        "larger than 1024 KiB",
@@ -109,6 +111,7 @@ func TestAVariablesFileIsRefusedByNameWithoutItsSecret(t *testing.T) {
 	for want, variables := range map[string][]string{
 		"the file can't be read: no such file": {name + "_FILE=" + secret},
 		"the file has no value in it":          {name + "_FILE=" + writeFile(t, "# to do\n")},
+		"line 1 names a variable":              {name + "_FILE=" + writeFile(t, "export "+name+"='postgres://hunter2@127.0.0.1:1/db' host=/nowhere")},
 		"line 3 has a second value":            {name + "_FILE=" + writeFile(t, secret+"\n\n"+secret)},
 		name + " is set too, to another value": {name + "_FILE=" + writeFile(t, secret), name + "=" + secret + "2"},
 	} {

@@ -28,6 +28,8 @@ func TestAVerificationHasWhatANativeScreenNeeds(t *testing.T) {
 
 	s.Resend(receipt)
 	s.Read(receipt.Path()).Want(200, "guesses_left=5")
+	s.DB.Advance(30 * time.Minute)
+	s.Read(receipt.Path()).Want(200, "status=pending", "guesses_left=0")
 	s.Create("1", "new@example.com")
 	s.Read(receipt.Path()).Want(200, "cancel_cause=address_change", "retry_at=null", "link_expires_at=null", "guesses_left=null")
 }
@@ -87,6 +89,7 @@ func TestUnsafeAndWildcardURLsAreRefusedByName(t *testing.T) {
 		"return_urls=intent://x":                 "scheme intent",
 		"return_urls=localhost:3000/done":        "starts with https://",
 		"return_urls=example.com/done":           "starts with https://",
+		"return_urls=htps://example.com/done":    "mistyped",
 		"link_url=acme://verify/{token}":         "starts with https://",
 	} {
 		Contains(t, s.Try("", "settings", "set", setting).Stderr, want)

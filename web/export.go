@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"log/slog"
@@ -12,33 +13,61 @@ import (
 	"counterfoil/internal/report"
 )
 
-// exportTime is ample for a person with a million records, and frees the node of a reader who has stopped reading.
-const exportTime = 2 * time.Minute
+const (
+	// exportTime is ample for a person with a million records.
+	exportTime = 2 * time.Minute
+	// stallTime frees the node's one place for exports of a reader who has stopped reading.
+	stallTime = 10 * time.Second
+	// startTime is for the wait behind another export, and for the first records.
+	startTime = 30 * time.Second
+)
 
-// SendPerson answers with a person's export, once the audit log has it.
+// SendPerson answers with a person's export. It waits for the first records, so that a fault gets an error and no
+// audit row, and sends them only once the audit log has the export.
 func SendPerson(c *fiber.Ctx, reports *report.Reader, log *audit.Log, actor string, export report.Export) error {
-	done, err := reports.WaitForExport(c.UserContext())
+	starting, stopWatching := WhileConnected(c, startTime)
+	defer stopWatching()
+	done, err := reports.WaitForExport(starting)
 	if err != nil {
 		return err
 	}
-	if err := log.RecordAbout(c.UserContext(), actor, audit.PersonExport, export.User); err != nil {
-		done()
-		return err
-	}
+	ctx, cancel := WithTimeout(c, exportTime)
+	defer context.AfterFunc(starting, cancel)()
 
 	reader, writer := io.Pipe()
-	ctx, cancel := WithTimeout(c, exportTime)
-	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
 	go func() {
 		defer done()
 		defer cancel()
-		err := export.Write(ctx, writer)
+		err := export.Write(ctx, impatientWriter{writer})
 		if err != nil {
 			slog.WarnContext(ctx, "a person's export was broken off", "error", err)
 		}
 		// An error breaks the response off, so that no cut file looks whole.
 		writer.CloseWithError(err)
 	}()
+	records := bufio.NewReader(reader)
+	if _, err = records.Peek(1); err == nil {
+		err = log.RecordAbout(starting, actor, audit.PersonExport, audit.InApp("a person", export.Slug), export.User)
+	}
+	if err != nil {
+		reader.CloseWithError(err)
+		return err
+	}
 	c.Set(fiber.HeaderContentType, fiber.MIMEApplicationJSON)
-	return c.SendStream(reader)
+	return c.SendStream(stream{Reader: records, Closer: reader})
+}
+
+// stream is closed by the server when its client leaves.
+type stream struct {
+	io.Reader
+	io.Closer
+}
+
+// impatientWriter fails a write that nobody takes in time.
+type impatientWriter struct{ pipe *io.PipeWriter }
+
+func (w impatientWriter) Write(p []byte) (int, error) {
+	stalled := time.AfterFunc(stallTime, func() { w.pipe.CloseWithError(context.DeadlineExceeded) })
+	defer stalled.Stop()
+	return w.pipe.Write(p)
 }

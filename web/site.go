@@ -5,7 +5,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -22,6 +21,8 @@ type Place struct {
 	Outside bool
 	// SharesOrigin says that the host is an app's own, or has other programs beside our path.
 	SharesOrigin bool
+	// MayBeAnyApp says that several apps may have their links here.
+	MayBeAnyApp bool
 }
 
 // PlaceOf is zero on a listener that is not mounted.
@@ -94,42 +95,51 @@ func (m mounts) isShared(host string) bool {
 	if installation := m.sites.Installation; installation.Path != "" && installation.Host == host {
 		return true
 	}
-	return slices.ContainsFunc(m.sites.Own(), func(site apps.Site) bool { return site.Host == host })
+	return m.siteOn(host) != nil
 }
 
-// find prefers a site on the request's host. But a proxy may have rewritten that, so any site's path will do.
-func (m mounts) find(host, path string) Place {
-	place := Place{Site: m.sites.Installation, Outside: true, SharesOrigin: m.isShared(host)}
-	place.Path = ""
-	best := -1
-	consider := func(site apps.Site, mayBeAnyHost bool) {
-		onHost := site.Host == host
-		rank := 2 * len(site.Path)
-		if onHost {
-			rank++
-		}
-		if rank > best && (onHost || mayBeAnyHost) && m.isUnder(site, path, onHost) {
-			best, place.Site, place.Outside = rank, site, false
-		}
-	}
+// siteOn is nil unless an app has that host.
+func (m mounts) siteOn(host string) *apps.Site {
 	for _, site := range m.sites.Own() {
-		consider(site, site.Path != "")
+		if site.Host == host {
+			return &site
+		}
 	}
-	consider(m.sites.Installation, true)
-	place.SharesOrigin = place.SharesOrigin || place.Path != ""
+	return nil
+}
+
+func (m mounts) find(host, path string) Place {
+	// The site with the longest path wins. Of two with the same, it is the one on the request's host, and else the first.
+	var found *apps.Site
+	for _, site := range append([]apps.Site{m.sites.Installation}, m.sites.Own()...) {
+		if m.serves(site, host, path) && (found == nil || len(site.Path) > len(found.Path) || site.Path == found.Path && site.Host == host) {
+			found = &site
+		}
+	}
+	place := Place{Site: m.sites.Installation, Outside: found == nil}
+	if found == nil {
+		place.Path = ""
+	} else {
+		place.Site = *found
+	}
+	// On an app's own host, even a page outside its path is that app's.
+	if own := m.siteOn(host); own != nil && place.Host != host && place.Path == "" {
+		place.Slug = own.Slug
+	}
+	place.SharesOrigin = m.isShared(host) || place.Path != ""
+	place.MayBeAnyApp = m.sites.HasSeveralApps() && place.Site == m.sites.Installation
 	return place
 }
 
-// isUnder wants one of our routes after the site's path. So under a site at /verify, /verify/TOKEN is still a link of the site at the root.
-func (m mounts) isUnder(site apps.Site, path string, onHost bool) bool {
+// serves wants one of our routes after a site's path. So beside a site at /verify, /verify/TOKEN is still a link of the site at the root.
+// A path counts on any host, since a proxy may have rewritten that.
+func (m mounts) serves(site apps.Site, host, path string) bool {
 	rest, hasPrefix := strings.CutPrefix(path, site.Path)
 	switch {
-	case site.Path == "":
-		return true
 	case !hasPrefix:
 		return false
-	case rest == "" || rest == "/":
-		return onHost
+	case site.Path == "", rest == "", rest == "/":
+		return site.Host == host || site == m.sites.Installation
 	}
 	return rest[0] == '/' && m.roots[firstPart(rest)]
 }

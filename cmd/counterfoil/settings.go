@@ -70,6 +70,9 @@ func editOf(values settings.Values, note string) settings.Edit {
 
 func printVersion(saved settings.Saved) {
 	fmt.Printf("The settings are at version %d.\n", saved.Version)
+	if warning := saved.Warning(); warning != "" {
+		warn(warning)
+	}
 	if console := node.ReadAdminURL(os.Getenv); console != "" && strings.HasPrefix(saved.PublicURL, console+"/") {
 		warn("the console is not served on an app's own host, so it is gone from " + console + ". Set COUNTERFOIL_ADMIN_URL, or empty public_url.")
 	}

@@ -97,6 +97,14 @@ func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope
 	return key, nil
 }
 
+// storedHash hides another app's key from a node of 0.1.0 that somebody forgot. That would take it for the default app's.
+func storedHash(key string, ofDefaultApp bool) []byte {
+	if ofDefaultApp {
+		return secret.Digest(key)
+	}
+	return secret.Digest("of an app\n" + key) // no header can hold a line break
+}
+
 func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act audit.Act) error {
 	err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{
 		ID:      made.ID,
@@ -104,7 +112,7 @@ func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act audi
 		Name:    made.Name,
 		Scope:   made.Scope,
 		Ending:  made.Ending,
-		KeyHash: secret.Digest(key),
+		KeyHash: storedHash(key, made.AppID == ledger.DefaultApp),
 	})
 	if err != nil {
 		return fmt.Errorf("insert the API key: %w", err)
@@ -164,7 +172,7 @@ func (s *Store) Check(ctx context.Context, key string) (Key, error) {
 		}
 		defer done()
 	}
-	row, err := s.db.APIKeyByHash(ctx, hash)
+	row, err := s.db.APIKeyByHash(ctx, [][]byte{storedHash(key, true), storedHash(key, false)})
 	if postgres.NoRows(err) {
 		s.cache.Delete(string(hash))
 		return Key{}, problem.New(problem.Unauthorized, "The API key is unknown or revoked.")

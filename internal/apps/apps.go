@@ -99,26 +99,43 @@ func (s *Store) Add(ctx context.Context, slug, name string, act audit.Act) (ledg
 	}
 	app, err := postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (ledger.App, error) { return add(ctx, tx, slug, name, act) })
 	if postgres.LockTimedOut(err) {
-		return ledger.App{}, problem.New(problem.Conflict, "A backup or a long query is using the database, so no app was added. Try again when it has ended.")
+		return ledger.App{}, problem.New(problem.Conflict, "Something, such as a backup, is holding a table, so no app was added. Try again when it has ended.")
 	}
 	return app, err
 }
 
-func add(ctx context.Context, tx *postgres.Tx, slug, name string, act audit.Act) (ledger.App, error) {
+func lockAndList(ctx context.Context, tx *postgres.Tx) (List, error) {
 	if err := tx.LockNamed(ctx, "apps"); err != nil {
-		return ledger.App{}, fmt.Errorf("lock the apps: %w", err)
+		return nil, fmt.Errorf("lock the apps: %w", err)
 	}
-	earlier, err := list(ctx, tx.Queries)
+	return list(ctx, tx.Queries)
+}
+
+// checkNameIsFree keeps the console's switch and its search from showing two apps alike.
+func (l List) checkNameIsFree(name, forSlug string) error {
+	for _, app := range l {
+		if app.Slug != forSlug && strings.EqualFold(app.Name, name) {
+			return problem.New(problem.Conflict, "The app %s has that name already.", app.Slug)
+		}
+	}
+	return nil
+}
+
+func add(ctx context.Context, tx *postgres.Tx, slug, name string, act audit.Act) (ledger.App, error) {
+	earlier, err := lockAndList(ctx, tx)
 	if err != nil {
 		return ledger.App{}, err
 	}
 	if len(earlier) >= maxApps {
 		return ledger.App{}, problem.New(problem.Conflict, "An installation has at most %d apps.", maxApps)
 	}
-	row, err := tx.AppInsert(ctx, slug, name)
-	if postgres.NoRows(err) {
+	if _, err := earlier.Named(slug); err == nil {
 		return ledger.App{}, problem.New(problem.Conflict, "There is already an app %q.", slug)
 	}
+	if err := earlier.checkNameIsFree(name, slug); err != nil {
+		return ledger.App{}, err
+	}
+	row, err := tx.AppInsert(ctx, slug, name)
 	if err != nil {
 		return ledger.App{}, fmt.Errorf("insert the app: %w", err)
 	}
@@ -162,6 +179,13 @@ func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act aud
 		return err
 	}
 	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		all, err := lockAndList(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if err := all.checkNameIsFree(name, app.Slug); err != nil {
+			return err
+		}
 		if err := tx.AppRename(ctx, name, app.ID); err != nil {
 			return fmt.Errorf("rename the app: %w", err)
 		}

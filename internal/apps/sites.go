@@ -42,6 +42,7 @@ type Sites struct {
 	// Installation is the site of COUNTERFOIL_PUBLIC_URL.
 	Installation Site
 	own          atomic.Pointer[[]Site]
+	several      atomic.Bool
 }
 
 // ReadSites returns them as they are now. Follow keeps them so.
@@ -56,6 +57,9 @@ func ReadSites(ctx context.Context, db *postgres.DB, publicURL string) (*Sites, 
 
 // Own lists the sites that apps have set for themselves.
 func (s *Sites) Own() []Site { return *s.own.Load() }
+
+// HasSeveralApps is false for most installations.
+func (s *Sites) HasSeveralApps() bool { return s.several.Load() }
 
 // Follow renews the copy until ctx ends. While the database is away, the last one holds.
 func (s *Sites) Follow(ctx context.Context) {
@@ -92,5 +96,6 @@ func (s *Sites) renew(ctx context.Context) error {
 		own = append(own, site)
 	}
 	s.own.Store(&own)
+	s.several.Store(len(all) > 1)
 	return nil
 }

@@ -27,8 +27,8 @@ func (l *Log) Record(ctx context.Context, actor string, action Action, subject s
 }
 
 // RecordAbout writes one act that concerns a person.
-func (l *Log) RecordAbout(ctx context.Context, actor string, action Action, user uuid.UUID) error {
-	_, err := l.insert(ctx, newEntry(actor, action, "a person", &user))
+func (l *Log) RecordAbout(ctx context.Context, actor string, action Action, subject string, user uuid.UUID) error {
+	_, err := l.insert(ctx, newEntry(actor, action, subject, &user))
 	return err
 }
 

@@ -31,6 +31,9 @@ const (
 // knowsRecipient reports whether the relay has heard whom the mail is for. Until then, nothing can be their fault.
 func (s Stage) knowsRecipient() bool { return s == Recipient || s == Data || s == EndOfData }
 
+// closingCode is what a relay says as it hangs up, whatever the mail.
+const closingCode = "421"
+
 // Result is how one attempt ended.
 type Result struct {
 	// Relay is the Name of the one that was tried.
@@ -78,9 +81,13 @@ func (r Result) MayBeAboutDomain() bool {
 	return r.RelayAtFault() && r.Stage == Recipient && (r.TimedOut || r.FailureReason == ledger.FailureDeferred)
 }
 
-// MayBeAboutSender reports whether the relay let us in, and then refused a mail from an app's own sender on our account.
+// MayBeAboutSender reports whether a fault of the relay may lie in an app's own sender: it let us in, and then
+// stumbled over that sender, or refused the mail on our account.
 func (r Result) MayBeAboutSender() bool {
-	return r.OwnSender && r.FailureReason == ledger.FailureRelayRefused && !r.FailedToConnect()
+	if !r.OwnSender || r.FailedToConnect() || reply.Read(r.Reply).Code == closingCode {
+		return false
+	}
+	return r.Stage == Sender || r.FailureReason == ledger.FailureRelayRefused
 }
 
 // FailedToConnect reports whether the relay was away, or refused our login.
@@ -123,7 +130,7 @@ func refusal(stage Stage, words string) Result {
 	said := reply.Read(words)
 	cause := said.FromOurRelay()
 	result := Result{Stage: stage, Reply: text.Line(words)}
-	isClosing := said.Code == "421"
+	isClosing := said.Code == closingCode
 	switch {
 	case isClosing, said.Temporary() && !stage.knowsRecipient():
 		result.FailureReason = ledger.FailureRelayUnreachable

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ const (
 
 // listVariables may have an item on each line of their file.
 var listVariables = []string{"COUNTERFOIL_SECRET_KEYS", "COUNTERFOIL_TRUSTED_PROXIES", "COUNTERFOIL_WEBHOOK_NETWORKS"}
+
+// assignment is a line of an env file. A database's URL that begins so would pass for a list of options, and lead to some other server.
+var assignment = regexp.MustCompile(`^(export +)?(COUNTERFOIL_\w+|DATABASE_URL|PORT) *=`)
 
 // readValueFile leaves out blank lines and comments. Its error quotes neither the content nor the path,
 // which may be the secret itself, given under the wrong name.
@@ -38,6 +42,9 @@ func readValueFile(name, path string) (string, error) {
 		}
 		if !text.Plain(line, maxValueBytes) {
 			return "", fmt.Errorf("line %d is not plain text in UTF-8", i+1)
+		}
+		if assignment.MatchString(line) {
+			return "", fmt.Errorf("line %d names a variable: the file takes only the value", i+1)
 		}
 		if len(values) > 0 && !slices.Contains(listVariables, name) {
 			return "", fmt.Errorf("line %d has a second value. A comment begins with # and a space", i+1)

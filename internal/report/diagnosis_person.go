@@ -28,7 +28,20 @@ func (h *History) Diagnose() Diagnosis {
 	if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
 		told.Summary = fmt.Sprintf("They entered %s, another spelling of the same mailbox. %s", address.Display(e.v.Email), told.Summary)
 	}
+	if h.AppClosed && told.Cause != Verified {
+		told = e.inClosedApp(told)
+	}
 	told.Summary += fmt.Sprintf(" All times are %s.", zoneName(h.Now.In(h.Zone)))
+	return told
+}
+
+// inClosedApp takes back any advice to start again.
+func (e examination) inClosedApp(told Diagnosis) Diagnosis {
+	told.Summary += " Their app is closed, and starts no new verification."
+	if !e.v.Open() || told.Cause == Typo {
+		told.NextStep = "Nothing, unless an owner reopens the app."
+		told.Reply = "We no longer verify addresses for this product, so we can't send you a new mail."
+	}
 	return told
 }
 

@@ -25,6 +25,8 @@ var exportSections = []string{
 type Export struct {
 	// User is the row that an audit entry names.
 	User uuid.UUID
+	// Slug is the app's.
+	Slug string
 
 	reader     *Reader
 	users      []uuid.UUID
@@ -40,7 +42,11 @@ func (r *AppReader) ExportOf(ctx context.Context, userID string) (Export, error)
 	if len(users) == 0 {
 		return Export{}, problem.New(problem.NotFound, "There is no such user.")
 	}
-	return Export{User: users[0], reader: r.Reader, users: users, externalID: userID}, nil
+	app, err := r.db.AppGet(ctx, r.app)
+	if err != nil {
+		return Export{}, fmt.Errorf("read the app: %w", err)
+	}
+	return Export{User: users[0], Slug: app.Slug, reader: r.Reader, users: users, externalID: userID}, nil
 }
 
 // ExportOfRow finds a person by the id of either of their users.
@@ -58,7 +64,10 @@ func (r *Reader) ExportOfRow(ctx context.Context, user uuid.UUID) (Export, error
 
 // WaitForExport lets one export at a time run on a node, since it holds a connection for as long as its reader takes.
 func (r *Reader) WaitForExport(ctx context.Context) (done func(), err error) {
-	return r.turns.Wait(ctx, "export")
+	if done, err = r.turns.Wait(ctx, "export"); err != nil {
+		return nil, problem.New(problem.Unavailable, "Other exports are under way on this node. Ask again shortly.")
+	}
+	return done, nil
 }
 
 // Write writes one JSON object, with a record on each line. It holds one record in memory at a time.
@@ -72,11 +81,11 @@ func (e Export) Write(ctx context.Context, w io.Writer) error {
 		return fmt.Errorf("encode the user_id: %w", err)
 	}
 	out := sectionWriter{Writer: bufio.NewWriter(w), ahead: exportSections}
-	fmt.Fprintf(out, "{\n\"user_id\": %s,\n\"exported_at\": %q", userID, now.UTC().Format(time.RFC3339Nano))
+	fmt.Fprintf(out, "{\n\"app\": %q,\n\"user_id\": %s,\n\"exported_at\": %q", e.Slug, userID, now.UTC().Format(time.RFC3339Nano))
 	if err := e.reader.db.PersonExportEach(ctx, exportSections, e.users, out.add); err != nil {
 		return fmt.Errorf("export the person's records: %w", err)
 	}
-	out.moveTo("")
+	out.moveTo(exportSections[len(exportSections)-1])
 	fmt.Fprint(out, "]\n}\n")
 	return out.Flush()
 }
@@ -98,9 +107,9 @@ func (w *sectionWriter) add(row reports.PersonExportRow) error {
 	return err
 }
 
-// moveTo begins a list, and writes those before it as empty ones. For "", it goes to the last.
+// moveTo begins a list, and writes those before it as empty ones.
 func (w *sectionWriter) moveTo(section string) {
-	for len(w.ahead) > 0 && (section == "" || w.open != section) {
+	for w.open != section {
 		if w.open != "" {
 			fmt.Fprint(w, "]")
 		}

@@ -21,6 +21,8 @@ type History struct {
 	Asked string
 
 	User ledger.User
+	// AppClosed says that the person's app starts no verification.
+	AppClosed bool
 	// Verifications include the attempts that the person mistyped and then corrected.
 	Verifications []ledger.Verification
 	Requests      []Request

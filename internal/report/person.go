@@ -103,6 +103,12 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 	}
 	h.Verifications = convert(verifications, func(row reports.Verification) ledger.Verification { return ledger.Verification(row) })
 
+	app, err := q.AppGet(ctx, h.User.AppID)
+	if err != nil {
+		return fmt.Errorf("read the person's app: %w", err)
+	}
+	h.AppClosed = app.ClosedAt != nil
+
 	entries, err := q.PersonAudit(ctx, reports.PersonAuditParams{UserIds: person.UserIDs(), LeftOut: audit.CountedActions, Most: MaxRecords})
 	if err != nil {
 		return fmt.Errorf("read what operators did: %w", err)

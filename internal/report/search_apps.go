@@ -30,7 +30,7 @@ func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed stri
 	}
 	inquiry, err := r.diagnose(ctx, exact, zone)
 	// Somebody who is verified in one app may have mistyped their address in another.
-	inquiry.Elsewhere = near.meant()
+	inquiry.Elsewhere = slices.DeleteFunc(near.meant(), func(m Match) bool { return m.Status == ledger.StatusVerified })
 	return inquiry, err
 }
 

@@ -18,9 +18,9 @@ import (
 const maxFileBytes = 1 << 20
 
 var (
-	// A shell would drop these quotes and this comment, and we would keep them. A colour begins with #, and is no comment.
+	// A shell would drop these quotes and this comment, and we would keep them. A colour such as #abcdef is no comment, nor is the #1 in a name.
 	inQuotes   = regexp.MustCompile(`^(".*"|'.*')$`)
-	hasComment = regexp.MustCompile(`\S\s+#(\s|$)`)
+	hasComment = regexp.MustCompile(`\s#(\D|$)|^#\s`)
 )
 
 // Print writes the settings as a file.
@@ -82,12 +82,13 @@ func (f File) add(number int, line string, current *Settings) error {
 	f.Values[name] = value
 	f.lineOf[name] = number
 
+	const ifMeant = "If that is meant, save it once with settings set"
 	isNew := value != current.Values[name]
 	switch {
 	case isNew && inQuotes.MatchString(value):
-		return fmt.Errorf("%s: leave the quotes out, as they would be a part of the value", text.Line(name))
+		return fmt.Errorf("%s: leave the quotes out, as they would be a part of the value. %s", text.Line(name), ifMeant)
 	case isNew && hasComment.MatchString(value):
-		return fmt.Errorf("%s: give a comment a line of its own, as it would be a part of the value", text.Line(name))
+		return fmt.Errorf("%s: give a comment a line of its own, as it would be a part of the value. %s", text.Line(name), ifMeant)
 	}
 	if _, err := current.With(Values{name: value}); err != nil {
 		return errors.New(text.Line(err.Error()))

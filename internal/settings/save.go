@@ -37,6 +37,16 @@ type Saved struct {
 	Changes []Change
 }
 
+// Warning says what a change of the public URL does to mail that has left, or is "".
+func (s Saved) Warning() string {
+	for _, change := range s.Changes {
+		if change.Field.Name == "public_url" && change.From != "" {
+			return "Links that are out begin with " + change.From + ". If that has a path, they have stopped working. If not, keep its host pointed here."
+		}
+	}
+	return ""
+}
+
 // Save adds a version, unless the edit changes nothing. It returns once the version holds on every node.
 func (st *Store) Save(ctx context.Context, app ledger.AppID, edit Edit) (Saved, error) {
 	var current *Settings

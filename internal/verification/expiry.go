@@ -42,17 +42,20 @@ func ExpiryWorker(db *postgres.DB) river.Worker[ExpiryJob] {
 
 // AnnounceExpiries is one sweep. It takes a step for each app in turn, so that a busy one holds up no other.
 func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
-	apps, err := db.ExpiriesWanted(ctx)
+	line, err := db.ExpiriesWanted(ctx)
 	if err != nil {
 		return fmt.Errorf("find the apps that want to hear of expired tokens: %w", err)
 	}
-	for began := time.Now(); len(apps) > 0 && time.Since(began) < expiryTime; apps = apps[1:] {
-		more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return announceSome(ctx, tx, apps[0]) })
+	deadline := time.Now().Add(expiryTime)
+	for len(line) > 0 && time.Now().Before(deadline) {
+		app := line[0]
+		line = line[1:]
+		more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return announceSome(ctx, tx, app) })
 		if err != nil {
 			return err
 		}
 		if more {
-			apps = append(apps, apps[0])
+			line = append(line, app)
 		}
 	}
 	return nil

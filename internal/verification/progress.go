@@ -34,7 +34,7 @@ type Countdown struct {
 	RetryAt       *time.Time
 	LinkExpiresAt *time.Time
 	CodeExpiresAt *time.Time
-	// GuessesLeft is 0 once the code is locked.
+	// GuessesLeft is 0 once the code is locked or has expired.
 	GuessesLeft *int
 }
 
@@ -59,6 +59,8 @@ func (p Progress) Countdown() (c Countdown) {
 	c.GuessesLeft = new(0)
 	if !p.LastMail.WithoutCode {
 		c.CodeExpiresAt = &token.CodeExpiresAt
+	}
+	if c.CodeExpiresAt != nil && c.CodeExpiresAt.After(p.Now) {
 		c.GuessesLeft = new(p.settings.GuessesLeft(token.WrongGuesses, p.mailboxWrongCodes))
 	}
 	return c

@@ -31,6 +31,8 @@ func ParseReturn(typed string) (*url.URL, error) {
 	// With no slash after the colon, localhost:3000 would pass for a scheme.
 	case u.Scheme == "", u.Host == "" && u.Path == "":
 		return nil, errNoReturnURL
+	case strings.Trim(u.Scheme, "htps") == "":
+		return nil, fmt.Errorf("the scheme %s looks like a mistyped https", u.Scheme)
 	case u.User != nil:
 		return nil, errHasLogin
 	}

@@ -27,5 +27,8 @@ WHERE v.id = ANY (@ids::uuid[])
   AND (@delivery::text = '' OR e.state::text = @delivery)
 ORDER BY v.created_at DESC, v.id DESC LIMIT @most::integer;
 
+-- name: AppGet :one
+SELECT slug, closed_at FROM apps WHERE id = @id;
+
 -- name: UsersNamed :many
 SELECT id FROM users WHERE external_id = @external_id AND app_id = @app_id ORDER BY origin;

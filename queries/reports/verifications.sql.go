@@ -13,6 +13,22 @@ import (
 	"github.com/google/uuid"
 )
 
+const appGet = `-- name: AppGet :one
+SELECT slug, closed_at FROM apps WHERE id = $1
+`
+
+type AppGetRow struct {
+	Slug     string
+	ClosedAt *time.Time
+}
+
+func (q *Queries) AppGet(ctx context.Context, id ledger.AppID) (AppGetRow, error) {
+	row := q.db.QueryRow(ctx, appGet, id)
+	var i AppGetRow
+	err := row.Scan(&i.Slug, &i.ClosedAt)
+	return i, err
+}
+
 const usersNamed = `-- name: UsersNamed :many
 SELECT id FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
 `

@@ -30,6 +30,7 @@ func (m Mail) Token() string { return path.Base(m.Link) }
 type Behaviour struct {
 	// Connect may hold or close a connection, and reports whether the conversation goes on.
 	Connect func(net.Conn) bool
+	Mail    func(from string) error
 	Rcpt    func(to string) error
 	// Data runs once the mail is kept, before the reply.
 	Data func(Mail, net.Conn) error
@@ -161,9 +162,12 @@ func (s *session) Auth(mechanism string) (sasl.Server, error) {
 	return sasl.NewPlainServer(login), nil
 }
 
-func (s *session) Mail(string, *smtp.MailOptions) error {
+func (s *session) Mail(from string, _ *smtp.MailOptions) error {
 	if s.relay.current().Login != nil && !s.loggedIn {
 		return Reply(530, smtp.EnhancedCode{5, 7, 0}, "Authentication required")
+	}
+	if mail := s.relay.current().Mail; mail != nil {
+		return mail(from)
 	}
 	return nil
 }

@@ -88,6 +88,7 @@ func TestAfterTheHandOverToAMobileAppThePageSaysVerified(t *testing.T) {
 	b.open(mail.Link)
 	b.click("#confirm button")
 	b.await(continueToApp)
+	Lacks(t, b.text(), "already used")
 	s.Read(byLink.Path()).Want(200, "status=verified")
 
 	b = b.device.newTab()

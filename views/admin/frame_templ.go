@@ -69,7 +69,7 @@ var sections = []struct {
 }
 
 func (f Frame) title(page string) string {
-	if f.followsSwitch() {
+	if f.followsSwitch() && f.App.Name != "" {
 		page += " · " + f.App.Name
 	}
 	return page + " · Counterfoil"

@@ -73,7 +73,7 @@ func (con *Console) personExport(c *fiber.Ctx) error {
 	if err := web.SendPerson(c, con.reports, con.auditLog, operatorOf(c).Email, export); err != nil {
 		return err
 	}
-	c.Attachment("person-" + export.User.String()[:8] + ".json")
+	c.Attachment(export.Slug + "-person-" + export.User.String()[:8] + ".json")
 	return nil
 }
 

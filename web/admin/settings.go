@@ -156,7 +156,7 @@ func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note st
 	if err == nil && len(saved.Changes) == 0 {
 		return did("The settings already have these values, so there is no new version.", nil)
 	}
-	return did("Saved. The change holds from the next request on every node.", err)
+	return outcome.Outcome{Done: "Saved. The change holds from the next request on every node.", Warning: saved.Warning()}, err
 }
 
 // checkPublicURL keeps an owner from shutting everyone out of the console, which is never served on an app's own host.

@@ -378,7 +378,7 @@ components:
             retry_at: { type: string, format: date-time, nullable: true, description: "When a resend will get a mail. Null if one would now, or if waiting won't help." }
             link_expires_at: { type: string, format: date-time, nullable: true, description: "Null before the first mail, after a revocation, and once it is verified or cancelled." }
             code_expires_at: { type: string, format: date-time, nullable: true, description: "Null as well if the last mail had no code." }
-            guesses_left: { type: integer, nullable: true, description: "0 means that the code is locked. Null whenever link_expires_at is." }
+            guesses_left: { type: integer, nullable: true, description: "0 means that the code is locked or has expired. Null whenever link_expires_at is." }
             receipts: { type: array, description: "The latest 1,000, oldest first.", items: { $ref: "#/components/schemas/Receipt" } }
     Command:
       type: object
@@ -412,9 +412,10 @@ components:
         console_url: { type: string, description: "The person's page, or the search." }
     Export:
       type: object
-      required: [user_id, exported_at, users, verifications, receipts, retries, tokens, token_uses, signup_guesses, mails, delivery_attempts, delivery_reports, blocks, webhooks, operator_actions]
+      required: [app, user_id, exported_at, users, verifications, receipts, retries, tokens, token_uses, signup_guesses, mails, delivery_attempts, delivery_reports, blocks, webhooks, operator_actions]
       properties:
         user_id: { type: string }
+        app: { type: string, description: The app's slug. }
         exported_at: { type: string, format: date-time }
         users: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "The person: as your user, as a signup, or both." }
         verifications: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "With the attempts that they mistyped and corrected." }

@@ -47,7 +47,10 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 	}
 
 	message := view.Message{Tone: ui.Bad, Title: "elsewhere_title", Body: "elsewhere_body", Ways: p.waysFromNowhere(c)}
-	if record.ReturnURL != "" {
+	switch {
+	case err != nil:
+		message.Ways = p.waysFromUnknown(c)
+	case record.ReturnURL != "":
 		message.Ways = p.waysToStartAgain(c, record)
 	}
 	return web.Render(c.Status(fiber.StatusNotFound), view.Say(p.frame(c, ""), message))

@@ -16,7 +16,7 @@ import (
 
 // errorPage reads neither the session nor the database, since either may be what failed.
 func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
-	message := view.Message{Tone: ui.Bad, Ways: p.waysFromNowhere(c)}
+	message := view.Message{Tone: ui.Bad, Ways: p.waysFromUnknown(c)}
 	switch cause.Code {
 	case problem.InvalidToken:
 		message.Title, message.Body = "unknown_title", "unknown_body"

@@ -34,6 +34,9 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 	if !p.signupIsOpen(c) {
 		ways := continueTo(current.AppLink(form.ReturnURL, form.ContinueURL))
 		message := view.Message{Tone: ui.Plain, Title: "closed_title", Body: "closed_body", Ways: ways}
+		if p.app(c).IsClosed() {
+			message.Body = "app_closed_body"
+		}
 		return web.Render(c.Status(fiber.StatusNotFound), view.Say(frame, message))
 	}
 	if err := current.CheckWayBack(form.ReturnURL, form.ContinueURL); err != nil {

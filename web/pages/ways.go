@@ -56,6 +56,14 @@ func (p *Pages) waysFromNowhere(c *fiber.Ctx) []view.Way {
 	return nil
 }
 
+// waysFromUnknown are for a link, an id or a path that names nothing. Among several apps, a guess might lead into the wrong one.
+func (p *Pages) waysFromUnknown(c *fiber.Ctx) []view.Way {
+	if web.PlaceOf(c).MayBeAnyApp && p.slugInLinks(c) == "" {
+		return nil
+	}
+	return p.waysFromNowhere(c)
+}
+
 // signupFields are what a signup form carries beside the address.
 func (p *Pages) signupFields(c *fiber.Ctx, form verification.Form) url.Values {
 	fields := url.Values{}
