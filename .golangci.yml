@@ -69,7 +69,7 @@ linters:
             - counterfoil/internal/turn
             - counterfoil/internal/webhook
         one-job-each:
-          files: ["**/internal/{apikey,apps,audit,bounce,dev/inbox,dispatch,mailer,outcome,sendrule,session,settings,tally,webhook}/**", "!$test"]
+          files: ["**/internal/{apikey,apps,audit,bounce,dev/inbox,dispatch,experiment,mailer,outcome,sendrule,session,settings,tally,webhook}/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
@@ -83,11 +83,13 @@ linters:
             - counterfoil/internal/reply
             - counterfoil/internal/secret
             - counterfoil/internal/settings
+            - counterfoil/internal/stats
+            - counterfoil/internal/tally
             - counterfoil/internal/text
             - counterfoil/internal/turn
             - counterfoil/internal/weburl
         leaves:
-          files: ["**/internal/{address,batch,ledger,locale,metrics,postgres,problem,reply,secret,text,turn,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          files: ["**/internal/{address,batch,ledger,locale,metrics,postgres,problem,reply,secret,stats,text,turn,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:

@@ -11,7 +11,7 @@ CREATE TABLE IF NOT EXISTS apps (
     closed_at      timestamptz,
     -- A copy of the app's newest setting, so that no two apps can have the same.
     public_url     text UNIQUE,
-    -- Each token that expired until then has had its event, if an endpoint asked for one.
+    -- The sweep has dealt with each token that expired until then.
     expiries_until timestamptz NOT NULL DEFAULT now()
 );
 INSERT INTO apps (id, slug, name) VALUES (1, 'default', 'Default') ON CONFLICT DO NOTHING;

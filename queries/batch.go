@@ -38,12 +38,13 @@ func (b *Batch) LockByToken(tokenHash []byte) {
 func (b *Batch) UserInsert(arg UserInsertParams) {
 	b.Queue(userInsert,
 		arg.ID, arg.AppID, arg.Origin, arg.ExternalID, arg.SettingsVersion, arg.Provider,
-		arg.Mailed, arg.Proofs, arg.SuccessorFor, arg.CreatedAt)
+		arg.Mailed, arg.Proofs, arg.SuccessorFor, arg.CreatedAt,
+		arg.Language, arg.Tag, arg.Loss, arg.Reminded, arg.Experiment, arg.InTrial)
 }
 
 // UserRecount queues the statement of that name.
 func (b *Batch) UserRecount(arg UserRecountParams) {
-	b.Queue(userRecount, arg.SettingsVersion, arg.CreatedAt, arg.ID)
+	b.Queue(userRecount, arg.SettingsVersion, arg.CreatedAt, arg.Language, arg.Loss, arg.Experiment, arg.InTrial, arg.ID)
 }
 
 // VerificationInsert queues the statement of that name.
@@ -90,12 +91,17 @@ func (b *Batch) TokenRevoke(verificationID uuid.UUID) {
 func (b *Batch) OutboxInsert(arg OutboxInsertParams) {
 	b.Queue(outboxInsert,
 		arg.ID, arg.CommandID, arg.VerificationID, arg.TokenVersion, arg.MessageID,
-		arg.Locale, arg.SettingsVersion, arg.WithoutCode, arg.CreatedAt)
+		arg.Locale, arg.SettingsVersion, arg.WithoutCode, arg.IsReminder, arg.CreatedAt)
 }
 
 // OutboxCancelQueued queues the statement of that name.
 func (b *Batch) OutboxCancelQueued(verificationID uuid.UUID) {
 	b.Queue(outboxCancelQueued, verificationID)
+}
+
+// ReminderInsert queues the statement of that name.
+func (b *Batch) ReminderInsert(arg ReminderInsertParams) {
+	b.Queue(reminderInsert, arg.VerificationID, arg.DueAt, arg.ThenAt)
 }
 
 // SendInsert queues the statement of that name.

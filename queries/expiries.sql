@@ -1,15 +1,12 @@
--- A token expires by the clock, with no write. So a sweep finds them for the event, and notes how far it has come.
+-- A token expires by the clock, with no write. So a sweep finds them, and notes how far it has come.
 
 -- name: ExpiriesBeginNow :exec
 -- For an app that is about to get its first endpoint for this event, which must not hear of the past.
-UPDATE apps a SET expiries_until = statement_timestamp()
+UPDATE apps a SET expiry_events_from = statement_timestamp()
 WHERE a.id = @id AND NOT EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = a.id AND 'verification.expired' = ANY (e.events));
 
--- name: ExpiriesWanted :many
-SELECT DISTINCT app_id FROM webhook_endpoints WHERE 'verification.expired' = ANY (events);
-
 -- name: ExpiriesLock :one
-SELECT expiries_until, statement_timestamp()::timestamptz AS now FROM apps WHERE id = @id FOR UPDATE;
+SELECT a.expiries_until, a.expiry_events_from, statement_timestamp()::timestamptz AS now FROM apps a WHERE a.id = @id FOR UPDATE;
 
 -- name: ExpiriesNext :many
 -- Used ones too, so that a step reads a bounded number of rows.
@@ -19,10 +16,10 @@ ORDER BY expires_at LIMIT @most::integer;
 
 -- name: ExpiriesUnused :many
 -- A resend revokes a token that has expired. It had expired all the same.
-SELECT t.verification_id, t.version, t.user_id, t.expires_at, v.email, u.external_id
+SELECT t.verification_id, t.version, t.user_id, t.expires_at, v.email, u.external_id,
+    (t.revoked_at IS NULL OR t.revoked_at >= t.expires_at)::boolean AS lived_to_the_end
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id JOIN users u ON u.id = t.user_id
-WHERE t.expires_at > @after AND t.expires_at <= @until AND t.app_id = @app_id
-  AND t.consumed_at IS NULL AND (t.revoked_at IS NULL OR t.revoked_at >= t.expires_at)
+WHERE t.expires_at > @after AND t.expires_at <= @until AND t.app_id = @app_id AND t.consumed_at IS NULL
 ORDER BY t.expires_at;
 
 -- name: ExpiriesAdvance :exec

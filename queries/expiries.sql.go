@@ -24,11 +24,11 @@ func (q *Queries) ExpiriesAdvance(ctx context.Context, until time.Time, iD ledge
 
 const expiriesBeginNow = `-- name: ExpiriesBeginNow :exec
 
-UPDATE apps a SET expiries_until = statement_timestamp()
+UPDATE apps a SET expiry_events_from = statement_timestamp()
 WHERE a.id = $1 AND NOT EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = a.id AND 'verification.expired' = ANY (e.events))
 `
 
-// A token expires by the clock, with no write. So a sweep finds them for the event, and notes how far it has come.
+// A token expires by the clock, with no write. So a sweep finds them, and notes how far it has come.
 // For an app that is about to get its first endpoint for this event, which must not hear of the past.
 func (q *Queries) ExpiriesBeginNow(ctx context.Context, id ledger.AppID) error {
 	_, err := q.db.Exec(ctx, expiriesBeginNow, id)
@@ -36,18 +36,19 @@ func (q *Queries) ExpiriesBeginNow(ctx context.Context, id ledger.AppID) error {
 }
 
 const expiriesLock = `-- name: ExpiriesLock :one
-SELECT expiries_until, statement_timestamp()::timestamptz AS now FROM apps WHERE id = $1 FOR UPDATE
+SELECT a.expiries_until, a.expiry_events_from, statement_timestamp()::timestamptz AS now FROM apps a WHERE a.id = $1 FOR UPDATE
 `
 
 type ExpiriesLockRow struct {
-	ExpiriesUntil time.Time
-	Now           time.Time
+	ExpiriesUntil    time.Time
+	ExpiryEventsFrom time.Time
+	Now              time.Time
 }
 
 func (q *Queries) ExpiriesLock(ctx context.Context, id ledger.AppID) (ExpiriesLockRow, error) {
 	row := q.db.QueryRow(ctx, expiriesLock, id)
 	var i ExpiriesLockRow
-	err := row.Scan(&i.ExpiriesUntil, &i.Now)
+	err := row.Scan(&i.ExpiriesUntil, &i.ExpiryEventsFrom, &i.Now)
 	return i, err
 }
 
@@ -91,10 +92,10 @@ func (q *Queries) ExpiriesNext(ctx context.Context, arg ExpiriesNextParams) ([]t
 }
 
 const expiriesUnused = `-- name: ExpiriesUnused :many
-SELECT t.verification_id, t.version, t.user_id, t.expires_at, v.email, u.external_id
+SELECT t.verification_id, t.version, t.user_id, t.expires_at, v.email, u.external_id,
+    (t.revoked_at IS NULL OR t.revoked_at >= t.expires_at)::boolean AS lived_to_the_end
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id JOIN users u ON u.id = t.user_id
-WHERE t.expires_at > $1 AND t.expires_at <= $2 AND t.app_id = $3
-  AND t.consumed_at IS NULL AND (t.revoked_at IS NULL OR t.revoked_at >= t.expires_at)
+WHERE t.expires_at > $1 AND t.expires_at <= $2 AND t.app_id = $3 AND t.consumed_at IS NULL
 ORDER BY t.expires_at
 `
 
@@ -111,6 +112,7 @@ type ExpiriesUnusedRow struct {
 	ExpiresAt      time.Time
 	Email          string
 	ExternalID     string
+	LivedToTheEnd  bool
 }
 
 // A resend revokes a token that has expired. It had expired all the same.
@@ -130,34 +132,11 @@ func (q *Queries) ExpiriesUnused(ctx context.Context, arg ExpiriesUnusedParams) 
 			&i.ExpiresAt,
 			&i.Email,
 			&i.ExternalID,
+			&i.LivedToTheEnd,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const expiriesWanted = `-- name: ExpiriesWanted :many
-SELECT DISTINCT app_id FROM webhook_endpoints WHERE 'verification.expired' = ANY (events)
-`
-
-func (q *Queries) ExpiriesWanted(ctx context.Context) ([]ledger.AppID, error) {
-	rows, err := q.db.Query(ctx, expiriesWanted)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ledger.AppID
-	for rows.Next() {
-		var app_id ledger.AppID
-		if err := rows.Scan(&app_id); err != nil {
-			return nil, err
-		}
-		items = append(items, app_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

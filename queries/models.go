@@ -55,6 +55,34 @@ type Command struct {
 	AppID          ledger.AppID
 }
 
+type Experiment struct {
+	ID            int
+	AppID         ledger.AppID
+	CurrentValues []byte
+	TrialValues   []byte
+	Share         int
+	Difference    float64
+	Planned       int
+	TimeToVerify  time.Duration
+	Author        string
+	Note          string
+	StartedAt     time.Time
+	EndedAt       *time.Time
+	Kept          bool
+	CountedUntil  time.Time
+	CountedUser   uuid.UUID
+}
+
+type ExperimentSide struct {
+	Experiment int
+	InTrial    bool
+	People     int
+	Verified   int
+	Mails      int
+	Bounced    int
+	Complained int
+}
+
 type Operator struct {
 	ID           uuid.UUID
 	Email        string
@@ -79,6 +107,7 @@ type OutboxEvent struct {
 	WithoutCode     bool
 	Cause           *ledger.Cause
 	CarriedBy       *uuid.UUID
+	IsReminder      bool
 }
 
 type Receipt struct {
@@ -109,12 +138,13 @@ type SecondFactor struct {
 }
 
 type SettingsVersion struct {
-	Version   int
-	Content   []byte
-	Author    string
-	Note      string
-	CreatedAt time.Time
-	AppID     ledger.AppID
+	Version    int
+	Content    []byte
+	Author     string
+	Note       string
+	CreatedAt  time.Time
+	AppID      ledger.AppID
+	Experiment *int
 }
 
 type SignupGuess struct {
@@ -166,6 +196,12 @@ type User struct {
 	SuccessorFor    []byte
 	Counted         bool
 	AppID           ledger.AppID
+	Language        *string
+	Tag             string
+	Loss            ledger.Loss
+	Reminded        bool
+	Experiment      *int
+	InTrial         bool
 }
 
 type Verification struct {

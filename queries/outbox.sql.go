@@ -85,7 +85,7 @@ func (q *Queries) NonceSpend(ctx context.Context, nonceHash []byte) (time.Time, 
 }
 
 const outboxByMessageIDs = `-- name: OutboxByMessageIDs :one
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by FROM outbox_events WHERE message_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT 1
+SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events WHERE message_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT 1
 `
 
 func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID) (OutboxEvent, error) {
@@ -106,6 +106,7 @@ func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID
 		&i.WithoutCode,
 		&i.Cause,
 		&i.CarriedBy,
+		&i.IsReminder,
 	)
 	return i, err
 }
@@ -146,8 +147,8 @@ func (q *Queries) OutboxCarrier(ctx context.Context, id uuid.UUID) (OutboxCarrie
 }
 
 const outboxInsert = `-- name: OutboxInsert :exec
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, is_reminder, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
 type OutboxInsertParams struct {
@@ -159,6 +160,7 @@ type OutboxInsertParams struct {
 	Locale          string
 	SettingsVersion int
 	WithoutCode     bool
+	IsReminder      bool
 	CreatedAt       time.Time
 }
 
@@ -172,6 +174,7 @@ func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) erro
 		arg.Locale,
 		arg.SettingsVersion,
 		arg.WithoutCode,
+		arg.IsReminder,
 		arg.CreatedAt,
 	)
 	return err
@@ -212,7 +215,7 @@ func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 }
 
 const outboxNewest = `-- name: OutboxNewest :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = $1 ORDER BY e.created_at DESC LIMIT 1
 `
@@ -240,6 +243,7 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.OutboxEvent.WithoutCode,
 		&i.OutboxEvent.Cause,
 		&i.OutboxEvent.CarriedBy,
+		&i.OutboxEvent.IsReminder,
 		&i.Token.VerificationID,
 		&i.Token.Version,
 		&i.Token.UserID,
@@ -286,7 +290,8 @@ func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uu
 }
 
 const outboxRead = `-- name: OutboxRead :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
+    ((u.verified_at > e.created_at) IS TRUE)::boolean AS verified_since,
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
@@ -302,16 +307,17 @@ WHERE e.id = ANY ($1::uuid[])
 `
 
 type OutboxReadRow struct {
-	OutboxEvent OutboxEvent
-	Token       Token
-	Email       string
-	IsChange    bool
-	Origin      ledger.Origin
-	ExternalID  string
-	Now         time.Time
-	Doubts      int
-	RefusalFate string
-	HasNewer    bool
+	OutboxEvent   OutboxEvent
+	Token         Token
+	Email         string
+	IsChange      bool
+	Origin        ledger.Origin
+	ExternalID    string
+	Now           time.Time
+	VerifiedSince bool
+	Doubts        int
+	RefusalFate   string
+	HasNewer      bool
 }
 
 func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxReadRow, error) {
@@ -338,6 +344,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.OutboxEvent.WithoutCode,
 			&i.OutboxEvent.Cause,
 			&i.OutboxEvent.CarriedBy,
+			&i.OutboxEvent.IsReminder,
 			&i.Token.VerificationID,
 			&i.Token.Version,
 			&i.Token.UserID,
@@ -356,6 +363,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.Origin,
 			&i.ExternalID,
 			&i.Now,
+			&i.VerifiedSince,
 			&i.Doubts,
 			&i.RefusalFate,
 			&i.HasNewer,

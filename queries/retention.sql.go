@@ -11,6 +11,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 const pruneAbandoned = `-- name: PruneAbandoned :one
@@ -193,6 +194,12 @@ WITH old_sessions AS (
     DELETE FROM sends WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sends s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
 ), old_strikes AS (
     DELETE FROM strikes WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM strikes s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
+), old_reminders AS (
+    DELETE FROM reminded_mailboxes WHERE ctid = ANY (ARRAY(
+        SELECT r.ctid FROM reminded_mailboxes r WHERE r.created_at < statement_timestamp() - $3::interval LIMIT $1::integer
+    )) RETURNING 1
+), old_tags AS (
+    DELETE FROM counted_tags WHERE month < date_trunc('month', $4) RETURNING 1
 ), old_nonces AS (
     DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < $2 LIMIT $1::integer)) RETURNING 1
 ), old_blocks AS (
@@ -205,19 +212,22 @@ WITH old_sessions AS (
     )) RETURNING 1
 ), old_views AS (
     DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
-        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($3::text[]) AND a.created_at < $4 LIMIT $1::integer
+        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($5::text[]) AND a.created_at < $6 LIMIT $1::integer
     )) RETURNING 1
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
       + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks)
-      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer
+      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders)
+      + (SELECT count(*) FROM old_tags))::integer
 `
 
 type PruneSharedParams struct {
-	Most           int
-	Yesterday      time.Time
-	CountedActions []string
-	Cutoff         time.Time
+	Most                                     int
+	Yesterday                                time.Time
+	ReminderPeriod                           time.Duration
+	PgCatalogtimezoneUTCyesterdaytimestamptz pgtype.Interval
+	CountedActions                           []string
+	Cutoff                                   time.Time
 }
 
 // One batch from each table that belongs to no app. Their rows need no user's lock.
@@ -225,6 +235,8 @@ func (q *Queries) PruneShared(ctx context.Context, arg PruneSharedParams) (int, 
 	row := q.db.QueryRow(ctx, pruneShared,
 		arg.Most,
 		arg.Yesterday,
+		arg.ReminderPeriod,
+		arg.PgCatalogtimezoneUTCyesterdaytimestamptz,
 		arg.CountedActions,
 		arg.Cutoff,
 	)

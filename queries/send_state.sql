@@ -2,22 +2,23 @@
 -- All that the send rule needs, in one snapshot. A resend names its verification. A start names a
 -- user and an address instead.
 SELECT statement_timestamp()::timestamptz AS now,
-    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = @app_id)::integer AS settings_version,
-    EXISTS (SELECT FROM apps a WHERE a.id = @app_id AND a.closed_at IS NOT NULL) AS app_closed,
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = @app_id AND n.experiment IS NULL)::integer AS settings_version,
+    a.experiment, a.trial_version, a.trial_share, (a.closed_at IS NOT NULL)::boolean AS app_closed,
     coalesce(v.user_id, @user_id::uuid)::uuid AS user_id,
     coalesce(u.origin, @origin::origin)::origin AS origin,
     coalesce(v.address_hash, @address_hash::bytea)::bytea AS address_hash,
     coalesce(v.mailbox_hash, @mailbox_hash::bytea)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
     (u.counted IS FALSE)::boolean AS user_uncounted,
-    u.verified_email,
+    u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
+    ((u.loss <> '' AND u.proofs = 0 AND u.counted) IS TRUE)::boolean AS user_is_lost,
     EXISTS (SELECT FROM users h WHERE h.external_id = sqlc.narg(api_user_id) AND h.app_id = @app_id AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = @request_key AND c.user_id = u.id OFFSET 0) AS key_used,
-    -- Whether it has a second receipt.
-    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent,
+    -- Whether it has a second request.
+    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent,
     (
         -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
         SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - @guess_period::interval)
@@ -32,7 +33,7 @@ SELECT statement_timestamp()::timestamptz AS now,
         WHERE s.client_hash = sqlc.narg(client_hash) AND s.app_id = @app_id
           AND (s.client_hash, s.created_at) > (sqlc.narg(client_hash), statement_timestamp() - interval '1 hour')
     )::timestamptz[] AS client_mails
-FROM (SELECT) request
+FROM apps a
 LEFT JOIN verifications v ON v.id = sqlc.narg(verification_id)::uuid AND v.app_id = @app_id
 LEFT JOIN users u ON u.id = coalesce(v.user_id, @user_id::uuid)
 LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, @address_hash::bytea)
@@ -41,13 +42,14 @@ CROSS JOIN LATERAL (
         array_agg(s.address_hash = coalesce(v.address_hash, @address_hash::bytea)) AS same_address,
         array_agg(s.origin = coalesce(u.origin, @origin::origin)) AS same_origin
     FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, @mailbox_hash::bytea) AND s.app_id = @app_id
-) recent;
+) recent
+WHERE a.id = @app_id;
 
 -- name: SendCandidatesRead :many
 -- The verifications that a known user's start may continue or end, best first. An API user's are the
 -- proof of the current address and the open ones. A signup's are the open ones of its own browser.
 SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at,
-    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent
+    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent
 FROM verifications v
 WHERE v.id = ANY (ARRAY(
     SELECT a.id FROM verifications a WHERE @origin::origin = 'api' AND a.user_id = @user_id AND a.cancelled_at IS NULL

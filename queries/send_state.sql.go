@@ -15,7 +15,7 @@ import (
 
 const sendCandidatesRead = `-- name: SendCandidatesRead :many
 SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at,
-    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent
+    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent
 FROM verifications v
 WHERE v.id = ANY (ARRAY(
     SELECT a.id FROM verifications a WHERE $1::origin = 'api' AND a.user_id = $2 AND a.cancelled_at IS NULL
@@ -76,22 +76,23 @@ func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesRead
 
 const sendStateRead = `-- name: SendStateRead :one
 SELECT statement_timestamp()::timestamptz AS now,
-    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = $1)::integer AS settings_version,
-    EXISTS (SELECT FROM apps a WHERE a.id = $1 AND a.closed_at IS NOT NULL) AS app_closed,
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = $1 AND n.experiment IS NULL)::integer AS settings_version,
+    a.experiment, a.trial_version, a.trial_share, (a.closed_at IS NOT NULL)::boolean AS app_closed,
     coalesce(v.user_id, $2::uuid)::uuid AS user_id,
     coalesce(u.origin, $3::origin)::origin AS origin,
     coalesce(v.address_hash, $4::bytea)::bytea AS address_hash,
     coalesce(v.mailbox_hash, $5::bytea)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
     (u.counted IS FALSE)::boolean AS user_uncounted,
-    u.verified_email,
+    u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
+    ((u.loss <> '' AND u.proofs = 0 AND u.counted) IS TRUE)::boolean AS user_is_lost,
     EXISTS (SELECT FROM users h WHERE h.external_id = $6 AND h.app_id = $1 AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $7 AND c.user_id = u.id OFFSET 0) AS key_used,
-    -- Whether it has a second receipt.
-    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 1) AS resent,
+    -- Whether it has a second request.
+    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent,
     (
         -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
         SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - $8::interval)
@@ -106,7 +107,7 @@ SELECT statement_timestamp()::timestamptz AS now,
         WHERE s.client_hash = $9 AND s.app_id = $1
           AND (s.client_hash, s.created_at) > ($9, statement_timestamp() - interval '1 hour')
     )::timestamptz[] AS client_mails
-FROM (SELECT) request
+FROM apps a
 LEFT JOIN verifications v ON v.id = $10::uuid AND v.app_id = $1
 LEFT JOIN users u ON u.id = coalesce(v.user_id, $2::uuid)
 LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, $4::bytea)
@@ -116,6 +117,7 @@ CROSS JOIN LATERAL (
         array_agg(s.origin = coalesce(u.origin, $3::origin)) AS same_origin
     FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, $5::bytea) AND s.app_id = $1
 ) recent
+WHERE a.id = $1
 `
 
 type SendStateReadParams struct {
@@ -134,6 +136,9 @@ type SendStateReadParams struct {
 type SendStateReadRow struct {
 	Now               time.Time
 	SettingsVersion   int
+	Experiment        *int
+	TrialVersion      int
+	TrialShare        int
 	AppClosed         bool
 	UserID            uuid.UUID
 	Origin            ledger.Origin
@@ -142,6 +147,9 @@ type SendStateReadRow struct {
 	UserExists        bool
 	UserUncounted     bool
 	VerifiedEmail     *string
+	UserExperiment    *int
+	UserInTrial       bool
+	UserIsLost        bool
 	BeganAsSignup     bool
 	VerificationID    *uuid.UUID
 	Status            *ledger.Status
@@ -179,6 +187,9 @@ func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (S
 	err := row.Scan(
 		&i.Now,
 		&i.SettingsVersion,
+		&i.Experiment,
+		&i.TrialVersion,
+		&i.TrialShare,
 		&i.AppClosed,
 		&i.UserID,
 		&i.Origin,
@@ -187,6 +198,9 @@ func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (S
 		&i.UserExists,
 		&i.UserUncounted,
 		&i.VerifiedEmail,
+		&i.UserExperiment,
+		&i.UserInTrial,
+		&i.UserIsLost,
 		&i.BeganAsSignup,
 		&i.VerificationID,
 		&i.Status,

@@ -6,12 +6,14 @@ SELECT data FROM sessions WHERE token_hash = @token_hash AND expires_at > now();
 -- token, else that of the slug. No row means that no app has the slug. The data is null if there is no such session.
 SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = @session_key AND s.expires_at > now())::bytea AS data,
     a.id, a.slug, a.name, a.closed_at, a.public_url,
-    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id)::integer AS settings_version
-FROM apps a WHERE a.id = coalesce(
-    (SELECT v.app_id FROM verifications v WHERE v.id = @verification_id),
-    (SELECT t.app_id FROM email_verification_tokens t WHERE t.token_hash = @token_hash),
-    (SELECT named.id FROM apps named WHERE named.slug = @slug)
-);
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,
+    a.experiment, a.trial_version, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial
+FROM (SELECT) request
+LEFT JOIN users u ON u.id = coalesce(
+    (SELECT v.user_id FROM verifications v WHERE v.id = @verification_id),
+    (SELECT t.user_id FROM email_verification_tokens t WHERE t.token_hash = @token_hash)
+)
+JOIN apps a ON a.id = coalesce(u.app_id, (SELECT named.id FROM apps named WHERE named.slug = @slug));
 
 -- name: SessionUpsert :exec
 INSERT INTO sessions (token_hash, data, expires_at) VALUES (@token_hash, @data, @expires_at)

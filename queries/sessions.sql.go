@@ -36,12 +36,14 @@ func (q *Queries) SessionFind(ctx context.Context, tokenHash string) ([]byte, er
 const sessionFindForPage = `-- name: SessionFindForPage :one
 SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at > now())::bytea AS data,
     a.id, a.slug, a.name, a.closed_at, a.public_url,
-    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id)::integer AS settings_version
-FROM apps a WHERE a.id = coalesce(
-    (SELECT v.app_id FROM verifications v WHERE v.id = $2),
-    (SELECT t.app_id FROM email_verification_tokens t WHERE t.token_hash = $3),
-    (SELECT named.id FROM apps named WHERE named.slug = $4)
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,
+    a.experiment, a.trial_version, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial
+FROM (SELECT) request
+LEFT JOIN users u ON u.id = coalesce(
+    (SELECT v.user_id FROM verifications v WHERE v.id = $2),
+    (SELECT t.user_id FROM email_verification_tokens t WHERE t.token_hash = $3)
 )
+JOIN apps a ON a.id = coalesce(u.app_id, (SELECT named.id FROM apps named WHERE named.slug = $4))
 `
 
 type SessionFindForPageParams struct {
@@ -59,6 +61,10 @@ type SessionFindForPageRow struct {
 	ClosedAt        *time.Time
 	PublicURL       *string
 	SettingsVersion int
+	Experiment      *int
+	TrialVersion    int
+	UserExperiment  *int
+	UserInTrial     bool
 }
 
 // Every public page also needs its app, and that app's newest settings. The app is that of the verification or the
@@ -79,6 +85,10 @@ func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPage
 		&i.ClosedAt,
 		&i.PublicURL,
 		&i.SettingsVersion,
+		&i.Experiment,
+		&i.TrialVersion,
+		&i.UserExperiment,
+		&i.UserInTrial,
 	)
 	return i, err
 }

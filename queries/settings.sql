@@ -1,11 +1,13 @@
 -- Versions are numbered across all apps, so a number alone names one.
 
--- name: SettingsNewestVersion :one
-SELECT max(version)::integer FROM settings_versions WHERE app_id = @app_id;
+-- name: SettingsInForce :one
+SELECT (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = a.id AND s.experiment IS NULL)::integer AS newest,
+    a.experiment, a.trial_version, a.trial_share
+FROM apps a WHERE a.id = @id;
 
 -- name: SettingsVersionBefore :one
 -- An app's first version has none, and gives itself.
-SELECT coalesce(max(version), @version)::integer FROM settings_versions WHERE app_id = @app_id AND version < @version;
+SELECT coalesce(max(version), @version)::integer FROM settings_versions WHERE app_id = @app_id AND version < @version AND experiment IS NULL;
 
 -- name: SettingsGet :one
 SELECT * FROM settings_versions WHERE version = @version;
@@ -15,6 +17,6 @@ UPDATE settings_versions SET content = @content WHERE version = 1 AND content = 
 
 -- name: SettingsInsert :one
 -- The caller holds the lock of the settings.
-INSERT INTO settings_versions (version, app_id, content, author, note, created_at)
-VALUES ((SELECT max(n.version) + 1 FROM settings_versions n), @app_id, @content, @author, @note, statement_timestamp())
+INSERT INTO settings_versions (version, app_id, content, author, note, experiment, created_at)
+VALUES ((SELECT max(n.version) + 1 FROM settings_versions n), @app_id, @content, @author, @note, @experiment, statement_timestamp())
 RETURNING version;

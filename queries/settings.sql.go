@@ -21,7 +21,7 @@ func (q *Queries) SettingsFillFirst(ctx context.Context, content []byte) error {
 }
 
 const settingsGet = `-- name: SettingsGet :one
-SELECT version, content, author, note, created_at, app_id FROM settings_versions WHERE version = $1
+SELECT version, content, author, note, created_at, app_id, experiment FROM settings_versions WHERE version = $1
 `
 
 func (q *Queries) SettingsGet(ctx context.Context, version int) (SettingsVersion, error) {
@@ -34,21 +34,50 @@ func (q *Queries) SettingsGet(ctx context.Context, version int) (SettingsVersion
 		&i.Note,
 		&i.CreatedAt,
 		&i.AppID,
+		&i.Experiment,
+	)
+	return i, err
+}
+
+const settingsInForce = `-- name: SettingsInForce :one
+
+SELECT (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = a.id AND s.experiment IS NULL)::integer AS newest,
+    a.experiment, a.trial_version, a.trial_share
+FROM apps a WHERE a.id = $1
+`
+
+type SettingsInForceRow struct {
+	Newest       int
+	Experiment   *int
+	TrialVersion int
+	TrialShare   int
+}
+
+// Versions are numbered across all apps, so a number alone names one.
+func (q *Queries) SettingsInForce(ctx context.Context, id ledger.AppID) (SettingsInForceRow, error) {
+	row := q.db.QueryRow(ctx, settingsInForce, id)
+	var i SettingsInForceRow
+	err := row.Scan(
+		&i.Newest,
+		&i.Experiment,
+		&i.TrialVersion,
+		&i.TrialShare,
 	)
 	return i, err
 }
 
 const settingsInsert = `-- name: SettingsInsert :one
-INSERT INTO settings_versions (version, app_id, content, author, note, created_at)
-VALUES ((SELECT max(n.version) + 1 FROM settings_versions n), $1, $2, $3, $4, statement_timestamp())
+INSERT INTO settings_versions (version, app_id, content, author, note, experiment, created_at)
+VALUES ((SELECT max(n.version) + 1 FROM settings_versions n), $1, $2, $3, $4, $5, statement_timestamp())
 RETURNING version
 `
 
 type SettingsInsertParams struct {
-	AppID   ledger.AppID
-	Content []byte
-	Author  string
-	Note    string
+	AppID      ledger.AppID
+	Content    []byte
+	Author     string
+	Note       string
+	Experiment *int
 }
 
 // The caller holds the lock of the settings.
@@ -58,27 +87,15 @@ func (q *Queries) SettingsInsert(ctx context.Context, arg SettingsInsertParams) 
 		arg.Content,
 		arg.Author,
 		arg.Note,
+		arg.Experiment,
 	)
 	var version int
 	err := row.Scan(&version)
 	return version, err
 }
 
-const settingsNewestVersion = `-- name: SettingsNewestVersion :one
-
-SELECT max(version)::integer FROM settings_versions WHERE app_id = $1
-`
-
-// Versions are numbered across all apps, so a number alone names one.
-func (q *Queries) SettingsNewestVersion(ctx context.Context, appID ledger.AppID) (int, error) {
-	row := q.db.QueryRow(ctx, settingsNewestVersion, appID)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const settingsVersionBefore = `-- name: SettingsVersionBefore :one
-SELECT coalesce(max(version), $1)::integer FROM settings_versions WHERE app_id = $2 AND version < $1
+SELECT coalesce(max(version), $1)::integer FROM settings_versions WHERE app_id = $2 AND version < $1 AND experiment IS NULL
 `
 
 // An app's first version has none, and gives itself.

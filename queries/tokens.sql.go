@@ -54,7 +54,7 @@ WITH token AS (
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id
-RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id,
+RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id, users.language, users.tag, users.loss, users.reminded, users.experiment, users.in_trial,
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
     EXISTS (
         SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
@@ -130,6 +130,12 @@ func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (Tok
 		&i.User.SuccessorFor,
 		&i.User.Counted,
 		&i.User.AppID,
+		&i.User.Language,
+		&i.User.Tag,
+		&i.User.Loss,
+		&i.User.Reminded,
+		&i.User.Experiment,
+		&i.User.InTrial,
 		&i.HasEndpoints,
 		&i.HasLinkedUser,
 		&i.EarlierEmail,

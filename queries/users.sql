@@ -1,6 +1,11 @@
 -- name: UserInsert :exec
-INSERT INTO users (id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at)
-VALUES (@id, @app_id, @origin, @external_id, @settings_version, @provider, @mailed, @proofs, @successor_for, @created_at);
+INSERT INTO users (
+    id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at,
+    language, tag, loss, reminded, experiment, in_trial
+) VALUES (
+    @id, @app_id, @origin, @external_id, @settings_version, @provider, @mailed, @proofs, @successor_for, @created_at,
+    @language, @tag, @loss, @reminded, @experiment, @in_trial
+);
 
 -- name: UserGet :one
 SELECT * FROM users WHERE id = @id;
@@ -35,7 +40,9 @@ WHERE u.id = @id AND u.counted AND u.proofs = 0 AND NOT EXISTS (
 );
 
 -- name: UserRecount :exec
-UPDATE users SET counted = true, mailed = false, settings_version = @settings_version, created_at = @created_at WHERE id = @id;
+UPDATE users SET counted = true, mailed = false, settings_version = @settings_version, created_at = @created_at,
+    language = @language, loss = @loss, reminded = false, experiment = @experiment, in_trial = @in_trial
+WHERE id = @id;
 
 -- name: UserProofMethod :one
 -- It reads backwards from the proof, and so passes over whatever was begun since. A signup's proof is nearly

@@ -23,7 +23,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -43,6 +43,12 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.SuccessorFor,
 		&i.Counted,
 		&i.AppID,
+		&i.Language,
+		&i.Tag,
+		&i.Loss,
+		&i.Reminded,
+		&i.Experiment,
+		&i.InTrial,
 	)
 	return i, err
 }
@@ -76,8 +82,13 @@ func (q *Queries) UserHostedNewest(ctx context.Context, arg UserHostedNewestPara
 }
 
 const userInsert = `-- name: UserInsert :exec
-INSERT INTO users (id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO users (
+    id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at,
+    language, tag, loss, reminded, experiment, in_trial
+) VALUES (
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
+    $11, $12, $13, $14, $15, $16
+)
 `
 
 type UserInsertParams struct {
@@ -91,6 +102,12 @@ type UserInsertParams struct {
 	Proofs          int
 	SuccessorFor    []byte
 	CreatedAt       time.Time
+	Language        *string
+	Tag             string
+	Loss            ledger.Loss
+	Reminded        bool
+	Experiment      *int
+	InTrial         bool
 }
 
 func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
@@ -105,6 +122,12 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 		arg.Proofs,
 		arg.SuccessorFor,
 		arg.CreatedAt,
+		arg.Language,
+		arg.Tag,
+		arg.Loss,
+		arg.Reminded,
+		arg.Experiment,
+		arg.InTrial,
 	)
 	return err
 }
@@ -133,17 +156,31 @@ func (q *Queries) UserProofMethod(ctx context.Context, userIds []uuid.UUID, veri
 }
 
 const userRecount = `-- name: UserRecount :exec
-UPDATE users SET counted = true, mailed = false, settings_version = $1, created_at = $2 WHERE id = $3
+UPDATE users SET counted = true, mailed = false, settings_version = $1, created_at = $2,
+    language = $3, loss = $4, reminded = false, experiment = $5, in_trial = $6
+WHERE id = $7
 `
 
 type UserRecountParams struct {
 	SettingsVersion int
 	CreatedAt       time.Time
+	Language        *string
+	Loss            ledger.Loss
+	Experiment      *int
+	InTrial         bool
 	ID              uuid.UUID
 }
 
 func (q *Queries) UserRecount(ctx context.Context, arg UserRecountParams) error {
-	_, err := q.db.Exec(ctx, userRecount, arg.SettingsVersion, arg.CreatedAt, arg.ID)
+	_, err := q.db.Exec(ctx, userRecount,
+		arg.SettingsVersion,
+		arg.CreatedAt,
+		arg.Language,
+		arg.Loss,
+		arg.Experiment,
+		arg.InTrial,
+		arg.ID,
+	)
 	return err
 }
 
@@ -165,7 +202,7 @@ func (q *Queries) UserUncount(ctx context.Context, id uuid.UUID) (int64, error) 
 }
 
 const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
 `
 
 // One person's rows: the API's, a hosted one, or both. The API's comes first.
@@ -192,6 +229,12 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string, appI
 			&i.SuccessorFor,
 			&i.Counted,
 			&i.AppID,
+			&i.Language,
+			&i.Tag,
+			&i.Loss,
+			&i.Reminded,
+			&i.Experiment,
+			&i.InTrial,
 		); err != nil {
 			return nil, err
 		}

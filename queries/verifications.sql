@@ -58,8 +58,10 @@ WHERE id = @id AND status = 'pending';
 -- name: VerificationGet :one
 SELECT sqlc.embed(v), sqlc.embed(u), t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
-    (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id)::integer AS settings_version
+    (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
+    a.experiment, a.trial_version
 FROM verifications v
+JOIN apps a ON a.id = v.app_id
 JOIN users u ON u.id = v.user_id
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)

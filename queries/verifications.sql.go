@@ -83,10 +83,12 @@ func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.U
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, t.expires_at AS link_expires_at,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
-    (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id)::integer AS settings_version
+    (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
+    a.experiment, a.trial_version
 FROM verifications v
+JOIN apps a ON a.id = v.app_id
 JOIN users u ON u.id = v.user_id
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
@@ -99,6 +101,8 @@ type VerificationGetRow struct {
 	LinkExpiresAt   *time.Time
 	Now             time.Time
 	SettingsVersion int
+	Experiment      *int
+	TrialVersion    int
 }
 
 func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledger.AppID) (VerificationGetRow, error) {
@@ -137,9 +141,17 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.User.SuccessorFor,
 		&i.User.Counted,
 		&i.User.AppID,
+		&i.User.Language,
+		&i.User.Tag,
+		&i.User.Loss,
+		&i.User.Reminded,
+		&i.User.Experiment,
+		&i.User.InTrial,
 		&i.LinkExpiresAt,
 		&i.Now,
 		&i.SettingsVersion,
+		&i.Experiment,
+		&i.TrialVersion,
 	)
 	return i, err
 }

@@ -115,7 +115,7 @@ function onClick(event) {
   // The second half of a double click may land on the next page, and on a button that nobody meant.
   if (event.detail > 1) return event.preventDefault();
   const opensAnotherTab = event.ctrlKey || event.metaKey || event.shiftKey;
-  if (pressed instanceof HTMLAnchorElement && !opensAnotherTab) leftAt = Date.now();
+  if (pressed instanceof HTMLAnchorElement && !opensAnotherTab && pressed.target !== "_blank") leftAt = Date.now();
 }
 
 /**

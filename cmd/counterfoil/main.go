@@ -22,19 +22,20 @@ import (
 var version string
 
 type commands struct {
-	Dev       devCommand       `cmd:"" help:"Run everything on this machine, with no configuration."`
-	Serve     serveCommand     `cmd:"" help:"Run in production. Migrates first."`
-	Migrate   migrateCommand   `cmd:"" help:"Migrate the database and exit."`
-	Doctor    doctorCommand    `cmd:"" help:"Check the set-up, and say how to mend what is wrong."`
-	Audit     auditCommand     `cmd:"" help:"Check the database against the promises, read-only."`
-	Prune     pruneCommand     `cmd:"" help:"Delete what has passed the retention setting."`
-	Settings  settingsCommands `cmd:"" help:"Show and change settings."`
-	Blocks    blockCommands    `cmd:"" help:"List, add and lift blocks on addresses."`
-	Operators operatorCommands `cmd:"" help:"Manage who may use the console."`
-	APIKeys   apiKeyCommands   `cmd:"" name:"api-keys" help:"Manage the API's keys."`
-	Webhooks  webhookCommands  `cmd:"" help:"Manage webhook endpoints."`
-	Apps      appCommands      `cmd:"" help:"Run several products on one installation."`
-	Version   versionCommand   `cmd:"" help:"Print the version."`
+	Dev         devCommand         `cmd:"" help:"Run everything on this machine, with no configuration."`
+	Serve       serveCommand       `cmd:"" help:"Run in production. Migrates first."`
+	Migrate     migrateCommand     `cmd:"" help:"Migrate the database and exit."`
+	Doctor      doctorCommand      `cmd:"" help:"Check the set-up, and say how to mend what is wrong."`
+	Audit       auditCommand       `cmd:"" help:"Check the database against the promises, read-only."`
+	Prune       pruneCommand       `cmd:"" help:"Delete what has passed the retention setting."`
+	Settings    settingsCommands   `cmd:"" help:"Show and change settings."`
+	Experiments experimentCommands `cmd:"" help:"Try settings on a share of new people."`
+	Blocks      blockCommands      `cmd:"" help:"List, add and lift blocks on addresses."`
+	Operators   operatorCommands   `cmd:"" help:"Manage who may use the console."`
+	APIKeys     apiKeyCommands     `cmd:"" name:"api-keys" help:"Manage the API's keys."`
+	Webhooks    webhookCommands    `cmd:"" help:"Manage webhook endpoints."`
+	Apps        appCommands        `cmd:"" help:"Run several products on one installation."`
+	Version     versionCommand     `cmd:"" help:"Print the version."`
 }
 
 func newParser() *kong.Kong {

@@ -41,18 +41,26 @@ type settingsSet struct {
 	In     inApp    `embed:""`
 }
 
-func (cmd settingsSet) Run(ctx context.Context) error {
+func parsePairs(pairs []string) (settings.Values, error) {
 	values := settings.Values{}
-	for _, pair := range cmd.Values {
+	for _, pair := range pairs {
 		name, value, found := strings.Cut(pair, "=")
 		if !found {
-			return fmt.Errorf("%q is not NAME=VALUE; put a value with spaces in quotes", pair)
+			return nil, fmt.Errorf("%q is not NAME=VALUE; put a value with spaces in quotes", pair)
 		}
 		name = strings.ToLower(text.Trim(name))
 		if earlier, twice := values[name]; twice && earlier != value {
-			return fmt.Errorf("%s is given twice; separate a list's items with commas", name)
+			return nil, fmt.Errorf("%s is given twice; separate a list's items with commas", name)
 		}
 		values[name] = value
+	}
+	return values, nil
+}
+
+func (cmd settingsSet) Run(ctx context.Context) error {
+	values, err := parsePairs(cmd.Values)
+	if err != nil {
+		return err
 	}
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
 		saved, err := settings.NewStore(db).Save(ctx, app.ID, editOf(values, cmd.Note))

@@ -24,6 +24,10 @@ const (
 	AuditExport    Action = "audit_export"
 	SettingsChange Action = "settings_change"
 
+	ExperimentStart   Action = "experiment_start"
+	ExperimentKeep    Action = "experiment_keep"
+	ExperimentDiscard Action = "experiment_discard"
+
 	OperatorAdd        Action = "operator_add"
 	OperatorRole       Action = "operator_role"
 	OperatorRemove     Action = "operator_remove"
@@ -51,7 +55,7 @@ const (
 var Actions = []Action{
 	SignIn, SignInFailed,
 	PersonView, Diagnosis, Resend, ResendOverride, Revoke, VerifyManually, Block, Unblock, Erase,
-	PersonExport, ReceiptsExport, AuditExport, SettingsChange,
+	PersonExport, ReceiptsExport, AuditExport, SettingsChange, ExperimentStart, ExperimentKeep, ExperimentDiscard,
 	OperatorAdd, OperatorRole, OperatorRemove, PasswordChange, SecondFactorEnrol, SecondFactorRemove, SecondFactorReset, RecoveryCodesRenew,
 	AppAdd, AppRename, AppClose, AppReopen,
 	APIKeyCreate, APIKeyRevoke, WebhookAdd, WebhookRemove, WebhookEnable, WebhookEvents, WebhookReplay,
@@ -70,6 +74,9 @@ var actionWords = map[Action]string{
 	PersonExport:       "export of a person",
 	ReceiptsExport:     "export of receipts",
 	AuditExport:        "export of the audit log",
+	ExperimentStart:    "start an experiment",
+	ExperimentKeep:     "keep an experiment",
+	ExperimentDiscard:  "discard an experiment",
 	OperatorAdd:        "add an operator",
 	OperatorRole:       "change a role",
 	OperatorRemove:     "remove an operator",

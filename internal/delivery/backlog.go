@@ -47,7 +47,7 @@ func newBacklog(db *postgres.DB, dispatcher *dispatch.Dispatcher) *backlog {
 
 // makeWay ends the work on a job that got no turn. The job keeps its place among the old ones.
 func (b *backlog) makeWay(ctx context.Context, job *mailJob) error {
-	if job.Queue != BacklogQueue {
+	if job.Queue == verification.MailQueue {
 		if _, err := b.moves.Do(ctx, job.ID); err != nil {
 			slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
 		}
@@ -58,7 +58,7 @@ func (b *backlog) makeWay(ctx context.Context, job *mailJob) error {
 
 // retry ends the work on a job that is due again after a delay, with new arguments.
 func (b *backlog) retry(ctx context.Context, job *mailJob, next verification.MailJob, delay time.Duration) error {
-	if job.Queue != BacklogQueue || job.Args != next {
+	if job.Queue == verification.MailQueue || job.Args != next {
 		if err := b.moveWithArgs(ctx, job.ID, next); err != nil {
 			slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
 		}
@@ -71,5 +71,9 @@ func (b *backlog) moveWithArgs(ctx context.Context, job int64, next verification
 	if err != nil {
 		return fmt.Errorf("encode the job: %w", err)
 	}
-	return b.db.OnJobs().JobMoveWithArgs(ctx, queries.JobMoveWithArgsParams{ID: job, Queue: BacklogQueue, Args: args})
+	queue := BacklogQueue
+	if next.IsReminder {
+		queue = verification.ReminderQueue
+	}
+	return b.db.OnJobs().JobMoveWithArgs(ctx, queries.JobMoveWithArgsParams{ID: job, Queue: queue, Args: args})
 }

@@ -46,8 +46,12 @@ type Occasion struct {
 func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.Settings, credential secret.Credential) mail.Content {
 	p := locale.In(queued.Locale)
 	ownSubject, ownOpening := s.MailWording(p.Language)
-	subject, opening := "mail_subject", "mail_opening"
-	if occasion.IsChange {
+	subject, opening, notYou := "mail_subject", "mail_opening", "mail_not_you"
+	switch {
+	case queued.IsReminder:
+		subject, opening, notYou = "mail_reminder_subject", "mail_reminder_opening", "mail_reminder_not_you"
+		ownSubject, ownOpening = "", "" // they were written for a first mail
+	case occasion.IsChange:
 		subject, opening = "mail_change_subject", "mail_change_opening"
 	}
 	publicURL := cmp.Or(s.PublicURL, c.publicURL)
@@ -62,7 +66,7 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 		Button:      p.T("mail_button"),
 		Link:        publicURL + "/verify/" + credential.Link,
 		LinkNote:    p.T("mail_link_note", "Time", p.Lifetime(s.LinkLifetime)),
-		NotYou:      p.T("mail_not_you"),
+		NotYou:      p.T(notYou),
 		Decline:     p.T("not_me"),
 		DeclineLink: publicURL + "/decline/" + credential.Link,
 		Help:        p.T("mail_help", "Address", s.HelpAddress(c.sender)),

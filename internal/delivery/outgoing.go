@@ -10,6 +10,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/tally"
 	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
@@ -30,6 +31,8 @@ type Outgoing struct {
 	refusal refusalFate
 	// hasNewer says that its verification has a later mail.
 	hasNewer bool
+	// verifiedSince says that its user has had a proof since it was queued.
+	verifiedSince bool
 }
 
 func (m *Outgoing) age() time.Duration { return m.Now.Sub(m.CreatedAt) }
@@ -43,15 +46,16 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 	mails := make(map[uuid.UUID]*Outgoing, len(rows))
 	for _, row := range rows {
 		mails[row.OutboxEvent.ID] = &Outgoing{
-			Mail:       ledger.Mail(row.OutboxEvent),
-			Token:      ledger.Token(row.Token),
-			Email:      row.Email,
-			Occasion:   Occasion{Origin: row.Origin, IsChange: row.IsChange},
-			ExternalID: row.ExternalID,
-			Now:        row.Now,
-			Doubts:     row.Doubts,
-			refusal:    refusalFate(row.RefusalFate),
-			hasNewer:   row.HasNewer,
+			Mail:          ledger.Mail(row.OutboxEvent),
+			Token:         ledger.Token(row.Token),
+			Email:         row.Email,
+			Occasion:      Occasion{Origin: row.Origin, IsChange: row.IsChange},
+			ExternalID:    row.ExternalID,
+			Now:           row.Now,
+			Doubts:        row.Doubts,
+			refusal:       refusalFate(row.RefusalFate),
+			hasNewer:      row.HasNewer,
+			verifiedSince: row.VerifiedSince,
 		}
 	}
 	return mails, nil
@@ -95,6 +99,11 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 	}
 	if t.to != "" {
 		if err := move(ctx, tx, t, c, mail.ID); err != nil {
+			return err
+		}
+	}
+	if t.to != "" && t.to != mail.State {
+		if err := tally.ReviewLoss(ctx, tx, mail.Token.UserID); err != nil {
 			return err
 		}
 	}

@@ -59,7 +59,7 @@ func (w *Worker) Timeout(job *mailJob) time.Duration {
 //
 // It waits for its turn before it reads, so that the token is known to be live just before the mail leaves.
 func (w *Worker) Work(ctx context.Context, job *mailJob) error {
-	ticket := dispatch.Ticket{Number: job.ID, InBacklog: job.Queue == BacklogQueue, FailedRelay: job.Args.FailedRelay}
+	ticket := dispatch.Ticket{Number: job.ID, InBacklog: job.Queue == BacklogQueue, IsReminder: job.Args.IsReminder, FailedRelay: job.Args.FailedRelay}
 	turn := w.dispatcher.Wait(ctx, ticket)
 	if turn == nil {
 		return w.backlog.makeWay(ctx, job)
@@ -115,6 +115,10 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	if mail.Token.StateAt(mail.Now) != ledger.TokenLive {
 		return nil, 0, w.recorder.settleIfTokenDead(ctx, mail.ID)
 	}
+	// A signup in another browser has a token of its own, so its proof leaves this one live.
+	if mail.IsReminder && mail.verifiedSince {
+		return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: tokenDied, reason: new(ledger.FailureTokenDead)})
+	}
 	if mail.Doubts >= maxDoubts {
 		return nil, 0, w.recorder.apply(ctx, mail.ID, changeOfLastDoubt)
 	}
@@ -151,7 +155,7 @@ func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error 
 		return nil
 	}
 
-	next := verification.MailJob{EventID: id, Timeouts: job.Args.Timeouts}
+	next := verification.MailJob{EventID: id, IsReminder: job.Args.IsReminder, Timeouts: job.Args.Timeouts}
 	if result.TimedOut {
 		next.Timeouts++
 	}

@@ -29,6 +29,8 @@ type Ticket struct {
 	Number int64
 	// InBacklog is false for a new mail, whose person is probably waiting for it now.
 	InBacklog bool
+	// IsReminder puts it behind all other mail.
+	IsReminder bool
 	// FailedRelay is one to pass over, if another works.
 	FailedRelay string
 }
@@ -45,10 +47,11 @@ type Dispatcher struct {
 	mu sync.Mutex
 	// lines are in the order of preference.
 	lines []*line
-	// fresh has the newest first, and backlog the oldest.
-	fresh   []*waiter
-	backlog []*waiter
-	given   int
+	// fresh has the newest first, and the others the oldest.
+	fresh     []*waiter
+	backlog   []*waiter
+	reminders []*waiter
+	given     int
 	// alarm rings when a rate allows the next turn.
 	alarm *time.Timer
 }
@@ -110,7 +113,7 @@ func (d *Dispatcher) join(ticket Ticket) *waiter {
 	w := &waiter{Ticket: ticket, turn: make(chan *Turn, 1)}
 	lane := d.laneOf(w)
 	place, _ := slices.BinarySearchFunc(*lane, w, func(a, b *waiter) int {
-		if w.InBacklog {
+		if lane != &d.fresh {
 			return cmp.Compare(a.Number, b.Number)
 		}
 		return cmp.Compare(b.Number, a.Number)
@@ -121,7 +124,10 @@ func (d *Dispatcher) join(ticket Ticket) *waiter {
 }
 
 func (d *Dispatcher) laneOf(w *waiter) *[]*waiter {
-	if w.InBacklog {
+	switch {
+	case w.IsReminder:
+		return &d.reminders
+	case w.InBacklog:
 		return &d.backlog
 	}
 	return &d.fresh
@@ -175,9 +181,9 @@ func (d *Dispatcher) giveTurns() {
 
 // next returns nil if nobody can be served now.
 func (d *Dispatcher) next(now time.Time) (*waiter, *line) {
-	lanes := [2][]*waiter{d.fresh, d.backlog}
+	lanes := [3][]*waiter{d.fresh, d.backlog, d.reminders}
 	if d.given%backlogShare == 0 {
-		slices.Reverse(lanes[:])
+		slices.Reverse(lanes[:2])
 	}
 	for _, lane := range lanes {
 		for _, w := range lane {

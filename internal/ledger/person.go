@@ -26,7 +26,25 @@ type User struct {
 	// Counted is false while all of a hosted user's signups were corrected to another address.
 	Counted bool
 	AppID   AppID
+	// Language is nil for someone who began before there were counts by language, tag and loss.
+	Language *string
+	Tag      string
+	Loss     Loss
+	// Reminded says that they had a reminder before their first proof.
+	Reminded bool
+	// Experiment is the one that ran when they began, if any. InTrial says that they got its proposed values.
+	Experiment *int
+	InTrial    bool
 }
+
+// Side is where a person stands in an experiment. Its zero value is in none.
+type Side struct {
+	Experiment *int
+	InTrial    bool
+}
+
+// Side is the user's.
+func (u User) Side() Side { return Side{Experiment: u.Experiment, InTrial: u.InTrial} }
 
 // Person is whom one user_id names. A hosted signup makes a user with a generated user_id, and a
 // create with that id makes a second one. Idempotency keys hang on each row, so both stay, and are read as one.

@@ -52,7 +52,8 @@ type Mail struct {
 	// Cause is as it is stored. Read it through FailureCause.
 	Cause *Cause
 	// CarriedBy is the newer mail with the same token that left in this one's place.
-	CarriedBy *uuid.UUID
+	CarriedBy  *uuid.UUID
+	IsReminder bool
 }
 
 // FailureCause is "" for a mail that has had no trouble.

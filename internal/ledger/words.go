@@ -119,12 +119,16 @@ const (
 	EntryPointAPICreate EntryPoint = "api_create"
 	EntryPointAPIResend EntryPoint = "api_resend"
 	EntryPointConsole   EntryPoint = "console"
+	EntryPointReminder  EntryPoint = "reminder"
 )
 
 // EntryPoints lists them all.
 var EntryPoints = []EntryPoint{
-	EntryPointSignup, EntryPointPage, EntryPointDeadLink, EntryPointAPICreate, EntryPointAPIResend, EntryPointConsole,
+	EntryPointSignup, EntryPointPage, EntryPointDeadLink, EntryPointAPICreate, EntryPointAPIResend, EntryPointConsole, EntryPointReminder,
 }
+
+// IsPress reports whether the person asked, themselves or through their app.
+func (e EntryPoint) IsPress() bool { return e != EntryPointConsole && e != EntryPointReminder }
 
 // UseKind says what someone did with a token.
 type UseKind string

@@ -32,6 +32,16 @@ var Languages = []Language{
 	{"ja", "Japanese"},
 }
 
+// NameOf is a language's name in English, or its code if we don't ship it.
+func NameOf(code string) string {
+	for _, l := range Languages {
+		if l.Code == code {
+			return l.Name
+		}
+	}
+	return code
+}
+
 //go:embed *.toml
 var files embed.FS
 

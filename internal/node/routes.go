@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"counterfoil/internal/apps"
+	"counterfoil/internal/experiment"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/outcome"
@@ -78,6 +79,7 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 		Services:      n.services,
 		Reports:       n.reports,
 		Settings:      n.settings,
+		Experiments:   experiment.NewStore(n.db, n.settings),
 		Accounts:      operator.NewAccounts(n.db),
 		Passwords:     operator.NewPasswords(n.db, n.keyring),
 		SecondFactors: operator.NewSecondFactors(n.db, n.keyring),

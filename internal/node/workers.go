@@ -13,6 +13,7 @@ import (
 
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/dispatch"
+	"counterfoil/internal/experiment"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/retention"
 	"counterfoil/internal/tally"
@@ -43,6 +44,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	river.AddWorker(workers, webhook.NewWorker(n.db, n.config.ServerKeys, n.config.webhookNetworks))
 	river.AddWorker(workers, webhook.SweepWorker(n.db))
 	river.AddWorker(workers, verification.ExpiryWorker(n.db))
+	river.AddWorker(workers, experiment.CountWorker(n.db))
 	river.AddWorker(workers, retention.NewPruner(n.db, n.settings).Worker())
 	river.AddWorker(workers, tally.FoldWorker(n.db))
 
@@ -52,18 +54,21 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 		Queues: map[string]river.QueueConfig{
 			// Three workers keep a connection busy: one sends, while the last records and the next is fetched.
 			// The poll finds retries that fall due, and all jobs where PgBouncer rules out notifications.
-			verification.MailQueue: {MaxWorkers: 3*dispatcher.Connections() + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond},
-			delivery.BacklogQueue:  {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
-			delivery.UpkeepQueue:   {MaxWorkers: 1},
-			webhook.SharedQueue:    {MaxWorkers: webhook.WorkersPerQueue},
-			webhook.SweepQueue:     {MaxWorkers: 1},
-			river.QueueDefault:     {MaxWorkers: 2},
+			verification.MailQueue:     {MaxWorkers: 3*dispatcher.Connections() + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond},
+			delivery.BacklogQueue:      {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
+			verification.ReminderQueue: {MaxWorkers: dispatcher.Connections()},
+			experiment.Queue:           {MaxWorkers: 1},
+			delivery.UpkeepQueue:       {MaxWorkers: 1},
+			webhook.SharedQueue:        {MaxWorkers: webhook.WorkersPerQueue},
+			webhook.SweepQueue:         {MaxWorkers: 1},
+			river.QueueDefault:         {MaxWorkers: 2},
 		},
 		PeriodicJobs: []*river.PeriodicJob{
 			every(time.Hour, retention.Job{}),
 			every(time.Minute, tally.FoldJob{}),
 			every(5*time.Minute, webhook.SweepJob{}),
 			every(verification.ExpiryPeriod, verification.ExpiryJob{}),
+			every(experiment.CountPeriod, experiment.CountJob{}),
 			every(15*time.Second, delivery.SweepJob{}),
 		},
 		Test:                 river.TestConfig{Time: n.db.Clock()}, // River's only way to take a clock
@@ -82,6 +87,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	if err := client.Start(ctx); err != nil {
 		return nil, fmt.Errorf("start the workers: %w", err)
 	}
+	go n.services.KeepReminding(ctx)
 	go webhook.WorkQueues(ctx, n.db, client.Queues())
 	return client, nil
 }

@@ -1,9 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -16,7 +16,17 @@ const day = 24 * time.Hour
 // DailyCounts are the overview's counts for a period that ends today.
 type DailyCounts struct {
 	Days []time.Time
-	rows []reports.CountsSinceRow
+	// DetailSince is the first day with counts by language, tag and loss. It is nil if there is none yet.
+	DetailSince *time.Time
+	rows        []Count
+}
+
+// Count is one label's total on one day.
+type Count struct {
+	Day    time.Time
+	Metric tally.Metric
+	Label  string
+	Total  int
 }
 
 // DailyCounts reads the counts of the last days, in UTC.
@@ -30,22 +40,67 @@ func (r *AppReader) DailyCounts(ctx context.Context, days int) (DailyCounts, err
 	for back := days - 1; back >= 0; back-- {
 		counts.Days = append(counts.Days, today.AddDate(0, 0, -back))
 	}
-	if counts.rows, err = r.db.CountsSince(ctx, r.app, counts.Days[0]); err != nil {
+	rows, err := r.db.CountsSince(ctx, r.app, counts.Days[0])
+	if err != nil {
 		return DailyCounts{}, fmt.Errorf("read the daily counts: %w", err)
 	}
+	counts.rows = netOf(rows)
+	first, err := r.db.CountsFirstDay(ctx, r.app, string(tally.StartedByLanguage))
+	if err != nil {
+		return DailyCounts{}, fmt.Errorf("find the first day of the detailed counts: %w", err)
+	}
+	if len(first) > 0 {
+		counts.DetailSince = &first[0]
+	}
 	return counts, nil
+}
+
+// netOf takes those who left a loss out of it, drops what comes to nothing, and sorts by day, metric and label.
+func netOf(rows []reports.CountsSinceRow) (counts []Count) {
+	totals := map[Count]int{}
+	for _, row := range rows {
+		key := Count{Day: row.Day, Metric: tally.Metric(row.Metric), Label: row.Label}
+		if key.Metric == tally.NoLongerLost {
+			key.Metric = tally.Lost
+			row.Total = -row.Total
+		}
+		totals[key] += row.Total
+	}
+	for count, total := range totals {
+		if count.Total = total; total > 0 {
+			counts = append(counts, count)
+		}
+	}
+	slices.SortFunc(counts, func(a, b Count) int {
+		return cmp.Or(a.Day.Compare(b.Day), cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Label, b.Label))
+	})
+	return counts
+}
+
+// All returns every count, the oldest first.
+func (c DailyCounts) All() []Count { return c.rows }
+
+// NotesOf returns the notes of settings versions, by their numbers.
+func (r *Reader) NotesOf(ctx context.Context, versions []int) (map[int]string, error) {
+	rows, err := r.db.SettingsNotes(ctx, versions)
+	if err != nil {
+		return nil, fmt.Errorf("read the notes of settings versions: %w", err)
+	}
+	notes := map[int]string{}
+	for _, row := range rows {
+		notes[row.Version] = row.Note
+	}
+	return notes, nil
 }
 
 // Totals sums a metric over the period, by label.
 func (c DailyCounts) Totals(metric tally.Metric) map[string]int {
 	totals := map[string]int{}
 	for _, row := range c.rows {
-		if row.Metric == string(metric) {
+		if row.Metric == metric {
 			totals[row.Label] += row.Total
 		}
 	}
-	// A corrected typo takes its count back, which may leave a label with none.
-	maps.DeleteFunc(totals, func(_ string, total int) bool { return total == 0 })
 	return totals
 }
 
@@ -54,7 +109,7 @@ func (c DailyCounts) Daily(metric tally.Metric, label string) []int {
 	daily := make([]int, len(c.Days))
 	for _, row := range c.rows {
 		index := int(row.Day.Sub(c.Days[0]) / day)
-		if row.Metric == string(metric) && row.Label == label && index < len(daily) {
+		if row.Metric == metric && row.Label == label && index < len(daily) {
 			daily[index] = row.Total
 		}
 	}

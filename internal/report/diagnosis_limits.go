@@ -26,10 +26,10 @@ func (e examination) verdictNow(override bool) sendrule.Verdict {
 	return sendrule.Decide(facts, e.InForce)
 }
 
-// ownRequests are the person's requests for the open verifications of this address, newest first. An operator's resend is not one.
+// ownRequests are the person's requests for the open verifications of this address, newest first. An operator's resend is not one, nor is a reminder.
 func (e examination) ownRequests() (receipts []ledger.Receipt) {
 	for _, request := range e.Requests {
-		if e.isOpenHere(request.VerificationID) && request.EntryPoint != ledger.EntryPointConsole {
+		if e.isOpenHere(request.VerificationID) && request.EntryPoint.IsPress() {
 			receipts = append(receipts, request.Receipt)
 		}
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -41,6 +42,8 @@ type History struct {
 
 	// InForce are the settings that would decide a request of the person's now.
 	InForce *settings.Settings
+	// RunningExperiment is the app's, or nil.
+	RunningExperiment *int
 	// Settings has each version that a receipt names.
 	Settings map[int]*settings.Settings
 }
@@ -79,6 +82,22 @@ func (h *History) Status(v ledger.Verification) ledger.Status {
 		return v.StatusAt(h.Now, &token.ExpiresAt)
 	}
 	return v.StatusAt(h.Now, nil)
+}
+
+// SideWords says where the person stands in an experiment, or is "".
+func (h *History) SideWords() string {
+	id := h.User.Experiment
+	if id == nil {
+		return ""
+	}
+	side := "current"
+	if h.User.InTrial {
+		side = "proposed"
+	}
+	if h.RunningExperiment != nil && *h.RunningExperiment == *id {
+		return fmt.Sprintf("On the %s side of experiment %d, with settings version %d", side, *id, h.InForce.Version)
+	}
+	return fmt.Sprintf("Was on the %s side of experiment %d, which has ended", side, *id)
 }
 
 // Truncated reports whether the person has more records than the history holds.

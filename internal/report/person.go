@@ -27,11 +27,12 @@ func (r *Reader) History(ctx context.Context, user uuid.UUID, asked string, zone
 	if err != nil {
 		return nil, err
 	}
-	newest, err := r.settings.Current(ctx, h.User.AppID)
+	inForce, err := r.settings.InForce(ctx, h.User.AppID)
 	if err != nil {
 		return nil, err
 	}
-	if h.InForce, err = r.settings.ForUser(ctx, h.User.ID, newest.Version); err != nil {
+	h.RunningExperiment = inForce.Experiment
+	if h.InForce, err = r.settings.Version(ctx, inForce.For(h.User.Side())); err != nil {
 		return nil, err
 	}
 	for _, request := range h.Requests {

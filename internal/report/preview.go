@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -25,10 +26,12 @@ var PreviewedSettings = []string{"cooldown", "mails_per_hour", "mails_per_day"}
 // Preview plays the same requests under the current settings and under others. What really happened is no fair
 // comparison, as the settings may have been different then.
 type Preview struct {
-	// Requests leaves out operators' resends.
+	// Requests leaves out operators' resends and reminders.
 	Requests int
 	Current  Totals
 	Proposed Totals
+	// Experiment is the running one, whose proposed side keeps its own values in both, or nil.
+	Experiment *int
 }
 
 // Totals count mails, and the people who had a request suppressed by a cooldown or a budget.
@@ -51,6 +54,13 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 	}
 	since := now.Add(-previewPeriod)
 	asItIs, asProposed := newSimulation(current, since), newSimulation(proposed, since)
+	trial, err := r.settings.Trial(ctx, r.app)
+	if err != nil {
+		return Preview{}, err
+	}
+	if err := errors.Join(asItIs.include(trial), asProposed.include(trial)); err != nil {
+		return Preview{}, err
+	}
 	// From a day earlier, so that the first requests meet the budgets that they really met.
 	batch := reports.PressesAfterParams{AppID: r.app, AfterTime: since.Add(-day), Most: previewBatch}
 	for {
@@ -59,7 +69,7 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 			return Preview{}, fmt.Errorf("read past requests: %w", err)
 		}
 		if len(rows) == 0 {
-			return Preview{Requests: asItIs.requests, Current: asItIs.totals(), Proposed: asProposed.totals()}, nil
+			return Preview{Requests: asItIs.requests, Current: asItIs.totals(), Proposed: asProposed.totals(), Experiment: asItIs.experiment}, nil
 		}
 		for _, row := range rows {
 			asItIs.play(row)
@@ -76,7 +86,10 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 // simulation holds the mails that would have been sent under some settings.
 type simulation struct {
 	settings *settings.Settings
-	// Requests before since, and operators' resends, are played as they went, and not counted.
+	// trial is for the people on the proposed side of the experiment. Both are nil if none is running.
+	experiment *int
+	trial      *settings.Settings
+	// Requests before since, operators' resends and reminders are played as they went, and not counted.
 	since time.Time
 
 	lastByAddress  map[string]sendrule.PastMail
@@ -100,6 +113,21 @@ func newSimulation(under *settings.Settings, since time.Time) *simulation {
 	}
 }
 
+func (s *simulation) include(trial *settings.Trial) (err error) {
+	if trial != nil {
+		s.experiment = &trial.Experiment
+		s.trial, err = s.settings.With(trial.Values)
+	}
+	return err
+}
+
+func (s *simulation) settingsFor(row reports.PressesAfterRow) *settings.Settings {
+	if row.InTrial && s.experiment != nil && *row.Experiment == *s.experiment {
+		return s.trial
+	}
+	return s.settings
+}
+
 // play decides one request again. An empty reason means that a mail is sent.
 func (s *simulation) play(row reports.PressesAfterRow) {
 	receipt := row.Receipt
@@ -116,8 +144,8 @@ func (s *simulation) play(row reports.PressesAfterRow) {
 		actual = *receipt.Reason
 	}
 	proposed := actual
-	if !receipt.CreatedAt.Before(s.since) && receipt.EntryPoint != ledger.EntryPointConsole {
-		proposed = s.decide(facts, actual)
+	if !receipt.CreatedAt.Before(s.since) && receipt.EntryPoint.IsPress() {
+		proposed = decide(facts, s.settingsFor(row), actual)
 		s.count(receipt.UserID, proposed)
 	}
 
@@ -134,11 +162,11 @@ func (s *simulation) play(row reports.PressesAfterRow) {
 	}
 }
 
-func (s *simulation) decide(facts sendrule.Facts, actual ledger.Reason) ledger.Reason {
+func decide(facts sendrule.Facts, under *settings.Settings, actual ledger.Reason) ledger.Reason {
 	if actual != "" && !isLimit(actual) {
 		return actual // proofs and blocks don't depend on the settings
 	}
-	reason := sendrule.Decide(facts, s.settings).Reason
+	reason := sendrule.Decide(facts, under).Reason
 	if reason == "" && actual == ledger.ReasonClientLimit {
 		return actual // a receipt doesn't name its client, so that budget can't be played again
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/sendrule"
 )
 
 // Mood says whether something went well.
@@ -35,6 +36,7 @@ var entryPoints = map[ledger.EntryPoint]string{
 	ledger.EntryPointDeadLink:  "Button on a dead link",
 	ledger.EntryPointAPICreate: "The app's request",
 	ledger.EntryPointAPIResend: "The app's resend",
+	ledger.EntryPointReminder:  "Reminder",
 	ledger.EntryPointConsole:   "Operator's resend",
 }
 
@@ -81,6 +83,9 @@ func (h *History) whySuppressed(receipt ledger.Receipt) string {
 		elapsed := receipt.CreatedAt.Sub(receipt.CooldownBucket)
 		return fmt.Sprintf("came %s into a %s cooldown", spellDuration(elapsed), spellDuration(length))
 	case ledger.ReasonMailboxLimit:
+		if receipt.RetryAt.Sub(receipt.CooldownBucket) > 2*day {
+			return fmt.Sprintf("found that the mailbox had had its %d reminders for 30 days", sendrule.MaxReminders)
+		}
 		return fmt.Sprintf("found the mailbox's budget spent (%d mails an hour, %d a day)", s.MailsPerHour, s.MailsPerDay)
 	case ledger.ReasonClientLimit:
 		return fmt.Sprintf("came from a network that had spent its budget (%d mails an hour)", s.MailsPerClientHour)

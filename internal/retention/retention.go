@@ -14,6 +14,7 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
@@ -131,6 +132,7 @@ func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned,
 		Most:           batchSize,
 		Yesterday:      now.Add(-24 * time.Hour),
 		Cutoff:         r.cutoff,
+		ReminderPeriod: sendrule.ReminderPeriod,
 		CountedActions: audit.CountedActions,
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"strconv"
 
@@ -30,6 +31,7 @@ const (
 	forRedemption     purpose = "redeem"
 	forSignInAccount  purpose = "sign-in account"
 	forSignInClient   purpose = "sign-in client"
+	forSide           purpose = "side"
 	forResult         purpose = "result"
 	forForm           purpose = "form"
 	forFormStamp      purpose = "form stamp"
@@ -75,6 +77,11 @@ func (k *Keyring) SuccessorUserID(app ledger.AppID, foldedAddress, earlierUserID
 	return k.userID(app, "hosted", foldedAddress, earlierUserID)
 }
 
+// Percentile places a user from 0 to 99 in an experiment: the same on every node, and by chance for anyone without the key.
+func (k *Keyring) Percentile(experiment int, user uuid.UUID) int {
+	return int(binary.BigEndian.Uint64(k.hash(forSide, strconv.Itoa(experiment), user.String())) % 100)
+}
+
 // AddressHash stands for an address in blocks and send counts, which outlive erasure.
 func (k *Keyring) AddressHash(foldedAddress string) []byte {
 	return k.hash(forAddress, foldedAddress)
@@ -96,9 +103,10 @@ type StartFields struct {
 	ReturnURL     string
 	State         string
 	ContinueURL   string
-	// Language and Reverify count for a create only.
+	// Language, Reverify and Tag count for a create only.
 	Language string
 	Reverify bool
+	Tag      string
 }
 
 // withOptional adds each of the optional fields that is set, after its name. So a request that sets
@@ -109,6 +117,9 @@ func (f StartFields) withOptional(parts ...string) []string {
 	}
 	if f.Reverify {
 		parts = append(parts, "reverify")
+	}
+	if f.Tag != "" {
+		parts = append(parts, "tag", f.Tag)
 	}
 	return parts
 }

@@ -9,6 +9,12 @@ import (
 	"counterfoil/internal/settings"
 )
 
+// A mailbox gets so many reminders in so long, from all apps together.
+const (
+	MaxReminders   = 2
+	ReminderPeriod = 30 * 24 * time.Hour
+)
+
 // Facts are all that the rule knows. A zero time means that the thing hasn't happened.
 type Facts struct {
 	Now        time.Time
@@ -21,6 +27,8 @@ type Facts struct {
 	// MailboxMails and ClientMails are the times of recent mails, the newest first.
 	MailboxMails []time.Time
 	ClientMails  []time.Time
+	// Reminders are the times of the mailbox's earlier ones, the newest first. They are set only when deciding about another.
+	Reminders []time.Time
 	// Override lets an operator pass the cooldown, and nothing else.
 	Override bool
 }
@@ -92,11 +100,12 @@ type window struct {
 	length time.Duration
 }
 
-func (f Facts) windows(s *settings.Settings) [4]window {
-	return [4]window{
+func (f Facts) windows(s *settings.Settings) [5]window {
+	return [5]window{
 		{ledger.ReasonCooldown, f.LastMail.At, s.CooldownAfter(f.LastMail.Ordinal)},
 		{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerHour), time.Hour},
 		{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerDay), 24 * time.Hour},
+		{ledger.ReasonMailboxLimit, nthNewest(f.Reminders, MaxReminders), ReminderPeriod},
 		{ledger.ReasonClientLimit, nthNewest(f.ClientMails, s.MailsPerClientHour), time.Hour},
 	}
 }
@@ -113,6 +122,7 @@ func nthNewest(mails []time.Time, n int) time.Time {
 // AfterMail returns the facts once a mail has left now, as its verification's Nth.
 func (f Facts) AfterMail(ordinal int) Facts {
 	f.Override = false
+	f.Reminders = nil
 	f.LastMail = PastMail{At: f.Now, Ordinal: ordinal}
 	f.MailboxMails = append([]time.Time{f.Now}, f.MailboxMails...)
 	f.ClientMails = append([]time.Time{f.Now}, f.ClientMails...)

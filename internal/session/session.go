@@ -11,6 +11,7 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
 
@@ -56,7 +57,7 @@ type PageStart struct {
 	SettingsVersion int
 }
 
-// FindForPage reads a session, the page's app and the version of its newest settings, in one statement.
+// FindForPage reads a session, the page's app and the version of the settings for the page's person, in one statement.
 func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) (PageStart, error) {
 	row, err := s.db.SessionFindForPage(ctx, queries.SessionFindForPageParams{
 		SessionKey:     rowKey,
@@ -71,7 +72,9 @@ func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) 
 		return PageStart{}, fmt.Errorf("read the session, the app and its settings' version: %w", err)
 	}
 	app := ledger.App{ID: row.ID, Slug: row.Slug, Name: row.Name, ClosedAt: row.ClosedAt, PublicURL: row.PublicURL}
-	return PageStart{Data: row.Data, App: app, SettingsVersion: row.SettingsVersion}, nil
+	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion}
+	side := ledger.Side{Experiment: row.UserExperiment, InTrial: row.UserInTrial}
+	return PageStart{Data: row.Data, App: app, SettingsVersion: inForce.For(side)}, nil
 }
 
 // Save adds a session, or replaces it.

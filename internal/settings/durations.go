@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,6 +69,26 @@ func durations(least, most time.Duration, field func(*Settings) *[]time.Duration
 		checkSpelling: checkHasCommas,
 		checkBounds:   func(s *Settings) error { return bounds.check(*field(s)...) },
 	}
+}
+
+func reminderTimes() Kind {
+	kind := durations(time.Second, 30*day, func(s *Settings) *[]time.Duration { return &s.RemindAfter })
+	parseList, checkEach := kind.parse, kind.checkBounds
+	kind.parse = func(s *Settings, typed string) (string, error) {
+		if typed == "" {
+			return "", nil
+		}
+		clean, err := parseList(s, typed)
+		slices.Sort(s.RemindAfter)
+		return clean, err
+	}
+	kind.checkBounds = func(s *Settings) error {
+		if times := s.RemindAfter; len(times) > 2 || len(times) == 2 && times[0] == times[1] {
+			return errors.New("give one time, or two that differ, such as 2h,48h")
+		}
+		return checkEach(s)
+	}
+	return kind
 }
 
 func checkIsOneDuration(typed string) error {

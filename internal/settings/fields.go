@@ -13,6 +13,7 @@ type Group string
 // The groups, in the form's order.
 const (
 	Pacing      Group = "Cooldown and budgets"
+	Reminders   Group = "Reminders"
 	Credentials Group = "Links and codes"
 	Access      Group = "Signup and integration"
 	Branding    Group = "Branding"
@@ -64,6 +65,12 @@ var Fields = slices.Concat([]Field{
 		Group:   Pacing,
 		Help:    "Per IP address, or IPv6 /64. It applies to the API only where client_ip is given.",
 		Kind:    count(1_000_000, "mails", func(s *Settings) *int { return &s.MailsPerClientHour }),
+	}, {
+		Name:  "remind_after",
+		Label: "Remind after",
+		Group: Reminders,
+		Help:  "Up to two times after a verification's start, such as 2h,48h. Only those who start from now on are reminded. Empty means never.",
+		Kind:  reminderTimes(),
 	}, {
 		Name:    "link_lifetime",
 		Label:   "Link lifetime",

@@ -51,13 +51,13 @@ func (s Saved) Warning() string {
 func (st *Store) Save(ctx context.Context, app ledger.AppID, edit Edit) (Saved, error) {
 	var current *Settings
 	saved, err := postgres.InTx(ctx, st.db, func(tx *postgres.Tx) (_ Saved, err error) {
-		if err := lock(ctx, tx); err != nil {
+		if err := Lock(ctx, tx); err != nil {
 			return Saved{}, err
 		}
 		if current, err = st.In(tx).Current(ctx, app); err != nil {
 			return Saved{}, err
 		}
-		return save(ctx, tx, current, edit)
+		return SaveOver(ctx, tx, current, edit)
 	})
 	if err == nil && saved.PublicURL != current.PublicURL {
 		time.Sleep(PublicURLLag)
@@ -75,18 +75,23 @@ func (st *Store) Check(ctx context.Context, app ledger.AppID, edit Edit) ([]Chan
 	if err != nil {
 		return nil, err
 	}
-	return next.ChangesFrom(current), checkPublicURLIsFree(ctx, st.reader, next)
+	changes := next.ChangesFrom(current)
+	if _, err := trialBeside(ctx, st.reader, app, changes); err != nil {
+		return nil, err
+	}
+	return changes, checkPublicURLIsFree(ctx, st.reader, next)
 }
 
-// lock is one for all apps, as they share the numbers of their versions.
-func lock(ctx context.Context, tx *postgres.Tx) error {
+// Lock comes before any new version. It is one for all apps, as they share the numbers of their versions.
+func Lock(ctx context.Context, tx *postgres.Tx) error {
 	if err := tx.LockNamed(ctx, "settings"); err != nil {
 		return fmt.Errorf("lock the settings: %w", err)
 	}
 	return nil
 }
 
-func save(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit) (Saved, error) {
+// SaveOver is Save for a caller that holds the lock, and has read the current version under it.
+func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit) (Saved, error) {
 	next, err := current.With(edit.Values)
 	if err != nil {
 		return Saved{}, err
@@ -104,6 +109,9 @@ func save(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit) (S
 		}
 	}
 	if next.Version, err = insertVersion(ctx, tx, next, edit.Act); err != nil {
+		return Saved{}, err
+	}
+	if err := carryIntoTrial(ctx, tx, next, changes, edit.Act.Actor); err != nil {
 		return Saved{}, err
 	}
 	var names []string
@@ -158,7 +166,7 @@ func StoreFirst(ctx context.Context, tx *postgres.Tx, app ledger.App, author str
 		return err
 	}
 	first.App = app.ID
-	if err := lock(ctx, tx); err != nil {
+	if err := Lock(ctx, tx); err != nil {
 		return err
 	}
 	_, err = insertVersion(ctx, tx, first, audit.Act{Actor: author, Reason: "The defaults"})
@@ -170,7 +178,13 @@ func insertVersion(ctx context.Context, tx *postgres.Tx, s *Settings, act audit.
 	if err != nil {
 		return 0, fmt.Errorf("encode the settings: %w", err)
 	}
-	version, err = tx.SettingsInsert(ctx, queries.SettingsInsertParams{AppID: s.App, Content: content, Author: act.Actor, Note: act.Reason})
+	version, err = tx.SettingsInsert(ctx, queries.SettingsInsertParams{
+		AppID:      s.App,
+		Content:    content,
+		Author:     act.Actor,
+		Note:       act.Reason,
+		Experiment: s.TrialOf,
+	})
 	if err != nil {
 		return 0, fmt.Errorf("insert a settings version: %w", err)
 	}

@@ -31,6 +31,8 @@ type Values map[string]string
 type Settings struct {
 	App     ledger.AppID
 	Version int
+	// TrialOf is the experiment whose proposed side this version is, or nil.
+	TrialOf *int
 	Values  Values
 	// Unreadable names the stored values that this release can't read, and so doesn't follow.
 	Unreadable Errors
@@ -39,17 +41,19 @@ type Settings struct {
 	MailsPerHour       int
 	MailsPerDay        int
 	MailsPerClientHour int
-	LinkLifetime       time.Duration
-	CodeLifetime       time.Duration
-	CodeGuesses        int
-	TokenPolicy        Policy
-	ReuseWindow        time.Duration
-	Retention          time.Duration
-	ReturnURLs         []*url.URL
-	AppURL             string
-	LinkURL            string
-	PublicSignup       bool
-	BlockDisposable    bool
+	// RemindAfter has up to two times, the earlier first.
+	RemindAfter     []time.Duration
+	LinkLifetime    time.Duration
+	CodeLifetime    time.Duration
+	CodeGuesses     int
+	TokenPolicy     Policy
+	ReuseWindow     time.Duration
+	Retention       time.Duration
+	ReturnURLs      []*url.URL
+	AppURL          string
+	LinkURL         string
+	PublicSignup    bool
+	BlockDisposable bool
 
 	// PublicURL and MailFrom are empty where the installation's apply.
 	PublicURL string

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/google/uuid"
-
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -33,19 +31,44 @@ func (st *Store) In(tx *postgres.Tx) *Store {
 	return &Store{db: st.db, reader: tx.Queries, known: st.known}
 }
 
-// ForUser says which settings apply to a person. Whatever decides about one asks here, with the newest
-// version that its own read has seen. Today that version applies to everyone.
-func (st *Store) ForUser(ctx context.Context, _ uuid.UUID, newestVersion int) (*Settings, error) {
-	return st.Version(ctx, newestVersion)
+// InForce names an app's versions at one moment. Whatever decides about a person reads this with its other facts.
+type InForce struct {
+	Newest int
+	// Experiment is nil unless one is running. Its proposed side has the version Trial, and Share percent of new people.
+	Experiment *int
+	Trial      int
+	Share      int
+}
+
+// For is the version that applies to someone.
+func (f InForce) For(side ledger.Side) int {
+	if side.InTrial && f.Experiment != nil && *side.Experiment == *f.Experiment {
+		return f.Trial
+	}
+	return f.Newest
+}
+
+// InForce reads an app's.
+func (st *Store) InForce(ctx context.Context, app ledger.AppID) (InForce, error) {
+	row, err := st.reader.SettingsInForce(ctx, app)
+	if err != nil {
+		return InForce{}, fmt.Errorf("find the newest settings: %w", err)
+	}
+	return InForce{Newest: row.Newest, Experiment: row.Experiment, Trial: row.TrialVersion, Share: row.TrialShare}, nil
+}
+
+// ForUser returns the settings that apply to a person now.
+func (st *Store) ForUser(ctx context.Context, user ledger.User) (*Settings, error) {
+	inForce, err := st.InForce(ctx, user.AppID)
+	if err != nil {
+		return nil, err
+	}
+	return st.Version(ctx, inForce.For(user.Side()))
 }
 
 // Current returns an app's newest version, for what concerns no one person.
 func (st *Store) Current(ctx context.Context, app ledger.AppID) (*Settings, error) {
-	version, err := st.reader.SettingsNewestVersion(ctx, app)
-	if err != nil {
-		return nil, fmt.Errorf("find the newest settings: %w", err)
-	}
-	return st.Version(ctx, version)
+	return st.ForUser(ctx, ledger.User{AppID: app})
 }
 
 // Version returns one that the ledger names. Versions are numbered across all apps.
@@ -64,17 +87,23 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.TrialOf = row.Experiment
 	st.known.Store(version, s)
 	return s, nil
 }
 
-// VersionIn returns one that somebody has asked for. Another app's is not found.
+// VersionIn returns one that somebody has asked for. Another app's is not found, nor is an experiment's.
 func (st *Store) VersionIn(ctx context.Context, app ledger.AppID, version int) (*Settings, error) {
 	s, err := st.Version(ctx, version)
-	if err == nil && s.App != app {
+	switch {
+	case err != nil:
+		return nil, err
+	case s.App != app:
 		return nil, problem.New(problem.NotFound, "Settings version %d is another app's.", version)
+	case s.TrialOf != nil:
+		return nil, problem.New(problem.NotFound, "Settings version %d is only an experiment's.", version)
 	}
-	return s, err
+	return s, nil
 }
 
 // Before returns the version that one replaced. For an app's first, it is the same.

@@ -30,6 +30,15 @@ const (
 	VerifiedByVersion  Metric = "verified_by_version"
 	StartedByProvider  Metric = "started_by_provider"
 	VerifiedByProvider Metric = "verified_by_provider"
+	StartedByLanguage  Metric = "started_by_language"
+	VerifiedByLanguage Metric = "verified_by_language"
+	StartedByTag       Metric = "started_by_tag"
+	VerifiedByTag      Metric = "verified_by_tag"
+	StartedBySide      Metric = "started_by_side"
+	// A tally can only add. So whoever leaves a loss is counted under NoLongerLost, which a reader subtracts.
+	Lost         Metric = "lost"
+	NoLongerLost Metric = "no_longer_lost"
+	Reminders    Metric = "reminders"
 )
 
 // The funnel's labels. The query UsersMarkMailed writes Accepted, which is also the one label of Mails.
@@ -38,6 +47,20 @@ const (
 	Accepted = "accepted"
 	Verified = "verified"
 )
+
+// The labels of Reminders, besides the decisions. Both count people, on the day that they started.
+const (
+	Reminded = "people"
+	WonBack  = "won_back"
+)
+
+// SideLabel names a side of an experiment in StartedBySide.
+func SideLabel(experiment int, inTrial bool) string {
+	if inTrial {
+		return strconv.Itoa(experiment) + " proposed"
+	}
+	return strconv.Itoa(experiment) + " current"
+}
 
 // Buckets are the lower bounds, in seconds, of the two histograms. They are stored as labels, so
 // one may be added but none moved.
@@ -70,18 +93,37 @@ func (c *Counts) AddDecision(app ledger.AppID, at time.Time, reason *ledger.Reas
 func (c *Counts) AddAcceptedMail(app ledger.AppID, at time.Time) { c.add(app, at, Mails, Accepted) }
 
 // AddStart counts a new person.
-func (c *Counts) AddStart(app ledger.AppID, at time.Time, settingsVersion int, provider string) {
-	c.add(app, at, Funnel, Started)
-	c.add(app, at, StartedByVersion, strconv.Itoa(settingsVersion))
-	c.add(app, at, StartedByProvider, provider)
+func (c *Counts) AddStart(user ledger.User) {
+	c.addFor(user, Funnel, Started)
+	c.addFor(user, StartedByVersion, strconv.Itoa(user.SettingsVersion))
+	c.addFor(user, StartedByProvider, user.Provider)
+	if user.Language != nil {
+		c.addFor(user, StartedByLanguage, *user.Language)
+	}
+	c.addFor(user, StartedByTag, user.Tag)
+	c.addFor(user, Lost, string(user.Loss))
+	if user.Experiment != nil {
+		c.addFor(user, StartedBySide, SideLabel(*user.Experiment, user.InTrial))
+	}
+}
+
+// AddReminder counts a decision about one, and its person if it is the first that they get on their way to a first proof.
+func (c *Counts) AddReminder(user ledger.User, at time.Time, decision ledger.Decision) {
+	c.add(user.AppID, at, Reminders, string(decision))
+	if decision == ledger.DecisionSent && !user.Reminded && user.Proofs == 0 {
+		c.addFor(user, Reminders, Reminded)
+	}
 }
 
 // TakeBackStart undoes what was counted for a user whose person now counts under another.
 func TakeBackStart(ctx context.Context, tx *postgres.Tx, user ledger.User) error {
 	var counted Counts
-	counted.AddStart(user.AppID, user.CreatedAt, user.SettingsVersion, user.Provider)
+	counted.AddStart(user)
 	if user.Mailed {
-		counted.add(user.AppID, user.CreatedAt, Funnel, Accepted)
+		counted.addFor(user, Funnel, Accepted)
+	}
+	if user.Reminded {
+		counted.addFor(user, Reminders, Reminded)
 	}
 	if err := tx.CountsSubtract(ctx, queries.CountsSubtractParams(counted.rows)); err != nil {
 		return fmt.Errorf("take back a person's counts: %w", err)
@@ -99,12 +141,28 @@ func OfProof(v ledger.Verification, user ledger.User) Counts {
 	var c Counts
 	c.add(v.AppID, *v.VerifiedAt, Methods, string(*v.Method))
 	c.add(v.AppID, *v.VerifiedAt, TimeToVerify, bucketOf(v.VerifiedAt.Sub(v.CreatedAt)))
-	if user.Proofs == 1 {
-		c.add(user.AppID, user.CreatedAt, Funnel, Verified)
-		c.add(user.AppID, user.CreatedAt, VerifiedByVersion, strconv.Itoa(user.SettingsVersion))
-		c.add(user.AppID, user.CreatedAt, VerifiedByProvider, user.Provider)
+	if user.Proofs != 1 {
+		return c
+	}
+	c.addFor(user, Funnel, Verified)
+	c.addFor(user, VerifiedByVersion, strconv.Itoa(user.SettingsVersion))
+	c.addFor(user, VerifiedByProvider, user.Provider)
+	if user.Language != nil {
+		c.addFor(user, VerifiedByLanguage, *user.Language)
+	}
+	c.addFor(user, VerifiedByTag, user.Tag)
+	c.addFor(user, NoLongerLost, string(user.Loss))
+	if user.Reminded {
+		c.addFor(user, Reminders, WonBack)
 	}
 	return c
+}
+
+// addFor counts a person on the day that they started. An empty label counts nothing.
+func (c *Counts) addFor(user ledger.User, metric Metric, label string) {
+	if label != "" {
+		c.add(user.AppID, user.CreatedAt, metric, label)
+	}
 }
 
 // add counts one, on the UTC day of at.

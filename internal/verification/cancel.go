@@ -8,6 +8,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -21,6 +22,9 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 			return errVerified
 		}
 		if err := cancel(ctx, tx, ledger.CancelCauseAPI, id); err != nil {
+			return err
+		}
+		if err := tally.ReviewLoss(ctx, tx, record.UserID); err != nil {
 			return err
 		}
 		record, err = s.readRecord(ctx, tx.Queries, id)

@@ -64,9 +64,12 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 			}
 		}
 		if use.won != nil {
-			if err := use.won.counts.Write(ctx, tx); err != nil {
-				return Use{}, err
-			}
+			err = use.won.counts.Write(ctx, tx)
+		} else {
+			err = reviewIfLost(ctx, tx, g.record.User)
+		}
+		if err != nil {
+			return Use{}, err
 		}
 		return s.grantWinningBrowser(ctx, tx, a, use)
 	}

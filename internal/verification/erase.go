@@ -10,6 +10,7 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -79,6 +80,11 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 	}
 	if act != nil {
 		if err := act.Without(userID).RecordIn(ctx, tx, s.app, audit.Erase, "a person"); err != nil {
+			return err
+		}
+	}
+	for _, row := range rows {
+		if err := tally.EndLoss(ctx, tx, row); err != nil {
 			return err
 		}
 	}

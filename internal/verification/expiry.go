@@ -1,7 +1,7 @@
 package verification
 
-// A token expires by the clock, so no transaction is there to tell the app. A sweep does. Each app's row
-// says up to when that is done, and moves on in the transaction that stores the events: so each is told once.
+// A token expires by the clock, so no transaction is there to tell the app, or to count its person as lost. A sweep does.
+// Each app's row says up to when that is done, and moves on in the same transaction: so each is told once.
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/tally"
 	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
@@ -42,15 +43,15 @@ func ExpiryWorker(db *postgres.DB) river.Worker[ExpiryJob] {
 
 // AnnounceExpiries is one sweep. It takes a step for each app in turn, so that a busy one holds up no other.
 func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
-	line, err := db.ExpiriesWanted(ctx)
+	line, err := db.AppsList(ctx)
 	if err != nil {
-		return fmt.Errorf("find the apps that want to hear of expired tokens: %w", err)
+		return fmt.Errorf("list the apps: %w", err)
 	}
 	deadline := time.Now().Add(expiryTime)
 	for len(line) > 0 && time.Now().Before(deadline) {
 		app := line[0]
 		line = line[1:]
-		more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return announceSome(ctx, tx, app) })
+		more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return announceSome(ctx, tx, app.ID) })
 		if err != nil {
 			return err
 		}
@@ -82,6 +83,12 @@ func announceSome(ctx context.Context, tx *postgres.Tx, app ledger.AppID) (more 
 		return false, err
 	}
 	for _, token := range expired {
+		if err := tally.ReviewLoss(ctx, tx, token.UserID); err != nil {
+			return false, err
+		}
+		if !token.LivedToTheEnd || token.ExpiresAt.Before(mark.ExpiryEventsFrom) {
+			continue
+		}
 		data := webhook.Data{VerificationID: token.VerificationID, UserID: token.ExternalID, Email: token.Email, TokenVersion: token.Version}
 		event := webhook.Event{Type: webhook.Expired, Timestamp: token.ExpiresAt, Data: data}
 		if err := webhook.Publish(ctx, tx, app, &token.UserID, event); err != nil {

@@ -3,6 +3,9 @@ package verification
 import (
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
+	"counterfoil/internal/address"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 )
@@ -11,6 +14,7 @@ const (
 	maxKey    = 255
 	maxUserID = 255
 	maxState  = 1024
+	maxTag    = 40
 )
 
 // RequireKey refuses a missing or malformed idempotency key.
@@ -44,4 +48,16 @@ func CheckState(state string) error {
 		return problem.New(problem.InvalidField, "state has at most %d characters, and no controls.", maxState)
 	}
 	return nil
+}
+
+// parseTag refuses an address, since the counts are kept for good and no erasure reaches them.
+func parseTag(typed string) (string, error) {
+	tag := norm.NFC.String(text.Trim(typed))
+	switch {
+	case !text.Plain(tag, maxTag):
+		return "", problem.New(problem.InvalidField, "tag has at most %d characters, and no controls.", maxTag)
+	case len(address.FindAll(tag)) > 0:
+		return "", problem.New(problem.InvalidField, "tag is kept for good, and so may not hold an email address.")
+	}
+	return tag, nil
 }

@@ -34,5 +34,6 @@ func (st *start) fingerprintFields(typedLocale string) secret.StartFields {
 		State:         st.state,
 		Language:      fingerprintLanguage(typedLocale),
 		Reverify:      st.reverify,
+		Tag:           st.tag,
 	}
 }

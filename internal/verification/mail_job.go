@@ -5,12 +5,16 @@ import (
 	"github.com/riverqueue/river"
 )
 
-// MailQueue is River's queue for new verification mail.
-const MailQueue = "mail"
+// River's queues for new verification mail, and for reminders, which nobody is waiting for.
+const (
+	MailQueue     = "mail"
+	ReminderQueue = "mail_reminders"
+)
 
 // MailJob asks the worker in internal/delivery to send one mail. It names no person, so erasure need not search jobs.
 type MailJob struct {
-	EventID uuid.UUID `json:"event_id"`
+	EventID    uuid.UUID `json:"event_id"`
+	IsReminder bool      `json:"is_reminder,omitzero"`
 	// The worker sets these two for a retry. Timeouts counts the attempts that ran out of time, and
 	// FailedRelay is the relay that was at fault in the last.
 	Timeouts    int    `json:"timeouts,omitzero"`
@@ -21,6 +25,10 @@ type MailJob struct {
 func (MailJob) Kind() string { return "send_mail" }
 
 // InsertOpts allows so many crashes that it is the link's expiry, not River, that ends the retries.
-func (MailJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: MailQueue, MaxAttempts: 10_000}
+func (job MailJob) InsertOpts() river.InsertOpts {
+	options := river.InsertOpts{Queue: MailQueue, MaxAttempts: 10_000}
+	if job.IsReminder {
+		options.Queue = ReminderQueue
+	}
+	return options
 }

@@ -17,7 +17,7 @@ import (
 // Progress is where a verification stands, for the person who waits.
 type Progress struct {
 	Record
-	// LastReceipt is nil once retention has taken the receipts.
+	// LastReceipt is nil if it is a reminder's, and once retention has taken the receipts.
 	LastReceipt *ledger.Receipt
 	// LastMail is nil until a mail was due.
 	LastMail *LastMail
@@ -80,7 +80,7 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	if err != nil {
 		return Progress{}, fmt.Errorf("read the last receipt: %w", err)
 	}
-	if len(receipts) > 0 {
+	if len(receipts) > 0 && receipts[0].EntryPoint != ledger.EntryPointReminder {
 		progress.LastReceipt = new(ledger.Receipt(receipts[0]))
 	}
 	if progress.LastMail, err = s.lastMail(ctx, record.ID); err != nil {

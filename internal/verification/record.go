@@ -22,8 +22,8 @@ type Record struct {
 	// Now is that moment, by the database's clock.
 	Now time.Time
 
-	// newestSettings is the newest settings version at that moment, or 0 if the read left it out.
-	newestSettings int
+	// settingsVersion applied to its person at that moment. It is 0 if the read left it out.
+	settingsVersion int
 }
 
 // Hosted reports whether the verification began on the hosted signup form, and not by the API.
@@ -42,13 +42,14 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 	if err != nil {
 		return Record{}, fmt.Errorf("read the verification: %w", err)
 	}
-	v := ledger.Verification(row.Verification)
+	v, user := ledger.Verification(row.Verification), ledger.User(row.User)
+	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion}
 	return Record{
-		Verification:   v,
-		User:           ledger.User(row.User),
-		Status:         v.StatusAt(row.Now, row.LinkExpiresAt),
-		Now:            row.Now,
-		newestSettings: row.SettingsVersion,
+		Verification:    v,
+		User:            user,
+		Status:          v.StatusAt(row.Now, row.LinkExpiresAt),
+		Now:             row.Now,
+		settingsVersion: inForce.For(user.Side()),
 	}, nil
 }
 
@@ -62,16 +63,11 @@ func (s *Service) lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID)
 
 // settingsOf returns the settings that apply to a record's person.
 func settingsOf(ctx context.Context, store *settings.Store, record Record) (*settings.Settings, error) {
-	newest := record.newestSettings
 	// A confirmation leaves the version out, as it costs each one time and only a browser's needs it.
-	if newest == 0 {
-		current, err := store.Current(ctx, record.AppID)
-		if err != nil {
-			return nil, err
-		}
-		newest = current.Version
+	if record.settingsVersion == 0 {
+		return store.ForUser(ctx, record.User)
 	}
-	return store.ForUser(ctx, record.UserID, newest)
+	return store.Version(ctx, record.settingsVersion)
 }
 
 // newestToken is nil for a verification that has had no mail.

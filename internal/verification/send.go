@@ -31,6 +31,8 @@ type sendRequest struct {
 
 	// operator is set for a resend from the console.
 	operator *operatorResend
+	// reminder is set if nobody asked.
+	reminder *dueReminder
 }
 
 type operatorResend struct {
@@ -75,6 +77,10 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+	return s.planAndApply(ctx, tx, r, snap)
+}
+
+func (s *Service) planAndApply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, snap snapshot) (Answer, error) {
 	plan, err := planSend(planInput{
 		request:   r,
 		snapshot:  snap,
@@ -85,7 +91,7 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	if err := apply(ctx, tx, r, plan); err != nil {
+	if err := apply(ctx, tx, r, snap, plan); err != nil {
 		return Answer{}, err
 	}
 	countDecision(plan.answer.Receipt)

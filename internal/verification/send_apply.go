@@ -9,13 +9,24 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
 // apply writes a plan and commits. The ledger's rows and the mail's job travel with the commit, in one round trip.
-func apply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, plan sendPlan) error {
+func apply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, snap snapshot, plan sendPlan) error {
 	if r.operator != nil {
 		if err := r.operator.record(ctx, tx.Tx, plan.receipt); err != nil {
+			return err
+		}
+	}
+	if plan.mail != nil && r.reminder != nil {
+		if err := noteReminder(ctx, tx.Tx, snap); err != nil {
+			return err
+		}
+	}
+	if plan.mail != nil && snap.userIsLost {
+		if err := tally.ClearLoss(ctx, tx.Tx, snap.userID); err != nil {
 			return err
 		}
 	}
@@ -24,7 +35,7 @@ func apply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, plan send
 	plan.start.addTo(&writes)
 	if plan.mail != nil {
 		plan.mail.addTo(&writes)
-		if err := tx.EnqueueWith(&writes, MailJob{EventID: plan.mail.outbox.ID}); err != nil {
+		if err := tx.EnqueueWith(&writes, MailJob{EventID: plan.mail.outbox.ID, IsReminder: r.reminder != nil}); err != nil {
 			return err
 		}
 	}
@@ -42,20 +53,55 @@ func (plan startPlan) addTo(writes *queries.Batch) {
 		writes.VerificationCancel(ledger.CancelCauseAddressChange, id)
 		addRevocation(writes, id)
 	}
-	if plan.user != nil {
-		writes.UserInsert(*plan.user)
-	}
-	if plan.recount != nil {
-		writes.UserRecount(*plan.recount)
+	if plan.newUser != nil {
+		writes.UserInsert(insertOf(*plan.newUser))
+	} else if plan.newcomer != nil {
+		writes.UserRecount(recountOf(*plan.newcomer))
 	}
 	if plan.newVerification != nil {
 		writes.VerificationInsert(*plan.newVerification)
+	}
+	if plan.reminder != nil {
+		writes.ReminderInsert(*plan.reminder)
 	}
 	if plan.continued != nil {
 		writes.VerificationContinue(*plan.continued)
 	}
 	if plan.copyProofFrom != nil {
 		writes.VerificationCopyProof(*plan.copyProofFrom, plan.newVerification.ID)
+	}
+}
+
+func insertOf(u ledger.User) queries.UserInsertParams {
+	return queries.UserInsertParams{
+		ID:              u.ID,
+		AppID:           u.AppID,
+		Origin:          u.Origin,
+		ExternalID:      u.ExternalID,
+		SettingsVersion: u.SettingsVersion,
+		Provider:        u.Provider,
+		Mailed:          u.Mailed,
+		Proofs:          u.Proofs,
+		SuccessorFor:    u.SuccessorFor,
+		CreatedAt:       u.CreatedAt,
+		Language:        u.Language,
+		Tag:             u.Tag,
+		Loss:            u.Loss,
+		Reminded:        u.Reminded,
+		Experiment:      u.Experiment,
+		InTrial:         u.InTrial,
+	}
+}
+
+func recountOf(u ledger.User) queries.UserRecountParams {
+	return queries.UserRecountParams{
+		ID:              u.ID,
+		SettingsVersion: u.SettingsVersion,
+		CreatedAt:       u.CreatedAt,
+		Language:        u.Language,
+		Loss:            u.Loss,
+		Experiment:      u.Experiment,
+		InTrial:         u.InTrial,
 	}
 }
 

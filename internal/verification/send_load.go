@@ -13,6 +13,7 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -31,6 +32,11 @@ type snapshot struct {
 	verifiedEmail *string
 	// userUncounted says that the overview has taken back the user's start, after a correction.
 	userUncounted bool
+	// userIsLost says that the overview has them under a loss, which a new mail undoes.
+	userIsLost bool
+	// side is the user's, or the one that they get. So is tag.
+	side ledger.Side
+	tag  string
 	// person is read only for a create whose user_id came from a hosted signup.
 	person ledger.Person
 	// otherAddresses are an API user's open verifications that a create for this address ends.
@@ -114,11 +120,23 @@ func (s *Service) paramsForResend(caller Caller, id uuid.UUID) queries.SendState
 
 // load turns the main read into a snapshot, and reads what only some requests need.
 func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, state queries.SendStateReadRow) (snapshot, error) {
-	current, err := s.settings.In(tx).ForUser(ctx, state.UserID, state.SettingsVersion)
+	var person ledger.Person
+	var err error
+	if state.BeganAsSignup {
+		if person, err = s.readPerson(ctx, tx.Queries, r.start.externalID); err != nil {
+			return snapshot{}, err
+		}
+	}
+	inForce := settings.InForce{Newest: state.SettingsVersion, Experiment: state.Experiment, Trial: state.TrialVersion, Share: state.TrialShare}
+	side := s.sideOf(r.start, state, person, inForce)
+	current, err := s.settings.In(tx).Version(ctx, inForce.For(side))
 	if err != nil {
 		return snapshot{}, err
 	}
 	snap := snapshot{
+		person:            person,
+		side:              side,
+		userIsLost:        state.UserIsLost,
 		app:               s.app,
 		appClosed:         state.AppClosed,
 		settings:          current,
@@ -134,6 +152,9 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		mailboxWrongCodes: state.MailboxWrongCodes,
 	}
 	snap.facts.Override = r.operator != nil && r.operator.overrideCooldown
+	if r.reminder != nil {
+		snap.facts.Reminders = r.reminder.Earlier
+	}
 
 	switch {
 	case r.start == nil:
@@ -158,12 +179,27 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 			}
 		}
 	}
-	if state.BeganAsSignup {
-		if snap.person, err = s.readPerson(ctx, tx.Queries, r.start.externalID); err != nil {
+	if !state.UserExists && r.start.tag != "" && person.Hosted == nil {
+		if snap.tag, err = tally.LabelOfTag(ctx, tx, s.app, r.start.tag); err != nil {
 			return snapshot{}, err
 		}
 	}
 	return snap, nil
+}
+
+// sideOf gives a new person a side, if an experiment is running. Everyone else has had theirs, or none, since they began.
+func (s *Service) sideOf(st *start, state queries.SendStateReadRow, person ledger.Person, inForce settings.InForce) ledger.Side {
+	switch {
+	case st == nil, state.UserExists && !state.UserUncounted:
+		return ledger.Side{Experiment: state.UserExperiment, InTrial: state.UserInTrial}
+	case person.Hosted != nil:
+		return person.Hosted.Side()
+	case st.earlierSide != nil:
+		return *st.earlierSide
+	case inForce.Experiment == nil:
+		return ledger.Side{}
+	}
+	return ledger.Side{Experiment: inForce.Experiment, InTrial: s.keyring.Percentile(*inForce.Experiment, state.UserID) < inForce.Share}
 }
 
 func resentVerification(state queries.SendStateReadRow) *existingVerification {

@@ -84,6 +84,11 @@ func planSend(in planInput) (sendPlan, error) {
 	verdict := sendrule.Decide(about.facts, snap.settings)
 	if verdict.Sends() {
 		plan.mail = planMail(in, about)
+	} else if plan.start.newcomer != nil {
+		plan.start.newcomer.Loss = ledger.LossNoMail
+	}
+	if plan.mail != nil && plan.start.newUser != nil {
+		plan.counts.LeaveLoss(plan.start.newUser) // a signup that the API continues may have had one
 	}
 	plan.receipt = planReceipt(in, about, verdict, plan.mail)
 	plan.counts = planCounts(in, plan)
@@ -127,11 +132,15 @@ func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mai
 }
 
 func planCounts(in planInput, plan sendPlan) tally.Counts {
-	var counts tally.Counts
+	counts := plan.counts
 	app, now := in.snapshot.app, plan.receipt.CreatedAt
+	if reminder := in.request.reminder; reminder != nil {
+		counts.AddReminder(ledger.User(reminder.User), now, plan.receipt.Decision)
+		return counts
+	}
 	counts.AddDecision(app, now, plan.receipt.Reason)
-	if plan.start.isNewPerson {
-		counts.AddStart(app, now, in.snapshot.settings.Version, in.request.start.address.Provider())
+	if plan.start.newcomer != nil {
+		counts.AddStart(*plan.start.newcomer)
 	}
 	existing := in.snapshot.existing
 	isFirstResend := existing != nil && existing.status == ledger.StatusPending && !existing.everResent

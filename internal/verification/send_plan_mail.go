@@ -26,6 +26,8 @@ func planMail(in planInput, about target) *mailPlan {
 	snap := in.snapshot
 	existing := orZero(snap.existing)
 	token := planToken(in, about, existing.newestToken)
+	// Only a reminder reuses such a token.
+	hasLockedCode := token.restart != nil && existing.newestToken.WrongGuesses >= snap.settings.CodeGuesses
 	return &mailPlan{
 		token: token,
 		outbox: queries.OutboxInsertParams{
@@ -36,7 +38,8 @@ func planMail(in planInput, about target) *mailPlan {
 			MessageID:       in.ids.messageID,
 			Locale:          about.locale,
 			SettingsVersion: snap.settings.Version,
-			WithoutCode:     snap.settings.LocksMailbox(snap.mailboxWrongCodes),
+			WithoutCode:     snap.settings.LocksMailbox(snap.mailboxWrongCodes) || hasLockedCode,
+			IsReminder:      in.request.reminder != nil,
 			CreatedAt:       snap.facts.Now,
 		},
 		send: queries.SendInsertParams{
@@ -72,6 +75,10 @@ func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
 // isReusable reports whether a token is young, and its link and its code both still work.
 func isReusable(in planInput, token ledger.Token) bool {
 	current, now := in.snapshot.settings, in.snapshot.facts.Now
+	// Nobody asked for a reminder, so it must not end a link that the person may be about to use.
+	if in.request.reminder != nil {
+		return token.StateAt(now) == ledger.TokenLive && in.keys.Has(token.KeyID)
+	}
 	if current.TokenPolicy != settings.Reuse || now.Sub(token.IssuedAt) >= current.ReuseWindow {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/locale"
 	"counterfoil/queries"
 )
 
@@ -13,28 +14,30 @@ import (
 type startPlan struct {
 	// cancel lists the user's open verifications of other addresses.
 	cancel []uuid.UUID
-	user   *queries.UserInsertParams
-	// recount is for whoever comes with an address that somebody had only mistyped.
-	recount *queries.UserRecountParams
-	// isNewPerson is false for a new user who continues a hosted signup.
-	isNewPerson bool
+	// newUser is the row to add. newcomer is whom the overview begins to count. They are the same, except that a
+	// new user may continue a signup, and a newcomer may come with an address that somebody had only mistyped.
+	newUser  *ledger.User
+	newcomer *ledger.User
 	// One of these two is set.
 	newVerification *queries.VerificationInsertParams
 	continued       *queries.VerificationContinueParams
 	// copyProofFrom is the hosted user whose proof the new verification takes over.
 	copyProofFrom *uuid.UUID
+	reminder      *queries.ReminderInsertParams
 }
 
 func planStart(in planInput) (startPlan, target) {
 	st, snap := in.request.start, in.snapshot
 	plan := startPlan{cancel: snap.otherAddresses}
-	if !snap.userExists {
-		plan.user = planUser(st, snap)
-		plan.isNewPerson = snap.person.Hosted == nil
-	}
-	if snap.userUncounted {
-		plan.recount = &queries.UserRecountParams{ID: snap.userID, SettingsVersion: snap.settings.Version, CreatedAt: snap.facts.Now}
-		plan.isNewPerson = true
+	switch {
+	case snap.userUncounted:
+		plan.newcomer = planNewcomer(st, snap)
+	case snap.userExists:
+	case snap.person.Hosted != nil:
+		plan.newUser = planContinuation(*snap.person.Hosted, snap)
+	default:
+		plan.newcomer = planNewcomer(st, snap)
+		plan.newUser = plan.newcomer
 	}
 
 	about := target{id: in.ids.verification, locale: st.locale, facts: snap.facts}
@@ -46,6 +49,7 @@ func planStart(in planInput) (startPlan, target) {
 		about.facts.VerifiedAt = *snap.person.Hosted.VerifiedAt
 	case snap.existing == nil:
 		plan.newVerification = planVerification(st, snap, about.id)
+		plan.reminder = planReminders(snap, about.id)
 	default:
 		about.id = snap.existing.id
 		about.locale = cmp.Or(st.locale, snap.existing.locale)
@@ -76,28 +80,46 @@ func isChange(st *start, snap snapshot) bool {
 	return verified != nil && !isAddress(verified, st.address.Folded())
 }
 
-func planUser(st *start, snap snapshot) *queries.UserInsertParams {
-	user := &queries.UserInsertParams{
+func planNewcomer(st *start, snap snapshot) *ledger.User {
+	user := &ledger.User{
 		ID:              snap.userID,
 		AppID:           snap.app,
 		Origin:          st.origin,
 		ExternalID:      st.externalID,
 		SettingsVersion: snap.settings.Version,
 		Provider:        st.address.Provider(),
+		Language:        new(locale.In(st.locale).Language),
+		Tag:             snap.tag,
+		Experiment:      snap.side.Experiment,
+		InTrial:         snap.side.InTrial,
 		CreatedAt:       snap.facts.Now,
 	}
 	if st.isSuccessor {
 		user.SuccessorFor = snap.addressHash
 	}
-	// The overview has counted this person as a signup, and must not count them again.
-	if hosted := snap.person.Hosted; hosted != nil {
-		user.SettingsVersion = hosted.SettingsVersion
-		user.Provider = hosted.Provider
-		user.Mailed = hosted.Mailed
-		user.Proofs = hosted.Proofs
-		user.CreatedAt = hosted.CreatedAt
-	}
 	return user
+}
+
+// planContinuation is the API's row for someone whom the overview has counted as a signup, and must not count again.
+func planContinuation(hosted ledger.User, snap snapshot) *ledger.User {
+	user := hosted
+	user.ID = snap.userID
+	user.Origin = ledger.OriginAPI
+	user.SuccessorFor = nil
+	return &user
+}
+
+// planReminders fixes the times now, so that turning reminders on reaches nobody who began before.
+func planReminders(snap snapshot, verification uuid.UUID) *queries.ReminderInsertParams {
+	times := snap.settings.RemindAfter
+	if len(times) == 0 {
+		return nil
+	}
+	reminder := &queries.ReminderInsertParams{VerificationID: verification, DueAt: snap.facts.Now.Add(times[0])}
+	if len(times) > 1 {
+		reminder.ThenAt = new(snap.facts.Now.Add(times[1]))
+	}
+	return reminder
 }
 
 func planVerification(st *start, snap snapshot, id uuid.UUID) *queries.VerificationInsertParams {

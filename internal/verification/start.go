@@ -28,6 +28,8 @@ type Form struct {
 	State       string
 	// Reverify asks for proof of an address that is already verified. Only an app may.
 	Reverify bool
+	// Tag divides the overview's counts, such as by campaign.
+	Tag string
 }
 
 // Create starts or continues an API user's verification of an address, and cancels those of other addresses.
@@ -52,6 +54,11 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 
 // Signup starts a hosted verification, or continues the one for this address among those that the browser owns.
 func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.UUID, form Form) (Answer, error) {
+	return s.signup(ctx, caller, browserOwns, form, nil)
+}
+
+// signup takes the side of the signup that it corrects, or nil.
+func (s *Service) signup(ctx context.Context, caller Caller, browserOwns []uuid.UUID, form Form, earlierSide *ledger.Side) (Answer, error) {
 	parsed, err := address.Parse(form.Email)
 	if err != nil {
 		return Answer{}, err
@@ -66,6 +73,7 @@ func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.
 		externalID:  uuid.NewString(),
 		isSuccessor: isSuccessor,
 		browserOwns: browserOwns,
+		earlierSide: earlierSide,
 	})
 	if err != nil {
 		return Answer{}, err
@@ -88,6 +96,8 @@ type owner struct {
 	isSuccessor bool
 	// browserOwns are the signups that a signup's browser began, one of which it may continue.
 	browserOwns []uuid.UUID
+	// earlierSide is the one that the person had under a mistyped address.
+	earlierSide *ledger.Side
 }
 
 // start is a parsed Form, and whose it is.
@@ -99,6 +109,7 @@ type start struct {
 	continueURL string
 	state       string
 	reverify    bool
+	tag         string
 }
 
 func newStart(form Form, whose owner) (*start, error) {
@@ -109,7 +120,12 @@ func newStart(form Form, whose owner) (*start, error) {
 	if err := CheckState(form.State); err != nil {
 		return nil, err
 	}
+	tag, err := parseTag(form.Tag)
+	if err != nil {
+		return nil, err
+	}
 	return &start{
+		tag:         tag,
 		owner:       whose,
 		address:     parsed,
 		locale:      cmp.Or(locale.Match(form.Locale), locale.Match(form.AcceptLanguage)),

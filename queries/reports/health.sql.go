@@ -67,7 +67,7 @@ const recentDeliveryByDomain = `-- name: RecentDeliveryByDomain :many
 SELECT split_part((SELECT v.address FROM verifications v WHERE v.id = e.verification_id), '@', 2)::text AS domain,
     count(*)::integer AS mails,
     (count(*) FILTER (WHERE e.trouble IN ('deferred', 'no_such_mailbox', 'rejected', 'hard_bounce', 'soft_bounce')))::integer AS failing
-FROM (SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by FROM outbox_events ORDER BY id DESC LIMIT 500) e
+FROM (SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events ORDER BY id DESC LIMIT 500) e
 WHERE e.created_at > statement_timestamp() - interval '1 hour' AND e.state <> 'cancelled'
 GROUP BY 1 ORDER BY failing DESC LIMIT 10
 `

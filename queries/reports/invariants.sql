@@ -54,5 +54,17 @@ EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail
 EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT @most::integer;
 
+-- name: BrokenSides :many
+-- A request that was decided around an experiment's end may have had either side's settings.
+SELECT r.command_id FROM verification_resend_receipts r
+JOIN users u ON u.id = r.user_id
+JOIN settings_versions s ON s.version = r.settings_version
+LEFT JOIN experiments x ON x.id = u.experiment AND u.in_trial
+-- A user who was only somebody's typo may have begun anew since.
+WHERE r.created_at >= u.created_at AND CASE
+    WHEN s.experiment IS NOT NULL THEN s.experiment IS DISTINCT FROM x.id
+    ELSE x.id IS NOT NULL AND r.created_at < coalesce(x.ended_at - interval '5 seconds', 'infinity') END
+LIMIT @most::integer;
+
 -- name: SettingsVersions :many
 SELECT app_id, version, content FROM settings_versions ORDER BY version;

@@ -162,6 +162,39 @@ func (q *Queries) BrokenMails(ctx context.Context, most int) ([]uuid.UUID, error
 	return items, nil
 }
 
+const brokenSides = `-- name: BrokenSides :many
+SELECT r.command_id FROM verification_resend_receipts r
+JOIN users u ON u.id = r.user_id
+JOIN settings_versions s ON s.version = r.settings_version
+LEFT JOIN experiments x ON x.id = u.experiment AND u.in_trial
+WHERE r.created_at >= u.created_at AND CASE
+    WHEN s.experiment IS NOT NULL THEN s.experiment IS DISTINCT FROM x.id
+    ELSE x.id IS NOT NULL AND r.created_at < coalesce(x.ended_at - interval '5 seconds', 'infinity') END
+LIMIT $1::integer
+`
+
+// A request that was decided around an experiment's end may have had either side's settings.
+// A user who was only somebody's typo may have begun anew since.
+func (q *Queries) BrokenSides(ctx context.Context, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, brokenSides, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var command_id uuid.UUID
+		if err := rows.Scan(&command_id); err != nil {
+			return nil, err
+		}
+		items = append(items, command_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const brokenWinners = `-- name: BrokenWinners :many
 SELECT t.verification_id FROM email_verification_tokens t
 JOIN verifications v ON v.id = t.verification_id

@@ -99,4 +99,5 @@ ORDER BY m.created_at DESC, m.id DESC LIMIT @most::integer;
 SELECT * FROM webhook_attempts WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at;
 
 -- name: SettingsHistory :many
-SELECT * FROM settings_versions WHERE app_id = @app_id AND version <= @newest ORDER BY version DESC LIMIT @most::integer;
+SELECT * FROM settings_versions WHERE app_id = @app_id AND version <= @newest AND experiment IS NULL
+ORDER BY version DESC LIMIT @most::integer;

@@ -209,7 +209,7 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 }
 
 const mailsPage = `-- name: MailsPage :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
 FROM outbox_events e
 JOIN verification_resend_receipts r ON r.outbox_event_id = e.id AND r.created_at = e.created_at
@@ -297,6 +297,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 			&i.OutboxEvent.WithoutCode,
 			&i.OutboxEvent.Cause,
 			&i.OutboxEvent.CarriedBy,
+			&i.OutboxEvent.IsReminder,
 			&i.Email,
 			&i.UserID,
 			&i.Relay,
@@ -403,7 +404,8 @@ func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]R
 }
 
 const settingsHistory = `-- name: SettingsHistory :many
-SELECT version, content, author, note, created_at, app_id FROM settings_versions WHERE app_id = $1 AND version <= $2 ORDER BY version DESC LIMIT $3::integer
+SELECT version, content, author, note, created_at, app_id, experiment FROM settings_versions WHERE app_id = $1 AND version <= $2 AND experiment IS NULL
+ORDER BY version DESC LIMIT $3::integer
 `
 
 type SettingsHistoryParams struct {
@@ -428,6 +430,7 @@ func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams
 			&i.Note,
 			&i.CreatedAt,
 			&i.AppID,
+			&i.Experiment,
 		); err != nil {
 			return nil, err
 		}

@@ -88,6 +88,7 @@ type OutboxEvent struct {
 	WithoutCode     bool
 	Cause           *ledger.Cause
 	CarriedBy       *uuid.UUID
+	IsReminder      bool
 }
 
 type Receipt struct {
@@ -109,12 +110,13 @@ type Receipt struct {
 }
 
 type SettingsVersion struct {
-	Version   int
-	Content   []byte
-	Author    string
-	Note      string
-	CreatedAt time.Time
-	AppID     ledger.AppID
+	Version    int
+	Content    []byte
+	Author     string
+	Note       string
+	CreatedAt  time.Time
+	AppID      ledger.AppID
+	Experiment *int
 }
 
 type Token struct {
@@ -157,6 +159,12 @@ type User struct {
 	SuccessorFor    []byte
 	Counted         bool
 	AppID           ledger.AppID
+	Language        *string
+	Tag             string
+	Loss            ledger.Loss
+	Reminded        bool
+	Experiment      *int
+	InTrial         bool
 }
 
 type Verification struct {

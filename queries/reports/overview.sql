@@ -10,16 +10,27 @@ SELECT day, metric, label, sum(total)::integer AS total FROM (
 ) counts GROUP BY day, metric, label;
 
 -- name: SettingsInForceSince :many
--- The last version before that time, and all that came after it.
+-- The last version before that time, and all that came after it. Today's comes first.
 SELECT s.version FROM settings_versions s
 WHERE s.app_id = @app_id AND (s.created_at >= @since OR s.version = (
-    SELECT max(b.version) FROM settings_versions b WHERE b.app_id = @app_id AND b.created_at < @since
+    SELECT max(b.version) FROM settings_versions b WHERE b.app_id = @app_id AND b.created_at < @since AND b.experiment IS NULL
 ))
-ORDER BY s.version DESC LIMIT 100;
+ORDER BY s.experiment IS NOT NULL, s.version DESC LIMIT 100;
+
+-- name: CountsFirstDay :many
+-- No row means that the metric has no count yet.
+SELECT firsts.day FROM (
+    (SELECT d.day FROM daily_counts d WHERE d.app_id = @app_id AND d.metric = @metric ORDER BY d.day LIMIT 1)
+    UNION ALL
+    (SELECT t.day FROM tallies t WHERE t.app_id = @app_id AND t.metric = @metric ORDER BY t.day LIMIT 1)
+) firsts ORDER BY firsts.day LIMIT 1;
+
+-- name: SettingsNotes :many
+SELECT version, note FROM settings_versions WHERE version = ANY (@versions::integer[]);
 
 -- name: PressesAfter :many
 -- History for the cooldown preview, oldest first.
-SELECT sqlc.embed(r), v.address_hash, v.mailbox_hash, u.origin,
+SELECT sqlc.embed(r), v.address_hash, v.mailbox_hash, u.origin, u.experiment, u.in_trial,
     (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id

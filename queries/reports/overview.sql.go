@@ -13,6 +13,35 @@ import (
 	"github.com/google/uuid"
 )
 
+const countsFirstDay = `-- name: CountsFirstDay :many
+SELECT firsts.day FROM (
+    (SELECT d.day FROM daily_counts d WHERE d.app_id = $1 AND d.metric = $2 ORDER BY d.day LIMIT 1)
+    UNION ALL
+    (SELECT t.day FROM tallies t WHERE t.app_id = $1 AND t.metric = $2 ORDER BY t.day LIMIT 1)
+) firsts ORDER BY firsts.day LIMIT 1
+`
+
+// No row means that the metric has no count yet.
+func (q *Queries) CountsFirstDay(ctx context.Context, appID ledger.AppID, metric string) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, countsFirstDay, appID, metric)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var day time.Time
+		if err := rows.Scan(&day); err != nil {
+			return nil, err
+		}
+		items = append(items, day)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countsSince = `-- name: CountsSince :many
 SELECT day, metric, label, sum(total)::integer AS total FROM (
     SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.app_id = $1 AND d.day >= $2::date
@@ -66,7 +95,7 @@ func (q *Queries) Now(ctx context.Context) (time.Time, error) {
 }
 
 const pressesAfter = `-- name: PressesAfter :many
-SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.address_hash, v.mailbox_hash, u.origin,
+SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.address_hash, v.mailbox_hash, u.origin, u.experiment, u.in_trial,
     (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
@@ -87,6 +116,8 @@ type PressesAfterRow struct {
 	AddressHash []byte
 	MailboxHash []byte
 	Origin      ledger.Origin
+	Experiment  *int
+	InTrial     bool
 	MailsBefore int
 }
 
@@ -124,6 +155,8 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 			&i.AddressHash,
 			&i.MailboxHash,
 			&i.Origin,
+			&i.Experiment,
+			&i.InTrial,
 			&i.MailsBefore,
 		); err != nil {
 			return nil, err
@@ -139,12 +172,12 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 const settingsInForceSince = `-- name: SettingsInForceSince :many
 SELECT s.version FROM settings_versions s
 WHERE s.app_id = $1 AND (s.created_at >= $2 OR s.version = (
-    SELECT max(b.version) FROM settings_versions b WHERE b.app_id = $1 AND b.created_at < $2
+    SELECT max(b.version) FROM settings_versions b WHERE b.app_id = $1 AND b.created_at < $2 AND b.experiment IS NULL
 ))
-ORDER BY s.version DESC LIMIT 100
+ORDER BY s.experiment IS NOT NULL, s.version DESC LIMIT 100
 `
 
-// The last version before that time, and all that came after it.
+// The last version before that time, and all that came after it. Today's comes first.
 func (q *Queries) SettingsInForceSince(ctx context.Context, appID ledger.AppID, since time.Time) ([]int, error) {
 	rows, err := q.db.Query(ctx, settingsInForceSince, appID, since)
 	if err != nil {
@@ -158,6 +191,35 @@ func (q *Queries) SettingsInForceSince(ctx context.Context, appID ledger.AppID, 
 			return nil, err
 		}
 		items = append(items, version)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const settingsNotes = `-- name: SettingsNotes :many
+SELECT version, note FROM settings_versions WHERE version = ANY ($1::integer[])
+`
+
+type SettingsNotesRow struct {
+	Version int
+	Note    string
+}
+
+func (q *Queries) SettingsNotes(ctx context.Context, versions []int) ([]SettingsNotesRow, error) {
+	rows, err := q.db.Query(ctx, settingsNotes, versions)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SettingsNotesRow
+	for rows.Next() {
+		var i SettingsNotesRow
+		if err := rows.Scan(&i.Version, &i.Note); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (q *Queries) PersonBlock(ctx context.Context, addressHash []byte) (Block, e
 }
 
 const personMail = `-- name: PersonMail :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, v.email, v.user_id, v.is_change, u.origin
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, v.email, v.user_id, v.is_change, u.origin
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = $1
 `
@@ -138,6 +138,7 @@ func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, 
 		&i.OutboxEvent.WithoutCode,
 		&i.OutboxEvent.Cause,
 		&i.OutboxEvent.CarriedBy,
+		&i.OutboxEvent.IsReminder,
 		&i.Email,
 		&i.UserID,
 		&i.IsChange,
@@ -147,7 +148,7 @@ func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, 
 }
 
 const personMails = `-- name: PersonMails :many
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by FROM outbox_events WHERE verification_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
+SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events WHERE verification_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
 `
 
 func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, most int) ([]OutboxEvent, error) {
@@ -174,6 +175,7 @@ func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, 
 			&i.WithoutCode,
 			&i.Cause,
 			&i.CarriedBy,
+			&i.IsReminder,
 		); err != nil {
 			return nil, err
 		}
@@ -418,7 +420,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 
 const personUsers = `-- name: PersonUsers :many
 
-SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
+SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
 `
 
 // A person's records for the console: of each kind the newest, newest first. The inner limits
@@ -448,6 +450,12 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 			&i.SuccessorFor,
 			&i.Counted,
 			&i.AppID,
+			&i.Language,
+			&i.Tag,
+			&i.Loss,
+			&i.Reminded,
+			&i.Experiment,
+			&i.InTrial,
 		); err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"counterfoil/internal/apps"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
+	"counterfoil/internal/experiment"
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/outcome"
@@ -50,6 +51,7 @@ type Config struct {
 	Services      *verification.Services
 	Reports       *report.Reader
 	Settings      *settings.Store
+	Experiments   *experiment.Store
 	Accounts      *operator.Accounts
 	Passwords     *operator.Passwords
 	SecondFactors *operator.SecondFactors
@@ -79,6 +81,7 @@ type Console struct {
 	services      *verification.Services
 	reports       *report.Reader
 	settings      *settings.Store
+	experiments   *experiment.Store
 	accounts      *operator.Accounts
 	passwords     *operator.Passwords
 	secondFactors *operator.SecondFactors
@@ -108,6 +111,7 @@ func New(c Config) *Console {
 		services:      c.Services,
 		reports:       c.Reports,
 		settings:      c.Settings,
+		experiments:   c.Experiments,
 		accounts:      c.Accounts,
 		passwords:     c.Passwords,
 		secondFactors: c.SecondFactors,
@@ -157,6 +161,7 @@ func (con *Console) Register(app *fiber.App) {
 func (con *Console) registerForAnyone(admin fiber.Router) {
 	anyone := access{permission: operator.SeeOverview}
 	admin.Get("/", con.page(anyone, con.overview))
+	admin.Get("/counts.csv", con.page(anyone, con.countsExport))
 	admin.Get("/password", con.page(anyone, con.passwordShow))
 	admin.Post("/password", con.form(anyone, passwordPath, con.passwordChange))
 	admin.Post("/second-factor/recovery-codes", con.form(anyone, secondFactorPath, con.recoveryCodesRenew))
@@ -193,6 +198,8 @@ func (con *Console) registerForProduct(admin fiber.Router) {
 		admin.Get(page.path, con.page(tune, con.settingsShow(page)))
 		admin.Post(page.path, con.form(tune, overviewPath+page.path, con.settingsPost))
 	}
+	admin.Get("/settings/experiments", con.page(tune, con.experimentsShow))
+	admin.Post("/settings/experiments/stop", con.form(tune, experimentsPath, con.experimentStop))
 	admin.Get("/settings/history", con.page(tune, con.history))
 	admin.Post("/settings/rollback", con.form(tune, historyPath, con.rollback))
 	admin.Post("/settings/undo", con.form(tune, historyPath, con.undo))

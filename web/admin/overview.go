@@ -1,7 +1,7 @@
 package admin
 
 import (
-	"cmp"
+	"encoding/csv"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,18 +13,21 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/stats"
 	"counterfoil/internal/tally"
 	view "counterfoil/views/admin"
 )
 
-const maxBars = 10
-
-func (con *Console) overview(c *fiber.Ctx) error {
+func (con *Console) readCounts(c *fiber.Ctx) (report.DailyCounts, error) {
 	days := c.QueryInt("days")
 	if !slices.Contains(view.Periods, days) {
 		days = 14
 	}
-	counts, err := con.appReports(c).DailyCounts(c.UserContext(), days)
+	return con.appReports(c).DailyCounts(c.UserContext(), days)
+}
+
+func (con *Console) overview(c *fiber.Ctx) error {
+	counts, err := con.readCounts(c)
 	if err != nil {
 		return err
 	}
@@ -32,13 +35,40 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, chartsOf(counts, cooldowns)) })
+	charts := chartsOf(counts, cooldowns)
+	if charts.Conversions, err = con.conversionsOf(c, counts); err != nil {
+		return err
+	}
+	latest, err := con.experiments.Latest(c.UserContext(), appOf(c), 1)
+	if err != nil {
+		return err
+	}
+	if len(latest) > 0 && (latest[0].IsRunning() || latest[0].EndedAt.After(counts.Days[0])) {
+		charts.Experiment = &latest[0]
+	}
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, charts) })
+}
+
+// countsExport needs no audit row, as the counts name nobody.
+func (con *Console) countsExport(c *fiber.Ctx) error {
+	counts, err := con.readCounts(c)
+	if err != nil {
+		return err
+	}
+	records := [][]string{{"day", "metric", "label", "total"}}
+	for _, count := range counts.All() {
+		records = append(records, []string{count.Day.Format(time.DateOnly), string(count.Metric), textCell(count.Label), strconv.Itoa(count.Total)})
+	}
+	c.Attachment("counts.csv")
+	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
+	return csv.NewWriter(c).WriteAll(records)
 }
 
 func chartsOf(counts report.DailyCounts, cooldowns []time.Duration) view.Charts {
 	funnel := counts.Totals(tally.Funnel)
 	methods := counts.Totals(tally.Methods)
 	decisions := counts.Totals(tally.Decisions)
+	reminders := counts.Totals(tally.Reminders)
 	started := funnel[tally.Started]
 	charts := view.Charts{
 		Days: len(counts.Days),
@@ -47,14 +77,12 @@ func chartsOf(counts report.DailyCounts, cooldowns []time.Duration) view.Charts 
 			{Label: "Mail accepted", Part: funnel[tally.Accepted], Whole: started},
 			{Label: "Verified", Part: funnel[tally.Verified], Whole: started},
 		},
-		Suppressed: view.Bar{Part: sum(decisions) - decisions[string(ledger.DecisionSent)], Whole: sum(decisions)},
-		MailsSent:  counts.Totals(tally.Mails)[tally.Accepted],
-		Decisions:  daily(counts),
-		ByVersion: conversion(counts, tally.StartedByVersion, tally.VerifiedByVersion, "Version ", func(b view.Bar) int {
-			version, _ := strconv.Atoi(b.Label)
-			return version
-		}),
-		ByProvider:   conversion(counts, tally.StartedByProvider, tally.VerifiedByProvider, "", func(b view.Bar) int { return b.Whole }),
+		Suppressed:   view.Bar{Part: sum(decisions) - decisions[string(ledger.DecisionSent)], Whole: sum(decisions)},
+		MailsSent:    counts.Totals(tally.Mails)[tally.Accepted],
+		Decisions:    daily(counts),
+		Losses:       lossesOf(counts),
+		DetailSince:  counts.DetailSince,
+		WonBack:      stats.Share{Part: reminders[tally.WonBack], Whole: reminders[tally.Reminded]},
 		TimeToVerify: histogram(counts, tally.TimeToVerify),
 		TimeToResend: histogram(counts, tally.TimeToResend),
 	}
@@ -102,19 +130,6 @@ func daily(counts report.DailyCounts) (chart view.Columns) {
 		chart.Series = append(chart.Series, view.Series{Name: view.Spell(label), Values: counts.Daily(tally.Decisions, label)})
 	}
 	return chart
-}
-
-// conversion returns the bars of the highest rank.
-func conversion(counts report.DailyCounts, started, verified tally.Metric, prefix string, rank func(view.Bar) int) (bars []view.Bar) {
-	proofs := counts.Totals(verified)
-	for label, total := range counts.Totals(started) {
-		bars = append(bars, view.Bar{Label: label, Part: proofs[label], Whole: total})
-	}
-	slices.SortFunc(bars, func(a, b view.Bar) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(a.Label, b.Label)) })
-	for i := range bars {
-		bars[i].Label = prefix + bars[i].Label
-	}
-	return bars[:min(len(bars), maxBars)]
 }
 
 func histogram(counts report.DailyCounts, metric tally.Metric) (chart view.Columns) {

@@ -34,7 +34,7 @@ type settingsPage struct {
 }
 
 var (
-	rulesPage    = settingsPage{"/settings", []settings.Group{settings.Pacing, settings.Credentials, settings.Access}}
+	rulesPage    = settingsPage{"/settings", []settings.Group{settings.Pacing, settings.Reminders, settings.Credentials, settings.Access}}
 	brandingPage = settingsPage{"/settings/branding", []settings.Group{settings.Branding, settings.Wording}}
 )
 
@@ -83,10 +83,17 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 		}
 		form.Changes = proposed.ChangesFrom(d.current)
 
-		if err == nil && sent.Typed.Get("do") == "preview" && slices.Contains(page.groups, settings.Pacing) {
+		wantsPreview := sent.Typed.Get("do") == "preview" || sent.Typed.Get("do") == "plan"
+		if err == nil && wantsPreview && slices.Contains(page.groups, settings.Pacing) {
 			if form.Preview, err = con.preview(c, d.current, proposed); err != nil {
 				return err
 			}
+		}
+		if form.Trial, err = con.settings.Trial(c.UserContext(), appOf(c)); err != nil {
+			return err
+		}
+		if form.Proposal, err = con.proposalForm(c, d, sent.Typed); err != nil {
+			return err
 		}
 		if slices.Contains(page.groups, settings.Branding) {
 			form.Mail = new(con.composer.Sample(proposed, form.Language, delivery.Masked))
@@ -131,6 +138,11 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 	switch web.Field(c, "do") {
 	case "preview":
 		return outcome.Outcome{}, nil // the page works it out from what was typed
+	case "plan":
+		_, err := con.experiments.Plan(c.UserContext(), appOf(c), d.proposal(web.Fields(c)))
+		return outcome.Outcome{}, err
+	case "start":
+		return con.experimentStart(c, d)
 	case "test":
 		return con.sendTest(c, proposed)
 	}

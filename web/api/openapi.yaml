@@ -66,6 +66,7 @@ paths:
                 continue_url: { type: string, nullable: true, description: Where a browser with no result goes back to your app. It must match the return_urls setting. }
                 reverify: { type: boolean, nullable: true, description: "Send a mail though the address is already verified, which it stays meanwhile. The cooldown and budgets apply." }
                 state: { type: string, nullable: true, maxLength: 1024, description: Comes back in the return URL's query. }
+                tag: { type: string, nullable: true, maxLength: 40, description: "Divides the overview's counts, such as by campaign. A person keeps their first. It is no place for personal data." }
                 client_ip: { $ref: "#/components/schemas/ClientIP" }
       responses:
         "200": { $ref: "#/components/responses/Replay" }
@@ -338,7 +339,7 @@ components:
         cooldown_bucket: { type: string, format: date-time, description: The start of the window that decided. }
         cooldown_overridden: { type: boolean, description: An operator sent this mail inside a cooldown. }
         retry_at: { type: string, format: date-time, nullable: true, description: When another mail may be due. Null if waiting won't help. }
-        entry_point: { type: string, enum: [signup, page, dead_link, api_create, api_resend, console] }
+        entry_point: { type: string, enum: [signup, page, dead_link, api_create, api_resend, console, reminder] }
         settings_version: { type: integer }
         suggested_email: { type: string, nullable: true, description: "On a create's receipt, the address that was probably meant. An answer that 0.1.0 stored is replayed without it." }
         created_at: { type: string, format: date-time }

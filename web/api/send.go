@@ -17,6 +17,7 @@ type createBody struct {
 	State       string `json:"state"`
 	Reverify    bool   `json:"reverify"`
 	ClientIP    string `json:"client_ip"`
+	Tag         string `json:"tag"`
 }
 
 func (a *API) create(c *fiber.Ctx) error {
@@ -35,6 +36,7 @@ func (a *API) create(c *fiber.Ctx) error {
 		ContinueURL:    body.ContinueURL,
 		State:          body.State,
 		Reverify:       body.Reverify,
+		Tag:            body.Tag,
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -34,6 +35,9 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 	w.AppLink = p.appLink(c, progress.Record)
 	if a.link == "" {
 		p.offerCorrection(c, &w, progress.Record)
+		if w.Phase == view.Pending || w.Phase == view.Uncertain {
+			w.Webmail = address.Stored(a.Email).Webmail(cmp.Or(p.settings(c).MailFrom.Address, p.config.Sender))
+		}
 	}
 	if err := p.offerCode(c, &w, progress); err != nil {
 		return err

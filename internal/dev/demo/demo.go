@@ -10,11 +10,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/dev/clock"
+	"counterfoil/internal/experiment"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
@@ -23,8 +25,11 @@ import (
 )
 
 const (
-	period = 14 * 24 * time.Hour
-	people = 500
+	period      = 14 * 24 * time.Hour
+	people      = 700
+	sampleActor = "sample data"
+	// upkeepEvery is how often the sample does what a worker does all the time.
+	upkeepEvery = 30 * time.Minute
 )
 
 // world plays steps in the order of their times.
@@ -34,11 +39,14 @@ type world struct {
 	clockPool *pgxpool.Pool
 	keyring   *secret.Keyring
 	settings  *settings.Store
+	services  *verification.Services
 	service   *verification.Service
-	recorder  *delivery.Recorder
-	dice      *rand.Rand
-	now       time.Time
-	steps     []step
+	// byVerification finds who gets a reminder.
+	byVerification map[uuid.UUID]*person
+	recorder       *delivery.Recorder
+	dice           *rand.Rand
+	now            time.Time
+	steps          []step
 }
 
 type step struct {
@@ -58,15 +66,18 @@ func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publi
 		return err
 	}
 	store := settings.NewStore(db)
+	services := verification.NewServices(db, keyring, store, publicURL)
 	w := &world{
-		db:        db,
-		clockPool: db.JobPool(),
-		keyring:   keyring,
-		settings:  store,
-		service:   verification.NewServices(db, keyring, store, publicURL).For(ledger.DefaultApp),
-		recorder:  delivery.NewUnbatchedRecorder(db, store),
-		dice:      rand.New(rand.NewPCG(1, 2)),
-		now:       time.Now().Add(-period),
+		db:             db,
+		clockPool:      db.JobPool(),
+		keyring:        keyring,
+		settings:       store,
+		services:       services,
+		service:        services.For(ledger.DefaultApp),
+		byVerification: map[uuid.UUID]*person{},
+		recorder:       delivery.NewUnbatchedRecorder(db, store),
+		dice:           rand.New(rand.NewPCG(1, 2)),
+		now:            time.Now().Add(-period),
 	}
 
 	// A run that was killed has left its clock behind.
@@ -83,8 +94,14 @@ func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publi
 
 func (w *world) fill(ctx context.Context) error {
 	end := w.now.Add(period)
+	if err := w.db.ExpiriesAdvance(ctx, w.now, ledger.DefaultApp); err != nil {
+		return fmt.Errorf("take the sweep back to the sample's start: %w", err)
+	}
 	w.after(0, w.setCooldown("2m", "Sample: a cautious start"))
-	w.after(period*4/10, w.setCooldown("60s", "Sample: many pressed resend too early"))
+	w.after(period*2/14, w.setCooldown("60s", "Sample: many pressed resend too early"))
+	w.after(period*3/14, w.startExperiment)
+	w.after(period*13/14, w.keepExperiment)
+	w.after(0, w.upkeep)
 	for n := range people {
 		w.after(time.Duration(w.dice.Int64N(int64(period-10*time.Minute))), newPerson(w, n).start)
 	}
@@ -124,8 +141,38 @@ func (w *world) play(ctx context.Context, end time.Time) error {
 
 func (w *world) setCooldown(cooldown, note string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		act := audit.Act{Actor: "sample data", Reason: note}
+		act := audit.Act{Actor: sampleActor, Reason: note}
 		_, err := w.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
 		return err
 	}
+}
+
+func (w *world) upkeep(ctx context.Context) error {
+	w.after(upkeepEvery, w.upkeep)
+	reminders, err := w.services.Remind(ctx)
+	if err != nil {
+		return err
+	}
+	for _, answer := range reminders {
+		w.byVerification[answer.Receipt.VerificationID].follow(answer)
+	}
+	if err := verification.AnnounceExpiries(ctx, w.db); err != nil {
+		return err
+	}
+	return experiment.Count(ctx, w.db)
+}
+
+func (w *world) startExperiment(ctx context.Context) error {
+	proposal := experiment.Proposal{Values: settings.Values{"remind_after": "2h"}, Difference: "13"}
+	act := audit.Act{Actor: sampleActor, Reason: "Sample: many open nothing, so remind them"}
+	_, _, err := experiment.NewStore(w.db, w.settings).Start(ctx, ledger.DefaultApp, proposal, act)
+	return err
+}
+
+func (w *world) keepExperiment(ctx context.Context) error {
+	trial, err := w.settings.Trial(ctx, ledger.DefaultApp)
+	if err != nil {
+		return err
+	}
+	return experiment.NewStore(w.db, w.settings).Stop(ctx, ledger.DefaultApp, trial.Experiment, true, audit.Act{Actor: sampleActor})
 }

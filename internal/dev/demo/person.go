@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/ledger"
@@ -23,6 +24,11 @@ var domains = slices.Concat(
 	slices.Repeat([]string{"yahoo.com"}, 2),
 	slices.Repeat([]string{"icloud.com"}, 2),
 	[]string{"web.de", "example.com", "example.org", "example.net", "gmil.example"},
+)
+
+var (
+	languages = []string{"en", "en", "en", "en", "en", "de", "de", "es", "fr", "ja"}
+	tags      = []string{"", "newsletter", "newsletter", "spring-sale", "referral"}
 )
 
 // person is one made-up visitor.
@@ -50,7 +56,10 @@ func caller() verification.Caller {
 }
 
 func (p *person) start(ctx context.Context) error {
-	form := verification.Form{Email: p.name + "@" + p.domain}
+	form := verification.Form{Email: p.name + "@" + p.domain, Locale: languages[p.dice.IntN(len(languages))]}
+	if !p.hosted {
+		form.Tag = tags[p.dice.IntN(len(tags))]
+	}
 	by := caller()
 	ask := func() (verification.Answer, error) {
 		by.RequestID = uuid.New()
@@ -59,11 +68,19 @@ func (p *person) start(ctx context.Context) error {
 		}
 		return p.service.Create(ctx, by, p.name, form)
 	}
+	if p.chance(0.01) {
+		// Somebody who had asked for no more mail.
+		act := audit.Act{Actor: sampleActor, Reason: "Sample: asked us to stop", Key: by.Key}
+		if err := p.services.Block(ctx, form.Email, act); err != nil {
+			return err
+		}
+	}
 	answer, err := ask()
 	if err == nil && p.chance(0.1) {
 		_, err = ask() // a double click
 	}
 	p.id = answer.Receipt.VerificationID
+	p.byVerification[p.id] = p
 	if p.chance(0.4) {
 		p.after(p.around(40*time.Second), p.resend)
 	}
@@ -113,7 +130,7 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 				})
 				return err
 			})
-		case p.chance(0.82):
+		case p.chance(0.68):
 			p.after(p.around(70*time.Second), func(ctx context.Context) error { return p.read(ctx, mail) })
 		}
 		return p.recorder.RecordAttempt(ctx, mail, mail.Now, result)
@@ -125,6 +142,9 @@ func (p *person) read(ctx context.Context, mail *delivery.Outgoing) (err error) 
 	by := verification.Presenter{Caller: caller(), Browser: true}
 	var use verification.Use
 	switch {
+	case p.chance(0.02):
+		err = p.service.Decline(ctx, caller(), credential.Link)
+		p.done = true
 	case p.chance(0.05):
 		use, err = p.service.ConfirmCode(ctx, by, p.id, "000000")
 	case p.chance(0.3):

@@ -1,0 +1,125 @@
+// Package experiment tries proposed settings on a share of new people, and says what difference they made.
+// The send decides who is on which side. docs/experiments.md gives the method.
+package experiment
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
+	"counterfoil/queries"
+)
+
+// Store starts, reads and stops experiments.
+type Store struct {
+	db       *postgres.DB
+	settings *settings.Store
+}
+
+// NewStore returns a store on db.
+func NewStore(db *postgres.DB, store *settings.Store) *Store { return &Store{db: db, settings: store} }
+
+// Start returns the new experiment's number, and its plan. The act's reason is its note, and may be empty.
+func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, act audit.Act) (id int, plan Plan, err error) {
+	if act.Reason != "" && act.RequireReason() != nil {
+		return 0, Plan{}, settings.Errors{"note": "say why, in one line of at most 500 characters"}
+	}
+	err = s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		if err := settings.Lock(ctx, tx); err != nil {
+			return err
+		}
+		if plan, err = makePlan(ctx, tx.Queries, s.settings.In(tx), app, proposal); err != nil {
+			return err
+		}
+		id, err = start(ctx, tx, plan, act)
+		return err
+	})
+	return id, plan, err
+}
+
+func start(ctx context.Context, tx *postgres.Tx, plan Plan, act audit.Act) (int, error) {
+	current, proposed := settings.Values{}, settings.Values{}
+	var names []string
+	for _, change := range plan.Changes {
+		current[change.Field.Name] = change.From
+		proposed[change.Field.Name] = change.To
+		names = append(names, change.Field.Name)
+	}
+	currentJSON, _ := json.Marshal(current) // a map of strings always encodes
+	proposedJSON, _ := json.Marshal(proposed)
+	id, err := tx.ExperimentInsert(ctx, queries.ExperimentInsertParams{
+		AppID:         plan.current.App,
+		CurrentValues: currentJSON,
+		TrialValues:   proposedJSON,
+		Share:         plan.Share,
+		Difference:    plan.Points,
+		Planned:       plan.People,
+		TimeToVerify:  plan.TimeToVerify,
+		Author:        act.Actor,
+		Note:          act.Reason,
+	})
+	if err != nil {
+		return 0, fmt.Errorf("insert the experiment: %w", err)
+	}
+	trial := settings.Trial{Experiment: id, Values: proposed, Share: plan.Share, Note: act.Reason}
+	if err := trial.Begin(ctx, tx, plan.current, act.Actor); err != nil {
+		return 0, err
+	}
+	subject := fmt.Sprintf("experiment %d, on %d%%: %s", id, plan.Share, strings.Join(names, ", "))
+	return id, act.RecordIn(ctx, tx, plan.current.App, audit.ExperimentStart, subject)
+}
+
+// Stop ends the experiment with a number, so that a page which has been open for long stops no later one.
+// With keep, its values become everyone's. Either way, its people get the app's newest settings from then on.
+func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, act audit.Act) error {
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		if err := settings.Lock(ctx, tx); err != nil {
+			return err
+		}
+		trial, err := s.settings.In(tx).Trial(ctx, app)
+		if err != nil {
+			return err
+		}
+		if trial == nil || trial.Experiment != id {
+			return problem.New(problem.Conflict, "Experiment %d is not running, so nothing was changed.", id)
+		}
+		if err := tx.ExperimentEnd(ctx, keep, id); err != nil {
+			return fmt.Errorf("end the experiment: %w", err)
+		}
+		if err := tx.AppSetTrial(ctx, queries.AppSetTrialParams{ID: app}); err != nil {
+			return fmt.Errorf("take the experiment out of force: %w", err)
+		}
+		subject := fmt.Sprintf("experiment %d", id)
+		if !keep {
+			return act.RecordIn(ctx, tx, app, audit.ExperimentDiscard, subject)
+		}
+		if err := s.saveForAll(ctx, tx, app, *trial, act.Actor); err != nil {
+			return err
+		}
+		return act.RecordIn(ctx, tx, app, audit.ExperimentKeep, subject)
+	})
+}
+
+// StopWords says what a Stop did.
+func StopWords(id int, kept bool) string {
+	if kept {
+		return fmt.Sprintf("Experiment %d was kept. Its values are now everyone's.", id)
+	}
+	return fmt.Sprintf("Experiment %d was discarded. Everyone has the current values again.", id)
+}
+
+func (s *Store) saveForAll(ctx context.Context, tx *postgres.Tx, app ledger.AppID, trial settings.Trial, author string) error {
+	current, err := s.settings.In(tx).Current(ctx, app)
+	if err != nil {
+		return err
+	}
+	act := audit.Act{Actor: author, Reason: fmt.Sprintf("Kept from experiment %d", trial.Experiment)}
+	_, err = settings.SaveOver(ctx, tx, current, settings.Edit{Values: trial.Values, Act: act})
+	return err
+}

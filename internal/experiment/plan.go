@@ -1,0 +1,202 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/stats"
+	"counterfoil/internal/tally"
+	"counterfoil/internal/text"
+	"counterfoil/queries"
+)
+
+const (
+	day = 24 * time.Hour
+	// trafficDays is how far back the present traffic and conversion are measured.
+	trafficDays = 14
+	// leastTraffic is the fewest people whose conversion is worth planning with.
+	leastTraffic = 30
+	// leastOnASide keeps the plan from a size at which the normal curve is no guide.
+	leastOnASide = 20
+
+	// UsualShare and UsualDifference apply where a proposal has none.
+	UsualShare      = "50"
+	UsualDifference = "5"
+)
+
+// Proposal is what somebody wants to try, as they typed it. All but Values may be empty.
+type Proposal struct {
+	Values settings.Values
+	// Base is the version that they saw, or 0 for whichever is the newest.
+	Base int
+	// Share is in percent, and Difference in points of conversion.
+	Share, Difference string
+	TimeToVerify      string
+}
+
+// Plan says what a proposal will take.
+type Plan struct {
+	Changes []settings.Change
+	Share   int
+	// Points is the difference that People are enough to see.
+	Points       float64
+	People       int
+	TimeToVerify time.Duration
+	Traffic      Traffic
+
+	current *settings.Settings
+}
+
+// Traffic is an app's, over the last days.
+type Traffic struct {
+	Conversion stats.Share
+	PerDay     float64
+}
+
+// IsKnown is false for an app with too few people. The plan then takes a conversion of one half, which needs the most.
+func (t Traffic) IsKnown() bool { return t.Conversion.Whole >= leastTraffic }
+
+// Days is until the last of the planned people has had their time. It is 0 for an app with no traffic.
+func (p Plan) Days() int {
+	if p.Traffic.PerDay == 0 {
+		return 0
+	}
+	return int(math.Ceil(float64(p.People)/p.Traffic.PerDay + float64(p.TimeToVerify)/float64(day)))
+}
+
+// Words says the plan in two or three sentences.
+func (p Plan) Words() string {
+	words := fmt.Sprintf("It takes %d people to see a difference of %g points.", p.People, p.Points)
+	if days := p.Days(); days > 0 {
+		words += fmt.Sprintf(" At %.1f people a day, that is about %d days.", p.Traffic.PerDay, days)
+	} else {
+		words += " Nobody has started lately, so there is no telling how many days that is."
+	}
+	if p.Traffic.IsKnown() {
+		return words + fmt.Sprintf(" This goes by the present conversion of %.0f%%.", 100*p.Traffic.Conversion.Rate())
+	}
+	return words + " Too few have started to know the conversion, so this takes it for 50%, which needs the most."
+}
+
+// Plan checks a proposal, and starts nothing.
+func (s *Store) Plan(ctx context.Context, app ledger.AppID, proposal Proposal) (Plan, error) {
+	return makePlan(ctx, s.db.Queries, s.settings, app, proposal)
+}
+
+func makePlan(ctx context.Context, q *queries.Queries, store *settings.Store, app ledger.AppID, proposal Proposal) (plan Plan, err error) {
+	running, err := store.Trial(ctx, app)
+	if err != nil {
+		return Plan{}, err
+	}
+	if running != nil {
+		return Plan{}, problem.New(problem.Conflict, "Experiment %d is still running, and an app has one at a time.", running.Experiment)
+	}
+	if plan.current, err = store.Current(ctx, app); err != nil {
+		return Plan{}, err
+	}
+	if proposal.Base != 0 && proposal.Base != plan.current.Version {
+		return Plan{}, problem.New(problem.Conflict, "Someone saved version %d while you were editing. Check the form, and try again.", plan.current.Version)
+	}
+	if err := plan.read(proposal); err != nil {
+		return Plan{}, err
+	}
+	if plan.Traffic, err = readTraffic(ctx, q, app); err != nil {
+		return Plan{}, err
+	}
+	rate := 0.5
+	if plan.Traffic.IsKnown() {
+		rate = min(max(plan.Traffic.Conversion.Rate(), 0.05), 0.95)
+	}
+	smallerShare := min(plan.Share, 100-plan.Share)
+	plan.People = max(stats.PeopleNeeded(rate, plan.Points/100, float64(plan.Share)/100), leastOnASide*100/smallerShare)
+	return plan, nil
+}
+
+// read fills in all that the proposal itself says.
+func (p *Plan) read(proposal Proposal) error {
+	proposed, err := p.current.With(proposal.Values)
+	if err != nil {
+		return err
+	}
+	if p.Changes = proposed.ChangesFrom(p.current); len(p.Changes) == 0 {
+		return problem.New(problem.InvalidField, "These are the current values. Change at least one to try it.")
+	}
+	wrong := settings.Errors{}
+	for _, change := range p.Changes {
+		if change.Field.OwnerOnly {
+			wrong[change.Field.Name] = "an owner's setting is the same for everyone, and can't be in an experiment"
+		}
+	}
+	if p.Share, err = strconv.Atoi(bareNumber(cmp.Or(proposal.Share, UsualShare))); err != nil || p.Share < 1 || p.Share > 99 {
+		wrong["share"] = "give a whole percentage from 1 to 99"
+	}
+	// Written so that NaN fails too.
+	if p.Points, err = strconv.ParseFloat(bareNumber(cmp.Or(proposal.Difference, UsualDifference)), 64); err != nil || !(p.Points >= 0.5 && p.Points <= 50) {
+		wrong["difference"] = "give points of conversion from 0.5 to 50"
+	}
+	if p.TimeToVerify, err = readTimeToVerify(proposal.TimeToVerify, p.current, proposed); err != nil {
+		wrong["time_to_verify"] = err.Error()
+	}
+	if len(wrong) > 0 {
+		return wrong
+	}
+	return nil
+}
+
+// bareNumber takes a number with a percent sign or a decimal comma. None here has thousands.
+func bareNumber(typed string) string {
+	return strings.Replace(text.Trim(strings.TrimSuffix(text.Trim(norm.NFKC.String(typed)), "%")), ",", ".", 1)
+}
+
+// readTimeToVerify by default lets the slower side's last link run out. People's records must still be there when it has passed.
+func readTimeToVerify(typed string, current, proposed *settings.Settings) (time.Duration, error) {
+	longest := current.Retention - day
+	if text.Trim(typed) == "" {
+		return min(max(lastLinkEnds(current), lastLinkEnds(proposed)), longest), nil
+	}
+	d, err := settings.ParseDuration(typed)
+	if err == nil && (d < time.Second || d > longest) {
+		return 0, fmt.Errorf("give a time from 1s to %s, a day less than the retention", settings.FormatDuration(longest))
+	}
+	return d, err
+}
+
+func lastLinkEnds(s *settings.Settings) time.Duration {
+	if len(s.RemindAfter) == 0 {
+		return s.LinkLifetime
+	}
+	return s.RemindAfter[len(s.RemindAfter)-1] + s.LinkLifetime
+}
+
+func readTraffic(ctx context.Context, q *queries.Queries, app ledger.AppID) (traffic Traffic, err error) {
+	now, err := q.Now(ctx)
+	if err != nil {
+		return Traffic{}, fmt.Errorf("read the time: %w", err)
+	}
+	since := now.Truncate(day).Add(-(trafficDays - 1) * day)
+	rows, err := q.CountsByLabelSince(ctx, queries.CountsByLabelSinceParams{AppID: app, Metric: string(tally.Funnel), Since: since})
+	if err != nil {
+		return Traffic{}, fmt.Errorf("read the app's traffic: %w", err)
+	}
+	for _, row := range rows {
+		switch row.Label {
+		case tally.Started:
+			traffic.Conversion.Whole = row.Total
+			// A younger app's days count from its first person.
+			traffic.PerDay = float64(row.Total) / max(float64(now.Sub(row.FirstDay))/float64(day), 1)
+		case tally.Verified:
+			traffic.Conversion.Part = row.Total
+		}
+	}
+	return traffic, nil
+}

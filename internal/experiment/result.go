@@ -1,0 +1,197 @@
+package experiment
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/stats"
+	"counterfoil/internal/tally"
+	"counterfoil/queries"
+)
+
+// Experiment is one that is running or has ended, with its result so far.
+type Experiment struct {
+	ID      int
+	Changes []settings.Change
+	Share   int
+	// It was planned so that Planned people, each with TimeToVerify, show a difference of Points.
+	Points       float64
+	Planned      int
+	TimeToVerify time.Duration
+
+	Author, Note string
+	StartedAt    time.Time
+	EndedAt      *time.Time
+	Kept         bool
+
+	Current, Proposed Side
+}
+
+// Side is what became of one side's people.
+type Side struct {
+	// Started counts all. The rest count only those whose time has passed, up to the planned size.
+	Started                                      int
+	People, Verified, Mails, Bounced, Complained int
+}
+
+// Conversion is the share that verified in time.
+func (s Side) Conversion() stats.Share { return stats.Share{Part: s.Verified, Whole: s.People} }
+
+// MailsEach is the mails for each person.
+func (s Side) MailsEach() float64 { return float64(s.Mails) / float64(max(s.People, 1)) }
+
+// IsRunning is false once it was kept or discarded.
+func (e Experiment) IsRunning() bool { return e.EndedAt == nil }
+
+// State is running, kept or discarded.
+func (e Experiment) State() string {
+	switch {
+	case e.IsRunning():
+		return "running"
+	case e.Kept:
+		return "kept"
+	}
+	return "discarded"
+}
+
+// Counted is how many people the result has.
+func (e Experiment) Counted() int { return e.Current.People + e.Proposed.People }
+
+// Difference is the proposed side's conversion less the current one's.
+func (e Experiment) Difference() stats.Interval {
+	return stats.Difference(e.Current.Conversion(), e.Proposed.Conversion())
+}
+
+// Verdict is what an experiment has shown.
+type Verdict int
+
+// The verdicts.
+const (
+	TooEarly Verdict = iota
+	NoDifference
+	ProposedWins
+	CurrentWins
+)
+
+// Verdict names no winner before the planned size. Looking again and again until an interval leaves out zero would find one by chance.
+func (e Experiment) Verdict() Verdict {
+	switch difference := e.Difference(); {
+	case e.Counted() < e.Planned:
+		return TooEarly
+	case difference.Low > 0:
+		return ProposedWins
+	case difference.High < 0:
+		return CurrentWins
+	}
+	return NoDifference
+}
+
+// VerdictWords is the verdict as a sentence.
+func (e Experiment) VerdictWords() string {
+	switch e.Verdict() {
+	case ProposedWins:
+		return "The proposed values win: more people verified."
+	case CurrentWins:
+		return "The current values win: fewer people verified with the proposed ones."
+	case NoDifference:
+		return "No difference found."
+	}
+	if e.IsRunning() {
+		return fmt.Sprintf("Too early to say: %d of the planned %d people have had their time.", e.Counted(), e.Planned)
+	}
+	return fmt.Sprintf("It was stopped too early to say, with %d of the planned %d people.", e.Counted(), e.Planned)
+}
+
+// DifferenceWords is "" until each side has somebody.
+func (e Experiment) DifferenceWords() string {
+	if e.Current.People == 0 || e.Proposed.People == 0 {
+		return ""
+	}
+	d := e.Difference()
+	return fmt.Sprintf("The difference is %+.1f points, with a 95%% interval from %+.1f to %+.1f.", 100*d.Estimate, 100*d.Low, 100*d.High)
+}
+
+// SplitWarning is "" unless the split is further from the one asked for than chance explains.
+func (e Experiment) SplitWarning() string {
+	started := stats.Share{Part: e.Proposed.Started, Whole: e.Current.Started + e.Proposed.Started}
+	counted := stats.Share{Part: e.Proposed.People, Whole: e.Counted()}
+	for _, split := range []stats.Share{started, counted} {
+		if split.IsOff(float64(e.Share) / 100) {
+			return fmt.Sprintf("The split is not the one asked for: %.0f%% of %d people are on the proposed side, not %d%%. "+
+				"Something keeps people out of one side, such as a refusal at signup, so don't trust this result.", 100*split.Rate(), split.Whole, e.Share)
+		}
+	}
+	return ""
+}
+
+// Latest returns up to so many of an app's experiments, the newest first.
+func (s *Store) Latest(ctx context.Context, app ledger.AppID, most int) ([]Experiment, error) {
+	rows, err := s.db.ExperimentsOfApp(ctx, app, most)
+	if err != nil {
+		return nil, fmt.Errorf("list the experiments: %w", err)
+	}
+	experiments := make([]Experiment, len(rows))
+	for i, row := range rows {
+		if experiments[i], err = experimentOf(row); err != nil {
+			return nil, err
+		}
+		if err := s.readSides(ctx, app, &experiments[i]); err != nil {
+			return nil, err
+		}
+	}
+	return experiments, nil
+}
+
+func experimentOf(row queries.Experiment) (Experiment, error) {
+	var current, proposed settings.Settings
+	if err := errors.Join(json.Unmarshal(row.CurrentValues, &current.Values), json.Unmarshal(row.TrialValues, &proposed.Values)); err != nil {
+		return Experiment{}, fmt.Errorf("read the values of experiment %d: %w", row.ID, err)
+	}
+	return Experiment{
+		ID:           row.ID,
+		Changes:      proposed.ChangesFrom(&current),
+		Share:        row.Share,
+		Points:       row.Difference,
+		Planned:      row.Planned,
+		TimeToVerify: row.TimeToVerify,
+		Author:       row.Author,
+		Note:         row.Note,
+		StartedAt:    row.StartedAt,
+		EndedAt:      row.EndedAt,
+		Kept:         row.Kept,
+	}, nil
+}
+
+func (s *Store) readSides(ctx context.Context, app ledger.AppID, e *Experiment) error {
+	sides, err := s.db.ExperimentSides(ctx, e.ID)
+	if err != nil {
+		return fmt.Errorf("read the sides of experiment %d: %w", e.ID, err)
+	}
+	for _, row := range sides {
+		side := Side{People: row.People, Verified: row.Verified, Mails: row.Mails, Bounced: row.Bounced, Complained: row.Complained}
+		if row.InTrial {
+			e.Proposed = side
+		} else {
+			e.Current = side
+		}
+	}
+	since := e.StartedAt.Add(-day).UTC()
+	started, err := s.db.CountsByLabelSince(ctx, queries.CountsByLabelSinceParams{AppID: app, Metric: string(tally.StartedBySide), Since: since})
+	if err != nil {
+		return fmt.Errorf("count who has started in experiment %d: %w", e.ID, err)
+	}
+	for _, row := range started {
+		switch row.Label {
+		case tally.SideLabel(e.ID, true):
+			e.Proposed.Started = row.Total
+		case tally.SideLabel(e.ID, false):
+			e.Current.Started = row.Total
+		}
+	}
+	return nil
+}

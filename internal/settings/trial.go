@@ -1,0 +1,87 @@
+package settings
+
+// While an experiment runs, an app has two versions in force: its newest, and that with the proposed values on top.
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/queries"
+)
+
+// Trial is the proposed side of a running experiment.
+type Trial struct {
+	Experiment int
+	Values     Values
+	Share      int
+	Note       string
+}
+
+// Trial is nil unless the app has an experiment running.
+func (st *Store) Trial(ctx context.Context, app ledger.AppID) (*Trial, error) {
+	return readTrial(ctx, st.reader, app)
+}
+
+func readTrial(ctx context.Context, q *queries.Queries, app ledger.AppID) (*Trial, error) {
+	row, err := q.ExperimentRunning(ctx, app)
+	if postgres.NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("look for a running experiment: %w", err)
+	}
+	trial := &Trial{Experiment: row.ID, Share: row.Share, Note: row.Note}
+	if err := json.Unmarshal(row.TrialValues, &trial.Values); err != nil {
+		return nil, fmt.Errorf("read the values of experiment %d: %w", row.ID, err)
+	}
+	return trial, nil
+}
+
+// Begin makes the trial's version from an app's newest, and puts it in force. The caller holds the lock.
+func (t Trial) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings, author string) error {
+	proposed, err := newest.With(t.Values)
+	if err != nil {
+		return err
+	}
+	proposed.TrialOf = &t.Experiment
+	note := fmt.Sprintf("Experiment %d", t.Experiment)
+	if t.Note != "" {
+		note += ": " + t.Note
+	}
+	version, err := insertVersion(ctx, tx, proposed, audit.Act{Actor: author, Reason: note})
+	if err != nil {
+		return err
+	}
+	err = tx.AppSetTrial(ctx, queries.AppSetTrialParams{ID: newest.App, Experiment: &t.Experiment, TrialVersion: version, TrialShare: t.Share})
+	if err != nil {
+		return fmt.Errorf("put the experiment in force: %w", err)
+	}
+	return nil
+}
+
+// trialBeside returns the running trial, if any. It refuses a change of what that is testing.
+func trialBeside(ctx context.Context, q *queries.Queries, app ledger.AppID, changes []Change) (*Trial, error) {
+	trial, err := readTrial(ctx, q, app)
+	if trial == nil {
+		return nil, err
+	}
+	for _, change := range changes {
+		if _, isTested := trial.Values[change.Field.Name]; isTested {
+			return nil, Errors{change.Field.Name: fmt.Sprintf("experiment %d is testing this: keep or discard it first", trial.Experiment)}
+		}
+	}
+	return trial, nil
+}
+
+// carryIntoTrial gives a save to both sides, so that they go on differing in the tested values alone.
+func carryIntoTrial(ctx context.Context, tx *postgres.Tx, newest *Settings, changes []Change, author string) error {
+	trial, err := trialBeside(ctx, tx.Queries, newest.App, changes)
+	if trial == nil {
+		return err
+	}
+	return trial.Begin(ctx, tx, newest, author)
+}
