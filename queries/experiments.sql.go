@@ -81,6 +81,11 @@ WITH next AS (
     WHERE u.experiment = $2::integer AND (u.created_at, u.id) > ($3::timestamptz, $4::uuid)
       AND u.created_at <= statement_timestamp() - $5::interval AND u.counted
       AND NOT EXISTS (SELECT FROM users h WHERE h.external_id = u.external_id AND h.app_id = u.app_id AND h.origin = 'hosted' AND h.id <> u.id)
+      -- Whoever corrected a typo after their time had passed was counted with the typo.
+      AND NOT EXISTS (
+          SELECT FROM verifications v JOIN verifications typo ON typo.corrected_to = v.id JOIN users earlier ON earlier.id = typo.user_id
+          WHERE v.user_id = u.id AND earlier.experiment = u.experiment AND earlier.created_at < typo.cancelled_at - $5::interval
+      )
     ORDER BY u.created_at, u.id LIMIT $6::integer
 ), own AS (
     SELECT next.id AS person, next.ends_at, v.id, v.verified_at FROM next

@@ -35,7 +35,12 @@ WITH attempts AS (
     ) used ORDER BY used.created_at DESC LIMIT 1
 )
 SELECT u.app_id, u.created_at, u.loss,
-    coalesce((SELECT m.created_at FROM last_mail m), 'epoch')::timestamptz AS mailed_at,
+    -- A token outlasts its pruned mail.
+    coalesce(
+        (SELECT m.created_at FROM last_mail m),
+        (SELECT max(t.issued_at) FROM attempts JOIN email_verification_tokens t ON t.verification_id = attempts.id),
+        'epoch'
+    )::timestamptz AS mailed_at,
     coalesce((SELECT m.failed FROM last_mail m), false)::boolean AS mail_failed,
     coalesce((SELECT s.created_at FROM last_use s), 'epoch')::timestamptz AS used_at,
     coalesce((SELECT s.by_code FROM last_use s), false)::boolean AS used_code,
@@ -48,8 +53,8 @@ SELECT u.app_id, u.created_at, u.loss,
     ) AS has_live_link
 FROM users u
 WHERE u.id = $1 AND u.language IS NOT NULL AND u.counted AND u.proofs = 0 AND NOT EXISTS (
-    SELECT FROM users api_user
-    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api' AND api_user.id <> u.id
+    SELECT FROM users linked
+    WHERE linked.external_id = u.external_id AND linked.app_id = u.app_id AND linked.id <> u.id AND (linked.origin = 'api' OR linked.proofs > 0)
 )
 `
 
@@ -123,4 +128,28 @@ UPDATE users SET loss = $1 WHERE id = $2
 func (q *Queries) UserSetLoss(ctx context.Context, loss ledger.Loss, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, userSetLoss, loss, iD)
 	return err
+}
+
+const usersNotYetLost = `-- name: UsersNotYetLost :many
+SELECT id FROM users WHERE id = ANY ($1::uuid[]) AND language IS NOT NULL AND proofs = 0 AND loss = ''
+`
+
+func (q *Queries) UsersNotYetLost(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, usersNotYetLost, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

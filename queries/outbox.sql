@@ -4,7 +4,6 @@ VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale
 
 -- name: OutboxRead :many
 SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
-    ((u.verified_at > e.created_at) IS TRUE)::boolean AS verified_since,
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'

@@ -291,7 +291,6 @@ func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uu
 
 const outboxRead = `-- name: OutboxRead :many
 SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
-    ((u.verified_at > e.created_at) IS TRUE)::boolean AS verified_since,
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
@@ -307,17 +306,16 @@ WHERE e.id = ANY ($1::uuid[])
 `
 
 type OutboxReadRow struct {
-	OutboxEvent   OutboxEvent
-	Token         Token
-	Email         string
-	IsChange      bool
-	Origin        ledger.Origin
-	ExternalID    string
-	Now           time.Time
-	VerifiedSince bool
-	Doubts        int
-	RefusalFate   string
-	HasNewer      bool
+	OutboxEvent OutboxEvent
+	Token       Token
+	Email       string
+	IsChange    bool
+	Origin      ledger.Origin
+	ExternalID  string
+	Now         time.Time
+	Doubts      int
+	RefusalFate string
+	HasNewer    bool
 }
 
 func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxReadRow, error) {
@@ -363,7 +361,6 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.Origin,
 			&i.ExternalID,
 			&i.Now,
-			&i.VerifiedSince,
 			&i.Doubts,
 			&i.RefusalFate,
 			&i.HasNewer,

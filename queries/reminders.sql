@@ -10,23 +10,37 @@ WHERE m.due_at <= statement_timestamp() ORDER BY m.due_at LIMIT @most::integer;
 SELECT m.due_at, m.then_at, sqlc.embed(u), v.address,
     EXISTS (
         SELECT FROM (
-            SELECT e.state, e.token_version FROM outbox_events e WHERE e.verification_id = v.id ORDER BY e.created_at DESC LIMIT 1
+            SELECT e.state, e.token_version, e.is_reminder, e.created_at, e.settled_at FROM outbox_events e
+            WHERE e.verification_id = v.id ORDER BY e.created_at DESC LIMIT 1
         ) newest JOIN email_verification_tokens t ON t.verification_id = v.id AND t.version = newest.token_version
         WHERE newest.state IN ('accepted', 'delivered') AND t.revoked_at IS NULL
+          -- A reminder that the relay took nearer to this one's time than to its own goes for both.
+          AND NOT (newest.is_reminder AND newest.settled_at - newest.created_at > statement_timestamp() - newest.settled_at)
     ) AS mail_stands,
-    EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = v.id AND e.state = 'bounced') AS has_bounced,
-    -- The app may know one person under two user ids, or by a signup too.
-    EXISTS (
-        SELECT FROM (
-            SELECT o.app_id, o.verified_at, o.cancelled_at, o.cancel_cause FROM verifications o
-            WHERE o.address = v.address ORDER BY o.created_at DESC LIMIT 200
-        ) other
-        WHERE other.app_id = v.app_id
-          AND (other.verified_at >= v.created_at OR other.cancel_cause = 'declined' AND other.cancelled_at >= v.created_at)
-    ) AS answered_elsewhere,
     ARRAY(SELECT r.created_at FROM reminded_mailboxes r WHERE r.mailbox_hash = v.mailbox_hash ORDER BY r.created_at DESC)::timestamptz[] AS earlier
 FROM reminders m JOIN verifications v ON v.id = m.verification_id JOIN users u ON u.id = v.user_id
 WHERE m.verification_id = @verification_id AND m.due_at <= statement_timestamp();
+
+-- name: ReminderIsUnwanted :one
+-- What may come between a verification's start and its reminder's leaving. It is asked at the decision, and before each attempt.
+SELECT (
+    EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = v.id AND e.state = 'bounced')
+    OR EXISTS (SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()))
+    OR EXISTS (
+        SELECT FROM (
+            SELECT o.id, o.app_id, o.user_id, o.created_at, o.verified_at, o.cancelled_at, o.cancel_cause FROM verifications o
+            WHERE o.address = v.address ORDER BY o.created_at DESC LIMIT 200
+        ) other JOIN users theirs ON theirs.id = other.user_id
+        WHERE other.app_id = v.app_id AND (
+            -- The app may know one person under two user ids, or by a signup too.
+            other.verified_at >= v.created_at OR other.cancel_cause = 'declined' AND other.cancelled_at >= v.created_at
+            -- Of one person's attempts, only the newest that got a mail or that the app cancelled counts.
+            OR theirs.external_id = u.external_id AND other.created_at > v.created_at
+                AND (other.cancel_cause = 'api' OR EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = other.id))
+        )
+    )
+)::boolean
+FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.id = @id;
 
 -- name: ReminderMoveOn :exec
 UPDATE reminders SET due_at = then_at, then_at = NULL WHERE verification_id = @verification_id;

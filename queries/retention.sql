@@ -90,7 +90,7 @@ WITH old_sessions AS (
         SELECT r.ctid FROM reminded_mailboxes r WHERE r.created_at < statement_timestamp() - @reminder_period::interval LIMIT @most::integer
     )) RETURNING 1
 ), old_tags AS (
-    DELETE FROM counted_tags WHERE month < date_trunc('month', @yesterday::timestamptz AT TIME ZONE 'UTC') RETURNING 1
+    DELETE FROM counted_tags WHERE month < statement_timestamp() - interval '33 days' RETURNING 1
 ), old_nonces AS (
     DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
 ), old_blocks AS (

@@ -11,7 +11,6 @@ import (
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5/pgtype"
 )
 
 const pruneAbandoned = `-- name: PruneAbandoned :one
@@ -199,7 +198,7 @@ WITH old_sessions AS (
         SELECT r.ctid FROM reminded_mailboxes r WHERE r.created_at < statement_timestamp() - $3::interval LIMIT $1::integer
     )) RETURNING 1
 ), old_tags AS (
-    DELETE FROM counted_tags WHERE month < date_trunc('month', $4) RETURNING 1
+    DELETE FROM counted_tags WHERE month < statement_timestamp() - interval '33 days' RETURNING 1
 ), old_nonces AS (
     DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < $2 LIMIT $1::integer)) RETURNING 1
 ), old_blocks AS (
@@ -212,7 +211,7 @@ WITH old_sessions AS (
     )) RETURNING 1
 ), old_views AS (
     DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
-        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($5::text[]) AND a.created_at < $6 LIMIT $1::integer
+        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($4::text[]) AND a.created_at < $5 LIMIT $1::integer
     )) RETURNING 1
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
@@ -222,12 +221,11 @@ SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) +
 `
 
 type PruneSharedParams struct {
-	Most                                     int
-	Yesterday                                time.Time
-	ReminderPeriod                           time.Duration
-	PgCatalogtimezoneUTCyesterdaytimestamptz pgtype.Interval
-	CountedActions                           []string
-	Cutoff                                   time.Time
+	Most           int
+	Yesterday      time.Time
+	ReminderPeriod time.Duration
+	CountedActions []string
+	Cutoff         time.Time
 }
 
 // One batch from each table that belongs to no app. Their rows need no user's lock.
@@ -236,7 +234,6 @@ func (q *Queries) PruneShared(ctx context.Context, arg PruneSharedParams) (int, 
 		arg.Most,
 		arg.Yesterday,
 		arg.ReminderPeriod,
-		arg.PgCatalogtimezoneUTCyesterdaytimestamptz,
 		arg.CountedActions,
 		arg.Cutoff,
 	)

@@ -32,6 +32,7 @@ var mayUse = map[string]string{
 
 	"GET /settings": "product", "POST /settings": "product", "GET /settings/branding": "product", "POST /settings/branding": "product",
 	"GET /settings/history": "product", "POST /settings/rollback": "product", "POST /settings/undo": "product",
+	"GET /settings/experiments": "product", "POST /settings/experiments/stop": "product", "GET /counts.csv": "support product",
 
 	"POST /verifications/:id/verify": "", "POST /people/:id/erase": "", "GET /audit": "", "GET /audit.csv": "",
 	"POST /operators/role": "", "POST /operators/reset-second-factor": "",

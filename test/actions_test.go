@@ -36,7 +36,7 @@ func TestACorrectedTypoIsOnePerson(t *testing.T) {
 	s.Settle()
 
 	owner := s.Operator("owner")
-	owner.Open("/admin").Says(200, "Started 1 1 100%", "Mail accepted 1 1 100%", "Verified 1 1 100%", "Version 1 1 1 100%")
+	owner.Open("/admin").Says(200, "Started 1 1 100%", "Mail accepted 1 1 100%", "Verified 1 1 100%", "Version 1 The defaults 100% 1 of 1")
 	Lacks(t, owner.Open("/admin").Text(), "other 0")
 	find(owner, "maria@gmail.com").Says(200, "maria@gmial.com", "corrected the address")
 

@@ -170,6 +170,7 @@ func TestAHostedSignupStaysInItsAppOnEveryPage(t *testing.T) {
 	browser := s.Visitor()
 	refused := browser.SignUpFrom("app=shop", "no address").Says(422, "Shop")
 	refused.Submit("/signup", "email", "ana@gmial.com").Submit("/correct", "email", ana).Says(200, "Shop", ana)
+	s.Relay.Await(ana, 1)
 	s.DB.Advance(time.Minute)
 	browser.Do("POST", resendPath, url.Values{"request_key": {"no id"}}).Says(200, "Shop")
 	account := browser.Follow(s.Relay.Await(ana, 2)).Says(200, "Shop", "all set")

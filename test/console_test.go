@@ -171,7 +171,7 @@ func TestOverviewCountsPeopleAndNamesNone(t *testing.T) {
 	s.Begin("2", "bo@private.example")
 	for range 2 {
 		page := product.Open("/admin").Says(200, "Started 2 2 100%", "Mail accepted 2 2 100%", "Verified 1 2 50%", "Mails sent 3", "10s to 20s 1", "60s to 90s 1",
-			"cooldown 60s", "gmail.com 1 1 100%", "other 0 1 0%", "Version 1 1 2 50%", "code 1 1 100%")
+			"cooldown 60s", "gmail.com 100% 1 of 1", "other 0% 0 of 1", "Version 1 The defaults 50% 1 of 2", "code 1 1 100%")
 		Lacks(t, page.Body, "ana@", "private.example")
 		Check(t, s.DB.TalliesFold(t.Context()))
 	}

@@ -84,7 +84,7 @@ func TestDemoTrafficIsLabelledAndKeepsThePromises(t *testing.T) {
 	t.Parallel()
 	dir := Folder(t)
 	d := startDev(t, dir, FreeAddress(t), "--demo")
-	Lacks(t, d.Visitor().SignIn(d.owner, d.password).Says(200, "sample traffic", "Version 3", "gmail.com").Text(), "Nobody", "People started 0")
+	Lacks(t, d.Visitor().SignIn(d.owner, d.password).Says(200, "sample traffic", "Version 3", "gmail.com", "Where people are lost", "Won back", "Experiment 1, kept. The proposed values win").Text(), "Nobody", "People started 0")
 	ran := Run(t, "sh", nil, "", "-c", `. "$0/env" && "$1" audit`, dir, Binary(t))
 	Equal(t, "the audit: "+ran.Stdout+ran.Stderr, ran.Status, 0)
 	Equal(t, "mails", len(d.messages("")), 0)

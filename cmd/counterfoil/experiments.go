@@ -45,6 +45,9 @@ func (cmd experimentStart) Run(ctx context.Context) error {
 			return err
 		}
 		fmt.Printf("Experiment %d has started, on %d%% of new people.\n%s\n", id, plan.Share, plan.Words())
+		for _, warning := range plan.Warnings() {
+			fmt.Println(warning)
+		}
 		return nil
 	})
 }
@@ -74,7 +77,7 @@ func printExperiment(e experiment.Experiment) {
 	fmt.Println("side\tstarted\tcounted\tverified\tmails each\tbounced\tcomplained")
 	printSide("current", e.Current)
 	printSide("proposed", e.Proposed)
-	for _, line := range []string{e.VerdictWords(), e.DifferenceWords(), e.SplitWarning()} {
+	for _, line := range []string{e.VerdictWords(), e.DifferenceWords(), e.OutlookWords(), e.SplitWarning()} {
 		if line != "" {
 			fmt.Println(line)
 		}

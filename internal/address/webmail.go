@@ -17,10 +17,11 @@ var webmails = []struct {
 }{
 	{Webmail{"Gmail", "https://mail.google.com/mail/u/?authuser={address}#search/from%3A{sender}+in%3Aanywhere"}, []string{"gmail.com", "googlemail.com"}},
 	{Webmail{"Outlook", "https://outlook.live.com/mail/?login_hint={address}"}, []string{
-		"outlook.com", "hotmail.com", "live.com", "msn.com", "hotmail.fr", "hotmail.es", "hotmail.co.uk",
+		"outlook.com", "hotmail.com", "live.com", "msn.com", "outlook.de", "outlook.fr", "outlook.es", "outlook.it", "outlook.jp",
+		"outlook.com.br", "hotmail.de", "hotmail.fr", "hotmail.es", "hotmail.it", "hotmail.co.uk", "live.de", "live.fr", "live.co.uk",
 	}},
 	{Webmail{"Yahoo Mail", "https://mail.yahoo.com/d/search/keyword=from%253A{sender}"}, []string{
-		"yahoo.com", "ymail.com", "yahoo.fr", "yahoo.es", "yahoo.co.uk", "yahoo.com.br",
+		"yahoo.com", "ymail.com", "yahoo.de", "yahoo.it", "yahoo.fr", "yahoo.es", "yahoo.co.uk", "yahoo.com.br",
 	}},
 	{Webmail{"AOL Mail", "https://mail.aol.com/d/search/keyword=from%253A{sender}"}, []string{"aol.com"}},
 	{Webmail{"iCloud Mail", "https://www.icloud.com/mail"}, []string{"icloud.com", "me.com", "mac.com"}},

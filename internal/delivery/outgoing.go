@@ -31,8 +31,6 @@ type Outgoing struct {
 	refusal refusalFate
 	// hasNewer says that its verification has a later mail.
 	hasNewer bool
-	// verifiedSince says that its user has had a proof since it was queued.
-	verifiedSince bool
 }
 
 func (m *Outgoing) age() time.Duration { return m.Now.Sub(m.CreatedAt) }
@@ -46,16 +44,15 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 	mails := make(map[uuid.UUID]*Outgoing, len(rows))
 	for _, row := range rows {
 		mails[row.OutboxEvent.ID] = &Outgoing{
-			Mail:          ledger.Mail(row.OutboxEvent),
-			Token:         ledger.Token(row.Token),
-			Email:         row.Email,
-			Occasion:      Occasion{Origin: row.Origin, IsChange: row.IsChange},
-			ExternalID:    row.ExternalID,
-			Now:           row.Now,
-			Doubts:        row.Doubts,
-			refusal:       refusalFate(row.RefusalFate),
-			hasNewer:      row.HasNewer,
-			verifiedSince: row.VerifiedSince,
+			Mail:       ledger.Mail(row.OutboxEvent),
+			Token:      ledger.Token(row.Token),
+			Email:      row.Email,
+			Occasion:   Occasion{Origin: row.Origin, IsChange: row.IsChange},
+			ExternalID: row.ExternalID,
+			Now:        row.Now,
+			Doubts:     row.Doubts,
+			refusal:    refusalFate(row.RefusalFate),
+			hasNewer:   row.HasNewer,
 		}
 	}
 	return mails, nil

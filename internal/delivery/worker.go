@@ -115,9 +115,8 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	if mail.Token.StateAt(mail.Now) != ledger.TokenLive {
 		return nil, 0, w.recorder.settleIfTokenDead(ctx, mail.ID)
 	}
-	// A signup in another browser has a token of its own, so its proof leaves this one live.
-	if mail.IsReminder && mail.verifiedSince {
-		return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: tokenDied, reason: new(ledger.FailureTokenDead)})
+	if withdrawn, err := w.withdrawUnwantedReminder(ctx, mail); withdrawn || err != nil {
+		return nil, 0, err
 	}
 	if mail.Doubts >= maxDoubts {
 		return nil, 0, w.recorder.apply(ctx, mail.ID, changeOfLastDoubt)
@@ -137,6 +136,21 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 		return nil, min(RetryDelay(mail.age()), quickRetry), nil
 	}
 	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: carried, carrier: &carrier.ID})
+}
+
+// withdrawUnwantedReminder is for what leaves the token live, such as a block, or a proof in another browser.
+func (w *Worker) withdrawUnwantedReminder(ctx context.Context, mail *Outgoing) (withdrawn bool, err error) {
+	if !mail.IsReminder {
+		return false, nil
+	}
+	isUnwanted, err := w.recorder.db.ReminderIsUnwanted(ctx, mail.VerificationID)
+	if err != nil {
+		return false, fmt.Errorf("see whether the reminder is still wanted: %w", err)
+	}
+	if !isUnwanted {
+		return false, nil
+	}
+	return true, w.recorder.apply(ctx, mail.ID, change{event: tokenDied, reason: new(ledger.FailureTokenDead)})
 }
 
 // finish records an attempt, and arranges the next if one is due.

@@ -69,6 +69,31 @@ func TestNewestGoesFirstAndEveryFourthTurnToTheOldest(t *testing.T) {
 	})
 }
 
+func TestRemindersWaitBehindAllOtherMail(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := New(relay("first", 0))
+		busy := d.Wait(t.Context(), Ticket{})
+		tickets := []Ticket{{Number: 21, IsReminder: true}, {Number: 20, IsReminder: true}, {Number: 1, InBacklog: true}, {Number: 11}, {Number: 12}}
+		served := make(chan int64, len(tickets))
+		for _, ticket := range tickets {
+			go func() {
+				turn := d.Wait(t.Context(), ticket)
+				served <- ticket.Number
+				turn.End(&taken)
+			}()
+		}
+		synctest.Wait()
+		busy.End(&taken)
+		var order []int64
+		for range tickets {
+			order = append(order, <-served)
+		}
+		if want := []int64{12, 11, 1, 20, 21}; !slices.Equal(order, want) {
+			t.Errorf("served %v; want %v", order, want)
+		}
+	})
+}
+
 func TestOnlyTheNewestMailsMayWaitLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := New(relay("first", 0))

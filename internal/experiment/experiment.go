@@ -37,6 +37,9 @@ func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, 
 		if plan, err = makePlan(ctx, tx.Queries, s.settings.In(tx), app, proposal); err != nil {
 			return err
 		}
+		if proposal.Shown != "" && proposal.Shown != plan.Terms() {
+			return problem.New(problem.Conflict, "Nothing was started, since your changes make another plan. Read it, and press Start again.")
+		}
 		id, err = start(ctx, tx, plan, act)
 		return err
 	})
@@ -67,7 +70,7 @@ func start(ctx context.Context, tx *postgres.Tx, plan Plan, act audit.Act) (int,
 	if err != nil {
 		return 0, fmt.Errorf("insert the experiment: %w", err)
 	}
-	trial := settings.Trial{Experiment: id, Values: proposed, Share: plan.Share, Note: act.Reason}
+	trial := settings.Trial{Experiment: id, Values: proposed, Share: plan.Share, Note: act.Reason, TimeToVerify: plan.TimeToVerify}
 	if err := trial.Begin(ctx, tx, plan.current, act.Actor); err != nil {
 		return 0, err
 	}
@@ -87,7 +90,7 @@ func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, a
 			return err
 		}
 		if trial == nil || trial.Experiment != id {
-			return problem.New(problem.Conflict, "Experiment %d is not running, so nothing was changed.", id)
+			return problem.New(problem.Conflict, "Experiment %d is not running: someone has already kept or discarded it. Nothing was changed.", id)
 		}
 		if err := tx.ExperimentEnd(ctx, keep, id); err != nil {
 			return fmt.Errorf("end the experiment: %w", err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ const (
 	leastTraffic = 30
 	// leastOnASide keeps the plan from a size at which the normal curve is no guide.
 	leastOnASide = 20
+	// manyDays is more than most teams will wait.
+	manyDays = 90
 
 	// UsualShare and UsualDifference apply where a proposal has none.
 	UsualShare      = "50"
@@ -42,6 +45,8 @@ type Proposal struct {
 	// Share is in percent, and Difference in points of conversion.
 	Share, Difference string
 	TimeToVerify      string
+	// Shown is the Terms of the plan that they read. If it is set, no other plan is started.
+	Shown string
 }
 
 // Plan says what a proposal will take.
@@ -54,7 +59,7 @@ type Plan struct {
 	TimeToVerify time.Duration
 	Traffic      Traffic
 
-	current *settings.Settings
+	current, proposed *settings.Settings
 }
 
 // Traffic is an app's, over the last days.
@@ -76,9 +81,9 @@ func (p Plan) Days() int {
 
 // Words says the plan in two or three sentences.
 func (p Plan) Words() string {
-	words := fmt.Sprintf("It takes %d people to see a difference of %g points.", p.People, p.Points)
+	words := fmt.Sprintf("It takes %d people to see a %g-point difference.", p.People, p.Points)
 	if days := p.Days(); days > 0 {
-		words += fmt.Sprintf(" At %.1f people a day, that is about %d days.", p.Traffic.PerDay, days)
+		words += fmt.Sprintf(" At %.1f people a day, that is about %s.", p.Traffic.PerDay, daysInWords(days))
 	} else {
 		words += " Nobody has started lately, so there is no telling how many days that is."
 	}
@@ -86,6 +91,38 @@ func (p Plan) Words() string {
 		return words + fmt.Sprintf(" This goes by the present conversion of %.0f%%.", 100*p.Traffic.Conversion.Rate())
 	}
 	return words + " Too few have started to know the conversion, so this takes it for 50%, which needs the most."
+}
+
+func daysInWords(days int) string {
+	if days == 1 {
+		return "a day"
+	}
+	return fmt.Sprintf("%d days", days)
+}
+
+// Warnings say why the experiment may show nothing.
+func (p Plan) Warnings() (warnings []string) {
+	if p.Days() > manyDays {
+		warnings = append(warnings, "That is long. A larger difference, or a share nearer to half, takes fewer people.")
+	}
+	if warning := p.proposed.ReminderWarning(); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	for _, after := range p.proposed.RemindAfter {
+		if after >= p.TimeToVerify {
+			warnings = append(warnings, "People will be counted before the reminder after "+settings.FormatDuration(after)+". Give them more time to verify.")
+		}
+	}
+	return warnings
+}
+
+// Terms differ between two plans if what was chosen does. Traffic doesn't change them.
+func (p Plan) Terms() string {
+	terms := fmt.Sprintf("%d %g %s", p.Share, p.Points, p.TimeToVerify)
+	for _, change := range p.Changes {
+		terms += fmt.Sprintf(" %s=%+q", change.Field.Name, change.To)
+	}
+	return terms
 }
 
 // Plan checks a proposal, and starts nothing.
@@ -128,7 +165,8 @@ func (p *Plan) read(proposal Proposal) error {
 	if err != nil {
 		return err
 	}
-	if p.Changes = proposed.ChangesFrom(p.current); len(p.Changes) == 0 {
+	p.proposed, p.Changes = proposed, proposed.ChangesFrom(p.current)
+	if proposed.ActsLike(p.current) {
 		return problem.New(problem.InvalidField, "These are the current values. Change at least one to try it.")
 	}
 	wrong := settings.Errors{}
@@ -153,9 +191,12 @@ func (p *Plan) read(proposal Proposal) error {
 	return nil
 }
 
-// bareNumber takes a number with a percent sign or a decimal comma. None here has thousands.
+var unit = regexp.MustCompile(`(?i)\s*(%|percent|points?)$`)
+
+// bareNumber takes a number with its unit or a decimal comma. None here has thousands.
 func bareNumber(typed string) string {
-	return strings.Replace(text.Trim(strings.TrimSuffix(text.Trim(norm.NFKC.String(typed)), "%")), ",", ".", 1)
+	number := unit.ReplaceAllString(text.Trim(norm.NFKC.String(typed)), "")
+	return strings.Replace(number, ",", ".", 1)
 }
 
 // readTimeToVerify by default lets the slower side's last link run out. People's records must still be there when it has passed.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"counterfoil/internal/ledger"
@@ -30,6 +31,8 @@ type Experiment struct {
 	Kept         bool
 
 	Current, Proposed Side
+	// ReadAt is by the database's clock.
+	ReadAt time.Time
 }
 
 // Side is what became of one side's people.
@@ -116,6 +119,22 @@ func (e Experiment) DifferenceWords() string {
 	return fmt.Sprintf("The difference is %+.1f points, with a 95%% interval from %+.1f to %+.1f.", 100*d.Estimate, 100*d.Low, 100*d.High)
 }
 
+// OutlookWords says how long a running experiment still needs, at the rate at which people have started in it.
+func (e Experiment) OutlookWords() string {
+	started, age := e.Current.Started+e.Proposed.Started, e.ReadAt.Sub(e.StartedAt)
+	switch {
+	case !e.IsRunning():
+		return ""
+	case e.Verdict() != TooEarly:
+		return "This is final, and waiting changes nothing."
+	case started == 0 || age < time.Hour:
+		return ""
+	}
+	daysToLastStart := float64(age) / float64(day) * float64(e.Planned-started) / float64(started)
+	daysLeft := daysToLastStart + float64(e.TimeToVerify)/float64(day)
+	return "At this rate it needs about " + daysInWords(max(int(math.Ceil(daysLeft)), 1)) + " more."
+}
+
 // SplitWarning is "" unless the split is further from the one asked for than chance explains.
 func (e Experiment) SplitWarning() string {
 	started := stats.Share{Part: e.Proposed.Started, Whole: e.Current.Started + e.Proposed.Started}
@@ -135,11 +154,16 @@ func (s *Store) Latest(ctx context.Context, app ledger.AppID, most int) ([]Exper
 	if err != nil {
 		return nil, fmt.Errorf("list the experiments: %w", err)
 	}
+	now, err := s.db.Now(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the time: %w", err)
+	}
 	experiments := make([]Experiment, len(rows))
 	for i, row := range rows {
 		if experiments[i], err = experimentOf(row); err != nil {
 			return nil, err
 		}
+		experiments[i].ReadAt = now
 		if err := s.readSides(ctx, app, &experiments[i]); err != nil {
 			return nil, err
 		}

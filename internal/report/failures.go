@@ -100,6 +100,8 @@ func WhyNotArrived(mail ledger.Mail) string {
 	switch {
 	case mail.IsHeld():
 		return "it is held until the relay, which refuses every recipient, takes a mail again"
+	case mail.IsReminder && mail.State == ledger.MailCancelled:
+		return "the reminder was no longer wanted"
 	case mail.FailureReason != nil:
 		return whyFailed(*mail.FailureReason, mail.Cause)
 	case mail.State == ledger.MailQueued:

@@ -16,6 +16,7 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -212,6 +213,9 @@ func (s *step) pruneTokens(ctx context.Context) error {
 		s.users = append(s.users, token.UserID)
 	}
 	s.verifications = append(s.verifications, verifications...)
+	if err := tally.ReviewBeforePruning(ctx, s.tx, s.users); err != nil {
+		return err
+	}
 	uses, err := s.tx.PruneTokenUses(ctx, queries.PruneTokenUsesParams{VerificationIds: verifications, Versions: versions, Most: maxRetriesAndUses})
 	if err != nil {
 		return fmt.Errorf("prune the uses of tokens: %w", err)

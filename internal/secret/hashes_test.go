@@ -32,6 +32,8 @@ func TestStoredHashesNeverChange(t *testing.T) {
 	start := StartFields{FoldedAddress: ana, ReturnURL: "https://app.example/done", State: "s", Language: "de"}
 	optional := start
 	optional.ContinueURL, optional.Reverify = "https://app.example/status", true
+	tagged := start
+	tagged.Tag = "spring"
 	bytesOf := func(id uuid.UUID) []byte { return id[:] }
 
 	for _, c := range []struct {
@@ -49,6 +51,8 @@ func TestStoredHashesNeverChange(t *testing.T) {
 		{"signup", k.SignupFingerprint(start), "c6af7677d8fd66600763ff30b4541ac8"},
 		{"successor", bytesOf(k.SuccessorUserID(ledger.DefaultApp, ana, "earlier")), "674370f9930d7405fe0dd5c5eedea7ff"},
 		{"create with optional fields", k.CreateFingerprint(optional), "db06fe0be0b8e584b8ebaf358e6198e2"},
+		{"create with a tag", k.CreateFingerprint(tagged), "33070200a04ed255cbbc22e4560d4107"},
+		{"percentile", []byte{byte(k.Percentile(1, knownID)), byte(k.Percentile(2, knownID))}, "035e"},
 		{"resend", k.ResendFingerprint(knownID), "27d2cfc80fd3ed7834fbf6011e38038c"},
 		{"operator's resend", k.OperatorResendFingerprint(knownID, true), "d0b79aa30827e13f276bba8ae98fcdf9"},
 		{"token use", k.TokenUseHash("k", "012345", true), "8fe14683b600a2f10d8362a2ad2f19ed"},

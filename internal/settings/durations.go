@@ -79,8 +79,11 @@ func reminderTimes() Kind {
 			return "", nil
 		}
 		clean, err := parseList(s, typed)
+		if err != nil {
+			return "", fmt.Errorf("%w. For no reminders, leave it empty", err)
+		}
 		slices.Sort(s.RemindAfter)
-		return clean, err
+		return clean, nil
 	}
 	kind.checkBounds = func(s *Settings) error {
 		if times := s.RemindAfter; len(times) > 2 || len(times) == 2 && times[0] == times[1] {

@@ -37,14 +37,22 @@ type Saved struct {
 	Changes []Change
 }
 
-// Warning says what a change of the public URL does to mail that has left, or is "".
+// Warning says what a change does that its author may not expect, or is "".
 func (s Saved) Warning() string {
 	for _, change := range s.Changes {
 		if change.Field.Name == "public_url" && change.From != "" {
 			return "Links that are out begin with " + change.From + ". If that has a path, they have stopped working. If not, keep its host pointed here."
 		}
 	}
-	return ""
+	return s.ReminderWarning()
+}
+
+// ReminderWarning is "" unless the cooldown would suppress the first reminder.
+func (s *Settings) ReminderWarning() string {
+	if len(s.RemindAfter) == 0 || s.RemindAfter[0] >= s.Cooldowns[0] {
+		return ""
+	}
+	return "A reminder after " + FormatDuration(s.RemindAfter[0]) + " is within the cooldown, and so will be suppressed."
 }
 
 // Save adds a version, unless the edit changes nothing. It returns once the version holds on every node.
@@ -76,7 +84,7 @@ func (st *Store) Check(ctx context.Context, app ledger.AppID, edit Edit) ([]Chan
 		return nil, err
 	}
 	changes := next.ChangesFrom(current)
-	if _, err := trialBeside(ctx, st.reader, app, changes); err != nil {
+	if _, err := trialBeside(ctx, st.reader, next, changes); err != nil {
 		return nil, err
 	}
 	return changes, checkPublicURLIsFree(ctx, st.reader, next)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/mail"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -115,6 +116,13 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 	changed := fromStored(values)
 	changed.App = s.App
 	return changed, nil
+}
+
+// ActsLike holds for two versions that differ only in spelling, as 60s and 1m do.
+func (s *Settings) ActsLike(other *Settings) bool {
+	a, b := *s, *other
+	a.Version, a.Values = b.Version, b.Values
+	return reflect.DeepEqual(a, b)
 }
 
 // KnownValues leaves out what a later release has stored.

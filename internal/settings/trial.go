@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
@@ -19,6 +20,8 @@ type Trial struct {
 	Values     Values
 	Share      int
 	Note       string
+	// TimeToVerify is how long after their start a person is counted.
+	TimeToVerify time.Duration
 }
 
 // Trial is nil unless the app has an experiment running.
@@ -34,7 +37,7 @@ func readTrial(ctx context.Context, q *queries.Queries, app ledger.AppID) (*Tria
 	if err != nil {
 		return nil, fmt.Errorf("look for a running experiment: %w", err)
 	}
-	trial := &Trial{Experiment: row.ID, Share: row.Share, Note: row.Note}
+	trial := &Trial{Experiment: row.ID, Share: row.Share, Note: row.Note, TimeToVerify: row.TimeToVerify}
 	if err := json.Unmarshal(row.TrialValues, &trial.Values); err != nil {
 		return nil, fmt.Errorf("read the values of experiment %d: %w", row.ID, err)
 	}
@@ -63,11 +66,15 @@ func (t Trial) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings, aut
 	return nil
 }
 
-// trialBeside returns the running trial, if any. It refuses a change of what that is testing.
-func trialBeside(ctx context.Context, q *queries.Queries, app ledger.AppID, changes []Change) (*Trial, error) {
-	trial, err := readTrial(ctx, q, app)
+// trialBeside returns the running trial, if any. It refuses a change that would spoil it.
+func trialBeside(ctx context.Context, q *queries.Queries, next *Settings, changes []Change) (*Trial, error) {
+	trial, err := readTrial(ctx, q, next.App)
 	if trial == nil {
 		return nil, err
+	}
+	// Pruning would take the unverified before they are counted.
+	if least := trial.TimeToVerify + day; next.Retention < least {
+		return nil, Errors{"retention": fmt.Sprintf("experiment %d needs at least %s: keep or discard it first", trial.Experiment, FormatDuration(least))}
 	}
 	for _, change := range changes {
 		if _, isTested := trial.Values[change.Field.Name]; isTested {
@@ -79,7 +86,7 @@ func trialBeside(ctx context.Context, q *queries.Queries, app ledger.AppID, chan
 
 // carryIntoTrial gives a save to both sides, so that they go on differing in the tested values alone.
 func carryIntoTrial(ctx context.Context, tx *postgres.Tx, newest *Settings, changes []Change, author string) error {
-	trial, err := trialBeside(ctx, tx.Queries, newest.App, changes)
+	trial, err := trialBeside(ctx, tx.Queries, newest, changes)
 	if trial == nil {
 		return err
 	}

@@ -19,6 +19,20 @@ func ReviewLoss(ctx context.Context, tx *postgres.Tx, user uuid.UUID) error {
 	return review(ctx, tx, user, lossOf)
 }
 
+// ReviewBeforePruning is for locked users who are about to lose records. After an outage, the sweep may not have come to them.
+func ReviewBeforePruning(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
+	waiting, err := tx.UsersNotYetLost(ctx, users)
+	if err != nil {
+		return fmt.Errorf("find who is still counted as within their time: %w", err)
+	}
+	for _, user := range waiting {
+		if err := ReviewLoss(ctx, tx, user); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // EndLoss is ReviewLoss for someone who is about to be erased, and so has no time left.
 func EndLoss(ctx context.Context, tx *postgres.Tx, user uuid.UUID) error {
 	return review(ctx, tx, user, func(facts queries.LossFactsRow) ledger.Loss {

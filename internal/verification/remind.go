@@ -86,7 +86,11 @@ func (s *Service) remind(ctx context.Context, id uuid.UUID) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !isWanted(*r.reminder, snap) {
+	isUnwanted, err := tx.ReminderIsUnwanted(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("see whether the reminder is still wanted: %w", err)
+	}
+	if isUnwanted || !mayRemind(*r.reminder, snap) {
 		return nil, tx.Commit(ctx, &queries.Batch{})
 	}
 	answer, err := s.planAndApply(ctx, tx, r, snap)
@@ -117,15 +121,15 @@ func takeReminder(ctx context.Context, tx *postgres.Tx, id uuid.UUID, now time.T
 	return due, nil
 }
 
-// isWanted needs the verification's own mail to have left. So a request that a budget suppressed gets no mail this way.
-func isWanted(due dueReminder, snap snapshot) bool {
+// mayRemind needs the verification's own mail to have left. So a request that a budget suppressed gets no mail this way.
+func mayRemind(due dueReminder, snap snapshot) bool {
 	switch {
 	case len(snap.settings.RemindAfter) == 0, snap.appClosed:
 		return false
-	case snap.existing.status != ledger.StatusPending, due.AnsweredElsewhere, isAddress(due.User.VerifiedEmail, due.Address):
+	case snap.existing.status != ledger.StatusPending, isAddress(due.User.VerifiedEmail, due.Address):
 		return false
 	}
-	return due.MailStands && !due.HasBounced
+	return due.MailStands
 }
 
 func noteReminder(ctx context.Context, tx *postgres.Tx, snap snapshot) error {

@@ -12,10 +12,10 @@ SELECT day, metric, label, sum(total)::integer AS total FROM (
 -- name: SettingsInForceSince :many
 -- The last version before that time, and all that came after it. Today's comes first.
 SELECT s.version FROM settings_versions s
-WHERE s.app_id = @app_id AND (s.created_at >= @since OR s.version = (
+WHERE s.app_id = @app_id AND s.experiment IS NULL AND (s.created_at >= @since OR s.version = (
     SELECT max(b.version) FROM settings_versions b WHERE b.app_id = @app_id AND b.created_at < @since AND b.experiment IS NULL
 ))
-ORDER BY s.experiment IS NOT NULL, s.version DESC LIMIT 100;
+ORDER BY s.version DESC LIMIT 100;
 
 -- name: CountsFirstDay :many
 -- No row means that the metric has no count yet.

@@ -171,10 +171,10 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 
 const settingsInForceSince = `-- name: SettingsInForceSince :many
 SELECT s.version FROM settings_versions s
-WHERE s.app_id = $1 AND (s.created_at >= $2 OR s.version = (
+WHERE s.app_id = $1 AND s.experiment IS NULL AND (s.created_at >= $2 OR s.version = (
     SELECT max(b.version) FROM settings_versions b WHERE b.app_id = $1 AND b.created_at < $2 AND b.experiment IS NULL
 ))
-ORDER BY s.experiment IS NOT NULL, s.version DESC LIMIT 100
+ORDER BY s.version DESC LIMIT 100
 `
 
 // The last version before that time, and all that came after it. Today's comes first.

@@ -84,7 +84,9 @@ var operations = []struct {
 	{"list, any page", func(l *ledger, _ int) { l.list("limit=200&" + anyTime()) }},
 	{"list, rare status", func(l *ledger, _ int) { l.list("status=cancelled&" + anyTime()) }},
 	{"list, one address", func(l *ledger, _ int) { l.list("email=" + l.anyAddress()) }},
-	{"export of a person", func(l *ledger, _ int) { l.get(fmt.Sprintf("/v1/users/old-%d/export", 1+rand.IntN(l.people)), "250 2.0.0 OK") }},
+	{"export of a person", func(l *ledger, _ int) {
+		l.get(fmt.Sprintf("/v1/users/old-%d/export", 1+rand.IntN(l.people)), "250 2.0.0 OK")
+	}},
 	{"receipts of a new app", func(l *ledger, _ int) { l.open("/receipts?app=new", "Nothing here") }},
 	{"commands of a new app", func(l *ledger, _ int) { l.open("/commands?app=new", "Nothing here") }},
 	{"tokens of a new app", func(l *ledger, _ int) { l.open("/tokens?app=new", "Nothing here") }},

@@ -171,7 +171,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 	for name, path := range map[string]string{
 		"receipts": "receipts", "commands": "commands", "tokens": "tokens", "blocks": "blocks", "settings": "settings", "branding": "settings/branding",
 		"history": "settings/history", "webhooks": "webhooks", "api-keys": "api-keys", "operators": "operators", "audit": "audit", "password": "password",
-		"second-factor": "second-factor", "nobody": "search?q=zed@example.org",
+		"second-factor": "second-factor", "experiments": "settings/experiments", "nobody": "search?q=zed@example.org",
 		"near": "search?q=anna@example.com", "blocked-person": "search?q=44", "person": "search?q=42",
 		"mails": "mails", "mail": "mails/" + receipt.Get("outbox_event_id"), "not-found": "nowhere",
 	} {

@@ -50,6 +50,8 @@ func withShop(s site) { s.AddApp("shop") }
 
 func withNewCooldown(s site) { s.Set("cooldown=5m") }
 
+func withExperiment(s site) { s.Command("experiments", "start", "cooldown=5m") }
+
 // withMissedEvent has an endpoint on the site's own node, with one event that it missed.
 func withMissedEvent(off bool) func(site) {
 	return func(s site) {
@@ -91,6 +93,11 @@ var consoleForms = []consoleForm{
 	{route: "/settings/branding", page: "/settings/branding", typed: []string{"product_name", "Shop", "note", "n"}, button: "#save", says: "Saved", rows: "settings_versions"},
 	{route: "/settings/rollback", page: "/settings/history", prepare: withNewCooldown, typed: because, says: "Saved", rows: "settings_versions"},
 	{route: "/settings/undo", page: "/settings/history", prepare: withNewCooldown, typed: because, says: "Saved", rows: "settings_versions"},
+	{route: "/settings/experiments/stop", page: "/settings/experiments", prepare: withExperiment, within: ":has([name=keep])", says: "was kept", rows: audited("experiment_keep")},
+	{
+		route: "/settings/experiments/stop", page: "/settings/experiments", prepare: withExperiment, within: ":not(:has([name=keep]))",
+		says: "was discarded", rows: audited("experiment_discard"),
+	},
 
 	{route: "/api-keys", page: "/api-keys", typed: []string{"name", "shop", "scope", "bounces"}, says: "was created", rows: "api_keys", secret: `cfk_\w{40}`},
 	{route: "/api-keys/:id/revoke", page: "/api-keys", typed: because, says: "Revoked", rows: audited("api_key_revoke")},

@@ -38,7 +38,7 @@ func (con *Console) conversionsOf(c *fiber.Ctx, counts report.DailyCounts) ([]vi
 		{By: "Language", Groups: languages},
 		{By: "Mailbox provider", Groups: groupsOf(counts, tally.StartedByProvider, tally.VerifiedByProvider)},
 		{By: "Settings version", Groups: versions},
-		{By: "Tag", Groups: groupsOf(counts, tally.StartedByTag, tally.VerifiedByTag)},
+		{By: "Tag", Groups: tagGroups(counts)},
 	}, err
 }
 
@@ -52,6 +52,19 @@ func groupsOf(counts report.DailyCounts, started, verified tally.Metric) (groups
 		return cmp.Or(b.Verified.Whole-a.Verified.Whole, cmp.Compare(a.Label, b.Label))
 	})
 	return groups
+}
+
+// tagGroups ends with those who have none, unless that is everyone.
+func tagGroups(counts report.DailyCounts) []view.Group {
+	groups := groupsOf(counts, tally.StartedByTag, tally.VerifiedByTag)
+	untagged := stats.Share{
+		Part:  sum(counts.Totals(tally.VerifiedByLanguage)) - sum(counts.Totals(tally.VerifiedByTag)),
+		Whole: sum(counts.Totals(tally.StartedByLanguage)) - sum(counts.Totals(tally.StartedByTag)),
+	}
+	if len(groups) == 0 || untagged.Whole <= 0 {
+		return groups
+	}
+	return append(groups, view.Group{Label: "(no tag)", Verified: untagged})
 }
 
 // versionGroups has the newest first, each with its note.

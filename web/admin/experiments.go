@@ -29,6 +29,7 @@ func (d draft) proposal(typed url.Values) experiment.Proposal {
 		Share:        typed.Get("share"),
 		Difference:   typed.Get("difference"),
 		TimeToVerify: typed.Get("time_to_verify"),
+		Shown:        typed.Get("shown"),
 	}
 }
 
