@@ -146,7 +146,7 @@ func TestPruningAheadOfTheSweepStillCountsTheLost(t *testing.T) {
 	s.Set("retention=7d")
 	s.Begin("1", ana)
 	s.Settle()
-	s.Node.Stop(syscall.SIGTERM)
+	s.Stop(syscall.SIGTERM)
 	s.DB.Advance(9 * day)
 
 	s.Command("prune")

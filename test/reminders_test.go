@@ -155,7 +155,7 @@ func TestAfterAnOutageAPersonGetsOneReminder(t *testing.T) {
 	s.Set("remind_after=2h,4h")
 	s.Begin("1", ana)
 	s.Settle()
-	s.Node.Stop(syscall.SIGTERM)
+	s.Stop(syscall.SIGTERM)
 	s.DB.Advance(5 * time.Hour)
 	s.Start()
 

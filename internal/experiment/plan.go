@@ -31,8 +31,10 @@ const (
 	leastOnASide = 20
 	// manyDays is more than most teams will wait.
 	manyDays = 90
+)
 
-	// UsualShare and UsualDifference apply where a proposal has none.
+// What applies where a proposal has none.
+const (
 	UsualShare      = "50"
 	UsualDifference = "5"
 )
@@ -118,11 +120,11 @@ func (p Plan) Warnings() (warnings []string) {
 
 // Terms differ between two plans if what was chosen does. Traffic doesn't change them.
 func (p Plan) Terms() string {
-	terms := fmt.Sprintf("%d %g %s", p.Share, p.Points, p.TimeToVerify)
+	terms := []string{fmt.Sprintf("%d %g %s", p.Share, p.Points, p.TimeToVerify)}
 	for _, change := range p.Changes {
-		terms += fmt.Sprintf(" %s=%+q", change.Field.Name, change.To)
+		terms = append(terms, fmt.Sprintf("%s=%+q", change.Field.Name, change.To))
 	}
-	return terms
+	return strings.Join(terms, " ")
 }
 
 // Plan checks a proposal, and starts nothing.

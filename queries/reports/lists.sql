@@ -50,11 +50,12 @@ WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @
 ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT @most::integer;
 
 -- name: MailsPage :many
--- A mail has its receipt's time. Saying so lets the planner walk the receipts' index when no index of the mails fits the filter.
+-- A mail has its receipt's time, so the list can walk the receipts' index when no index of the mails fits the filter.
+-- The join must not say so: the planner would then expect one row, and sort the whole table.
 SELECT sqlc.embed(e), v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
 FROM outbox_events e
-JOIN verification_resend_receipts r ON r.outbox_event_id = e.id AND r.created_at = e.created_at
+JOIN verification_resend_receipts r ON r.outbox_event_id = e.id
 JOIN verifications v ON v.id = e.verification_id
 LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
     AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
@@ -74,7 +75,7 @@ WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at 
   AND (@domain::text = '' OR split_part(v.address, '@', 2) = @domain)
   AND (@address::text = '' OR v.address = @address)
   AND (sqlc.narg(verification_id)::uuid IS NULL OR e.verification_id = sqlc.narg(verification_id))
-ORDER BY e.created_at DESC, e.id DESC LIMIT @most::integer;
+ORDER BY r.created_at DESC, e.id DESC LIMIT @most::integer;
 
 -- name: BlocksPage :many
 SELECT sqlc.embed(b), v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id

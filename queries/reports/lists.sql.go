@@ -212,7 +212,7 @@ const mailsPage = `-- name: MailsPage :many
 SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
 FROM outbox_events e
-JOIN verification_resend_receipts r ON r.outbox_event_id = e.id AND r.created_at = e.created_at
+JOIN verification_resend_receipts r ON r.outbox_event_id = e.id
 JOIN verifications v ON v.id = e.verification_id
 LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
     AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
@@ -232,7 +232,7 @@ WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id <
   AND ($9::text = '' OR split_part(v.address, '@', 2) = $9)
   AND ($10::text = '' OR v.address = $10)
   AND ($11::uuid IS NULL OR e.verification_id = $11)
-ORDER BY e.created_at DESC, e.id DESC LIMIT $12::integer
+ORDER BY r.created_at DESC, e.id DESC LIMIT $12::integer
 `
 
 type MailsPageParams struct {
@@ -259,7 +259,8 @@ type MailsPageRow struct {
 	Attempts    int
 }
 
-// A mail has its receipt's time. Saying so lets the planner walk the receipts' index when no index of the mails fits the filter.
+// A mail has its receipt's time, so the list can walk the receipts' index when no index of the mails fits the filter.
+// The join must not say so: the planner would then expect one row, and sort the whole table.
 func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPageRow, error) {
 	rows, err := q.db.Query(ctx, mailsPage,
 		arg.Since,

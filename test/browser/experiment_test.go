@@ -2,7 +2,7 @@ package browser
 
 import (
 	"fmt"
-	"math"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,7 +26,7 @@ func (s side) share() stats.Share { return stats.Share{Part: s.verified, Whole: 
 func (s side) row(name string) string {
 	i := s.share().Interval()
 	return fmt.Sprintf("%s %d %d %d · %.0f%% %.0f–%.0f%% %.2f 0 0",
-		name, s.people, s.people, s.verified, math.Round(100*i.Estimate), 100*i.Low, 100*i.High, float64(s.mails)/float64(s.people))
+		name, s.people, s.people, s.verified, 100*float64(s.verified)/float64(s.people), 100*i.Low, 100*i.High, float64(s.mails)/float64(s.people))
 }
 
 func addressOf(n int) string { return fmt.Sprintf("p%d@example.com", n) }
@@ -34,6 +34,9 @@ func addressOf(n int) string { return fmt.Sprintf("p%d@example.com", n) }
 func TestFromTheOverviewToKeepingAWinner(t *testing.T) {
 	t.Parallel()
 	s, b := newSite(t), newTab(t)
+
+	// The days that the plan goes by must not depend on the hour.
+	s.DB.Exec("UPDATE clock.shift SET by = date_trunc('day', now(), 'UTC') + interval '30 hours' - now()")
 
 	// Of 40 people, the 20 of one campaign all ignore their mail. Of the others, 12 verify and 8 only open the link.
 	for n := range 20 {
@@ -46,8 +49,7 @@ func TestFromTheOverviewToKeepingAWinner(t *testing.T) {
 		}
 	}
 	s.Settle()
-	// Noon of the next day but one is 2.5 days after the midnight that began the first.
-	s.DB.Exec("UPDATE clock.shift SET by = date_trunc('day', now(), 'UTC') + interval '60 hours' - now()")
+	s.DB.Advance(54 * time.Hour) // to noon, 2.5 days after the midnight that began their day
 	s.DB.Await("28", "SELECT count(*) FROM users WHERE loss <> ''")
 
 	b.signIn(s, "product")
@@ -122,4 +124,18 @@ func playExperiment(s site, people int) (current, proposed side) {
 	}
 	s.DB.Advance(25 * time.Hour)
 	return current, proposed
+}
+
+func TestAMailboxLinkIsOfferedAndAReminderFollows(t *testing.T) {
+	t.Parallel()
+	s, b := newSite(t), newTab(t)
+	s.Set("remind_after=2h")
+	b.signUp(s, "ana@gmail.com")
+	b.await("Open Gmail")
+	b.inspect("waiting-webmail")
+	s.Settle()
+
+	s.DB.Advance(2 * time.Hour)
+	b.open("data:text/html;charset=utf-8,"+url.PathEscape(s.Relay.Await("ana@gmail.com", 2).HTML), "not confirmed yet")
+	b.picture("mail-reminder")
 }
