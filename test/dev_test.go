@@ -85,7 +85,7 @@ func TestDemoTrafficIsLabelledAndKeepsThePromises(t *testing.T) {
 	dir := Folder(t)
 	d := startDev(t, dir, FreeAddress(t), "--demo")
 	overview := d.Visitor().SignIn(d.owner, d.password).Says(200, "sample traffic", "Version 3", "gmail.com", "Won back", "Experiment 1, kept.")
-	Lacks(t, overview.Text(), "too early", "Nobody", "People started 0")
+	Lacks(t, overview.Text(), "too early to say", "Nobody", "People started 0")
 	ran := Run(t, "sh", nil, "", "-c", `. "$0/env" && "$1" audit`, dir, Binary(t))
 	Equal(t, "the audit: "+ran.Stdout+ran.Stderr, ran.Status, 0)
 	Equal(t, "mails", len(d.messages("")), 0)

@@ -44,6 +44,9 @@ func (s Saved) Warning() string {
 			return "Links that are out begin with " + change.From + ". If that has a path, they have stopped working. If not, keep its host pointed here."
 		}
 	}
+	if len(s.Changes) == 0 {
+		return ""
+	}
 	return s.ReminderWarning()
 }
 
