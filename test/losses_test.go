@@ -155,3 +155,21 @@ func TestPruningAheadOfTheSweepStillCountsTheLost(t *testing.T) {
 	s.Start()
 	Equal(t, "the losses", countsOf(t, s.Operator("product"), "lost"), "unopened 1")
 }
+
+func TestPruningWaitsForTheSweepAndPassesOverNobody(t *testing.T) {
+	s := newSite(t)
+	s.Begin("1", ana)
+	s.Settle()
+	s.AwaitFirstPruning()
+	// The sweep stops in the middle of a step, with the user's lock.
+	release := s.DB.Hold("SELECT FROM users FOR SHARE")
+	s.DB.Advance(100 * day)
+	s.DB.Await("1", WaitingForLocks)
+
+	prune := Spawn(t, Binary(t), s.Variables, "prune")
+	s.DB.Await("2", WaitingForLocks)
+	release()
+
+	Equal(t, "how prune ended", prune.Wait(), 0)
+	s.DB.Expect("0", "SELECT count(*) FROM users")
+}

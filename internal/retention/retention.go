@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -70,20 +71,30 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 	if err != nil {
 		return total, err
 	}
-	// A batch for each app in turn, so that one with much to delete doesn't keep the others waiting.
+	// The second pass takes those whom the first passed over, as somebody held them just then.
+	for range 2 {
+		if err := p.pruneAll(ctx, now, slices.Clone(rules), &total); err != nil {
+			return total, err
+		}
+	}
+	return total, errors.Join(unreadable...)
+}
+
+// pruneAll does a batch for each app in turn, so that one with much to delete doesn't keep the others waiting.
+func (p *Pruner) pruneAll(ctx context.Context, now time.Time, rules []rule, total *Pruned) error {
 	for len(rules) > 0 {
 		next := rules[0]
 		rules = rules[1:]
 		batch, err := p.pruneBatch(ctx, now, next)
 		if err != nil {
-			return total, err
+			return err
 		}
 		if batch != (Pruned{}) {
 			total.add(batch)
 			rules = append(rules, next)
 		}
 	}
-	return total, errors.Join(unreadable...)
+	return nil
 }
 
 // rule says what is due in one app.
@@ -154,6 +165,9 @@ type step struct {
 
 // pruneRecords deletes a batch of old commands and one of old tokens, and then whatever has nothing left.
 func pruneRecords(ctx context.Context, tx *postgres.Tx, r rule) (_ Pruned, err error) {
+	if err := tally.LockSweep(ctx, tx, r.app); err != nil {
+		return Pruned{}, err
+	}
 	s := step{rule: r, tx: tx}
 	if err := s.pruneCommands(ctx); err != nil {
 		return Pruned{}, err

@@ -19,6 +19,15 @@ func ReviewLoss(ctx context.Context, tx *postgres.Tx, user uuid.UUID) error {
 	return review(ctx, tx, user, lossOf)
 }
 
+// LockSweep comes before any user's lock in a step of the sweep of expired tokens, and in one of pruning.
+// Pruning passes over a locked user, and after an outage both want the same users at once.
+func LockSweep(ctx context.Context, tx *postgres.Tx, app ledger.AppID) error {
+	if err := tx.LockNamed(ctx, fmt.Sprint("sweep of ", app)); err != nil {
+		return fmt.Errorf("wait for the app's sweep or pruning: %w", err)
+	}
+	return nil
+}
+
 // ReviewBeforePruning is for locked users who are about to lose records. After an outage, the sweep may not have come to them.
 func ReviewBeforePruning(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
 	waiting, err := tx.UsersNotYetLost(ctx, users)

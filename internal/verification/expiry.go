@@ -63,9 +63,12 @@ func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
 }
 
 func announceSome(ctx context.Context, tx *postgres.Tx, app ledger.AppID) (more bool, err error) {
+	if err := tally.LockSweep(ctx, tx, app); err != nil {
+		return false, err
+	}
 	mark, err := tx.ExpiriesLock(ctx, app)
 	if err != nil {
-		return false, fmt.Errorf("lock the app's sweep: %w", err)
+		return false, fmt.Errorf("read how far the sweep has come: %w", err)
 	}
 	after, until := mark.ExpiriesUntil, mark.Now.Add(-expiryLag)
 	if !until.After(after) {

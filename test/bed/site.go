@@ -166,3 +166,10 @@ func (s *Site) Settle() {
 	s.t.Helper()
 	s.DB.Await("0", "SELECT count(*) FROM outbox_events WHERE state = 'queued'")
 }
+
+// AwaitFirstPruning returns once the pruning that a node does at its start is over.
+// That job's row is soon deleted, so the sweep's, which is queued with it and then again and again, shows that it was queued.
+func (s *Site) AwaitFirstPruning() {
+	s.t.Helper()
+	s.DB.Await("t", "SELECT bool_and(kind <> 'prune' OR state = 'completed') FROM river_job WHERE kind IN ('prune', 'announce_expiries')")
+}

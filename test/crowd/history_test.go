@@ -120,6 +120,7 @@ func TestARefusedErasureDeletesNothingOfALongHistory(t *testing.T) {
 
 func TestPruningWorksInShortStepsAndStallsNoSignup(t *testing.T) {
 	h := newFloodedSignup(t)
+	h.AwaitFirstPruning()
 	watchSteps(h.DB)
 	h.DB.Advance(100 * 24 * time.Hour)
 	// Pruning stops in the middle of a step, with all its locks.
