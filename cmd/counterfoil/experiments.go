@@ -72,7 +72,8 @@ func (cmd experimentShow) Run(ctx context.Context) error {
 }
 
 func printExperiment(e experiment.Experiment) {
-	fmt.Printf("Experiment %d, %s, on %d%% of new people, who each have %s to verify.\n", e.ID, e.State(), e.Share, settings.FormatDuration(e.TimeToVerify))
+	fmt.Printf("Experiment %d, %s, on %d%% of new people, ", e.ID, e.State(), e.Share)
+	fmt.Printf("who each have %s to verify.\n", settings.FormatDuration(e.TimeToVerify))
 	printChanges(e.Changes)
 	fmt.Println("side\tstarted\tcounted\tverified\tmails each\tbounced\tcomplained")
 	printSide("current", e.Current)

@@ -15,7 +15,9 @@ var webmails = []struct {
 	Webmail
 	domains []string
 }{
-	{Webmail{"Gmail", "https://mail.google.com/mail/u/?authuser={address}#search/from%3A{sender}+in%3Aanywhere"}, []string{"gmail.com", "googlemail.com"}},
+	{Webmail{"Gmail", "https://mail.google.com/mail/u/?authuser={address}#search/from%3A{sender}+in%3Aanywhere"}, []string{
+		"gmail.com", "googlemail.com",
+	}},
 	{Webmail{"Outlook", "https://outlook.live.com/mail/?login_hint={address}"}, []string{
 		"outlook.com", "hotmail.com", "live.com", "msn.com", "outlook.de", "outlook.fr", "outlook.es", "outlook.it", "outlook.jp",
 		"outlook.com.br", "hotmail.de", "hotmail.fr", "hotmail.es", "hotmail.it", "hotmail.co.uk", "live.de", "live.fr", "live.co.uk",

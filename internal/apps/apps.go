@@ -99,7 +99,8 @@ func (s *Store) Add(ctx context.Context, slug, name string, act audit.Act) (ledg
 	}
 	app, err := postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (ledger.App, error) { return add(ctx, tx, slug, name, act) })
 	if postgres.LockTimedOut(err) {
-		return ledger.App{}, problem.New(problem.Conflict, "Something, such as a backup, is holding a table, so no app was added. Try again when it has ended.")
+		const tableIsHeld = "Something, such as a backup, is holding a table, so no app was added. Try again when it has ended."
+		return ledger.App{}, problem.New(problem.Conflict, tableIsHeld)
 	}
 	return app, err
 }

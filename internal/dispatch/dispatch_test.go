@@ -45,24 +45,33 @@ func send(t *testing.T, d *Dispatcher, result mailer.Result) string {
 	return turn.Mailer.Relay.Name
 }
 
+// orderServed lets all the tickets wait at a busy relay, and returns their numbers as they get their turns.
+func orderServed(t *testing.T, tickets []Ticket) (order []int64) {
+	d := New(relay("first", 0))
+	busy := d.Wait(t.Context(), Ticket{})
+	served := make(chan int64, len(tickets))
+	for _, ticket := range tickets {
+		go func() {
+			turn := d.Wait(t.Context(), ticket)
+			served <- ticket.Number
+			turn.End(&taken)
+		}()
+	}
+	synctest.Wait()
+	busy.End(&taken)
+	for range tickets {
+		order = append(order, <-served)
+	}
+	return order
+}
+
 func TestNewestGoesFirstAndEveryFourthTurnToTheOldest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := New(relay("first", 0))
-		busy := d.Wait(t.Context(), Ticket{})
-		served := make(chan int64, 9)
+		var tickets []Ticket
 		for _, number := range []int64{2, 1, 3, 12, 11, 13, 16, 14, 15} {
-			go func() {
-				turn := d.Wait(t.Context(), Ticket{Number: number, InBacklog: number < 10})
-				served <- number
-				turn.End(&taken)
-			}()
+			tickets = append(tickets, Ticket{Number: number, InBacklog: number < 10})
 		}
-		synctest.Wait()
-		busy.End(&taken)
-		var order []int64
-		for range 9 {
-			order = append(order, <-served)
-		}
+		order := orderServed(t, tickets)
 		if want := []int64{16, 15, 14, 1, 13, 12, 11, 2, 3}; !slices.Equal(order, want) {
 			t.Errorf("served %v; want %v", order, want)
 		}
@@ -71,23 +80,9 @@ func TestNewestGoesFirstAndEveryFourthTurnToTheOldest(t *testing.T) {
 
 func TestRemindersWaitBehindAllOtherMail(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := New(relay("first", 0))
-		busy := d.Wait(t.Context(), Ticket{})
-		tickets := []Ticket{{Number: 21, IsReminder: true}, {Number: 20, IsReminder: true}, {Number: 1, InBacklog: true}, {Number: 11}, {Number: 12}}
-		served := make(chan int64, len(tickets))
-		for _, ticket := range tickets {
-			go func() {
-				turn := d.Wait(t.Context(), ticket)
-				served <- ticket.Number
-				turn.End(&taken)
-			}()
-		}
-		synctest.Wait()
-		busy.End(&taken)
-		var order []int64
-		for range tickets {
-			order = append(order, <-served)
-		}
+		order := orderServed(t, []Ticket{
+			{Number: 21, IsReminder: true}, {Number: 20, IsReminder: true}, {Number: 1, InBacklog: true}, {Number: 11}, {Number: 12},
+		})
 		if want := []int64{12, 11, 1, 20, 21}; !slices.Equal(order, want) {
 			t.Errorf("served %v; want %v", order, want)
 		}

@@ -177,11 +177,12 @@ func (p *Plan) read(proposal Proposal) error {
 			wrong[change.Field.Name] = "an owner's setting is the same for everyone, and can't be in an experiment"
 		}
 	}
-	if p.Share, err = strconv.Atoi(bareNumber(cmp.Or(proposal.Share, UsualShare))); err != nil || p.Share < 1 || p.Share > 99 {
+	p.Share, err = strconv.Atoi(bareNumber(cmp.Or(proposal.Share, UsualShare)))
+	if err != nil || p.Share < 1 || p.Share > 99 {
 		wrong["share"] = "give a whole percentage from 1 to 99"
 	}
-	// Written so that NaN fails too.
-	if p.Points, err = strconv.ParseFloat(bareNumber(cmp.Or(proposal.Difference, UsualDifference)), 64); err != nil || !(p.Points >= 0.5 && p.Points <= 50) {
+	p.Points, err = strconv.ParseFloat(bareNumber(cmp.Or(proposal.Difference, UsualDifference)), 64)
+	if err != nil || math.IsNaN(p.Points) || p.Points < 0.5 || p.Points > 50 {
 		wrong["difference"] = "give points of conversion from 0.5 to 50"
 	}
 	if p.TimeToVerify, err = readTimeToVerify(proposal.TimeToVerify, p.current, proposed); err != nil {

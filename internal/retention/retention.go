@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -73,7 +72,7 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 	}
 	// The second pass takes those whom the first passed over, as somebody held them just then.
 	for range 2 {
-		if err := p.pruneAll(ctx, now, slices.Clone(rules), &total); err != nil {
+		if err := p.pruneAll(ctx, now, rules, &total); err != nil {
 			return total, err
 		}
 	}
