@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
@@ -24,7 +25,8 @@ type dev struct {
 func startDev(t *testing.T, dir, address string, flags ...string) dev {
 	t.Helper()
 	process := Spawn(t, Binary(t), nil, append([]string{"dev", "--data-dir", dir, "--listen", address}, flags...)...)
-	process.AwaitOutput("another shell")
+	// The demo plays two weeks of traffic first, which takes over a minute under the race detector on a busy machine.
+	process.AwaitOutputWithin(10*time.Minute, "another shell")
 	printed := regexp.MustCompile(`Owner +(\S+)\s+Password +(\S+)\s+API key +(\S+)`).FindStringSubmatch(process.Output())
 	return dev{process, NewAPI(t, "http://"+address, printed[3]), t, printed[1], printed[2]}
 }

@@ -77,7 +77,13 @@ func (p *Process) Output() string { return string(Must(os.ReadFile(p.log))(p.t))
 // AwaitOutput waits until the process has printed something.
 func (p *Process) AwaitOutput(text string) {
 	p.t.Helper()
-	Eventually(p.t, "the output "+text, func() bool {
+	p.AwaitOutputWithin(patience, text)
+}
+
+// AwaitOutputWithin is AwaitOutput for a process that has much to do first.
+func (p *Process) AwaitOutputWithin(limit time.Duration, text string) {
+	p.t.Helper()
+	Within(p.t, limit, "the output "+text, func() bool {
 		select {
 		case <-p.exited:
 			p.t.Fatalf("the process ended:\n%s", p.Output())
