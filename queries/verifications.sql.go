@@ -275,6 +275,21 @@ func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) 
 	return i, err
 }
 
+const verificationSetLocale = `-- name: VerificationSetLocale :exec
+UPDATE verifications SET locale = $1 WHERE id = $2 AND app_id = $3 AND status = 'pending'
+`
+
+type VerificationSetLocaleParams struct {
+	Locale string
+	ID     uuid.UUID
+	AppID  ledger.AppID
+}
+
+func (q *Queries) VerificationSetLocale(ctx context.Context, arg VerificationSetLocaleParams) error {
+	_, err := q.db.Exec(ctx, verificationSetLocale, arg.Locale, arg.ID, arg.AppID)
+	return err
+}
+
 const verificationWasCorrectedBack = `-- name: VerificationWasCorrectedBack :one
 SELECT EXISTS (
     SELECT FROM (SELECT m.id, m.address FROM verifications m WHERE m.corrected_to = $1::uuid LIMIT 100) earlier

@@ -1,5 +1,5 @@
 // @ts-check
-// What script adds to the console: the reader's time zone, copy buttons, and care with double clicks and Back.
+// What script adds to the console: the reader's time zone, copy buttons, a check of the logo, and care with double clicks and Back.
 
 const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
 
@@ -68,7 +68,18 @@ function reloadAfterBackToASentForm() {
   });
 }
 
+/**
+ * Only a browser can tell whether the logo loads: the server asks for no URL that an operator typed.
+ * @returns {void}
+ */
+function warnOfBrokenLogo() {
+  const logo = document.getElementById("logo-check");
+  if (!(logo instanceof HTMLImageElement)) return;
+  logo.decode().catch(() => document.getElementById("logo-warning")?.removeAttribute("hidden"));
+}
+
 shareTimeZone();
+warnOfBrokenLogo();
 reloadAfterBackToASentForm();
 for (const form of document.querySelectorAll("form[data-once]")) {
   sendOnce(form);

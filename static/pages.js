@@ -50,7 +50,10 @@ const isBusy = (form) => form.querySelector("button[aria-disabled=true]") !== nu
  */
 function onSubmit(event) {
   const form = /** @type {HTMLFormElement} */ (event.target);
-  if (!typedSince && isPressUnderWay() || form.hasAttribute("data-retry") && isBusy(form)) {
+  if (form.closest("#language")) {
+    // It changes nothing that a second press could repeat.
+    leftAt = Date.now();
+  } else if (!typedSince && isPressUnderWay() || form.hasAttribute("data-retry") && isBusy(form)) {
     event.preventDefault();
   } else if (form.hasAttribute("data-retry")) {
     event.preventDefault();
@@ -159,12 +162,16 @@ async function resend(form) {
  */
 async function countDown(timer) {
   const { seconds, wait = "", ready = "" } = timer.dataset;
+  /** @type {Record<string, Record<string, string>>} Each unit's words, by plural form. */
+  const units = JSON.parse(timer.dataset.units ?? "{}");
+  const plurals = new Intl.PluralRules(document.documentElement.lang);
   const end = Date.now() + Number(seconds) * 1000;
   while (Date.now() < end) {
     const left = Math.ceil((end - Date.now()) / 1000);
-    const [unit, size] = left > 7200 ? ["hour", 3600] : left > 120 ? ["minute", 60] : ["second", 1];
-    const format = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit, unitDisplay: "long" });
-    const text = wait.replace("{}", format.format(Math.ceil(left / size)));
+    const [unit, size] = left > 7200 ? ["hours", 3600] : left > 120 ? ["minutes", 60] : ["seconds", 1];
+    const count = Math.ceil(left / size);
+    const time = units[unit][plurals.select(count)] ?? units[unit].other;
+    const text = wait.split("{time}").join(time.split("{count}").join(String(count)));
     if (timer.textContent !== text) timer.textContent = text;
     await sleep(250);
   }

@@ -27,10 +27,12 @@ var mayUse = map[string]string{
 	"GET /search": "support", "GET /people/:id": "support", "GET /people/:id/export": "support",
 	"GET /mails/:id": "support", "GET /receipts": "support", "GET /receipts.csv": "support",
 	"GET /commands": "support", "GET /tokens": "support", "GET /blocks": "support", "POST /blocks/:hash/lift": "support",
-	"GET /mails": "support", "POST /blocks": "support", "POST /blocks/recent": "support",
+	"GET /mails/:id/html": "support", "GET /mails": "support", "POST /blocks": "support", "POST /blocks/recent": "support",
 	"POST /verifications/:id/resend": "support", "POST /verifications/:id/revoke": "support",
 
 	"GET /settings": "product", "POST /settings": "product", "GET /settings/branding": "product", "POST /settings/branding": "product",
+	"GET /settings/wording": "product", "POST /settings/wording": "product", "GET /settings/export": "product",
+	"GET /settings/sample-page": "product", "GET /settings/sample-mail": "product",
 	"GET /settings/history": "product", "POST /settings/rollback": "product", "POST /settings/undo": "product",
 	"GET /settings/experiments": "product", "POST /settings/experiments/stop": "product", "GET /counts.csv": "support product",
 

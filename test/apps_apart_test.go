@@ -98,7 +98,18 @@ var triesThatChangeNothing = map[string]func(stranger){
 		x.Post("/v1/results/redeem", "k", Fields{"result": x.result}).Want(400, "code=invalid_result")
 	},
 
-	"GET /": func(x stranger) { x.get("/").Says(200, otherBrand) },
+	"GET /":               func(x stranger) { x.get("/").Says(200, otherBrand) },
+	"GET /theme.css":      func(x stranger) { Equal(x.t, "the other app's style sheet", x.get("/theme.css").Want(200).Body, "") },
+	"GET /verify/sample":  func(x stranger) { x.get("/verify/sample").Says(200, otherBrand) },
+	"GET /decline/sample": func(x stranger) { x.get("/decline/sample").Says(200, otherBrand) },
+	"POST /language": func(x stranger) {
+		x.post("/language", "language", "en", "page", "/signup?app=other").Says(200, otherBrand)
+	},
+	"POST /verifications/:id/language": func(x stranger) { x.post("/verifications/"+x.signupID+"/language", "language", "de").Says(404) },
+	"POST /verify/:token/language": func(x stranger) {
+		link := "/verify/" + x.mail.Token()
+		x.isTheirs(x.post(link+"/language", "page", link+"/outcome"), 200)
+	},
 	"GET /signup": func(x stranger) {
 		x.browser.Open("/signup?app=other&return_url=https://original.example/done").Says(422)
 	},

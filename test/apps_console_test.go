@@ -9,7 +9,8 @@ import (
 )
 
 var pagesOfOneApp = []string{
-	"", "/receipts", "/mails", "/commands", "/tokens", "/settings", "/settings/branding", "/settings/history", "/settings/experiments", "/webhooks", "/api-keys",
+	"", "/receipts", "/mails", "/commands", "/tokens", "/settings", "/settings/branding", "/settings/wording", "/settings/history",
+	"/settings/experiments", "/webhooks", "/api-keys",
 }
 
 func TestWithOneAppNoPageSpeaksOfApps(t *testing.T) {

@@ -1,8 +1,6 @@
 package test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,11 +9,7 @@ import (
 	. "counterfoil/test/bed"
 )
 
-func writeFile(t *testing.T, content string) string {
-	path := filepath.Join(t.TempDir(), "file")
-	Check(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
+func writeFile(t *testing.T, content string) string { return WriteFile(t, "file", content) }
 
 // waysToSave returns a text as different editors and people would save it.
 func waysToSave(t *testing.T, text string) map[string]string {

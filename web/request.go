@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"mime/multipart"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -75,7 +76,7 @@ func logRequest(c *fiber.Ctx, id uuid.UUID, took time.Duration) {
 
 func isRoutine(route string) bool {
 	switch route {
-	case "/healthz", "/readyz", "/static/:name", "/brand.css":
+	case "/healthz", "/readyz", "/static/:name", "/brand.css", "/theme.css":
 		return true
 	}
 	return strings.HasSuffix(route, "/status")
@@ -125,15 +126,28 @@ func IDOrNil(typed string) uuid.UUID {
 	return id
 }
 
-// Field is a form's value, else the query's.
+// Field is a form's value, or the text of its file, else the query's value.
 func Field(c *fiber.Ctx, name string) string {
 	if posted := c.Request().PostArgs(); posted.Has(name) {
 		return Storable(string(posted.Peek(name)))
 	}
 	if form, err := c.MultipartForm(); err == nil && len(form.Value[name]) > 0 {
 		return Storable(form.Value[name][0])
+	} else if err == nil && len(form.File[name]) > 0 {
+		return Storable(textOf(form.File[name][0]))
 	}
 	return Query(c, name)
+}
+
+// textOf can't fail: the file is in memory, and no encoding takes more than three bytes for one.
+func textOf(upload *multipart.FileHeader) string {
+	file, err := upload.Open()
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	content, _ := text.Read(file, 3*MaxBody)
+	return content
 }
 
 // Fields has the Field of every name that the request has.
@@ -146,6 +160,7 @@ func Fields(c *fiber.Ctx) url.Values {
 	}
 	if form, err := c.MultipartForm(); err == nil {
 		names = slices.AppendSeq(names, maps.Keys(form.Value))
+		names = slices.AppendSeq(names, maps.Keys(form.File))
 	}
 	fields := url.Values{}
 	for _, name := range names {

@@ -119,7 +119,7 @@ func (cmd doctorCommand) sendTest(
 	if err != nil {
 		return doctor.Check{Verdict: doctor.Fail, Name: name, Found: err.Error(), Mend: "Give --send-to one address."}
 	}
-	result, err := composer.SendTest(ctx, relay, branding, "", to.String())
+	result, err := composer.SendTest(ctx, relay, delivery.Sample{Settings: branding, AppSlug: cmd.In.App}, to.String())
 	if err != nil {
 		return doctor.Check{Verdict: doctor.Fail, Name: name, Found: err.Error()}
 	}

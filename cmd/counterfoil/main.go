@@ -29,6 +29,8 @@ type commands struct {
 	Audit       auditCommand       `cmd:"" help:"Check the database against the promises, read-only."`
 	Prune       pruneCommand       `cmd:"" help:"Delete what has passed the retention setting."`
 	Settings    settingsCommands   `cmd:"" help:"Show and change settings."`
+	Wording     wordingCommands    `cmd:"" help:"Change what pages and mail say, or add a language."`
+	Theme       themeCommands      `cmd:"" help:"Bring your own style sheet or mail layout."`
 	Experiments experimentCommands `cmd:"" help:"Try settings on a share of new people."`
 	Blocks      blockCommands      `cmd:"" help:"List, add and lift blocks on addresses."`
 	Operators   operatorCommands   `cmd:"" help:"Manage who may use the console."`

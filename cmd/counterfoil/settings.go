@@ -7,9 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
@@ -26,11 +24,7 @@ type settingsShow struct {
 }
 
 func (cmd settingsShow) Run(ctx context.Context) error {
-	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		current, err := settings.NewStore(db).Current(ctx, app.ID)
-		if err != nil {
-			return err
-		}
+	return cmd.In.withSettings(ctx, func(_ *settings.Store, current *settings.Settings) error {
 		return current.Print(os.Stdout)
 	})
 }
@@ -72,20 +66,6 @@ func (cmd settingsSet) Run(ctx context.Context) error {
 	})
 }
 
-func editOf(values settings.Values, note string) settings.Edit {
-	return settings.Edit{Values: values, Owner: true, Act: audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(note)}}
-}
-
-func printVersion(saved settings.Saved) {
-	fmt.Printf("The settings are at version %d.\n", saved.Version)
-	if warning := saved.Warning(); warning != "" {
-		warn(warning)
-	}
-	if console := node.ReadAdminURL(os.Getenv); console != "" && strings.HasPrefix(saved.PublicURL, console+"/") {
-		warn("the console is not served on an app's own host, so it is gone from " + console + ". Set COUNTERFOIL_ADMIN_URL, or empty public_url.")
-	}
-}
-
 type settingsApply struct {
 	File  *os.File `arg:"" help:"One NAME=VALUE on each line, or - for standard input. Settings that it leaves out stay as they are."`
 	Check bool     `help:"Save nothing. Print what differs, and exit with 1 if something does."`
@@ -94,27 +74,17 @@ type settingsApply struct {
 }
 
 func (cmd settingsApply) Run(ctx context.Context) error {
-	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		store := settings.NewStore(db)
-		current, err := store.Current(ctx, app.ID)
-		if err != nil {
-			return err
-		}
+	return cmd.In.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
 		file, err := settings.ReadFile(cmd.File, current)
 		if err != nil {
-			return fmt.Errorf("nothing was saved:\n%w", err)
+			return nothingSaved(err)
 		}
 		edit := editOf(file.Values, cmd.Note)
 		if cmd.Check {
-			return file.WithLines(checkSettings(ctx, store, app.ID, edit))
+			return file.WithLines(checkSettings(ctx, store, current.App, edit))
 		}
-		saved, err := store.Save(ctx, app.ID, edit)
-		if err != nil {
-			return file.WithLines(err)
-		}
-		printChanges(saved.Changes)
-		printVersion(saved)
-		return nil
+		_, err = saveAndPrint(ctx, store, current.App, edit)
+		return file.WithLines(err)
 	})
 }
 
@@ -129,10 +99,4 @@ func checkSettings(ctx context.Context, store *settings.Store, app ledger.AppID,
 	}
 	fmt.Println("The settings are as the file has them.")
 	return nil
-}
-
-func printChanges(changes []settings.Change) {
-	for _, change := range changes {
-		fmt.Printf("%s: from %q to %q\n", change.Field.Name, change.From, change.To)
-	}
 }

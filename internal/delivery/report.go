@@ -37,7 +37,7 @@ func (r *Recorder) RecordReport(ctx context.Context, source string, report bounc
 		if report.Kind == "" {
 			return namedNoMail, nil // an event that we have no use for, such as a click
 		}
-		return storeReport(ctx, tx, source, report)
+		return r.storeReport(ctx, tx, source, report)
 	})
 	if err != nil {
 		return false, err
@@ -63,13 +63,17 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 	return nil
 }
 
-func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportFate, error) {
+func (r *Recorder) storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportFate, error) {
 	mail, err := lockQuotedMail(ctx, tx, report.IDs)
 	if err != nil {
 		return namedNoMail, err
 	}
 	if mail == nil {
 		return namedNoMail, nil
+	}
+	promised, err := r.settings.In(tx).Version(ctx, mail.SettingsVersion)
+	if err != nil {
+		return namedNoMail, err
 	}
 	c := changeOfReport[report.Kind]
 	if report.Cause != "" {
@@ -80,7 +84,7 @@ func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bou
 		Kind:          report.Kind,
 		Cause:         c.cause,
 		Source:        source,
-		Detail:        text.Line(report.Detail),
+		Detail:        text.Line(maskReport(report.Detail, mail, promised)),
 	})
 	if postgres.NoRows(err) {
 		return knownAlready, nil

@@ -86,7 +86,11 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn)
 	if mail == nil {
 		return nil, retryIn, err
 	}
-	message, err := w.compose(ctx, mail, turn.Mailer.Relay)
+	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
+	if !derivable {
+		return nil, 0, secret.ErrNoKey // during a rotation, another node may have it
+	}
+	message, err := w.compose(ctx, mail, credential, turn.Mailer.Relay)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -96,6 +100,7 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn)
 	}
 	began := time.Now()
 	result = new(turn.Mailer.Send(ctx, message, plan))
+	result.Reply = maskReply(result.Reply, credential)
 	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: *result}, 0, nil
 }
 
@@ -195,11 +200,7 @@ func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRet
 		"outbox_event_id", id, "relay", result.Relay, "stage", result.Stage, "trouble", result.FailureReason, "will_retry", willRetry)
 }
 
-func (w *Worker) compose(ctx context.Context, mail *Outgoing, relay mailer.Relay) (mailer.Message, error) {
-	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
-	if !derivable {
-		return mailer.Message{}, secret.ErrNoKey // during a rotation, another node may have it
-	}
+func (w *Worker) compose(ctx context.Context, mail *Outgoing, credential secret.Credential, relay mailer.Relay) (mailer.Message, error) {
 	promised, err := w.recorder.settings.Version(ctx, mail.SettingsVersion)
 	if err != nil {
 		return mailer.Message{}, err

@@ -49,3 +49,8 @@ func luminance(color string) float64 {
 	}
 	return sum
 }
+
+// AccentCSS is the style sheet that gives the pages the accent colour.
+func (s *Settings) AccentCSS() string {
+	return ":root{--accent:" + s.AccentColor + ";--on-accent:" + s.OnAccent() + "}\n"
+}

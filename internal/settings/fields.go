@@ -3,8 +3,6 @@ package settings
 import (
 	"slices"
 	"time"
-
-	"counterfoil/internal/locale"
 )
 
 // Group is a section of the settings form.
@@ -17,7 +15,8 @@ const (
 	Credentials Group = "Links and codes"
 	Access      Group = "Signup and integration"
 	Branding    Group = "Branding"
-	Wording     Group = "Mail wording"
+	// MailWords are shown only while they have a value, since a language's wording does the same and more.
+	MailWords Group = "Mail wording"
 )
 
 // Field describes one setting, for parsing and for the form.
@@ -31,10 +30,12 @@ type Field struct {
 	OwnerOnly bool
 	// HasVariable says that one of the installation's variables applies while the setting is empty.
 	HasVariable bool
+	// exportCommand prints a document.
+	exportCommand string
 	Kind
 }
 
-// Fields are all of the settings.
+// Fields are all of the settings but the documents.
 var Fields = slices.Concat([]Field{
 	{
 		// Sends are remembered for a day, so no cooldown can be longer.
@@ -178,7 +179,7 @@ var Fields = slices.Concat([]Field{
 		Name:  "logo_url",
 		Label: "Logo",
 		Group: Branding,
-		Help:  "Shown 32 pixels high beside the name. Use a PNG: many mail programs don't show SVG.",
+		Help:  "Shown 32 pixels high beside the name. Use a PNG: many mail programs don't show SVG. Give the image's own URL, not one that redirects.",
 		Kind:  optionalURL("The URL of an image, or empty", func(s *Settings) *string { return &s.LogoURL }),
 	}, {
 		Name:    "accent_color",
@@ -193,33 +194,25 @@ var Fields = slices.Concat([]Field{
 		Group: Branding,
 		Help:  "Shown on the pages and in the mail, and where replies go. Empty means the sender's address.",
 		Kind:  Kind{Bounds: "An email address, or empty", parse: parseSupportAddress},
+	}, {
+		Name:  "mail_footer",
+		Label: "Mail footer",
+		Group: Branding,
+		Help:  "Plain text at the end of every mail, in every language, such as the company's name and postal address.",
+		Kind:  line(0, 500, func(s *Settings) *string { return &s.MailFooter }),
+	}, {
+		Name:  "privacy_url",
+		Label: "Privacy notice",
+		Group: Branding,
+		Help:  "Linked at the foot of every page and mail.",
+		Kind:  optionalURL("A URL, or empty", func(s *Settings) *string { return &s.PrivacyURL }),
 	},
-}, wordingFields())
-
-func wordingFields() []Field {
-	var fields []Field
-	for _, language := range locale.Languages {
-		fields = append(fields, Field{
-			Name:  "mail_subject_" + language.Code,
-			Label: "Subject in " + language.Name,
-			Group: Wording,
-			Help:  "Plain text. Empty means the built-in subject.",
-			Kind:  line(0, 120, func(s *Settings) *string { return &s.wordingIn(language.Code).subject }),
-		}, Field{
-			Name:  "mail_opening_" + language.Code,
-			Label: "Opening in " + language.Name,
-			Group: Wording,
-			Help:  "Plain text. Empty means the built-in paragraph.",
-			Kind:  line(0, 500, func(s *Settings) *string { return &s.wordingIn(language.Code).opening }),
-		})
-	}
-	return fields
-}
+}, mailWordFields())
 
 func fieldNamed(name string) (Field, bool) {
 	i := slices.IndexFunc(Fields, func(field Field) bool { return field.Name == name })
 	if i < 0 {
-		return Field{}, false
+		return documentNamed(name)
 	}
 	return Fields[i], true
 }

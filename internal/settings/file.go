@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"counterfoil/internal/text"
@@ -32,6 +30,9 @@ func (s *Settings) Print(w io.Writer) error {
 			lines = append(lines, "# "+field.Name+" "+text.Line(fault))
 		}
 	}
+	for _, field := range documentsOf(s) {
+		lines = append(lines, "# "+field.Label+" is not in this file: see counterfoil "+field.exportCommand)
+	}
 	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 	return err
 }
@@ -48,8 +49,11 @@ func ReadFile(r io.Reader, current *Settings) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+	if err := text.CheckEncoding(content); err != nil {
+		return File{}, err
+	}
 	file := File{Values: Values{}, lineOf: map[string]int{}}
-	faults := map[int]string{}
+	faults := text.LineErrors{}
 	for i, line := range text.Lines(content) {
 		if line == "" || strings.HasPrefix(line, "#") {
 			continue
@@ -60,7 +64,7 @@ func ReadFile(r io.Reader, current *Settings) (File, error) {
 	}
 	switch {
 	case len(faults) > 0:
-		return File{}, errorOfLines(faults)
+		return File{}, faults.Err()
 	case len(file.Values) == 0:
 		return File{}, errors.New("the file has no setting in it")
 	}
@@ -68,9 +72,6 @@ func ReadFile(r io.Reader, current *Settings) (File, error) {
 }
 
 func (f File) add(number int, line string, current *Settings) error {
-	if strings.ContainsAny(line, "\x00\uFFFD") {
-		return errors.New("this is not UTF-8: save the file in that encoding")
-	}
 	name, value, found := strings.Cut(line, "=")
 	if !found {
 		return errors.New("write NAME=VALUE, or begin a comment with #")
@@ -102,26 +103,12 @@ func (f File) WithLines(err error) error {
 	if !isByName {
 		return err
 	}
-	faults := map[int]string{}
+	faults := text.LineErrors{}
 	for name, fault := range byName {
 		if f.lineOf[name] == 0 {
 			return err
 		}
 		faults[f.lineOf[name]] = name + ": " + fault
 	}
-	return errorOfLines(faults)
-}
-
-func errorOfLines(faults map[int]string) error {
-	// A file of another kind has a fault on every line.
-	const most = 20
-	var errs []error
-	for _, number := range slices.Sorted(maps.Keys(faults)) {
-		if len(errs) == most {
-			errs = append(errs, fmt.Errorf("and %d more", len(faults)-most))
-			break
-		}
-		errs = append(errs, fmt.Errorf("line %d: %s", number, faults[number]))
-	}
-	return errors.Join(errs...)
+	return faults.Err()
 }

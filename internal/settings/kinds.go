@@ -28,10 +28,15 @@ type Kind struct {
 	checkSpelling func(typed string) error
 	// checkBounds looks at the value that parse has put into s. It runs only on a save, and may be nil.
 	checkBounds func(s *Settings) error
+	// cleanDocument stands in for all of those, if the value is a whole file. It returns the text to store.
+	cleanDocument func(content string) (string, error)
 }
 
 // check returns the clean spelling of a value that someone wants to save.
 func (k Kind) check(typed string) (string, error) {
+	if k.cleanDocument != nil {
+		return k.checkDocument(typed)
+	}
 	if len(typed) > maxValueBytes {
 		return "", fmt.Errorf("it is longer than %d bytes", maxValueBytes)
 	}

@@ -11,8 +11,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unique"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/locale"
 	"counterfoil/internal/problem"
 )
 
@@ -64,21 +66,15 @@ type Settings struct {
 	LogoURL        string
 	AccentColor    string
 	SupportAddress string
-	// wording is the operator's own words for the mail, by language.
-	wording map[string]*mailWording
-}
+	MailFooter     string
+	PrivacyURL     string
 
-type mailWording struct{ subject, opening string }
-
-// wordingIn adds a language if need be, so it is only for settings that are being made.
-func (s *Settings) wordingIn(language string) *mailWording {
-	if s.wording == nil {
-		s.wording = map[string]*mailWording{}
-	}
-	if s.wording[language] == nil {
-		s.wording[language] = &mailWording{}
-	}
-	return s.wording[language]
+	// Wording has the app's languages and messages.
+	Wording *locale.Wording
+	// documents holds the shared copy of each, which lives for as long as some version does.
+	documents map[string]unique.Handle[string]
+	// mailWords has the values of mail_subject_LANG and mail_opening_LANG, by name.
+	mailWords map[string]*string
 }
 
 // Defaults returns the settings of a new installation.
@@ -101,7 +97,7 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 		}
 		field, known := fieldNamed(name)
 		if !known {
-			wrong[name] = "there is no such setting"
+			wrong[name] = whyUnknown(name)
 			continue
 		}
 		clean, err := field.check(typed)
@@ -115,23 +111,17 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 	}
 	changed := fromStored(values)
 	changed.App = s.App
+	if err := changed.checkLanguageCount(changes); err != nil {
+		return nil, err
+	}
 	return changed, nil
 }
 
 // ActsLike holds for two versions that differ only in spelling, as 60s and 1m do.
 func (s *Settings) ActsLike(other *Settings) bool {
 	a, b := *s, *other
-	a.Version, a.Values = b.Version, b.Values
+	a.Version, a.Values, a.Wording = b.Version, b.Values, b.Wording
 	return reflect.DeepEqual(a, b)
-}
-
-// KnownValues leaves out what a later release has stored.
-func (s *Settings) KnownValues() Values {
-	known := Values{}
-	for _, field := range Fields {
-		known[field.Name] = s.Values[field.Name]
-	}
-	return known
 }
 
 // Errors says what is wrong with each value that can't be saved, by name.
@@ -147,27 +137,6 @@ func (e Errors) Error() string {
 
 // Unwrap makes Errors a refusal.
 func (e Errors) Unwrap() error { return &problem.Error{Code: problem.InvalidField, Detail: e.Error()} }
-
-// Change is one value's difference between two versions.
-type Change struct {
-	Field    Field
-	From, To string
-}
-
-// HoldsIn reports whether later settings still have the value that the change gave.
-func (c Change) HoldsIn(later *Settings) bool { return later.Values[c.Field.Name] == c.To }
-
-// ChangesFrom lists where s differs from earlier settings.
-func (s *Settings) ChangesFrom(earlier *Settings) []Change {
-	var changes []Change
-	for _, field := range Fields {
-		change := Change{Field: field, From: earlier.Values[field.Name], To: s.Values[field.Name]}
-		if change.From != change.To {
-			changes = append(changes, change)
-		}
-	}
-	return changes
-}
 
 // CooldownAfter is the wait that follows a verification's Nth mail. The last of the list repeats.
 func (s *Settings) CooldownAfter(ordinal int) time.Duration {
@@ -197,10 +166,5 @@ func (s *Settings) GuessesLeft(wrongForToken, wrongForMailbox int) int {
 	return max(min(s.CodeGuesses-wrongForToken, s.mailboxGuesses()-wrongForMailbox), 0)
 }
 
-// MailWording is the operator's own subject and first paragraph in a language. Either may be empty.
-func (s *Settings) MailWording(language string) (subject, opening string) {
-	if own := s.wording[language]; own != nil {
-		return own.subject, own.opening
-	}
-	return "", ""
-}
+// Printer writes the app's messages in a language, or in the nearest that it has.
+func (s *Settings) Printer(language string) locale.Printer { return s.Wording.In(language) }

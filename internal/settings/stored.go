@@ -65,5 +65,6 @@ func fromStored(stored Values) *Settings {
 			_, _ = field.parse(s, standIn) // tests hold that each of these can be read
 		}
 	}
+	s.readDocuments()
 	return s
 }

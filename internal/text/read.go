@@ -32,3 +32,6 @@ func Lines(content string) []string {
 	}
 	return lines
 }
+
+// WithNewlines gives a file's text the line ends of Unix.
+func WithNewlines(content string) string { return lineEnd.ReplaceAllString(content, "\n") }

@@ -40,7 +40,7 @@ func planStart(in planInput) (startPlan, target) {
 		plan.newUser = plan.newcomer
 	}
 
-	about := target{id: in.ids.verification, locale: st.locale, facts: snap.facts}
+	about := target{id: in.ids.verification, locale: st.language(snap), facts: snap.facts}
 	switch {
 	case isProvenBySignup(st, snap.person):
 		// The app gets an API verification, whose page opens in any browser. It is already verified.
@@ -52,11 +52,11 @@ func planStart(in planInput) (startPlan, target) {
 		plan.reminder = planReminders(snap, about.id)
 	default:
 		about.id = snap.existing.id
-		about.locale = cmp.Or(st.locale, snap.existing.locale)
+		about.locale = cmp.Or(st.language(snap), snap.existing.locale)
 		plan.continued = &queries.VerificationContinueParams{
 			ID:          about.id,
 			IsSignup:    st.origin == ledger.OriginHosted,
-			Locale:      st.locale,
+			Locale:      st.language(snap),
 			ReturnURL:   st.returnURL,
 			ContinueURL: st.continueURL,
 			State:       st.state,
@@ -88,7 +88,7 @@ func planNewcomer(st *start, snap snapshot) *ledger.User {
 		ExternalID:      st.externalID,
 		SettingsVersion: snap.settings.Version,
 		Provider:        st.address.Provider(),
-		Language:        new(locale.In(st.locale).Language),
+		Language:        new(cmp.Or(st.language(snap), locale.Default)),
 		Tag:             snap.tag,
 		Experiment:      snap.side.Experiment,
 		InTrial:         snap.side.InTrial,
@@ -131,7 +131,7 @@ func planVerification(st *start, snap snapshot, id uuid.UUID) *queries.Verificat
 		Address:     st.address.Folded(),
 		AddressHash: snap.addressHash,
 		MailboxHash: snap.mailboxHash,
-		Locale:      st.locale,
+		Locale:      st.language(snap),
 		ReturnURL:   st.returnURL,
 		ContinueURL: st.continueURL,
 		State:       st.state,

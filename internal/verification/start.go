@@ -1,14 +1,12 @@
 package verification
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/locale"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 )
@@ -103,8 +101,9 @@ type owner struct {
 // start is a parsed Form, and whose it is.
 type start struct {
 	owner
-	address     address.Address
-	locale      string
+	address address.Address
+	// languages are what was asked for, the first choice first. Which of them the app has depends on its settings.
+	languages   []string
 	returnURL   string
 	continueURL string
 	state       string
@@ -128,13 +127,16 @@ func newStart(form Form, whose owner) (*start, error) {
 		tag:         tag,
 		owner:       whose,
 		address:     parsed,
-		locale:      cmp.Or(locale.Match(form.Locale), locale.Match(form.AcceptLanguage)),
+		languages:   []string{form.Locale, form.AcceptLanguage},
 		returnURL:   text.Trim(form.ReturnURL),
 		continueURL: text.Trim(form.ContinueURL),
 		state:       form.State,
 		reverify:    form.Reverify && whose.origin == ledger.OriginAPI,
 	}, nil
 }
+
+// language is the app's best for this start, or "" if it has none that was asked for.
+func (st *start) language(snap snapshot) string { return snap.settings.Wording.Match(st.languages...) }
 
 // check refuses a start that the app or its settings don't allow.
 func (st *start) check(snap snapshot) error {

@@ -145,3 +145,11 @@ func Lacks(t testing.TB, text string, parts ...string) {
 		}
 	}
 }
+
+// WriteFile returns the path of a new file, which lasts as long as the test.
+func WriteFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	Check(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}

@@ -173,7 +173,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 		"history": "settings/history", "webhooks": "webhooks", "api-keys": "api-keys", "operators": "operators", "audit": "audit", "password": "password",
 		"second-factor": "second-factor", "experiments": "settings/experiments", "nobody": "search?q=zed@example.org",
 		"near": "search?q=anna@example.com", "blocked-person": "search?q=44", "person": "search?q=42",
-		"mails": "mails", "mail": "mails/" + receipt.Get("outbox_event_id"), "not-found": "nowhere",
+		"wording": "settings/wording?language=ar", "mails": "mails", "mail": "mails/" + receipt.Get("outbox_event_id"), "not-found": "nowhere",
 	} {
 		b.open(s.URL + "/admin/" + path)
 		b.inspect("admin-" + name)

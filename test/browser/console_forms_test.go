@@ -91,6 +91,10 @@ var consoleForms = []consoleForm{
 
 	{route: "/settings", page: "/settings", typed: []string{"cooldown", "5m", "token_policy", "rotate", "note", "n"}, button: "#save", says: "Saved", rows: "settings_versions"},
 	{route: "/settings/branding", page: "/settings/branding", typed: []string{"product_name", "Shop", "note", "n"}, button: "#save", says: "Saved", rows: "settings_versions"},
+	{
+		route: "/settings/wording", page: "/settings/wording?language=hi", typed: []string{"message.mail_button", "Go", "note", "n"},
+		button: "#save", says: "Saved", rows: "settings_versions",
+	},
 	{route: "/settings/rollback", page: "/settings/history", prepare: withNewCooldown, typed: because, says: "Saved", rows: "settings_versions"},
 	{route: "/settings/undo", page: "/settings/history", prepare: withNewCooldown, typed: because, says: "Saved", rows: "settings_versions"},
 	{route: "/settings/experiments/stop", page: "/settings/experiments", prepare: withExperiment, within: ":has([name=keep])", says: "was kept", rows: audited("experiment_keep")},
@@ -161,7 +165,7 @@ func (b tab) fillIn(form string, typed ...string) {
 	b.t.Helper()
 	b.eval(fmt.Sprintf("document.querySelector(%q).closest('details')?.setAttribute('open', '')", form))
 	for pair := range slices.Chunk(typed, 2) {
-		b.fill(fmt.Sprintf("%s [name=%s]", form, pair[0]), pair[1])
+		b.fill(fmt.Sprintf("%s [name=%q]", form, pair[0]), pair[1])
 	}
 }
 

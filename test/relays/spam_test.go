@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"counterfoil/internal/locale"
+	"counterfoil/internal/settings"
 	. "counterfoil/test/bed"
 )
 
@@ -24,8 +25,8 @@ const pictureOnly = "To: <picture@example.com>\nContent-Type: text/html\n\n<img 
 func TestLogoCostsNoSpamPoints(t *testing.T) {
 	site := NewSite(t, "COUNTERFOIL_MAIL_FROM=v@a.example")
 	site.Set("product_name=X", "code_guesses=1", "mails_per_hour=100", "mails_per_day=100")
-	for _, language := range locale.Languages {
-		site.Set("mail_opening_" + language.Code + "=Hi")
+	for _, language := range locale.Shipped {
+		site.Set(settings.WordingName(language) + `=mail_opening = "Hi"`)
 	}
 	turnCodesOff(site, "link")
 
@@ -70,14 +71,14 @@ func turnCodesOff(site *Site, localPart string) {
 func sendEveryKind(t *testing.T, site *Site, tag string) map[string]Mail {
 	t.Helper()
 	mails := map[string]Mail{}
-	for _, language := range locale.Languages {
+	for _, language := range locale.Shipped {
 		for _, mailbox := range []string{"code", "link"} {
-			email := fmt.Sprintf("%s+%s-%s@example.com", mailbox, tag, language.Code)
-			site.Create(email, email, "locale", language.Code).Want(201)
+			email := fmt.Sprintf("%s+%s-%s@example.com", mailbox, tag, language)
+			site.Create(email, email, "locale", language).Want(201)
 			mail := site.Relay.Await(email, 1)
-			Contains(t, mail.HTML, `lang="`+language.Code+`"`)
+			Contains(t, mail.HTML, `lang="`+language+`"`)
 			Equal(t, "the mail to "+email+" has a code", mail.Code != "", mailbox == "code")
-			mails[language.Name+" "+mailbox] = mail
+			mails[locale.NameOf(language)+" "+mailbox] = mail
 		}
 	}
 	return mails

@@ -31,8 +31,8 @@ type Switch struct {
 // hasSeveralApps is false for most installations, which then see nothing of apps.
 func (s Switch) hasSeveralApps() bool { return len(s.Apps) > 1 }
 
-// slugInLinks is empty for the default app, whose URLs are those from before there were apps.
-func (s Switch) slugInLinks() string {
+// SlugInLinks is empty for the default app, whose URLs are those from before there were apps.
+func (s Switch) SlugInLinks() string {
 	if s.App.ID == ledger.DefaultApp {
 		return ""
 	}
@@ -40,7 +40,7 @@ func (s Switch) slugInLinks() string {
 }
 
 // Link is a console page in the switch's app.
-func (s Switch) Link(page string) string { return InApp(page, s.slugInLinks()) }
+func (s Switch) Link(page string) string { return InApp(page, s.SlugInLinks()) }
 
 // InApp adds a slug to a page's query, unless it is empty.
 func InApp(page, slug string) string {
@@ -131,7 +131,7 @@ func appField(f Frame) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Hidden(AppParameter, f.slugInLinks()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Hidden(AppParameter, f.SlugInLinks()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -5,13 +5,21 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/a-h/templ"
+
+	"counterfoil/internal/layout"
 )
 
 // Content is everything that a mail shows.
 type Content struct {
 	Language string
-	Product  string
-	LogoURL  string
+	// Direction is ltr or rtl.
+	Direction string
+	// Layout is the app's own HTML, or "" for ours.
+	Layout  string
+	Product string
+	LogoURL string
 	// Accent is the button's colour, and OnAccent the colour of its label.
 	Accent   string
 	OnAccent string
@@ -35,6 +43,10 @@ type Content struct {
 	DeclineLink string
 
 	Help string
+	// Footer may be empty. Privacy is the label of PrivacyURL, which may be too.
+	Footer     string
+	Privacy    string
+	PrivacyURL string
 }
 
 // Text returns the plain-text part. Each link has a line to itself, so that no program joins it to a word.
@@ -43,15 +55,68 @@ func (c Content) Text() string {
 	if c.Code != "" {
 		paragraphs = append(paragraphs, c.CodeLead+"\n"+c.Code, c.CodeNote)
 	}
-	paragraphs = append(paragraphs, c.NotYou+"\n"+c.DeclineLink, c.Help, "-- \n"+c.Product)
+	paragraphs = append(paragraphs, c.NotYou+"\n"+c.DeclineLink, c.Help)
+	if c.PrivacyURL != "" {
+		paragraphs = append(paragraphs, c.Privacy+":\n"+c.PrivacyURL)
+	}
+	paragraphs = append(paragraphs, strings.TrimSpace("-- \n"+c.Product+"\n"+c.Footer))
 	return strings.Join(paragraphs, "\n\n") + "\n"
+}
+
+// HasOwnLayout is false for a mail with no code if the app's layout has no link, as that would leave the reader nothing.
+func (c Content) HasOwnLayout() bool {
+	return c.Layout != "" && (c.Code != "" || layout.HasLink(c.Layout))
 }
 
 // HTML returns the HTML part.
 func (c Content) HTML() (string, error) {
-	var page strings.Builder
-	if err := document(c).Render(context.Background(), &page); err != nil {
+	if !c.HasOwnLayout() {
+		return render(document(c))
+	}
+	logoHTML, err := render(logo(c))
+	if err != nil {
+		return "", err
+	}
+	privacyHTML, err := render(privacyLink(c))
+	if err != nil {
+		return "", err
+	}
+	return layout.Fill(c.Layout, layout.Parts{
+		"language":     c.Language,
+		"direction":    c.Direction,
+		"accent":       c.Accent,
+		"on_accent":    c.OnAccent,
+		"subject":      c.Subject,
+		"logo":         logoHTML,
+		"product":      c.Product,
+		"opening":      c.Opening,
+		"button":       c.Button,
+		"link":         c.Link,
+		"link_note":    c.LinkNote,
+		"code_lead":    c.CodeLead,
+		"code":         c.Code,
+		"code_note":    c.CodeNote,
+		"not_you":      c.NotYou,
+		"decline":      c.Decline,
+		"decline_link": c.DeclineLink,
+		"help":         c.Help,
+		"footer":       c.Footer,
+		"privacy":      privacyHTML,
+	}), nil
+}
+
+func render(part templ.Component) (string, error) {
+	var html strings.Builder
+	if err := part.Render(context.Background(), &html); err != nil {
 		return "", fmt.Errorf("render the mail's HTML: %w", err)
 	}
-	return page.String(), nil
+	return html.String(), nil
+}
+
+// startSide is where a line begins. Mail programs don't know text-align:start.
+func (c Content) startSide() string {
+	if c.Direction == "rtl" {
+		return "right"
+	}
+	return "left"
 }

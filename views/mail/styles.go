@@ -23,3 +23,9 @@ func buttonLabelStyle(c Content) templ.SafeCSS {
 	const shape = "display:block;padding:12px 22px;font-size:16px;font-weight:600;text-decoration:none;"
 	return templ.SafeCSS(font + shape + "color:" + c.OnAccent)
 }
+
+// logoStyle keeps a gap to the product's name, which follows it in the language's direction.
+func logoStyle(c Content) templ.SafeCSS {
+	gap := map[string]string{"left": "margin-right:8px", "right": "margin-left:8px"}[c.startSide()]
+	return templ.SafeCSS("vertical-align:middle;max-width:192px;object-fit:contain;" + gap)
+}

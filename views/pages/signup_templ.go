@@ -198,7 +198,7 @@ func emailField(f Frame, value, refusal string, focus bool) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "email", Label: f.T("email_label"), Value: value, Error: refusal, Attrs: templ.Attributes{
-			"type": "email", "autocomplete": "email", "autocapitalize": "none", "spellcheck": "false", "required": true, "autofocus": focus,
+			"type": "email", "dir": "ltr", "autocomplete": "email", "autocapitalize": "none", "spellcheck": "false", "required": true, "autofocus": focus,
 		}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -182,6 +182,7 @@ func (con *Console) registerForSupport(admin fiber.Router) {
 	admin.Post("/verifications/:id/revoke", con.form(support, overviewPath, con.revoke))
 	admin.Get("/mails", con.page(support, con.mails))
 	admin.Get("/mails/:id", con.page(support, con.mailShow))
+	admin.Get("/mails/:id/html", con.page(support, con.mailHTML))
 	admin.Get("/receipts", con.page(support, con.receipts))
 	admin.Get("/receipts.csv", con.page(support, con.receiptsExport))
 	admin.Get("/commands", con.page(support, con.commands))
@@ -194,10 +195,13 @@ func (con *Console) registerForSupport(admin fiber.Router) {
 
 func (con *Console) registerForProduct(admin fiber.Router) {
 	tune := access{permission: operator.Tune}
-	for _, page := range []settingsPage{rulesPage, brandingPage} {
+	for _, page := range []settingsPage{rulesPage, brandingPage, wordingPage} {
 		admin.Get(page.path, con.page(tune, con.settingsShow(page)))
 		admin.Post(page.path, con.form(tune, overviewPath+page.path, con.settingsPost))
 	}
+	admin.Get(samplePagePath, con.page(tune, con.samplePage))
+	admin.Get(sampleMailPath, con.page(tune, con.sampleMail))
+	admin.Get("/settings/export", con.page(tune, con.documentExport))
 	admin.Get("/settings/experiments", con.page(tune, con.experimentsShow))
 	admin.Post("/settings/experiments/stop", con.form(tune, experimentsPath, con.experimentStop))
 	admin.Get("/settings/history", con.page(tune, con.history))

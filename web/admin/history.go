@@ -50,7 +50,11 @@ func (con *Console) rollback(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	result, err := con.saveAgain(c, old.KnownValues(), parseVersion(web.Field(c, "base")), fmt.Sprintf("Back to version %d", old.Version))
+	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	result, err := con.saveAgain(c, old.ValuesOver(current), parseVersion(web.Field(c, "base")), fmt.Sprintf("Back to version %d", old.Version))
 	if problem.CodeOf(err) == problem.Conflict {
 		err = problem.New(problem.Conflict, "%v Nothing was rolled back. Look at what it would change now, and send it again.", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"counterfoil/internal/report"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
+	"counterfoil/views/mail"
 	"counterfoil/web"
 )
 
@@ -83,8 +84,18 @@ func (con *Console) recordView(c *fiber.Ctx, user uuid.UUID) error {
 }
 
 // mailShow writes the mail again from its settings version and language, as no body is stored.
-func (con *Console) mailShow(c *fiber.Ctx) error {
+// readMail gives a mail's words as they were sent, with the link and the code masked.
+func (con *Console) readMail(c *fiber.Ctx) (report.SentMail, mail.Content, error) {
 	sent, err := con.reports.Mail(c.UserContext(), web.IDOrNil(c.Params("id")))
+	if err != nil {
+		return report.SentMail{}, mail.Content{}, err
+	}
+	occasion := delivery.Occasion{Origin: sent.Origin, IsChange: sent.IsChange}
+	return sent, con.composer.ContentOf(sent.Mail, occasion, sent.Settings, delivery.Masked), nil
+}
+
+func (con *Console) mailShow(c *fiber.Ctx) error {
+	sent, content, err := con.readMail(c)
 	if err != nil {
 		return err
 	}
@@ -92,7 +103,15 @@ func (con *Console) mailShow(c *fiber.Ctx) error {
 		return err
 	}
 	switchTo(c, sent.Settings.App)
-	content := con.composer.ContentOf(sent.Mail, delivery.Occasion{Origin: sent.Origin, IsChange: sent.IsChange}, sent.Settings, delivery.Masked)
 	web.SetPolicy(c, content.LogoURL, true)
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Mail(f, sent, content) })
+}
+
+// mailHTML is for the frame of a mail with the app's own layout. It has nothing about the person, and so is no view of them.
+func (con *Console) mailHTML(c *fiber.Ctx) error {
+	_, content, err := con.readMail(c)
+	if err != nil {
+		return err
+	}
+	return sendFramed(c, content)
 }

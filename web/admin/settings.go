@@ -1,9 +1,6 @@
 package admin
 
 import (
-	"cmp"
-	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +9,6 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/audit"
-	"counterfoil/internal/delivery"
-	"counterfoil/internal/locale"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/outcome"
 	"counterfoil/internal/problem"
@@ -35,37 +30,9 @@ type settingsPage struct {
 
 var (
 	rulesPage    = settingsPage{"/settings", []settings.Group{settings.Pacing, settings.Reminders, settings.Credentials, settings.Access}}
-	brandingPage = settingsPage{"/settings/branding", []settings.Group{settings.Branding, settings.Wording}}
+	brandingPage = settingsPage{"/settings/branding", []settings.Group{settings.Branding, settings.MailWords}}
+	wordingPage  = settingsPage{path: "/settings/wording"}
 )
-
-// draft is a settings form, laid over the current settings.
-type draft struct {
-	current *settings.Settings
-	// base is the version that the person saw, and edits are what they changed of it.
-	base  *settings.Settings
-	edits settings.Values
-}
-
-// readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.
-func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
-	current, err := con.settings.Current(c.UserContext(), appOf(c))
-	if err != nil {
-		return draft{}, err
-	}
-	// A base that is missing or unknown counts as the current version.
-	version := min(cmp.Or(parseVersion(typed.Get("base")), current.Version), current.Version)
-	base, err := con.settings.VersionIn(c.UserContext(), appOf(c), version)
-	if err != nil {
-		return draft{}, err
-	}
-	d := draft{current: current, base: base, edits: settings.Values{}}
-	for _, field := range settings.Fields {
-		if value := typed.Get(field.Name); typed.Has(field.Name) && value != base.Values[field.Name] {
-			d.edits[field.Name] = value
-		}
-	}
-	return d, nil
-}
 
 // settingsShow shows the current settings. After a form that was not saved, it shows that form's edits on top.
 func (con *Console) settingsShow(page settingsPage) fiber.Handler {
@@ -76,8 +43,7 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 			return err
 		}
 		form := d.form(page, sent)
-		form.Language = locale.In(cmp.Or(sent.Typed.Get("language"), c.Query("language"))).Language
-		proposed, err := d.current.With(d.edits)
+		proposed, err := d.proposed()
 		if err != nil {
 			proposed = d.current // the outcome says what is wrong, or the next post will
 		}
@@ -95,28 +61,15 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 		if form.Proposal, err = con.proposalForm(c, d, sent.Typed); err != nil {
 			return err
 		}
-		if slices.Contains(page.groups, settings.Branding) {
-			form.Mail = new(con.composer.Sample(proposed, form.Language, delivery.Masked))
-			web.SetPolicy(c, proposed.LogoURL, true)
+		language, notALanguage := languageOf(c, sent.Typed)
+		if page.path == wordingPage.path {
+			form.Wording = d.wordingForm(language)
 		}
-		return con.show(c, nil, func(f view.Frame) templ.Component { return view.Settings(f, form) })
+		if page.path != rulesPage.path {
+			form.Samples = con.samples(c, proposed, sent.Typed)
+		}
+		return con.show(c, notALanguage, func(f view.Frame) templ.Component { return view.Settings(f, form) })
 	}
-}
-
-func (d draft) form(page settingsPage, sent outcome.Outcome) view.SettingsForm {
-	form := view.SettingsForm{
-		Groups: page.groups,
-		Base:   d.current.Version,
-		Values: maps.Clone(d.current.Values),
-		Errors: d.current.Unreadable,
-		Note:   sent.Typed.Get("note"),
-		Theirs: d.current.ChangesFrom(d.base),
-	}
-	maps.Copy(form.Values, d.edits)
-	if sent.FieldErrors != nil {
-		form.Errors = sent.FieldErrors
-	}
-	return form
 }
 
 func (con *Console) preview(c *fiber.Ctx, current, proposed *settings.Settings) (*report.Preview, error) {
@@ -131,7 +84,7 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	proposed, err := d.current.With(d.edits)
+	proposed, err := d.proposed()
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
@@ -151,6 +104,7 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 		err = problem.New(problem.Conflict, "%v Nothing of yours was saved. "+
 			"The form now has their changes with yours on top: check it, and save again.", err)
 	}
+	result.Page = pageWithSample(c)
 	return result, err
 }
 
@@ -181,21 +135,4 @@ func (con *Console) checkPublicURL(c *fiber.Ctx, typed string) error {
 		return settings.Errors{"public_url": "the console is on that host, and is never served on an app's own. Leave this empty, or give another host"}
 	}
 	return nil
-}
-
-// sendTest mails only the operator, so the form can't be used to write to strangers.
-func (con *Console) sendTest(c *fiber.Ctx, proposed *settings.Settings) (outcome.Outcome, error) {
-	if con.mailer == nil {
-		return outcome.Outcome{}, problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")
-	}
-	ctx, cancel := web.WithTimeout(c, slowWork)
-	defer cancel()
-	result, err := con.composer.SendTest(ctx, con.mailer, proposed, locale.In(web.Field(c, "language")).Language, operatorOf(c).Email)
-	if err != nil {
-		return outcome.Outcome{}, err
-	}
-	if !result.OK() {
-		return outcome.Outcome{}, problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
-	}
-	return outcome.Outcome{Done: "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved.", Typed: typedFields(c)}, nil
 }

@@ -358,10 +358,11 @@ components:
       allOf:
         - $ref: "#/components/schemas/VerificationSummary"
         - type: object
-          required: [cancel_cause, created_at, delivery, delivery_cause]
+          required: [cancel_cause, created_at, locale, delivery, delivery_cause]
           properties:
             cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, null] }
             created_at: { type: string, format: date-time }
+            locale: { type: string, example: zh-Hant, description: "The language of its pages and its next mail. It is en if the app has none that was asked for." }
             delivery: { type: string, nullable: true, enum: [queued, accepted, delivered, bounced, failed, cancelled, null], description: The last mail's state. }
             delivery_cause: { type: string, nullable: true, description: "Why it has not arrived. The list may grow: our_relay, deferred, uncertain, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, unexplained, needs_smtputf8, link_expired, withdrawn." }
     VerificationPage:

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/netip"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/locale"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )
@@ -40,13 +42,19 @@ type listed struct {
 	summary
 	CancelCause   *ledger.CancelCause `json:"cancel_cause"`
 	CreatedAt     time.Time           `json:"created_at"`
+	Locale        string              `json:"locale"`
 	Delivery      *ledger.MailState   `json:"delivery"`
 	DeliveryCause *ledger.Cause       `json:"delivery_cause"`
 }
 
 // listedOf takes the last mail, or nil.
 func listedOf(record verification.Record, mail *ledger.Mail) listed {
-	answer := listed{summary: summaryOf(record), CancelCause: record.CancelCause, CreatedAt: record.CreatedAt}
+	answer := listed{
+		summary:     summaryOf(record),
+		CancelCause: record.CancelCause,
+		CreatedAt:   record.CreatedAt,
+		Locale:      cmp.Or(record.Locale, locale.Default),
+	}
 	if mail != nil {
 		answer.Delivery = &mail.State
 		if cause := mail.FailureCause(); cause != "" {

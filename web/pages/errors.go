@@ -71,6 +71,8 @@ func (p *Pages) pageOfForm(c *fiber.Ctx) string {
 	switch {
 	case action == signupPath:
 		return p.signupLink(c, signupForm(c))
+	case path.Base(action) == path.Base(languagePath):
+		return ownPage(web.Field(c, "page"))
 	case action == resendPath:
 		id := web.IDOrNil(web.Field(c, "verification_id"))
 		return verification.PagePath(id)

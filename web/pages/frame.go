@@ -1,37 +1,29 @@
 package pages
 
 import (
-	"cmp"
-
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/locale"
-	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/weburl"
 	view "counterfoil/views/pages"
 	"counterfoil/web"
 )
 
-// frame speaks a verification's language if it has one, and else the browser's.
+// frame speaks the language that the person chose, else a verification's, else the one that the request asks for.
 func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 	s := p.settings(c)
-	asked := cmp.Or(locale.Match(web.Field(c, "locale")), locale.Match(c.Get(fiber.HeaderAcceptLanguage)))
-	printer := locale.In(cmp.Or(language, asked))
-	c.Set(fiber.HeaderContentLanguage, printer.Language)
+	language = s.Wording.Match(c.Cookies(languageCookie), language, web.Field(c, "locale"), c.Get(fiber.HeaderAcceptLanguage))
+	frame := view.FrameOf(s, language, p.config.Sender)
+	frame.Base = web.PlaceOf(c).Path
+	frame.App = p.slugInLinks(c)
+	frame.Stylesheets = p.stylesheets(c)
+	frame.Switch = p.languageSwitch(c)
+	frame.SignedIn = account(c) != nil
+	frame.Inbox = p.config.InboxPath
+	c.Set(fiber.HeaderContentLanguage, frame.Language)
 	web.SetPolicy(c, s.LogoURL, false)
-	return view.Frame{
-		Printer:  printer,
-		Base:     web.PlaceOf(c).Path,
-		App:      p.slugInLinks(c),
-		Product:  s.ProductName,
-		LogoURL:  s.LogoURL,
-		Support:  s.HelpAddress(p.config.Sender),
-		Accent:   s.AccentColor[1:],
-		SignedIn: account(c) != nil,
-		Inbox:    p.config.InboxPath,
-	}
+	return frame
 }
 
 func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
@@ -40,15 +32,8 @@ func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 	if returnURL, err := weburl.ParseReturn(record.ReturnURL); err == nil {
 		frame.HandsOver = !weburl.IsWeb(returnURL)
 	}
-	return frame
-}
-
-// brandSheet turns a colour into a style sheet, as the content policy allows no inline style.
-func brandSheet(c *fiber.Ctx) error {
-	brand, err := settings.Defaults().With(settings.Values{"accent_color": c.Query("accent")})
-	if err != nil {
-		return err
+	if frame.Switch != nil && record.Open() {
+		frame.Switch.Action = languageActionOf(c, record)
 	}
-	web.CacheForever(c)
-	return c.Type("css").SendString(":root{--accent:" + brand.AccentColor + ";--on-accent:" + brand.OnAccent() + "}\n")
+	return frame
 }

@@ -78,3 +78,9 @@ func (p *Pages) linkConfirm(c *fiber.Ctx) error {
 	}
 	return p.proceed(c, use)
 }
+
+// sampleShow is where both links of a test mail lead.
+func (p *Pages) sampleShow(c *fiber.Ctx) error {
+	message := view.Message{Tone: ui.Good, Title: "sample_title", Body: "sample_body", Ways: p.waysFromNowhere(c)}
+	return web.Render(c, view.Say(p.frame(c, ""), message))
+}

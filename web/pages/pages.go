@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/delivery"
 	"counterfoil/internal/session"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/turn"
@@ -80,7 +81,7 @@ func (p *Pages) ShowErrors(c *fiber.Ctx) error {
 // Register adds the routes. It comes last, as it answers whatever no other route does.
 func (p *Pages) Register(app *fiber.App) {
 	web.LongHeadersAs(app, p.errorPage)
-	app.Get("/brand.css", brandSheet)
+	app.Get(brandSheetPath, brandSheet)
 	app.Use(web.Browser(web.SiteOrigin))
 
 	writes, proofs := web.RateLimit(p.config.Rate), web.RateLimit(p.config.Rate)
@@ -91,6 +92,11 @@ func (p *Pages) Register(app *fiber.App) {
 	post := func(path string, limit, handler fiber.Handler) {
 		app.Post(path, limit, web.ReadBody, p.loadAppAndSession, handler)
 	}
+
+	app.Get(themeSheetPath, reads, p.themeSheet)
+	post(languagePath, reads, p.languageChoose)
+	post("/verifications/:id"+languagePath, proofs, p.byID(p.languageChooseFor))
+	post("/verify/:token"+languagePath, proofs, p.byLink(p.languageChooseFor))
 
 	app.Get("/", toSignup)
 	get(signupPath, reads, p.signupShow)
@@ -109,12 +115,14 @@ func (p *Pages) Register(app *fiber.App) {
 	get("/verify/:token/waiting", reads, p.byLink(p.waitingShow))
 	post("/verify/:token/waiting/code", proofs, p.byLink(p.codeConfirm))
 	get("/verify/:token/outcome", reads, p.linkOutcome)
+	get(linkPath(delivery.SampleToken), reads, p.sampleShow)
 	// A wildcard, since mail programs cut links short and add to them. A visit is a row too.
 	get("/verify/*", proofs, p.linkShow)
 	post("/verify/*", proofs, p.linkConfirm)
 
 	post("/decline/:token/erase", writes, p.declineErase)
 	get("/decline/:token/erased", reads, p.declineErasedShow)
+	get(declinePath(delivery.SampleToken), reads, p.sampleShow)
 	get("/decline/*", reads, p.declineShow)
 	post("/decline/*", writes, p.decline)
 

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/gofiber/fiber/v2"
@@ -46,6 +47,7 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 		return err
 	}
 
+	form.Locale = cmp.Or(p.chosenLanguage(c), form.Locale)
 	refused := readFormError(c)
 	// A form filler would fill the trap again, so the second try has none.
 	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasTrap: refused.name != filledTrap}

@@ -1,0 +1,81 @@
+package main
+
+// What the commands for settings, wording and theme share.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"counterfoil/internal/audit"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/node"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/text"
+)
+
+func (in inApp) withSettings(ctx context.Context, work func(*settings.Store, *settings.Settings) error) error {
+	return in.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		store := settings.NewStore(db)
+		current, err := store.Current(ctx, app.ID)
+		if err != nil {
+			return err
+		}
+		return work(store, current)
+	})
+}
+
+func (in inApp) export(ctx context.Context, document string) error {
+	return in.withSettings(ctx, func(_ *settings.Store, current *settings.Settings) error {
+		_, err := fmt.Print(current.Export(document))
+		return err
+	})
+}
+
+// saveDocument removes the document if its content is empty.
+func (in inApp) saveDocument(ctx context.Context, name, content, note string) error {
+	return in.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
+		_, err := saveAndPrint(ctx, store, current.App, editOf(settings.Values{name: content}, note))
+		if faults, isRefused := errors.AsType[settings.Errors](err); isRefused && faults[name] != "" {
+			return nothingSaved(errors.New(faults[name]))
+		}
+		return err
+	})
+}
+
+func nothingSaved(err error) error { return fmt.Errorf("nothing was saved:\n%w", err) }
+
+func saveAndPrint(ctx context.Context, store *settings.Store, app ledger.AppID, edit settings.Edit) (settings.Saved, error) {
+	saved, err := store.Save(ctx, app, edit)
+	if err != nil {
+		return settings.Saved{}, err
+	}
+	printChanges(saved.Changes)
+	printVersion(saved)
+	return saved, nil
+}
+
+func editOf(values settings.Values, note string) settings.Edit {
+	return settings.Edit{Values: values, Owner: true, Act: audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(note)}}
+}
+
+func printVersion(saved settings.Saved) {
+	fmt.Printf("The settings are at version %d.\n", saved.Version)
+	if warning := saved.Warning(); warning != "" {
+		warn(warning)
+	}
+	if console := node.ReadAdminURL(os.Getenv); console != "" && strings.HasPrefix(saved.PublicURL, console+"/") {
+		warn("the console is not served on an app's own host, so it is gone from " + console + ". Set COUNTERFOIL_ADMIN_URL, or empty public_url.")
+	}
+}
+
+func printChanges(changes []settings.Change) {
+	for _, change := range changes {
+		for _, detail := range change.Details() {
+			fmt.Printf("%s: from %q to %q\n", detail.Name, detail.From, detail.To)
+		}
+	}
+}

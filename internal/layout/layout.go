@@ -1,0 +1,214 @@
+// Package layout checks and fills an app's own HTML for the mail. A layout is no template: it has
+// placeholders, such as {link}, and nothing that runs.
+package layout
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"counterfoil/internal/text"
+)
+
+// Parts are the values of the placeholders, by name.
+type Parts map[string]string
+
+// kind says where a placeholder may stand.
+type kind int
+
+const (
+	// words go into text, and into an attribute that is read aloud.
+	words kind = iota
+	// code goes into text alone.
+	code
+	// link goes into text, or is the whole of a link's href. In an image's URL, it would give the token away.
+	link
+	// element is HTML of ours, which may be empty. It goes into text.
+	element
+	// keyword is a colour or the like, of a few harmless characters. It goes anywhere.
+	keyword
+)
+
+var kinds = map[string]kind{
+	"subject": words, "product": words, "opening": words, "button": words, "link_note": words, "code_lead": words,
+	"code_note": words, "not_you": words, "decline": words, "help": words, "footer": words,
+	"code": code,
+	"link": link, "decline_link": link,
+	"logo": element, "privacy": element,
+	"language": keyword, "direction": keyword, "accent": keyword, "on_accent": keyword,
+}
+
+// placeholder also finds a mistyped one, such as {{ Link }}. It finds no CSS rule, which has a colon.
+var placeholder = regexp.MustCompile(`\{\{[ .\w-]+\}\}|\{ *[A-Za-z][\w-]* *\}`)
+
+// nameOf returns "" for what is no placeholder of ours.
+func nameOf(found string) string {
+	name := found[1 : len(found)-1]
+	if _, known := kinds[name]; !known {
+		return ""
+	}
+	return name
+}
+
+// piece is one tag, comment or run of text.
+type piece struct {
+	html.Token
+	raw  string
+	line int
+	// inside is the element of a run of text that is not shown, such as style or title. Otherwise it is "".
+	inside string
+}
+
+func piecesOf(layout string) iter.Seq[piece] {
+	unshown := []string{"iframe", "noembed", "noframes", "noscript", "script", "style", "textarea", "title"}
+	return func(yield func(piece) bool) {
+		tokenizer := html.NewTokenizer(strings.NewReader(layout))
+		line, inside := 1, ""
+		for tokenizer.Next() != html.ErrorToken {
+			// Token changes the bytes that Raw returns, so that comes first.
+			p := piece{raw: string(tokenizer.Raw()), line: line, inside: inside}
+			p.Token = tokenizer.Token()
+			line += strings.Count(p.raw, "\n")
+			inside = ""
+			if p.isTag() && slices.Contains(unshown, p.Data) {
+				inside = p.Data
+			}
+			if !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+func (p piece) isTag() bool {
+	return p.Type == html.StartTagToken || p.Type == html.SelfClosingTagToken
+}
+
+// shown returns the names of the placeholders that a reader can see or press.
+func shown(layout string) map[string]bool {
+	names := map[string]bool{}
+	for p := range piecesOf(layout) {
+		visible := ""
+		if p.Type == html.TextToken && p.inside == "" {
+			visible = p.raw
+		}
+		for _, attribute := range p.Attr {
+			if p.Data == "a" && attribute.Key == "href" {
+				visible = attribute.Val
+			}
+		}
+		for _, found := range placeholder.FindAllString(visible, -1) {
+			names[nameOf(found)] = true
+		}
+	}
+	return names
+}
+
+// HasLink is false for a layout that offers only the code.
+func HasLink(layout string) bool { return shown(layout)["link"] }
+
+// Check says what is wrong with a layout, by line where it can.
+func Check(layout string) error {
+	faults := text.LineErrors{}
+	for p := range piecesOf(layout) {
+		p.check(faults)
+	}
+	if err := faults.Err(); err != nil {
+		return err
+	}
+	names := shown(layout)
+	if !names["decline_link"] {
+		return errors.New(`it lacks the “This wasn’t me” link: add <a href="{decline_link}">{decline}</a>`)
+	}
+	if !names["link"] && !names["code"] {
+		return errors.New(`it has neither the link nor the code: add <a href="{link}">{button}</a>, or {code}`)
+	}
+	return nil
+}
+
+func (p piece) check(faults text.LineErrors) {
+	if p.isTag() && p.Data == "script" {
+		faults[p.line] = "a mail can't have a script"
+	}
+	for _, at := range placeholder.FindAllStringIndex(p.raw, -1) {
+		found := p.raw[at[0]:at[1]]
+		line := p.line + strings.Count(p.raw[:at[0]], "\n")
+		switch name := nameOf(found); {
+		case name == "":
+			faults[line] = fmt.Sprintf("%s is no placeholder. These are, in single braces: %s", found, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+		case !p.admits(name):
+			faults[line] = found + " can't stand here. " + places[kinds[name]]
+		}
+	}
+}
+
+var places = map[kind]string{
+	words:   "It goes between tags, or in alt or title.",
+	code:    "It goes between tags.",
+	link:    "It is the whole href of an <a>, or goes between tags.",
+	element: "It is a whole element, and goes between tags.",
+	keyword: "It goes between tags, or in an attribute's value.",
+}
+
+func (p piece) admits(name string) bool {
+	k := kinds[name]
+	switch {
+	case p.isTag():
+		return p.admitsInAttributes(name)
+	case p.Type == html.CommentToken:
+		// Outlook's buttons are written in comments.
+		return k != element
+	case p.Type != html.TextToken:
+		return false
+	case p.inside == "title":
+		return k == words || k == keyword
+	}
+	return p.inside == "" || k == keyword
+}
+
+func (p piece) admitsInAttributes(name string) bool {
+	found, isInValue := "{"+name+"}", false
+	for _, attribute := range p.Attr {
+		if !strings.Contains(attribute.Val, found) {
+			continue
+		}
+		isReadAloud := slices.Contains([]string{"alt", "title", "aria-label"}, attribute.Key)
+		isWholeHref := p.Data == "a" && attribute.Key == "href" && text.Trim(attribute.Val) == found
+		fits := map[kind]bool{keyword: true, words: isReadAloud, link: isWholeHref}
+		if !fits[kinds[name]] {
+			return false
+		}
+		isInValue = true
+	}
+	return isInValue
+}
+
+// Fill returns a checked layout with its parts. It escapes all but the elements.
+func Fill(layout string, parts Parts) string {
+	asText := func(found string) string { return parts[nameOf(found)] }
+	asHTML := func(found string) string {
+		if kinds[nameOf(found)] == element {
+			return asText(found)
+		}
+		return html.EscapeString(asText(found))
+	}
+	var mail strings.Builder
+	for p := range piecesOf(layout) {
+		if !p.isTag() || !placeholder.MatchString(p.raw) {
+			mail.WriteString(placeholder.ReplaceAllStringFunc(p.raw, asHTML))
+			continue
+		}
+		// The tag is written anew, which quotes and escapes each value however the layout had it.
+		for i, attribute := range p.Attr {
+			p.Attr[i].Val = placeholder.ReplaceAllStringFunc(attribute.Val, asText)
+		}
+		mail.WriteString(p.String())
+	}
+	return mail.String()
+}

@@ -1,0 +1,130 @@
+// Package locale chooses a language, and has the words of the public pages and the mail in each:
+// ours, and an app's own on top of them.
+package locale
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"counterfoil/internal/text"
+)
+
+// Default is the language of whoever asks for none that we have. Every other is translated from it.
+const Default = "en"
+
+// Shipped has the codes of our languages, the default first. Each names a file in messages/.
+var Shipped = []string{
+	Default, "ar", "cs", "da", "de", "es", "fi", "fr", "he", "hi", "id", "it",
+	"ja", "ko", "nb", "nl", "pl", "pt", "ru", "sv", "tr", "uk", "zh-Hans", "zh-Hant",
+}
+
+// ParseCode returns the one spelling of a language's code: pt-PT for pt_pt, and nb for no.
+func ParseCode(typed string) (string, error) {
+	tag, err := language.Parse(withoutEncoding(text.Trim(typed)))
+	if err != nil || !namesALanguage(tag) {
+		return "", fmt.Errorf("%q is not a language's code, such as it, sw or pt-PT", text.Line(typed))
+	}
+	base, script, region := canonical(tag).Raw()
+	tag, _ = language.Compose(base, script, region) // it leaves out the parts that are empty
+	// A code that says no more than one of ours, as zh says zh-Hans and de-DE says de, would hide ours from some readers.
+	for _, code := range Shipped {
+		ours := language.Make(code)
+		usualRegion, _ := ours.Region()
+		if isSameWriting(tag, ours) && (region == language.Region{} || region == usualRegion) {
+			return code, nil
+		}
+	}
+	return tag.String(), nil
+}
+
+// withoutEncoding cuts what systems add to a code: ja_JP.UTF-8, de_DE@euro or zh_CN_#Hans.
+func withoutEncoding(code string) string {
+	if end := strings.IndexAny(code, ".@#"); end >= 0 {
+		code = code[:end]
+	}
+	return strings.Trim(strings.ReplaceAll(code, "_", "-"), "-")
+}
+
+// namesALanguage is false for a tag such as * or und-US, whose language x/text would guess.
+func namesALanguage(tag language.Tag) bool {
+	base, confidence := tag.Base()
+	return confidence == language.Exact && base.String() != "mul"
+}
+
+// canonical replaces old and inclusive codes: iw with he, cmn with zh, and no with nb.
+func canonical(tag language.Tag) language.Tag {
+	tag, _ = language.All.Canonicalize(tag) // it fails only for a tag that Parse refuses
+	if base, script, region := tag.Raw(); base.String() == "no" {
+		tag, _ = language.Compose(language.MustParseBase("nb"), script, region)
+	}
+	return tag
+}
+
+// isSameWriting holds for one language in one script, whatever the region. A script that a tag leaves out is the likeliest.
+func isSameWriting(a, b language.Tag) bool {
+	baseA, _ := a.Base()
+	baseB, _ := b.Base()
+	scriptA, _ := a.Script()
+	scriptB, _ := b.Script()
+	return baseA == baseB && scriptA == scriptB
+}
+
+// NameOf is a language's name in English, for the console. If none is known, it is the code.
+func NameOf(code string) string {
+	tag, err := language.Parse(code)
+	if err != nil {
+		return code
+	}
+	return cmp.Or(display.English.Tags().Name(tag), code)
+}
+
+// NativeName is what a language's readers call it.
+func NativeName(code string) string {
+	if name, isShipped := shippedNames()[code]; isShipped {
+		return name
+	}
+	return findNativeName(code)
+}
+
+// shippedNames are looked up once, as every page lists them.
+var shippedNames = sync.OnceValue(func() map[string]string {
+	names := map[string]string{}
+	for _, code := range Shipped {
+		names[code] = findNativeName(code)
+	}
+	return names
+})
+
+func findNativeName(code string) string {
+	tag := language.Make(code)
+	name := display.Self.Name(tag)
+	base, _, region := tag.Raw()
+	switch {
+	case name == "":
+		return NameOf(code)
+	case region != language.Region{} && name == display.Self.Name(base):
+		return name + " (" + region.String() + ")"
+	}
+	return name
+}
+
+// The values of HTML's dir attribute.
+const (
+	leftToRight = "ltr"
+	rightToLeft = "rtl"
+)
+
+var rightToLeftScripts = []string{"Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"}
+
+func directionOf(tag language.Tag) string {
+	if script, _ := tag.Script(); slices.Contains(rightToLeftScripts, script.String()) {
+		return rightToLeft
+	}
+	return leftToRight
+}

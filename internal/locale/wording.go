@@ -1,0 +1,106 @@
+package locale
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/text/language"
+)
+
+// Wording is an app's languages: ours, with its own messages on top, and those that it has added.
+type Wording struct {
+	product string
+	own     map[string]func() Messages
+	offer   func() *offer
+}
+
+// NewWording takes an app's stored messages, by language. It reads a language's when that is first needed.
+func NewWording(product string, stored map[string]string) *Wording {
+	w := &Wording{product: product, own: map[string]func() Messages{}, offer: shippedOffer}
+	var added []string
+	for _, code := range slices.Sorted(maps.Keys(stored)) {
+		w.own[code] = sync.OnceValue(func() Messages { return Decode(stored[code]) })
+		if !slices.Contains(Shipped, code) {
+			added = append(added, code)
+		}
+	}
+	if len(added) > 0 {
+		w.offer = sync.OnceValue(func() *offer { return newOffer(slices.Concat(Shipped, added)) })
+	}
+	return w
+}
+
+// Languages returns the codes of all that the app has. The caller must not change the list.
+func (w *Wording) Languages() []string { return w.offer().codes }
+
+// Has reports whether the app has a language of exactly this code.
+func (w *Wording) Has(code string) bool { return shipped[code] != nil || w.HasOwn(code) }
+
+// HasOwn reports whether the app has messages of its own in a language.
+func (w *Wording) HasOwn(code string) bool { return w.own[code] != nil }
+
+// Own returns a copy of those.
+func (w *Wording) Own(code string) Messages {
+	if !w.HasOwn(code) {
+		return Messages{}
+	}
+	return maps.Clone(w.own[code]())
+}
+
+// Match returns the best language for the first of some tags or Accept-Language headers that any fits, or "".
+func (w *Wording) Match(wanted ...string) string {
+	for _, list := range wanted {
+		if code := w.offer().match(list); code != "" {
+			return code
+		}
+	}
+	return ""
+}
+
+// In returns a language's printer. If the app has no such language, it is the nearest one's, or else the default's.
+func (w *Wording) In(code string) Printer { return w.Draft(cmp.Or(w.Match(code), Default)) }
+
+// Draft returns a language's printer even if the app is yet to add that language.
+func (w *Wording) Draft(code string) Printer {
+	p := w.Fallback(code)
+	if w.HasOwn(code) {
+		p.layers = slices.Insert(p.layers, 0, layer{tag: p.tag, messages: w.own[code](), isOwn: true})
+	}
+	return p
+}
+
+// Fallback prints what a language's readers get where the app has no message of its own in it: ours.
+// For an added language it is the nearest that we ship, or else English, as the app has that.
+func (w *Wording) Fallback(code string) Printer {
+	base := cmp.Or(shippedOffer().match(code), Default)
+	p := Printer{Language: code, Base: base, tag: language.Make(code), product: w.product}
+	baseTag := language.Make(base)
+	if base != code && w.HasOwn(base) {
+		p.layers = append(p.layers, layer{tag: baseTag, messages: w.own[base](), isOwn: true})
+	}
+	p.layers = append(p.layers, layer{tag: baseTag, messages: shipped[base]()})
+	return p
+}
+
+// Differences leaves out the messages that say what the fallback says, so that those follow our later corrections.
+// A unit's plural forms stay or go together.
+func (w *Wording) Differences(code string, messages Messages) Messages {
+	fallback := w.Fallback(code)
+	groupOf := func(id string) string {
+		if unit, isPlural := unitOf(id); isPlural {
+			return unit
+		}
+		return id
+	}
+	differs := map[string]bool{}
+	for id, words := range messages {
+		if words != fallback.Unfilled(id) {
+			differs[groupOf(id)] = true
+		}
+	}
+	kept := maps.Clone(messages)
+	maps.DeleteFunc(kept, func(id, _ string) bool { return !differs[groupOf(id)] })
+	return kept
+}

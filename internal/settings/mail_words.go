@@ -1,0 +1,65 @@
+package settings
+
+// mail_subject_LANG and mail_opening_LANG are plain text, in which a brace is only a brace.
+// They apply where the app's wording has no such message.
+
+import (
+	"strings"
+
+	"counterfoil/internal/locale"
+)
+
+var mailWordLanguages = []string{"en", "de", "es", "fr", "pt", "ja"}
+
+func mailWordFields() []Field {
+	var fields []Field
+	for _, code := range mailWordLanguages {
+		fields = append(fields,
+			mailWordField("mail_subject_"+code, "Subject in "+locale.NameOf(code), 120),
+			mailWordField("mail_opening_"+code, "Opening in "+locale.NameOf(code), 500),
+		)
+	}
+	return fields
+}
+
+func mailWordField(name, label string, maxLength int) Field {
+	value := func(s *Settings) *string {
+		if s.mailWords == nil {
+			s.mailWords = map[string]*string{}
+		}
+		if s.mailWords[name] == nil {
+			s.mailWords[name] = new("")
+		}
+		return s.mailWords[name]
+	}
+	help := "Plain text. It applies unless the language's wording has its own."
+	return Field{Name: name, Label: label, Group: MailWords, Help: help, Kind: line(0, maxLength, value)}
+}
+
+// MailWords returns the setting for mail_subject or mail_opening in a language, or "".
+func (s *Settings) MailWords(id, language string) string {
+	if value := s.mailWords[id+"_"+language]; value != nil {
+		return *value
+	}
+	return ""
+}
+
+// hiddenMailWords is "" unless a setting of this name has a value that the wording's own message hides.
+func (s *Settings) hiddenMailWords(name string) string {
+	for _, code := range mailWordLanguages {
+		for _, id := range []string{"mail_subject", "mail_opening"} {
+			isMeant := name == id+"_"+code || name == WordingName(code)
+			if isMeant && s.MailWords(id, code) != "" && s.Printer(code).IsOwn(id) {
+				return "The wording in " + locale.NameOf(code) + " has a " + id + ", which is used in place of the setting " + id + "_" + code + "."
+			}
+		}
+	}
+	return ""
+}
+
+func whyUnknown(name string) string {
+	if strings.HasPrefix(name, "mail_subject_") || strings.HasPrefix(name, "mail_opening_") {
+		return "there is no such setting: change this language's messages with counterfoil wording import"
+	}
+	return "there is no such setting"
+}

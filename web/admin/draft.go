@@ -1,0 +1,78 @@
+package admin
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/locale"
+	"counterfoil/internal/outcome"
+	"counterfoil/internal/settings"
+	view "counterfoil/views/admin"
+)
+
+// draft is a settings form, laid over the current settings.
+type draft struct {
+	current *settings.Settings
+	// base is the version that the person saw, and edits are what they changed of it.
+	base  *settings.Settings
+	edits settings.Values
+	// messages are a language's, as the wording page has them. Those with a fault are not in the edits.
+	messages locale.Messages
+	faults   settings.Errors
+}
+
+// readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.
+func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
+	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	if err != nil {
+		return draft{}, err
+	}
+	// A base that is missing or unknown counts as the current version.
+	version := min(cmp.Or(parseVersion(typed.Get("base")), current.Version), current.Version)
+	base, err := con.settings.VersionIn(c.UserContext(), appOf(c), version)
+	if err != nil {
+		return draft{}, err
+	}
+	d := draft{current: current, base: base, edits: settings.Values{}, faults: settings.Errors{}}
+	names := []string{settings.Stylesheet, settings.MailLayout}
+	for _, field := range settings.Fields {
+		names = append(names, field.Name)
+	}
+	for _, name := range names {
+		if value := typed.Get(name); typed.Has(name) && value != base.Values[name] {
+			d.edits[name] = value
+		}
+	}
+	if typed.Has(view.WordingField) {
+		d.readWording(typed)
+	}
+	return d, nil
+}
+
+// proposed is the current settings with the edits. Its error is of type settings.Errors.
+func (d draft) proposed() (*settings.Settings, error) {
+	if len(d.faults) > 0 {
+		return nil, d.faults
+	}
+	return d.current.With(d.edits)
+}
+
+func (d draft) form(page settingsPage, sent outcome.Outcome) view.SettingsForm {
+	form := view.SettingsForm{
+		Groups: page.groups,
+		Base:   d.current.Version,
+		Saved:  d.current.Values,
+		Values: maps.Clone(d.current.Values),
+		Errors: d.current.Unreadable,
+		Note:   sent.Typed.Get("note"),
+		Theirs: d.current.ChangesFrom(d.base),
+	}
+	maps.Copy(form.Values, d.edits)
+	if sent.FieldErrors != nil {
+		form.Errors = sent.FieldErrors
+	}
+	return form
+}

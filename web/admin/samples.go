@@ -1,0 +1,132 @@
+package admin
+
+// Samples of the page and the mail under a draft. What an app wrote in HTML or CSS is shown only in a sandboxed frame.
+
+import (
+	"encoding/base64"
+	"net/url"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/delivery"
+	"counterfoil/internal/outcome"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
+	view "counterfoil/views/admin"
+	"counterfoil/views/mail"
+	"counterfoil/views/pages"
+	"counterfoil/web"
+)
+
+const (
+	samplePagePath = "/settings/sample-page"
+	sampleMailPath = "/settings/sample-mail"
+)
+
+// sampleChoices are the fields that say which samples to show. After a save, the query has them.
+var sampleChoices = []string{"language", "sample_page", "sample_mail"}
+
+func sampleChoice(c *fiber.Ctx, typed url.Values, name string) string {
+	if typed.Has(name) {
+		return typed.Get(name)
+	}
+	return web.Query(c, name)
+}
+
+// pageWithSample is the form's page, with the samples that the form had chosen.
+func pageWithSample(c *fiber.Ctx) string {
+	query := url.Values{}
+	for _, name := range sampleChoices {
+		if choice := web.Field(c, name); choice != "" {
+			query.Set(name, choice)
+		}
+	}
+	return inApp(c, c.Route().Path, query)
+}
+
+func mailSampleOf(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) delivery.Sample {
+	language, _ := languageOf(c, typed) // the form's page shows the refusal
+	kind := sampleChoice(c, typed, "sample_mail")
+	return delivery.Sample{
+		Settings:   proposed,
+		AppSlug:    switchOf(c).SlugInLinks(),
+		Language:   language,
+		IsChange:   kind == view.ChangeMail,
+		IsReminder: kind == view.ReminderMail,
+	}
+}
+
+func (con *Console) samples(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) *view.Samples {
+	web.SetPolicy(c, proposed.LogoURL, true)
+	sample := mailSampleOf(c, proposed, typed)
+	// Each frame reads the same draft as this page, by the same query.
+	query := web.Fields(c)
+	return &view.Samples{
+		Language:  sample.Language,
+		Languages: proposed.Wording.Languages(),
+		PageKind:  sampleChoice(c, typed, "sample_page"),
+		MailKind:  sampleChoice(c, typed, "sample_mail"),
+		Mail:      con.composer.Preview(sample),
+		PageURL:   web.WithQuery(overviewPath+samplePagePath, query),
+		MailURL:   web.WithQuery(overviewPath+sampleMailPath, query),
+	}
+}
+
+// draftToShow falls back to the current settings while the draft has a fault, as the form's page does.
+func (con *Console) draftToShow(c *fiber.Ctx) (*settings.Settings, error) {
+	d, err := con.readDraft(c, outcomeOf(c).Typed)
+	if err != nil {
+		return nil, err
+	}
+	if proposed, err := d.proposed(); err == nil {
+		return proposed, nil
+	}
+	return d.current, nil
+}
+
+func (con *Console) samplePage(c *fiber.Ctx) error {
+	proposed, err := con.draftToShow(c)
+	if err != nil {
+		return err
+	}
+	typed := outcomeOf(c).Typed
+	frame := pages.FrameOf(proposed, mailSampleOf(c, proposed, typed).Language, con.composer.Sender())
+	frame.IsPreview = true
+	for _, css := range []string{proposed.AccentCSS(), proposed.Values[settings.Stylesheet]} {
+		frame.Stylesheets = append(frame.Stylesheets, "data:text/css;charset=utf-8;base64,"+base64.StdEncoding.EncodeToString([]byte(css)))
+	}
+	return web.RenderFramedPage(c, proposed.LogoURL, pages.Sample(frame, sampleChoice(c, typed, "sample_page")))
+}
+
+func (con *Console) sampleMail(c *fiber.Ctx) error {
+	proposed, err := con.draftToShow(c)
+	if err != nil {
+		return err
+	}
+	return sendFramed(c, con.composer.Preview(mailSampleOf(c, proposed, outcomeOf(c).Typed)))
+}
+
+func sendFramed(c *fiber.Ctx, content mail.Content) error {
+	html, err := content.HTML()
+	if err != nil {
+		return err
+	}
+	return web.SendFramedMail(c, html)
+}
+
+// sendTest mails only the operator, so the form can't be used to write to strangers.
+func (con *Console) sendTest(c *fiber.Ctx, proposed *settings.Settings) (outcome.Outcome, error) {
+	if con.mailer == nil {
+		return outcome.Outcome{}, problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")
+	}
+	ctx, cancel := web.WithTimeout(c, slowWork)
+	defer cancel()
+	result, err := con.composer.SendTest(ctx, con.mailer, mailSampleOf(c, proposed, web.Fields(c)), operatorOf(c).Email)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	if !result.OK() {
+		return outcome.Outcome{}, problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
+	}
+	return outcome.Outcome{Done: "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved.", Typed: typedFields(c)}, nil
+}

@@ -1,0 +1,109 @@
+package admin
+
+// The wording page edits one language's messages. It is a settings form, whose one value is that language's document.
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"counterfoil/internal/locale"
+	"counterfoil/internal/operator"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/text"
+	view "counterfoil/views/admin"
+	"counterfoil/web"
+)
+
+// languageOf is the one that a page edits or previews. With a refusal, it is the default.
+func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
+	asked := cmp.Or(typed.Get(view.WordingField), typed.Get("language"), text.Trim(web.Query(c, "language")), locale.Default)
+	code, err := locale.ParseCode(asked)
+	if err != nil {
+		return locale.Default, problem.New(problem.InvalidField, "%v.", err)
+	}
+	return code, nil
+}
+
+// readWording takes a language's messages from a file, from the wish to have none, or from the fields.
+func (d *draft) readWording(typed url.Values) {
+	code, err := locale.ParseCode(typed.Get(view.WordingField))
+	if err != nil {
+		d.faults[view.WordingField] = err.Error()
+		return
+	}
+	switch {
+	case typed.Has("file"):
+		d.messages, err = locale.ParseImport(typed.Get("file"))
+		if err != nil {
+			d.messages, d.faults["file"] = nil, err.Error()
+			return
+		}
+	case typed.Has("remove"):
+		d.messages = locale.Messages{}
+	default:
+		d.messages = d.typedMessages(code, typed)
+	}
+	good := maps.Clone(d.messages)
+	maps.DeleteFunc(good, func(id, _ string) bool { return d.faults[id] != "" })
+	name := settings.WordingName(code)
+	if value := d.current.WordingValue(code, good)[name]; value != d.current.Values[name] {
+		d.edits[name] = value
+	}
+}
+
+// typedMessages is what the language says now, with the fields that the person changed on top. An emptied field goes back to ours.
+func (d *draft) typedMessages(code string, typed url.Values) locale.Messages {
+	seen, now, ours := d.base.Wording.Draft(code), d.current.Wording.Draft(code), d.current.Wording.Fallback(code)
+	messages := d.current.Wording.Own(code)
+	for _, section := range locale.SectionsOf(code) {
+		for _, id := range section.IDs {
+			messages[id] = now.Unfilled(id)
+			// A message is one line, though its field is a text area, which wraps.
+			words := locale.Trim(strings.ReplaceAll(text.WithNewlines(typed.Get(view.MessageField(id))), "\n", " "))
+			if !typed.Has(view.MessageField(id)) || words == seen.Unfilled(id) {
+				continue
+			}
+			messages[id] = cmp.Or(words, ours.Unfilled(id))
+			if err := locale.CheckMessage(id, words); err != nil {
+				d.faults[id] = err.Error()
+			}
+		}
+	}
+	return messages
+}
+
+func (d draft) wordingForm(code string) *view.WordingForm {
+	messages := d.messages
+	if messages == nil {
+		messages = d.current.Wording.Own(code)
+	}
+	return &view.WordingForm{Language: code, Current: d.current, Messages: messages}
+}
+
+// documentExport downloads a language's messages, the style sheet or the layout.
+func (con *Console) documentExport(c *fiber.Ctx) error {
+	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	if err != nil {
+		return err
+	}
+	name := c.Query("name")
+	file, isOfTheme := map[string]string{settings.Stylesheet: "theme.css", settings.MailLayout: "layout.html"}[name]
+	if isOfTheme {
+		err = con.authorize(c, access{permission: operator.Own})
+	} else {
+		var code string
+		code, err = languageOf(c, nil)
+		name, file = settings.WordingName(code), code+".toml"
+	}
+	if err != nil {
+		return err
+	}
+	c.Attachment(file)
+	// As plain text, a layout can't run on the console's origin.
+	return c.Type("txt", "utf-8").SendString(current.Export(name))
+}
