@@ -39,7 +39,7 @@ func TestFirstMailWorksAfterAResendAndAUsedLinkStaysCalm(t *testing.T) {
 
 	s.Visitor().Follow(first).Says(200, "verified")
 	for range 2 {
-		Lacks(t, s.Visitor().Open(second.Link).Says(410, "already used", "nothing more to do").Body, ana, "<form")
+		Lacks(t, s.Visitor().Open(second.Link).Says(410, "already used", "nothing more to do").WithoutSwitch(), ana, "<form")
 		s.DB.Advance(48 * time.Hour)
 	}
 	s.DB.Expect("1 consumed", Tokens)
@@ -172,6 +172,6 @@ func TestThisWasNotMeCancelsByPostOnly(t *testing.T) {
 	page.Submit(mail.Token()).Says(200, "cancelled")
 	s.DB.Expect("cancelled -", Statuses)
 	s.DB.Expect("1 revoked", Tokens)
-	Lacks(t, s.Visitor().Open(mail.Link).Says(410, "cancelled").Body, "<form")
+	Lacks(t, s.Visitor().Open(mail.Link).Says(410, "cancelled").WithoutSwitch(), "<form")
 	waiting.Submit(resendPath).Says(410, "cancelled")
 }

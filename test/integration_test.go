@@ -31,7 +31,7 @@ func TestReturnURLIsKeptWholeOrRefusedAtOnce(t *testing.T) {
 		"https://app.example@other.example/done", `https://app.example\@other.example/done`, "//app.example/done", "javascript:alert(1)", done + "?result=x",
 	} {
 		Contains(t, s.Create("1", ana, "return_url", refused).Want(422, "code=invalid_return_url").Get("detail"), "return_url")
-		Lacks(t, s.Visitor().Open("/signup?return_url="+url.QueryEscape(refused)).Says(422, "return_url").Body, "<form")
+		Lacks(t, s.Visitor().Open("/signup?return_url="+url.QueryEscape(refused)).Says(422, "return_url").WithoutSwitch(), "<form")
 	}
 	s.DB.Expect("", Receipts)
 
@@ -88,7 +88,7 @@ func TestStrangersTabGainsNothingFromTheOwnersClick(t *testing.T) {
 	stranger, mail := s.Visitor(), s.Relay.Await(ana, 1)
 	tab := stranger.Open(receipt.Get("page_url"))
 	s.Visitor().Follow(mail)
-	Lacks(t, tab.Reload().Says(200, "verified").Body+tab.Submit("/code", "code", mail.Code).Says(410).Body, "result=", "<form")
+	Lacks(t, tab.Reload().Says(200, "verified").WithoutSwitch()+tab.Submit("/code", "code", mail.Code).Says(410).WithoutSwitch(), "result=", "<form")
 	Equal(t, "the stranger's cookie", stranger.Cookie("counterfoil_session"), "")
 }
 

@@ -71,7 +71,7 @@ func TestRightToAFreshResultEnds(t *testing.T) {
 		refused := s.Visitor("Cookie", proofCookie+"="+cookie).Do("POST", action, form)
 		Equal(t, "a result for "+user, refused.URL.Query().Has("result"), false)
 		Equal(t, "the way on for "+user, refused.LinkNamed(continueToApp), appOrigin+"/")
-		Lacks(t, refused.Body, "<form")
+		Lacks(t, refused.WithoutSwitch(), "<form")
 		if user != "redeemed" {
 			Equal(t, "a result by the old form of "+user, p.confirm.Submit(p.mail.Token()).URL.Query().Has("result"), false)
 		}

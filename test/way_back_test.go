@@ -47,7 +47,7 @@ func TestContinueURLIsHeldToTheListAndCarriesNoProof(t *testing.T) {
 	s := siteWithApp(t)
 	for _, refused := range []string{"https://other.example/status", "javascript:alert(1)", statusPage + "?result=x", statusPage + "?state=x"} {
 		Contains(t, s.Create("1", ana, "continue_url", refused).Want(422, "code=invalid_return_url").Get("detail"), "continue_url")
-		Lacks(t, s.Visitor().Open("/signup?continue_url="+url.QueryEscape(refused)).Says(422, "continue_url").Body, "<form")
+		Lacks(t, s.Visitor().Open("/signup?continue_url="+url.QueryEscape(refused)).Says(422, "continue_url").WithoutSwitch(), "<form")
 	}
 	s.DB.Expect("", Receipts)
 
@@ -93,7 +93,7 @@ func TestEveryDeadEndOfAnAppsUserLeadsToTheAppAndNotToSignup(t *testing.T) {
 		for _, page := range pages {
 			Equal(t, "the way on from: "+page.Text(), page.LinkNamed(continueToApp), want)
 			Equal(t, "the method of: "+page.Text(), page.Method, "GET")
-			Lacks(t, page.Body, "/signup", "<form", "other window")
+			Lacks(t, page.WithoutSwitch(), "/signup", "<form", "other window")
 		}
 	}
 	Lacks(t, s.Visitor().Open(erasedMail.Link).Says(400, "erased").Text(), "cut short")

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -135,6 +136,11 @@ func Attribute(node *html.Node, name string) (string, bool) {
 	}
 	return "", false
 }
+
+var languageSwitch = regexp.MustCompile(`<details id="language">.*?</details>`)
+
+// WithoutSwitch is the page's HTML without the language switch, which is a form on every public page.
+func (p Page) WithoutSwitch() string { return languageSwitch.ReplaceAllString(p.Body, "") }
 
 // Text is the words of the page's body.
 func (p Page) Text() string { return textOf(p.Elements("body")[0]) }
