@@ -75,6 +75,7 @@ linters:
           allow:
             - counterfoil/internal/address
             - counterfoil/internal/audit
+            - counterfoil/internal/layout
             - counterfoil/internal/ledger
             - counterfoil/internal/locale
             - counterfoil/internal/mailer
@@ -89,10 +90,11 @@ linters:
             - counterfoil/internal/turn
             - counterfoil/internal/weburl
         leaves:
-          files: ["**/internal/{address,batch,ledger,locale,metrics,postgres,problem,reply,secret,stats,text,turn,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          files: ["**/internal/{address,batch,layout,ledger,locale,metrics,postgres,problem,reply,secret,stats,text,turn,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
+            - counterfoil/internal/layout
             - counterfoil/internal/ledger
             - counterfoil/internal/problem
             - counterfoil/internal/text

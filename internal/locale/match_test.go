@@ -45,7 +45,7 @@ func TestOnlyTheStartOfALongListOfLanguagesIsRead(t *testing.T) {
 
 func TestALanguageHasOneCode(t *testing.T) {
 	for typed, want := range map[string]string{
-		"IT": "it", " sw\n": "sw", "pt_pt": "pt-PT", "no": "nb", "nn": "nn", "iw": "he", "zh": "zh-Hans", "zh-hant": "zh-Hant", "zh-HK": "zh-HK",
+		"IT": "it", " sw ": "sw", "pt_pt": "pt-PT", "no": "nb", "nn": "nn", "iw": "he", "zh": "zh-Hans", "zh-hant": "zh-Hant", "zh-HK": "zh-HK",
 		"zh-TW": "zh-Hant", "de-DE": "de", "ja_JP.UTF-8": "ja", "sw-KE": "sw-KE", "fa": "fa", "fil": "fil",
 		"Italian": "", "xx": "", "und": "", "": "", "../en": "", "x-mine": "",
 	} {

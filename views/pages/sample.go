@@ -1,3 +1,4 @@
+// Package pages lays out what the person who verifies sees.
 package pages
 
 import (
