@@ -78,11 +78,27 @@ function warnOfBrokenLogo() {
   logo.decode().catch(() => document.getElementById("logo-warning")?.removeAttribute("hidden"));
 }
 
+/**
+ * Asks before a form opens another language, if this one has changes that would be lost.
+ * @param {Element} form
+ * @returns {void}
+ */
+function askBeforeLeavingDraft(form) {
+  form.addEventListener("submit", (event) => {
+    const isTyped = [...document.querySelectorAll("textarea")].some((field) => field.value !== field.defaultValue);
+    const isUnsaved = isTyped || document.querySelector("#unsaved, #settings [aria-invalid]");
+    if (isUnsaved && !confirm("This language has changes that are not saved. Leave them?")) event.preventDefault();
+  });
+}
+
 shareTimeZone();
 warnOfBrokenLogo();
 reloadAfterBackToASentForm();
 for (const form of document.querySelectorAll("form[data-once]")) {
   sendOnce(form);
+}
+for (const form of document.querySelectorAll("form[data-leaves-draft]")) {
+  askBeforeLeavingDraft(form);
 }
 for (const button of document.querySelectorAll("button[data-copy]")) {
   enableCopyButton(button);

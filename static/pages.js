@@ -53,6 +53,7 @@ function onSubmit(event) {
   if (form.closest("#language")) {
     // It changes nothing that a second press could repeat.
     leftAt = Date.now();
+    keepTyped();
   } else if (!typedSince && isPressUnderWay() || form.hasAttribute("data-retry") && isBusy(form)) {
     event.preventDefault();
   } else if (form.hasAttribute("data-retry")) {
@@ -60,6 +61,32 @@ function onSubmit(event) {
     resend(form);
   } else {
     leave(form);
+  }
+}
+
+/** The fields that a person types into. */
+const typedFields = () => [...document.querySelectorAll("input")].filter((input) => input.id);
+
+/** The language switch loads the page again. What was typed waits in this tab, and so stays out of the URL. */
+function keepTyped() {
+  withStorage((storage) => typedFields().forEach((input) => storage.setItem(`counterfoil-${input.id}`, input.value)));
+}
+
+function restoreTyped() {
+  withStorage((storage) => {
+    for (const input of typedFields()) {
+      input.value = storage.getItem(`counterfoil-${input.id}`) ?? input.value;
+      storage.removeItem(`counterfoil-${input.id}`);
+    }
+  });
+}
+
+/** @param {(storage: Storage) => void} use */
+function withStorage(use) {
+  try {
+    use(sessionStorage);
+  } catch {
+    // A browser that refuses cookies refuses this too, and the page works without it.
   }
 }
 
@@ -296,6 +323,8 @@ document.addEventListener("input", () => (typedSince = true));
 window.addEventListener("pageshow", onPageShow);
 // Only recent browsers say that a load was stopped. In the others, the page recovers after PRESS_AGAIN_MS.
 /** @type {{navigation?: EventTarget}} */ (window).navigation?.addEventListener("navigateerror", onLoadStopped);
+
+restoreTyped();
 
 const timer = document.getElementById("countdown");
 if (timer) countDown(timer);

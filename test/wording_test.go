@@ -2,6 +2,7 @@ package test
 
 import (
 	"net"
+	netmail "net/mail"
 	"strings"
 	"testing"
 	"time"
@@ -26,7 +27,7 @@ func importWording(t *testing.T, s *Site, language string, lines ...string) {
 func TestWordingImportTakesAFileHoweverItWasSaved(t *testing.T) {
 	s := planSite(t)
 	for name, content := range waysToSave(t, "mail_button = \"Los geht’s\"\ndays.one = 'ein Tag'\n") {
-		Contains(t, s.Command("wording", "import", "DE_de", writeFile(t, content)), "version 2.")
+		Contains(t, s.Command("wording", "import", "DE", writeFile(t, content)), "version 2.")
 		Equal(t, name, strings.Count(s.Command("wording", "export", "de"), "Los geht’s"), 1)
 	}
 	Contains(t, s.Command("wording", "list"), "de\tGerman\t2\n")
@@ -76,6 +77,7 @@ func TestSubjectAndOpeningSettingsApplyUntilTheWordingHasItsOwn(t *testing.T) {
 	importWording(t, s, "en", `mail_button = "Go"`)
 	_, mail := s.Begin("1", ana)
 	Equal(t, "the subject", mail.Subject, "Hi {code} {product}")
+	Contains(t, s.Command("wording", "export", "en"), "# While mail_subject is ours, the setting mail_subject_en is sent in its place: Hi {code}")
 
 	Contains(t, s.Try(`mail_subject = "For {product}"`, "wording", "import", "en", "-").Stderr, "in place of the setting mail_subject_en")
 	_, mail = s.Begin("2", "bo@example.com")
@@ -95,17 +97,52 @@ func TestCodeInTheSubjectStaysOutOfTheConsoleTheLogsAndTheLedger(t *testing.T) {
 	refused, first := s.Create("1", ana), s.Relay.Await(ana, 1)
 	s.Settle()
 	bounced, second := s.Begin("2", "bo@example.com")
-	s.Report(inbox.BounceReport(second.Message, "5.7.1", "Refused: "+second.Subject)).Want(202, "matched=1")
+	s.Report(inbox.BounceReport(second.Message, "5.7.1", "Refused: "+second.Subject+" "+second.Link)).Want(202, "matched=1")
 	Equal(t, "the subject", first.Subject, first.Code+" is your code")
 
 	s.DB.Expect("1 1", `SELECT (SELECT count(*) FROM delivery_attempts WHERE reply LIKE '%•••••• is your code%/verify/hidden'),
-		(SELECT count(*) FROM delivery_reports WHERE detail LIKE '%•••••• is your code%')`)
+		(SELECT count(*) FROM delivery_reports WHERE detail LIKE '%•••••• is your code%/verify/hidden')`)
 	agent := s.Operator("support")
 	for _, receipt := range []Response{refused, bounced} {
 		agent.Open("/admin/mails/"+receipt.Get("outbox_event_id")).Says(200, "•••••• is your code")
 	}
 	seen := s.Output() + find(agent, "1").Body + find(agent, "2").Body + agent.Open("/admin/mails").Body
-	Lacks(t, seen, first.Subject, second.Subject, first.Token())
+	Lacks(t, seen, first.Subject, second.Subject, first.Token(), second.Token())
+}
+
+func TestCodeIsHiddenWhereAnEncodedSubjectSplitsIt(t *testing.T) {
+	s := newSite(t)
+	importWording(t, s, "de", `mail_subject = "Ihr Bestätigungscode für Counterfoil lautet heute: {code}"`)
+	s.Relay.Behave(Behaviour{Data: func(mail Mail, _ net.Conn) error {
+		header := Must(netmail.ReadMessage(strings.NewReader(mail.Raw)))(t).Header
+		return Reply(550, smtp.EnhancedCode{5, 7, 1}, "Spam: "+header.Get("Subject")+" is barred")
+	}})
+	s.Create("1", ana, "locale", "de")
+	s.Settle()
+	s.DB.Expect("550 5.7.1 Spam: (the subject) is barred", "SELECT reply FROM delivery_attempts")
+}
+
+func TestTheOrderOfImportsMakesNoDifference(t *testing.T) {
+	s := planSite(t)
+	importWording(t, s, "en-GB", `mail_button = "Verify my address"`, `help = "Stuck?"`)
+	importWording(t, s, "en", `mail_button = "Howdy"`)
+	importWording(t, s, "en-US", `help = "Need a hand?"`)
+	Contains(t, s.Command("wording", "export", "en-GB"), `mail_button = "Verify my address"`)
+	Contains(t, s.Command("wording", "export", "en"), `mail_button = "Howdy"`, `help = "Need help?"`)
+}
+
+func TestCheckOfAFileSavesNothing(t *testing.T) {
+	s := planSite(t)
+	for _, command := range [][]string{
+		{"wording", "import", "de", writeFile(t, `help = "Hilfe?"`)},
+		{"theme", "import", WriteFile(t, "a.css", "a { color: red }")},
+	} {
+		before := s.DB.Rows(versionCount)
+		Equal(t, "the status where it differs", s.Try("", append(command, "--check")...).Status, 1)
+		s.DB.Expect(before, versionCount)
+		s.Command(command...)
+		s.Command(append(command, "--check")...)
+	}
 }
 
 func TestAMailKeepsItsWordsAndLayoutWhateverIsSavedLater(t *testing.T) {

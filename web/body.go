@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,9 @@ const (
 	MaxBody = 64 << 10
 	// maxReport fits SendGrid's largest batch of events, which is 768 kB.
 	maxReport = 1 << 20
+	// maxUpload is for the console's forms under uploadsPath, which carry a file or two beside their fields.
+	maxUpload   = 512 << 10
+	uploadsPath = "/admin/settings/"
 	// smallBody is what fasthttp reads of any body before a handler runs. A larger one is read in pieces of this size.
 	smallBody = 8 << 10
 	// capacityWait is how long a body waits while complete ones fill the capacity.
@@ -29,17 +33,23 @@ const (
 )
 
 var (
-	errTooLarge      = problem.New(problem.BodyTooLarge, "A body has at most %d KiB, and a bounce report %d KiB.", MaxBody>>10, maxReport>>10)
-	errFormTooLarge  = problem.New(problem.BodyTooLarge, "A form has at most %d KiB, in at most %d fields. Nothing was done.", MaxBody>>10, maxFields)
-	errTooManyBodies = problem.New(problem.Unavailable, "Too many large requests are arriving at once. Send this one again.")
+	errTooLarge       = problem.New(problem.BodyTooLarge, "A body has at most %d KiB, and a bounce report %d KiB.", MaxBody>>10, maxReport>>10)
+	errFormTooLarge   = problem.New(problem.BodyTooLarge, "A form has at most %d KiB, in at most %d fields. Nothing was done.", MaxBody>>10, maxFields)
+	errUploadTooLarge = problem.New(problem.BodyTooLarge, "The file is too large: a form and its files have at most %d KiB. Nothing was done. Go back, and choose a smaller one.", maxUpload>>10)
+	errTooManyBodies  = problem.New(problem.Unavailable, "Too many large requests are arriving at once. Send this one again.")
 )
 
 func tooLargeFor(c *fiber.Ctx) error {
 	if IsAPI(c.Path()) {
 		return errTooLarge
 	}
+	if takesUploads(c) {
+		return errUploadTooLarge
+	}
 	return errFormTooLarge
 }
+
+func takesUploads(c *fiber.Ctx) bool { return strings.HasPrefix(c.Path(), uploadsPath) }
 
 // unreadBody is what a route has yet to read, or the reason why it can't.
 type unreadBody struct {
@@ -59,7 +69,7 @@ func deferBody(c *fiber.Ctx) error {
 		closeAfterAnswer(c)
 		return errTooLarge
 	case c.Get(refusedHeader) == tooLarge:
-		body.refusal = errFormTooLarge
+		body.refusal = tooLargeFor(c)
 	case body.stream == nil || body.length == 0:
 		return c.Next()
 	case body.length > 0 && body.length <= smallBody:
@@ -86,6 +96,14 @@ func HasWholeBody(c *fiber.Ctx) bool { return c.Locals(unreadBodyLocal) == nil }
 
 // ReadBody is the handler that reads a form or a JSON body.
 func ReadBody(c *fiber.Ctx) error { return readUpTo(c, MaxBody) }
+
+// ReadConsoleForm is ReadBody with room for a file, where a form has one.
+func ReadConsoleForm(c *fiber.Ctx) error {
+	if takesUploads(c) {
+		return readUpTo(c, maxUpload)
+	}
+	return ReadBody(c)
+}
 
 // ReadReport is ReadBody for the bounce routes.
 func ReadReport(c *fiber.Ctx) error { return readUpTo(c, maxReport) }
@@ -129,11 +147,19 @@ func (b *unreadBody) read(c *fiber.Ctx, stream io.Reader, limit int) error {
 		return fiber.ErrRequestTimeout
 	case err != nil, len(content) < b.length:
 		return fiber.ErrBadRequest
-	case len(content) > limit, !IsAPI(c.Path()) && bytes.Count(content, []byte("&")) >= maxFields:
+	case len(content) > limit, !IsAPI(c.Path()) && countFields(c, content) > maxFields:
 		return tooLargeFor(c)
 	}
 	c.Request().SetBodyRaw(content)
 	return nil
+}
+
+// countFields parses nothing. In a form of parts, an ampersand is only text, such as that of a layout's &nbsp;.
+func countFields(c *fiber.Ctx, content []byte) int {
+	if boundary := c.Request().Header.MultipartFormBoundary(); len(boundary) > 0 {
+		return bytes.Count(content, boundary) - 1
+	}
+	return bytes.Count(content, []byte("&")) + 1
 }
 
 // countedStream counts a body's bytes, as they come, against the listener's capacity for bodies.

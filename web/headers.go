@@ -45,13 +45,18 @@ func screenHeaders(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 		header.SetRequestURIBytes(path)
 		header.SetHost("refused")
 		header.Set(refusedHeader, tooManyFields)
-	case length > maxReport, length > MaxBody && !bytes.Contains(bytes.ToLower(uri), []byte("/v1/bounces")):
+	case length > maxReport, length > MaxBody && !mayBeLarge(uri):
 		header.Set(refusedHeader, tooLarge)
 		header.Del(fiber.HeaderExpect)
 		header.SetContentLength(0)
 		header.SetConnectionClose() // or the body would be read as the next request
 	}
 	return fasthttp.RequestConfig{}
+}
+
+// mayBeLarge lets a request through to the routes that take more than MaxBody. Any other route refuses it later.
+func mayBeLarge(uri []byte) bool {
+	return bytes.Contains(bytes.ToLower(uri), []byte("/v1/bounces")) || bytes.HasPrefix(uri, []byte(uploadsPath))
 }
 
 // limitRequests puts the limits into the server itself.

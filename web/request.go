@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -146,8 +147,9 @@ func textOf(upload *multipart.FileHeader) string {
 		return ""
 	}
 	defer file.Close()
-	content, _ := text.Read(file, 3*MaxBody)
-	return content
+	content, _ := text.Read(file, 3*maxUpload)
+	// A form with no file chosen has an empty value, which an empty file must differ from.
+	return cmp.Or(content, "\n")
 }
 
 // Fields has the Field of every name that the request has.

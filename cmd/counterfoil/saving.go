@@ -35,10 +35,31 @@ func (in inApp) export(ctx context.Context, document string) error {
 	})
 }
 
+// saving is the flags of a command that saves a file.
+type saving struct {
+	Check bool   `help:"Save nothing. Print what differs, and exit with 1 if something does."`
+	Note  string `help:"Why, for the history."`
+	In    inApp  `embed:""`
+}
+
+// save prints what the values change, and saves them unless it is only to check.
+func (s saving) save(ctx context.Context, store *settings.Store, app ledger.AppID, values settings.Values) error {
+	if s.Check {
+		return checkSettings(ctx, store, app, editOf(values, s.Note))
+	}
+	saved, err := store.Save(ctx, app, editOf(values, s.Note))
+	if err != nil {
+		return err
+	}
+	printChanges(saved.Changes)
+	printVersion(saved)
+	return nil
+}
+
 // saveDocument removes the document if its content is empty.
-func (in inApp) saveDocument(ctx context.Context, name, content, note string) error {
-	return in.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
-		_, err := saveAndPrint(ctx, store, current.App, editOf(settings.Values{name: content}, note))
+func (s saving) saveDocument(ctx context.Context, name, content string) error {
+	return s.In.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
+		err := s.save(ctx, store, current.App, settings.Values{name: content})
 		if faults, isRefused := errors.AsType[settings.Errors](err); isRefused && faults[name] != "" {
 			return nothingSaved(errors.New(faults[name]))
 		}
@@ -47,16 +68,6 @@ func (in inApp) saveDocument(ctx context.Context, name, content, note string) er
 }
 
 func nothingSaved(err error) error { return fmt.Errorf("nothing was saved:\n%w", err) }
-
-func saveAndPrint(ctx context.Context, store *settings.Store, app ledger.AppID, edit settings.Edit) (settings.Saved, error) {
-	saved, err := store.Save(ctx, app, edit)
-	if err != nil {
-		return settings.Saved{}, err
-	}
-	printChanges(saved.Changes)
-	printVersion(saved)
-	return saved, nil
-}
 
 func editOf(values settings.Values, note string) settings.Edit {
 	return settings.Edit{Values: values, Owner: true, Act: audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(note)}}
@@ -78,4 +89,17 @@ func printChanges(changes []settings.Change) {
 			fmt.Printf("%s: from %q to %q\n", detail.Name, detail.From, detail.To)
 		}
 	}
+}
+
+func checkSettings(ctx context.Context, store *settings.Store, app ledger.AppID, edit settings.Edit) error {
+	changes, err := store.Check(ctx, app, edit)
+	if err != nil {
+		return err
+	}
+	printChanges(changes)
+	if len(changes) > 0 {
+		return errors.New("the settings differ from the file")
+	}
+	fmt.Println("The settings are as the file has them.")
+	return nil
 }

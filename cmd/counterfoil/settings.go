@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -67,36 +66,16 @@ func (cmd settingsSet) Run(ctx context.Context) error {
 }
 
 type settingsApply struct {
-	File  *os.File `arg:"" help:"One NAME=VALUE on each line, or - for standard input. Settings that it leaves out stay as they are."`
-	Check bool     `help:"Save nothing. Print what differs, and exit with 1 if something does."`
-	Note  string   `help:"Why, for the history."`
-	In    inApp    `embed:""`
+	File   *os.File `arg:"" help:"One NAME=VALUE on each line, or - for standard input. Settings that it leaves out stay as they are."`
+	Saving saving   `embed:""`
 }
 
 func (cmd settingsApply) Run(ctx context.Context) error {
-	return cmd.In.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
+	return cmd.Saving.In.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
 		file, err := settings.ReadFile(cmd.File, current)
 		if err != nil {
 			return nothingSaved(err)
 		}
-		edit := editOf(file.Values, cmd.Note)
-		if cmd.Check {
-			return file.WithLines(checkSettings(ctx, store, current.App, edit))
-		}
-		_, err = saveAndPrint(ctx, store, current.App, edit)
-		return file.WithLines(err)
+		return file.WithLines(cmd.Saving.save(ctx, store, current.App, file.Values))
 	})
-}
-
-func checkSettings(ctx context.Context, store *settings.Store, app ledger.AppID, edit settings.Edit) error {
-	changes, err := store.Check(ctx, app, edit)
-	if err != nil {
-		return err
-	}
-	printChanges(changes)
-	if len(changes) > 0 {
-		return errors.New("the settings differ from the file")
-	}
-	fmt.Println("The settings are as the file has them.")
-	return nil
 }

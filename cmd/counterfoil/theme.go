@@ -30,9 +30,8 @@ func (cmd themeExport) Run(ctx context.Context) error {
 }
 
 type themeImport struct {
-	File *os.File `arg:""`
-	Note string   `help:"Why, for the history."`
-	In   inApp    `embed:""`
+	File   *os.File `arg:""`
+	Saving saving   `embed:""`
 }
 
 func (cmd themeImport) Run(ctx context.Context) error {
@@ -48,15 +47,14 @@ func (cmd themeImport) Run(ctx context.Context) error {
 	if text.Trim(content) == "" {
 		return nothingSaved(errors.New("the file is empty. To go back to Counterfoil's own, use theme remove"))
 	}
-	return cmd.In.saveDocument(ctx, name, content, cmd.Note)
+	return cmd.Saving.saveDocument(ctx, name, content)
 }
 
 type themeRemove struct {
-	Kind string `arg:"" enum:"css,html" help:"css or html."`
-	Note string `help:"Why, for the history."`
-	In   inApp  `embed:""`
+	Kind   string `arg:"" enum:"css,html" help:"css or html."`
+	Saving saving `embed:""`
 }
 
 func (cmd themeRemove) Run(ctx context.Context) error {
-	return cmd.In.saveDocument(ctx, themeDocuments[cmd.Kind], "", cmd.Note)
+	return cmd.Saving.saveDocument(ctx, themeDocuments[cmd.Kind], "")
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"counterfoil/internal/locale"
 	"counterfoil/internal/settings"
@@ -51,8 +53,7 @@ func (cmd wordingExport) Run(ctx context.Context) error {
 type wordingImport struct {
 	Language languageCode `arg:"" name:"LANG" help:"A language's code, such as it or pt-PT. It need not be one that ships."`
 	File     *os.File     `arg:"" help:"Any part of what wording export prints, or - for standard input."`
-	Note     string       `help:"Why, for the history."`
-	In       inApp        `embed:""`
+	Saving   saving       `embed:""`
 }
 
 func (cmd wordingImport) Run(ctx context.Context) error {
@@ -65,21 +66,18 @@ func (cmd wordingImport) Run(ctx context.Context) error {
 		return nothingSaved(err)
 	}
 	code := string(cmd.Language)
-	return cmd.In.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
-		saved, err := saveAndPrint(ctx, store, current.App, editOf(current.WordingValue(code, messages), cmd.Note))
-		if err == nil && !saved.Wording.Has(code) {
-			warn(locale.NameOf(code) + " was not added, as the file says only what its readers get already. Translate a message first.")
-		}
-		return err
-	})
+	own := locale.ToStore(code, messages)
+	if len(own) == 0 && !slices.Contains(locale.Shipped, code) {
+		return nothingSaved(errors.New("the file is still all in English: translate a message first"))
+	}
+	return cmd.Saving.saveDocument(ctx, settings.WordingName(code), own.Encode())
 }
 
 type wordingRemove struct {
 	Language languageCode `arg:"" name:"LANG"`
-	Note     string       `help:"Why, for the history."`
-	In       inApp        `embed:""`
+	Saving   saving       `embed:""`
 }
 
 func (cmd wordingRemove) Run(ctx context.Context) error {
-	return cmd.In.saveDocument(ctx, settings.WordingName(string(cmd.Language)), "", cmd.Note)
+	return cmd.Saving.saveDocument(ctx, settings.WordingName(string(cmd.Language)), "")
 }

@@ -1,10 +1,8 @@
 package delivery
 
-// A refusal or a bounce may quote the mail's subject or its link. What we store of either must verify nothing.
-
 import (
+	"bytes"
 	"regexp"
-	"strings"
 
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -13,17 +11,24 @@ import (
 // Masked stands for the link and the code wherever a mail is shown to anyone but its reader.
 var Masked = secret.Credential{Link: "hidden", Code: "••••••"}
 
-func maskReply(reply string, credential secret.Credential) string {
-	return strings.ReplaceAll(strings.ReplaceAll(reply, credential.Link, Masked.Link), credential.Code, Masked.Code)
-}
+var (
+	likeALink = regexp.MustCompile(`[a-z2-7]{32}`)
+	likeACode = regexp.MustCompile(`\d{6,}`)
+	// encodedWords are a subject that is not all ASCII, as its header has it. The code may be split between two of them.
+	encodedWords = regexp.MustCompile(`=\?[\w-]+\?[bqBQ]\?\S*(\s+=\?\S*)*`)
+)
 
-// likeACode takes in longer numbers too, since an encoded subject can put digits right beside the code.
-var likeACode = regexp.MustCompile(`\d{6,}`)
-
-// maskReport has no credential to go by: a report may come after the key that made the code has been retired.
-func maskReport(detail string, mail *Outgoing, promised *settings.Settings) string {
+// mask is for a relay's reply or a bounce, which may quote the mail's link or its subject. It does without the
+// credential, since a bounce may come after the key that made that has been retired.
+func mask(words string, mail *Outgoing, promised *settings.Settings) string {
+	words = likeALink.ReplaceAllStringFunc(words, func(found string) string {
+		if bytes.Equal(secret.Digest(found), mail.Token.TokenHash) {
+			return Masked.Link
+		}
+		return found
+	})
 	if !promised.Printer(mail.Locale).HasCodeIn(messagesFor(mail.Mail, mail.Occasion).subject) {
-		return detail
+		return words
 	}
-	return likeACode.ReplaceAllString(detail, Masked.Code)
+	return likeACode.ReplaceAllString(encodedWords.ReplaceAllString(words, "(the subject)"), Masked.Code)
 }

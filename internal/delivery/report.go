@@ -84,7 +84,7 @@ func (r *Recorder) storeReport(ctx context.Context, tx *postgres.Tx, source stri
 		Kind:          report.Kind,
 		Cause:         c.cause,
 		Source:        source,
-		Detail:        text.Line(maskReport(report.Detail, mail, promised)),
+		Detail:        text.Line(mask(report.Detail, mail, promised)),
 	})
 	if postgres.NoRows(err) {
 		return knownAlready, nil

@@ -16,6 +16,7 @@ import (
 	"counterfoil/internal/mailer"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 )
 
@@ -86,11 +87,11 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn)
 	if mail == nil {
 		return nil, retryIn, err
 	}
-	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
-	if !derivable {
-		return nil, 0, secret.ErrNoKey // during a rotation, another node may have it
+	promised, err := w.recorder.settings.Version(ctx, mail.SettingsVersion)
+	if err != nil {
+		return nil, 0, err
 	}
-	message, err := w.compose(ctx, mail, credential, turn.Mailer.Relay)
+	message, err := w.compose(mail, promised, turn.Mailer.Relay)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -100,7 +101,7 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn)
 	}
 	began := time.Now()
 	result = new(turn.Mailer.Send(ctx, message, plan))
-	result.Reply = maskReply(result.Reply, credential)
+	result.Reply = mask(result.Reply, mail, promised)
 	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: *result}, 0, nil
 }
 
@@ -200,10 +201,10 @@ func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRet
 		"outbox_event_id", id, "relay", result.Relay, "stage", result.Stage, "trouble", result.FailureReason, "will_retry", willRetry)
 }
 
-func (w *Worker) compose(ctx context.Context, mail *Outgoing, credential secret.Credential, relay mailer.Relay) (mailer.Message, error) {
-	promised, err := w.recorder.settings.Version(ctx, mail.SettingsVersion)
-	if err != nil {
-		return mailer.Message{}, err
+func (w *Worker) compose(mail *Outgoing, promised *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
+	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
+	if !derivable {
+		return mailer.Message{}, secret.ErrNoKey // during a rotation, another node may have it
 	}
 	content := w.composer.ContentOf(mail.Mail, mail.Occasion, promised, credential)
 	return w.composer.message(mail.MessageID, mail.Email, relay, promised, content)

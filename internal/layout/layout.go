@@ -44,8 +44,8 @@ var kinds = map[string]kind{
 	"language": keyword, "direction": keyword, "accent": keyword, "on_accent": keyword,
 }
 
-// placeholder also finds a mistyped one, such as {{ Link }}. It finds no CSS rule, which has a colon.
-var placeholder = regexp.MustCompile(`\{\{[ .\w-]+\}\}|\{ *[A-Za-z][\w-]* *\}`)
+// placeholder also finds a mistyped one, or another program's, such as {{ user.name }}. It finds no CSS rule, which has a colon.
+var placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{ *[A-Za-z][\w.-]* *\}`)
 
 // nameOf returns "" for what is no placeholder of ours.
 func nameOf(found string) string {
@@ -90,18 +90,30 @@ func (p piece) isTag() bool {
 	return p.Type == html.StartTagToken || p.Type == html.SelfClosingTagToken
 }
 
+func (p piece) attribute(key string) string {
+	for _, attribute := range p.Attr {
+		if attribute.Key == key {
+			return attribute.Val
+		}
+	}
+	return ""
+}
+
 // shown returns the names of the placeholders that a reader can see or press.
 func shown(layout string) map[string]bool {
 	names := map[string]bool{}
+	// href is that of the link that is open. It counts once the link has something to press.
+	href := ""
 	for p := range piecesOf(layout) {
-		visible := ""
-		if p.Type == html.TextToken && p.inside == "" {
-			visible = p.raw
+		if p.Type != html.TextToken && p.Data == "a" {
+			href = p.attribute("href")
 		}
-		for _, attribute := range p.Attr {
-			if p.Data == "a" && attribute.Key == "href" {
-				visible = attribute.Val
-			}
+		isText := p.Type == html.TextToken && p.inside == "" && text.Trim(p.Data) != ""
+		visible := ""
+		if isText {
+			visible = p.raw + href
+		} else if p.isTag() && p.Data == "img" {
+			visible = href
 		}
 		for _, found := range placeholder.FindAllString(visible, -1) {
 			names[nameOf(found)] = true
@@ -163,7 +175,8 @@ func (p piece) admits(name string) bool {
 		return p.admitsInAttributes(name)
 	case p.Type == html.CommentToken:
 		// Outlook's buttons are written in comments.
-		return k != element
+		isOnlyHref := strings.Count(p.raw, "{"+name+"}") == strings.Count(p.raw, `href="{`+name+`}"`)
+		return k == words || k == keyword || k == link && isOnlyHref
 	case p.Type != html.TextToken:
 		return false
 	case p.inside == "title":

@@ -48,6 +48,15 @@ func ParseImport(content string) (Messages, error) {
 	return messages, err
 }
 
+// ToStore leaves out of an imported file what only repeats our words. It doesn't look at the app's other languages,
+// so the order of imports makes no difference. A regional file is kept whole, since its language may be changed later.
+func ToStore(code string, imported Messages) Messages {
+	if base := shippedOffer().match(code); base != "" && base != code {
+		return imported
+	}
+	return NewWording("", nil).Differences(code, imported)
+}
+
 // Trim keeps a mark of direction, which a translator may have put at either end on purpose.
 func Trim(words string) string {
 	if text.Trim(words) == "" {
@@ -65,7 +74,7 @@ func parseEntries(content string) ([]entry, error) {
 	var table map[string]toml.Primitive
 	file, err := toml.Decode(content, &table)
 	if malformed, ok := errors.AsType[toml.ParseError](err); ok {
-		return nil, text.LineErrors{malformed.Position.Line: malformed.Message + `. A line reads: id = "Words"`}.Err()
+		return nil, text.LineErrors{malformed.Position.Line: strings.TrimSuffix(malformed.Message, ".") + `. A line reads: id = "Words"`}.Err()
 	}
 	if err != nil {
 		return nil, err
@@ -134,7 +143,7 @@ func Decode(stored string) Messages {
 func (w *Wording) Export(code string) string {
 	var file strings.Builder
 	fmt.Fprintf(&file, "# %s (%s). Only what differs from Counterfoil's own words is stored.\n", NameOf(code), code)
-	printer := w.Draft(code)
+	printer := w.Exactly(code)
 	for _, section := range SectionsOf(code) {
 		fmt.Fprintf(&file, "\n# --- %s ---\n", section.Name)
 		for _, id := range section.IDs {

@@ -32,11 +32,9 @@ func ParseCode(typed string) (string, error) {
 	}
 	base, script, region := canonical(tag).Raw()
 	tag, _ = language.Compose(base, script, region) // it leaves out the parts that are empty
-	// A code that says no more than one of ours, as zh says zh-Hans and de-DE says de, would hide ours from some readers.
+	// A code that says no more than one of ours, as zh says zh-Hans, would hide ours from some readers.
 	for _, code := range Shipped {
-		ours := language.Make(code)
-		usualRegion, _ := ours.Region()
-		if isSameWriting(tag, ours) && (region == language.Region{} || region == usualRegion) {
+		if region == (language.Region{}) && isSameWriting(tag, language.Make(code)) {
 			return code, nil
 		}
 	}
@@ -81,7 +79,18 @@ func NameOf(code string) string {
 	if err != nil {
 		return code
 	}
-	return cmp.Or(display.English.Tags().Name(tag), code)
+	if slices.Contains(Shipped, code) {
+		return display.English.Tags().Name(tag)
+	}
+	base, script, region := tag.Raw()
+	name := cmp.Or(display.English.Languages().Name(base), base.String())
+	if script != (language.Script{}) {
+		name += " (" + cmp.Or(display.English.Scripts().Name(script), script.String()) + ")"
+	}
+	if region != (language.Region{}) {
+		name += " (" + cmp.Or(display.English.Regions().Name(region), region.String()) + ")"
+	}
+	return name
 }
 
 // NativeName is what a language's readers call it.
@@ -89,30 +98,26 @@ func NativeName(code string) string {
 	if name, isShipped := shippedNames()[code]; isShipped {
 		return name
 	}
-	return findNativeName(code)
+	// An added one has the rest of its code, which tells it from its neighbours.
+	base, variant, hasVariant := strings.Cut(code, "-")
+	name := display.Self.Name(language.Make(cmp.Or(shippedOffer().match(code), base)))
+	switch {
+	case name == "":
+		return NameOf(code)
+	case hasVariant:
+		return name + " (" + variant + ")"
+	}
+	return name
 }
 
 // shippedNames are looked up once, as every page lists them.
 var shippedNames = sync.OnceValue(func() map[string]string {
 	names := map[string]string{}
 	for _, code := range Shipped {
-		names[code] = findNativeName(code)
+		names[code] = display.Self.Name(language.Make(code))
 	}
 	return names
 })
-
-func findNativeName(code string) string {
-	tag := language.Make(code)
-	name := display.Self.Name(tag)
-	base, _, region := tag.Raw()
-	switch {
-	case name == "":
-		return NameOf(code)
-	case region != language.Region{} && name == display.Self.Name(base):
-		return name + " (" + region.String() + ")"
-	}
-	return name
-}
 
 // The values of HTML's dir attribute.
 const (

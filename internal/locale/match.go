@@ -1,6 +1,7 @@
 package locale
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -46,8 +47,11 @@ func (o *offer) match(wanted string) string {
 		if !namesALanguage(tag) {
 			continue
 		}
-		// x/text picks the script and the region. It would also give English for Swahili, ahead of the reader's next choice.
 		tag = canonical(tag)
+		if slices.Contains(o.codes, tag.String()) {
+			return tag.String()
+		}
+		// x/text picks the script and the region. It would also give English for Swahili, ahead of the reader's next choice.
 		if _, best, _ := o.matcher.Match(tag); isSameWriting(tag, o.tags[best]) {
 			return o.codes[best]
 		}
@@ -59,14 +63,18 @@ func (o *offer) match(wanted string) string {
 	return ""
 }
 
-// parseWanted gives the tags in order of preference. A malformed header gives none.
+// parseWanted gives the tags in order of preference. It reads each alone, so that one unknown code doesn't void the list.
 func parseWanted(wanted string) []language.Tag {
-	items := strings.Split(Shorten(wanted), ",")
-	for i, item := range items {
+	var tags []language.Tag
+	weightOf := map[language.Tag]float32{}
+	for item := range strings.SplitSeq(Shorten(wanted), ",") {
 		code, _, _ := strings.Cut(item, ";")
-		weight := item[len(code):]
-		items[i] = withoutEncoding(code) + weight
+		parsed, weights, _ := language.ParseAcceptLanguage(withoutEncoding(code) + item[len(code):])
+		if len(parsed) == 1 {
+			tags = append(tags, parsed[0])
+			weightOf[parsed[0]] = max(weightOf[parsed[0]], weights[0])
+		}
 	}
-	tags, _, _ := language.ParseAcceptLanguage(strings.Join(items, ","))
+	slices.SortStableFunc(tags, func(a, b language.Tag) int { return cmp.Compare(weightOf[b], weightOf[a]) })
 	return tags
 }

@@ -13,6 +13,7 @@ func TestMatchGoesByScriptAndRegion(t *testing.T) {
 		"no": "nb", "no-NO": "nb", "nb_NO": "nb", "nn": "nb", "nn-NO": "nb", "iw": "he", "iw_IL": "he", "in-ID": "id",
 		"ja_JP.UTF-8": "ja", "de_DE@euro": "de", "ru_RU.KOI8-R": "ru", "ar-EG-u-nu-arab": "ar",
 		"sw, fr;q=0.5, de;q=0.7": "de", "af, ca, be, uk;q=0.1": "uk", "it;q=0, nl;q=0.1": "nl", "*, pl;q=0.5": "pl",
+		"de-DE,de;q=0.9,zz;q=0.1": "de", "xx, no such thing, fr": "fr",
 		"sw": "", "hi-Latn": "", "*": "", "und-IT": "", "C.UTF-8": "", "": "", "\x00": "",
 	} {
 		if got := ours.Match(wanted); got != want {
@@ -23,10 +24,10 @@ func TestMatchGoesByScriptAndRegion(t *testing.T) {
 
 func TestAddedLanguagesAreMatchedBesideOurs(t *testing.T) {
 	const words = `help = "?"`
-	app := NewWording("Shop", map[string]string{"sw": words, "pt-PT": words, "nn": words, "sr-Latn": words, "de-CH": words})
+	app := NewWording("Shop", map[string]string{"sw": words, "pt-PT": words, "nn": words, "sr-Latn": words, "de-CH": words, "it-IT": words})
 	for wanted, want := range map[string]string{
 		"sw-KE": "sw", "pt-PT": "pt-PT", "pt-AO": "pt-PT", "pt-BR": "pt", "pt": "pt", "nn-NO": "nn", "no": "nb",
-		"sr-Latn-RS": "sr-Latn", "sr": "", "de-CH": "de-CH", "de-AT": "de", "de-DE": "de",
+		"sr-Latn-RS": "sr-Latn", "sr": "", "de-CH": "de-CH", "de-AT": "de", "de-DE": "de", "it-IT,it;q=0.9": "it-IT", "it,en": "it",
 	} {
 		if got := app.Match(wanted); got != want {
 			t.Errorf("Match(%q) = %q; want %q", wanted, got, want)
@@ -45,12 +46,24 @@ func TestOnlyTheStartOfALongListOfLanguagesIsRead(t *testing.T) {
 
 func TestALanguageHasOneCode(t *testing.T) {
 	for typed, want := range map[string]string{
-		"IT": "it", " sw ": "sw", "pt_pt": "pt-PT", "no": "nb", "nn": "nn", "iw": "he", "zh": "zh-Hans", "zh-hant": "zh-Hant", "zh-HK": "zh-HK",
-		"zh-TW": "zh-Hant", "de-DE": "de", "ja_JP.UTF-8": "ja", "sw-KE": "sw-KE", "fa": "fa", "fil": "fil",
+		"IT": "it", "\u200Bsw": "sw", "pt_pt": "pt-PT", "no": "nb", "nn": "nn", "iw": "he", "zh": "zh-Hans", "zh-hant": "zh-Hant", "zh-HK": "zh-HK",
+		"pt-br": "pt-BR", "de_DE": "de-DE", "ja_JP.UTF-8": "ja-JP", "sw-KE": "sw-KE", "fa": "fa", "fil": "fil",
 		"Italian": "", "xx": "", "und": "", "": "", "../en": "", "x-mine": "",
 	} {
 		if got, err := ParseCode(typed); got != want || (err == nil) != (want != "") {
 			t.Errorf("ParseCode(%q) = %q, %v; want %q", typed, got, err, want)
 		}
+	}
+}
+
+func TestNoTwoLanguagesShareAName(t *testing.T) {
+	for code, want := range map[string]string{
+		"zh-Hant": "繁體中文, Traditional Chinese",
+		"zh-HK":   "繁體中文 (HK), Chinese (Hong Kong SAR China)",
+		"pt-BR":   "português (BR), Portuguese (Brazil)",
+		"sr-Latn": "српски (Latn), Serbian (Latin)",
+		"tlh":     "Klingon, Klingon",
+	} {
+		expect(t, NativeName(code)+", "+NameOf(code), want)
 	}
 }

@@ -41,7 +41,7 @@ type Section struct {
 	IDs  []string
 }
 
-// SectionsOf lists every id that a language has, under the comments and in the order of the English file.
+// SectionsOf lists every id that a language has, in the order of the English file. Each comment there begins a section.
 func SectionsOf(code string) []Section {
 	var sections []Section
 	for _, line := range text.Lines(shippedFile(Default)) {

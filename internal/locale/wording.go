@@ -60,10 +60,10 @@ func (w *Wording) Match(wanted ...string) string {
 }
 
 // In returns a language's printer. If the app has no such language, it is the nearest one's, or else the default's.
-func (w *Wording) In(code string) Printer { return w.Draft(cmp.Or(w.Match(code), Default)) }
+func (w *Wording) In(code string) Printer { return w.Exactly(cmp.Or(w.Match(code), Default)) }
 
-// Draft returns a language's printer even if the app is yet to add that language.
-func (w *Wording) Draft(code string) Printer {
+// Exactly returns the printer for this very code, even if the app is yet to add the language.
+func (w *Wording) Exactly(code string) Printer {
 	p := w.Fallback(code)
 	if w.HasOwn(code) {
 		p.layers = slices.Insert(p.layers, 0, layer{tag: p.tag, messages: w.own[code](), isOwn: true})

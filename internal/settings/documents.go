@@ -26,7 +26,7 @@ const (
 
 const (
 	wordingPrefix = "wording_"
-	// maxDocument leaves room in a console's form. A whole language in Hindi takes about half of it.
+	// maxDocument is twice a whole language in Hindi. Gmail cuts a mail short at about 100 KiB, once it is encoded.
 	maxDocument = 40 << 10
 	// MaxFile is larger, as a file of wording has comments, and messages that are not stored.
 	MaxFile = 256 << 10
@@ -140,15 +140,10 @@ func (s *Settings) checkLanguageCount(changes Values) error {
 	return nil
 }
 
-// WordingValue is the edit that makes these an app's messages in a language, in place of those that it has.
-func (s *Settings) WordingValue(code string, messages locale.Messages) Values {
-	return Values{WordingName(code): s.Wording.Differences(code, messages).Encode()}
-}
-
 // Export returns a document as a file to edit. For an app with no layout, that is one to begin from.
 func (s *Settings) Export(name string) string {
 	if code := languageOf(name); code != "" {
-		return s.Wording.Export(code)
+		return s.mailWordsComment(code) + s.Wording.Export(code)
 	}
 	if name == MailLayout && s.Values[name] == "" {
 		return layout.Starter

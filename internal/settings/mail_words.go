@@ -4,12 +4,16 @@ package settings
 // They apply where the app's wording has no such message.
 
 import (
+	"fmt"
 	"strings"
 
 	"counterfoil/internal/locale"
 )
 
-var mailWordLanguages = []string{"en", "de", "es", "fr", "pt", "ja"}
+var (
+	mailWordLanguages = []string{"en", "de", "es", "fr", "pt", "ja"}
+	mailWordIDs       = []string{"mail_subject", "mail_opening"}
+)
 
 func mailWordFields() []Field {
 	var fields []Field
@@ -47,7 +51,7 @@ func (s *Settings) MailWords(id, language string) string {
 // hiddenMailWords is "" unless a setting of this name has a value that the wording's own message hides.
 func (s *Settings) hiddenMailWords(name string) string {
 	for _, code := range mailWordLanguages {
-		for _, id := range []string{"mail_subject", "mail_opening"} {
+		for _, id := range mailWordIDs {
 			isMeant := name == id+"_"+code || name == WordingName(code)
 			if isMeant && s.MailWords(id, code) != "" && s.Printer(code).IsOwn(id) {
 				return "The wording in " + locale.NameOf(code) + " has a " + id + ", which is used in place of the setting " + id + "_" + code + "."
@@ -55,6 +59,16 @@ func (s *Settings) hiddenMailWords(name string) string {
 		}
 	}
 	return ""
+}
+
+// mailWordsComment is for the top of a language's file, which would otherwise not tell all that its readers get.
+func (s *Settings) mailWordsComment(code string) (comment string) {
+	for _, id := range mailWordIDs {
+		if words := s.MailWords(id, code); words != "" {
+			comment += fmt.Sprintf("# While %s is ours, the setting %s_%s is sent in its place: %s\n", id, id, code, words)
+		}
+	}
+	return comment
 }
 
 func whyUnknown(name string) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -27,7 +28,7 @@ func serve(t *testing.T, contentType, content string) string {
 
 func (b tab) load(field, name, content string, says ...string) {
 	b.t.Helper()
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("#upload-"+field), []string{WriteFile(b.t, name, content)}))
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("#"+field+"_file"), []string{WriteFile(b.t, name, content)}))
 	b.press("#load-"+field, says...)
 }
 
@@ -50,22 +51,28 @@ func TestAnAppBrandsItselfAddsALanguageAndVerifiesAPersonInIt(t *testing.T) {
 	b.fill("#logo_url", serve(t, "image/svg+xml", wideLogo))
 	b.fill("#mail_footer", "Duka Ltd, Nairobi")
 	b.fill("#privacy_url", "https://duka.example/privacy")
-	b.saveSettings()
 	b.load("stylesheet", "duka.css", "\ufeff.card {\r\n  border-radius: 3px;\r\n}\r\n", "Not saved yet")
-	b.saveSettings()
-	const noDecline = `<h1>Karibu</h1>{logo} <a href="{link}">{button}</a> {footer}`
+	noDecline := `<h1>Karibu</h1>{logo} <a href="{link}">{button}</a> {footer}` + strings.Repeat("&shy;", 500)
 	b.load("mail_layout", "duka.html", noDecline, "This wasn’t me” link")
 	b.load("mail_layout", "duka.html", noDecline+` <a href="{decline_link}">{decline}</a>`, "Not saved yet")
 	Contains(t, b.framed("sample-mail"), "<h1>Karibu</h1>", "Duka Ltd")
 	b.reload("Not saved yet")
 	b.saveSettings()
 	b.inspect("admin-branding-own")
+	b.load("stylesheet", "empty.css", "", "the file is empty")
+	b.load("stylesheet", "large.css", strings.Repeat("a { color: red }\n", 5000), "larger than 40 KiB")
+	b.load("stylesheet", "huge.css", strings.Repeat("a { color: red }\n", 50_000), "The file is too large")
 
 	b.open(s.URL + "/admin/settings/wording")
 	b.fill("#add-language", "SW")
 	b.enter("\r", "Messages in Swahili")
-	b.load("file", "sw.toml", "signup_title = \"Karibu\"\nsignup_titel = \"?\"", "line 2: signup_titel")
-	b.load("file", "sw.toml", `signup_title = "Thibitisha barua pepe yako"
+	b.fill(`[name="message.mail_button"]`, "Thibitisha")
+	b.load("wording", "sw.toml", "signup_title = \"Karibu\"\nsignup_titel = \"?\"", "line 2: signup_titel")
+	Equal(t, "what was typed", b.valueOf("#settings", "message.mail_button"), "Thibitisha")
+	b.eval("window.confirm = (question) => { window.asked = question; return false }")
+	b.click("form:has(#edit-language) button")
+	Contains(t, b.eval("asked"), "not saved")
+	b.load("wording", "sw.toml", `signup_title = "Thibitisha barua pepe yako"
 		pending_title = "Angalia kikasha chako"
 		verified_title = "Anwani yako imethibitishwa"
 		resend_wait = "Subiri {time}."
@@ -76,14 +83,14 @@ func TestAnAppBrandsItselfAddsALanguageAndVerifiesAPersonInIt(t *testing.T) {
 	b.inspect("admin-wording-new")
 	b.saveSettings()
 	b.await("Messages in Swahili")
-	s.DB.Expect("5", "SELECT count(*) FROM settings_versions")
+	s.DB.Expect("3", "SELECT count(*) FROM settings_versions")
 
 	phone := b.onAnotherDevice("phone")
 	phone.open(s.URL+"/signup", "Duka", "Privacy")
+	phone.fill("#email", ana)
 	phone.click("#language summary")
 	phone.pressTwice(`#language [value=sw]`, "Thibitisha barua pepe yako")
 	Equal(t, "the app's own style", phone.eval("getComputedStyle(document.querySelector('.card')).borderRadius"), "3px")
-	phone.fill("#email", ana)
 	phone.press("button.primary", "Angalia kikasha chako", "Subiri sekunde")
 	phone.inspect("waiting-own")
 	s.DB.Expect("sw", "SELECT locale FROM outbox_events")

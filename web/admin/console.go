@@ -149,7 +149,7 @@ func (con *Console) Register(app *fiber.App) {
 	admin.Get("/login/sso", limited, con.sessions.Handle, con.ssoBegin)
 	admin.Get("/login/sso/callback", limited, con.sessions.Handle, con.ssoFinish)
 
-	admin.Use(web.ReadBody, con.sessions.Handle)
+	admin.Use(web.ReadConsoleForm, con.sessions.Handle)
 	admin.Post("/logout", con.logout)
 	con.registerForAnyone(admin)
 	con.registerForSupport(admin)

@@ -2,14 +2,17 @@ package admin
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"net/url"
+	"slices"
 
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/locale"
 	"counterfoil/internal/outcome"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 )
 
@@ -37,7 +40,7 @@ func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
 		return draft{}, err
 	}
 	d := draft{current: current, base: base, edits: settings.Values{}, faults: settings.Errors{}}
-	names := []string{settings.Stylesheet, settings.MailLayout}
+	names := slices.Clone(themeDocuments)
 	for _, field := range settings.Fields {
 		names = append(names, field.Name)
 	}
@@ -46,10 +49,35 @@ func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
 			d.edits[name] = value
 		}
 	}
+	for _, name := range themeDocuments {
+		d.readThemeFile(name, typed)
+	}
 	if typed.Has(view.WordingField) {
 		d.readWording(typed)
 	}
 	return d, nil
+}
+
+var themeDocuments = []string{settings.Stylesheet, settings.MailLayout}
+
+// readThemeFile leaves what was loaded before in place if the new file is bad.
+func (d *draft) readThemeFile(name string, typed url.Values) {
+	field := view.FileField(name)
+	file := typed.Get(field)
+	switch {
+	case typed.Get(view.RemoveField) == name:
+		d.edits[name] = ""
+	case file == "":
+	case text.Trim(file) == "":
+		d.faults[field] = "the file is empty"
+	default:
+		_, err := d.current.With(settings.Values{name: file})
+		if wrong, isBad := errors.AsType[settings.Errors](err); isBad {
+			d.faults[field] = wrong[name]
+			return
+		}
+		d.edits[name] = file
+	}
 }
 
 // proposed is the current settings with the edits. Its error is of type settings.Errors.

@@ -88,6 +88,9 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
+	if web.Field(c, view.RemoveField) != "" {
+		return outcome.Outcome{}, nil // the page shows what would go, and Save does it
+	}
 	switch web.Field(c, "do") {
 	case "preview":
 		return outcome.Outcome{}, nil // the page works it out from what was typed

@@ -36,29 +36,31 @@ func (d *draft) readWording(typed url.Values) {
 		d.faults[view.WordingField] = err.Error()
 		return
 	}
+	field := view.FileField(view.WordingField)
+	file := typed.Get(field)
+	imported, err := locale.ParseImport(file)
 	switch {
-	case typed.Has("file"):
-		d.messages, err = locale.ParseImport(typed.Get("file"))
-		if err != nil {
-			d.messages, d.faults["file"] = nil, err.Error()
-			return
-		}
-	case typed.Has("remove"):
+	case typed.Get(view.RemoveField) == view.WordingField:
 		d.messages = locale.Messages{}
+	case err == nil:
+		d.messages = imported
 	default:
 		d.messages = d.typedMessages(code, typed)
+		if file != "" {
+			d.faults[field] = err.Error()
+		}
 	}
 	good := maps.Clone(d.messages)
 	maps.DeleteFunc(good, func(id, _ string) bool { return d.faults[id] != "" })
 	name := settings.WordingName(code)
-	if value := d.current.WordingValue(code, good)[name]; value != d.current.Values[name] {
+	if value := d.current.Wording.Differences(code, good).Encode(); value != d.current.Values[name] {
 		d.edits[name] = value
 	}
 }
 
 // typedMessages is what the language says now, with the fields that the person changed on top. An emptied field goes back to ours.
 func (d *draft) typedMessages(code string, typed url.Values) locale.Messages {
-	seen, now, ours := d.base.Wording.Draft(code), d.current.Wording.Draft(code), d.current.Wording.Fallback(code)
+	seen, now, ours := d.base.Wording.Exactly(code), d.current.Wording.Exactly(code), d.current.Wording.Fallback(code)
 	messages := d.current.Wording.Own(code)
 	for _, section := range locale.SectionsOf(code) {
 		for _, id := range section.IDs {
