@@ -5,9 +5,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"time"
+
+	"counterfoil/internal/weburl"
 )
 
 const checkTime = 10 * time.Second
@@ -66,9 +67,5 @@ func get(ctx context.Context, target string) (*http.Response, error) {
 // isUnencrypted is false for loopback, where nothing leaves the host.
 func isUnencrypted(publicURL string) bool {
 	u, err := url.Parse(publicURL)
-	if err != nil || u.Scheme != "http" || u.Hostname() == "localhost" {
-		return false
-	}
-	addr, _ := netip.ParseAddr(u.Hostname()) // a host name is no loopback address
-	return !addr.IsLoopback()
+	return err == nil && u.Scheme == "http" && !weburl.IsLoopback(u.Hostname())
 }

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"counterfoil/internal/weburl"
 )
 
 const (
@@ -99,7 +100,7 @@ func ParseRelay(raw string) (Relay, error) {
 		}
 	}
 	// Whoever names a CA wants the certificate checked, even on loopback.
-	if r.Security == StartTLS && r.tls.RootCAs == nil && isLoopback(r.Host) {
+	if r.Security == StartTLS && r.tls.RootCAs == nil && weburl.IsLoopback(r.Host) {
 		r.Security = LoopbackTLS
 		r.tls.InsecureSkipVerify = true
 	}
@@ -119,14 +120,6 @@ var (
 func encodeLogin(raw string) string {
 	typed := login.FindString(raw)
 	return strings.Replace(raw, typed, unfitForLogin.ReplaceAllStringFunc(typed, url.PathEscape), 1)
-}
-
-func isLoopback(host string) bool {
-	if host == "localhost" {
-		return true
-	}
-	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback()
 }
 
 // setOption applies one parameter of the URL's query. The caller adds the option's name to an error.

@@ -2,7 +2,6 @@ package node
 
 import (
 	"errors"
-	"net/netip"
 	"strings"
 
 	"golang.org/x/oauth2/clientcredentials"
@@ -61,8 +60,7 @@ func parseTokenURL(raw string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ip, _ := netip.ParseAddr(u.Hostname()) // a host name is no loopback address
-	if u.Scheme != "https" && u.Hostname() != "localhost" && !ip.IsLoopback() {
+	if u.Scheme != "https" && !weburl.IsLoopback(u.Hostname()) {
 		return "", errors.New("give an https:// URL, since the secret is sent there")
 	}
 	return u.String(), nil

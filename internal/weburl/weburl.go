@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
@@ -28,6 +29,15 @@ var errHasLogin = errors.New("a URL may not hold a user name or password")
 
 // IsWeb reports whether a URL's scheme is http or https.
 func IsWeb(u *url.URL) bool { return defaultPorts[u.Scheme] != "" }
+
+// IsLoopback reports whether a URL's host, without its port, is localhost or a loopback address. It looks no name up.
+func IsLoopback(host string) bool {
+	if host == "localhost" {
+		return true
+	}
+	ip, err := netip.ParseAddr(host)
+	return err == nil && ip.IsLoopback()
+}
 
 func checkCharacters(typed string) error {
 	if !text.Plain(typed, maxLength) || strings.ContainsAny(typed, `\ `) {
