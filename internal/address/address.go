@@ -32,15 +32,20 @@ func (a Address) Folded() string {
 	}, a.String())
 }
 
+// UntaggedLocal is the part before the @ without its plus tag: ana for ana+shop@example.com.
+func (a Address) UntaggedLocal() string {
+	local, _, _ := strings.Cut(a.Local, "+")
+	return local
+}
+
 var gmailDomains = []string{"gmail.com", "googlemail.com"}
 
 // Mailbox is where the mail probably lands: the address without its plus tag, and for Gmail without
 // its dots. That is a guess, so it is used only to count mail and wrong codes and to help a search, never to prove who someone is.
 func (a Address) Mailbox() string {
-	local, _, _ := strings.Cut(a.Local, "+")
-	mailbox := Address{Local: local, Domain: a.Domain}
+	mailbox := Address{Local: a.UntaggedLocal(), Domain: a.Domain}
 	if slices.Contains(gmailDomains, a.Domain) {
-		mailbox.Local = strings.ReplaceAll(local, ".", "")
+		mailbox.Local = strings.ReplaceAll(mailbox.Local, ".", "")
 		mailbox.Domain = "gmail.com"
 	}
 	return mailbox.Folded()
@@ -48,11 +53,10 @@ func (a Address) Mailbox() string {
 
 // OtherSpellings are the likely ones for the same mailbox that add no tag and no dot.
 func (a Address) OtherSpellings() []string {
-	untagged, _, _ := strings.Cut(a.Local, "+")
 	spellings := []string{a.Mailbox()}
 	if slices.Contains(gmailDomains, a.Domain) {
 		for _, domain := range gmailDomains {
-			spellings = append(spellings, untagged+"@"+domain)
+			spellings = append(spellings, a.UntaggedLocal()+"@"+domain)
 		}
 	}
 	return spellings

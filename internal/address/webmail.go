@@ -35,8 +35,8 @@ func (a Address) Webmail(sender string) Webmail {
 	for _, known := range webmails {
 		if slices.Contains(known.domains, a.Domain) {
 			// A provider knows an account without its plus tag.
-			account, _, _ := strings.Cut(a.Local, "+")
-			fill := strings.NewReplacer("{sender}", url.QueryEscape(sender), "{address}", url.QueryEscape(account+"@"+a.Domain))
+			account := a.UntaggedLocal() + "@" + a.Domain
+			fill := strings.NewReplacer("{sender}", url.QueryEscape(sender), "{address}", url.QueryEscape(account))
 			return Webmail{Provider: known.Provider, URL: fill.Replace(known.URL)}
 		}
 	}

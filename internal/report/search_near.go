@@ -38,7 +38,7 @@ func (r *AppReader) searchNear(ctx context.Context, wanted string) (Found, error
 	if len(wanted) <= maxLengthForSlips {
 		spellings = append(spellings, address.Slips(wanted)...)
 	}
-	untagged, _, _ := strings.Cut(address.Stored(wanted).Local, "+")
+	untagged := address.Stored(wanted).UntaggedLocal()
 	rows, err := r.db.SearchNear(ctx, reports.SearchNearParams{AppID: r.app, Spellings: spellings, Address: wanted, Untagged: untagged})
 	if err != nil {
 		return Found{}, fmt.Errorf("search for near matches: %w", err)
