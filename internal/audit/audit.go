@@ -63,14 +63,8 @@ func (a Act) Once(ctx context.Context, tx *postgres.Tx, action Action, work func
 // Record writes the audit row. A person is named by user only, so that erasure can find the row.
 func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject string, user *uuid.UUID) error {
 	entry := newEntry(a.Actor, action, subject, user)
-	row := queries.AuditInsertParams{
-		ID:      entry.id,
-		Actor:   a.Actor,
-		Action:  string(action),
-		Subject: subject,
-		Reason:  a.Reason,
-		UserID:  user,
-	}
+	row := entry.row()
+	row.Reason = a.Reason
 	if a.Key != "" {
 		row.RequestKey = &a.Key
 	}
@@ -109,6 +103,10 @@ type Entry struct {
 
 func newEntry(actor string, action Action, subject string, user *uuid.UUID) Entry {
 	return Entry{id: uuid.Must(uuid.NewV7()), actor: actor, action: action, subject: subject, user: user}
+}
+
+func (e Entry) row() queries.AuditInsertParams {
+	return queries.AuditInsertParams{ID: e.id, Actor: e.actor, Action: string(e.action), Subject: e.subject, UserID: e.user}
 }
 
 // log leaves the reason out. That is free text, which may name a person, and no erasure reaches a log.

@@ -33,14 +33,7 @@ func (l *Log) RecordAbout(ctx context.Context, actor string, action Action, subj
 }
 
 func (l *Log) insert(ctx context.Context, entry Entry) (Entry, error) {
-	err := l.db.AuditInsert(ctx, queries.AuditInsertParams{
-		ID:      entry.id,
-		Actor:   entry.actor,
-		Action:  string(entry.action),
-		Subject: entry.subject,
-		UserID:  entry.user,
-	})
-	if err != nil {
+	if err := l.db.AuditInsert(ctx, entry.row()); err != nil {
 		return Entry{}, fmt.Errorf("write the audit log: %w", err)
 	}
 	entry.log(ctx)

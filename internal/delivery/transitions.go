@@ -131,10 +131,13 @@ var changeOfReport = map[ledger.ReportKind]change{
 	ledger.ReportKindComplaint:  {event: reportedComplaint},
 }
 
+// changeOfWithdrawal cancels a mail that is no longer wanted.
+var changeOfWithdrawal = change{event: tokenDied, reason: new(ledger.FailureTokenDead)}
+
 // changeOfDeadToken tells a mail that we failed to deliver from one that was no longer wanted.
 func changeOfDeadToken(mail *Outgoing) change {
 	if mail.Token.StateAt(mail.Now) == ledger.TokenExpired {
 		return change{event: linkExpired, reason: new(ledger.FailureLinkExpired)}
 	}
-	return change{event: tokenDied, reason: new(ledger.FailureTokenDead)}
+	return changeOfWithdrawal
 }

@@ -156,7 +156,7 @@ func (w *Worker) withdrawUnwantedReminder(ctx context.Context, mail *Outgoing) (
 	if !isUnwanted {
 		return false, nil
 	}
-	return true, w.recorder.apply(ctx, mail.ID, change{event: tokenDied, reason: new(ledger.FailureTokenDead)})
+	return true, w.recorder.apply(ctx, mail.ID, changeOfWithdrawal)
 }
 
 // finish records an attempt, and arranges the next if one is due.

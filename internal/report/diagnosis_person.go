@@ -81,18 +81,17 @@ func (e examination) nearSpelling() Diagnosis {
 }
 
 func (e examination) misspeltProvider(meant address.Address) Diagnosis {
+	question := fmt.Sprintf("Should it end in %s?", meant.Domain)
+	if meant.Local != address.Stored(e.v.Email).Local {
+		question = fmt.Sprintf("Should it be at %s, in ordinary letters?", meant.Domain)
+	}
 	told := Diagnosis{
 		Cause: Typo,
 		Mood:  Warn,
 		Summary: fmt.Sprintf("%s was entered at %s, which looks like a typo for %s.",
 			address.Display(e.v.Email), e.timeForAgent(e.v.CreatedAt), meant),
 		NextStep: e.howToCorrect(),
-		Reply: fmt.Sprintf("That address looks misspelt. Should it be at %s, in ordinary letters? "+
-			"Please enter your address again, and check its spelling.", meant.Domain),
-	}
-	if meant.Local == address.Stored(e.v.Email).Local {
-		told.Reply = fmt.Sprintf("That address looks misspelt. Should it end in %s? "+
-			"Please enter your address again, and check its spelling.", meant.Domain)
+		Reply:    fmt.Sprintf("That address looks misspelt. %s Please enter your address again, and check its spelling.", question),
 	}
 	if e.v.Status == ledger.StatusCancelled && cancelledAs[*e.v.CancelCause] == AddressChanged {
 		ended := e.cancelled()

@@ -48,9 +48,9 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 		return Preview{}, err
 	}
 	defer done()
-	now, err := r.db.Now(ctx)
+	now, err := r.Now(ctx)
 	if err != nil {
-		return Preview{}, fmt.Errorf("read the time: %w", err)
+		return Preview{}, err
 	}
 	since := now.Add(-previewPeriod)
 	asItIs, asProposed := newSimulation(current, since), newSimulation(proposed, since)
