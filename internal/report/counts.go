@@ -80,19 +80,6 @@ func netOf(rows []reports.CountsSinceRow) (counts []Count) {
 // All returns every count, the oldest first.
 func (c DailyCounts) All() []Count { return c.rows }
 
-// NotesOf returns the notes of settings versions, by their numbers.
-func (r *Reader) NotesOf(ctx context.Context, versions []int) (map[int]string, error) {
-	rows, err := r.db.SettingsNotes(ctx, versions)
-	if err != nil {
-		return nil, fmt.Errorf("read the notes of settings versions: %w", err)
-	}
-	notes := map[int]string{}
-	for _, row := range rows {
-		notes[row.Version] = row.Note
-	}
-	return notes, nil
-}
-
 // Totals sums a metric over the period, by label.
 func (c DailyCounts) Totals(metric tally.Metric) map[string]int {
 	totals := map[string]int{}
@@ -114,23 +101,4 @@ func (c DailyCounts) Daily(metric tally.Metric, label string) []int {
 		}
 	}
 	return daily
-}
-
-// FirstCooldownsSince lists the waits after a first mail that have been in force since a time, the newest first.
-func (r *AppReader) FirstCooldownsSince(ctx context.Context, since time.Time) ([]time.Duration, error) {
-	versions, err := r.db.SettingsInForceSince(ctx, r.app, since)
-	if err != nil {
-		return nil, fmt.Errorf("list the period's settings versions: %w", err)
-	}
-	var cooldowns []time.Duration
-	for _, version := range versions {
-		inForce, err := r.settings.Version(ctx, version)
-		if err != nil {
-			return nil, err
-		}
-		if cooldown := inForce.CooldownAfter(1); !slices.Contains(cooldowns, cooldown) {
-			cooldowns = append(cooldowns, cooldown)
-		}
-	}
-	return cooldowns, nil
 }

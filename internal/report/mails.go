@@ -3,11 +3,13 @@ package report
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
 	"counterfoil/queries/reports"
 )
 
@@ -57,50 +59,26 @@ func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) 
 	return pageOf(mails, f, func(row MailRow) Cursor { return Cursor{row.CreatedAt, row.ID} }), nil
 }
 
-// QueuePart is the queued mails that wait for one reason.
-type QueuePart struct {
-	// Why is in words for an operator.
-	Why      string
-	Mails    int
-	OldestAt time.Time
+// SentMail is a mail with its recipient, and the settings that it was written under.
+type SentMail struct {
+	ledger.Mail
+	Email    string
+	UserID   uuid.UUID
+	Origin   ledger.Origin
+	IsChange bool
+	Settings *settings.Settings
 }
 
-// QueueParts divides the queue, largest part first.
-func (r *Reader) QueueParts(ctx context.Context) ([]QueuePart, error) {
-	rows, err := r.db.QueueByTrouble(ctx)
+// Mail reads one mail.
+func (r *Reader) Mail(ctx context.Context, id uuid.UUID) (SentMail, error) {
+	row, err := r.db.PersonMail(ctx, id)
+	if postgres.NoRows(err) {
+		return SentMail{}, problem.New(problem.NotFound, "There is no such mail.")
+	}
 	if err != nil {
-		return nil, fmt.Errorf("count the queued mails: %w", err)
+		return SentMail{}, fmt.Errorf("read the mail: %w", err)
 	}
-	return convert(rows, func(row reports.QueueByTroubleRow) QueuePart {
-		return QueuePart{Why: WhyNotArrived(queuedWith(row)), Mails: row.Mails, OldestAt: row.OldestAt}
-	}), nil
-}
-
-// queuedWith stands for each mail that a row counts.
-func queuedWith(row reports.QueueByTroubleRow) ledger.Mail {
-	return ledger.Mail{State: ledger.MailQueued, FailureReason: row.FailureReason}
-}
-
-// Queue is the size of the queue.
-type Queue struct {
-	Mails  int
-	Held   int
-	Oldest time.Duration
-}
-
-// Queue measures the queue.
-func (r *Reader) Queue(ctx context.Context) (Queue, error) {
-	rows, err := r.db.QueueByTrouble(ctx)
-	if err != nil {
-		return Queue{}, fmt.Errorf("count the queued mails: %w", err)
-	}
-	var queue Queue
-	for _, row := range rows {
-		queue.Mails += row.Mails
-		queue.Oldest = max(queue.Oldest, row.OldestAge)
-		if queuedWith(row).IsHeld() {
-			queue.Held += row.Mails
-		}
-	}
-	return queue, nil
+	mail := SentMail{Mail: ledger.Mail(row.OutboxEvent), Email: row.Email, UserID: row.UserID, Origin: row.Origin, IsChange: row.IsChange}
+	mail.Settings, err = r.settings.Version(ctx, mail.SettingsVersion)
+	return mail, err
 }

@@ -184,29 +184,3 @@ func tokenOf(row reports.Token) ledger.Token {
 	token.TokenHash = nil
 	return token
 }
-
-func auditEntryOf(row reports.AuditLog) ledger.AuditEntry { return ledger.AuditEntry(row) }
-
-// SentMail is a mail with its recipient, and the settings that it was written under.
-type SentMail struct {
-	ledger.Mail
-	Email    string
-	UserID   uuid.UUID
-	Origin   ledger.Origin
-	IsChange bool
-	Settings *settings.Settings
-}
-
-// Mail reads one mail.
-func (r *Reader) Mail(ctx context.Context, id uuid.UUID) (SentMail, error) {
-	row, err := r.db.PersonMail(ctx, id)
-	if postgres.NoRows(err) {
-		return SentMail{}, problem.New(problem.NotFound, "There is no such mail.")
-	}
-	if err != nil {
-		return SentMail{}, fmt.Errorf("read the mail: %w", err)
-	}
-	mail := SentMail{Mail: ledger.Mail(row.OutboxEvent), Email: row.Email, UserID: row.UserID, Origin: row.Origin, IsChange: row.IsChange}
-	mail.Settings, err = r.settings.Version(ctx, mail.SettingsVersion)
-	return mail, err
-}

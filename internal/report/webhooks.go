@@ -3,37 +3,13 @@ package report
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/settings"
 	"counterfoil/queries/reports"
 )
-
-// AuditLog lists what operators did.
-func (r *Reader) AuditLog(ctx context.Context, f Filter) (Page[ledger.AuditEntry], error) {
-	rows, err := r.db.AuditPage(ctx, reports.AuditPageParams{
-		BeforeTime: f.Before.At,
-		BeforeID:   f.Before.ID,
-		Most:       f.rowsToFetch(),
-		Since:      f.Since,
-		Action:     f.Action,
-		Actor:      f.Actor,
-	})
-	if err != nil {
-		return Page[ledger.AuditEntry]{}, fmt.Errorf("list the audit log: %w", err)
-	}
-	cursorOf := func(entry ledger.AuditEntry) Cursor { return Cursor{entry.CreatedAt, entry.ID} }
-	return pageOf(convert(rows, auditEntryOf), f, cursorOf), nil
-}
-
-// SubjectWords is an audit row's subject for a reader. Release 0.1.0 stored one with a kind of bounce in it.
-func SubjectWords(subject string) string {
-	return strings.Replace(subject, "block after a hard_bounce", "block after a bounce", 1)
-}
 
 // WebhookMessage is one event for one endpoint.
 type WebhookMessage struct {
@@ -93,43 +69,4 @@ func (r *Reader) WebhookBacklogs(ctx context.Context) (map[uuid.UUID]WebhookBack
 		backlogs[row.EndpointID] = WebhookBacklog{Pending: row.Pending, Missed: row.Missed, OldestPending: row.OldestPending}
 	}
 	return backlogs, nil
-}
-
-// SettingsVersion is one save of the settings, with what it changed.
-type SettingsVersion struct {
-	Version   int
-	CreatedAt time.Time
-	Author    string
-	Note      string
-	Changes   []settings.Change
-	// Settings are all of its values.
-	Settings *settings.Settings
-}
-
-// SettingsHistory lists up to size versions, from one version back.
-func (r *AppReader) SettingsHistory(ctx context.Context, from, size int) ([]SettingsVersion, error) {
-	rows, err := r.db.SettingsHistory(ctx, reports.SettingsHistoryParams{AppID: r.app, Newest: from, Most: size})
-	if err != nil {
-		return nil, fmt.Errorf("list settings versions: %w", err)
-	}
-	var versions []SettingsVersion
-	for _, row := range rows {
-		saved, err := r.settings.Version(ctx, row.Version)
-		if err != nil {
-			return nil, err
-		}
-		earlier, err := r.settings.Before(ctx, saved)
-		if err != nil {
-			return nil, err
-		}
-		versions = append(versions, SettingsVersion{
-			Version:   row.Version,
-			CreatedAt: row.CreatedAt,
-			Author:    row.Author,
-			Note:      row.Note,
-			Changes:   saved.ChangesFrom(earlier),
-			Settings:  saved,
-		})
-	}
-	return versions, nil
 }
