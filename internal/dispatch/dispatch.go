@@ -235,3 +235,14 @@ func (t *Turn) End(result *mailer.Result) {
 	}
 	d.giveTurns()
 }
+
+// Faults has each relay by its name, with the reason that it gets no mail, or nil if it does.
+func (d *Dispatcher) Faults() map[string]*mailer.Result {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	faults := map[string]*mailer.Result{}
+	for _, l := range d.lines {
+		faults[l.mailer.Relay.Name] = l.breaker.fault()
+	}
+	return faults
+}

@@ -1,20 +1,14 @@
 package dispatch
 
 import (
-	"context"
 	"log/slog"
 	"time"
 
 	"counterfoil/internal/mailer"
 )
 
-const (
-	probeEvery = 2 * time.Second
-	// probeLimit is long, so that a probe finds out how slow a slow relay is. Probes overlap meanwhile.
-	probeLimit = time.Minute
-	// timerSlack is how much of a late timer the rate makes up for.
-	timerSlack = 2 * time.Millisecond
-)
+// timerSlack is how late a turn may be given without delaying the next, so that late timers don't lower the rate.
+const timerSlack = 2 * time.Millisecond
 
 // line is one relay, with what is under way on it. The dispatcher's lock guards it.
 type line struct {
@@ -63,50 +57,4 @@ func (l *line) record(result mailer.Result) {
 	case !wasClosed && isClosed:
 		slog.Info("the relay works again", "relay", result.Relay)
 	}
-}
-
-// Run probes the relays whose breakers are open, until ctx ends. Then it sends all who wait away.
-func (d *Dispatcher) Run(ctx context.Context) {
-	defer close(d.stopped)
-	ticker := time.NewTicker(probeEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			d.startProbes(ctx)
-		}
-	}
-}
-
-func (d *Dispatcher) startProbes(ctx context.Context) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, l := range d.lines {
-		if l.breaker.wantsProbe(time.Now()) && l.probing < l.mailer.Relay.Connections {
-			l.probing++
-			go d.probe(ctx, l)
-		}
-	}
-}
-
-func (d *Dispatcher) probe(ctx context.Context, l *line) {
-	result := l.mailer.Probe(ctx, probeLimit)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	l.probing--
-	l.breaker.recordProbe(result, time.Now())
-	d.giveTurns()
-}
-
-// Faults has each relay by its name, with the reason that it gets no mail, or nil if it does.
-func (d *Dispatcher) Faults() map[string]*mailer.Result {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	faults := map[string]*mailer.Result{}
-	for _, l := range d.lines {
-		faults[l.mailer.Relay.Name] = l.breaker.fault()
-	}
-	return faults
 }

@@ -14,11 +14,8 @@ import (
 	"counterfoil/internal/ledger"
 )
 
-const (
-	// quitTimeout limits the wait for the reply to QUIT, on which nothing depends.
-	quitTimeout  = time.Second
-	tokenTimeout = 10 * time.Second
-)
+// quitTimeout limits the wait for the reply to QUIT, on which nothing depends.
+const quitTimeout = time.Second
 
 // connection is an SMTP session that has said hello and logged in. It uses go-mail's low-level smtp
 // package, because go-mail's own client doesn't say at which stage a connection failed.
