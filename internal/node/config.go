@@ -96,28 +96,6 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 	return c, e.err()
 }
 
-// ReadDatabase is for a command that needs nothing else.
-func ReadDatabase(lookup Lookup) (postgres.Config, error) {
-	e := &environment{lookup: lookup}
-	database := readDatabase(e)
-	return database, e.err()
-}
-
-// ReadDatabaseAndKeys is for a command that also needs the server keys.
-func ReadDatabaseAndKeys(lookup Lookup) (postgres.Config, secret.ServerKeys, error) {
-	e := &environment{lookup: lookup}
-	keys := readServerKeys(e)
-	database := readDatabase(e)
-	return database, keys, e.err()
-}
-
-// ReadPublicURL is for a command that asks for mail.
-func ReadPublicURL(lookup Lookup) (string, error) {
-	e := &environment{lookup: lookup}
-	publicURL := readPublicURL(e)
-	return publicURL, e.err()
-}
-
 func readPublicURL(e *environment) string {
 	return required(e, "COUNTERFOIL_PUBLIC_URL", "give the URL that links begin with, such as https://verify.example.com", weburl.ParseBase)
 }
@@ -140,28 +118,8 @@ func readAdminURL(e *environment, publicURL, adminListen string) string {
 	return adminURL
 }
 
-// ReadAdminURL is for a command that may move the console out of reach. It is "" if the variables don't say.
-func ReadAdminURL(lookup Lookup) string {
-	e := &environment{lookup: lookup}
-	return readAdminURL(e, readPublicURL(e), optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen))
-}
-
-// ReadWebhookNetworks is for the command that adds an endpoint.
-func ReadWebhookNetworks(lookup Lookup) ([]netip.Prefix, error) {
-	e := &environment{lookup: lookup}
-	networks := readWebhookNetworks(e)
-	return networks, e.err()
-}
-
 func readWebhookNetworks(e *environment) []netip.Prefix {
 	return optional(e, "COUNTERFOIL_WEBHOOK_NETWORKS", nil, parseNetworks)
-}
-
-// ReadPasswordLogin is for the command that adds an operator.
-func ReadPasswordLogin(lookup Lookup) (bool, error) {
-	e := &environment{lookup: lookup}
-	on := readPasswordLogin(e)
-	return on, e.err()
 }
 
 func readPasswordLogin(e *environment) bool {
