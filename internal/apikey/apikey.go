@@ -97,7 +97,8 @@ func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope
 	return key, nil
 }
 
-// storedHash hides another app's key from a node of 0.1.0 that somebody forgot. That would take it for the default app's.
+// storedHash differs for the keys of other apps than the default, so that a node still running 0.1.0 can't find them.
+// Such a node knows no apps, and would take any key for the default app's.
 func storedHash(key string, ofDefaultApp bool) []byte {
 	if ofDefaultApp {
 		return secret.Digest(key)

@@ -58,7 +58,7 @@ func ReadSites(ctx context.Context, db *postgres.DB, publicURL string) (*Sites, 
 // Own lists the sites that apps have set for themselves.
 func (s *Sites) Own() []Site { return *s.own.Load() }
 
-// HasSeveralApps is false for most installations.
+// HasSeveralApps reports whether there is any app besides the default one.
 func (s *Sites) HasSeveralApps() bool { return s.several.Load() }
 
 // Follow renews the copy until ctx ends. While the database is away, the last one holds.
@@ -85,7 +85,7 @@ func (s *Sites) renew(ctx context.Context) error {
 	}
 	var own []Site
 	for _, app := range all {
-		// One that only repeats the installation's has no site of its own, and must not drive the console away.
+		// An app whose URL is the installation's has no site of its own. If it had, the console would not be served there.
 		if app.PublicURL == nil || *app.PublicURL == s.Installation.Origin()+s.Installation.Path {
 			continue
 		}

@@ -52,7 +52,7 @@ func (b *backlog) makeWay(ctx context.Context, job *mailJob) error {
 			slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
 		}
 	}
-	// A snooze until the time that it had. river.JobSnooze takes no time in the past.
+	// Snoozing until its old scheduled time keeps its place. That takes a negative duration, which river.JobSnooze refuses.
 	return &rivertype.JobSnoozeError{Duration: job.ScheduledAt.Sub(b.db.Clock().Now())}
 }
 

@@ -13,7 +13,7 @@ import (
 	"counterfoil/internal/postgres"
 )
 
-// maxDoubts ends a mail.
+// maxDoubts is the number of doubts at which a mail is given up.
 const maxDoubts = 3
 
 var changeOfLastDoubt = change{event: doubtedTooOften, reason: new(ledger.FailureUncertain)}

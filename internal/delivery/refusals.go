@@ -81,7 +81,8 @@ func applySecondRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a 
 	return applyChange(ctx, tx, mail, c)
 }
 
-// endRuns follows mails that were taken. It leaves the rest to a job, as that needs other users' locks.
+// endRuns ends every open run, since a relay has taken these mails. A ReviewJob then deals with the runs' own mails,
+// as that needs other users' locks.
 func endRuns(ctx context.Context, tx *postgres.Tx, taken []attempt) error {
 	ended, err := tx.RefusalsEndRuns(ctx, taken[0].result.Relay)
 	if err != nil {

@@ -27,7 +27,8 @@ func RetryDelay(age time.Duration) time.Duration {
 // attemptLimits are the deadlines of an attempt, by how many of the mail's attempts have run out of time.
 var attemptLimits = []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute}
 
-// attemptAfter is impatient only on a first try, and most so if another relay could have the mail instead.
+// attemptAfter gives the time limits for a mail that has had so many timeouts. Until its first, a relay has 10 s
+// to come to the mail's text, or 5 s if another relay could have the mail instead.
 func attemptAfter(timeouts int, hasFallback bool) mailer.Attempt {
 	attempt := mailer.Attempt{Limit: attemptLimits[min(timeouts, len(attemptLimits)-1)]}
 	switch {

@@ -26,7 +26,7 @@ const (
 	doubtedTooOften event = "no reply came for the third time"
 	carried         event = "a newer mail with its token left"
 	linkExpired     event = "its link expired before it left"
-	// tokenDied is for a mail whose token was used or revoked before its turn.
+	// tokenDied is for a mail whose token was used or revoked before its turn, and for a reminder that is no longer wanted.
 	tokenDied event = "its token died"
 )
 

@@ -144,7 +144,8 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: carried, carrier: &carrier.ID})
 }
 
-// withdrawUnwantedReminder is for what leaves the token live, such as a block, or a proof in another browser.
+// withdrawUnwantedReminder cancels a reminder that is no longer wanted though its token is live, as after a block,
+// or a proof in another browser.
 func (w *Worker) withdrawUnwantedReminder(ctx context.Context, mail *Outgoing) (withdrawn bool, err error) {
 	if !mail.IsReminder {
 		return false, nil

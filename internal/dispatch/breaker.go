@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// faultsToOpen is for faults that might be about one mail, though they look like the relay's.
+	// faultsToOpen is how many faults in a row open the breaker, where each might be about its mail and not the relay.
 	faultsToOpen = 3
 	// trialTime is how long a trial mail that gets no answer keeps the next one back.
 	trialTime = 10 * time.Second

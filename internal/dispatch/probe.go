@@ -11,7 +11,7 @@ const (
 	probeLimit = time.Minute
 )
 
-// Run probes the relays whose breakers are open, until ctx ends. Then it sends all who wait away.
+// Run probes the relays whose breakers are open, until ctx ends. From then on, Wait returns without waiting.
 func (d *Dispatcher) Run(ctx context.Context) {
 	defer close(d.stopped)
 	ticker := time.NewTicker(probeEvery)

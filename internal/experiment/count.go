@@ -19,7 +19,7 @@ const (
 	CountPeriod = 10 * time.Second
 	// Queue is for CountJob. A node of 0.1.0 works the default one, and doesn't know the job.
 	Queue = "experiments"
-	// countLag is longer than a request may take, so that nobody is stored behind the count.
+	// countLag is longer than a request may take, so that no person is committed after the count has passed their start.
 	countLag  = 5 * time.Second
 	countStep = 200
 )

@@ -118,7 +118,7 @@ func (p Plan) Warnings() (warnings []string) {
 	return warnings
 }
 
-// Terms differ between two plans if what was chosen does. Traffic doesn't change them.
+// Terms spells what was chosen, so that Start can tell whether this is the plan that was shown. Traffic is no part of it.
 func (p Plan) Terms() string {
 	terms := []string{fmt.Sprintf("%d %g %s", p.Share, p.Points, p.TimeToVerify)}
 	for _, change := range p.Changes {

@@ -25,7 +25,7 @@ const (
 	CauseUncertain     Cause = "uncertain"
 	CauseNeedsSMTPUTF8 Cause = "needs_smtputf8"
 	CauseLinkExpired   Cause = "link_expired"
-	// CauseWithdrawn is for a mail whose link was used or revoked before it left.
+	// CauseWithdrawn is for a mail whose link was used or revoked before it left, and for a reminder that was no longer wanted.
 	CauseWithdrawn Cause = "withdrawn"
 )
 

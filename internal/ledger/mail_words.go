@@ -10,7 +10,7 @@ const (
 	MailAccepted  MailState = "accepted"
 	MailDelivered MailState = "delivered"
 	MailBounced   MailState = "bounced"
-	// MailFailed means that we gave up on it, and MailCancelled that we withdrew it because its token died.
+	// MailFailed means that we gave up on it, and MailCancelled that we withdrew it: its token died, or it was an unwanted reminder.
 	MailFailed    MailState = "failed"
 	MailCancelled MailState = "cancelled"
 )

@@ -127,6 +127,6 @@ type AuditEntry struct {
 	UserID     *uuid.UUID
 	RequestKey *string
 	CreatedAt  time.Time
-	// Times is more than 1 for views and failed sign-ins, which share a row for each hour.
+	// Times is more than 1 for views, diagnoses and failed sign-ins, which share a row for each hour.
 	Times int
 }

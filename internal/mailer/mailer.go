@@ -92,7 +92,7 @@ func (m *Mailer) startDeadline(attempt Attempt, end time.Time) time.Time {
 	return time.Now().Add(min(limit, time.Until(end)))
 }
 
-// openOrWait is open. But if the relay takes no more connections, it waits for one of ours to come free.
+// openOrWait opens a connection. If the relay takes no more, it waits for one of ours to come free, or tries again.
 func (m *Mailer) openOrWait(ctx context.Context, deadline time.Time) (*connection, Result) {
 	for {
 		c, result := m.open(ctx, deadline)

@@ -24,7 +24,7 @@ import (
 // newApp answers only the health checks, and serves the assets.
 func (n *Node) newApp() *fiber.App { return web.New(n.db.CheckWritable, n.config.trustedProxies) }
 
-// PublicApp has the API, the pages and, unless that has a listener of its own, the console. A worker's has none of them.
+// PublicApp has the API, the pages and, unless that has a listener of its own, the console. On a worker it has only what newApp gives.
 func (n *Node) PublicApp(extras Extras) *fiber.App {
 	app := n.newApp()
 	if n.config.Role == WorkerRole {

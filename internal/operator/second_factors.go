@@ -102,7 +102,7 @@ func (f *SecondFactors) Check(ctx context.Context, o Operator, signIn, typed str
 	return byRecovery, err
 }
 
-// RenewRecoveryCodes replaces all of an operator's recovery codes. It needs a code, as an unattended browser has none.
+// RenewRecoveryCodes replaces all of an operator's recovery codes. It needs a code, so that an open browser is not enough.
 func (f *SecondFactors) RenewRecoveryCodes(ctx context.Context, o Operator, typed string, act audit.Act) (codes []string, err error) {
 	err = f.withCode(ctx, o, typed, func(tx *postgres.Tx, held *heldFactor) error {
 		if err := f.spend(held); err != nil {

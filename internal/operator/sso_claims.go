@@ -12,7 +12,7 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// addressClaims is what a provider says of someone's address. The address and the word for it must come from the same answer.
+// addressClaims is what a provider says of someone's address. The address and the claim that it is verified must come from the same answer.
 type addressClaims struct {
 	Email    string     `json:"email"`
 	Verified *looseBool `json:"email_verified"`

@@ -26,7 +26,7 @@ var (
 	perAccount = limit{most: 10, period: ThrottlePeriod, refusal: errThrottled}
 	perClient  = limit{most: 50, period: ThrottlePeriod, refusal: errThrottled}
 
-	// Three of a million codes are right at any time. So whoever has the password gets in on one day of 11,000.
+	// Three of a million codes are right at any time. So 30 guesses a day have a chance of 1 in 11,000.
 	codesPerDay = limit{most: 30, period: 24 * time.Hour, refusal: problem.New(problem.RateLimited,
 		"Too many wrong codes in a day. Try again tomorrow, or ask an owner to set a new password for you.")}
 	codesPerPeriod = limit{most: 10, period: ThrottlePeriod, refusal: problem.New(problem.RateLimited,

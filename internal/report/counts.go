@@ -55,7 +55,7 @@ func (r *AppReader) DailyCounts(ctx context.Context, days int) (DailyCounts, err
 	return counts, nil
 }
 
-// netOf takes those who left a loss out of it, drops what comes to nothing, and sorts by day, metric and label.
+// netOf subtracts NoLongerLost from Lost, drops the totals that are not above zero, and sorts by day, metric and label.
 func netOf(rows []reports.CountsSinceRow) (counts []Count) {
 	totals := map[Count]int{}
 	for _, row := range rows {

@@ -59,7 +59,7 @@ type Inquiry struct {
 	History *History
 	// IsBlocked says that nobody is meant, and the address that was asked for is blocked.
 	IsBlocked bool
-	// Elsewhere has those who came near in other apps, while somebody matched exactly.
+	// Elsewhere has unverified people with a near spelling in other apps. It is set only if somebody matched exactly.
 	Elsewhere []Match
 }
 

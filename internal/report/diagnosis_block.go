@@ -31,7 +31,8 @@ func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Lo
 	return Inquiry{Found: found, Diagnosis: told, IsBlocked: true}, nil
 }
 
-// diagnoseBlock names the address by name in its reply. Then is the clause for what follows the unblocking.
+// diagnoseBlock explains a block. Its reply calls the address name. The clause then says what the agent does after
+// unblocking, such as "resend", and spell writes a time for the agent.
 func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) string) Diagnosis {
 	since := spell(block.CreatedAt)
 	unblock := "unblock the address, then " + then + "."

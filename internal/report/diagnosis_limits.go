@@ -69,7 +69,7 @@ func (e examination) askAgain() string {
 	return "please ask for a new mail"
 }
 
-// placeholders fills in the words of failures.go.
+// placeholders replaces {address}, {resend} and {ask} in the texts of failures.go.
 func (e examination) placeholders() *strings.Replacer {
 	return strings.NewReplacer("{address}", e.name, "{resend}", e.resend(), "{ask}", e.askAgain())
 }
@@ -80,7 +80,8 @@ var repliesToLimit = map[ledger.Reason]string{
 	ledger.ReasonClientLimit:  "Very many requests came from your network, so we sent no mail to %s for your last one.",
 }
 
-// unlessSuppressed puts a limit first, if the person's last request met one and no mail has followed. The mail may be nil.
+// unlessSuppressed returns the earlier diagnosis, unless the person's last request was suppressed and no mail has followed.
+// The summary then begins with that request, and a cooldown or a budget becomes the cause. mail is the newest, or nil.
 func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diagnosis {
 	own := e.ownRequests()
 	if len(own) == 0 || own[0].Reason == nil || mail != nil && mail.CreatedAt.After(own[0].CreatedAt) {

@@ -73,7 +73,7 @@ func (e examination) failed(mail ledger.Mail) Diagnosis {
 		words = wordsOfPolicy(e.lastReplyTo(mail))
 		why = words.why
 	case ledger.CauseLinkExpired:
-		// The link is not what they should hear of: the mail waited for all of its life.
+		// The mail waited in the queue until its link expired, so the cause to name is whatever kept it there.
 		cause = ledger.CauseOurRelay
 		if last := e.lastAttemptOf(mail); last != nil && last.FailureReason != nil && *last.FailureReason == ledger.FailureDeferred {
 			cause = ledger.CauseDeferred
@@ -110,7 +110,7 @@ var (
 	onBlocklist          = regexp.MustCompile(`(?i)\b(bl[ao]ck ?list|spamhaus|dnsbl|rbl\b)`)
 )
 
-// wordsOfPolicy tells the rules that we have broken from those that are the recipient's own affair.
+// wordsOfPolicy reads from a refusal whether it is ours to mend, as DMARC or a blocklist is, or the recipient's.
 func wordsOfPolicy(reply string) failureWords {
 	switch {
 	case failedAuthentication.MatchString(reply):

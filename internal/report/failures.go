@@ -68,7 +68,7 @@ var wordsOfCause = map[ledger.Cause]failureWords{
 	ledger.CauseWithdrawn: {why: "its token was used, revoked or expired first"},
 }
 
-// Two of their server's rules are ours to meet.
+// These two refusals by the recipient's server are ours to mend.
 var (
 	wordsOfFailedAuthentication = failureWords{
 		why:   "their server refused it, as it failed the check of our sender's domain (DMARC, SPF or DKIM)",
@@ -82,7 +82,7 @@ var (
 	}
 )
 
-// whyFailed is more exact than the cause alone where the reason knows more.
+// whyFailed is the words of the failure's cause, but for three reasons that have more exact words of their own.
 func whyFailed(reason ledger.FailureReason, stored *ledger.Cause) string {
 	switch reason {
 	case ledger.FailureRelayUnreachable:

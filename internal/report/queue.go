@@ -28,7 +28,7 @@ func (r *Reader) QueueParts(ctx context.Context) ([]QueuePart, error) {
 	}), nil
 }
 
-// queuedWith stands for each mail that a row counts.
+// queuedWith makes a mail like those that a row counts, so that the rules for one mail can be asked about them all.
 func queuedWith(row reports.QueueByTroubleRow) ledger.Mail {
 	return ledger.Mail{State: ledger.MailQueued, FailureReason: row.FailureReason}
 }

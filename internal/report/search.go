@@ -18,7 +18,7 @@ import (
 	"counterfoil/queries/reports"
 )
 
-// MaxQuery is in characters.
+// MaxQuery is the length of the longest search, in characters.
 const MaxQuery = 1000
 
 var (

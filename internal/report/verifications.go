@@ -39,7 +39,7 @@ type VerificationRow struct {
 	LastMail *ledger.Mail
 }
 
-// Verifications lists them. Only a page with no Older is the last.
+// Verifications lists an app's verifications. A short or empty page may have more after it: only one with no Older is the last.
 func (r *AppReader) Verifications(ctx context.Context, f VerificationFilter) (Page[VerificationRow], error) {
 	scan := f.Size + 1
 	if f.Status != "" || f.Delivery != "" {
@@ -75,7 +75,7 @@ func (r *AppReader) newestBefore(ctx context.Context, f VerificationFilter, most
 		BeforeID:   f.Before.ID,
 		Address:    f.Address,
 		ByUser:     f.UserID != "",
-		UserIds:    []uuid.UUID{uuid.Nil}, // the query walks once for each
+		UserIds:    []uuid.UUID{uuid.Nil}, // the query runs once for each id, so it needs one even with no user
 		Most:       most,
 	}
 	if params.ByUser {

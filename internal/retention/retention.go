@@ -33,7 +33,7 @@ type Pruned struct {
 	Commands      int
 	Tokens        int
 	Verifications int
-	// Other counts expired sessions and blocks, old webhooks, views and failed sign-ins, and yesterday's send counts.
+	// Other counts old webhooks, and what the query PruneShared deletes, such as expired sessions and blocks.
 	Other int
 
 	// retriesAndUses are not worth reporting, but show that a batch did something.
@@ -68,7 +68,7 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 	if err != nil {
 		return total, err
 	}
-	// The second pass takes those whom the first passed over, as somebody held them just then.
+	// The second pass takes the users whom the first passed over, because a request held their lock.
 	for range 2 {
 		if err := p.pruneAll(ctx, now, rules, &total); err != nil {
 			return total, err
@@ -98,11 +98,12 @@ func (p *Pruner) pruneAll(ctx context.Context, now time.Time, rules []rule, tota
 type rule struct {
 	app    ledger.AppID
 	cutoff time.Time
-	// withProofs is for an app that closed before the cutoff.
+	// withProofs deletes verified verifications too. It is set for an app that closed before the cutoff.
 	withProofs bool
 }
 
-// readRules has none for an app whose setting can't be read. A guess might be shorter than what was meant, and a deletion can't be undone.
+// readRules returns each app's rule. An app whose setting can't be read gets none, and an error in unreadable:
+// a guess might be shorter than what was meant, and a deletion can't be undone.
 func (p *Pruner) readRules(ctx context.Context, now time.Time) (rules []rule, unreadable []error, err error) {
 	apps, err := p.db.AppsList(ctx)
 	if err != nil {

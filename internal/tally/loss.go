@@ -85,7 +85,7 @@ func review(ctx context.Context, tx *postgres.Tx, id uuid.UUID, judge func(queri
 	return counts.Write(ctx, tx)
 }
 
-// lossOf doesn't wait for the link's end where nothing more is to be expected of it.
+// lossOf is "" while a link is live, unless the person has declined or their last mail has failed.
 func lossOf(f queries.LossFactsRow) ledger.Loss {
 	wasMailed, wasUsed := f.MailedAt.Unix() > 0, f.UsedAt.Unix() > 0
 	switch {
