@@ -17,7 +17,7 @@ WHERE r.created_at >= @since AND r.created_at <= @before_time AND (r.created_at 
 ORDER BY r.created_at DESC, r.command_id DESC LIMIT @most::integer;
 
 -- name: CommandsPage :many
-SELECT sqlc.embed(c), v.email, r.verification_id, r.entry_point, r.reason,
+SELECT sqlc.embed(c), v.email, r.verification_id, r.reason,
     (SELECT count(*) FROM command_replays p WHERE p.command_id = c.id AND NOT p.conflict)::integer AS replays
 FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
@@ -35,7 +35,7 @@ ORDER BY c.created_at DESC, c.id DESC LIMIT @most::integer;
 
 -- name: TokensPage :many
 -- The filter restates ledger.Token.StateAt, so that it can use the indexes. A test holds that the two agree.
-SELECT sqlc.embed(t), v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
+SELECT sqlc.embed(t), v.email, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @before_time OR t.verification_id < @before_id)
   AND v.app_id = @app_id AND v.created_at < 'infinity'
@@ -100,5 +100,5 @@ ORDER BY m.created_at DESC, m.id DESC LIMIT @most::integer;
 SELECT * FROM webhook_attempts WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at;
 
 -- name: SettingsHistory :many
-SELECT * FROM settings_versions WHERE app_id = @app_id AND version <= @newest AND experiment IS NULL
+SELECT version, created_at, author, note FROM settings_versions WHERE app_id = @app_id AND version <= @newest AND experiment IS NULL
 ORDER BY version DESC LIMIT @most::integer;

@@ -124,7 +124,7 @@ func (q *Queries) BlocksPage(ctx context.Context, arg BlocksPageParams) ([]Block
 }
 
 const commandsPage = `-- name: CommandsPage :many
-SELECT c.id, c.user_id, c.idempotency_key, c.fingerprint, c.status, c.response, c.response_code, c.correlation_id, c.created_at, c.app_id, v.email, r.verification_id, r.entry_point, r.reason,
+SELECT c.id, c.user_id, c.idempotency_key, c.fingerprint, c.status, c.response, c.response_code, c.correlation_id, c.created_at, c.app_id, v.email, r.verification_id, r.reason,
     (SELECT count(*) FROM command_replays p WHERE p.command_id = c.id AND NOT p.conflict)::integer AS replays
 FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
@@ -157,7 +157,6 @@ type CommandsPageRow struct {
 	Command        Command
 	Email          string
 	VerificationID uuid.UUID
-	EntryPoint     ledger.EntryPoint
 	Reason         *ledger.Reason
 	Replays        int
 }
@@ -194,7 +193,6 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 			&i.Command.AppID,
 			&i.Email,
 			&i.VerificationID,
-			&i.EntryPoint,
 			&i.Reason,
 			&i.Replays,
 		); err != nil {
@@ -405,7 +403,7 @@ func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]R
 }
 
 const settingsHistory = `-- name: SettingsHistory :many
-SELECT version, content, author, note, created_at, app_id, experiment FROM settings_versions WHERE app_id = $1 AND version <= $2 AND experiment IS NULL
+SELECT version, created_at, author, note FROM settings_versions WHERE app_id = $1 AND version <= $2 AND experiment IS NULL
 ORDER BY version DESC LIMIT $3::integer
 `
 
@@ -415,23 +413,27 @@ type SettingsHistoryParams struct {
 	Most   int
 }
 
-func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams) ([]SettingsVersion, error) {
+type SettingsHistoryRow struct {
+	Version   int
+	CreatedAt time.Time
+	Author    string
+	Note      string
+}
+
+func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams) ([]SettingsHistoryRow, error) {
 	rows, err := q.db.Query(ctx, settingsHistory, arg.AppID, arg.Newest, arg.Most)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []SettingsVersion
+	var items []SettingsHistoryRow
 	for rows.Next() {
-		var i SettingsVersion
+		var i SettingsHistoryRow
 		if err := rows.Scan(
 			&i.Version,
-			&i.Content,
+			&i.CreatedAt,
 			&i.Author,
 			&i.Note,
-			&i.CreatedAt,
-			&i.AppID,
-			&i.Experiment,
 		); err != nil {
 			return nil, err
 		}
@@ -444,7 +446,7 @@ func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams
 }
 
 const tokensPage = `-- name: TokensPage :many
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.user_id, v.method, statement_timestamp()::timestamptz AS now
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= $1 AND t.issued_at <= $2 AND (t.issued_at < $2 OR t.verification_id < $3)
   AND v.app_id = $4 AND v.created_at < 'infinity'
@@ -473,7 +475,6 @@ type TokensPageParams struct {
 type TokensPageRow struct {
 	Token  Token
 	Email  string
-	UserID uuid.UUID
 	Method *ledger.Method
 	Now    time.Time
 }
@@ -512,7 +513,6 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 			&i.Token.RevokedAt,
 			&i.Token.AppID,
 			&i.Email,
-			&i.UserID,
 			&i.Method,
 			&i.Now,
 		); err != nil {

@@ -108,16 +108,6 @@ type Receipt struct {
 	CreatedAt          time.Time
 }
 
-type SettingsVersion struct {
-	Version    int
-	Content    []byte
-	Author     string
-	Note       string
-	CreatedAt  time.Time
-	AppID      ledger.AppID
-	Experiment *int
-}
-
 type Token struct {
 	VerificationID uuid.UUID
 	Version        int
