@@ -1,54 +1,17 @@
 package admin
 
-// Which app a page is about, and the page on which owners manage them.
+// The page on which owners manage apps.
 
 import (
-	"net/url"
-
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/outcome"
-	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
 
 const appsPath = "/admin/apps"
-
-type appsLocal struct{}
-
-// loadApps reads the switch from the URL or the form. It is in no cookie, so each tab stays with its app, and a link shows everyone the same.
-func (con *Console) loadApps(c *fiber.Ctx) error {
-	all, err := con.apps.List(c.UserContext())
-	if err != nil {
-		return err
-	}
-	chosen, err := all.Named(web.Field(c, view.AppParameter))
-	c.Locals(appsLocal{}, view.Switch{Apps: all, App: chosen})
-	return err
-}
-
-// switchOf is zero before sign-in.
-func switchOf(c *fiber.Ctx) view.Switch {
-	loaded, _ := c.Locals(appsLocal{}).(view.Switch)
-	return loaded
-}
-
-func appOf(c *fiber.Ctx) ledger.AppID { return switchOf(c).App.ID }
-
-// switchTo is for a page whose record says which app it is about.
-func switchTo(c *fiber.Ctx, app ledger.AppID) {
-	all := switchOf(c).Apps
-	c.Locals(appsLocal{}, view.Switch{Apps: all, App: all.WithID(app)})
-}
-
-// inApp is a path and a query, with the switch as it stands.
-func inApp(c *fiber.Ctx, path string, query url.Values) string {
-	return switchOf(c).Link(web.WithQuery(path, query))
-}
-
-func (con *Console) appReports(c *fiber.Ctx) *report.AppReader { return con.reports.For(appOf(c)) }
 
 func (con *Console) appsShow(c *fiber.Ctx) error {
 	return con.show(c, nil, view.Apps)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/google/uuid"
 
 	"counterfoil/internal/operator"
 	"counterfoil/internal/outcome"
@@ -156,4 +157,22 @@ func pageShowing(result outcome.Outcome, form outcome.Form) string {
 	query := page.Query()
 	query.Set(outcomeParameter, form.ID.String())
 	return web.WithQuery(page.EscapedPath(), query)
+}
+
+type outcomeLocal struct{}
+
+// outcomeOf is what came of the form that led to this page. It is zero if none did.
+func outcomeOf(c *fiber.Ctx) outcome.Outcome {
+	shown, _ := c.Locals(outcomeLocal{}).(outcome.Outcome)
+	return shown
+}
+
+func (con *Console) readOutcome(c *fiber.Ctx) error {
+	id := web.IDOrNil(c.Query(outcomeParameter))
+	if id == uuid.Nil {
+		return nil
+	}
+	shown, err := con.outcomes.Find(c.UserContext(), outcome.Form{ID: id, Operator: operatorOf(c).ID})
+	c.Locals(outcomeLocal{}, shown)
+	return err
 }

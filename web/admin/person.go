@@ -9,11 +9,9 @@ import (
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/audit"
-	"counterfoil/internal/delivery"
 	"counterfoil/internal/report"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
-	"counterfoil/views/mail"
 	"counterfoil/web"
 )
 
@@ -81,37 +79,4 @@ func (con *Console) personExport(c *fiber.Ctx) error {
 // recordView comes before the page, so that nobody reads a person's records unrecorded.
 func (con *Console) recordView(c *fiber.Ctx, user uuid.UUID) error {
 	return con.auditLog.Count(c.UserContext(), audit.Repeatable{Actor: operatorOf(c).Email, Action: audit.PersonView, Subject: "a person", User: &user})
-}
-
-// mailShow writes the mail again from its settings version and language, as no body is stored.
-// readMail gives a mail's words as they were sent, with the link and the code masked.
-func (con *Console) readMail(c *fiber.Ctx) (report.SentMail, mail.Content, error) {
-	sent, err := con.reports.Mail(c.UserContext(), web.IDOrNil(c.Params("id")))
-	if err != nil {
-		return report.SentMail{}, mail.Content{}, err
-	}
-	occasion := delivery.Occasion{Origin: sent.Origin, IsChange: sent.IsChange}
-	return sent, con.composer.ContentOf(sent.Mail, occasion, sent.Settings, delivery.Masked), nil
-}
-
-func (con *Console) mailShow(c *fiber.Ctx) error {
-	sent, content, err := con.readMail(c)
-	if err != nil {
-		return err
-	}
-	if err := con.recordView(c, sent.UserID); err != nil {
-		return err
-	}
-	switchTo(c, sent.Settings.App)
-	web.SetPolicy(c, content.LogoURL, true)
-	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Mail(f, sent, content) })
-}
-
-// mailHTML is for the frame of a mail with the app's own layout. It has nothing about the person, and so is no view of them.
-func (con *Console) mailHTML(c *fiber.Ctx) error {
-	_, content, err := con.readMail(c)
-	if err != nil {
-		return err
-	}
-	return sendFramed(c, content)
 }

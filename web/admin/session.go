@@ -40,20 +40,12 @@ type access struct {
 
 type operatorLocal struct{}
 
-type outcomeLocal struct{}
-
 func operatorOf(c *fiber.Ctx) operator.Operator {
 	signedIn, _ := c.Locals(operatorLocal{}).(operator.Operator)
 	return signedIn
 }
 
 func isSignedIn(c *fiber.Ctx) bool { return operatorOf(c).ID != uuid.Nil }
-
-// outcomeOf is what came of the form that led to this page. It is zero if none did.
-func outcomeOf(c *fiber.Ctx) outcome.Outcome {
-	shown, _ := c.Locals(outcomeLocal{}).(outcome.Outcome)
-	return shown
-}
 
 // identify reads the operator on every request, so that a removal, a new role or a new password holds at once.
 func (con *Console) identify(c *fiber.Ctx) error {
@@ -116,16 +108,6 @@ func (con *Console) page(needs access, show fiber.Handler) fiber.Handler {
 		}
 		return show(c)
 	}
-}
-
-func (con *Console) readOutcome(c *fiber.Ctx) error {
-	id := web.IDOrNil(c.Query(outcomeParameter))
-	if id == uuid.Nil {
-		return nil
-	}
-	shown, err := con.outcomes.Find(c.UserContext(), outcome.Form{ID: id, Operator: operatorOf(c).ID})
-	c.Locals(outcomeLocal{}, shown)
-	return err
 }
 
 // newSession empties the session and gives it a new token, so that one planted beforehand is worth nothing.
