@@ -22,7 +22,7 @@ func (con *Console) appAdd(c *fiber.Ctx) (outcome.Outcome, error) {
 	return did(app.Name+" was added, with the default settings. It needs a key of its own to call the API.", err)
 }
 
-// namedApp is the one in a row of the list, which need not be the switch's.
+// namedApp is the app that a row's form names, which need not be the one that the switch is on.
 func namedApp(c *fiber.Ctx) (ledger.App, error) {
 	return switchOf(c).Apps.Named(web.Field(c, "slug"))
 }

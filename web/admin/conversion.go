@@ -17,7 +17,7 @@ import (
 	view "counterfoil/views/admin"
 )
 
-// lossesOf goes by the counts of languages, which have exactly the people whom the losses have.
+// lossesOf takes its total from the counts by language. Those began on the same day as the losses, and the funnel may be older.
 func lossesOf(counts report.DailyCounts) (rows []view.LossRow) {
 	lost := counts.Totals(tally.Lost)
 	unverified := sum(counts.Totals(tally.StartedByLanguage)) - sum(counts.Totals(tally.VerifiedByLanguage))
@@ -42,7 +42,7 @@ func (con *Console) conversionsOf(c *fiber.Ctx, counts report.DailyCounts) ([]vi
 	}, err
 }
 
-// groupsOf has the largest first.
+// groupsOf returns a group for each label of the metric, the largest first.
 func groupsOf(counts report.DailyCounts, started, verified tally.Metric) (groups []view.Group) {
 	proofs := counts.Totals(verified)
 	for label, total := range counts.Totals(started) {
@@ -54,7 +54,7 @@ func groupsOf(counts report.DailyCounts, started, verified tally.Metric) (groups
 	return groups
 }
 
-// tagGroups ends with those who have none, unless that is everyone.
+// tagGroups ends with a group of the people who have no tag, unless that is everyone.
 func tagGroups(counts report.DailyCounts) []view.Group {
 	groups := groupsOf(counts, tally.StartedByTag, tally.VerifiedByTag)
 	untagged := stats.Share{
@@ -69,7 +69,7 @@ func tagGroups(counts report.DailyCounts) []view.Group {
 
 // versionGroups has the newest first, each with its note.
 func (con *Console) versionGroups(c *fiber.Ctx, counts report.DailyCounts) ([]view.Group, error) {
-	number := func(g view.Group) int { return parseVersion(g.Label) }
+	number := func(g view.Group) int { return parseNumber(g.Label) }
 	groups := groupsOf(counts, tally.StartedByVersion, tally.VerifiedByVersion)
 	slices.SortFunc(groups, func(a, b view.Group) int { return number(b) - number(a) })
 	var versions []int

@@ -29,12 +29,12 @@ type draft struct {
 
 // readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.
 func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
-	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	current, err := con.currentSettings(c)
 	if err != nil {
 		return draft{}, err
 	}
 	// A base that is missing or unknown counts as the current version.
-	version := min(cmp.Or(parseVersion(typed.Get("base")), current.Version), current.Version)
+	version := min(cmp.Or(parseNumber(typed.Get("base")), current.Version), current.Version)
 	base, err := con.settings.VersionIn(c.UserContext(), appOf(c), version)
 	if err != nil {
 		return draft{}, err

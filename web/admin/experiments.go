@@ -55,7 +55,7 @@ func (con *Console) experimentStart(c *fiber.Ctx, d draft) (outcome.Outcome, err
 }
 
 func (con *Console) experimentsShow(c *fiber.Ctx) error {
-	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	current, err := con.currentSettings(c)
 	if err != nil {
 		return err
 	}
@@ -67,6 +67,6 @@ func (con *Console) experimentsShow(c *fiber.Ctx) error {
 }
 
 func (con *Console) experimentStop(c *fiber.Ctx) (outcome.Outcome, error) {
-	id, keep := parseVersion(web.Field(c, "experiment")), web.Field(c, "keep") != ""
+	id, keep := parseNumber(web.Field(c, "experiment")), web.Field(c, "keep") != ""
 	return did(experiment.StopWords(id, keep), con.experiments.Stop(c.UserContext(), appOf(c), id, keep, act(c)))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
+	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
@@ -21,6 +22,9 @@ import (
 
 // outcomeParameter names a form's outcome in the query of the page that shows it.
 const outcomeParameter = "outcome"
+
+// releaseTime is short, since the fault that a claim is released after may be a database that is away.
+const releaseTime = time.Second
 
 // action does what a form asks. It need not set the outcome's Page, which is then the form's own.
 type action func(*fiber.Ctx) (outcome.Outcome, error)
@@ -61,7 +65,7 @@ func (con *Console) form(needs access, home string, do action) fiber.Handler {
 	}
 }
 
-// work turns a refusal into an outcome. Its error is a fault.
+// work checks the operator's access and runs the action. A refusal becomes an outcome, so an error means a fault of ours.
 func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (outcome.Outcome, error) {
 	if !isSignedIn(c) {
 		return withForm(c, outcome.Outcome{SessionEnded: true}, page), nil
@@ -107,7 +111,7 @@ func withForm(c *fiber.Ctx, result outcome.Outcome, page string) outcome.Outcome
 // conclude ends the claim on a form, and sends the browser on.
 func (con *Console) conclude(c *fiber.Ctx, form outcome.Form, result outcome.Outcome, fault error) error {
 	if fault != nil {
-		ctx, cancel := web.WithTimeout(c, healthTime)
+		ctx, cancel := web.WithTimeout(c, releaseTime)
 		defer cancel()
 		if err := con.outcomes.Release(ctx, form); err != nil {
 			slog.WarnContext(ctx, "a form stays claimed for some seconds", "error", err)

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -86,16 +87,26 @@ func consolePage(given, otherwise string) string {
 	return given
 }
 
-// act is the operator, with the form's reason. It is for a use case that refuses, or changes nothing, the second time.
+// act is the operator and the form's reason, with no idempotency key. It is for a use case that is safe to repeat.
 func act(c *fiber.Ctx) audit.Act {
 	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
 }
 
-// keyedAct is for every other use case, which then acts once for each key. That holds even if the form's outcome is lost.
+// keyedAct also has the form's id as an idempotency key, for a use case that must not run twice.
+// That holds even if the form's outcome is lost.
 func keyedAct(c *fiber.Ctx) audit.Act {
 	by := audit.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason"))}
 	if id, _ := c.Locals(formLocal{}).(uuid.UUID); web.Field(c, "request_key") != "" {
 		by.Key = id.String()
 	}
 	return by
+}
+
+// parseNumber reads the number of a settings version or an experiment. For anything else it gives 0, which neither has.
+func parseNumber(typed string) int {
+	number, err := strconv.ParseUint(typed, 10, 31)
+	if err != nil {
+		return 0
+	}
+	return int(number)
 }

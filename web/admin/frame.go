@@ -79,7 +79,7 @@ func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) temp
 	return web.Render(c, page(frame))
 }
 
-// showUnstored answers a form that was done with its outcome. It needs no database.
+// showUnstored shows an outcome that could not be stored, in place of the usual redirect. It needs no database.
 func (con *Console) showUnstored(c *fiber.Ctx, result outcome.Outcome) error {
 	c.Locals(outcomeLocal{}, result)
 	return web.Render(c, view.Unstored(con.frame(c), result.Page))

@@ -22,7 +22,7 @@ const (
 )
 
 func (con *Console) history(c *fiber.Ctx) error {
-	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	current, err := con.currentSettings(c)
 	if err != nil {
 		return err
 	}
@@ -46,15 +46,15 @@ func (con *Console) history(c *fiber.Ctx) error {
 // rollback saves an old version's values as a new one, under the same rules as any edit. So it is
 // refused if someone has saved since the page showed what it would change.
 func (con *Console) rollback(c *fiber.Ctx) (outcome.Outcome, error) {
-	old, err := con.settings.VersionIn(c.UserContext(), appOf(c), parseVersion(web.Field(c, "version")))
+	old, err := con.settings.VersionIn(c.UserContext(), appOf(c), parseNumber(web.Field(c, "version")))
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	current, err := con.currentSettings(c)
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	result, err := con.saveAgain(c, old.ValuesOver(current), parseVersion(web.Field(c, "base")), fmt.Sprintf("Back to version %d", old.Version))
+	result, err := con.saveAgain(c, old.ValuesOver(current), parseNumber(web.Field(c, "base")), fmt.Sprintf("Back to version %d", old.Version))
 	if problem.CodeOf(err) == problem.Conflict {
 		err = problem.New(problem.Conflict, "%v Nothing was rolled back. Look at what it would change now, and send it again.", err)
 	}
@@ -63,12 +63,12 @@ func (con *Console) rollback(c *fiber.Ctx) (outcome.Outcome, error) {
 
 // undo takes back one change of one version, and leaves all other values as they are now.
 func (con *Console) undo(c *fiber.Ctx) (outcome.Outcome, error) {
-	version, name := parseVersion(web.Field(c, "version")), web.Field(c, "name")
+	version, name := parseNumber(web.Field(c, "version")), web.Field(c, "name")
 	change, err := con.settings.ChangeIn(c.UserContext(), appOf(c), version, name)
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	current, err := con.currentSettings(c)
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
@@ -87,13 +87,4 @@ func (con *Console) saveAgain(c *fiber.Ctx, values settings.Values, base int, so
 	result, err := con.save(c, values, base, text.Line(source+": "+by.Reason))
 	result.Page = inApp(c, historyPath, nil) // the new version is on its first page
 	return result, err
-}
-
-// parseVersion gives 0, which no version has, for anything but a number that could be one.
-func parseVersion(typed string) int {
-	version, err := strconv.ParseUint(typed, 10, 31)
-	if err != nil {
-		return 0
-	}
-	return int(version)
 }

@@ -49,6 +49,9 @@ func toLogin(c *fiber.Ctx, next, fate string) error {
 	return web.SeeOther(c, web.WithQuery(loginPath, loginQuery(next, fate)))
 }
 
+// nextPage is where a sign-in form leads once it succeeds.
+func nextPage(c *fiber.Ctx) string { return consolePage(web.Field(c, "next"), overviewPath) }
+
 func loginQuery(next, fate string) url.Values {
 	query := url.Values{}
 	if next = consolePage(next, overviewPath); next != overviewPath {
@@ -88,7 +91,7 @@ func (con *Console) login(c *fiber.Ctx) error {
 	if err != nil {
 		return con.refuseSignIn(c, err, loginPath, con.showLogin)
 	}
-	next := consolePage(web.Field(c, "next"), overviewPath)
+	next := nextPage(c)
 	if signedIn.HasSecondFactor {
 		return con.askForCode(c, signedIn, next)
 	}

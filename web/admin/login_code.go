@@ -61,7 +61,7 @@ func (con *Console) codeShow(c *fiber.Ctx) error {
 	_, err := con.pendingOperator(c)
 	if errors.Is(err, errNoPendingSignIn) {
 		// That page asks for a sign-in, unless Back has come here after one.
-		return web.SeeOther(c, consolePage(web.Field(c, "next"), overviewPath))
+		return web.SeeOther(c, nextPage(c))
 	}
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (con *Console) showCodeForm(c *fiber.Ctx, refusal error) error {
 }
 
 func (con *Console) codeCheck(c *fiber.Ctx) error {
-	next := consolePage(web.Field(c, "next"), overviewPath)
+	next := nextPage(c)
 	o, err := con.pendingOperator(c)
 	if errors.Is(err, errNoPendingSignIn) && con.identify(c) == nil {
 		return web.SeeOther(c, next) // another tab has finished the sign-in

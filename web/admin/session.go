@@ -144,7 +144,8 @@ func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result outcom
 	return result
 }
 
-// followRenewal is for the second half of a double click on such a form. The browser has dropped the first answer, with its cookie.
+// followRenewal signs in the second post of a double click on a form that called renew.
+// The browser has dropped the first answer, and with it the new cookie.
 func (con *Console) followRenewal(c *fiber.Ctx, sender uuid.UUID, renewedEpoch int) error {
 	ctx := c.UserContext()
 	if con.sessions.GetString(ctx, operatorKey) != sender.String() || con.sessions.GetInt(ctx, epochKey) != renewedEpoch-1 {

@@ -9,6 +9,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
+	"counterfoil/internal/settings"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -46,3 +47,7 @@ func inApp(c *fiber.Ctx, path string, query url.Values) string {
 }
 
 func (con *Console) appReports(c *fiber.Ctx) *report.AppReader { return con.reports.For(appOf(c)) }
+
+func (con *Console) currentSettings(c *fiber.Ctx) (*settings.Settings, error) {
+	return con.settings.Current(c.UserContext(), appOf(c))
+}

@@ -19,7 +19,7 @@ import (
 	"counterfoil/web"
 )
 
-// languageOf is the one that a page edits or previews. With a refusal, it is the default.
+// languageOf returns the language that a page edits or previews. For a bad code, it returns the default with a refusal.
 func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
 	asked := cmp.Or(typed.Get(view.WordingField), typed.Get("language"), text.Trim(web.Query(c, "language")), locale.Default)
 	code, err := locale.ParseCode(asked)
@@ -29,7 +29,7 @@ func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
 	return code, nil
 }
 
-// readWording takes a language's messages from a file, from the wish to have none, or from the fields.
+// readWording takes a language's messages from an uploaded file or from the fields. The Remove button empties them.
 func (d *draft) readWording(typed url.Values) {
 	code, err := locale.ParseCode(typed.Get(view.WordingField))
 	if err != nil {
@@ -89,7 +89,7 @@ func (d draft) wordingForm(code string) *view.WordingForm {
 
 // documentExport downloads a language's messages, the style sheet or the layout.
 func (con *Console) documentExport(c *fiber.Ctx) error {
-	current, err := con.settings.Current(c.UserContext(), appOf(c))
+	current, err := con.currentSettings(c)
 	if err != nil {
 		return err
 	}
