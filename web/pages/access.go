@@ -58,11 +58,7 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 
 // byLink reaches the verification of the link in the path, whether or not that link still works.
 func (p *Pages) byLink(handle accessHandler) fiber.Handler {
-	return func(c *fiber.Ctx) error {
-		token, err := tokenInPath(c)
-		if err != nil {
-			return err
-		}
+	return withToken(func(c *fiber.Ctx, token string) error {
 		link := linkPath(token)
 		use, err := p.service(c).Peek(c.UserContext(), token)
 		if errors.Is(err, verification.ErrUnknownToken) && c.Method() == fiber.MethodPost {
@@ -72,7 +68,7 @@ func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 			return err
 		}
 		return p.inTurn(c, access{Record: use.Record, path: link + "/waiting", link: link}, handle)
-	}
+	})
 }
 
 // inTurn lets one post at a time work on a mailbox. The service has turns for each verification, but
@@ -86,6 +82,17 @@ func (p *Pages) inTurn(c *fiber.Ctx, a access, handle accessHandler) error {
 		defer done()
 	}
 	return handle(c, a)
+}
+
+// withToken gives a handler the token in the path, and refuses a path that has none.
+func withToken(handle func(c *fiber.Ctx, token string) error) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		token, err := tokenInPath(c)
+		if err != nil {
+			return err
+		}
+		return handle(c, token)
+	}
 }
 
 // tokenInPath returns the link's token, without what a mail program added to it.

@@ -1,6 +1,6 @@
 package pages
 
-// Whose a page is. A verification or a link names its app, wherever it is opened. A page that has neither
+// Which app a page belongs to. A verification or a link names its app, wherever it is opened. A page that has neither
 // goes by the parameter app, and then by the site that the request came to.
 
 import (
@@ -29,7 +29,7 @@ type pageApp struct {
 
 type appLocal struct{}
 
-// loadAppAndSession is the start of every page, in one statement.
+// loadAppAndSession runs before every page. It reads both with one SQL statement.
 func (p *Pages) loadAppAndSession(c *fiber.Ctx) error {
 	id := c.Params("id")
 	if route := c.Route().Path; route == resendPath || route == erasePath {

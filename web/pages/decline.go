@@ -13,11 +13,7 @@ import (
 	"counterfoil/web"
 )
 
-func (p *Pages) declineShow(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
+func (p *Pages) declineShow(c *fiber.Ctx, token string) error {
 	use, err := p.service(c).Peek(c.UserContext(), token)
 	if err != nil {
 		return err
@@ -53,25 +49,17 @@ func (p *Pages) declineShow(c *fiber.Ctx) error {
 	return web.Render(c, view.Say(frame, message))
 }
 
-func (p *Pages) decline(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
-	err = p.service(c).Decline(c.UserContext(), web.Caller(c), token)
+func (p *Pages) decline(c *fiber.Ctx, token string) error {
+	err := p.service(c).Decline(c.UserContext(), web.Caller(c), token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
 	return web.SeeOther(c, declinePath(token))
 }
 
-func (p *Pages) declineErase(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
+func (p *Pages) declineErase(c *fiber.Ctx, token string) error {
 	// A second press finds the link gone.
-	err = p.service(c).EraseUnverified(c.UserContext(), token)
+	err := p.service(c).EraseUnverified(c.UserContext(), token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
@@ -79,12 +67,8 @@ func (p *Pages) declineErase(c *fiber.Ctx) error {
 }
 
 // declineErasedShow reads the same whether or not the address also has a verified signup.
-func (p *Pages) declineErasedShow(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
-	_, err = p.service(c).Peek(c.UserContext(), token)
+func (p *Pages) declineErasedShow(c *fiber.Ctx, token string) error {
+	_, err := p.service(c).Peek(c.UserContext(), token)
 	if err == nil {
 		return web.SeeOther(c, declinePath(token))
 	}

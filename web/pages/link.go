@@ -14,11 +14,7 @@ import (
 )
 
 // linkShow changes no token, as scanners open links too.
-func (p *Pages) linkShow(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
+func (p *Pages) linkShow(c *fiber.Ctx, token string) error {
 	use, err := p.service(c).Visit(c.UserContext(), web.Caller(c), token)
 	if err != nil {
 		return err
@@ -27,11 +23,7 @@ func (p *Pages) linkShow(c *fiber.Ctx) error {
 }
 
 // linkOutcome is the link's page after a press that was refused. It is no visit, so the ledger doesn't note it.
-func (p *Pages) linkOutcome(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
+func (p *Pages) linkOutcome(c *fiber.Ctx, token string) error {
 	use, err := p.service(c).Peek(c.UserContext(), token)
 	if err != nil {
 		return err
@@ -60,11 +52,7 @@ func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error
 	return web.Render(c, view.Say(frame, message))
 }
 
-func (p *Pages) linkConfirm(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
+func (p *Pages) linkConfirm(c *fiber.Ctx, token string) error {
 	by, err := caller(c)
 	if err != nil {
 		return err

@@ -111,20 +111,20 @@ func (p *Pages) Register(app *fiber.App) {
 	post(resendPath, writes, p.resend)
 
 	post("/verify/:token/resend", writes, p.byLink(p.linkResend))
-	app.Get("/verify/:token/waiting/status", polls, p.statusByLink)
+	app.Get("/verify/:token/waiting/status", polls, withToken(p.statusByLink))
 	get("/verify/:token/waiting", reads, p.byLink(p.waitingShow))
 	post("/verify/:token/waiting/code", proofs, p.byLink(p.codeConfirm))
-	get("/verify/:token/outcome", reads, p.linkOutcome)
+	get("/verify/:token/outcome", reads, withToken(p.linkOutcome))
 	get(linkPath(delivery.SampleToken), reads, p.sampleShow)
-	// A wildcard, since mail programs cut links short and add to them. A visit is a row too.
-	get("/verify/*", proofs, p.linkShow)
-	post("/verify/*", proofs, p.linkConfirm)
+	// A wildcard, since mail programs cut links short and add to them. A visit adds a row, so it counts as a proof.
+	get("/verify/*", proofs, withToken(p.linkShow))
+	post("/verify/*", proofs, withToken(p.linkConfirm))
 
-	post("/decline/:token/erase", writes, p.declineErase)
-	get("/decline/:token/erased", reads, p.declineErasedShow)
+	post("/decline/:token/erase", writes, withToken(p.declineErase))
+	get("/decline/:token/erased", reads, withToken(p.declineErasedShow))
 	get(declinePath(delivery.SampleToken), reads, p.sampleShow)
-	get("/decline/*", reads, p.declineShow)
-	post("/decline/*", writes, p.decline)
+	get("/decline/*", reads, withToken(p.declineShow))
+	post("/decline/*", writes, withToken(p.decline))
 
 	get(accountPath, reads, p.accountShow)
 	post(erasePath, writes, p.accountErase)
@@ -134,29 +134,6 @@ func (p *Pages) Register(app *fiber.App) {
 
 // toSignup keeps the query, which may name the app.
 func toSignup(c *fiber.Ctx) error { return web.SeeOther(c, web.WithQuery(signupPath, web.Fields(c))) }
-
-// siteCookies keeps a cookie from the other programs on a domain that we have only a path of.
-func siteCookies(c *fiber.Ctx) web.CookieScope {
-	place := web.PlaceOf(c)
-	return web.CookieScope{Path: place.Path + "/", Secure: place.Scheme == "https"}
-}
-
-// setCookie is for the cookies beside the session's. A lifetime of 0 deletes one.
-func setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
-	cookie := fiber.Cookie{
-		Name:     name,
-		Value:    value,
-		Path:     web.Local(c, path),
-		MaxAge:   int(lifetime / time.Second),
-		Secure:   siteCookies(c).Secure,
-		HTTPOnly: true,
-		SameSite: fiber.CookieSameSiteLaxMode,
-	}
-	if lifetime == 0 {
-		cookie.Expires = time.Unix(1, 0)
-	}
-	c.Cookie(&cookie)
-}
 
 // caller takes the key from a header, else from the form.
 func caller(c *fiber.Ctx) (verification.Caller, error) {

@@ -50,11 +50,7 @@ func (p *Pages) statusByID(c *fiber.Ctx) error {
 	return sendStatus(c, answer)
 }
 
-func (p *Pages) statusByLink(c *fiber.Ctx) error {
-	token, err := tokenInPath(c)
-	if err != nil {
-		return err
-	}
+func (p *Pages) statusByLink(c *fiber.Ctx, token string) error {
 	answer, err := p.services.PollByLink(c.UserContext(), token)
 	if err != nil {
 		return err

@@ -45,7 +45,7 @@ func (p *Pages) waysToStartAgain(c *fiber.Ctx, record verification.Record) []vie
 	return append(ways, continueTo(p.appLink(c, record))...)
 }
 
-// waysFromNowhere are for a page that doesn't know whose it is. It offers the signup form only if no app is known.
+// waysFromNowhere are for a page with no verification. They lead to the app or, if its URL is not known, to the signup form.
 func (p *Pages) waysFromNowhere(c *fiber.Ctx) []view.Way {
 	if link := p.settings(c).AppLink("", ""); link != "" {
 		return continueTo(link)
