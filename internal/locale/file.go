@@ -39,7 +39,7 @@ func ParseFile(content string) (Messages, error) {
 	return messages, faults.Err()
 }
 
-// ParseImport is ParseFile for a file that is to replace an app's messages. An empty one is more likely a slip than a wish to have none.
+// ParseImport is ParseFile for a file that is to replace an app's messages. It refuses an empty file, which is probably a mistake.
 func ParseImport(content string) (Messages, error) {
 	messages, err := ParseFile(content)
 	if err == nil && len(messages) == 0 {

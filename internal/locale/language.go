@@ -98,7 +98,7 @@ func NativeName(code string) string {
 	if name, isShipped := shippedNames()[code]; isShipped {
 		return name
 	}
-	// An added one has the rest of its code, which tells it from its neighbours.
+	// An added language shows the rest of its code, as in português (PT), to tell it from the one that we ship.
 	base, variant, hasVariant := strings.Cut(code, "-")
 	name := display.Self.Name(language.Make(cmp.Or(shippedOffer().match(code), base)))
 	switch {

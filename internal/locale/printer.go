@@ -29,7 +29,7 @@ type layer struct {
 // Direction is ltr or rtl, for HTML's dir attribute.
 func (p Printer) Direction() string { return directionOf(p.tag) }
 
-// T returns the message with this id. The values of its placeholders follow, each after its name. It knows the product's.
+// T returns the message with this id. Pairs of a placeholder's name and its value follow. {product} needs none.
 func (p Printer) T(id string, pairs ...string) string {
 	for _, l := range p.layers {
 		if words := l.messages[id]; words != "" {

@@ -32,7 +32,7 @@ func NewWording(product string, stored map[string]string) *Wording {
 	return w
 }
 
-// Languages returns the codes of all that the app has. The caller must not change the list.
+// Languages returns the codes of our languages and of those that the app has added. The caller must not change the list.
 func (w *Wording) Languages() []string { return w.offer().codes }
 
 // Has reports whether the app has a language of exactly this code.
@@ -41,7 +41,7 @@ func (w *Wording) Has(code string) bool { return shipped[code] != nil || w.HasOw
 // HasOwn reports whether the app has messages of its own in a language.
 func (w *Wording) HasOwn(code string) bool { return w.own[code] != nil }
 
-// Own returns a copy of those.
+// Own returns a copy of the app's own messages in a language.
 func (w *Wording) Own(code string) Messages {
 	if !w.HasOwn(code) {
 		return Messages{}
@@ -49,7 +49,7 @@ func (w *Wording) Own(code string) Messages {
 	return maps.Clone(w.own[code]())
 }
 
-// Match returns the best language for the first of some tags or Accept-Language headers that any fits, or "".
+// Match tries each tag or Accept-Language header in turn, and returns the first language that fits, or "".
 func (w *Wording) Match(wanted ...string) string {
 	for _, list := range wanted {
 		if code := w.offer().match(list); code != "" {

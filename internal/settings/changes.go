@@ -64,7 +64,7 @@ func (c Change) Details() []Detail {
 	return details
 }
 
-// describeFile has a little of the checksum, which tells two files of one length apart.
+// describeFile gives the size and the start of the checksum, which tells two files of one length apart.
 func describeFile(content string) string {
 	if content == "" {
 		return ""

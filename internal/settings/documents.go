@@ -69,7 +69,7 @@ func documentNamed(name string) (Field, bool) {
 	return field, true
 }
 
-// documentsOf lists those that any of some versions has.
+// documentsOf lists the documents that at least one of the versions has, by name.
 func documentsOf(versions ...*Settings) []Field {
 	fields := map[string]Field{}
 	for _, s := range versions {
@@ -115,7 +115,7 @@ func cleanStylesheet(content string) (string, error) {
 // loadsAFile finds what the pages' content policy is likely to block.
 var loadsAFile = regexp.MustCompile(`(?i)@import|@font-face|url\(`)
 
-// readDocuments keeps one copy of each in memory, however many versions have it.
+// readDocuments sets up the wording. It keeps one copy of each document in memory, however many versions have it.
 func (s *Settings) readDocuments() {
 	s.documents = map[string]unique.Handle[string]{}
 	stored := map[string]string{}
@@ -130,7 +130,7 @@ func (s *Settings) readDocuments() {
 	s.Wording = locale.NewWording(s.ProductName, stored)
 }
 
-// checkLanguageCount blames the first changed language, if there are too many.
+// checkLanguageCount refuses more than maxLanguages. Its error names the first language among the changes.
 func (s *Settings) checkLanguageCount(changes Values) error {
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		if languageOf(name) != "" && len(s.Wording.Languages()) > maxLanguages {

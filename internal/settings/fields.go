@@ -100,7 +100,7 @@ var Fields = slices.Concat([]Field{
 		Default: "reuse",
 		Group:   Credentials,
 		Help:    "With reuse, the same link and code, so that a late first mail still works. With rotate, new ones.",
-		Kind:    choice([]string{"reuse", "rotate"}, func(s *Settings, v string) { s.TokenPolicy = Policy(v) }),
+		Kind:    choice([]string{string(Reuse), string(Rotate)}, func(s *Settings, v string) { s.TokenPolicy = Policy(v) }),
 	}, {
 		Name:    "reuse_window",
 		Label:   "Reuse window",

@@ -48,7 +48,8 @@ func (s *Settings) MailWords(id, language string) string {
 	return ""
 }
 
-// hiddenMailWords is "" unless a setting of this name has a value that the wording's own message hides.
+// hiddenMailWords warns if a mail_subject or mail_opening setting has no effect, because the language's wording
+// has that message too. The name is that of the setting or the wording that changed. With no warning, it is "".
 func (s *Settings) hiddenMailWords(name string) string {
 	for _, code := range mailWordLanguages {
 		for _, id := range mailWordIDs {

@@ -71,7 +71,7 @@ type Settings struct {
 
 	// Wording has the app's languages and messages.
 	Wording *locale.Wording
-	// documents holds the shared copy of each, which lives for as long as some version does.
+	// documents keeps each document's shared copy alive, for as long as this version is in memory.
 	documents map[string]unique.Handle[string]
 	// mailWords has the values of mail_subject_LANG and mail_opening_LANG, by name.
 	mailWords map[string]*string

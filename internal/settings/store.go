@@ -48,7 +48,7 @@ func (f InForce) For(side ledger.Side) int {
 	return f.Newest
 }
 
-// InForce reads an app's.
+// InForce reads which versions are in force for an app.
 func (st *Store) InForce(ctx context.Context, app ledger.AppID) (InForce, error) {
 	row, err := st.reader.SettingsInForce(ctx, app)
 	if err != nil {
@@ -71,7 +71,7 @@ func (st *Store) Current(ctx context.Context, app ledger.AppID) (*Settings, erro
 	return st.ForUser(ctx, ledger.User{AppID: app})
 }
 
-// Version returns one that the ledger names. Versions are numbered across all apps.
+// Version returns the settings with this number, whichever app has them. Versions are numbered across all apps.
 func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	if known, ok := st.known.Load(version); ok {
 		return known.(*Settings), nil
@@ -92,7 +92,7 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	return s, nil
 }
 
-// VersionIn returns one that somebody has asked for. Another app's is not found, nor is an experiment's.
+// VersionIn is Version for a number that came from a request. Another app's version is not found, nor is an experiment's.
 func (st *Store) VersionIn(ctx context.Context, app ledger.AppID, version int) (*Settings, error) {
 	s, err := st.Version(ctx, version)
 	switch {
@@ -106,7 +106,7 @@ func (st *Store) VersionIn(ctx context.Context, app ledger.AppID, version int) (
 	return s, nil
 }
 
-// Before returns the version that one replaced. For an app's first, it is the same.
+// Before returns the version that s replaced. For an app's first version, it returns that version.
 func (st *Store) Before(ctx context.Context, s *Settings) (*Settings, error) {
 	version, err := st.reader.SettingsVersionBefore(ctx, s.Version, s.App)
 	if err != nil {
