@@ -28,15 +28,6 @@ func (cmd apiKeyCreate) Run(ctx context.Context) error {
 	})
 }
 
-// printSecret prints it alone, for a script to capture.
-func printSecret(value string, err error) error {
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Println(value)
-	return err
-}
-
 type apiKeyList struct {
 	In inApp `embed:""`
 }

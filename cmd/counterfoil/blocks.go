@@ -49,13 +49,15 @@ func (blockList) Run(ctx context.Context) error {
 	})
 }
 
-// because is the flag that both changes take.
+// because is the --reason flag of blocks add and blocks lift.
 type because struct {
 	Reason string `help:"Why, for the audit log." default:"No reason was given."`
 }
 
 func (b because) act() audit.Act {
-	return audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(b.Reason), Key: uuid.NewString()}
+	act := actWithReason(b.Reason)
+	act.Key = uuid.NewString()
+	return act
 }
 
 type blockAdd struct {

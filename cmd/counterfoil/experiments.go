@@ -10,7 +10,6 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/text"
 )
 
 type experimentCommands struct {
@@ -38,7 +37,7 @@ func (cmd experimentStart) Run(ctx context.Context) error {
 		return err
 	}
 	proposal := experiment.Proposal{Values: values, Share: cmd.Share, Difference: cmd.Difference, TimeToVerify: cmd.TimeToVerify}
-	act := audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(cmd.Note)}
+	act := actWithReason(cmd.Note)
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
 		id, plan, err := experimentsIn(db).Start(ctx, app.ID, proposal, act)
 		if err != nil {

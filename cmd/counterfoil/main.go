@@ -13,9 +13,9 @@ import (
 	"strings"
 	"syscall"
 
-	"counterfoil/internal/node"
-
 	"github.com/alecthomas/kong"
+
+	"counterfoil/internal/node"
 )
 
 // version is set by make dist.
@@ -77,7 +77,7 @@ func main() {
 
 var logLevel slog.LevelVar
 
-// warn keeps out of standard output, from which scripts read a command's result.
+// warn writes to standard error, since scripts read a command's result from standard output.
 func warn(warning string) { fmt.Fprintln(os.Stderr, "Warning:", warning) }
 
 type versionCommand struct{}
@@ -91,5 +91,14 @@ func (versionCommand) Run() error {
 		}
 	}
 	_, err := fmt.Printf("counterfoil %s (%s)\n", cmp.Or(version, build.Main.Version), strings.Join(facts, ", "))
+	return err
+}
+
+// printSecret prints a new key or signing secret alone, for a script to capture.
+func printSecret(value string, err error) error {
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Println(value)
 	return err
 }

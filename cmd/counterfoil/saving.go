@@ -1,6 +1,6 @@
 package main
 
-// What the commands for settings, wording and theme share.
+// What the commands that save changes share.
 
 import (
 	"context"
@@ -70,7 +70,12 @@ func (s saving) saveDocument(ctx context.Context, name, content string) error {
 func nothingSaved(err error) error { return fmt.Errorf("nothing was saved:\n%w", err) }
 
 func editOf(values settings.Values, note string) settings.Edit {
-	return settings.Edit{Values: values, Owner: true, Act: audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(note)}}
+	return settings.Edit{Values: values, Owner: true, Act: actWithReason(note)}
+}
+
+// actWithReason is how the audit log records a command that was given a reason or a note.
+func actWithReason(reason string) audit.Act {
+	return audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(reason)}
 }
 
 func printVersion(saved settings.Saved) {
