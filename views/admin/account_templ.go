@@ -112,7 +112,7 @@ func bySSOOnly() templ.Component {
 	})
 }
 
-// Password changes the operator's own.
+// Password is the page on which operators change their own password.
 func Password(f Frame, usesPassword bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -213,7 +213,7 @@ type SecondFactorState struct {
 	RecoveryCodesLeft int
 }
 
-// SecondFactor sets one up, or manages it.
+// SecondFactor is the page on which operators set up or manage their own second factor.
 func SecondFactor(f Frame, state SecondFactorState) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -170,7 +170,7 @@ func Blocks(f Frame, list List, rows []report.BlockRow, now string) templ.Compon
 	})
 }
 
-// unblock names the verification on whose person's page it is. In the list, that is empty.
+// unblock is the form that lifts a block. On a person's page it names their verification. In the list, that is empty.
 func unblock(f Frame, block ledger.Block, verification string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -147,13 +147,13 @@ func losses(rows []LossRow, since *time.Time) templ.Component {
 	})
 }
 
-// Conversion divides the people who started by one thing.
+// Conversion divides the people who started into groups. By says by what, such as Language.
 type Conversion struct {
 	By     string
 	Groups []Group
 }
 
-// Group is those who have one value of it.
+// Group is the people who share one value, such as one language.
 type Group struct {
 	Label, Note string
 	Verified    stats.Share

@@ -267,7 +267,7 @@ func proposalCard(form ProposalForm, errors settings.Errors) templ.Component {
 	})
 }
 
-// Experiments has the running one first.
+// Experiments lists the latest experiments, with the running one first.
 func Experiments(f Frame, version int, experiments []experiment.Experiment) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -41,7 +41,7 @@ type List struct {
 
 const noMatch = "Nothing here yet, or nothing that matches the filters."
 
-// filterLabels lacks the filters that travel unseen.
+// filterLabels names the filters that are shown. Any other is a hidden field.
 var filterLabels = map[string]string{
 	"address": "Address",
 	"state":   "State",

@@ -19,7 +19,7 @@ import (
 // wasSent reports whether this page shows the outcome of one of its forms, which is yet to be done.
 func (f Frame) wasSent(form string) bool { return f.Typed.Get("form") == form }
 
-// typed is what that form had in a field.
+// typed is what a field held when its form was sent, or "" if this page shows no outcome of that form.
 func (f Frame) typed(form, name string) string {
 	if !f.wasSent(form) {
 		return ""
@@ -481,7 +481,7 @@ func action(f Frame, id, name, path, help string, danger bool) templ.Component {
 
 var secretHint = fmt.Sprintf("This page shows it for %.0f minutes, and no other ever will.", outcome.SecretLifetime.Minutes())
 
-// newSecret shows the one that a form has just made, if it has.
+// newSecret shows the key or signing secret that a form has just made, if any.
 func newSecret(f Frame, name string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

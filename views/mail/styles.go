@@ -26,6 +26,9 @@ func buttonLabelStyle(c Content) templ.SafeCSS {
 
 // logoStyle keeps a gap to the product's name, which follows it in the language's direction.
 func logoStyle(c Content) templ.SafeCSS {
-	gap := map[string]string{"left": "margin-right:8px", "right": "margin-left:8px"}[c.startSide()]
+	gap := "margin-right:8px"
+	if c.Direction == "rtl" {
+		gap = "margin-left:8px"
+	}
 	return templ.SafeCSS("vertical-align:middle;max-width:192px;object-fit:contain;" + gap)
 }
