@@ -15,6 +15,11 @@ FROM verifications WHERE id = @id;
 -- name: LockByToken :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE token_hash = @token_hash;
 
+-- name: TryLocksByTokens :many
+-- Waits for nobody. Those who share a lock have the same number.
+SELECT t.token_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
+FROM email_verification_tokens t WHERE t.token_hash = ANY (@token_hashes::bytea[]);
+
 -- name: LockByMail :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id)) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = @id;
 

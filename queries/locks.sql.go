@@ -97,3 +97,35 @@ func (q *Queries) LockUsers(ctx context.Context, userIds []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, lockUsers, userIds)
 	return err
 }
+
+const tryLocksByTokens = `-- name: TryLocksByTokens :many
+SELECT t.token_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
+FROM email_verification_tokens t WHERE t.token_hash = ANY ($1::bytea[])
+`
+
+type TryLocksByTokensRow struct {
+	TokenHash []byte
+	Lock      int
+	IsHeld    bool
+}
+
+// Waits for nobody. Those who share a lock have the same number.
+func (q *Queries) TryLocksByTokens(ctx context.Context, tokenHashes [][]byte) ([]TryLocksByTokensRow, error) {
+	rows, err := q.db.Query(ctx, tryLocksByTokens, tokenHashes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TryLocksByTokensRow
+	for rows.Next() {
+		var i TryLocksByTokensRow
+		if err := rows.Scan(&i.TokenHash, &i.Lock, &i.IsHeld); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -14,26 +14,31 @@ WHERE verification_id = @verification_id AND version = @version
 UPDATE email_verification_tokens SET revoked_at = statement_timestamp()
 WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) IS NULL;
 
--- name: TokenConsume :one
--- No row means that the caller lost: the token is unknown to this app, used, revoked or expired. The winner's use,
--- verification and user are marked in the same statement. One step bears its table's name, as sqlc.embed needs.
+-- name: TokensConsume :many
+-- A token has no row if it is unknown to its app, used, revoked or expired. A winner's use, verification and user are
+-- marked in the same statement, so no two tokens may be one user's. One step bears its table's name, as sqlc.embed needs.
 -- The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
-    WHERE t.token_hash = @token_hash AND t.app_id = @app_id
-      AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
-    RETURNING t.verification_id, t.version, t.id
+    FROM (
+        SELECT unnest(@token_hashes::bytea[]) AS token_hash, unnest(@apps::integer[]) AS app_id,
+            unnest(@correlation_ids::uuid[]) AS correlation_id, unnest(@request_hashes::bytea[]) AS request_hash
+    ) presented
+    -- IS TRUE keeps the planner from the index by expiry, which has every live token.
+    WHERE t.token_hash = presented.token_hash
+      AND (t.app_id = presented.app_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()) IS TRUE
+    RETURNING t.verification_id, t.version, t.id, t.token_hash, presented.correlation_id, presented.request_hash
 ), use AS (
     INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
-    SELECT @correlation_id, token.verification_id, token.version, @kind, 'confirmed', @request_hash, statement_timestamp() FROM token
+    SELECT token.correlation_id, token.verification_id, token.version, @kind, 'confirmed', token.request_hash, statement_timestamp() FROM token
 ), verifications AS (
     UPDATE verifications v SET status = 'verified', method = @method::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
     RETURNING v.*
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
-FROM token, verifications WHERE users.id = verifications.user_id
-RETURNING token.id AS token_id, token.version AS token_version, sqlc.embed(verifications), sqlc.embed(users),
+FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
+RETURNING token.id AS token_id, token.version AS token_version, token.token_hash, sqlc.embed(verifications), sqlc.embed(users),
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
     EXISTS (
         SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin

@@ -38,111 +38,6 @@ func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte, appID ledge
 	return i, err
 }
 
-const tokenConsume = `-- name: TokenConsume :one
-WITH token AS (
-    UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
-    WHERE t.token_hash = $1 AND t.app_id = $2
-      AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
-    RETURNING t.verification_id, t.version, t.id
-), use AS (
-    INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
-    SELECT $3, token.verification_id, token.version, $4, 'confirmed', $5, statement_timestamp() FROM token
-), verifications AS (
-    UPDATE verifications v SET status = 'verified', method = $6::method, verified_at = statement_timestamp()
-    FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
-    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change
-)
-UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
-FROM token, verifications WHERE users.id = verifications.user_id
-RETURNING token.id AS token_id, token.version AS token_version, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id, users.language, users.tag, users.loss, users.reminded, users.experiment, users.in_trial,
-    EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
-    EXISTS (
-        SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
-    ) AS has_linked_user,
-    -- A subquery sees the row as it was before this statement.
-    coalesce((SELECT earlier.verified_email FROM users earlier WHERE earlier.id = users.id), '')::text AS earlier_email
-`
-
-type TokenConsumeParams struct {
-	TokenHash     []byte
-	AppID         ledger.AppID
-	CorrelationID uuid.UUID
-	Kind          ledger.UseKind
-	RequestHash   []byte
-	Method        ledger.Method
-}
-
-type TokenConsumeRow struct {
-	TokenID       uuid.UUID
-	TokenVersion  int
-	Verification  Verification
-	User          User
-	HasEndpoints  bool
-	HasLinkedUser bool
-	EarlierEmail  string
-}
-
-// No row means that the caller lost: the token is unknown to this app, used, revoked or expired. The winner's use,
-// verification and user are marked in the same statement. One step bears its table's name, as sqlc.embed needs.
-// The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
-func (q *Queries) TokenConsume(ctx context.Context, arg TokenConsumeParams) (TokenConsumeRow, error) {
-	row := q.db.QueryRow(ctx, tokenConsume,
-		arg.TokenHash,
-		arg.AppID,
-		arg.CorrelationID,
-		arg.Kind,
-		arg.RequestHash,
-		arg.Method,
-	)
-	var i TokenConsumeRow
-	err := row.Scan(
-		&i.TokenID,
-		&i.TokenVersion,
-		&i.Verification.ID,
-		&i.Verification.UserID,
-		&i.Verification.Email,
-		&i.Verification.Address,
-		&i.Verification.AddressHash,
-		&i.Verification.MailboxHash,
-		&i.Verification.Status,
-		&i.Verification.Method,
-		&i.Verification.CancelCause,
-		&i.Verification.Locale,
-		&i.Verification.ReturnURL,
-		&i.Verification.State,
-		&i.Verification.CreatedAt,
-		&i.Verification.VerifiedAt,
-		&i.Verification.CancelledAt,
-		&i.Verification.ContinueURL,
-		&i.Verification.CorrectedTo,
-		&i.Verification.AppID,
-		&i.Verification.IsChange,
-		&i.User.ID,
-		&i.User.Origin,
-		&i.User.ExternalID,
-		&i.User.VerifiedEmail,
-		&i.User.VerifiedAt,
-		&i.User.SettingsVersion,
-		&i.User.Provider,
-		&i.User.Mailed,
-		&i.User.Proofs,
-		&i.User.CreatedAt,
-		&i.User.SuccessorFor,
-		&i.User.Counted,
-		&i.User.AppID,
-		&i.User.Language,
-		&i.User.Tag,
-		&i.User.Loss,
-		&i.User.Reminded,
-		&i.User.Experiment,
-		&i.User.InTrial,
-		&i.HasEndpoints,
-		&i.HasLinkedUser,
-		&i.EarlierEmail,
-	)
-	return i, err
-}
-
 const tokenCountWrongGuess = `-- name: TokenCountWrongGuess :exec
 UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE token_hash = $1
 `
@@ -284,6 +179,131 @@ WHERE verification_id = $1 AND coalesce(consumed_at, revoked_at) IS NULL
 func (q *Queries) TokenRevoke(ctx context.Context, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, tokenRevoke, verificationID)
 	return err
+}
+
+const tokensConsume = `-- name: TokensConsume :many
+WITH token AS (
+    UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
+    FROM (
+        SELECT unnest($1::bytea[]) AS token_hash, unnest($2::integer[]) AS app_id,
+            unnest($3::uuid[]) AS correlation_id, unnest($4::bytea[]) AS request_hash
+    ) presented
+    -- IS TRUE keeps the planner from the index by expiry, which has every live token.
+    WHERE t.token_hash = presented.token_hash
+      AND (t.app_id = presented.app_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()) IS TRUE
+    RETURNING t.verification_id, t.version, t.id, t.token_hash, presented.correlation_id, presented.request_hash
+), use AS (
+    INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
+    SELECT token.correlation_id, token.verification_id, token.version, $5, 'confirmed', token.request_hash, statement_timestamp() FROM token
+), verifications AS (
+    UPDATE verifications v SET status = 'verified', method = $6::method, verified_at = statement_timestamp()
+    FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
+    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change
+)
+UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
+FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
+RETURNING token.id AS token_id, token.version AS token_version, token.token_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id, users.language, users.tag, users.loss, users.reminded, users.experiment, users.in_trial,
+    EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
+    EXISTS (
+        SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
+    ) AS has_linked_user,
+    -- A subquery sees the row as it was before this statement.
+    coalesce((SELECT earlier.verified_email FROM users earlier WHERE earlier.id = users.id), '')::text AS earlier_email
+`
+
+type TokensConsumeParams struct {
+	TokenHashes    [][]byte
+	Apps           []int
+	CorrelationIds []uuid.UUID
+	RequestHashes  [][]byte
+	Kind           ledger.UseKind
+	Method         ledger.Method
+}
+
+type TokensConsumeRow struct {
+	TokenID       uuid.UUID
+	TokenVersion  int
+	TokenHash     []byte
+	Verification  Verification
+	User          User
+	HasEndpoints  bool
+	HasLinkedUser bool
+	EarlierEmail  string
+}
+
+// A token has no row if it is unknown to its app, used, revoked or expired. A winner's use, verification and user are
+// marked in the same statement, so no two tokens may be one user's. One step bears its table's name, as sqlc.embed needs.
+// The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
+func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([]TokensConsumeRow, error) {
+	rows, err := q.db.Query(ctx, tokensConsume,
+		arg.TokenHashes,
+		arg.Apps,
+		arg.CorrelationIds,
+		arg.RequestHashes,
+		arg.Kind,
+		arg.Method,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TokensConsumeRow
+	for rows.Next() {
+		var i TokensConsumeRow
+		if err := rows.Scan(
+			&i.TokenID,
+			&i.TokenVersion,
+			&i.TokenHash,
+			&i.Verification.ID,
+			&i.Verification.UserID,
+			&i.Verification.Email,
+			&i.Verification.Address,
+			&i.Verification.AddressHash,
+			&i.Verification.MailboxHash,
+			&i.Verification.Status,
+			&i.Verification.Method,
+			&i.Verification.CancelCause,
+			&i.Verification.Locale,
+			&i.Verification.ReturnURL,
+			&i.Verification.State,
+			&i.Verification.CreatedAt,
+			&i.Verification.VerifiedAt,
+			&i.Verification.CancelledAt,
+			&i.Verification.ContinueURL,
+			&i.Verification.CorrectedTo,
+			&i.Verification.AppID,
+			&i.Verification.IsChange,
+			&i.User.ID,
+			&i.User.Origin,
+			&i.User.ExternalID,
+			&i.User.VerifiedEmail,
+			&i.User.VerifiedAt,
+			&i.User.SettingsVersion,
+			&i.User.Provider,
+			&i.User.Mailed,
+			&i.User.Proofs,
+			&i.User.CreatedAt,
+			&i.User.SuccessorFor,
+			&i.User.Counted,
+			&i.User.AppID,
+			&i.User.Language,
+			&i.User.Tag,
+			&i.User.Loss,
+			&i.User.Reminded,
+			&i.User.Experiment,
+			&i.User.InTrial,
+			&i.HasEndpoints,
+			&i.HasLinkedUser,
+			&i.EarlierEmail,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const tokensOpenOfPerson = `-- name: TokensOpenOfPerson :many

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ type BatchedTx struct {
 }
 
 // BeginBatched sends BEGIN, the locks and one query in one round trip. firstQuery must run exactly one
-// query, for one row. If BeginBatched succeeds, the caller must Close the transaction.
+// query. If BeginBatched succeeds, the caller must Close the transaction.
 func (db *DB) BeginBatched(ctx context.Context, locks *queries.Batch, firstQuery func(*queries.Queries) error) (*BatchedTx, error) {
 	conn, err := db.requests.Acquire(ctx)
 	if err != nil {
@@ -90,36 +91,54 @@ type afterBatch struct {
 	batch *pgx.Batch
 }
 
-var errNotOneRow = errors.New("a batched transaction's first query must be for one row")
-
 func (afterBatch) Exec(context.Context, string, ...any) (pgconn.CommandTag, error) {
-	return pgconn.CommandTag{}, errNotOneRow
+	return pgconn.CommandTag{}, errors.New("a batched transaction must begin with a query")
 }
 
-func (afterBatch) Query(context.Context, string, ...any) (pgx.Rows, error) { return nil, errNotOneRow }
+func (a afterBatch) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	results := a.send(ctx, sql, args)
+	rows, err := results.Query()
+	if err != nil {
+		return nil, cmp.Or(results.Close(), err)
+	}
+	return lastRows{Rows: rows, results: results}, nil
+}
 
 func (a afterBatch) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return lastRow{a.send(ctx, sql, args)}
+}
+
+// send returns the results from those of the query on.
+func (a afterBatch) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
 	before := a.batch.Len()
 	a.batch.Queue(sql, args...)
-	return lastRow{results: a.conn.SendBatch(ctx, a.batch), before: before}
+	results := a.conn.SendBatch(ctx, a.batch)
+	for range before {
+		_, _ = results.Exec() // a batch keeps its first error, and Close returns it
+	}
+	return results
 }
 
 // lastRow is the result of a batch's last statement.
-type lastRow struct {
-	results pgx.BatchResults
-	before  int
-}
+type lastRow struct{ results pgx.BatchResults }
 
 func (r lastRow) Scan(dest ...any) error {
-	for range r.before {
-		_, _ = r.results.Exec() // a batch keeps its first error, and Close returns it
-	}
 	scanErr := r.results.QueryRow().Scan(dest...)
-	if err := r.results.Close(); err != nil {
-		return err
-	}
-	return scanErr
+	return cmp.Or(r.results.Close(), scanErr)
 }
+
+// lastRows is the same for any number of rows.
+type lastRows struct {
+	pgx.Rows
+	results pgx.BatchResults
+}
+
+func (r lastRows) Close() {
+	r.Rows.Close()
+	_ = r.results.Close() // Err has returned its error
+}
+
+func (r lastRows) Err() error { return cmp.Or(r.Rows.Err(), r.results.Close()) }
 
 // begunTx is the pgx.Tx of a connection on which a batch has sent BEGIN. pgx makes its own only by
 // sending BEGIN alone. The connection supplies the methods that run statements.

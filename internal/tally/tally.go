@@ -173,6 +173,14 @@ func (c *Counts) add(app ledger.AppID, at time.Time, metric Metric, label string
 	c.rows.Labels = append(c.rows.Labels, label)
 }
 
+// AddAll adds what another request of the same transaction has counted.
+func (c *Counts) AddAll(other Counts) {
+	c.rows.Apps = append(c.rows.Apps, other.rows.Apps...)
+	c.rows.Days = append(c.rows.Days, other.rows.Days...)
+	c.rows.Metrics = append(c.rows.Metrics, other.rows.Metrics...)
+	c.rows.Labels = append(c.rows.Labels, other.rows.Labels...)
+}
+
 // Rows are for a caller that writes them in a batch.
 func (c *Counts) Rows() queries.TalliesInsertParams { return c.rows }
 

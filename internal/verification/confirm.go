@@ -15,7 +15,7 @@ import (
 // ConfirmLink spends a link's token. Of any number of callers, one gets OutcomeConfirmed.
 //
 // It locks the user and tries one conditional update, consume. If that finds a row, afterWin does what
-// follows from a proof. If not, afterLoss finds out why. A code, once checked, takes the same steps.
+// follows from a proof. If not, afterMiss finds out why. A code, once checked, takes the same steps.
 func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) (Use, error) {
 	link, hash, err := parseLink(pasted)
 	if err != nil {
@@ -25,11 +25,11 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 	return s.confirm(ctx, a, linkTurn(hash), func() (Use, error) { return s.spendLink(ctx, a, hash) })
 }
 
-// spendLink is the transaction of a link. For an app with no webhooks, it takes two round trips.
-func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (Use, error) {
+// spendLinkAlone is the transaction of one link. For an app with no webhooks, it takes two round trips.
+func (s *Service) spendLinkAlone(ctx context.Context, a attempt, tokenHash []byte) (Use, error) {
 	var locks queries.Batch
 	locks.LockByToken(tokenHash)
-	var consumed *queries.TokenConsumeRow
+	var consumed *queries.TokensConsumeRow
 	tx, err := s.db.BeginBatched(ctx, &locks, func(q *queries.Queries) (err error) {
 		consumed, err = s.consume(ctx, q, a, tokenHash)
 		return err
@@ -58,30 +58,37 @@ func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (U
 
 // consume is the conditional update. It also marks the verification and its user. It returns nil if
 // the token is unknown, used, revoked or expired.
-func (s *Service) consume(ctx context.Context, q *queries.Queries, a attempt, tokenHash []byte) (*queries.TokenConsumeRow, error) {
-	row, err := postgres.Optional(q.TokenConsume(ctx, queries.TokenConsumeParams{
-		AppID:         s.app,
-		TokenHash:     tokenHash,
-		CorrelationID: a.RequestID,
-		Kind:          a.kind,
-		Method:        a.method,
-		RequestHash:   a.requestHash,
-	}))
+func (s *Service) consume(ctx context.Context, q *queries.Queries, a attempt, tokenHash []byte) (*queries.TokensConsumeRow, error) {
+	var params queries.TokensConsumeParams
+	s.addToConsume(&params, a, tokenHash)
+	rows, err := q.TokensConsume(ctx, params)
 	if err != nil {
 		return nil, fmt.Errorf("consume the token: %w", err)
 	}
-	return row, nil
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	return &rows[0], nil
 }
 
-func (s *Service) afterConsume(ctx context.Context, tx *postgres.Tx, a attempt, tokenHash []byte, row *queries.TokenConsumeRow) (Use, error) {
+// addToConsume adds one token. All in one statement are presented in the same way, as links or as codes.
+func (s *Service) addToConsume(params *queries.TokensConsumeParams, a attempt, tokenHash []byte) {
+	params.Kind, params.Method = a.kind, a.method
+	params.Apps = append(params.Apps, int(s.app))
+	params.TokenHashes = append(params.TokenHashes, tokenHash)
+	params.CorrelationIds = append(params.CorrelationIds, a.RequestID)
+	params.RequestHashes = append(params.RequestHashes, a.requestHash)
+}
+
+func (s *Service) afterConsume(ctx context.Context, tx *postgres.Tx, a attempt, tokenHash []byte, row *queries.TokensConsumeRow) (Use, error) {
 	if row == nil {
-		return s.afterLoss(ctx, tx, a, tokenHash)
+		return s.afterMiss(ctx, tx, a, tokenHash)
 	}
 	return s.afterWin(ctx, tx, *row)
 }
 
 // afterWin tells the app. It leaves the counts to the caller, which may send them with its commit.
-func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokenConsumeRow) (Use, error) {
+func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (Use, error) {
 	record := Record{
 		Verification: ledger.Verification(row.Verification),
 		User:         ledger.User(row.User),
@@ -111,7 +118,7 @@ func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.Tok
 }
 
 // earlierEmail is the address that the person had verified before a token was spent, or "".
-func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries.TokenConsumeRow) (string, error) {
+func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (string, error) {
 	if row.EarlierEmail != "" || !row.HasLinkedUser || row.User.Origin == ledger.OriginHosted {
 		return row.EarlierEmail, nil
 	}
@@ -120,8 +127,8 @@ func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries
 	return orZero(orZero(person.Hosted).VerifiedEmail), err
 }
 
-// afterLoss says why the update found no row, unless this caller is the winner asking again.
-func (s *Service) afterLoss(ctx context.Context, tx *postgres.Tx, a attempt, tokenHash []byte) (Use, error) {
+// afterMiss says why the update found no row, unless this caller is the winner asking again.
+func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, tokenHash []byte) (Use, error) {
 	link, err := s.readLink(ctx, tx.Queries, tokenHash)
 	if err != nil {
 		return Use{}, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -41,14 +42,14 @@ type shared struct {
 	// publicURL is the installation's.
 	publicURL string
 	turns     *turn.Lines
+	links     *batch.Rush[*presentedLink]
 }
 
 // NewServices takes the installation's public URL, with no slash at its end.
 func NewServices(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Services {
-	return &Services{
-		shared: shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &turn.Lines{}},
-		polls:  newPoller(db),
-	}
+	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &turn.Lines{}}
+	s.links = batch.NewRush(s.spendLinks)
+	return &Services{shared: s, polls: newPoller(db)}
 }
 
 // For returns an app's service.
