@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,7 +57,7 @@ func fill(value reflect.Value, next *int) {
 func TestBatchQueuesWhatTheGeneratedMethodRuns(t *testing.T) {
 	compared := 0
 	for method := range reflect.TypeFor[*Batch]().Methods() {
-		if _, isPgx := reflect.TypeFor[*pgx.Batch]().MethodByName(method.Name); isPgx {
+		if _, isPgx := reflect.TypeFor[*pgx.Batch]().MethodByName(method.Name); isPgx || method.Name == "JoinInserts" {
 			continue
 		}
 		var args []reflect.Value
@@ -78,5 +79,13 @@ func TestBatchQueuesWhatTheGeneratedMethodRuns(t *testing.T) {
 	}
 	if compared == 0 {
 		t.Error("Batch has no methods of its own")
+	}
+}
+
+func TestJoinableInsertsHaveEachParameterOnceAndInOrder(t *testing.T) {
+	for _, insert := range joinable {
+		if withRows(insert, 1) != insert || !strings.HasSuffix(insert, ")\n") || strings.Contains(insert, "ON CONFLICT") {
+			t.Errorf("this can't be repeated row by row: %s", insert)
+		}
 	}
 }

@@ -20,6 +20,19 @@ SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_toke
 SELECT t.token_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
 FROM email_verification_tokens t WHERE t.token_hash = ANY (@token_hashes::bytea[]);
 
+-- name: TryLocksForSends :many
+-- The same for a user and a mailbox, or for a verification's, with a row for each request.
+SELECT locks.user_lock::integer AS user_lock, locks.mailbox_lock::integer AS mailbox_lock,
+    (pg_try_advisory_xact_lock(1, locks.user_lock) AND pg_try_advisory_xact_lock(2, locks.mailbox_lock))::boolean AS is_held
+FROM (
+    SELECT ask.place, uuid_hash(coalesce(v.user_id, ask.user_id)) AS user_lock,
+        hashtext(encode(coalesce(v.mailbox_hash, ask.mailbox_hash, ''), 'hex')) AS mailbox_lock
+    FROM (
+        SELECT generate_subscripts(@user_ids::uuid[], 1) AS place, unnest(@user_ids::uuid[]) AS user_id,
+            unnest(@mailbox_hashes::bytea[]) AS mailbox_hash, unnest(@verification_ids::uuid[]) AS verification_id
+    ) ask LEFT JOIN verifications v ON v.id = ask.verification_id
+) locks ORDER BY locks.place;
+
 -- name: LockByMail :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id)) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = @id;
 

@@ -129,3 +129,49 @@ func (q *Queries) TryLocksByTokens(ctx context.Context, tokenHashes [][]byte) ([
 	}
 	return items, nil
 }
+
+const tryLocksForSends = `-- name: TryLocksForSends :many
+SELECT locks.user_lock::integer AS user_lock, locks.mailbox_lock::integer AS mailbox_lock,
+    (pg_try_advisory_xact_lock(1, locks.user_lock) AND pg_try_advisory_xact_lock(2, locks.mailbox_lock))::boolean AS is_held
+FROM (
+    SELECT ask.place, uuid_hash(coalesce(v.user_id, ask.user_id)) AS user_lock,
+        hashtext(encode(coalesce(v.mailbox_hash, ask.mailbox_hash, ''), 'hex')) AS mailbox_lock
+    FROM (
+        SELECT generate_subscripts($1::uuid[], 1) AS place, unnest($1::uuid[]) AS user_id,
+            unnest($2::bytea[]) AS mailbox_hash, unnest($3::uuid[]) AS verification_id
+    ) ask LEFT JOIN verifications v ON v.id = ask.verification_id
+) locks ORDER BY locks.place
+`
+
+type TryLocksForSendsParams struct {
+	UserIds         []uuid.UUID
+	MailboxHashes   [][]byte
+	VerificationIds []uuid.UUID
+}
+
+type TryLocksForSendsRow struct {
+	UserLock    int
+	MailboxLock int
+	IsHeld      bool
+}
+
+// The same for a user and a mailbox, or for a verification's, with a row for each request.
+func (q *Queries) TryLocksForSends(ctx context.Context, arg TryLocksForSendsParams) ([]TryLocksForSendsRow, error) {
+	rows, err := q.db.Query(ctx, tryLocksForSends, arg.UserIds, arg.MailboxHashes, arg.VerificationIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TryLocksForSendsRow
+	for rows.Next() {
+		var i TryLocksForSendsRow
+		if err := rows.Scan(&i.UserLock, &i.MailboxLock, &i.IsHeld); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -1,28 +1,28 @@
--- name: SendStateRead :one
--- All that the send rule needs, in one snapshot. A resend names its verification. A start names a
--- user and an address instead.
+-- name: SendStatesRead :many
+-- All that the send rule needs, in one snapshot, with a row for each request. A resend names its verification.
+-- A start names a user and an address instead.
 SELECT statement_timestamp()::timestamptz AS now,
-    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = @app_id AND n.experiment IS NULL)::integer AS settings_version,
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = ask.app_id AND n.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share, (a.closed_at IS NOT NULL)::boolean AS app_closed,
-    coalesce(v.user_id, @user_id::uuid)::uuid AS user_id,
-    coalesce(u.origin, @origin::origin)::origin AS origin,
-    coalesce(v.address_hash, @address_hash::bytea)::bytea AS address_hash,
-    coalesce(v.mailbox_hash, @mailbox_hash::bytea)::bytea AS mailbox_hash,
+    coalesce(v.user_id, ask.user_id)::uuid AS user_id,
+    coalesce(u.origin, ask.origin)::origin AS origin,
+    coalesce(v.address_hash, ask.address_hash)::bytea AS address_hash,
+    coalesce(v.mailbox_hash, ask.mailbox_hash)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
     (u.counted IS FALSE)::boolean AS user_uncounted,
     u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
     ((u.loss <> '' AND u.proofs = 0 AND u.counted) IS TRUE)::boolean AS user_is_lost,
-    EXISTS (SELECT FROM users h WHERE h.external_id = sqlc.narg(api_user_id) AND h.app_id = @app_id AND h.origin = 'hosted') AS began_as_signup,
+    EXISTS (SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
-    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = @request_key AND c.user_id = u.id OFFSET 0) AS key_used,
+    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
     -- Whether it has a second request.
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent,
     (
         -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
         SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - @guess_period::interval)
-        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, @mailbox_hash::bytea)
+        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
     )::integer AS mailbox_wrong_codes,
     -- The app's recent mails to the mailbox, as four arrays of one length.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
@@ -30,20 +30,26 @@ SELECT statement_timestamp()::timestamptz AS now,
     ARRAY(
         -- The same here: only the client's index can compare this pair.
         SELECT s.created_at FROM sends s
-        WHERE s.client_hash = sqlc.narg(client_hash) AND s.app_id = @app_id
-          AND (s.client_hash, s.created_at) > (sqlc.narg(client_hash), statement_timestamp() - interval '1 hour')
+        WHERE s.client_hash = ask.client_hash AND s.app_id = ask.app_id
+          AND (s.client_hash, s.created_at) > (ask.client_hash, statement_timestamp() - interval '1 hour')
     )::timestamptz[] AS client_mails
-FROM apps a
-LEFT JOIN verifications v ON v.id = sqlc.narg(verification_id)::uuid AND v.app_id = @app_id
-LEFT JOIN users u ON u.id = coalesce(v.user_id, @user_id::uuid)
-LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, @address_hash::bytea)
+FROM (
+    SELECT generate_subscripts(@apps::integer[], 1) AS place, unnest(@apps::integer[]) AS app_id, unnest(@request_keys::text[]) AS request_key,
+        unnest(@client_hashes::bytea[]) AS client_hash, unnest(@verification_ids::uuid[]) AS verification_id,
+        unnest(@origins::text[])::origin AS origin, unnest(@user_ids::uuid[]) AS user_id, nullif(unnest(@api_user_ids::text[]), '') AS api_user_id,
+        unnest(@address_hashes::bytea[]) AS address_hash, unnest(@mailbox_hashes::bytea[]) AS mailbox_hash
+) ask
+JOIN apps a ON a.id = ask.app_id
+LEFT JOIN verifications v ON v.id = ask.verification_id AND v.app_id = ask.app_id
+LEFT JOIN users u ON u.id = coalesce(v.user_id, ask.user_id)
+LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, ask.address_hash)
 CROSS JOIN LATERAL (
     SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals,
-        array_agg(s.address_hash = coalesce(v.address_hash, @address_hash::bytea)) AS same_address,
-        array_agg(s.origin = coalesce(u.origin, @origin::origin)) AS same_origin
-    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, @mailbox_hash::bytea) AND s.app_id = @app_id
+        array_agg(s.address_hash = coalesce(v.address_hash, ask.address_hash)) AS same_address,
+        array_agg(s.origin = coalesce(u.origin, ask.origin)) AS same_origin
+    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, ask.mailbox_hash) AND s.app_id = ask.app_id
 ) recent
-WHERE a.id = @app_id;
+ORDER BY ask.place;
 
 -- name: SendCandidatesRead :many
 -- The verifications that a known user's start may continue or end, best first. An API user's are the

@@ -74,29 +74,29 @@ func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesRead
 	return items, nil
 }
 
-const sendStateRead = `-- name: SendStateRead :one
+const sendStatesRead = `-- name: SendStatesRead :many
 SELECT statement_timestamp()::timestamptz AS now,
-    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = $1 AND n.experiment IS NULL)::integer AS settings_version,
+    (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = ask.app_id AND n.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share, (a.closed_at IS NOT NULL)::boolean AS app_closed,
-    coalesce(v.user_id, $2::uuid)::uuid AS user_id,
-    coalesce(u.origin, $3::origin)::origin AS origin,
-    coalesce(v.address_hash, $4::bytea)::bytea AS address_hash,
-    coalesce(v.mailbox_hash, $5::bytea)::bytea AS mailbox_hash,
+    coalesce(v.user_id, ask.user_id)::uuid AS user_id,
+    coalesce(u.origin, ask.origin)::origin AS origin,
+    coalesce(v.address_hash, ask.address_hash)::bytea AS address_hash,
+    coalesce(v.mailbox_hash, ask.mailbox_hash)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
     (u.counted IS FALSE)::boolean AS user_uncounted,
     u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
     ((u.loss <> '' AND u.proofs = 0 AND u.counted) IS TRUE)::boolean AS user_is_lost,
-    EXISTS (SELECT FROM users h WHERE h.external_id = $6 AND h.app_id = $1 AND h.origin = 'hosted') AS began_as_signup,
+    EXISTS (SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted') AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
-    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = $7 AND c.user_id = u.id OFFSET 0) AS key_used,
+    EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
     -- Whether it has a second request.
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent,
     (
         -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
-        SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - $8::interval)
-        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, $5::bytea)
+        SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - $1::interval)
+        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
     )::integer AS mailbox_wrong_codes,
     -- The app's recent mails to the mailbox, as four arrays of one length.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
@@ -104,36 +104,42 @@ SELECT statement_timestamp()::timestamptz AS now,
     ARRAY(
         -- The same here: only the client's index can compare this pair.
         SELECT s.created_at FROM sends s
-        WHERE s.client_hash = $9 AND s.app_id = $1
-          AND (s.client_hash, s.created_at) > ($9, statement_timestamp() - interval '1 hour')
+        WHERE s.client_hash = ask.client_hash AND s.app_id = ask.app_id
+          AND (s.client_hash, s.created_at) > (ask.client_hash, statement_timestamp() - interval '1 hour')
     )::timestamptz[] AS client_mails
-FROM apps a
-LEFT JOIN verifications v ON v.id = $10::uuid AND v.app_id = $1
-LEFT JOIN users u ON u.id = coalesce(v.user_id, $2::uuid)
-LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, $4::bytea)
+FROM (
+    SELECT generate_subscripts($2::integer[], 1) AS place, unnest($2::integer[]) AS app_id, unnest($3::text[]) AS request_key,
+        unnest($4::bytea[]) AS client_hash, unnest($5::uuid[]) AS verification_id,
+        unnest($6::text[])::origin AS origin, unnest($7::uuid[]) AS user_id, nullif(unnest($8::text[]), '') AS api_user_id,
+        unnest($9::bytea[]) AS address_hash, unnest($10::bytea[]) AS mailbox_hash
+) ask
+JOIN apps a ON a.id = ask.app_id
+LEFT JOIN verifications v ON v.id = ask.verification_id AND v.app_id = ask.app_id
+LEFT JOIN users u ON u.id = coalesce(v.user_id, ask.user_id)
+LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, ask.address_hash)
 CROSS JOIN LATERAL (
     SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals,
-        array_agg(s.address_hash = coalesce(v.address_hash, $4::bytea)) AS same_address,
-        array_agg(s.origin = coalesce(u.origin, $3::origin)) AS same_origin
-    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, $5::bytea) AND s.app_id = $1
+        array_agg(s.address_hash = coalesce(v.address_hash, ask.address_hash)) AS same_address,
+        array_agg(s.origin = coalesce(u.origin, ask.origin)) AS same_origin
+    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, ask.mailbox_hash) AND s.app_id = ask.app_id
 ) recent
-WHERE a.id = $1
+ORDER BY ask.place
 `
 
-type SendStateReadParams struct {
-	AppID          ledger.AppID
-	UserID         uuid.UUID
-	Origin         ledger.Origin
-	AddressHash    []byte
-	MailboxHash    []byte
-	APIUserID      *string
-	RequestKey     string
-	GuessPeriod    time.Duration
-	ClientHash     []byte
-	VerificationID *uuid.UUID
+type SendStatesReadParams struct {
+	GuessPeriod     time.Duration
+	Apps            []int
+	RequestKeys     []string
+	ClientHashes    [][]byte
+	VerificationIds []uuid.UUID
+	Origins         []string
+	UserIds         []uuid.UUID
+	APIUserIds      []string
+	AddressHashes   [][]byte
+	MailboxHashes   [][]byte
 }
 
-type SendStateReadRow struct {
+type SendStatesReadRow struct {
 	Now               time.Time
 	SettingsVersion   int
 	Experiment        *int
@@ -168,55 +174,68 @@ type SendStateReadRow struct {
 	ClientMails       []time.Time
 }
 
-// All that the send rule needs, in one snapshot. A resend names its verification. A start names a
-// user and an address instead.
-func (q *Queries) SendStateRead(ctx context.Context, arg SendStateReadParams) (SendStateReadRow, error) {
-	row := q.db.QueryRow(ctx, sendStateRead,
-		arg.AppID,
-		arg.UserID,
-		arg.Origin,
-		arg.AddressHash,
-		arg.MailboxHash,
-		arg.APIUserID,
-		arg.RequestKey,
+// All that the send rule needs, in one snapshot, with a row for each request. A resend names its verification.
+// A start names a user and an address instead.
+func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) ([]SendStatesReadRow, error) {
+	rows, err := q.db.Query(ctx, sendStatesRead,
 		arg.GuessPeriod,
-		arg.ClientHash,
-		arg.VerificationID,
+		arg.Apps,
+		arg.RequestKeys,
+		arg.ClientHashes,
+		arg.VerificationIds,
+		arg.Origins,
+		arg.UserIds,
+		arg.APIUserIds,
+		arg.AddressHashes,
+		arg.MailboxHashes,
 	)
-	var i SendStateReadRow
-	err := row.Scan(
-		&i.Now,
-		&i.SettingsVersion,
-		&i.Experiment,
-		&i.TrialVersion,
-		&i.TrialShare,
-		&i.AppClosed,
-		&i.UserID,
-		&i.Origin,
-		&i.AddressHash,
-		&i.MailboxHash,
-		&i.UserExists,
-		&i.UserUncounted,
-		&i.VerifiedEmail,
-		&i.UserExperiment,
-		&i.UserInTrial,
-		&i.UserIsLost,
-		&i.BeganAsSignup,
-		&i.VerificationID,
-		&i.Status,
-		&i.Locale,
-		&i.StartedAt,
-		&i.VerifiedAt,
-		&i.BlockedAt,
-		&i.BlockedUntil,
-		&i.KeyUsed,
-		&i.Resent,
-		&i.MailboxWrongCodes,
-		&i.SendTimes,
-		&i.SendOrdinals,
-		&i.SendSameAddress,
-		&i.SendSameOrigin,
-		&i.ClientMails,
-	)
-	return i, err
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SendStatesReadRow
+	for rows.Next() {
+		var i SendStatesReadRow
+		if err := rows.Scan(
+			&i.Now,
+			&i.SettingsVersion,
+			&i.Experiment,
+			&i.TrialVersion,
+			&i.TrialShare,
+			&i.AppClosed,
+			&i.UserID,
+			&i.Origin,
+			&i.AddressHash,
+			&i.MailboxHash,
+			&i.UserExists,
+			&i.UserUncounted,
+			&i.VerifiedEmail,
+			&i.UserExperiment,
+			&i.UserInTrial,
+			&i.UserIsLost,
+			&i.BeganAsSignup,
+			&i.VerificationID,
+			&i.Status,
+			&i.Locale,
+			&i.StartedAt,
+			&i.VerifiedAt,
+			&i.BlockedAt,
+			&i.BlockedUntil,
+			&i.KeyUsed,
+			&i.Resent,
+			&i.MailboxWrongCodes,
+			&i.SendTimes,
+			&i.SendOrdinals,
+			&i.SendSameAddress,
+			&i.SendSameOrigin,
+			&i.ClientMails,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

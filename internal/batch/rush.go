@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 )
@@ -12,50 +13,74 @@ const (
 	lanes = 2
 	// patience is the longest that a group waits for a lane, so that a slow group holds nobody up.
 	patience = 5 * time.Millisecond
-	// maxGroup bounds the locks and the rows of one transaction.
-	maxGroup = 32
+	// maxGroup bounds the locks of one transaction, and the sizes of statement that a connection prepares.
+	maxGroup = 16
 )
 
-// Rush is a Batcher that makes nobody wait while there is little to do. Callers gather only while earlier ones are being worked on.
-type Rush[Item any] struct {
-	run   func(context.Context, []Item)
-	lanes chan struct{}
+// Rush lets requests that could each be served alone share the work while there are many. Unlike a Batcher,
+// it makes nobody wait while there is little to do: requests gather only while earlier ones are being served.
+type Rush[Request, Result any] struct {
+	alone    func(context.Context, Request) (Result, error)
+	together func(context.Context, []*Call[Request, Result]) error
+	lanes    chan struct{}
 
 	mu   sync.Mutex
-	open *group[Item]
+	open *group[Request, Result]
 }
 
-type group[Item any] struct {
-	items []Item
+// Call is one request in a group.
+type Call[Request, Result any] struct {
+	Request Request
+
+	isAnswered bool
+	result     Result
+	err        error
+}
+
+// Answer ends the call. One that gets no answer from its group goes on alone.
+func (c *Call[Request, Result]) Answer(result Result, err error) {
+	c.isAnswered, c.result, c.err = true, result, err
+}
+
+type group[Request, Result any] struct {
+	calls []*Call[Request, Result]
 	done  chan struct{}
 }
 
-// NewRush takes the work for a group. That leaves each caller's result in their item.
-func NewRush[Item any](run func(context.Context, []Item)) *Rush[Item] {
-	return &Rush[Item]{run: run, lanes: make(chan struct{}, lanes)}
+// NewRush takes the two ways to serve. together answers the calls that it can, under the context of the first.
+func NewRush[Request, Result any](
+	alone func(context.Context, Request) (Result, error),
+	together func(context.Context, []*Call[Request, Result]) error,
+) *Rush[Request, Result] {
+	return &Rush[Request, Result]{alone: alone, together: together, lanes: make(chan struct{}, lanes)}
 }
 
-// Do returns once the item's group has been worked on, under the context of its first caller.
-func (r *Rush[Item]) Do(ctx context.Context, item Item) {
-	joined, isFirst := r.join(item)
+// Do serves a request in one way or the other.
+func (r *Rush[Request, Result]) Do(ctx context.Context, request Request) (Result, error) {
+	call := &Call[Request, Result]{Request: request}
+	joined, isFirst := r.join(call)
 	if isFirst {
 		r.lead(ctx, joined)
 	}
 	<-joined.done
+	if !call.isAnswered {
+		return r.alone(ctx, request)
+	}
+	return call.result, call.err
 }
 
-func (r *Rush[Item]) join(item Item) (joined *group[Item], isFirst bool) {
+func (r *Rush[Request, Result]) join(call *Call[Request, Result]) (joined *group[Request, Result], isFirst bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	isFirst = r.open == nil || len(r.open.items) == maxGroup
+	isFirst = r.open == nil || len(r.open.calls) == maxGroup
 	if isFirst {
-		r.open = &group[Item]{done: make(chan struct{})}
+		r.open = &group[Request, Result]{done: make(chan struct{})}
 	}
-	r.open.items = append(r.open.items, item)
+	r.open.calls = append(r.open.calls, call)
 	return r.open, isFirst
 }
 
-func (r *Rush[Item]) lead(ctx context.Context, led *group[Item]) {
+func (r *Rush[Request, Result]) lead(ctx context.Context, led *group[Request, Result]) {
 	defer close(led.done)
 	select {
 	case r.lanes <- struct{}{}:
@@ -67,5 +92,11 @@ func (r *Rush[Item]) lead(ctx context.Context, led *group[Item]) {
 		r.open = nil
 	}
 	r.mu.Unlock()
-	r.run(ctx, led.items)
+
+	if len(led.calls) == 1 {
+		// It keeps the lane meanwhile, or nobody would ever gather.
+		led.calls[0].Answer(r.alone(ctx, led.calls[0].Request))
+	} else if err := r.together(ctx, led.calls); err != nil {
+		slog.DebugContext(ctx, "a group of requests goes on one by one", "error", err)
+	}
 }

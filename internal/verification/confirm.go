@@ -16,17 +16,18 @@ import (
 //
 // It locks the user and tries one conditional update, consume. If that finds a row, afterWin does what
 // follows from a proof. If not, afterMiss finds out why. A code, once checked, takes the same steps.
+// The links of a rush share these steps: see confirm_together.go.
 func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) (Use, error) {
 	link, hash, err := parseLink(pasted)
 	if err != nil {
 		return Use{}, err
 	}
 	a := s.linkAttempt(by, link)
-	return s.confirm(ctx, a, linkTurn(hash), func() (Use, error) { return s.spendLink(ctx, a, hash) })
+	return s.confirm(ctx, a, linkTurn(hash), func() (Use, error) { return s.links.Do(ctx, presentedLink{s, a, hash}) })
 }
 
-// spendLinkAlone is the transaction of one link. For an app with no webhooks, it takes two round trips.
-func (s *Service) spendLinkAlone(ctx context.Context, a attempt, tokenHash []byte) (Use, error) {
+// spendLink is the transaction of one link. For an app with no webhooks, it takes two round trips.
+func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (Use, error) {
 	var locks queries.Batch
 	locks.LockByToken(tokenHash)
 	var consumed *queries.TokensConsumeRow

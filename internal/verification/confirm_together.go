@@ -6,49 +6,32 @@ package verification
 import (
 	"context"
 	"fmt"
-	"log/slog"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
-// presentedLink is one request's part in a group.
+// presentedLink is a request to spend a link, with its app's service.
 type presentedLink struct {
 	service   *Service
 	attempt   attempt
 	tokenHash []byte
-
-	isAnswered bool
-	use        Use
-	err        error
 }
 
-func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (Use, error) {
-	link := &presentedLink{service: s, attempt: a, tokenHash: tokenHash}
-	s.links.Do(ctx, link)
-	if !link.isAnswered {
-		link.spendAlone(ctx)
+type linkCall = batch.Call[presentedLink, Use]
+
+func (s shared) newLinkRush() *batch.Rush[presentedLink, Use] {
+	alone := func(ctx context.Context, link presentedLink) (Use, error) {
+		return link.service.spendLink(ctx, link.attempt, link.tokenHash)
 	}
-	return link.use, link.err
-}
-
-func (link *presentedLink) spendAlone(ctx context.Context) {
-	link.use, link.err = link.service.spendLinkAlone(ctx, link.attempt, link.tokenHash)
-	link.isAnswered = true
-}
-
-func (s shared) spendLinks(ctx context.Context, links []*presentedLink) {
-	if len(links) == 1 {
-		links[0].spendAlone(ctx)
-	} else if err := s.spendTogether(ctx, links); err != nil {
-		slog.DebugContext(ctx, "a group of links goes on one by one", "error", err)
-	}
+	return batch.NewRush(alone, s.spendTogether)
 }
 
 // spendTogether has changed nothing if it returns an error.
-func (s shared) spendTogether(ctx context.Context, links []*presentedLink) error {
-	tx, locked, err := s.lockLinks(ctx, links)
+func (s shared) spendTogether(ctx context.Context, calls []*linkCall) error {
+	tx, locked, err := s.lockLinks(ctx, calls)
 	if err != nil {
 		return err
 	}
@@ -57,7 +40,8 @@ func (s shared) spendTogether(ctx context.Context, links []*presentedLink) error
 		return nil
 	}
 	var params queries.TokensConsumeParams
-	for _, link := range locked {
+	for _, call := range locked {
+		link := call.Request
 		link.service.addToConsume(&params, link.attempt, link.tokenHash)
 	}
 	rows, err := tx.TokensConsume(ctx, params)
@@ -65,18 +49,18 @@ func (s shared) spendTogether(ctx context.Context, links []*presentedLink) error
 		return fmt.Errorf("consume the tokens: %w", err)
 	}
 
-	var winners []*presentedLink
+	uses := map[*linkCall]Use{}
 	var counts tally.Counts
 	for _, row := range rows {
-		link := locked[string(row.TokenHash)]
-		if link.use, err = link.service.afterWin(ctx, tx.Tx, row); err != nil {
+		call := locked[string(row.TokenHash)]
+		use, err := call.Request.service.afterWin(ctx, tx.Tx, row)
+		if err != nil {
 			return err
 		}
-		if link.use, err = link.service.grantWinningBrowser(ctx, tx.Tx, link.attempt, link.use); err != nil {
+		if uses[call], err = call.Request.service.grantWinningBrowser(ctx, tx.Tx, call.Request.attempt, use); err != nil {
 			return err
 		}
-		counts.AddAll(link.use.won.counts)
-		winners = append(winners, link)
+		counts.AddAll(use.won.counts)
 	}
 
 	var writes queries.Batch
@@ -85,19 +69,19 @@ func (s shared) spendTogether(ctx context.Context, links []*presentedLink) error
 	if err = tx.Commit(ctx, &writes); err != nil {
 		err = fmt.Errorf("store a group of confirmations: %w", err)
 	}
-	for _, link := range winners {
-		link.isAnswered, link.err = true, err
+	for call, use := range uses {
+		call.Answer(use, err)
 	}
 	return nil
 }
 
 // lockLinks begins the transaction. It returns one link for each user that was free, by its token's hash.
-func (s shared) lockLinks(ctx context.Context, links []*presentedLink) (*postgres.BatchedTx, map[string]*presentedLink, error) {
-	byHash := map[string]*presentedLink{}
+func (s shared) lockLinks(ctx context.Context, calls []*linkCall) (*postgres.BatchedTx, map[string]*linkCall, error) {
+	byHash := map[string]*linkCall{}
 	var hashes [][]byte
-	for _, link := range links {
-		byHash[string(link.tokenHash)] = link
-		hashes = append(hashes, link.tokenHash)
+	for _, call := range calls {
+		byHash[string(call.Request.tokenHash)] = call
+		hashes = append(hashes, call.Request.tokenHash)
 	}
 	var tries []queries.TryLocksByTokensRow
 	tx, err := s.db.BeginBatched(ctx, &queries.Batch{}, func(q *queries.Queries) (err error) {
@@ -107,7 +91,7 @@ func (s shared) lockLinks(ctx context.Context, links []*presentedLink) (*postgre
 	if err != nil {
 		return nil, nil, fmt.Errorf("lock the links' users: %w", err)
 	}
-	locked, isTaken := map[string]*presentedLink{}, map[int]bool{}
+	locked, isTaken := map[string]*linkCall{}, map[int]bool{}
 	for _, try := range tries {
 		if try.IsHeld && !isTaken[try.Lock] {
 			isTaken[try.Lock] = true

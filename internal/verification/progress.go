@@ -86,9 +86,9 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	if progress.LastMail, err = s.lastMail(ctx, record.ID); err != nil {
 		return Progress{}, err
 	}
-	state, err := s.db.SendStateRead(ctx, s.paramsForResend(Caller{Client: client}, record.ID))
+	state, err := readSendState(ctx, s.db.Queries, s.subjectOf(sendRequest{Caller: Caller{Client: client}, resendID: record.ID}))
 	if err != nil {
-		return Progress{}, fmt.Errorf("read the facts for the countdown: %w", err)
+		return Progress{}, err
 	}
 	current, err := settingsOf(ctx, s.settings, record)
 	if err != nil {

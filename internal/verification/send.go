@@ -55,6 +55,8 @@ type Answer struct {
 //  1. lockForSend and load lock the user and the mailbox, and read all that the decision needs.
 //  2. planSend, a pure function, decides, and works out every row.
 //  3. apply writes those rows, and commits.
+//
+// sendAlone shows these steps. The requests of a rush share them: see send_together.go.
 func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
@@ -64,6 +66,11 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 		return Answer{}, err
 	}
 	defer done()
+	return s.sends.Do(ctx, askedSend{sendRequest: r, service: s, subject: s.subjectOf(r)})
+}
+
+// sendAlone is the transaction of one request.
+func (s *Service) sendAlone(ctx context.Context, r sendRequest) (Answer, error) {
 	tx, state, err := s.lockForSend(ctx, r)
 	if err != nil {
 		return Answer{}, err
@@ -81,13 +88,7 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 }
 
 func (s *Service) planAndApply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, snap snapshot) (Answer, error) {
-	plan, err := planSend(planInput{
-		request:   r,
-		snapshot:  snap,
-		ids:       newIDs(),
-		keys:      s.keyring.ServerKeys,
-		publicURL: s.publicURLUnder(snap.settings),
-	})
+	plan, err := s.plan(r, snap)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -96,6 +97,16 @@ func (s *Service) planAndApply(ctx context.Context, tx *postgres.BatchedTx, r se
 	}
 	countDecision(plan.answer.Receipt)
 	return plan.answer, nil
+}
+
+func (s *Service) plan(r sendRequest, snap snapshot) (sendPlan, error) {
+	return planSend(planInput{
+		request:   r,
+		snapshot:  snap,
+		ids:       newIDs(),
+		keys:      s.keyring.ServerKeys,
+		publicURL: s.publicURLUnder(snap.settings),
+	})
 }
 
 // replay answers an idempotency key that was used before, and notes the retry for the console's timeline.

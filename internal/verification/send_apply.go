@@ -32,19 +32,27 @@ func apply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, snap snap
 	}
 
 	var writes queries.Batch
-	plan.start.addTo(&writes)
+	if err := plan.addTo(tx, &writes); err != nil {
+		return err
+	}
+	writes.TalliesInsert(plan.counts.Rows())
+	if err := tx.Commit(ctx, &writes); err != nil {
+		return fmt.Errorf("store a send decision: %w", err)
+	}
+	return nil
+}
+
+// addTo leaves the counts out, which several plans can write as one.
+func (plan sendPlan) addTo(tx *postgres.BatchedTx, writes *queries.Batch) error {
+	plan.start.addTo(writes)
 	if plan.mail != nil {
-		plan.mail.addTo(&writes)
-		if err := tx.EnqueueWith(&writes, MailJob{EventID: plan.mail.outbox.ID, IsReminder: r.reminder != nil}); err != nil {
+		plan.mail.addTo(writes)
+		if err := tx.EnqueueWith(writes, MailJob{EventID: plan.mail.outbox.ID, IsReminder: plan.mail.outbox.IsReminder}); err != nil {
 			return err
 		}
 	}
 	writes.CommandInsert(plan.command)
 	writes.ReceiptInsert(queries.ReceiptInsertParams(plan.receipt))
-	writes.TalliesInsert(plan.counts.Rows())
-	if err := tx.Commit(ctx, &writes); err != nil {
-		return fmt.Errorf("store a send decision: %w", err)
-	}
 	return nil
 }
 

@@ -65,61 +65,8 @@ type existingVerification struct {
 	mails       int
 }
 
-// lockForSend begins the transaction. The locks and the main read share its first round trip.
-func (s *Service) lockForSend(ctx context.Context, r sendRequest) (*postgres.BatchedTx, queries.SendStateReadRow, error) {
-	var locks queries.Batch
-	var params queries.SendStateReadParams
-	if r.start != nil {
-		params = s.paramsForStart(r.Caller, r.start)
-		locks.LockUserAndMailbox(params.UserID, params.MailboxHash)
-	} else {
-		params = s.paramsForResend(r.Caller, r.resendID)
-		locks.LockByVerification(r.resendID)
-	}
-
-	var state queries.SendStateReadRow
-	tx, err := s.db.BeginBatched(ctx, &locks, func(q *queries.Queries) (err error) {
-		if state, err = q.SendStateRead(ctx, params); err != nil {
-			return fmt.Errorf("lock and read for a send: %w", err)
-		}
-		if r.start == nil && state.VerificationID == nil {
-			return ErrNotFound
-		}
-		return nil
-	})
-	return tx, state, err
-}
-
-func (s *Service) paramsForStart(caller Caller, st *start) queries.SendStateReadParams {
-	params := queries.SendStateReadParams{
-		AppID:       s.app,
-		RequestKey:  caller.Key,
-		ClientHash:  s.clientHash(caller.Client),
-		GuessPeriod: settings.GuessPeriod,
-		Origin:      st.origin,
-		UserID:      st.userID,
-		AddressHash: s.keyring.AddressHash(st.address.Folded()),
-		MailboxHash: s.keyring.MailboxHash(st.address.Mailbox()),
-	}
-	if st.origin == ledger.OriginAPI {
-		params.APIUserID = &st.externalID
-	}
-	return params
-}
-
-func (s *Service) paramsForResend(caller Caller, id uuid.UUID) queries.SendStateReadParams {
-	return queries.SendStateReadParams{
-		AppID:          s.app,
-		RequestKey:     caller.Key,
-		ClientHash:     s.clientHash(caller.Client),
-		GuessPeriod:    settings.GuessPeriod,
-		VerificationID: &id,
-		Origin:         ledger.OriginAPI, // not used: the verification's own counts
-	}
-}
-
 // load turns the main read into a snapshot, and reads what only some requests need.
-func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, state queries.SendStateReadRow) (snapshot, error) {
+func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, state queries.SendStatesReadRow) (snapshot, error) {
 	var person ledger.Person
 	var err error
 	if state.BeganAsSignup {
@@ -188,7 +135,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 }
 
 // sideOf gives a new person a side, if an experiment is running. Everyone else has had theirs, or none, since they began.
-func (s *Service) sideOf(st *start, state queries.SendStateReadRow, person ledger.Person, inForce settings.InForce) ledger.Side {
+func (s *Service) sideOf(st *start, state queries.SendStatesReadRow, person ledger.Person, inForce settings.InForce) ledger.Side {
 	switch {
 	case st == nil, state.UserExists && !state.UserUncounted:
 		return ledger.Side{Experiment: state.UserExperiment, InTrial: state.UserInTrial}
@@ -202,7 +149,7 @@ func (s *Service) sideOf(st *start, state queries.SendStateReadRow, person ledge
 	return ledger.Side{Experiment: inForce.Experiment, InTrial: s.keyring.Percentile(*inForce.Experiment, state.UserID) < inForce.Share}
 }
 
-func resentVerification(state queries.SendStateReadRow) *existingVerification {
+func resentVerification(state queries.SendStatesReadRow) *existingVerification {
 	return &existingVerification{
 		id:         *state.VerificationID,
 		status:     *state.Status,
@@ -249,7 +196,7 @@ func (v *existingVerification) loadToken(ctx context.Context, tx *postgres.Tx) e
 }
 
 // factsOf sorts the mailbox's recent mails into what the cooldown and the budget each count.
-func factsOf(state queries.SendStateReadRow) sendrule.Facts {
+func factsOf(state queries.SendStatesReadRow) sendrule.Facts {
 	facts := sendrule.Facts{
 		Now:          state.Now,
 		VerifiedAt:   orZero(state.VerifiedAt),

@@ -42,13 +42,15 @@ type shared struct {
 	// publicURL is the installation's.
 	publicURL string
 	turns     *turn.Lines
-	links     *batch.Rush[*presentedLink]
+	sends     *batch.Rush[askedSend, Answer]
+	links     *batch.Rush[presentedLink, Use]
 }
 
 // NewServices takes the installation's public URL, with no slash at its end.
 func NewServices(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Services {
 	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &turn.Lines{}}
-	s.links = batch.NewRush(s.spendLinks)
+	s.sends = s.newSendRush()
+	s.links = s.newLinkRush()
 	return &Services{shared: s, polls: newPoller(db)}
 }
 

@@ -1,0 +1,114 @@
+package test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	. "counterfoil/test/bed"
+)
+
+// inARush makes calls at once while other requests wait for a lock. So they gather, however fast the machine is.
+func inARush[T any](s *Site, n int, call func(i int) T) []T {
+	const waiting = "SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database WHERE NOT granted AND datname = current_database()"
+	var stuck []func()
+	for i := range 2 {
+		receipt, mail := s.Begin(fmt.Sprint("stuck", i, time.Now().UnixNano()), fmt.Sprint("stuck", time.Now().UnixNano(), "@example.com"))
+		stuck = append(stuck,
+			func() { _, _ = s.Attempt("POST", receipt.Path()+"/resend", "", "Idempotency-Key", "stuck") },
+			func() { _, _ = s.Attempt("POST", createPath+"/confirm", Fields{"token": mail.Token()}.String()) })
+	}
+	release := s.DB.Hold("SELECT pg_advisory_xact_lock(1, uuid_hash(id)) FROM users WHERE external_id LIKE 'stuck%'")
+	defer release()
+	for i, request := range stuck {
+		go request()
+		s.DB.Await(fmt.Sprint(i+1), waiting)
+	}
+	return AtOnce(n, call)
+}
+
+func TestRequestsOfARushShareTransactionsAndGetTheirOwnAnswers(t *testing.T) {
+	s := newSite(t)
+	s.Loose = true // checking each call against the description would spread them out
+	apps := []API{s.API, s.AddApp("shop")}
+	s.Command("webhooks", "add", newReceiver(t).URL)
+	const people = 60
+	email := func(i int) string { return fmt.Sprint("p", i, "@example.com") }
+
+	receipts := inARush(s, people, func(i int) Response { return apps[i%2].Create(fmt.Sprint("p", i), email(i), "tag", "rush") })
+	Equal(t, "the creates", Tally(receipts), "map[201:60]")
+	s.DB.Expect("t", "SELECT count(DISTINCT xmin::text) < count(*) FROM verification_resend_receipts")
+	var mails []Mail
+	for i, receipt := range receipts {
+		apps[i%2].Read(receipt.Path()).Want(200, "email="+email(i))
+		mails = append(mails, s.Relay.Await(email(i), 1))
+	}
+
+	// Every third link goes to the wrong app.
+	confirmations := inARush(s, people, func(i int) Response { return apps[(i+i%3/2)%2].Confirm(mails[i].Token()) })
+	for i, confirmation := range confirmations {
+		if i%3 == 2 {
+			confirmation.Want(400, "code=invalid_token")
+		} else {
+			confirmation.Want(200, "email="+email(i))
+		}
+	}
+	s.DB.Expect("t", "SELECT count(DISTINCT xmin::text) < count(*) FROM token_uses WHERE outcome = 'confirmed'")
+	s.DB.Expect("20", "SELECT count(*) FROM webhook_messages m JOIN users u ON u.id = m.user_id WHERE u.external_id LIKE 'p%'")
+	s.DB.Await("40", `SELECT count(*) FROM users WHERE external_id LIKE 'p%' AND proofs = 1 AND verified_email = external_id || '@example.com'`)
+}
+
+func TestARushOnOnePersonStillSendsOneMail(t *testing.T) {
+	s := newSite(t)
+	s.Loose = true
+	// Users of one address, whose resends don't wait for each other in the node.
+	var receipts []Response
+	for i := range 20 {
+		receipts = append(receipts, s.Create(fmt.Sprint(i), ana))
+	}
+	s.Settle()
+	s.DB.Advance(time.Minute)
+	inARush(s, len(receipts), func(i int) Response { return s.Resend(receipts[i]).Want(202) })
+	s.DB.Expect("2", "SELECT count(*) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE v.email = $1", ana)
+}
+
+func TestOneUsersLinksInARushEachCount(t *testing.T) {
+	s := newSite(t)
+	s.Loose = true
+	s.Set("mails_per_hour=20", "mails_per_day=20")
+	const browsers = 10
+	var mails []Mail
+	for n := range browsers {
+		s.Visitor().SignUp(ana)
+		mails = append(mails, s.Relay.Await(ana, n+1))
+		s.Settle()
+		s.DB.Advance(time.Minute)
+	}
+	Equal(t, "the confirmations", Tally(inARush(s, browsers, func(i int) Response { return s.Confirm(mails[i].Token()) })), "map[200:10]")
+	s.DB.Expect("10", "SELECT proofs FROM users WHERE origin = 'hosted'")
+}
+
+func TestARefusalOrARetryInARushTouchesNobodyElse(t *testing.T) {
+	s := newSite(t)
+	s.Loose = true
+	const kinds = 4
+	retried := Fields{"user_id": "early", "email": ana}
+	first := s.Post(createPath, "first", retried).Want(201)
+	answers := inARush(s, 15*kinds, func(i int) Response {
+		user := fmt.Sprint("p", i)
+		switch i % kinds {
+		case 0:
+			return s.Create(user, user+"@example.com", "return_url", "https://other.example/", "tag", "refused").Want(422)
+		case 1:
+			return s.Post(createPath, "first", retried).Want(200)
+		case 2:
+			return s.Post(createPath+"/"+uuid.NewString()+"/resend", user, nil).Want(404)
+		}
+		return s.Create(user, user+"@example.com").Want(201)
+	})
+	Equal(t, "the retry's answer", answers[1].Body, first.Body)
+	s.DB.Expect("15", "SELECT count(*) FROM users WHERE external_id LIKE 'p%'")
+	s.DB.Expect("0", "SELECT count(*) FROM counted_tags")
+}
