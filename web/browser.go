@@ -3,19 +3,12 @@ package web
 import (
 	"net/http"
 	"net/url"
-	"path"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/problem"
-	"counterfoil/static"
 )
-
-// There is no form-action: browsers apply it to the redirect after a form, which goes to the app.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; " +
-	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Browser guards the routes that browsers use: it refuses cross-site posts.
 // Our own origin is trusted by name, since a proxy may have rewritten Host.
@@ -40,43 +33,6 @@ func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 // SiteOrigin is that of the public URL that a request came by.
 func SiteOrigin(c *fiber.Ctx) string { return PlaceOf(c).Origin() }
 
-// SetPolicy admits the logo's host, and for a page that shows a mail, style attributes and frames of ours.
-func SetPolicy(c *fiber.Ctx, logoURL string, showsMail bool) {
-	policy := contentPolicy + "; " + imagePolicy(logoURL)
-	if showsMail {
-		policy += "; style-src-attr 'unsafe-inline'; frame-src 'self'"
-	}
-	c.Set(fiber.HeaderContentSecurityPolicy, policy)
-}
-
-func imagePolicy(logoURL string) string {
-	if logo, err := url.Parse(logoURL); err == nil && logo.Host != "" {
-		return "img-src 'self' " + logo.Scheme + "://" + logo.Host
-	}
-	return "img-src 'self'"
-}
-
-// framedPolicy runs no script and gives no origin, even to a frame's page that is opened on its own.
-const framedPolicy = "sandbox; default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
-
-// SendFramedMail answers with a mail's HTML, for a frame. Like a mail program, it loads images from anywhere.
-func SendFramedMail(c *fiber.Ctx, html string) error {
-	allowFraming(c, "style-src 'unsafe-inline'; img-src https: http: data:")
-	// The sandbox opens no new tab, so a press on a link does nothing.
-	return c.Type("html", "utf-8").SendString(html + `<base target="_blank">`)
-}
-
-// RenderFramedPage answers with a public page, for a frame. Its style sheets may be data URLs, as a draft's are not stored.
-func RenderFramedPage(c *fiber.Ctx, logoURL string, page templ.Component) error {
-	allowFraming(c, "style-src 'self' data:; "+imagePolicy(logoURL))
-	return Render(c, page)
-}
-
-func allowFraming(c *fiber.Ctx, sources string) {
-	c.Set(fiber.HeaderXFrameOptions, "SAMEORIGIN")
-	c.Set(fiber.HeaderContentSecurityPolicy, framedPolicy+"; "+sources)
-}
-
 // Render answers with a page.
 func Render(c *fiber.Ctx, page templ.Component) error {
 	c.Set(fiber.HeaderContentType, fiber.MIMETextHTMLCharsetUTF8)
@@ -98,22 +54,4 @@ func WithQuery(path string, query url.Values) string {
 		return path
 	}
 	return path + "?" + query.Encode()
-}
-
-// CacheForever is for a response whose URL changes with its content.
-func CacheForever(c *fiber.Ctx) {
-	c.Set(fiber.HeaderCacheControl, "public, max-age=31536000, immutable")
-}
-
-func serveAsset(c *fiber.Ctx) error {
-	name := c.Params("name")
-	content, err := static.Files.ReadFile(name)
-	if err != nil {
-		return fiber.ErrNotFound
-	}
-	// During an upgrade, an old node may be asked for a new asset.
-	if strings.HasSuffix(c.OriginalURL(), static.Path(name)) {
-		CacheForever(c)
-	}
-	return c.Type(path.Ext(name), "utf-8").Send(content)
 }

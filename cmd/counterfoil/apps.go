@@ -53,7 +53,7 @@ func (cmd appAdd) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("The app was added. Give --app %s to the commands settings, api-keys and webhooks.\n", app.Slug)
+		fmt.Printf("The app was added. Give --app %s to the commands that concern one app, such as settings and api-keys.\n", app.Slug)
 		fmt.Println("If any node still runs 0.1.0, stop it now: it would use one app's settings for all.")
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/dev/inbox"
+	"counterfoil/internal/locale"
 	"counterfoil/internal/node"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -46,6 +47,13 @@ func surface(t *testing.T) (names []string) {
 	}
 	for _, field := range settings.Fields {
 		names = append(names, "setting "+field.Name)
+	}
+	for _, section := range locale.SectionsOf(locale.Default) {
+		for _, id := range section.IDs {
+			for _, placeholder := range locale.Placeholders(id) {
+				names = append(names, "message "+id+" "+placeholder)
+			}
+		}
 	}
 	for _, route := range publicApp(t).GetRoutes(true) {
 		if route.Method != fiber.MethodHead {

@@ -94,7 +94,7 @@ func ParseListen(raw string) (string, error) {
 }
 
 func parseNetworks(raw string) (networks []netip.Prefix, err error) {
-	for _, entry := range strings.FieldsFunc(raw, func(r rune) bool { return r == ',' || text.Invisible(r) }) {
+	for _, entry := range text.List(raw) {
 		network, err := parseNetwork(entry)
 		if err != nil {
 			return nil, fmt.Errorf("%q is not a network such as 10.0.0.0/8", entry)

@@ -11,7 +11,7 @@ import (
 )
 
 func parseReturnURLs(s *Settings, typed string) (string, error) {
-	entries := strings.FieldsFunc(typed, func(r rune) bool { return r == ',' || text.Invisible(r) })
+	entries := text.List(typed)
 	var list []*url.URL
 	for _, entry := range entries {
 		u, err := weburl.ParseReturn(entry)

@@ -19,6 +19,11 @@ func Invisible(r rune) bool {
 // Trim removes invisible characters from both ends.
 func Trim(s string) string { return strings.TrimFunc(s, Invisible) }
 
+// List splits what is typed with commas or spaces between.
+func List(typed string) []string {
+	return strings.FieldsFunc(typed, func(r rune) bool { return r == ',' || Invisible(r) })
+}
+
 // Plain reports whether s is one line of at most limit characters, in valid UTF-8, with no control
 // character and no U+FFFD, which marks a character that was lost on the way.
 func Plain(s string, limit int) bool {

@@ -43,7 +43,7 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 		return Record{}, fmt.Errorf("read the verification: %w", err)
 	}
 	v, user := ledger.Verification(row.Verification), ledger.User(row.User)
-	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion}
+	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion} // the share is only for new people
 	return Record{
 		Verification:    v,
 		User:            user,

@@ -40,7 +40,7 @@ var UsualTypes = []Type{Verified, MailBounced, MailFailed, UserErased}
 
 // ParseTypes reads a list with commas or spaces between, and returns it in the order of Types.
 func ParseTypes(typed string) ([]Type, error) {
-	names := strings.FieldsFunc(strings.ToLower(typed), func(r rune) bool { return r == ',' || text.Invisible(r) })
+	names := text.List(strings.ToLower(typed))
 	if len(names) == 0 {
 		return nil, problem.New(problem.InvalidField, "Choose at least one event.")
 	}

@@ -1,6 +1,6 @@
 -- name: PersonExport :many
 -- All that is held about a person, as one JSON object for each record. One statement sees one moment.
--- Each column is named, so that no later one gets out unread. Those left out are secrets, or keyed hashes.
+-- Each column is named, so that no later one gets out unread. Those left out are secrets, keyed hashes, and our own bookkeeping.
 WITH own AS (
     SELECT v.* FROM verifications v WHERE v.user_id = ANY (@user_ids::uuid[])
 ), attempts AS (
@@ -10,7 +10,7 @@ WITH own AS (
     SELECT 'users', u.created_at, json_build_object(
         'origin', u.origin, 'verified_email', u.verified_email, 'verified_at', u.verified_at, 'provider', u.provider,
         'language', u.language, 'tag', nullif(u.tag, ''), 'experiment', u.experiment, 'in_trial', u.in_trial,
-        'settings_version', u.settings_version, 'created_at', u.created_at)
+        'loss', nullif(u.loss, ''), 'reminded', u.reminded, 'settings_version', u.settings_version, 'created_at', u.created_at)
     FROM users u WHERE u.id = ANY (@user_ids::uuid[])
     UNION ALL
     -- A signup's state and continue URL are for the browser that gave them.
@@ -19,7 +19,7 @@ WITH own AS (
             WHEN v.status = 'pending' AND statement_timestamp() >= (
                 SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
             ) THEN 'expired' ELSE v.status::text END,
-        'method', v.method, 'cancel_cause', v.cancel_cause, 'corrected_to', v.corrected_to,
+        'method', v.method, 'cancel_cause', v.cancel_cause, 'corrected_to', v.corrected_to, 'is_change', v.is_change,
         'locale', nullif(v.locale, ''), 'return_url', nullif(v.return_url, ''),
         'continue_url', CASE u.origin WHEN 'api' THEN nullif(v.continue_url, '') END,
         'state', CASE u.origin WHEN 'api' THEN nullif(v.state, '') END,
@@ -55,17 +55,18 @@ WITH own AS (
     UNION ALL
     SELECT 'mails', e.created_at, json_build_object(
         'id', e.id, 'verification_id', e.verification_id, 'token_version', e.token_version, 'locale', nullif(e.locale, ''),
-        'state', e.state, 'failure', e.trouble, 'created_at', e.created_at, 'settled_at', e.settled_at)
+        'is_reminder', e.is_reminder, 'state', e.state, 'failure', e.trouble, 'cause', e.cause, 'carried_by', e.carried_by,
+        'created_at', e.created_at, 'settled_at', e.settled_at)
     FROM attempts JOIN outbox_events e ON e.verification_id = attempts.id
     UNION ALL
     -- Whoever knows a mail's Message-ID can report its bounce, and a relay may quote it.
     SELECT 'delivery_attempts', a.created_at, json_build_object(
-        'mail_id', e.id, 'stage', a.stage, 'failure', a.trouble, 'reply', replace(a.reply, e.message_id::text, '(hidden)'),
+        'mail_id', e.id, 'stage', a.stage, 'failure', a.trouble, 'cause', a.cause, 'reply', replace(a.reply, e.message_id::text, '(hidden)'),
         'created_at', a.created_at)
     FROM attempts JOIN outbox_events e ON e.verification_id = attempts.id JOIN delivery_attempts a ON a.outbox_event_id = e.id
     UNION ALL
     SELECT 'delivery_reports', d.created_at, json_build_object(
-        'mail_id', e.id, 'kind', d.kind, 'source', d.source, 'detail', replace(d.detail, e.message_id::text, '(hidden)'),
+        'mail_id', e.id, 'kind', d.kind, 'cause', d.cause, 'source', d.source, 'detail', replace(d.detail, e.message_id::text, '(hidden)'),
         'created_at', d.created_at)
     FROM attempts JOIN outbox_events e ON e.verification_id = attempts.id JOIN delivery_reports d ON d.outbox_event_id = e.id
     UNION ALL

@@ -56,7 +56,7 @@ func InApp(page, slug string) string {
 // pagesOfOneApp follow the switch. The others show what all apps share, or one record.
 var pagesOfOneApp = []string{
 	"/admin", "/admin/receipts", "/admin/mails", "/admin/commands", "/admin/tokens",
-	"/admin/settings", "/admin/settings/branding", "/admin/settings/history", "/admin/settings/experiments",
+	"/admin/settings", "/admin/settings/branding", "/admin/settings/wording", "/admin/settings/history", "/admin/settings/experiments",
 	"/admin/webhooks", "/admin/api-keys",
 }
 
