@@ -1,6 +1,6 @@
 # run and test install what is missing, and say so first.
 
-VERSION ?= 0.1.0
+VERSION ?= 0.2.0
 SAMPLES ?= ../shared/samples
 AGAINST ?= 0.1.0
 PACKAGES ?= ./...
@@ -9,9 +9,9 @@ TEST = go test -count=1 -parallel 4 -timeout 40m
 BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
-TAGS = samples,bench,freeze,engines,relays
+TAGS = samples,bench,freeze,engines,relays,upgrade
 
-.PHONY: run build test test-fast coverage model test-samples test-engines test-relays soak walk
+.PHONY: run build test test-fast coverage model test-samples test-engines test-relays test-upgrade soak walk
 .PHONY: bench bench-size bench-outage bench-upgrade lint generate check-generated dist freeze
 
 run: build
@@ -57,9 +57,15 @@ test-relays:
 	@tools/unpack-relays
 	$(TEST) -v -tags relays ./test/relays
 
+# AGAINST is the release to upgrade from. It is built from its commit, so this needs the Git history.
+test-upgrade:
+	@tools/install postgres
+	binary=$$(tools/build-release '$(AGAINST)') && \
+	$(TEST) -v -tags upgrade ./test/compat -run Upgrade -release-binary "$$binary"
+
 soak:
 	@tools/install postgres
-	$(TEST) -v ./test/faults -run TestNothingIsLostUnderFaults -faults 120 -seed $(or $(SEED),0)
+	$(TEST) -v ./test/faults -run TestNothingIsLostUnderFaults -faults $(or $(FAULTS),120) -seed $(or $(SEED),0)
 
 walk:
 	@tools/install postgres chromium

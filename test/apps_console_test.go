@@ -36,6 +36,7 @@ func TestEveryLinkAndFormKeepsTheSwitch(t *testing.T) {
 	for _, path := range pagesOfOneApp {
 		page := owner.Open("/admin" + path + "?app=shop").Says(200)
 		Lacks(t, page.Body, ana)
+		Contains(t, page.Body, `id="switch"`)
 		for _, link := range page.Elements("a") {
 			href, _ := Attribute(link, "href")
 			if id, _ := Attribute(link.Parent, "id"); id != "switch" && !byRecord.MatchString(href) {

@@ -55,7 +55,7 @@ func TestExportHasAllOfAPersonAndNoSecretOrStranger(t *testing.T) {
 	attempts := s.DB.Rows("SELECT count(*) - 1 FROM delivery_attempts") // the mistyped mail may have been withdrawn in time
 	Equal(t, "the records", sizesOf(t, export.Body), "blocks=1 delivery_attempts="+attempts+" delivery_reports=1 mails=3 "+
 		"receipts=3 retries=1 signup_guesses=1 token_uses=3 tokens=3 users=2 verifications=3 webhooks=2")
-	Contains(t, export.Body, "ana@gmial.com", `\"quoted\"`, "User unknown")
+	Contains(t, export.Body, "ana@gmial.com", `\"quoted\"`, "User unknown", `"loss"`, `"reminded"`, `"is_change"`, `"is_reminder"`, "no_such_mailbox")
 	Lacks(t, export.Body, "stranger", "nonce-of-a-browser", result, mail.Token(), changed.Token(), `"`+changed.Code, id, `\\x`)
 	Lacks(t, export.Body, strings.Split(s.DB.Rows("SELECT id FROM email_verification_tokens"), ", ")...)
 

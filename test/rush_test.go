@@ -31,7 +31,6 @@ func inARush[T any](s *Site, n int, call func(i int) T) []T {
 
 func TestRequestsOfARushShareTransactionsAndGetTheirOwnAnswers(t *testing.T) {
 	s := newSite(t)
-	s.Loose = true // checking each call against the description would spread them out
 	apps := []API{s.API, s.AddApp("shop")}
 	s.Command("webhooks", "add", newReceiver(t).URL)
 	const people = 60
@@ -60,23 +59,21 @@ func TestRequestsOfARushShareTransactionsAndGetTheirOwnAnswers(t *testing.T) {
 	s.DB.Await("40", `SELECT count(*) FROM users WHERE external_id LIKE 'p%' AND proofs = 1 AND verified_email = external_id || '@example.com'`)
 }
 
-func TestARushOnOnePersonStillSendsOneMail(t *testing.T) {
+func TestARushOnOneAddressStillSendsOneMail(t *testing.T) {
 	s := newSite(t)
-	s.Loose = true
-	// Users of one address, whose resends don't wait for each other in the node.
+	// Each address has three users, whose resends don't wait for each other in the node.
 	var receipts []Response
-	for i := range 20 {
-		receipts = append(receipts, s.Create(fmt.Sprint(i), ana))
+	for i := range 90 {
+		receipts = append(receipts, s.Create(fmt.Sprint(i), fmt.Sprint("p", i/3, "@example.com")))
 	}
 	s.Settle()
 	s.DB.Advance(time.Minute)
 	inARush(s, len(receipts), func(i int) Response { return s.Resend(receipts[i]).Want(202) })
-	s.DB.Expect("2", "SELECT count(*) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE v.email = $1", ana)
+	s.DB.Expect("60", "SELECT count(*) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE v.email LIKE 'p%'")
 }
 
 func TestOneUsersLinksInARushEachCount(t *testing.T) {
 	s := newSite(t)
-	s.Loose = true
 	s.Set("mails_per_hour=20", "mails_per_day=20")
 	const browsers = 10
 	var mails []Mail
@@ -92,7 +89,6 @@ func TestOneUsersLinksInARushEachCount(t *testing.T) {
 
 func TestARefusalOrARetryInARushTouchesNobodyElse(t *testing.T) {
 	s := newSite(t)
-	s.Loose = true
 	const kinds = 4
 	retried := Fields{"user_id": "early", "email": ana}
 	first := s.Post(createPath, "first", retried).Want(201)

@@ -56,6 +56,12 @@ func Install(t testing.TB, binary string, db *Database, variables ...string) *Si
 	return s
 }
 
+// Upgrade makes the site's later nodes and commands this working tree's. Its ledger must then keep every promise.
+func (s *Site) Upgrade() {
+	s.ownBinary = ""
+	s.t.Cleanup(s.DB.checkPromises)
+}
+
 func plan(t testing.TB, db *Database, variables []string) *Site {
 	t.Helper()
 	s := &Site{DB: db, Relay: NewRelay(t), SecretKey: secret.NewServerKey(), t: t, address: FreeAddress(t)}

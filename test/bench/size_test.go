@@ -17,7 +17,12 @@ import (
 const samples = 200
 
 func fill(b *testing.B, db *Database, people int) {
-	if output, err := Tool(b, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-v", fmt.Sprint("people=", people), "-f", "fill.sql", db.URL).CombinedOutput(); err != nil {
+	runSQL(b, db, "-v", fmt.Sprint("people=", people), "-f", "fill.sql")
+}
+
+func runSQL(b *testing.B, db *Database, args ...string) {
+	args = append([]string{"-q", "-v", "ON_ERROR_STOP=1", "-d", db.URL}, args...)
+	if output, err := Tool(b, "psql", args...).CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
 }
@@ -91,7 +96,12 @@ var operations = []struct {
 	{"commands of a new app", func(l *ledger, _ int) { l.open("/commands?app=new", "Nothing here") }},
 	{"tokens of a new app", func(l *ledger, _ int) { l.open("/tokens?app=new", "Nothing here") }},
 	{"mails of a new app", func(l *ledger, _ int) { l.open("/mails?app=new", "Nothing here") }},
-	{"overview", func(l *ledger, _ int) { l.open("?days=90", "Funnel") }},
+	{"overview", func(l *ledger, _ int) { l.open("?days=90", "campaign-") }},
+	{"counts as CSV", func(l *ledger, _ int) { l.open("/counts.csv?days=90", "campaign-") }},
+	{"experiments", func(l *ledger, _ int) { l.open("/settings/experiments", "Experiment 1") }},
+	{"diagnosis", func(l *ledger, _ int) { l.get("/v1/diagnosis?q="+url.QueryEscape(l.anyAddress()), "next_step") }},
+	{"blocks", func(l *ledger, _ int) { l.open("/blocks", "Blocked") }},
+	{"audit log", func(l *ledger, _ int) { l.open("/audit", "Older") }},
 }
 
 // BenchmarkSize alternates between the two sizes, so that the machine's moods fall on both.
@@ -100,9 +110,12 @@ func BenchmarkSize(b *testing.B) {
 	for _, people := range []int{100_000, 1_000_000} {
 		db := OwnServer(b, "max_wal_size=4GB").Migrated(b)
 		fill(b, db, people)
-		r := newRig(b, Plan(b, db), 0)
+		site := Plan(b, db)
+		site.Command("experiments", "start", "cooldown=2m")
+		runSQL(b, db, "-f", "fill_counts.sql")
+		r := newRig(b, site, 0)
 		r.AddApp("new")
-		ledgers = append(ledgers, &ledger{rig: r, people: people, agent: r.Operator("support")})
+		ledgers = append(ledgers, &ledger{rig: r, people: people, agent: r.Operator("owner")})
 	}
 	fmt.Printf("\n%-24s %10s %10s %6s\n", "median ms", "100,000", "1,000,000", "ratio")
 	for _, operation := range operations {

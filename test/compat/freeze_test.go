@@ -37,6 +37,8 @@ func TestFreeze(t *testing.T) {
 	k.Code = s.Relay.Await("hosted@example.com", 1).Code
 	s.Settle()
 
+	k.Shop = freezeShop(t, s)
+
 	// With no worker, a mail and a webhook stay in the queue.
 	s.Stop(syscall.SIGTERM)
 	s.Start("--role=web")
@@ -52,4 +54,19 @@ func TestFreeze(t *testing.T) {
 	// Without comments, and without the backslash commands that only a recent psql knows.
 	write("dump.sql", regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n`).ReplaceAll([]byte(s.DB.Dump("--no-owner")), nil))
 	write("openapi.yaml", Must(os.ReadFile(Root()+"/web/api/openapi.yaml"))(t))
+}
+
+// freezeShop adds a second app that uses all that an app can store, and enrols an operator.
+func freezeShop(t *testing.T, s *Site) *keptShop {
+	shop := s.AddApp("shop", "remind_after=2h", "mail_footer=Shop Ltd", "privacy_url=https://shop.example.com/privacy")
+	s.Command("wording", "import", "--app", "shop", "sw", WriteFile(t, "sw.toml", `mail_reminder_subject = "Kumbusho la {product}"`))
+	s.Command("theme", "import", "--app", "shop", WriteFile(t, "a.css", shopStyle))
+	s.Command("theme", "import", "--app", "shop", WriteFile(t, "a.html", s.Command("theme", "export", "html")+"<p>Own layout</p>"))
+	s.Command("experiments", "start", "--app", "shop", "cooldown=5m")
+	_, mail := s.BeginIn(shop, "pending", "shopper@example.com", "locale", "sw", "tag", "frozen")
+
+	enrolment := s.Operator("support").Open("/admin/second-factor")
+	authenticator := enrolment.Link("otpauth://")
+	enrolment.Submit("/admin/second-factor", "code", s.DB.Authenticator(authenticator).Code(0)).Says(200, "is on")
+	return &keptShop{APIKey: shop.Key, PendingLink: mail.Token(), Authenticator: authenticator}
 }

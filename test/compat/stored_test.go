@@ -22,10 +22,16 @@ type kept struct {
 	SecretKey, APIKey, Password, WebhookSecret string
 	Receipt, PendingLink, UsedLink             string
 	HostedID, Code                             string
+	// Shop is nil for 0.1.0, which had one app.
+	Shop *keptShop `json:",omitempty"`
 }
+
+// keptShop is what a second app's people held, and an operator with a second factor.
+type keptShop struct{ APIKey, PendingLink, Authenticator string }
 
 const (
 	createPath = "/v1/email-verifications"
+	shopStyle  = ".card { border-radius: 0 }"
 	storedKey  = "stored-key"
 	returnURL  = "https://app.example.com/verified"
 )
@@ -52,7 +58,7 @@ func TestWhatAReleaseStoredStillWorks(t *testing.T) {
 		Contains(t, s.Command("settings", "show"), "# version 2\n", "cooldown=45s,5m\n", "product_name=Frozen Ltd\n")
 
 		s.DB.Expect(s.DB.Rows("SELECT count(*) FROM outbox_events WHERE state IN ('accepted', 'delivered', 'bounced')"),
-			"SELECT sum(total) FROM daily_counts WHERE metric = 'mails'")
+			"SELECT sum(total) FROM (SELECT total, metric FROM daily_counts UNION ALL SELECT 1, metric FROM tallies) counts WHERE metric = 'mails'")
 
 		Equal(t, "the stored key's answer", s.Post(createPath, storedKey, pendingRequest).Want(200).Body, k.Receipt)
 		s.Create("pending", "pending@example.com").Want(202, "reason=cooldown")
@@ -89,4 +95,30 @@ func TestWhatAReleaseQueuedStillLeaves(t *testing.T) {
 		Equal(t, "the subject", mail.Subject, "Bitte bestätigen")
 		s.Confirm(mail.Token()).Want(200, "user_id=queued")
 	})
+}
+
+func TestWhatASecondAppStoredStillWorks(t *testing.T) {
+	checked := 0
+	eachRelease(t, func(t *testing.T, dir string) {
+		s, k := restore(t, dir)
+		if k.Shop == nil {
+			return
+		}
+		checked++
+		s.DB.Exec("DELETE FROM webhook_endpoints") // its URL is no server of ours
+		s.Start()
+		Contains(t, s.Command("experiments", "show", "--app", "shop"), "cooldown")
+		Equal(t, "the style sheet", s.Visitor().Open("/theme.css?app=shop").Body, shopStyle)
+
+		s.DB.Advance(2 * time.Hour)
+		reminder := s.Relay.Await("shopper@example.com", 1)
+		Equal(t, "the reminder's subject", reminder.Subject, "Kumbusho la Shop")
+		Contains(t, reminder.HTML, "Own layout", "Shop Ltd")
+		s.Confirm(k.Shop.PendingLink).Want(400, "code=invalid_token")
+		NewAPI(t, s.URL, k.Shop.APIKey).Confirm(k.Shop.PendingLink).Want(200, "email=shopper@example.com")
+
+		askedForCode := s.Visitor().SignIn("support@example.com", k.Password)
+		askedForCode.Submit("/admin/login/code", "code", s.DB.Authenticator(k.Shop.Authenticator).Code(0)).Says(200, "People started")
+	})
+	Equal(t, "some release has a second app", checked > 0, true)
 }

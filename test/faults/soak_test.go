@@ -22,6 +22,7 @@ var (
 
 // call is one request, retried by its key until it had an answer.
 type call struct {
+	app       int
 	path, key string
 	body      Fields
 	answer    Response
@@ -31,17 +32,18 @@ type call struct {
 type crowd struct {
 	t      *testing.T
 	relays relays
-	nodes  []API
+	// apps has, for each app, a client of each node.
+	apps [][]API
 
 	mu                   sync.Mutex
 	sends, confirmations []call
 }
 
-func (c *crowd) insist(path, key string, body Fields) call {
+func (c *crowd) insist(app int, path, key string, body Fields) call {
 	for try, deadline := rand.Int(), time.Now().Add(3*time.Minute); time.Now().Before(deadline); try++ {
-		answer, err := c.nodes[try%len(c.nodes)].Attempt("POST", "/v1/email-verifications"+path, body.String(), "Idempotency-Key", key)
+		answer, err := c.apps[app][try%len(c.apps[app])].Attempt("POST", "/v1/email-verifications"+path, body.String(), "Idempotency-Key", key)
 		if err == nil && answer.Status != 503 {
-			return call{path, key, body, answer}
+			return call{app, path, key, body, answer}
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -50,8 +52,8 @@ func (c *crowd) insist(path, key string, body Fields) call {
 }
 
 // twice sends a request under two keys at once, or under one key twice.
-func (c *crowd) twice(log *[]call, path string, keys [2]string, body Fields) Response {
-	calls := AtOnce(2, func(i int) call { return c.insist(path, keys[i], body) })
+func (c *crowd) twice(log *[]call, app int, path string, keys [2]string, body Fields) Response {
+	calls := AtOnce(2, func(i int) call { return c.insist(app, path, keys[i], body) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	*log = append(*log, calls...)
@@ -59,20 +61,21 @@ func (c *crowd) twice(log *[]call, path string, keys [2]string, body Fields) Res
 }
 
 // visit starts a person, presses resend for the one before, and confirms for an earlier one.
-// Client 0 never confirms, so its mails stay due until they have left.
+// Clients 0 and 1, one in each app, never confirm. So their mails stay due until they have left, and they are reminded.
 func (c *crowd) visit(client int, stop *atomic.Bool) {
 	var ids []string
+	app := client % len(c.apps)
 	name := func(n int) string { return fmt.Sprintf("c%d-%d", client, n) }
 	for n := 0; !stop.Load() && n < 5000; n++ {
 		user := name(n)
-		ids = append(ids, c.twice(&c.sends, "", [2]string{user, user}, Fields{"user_id": user, "email": user + "@example.com"}).Get("verification_id"))
+		ids = append(ids, c.twice(&c.sends, app, "", [2]string{user, user}, Fields{"user_id": user, "email": user + "@example.com"}).Get("verification_id"))
 		for _, back := range []int{1, 4} {
 			if n >= back {
-				c.twice(&c.sends, "/"+ids[n-back]+"/resend", [2]string{user + "a", user + "b"}, Fields{})
+				c.twice(&c.sends, app, "/"+ids[n-back]+"/resend", [2]string{user + "a", user + "b"}, Fields{})
 			}
 		}
-		if mails := c.relays.mails(name(n-6) + "@example.com"); len(mails) > 0 && client != 0 {
-			c.twice(&c.confirmations, "/confirm", [2]string{"a", "b"}, Fields{"token": mails[0].Token()})
+		if mails := c.relays.mails(name(n-6) + "@example.com"); len(mails) > 0 && client >= len(c.apps) {
+			c.twice(&c.confirmations, app, "/confirm", [2]string{"a", "b"}, Fields{"token": mails[0].Token()})
 		}
 		time.Sleep(200 * time.Millisecond)
 	}
@@ -80,13 +83,17 @@ func (c *crowd) visit(client int, stop *atomic.Bool) {
 
 func TestNothingIsLostUnderFaults(t *testing.T) {
 	s := planFragile(t)
-	s.Set("cooldown=1s")
+	s.Set("cooldown=1s", "remind_after=3s,6s")
+	shopKey := addShop(s.Site)
 	second := NewRelay(t)
 	s.Variables = append(s.Variables, "COUNTERFOIL_SMTP_FALLBACK_URL=smtp://"+second.Address)
 	both := relays{s.Relay, second}
 	addresses := []string{FreeAddress(t), FreeAddress(t)}
 	nodes := []*Node{s.StartAt(addresses[0]), s.StartAt(addresses[1])}
-	clients := &crowd{t: t, relays: both, nodes: []API{nodes[0].API, nodes[1].API}}
+	clients := &crowd{t: t, relays: both, apps: [][]API{
+		{nodes[0].API, nodes[1].API},
+		{NewAPI(t, nodes[0].URL, shopKey), NewAPI(t, nodes[1].URL, shopKey)},
+	}}
 	var stop atomic.Bool
 	var visits sync.WaitGroup
 	defer func() { stop.Store(true); visits.Wait() }()
@@ -143,16 +150,39 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	}
 	stop.Store(true)
 	visits.Wait()
-	Within(t, 3*time.Minute, "an empty queue", func() bool { return s.DB.Rows("SELECT count(*) FROM outbox_events WHERE state = 'queued'") == "0" })
+	const waiting = "SELECT (SELECT count(*) FROM reminders) + (SELECT count(*) FROM outbox_events WHERE state = 'queued')"
+	Within(t, 3*time.Minute, "an empty queue", func() bool { return s.DB.Rows(waiting) == "0" })
 
 	s.Command("audit")
 	clients.checkAnswers(s.DB)
 	duplicates := checkMail(t, s.DB, both)
+	reminders := checkRemindersAndSides(s.DB)
 	Equal(t, "the faults caused duplicates", duplicates > 0, true)
 	Equal(t, "the second relay took over", len(second.Mails("")) > 0, true)
 	s.DB.Expect("0", "SELECT count(*) FROM blocks")
-	t.Logf("%d faults; %d sends and %d confirmations answered; %d mails, of which %d duplicates and %d through the second relay",
-		*faultCount, len(clients.sends), len(clients.confirmations), len(both.mails("")), duplicates, len(second.Mails("")))
+	t.Logf("%d faults; %d sends and %d confirmations answered; %d mails, of which %s reminders, %d duplicates and %d through the second relay",
+		*faultCount, len(clients.sends), len(clients.confirmations), len(both.mails("")), reminders, duplicates, len(second.Mails("")))
+}
+
+// addShop adds a second app with an experiment running, and returns its key.
+func addShop(s *Site) string {
+	s.Command("apps", "add", "shop")
+	s.SetIn("shop", "cooldown=1s", "remind_after=3s")
+	s.Command("experiments", "start", "--app", "shop", "cooldown=2s", "remind_after=4s,8s")
+	return s.Command("api-keys", "create", "tests", "--app", "shop")
+}
+
+// checkRemindersAndSides returns how many reminders were queued.
+func checkRemindersAndSides(db *Database) string {
+	// Nobody had more than their settings ask for, and both apps had some.
+	db.Expect("1 t, 2 t", `SELECT u.app_id, bool_and(r.reminders <= CASE WHEN u.app_id = 2 AND NOT u.in_trial THEN 1 ELSE 2 END)
+		FROM (SELECT user_id, count(*) AS reminders FROM verification_resend_receipts WHERE entry_point = 'reminder' GROUP BY 1) r
+		JOIN users u ON u.id = r.user_id GROUP BY 1 ORDER BY 1`)
+	// Every decision went by the settings of its person's app and side.
+	db.Expect("1 f t, 2 f t, 2 t t", `SELECT u.app_id, u.in_trial, bool_and(s.app_id = u.app_id AND (s.experiment IS NOT NULL) = u.in_trial)
+		FROM verification_resend_receipts r JOIN users u ON u.id = r.user_id JOIN settings_versions s ON s.version = r.settings_version
+		GROUP BY 1, 2 ORDER BY 1, 2`)
+	return db.Rows("SELECT count(*) FROM outbox_events WHERE is_reminder")
 }
 
 func (c *crowd) checkAnswers(db *Database) {
@@ -160,10 +190,10 @@ func (c *crowd) checkAnswers(db *Database) {
 	keys := map[string]bool{}
 	for _, sent := range c.sends {
 		db.Expect(sent.answer.Body, storedAnswer, sent.answer.Get("command_id"))
-		Equal(c.t, "the answer to "+sent.key, c.insist(sent.path, sent.key, sent.body).answer.Body, sent.answer.Body)
+		Equal(c.t, "the answer to "+sent.key, c.insist(sent.app, sent.path, sent.key, sent.body).answer.Body, sent.answer.Body)
 		keys[sent.path+sent.key] = true
 	}
-	db.Expect(fmt.Sprint(len(keys)), "SELECT count(*) FROM verification_resend_receipts")
+	db.Expect(fmt.Sprint(len(keys)), "SELECT count(*) FROM verification_resend_receipts WHERE entry_point <> 'reminder'")
 	for i := 0; i < len(c.confirmations); i += 2 {
 		Equal(c.t, "two callers with one token", Tally([]Response{c.confirmations[i].answer, c.confirmations[i+1].answer}), "map[200:1 410:1]")
 	}
