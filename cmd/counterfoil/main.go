@@ -41,7 +41,9 @@ type commands struct {
 }
 
 func newParser() *kong.Kong {
-	return kong.Must(&commands{}, kong.Name("counterfoil"), kong.ShortUsageOnError(), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	// Each help lists one level, so that the first fits a screen.
+	help := kong.HelpOptions{Compact: true, NoExpandSubcommands: true}
+	return kong.Must(&commands{}, kong.Name("counterfoil"), kong.ShortUsageOnError(), kong.ConfigureHelp(help),
 		kong.Description("Email verification in which every request gets a receipt. Start with: counterfoil dev"))
 }
 

@@ -17,6 +17,7 @@ contents:
   - { src: deploy/counterfoil.env, dst: /etc/counterfoil/env, type: config|noreplace, file_info: { mode: 0600 } }
   - { src: LICENSE, dst: /usr/share/doc/counterfoil/copyright }
   - { src: README.md, dst: /usr/share/doc/counterfoil/README.md }
+  - { src: CHANGELOG.md, dst: /usr/share/doc/counterfoil/CHANGELOG.md }
   - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
   - { src: deploy/nginx.conf, dst: /usr/share/doc/counterfoil/nginx.conf }
   - { src: docs, dst: /usr/share/doc/counterfoil/docs, type: tree }
