@@ -17,6 +17,9 @@ JOIN users u ON u.id = v.user_id
 JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.id = ANY (@ids::uuid[]);
 
+-- name: OutboxRemindersAmong :many
+SELECT id FROM outbox_events WHERE id = ANY (@ids::uuid[]) AND is_reminder;
+
 -- name: OutboxByMessageIDs :one
 SELECT * FROM outbox_events WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at DESC LIMIT 1;
 

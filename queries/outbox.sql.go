@@ -375,6 +375,30 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 	return items, nil
 }
 
+const outboxRemindersAmong = `-- name: OutboxRemindersAmong :many
+SELECT id FROM outbox_events WHERE id = ANY ($1::uuid[]) AND is_reminder
+`
+
+func (q *Queries) OutboxRemindersAmong(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, outboxRemindersAmong, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const reportInsert = `-- name: ReportInsert :one
 INSERT INTO delivery_reports (outbox_event_id, kind, cause, source, detail, created_at)
 VALUES ($1, $2, $3, $4, $5, statement_timestamp())

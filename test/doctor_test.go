@@ -11,6 +11,7 @@ func TestDoctorPassesAGoodSetUpAndSaysHowToMendABadOne(t *testing.T) {
 	s := newSite(t, "COUNTERFOIL_MAIL_FROM=Shop <verify@mail.shop.test>")
 	dns := Resolver(t, map[string][]string{
 		"mail.shop.test.": {"other", "v=spf1 mx -all"}, "_dmarc.shop.test.": {"v=DMARC1; p=reject"}, "twice.test.": {"v=spf1 a", "v=spf1 mx"},
+		"_dmarc.broken.shop.test.": {ServerFailure},
 	})
 	report := s.Command("doctor", "--resolver", dns, "--send-to", ana)
 	Lacks(t, report, "warn", "FAIL")
@@ -25,6 +26,7 @@ func TestDoctorPassesAGoodSetUpAndSaysHowToMendABadOne(t *testing.T) {
 		status         int
 	}{
 		{"COUNTERFOIL_MAIL_FROM=a@bare.test", "Add a TXT record at _dmarc.bare.test", 0},
+		{"COUNTERFOIL_MAIL_FROM=a@broken.shop.test", "the look-up of _dmarc.broken.shop.test failed", 0},
 		{"COUNTERFOIL_MAIL_FROM=a@twice.test", "Merge them into one", 1},
 		{"COUNTERFOIL_DATABASE_URL=postgres://" + FreeAddress(t) + "/x", "Check COUNTERFOIL_DATABASE_URL", 1},
 		{"COUNTERFOIL_DATABASE_URL=" + EmptyDatabase(t).URL, "Run counterfoil migrate", 1},

@@ -7,7 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/emersion/go-smtp"
+
 	"counterfoil/internal/dev/inbox"
+
 	. "counterfoil/test/bed"
 )
 
@@ -239,4 +242,20 @@ func TestAPersonWithSeveralAttemptsIsRemindedOfTheNewest(t *testing.T) {
 	passTime(s, 3*time.Minute)
 
 	s.DB.Expect(newest.Get("verification_id"), "SELECT verification_id FROM outbox_events WHERE is_reminder")
+}
+
+func TestAReminderThatLostItsJobStillWaitsBehindOtherMail(t *testing.T) {
+	s := newSite(t)
+	s.Set("remind_after=2h")
+	s.Begin("1", ana)
+	s.Relay.Behave(Behaviour{Rcpt: func(string) error { return Reply(451, smtp.EnhancedCode{4, 7, 1}, "Later") }})
+	s.DB.Advance(2 * time.Hour)
+	s.DB.Await("1", "SELECT count(*) FROM outbox_events WHERE is_reminder")
+	s.Stop(syscall.SIGTERM)
+	s.DB.Exec("DELETE FROM river_job")
+
+	s.Start()
+	const jobs = "FROM river_job WHERE kind = 'send_mail'"
+	s.DB.Await("1", "SELECT count(*) "+jobs)
+	s.DB.Expect("mail_reminders true", "SELECT queue, args ->> 'is_reminder' "+jobs)
 }

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
@@ -71,9 +73,31 @@ func (b *backlog) moveWithArgs(ctx context.Context, job int64, next verification
 	if err != nil {
 		return fmt.Errorf("encode the job: %w", err)
 	}
-	queue := BacklogQueue
-	if next.IsReminder {
-		queue = verification.ReminderQueue
+	return b.db.OnJobs().JobMoveWithArgs(ctx, queries.JobMoveWithArgsParams{ID: job, Queue: laterQueueOf(next), Args: args})
+}
+
+// laterQueueOf is where a mail waits that is no longer new.
+func laterQueueOf(job verification.MailJob) string {
+	if job.IsReminder {
+		return verification.ReminderQueue
 	}
-	return b.db.OnJobs().JobMoveWithArgs(ctx, queries.JobMoveWithArgsParams{ID: job, Queue: queue, Args: args})
+	return BacklogQueue
+}
+
+// enqueueAgain is for queued mails that have no job.
+func enqueueAgain(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) error {
+	if len(mails) == 0 {
+		return nil
+	}
+	reminders, err := tx.OutboxRemindersAmong(ctx, mails)
+	if err != nil {
+		return fmt.Errorf("see which mails are reminders: %w", err)
+	}
+	for _, id := range mails {
+		job := verification.MailJob{EventID: id, IsReminder: slices.Contains(reminders, id)}
+		if err := tx.EnqueueIn(ctx, laterQueueOf(job), job); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -20,7 +20,6 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/verification"
 	"counterfoil/queries"
 )
 
@@ -102,7 +101,7 @@ func (r *Recorder) reviewRuns(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("release held mails: %w", err)
 		}
-		return enqueueInBacklog(ctx, tx, held...)
+		return enqueueAgain(ctx, tx, held...)
 	})
 	if err != nil {
 		return err
@@ -190,14 +189,5 @@ func undoRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing) error {
 	if err := applyChange(ctx, tx, mail, change{event: refusalDisproved, reason: new(ledger.FailureRelayRefused)}); err != nil {
 		return err
 	}
-	return enqueueInBacklog(ctx, tx, mail.ID)
-}
-
-func enqueueInBacklog(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) error {
-	for _, id := range mails {
-		if err := tx.EnqueueIn(ctx, BacklogQueue, verification.MailJob{EventID: id}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return enqueueAgain(ctx, tx, mail.ID)
 }

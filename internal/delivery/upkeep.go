@@ -65,7 +65,7 @@ func adoptOrphans(ctx context.Context, tx *postgres.Tx) error {
 	if len(orphans) > 0 {
 		slog.WarnContext(ctx, "queued mails had no job, and get one", "mails", len(orphans))
 	}
-	return enqueueInBacklog(ctx, tx, orphans...)
+	return enqueueAgain(ctx, tx, orphans...)
 }
 
 // ReviewJob acts at once on a run of refusals that has ended. The sweep does the same, later.

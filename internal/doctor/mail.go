@@ -41,14 +41,14 @@ func SMTP(name, success string, result mailer.Result) Check {
 func SenderDomain(ctx context.Context, resolver *net.Resolver, domain string) []Check {
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
-	spf := record(ctx, resolver, "SPF", domain, "v=spf1", "the value that your mail provider gives, which begins v=spf1")
-	dmarc := record(ctx, resolver, "DMARC", "_dmarc."+domain, "v=dmarc1", "v=DMARC1; p=none")
-	if dmarc.Verdict != Warn {
+	spf, _ := record(ctx, resolver, "SPF", domain, "v=spf1", "the value that your mail provider gives, which begins v=spf1")
+	dmarc, isMissing := record(ctx, resolver, "DMARC", "_dmarc."+domain, "v=dmarc1", "v=DMARC1; p=none")
+	if !isMissing {
 		return []Check{spf, dmarc}
 	}
 	// A subdomain with no DMARC record of its own has that of a domain above.
 	for parent := parentOf(domain); strings.Contains(parent, "."); parent = parentOf(parent) {
-		if above := record(ctx, resolver, "DMARC", "_dmarc."+parent, "v=dmarc1", ""); above.Verdict != Warn {
+		if above, isMissing := record(ctx, resolver, "DMARC", "_dmarc."+parent, "v=dmarc1", ""); !isMissing {
 			return []Check{spf, above}
 		}
 	}
@@ -60,12 +60,12 @@ func parentOf(domain string) string {
 	return parent
 }
 
-func record(ctx context.Context, resolver *net.Resolver, name, host, prefix, example string) Check {
+func record(ctx context.Context, resolver *net.Resolver, name, host, prefix, example string) (_ Check, isMissing bool) {
 	texts, err := resolver.LookupTXT(ctx, host+".")
 	dnsErr, fromDNS := errors.AsType[*net.DNSError](err)
 	noRecord := fromDNS && dnsErr.IsNotFound
 	if err != nil && !noRecord {
-		return Check{Warn, name, "the look-up of " + host + " failed", "Check this host's DNS, or name a server with --resolver."}
+		return Check{Warn, name, "the look-up of " + host + " failed", "Check this host's DNS, or name a server with --resolver."}, false
 	}
 	var found []string
 	for _, text := range texts {
@@ -76,9 +76,9 @@ func record(ctx context.Context, resolver *net.Resolver, name, host, prefix, exa
 	switch len(found) {
 	case 0:
 		mend := fmt.Sprintf("Add a TXT record at %s with %s.", host, example)
-		return Check{Warn, name, host + " has no record, so mail may land in spam", mend}
+		return Check{Warn, name, host + " has no record, so mail may land in spam", mend}, true
 	case 1:
-		return Check{OK, name, found[0], ""}
+		return Check{OK, name, found[0], ""}, false
 	}
-	return Check{Fail, name, fmt.Sprintf("%s has %d records, and receivers then use none", host, len(found)), "Merge them into one."}
+	return Check{Fail, name, fmt.Sprintf("%s has %d records, and receivers then use none", host, len(found)), "Merge them into one."}, false
 }

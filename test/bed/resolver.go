@@ -2,10 +2,14 @@ package bed
 
 import (
 	"net"
+	"slices"
 	"testing"
 
 	"golang.org/x/net/dns/dnsmessage"
 )
+
+// ServerFailure as a name's record makes its look-up fail.
+const ServerFailure = "SERVFAIL"
 
 // Resolver answers TXT queries on loopback, and returns its address.
 func Resolver(t testing.TB, records map[string][]string) string {
@@ -26,6 +30,9 @@ func Resolver(t testing.TB, records map[string][]string) string {
 				message.Answers = append(message.Answers, dnsmessage.Resource{
 					Header: dnsmessage.ResourceHeader{Name: question.Name, Class: question.Class}, Body: &dnsmessage.TXTResource{TXT: []string{text}},
 				})
+			}
+			if slices.Contains(records[question.Name.String()], ServerFailure) {
+				message.RCode, message.Answers = dnsmessage.RCodeServerFailure, nil
 			}
 			answer, _ := message.Pack()
 			_, _ = socket.WriteTo(answer, from)
