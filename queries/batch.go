@@ -19,6 +19,11 @@ func (b *Batch) LimitIdleTime(thisTransactionOnly bool) {
 	b.Queue(limitIdleTime, thisTransactionOnly)
 }
 
+// LimitLockWait queues the statement of that name.
+func (b *Batch) LimitLockWait() {
+	b.Queue(limitLockWait)
+}
+
 // LockUserAndMailbox queues the statement of that name.
 func (b *Batch) LockUserAndMailbox(userID uuid.UUID, mailboxHash []byte) {
 	b.Queue(lockUserAndMailbox, userID, mailboxHash)

@@ -18,5 +18,9 @@ SELECT
 -- Frees the locks of a node that vanished in a transaction.
 SELECT set_config('idle_in_transaction_session_timeout', '10s', @this_transaction_only::boolean);
 
+-- name: LimitLockWait :exec
+-- For a transaction that serves several requests, which must not all wait for what holds up one.
+SELECT set_config('lock_timeout', '100ms', true);
+
 -- name: Now :one
 SELECT statement_timestamp()::timestamptz;

@@ -20,6 +20,16 @@ func (q *Queries) LimitIdleTime(ctx context.Context, thisTransactionOnly bool) e
 	return err
 }
 
+const limitLockWait = `-- name: LimitLockWait :exec
+SELECT set_config('lock_timeout', '100ms', true)
+`
+
+// For a transaction that serves several requests, which must not all wait for what holds up one.
+func (q *Queries) LimitLockWait(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, limitLockWait)
+	return err
+}
+
 const now = `-- name: Now :one
 SELECT statement_timestamp()::timestamptz
 `

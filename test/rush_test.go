@@ -2,6 +2,8 @@ package test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,4 +109,42 @@ func TestARefusalOrARetryInARushTouchesNobodyElse(t *testing.T) {
 	Equal(t, "the retry's answer", answers[1].Body, first.Body)
 	s.DB.Expect("15", "SELECT count(*) FROM users WHERE external_id LIKE 'p%'")
 	s.DB.Expect("0", "SELECT count(*) FROM counted_tags")
+}
+
+func TestNewTagsOfTwoAppsInARushFailNobody(t *testing.T) {
+	s := newSite(t)
+	apps := []API{s.API, s.AddApp("shop")}
+	statuses := AtOnce(32, func(client int) string {
+		var answers []Response
+		for n := range 10 {
+			user := fmt.Sprint("p", client, "-", n)
+			answers = append(answers, apps[(client+n)%2].Create(user, user+"@example.com", "tag", user))
+		}
+		return Tally(answers)
+	})
+	Equal(t, "what each client got", strings.Join(slices.Compact(statuses), " "), "map[201:10]")
+	s.DB.Expect("50, 50", "SELECT count(*) FROM counted_tags GROUP BY app_id")
+}
+
+const refuseShopsCounts = `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+	CREATE TRIGGER refuse BEFORE INSERT ON tallies FOR EACH ROW WHEN (NEW.app_id = 2) EXECUTE FUNCTION refuse()`
+
+func TestOneLinksTroubleInARushIsNobodyElses(t *testing.T) {
+	for name, trouble := range map[string]func(*testing.T, *Site){
+		"a refused write": func(_ *testing.T, s *Site) { s.DB.Exec(refuseShopsCounts) },
+		"a locked row":    func(t *testing.T, s *Site) { t.Cleanup(s.DB.Hold("SELECT FROM users WHERE app_id = 2 FOR UPDATE")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			apps := []API{s.API, s.API, s.API, s.API, s.API, s.AddApp("shop")}
+			var mails []Mail
+			for i := range 18 {
+				_, mail := s.BeginIn(apps[i%len(apps)], fmt.Sprint(i), fmt.Sprint("p", i, "@example.com"))
+				mails = append(mails, mail)
+			}
+			trouble(t, s)
+			inARush(s, len(mails), func(i int) Response { return apps[i%len(apps)].Confirm(mails[i].Token()) })
+			s.DB.Expect("15", "SELECT count(*) FROM verifications WHERE status = 'verified' AND email LIKE 'p%'")
+		})
+	}
 }

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -61,12 +62,24 @@ func (r *Rush[Request, Result]) Do(ctx context.Context, request Request) (Result
 	joined, isFirst := r.join(call)
 	if isFirst {
 		r.lead(ctx, joined)
+	} else if err := joined.await(ctx); err != nil {
+		var none Result
+		return none, err
 	}
-	<-joined.done
 	if !call.isAnswered {
 		return r.alone(ctx, request)
 	}
 	return call.result, call.err
+}
+
+// await ends at the caller's own deadline, which may be earlier than that of the group's first.
+func (g *group[Request, Result]) await(ctx context.Context) error {
+	select {
+	case <-g.done:
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("wait for the requests that came at the same time: %w", ctx.Err())
+	}
 }
 
 func (r *Rush[Request, Result]) join(call *Call[Request, Result]) (joined *group[Request, Result], isFirst bool) {
@@ -97,6 +110,6 @@ func (r *Rush[Request, Result]) lead(ctx context.Context, led *group[Request, Re
 		// It keeps the lane meanwhile, or nobody would ever gather.
 		led.calls[0].Answer(r.alone(ctx, led.calls[0].Request))
 	} else if err := r.together(ctx, led.calls); err != nil {
-		slog.DebugContext(ctx, "a group of requests goes on one by one", "error", err)
+		slog.InfoContext(ctx, "a group of requests goes on one by one", "error", err)
 	}
 }

@@ -58,3 +58,15 @@ func TestEachRequestOfARushGetsItsOwnAnswer(t *testing.T) {
 		t.Errorf("the largest group had %d requests", size)
 	}
 }
+
+func TestARequestEndsAtItsOwnDeadlineThoughItsGroupGoesOn(t *testing.T) {
+	// A group that somebody has opened, and that never ends.
+	rush := NewRush[int, int](nil, nil)
+	led, _ := rush.join(&Call[int, int]{})
+	expired, cancel := context.WithCancel(t.Context())
+	cancel()
+
+	if _, err := rush.Do(expired, 1); !errors.Is(err, context.Canceled) || len(led.calls) != 2 {
+		t.Errorf("the second of %d requests got %v", len(led.calls), err)
+	}
+}

@@ -83,7 +83,7 @@ func (p Plan) Days() int {
 
 // Words says the plan in two or three sentences.
 func (p Plan) Words() string {
-	words := fmt.Sprintf("It takes %d people to see a %g-point difference.", p.People, p.Points)
+	words := fmt.Sprintf("It takes %d people to see a difference of %g points.", p.People, p.Points)
 	if days := p.Days(); days > 0 {
 		words += fmt.Sprintf(" At %.1f people a day, that is about %s.", p.Traffic.PerDay, daysInWords(days))
 	} else {

@@ -67,3 +67,9 @@ func LockTimedOut(err error) bool {
 
 // TimedOut reports whether a statement got no answer in time. The database may be away, or only slow.
 func TimedOut(err error) bool { return pgconn.Timeout(err) }
+
+// RolledBack reports whether a failed commit is known not to have happened. With no answer, or a fatal one, it may have.
+func RolledBack(err error) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && answer.SeverityUnlocalized == "ERROR" || errors.Is(err, pgx.ErrTxCommitRollback)
+}

@@ -16,11 +16,20 @@ const (
 	OtherTags = "(other tags)"
 )
 
-// LabelOfTag is what a new person with a tag is counted under.
-func LabelOfTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
+// HasTag reports whether the app's counts already have a tag this month.
+func HasTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (bool, error) {
 	isCounted, err := tx.TagIsCounted(ctx, app, tag)
 	if err != nil {
-		return "", fmt.Errorf("look the tag up: %w", err)
+		return false, fmt.Errorf("look the tag up: %w", err)
+	}
+	return isCounted, nil
+}
+
+// LabelOfTag is what a new person with a tag is counted under.
+func LabelOfTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
+	isCounted, err := HasTag(ctx, tx, app, tag)
+	if err != nil {
+		return "", err
 	}
 	if isCounted {
 		return tag, nil
@@ -31,8 +40,8 @@ func LabelOfTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag stri
 	if err := tx.TagAdd(ctx, queries.TagAddParams{AppID: app, Tag: tag, Most: MaxTags}); err != nil {
 		return "", fmt.Errorf("add the tag: %w", err)
 	}
-	if isCounted, err = tx.TagIsCounted(ctx, app, tag); err != nil {
-		return "", fmt.Errorf("see whether the tag had room: %w", err)
+	if isCounted, err = HasTag(ctx, tx, app, tag); err != nil {
+		return "", err
 	}
 	if isCounted {
 		return tag, nil

@@ -29,7 +29,6 @@ func (s shared) newLinkRush() *batch.Rush[presentedLink, Use] {
 	return batch.NewRush(alone, s.spendTogether)
 }
 
-// spendTogether has changed nothing if it returns an error.
 func (s shared) spendTogether(ctx context.Context, calls []*linkCall) error {
 	tx, locked, err := s.lockLinks(ctx, calls)
 	if err != nil {
@@ -65,14 +64,7 @@ func (s shared) spendTogether(ctx context.Context, calls []*linkCall) error {
 
 	var writes queries.Batch
 	writes.TalliesInsert(counts.Rows())
-	// A commit that fails may yet have happened. Going on alone would then tell a winner that the link was used.
-	if err = tx.Commit(ctx, &writes); err != nil {
-		err = fmt.Errorf("store a group of confirmations: %w", err)
-	}
-	for call, use := range uses {
-		call.Answer(use, err)
-	}
-	return nil
+	return commitTogether(ctx, tx, &writes, uses)
 }
 
 // lockLinks begins the transaction. It returns one link for each user that was free, by its token's hash.
@@ -84,12 +76,12 @@ func (s shared) lockLinks(ctx context.Context, calls []*linkCall) (*postgres.Bat
 		hashes = append(hashes, call.Request.tokenHash)
 	}
 	var tries []queries.TryLocksByTokensRow
-	tx, err := s.db.BeginBatched(ctx, &queries.Batch{}, func(q *queries.Queries) (err error) {
+	tx, err := s.beginTogether(ctx, func(q *queries.Queries) (err error) {
 		tries, err = q.TryLocksByTokens(ctx, hashes)
 		return err
 	})
 	if err != nil {
-		return nil, nil, fmt.Errorf("lock the links' users: %w", err)
+		return nil, nil, err
 	}
 	locked, isTaken := map[string]*linkCall{}, map[int]bool{}
 	for _, try := range tries {

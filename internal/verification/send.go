@@ -13,6 +13,7 @@ import (
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -83,6 +84,11 @@ func (s *Service) sendAlone(ctx context.Context, r sendRequest) (Answer, error) 
 	snap, err := s.load(ctx, tx.Tx, r, state)
 	if err != nil {
 		return Answer{}, err
+	}
+	if snap.tag != "" {
+		if snap.tag, err = tally.LabelOfTag(ctx, tx.Tx, s.app, snap.tag); err != nil {
+			return Answer{}, err
+		}
 	}
 	return s.planAndApply(ctx, tx, r, snap)
 }

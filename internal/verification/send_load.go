@@ -13,7 +13,6 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -126,10 +125,8 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 			}
 		}
 	}
-	if !state.UserExists && r.start.tag != "" && person.Hosted == nil {
-		if snap.tag, err = tally.LabelOfTag(ctx, tx, s.app, r.start.tag); err != nil {
-			return snapshot{}, err
-		}
+	if !state.UserExists && person.Hosted == nil {
+		snap.tag = r.start.tag
 	}
 	return snap, nil
 }

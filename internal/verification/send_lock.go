@@ -12,14 +12,16 @@ import (
 	"counterfoil/queries"
 )
 
-// sendSubject is what a request's locks and main read go by. A resend has only its verification's id, and a start all but that.
+// sendSubject is what a request's locks and main read go by.
 type sendSubject struct {
 	app        ledger.AppID
 	requestKey string
 	clientHash []byte
 
+	// A resend names its verification.
 	verificationID uuid.UUID
 
+	// A start names these.
 	origin                   ledger.Origin
 	userID                   uuid.UUID
 	apiUserID                string
@@ -64,7 +66,8 @@ func readSendState(ctx context.Context, q *queries.Queries, subject sendSubject)
 	if err != nil {
 		return queries.SendStatesReadRow{}, fmt.Errorf("read the facts for a send: %w", err)
 	}
-	if len(states) == 0 || subject.mailboxHash == nil && states[0].VerificationID == nil {
+	isResend := subject.userID == uuid.Nil
+	if len(states) == 0 || isResend && states[0].VerificationID == nil {
 		return queries.SendStatesReadRow{}, ErrNotFound
 	}
 	return states[0], nil

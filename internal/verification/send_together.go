@@ -30,13 +30,15 @@ func (s shared) newSendRush() *batch.Rush[askedSend, Answer] {
 	return batch.NewRush(alone, s.sendTogether)
 }
 
-// sendTogether answers nobody if it returns an error. Should its commit have happened after all, each key then finds its answer.
 func (s shared) sendTogether(ctx context.Context, calls []*sendCall) error {
 	tx, locked, err := s.lockTogether(ctx, calls)
 	if err != nil {
 		return err
 	}
 	defer tx.Close(ctx)
+	if len(locked) == 0 {
+		return nil
+	}
 	states, err := tx.SendStatesRead(ctx, columnsOfCalls(locked))
 	if err != nil {
 		return fmt.Errorf("read the facts for a group of sends: %w", err)
@@ -46,18 +48,12 @@ func (s shared) sendTogether(ctx context.Context, calls []*sendCall) error {
 	var writes queries.Batch
 	var counts tally.Counts
 	for i, call := range locked {
-		asked := call.Request
-		if !asked.isPlain(states[i]) {
+		plan, err := call.Request.planIfPlain(ctx, tx.Tx, states[i])
+		if err != nil {
+			return err
+		}
+		if plan == nil {
 			continue
-		}
-		snap, err := asked.service.load(ctx, tx.Tx, asked.sendRequest, states[i])
-		if err != nil {
-			return err
-		}
-		// A refusal ends the group too, since loading may have added a tag.
-		plan, err := asked.service.plan(asked.sendRequest, snap)
-		if err != nil {
-			return err
 		}
 		if err := plan.addTo(tx, &writes); err != nil {
 			return err
@@ -68,22 +64,40 @@ func (s shared) sendTogether(ctx context.Context, calls []*sendCall) error {
 
 	writes.TalliesInsert(counts.Rows())
 	writes.JoinInserts()
-	if err := tx.Commit(ctx, &writes); err != nil {
-		return fmt.Errorf("store a group of send decisions: %w", err)
+	if err := commitTogether(ctx, tx, &writes, answers); err != nil {
+		return err
 	}
-	for call, answer := range answers {
+	for _, answer := range answers {
 		countDecision(answer.Receipt)
-		call.Answer(answer, nil)
 	}
 	return nil
 }
 
-// isPlain is false for a retry, an unknown verification, and a request for which apply does more than write the plan.
-// Nor does it hold for a user who began with a signup, whose plan may copy a proof into a row that it has just inserted.
-func (asked askedSend) isPlain(state queries.SendStatesReadRow) bool {
-	isUnknown := asked.start == nil && state.VerificationID == nil
-	needsMore := asked.operator != nil || asked.reminder != nil || state.UserIsLost
-	return !state.KeyUsed && !isUnknown && !needsMore && !state.BeganAsSignup
+// planIfPlain returns nil for a request that must go on alone.
+func (asked askedSend) planIfPlain(ctx context.Context, tx *postgres.Tx, state queries.SendStatesReadRow) (*sendPlan, error) {
+	switch {
+	case state.KeyUsed, asked.start == nil && state.VerificationID == nil:
+		return nil, nil // a retry, or an unknown verification
+	case asked.operator != nil, state.UserIsLost:
+		return nil, nil // apply writes more than the plan for these
+	case state.BeganAsSignup:
+		return nil, nil // its plan may update a row that it inserts, and JoinInserts moves inserts to the end
+	}
+	snap, err := asked.service.load(ctx, tx, asked.sendRequest, state)
+	if err != nil {
+		return nil, err
+	}
+	if snap.tag != "" {
+		// Adding a tag takes a lock of the whole app.
+		if isCounted, err := tally.HasTag(ctx, tx, snap.app, snap.tag); !isCounted {
+			return nil, err
+		}
+	}
+	plan, err := asked.service.plan(asked.sendRequest, snap)
+	if err != nil {
+		return nil, unlessRefusal(err) // it gets its refusal alone
+	}
+	return &plan, nil
 }
 
 func columnsOfCalls(calls []*sendCall) queries.SendStatesReadParams {
@@ -99,7 +113,7 @@ func columnsOfCalls(calls []*sendCall) queries.SendStatesReadParams {
 func (s shared) lockTogether(ctx context.Context, calls []*sendCall) (tx *postgres.BatchedTx, locked []*sendCall, err error) {
 	columns := columnsOfCalls(calls)
 	var tries []queries.TryLocksForSendsRow
-	tx, err = s.db.BeginBatched(ctx, &queries.Batch{}, func(q *queries.Queries) (err error) {
+	tx, err = s.beginTogether(ctx, func(q *queries.Queries) (err error) {
 		tries, err = q.TryLocksForSends(ctx, queries.TryLocksForSendsParams{
 			UserIds:         columns.UserIds,
 			MailboxHashes:   columns.MailboxHashes,
@@ -108,7 +122,7 @@ func (s shared) lockTogether(ctx context.Context, calls []*sendCall) (tx *postgr
 		return err
 	})
 	if err != nil {
-		return nil, nil, fmt.Errorf("lock a group's users and mailboxes: %w", err)
+		return nil, nil, err
 	}
 	users, mailboxes, clients := map[int]bool{}, map[int]bool{}, map[string]bool{}
 	for i, try := range tries {
@@ -118,7 +132,9 @@ func (s shared) lockTogether(ctx context.Context, calls []*sendCall) (tx *postgr
 		}
 		users[try.UserLock] = true
 		mailboxes[try.MailboxLock] = true
-		clients[client] = client != "" // an unknown client has no budget
+		if client != "" { // an unknown client has no budget
+			clients[client] = true
+		}
 		locked = append(locked, calls[i])
 	}
 	return tx, locked, nil

@@ -224,7 +224,7 @@ func appRow(f Frame, app ledger.App) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = badge("active").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge("open").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

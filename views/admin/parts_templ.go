@@ -20,7 +20,7 @@ import (
 )
 
 var tones = map[string]ui.Tone{
-	"sent": ui.Good, "verified": ui.Good, "consumed": ui.Good, "accepted": ui.Good, "delivered": ui.Good, "active": ui.Good, "kept": ui.Good,
+	"sent": ui.Good, "verified": ui.Good, "consumed": ui.Good, "accepted": ui.Good, "delivered": ui.Good, "active": ui.Good, "open": ui.Good, "kept": ui.Good,
 	"suppressed": ui.Warn, "queued": ui.Warn, "started": ui.Warn, "pending": ui.Warn, "manual": ui.Warn, "overridden": ui.Warn,
 	"running": ui.Warn, "held": ui.Warn, "late": ui.Warn, "uncertain": ui.Warn,
 	"failed": ui.Bad, "bounced": ui.Bad, "hard_bounce": ui.Bad, "complaint": ui.Bad, "off": ui.Bad, "missed": ui.Bad,
