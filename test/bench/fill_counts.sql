@@ -17,6 +17,8 @@ SELECT created_at::date, counted.metric, counted.label, count(*) FROM users, LAT
 -- The experiment that the benchmark has started takes in the last week's people.
 UPDATE experiments SET started_at = now() - interval '7 days', counted_until = now() - interval '7 days';
 UPDATE users SET experiment = 1, in_trial = uuid_hash(id) % 2 = 0 WHERE created_at > now() - interval '7 days';
+UPDATE users SET settings_version = 2 WHERE in_trial;
+UPDATE verification_resend_receipts r SET settings_version = 2 FROM users u WHERE u.id = r.user_id AND u.in_trial;
 
 VACUUM ANALYZE;
 CHECKPOINT;
