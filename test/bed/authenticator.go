@@ -26,7 +26,13 @@ func (db *Database) Authenticator(url string) Authenticator {
 func (a Authenticator) Code(steps int) string {
 	a.db.t.Helper()
 	now := Must(a.db.Now(a.db.t.Context()))(a.db.t)
-	return Must(totp.GenerateCode(a.secret, now.Add(time.Duration(steps)*30*time.Second)))(a.db.t)
+	return a.CodeAt(now.Add(time.Duration(steps) * 30 * time.Second))
+}
+
+// CodeAt is the one that the app shows at some time.
+func (a Authenticator) CodeAt(at time.Time) string {
+	a.db.t.Helper()
+	return Must(totp.GenerateCode(a.secret, at))(a.db.t)
 }
 
 // Spellings are the ways in which the secret could appear in a dump or a log.

@@ -118,7 +118,10 @@ func TestWhatASecondAppStoredStillWorks(t *testing.T) {
 		NewAPI(t, s.URL, k.Shop.APIKey).Confirm(k.Shop.PendingLink).Want(200, "email=shopper@example.com")
 
 		askedForCode := s.Visitor().SignIn("support@example.com", k.Password)
-		askedForCode.Submit("/admin/login/code", "code", s.DB.Authenticator(k.Shop.Authenticator).Code(0)).Says(200, "People started")
+		// The test's own connections are older than the moved clock, and must name it.
+		var now time.Time
+		Check(t, s.DB.Pool.QueryRow(t.Context(), "SELECT clock.statement_timestamp()").Scan(&now))
+		askedForCode.Submit("/admin/login/code", "code", s.DB.Authenticator(k.Shop.Authenticator).CodeAt(now)).Says(200, "People started")
 	})
 	Equal(t, "some release has a second app", checked > 0, true)
 }

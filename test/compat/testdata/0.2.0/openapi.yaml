@@ -1,0 +1,556 @@
+openapi: 3.0.3
+info:
+  title: Counterfoil
+  version: "1"
+  description: |
+    Email verification in which every request gets a receipt.
+
+    Ids are opaque strings. Responses may gain fields, and enumerations may gain values.
+    Errors follow RFC 9457: branch on `code`, never on `detail`.
+    An API key belongs to one app, and another app's ids are unknown to it. A key with the scope read may call only the GET routes.
+  license: { name: MIT }
+servers:
+  - url: /
+security:
+  - apiKey: []
+paths:
+  /v1/email-verifications:
+    get:
+      operationId: listVerifications
+      summary: List verifications, the newest first
+      description: |
+        Go on for as long as next_cursor is not null, with the same filters.
+        With status or delivery, a page looks at 2,000 verifications at most, so it may be short or empty and still not be the last.
+      parameters:
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
+        - { name: email, in: query, description: "A whole address, in any case. A plus is %2B.", schema: { type: string } }
+        - { name: user_id, in: query, schema: { type: string } }
+        - { name: delivery, in: query, description: The last mail's state., schema: { type: string, enum: [queued, accepted, delivered, bounced, failed, cancelled] } }
+        - { name: created_after, in: query, description: "Later than this time. A date means its midnight in UTC.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
+        - { name: created_before, in: query, description: "Earlier than this time.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
+        - { name: cursor, in: query, description: The next_cursor of the page before., schema: { type: string } }
+      responses:
+        "200":
+          description: A page.
+          content: { application/json: { schema: { $ref: "#/components/schemas/VerificationPage" } } }
+        "422": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: createVerification
+      summary: Start verifying an address for one of your users
+      description: |
+        Needs a key. The same user and address continue the open verification, as a resend.
+        Another address cancels the user's unverified verifications; the verified address stands until the new one is proven.
+        A user_id that a hosted signup generated continues that person.
+      parameters:
+        - $ref: "#/components/parameters/RequiredIdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [user_id, email]
+              properties:
+                user_id:
+                  description: Your id for the user. 42 and "42" are one user.
+                  oneOf:
+                    - { type: string, minLength: 1, maxLength: 255 }
+                    - { type: integer }
+                email: { type: string, description: As the person typed it. }
+                locale: { type: string, nullable: true, example: pt-BR, description: "A language tag. Without it, Accept-Language counts." }
+                return_url: { type: string, nullable: true, description: Where the browser goes after proof. It must match the return_urls setting. }
+                continue_url: { type: string, nullable: true, description: Where a browser with no result goes back to your app. It must match the return_urls setting. }
+                reverify: { type: boolean, nullable: true, description: "Send a mail though the address is already verified, which it stays meanwhile. The cooldown and budgets apply." }
+                state: { type: string, nullable: true, maxLength: 1024, description: Comes back in the return URL's query. }
+                tag: { type: string, nullable: true, maxLength: 40, description: "Divides the overview's counts, such as by campaign. A person keeps their first. It is no place for personal data." }
+                client_ip: { $ref: "#/components/schemas/ClientIP" }
+      responses:
+        "200": { $ref: "#/components/responses/Replay" }
+        "201":
+          description: A mail was issued.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+        "202":
+          description: No mail was due. The receipt says why.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+        "400": { $ref: "#/components/responses/Problem" }
+        "403": { $ref: "#/components/responses/Problem" }
+        "409": { $ref: "#/components/responses/Problem" }
+        "422": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/{id}/resend:
+    post:
+      operationId: resendVerification
+      summary: Ask for another mail
+      description: Needs a key. Reopens an expired verification.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/RequiredIdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                client_ip: { $ref: "#/components/schemas/ClientIP" }
+      responses:
+        "202":
+          description: The receipt, sent or suppressed, first or replayed.
+          headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
+          content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+        "400": { $ref: "#/components/responses/Problem" }
+        "404": { $ref: "#/components/responses/Problem" }
+        "409": { $ref: "#/components/responses/Problem" }
+        "410": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/confirm:
+    post:
+      operationId: confirmVerification
+      summary: Spend a link token, or a code
+      description: Give token, or verification_id and code. With a key, a retry gets the first answer and costs no guess.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+                - $ref: "#/components/schemas/ConfirmByLink"
+                - $ref: "#/components/schemas/ConfirmByCode"
+      responses:
+        "200":
+          description: The address is proven.
+          headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
+          content: { application/json: { schema: { $ref: "#/components/schemas/VerificationSummary" } } }
+        "400": { $ref: "#/components/responses/Problem" }
+        "410": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/{id}/cancel:
+    post:
+      operationId: cancelVerification
+      summary: End a verification for good
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": { $ref: "#/components/responses/Verification" }
+        "404": { $ref: "#/components/responses/Problem" }
+        "409": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/email-verifications/{id}:
+    get:
+      operationId: getVerification
+      summary: Read a verification with its receipts
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200": { $ref: "#/components/responses/Verification" }
+        "404": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/commands/{id}:
+    get:
+      operationId: getCommand
+      summary: Read what became of one request
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200":
+          description: The command.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Command" } } }
+        "404": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/users/{user_id}:
+    parameters:
+      - { name: user_id, in: path, required: true, description: Percent-encoded., schema: { type: string } }
+    get:
+      operationId: getUser
+      summary: Read a user's verified and pending addresses
+      responses:
+        "200":
+          description: The user.
+          content: { application/json: { schema: { $ref: "#/components/schemas/User" } } }
+        "404": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: eraseUser
+      summary: Erase a person's records and keys
+      description: Blocks and the last day's send counts stay as keyed hashes, so erasing resets no limit.
+      responses:
+        "204": { description: "Erased, now or before." }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/users/{user_id}/export:
+    get:
+      operationId: exportUser
+      summary: Read all that is held about a person
+      description: It has no link, code or other secret. Each call is in the audit log. A response that is broken off is not valid JSON.
+      parameters:
+        - { name: user_id, in: path, required: true, description: Percent-encoded., schema: { type: string } }
+      responses:
+        "200":
+          description: The person's records, each kind the oldest first.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Export" } } }
+        "404": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/diagnosis:
+    get:
+      operationId: getDiagnosis
+      summary: Say why someone has not verified an address, as the console does
+      description: It answers about the address that was asked for. Each call is in the audit log.
+      parameters:
+        - name: q
+          in: query
+          required: true
+          description: What the console's search box takes, percent-encoded. A plus in an address is %2B.
+          schema: { type: string, minLength: 1, maxLength: 1000 }
+        - { name: zone, in: query, description: "The time zone of the words, such as Europe/Berlin. The default is UTC.", schema: { type: string } }
+      responses:
+        "200":
+          description: The diagnosis, also if nobody matches.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Diagnosis" } } }
+        "422": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/results/redeem:
+    post:
+      operationId: redeemResult
+      summary: Trade the result in a return URL for its verification
+      description: Works once, within five minutes. With a key, the winner may ask again. A fresh result voids the earlier one.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/RequestKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [result]
+              properties:
+                result: { type: string }
+      responses:
+        "200": { $ref: "#/components/responses/Verification" }
+        "400": { $ref: "#/components/responses/Problem" }
+        "410": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/bounces:
+    post:
+      operationId: postBounceReport
+      summary: Hand in a raw DSN or ARF mail
+      description: A key with the scope bounces is enough. A report counts only if it quotes the Message-ID of a mail of ours.
+      requestBody:
+        required: true
+        content: { message/rfc822: { schema: { type: string, format: binary } } }
+      responses:
+        "202": { $ref: "#/components/responses/Stored" }
+        "400": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/bounces/{provider}:
+    post:
+      operationId: postProviderEvents
+      summary: Receive a mail provider's webhook
+      description: Each provider authenticates in its own way, with no API key. Success is 200 for Mailgun and Postmark, and 202 for the others.
+      security: []
+      parameters:
+        - { name: provider, in: path, required: true, schema: { type: string, enum: [ses, postmark, sendgrid, mailgun, resend] } }
+      requestBody:
+        required: true
+        content: { "*/*": { schema: {} } }
+      responses:
+        "200": { $ref: "#/components/responses/Stored" }
+        "202": { $ref: "#/components/responses/Stored" }
+        "401": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+components:
+  securitySchemes:
+    apiKey: { type: http, scheme: bearer }
+  parameters:
+    ID: { name: id, in: path, required: true, schema: { type: string } }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: 1 to 255 printable ASCII characters, bare or in double quotes. It is scoped to the user, and holds for at least seven days.
+      schema: { type: string }
+    RequiredIdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      required: true
+      description: The same, where a request needs one. The server also takes X-Request-Key in its place.
+      schema: { type: string }
+    RequestKey: { name: X-Request-Key, in: header, description: Another name for Idempotency-Key., schema: { type: string } }
+  headers:
+    Replayed: { description: Present when this is an earlier answer., schema: { type: string, enum: ["true"] } }
+  responses:
+    Replay:
+      description: The first answer to this key, byte for byte.
+      headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
+      content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
+    Verification:
+      description: The verification.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Verification" } } }
+    Stored:
+      description: Whatever concerned a mail of ours is stored.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [matched]
+            properties:
+              matched: { type: integer, description: How many events named a mail of ours. }
+    Problem:
+      description: A refusal, or a fault. A 503 has Retry-After.
+      content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } }
+  schemas:
+    ClientIP: { type: string, nullable: true, description: "The person's IP address, for the budget per client. It is no part of the request's fingerprint." }
+    Status: { type: string, enum: [pending, verified, cancelled, expired] }
+    ConfirmByLink:
+      type: object
+      additionalProperties: false
+      required: [token]
+      properties:
+        token: { type: string, description: "The link's token, or the whole link." }
+        verification_id: { type: string, description: Not needed with a token. }
+        code: { type: string, description: "Leave it out, or empty." }
+    ConfirmByCode:
+      type: object
+      additionalProperties: false
+      required: [verification_id, code]
+      properties:
+        verification_id: { type: string }
+        code: { type: string, description: "Six digits, as the person typed them." }
+        token: { type: string, description: "Leave it out, or empty." }
+    Receipt:
+      type: object
+      required: [command_id, verification_id, page_url, decision, reason, token_version, token_action, outbox_event_id, cooldown_bucket, cooldown_overridden, retry_at, entry_point, settings_version, created_at]
+      properties:
+        command_id: { type: string }
+        verification_id: { type: string }
+        page_url: { type: string, description: The hosted waiting page. }
+        decision: { type: string, enum: [sent, suppressed], description: Sent means accepted for sending. }
+        reason: { type: string, nullable: true, enum: [already_verified, blocked, cooldown, mailbox_limit, client_limit, null] }
+        token_version: { type: integer, nullable: true }
+        token_action: { type: string, nullable: true, enum: [issued, reused, rotated, null] }
+        outbox_event_id: { type: string, nullable: true }
+        cooldown_bucket: { type: string, format: date-time, description: The start of the window that decided. }
+        cooldown_overridden: { type: boolean, description: An operator sent this mail inside a cooldown. }
+        retry_at: { type: string, format: date-time, nullable: true, description: When another mail may be due. Null if waiting won't help. }
+        entry_point: { type: string, enum: [signup, page, dead_link, api_create, api_resend, console, reminder] }
+        settings_version: { type: integer }
+        suggested_email: { type: string, nullable: true, description: "On a create's receipt, the address that was probably meant. An answer that 0.1.0 stored is replayed without it." }
+        created_at: { type: string, format: date-time }
+    VerificationSummary:
+      type: object
+      required: [id, user_id, origin, email, status, method, verified_at]
+      properties:
+        id: { type: string }
+        user_id: { type: string, description: "Yours, or a generated one after a hosted signup." }
+        origin: { type: string, enum: [api, hosted] }
+        email: { type: string, description: "As it was mailed, with the domain in ASCII." }
+        status: { $ref: "#/components/schemas/Status" }
+        method: { type: string, nullable: true, enum: [link, code, manual, null] }
+        verified_at: { type: string, format: date-time, nullable: true }
+    ListedVerification:
+      allOf:
+        - $ref: "#/components/schemas/VerificationSummary"
+        - type: object
+          required: [cancel_cause, created_at, locale, delivery, delivery_cause]
+          properties:
+            cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, null] }
+            created_at: { type: string, format: date-time }
+            locale: { type: string, example: zh-Hant, description: "The language of its pages and its next mail. It is en if the app has none that was asked for." }
+            delivery: { type: string, nullable: true, enum: [queued, accepted, delivered, bounced, failed, cancelled, null], description: The last mail's state. }
+            delivery_cause: { type: string, nullable: true, description: "Why it has not arrived. The list may grow: our_relay, deferred, uncertain, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, unexplained, needs_smtputf8, link_expired, withdrawn." }
+    VerificationPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: { type: array, items: { $ref: "#/components/schemas/ListedVerification" } }
+        next_cursor: { type: string, nullable: true, description: Null on the last page. }
+    Verification:
+      allOf:
+        - $ref: "#/components/schemas/ListedVerification"
+        - type: object
+          required: [retry_at, link_expires_at, code_expires_at, guesses_left, receipts]
+          properties:
+            retry_at: { type: string, format: date-time, nullable: true, description: "When a resend will get a mail. Null if one would now, or if waiting won't help." }
+            link_expires_at: { type: string, format: date-time, nullable: true, description: "Null before the first mail, after a revocation, and once it is verified or cancelled." }
+            code_expires_at: { type: string, format: date-time, nullable: true, description: "Null as well if the last mail had no code." }
+            guesses_left: { type: integer, nullable: true, description: "0 means that the code is locked or has expired. Null whenever link_expires_at is." }
+            receipts: { type: array, description: "The latest 1,000, oldest first.", items: { $ref: "#/components/schemas/Receipt" } }
+    Command:
+      type: object
+      required: [id, status, result, response_code, request_id]
+      properties:
+        id: { type: string }
+        status: { type: string, enum: [started, sent, failed, completed] }
+        result: { $ref: "#/components/schemas/Receipt" }
+        response_code: { type: integer }
+        request_id: { type: string }
+    User:
+      type: object
+      required: [user_id, verified_email, verified_at, method, pending_email]
+      properties:
+        user_id: { type: string }
+        verified_email: { type: string, nullable: true }
+        verified_at: { type: string, format: date-time, nullable: true }
+        method: { type: string, nullable: true, enum: [link, code, manual, null], description: How verified_email was proven. }
+        pending_email: { type: string, nullable: true }
+    Diagnosis:
+      type: object
+      required: [cause, summary, next_step, reply, console_url]
+      properties:
+        cause:
+          type: string
+          description: The first that holds. The list may grow.
+          enum: [not_found, several, verified, typo, address_changed, declined, cancelled, blocked, complaint, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, needs_smtputf8, unexplained, our_relay, deferred, cooldown, mailbox_limit, client_limit, no_mail, link_expired, link_revoked, code_locked, opened_not_confirmed, sent]
+        summary: { type: string, description: "What happened, for an agent. It may name another address than the one asked for." }
+        next_step: { type: string, description: "What the agent can do now." }
+        reply: { type: string, description: "English text for the person. It names no other address." }
+        console_url: { type: string, description: "The person's page, or the search." }
+    Export:
+      type: object
+      required: [app, user_id, exported_at, users, verifications, receipts, retries, tokens, token_uses, signup_guesses, mails, delivery_attempts, delivery_reports, blocks, webhooks, operator_actions]
+      properties:
+        user_id: { type: string }
+        app: { type: string, description: The app's slug. }
+        exported_at: { type: string, format: date-time }
+        users: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "The person: as your user, as a signup, or both." }
+        verifications: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "With the attempts that they mistyped and corrected." }
+        receipts: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Each request for a mail." }
+        retries: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Requests that came again with a key." }
+        tokens: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "When each link and code was issued, and ended." }
+        token_uses: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Each visit, confirmation and decline." }
+        signup_guesses: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Codes that were typed on a signup's page." }
+        mails: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Each mail's state." }
+        delivery_attempts: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "What the relay said." }
+        delivery_reports: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Bounces, complaints and deliveries." }
+        blocks: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Blocks on their addresses." }
+        webhooks: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "The events that were sent about them." }
+        operator_actions: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "What operators and API keys did or read." }
+    ExportRecord: { type: object, additionalProperties: true, description: "For a person to read. Its fields may grow." }
+    WebhookEvent:
+      description: The body that your webhook endpoint gets, signed after Standard Webhooks. Its type says which of these it is.
+      oneOf:
+        - $ref: "#/components/schemas/VerifiedEvent"
+        - $ref: "#/components/schemas/DeclinedEvent"
+        - $ref: "#/components/schemas/ExpiredEvent"
+        - $ref: "#/components/schemas/MailBouncedEvent"
+        - $ref: "#/components/schemas/MailFailedEvent"
+        - $ref: "#/components/schemas/UserErasedEvent"
+      discriminator:
+        propertyName: type
+        mapping:
+          verification.verified: "#/components/schemas/VerifiedEvent"
+          verification.declined: "#/components/schemas/DeclinedEvent"
+          verification.expired: "#/components/schemas/ExpiredEvent"
+          mail.bounced: "#/components/schemas/MailBouncedEvent"
+          mail.failed: "#/components/schemas/MailFailedEvent"
+          user.erased: "#/components/schemas/UserErasedEvent"
+    VerifiedEvent:
+      description: An address was proven.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: { type: string, enum: [verification.verified] }
+        timestamp: { type: string, format: date-time }
+        data:
+          type: object
+          required: [user_id, verification_id, email, method]
+          properties:
+            user_id: { type: string }
+            verification_id: { type: string }
+            email: { type: string }
+            method: { type: string, enum: [link, code, manual] }
+            previous_email: { type: string, description: "The address that this one replaces, if there was another." }
+    DeclinedEvent:
+      description: The mail's reader said that it wasn't them, which cancelled the verification.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: { type: string, enum: [verification.declined] }
+        timestamp: { type: string, format: date-time }
+        data:
+          type: object
+          required: [user_id, verification_id, email]
+          properties:
+            user_id: { type: string }
+            verification_id: { type: string }
+            email: { type: string }
+    ExpiredEvent:
+      description: A token expired unused, at the timestamp. A resend may have reopened the verification since.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: { type: string, enum: [verification.expired] }
+        timestamp: { type: string, format: date-time }
+        data:
+          type: object
+          required: [user_id, verification_id, email, token_version]
+          properties:
+            user_id: { type: string }
+            verification_id: { type: string }
+            email: { type: string }
+            token_version: { type: integer }
+    MailBouncedEvent:
+      description: A mail came back.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: { type: string, enum: [mail.bounced] }
+        timestamp: { type: string, format: date-time }
+        data:
+          type: object
+          required: [user_id, verification_id, email, reason]
+          properties:
+            user_id: { type: string }
+            verification_id: { type: string }
+            email: { type: string }
+            reason: { $ref: "#/components/schemas/FailureReason" }
+            cause: { type: string, description: "Whose fault it is, as in a verification's delivery_cause." }
+    MailFailedEvent:
+      description: A mail was given up.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: { type: string, enum: [mail.failed] }
+        timestamp: { type: string, format: date-time }
+        data:
+          type: object
+          required: [user_id, verification_id, email, reason]
+          properties:
+            user_id: { type: string }
+            verification_id: { type: string }
+            email: { type: string }
+            reason: { $ref: "#/components/schemas/FailureReason" }
+            cause: { type: string, description: "Whose fault it is, as in a verification's delivery_cause." }
+    UserErasedEvent:
+      description: A person was erased.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: { type: string, enum: [user.erased] }
+        timestamp: { type: string, format: date-time }
+        data:
+          type: object
+          required: [user_id]
+          properties:
+            user_id: { type: string }
+    FailureReason: { type: string, enum: [hard_bounce, soft_bounce, no_such_mailbox, rejected, needs_smtputf8, link_expired] }
+    Problem:
+      type: object
+      required: [type, title, status, code, detail, request_id]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        request_id: { type: string, description: "Also in the header X-Request-Id, the logs and the ledger." }
+        guesses_left: { type: integer, description: "With wrong_code, if the code had six digits and so was counted." }
+        code:
+          type: string
+          enum: [invalid_body, key_required, invalid_key, invalid_token, wrong_code, invalid_result, unauthorized, forbidden, app_closed, not_found, method_not_allowed, event_repeated, request_timeout, key_conflict, already_verified, conflict, verification_cancelled, token_used, token_expired, token_revoked, code_locked, result_used, result_expired, body_too_large, unsupported_encoding, invalid_email, invalid_user_id, invalid_return_url, invalid_field, rate_limited, headers_too_large, internal_error, unavailable]
