@@ -131,6 +131,22 @@ func TestTheOrderOfImportsMakesNoDifference(t *testing.T) {
 	Contains(t, s.Command("wording", "export", "en"), `mail_button = "Howdy"`, `help = "Need help?"`)
 }
 
+func TestARegionalMessageStaysWhenTheConsoleSavesAnother(t *testing.T) {
+	s := newSite(t)
+	const sameAsOurs = `mail_button = "Verify my address"`
+	importWording(t, s, "en-GB", sameAsOurs, `help = "Stuck?"`)
+	manager := s.Operator("product")
+	manager.Open(wordingPath+"?language=en-GB").Submit(wordingPath, "message.help", "In a pickle?", "note", "n").Says(200, "Saved")
+	manager.Open(wordingPath+"?language=en-AU").Submit(wordingPath, "wording_file", sameAsOurs, "note", "n")
+
+	importWording(t, s, "en", `mail_button = "Howdy"`)
+	Contains(t, s.Command("wording", "export", "en-GB"), sameAsOurs, `help = "In a pickle?"`)
+	Contains(t, s.Command("wording", "export", "en-AU"), sameAsOurs)
+
+	manager.Open(wordingPath+"?language=en-GB").Submit(wordingPath, "message.mail_button", "", "note", "n").Says(200, "Saved")
+	Contains(t, s.Command("wording", "export", "en-GB"), `mail_button = "Howdy"`)
+}
+
 func TestCheckOfAFileSavesNothing(t *testing.T) {
 	s := planSite(t)
 	for _, command := range [][]string{

@@ -88,12 +88,6 @@ func (w *Wording) Fallback(code string) Printer {
 // A unit's plural forms stay or go together.
 func (w *Wording) Differences(code string, messages Messages) Messages {
 	fallback := w.Fallback(code)
-	groupOf := func(id string) string {
-		if unit, isPlural := unitOf(id); isPlural {
-			return unit
-		}
-		return id
-	}
 	differs := map[string]bool{}
 	for id, words := range messages {
 		if words != fallback.Unfilled(id) {
@@ -103,4 +97,36 @@ func (w *Wording) Differences(code string, messages Messages) Messages {
 	kept := maps.Clone(messages)
 	maps.DeleteFunc(kept, func(id, _ string) bool { return !differs[groupOf(id)] })
 	return kept
+}
+
+// Edited returns the app's own messages in a language after these edits. An empty edit goes back to the fallback.
+// The other messages stay as they are stored, since a regional file may repeat the fallback on purpose.
+func (w *Wording) Edited(code string, edits Messages) Messages {
+	isEdited := map[string]bool{}
+	for id := range edits {
+		isEdited[groupOf(id)] = true
+	}
+	now, fallback := w.Exactly(code), w.Fallback(code)
+	edited := Messages{}
+	for _, section := range SectionsOf(code) {
+		for _, id := range section.IDs {
+			if words, isGiven := edits[id]; isGiven {
+				edited[id] = cmp.Or(words, fallback.Unfilled(id))
+			} else if isEdited[groupOf(id)] {
+				edited[id] = now.Unfilled(id)
+			}
+		}
+	}
+	own := w.Own(code)
+	maps.DeleteFunc(own, func(id, _ string) bool { return isEdited[groupOf(id)] })
+	maps.Copy(own, w.Differences(code, edited))
+	return own
+}
+
+// groupOf gives a plural form its unit, and any other message its own id.
+func groupOf(id string) string {
+	if unit, isPlural := unitOf(id); isPlural {
+		return unit
+	}
+	return id
 }

@@ -43,9 +43,9 @@ func (d *draft) readWording(typed url.Values) {
 	case typed.Get(view.RemoveField) == view.WordingField:
 		d.messages = locale.Messages{}
 	case err == nil:
-		d.messages = imported
+		d.messages = locale.ToStore(code, imported)
 	default:
-		d.messages = d.typedMessages(code, typed)
+		d.messages = d.current.Wording.Edited(code, d.changedMessages(code, typed))
 		if file != "" {
 			d.faults[field] = err.Error()
 		}
@@ -53,30 +53,29 @@ func (d *draft) readWording(typed url.Values) {
 	good := maps.Clone(d.messages)
 	maps.DeleteFunc(good, func(id, _ string) bool { return d.faults[id] != "" })
 	name := settings.WordingName(code)
-	if value := d.current.Wording.Differences(code, good).Encode(); value != d.current.Values[name] {
+	if value := good.Encode(); value != d.current.Values[name] {
 		d.edits[name] = value
 	}
 }
 
-// typedMessages is what the language says now, with the fields that the person changed on top. An emptied field goes back to ours.
-func (d *draft) typedMessages(code string, typed url.Values) locale.Messages {
-	seen, now, ours := d.base.Wording.Exactly(code), d.current.Wording.Exactly(code), d.current.Wording.Fallback(code)
-	messages := d.current.Wording.Own(code)
+// changedMessages are the fields that differ from what the person was shown.
+func (d *draft) changedMessages(code string, typed url.Values) locale.Messages {
+	seen := d.base.Wording.Exactly(code)
+	changed := locale.Messages{}
 	for _, section := range locale.SectionsOf(code) {
 		for _, id := range section.IDs {
-			messages[id] = now.Unfilled(id)
 			// A message is one line, though its field is a text area, which wraps.
 			words := locale.Trim(strings.ReplaceAll(text.WithNewlines(typed.Get(view.MessageField(id))), "\n", " "))
 			if !typed.Has(view.MessageField(id)) || words == seen.Unfilled(id) {
 				continue
 			}
-			messages[id] = cmp.Or(words, ours.Unfilled(id))
+			changed[id] = words
 			if err := locale.CheckMessage(id, words); err != nil {
 				d.faults[id] = err.Error()
 			}
 		}
 	}
-	return messages
+	return changed
 }
 
 func (d draft) wordingForm(code string) *view.WordingForm {
