@@ -35,6 +35,20 @@ func TestWrongVariableStopsStartUpByName(t *testing.T) {
 	}
 }
 
+func TestHelpIsGivenHoweverItIsAskedFor(t *testing.T) {
+	for typed, want := range map[string]string{
+		"":                  "Usage: counterfoil <command>",
+		"--help":            "Usage: counterfoil <command>",
+		"help":              "Usage: counterfoil <command>",
+		"help settings set": "Usage: counterfoil settings set",
+		"help apps":         "Usage: counterfoil apps",
+	} {
+		answer := Run(t, Binary(t), nil, "", strings.Fields(typed)...)
+		Equal(t, "the status of counterfoil "+typed, answer.Status, 0)
+		Contains(t, answer.Stdout, want)
+	}
+}
+
 func TestNodesMigrateTogetherAndRefuseANewerSchema(t *testing.T) {
 	t.Parallel()
 	db := EmptyDatabase(t)

@@ -66,15 +66,22 @@ func main() {
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	args := os.Args[1:]
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
 	parser := newParser()
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(withHelpFlag(os.Args[1:]))
 	parser.FatalIfErrorf(err)
 	command.BindTo(ctx, (*context.Context)(nil))
 	parser.FatalIfErrorf(command.Run())
+}
+
+// withHelpFlag turns the other ways to ask for help, with no command or with "help COMMAND", into the parser's own.
+func withHelpFlag(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return append(args[1:], "--help")
+	}
+	return args
 }
 
 var logLevel slog.LevelVar
