@@ -50,10 +50,9 @@ SELECT id FROM users WHERE id = ANY (@ids::uuid[]) AND language IS NOT NULL AND 
 -- name: UserSetLoss :exec
 UPDATE users SET loss = @loss WHERE id = @id;
 
--- name: TagIsCounted :one
-SELECT EXISTS (
-    SELECT FROM counted_tags WHERE app_id = @app_id AND month = date_trunc('month', statement_timestamp() AT TIME ZONE 'UTC') AND tag = @tag
-);
+-- name: TagsOfMonth :one
+SELECT count(*)::integer AS total, coalesce(bool_or(tag = @tag), false)::boolean AS has_tag
+FROM counted_tags WHERE app_id = @app_id AND month = date_trunc('month', statement_timestamp() AT TIME ZONE 'UTC');
 
 -- name: TagAdd :exec
 -- It adds nothing to a month that is full. The caller holds the lock of the app's tags.

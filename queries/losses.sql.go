@@ -108,17 +108,21 @@ func (q *Queries) TagAdd(ctx context.Context, arg TagAddParams) error {
 	return err
 }
 
-const tagIsCounted = `-- name: TagIsCounted :one
-SELECT EXISTS (
-    SELECT FROM counted_tags WHERE app_id = $1 AND month = date_trunc('month', statement_timestamp() AT TIME ZONE 'UTC') AND tag = $2
-)
+const tagsOfMonth = `-- name: TagsOfMonth :one
+SELECT count(*)::integer AS total, coalesce(bool_or(tag = $1), false)::boolean AS has_tag
+FROM counted_tags WHERE app_id = $2 AND month = date_trunc('month', statement_timestamp() AT TIME ZONE 'UTC')
 `
 
-func (q *Queries) TagIsCounted(ctx context.Context, appID ledger.AppID, tag string) (bool, error) {
-	row := q.db.QueryRow(ctx, tagIsCounted, appID, tag)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+type TagsOfMonthRow struct {
+	Total  int
+	HasTag bool
+}
+
+func (q *Queries) TagsOfMonth(ctx context.Context, tag string, appID ledger.AppID) (TagsOfMonthRow, error) {
+	row := q.db.QueryRow(ctx, tagsOfMonth, tag, appID)
+	var i TagsOfMonthRow
+	err := row.Scan(&i.Total, &i.HasTag)
+	return i, err
 }
 
 const userSetLoss = `-- name: UserSetLoss :exec

@@ -107,6 +107,18 @@ func TestTagsAreBoundedAndStayText(t *testing.T) {
 	Contains(t, countsOf(t, product, "started_by_tag"), "(other tags) 12,")
 }
 
+func TestOnceTheTagsAreFullANewOneWaitsForNobody(t *testing.T) {
+	s := newSite(t)
+	s.DB.Exec(`INSERT INTO counted_tags (app_id, month, tag)
+		SELECT 1, date_trunc('month', statement_timestamp() AT TIME ZONE 'UTC'), n FROM generate_series(1, $1) n`, tally.MaxTags)
+	// This is the lock of someone who adds a tag.
+	defer s.DB.Hold("SELECT pg_advisory_xact_lock(3, hashtext('tags of 1'))")()
+
+	s.Create("a", "a@example.com", "tag", "order 1").Want(201)
+	s.Create("b", "b@example.com", "tag", "7").Want(201)
+	s.DB.Expect("(other tags), 7", "SELECT tag FROM users ORDER BY external_id")
+}
+
 func TestATagIsPartOfItsRequest(t *testing.T) {
 	s := newSite(t)
 	s.Post(createPath, "k", Fields{"user_id": "1", "email": ana, "tag": "spring"}).Want(201)

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -16,23 +17,26 @@ const (
 	OtherTags = "(other tags)"
 )
 
-// HasTag reports whether the app's counts already have a tag this month.
-func HasTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (bool, error) {
-	isCounted, err := tx.TagIsCounted(ctx, app, tag)
-	if err != nil {
-		return false, fmt.Errorf("look the tag up: %w", err)
+// SettledLabel is what a new person with a tag is counted under. It is "" if the tag must be added first.
+func SettledLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
+	month, err := tx.TagsOfMonth(ctx, tag, app)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("look the tag up: %w", err)
+	case month.HasTag:
+		return tag, nil
+	case month.Total >= MaxTags:
+		return OtherTags, nil
 	}
-	return isCounted, nil
+	return "", nil
 }
 
-// LabelOfTag is what a new person with a tag is counted under.
+// LabelOfTag is SettledLabel, and adds the tag if it must. That holds a lock of the whole app until the commit,
+// so a full month must not get that far: an app that puts ids in its tags would then create one person at a time.
 func LabelOfTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
-	isCounted, err := HasTag(ctx, tx, app, tag)
-	if err != nil {
-		return "", err
-	}
-	if isCounted {
-		return tag, nil
+	label, err := SettledLabel(ctx, tx, app, tag)
+	if err != nil || label != "" {
+		return label, err
 	}
 	if err := tx.LockNamed(ctx, fmt.Sprint("tags of ", app)); err != nil {
 		return "", fmt.Errorf("lock the app's tags: %w", err)
@@ -40,11 +44,7 @@ func LabelOfTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag stri
 	if err := tx.TagAdd(ctx, queries.TagAddParams{AppID: app, Tag: tag, Most: MaxTags}); err != nil {
 		return "", fmt.Errorf("add the tag: %w", err)
 	}
-	if isCounted, err = HasTag(ctx, tx, app, tag); err != nil {
-		return "", err
-	}
-	if isCounted {
-		return tag, nil
-	}
-	return OtherTags, nil
+	label, err = SettledLabel(ctx, tx, app, tag)
+	// A month may have begun between the two statements.
+	return cmp.Or(label, OtherTags), err
 }

@@ -88,9 +88,11 @@ func (asked askedSend) planIfPlain(ctx context.Context, tx *postgres.Tx, state q
 		return nil, err
 	}
 	if snap.tag != "" {
-		// Adding a tag takes a lock of the whole app.
-		if isCounted, err := tally.HasTag(ctx, tx, snap.app, snap.tag); !isCounted {
+		if snap.tag, err = tally.SettledLabel(ctx, tx, snap.app, snap.tag); err != nil {
 			return nil, err
+		}
+		if snap.tag == "" {
+			return nil, nil // adding a tag takes a lock of the whole app
 		}
 	}
 	plan, err := asked.service.plan(asked.sendRequest, snap)
