@@ -6,6 +6,7 @@ AGAINST ?= 0.1.0
 PACKAGES ?= ./...
 # Tests mostly wait on a server, so more run at once than there are cores.
 TEST = go test -count=1 -parallel 4 -timeout 40m
+BESIDE_THE_CODE = $$(go list ./... | grep -Ev '^counterfoil/test(/|$$)')
 BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
@@ -21,19 +22,21 @@ run: build
 build:
 	go build -o counterfoil ./cmd/counterfoil
 
+# The suites in test run one at a time. Two at once can starve a node on two cores, which then answers 503.
 test: tools/node_modules
 	@tools/install postgres compiler chromium pgbouncer nginx curl
-	$(TEST) -race -p 2 ./...
+	$(TEST) -race $(BESIDE_THE_CODE)
+	$(TEST) -race -p 1 ./test/...
 
 # The tests that live beside the code. They need PostgreSQL, but no built binary, browser or Node.
 test-fast:
 	@tools/install postgres
-	$(TEST) $$(go list ./... | grep -Ev '^counterfoil/test(/|$$)')
+	$(TEST) $(BESIDE_THE_CODE)
 
 # PACKAGES chooses the tests that run. The figures are always of the whole product.
 coverage: tools/node_modules
 	@tools/install postgres chromium pgbouncer nginx curl
-	tools/coverage $(TEST) -p 2 $(PACKAGES) $(ARGS)
+	tools/coverage $(TEST) -p 1 $(PACKAGES) $(ARGS)
 
 # New games unless SEED is given. The command that make prints has the seed.
 model:

@@ -40,7 +40,8 @@ func (v *Visitor) WithoutCookies() *Visitor {
 func (a API) Operator(role string) *Visitor {
 	a.t.Helper()
 	v := a.Visitor()
-	Equal(a.t, "the page after sign-in", v.SignIn(role+"@example.com", Password).URL.Path, "/admin")
+	page := v.SignIn(role+"@example.com", Password).Says(http.StatusOK)
+	Equal(a.t, "the page after sign-in", page.URL.Path, "/admin")
 	return v
 }
 
