@@ -31,7 +31,7 @@ type planNode struct {
 
 // wholeReads lists the steps that read all of a table that grows, directly or through an index, or
 // a range of it that names no key, such as everybody's mails of the last hour.
-func (n planNode) wholeReads() []string {
+func (n planNode) wholeReads(firstColumnOf map[string]string) []string {
 	var found []string
 	scansTable := strings.HasSuffix(n.Type, "Scan") && n.Table != ""
 	byKey := n.IndexCond != "" || n.RecheckCond != ""
@@ -44,10 +44,23 @@ func (n planNode) wholeReads() []string {
 	if n.IndexCond != "" && !namesKey && !isSmall {
 		found = append(found, "a range of "+n.Index)
 	}
+	// With a condition on later columns alone, PostgreSQL reads the index from end to end.
+	if n.IndexCond != "" && !strings.Contains(n.IndexCond, firstColumnOf[n.Index]) && !isSmall {
+		found = append(found, "all of "+n.Index)
+	}
 	for _, child := range n.Plans {
-		found = append(found, child.wholeReads()...)
+		found = append(found, child.wholeReads(firstColumnOf)...)
 	}
 	return found
+}
+
+// firstColumns gives the first column of each index, by the index's name.
+func firstColumns(t *testing.T, conn *pgx.Conn) map[string]string {
+	t.Helper()
+	var columns map[string]string
+	const query = "SELECT json_object_agg(indexrelid::regclass, pg_get_indexdef(indexrelid, 1, true)) FROM pg_index"
+	Check(t, conn.QueryRow(t.Context(), query).Scan(&columns))
+	return columns
 }
 
 // keptPlan is the plan that the connection would keep for a statement.
@@ -83,9 +96,10 @@ func badPlans(t *testing.T, db *Database, without ...string) []string {
 	for _, name := range without {
 		Must(conn.Exec(t.Context(), "RESET "+name))(t)
 	}
+	firstColumnOf := firstColumns(t, conn)
 	var bad []string
 	for name, statement := range queries.HotStatements {
-		for _, step := range keptPlan(t, conn, statement).wholeReads() {
+		for _, step := range keptPlan(t, conn, statement).wholeReads(firstColumnOf) {
 			bad = append(bad, fmt.Sprintf("%s: %s", name, step))
 		}
 	}
@@ -115,12 +129,25 @@ func databaseWith(t *testing.T, people int) *Database {
 	return db
 }
 
+// grownDatabase is as autovacuum leaves one. That makes no statistics for a table with under 50 changes, such as apps.
+func grownDatabase(t *testing.T) *Database {
+	t.Helper()
+	db := databaseWith(t, 5000)
+	db.Exec(`WITH small AS (
+			UPDATE pg_class SET reltuples = -1, relpages = 0
+			WHERE relnamespace = 'public'::regnamespace AND reltuples < 50 RETURNING oid
+		)
+		DELETE FROM pg_statistic WHERE starelid IN (SELECT oid FROM small)`)
+	return db
+}
+
 func TestHotStatementsFindTheirRowsByKey(t *testing.T) {
 	// Until a vacuum, an index alone can't answer for new rows, and the planner weighs it differently.
 	unvacuumed := databaseWith(t, 10_000)
 	unvacuumed.Exec("UPDATE sends SET ordinal = 1")
 	unvacuumed.Exec("ANALYZE sends")
-	for name, db := range map[string]*Database{"empty": newSchema(t), "filled": databaseWith(t, 5000), "unvacuumed": unvacuumed} {
+	databases := map[string]*Database{"empty": newSchema(t), "filled": databaseWith(t, 5000), "grown": grownDatabase(t), "unvacuumed": unvacuumed}
+	for name, db := range databases {
 		if bad := badPlans(t, db); len(bad) > 0 {
 			t.Errorf("the %s database has plans that read a whole table: %q", name, bad)
 		}

@@ -12,7 +12,10 @@ SELECT statement_timestamp()::timestamptz AS now,
     (u.counted IS FALSE)::boolean AS user_uncounted,
     u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
     ((u.loss <> '' AND u.proofs = 0 AND u.counted) IS TRUE)::boolean AS user_is_lost,
-    EXISTS (SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted') AS began_as_signup,
+    EXISTS (
+        -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
+        SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0
+    ) AS began_as_signup,
     v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.

@@ -79,7 +79,8 @@ UPDATE verifications v SET status = 'cancelled', cancel_cause = @cause::cancel_c
 WHERE v.id = ANY (ARRAY(
     SELECT o.id FROM verifications o WHERE o.user_id = @user_id AND o.cancelled_at IS NULL AND o.status = 'pending' LIMIT @most::integer
 ))
-RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id) AS has_token;
+-- Without OFFSET 0, the planner may read all tokens into a hash table.
+RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0) AS has_token;
 
 -- name: VerificationsLinkCorrection :exec
 -- Earlier corrections move along, so that each attempt names the last spelling. No person makes a hundred.

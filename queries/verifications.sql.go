@@ -311,7 +311,7 @@ UPDATE verifications v SET status = 'cancelled', cancel_cause = $1::cancel_cause
 WHERE v.id = ANY (ARRAY(
     SELECT o.id FROM verifications o WHERE o.user_id = $2 AND o.cancelled_at IS NULL AND o.status = 'pending' LIMIT $3::integer
 ))
-RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id) AS has_token
+RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0) AS has_token
 `
 
 type VerificationsCancelOpenParams struct {
@@ -325,6 +325,7 @@ type VerificationsCancelOpenRow struct {
 	HasToken bool
 }
 
+// Without OFFSET 0, the planner may read all tokens into a hash table.
 func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg VerificationsCancelOpenParams) ([]VerificationsCancelOpenRow, error) {
 	rows, err := q.db.Query(ctx, verificationsCancelOpen, arg.Cause, arg.UserID, arg.Most)
 	if err != nil {
