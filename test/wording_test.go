@@ -137,7 +137,7 @@ func TestARegionalMessageStaysWhenTheConsoleSavesAnother(t *testing.T) {
 	importWording(t, s, "en-GB", sameAsOurs, `help = "Stuck?"`)
 	manager := s.Operator("product")
 	manager.Open(wordingPath+"?language=en-GB").Submit(wordingPath, "message.help", "In a pickle?", "note", "n").Says(200, "Saved")
-	manager.Open(wordingPath+"?language=en-AU").Submit(wordingPath, "wording_file", sameAsOurs, "note", "n")
+	manager.Open(wordingPath+"?language=en-AU").Submit(wordingPath, "wording_file", sameAsOurs, "note", "n").Says(200, "Saved")
 
 	importWording(t, s, "en", `mail_button = "Howdy"`)
 	Contains(t, s.Command("wording", "export", "en-GB"), sameAsOurs, `help = "In a pickle?"`)
@@ -145,6 +145,34 @@ func TestARegionalMessageStaysWhenTheConsoleSavesAnother(t *testing.T) {
 
 	manager.Open(wordingPath+"?language=en-GB").Submit(wordingPath, "message.mail_button", "", "note", "n").Says(200, "Saved")
 	Contains(t, s.Command("wording", "export", "en-GB"), `mail_button = "Howdy"`)
+}
+
+func TestAFileThatIsPreviewedFirstIsSavedAsAnImportWouldBe(t *testing.T) {
+	s := newSite(t)
+	manager := s.Operator("product")
+	importWording(t, s, "en-CA", `help = "Need help?"`, `signup_title = "Old"`)
+	importWording(t, s, "de", `help = "Hilfe?"`)
+	for language, file := range map[string]string{
+		"en-GB": "mail_button = \"Verify my address\"\nsignup_title = \"Hello\"",
+		"en-ZA": s.Command("wording", "export", "en-ZA"),
+		"en-CA": `signup_title = "New"`,
+		"de":    `mail_button = "Adresse bestätigen"`,
+	} {
+		form := manager.Open(wordingPath + "?language=" + language)
+		loaded := form.Submit(wordingPath, "do", "preview", "wording_file", file).Says(200, "Not saved yet")
+		previewed := loaded.Submit(wordingPath, "do", "preview").Says(200, "Not saved yet")
+		previewed.Submit(wordingPath, "note", "n").Says(200, "Saved")
+		Equal(t, "the status of a check of "+language, s.Try(file, "wording", "import", language, "-", "--check").Status, 0)
+	}
+	manager.Open(wordingPath+"?language=en-GB").Says(200, "mail_button yours")
+}
+
+func TestRemovingALanguageInTheConsoleLeavesNoMessageOfIt(t *testing.T) {
+	s := newSite(t)
+	importWording(t, s, "en-GB", `help = "Need help?"`, `signup_title = "Hello"`)
+	form := s.Operator("product").Open(wordingPath + "?language=en-GB")
+	form.Submit(wordingPath, "remove", "wording").Says(200, "Not saved yet").Submit(wordingPath, "note", "n").Says(200, "Saved")
+	Lacks(t, s.Command("wording", "list"), "en-GB")
 }
 
 func TestCheckOfAFileSavesNothing(t *testing.T) {

@@ -142,7 +142,7 @@ func Decode(stored string) Messages {
 // Export returns a file of every message as a language's readers get it now, each under its English original.
 func (w *Wording) Export(code string) string {
 	var file strings.Builder
-	fmt.Fprintf(&file, "# %s (%s). You may delete the messages that you don't change.\n", NameOf(code), code)
+	fmt.Fprintf(&file, "# %s (%s). Leave a message out, and readers get what they would without this file.\n", NameOf(code), code)
 	printer := w.Exactly(code)
 	for _, section := range SectionsOf(code) {
 		fmt.Fprintf(&file, "\n# --- %s ---\n", section.Name)

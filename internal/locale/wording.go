@@ -32,6 +32,15 @@ func NewWording(product string, stored map[string]string) *Wording {
 	return w
 }
 
+// With returns the wording as it would be with these as the app's own messages in a language. It is for an editor:
+// a language that it adds is not offered to readers.
+func (w *Wording) With(code string, messages Messages) *Wording {
+	changed := *w
+	changed.own = maps.Clone(w.own)
+	changed.own[code] = func() Messages { return messages }
+	return &changed
+}
+
 // Languages returns the codes of our languages and of those that the app has added. The caller must not change the list.
 func (w *Wording) Languages() []string { return w.offer().codes }
 
@@ -99,8 +108,8 @@ func (w *Wording) Differences(code string, messages Messages) Messages {
 	return kept
 }
 
-// Edited returns the app's own messages in a language after these edits. An empty edit goes back to the fallback.
-// The other messages stay as they are stored, since a regional file may repeat the fallback on purpose.
+// Edited returns the app's own messages in a language after these edits. An edit that is empty, or says what the
+// fallback says, takes its message out. The others stay as they are, since a regional file may repeat the fallback on purpose.
 func (w *Wording) Edited(code string, edits Messages) Messages {
 	isEdited := map[string]bool{}
 	for id := range edits {

@@ -81,3 +81,22 @@ func TestExportImportsAsItWas(t *testing.T) {
 		expect(t, again.Export(code), app.Export(code))
 	}
 }
+
+func TestAnEditChangesOnlyItsOwnMessageOrUnit(t *testing.T) {
+	stored := Messages{"help": "Need help?", "days.one": "{count} day", "days.other": "{count} d"}
+	app := ours.With("en-GB", stored)
+	const days, help = "days.one = \"{count} day\"\ndays.other = \"{count} d\"\n", "help = \"Need help?\"\n"
+	for _, c := range []struct {
+		edits Messages
+		want  string
+	}{
+		{Messages{}, days + help},
+		{Messages{"not_me": "No"}, days + help + "not_me = \"No\"\n"},
+		{Messages{"help": ""}, days},
+		{Messages{"days.other": ""}, help},
+		{Messages{"days.other": "{count} days"}, help},
+		{Messages{"hours.one": "an hour"}, days + help + "hours.one = \"an hour\"\nhours.other = \"{count} hours\"\n"},
+	} {
+		expect(t, app.Edited("en-GB", c.edits).Encode(), c.want)
+	}
+}

@@ -101,6 +101,19 @@ func TestAnAppBrandsItselfAddsALanguageAndVerifiesAPersonInIt(t *testing.T) {
 	s.DB.Expect("verified sw", "SELECT status, locale FROM verifications")
 }
 
+func TestARegionalFileIsSavedAsItsPreviewShowsIt(t *testing.T) {
+	s, b := newSite(t), newTab(t)
+	b.signIn(s, "product")
+	b.open(s.URL + "/admin/settings/wording?language=en-GB")
+	b.load("wording", "en-GB.toml", "mail_button = \"Verify my address\"\r\nhelp = \"Stuck?\"\r\nsignup_title = \"Hello\"", "Not saved yet")
+	b.fill(`[name="message.mail_subject"]`, "Do confirm")
+	b.press("#preview-button", "Do confirm")
+	b.reload("Not saved yet")
+	b.inspect("admin-wording-regional")
+	b.saveSettings()
+	Contains(t, s.Command("wording", "list"), "en-GB\tEnglish (United Kingdom)\t4")
+}
+
 func TestRightToLeftAndOtherScriptsMeetWCAG(t *testing.T) {
 	s, b := newSite(t), newTab(t)
 	s.Set("logo_url="+serve(t, "image/svg+xml", wideLogo), "product_name=Shop Ltd.", "support_address=24@shop.example",

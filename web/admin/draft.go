@@ -24,7 +24,9 @@ type draft struct {
 	edits settings.Values
 	// messages are a language's, as the wording page has them. Those with a fault are not in the edits.
 	messages locale.Messages
-	faults   settings.Errors
+	// loaded is nil unless a file, or the Remove button, has taken the place of the language's saved messages.
+	loaded locale.Messages
+	faults settings.Errors
 }
 
 // readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.

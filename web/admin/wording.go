@@ -41,11 +41,13 @@ func (d *draft) readWording(typed url.Values) {
 	imported, err := locale.ParseImport(file)
 	switch {
 	case typed.Get(view.RemoveField) == view.WordingField:
-		d.messages = locale.Messages{}
+		d.loaded = locale.Messages{}
+		d.messages = d.loaded
 	case err == nil:
-		d.messages = locale.ToStore(code, imported)
+		d.loaded = locale.ToStore(code, imported)
+		d.messages = d.loaded
 	default:
-		d.messages = d.current.Wording.Edited(code, d.changedMessages(code, typed))
+		d.readMessageFields(code, typed)
 		if file != "" {
 			d.faults[field] = err.Error()
 		}
@@ -58,11 +60,25 @@ func (d *draft) readWording(typed url.Values) {
 	}
 }
 
-// changedMessages are the fields that differ from what the person was shown.
-func (d *draft) changedMessages(code string, typed url.Values) locale.Messages {
-	seen := d.base.Wording.Exactly(code)
+// readMessageFields lays what the person changed over the saved messages, or over a file that they loaded earlier.
+func (d *draft) readMessageFields(code string, typed url.Values) {
+	seen, now := d.base.Wording, d.current.Wording
+	if typed.Has(view.LoadedField) {
+		loaded, err := locale.ParseFile(typed.Get(view.LoadedField))
+		if err != nil {
+			d.faults[view.FileField(view.WordingField)] = err.Error()
+			return
+		}
+		d.loaded = loaded
+		seen, now = seen.With(code, loaded), now.With(code, loaded)
+	}
+	d.messages = now.Edited(code, d.changedMessages(seen.Exactly(code), typed))
+}
+
+// changedMessages are the fields that differ from what the person saw.
+func (d *draft) changedMessages(seen locale.Printer, typed url.Values) locale.Messages {
 	changed := locale.Messages{}
-	for _, section := range locale.SectionsOf(code) {
+	for _, section := range locale.SectionsOf(seen.Language) {
 		for _, id := range section.IDs {
 			// A message is one line, though its field is a text area, which wraps.
 			words := locale.Trim(strings.ReplaceAll(text.WithNewlines(typed.Get(view.MessageField(id))), "\n", " "))
@@ -83,7 +99,7 @@ func (d draft) wordingForm(code string) *view.WordingForm {
 	if messages == nil {
 		messages = d.current.Wording.Own(code)
 	}
-	return &view.WordingForm{Language: code, Current: d.current, Messages: messages}
+	return &view.WordingForm{Language: code, Current: d.current, Messages: messages, Loaded: d.loaded}
 }
 
 // documentExport downloads a language's messages, the style sheet or the layout.
