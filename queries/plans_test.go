@@ -3,6 +3,7 @@ package queries_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,7 +46,8 @@ func (n planNode) wholeReads(firstColumnOf map[string]string) []string {
 		found = append(found, "a range of "+n.Index)
 	}
 	// With a condition on later columns alone, PostgreSQL reads the index from end to end.
-	if n.IndexCond != "" && !strings.Contains(n.IndexCond, firstColumnOf[n.Index]) && !isSmall {
+	firstColumn := regexp.MustCompile(`\(` + regexp.QuoteMeta(firstColumnOf[n.Index]) + `[ ,)]`)
+	if n.IndexCond != "" && !firstColumn.MatchString(n.IndexCond) && !isSmall {
 		found = append(found, "all of "+n.Index)
 	}
 	for _, child := range n.Plans {

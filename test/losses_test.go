@@ -109,11 +109,12 @@ func TestTagsAreBoundedAndStayText(t *testing.T) {
 
 func TestOnceTheTagsAreFullANewOneWaitsForNobody(t *testing.T) {
 	s := newSite(t)
+	// This is the lock of someone who adds a tag. While there is room, a new tag waits for it.
+	defer s.DB.Hold("SELECT pg_advisory_xact_lock(3, hashtext('tags of 1'))")()
+	s.Create("a", "a@example.com", "tag", "order 1").Want(503)
+
 	s.DB.Exec(`INSERT INTO counted_tags (app_id, month, tag)
 		SELECT 1, date_trunc('month', statement_timestamp() AT TIME ZONE 'UTC'), n FROM generate_series(1, $1) n`, tally.MaxTags)
-	// This is the lock of someone who adds a tag.
-	defer s.DB.Hold("SELECT pg_advisory_xact_lock(3, hashtext('tags of 1'))")()
-
 	s.Create("a", "a@example.com", "tag", "order 1").Want(201)
 	s.Create("b", "b@example.com", "tag", "7").Want(201)
 	s.DB.Expect("(other tags), 7", "SELECT tag FROM users ORDER BY external_id")

@@ -17,25 +17,25 @@ const (
 	OtherTags = "(other tags)"
 )
 
-// SettledLabel is what a new person with a tag is counted under. It is "" if the tag must be added first.
-func SettledLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
+// FindLabel is what a new person with a tag is counted under. It finds none if the tag must be added first.
+func FindLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (label string, isFound bool, err error) {
 	month, err := tx.TagsOfMonth(ctx, tag, app)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("look the tag up: %w", err)
+		return "", false, fmt.Errorf("look the tag up: %w", err)
 	case month.HasTag:
-		return tag, nil
+		return tag, true, nil
 	case month.Total >= MaxTags:
-		return OtherTags, nil
+		return OtherTags, true, nil
 	}
-	return "", nil
+	return "", false, nil
 }
 
-// LabelOfTag is SettledLabel, and adds the tag if it must. That holds a lock of the whole app until the commit,
-// so a full month must not get that far: an app that puts ids in its tags would then create one person at a time.
-func LabelOfTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
-	label, err := SettledLabel(ctx, tx, app, tag)
-	if err != nil || label != "" {
+// FindOrAddLabel adds the tag if it must. That holds a lock of the whole app until the commit, so a full month
+// must not get that far: an app that puts ids in its tags would then create one person at a time.
+func FindOrAddLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
+	label, isFound, err := FindLabel(ctx, tx, app, tag)
+	if err != nil || isFound {
 		return label, err
 	}
 	if err := tx.LockNamed(ctx, fmt.Sprint("tags of ", app)); err != nil {
@@ -44,7 +44,7 @@ func LabelOfTag(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag stri
 	if err := tx.TagAdd(ctx, queries.TagAddParams{AppID: app, Tag: tag, Most: MaxTags}); err != nil {
 		return "", fmt.Errorf("add the tag: %w", err)
 	}
-	label, err = SettledLabel(ctx, tx, app, tag)
+	label, _, err = FindLabel(ctx, tx, app, tag)
 	// A month may have begun between the two statements.
 	return cmp.Or(label, OtherTags), err
 }

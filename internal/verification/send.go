@@ -86,7 +86,7 @@ func (s *Service) sendAlone(ctx context.Context, r sendRequest) (Answer, error) 
 		return Answer{}, err
 	}
 	if snap.tag != "" {
-		if snap.tag, err = tally.LabelOfTag(ctx, tx.Tx, s.app, snap.tag); err != nil {
+		if snap.tag, err = tally.FindOrAddLabel(ctx, tx.Tx, s.app, snap.tag); err != nil {
 			return Answer{}, err
 		}
 	}

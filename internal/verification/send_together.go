@@ -88,12 +88,11 @@ func (asked askedSend) planIfPlain(ctx context.Context, tx *postgres.Tx, state q
 		return nil, err
 	}
 	if snap.tag != "" {
-		if snap.tag, err = tally.SettledLabel(ctx, tx, snap.app, snap.tag); err != nil {
-			return nil, err
+		label, isFound, err := tally.FindLabel(ctx, tx, snap.app, snap.tag)
+		if !isFound {
+			return nil, err // adding a tag takes a lock of the whole app
 		}
-		if snap.tag == "" {
-			return nil, nil // adding a tag takes a lock of the whole app
-		}
+		snap.tag = label
 	}
 	plan, err := asked.service.plan(asked.sendRequest, snap)
 	if err != nil {
