@@ -90,6 +90,18 @@ func (d draft) proposed() (*settings.Settings, error) {
 	return d.current.With(d.edits)
 }
 
+// shown is the current settings with the edits that have no fault. One fault must not hide
+// the rest of the draft, which the next save would store.
+func (d draft) shown() *settings.Settings {
+	shown := d.current
+	for name, value := range d.edits {
+		if changed, err := shown.With(settings.Values{name: value}); err == nil {
+			shown = changed
+		}
+	}
+	return shown
+}
+
 func (d draft) form(page settingsPage, sent outcome.Outcome) view.SettingsForm {
 	form := view.SettingsForm{
 		Groups: page.groups,

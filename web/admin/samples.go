@@ -72,16 +72,12 @@ func (con *Console) samples(c *fiber.Ctx, proposed *settings.Settings, typed url
 	}
 }
 
-// draftToShow falls back to the current settings while the draft has a fault, as the form's page does.
 func (con *Console) draftToShow(c *fiber.Ctx) (*settings.Settings, error) {
 	d, err := con.readDraft(c, outcomeOf(c).Typed)
 	if err != nil {
 		return nil, err
 	}
-	if proposed, err := d.proposed(); err == nil {
-		return proposed, nil
-	}
-	return d.current, nil
+	return d.shown(), nil
 }
 
 func (con *Console) samplePage(c *fiber.Ctx) error {

@@ -43,12 +43,10 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 			return err
 		}
 		form := d.form(page, sent)
-		proposed, err := d.proposed()
-		if err != nil {
-			proposed = d.current // the outcome says what is wrong, or the next post will
-		}
-		form.Changes = proposed.ChangesFrom(d.current)
+		shown := d.shown()
+		form.Changes = shown.ChangesFrom(d.current)
 
+		proposed, err := d.proposed() // the outcome says what is wrong, or the next post will
 		wantsPreview := sent.Typed.Get("do") == "preview" || sent.Typed.Get("do") == "plan"
 		if err == nil && wantsPreview && slices.Contains(page.groups, settings.Pacing) {
 			if form.Preview, err = con.preview(c, d.current, proposed); err != nil {
@@ -66,7 +64,7 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 			form.Wording = d.wordingForm(language)
 		}
 		if page.path != rulesPage.path {
-			form.Samples = con.samples(c, proposed, sent.Typed)
+			form.Samples = con.samples(c, shown, sent.Typed)
 		}
 		return con.show(c, notALanguage, func(f view.Frame) templ.Component { return view.Settings(f, form) })
 	}

@@ -29,50 +29,56 @@ func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
 	return code, nil
 }
 
-// readWording takes a language's messages from an uploaded file or from the fields. The Remove button empties them.
+// readWording lays what the person typed over their file, or else over the saved messages. The Remove button empties them.
 func (d *draft) readWording(typed url.Values) {
 	code, err := locale.ParseCode(typed.Get(view.WordingField))
 	if err != nil {
 		d.faults[view.WordingField] = err.Error()
 		return
 	}
-	field := view.FileField(view.WordingField)
-	file := typed.Get(field)
-	imported, err := locale.ParseImport(file)
-	switch {
-	case typed.Get(view.RemoveField) == view.WordingField:
+	changed := locale.Messages{}
+	if typed.Get(view.RemoveField) == view.WordingField {
 		d.loaded = locale.Messages{}
-		d.messages = d.loaded
-	case err == nil:
-		d.loaded = locale.ToStore(code, imported)
-		d.messages = d.loaded
-	default:
-		d.readMessageFields(code, typed)
-		if file != "" {
-			d.faults[field] = err.Error()
-		}
+	} else {
+		changed = d.readFilesAndFields(code, typed)
 	}
-	good := maps.Clone(d.messages)
-	maps.DeleteFunc(good, func(id, _ string) bool { return d.faults[id] != "" })
+	beneath := d.withLoaded(d.current.Wording, code)
+	d.messages = beneath.Edited(code, changed)
+
+	maps.DeleteFunc(changed, func(id, _ string) bool { return d.faults[id] != "" })
 	name := settings.WordingName(code)
-	if value := good.Encode(); value != d.current.Values[name] {
+	if value := beneath.Edited(code, changed).Encode(); value != d.current.Values[name] {
 		d.edits[name] = value
 	}
 }
 
-// readMessageFields lays what the person changed over the saved messages, or over a file that they loaded earlier.
-func (d *draft) readMessageFields(code string, typed url.Values) {
-	seen, now := d.base.Wording, d.current.Wording
+// readFilesAndFields loads the last good file that the person gave, and returns the messages that they typed.
+func (d *draft) readFilesAndFields(code string, typed url.Values) locale.Messages {
+	field := view.FileField(view.WordingField)
 	if typed.Has(view.LoadedField) {
-		loaded, err := locale.ParseFile(typed.Get(view.LoadedField))
-		if err != nil {
-			d.faults[view.FileField(view.WordingField)] = err.Error()
-			return
+		if earlier, err := locale.ParseFile(typed.Get(view.LoadedField)); err != nil {
+			d.faults[field] = err.Error()
+		} else {
+			d.loaded = earlier
 		}
-		d.loaded = loaded
-		seen, now = seen.With(code, loaded), now.With(code, loaded)
 	}
-	d.messages = now.Edited(code, d.changedMessages(seen.Exactly(code), typed))
+	// The fields were filled before this form's own file was chosen.
+	changed := d.changedMessages(d.withLoaded(d.base.Wording, code).Exactly(code), typed)
+	if file := typed.Get(field); file != "" {
+		if imported, err := locale.ParseImport(file); err != nil {
+			d.faults[field] = err.Error()
+		} else {
+			d.loaded = locale.ToStore(code, imported)
+		}
+	}
+	return changed
+}
+
+func (d draft) withLoaded(saved *locale.Wording, code string) *locale.Wording {
+	if d.loaded == nil {
+		return saved
+	}
+	return saved.With(code, d.loaded)
 }
 
 // changedMessages are the fields that differ from what the person saw.
