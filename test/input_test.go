@@ -23,6 +23,7 @@ func TestLimitsRefuseByName(t *testing.T) {
 	s.Create("1", ana, "state", big[:1025]).Want(422, "code=invalid_field")
 	s.Visitor("Cookie", "neighbour="+big[:8000]).Open("/signup").Says(200)
 	s.Visitor("Cookie", "neighbour="+big[:16<<10]).Open("/signup").Says(431, "too many cookies", "Try again")
+	s.Visitor().Open("/signup?x="+big[:17<<10]).Says(431, "The URL and the headers have at most 16 KiB")
 	for _, cookies := range []string{"neighbour=" + big[:16<<10], strings.Repeat("a=b; ", 400)} {
 		refused := s.Visitor("Cookie", cookies).Do("POST", "/verifications/1/code", nil).Says(431, "too many cookies")
 		Equal(t, "the way on", refused.LinkNamed("Try again"), "/verifications/1")

@@ -33,6 +33,7 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 			again.Link = p.pageOfForm(c)
 		}
 		message = view.Message{Tone: ui.Warn, Title: "cookies_title", Body: "cookies_body", Ways: []view.Way{again}}
+		message.Detail = cause.Detail // cookies are the usual cause, but a long URL gets here too
 	case problem.BodyTooLarge:
 		message.Title, message.Body, message.Detail = "refused_title", "too_long_body", cause.Detail
 		message.Ways = []view.Way{{Label: "try_again", Link: p.pageOfForm(c)}}
