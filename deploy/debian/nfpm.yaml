@@ -16,6 +16,8 @@ contents:
   - { src: deploy/debian/counterfoil.service, dst: /usr/lib/systemd/system/counterfoil.service }
   - { src: deploy/counterfoil.env, dst: /etc/counterfoil/env, type: config|noreplace, file_info: { mode: 0600 } }
   - { src: LICENSE, dst: /usr/share/doc/counterfoil/copyright }
+  - { src: copyright, dst: /usr/share/doc/counterfoil/LICENSE, type: symlink } # the README links to it by this name
+  - { src: CONTRIBUTING.md, dst: /usr/share/doc/counterfoil/CONTRIBUTING.md }
   - { src: README.md, dst: /usr/share/doc/counterfoil/README.md }
   - { src: CHANGELOG.md, dst: /usr/share/doc/counterfoil/CHANGELOG.md }
   - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
