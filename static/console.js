@@ -1,5 +1,5 @@
 // @ts-check
-// What script adds to the console: the reader's time zone, copy buttons, a check of the logo, and care with double clicks and Back.
+// What script adds to the console: the reader's time zone, copy buttons, checks of the logo and of files, and care with double clicks and Back.
 
 const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
 
@@ -91,6 +91,22 @@ function askBeforeLeavingDraft(form) {
   });
 }
 
+/**
+ * Drops a file that is too large as soon as it is chosen. The server would refuse the whole form unread, with all that was typed.
+ * @param {Element} warning Its data-guards attribute has the id of the file's field.
+ * @returns {void}
+ */
+function dropHugeFile(warning) {
+  const field = document.getElementById(warning.getAttribute("data-guards") ?? "");
+  if (!(field instanceof HTMLInputElement)) return;
+  field.addEventListener("change", () => {
+    const size = field.files?.[0]?.size ?? 0;
+    const isHuge = size > Number(warning.getAttribute("data-most-bytes"));
+    warning.toggleAttribute("hidden", !isHuge);
+    if (isHuge) field.value = "";
+  });
+}
+
 shareTimeZone();
 warnOfBrokenLogo();
 reloadAfterBackToASentForm();
@@ -99,6 +115,9 @@ for (const form of document.querySelectorAll("form[data-once]")) {
 }
 for (const form of document.querySelectorAll("form[data-leaves-draft]")) {
   askBeforeLeavingDraft(form);
+}
+for (const warning of document.querySelectorAll("[data-guards]")) {
+  dropHugeFile(warning);
 }
 for (const button of document.querySelectorAll("button[data-copy]")) {
   enableCopyButton(button);

@@ -10,6 +10,7 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"counterfoil/internal/dev/inbox"
+	"counterfoil/internal/locale"
 	. "counterfoil/test/bed"
 )
 
@@ -229,6 +230,28 @@ func TestConsoleEditsOneLanguageAndLosesNothingOfABadForm(t *testing.T) {
 	saved.Submit(wordingPath, "message.mail_button", "", "note", "n").Says(200, "Saved", "Adresse bestätigen")
 	Contains(t, s.Command("wording", "list"), "de\tGerman\t2\n")
 	s.Operator("product").Open(wordingPath+"?language=Klingon").Says(422, "not a language's code")
+}
+
+func TestAFileTooLargeToStoreIsNotLoaded(t *testing.T) {
+	s := newSite(t)
+	var file strings.Builder
+	for _, section := range locale.SectionsOf("ja") {
+		for _, id := range section.IDs {
+			file.WriteString(id + ` = "` + strings.Repeat("あ", 200) + "\"\n")
+		}
+	}
+	form := s.Operator("product").Open(wordingPath + "?language=ja")
+	refused := form.Submit(wordingPath, "do", "preview", "wording_file", file.String(), "message.mail_subject", "Typed")
+	refused.Says(422, "larger than 40 KiB", "Not saved yet")
+	refused.Submit(wordingPath, "message.mail_subject", "Typed", "note", "n").Says(200, "Saved")
+	Contains(t, s.Command("wording", "list"), "ja\tJapanese\t1\n")
+}
+
+func TestABadFileAndABadValueAreRefusedTogether(t *testing.T) {
+	s := newSite(t)
+	form := s.Operator("owner").Open(brandingPath)
+	form.Submit(brandingPath, "privacy_url", "no URL", "mail_layout_file", "<p>hi</p>", "note", "n").Says(422, "privacy_url:", "mail_layout_file:")
+	s.DB.Expect("1", versionCount)
 }
 
 func TestTwoEditorsOfOneLanguageKeepEachOthersMessages(t *testing.T) {

@@ -61,7 +61,6 @@ func TestAnAppBrandsItselfAddsALanguageAndVerifiesAPersonInIt(t *testing.T) {
 	b.inspect("admin-branding-own")
 	b.load("stylesheet", "empty.css", "", "the file is empty")
 	b.load("stylesheet", "large.css", strings.Repeat("a { color: red }\n", 5000), "larger than 40 KiB")
-	b.load("stylesheet", "huge.css", strings.Repeat("a { color: red }\n", 50_000), "The file is too large")
 
 	b.open(s.URL + "/admin/settings/wording")
 	b.fill("#add-language", "SW")

@@ -3,6 +3,7 @@ package browser
 // A draft is what a settings form holds until it is saved. The page must show all of it, since Save stores all of it.
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -80,4 +81,38 @@ func TestAPhoneSaysAtTheTopThatADraftIsNotSaved(t *testing.T) {
 	b.saveSettings()
 	Lacks(t, b.text(), notice)
 	Lacks(t, s.Command("wording", "export", "en"), "Stuck?")
+}
+
+func TestADraftListsEveryMessageThatAFileTakesAway(t *testing.T) {
+	s, b := newSite(t), newTab(t)
+	b.signIn(s, "product")
+	b.open(s.URL + "/admin/settings/wording")
+	b.load("wording", "en.toml", "account_body = \"A\"\naccount_link = \"B\"\ncookies_title = \"C\"", "Not saved yet")
+	s.Command("wording", "import", "en", WriteFile(t, "theirs.toml", `mail_button = "Their button"`))
+
+	b.fill("#note", "Our own words")
+	b.press("#save", "Nothing of yours was saved", "also takes the place of their messages", "and 1 more")
+	b.click("#unsaved + ul summary")
+	Contains(t, b.eval("document.querySelector('#unsaved + ul').innerText"), "Their button → (ours)")
+	b.inspect("admin-wording-conflict")
+}
+
+func TestAFileTooLargeToSendLosesNothingThatWasTyped(t *testing.T) {
+	s, b := newSite(t), newTab(t)
+	b.signIn(s, "owner")
+	b.open(s.URL + "/admin/settings/branding")
+	b.fill("#product_name", "Duka")
+	huge := WriteFile(t, "huge.css", strings.Repeat("a { color: red }\n", 50_000))
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("#stylesheet_file"), []string{huge}))
+	b.await("That file is too large")
+	b.inspect("admin-branding-huge-file")
+	b.saveSettings()
+	Contains(t, s.Visitor().Open("/signup").Text(), "Duka")
+}
+
+func TestWithoutScriptTheServerRefusesAFileTooLargeToSend(t *testing.T) {
+	s, b := newSite(t), newTabWith(t, false)
+	b.signIn(s, "owner")
+	b.open(s.URL + "/admin/settings/branding")
+	b.load("stylesheet", "huge.css", strings.Repeat("a { color: red }\n", 50_000), "The file is too large")
 }

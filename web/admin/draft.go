@@ -73,26 +73,36 @@ func (d *draft) readThemeFile(name string, typed url.Values) {
 	case text.Trim(file) == "":
 		d.faults[field] = "the file is empty"
 	default:
-		_, err := d.current.With(settings.Values{name: file})
-		if wrong, isBad := errors.AsType[settings.Errors](err); isBad {
-			d.faults[field] = wrong[name]
+		if fault := d.faultOf(name, file); fault != "" {
+			d.faults[field] = fault
 			return
 		}
 		d.edits[name] = file
 	}
 }
 
-// proposed is the current settings with the edits. Its error is of type settings.Errors.
-func (d draft) proposed() (*settings.Settings, error) {
-	if len(d.faults) > 0 {
-		return nil, d.faults
-	}
-	return d.current.With(d.edits)
+// faultOf says why one value can't be saved, or gives "" if it can.
+func (d draft) faultOf(name, value string) string {
+	_, err := d.current.With(settings.Values{name: value})
+	wrong, _ := errors.AsType[settings.Errors](err)
+	return wrong[name]
 }
 
-// shown is the current settings with the edits that have no fault. One fault must not hide
-// the rest of the draft, which the next save would store.
-func (d draft) shown() *settings.Settings {
+// proposed is the current settings with the edits. Its error is of type settings.Errors.
+func (d draft) proposed() (*settings.Settings, error) {
+	proposed, err := d.current.With(d.edits)
+	if len(d.faults) == 0 {
+		return proposed, err
+	}
+	all := maps.Clone(d.faults)
+	badValues, _ := errors.AsType[settings.Errors](err)
+	maps.Copy(all, badValues)
+	return nil, all
+}
+
+// withoutFaults is the current settings with the edits that have no fault. A page shows these, since one fault must not
+// hide the rest of the draft, which the next save would store. No check spans two settings, so the order makes no difference.
+func (d draft) withoutFaults() *settings.Settings {
 	shown := d.current
 	for name, value := range d.edits {
 		if changed, err := shown.With(settings.Values{name: value}); err == nil {

@@ -77,7 +77,7 @@ func (con *Console) draftToShow(c *fiber.Ctx) (*settings.Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.shown(), nil
+	return d.withoutFaults(), nil
 }
 
 func (con *Console) samplePage(c *fiber.Ctx) error {

@@ -43,13 +43,13 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 			return err
 		}
 		form := d.form(page, sent)
-		shown := d.shown()
+		shown := d.withoutFaults()
 		form.Changes = shown.ChangesFrom(d.current)
 
-		proposed, err := d.proposed() // the outcome says what is wrong, or the next post will
+		_, fault := d.proposed()
 		wantsPreview := sent.Typed.Get("do") == "preview" || sent.Typed.Get("do") == "plan"
-		if err == nil && wantsPreview && slices.Contains(page.groups, settings.Pacing) {
-			if form.Preview, err = con.preview(c, d.current, proposed); err != nil {
+		if fault == nil && wantsPreview && slices.Contains(page.groups, settings.Pacing) {
+			if form.Preview, err = con.preview(c, d.current, shown); err != nil {
 				return err
 			}
 		}
@@ -102,8 +102,11 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 	}
 	result, err := con.save(c, d.edits, d.base.Version, text.Trim(web.Field(c, "note")))
 	if problem.CodeOf(err) == problem.Conflict {
-		err = problem.New(problem.Conflict, "%v Nothing of yours was saved. "+
-			"The form now has their changes with yours on top: check it, and save again.", err)
+		next := "The form now has their changes with yours on top: check it, and save again."
+		if d.loaded != nil {
+			next = "Your file or removal also takes the place of their messages in this language: check the list of changes, and save again."
+		}
+		err = problem.New(problem.Conflict, "%v Nothing of yours was saved. %s", err, next)
 	}
 	result.Page = pageWithSample(c)
 	return result, err

@@ -29,49 +29,65 @@ func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
 	return code, nil
 }
 
-// readWording lays what the person typed over their file, or else over the saved messages. The Remove button empties them.
+// readWording lays what the person typed over their file, or else over the saved messages.
+// The Remove button takes away all three.
 func (d *draft) readWording(typed url.Values) {
 	code, err := locale.ParseCode(typed.Get(view.WordingField))
 	if err != nil {
 		d.faults[view.WordingField] = err.Error()
 		return
 	}
-	changed := locale.Messages{}
+	var changed locale.Messages
 	if typed.Get(view.RemoveField) == view.WordingField {
 		d.loaded = locale.Messages{}
 	} else {
-		changed = d.readFilesAndFields(code, typed)
+		// In this order, since the fields show the earlier file and not the new one.
+		d.loadEarlierFile(typed)
+		changed = d.changedMessages(d.withLoaded(d.base.Wording, code).Exactly(code), typed)
+		d.loadNewFile(code, typed)
 	}
 	beneath := d.withLoaded(d.current.Wording, code)
 	d.messages = beneath.Edited(code, changed)
 
-	maps.DeleteFunc(changed, func(id, _ string) bool { return d.faults[id] != "" })
+	good := maps.Clone(changed)
+	maps.DeleteFunc(good, func(id, _ string) bool { return d.faults[id] != "" })
 	name := settings.WordingName(code)
-	if value := beneath.Edited(code, changed).Encode(); value != d.current.Values[name] {
+	if value := beneath.Edited(code, good).Encode(); value != d.current.Values[name] {
 		d.edits[name] = value
 	}
 }
 
-// readFilesAndFields loads the last good file that the person gave, and returns the messages that they typed.
-func (d *draft) readFilesAndFields(code string, typed url.Values) locale.Messages {
+// loadEarlierFile takes the file that the form has carried since its preview, if any.
+func (d *draft) loadEarlierFile(typed url.Values) {
+	if !typed.Has(view.LoadedField) {
+		return
+	}
+	earlier, err := locale.ParseFile(typed.Get(view.LoadedField))
+	if err != nil {
+		d.faults[view.FileField(view.WordingField)] = err.Error()
+		return
+	}
+	d.loaded = earlier
+}
+
+// loadNewFile leaves what was loaded before in place if the new file is bad.
+func (d *draft) loadNewFile(code string, typed url.Values) {
 	field := view.FileField(view.WordingField)
-	if typed.Has(view.LoadedField) {
-		if earlier, err := locale.ParseFile(typed.Get(view.LoadedField)); err != nil {
-			d.faults[field] = err.Error()
-		} else {
-			d.loaded = earlier
-		}
+	file := typed.Get(field)
+	if file == "" {
+		return
 	}
-	// The fields were filled before this form's own file was chosen.
-	changed := d.changedMessages(d.withLoaded(d.base.Wording, code).Exactly(code), typed)
-	if file := typed.Get(field); file != "" {
-		if imported, err := locale.ParseImport(file); err != nil {
-			d.faults[field] = err.Error()
-		} else {
-			d.loaded = locale.ToStore(code, imported)
-		}
+	imported, err := locale.ParseImport(file)
+	if err != nil {
+		d.faults[field] = err.Error()
+		return
 	}
-	return changed
+	messages := locale.ToStore(code, imported)
+	if fault := d.faultOf(settings.WordingName(code), messages.Encode()); fault != "" {
+		d.faults[field] = fault
+		return
+	}
+	d.loaded = messages
 }
 
 func (d draft) withLoaded(saved *locale.Wording, code string) *locale.Wording {
