@@ -26,9 +26,14 @@ func serve(t *testing.T, contentType, content string) string {
 	return server.URL
 }
 
-func (b tab) load(field, name, content string, says ...string) {
+func (b tab) chooseFile(field, name, content string) {
 	b.t.Helper()
 	b.do(chromedp.SetUploadFiles(chromedp.CSS("#"+field+"_file"), []string{WriteFile(b.t, name, content)}))
+}
+
+func (b tab) load(field, name, content string, says ...string) {
+	b.t.Helper()
+	b.chooseFile(field, name, content)
 	b.press("#load-"+field, says...)
 }
 

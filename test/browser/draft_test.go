@@ -13,13 +13,17 @@ import (
 
 const buttonMessage = `[name="message.mail_button"]`
 
+func (b tab) unsavedChanges() string {
+	return b.eval("document.querySelector('#unsaved + ul').innerText")
+}
+
 func TestWhatIsTypedGoesOnTopOfAFile(t *testing.T) {
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "product")
 	const file = "not_me = \"From the file\"\nmail_button = \"Also from the file\""
 
 	b.open(s.URL + "/admin/settings/wording?language=de-AT")
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("#wording_file"), []string{WriteFile(t, "de-AT.toml", file)}))
+	b.chooseFile("wording", "de-AT.toml", file)
 	b.fill(buttonMessage, "By hand")
 	b.saveSettings()
 	Contains(t, s.Command("wording", "export", "de-AT"), `not_me = "From the file"`, `mail_button = "By hand"`)
@@ -37,26 +41,25 @@ func TestWhatIsTypedGoesOnTopOfAFile(t *testing.T) {
 func TestAFaultHidesNoneOfTheRestOfADraft(t *testing.T) {
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "owner")
-	unsaved := func() string { return b.eval("document.querySelector('#unsaved + ul').innerText") }
 
 	b.open(s.URL + "/admin/settings/wording")
 	b.load("wording", "good.toml", `pending_title = "Look there"`, "Not saved yet")
 	b.load("wording", "bad.toml", `nope = "x"`, "line 1: nope")
-	Contains(t, unsaved(), "Look there")
+	Contains(t, b.unsavedChanges(), "Look there")
 	Contains(t, b.framed("sample-page"), "Look there")
 	b.eval("document.querySelectorAll('details.messages').forEach(section => section.open = true)")
 	b.fill(`[name="message.pending_title"]`, "{bad}")
 	b.press("#preview-button", "{bad} is no placeholder")
-	Contains(t, unsaved(), "Look there")
-	Lacks(t, unsaved(), "{bad}")
+	Contains(t, b.unsavedChanges(), "Look there")
+	Lacks(t, b.unsavedChanges(), "{bad}")
 	b.inspect("admin-wording-refused")
 
 	b.open(s.URL + "/admin/settings/branding")
 	b.fill("#product_name", "Duka")
 	b.fill("#privacy_url", "no URL")
 	b.load("stylesheet", "empty.css", "", "the file is empty")
-	Contains(t, unsaved(), "Duka")
-	Lacks(t, unsaved(), "no URL")
+	Contains(t, b.unsavedChanges(), "Duka")
+	Lacks(t, b.unsavedChanges(), "no URL")
 	Contains(t, b.framed("sample-page"), "Duka")
 	s.DB.Expect("1", "SELECT count(*) FROM settings_versions")
 }
@@ -93,7 +96,7 @@ func TestADraftListsEveryMessageThatAFileTakesAway(t *testing.T) {
 	b.fill("#note", "Our own words")
 	b.press("#save", "Nothing of yours was saved", "also takes the place of their messages", "and 1 more")
 	b.click("#unsaved + ul summary")
-	Contains(t, b.eval("document.querySelector('#unsaved + ul').innerText"), "Their button → (ours)")
+	Contains(t, b.unsavedChanges(), "Their button → (ours)")
 	b.inspect("admin-wording-conflict")
 }
 
@@ -102,8 +105,7 @@ func TestAFileTooLargeToSendLosesNothingThatWasTyped(t *testing.T) {
 	b.signIn(s, "owner")
 	b.open(s.URL + "/admin/settings/branding")
 	b.fill("#product_name", "Duka")
-	huge := WriteFile(t, "huge.css", strings.Repeat("a { color: red }\n", 50_000))
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("#stylesheet_file"), []string{huge}))
+	b.chooseFile("stylesheet", "huge.css", strings.Repeat("a { color: red }\n", 50_000))
 	b.await("That file is too large")
 	b.inspect("admin-branding-huge-file")
 	b.saveSettings()

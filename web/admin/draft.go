@@ -100,6 +100,11 @@ func (d draft) proposed() (*settings.Settings, error) {
 	return nil, all
 }
 
+func (d draft) isValid() bool {
+	_, err := d.proposed()
+	return err == nil
+}
+
 // withoutFaults is the current settings with the edits that have no fault. A page shows these, since one fault must not
 // hide the rest of the draft, which the next save would store. No check spans two settings, so the order makes no difference.
 func (d draft) withoutFaults() *settings.Settings {

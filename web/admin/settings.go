@@ -46,9 +46,8 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 		shown := d.withoutFaults()
 		form.Changes = shown.ChangesFrom(d.current)
 
-		_, fault := d.proposed()
 		wantsPreview := sent.Typed.Get("do") == "preview" || sent.Typed.Get("do") == "plan"
-		if fault == nil && wantsPreview && slices.Contains(page.groups, settings.Pacing) {
+		if wantsPreview && slices.Contains(page.groups, settings.Pacing) && d.isValid() {
 			if form.Preview, err = con.preview(c, d.current, shown); err != nil {
 				return err
 			}
