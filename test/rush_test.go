@@ -14,7 +14,9 @@ import (
 
 // inARush makes calls at once while other requests wait for a lock. So they gather, however fast the machine is.
 func inARush[T any](s *Site, n int, call func(i int) T) []T {
-	const waiting = "SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database WHERE NOT granted AND datname = current_database()"
+	// Only these requests' statements count, since a worker may wait for a lock at the same moment.
+	const waiting = `SELECT count(*) FROM pg_stat_activity
+		WHERE datname = current_database() AND wait_event = 'advisory' AND query ~ 'LockBy(Verification|Token)'`
 	var stuck []func()
 	for i := range 2 {
 		receipt, mail := s.Begin(fmt.Sprint("stuck", i, time.Now().UnixNano()), fmt.Sprint("stuck", time.Now().UnixNano(), "@example.com"))
@@ -37,6 +39,10 @@ func TestRequestsOfARushShareTransactionsAndGetTheirOwnAnswers(t *testing.T) {
 	s.Command("webhooks", "add", newReceiver(t).URL)
 	const people = 60
 	email := func(i int) string { return fmt.Sprint("p", i, "@example.com") }
+	// A request with a new tag goes on alone, so a whole rush might if no earlier one had added the tag.
+	for i, app := range apps {
+		app.Create("first", fmt.Sprint("first", i, "@example.com"), "tag", "rush").Want(201)
+	}
 
 	receipts := inARush(s, people, func(i int) Response { return apps[i%2].Create(fmt.Sprint("p", i), email(i), "tag", "rush") })
 	Equal(t, "the creates", Tally(receipts), "map[201:60]")
