@@ -49,6 +49,9 @@ const (
 	WebhookEnable Action = "webhook_enable"
 	WebhookEvents Action = "webhook_events"
 	WebhookReplay Action = "webhook_replay"
+
+	RotateWebhookSecret Action = "webhook_rotate"
+	MoveWebhook         Action = "webhook_move"
 )
 
 // Actions lists them all.
@@ -59,6 +62,7 @@ var Actions = []Action{
 	OperatorAdd, OperatorRole, OperatorRemove, PasswordChange, SecondFactorEnrol, SecondFactorRemove, SecondFactorReset, RecoveryCodesRenew,
 	AppAdd, AppRename, AppClose, AppReopen,
 	APIKeyCreate, APIKeyRevoke, WebhookAdd, WebhookRemove, WebhookEnable, WebhookEvents, WebhookReplay,
+	RotateWebhookSecret, MoveWebhook,
 }
 
 // CountedActions change nothing, and can come at any rate. Log.Count records them, and retention deletes them.
@@ -66,35 +70,37 @@ var CountedActions = []string{string(SignInFailed), string(PersonView), string(D
 
 // actionWords has the actions whose names don't read well as they are.
 var actionWords = map[Action]string{
-	SignIn:             "sign-in",
-	SignInFailed:       "failed sign-in",
-	PersonView:         "view of a person",
-	ResendOverride:     "resend, overriding the cooldown",
-	VerifyManually:     "verify by hand",
-	PersonExport:       "export of a person",
-	ReceiptsExport:     "export of receipts",
-	AuditExport:        "export of the audit log",
-	ExperimentStart:    "start an experiment",
-	ExperimentKeep:     "keep an experiment",
-	ExperimentDiscard:  "discard an experiment",
-	OperatorAdd:        "add an operator",
-	OperatorRole:       "change a role",
-	OperatorRemove:     "remove an operator",
-	SecondFactorEnrol:  "turn a second factor on",
-	SecondFactorRemove: "turn a second factor off",
-	SecondFactorReset:  "reset a second factor",
-	RecoveryCodesRenew: "renew recovery codes",
-	AppAdd:             "add an app",
-	AppRename:          "rename an app",
-	AppClose:           "close an app",
-	AppReopen:          "reopen an app",
-	APIKeyCreate:       "create an API key",
-	APIKeyRevoke:       "revoke an API key",
-	WebhookAdd:         "add a webhook",
-	WebhookRemove:      "remove a webhook",
-	WebhookEnable:      "turn a webhook on",
-	WebhookEvents:      "change a webhook's events",
-	WebhookReplay:      "replay a webhook",
+	SignIn:              "sign-in",
+	SignInFailed:        "failed sign-in",
+	PersonView:          "view of a person",
+	ResendOverride:      "resend, overriding the cooldown",
+	VerifyManually:      "verify by hand",
+	PersonExport:        "export of a person",
+	ReceiptsExport:      "export of receipts",
+	AuditExport:         "export of the audit log",
+	ExperimentStart:     "start an experiment",
+	ExperimentKeep:      "keep an experiment",
+	ExperimentDiscard:   "discard an experiment",
+	OperatorAdd:         "add an operator",
+	OperatorRole:        "change a role",
+	OperatorRemove:      "remove an operator",
+	SecondFactorEnrol:   "turn a second factor on",
+	SecondFactorRemove:  "turn a second factor off",
+	SecondFactorReset:   "reset a second factor",
+	RecoveryCodesRenew:  "renew recovery codes",
+	AppAdd:              "add an app",
+	AppRename:           "rename an app",
+	AppClose:            "close an app",
+	AppReopen:           "reopen an app",
+	APIKeyCreate:        "create an API key",
+	APIKeyRevoke:        "revoke an API key",
+	WebhookAdd:          "add a webhook",
+	WebhookRemove:       "remove a webhook",
+	WebhookEnable:       "turn a webhook on",
+	WebhookEvents:       "change a webhook's events",
+	WebhookReplay:       "replay a webhook",
+	RotateWebhookSecret: "rotate a webhook's secret",
+	MoveWebhook:         "move a webhook",
 }
 
 // Words spells the action for a reader.
