@@ -35,8 +35,8 @@ func (b *Batch) LockByVerification(id uuid.UUID) {
 }
 
 // LockByToken queues the statement of that name.
-func (b *Batch) LockByToken(tokenHash []byte) {
-	b.Queue(lockByToken, tokenHash)
+func (b *Batch) LockByToken(linkHash []byte) {
+	b.Queue(lockByToken, linkHash)
 }
 
 // UserInsert queues the statement of that name.
@@ -79,7 +79,7 @@ func (b *Batch) VerificationCancel(cause ledger.CancelCause, id uuid.UUID) {
 func (b *Batch) TokenInsert(arg TokenInsertParams) {
 	b.Queue(tokenInsert,
 		arg.VerificationID, arg.Version, arg.AppID, arg.UserID, arg.ID, arg.KeyID,
-		arg.TokenHash, arg.IssuedAt, arg.ExpiresAt, arg.CodeExpiresAt)
+		arg.LinkHash, arg.IssuedAt, arg.ExpiresAt, arg.CodeExpiresAt)
 }
 
 // TokenRestart queues the statement of that name.

@@ -13,12 +13,12 @@ SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)), pg_advisory_xact_lock(2, ha
 FROM verifications WHERE id = @id;
 
 -- name: LockByToken :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE token_hash = @token_hash;
+SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE link_hash = @link_hash;
 
 -- name: TryLocksByTokens :many
 -- Waits for nobody. Those who share a lock have the same number.
-SELECT t.token_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
-FROM email_verification_tokens t WHERE t.token_hash = ANY (@token_hashes::bytea[]);
+SELECT t.link_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
+FROM email_verification_tokens t WHERE t.link_hash = ANY (@link_hashes::bytea[]);
 
 -- name: TryLocksForSends :many
 -- The same for a user and a mailbox, or for a verification's, with a row for each request.

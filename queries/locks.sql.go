@@ -21,11 +21,11 @@ func (q *Queries) LockByMail(ctx context.Context, id uuid.UUID) error {
 }
 
 const lockByToken = `-- name: LockByToken :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE token_hash = $1
+SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE link_hash = $1
 `
 
-func (q *Queries) LockByToken(ctx context.Context, tokenHash []byte) error {
-	_, err := q.db.Exec(ctx, lockByToken, tokenHash)
+func (q *Queries) LockByToken(ctx context.Context, linkHash []byte) error {
+	_, err := q.db.Exec(ctx, lockByToken, linkHash)
 	return err
 }
 
@@ -99,19 +99,19 @@ func (q *Queries) LockUsers(ctx context.Context, userIds []uuid.UUID) error {
 }
 
 const tryLocksByTokens = `-- name: TryLocksByTokens :many
-SELECT t.token_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
-FROM email_verification_tokens t WHERE t.token_hash = ANY ($1::bytea[])
+SELECT t.link_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
+FROM email_verification_tokens t WHERE t.link_hash = ANY ($1::bytea[])
 `
 
 type TryLocksByTokensRow struct {
-	TokenHash []byte
-	Lock      int
-	IsHeld    bool
+	LinkHash []byte
+	Lock     int
+	IsHeld   bool
 }
 
 // Waits for nobody. Those who share a lock have the same number.
-func (q *Queries) TryLocksByTokens(ctx context.Context, tokenHashes [][]byte) ([]TryLocksByTokensRow, error) {
-	rows, err := q.db.Query(ctx, tryLocksByTokens, tokenHashes)
+func (q *Queries) TryLocksByTokens(ctx context.Context, linkHashes [][]byte) ([]TryLocksByTokensRow, error) {
+	rows, err := q.db.Query(ctx, tryLocksByTokens, linkHashes)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (q *Queries) TryLocksByTokens(ctx context.Context, tokenHashes [][]byte) ([
 	var items []TryLocksByTokensRow
 	for rows.Next() {
 		var i TryLocksByTokensRow
-		if err := rows.Scan(&i.TokenHash, &i.Lock, &i.IsHeld); err != nil {
+		if err := rows.Scan(&i.LinkHash, &i.Lock, &i.IsHeld); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -161,7 +161,7 @@ type Token struct {
 	UserID         uuid.UUID
 	ID             uuid.UUID
 	KeyID          string
-	TokenHash      []byte
+	LinkHash       []byte
 	WrongGuesses   int
 	IssuedAt       time.Time
 	ExpiresAt      time.Time

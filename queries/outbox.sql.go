@@ -215,7 +215,7 @@ func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 }
 
 const outboxNewest = `-- name: OutboxNewest :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = $1 ORDER BY e.created_at DESC LIMIT 1
 `
@@ -249,7 +249,7 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.Token.UserID,
 		&i.Token.ID,
 		&i.Token.KeyID,
-		&i.Token.TokenHash,
+		&i.Token.LinkHash,
 		&i.Token.WrongGuesses,
 		&i.Token.IssuedAt,
 		&i.Token.ExpiresAt,
@@ -290,7 +290,7 @@ func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uu
 }
 
 const outboxRead = `-- name: OutboxRead :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
@@ -348,7 +348,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.Token.UserID,
 			&i.Token.ID,
 			&i.Token.KeyID,
-			&i.Token.TokenHash,
+			&i.Token.LinkHash,
 			&i.Token.WrongGuesses,
 			&i.Token.IssuedAt,
 			&i.Token.ExpiresAt,

@@ -8,9 +8,9 @@ SELECT poll.place::integer AS place, v.status, u.origin,
     statement_timestamp()::timestamptz AS now
 FROM (
     SELECT unnest(@places::integer[]) AS place, unnest(@ids::uuid[]) AS id,
-        unnest(@token_hashes::bytea[]) AS token_hash, unnest(@session_keys::text[]) AS session_key
+        unnest(@link_hashes::bytea[]) AS link_hash, unnest(@session_keys::text[]) AS session_key
 ) poll
-LEFT JOIN email_verification_tokens link ON link.token_hash = poll.token_hash
+LEFT JOIN email_verification_tokens link ON link.link_hash = poll.link_hash
 JOIN verifications v ON v.id = coalesce(link.verification_id, poll.id)
 JOIN users u ON u.id = v.user_id
 LEFT JOIN outbox_events e ON e.id = (SELECT n.id FROM outbox_events n WHERE n.verification_id = v.id ORDER BY n.created_at DESC LIMIT 1)

@@ -22,9 +22,9 @@ SELECT poll.place::integer AS place, v.status, u.origin,
     statement_timestamp()::timestamptz AS now
 FROM (
     SELECT unnest($1::integer[]) AS place, unnest($2::uuid[]) AS id,
-        unnest($3::bytea[]) AS token_hash, unnest($4::text[]) AS session_key
+        unnest($3::bytea[]) AS link_hash, unnest($4::text[]) AS session_key
 ) poll
-LEFT JOIN email_verification_tokens link ON link.token_hash = poll.token_hash
+LEFT JOIN email_verification_tokens link ON link.link_hash = poll.link_hash
 JOIN verifications v ON v.id = coalesce(link.verification_id, poll.id)
 JOIN users u ON u.id = v.user_id
 LEFT JOIN outbox_events e ON e.id = (SELECT n.id FROM outbox_events n WHERE n.verification_id = v.id ORDER BY n.created_at DESC LIMIT 1)
@@ -34,7 +34,7 @@ LEFT JOIN email_verification_tokens t ON t.verification_id = e.verification_id A
 type PollsReadParams struct {
 	Places      []int
 	Ids         []uuid.UUID
-	TokenHashes [][]byte
+	LinkHashes  [][]byte
 	SessionKeys []string
 }
 
@@ -58,7 +58,7 @@ func (q *Queries) PollsRead(ctx context.Context, arg PollsReadParams) ([]PollsRe
 	rows, err := q.db.Query(ctx, pollsRead,
 		arg.Places,
 		arg.Ids,
-		arg.TokenHashes,
+		arg.LinkHashes,
 		arg.SessionKeys,
 	)
 	if err != nil {

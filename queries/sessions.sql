@@ -11,7 +11,7 @@ SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = @session_key AND s.ex
 FROM (SELECT) request
 LEFT JOIN users u ON u.id = coalesce(
     (SELECT v.user_id FROM verifications v WHERE v.id = @verification_id),
-    (SELECT t.user_id FROM email_verification_tokens t WHERE t.token_hash = @token_hash)
+    (SELECT t.user_id FROM email_verification_tokens t WHERE t.link_hash = @link_hash)
 )
 JOIN apps a ON a.id = coalesce(u.app_id, (SELECT named.id FROM apps named WHERE named.slug = @slug));
 

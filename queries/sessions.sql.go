@@ -41,7 +41,7 @@ SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at >
 FROM (SELECT) request
 LEFT JOIN users u ON u.id = coalesce(
     (SELECT v.user_id FROM verifications v WHERE v.id = $2),
-    (SELECT t.user_id FROM email_verification_tokens t WHERE t.token_hash = $3)
+    (SELECT t.user_id FROM email_verification_tokens t WHERE t.link_hash = $3)
 )
 JOIN apps a ON a.id = coalesce(u.app_id, (SELECT named.id FROM apps named WHERE named.slug = $4))
 `
@@ -49,7 +49,7 @@ JOIN apps a ON a.id = coalesce(u.app_id, (SELECT named.id FROM apps named WHERE 
 type SessionFindForPageParams struct {
 	SessionKey     string
 	VerificationID uuid.UUID
-	TokenHash      []byte
+	LinkHash       []byte
 	Slug           string
 }
 
@@ -73,7 +73,7 @@ func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPage
 	row := q.db.QueryRow(ctx, sessionFindForPage,
 		arg.SessionKey,
 		arg.VerificationID,
-		arg.TokenHash,
+		arg.LinkHash,
 		arg.Slug,
 	)
 	var i SessionFindForPageRow

@@ -1,6 +1,6 @@
 -- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
-VALUES (@verification_id, @version, @app_id, @user_id, @id, @key_id, @token_hash, @issued_at, @expires_at, @code_expires_at);
+INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, link_hash, issued_at, expires_at, code_expires_at)
+VALUES (@verification_id, @version, @app_id, @user_id, @id, @key_id, @link_hash, @issued_at, @expires_at, @code_expires_at);
 
 -- name: TokenRestart :exec
 -- Never shortens a lifetime: an earlier mail has stated it. The conditions restate ledger.Token.StateAt.
@@ -21,13 +21,13 @@ WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) I
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
     FROM (
-        SELECT unnest(@token_hashes::bytea[]) AS token_hash, unnest(@apps::integer[]) AS app_id,
+        SELECT unnest(@link_hashes::bytea[]) AS link_hash, unnest(@apps::integer[]) AS app_id,
             unnest(@correlation_ids::uuid[]) AS correlation_id, unnest(@request_hashes::bytea[]) AS request_hash
     ) presented
     -- IS TRUE keeps the planner from the index by expiry, which has every live token.
-    WHERE t.token_hash = presented.token_hash
+    WHERE t.link_hash = presented.link_hash
       AND (t.app_id = presented.app_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()) IS TRUE
-    RETURNING t.verification_id, t.version, t.id, t.token_hash, presented.correlation_id, presented.request_hash
+    RETURNING t.verification_id, t.version, t.id, t.link_hash, presented.correlation_id, presented.request_hash
 ), use AS (
     INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
     SELECT token.correlation_id, token.verification_id, token.version, @kind, 'confirmed', token.request_hash, statement_timestamp() FROM token
@@ -38,7 +38,7 @@ WITH token AS (
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
-RETURNING token.id AS token_id, token.version AS token_version, token.token_hash, sqlc.embed(verifications), sqlc.embed(users),
+RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, sqlc.embed(verifications), sqlc.embed(users),
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
     EXISTS (
         SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
@@ -47,10 +47,10 @@ RETURNING token.id AS token_id, token.version AS token_version, token.token_hash
     coalesce((SELECT earlier.verified_email FROM users earlier WHERE earlier.id = users.id), '')::text AS earlier_email;
 
 -- name: TokenCountWrongGuess :exec
-UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE token_hash = @token_hash;
+UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE link_hash = @link_hash;
 
 -- name: TokenByHash :one
-SELECT * FROM email_verification_tokens WHERE token_hash = @token_hash AND app_id = @app_id;
+SELECT * FROM email_verification_tokens WHERE link_hash = @link_hash AND app_id = @app_id;
 
 -- name: TokenNewest :one
 SELECT sqlc.embed(t), (SELECT count(*) FROM outbox_events e WHERE e.verification_id = @verification_id)::integer AS mails

@@ -14,11 +14,11 @@ import (
 )
 
 const tokenByHash = `-- name: TokenByHash :one
-SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE token_hash = $1 AND app_id = $2
+SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE link_hash = $1 AND app_id = $2
 `
 
-func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte, appID ledger.AppID) (Token, error) {
-	row := q.db.QueryRow(ctx, tokenByHash, tokenHash, appID)
+func (q *Queries) TokenByHash(ctx context.Context, linkHash []byte, appID ledger.AppID) (Token, error) {
+	row := q.db.QueryRow(ctx, tokenByHash, linkHash, appID)
 	var i Token
 	err := row.Scan(
 		&i.VerificationID,
@@ -26,7 +26,7 @@ func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte, appID ledge
 		&i.UserID,
 		&i.ID,
 		&i.KeyID,
-		&i.TokenHash,
+		&i.LinkHash,
 		&i.WrongGuesses,
 		&i.IssuedAt,
 		&i.ExpiresAt,
@@ -39,16 +39,16 @@ func (q *Queries) TokenByHash(ctx context.Context, tokenHash []byte, appID ledge
 }
 
 const tokenCountWrongGuess = `-- name: TokenCountWrongGuess :exec
-UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE token_hash = $1
+UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE link_hash = $1
 `
 
-func (q *Queries) TokenCountWrongGuess(ctx context.Context, tokenHash []byte) error {
-	_, err := q.db.Exec(ctx, tokenCountWrongGuess, tokenHash)
+func (q *Queries) TokenCountWrongGuess(ctx context.Context, linkHash []byte) error {
+	_, err := q.db.Exec(ctx, tokenCountWrongGuess, linkHash)
 	return err
 }
 
 const tokenInsert = `-- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, token_hash, issued_at, expires_at, code_expires_at)
+INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, link_hash, issued_at, expires_at, code_expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
@@ -59,7 +59,7 @@ type TokenInsertParams struct {
 	UserID         uuid.UUID
 	ID             uuid.UUID
 	KeyID          string
-	TokenHash      []byte
+	LinkHash       []byte
 	IssuedAt       time.Time
 	ExpiresAt      time.Time
 	CodeExpiresAt  time.Time
@@ -73,7 +73,7 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 		arg.UserID,
 		arg.ID,
 		arg.KeyID,
-		arg.TokenHash,
+		arg.LinkHash,
 		arg.IssuedAt,
 		arg.ExpiresAt,
 		arg.CodeExpiresAt,
@@ -82,7 +82,7 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 }
 
 const tokenNewest = `-- name: TokenNewest :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
 FROM email_verification_tokens t WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1
 `
 
@@ -100,7 +100,7 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 		&i.Token.UserID,
 		&i.Token.ID,
 		&i.Token.KeyID,
-		&i.Token.TokenHash,
+		&i.Token.LinkHash,
 		&i.Token.WrongGuesses,
 		&i.Token.IssuedAt,
 		&i.Token.ExpiresAt,
@@ -114,7 +114,7 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 }
 
 const tokenOfNewestLiveMail = `-- name: TokenOfNewestLiveMail :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id FROM verification_resend_receipts r
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id FROM verification_resend_receipts r
 JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version = r.token_version
 WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
@@ -131,7 +131,7 @@ func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (
 		&i.UserID,
 		&i.ID,
 		&i.KeyID,
-		&i.TokenHash,
+		&i.LinkHash,
 		&i.WrongGuesses,
 		&i.IssuedAt,
 		&i.ExpiresAt,
@@ -185,13 +185,13 @@ const tokensConsume = `-- name: TokensConsume :many
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
     FROM (
-        SELECT unnest($1::bytea[]) AS token_hash, unnest($2::integer[]) AS app_id,
+        SELECT unnest($1::bytea[]) AS link_hash, unnest($2::integer[]) AS app_id,
             unnest($3::uuid[]) AS correlation_id, unnest($4::bytea[]) AS request_hash
     ) presented
     -- IS TRUE keeps the planner from the index by expiry, which has every live token.
-    WHERE t.token_hash = presented.token_hash
+    WHERE t.link_hash = presented.link_hash
       AND (t.app_id = presented.app_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()) IS TRUE
-    RETURNING t.verification_id, t.version, t.id, t.token_hash, presented.correlation_id, presented.request_hash
+    RETURNING t.verification_id, t.version, t.id, t.link_hash, presented.correlation_id, presented.request_hash
 ), use AS (
     INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
     SELECT token.correlation_id, token.verification_id, token.version, $5, 'confirmed', token.request_hash, statement_timestamp() FROM token
@@ -202,7 +202,7 @@ WITH token AS (
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
 FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
-RETURNING token.id AS token_id, token.version AS token_version, token.token_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id, users.language, users.tag, users.loss, users.reminded, users.experiment, users.in_trial,
+RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id, users.language, users.tag, users.loss, users.reminded, users.experiment, users.in_trial,
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
     EXISTS (
         SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
@@ -212,7 +212,7 @@ RETURNING token.id AS token_id, token.version AS token_version, token.token_hash
 `
 
 type TokensConsumeParams struct {
-	TokenHashes    [][]byte
+	LinkHashes     [][]byte
 	Apps           []int
 	CorrelationIds []uuid.UUID
 	RequestHashes  [][]byte
@@ -223,7 +223,7 @@ type TokensConsumeParams struct {
 type TokensConsumeRow struct {
 	TokenID       uuid.UUID
 	TokenVersion  int
-	TokenHash     []byte
+	LinkHash      []byte
 	Verification  Verification
 	User          User
 	HasEndpoints  bool
@@ -236,7 +236,7 @@ type TokensConsumeRow struct {
 // The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
 func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([]TokensConsumeRow, error) {
 	rows, err := q.db.Query(ctx, tokensConsume,
-		arg.TokenHashes,
+		arg.LinkHashes,
 		arg.Apps,
 		arg.CorrelationIds,
 		arg.RequestHashes,
@@ -253,7 +253,7 @@ func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([
 		if err := rows.Scan(
 			&i.TokenID,
 			&i.TokenVersion,
-			&i.TokenHash,
+			&i.LinkHash,
 			&i.Verification.ID,
 			&i.Verification.UserID,
 			&i.Verification.Email,

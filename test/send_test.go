@@ -21,7 +21,7 @@ func TestReceiptLeadsToItsEventAndToAMailWithThatToken(t *testing.T) {
 	receipt := s.Resend(first).Want(202, "decision=sent", "reason=null", "token_version=2", "token_action=rotated", "settings_version=2")
 
 	s.DB.Await("sent, sent", Commands)
-	event := s.DB.Rows(`SELECT e.message_id, encode(t.token_hash, 'hex') FROM verification_resend_receipts r
+	event := s.DB.Rows(`SELECT e.message_id, encode(t.link_hash, 'hex') FROM verification_resend_receipts r
 		JOIN outbox_events e ON e.id = r.outbox_event_id
 		JOIN email_verification_tokens t ON (t.verification_id, t.version) = (r.verification_id, r.token_version)
 		WHERE r.command_id = $1 AND e.id = $2`, receipt.Get("command_id"), receipt.Get("outbox_event_id"))

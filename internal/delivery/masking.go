@@ -22,7 +22,7 @@ var (
 // credential, since a bounce may come after the key that made that has been retired.
 func mask(words string, mail *Outgoing, promised *settings.Settings) string {
 	words = likeALink.ReplaceAllStringFunc(words, func(found string) string {
-		if bytes.Equal(secret.Digest(found), mail.Token.TokenHash) {
+		if bytes.Equal(secret.Digest(found), mail.Token.LinkHash) {
 			return Masked.Link
 		}
 		return found

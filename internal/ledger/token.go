@@ -15,8 +15,8 @@ type Token struct {
 	// The link and the code are derived from ID, under the server key that KeyID names.
 	ID    uuid.UUID
 	KeyID string
-	// TokenHash finds the token from its link.
-	TokenHash     []byte
+	// LinkHash finds the token from its link.
+	LinkHash     []byte
 	WrongGuesses  int
 	IssuedAt      time.Time
 	ExpiresAt     time.Time

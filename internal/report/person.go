@@ -181,6 +181,6 @@ func (h *History) readMails(ctx context.Context, q *reports.Queries, verificatio
 func tokenOf(row reports.Token) ledger.Token {
 	token := ledger.Token(row)
 	token.ID = uuid.Nil
-	token.TokenHash = nil
+	token.LinkHash = nil
 	return token
 }

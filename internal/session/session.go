@@ -45,7 +45,7 @@ func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found 
 // AppClues say whose a page is. The first that names something decides.
 type AppClues struct {
 	Verification uuid.UUID
-	TokenHash    []byte
+	LinkHash    []byte
 	Slug         string
 }
 
@@ -62,7 +62,7 @@ func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) 
 	row, err := s.db.SessionFindForPage(ctx, queries.SessionFindForPageParams{
 		SessionKey:     rowKey,
 		VerificationID: clues.Verification,
-		TokenHash:      clues.TokenHash,
+		LinkHash:      clues.LinkHash,
 		Slug:           clues.Slug,
 	})
 	if postgres.NoRows(err) {

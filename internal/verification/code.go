@@ -116,11 +116,11 @@ func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, g guess) (Use,
 }
 
 func (s *Service) spendCode(ctx context.Context, tx *postgres.Tx, g guess, token ledger.Token) (Use, error) {
-	consumed, err := s.consume(ctx, tx.Queries, g.attempt, token.TokenHash)
+	consumed, err := s.consume(ctx, tx.Queries, g.attempt, token.LinkHash)
 	if err != nil {
 		return Use{}, err
 	}
-	return s.afterConsume(ctx, tx, g.attempt, token.TokenHash, consumed)
+	return s.afterConsume(ctx, tx, g.attempt, token.LinkHash, consumed)
 }
 
 // end notes a guess that confirms nothing.
@@ -135,7 +135,7 @@ func (g guess) end(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome)
 // endAsWrong also counts the guess against the mailbox, and against the tokens that it was compared with.
 func (g guess) endAsWrong(ctx context.Context, tx *postgres.Tx, compared []ledger.Token) (Use, error) {
 	for _, token := range compared {
-		if err := tx.TokenCountWrongGuess(ctx, token.TokenHash); err != nil {
+		if err := tx.TokenCountWrongGuess(ctx, token.LinkHash); err != nil {
 			return Use{}, fmt.Errorf("count a wrong code against its token: %w", err)
 		}
 	}

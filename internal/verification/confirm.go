@@ -27,12 +27,12 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 }
 
 // spendLink is the transaction of one link. For an app with no webhooks, it takes two round trips.
-func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (Use, error) {
+func (s *Service) spendLink(ctx context.Context, a attempt, linkHash []byte) (Use, error) {
 	var locks queries.Batch
-	locks.LockByToken(tokenHash)
+	locks.LockByToken(linkHash)
 	var consumed *queries.TokensConsumeRow
 	tx, err := s.db.BeginBatched(ctx, &locks, func(q *queries.Queries) (err error) {
-		consumed, err = s.consume(ctx, q, a, tokenHash)
+		consumed, err = s.consume(ctx, q, a, linkHash)
 		return err
 	})
 	if err != nil {
@@ -40,7 +40,7 @@ func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (U
 	}
 	defer tx.Close(ctx)
 
-	use, err := s.afterConsume(ctx, tx.Tx, a, tokenHash, consumed)
+	use, err := s.afterConsume(ctx, tx.Tx, a, linkHash, consumed)
 	if err != nil {
 		return Use{}, err
 	}
@@ -59,9 +59,9 @@ func (s *Service) spendLink(ctx context.Context, a attempt, tokenHash []byte) (U
 
 // consume is the conditional update. It also marks the verification and its user. It returns nil if
 // the token is unknown, used, revoked or expired.
-func (s *Service) consume(ctx context.Context, q *queries.Queries, a attempt, tokenHash []byte) (*queries.TokensConsumeRow, error) {
+func (s *Service) consume(ctx context.Context, q *queries.Queries, a attempt, linkHash []byte) (*queries.TokensConsumeRow, error) {
 	var params queries.TokensConsumeParams
-	s.addToConsume(&params, a, tokenHash)
+	s.addToConsume(&params, a, linkHash)
 	rows, err := q.TokensConsume(ctx, params)
 	if err != nil {
 		return nil, fmt.Errorf("consume the token: %w", err)
@@ -73,17 +73,17 @@ func (s *Service) consume(ctx context.Context, q *queries.Queries, a attempt, to
 }
 
 // addToConsume adds one token. All in one statement are presented in the same way, as links or as codes.
-func (s *Service) addToConsume(params *queries.TokensConsumeParams, a attempt, tokenHash []byte) {
+func (s *Service) addToConsume(params *queries.TokensConsumeParams, a attempt, linkHash []byte) {
 	params.Kind, params.Method = a.kind, a.method
 	params.Apps = append(params.Apps, int(s.app))
-	params.TokenHashes = append(params.TokenHashes, tokenHash)
+	params.LinkHashes = append(params.LinkHashes, linkHash)
 	params.CorrelationIds = append(params.CorrelationIds, a.RequestID)
 	params.RequestHashes = append(params.RequestHashes, a.requestHash)
 }
 
-func (s *Service) afterConsume(ctx context.Context, tx *postgres.Tx, a attempt, tokenHash []byte, row *queries.TokensConsumeRow) (Use, error) {
+func (s *Service) afterConsume(ctx context.Context, tx *postgres.Tx, a attempt, linkHash []byte, row *queries.TokensConsumeRow) (Use, error) {
 	if row == nil {
-		return s.afterMiss(ctx, tx, a, tokenHash)
+		return s.afterMiss(ctx, tx, a, linkHash)
 	}
 	return s.afterWin(ctx, tx, *row)
 }
@@ -129,8 +129,8 @@ func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries
 }
 
 // afterMiss says why the update found no row, unless this caller is the winner asking again.
-func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, tokenHash []byte) (Use, error) {
-	link, err := s.readLink(ctx, tx.Queries, tokenHash)
+func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, linkHash []byte) (Use, error) {
+	link, err := s.readLink(ctx, tx.Queries, linkHash)
 	if err != nil {
 		return Use{}, err
 	}

@@ -17,14 +17,14 @@ import (
 type presentedLink struct {
 	service   *Service
 	attempt   attempt
-	tokenHash []byte
+	linkHash []byte
 }
 
 type linkCall = batch.Call[presentedLink, Use]
 
 func (s shared) newLinkRush() *batch.Rush[presentedLink, Use] {
 	alone := func(ctx context.Context, link presentedLink) (Use, error) {
-		return link.service.spendLink(ctx, link.attempt, link.tokenHash)
+		return link.service.spendLink(ctx, link.attempt, link.linkHash)
 	}
 	return batch.NewRush(alone, s.spendTogether)
 }
@@ -41,7 +41,7 @@ func (s shared) spendTogether(ctx context.Context, calls []*linkCall) error {
 	var params queries.TokensConsumeParams
 	for _, call := range locked {
 		link := call.Request
-		link.service.addToConsume(&params, link.attempt, link.tokenHash)
+		link.service.addToConsume(&params, link.attempt, link.linkHash)
 	}
 	rows, err := tx.TokensConsume(ctx, params)
 	if err != nil {
@@ -51,7 +51,7 @@ func (s shared) spendTogether(ctx context.Context, calls []*linkCall) error {
 	uses := map[*linkCall]Use{}
 	var counts tally.Counts
 	for _, row := range rows {
-		call := locked[string(row.TokenHash)]
+		call := locked[string(row.LinkHash)]
 		use, err := call.Request.service.afterWin(ctx, tx.Tx, row)
 		if err != nil {
 			return err
@@ -72,8 +72,8 @@ func (s shared) lockLinks(ctx context.Context, calls []*linkCall) (*postgres.Bat
 	byHash := map[string]*linkCall{}
 	var hashes [][]byte
 	for _, call := range calls {
-		byHash[string(call.Request.tokenHash)] = call
-		hashes = append(hashes, call.Request.tokenHash)
+		byHash[string(call.Request.linkHash)] = call
+		hashes = append(hashes, call.Request.linkHash)
 	}
 	var tries []queries.TryLocksByTokensRow
 	tx, err := s.beginTogether(ctx, func(q *queries.Queries) (err error) {
@@ -87,7 +87,7 @@ func (s shared) lockLinks(ctx context.Context, calls []*linkCall) (*postgres.Bat
 	for _, try := range tries {
 		if try.IsHeld && !isTaken[try.Lock] {
 			isTaken[try.Lock] = true
-			locked[string(try.TokenHash)] = byHash[string(try.TokenHash)]
+			locked[string(try.LinkHash)] = byHash[string(try.LinkHash)]
 		}
 	}
 	return tx, locked, nil

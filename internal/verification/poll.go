@@ -39,7 +39,7 @@ type PollAnswer struct {
 type poll struct {
 	// One of these two names the verification.
 	id        uuid.UUID
-	tokenHash []byte
+	linkHash []byte
 
 	sessionKey string
 	// answer stays nil if there is no such verification.
@@ -73,7 +73,7 @@ func (all *Services) PollByLink(ctx context.Context, pasted string) (PollAnswer,
 	if err != nil {
 		return PollAnswer{}, err
 	}
-	return all.polls.ask(ctx, &poll{tokenHash: hash}, ErrUnknownToken)
+	return all.polls.ask(ctx, &poll{linkHash: hash}, ErrUnknownToken)
 }
 
 func (p *poller) ask(ctx context.Context, question *poll, errUnknown error) (PollAnswer, error) {
@@ -95,7 +95,7 @@ func answerPolls(ctx context.Context, q *queries.Queries, polls []*poll) error {
 	for place, p := range polls {
 		params.Places = append(params.Places, place)
 		params.Ids = append(params.Ids, p.id)
-		params.TokenHashes = append(params.TokenHashes, p.tokenHash)
+		params.LinkHashes = append(params.LinkHashes, p.linkHash)
 		params.SessionKeys = append(params.SessionKeys, p.sessionKey)
 	}
 	rows, err := q.PollsRead(ctx, params)

@@ -96,7 +96,7 @@ func planNewToken(in planInput, about target, version int) *queries.TokenInsertP
 		UserID:         in.snapshot.userID,
 		ID:             in.ids.token,
 		KeyID:          keyID,
-		TokenHash:      secret.Digest(credential.Link),
+		LinkHash:      secret.Digest(credential.Link),
 		IssuedAt:       now,
 		ExpiresAt:      now.Add(current.LinkLifetime),
 		CodeExpiresAt:  now.Add(current.CodeLife()),

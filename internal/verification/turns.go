@@ -17,7 +17,7 @@ func mailboxTurn(hash []byte) string { return "mailbox " + string(hash) }
 
 func verificationTurn(id uuid.UUID) string { return "verification " + id.String() }
 
-func linkTurn(tokenHash []byte) string { return "link " + string(tokenHash) }
+func linkTurn(linkHash []byte) string { return "link " + string(linkHash) }
 
 // transactInTurn is a transaction that waits for a turn first.
 func (s *Service) transactInTurn(ctx context.Context, turn string, work func(*postgres.Tx) error) error {

@@ -446,7 +446,7 @@ func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams
 }
 
 const tokensPage = `-- name: TokensPage :many
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.token_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.method, statement_timestamp()::timestamptz AS now
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= $1 AND t.issued_at <= $2 AND (t.issued_at < $2 OR t.verification_id < $3)
   AND v.app_id = $4 AND v.created_at < 'infinity'
@@ -504,7 +504,7 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 			&i.Token.UserID,
 			&i.Token.ID,
 			&i.Token.KeyID,
-			&i.Token.TokenHash,
+			&i.Token.LinkHash,
 			&i.Token.WrongGuesses,
 			&i.Token.IssuedAt,
 			&i.Token.ExpiresAt,

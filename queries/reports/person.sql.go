@@ -380,7 +380,7 @@ func (q *Queries) PersonTokenUses(ctx context.Context, verificationIds []uuid.UU
 }
 
 const personTokens = `-- name: PersonTokens :many
-SELECT verification_id, version, user_id, id, key_id, token_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
+SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
 ORDER BY issued_at DESC LIMIT $2::integer
 `
 
@@ -399,7 +399,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 			&i.UserID,
 			&i.ID,
 			&i.KeyID,
-			&i.TokenHash,
+			&i.LinkHash,
 			&i.WrongGuesses,
 			&i.IssuedAt,
 			&i.ExpiresAt,

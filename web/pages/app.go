@@ -46,7 +46,7 @@ func (p *Pages) loadAppAndSession(c *fiber.Ctx) error {
 func (p *Pages) loadApp(c *fiber.Ctx, id uuid.UUID) (sessionData []byte, err error) {
 	clues := session.AppClues{Verification: id, Slug: askedSlug(c)}
 	if link, err := tokenInPath(c); err == nil {
-		clues.TokenHash = secret.Digest(link)
+		clues.LinkHash = secret.Digest(link)
 	}
 	start, err := p.sessionStore.FindForPage(c.UserContext(), p.sessions.RowKey(c), clues)
 	if err != nil {
