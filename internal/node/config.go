@@ -8,8 +8,6 @@ import (
 	"net/mail"
 	"net/netip"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"counterfoil/internal/address"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/mailer"
@@ -139,8 +137,6 @@ func (c Config) Mailers() (mailers []*mailer.Mailer) {
 	return mailers
 }
 
-const databaseHelp = "give a URL such as postgres://user:password@host/database"
-
 func readDatabase(e *environment) postgres.Config {
 	name := "COUNTERFOIL_DATABASE_URL"
 	if e.get(name) == "" && e.get("DATABASE_URL") != "" {
@@ -150,14 +146,6 @@ func readDatabase(e *environment) postgres.Config {
 		URL:             required(e, name, databaseHelp+". For counterfoil dev's database, load the env file that it printed", checkDatabaseURL),
 		BehindPgBouncer: optional(e, "COUNTERFOIL_PGBOUNCER", false, parseSwitch),
 	}
-}
-
-// checkDatabaseURL leaves pgx's own error out, since that may quote the password.
-func checkDatabaseURL(raw string) (string, error) {
-	if _, err := pgxpool.ParseConfig(raw); err != nil {
-		return "", errors.New(databaseHelp + ", with special characters percent-encoded and any files in it readable")
-	}
-	return raw, nil
 }
 
 func readServerKeys(e *environment) secret.ServerKeys {
@@ -178,7 +166,7 @@ func readSSO(e *environment, adminURL string) *operator.SSOConfig {
 		return nil
 	}
 	return &operator.SSOConfig{
-		Issuer:       required(e, "COUNTERFOIL_OIDC_ISSUER", "single sign-on needs the provider's issuer URL", asIs),
+		Issuer:       required(e, "COUNTERFOIL_OIDC_ISSUER", "single sign-on needs the provider's issuer URL", checkIssuer),
 		ClientID:     required(e, "COUNTERFOIL_OIDC_CLIENT_ID", "single sign-on needs the id that the provider gave", asIs),
 		ClientSecret: e.get("COUNTERFOIL_OIDC_CLIENT_SECRET"),
 		RedirectURL:  adminURL + "/admin/login/sso/callback",

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -46,6 +47,11 @@ func (e *environment) get(name string) string {
 
 func (e *environment) err() error { return errors.Join(e.errs...) }
 
+// inQuotes matches a value that has a quotation mark of any kind at each end.
+var inQuotes = regexp.MustCompile(`^["'\p{Pi}].*["'\p{Pf}]$`)
+
+var errKeptQuotes = errors.New("the value has kept its quotes: remove them. A shell would, but docker run --env-file and most hosts' forms do not")
+
 // optional returns a parsed variable, or fallback if it is unset. Its error never quotes the value, which may be a secret.
 func optional[T any](e *environment, name string, fallback T, parse func(string) (T, error)) T {
 	raw := e.get(name)
@@ -53,6 +59,9 @@ func optional[T any](e *environment, name string, fallback T, parse func(string)
 		return fallback
 	}
 	value, err := parse(raw)
+	if err != nil && inQuotes.MatchString(raw) {
+		err = errKeptQuotes
+	}
 	if err != nil {
 		e.errs = append(e.errs, fmt.Errorf("%s: %w", name, err))
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"errors"
+	"net/netip"
 	"strings"
 
 	"golang.org/x/oauth2/clientcredentials"
@@ -38,7 +39,13 @@ func readRelays(e *environment, role Role) []mailer.Relay {
 }
 
 func parseRelay(raw string) (mailer.Relay, error) {
+	if hasAtAfterHost(raw, "/?#") {
+		return mailer.Relay{}, errUnencodedLogin
+	}
 	relay, err := mailer.ParseRelay(raw)
+	if _, notIP := netip.ParseAddr(relay.Host); notIP != nil && strings.Contains(relay.Host, ":") {
+		return mailer.Relay{}, errors.New("the URL's host has a colon in it: give a URL such as smtp://user:password@host:587")
+	}
 	if _, known := providerDomains[relay.Provider]; err == nil && !known && relay.Provider != "" && relay.Provider != "none" {
 		return relay, errors.New("option provider: give ses, postmark, sendgrid, mailgun, resend or none")
 	}
