@@ -17,6 +17,9 @@ var libraryNames = []string{
 	"river_leader", "river_migration", "river_notification", "river_queue",
 }
 
+// Functions lists the functions that the steps create.
+var Functions = []string{"river_job_state_in_bitmask"}
+
 // created finds a new table's, type's or index's name. An index with none gets one that is free.
 var created = regexp.MustCompile(`(?m)^CREATE (?:TABLE|TYPE|(?:UNIQUE )?INDEX)(?: CONCURRENTLY)?(?: IF NOT EXISTS)? ([a-z_]+)`)
 

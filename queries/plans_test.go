@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"counterfoil/internal/settings"
 	"counterfoil/queries"
 	. "counterfoil/test/bed"
 )
@@ -113,7 +114,7 @@ func badPlans(t *testing.T, db *Database, without ...string) []string {
 func newSchema(t *testing.T) *Database {
 	t.Helper()
 	db := EmptyDatabase(t)
-	Must(db.Migrate(t.Context()))(t)
+	Check(t, db.Migrate(t.Context(), settings.Defaults().Values))
 	return db
 }
 

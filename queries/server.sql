@@ -50,3 +50,33 @@ FROM (
     WHERE c.relname = ANY (@names::text[]) AND pg_table_is_visible(c.oid)
       AND acl.grantee <> c.relowner AND acl.grantee <> to_regrole(quote_ident(current_user))
 ) granted;
+
+-- name: SchemaRevokeStatements :many
+-- Writes the statements that close our tables, their sequences and our functions to PUBLIC, anon and authenticated.
+-- It passes over what the current role does not own, since only an owner can revoke. The role 0 is PUBLIC.
+WITH our_schema AS (
+    SELECT c.relnamespace AS id FROM pg_catalog.pg_class c WHERE c.oid = to_regclass('goose_db_version')
+), our_tables AS (
+    SELECT c.oid AS id FROM pg_catalog.pg_class c
+    WHERE c.relnamespace IN (SELECT id FROM our_schema) AND c.relname = ANY (@table_names::text[])
+), grants AS (
+    -- GRANT and REVOKE take a sequence as a table. Revoking on a table also revokes on each of its columns.
+    SELECT 'TABLE' AS kind, c.oid::regclass::text AS object_name, c.relowner AS owner_id, acl.grantee::oid AS grantee
+    FROM pg_catalog.pg_class c JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid, aclexplode(c.relacl || a.attacl) acl
+    WHERE c.oid IN (SELECT id FROM our_tables)
+       OR c.relkind = 'S' AND c.oid IN (SELECT d.objid FROM pg_catalog.pg_depend d WHERE d.refobjid IN (SELECT id FROM our_tables))
+    UNION
+    SELECT 'FUNCTION', f.oid::regprocedure::text, f.proowner, acl.grantee::oid
+    FROM pg_catalog.pg_proc f, aclexplode(coalesce(f.proacl, acldefault('f', f.proowner))) acl
+    WHERE f.pronamespace IN (SELECT id FROM our_schema) AND f.proname = ANY (@function_names::text[])
+), named AS (
+    SELECT g.kind, g.object_name, CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END AS role_name
+    FROM grants g WHERE g.grantee <> g.owner_id AND pg_has_role(g.owner_id, 'USAGE')
+), unwanted AS (
+    SELECT n.kind, n.object_name, n.role_name FROM named n WHERE n.role_name IN ('PUBLIC', 'anon', 'authenticated')
+)
+SELECT format('REVOKE ALL ON %s %s FROM %s CASCADE', u.kind, u.object_name, u.role_name)::text AS statement FROM unwanted u
+UNION
+-- Writing a job runs River's function. A role that was granted our tables has run it as one of PUBLIC, and must still be able to.
+SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s', u.object_name, other.role_name)::text FROM unwanted u, named other
+WHERE u.kind = 'FUNCTION' AND u.role_name = 'PUBLIC' AND other.role_name NOT IN (SELECT role_name FROM unwanted);

@@ -245,8 +245,8 @@ func TestAPageThatCannotKnowItsAppLeadsIntoNoOther(t *testing.T) {
 	shop := s.AddApp("shop")
 	receipt, mail := s.BeginIn(shop, "1", ana)
 	shop.Call("DELETE", "/v1/users/1", "")
-	Eventually(t, "the node to learn of the second app", func() bool { return s.Visitor().Open("/nowhere").Link("/signup") == "" })
-	for _, target := range []string{mail.Link, receipt.Get("page_url"), "/signup?app=nobody"} {
+	Eventually(t, "the node to learn of the second app", func() bool { return s.Visitor().Open(mail.Link).Link("/signup") == "" })
+	for _, target := range []string{mail.Link, receipt.Get("page_url"), "/signup?app=nobody", "/nowhere"} {
 		page := s.Visitor().Open(target)
 		Equal(t, "the link of "+target, page.Link("/signup"), "")
 		Contains(t, page.Text(), "go back to")

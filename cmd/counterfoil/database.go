@@ -11,7 +11,7 @@ import (
 	"counterfoil/internal/settings"
 )
 
-// withDatabase runs a command that needs nothing else. It migrates first.
+// withDatabase runs a command that needs nothing else. It sets up an empty database, but upgrades none.
 func withDatabase(ctx context.Context, work func(*postgres.DB) error) error {
 	config, err := node.ReadDatabase(os.Getenv)
 	if err != nil {

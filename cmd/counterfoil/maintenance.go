@@ -15,14 +15,21 @@ import (
 type migrateCommand struct{}
 
 func (migrateCommand) Run(ctx context.Context) error {
-	return withDatabase(ctx, func(db *postgres.DB) error {
-		fmt.Println("The schema is current.")
-		exposure, err := db.Exposure(ctx)
-		if exposure != nil {
-			warn(exposure.Found + ".\n" + exposure.Remedy)
-		}
+	config, err := node.ReadDatabase(os.Getenv)
+	if err != nil {
 		return err
-	})
+	}
+	db, err := node.MigrateDatabase(ctx, config, settings.Defaults())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	fmt.Println("The schema is current.")
+	exposure, err := db.Exposure(ctx)
+	if exposure != nil {
+		warn(exposure.Found + ".\n" + exposure.Remedy)
+	}
+	return err
 }
 
 type pruneCommand struct{}
@@ -38,7 +45,7 @@ func (pruneCommand) Run(ctx context.Context) error {
 
 type auditCommand struct{}
 
-// Run doesn't migrate, so that it can run as a read-only user, or on a replica.
+// Run doesn't even set up an empty database, so that it can run as a read-only user, or on a replica.
 func (auditCommand) Run(ctx context.Context) error {
 	config, err := node.ReadDatabase(os.Getenv)
 	if err != nil {

@@ -68,7 +68,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	db, err := node.OpenDatabase(ctx, config.Database)
+	db, err := node.MigrateDatabase(ctx, config.Database, settings.Defaults().WithOpenSignup())
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func schema(ctx context.Context, db *postgres.DB) Check {
 	case isMisplaced:
 		return Check{Fail, name, misplaced.Found, misplaced.Remedy + "."}
 	case errors.Is(err, postgres.ErrSchemaBehind):
-		return Check{Fail, name, "migrations are missing", "Run counterfoil migrate."}
+		return Check{Fail, name, "migrations are missing", "Run counterfoil migrate. If an earlier release uses this database, first take a backup and stop its nodes."}
 	case err != nil:
 		return Check{Fail, name, err.Error(), "Run the version of counterfoil that last migrated this database, or a newer one."}
 	}

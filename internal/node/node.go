@@ -41,7 +41,7 @@ type Node struct {
 // Open connects to the database and migrates it. The caller must Close the node.
 func Open(ctx context.Context, config Config) (n *Node, err error) {
 	config.Database.NeedsWrites = true
-	db, err := OpenDatabase(ctx, config.Database)
+	db, err := MigrateDatabase(ctx, config.Database, settings.Defaults())
 	if err != nil {
 		return nil, err
 	}
@@ -117,13 +117,22 @@ func (n *Node) Close() {
 	n.db.Close()
 }
 
-// OpenDatabase migrates first, so that any command can be the first one run.
+// OpenDatabase is for a command that must not upgrade the database. It sets up an empty one, so that any command can be the first.
 func OpenDatabase(ctx context.Context, config postgres.Config) (*postgres.DB, error) {
+	return openDatabase(ctx, config, func(db *postgres.DB) error { return db.SetUpIfEmpty(ctx, settings.Defaults().Values) })
+}
+
+// MigrateDatabase is for serve, dev and migrate, which also upgrade an existing database. An empty one starts with firstSettings.
+func MigrateDatabase(ctx context.Context, config postgres.Config, firstSettings *settings.Settings) (*postgres.DB, error) {
+	return openDatabase(ctx, config, func(db *postgres.DB) error { return db.Migrate(ctx, firstSettings.Values) })
+}
+
+func openDatabase(ctx context.Context, config postgres.Config, prepareSchema func(*postgres.DB) error) (*postgres.DB, error) {
 	db, err := postgres.Open(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("COUNTERFOIL_DATABASE_URL: %w", err)
 	}
-	if err := migrate(ctx, db); err != nil {
+	if err := prepareSchema(db); err != nil {
 		db.Close()
 		return nil, err
 	}
@@ -132,12 +141,4 @@ func OpenDatabase(ctx context.Context, config postgres.Config) (*postgres.DB, er
 		return nil, err
 	}
 	return db, nil
-}
-
-func migrate(ctx context.Context, db *postgres.DB) error {
-	wasEmpty, err := db.Migrate(ctx)
-	if err != nil || !wasEmpty {
-		return err
-	}
-	return settings.NewStore(db).StoreDefaults(ctx)
 }

@@ -45,13 +45,15 @@ type server struct {
 	app      *fiber.App
 }
 
-// Run serves until ctx ends, and then finishes the requests and the mails in flight. The public listener may be nil.
+// Run serves until ctx ends or a later release migrates the database, and then finishes the requests and the mails
+// in flight. The public listener may be nil.
 func (n *Node) Run(ctx context.Context, public net.Listener, extras Extras) error {
 	servers, err := n.servers(ctx, public, extras)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return n.db.WatchSchema(ctx) })
 	go n.db.KeepClock(ctx)
 	if n.config.Role != WorkerRole {
 		go n.sites.Follow(ctx)

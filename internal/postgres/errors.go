@@ -65,6 +65,12 @@ func LockTimedOut(err error) bool {
 	return ok && answer.Code == "55P03"
 }
 
+// deadlocked reports whether PostgreSQL ended a transaction to break a deadlock.
+func deadlocked(err error) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && answer.Code == "40P01"
+}
+
 // TimedOut reports whether a statement got no answer in time. The database may be away, or only slow.
 func TimedOut(err error) bool { return pgconn.Timeout(err) }
 

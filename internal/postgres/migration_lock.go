@@ -20,8 +20,8 @@ const (
 	lockTries  = 600
 )
 
-// withMigrationLock runs work under goose's lock, which is also the one that 0.1.0 takes. An open transaction
-// holds it, where goose would use a session, since a pooler keeps none. If the lock is lost, the work is stopped.
+// withMigrationLock runs work under goose's lock. An open transaction holds the lock, where goose would use a
+// session, since a pooler keeps none. If the lock is lost, the work is stopped.
 func (db *DB) withMigrationLock(ctx context.Context, work func(context.Context) error) error {
 	conn, err := db.pools.config.connect(ctx)
 	if err != nil {

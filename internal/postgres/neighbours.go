@@ -89,25 +89,3 @@ func (db *DB) claimSchema(ctx context.Context) error {
 	}
 	return nil
 }
-
-// Exposure is the other roles that have been granted some of our tables.
-type Exposure struct {
-	Found  string
-	Remedy string
-}
-
-// Exposure is nil if our tables are granted to nobody else. It revokes nothing, since a grant may be
-// meant, as for a backup. Some hosts, though, grant every new table to the role of a public web API.
-func (db *DB) Exposure(ctx context.Context) (*Exposure, error) {
-	granted, err := db.OnJobs().SchemaGrants(ctx, migrations.Names())
-	if err != nil {
-		return nil, fmt.Errorf("read who may use the tables: %w", err)
-	}
-	if granted.Roles == "" {
-		return nil, nil
-	}
-	return &Exposure{
-		Found:  "Counterfoil's tables, which hold addresses and decide who may sign in, are also open to " + granted.Roles,
-		Remedy: fmt.Sprintf("Unless you meant that, run: REVOKE ALL ON %s FROM %s;", granted.Tables, granted.Roles),
-	}, nil
-}

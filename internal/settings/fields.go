@@ -111,10 +111,10 @@ var Fields = slices.Concat([]Field{
 	}, {
 		Name:      "public_signup",
 		Label:     "Public signup",
-		Default:   "true",
+		Default:   "false",
 		Group:     Access,
 		OwnerOnly: true,
-		Help:      "Whether anyone may use the hosted signup form. Turn it off if only the API starts verifications.",
+		Help:      "Whether anyone may use the hosted signup form. Leave it off if only the API starts verifications.",
 		Kind:      onOrOff(func(s *Settings) *bool { return &s.PublicSignup }),
 	}, {
 		Name:    "block_disposable",

@@ -86,6 +86,12 @@ var Defaults = sync.OnceValue(func() *Settings {
 	return fromStored(values)
 })
 
+// WithOpenSignup returns these settings with the hosted signup form open.
+func (s *Settings) WithOpenSignup() *Settings {
+	open, _ := s.With(Values{"public_signup": "true"}) // that value is always accepted
+	return open
+}
+
 // With returns these settings with some values changed. Only the changes are checked, so that a stored
 // value outside today's bounds doesn't stop another from being saved. Its error is of type Errors.
 func (s *Settings) With(changes Values) (*Settings, error) {

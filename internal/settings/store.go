@@ -2,7 +2,6 @@ package settings
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -131,17 +130,4 @@ func (st *Store) ChangeIn(ctx context.Context, app ledger.AppID, version int, na
 		}
 	}
 	return Change{}, problem.New(problem.NotFound, "Version %d did not change that setting.", version)
-}
-
-// StoreDefaults fills in the first version of a database that was just made, so that a later change of
-// a default leaves this installation as it is.
-func (st *Store) StoreDefaults(ctx context.Context) error {
-	content, err := json.Marshal(Defaults().Values)
-	if err != nil {
-		return fmt.Errorf("encode the default settings: %w", err)
-	}
-	if err := st.db.SettingsFillFirst(ctx, content); err != nil {
-		return fmt.Errorf("store the default settings: %w", err)
-	}
-	return nil
 }

@@ -2,13 +2,12 @@ package bed
 
 import "strings"
 
-// AddApp adds an app with these settings, each as NAME=VALUE, and returns a client with a key of its own.
+// AddApp adds an app with an open signup form and these settings, each as NAME=VALUE.
+// It returns a client with a key of its own.
 func (s *Site) AddApp(slug string, settings ...string) API {
 	s.t.Helper()
 	s.Command("apps", "add", slug, "--name", strings.ToUpper(slug[:1])+slug[1:])
-	if len(settings) > 0 {
-		s.SetIn(slug, settings...)
-	}
+	s.SetIn(slug, append([]string{"public_signup=true"}, settings...)...)
 	return NewAPI(s.t, s.URL, s.Command("api-keys", "create", "tests", "--app", slug))
 }
 

@@ -23,12 +23,13 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/settings"
 )
 
 // Password is that of the operators in every database: owner@, support@ and product@example.com.
 const Password = "correct horse battery"
 
-// Server is a PostgreSQL server with a migrated template.
+// Server is a PostgreSQL server with a migrated template, whose signup form is open.
 type Server struct {
 	*localpg.Server
 	dir       string
@@ -73,7 +74,7 @@ func startServer(dir string, options ...string) (*Server, error) {
 		return nil, err
 	}
 	defer db.Close()
-	_, err = db.Migrate(ctx)
+	err = db.Migrate(ctx, settings.Defaults().WithOpenSignup().Values)
 	for _, role := range ledger.Roles {
 		err = errors.Join(err, operator.NewAccounts(db).Add(ctx, string(role)+"@example.com", role, Password, audit.CommandLine))
 	}

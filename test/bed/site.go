@@ -45,13 +45,14 @@ func Plan(t testing.TB, db *Database, variables ...string) *Site {
 	return s
 }
 
-// Install is Plan for any release's binary, on an empty database. That binary migrates the database and
-// makes the API key, since a release refuses a newer schema. Only its own audit command can check the ledger.
+// Install is Plan for any release's binary, on an empty database. That binary migrates the database, opens the
+// signup form and makes the API key, since a release refuses a newer schema. Only its own audit command can check the ledger.
 func Install(t testing.TB, binary string, db *Database, variables ...string) *Site {
 	t.Helper()
 	s := plan(t, db, variables)
 	s.ownBinary = binary
 	s.Command("migrate")
+	s.Command("settings", "set", "public_signup=true")
 	db.APIKey = s.Command("api-keys", "create", "tests")
 	return s
 }

@@ -38,17 +38,22 @@ const (
 
 var pendingRequest = Fields{"user_id": "pending", "email": "Pending@example.com", "return_url": returnURL, "state": "s"}
 
-// restore migrates a release's dump, and sets its clock back to when it was made.
+// restore is load, followed by the migration.
 func restore(t *testing.T, dir string) (*Site, kept) {
+	s, k := load(t, dir)
+	s.Command("migrate")
+	return s, k
+}
+
+// load reads a release's dump into a database, and sets its clock back to when the dump was made.
+func load(t *testing.T, dir string) (*Site, kept) {
 	var k kept
 	Check(t, json.Unmarshal(Must(os.ReadFile(filepath.Join(dir, "kept.json")))(t), &k))
 	db := DatabaseFromDump(t, filepath.Join(dir, "dump.sql"))
 	Check(t, clock.Install(t.Context(), db.Pool))
 	db.Advance(time.Until(k.At))
 	db.URL, db.APIKey = db.URL+"&search_path="+clock.SearchPath, k.APIKey
-	s := Plan(t, db, "COUNTERFOIL_SECRET_KEYS="+k.SecretKey)
-	s.Command("migrate")
-	return s, k
+	return Plan(t, db, "COUNTERFOIL_SECRET_KEYS="+k.SecretKey), k
 }
 
 func TestWhatAReleaseStoredStillWorks(t *testing.T) {

@@ -34,6 +34,11 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	if charts.Conversions, err = con.conversionsOf(c, counts); err != nil {
 		return err
 	}
+	current, err := con.currentSettings(c)
+	if err != nil {
+		return err
+	}
+	charts.SignupIsClosed = !current.PublicSignup
 	latest, err := con.experiments.Latest(c.UserContext(), appOf(c), 1)
 	if err != nil {
 		return err
