@@ -10,6 +10,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/locale"
+	"counterfoil/internal/operator"
 	"counterfoil/internal/outcome"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
@@ -27,6 +28,8 @@ type draft struct {
 	// loaded is nil unless a file, or the Remove button, has taken the place of the language's saved messages.
 	loaded locale.Messages
 	faults settings.Errors
+	// forbidden is set if the form changed a setting that the operator's role may not. That change is not in the edits.
+	forbidden error
 }
 
 // readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.
@@ -57,7 +60,19 @@ func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
 	if typed.Has(view.WordingField) {
 		d.readWording(typed)
 	}
+	d.dropForbiddenEdits(operatorOf(c))
 	return d, nil
+}
+
+// dropForbiddenEdits applies the operator's role to the draft. A save, a preview, a test mail and an experiment
+// all begin with readDraft, so none of them sees a value that the operator could not save.
+func (d *draft) dropForbiddenEdits(editor operator.Operator) {
+	for _, name := range slices.Sorted(maps.Keys(d.edits)) {
+		if err := settings.CheckEditor(name, editor.May(operator.Own)); err != nil {
+			d.forbidden = err
+			delete(d.edits, name)
+		}
+	}
 }
 
 var themeDocuments = []string{settings.Stylesheet, settings.MailLayout}
@@ -88,8 +103,11 @@ func (d draft) faultOf(name, value string) string {
 	return wrong[name]
 }
 
-// proposed is the current settings with the edits. Its error is of type settings.Errors.
+// proposed is the current settings with the edits. If a value is bad, its error is of type settings.Errors.
 func (d draft) proposed() (*settings.Settings, error) {
+	if d.forbidden != nil {
+		return nil, d.forbidden
+	}
 	proposed, err := d.current.With(d.edits)
 	if len(d.faults) == 0 {
 		return proposed, err
