@@ -83,12 +83,15 @@ type ExperimentSide struct {
 }
 
 type Operator struct {
-	ID           uuid.UUID
-	Email        string
-	Role         ledger.Role
-	PasswordHash string
-	SessionEpoch int
-	CreatedAt    time.Time
+	ID                   uuid.UUID
+	Email                string
+	Role                 ledger.Role
+	PasswordHash         string
+	SessionEpoch         int
+	CreatedAt            time.Time
+	SsoIssuer            *string
+	SsoSubject           *string
+	PasswordSessionEpoch int
 }
 
 type OutboxEvent struct {

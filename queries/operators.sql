@@ -4,17 +4,17 @@ INSERT INTO operators (id, email, role, password_hash, created_at) VALUES (@id, 
 ON CONFLICT (email) DO NOTHING RETURNING id;
 
 -- name: OperatorGet :one
-SELECT sqlc.embed(o), EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
-FROM operators o WHERE o.id = @id;
+SELECT sqlc.embed(o), (f.operator_id IS NOT NULL)::boolean AS has_second_factor, coalesce(cardinality(f.recovery_hashes), 0)::integer AS recovery_codes_left
+FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id WHERE o.id = @id;
 
 -- name: OperatorByEmail :one
 -- The hash and the epoch are of one moment, so that a sign-in with an old password doesn't outlive its change.
-SELECT sqlc.embed(o), EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
-FROM operators o WHERE o.email = @email;
+SELECT sqlc.embed(o), (f.operator_id IS NOT NULL)::boolean AS has_second_factor, coalesce(cardinality(f.recovery_hashes), 0)::integer AS recovery_codes_left
+FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id WHERE o.email = @email;
 
 -- name: OperatorsList :many
-SELECT sqlc.embed(o), EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
-FROM operators o ORDER BY o.email;
+SELECT sqlc.embed(o), (f.operator_id IS NOT NULL)::boolean AS has_second_factor, coalesce(cardinality(f.recovery_hashes), 0)::integer AS recovery_codes_left
+FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id ORDER BY o.email;
 
 -- name: OperatorsCountOwners :one
 SELECT count(*)::integer FROM operators WHERE role = 'owner';
@@ -22,8 +22,22 @@ SELECT count(*)::integer FROM operators WHERE role = 'owner';
 -- name: OperatorSetPassword :exec
 UPDATE operators SET password_hash = @password_hash WHERE id = @id;
 
--- name: OperatorEndSessions :one
-UPDATE operators SET session_epoch = session_epoch + 1 WHERE id = @id RETURNING session_epoch;
+-- name: OperatorLock :one
+SELECT session_epoch FROM operators WHERE id = @id FOR UPDATE;
+
+-- name: OperatorEndSessions :exec
+UPDATE operators SET session_epoch = session_epoch + 1 WHERE id = @id;
+
+-- name: OperatorsEndPasswordSessions :exec
+UPDATE operators SET password_session_epoch = password_session_epoch + 1;
+
+-- name: OperatorBindSSO :execrows
+-- No row means that the operator is bound to another account.
+UPDATE operators SET sso_issuer = @issuer::text, sso_subject = @subject::text
+WHERE id = @id AND (sso_subject IS NULL OR (sso_issuer = @issuer::text AND sso_subject = @subject::text));
+
+-- name: OperatorUnbindSSO :exec
+UPDATE operators SET sso_issuer = NULL, sso_subject = NULL WHERE id = @id;
 
 -- name: OperatorSetRole :exec
 UPDATE operators SET role = @role WHERE id = @id;

@@ -12,14 +12,35 @@ import (
 	"github.com/google/uuid"
 )
 
+const operatorBindSSO = `-- name: OperatorBindSSO :execrows
+UPDATE operators SET sso_issuer = $1::text, sso_subject = $2::text
+WHERE id = $3 AND (sso_subject IS NULL OR (sso_issuer = $1::text AND sso_subject = $2::text))
+`
+
+type OperatorBindSSOParams struct {
+	Issuer  string
+	Subject string
+	ID      uuid.UUID
+}
+
+// No row means that the operator is bound to another account.
+func (q *Queries) OperatorBindSSO(ctx context.Context, arg OperatorBindSSOParams) (int64, error) {
+	result, err := q.db.Exec(ctx, operatorBindSSO, arg.Issuer, arg.Subject, arg.ID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const operatorByEmail = `-- name: OperatorByEmail :one
-SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
-FROM operators o WHERE o.email = $1
+SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, o.sso_issuer, o.sso_subject, o.password_session_epoch, (f.operator_id IS NOT NULL)::boolean AS has_second_factor, coalesce(cardinality(f.recovery_hashes), 0)::integer AS recovery_codes_left
+FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id WHERE o.email = $1
 `
 
 type OperatorByEmailRow struct {
-	Operator        Operator
-	HasSecondFactor bool
+	Operator          Operator
+	HasSecondFactor   bool
+	RecoveryCodesLeft int
 }
 
 // The hash and the epoch are of one moment, so that a sign-in with an old password doesn't outlive its change.
@@ -33,7 +54,11 @@ func (q *Queries) OperatorByEmail(ctx context.Context, email string) (OperatorBy
 		&i.Operator.PasswordHash,
 		&i.Operator.SessionEpoch,
 		&i.Operator.CreatedAt,
+		&i.Operator.SsoIssuer,
+		&i.Operator.SsoSubject,
+		&i.Operator.PasswordSessionEpoch,
 		&i.HasSecondFactor,
+		&i.RecoveryCodesLeft,
 	)
 	return i, err
 }
@@ -47,25 +72,24 @@ func (q *Queries) OperatorDelete(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
-const operatorEndSessions = `-- name: OperatorEndSessions :one
-UPDATE operators SET session_epoch = session_epoch + 1 WHERE id = $1 RETURNING session_epoch
+const operatorEndSessions = `-- name: OperatorEndSessions :exec
+UPDATE operators SET session_epoch = session_epoch + 1 WHERE id = $1
 `
 
-func (q *Queries) OperatorEndSessions(ctx context.Context, id uuid.UUID) (int, error) {
-	row := q.db.QueryRow(ctx, operatorEndSessions, id)
-	var session_epoch int
-	err := row.Scan(&session_epoch)
-	return session_epoch, err
+func (q *Queries) OperatorEndSessions(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, operatorEndSessions, id)
+	return err
 }
 
 const operatorGet = `-- name: OperatorGet :one
-SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
-FROM operators o WHERE o.id = $1
+SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, o.sso_issuer, o.sso_subject, o.password_session_epoch, (f.operator_id IS NOT NULL)::boolean AS has_second_factor, coalesce(cardinality(f.recovery_hashes), 0)::integer AS recovery_codes_left
+FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id WHERE o.id = $1
 `
 
 type OperatorGetRow struct {
-	Operator        Operator
-	HasSecondFactor bool
+	Operator          Operator
+	HasSecondFactor   bool
+	RecoveryCodesLeft int
 }
 
 func (q *Queries) OperatorGet(ctx context.Context, id uuid.UUID) (OperatorGetRow, error) {
@@ -78,7 +102,11 @@ func (q *Queries) OperatorGet(ctx context.Context, id uuid.UUID) (OperatorGetRow
 		&i.Operator.PasswordHash,
 		&i.Operator.SessionEpoch,
 		&i.Operator.CreatedAt,
+		&i.Operator.SsoIssuer,
+		&i.Operator.SsoSubject,
+		&i.Operator.PasswordSessionEpoch,
 		&i.HasSecondFactor,
+		&i.RecoveryCodesLeft,
 	)
 	return i, err
 }
@@ -108,6 +136,17 @@ func (q *Queries) OperatorInsert(ctx context.Context, arg OperatorInsertParams) 
 	return id, err
 }
 
+const operatorLock = `-- name: OperatorLock :one
+SELECT session_epoch FROM operators WHERE id = $1 FOR UPDATE
+`
+
+func (q *Queries) OperatorLock(ctx context.Context, id uuid.UUID) (int, error) {
+	row := q.db.QueryRow(ctx, operatorLock, id)
+	var session_epoch int
+	err := row.Scan(&session_epoch)
+	return session_epoch, err
+}
+
 const operatorSetPassword = `-- name: OperatorSetPassword :exec
 UPDATE operators SET password_hash = $1 WHERE id = $2
 `
@@ -126,6 +165,15 @@ func (q *Queries) OperatorSetRole(ctx context.Context, role ledger.Role, iD uuid
 	return err
 }
 
+const operatorUnbindSSO = `-- name: OperatorUnbindSSO :exec
+UPDATE operators SET sso_issuer = NULL, sso_subject = NULL WHERE id = $1
+`
+
+func (q *Queries) OperatorUnbindSSO(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, operatorUnbindSSO, id)
+	return err
+}
+
 const operatorsCountOwners = `-- name: OperatorsCountOwners :one
 SELECT count(*)::integer FROM operators WHERE role = 'owner'
 `
@@ -137,14 +185,24 @@ func (q *Queries) OperatorsCountOwners(ctx context.Context) (int, error) {
 	return column_1, err
 }
 
+const operatorsEndPasswordSessions = `-- name: OperatorsEndPasswordSessions :exec
+UPDATE operators SET password_session_epoch = password_session_epoch + 1
+`
+
+func (q *Queries) OperatorsEndPasswordSessions(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, operatorsEndPasswordSessions)
+	return err
+}
+
 const operatorsList = `-- name: OperatorsList :many
-SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, EXISTS (SELECT FROM second_factors f WHERE f.operator_id = o.id) AS has_second_factor
-FROM operators o ORDER BY o.email
+SELECT o.id, o.email, o.role, o.password_hash, o.session_epoch, o.created_at, o.sso_issuer, o.sso_subject, o.password_session_epoch, (f.operator_id IS NOT NULL)::boolean AS has_second_factor, coalesce(cardinality(f.recovery_hashes), 0)::integer AS recovery_codes_left
+FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id ORDER BY o.email
 `
 
 type OperatorsListRow struct {
-	Operator        Operator
-	HasSecondFactor bool
+	Operator          Operator
+	HasSecondFactor   bool
+	RecoveryCodesLeft int
 }
 
 func (q *Queries) OperatorsList(ctx context.Context) ([]OperatorsListRow, error) {
@@ -163,7 +221,11 @@ func (q *Queries) OperatorsList(ctx context.Context) ([]OperatorsListRow, error)
 			&i.Operator.PasswordHash,
 			&i.Operator.SessionEpoch,
 			&i.Operator.CreatedAt,
+			&i.Operator.SsoIssuer,
+			&i.Operator.SsoSubject,
+			&i.Operator.PasswordSessionEpoch,
 			&i.HasSecondFactor,
+			&i.RecoveryCodesLeft,
 		); err != nil {
 			return nil, err
 		}

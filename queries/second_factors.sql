@@ -1,8 +1,6 @@
--- name: SecondFactorInsert :execrows
--- No row means that the operator has one.
+-- name: SecondFactorInsert :exec
 INSERT INTO second_factors (operator_id, sealed_secret, used_steps, recovery_hashes, created_at)
-VALUES (@operator_id, @sealed_secret, @used_steps, @recovery_hashes, statement_timestamp())
-ON CONFLICT (operator_id) DO NOTHING;
+VALUES (@operator_id, @sealed_secret, @used_steps, @recovery_hashes, statement_timestamp());
 
 -- name: SecondFactorLock :one
 SELECT * FROM second_factors WHERE operator_id = @operator_id FOR UPDATE;
@@ -11,8 +9,8 @@ SELECT * FROM second_factors WHERE operator_id = @operator_id FOR UPDATE;
 UPDATE second_factors SET used_steps = @used_steps, recovery_hashes = @recovery_hashes, last_use_hash = @last_use_hash
 WHERE operator_id = @operator_id;
 
--- name: SecondFactorRecoveryCodesLeft :one
-SELECT cardinality(recovery_hashes)::integer FROM second_factors WHERE operator_id = @operator_id;
+-- name: SecondFactorSetRecoveryHashes :execrows
+UPDATE second_factors SET recovery_hashes = @recovery_hashes WHERE operator_id = @operator_id;
 
 -- name: SecondFactorDelete :execrows
 DELETE FROM second_factors WHERE operator_id = @operator_id;

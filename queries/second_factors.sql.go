@@ -23,10 +23,9 @@ func (q *Queries) SecondFactorDelete(ctx context.Context, operatorID uuid.UUID) 
 	return result.RowsAffected(), nil
 }
 
-const secondFactorInsert = `-- name: SecondFactorInsert :execrows
+const secondFactorInsert = `-- name: SecondFactorInsert :exec
 INSERT INTO second_factors (operator_id, sealed_secret, used_steps, recovery_hashes, created_at)
 VALUES ($1, $2, $3, $4, statement_timestamp())
-ON CONFLICT (operator_id) DO NOTHING
 `
 
 type SecondFactorInsertParams struct {
@@ -36,18 +35,14 @@ type SecondFactorInsertParams struct {
 	RecoveryHashes [][]byte
 }
 
-// No row means that the operator has one.
-func (q *Queries) SecondFactorInsert(ctx context.Context, arg SecondFactorInsertParams) (int64, error) {
-	result, err := q.db.Exec(ctx, secondFactorInsert,
+func (q *Queries) SecondFactorInsert(ctx context.Context, arg SecondFactorInsertParams) error {
+	_, err := q.db.Exec(ctx, secondFactorInsert,
 		arg.OperatorID,
 		arg.SealedSecret,
 		arg.UsedSteps,
 		arg.RecoveryHashes,
 	)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+	return err
 }
 
 const secondFactorLock = `-- name: SecondFactorLock :one
@@ -68,17 +63,6 @@ func (q *Queries) SecondFactorLock(ctx context.Context, operatorID uuid.UUID) (S
 	return i, err
 }
 
-const secondFactorRecoveryCodesLeft = `-- name: SecondFactorRecoveryCodesLeft :one
-SELECT cardinality(recovery_hashes)::integer FROM second_factors WHERE operator_id = $1
-`
-
-func (q *Queries) SecondFactorRecoveryCodesLeft(ctx context.Context, operatorID uuid.UUID) (int, error) {
-	row := q.db.QueryRow(ctx, secondFactorRecoveryCodesLeft, operatorID)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const secondFactorReseal = `-- name: SecondFactorReseal :exec
 UPDATE second_factors SET sealed_secret = $1 WHERE operator_id = $2 AND sealed_secret = $3
 `
@@ -93,6 +77,18 @@ type SecondFactorResealParams struct {
 func (q *Queries) SecondFactorReseal(ctx context.Context, arg SecondFactorResealParams) error {
 	_, err := q.db.Exec(ctx, secondFactorReseal, arg.Resealed, arg.OperatorID, arg.Sealed)
 	return err
+}
+
+const secondFactorSetRecoveryHashes = `-- name: SecondFactorSetRecoveryHashes :execrows
+UPDATE second_factors SET recovery_hashes = $1 WHERE operator_id = $2
+`
+
+func (q *Queries) SecondFactorSetRecoveryHashes(ctx context.Context, recoveryHashes [][]byte, operatorID uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, secondFactorSetRecoveryHashes, recoveryHashes, operatorID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const secondFactorUpdate = `-- name: SecondFactorUpdate :exec

@@ -37,7 +37,7 @@ var mayUse = map[string]string{
 	"GET /settings/experiments": "product", "POST /settings/experiments/stop": "product", "GET /counts.csv": "support product",
 
 	"POST /verifications/:id/verify": "", "POST /people/:id/erase": "", "GET /audit": "", "GET /audit.csv": "",
-	"POST /operators/role": "", "POST /operators/reset-second-factor": "",
+	"POST /operators/role": "", "POST /operators/reset-second-factor": "", "POST /operators/reset-sso": "",
 	"GET /operators": "", "POST /operators": "", "POST /operators/password": "", "POST /operators/remove": "",
 	"GET /api-keys": "", "POST /api-keys": "", "POST /api-keys/:id/revoke": "",
 	"GET /webhooks": "", "POST /webhooks": "", "POST /webhooks/enable": "", "POST /webhooks/remove": "",

@@ -135,7 +135,7 @@ func TestRecoveryCodesAreShownThoughTheSessionCannotBeRenewed(t *testing.T) {
 	app := s.DB.Authenticator(form.Link("otpauth://"))
 	release := s.DB.Hold("LOCK sessions IN EXCLUSIVE MODE")
 
-	login := form.Submit(secondFactorPath, "code", app.Code(0))
+	login := form.Submit(secondFactorPath, "current", Password, "code", app.Code(0))
 	s.DB.Expect("1", "SELECT count(*) FROM second_factors")
 	login.Says(200, "Sign in", "was already done")
 	release()

@@ -22,7 +22,7 @@ func enrol(t *testing.T, s *Site, operator *Visitor) (app Authenticator, recover
 	s.DB.Exec("UPDATE clock.shift SET by = date_trunc('minute', now()) - now()")
 	page := operator.Open(secondFactorPath)
 	app = s.DB.Authenticator(page.Link("otpauth://"))
-	done := page.Submit(secondFactorPath, "code", app.Code(0)).Says(200, "recovery codes")
+	done := page.Submit(secondFactorPath, "current", Password, "code", app.Code(0)).Says(200, "recovery codes")
 	return app, recoveryCodePattern.FindAllString(done.Text(), -1)
 }
 
@@ -102,13 +102,13 @@ func TestChangingASecondFactorNeedsACode(t *testing.T) {
 	owner := s.Operator("owner")
 	app, first := enrol(t, s, owner)
 	page := owner.Open(secondFactorPath)
-	page.Submit("/remove", "code", app.Code(100)).Says(422, "wrong")
-	page.Submit("/recovery-codes", "code", app.Code(100)).Says(422, "wrong")
+	page.Submit("/remove", "current", Password, "code", app.Code(100)).Says(422, "wrong")
+	page.Submit("/recovery-codes", "current", Password, "code", app.Code(100)).Says(422, "wrong")
 	owner.Do("POST", secondFactorPath, url.Values{"code": {app.Code(1)}}).Says(409, "already")
 
-	second := recoveryCodePattern.FindAllString(page.Submit("/recovery-codes", "code", first[0]).Text(), -1)
+	second := recoveryCodePattern.FindAllString(page.Submit("/recovery-codes", "current", Password, "code", first[0]).Text(), -1)
 	signInWithCode(s.Node, first[1]).Says(401)
-	page.Submit("/remove", "code", second[0]).Says(200, "is off")
+	page.Submit("/remove", "current", Password, "code", second[0]).Says(200, "is off")
 	s.Operator("owner")
 }
 
@@ -126,7 +126,7 @@ func TestARequiredSecondFactorComesBeforeAnythingElse(t *testing.T) {
 
 	app, _ := enrol(t, s, owner)
 	owner.Open("/admin/receipts").Says(200, "Receipts")
-	owner.Open(secondFactorPath).Submit("/remove", "code", app.Code(1)).Says(200, "is off", "requires one")
+	owner.Open(secondFactorPath).Submit("/remove", "current", Password, "code", app.Code(1)).Says(200, "is off", "requires one")
 	Equal(t, "the page with the second factor off again", owner.Open("/admin/receipts").URL.Path, secondFactorPath)
 }
 

@@ -154,3 +154,38 @@ func TestWithPasswordsOffSingleSignOnIsTheOnlyWayIn(t *testing.T) {
 	again := s.Another("COUNTERFOIL_PASSWORD_LOGIN=on")
 	again.Visitor().SignIn("next@example.com", "").Says(401)
 }
+
+func agentWithSubject(subject string) claims {
+	return claims{"sub": subject, "email": agentEmail, "email_verified": true}
+}
+
+func TestSingleSignOnAdmitsOnlyTheProviderAccountThatSignedInFirst(t *testing.T) {
+	provider, otherProvider := newIdentityProvider(t), newIdentityProvider(t)
+	s := newSite(t, provider.variables()...)
+	provider.signIn(s.Visitor(), "/admin", agentWithSubject(""), nil).Says(401, "did not confirm")
+	provider.signIn(s.Visitor(), "/admin", agentWithSubject("first"), nil).Says(200, "Overview")
+	provider.signIn(s.Visitor(), "/admin", agentWithSubject("First"), nil).Says(403, "another account", "Ask an owner")
+	provider.signIn(s.Visitor(), "/admin", agentWithSubject("first"), nil).Says(200, "Overview")
+
+	s.Stop(syscall.SIGTERM)
+	s.Start(otherProvider.variables()...)
+	otherProvider.signIn(s.Visitor(), "/admin", agentWithSubject("first"), nil).Says(403, "another account")
+	s.DB.Expect("2", "SELECT sum(times) FROM audit_log WHERE action = 'sign_in_failed' AND actor = $1", agentEmail)
+}
+
+func TestResettingSingleSignOnSignsTheOldAccountOutAndBindsTheNext(t *testing.T) {
+	provider := newIdentityProvider(t)
+	s := newSite(t, provider.variables()...)
+	old := s.Visitor()
+	provider.signIn(old, "/admin", agentWithSubject("first"), nil).Says(200, "Overview")
+
+	s.Command("operators", "reset-sso", "Support@example.com")
+	Equal(t, "the old account's browser", old.Open("/admin").URL.Path, loginPath)
+	provider.signIn(s.Visitor(), "/admin", agentWithSubject("second"), nil).Says(200, "Overview")
+	provider.signIn(s.Visitor(), "/admin", agentWithSubject("first"), nil).Says(403, "another account")
+
+	s.Operator("owner").Open(operatorsPath).Submit("/reset-sso", "reason", "new account").Says(200, "was reset")
+	provider.signIn(s.Visitor(), "/admin", agentWithSubject("third"), nil).Says(200, "Overview")
+	s.DB.Expect("command line, owner@example.com", "SELECT actor FROM audit_log WHERE action = 'sso_reset' AND subject = $1 ORDER BY created_at", agentEmail)
+	Contains(t, s.Try("", "operators", "reset-sso", ana).Stderr, "No operator")
+}

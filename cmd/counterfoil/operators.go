@@ -23,6 +23,7 @@ type operatorCommands struct {
 	Password          operatorPassword          `cmd:"" help:"Set an operator's password, and end their sessions."`
 	Role              operatorRole              `cmd:"" help:"Change an operator's role."`
 	ResetSecondFactor operatorResetSecondFactor `cmd:"" help:"Turn an operator's second factor off, and end their sessions."`
+	ResetSSO          operatorResetSSO          `cmd:"" name:"reset-sso" help:"Let another account at the identity provider sign in as an operator, and end their sessions."`
 	Remove            operatorRemove            `cmd:"" help:"Remove an operator, and end their sessions."`
 }
 
@@ -71,8 +72,7 @@ func (cmd operatorPassword) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		_, err = operator.NewPasswords(db, keyring).Set(ctx, cmd.Email, password, audit.CommandLine)
-		return err
+		return operator.NewPasswords(db, keyring).Reset(ctx, cmd.Email, password, audit.CommandLine)
 	})
 }
 
@@ -94,6 +94,16 @@ type operatorResetSecondFactor struct {
 func (cmd operatorResetSecondFactor) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
 		return operator.NewAccounts(db).ResetSecondFactor(ctx, cmd.Email, audit.CommandLine)
+	})
+}
+
+type operatorResetSSO struct {
+	Email string `arg:""`
+}
+
+func (cmd operatorResetSSO) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		return operator.NewAccounts(db).ResetSSO(ctx, cmd.Email, audit.CommandLine)
 	})
 }
 

@@ -36,6 +36,7 @@ const (
 	SecondFactorRemove Action = "second_factor_remove"
 	SecondFactorReset  Action = "second_factor_reset"
 	RecoveryCodesRenew Action = "recovery_codes_renew"
+	SSOReset           Action = "sso_reset"
 
 	AppAdd    Action = "app_add"
 	AppRename Action = "app_rename"
@@ -59,7 +60,7 @@ var Actions = []Action{
 	SignIn, SignInFailed,
 	PersonView, Diagnosis, Resend, ResendOverride, Revoke, VerifyManually, Block, Unblock, Erase,
 	PersonExport, ReceiptsExport, AuditExport, SettingsChange, ExperimentStart, ExperimentKeep, ExperimentDiscard,
-	OperatorAdd, OperatorRole, OperatorRemove, PasswordChange, SecondFactorEnrol, SecondFactorRemove, SecondFactorReset, RecoveryCodesRenew,
+	OperatorAdd, OperatorRole, OperatorRemove, PasswordChange, SecondFactorEnrol, SecondFactorRemove, SecondFactorReset, RecoveryCodesRenew, SSOReset,
 	AppAdd, AppRename, AppClose, AppReopen,
 	APIKeyCreate, APIKeyRevoke, WebhookAdd, WebhookRemove, WebhookEnable, WebhookEvents, WebhookReplay,
 	RotateWebhookSecret, MoveWebhook,
@@ -88,6 +89,7 @@ var actionWords = map[Action]string{
 	SecondFactorRemove:  "turn a second factor off",
 	SecondFactorReset:   "reset a second factor",
 	RecoveryCodesRenew:  "renew recovery codes",
+	SSOReset:            "reset single sign-on",
 	AppAdd:              "add an app",
 	AppRename:           "rename an app",
 	AppClose:            "close an app",
@@ -99,7 +101,7 @@ var actionWords = map[Action]string{
 	WebhookEnable:       "turn a webhook on",
 	WebhookEvents:       "change a webhook's events",
 	WebhookReplay:       "replay a webhook",
-	RotateWebhookSecret: "rotate a webhook's secret",
+	RotateWebhookSecret: "rotate a webhook",
 	MoveWebhook:         "move a webhook",
 }
 

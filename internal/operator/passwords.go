@@ -3,16 +3,17 @@ package operator
 import (
 	"context"
 	"fmt"
-	"net/netip"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
+	"counterfoil/queries"
 )
 
-var errWrongPassword = problem.New(problem.Unauthorized, "The address or the password is wrong.")
+// ErrWrongPassword does not say whether the address is an operator's.
+var ErrWrongPassword = problem.New(problem.Unauthorized, "The address or the password is wrong.")
 
 // Passwords checks and changes operators' passwords.
 type Passwords struct {
@@ -28,63 +29,70 @@ func NewPasswords(db *postgres.DB, keyring *secret.Keyring) *Passwords {
 
 // Check returns the operator whose address and password these are. With a refusal it returns only their
 // address, for the audit log, or nothing if it is no operator's.
-func (p *Passwords) Check(ctx context.Context, email, password string, client netip.Prefix) (Operator, error) {
+func (p *Passwords) Check(ctx context.Context, email, password string, browser Browser) (Operator, error) {
 	parsed, err := address.Parse(email)
 	if err != nil {
-		return Operator{}, errWrongPassword
+		return Operator{}, ErrWrongPassword
 	}
-	account := subject{hash: p.keyring.SignInAccountHash(parsed.Folded()), limits: []limit{perAccount}}
-	network := subject{hash: p.keyring.SignInClientHash(client), limits: []limit{perClient}}
-	throttled := p.throttle.countTry(ctx, account, network)
-
-	// An unknown address goes on with no hash.
+	// An unknown address goes on with no hash, so that it is counted and answered like a known one.
 	row, err := p.db.OperatorByEmail(ctx, parsed.Folded())
 	if err != nil && !postgres.NoRows(err) {
 		return Operator{}, fmt.Errorf("read the operator: %w", err)
 	}
-	refused := Operator{Email: row.Operator.Email}
-	if throttled != nil {
-		return refused, throttled
+	o := operatorOf(queries.OperatorGetRow(row))
+	refused := Operator{Email: o.Email}
+
+	// Unknown browsers share the account's count, and each also has its network's. A known browser has only its own.
+	guesser := subject{hash: p.keyring.SignInAccountHash(parsed.Folded()), limits: []limit{perAccount}}
+	network := subject{hash: p.keyring.SignInClientHash(browser.Network), limits: []limit{perClient}}
+	counted := []subject{guesser, network}
+	device, isKnown := p.knownDevice(o, browser)
+	if isKnown {
+		guesser = subject{hash: device, limits: []limit{perDevice}}
+		counted = []subject{guesser}
 	}
+	if err := p.throttle.countTry(ctx, counted...); err != nil {
+		return refused, err
+	}
+
 	right, err := checkPassword(ctx, password, row.Operator.PasswordHash)
 	if err != nil {
 		return Operator{}, err
 	}
 	if !right {
-		return refused, errWrongPassword
+		return refused, ErrWrongPassword
 	}
 
-	if err := p.db.StrikesClear(ctx, account.hash); err != nil {
+	if err := p.db.StrikesClear(ctx, guesser.hash); err != nil {
 		return Operator{}, fmt.Errorf("clear the operator's failed sign-ins: %w", err)
 	}
-	if err := p.db.StrikeRefund(ctx, network.hash); err != nil {
-		return Operator{}, fmt.Errorf("take back the client's count: %w", err)
+	if !isKnown {
+		if err := p.db.StrikeRefund(ctx, network.hash); err != nil {
+			return Operator{}, fmt.Errorf("take back the client's count: %w", err)
+		}
 	}
-	return operatorOf(row.Operator, row.HasSecondFactor), nil
+	return o, nil
 }
 
-// Set also ends the operator's sessions, and lifts a lock-out.
-func (p *Passwords) Set(ctx context.Context, email, password string, act audit.Act) (Operator, error) {
+// Reset sets another operator's password. It ends their sessions, voids their device tokens, and lifts a lockout.
+func (p *Passwords) Reset(ctx context.Context, email, password string, act audit.Act) error {
 	hash, err := hashPassword(ctx, password)
 	if err != nil {
-		return Operator{}, err
+		return err
 	}
-	return postgres.InTx(ctx, p.db, func(tx *postgres.Tx) (Operator, error) {
-		o, err := byEmail(ctx, tx.Queries, email)
-		if err != nil {
-			return Operator{}, err
-		}
-		if err := tx.OperatorSetPassword(ctx, hash, o.ID); err != nil {
-			return Operator{}, fmt.Errorf("store the password: %w", err)
-		}
-		for _, failures := range [][]byte{p.keyring.SignInAccountHash(o.Email), p.keyring.CodeGuessesHash(o.ID)} {
-			if err := tx.StrikesClear(ctx, failures); err != nil {
-				return Operator{}, fmt.Errorf("clear the operator's failed sign-ins: %w", err)
-			}
-		}
-		if err := act.Record(ctx, tx, audit.PasswordChange, o.Email, nil); err != nil {
-			return Operator{}, err
-		}
-		return endSessions(ctx, tx, o)
+	return resetCredential(ctx, p.db, email, act, func(tx *postgres.Tx, o Operator) (Operator, error) {
+		return p.store(ctx, tx, o, hash, act)
 	})
+}
+
+func (p *Passwords) store(ctx context.Context, tx *postgres.Tx, o Operator, hash string, act audit.Act) (Operator, error) {
+	if err := tx.OperatorSetPassword(ctx, hash, o.ID); err != nil {
+		return Operator{}, fmt.Errorf("store the password: %w", err)
+	}
+	for _, failures := range [][]byte{p.keyring.SignInAccountHash(o.Email), p.keyring.CodeGuessesHash(o.ID)} {
+		if err := tx.StrikesClear(ctx, failures); err != nil {
+			return Operator{}, fmt.Errorf("clear the operator's failed sign-ins: %w", err)
+		}
+	}
+	return finishChange(ctx, tx, o, audit.PasswordChange, act)
 }

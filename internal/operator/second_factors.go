@@ -1,9 +1,9 @@
 package operator
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"time"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/postgres"
@@ -31,42 +31,35 @@ func NewSecondFactors(db *postgres.DB, keyring *secret.Keyring) *SecondFactors {
 	return &SecondFactors{db: db, keyring: keyring, throttle: throttle{db: db}}
 }
 
-// Enrol turns the second factor on, if the code shows that the operator's app has the secret. It ends their
-// sessions, which began without it. It returns them with their new epoch, and their recovery codes.
-func (f *SecondFactors) Enrol(ctx context.Context, o Operator, appSecret []byte, typed string, act audit.Act) (Operator, []string, error) {
-	if o.HasSecondFactor {
-		return Operator{}, nil, errHasOne
-	}
+// newFactor checks that the typed code comes from an app that has the secret. It returns the row to insert, and its recovery codes.
+func (f *SecondFactors) newFactor(ctx context.Context, o Operator, appSecret []byte, typed string) (row queries.SecondFactorInsertParams, recoveryCodes []string, err error) {
 	code, err := parseCode(typed)
 	if err != nil {
-		return Operator{}, nil, err
+		return row, nil, err
 	}
 	now, err := f.db.Now(ctx)
 	if err != nil {
-		return Operator{}, nil, fmt.Errorf("read the time: %w", err)
+		return row, nil, fmt.Errorf("read the time: %w", err)
 	}
 	steps := stepsOf(code, appSecret, now)
 	if len(steps) == 0 {
-		return Operator{}, nil, problem.New(problem.InvalidField,
+		return row, nil, problem.New(problem.InvalidField,
 			"That code is wrong, so the second factor is still off. Scan this page's QR code, and check the phone's clock.")
 	}
-
 	recoveryCodes, hashes := f.newRecoveryCodes(o)
-	row := queries.SecondFactorInsertParams{OperatorID: o.ID, SealedSecret: f.keyring.Seal(appSecret), UsedSteps: steps, RecoveryHashes: hashes}
-	o, err = postgres.InTx(ctx, f.db, func(tx *postgres.Tx) (Operator, error) {
-		inserted, err := tx.SecondFactorInsert(ctx, row)
-		if err != nil {
-			return Operator{}, fmt.Errorf("store the second factor: %w", err)
-		}
-		if inserted == 0 {
-			return Operator{}, errHasOne
-		}
-		if err := act.Record(ctx, tx, audit.SecondFactorEnrol, o.Email, nil); err != nil {
-			return Operator{}, err
-		}
-		return endSessions(ctx, tx, o)
-	})
-	return o, recoveryCodes, err
+	row = queries.SecondFactorInsertParams{OperatorID: o.ID, SealedSecret: f.keyring.Seal(appSecret), UsedSteps: steps, RecoveryHashes: hashes}
+	return row, recoveryCodes, nil
+}
+
+func (f *SecondFactors) insert(ctx context.Context, tx *postgres.Tx, o Operator, row queries.SecondFactorInsertParams, act audit.Act) (Operator, error) {
+	if err := tx.SecondFactorInsert(ctx, row); err != nil {
+		return Operator{}, fmt.Errorf("store the second factor: %w", err)
+	}
+	// The wrong codes so far were guesses at an earlier secret, so their lockout must not hold for this one.
+	if err := tx.StrikesClear(ctx, f.keyring.CodeGuessesHash(o.ID)); err != nil {
+		return Operator{}, fmt.Errorf("clear the operator's wrong codes: %w", err)
+	}
+	return finishChange(ctx, tx, o, audit.SecondFactorEnrol, act)
 }
 
 func (f *SecondFactors) newRecoveryCodes(o Operator) (shown []string, hashes [][]byte) {
@@ -78,63 +71,51 @@ func (f *SecondFactors) newRecoveryCodes(o Operator) (shown []string, hashes [][
 	return shown, hashes
 }
 
-// RecoveryCodesLeft counts the unused ones of an operator who has a second factor.
-func (f *SecondFactors) RecoveryCodesLeft(ctx context.Context, o Operator) (int, error) {
-	left, err := f.db.SecondFactorRecoveryCodesLeft(ctx, o.ID)
-	if err != nil && !postgres.NoRows(err) {
-		return 0, fmt.Errorf("count the recovery codes: %w", err)
+func (f *SecondFactors) replaceRecoveryCodes(ctx context.Context, tx *postgres.Tx, o Operator, act audit.Act) ([]string, error) {
+	codes, hashes := f.newRecoveryCodes(o)
+	updated, err := tx.SecondFactorSetRecoveryHashes(ctx, hashes, o.ID)
+	if err != nil {
+		return nil, fmt.Errorf("store the recovery codes: %w", err)
 	}
-	return left, nil
+	if updated == 0 {
+		return nil, errNoSecondFactor
+	}
+	return codes, act.Record(ctx, tx, audit.RecoveryCodesRenew, o.Email, nil)
 }
 
-// Check spends a code at a sign-in, and says whether it was a recovery code. signIn is a random name for
-// that sign-in. It alone may give the same code again, as the second half of a double click does.
-func (f *SecondFactors) Check(ctx context.Context, o Operator, signIn, typed string) (byRecovery bool, err error) {
-	err = f.withCode(ctx, o, typed, func(_ *postgres.Tx, held *heldFactor) error {
-		byRecovery = len(held.code) == recoveryCodeLength
-		use := f.keyring.CodeUseHash(signIn, held.code)
-		if bytes.Equal(use, held.LastUseHash) {
-			return nil
-		}
-		held.LastUseHash = use
-		return f.spend(held)
-	})
-	return byRecovery, err
+// Check spends a code at a sign-in. For a recovery code it returns the database's time, and otherwise the zero time.
+// signIn is a random name for that sign-in. It alone may give the same code again, as the second half of a double click does.
+func (f *SecondFactors) Check(ctx context.Context, o Operator, signIn, typed string) (recoveredAt time.Time, err error) {
+	try, err := f.countTry(ctx, o, typed)
+	if err != nil {
+		return time.Time{}, err
+	}
+	try.useHash = f.keyring.CodeUseHash(signIn, try.code)
+	if err := f.db.Transact(ctx, func(tx *postgres.Tx) error { return f.spend(ctx, tx, try) }); err != nil {
+		return time.Time{}, err
+	}
+	if !try.isRecoveryCode() {
+		return time.Time{}, nil
+	}
+	return try.at, nil
 }
 
-// RenewRecoveryCodes replaces all of an operator's recovery codes. It needs a code, so that an open browser is not enough.
-func (f *SecondFactors) RenewRecoveryCodes(ctx context.Context, o Operator, typed string, act audit.Act) (codes []string, err error) {
-	err = f.withCode(ctx, o, typed, func(tx *postgres.Tx, held *heldFactor) error {
-		if err := f.spend(held); err != nil {
-			return err
-		}
-		codes, held.RecoveryHashes = f.newRecoveryCodes(o)
-		return act.Record(ctx, tx, audit.RecoveryCodesRenew, o.Email, nil)
-	})
-	return codes, err
-}
-
-// Remove turns an operator's own second factor off, and returns them with their new epoch. It too needs a code.
-func (f *SecondFactors) Remove(ctx context.Context, o Operator, typed string, act audit.Act) (changed Operator, err error) {
-	err = f.withCode(ctx, o, typed, func(tx *postgres.Tx, held *heldFactor) error {
-		if err := f.spend(held); err != nil {
-			return err
-		}
-		changed, err = deleteSecondFactor(ctx, tx, o, audit.SecondFactorRemove, act)
-		return err
-	})
-	return changed, err
+// InRecoveryWindow reports whether a time that Check returned is less than the RecoveryWindow ago.
+func (f *SecondFactors) InRecoveryWindow(ctx context.Context, recoveredAt time.Time) (bool, error) {
+	if recoveredAt.IsZero() {
+		return false, nil
+	}
+	now, err := f.db.Now(ctx)
+	if err != nil {
+		return false, fmt.Errorf("read the time: %w", err)
+	}
+	return now.Sub(recoveredAt) < RecoveryWindow, nil
 }
 
 // ResetSecondFactor is for an operator who has lost both the app and the recovery codes. It ends their sessions.
 func (a *Accounts) ResetSecondFactor(ctx context.Context, email string, act audit.Act) error {
-	return a.db.Transact(ctx, func(tx *postgres.Tx) error {
-		o, err := byEmail(ctx, tx.Queries, email)
-		if err != nil {
-			return err
-		}
-		_, err = deleteSecondFactor(ctx, tx, o, audit.SecondFactorReset, act)
-		return err
+	return resetCredential(ctx, a.db, email, act, func(tx *postgres.Tx, o Operator) (Operator, error) {
+		return deleteSecondFactor(ctx, tx, o, audit.SecondFactorReset, act)
 	})
 }
 
@@ -146,10 +127,7 @@ func deleteSecondFactor(ctx context.Context, tx *postgres.Tx, o Operator, action
 	if deleted == 0 {
 		return Operator{}, errNoSecondFactor
 	}
-	if err := act.Record(ctx, tx, action, o.Email, nil); err != nil {
-		return Operator{}, err
-	}
-	return endSessions(ctx, tx, o)
+	return finishChange(ctx, tx, o, action, act)
 }
 
 // Reseal encrypts every secret under the first server key, so that older keys can go.

@@ -9,92 +9,100 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
 )
 
-// heldFactor is a second factor whose row is locked, with the code that was given for it.
-type heldFactor struct {
-	queries.SecondFactor
-	code string
-	now  time.Time
+// codeTry is a code that an operator gave. It counts as wrong until spend has accepted it.
+type codeTry struct {
+	operator uuid.UUID
+	code     string
+	at       time.Time
+	// useHash is set at a sign-in only. It recognises that sign-in when it gives the same code again.
+	useHash []byte
 }
 
-// withCode throttles a try, locks the second factor for work, and stores what work has changed of it.
-// A right code takes back only its own strike, or each sign-in would give a guesser a fresh allowance.
-func (f *SecondFactors) withCode(ctx context.Context, o Operator, typed string, work func(*postgres.Tx, *heldFactor) error) error {
+func (try codeTry) isRecoveryCode() bool { return len(try.code) == recoveryCodeLength }
+
+// countTry refuses a code that is malformed or over the limits. It commits the count, so call it before the transaction of spend.
+func (f *SecondFactors) countTry(ctx context.Context, o Operator, typed string) (codeTry, error) {
 	code, err := parseCode(typed)
 	if err != nil {
-		return err
+		return codeTry{}, err
 	}
 	guesser := subject{hash: f.keyring.CodeGuessesHash(o.ID), limits: []limit{codesPerDay, codesPerPeriod}}
 	if err := f.throttle.countTry(ctx, guesser); err != nil {
+		return codeTry{}, err
+	}
+	now, err := f.db.Now(ctx)
+	if err != nil {
+		return codeTry{}, fmt.Errorf("read the time: %w", err)
+	}
+	return codeTry{operator: o.ID, code: code, at: now}, nil
+}
+
+// spend refuses a code that is wrong or used, and otherwise stores that it is used.
+// A right code takes back only its own try, or each sign-in would give a guesser a fresh allowance.
+func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, try codeTry) error {
+	factor, err := tx.SecondFactorLock(ctx, try.operator)
+	if postgres.NoRows(err) {
+		return errNoSecondFactor
+	}
+	if err != nil {
+		return fmt.Errorf("lock the second factor: %w", err)
+	}
+	switch {
+	case try.useHash != nil && bytes.Equal(try.useHash, factor.LastUseHash):
+		// This is the second half of a double click, and the first half has spent the code.
+	case try.isRecoveryCode():
+		err = f.useRecoveryCode(&factor, try)
+	default:
+		err = f.useAppCode(&factor, try)
+	}
+	if err != nil {
 		return err
 	}
-	return f.db.Transact(ctx, func(tx *postgres.Tx) error {
-		held, err := lockFactor(ctx, tx, o, code)
-		if err != nil {
-			return err
-		}
-		if err := work(tx, held); err != nil {
-			return err
-		}
-		err = tx.SecondFactorUpdate(ctx, queries.SecondFactorUpdateParams{
-			OperatorID:     o.ID,
-			UsedSteps:      held.UsedSteps,
-			RecoveryHashes: held.RecoveryHashes,
-			LastUseHash:    held.LastUseHash,
-		})
-		if err != nil {
-			return fmt.Errorf("mark the code as used: %w", err)
-		}
-		if err := tx.StrikeRefund(ctx, guesser.hash); err != nil {
-			return fmt.Errorf("take back the code's count: %w", err)
-		}
-		return nil
+	err = tx.SecondFactorUpdate(ctx, queries.SecondFactorUpdateParams{
+		OperatorID:     try.operator,
+		UsedSteps:      factor.UsedSteps,
+		RecoveryHashes: factor.RecoveryHashes,
+		LastUseHash:    try.useHash,
 	})
+	if err != nil {
+		return fmt.Errorf("mark the code as used: %w", err)
+	}
+	if err := tx.StrikeRefund(ctx, f.keyring.CodeGuessesHash(try.operator)); err != nil {
+		return fmt.Errorf("take back the code's count: %w", err)
+	}
+	return nil
 }
 
-func lockFactor(ctx context.Context, tx *postgres.Tx, o Operator, code string) (*heldFactor, error) {
-	row, err := tx.SecondFactorLock(ctx, o.ID)
-	if postgres.NoRows(err) {
-		return nil, errNoSecondFactor
+func (f *SecondFactors) useRecoveryCode(factor *queries.SecondFactor, try codeTry) error {
+	hash := f.keyring.RecoveryCodeHash(try.operator, try.code)
+	i := slices.IndexFunc(factor.RecoveryHashes, func(unused []byte) bool { return bytes.Equal(unused, hash) })
+	if i < 0 {
+		return errWrongCode
 	}
-	if err != nil {
-		return nil, fmt.Errorf("lock the second factor: %w", err)
-	}
-	now, err := tx.Now(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the time: %w", err)
-	}
-	return &heldFactor{SecondFactor: row, code: code, now: now}, nil
+	factor.RecoveryHashes = slices.Delete(factor.RecoveryHashes, i, i+1)
+	return nil
 }
 
-// spend refuses a code that is wrong or used, and otherwise marks it as used.
-func (f *SecondFactors) spend(held *heldFactor) error {
-	if len(held.code) == recoveryCodeLength {
-		hash := f.keyring.RecoveryCodeHash(held.OperatorID, held.code)
-		i := slices.IndexFunc(held.RecoveryHashes, func(unused []byte) bool { return bytes.Equal(unused, hash) })
-		if i < 0 {
-			return errWrongCode
-		}
-		held.RecoveryHashes = slices.Delete(held.RecoveryHashes, i, i+1)
-		return nil
-	}
-
-	appSecret, err := f.keyring.Open(held.SealedSecret)
+func (f *SecondFactors) useAppCode(factor *queries.SecondFactor, try codeTry) error {
+	appSecret, err := f.keyring.Open(factor.SealedSecret)
 	if err != nil {
 		return fmt.Errorf("open a second factor's secret: %w", err)
 	}
-	steps := stepsOf(held.code, appSecret, held.now)
+	steps := stepsOf(try.code, appSecret, try.at)
 	if len(steps) == 0 {
 		return errWrongCode
 	}
-	if slices.ContainsFunc(steps, func(step int64) bool { return slices.Contains(held.UsedSteps, step) }) {
+	if slices.ContainsFunc(steps, func(step int64) bool { return slices.Contains(factor.UsedSteps, step) }) {
 		return errUsedCode
 	}
 	// An hour's steps are kept, in case the database's clock is put back.
-	isOld := func(step int64) bool { return step < stepAt(held.now.Add(-time.Hour)) }
-	held.UsedSteps = append(slices.DeleteFunc(held.UsedSteps, isOld), steps...)
+	isOld := func(step int64) bool { return step < stepAt(try.at.Add(-time.Hour)) }
+	factor.UsedSteps = append(slices.DeleteFunc(factor.UsedSteps, isOld), steps...)
 	return nil
 }

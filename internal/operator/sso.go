@@ -14,9 +14,11 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
+	"counterfoil/queries"
 )
 
 // SSOConfig names an OpenID Connect provider, and us to it.
@@ -39,6 +41,8 @@ var (
 		"The identity provider does not say that your address is verified. With Microsoft Entra, its ID token needs the claims email and xms_edov.")
 	errProviderAway  = problem.New(problem.Unavailable, "The identity provider can't be reached. Try again, or tell whoever runs the service.")
 	errNotAnOperator = problem.New(problem.Forbidden, "No operator has your address. Ask an owner to add you.")
+	errOtherAccount  = problem.New(problem.Forbidden,
+		"The operator with your address signs in with another account at the identity provider. Ask an owner to reset your single sign-on.")
 )
 
 // SSO signs existing operators in through a provider. It never makes an operator.
@@ -68,7 +72,8 @@ func (s *SSO) Begin(ctx context.Context) (string, Challenge, error) {
 	return target, challenge, nil
 }
 
-// Finish returns the operator whose address the provider vouches for.
+// Finish returns the operator whose address the provider vouches for. If that operator is bound to another
+// account, it returns only their address with the refusal, for the audit log.
 func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code string) (Operator, error) {
 	if challenge.State == "" || subtle.ConstantTimeCompare([]byte(state), []byte(challenge.State)) != 1 {
 		return Operator{}, ErrOtherChallenge
@@ -88,7 +93,37 @@ func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code strin
 	if problem.CodeOf(err) != "" {
 		return Operator{}, errNotAnOperator
 	}
-	return signedIn, err
+	if err != nil {
+		return Operator{}, err
+	}
+	if err := s.bind(ctx, signedIn, claims.Subject); err != nil {
+		return Operator{Email: signedIn.Email}, err
+	}
+	return signedIn, nil
+}
+
+// bind ties an operator to the first account that signs in with their address, and refuses any other account.
+// A provider can give an address to a second account, but it never gives two accounts the same subject.
+func (s *SSO) bind(ctx context.Context, o Operator, subject string) error {
+	bound, err := s.db.OperatorBindSSO(ctx, queries.OperatorBindSSOParams{ID: o.ID, Issuer: s.config.Issuer, Subject: subject})
+	if err != nil {
+		return fmt.Errorf("bind the operator to the provider's account: %w", err)
+	}
+	if bound == 0 {
+		return errOtherAccount
+	}
+	return nil
+}
+
+// ResetSSO clears an operator's binding, so that the next account to sign in with their address is bound instead.
+// It ends their sessions, since the account that was bound may have been someone else's.
+func (a *Accounts) ResetSSO(ctx context.Context, email string, act audit.Act) error {
+	return resetCredential(ctx, a.db, email, act, func(tx *postgres.Tx, o Operator) (Operator, error) {
+		if err := tx.OperatorUnbindSSO(ctx, o.ID); err != nil {
+			return Operator{}, fmt.Errorf("clear the binding to the provider's account: %w", err)
+		}
+		return finishChange(ctx, tx, o, audit.SSOReset, act)
+	})
 }
 
 func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (addressClaims, error) {
@@ -113,6 +148,9 @@ func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (a
 	}
 	if idToken.Nonce != challenge.Nonce {
 		return addressClaims{}, errors.New("the ID token has another sign-in's nonce")
+	}
+	if idToken.Subject == "" {
+		return addressClaims{}, errors.New("the ID token has no subject")
 	}
 	return readAddress(ctx, provider, idToken, tokens)
 }

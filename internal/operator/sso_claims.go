@@ -14,6 +14,8 @@ import (
 
 // addressClaims is what a provider says of someone's address. The address and the claim that it is verified must come from the same answer.
 type addressClaims struct {
+	// Subject is the provider's permanent id for the account that has the address.
+	Subject  string     `json:"sub"`
 	Email    string     `json:"email"`
 	Verified *looseBool `json:"email_verified"`
 	// DomainVerified is Entra's claim that the address's domain belongs to the account's own tenant.

@@ -24,6 +24,7 @@ var (
 	errThrottled = problem.New(problem.RateLimited, "Too many failed sign-ins. Try again in %.0f minutes.", ThrottlePeriod.Minutes())
 
 	perAccount = limit{most: 10, period: ThrottlePeriod, refusal: errThrottled}
+	perDevice  = limit{most: 10, period: ThrottlePeriod, refusal: errThrottled}
 	perClient  = limit{most: 50, period: ThrottlePeriod, refusal: errThrottled}
 
 	// Three of a million codes are right at any time. So 30 guesses a day have a chance of 1 in 11,000.

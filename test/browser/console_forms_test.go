@@ -67,7 +67,11 @@ func withMissedEvent(off bool) func(site) {
 
 func withAgentsSecondFactor(s site) {
 	page := s.Operator("support").Open("/admin/second-factor")
-	page.Submit("/admin/second-factor", "code", s.DB.Authenticator(page.Link("otpauth://")).Code(0)).Says(200, "is on")
+	page.Submit("/admin/second-factor", "current", Password, "code", s.DB.Authenticator(page.Link("otpauth://")).Code(0)).Says(200, "is on")
+}
+
+func withAgentsSSOBinding(s site) {
+	s.DB.Exec("UPDATE operators SET sso_issuer = 'https://id.example', sso_subject = '1' WHERE email = 'support@example.com'")
 }
 
 const (
@@ -132,6 +136,7 @@ var consoleForms = []consoleForm{
 		route: "/operators/reset-second-factor", page: "/operators", prepare: withAgentsSecondFactor, typed: because,
 		says: "is off", rows: audited("second_factor_reset"),
 	},
+	{route: "/operators/reset-sso", page: "/operators", prepare: withAgentsSSOBinding, typed: because, says: "was reset", rows: audited("sso_reset")},
 	{route: "/password", page: "/password", secrets: []string{"current", Password, "password", "a new password"}, says: "was changed", rows: audited("password_change")},
 }
 

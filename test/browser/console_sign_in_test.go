@@ -3,7 +3,6 @@ package browser
 import (
 	"regexp"
 	"testing"
-	"time"
 
 	. "counterfoil/test/bed"
 )
@@ -43,6 +42,7 @@ func enrolByDoubleClick(s site, b tab) (Authenticator, []string) {
 	b.open(s.URL+"/admin/second-factor", "Scan this")
 	Equal(b.t, "the QR code's width", b.eval("String(document.querySelector('.qr').naturalWidth)"), "456")
 	b.fill("#code", scan().Code(0))
+	b.fill("#enrol-current", Password)
 	endSessions(s)
 	b.choose("Turn it on", "was not done")
 	b.enterPassword("owner", "was not done")
@@ -50,6 +50,7 @@ func enrolByDoubleClick(s site, b tab) (Authenticator, []string) {
 	app := scan()
 	b.reload()
 	b.fill("#code", app.Code(0))
+	b.fill("#enrol-current", Password)
 	b.chooseTwice("Turn it on", "Your recovery codes")
 	s.DB.Expect("1", "SELECT count(*) FROM "+audited("second_factor_enrol"))
 	codes := recoveryCode.FindAllString(b.text(), -1)
@@ -67,24 +68,23 @@ func TestASecondFactorTakesAnEndedSessionADoubleClickAReloadAndBack(t *testing.T
 			b.pressTwice("button.primary", says...)
 		}
 
-		b.fillIn("#renew form", "code", codes[0])
+		b.fillIn("#renew form", "current", Password, "code", codes[0])
 		endSessions(s)
 		b.press("#renew button", "was not done")
 		signInWith(app.Code(100), "code is wrong")
 		b.reload("code is wrong")
 		b.fill("#code", app.Code(1))
 		b.pressTwice("button.primary", "was not done", "10 recovery codes left")
-		b.fillIn("#renew form", "code", codes[0])
+		b.fillIn("#renew form", "current", Password, "code", codes[0])
 		b.pressTwice("#renew button", "no longer work")
 		renewed := recoveryCode.FindAllString(b.text(), -1)
 		b.reload(renewed...)
 
-		b.fillIn("#remove form", "code", renewed[0])
+		b.fillIn("#remove form", "current", Password, "code", renewed[0])
 		endSessions(s)
 		b.press("#remove button", "was not done")
 		signInWith(renewed[1], "was not done", "9 recovery codes left")
-		s.DB.Advance(time.Minute)
-		b.fillIn("#remove form", "code", app.Code(1))
+		b.fillIn("#remove form", "current", Password) // the recovery code of that sign-in counts as the code
 		b.pressTwice("#remove button", "is off")
 		b.reload("is off")
 
@@ -97,8 +97,13 @@ func TestASecondFactorTakesAnEndedSessionADoubleClickAReloadAndBack(t *testing.T
 func TestSecondFactorPagesMeetWCAG(t *testing.T) {
 	t.Parallel()
 	s, b := newSite(t), newTab(t)
-	enrolByDoubleClick(s, b)
+	_, codes := enrolByDoubleClick(s, b)
 	b.inspect("admin-recovery-codes")
+	b.open(s.URL+"/admin/password", "recovery code")
+	b.inspect("admin-password-with-code")
+	withAgentsSSOBinding(s)
+	b.open(s.URL+"/admin/operators", "Reset single sign-on")
+	b.inspect("admin-operators-with-sso")
 	b.open(s.URL + "/admin/blocks")
 	b.fillIn("#add-block form", "email", ana, "reason", "She asked for no more mail")
 	endSessions(s)
@@ -106,4 +111,12 @@ func TestSecondFactorPagesMeetWCAG(t *testing.T) {
 	b.inspect("admin-login-after-a-form")
 	b.enterPassword("owner", "Enter your code")
 	b.inspect("admin-login-code")
+	b.fill("#code", codes[0])
+	b.press("button.primary", "9 recovery codes left")
+	b.inspect("admin-after-a-recovery-code")
+	b.choose("Set up a new phone, or make new codes", "Your second factor is on")
+	b.inspect("admin-second-factor-after-a-recovery-code")
+	b.fillIn("#remove form", "current", Password)
+	b.press("#remove button", "Scan this")
+	b.inspect("admin-second-factor-new-phone")
 }

@@ -3,6 +3,7 @@ package admin
 // An operator's own password and second factor.
 
 import (
+	"errors"
 	"fmt"
 	"image/png"
 	"net/url"
@@ -24,22 +25,45 @@ const (
 	qrPixels         = 456
 )
 
-var errNoPassword = problem.New(problem.Conflict, "You sign in through your identity provider, so there is no password here to guard.")
+var errNoPassword = problem.New(problem.Conflict, "You sign in through your identity provider, so you have no password or second factor to change here.")
 
 func (con *Console) passwordShow(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Password(f, con.usesPassword(f.Operator)) })
 }
 
-// passwordChange asks for the current password, so that an unattended browser can't take the account.
-func (con *Console) passwordChange(c *fiber.Ctx) (outcome.Outcome, error) {
-	me, err := con.checkPassword(c, operatorOf(c).Email, web.Field(c, "current"))
-	if problem.CodeOf(err) == problem.Unauthorized {
-		err = problem.New(problem.InvalidField, "The current password is wrong.")
-	}
-	if err != nil {
+// ownChange changes the signed-in operator's own credentials, if the proof is right.
+type ownChange func(*fiber.Ctx, operator.Proof) (outcome.Outcome, error)
+
+// withProof is the action of every form that changes the operator's own credentials.
+// It reads the proof from the form, and records a wrong one in the audit log.
+func (con *Console) withProof(change ownChange) action {
+	return func(c *fiber.Ctx) (outcome.Outcome, error) {
+		me := operatorOf(c)
+		if !con.usesPassword(me) {
+			return outcome.Outcome{}, errNoPassword
+		}
+		proof := operator.Proof{Password: web.Field(c, "current"), Browser: browserOf(c), Code: web.Field(c, "code"), JustRecovered: justRecovered(c)}
+		result, err := change(c, proof)
+		if err == nil {
+			return result, nil
+		}
+
+		why := "wrong code"
+		if errors.Is(err, operator.ErrWrongPassword) {
+			why, err = "wrong password", problem.New(problem.Unauthorized, "The current password is wrong.")
+		}
+		err = con.recordFailure(c, me.Email, why, err)
+		if problem.CodeOf(err) == problem.Unauthorized {
+			// The operator stays signed in, so this is a mistake in a field and not a refused sign-in.
+			err = problem.New(problem.InvalidField, "%v", err)
+		}
 		return outcome.Outcome{}, err
 	}
-	if me, err = con.passwords.Set(c.UserContext(), me.Email, web.Field(c, "password"), act(c)); err != nil {
+}
+
+func (con *Console) passwordChange(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+	me, err := con.ownCredentials.ChangePassword(c.UserContext(), operatorOf(c), proof, web.Field(c, "password"), act(c))
+	if err != nil {
 		return outcome.Outcome{}, err
 	}
 	return con.renew(c, me, outcome.Outcome{Done: "The password was changed."}), nil
@@ -48,13 +72,10 @@ func (con *Console) passwordChange(c *fiber.Ctx) (outcome.Outcome, error) {
 func (con *Console) secondFactorShow(c *fiber.Ctx) (err error) {
 	me := operatorOf(c)
 	state := view.SecondFactorState{UsesPassword: con.usesPassword(me), Required: con.requireSecondFactor}
-	if me.HasSecondFactor {
-		state.RecoveryCodesLeft, err = con.secondFactors.RecoveryCodesLeft(c.UserContext(), me)
-	} else {
-		state.Offer, err = con.offeredKey(c)
-	}
-	if err != nil {
-		return err
+	if !me.HasSecondFactor {
+		if state.Offer, err = con.offeredKey(c); err != nil {
+			return err
+		}
 	}
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.SecondFactor(f, state) })
 }
@@ -83,35 +104,23 @@ func (con *Console) secondFactorQR(c *fiber.Ctx) error {
 	return png.Encode(c.Type("png"), image)
 }
 
-func (con *Console) secondFactorEnrol(c *fiber.Ctx) (outcome.Outcome, error) {
-	if !con.usesPassword(operatorOf(c)) {
-		return outcome.Outcome{}, errNoPassword
-	}
-	me, recoveryCodes, err := con.secondFactors.Enrol(c.UserContext(), operatorOf(c), con.offeredSecret(c), web.Field(c, "code"), act(c))
+func (con *Console) secondFactorEnrol(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+	me, recoveryCodes, err := con.ownCredentials.EnrolSecondFactor(c.UserContext(), operatorOf(c), proof, con.offeredSecret(c), web.Field(c, "code"), act(c))
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
 	return con.renew(c, me, outcome.Outcome{Done: "The second factor is on. Your other browsers are signed out.", Secrets: recoveryCodes}), nil
 }
 
-func (con *Console) recoveryCodesRenew(c *fiber.Ctx) (outcome.Outcome, error) {
-	codes, err := con.secondFactors.RenewRecoveryCodes(c.UserContext(), operatorOf(c), web.Field(c, "code"), act(c))
-	return outcome.Outcome{Done: "The old recovery codes no longer work.", Secrets: codes}, con.asRefusedField(c, err)
+func (con *Console) recoveryCodesRenew(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+	codes, err := con.ownCredentials.RenewRecoveryCodes(c.UserContext(), operatorOf(c), proof, act(c))
+	return outcome.Outcome{Done: "The old recovery codes no longer work.", Secrets: codes}, err
 }
 
-func (con *Console) secondFactorRemove(c *fiber.Ctx) (outcome.Outcome, error) {
-	me, err := con.secondFactors.Remove(c.UserContext(), operatorOf(c), web.Field(c, "code"), act(c))
+func (con *Console) secondFactorRemove(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+	me, err := con.ownCredentials.RemoveSecondFactor(c.UserContext(), operatorOf(c), proof, act(c))
 	if err != nil {
-		return outcome.Outcome{}, con.asRefusedField(c, err)
+		return outcome.Outcome{}, err
 	}
 	return con.renew(c, me, outcome.Outcome{Done: "The second factor is off."}), nil
-}
-
-// asRefusedField records a wrong code of someone who is signed in, and who stays so.
-func (con *Console) asRefusedField(c *fiber.Ctx, err error) error {
-	err = con.recordFailure(c, operatorOf(c).Email, "wrong code", err)
-	if problem.CodeOf(err) == problem.Unauthorized {
-		return problem.New(problem.InvalidField, "%v", err)
-	}
-	return err
 }

@@ -77,23 +77,24 @@ type Console struct {
 	sampleData          bool
 	webhookNetworks     []netip.Prefix
 
-	apps          *apps.Store
-	services      *verification.Services
-	reports       *report.Reader
-	settings      *settings.Store
-	experiments   *experiment.Store
-	accounts      *operator.Accounts
-	passwords     *operator.Passwords
-	secondFactors *operator.SecondFactors
-	sso           *operator.SSO
-	sessions      *web.Sessions
-	outcomes      *outcome.Store
-	keyring       *secret.Keyring
-	apiKeys       *apikey.Store
-	endpoints     *webhook.Endpoints
-	auditLog      *audit.Log
-	composer      *delivery.Composer
-	mailer        *mailer.Mailer
+	apps           *apps.Store
+	services       *verification.Services
+	reports        *report.Reader
+	settings       *settings.Store
+	experiments    *experiment.Store
+	accounts       *operator.Accounts
+	passwords      *operator.Passwords
+	secondFactors  *operator.SecondFactors
+	ownCredentials *operator.OwnCredentials
+	sso            *operator.SSO
+	sessions       *web.Sessions
+	outcomes       *outcome.Store
+	keyring        *secret.Keyring
+	apiKeys        *apikey.Store
+	endpoints      *webhook.Endpoints
+	auditLog       *audit.Log
+	composer       *delivery.Composer
+	mailer         *mailer.Mailer
 }
 
 // New returns the console.
@@ -107,24 +108,38 @@ func New(c Config) *Console {
 		sampleData:          c.SampleData,
 		webhookNetworks:     c.WebhookNetworks,
 
-		apps:          c.Apps,
-		services:      c.Services,
-		reports:       c.Reports,
-		settings:      c.Settings,
-		experiments:   c.Experiments,
-		accounts:      c.Accounts,
-		passwords:     c.Passwords,
-		secondFactors: c.SecondFactors,
-		sso:           c.SSO,
-		sessions:      web.NewSessions(c.Sessions, sessionLifetime, func(*fiber.Ctx) web.CookieScope { return cookies }),
-		outcomes:      c.Outcomes,
-		keyring:       c.Keyring,
-		apiKeys:       c.APIKeys,
-		endpoints:     c.Endpoints,
-		auditLog:      c.AuditLog,
-		composer:      c.Composer,
-		mailer:        c.Mailer,
+		apps:           c.Apps,
+		services:       c.Services,
+		reports:        c.Reports,
+		settings:       c.Settings,
+		experiments:    c.Experiments,
+		accounts:       c.Accounts,
+		passwords:      c.Passwords,
+		secondFactors:  c.SecondFactors,
+		ownCredentials: operator.NewOwnCredentials(c.Passwords, c.SecondFactors),
+		sso:            c.SSO,
+		sessions:       web.NewSessions(c.Sessions, sessionLifetime, func(*fiber.Ctx) web.CookieScope { return cookies }),
+		outcomes:       c.Outcomes,
+		keyring:        c.Keyring,
+		apiKeys:        c.APIKeys,
+		endpoints:      c.Endpoints,
+		auditLog:       c.AuditLog,
+		composer:       c.Composer,
+		mailer:         c.Mailer,
 	}
+}
+
+// setCookie sets a cookie that scripts cannot read. The session's cookie is set by web.Sessions instead.
+func (con *Console) setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
+	c.Cookie(&fiber.Cookie{
+		Name:     name,
+		Value:    value,
+		Path:     path,
+		MaxAge:   int(lifetime.Seconds()),
+		Secure:   isHTTPS(con.origin),
+		HTTPOnly: true,
+		SameSite: fiber.CookieSameSiteLaxMode,
+	})
 }
 
 func isHTTPS(origin string) bool { return strings.HasPrefix(origin, "https:") }

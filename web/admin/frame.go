@@ -41,8 +41,10 @@ func (con *Console) frame(c *fiber.Ctx) view.Frame {
 		Typed:      shown.Typed,
 		Tries:      triesOf(c),
 	}
-	if isSignedIn(c) {
-		frame.Stamp = con.stampOf(frame.Operator.ID)
+	if me := operatorOf(c); isSignedIn(c) {
+		frame.Stamp = con.stampOf(me.ID)
+		frame.JustRecovered = justRecovered(c)
+		frame.OutOfRecoveryCodes = con.usesPassword(me) && me.HasSecondFactor && me.RecoveryCodesLeft == 0
 	}
 	switch {
 	case shown.Refusal != nil:

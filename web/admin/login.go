@@ -17,7 +17,6 @@ import (
 	"counterfoil/internal/outcome"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
-	"counterfoil/internal/verification"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -98,7 +97,7 @@ func (con *Console) login(c *fiber.Ctx) error {
 	if err := con.recordSignIn(c, signedIn, "password"); err != nil {
 		return err
 	}
-	if err := con.admit(c, signedIn, false, 0); err != nil {
+	if err := con.admit(c, signedIn, signInMethod{}, 0); err != nil {
 		return err
 	}
 	return web.SeeOther(c, next)
@@ -108,7 +107,7 @@ func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (operato
 	if !con.passwordLogin {
 		return operator.Operator{}, errPasswordsOff
 	}
-	checked, err := con.passwords.Check(c.UserContext(), email, password, verification.Network(web.Caller(c).Client))
+	checked, err := con.passwords.Check(c.UserContext(), email, password, browserOf(c))
 	if err != nil {
 		return operator.Operator{}, con.recordFailure(c, checked.Email, "wrong password", err)
 	}
@@ -157,15 +156,7 @@ func (con *Console) refuseSignIn(c *fiber.Ctx, err error, path string, showAgain
 	if err != nil {
 		return err
 	}
-	c.Cookie(&fiber.Cookie{
-		Name:     refusalCookie,
-		Value:    base64.RawURLEncoding.EncodeToString(sealed),
-		Path:     loginPath,
-		MaxAge:   int(refusalLifetime.Seconds()),
-		Secure:   isHTTPS(con.origin),
-		HTTPOnly: true,
-		SameSite: fiber.CookieSameSiteLaxMode,
-	})
+	con.setCookie(c, refusalCookie, base64.RawURLEncoding.EncodeToString(sealed), loginPath, refusalLifetime)
 	query := loginQuery(web.Field(c, "next"), web.Field(c, "form"))
 	query.Set("refused", "true")
 	return web.SeeOther(c, web.WithQuery(path, query))

@@ -39,6 +39,7 @@ func (con *Console) askForCode(c *fiber.Ctx, o operator.Operator, next string) e
 	ctx := c.UserContext()
 	con.sessions.Put(ctx, pendingOperatorKey, o.ID.String())
 	con.sessions.Put(ctx, pendingEpochKey, o.SessionEpoch)
+	con.sessions.Put(ctx, passwordEpochKey, o.PasswordSessionEpoch)
 	con.sessions.Put(ctx, pendingUntilKey, time.Now().Add(codeTime).Unix())
 	con.sessions.Put(ctx, pendingNameKey, rand.Text())
 	return web.SeeOther(c, web.WithQuery(codePath, loginQuery(next, "")))
@@ -47,11 +48,11 @@ func (con *Console) askForCode(c *fiber.Ctx, o operator.Operator, next string) e
 // pendingOperator is the one whose password this browser has just given.
 func (con *Console) pendingOperator(c *fiber.Ctx) (operator.Operator, error) {
 	ctx := c.UserContext()
-	if !con.passwordLogin || time.Now().Unix() > con.sessions.GetInt64(ctx, pendingUntilKey) {
+	if time.Now().Unix() > con.sessions.GetInt64(ctx, pendingUntilKey) {
 		return operator.Operator{}, errNoPendingSignIn
 	}
 	o, err := con.accounts.Get(ctx, web.IDOrNil(con.sessions.GetString(ctx, pendingOperatorKey)))
-	if errors.Is(err, operator.ErrNoOperator) || err == nil && o.SessionEpoch != con.sessions.GetInt(ctx, pendingEpochKey) {
+	if errors.Is(err, operator.ErrNoOperator) || err == nil && !con.sessionHolds(c, o, con.sessions.GetInt(ctx, pendingEpochKey)) {
 		return operator.Operator{}, errNoPendingSignIn
 	}
 	return o, err
@@ -84,18 +85,18 @@ func (con *Console) codeCheck(c *fiber.Ctx) error {
 		return con.refuseSignIn(c, err, loginPath, con.showLogin)
 	}
 
-	byRecovery, err := con.secondFactors.Check(c.UserContext(), o, con.sessions.GetString(c.UserContext(), pendingNameKey), web.Field(c, "code"))
+	recoveredAt, err := con.secondFactors.Check(c.UserContext(), o, con.sessions.GetString(c.UserContext(), pendingNameKey), web.Field(c, "code"))
 	if err != nil {
 		return con.refuseSignIn(c, con.recordFailure(c, o.Email, "wrong code", err), codePath, con.showCodeForm)
 	}
 	means := "password and second factor"
-	if byRecovery {
+	if !recoveredAt.IsZero() {
 		means = "password and recovery code"
 	}
 	if err := con.recordSignIn(c, o, means); err != nil {
 		return err
 	}
-	if err := con.admit(c, o, false, doubleClickTime); err != nil {
+	if err := con.admit(c, o, signInMethod{recoveredAt: recoveredAt}, doubleClickTime); err != nil {
 		return err
 	}
 	return web.SeeOther(c, next)

@@ -54,12 +54,12 @@ func (con *Console) ssoFinish(c *fiber.Ctx) error {
 	}
 	if err != nil {
 		c.Request().URI().QueryArgs().Set("next", next) // for the next try
-		return con.showLogin(c, con.recordFailure(c, "", "refused single sign-on", err))
+		return con.showLogin(c, con.recordFailure(c, signedIn.Email, "refused single sign-on", err))
 	}
 	if err := con.recordSignIn(c, signedIn, "single sign-on"); err != nil {
 		return err
 	}
-	if err := con.admit(c, signedIn, true, 0); err != nil {
+	if err := con.admit(c, signedIn, signInMethod{bySSO: true}, 0); err != nil {
 		return err
 	}
 	return web.SeeOther(c, next)

@@ -42,15 +42,15 @@ func (con *Console) operatorRemove(c *fiber.Ctx) (outcome.Outcome, error) {
 }
 
 func (con *Console) operatorSetPassword(c *fiber.Ctx) (outcome.Outcome, error) {
-	changed, err := con.passwords.Set(c.UserContext(), web.Field(c, "operator"), web.Field(c, "password"), act(c))
-	result := outcome.Outcome{Done: "The password was changed."}
-	if err != nil || changed.ID != operatorOf(c).ID {
-		return result, err
-	}
-	return con.renew(c, changed, result), nil
+	return did("The password was changed.", con.passwords.Reset(c.UserContext(), web.Field(c, "operator"), web.Field(c, "password"), act(c)))
 }
 
 func (con *Console) operatorResetSecondFactor(c *fiber.Ctx) (outcome.Outcome, error) {
 	err := con.accounts.ResetSecondFactor(c.UserContext(), web.Field(c, "operator"), act(c))
 	return did("Their second factor is off, and their sessions have ended.", err)
+}
+
+func (con *Console) operatorResetSSO(c *fiber.Ctx) (outcome.Outcome, error) {
+	err := con.accounts.ResetSSO(c.UserContext(), web.Field(c, "operator"), act(c))
+	return did("Their single sign-on was reset, and their sessions have ended.", err)
 }

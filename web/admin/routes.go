@@ -41,14 +41,14 @@ func (con *Console) registerForAnyone(admin fiber.Router) {
 	admin.Get("/", con.page(anyone, con.overview))
 	admin.Get("/counts.csv", con.page(anyone, con.countsExport))
 	admin.Get("/password", con.page(anyone, con.passwordShow))
-	admin.Post("/password", con.form(anyone, passwordPath, con.passwordChange))
-	admin.Post("/second-factor/recovery-codes", con.form(anyone, secondFactorPath, con.recoveryCodesRenew))
-	admin.Post("/second-factor/remove", con.form(anyone, secondFactorPath, con.secondFactorRemove))
+	admin.Post("/password", con.form(anyone, passwordPath, con.withProof(con.passwordChange)))
+	admin.Post("/second-factor/recovery-codes", con.form(anyone, secondFactorPath, con.withProof(con.recoveryCodesRenew)))
+	admin.Post("/second-factor/remove", con.form(anyone, secondFactorPath, con.withProof(con.secondFactorRemove)))
 
 	enrolling := access{permission: operator.SeeOverview, beforeEnrolment: true}
 	admin.Get("/second-factor", con.page(enrolling, con.secondFactorShow))
 	admin.Get("/second-factor/qr.png", con.page(enrolling, con.secondFactorQR))
-	admin.Post("/second-factor", con.form(enrolling, secondFactorPath, con.secondFactorEnrol))
+	admin.Post("/second-factor", con.form(enrolling, secondFactorPath, con.withProof(con.secondFactorEnrol)))
 }
 
 func (con *Console) registerForSupport(admin fiber.Router) {
@@ -103,6 +103,7 @@ func (con *Console) registerForOwners(admin fiber.Router) {
 	admin.Post("/operators/role", con.form(own, operatorsPath, con.operatorSetRole))
 	admin.Post("/operators/password", con.form(own, operatorsPath, con.operatorSetPassword))
 	admin.Post("/operators/reset-second-factor", con.form(own, operatorsPath, con.operatorResetSecondFactor))
+	admin.Post("/operators/reset-sso", con.form(own, operatorsPath, con.operatorResetSSO))
 	admin.Post("/operators/remove", con.form(own, operatorsPath, con.operatorRemove))
 
 	admin.Get("/api-keys", con.page(own, con.apiKeysShow))

@@ -18,10 +18,27 @@ import (
 
 // What a session holds.
 const (
-	operatorKey = "operator"
-	epochKey    = "epoch"
-	bySSOKey    = "by_sso"
+	operatorKey      = "operator"
+	epochKey         = "epoch"
+	passwordEpochKey = "password_epoch"
+	bySSOKey         = "by_sso"
+	recoveredAtKey   = "recovered_at"
 )
+
+// signInMethod says how a session began. The zero value means by password, with or without an app's code.
+type signInMethod struct {
+	bySSO bool
+	// recoveredAt is the time of a sign-in by recovery code.
+	recoveredAt time.Time
+}
+
+func (con *Console) signInMethodOf(c *fiber.Ctx) signInMethod {
+	method := signInMethod{bySSO: con.sessions.GetBool(c.UserContext(), bySSOKey)}
+	if seconds := con.sessions.GetInt64(c.UserContext(), recoveredAtKey); seconds != 0 {
+		method.recoveredAt = time.Unix(seconds, 0)
+	}
+	return method
+}
 
 // doubleClickTime is how long a replaced token keeps what it had. The second half of a double click still carries it.
 const doubleClickTime = time.Minute
@@ -47,6 +64,14 @@ func operatorOf(c *fiber.Ctx) operator.Operator {
 
 func isSignedIn(c *fiber.Ctx) bool { return operatorOf(c).ID != uuid.Nil }
 
+type justRecoveredLocal struct{}
+
+// justRecovered reports whether this browser signed in by recovery code within operator.RecoveryWindow.
+func justRecovered(c *fiber.Ctx) bool {
+	recovered, _ := c.Locals(justRecoveredLocal{}).(bool)
+	return recovered
+}
+
 // identify reads the operator on every request, so that a removal, a new role or a new password holds at once.
 func (con *Console) identify(c *fiber.Ctx) error {
 	ctx := c.UserContext()
@@ -56,13 +81,27 @@ func (con *Console) identify(c *fiber.Ctx) error {
 		return errNotSignedIn
 	case err != nil:
 		return err
-	case signedIn.SessionEpoch != con.sessions.GetInt(ctx, epochKey):
-		return errNotSignedIn
-	case !con.passwordLogin && !con.sessions.GetBool(ctx, bySSOKey):
+	case !con.sessionHolds(c, signedIn, con.sessions.GetInt(ctx, epochKey)):
 		return errNotSignedIn
 	}
+	recovered, err := con.secondFactors.InRecoveryWindow(ctx, con.signInMethodOf(c).recoveredAt)
+	if err != nil {
+		return err
+	}
 	c.Locals(operatorLocal{}, signedIn)
+	c.Locals(justRecoveredLocal{}, recovered)
 	return nil
+}
+
+// sessionHolds reports whether the browser's session, which began at this session epoch of the operator, is still valid.
+func (con *Console) sessionHolds(c *fiber.Ctx, o operator.Operator, epoch int) bool {
+	if epoch != o.SessionEpoch {
+		return false
+	}
+	if con.signInMethodOf(c).bySSO {
+		return true
+	}
+	return con.passwordLogin && con.sessions.GetInt(c.UserContext(), passwordEpochKey) == o.PasswordSessionEpoch
 }
 
 // usesPassword reports whether a password lets the operator in, so that a second factor has something to guard.
@@ -121,14 +160,23 @@ func (con *Console) newSession(c *fiber.Ctx, grace time.Duration) error {
 }
 
 // admit signs an operator in.
-func (con *Console) admit(c *fiber.Ctx, o operator.Operator, bySSO bool, grace time.Duration) error {
+func (con *Console) admit(c *fiber.Ctx, o operator.Operator, method signInMethod, grace time.Duration) error {
 	if err := con.newSession(c, grace); err != nil {
 		return err
 	}
 	ctx := c.UserContext()
 	con.sessions.Put(ctx, operatorKey, o.ID.String())
 	con.sessions.Put(ctx, epochKey, o.SessionEpoch)
-	con.sessions.Put(ctx, bySSOKey, bySSO)
+	con.sessions.Put(ctx, passwordEpochKey, o.PasswordSessionEpoch)
+	con.sessions.Put(ctx, bySSOKey, method.bySSO)
+	// A recovery code stands in only for its own second factor, so the session forgets it once that factor is removed.
+	if o.HasSecondFactor && !method.recoveredAt.IsZero() {
+		con.sessions.Put(ctx, recoveredAtKey, method.recoveredAt.Unix())
+	}
+	// Single sign-on earns no device token. It often needs no typing, so it would give a guesser a fresh count each time.
+	if !method.bySSO {
+		con.rememberDevice(c, o)
+	}
 	c.Locals(operatorLocal{}, o)
 	return nil
 }
@@ -136,7 +184,7 @@ func (con *Console) admit(c *fiber.Ctx, o operator.Operator, bySSO bool, grace t
 // renew keeps this browser signed in after a form that has ended all of its operator's sessions.
 // If it can't, the form is done all the same, and its outcome waits behind the sign-in page.
 func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result outcome.Outcome) outcome.Outcome {
-	if err := con.admit(c, changed, con.sessions.GetBool(c.UserContext(), bySSOKey), doubleClickTime); err != nil {
+	if err := con.admit(c, changed, con.signInMethodOf(c), doubleClickTime); err != nil {
 		slog.WarnContext(c.UserContext(), "an operator's session could not be renewed", "error", err)
 		c.Locals(operatorLocal{}, operator.Operator{})
 	}
@@ -152,10 +200,10 @@ func (con *Console) followRenewal(c *fiber.Ctx, sender uuid.UUID, renewedEpoch i
 		return nil
 	}
 	o, err := con.accounts.Get(ctx, sender)
-	if err != nil || o.SessionEpoch != renewedEpoch {
+	if err != nil || !con.sessionHolds(c, o, renewedEpoch) {
 		return err
 	}
-	return con.admit(c, o, con.sessions.GetBool(ctx, bySSOKey), doubleClickTime)
+	return con.admit(c, o, con.signInMethodOf(c), doubleClickTime)
 }
 
 func (con *Console) logout(c *fiber.Ctx) error {
