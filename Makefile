@@ -3,6 +3,7 @@
 VERSION ?= 0.2.0
 SAMPLES ?= ../shared/samples
 AGAINST ?= 0.1.0
+RELEASES ?= 0.1.0 0.2.0
 PACKAGES ?= ./...
 # Tests mostly wait on a server, so more run at once than there are cores.
 TEST = go test -count=1 -parallel 4 -timeout 40m
@@ -60,11 +61,13 @@ test-relays:
 	@tools/unpack-relays
 	$(TEST) -v -tags relays ./test/relays
 
-# AGAINST is the release to upgrade from. It is built from its commit, so this needs the Git history.
+# RELEASES are those to upgrade from. Each is built from its commit, so this needs the Git history.
 test-upgrade:
 	@tools/install postgres
-	binary=$$(tools/build-release '$(AGAINST)') && \
-	$(TEST) -v -tags upgrade ./test/compat -run Upgrade -release-binary "$$binary"
+	for release in $(RELEASES); do \
+		binary=$$(tools/build-release "$$release") && \
+		$(TEST) -v -tags upgrade ./test/compat -run '^TestUpgrade' -release-binary "$$binary" || exit; \
+	done
 
 soak:
 	@tools/install postgres
@@ -94,8 +97,10 @@ bench-outage:
 
 bench-upgrade:
 	@tools/install postgres
-	binary=$$(tools/build-release '$(AGAINST)') && \
-	$(BENCH) -bench Upgrade -against '$(AGAINST)' -against-binary "$$binary" $(ARGS)
+	for release in $(RELEASES); do \
+		binary=$$(tools/build-release "$$release") && \
+		$(BENCH) -bench Upgrade -against "$$release" -against-binary "$$binary" $(ARGS) || exit; \
+	done
 
 lint: tools/node_modules
 	go vet -tags $(TAGS) ./...

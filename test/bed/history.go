@@ -13,16 +13,16 @@ SET LOCAL session_replication_role = replica; -- the rows agree by construction,
 CREATE TEMP TABLE own ON COMMIT DROP AS SELECT * FROM verifications WHERE id = ':id';
 
 CREATE TEMP TABLE press ON COMMIT DROP AS
-SELECT md5(':salt' || kind || n)::uuid AS id, kind, own.user_id, own.created_at + n * interval '1 microsecond' AS at,
+SELECT md5(':salt' || kind || n)::uuid AS id, kind, own.user_id, own.app_id, own.created_at + n * interval '1 microsecond' AS at,
     CASE kind WHEN 'signup' THEN md5(':salt' || n)::uuid ELSE own.id END AS verification_id
 FROM own, generate_series(1, :each) n, unnest('{page,signup}'::entry_point[]) kind;
 
-INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, state, created_at)
-SELECT verification_id, own.user_id, email, address, address_hash, mailbox_hash, '', '', '', at FROM press, own WHERE kind = 'signup';
+INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, state, created_at, app_id)
+SELECT verification_id, own.user_id, email, address, address_hash, mailbox_hash, '', '', '', at, own.app_id FROM press, own WHERE kind = 'signup';
 
 INSERT INTO verification_commands
 SELECT id, user_id, id::text, uuid_send(id), 'completed',
-    rpad(json_build_object('command_id', id, 'decision', 'suppressed')::text, 500), 202, id, at FROM press;
+    rpad(json_build_object('command_id', id, 'decision', 'suppressed')::text, 500), 202, id, at, app_id FROM press;
 
 INSERT INTO verification_resend_receipts
 SELECT id, user_id, id::text, verification_id, kind, 'suppressed', 'cooldown', false, at, at + interval '1 min', NULL, NULL, NULL, 1, at FROM press;

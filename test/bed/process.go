@@ -6,11 +6,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
+
+// failedRequest is what a node logs when it answers 500.
+const failedRequest = `"msg":"request failed"`
 
 // Process is a program that a test started. It is killed when the test ends.
 type Process struct {
@@ -18,6 +22,8 @@ type Process struct {
 	cmd    *exec.Cmd
 	log    string
 	exited chan struct{}
+	// badSigns fail the test if the program has logged any of them.
+	badSigns []string
 }
 
 // Spawn starts a program with only these variables, and keeps what it prints.
@@ -25,10 +31,11 @@ func Spawn(t testing.TB, program string, variables []string, args ...string) *Pr
 	t.Helper()
 	dir := Folder(t)
 	p := &Process{
-		t:      t,
-		cmd:    exec.CommandContext(context.Background(), program, args...),
-		log:    filepath.Join(dir, "log"),
-		exited: make(chan struct{}),
+		t:        t,
+		cmd:      exec.CommandContext(context.Background(), program, args...),
+		log:      filepath.Join(dir, "log"),
+		exited:   make(chan struct{}),
+		badSigns: []string{"DATA RACE", "panic:", failedRequest, "a message is missing"},
 	}
 	log := Must(os.Create(p.log))(t)
 	defer log.Close()
@@ -37,13 +44,18 @@ func Spawn(t testing.TB, program string, variables []string, args ...string) *Pr
 	go func() { _ = p.cmd.Wait(); close(p.exited) }()
 	t.Cleanup(func() {
 		p.end()
-		for _, sign := range []string{"DATA RACE", "panic:", `"msg":"request failed"`, "a message is missing"} {
+		for _, sign := range p.badSigns {
 			if _, rest, found := strings.Cut(p.Output(), sign); found {
 				t.Errorf("%s logged %s%.3000s", filepath.Base(program), sign, rest)
 			}
 		}
 	})
 	return p
+}
+
+// AllowFailedRequests is for a test in which the node is meant to answer 500.
+func (p *Process) AllowFailedRequests() {
+	p.badSigns = slices.DeleteFunc(p.badSigns, func(sign string) bool { return sign == failedRequest })
 }
 
 // end kills the process. A program writes its coverage counters as it exits, so while coverage is

@@ -5,8 +5,8 @@ SET synchronous_commit = off;
 UPDATE users SET language = ('{en,en,de,ja,ar,zh-Hans}'::text[])[1 + abs(uuid_hash(id) % 6)], tag = 'campaign-' || abs(uuid_hash(id) % 41),
     loss = CASE WHEN proofs = 0 THEN 'unopened' ELSE '' END, reminded = uuid_hash(id) % 7 = 0;
 
-INSERT INTO daily_counts (day, metric, label, total)
-SELECT created_at::date, counted.metric, counted.label, count(*) FROM users, LATERAL (VALUES
+INSERT INTO daily_counts (day, metric, label, total, app_id)
+SELECT created_at::date, counted.metric, counted.label, count(*), 1 FROM users, LATERAL (VALUES
     ('started_by_language', language, true), ('verified_by_language', language, proofs > 0),
     ('started_by_tag', tag, true), ('verified_by_tag', tag, proofs > 0),
     ('started_by_provider', provider, true), ('verified_by_provider', provider, proofs > 0),

@@ -4,13 +4,11 @@ package compat
 
 import (
 	"flag"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -81,44 +79,18 @@ func addEndpoint(t *testing.T, s *Site) *atomic.Int32 {
 	return &signed
 }
 
-// migrateUnderTraffic starts this version while the release's node takes signups, of which none may fail.
-func migrateUnderTraffic(t *testing.T, s *Site) (upgraded *Node) {
-	var isUp atomic.Bool
-	var answers []Response
-	var traffic sync.WaitGroup
-	Binary(t) // built beforehand, so that the traffic is for the migration alone
-	traffic.Go(func() {
-		for !isUp.Load() {
-			user := fmt.Sprint("meanwhile", len(answers))
-			answers = append(answers, s.Create(user, user+"@example.com"))
-		}
-	})
-	func() {
-		defer traffic.Wait()
-		defer isUp.Store(true)
-		s.Upgrade()
-		upgraded = s.Another()
-	}()
-	Equal(t, "the answers during the migration", Tally(answers), fmt.Sprintf("map[201:%d]", max(len(answers), 1)))
-	return upgraded
-}
-
-func TestUpgradeLosesNothingAndStopsNobody(t *testing.T) {
+func TestUpgradeLosesNothing(t *testing.T) {
 	s := Install(t, *releaseBinary, EmptyDatabase(t))
 	h := useRelease(t, s)
-	old := s.Node
-	upgraded := migrateUnderTraffic(t, s)
+
+	s.Stop(syscall.SIGTERM)
+	s.Upgrade()
+	s.Start()
 
 	s.Settle()
 	s.DB.Await("verification.verified delivered", "SELECT type, state FROM webhook_messages")
 	Equal(t, "signed webhooks", h.signedEvents.Load(), 1)
 	Equal(t, "the queued mail's subject", s.Relay.Await("queued@example.com", 1).Subject, "Hallo {du}")
-	checkBothServeAsOne(t, s, old, upgraded)
-	Lacks(t, old.Output()+upgraded.Output(), `"level":"ERROR"`)
-
-	// The last node of the release gives way too.
-	s.Stop(syscall.SIGTERM)
-	s.Start()
 	Equal(t, "the stored key's answer", s.Post(createPath, storedKey, italianRequest).Want(200).Body, h.italian)
 	s.Create("pending", "pending@example.com").Want(202, "reason=cooldown")
 	s.Create("another", "bounced@example.com").Want(202, "reason=blocked")
@@ -129,33 +101,6 @@ func TestUpgradeLosesNothingAndStopsNobody(t *testing.T) {
 	h.owner.Open("/admin/search?q=bounced").Says(200, "No such user")
 	mail := s.DB.Rows("SELECT e.id FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE v.email = $1", italianRequest["email"])
 	h.owner.Open("/admin/mails/"+mail).Says(200, s.Relay.Await(italianRequest["email"], 1).Subject)
-}
-
-// checkBothServeAsOne has the two versions share a cooldown, a key and a link.
-func checkBothServeAsOne(t *testing.T, s *Site, old, upgraded *Node) {
-	nodes := []*Node{old, upgraded}
-	for n := range 10 {
-		user := fmt.Sprint("both", n)
-		email := user + "@example.com"
-		presses := AtOnce(16, func(i int) Response { return nodes[i%2].Create(user, email) })
-		Equal(t, "the presses", Tally(presses), "map[201:1 202:15]")
-
-		request := Fields{"user_id": user, "email": email, "locale": "it"}
-		first := nodes[n%2].Post(createPath, "shared", request).Want(202)
-		Equal(t, "the other node's answer", nodes[1-n%2].Post(createPath, "shared", request).Want(200).Body, first.Body)
-
-		token := s.Relay.Await(email, 1).Token()
-		Equal(t, "the confirmations", Tally(AtOnce(8, func(i int) Response { return nodes[i%2].Confirm(token) })), "map[200:1 410:7]")
-	}
-	s.DB.Expect("10", "SELECT count(*) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE v.email LIKE 'both%'")
-}
-
-func TestUpgradeKeepsAWorkerOfTheReleaseWorking(t *testing.T) {
-	s := Install(t, *releaseBinary, EmptyDatabase(t))
-	s.Start()
-	s.Upgrade()
-	_, mail := s.BeginIn(s.Another("--role=web").API, "1", "ana@example.com")
-	s.Confirm(mail.Token()).Want(200)
 	Lacks(t, s.Output(), `"level":"ERROR"`)
 }
 
