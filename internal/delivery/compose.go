@@ -11,10 +11,14 @@ import (
 	"counterfoil/internal/bounce"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mailer"
+	"counterfoil/internal/reply"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 	"counterfoil/views/mail"
 )
+
+// Masked stands for the link and the code wherever a mail is shown to anyone but its reader.
+var Masked = secret.Credential{Link: reply.HiddenLink, Code: reply.HiddenCode}
 
 // Composer writes mails. Nothing that a visitor typed goes into one, but for the recipient.
 type Composer struct {

@@ -56,7 +56,7 @@ func publishFault(ctx context.Context, db *postgres.DB, relay string, fault *mai
 			Relay:         relay,
 			FailureReason: fault.FailureReason,
 			Stage:         string(fault.Stage),
-			Reply:         reply.WithoutAddresses(fault.Reply), // this row outlives an erasure
+			Reply:         reply.Redact(fault.Reply), // with no address, since this row outlives an erasure
 		})
 		if err != nil {
 			return err

@@ -10,8 +10,8 @@ import (
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/reply"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/text"
 	"counterfoil/queries"
 )
 
@@ -37,7 +37,7 @@ func (r *Recorder) RecordReport(ctx context.Context, source string, report bounc
 		if report.Kind == "" {
 			return namedNoMail, nil // an event that we have no use for, such as a click
 		}
-		return r.storeReport(ctx, tx, source, report)
+		return storeReport(ctx, tx, source, report)
 	})
 	if err != nil {
 		return false, err
@@ -63,17 +63,13 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 	return nil
 }
 
-func (r *Recorder) storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportFate, error) {
+func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportFate, error) {
 	mail, err := lockQuotedMail(ctx, tx, report.IDs)
 	if err != nil {
 		return namedNoMail, err
 	}
 	if mail == nil {
 		return namedNoMail, nil
-	}
-	promised, err := r.settings.In(tx).Version(ctx, mail.SettingsVersion)
-	if err != nil {
-		return namedNoMail, err
 	}
 	c := changeOfReport[report.Kind]
 	if report.Cause != "" {
@@ -84,7 +80,7 @@ func (r *Recorder) storeReport(ctx context.Context, tx *postgres.Tx, source stri
 		Kind:          report.Kind,
 		Cause:         c.cause,
 		Source:        source,
-		Detail:        text.Line(mask(report.Detail, mail, promised)),
+		Detail:        reply.Redact(report.Detail, mail.Email),
 	})
 	if postgres.NoRows(err) {
 		return knownAlready, nil

@@ -101,7 +101,6 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn)
 	}
 	began := time.Now()
 	result = new(turn.Mailer.Send(ctx, message, plan))
-	result.Reply = mask(result.Reply, mail, promised)
 	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: *result}, 0, nil
 }
 

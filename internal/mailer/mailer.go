@@ -54,6 +54,7 @@ type Attempt struct {
 func (m *Mailer) Send(ctx context.Context, message Message, attempt Attempt) Result {
 	result := m.send(ctx, message, attempt)
 	result.Relay = m.Relay.Name
+	result.Reply = reply.Redact(result.Reply, message.To, m.senderOf(message).Address)
 	result.OwnSender = m.senderOf(message).Address != m.From.Address
 	result.Domain = address.Stored(message.To).Domain
 	return result
@@ -128,6 +129,7 @@ func (m *Mailer) Probe(ctx context.Context, limit time.Duration) Result {
 		m.keep(c)
 	}
 	result.Relay = m.Relay.Name
+	result.Reply = reply.Redact(result.Reply, m.From.Address)
 	return result
 }
 

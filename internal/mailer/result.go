@@ -10,7 +10,6 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/reply"
-	"counterfoil/internal/text"
 )
 
 // Stage is a step of the SMTP conversation.
@@ -48,7 +47,8 @@ type Result struct {
 	FailureReason ledger.FailureReason
 	// Cause says more about the reason rejected, and is otherwise nil.
 	Cause *ledger.Cause
-	// Reply is what the relay said, or our own explanation if it said nothing.
+	// Reply is what the relay said, or our own explanation if it said nothing. It leaves this package
+	// only after reply.Redact, so it may be stored, shown or logged.
 	Reply string
 	// TimedOut says that the relay might have answered if we had waited longer.
 	TimedOut bool
@@ -97,13 +97,13 @@ func (r Result) FailedToConnect() bool {
 
 // accepted is the result of a mail that the relay took.
 func accepted(words string) Result {
-	return Result{Stage: EndOfData, Reply: text.Line("250 " + words)}
+	return Result{Stage: EndOfData, Reply: "250 " + words}
 }
 
 // misconfigured is the result when the relay's URL doesn't fit the relay. It is recorded like a
 // rejected login: the mail is kept, and the console warns.
 func misconfigured(stage Stage, fault, advice string) Result {
-	return Result{Stage: stage, FailureReason: ledger.FailureRelayRefused, Reply: text.Line(fault + ": " + advice)}
+	return Result{Stage: stage, FailureReason: ledger.FailureRelayRefused, Reply: fault + ": " + advice}
 }
 
 // failure is the result of an error, which is either a reply from the relay or a broken connection.
@@ -112,7 +112,7 @@ func failure(stage Stage, err error) Result {
 		return refusal(stage, fmt.Sprintf("%d %s", said.Code, said.Msg))
 	}
 
-	result := Result{Stage: stage, FailureReason: ledger.FailureRelayUnreachable, Reply: text.Line(err.Error())}
+	result := Result{Stage: stage, FailureReason: ledger.FailureRelayUnreachable, Reply: err.Error()}
 	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded) {
 		result.Reply = "no answer in time"
 		result.TimedOut = true
@@ -129,7 +129,7 @@ func failure(stage Stage, err error) Result {
 func refusal(stage Stage, words string) Result {
 	said := reply.Read(words)
 	cause := said.FromOurRelay()
-	result := Result{Stage: stage, Reply: text.Line(words)}
+	result := Result{Stage: stage, Reply: words}
 	isClosing := said.Code == closingCode
 	switch {
 	case isClosing, said.Temporary() && !stage.knowsRecipient():

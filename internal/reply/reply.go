@@ -1,5 +1,5 @@
 // Package reply says what a mail server's refusal means. It serves our relay's SMTP replies, bounce
-// mails and the providers' events alike. rules.go has the table.
+// mails and the providers' events alike. rules.go has the table. redact.go makes a server's words safe to store.
 package reply
 
 import (
@@ -43,9 +43,6 @@ var dialects = strings.NewReplacer(
 	// Microsoft 365 says "mailbox full" before this, and means the mailbox that we send from.
 	"storedrv.submission.exception:quotaexceeded", "sending quota ",
 )
-
-// WithoutAddresses is a reply with no email address in it.
-func WithoutAddresses(text string) string { return addresses.ReplaceAllString(text, "<…>") }
 
 // Read takes a reply, or an explanation that quotes one. It takes addresses and domains out, since a
 // stranger chooses them: blocklist@spam.example must be judged like any other address.

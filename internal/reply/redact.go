@@ -1,0 +1,163 @@
+package reply
+
+// A server that has seen one of our mails may quote it back, in a reply, a bounce or a provider's event. Whoever
+// could read that quotation in the console, an export or a dump could use the mail's link or code.
+//
+// Redaction therefore goes by shape, and hides whatever could be a link's token or a code. It needs no server key
+// and no particular token, so it also hides an earlier link, a link that was cut short, and another person's link.
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"counterfoil/internal/text"
+)
+
+// What stands in for the parts that Redact hides.
+const (
+	HiddenLink    = "hidden"
+	HiddenCode    = "••••••"
+	hiddenAddress = "<…>"
+	hiddenSubject = "(the subject)"
+)
+
+const (
+	// tokenLength is the number of base32 characters in a link's token.
+	tokenLength = 32
+	// maxEncodings is how many layers of escapes are undone, as for a percent-encoded URL in quoted-printable HTML.
+	maxEncodings = 3
+)
+
+var (
+	// encodedSubject is a subject that is not all ASCII, as its header has it. A code may be split between its words.
+	encodedSubject = regexp.MustCompile(`=\?[\w-]+\?[bqBQ]\?(?:[^?]*\?=|\S*)(?:\s+(?:[245][\d.]+[\s-]+)*=\?\S*)*`)
+	quotedAddress  = regexp.MustCompile(`(?:"[^"@]*"|[^\s<>:;,()\[\]"]+)(?:@|%40)[^\s<>:;,()\[\]"]*[^\s<>:;,()\[\]"'.]`)
+
+	// ordinaryNumbers are never part of a secret: SMTP codes, statuses, IP addresses, dates and times.
+	ordinaryNumbers = regexp.MustCompile(`^[245]\d\d\b|\b[245]\d\d[ -]#?[245]\.\d+\.\d+|\d+(?:\.\d+){2,}(?::\d+)?|\b\d{4}-\d\d-\d\d|\b\d\d:\d\d(?::\d\d)?`)
+	// identifier is a word in which digits and letters alternate, such as a queue id. Its digits are not a code.
+	identifier = regexp.MustCompile(`(?i)[a-z\d-]*\d-?[a-z][a-z-]*\d[a-z\d-]*`)
+	likeACode  = regexp.MustCompile(`\d(?:[\s=-]{0,3}\d){5,}`)
+
+	alphanumeric = regexp.MustCompile(`[A-Za-z\d]+`)
+	base32Only   = regexp.MustCompile(`^[A-Za-z2-7]+$`)
+	// tooLongForAWord finds most of a token, or a token in base64 or hexadecimal.
+	tooLongForAWord = regexp.MustCompile(`[A-Za-z2-7]{18}|[A-Za-z\d]{24}`)
+	// camelCase is how some servers name their errors, as in QuotaExceededException.
+	camelCase = regexp.MustCompile(`^(?:[A-Z][a-z]+)+$`)
+)
+
+// Redact makes a server's words fit to store, show or log. It hides whatever could be a link or a code, in any
+// spelling, and returns one line. It also hides every email address but the given ones, since the words are
+// erased with the mail's recipient, and erasing anybody else would not find them.
+func Redact(words string, keptAddresses ...string) string {
+	words = encodedSubject.ReplaceAllString(words[:min(len(words), maxLength)], hiddenSubject)
+
+	// What looks like an escape may be plain text, as in code=123456. So every stage of decoding is searched.
+	hiddenAs := make([]string, len(words))
+	view := undecoded(words)
+	for range maxEncodings + 1 {
+		searched := blankOut(ordinaryNumbers, view.text)
+		for _, found := range findCodes(searched) {
+			view.mark(hiddenAs, found, HiddenCode)
+		}
+		for _, found := range findTokens(searched) {
+			view.mark(hiddenAs, found, HiddenLink)
+		}
+		decoded := view.decoded()
+		if decoded.text == view.text {
+			break
+		}
+		view = decoded
+	}
+	return text.Line(hideAddresses(replaceMarked(words, hiddenAs), keptAddresses))
+}
+
+// span is the bytes of a text from start up to end.
+type span struct{ start, end int }
+
+func findAll(pattern *regexp.Regexp, words string) []span {
+	var spans []span
+	for _, match := range pattern.FindAllStringIndex(words, -1) {
+		spans = append(spans, span{match[0], match[1]})
+	}
+	return spans
+}
+
+// blankOut overwrites each match with dots, so that all positions stay the same.
+func blankOut(pattern *regexp.Regexp, words string) string {
+	return pattern.ReplaceAllStringFunc(words, func(match string) string { return strings.Repeat(".", len(match)) })
+}
+
+func findCodes(words string) []span { return findAll(likeACode, blankOut(identifier, words)) }
+
+// findTokens finds each word that is too long to be one, and each row of words that could be a token in pieces.
+func findTokens(words string) []span {
+	var found []span
+	pieces := findAll(alphanumeric, words)
+	for i, piece := range pieces {
+		if len(found) > 0 && piece.start < found[len(found)-1].end {
+			continue // this piece is a part of the last token
+		}
+		word := words[piece.start:piece.end]
+		if token, isToken := tokenBeginning(words, pieces[i:]); isToken {
+			found = append(found, token)
+		} else if tooLongForAWord.MatchString(word) && !camelCase.MatchString(word) {
+			found = append(found, piece)
+		}
+	}
+	return found
+}
+
+// tokenBeginning reports whether the first few pieces add up to a token. The words of a sentence often have the right
+// length too. So the pieces must be divided by line breaks alone, or at least half of their characters must be in no word.
+func tokenBeginning(words string, pieces []span) (token span, isToken bool) {
+	length, randomLength := 0, 0
+	onlyLineBreaks := true
+	for i, piece := range pieces {
+		word := words[piece.start:piece.end]
+		if length += len(word); length > tokenLength || !base32Only.MatchString(word) || camelCase.MatchString(word) {
+			break
+		}
+		if i > 0 {
+			gap := words[pieces[i-1].end:piece.start]
+			if strings.ContainsAny(gap, "./@,;") {
+				break // these are the parts of a name, a path or a list
+			}
+			onlyLineBreaks = onlyLineBreaks && strings.Contains(gap, "\n")
+		}
+		if len(word) == 1 || strings.ContainsAny(word, "234567") || tooLongForAWord.MatchString(word) {
+			randomLength += len(word)
+		}
+		if length == tokenLength {
+			return span{pieces[0].start, piece.end}, onlyLineBreaks || randomLength >= tokenLength/2
+		}
+	}
+	return span{}, false
+}
+
+// replaceMarked puts one stand-in in the place of each stretch of bytes that are hidden alike.
+func replaceMarked(words string, hiddenAs []string) string {
+	var result strings.Builder
+	for i, standIn := range hiddenAs {
+		switch {
+		case standIn == "":
+			result.WriteByte(words[i])
+		case i == 0 || hiddenAs[i-1] != standIn:
+			result.WriteString(standIn)
+		}
+	}
+	return result.String()
+}
+
+func hideAddresses(words string, kept []string) string {
+	words = quotedAddress.ReplaceAllStringFunc(words, func(found string) string {
+		isKept := func(address string) bool { return strings.EqualFold(strings.TrimLeft(found, "'"), address) }
+		if slices.ContainsFunc(kept, isKept) {
+			return found
+		}
+		return hiddenAddress
+	})
+	return strings.ReplaceAll(words, "<"+hiddenAddress+">", hiddenAddress)
+}
