@@ -61,6 +61,11 @@ WITH cancelled AS (
 )
 UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started';
 
+-- name: OutboxMoveToToken :exec
+-- The mails get new Message-IDs. An unconfirmed attempt may have delivered the old link, and a mailbox would drop the new mail as its duplicate.
+UPDATE outbox_events SET token_version = @new_version, message_id = gen_random_uuid()
+WHERE verification_id = @verification_id AND token_version = @old_version AND state = 'queued';
+
 -- name: AttemptsInsert :many
 -- Skips the mail of a person who was erased while it was on its way.
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)

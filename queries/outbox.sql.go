@@ -214,6 +214,23 @@ func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 	return err
 }
 
+const outboxMoveToToken = `-- name: OutboxMoveToToken :exec
+UPDATE outbox_events SET token_version = $1, message_id = gen_random_uuid()
+WHERE verification_id = $2 AND token_version = $3 AND state = 'queued'
+`
+
+type OutboxMoveToTokenParams struct {
+	NewVersion     int
+	VerificationID uuid.UUID
+	OldVersion     int
+}
+
+// The mails get new Message-IDs. An unconfirmed attempt may have delivered the old link, and a mailbox would drop the new mail as its duplicate.
+func (q *Queries) OutboxMoveToToken(ctx context.Context, arg OutboxMoveToTokenParams) error {
+	_, err := q.db.Exec(ctx, outboxMoveToToken, arg.NewVersion, arg.VerificationID, arg.OldVersion)
+	return err
+}
+
 const outboxNewest = `-- name: OutboxNewest :one
 SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version

@@ -84,6 +84,12 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn)
 	defer func() { turn.End(result) }()
 
 	mail, retryIn, err := w.mailToSend(ctx, job)
+	if mail != nil && !w.keys.Has(mail.Token.KeyID) {
+		if err := w.replaceToken(ctx, mail.ID); err != nil {
+			return nil, 0, err
+		}
+		mail, retryIn, err = w.mailToSend(ctx, job)
+	}
 	if mail == nil {
 		return nil, retryIn, err
 	}
@@ -204,7 +210,7 @@ func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRet
 func (w *Worker) compose(mail *Outgoing, promised *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
 	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
 	if !derivable {
-		return mailer.Message{}, secret.ErrNoKey // during a rotation, another node may have it
+		return mailer.Message{}, secret.ErrNoKey // a node with other keys has just replaced the token, and the next try replaces it again
 	}
 	content := w.composer.ContentOf(mail.Mail, mail.Occasion, promised, credential)
 	return w.composer.message(mail.MessageID, mail.Email, relay, promised, content)

@@ -72,12 +72,23 @@ func retryEntry(r Retry) Entry {
 // tokenEntries leaves out a token's use, which has an entry of its own.
 func (h *History) tokenEntries() (entries []Entry) {
 	for _, t := range h.Tokens {
-		entries = append(entries, Entry{At: t.IssuedAt, Mood: Plain, Title: fmt.Sprintf("Token version %d issued", t.Version)})
+		issued := Entry{At: t.IssuedAt, Mood: Plain, Title: fmt.Sprintf("Token version %d issued", t.Version)}
+		if h.wasIssuedForQueuedMail(t) {
+			issued.Detail = fmt.Sprintf("A queued mail got this new link and code, because the server key of version %d had been removed.", t.Version-1)
+		}
+		entries = append(entries, issued)
 		if state := t.StateAt(h.Now); state == ledger.TokenRevoked || state == ledger.TokenExpired {
 			entries = append(entries, Entry{At: t.EndsAt(), Mood: Plain, Title: fmt.Sprintf("Token version %d %s", t.Version, state)})
 		}
 	}
 	return entries
+}
+
+// wasIssuedForQueuedMail reports whether a token is newer than a mail that carries it. Any other token is issued with its first mail.
+func (h *History) wasIssuedForQueuedMail(t ledger.Token) bool {
+	return slices.ContainsFunc(h.Mails, func(m ledger.Mail) bool {
+		return m.VerificationID == t.VerificationID && m.TokenVersion >= t.Version && m.CreatedAt.Before(t.IssuedAt)
+	})
 }
 
 func attemptEntry(a ledger.DeliveryAttempt) Entry {

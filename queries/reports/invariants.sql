@@ -31,9 +31,13 @@ WHERE r.command_id IS NULL OR c.status::text <> CASE
 LIMIT @most::integer;
 
 -- name: BrokenMails :many
+-- A mail has its receipt's token, or one that replaced it while the mail was queued because a server key had been removed.
 SELECT e.id FROM outbox_events e WHERE NOT EXISTS (
     SELECT FROM verification_resend_receipts r
-    WHERE r.outbox_event_id = e.id AND r.command_id = e.command_id AND r.verification_id = e.verification_id AND r.token_version = e.token_version
+    WHERE r.outbox_event_id = e.id AND r.command_id = e.command_id AND r.verification_id = e.verification_id
+      AND (r.token_version = e.token_version OR r.token_version < e.token_version AND e.created_at < (
+          SELECT t.issued_at FROM email_verification_tokens t WHERE t.verification_id = e.verification_id AND t.version = e.token_version
+      ))
 ) LIMIT @most::integer;
 
 -- name: BrokenWinners :many

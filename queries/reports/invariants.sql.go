@@ -138,10 +138,14 @@ func (q *Queries) BrokenKeys(ctx context.Context, most int) ([]uuid.UUID, error)
 const brokenMails = `-- name: BrokenMails :many
 SELECT e.id FROM outbox_events e WHERE NOT EXISTS (
     SELECT FROM verification_resend_receipts r
-    WHERE r.outbox_event_id = e.id AND r.command_id = e.command_id AND r.verification_id = e.verification_id AND r.token_version = e.token_version
+    WHERE r.outbox_event_id = e.id AND r.command_id = e.command_id AND r.verification_id = e.verification_id
+      AND (r.token_version = e.token_version OR r.token_version < e.token_version AND e.created_at < (
+          SELECT t.issued_at FROM email_verification_tokens t WHERE t.verification_id = e.verification_id AND t.version = e.token_version
+      ))
 ) LIMIT $1::integer
 `
 
+// A mail has its receipt's token, or one that replaced it while the mail was queued because a server key had been removed.
 func (q *Queries) BrokenMails(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenMails, most)
 	if err != nil {
