@@ -13,20 +13,50 @@ SELECT * FROM webhook_endpoints WHERE app_id = @app_id ORDER BY created_at;
 -- name: EndpointByURL :one
 SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url;
 
--- name: EndpointReseal :exec
-UPDATE webhook_endpoints SET sealed_secret = @sealed_secret WHERE id = @id;
+-- name: EndpointLock :one
+-- The lock also waits for the events that are being stored for the endpoint, and holds up new ones.
+SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url FOR UPDATE;
 
--- name: EndpointDisable :exec
-UPDATE webhook_endpoints SET disabled_at = statement_timestamp() WHERE id = @id AND disabled_at IS NULL;
+-- name: EndpointDisable :execrows
+-- No row means that the endpoint has moved since that URL answered.
+UPDATE webhook_endpoints SET disabled_at = coalesce(disabled_at, statement_timestamp()) WHERE id = @id AND url = @url;
 
--- name: EndpointEnable :one
-UPDATE webhook_endpoints SET disabled_at = NULL WHERE app_id = @app_id AND url = @url RETURNING id;
+-- name: EndpointEnable :exec
+UPDATE webhook_endpoints SET disabled_at = NULL WHERE id = @id;
 
--- name: EndpointSetEvents :one
-UPDATE webhook_endpoints SET events = @events WHERE app_id = @app_id AND url = @url RETURNING id;
+-- name: EndpointSetEvents :exec
+UPDATE webhook_endpoints SET events = @events WHERE id = @id;
 
--- name: EndpointDelete :one
-DELETE FROM webhook_endpoints WHERE app_id = @app_id AND url = @url RETURNING id;
+-- name: EndpointMove :exec
+-- It was the old URL that answered 410, so the endpoint is on again.
+UPDATE webhook_endpoints SET url = @url, disabled_at = NULL WHERE id = @id;
+
+-- name: EndpointRotateSecret :exec
+WITH replaced AS (
+    INSERT INTO replaced_webhook_secrets (id, endpoint_id, sealed_secret, expires_at)
+    SELECT gen_random_uuid(), old.id, old.sealed_secret, statement_timestamp() + @overlap::interval FROM webhook_endpoints old WHERE old.id = @id
+)
+UPDATE webhook_endpoints e SET sealed_secret = @sealed_secret WHERE e.id = @id;
+
+-- name: EndpointCountUndelivered :one
+SELECT count(*)::integer FROM webhook_messages WHERE endpoint_id = @endpoint_id AND state <> 'delivered';
+
+-- name: EndpointDelete :exec
+DELETE FROM webhook_endpoints WHERE id = @id;
+
+-- name: WebhookSecretsInUse :many
+SELECT e.sealed_secret FROM webhook_endpoints e
+UNION ALL SELECT r.sealed_secret FROM replaced_webhook_secrets r WHERE r.expires_at > statement_timestamp();
+
+-- name: WebhookSecretReseal :exec
+-- It finds the secret by its value, so that it cannot undo a rotation that happens meanwhile.
+WITH replaced AS (
+    UPDATE replaced_webhook_secrets r SET sealed_secret = @resealed::bytea WHERE r.sealed_secret = @sealed::bytea
+)
+UPDATE webhook_endpoints e SET sealed_secret = @resealed::bytea WHERE e.sealed_secret = @sealed::bytea;
+
+-- name: WebhookSecretsDeleteExpired :exec
+DELETE FROM replaced_webhook_secrets WHERE expires_at <= statement_timestamp();
 
 -- name: WebhookFanOut :many
 -- An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
@@ -37,7 +67,11 @@ FROM webhook_endpoints e WHERE e.app_id = @app_id AND @type = ANY (e.events) FOR
 RETURNING id, endpoint_id, state;
 
 -- name: WebhookGet :one
-SELECT sqlc.embed(m), sqlc.embed(e) FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id WHERE m.id = @id;
+SELECT sqlc.embed(m), sqlc.embed(e), ARRAY(
+    SELECT r.sealed_secret FROM replaced_webhook_secrets r
+    WHERE r.endpoint_id = e.id AND r.expires_at > statement_timestamp() ORDER BY r.expires_at DESC
+)::bytea[] AS replaced_secrets
+FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id WHERE m.id = @id;
 
 -- name: WebhookRecordAttempt :exec
 WITH moved AS (
@@ -45,6 +79,13 @@ WITH moved AS (
     WHERE m.id = @id AND m.state = 'pending' RETURNING m.id
 )
 INSERT INTO webhook_attempts (message_id, created_at, answer) SELECT moved.id, statement_timestamp(), @answer FROM moved;
+
+-- name: WebhookErasuresLike :many
+SELECT id, body::text AS body FROM webhook_messages WHERE state <> 'delivered' AND type = 'user.erased' AND body LIKE @pattern::text;
+
+-- name: WebhookReplaceBody :exec
+-- A message that was delivered meanwhile has lost its body, and must not get it back.
+UPDATE webhook_messages SET body = @body::text WHERE id = @id AND body IS NOT NULL;
 
 -- name: WebhookReopen :one
 -- No row means that the message is gone, or its body is.

@@ -10,6 +10,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
+	"time"
 )
 
 const endpointByURL = `-- name: EndpointByURL :one
@@ -31,35 +32,46 @@ func (q *Queries) EndpointByURL(ctx context.Context, appID ledger.AppID, uRL str
 	return i, err
 }
 
-const endpointDelete = `-- name: EndpointDelete :one
-DELETE FROM webhook_endpoints WHERE app_id = $1 AND url = $2 RETURNING id
+const endpointCountUndelivered = `-- name: EndpointCountUndelivered :one
+SELECT count(*)::integer FROM webhook_messages WHERE endpoint_id = $1 AND state <> 'delivered'
 `
 
-func (q *Queries) EndpointDelete(ctx context.Context, appID ledger.AppID, uRL string) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, endpointDelete, appID, uRL)
-	var id uuid.UUID
-	err := row.Scan(&id)
-	return id, err
+func (q *Queries) EndpointCountUndelivered(ctx context.Context, endpointID uuid.UUID) (int, error) {
+	row := q.db.QueryRow(ctx, endpointCountUndelivered, endpointID)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
-const endpointDisable = `-- name: EndpointDisable :exec
-UPDATE webhook_endpoints SET disabled_at = statement_timestamp() WHERE id = $1 AND disabled_at IS NULL
+const endpointDelete = `-- name: EndpointDelete :exec
+DELETE FROM webhook_endpoints WHERE id = $1
 `
 
-func (q *Queries) EndpointDisable(ctx context.Context, id uuid.UUID) error {
-	_, err := q.db.Exec(ctx, endpointDisable, id)
+func (q *Queries) EndpointDelete(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, endpointDelete, id)
 	return err
 }
 
-const endpointEnable = `-- name: EndpointEnable :one
-UPDATE webhook_endpoints SET disabled_at = NULL WHERE app_id = $1 AND url = $2 RETURNING id
+const endpointDisable = `-- name: EndpointDisable :execrows
+UPDATE webhook_endpoints SET disabled_at = coalesce(disabled_at, statement_timestamp()) WHERE id = $1 AND url = $2
 `
 
-func (q *Queries) EndpointEnable(ctx context.Context, appID ledger.AppID, uRL string) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, endpointEnable, appID, uRL)
-	var id uuid.UUID
-	err := row.Scan(&id)
-	return id, err
+// No row means that the endpoint has moved since that URL answered.
+func (q *Queries) EndpointDisable(ctx context.Context, iD uuid.UUID, uRL string) (int64, error) {
+	result, err := q.db.Exec(ctx, endpointDisable, iD, uRL)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const endpointEnable = `-- name: EndpointEnable :exec
+UPDATE webhook_endpoints SET disabled_at = NULL WHERE id = $1
+`
+
+func (q *Queries) EndpointEnable(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, endpointEnable, id)
+	return err
 }
 
 const endpointInsert = `-- name: EndpointInsert :one
@@ -90,30 +102,62 @@ func (q *Queries) EndpointInsert(ctx context.Context, arg EndpointInsertParams) 
 	return id, err
 }
 
-const endpointReseal = `-- name: EndpointReseal :exec
-UPDATE webhook_endpoints SET sealed_secret = $1 WHERE id = $2
+const endpointLock = `-- name: EndpointLock :one
+SELECT id, url, sealed_secret, created_at, disabled_at, app_id, events FROM webhook_endpoints WHERE app_id = $1 AND url = $2 FOR UPDATE
 `
 
-func (q *Queries) EndpointReseal(ctx context.Context, sealedSecret []byte, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, endpointReseal, sealedSecret, iD)
+// The lock also waits for the events that are being stored for the endpoint, and holds up new ones.
+func (q *Queries) EndpointLock(ctx context.Context, appID ledger.AppID, uRL string) (WebhookEndpoint, error) {
+	row := q.db.QueryRow(ctx, endpointLock, appID, uRL)
+	var i WebhookEndpoint
+	err := row.Scan(
+		&i.ID,
+		&i.URL,
+		&i.SealedSecret,
+		&i.CreatedAt,
+		&i.DisabledAt,
+		&i.AppID,
+		&i.Events,
+	)
+	return i, err
+}
+
+const endpointMove = `-- name: EndpointMove :exec
+UPDATE webhook_endpoints SET url = $1, disabled_at = NULL WHERE id = $2
+`
+
+// It was the old URL that answered 410, so the endpoint is on again.
+func (q *Queries) EndpointMove(ctx context.Context, uRL string, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, endpointMove, uRL, iD)
 	return err
 }
 
-const endpointSetEvents = `-- name: EndpointSetEvents :one
-UPDATE webhook_endpoints SET events = $1 WHERE app_id = $2 AND url = $3 RETURNING id
+const endpointRotateSecret = `-- name: EndpointRotateSecret :exec
+WITH replaced AS (
+    INSERT INTO replaced_webhook_secrets (id, endpoint_id, sealed_secret, expires_at)
+    SELECT gen_random_uuid(), old.id, old.sealed_secret, statement_timestamp() + $3::interval FROM webhook_endpoints old WHERE old.id = $2
+)
+UPDATE webhook_endpoints e SET sealed_secret = $1 WHERE e.id = $2
 `
 
-type EndpointSetEventsParams struct {
-	Events []string
-	AppID  ledger.AppID
-	URL    string
+type EndpointRotateSecretParams struct {
+	SealedSecret []byte
+	ID           uuid.UUID
+	Overlap      time.Duration
 }
 
-func (q *Queries) EndpointSetEvents(ctx context.Context, arg EndpointSetEventsParams) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, endpointSetEvents, arg.Events, arg.AppID, arg.URL)
-	var id uuid.UUID
-	err := row.Scan(&id)
-	return id, err
+func (q *Queries) EndpointRotateSecret(ctx context.Context, arg EndpointRotateSecretParams) error {
+	_, err := q.db.Exec(ctx, endpointRotateSecret, arg.SealedSecret, arg.ID, arg.Overlap)
+	return err
+}
+
+const endpointSetEvents = `-- name: EndpointSetEvents :exec
+UPDATE webhook_endpoints SET events = $1 WHERE id = $2
+`
+
+func (q *Queries) EndpointSetEvents(ctx context.Context, events []string, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, endpointSetEvents, events, iD)
+	return err
 }
 
 const endpointsList = `-- name: EndpointsList :many
@@ -180,6 +224,35 @@ func (q *Queries) EndpointsOfAllApps(ctx context.Context) ([]WebhookEndpoint, er
 	return items, nil
 }
 
+const webhookErasuresLike = `-- name: WebhookErasuresLike :many
+SELECT id, body::text AS body FROM webhook_messages WHERE state <> 'delivered' AND type = 'user.erased' AND body LIKE $1::text
+`
+
+type WebhookErasuresLikeRow struct {
+	ID   uuid.UUID
+	Body string
+}
+
+func (q *Queries) WebhookErasuresLike(ctx context.Context, pattern string) ([]WebhookErasuresLikeRow, error) {
+	rows, err := q.db.Query(ctx, webhookErasuresLike, pattern)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WebhookErasuresLikeRow
+	for rows.Next() {
+		var i WebhookErasuresLikeRow
+		if err := rows.Scan(&i.ID, &i.Body); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const webhookFanOut = `-- name: WebhookFanOut :many
 INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
 SELECT gen_random_uuid(), e.id, $1, $2, $3::text,
@@ -228,12 +301,17 @@ func (q *Queries) WebhookFanOut(ctx context.Context, arg WebhookFanOutParams) ([
 }
 
 const webhookGet = `-- name: WebhookGet :one
-SELECT m.id, m.endpoint_id, m.user_id, m.type, m.body, m.state, m.created_at, e.id, e.url, e.sealed_secret, e.created_at, e.disabled_at, e.app_id, e.events FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id WHERE m.id = $1
+SELECT m.id, m.endpoint_id, m.user_id, m.type, m.body, m.state, m.created_at, e.id, e.url, e.sealed_secret, e.created_at, e.disabled_at, e.app_id, e.events, ARRAY(
+    SELECT r.sealed_secret FROM replaced_webhook_secrets r
+    WHERE r.endpoint_id = e.id AND r.expires_at > statement_timestamp() ORDER BY r.expires_at DESC
+)::bytea[] AS replaced_secrets
+FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id WHERE m.id = $1
 `
 
 type WebhookGetRow struct {
 	WebhookMessage  WebhookMessage
 	WebhookEndpoint WebhookEndpoint
+	ReplacedSecrets [][]byte
 }
 
 func (q *Queries) WebhookGet(ctx context.Context, id uuid.UUID) (WebhookGetRow, error) {
@@ -254,6 +332,7 @@ func (q *Queries) WebhookGet(ctx context.Context, id uuid.UUID) (WebhookGetRow, 
 		&i.WebhookEndpoint.DisabledAt,
 		&i.WebhookEndpoint.AppID,
 		&i.WebhookEndpoint.Events,
+		&i.ReplacedSecrets,
 	)
 	return i, err
 }
@@ -317,6 +396,63 @@ func (q *Queries) WebhookReopen(ctx context.Context, iD uuid.UUID, appID ledger.
 		&i.EndpointIsOff,
 	)
 	return i, err
+}
+
+const webhookReplaceBody = `-- name: WebhookReplaceBody :exec
+UPDATE webhook_messages SET body = $1::text WHERE id = $2 AND body IS NOT NULL
+`
+
+// A message that was delivered meanwhile has lost its body, and must not get it back.
+func (q *Queries) WebhookReplaceBody(ctx context.Context, body string, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, webhookReplaceBody, body, iD)
+	return err
+}
+
+const webhookSecretReseal = `-- name: WebhookSecretReseal :exec
+WITH replaced AS (
+    UPDATE replaced_webhook_secrets r SET sealed_secret = $1::bytea WHERE r.sealed_secret = $2::bytea
+)
+UPDATE webhook_endpoints e SET sealed_secret = $1::bytea WHERE e.sealed_secret = $2::bytea
+`
+
+// It finds the secret by its value, so that it cannot undo a rotation that happens meanwhile.
+func (q *Queries) WebhookSecretReseal(ctx context.Context, resealed []byte, sealed []byte) error {
+	_, err := q.db.Exec(ctx, webhookSecretReseal, resealed, sealed)
+	return err
+}
+
+const webhookSecretsDeleteExpired = `-- name: WebhookSecretsDeleteExpired :exec
+DELETE FROM replaced_webhook_secrets WHERE expires_at <= statement_timestamp()
+`
+
+func (q *Queries) WebhookSecretsDeleteExpired(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, webhookSecretsDeleteExpired)
+	return err
+}
+
+const webhookSecretsInUse = `-- name: WebhookSecretsInUse :many
+SELECT e.sealed_secret FROM webhook_endpoints e
+UNION ALL SELECT r.sealed_secret FROM replaced_webhook_secrets r WHERE r.expires_at > statement_timestamp()
+`
+
+func (q *Queries) WebhookSecretsInUse(ctx context.Context) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, webhookSecretsInUse)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var sealed_secret []byte
+		if err := rows.Scan(&sealed_secret); err != nil {
+			return nil, err
+		}
+		items = append(items, sealed_secret)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const webhooksRequeueFailed = `-- name: WebhooksRequeueFailed :execrows

@@ -97,6 +97,6 @@ type webhookRemove struct {
 
 func (cmd webhookRemove) Run(ctx context.Context) error {
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return webhook.NewEndpoints(db, nil).Remove(ctx, app.ID, cmd.URL, audit.CommandLine)
+		return webhook.NewEndpoints(db, nil).Remove(ctx, app.ID, cmd.URL, true, audit.CommandLine)
 	})
 }

@@ -2,8 +2,6 @@ package webhook
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -17,8 +15,6 @@ import (
 	"counterfoil/internal/weburl"
 	"counterfoil/queries"
 )
-
-const signingKeyBytes = 32
 
 var errNoEndpoint = problem.New(problem.NotFound, "No endpoint has that URL.")
 
@@ -49,7 +45,7 @@ type Endpoints struct {
 	keys secret.ServerKeys
 }
 
-// NewEndpoints returns the endpoints in db. Only Add and Reseal need the server keys.
+// NewEndpoints returns the endpoints in db. Only Add, Rotate and Reseal need the server keys.
 func NewEndpoints(db *postgres.DB, keys secret.ServerKeys) *Endpoints {
 	return &Endpoints{db: db, keys: keys}
 }
@@ -73,12 +69,11 @@ func (e *Endpoints) List(ctx context.Context, app ledger.AppID) ([]Endpoint, err
 
 // Add returns the new endpoint's signing secret, which is not shown again.
 func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types []Type, act audit.Act) (string, error) {
-	url = text.Trim(url)
-	if _, err := weburl.Parse(url); err != nil {
-		return "", problem.New(problem.InvalidField, "The URL is not usable: %v.", err)
+	url, err := parseURL(url)
+	if err != nil {
+		return "", err
 	}
-	signingKey := make([]byte, signingKeyBytes)
-	rand.Read(signingKey)
+	shown, sealed := e.newSecret()
 	return postgres.InTx(ctx, e.db, func(tx *postgres.Tx) (string, error) {
 		if err := tx.ExpiriesBeginNow(ctx, app); err != nil {
 			return "", fmt.Errorf("pass over the tokens that have expired so far: %w", err)
@@ -87,81 +82,141 @@ func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types
 			ID:           uuid.New(),
 			AppID:        app,
 			URL:          url,
-			SealedSecret: e.keys.Seal(signingKey),
+			SealedSecret: sealed,
 			Events:       namesOf(types),
 		})
 		if postgres.NoRows(err) {
-			return "", problem.New(problem.Conflict, "That URL already has an endpoint. Remove it first to get a new secret.")
+			return "", problem.New(problem.Conflict, "That URL already has an endpoint. To get a new secret for it, rotate its secret.")
 		}
 		if err != nil {
 			return "", fmt.Errorf("insert the endpoint: %w", err)
 		}
-		signingSecret := "whsec_" + base64.StdEncoding.EncodeToString(signingKey)
-		return signingSecret, act.RecordIn(ctx, tx, app, audit.WebhookAdd, Endpoint{ID: id, URL: url}.label())
+		return shown, act.RecordIn(ctx, tx, app, audit.WebhookAdd, Endpoint{ID: id, URL: url}.label())
 	})
 }
 
-// Remove deletes an endpoint with its messages.
-func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, act audit.Act) error {
-	url = text.Trim(url)
-	return e.change(ctx, app, url, act, audit.WebhookRemove, func(tx *postgres.Tx) (uuid.UUID, error) {
-		id, err := tx.EndpointDelete(ctx, app, url)
+func parseURL(typed string) (string, error) {
+	url := text.Trim(typed)
+	if _, err := weburl.Parse(url); err != nil {
+		return "", problem.New(problem.InvalidField, "The URL is not usable: %v.", err)
+	}
+	return url, nil
+}
+
+// Remove deletes an endpoint with its messages. Without discard, it refuses while any of them is undelivered.
+func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, discard bool, act audit.Act) error {
+	return e.change(ctx, app, url, act, audit.WebhookRemove, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
+		undelivered, err := tx.EndpointCountUndelivered(ctx, endpoint.ID)
 		if err != nil {
-			return id, err
+			return fmt.Errorf("count the endpoint's undelivered events: %w", err)
 		}
-		return id, tx.JobsDeleteOfQueue(ctx, queueOf(id)) // no worker will come to them
+		if undelivered > 0 && !discard {
+			return problem.New(problem.Conflict, "The endpoint has %s, so it was not removed. "+
+				"To keep its events, move it to a URL that works. To lose them, choose Discard in the console or pass --discard.", DescribeUndelivered(undelivered))
+		}
+		if err := tx.EndpointDelete(ctx, endpoint.ID); err != nil {
+			return fmt.Errorf("delete the endpoint: %w", err)
+		}
+		// No worker will come to the endpoint's queue any more.
+		if err := tx.JobsDeleteOfQueue(ctx, queueOf(endpoint.ID)); err != nil {
+			return fmt.Errorf("delete the endpoint's jobs: %w", err)
+		}
+		return nil
 	})
+}
+
+// DescribeUndelivered spells a number of undelivered events.
+func DescribeUndelivered(count int) string {
+	if count == 1 {
+		return "1 undelivered event"
+	}
+	return fmt.Sprintf("%d undelivered events", count)
+}
+
+// Move gives an endpoint another URL, turns it on, and sends its undelivered events there. Its secret stays.
+func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL string, act audit.Act) error {
+	newURL, err := parseURL(newURL)
+	if err != nil {
+		return err
+	}
+	moved, err := postgres.InTx(ctx, e.db, func(tx *postgres.Tx) (uuid.UUID, error) {
+		endpoint, err := lockEndpoint(ctx, tx, app, url)
+		if err != nil {
+			return uuid.Nil, err
+		}
+		other, err := postgres.Optional(tx.EndpointByURL(ctx, app, newURL))
+		if err != nil {
+			return uuid.Nil, fmt.Errorf("see whether the new URL is free: %w", err)
+		}
+		if other != nil {
+			return uuid.Nil, problem.New(problem.Conflict, "The new URL already has an endpoint, so nothing was moved.")
+		}
+		if err := tx.EndpointMove(ctx, newURL, endpoint.ID); err != nil {
+			return uuid.Nil, fmt.Errorf("move the endpoint: %w", err)
+		}
+		subject := Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label() + " to " + Endpoint{ID: endpoint.ID, URL: newURL}.label()
+		return endpoint.ID, act.RecordIn(ctx, tx, app, audit.MoveWebhook, subject)
+	})
+	if err != nil {
+		return err
+	}
+	if err := e.queueUndelivered(ctx, moved); err != nil {
+		return fmt.Errorf("the endpoint has moved, but its missed events need a replay: %w", err)
+	}
+	return nil
 }
 
 // Enable turns on again an endpoint that answered 410.
 func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, act audit.Act) error {
-	url = text.Trim(url)
-	return e.change(ctx, app, url, act, audit.WebhookEnable, func(tx *postgres.Tx) (uuid.UUID, error) {
-		return tx.EndpointEnable(ctx, app, url)
+	return e.change(ctx, app, url, act, audit.WebhookEnable, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
+		if err := tx.EndpointEnable(ctx, endpoint.ID); err != nil {
+			return fmt.Errorf("turn the endpoint on: %w", err)
+		}
+		return nil
 	})
 }
 
 // SetTypes chooses the events that an endpoint gets from now on. Its secret stays.
 func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, types []Type, act audit.Act) error {
-	url = text.Trim(url)
-	return e.change(ctx, app, url, act, audit.WebhookEvents, func(tx *postgres.Tx) (uuid.UUID, error) {
+	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
+		// The app's row is locked before the endpoint's, as the sweep for expiries locks them.
 		if err := tx.ExpiriesBeginNow(ctx, app); err != nil {
-			return uuid.Nil, err
+			return fmt.Errorf("pass over the tokens that have expired so far: %w", err)
 		}
-		return tx.EndpointSetEvents(ctx, queries.EndpointSetEventsParams{AppID: app, URL: url, Events: namesOf(types)})
+		endpoint, err := lockEndpoint(ctx, tx, app, url)
+		if err != nil {
+			return err
+		}
+		if err := tx.EndpointSetEvents(ctx, namesOf(types), endpoint.ID); err != nil {
+			return fmt.Errorf("choose the endpoint's events: %w", err)
+		}
+		return act.RecordIn(ctx, tx, app, audit.WebhookEvents, Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
 	})
 }
 
-// change runs a query that returns the id of the endpoint that it changed, and writes the audit row.
+// change runs work on a locked endpoint, and writes the audit row.
 func (e *Endpoints) change(
-	ctx context.Context, app ledger.AppID, url string, act audit.Act, action audit.Action, query func(*postgres.Tx) (uuid.UUID, error),
+	ctx context.Context, app ledger.AppID, url string, act audit.Act, action audit.Action, work func(*postgres.Tx, queries.WebhookEndpoint) error,
 ) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		id, err := query(tx)
-		if postgres.NoRows(err) {
-			return errNoEndpoint
-		}
+		endpoint, err := lockEndpoint(ctx, tx, app, url)
 		if err != nil {
-			return fmt.Errorf("change the endpoint: %w", err)
+			return err
 		}
-		return act.RecordIn(ctx, tx, app, action, Endpoint{ID: id, URL: url}.label())
+		if err := work(tx, endpoint); err != nil {
+			return err
+		}
+		return act.RecordIn(ctx, tx, app, action, Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
 	})
 }
 
-// Reseal encrypts every signing secret under the first server key, so that older keys can go.
-func (e *Endpoints) Reseal(ctx context.Context) error {
-	rows, err := e.db.EndpointsOfAllApps(ctx)
+func lockEndpoint(ctx context.Context, tx *postgres.Tx, app ledger.AppID, url string) (queries.WebhookEndpoint, error) {
+	endpoint, err := tx.EndpointLock(ctx, app, text.Trim(url))
+	if postgres.NoRows(err) {
+		return endpoint, errNoEndpoint
+	}
 	if err != nil {
-		return fmt.Errorf("list the webhook endpoints: %w", err)
+		return endpoint, fmt.Errorf("lock the endpoint: %w", err)
 	}
-	for _, row := range rows {
-		signingKey, err := e.keys.Open(row.SealedSecret)
-		if err != nil {
-			return fmt.Errorf("open a webhook's signing secret: %w", err)
-		}
-		if err := e.db.EndpointReseal(ctx, e.keys.Seal(signingKey), row.ID); err != nil {
-			return fmt.Errorf("store a webhook's signing secret: %w", err)
-		}
-	}
-	return nil
+	return endpoint, nil
 }

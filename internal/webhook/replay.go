@@ -61,9 +61,6 @@ func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url stri
 	}
 	err = e.db.Transact(ctx, func(tx *postgres.Tx) error {
 		return act.Once(ctx, tx, audit.WebhookReplay, func() error {
-			if err := tx.JobsRetryNow(ctx, queueOf(endpoint.ID)); err != nil {
-				return fmt.Errorf("bring the next attempts forward: %w", err)
-			}
 			subject := fmt.Sprintf("all that %s missed", Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
 			return act.RecordIn(ctx, tx, app, audit.WebhookReplay, subject)
 		})
@@ -71,15 +68,23 @@ func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url stri
 	if err != nil {
 		return err
 	}
+	return e.queueUndelivered(ctx, endpoint.ID)
+}
+
+// queueUndelivered makes every undelivered event of an endpoint due now.
+func (e *Endpoints) queueUndelivered(ctx context.Context, endpoint uuid.UUID) error {
+	if err := e.db.JobsRetryNow(ctx, queueOf(endpoint)); err != nil {
+		return fmt.Errorf("bring the next attempts forward: %w", err)
+	}
 	if err := replaceLostJobs(ctx, e.db); err != nil {
 		return err
 	}
 	for {
 		queued, err := e.db.WebhooksRequeueFailed(ctx, queries.WebhooksRequeueFailedParams{
-			EndpointID:  endpoint.ID,
+			EndpointID:  endpoint,
 			Most:        replayStep,
 			Kind:        Job{}.Kind(),
-			Queue:       queueOf(endpoint.ID),
+			Queue:       queueOf(endpoint),
 			MaxAttempts: Job{}.InsertOpts().MaxAttempts,
 		})
 		if err != nil {

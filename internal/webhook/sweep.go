@@ -14,7 +14,7 @@ import (
 // SweepQueue is apart from the endpoints' queues, where a receiver that hangs would hold the sweep up.
 const SweepQueue = "webhook_upkeep"
 
-// SweepJob looks for pending messages that nothing would send.
+// SweepJob looks for pending messages that nothing would send, and deletes the signing secrets that are no longer used.
 type SweepJob struct{}
 
 // Kind names the job to River.
@@ -25,7 +25,12 @@ func (SweepJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: S
 
 // SweepWorker works SweepJob.
 func SweepWorker(db *postgres.DB) river.Worker[SweepJob] {
-	return river.WorkFunc(func(ctx context.Context, _ *river.Job[SweepJob]) error { return replaceLostJobs(ctx, db) })
+	return river.WorkFunc(func(ctx context.Context, _ *river.Job[SweepJob]) error {
+		if err := db.OnJobs().WebhookSecretsDeleteExpired(ctx); err != nil {
+			return fmt.Errorf("delete the signing secrets whose overlap has ended: %w", err)
+		}
+		return replaceLostJobs(ctx, db)
+	})
 }
 
 // replaceLostJobs is for a message whose worker died in the last attempt, or whose job was deleted by hand.

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -85,20 +85,18 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	if message.State != ledger.WebhookStatePending {
 		return nil
 	}
-	if job.Queue == SharedQueue {
-		if err := w.db.OnJobs().JobsMove(ctx, queueOf(endpoint.ID), []int64{job.ID}); err != nil {
-			return fmt.Errorf("move the job to its endpoint's queue: %w", err)
-		}
-		return river.JobSnooze(0)
-	}
 	status, answer := http.StatusGone, "not sent: the endpoint is off"
 	isOn := endpoint.DisabledAt == nil
 	if isOn {
-		status, answer = w.post(ctx, endpoint, message)
+		status, answer = w.post(ctx, row)
 	}
 	if isOn && status == http.StatusGone {
-		if err := w.db.EndpointDisable(ctx, endpoint.ID); err != nil {
+		disabled, err := w.db.EndpointDisable(ctx, endpoint.ID, endpoint.URL)
+		if err != nil {
 			return fmt.Errorf("turn the endpoint off: %w", err)
+		}
+		if disabled == 0 {
+			return river.JobSnooze(0) // the endpoint has just moved, so the event goes to its new URL
 		}
 	}
 
@@ -131,8 +129,8 @@ func stateAfter(status int, isLastAttempt bool) ledger.WebhookState {
 }
 
 // post returns the receiver's status, or 0 with what went wrong.
-func (w *Worker) post(ctx context.Context, endpoint queries.WebhookEndpoint, message queries.WebhookMessage) (int, string) {
-	request, err := w.sign(ctx, endpoint, message)
+func (w *Worker) post(ctx context.Context, row queries.WebhookGetRow) (int, string) {
+	request, err := w.sign(ctx, row)
 	if err != nil {
 		return 0, err.Error()
 	}
@@ -147,21 +145,18 @@ func (w *Worker) post(ctx context.Context, endpoint queries.WebhookEndpoint, mes
 	return response.StatusCode, fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode))
 }
 
-func (w *Worker) sign(ctx context.Context, endpoint queries.WebhookEndpoint, message queries.WebhookMessage) (*http.Request, error) {
-	signingKey, err := w.keys.Open(endpoint.SealedSecret)
+func (w *Worker) sign(ctx context.Context, row queries.WebhookGetRow) (*http.Request, error) {
+	message, endpoint := row.WebhookMessage, row.WebhookEndpoint
+	body, err := openBody(w.keys, *message.Body)
 	if err != nil {
-		return nil, fmt.Errorf("open the signing secret: %w", err)
-	}
-	signer, err := standardwebhooks.NewWebhookRaw(signingKey)
-	if err != nil {
-		return nil, fmt.Errorf("read the signing secret: %w", err)
+		return nil, err
 	}
 	now := time.Now()
-	signature, err := signer.Sign(message.ID.String(), now, []byte(*message.Body))
+	signature, err := signatures(w.keys, append([][]byte{endpoint.SealedSecret}, row.ReplacedSecrets...), message.ID, now, body)
 	if err != nil {
-		return nil, fmt.Errorf("sign the message: %w", err)
+		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.URL, strings.NewReader(*message.Body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.URL, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (con *Console) webhookEvents(c *fiber.Ctx) (outcome.Outcome, error) {
 }
 
 func (con *Console) webhookRemove(c *fiber.Ctx) (outcome.Outcome, error) {
-	return did("Removed.", con.endpoints.Remove(c.UserContext(), appOf(c), web.Field(c, "endpoint"), act(c)))
+	return did("Removed.", con.endpoints.Remove(c.UserContext(), appOf(c), web.Field(c, "endpoint"), true, act(c)))
 }
 
 func (con *Console) webhookEnable(c *fiber.Ctx) (outcome.Outcome, error) {
