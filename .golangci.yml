@@ -59,6 +59,7 @@ linters:
             - counterfoil/internal/ledger
             - counterfoil/internal/locale
             - counterfoil/internal/metrics
+            - counterfoil/internal/outcome
             - counterfoil/internal/postgres
             - counterfoil/internal/problem
             - counterfoil/internal/secret

@@ -22,3 +22,10 @@ DELETE FROM form_outcomes WHERE id = ANY (ARRAY(
 
 -- name: OutcomesDelete :exec
 DELETE FROM form_outcomes WHERE operator_id = @operator_id AND id = ANY (@ids::uuid[]);
+
+-- name: OutcomesStored :many
+-- Each operator has at most 100.
+SELECT id, sealed FROM form_outcomes WHERE sealed IS NOT NULL;
+
+-- name: OutcomeEmpty :exec
+UPDATE form_outcomes SET sealed = NULL WHERE id = @id;

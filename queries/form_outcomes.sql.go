@@ -40,6 +40,15 @@ func (q *Queries) OutcomeClaim(ctx context.Context, arg OutcomeClaimParams) (int
 	return result.RowsAffected(), nil
 }
 
+const outcomeEmpty = `-- name: OutcomeEmpty :exec
+UPDATE form_outcomes SET sealed = NULL WHERE id = $1
+`
+
+func (q *Queries) OutcomeEmpty(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, outcomeEmpty, id)
+	return err
+}
+
 const outcomeGet = `-- name: OutcomeGet :one
 SELECT done, sealed, (expires_at <= statement_timestamp())::boolean AS expired FROM form_outcomes WHERE id = $1 AND operator_id = $2
 `
@@ -95,6 +104,36 @@ DELETE FROM form_outcomes WHERE operator_id = $1 AND id = ANY ($2::uuid[])
 func (q *Queries) OutcomesDelete(ctx context.Context, operatorID uuid.UUID, ids []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, outcomesDelete, operatorID, ids)
 	return err
+}
+
+const outcomesStored = `-- name: OutcomesStored :many
+SELECT id, sealed FROM form_outcomes WHERE sealed IS NOT NULL
+`
+
+type OutcomesStoredRow struct {
+	ID     uuid.UUID
+	Sealed []byte
+}
+
+// Each operator has at most 100.
+func (q *Queries) OutcomesStored(ctx context.Context) ([]OutcomesStoredRow, error) {
+	rows, err := q.db.Query(ctx, outcomesStored)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OutcomesStoredRow
+	for rows.Next() {
+		var i OutcomesStoredRow
+		if err := rows.Scan(&i.ID, &i.Sealed); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const outcomesTrim = `-- name: OutcomesTrim :exec

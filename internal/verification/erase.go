@@ -87,10 +87,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 			return err
 		}
 	}
-	if err := eraseAttempts(ctx, tx, typos); err != nil {
-		return err
-	}
-	if err := forgetBlockedAddresses(ctx, tx, own); err != nil {
+	if err := s.eraseAttempts(ctx, tx, typos); err != nil {
 		return err
 	}
 	if err := tx.CommandsDeleteOfVerifications(ctx, idsOf(own)); err != nil {
@@ -104,7 +101,13 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 			return fmt.Errorf("delete the user: %w", err)
 		}
 	}
-	return s.publishErased(ctx, tx, userID)
+	if err := s.forgetAddresses(ctx, tx, own); err != nil {
+		return err
+	}
+	if err := s.publishErased(ctx, tx, userID); err != nil {
+		return err
+	}
+	return s.forgetAddressInUserID(ctx, tx, userID)
 }
 
 // lockWithTypos locks a person's rows, and returns the attempts that they mistyped and then corrected.
@@ -121,7 +124,7 @@ func lockWithTypos(ctx context.Context, tx *postgres.Tx, rows []uuid.UUID) ([]qu
 }
 
 // eraseAttempts deletes unverified verifications, and any user who is left with none.
-func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
+func (s *Service) eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
 	if len(attempts) == 0 {
 		return nil
 	}
@@ -135,9 +138,6 @@ func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Veri
 	if err := tx.AuditScrubSubjects(ctx, usersOf(attempts), subjects); err != nil {
 		return fmt.Errorf("scrub the audit log: %w", err)
 	}
-	if err := forgetBlockedAddresses(ctx, tx, attempts); err != nil {
-		return err
-	}
 	if err := tx.CommandsDeleteOfVerifications(ctx, idsOf(attempts)); err != nil {
 		return fmt.Errorf("delete the attempts' commands: %w", err)
 	}
@@ -147,7 +147,7 @@ func eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Veri
 	if err := tx.PruneEmptyUsers(ctx, usersOf(attempts)); err != nil {
 		return fmt.Errorf("delete users who have nothing left: %w", err)
 	}
-	return nil
+	return s.forgetAddresses(ctx, tx, attempts)
 }
 
 func idsOf(verifications []queries.Verification) (ids []uuid.UUID) {
@@ -162,16 +162,4 @@ func usersOf(verifications []queries.Verification) (users []uuid.UUID) {
 		users = append(users, v.UserID)
 	}
 	return users
-}
-
-// forgetBlockedAddresses is a part of erasure. The blocks stay, as hashes.
-func forgetBlockedAddresses(ctx context.Context, tx *postgres.Tx, erased []queries.Verification) error {
-	var hashes [][]byte
-	for _, v := range erased {
-		hashes = append(hashes, v.AddressHash)
-	}
-	if err := tx.BlocksForgetAddresses(ctx, hashes); err != nil {
-		return fmt.Errorf("take the addresses out of their blocks: %w", err)
-	}
-	return nil
 }

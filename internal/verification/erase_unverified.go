@@ -69,7 +69,7 @@ func (s *Service) eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uu
 		return fmt.Errorf("read the user's verifications: %w", err)
 	}
 	attempts = slices.DeleteFunc(attempts, func(v queries.Verification) bool { return v.Status == ledger.StatusVerified })
-	if err := eraseAttempts(ctx, tx, attempts); err != nil {
+	if err := s.eraseAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}
 	left, err := s.readPerson(ctx, tx.Queries, user.ExternalID)

@@ -61,7 +61,7 @@ func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, r reach)
 		return nil
 	}
 	for _, user := range users {
-		walk := historyWalk{db: s.db, user: user, reach: r}
+		walk := historyWalk{service: s, user: user, reach: r}
 		if err := inSteps(ctx, walk.step); err != nil {
 			return fmt.Errorf("shorten a long history: %w", err)
 		}
@@ -71,9 +71,9 @@ func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, r reach)
 
 // historyWalk goes through a user's verifications a page at a time, from the newest.
 type historyWalk struct {
-	db    *postgres.DB
-	user  uuid.UUID
-	reach reach
+	service *Service
+	user    uuid.UUID
+	reach   reach
 
 	// newest stays, so that an erasure which is cut short can still find the person.
 	newest uuid.UUID
@@ -88,15 +88,15 @@ func (w *historyWalk) step(ctx context.Context) (more bool, err error) {
 		return w.turnPage(ctx)
 	}
 	if w.reach == wholePerson {
-		typos, err := w.db.HistoryCorrectedAttempts(ctx, w.page, stepUsers)
+		typos, err := w.service.db.HistoryCorrectedAttempts(ctx, w.page, stepUsers)
 		if err != nil {
 			return false, fmt.Errorf("read the corrected attempts: %w", err)
 		}
 		if len(typos) > 0 {
-			return true, w.db.Transact(ctx, func(tx *postgres.Tx) error { return eraseTyposStep(ctx, tx, typos) })
+			return true, w.service.db.Transact(ctx, func(tx *postgres.Tx) error { return w.service.eraseTyposStep(ctx, tx, typos) })
 		}
 	}
-	return true, w.db.Transact(ctx, func(tx *postgres.Tx) error { return w.shortenPage(ctx, tx) })
+	return true, w.service.db.Transact(ctx, func(tx *postgres.Tx) error { return w.shortenPage(ctx, tx) })
 }
 
 func (w *historyWalk) turnPage(ctx context.Context) (more bool, err error) {
@@ -104,7 +104,7 @@ func (w *historyWalk) turnPage(ctx context.Context) (more bool, err error) {
 	if w.last != nil {
 		params.BeforeTime, params.BeforeID = w.last.CreatedAt, w.last.ID
 	}
-	rows, err := w.db.HistoryPage(ctx, params)
+	rows, err := w.service.db.HistoryPage(ctx, params)
 	if err != nil {
 		return false, fmt.Errorf("read a page of verifications: %w", err)
 	}
@@ -133,17 +133,17 @@ func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 		return fmt.Errorf("find the attempts that had no mail: %w", err)
 	}
 	w.page = nil
-	return eraseAttempts(ctx, tx, slices.DeleteFunc(unmailed, func(v queries.Verification) bool { return v.ID == w.newest }))
+	return w.service.eraseAttempts(ctx, tx, slices.DeleteFunc(unmailed, func(v queries.Verification) bool { return v.ID == w.newest }))
 }
 
-func eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []queries.Verification) error {
+func (s *Service) eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []queries.Verification) error {
 	if err := tx.LockUsers(ctx, usersOf(typos)); err != nil {
 		return fmt.Errorf("lock the users of the corrected attempts: %w", err)
 	}
 	if more, err := deleteDependants(ctx, tx, idsOf(typos)); err != nil || more {
 		return err
 	}
-	return eraseAttempts(ctx, tx, typos)
+	return s.eraseAttempts(ctx, tx, typos)
 }
 
 // deleteDependants removes one step's worth of what hangs on these verifications: retries, suppressed requests,
