@@ -134,14 +134,6 @@ func TestASenderThatTheRelayRefusesStopsNoOtherApp(t *testing.T) {
 	}
 }
 
-// A node of 0.1.0 finds a key by its plain digest, and would let another app's key at the default app's people.
-func TestAnotherAppsKeyIsUnknownToANodeThatKnowsNoApps(t *testing.T) {
-	s := newSite(t)
-	const known = "SELECT count(*) FROM api_keys WHERE key_hash = sha256($1::text::bytea)"
-	s.DB.Expect("1", known, s.Command("api-keys", "create", "another"))
-	s.DB.Expect("0", known, s.AddApp("shop").Key)
-}
-
 func TestSignupTakesItsAppFromTheQueryOrElseTheHost(t *testing.T) {
 	s := newSite(t)
 	s.AddApp("shop", "public_url=http://verify.shop.example")

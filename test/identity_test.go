@@ -90,7 +90,7 @@ func TestOldMailboxCannotSignUpAsThePersonWhoLeftIt(t *testing.T) {
 	Equal(t, "the old mailbox's own id, later", signUpAndRedeem(s, ana), another)
 }
 
-// A node of 0.1.0 leaves such a signup open when its person proves another address.
+// Release 0.1.0 left such a signup open when its person proved another address, so a database may still hold one.
 func TestSignupThatOutlivedAnAddressChangeProvesNothing(t *testing.T) {
 	s := siteWithApp(t)
 	owner := s.Operator("owner")

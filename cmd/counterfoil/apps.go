@@ -36,7 +36,7 @@ func (in inApp) find(ctx context.Context, db *postgres.DB) (ledger.App, error) {
 }
 
 type appCommands struct {
-	Add    appAdd    `cmd:"" help:"Add an app, with the default settings. Every node must run this version."`
+	Add    appAdd    `cmd:"" help:"Add an app, with the default settings."`
 	List   appList   `cmd:"" help:"List the apps: slug, state and name."`
 	Close  appClose  `cmd:"" help:"Stop new verifications, and let retention take the rest."`
 	Reopen appReopen `cmd:"" help:"Open a closed app again."`
@@ -54,7 +54,6 @@ func (cmd appAdd) Run(ctx context.Context) error {
 			return err
 		}
 		fmt.Printf("The app was added. Give --app %s to the commands that concern one app, such as settings and api-keys.\n", app.Slug)
-		fmt.Println("If any node still runs 0.1.0, stop it now: it would use one app's settings for all.")
 		return nil
 	})
 }

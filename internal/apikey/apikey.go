@@ -97,13 +97,10 @@ func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope
 	return key, nil
 }
 
-// storedHash differs for the keys of other apps than the default, so that a node still running 0.1.0 can't find them.
-// Such a node knows no apps, and would take any key for the default app's.
-func storedHash(key string, ofDefaultApp bool) []byte {
-	if ofDefaultApp {
-		return secret.Digest(key)
-	}
-	return secret.Digest("of an app\n" + key) // no header can hold a line break
+// storedHashes lists the hashes under which a key may be stored. The second is a stored format: release 0.2.0 used it
+// for the keys of every app but the default one.
+func storedHashes(key string) [][]byte {
+	return [][]byte{secret.Digest(key), secret.Digest("of an app\n" + key)}
 }
 
 func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act audit.Act) error {
@@ -113,7 +110,7 @@ func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act audi
 		Name:    made.Name,
 		Scope:   made.Scope,
 		Ending:  made.Ending,
-		KeyHash: storedHash(key, made.AppID == ledger.DefaultApp),
+		KeyHash: secret.Digest(key),
 	})
 	if err != nil {
 		return fmt.Errorf("insert the API key: %w", err)
@@ -173,7 +170,7 @@ func (s *Store) Check(ctx context.Context, key string) (Key, error) {
 		}
 		defer done()
 	}
-	row, err := s.db.APIKeyByHash(ctx, [][]byte{storedHash(key, true), storedHash(key, false)})
+	row, err := s.db.APIKeyByHash(ctx, storedHashes(key))
 	if postgres.NoRows(err) {
 		s.cache.Delete(string(hash))
 		return Key{}, problem.New(problem.Unauthorized, "The API key is unknown or revoked.")
