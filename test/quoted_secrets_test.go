@@ -31,7 +31,9 @@ var spellings = map[string]func(secret string) string{
 	"entities":  func(secret string) string { return escapeEach("&#%d;", secret) },
 	"two-lines": func(secret string) string { return secret[:len(secret)/2] + "\n" + secret[len(secret)/2:] },
 	"soft-wrap": func(secret string) string { return secret[:4] + "=\n" + secret[4:] },
-	"base64":    func(secret string) string { return base64.RawURLEncoding.EncodeToString([]byte("The secret is: " + secret)) },
+	"base64": func(secret string) string {
+		return base64.RawURLEncoding.EncodeToString([]byte("The secret is: " + secret))
+	},
 }
 
 func TestRefusalThatQuotesTheMailStoresNeitherLinkNorCode(t *testing.T) {
