@@ -54,7 +54,7 @@ func TestEveryLinkAndFormKeepsTheSwitch(t *testing.T) {
 
 func TestSettingsAndTheirHistoryFollowTheSwitch(t *testing.T) {
 	s := newSite(t)
-	s.AddApp("shop")
+	s.Command("apps", "add", "shop")
 	s.Set("cooldown=9m")
 	product := s.Operator("product")
 	saved := product.Open("/admin/settings?app=shop").Submit("/settings", "cooldown", "5m", "note", "n", "do", "save").Says(200, "Saved")

@@ -25,7 +25,7 @@ func TestStylesheetIsServedUnderTheSameContentPolicy(t *testing.T) {
 	policy := s.Visitor().Open("/signup").Header.Get("Content-Security-Policy")
 	const css = ".card { border-radius: 0 }\n.brand::after { content: \"é\" }\n"
 	for _, way := range []string{"plain", "Notepad", "PowerShell", "old Mac"} {
-		Contains(t, s.Command("theme", "import", WriteFile(t, "Shop.CSS", waysToSave(t, css)[way])), "version 3.")
+		Contains(t, s.Command("theme", "import", WriteFile(t, "Shop.CSS", waysToSave(t, css)[way])), "version 4.")
 	}
 	page := s.Visitor().Open("/signup")
 	Equal(t, "the policy", page.Header.Get("Content-Security-Policy"), policy)
