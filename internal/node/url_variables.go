@@ -40,7 +40,7 @@ func checkDatabaseURL(raw string) (string, error) {
 	// pgx takes whatever has another scheme for the keyword form, and then connects to the default server.
 	isURL := strings.HasPrefix(raw, "postgres://") || strings.HasPrefix(raw, "postgresql://")
 	if !isURL && !keywordForm.MatchString(raw) {
-		return "", errors.New("the URL must begin with postgres:// or postgresql://, with no driver's name such as +psycopg or jdbc:")
+		return "", errors.New("the URL must begin with postgres:// or postgresql://, with no driver's name such as jdbc or psycopg")
 	}
 	if isURL && hasAtAfterHost(raw, "@/") {
 		return "", errUnencodedLogin

@@ -92,11 +92,9 @@ func TestUpgradeLosesNoMailToARunningNodeOfTheRelease(t *testing.T) {
 		WHERE v.address NOT IN ('reminded@example.com', 'in-flight@example.com') ORDER BY 1`
 	s.DB.Expect("deferred@example.com queued, jobless@example.com queued, old@example.com queued", waiting)
 
-	// The old node goes on running, and competes with the new one for the jobs.
 	upgraded := s.Another()
 	upgraded.Create("new", "new@example.com").Want(201)
-	s.DB.Await("0", "SELECT count(*) FROM river_job WHERE kind = 'send_mail' AND finalized_at IS NULL")
-	// Release 0.1.0 has no sweep for a mail without a job, and while it is River's leader no other node queues one.
+	// Until the old node stops, it may take a mail's job again and again, and put it back each time.
 	old.Stop(syscall.SIGTERM)
 
 	s.Settle()
