@@ -62,7 +62,7 @@ func (b *Batch) VerificationInsert(arg VerificationInsertParams) {
 
 // VerificationContinue queues the statement of that name.
 func (b *Batch) VerificationContinue(arg VerificationContinueParams) {
-	b.Queue(verificationContinue, arg.Locale, arg.ReturnURL, arg.ContinueURL, arg.IsSignup, arg.State, arg.ID)
+	b.Queue(verificationContinue, arg.Locale, arg.ReturnURL, arg.ContinueURL, arg.State, arg.IsChange, arg.ID)
 }
 
 // VerificationCopyProof queues the statement of that name.

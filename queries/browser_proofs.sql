@@ -25,5 +25,6 @@ WHERE p.proven_id = @proven_id AND proven.app_id = @app_id AND p.expires_at > st
 -- name: BrowserProofsDelete :exec
 -- With those that a double click made beside them, whose cookies never arrived.
 DELETE FROM browser_proofs WHERE proven_id IN (
-    SELECT held.proven_id FROM browser_proofs held WHERE held.secret_hash = ANY (@secret_hashes::bytea[])
+    SELECT held.proven_id FROM browser_proofs held JOIN verifications v ON v.id = held.proven_id
+    WHERE held.secret_hash = ANY (@secret_hashes::bytea[]) AND v.app_id = @app_id
 );

@@ -87,12 +87,13 @@ func (q *Queries) BrowserProofInsert(ctx context.Context, arg BrowserProofInsert
 
 const browserProofsDelete = `-- name: BrowserProofsDelete :exec
 DELETE FROM browser_proofs WHERE proven_id IN (
-    SELECT held.proven_id FROM browser_proofs held WHERE held.secret_hash = ANY ($1::bytea[])
+    SELECT held.proven_id FROM browser_proofs held JOIN verifications v ON v.id = held.proven_id
+    WHERE held.secret_hash = ANY ($1::bytea[]) AND v.app_id = $2
 )
 `
 
 // With those that a double click made beside them, whose cookies never arrived.
-func (q *Queries) BrowserProofsDelete(ctx context.Context, secretHashes [][]byte) error {
-	_, err := q.db.Exec(ctx, browserProofsDelete, secretHashes)
+func (q *Queries) BrowserProofsDelete(ctx context.Context, secretHashes [][]byte, appID ledger.AppID) error {
+	_, err := q.db.Exec(ctx, browserProofsDelete, secretHashes, appID)
 	return err
 }

@@ -7,8 +7,9 @@ package queries
 import (
 	"time"
 
-	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
 type AuditLog struct {
@@ -112,6 +113,11 @@ type OutboxEvent struct {
 	IsReminder      bool
 }
 
+type PublicURL struct {
+	URL  string
+	Slug string
+}
+
 type Receipt struct {
 	CommandID          uuid.UUID
 	UserID             uuid.UUID
@@ -204,6 +210,7 @@ type User struct {
 	Reminded        bool
 	Experiment      *int
 	InTrial         bool
+	RevokedAt       *time.Time
 }
 
 type Verification struct {
@@ -226,6 +233,7 @@ type Verification struct {
 	CorrectedTo *uuid.UUID
 	AppID       ledger.AppID
 	IsChange    bool
+	SignedOutAt *time.Time
 }
 
 type WebhookEndpoint struct {

@@ -16,7 +16,7 @@ SELECT statement_timestamp()::timestamptz AS now,
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0
     ) AS began_as_signup,
-    v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
+    v.id AS verification_id, v.address, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
@@ -57,7 +57,7 @@ ORDER BY ask.place;
 -- name: SendCandidatesRead :many
 -- The verifications that a known user's start may continue or end, best first. An API user's are the
 -- proof of the current address and the open ones. A signup's are the open ones of its own browser.
-SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at,
+SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at, v.return_url, v.continue_url, v.state,
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent
 FROM verifications v
 WHERE v.id = ANY (ARRAY(

@@ -14,7 +14,7 @@ import (
 )
 
 const sendCandidatesRead = `-- name: SendCandidatesRead :many
-SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at,
+SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at, v.return_url, v.continue_url, v.state,
     EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent
 FROM verifications v
 WHERE v.id = ANY (ARRAY(
@@ -41,6 +41,9 @@ type SendCandidatesReadRow struct {
 	Locale      string
 	CreatedAt   time.Time
 	VerifiedAt  *time.Time
+	ReturnURL   string
+	ContinueURL string
+	State       string
 	Resent      bool
 }
 
@@ -62,6 +65,9 @@ func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesRead
 			&i.Locale,
 			&i.CreatedAt,
 			&i.VerifiedAt,
+			&i.ReturnURL,
+			&i.ContinueURL,
+			&i.State,
 			&i.Resent,
 		); err != nil {
 			return nil, err
@@ -90,7 +96,7 @@ SELECT statement_timestamp()::timestamptz AS now,
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0
     ) AS began_as_signup,
-    v.id AS verification_id, v.status, v.locale, v.created_at AS started_at, v.verified_at,
+    v.id AS verification_id, v.address, v.status, v.locale, v.created_at AS started_at, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
@@ -161,6 +167,7 @@ type SendStatesReadRow struct {
 	UserIsLost        bool
 	BeganAsSignup     bool
 	VerificationID    *uuid.UUID
+	Address           *string
 	Status            *ledger.Status
 	Locale            *string
 	StartedAt         *time.Time
@@ -218,6 +225,7 @@ func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) 
 			&i.UserIsLost,
 			&i.BeganAsSignup,
 			&i.VerificationID,
+			&i.Address,
 			&i.Status,
 			&i.Locale,
 			&i.StartedAt,

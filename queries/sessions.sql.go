@@ -37,12 +37,14 @@ const sessionFindForPage = `-- name: SessionFindForPage :one
 SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at > now())::bytea AS data,
     a.id, a.slug, a.name, a.closed_at, a.public_url,
     (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,
-    a.experiment, a.trial_version, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial
+    a.experiment, a.trial_version, a.trial_share,
+    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial
 FROM (SELECT) request
-LEFT JOIN users u ON u.id = coalesce(
-    (SELECT v.user_id FROM verifications v WHERE v.id = $2),
-    (SELECT t.user_id FROM email_verification_tokens t WHERE t.link_hash = $3)
+LEFT JOIN verifications v ON v.id = coalesce(
+    (SELECT asked.id FROM verifications asked WHERE asked.id = $2),
+    (SELECT t.verification_id FROM email_verification_tokens t WHERE t.link_hash = $3)
 )
+LEFT JOIN users u ON u.id = v.user_id
 JOIN apps a ON a.id = coalesce(u.app_id, (SELECT named.id FROM apps named WHERE named.slug = $4))
 `
 
@@ -63,6 +65,9 @@ type SessionFindForPageRow struct {
 	SettingsVersion int
 	Experiment      *int
 	TrialVersion    int
+	TrialShare      int
+	Origin          *ledger.Origin
+	Address         *string
 	UserExperiment  *int
 	UserInTrial     bool
 }
@@ -87,6 +92,9 @@ func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPage
 		&i.SettingsVersion,
 		&i.Experiment,
 		&i.TrialVersion,
+		&i.TrialShare,
+		&i.Origin,
+		&i.Address,
 		&i.UserExperiment,
 		&i.UserInTrial,
 	)

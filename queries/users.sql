@@ -59,5 +59,8 @@ SELECT v.method FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
     LIMIT 1
 ) proof JOIN verifications v ON v.id = proof.id LIMIT 1;
 
+-- name: UsersMarkRevoked :exec
+UPDATE users SET revoked_at = statement_timestamp() WHERE id = ANY (@ids::uuid[]);
+
 -- name: UserDelete :exec
 DELETE FROM users WHERE id = @id;

@@ -23,7 +23,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -49,6 +49,7 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.Reminded,
 		&i.Experiment,
 		&i.InTrial,
+		&i.RevokedAt,
 	)
 	return i, err
 }
@@ -202,7 +203,7 @@ func (q *Queries) UserUncount(ctx context.Context, id uuid.UUID) (int64, error) 
 }
 
 const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
 `
 
 // One person's rows: the API's, a hosted one, or both. The API's comes first.
@@ -235,6 +236,7 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string, appI
 			&i.Reminded,
 			&i.Experiment,
 			&i.InTrial,
+			&i.RevokedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -285,5 +287,14 @@ INSERT INTO tallies (app_id, day, metric, label) SELECT app_id, (created_at AT T
 // Tallies in the same statement, so that a person counts once however many mails they get.
 func (q *Queries) UsersMarkMailed(ctx context.Context, ids []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, usersMarkMailed, ids)
+	return err
+}
+
+const usersMarkRevoked = `-- name: UsersMarkRevoked :exec
+UPDATE users SET revoked_at = statement_timestamp() WHERE id = ANY ($1::uuid[])
+`
+
+func (q *Queries) UsersMarkRevoked(ctx context.Context, ids []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, usersMarkRevoked, ids)
 	return err
 }

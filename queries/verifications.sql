@@ -6,15 +6,8 @@ INSERT INTO verifications (
 );
 
 -- name: VerificationContinue :exec
--- What a later start gives replaces the earlier value, and what it omits stays. But a signup's state and
--- continue URL belong to one visit from the app, and are not used for a later one.
 UPDATE verifications SET
-    locale = coalesce(nullif(@locale::text, ''), locale),
-    return_url = coalesce(nullif(@return_url::text, ''), return_url),
-    continue_url = CASE
-        WHEN @continue_url::text <> '' OR @is_signup::boolean AND @return_url::text <> '' THEN @continue_url
-        ELSE continue_url END,
-    state = CASE WHEN @is_signup::boolean OR @state::text <> '' THEN @state ELSE state END
+    locale = @locale, return_url = @return_url, continue_url = @continue_url, state = @state, is_change = is_change OR @is_change
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationCopyProof :exec
@@ -56,10 +49,10 @@ UPDATE verifications SET status = 'cancelled', cancel_cause = @cause::cancel_cau
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationGet :one
-SELECT sqlc.embed(v), sqlc.embed(u), t.expires_at AS link_expires_at,
+SELECT sqlc.embed(v), sqlc.embed(u), t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
-    a.experiment, a.trial_version
+    a.experiment, a.trial_version, a.trial_share
 FROM verifications v
 JOIN apps a ON a.id = v.app_id
 JOIN users u ON u.id = v.user_id
@@ -116,3 +109,9 @@ SELECT DISTINCT ON (app_id) id, app_id FROM verifications WHERE address = @addre
 
 -- name: VerificationSetLocale :exec
 UPDATE verifications SET locale = @locale WHERE id = @id AND app_id = @app_id AND status = 'pending';
+
+-- name: VerificationsSignOut :exec
+UPDATE verifications SET signed_out_at = statement_timestamp() WHERE id = ANY (@ids::uuid[]) AND app_id = @app_id AND signed_out_at IS NULL;
+
+-- name: VerificationsOfOtherApps :many
+SELECT id FROM verifications WHERE id = ANY (@ids::uuid[]) AND app_id <> @app_id;

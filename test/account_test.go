@@ -29,12 +29,12 @@ func TestEraseTakesTheAddressOnScreenOrSaysThatItDidNot(t *testing.T) {
 	first := verifyIn(s, browser, ana)
 	second := verifyIn(s, browser, "bo@example.com")
 	for range 2 {
-		Equal(t, "the method", first.Submit("/account/erase").Says(200, "Your data was erased").Method, "GET")
+		Equal(t, "the method", first.Submit("/account/erase", "email", ana).Says(200, "Your data was erased").Method, "GET")
 	}
 	s.DB.Expect("bo@example.com", "SELECT address FROM verifications")
 
 	second.Reload().Says(200, "bo@example.com").Submit("/account/signout")
-	refused := second.Submit("/account/erase").Says(403, "Nothing was erased")
+	refused := second.Submit("/account/erase", "email", "bo@example.com").Says(403, "Nothing was erased")
 	s.DB.Expect("bo@example.com", "SELECT address FROM verifications")
 	Contains(t, refused.LinkNamed("Verify on this device"), "/signup")
 	Lacks(t, browser.Open("/account/erase/00000000-0000-4000-8000-000000000000").Says(404).Text(), "Your data was erased")
@@ -57,7 +57,7 @@ func TestSignedInPersonCanFindTheirAccount(t *testing.T) {
 	for _, path := range []string{"/", s.Relay.Await(ana, 1).Link} {
 		Equal(t, "the link on "+path, browser.Open(path).LinkNamed("Your account"), "/account")
 	}
-	account.Submit("/account/erase")
+	account.Submit("/account/erase", "email", ana)
 	Equal(t, "the link after erasure", browser.Open("/").LinkNamed("Your account"), "")
 }
 

@@ -154,7 +154,9 @@ var triesWithTheirLink = []struct {
 	}},
 	{"POST /verify/*", func(x stranger) { x.isTheirs(x.post("/verify/"+x.mail.Token()), 200) }},
 	{"POST /decline/*", func(x stranger) { x.isTheirs(x.post("/decline/"+x.signupMail.Token()), 200) }},
-	{"POST /decline/:token/erase", func(x stranger) { x.isTheirs(x.post("/decline/"+x.signupMail.Token()+"/erase"), 200) }},
+	{"POST /decline/:token/erase", func(x stranger) {
+		x.isTheirs(x.post("/decline/"+x.signupMail.Token()+"/erase", "email", x.signupMail.To), 200)
+	}},
 	{"POST /account/signout", func(x stranger) { x.post("/account/signout").Says(200, otherBrand) }},
 }
 

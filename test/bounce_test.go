@@ -30,11 +30,13 @@ func TestHardBounceBlocksOnceAndThePageOffersACorrection(t *testing.T) {
 	s.DB.Expect("bounced hard_bounce", Outbox)
 	s.DB.Await("mail.bounced delivered", webhookStates)
 
-	s.DB.Advance(29 * 24 * time.Hour)
+	s.DB.Advance(time.Hour)
 	Contains(t, page.Submit(resendPath).Says(200, "couldn’t be delivered", "blocked").Body, "<details open>")
-	s.DB.Advance(24 * time.Hour)
-	page.Reload().Submit(resendPath)
-	s.DB.Expect("sent - 1 issued, suppressed blocked - -, sent - 2 rotated", Receipts)
+	s.DB.Advance(29 * day)
+	s.Visitor().SignUp(ana).Says(200, "blocked")
+	s.DB.Advance(day)
+	s.Visitor().SignUp(ana)
+	s.DB.Expect("sent - 1 issued, suppressed blocked - -, suppressed blocked - -, sent - 1 issued", Receipts)
 }
 
 func TestFullMailboxAndForgedReportsBlockNobody(t *testing.T) {

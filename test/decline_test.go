@@ -1,6 +1,7 @@
 package test
 
 import (
+	"net/url"
 	"testing"
 	"time"
 
@@ -26,10 +27,10 @@ func TestThisWasNotMeEndsEveryOpenSignupOfTheAddress(t *testing.T) {
 	s.DB.Expect("1 open, 1 revoked, 1 revoked", Tokens)
 	Equal(t, "the method", page.Method, "GET")
 
-	page.Submit("/erase").Says(200, "erased")
+	page.Submit("/erase", "email", ana).Says(200, "erased")
 	s.DB.Expect("pending -", Statuses)
 	Lacks(t, decline(s, s.Relay.Await(ana, 1)).Says(200, "cancelled").Body, "/erase")
-	s.Visitor().Do("POST", "/decline/"+s.Relay.Await(ana, 1).Token()+"/erase", nil)
+	s.Visitor().Do("POST", "/decline/"+s.Relay.Await(ana, 1).Token()+"/erase", url.Values{"email": {ana}})
 	s.DB.Expect("cancelled -", Statuses)
 }
 
@@ -43,13 +44,14 @@ func TestErasingAfterADeclineSparesProofAndReadsTheSameEitherWay(t *testing.T) {
 	s.Visitor().SignUp(never)
 
 	offer := decline(s, s.Relay.Await(ana, 2))
-	spared := offer.Submit("/erase").Says(200, "erased")
-	Equal(t, "where a second press ends", offer.Submit("/erase").Text(), spared.Text())
+	spared := offer.Submit("/erase", "email", ana).Says(200, "erased")
+	Equal(t, "where a second press ends", offer.Submit("/erase", "email", ana).Text(), spared.Text())
 	s.DB.Expect("verified code, pending -", Statuses)
 	s.DB.Expect("", "SELECT type FROM webhook_messages")
 	s.Read("/v1/users/"+id).Want(200, "verified_email="+ana)
 
-	Equal(t, "the page of an address that was never verified", decline(s, s.Relay.Await(never, 1)).Submit("/erase").Text(), spared.Text())
+	erased := decline(s, s.Relay.Await(never, 1)).Submit("/erase", "email", never)
+	Equal(t, "the page of an address that was never verified", erased.Text(), spared.Text())
 	s.DB.Expect("user.erased", "SELECT type FROM webhook_messages")
 	Lacks(t, s.DB.Dump(), never)
 }

@@ -52,18 +52,18 @@ func TestPeopleKeepTheirSideOnEveryNodeUntilTheEnd(t *testing.T) {
 	s.DB.Expect("experiment_start, experiment_discard", "SELECT action FROM audit_log WHERE action LIKE 'experiment%' ORDER BY created_at")
 }
 
-func TestACorrectionStaysOnItsSideAndCountsOnce(t *testing.T) {
+func TestACorrectionCountsOnceInTheVariantOfTheCorrectedAddress(t *testing.T) {
 	s := newSite(t)
 	s.Set("mails_per_client_hour=100")
 	s.Command("experiments", "start", "cooldown=10m", "--time-to-verify", "1h")
 	for n := range 20 {
 		s.Visitor().SignUp(fmt.Sprintf("p%d@example.org", n)).Submit("/correct", "email", fmt.Sprintf("p%d@example.com", n))
 	}
-	s.DB.Expect("20 20", `SELECT count(*), count(*) FILTER (WHERE a.settings_version = b.settings_version) FROM verifications typo
-		JOIN verification_resend_receipts a ON a.verification_id = typo.id JOIN verification_resend_receipts b ON b.verification_id = typo.corrected_to`)
+	inTreatment := s.DB.Rows(`SELECT count(*) FROM verifications typo JOIN verification_resend_receipts r ON r.verification_id = typo.corrected_to
+		JOIN settings_versions s ON s.version = r.settings_version WHERE s.experiment IS NOT NULL`)
 
 	s.DB.Advance(2 * time.Hour)
-	s.DB.Await("20", "SELECT sum(people) FROM experiment_sides")
+	s.DB.Await("20 "+inTreatment, "SELECT sum(people), coalesce(sum(people) FILTER (WHERE in_trial), 0) FROM experiment_sides")
 }
 
 func TestASaveDuringAnExperimentGoesToBothSidesOrIsRefused(t *testing.T) {

@@ -135,14 +135,13 @@ func TestNoEarlierLinkBringsAnotherAddressBack(t *testing.T) {
 	s.Confirm(original.Token()).Want(200)
 	_, expired := s.Begin("1", "expired@example.com")
 	s.DB.Advance(25 * time.Hour)
-	dead := s.Visitor().Open(expired.Link)
 	receipt, live := s.Begin("1", "live@example.com")
 	_, wanted := s.Begin("1", "wanted@example.com")
 	s.Read("/v1/users/1").Want(200, "verified_email="+ana, "pending_email=wanted@example.com")
 
 	s.Confirm(live.Token()).Want(410, "code=token_revoked")
 	s.Confirm(wanted.Token()).Want(200)
-	dead.Submit("/resend").Says(410, "cancelled")
+	s.Visitor().Do("POST", "/verify/"+expired.Token()+"/resend", keyed()).Says(410, "cancelled")
 	s.Resend(receipt).Want(410, "code=verification_cancelled")
 	s.Confirm(original.Token()).Want(410, "code=token_used")
 	s.DB.Expect("verified link, cancelled -, cancelled -, verified link", Statuses)
@@ -207,7 +206,7 @@ func TestErasureLeavesNoTraceAndResetsNoLimit(t *testing.T) {
 	for range 2 {
 		s.Call("DELETE", "/v1/users/"+user, "").Want(204)
 	}
-	account.Submit("/account/erase").Says(200, "erased")
+	account.Submit("/account/erase", "email", "hosted@private.example").Says(200, "erased")
 	owner.Open("/admin/search?q=by-owner-17").Submit("/erase", "reason", "third@private.example (by-owner-17) asked").Says(200, "erased")
 	s.DB.Await(strings.Repeat("user.erased delivered, ", 2)+"user.erased delivered", webhookStates)
 	Lacks(t, s.DB.Dump()+s.Output(), append(traces, "198.51.100.77")...)

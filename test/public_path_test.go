@@ -55,7 +55,7 @@ func walkUnder(t *testing.T, s *Site, path string) {
 	under(browser.Open(path + "/verify/" + mail.Token())).Says(410)
 	under(browser.Open(path + "/verify/cut")).Says(400)
 	under(browser.Open(path + "/account/nowhere")).Says(404)
-	under(account.Submit("/erase")).Says(200, "was erased")
+	under(account.Submit("/erase", "email", ana)).Says(200, "was erased")
 	under(account.Submit("/signout")).Says(200)
 }
 
@@ -80,13 +80,13 @@ func TestPagesAndAPICanLiveUnderAPath(t *testing.T) {
 }
 
 func TestAnAppsOwnPathWorksBesideTheInstallationsRoot(t *testing.T) {
-	s := newSite(t)
-	shop := s.AddApp("shop", "public_url=http://shop.example/verify")
+	s := newSite(t, "COUNTERFOIL_ADMIN_URL=http://console.example")
+	shop := s.AddApp("shop", "public_url="+s.URL+"/verify")
 	walkUnder(t, s, "/verify")
 	s.DB.Expect("2", "SELECT DISTINCT app_id FROM sends")
 
 	s.DB.Advance(time.Minute)
-	Contains(t, shop.Create("1", "bo@example.com").Get("page_url"), "http://shop.example/verify/verifications/")
+	Contains(t, shop.Create("1", "bo@example.com").Get("page_url"), s.URL+"/verify/verifications/")
 	_, mail := s.Begin("1", ana)
 	s.Visitor().Follow(mail).Says(200, "Counterfoil")
 }

@@ -103,5 +103,5 @@ func TestWaitingPageDoesNotSendThePersonToARevokedLink(t *testing.T) {
 	receipt, _ := s.Begin("1", ana)
 	find(s.Operator("support"), ana).Submit("/revoke", "reason", "leaked")
 	s.DB.Expect("1 revoked", Tokens)
-	Lacks(t, s.Visitor().Open(receipt.Get("page_url")).Says(200, "Ask for a new mail").Body, "Check your inbox", `name="code"`)
+	Lacks(t, s.Visitor().Open(receipt.Get("page_url")).Says(410, requestEnded).Body, "Check your inbox", `name="code"`)
 }

@@ -10,8 +10,10 @@ import (
 	"counterfoil/internal/problem"
 )
 
-// Browser guards the routes that browsers use: it refuses cross-site posts.
-// Our own origin is trusted by name, since a proxy may have rewritten Host.
+// Browser guards the routes that browsers use: a post must come from the origin that receives it.
+//
+// Over HTTPS, a browser says so itself in Sec-Fetch-Site. Otherwise Origin must match Host or, since a proxy may have
+// rewritten Host, the origin that ownOrigin gives.
 func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 	guard := http.NewCrossOriginProtection()
 	return func(c *fiber.Ctx) error {
@@ -19,10 +21,11 @@ func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 		c.Set(fiber.HeaderReferrerPolicy, "strict-origin")
 		c.Set(fiber.HeaderXRobotsTag, "noindex")
 		SetPolicy(c, "", false)
+		origin, fetchSite := c.Get(fiber.HeaderOrigin), c.Get("Sec-Fetch-Site")
 		request := &http.Request{Method: c.Method(), Host: string(c.Request().Host()), Header: http.Header{
-			"Origin": {c.Get(fiber.HeaderOrigin)}, "Sec-Fetch-Site": {c.Get("Sec-Fetch-Site")},
+			"Origin": {origin}, "Sec-Fetch-Site": {fetchSite},
 		}}
-		isOwn := c.Get(fiber.HeaderOrigin) != "" && c.Get(fiber.HeaderOrigin) == ownOrigin(c)
+		isOwn := fetchSite == "" && origin != "" && origin == ownOrigin(c)
 		if !isOwn && guard.Check(request) != nil {
 			return problem.New(problem.Forbidden, "This form was sent from another site.")
 		}
@@ -30,8 +33,8 @@ func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 	}
 }
 
-// SiteOrigin is that of the public URL that a request came by.
-func SiteOrigin(c *fiber.Ctx) string { return PlaceOf(c).Origin() }
+// SiteOrigin is the origin of the public URL that a request came to, or "" if the request may have come to another host.
+func SiteOrigin(c *fiber.Ctx) string { return PlaceOf(c).trustedOrigin }
 
 // Render answers with a page.
 func Render(c *fiber.Ctx, page templ.Component) error {

@@ -36,6 +36,7 @@ var Statuses = map[problem.Code]int{
 	problem.AlreadyVerified:       409,
 	problem.Conflict:              409,
 	problem.VerificationCancelled: 410,
+	problem.VerificationStopped:   410,
 	problem.TokenUsed:             410,
 	problem.TokenExpired:          410,
 	problem.TokenRevoked:          410,

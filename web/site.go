@@ -23,6 +23,8 @@ type Place struct {
 	SharesOrigin bool
 	// MayBeAnyApp says that several apps may have their links here.
 	MayBeAnyApp bool
+
+	trustedOrigin string
 }
 
 // PlaceOf is zero on a listener that is not mounted.
@@ -108,20 +110,33 @@ func (m mounts) siteOn(host string) *apps.Site {
 	return nil
 }
 
+// find chooses a public URL by host and path together.
 func (m mounts) find(host, path string) Place {
-	// The site with the longest path wins. Of two with the same, it is the one on the request's host, and else the first.
+	installation := m.sites.Installation
+	isKnownHost := host == installation.Host || m.siteOn(host) != nil
+
+	// The site with the longest path wins. Of two with the same path, the first on the request's host wins, or else the first.
 	var found *apps.Site
-	for _, site := range append([]apps.Site{m.sites.Installation}, m.sites.Own()...) {
-		if m.serves(site, host, path) && (found == nil || len(site.Path) > len(found.Path) || site.Path == found.Path && site.Host == host) {
+	for _, site := range m.sites.All() {
+		// The installation's pages are served on every host. So are all others if a proxy may have rewritten the host.
+		mayServeHost := site.Host == host || site == installation || !isKnownHost && site.Path != ""
+		if !mayServeHost || !m.isUnder(site, path) {
+			continue
+		}
+		if found == nil || len(site.Path) > len(found.Path) || site.Path == found.Path && site.Host == host && found.Host != host {
 			found = &site
 		}
 	}
-	place := Place{Site: m.sites.Installation, Outside: found == nil}
+	place := Place{Site: installation, Outside: found == nil}
 	if found == nil {
 		place.Path = ""
 	} else {
 		place.Site = *found
 	}
+	if place.Host == host || place.Site == installation && !isKnownHost {
+		place.trustedOrigin = place.Origin()
+	}
+
 	// On an app's own host, even a page outside its path is that app's.
 	if own := m.siteOn(host); own != nil && place.Host != host && place.Path == "" {
 		place.Slug = own.Slug
@@ -131,15 +146,14 @@ func (m mounts) find(host, path string) Place {
 	return place
 }
 
-// serves wants one of our routes after a site's path. So beside a site at /verify, /verify/TOKEN is still a link of the site at the root.
-// A path counts on any host, since a proxy may have rewritten that.
-func (m mounts) serves(site apps.Site, host, path string) bool {
+// isUnder wants one of our routes after a site's path. So beside a site at /verify, /verify/TOKEN is still a link of the site at the root.
+func (m mounts) isUnder(site apps.Site, path string) bool {
 	rest, hasPrefix := strings.CutPrefix(path, site.Path)
 	switch {
 	case !hasPrefix:
 		return false
 	case site.Path == "", rest == "", rest == "/":
-		return site.Host == host || site == m.sites.Installation
+		return true
 	}
 	return rest[0] == '/' && m.roots[firstPart(rest)]
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +28,9 @@ type Site struct {
 // Origin is the site's scheme and host.
 func (s Site) Origin() string { return s.Scheme + "://" + s.Host }
 
+// URL is the site's public URL.
+func (s Site) URL() string { return s.Origin() + s.Path }
+
 // SiteAt takes a URL as weburl.ParseBase spells it.
 func SiteAt(publicURL, slug string) (Site, error) {
 	u, err := url.Parse(publicURL)
@@ -42,6 +46,7 @@ type Sites struct {
 	// Installation is the site of COUNTERFOIL_PUBLIC_URL.
 	Installation Site
 	own          atomic.Pointer[[]Site]
+	all          atomic.Pointer[[]Site]
 	several      atomic.Bool
 }
 
@@ -57,6 +62,10 @@ func ReadSites(ctx context.Context, db *postgres.DB, publicURL string) (*Sites, 
 
 // Own lists the sites that apps have set for themselves.
 func (s *Sites) Own() []Site { return *s.own.Load() }
+
+// All lists the installation's site, the apps' own, and then the former ones. A former site is a public URL that
+// has since been changed. It is still served, because mail that has left has links under it.
+func (s *Sites) All() []Site { return *s.all.Load() }
 
 // HasSeveralApps reports whether there is any app besides the default one.
 func (s *Sites) HasSeveralApps() bool { return s.several.Load() }
@@ -86,7 +95,7 @@ func (s *Sites) renew(ctx context.Context) error {
 	var own []Site
 	for _, app := range all {
 		// An app whose URL is the installation's has no site of its own. If it had, the console would not be served there.
-		if app.PublicURL == nil || *app.PublicURL == s.Installation.Origin()+s.Installation.Path {
+		if app.PublicURL == nil || *app.PublicURL == s.Installation.URL() {
 			continue
 		}
 		site, err := SiteAt(*app.PublicURL, app.Slug)
@@ -95,7 +104,40 @@ func (s *Sites) renew(ctx context.Context) error {
 		}
 		own = append(own, site)
 	}
-	s.own.Store(&own)
 	s.several.Store(len(all) > 1)
+	if known := s.own.Load(); known != nil && slices.Equal(*known, own) {
+		return nil
+	}
+
+	sites, err := s.withFormer(ctx, append([]Site{s.Installation}, own...))
+	if err != nil {
+		return err
+	}
+	s.all.Store(&sites)
+	s.own.Store(&own)
 	return nil
+}
+
+// withFormer stores the current sites, and appends the stored sites that are no longer current.
+func (s *Sites) withFormer(ctx context.Context, current []Site) ([]Site, error) {
+	var urls, slugs []string
+	for _, site := range current {
+		urls, slugs = append(urls, site.URL()), append(slugs, site.Slug)
+	}
+	if err := s.db.OnJobs().PublicURLsRemember(ctx, urls, slugs); err != nil {
+		return nil, fmt.Errorf("store the public URLs: %w", err)
+	}
+	former, err := s.db.OnJobs().PublicURLsExcept(ctx, urls)
+	if err != nil {
+		return nil, fmt.Errorf("read the former public URLs: %w", err)
+	}
+	sites := current
+	for _, row := range former {
+		site, err := SiteAt(row.URL, row.Slug)
+		if err != nil {
+			return nil, err
+		}
+		sites = append(sites, site)
+	}
+	return sites, nil
 }

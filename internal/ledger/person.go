@@ -35,6 +35,9 @@ type User struct {
 	// Experiment is the one that ran when they began, if any. InTrial says that they got its proposed values.
 	Experiment *int
 	InTrial    bool
+
+	// RevokedAt is when an operator last revoked the user's links, if ever.
+	RevokedAt *time.Time
 }
 
 // Side is where a person stands in an experiment. Its zero value is in none.

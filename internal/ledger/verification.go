@@ -31,8 +31,10 @@ type Verification struct {
 	// CorrectedTo is the signup that a mistyped one became.
 	CorrectedTo *uuid.UUID
 	AppID       AppID
-	// IsChange says that the person had another address verified when this began.
+	// IsChange says that proving this address replaces another one on the user's account.
 	IsChange bool
+	// SignedOutAt is when the browser that proved this hosted signup signed out.
+	SignedOutAt *time.Time
 }
 
 // StatusAt reads expiry from the clock, so that no sweep can be late. linkExpiresAt is that of the

@@ -130,6 +130,11 @@ var EntryPoints = []EntryPoint{
 // IsPress reports whether the person asked, themselves or through their app.
 func (e EntryPoint) IsPress() bool { return e != EntryPointConsole && e != EntryPointReminder }
 
+// IsAuthenticated reports whether the request came with an API key or from an operator.
+func (e EntryPoint) IsAuthenticated() bool {
+	return e == EntryPointAPICreate || e == EntryPointAPIResend || e == EntryPointConsole
+}
+
 // UseKind says what someone did with a token.
 type UseKind string
 

@@ -29,6 +29,7 @@ const (
 	AlreadyVerified       Code = "already_verified"
 	Conflict              Code = "conflict"
 	VerificationCancelled Code = "verification_cancelled"
+	VerificationStopped   Code = "verification_stopped"
 	TokenUsed             Code = "token_used"
 	TokenExpired          Code = "token_expired"
 	TokenRevoked          Code = "token_revoked"

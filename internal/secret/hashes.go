@@ -2,6 +2,7 @@ package secret
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"net/netip"
 	"strconv"
 
@@ -25,6 +26,7 @@ const (
 	forClient         purpose = "client"
 	forCreate         purpose = "create"
 	forSignup         purpose = "signup"
+	forSignupKey      purpose = "signup key"
 	forResend         purpose = "resend"
 	forOperatorResend purpose = "operator resend"
 	forTokenUse       purpose = "use"
@@ -103,10 +105,11 @@ type StartFields struct {
 	ReturnURL     string
 	State         string
 	ContinueURL   string
-	// Language, Reverify and Tag count for a create only.
-	Language string
-	Reverify bool
-	Tag      string
+	// These count for a create only.
+	Language      string
+	Reverify      bool
+	Tag           string
+	AddressChange bool
 }
 
 // withOptional adds each of the optional fields that is set, after its name. So a request that sets
@@ -121,6 +124,9 @@ func (f StartFields) withOptional(parts ...string) []string {
 	if f.Tag != "" {
 		parts = append(parts, "tag", f.Tag)
 	}
+	if f.AddressChange {
+		parts = append(parts, "address_change")
+	}
 	return parts
 }
 
@@ -134,7 +140,13 @@ func (k *Keyring) SignupFingerprint(f StartFields) []byte {
 	return k.hash(forSignup, f.withOptional(f.FoldedAddress, f.ReturnURL, f.State)...)
 }
 
-// ResendFingerprint does the same for a resend.
+// SignupKey is how a hosted signup's idempotency key is stored. A retry with the key gets the signup's pages, so the
+// key is a credential, and neither the console nor a dump may show it.
+func (k *Keyring) SignupKey(idempotencyKey string) string {
+	return hex.EncodeToString(k.hash(forSignupKey, idempotencyKey))
+}
+
+// ResendFingerprint tells a retry of a resend from another request with the same key.
 func (k *Keyring) ResendFingerprint(verification uuid.UUID) []byte {
 	return k.hash(forResend, verification.String())
 }

@@ -34,6 +34,8 @@ func TestStoredHashesNeverChange(t *testing.T) {
 	optional.ContinueURL, optional.Reverify = "https://app.example/status", true
 	tagged := start
 	tagged.Tag = "spring"
+	change := start
+	change.AddressChange = true
 	bytesOf := func(id uuid.UUID) []byte { return id[:] }
 
 	for _, c := range []struct {
@@ -52,6 +54,8 @@ func TestStoredHashesNeverChange(t *testing.T) {
 		{"successor", bytesOf(k.SuccessorUserID(ledger.DefaultApp, ana, "earlier")), "674370f9930d7405fe0dd5c5eedea7ff"},
 		{"create with optional fields", k.CreateFingerprint(optional), "db06fe0be0b8e584b8ebaf358e6198e2"},
 		{"create with a tag", k.CreateFingerprint(tagged), "33070200a04ed255cbbc22e4560d4107"},
+		{"create for a change", k.CreateFingerprint(change), "a62a8fcbde36a489fc27b31d5f9e17ed"},
+		{"signup key", bytesOf(uuid.MustParse(k.SignupKey("k"))), "c74d9fb992d5de42af57c1e831914fbd"},
 		{"percentile", []byte{byte(k.Percentile(1, knownID)), byte(k.Percentile(2, knownID))}, "035e"},
 		{"resend", k.ResendFingerprint(knownID), "27d2cfc80fd3ed7834fbf6011e38038c"},
 		{"operator's resend", k.OperatorResendFingerprint(knownID, true), "d0b79aa30827e13f276bba8ae98fcdf9"},

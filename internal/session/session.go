@@ -45,24 +45,26 @@ func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found 
 // AppClues say whose a page is. The first that names something decides.
 type AppClues struct {
 	Verification uuid.UUID
-	LinkHash    []byte
+	LinkHash     []byte
 	Slug         string
 }
 
 // PageStart is what every public page begins with.
 type PageStart struct {
 	// Data is the session's, or nil if there is none.
-	Data            []byte
-	App             ledger.App
-	SettingsVersion int
+	Data    []byte
+	App     ledger.App
+	InForce settings.InForce
+	// Participant is zero for a page that has no verification.
+	Participant settings.Participant
 }
 
-// FindForPage reads a session, the page's app and the version of the settings for the page's person, in one statement.
+// FindForPage reads a session, the page's app and what decides the settings of the page's person, in one statement.
 func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) (PageStart, error) {
 	row, err := s.db.SessionFindForPage(ctx, queries.SessionFindForPageParams{
 		SessionKey:     rowKey,
 		VerificationID: clues.Verification,
-		LinkHash:      clues.LinkHash,
+		LinkHash:       clues.LinkHash,
 		Slug:           clues.Slug,
 	})
 	if postgres.NoRows(err) {
@@ -71,10 +73,16 @@ func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) 
 	if err != nil {
 		return PageStart{}, fmt.Errorf("read the session, the app and its settings' version: %w", err)
 	}
-	app := ledger.App{ID: row.ID, Slug: row.Slug, Name: row.Name, ClosedAt: row.ClosedAt, PublicURL: row.PublicURL}
-	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion}
-	side := ledger.Side{Experiment: row.UserExperiment, InTrial: row.UserInTrial}
-	return PageStart{Data: row.Data, App: app, SettingsVersion: inForce.For(side)}, nil
+	start := PageStart{
+		Data:    row.Data,
+		App:     ledger.App{ID: row.ID, Slug: row.Slug, Name: row.Name, ClosedAt: row.ClosedAt, PublicURL: row.PublicURL},
+		InForce: settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion, Share: row.TrialShare},
+	}
+	if row.Origin != nil {
+		side := ledger.Side{Experiment: row.UserExperiment, InTrial: row.UserInTrial}
+		start.Participant = settings.Participant{App: row.ID, Origin: *row.Origin, Side: side, Address: *row.Address}
+	}
+	return start, nil
 }
 
 // Save adds a session, or replaces it.

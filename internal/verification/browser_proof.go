@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -104,12 +105,26 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 	return record, result, err
 }
 
-// EndProofs takes away a browser's right to fresh results, in every app, as it signs out.
-func (all *Services) EndProofs(ctx context.Context, secrets []string) error {
-	if err := all.db.BrowserProofsDelete(ctx, digests(secrets)); err != nil {
-		return fmt.Errorf("end the browser's proofs: %w", err)
+// Browser is what a browser's cookies hold.
+type Browser struct {
+	// Began lists the hosted signups that it began, and Proved those that it is signed in for.
+	Began, Proved []uuid.UUID
+	ProofSecrets  []string
+}
+
+// SignOut ends a browser's sign-ins in this app, and its right to fresh results. That is recorded here and not in the
+// session, so that it holds for every copy of the cookie. It returns the browser's signups in other apps, which stay.
+func (s *Service) SignOut(ctx context.Context, browser Browser) (ofOtherApps []uuid.UUID, err error) {
+	if err := s.db.BrowserProofsDelete(ctx, digests(browser.ProofSecrets), s.app); err != nil {
+		return nil, fmt.Errorf("end the browser's proofs: %w", err)
 	}
-	return nil
+	if err := s.db.VerificationsSignOut(ctx, browser.Proved, s.app); err != nil {
+		return nil, fmt.Errorf("end the browser's sign-ins: %w", err)
+	}
+	if ofOtherApps, err = s.db.VerificationsOfOtherApps(ctx, slices.Concat(browser.Began, browser.Proved), s.app); err != nil {
+		return nil, fmt.Errorf("find the browser's signups in other apps: %w", err)
+	}
+	return ofOtherApps, nil
 }
 
 // heldProof is nil unless one of the secrets belongs to a proof of this verification that is in force.

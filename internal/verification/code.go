@@ -84,7 +84,7 @@ func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id 
 	if g.token, err = newestToken(ctx, tx.Queries, id); err != nil {
 		return guess{}, err
 	}
-	g.settings, err = settingsOf(ctx, s.settings.In(tx), g.record)
+	g.settings, err = s.settingsOf(ctx, s.settings.In(tx), g.record)
 	return g, err
 }
 

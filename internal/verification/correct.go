@@ -15,14 +15,7 @@ import (
 // Correct replaces a mistyped signup with one for another address, and returns the new one's id.
 // It signs up before it cancels, so that a refused address loses nothing.
 func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid.UUID, mistyped uuid.UUID, form Form) (uuid.UUID, error) {
-	var side *ledger.Side
-	switch earlier, err := s.Get(ctx, mistyped); {
-	case err == nil:
-		side = new(earlier.User.Side())
-	case !errors.Is(err, ErrNotFound):
-		return uuid.Nil, err
-	}
-	answer, err := s.signup(ctx, caller, browserOwns, form, side)
+	answer, err := s.Signup(ctx, caller, browserOwns, form)
 	if err != nil {
 		return uuid.Nil, err
 	}

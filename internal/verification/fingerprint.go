@@ -35,5 +35,6 @@ func (st *start) fingerprintFields(typedLocale string) secret.StartFields {
 		Language:      fingerprintLanguage(typedLocale),
 		Reverify:      st.reverify,
 		Tag:           st.tag,
+		AddressChange: st.addressChange,
 	}
 }

@@ -27,17 +27,18 @@ func TestMain(m *testing.M) {
 
 // fixture is a service, with the database and the keyring that it was made from.
 type fixture struct {
-	service *verification.Service
-	db      *Database
-	keys    *secret.Keyring
+	services *verification.Services
+	service  *verification.Service
+	db       *Database
+	keys     *secret.Keyring
 }
 
 func newFixture(t *testing.T) fixture {
 	t.Helper()
 	db := NewDatabase(t)
 	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
-	service := verification.NewServices(db.DB, keys, settings.NewStore(db.DB), "").For(ledger.DefaultApp)
-	return fixture{service: service, db: db, keys: keys}
+	services := verification.NewServices(db.DB, keys, settings.NewStore(db.DB), "")
+	return fixture{services: services, service: services.For(ledger.DefaultApp), db: db, keys: keys}
 }
 
 func newCaller() verification.Caller {

@@ -60,6 +60,9 @@ func (m *model) confirmLink(t *rapid.T, token *modelToken) {
 		want = ledger.OutcomeConfirmed
 	}
 	m.expectOutcome(t, byLink, use, err, want)
+	if got := (modelWayBack{returnURL: use.ReturnURL, state: use.State}); want == ledger.OutcomeConfirmed && got != token.wayBack {
+		t.Fatalf("a link led to %+v; it was sent for %+v", got, token.wayBack)
+	}
 }
 
 // confirmCode is the API's call, which takes only the code of the verification's newest token.
@@ -115,7 +118,7 @@ func (m *model) judgeCodeOnPage(signup *modelVerification, code string) ledger.O
 	switch {
 	case signup.status == ledger.StatusVerified:
 		return ledger.OutcomeTokenUsed
-	case signup.status == ledger.StatusCancelled:
+	case signup.status == ledger.StatusCancelled, m.isStopped(signup):
 		return ledger.OutcomeTokenRevoked
 	case m.codesLocked(mailbox):
 		m.reach(mailboxCodesLockedOnPage)

@@ -1,8 +1,12 @@
 package verification_test
 
 import (
+	"crypto/rand"
+	"slices"
+
 	"pgregory.net/rapid"
 
+	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 )
@@ -71,10 +75,37 @@ func (m *model) erase(t *rapid.T, v *modelVerification) {
 	}
 	user.proof = nil
 	for _, other := range m.verifications {
-		if other.user == user {
+		if other.user == user && !other.erased {
 			other.erased = true
+			isHeld := func(held *modelVerification) bool { return held.address == other.address && !held.erased }
+			other.address.erased = !slices.ContainsFunc(m.verifications, isHeld)
 		}
 	}
+}
+
+// actAbout is an operator's action, whose reason names an address as agents' reasons do.
+func actAbout(address *modelAddress) audit.Act {
+	return audit.Act{Actor: "agent", Reason: "a ticket about " + address.email, Key: rand.Text()}
+}
+
+// revoke is the console's button. It stops all of the user's open verifications.
+func (m *model) revoke(t *rapid.T, v *modelVerification) {
+	if err := m.service.Revoke(t.Context(), v.id, actAbout(v.address)); err != nil {
+		t.Fatalf("revoke: %v", err)
+	}
+	for _, open := range m.pendingOf(v.user) {
+		open.revoked = true
+		open.revokeToken()
+	}
+}
+
+// blockByOperator may come before the address has any verification. Like a complaint, the block has no end.
+func (m *model) blockByOperator(t *rapid.T, address *modelAddress) {
+	m.unblock(address)
+	if err := m.services.Block(t.Context(), address.email, actAbout(address)); err != nil {
+		t.Fatalf("block: %v", err)
+	}
+	address.complained, address.erased = true, false
 }
 
 // block writes the row that a bounce or a complaint leaves, since reading such reports is another package's job.

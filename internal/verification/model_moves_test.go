@@ -9,7 +9,10 @@ import (
 	"counterfoil/internal/verification"
 )
 
-var browsers = []string{"laptop", "phone"}
+var (
+	browsers   = []string{"laptop", "phone"}
+	returnURLs = []string{"https://app.example/a", "https://app.example/b", ""}
+)
 
 // moves are what a game chooses from. Some are a few steps long, since chance alone would seldom line those up.
 func (m *model) moves() map[string]func(*rapid.T) {
@@ -28,6 +31,11 @@ func (m *model) moves() map[string]func(*rapid.T) {
 		"decline":                 m.playDecline,
 		"cancel or erase":         m.playCancelOrErase,
 		"block or unblock":        m.playBlock,
+		"create again":            m.playCreateAgain,
+		"revoke":                  m.playRevoke,
+		"mistype a change":        m.playMistypedChange,
+		"stranger asks for mail":  m.playStrangerRenews,
+		"stranger reads a dump":   m.playStrangerWithStoredValues,
 		"wait":                    m.playWait,
 	}
 }
@@ -51,6 +59,14 @@ func (m *model) anyAddress(t *rapid.T) *modelAddress {
 	return rapid.SampledFrom(m.addresses).Draw(t, "address")
 }
 
+func anyForm(t *rapid.T, address *modelAddress) modelForm {
+	return modelForm{
+		address:       address,
+		wayBack:       modelWayBack{returnURL: pick(t, "return URL", returnURLs), state: pick(t, "state", []string{"delete-org", "sign-in", ""})},
+		addressChange: pick(t, "address_change", []bool{true, false, false, false}),
+	}
+}
+
 // anyVerification is mostly one that is still pending, since little can happen to the others.
 func (m *model) anyVerification(t *rapid.T) *modelVerification {
 	pending := filter(m.verifications, func(v *modelVerification) bool { return v.status == ledger.StatusPending && !v.erased })
@@ -70,11 +86,25 @@ func (m *model) playWait(t *rapid.T) {
 }
 
 func (m *model) playCreate(t *rapid.T) {
-	m.create(t, m.anyCaller(t), pick(t, "user", m.apiUsers), m.anyAddress(t))
+	m.create(t, m.anyCaller(t), pick(t, "user", m.apiUsers), anyForm(t, m.anyAddress(t)))
+}
+
+// playCreateAgain asks for the same address twice, perhaps with another way back, and follows one of the links.
+func (m *model) playCreateAgain(t *rapid.T) {
+	user, address := pick(t, "user", m.apiUsers), m.anyAddress(t)
+	m.create(t, newCaller(), user, anyForm(t, address))
+	m.wait(pick(t, "wait", []int{0, cooldown}))
+	m.create(t, newCaller(), user, anyForm(t, address))
+	m.playLink(t)
+}
+
+func (m *model) playRevoke(t *rapid.T) {
+	open := filter(m.verifications, func(v *modelVerification) bool { return v.status == ledger.StatusPending && !v.erased })
+	m.revoke(t, pick(t, "open verification", open))
 }
 
 func (m *model) playCreateAndConfirm(t *rapid.T) {
-	v := m.create(t, m.anyCaller(t), pick(t, "user", m.apiUsers), m.anyAddress(t))
+	v := m.create(t, m.anyCaller(t), pick(t, "user", m.apiUsers), anyForm(t, m.anyAddress(t)))
 	code := m.anyCode(t, v.address)
 	if rapid.Bool().Draw(t, "try it on a signup's page first") {
 		m.confirmOnPage(t, m.signUp(t, m.anyCaller(t), pick(t, "browser", browsers), v.address), code)
@@ -100,14 +130,14 @@ func (m *model) playTwoBrowsers(t *rapid.T) {
 
 func (m *model) playResend(t *rapid.T) {
 	v := m.anyVerification(t)
-	m.resend(t, m.anyCaller(t), v)
+	m.resend(t, m.anyCaller(t), v, ledger.EntryPointAPIResend)
 }
 
 func (m *model) playResendsOverTime(t *rapid.T) {
 	v := m.anyVerification(t)
 	for range rapid.IntRange(1, 3).Draw(t, "resends") {
 		m.wait(pick(t, "wait", []int{reuseWindow, hour, cooldown}))
-		m.resend(t, m.anyCaller(t), v)
+		m.resend(t, m.anyCaller(t), v, ledger.EntryPointAPIResend)
 	}
 }
 
@@ -153,7 +183,7 @@ func (m *model) playGuesses(t *rapid.T) {
 	for range rapid.IntRange(0, mailboxGuesses/codeGuesses).Draw(t, "fresh mails") {
 		m.spendGuesses(t, v)
 		m.wait(hour)
-		m.resend(t, m.anyCaller(t), v)
+		m.resend(t, m.anyCaller(t), v, ledger.EntryPointAPIResend)
 	}
 	if rapid.Bool().Draw(t, "guess at the last mail too") {
 		m.spendGuesses(t, v)
@@ -182,7 +212,9 @@ func (m *model) playCancelOrErase(t *rapid.T) {
 
 func (m *model) playBlock(t *rapid.T) {
 	v := pick(t, "verification", filter(m.verifications, func(v *modelVerification) bool { return !v.erased }))
-	switch pick(t, "report", []string{"complaint", "none", "old bounce", "bounce"}) {
+	switch pick(t, "report", []string{"operator", "complaint", "none", "old bounce", "bounce"}) {
+	case "operator":
+		m.blockByOperator(t, m.anyAddress(t))
 	case "complaint":
 		m.block(v, true)
 	case "bounce":

@@ -1,6 +1,7 @@
 package verification_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"net/netip"
@@ -34,13 +35,31 @@ type modelRequest struct {
 	call func(verification.Caller) (verification.Answer, error)
 	// makeAnew makes the whole move again, for when the service must have forgotten the key.
 	makeAnew func()
+	// wayBack is what a create asks for, after taking over what it omits. It is nil for any other request.
+	wayBack *modelWayBack
 
 	verification *modelVerification
 	answer       string
 }
 
+// modelForm is what a create says besides its user.
+type modelForm struct {
+	address       *modelAddress
+	wayBack       modelWayBack
+	addressChange bool
+}
+
+// over fills in what a create omits. A new return URL inherits no state.
+func (given modelWayBack) over(earlier modelWayBack) modelWayBack {
+	if given.returnURL != "" && given.returnURL != earlier.returnURL {
+		return given
+	}
+	return modelWayBack{returnURL: earlier.returnURL, state: cmp.Or(given.state, earlier.state)}
+}
+
 // create continues the user's verification of the address, if there is one, and cancels those of other addresses.
-func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, address *modelAddress) *modelVerification {
+func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, form modelForm) *modelVerification {
+	address := form.address
 	var v *modelVerification
 	for _, pending := range m.pendingOf(user) {
 		if pending.address == address {
@@ -55,14 +74,22 @@ func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, 
 	}
 	if v == nil {
 		v = m.addVerification(user, address, "")
+		v.wayBack = form.wayBack
 	}
+	v.isChange = v.isChange || form.addressChange || user.proof != nil && user.proof.address != address
 	m.send(t, &modelRequest{
 		verification: v,
 		caller:       caller,
 		call: func(caller verification.Caller) (verification.Answer, error) {
-			return m.service.Create(t.Context(), caller, user.userID, verification.Form{Email: address.email})
+			return m.service.Create(t.Context(), caller, user.userID, verification.Form{
+				Email:         address.email,
+				ReturnURL:     form.wayBack.returnURL,
+				State:         form.wayBack.state,
+				AddressChange: form.addressChange,
+			})
 		},
-		makeAnew: func() { m.create(t, caller, user, address) },
+		makeAnew: func() { m.create(t, caller, user, form) },
+		wayBack:  new(form.wayBack.over(v.wayBack)),
 	})
 	return v
 }
@@ -77,7 +104,7 @@ func (m *model) signUp(t *rapid.T, caller verification.Caller, browser string, a
 	}
 	var signup *modelVerification
 	for _, pending := range m.pendingOf(address.hostedUser) {
-		if pending.browser == browser {
+		if pending.browser == browser && m.pagesMayRenew(pending) {
 			m.reach(signupContinued)
 			signup = pending
 		}
@@ -98,14 +125,31 @@ func (m *model) signUp(t *rapid.T, caller verification.Caller, browser string, a
 }
 
 func (m *model) addVerification(user *modelUser, address *modelAddress, browser string) *modelVerification {
-	v := &modelVerification{user: user, address: address, browser: browser, status: ledger.StatusPending}
+	v := &modelVerification{user: user, address: address, browser: browser, status: ledger.StatusPending, startedAt: m.now}
+	address.erased = false
 	m.verifications = append(m.verifications, v)
 	return v
 }
 
-func (m *model) resend(t *rapid.T, caller verification.Caller, v *modelVerification) {
+// isStopped holds after an operator's Revoke, and once the link of a change of address has expired.
+func (m *model) isStopped(v *modelVerification) bool {
+	link := v.newestToken()
+	return v.status == ledger.StatusPending && (v.revoked || v.isChange && link != nil && m.now >= link.linkEnds)
+}
+
+// pagesMayRenew holds until seven days after a verification's link has expired, unless it is stopped.
+func (m *model) pagesMayRenew(v *modelVerification) bool {
+	idleSince := v.startedAt
+	if link := v.newestToken(); link != nil {
+		idleSince = link.linkEnds
+	}
+	return v.status != ledger.StatusPending || !m.isStopped(v) && m.now < idleSince+renewalPeriod
+}
+
+// resend takes EntryPointAPIResend, or the entry point of a public page.
+func (m *model) resend(t *rapid.T, caller verification.Caller, v *modelVerification, from ledger.EntryPoint) {
 	call := func(caller verification.Caller) (verification.Answer, error) {
-		return m.service.Resend(t.Context(), caller, v.id, ledger.EntryPointAPIResend)
+		return m.service.Resend(t.Context(), caller, v.id, from)
 	}
 	switch {
 	case v.erased:
@@ -116,8 +160,14 @@ func (m *model) resend(t *rapid.T, caller verification.Caller, v *modelVerificat
 		m.reach(resendAfterCancelling)
 		_, err := call(caller)
 		expectProblem(t, "resend a cancelled verification", err, problem.VerificationCancelled)
+	case from != ledger.EntryPointAPIResend && !m.pagesMayRenew(v):
+		m.reachIf(v.revoked, pageRefusedAfterRevoke)
+		m.reachIf(!v.revoked && m.isStopped(v), pageRefusedAfterAChangeExpired)
+		m.reachIf(!m.isStopped(v), pageRefusedAfterSevenDays)
+		_, err := call(caller)
+		expectProblem(t, "resend a stopped verification from a page", err, problem.VerificationStopped)
 	default:
-		m.send(t, &modelRequest{verification: v, caller: caller, call: call, makeAnew: func() { m.resend(t, caller, v) }})
+		m.send(t, &modelRequest{verification: v, caller: caller, call: call, makeAnew: func() { m.resend(t, caller, v, from) }})
 	}
 }
 
@@ -142,7 +192,7 @@ func (m *model) retry(t *rapid.T, request *modelRequest) {
 // send makes a request of both the model and the service, and compares the decisions.
 func (m *model) send(t *rapid.T, request *modelRequest) {
 	v := request.verification
-	want := m.decide(v, request.caller.Client)
+	want := m.decide(v, request.caller.Client, *cmp.Or(request.wayBack, &v.wayBack))
 
 	answer, err := request.call(request.caller)
 	if err != nil {
@@ -199,7 +249,7 @@ func (m *model) readMail(t *rapid.T, v *modelVerification) {
 }
 
 // decide is the model's send rule. The first reason that holds wins.
-func (m *model) decide(v *modelVerification, client netip.Addr) decision {
+func (m *model) decide(v *modelVerification, client netip.Addr, asked modelWayBack) decision {
 	v.receipts++
 	switch {
 	case v.status == ledger.StatusVerified:
@@ -217,12 +267,15 @@ func (m *model) decide(v *modelVerification, client netip.Addr) decision {
 	for _, limit := range limits {
 		if limit.wait > 0 {
 			m.reach(limit.branch)
+			m.reachIf(asked != v.wayBack, suppressedCreateKeptTheWayBack)
 			return decision{reason: limit.reason, wait: longestWait(limits)}
 		}
 	}
 
 	m.reachIf(v.address.blockedUntil > 0, sentAfterABounceBlockEnded)
 	m.reachIf(m.waitFor(mailsPerHour, hour, toMailbox(v.address.mailbox, otherOrigin(v))) > 0, sentThoughTheOtherOriginIsSpent)
+	m.reachIf(m.isStopped(v), reopenedByTheApp)
+	v.revoked, v.wayBack = false, asked
 	action := m.settleToken(v)
 	m.mails = append(m.mails, modelMail{token: v.newestToken(), client: client, at: m.now})
 	return decision{tokenAction: action, tokenVersion: len(v.tokens), wait: longestWait(m.limits(v, client))}
@@ -231,18 +284,20 @@ func (m *model) decide(v *modelVerification, client netip.Addr) decision {
 // settleToken reuses the verification's token, or makes a new one.
 func (m *model) settleToken(v *modelVerification) ledger.TokenAction {
 	last := v.newestToken()
+	isReusable := last != nil && m.reuseTokens && m.now < last.issuedAt+reuseWindow && m.codeState(last) == ledger.OutcomeLive
 	switch {
 	case last == nil:
 		m.reach(tokenIssued)
 		m.addToken(v)
 		return ledger.TokenActionIssued
-	case m.reuseTokens && m.now < last.issuedAt+reuseWindow && m.codeState(last) == ledger.OutcomeLive:
+	case isReusable && last.wayBack == v.wayBack:
 		m.reach(tokenReused)
 		last.linkEnds = m.now + linkLifetime
 		last.codeEnds = m.now + codeLifetime
 		return ledger.TokenActionReused
 	default:
 		m.reach(tokenRotated)
+		m.reachIf(isReusable, rotatedForAnotherWayBack)
 		v.revokeToken()
 		m.addToken(v)
 		return ledger.TokenActionRotated
@@ -250,7 +305,7 @@ func (m *model) settleToken(v *modelVerification) ledger.TokenAction {
 }
 
 func (m *model) addToken(v *modelVerification) {
-	token := &modelToken{verification: v, issuedAt: m.now, linkEnds: m.now + linkLifetime, codeEnds: m.now + codeLifetime}
+	token := &modelToken{verification: v, wayBack: v.wayBack, issuedAt: m.now, linkEnds: m.now + linkLifetime, codeEnds: m.now + codeLifetime}
 	v.tokens = append(v.tokens, token)
 	v.wrongOnPage = 0
 	m.tokens = append(m.tokens, token)

@@ -22,8 +22,10 @@ type model struct {
 	now         int
 
 	addresses []*modelAddress
-	apiUsers  []*modelUser
-	clients   []netip.Addr
+	// mistyped is the address whose mailbox the stranger reads.
+	mistyped *modelAddress
+	apiUsers []*modelUser
+	clients  []netip.Addr
 
 	// These are in the order that they were made. They keep what was erased, so that a move can still present it.
 	verifications []*modelVerification
@@ -45,6 +47,8 @@ type modelAddress struct {
 	// A complaint blocks the address for good, and a bounce until blockedUntil.
 	complained   bool
 	blockedUntil int
+	// erased says that every person with this address has been erased, and that nobody has given the address since.
+	erased bool
 }
 
 type modelUser struct {
@@ -67,17 +71,27 @@ type modelVerification struct {
 	tokens   []*modelToken
 	// wrongOnPage counts the wrong codes that were typed on a signup's page since its newest token was made.
 	wrongOnPage int
+
+	startedAt int
+	wayBack   modelWayBack
+	isChange  bool
+	// revoked holds from an operator's Revoke until the next mail.
+	revoked bool
 }
+
+type modelWayBack struct{ returnURL, state string }
 
 type modelToken struct {
 	verification *modelVerification
 	credential   secret.Credential
-	issuedAt     int
-	linkEnds     int
-	codeEnds     int
-	wrongCodes   int
-	used         bool
-	revoked      bool
+	// wayBack is the one that the token was issued with.
+	wayBack    modelWayBack
+	issuedAt   int
+	linkEnds   int
+	codeEnds   int
+	wrongCodes int
+	used       bool
+	revoked    bool
 }
 
 type modelMail struct {
@@ -92,6 +106,7 @@ func newModel(f fixture, game int, reuseTokens bool, reached branchCounts) *mode
 	m.addAddress("ana", ana)
 	m.addAddress("ana+tag", ana)
 	m.addAddress("bo", bo)
+	m.mistyped = m.addresses[len(m.addresses)-1]
 	m.apiUsers = []*modelUser{
 		{origin: ledger.OriginAPI, userID: m.name + "1"},
 		{origin: ledger.OriginAPI, userID: m.name + "2"},

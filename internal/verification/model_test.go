@@ -1,10 +1,13 @@
 package verification_test
 
 import (
+	"encoding/hex"
 	"fmt"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	. "counterfoil/test/bed"
 )
 
 // The model is a second, much smaller statement of the rules, kept in memory. A game is a random series of
@@ -14,22 +17,24 @@ import (
 //	model_send_test.go      the rules of sending
 //	model_limits_test.go    the cooldown and the budgets
 //	model_confirm_test.go   the rules of links and codes
-//	model_end_test.go       cancelling, declining, erasing and blocking
+//	model_end_test.go       cancelling, declining, revoking, erasing and blocking
+//	model_stranger_test.go  a player who tries to get what is not theirs
 //	model_moves_test.go     how a game chooses its moves
 //	model_branches_test.go  the cases that the games must reach
 //
-// It leaves out operators, reverification, and an app that takes over a hosted signup's user_id.
+// It leaves out corrections, reverification, and an app that takes over a hosted signup's user_id.
 
 // The model counts whole minutes. The real clock gains a moment on it, which decides nothing.
 const (
 	hour = 60
 	day  = 24 * hour
 
-	cooldown     = 10
-	linkLifetime = 120
-	codeLifetime = 40
-	reuseWindow  = 30
-	bounceBlock  = 30 * day
+	cooldown      = 10
+	linkLifetime  = 120
+	codeLifetime  = 40
+	reuseWindow   = 30
+	bounceBlock   = 30 * day
+	renewalPeriod = 7 * day
 )
 
 // The limits are low, so that a short game meets them.
@@ -52,10 +57,12 @@ func TestLedgerAgreesWithASmallModel(t *testing.T) {
 		fmt.Sprint("mails_per_day=", mailsPerDay),
 		fmt.Sprint("mails_per_client_hour=", mailsPerClientHour),
 		fmt.Sprint("code_guesses=", codeGuesses),
+		"return_urls="+returnURLs[0]+","+returnURLs[1],
 	)
 
 	reached := branchCounts{}
 	games := 0
+	var erased []string
 	rapid.Check(t, func(t *rapid.T) {
 		games++
 		policy := rapid.SampledFrom([]string{"reuse", "rotate"}).Draw(t, "token policy")
@@ -63,6 +70,33 @@ func TestLedgerAgreesWithASmallModel(t *testing.T) {
 		m := newModel(f, games, policy == "reuse", reached)
 		m.playCreate(t) // most moves need something to act on
 		t.Repeat(m.moves())
+		erased = append(erased, m.eraseAtTheEnd(t)...)
 	})
+	expectNoneInDump(t, f.db, erased)
 	reached.requireAll(t)
+}
+
+// eraseAtTheEnd erases some more of a game's people, and returns the addresses that must now be gone.
+func (m *model) eraseAtTheEnd(t *rapid.T) (erased []string) {
+	for _, v := range m.verifications {
+		if !v.erased && rapid.Bool().Draw(t, "erase at the end") {
+			m.erase(t, v)
+		}
+	}
+	for _, address := range m.addresses {
+		if address.erased {
+			m.reach(addressErased)
+			erased = append(erased, address.email)
+		}
+	}
+	return erased
+}
+
+// expectNoneInDump searches the whole database, which all games share. A dump has binary columns in hexadecimal.
+func expectNoneInDump(t *testing.T, db *Database, addresses []string) {
+	t.Helper()
+	dump := db.Dump()
+	for _, address := range addresses {
+		Lacks(t, dump, address, hex.EncodeToString([]byte(address)))
+	}
 }

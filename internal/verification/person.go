@@ -16,6 +16,9 @@ import (
 // ErrAddressLeft says that a verification's person has since proven another address.
 var ErrAddressLeft = problem.New(problem.Conflict, "This is no longer the person's address.")
 
+// ErrSignedOut says that the browser which proved a signup has signed out.
+var ErrSignedOut = problem.New(problem.Unauthorized, "This browser has signed out.")
+
 // readPerson returns the person with a user_id. They may have no users.
 func (s *Service) readPerson(ctx context.Context, q *queries.Queries, userID string) (ledger.Person, error) {
 	rows, err := q.UsersByExternalID(ctx, userID, s.app)
@@ -71,6 +74,15 @@ func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, er
 		status.PendingEmail = &pending.Email
 	}
 	return status, nil
+}
+
+// Account is Standing for a signup that a browser has proved, until that browser signs out. Then it gives ErrSignedOut.
+func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
+	record, err := s.Standing(ctx, id)
+	if err == nil && record.SignedOutAt != nil {
+		return Record{}, ErrSignedOut
+	}
+	return record, err
 }
 
 // Standing returns a verified verification for as long as its address is its person's. Then it gives ErrAddressLeft.

@@ -90,7 +90,7 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	if err != nil {
 		return Progress{}, err
 	}
-	current, err := settingsOf(ctx, s.settings, record)
+	current, err := s.settingsOf(ctx, s.settings, record)
 	if err != nil {
 		return Progress{}, err
 	}

@@ -74,7 +74,7 @@ func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error
 	if err != nil {
 		return nil, fmt.Errorf("read the receipts: %w", err)
 	}
-	current, err := settingsOf(ctx, s.settings, record)
+	current, err := s.settingsOf(ctx, s.settings, record)
 	if err != nil {
 		return nil, err
 	}

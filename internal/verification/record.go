@@ -19,6 +19,8 @@ type Record struct {
 	User ledger.User
 	// Status hides the stored one. Unlike that, it may be expired.
 	Status ledger.Status
+	// Renewal says who may ask for its next mail.
+	Renewal ledger.Renewal
 	// Now is that moment, by the database's clock.
 	Now time.Time
 
@@ -28,6 +30,9 @@ type Record struct {
 
 // Hosted reports whether the verification began on the hosted signup form, and not by the API.
 func (r Record) Hosted() bool { return r.User.Origin == ledger.OriginHosted }
+
+// IsStopped reports whether the verification is open, but only the API or the console can continue it.
+func (r Record) IsStopped() bool { return r.Renewal != ledger.RenewalByAnyone }
 
 // Get returns a verification.
 func (s *Service) Get(ctx context.Context, id uuid.UUID) (Record, error) {
@@ -43,13 +48,18 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 		return Record{}, fmt.Errorf("read the verification: %w", err)
 	}
 	v, user := ledger.Verification(row.Verification), ledger.User(row.User)
-	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion} // the share is only for new people
+	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion, Share: row.TrialShare}
+	var link *ledger.LinkTimes
+	if row.LinkIssuedAt != nil {
+		link = &ledger.LinkTimes{IssuedAt: *row.LinkIssuedAt, ExpiresAt: *row.LinkExpiresAt}
+	}
 	return Record{
 		Verification:    v,
 		User:            user,
 		Status:          v.StatusAt(row.Now, row.LinkExpiresAt),
+		Renewal:         v.RenewalAt(row.Now, user, link),
 		Now:             row.Now,
-		settingsVersion: inForce.For(user.Side()),
+		settingsVersion: inForce.VersionFor(s.keyring, settings.ParticipantOf(user, v.Address)),
 	}, nil
 }
 
@@ -62,12 +72,21 @@ func (s *Service) lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID)
 }
 
 // settingsOf returns the settings that apply to a record's person.
-func settingsOf(ctx context.Context, store *settings.Store, record Record) (*settings.Settings, error) {
-	// A confirmation leaves the version out, as it costs each one time and only a browser's needs it.
-	if record.settingsVersion == 0 {
-		return store.ForUser(ctx, record.User)
+func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record Record) (*settings.Settings, error) {
+	if record.settingsVersion != 0 {
+		return store.Version(ctx, record.settingsVersion)
 	}
-	return store.Version(ctx, record.settingsVersion)
+	// A confirmation does not read the version, since only a browser's needs it.
+	inForce, err := store.InForce(ctx, s.app)
+	if err != nil {
+		return nil, err
+	}
+	return store.Version(ctx, inForce.VersionFor(s.keyring, settings.ParticipantOf(record.User, record.Address)))
+}
+
+// SettingsFor returns the settings that apply to a participant, for a caller who has read which versions are in force.
+func (all *Services) SettingsFor(ctx context.Context, inForce settings.InForce, p settings.Participant) (*settings.Settings, error) {
+	return all.settings.Version(ctx, inForce.VersionFor(all.keyring, p))
 }
 
 // newestToken is nil for a verification that has had no mail.

@@ -83,6 +83,9 @@ func (s *Service) remind(ctx context.Context, id uuid.UUID) (*Answer, error) {
 		return nil, err
 	}
 	snap, err := s.load(ctx, tx.Tx, r, state)
+	if errors.Is(err, errStopped) {
+		return nil, tx.Commit(ctx, &queries.Batch{})
+	}
 	if err != nil {
 		return nil, err
 	}

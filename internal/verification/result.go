@@ -25,7 +25,7 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 	if proven.ReturnURL == "" {
 		return "", nil
 	}
-	current, err := settingsOf(ctx, s.settings.In(tx), proven)
+	current, err := s.settingsOf(ctx, s.settings.In(tx), proven)
 	if err != nil {
 		return "", err
 	}

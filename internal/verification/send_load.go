@@ -59,6 +59,8 @@ type existingVerification struct {
 	// verifiedAt is zero unless it is verified.
 	verifiedAt time.Time
 	everResent bool
+	// wayBack is read only for a start.
+	wayBack wayBack
 	// newestToken and mails are read only if a mail is due.
 	newestToken *ledger.Token
 	mails       int
@@ -116,6 +118,9 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		}
 		snap.existing, snap.otherAddresses = sortCandidates(candidates, state.AddressHash, r.start.reverify)
 	}
+	if snap.existing, err = s.unlessStopped(ctx, tx, r, snap.existing); err != nil {
+		return snapshot{}, err
+	}
 	if snap.existing != nil {
 		snap.facts.VerifiedAt = snap.existing.verifiedAt
 		// Asking the rule here saves a suppressed request the read of its token.
@@ -131,19 +136,40 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	return snap, nil
 }
 
-// sideOf gives a new person a side, if an experiment is running. Everyone else has had theirs, or none, since they began.
-func (s *Service) sideOf(st *start, state queries.SendStatesReadRow, person ledger.Person, inForce settings.InForce) ledger.Side {
-	switch {
-	case st == nil, state.UserExists && !state.UserUncounted:
-		return ledger.Side{Experiment: state.UserExperiment, InTrial: state.UserInTrial}
-	case person.Hosted != nil:
-		return person.Hosted.Side()
-	case st.earlierSide != nil:
-		return *st.earlierSide
-	case inForce.Experiment == nil:
-		return ledger.Side{}
+// unlessStopped keeps a request from reopening a verification that its entry point may not renew. A resend is then
+// refused. A hosted signup gets nil, and so begins a new verification, as it would in any other browser.
+func (s *Service) unlessStopped(ctx context.Context, tx *postgres.Tx, r sendRequest, existing *existingVerification) (*existingVerification, error) {
+	if existing == nil || r.entryPoint.IsAuthenticated() {
+		return existing, nil
 	}
-	return ledger.Side{Experiment: inForce.Experiment, InTrial: s.keyring.Percentile(*inForce.Experiment, state.UserID) < inForce.Share}
+	record, err := s.readRecord(ctx, tx.Queries, existing.id)
+	switch {
+	case err != nil:
+		return nil, err
+	case record.Renewal.Allows(r.entryPoint):
+		return existing, nil
+	case r.start != nil:
+		return nil, nil
+	}
+	return nil, errStopped
+}
+
+// sideOf returns the variant of the running experiment that a request's person gets.
+// An API user keeps the variant that they got when they began, or has none if they began before the experiment.
+func (s *Service) sideOf(st *start, state queries.SendStatesReadRow, person ledger.Person, inForce settings.InForce) ledger.Side {
+	p := settings.Participant{App: s.app, Origin: state.Origin, Address: orZero(state.Address)}
+	if st != nil {
+		p.Address = st.address.Folded()
+	}
+	switch {
+	case state.UserExists:
+		p.Side = ledger.Side{Experiment: state.UserExperiment, InTrial: state.UserInTrial}
+	case person.Hosted != nil:
+		p.Side = person.Hosted.Side()
+	default:
+		p.Side = inForce.Assign(s.keyring, state.UserID)
+	}
+	return inForce.SideOf(s.keyring, p)
 }
 
 func resentVerification(state queries.SendStatesReadRow) *existingVerification {
@@ -174,6 +200,7 @@ func sortCandidates(candidates []queries.SendCandidatesReadRow, addressHash []by
 				startedAt:  v.CreatedAt,
 				verifiedAt: orZero(v.VerifiedAt),
 				everResent: v.Resent,
+				wayBack:    wayBack{returnURL: v.ReturnURL, continueURL: v.ContinueURL, state: v.State},
 			}
 		}
 	}

@@ -61,6 +61,8 @@ type target struct {
 	id     uuid.UUID
 	locale string
 	facts  sendrule.Facts
+	// needsNewToken says that the request has changed what a link does, so the mail may not reuse the last token.
+	needsNewToken bool
 }
 
 // planSend decides a new request. It reads nothing and writes nothing.

@@ -58,7 +58,7 @@ func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
 	switch {
 	case newest == nil:
 		return tokenPlan{action: ledger.TokenActionIssued, version: 1, insert: planNewToken(in, about, 1)}
-	case !isReusable(in, *newest):
+	case about.needsNewToken, !isReusable(in, *newest):
 		version := newest.Version + 1
 		return tokenPlan{action: ledger.TokenActionRotated, version: version, insert: planNewToken(in, about, version)}
 	}
@@ -96,7 +96,7 @@ func planNewToken(in planInput, about target, version int) *queries.TokenInsertP
 		UserID:         in.snapshot.userID,
 		ID:             in.ids.token,
 		KeyID:          keyID,
-		LinkHash:      secret.Digest(credential.Link),
+		LinkHash:       secret.Digest(credential.Link),
 		IssuedAt:       now,
 		ExpiresAt:      now.Add(current.LinkLifetime),
 		CodeExpiresAt:  now.Add(current.CodeLife()),

@@ -7,6 +7,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
+	"counterfoil/internal/sendrule"
 	"counterfoil/queries"
 )
 
@@ -53,16 +54,31 @@ func planStart(in planInput) (startPlan, target) {
 	default:
 		about.id = snap.existing.id
 		about.locale = cmp.Or(st.language(snap), snap.existing.locale)
-		plan.continued = &queries.VerificationContinueParams{
-			ID:          about.id,
-			IsSignup:    st.origin == ledger.OriginHosted,
-			Locale:      st.language(snap),
-			ReturnURL:   st.returnURL,
-			ContinueURL: st.continueURL,
-			State:       st.state,
-		}
+		plan.continued, about.needsNewToken = planContinued(st, snap, about)
 	}
 	return plan, about
+}
+
+// planContinued updates the verification that a start continues. If a create changes the way back, the mail needs a new
+// token, so a create that gets no mail leaves the way back alone. The browser that began a hosted signup may change
+// its own at any time: no other browser gets its state.
+func planContinued(st *start, snap snapshot, about target) (update *queries.VerificationContinueParams, needsNewToken bool) {
+	earlier := snap.existing.wayBack
+	updated := earlier.updatedBy(st)
+	if st.origin == ledger.OriginAPI {
+		if !sendrule.Decide(about.facts, snap.settings).Sends() {
+			updated = earlier
+		}
+		needsNewToken = updated != earlier
+	}
+	return &queries.VerificationContinueParams{
+		ID:          about.id,
+		Locale:      about.locale,
+		ReturnURL:   updated.returnURL,
+		ContinueURL: updated.continueURL,
+		State:       updated.state,
+		IsChange:    isChange(st, snap),
+	}, needsNewToken
 }
 
 // isProvenBySignup reports whether a create names the address that its person's hosted signup proved,
@@ -74,10 +90,10 @@ func isProvenBySignup(st *start, person ledger.Person) bool {
 	return isAddress(person.Hosted.VerifiedEmail, st.address.Folded())
 }
 
-// isChange reports whether the person has another address verified, by the app or else by their signup.
+// isChange reports whether the app says so, or the person has another address verified, by the app or else by their signup.
 func isChange(st *start, snap snapshot) bool {
 	verified := cmp.Or(snap.verifiedEmail, orZero(snap.person.Hosted).VerifiedEmail)
-	return verified != nil && !isAddress(verified, st.address.Folded())
+	return st.addressChange || verified != nil && !isAddress(verified, st.address.Folded())
 }
 
 func planNewcomer(st *start, snap snapshot) *ledger.User {

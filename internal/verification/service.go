@@ -96,6 +96,7 @@ type Caller struct {
 var (
 	ErrNotFound  = problem.New(problem.NotFound, "There is no such verification.")
 	errCancelled = problem.New(problem.VerificationCancelled, "This verification was cancelled. Start a new one.")
+	errStopped   = problem.New(problem.VerificationStopped, "This page can ask for no more mail. Start again in the app.")
 	errVerified  = problem.New(problem.AlreadyVerified, "This verification is already verified.")
 )
 

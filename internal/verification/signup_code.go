@@ -34,7 +34,7 @@ func (s *Service) checkSignupCode(ctx context.Context, tx *postgres.Tx, g guess)
 		return Use{}, err
 	case g.record.Status == ledger.StatusVerified:
 		return g.end(ctx, tx, ledger.OutcomeTokenUsed)
-	case g.record.Status == ledger.StatusCancelled:
+	case g.record.Status == ledger.StatusCancelled, g.record.Renewal == ledger.RenewalStopped:
 		return g.end(ctx, tx, ledger.OutcomeTokenRevoked)
 	case lock != Unlocked:
 		return g.end(ctx, tx, ledger.OutcomeCodeLocked)

@@ -26,6 +26,8 @@ type Form struct {
 	State       string
 	// Reverify asks for proof of an address that is already verified. Only an app may.
 	Reverify bool
+	// AddressChange says that the address is to replace one that we may never have seen. Only an app may say so.
+	AddressChange bool
 	// Tag divides the overview's counts, such as by campaign.
 	Tag string
 }
@@ -52,11 +54,6 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 
 // Signup starts a hosted verification, or continues the one for this address among those that the browser owns.
 func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.UUID, form Form) (Answer, error) {
-	return s.signup(ctx, caller, browserOwns, form, nil)
-}
-
-// signup takes the side of the signup that it corrects, or nil.
-func (s *Service) signup(ctx context.Context, caller Caller, browserOwns []uuid.UUID, form Form, earlierSide *ledger.Side) (Answer, error) {
 	parsed, err := address.Parse(form.Email)
 	if err != nil {
 		return Answer{}, err
@@ -71,11 +68,14 @@ func (s *Service) signup(ctx context.Context, caller Caller, browserOwns []uuid.
 		externalID:  uuid.NewString(),
 		isSuccessor: isSuccessor,
 		browserOwns: browserOwns,
-		earlierSide: earlierSide,
 	})
 	if err != nil {
 		return Answer{}, err
 	}
+	if err := RequireKey(caller.Key); err != nil {
+		return Answer{}, err
+	}
+	caller.Key = s.keyring.SignupKey(caller.Key)
 	return s.send(ctx, sendRequest{
 		Caller:      caller,
 		entryPoint:  ledger.EntryPointSignup,
@@ -94,8 +94,6 @@ type owner struct {
 	isSuccessor bool
 	// browserOwns are the signups that a signup's browser began, one of which it may continue.
 	browserOwns []uuid.UUID
-	// earlierSide is the one that the person had under a mistyped address.
-	earlierSide *ledger.Side
 }
 
 // start is a parsed Form, and whose it is.
@@ -103,12 +101,11 @@ type start struct {
 	owner
 	address address.Address
 	// languages are what was asked for, the first choice first. Which of them the app has depends on its settings.
-	languages   []string
-	returnURL   string
-	continueURL string
-	state       string
-	reverify    bool
-	tag         string
+	languages []string
+	wayBack
+	reverify      bool
+	addressChange bool
+	tag           string
 }
 
 func newStart(form Form, whose owner) (*start, error) {
@@ -124,14 +121,13 @@ func newStart(form Form, whose owner) (*start, error) {
 		return nil, err
 	}
 	return &start{
-		tag:         tag,
-		owner:       whose,
-		address:     parsed,
-		languages:   []string{form.Locale, form.AcceptLanguage},
-		returnURL:   text.Trim(form.ReturnURL),
-		continueURL: text.Trim(form.ContinueURL),
-		state:       form.State,
-		reverify:    form.Reverify && whose.origin == ledger.OriginAPI,
+		tag:           tag,
+		owner:         whose,
+		address:       parsed,
+		languages:     []string{form.Locale, form.AcceptLanguage},
+		wayBack:       wayBack{returnURL: text.Trim(form.ReturnURL), continueURL: text.Trim(form.ContinueURL), state: form.State},
+		reverify:      form.Reverify && whose.origin == ledger.OriginAPI,
+		addressChange: form.AddressChange && whose.origin == ledger.OriginAPI,
 	}, nil
 }
 

@@ -12,12 +12,17 @@ import (
 	"counterfoil/internal/tally"
 )
 
-// Revoke kills every link and code of a verification's person. Their verifications stay open for a resend.
+// Revoke kills every link and code of a verification's person. It also stops their open verifications, so that
+// only the API or the console can send another mail: see ledger.Renewal.
 func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error {
 	return s.actOnce(ctx, act, audit.Revoke, func(tx *postgres.Tx) error {
-		record, out, err := s.lockTokensOut(ctx, tx, id)
+		record, users, err := s.lockPersonOf(ctx, tx, id)
 		if err != nil {
 			return err
+		}
+		out, err := tx.TokensOpenOfPerson(ctx, s.keyring.APIUserID(s.app, record.User.ExternalID), users)
+		if err != nil {
+			return fmt.Errorf("find the person's open tokens: %w", err)
 		}
 		if len(out) == 0 && !record.Open() {
 			return whyNotOpen(record)
@@ -27,12 +32,15 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error
 				return err
 			}
 		}
+		if err := tx.UsersMarkRevoked(ctx, users); err != nil {
+			return fmt.Errorf("stop the person's verifications: %w", err)
+		}
 		return act.Record(ctx, tx, audit.Revoke, auditSubject(id), &record.UserID)
 	})
 }
 
-// lockTokensOut locks a verification's person, and lists those of their verifications that have an open token.
-func (s *Service) lockTokensOut(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, []uuid.UUID, error) {
+// lockPersonOf locks both users of a verification's person. It returns the verification and the ids of those users.
+func (s *Service) lockPersonOf(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, []uuid.UUID, error) {
 	record, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
 		return Record{}, nil, err
@@ -41,20 +49,13 @@ func (s *Service) lockTokensOut(ctx context.Context, tx *postgres.Tx, id uuid.UU
 	if err != nil {
 		return Record{}, nil, err
 	}
-	apiUser := s.keyring.APIUserID(s.app, record.User.ExternalID)
-	rows := append(person.UserIDs(), apiUser)
-	if err := tx.LockUsers(ctx, rows); err != nil {
+	users := append(person.UserIDs(), s.keyring.APIUserID(s.app, record.User.ExternalID))
+	if err := tx.LockUsers(ctx, users); err != nil {
 		return Record{}, nil, fmt.Errorf("lock the person: %w", err)
 	}
-	// It may have been proven or erased before the lock was ours.
-	if record, err = s.readRecord(ctx, tx.Queries, id); err != nil {
-		return Record{}, nil, err
-	}
-	out, err := tx.TokensOpenOfPerson(ctx, apiUser, rows)
-	if err != nil {
-		return Record{}, nil, fmt.Errorf("find the person's open tokens: %w", err)
-	}
-	return record, out, nil
+	// The verification may have been proven or erased before the lock was ours.
+	record, err = s.readRecord(ctx, tx.Queries, id)
+	return record, users, err
 }
 
 func whyNotOpen(record Record) error {

@@ -7,8 +7,9 @@ package reports
 import (
 	"time"
 
-	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 )
 
 type AuditLog struct {
@@ -154,6 +155,7 @@ type User struct {
 	Reminded        bool
 	Experiment      *int
 	InTrial         bool
+	RevokedAt       *time.Time
 }
 
 type Verification struct {
@@ -176,6 +178,7 @@ type Verification struct {
 	CorrectedTo *uuid.UUID
 	AppID       ledger.AppID
 	IsChange    bool
+	SignedOutAt *time.Time
 }
 
 type WebhookAttempt struct {

@@ -119,7 +119,11 @@ func TestPagesThatLeadBackToTheAppMeetWCAG(t *testing.T) {
 	b.open(declineLink(mail))
 	b.choose("Cancel the request", "Start again", continueToApp)
 	b.inspect("declined")
-	b.choose("Erase unverified requests", "were erased")
+	b.mustTap("Erase unverified requests", 0)
+	b.choose("Erase for good", "Nothing was erased")
+	b.inspect("declined-erase-refused")
+	b.fill("#email", ana)
+	b.choose("Erase for good", "were erased")
 	b.inspect("declined-erased")
 	visit("erased-link", mail.Link, "We have no request for it")
 
@@ -131,6 +135,9 @@ func TestPagesThatLeadBackToTheAppMeetWCAG(t *testing.T) {
 	b.open(expired.Link)
 	b.choose(sendNewMail, codeField)
 	b.inspect("waiting-by-link")
+	s.Settle()
+	s.DB.Advance(9 * 24 * time.Hour)
+	visit("stopped", expired.Link, "This request has ended", continueToApp)
 }
 
 func TestPagesAfterACorrectionAndAnErasureMeetWCAG(t *testing.T) {
@@ -144,6 +151,10 @@ func TestPagesAfterACorrectionAndAnErasureMeetWCAG(t *testing.T) {
 	b.open(s.Relay.Await(ownAddress, 1).Link, "all set")
 	stale := b.device.newTab()
 	stale.open(s.URL+"/account", "all set")
+	b.mustTap("Erase my data", 0)
+	b.fill("#email", wrongDomain)
+	b.choose("Erase for good", "Nothing was erased", "all set")
+	b.inspect("account-erase-refused")
 	b.choose("Sign out")
 	stale.mustTap("Erase my data", 0)
 	stale.choose("Erase for good", "Nothing was erased")

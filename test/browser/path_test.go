@@ -108,7 +108,7 @@ func TestKeyboardAloneGoesTheWholeWay(t *testing.T) {
 	Equal(t, "the countdown's role", b.eval("countdown.role"), "timer")
 	Equal(t, "a live region around it", b.eval("String(countdown.closest('[aria-live], [role=status], [role=alert]'))"), "null")
 	b.enter("\t"+s.Relay.Await(ana, 1).Code+"\r", "You’re all set")
-	b.enter("\t\t\r\t\r", "Your data was erased")
+	b.enter("\t\t\r\t"+ana+"\t\r", "Your data was erased")
 	s.DB.Expect("", Statuses)
 }
 

@@ -21,7 +21,7 @@ func Sample(f Frame, kind string) templ.Component {
 	case "confirm":
 		return Confirm(f, email, "", false)
 	case "verified":
-		return Account(f, "", email, []Way{{Label: "continue_to_app"}})
+		return Account(f, email, EraseForm{}, []Way{{Label: "continue_to_app"}})
 	case "expired":
 		return Say(f, Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", Ways: []Way{{Label: "new_mail_button"}}})
 	}

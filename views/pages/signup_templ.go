@@ -117,7 +117,7 @@ func Signup(f Frame, form SignupForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = emailField(f, form.Email, form.EmailError, true).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = emailField(f.T("email_label"), form.Email, form.EmailError, true).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -180,7 +180,7 @@ func Signup(f Frame, form SignupForm) templ.Component {
 	})
 }
 
-func emailField(f Frame, value, refusal string, focus bool) templ.Component {
+func emailField(label, value, refusal string, focus bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -197,7 +197,7 @@ func emailField(f Frame, value, refusal string, focus bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "email", Label: f.T("email_label"), Value: value, Error: refusal, Attrs: templ.Attributes{
+		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "email", Label: label, Value: value, Error: refusal, Attrs: templ.Attributes{
 			"type": "email", "dir": "ltr", "autocomplete": "email", "autocapitalize": "none", "spellcheck": "false", "required": true, "autofocus": focus,
 		}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

@@ -769,7 +769,7 @@ func correction(f Frame, w Waiting) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = emailField(f, cmp.Or(w.Correction, w.Email), w.CorrectionError, w.CorrectionError != "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = emailField(f.T("email_label"), cmp.Or(w.Correction, w.Email), w.CorrectionError, w.CorrectionError != "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

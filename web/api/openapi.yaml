@@ -65,6 +65,7 @@ paths:
                 return_url: { type: string, nullable: true, description: Where the browser goes after proof. It must match the return_urls setting. }
                 continue_url: { type: string, nullable: true, description: Where a browser with no result goes back to your app. It must match the return_urls setting. }
                 reverify: { type: boolean, nullable: true, description: "Send a mail though the address is already verified, which it stays meanwhile. The cooldown and budgets apply." }
+                address_change: { type: boolean, nullable: true, description: "The address is to replace one that Counterfoil has not verified. The mail says so, and its link cannot ask for a new mail once it has expired." }
                 state: { type: string, nullable: true, maxLength: 1024, description: Comes back in the return URL's query. }
                 tag: { type: string, nullable: true, maxLength: 40, description: "Divides the overview's counts, such as by campaign. A person keeps their first. It is no place for personal data." }
                 client_ip: { $ref: "#/components/schemas/ClientIP" }
@@ -553,4 +554,4 @@ components:
         guesses_left: { type: integer, description: "With wrong_code, if the code had six digits and so was counted." }
         code:
           type: string
-          enum: [invalid_body, key_required, invalid_key, invalid_token, wrong_code, invalid_result, unauthorized, forbidden, app_closed, not_found, method_not_allowed, event_repeated, request_timeout, key_conflict, already_verified, conflict, verification_cancelled, token_used, token_expired, token_revoked, code_locked, result_used, result_expired, body_too_large, unsupported_encoding, invalid_email, invalid_user_id, invalid_return_url, invalid_field, rate_limited, headers_too_large, internal_error, unavailable]
+          enum: [invalid_body, key_required, invalid_key, invalid_token, wrong_code, invalid_result, unauthorized, forbidden, app_closed, not_found, method_not_allowed, event_repeated, request_timeout, key_conflict, already_verified, conflict, verification_cancelled, verification_stopped, token_used, token_expired, token_revoked, code_locked, result_used, result_expired, body_too_large, unsupported_encoding, invalid_email, invalid_user_id, invalid_return_url, invalid_field, rate_limited, headers_too_large, internal_error, unavailable]

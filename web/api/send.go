@@ -9,15 +9,16 @@ import (
 )
 
 type createBody struct {
-	UserID      userID `json:"user_id"`
-	Email       string `json:"email"`
-	Locale      string `json:"locale"`
-	ReturnURL   string `json:"return_url"`
-	ContinueURL string `json:"continue_url"`
-	State       string `json:"state"`
-	Reverify    bool   `json:"reverify"`
-	ClientIP    string `json:"client_ip"`
-	Tag         string `json:"tag"`
+	UserID        userID `json:"user_id"`
+	Email         string `json:"email"`
+	Locale        string `json:"locale"`
+	ReturnURL     string `json:"return_url"`
+	ContinueURL   string `json:"continue_url"`
+	State         string `json:"state"`
+	Reverify      bool   `json:"reverify"`
+	AddressChange bool   `json:"address_change"`
+	ClientIP      string `json:"client_ip"`
+	Tag           string `json:"tag"`
 }
 
 func (a *API) create(c *fiber.Ctx) error {
@@ -36,6 +37,7 @@ func (a *API) create(c *fiber.Ctx) error {
 		ContinueURL:    body.ContinueURL,
 		State:          body.State,
 		Reverify:       body.Reverify,
+		AddressChange:  body.AddressChange,
 		Tag:            body.Tag,
 	})
 	if err != nil {

@@ -52,7 +52,7 @@ func (p *Pages) loadApp(c *fiber.Ctx, id uuid.UUID) (sessionData []byte, err err
 	if err != nil {
 		return nil, err
 	}
-	current, err := p.settingsStore.Version(c.UserContext(), start.SettingsVersion)
+	current, err := p.services.SettingsFor(c.UserContext(), start.InForce, start.Participant)
 	if err != nil {
 		return nil, err
 	}

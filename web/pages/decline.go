@@ -2,7 +2,6 @@ package pages
 
 import (
 	"errors"
-	"net/url"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -38,13 +37,7 @@ func (p *Pages) declineShow(c *fiber.Ctx, token string) error {
 	}
 	message := p.cancelledMessage(c, use.Record)
 	if use.Hosted() {
-		message.Ways = append(message.Ways, view.Way{
-			Label:  "decline_erase_button",
-			Hint:   "decline_erase_hint",
-			Action: declinePath(token) + "/erase",
-			Fields: url.Values{"locale": {frame.Language}, appParameter: {frame.App}},
-			Danger: true,
-		})
+		message.Erase = new(eraseForm(c, frame, declinePath(token)+"/erase"))
 	}
 	return web.Render(c, view.Say(frame, message))
 }
@@ -55,26 +48,4 @@ func (p *Pages) decline(c *fiber.Ctx, token string) error {
 		return err
 	}
 	return web.SeeOther(c, declinePath(token))
-}
-
-func (p *Pages) declineErase(c *fiber.Ctx, token string) error {
-	// A second press finds the link gone.
-	err := p.service(c).EraseUnverified(c.UserContext(), token)
-	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
-		return err
-	}
-	return web.SeeOther(c, p.inSameLanguage(c, declinePath(token)+"/erased"))
-}
-
-// declineErasedShow reads the same whether or not the address also has a verified signup.
-func (p *Pages) declineErasedShow(c *fiber.Ctx, token string) error {
-	_, err := p.service(c).Peek(c.UserContext(), token)
-	if err == nil {
-		return web.SeeOther(c, declinePath(token))
-	}
-	if !errors.Is(err, verification.ErrUnknownToken) {
-		return err
-	}
-	message := view.Message{Tone: ui.Good, Title: "decline_erased_title", Body: "decline_erased_body", Ways: p.waysFromNowhere(c)}
-	return web.Render(c, view.Say(p.frame(c, ""), message))
 }

@@ -20,6 +20,12 @@ func (p *Pages) showFinished(c *fiber.Ctx, record verification.Record) error {
 	return web.Render(c, view.Say(p.frameOf(c, record), p.cancelledMessage(c, record)))
 }
 
+// showStopped is the page of an open verification that only the app or an operator can continue. It shows no address.
+func (p *Pages) showStopped(c *fiber.Ctx, record verification.Record) error {
+	message := view.Message{Tone: ui.Warn, Title: "stopped_title", Body: "stopped_body", Ways: p.waysToStartAgain(c, record)}
+	return web.Render(c.Status(fiber.StatusGone), view.Say(p.frameOf(c, record), message))
+}
+
 func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.Message {
 	message := view.Message{Tone: ui.Plain, Title: "cancelled_title", Body: "cancelled_body", Ways: p.waysToStartAgain(c, record)}
 	if corrected := record.CorrectedTo; corrected != nil && p.owns(c, *corrected) {

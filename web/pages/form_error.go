@@ -25,6 +25,7 @@ const (
 
 	malformedCode = "malformed_code"
 	filledTrap    = "filled_trap"
+	otherAddress  = "other_address"
 )
 
 // field is the part of a form that an error is about.
@@ -51,6 +52,7 @@ var formErrors = func() map[string]formError {
 	all := map[string]formError{
 		malformedCode: {field: codeField, message: "code_malformed", code: problem.WrongCode},
 		filledTrap:    {field: wholeForm, message: "form_stale", code: problem.InvalidBody},
+		otherAddress:  {field: emailField, message: "erase_other_address", code: problem.InvalidEmail},
 	}
 	for _, r := range []formError{
 		{field: wholeForm, message: "form_stale", code: problem.KeyRequired},
@@ -64,6 +66,7 @@ var formErrors = func() map[string]formError {
 		// The page of a finished verification says these itself.
 		{code: problem.TokenUsed},
 		{code: problem.VerificationCancelled},
+		{code: problem.VerificationStopped},
 	} {
 		all[string(r.code)] = r
 	}
@@ -82,6 +85,8 @@ func formErrorName(err error) string {
 		return malformedCode
 	case errors.Is(err, errFilledTrap):
 		return filledTrap
+	case errors.Is(err, errOtherAddress):
+		return otherAddress
 	}
 	return string(problem.CodeOf(err))
 }

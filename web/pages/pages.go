@@ -48,11 +48,10 @@ type Config struct {
 
 // Pages holds what the handlers call.
 type Pages struct {
-	config        Config
-	services      *verification.Services
-	settingsStore *settings.Store
-	sessionStore  *session.Store
-	sessions      *web.Sessions
+	config       Config
+	services     *verification.Services
+	sessionStore *session.Store
+	sessions     *web.Sessions
 	// mailboxes has the posts that wait for others about the same mailbox.
 	mailboxes turn.Lines
 	// lastSeen has a pageApp for each slug. It is for an error page, which must do without the database.
@@ -60,14 +59,10 @@ type Pages struct {
 }
 
 // New returns the pages.
-func New(services *verification.Services, store *settings.Store, sessions *session.Store, config Config) *Pages {
-	return &Pages{
-		config:        config,
-		services:      services,
-		settingsStore: store,
-		sessionStore:  sessions,
-		sessions:      web.NewSessions(sessions, sessionLifetime, siteCookies),
-	}
+func New(services *verification.Services, _ *settings.Store, sessions *session.Store, config Config) *Pages {
+	p := &Pages{config: config, services: services, sessionStore: sessions}
+	p.sessions = web.NewSessions(sessions, sessionLifetime, p.sessionScope)
+	return p
 }
 
 // ShowErrors makes the routes after it answer a browser's errors with a public page.

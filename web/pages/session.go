@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gofiber/fiber/v2"
@@ -19,6 +20,9 @@ const (
 	// earlierAccountsKey lists those before it, whose pages may still be open in other tabs.
 	earlierAccountsKey = "earlier_accounts"
 	maxListed          = 20
+
+	// cookiePathKey is the path of the session's cookie. See sessionScope.
+	cookiePathKey = "cookie_path"
 )
 
 func (p *Pages) owned(c *fiber.Ctx) []uuid.UUID { return p.readList(c, ownsKey) }
@@ -30,7 +34,7 @@ func (p *Pages) own(c *fiber.Ctx, id uuid.UUID) error {
 	if err := p.renew(c); err != nil {
 		return err
 	}
-	p.addToList(c, ownsKey, id)
+	p.writeList(c, ownsKey, withNewest(p.owned(c), id))
 	return nil
 }
 
@@ -39,16 +43,33 @@ func (p *Pages) signIn(c *fiber.Ctx, id uuid.UUID) error {
 	if err := p.renew(c); err != nil {
 		return err
 	}
-	if earlier, err := web.ID(p.sessions.GetString(c.UserContext(), accountKey)); err == nil {
-		p.addToList(c, earlierAccountsKey, earlier)
-	}
-	p.sessions.Put(c.UserContext(), accountKey, id.String())
+	p.writeAccounts(c, withNewest(p.accounts(c), id))
 	return nil
 }
 
 // renew comes before each new right, so that a cookie that someone planted doesn't gain it.
 func (p *Pages) renew(c *fiber.Ctx) error {
+	p.sessions.Put(c.UserContext(), cookiePathKey, p.sessionScope(c).Path)
 	return p.sessions.RenewWithGrace(c.UserContext(), verification.BrowserReplayWindow)
+}
+
+// sessionScope keeps a session's cookie at the path where it began. A browser also sends the cookie of a host's root
+// to an app under /shop. If that app set the renewed cookie under /shop, the root would be left with a dead one.
+func (p *Pages) sessionScope(c *fiber.Ctx) web.CookieScope {
+	scope := siteCookies(c)
+	scope.Path = cmp.Or(p.sessions.GetString(c.UserContext(), cookiePathKey), scope.Path)
+	return scope
+}
+
+// keepOnly takes all other signups out of the session, and ends a session that has none left.
+func (p *Pages) keepOnly(c *fiber.Ctx, kept []uuid.UUID) error {
+	if len(kept) == 0 {
+		return p.sessions.Destroy(c.UserContext())
+	}
+	isDropped := func(id uuid.UUID) bool { return !slices.Contains(kept, id) }
+	p.writeList(c, ownsKey, slices.DeleteFunc(p.owned(c), isDropped))
+	p.writeAccounts(c, slices.DeleteFunc(p.accounts(c), isDropped))
+	return nil
 }
 
 // accounts are the signups that this browser is signed in for.
@@ -60,13 +81,24 @@ func (p *Pages) accounts(c *fiber.Ctx) []uuid.UUID {
 	return append(p.readList(c, earlierAccountsKey), newest)
 }
 
+func (p *Pages) writeAccounts(c *fiber.Ctx, ids []uuid.UUID) {
+	if len(ids) == 0 {
+		p.sessions.Remove(c.UserContext(), accountKey)
+		p.sessions.Remove(c.UserContext(), earlierAccountsKey)
+		return
+	}
+	newest := len(ids) - 1
+	p.sessions.Put(c.UserContext(), accountKey, ids[newest].String())
+	p.writeList(c, earlierAccountsKey, ids[:newest])
+}
+
 type accountLocal struct{}
 
 // loadAccount finds the newest of this browser's accounts that still stands.
 func (p *Pages) loadAccount(c *fiber.Ctx) error {
 	for _, id := range slices.Backward(p.accounts(c)) {
-		record, err := p.service(c).Standing(c.UserContext(), id)
-		if web.IsRefusal(err) { // erased, or no longer the person's address
+		record, err := p.service(c).Account(c.UserContext(), id)
+		if web.IsRefusal(err) { // erased, signed out, or no longer the person's address
 			continue
 		}
 		if err != nil {
@@ -95,9 +127,12 @@ func unpackList(packed []byte) (ids []uuid.UUID) {
 	return ids
 }
 
-func (p *Pages) addToList(c *fiber.Ctx, key string, id uuid.UUID) {
-	ids := slices.DeleteFunc(p.readList(c, key), func(other uuid.UUID) bool { return other == id })
-	ids = append(ids, id)
+// withNewest moves an id to the end of a list, or adds it there.
+func withNewest(ids []uuid.UUID, newest uuid.UUID) []uuid.UUID {
+	return append(slices.DeleteFunc(ids, func(id uuid.UUID) bool { return id == newest }), newest)
+}
+
+func (p *Pages) writeList(c *fiber.Ctx, key string, ids []uuid.UUID) {
 	var packed []byte
 	for _, id := range ids[max(0, len(ids)-maxListed):] {
 		packed = append(packed, id[:]...)

@@ -18,6 +18,9 @@ import (
 const recentPress = time.Minute
 
 func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
+	if a.IsStopped() {
+		return p.showStopped(c, a.Record)
+	}
 	progress, err := p.service(c).Progress(c.UserContext(), a.Record, web.Caller(c).Client)
 	if err != nil {
 		return err
