@@ -63,6 +63,11 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 	if err := operator.NewSecondFactors(db, keyring).Reseal(ctx); err != nil {
 		return nil, err
 	}
+	if !config.passwordLogin {
+		if err := operator.NewAccounts(db).EndPasswordSessions(ctx); err != nil {
+			return nil, err
+		}
+	}
 	sites, err := apps.ReadSites(ctx, db, config.PublicURL)
 	if err != nil {
 		return nil, err
