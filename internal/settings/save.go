@@ -141,8 +141,8 @@ func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit
 
 func (edit Edit) check(changes []Change, newest int) error {
 	for _, change := range changes {
-		if change.Field.OwnerOnly && !edit.Owner {
-			return problem.New(problem.Forbidden, "Only an owner may change %s.", change.Field.Name)
+		if err := CheckEditor(change.Field.Name, edit.Owner); err != nil {
+			return err
 		}
 	}
 	if edit.Base != 0 && edit.Base != newest {
