@@ -67,6 +67,6 @@ func freezeShop(t *testing.T, s *Site) *keptShop {
 
 	enrolment := s.Operator("support").Open("/admin/second-factor")
 	authenticator := enrolment.Link("otpauth://")
-	enrolment.Submit("/admin/second-factor", "code", s.DB.Authenticator(authenticator).Code(0)).Says(200, "is on")
+	enrolment.Submit("/admin/second-factor", "current", Password, "code", s.DB.Authenticator(authenticator).Code(0)).Says(200, "is on")
 	return &keptShop{APIKey: shop.Key, PendingLink: mail.Token(), Authenticator: authenticator}
 }
