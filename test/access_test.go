@@ -42,6 +42,7 @@ var mayUse = map[string]string{
 	"GET /api-keys": "", "POST /api-keys": "", "POST /api-keys/:id/revoke": "",
 	"GET /webhooks": "", "POST /webhooks": "", "POST /webhooks/enable": "", "POST /webhooks/remove": "",
 	"GET /apps": "", "POST /apps": "", "POST /apps/rename": "", "POST /apps/close": "", "POST /apps/reopen": "",
+	"POST /webhooks/rotate": "", "POST /webhooks/move": "",
 	"POST /webhooks/events": "", "POST /webhooks/replay": "", "POST /webhooks/messages/:id/replay": "",
 }
 

@@ -18,7 +18,9 @@ type webhookCommands struct {
 	Add    webhookAdd    `cmd:"" help:"Add an endpoint and print its signing secret. It is not shown again."`
 	List   webhookList   `cmd:"" help:"List the endpoints, whether each is on, and its events if it has chosen them."`
 	Events webhookEvents `cmd:"" help:"Choose the events that an endpoint gets."`
-	Remove webhookRemove `cmd:"" help:"Remove an endpoint with its messages."`
+	Rotate webhookRotate `cmd:"" help:"Print a new signing secret for an endpoint. Events carry the old secret's signature too for 24 hours."`
+	Move   webhookMove   `cmd:"" help:"Give an endpoint a new URL. It keeps its secret, and its undelivered events go there."`
+	Remove webhookRemove `cmd:"" help:"Remove an endpoint with its messages. It refuses while any is undelivered."`
 }
 
 type webhookAdd struct {
@@ -42,14 +44,18 @@ func (cmd webhookAdd) Run(ctx context.Context) (err error) {
 		if err := printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, app.ID, cmd.URL, types, audit.CommandLine)); err != nil {
 			return err
 		}
-		networks, err := node.ReadWebhookNetworks(os.Getenv)
-		if err != nil {
-			warn(err.Error())
-		} else if warning := webhook.WhyUnreachable(ctx, cmd.URL, networks); warning != "" {
-			warn(warning)
-		}
+		warnIfUnreachable(ctx, cmd.URL)
 		return nil
 	})
+}
+
+func warnIfUnreachable(ctx context.Context, url string) {
+	networks, err := node.ReadWebhookNetworks(os.Getenv)
+	if err != nil {
+		warn(err.Error())
+	} else if warning := webhook.WhyUnreachable(ctx, url, networks); warning != "" {
+		warn(warning)
+	}
 }
 
 type webhookList struct {
@@ -90,13 +96,45 @@ func (cmd webhookEvents) Run(ctx context.Context) error {
 	})
 }
 
-type webhookRemove struct {
+type webhookRotate struct {
 	URL string `arg:""`
 	In  inApp  `embed:""`
 }
 
+func (cmd webhookRotate) Run(ctx context.Context) error {
+	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
+		app, err := cmd.In.find(ctx, db)
+		if err != nil {
+			return err
+		}
+		return printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Rotate(ctx, app.ID, cmd.URL, audit.CommandLine))
+	})
+}
+
+type webhookMove struct {
+	URL    string `arg:""`
+	NewURL string `arg:"" name:"new-url"`
+	In     inApp  `embed:""`
+}
+
+func (cmd webhookMove) Run(ctx context.Context) error {
+	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+		if err := webhook.NewEndpoints(db, nil).Move(ctx, app.ID, cmd.URL, cmd.NewURL, audit.CommandLine); err != nil {
+			return err
+		}
+		warnIfUnreachable(ctx, cmd.NewURL)
+		return nil
+	})
+}
+
+type webhookRemove struct {
+	URL     string `arg:""`
+	Discard bool   `help:"Remove it even if it has undelivered events, which are then lost."`
+	In      inApp  `embed:""`
+}
+
 func (cmd webhookRemove) Run(ctx context.Context) error {
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return webhook.NewEndpoints(db, nil).Remove(ctx, app.ID, cmd.URL, true, audit.CommandLine)
+		return webhook.NewEndpoints(db, nil).Remove(ctx, app.ID, cmd.URL, cmd.Discard, audit.CommandLine)
 	})
 }

@@ -52,10 +52,12 @@ func withNewCooldown(s site) { s.Set("cooldown=5m") }
 
 func withExperiment(s site) { s.Command("experiments", "start", "cooldown=5m") }
 
+func withEndpoint(s site) { s.Command("webhooks", "add", s.Site.URL+"/nowhere") }
+
 // withMissedEvent has an endpoint on the site's own node, with one event that it missed.
 func withMissedEvent(off bool) func(site) {
 	return func(s site) {
-		s.Command("webhooks", "add", s.Site.URL+"/nowhere")
+		withEndpoint(s)
 		s.DB.Exec("UPDATE webhook_endpoints SET disabled_at = now()")
 		_, mail := s.Begin("1", ana)
 		s.Confirm(mail.Token())
@@ -111,7 +113,12 @@ var consoleForms = []consoleForm{
 	{route: "/api-keys/:id/revoke", page: "/api-keys", typed: because, says: "Revoked", rows: audited("api_key_revoke")},
 	{route: "/webhooks", page: "/webhooks", typed: []string{"url", "http://127.0.0.1:1/never-called"}, says: "was added", rows: "webhook_endpoints", secret: `whsec_\S+`},
 	{route: "/webhooks/enable", page: "/webhooks", prepare: withMissedEvent(true), typed: because, says: "on again", rows: audited("webhook_enable")},
-	{route: "/webhooks/remove", page: "/webhooks", prepare: withMissedEvent(true), typed: because, says: "Removed", rows: audited("webhook_remove")},
+	{route: "/webhooks/rotate", page: "/webhooks", prepare: withEndpoint, typed: because, says: "has a new secret", rows: audited("webhook_rotate"), secret: `whsec_\S+`},
+	{
+		route: "/webhooks/move", page: "/webhooks", prepare: withEndpoint, typed: []string{"url", "http://127.0.0.1:1/never-called", "reason", "r"},
+		says: "was moved", rows: audited("webhook_move"),
+	},
+	{route: "/webhooks/remove", page: "/webhooks", prepare: withEndpoint, typed: because, says: "Removed", rows: audited("webhook_remove")},
 	{route: "/webhooks/replay", page: "/webhooks", prepare: withMissedEvent(false), says: "queued again", rows: audited("webhook_replay")},
 	{route: "/webhooks/messages/:id/replay", page: "/webhooks", prepare: withMissedEvent(false), says: "queued again", rows: audited("webhook_replay")},
 	{route: "/webhooks/events", page: "/webhooks", prepare: withMissedEvent(false), says: "from now on", rows: audited("webhook_events")},

@@ -77,7 +77,7 @@ func TestAHangingReceiverStallsOnlyItself(t *testing.T) {
 	Equal(t, "pending events", metric(t, metrics, "counterfoil_pending_webhooks"), 100)
 	Equal(t, "the oldest is over an hour old", metric(t, metrics, "counterfoil_oldest_pending_webhook_seconds") > 3600, true)
 
-	s.Command("webhooks", "remove", hanging.URL)
+	s.Command("webhooks", "remove", hanging.URL, "--discard")
 	Equal(t, "the oldest of none", metric(t, metrics, "counterfoil_oldest_pending_webhook_seconds"), 0)
 	s.DB.Await("0", "SELECT count(*) FROM river_job WHERE kind = 'deliver_webhook' AND finalized_at IS NULL")
 }

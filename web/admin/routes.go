@@ -115,6 +115,8 @@ func (con *Console) registerForOwners(admin fiber.Router) {
 	admin.Post("/webhooks/enable", con.form(own, webhooksPath, con.webhookEnable))
 	admin.Post("/webhooks/events", con.form(own, webhooksPath, con.webhookEvents))
 	admin.Post("/webhooks/replay", con.form(own, webhooksPath, con.webhookReplayMissed))
+	admin.Post("/webhooks/rotate", con.form(own, webhooksPath, con.webhookRotate))
+	admin.Post("/webhooks/move", con.form(own, webhooksPath, con.webhookMove))
 	admin.Post("/webhooks/remove", con.form(own, webhooksPath, con.webhookRemove))
 	admin.Post("/webhooks/messages/:id/replay", con.form(own, webhooksPath, con.webhookReplay))
 

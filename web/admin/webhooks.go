@@ -69,8 +69,26 @@ func (con *Console) webhookEvents(c *fiber.Ctx) (outcome.Outcome, error) {
 	return did("The endpoint gets these events from now on.", err)
 }
 
+func (con *Console) webhookRotate(c *fiber.Ctx) (outcome.Outcome, error) {
+	secret, err := con.endpoints.Rotate(c.UserContext(), appOf(c), web.Field(c, "endpoint"), act(c))
+	const done = "The endpoint has a new secret. Give it to your app within 24 hours, after which the old secret stops signing events."
+	return outcome.Outcome{Done: done, Secrets: []string{secret}}, err
+}
+
+func (con *Console) webhookMove(c *fiber.Ctx) (outcome.Outcome, error) {
+	url := web.Field(c, "url")
+	ctx, cancel := web.WithTimeout(c, bulkWork)
+	defer cancel()
+	if err := con.endpoints.Move(ctx, appOf(c), web.Field(c, "endpoint"), url, act(c)); err != nil {
+		return outcome.Outcome{}, err
+	}
+	const done = "The endpoint was moved. Its secret is the same, and any undelivered events are queued for the new URL."
+	return outcome.Outcome{Done: done, Warning: webhook.WhyUnreachable(ctx, url, con.webhookNetworks)}, nil
+}
+
 func (con *Console) webhookRemove(c *fiber.Ctx) (outcome.Outcome, error) {
-	return did("Removed.", con.endpoints.Remove(c.UserContext(), appOf(c), web.Field(c, "endpoint"), true, act(c)))
+	discard := web.Field(c, "discard") != ""
+	return did("Removed.", con.endpoints.Remove(c.UserContext(), appOf(c), web.Field(c, "endpoint"), discard, act(c)))
 }
 
 func (con *Console) webhookEnable(c *fiber.Ctx) (outcome.Outcome, error) {
