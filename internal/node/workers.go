@@ -59,7 +59,6 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 			verification.ReminderQueue: {MaxWorkers: dispatcher.Connections()},
 			experiment.Queue:           {MaxWorkers: 1},
 			delivery.UpkeepQueue:       {MaxWorkers: 1},
-			webhook.SharedQueue:        {MaxWorkers: webhook.WorkersPerQueue},
 			webhook.SweepQueue:         {MaxWorkers: 1},
 			river.QueueDefault:         {MaxWorkers: 2},
 		},

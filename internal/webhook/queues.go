@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// SharedQueue has the jobs of release 0.1.0, which had one queue for all endpoints. They move to their endpoint's.
-	SharedQueue = "webhooks"
 	queuePrefix = "webhooks-"
 	// WorkersPerQueue is how many events a node posts to one endpoint at once.
 	WorkersPerQueue = 10
