@@ -24,7 +24,7 @@ type History struct {
 	User ledger.User
 	// AppClosed says that the person's app starts no verification.
 	AppClosed bool
-	// Verifications include the attempts that the person mistyped and then corrected.
+	// Verifications include the attempts that the person mistyped, once the same browser has proved the corrected address.
 	Verifications []ledger.Verification
 	Requests      []Request
 	Retries       []Retry

@@ -17,6 +17,7 @@ WITH own AS (
 ), attempts AS (
     SELECT own.id FROM own
     UNION SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
+    JOIN proven_corrections proven ON proven.mistyped_id = mistyped.id AND proven.corrected_id = own.id
 ), records (section, at, record) AS (
     SELECT 'users', u.created_at, json_build_object(
         'origin', u.origin, 'verified_email', u.verified_email, 'verified_at', u.verified_at, 'provider', u.provider,

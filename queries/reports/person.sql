@@ -8,7 +8,7 @@ SELECT u.* FROM users named JOIN users u ON u.external_id = named.external_id AN
 
 -- name: PersonVerifications :many
 -- The newest, and those that a stranger's many signups must not hide: the newest of the address that was asked
--- for, the newest that had a mail, and the proof. Then the attempts that the person mistyped and corrected.
+-- for, the newest that had a mail, and the proof. Then the attempts that the person mistyped, in a browser that then proved the corrected address.
 WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
         (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT @most::integer)
@@ -38,7 +38,8 @@ WITH own AS (
 SELECT v.* FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
     UNION ALL
-    (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id LIMIT @most::integer)
+    (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
+     JOIN proven_corrections proven ON proven.mistyped_id = mistyped.id AND proven.corrected_id = own.id LIMIT @most::integer)
 ))
 ORDER BY v.created_at DESC;
 

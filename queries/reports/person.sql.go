@@ -498,7 +498,8 @@ WITH own AS (
 SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.signed_out_at FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
     UNION ALL
-    (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id LIMIT $1::integer)
+    (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
+     JOIN proven_corrections proven ON proven.mistyped_id = mistyped.id AND proven.corrected_id = own.id LIMIT $1::integer)
 ))
 ORDER BY v.created_at DESC
 `
@@ -510,7 +511,7 @@ type PersonVerificationsParams struct {
 }
 
 // The newest, and those that a stranger's many signups must not hide: the newest of the address that was asked
-// for, the newest that had a mail, and the proof. Then the attempts that the person mistyped and corrected.
+// for, the newest that had a mail, and the proof. Then the attempts that the person mistyped, in a browser that then proved the corrected address.
 func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificationsParams) ([]Verification, error) {
 	rows, err := q.db.Query(ctx, personVerifications, arg.Most, arg.Address, arg.UserIds)
 	if err != nil {

@@ -60,6 +60,7 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 // proceed gives the browser that presented the link or the code what it has earned.
 func (p *Pages) proceed(c *fiber.Ctx, use verification.Use) error {
 	addProofSecret(c, use.ProofSecret)
+	p.service(c).ClaimCorrections(c.UserContext(), use.Record, p.owned(c))
 	if use.Result != "" {
 		return p.returnToApp(c, use.Record, use.Result)
 	}
