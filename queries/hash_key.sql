@@ -9,9 +9,7 @@ SELECT sealed FROM hash_key;
 UPDATE hash_key SET sealed = @sealed;
 
 -- name: KeysInUse :many
--- A link is found by its hash and needs no key. A code does, and so does a mail that has yet to leave.
+-- Only a code that has left needs its key. A link is found by its hash, and a queued mail gets a new token.
 SELECT DISTINCT t.key_id FROM email_verification_tokens t
-WHERE t.expires_at > statement_timestamp() AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND (
-    t.code_expires_at > statement_timestamp()
-    OR EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.state = 'queued')
-);
+WHERE t.expires_at > statement_timestamp() AND t.code_expires_at > statement_timestamp() AND t.consumed_at IS NULL AND t.revoked_at IS NULL
+  AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.state = 'queued');

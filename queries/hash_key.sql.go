@@ -43,13 +43,11 @@ func (q *Queries) HashKeyReseal(ctx context.Context, sealed []byte) error {
 
 const keysInUse = `-- name: KeysInUse :many
 SELECT DISTINCT t.key_id FROM email_verification_tokens t
-WHERE t.expires_at > statement_timestamp() AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND (
-    t.code_expires_at > statement_timestamp()
-    OR EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.state = 'queued')
-)
+WHERE t.expires_at > statement_timestamp() AND t.code_expires_at > statement_timestamp() AND t.consumed_at IS NULL AND t.revoked_at IS NULL
+  AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.state = 'queued')
 `
 
-// A link is found by its hash and needs no key. A code does, and so does a mail that has yet to leave.
+// Only a code that has left needs its key. A link is found by its hash, and a queued mail gets a new token.
 func (q *Queries) KeysInUse(ctx context.Context) ([]string, error) {
 	rows, err := q.db.Query(ctx, keysInUse)
 	if err != nil {

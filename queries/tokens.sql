@@ -58,8 +58,9 @@ FROM email_verification_tokens t WHERE t.verification_id = @verification_id ORDE
 
 -- name: TokenOfNewestLiveMail :one
 -- For a hosted user. It goes by the receipts of mails, since an address may have any number of signups that had none.
+-- A mail whose server key was removed carries a later token than its receipt names.
 SELECT t.* FROM verification_resend_receipts r
-JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version = r.token_version
+JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version >= r.token_version
 WHERE r.user_id = @user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
 ORDER BY r.created_at DESC LIMIT 1;

@@ -115,13 +115,14 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 
 const tokenOfNewestLiveMail = `-- name: TokenOfNewestLiveMail :one
 SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id FROM verification_resend_receipts r
-JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version = r.token_version
+JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version >= r.token_version
 WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
 ORDER BY r.created_at DESC LIMIT 1
 `
 
 // For a hosted user. It goes by the receipts of mails, since an address may have any number of signups that had none.
+// A mail whose server key was removed carries a later token than its receipt names.
 func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (Token, error) {
 	row := q.db.QueryRow(ctx, tokenOfNewestLiveMail, userID)
 	var i Token

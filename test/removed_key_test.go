@@ -10,14 +10,14 @@ import (
 )
 
 // replaceServerKey rotates to a new server key, and starts a node that no longer has the old key.
-func replaceServerKey(s *Site) {
+func replaceServerKey(s *Site, flags ...string) {
 	fresh := secret.NewServerKey()
 	s.Stop(syscall.SIGTERM)
 	s.Start("COUNTERFOIL_SECRET_KEYS="+fresh+","+s.SecretKey, "--role=web")
 	s.Stop(syscall.SIGTERM)
 	s.SecretKey = fresh
 	s.Variables = append(s.Variables, "COUNTERFOIL_SECRET_KEYS="+fresh)
-	s.Start()
+	s.Start(flags...)
 }
 
 func TestQueuedMailWhoseServerKeyIsGoneGetsANewToken(t *testing.T) {
@@ -39,4 +39,31 @@ func TestQueuedMailWhoseServerKeyIsGoneGetsANewToken(t *testing.T) {
 	Equal(t, "the replay", s.Post(createPath, "k", request).Want(200).Body, byLink.Body)
 	find(s.Operator("support"), ana).Says(200, "Token version 2 issued", "server key of version 1 had been removed")
 	s.Command("audit")
+}
+
+func TestCodeOfAReplacedTokenWorksOnAnotherSignupsPage(t *testing.T) {
+	s := planSite(t)
+	s.Start("--role=web")
+	s.Visitor().SignUp(ana)
+	secondBrowser := s.Visitor().SignUp(ana)
+
+	replaceServerKey(s)
+
+	secondBrowser.Submit("/code", "code", s.Relay.Await(ana, 1).Code)
+	s.DB.Expect("verified code, verified code", Statuses)
+}
+
+func TestDoctorWantsARemovedServerKeyOnlyForACodeThatHasLeft(t *testing.T) {
+	s := newSite(t)
+	s.Begin("mailed", ana)
+	s.Stop(syscall.SIGTERM)
+	s.Start("--role=web")
+	s.DB.Advance(20 * time.Minute)
+	s.Create("queued", "bo@example.com").Want(201)
+	replaceServerKey(s, "--role=web")
+	dns := Resolver(t, nil)
+
+	Contains(t, s.Try("", "doctor", "--resolver", dns).Stdout, "needs a key that is missing")
+	s.DB.Advance(20 * time.Minute)
+	Contains(t, s.Try("", "doctor", "--resolver", dns).Stdout, "they open this database")
 }

@@ -86,7 +86,7 @@ func serverKeys(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) Ch
 	for _, id := range inUse {
 		if !keys.Has(id) {
 			const mend = "Add the old key back to COUNTERFOIL_SECRET_KEYS, after the new one."
-			return Check{Fail, name, "a queued mail or a live code needs a key that is missing", mend}
+			return Check{Fail, name, "a live code needs a key that is missing", mend}
 		}
 	}
 	return Check{OK, name, "they open this database", ""}
