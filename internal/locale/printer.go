@@ -52,11 +52,6 @@ func (p Printer) Subject(id, code string) string {
 
 func (l layer) hasCodeIn(id string) bool { return strings.Contains(l.messages[id], codePlaceholder) }
 
-// HasCodeIn reports whether the app has put the code into a subject.
-func (p Printer) HasCodeIn(id string) bool {
-	return slices.ContainsFunc(p.layers, func(l layer) bool { return l.hasCodeIn(id) })
-}
-
 // IsOwn reports whether the app has its own words for a message.
 func (p Printer) IsOwn(id string) bool {
 	return slices.ContainsFunc(p.layers, func(l layer) bool { return l.isOwn && l.messages[id] != "" })
