@@ -79,7 +79,7 @@ func TestOldMailboxCannotSignUpAsThePersonWhoLeftIt(t *testing.T) {
 	s.Confirm(mail.Token()).Want(200)
 	s.DB.Expect("cancelled address_change", "SELECT status, cancel_cause FROM verifications WHERE status <> 'verified'")
 	open.Submit("/code", "code", openMail.Code).Says(410, "cancelled")
-	refused := account.Submit("/account/erase").Says(403, "Nothing was erased", "another address")
+	refused := account.Submit("/account/erase", "email", ana).Says(403, "Nothing was erased", "another address")
 	Lacks(t, refused.Text()+signedIn.Open(s.Relay.Await(ana, 3).Link).Text(), "on this device")
 
 	another := signUpAndRedeem(s, ana)
@@ -123,7 +123,7 @@ func TestErasureReachesACorrectedTypoButNotItsOwner(t *testing.T) {
 	for _, email := range []string{nobodys, ana} {
 		page = page.Submit("/correct", "email", email)
 	}
-	page.Submit("/code", "code", s.Relay.Await(ana, 1).Code).Submit("/account/erase").Says(200, "erased")
+	page.Submit("/code", "code", s.Relay.Await(ana, 1).Code).Submit("/account/erase", "email", ana).Says(200, "erased")
 
 	s.DB.Expect(somebodys+" verified", "SELECT address, status FROM verifications")
 	s.DB.Expect(somebody, "SELECT external_id FROM users")

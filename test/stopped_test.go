@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 )
 
@@ -154,4 +155,26 @@ func TestAReminderDoesNotReviveTheExpiredLinkOfAChange(t *testing.T) {
 	s.DB.Advance(10*day + time.Minute)
 	s.DB.Await("0", "SELECT count(*) FROM reminders")
 	s.DB.Expect("bo@example.com", "SELECT v.email FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.is_reminder")
+}
+
+func TestTheDiagnosisOfAStoppedChangeSendsNobodyToADeadPage(t *testing.T) {
+	s := siteWithApp(t)
+	beginChange(s)
+	revoke(s, mistyped)
+	s.DB.Advance(time.Minute)
+
+	told := s.Read("/v1/diagnosis?q="+mistyped).Want(200, "cause=link_revoked")
+	Contains(t, told.Get("next_step"), "that the new address is right")
+	Contains(t, told.Get("reply"), "start again")
+}
+
+func TestLiftingBlocksInBulkReopensNoStoppedVerification(t *testing.T) {
+	s := siteWithApp(t)
+	_, mail := beginChange(s)
+	s.Report(inbox.BounceReport(mail.Message, "5.1.1", "User unknown")).Want(202, "matched=1")
+	revoke(s, mistyped)
+
+	s.Command("blocks", "lift", "--since", "1h", "--resend", "--reason", "our relay was at fault")
+	s.DB.Expect("0", "SELECT count(*) FROM blocks")
+	s.DB.Expect("2", mailsInAll)
 }

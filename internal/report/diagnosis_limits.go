@@ -51,6 +51,14 @@ func nextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(
 
 // resend is a clause for the next step: how the agent gets a mail sent.
 func (e examination) resend() string {
+	if e.v.IsChange && e.Renewal(e.v) == ledger.RenewalStopped {
+		// The new address may be a stranger's, and so may the ticket.
+		return "check with the account's holder that the new address is right, and only then " + e.resendUnderLimits()
+	}
+	return e.resendUnderLimits()
+}
+
+func (e examination) resendUnderLimits() string {
 	plain := e.verdictNow(false)
 	switch {
 	case plain.Sends():
@@ -63,10 +71,14 @@ func (e examination) resend() string {
 
 // askAgain is a clause for the reply: how the person gets a mail sent.
 func (e examination) askAgain() string {
-	if ends, mustWait := e.waitEnds(); mustWait {
-		return fmt.Sprintf("please wait until %s, and then ask for a new mail", e.timeForPerson(ends))
+	ask := "ask for a new mail"
+	if e.Renewal(e.v) != ledger.RenewalByAnyone {
+		ask = "start again where you entered your address"
 	}
-	return "please ask for a new mail"
+	if ends, mustWait := e.waitEnds(); mustWait {
+		return fmt.Sprintf("please wait until %s, and then %s", e.timeForPerson(ends), ask)
+	}
+	return "please " + ask
 }
 
 // placeholders replaces {address}, {resend} and {ask} in the texts of failures.go.
@@ -92,6 +104,9 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 		ordinal(len(own)), e.timeForAgent(last.CreatedAt), e.whySuppressed(last), earlier.Summary)
 	if !isLimit(*last.Reason) {
 		return earlier // it met a block, which has since ended
+	}
+	if e.Renewal(e.v) != ledger.RenewalByAnyone {
+		return earlier // the end of the limit will not let them ask again
 	}
 
 	told := Diagnosis{

@@ -84,6 +84,14 @@ func (h *History) Status(v ledger.Verification) ledger.Status {
 	return v.StatusAt(h.Now, nil)
 }
 
+// Renewal says who may ask for a verification's next mail.
+func (h *History) Renewal(v ledger.Verification) ledger.Renewal {
+	if token := h.newestTokenOf(v.ID); token != nil {
+		return v.RenewalAt(h.Now, h.User, &ledger.LinkTimes{IssuedAt: token.IssuedAt, ExpiresAt: token.ExpiresAt})
+	}
+	return v.RenewalAt(h.Now, h.User, nil)
+}
+
 // SideWords says where the person stands in an experiment, or is "".
 func (h *History) SideWords() string {
 	id := h.User.Experiment

@@ -32,7 +32,8 @@ func (r *Reader) History(ctx context.Context, user uuid.UUID, asked string, zone
 		return nil, err
 	}
 	h.RunningExperiment = inForce.Experiment
-	if h.InForce, err = r.settings.Version(ctx, inForce.For(h.User.Side())); err != nil {
+	version := inForce.VersionFor(r.keyring, settings.ParticipantOf(h.User, h.Subject().Address))
+	if h.InForce, err = r.settings.Version(ctx, version); err != nil {
 		return nil, err
 	}
 	for _, request := range h.Requests {

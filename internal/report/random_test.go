@@ -147,6 +147,9 @@ func playAndDiagnose(p *person, scene scene) {
 	if strings.Contains(told.Reply, "ask for a new mail") && p.chance(2) {
 		p.waitAsTold(told.Reply)
 		Equal(p.t, "the request that the reply asks for", p.resend(), "")
+	} else if strings.Contains(told.Reply, "start again where") && p.chance(2) {
+		p.waitAsTold(told.Reply)
+		Equal(p.t, "the new start that the reply asks for", p.start(), "")
 	} else if advisesResend.MatchString(told.NextStep) {
 		followNextStep(p, inquiry)
 	}

@@ -111,6 +111,13 @@ func (all *Services) resendAfterBlock(ctx context.Context, block ledger.Block, a
 		return 0, fmt.Errorf("find the address's verifications: %w", err)
 	}
 	for _, v := range newest {
+		record, err := all.For(v.AppID).Get(ctx, v.ID)
+		if err := unlessRefusal(err); err != nil {
+			return resent, err
+		}
+		if record.Renewal == ledger.RenewalStopped {
+			continue // reopening it takes a decision about this one person
+		}
 		// The cooldown is overridden, since the mail that began it never arrived.
 		answer, err := all.For(v.AppID).ResendAsOperator(ctx, uuid.Must(uuid.NewV7()), v.ID, true, act)
 		if err := unlessRefusal(err); err != nil {

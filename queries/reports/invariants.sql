@@ -66,6 +66,8 @@ JOIN settings_versions s ON s.version = r.settings_version
 LEFT JOIN experiments x ON x.id = u.experiment AND u.in_trial
 -- A user who was only somebody's typo may have begun anew since.
 WHERE r.created_at >= u.created_at AND CASE
+    -- A hosted user who began before an experiment gets a variant too, by a keyed hash that SQL cannot compute.
+    WHEN u.origin = 'hosted' AND s.experiment IS NOT NULL AND u.experiment IS DISTINCT FROM s.experiment THEN false
     WHEN s.experiment IS NOT NULL THEN s.experiment IS DISTINCT FROM x.id
     ELSE x.id IS NOT NULL AND r.created_at < coalesce(x.ended_at - interval '5 seconds', 'infinity') END
 LIMIT @most::integer;

@@ -172,6 +172,8 @@ JOIN users u ON u.id = r.user_id
 JOIN settings_versions s ON s.version = r.settings_version
 LEFT JOIN experiments x ON x.id = u.experiment AND u.in_trial
 WHERE r.created_at >= u.created_at AND CASE
+    -- A hosted user who began before an experiment gets a variant too, by a keyed hash that SQL cannot compute.
+    WHEN u.origin = 'hosted' AND s.experiment IS NOT NULL AND u.experiment IS DISTINCT FROM s.experiment THEN false
     WHEN s.experiment IS NOT NULL THEN s.experiment IS DISTINCT FROM x.id
     ELSE x.id IS NOT NULL AND r.created_at < coalesce(x.ended_at - interval '5 seconds', 'infinity') END
 LIMIT $1::integer
