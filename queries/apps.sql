@@ -25,16 +25,3 @@ UPDATE apps SET public_url = nullif(@public_url::text, '') WHERE id = @id;
 
 -- name: AppOfVerification :one
 SELECT app_id FROM verifications WHERE id = @id;
-
--- The next three run once, with the second app. Until then a 0.1.0 node may need the keys as they were.
--- Both tables are small. The constraints keep their names, by which our own ON CONFLICT knows them.
-
--- name: AppsLimitLockWait :exec
--- Requests queue behind a statement that waits for a whole table.
-SELECT set_config('lock_timeout', '500ms', true);
-
--- name: AppsWidenKeyOfCounts :exec
-ALTER TABLE daily_counts DROP CONSTRAINT daily_counts_pkey, ADD CONSTRAINT daily_counts_pkey PRIMARY KEY (app_id, day, metric, label);
-
--- name: AppsWidenKeyOfEndpoints :exec
-ALTER TABLE webhook_endpoints DROP CONSTRAINT webhook_endpoints_url_key, ADD CONSTRAINT webhook_endpoints_url_key UNIQUE (app_id, url);

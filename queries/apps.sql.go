@@ -105,19 +105,6 @@ func (q *Queries) AppWithPublicURL(ctx context.Context, publicURL string, otherT
 	return slug, err
 }
 
-const appsLimitLockWait = `-- name: AppsLimitLockWait :exec
-
-SELECT set_config('lock_timeout', '500ms', true)
-`
-
-// The next three run once, with the second app. Until then a 0.1.0 node may need the keys as they were.
-// Both tables are small. The constraints keep their names, by which our own ON CONFLICT knows them.
-// Requests queue behind a statement that waits for a whole table.
-func (q *Queries) AppsLimitLockWait(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, appsLimitLockWait)
-	return err
-}
-
 const appsList = `-- name: AppsList :many
 SELECT id, slug, name, closed_at, public_url FROM apps ORDER BY id
 `
@@ -154,22 +141,4 @@ func (q *Queries) AppsList(ctx context.Context) ([]AppsListRow, error) {
 		return nil, err
 	}
 	return items, nil
-}
-
-const appsWidenKeyOfCounts = `-- name: AppsWidenKeyOfCounts :exec
-ALTER TABLE daily_counts DROP CONSTRAINT daily_counts_pkey, ADD CONSTRAINT daily_counts_pkey PRIMARY KEY (app_id, day, metric, label)
-`
-
-func (q *Queries) AppsWidenKeyOfCounts(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, appsWidenKeyOfCounts)
-	return err
-}
-
-const appsWidenKeyOfEndpoints = `-- name: AppsWidenKeyOfEndpoints :exec
-ALTER TABLE webhook_endpoints DROP CONSTRAINT webhook_endpoints_url_key, ADD CONSTRAINT webhook_endpoints_url_key UNIQUE (app_id, url)
-`
-
-func (q *Queries) AppsWidenKeyOfEndpoints(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, appsWidenKeyOfEndpoints)
-	return err
 }

@@ -220,12 +220,8 @@ func TestAppsAreRefusedByName(t *testing.T) {
 	s.DB.Expect("2 2 1", "SELECT (SELECT count(*) FROM apps), (SELECT count(*) FROM settings_versions), (SELECT count(*) FROM api_keys)")
 }
 
-func TestTheSecondAppWaitsForNoBackupAndStopsNobody(t *testing.T) {
+func TestAppsCanBeAddedAtTheSameTime(t *testing.T) {
 	s := planSite(t)
-	endDump := s.DB.Hold("LOCK webhook_endpoints IN ACCESS SHARE MODE")
-	Contains(t, s.Try("", "apps", "add", "shop").Stderr, "Try again when it has ended")
-	s.DB.Expect("1", "SELECT count(*) FROM apps")
-	endDump()
 	added := AtOnce(4, func(i int) Ran { return s.Try("", "apps", "add", fmt.Sprint("app", i)) })
 	for _, ran := range added {
 		Equal(t, "what was refused", ran.Stderr, "")

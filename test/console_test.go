@@ -104,7 +104,7 @@ func TestListsFilterAndPageWithoutGapsOrRepeats(t *testing.T) {
 
 	s.DB.Exec(`WITH copies AS (
 		INSERT INTO verification_commands
-		SELECT gen_random_uuid(), user_id, idempotency_key || n, fingerprint, status, response, response_code, correlation_id, created_at
+		SELECT gen_random_uuid(), user_id, idempotency_key || n, fingerprint, status, response, response_code, correlation_id, created_at, app_id
 		FROM verification_commands, generate_series(10, 29) n WHERE status = 'completed' RETURNING *
 	)
 	INSERT INTO verification_resend_receipts

@@ -9,7 +9,7 @@ import (
 
 // storeVersion writes what another release could have saved.
 func storeVersion(s *Site, content string) {
-	s.DB.Exec("INSERT INTO settings_versions SELECT max(version) + 1, $1::jsonb, 'another release', '', now() FROM settings_versions", content)
+	s.DB.Exec("INSERT INTO settings_versions SELECT max(version) + 1, $1::jsonb, 'another release', '', now(), 1 FROM settings_versions", content)
 }
 
 func TestStoredValueOutsideTodaysBoundsStillHoldsAndCanBeMended(t *testing.T) {

@@ -20,7 +20,7 @@ func serveAsset(c *fiber.Ctx) error {
 	if err != nil {
 		return fiber.ErrNotFound
 	}
-	// During an upgrade, an old node may be asked for a new asset.
+	// A page that was loaded before an upgrade asks with the previous checksum, and must not cache this content under it.
 	if strings.HasSuffix(c.OriginalURL(), static.Path(name)) {
 		CacheForever(c)
 	}

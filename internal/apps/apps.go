@@ -97,12 +97,7 @@ func (s *Store) Add(ctx context.Context, slug, name string, act audit.Act) (ledg
 	if err := checkName(name); err != nil {
 		return ledger.App{}, err
 	}
-	app, err := postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (ledger.App, error) { return add(ctx, tx, slug, name, act) })
-	if postgres.LockTimedOut(err) {
-		const tableIsHeld = "Something, such as a backup, is holding a table, so no app was added. Try again when it has ended."
-		return ledger.App{}, problem.New(problem.Conflict, tableIsHeld)
-	}
-	return app, err
+	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) (ledger.App, error) { return add(ctx, tx, slug, name, act) })
 }
 
 func lockAndList(ctx context.Context, tx *postgres.Tx) (List, error) {
@@ -144,26 +139,7 @@ func add(ctx context.Context, tx *postgres.Tx, slug, name string, act audit.Act)
 	if err := settings.StoreFirst(ctx, tx, app, act.Actor); err != nil {
 		return ledger.App{}, err
 	}
-	if len(earlier) == 1 {
-		if err := widenKeys(ctx, tx); err != nil {
-			return ledger.App{}, err
-		}
-	}
 	return app, act.Record(ctx, tx, audit.AppAdd, slug, nil)
-}
-
-// widenKeys lets two apps count the same thing on one day, and have the same webhook URL.
-func widenKeys(ctx context.Context, tx *postgres.Tx) error {
-	if err := tx.AppsLimitLockWait(ctx); err != nil {
-		return fmt.Errorf("limit the wait for a table: %w", err)
-	}
-	if err := tx.AppsWidenKeyOfCounts(ctx); err != nil {
-		return fmt.Errorf("give each app its own counts: %w", err)
-	}
-	if err := tx.AppsWidenKeyOfEndpoints(ctx); err != nil {
-		return fmt.Errorf("give each app its own webhook URLs: %w", err)
-	}
-	return nil
 }
 
 func checkName(name string) error {

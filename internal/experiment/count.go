@@ -17,8 +17,6 @@ import (
 const (
 	// CountPeriod is the time between two counts.
 	CountPeriod = 10 * time.Second
-	// Queue is for CountJob. A node of 0.1.0 works the default one, and doesn't know the job.
-	Queue = "experiments"
 	// countLag is longer than a request may take, so that no person is committed after the count has passed their start.
 	countLag  = 5 * time.Second
 	countStep = 200
@@ -29,9 +27,6 @@ type CountJob struct{}
 
 // Kind names the job to River.
 func (CountJob) Kind() string { return "count_experiments" }
-
-// InsertOpts names its queue.
-func (CountJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: Queue} }
 
 // CountWorker works CountJob.
 func CountWorker(db *postgres.DB) river.Worker[CountJob] {

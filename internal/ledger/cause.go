@@ -49,7 +49,7 @@ var causeOfReason = map[FailureReason]Cause{
 }
 
 // CauseOf is the cause of a failure. The stored cause counts only where the reason leaves it open,
-// since release 0.1.0 writes the reason alone.
+// since release 0.1.0 stored the reason alone.
 func CauseOf(reason FailureReason, stored *Cause) Cause {
 	if cause, follows := causeOfReason[reason]; follows {
 		return cause

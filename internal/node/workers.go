@@ -57,10 +57,9 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 			verification.MailQueue:     {MaxWorkers: 3*dispatcher.Connections() + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond},
 			delivery.BacklogQueue:      {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
 			verification.ReminderQueue: {MaxWorkers: dispatcher.Connections()},
-			experiment.Queue:           {MaxWorkers: 1},
 			delivery.UpkeepQueue:       {MaxWorkers: 1},
 			webhook.SweepQueue:         {MaxWorkers: 1},
-			river.QueueDefault:         {MaxWorkers: 2},
+			river.QueueDefault:         {MaxWorkers: 3},
 		},
 		PeriodicJobs: []*river.PeriodicJob{
 			every(time.Hour, retention.Job{}),
