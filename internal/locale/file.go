@@ -126,7 +126,7 @@ func (m Messages) Encode() string {
 // lineFor may quote as Go does: for text with no control character, TOML has the same escapes.
 func lineFor(id, words string) string { return id + " = " + strconv.Quote(words) + "\n" }
 
-// Decode reads our messages, or stored ones. It refuses none, since a later release may have saved them.
+// Decode reads our messages, or stored ones. It does not check them, since that was done when they were saved.
 func Decode(stored string) Messages {
 	entries, err := parseEntries(stored)
 	if err != nil {

@@ -64,7 +64,7 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 	if err != nil {
 		return total, fmt.Errorf("read the time: %w", err)
 	}
-	rules, unreadable, err := p.readRules(ctx, now)
+	rules, err := p.readRules(ctx, now)
 	if err != nil {
 		return total, err
 	}
@@ -74,7 +74,7 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 			return total, err
 		}
 	}
-	return total, errors.Join(unreadable...)
+	return total, nil
 }
 
 // pruneAll does a batch for each app in turn, so that one with much to delete doesn't keep the others waiting.
@@ -102,26 +102,21 @@ type rule struct {
 	withProofs bool
 }
 
-// readRules returns each app's rule. An app whose setting can't be read gets none, and an error in unreadable:
-// a guess might be shorter than what was meant, and a deletion can't be undone.
-func (p *Pruner) readRules(ctx context.Context, now time.Time) (rules []rule, unreadable []error, err error) {
+// readRules returns each app's rule.
+func (p *Pruner) readRules(ctx context.Context, now time.Time) (rules []rule, err error) {
 	apps, err := p.db.AppsList(ctx)
 	if err != nil {
-		return nil, nil, fmt.Errorf("list the apps: %w", err)
+		return nil, fmt.Errorf("list the apps: %w", err)
 	}
 	for _, app := range apps {
 		current, err := p.settings.Current(ctx, app.ID)
 		if err != nil {
-			return nil, nil, err
-		}
-		if fault, isUnreadable := current.Unreadable["retention"]; isUnreadable {
-			unreadable = append(unreadable, fmt.Errorf("in the app %s nothing is pruned, since the setting retention %s", app.Slug, fault))
-			continue
+			return nil, err
 		}
 		cutoff := now.Add(-current.Retention)
 		rules = append(rules, rule{app: app.ID, cutoff: cutoff, withProofs: app.ClosedAt != nil && app.ClosedAt.Before(cutoff)})
 	}
-	return rules, unreadable, nil
+	return rules, nil
 }
 
 func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned, error) {

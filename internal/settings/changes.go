@@ -30,7 +30,7 @@ func (s *Settings) ChangesFrom(earlier *Settings) []Change {
 	return changes
 }
 
-// ValuesOver is the edit that turns the current settings into these. It leaves alone what a later release has stored.
+// ValuesOver is the edit that turns the current settings into these.
 func (s *Settings) ValuesOver(current *Settings) Values {
 	values := Values{}
 	for _, field := range slices.Concat(Fields, documentsOf(s, current)) {

@@ -26,9 +26,6 @@ func (s *Settings) Print(w io.Writer) error {
 	lines := []string{fmt.Sprintf("# version %d", s.Version)}
 	for _, field := range Fields {
 		lines = append(lines, field.Name+"="+s.Values[field.Name])
-		if fault, unreadable := s.Unreadable[field.Name]; unreadable {
-			lines = append(lines, "# "+field.Name+" "+text.Line(fault))
-		}
 	}
 	for _, field := range documentsOf(s) {
 		lines = append(lines, "# "+field.Label+" is not in this file: see counterfoil "+field.exportCommand)

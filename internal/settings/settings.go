@@ -37,8 +37,6 @@ type Settings struct {
 	// TrialOf is the experiment whose proposed side this version is, or nil.
 	TrialOf *int
 	Values  Values
-	// Unreadable names the stored values that this release can't read, and so doesn't follow.
-	Unreadable Errors
 
 	Cooldowns          []time.Duration
 	MailsPerHour       int
@@ -83,7 +81,8 @@ var Defaults = sync.OnceValue(func() *Settings {
 	for _, field := range Fields {
 		values[field.Name] = field.Default
 	}
-	return fromStored(values)
+	defaults, _ := fromStored(values) // a test holds that every default can be read
+	return defaults
 })
 
 // WithOpenSignup returns these settings with the hosted signup form open.
@@ -93,7 +92,7 @@ func (s *Settings) WithOpenSignup() *Settings {
 }
 
 // With returns these settings with some values changed. Only the changes are checked, so that a stored
-// value outside today's bounds doesn't stop another from being saved. Its error is of type Errors.
+// value outside today's bounds doesn't stop another from being saved. A refusal is of type Errors.
 func (s *Settings) With(changes Values) (*Settings, error) {
 	values := maps.Clone(s.Values)
 	wrong := Errors{}
@@ -115,7 +114,10 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 	if len(wrong) > 0 {
 		return nil, wrong
 	}
-	changed := fromStored(values)
+	changed, err := fromStored(values)
+	if err != nil {
+		return nil, err
+	}
 	changed.App = s.App
 	if err := changed.checkLanguageCount(changes); err != nil {
 		return nil, err

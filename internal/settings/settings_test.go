@@ -51,9 +51,12 @@ func TestValuesAreReadAsTypedOrRefusedWithTheCause(t *testing.T) {
 }
 
 func TestWaitsThatWereStoredRunTogetherKeepTheirMeaning(t *testing.T) {
-	stored := fromStored(Values{"cooldown": "30s2m5m"})
-	if len(stored.Unreadable) > 0 || stored.CooldownAfter(1).Seconds() != 450 {
-		t.Errorf("the cooldown is %v, and unreadable are %v", stored.Cooldowns, stored.Unreadable)
+	stored, err := fromStored(Values{"cooldown": "30s2m5m"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if stored.CooldownAfter(1).Seconds() != 450 {
+		t.Errorf("the cooldown is %v", stored.Cooldowns)
 	}
 }
 

@@ -1,10 +1,8 @@
 package settings
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"maps"
 
 	"counterfoil/internal/ledger"
@@ -30,41 +28,34 @@ var whenAbsent = Values{
 	"accent_color":          "#0f6b5c",
 }
 
-// whenUnreadable keeps a value that we don't understand from opening the service to strangers.
-var whenUnreadable = Values{"public_signup": "false"}
-
 // Decode reads a version as it is stored.
 func Decode(app ledger.AppID, version int, content []byte) (*Settings, error) {
 	var values Values
 	if err := json.Unmarshal(content, &values); err != nil {
 		return nil, fmt.Errorf("read settings version %d: %w", version, err)
 	}
-	s := fromStored(values)
+	s, err := fromStored(values)
+	if err != nil {
+		return nil, fmt.Errorf("read settings version %d: %w", version, err)
+	}
 	s.App = app
 	s.Version = version
 	return s, nil
 }
 
-// fromStored refuses nothing, since another release may have saved the values, and every request needs them.
-// A value outside today's bounds holds as it is. One that can't be read is listed in Unreadable, and
-// counts as absent, unless whenUnreadable has a safer value.
-// Values keeps those, and any names that this release doesn't know, so that a save loses nothing.
-func fromStored(stored Values) *Settings {
-	s := &Settings{Values: Values{}, Unreadable: Errors{}}
+// fromStored parses the values, but checks no bounds: a value that an earlier release saved holds as it is.
+// So a field's parse function must go on accepting all that it ever accepted. A new restriction belongs in checkBounds.
+func fromStored(stored Values) (*Settings, error) {
+	s := &Settings{Values: Values{}}
 	maps.Copy(s.Values, stored)
 	for _, field := range Fields {
-		value, present := stored[field.Name]
-		if !present {
-			value = whenAbsent[field.Name]
-			s.Values[field.Name] = value
+		if _, present := stored[field.Name]; !present {
+			s.Values[field.Name] = whenAbsent[field.Name]
 		}
-		if _, err := field.parse(s, value); err != nil {
-			slog.Warn("a stored setting can't be read, and is ignored", "name", field.Name, "error", err)
-			s.Unreadable[field.Name] = "can't be read by this release: " + err.Error()
-			standIn := cmp.Or(whenUnreadable[field.Name], whenAbsent[field.Name])
-			_, _ = field.parse(s, standIn) // tests hold that each of these can be read
+		if _, err := field.parse(s, s.Values[field.Name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", field.Name, err)
 		}
 	}
 	s.readDocuments()
-	return s
+	return s, nil
 }

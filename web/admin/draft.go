@@ -141,13 +141,10 @@ func (d draft) form(page settingsPage, sent outcome.Outcome) view.SettingsForm {
 		Base:   d.current.Version,
 		Saved:  d.current.Values,
 		Values: maps.Clone(d.current.Values),
-		Errors: d.current.Unreadable,
+		Errors: sent.FieldErrors,
 		Note:   sent.Typed.Get("note"),
 		Theirs: d.current.ChangesFrom(d.base),
 	}
 	maps.Copy(form.Values, d.edits)
-	if sent.FieldErrors != nil {
-		form.Errors = sent.FieldErrors
-	}
 	return form
 }
