@@ -8,8 +8,6 @@ services:
     environment:
       COUNTERFOIL_DATABASE_URL: postgres://counterfoil@postgres/counterfoil
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
-      # A proxy on the host arrives from the gateway of the network below.
-      COUNTERFOIL_TRUSTED_PROXIES: 172.28.80.1
     ports: ["127.0.0.1:8080:8080"]
     depends_on:
       postgres: { condition: service_healthy }
@@ -31,11 +29,6 @@ services:
       interval: 2s
       retries: 30
     restart: unless-stopped
-
-networks:
-  default:
-    ipam:
-      config: [{ subnet: 172.28.80.0/24, gateway: 172.28.80.1 }]
 
 volumes:
   postgres:

@@ -65,7 +65,7 @@ func TestSpellingsOfOneMailboxShareABudget(t *testing.T) {
 }
 
 func TestClientIsReadThroughTrustedProxiesOnly(t *testing.T) {
-	s := newSite(t)
+	s := newSite(t, "COUNTERFOIL_TRUSTED_PROXIES=10.0.0.0/8")
 	s.Set("mails_per_client_hour=1")
 	proxied := s.Another("COUNTERFOIL_TRUSTED_PROXIES=127.0.0.1, 10.0.0.0/8")
 	for i := range 20 {

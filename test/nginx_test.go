@@ -101,7 +101,7 @@ func TestNginxServesAJourneyOverTLSAndLogsNoSecret(t *testing.T) {
 	for _, path := range []string{"", "/email"} {
 		t.Run("under "+path, func(t *testing.T) {
 			base := "https://" + nginxHost + path
-			s := newSite(t, "COUNTERFOIL_PUBLIC_URL="+base, "COUNTERFOIL_TRUSTED_PROXIES=127.0.0.1")
+			s := newSite(t, "COUNTERFOIL_PUBLIC_URL="+base)
 			proxy := startNginx(t, s.URL)
 			Contains(t, proxy.request("POST", base+"/signup", url.Values{"email": {ana}, "request_key": {"k"}}, 200), ana)
 			mail := s.Relay.Await(ana, 1)

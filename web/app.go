@@ -4,7 +4,6 @@ package web
 
 import (
 	"context"
-	"net/netip"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -12,7 +11,7 @@ import (
 )
 
 // New returns an app that answers health checks and serves the assets.
-func New(checkDatabase func(context.Context) error, trustedProxies []netip.Prefix) *fiber.App {
+func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fiber.App {
 	app := fiber.New(fiber.Config{
 		Immutable:                    true,
 		DisableStartupMessage:        true,

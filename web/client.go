@@ -13,26 +13,41 @@ import (
 	"counterfoil/internal/verification"
 )
 
-func clientOf(c *fiber.Ctx, trusted []netip.Prefix) netip.Addr {
+// Proxies says whose X-Forwarded-For is believed. The zero value believes nobody's.
+type Proxies struct {
+	// Networks hold the proxies that the operator has named. A request may pass through several of them.
+	Networks []netip.Prefix
+	// PrivatePeer takes a peer on loopback or a private network for the only proxy. The address that this
+	// proxy reports is the client's even if it is private too, since a client there could write the rest.
+	PrivatePeer bool
+}
+
+func clientOf(c *fiber.Ctx, proxies Proxies) netip.Addr {
 	peer, _ := netip.AddrFromSlice(c.Context().RemoteIP())
 	var hops []string
 	for _, line := range c.Request().Header.PeekAll(fiber.HeaderXForwardedFor) {
 		hops = append(hops, strings.Split(string(line), ",")...)
 	}
-	return nearestUntrusted(peer.Unmap(), hops, trusted)
+	return proxies.clientBehind(peer.Unmap(), hops)
 }
 
-// nearestUntrusted walks X-Forwarded-For from the right. Everything left of the first address that
+// clientBehind walks X-Forwarded-For from the right. Everything left of the first address that
 // isn't a proxy of ours was written by the client.
-func nearestUntrusted(client netip.Addr, hops []string, trusted []netip.Prefix) netip.Addr {
+func (p Proxies) clientBehind(peer netip.Addr, hops []string) netip.Addr {
+	client := peer
+	isProxy := p.names(peer) || p.PrivatePeer && (peer.IsLoopback() || peer.IsPrivate())
 	for _, hop := range slices.Backward(hops) {
 		next, readable := ParseClient(hop)
-		if !readable || !slices.ContainsFunc(trusted, func(p netip.Prefix) bool { return p.Contains(client) }) {
+		if !isProxy || !readable {
 			break
 		}
-		client = next
+		client, isProxy = next, p.names(next)
 	}
 	return client
+}
+
+func (p Proxies) names(addr netip.Addr) bool {
+	return slices.ContainsFunc(p.Networks, func(network netip.Prefix) bool { return network.Contains(addr) })
 }
 
 // ParseClient reads an IP address, with or without the port that some proxies add.

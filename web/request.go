@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"log/slog"
-	"net/netip"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ const (
 )
 
 // observe gives a request its id, its client and its deadline, and logs how it ended.
-func observe(trustedProxies []netip.Prefix) fiber.Handler {
+func observe(trustedProxies Proxies) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		began := time.Now()
 		caller := verification.Caller{RequestID: uuid.Must(uuid.NewV7()), Client: clientOf(c, trustedProxies)}

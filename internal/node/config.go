@@ -15,6 +15,7 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/weburl"
+	"counterfoil/web"
 )
 
 const (
@@ -55,7 +56,7 @@ type Config struct {
 	metricsListen string
 	// adminURL is empty if the console is not served.
 	adminURL        string
-	trustedProxies  []netip.Prefix
+	trustedProxies  web.Proxies
 	webhookNetworks []netip.Prefix
 	publicRate      int
 	// sso is nil unless single sign-on is set up.
@@ -78,7 +79,7 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 
 		adminListen:     optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen),
 		metricsListen:   optional(e, "COUNTERFOIL_METRICS_LISTEN", "", ParseListen),
-		trustedProxies:  optional(e, "COUNTERFOIL_TRUSTED_PROXIES", nil, parseNetworks),
+		trustedProxies:  optional(e, "COUNTERFOIL_TRUSTED_PROXIES", web.Proxies{PrivatePeer: true}, parseProxies),
 		webhookNetworks: readWebhookNetworks(e),
 		publicRate:      optional(e, "COUNTERFOIL_PUBLIC_RATE", defaultRate, parseCount),
 	}

@@ -12,6 +12,7 @@ import (
 
 	"counterfoil/internal/text"
 	"counterfoil/internal/weburl"
+	"counterfoil/web"
 )
 
 // environment reads variables, and gathers all that is wrong with them, so that one start names every fault.
@@ -100,6 +101,17 @@ func ParseListen(raw string) (string, error) {
 		return "", errors.New("give an address and a port, such as 127.0.0.1:8080")
 	}
 	return raw, nil
+}
+
+func parseProxies(raw string) (web.Proxies, error) {
+	if strings.EqualFold(raw, "none") {
+		return web.Proxies{}, nil
+	}
+	networks, err := parseNetworks(raw)
+	if err != nil {
+		return web.Proxies{}, fmt.Errorf("%w: give networks, or only the word none", err)
+	}
+	return web.Proxies{Networks: networks}, nil
 }
 
 func parseNetworks(raw string) (networks []netip.Prefix, err error) {
