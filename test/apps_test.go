@@ -97,7 +97,7 @@ func TestAnAppsMailHasItsOwnSenderAndLinks(t *testing.T) {
 	receipt, mail := s.BeginIn(shop, "1", ana)
 	Contains(t, receipt.Get("page_url"), "https://verify.shop.example/verifications/")
 	Contains(t, mail.Raw, `From: "The Shop" <hello@shop.example>`, "@shop.example>\r\n")
-	Contains(t, mail.Text, "https://verify.shop.example/verify/", "https://verify.shop.example/decline/", "hello@shop.example")
+	Contains(t, mail.Text, "https://verify.shop.example/verify/", "https://verify.shop.example/decline/")
 	Lacks(t, mail.Raw, "verify@example.com")
 	s.Report(inbox.BounceReport(mail.Message, "5.2.2", "Full")).Want(202, "matched=1")
 

@@ -154,10 +154,11 @@ func TestLinkSurvivesWhatMailProgramsDoToIt(t *testing.T) {
 	for _, spelling := range []string{path + ".", path + ")", path + "%3E", path + "/", path + "%20", path + "?utm_source=x", strings.ToUpper(path)} {
 		s.Visitor().Open(spelling).Says(200, "Confirm your address")
 	}
+	s.Set("support_address=help@example.com")
 	for _, cut := range []string{path[:30], "/verify/"} {
-		s.Visitor().Open(cut).Says(400, "cut short", "verify@example.com")
+		s.Visitor().Open(cut).Says(400, "cut short", "help@example.com")
 	}
-	s.Visitor().Open("/verify/"+strings.Repeat("a", 32)).Says(400, "no request for it", "verify@example.com")
+	s.Visitor().Open("/verify/"+strings.Repeat("a", 32)).Says(400, "no request for it", "help@example.com")
 	Contains(t, s.Visitor().Do("POST", path, nil).Header.Get("Content-Type"), "text/html")
 	s.DB.Expect("verified link", Statuses)
 }

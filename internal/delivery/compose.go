@@ -22,20 +22,16 @@ var Masked = secret.Credential{Link: reply.HiddenLink, Code: reply.HiddenCode}
 
 // Composer writes mails. Nothing that a visitor typed goes into one, but for the recipient.
 type Composer struct {
-	// publicURL and sender are the installation's, for an app that has none of its own.
+	// publicURL is the installation's, for an app that has none of its own.
 	publicURL string
-	sender    string
 	// providers add their headers to the mail of a relay, by its name.
 	providers map[string][]bounce.Provider
 }
 
 // NewComposer returns a composer.
-func NewComposer(publicURL, senderAddress string, providers map[string][]bounce.Provider) *Composer {
-	return &Composer{publicURL: publicURL, sender: senderAddress, providers: providers}
+func NewComposer(publicURL string, providers map[string][]bounce.Provider) *Composer {
+	return &Composer{publicURL: publicURL, providers: providers}
 }
-
-// Sender is the installation's address.
-func (c *Composer) Sender() string { return c.sender }
 
 // Occasion is what a mail's words take from its verification.
 type Occasion struct {
@@ -81,10 +77,12 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 		NotYou:      p.T(ids.notYou),
 		Decline:     p.T("not_me"),
 		DeclineLink: publicURL + "/decline/" + credential.Link,
-		Help:        p.T("mail_help", "address", p.Address(s.HelpAddress(c.sender))),
 		Footer:      s.MailFooter,
 		Privacy:     p.T("privacy"),
 		PrivacyURL:  s.PrivacyURL,
+	}
+	if s.SupportAddress != "" {
+		content.Help = p.T("mail_help", "address", p.Address(s.SupportAddress))
 	}
 	// These two settings were written for a first mail, and so are not for a reminder.
 	if !queued.IsReminder && !p.IsOwn(ids.subject) {

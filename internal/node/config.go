@@ -127,7 +127,7 @@ func readPasswordLogin(e *environment) bool {
 
 // Composer writes this node's mails.
 func (c Config) Composer() *delivery.Composer {
-	return delivery.NewComposer(c.PublicURL, c.Sender.Address, c.providers.headers)
+	return delivery.NewComposer(c.PublicURL, c.providers.headers)
 }
 
 // Mailers has a new mailer for each relay.

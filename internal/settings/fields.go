@@ -192,7 +192,7 @@ var Fields = slices.Concat([]Field{
 		Name:  "support_address",
 		Label: "Support address",
 		Group: Branding,
-		Help:  "Shown on the pages and in the mail, and where replies go. Empty means the sender's address.",
+		Help:  "Shown on the pages and in the mail, and where replies go. Empty means that they show no address to write to.",
 		Kind:  Kind{Bounds: "An email address, or empty", parse: parseSupportAddress},
 	}, {
 		Name:  "mail_footer",

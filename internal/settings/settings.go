@@ -2,7 +2,6 @@
 package settings
 
 import (
-	"cmp"
 	"maps"
 	"net/mail"
 	"net/url"
@@ -150,11 +149,6 @@ func (e Errors) Unwrap() error { return &problem.Error{Code: problem.InvalidFiel
 func (s *Settings) CooldownAfter(ordinal int) time.Duration {
 	position := min(max(ordinal, 1), len(s.Cooldowns))
 	return s.Cooldowns[position-1]
-}
-
-// HelpAddress is where people write to. The installation's sender is the last resort.
-func (s *Settings) HelpAddress(sender string) string {
-	return cmp.Or(s.SupportAddress, s.MailFrom.Address, sender)
 }
 
 // CodeLife is how long a code works: never longer than its link.

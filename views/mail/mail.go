@@ -42,6 +42,7 @@ type Content struct {
 	Decline     string
 	DeclineLink string
 
+	// Help is empty if the app has no support address.
 	Help string
 	// Footer may be empty. Privacy is the label of PrivacyURL, which may be too.
 	Footer     string
@@ -55,7 +56,10 @@ func (c Content) Text() string {
 	if c.Code != "" {
 		paragraphs = append(paragraphs, c.CodeLead+"\n"+c.Code, c.CodeNote)
 	}
-	paragraphs = append(paragraphs, c.NotYou+"\n"+c.DeclineLink, c.Help)
+	paragraphs = append(paragraphs, c.NotYou+"\n"+c.DeclineLink)
+	if c.Help != "" {
+		paragraphs = append(paragraphs, c.Help)
+	}
 	if c.PrivacyURL != "" {
 		paragraphs = append(paragraphs, c.Privacy+":\n"+c.PrivacyURL)
 	}

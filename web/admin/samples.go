@@ -86,7 +86,7 @@ func (con *Console) samplePage(c *fiber.Ctx) error {
 		return err
 	}
 	typed := outcomeOf(c).Typed
-	frame := pages.FrameOf(proposed, mailSampleOf(c, proposed, typed).Language, con.composer.Sender())
+	frame := pages.FrameOf(proposed, mailSampleOf(c, proposed, typed).Language)
 	frame.IsPreview = true
 	for _, css := range []string{proposed.AccentCSS(), proposed.Values[settings.Stylesheet]} {
 		frame.Stylesheets = append(frame.Stylesheets, "data:text/css;charset=utf-8;base64,"+base64.StdEncoding.EncodeToString([]byte(css)))

@@ -14,7 +14,7 @@ import (
 func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 	s := p.settings(c)
 	language = s.Wording.Match(c.Cookies(languageCookie), language, web.Field(c, "locale"), c.Get(fiber.HeaderAcceptLanguage))
-	frame := view.FrameOf(s, language, p.config.Sender)
+	frame := view.FrameOf(s, language)
 	frame.Base = web.PlaceOf(c).Path
 	frame.App = p.slugInLinks(c)
 	frame.Stylesheets = p.stylesheets(c)
