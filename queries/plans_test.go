@@ -177,8 +177,9 @@ func TestAPlanThatLooksCostlyIsNotCompiled(t *testing.T) {
 		"current_setting('server_version_num')::integer < 180000"
 	Check(t, conn.QueryRow(t.Context(), settings).Scan(&compiles, &threshold, &offMeansCostly))
 
-	if cost := keptPlan(t, conn, queries.HotStatements["WebhookFanOut"]).Cost; offMeansCostly && cost <= threshold {
-		t.Errorf("an event's plan costs %v, which is under the %v at which PostgreSQL compiles", cost, threshold)
+	// No index serves the list of an app's keys, so its plan has a scan that is off.
+	if cost := keptPlan(t, conn, "SELECT id FROM api_keys WHERE app_id = $1").Cost; offMeansCostly && cost <= threshold {
+		t.Errorf("the plan costs %v, which is under the %v at which PostgreSQL compiles", cost, threshold)
 	}
 	Equal(t, "whether plans are compiled", compiles, false)
 }
