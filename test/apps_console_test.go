@@ -71,7 +71,8 @@ func TestSettingsAndTheirHistoryFollowTheSwitch(t *testing.T) {
 
 	s.SetIn("shop", "public_url=https://shop.example/old")
 	moved := s.Operator("owner").Open("/admin/settings?app=shop").Submit("/settings", "public_url", "https://shop.example/new", "note", "n", "do", "save")
-	moved.Says(200, "Links that are out begin with https://shop.example/old")
+	moved.Says(200, "Saved")
+	s.DB.Expect("https://shop.example/new", "SELECT public_url FROM apps WHERE slug = 'shop'")
 
 	product.Open("/admin/settings?app=shop").Submit("/settings", "mail_from", "me@example.com", "note", "n", "do", "save").Says(403)
 	s.Operator("owner").Open("/admin/settings?app=shop").Submit("/settings", "public_url", s.URL+"/shop", "note", "n", "do", "save").Says(422, "the console is on that host")

@@ -169,7 +169,7 @@ func TestAHostedSignupStaysInItsAppOnEveryPage(t *testing.T) {
 	s.DB.Expect("2", "SELECT DISTINCT app_id FROM verifications")
 
 	Equal(t, "the default app's account page", browser.Open("/account").URL.RequestURI(), "/signup")
-	erased := account.Submit("/erase").Says(200, "Shop", "was erased")
+	erased := account.Submit("/erase", "email", ana).Says(200, "Shop", "was erased")
 	Equal(t, "the way on", erased.Link("/signup"), "/signup?app=shop")
 	Equal(t, "the page after sign-out", account.Submit("/signout").URL.RequestURI(), "/signup?app=shop")
 }

@@ -35,7 +35,7 @@ func (n *Node) PublicApp(extras Extras) *fiber.App {
 		site.InboxPath = devinbox.Path
 		devinbox.Register(app, extras.Inbox)
 	}
-	public := pages.New(n.services, n.settings, session.NewStore(n.db, pages.SessionCookie), site)
+	public := pages.New(n.services, session.NewStore(n.db, pages.SessionCookie), site)
 	app.Use(public.ShowErrors)
 	if n.config.adminListen == "" && n.config.adminURL != "" {
 		n.newConsole(extras).Register(app)

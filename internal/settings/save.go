@@ -40,9 +40,6 @@ type Saved struct {
 // Warning says what a change does that its author may not expect, or is "".
 func (s Saved) Warning() string {
 	for _, change := range s.Changes {
-		if change.Field.Name == "public_url" && change.From != "" {
-			return "Links that are out begin with " + change.From + ". If that has a path, they have stopped working. If not, keep its host pointed here."
-		}
 		if change.Field.Name == Stylesheet && loadsAFile.MatchString(change.To) {
 			return "The pages load no font or further style sheet, and images only from their own origin and the logo's. Any other URL in it is blocked."
 		}

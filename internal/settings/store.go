@@ -56,18 +56,13 @@ func (st *Store) InForce(ctx context.Context, app ledger.AppID) (InForce, error)
 	return InForce{Newest: row.Newest, Experiment: row.Experiment, Trial: row.TrialVersion, Share: row.TrialShare}, nil
 }
 
-// ForUser returns the settings that apply to a person now.
-func (st *Store) ForUser(ctx context.Context, user ledger.User) (*Settings, error) {
-	inForce, err := st.InForce(ctx, user.AppID)
+// Current returns an app's newest version, for what concerns no one person.
+func (st *Store) Current(ctx context.Context, app ledger.AppID) (*Settings, error) {
+	inForce, err := st.InForce(ctx, app)
 	if err != nil {
 		return nil, err
 	}
-	return st.Version(ctx, inForce.For(user.Side()))
-}
-
-// Current returns an app's newest version, for what concerns no one person.
-func (st *Store) Current(ctx context.Context, app ledger.AppID) (*Settings, error) {
-	return st.ForUser(ctx, ledger.User{AppID: app})
+	return st.Version(ctx, inForce.Newest)
 }
 
 // Version returns the settings with this number, whichever app has them. Versions are numbered across all apps.

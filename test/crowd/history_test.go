@@ -69,12 +69,12 @@ func TestALongHistoryIsErasedInShortSteps(t *testing.T) {
 			h.DB.Expect("1", "SELECT count(*) FROM audit_log WHERE action = 'erase'")
 		},
 		"by the person": func(h floodedSignup) {
-			h.browser.Follow(h.mail).Submit("/account/erase").Says(200, "erased")
+			h.browser.Follow(h.mail).Submit("/account/erase", "email", ana).Says(200, "erased")
 		},
 		"by one who declines": func(h floodedSignup) {
 			declined := h.Visitor().Open("/decline/" + h.mail.Token()).Submit(h.mail.Token())
 			h.DB.Expect("cancelled", "SELECT DISTINCT status FROM verifications")
-			declined.Submit("/erase").Says(200, "erased")
+			declined.Submit("/erase", "email", ana).Says(200, "erased")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,7 +96,7 @@ func TestErasureReachesAMistypedAttemptWithALongHistory(t *testing.T) {
 	h.waiting.Submit("/correct", "email", bo)
 	watchSteps(h.DB)
 
-	h.browser.Follow(h.Relay.Await(bo, 1)).Submit("/account/erase").Says(200, "erased")
+	h.browser.Follow(h.Relay.Await(bo, 1)).Submit("/account/erase", "email", bo).Says(200, "erased")
 
 	// The other signups of the first spelling are not this person's.
 	h.DB.Expect(fmt.Sprint("1 ", longHistory, longHistory, 0, 0), allRecords)

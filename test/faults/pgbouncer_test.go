@@ -89,7 +89,7 @@ func TestRolesApartBehindPgBouncer(t *testing.T) {
 
 	browser, owner := s.Visitor(), s.Operator("owner")
 	browser.SignUp("bo@example.com")
-	browser.Follow(s.Relay.Await("bo@example.com", 1)).Submit("/account/erase").Says(200, "erased")
+	browser.Follow(s.Relay.Await("bo@example.com", 1)).Submit("/account/erase", "email", "bo@example.com").Says(200, "erased")
 	owner.Open("/admin/settings").Submit("/admin/settings", "cooldown", "5s", "note", "n").Says(200, "Saved")
 	for _, path := range []string{"", "/receipts", "/receipts.csv", "/search?q=1"} {
 		owner.Open("/admin" + path).Want(200)

@@ -13,7 +13,6 @@ import (
 
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/session"
-	"counterfoil/internal/settings"
 	"counterfoil/internal/turn"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
@@ -59,7 +58,7 @@ type Pages struct {
 }
 
 // New returns the pages.
-func New(services *verification.Services, _ *settings.Store, sessions *session.Store, config Config) *Pages {
+func New(services *verification.Services, sessions *session.Store, config Config) *Pages {
 	p := &Pages{config: config, services: services, sessionStore: sessions}
 	p.sessions = web.NewSessions(sessions, sessionLifetime, p.sessionScope)
 	return p
