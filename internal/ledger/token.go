@@ -16,7 +16,7 @@ type Token struct {
 	ID    uuid.UUID
 	KeyID string
 	// LinkHash finds the token from its link.
-	LinkHash     []byte
+	LinkHash      []byte
 	WrongGuesses  int
 	IssuedAt      time.Time
 	ExpiresAt     time.Time

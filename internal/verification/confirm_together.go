@@ -15,8 +15,8 @@ import (
 
 // presentedLink is a request to spend a link, with its app's service.
 type presentedLink struct {
-	service   *Service
-	attempt   attempt
+	service  *Service
+	attempt  attempt
 	linkHash []byte
 }
 

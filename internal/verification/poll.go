@@ -38,7 +38,7 @@ type PollAnswer struct {
 // poll is one page's question, and then its answer.
 type poll struct {
 	// One of these two names the verification.
-	id        uuid.UUID
+	id       uuid.UUID
 	linkHash []byte
 
 	sessionKey string
