@@ -7,9 +7,8 @@ package reports
 import (
 	"time"
 
-	"github.com/google/uuid"
-
 	"counterfoil/internal/ledger"
+	"github.com/google/uuid"
 )
 
 type AuditLog struct {
