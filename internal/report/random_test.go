@@ -144,13 +144,14 @@ func playAndDiagnose(p *person, scene scene) {
 	if strings.Contains(told.NextStep+told.Reply, "still works") {
 		Equal(p.t, "the link that is said to work", Must(p.service.Peek(p.t.Context(), p.Link))(p.t).Outcome, ledger.OutcomeLive)
 	}
-	if strings.Contains(told.Reply, "ask for a new mail") && p.chance(2) {
+	switch followsReply := p.chance(2); {
+	case followsReply && strings.Contains(told.Reply, "ask for a new mail"):
 		p.waitAsTold(told.Reply)
 		Equal(p.t, "the request that the reply asks for", p.resend(), "")
-	} else if strings.Contains(told.Reply, "start again where") && p.chance(2) {
+	case followsReply && strings.Contains(told.Reply, "start again where"):
 		p.waitAsTold(told.Reply)
 		Equal(p.t, "the new start that the reply asks for", p.start(), "")
-	} else if advisesResend.MatchString(told.NextStep) {
+	case advisesResend.MatchString(told.NextStep):
 		followNextStep(p, inquiry)
 	}
 }
