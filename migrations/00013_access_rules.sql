@@ -27,8 +27,8 @@ JOIN verifications proof ON proof.user_id = same_person.id AND proof.verified_at
 WHERE owner.id = v.user_id AND owner.origin = 'api' AND v.status = 'pending' AND NOT v.is_change
   AND (same_person.id = owner.id OR owner.verified_at IS NULL) AND proof.address <> v.address;
 
--- When the browser that proved a hosted signup signed out. This ends the sign-in in every copy of its session.
-ALTER TABLE verifications ADD COLUMN signed_out_at timestamptz;
+-- When a hosted user last signed out. That ends each sign-in by an earlier proof, whichever session holds it.
+ALTER TABLE users ADD COLUMN signed_out_at timestamptz;
 
 -- A hosted signup's variant now follows from its address alone. These users had theirs from an earlier address
 -- or an earlier user, so it may change halfway through a running experiment. The experiment must not count them.

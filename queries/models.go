@@ -210,6 +210,7 @@ type User struct {
 	Experiment      *int
 	InTrial         bool
 	RevokedAt       *time.Time
+	SignedOutAt     *time.Time
 }
 
 type Verification struct {
@@ -232,7 +233,6 @@ type Verification struct {
 	CorrectedTo *uuid.UUID
 	AppID       ledger.AppID
 	IsChange    bool
-	SignedOutAt *time.Time
 }
 
 type WebhookEndpoint struct {

@@ -92,7 +92,7 @@ func (q *Queries) ReminderNoteSent(ctx context.Context, arg ReminderNoteSentPara
 }
 
 const reminderRead = `-- name: ReminderRead :one
-SELECT m.due_at, m.then_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, v.address,
+SELECT m.due_at, m.then_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, v.address,
     EXISTS (
         SELECT FROM (
             SELECT e.state, e.token_version, e.is_reminder, e.created_at, e.settled_at FROM outbox_events e
@@ -143,6 +143,7 @@ func (q *Queries) ReminderRead(ctx context.Context, verificationID uuid.UUID) (R
 		&i.User.Experiment,
 		&i.User.InTrial,
 		&i.User.RevokedAt,
+		&i.User.SignedOutAt,
 		&i.Address,
 		&i.MailStands,
 		&i.Earlier,

@@ -62,5 +62,11 @@ SELECT v.method FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
 -- name: UsersMarkRevoked :exec
 UPDATE users SET revoked_at = statement_timestamp() WHERE id = ANY (@ids::uuid[]);
 
+-- name: UsersSignOut :exec
+-- Takes the signups that a browser has proved. A signup whose sign-in has already ended cannot end a later one.
+UPDATE users u SET signed_out_at = statement_timestamp() FROM verifications v
+WHERE v.id = ANY (@verification_ids::uuid[]) AND v.app_id = @app_id AND u.id = v.user_id
+  AND (u.signed_out_at IS NULL OR u.signed_out_at < v.verified_at);
+
 -- name: UserDelete :exec
 DELETE FROM users WHERE id = @id;

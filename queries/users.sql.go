@@ -23,7 +23,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at, signed_out_at FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -50,6 +50,7 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.Experiment,
 		&i.InTrial,
 		&i.RevokedAt,
+		&i.SignedOutAt,
 	)
 	return i, err
 }
@@ -203,7 +204,7 @@ func (q *Queries) UserUncount(ctx context.Context, id uuid.UUID) (int64, error) 
 }
 
 const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
+SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at, signed_out_at FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
 `
 
 // One person's rows: the API's, a hosted one, or both. The API's comes first.
@@ -237,6 +238,7 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string, appI
 			&i.Experiment,
 			&i.InTrial,
 			&i.RevokedAt,
+			&i.SignedOutAt,
 		); err != nil {
 			return nil, err
 		}
@@ -296,5 +298,17 @@ UPDATE users SET revoked_at = statement_timestamp() WHERE id = ANY ($1::uuid[])
 
 func (q *Queries) UsersMarkRevoked(ctx context.Context, ids []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, usersMarkRevoked, ids)
+	return err
+}
+
+const usersSignOut = `-- name: UsersSignOut :exec
+UPDATE users u SET signed_out_at = statement_timestamp() FROM verifications v
+WHERE v.id = ANY ($1::uuid[]) AND v.app_id = $2 AND u.id = v.user_id
+  AND (u.signed_out_at IS NULL OR u.signed_out_at < v.verified_at)
+`
+
+// Takes the signups that a browser has proved. A signup whose sign-in has already ended cannot end a later one.
+func (q *Queries) UsersSignOut(ctx context.Context, verificationIds []uuid.UUID, appID ledger.AppID) error {
+	_, err := q.db.Exec(ctx, usersSignOut, verificationIds, appID)
 	return err
 }

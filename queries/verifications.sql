@@ -110,8 +110,5 @@ SELECT DISTINCT ON (app_id) id, app_id FROM verifications WHERE address = @addre
 -- name: VerificationSetLocale :exec
 UPDATE verifications SET locale = @locale WHERE id = @id AND app_id = @app_id AND status = 'pending';
 
--- name: VerificationsSignOut :exec
-UPDATE verifications SET signed_out_at = statement_timestamp() WHERE id = ANY (@ids::uuid[]) AND app_id = @app_id AND signed_out_at IS NULL;
-
 -- name: VerificationsOfOtherApps :many
 SELECT id FROM verifications WHERE id = ANY (@ids::uuid[]) AND app_id <> @app_id;

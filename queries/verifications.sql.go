@@ -76,7 +76,7 @@ func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.U
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.signed_out_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share
@@ -123,7 +123,6 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.Verification.CorrectedTo,
 		&i.Verification.AppID,
 		&i.Verification.IsChange,
-		&i.Verification.SignedOutAt,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
@@ -144,6 +143,7 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.User.Experiment,
 		&i.User.InTrial,
 		&i.User.RevokedAt,
+		&i.User.SignedOutAt,
 		&i.LinkIssuedAt,
 		&i.LinkExpiresAt,
 		&i.Now,
@@ -243,7 +243,7 @@ func (q *Queries) VerificationNewestOfAddress(ctx context.Context, address strin
 }
 
 const verificationNewestOpen = `-- name: VerificationNewestOpen :one
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, signed_out_at FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
 `
 
 // The second condition follows from the third, and is there for its index.
@@ -270,7 +270,6 @@ func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) 
 		&i.CorrectedTo,
 		&i.AppID,
 		&i.IsChange,
-		&i.SignedOutAt,
 	)
 	return i, err
 }
@@ -347,7 +346,7 @@ func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg Verifications
 }
 
 const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
-SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change, mistyped.signed_out_at FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
+SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
 WHERE v.user_id = ANY ($1::uuid[])
 `
 
@@ -380,7 +379,6 @@ func (q *Queries) VerificationsCorrectedToUsers(ctx context.Context, userIds []u
 			&i.CorrectedTo,
 			&i.AppID,
 			&i.IsChange,
-			&i.SignedOutAt,
 		); err != nil {
 			return nil, err
 		}
@@ -472,7 +470,7 @@ func (q *Queries) VerificationsOfOtherApps(ctx context.Context, ids []uuid.UUID,
 }
 
 const verificationsOfUsers = `-- name: VerificationsOfUsers :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, signed_out_at FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
 `
 
 func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
@@ -504,7 +502,6 @@ func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID)
 			&i.CorrectedTo,
 			&i.AppID,
 			&i.IsChange,
-			&i.SignedOutAt,
 		); err != nil {
 			return nil, err
 		}
@@ -514,13 +511,4 @@ func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID)
 		return nil, err
 	}
 	return items, nil
-}
-
-const verificationsSignOut = `-- name: VerificationsSignOut :exec
-UPDATE verifications SET signed_out_at = statement_timestamp() WHERE id = ANY ($1::uuid[]) AND app_id = $2 AND signed_out_at IS NULL
-`
-
-func (q *Queries) VerificationsSignOut(ctx context.Context, ids []uuid.UUID, appID ledger.AppID) error {
-	_, err := q.db.Exec(ctx, verificationsSignOut, ids, appID)
-	return err
 }

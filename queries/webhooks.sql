@@ -17,9 +17,13 @@ SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url;
 -- The lock also waits for the events that are being stored for the endpoint, and holds up new ones.
 SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url FOR UPDATE;
 
--- name: EndpointDisable :execrows
--- No row means that the endpoint has moved since that URL answered.
-UPDATE webhook_endpoints SET disabled_at = coalesce(disabled_at, statement_timestamp()) WHERE id = @id AND url = @url;
+-- name: EndpointNoteFailure :one
+-- Returns false, and turns nothing off, if the endpoint no longer has the URL that failed.
+WITH disabled AS (
+    UPDATE webhook_endpoints e SET disabled_at = statement_timestamp()
+    WHERE e.id = @id AND e.url = @url AND e.disabled_at IS NULL AND @turn_off::boolean
+)
+SELECT EXISTS (SELECT FROM webhook_endpoints unmoved WHERE unmoved.id = @id AND unmoved.url = @url);
 
 -- name: EndpointEnable :exec
 UPDATE webhook_endpoints SET disabled_at = NULL WHERE id = @id;

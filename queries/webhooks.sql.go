@@ -52,19 +52,6 @@ func (q *Queries) EndpointDelete(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
-const endpointDisable = `-- name: EndpointDisable :execrows
-UPDATE webhook_endpoints SET disabled_at = coalesce(disabled_at, statement_timestamp()) WHERE id = $1 AND url = $2
-`
-
-// No row means that the endpoint has moved since that URL answered.
-func (q *Queries) EndpointDisable(ctx context.Context, iD uuid.UUID, uRL string) (int64, error) {
-	result, err := q.db.Exec(ctx, endpointDisable, iD, uRL)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const endpointEnable = `-- name: EndpointEnable :exec
 UPDATE webhook_endpoints SET disabled_at = NULL WHERE id = $1
 `
@@ -130,6 +117,28 @@ UPDATE webhook_endpoints SET url = $1, disabled_at = NULL WHERE id = $2
 func (q *Queries) EndpointMove(ctx context.Context, uRL string, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, endpointMove, uRL, iD)
 	return err
+}
+
+const endpointNoteFailure = `-- name: EndpointNoteFailure :one
+WITH disabled AS (
+    UPDATE webhook_endpoints e SET disabled_at = statement_timestamp()
+    WHERE e.id = $1 AND e.url = $2 AND e.disabled_at IS NULL AND $3::boolean
+)
+SELECT EXISTS (SELECT FROM webhook_endpoints unmoved WHERE unmoved.id = $1 AND unmoved.url = $2)
+`
+
+type EndpointNoteFailureParams struct {
+	ID      uuid.UUID
+	URL     string
+	TurnOff bool
+}
+
+// Returns false, and turns nothing off, if the endpoint no longer has the URL that failed.
+func (q *Queries) EndpointNoteFailure(ctx context.Context, arg EndpointNoteFailureParams) (bool, error) {
+	row := q.db.QueryRow(ctx, endpointNoteFailure, arg.ID, arg.URL, arg.TurnOff)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const endpointRotateSecret = `-- name: EndpointRotateSecret :exec

@@ -120,3 +120,25 @@ func TestLinksKeepWorkingAfterTheInstallationsPathHasChanged(t *testing.T) {
 	s.Visitor().Follow(mail).Says(200, "all set")
 	s.DB.Expect("verified link", Statuses)
 }
+
+func TestSigningOutEndsThePersonsSignInUnderAFormerPath(t *testing.T) {
+	s := siteWithAShopBesideIt(t)
+	browser := s.Visitor()
+	verifyUnder := func(path string, mail int) Page {
+		s.DB.Advance(time.Minute)
+		waiting := browser.Open(path+"/signup").Submit("/signup", "email", ana)
+		return waiting.Submit("/code", "code", s.Relay.Await(ana, mail).Code).Says(200, "all set")
+	}
+	former := verifyUnder("/shop", 1)
+	s.SetIn("shop", "public_url="+s.URL+"/store")
+	verifyUnder("/store", 2).Submit("/signout")
+
+	refused := former.Submit("/erase", "email", ana)
+	s.DB.Expect("verified code, verified code", Statuses)
+	refused.Says(403, "Nothing was erased")
+
+	// A second sign-out from the stale tab ends no later sign-in.
+	later := verifyUnder("/store", 3)
+	former.Submit("/signout")
+	later.Reload().Says(200, "all set")
+}

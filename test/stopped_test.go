@@ -178,3 +178,12 @@ func TestLiftingBlocksInBulkReopensNoStoppedVerification(t *testing.T) {
 	s.DB.Expect("0", "SELECT count(*) FROM blocks")
 	s.DB.Expect("2", mailsInAll)
 }
+
+func TestAStoppedPageSaysHowLongANewStartMustWait(t *testing.T) {
+	s := siteWithApp(t)
+	beginChange(s)
+	revoke(s, mistyped)
+
+	again := s.Create("1", mistyped).Want(202, "reason=cooldown")
+	s.Visitor().Open(again.Get("page_url")).Says(410, requestEnded, "Another mail can be sent in")
+}

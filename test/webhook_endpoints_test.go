@@ -2,6 +2,7 @@ package test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -99,4 +100,24 @@ func TestConsoleRotatesAndMovesAnEndpoint(t *testing.T) {
 
 	s.DB.Expect("webhook_rotate leaked, webhook_move new host", "SELECT action, reason FROM audit_log WHERE action ~ 'rotate|move' ORDER BY created_at")
 	Equal(t, "whether both secrets verify the event", moved.await(1).isSignedWith(t, first) && moved.await(1).isSignedWith(t, second), true)
+}
+
+func TestAnAttemptThatFailsAfterAMoveIsRepeatedAtOnceAtTheNewURL(t *testing.T) {
+	s, moved := newSite(t), newReceiver(t)
+	arrived, fail := make(chan struct{}), make(chan struct{})
+	hanging := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		close(arrived)
+		<-fail
+		w.WriteHeader(http.StatusGatewayTimeout)
+	}))
+	t.Cleanup(hanging.Close)
+	s.Command("webhooks", "add", hanging.URL)
+	verifyUser(s, "ana")
+	<-arrived
+
+	s.Command("webhooks", "move", hanging.URL, moved.URL)
+	close(fail)
+
+	s.DB.Await("verification.verified delivered", webhookStates)
+	s.DB.Expect("204 No Content", "SELECT answer FROM webhook_attempts")
 }

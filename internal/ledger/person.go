@@ -38,6 +38,8 @@ type User struct {
 
 	// RevokedAt is when an operator last revoked the user's links, if ever.
 	RevokedAt *time.Time
+	// SignedOutAt is when a hosted user last signed out of the public pages, if ever.
+	SignedOutAt *time.Time
 }
 
 // Side is where a person stands in an experiment. Its zero value is in none.

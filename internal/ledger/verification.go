@@ -33,8 +33,6 @@ type Verification struct {
 	AppID       AppID
 	// IsChange says that proving this address replaces another one on the user's account.
 	IsChange bool
-	// SignedOutAt is when the browser that proved this hosted signup signed out.
-	SignedOutAt *time.Time
 }
 
 // StatusAt reads expiry from the clock, so that no sweep can be late. linkExpiresAt is that of the

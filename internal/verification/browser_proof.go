@@ -112,13 +112,14 @@ type Browser struct {
 	ProofSecrets  []string
 }
 
-// SignOut ends a browser's sign-ins in this app, and its right to fresh results. That is recorded here and not in the
-// session, so that it holds for every copy of the cookie. It returns the browser's signups in other apps, which stay.
+// SignOut ends a browser's sign-ins in this app, and its right to fresh results. The sign-out is recorded with the
+// user, because a browser may hold other sessions under other public URLs, which this request cannot see.
+// SignOut returns the browser's signups in other apps, which stay.
 func (s *Service) SignOut(ctx context.Context, browser Browser) (ofOtherApps []uuid.UUID, err error) {
 	if err := s.db.BrowserProofsDelete(ctx, digests(browser.ProofSecrets), s.app); err != nil {
 		return nil, fmt.Errorf("end the browser's proofs: %w", err)
 	}
-	if err := s.db.VerificationsSignOut(ctx, browser.Proved, s.app); err != nil {
+	if err := s.db.UsersSignOut(ctx, browser.Proved, s.app); err != nil {
 		return nil, fmt.Errorf("end the browser's sign-ins: %w", err)
 	}
 	if ofOtherApps, err = s.db.VerificationsOfOtherApps(ctx, slices.Concat(browser.Began, browser.Proved), s.app); err != nil {

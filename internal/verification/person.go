@@ -16,8 +16,8 @@ import (
 // ErrAddressLeft says that a verification's person has since proven another address.
 var ErrAddressLeft = problem.New(problem.Conflict, "This is no longer the person's address.")
 
-// ErrSignedOut says that the browser which proved a signup has signed out.
-var ErrSignedOut = problem.New(problem.Unauthorized, "This browser has signed out.")
+// ErrSignedOut says that a signup's person has signed out since they proved it.
+var ErrSignedOut = problem.New(problem.Unauthorized, "This person has signed out.")
 
 // readPerson returns the person with a user_id. They may have no users.
 func (s *Service) readPerson(ctx context.Context, q *queries.Queries, userID string) (ledger.Person, error) {
@@ -76,13 +76,16 @@ func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, er
 	return status, nil
 }
 
-// Account is Standing for a signup that a browser has proved, until that browser signs out. Then it gives ErrSignedOut.
+// Account is Standing for a signup that a browser has proved, until its person signs out. Then it gives ErrSignedOut.
 func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.Standing(ctx, id)
-	if err == nil && record.SignedOutAt != nil {
+	if err != nil {
+		return Record{}, err
+	}
+	if orZero(record.User.SignedOutAt).After(orZero(record.VerifiedAt)) {
 		return Record{}, ErrSignedOut
 	}
-	return record, err
+	return record, nil
 }
 
 // Standing returns a verified verification for as long as its address is its person's. Then it gives ErrAddressLeft.

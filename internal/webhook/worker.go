@@ -90,17 +90,22 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	if isOn {
 		status, answer = w.post(ctx, row)
 	}
-	if isOn && status == http.StatusGone {
-		disabled, err := w.db.EndpointDisable(ctx, endpoint.ID, endpoint.URL)
+	state := stateAfter(status, job.Attempt >= job.MaxAttempts)
+	if isOn && state != ledger.WebhookStateDelivered {
+		// An endpoint that has moved during the attempt is not at fault, and gets the event at once at its new URL.
+		unmoved, err := w.db.EndpointNoteFailure(ctx, queries.EndpointNoteFailureParams{
+			ID:      endpoint.ID,
+			URL:     endpoint.URL,
+			TurnOff: status == http.StatusGone,
+		})
 		if err != nil {
-			return fmt.Errorf("turn the endpoint off: %w", err)
+			return fmt.Errorf("note the endpoint's failure: %w", err)
 		}
-		if disabled == 0 {
-			return river.JobSnooze(0) // the endpoint has just moved, so the event goes to its new URL
+		if !unmoved {
+			return river.JobSnooze(0)
 		}
 	}
 
-	state := stateAfter(status, job.Attempt >= job.MaxAttempts)
 	err = w.db.WebhookRecordAttempt(ctx, queries.WebhookRecordAttemptParams{
 		ID:     message.ID,
 		State:  state,

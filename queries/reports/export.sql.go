@@ -13,7 +13,7 @@ import (
 
 const personExport = `-- name: PersonExport :many
 WITH own AS (
-    SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.signed_out_at FROM verifications v WHERE v.user_id = ANY ($2::uuid[])
+    SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change FROM verifications v WHERE v.user_id = ANY ($2::uuid[])
 ), attempts AS (
     SELECT own.id FROM own
     UNION SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
@@ -23,7 +23,7 @@ WITH own AS (
         'origin', u.origin, 'verified_email', u.verified_email, 'verified_at', u.verified_at, 'provider', u.provider,
         'language', u.language, 'tag', nullif(u.tag, ''), 'experiment', u.experiment, 'in_trial', u.in_trial,
         'loss', nullif(u.loss, ''), 'reminded', u.reminded, 'settings_version', u.settings_version,
-        'created_at', u.created_at, 'revoked_at', u.revoked_at)
+        'created_at', u.created_at, 'revoked_at', u.revoked_at, 'signed_out_at', u.signed_out_at)
     FROM users u WHERE u.id = ANY ($2::uuid[])
     UNION ALL
     -- A signup's state and continue URL are for the browser that gave them.
@@ -37,7 +37,7 @@ WITH own AS (
         'continue_url', CASE u.origin WHEN 'api' THEN nullif(v.continue_url, '') END,
         'state', CASE u.origin WHEN 'api' THEN nullif(v.state, '') END,
         'next_reminder_at', (SELECT m.due_at FROM reminders m WHERE m.verification_id = v.id),
-        'created_at', v.created_at, 'verified_at', v.verified_at, 'cancelled_at', v.cancelled_at, 'signed_out_at', v.signed_out_at)
+        'created_at', v.created_at, 'verified_at', v.verified_at, 'cancelled_at', v.cancelled_at)
     FROM attempts JOIN verifications v ON v.id = attempts.id JOIN users u ON u.id = v.user_id
     UNION ALL
     SELECT 'receipts', r.created_at, json_build_object(

@@ -155,6 +155,7 @@ type User struct {
 	Experiment      *int
 	InTrial         bool
 	RevokedAt       *time.Time
+	SignedOutAt     *time.Time
 }
 
 type Verification struct {
@@ -177,7 +178,6 @@ type Verification struct {
 	CorrectedTo *uuid.UUID
 	AppID       ledger.AppID
 	IsChange    bool
-	SignedOutAt *time.Time
 }
 
 type WebhookAttempt struct {

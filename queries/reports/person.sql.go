@@ -420,7 +420,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 
 const personUsers = `-- name: PersonUsers :many
 
-SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
+SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
 `
 
 // A person's records for the console: of each kind the newest, newest first. The inner limits
@@ -457,6 +457,7 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 			&i.Experiment,
 			&i.InTrial,
 			&i.RevokedAt,
+			&i.SignedOutAt,
 		); err != nil {
 			return nil, err
 		}
@@ -495,7 +496,7 @@ WITH own AS (
         )
     ) picked WHERE u.id = ANY ($3::uuid[])
 )
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.signed_out_at FROM verifications v WHERE v.id = ANY (ARRAY(
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
     UNION ALL
     (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
@@ -541,7 +542,6 @@ func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificatio
 			&i.CorrectedTo,
 			&i.AppID,
 			&i.IsChange,
-			&i.SignedOutAt,
 		); err != nil {
 			return nil, err
 		}

@@ -23,12 +23,13 @@ func TestOneAddressGoesThroughTwoAppsAndAnAgentFindsBoth(t *testing.T) {
 	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	shopPages := urlAt(t, "www.shop.test", strings.TrimPrefix(s.URL, "http://")) + "/verify"
-	shop := newOtherApp(t, s, "shop", viaAPI, "accent_color=#aa0000", "mail_from=hello@shop.example", "public_url="+shopPages)
+	shop := newOtherApp(t, s, "shop", viaAPI, "accent_color=#aa0000",
+		"mail_from=hello@shop.example", "support_address=help@shop.example", "public_url="+shopPages)
 	game := newOtherApp(t, s, "game", hosted, "accent_color=#0000aa")
 
 	shop.begin(b)
 	Contains(t, b.look().URL, shopPages+"/verifications/")
-	b.await("Shop", "hello@shop.example")
+	b.await("Shop", "help@shop.example")
 	Equal(t, "the shop's colour", b.buttonColor(), "rgb(170, 0, 0)")
 	b.inspect("apps-shop-waiting")
 	second := b.device.newTab()

@@ -398,7 +398,7 @@ func openActions(f Frame, v ledger.Verification, isOtherAddress bool) templ.Comp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = action(f, "revoke-"+name, "Revoke all links and codes", path+"/revoke", "In every browser. After that, only the app or a resend from here can send a new mail.", true).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = action(f, "revoke-"+name, "Revoke all links and codes", path+"/revoke", "In every browser. Their pages then offer no resend, so they need one from here, or must start again.", true).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

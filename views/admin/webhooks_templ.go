@@ -568,7 +568,7 @@ func endpointRow(f Frame, e webhook.Endpoint, backlog report.WebhookBacklog) tem
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = checkbox(f, "remove-"+e.ID.String(), "discard", "Discard events").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox(f, "remove-"+e.ID.String(), "discard", "Discard").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

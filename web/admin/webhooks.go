@@ -70,8 +70,9 @@ func (con *Console) webhookEvents(c *fiber.Ctx) (outcome.Outcome, error) {
 }
 
 func (con *Console) webhookRotate(c *fiber.Ctx) (outcome.Outcome, error) {
-	secret, err := con.endpoints.Rotate(c.UserContext(), appOf(c), web.Field(c, "endpoint"), act(c))
-	const done = "The endpoint has a new secret. Give it to your app within 24 hours, after which the old secret stops signing events."
+	url := web.Field(c, "endpoint")
+	secret, err := con.endpoints.Rotate(c.UserContext(), appOf(c), url, act(c))
+	done := "The endpoint " + url + " has a new secret. Give it to your app within 24 hours, after which the old secret stops signing events."
 	return outcome.Outcome{Done: done, Secrets: []string{secret}}, err
 }
 

@@ -21,8 +21,16 @@ func (p *Pages) showFinished(c *fiber.Ctx, record verification.Record) error {
 }
 
 // showStopped is the page of an open verification that only the app or an operator can continue. It shows no address.
+// If starting again now would get no mail, it also says how long to wait.
 func (p *Pages) showStopped(c *fiber.Ctx, record verification.Record) error {
+	progress, err := p.service(c).Progress(c.UserContext(), record, web.Caller(c).Client)
+	if err != nil {
+		return err
+	}
 	message := view.Message{Tone: ui.Warn, Title: "stopped_title", Body: "stopped_body", Ways: p.waysToStartAgain(c, record)}
+	if progress.Next.Reason != ledger.ReasonBlocked {
+		message.Wait = progress.Next.RetryAt.Sub(progress.Now)
+	}
 	return web.Render(c.Status(fiber.StatusGone), view.Say(p.frameOf(c, record), message))
 }
 
