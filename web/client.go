@@ -33,6 +33,9 @@ func clientOf(c *fiber.Ctx, proxies Proxies) netip.Addr {
 
 // clientBehind walks X-Forwarded-For from the right. Everything left of the first address that
 // isn't a proxy of ours was written by the client.
+//
+// The realclientip-go module is no substitute: it finds no client when every address is in a trusted
+// network, and it parses the whole header, whose length the client chooses.
 func (p Proxies) clientBehind(peer netip.Addr, hops []string) netip.Addr {
 	client := peer
 	isProxy := p.names(peer) || p.PrivatePeer && (peer.IsLoopback() || peer.IsPrivate())

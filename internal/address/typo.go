@@ -1,35 +1,10 @@
 package address
 
+import "github.com/hbollon/go-edlib"
+
 // Distance counts the typos between two spellings. A typo is one character added, dropped, replaced,
 // or swapped with its neighbour. This is known as the optimal string alignment distance.
-func Distance(from, to string) int {
-	a := []rune(from)
-	b := []rune(to)
-	// d[i][j] is the distance between the first i characters of a and the first j of b.
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			if i == 0 || j == 0 {
-				d[i][j] = i + j
-				continue
-			}
-			dropped := d[i-1][j] + 1
-			added := d[i][j-1] + 1
-			replaced := d[i-1][j-1]
-			if a[i-1] != b[j-1] {
-				replaced++
-			}
-			d[i][j] = min(dropped, added, replaced)
-
-			swapped := i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]
-			if swapped {
-				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
-			}
-		}
-	}
-	return d[len(a)][len(b)]
-}
+func Distance(from, to string) int { return edlib.OSADamerauLevenshteinDistance(from, to) }
 
 // oneTypoApart reports whether the Distance of two ASCII spellings is 1. Every create asks this of every
 // provider's domain, so it first cuts off what the two share. One typo leaves at most two characters.

@@ -20,7 +20,8 @@ func registerTypes(types *pgtype.Map) {
 }
 
 // uuidCodec passes a uuid.UUID as its 16 bytes. pgx alone takes each id through its text form, both ways,
-// which is a twentieth of what a node spends on a request.
+// which is a twentieth of what a node spends on a request. The pgx-google-uuid module avoids only part of
+// that cost: scanning an id and encoding a *uuid.UUID are as slow with it as without it.
 type uuidCodec struct{ pgtype.UUIDCodec }
 
 func (c uuidCodec) PlanEncode(m *pgtype.Map, oid uint32, format int16, value any) pgtype.EncodePlan {
