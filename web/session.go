@@ -2,8 +2,6 @@ package web
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
@@ -32,8 +30,7 @@ type CookieScope struct {
 func NewSessions(store *session.Store, lifetime time.Duration, scope func(*fiber.Ctx) CookieScope) *Sessions {
 	// No IdleTimeout: with one, a request in flight would bring a signed-out session back.
 	manager := scs.New()
-	manager.Store = scsStore{rows: store}
-	manager.HashTokenInStore = true
+	manager.Store = scsStore{rows: store} // the store hashes the tokens, so HashTokenInStore stays off
 	manager.Lifetime = lifetime
 	return &Sessions{SessionManager: manager, store: store, scope: scope}
 }
@@ -85,8 +82,7 @@ func (s *Sessions) RowKey(c *fiber.Ctx) string {
 	if token == "" {
 		return ""
 	}
-	hash := sha256.Sum256([]byte(token)) // as scs hashes it
-	return s.store.RowKey(base64.RawURLEncoding.EncodeToString(hash[:]))
+	return s.store.RowKey(token)
 }
 
 // BytesIn is GetBytes for the data of such a row, which is nil if there was none.
@@ -117,20 +113,20 @@ type scsStore struct {
 	rows      *session.Store
 }
 
-func (s scsStore) FindCtx(ctx context.Context, hash string) ([]byte, bool, error) {
+func (s scsStore) FindCtx(ctx context.Context, token string) ([]byte, bool, error) {
 	if data, isRead := ctx.Value(readAheadKey{}).([]byte); isRead {
 		return data, data != nil, nil
 	}
-	return s.rows.Find(ctx, hash)
+	return s.rows.Find(ctx, token)
 }
 
-func (s scsStore) CommitCtx(ctx context.Context, hash string, data []byte, expiry time.Time) error {
-	return s.rows.Save(ctx, hash, data, expiry)
+func (s scsStore) CommitCtx(ctx context.Context, token string, data []byte, expiry time.Time) error {
+	return s.rows.Save(ctx, token, data, expiry)
 }
 
-func (s scsStore) DeleteCtx(ctx context.Context, hash string) error {
+func (s scsStore) DeleteCtx(ctx context.Context, token string) error {
 	if grace, renewing := ctx.Value(graceKey{}).(time.Duration); renewing {
-		return s.rows.EndAfter(ctx, hash, grace)
+		return s.rows.EndAfter(ctx, token, grace)
 	}
-	return s.rows.Delete(ctx, hash)
+	return s.rows.Delete(ctx, token)
 }

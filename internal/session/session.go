@@ -1,8 +1,10 @@
-// Package session stores browsers' sessions. It knows them only by the hashes of their tokens.
+// Package session stores browsers' sessions. Only the hash of a token reaches the database.
 package session
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"time"
 
@@ -27,12 +29,16 @@ func NewStore(db *postgres.DB, cookie string) *Store { return &Store{db: db, coo
 // Cookie is the cookie's name.
 func (s *Store) Cookie() string { return s.cookie }
 
-// RowKey includes the cookie's name, so that a public session can't pass for the console's.
-func (s *Store) RowKey(tokenHash string) string { return s.cookie + " " + tokenHash }
+// RowKey is the key of a token's row. It includes the cookie's name, so that a public session can't pass
+// for the console's. This is a stored format: changing it would sign everyone out.
+func (s *Store) RowKey(token string) string {
+	hash := sha256.Sum256([]byte(token))
+	return s.cookie + " " + base64.RawURLEncoding.EncodeToString(hash[:])
+}
 
 // Find returns a session's data, or false if it is unknown or has ended.
-func (s *Store) Find(ctx context.Context, tokenHash string) (data []byte, found bool, err error) {
-	data, err = s.db.SessionFind(ctx, s.RowKey(tokenHash))
+func (s *Store) Find(ctx context.Context, token string) (data []byte, found bool, err error) {
+	data, err = s.db.SessionFind(ctx, s.RowKey(token))
 	if postgres.NoRows(err) {
 		return nil, false, nil
 	}
@@ -86,8 +92,8 @@ func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) 
 }
 
 // Save adds a session, or replaces it.
-func (s *Store) Save(ctx context.Context, tokenHash string, data []byte, expiresAt time.Time) error {
-	err := s.db.SessionUpsert(ctx, queries.SessionUpsertParams{TokenHash: s.RowKey(tokenHash), Data: data, ExpiresAt: expiresAt})
+func (s *Store) Save(ctx context.Context, token string, data []byte, expiresAt time.Time) error {
+	err := s.db.SessionUpsert(ctx, queries.SessionUpsertParams{TokenHash: s.RowKey(token), Data: data, ExpiresAt: expiresAt})
 	if err != nil {
 		return fmt.Errorf("save the session: %w", err)
 	}
@@ -95,16 +101,16 @@ func (s *Store) Save(ctx context.Context, tokenHash string, data []byte, expires
 }
 
 // EndAfter ends a session after a time of grace.
-func (s *Store) EndAfter(ctx context.Context, tokenHash string, grace time.Duration) error {
-	if err := s.db.SessionShorten(ctx, grace, s.RowKey(tokenHash)); err != nil {
+func (s *Store) EndAfter(ctx context.Context, token string, grace time.Duration) error {
+	if err := s.db.SessionShorten(ctx, grace, s.RowKey(token)); err != nil {
 		return fmt.Errorf("shorten the session: %w", err)
 	}
 	return nil
 }
 
 // Delete ends a session now.
-func (s *Store) Delete(ctx context.Context, tokenHash string) error {
-	if err := s.db.SessionDelete(ctx, s.RowKey(tokenHash)); err != nil {
+func (s *Store) Delete(ctx context.Context, token string) error {
+	if err := s.db.SessionDelete(ctx, s.RowKey(token)); err != nil {
 		return fmt.Errorf("delete the session: %w", err)
 	}
 	return nil
