@@ -11,6 +11,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"counterfoil/internal/apps"
+	"counterfoil/internal/weburl"
 )
 
 // Place is where a request came in.
@@ -78,19 +79,14 @@ func firstPart(path string) string {
 func (m mounts) enter(request *fasthttp.RequestCtx) {
 	uri := request.URI()
 	path := string(uri.PathOriginal())
-	place := m.find(cleanHost(string(uri.Host())), path)
+	place := m.find(weburl.CleanHost(string(uri.Host())), path)
 	// A proxy that rewrites Host may pass it on here. Anyone can send this, but only shuts themselves out by it.
 	forwarded, _, _ := strings.Cut(string(request.Request.Header.Peek(fiber.HeaderXForwardedHost)), ",")
-	place.SharesOrigin = place.SharesOrigin || m.isShared(cleanHost(forwarded))
+	place.SharesOrigin = place.SharesOrigin || m.isShared(weburl.CleanHost(forwarded))
 	request.SetUserValue(placeLocal, place)
 	if place.Path != "" {
 		uri.SetPath(cmp.Or(path[len(place.Path):], "/"))
 	}
-}
-
-func cleanHost(host string) string {
-	host = strings.ToLower(strings.TrimSpace(host))
-	return strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")
 }
 
 func (m mounts) isShared(host string) bool {

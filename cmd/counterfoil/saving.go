@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
@@ -70,7 +69,15 @@ func (s saving) saveDocument(ctx context.Context, name, content string) error {
 func nothingSaved(err error) error { return fmt.Errorf("nothing was saved:\n%w", err) }
 
 func editOf(values settings.Values, note string) settings.Edit {
-	return settings.Edit{Values: values, Owner: true, Act: actWithReason(note)}
+	return settings.Edit{Values: values, Owner: true, Act: actWithReason(note), ConsoleURLs: consoleURLs}
+}
+
+func consoleURLs() ([]string, error) {
+	console, err := node.ReadAdminURL(os.Getenv)
+	if err != nil {
+		return nil, fmt.Errorf("check that public_url is not on the console's host: %w", err)
+	}
+	return []string{console}, nil
 }
 
 // actWithReason is how the audit log records a command that was given a reason or a note.
@@ -82,9 +89,6 @@ func printVersion(saved settings.Saved) {
 	fmt.Printf("The settings are at version %d.\n", saved.Version)
 	if warning := saved.Warning(); warning != "" {
 		warn(warning)
-	}
-	if console := node.ReadAdminURL(os.Getenv); console != "" && strings.HasPrefix(saved.PublicURL, console+"/") {
-		warn("the console is not served on an app's own host, so it is gone from " + console + ". Set COUNTERFOIL_ADMIN_URL, or empty public_url.")
 	}
 }
 

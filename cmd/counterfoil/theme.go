@@ -44,8 +44,8 @@ func (cmd themeImport) Run(ctx context.Context) error {
 	if err != nil {
 		return nothingSaved(err)
 	}
-	if text.Trim(content) == "" {
-		return nothingSaved(errors.New("the file is empty. To go back to Counterfoil's own, use theme remove"))
+	if err := settings.CheckThemeFile(content); err != nil {
+		return nothingSaved(err)
 	}
 	return cmd.Saving.saveDocument(ctx, name, content)
 }

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"counterfoil/internal/locale"
 	"counterfoil/internal/settings"
@@ -61,14 +59,10 @@ func (cmd wordingImport) Run(ctx context.Context) error {
 	if err != nil {
 		return nothingSaved(err)
 	}
-	messages, err := locale.ParseImport(content)
+	code := string(cmd.Language)
+	own, err := settings.ParseWordingFile(code, content)
 	if err != nil {
 		return nothingSaved(err)
-	}
-	code := string(cmd.Language)
-	own := locale.ToStore(code, messages)
-	if len(own) == 0 && !slices.Contains(locale.Shipped, code) {
-		return nothingSaved(errors.New("the file is still all in English: translate a message first"))
 	}
 	return cmd.Saving.saveDocument(ctx, settings.WordingName(code), own.Encode())
 }

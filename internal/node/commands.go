@@ -31,10 +31,11 @@ func ReadPublicURL(lookup Lookup) (string, error) {
 	return publicURL, e.err()
 }
 
-// ReadAdminURL is for a command that may move the console out of reach. It is "" if the variables don't say.
-func ReadAdminURL(lookup Lookup) string {
+// ReadAdminURL is for a command that changes an app's public URL. It returns "" if the console is not served.
+func ReadAdminURL(lookup Lookup) (string, error) {
 	e := &environment{lookup: lookup}
-	return readAdminURL(e, readPublicURL(e), optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen))
+	adminURL := readAdminURL(e, readPublicURL(e), optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen))
+	return adminURL, e.err()
 }
 
 // ReadWebhookNetworks is for the command that adds an endpoint.

@@ -10,7 +10,6 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/problem"
 	"counterfoil/queries"
 )
 
@@ -29,6 +28,9 @@ type Edit struct {
 	Act   audit.Act
 	// NeedsNote refuses a change whose Act doesn't say why.
 	NeedsNote bool
+	// ConsoleURLs lists the URLs at which operators reach the console. It is called only if the edit gives
+	// the app a new public URL, and may be nil for an edit that cannot do that.
+	ConsoleURLs func() ([]string, error)
 }
 
 // Saved is an app's newest version, with what an edit changed. With no changes, there is no new version.
@@ -79,21 +81,14 @@ func (st *Store) Save(ctx context.Context, app ledger.AppID, edit Edit) (Saved, 
 	return saved, err
 }
 
-// Check returns what an edit would change, and saves nothing.
+// Check returns what an edit would change, or the error with which Save would refuse it. It saves nothing.
 func (st *Store) Check(ctx context.Context, app ledger.AppID, edit Edit) ([]Change, error) {
 	current, err := st.Current(ctx, app)
 	if err != nil {
 		return nil, err
 	}
-	next, err := current.With(edit.Values)
-	if err != nil {
-		return nil, err
-	}
-	changes := next.ChangesFrom(current)
-	if _, err := trialBeside(ctx, st.reader, next, changes); err != nil {
-		return nil, err
-	}
-	return changes, checkPublicURLIsFree(ctx, st.reader, next)
+	checked, err := edit.check(ctx, st.reader, current)
+	return checked.changes, err
 }
 
 // Lock comes before any new version. It is one for all apps, as they share the numbers of their versions.
@@ -106,27 +101,27 @@ func Lock(ctx context.Context, tx *postgres.Tx) error {
 
 // SaveOver is Save for a caller that holds the lock, and has read the current version under it.
 func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit) (Saved, error) {
-	next, err := current.With(edit.Values)
+	checked, err := edit.check(ctx, tx.Queries, current)
 	if err != nil {
 		return Saved{}, err
 	}
-	changes := next.ChangesFrom(current)
+	next, changes := checked.next, checked.changes
 	if len(changes) == 0 {
 		return Saved{Settings: current}, nil
 	}
-	if err := edit.check(changes, current.Version); err != nil {
-		return Saved{}, err
-	}
 	if next.PublicURL != current.PublicURL {
-		if err := claimPublicURL(ctx, tx, next); err != nil {
-			return Saved{}, err
+		if err := tx.AppSetPublicURL(ctx, next.PublicURL, next.App); err != nil {
+			return Saved{}, fmt.Errorf("give the app its public URL: %w", err)
 		}
 	}
 	if next.Version, err = insertVersion(ctx, tx, next, edit.Act); err != nil {
 		return Saved{}, err
 	}
-	if err := carryIntoTrial(ctx, tx, next, changes, edit.Act.Actor); err != nil {
-		return Saved{}, err
+	// Both variants of a running experiment get the change, so that they still differ only in the tested values.
+	if checked.trial != nil {
+		if err := checked.trial.Begin(ctx, tx, next, edit.Act.Actor); err != nil {
+			return Saved{}, err
+		}
 	}
 	var names []string
 	for _, change := range changes {
@@ -134,43 +129,6 @@ func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit
 	}
 	subject := fmt.Sprintf("version %d: %s", next.Version, strings.Join(names, ", "))
 	return Saved{Settings: next, Changes: changes}, edit.Act.RecordIn(ctx, tx, next.App, audit.SettingsChange, subject)
-}
-
-func (edit Edit) check(changes []Change, newest int) error {
-	for _, change := range changes {
-		if err := CheckEditor(change.Field.Name, edit.Owner); err != nil {
-			return err
-		}
-	}
-	if edit.Base != 0 && edit.Base != newest {
-		return problem.New(problem.Conflict, "Someone saved version %d while you were editing.", newest)
-	}
-	hasNote := edit.Act.Reason != ""
-	if (edit.NeedsNote || hasNote) && edit.Act.RequireReason() != nil {
-		return Errors{"note": "say why, in one line of at most 500 characters"}
-	}
-	return nil
-}
-
-func checkPublicURLIsFree(ctx context.Context, q *queries.Queries, s *Settings) error {
-	holder, err := postgres.Optional(q.AppWithPublicURL(ctx, s.PublicURL, s.App))
-	if err != nil {
-		return fmt.Errorf("look for another app with that public URL: %w", err)
-	}
-	if holder != nil {
-		return Errors{"public_url": "the app " + *holder + " has that URL already"}
-	}
-	return nil
-}
-
-func claimPublicURL(ctx context.Context, tx *postgres.Tx, s *Settings) error {
-	if err := checkPublicURLIsFree(ctx, tx.Queries, s); err != nil {
-		return err
-	}
-	if err := tx.AppSetPublicURL(ctx, s.PublicURL, s.App); err != nil {
-		return fmt.Errorf("give the app its public URL: %w", err)
-	}
-	return nil
 }
 
 // StoreFirst gives a new app the defaults, under its own name.

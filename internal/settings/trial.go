@@ -83,12 +83,3 @@ func trialBeside(ctx context.Context, q *queries.Queries, next *Settings, change
 	}
 	return trial, nil
 }
-
-// carryIntoTrial gives a save to both sides, so that they go on differing in the tested values alone.
-func carryIntoTrial(ctx context.Context, tx *postgres.Tx, newest *Settings, changes []Change, author string) error {
-	trial, err := trialBeside(ctx, tx.Queries, newest, changes)
-	if trial == nil {
-		return err
-	}
-	return trial.Begin(ctx, tx, newest, author)
-}

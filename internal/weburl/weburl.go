@@ -87,6 +87,12 @@ func Origin(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(host, ":"+defaultPorts[u.Scheme])
 }
 
+// CleanHost spells a host for comparison: in lower case, and without the default port of either scheme.
+func CleanHost(host string) string {
+	host = strings.ToLower(strings.TrimSpace(host))
+	return strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")
+}
+
 // SamePage reports whether two URLs differ only in their query and fragment.
 func SamePage(a, b *url.URL) bool {
 	return Origin(a) == Origin(b) && cmp.Or(a.EscapedPath(), "/") == cmp.Or(b.EscapedPath(), "/")

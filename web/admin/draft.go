@@ -13,7 +13,6 @@ import (
 	"counterfoil/internal/operator"
 	"counterfoil/internal/outcome"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 )
 
@@ -85,9 +84,11 @@ func (d *draft) readThemeFile(name string, typed url.Values) {
 	case typed.Get(view.RemoveField) == name:
 		d.edits[name] = ""
 	case file == "":
-	case text.Trim(file) == "":
-		d.faults[field] = "the file is empty"
 	default:
+		if err := settings.CheckThemeFile(file); err != nil {
+			d.faults[field] = err.Error()
+			return
+		}
 		if fault := d.faultOf(name, file); fault != "" {
 			d.faults[field] = fault
 			return

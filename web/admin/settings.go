@@ -2,7 +2,6 @@ package admin
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -15,7 +14,6 @@ import (
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
-	"counterfoil/internal/weburl"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -112,30 +110,17 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 }
 
 func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note string) (outcome.Outcome, error) {
-	if err := con.checkPublicURL(c, values["public_url"]); err != nil {
-		return outcome.Outcome{}, err
-	}
 	saved, err := con.settings.Save(c.UserContext(), appOf(c), settings.Edit{
 		Values:    values,
 		Base:      base,
 		Owner:     operatorOf(c).May(operator.Own),
 		Act:       audit.Act{Actor: operatorOf(c).Email, Reason: note},
 		NeedsNote: true,
+		// This request's host counts too, as operators may reach the console under a name that is not configured.
+		ConsoleURLs: func() ([]string, error) { return []string{con.origin, "http://" + string(c.Request().Host())}, nil },
 	})
 	if err == nil && len(saved.Changes) == 0 {
 		return did("The settings already have these values, so there is no new version.", nil)
 	}
 	return outcome.Outcome{Done: "Saved. The change holds from the next request on every node.", Warning: saved.Warning()}, err
-}
-
-// checkPublicURL keeps an owner from shutting everyone out of the console, which is never served on an app's own host.
-func (con *Console) checkPublicURL(c *fiber.Ctx, typed string) error {
-	u, err := weburl.Parse(text.Trim(typed))
-	if err != nil {
-		return nil // the save says what is wrong with it
-	}
-	if origin := weburl.Origin(u); origin == con.origin || origin == u.Scheme+"://"+strings.ToLower(string(c.Request().Host())) {
-		return settings.Errors{"public_url": "the console is on that host, and is never served on an app's own. Leave this empty, or give another host"}
-	}
-	return nil
 }

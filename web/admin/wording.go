@@ -77,12 +77,11 @@ func (d *draft) loadNewFile(code string, typed url.Values) {
 	if file == "" {
 		return
 	}
-	imported, err := locale.ParseImport(file)
+	messages, err := settings.ParseWordingFile(code, file)
 	if err != nil {
 		d.faults[field] = err.Error()
 		return
 	}
-	messages := locale.ToStore(code, imported)
 	if fault := d.faultOf(settings.WordingName(code), messages.Encode()); fault != "" {
 		d.faults[field] = fault
 		return
