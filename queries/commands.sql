@@ -1,7 +1,3 @@
--- name: CommandInsert :exec
-INSERT INTO verification_commands (id, app_id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
-VALUES (@id, @app_id, @user_id, @idempotency_key, @fingerprint, @status, @response, @response_code, @correlation_id, @created_at);
-
 -- name: CommandByKey :one
 SELECT * FROM verification_commands WHERE idempotency_key = @idempotency_key AND user_id = @user_id;
 

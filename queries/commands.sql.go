@@ -7,7 +7,6 @@ package queries
 
 import (
 	"context"
-	"time"
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
@@ -55,40 +54,6 @@ func (q *Queries) CommandGet(ctx context.Context, iD uuid.UUID, appID ledger.App
 		&i.AppID,
 	)
 	return i, err
-}
-
-const commandInsert = `-- name: CommandInsert :exec
-INSERT INTO verification_commands (id, app_id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-`
-
-type CommandInsertParams struct {
-	ID             uuid.UUID
-	AppID          ledger.AppID
-	UserID         uuid.UUID
-	IdempotencyKey string
-	Fingerprint    []byte
-	Status         ledger.CommandStatus
-	Response       string
-	ResponseCode   int
-	CorrelationID  uuid.UUID
-	CreatedAt      time.Time
-}
-
-func (q *Queries) CommandInsert(ctx context.Context, arg CommandInsertParams) error {
-	_, err := q.db.Exec(ctx, commandInsert,
-		arg.ID,
-		arg.AppID,
-		arg.UserID,
-		arg.IdempotencyKey,
-		arg.Fingerprint,
-		arg.Status,
-		arg.Response,
-		arg.ResponseCode,
-		arg.CorrelationID,
-		arg.CreatedAt,
-	)
-	return err
 }
 
 const commandReplayInsert = `-- name: CommandReplayInsert :exec

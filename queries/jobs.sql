@@ -1,8 +1,9 @@
 -- What River's client can't do. internal/postgres/jobs_test.go compares the first two with River's own statements.
 
--- name: JobInsert :exec
+-- name: JobsInsert :exec
 -- River's client would take a round trip of its own.
-INSERT INTO river_job (kind, args, queue, max_attempts) VALUES (@kind, @args, @queue, @max_attempts::integer);
+INSERT INTO river_job (kind, args, queue, max_attempts)
+SELECT unnest(@kinds::text[]), unnest(@args::jsonb[]), unnest(@queues::text[]), unnest(@max_attempts::integer[]);
 
 -- name: JobsAnnounce :exec
 -- Wakes the workers of a queue at the commit.

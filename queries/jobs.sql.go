@@ -12,30 +12,6 @@ import (
 	"github.com/google/uuid"
 )
 
-const jobInsert = `-- name: JobInsert :exec
-
-INSERT INTO river_job (kind, args, queue, max_attempts) VALUES ($1, $2, $3, $4::integer)
-`
-
-type JobInsertParams struct {
-	Kind        string
-	Args        []byte
-	Queue       string
-	MaxAttempts int
-}
-
-// What River's client can't do. internal/postgres/jobs_test.go compares the first two with River's own statements.
-// River's client would take a round trip of its own.
-func (q *Queries) JobInsert(ctx context.Context, arg JobInsertParams) error {
-	_, err := q.db.Exec(ctx, jobInsert,
-		arg.Kind,
-		arg.Args,
-		arg.Queue,
-		arg.MaxAttempts,
-	)
-	return err
-}
-
 const jobMoveWithArgs = `-- name: JobMoveWithArgs :exec
 UPDATE river_job SET queue = $1, args = $2 WHERE id = $3
 `
@@ -77,6 +53,31 @@ WHERE queue = $1 AND state IN ('available', 'running', 'retryable', 'scheduled')
 
 func (q *Queries) JobsDeleteOfWebhook(ctx context.Context, queue string, messageID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, jobsDeleteOfWebhook, queue, messageID)
+	return err
+}
+
+const jobsInsert = `-- name: JobsInsert :exec
+
+INSERT INTO river_job (kind, args, queue, max_attempts)
+SELECT unnest($1::text[]), unnest($2::jsonb[]), unnest($3::text[]), unnest($4::integer[])
+`
+
+type JobsInsertParams struct {
+	Kinds       []string
+	Args        [][]byte
+	Queues      []string
+	MaxAttempts []int
+}
+
+// What River's client can't do. internal/postgres/jobs_test.go compares the first two with River's own statements.
+// River's client would take a round trip of its own.
+func (q *Queries) JobsInsert(ctx context.Context, arg JobsInsertParams) error {
+	_, err := q.db.Exec(ctx, jobsInsert,
+		arg.Kinds,
+		arg.Args,
+		arg.Queues,
+		arg.MaxAttempts,
+	)
 	return err
 }
 

@@ -1,8 +1,3 @@
--- name: SendInsert :exec
--- Counts a mail against the cooldown and the budgets.
-INSERT INTO sends (app_id, mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
-VALUES (@app_id, @mailbox_hash, @address_hash, @client_hash, @origin, @ordinal, @created_at);
-
 -- name: StrikeInsert :exec
 INSERT INTO strikes (subject_hash, created_at) VALUES (@subject_hash, statement_timestamp()) ON CONFLICT DO NOTHING;
 

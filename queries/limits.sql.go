@@ -7,39 +7,9 @@ package queries
 
 import (
 	"context"
+
 	"time"
-
-	"counterfoil/internal/ledger"
 )
-
-const sendInsert = `-- name: SendInsert :exec
-INSERT INTO sends (app_id, mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
-`
-
-type SendInsertParams struct {
-	AppID       ledger.AppID
-	MailboxHash []byte
-	AddressHash []byte
-	ClientHash  []byte
-	Origin      ledger.Origin
-	Ordinal     int
-	CreatedAt   time.Time
-}
-
-// Counts a mail against the cooldown and the budgets.
-func (q *Queries) SendInsert(ctx context.Context, arg SendInsertParams) error {
-	_, err := q.db.Exec(ctx, sendInsert,
-		arg.AppID,
-		arg.MailboxHash,
-		arg.AddressHash,
-		arg.ClientHash,
-		arg.Origin,
-		arg.Ordinal,
-		arg.CreatedAt,
-	)
-	return err
-}
 
 const strikeInsert = `-- name: StrikeInsert :exec
 INSERT INTO strikes (subject_hash, created_at) VALUES ($1, statement_timestamp()) ON CONFLICT DO NOTHING

@@ -1,4 +1,4 @@
--- Every writer locks the user first, then the mailbox. Each lock is a statement of its own, since a
+-- Every writer locks the user first, then the mailbox, and last the client. Each lock is a statement of its own, since a
 -- statement takes its snapshot before it waits. Advisory locks need no row, so they also cover a
 -- first-time user or mailbox.
 
@@ -17,7 +17,7 @@ SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_toke
 
 -- name: TryLocksByTokens :many
 -- Waits for nobody. Those who share a lock have the same number.
-SELECT t.link_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
+SELECT t.link_hash, t.app_id, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
 FROM email_verification_tokens t WHERE t.link_hash = ANY (@link_hashes::bytea[]);
 
 -- name: TryLocksForSends :many
@@ -32,6 +32,10 @@ FROM (
             unnest(@mailbox_hashes::bytea[]) AS mailbox_hash, unnest(@verification_ids::uuid[]) AS verification_id
     ) ask LEFT JOIN verifications v ON v.id = ask.verification_id
 ) locks ORDER BY locks.place;
+
+-- name: LockClients :exec
+-- In the order of their locks, so that two batches can't wait for each other.
+SELECT pg_advisory_xact_lock(4, lock) FROM (SELECT hashtext(encode(unnest(@client_hashes::bytea[]), 'hex')) AS lock ORDER BY 1) locks;
 
 -- name: LockByMail :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id)) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = @id;

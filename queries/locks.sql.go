@@ -8,6 +8,7 @@ package queries
 import (
 	"context"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -36,6 +37,16 @@ FROM verifications WHERE id = $1
 
 func (q *Queries) LockByVerification(ctx context.Context, id uuid.UUID) error {
 	_, err := q.db.Exec(ctx, lockByVerification, id)
+	return err
+}
+
+const lockClients = `-- name: LockClients :exec
+SELECT pg_advisory_xact_lock(4, lock) FROM (SELECT hashtext(encode(unnest($1::bytea[]), 'hex')) AS lock ORDER BY 1) locks
+`
+
+// In the order of their locks, so that two batches can't wait for each other.
+func (q *Queries) LockClients(ctx context.Context, clientHashes [][]byte) error {
+	_, err := q.db.Exec(ctx, lockClients, clientHashes)
 	return err
 }
 
@@ -71,7 +82,7 @@ const lockUser = `-- name: LockUser :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash($1::uuid))
 `
 
-// Every writer locks the user first, then the mailbox. Each lock is a statement of its own, since a
+// Every writer locks the user first, then the mailbox, and last the client. Each lock is a statement of its own, since a
 // statement takes its snapshot before it waits. Advisory locks need no row, so they also cover a
 // first-time user or mailbox.
 func (q *Queries) LockUser(ctx context.Context, userID uuid.UUID) error {
@@ -99,12 +110,13 @@ func (q *Queries) LockUsers(ctx context.Context, userIds []uuid.UUID) error {
 }
 
 const tryLocksByTokens = `-- name: TryLocksByTokens :many
-SELECT t.link_hash, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
+SELECT t.link_hash, t.app_id, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
 FROM email_verification_tokens t WHERE t.link_hash = ANY ($1::bytea[])
 `
 
 type TryLocksByTokensRow struct {
 	LinkHash []byte
+	AppID    ledger.AppID
 	Lock     int
 	IsHeld   bool
 }
@@ -119,7 +131,12 @@ func (q *Queries) TryLocksByTokens(ctx context.Context, linkHashes [][]byte) ([]
 	var items []TryLocksByTokensRow
 	for rows.Next() {
 		var i TryLocksByTokensRow
-		if err := rows.Scan(&i.LinkHash, &i.Lock, &i.IsHeld); err != nil {
+		if err := rows.Scan(
+			&i.LinkHash,
+			&i.AppID,
+			&i.Lock,
+			&i.IsHeld,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -1,7 +1,3 @@
--- name: OutboxInsert :exec
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, is_reminder, created_at)
-VALUES (@id, @command_id, @verification_id, @token_version, @message_id, @locale, @settings_version, @without_code, @is_reminder, @created_at);
-
 -- name: OutboxRead :many
 SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
     -- Most mails have had no trouble, and skip these two look-ups.

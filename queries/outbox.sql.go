@@ -146,40 +146,6 @@ func (q *Queries) OutboxCarrier(ctx context.Context, id uuid.UUID) (OutboxCarrie
 	return i, err
 }
 
-const outboxInsert = `-- name: OutboxInsert :exec
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, is_reminder, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-`
-
-type OutboxInsertParams struct {
-	ID              uuid.UUID
-	CommandID       uuid.UUID
-	VerificationID  uuid.UUID
-	TokenVersion    int
-	MessageID       uuid.UUID
-	Locale          string
-	SettingsVersion int
-	WithoutCode     bool
-	IsReminder      bool
-	CreatedAt       time.Time
-}
-
-func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) error {
-	_, err := q.db.Exec(ctx, outboxInsert,
-		arg.ID,
-		arg.CommandID,
-		arg.VerificationID,
-		arg.TokenVersion,
-		arg.MessageID,
-		arg.Locale,
-		arg.SettingsVersion,
-		arg.WithoutCode,
-		arg.IsReminder,
-		arg.CreatedAt,
-	)
-	return err
-}
-
 const outboxMove = `-- name: OutboxMove :exec
 WITH moved AS (
     UPDATE outbox_events e SET state = $2, trouble = $3, cause = $4, carried_by = $5,

@@ -7,60 +7,9 @@ package queries
 
 import (
 	"context"
-	"time"
 
-	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
-
-const receiptInsert = `-- name: ReceiptInsert :exec
-INSERT INTO verification_resend_receipts (
-    command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden,
-    cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at
-) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8,
-    $9, $10, $11, $12, $13, $14, $15
-)
-`
-
-type ReceiptInsertParams struct {
-	CommandID          uuid.UUID
-	UserID             uuid.UUID
-	RequestKey         string
-	VerificationID     uuid.UUID
-	EntryPoint         ledger.EntryPoint
-	Decision           ledger.Decision
-	Reason             *ledger.Reason
-	CooldownOverridden bool
-	CooldownBucket     time.Time
-	RetryAt            *time.Time
-	TokenVersion       *int
-	TokenAction        *ledger.TokenAction
-	OutboxEventID      *uuid.UUID
-	SettingsVersion    int
-	CreatedAt          time.Time
-}
-
-func (q *Queries) ReceiptInsert(ctx context.Context, arg ReceiptInsertParams) error {
-	_, err := q.db.Exec(ctx, receiptInsert,
-		arg.CommandID,
-		arg.UserID,
-		arg.RequestKey,
-		arg.VerificationID,
-		arg.EntryPoint,
-		arg.Decision,
-		arg.Reason,
-		arg.CooldownOverridden,
-		arg.CooldownBucket,
-		arg.RetryAt,
-		arg.TokenVersion,
-		arg.TokenAction,
-		arg.OutboxEventID,
-		arg.SettingsVersion,
-		arg.CreatedAt,
-	)
-	return err
-}
 
 const receiptsExist = `-- name: ReceiptsExist :one
 SELECT EXISTS (SELECT FROM verification_resend_receipts)

@@ -1,6 +1,3 @@
--- name: ReminderInsert :exec
-INSERT INTO reminders (verification_id, due_at, then_at) VALUES (@verification_id, @due_at, @then_at);
-
 -- name: RemindersDue :many
 SELECT m.verification_id, v.app_id FROM reminders m JOIN verifications v ON v.id = m.verification_id
 WHERE m.due_at <= statement_timestamp() ORDER BY m.due_at LIMIT @most::integer;

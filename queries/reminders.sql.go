@@ -22,21 +22,6 @@ func (q *Queries) ReminderDelete(ctx context.Context, verificationID uuid.UUID) 
 	return err
 }
 
-const reminderInsert = `-- name: ReminderInsert :exec
-INSERT INTO reminders (verification_id, due_at, then_at) VALUES ($1, $2, $3)
-`
-
-type ReminderInsertParams struct {
-	VerificationID uuid.UUID
-	DueAt          time.Time
-	ThenAt         *time.Time
-}
-
-func (q *Queries) ReminderInsert(ctx context.Context, arg ReminderInsertParams) error {
-	_, err := q.db.Exec(ctx, reminderInsert, arg.VerificationID, arg.DueAt, arg.ThenAt)
-	return err
-}
-
 const reminderIsUnwanted = `-- name: ReminderIsUnwanted :one
 SELECT (
     EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = v.id AND e.state = 'bounced')

@@ -11,7 +11,13 @@ SELECT statement_timestamp()::timestamptz AS now,
     (u.id IS NOT NULL)::boolean AS user_exists,
     (u.counted IS FALSE)::boolean AS user_uncounted,
     u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
-    ((u.loss <> '' AND u.proofs = 0 AND u.counted) IS TRUE)::boolean AS user_is_lost,
+    -- The drop-off stage that the overview counts the user in, or ''. The conditions restate those of LossFacts.
+    (CASE WHEN u.loss <> '' AND u.proofs = 0 AND u.counted AND u.language IS NOT NULL AND NOT EXISTS (
+        SELECT FROM users linked
+        WHERE linked.external_id = u.external_id AND linked.app_id = u.app_id AND linked.id <> u.id AND (linked.origin = 'api' OR linked.proofs > 0)
+        OFFSET 0
+    ) THEN u.loss ELSE '' END)::text AS user_loss,
+    u.created_at AS user_created_at,
     EXISTS (
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0

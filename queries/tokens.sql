@@ -1,7 +1,3 @@
--- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, link_hash, issued_at, expires_at, code_expires_at)
-VALUES (@verification_id, @version, @app_id, @user_id, @id, @key_id, @link_hash, @issued_at, @expires_at, @code_expires_at);
-
 -- name: TokenRestart :exec
 -- Never shortens a lifetime: an earlier mail has stated it. The conditions restate ledger.Token.StateAt.
 UPDATE email_verification_tokens SET

@@ -47,40 +47,6 @@ func (q *Queries) TokenCountWrongGuess(ctx context.Context, linkHash []byte) err
 	return err
 }
 
-const tokenInsert = `-- name: TokenInsert :exec
-INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, link_hash, issued_at, expires_at, code_expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-`
-
-type TokenInsertParams struct {
-	VerificationID uuid.UUID
-	Version        int
-	AppID          ledger.AppID
-	UserID         uuid.UUID
-	ID             uuid.UUID
-	KeyID          string
-	LinkHash       []byte
-	IssuedAt       time.Time
-	ExpiresAt      time.Time
-	CodeExpiresAt  time.Time
-}
-
-func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error {
-	_, err := q.db.Exec(ctx, tokenInsert,
-		arg.VerificationID,
-		arg.Version,
-		arg.AppID,
-		arg.UserID,
-		arg.ID,
-		arg.KeyID,
-		arg.LinkHash,
-		arg.IssuedAt,
-		arg.ExpiresAt,
-		arg.CodeExpiresAt,
-	)
-	return err
-}
-
 const tokenNewest = `-- name: TokenNewest :one
 SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
 FROM email_verification_tokens t WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1

@@ -1,12 +1,3 @@
--- name: UserInsert :exec
-INSERT INTO users (
-    id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at,
-    language, tag, loss, reminded, experiment, in_trial
-) VALUES (
-    @id, @app_id, @origin, @external_id, @settings_version, @provider, @mailed, @proofs, @successor_for, @created_at,
-    @language, @tag, @loss, @reminded, @experiment, @in_trial
-);
-
 -- name: UserGet :one
 SELECT * FROM users WHERE id = @id;
 

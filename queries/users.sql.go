@@ -83,57 +83,6 @@ func (q *Queries) UserHostedNewest(ctx context.Context, arg UserHostedNewestPara
 	return i, err
 }
 
-const userInsert = `-- name: UserInsert :exec
-INSERT INTO users (
-    id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at,
-    language, tag, loss, reminded, experiment, in_trial
-) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
-    $11, $12, $13, $14, $15, $16
-)
-`
-
-type UserInsertParams struct {
-	ID              uuid.UUID
-	AppID           ledger.AppID
-	Origin          ledger.Origin
-	ExternalID      string
-	SettingsVersion int
-	Provider        string
-	Mailed          bool
-	Proofs          int
-	SuccessorFor    []byte
-	CreatedAt       time.Time
-	Language        *string
-	Tag             string
-	Loss            ledger.Loss
-	Reminded        bool
-	Experiment      *int
-	InTrial         bool
-}
-
-func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
-	_, err := q.db.Exec(ctx, userInsert,
-		arg.ID,
-		arg.AppID,
-		arg.Origin,
-		arg.ExternalID,
-		arg.SettingsVersion,
-		arg.Provider,
-		arg.Mailed,
-		arg.Proofs,
-		arg.SuccessorFor,
-		arg.CreatedAt,
-		arg.Language,
-		arg.Tag,
-		arg.Loss,
-		arg.Reminded,
-		arg.Experiment,
-		arg.InTrial,
-	)
-	return err
-}
-
 const userProofMethod = `-- name: UserProofMethod :one
 SELECT v.method FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
     (SELECT r.verification_id AS id FROM verification_resend_receipts r

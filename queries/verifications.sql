@@ -1,10 +1,3 @@
--- name: VerificationInsert :exec
-INSERT INTO verifications (
-    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, created_at
-) VALUES (
-    @id, @app_id, @user_id, @email, @address, @address_hash, @mailbox_hash, @locale, @return_url, @continue_url, @state, @is_change, @created_at
-);
-
 -- name: VerificationContinue :exec
 UPDATE verifications SET
     locale = @locale, return_url = @return_url, continue_url = @continue_url, state = @state, is_change = is_change OR @is_change

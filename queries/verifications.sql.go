@@ -155,49 +155,6 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 	return i, err
 }
 
-const verificationInsert = `-- name: VerificationInsert :exec
-INSERT INTO verifications (
-    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, created_at
-) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
-)
-`
-
-type VerificationInsertParams struct {
-	ID          uuid.UUID
-	AppID       ledger.AppID
-	UserID      uuid.UUID
-	Email       string
-	Address     string
-	AddressHash []byte
-	MailboxHash []byte
-	Locale      string
-	ReturnURL   string
-	ContinueURL string
-	State       string
-	IsChange    bool
-	CreatedAt   time.Time
-}
-
-func (q *Queries) VerificationInsert(ctx context.Context, arg VerificationInsertParams) error {
-	_, err := q.db.Exec(ctx, verificationInsert,
-		arg.ID,
-		arg.AppID,
-		arg.UserID,
-		arg.Email,
-		arg.Address,
-		arg.AddressHash,
-		arg.MailboxHash,
-		arg.Locale,
-		arg.ReturnURL,
-		arg.ContinueURL,
-		arg.State,
-		arg.IsChange,
-		arg.CreatedAt,
-	)
-	return err
-}
-
 const verificationMarkByCode = `-- name: VerificationMarkByCode :exec
 UPDATE verifications SET status = 'verified', method = 'code', email = $1, verified_at = $2
 WHERE id = $3 AND status = 'pending'

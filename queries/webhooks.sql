@@ -65,9 +65,14 @@ DELETE FROM replaced_webhook_secrets WHERE expires_at <= statement_timestamp();
 -- name: WebhookFanOut :many
 -- An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
 INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
-SELECT gen_random_uuid(), e.id, sqlc.narg(user_id), @type, @body::text,
+SELECT gen_random_uuid(), e.id, event.user_id, event.type, event.body,
     (CASE WHEN e.disabled_at IS NULL THEN 'pending' ELSE 'failed' END)::webhook_state, statement_timestamp()
-FROM webhook_endpoints e WHERE e.app_id = @app_id AND @type = ANY (e.events) FOR KEY SHARE
+FROM (
+    SELECT unnest(@apps::integer[]) AS app_id, nullif(unnest(@user_ids::uuid[]), '00000000-0000-0000-0000-000000000000') AS user_id,
+        unnest(@types::text[]) AS type, unnest(@bodies::text[]) AS body
+) event
+JOIN webhook_endpoints e ON e.app_id = event.app_id AND event.type = ANY (e.events)
+FOR KEY SHARE OF e
 RETURNING id, endpoint_id, state;
 
 -- name: WebhookGet :one

@@ -264,17 +264,22 @@ func (q *Queries) WebhookErasuresLike(ctx context.Context, pattern string) ([]We
 
 const webhookFanOut = `-- name: WebhookFanOut :many
 INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
-SELECT gen_random_uuid(), e.id, $1, $2, $3::text,
+SELECT gen_random_uuid(), e.id, event.user_id, event.type, event.body,
     (CASE WHEN e.disabled_at IS NULL THEN 'pending' ELSE 'failed' END)::webhook_state, statement_timestamp()
-FROM webhook_endpoints e WHERE e.app_id = $4 AND $2 = ANY (e.events) FOR KEY SHARE
+FROM (
+    SELECT unnest($1::integer[]) AS app_id, nullif(unnest($2::uuid[]), '00000000-0000-0000-0000-000000000000') AS user_id,
+        unnest($3::text[]) AS type, unnest($4::text[]) AS body
+) event
+JOIN webhook_endpoints e ON e.app_id = event.app_id AND event.type = ANY (e.events)
+FOR KEY SHARE OF e
 RETURNING id, endpoint_id, state
 `
 
 type WebhookFanOutParams struct {
-	UserID *uuid.UUID
-	Type   string
-	Body   string
-	AppID  ledger.AppID
+	Apps    []int
+	UserIds []uuid.UUID
+	Types   []string
+	Bodies  []string
 }
 
 type WebhookFanOutRow struct {
@@ -286,10 +291,10 @@ type WebhookFanOutRow struct {
 // An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
 func (q *Queries) WebhookFanOut(ctx context.Context, arg WebhookFanOutParams) ([]WebhookFanOutRow, error) {
 	rows, err := q.db.Query(ctx, webhookFanOut,
-		arg.UserID,
-		arg.Type,
-		arg.Body,
-		arg.AppID,
+		arg.Apps,
+		arg.UserIds,
+		arg.Types,
+		arg.Bodies,
 	)
 	if err != nil {
 		return nil, err

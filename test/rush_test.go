@@ -154,3 +154,29 @@ func TestOneLinksTroubleInARushIsNobodyElses(t *testing.T) {
 		})
 	}
 }
+
+func TestSeveralNodesKeepToOneClientsBudget(t *testing.T) {
+	s := newSite(t)
+	nodes := []API{s.API, s.Another().API, s.Another().API}
+	answers := AtOnce(150, func(i int) Response {
+		return nodes[i%len(nodes)].Create(fmt.Sprint("p", i), fmt.Sprint("p", i, "@example.com"), "client_ip", "203.0.113.7")
+	})
+	s.DB.Expect("30", "SELECT count(*) FROM outbox_events")
+	Equal(t, "the answers", Tally(answers), "map[201:30 202:120]")
+}
+
+func TestAuditFindsAClientBeyondItsBudget(t *testing.T) {
+	s := newSite(t)
+	s.Set("mails_per_client_hour=2")
+	for i, client := range []string{"203.0.113.7", "203.0.113.7", "203.0.113.8"} {
+		s.Create(fmt.Sprint(i), fmt.Sprint("p", i, "@example.com"), "client_ip", client).Want(201)
+	}
+	s.Settle()
+	s.Command("audit")
+
+	s.DB.Exec("UPDATE sends SET client_hash = 'one client'")
+	ran := s.Try("", "audit")
+	s.DB.Exec("UPDATE sends SET client_hash = NULL")
+	Equal(t, "the status of: "+ran.Stdout, ran.Status, 1)
+	Contains(t, ran.Stdout, s.DB.Rows("SELECT command_id FROM verification_resend_receipts ORDER BY created_at DESC LIMIT 1"))
+}

@@ -29,7 +29,7 @@ func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
 		}
 		id := uuid.New()
 		credential, _ := w.keys.Derive(w.keys.CurrentID(), id) // a node always has its current key
-		token := queries.TokenInsertParams{
+		token := ledger.Token{
 			VerificationID: old.VerificationID,
 			Version:        old.Version + 1,
 			AppID:          old.AppID,
@@ -44,7 +44,9 @@ func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
 		if err := tx.TokenRevoke(ctx, old.VerificationID); err != nil {
 			return fmt.Errorf("revoke the token whose server key is gone: %w", err)
 		}
-		if err := tx.TokenInsert(ctx, token); err != nil {
+		var tokens queries.TokensInsertParams
+		tokens.Add(token)
+		if err := tx.TokensInsert(ctx, tokens); err != nil {
 			return fmt.Errorf("issue a token under the current server key: %w", err)
 		}
 		move := queries.OutboxMoveToTokenParams{VerificationID: old.VerificationID, OldVersion: old.Version, NewVersion: token.Version}

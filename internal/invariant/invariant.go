@@ -50,15 +50,23 @@ func Check(ctx context.Context, db *postgres.Reports) (findings []Finding, err e
 func checks(tx pgx.Tx) []check {
 	q := reports.New(tx)
 	brokenCooldowns := func(ctx context.Context, most int) ([]uuid.UUID, error) {
-		seconds, err := shortestCooldowns(ctx, q)
+		seconds, err := ofEachVersion(ctx, q, func(s *settings.Settings) float64 { return slices.Min(s.Cooldowns).Seconds() })
 		if err != nil {
 			return nil, err
 		}
 		return q.BrokenCooldowns(ctx, seconds, most)
 	}
+	brokenClientBudgets := func(ctx context.Context, most int) ([]uuid.UUID, error) {
+		budgets, err := ofEachVersion(ctx, q, func(s *settings.Settings) int { return s.MailsPerClientHour })
+		if err != nil {
+			return nil, err
+		}
+		return q.BrokenClientBudgets(ctx, most, budgets)
+	}
 	return []check{
 		{"each key has one answer, and it is its receipt", "verification_commands", q.BrokenKeys},
 		{"no cooldown has two mails", "verification_resend_receipts", brokenCooldowns},
+		{"no client has had more mails than its budget", "verification_resend_receipts", brokenClientBudgets},
 		{"each command has a receipt, and agrees with its mail", "verification_commands", q.BrokenCommands},
 		{"each mail has a receipt", "outbox_events", q.BrokenMails},
 		{"each token has at most one winner, and agrees with its verification", "verifications", q.BrokenWinners},
@@ -67,19 +75,19 @@ func checks(tx pgx.Tx) []check {
 	}
 }
 
-// shortestCooldowns are in seconds, from version 1 on.
-func shortestCooldowns(ctx context.Context, q *reports.Queries) ([]float64, error) {
+// ofEachVersion returns one value for each version of the settings, from version 1 on.
+func ofEachVersion[Value any](ctx context.Context, q *reports.Queries, valueOf func(*settings.Settings) Value) ([]Value, error) {
 	versions, err := q.SettingsVersions(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the settings: %w", err)
 	}
-	var seconds []float64
+	var values []Value
 	for _, row := range versions {
 		s, err := settings.Decode(row.AppID, row.Version, row.Content)
 		if err != nil {
 			return nil, err
 		}
-		seconds = append(seconds, slices.Min(s.Cooldowns).Seconds())
+		values = append(values, valueOf(s))
 	}
-	return seconds, nil
+	return values, nil
 }

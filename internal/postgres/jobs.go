@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"sync"
@@ -11,24 +13,43 @@ import (
 	"counterfoil/queries"
 )
 
-// Job is a River job that names its queue and its attempts.
-type Job interface {
-	river.JobArgs
-	river.JobArgsWithInsertOpts
+// insertJobsLater is how a Pipeline adds River jobs. River's client would take a round trip of its own, so the jobs are
+// inserted by our statement, which travels with the commit. jobs_test.go compares the rows with those that River writes.
+func (tx *Pipeline) insertJobsLater(ctx context.Context, jobs []river.InsertManyParams) error {
+	var rows queries.JobsInsertParams
+	for _, job := range jobs {
+		args, err := json.Marshal(job.Args)
+		if err != nil {
+			return fmt.Errorf("encode its arguments: %w", err)
+		}
+		options := optionsOf(job)
+		rows.Kinds = append(rows.Kinds, job.Args.Kind())
+		rows.Args = append(rows.Args, args)
+		rows.Queues = append(rows.Queues, options.Queue)
+		rows.MaxAttempts = append(rows.MaxAttempts, options.MaxAttempts)
+
+		if tx.announcements.due(options.Queue) {
+			if err := tx.Later.JobsAnnounce(ctx, options.Queue); err != nil {
+				return err
+			}
+		}
+	}
+	return tx.Later.JobsInsert(ctx, rows)
 }
 
-// EnqueueWith is Enqueue for a job that travels with the writes of the commit.
-func (tx *BatchedTx) EnqueueWith(writes *queries.Batch, job Job) error {
-	args, err := json.Marshal(job)
-	if err != nil {
-		return fmt.Errorf("encode the job %s: %w", job.Kind(), err)
+// optionsOf returns a job's queue and its number of attempts, with River's defaults.
+func optionsOf(job river.InsertManyParams) river.InsertOpts {
+	var given, usual river.InsertOpts
+	if job.InsertOpts != nil {
+		given = *job.InsertOpts
 	}
-	options := job.InsertOpts()
-	writes.JobInsert(queries.JobInsertParams{Kind: job.Kind(), Args: args, Queue: options.Queue, MaxAttempts: options.MaxAttempts})
-	if tx.announcements.due(options.Queue) {
-		writes.JobsAnnounce(options.Queue)
+	if args, hasOptions := job.Args.(river.JobArgsWithInsertOpts); hasOptions {
+		usual = args.InsertOpts()
 	}
-	return nil
+	return river.InsertOpts{
+		Queue:       cmp.Or(given.Queue, usual.Queue, river.QueueDefault),
+		MaxAttempts: cmp.Or(usual.MaxAttempts, river.MaxAttemptsDefault),
+	}
 }
 
 // announcements spaces out the notifications of new jobs, as River's client does. Transactions that

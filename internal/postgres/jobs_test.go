@@ -10,7 +10,6 @@ import (
 	"github.com/riverqueue/river"
 
 	"counterfoil/internal/postgres"
-	"counterfoil/queries"
 	. "counterfoil/test/bed"
 )
 
@@ -43,9 +42,8 @@ func TestJobInABatchIsStoredAndAnnouncedAsRiverWould(t *testing.T) {
 
 	tx := begin(t, db)
 	defer tx.Close(t.Context())
-	var writes queries.Batch
-	Check(t, tx.EnqueueWith(&writes, job))
-	Check(t, tx.Commit(t.Context(), &writes))
+	Check(t, tx.Enqueue(t.Context(), job))
+	Check(t, tx.Commit(t.Context()))
 
 	db.Expect("2", "SELECT count(*) FROM river_job")
 	db.Expect(riversRow, stored)

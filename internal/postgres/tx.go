@@ -13,8 +13,7 @@ import (
 // Tx is one transaction. Each of its queries has run by the time that it returns.
 type Tx struct {
 	*queries.Queries
-	pgxTx pgx.Tx
-	jobs  *river.Client[pgx.Tx]
+	insertJobs func(context.Context, []river.InsertManyParams) error
 	// onCommit has the calls that AfterCommit was given.
 	onCommit []func()
 }
@@ -29,7 +28,11 @@ func (tx *Tx) committed() {
 }
 
 func (db *DB) newTx(pgxTx pgx.Tx) *Tx {
-	return &Tx{Queries: queries.New(pgxTx), pgxTx: pgxTx, jobs: db.jobs}
+	insertJobs := func(ctx context.Context, jobs []river.InsertManyParams) error {
+		_, err := db.jobs.InsertManyTx(ctx, pgxTx, jobs)
+		return err
+	}
+	return &Tx{Queries: queries.New(pgxTx), insertJobs: insertJobs}
 }
 
 // Transact commits if work returns nil, and otherwise rolls back.
@@ -80,8 +83,16 @@ func (tx *Tx) Enqueue(ctx context.Context, job river.JobArgs) error {
 
 // EnqueueIn is Enqueue for another queue than the job's usual one.
 func (tx *Tx) EnqueueIn(ctx context.Context, queue string, job river.JobArgs) error {
-	if _, err := tx.jobs.InsertTx(ctx, tx.pgxTx, job, &river.InsertOpts{Queue: queue}); err != nil {
-		return fmt.Errorf("queue the job %s: %w", job.Kind(), err)
+	return tx.EnqueueMany(ctx, []river.InsertManyParams{{Args: job, InsertOpts: &river.InsertOpts{Queue: queue}}})
+}
+
+// EnqueueMany adds several jobs with one statement. Of each job's InsertOpts, only the queue may be set.
+func (tx *Tx) EnqueueMany(ctx context.Context, jobs []river.InsertManyParams) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	if err := tx.insertJobs(ctx, jobs); err != nil {
+		return fmt.Errorf("queue the job %s: %w", jobs[0].Args.Kind(), err)
 	}
 	return nil
 }

@@ -2,13 +2,11 @@ package postgres_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"testing"
 	"time"
 
 	"counterfoil/internal/postgres"
-	"counterfoil/queries"
 	. "counterfoil/test/bed"
 )
 
@@ -35,60 +33,55 @@ func TestStatementHasRunWhenItsCallReturns(t *testing.T) {
 	db.Expect("0", heldLocks)
 }
 
-func begin(t *testing.T, db *Database) *postgres.BatchedTx {
+// begin returns a pipeline that holds two locks, and has written one row.
+func begin(t *testing.T, db *Database) *postgres.Pipeline {
 	t.Helper()
-	var locks queries.Batch
-	locks.LockUserAndMailbox([16]byte{1}, []byte("mailbox"))
-	tx := Must(db.BeginBatched(t.Context(), &locks, func(q *queries.Queries) error {
-		_, err := q.Now(t.Context())
-		return err
-	}))(t)
+	tx := Must(db.BeginPipeline(t.Context()))(t)
+	Check(t, tx.Later.LockUserAndMailbox(t.Context(), [16]byte{1}, []byte("mailbox")))
+	db.Expect("0", heldLocks)
+	Must(tx.Now(t.Context()))(t)
 	db.Expect("2", heldLocks)
 	Check(t, tx.StrikeInsert(t.Context(), []byte("a")))
 	return tx
 }
 
-func TestBatchedTransactionCommitsAllOrNothing(t *testing.T) {
+func TestPipelineCommitsAllOrNothing(t *testing.T) {
 	db := NewDatabase(t)
 	begin(t, db).Close(t.Context())
 	db.Expect("0", strikes)
 
 	tx := begin(t, db)
-	var invalid queries.Batch
-	invalid.UserInsert(queries.UserInsertParams{})
-	Contains(t, fmt.Sprint(tx.Commit(t.Context(), &invalid)), "origin")
+	Check(t, tx.Later.StrikeInsert(t.Context(), nil))
+	Contains(t, fmt.Sprint(tx.Commit(t.Context())), "not-null")
 	tx.Close(t.Context())
 	db.Expect("0", strikes)
 
 	tx = begin(t, db)
 	Contains(t, fmt.Sprint(tx.StrikeInsert(t.Context(), nil)), "not-null")
-	Equal(t, "a commit after a failed statement fails", tx.Commit(t.Context(), &queries.Batch{}) != nil, true)
+	Equal(t, "a commit after a failed statement fails", tx.Commit(t.Context()) != nil, true)
 	tx.Close(t.Context())
 	db.Expect("0", strikes)
 
 	tx = begin(t, db)
-	Check(t, tx.Commit(t.Context(), &queries.Batch{}))
+	Check(t, tx.Commit(t.Context()))
 	tx.Close(t.Context())
 	db.Expect("1", strikes)
 	db.Expect("0", heldLocks)
 }
 
-func TestBatchedTransactionThatCannotBeginHoldsNothing(t *testing.T) {
+func TestPipelineThatIsGivenUpHoldsNothing(t *testing.T) {
 	db := NewDatabase(t)
-	errGaveUp := errors.New("gave up")
-	var locks queries.Batch
-	locks.LockUserAndMailbox([16]byte{1}, []byte("mailbox"))
+
 	// More often than the pool has connections.
 	for range 10 {
-		_, err := db.BeginBatched(t.Context(), &locks, func(q *queries.Queries) error {
-			Must(q.Now(t.Context()))(t)
-			return errGaveUp
-		})
-		Equal(t, "the error", err, errGaveUp)
-		_, err = db.BeginBatched(t.Context(), &locks, func(*queries.Queries) error { return nil })
-		Contains(t, fmt.Sprint(err), "first query was not run")
+		begin(t, db).Close(t.Context())
+
+		unsent := Must(db.BeginPipeline(t.Context()))(t)
+		Check(t, unsent.Later.StrikeInsert(t.Context(), []byte("a")))
+		unsent.Close(t.Context())
 	}
 	db.Expect("0", heldLocks)
+	db.Expect("0", strikes)
 }
 
 func TestOnlyTheDatabasesSilenceCountsAsUnavailable(t *testing.T) {

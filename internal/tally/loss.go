@@ -50,12 +50,7 @@ func EndLoss(ctx context.Context, tx *postgres.Tx, user uuid.UUID) error {
 	})
 }
 
-// ClearLoss is for a locked user who is about to get a mail, and so has time again.
-func ClearLoss(ctx context.Context, tx *postgres.Tx, user uuid.UUID) error {
-	return review(ctx, tx, user, func(queries.LossFactsRow) ledger.Loss { return "" })
-}
-
-// LeaveLoss is ClearLoss for a user who has no row yet.
+// LeaveLoss takes a user who is about to get a mail out of their drop-off stage, since they have time again.
 func (c *Counts) LeaveLoss(user *ledger.User) {
 	if user.Proofs == 0 {
 		c.addFor(*user, NoLongerLost, string(user.Loss))

@@ -17,8 +17,8 @@ const (
 	OtherTags = "(other tags)"
 )
 
-// FindLabel is what a new person with a tag is counted under. It finds none if the tag must be added first.
-func FindLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (label string, isFound bool, err error) {
+// findLabel is what a new person with a tag is counted under. It finds none if the tag must be added first.
+func findLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (label string, isFound bool, err error) {
 	month, err := tx.TagsOfMonth(ctx, tag, app)
 	switch {
 	case err != nil:
@@ -34,7 +34,7 @@ func FindLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag strin
 // FindOrAddLabel adds the tag if it must. That holds a lock of the whole app until the commit, so a full month
 // must not get that far: an app that puts ids in its tags would then create one person at a time.
 func FindOrAddLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag string) (string, error) {
-	label, isFound, err := FindLabel(ctx, tx, app, tag)
+	label, isFound, err := findLabel(ctx, tx, app, tag)
 	if err != nil || isFound {
 		return label, err
 	}
@@ -44,7 +44,7 @@ func FindOrAddLabel(ctx context.Context, tx *postgres.Tx, app ledger.AppID, tag 
 	if err := tx.TagAdd(ctx, queries.TagAddParams{AppID: app, Tag: tag, Most: MaxTags}); err != nil {
 		return "", fmt.Errorf("add the tag: %w", err)
 	}
-	label, _, err = FindLabel(ctx, tx, app, tag)
+	label, _, err = findLabel(ctx, tx, app, tag)
 	// A month may have begun between the two statements.
 	return cmp.Or(label, OtherTags), err
 }

@@ -21,7 +21,7 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 		if record.Status == ledger.StatusVerified {
 			return errVerified
 		}
-		if err := cancel(ctx, tx, ledger.CancelCauseAPI, id); err != nil {
+		if err := cancel(ctx, tx.Queries, ledger.CancelCauseAPI, id); err != nil {
 			return err
 		}
 		if err := tally.ReviewLoss(ctx, tx, record.UserID); err != nil {
@@ -34,11 +34,11 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 }
 
 // cancel ends a verification whose user is locked. It changes nothing of one that is no longer open.
-func cancel(ctx context.Context, tx *postgres.Tx, cause ledger.CancelCause, id uuid.UUID) error {
-	if err := tx.VerificationCancel(ctx, cause, id); err != nil {
+func cancel(ctx context.Context, q *queries.Queries, cause ledger.CancelCause, id uuid.UUID) error {
+	if err := q.VerificationCancel(ctx, cause, id); err != nil {
 		return fmt.Errorf("cancel the verification: %w", err)
 	}
-	return revokeToken(ctx, tx, id)
+	return revokeToken(ctx, q, id)
 }
 
 // cancelSomeSignups ends one step's worth of the open signups of a user who is locked. That is nearly always all.
@@ -51,7 +51,7 @@ func cancelSomeSignups(ctx context.Context, tx *postgres.Tx, cause ledger.Cancel
 		if !signup.HasToken {
 			continue
 		}
-		if err := revokeToken(ctx, tx, signup.ID); err != nil {
+		if err := revokeToken(ctx, tx.Queries, signup.ID); err != nil {
 			return false, err
 		}
 	}
@@ -73,11 +73,11 @@ func (s *Service) cancelAllSignups(ctx context.Context, cause ledger.CancelCause
 }
 
 // revokeToken kills a verification's open token, and the mails that wait to carry it.
-func revokeToken(ctx context.Context, tx *postgres.Tx, verification uuid.UUID) error {
-	if err := tx.TokenRevoke(ctx, verification); err != nil {
+func revokeToken(ctx context.Context, q *queries.Queries, verification uuid.UUID) error {
+	if err := q.TokenRevoke(ctx, verification); err != nil {
 		return fmt.Errorf("revoke the token: %w", err)
 	}
-	if err := tx.OutboxCancelQueued(ctx, verification); err != nil {
+	if err := q.OutboxCancelQueued(ctx, verification); err != nil {
 		return fmt.Errorf("cancel the token's queued mails: %w", err)
 	}
 	return nil

@@ -116,11 +116,11 @@ func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, g guess) (Use,
 }
 
 func (s *Service) spendCode(ctx context.Context, tx *postgres.Tx, g guess, token ledger.Token) (Use, error) {
-	consumed, err := s.consume(ctx, tx.Queries, g.attempt, token.LinkHash)
+	uses, err := spend(ctx, tx, []presentedToken{{service: s, attempt: g.attempt, linkHash: token.LinkHash}})
 	if err != nil {
 		return Use{}, err
 	}
-	return s.afterConsume(ctx, tx, g.attempt, token.LinkHash, consumed)
+	return uses[0], nil
 }
 
 // end notes a guess that confirms nothing.

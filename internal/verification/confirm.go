@@ -5,90 +5,160 @@ import (
 	"errors"
 	"fmt"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/tally"
+	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
 
 // ConfirmLink spends a link's token. Of any number of callers, one gets OutcomeConfirmed.
-//
-// It locks the user and tries one conditional update, consume. If that finds a row, afterWin does what
-// follows from a proof. If not, afterMiss finds out why. A code, once checked, takes the same steps.
-// The links of a rush share these steps: see confirm_together.go.
 func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) (Use, error) {
 	link, hash, err := parseLink(pasted)
 	if err != nil {
 		return Use{}, err
 	}
-	a := s.linkAttempt(by, link)
-	return s.confirm(ctx, a, linkTurn(hash), func() (Use, error) { return s.links.Do(ctx, presentedLink{s, a, hash}) })
+	token := presentedToken{service: s, attempt: s.linkAttempt(by, link), linkHash: hash}
+	return s.confirm(ctx, token.attempt, linkTurn(hash), func() (Use, error) { return s.links.Do(ctx, token) })
 }
 
-// spendLink is the transaction of one link. For an app with no webhooks, it takes two round trips.
-func (s *Service) spendLink(ctx context.Context, a attempt, linkHash []byte) (Use, error) {
-	var locks queries.Batch
-	locks.LockByToken(linkHash)
-	var consumed *queries.TokensConsumeRow
-	tx, err := s.db.BeginBatched(ctx, &locks, func(q *queries.Queries) (err error) {
-		consumed, err = s.consume(ctx, q, a, linkHash)
-		return err
-	})
+// presentedToken is a request to spend a token: by its link, or by a code that was found to be right.
+type presentedToken struct {
+	// service is that of the app to which the token was presented.
+	service  *Service
+	attempt  attempt
+	linkHash []byte
+}
+
+type linkCall = batch.Call[presentedToken, Use]
+
+// linkBatch is the transaction of links. On an idle node, a batch has one link. It locks the users, spends the tokens,
+// and gives each winning browser its proof and its result. For an API call to an app with no webhooks, it takes two round trips.
+func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
+	tx, err := s.db.BeginPipeline(ctx)
 	if err != nil {
-		return Use{}, err
+		return err
 	}
 	defer tx.Close(ctx)
 
-	use, err := s.afterConsume(ctx, tx.Tx, a, linkHash, consumed)
+	if calls, err = lockLinks(ctx, tx, calls); err != nil {
+		return fmt.Errorf("lock the link's user: %w", err)
+	}
+	var tokens []presentedToken
+	for _, call := range calls {
+		tokens = append(tokens, call.Request)
+	}
+	uses, err := spend(ctx, tx.Tx, tokens)
 	if err != nil {
-		return Use{}, err
+		return err
 	}
-	if use, err = s.grantWinningBrowser(ctx, tx.Tx, a, use); err != nil {
-		return Use{}, err
+
+	var counts tally.Counts
+	for i, token := range tokens {
+		if uses[i], err = token.service.grantWinningBrowser(ctx, tx.Tx, token.attempt, uses[i]); err != nil {
+			return err
+		}
+		counts.AddAll(orZero(uses[i].won).counts)
 	}
-	var writes queries.Batch
-	if use.won != nil {
-		writes.TalliesInsert(use.won.counts.Rows())
+	if err := insertAny(ctx, tx.Later.TalliesInsert, counts.Rows(), counts.Rows().Apps); err != nil {
+		return fmt.Errorf("count the confirmations: %w", err)
 	}
-	if err := tx.Commit(ctx, &writes); err != nil {
-		return Use{}, fmt.Errorf("store a confirmation: %w", err)
-	}
-	return use, nil
+	return commitAndAnswer(ctx, tx, calls, func(i int) (Use, error) { return uses[i], nil })
 }
 
-// consume is the conditional update. It also marks the verification and its user. It returns nil if
-// the token is unknown, used, revoked or expired.
-func (s *Service) consume(ctx context.Context, q *queries.Queries, a attempt, linkHash []byte) (*queries.TokensConsumeRow, error) {
-	var params queries.TokensConsumeParams
-	s.addToConsume(&params, a, linkHash)
-	rows, err := q.TokensConsume(ctx, params)
+// lockLinks returns the calls whose users the transaction has locked. A batch of one waits for its lock. A larger batch
+// takes one link for each user who is free, and leaves the other calls to be run alone. Among those are the unknown links.
+func lockLinks(ctx context.Context, tx *postgres.Pipeline, calls []*linkCall) (locked []*linkCall, err error) {
+	if len(calls) == 1 {
+		return calls, tx.Later.LockByToken(ctx, calls[0].Request.linkHash)
+	}
+	if err := tx.Later.LimitLockWait(ctx); err != nil {
+		return nil, err
+	}
+	byHash := map[string]*linkCall{}
+	var hashes [][]byte
+	for _, call := range calls {
+		byHash[string(call.Request.linkHash)] = call
+		hashes = append(hashes, call.Request.linkHash)
+	}
+	tries, err := tx.TryLocksByTokens(ctx, hashes)
+	if err != nil {
+		return nil, err
+	}
+
+	hasUser := map[int]bool{}
+	for _, try := range tries {
+		call := byHash[string(try.LinkHash)]
+		if try.IsHeld && !hasUser[try.Lock] && try.AppID == call.Request.service.app {
+			hasUser[try.Lock] = true
+			locked = append(locked, call)
+		}
+	}
+	return locked, nil
+}
+
+// spend uses tokens up, and tells the apps. It returns one Use for each token, and leaves the counts to its caller.
+// The tokens belong to different users, who are locked, and are either all links or all codes.
+//
+// One conditional update decides. It finds no row for a token that is unknown, used, revoked or expired,
+// and only then is the reason looked up.
+func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use, error) {
+	winners, err := consume(ctx, tx, tokens)
+	if err != nil {
+		return nil, err
+	}
+
+	uses := make([]Use, len(tokens))
+	var events []webhook.Publication
+	for i, token := range tokens {
+		s := token.service
+		row, hasWon := winners[string(token.linkHash)]
+		if !hasWon {
+			if uses[i], err = s.afterMiss(ctx, tx, token.attempt, token.linkHash); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if uses[i], err = s.afterWin(ctx, tx, row); err != nil {
+			return nil, err
+		}
+		if row.HasEndpoints {
+			earlier, err := s.earlierEmail(ctx, tx, row)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, verifiedEvent(uses[i].Record, earlier))
+		}
+	}
+	return uses, webhook.PublishAll(ctx, tx, events)
+}
+
+// consume is the conditional update. It also marks the verifications and their users. It returns the winners by their links' hashes.
+func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map[string]queries.TokensConsumeRow, error) {
+	if len(tokens) == 0 {
+		return nil, nil
+	}
+	params := queries.TokensConsumeParams{Kind: tokens[0].attempt.kind, Method: tokens[0].attempt.method}
+	for _, token := range tokens {
+		params.Apps = append(params.Apps, int(token.service.app))
+		params.LinkHashes = append(params.LinkHashes, token.linkHash)
+		params.CorrelationIds = append(params.CorrelationIds, token.attempt.RequestID)
+		params.RequestHashes = append(params.RequestHashes, token.attempt.requestHash)
+	}
+	rows, err := tx.TokensConsume(ctx, params)
 	if err != nil {
 		return nil, fmt.Errorf("consume the token: %w", err)
 	}
-	if len(rows) == 0 {
-		return nil, nil
+	winners := make(map[string]queries.TokensConsumeRow, len(rows))
+	for _, row := range rows {
+		winners[string(row.LinkHash)] = row
 	}
-	return &rows[0], nil
+	return winners, nil
 }
 
-// addToConsume adds one token. All in one statement are presented in the same way, as links or as codes.
-func (s *Service) addToConsume(params *queries.TokensConsumeParams, a attempt, linkHash []byte) {
-	params.Kind, params.Method = a.kind, a.method
-	params.Apps = append(params.Apps, int(s.app))
-	params.LinkHashes = append(params.LinkHashes, linkHash)
-	params.CorrelationIds = append(params.CorrelationIds, a.RequestID)
-	params.RequestHashes = append(params.RequestHashes, a.requestHash)
-}
-
-func (s *Service) afterConsume(ctx context.Context, tx *postgres.Tx, a attempt, linkHash []byte, row *queries.TokensConsumeRow) (Use, error) {
-	if row == nil {
-		return s.afterMiss(ctx, tx, a, linkHash)
-	}
-	return s.afterWin(ctx, tx, *row)
-}
-
-// afterWin tells the app. It leaves the counts to the caller, which may send them with its commit.
+// afterWin describes a token that this request has spent.
 func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (Use, error) {
 	record := Record{
 		Verification: ledger.Verification(row.Verification),
@@ -98,15 +168,6 @@ func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.Tok
 	}
 	if record.Hosted() && row.HasLinkedUser {
 		if err := s.checkSignupIsCurrent(ctx, tx, record); err != nil {
-			return Use{}, err
-		}
-	}
-	if row.HasEndpoints {
-		earlier, err := s.earlierEmail(ctx, tx, row)
-		if err != nil {
-			return Use{}, err
-		}
-		if err := publishVerified(ctx, tx, record, earlier); err != nil {
 			return Use{}, err
 		}
 	}

@@ -31,7 +31,7 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 		if err != nil {
 			return err
 		}
-		if err := cancel(ctx, tx, ledger.CancelCauseCorrection, mistyped); err != nil {
+		if err := cancel(ctx, tx.Queries, ledger.CancelCauseCorrection, mistyped); err != nil {
 			return err
 		}
 		if err := tx.VerificationsLinkCorrection(ctx, corrected, mistyped); err != nil {

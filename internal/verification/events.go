@@ -12,12 +12,17 @@ import (
 
 // publishVerified takes the address that the person had verified before, or "".
 func publishVerified(ctx context.Context, tx *postgres.Tx, record Record, earlierEmail string) error {
+	return webhook.PublishAll(ctx, tx, []webhook.Publication{verifiedEvent(record, earlierEmail)})
+}
+
+func verifiedEvent(record Record, earlierEmail string) webhook.Publication {
 	data := dataOf(record)
 	data.Method = *record.Method
 	if earlierEmail != "" && !isAddress(&earlierEmail, record.Address) {
 		data.PreviousEmail = earlierEmail
 	}
-	return webhook.Publish(ctx, tx, record.AppID, &record.UserID, webhook.Event{Type: webhook.Verified, Timestamp: *record.VerifiedAt, Data: data})
+	event := webhook.Event{Type: webhook.Verified, Timestamp: *record.VerifiedAt, Data: data}
+	return webhook.Publication{App: record.AppID, User: &record.UserID, Event: event}
 }
 
 func publishDeclined(ctx context.Context, tx *postgres.Tx, record Record) error {

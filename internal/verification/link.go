@@ -51,7 +51,7 @@ func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) err
 		endsSomething := link.record.Open()
 		if link.record.Open() {
 			outcome = ledger.OutcomeDeclined
-			if err := cancel(ctx, tx, ledger.CancelCauseDeclined, link.record.ID); err != nil {
+			if err := cancel(ctx, tx.Queries, ledger.CancelCauseDeclined, link.record.ID); err != nil {
 				return err
 			}
 		}

@@ -49,6 +49,13 @@ var (
 	addressErased                  = required("an address is erased, and sought in a dump")
 )
 
+// Batches.
+var (
+	sendsSharedABatch        = required("sends share a transaction")
+	budgetRanOutWithinABatch = required("a transaction has both a mail and a suppressed request")
+	linksSharedABatch        = required("links share a transaction")
+)
+
 // Codes.
 var (
 	mailboxCodesLocked              = required("a mailbox's codes are locked, through the API")

@@ -49,6 +49,10 @@ func (token *modelToken) use() {
 
 func (m *model) confirmLink(t *rapid.T, token *modelToken) {
 	use, err := m.service.ConfirmLink(t.Context(), verification.Presenter{Caller: newCaller()}, token.credential.Link)
+	m.judgeLink(t, token, use, err)
+}
+
+func (m *model) judgeLink(t *rapid.T, token *modelToken, use verification.Use, err error) {
 	if token.verification.erased {
 		m.reach(linkAfterErasure)
 		expectProblem(t, "confirm a link after an erasure", err, problem.InvalidToken)

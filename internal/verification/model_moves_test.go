@@ -32,6 +32,7 @@ func (m *model) moves() map[string]func(*rapid.T) {
 		"cancel or erase":         m.playCancelOrErase,
 		"block or unblock":        m.playBlock,
 		"create again":            m.playCreateAgain,
+		"many at once":            m.playConcurrently,
 		"revoke":                  m.playRevoke,
 		"mistype a change":        m.playMistypedChange,
 		"stranger asks for mail":  m.playStrangerRenews,

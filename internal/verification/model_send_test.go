@@ -49,6 +49,15 @@ type modelForm struct {
 	addressChange bool
 }
 
+func (form modelForm) asSent() verification.Form {
+	return verification.Form{
+		Email:         form.address.email,
+		ReturnURL:     form.wayBack.returnURL,
+		State:         form.wayBack.state,
+		AddressChange: form.addressChange,
+	}
+}
+
 // over fills in what a create omits. A new return URL inherits no state.
 func (given modelWayBack) over(earlier modelWayBack) modelWayBack {
 	if given.returnURL != "" && given.returnURL != earlier.returnURL {
@@ -81,12 +90,7 @@ func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, 
 		verification: v,
 		caller:       caller,
 		call: func(caller verification.Caller) (verification.Answer, error) {
-			return m.service.Create(t.Context(), caller, user.userID, verification.Form{
-				Email:         address.email,
-				ReturnURL:     form.wayBack.returnURL,
-				State:         form.wayBack.state,
-				AddressChange: form.addressChange,
-			})
+			return m.service.Create(t.Context(), caller, user.userID, form.asSent())
 		},
 		makeAnew: func() { m.create(t, caller, user, form) },
 		wayBack:  new(form.wayBack.over(v.wayBack)),
@@ -194,7 +198,7 @@ func (m *model) send(t *rapid.T, request *modelRequest) {
 	v := request.verification
 	want := m.decide(v, request.caller.Client, *cmp.Or(request.wayBack, &v.wayBack))
 
-	answer, err := request.call(request.caller)
+	answer, err := m.ask(request)
 	if err != nil {
 		t.Fatalf("ask for a mail: %v", err)
 	}
@@ -211,6 +215,15 @@ func (m *model) send(t *rapid.T, request *modelRequest) {
 	}
 	request.answer = string(answer.Body)
 	m.requests = append(m.requests, request)
+}
+
+// ask calls the service, unless a concurrent move has already done so.
+func (m *model) ask(request *modelRequest) (verification.Answer, error) {
+	if answered := m.answered; answered != nil {
+		m.answered = nil
+		return answered.result, answered.err
+	}
+	return request.call(request.caller)
 }
 
 func readReceipt(t *rapid.T, body []byte) (uuid.UUID, decision) {

@@ -11,6 +11,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/verification"
 )
 
 // model is one game. Games share a database, so each has users, addresses and clients of its own.
@@ -32,6 +33,10 @@ type model struct {
 	tokens        []*modelToken
 	mails         []modelMail
 	requests      []*modelRequest
+
+	concurrentMoves int
+	// answered is set while the model takes a request that the service has already answered.
+	answered *outcome[verification.Answer]
 }
 
 // modelMailbox is shared by addresses that differ only in their plus tag.
@@ -161,7 +166,8 @@ const ledgerOfAGame = `
 				(consumed_at IS NOT NULL)::text, (revoked_at IS NOT NULL)::text, wrong_guesses)
 			FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY version
 		), '')
-	FROM verifications v WHERE starts_with(v.address, $1) ORDER BY v.created_at`
+	FROM verifications v WHERE starts_with(v.address, $1)
+	ORDER BY (SELECT min(r.command_id::text) FROM verification_resend_receipts r WHERE r.verification_id = v.id)`
 
 // compareWithLedger follows every move. It finds what a move changed without saying so in its answer.
 func (m *model) compareWithLedger(t *rapid.T) {

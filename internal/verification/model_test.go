@@ -19,6 +19,7 @@ import (
 //	model_confirm_test.go   the rules of links and codes
 //	model_end_test.go       cancelling, declining, revoking, erasing and blocking
 //	model_stranger_test.go  a player who tries to get what is not theirs
+//	model_concurrent_test.go  moves that are made at the same time
 //	model_moves_test.go     how a game chooses its moves
 //	model_branches_test.go  the cases that the games must reach
 //

@@ -86,9 +86,13 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	if progress.LastMail, err = s.lastMail(ctx, record.ID); err != nil {
 		return Progress{}, err
 	}
-	state, err := readSendState(ctx, s.db.Queries, s.subjectOf(sendRequest{Caller: Caller{Client: client}, resendID: record.ID}))
+	states, err := s.db.SendStatesRead(ctx, columnsOf(s.subjectOf(sendRequest{Caller: Caller{Client: client}, resendID: record.ID})))
 	if err != nil {
-		return Progress{}, err
+		return Progress{}, fmt.Errorf("read the facts for the countdown: %w", err)
+	}
+	state := states[0]
+	if state.VerificationID == nil {
+		return Progress{}, ErrNotFound // it has just been erased
 	}
 	current, err := s.settingsOf(ctx, s.settings, record)
 	if err != nil {

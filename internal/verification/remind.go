@@ -14,6 +14,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/queries"
 )
 
@@ -23,7 +24,15 @@ const (
 	reminderBatch = 100
 )
 
-type dueReminder = queries.ReminderReadRow
+// errNoReminder is the refusal of a reminder that is no longer due or wanted. Such a reminder gets no receipt.
+var errNoReminder = problem.New(problem.Conflict, "No reminder is wanted.")
+
+// dueReminder is a reminder whose time has come.
+type dueReminder struct {
+	queries.ReminderReadRow
+	// isUnwanted says that the address has since bounced, been blocked, or been verified in another way.
+	isUnwanted bool
+}
 
 // KeepReminding sends reminders as they fall due, until ctx ends.
 func (all *Services) KeepReminding(ctx context.Context) {
@@ -63,71 +72,39 @@ func (all *Services) Remind(ctx context.Context) (answers []Answer, err error) {
 	}
 }
 
-// remind returns nil if no reminder is wanted. That gets no receipt, as nothing was asked of the send rule.
+// remind returns nil if no reminder is wanted, or if the person has been erased meanwhile.
 func (s *Service) remind(ctx context.Context, id uuid.UUID) (*Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTime)
 	defer cancel()
 	request := uuid.Must(uuid.NewV7())
-	r := sendRequest{
-		Caller:      Caller{Key: "reminder-" + request.String(), RequestID: request},
-		entryPoint:  ledger.EntryPointReminder,
-		fingerprint: s.keyring.ResendFingerprint(id),
-		resendID:    id,
-	}
-	tx, state, err := s.lockForSend(ctx, r)
+	answer, err := s.Resend(ctx, Caller{Key: "reminder-" + request.String(), RequestID: request}, id, ledger.EntryPointReminder)
 	if err != nil {
-		return nil, unlessRefusal(err) // erased meanwhile
+		return nil, unlessRefusal(err)
 	}
-	defer tx.Close(ctx)
-	if r.reminder, err = takeReminder(ctx, tx.Tx, id, state.Now); r.reminder == nil {
-		return nil, err
-	}
-	snap, err := s.load(ctx, tx.Tx, r, state)
-	if errors.Is(err, errStopped) {
-		return nil, tx.Commit(ctx, &queries.Batch{})
+	return &answer, nil
+}
+
+// readDueReminder returns nil if no reminder is due, as when another node came first.
+func readDueReminder(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (*dueReminder, error) {
+	row, err := tx.ReminderRead(ctx, id)
+	if postgres.NoRows(err) {
+		return nil, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the reminder: %w", err)
 	}
 	isUnwanted, err := tx.ReminderIsUnwanted(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("see whether the reminder is still wanted: %w", err)
 	}
-	if isUnwanted || !mayRemind(*r.reminder, snap) {
-		return nil, tx.Commit(ctx, &queries.Batch{})
-	}
-	answer, err := s.planAndApply(ctx, tx, r, snap)
-	if err != nil {
-		return nil, err
-	}
-	return &answer, nil
-}
-
-// takeReminder returns nil if none is due. Otherwise it moves the row on to the next, or deletes it.
-func takeReminder(ctx context.Context, tx *postgres.Tx, id uuid.UUID, now time.Time) (*dueReminder, error) {
-	due, err := postgres.Optional(tx.ReminderRead(ctx, id))
-	if err != nil {
-		return nil, fmt.Errorf("read the reminder: %w", err)
-	}
-	if due == nil {
-		return nil, nil
-	}
-	// After an outage, one that is nearer to the second's time than to its own goes for both.
-	if due.ThenAt != nil && now.Sub(due.DueAt) < due.ThenAt.Sub(now) {
-		err = tx.ReminderMoveOn(ctx, id)
-	} else {
-		err = tx.ReminderDelete(ctx, id)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("move on to the next reminder: %w", err)
-	}
-	return due, nil
+	return &dueReminder{ReminderReadRow: row, isUnwanted: isUnwanted}, nil
 }
 
 // mayRemind needs the verification's own mail to have left. So a request that a budget suppressed gets no mail this way.
-func mayRemind(due dueReminder, snap snapshot) bool {
+func mayRemind(snap snapshot) bool {
+	due := snap.reminder
 	switch {
-	case len(snap.settings.RemindAfter) == 0, snap.appClosed:
+	case due == nil, due.isUnwanted, len(snap.settings.RemindAfter) == 0, snap.appClosed:
 		return false
 	case snap.existing.status != ledger.StatusPending, isAddress(due.User.VerifiedEmail, due.Address):
 		return false
@@ -135,10 +112,27 @@ func mayRemind(due dueReminder, snap snapshot) bool {
 	return due.MailStands
 }
 
-func noteReminder(ctx context.Context, tx *postgres.Tx, snap snapshot) error {
-	err := tx.ReminderNoteSent(ctx, queries.ReminderNoteSentParams{UserID: snap.userID, MailboxHash: snap.mailboxHash, CreatedAt: snap.facts.Now})
-	if err != nil {
-		return fmt.Errorf("count the reminder against its mailbox: %w", err)
+// reminderPlan uses up a reminder that is due, whether or not it gets a mail.
+type reminderPlan struct {
+	verification uuid.UUID
+	// hasNext says that a second reminder is to follow.
+	hasNext bool
+}
+
+func planReminder(snap snapshot) *reminderPlan {
+	due, now := snap.reminder, snap.facts.Now
+	if due == nil {
+		return nil
 	}
-	return nil
+	// After an outage, both reminders may be due at almost the same time. If the first is so late that it is
+	// closer to the second's time than to its own, it is sent and the second is dropped.
+	hasNext := due.ThenAt != nil && now.Sub(due.DueAt) < due.ThenAt.Sub(now)
+	return &reminderPlan{verification: snap.existing.id, hasNext: hasNext}
+}
+
+func (plan reminderPlan) advance(ctx context.Context, q *queries.Queries) error {
+	if plan.hasNext {
+		return q.ReminderMoveOn(ctx, plan.verification)
+	}
+	return q.ReminderDelete(ctx, plan.verification)
 }

@@ -1,23 +1,18 @@
 package verification
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/audit"
+	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/problem"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
-
-var errKeyConflict = problem.New(problem.KeyConflict, "This key was already used for a different request. Use a new key.")
 
 // sendRequest is one request for a mail.
 type sendRequest struct {
@@ -32,8 +27,6 @@ type sendRequest struct {
 
 	// operator is set for a resend from the console.
 	operator *operatorResend
-	// reminder is set if nobody asked.
-	reminder *dueReminder
 }
 
 type operatorResend struct {
@@ -51,13 +44,31 @@ type Answer struct {
 	Replayed bool
 }
 
-// send is the one way to a verification mail. In one transaction, it does three things:
-//
-//  1. lockForSend and load lock the user and the mailbox, and read all that the decision needs.
-//  2. planSend, a pure function, decides, and works out every row.
-//  3. apply writes those rows, and commits.
-//
-// sendAlone shows these steps. The requests of a rush share them: see send_together.go.
+// Resend asks for another mail, and reopens an expired verification.
+func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, from ledger.EntryPoint) (Answer, error) {
+	return s.send(ctx, sendRequest{
+		Caller:      caller,
+		entryPoint:  from,
+		fingerprint: s.keyring.ResendFingerprint(id),
+		resendID:    id,
+	})
+}
+
+// ResendAsOperator asks through the same decision, and may override the cooldown.
+func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID, override bool, act audit.Act) (Answer, error) {
+	if err := act.RequireReason(); err != nil {
+		return Answer{}, err
+	}
+	return s.send(ctx, sendRequest{
+		Caller:      Caller{Key: act.Key, RequestID: requestID},
+		entryPoint:  ledger.EntryPointConsole,
+		fingerprint: s.keyring.OperatorResendFingerprint(id, override),
+		resendID:    id,
+		operator:    &operatorResend{act: act, overrideCooldown: override},
+	})
+}
+
+// send is the one way to a verification mail. Creates, signups, resends, retries and reminders all come here.
 func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
@@ -67,80 +78,135 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 		return Answer{}, err
 	}
 	defer done()
-	return s.sends.Do(ctx, askedSend{sendRequest: r, service: s, subject: s.subjectOf(r)})
+	return s.sends.Do(ctx, batchedSend{sendRequest: r, service: s, subject: s.subjectOf(r)})
 }
 
-// sendAlone is the transaction of one request.
-func (s *Service) sendAlone(ctx context.Context, r sendRequest) (Answer, error) {
-	tx, state, err := s.lockForSend(ctx, r)
+// batchedSend is a request in a batch, which may hold the requests of several apps.
+type batchedSend struct {
+	sendRequest
+	service *Service
+	subject sendSubject
+}
+
+type sendCall = batch.Call[batchedSend, Answer]
+
+// sendBatch is the send transaction. On an idle node, a batch has one request.
+//
+//  1. Lock each request's user, mailbox and client.
+//  2. Load what each decision needs (send_load.go).
+//  3. Plan each decision and its rows, in a pure function (send_plan.go).
+//  4. Write the rows of all the plans (send_write.go), and commit.
+func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
+	tx, err := s.db.BeginPipeline(ctx)
 	if err != nil {
-		return Answer{}, err
+		return err
 	}
 	defer tx.Close(ctx)
-	if state.KeyUsed {
-		return replay(ctx, tx, r, state.UserID)
+
+	if calls, err = lockSends(ctx, tx, calls); err != nil {
+		return fmt.Errorf("lock for a send: %w", err)
+	}
+	states, err := tx.SendStatesRead(ctx, columnsOfCalls(calls))
+	if err != nil {
+		return fmt.Errorf("read the facts for a send: %w", err)
 	}
 
-	snap, err := s.load(ctx, tx.Tx, r, state)
-	if err != nil {
-		return Answer{}, err
-	}
-	if snap.tag != "" {
-		if snap.tag, err = tally.FindOrAddLabel(ctx, tx.Tx, s.app, snap.tag); err != nil {
-			return Answer{}, err
+	plans := make([]sendPlan, len(calls))
+	// The read cannot see this batch's own mails, but they count against their clients' budgets too.
+	plannedMails := map[clientInApp][]time.Time{}
+	for i, call := range calls {
+		r, state := call.Request, states[i]
+		client := clientInApp{app: r.subject.app, hash: string(r.subject.clientHash)}
+		state.ClientMails = append(state.ClientMails, plannedMails[client]...)
+		if plans[i], err = r.service.loadAndPlan(ctx, tx.Tx, r.sendRequest, state); err != nil {
+			return err
+		}
+		if plans[i].mail != nil && r.subject.clientHash != nil {
+			plannedMails[client] = append(plannedMails[client], state.Now)
 		}
 	}
-	return s.planAndApply(ctx, tx, r, snap)
+
+	if err := writePlans(ctx, tx, plans); err != nil {
+		return fmt.Errorf("store a send decision: %w", err)
+	}
+	return commitAndAnswer(ctx, tx, calls, func(i int) (Answer, error) { return plans[i].answer, plans[i].refusal })
 }
 
-func (s *Service) planAndApply(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, snap snapshot) (Answer, error) {
-	plan, err := s.plan(r, snap)
+// clientInApp is whom a client's budget belongs to.
+type clientInApp struct {
+	app  ledger.AppID
+	hash string
+}
+
+// lockSends returns the calls whose locks the transaction holds. It always holds those of a batch of one, which waits for
+// them. A larger batch takes only the users and mailboxes that are free, and leaves the other calls to be run alone.
+func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (locked []*sendCall, err error) {
+	switch first := calls[0].Request; {
+	case len(calls) > 1:
+		locked, err = tryLockSends(ctx, tx, calls)
+	case first.start != nil:
+		locked, err = calls, tx.Later.LockUserAndMailbox(ctx, first.subject.userID, first.subject.mailboxHash)
+	default:
+		locked, err = calls, tx.Later.LockByVerification(ctx, first.resendID)
+	}
 	if err != nil {
-		return Answer{}, err
+		return nil, err
 	}
-	if err := apply(ctx, tx, r, snap, plan); err != nil {
-		return Answer{}, err
+
+	// Any batch waits for its clients. Their locks come last, so whoever holds one waits for no user or mailbox.
+	var clients [][]byte
+	for _, call := range locked {
+		if hash := call.Request.subject.clientHash; hash != nil {
+			clients = append(clients, hash)
+		}
 	}
-	countDecision(plan.answer.Receipt)
-	return plan.answer, nil
+	if len(clients) == 0 {
+		return locked, nil
+	}
+	return locked, tx.Later.LockClients(ctx, clients)
 }
 
-func (s *Service) plan(r sendRequest, snap snapshot) (sendPlan, error) {
-	return planSend(planInput{
-		request:   r,
-		snapshot:  snap,
-		ids:       newIDs(),
-		keys:      s.keyring.ServerKeys,
-		publicURL: s.publicURLUnder(snap.settings),
+// tryLockSends takes one call for each user and each mailbox, because a second call would have to see the first one's rows.
+func tryLockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (locked []*sendCall, err error) {
+	if err := tx.Later.LimitLockWait(ctx); err != nil {
+		return nil, err
+	}
+	columns := columnsOfCalls(calls)
+	tries, err := tx.TryLocksForSends(ctx, queries.TryLocksForSendsParams{
+		UserIds:         columns.UserIds,
+		MailboxHashes:   columns.MailboxHashes,
+		VerificationIds: columns.VerificationIds,
 	})
-}
-
-// replay answers an idempotency key that was used before, and notes the retry for the console's timeline.
-func replay(ctx context.Context, tx *postgres.BatchedTx, r sendRequest, user uuid.UUID) (Answer, error) {
-	first, err := tx.CommandByKey(ctx, r.Key, user)
 	if err != nil {
-		return Answer{}, fmt.Errorf("read the key's first answer: %w", err)
+		return nil, err
 	}
-	conflict := !bytes.Equal(first.Fingerprint, r.fingerprint)
-	var writes queries.Batch
-	writes.CommandReplayInsert(queries.CommandReplayInsertParams{CorrelationID: r.RequestID, CommandID: first.ID, Conflict: conflict})
-	if err := tx.Commit(ctx, &writes); err != nil {
-		return Answer{}, fmt.Errorf("note a retry: %w", err)
+
+	hasUser, hasMailbox := map[int]bool{}, map[int]bool{}
+	for i, try := range tries {
+		if try.IsHeld && !hasUser[try.UserLock] && !hasMailbox[try.MailboxLock] {
+			hasUser[try.UserLock], hasMailbox[try.MailboxLock] = true, true
+			locked = append(locked, calls[i])
+		}
 	}
-	if conflict {
-		return Answer{}, errKeyConflict
-	}
-	answer := Answer{Body: []byte(first.Response), Replayed: true}
-	if err := json.Unmarshal(answer.Body, &answer.Receipt); err != nil {
-		return Answer{}, fmt.Errorf("decode the key's first answer: %w", err)
-	}
-	return answer, nil
+	return locked, nil
 }
 
-func countDecision(receipt Receipt) {
-	reason := "none"
-	if receipt.Reason != nil {
-		reason = string(*receipt.Reason)
+// commitAndAnswer ends a batch of sends or links. After a rollback it answers no call, so each is run again alone.
+// If the commit got no answer, it may have happened, so each call gets that error and its caller retries with the same key.
+func commitAndAnswer[Request, Result any](
+	ctx context.Context, tx *postgres.Pipeline, calls []*batch.Call[Request, Result], outcome func(i int) (Result, error),
+) error {
+	err := tx.Commit(ctx)
+	if postgres.RolledBack(err) {
+		return err
 	}
-	metrics.Decisions.WithLabelValues(string(receipt.Decision), reason).Inc()
+	for i, call := range calls {
+		if err != nil {
+			var none Result
+			call.Answer(none, err)
+		} else {
+			call.Answer(outcome(i))
+		}
+	}
+	return nil
 }

@@ -13,8 +13,65 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
+
+// sendSubject is what a request's locks and main read go by.
+type sendSubject struct {
+	app        ledger.AppID
+	requestKey string
+	clientHash []byte
+
+	// A resend names its verification.
+	verificationID uuid.UUID
+
+	// A start names these.
+	origin                   ledger.Origin
+	userID                   uuid.UUID
+	apiUserID                string
+	addressHash, mailboxHash []byte
+}
+
+func (s *Service) subjectOf(r sendRequest) sendSubject {
+	subject := sendSubject{app: s.app, requestKey: r.Key, clientHash: s.clientHash(r.Client), verificationID: r.resendID, origin: ledger.OriginAPI}
+	if r.start == nil {
+		return subject
+	}
+	subject.origin = r.start.origin
+	subject.userID = r.start.userID
+	subject.addressHash = s.keyring.AddressHash(r.start.address.Folded())
+	subject.mailboxHash = s.keyring.MailboxHash(r.start.address.Mailbox())
+	if r.start.origin == ledger.OriginAPI {
+		subject.apiUserID = r.start.externalID
+	}
+	return subject
+}
+
+// columnsOf turns rows into the arrays that a statement takes.
+func columnsOf(subjects ...sendSubject) queries.SendStatesReadParams {
+	columns := queries.SendStatesReadParams{GuessPeriod: settings.GuessPeriod}
+	for _, subject := range subjects {
+		columns.Apps = append(columns.Apps, int(subject.app))
+		columns.RequestKeys = append(columns.RequestKeys, subject.requestKey)
+		columns.ClientHashes = append(columns.ClientHashes, subject.clientHash)
+		columns.VerificationIds = append(columns.VerificationIds, subject.verificationID)
+		columns.Origins = append(columns.Origins, string(subject.origin))
+		columns.UserIds = append(columns.UserIds, subject.userID)
+		columns.APIUserIds = append(columns.APIUserIds, subject.apiUserID)
+		columns.AddressHashes = append(columns.AddressHashes, subject.addressHash)
+		columns.MailboxHashes = append(columns.MailboxHashes, subject.mailboxHash)
+	}
+	return columns
+}
+
+func columnsOfCalls(calls []*sendCall) queries.SendStatesReadParams {
+	var subjects []sendSubject
+	for _, call := range calls {
+		subjects = append(subjects, call.Request.subject)
+	}
+	return columnsOf(subjects...)
+}
 
 // snapshot is all that a send decision needs, as it stood once the locks were held.
 type snapshot struct {
@@ -31,8 +88,9 @@ type snapshot struct {
 	verifiedEmail *string
 	// userUncounted says that the overview has taken back the user's start, after a correction.
 	userUncounted bool
-	// userIsLost says that the overview has them under a loss, which a new mail undoes.
-	userIsLost bool
+	// userLoss is the drop-off stage that the overview counts the user in, on the day of userCreatedAt. A new mail undoes it.
+	userLoss      ledger.Loss
+	userCreatedAt time.Time
 	// side is the user's, or the one that they get. So is tag.
 	side ledger.Side
 	tag  string
@@ -48,6 +106,10 @@ type snapshot struct {
 
 	// existing is nil if the request begins a new verification.
 	existing *existingVerification
+	// isStopped says that the request's entry point may not renew the existing verification.
+	isStopped bool
+	// reminder is set only for a reminder that is still due.
+	reminder *dueReminder
 }
 
 // existingVerification is the one that a request resends or continues.
@@ -64,6 +126,26 @@ type existingVerification struct {
 	// newestToken and mails are read only if a mail is due.
 	newestToken *ledger.Token
 	mails       int
+}
+
+// loadAndPlan returns an error only for a fault, which ends the whole batch. A refusal is a part of the plan.
+func (s *Service) loadAndPlan(ctx context.Context, tx *postgres.Tx, r sendRequest, state queries.SendStatesReadRow) (sendPlan, error) {
+	if r.start == nil && state.VerificationID == nil {
+		return sendPlan{refusal: ErrNotFound}, nil
+	}
+	if state.KeyUsed {
+		first, err := tx.CommandByKey(ctx, r.Key, state.UserID)
+		if err != nil {
+			return sendPlan{}, fmt.Errorf("read the key's first answer: %w", err)
+		}
+		return planRetry(r, first)
+	}
+
+	snap, err := s.load(ctx, tx, r, state)
+	if err != nil {
+		return sendPlan{}, err
+	}
+	return planSend(planInput{request: r, snapshot: snap, ids: newIDs(), keys: s.keyring.ServerKeys, publicURL: s.publicURLUnder(snap.settings)})
 }
 
 // load turns the main read into a snapshot, and reads what only some requests need.
@@ -84,7 +166,8 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	snap := snapshot{
 		person:            person,
 		side:              side,
-		userIsLost:        state.UserIsLost,
+		userLoss:          ledger.Loss(state.UserLoss),
+		userCreatedAt:     orZero(state.UserCreatedAt),
 		app:               s.app,
 		appClosed:         state.AppClosed,
 		settings:          current,
@@ -100,8 +183,11 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		mailboxWrongCodes: state.MailboxWrongCodes,
 	}
 	snap.facts.Override = r.operator != nil && r.operator.overrideCooldown
-	if r.reminder != nil {
-		snap.facts.Reminders = r.reminder.Earlier
+	if r.entryPoint == ledger.EntryPointReminder {
+		if snap.reminder, err = readDueReminder(ctx, tx, r.resendID); err != nil {
+			return snapshot{}, err
+		}
+		snap.facts.Reminders = orZero(snap.reminder).Earlier
 	}
 
 	switch {
@@ -118,8 +204,15 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		}
 		snap.existing, snap.otherAddresses = sortCandidates(candidates, state.AddressHash, r.start.reverify)
 	}
-	if snap.existing, err = s.unlessStopped(ctx, tx, r, snap.existing); err != nil {
-		return snapshot{}, err
+	if snap.existing != nil && !r.entryPoint.IsAuthenticated() {
+		record, err := s.readRecord(ctx, tx.Queries, snap.existing.id)
+		if err != nil {
+			return snapshot{}, err
+		}
+		snap.isStopped = !record.Renewal.Allows(r.entryPoint)
+	}
+	if snap.isStopped && r.start != nil {
+		snap.existing = nil // the hosted signup begins a new verification, as it would in any other browser
 	}
 	if snap.existing != nil {
 		snap.facts.VerifiedAt = snap.existing.verifiedAt
@@ -130,28 +223,13 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 			}
 		}
 	}
-	if !state.UserExists && person.Hosted == nil {
-		snap.tag = r.start.tag
+	// A request that will be refused must not use up one of the month's tags.
+	if !state.UserExists && person.Hosted == nil && r.start.tag != "" && r.start.check(snap) == nil {
+		if snap.tag, err = tally.FindOrAddLabel(ctx, tx, s.app, r.start.tag); err != nil {
+			return snapshot{}, err
+		}
 	}
 	return snap, nil
-}
-
-// unlessStopped keeps a request from reopening a verification that its entry point may not renew. A resend is then
-// refused. A hosted signup gets nil, and so begins a new verification, as it would in any other browser.
-func (s *Service) unlessStopped(ctx context.Context, tx *postgres.Tx, r sendRequest, existing *existingVerification) (*existingVerification, error) {
-	if existing == nil || r.entryPoint.IsAuthenticated() {
-		return existing, nil
-	}
-	record, err := s.readRecord(ctx, tx.Queries, existing.id)
-	switch {
-	case err != nil:
-		return nil, err
-	case record.Renewal.Allows(r.entryPoint):
-		return existing, nil
-	case r.start != nil:
-		return nil, nil
-	}
-	return nil, errStopped
 }
 
 // sideOf returns the variant of the running experiment that a request's person gets.

@@ -1,6 +1,7 @@
 package verification
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -8,8 +9,10 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/sendrule"
+	"counterfoil/internal/settings"
 	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
@@ -44,16 +47,46 @@ func newIDs() freshIDs {
 	}
 }
 
-// sendPlan is every row that one decision writes, and its answer.
+// sendPlan is every row that one request writes, and what its caller gets. A part that is nil is not written.
 type sendPlan struct {
 	// start is empty for a resend.
 	start startPlan
 	// mail is nil if the request is suppressed.
-	mail    *mailPlan
-	command queries.CommandInsertParams
-	receipt ledger.Receipt
-	counts  tally.Counts
+	mail *mailPlan
+	// decision is nil if the request gets no receipt: it is a retry, or it is refused.
+	decision *decisionPlan
+	retry    *queries.CommandReplayInsertParams
+	reminder *reminderPlan
+	counts   tally.Counts
+
+	// The caller gets the answer, unless there is a refusal.
 	answer  Answer
+	refusal error
+}
+
+// decisionPlan is the record of one decision.
+type decisionPlan struct {
+	command queries.Command
+	receipt ledger.Receipt
+	// operator is set if the audit log gets a row too.
+	operator *operatorResend
+}
+
+var errKeyConflict = problem.New(problem.KeyConflict, "This key was already used for a different request. Use a new key.")
+
+// planRetry answers an idempotency key that was used before, and notes the retry for the console's timeline.
+func planRetry(r sendRequest, first queries.Command) (sendPlan, error) {
+	isConflict := !bytes.Equal(first.Fingerprint, r.fingerprint)
+	plan := sendPlan{retry: &queries.CommandReplayInsertParams{CorrelationID: r.RequestID, CommandID: first.ID, Conflict: isConflict}}
+	if isConflict {
+		plan.refusal = errKeyConflict
+		return plan, nil
+	}
+	plan.answer = Answer{Body: []byte(first.Response), Replayed: true}
+	if err := json.Unmarshal(plan.answer.Body, &plan.answer.Receipt); err != nil {
+		return sendPlan{}, fmt.Errorf("decode the key's first answer: %w", err)
+	}
+	return plan, nil
 }
 
 // target is the verification that a decision is about, once a start has made sure that there is one.
@@ -68,39 +101,53 @@ type target struct {
 // planSend decides a new request. It reads nothing and writes nothing.
 func planSend(in planInput) (sendPlan, error) {
 	snap := in.snapshot
-	var plan sendPlan
+	plan := sendPlan{reminder: planReminder(snap)}
+	if plan.refusal = refusalOf(in.request, snap); plan.refusal != nil {
+		return plan, nil
+	}
+
 	var about target
-	switch {
-	case in.request.start != nil:
-		// Checked only now, so that a retry gets its first answer though the settings have changed.
-		if err := in.request.start.check(snap); err != nil {
-			return sendPlan{}, err
-		}
+	if in.request.start != nil {
 		plan.start, about = planStart(in)
-	case snap.existing.status == ledger.StatusCancelled:
-		return sendPlan{}, errCancelled
-	default:
+	} else {
 		about = target{id: snap.existing.id, locale: snap.existing.locale, facts: snap.facts}
 	}
 
 	verdict := sendrule.Decide(about.facts, snap.settings)
 	if verdict.Sends() {
 		plan.mail = planMail(in, about)
+		plan.counts.LeaveLoss(&ledger.User{AppID: snap.app, CreatedAt: snap.userCreatedAt, Loss: snap.userLoss})
+		if plan.start.newUser != nil {
+			plan.counts.LeaveLoss(plan.start.newUser) // a hosted signup that the API continues may have dropped off
+		}
 	} else if plan.start.newcomer != nil {
 		plan.start.newcomer.Loss = ledger.LossNoMail
 	}
-	if plan.mail != nil && plan.start.newUser != nil {
-		plan.counts.LeaveLoss(plan.start.newUser) // a signup that the API continues may have had one
-	}
-	plan.receipt = planReceipt(in, about, verdict, plan.mail)
-	plan.counts = planCounts(in, plan)
 
+	receipt := planReceipt(in, about, verdict, plan.mail)
+	plan.countDecision(in, receipt)
 	var err error
-	if plan.answer, err = planAnswer(in, plan.receipt); err != nil {
+	if plan.answer, err = planAnswer(in, receipt); err != nil {
 		return sendPlan{}, err
 	}
-	plan.command = planCommand(in, plan.receipt, plan.answer)
+	plan.decision = &decisionPlan{command: planCommand(in, receipt, plan.answer), receipt: receipt, operator: in.request.operator}
 	return plan, nil
+}
+
+// refusalOf is nil for a request that gets a receipt. It is not asked about a retry, which gets its first answer
+// even if the settings have changed since.
+func refusalOf(r sendRequest, snap snapshot) error {
+	switch {
+	case r.start != nil:
+		return r.start.check(snap)
+	case r.entryPoint == ledger.EntryPointReminder && !mayRemind(snap):
+		return errNoReminder
+	case snap.existing.status == ledger.StatusCancelled:
+		return errCancelled
+	case snap.isStopped:
+		return errStopped
+	}
+	return nil
 }
 
 func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mailPlan) ledger.Receipt {
@@ -133,23 +180,23 @@ func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mai
 	return receipt
 }
 
-func planCounts(in planInput, plan sendPlan) tally.Counts {
-	counts := plan.counts
-	app, now := in.snapshot.app, plan.receipt.CreatedAt
-	if reminder := in.request.reminder; reminder != nil {
-		counts.AddReminder(ledger.User(reminder.User), now, plan.receipt.Decision)
-		return counts
+// countDecision adds what the overview counts of a decision.
+func (plan *sendPlan) countDecision(in planInput, receipt ledger.Receipt) {
+	app, now := in.snapshot.app, receipt.CreatedAt
+	if reminder := in.snapshot.reminder; reminder != nil {
+		plan.counts.AddReminder(ledger.User(reminder.User), now, receipt.Decision)
+		return
 	}
-	counts.AddDecision(app, now, plan.receipt.Reason)
+	plan.counts.AddDecision(app, now, receipt.Reason)
 	if plan.start.newcomer != nil {
-		counts.AddStart(*plan.start.newcomer)
+		plan.counts.AddStart(*plan.start.newcomer)
 	}
+
 	existing := in.snapshot.existing
 	isFirstResend := existing != nil && existing.status == ledger.StatusPending && !existing.everResent
 	if isFirstResend && in.request.operator == nil {
-		counts.AddFirstResend(app, now, existing.startedAt)
+		plan.counts.AddFirstResend(app, now, existing.startedAt)
 	}
-	return counts
 }
 
 func planAnswer(in planInput, receipt ledger.Receipt) (Answer, error) {
@@ -169,12 +216,12 @@ func planAnswer(in planInput, receipt ledger.Receipt) (Answer, error) {
 }
 
 // planCommand stores the answer under the idempotency key.
-func planCommand(in planInput, receipt ledger.Receipt, answer Answer) queries.CommandInsertParams {
+func planCommand(in planInput, receipt ledger.Receipt, answer Answer) queries.Command {
 	status := ledger.CommandStatusCompleted
 	if receipt.Decision == ledger.DecisionSent {
 		status = ledger.CommandStatusStarted
 	}
-	return queries.CommandInsertParams{
+	return queries.Command{
 		ID:             receipt.CommandID,
 		AppID:          in.snapshot.app,
 		UserID:         receipt.UserID,
@@ -185,5 +232,104 @@ func planCommand(in planInput, receipt ledger.Receipt, answer Answer) queries.Co
 		ResponseCode:   answer.Code,
 		CorrelationID:  in.request.RequestID,
 		CreatedAt:      receipt.CreatedAt,
+	}
+}
+
+// mailPlan is a mail, the token that it carries, and its count against the cooldown and the budgets.
+type mailPlan struct {
+	token  tokenPlan
+	outbox ledger.Mail
+	send   queries.NewSend
+	// clearsLoss says that the mail takes its user out of a drop-off stage.
+	clearsLoss bool
+}
+
+// tokenPlan has restart for a token that is reused, and else insert.
+type tokenPlan struct {
+	action  ledger.TokenAction
+	version int
+	insert  *ledger.Token
+	restart *queries.TokenRestartParams
+}
+
+func planMail(in planInput, about target) *mailPlan {
+	snap := in.snapshot
+	existing := orZero(snap.existing)
+	token := planToken(in, about, existing.newestToken)
+	// Only a reminder reuses such a token.
+	hasLockedCode := token.restart != nil && existing.newestToken.WrongGuesses >= snap.settings.CodeGuesses
+	return &mailPlan{
+		token:      token,
+		clearsLoss: snap.userLoss != "",
+		outbox: ledger.Mail{
+			ID:              in.ids.mail,
+			CommandID:       in.ids.command,
+			VerificationID:  about.id,
+			TokenVersion:    token.version,
+			MessageID:       in.ids.messageID,
+			Locale:          about.locale,
+			SettingsVersion: snap.settings.Version,
+			WithoutCode:     snap.settings.LocksMailbox(snap.mailboxWrongCodes) || hasLockedCode,
+			IsReminder:      in.snapshot.reminder != nil,
+			CreatedAt:       snap.facts.Now,
+		},
+		send: queries.NewSend{
+			AppID:       snap.app,
+			MailboxHash: snap.mailboxHash,
+			AddressHash: snap.addressHash,
+			ClientHash:  snap.clientHash,
+			Origin:      snap.origin,
+			Ordinal:     existing.mails + 1,
+			CreatedAt:   snap.facts.Now,
+		},
+	}
+}
+
+func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
+	switch {
+	case newest == nil:
+		return tokenPlan{action: ledger.TokenActionIssued, version: 1, insert: planNewToken(in, about, 1)}
+	case about.needsNewToken, !isReusable(in, *newest):
+		version := newest.Version + 1
+		return tokenPlan{action: ledger.TokenActionRotated, version: version, insert: planNewToken(in, about, version)}
+	}
+	current := in.snapshot.settings
+	return tokenPlan{action: ledger.TokenActionReused, version: newest.Version, restart: &queries.TokenRestartParams{
+		VerificationID: about.id,
+		Version:        newest.Version,
+		FromTime:       about.facts.Now,
+		LinkLifetime:   current.LinkLifetime,
+		CodeLifetime:   current.CodeLife(),
+	}}
+}
+
+// isReusable reports whether a token is young, and its link and its code both still work.
+func isReusable(in planInput, token ledger.Token) bool {
+	current, now := in.snapshot.settings, in.snapshot.facts.Now
+	// Nobody asked for a reminder, so it must not end a link that the person may be about to use.
+	if in.snapshot.reminder != nil {
+		return token.StateAt(now) == ledger.TokenLive && in.keys.Has(token.KeyID)
+	}
+	if current.TokenPolicy != settings.Reuse || now.Sub(token.IssuedAt) >= current.ReuseWindow {
+		return false
+	}
+	return codeOutcome(token, in.keys, current, now) == ledger.OutcomeLive
+}
+
+func planNewToken(in planInput, about target, version int) *ledger.Token {
+	current, now := in.snapshot.settings, about.facts.Now
+	keyID := in.keys.CurrentID()
+	credential, _ := in.keys.Derive(keyID, in.ids.token) // a node always has its current key
+	return &ledger.Token{
+		VerificationID: about.id,
+		Version:        version,
+		AppID:          in.snapshot.app,
+		UserID:         in.snapshot.userID,
+		ID:             in.ids.token,
+		KeyID:          keyID,
+		LinkHash:       secret.Digest(credential.Link),
+		IssuedAt:       now,
+		ExpiresAt:      now.Add(current.LinkLifetime),
+		CodeExpiresAt:  now.Add(current.CodeLife()),
 	}
 }

@@ -20,11 +20,11 @@ type startPlan struct {
 	newUser  *ledger.User
 	newcomer *ledger.User
 	// One of these two is set.
-	newVerification *queries.VerificationInsertParams
+	newVerification *ledger.Verification
 	continued       *queries.VerificationContinueParams
 	// copyProofFrom is the hosted user whose proof the new verification takes over.
 	copyProofFrom *uuid.UUID
-	reminder      *queries.ReminderInsertParams
+	reminder      *queries.NewReminders
 }
 
 func planStart(in planInput) (startPlan, target) {
@@ -126,20 +126,20 @@ func planContinuation(hosted ledger.User, snap snapshot) *ledger.User {
 }
 
 // planReminders fixes the times now, so that turning reminders on reaches nobody who began before.
-func planReminders(snap snapshot, verification uuid.UUID) *queries.ReminderInsertParams {
+func planReminders(snap snapshot, verification uuid.UUID) *queries.NewReminders {
 	times := snap.settings.RemindAfter
 	if len(times) == 0 {
 		return nil
 	}
-	reminder := &queries.ReminderInsertParams{VerificationID: verification, DueAt: snap.facts.Now.Add(times[0])}
+	reminder := &queries.NewReminders{VerificationID: verification, DueAt: snap.facts.Now.Add(times[0])}
 	if len(times) > 1 {
-		reminder.ThenAt = new(snap.facts.Now.Add(times[1]))
+		reminder.ThenAt = snap.facts.Now.Add(times[1])
 	}
 	return reminder
 }
 
-func planVerification(st *start, snap snapshot, id uuid.UUID) *queries.VerificationInsertParams {
-	return &queries.VerificationInsertParams{
+func planVerification(st *start, snap snapshot, id uuid.UUID) *ledger.Verification {
+	return &ledger.Verification{
 		ID:          id,
 		AppID:       snap.app,
 		UserID:      snap.userID,

@@ -58,7 +58,7 @@ func TestTokenIsReusedOnlyWhileAllOfItWorks(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got := *plan.receipt.TokenAction; got != c.want {
+		if got := *plan.decision.receipt.TokenAction; got != c.want {
 			t.Errorf("a token that is %s is %s; want %s", name, got, c.want)
 		}
 	}

@@ -1,7 +1,7 @@
 // Package verification has the use cases that change a verification: sending its mail, confirming
 // it, cancelling it and erasing it. Start at send.go and confirm.go.
 //
-// Every transaction here locks the user first and the mailbox second, and makes no network call.
+// Every transaction here locks the user first, then the mailbox and the client, and makes no network call.
 package verification
 
 import (
@@ -42,15 +42,15 @@ type shared struct {
 	// publicURL is the installation's.
 	publicURL string
 	turns     *turn.Lines
-	sends     *batch.Rush[askedSend, Answer]
-	links     *batch.Rush[presentedLink, Use]
+	sends     *batch.GroupCommit[batchedSend, Answer]
+	links     *batch.GroupCommit[presentedToken, Use]
 }
 
 // NewServices takes the installation's public URL, with no slash at its end.
 func NewServices(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Services {
 	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &turn.Lines{}}
-	s.sends = s.newSendRush()
-	s.links = s.newLinkRush()
+	s.sends = batch.NewGroupCommit(s.sendBatch)
+	s.links = batch.NewGroupCommit(s.linkBatch)
 	return &Services{shared: s, polls: newPoller(db)}
 }
 

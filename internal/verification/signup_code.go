@@ -121,7 +121,7 @@ func (s *Service) verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.
 	if err != nil {
 		return Record{}, fmt.Errorf("mark the signup verified: %w", err)
 	}
-	if err := revokeToken(ctx, tx, id); err != nil {
+	if err := revokeToken(ctx, tx.Queries, id); err != nil {
 		return Record{}, err
 	}
 	record, err := s.readRecord(ctx, tx.Queries, id)

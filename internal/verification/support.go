@@ -28,7 +28,7 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error
 			return whyNotOpen(record)
 		}
 		for _, verification := range out {
-			if err := revokeToken(ctx, tx, verification); err != nil {
+			if err := revokeToken(ctx, tx.Queries, verification); err != nil {
 				return err
 			}
 		}
@@ -103,7 +103,7 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 	if err := tx.VerificationMarkManual(ctx, id); err != nil {
 		return fmt.Errorf("mark the verification verified: %w", err)
 	}
-	if err := revokeToken(ctx, tx, id); err != nil {
+	if err := revokeToken(ctx, tx.Queries, id); err != nil {
 		return err
 	}
 	proven, err := s.readRecord(ctx, tx.Queries, id)

@@ -2,6 +2,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -84,24 +85,46 @@ type Data struct {
 // Publish queues the event for each of the app's endpoints that has asked for its type, and keeps it for those that are off.
 // The messages are erased with the user, if one is given.
 func Publish(ctx context.Context, tx *postgres.Tx, app ledger.AppID, user *uuid.UUID, event Event) error {
-	event.Timestamp = event.Timestamp.UTC()
-	body, err := json.Marshal(event)
-	if err != nil {
-		return fmt.Errorf("encode the event %s: %w", event.Type, err)
+	return PublishAll(ctx, tx, []Publication{{App: app, User: user, Event: event}})
+}
+
+// Publication is an event for one app. User is nil if the event is not to be erased with a user.
+type Publication struct {
+	App   ledger.AppID
+	User  *uuid.UUID
+	Event Event
+}
+
+// PublishAll is Publish for several events. Its number of round trips does not depend on how many there are.
+func PublishAll(ctx context.Context, tx *postgres.Tx, publications []Publication) error {
+	if len(publications) == 0 {
+		return nil
 	}
-	messages, err := tx.WebhookFanOut(ctx, queries.WebhookFanOutParams{AppID: app, UserID: user, Type: string(event.Type), Body: string(body)})
-	if err != nil {
-		return fmt.Errorf("store the event %s: %w", event.Type, err)
+	var events queries.WebhookFanOutParams
+	for _, p := range publications {
+		p.Event.Timestamp = p.Event.Timestamp.UTC()
+		body, err := json.Marshal(p.Event)
+		if err != nil {
+			return fmt.Errorf("encode the event %s: %w", p.Event.Type, err)
+		}
+		events.Apps = append(events.Apps, int(p.App))
+		events.UserIds = append(events.UserIds, *cmp.Or(p.User, &uuid.Nil))
+		events.Types = append(events.Types, string(p.Event.Type))
+		events.Bodies = append(events.Bodies, string(body))
 	}
+	messages, err := tx.WebhookFanOut(ctx, events)
+	if err != nil {
+		return fmt.Errorf("store the event %s: %w", events.Types[0], err)
+	}
+
+	var jobs []river.InsertManyParams
 	for _, message := range messages {
-		if message.State != ledger.WebhookStatePending {
-			continue
-		}
-		if err := tx.EnqueueIn(ctx, queueOf(message.EndpointID), Job{MessageID: message.ID}); err != nil {
-			return err
+		if message.State == ledger.WebhookStatePending {
+			options := &river.InsertOpts{Queue: queueOf(message.EndpointID)}
+			jobs = append(jobs, river.InsertManyParams{Args: Job{MessageID: message.ID}, InsertOpts: options})
 		}
 	}
-	return nil
+	return tx.EnqueueMany(ctx, jobs)
 }
 
 // Job delivers one message to its endpoint.

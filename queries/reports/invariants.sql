@@ -18,6 +18,27 @@ SELECT mails.command_id FROM (
 WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < (@seconds_by_version::float8[])[mails.settings_version]
 LIMIT @most::integer;
 
+-- name: BrokenClientBudgets :many
+-- Covers the last day, for which sends are kept. The mails of one batch share their time, and may have different
+-- budgets during an experiment. So a mail is only reported if it is beyond the budget whatever the order of that batch was.
+WITH counted AS (
+    SELECT s.app_id, s.client_hash, s.mailbox_hash, s.created_at, count(*) OVER (
+        PARTITION BY s.app_id, s.client_hash ORDER BY s.created_at RANGE interval '1 hour' - interval '1 microsecond' PRECEDING
+    ) AS mails_in_hour
+    FROM sends s WHERE s.client_hash IS NOT NULL
+), decided AS (
+    SELECT r.command_id, counted.mails_in_hour,
+        max((@budgets::integer[])[r.settings_version]) OVER batch AS budget,
+        count(*) OVER batch AS receipts_in_batch, counted.mails_in_batch
+    FROM (SELECT c.*, count(*) OVER (PARTITION BY c.app_id, c.client_hash, c.created_at) AS mails_in_batch FROM counted c) counted
+    JOIN verification_resend_receipts r ON r.created_at = counted.created_at AND r.decision = 'sent'
+    JOIN verifications v ON v.id = r.verification_id AND v.mailbox_hash = counted.mailbox_hash
+    WINDOW batch AS (PARTITION BY counted.app_id, counted.client_hash, counted.created_at)
+)
+-- The receipt of an erased person is gone, and it may have had the larger budget.
+SELECT command_id FROM decided WHERE mails_in_hour > budget AND receipts_in_batch = mails_in_batch
+LIMIT @most::integer;
+
 -- name: BrokenCommands :many
 SELECT c.id FROM verification_commands c
 LEFT JOIN verification_resend_receipts r ON r.command_id = c.id

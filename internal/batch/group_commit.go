@@ -1,0 +1,146 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// concurrentBatches is how many batches run at once before further requests gather. With two, one batch is
+	// at the database while the requests of the other are being answered.
+	concurrentBatches = 2
+	// maxWait is the longest that a batch waits for an earlier one, so that a slow batch holds nobody up.
+	maxWait = 5 * time.Millisecond
+	// maxSize bounds the number of locks that one transaction holds.
+	maxSize = 16
+)
+
+// GroupCommit lets concurrent requests share a transaction. Unlike a Batcher, it makes nobody wait on an idle node:
+// requests gather only while earlier batches are running.
+type GroupCommit[Request, Result any] struct {
+	run     func(context.Context, []*Call[Request, Result]) error
+	running chan struct{}
+
+	mu   sync.Mutex
+	open *group[Request, Result]
+}
+
+// Call is one request in a batch.
+type Call[Request, Result any] struct {
+	Request Request
+
+	ctx        context.Context //nolint:containedctx // a batch must know the deadline of each of its requests
+	isAnswered bool
+	result     Result
+	err        error
+}
+
+// Answer gives the call its result.
+func (c *Call[Request, Result]) Answer(result Result, err error) {
+	c.isAnswered, c.result, c.err = true, result, err
+}
+
+type group[Request, Result any] struct {
+	calls []*Call[Request, Result]
+	done  chan struct{}
+}
+
+// NewGroupCommit takes the function that runs a batch. In a batch of several calls, that function may leave any call
+// unanswered, or fail. Each unanswered call is then run again as a batch of one, so one request's trouble is not
+// another's. In a batch of one, the function must answer the call or return an error.
+func NewGroupCommit[Request, Result any](run func(context.Context, []*Call[Request, Result]) error) *GroupCommit[Request, Result] {
+	return &GroupCommit[Request, Result]{run: run, running: make(chan struct{}, concurrentBatches)}
+}
+
+// Do runs a request in the next batch. It returns at the request's own deadline, even if the batch goes on.
+func (g *GroupCommit[Request, Result]) Do(ctx context.Context, request Request) (Result, error) {
+	call := &Call[Request, Result]{Request: request, ctx: ctx}
+	joined, isFirst := g.join(call)
+	if isFirst {
+		finish := g.close(joined)
+		if len(joined.calls) == 1 {
+			defer finish()
+			return g.runAlone(ctx, call)
+		}
+		go func() {
+			defer finish()
+			g.runShared(ctx, joined.calls)
+		}()
+	}
+
+	select {
+	case <-joined.done:
+	case <-ctx.Done():
+		var none Result
+		return none, fmt.Errorf("wait for the requests that came at the same time: %w", ctx.Err())
+	}
+	if !call.isAnswered {
+		return g.runAlone(ctx, call)
+	}
+	return call.result, call.err
+}
+
+func (g *GroupCommit[Request, Result]) join(call *Call[Request, Result]) (joined *group[Request, Result], isFirst bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	isFirst = g.open == nil || len(g.open.calls) == maxSize
+	if isFirst {
+		g.open = &group[Request, Result]{done: make(chan struct{})}
+	}
+	g.open.calls = append(g.open.calls, call)
+	return g.open, isFirst
+}
+
+// close waits until a batch may run, and then lets no further call join it. The caller must call finish once it has run.
+func (g *GroupCommit[Request, Result]) close(led *group[Request, Result]) (finish func()) {
+	holdsSlot := false
+	select {
+	case g.running <- struct{}{}:
+		holdsSlot = true
+	case <-time.After(maxWait):
+	}
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.open == led {
+		g.open = nil
+	}
+	return func() {
+		if holdsSlot {
+			<-g.running
+		}
+		close(led.done)
+	}
+}
+
+func (g *GroupCommit[Request, Result]) runAlone(ctx context.Context, call *Call[Request, Result]) (Result, error) {
+	if err := g.run(ctx, []*Call[Request, Result]{call}); err != nil {
+		var none Result
+		return none, err
+	}
+	return call.result, call.err
+}
+
+// runShared runs a batch under a time limit of its own, so that no request's deadline can fail the others.
+func (g *GroupCommit[Request, Result]) runShared(ctx context.Context, calls []*Call[Request, Result]) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), TimeLimit)
+	defer cancel()
+	defer func() {
+		// The calls are then run alone. The one at fault panics again in its own request, where the server recovers.
+		if cause := recover(); cause != nil {
+			slog.ErrorContext(ctx, "a batch of requests panicked", "cause", cause)
+		}
+	}()
+
+	waiting := slices.DeleteFunc(slices.Clone(calls), func(call *Call[Request, Result]) bool { return call.ctx.Err() != nil })
+	if len(waiting) == 0 {
+		return
+	}
+	if err := g.run(ctx, waiting); err != nil {
+		slog.InfoContext(ctx, "a batch failed, so its requests are run one by one", "error", err)
+	}
+}

@@ -1,0 +1,132 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"counterfoil/queries"
+)
+
+// Pipeline is a transaction that saves round trips, for the two hot paths: a send and a confirmation by link.
+// BEGIN travels with the first query, and the writes travel with COMMIT. So "lock, read, write, commit" takes two.
+type Pipeline struct {
+	*Tx
+	// Later queues a statement, which is sent with the next query or with the commit. Its error is returned there.
+	// Only :exec queries can be queued, since no others can do without their result.
+	Later *queries.Queries
+
+	conn          *pgxpool.Conn
+	statements    *statementQueue
+	announcements *announcements
+}
+
+// BeginPipeline sends nothing yet. If it succeeds, the caller must Close the transaction.
+func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
+	conn, err := db.requests.Acquire(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("get a connection: %w", err)
+	}
+	statements := &statementQueue{conn: conn.Conn()}
+	tx := &Pipeline{Later: queries.New(deferring{statements}), conn: conn, statements: statements, announcements: db.announcements}
+	tx.Tx = &Tx{Queries: queries.New(statements), insertJobs: tx.insertJobsLater}
+
+	if !db.Pooled() {
+		statements.pending.Queue("BEGIN") // the session already has the isolation level and the idle limit
+		return tx, nil
+	}
+	statements.pending.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	return tx, tx.Later.LimitIdleTime(ctx, true)
+}
+
+// Commit sends the queued statements and COMMIT in one round trip.
+func (tx *Pipeline) Commit(ctx context.Context) error {
+	tag, err := tx.statements.Exec(ctx, "COMMIT")
+	if err == nil && tag.String() == "ROLLBACK" {
+		err = pgx.ErrTxCommitRollback // this is how PostgreSQL answers if an earlier statement had failed
+	}
+	if err != nil {
+		return fmt.Errorf("write and commit: %w", err)
+	}
+	tx.committed()
+	return nil
+}
+
+// Close rolls back unless the transaction has committed, and frees its connection.
+func (tx *Pipeline) Close(ctx context.Context) {
+	const idle = 'I'
+	if tx.conn.Conn().PgConn().TxStatus() != idle {
+		_, _ = tx.conn.Exec(ctx, "ROLLBACK") // if this fails, the pool closes the connection, which rolls back too
+	}
+	tx.conn.Release()
+}
+
+// statementQueue runs sqlc's queries. It sends each in one round trip with the statements that were queued before it.
+type statementQueue struct {
+	conn    *pgx.Conn
+	pending pgx.Batch
+}
+
+// send returns the results of a batch, positioned at the result of the given statement, which is the last.
+func (q *statementQueue) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
+	statements, earlier := q.pending, q.pending.Len()
+	q.pending = pgx.Batch{}
+	statements.Queue(sql, args...)
+	results := q.conn.SendBatch(ctx, &statements)
+	for range earlier {
+		_, _ = results.Exec() // a batch keeps its first error, and Close returns it
+	}
+	return results
+}
+
+func (q *statementQueue) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	results := q.send(ctx, sql, args)
+	tag, err := results.Exec()
+	return tag, cmp.Or(results.Close(), err)
+}
+
+func (q *statementQueue) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	results := q.send(ctx, sql, args)
+	rows, err := results.Query()
+	if err != nil {
+		return nil, cmp.Or(results.Close(), err)
+	}
+	return lastRows{Rows: rows, results: results}, nil
+}
+
+func (q *statementQueue) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return lastRow{q.send(ctx, sql, args)}
+}
+
+// deferring is a statementQueue whose Exec only queues.
+type deferring struct{ *statementQueue }
+
+func (d deferring) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	d.pending.Queue(sql, args...)
+	return pgconn.CommandTag{}, nil
+}
+
+// lastRow is the result of a batch's last statement. Reading it closes the batch.
+type lastRow struct{ results pgx.BatchResults }
+
+func (r lastRow) Scan(dest ...any) error {
+	scanErr := r.results.QueryRow().Scan(dest...)
+	return cmp.Or(r.results.Close(), scanErr)
+}
+
+// lastRows is lastRow for a statement that returns any number of rows.
+type lastRows struct {
+	pgx.Rows
+	results pgx.BatchResults
+}
+
+func (r lastRows) Close() {
+	r.Rows.Close()
+	_ = r.results.Close() // Err has returned its error
+}
+
+func (r lastRows) Err() error { return cmp.Or(r.Rows.Err(), r.results.Close()) }
