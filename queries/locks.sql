@@ -16,7 +16,7 @@ FROM verifications WHERE id = @id;
 SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE link_hash = @link_hash;
 
 -- name: TryLocksByTokens :many
--- Waits for nobody. Those who share a lock have the same number.
+-- Takes the locks of the tokens' users without waiting. Tokens of the same user get the same value in the column lock.
 SELECT t.link_hash, t.app_id, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
 FROM email_verification_tokens t WHERE t.link_hash = ANY (@link_hashes::bytea[]);
 

@@ -121,7 +121,7 @@ type TryLocksByTokensRow struct {
 	IsHeld   bool
 }
 
-// Waits for nobody. Those who share a lock have the same number.
+// Takes the locks of the tokens' users without waiting. Tokens of the same user get the same value in the column lock.
 func (q *Queries) TryLocksByTokens(ctx context.Context, linkHashes [][]byte) ([]TryLocksByTokensRow, error) {
 	rows, err := q.db.Query(ctx, tryLocksByTokens, linkHashes)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -179,4 +180,30 @@ func TestAuditFindsAClientBeyondItsBudget(t *testing.T) {
 	s.DB.Exec("UPDATE sends SET client_hash = NULL")
 	Equal(t, "the status of: "+ran.Stdout, ran.Status, 1)
 	Contains(t, ran.Stdout, s.DB.Rows("SELECT command_id FROM verification_resend_receipts ORDER BY created_at DESC LIMIT 1"))
+}
+
+func TestACrowdBehindAStuckRequestOfItsClientHoldsUpNobodyElse(t *testing.T) {
+	const office = "203.0.113.7"
+	s := newSite(t)
+	receipt, _ := s.Begin("stuck", ana)
+	s.DB.Advance(time.Minute)
+	release := s.DB.Hold("SELECT FROM email_verification_tokens FOR UPDATE")
+
+	var requests sync.WaitGroup
+	requests.Go(func() { s.Post(receipt.Path()+"/resend", "stuck", Fields{"client_ip": office}) })
+	s.DB.Await("1", "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'")
+	crowd := make([]Response, 12) // more than the node has connections
+	for i := range crowd {
+		requests.Go(func() {
+			crowd[i] = s.Create(fmt.Sprint("p", i), fmt.Sprint("p", i, "@example.com"), "client_ip", office)
+		})
+	}
+	for i := range 10 {
+		s.Create(fmt.Sprint("other", i), fmt.Sprint("other", i, "@example.com")).Want(201)
+	}
+
+	// Had the others waited for the crowd's connections, the crowd would have run out of time by now.
+	release()
+	requests.Wait()
+	Equal(t, "the crowd's answers", Tally(crowd), "map[201:12]")
 }

@@ -125,9 +125,9 @@ func (g *GroupCommit[Request, Result]) runAlone(ctx context.Context, call *Call[
 	return call.result, call.err
 }
 
-// runShared runs a batch under a time limit of its own, so that no request's deadline can fail the others.
+// runShared runs a batch until the last of its requests' deadlines, so that an earlier deadline fails no other request.
 func (g *GroupCommit[Request, Result]) runShared(ctx context.Context, calls []*Call[Request, Result]) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), TimeLimit)
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), lastDeadline(calls))
 	defer cancel()
 	defer func() {
 		// The calls are then run alone. The one at fault panics again in its own request, where the server recovers.
@@ -143,4 +143,17 @@ func (g *GroupCommit[Request, Result]) runShared(ctx context.Context, calls []*C
 	if err := g.run(ctx, waiting); err != nil {
 		slog.InfoContext(ctx, "a batch failed, so its requests are run one by one", "error", err)
 	}
+}
+
+func lastDeadline[Request, Result any](calls []*Call[Request, Result]) (last time.Time) {
+	for _, call := range calls {
+		deadline, hasDeadline := call.ctx.Deadline()
+		if !hasDeadline {
+			deadline = time.Now().Add(TimeLimit)
+		}
+		if deadline.After(last) {
+			last = deadline
+		}
+	}
+	return last
 }

@@ -78,7 +78,21 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 		return Answer{}, err
 	}
 	defer done()
-	return s.sends.Do(ctx, batchedSend{sendRequest: r, service: s, subject: s.subjectOf(r)})
+
+	request := batchedSend{sendRequest: r, service: s, subject: s.subjectOf(r)}
+	answer, err := s.sends.Do(ctx, request)
+	if !postgres.LockTimedOut(err) {
+		return answer, err
+	}
+	// A slow request holds the client's lock, or this request is the slow one. If all of that client's requests waited
+	// in the database, they would hold every connection. So from here on they wait in memory, and go one at a time.
+	doneWithClient, err := s.turns.Wait(ctx, clientTurn(request.subject.clientHash))
+	if err != nil {
+		return Answer{}, err
+	}
+	defer doneWithClient()
+	request.mayWaitForClient = true
+	return s.sends.Do(ctx, request)
 }
 
 // batchedSend is a request in a batch, which may hold the requests of several apps.
@@ -86,6 +100,8 @@ type batchedSend struct {
 	sendRequest
 	service *Service
 	subject sendSubject
+	// mayWaitForClient lifts the limit on how long a batch of one waits for its client's lock.
+	mayWaitForClient bool
 }
 
 type sendCall = batch.Call[batchedSend, Answer]
@@ -153,7 +169,7 @@ func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (l
 		return nil, err
 	}
 
-	// Any batch waits for its clients. Their locks come last, so whoever holds one waits for no user or mailbox.
+	// The clients' locks come last, so whoever holds one waits for no user or mailbox. That keeps the wait for them short.
 	var clients [][]byte
 	for _, call := range locked {
 		if hash := call.Request.subject.clientHash; hash != nil {
@@ -162,6 +178,11 @@ func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (l
 	}
 	if len(clients) == 0 {
 		return locked, nil
+	}
+	if len(calls) == 1 && !calls[0].Request.mayWaitForClient {
+		if err := tx.Later.LimitLockWait(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return locked, tx.Later.LockClients(ctx, clients)
 }

@@ -91,9 +91,10 @@ type snapshot struct {
 	// userLoss is the drop-off stage that the overview counts the user in, on the day of userCreatedAt. A new mail undoes it.
 	userLoss      ledger.Loss
 	userCreatedAt time.Time
-	// side is the user's, or the one that they get. So is tag.
+	// side is the variant of the running experiment that applies to the request.
 	side ledger.Side
-	tag  string
+	// tag is what the overview counts a new user under. It is empty for a known user.
+	tag string
 	// person is read only for a create whose user_id came from a hosted signup.
 	person ledger.Person
 	// otherAddresses are an API user's open verifications that a create for this address ends.
@@ -223,6 +224,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 			}
 		}
 	}
+	// A new tag is the one row that is written outside the plan, because the next request of the batch must see it.
 	// A request that will be refused must not use up one of the month's tags.
 	if !state.UserExists && person.Hosted == nil && r.start.tag != "" && r.start.check(snap) == nil {
 		if snap.tag, err = tally.FindOrAddLabel(ctx, tx, s.app, r.start.tag); err != nil {

@@ -256,7 +256,7 @@ func planMail(in planInput, about target) *mailPlan {
 	snap := in.snapshot
 	existing := orZero(snap.existing)
 	token := planToken(in, about, existing.newestToken)
-	// Only a reminder reuses such a token.
+	// A reminder reuses a token even if wrong guesses have locked its code. The mail then has only the link.
 	hasLockedCode := token.restart != nil && existing.newestToken.WrongGuesses >= snap.settings.CodeGuesses
 	return &mailPlan{
 		token:      token,

@@ -16,8 +16,8 @@ import (
 	"counterfoil/queries"
 )
 
-// writePlans queues every row of a batch's plans, to travel with the commit. No two plans are for the same user,
-// so their order does not matter.
+// writePlans writes every row of a batch's plans. The statements are queued and travel with the commit, unless an operator's
+// audit row sends them earlier. No two plans are for the same user, so their order does not matter.
 func writePlans(ctx context.Context, tx *postgres.Pipeline, plans []sendPlan) error {
 	var rows newRows
 	for _, plan := range plans {

@@ -15,6 +15,8 @@ func userTurn(id uuid.UUID) string { return "user " + id.String() }
 
 func mailboxTurn(hash []byte) string { return "mailbox " + string(hash) }
 
+func clientTurn(hash []byte) string { return "client " + string(hash) }
+
 func verificationTurn(id uuid.UUID) string { return "verification " + id.String() }
 
 func linkTurn(linkHash []byte) string { return "link " + string(linkHash) }
