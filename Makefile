@@ -6,14 +6,16 @@ AGAINST ?= 0.1.0
 RELEASES ?= 0.1.0 0.2.0
 PACKAGES ?= ./...
 # Tests mostly wait on a server, so more run at once than there are cores.
-TEST = go test -count=1 -parallel 4 -timeout 40m
+PARALLEL = 4
+TEST = go test -count=1 -parallel $(PARALLEL) -timeout 40m
 BESIDE_THE_CODE = $$(go list ./... | grep -Ev '^counterfoil/test(/|$$)')
+SLOW_TESTS = "$$(paste -s -d '|' test/slow-tests.txt)"
 BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
 TAGS = samples,bench,freeze,engines,relays,upgrade
 
-.PHONY: run build test test-fast coverage model test-samples test-engines test-relays test-upgrade soak walk
+.PHONY: run build test test-all test-fast coverage model test-samples test-engines test-relays test-upgrade soak walk
 .PHONY: bench bench-size bench-outage bench-upgrade lint generate check-generated dist freeze
 
 run: build
@@ -23,11 +25,21 @@ run: build
 build:
 	go build -o counterfoil ./cmd/counterfoil
 
+# Every test but the slow ones. Without the race detector a node is cheap, so more tests run at once.
 # The suites in test run one at a time. Two at once can starve a node on two cores, which then answers 503.
+test: PARALLEL = 6
 test: tools/node_modules
-	@tools/install postgres compiler chromium pgbouncer nginx curl
+	@tools/install postgres chromium pgbouncer nginx curl
+	$(TEST) -skip $(SLOW_TESTS) $(BESIDE_THE_CODE)
+	$(TEST) -skip $(SLOW_TESTS) -p 1 ./test/...
+
+# Adds the slow tests and the race detector. The browser tests that make test has run are not repeated,
+# because they spend their time in Chromium, and the other suites already take the pages through the detector.
+test-all: test
+	@tools/install compiler
 	$(TEST) -race $(BESIDE_THE_CODE)
-	$(TEST) -race -p 1 ./test/...
+	$(TEST) -race -p 1 $$(go list ./test/... | grep -v '/browser$$')
+	$(TEST) -race -run $(SLOW_TESTS) ./test/browser
 
 # The tests that live beside the code. They need PostgreSQL, but no built binary, browser or Node.
 test-fast:

@@ -106,6 +106,7 @@ func TestAnAppsMailHasItsOwnSenderAndLinks(t *testing.T) {
 }
 
 func TestASenderThatTheRelayRefusesStopsNoOtherApp(t *testing.T) {
+	t.Parallel()
 	refuseShop := func(from string, reply error) error {
 		if strings.Contains(from, "shop.example") {
 			return reply

@@ -29,6 +29,7 @@ func TestASuppressedCreateLeavesALinkAsItWasSent(t *testing.T) {
 }
 
 func TestACreateWithOtherValuesReplacesTheToken(t *testing.T) {
+	t.Parallel()
 	for name, later := range map[string]struct {
 		fields []string
 		want   string

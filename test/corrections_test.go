@@ -31,6 +31,7 @@ func TestStrangersCorrectionIsNotInTheOwnersRecords(t *testing.T) {
 }
 
 func TestCorrectionIsInThePersonsRecordsOnceItsBrowserHasProvedTheAddress(t *testing.T) {
+	t.Parallel()
 	const mistyped = "ana@exmaple.com"
 	for name, prove := range map[string]func(*Site, *Visitor, Page){
 		"by the link": func(s *Site, browser *Visitor, _ Page) { browser.Follow(s.Relay.Await(ana, 1)) },

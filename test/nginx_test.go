@@ -98,6 +98,7 @@ func (n nginx) logs() (all string) {
 }
 
 func TestNginxServesAJourneyOverTLSAndLogsNoSecret(t *testing.T) {
+	t.Parallel()
 	for _, path := range []string{"", "/email"} {
 		t.Run("under "+path, func(t *testing.T) {
 			base := "https://" + nginxHost + path

@@ -27,6 +27,7 @@ func postWithProof(browser *Visitor, path, password, code string) Page {
 }
 
 func TestSettingUpASecondFactorNeedsThePasswordEvenWhenItIsRequired(t *testing.T) {
+	t.Parallel()
 	for _, required := range []string{"false", "true"} {
 		t.Run("required="+required, func(t *testing.T) {
 			s := newSite(t, "COUNTERFOIL_REQUIRE_SECOND_FACTOR="+required)

@@ -60,6 +60,7 @@ func walkUnder(t *testing.T, s *Site, path string) {
 }
 
 func TestPagesAndAPICanLiveUnderAPath(t *testing.T) {
+	t.Parallel()
 	for _, path := range []string{"/verify", "/account/email"} {
 		t.Run(path, func(t *testing.T) {
 			s, base := newSiteUnder(t, path)

@@ -60,6 +60,7 @@ func TestEachReminderGoesOnceOnThreeNodes(t *testing.T) {
 }
 
 func TestNoReminderGoesToSomeoneWhoHasAnswered(t *testing.T) {
+	t.Parallel()
 	for name, answer := range map[string]func(s *Site, receipt Response, mail Mail){
 		"verified by link": func(s *Site, _ Response, mail Mail) { s.Confirm(mail.Token()).Want(200) },
 		"verified by code": func(s *Site, receipt Response, mail Mail) { s.ConfirmCode(receipt, mail.Code).Want(200) },
@@ -187,6 +188,7 @@ func TestAReminderIsNoPressAndTheOverviewCountsWhomItWonBack(t *testing.T) {
 }
 
 func TestAQueuedReminderIsWithdrawnOnceItIsUnwanted(t *testing.T) {
+	t.Parallel()
 	for name, answer := range map[string]func(*Site){
 		"blocked": func(s *Site) { s.Command("blocks", "add", ana, "--reason", "she asked") },
 		"verified under another id": func(s *Site) {

@@ -108,6 +108,7 @@ func TestRevokeStopsAVerificationThatHasHadNoMail(t *testing.T) {
 }
 
 func TestTheAPIAndTheConsoleReopenAStoppedVerification(t *testing.T) {
+	t.Parallel()
 	reopen := map[string]func(*Site, Response){
 		"a create": func(s *Site, _ Response) { s.Create("1", mistyped).Want(201) },
 		"a resend": func(s *Site, receipt Response) { s.Resend(receipt).Want(202, "decision=sent") },

@@ -44,6 +44,7 @@ func (b tab) inspect(name string) {
 }
 
 func TestPublicPagesMeetWCAG(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	s.Set("token_policy=rotate")
 	s.Relay.Behave(Behaviour{Rcpt: func(to string) error {
@@ -93,6 +94,7 @@ func TestPublicPagesMeetWCAG(t *testing.T) {
 }
 
 func TestPagesThatLeadBackToTheAppMeetWCAG(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	app := newApp(t, s, hosted, 0)
 	visit := func(name, url string, says ...string) {
@@ -141,6 +143,7 @@ func TestPagesThatLeadBackToTheAppMeetWCAG(t *testing.T) {
 }
 
 func TestPagesAfterACorrectionAndAnErasureMeetWCAG(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.signUp(s, wrongDomain, "Did you mean")
 	firstPage := b.look().URL
@@ -164,6 +167,7 @@ func TestPagesAfterACorrectionAndAnErasureMeetWCAG(t *testing.T) {
 }
 
 func TestConsolePagesMeetWCAG(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	s.Command("webhooks", "add", "http://"+FreeAddress(t)+"/hooks/counterfoil")
 	s.Command("settings", "set", "mails_per_day=12", "--note", "Two more for slow mailboxes")

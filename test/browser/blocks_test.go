@@ -9,6 +9,7 @@ import (
 )
 
 func TestDoubleClickOnABulkLiftSaysWhatWasLifted(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	s.Relay.Behave(Behaviour{Rcpt: func(string) error { return Reply(550, smtp.NoEnhancedCode, "User unknown") }})
 	s.Create("1", "ana@example.com")

@@ -49,6 +49,7 @@ func (b tab) framed(part string) string {
 }
 
 func TestAnAppBrandsItselfAddsALanguageAndVerifiesAPersonInIt(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "owner")
 	b.open(s.URL + "/admin/settings/branding")
@@ -106,6 +107,7 @@ func TestAnAppBrandsItselfAddsALanguageAndVerifiesAPersonInIt(t *testing.T) {
 }
 
 func TestARegionalFileIsSavedAsItsPreviewShowsIt(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "product")
 	b.open(s.URL + "/admin/settings/wording?language=en-GB")
@@ -119,6 +121,7 @@ func TestARegionalFileIsSavedAsItsPreviewShowsIt(t *testing.T) {
 }
 
 func TestRightToLeftAndOtherScriptsMeetWCAG(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	s.Set("logo_url="+serve(t, "image/svg+xml", wideLogo), "product_name=Shop Ltd.", "support_address=24@shop.example",
 		"mail_footer=Shop Ltd., 1 Main St.", "privacy_url=https://shop.example/privacy")
@@ -135,6 +138,7 @@ func TestRightToLeftAndOtherScriptsMeetWCAG(t *testing.T) {
 }
 
 func TestEveryLanguageFitsAPhone(t *testing.T) {
+	t.Parallel()
 	s, b := NewSite(t), newTab(t)
 	const overflows = `String(document.documentElement.scrollWidth > innerWidth ||
 		[...document.querySelectorAll('main :is(h1, p, button, .button)')].some(e => e.scrollWidth > e.clientWidth))`
@@ -147,6 +151,7 @@ func TestEveryLanguageFitsAPhone(t *testing.T) {
 }
 
 func TestConsoleWarnsOfALogoThatThePagesWillBlock(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	logo := serve(t, "image/svg+xml", wideLogo)
 	redirect := httptest.NewServer(http.RedirectHandler(logo, http.StatusFound))

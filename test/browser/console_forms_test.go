@@ -151,6 +151,7 @@ var consoleForms = []consoleForm{
 var formsWithTestsOfTheirOwn = []string{"/login", "/login/code", "/logout", "/second-factor", "/second-factor/recovery-codes", "/second-factor/remove"}
 
 func TestEveryConsoleFormHasABrowserTest(t *testing.T) {
+	t.Parallel()
 	app := fiber.New()
 	admin.New(admin.Config{Origin: "http://localhost", Sessions: session.NewStore(nil, "")}).Register(app)
 	for _, route := range app.GetRoutes(true) {
@@ -211,6 +212,7 @@ func (b tab) backAllTheWay() {
 }
 
 func TestEveryConsoleFormTakesAnEndedSessionADoubleClickAReloadAndBack(t *testing.T) {
+	t.Parallel()
 	chromium := startChromium(t)
 	for _, form := range consoleForms {
 		t.Run(form.route, func(t *testing.T) {
@@ -267,6 +269,7 @@ func useForm(s site, b tab, form consoleForm) {
 }
 
 func TestBackToSettingsUndoesNothingOfAColleagues(t *testing.T) {
+	t.Parallel()
 	// A browser either keeps the page as it was left, or loads it again and puts the old values into it.
 	for name, loadsAgain := range map[string]bool{"kept": false, "loaded again": true} {
 		t.Run(name, func(t *testing.T) {

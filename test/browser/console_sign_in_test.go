@@ -10,6 +10,7 @@ import (
 var recoveryCode = regexp.MustCompile(`\b[a-z2-7]{5}-[a-z2-7]{5}\b`)
 
 func TestSignInTakesARefusalADoubleClickAReloadAndBack(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScript(t, func(t *testing.T, b tab) {
 		s := newSite(t)
 		b.open(s.URL + "/admin/receipts?state=sent")
@@ -59,6 +60,7 @@ func enrolByDoubleClick(s site, b tab) (Authenticator, []string) {
 }
 
 func TestASecondFactorTakesAnEndedSessionADoubleClickAReloadAndBack(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScript(t, func(t *testing.T, b tab) {
 		s := newSite(t)
 		app, codes := enrolByDoubleClick(s, b)

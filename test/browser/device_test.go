@@ -25,6 +25,9 @@ func startChromium(t *testing.T, more ...chromedp.ExecAllocatorOption) context.C
 		chromedp.WindowSize(1280, 800),
 		chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-component-update", true),
+		// This replaces chromedp's list, which is the first two names. The others are the address bar's
+		// popups, which no test sees, and which take over half of the processor time of Chromium's start.
+		chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("lang", "en"),
 		chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),

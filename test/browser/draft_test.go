@@ -18,6 +18,7 @@ func (b tab) unsavedChanges() string {
 }
 
 func TestWhatIsTypedGoesOnTopOfAFile(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "product")
 	const file = "not_me = \"From the file\"\nmail_button = \"Also from the file\""
@@ -39,6 +40,7 @@ func TestWhatIsTypedGoesOnTopOfAFile(t *testing.T) {
 }
 
 func TestAFaultHidesNoneOfTheRestOfADraft(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "owner")
 
@@ -65,6 +67,7 @@ func TestAFaultHidesNoneOfTheRestOfADraft(t *testing.T) {
 }
 
 func TestAPhoneSaysAtTheTopThatADraftIsNotSaved(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	const notice = "Your changes are not saved yet."
 	s.Command("wording", "import", "en", WriteFile(t, "en.toml", `help = "Stuck?"`))
@@ -87,6 +90,7 @@ func TestAPhoneSaysAtTheTopThatADraftIsNotSaved(t *testing.T) {
 }
 
 func TestADraftListsEveryMessageThatAFileTakesAway(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "product")
 	b.open(s.URL + "/admin/settings/wording")
@@ -101,6 +105,7 @@ func TestADraftListsEveryMessageThatAFileTakesAway(t *testing.T) {
 }
 
 func TestAFileTooLargeToSendLosesNothingThatWasTyped(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.signIn(s, "owner")
 	b.open(s.URL + "/admin/settings/branding")
@@ -113,6 +118,7 @@ func TestAFileTooLargeToSendLosesNothingThatWasTyped(t *testing.T) {
 }
 
 func TestWithoutScriptTheServerRefusesAFileTooLargeToSend(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTabWith(t, false)
 	b.signIn(s, "owner")
 	b.open(s.URL + "/admin/settings/branding")

@@ -15,6 +15,7 @@ import (
 )
 
 func TestSignUpResendConfirmAndFindTheReceipts(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScript(t, func(t *testing.T, b tab) {
 		s := newSite(t)
 		b.signUp(s, ana, "Check your inbox")
@@ -39,6 +40,7 @@ func TestSignUpResendConfirmAndFindTheReceipts(t *testing.T) {
 }
 
 func TestScannerWithScriptConfirmsNothingAndTheFirstTabNotices(t *testing.T) {
+	t.Parallel()
 	s, first, second := newSite(t), newTab(t), newTab(t)
 	first.signUp(s, ana, "Check your inbox")
 	second.open(s.Relay.Await(ana, 1).Link, "Confirm your address")
@@ -52,6 +54,7 @@ func TestScannerWithScriptConfirmsNothingAndTheFirstTabNotices(t *testing.T) {
 }
 
 func TestWaitingPageCountsDownAndNoticesABounce(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	// Long enough that a busy machine shows the page before it is over.
 	s.Set("cooldown=10s")
@@ -81,6 +84,7 @@ func TestBounceAppearsWhileSomethingIsTypedAndKeepsIt(t *testing.T) {
 }
 
 func TestDoubleClickAndLostAnswersAreOnePress(t *testing.T) {
+	t.Parallel()
 	var losses atomic.Int32
 	s := newSiteBehindProxy(t, "127.0.0.1", func(response *http.Response) {
 		if response.Request.Method == http.MethodPost && losses.Add(-1) >= 0 {
@@ -100,6 +104,7 @@ func TestDoubleClickAndLostAnswersAreOnePress(t *testing.T) {
 }
 
 func TestKeyboardAloneGoesTheWholeWay(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	b.open(s.URL + "/signup")
 	Eventually(t, "the focus", func() bool { return b.eval("document.activeElement.id") == "email" })
@@ -113,6 +118,7 @@ func TestKeyboardAloneGoesTheWholeWay(t *testing.T) {
 }
 
 func TestSupportAnswersAndProductTunes(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	receipt, _ := s.Begin("42", ana)
 	s.DB.Advance(12 * time.Second)

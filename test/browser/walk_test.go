@@ -22,6 +22,7 @@ const (
 // Each person strays at random, and must then reach the app from every tab that they have open.
 // Each has a site of their own, since time passes for a whole ledger.
 func TestWalkStrandsNobodyAndGivesResultsOnlyForProof(t *testing.T) {
+	t.Parallel()
 	walkSeed := *seed
 	if walkSeed == 0 {
 		walkSeed = rand.Uint64()

@@ -3,6 +3,7 @@ package compat
 import "testing"
 
 func TestEveryRowMustNameItsAppAndAddingAnAppChangesNoTable(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
 		s, _ := restore(t, dir)
 		s.DB.Hold("LOCK webhook_endpoints, daily_counts IN ACCESS SHARE MODE") // as a backup does

@@ -133,6 +133,7 @@ var alwaysDemanded = []string{
 }
 
 func TestAllThatAReleaseTookStillPasses(t *testing.T) {
+	t.Parallel()
 	const create, confirm = "/v1/email-verifications", "/v1/email-verifications/confirm"
 	s := NewSite(t)
 	receipt, mail := s.Begin("1", "ana@example.com")
@@ -146,6 +147,7 @@ func TestAllThatAReleaseTookStillPasses(t *testing.T) {
 }
 
 func TestDescriptionOnlyGrows(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
 		released := string(Must(os.ReadFile(filepath.Join(dir, "openapi.yaml")))(t))
 		found := breaks(termsOf(t, released), termsOf(t, currentDescription(t)))
@@ -155,6 +157,7 @@ func TestDescriptionOnlyGrows(t *testing.T) {
 }
 
 func TestBreaksInTheDescriptionAreFound(t *testing.T) {
+	t.Parallel()
 	current := currentDescription(t)
 	for _, c := range []struct{ from, to, want string }{
 		{"/v1/results/redeem:", "/v1/results/spend:", "gone: POST /v1/results/redeem"},

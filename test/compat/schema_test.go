@@ -13,6 +13,7 @@ import (
 const schemaVersion = "SELECT max(version_id) FROM goose_db_version"
 
 func TestOnlyServeAndMigrateUpgradeAnExistingDatabase(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
 		s, _ := load(t, dir)
 		before := s.DB.Rows(schemaVersion)
@@ -31,6 +32,7 @@ func TestOnlyServeAndMigrateUpgradeAnExistingDatabase(t *testing.T) {
 }
 
 func TestCommandsThatRunTogetherSetUpAnEmptyDatabase(t *testing.T) {
+	t.Parallel()
 	s := Plan(t, EmptyDatabase(t))
 	first := Spawn(t, Binary(t), s.Variables, "apps", "list")
 	s.DB.Await("t", "SELECT to_regclass('verifications') IS NOT NULL")
@@ -42,6 +44,7 @@ func TestCommandsThatRunTogetherSetUpAnEmptyDatabase(t *testing.T) {
 }
 
 func TestARunningNodeStopsWhenTheSchemaBecomesNewer(t *testing.T) {
+	t.Parallel()
 	s := Plan(t, NewDatabase(t))
 	nodes := []*Node{s.Another("--role=web"), s.Another("--role=worker")}
 
@@ -54,6 +57,7 @@ func TestARunningNodeStopsWhenTheSchemaBecomesNewer(t *testing.T) {
 }
 
 func TestAnUpgradeWaitsForABackupToEnd(t *testing.T) {
+	t.Parallel()
 	db := DatabaseFromDump(t, filepath.Join("testdata", "0.1.0", "dump.sql"))
 	endBackup := db.Hold("LOCK verifications IN ACCESS SHARE MODE")
 	migrate := Spawn(t, Binary(t), []string{"COUNTERFOIL_DATABASE_URL=" + db.URL}, "migrate")
@@ -67,6 +71,7 @@ func TestAnUpgradeWaitsForABackupToEnd(t *testing.T) {
 }
 
 func TestAnUpgradeLeavesTheSignupFormOpen(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
 		s, _ := load(t, dir)
 		// This is an installation whose settings were never saved. Its only version is {}.

@@ -57,6 +57,7 @@ func load(t *testing.T, dir string) (*Site, kept) {
 }
 
 func TestWhatAReleaseStoredStillWorks(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
 		s, k := restore(t, dir)
 		s.Start("--role=web")
@@ -80,6 +81,7 @@ func TestWhatAReleaseStoredStillWorks(t *testing.T) {
 }
 
 func TestWhatAReleaseQueuedStillLeaves(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
 		s, k := restore(t, dir)
 		verifier, posted := Must(standardwebhooks.NewWebhook(k.WebhookSecret))(t), make(chan string, 10)
@@ -103,6 +105,7 @@ func TestWhatAReleaseQueuedStillLeaves(t *testing.T) {
 }
 
 func TestWhatASecondAppStoredStillWorks(t *testing.T) {
+	t.Parallel()
 	checked := 0
 	eachRelease(t, func(t *testing.T, dir string) {
 		s, k := restore(t, dir)
