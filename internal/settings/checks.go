@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -50,7 +51,7 @@ func (edit Edit) check(ctx context.Context, q *queries.Queries, current *Setting
 		return checkedEdit{}, Errors{"note": "say why, in one line of at most 500 characters"}
 	}
 	if next.PublicURL != current.PublicURL && next.PublicURL != "" {
-		if err := edit.checkConsoleHost(next.PublicURL); err != nil {
+		if err := edit.checkConsoleHost(ctx, q, next.PublicURL); err != nil {
 			return checkedEdit{}, err
 		}
 		if err := checkPublicURLIsFree(ctx, q, next); err != nil {
@@ -75,17 +76,32 @@ func CheckEditor(name string, isOwner bool) error {
 
 // checkConsoleHost keeps an edit from locking everyone out of the console, which is never served on an app's own host.
 // It ignores the scheme, as nodes do when they route a request.
-func (edit Edit) checkConsoleHost(publicURL string) error {
+func (edit Edit) checkConsoleHost(ctx context.Context, q *queries.Queries, publicURL string) error {
 	if edit.ConsoleURLs == nil {
 		return nil
 	}
 	consoleURLs, err := edit.ConsoleURLs()
 	if err != nil {
-		return err
+		return refuseOnInstallationsHost(ctx, q, publicURL, err)
 	}
 	for _, consoleURL := range consoleURLs {
 		if sameHost(consoleURL, publicURL) {
 			return Errors{"public_url": "the console is on that host, and is never served on an app's own. Leave this empty, or give another host"}
+		}
+	}
+	return nil
+}
+
+// refuseOnInstallationsHost is for a command that was given only the database's URL, and so cannot know where the console is.
+// By default it is on the installation's host, so only a public URL on a host that the default app has used is refused.
+func refuseOnInstallationsHost(ctx context.Context, q *queries.Queries, publicURL string, refusal error) error {
+	served, err := q.PublicURLsExcept(ctx, []string{})
+	if err != nil {
+		return fmt.Errorf("read the public URLs that nodes have served: %w", err)
+	}
+	for _, site := range served {
+		if site.Slug == ledger.DefaultSlug && sameHost(site.URL, publicURL) {
+			return refusal
 		}
 	}
 	return nil

@@ -130,6 +130,7 @@ func TestOnlyANewPublicURLNeedsTheVariablesThatSayWhereTheConsoleIs(t *testing.T
 	s.DB.Expect("https://shop.example", shopURL)
 	wantRefusal(t, unchecked, "COUNTERFOIL_PUBLIC_URL")
 	Equal(t, "the exit status with the same URL", set("public_url=https://shop.example", "cooldown=5m").Status, 0)
+	Equal(t, "the exit status with another host", set("public_url=https://store.example").Status, 0)
 	Equal(t, "the exit status with no URL", set("public_url=").Status, 0)
 	s.DB.Expect("none", shopURL)
 }
