@@ -22,12 +22,18 @@ func TestLimitsRefuseByName(t *testing.T) {
 	s.Create(big[:256], ana).Want(422, "code=invalid_user_id")
 	s.Create("1", ana, "state", big[:1025]).Want(422, "code=invalid_field")
 	s.Visitor("Cookie", "neighbour="+big[:8000]).Open("/signup").Says(200)
-	s.Visitor("Cookie", "neighbour="+big[:16<<10]).Open("/signup").Says(431, "too many cookies", "Try again")
-	s.Visitor().Open("/signup?x="+big[:17<<10]).Says(431, "The URL and the headers have at most 16 KiB")
-	for _, cookies := range []string{"neighbour=" + big[:16<<10], strings.Repeat("a=b; ", 400)} {
-		refused := s.Visitor("Cookie", cookies).Do("POST", "/verifications/1/code", nil).Says(431, "too many cookies")
-		Equal(t, "the way on", refused.LinkNamed("Try again"), "/verifications/1")
+	manyCookies := strings.Repeat("a=b; ", 400)
+	for _, refused := range []Page{
+		s.Visitor("Cookie", "neighbour="+big[:16<<10]).Open("/signup"),
+		s.Visitor().Open("/signup?x=" + big[:17<<10]),
+		s.Visitor("Cookie", "neighbour="+big[:16<<10]).Do("POST", "/verifications/1/code", nil),
+		s.Visitor("Cookie", manyCookies).Do("POST", "/verifications/1/code", nil),
+		s.Visitor("Cookie", manyCookies).Open("/admin/login"),
+	} {
+		Equal(t, "the status", refused.Status, 431)
+		Contains(t, refused.Body, `"code":"headers_too_large"`, "The URL and the headers have at most 16 KiB", "delete this site's cookies")
 	}
+	s.Call("GET", "/v1/users/1", "", "Cookie", manyCookies).Want(431, "code=headers_too_large")
 	s.Call("GET", "/v1/users/1", "", "Cookie", "neighbour="+big[:16<<10]).Want(431, "code=headers_too_large")
 
 	socket := Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.URL, "http://")))(t)

@@ -25,7 +25,7 @@ func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fib
 		// Longer than the 60 s of common proxies, so that they close first and lose no request.
 		IdleTimeout: 75 * time.Second,
 	})
-	limitRequests(app.Server())
+	limitRequests(app)
 	app.Use(holdConnection, observe(trustedProxies), recover.New(recover.Config{EnableStackTrace: true}), deferBody, refuseEncodedBody)
 	app.Get("/healthz", func(c *fiber.Ctx) error { return c.SendString("ok\n") })
 	app.Get("/readyz", func(c *fiber.Ctx) error {

@@ -65,10 +65,10 @@ func deferBody(c *fiber.Ctx) error {
 	body := &unreadBody{stream: request.BodyStream(), length: request.Header.ContentLength()}
 	request.ResetBody()
 	switch {
-	case c.Get(refusedHeader) == tooLarge && IsAPI(c.Path()): // it has no rate limit to come first
+	case c.Get(bodyTooLargeHeader) != "" && IsAPI(c.Path()): // it has no rate limit to come first
 		closeAfterAnswer(c)
 		return errTooLarge
-	case c.Get(refusedHeader) == tooLarge:
+	case c.Get(bodyTooLargeHeader) != "":
 		body.refusal = tooLargeFor(c)
 	case body.stream == nil || body.length == 0:
 		return c.Next()

@@ -2,9 +2,6 @@ package web
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"regexp"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/valyala/fasthttp"
@@ -19,39 +16,49 @@ const (
 	// field of two bytes takes some hundred. A browser keeps at most 180 cookies for a host.
 	maxFields = 300
 
-	// refusedHeader is screenHeaders' note to the handlers. A client that sends it only refuses itself.
-	refusedHeader = "Counterfoil-Refused"
-	tooLarge      = "body"
-	tooManyFields = "fields"
+	// bodyTooLargeHeader is screenHeaders' note to deferBody. A client that sends it only refuses itself.
+	bodyTooLargeHeader = "Counterfoil-Body-Too-Large"
 )
 
+// errLongHeaders is answered as JSON on every path, because fasthttp does not say which path or
+// format a request asked for when its headers do not fit the buffer.
 var errLongHeaders = problem.New(problem.HeadersTooLarge,
-	"The URL and the headers have at most %d KiB together, in at most %d fields and cookies.", maxHeaders>>10, maxFields)
+	"The URL and the headers have at most %d KiB together, in at most %d fields and cookies. "+
+		"In a browser, delete this site's cookies and try again, or use a private window.", maxHeaders>>10, maxFields)
 
-// errScreenedOut is too many fields, as the error by which Fiber knows headers that are too long.
-var errScreenedOut = fmt.Errorf("too many fields: %w", &fasthttp.ErrSmallBuffer{})
-
-// screenHeaders runs before any of a body is read. It can't answer, so it makes a request that is past
-// a limit look as if it had no body. That request then reaches its refusal at once.
-func screenHeaders(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+// hasTooManyFields counts separators in the bytes that were received, so that it need not parse the query or the cookies.
+func hasTooManyFields(header *fasthttp.RequestHeader) bool {
 	uri, raw := header.RequestURI(), header.RawHeaders()
-	fields := bytes.Count(uri, []byte("&")) + bytes.Count(raw, []byte("\n")) + bytes.Count(raw, []byte(";"))
+	return bytes.Count(uri, []byte("&"))+bytes.Count(raw, []byte("\n"))+bytes.Count(raw, []byte(";")) > maxFields
+}
+
+// refuseManyFields answers outside the middleware, where a request may have to wait for a lock. In a flood,
+// the parsed headers of the waiting requests would fill the node's memory.
+func refuseManyFields(app *fiber.App, request *fasthttp.RequestCtx) {
+	dropBuffers(request)
+	c := app.AcquireCtx(request)
+	defer app.ReleaseCtx(c)
+	closeAfterAnswer(c)
+	_ = answerError(c, errLongHeaders) // it only encodes a fixed value as JSON
+}
+
+// screenHeaders runs before fasthttp waits for the start of a body. It can't answer, so it skips the body of a
+// request that is past a limit. That request is then refused at once, and holds no memory while its client stalls.
+func screenHeaders(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	switch length := header.ContentLength(); {
-	case fields > maxFields:
-		path, _, _ := bytes.Cut(uri, []byte("?"))
-		method := header.Method()
-		*header = fasthttp.RequestHeader{} // so that the error page parses none of them
-		header.SetMethodBytes(method)
-		header.SetRequestURIBytes(path)
-		header.SetHost("refused")
-		header.Set(refusedHeader, tooManyFields)
-	case length > maxReport, length > MaxBody && !mayBeLarge(uri):
-		header.Set(refusedHeader, tooLarge)
-		header.Del(fiber.HeaderExpect)
-		header.SetContentLength(0)
-		header.SetConnectionClose() // or the body would be read as the next request
+	case hasTooManyFields(header):
+		skipBody(header)
+	case length > maxReport, length > MaxBody && !mayBeLarge(header.RequestURI()):
+		header.Set(bodyTooLargeHeader, "true")
+		skipBody(header)
 	}
 	return fasthttp.RequestConfig{}
+}
+
+func skipBody(header *fasthttp.RequestHeader) {
+	header.Del(fiber.HeaderExpect)
+	header.SetContentLength(0)
+	header.SetConnectionClose() // or the body would be read as the next request
 }
 
 // mayBeLarge lets a request through to the routes that take more than MaxBody. Any other route refuses it later.
@@ -60,13 +67,13 @@ func mayBeLarge(uri []byte) bool {
 }
 
 // limitRequests puts the limits into the server itself.
-func limitRequests(server *fasthttp.Server) {
+func limitRequests(app *fiber.App) {
+	server := app.Server()
 	server.HeaderReceived = screenHeaders
 	handle, handleError := server.Handler, server.ErrorHandler
 	server.Handler = func(request *fasthttp.RequestCtx) {
-		if string(request.Request.Header.Peek(refusedHeader)) == tooManyFields {
-			request.SetConnectionClose()
-			server.ErrorHandler(request, errScreenedOut)
+		if hasTooManyFields(&request.Request.Header) {
+			refuseManyFields(app, request)
 			return
 		}
 		handle(request)
@@ -83,23 +90,3 @@ func limitRequests(server *fasthttp.Server) {
 
 // dropBuffers keeps fasthttp from reusing them, since each would keep the largest size that a stranger has given it.
 func dropBuffers(request *fasthttp.RequestCtx) { request.Request = fasthttp.Request{} }
-
-// quotedRequestLine finds the method and the path in fasthttp's error, which quotes the start of a request that it couldn't read.
-var quotedRequestLine = regexp.MustCompile(`contents: "([A-Z]+) (/[^ "?]*)`)
-
-// LongHeadersAs shows a page to a browser with too many cookies. Such a request reaches no route.
-func LongHeadersAs(app *fiber.App, page ErrorPage) {
-	server := app.Server()
-	answer := server.ErrorHandler
-	server.ErrorHandler = func(request *fasthttp.RequestCtx, err error) {
-		_, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
-		if line := quotedRequestLine.FindStringSubmatch(err.Error()); tooLong && line != nil {
-			request.Request.Header.SetMethod(line[1])
-			request.Request.SetRequestURI(line[2])
-		}
-		if tooLong && !IsAPI(string(request.Path())) {
-			request.SetUserValue(errorPageLocal, page)
-		}
-		answer(request, err)
-	}
-}

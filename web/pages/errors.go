@@ -27,13 +27,6 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 		message.Title, message.Body, message.Detail = "misdirected_title", "misdirected_body", cause.Detail
 	case problem.NotFound, problem.MethodNotAllowed:
 		message.Title, message.Body = "not_found_title", "not_found_body"
-	case problem.HeadersTooLarge:
-		again := view.Way{Label: "try_again"} // an empty link loads the same URL again
-		if c.Method() == fiber.MethodPost {
-			again.Link = p.pageOfForm(c)
-		}
-		message = view.Message{Tone: ui.Warn, Title: "cookies_title", Body: "cookies_body", Ways: []view.Way{again}}
-		message.Detail = cause.Detail // cookies are the usual cause, but a long URL gets here too
 	case problem.BodyTooLarge:
 		message.Title, message.Body, message.Detail = "refused_title", "too_long_body", cause.Detail
 		message.Ways = []view.Way{{Label: "try_again", Link: p.pageOfForm(c)}}

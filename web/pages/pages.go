@@ -74,7 +74,6 @@ func (p *Pages) ShowErrors(c *fiber.Ctx) error {
 
 // Register adds the routes. It comes last, as it answers whatever no other route does.
 func (p *Pages) Register(app *fiber.App) {
-	web.LongHeadersAs(app, p.errorPage)
 	app.Get(brandSheetPath, brandSheet)
 	app.Use(web.Browser(web.SiteOrigin))
 
