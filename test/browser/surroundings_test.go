@@ -46,7 +46,7 @@ func TestFormsWorkOnPlainHTTPBehindAProxyThatForbidsReferrers(t *testing.T) {
 	})
 }
 
-func TestTooManyCookiesGetAReadablePage(t *testing.T) {
+func TestABrowserWithTooManyCookiesIsToldWhatToDo(t *testing.T) {
 	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	// Other apps on the same host have left 20 kB, and a request's headers may have 16 KiB.
@@ -58,7 +58,6 @@ func TestTooManyCookiesGetAReadablePage(t *testing.T) {
 	b.open(s.URL + "/signup")
 
 	Equal(t, "a page of ours", b.look().isAt(s.URL), true)
-	Equal(t, "the kind of page", b.eval("document.contentType"), "text/html")
-	b.await("cookies")
-	b.inspect("too-many-cookies")
+	Equal(t, "the kind of answer", b.eval("document.contentType"), "application/problem+json")
+	b.await("headers_too_large", "delete this site's cookies")
 }
