@@ -9,7 +9,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/secret"
+	"counterfoil/internal/verification"
 	"counterfoil/queries"
 )
 
@@ -27,20 +27,8 @@ func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
 		if err != nil {
 			return err
 		}
-		id := uuid.New()
-		credential, _ := w.keys.Derive(w.keys.CurrentID(), id) // a node always has its current key
-		token := ledger.Token{
-			VerificationID: old.VerificationID,
-			Version:        old.Version + 1,
-			AppID:          old.AppID,
-			UserID:         old.UserID,
-			ID:             id,
-			KeyID:          w.keys.CurrentID(),
-			LinkHash:       secret.Digest(credential.Link),
-			IssuedAt:       mail.Now,
-			ExpiresAt:      mail.Now.Add(promised.LinkLifetime),
-			CodeExpiresAt:  mail.Now.Add(promised.CodeLife()),
-		}
+		identity := ledger.Token{VerificationID: old.VerificationID, Version: old.Version + 1, AppID: old.AppID, UserID: old.UserID, ID: uuid.New()}
+		token := verification.IssueToken(identity, w.keys, promised, mail.Now)
 		if err := tx.TokenRevoke(ctx, old.VerificationID); err != nil {
 			return fmt.Errorf("revoke the token whose server key is gone: %w", err)
 		}

@@ -48,7 +48,8 @@ func schema(ctx context.Context, db *postgres.DB) Check {
 	case isMisplaced:
 		return Check{Fail, name, misplaced.Found, misplaced.Remedy + "."}
 	case errors.Is(err, postgres.ErrSchemaBehind):
-		return Check{Fail, name, "migrations are missing", "Run counterfoil migrate. If an earlier release uses this database, first take a backup and stop its nodes."}
+		const remedy = "Run counterfoil migrate. If an earlier release uses this database, first take a backup and stop its nodes."
+		return Check{Fail, name, "migrations are missing", remedy}
 	case err != nil:
 		return Check{Fail, name, err.Error(), "Run the version of counterfoil that last migrated this database, or a newer one."}
 	}
@@ -85,8 +86,8 @@ func serverKeys(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) Ch
 	}
 	for _, id := range inUse {
 		if !keys.Has(id) {
-			const mend = "Add the old key back to COUNTERFOIL_SECRET_KEYS, after the new one."
-			return Check{Fail, name, "a live code needs a key that is missing", mend}
+			const remedy = "Add the old key back to COUNTERFOIL_SECRET_KEYS, after the new one."
+			return Check{Fail, name, "a live code needs a key that is missing", remedy}
 		}
 	}
 	return Check{OK, name, "they open this database", ""}

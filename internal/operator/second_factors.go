@@ -32,7 +32,9 @@ func NewSecondFactors(db *postgres.DB, keyring *secret.Keyring) *SecondFactors {
 }
 
 // newFactor checks that the typed code comes from an app that has the secret. It returns the row to insert, and its recovery codes.
-func (f *SecondFactors) newFactor(ctx context.Context, o Operator, appSecret []byte, typed string) (row queries.SecondFactorInsertParams, recoveryCodes []string, err error) {
+func (f *SecondFactors) newFactor(
+	ctx context.Context, o Operator, appSecret []byte, typed string,
+) (row queries.SecondFactorInsertParams, recoveryCodes []string, err error) {
 	code, err := parseCode(typed)
 	if err != nil {
 		return row, nil, err
@@ -51,7 +53,9 @@ func (f *SecondFactors) newFactor(ctx context.Context, o Operator, appSecret []b
 	return row, recoveryCodes, nil
 }
 
-func (f *SecondFactors) insert(ctx context.Context, tx *postgres.Tx, o Operator, row queries.SecondFactorInsertParams, act audit.Act) (Operator, error) {
+func (f *SecondFactors) insert(
+	ctx context.Context, tx *postgres.Tx, o Operator, row queries.SecondFactorInsertParams, act audit.Act,
+) (Operator, error) {
 	if err := tx.SecondFactorInsert(ctx, row); err != nil {
 		return Operator{}, fmt.Errorf("store the second factor: %w", err)
 	}

@@ -34,8 +34,14 @@ var (
 	encodedSubject = regexp.MustCompile(`=\?[\w-]+\?[bqBQ]\?(?:[^?]*\?=|\S*)(?:\s+(?:[245][\d.]+[\s-]+)*=\?\S*)*`)
 	quotedAddress  = regexp.MustCompile(`(?:"[^"@]*"|[^\s<>:;,()\[\]"]+)(?:@|%40)[^\s<>:;,()\[\]"]*[^\s<>:;,()\[\]"'.]`)
 
-	// ordinaryNumbers are never part of a secret: SMTP codes, statuses, IP addresses, dates and times.
-	ordinaryNumbers = regexp.MustCompile(`^[245]\d\d\b|\b[245]\d\d[ -]#?[245]\.\d+\.\d+|\d+(?:\.\d+){2,}(?::\d+)?|\b\d{4}-\d\d-\d\d|\b\d\d:\d\d(?::\d\d)?`)
+	// ordinaryNumbers are never part of a secret.
+	ordinaryNumbers = regexp.MustCompile(strings.Join([]string{
+		`^[245]\d\d\b`,                     // the SMTP code that begins a reply
+		`\b[245]\d\d[ -]#?[245]\.\d+\.\d+`, // an SMTP code with its status
+		`\d+(?:\.\d+){2,}(?::\d+)?`,        // a status, or an IP address and its port
+		`\b\d{4}-\d\d-\d\d`,                // a date
+		`\b\d\d:\d\d(?::\d\d)?`,            // a time
+	}, "|"))
 	// identifier is a word in which digits and letters alternate, such as a queue id. Its digits are not a code.
 	identifier = regexp.MustCompile(`(?i)[a-z\d-]*\d-?[a-z][a-z-]*\d[a-z\d-]*`)
 	likeACode  = regexp.MustCompile(`\d(?:[\s=-]{0,3}\d){5,}`)

@@ -72,7 +72,7 @@ func (e examination) resendUnderLimits() string {
 // askAgain is a clause for the reply: how the person gets a mail sent.
 func (e examination) askAgain() string {
 	ask := "ask for a new mail"
-	if e.Renewal(e.v) != ledger.RenewalByAnyone {
+	if !e.Renewal(e.v).Allows(ledger.EntryPointPage) {
 		ask = "start again where you entered your address"
 	}
 	if ends, mustWait := e.waitEnds(); mustWait {
@@ -105,7 +105,7 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 	if !isLimit(*last.Reason) {
 		return earlier // it met a block, which has since ended
 	}
-	if e.Renewal(e.v) != ledger.RenewalByAnyone {
+	if !e.Renewal(e.v).Allows(ledger.EntryPointPage) {
 		return earlier // the end of the limit will not let them ask again
 	}
 

@@ -150,8 +150,9 @@ var Fields = slices.Concat([]Field{
 		Group:       Access,
 		OwnerOnly:   true,
 		HasVariable: true,
-		Help:        "What this app's links begin with. It may have a path. After a change, the earlier URL is still served for the links that are out. Empty means the installation's.",
-		Kind:        Kind{Bounds: "A URL, or empty", parse: parsePublicURL},
+		Help: "What this app's links begin with. It may have a path. " +
+			"After a change, the earlier URL is still served for the links that are out. Empty means the installation's.",
+		Kind: Kind{Bounds: "A URL, or empty", parse: parsePublicURL},
 	}, {
 		Name:        "mail_from",
 		Label:       "Sender",

@@ -46,6 +46,9 @@ func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 	if calls, err = lockLinks(ctx, tx, calls); err != nil {
 		return fmt.Errorf("lock the link's user: %w", err)
 	}
+	if len(calls) == 0 {
+		return nil // no lock was free, so each call is run alone
+	}
 	var tokens []presentedToken
 	for _, call := range calls {
 		tokens = append(tokens, call.Request)
@@ -137,9 +140,6 @@ func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use
 
 // consume is the conditional update. It also marks the verifications and their users. It returns the winners by their links' hashes.
 func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map[string]queries.TokensConsumeRow, error) {
-	if len(tokens) == 0 {
-		return nil, nil
-	}
 	params := queries.TokensConsumeParams{Kind: tokens[0].attempt.kind, Method: tokens[0].attempt.method}
 	for _, token := range tokens {
 		params.Apps = append(params.Apps, int(token.service.app))

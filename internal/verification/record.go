@@ -31,8 +31,8 @@ type Record struct {
 // Hosted reports whether the verification began on the hosted signup form, and not by the API.
 func (r Record) Hosted() bool { return r.User.Origin == ledger.OriginHosted }
 
-// IsStopped reports whether the verification is open, but only the API or the console can continue it.
-func (r Record) IsStopped() bool { return r.Renewal != ledger.RenewalByAnyone }
+// IsClosedToPages reports whether the verification is open, but the public pages may ask for no further mail.
+func (r Record) IsClosedToPages() bool { return !r.Renewal.Allows(ledger.EntryPointPage) }
 
 // Get returns a verification.
 func (s *Service) Get(ctx context.Context, id uuid.UUID) (Record, error) {

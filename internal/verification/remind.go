@@ -119,7 +119,7 @@ type reminderPlan struct {
 	hasNext bool
 }
 
-func planReminder(snap snapshot) *reminderPlan {
+func planDueReminder(snap snapshot) *reminderPlan {
 	due, now := snap.reminder, snap.facts.Now
 	if due == nil {
 		return nil

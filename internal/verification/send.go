@@ -122,6 +122,9 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 	if calls, err = lockSends(ctx, tx, calls); err != nil {
 		return fmt.Errorf("lock for a send: %w", err)
 	}
+	if len(calls) == 0 {
+		return nil // no lock was free, so each call is run alone
+	}
 	states, err := tx.SendStatesRead(ctx, columnsOfCalls(calls))
 	if err != nil {
 		return fmt.Errorf("read the facts for a send: %w", err)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -101,7 +102,7 @@ type target struct {
 // planSend decides a new request. It reads nothing and writes nothing.
 func planSend(in planInput) (sendPlan, error) {
 	snap := in.snapshot
-	plan := sendPlan{reminder: planReminder(snap)}
+	plan := sendPlan{reminder: planDueReminder(snap)}
 	if plan.refusal = refusalOf(in.request, snap); plan.refusal != nil {
 		return plan, nil
 	}
@@ -317,19 +318,19 @@ func isReusable(in planInput, token ledger.Token) bool {
 }
 
 func planNewToken(in planInput, about target, version int) *ledger.Token {
-	current, now := in.snapshot.settings, about.facts.Now
-	keyID := in.keys.CurrentID()
-	credential, _ := in.keys.Derive(keyID, in.ids.token) // a node always has its current key
-	return &ledger.Token{
-		VerificationID: about.id,
-		Version:        version,
-		AppID:          in.snapshot.app,
-		UserID:         in.snapshot.userID,
-		ID:             in.ids.token,
-		KeyID:          keyID,
-		LinkHash:       secret.Digest(credential.Link),
-		IssuedAt:       now,
-		ExpiresAt:      now.Add(current.LinkLifetime),
-		CodeExpiresAt:  now.Add(current.CodeLife()),
-	}
+	snap := in.snapshot
+	identity := ledger.Token{VerificationID: about.id, Version: version, AppID: snap.app, UserID: snap.userID, ID: in.ids.token}
+	return new(IssueToken(identity, in.keys, snap.settings, about.facts.Now))
+}
+
+// IssueToken completes a token that has only its ids and its version. It derives the link from the current
+// server key, and starts the lifetimes of the link and the code.
+func IssueToken(token ledger.Token, keys secret.ServerKeys, current *settings.Settings, now time.Time) ledger.Token {
+	token.KeyID = keys.CurrentID()
+	credential, _ := keys.Derive(token.KeyID, token.ID) // a node always has its current key
+	token.LinkHash = secret.Digest(credential.Link)
+	token.IssuedAt = now
+	token.ExpiresAt = now.Add(current.LinkLifetime)
+	token.CodeExpiresAt = now.Add(current.CodeLife())
+	return token
 }

@@ -111,7 +111,7 @@ func TestUpgradeLosesNoMailToARunningNodeOfTheRelease(t *testing.T) {
 // queueMail leaves four mails unsettled: one that the relay deferred, one that has also lost its job, one whose request
 // is older than the retention period, and one that is on its way. After mendRelay, the relay takes every mail.
 func queueMail(s *Site) (mendRelay func()) {
-	mended := make(chan struct{})
+	relayWorks := make(chan struct{})
 	s.Relay.Behave(Behaviour{
 		Rcpt: func(to string) error {
 			if to == "in-flight@example.com" {
@@ -119,7 +119,7 @@ func queueMail(s *Site) (mendRelay func()) {
 			}
 			return Reply(450, smtp.EnhancedCode{4, 2, 0}, "Greylisted, try again later")
 		},
-		Data: func(Mail, net.Conn) error { <-mended; return nil },
+		Data: func(Mail, net.Conn) error { <-relayWorks; return nil },
 	})
 	s.Create("deferred", "deferred@example.com").Want(201)
 	jobless := s.Create("jobless", "jobless@example.com").Want(201)
@@ -131,7 +131,7 @@ func queueMail(s *Site) (mendRelay func()) {
 	s.Relay.Await("in-flight@example.com", 1)
 	return func() {
 		s.Relay.Behave(Behaviour{})
-		close(mended)
+		close(relayWorks)
 	}
 }
 

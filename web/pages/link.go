@@ -43,7 +43,7 @@ func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error
 		return p.showVerified(c, use.Record, view.Message{Tone: ui.Good, Title: "used_title", Body: "used_body"})
 	case !use.Open():
 		return p.showFinished(c, use.Record)
-	case use.IsStopped():
+	case use.IsClosedToPages():
 		return p.showStopped(c, use.Record)
 	}
 	newMail := []view.Way{{Label: "new_mail_button", Action: linkPath(token) + "/resend"}}

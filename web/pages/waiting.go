@@ -18,7 +18,7 @@ import (
 const recentPress = time.Minute
 
 func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
-	if a.IsStopped() {
+	if a.IsClosedToPages() {
 		return p.showStopped(c, a.Record)
 	}
 	progress, err := p.service(c).Progress(c.UserContext(), a.Record, web.Caller(c).Client)
