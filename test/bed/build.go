@@ -3,6 +3,7 @@ package bed
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -39,18 +41,39 @@ func build(pkg string) (string, error) {
 	if err := showSourcesToTestCache(pkg); err != nil {
 		return "", err
 	}
-	path := filepath.Join(scratch, filepath.Base(pkg))
-	args := []string{"build", "-buildvcs=false", "-o", path}
+	var flags []string
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+		flags = append(flags, "-race")
 	}
 	if coverageFolder() != "" {
-		args = append(args, "-cover")
+		flags = append(flags, "-cover")
 	}
-	if _, err := runGo(append(args, pkg)...); err != nil {
+	// Every suite builds to the same path. go build leaves a program that is up to date alone, so only the first suite links.
+	path := filepath.Join(Root(), ".cache", "test"+strings.Join(flags, ""), filepath.Base(pkg))
+	lock, err := lockFolder(filepath.Dir(path))
+	if err != nil {
+		return "", fmt.Errorf("lock the folder of %s: %w", path, err)
+	}
+	defer lock.Close()
+	if _, err := runGo(slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{pkg})...); err != nil {
 		return "", fmt.Errorf("build %s: %w", pkg, err)
 	}
 	return path, nil
+}
+
+// lockFolder creates a folder if need be, and waits until no other suite is building there. Closing the file unlocks the folder.
+func lockFolder(dir string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDONLY, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
 }
 
 // buildAsReleased builds counterfoil as make dist does, with no race detector and no C library.

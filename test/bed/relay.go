@@ -231,3 +231,19 @@ func OtherThan(code string) string {
 	}
 	return "0" + code[1:]
 }
+
+// AllowClearLogin is a relay's option that lets a client log in without TLS.
+func AllowClearLogin(server *smtp.Server, listener net.Listener) net.Listener {
+	server.AllowInsecureAuth = true
+	return listener
+}
+
+// Accepting returns a login check that accepts only the name "user" with this password.
+func Accepting(wanted string) func(string, string) error {
+	return func(user, password string) error {
+		if user != "user" || password != wanted {
+			return Reply(535, smtp.EnhancedCode{5, 7, 8}, "Wrong password")
+		}
+		return nil
+	}
+}

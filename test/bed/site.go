@@ -3,6 +3,7 @@ package bed
 import (
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"counterfoil/internal/audit"
@@ -35,6 +36,20 @@ func NewSite(t testing.TB, variables ...string) *Site {
 	s := Plan(t, NewDatabase(t), variables...)
 	s.Start()
 	return s
+}
+
+// ParallelSite is NewSite for a test that runs beside others. Each has a database, a relay and a node of its own.
+func ParallelSite(t *testing.T, variables ...string) *Site {
+	t.Helper()
+	t.Parallel()
+	return NewSite(t, variables...)
+}
+
+// ParallelPlan is ParallelSite with no node started.
+func ParallelPlan(t *testing.T) *Site {
+	t.Helper()
+	t.Parallel()
+	return Plan(t, NewDatabase(t))
 }
 
 // Plan returns an installation with no node yet. When the test ends, its ledger must keep every promise.
@@ -118,6 +133,17 @@ func (s *Site) StartAt(address string, args ...string) *Node {
 	process := Spawn(s.t, s.binary(), variables, flags...)
 	process.AwaitOutput(`"msg":"started"`)
 	return &Node{process, NewAPI(s.t, "http://"+address, s.DB.APIKey)}
+}
+
+// ReplaceServerKey rotates to a new server key, and starts a node that no longer has the old key.
+func ReplaceServerKey(s *Site, flags ...string) {
+	fresh := secret.NewServerKey()
+	s.Stop(syscall.SIGTERM)
+	s.Start("COUNTERFOIL_SECRET_KEYS="+fresh+","+s.SecretKey, "--role=web")
+	s.Stop(syscall.SIGTERM)
+	s.SecretKey = fresh
+	s.Variables = append(s.Variables, "COUNTERFOIL_SECRET_KEYS="+fresh)
+	s.Start(flags...)
 }
 
 // Try runs a command, however it ends.

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "counterfoil/test/bed"
+)
+
+// In the guide, comments straight after a command are what it prints.
+func TestIntegrationGuideRunsAsWritten(t *testing.T) {
+	t.Parallel()
+	dir := Folder(t)
+	startDev(t, dir, FreeAddress(t))
+	Check(t, os.Symlink(Binary(t), dir+"/counterfoil"))
+
+	guide, script := string(Must(os.ReadFile(Root()+"/docs/integration.md"))(t)), `cd "$0"; . ./env`+"\n"
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(guide, -1) {
+		script += block[1]
+	}
+	var promised string
+	for _, comments := range regexp.MustCompile(`[^\n]\n((?:# .*\n)+)`).FindAllStringSubmatch(script, -1) {
+		promised += strings.ReplaceAll(comments[1], "# ", "")
+	}
+	Contains(t, promised, "verified")
+	Equal(t, "the guide", Run(t, "sh", nil, "", "-euc", script, dir), Ran{Stdout: promised})
+}

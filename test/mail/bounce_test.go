@@ -1,0 +1,77 @@
+package mail
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/dev/inbox"
+	. "counterfoil/test/bed"
+)
+
+const (
+	blocks  = "SELECT kind FROM blocks"
+	reports = "SELECT kind FROM delivery_reports ORDER BY created_at"
+)
+
+func TestHardBounceBlocksOnceAndThePageOffersACorrection(t *testing.T) {
+	s, app := ParallelSite(t), NewReceiver(t)
+	s.Command("webhooks", "add", app.URL)
+	page := s.Visitor().SignUp(ana)
+	s.Settle()
+	mail := s.Relay.Await(ana, 1).Message
+	for range 2 {
+		s.Report(inbox.BounceReport(mail, "5.1.1", "User unknown")).Want(202, "matched=1")
+	}
+	s.Report([]byte(strings.Replace(string(inbox.BounceReport(mail, "2.0.0", "Late")), "failed", "delivered", 1))).Want(202)
+	s.DB.Expect("hard_bounce, delivered", reports)
+	s.DB.Expect("bounced hard_bounce", Outbox)
+	s.DB.Await("mail.bounced delivered", WebhookStates)
+
+	s.DB.Advance(time.Hour)
+	Contains(t, page.Submit(ResendPath).Says(200, "couldn’t be delivered", "blocked").Body, "<details open>")
+	s.DB.Advance(29 * Day)
+	s.Visitor().SignUp(ana).Says(200, "blocked")
+	s.DB.Advance(Day)
+	s.Visitor().SignUp(ana)
+	s.DB.Expect("sent - 1 issued, suppressed blocked - -, suppressed blocked - -, sent - 1 issued", Receipts)
+}
+
+func TestFullMailboxAndForgedReportsBlockNobody(t *testing.T) {
+	s := ParallelSite(t)
+	receipt, mail := s.Begin("1", ana)
+	for _, id := range []string{uuid.NewString(), receipt.Get("outbox_event_id"), receipt.Get("verification_id")} {
+		s.Report(inbox.BounceReport(inbox.Message{To: ana, MessageID: "<" + id + "@example.com>"}, "5.1.1", "Forged")).Want(202, "matched=0")
+	}
+	s.Report([]byte("Subject: Out of office\r\nAuto-Submitted: auto-replied\r\nIn-Reply-To: "+mail.MessageID+"\r\n\r\n550 5.1.1")).Want(202, "matched=0")
+	s.Report([]byte("\x00\xff not a mail")).Want(400, "code=invalid_body")
+	s.DB.Expect("accepted -", Outbox)
+
+	s.Report(inbox.BounceReport(mail.Message, "5.2.2", "Mailbox full")).Want(202, "matched=1")
+	s.DB.Expect("bounced soft_bounce", Outbox)
+	s.DB.Expect("", blocks)
+	s.DB.Advance(time.Minute)
+	s.Resend(receipt).Want(202, "decision=sent")
+}
+
+func TestComplaintBlocksUntilAnOperatorLiftsIt(t *testing.T) {
+	s := ParallelSite(t)
+	receipt, mail := s.Begin("1", ana)
+	arf := func(kind string) []byte {
+		return []byte("Content-Type: multipart/report; report-type=feedback-report; boundary=b\n\n--b\nContent-Type: message/feedback-report\n\nFeedback-Type: " +
+			kind + "\n\n--b\nContent-Type: message/rfc822\n\n" + mail.Raw + "\n--b--\n")
+	}
+	s.Report(arf("auth-failure")).Want(202, "matched=0")
+	s.Report(arf("abuse")).Want(202, "matched=1")
+	s.DB.Advance(60 * 24 * time.Hour)
+	s.Resend(receipt).Want(202, "reason=blocked", "retry_at=null")
+
+	list := s.Operator("support").Open("/admin/blocks?address=ANA@example.com").Says(200, ana, "complaint")
+	list.Submit("/lift").Says(422, "Give a reason")
+	s.DB.Expect("complaint", blocks)
+	list.Submit("/lift", "reason", "she asked").Says(200, "no longer blocked")
+	s.DB.Expect("support@example.com she asked", "SELECT actor, reason FROM audit_log WHERE action = 'unblock'")
+	s.Resend(receipt).Want(202, "decision=sent")
+}
