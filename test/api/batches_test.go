@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -13,8 +12,10 @@ import (
 	. "counterfoil/test/bed"
 )
 
-// inARush makes calls at once while other requests wait for a lock. So they gather, however fast the machine is.
-func inARush[T any](s *Site, n int, call func(i int) T) []T {
+// inBatches makes n calls at once, and forces the group commit to gather them into batches, however fast the machine is.
+// A node runs two batches of sends and two of links at a time. So two resends and two confirmations are first
+// made to wait for a lock, which leaves no slot in which a later request could start at once.
+func inBatches[T any](s *Site, n int, call func(i int) T) []T {
 	// Only these requests' statements count, since a worker may wait for a lock at the same moment.
 	const waiting = `SELECT count(*) FROM pg_stat_activity
 		WHERE datname = current_database() AND wait_event = 'advisory' AND query ~ 'LockBy(Verification|Token)'`
@@ -34,20 +35,26 @@ func inARush[T any](s *Site, n int, call func(i int) T) []T {
 	return AtOnce(n, call)
 }
 
-func TestRequestsOfARushShareTransactionsAndGetTheirOwnAnswers(t *testing.T) {
+// sharedATransaction ends the test unless one transaction wrote two of the rows that a FROM clause selects.
+// A row's xmin is the id of the transaction that wrote it.
+func sharedATransaction(s *Site, rows string) {
+	s.DB.Expect("t", "SELECT count(DISTINCT xmin::text) < count(*) FROM "+rows)
+}
+
+func TestRequestsInABatchShareATransactionAndGetTheirOwnAnswers(t *testing.T) {
 	s := ParallelSite(t)
 	apps := []API{s.API, s.AddApp("shop")}
 	s.Command("webhooks", "add", NewReceiver(t).URL)
 	const people = 60
 	email := func(i int) string { return fmt.Sprint("p", i, "@example.com") }
-	// A request with a new tag goes on alone, so a whole rush might if no earlier one had added the tag.
+	// The tag is added first, because new tags have a test of their own.
 	for i, app := range apps {
-		app.Create("first", fmt.Sprint("first", i, "@example.com"), "tag", "rush").Want(201)
+		app.Create("first", fmt.Sprint("first", i, "@example.com"), "tag", "launch").Want(201)
 	}
 
-	receipts := inARush(s, people, func(i int) Response { return apps[i%2].Create(fmt.Sprint("p", i), email(i), "tag", "rush") })
+	receipts := inBatches(s, people, func(i int) Response { return apps[i%2].Create(fmt.Sprint("p", i), email(i), "tag", "launch") })
 	Equal(t, "the creates", Tally(receipts), "map[201:60]")
-	s.DB.Expect("t", "SELECT count(DISTINCT xmin::text) < count(*) FROM verification_resend_receipts")
+	sharedATransaction(s, "verification_resend_receipts")
 	var mails []Mail
 	for i, receipt := range receipts {
 		apps[i%2].Read(receipt.Path()).Want(200, "email="+email(i))
@@ -55,7 +62,7 @@ func TestRequestsOfARushShareTransactionsAndGetTheirOwnAnswers(t *testing.T) {
 	}
 
 	// Every third link goes to the wrong app.
-	confirmations := inARush(s, people, func(i int) Response { return apps[(i+i%3/2)%2].Confirm(mails[i].Token()) })
+	confirmations := inBatches(s, people, func(i int) Response { return apps[(i+i%3/2)%2].Confirm(mails[i].Token()) })
 	for i, confirmation := range confirmations {
 		if i%3 == 2 {
 			confirmation.Want(400, "code=invalid_token")
@@ -63,12 +70,12 @@ func TestRequestsOfARushShareTransactionsAndGetTheirOwnAnswers(t *testing.T) {
 			confirmation.Want(200, "email="+email(i))
 		}
 	}
-	s.DB.Expect("t", "SELECT count(DISTINCT xmin::text) < count(*) FROM token_uses WHERE outcome = 'confirmed'")
+	sharedATransaction(s, "token_uses WHERE outcome = 'confirmed'")
 	s.DB.Expect("20", "SELECT count(*) FROM webhook_messages m JOIN users u ON u.id = m.user_id WHERE u.external_id LIKE 'p%'")
 	s.DB.Await("40", `SELECT count(*) FROM users WHERE external_id LIKE 'p%' AND proofs = 1 AND verified_email = external_id || '@example.com'`)
 }
 
-func TestARushOnOneAddressStillSendsOneMail(t *testing.T) {
+func TestABatchOfResendsToOneAddressSendsOneMail(t *testing.T) {
 	s := ParallelSite(t)
 	// Each address has three users, whose resends don't wait for each other in the node.
 	var receipts []Response
@@ -77,12 +84,15 @@ func TestARushOnOneAddressStillSendsOneMail(t *testing.T) {
 	}
 	s.Settle()
 	s.DB.Advance(time.Minute)
-	inARush(s, len(receipts), func(i int) Response { return s.Resend(receipts[i]).Want(202) })
+	inBatches(s, len(receipts), func(i int) Response { return s.Resend(receipts[i]).Want(202) })
 	s.DB.Expect("60", "SELECT count(*) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE v.email LIKE 'p%'")
+	sharedATransaction(s, "verification_resend_receipts WHERE entry_point = 'api_resend'")
 }
 
-func TestOneUsersLinksInARushEachCount(t *testing.T) {
-	s := ParallelSite(t)
+func TestEachOfOneUsersLinksInABatchCounts(t *testing.T) {
+	s := ParallelPlan(t)
+	s.DB.LogStatements()
+	s.Start()
 	s.Set("mails_per_hour=20", "mails_per_day=20")
 	const browsers = 10
 	var mails []Mail
@@ -92,16 +102,27 @@ func TestOneUsersLinksInARushEachCount(t *testing.T) {
 		s.Settle()
 		s.DB.Advance(time.Minute)
 	}
-	Equal(t, "the confirmations", Tally(inARush(s, browsers, func(i int) Response { return s.Confirm(mails[i].Token()) })), "map[200:10]")
+	Equal(t, "the confirmations", Tally(inBatches(s, browsers, func(i int) Response { return s.Confirm(mails[i].Token()) })), "map[200:10]")
 	s.DB.Expect("10", "SELECT proofs FROM users WHERE origin = 'hosted'")
+	// A batch spends one link for each user and leaves the rest to run separately, so no two rows share a transaction.
+	// But only a batch of more than one link tries its locks without waiting.
+	Equal(t, "whether the user's links shared a batch", s.DB.HasRun("TryLocksByTokens"), true)
 }
 
-func TestARefusalOrARetryInARushTouchesNobodyElse(t *testing.T) {
+func TestARefusalOrARetryInABatchTouchesNoOtherRequest(t *testing.T) {
 	s := ParallelSite(t)
-	const kinds = 4
+	const kinds, each = 5, 15
 	retried := Fields{"user_id": "early", "email": ana}
 	first := s.Post(CreatePath, "first", retried).Want(201)
-	answers := inARush(s, 15*kinds, func(i int) Response {
+	// The retries of the first request compete for one user's lock, so few of them stay in a batch. These others all can.
+	earlier := func(n int) Response {
+		user := fmt.Sprint("earlier", n)
+		return s.Post(CreatePath, user, Fields{"user_id": user, "email": user + "@example.com"})
+	}
+	for n := range each {
+		earlier(n).Want(201)
+	}
+	answers := inBatches(s, each*kinds, func(i int) Response {
 		user := fmt.Sprint("p", i)
 		switch i % kinds {
 		case 0:
@@ -110,18 +131,22 @@ func TestARefusalOrARetryInARushTouchesNobodyElse(t *testing.T) {
 			return s.Post(CreatePath, "first", retried).Want(200)
 		case 2:
 			return s.Post(CreatePath+"/"+uuid.NewString()+"/resend", user, nil).Want(404)
+		case 3:
+			return earlier(i / kinds).Want(200)
 		}
 		return s.Create(user, user+"@example.com").Want(201)
 	})
 	Equal(t, "the retry's answer", answers[1].Body, first.Body)
 	s.DB.Expect("15", "SELECT count(*) FROM users WHERE external_id LIKE 'p%'")
 	s.DB.Expect("0", "SELECT count(*) FROM counted_tags")
+	// A retry was recorded by the transaction that wrote another request's receipt.
+	s.DB.Expect("t", "SELECT count(*) > 0 FROM command_replays replay JOIN verification_resend_receipts r ON r.xmin = replay.xmin")
 }
 
-func TestNewTagsOfTwoAppsInARushFailNobody(t *testing.T) {
+func TestNewTagsOfTwoAppsInABatchFailNoRequest(t *testing.T) {
 	s := ParallelSite(t)
 	apps := []API{s.API, s.AddApp("shop")}
-	statuses := AtOnce(32, func(client int) string {
+	statuses := inBatches(s, 32, func(client int) string {
 		var answers []Response
 		for n := range 10 {
 			user := fmt.Sprint("p", client, "-", n)
@@ -131,79 +156,51 @@ func TestNewTagsOfTwoAppsInARushFailNobody(t *testing.T) {
 	})
 	Equal(t, "what each client got", strings.Join(slices.Compact(statuses), " "), "map[201:10]")
 	s.DB.Expect("50, 50", "SELECT count(*) FROM counted_tags GROUP BY app_id")
+	s.DB.Expect("t", "SELECT count(*) > 0 FROM (SELECT FROM verifications GROUP BY xmin::text HAVING count(DISTINCT app_id) = 2) batches")
 }
 
 const refuseShopsCounts = `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
 	CREATE TRIGGER refuse BEFORE INSERT ON tallies FOR EACH ROW WHEN (NEW.app_id = 2) EXECUTE FUNCTION refuse()`
 
-func TestOneLinksTroubleInARushIsNobodyElses(t *testing.T) {
+func TestOneLinksTroubleInABatchFailsNoOtherLink(t *testing.T) {
+	t.Parallel()
 	for name, trouble := range map[string]func(*testing.T, *Site){
 		"a refused write": func(_ *testing.T, s *Site) { s.DB.Exec(refuseShopsCounts) },
 		"a locked row":    func(t *testing.T, s *Site) { t.Cleanup(s.DB.Hold("SELECT FROM users WHERE app_id = 2 FOR UPDATE")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := ParallelSite(t)
-			apps := []API{s.API, s.API, s.API, s.API, s.API, s.AddApp("shop")}
-			var mails []Mail
-			for i := range 18 {
-				_, mail := s.BeginIn(apps[i%len(apps)], fmt.Sprint(i), fmt.Sprint("p", i, "@example.com"))
-				mails = append(mails, mail)
-			}
+			shop := s.AddApp("shop")
+			troubled := []link{newLink(s, shop, "shop1"), newLink(s, shop, "shop2"), newLink(s, shop, "shop3")}
 			trouble(t, s)
-			inARush(s, len(mails), func(i int) Response { return apps[i%len(apps)].Confirm(mails[i].Token()) })
-			s.DB.Expect("15", "SELECT count(*) FROM verifications WHERE status = 'verified' AND email LIKE 'p%'")
+
+			// The troubled links are few, and can all miss the batches. They are never spent, so another round can use them again.
+			people := 0
+			Eventually(t, "a batch that failed", func() bool {
+				var links []link
+				for _, shopsLink := range troubled {
+					for range 5 {
+						links = append(links, newLink(s, s.API, fmt.Sprint("p", people)))
+						people++
+					}
+					links = append(links, shopsLink)
+				}
+				inBatches(s, len(links), func(i int) Response { return links[i].app.Confirm(links[i].token) })
+				s.DB.Expect(fmt.Sprint(people), "SELECT count(*) FROM verifications WHERE status = 'verified' AND email NOT LIKE 'stuck%'")
+				// Only a batch of more than one request logs this.
+				return strings.Contains(s.Output(), "a batch failed, so its requests are run one by one")
+			})
 		})
 	}
 }
 
-func TestSeveralNodesKeepToOneClientsBudget(t *testing.T) {
-	s := ParallelSite(t)
-	nodes := []API{s.API, s.Another().API, s.Another().API}
-	answers := AtOnce(150, func(i int) Response {
-		return nodes[i%len(nodes)].Create(fmt.Sprint("p", i), fmt.Sprint("p", i, "@example.com"), "client_ip", "203.0.113.7")
-	})
-	s.DB.Expect("30", "SELECT count(*) FROM outbox_events")
-	Equal(t, "the answers", Tally(answers), "map[201:30 202:120]")
+// link is a mailed link, with a client of the app that it belongs to.
+type link struct {
+	app   API
+	token string
 }
 
-func TestAuditFindsAClientBeyondItsBudget(t *testing.T) {
-	s := ParallelSite(t)
-	s.Set("mails_per_client_hour=2")
-	for i, client := range []string{"203.0.113.7", "203.0.113.7", "203.0.113.8"} {
-		s.Create(fmt.Sprint(i), fmt.Sprint("p", i, "@example.com"), "client_ip", client).Want(201)
-	}
-	s.Settle()
-	s.Command("audit")
-
-	s.DB.Exec("UPDATE sends SET client_hash = 'one client'")
-	ran := s.Try("", "audit")
-	s.DB.Exec("UPDATE sends SET client_hash = NULL")
-	Equal(t, "the status of: "+ran.Stdout, ran.Status, 1)
-	Contains(t, ran.Stdout, s.DB.Rows("SELECT command_id FROM verification_resend_receipts ORDER BY created_at DESC LIMIT 1"))
-}
-
-func TestACrowdBehindAStuckRequestOfItsClientHoldsUpNobodyElse(t *testing.T) {
-	const office = "203.0.113.7"
-	s := ParallelSite(t)
-	receipt, _ := s.Begin("stuck", ana)
-	s.DB.Advance(time.Minute)
-	release := s.DB.Hold("SELECT FROM email_verification_tokens FOR UPDATE")
-
-	var requests sync.WaitGroup
-	requests.Go(func() { s.Post(receipt.Path()+"/resend", "stuck", Fields{"client_ip": office}) })
-	s.DB.Await("1", "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'")
-	crowd := make([]Response, 12) // more than the node has connections
-	for i := range crowd {
-		requests.Go(func() {
-			crowd[i] = s.Create(fmt.Sprint("p", i), fmt.Sprint("p", i, "@example.com"), "client_ip", office)
-		})
-	}
-	for i := range 10 {
-		s.Create(fmt.Sprint("other", i), fmt.Sprint("other", i, "@example.com")).Want(201)
-	}
-
-	// Had the others waited for the crowd's connections, the crowd would have run out of time by now.
-	release()
-	requests.Wait()
-	Equal(t, "the crowd's answers", Tally(crowd), "map[201:12]")
+func newLink(s *Site, app API, user string) link {
+	_, mail := s.BeginIn(app, user, user+"@example.com")
+	return link{app, mail.Token()}
 }
