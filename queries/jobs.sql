@@ -1,40 +1,18 @@
--- What River's client can't do. internal/postgres/jobs_test.go compares the first two with River's own statements.
+-- JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres says why it exists.
 
 -- name: JobsInsert :exec
--- River's client would take a round trip of its own.
-INSERT INTO river_job (kind, args, queue, max_attempts)
-SELECT unnest(@kinds::text[]), unnest(@args::jsonb[]), unnest(@queues::text[]), unnest(@max_attempts::integer[]);
+-- Go's zero time means that a job is due now. The notifications wake the workers of those queues at the commit.
+WITH job AS (
+    SELECT unnest(@kinds::text[]) AS kind, unnest(@args::jsonb[]) AS args, unnest(@queues::text[]) AS queue,
+        unnest(@max_attempts::integer[]) AS max_attempts, unnest(@due_times::timestamptz[]) AS due_at
+), inserted AS (
+    INSERT INTO river_job (kind, args, queue, max_attempts, scheduled_at)
+    SELECT kind, args, queue, max_attempts, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
+)
+SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest(@queues_to_wake::text[]))::text);
 
--- name: JobsAnnounce :exec
--- Wakes the workers of a queue at the commit.
-SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', @queue::text)::text);
-
--- name: JobsMove :exec
--- For jobs that the caller is working. River keeps the new queue when it snoozes them.
-UPDATE river_job SET queue = @queue WHERE id = ANY (@ids::bigint[]);
-
--- name: JobMoveWithArgs :exec
-UPDATE river_job SET queue = @queue, args = @args WHERE id = @id;
-
--- name: JobsMoveAllButNewest :exec
-UPDATE river_job SET queue = @to_queue WHERE id IN (
-    SELECT j.id FROM river_job j
-    WHERE j.state = 'available' AND j.queue = @from_queue AND j.id <= (
-        SELECT n.id FROM river_job n WHERE n.state = 'available' AND n.queue = @from_queue
-        ORDER BY n.id DESC OFFSET @newest::integer LIMIT 1
-    )
-    FOR UPDATE SKIP LOCKED
-);
-
--- name: JobsRetryNow :exec
-UPDATE river_job SET scheduled_at = now() WHERE state = 'retryable' AND queue = @queue;
-
--- name: JobsDeleteOfQueue :exec
-DELETE FROM river_job WHERE queue = @queue AND state IN ('available', 'running', 'retryable', 'scheduled');
-
--- name: JobsDeleteOfWebhook :exec
-DELETE FROM river_job
-WHERE queue = @queue AND state IN ('available', 'running', 'retryable', 'scheduled') AND (args ->> 'message_id')::uuid = @message_id::uuid;
+-- name: JobsAllButNewest :many
+SELECT id FROM river_job WHERE state = 'available' AND queue = @queue AND errors IS NULL ORDER BY id DESC OFFSET @newest::integer;
 
 -- name: JobsMissing :many
 -- The queued mails that nothing would send. A held mail needs no job until its run ends.
@@ -42,6 +20,12 @@ SELECT id FROM outbox_events WHERE settled_at IS NULL
 EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail' AND state IN ('available', 'running', 'retryable', 'scheduled')
 EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT @most::integer;
+
+-- name: JobsMissingForWebhooks :many
+SELECT id, endpoint_id FROM webhook_messages WHERE id IN (
+    SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
+    EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = 'deliver_webhook' AND j.finalized_at IS NULL
+) ORDER BY created_at;
 
 -- name: JobsNow :one
 -- The time as River's own statements read it.

@@ -12,71 +12,61 @@ import (
 	"github.com/google/uuid"
 )
 
-const jobMoveWithArgs = `-- name: JobMoveWithArgs :exec
-UPDATE river_job SET queue = $1, args = $2 WHERE id = $3
+const jobsAllButNewest = `-- name: JobsAllButNewest :many
+SELECT id FROM river_job WHERE state = 'available' AND queue = $1 AND errors IS NULL ORDER BY id DESC OFFSET $2::integer
 `
 
-type JobMoveWithArgsParams struct {
-	Queue string
-	Args  []byte
-	ID    int64
-}
-
-func (q *Queries) JobMoveWithArgs(ctx context.Context, arg JobMoveWithArgsParams) error {
-	_, err := q.db.Exec(ctx, jobMoveWithArgs, arg.Queue, arg.Args, arg.ID)
-	return err
-}
-
-const jobsAnnounce = `-- name: JobsAnnounce :exec
-SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', $1::text)::text)
-`
-
-// Wakes the workers of a queue at the commit.
-func (q *Queries) JobsAnnounce(ctx context.Context, queue string) error {
-	_, err := q.db.Exec(ctx, jobsAnnounce, queue)
-	return err
-}
-
-const jobsDeleteOfQueue = `-- name: JobsDeleteOfQueue :exec
-DELETE FROM river_job WHERE queue = $1 AND state IN ('available', 'running', 'retryable', 'scheduled')
-`
-
-func (q *Queries) JobsDeleteOfQueue(ctx context.Context, queue string) error {
-	_, err := q.db.Exec(ctx, jobsDeleteOfQueue, queue)
-	return err
-}
-
-const jobsDeleteOfWebhook = `-- name: JobsDeleteOfWebhook :exec
-DELETE FROM river_job
-WHERE queue = $1 AND state IN ('available', 'running', 'retryable', 'scheduled') AND (args ->> 'message_id')::uuid = $2::uuid
-`
-
-func (q *Queries) JobsDeleteOfWebhook(ctx context.Context, queue string, messageID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, jobsDeleteOfWebhook, queue, messageID)
-	return err
+func (q *Queries) JobsAllButNewest(ctx context.Context, queue string, newest int) ([]int64, error) {
+	rows, err := q.db.Query(ctx, jobsAllButNewest, queue, newest)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const jobsInsert = `-- name: JobsInsert :exec
 
-INSERT INTO river_job (kind, args, queue, max_attempts)
-SELECT unnest($1::text[]), unnest($2::jsonb[]), unnest($3::text[]), unnest($4::integer[])
+WITH job AS (
+    SELECT unnest($2::text[]) AS kind, unnest($3::jsonb[]) AS args, unnest($4::text[]) AS queue,
+        unnest($5::integer[]) AS max_attempts, unnest($6::timestamptz[]) AS due_at
+), inserted AS (
+    INSERT INTO river_job (kind, args, queue, max_attempts, scheduled_at)
+    SELECT kind, args, queue, max_attempts, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
+)
+SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest($1::text[]))::text)
 `
 
 type JobsInsertParams struct {
-	Kinds       []string
-	Args        [][]byte
-	Queues      []string
-	MaxAttempts []int
+	QueuesToWake []string
+	Kinds        []string
+	Args         [][]byte
+	Queues       []string
+	MaxAttempts  []int
+	DueTimes     []time.Time
 }
 
-// What River's client can't do. internal/postgres/jobs_test.go compares the first two with River's own statements.
-// River's client would take a round trip of its own.
+// JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres says why it exists.
+// Go's zero time means that a job is due now. The notifications wake the workers of those queues at the commit.
 func (q *Queries) JobsInsert(ctx context.Context, arg JobsInsertParams) error {
 	_, err := q.db.Exec(ctx, jobsInsert,
+		arg.QueuesToWake,
 		arg.Kinds,
 		arg.Args,
 		arg.Queues,
 		arg.MaxAttempts,
+		arg.DueTimes,
 	)
 	return err
 }
@@ -109,36 +99,36 @@ func (q *Queries) JobsMissing(ctx context.Context, most int) ([]uuid.UUID, error
 	return items, nil
 }
 
-const jobsMove = `-- name: JobsMove :exec
-UPDATE river_job SET queue = $1 WHERE id = ANY ($2::bigint[])
+const jobsMissingForWebhooks = `-- name: JobsMissingForWebhooks :many
+SELECT id, endpoint_id FROM webhook_messages WHERE id IN (
+    SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
+    EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = 'deliver_webhook' AND j.finalized_at IS NULL
+) ORDER BY created_at
 `
 
-// For jobs that the caller is working. River keeps the new queue when it snoozes them.
-func (q *Queries) JobsMove(ctx context.Context, queue string, ids []int64) error {
-	_, err := q.db.Exec(ctx, jobsMove, queue, ids)
-	return err
+type JobsMissingForWebhooksRow struct {
+	ID         uuid.UUID
+	EndpointID uuid.UUID
 }
 
-const jobsMoveAllButNewest = `-- name: JobsMoveAllButNewest :exec
-UPDATE river_job SET queue = $1 WHERE id IN (
-    SELECT j.id FROM river_job j
-    WHERE j.state = 'available' AND j.queue = $2 AND j.id <= (
-        SELECT n.id FROM river_job n WHERE n.state = 'available' AND n.queue = $2
-        ORDER BY n.id DESC OFFSET $3::integer LIMIT 1
-    )
-    FOR UPDATE SKIP LOCKED
-)
-`
-
-type JobsMoveAllButNewestParams struct {
-	ToQueue   string
-	FromQueue string
-	Newest    int
-}
-
-func (q *Queries) JobsMoveAllButNewest(ctx context.Context, arg JobsMoveAllButNewestParams) error {
-	_, err := q.db.Exec(ctx, jobsMoveAllButNewest, arg.ToQueue, arg.FromQueue, arg.Newest)
-	return err
+func (q *Queries) JobsMissingForWebhooks(ctx context.Context) ([]JobsMissingForWebhooksRow, error) {
+	rows, err := q.db.Query(ctx, jobsMissingForWebhooks)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []JobsMissingForWebhooksRow
+	for rows.Next() {
+		var i JobsMissingForWebhooksRow
+		if err := rows.Scan(&i.ID, &i.EndpointID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const jobsNow = `-- name: JobsNow :one
@@ -151,13 +141,4 @@ func (q *Queries) JobsNow(ctx context.Context) (time.Time, error) {
 	var column_1 time.Time
 	err := row.Scan(&column_1)
 	return column_1, err
-}
-
-const jobsRetryNow = `-- name: JobsRetryNow :exec
-UPDATE river_job SET scheduled_at = now() WHERE state = 'retryable' AND queue = $1
-`
-
-func (q *Queries) JobsRetryNow(ctx context.Context, queue string) error {
-	_, err := q.db.Exec(ctx, jobsRetryNow, queue)
-	return err
 }

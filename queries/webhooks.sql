@@ -102,27 +102,14 @@ UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
 WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id AND e.app_id = @app_id
 RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
 
--- name: WebhooksRequeueFailed :execrows
--- The oldest first. Each gets a webhook.Job. None does once the endpoint is off again.
-WITH reopened AS (
-    UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
-        SELECT f.id FROM webhook_messages f
-        WHERE f.endpoint_id = @endpoint_id AND f.state = 'failed'
-          AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = @endpoint_id AND e.disabled_at IS NULL FOR KEY SHARE)
-        ORDER BY f.created_at LIMIT @most::integer FOR UPDATE SKIP LOCKED
-    ))
-    RETURNING m.id, m.created_at
-)
-INSERT INTO river_job (kind, args, queue, max_attempts)
-SELECT @kind, jsonb_build_object('message_id', reopened.id), @queue, @max_attempts::integer FROM reopened ORDER BY reopened.created_at;
-
--- name: WebhooksRequeueJobless :execrows
-INSERT INTO river_job (kind, args, queue, max_attempts)
-SELECT @kind, jsonb_build_object('message_id', m.id), @queue_prefix::text || m.endpoint_id, @max_attempts::integer
-FROM webhook_messages m WHERE m.id IN (
-    SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
-    EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = @kind AND j.finalized_at IS NULL
-);
+-- name: WebhooksReopenFailed :exec
+-- Takes the oldest messages first, and none once the endpoint is off again.
+UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
+    SELECT f.id FROM webhook_messages f
+    WHERE f.endpoint_id = @endpoint_id AND f.state = 'failed'
+      AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = @endpoint_id AND e.disabled_at IS NULL FOR KEY SHARE)
+    ORDER BY f.created_at LIMIT @most::integer FOR UPDATE SKIP LOCKED
+));
 
 -- name: WebhookMessagesDeleteOfVerifications :exec
 DELETE FROM webhook_messages

@@ -469,62 +469,17 @@ func (q *Queries) WebhookSecretsInUse(ctx context.Context) ([][]byte, error) {
 	return items, nil
 }
 
-const webhooksRequeueFailed = `-- name: WebhooksRequeueFailed :execrows
-WITH reopened AS (
-    UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
-        SELECT f.id FROM webhook_messages f
-        WHERE f.endpoint_id = $4 AND f.state = 'failed'
-          AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = $4 AND e.disabled_at IS NULL FOR KEY SHARE)
-        ORDER BY f.created_at LIMIT $5::integer FOR UPDATE SKIP LOCKED
-    ))
-    RETURNING m.id, m.created_at
-)
-INSERT INTO river_job (kind, args, queue, max_attempts)
-SELECT $1, jsonb_build_object('message_id', reopened.id), $2, $3::integer FROM reopened ORDER BY reopened.created_at
+const webhooksReopenFailed = `-- name: WebhooksReopenFailed :exec
+UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
+    SELECT f.id FROM webhook_messages f
+    WHERE f.endpoint_id = $1 AND f.state = 'failed'
+      AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = $1 AND e.disabled_at IS NULL FOR KEY SHARE)
+    ORDER BY f.created_at LIMIT $2::integer FOR UPDATE SKIP LOCKED
+))
 `
 
-type WebhooksRequeueFailedParams struct {
-	Kind        string
-	Queue       string
-	MaxAttempts int
-	EndpointID  uuid.UUID
-	Most        int
-}
-
-// The oldest first. Each gets a webhook.Job. None does once the endpoint is off again.
-func (q *Queries) WebhooksRequeueFailed(ctx context.Context, arg WebhooksRequeueFailedParams) (int64, error) {
-	result, err := q.db.Exec(ctx, webhooksRequeueFailed,
-		arg.Kind,
-		arg.Queue,
-		arg.MaxAttempts,
-		arg.EndpointID,
-		arg.Most,
-	)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
-const webhooksRequeueJobless = `-- name: WebhooksRequeueJobless :execrows
-INSERT INTO river_job (kind, args, queue, max_attempts)
-SELECT $1, jsonb_build_object('message_id', m.id), $2::text || m.endpoint_id, $3::integer
-FROM webhook_messages m WHERE m.id IN (
-    SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
-    EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = $1 AND j.finalized_at IS NULL
-)
-`
-
-type WebhooksRequeueJoblessParams struct {
-	Kind        string
-	QueuePrefix string
-	MaxAttempts int
-}
-
-func (q *Queries) WebhooksRequeueJobless(ctx context.Context, arg WebhooksRequeueJoblessParams) (int64, error) {
-	result, err := q.db.Exec(ctx, webhooksRequeueJobless, arg.Kind, arg.QueuePrefix, arg.MaxAttempts)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+// Takes the oldest messages first, and none once the endpoint is off again.
+func (q *Queries) WebhooksReopenFailed(ctx context.Context, endpointID uuid.UUID, most int) error {
+	_, err := q.db.Exec(ctx, webhooksReopenFailed, endpointID, most)
+	return err
 }

@@ -10,78 +10,80 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
 
-	"counterfoil/internal/batch"
 	"counterfoil/internal/dispatch"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 )
 
 // BacklogQueue is River's queue for mail that couldn't leave at once, and for retries. River works a
 // queue oldest first. So new mail can go first only if what is in its way moves here.
 const BacklogQueue = "mail_backlog"
 
-// backlog moves jobs to that queue. A move only changes the order of the mails, so one that fails is only logged.
-type backlog struct {
-	db    *postgres.DB
-	moves *batch.Batcher[int64, struct{}]
-}
+// trimSize is how many waiting jobs one transaction moves. River deletes no more at once.
+const trimSize = 10_000
 
-func newBacklog(db *postgres.DB, dispatcher *dispatch.Dispatcher) *backlog {
-	move := func(ctx context.Context, jobs []int64) (struct{}, error) {
-		if err := db.OnJobs().JobsMove(ctx, BacklogQueue, jobs); err != nil {
-			return struct{}{}, err
-		}
-		if dispatcher.AllAway() {
-			return struct{}{}, nil
-		}
-		// These jobs got no turn, so those that River has yet to fetch would get none either.
-		return struct{}{}, db.OnJobs().JobsMoveAllButNewest(ctx, queries.JobsMoveAllButNewestParams{
-			FromQueue: verification.MailQueue,
-			ToQueue:   BacklogQueue,
-			Newest:    dispatch.Room,
-		})
-	}
-	return &backlog{db: db, moves: batch.New(recordWait, move)}
-}
-
-// makeWay ends the work on a job that got no turn. The job keeps its place among the old ones.
-func (b *backlog) makeWay(ctx context.Context, job *mailJob) error {
-	if job.Queue == verification.MailQueue {
-		if _, err := b.moves.Do(ctx, job.ID); err != nil {
-			slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
+// makeWay ends the work on a job that got no send slot. Its mail keeps its place among the old ones.
+func (w *Worker) makeWay(ctx context.Context, job *mailJob) error {
+	// The jobs that River has yet to fetch would get no slot either. Many jobs make way at once, and one of them moves those.
+	if job.Queue == verification.MailQueue && !w.dispatcher.AllAway() && w.trimming.TryLock() {
+		defer w.trimming.Unlock()
+		if err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error { return w.trimMailQueue(ctx, tx) }); err != nil {
+			slog.WarnContext(ctx, "waiting mail was not moved to the backlog", "error", err)
 		}
 	}
-	// Snoozing until its old scheduled time keeps its place. That takes a negative duration, which river.JobSnooze refuses.
-	return &rivertype.JobSnoozeError{Duration: job.ScheduledAt.Sub(b.db.Clock().Now())}
-}
-
-// retry ends the work on a job that is due again after a delay, with new arguments.
-func (b *backlog) retry(ctx context.Context, job *mailJob, next verification.MailJob, delay time.Duration) error {
-	if job.Queue == verification.MailQueue || job.Args != next {
-		if err := b.moveWithArgs(ctx, job.ID, next); err != nil {
-			slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
-		}
+	if len(job.Errors) > 0 {
+		return river.JobSnooze(0) // its errors stand for an unrecorded attempt, which a new job would forget
 	}
-	return river.JobSnooze(delay)
+	return w.move(ctx, job, job.Args, job.ScheduledAt)
 }
 
-func (b *backlog) moveWithArgs(ctx context.Context, job int64, next verification.MailJob) error {
-	args, err := json.Marshal(next)
+// move replaces a running job with one in its later queue, since River can change neither a job's queue nor its arguments.
+func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJob, dueAt time.Time) error {
+	err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
+		old, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx.Pgx, job)
+		if err != nil || old.State != rivertype.JobStateCompleted {
+			return err // with no error, River has taken this worker for dead and will run the old job again
+		}
+		return tx.Enqueue(ctx, laterJob(next, dueAt))
+	})
 	if err != nil {
-		return fmt.Errorf("encode the job: %w", err)
+		slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
+		return river.JobSnooze(firstRetry)
 	}
-	return b.db.OnJobs().JobMoveWithArgs(ctx, queries.JobMoveWithArgsParams{ID: job, Queue: laterQueueOf(next), Args: args})
+	return nil
 }
 
-// laterQueueOf is where a mail waits that is no longer new.
-func laterQueueOf(job verification.MailJob) string {
-	if job.IsReminder {
-		return verification.ReminderQueue
+// trimMailQueue moves all but the newest of the jobs that wait in the queue for new mail.
+func (w *Worker) trimMailQueue(ctx context.Context, tx *postgres.Tx) error {
+	ids, err := tx.JobsAllButNewest(ctx, verification.MailQueue, dispatch.Room)
+	if err != nil || len(ids) == 0 {
+		return err
 	}
-	return BacklogQueue
+	deleted, err := w.db.Jobs.JobDeleteManyTx(ctx, tx.Pgx, river.NewJobDeleteManyParams().
+		IDs(ids...).States(rivertype.JobStateAvailable).First(trimSize))
+	if err != nil {
+		return fmt.Errorf("delete the waiting jobs: %w", err)
+	}
+	var jobs []postgres.Job
+	for _, job := range deleted.Jobs {
+		var args verification.MailJob
+		if err := json.Unmarshal(job.EncodedArgs, &args); err != nil {
+			return fmt.Errorf("decode the job %d: %w", job.ID, err)
+		}
+		jobs = append(jobs, laterJob(args, job.ScheduledAt))
+	}
+	return tx.Enqueue(ctx, jobs...)
+}
+
+// laterJob is the job of a mail that is no longer new.
+func laterJob(args verification.MailJob, dueAt time.Time) postgres.Job {
+	if args.IsReminder {
+		return postgres.Job{Args: args, Queue: verification.ReminderQueue, DueAt: dueAt}
+	}
+	return postgres.Job{Args: args, Queue: BacklogQueue, DueAt: dueAt}
 }
 
 // enqueueAgain is for queued mails that have no job.
@@ -93,11 +95,10 @@ func enqueueAgain(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) erro
 	if err != nil {
 		return fmt.Errorf("see which mails are reminders: %w", err)
 	}
+	var jobs []postgres.Job
 	for _, id := range mails {
-		job := verification.MailJob{EventID: id, IsReminder: slices.Contains(reminders, id)}
-		if err := tx.EnqueueIn(ctx, laterQueueOf(job), job); err != nil {
-			return err
-		}
+		args := verification.MailJob{EventID: id, IsReminder: slices.Contains(reminders, id)}
+		jobs = append(jobs, laterJob(args, time.Time{}))
 	}
-	return nil
+	return tx.Enqueue(ctx, jobs...)
 }

@@ -91,7 +91,7 @@ func endRuns(ctx context.Context, tx *postgres.Tx, taken []attempt) error {
 	if ended == 0 && !slices.ContainsFunc(taken, wasRefused) {
 		return nil
 	}
-	return tx.Enqueue(ctx, ReviewJob{})
+	return tx.Enqueue(ctx, postgres.Job{Args: ReviewJob{}})
 }
 
 // reviewRuns does what is due for the runs that have ended. It may be repeated at any time.

@@ -15,7 +15,7 @@ const (
 )
 
 // RetryDelay is the time between the starts of two attempts on a mail of this age. For the first five
-// minutes, while a person is waiting, it doubles from 2 s to 10 s, and River's scheduler may add 5 s.
+// minutes, while a person is waiting, it doubles from 2 s to 10 s.
 // Then it is a fifth of the age, up to 15 minutes.
 func RetryDelay(age time.Duration) time.Duration {
 	if age < 5*time.Minute {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,45 +26,46 @@ type mailJob = river.Job[verification.MailJob]
 // Worker works verification.MailJob.
 type Worker struct {
 	river.WorkerDefaults[verification.MailJob]
-	clock      *postgres.Clock
+	db         *postgres.DB
 	recorder   *Recorder
 	keys       secret.ServerKeys
 	composer   *Composer
 	dispatcher *dispatch.Dispatcher
-	backlog    *backlog
+	trimming   sync.Mutex
 }
 
 // NewWorker returns a worker.
 func NewWorker(db *postgres.DB, recorder *Recorder, keys secret.ServerKeys, composer *Composer, dispatcher *dispatch.Dispatcher) *Worker {
 	return &Worker{
-		clock:      db.Clock(),
+		db:         db,
 		recorder:   recorder,
 		keys:       keys,
 		composer:   composer,
 		dispatcher: dispatcher,
-		backlog:    newBacklog(db, dispatcher),
 	}
 }
 
-// NextRetry applies after a crash or an unrecorded attempt. An ordinary retry is a snooze.
-func (w *Worker) NextRetry(*mailJob) time.Time { return w.clock.Now().Add(firstRetry) }
+// NextRetry applies after a crash or an unrecorded attempt. An ordinary retry is a new job.
+func (w *Worker) NextRetry(*mailJob) time.Time { return time.Now().Add(firstRetry) }
 
-// Timeout is also when River takes a job's worker for dead. River judges that by this host's clock alone,
-// so a job looks older than it is where the database's clock is behind.
+// Timeout is also when River takes a job's worker for dead.
 func (w *Worker) Timeout(job *mailJob) time.Duration {
-	return jobLimit(job.Args.Timeouts) + max(-w.clock.Ahead(), 0)
+	return w.db.JobTimeout(jobLimit(job.Args.Timeouts))
 }
 
 // Work tries one mail once. It returns an error only if the mail may have left with no record, and
-// otherwise snoozes. So an error of the job, like the one that River adds when it rescues a dead
+// otherwise snoozes or replaces the job. So an error of the job, like the one that River adds when it rescues a dead
 // worker's job, stands for an attempt that went unrecorded.
 //
 // It waits for its turn before it reads, so that the token is known to be live just before the mail leaves.
 func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 	ticket := dispatch.Ticket{Number: job.ID, InBacklog: job.Queue == BacklogQueue, IsReminder: job.Args.IsReminder, FailedRelay: job.Args.FailedRelay}
+	if job.Queue != verification.MailQueue {
+		ticket.Number = job.ScheduledAt.UnixMicro() // a mail that has moved has a new job id, but keeps its time
+	}
 	turn := w.dispatcher.Wait(ctx, ticket)
 	if turn == nil {
-		return w.backlog.makeWay(ctx, job)
+		return w.makeWay(ctx, job)
 	}
 	tried, retryIn, err := w.useTurn(ctx, job, turn)
 	switch {
@@ -118,7 +120,7 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	}
 	// Any later doubt was recorded ahead of its attempt.
 	if len(job.Errors) > 0 && mail.Doubts == 0 {
-		if err := w.recorder.recordUnrecorded(ctx, mail, job.Errors[0].At); err != nil {
+		if err := w.recorder.recordUnrecorded(ctx, mail, job.Errors[0].At.Add(-w.db.ClockSkew())); err != nil {
 			return nil, 0, err
 		}
 		mail.Doubts = 1
@@ -194,7 +196,7 @@ func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error 
 			delay = 0
 		}
 	}
-	return w.backlog.retry(ctx, job, next, delay)
+	return w.move(ctx, job, next, time.Now().Add(delay-w.db.ClockSkew()))
 }
 
 // logFailure leaves the relay's reply to the ledger, since it often quotes the address.

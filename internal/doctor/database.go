@@ -13,12 +13,12 @@ func Unreachable(err error) Check {
 	return Check{Fail, "database", err.Error(), "Check COUNTERFOIL_DATABASE_URL, and that PostgreSQL runs and admits this host and user."}
 }
 
-// Database checks the connection, the schema, who else may use the tables, and the server keys.
+// Database checks the connection, the schema, the clocks, who else may use the tables, and the server keys.
 func Database(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) []Check {
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
 	var checks []Check
-	for _, check := range []func(context.Context, *postgres.DB) Check{connection, schema, tableAccess} {
+	for _, check := range []func(context.Context, *postgres.DB) Check{connection, schema, clock, tableAccess} {
 		checks = append(checks, check(ctx, db))
 		if checks[len(checks)-1].Verdict == Fail {
 			return checks
@@ -54,6 +54,18 @@ func schema(ctx context.Context, db *postgres.DB) Check {
 		return Check{Fail, name, err.Error(), "Run the version of counterfoil that last migrated this database, or a newer one."}
 	}
 	return Check{OK, name, "current", ""}
+}
+
+func clock(ctx context.Context, db *postgres.DB) Check {
+	const name = "clock"
+	warning, err := db.CompareClocks(ctx)
+	switch {
+	case err != nil:
+		return Unreachable(err)
+	case warning != "":
+		return Check{Warn, name, warning, "Synchronize the clocks of both hosts, for example with NTP."}
+	}
+	return Check{OK, name, "within a minute of the database's", ""}
 }
 
 func tableAccess(ctx context.Context, db *postgres.DB) Check {

@@ -141,7 +141,7 @@ func openDatabase(ctx context.Context, config postgres.Config, prepareSchema fun
 		db.Close()
 		return nil, err
 	}
-	if err := db.SetClock(ctx); err != nil {
+	if _, err := db.CompareClocks(ctx); err != nil {
 		db.Close()
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (n *Node) Run(ctx context.Context, public net.Listener, extras Extras) erro
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return n.db.WatchSchema(ctx) })
-	go n.db.KeepClock(ctx)
+	go n.db.WatchClock(ctx)
 	if n.config.Role != WorkerRole {
 		go n.sites.Follow(ctx)
 		if n.config.adminURL == "" {

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// jobTimeout is for all jobs but a mail's, which has its own.
+	// jobTimeout is for all jobs but mails and webhooks, which have their own.
 	jobTimeout = 40 * time.Second
 	// rescueAfter, or a mail's own time limit, is when a dead worker's job is tried again. With the 30 s
 	// between River's searches, that is within 90 s unless the relay is slow.
@@ -69,7 +69,6 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 			every(experiment.CountPeriod, experiment.CountJob{}),
 			every(15*time.Second, delivery.SweepJob{}),
 		},
-		Test:                 river.TestConfig{Time: n.db.Clock()}, // River's only way to take a clock
 		FetchCooldown:        postgres.JobCooldown,
 		PollOnly:             n.db.Pooled(),
 		JobTimeout:           jobTimeout,

@@ -4,54 +4,54 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 )
 
-// clockCheck is how often a running node compares its clock with the database's.
-const clockCheck = 10 * time.Second
+const (
+	// clockCheck is how often a running node compares its clock with the database's.
+	clockCheck = 10 * time.Second
+	// maxClockSkew is the largest difference between the two clocks that is not warned of.
+	maxClockSkew = time.Minute
+)
 
-// Clock tells the database's time without asking for it. River schedules jobs by it, so that a node
-// whose own clock is wrong sends no mail late. It is a rivertype.TimeGenerator.
-type Clock struct {
-	// ahead is how far the database's clock is ahead of this host's, in nanoseconds.
-	ahead atomic.Int64
-}
+// ClockSkew is how far this host's clock was ahead of the database's when CompareClocks last ran. It is negative if it was behind.
+func (db *DB) ClockSkew() time.Duration { return time.Duration(db.clockSkew.Load()) }
 
-// Now is the database's time.
-func (c *Clock) Now() time.Time { return time.Now().Add(c.Ahead()) }
+// JobTimeout returns the Timeout for a River worker whose jobs take at most limit. River also runs a job again once its
+// Timeout has passed, and finds the job's age by comparing the database's clock with this host's. So on a host
+// that is ahead, River would repeat a job that has only just begun, unless the Timeout includes the skew.
+func (db *DB) JobTimeout(limit time.Duration) time.Duration { return limit + max(db.ClockSkew(), 0) }
 
-// NowOrNil is never nil. With nil, River would give a new job this host's time.
-func (c *Clock) NowOrNil() *time.Time { return new(c.Now()) }
-
-// Ahead is negative if the database's clock is behind this host's.
-func (c *Clock) Ahead() time.Duration { return time.Duration(c.ahead.Load()) }
-
-// Clock is this host's own until SetClock has run.
-func (db *DB) Clock() *Clock { return db.clock }
-
-// SetClock compares the two clocks.
-func (db *DB) SetClock(ctx context.Context) error {
+// CompareClocks measures ClockSkew. It returns a warning if the skew is too large.
+func (db *DB) CompareClocks(ctx context.Context) (warning string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	theirs, err := db.JobsNow(ctx)
+	databaseTime, err := db.JobsNow(ctx)
 	if err != nil {
-		return fmt.Errorf("read the database's clock: %w", err)
+		return "", fmt.Errorf("read the database's clock: %w", err)
 	}
-	db.clock.ahead.Store(int64(time.Until(theirs)))
-	return nil
+	db.clockSkew.Store(int64(time.Since(databaseTime)))
+	switch skew := db.ClockSkew().Round(10 * time.Second); {
+	case skew > maxClockSkew:
+		return fmt.Sprintf("this host's clock is %v ahead of the database's, so webhook retries and housekeeping run late", skew), nil
+	case skew < -maxClockSkew:
+		return fmt.Sprintf("this host's clock is %v behind the database's, so a dead worker's jobs are retried late", -skew), nil
+	}
+	return "", nil
 }
 
-// KeepClock compares them again and again, until ctx ends. While the database is away, the last difference holds.
-func (db *DB) KeepClock(ctx context.Context) {
+// WatchClock compares the clocks until ctx ends, and logs each new warning. While the database is away, the last skew holds.
+func (db *DB) WatchClock(ctx context.Context) {
+	var logged string
 	for {
+		if warning, _ := db.CompareClocks(ctx); warning != "" && warning != logged {
+			slog.WarnContext(ctx, warning)
+			logged = warning
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(clockCheck):
-		}
-		if err := db.SetClock(ctx); err != nil {
-			slog.DebugContext(ctx, "the clock was not set", "error", err)
 		}
 	}
 }

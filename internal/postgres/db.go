@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -24,14 +25,14 @@ const JobCooldown = 20 * time.Millisecond
 // DB runs look-ups by key and writes: single ones itself, and several together through Transact.
 type DB struct {
 	*queries.Queries
-	pools    *pools
-	requests *pgxpool.Pool
-	polls    *pgxpool.Pool
-	jobPool  *pgxpool.Pool
-	// jobs only inserts. The client that works them is the node's.
-	jobs          *river.Client[pgx.Tx]
+	// Jobs lists, cancels and deletes jobs. Tx.Enqueue adds them, and the node has a client of its own that works them.
+	Jobs          *river.Client[pgx.Tx]
+	pools         *pools
+	requests      *pgxpool.Pool
+	polls         *pgxpool.Pool
+	jobPool       *pgxpool.Pool
 	announcements *announcements
-	clock         *Clock
+	clockSkew     atomic.Int64
 	checks        turn.Lines
 }
 
@@ -48,7 +49,6 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	db := &DB{
 		pools:         &pools{config: config, pooled: pooled || config.BehindPgBouncer},
 		announcements: &announcements{last: map[string]time.Time{}},
-		clock:         &Clock{},
 	}
 	if db.requests, err = db.pools.open(ctx, requestPool); err != nil {
 		return nil, err
@@ -60,11 +60,7 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 		return nil, err
 	}
 	db.Queries = queries.New(db.requests)
-	db.jobs, err = river.NewClient(riverpgxv5.New(db.jobPool), &river.Config{
-		FetchCooldown: JobCooldown,
-		Logger:        slog.Default(),
-		Test:          river.TestConfig{Time: db.clock}, // River's only way to take a clock
-	})
+	db.Jobs, err = river.NewClient(riverpgxv5.New(db.jobPool), &river.Config{Logger: slog.Default()})
 	if err != nil {
 		return nil, fmt.Errorf("prepare the job queue: %w", err)
 	}

@@ -13,43 +13,46 @@ import (
 	"counterfoil/queries"
 )
 
-// insertJobsLater is how a Pipeline adds River jobs. River's client would take a round trip of its own, so the jobs are
-// inserted by our statement, which travels with the commit. jobs_test.go compares the rows with those that River writes.
-func (tx *Pipeline) insertJobsLater(ctx context.Context, jobs []river.InsertManyParams) error {
+// Job is a River job to add. Its InsertOpts must give MaxAttempts, and also the queue unless Queue is set.
+type Job struct {
+	Args interface {
+		river.JobArgs
+		river.JobArgsWithInsertOpts
+	}
+	Queue string
+	// DueAt is a time on the database's clock, or zero for now. River works a queue in this order.
+	DueAt time.Time
+}
+
+// Enqueue adds jobs that run only if the transaction commits.
+//
+// It inserts them with our own statement. River's client would cost a Pipeline another round trip, and would schedule
+// a job by this host's clock, though jobs are fetched by the database's. jobs_test.go compares the rows that the two write.
+func (tx *Tx) Enqueue(ctx context.Context, jobs ...Job) error {
+	if len(jobs) == 0 {
+		return nil
+	}
 	var rows queries.JobsInsertParams
 	for _, job := range jobs {
 		args, err := json.Marshal(job.Args)
 		if err != nil {
-			return fmt.Errorf("encode its arguments: %w", err)
+			return fmt.Errorf("encode the job %s: %w", job.Args.Kind(), err)
 		}
-		options := optionsOf(job)
+		options := job.Args.InsertOpts()
+		queue := cmp.Or(job.Queue, options.Queue)
 		rows.Kinds = append(rows.Kinds, job.Args.Kind())
 		rows.Args = append(rows.Args, args)
-		rows.Queues = append(rows.Queues, options.Queue)
+		rows.Queues = append(rows.Queues, queue)
 		rows.MaxAttempts = append(rows.MaxAttempts, options.MaxAttempts)
-
-		if tx.announcements.due(options.Queue) {
-			if err := tx.Later.JobsAnnounce(ctx, options.Queue); err != nil {
-				return err
-			}
+		rows.DueTimes = append(rows.DueTimes, job.DueAt)
+		if tx.announcements.due(queue) {
+			rows.QueuesToWake = append(rows.QueuesToWake, queue)
 		}
 	}
-	return tx.Later.JobsInsert(ctx, rows)
-}
-
-// optionsOf returns a job's queue and its number of attempts, with River's defaults.
-func optionsOf(job river.InsertManyParams) river.InsertOpts {
-	var given, usual river.InsertOpts
-	if job.InsertOpts != nil {
-		given = *job.InsertOpts
+	if err := tx.jobWrites.JobsInsert(ctx, rows); err != nil {
+		return fmt.Errorf("queue the job %s: %w", rows.Kinds[0], err)
 	}
-	if args, hasOptions := job.Args.(river.JobArgsWithInsertOpts); hasOptions {
-		usual = args.InsertOpts()
-	}
-	return river.InsertOpts{
-		Queue:       cmp.Or(given.Queue, usual.Queue, river.QueueDefault),
-		MaxAttempts: cmp.Or(usual.MaxAttempts, river.MaxAttemptsDefault),
-	}
+	return nil
 }
 
 // announcements spaces out the notifications of new jobs, as River's client does. Transactions that

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"counterfoil/internal/postgres"
 	. "counterfoil/test/bed"
@@ -37,12 +38,13 @@ func TestJobInABatchIsStoredAndAnnouncedAsRiverWould(t *testing.T) {
 	job := sampleJob{Text: "one"}
 	const stored = "SELECT to_jsonb(j) - '{id,created_at,scheduled_at}'::text[] FROM river_job j ORDER BY id DESC LIMIT 1"
 
-	Check(t, db.Transact(t.Context(), func(tx *postgres.Tx) error { return tx.Enqueue(t.Context(), job) }))
+	client := Must(river.NewClient(riverpgxv5.New(db.Pool), &river.Config{}))(t)
+	Must(client.Insert(t.Context(), job, nil))(t)
 	riversRow, riversAnnouncement := db.Rows(stored), announced()
 
 	tx := begin(t, db)
 	defer tx.Close(t.Context())
-	Check(t, tx.Enqueue(t.Context(), job))
+	Check(t, tx.Enqueue(t.Context(), postgres.Job{Args: job}))
 	Check(t, tx.Commit(t.Context()))
 
 	db.Expect("2", "SELECT count(*) FROM river_job")

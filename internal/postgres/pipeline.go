@@ -20,9 +20,8 @@ type Pipeline struct {
 	// Only :exec queries can be queued, since no others can do without their result.
 	Later *queries.Queries
 
-	conn          *pgxpool.Conn
-	statements    *statementQueue
-	announcements *announcements
+	conn       *pgxpool.Conn
+	statements *statementQueue
 }
 
 // BeginPipeline sends nothing yet. If it succeeds, the caller must Close the transaction.
@@ -32,8 +31,8 @@ func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 		return nil, fmt.Errorf("get a connection: %w", err)
 	}
 	statements := &statementQueue{conn: conn.Conn()}
-	tx := &Pipeline{Later: queries.New(deferring{statements}), conn: conn, statements: statements, announcements: db.announcements}
-	tx.Tx = &Tx{Queries: queries.New(statements), insertJobs: tx.insertJobsLater}
+	tx := &Pipeline{Later: queries.New(deferring{statements}), conn: conn, statements: statements}
+	tx.Tx = &Tx{Queries: queries.New(statements), announcements: db.announcements, jobWrites: tx.Later}
 
 	if !db.Pooled() {
 		statements.pending.Queue("BEGIN") // the session already has the isolation level and the idle limit

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/queries"
 )
@@ -13,7 +13,11 @@ import (
 // Tx is one transaction. Each of its queries has run by the time that it returns.
 type Tx struct {
 	*queries.Queries
-	insertJobs func(context.Context, []river.InsertManyParams) error
+	announcements *announcements
+	// Pgx is the transaction to pass to River's client. A Pipeline has none.
+	Pgx pgx.Tx
+	// jobWrites inserts jobs. In a Pipeline it is Later.
+	jobWrites *queries.Queries
 	// onCommit has the calls that AfterCommit was given.
 	onCommit []func()
 }
@@ -27,26 +31,27 @@ func (tx *Tx) committed() {
 	}
 }
 
-func (db *DB) newTx(pgxTx pgx.Tx) *Tx {
-	insertJobs := func(ctx context.Context, jobs []river.InsertManyParams) error {
-		_, err := db.jobs.InsertManyTx(ctx, pgxTx, jobs)
-		return err
-	}
-	return &Tx{Queries: queries.New(pgxTx), insertJobs: insertJobs}
-}
-
 // Transact commits if work returns nil, and otherwise rolls back.
 //
 // The isolation level is named, since the locks rely on it: a statement must see what was committed
 // while the one before it waited for a lock.
 func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
-	pgxTx, err := db.requests.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+	return db.transact(ctx, db.requests, work)
+}
+
+// TransactOnJobs is Transact on the pool for jobs, where River's statements are planned for the queue as it is.
+func (db *DB) TransactOnJobs(ctx context.Context, work func(*Tx) error) error {
+	return db.transact(ctx, db.jobPool, work)
+}
+
+func (db *DB) transact(ctx context.Context, pool *pgxpool.Pool, work func(*Tx) error) error {
+	pgxTx, err := pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer func() { _ = pgxTx.Rollback(ctx) }() // does nothing after a commit
 
-	tx := db.newTx(pgxTx)
+	tx := &Tx{Queries: queries.New(pgxTx), announcements: db.announcements, Pgx: pgxTx, jobWrites: queries.New(pgxTx)}
 	if db.Pooled() {
 		if err := tx.LimitIdleTime(ctx, true); err != nil {
 			return fmt.Errorf("limit the transaction's idle time: %w", err)
@@ -74,25 +79,4 @@ func InTx[Value any](ctx context.Context, db *DB, work func(*Tx) (Value, error))
 		return none, err
 	}
 	return value, nil
-}
-
-// Enqueue adds a River job that runs only if the transaction commits.
-func (tx *Tx) Enqueue(ctx context.Context, job river.JobArgs) error {
-	return tx.EnqueueIn(ctx, "", job)
-}
-
-// EnqueueIn is Enqueue for another queue than the job's usual one.
-func (tx *Tx) EnqueueIn(ctx context.Context, queue string, job river.JobArgs) error {
-	return tx.EnqueueMany(ctx, []river.InsertManyParams{{Args: job, InsertOpts: &river.InsertOpts{Queue: queue}}})
-}
-
-// EnqueueMany adds several jobs with one statement. Of each job's InsertOpts, only the queue may be set.
-func (tx *Tx) EnqueueMany(ctx context.Context, jobs []river.InsertManyParams) error {
-	if len(jobs) == 0 {
-		return nil
-	}
-	if err := tx.insertJobs(ctx, jobs); err != nil {
-		return fmt.Errorf("queue the job %s: %w", jobs[0].Args.Kind(), err)
-	}
-	return nil
 }

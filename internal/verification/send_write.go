@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/google/uuid"
-	"github.com/riverqueue/river"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
@@ -98,7 +97,7 @@ type newRows struct {
 	sends         queries.SendsInsertParams
 	commands      queries.CommandsInsertParams
 	receipts      queries.ReceiptsInsertParams
-	jobs          []river.InsertManyParams
+	jobs          []postgres.Job
 	counts        tally.Counts
 }
 
@@ -118,7 +117,7 @@ func (rows *newRows) add(plan sendPlan) {
 		}
 		rows.mails.Add(mail.outbox)
 		rows.sends.Add(mail.send)
-		rows.jobs = append(rows.jobs, river.InsertManyParams{Args: MailJob{EventID: mail.outbox.ID, IsReminder: mail.outbox.IsReminder}})
+		rows.jobs = append(rows.jobs, postgres.Job{Args: MailJob{EventID: mail.outbox.ID, IsReminder: mail.outbox.IsReminder}})
 	}
 	if plan.decision != nil {
 		rows.commands.Add(plan.decision.command)
@@ -140,7 +139,7 @@ func (rows *newRows) insert(ctx context.Context, tx *postgres.Pipeline) error {
 		insertAny(ctx, q.CommandsInsert, rows.commands, rows.commands.Ids),
 		insertAny(ctx, q.ReceiptsInsert, rows.receipts, rows.receipts.CommandIds),
 		insertAny(ctx, q.TalliesInsert, rows.counts.Rows(), rows.counts.Rows().Apps),
-		tx.EnqueueMany(ctx, rows.jobs),
+		tx.Enqueue(ctx, rows.jobs...),
 	)
 }
 

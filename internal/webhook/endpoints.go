@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"github.com/riverqueue/river"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
@@ -117,11 +118,17 @@ func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, di
 		if err := tx.EndpointDelete(ctx, endpoint.ID); err != nil {
 			return fmt.Errorf("delete the endpoint: %w", err)
 		}
-		// No worker will come to the endpoint's queue any more.
-		if err := tx.JobsDeleteOfQueue(ctx, queueOf(endpoint.ID)); err != nil {
-			return fmt.Errorf("delete the endpoint's jobs: %w", err)
+		// No worker will come to the endpoint's queue any more. River deletes jobs in steps, and none that is running.
+		const step = 10_000
+		for {
+			deleted, err := e.db.Jobs.JobDeleteManyTx(ctx, tx.Pgx, river.NewJobDeleteManyParams().Queues(queueOf(endpoint.ID)).First(step))
+			if err != nil {
+				return fmt.Errorf("delete the endpoint's jobs: %w", err)
+			}
+			if len(deleted.Jobs) < step {
+				return e.cancelJobs(ctx, tx, river.NewJobListParams().Queues(queueOf(endpoint.ID)).First(step))
+			}
 		}
-		return nil
 	})
 }
 
@@ -198,7 +205,7 @@ func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, 
 func (e *Endpoints) change(
 	ctx context.Context, app ledger.AppID, url string, act audit.Act, action audit.Action, work func(*postgres.Tx, queries.WebhookEndpoint) error,
 ) error {
-	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
+	return e.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
 		endpoint, err := lockEndpoint(ctx, tx, app, url)
 		if err != nil {
 			return err

@@ -117,19 +117,22 @@ func PublishAll(ctx context.Context, tx *postgres.Tx, publications []Publication
 		return fmt.Errorf("store the event %s: %w", events.Types[0], err)
 	}
 
-	var jobs []river.InsertManyParams
+	var jobs []postgres.Job
 	for _, message := range messages {
 		if message.State == ledger.WebhookStatePending {
-			options := &river.InsertOpts{Queue: queueOf(message.EndpointID)}
-			jobs = append(jobs, river.InsertManyParams{Args: Job{MessageID: message.ID}, InsertOpts: options})
+			jobs = append(jobs, jobFor(message.ID, message.EndpointID))
 		}
 	}
-	return tx.EnqueueMany(ctx, jobs)
+	return tx.Enqueue(ctx, jobs...)
 }
 
 // Job delivers one message to its endpoint.
 type Job struct {
 	MessageID uuid.UUID `json:"message_id"`
+}
+
+func jobFor(message, endpoint uuid.UUID) postgres.Job {
+	return postgres.Job{Args: Job{MessageID: message}, Queue: queueOf(endpoint)}
 }
 
 // Kind names the job to River.

@@ -5,28 +5,29 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
-	"counterfoil/queries"
 )
 
 // replayStep is how many messages one transaction queues again.
-const replayStep = 1000
+const replayStep = 5000
 
 var errOff = problem.New(problem.Conflict, "The endpoint is off, so nothing was queued. Turn it on first.")
 
 // Replay sends a message again, under the same id.
 func (e *Endpoints) Replay(ctx context.Context, app ledger.AppID, message uuid.UUID, act audit.Act) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, audit.WebhookReplay, func() error { return replay(ctx, tx, app, message, act) })
+		return act.Once(ctx, tx, audit.WebhookReplay, func() error { return e.replay(ctx, tx, app, message, act) })
 	})
 }
 
-func replay(ctx context.Context, tx *postgres.Tx, app ledger.AppID, id uuid.UUID, act audit.Act) error {
+func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppID, id uuid.UUID, act audit.Act) error {
 	message, err := tx.WebhookReopen(ctx, id, app)
 	switch {
 	case postgres.NoRows(err):
@@ -41,10 +42,12 @@ func replay(ctx context.Context, tx *postgres.Tx, app ledger.AppID, id uuid.UUID
 		return err
 	}
 	// A message that was still pending has a job, whose next try may be hours away.
-	if err := tx.JobsDeleteOfWebhook(ctx, queueOf(message.EndpointID), id); err != nil {
-		return fmt.Errorf("delete the message's earlier job: %w", err)
+	earlier := river.NewJobListParams().Queues(queueOf(message.EndpointID)).
+		Where("args ->> 'message_id' = @message", river.NamedArgs{"message": id.String()})
+	if err := e.cancelJobs(ctx, tx, earlier); err != nil {
+		return err
 	}
-	return tx.EnqueueIn(ctx, queueOf(message.EndpointID), Job{MessageID: id})
+	return tx.Enqueue(ctx, jobFor(id, message.EndpointID))
 }
 
 // ReplayMissed sends again all that an endpoint has not taken: what came while it was off, what ran out of
@@ -73,25 +76,35 @@ func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url stri
 
 // queueUndelivered makes every undelivered event of an endpoint due now.
 func (e *Endpoints) queueUndelivered(ctx context.Context, endpoint uuid.UUID) error {
-	if err := e.db.JobsRetryNow(ctx, queueOf(endpoint)); err != nil {
-		return fmt.Errorf("bring the next attempts forward: %w", err)
-	}
-	if err := replaceLostJobs(ctx, e.db); err != nil {
-		return err
-	}
+	waiting := river.NewJobDeleteManyParams().Queues(queueOf(endpoint)).States(rivertype.JobStateRetryable).First(replayStep)
 	for {
-		queued, err := e.db.WebhooksRequeueFailed(ctx, queries.WebhooksRequeueFailedParams{
-			EndpointID:  endpoint,
-			Most:        replayStep,
-			Kind:        Job{}.Kind(),
-			Queue:       queueOf(endpoint),
-			MaxAttempts: Job{}.InsertOpts().MaxAttempts,
+		var queued int
+		err := e.db.TransactOnJobs(ctx, func(tx *postgres.Tx) (err error) {
+			if _, err := e.db.Jobs.JobDeleteManyTx(ctx, tx.Pgx, waiting); err != nil {
+				return fmt.Errorf("delete the jobs that wait for their next attempt: %w", err)
+			}
+			if err := tx.WebhooksReopenFailed(ctx, endpoint, replayStep); err != nil {
+				return fmt.Errorf("reopen the missed messages: %w", err)
+			}
+			queued, err = enqueueJobless(ctx, tx)
+			return err
 		})
-		if err != nil {
-			return fmt.Errorf("queue the missed messages: %w", err)
-		}
-		if queued < replayStep {
-			return nil
+		if err != nil || queued < replayStep {
+			return err
 		}
 	}
+}
+
+// cancelJobs cancels a few unfinished jobs, with one statement each. River interrupts a running job, and never retries it.
+func (e *Endpoints) cancelJobs(ctx context.Context, tx *postgres.Tx, which *river.JobListParams) error {
+	listed, err := e.db.Jobs.JobListTx(ctx, tx.Pgx, which.States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable))
+	if err != nil {
+		return fmt.Errorf("list the jobs to cancel: %w", err)
+	}
+	for _, job := range listed.Jobs {
+		if _, err := e.db.Jobs.JobCancelTx(ctx, tx.Pgx, job.ID); err != nil {
+			return fmt.Errorf("cancel the job %d: %w", job.ID, err)
+		}
+	}
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/riverqueue/river"
 
 	"counterfoil/internal/postgres"
-	"counterfoil/queries"
 )
 
 // SweepQueue is apart from the endpoints' queues, where a receiver that hangs would hold the sweep up.
@@ -29,22 +28,26 @@ func SweepWorker(db *postgres.DB) river.Worker[SweepJob] {
 		if err := db.OnJobs().WebhookSecretsDeleteExpired(ctx); err != nil {
 			return fmt.Errorf("delete the signing secrets whose overlap has ended: %w", err)
 		}
-		return replaceLostJobs(ctx, db)
+		// A message loses its job if its worker dies in the last attempt, or if the job is deleted by hand.
+		return db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
+			queued, err := enqueueJobless(ctx, tx)
+			if queued > 0 {
+				slog.WarnContext(ctx, "pending webhooks had no job, and get one", "messages", queued)
+			}
+			return err
+		})
 	})
 }
 
-// replaceLostJobs is for a message whose worker died in the last attempt, or whose job was deleted by hand.
-func replaceLostJobs(ctx context.Context, db *postgres.DB) error {
-	replaced, err := db.OnJobs().WebhooksRequeueJobless(ctx, queries.WebhooksRequeueJoblessParams{
-		Kind:        Job{}.Kind(),
-		QueuePrefix: queuePrefix,
-		MaxAttempts: Job{}.InsertOpts().MaxAttempts,
-	})
+// enqueueJobless gives a job to each pending message that has none, the oldest first.
+func enqueueJobless(ctx context.Context, tx *postgres.Tx) (queued int, err error) {
+	messages, err := tx.JobsMissingForWebhooks(ctx)
 	if err != nil {
-		return fmt.Errorf("queue the pending messages that have no job: %w", err)
+		return 0, fmt.Errorf("find the pending messages that have no job: %w", err)
 	}
-	if replaced > 0 {
-		slog.WarnContext(ctx, "pending webhooks had no job, and get one", "messages", replaced)
+	var jobs []postgres.Job
+	for _, message := range messages {
+		jobs = append(jobs, jobFor(message.ID, message.EndpointID))
 	}
-	return nil
+	return len(jobs), tx.Enqueue(ctx, jobs...)
 }

@@ -26,6 +26,8 @@ import (
 
 const (
 	requestTimeout = 15 * time.Second
+	// jobLimit covers the request and its record.
+	jobLimit = 40 * time.Second
 	// maxAnswerHeaders is in place of Go's 10 MB, which take twenty times that once parsed.
 	maxAnswerHeaders = 64 << 10
 )
@@ -69,8 +71,11 @@ func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix)
 // NextRetry adds up to a tenth of jitter, so that a receiver's backlog doesn't return all at once.
 func (w *Worker) NextRetry(job *river.Job[Job]) time.Time {
 	delay := retryDelays[min(max(job.Attempt, 1), len(retryDelays))-1]
-	return w.db.Clock().Now().Add(delay + rand.N(delay/10))
+	return time.Now().Add(delay + rand.N(delay/10))
 }
+
+// Timeout is also when River takes a job's worker for dead.
+func (w *Worker) Timeout(*river.Job[Job]) time.Duration { return w.db.JobTimeout(jobLimit) }
 
 // Work makes one attempt and records it.
 func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {

@@ -2,6 +2,7 @@
 CREATE TABLE river_job (
     id           bigint PRIMARY KEY,
     args         jsonb NOT NULL,
+    errors       jsonb[],
     finalized_at timestamptz,
     kind         text NOT NULL,
     max_attempts smallint NOT NULL,

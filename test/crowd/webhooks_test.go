@@ -97,21 +97,21 @@ func TestWhatAnEndpointMissedIsKeptAndReplayedInOnePress(t *testing.T) {
 	s.DB.Expect("verification.verified, verification.verified, user.erased", "SELECT type FROM webhook_messages ORDER BY created_at")
 	// More than one step of a replay takes.
 	s.DB.Exec(`INSERT INTO webhook_messages SELECT gen_random_uuid(), endpoint_id, user_id, type, body, state, created_at
-		FROM webhook_messages, generate_series(1, 1100) WHERE type = 'user.erased'`)
-	Equal(t, "missed events", metric(t, metrics, "counterfoil_missed_webhooks"), 1103)
+		FROM webhook_messages, generate_series(1, 5100) WHERE type = 'user.erased'`)
+	Equal(t, "missed events", metric(t, metrics, "counterfoil_missed_webhooks"), 5103)
 	s.Command("webhooks", "add", other.URL)
 
 	owner := s.Operator("owner")
-	off := owner.Open("/admin/webhooks").Says(200, "1103 missed")
+	off := owner.Open("/admin/webhooks").Says(200, "5103 missed")
 	owner.Do("POST", "/admin/webhooks/replay", keyed("endpoint", app.URL)).Says(409, "is off")
 	owner.Do("POST", "/admin/webhooks/messages/"+s.DB.Rows("SELECT id FROM webhook_messages LIMIT 1")+"/replay", keyed()).Says(409, "is off")
 	app.status.Store(http.StatusNoContent)
 	on := off.Submit("/enable", "reason", "mended")
 	AtOnce(2, func(int) Page { return on.Submit("/admin/webhooks/replay").Says(200, "queued again") })
 
-	s.DB.Await("delivered 1103", messagesByState)
+	s.DB.Await("delivered 5103", messagesByState)
 	s.DB.Await("0", "SELECT count(*) FROM river_job WHERE kind = 'deliver_webhook' AND finalized_at IS NULL")
-	Equal(t, "posts, with the one that got 410", app.posts.Load(), 1104)
+	Equal(t, "posts, with the one that got 410", app.posts.Load(), 5104)
 	Equal(t, "posts to the other endpoint", other.posts.Load(), 0)
 	s.DB.Expect("1", "SELECT count(*) FROM audit_log WHERE action = 'webhook_replay'")
 	Lacks(t, owner.Open("/admin/webhooks").Text(), "missed")
@@ -126,7 +126,8 @@ func TestReplayOfAPendingEventLeavesItOneJob(t *testing.T) {
 	for range 3 {
 		owner.Open("/admin/webhooks").Submit(s.DB.Rows("SELECT id FROM webhook_messages")+"/replay").Says(200, "queued again")
 	}
-	s.DB.Expect("1", "SELECT count(*) FROM river_job WHERE kind = 'deliver_webhook' AND finalized_at IS NULL")
+	// A job that was running takes a moment to end.
+	s.DB.Await("1", "SELECT count(*) FROM river_job WHERE kind = 'deliver_webhook' AND finalized_at IS NULL")
 }
 
 func TestAnEventThatHasLostItsJobIsStillDelivered(t *testing.T) {

@@ -94,6 +94,22 @@ func TestNewPersonGoesAheadOfABurstAndTheOldestStillMove(t *testing.T) {
 	s.Relay.Await("p0@example.com", 1)
 }
 
+func TestMailThatMovesToTheBacklogKeepsItsPlaceAndItsUnrecordedAttempt(t *testing.T) {
+	s := ParallelPlan(t)
+	s.Start("--role=web")
+	createMany(s, "p", 200)
+	// A worker died in these two jobs. River fetches the first at once, and the second waits in the queue.
+	s.DB.Exec("UPDATE river_job SET errors = ARRAY[jsonb_build_object('at', now(), 'error', 'rescued')] WHERE id IN (5, 150)")
+	s.DB.Exec("CREATE TABLE first_jobs AS SELECT args, scheduled_at FROM river_job")
+
+	s.Another("--role=worker", "COUNTERFOIL_SMTP_URL=smtp://"+s.Relay.Address+"?rate=14")
+
+	s.DB.Await("t", "SELECT count(*) > 100 FROM river_job WHERE queue = 'mail_backlog'")
+	s.DB.Expect("t", "SELECT bool_and(j.scheduled_at = f.scheduled_at) FROM river_job j JOIN first_jobs f USING (args) WHERE j.queue = 'mail_backlog'")
+	s.DB.Await("2", "SELECT count(*) FROM delivery_attempts WHERE trouble = 'uncertain'")
+	Equal(t, "mails", s.MailCount(), 200)
+}
+
 func TestTwoWaitingMailsWithOneTokenLeaveAsOne(t *testing.T) {
 	s := ParallelPlan(t)
 	s.Start("--role=web")
@@ -159,7 +175,6 @@ func TestJobsFollowTheDatabasesClock(t *testing.T) {
 	s, app := ParallelPlan(t), NewReceiver(t)
 	// The node finds this function before PostgreSQL's own. Unlike the ledger's test clock, River sees it too.
 	s.DB.Exec("CREATE FUNCTION clock.now() RETURNS timestamptz STABLE LANGUAGE sql AS $$SELECT pg_catalog.now() - interval '1 hour'$$")
-	s.DB.Exec("ALTER TABLE river_job ALTER scheduled_at SET DEFAULT clock.now()")
 	s.DB.Advance(-time.Hour)
 	s.Command("webhooks", "add", app.URL)
 	s.Start()

@@ -77,6 +77,21 @@ func TestMovedEndpointKeepsItsSecretAndGetsItsUndeliveredEvents(t *testing.T) {
 	Equal(t, "the list", s.Command("webhooks", "list"), moved.URL+"\ton")
 }
 
+func TestMovedEndpointDoesNotWaitForAnEventsNextAttempt(t *testing.T) {
+	s, old, moved := ParallelPlan(t), NewReceiver(t), NewReceiver(t)
+	s.Start("--role=web")
+	s.Command("webhooks", "add", old.URL)
+	s.Create("1", ana)
+	s.Call("DELETE", "/v1/users/1", "").Want(204)
+	s.DB.Exec("UPDATE river_job SET state = 'retryable', attempt = 5, scheduled_at = now() + interval '1 hour' WHERE kind = 'deliver_webhook'")
+
+	s.Command("webhooks", "move", old.URL, moved.URL)
+
+	s.DB.Expect("1", "SELECT count(*) FROM river_job WHERE kind = 'deliver_webhook'")
+	s.Another("--role=worker")
+	s.DB.Await("user.erased delivered", WebhookStates)
+}
+
 func TestEndpointMovesOnlyToAFreeAndUsableURL(t *testing.T) {
 	s, first, second := ParallelPlan(t), NewReceiver(t), NewReceiver(t)
 	s.Command("webhooks", "add", first.URL)
