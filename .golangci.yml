@@ -54,6 +54,7 @@ linters:
             - { pkg: counterfoil/internal, desc: that package is not below this one }
           allow:
             - counterfoil/internal/address
+            - counterfoil/internal/analytics
             - counterfoil/internal/audit
             - counterfoil/internal/batch
             - counterfoil/internal/ledger
@@ -65,16 +66,16 @@ linters:
             - counterfoil/internal/secret
             - counterfoil/internal/sendrule
             - counterfoil/internal/settings
-            - counterfoil/internal/tally
             - counterfoil/internal/text
             - counterfoil/internal/turn
             - counterfoil/internal/webhook
         one-job-each:
-          files: ["**/internal/{apikey,apps,audit,bounce,dev/inbox,dispatch,experiment,mailer,outcome,sendrule,session,settings,tally,webhook}/**", "!$test"]
+          files: ["**/internal/{analytics,apikey,apps,audit,bounce,dev/inbox,dispatch,experiment,mailer,outcome,sendrule,session,settings,webhook}/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
             - counterfoil/internal/address
+            - counterfoil/internal/analytics
             - counterfoil/internal/audit
             - counterfoil/internal/layout
             - counterfoil/internal/ledger
@@ -86,7 +87,6 @@ linters:
             - counterfoil/internal/secret
             - counterfoil/internal/settings
             - counterfoil/internal/stats
-            - counterfoil/internal/tally
             - counterfoil/internal/text
             - counterfoil/internal/turn
             - counterfoil/internal/weburl

@@ -28,7 +28,6 @@ sql:
           - { db_type: pg_catalog.int4, go_type: int }
           - { db_type: pg_catalog.int4, nullable: true, go_type: { type: int, pointer: true } }
           - { column: "*.app_id", go_type: counterfoil/internal/ledger.AppID }
-          - { column: users.loss, go_type: counterfoil/internal/ledger.Loss }
           - { column: apps.id, go_type: counterfoil/internal/ledger.AppID }
           - { column: outbox_events.cause, go_type: &cause { import: counterfoil/internal/ledger, type: Cause, pointer: true } }
           - { column: delivery_attempts.cause, go_type: *cause }

@@ -18,7 +18,7 @@ var libraryNames = []string{
 }
 
 // Functions lists the functions that the steps create.
-var Functions = []string{"river_job_state_in_bitmask"}
+var Functions = []string{"river_job_state_in_bitmask", "log_ledger_change"}
 
 // created finds a new table's, type's or index's name. An index with none gets one that is free.
 var created = regexp.MustCompile(`(?m)^CREATE (?:TABLE|TYPE|(?:UNIQUE )?INDEX)(?: CONCURRENTLY)?(?: IF NOT EXISTS)? ([a-z_]+)`)

@@ -21,14 +21,6 @@ UPDATE apps SET experiment = sqlc.narg(experiment), trial_version = @trial_versi
 -- name: ExperimentSides :many
 SELECT * FROM experiment_sides WHERE experiment = @experiment;
 
--- name: CountsByLabelSince :many
--- Folded or not, each tally is counted once.
-SELECT counts.label, sum(counts.total)::integer AS total, min(counts.day)::date AS first_day FROM (
-    SELECT d.day, d.label, d.total FROM daily_counts d WHERE d.app_id = @app_id AND d.metric = @metric AND d.day >= @since::date
-    UNION ALL
-    SELECT t.day, t.label, 1 FROM tallies t WHERE t.app_id = @app_id AND t.metric = @metric AND t.day >= @since::date
-) counts GROUP BY counts.label;
-
 -- name: ExperimentsAllRunning :many
 SELECT id FROM experiments WHERE ended_at IS NULL;
 
@@ -41,7 +33,12 @@ SELECT * FROM experiments WHERE id = @id AND ended_at IS NULL FOR UPDATE;
 WITH next AS (
     SELECT u.id, u.external_id, u.app_id, u.in_trial, u.created_at, u.created_at + @time_to_verify::interval AS ends_at FROM users u
     WHERE u.experiment = @id::integer AND (u.created_at, u.id) > (@counted_until::timestamptz, @counted_user::uuid)
-      AND u.created_at <= statement_timestamp() - sqlc.arg(least_age)::interval AND u.counted
+      AND u.created_at <= statement_timestamp() - sqlc.arg(least_age)::interval
+      -- Whoever corrected a typo in time is counted under the address that they meant.
+      AND EXISTS (
+          SELECT FROM verifications meant
+          WHERE meant.user_id = u.id AND meant.created_at <= u.created_at + @time_to_verify::interval AND meant.cancel_cause IS DISTINCT FROM 'correction'
+      )
       AND NOT EXISTS (SELECT FROM users h WHERE h.external_id = u.external_id AND h.app_id = u.app_id AND h.origin = 'hosted' AND h.id <> u.id)
       -- Whoever corrected a typo after their time had passed was counted with the typo.
       AND NOT EXISTS (

@@ -34,52 +34,16 @@ func (q *Queries) AppSetTrial(ctx context.Context, arg AppSetTrialParams) error 
 	return err
 }
 
-const countsByLabelSince = `-- name: CountsByLabelSince :many
-SELECT counts.label, sum(counts.total)::integer AS total, min(counts.day)::date AS first_day FROM (
-    SELECT d.day, d.label, d.total FROM daily_counts d WHERE d.app_id = $1 AND d.metric = $2 AND d.day >= $3::date
-    UNION ALL
-    SELECT t.day, t.label, 1 FROM tallies t WHERE t.app_id = $1 AND t.metric = $2 AND t.day >= $3::date
-) counts GROUP BY counts.label
-`
-
-type CountsByLabelSinceParams struct {
-	AppID  ledger.AppID
-	Metric string
-	Since  time.Time
-}
-
-type CountsByLabelSinceRow struct {
-	Label    string
-	Total    int
-	FirstDay time.Time
-}
-
-// Folded or not, each tally is counted once.
-func (q *Queries) CountsByLabelSince(ctx context.Context, arg CountsByLabelSinceParams) ([]CountsByLabelSinceRow, error) {
-	rows, err := q.db.Query(ctx, countsByLabelSince, arg.AppID, arg.Metric, arg.Since)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []CountsByLabelSinceRow
-	for rows.Next() {
-		var i CountsByLabelSinceRow
-		if err := rows.Scan(&i.Label, &i.Total, &i.FirstDay); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const experimentCountNext = `-- name: ExperimentCountNext :one
 WITH next AS (
     SELECT u.id, u.external_id, u.app_id, u.in_trial, u.created_at, u.created_at + $1::interval AS ends_at FROM users u
     WHERE u.experiment = $2::integer AND (u.created_at, u.id) > ($3::timestamptz, $4::uuid)
-      AND u.created_at <= statement_timestamp() - $5::interval AND u.counted
+      AND u.created_at <= statement_timestamp() - $5::interval
+      -- Whoever corrected a typo in time is counted under the address that they meant.
+      AND EXISTS (
+          SELECT FROM verifications meant
+          WHERE meant.user_id = u.id AND meant.created_at <= u.created_at + $1::interval AND meant.cancel_cause IS DISTINCT FROM 'correction'
+      )
       AND NOT EXISTS (SELECT FROM users h WHERE h.external_id = u.external_id AND h.app_id = u.app_id AND h.origin = 'hosted' AND h.id <> u.id)
       -- Whoever corrected a typo after their time had passed was counted with the typo.
       AND NOT EXISTS (

@@ -51,3 +51,8 @@ SELECT pg_advisory_xact_lock(1, lock) FROM (SELECT uuid_hash(unnest(@user_ids::u
 -- name: LockMigrations :one
 -- The transaction then stays idle while the migrations run, which a host's own limit must not end.
 SELECT pg_try_advisory_xact_lock(@id::bigint)::boolean AS locked, set_config('idle_in_transaction_session_timeout', '0', true);
+
+-- name: LockSweep :exec
+-- A step of the sweep of expired tokens, and a step of pruning, take this before any user's lock.
+-- Pruning passes over a locked user, and after an outage both want the same users at once.
+SELECT pg_advisory_xact_lock(6, sqlc.arg(app_id)::integer);

@@ -77,6 +77,17 @@ func (q *Queries) LockNamed(ctx context.Context, name string) error {
 	return err
 }
 
+const lockSweep = `-- name: LockSweep :exec
+SELECT pg_advisory_xact_lock(6, $1::integer)
+`
+
+// A step of the sweep of expired tokens, and a step of pruning, take this before any user's lock.
+// Pruning passes over a locked user, and after an outage both want the same users at once.
+func (q *Queries) LockSweep(ctx context.Context, appID int) error {
+	_, err := q.db.Exec(ctx, lockSweep, appID)
+	return err
+}
+
 const lockUser = `-- name: LockUser :exec
 
 SELECT pg_advisory_xact_lock(1, uuid_hash($1::uuid))

@@ -54,6 +54,20 @@ type Command struct {
 	AppID          ledger.AppID
 }
 
+type CountedPerson struct {
+	UserID          uuid.UUID
+	StartedAt       time.Time
+	SettingsVersion int
+	Language        string
+	Tag             string
+	Provider        string
+	WasMailed       bool
+	WasReminded     bool
+	FirstProofAt    *time.Time
+	DropOff         string
+	RecountAt       *time.Time
+}
+
 type Experiment struct {
 	ID            int
 	AppID         ledger.AppID
@@ -190,27 +204,18 @@ type TokenUse struct {
 }
 
 type User struct {
-	ID              uuid.UUID
-	Origin          ledger.Origin
-	ExternalID      string
-	VerifiedEmail   *string
-	VerifiedAt      *time.Time
-	SettingsVersion int
-	Provider        string
-	Mailed          bool
-	Proofs          int
-	CreatedAt       time.Time
-	SuccessorFor    []byte
-	Counted         bool
-	AppID           ledger.AppID
-	Language        *string
-	Tag             string
-	Loss            ledger.Loss
-	Reminded        bool
-	Experiment      *int
-	InTrial         bool
-	RevokedAt       *time.Time
-	SignedOutAt     *time.Time
+	ID            uuid.UUID
+	Origin        ledger.Origin
+	ExternalID    string
+	VerifiedEmail *string
+	VerifiedAt    *time.Time
+	CreatedAt     time.Time
+	SuccessorFor  []byte
+	AppID         ledger.AppID
+	Experiment    *int
+	InTrial       bool
+	RevokedAt     *time.Time
+	SignedOutAt   *time.Time
 }
 
 type Verification struct {
@@ -233,6 +238,7 @@ type Verification struct {
 	CorrectedTo *uuid.UUID
 	AppID       ledger.AppID
 	IsChange    bool
+	Tag         string
 }
 
 type WebhookEndpoint struct {

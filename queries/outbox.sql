@@ -62,7 +62,7 @@ UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id =
 UPDATE outbox_events SET token_version = @new_version, message_id = gen_random_uuid()
 WHERE verification_id = @verification_id AND token_version = @old_version AND state = 'queued';
 
--- name: AttemptsInsert :many
+-- name: AttemptsInsert :exec
 -- Skips the mail of a person who was erased while it was on its way.
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
 SELECT e.id, a.at, @stage, sqlc.narg(trouble), sqlc.narg(cause), a.relay, a.reply
@@ -70,7 +70,7 @@ FROM (
     SELECT unnest(@event_ids::uuid[]) AS id, unnest(@times::timestamptz[]) AS at, unnest(@relays::text[]) AS relay, unnest(@replies::text[]) AS reply
 ) a
 JOIN outbox_events e ON e.id = a.id
-ON CONFLICT DO NOTHING RETURNING outbox_event_id;
+ON CONFLICT DO NOTHING;
 
 -- name: AttemptDelete :exec
 DELETE FROM delivery_attempts WHERE outbox_event_id = @outbox_event_id AND created_at = @created_at;

@@ -22,14 +22,14 @@ func (q *Queries) AttemptDelete(ctx context.Context, outboxEventID uuid.UUID, cr
 	return err
 }
 
-const attemptsInsert = `-- name: AttemptsInsert :many
+const attemptsInsert = `-- name: AttemptsInsert :exec
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
 SELECT e.id, a.at, $1, $2, $3, a.relay, a.reply
 FROM (
     SELECT unnest($4::uuid[]) AS id, unnest($5::timestamptz[]) AS at, unnest($6::text[]) AS relay, unnest($7::text[]) AS reply
 ) a
 JOIN outbox_events e ON e.id = a.id
-ON CONFLICT DO NOTHING RETURNING outbox_event_id
+ON CONFLICT DO NOTHING
 `
 
 type AttemptsInsertParams struct {
@@ -43,8 +43,8 @@ type AttemptsInsertParams struct {
 }
 
 // Skips the mail of a person who was erased while it was on its way.
-func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, attemptsInsert,
+func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) error {
+	_, err := q.db.Exec(ctx, attemptsInsert,
 		arg.Stage,
 		arg.FailureReason,
 		arg.Cause,
@@ -53,22 +53,7 @@ func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) 
 		arg.Relays,
 		arg.Replies,
 	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var outbox_event_id uuid.UUID
-		if err := rows.Scan(&outbox_event_id); err != nil {
-			return nil, err
-		}
-		items = append(items, outbox_event_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	return err
 }
 
 const nonceSpend = `-- name: NonceSpend :one

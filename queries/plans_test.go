@@ -27,6 +27,7 @@ type planNode struct {
 	Index       string     `json:"Index Name"`
 	IndexCond   string     `json:"Index Cond"`
 	RecheckCond string     `json:"Recheck Cond"`
+	TIDCond     string     `json:"TID Cond"`
 	Cost        float64    `json:"Total Cost"`
 	Plans       []planNode `json:"Plans"`
 }
@@ -36,7 +37,7 @@ type planNode struct {
 func (n planNode) wholeReads(firstColumnOf map[string]string) []string {
 	var found []string
 	scansTable := strings.HasSuffix(n.Type, "Scan") && n.Table != ""
-	byKey := n.IndexCond != "" || n.RecheckCond != ""
+	byKey := n.IndexCond != "" || n.RecheckCond != "" || n.TIDCond != ""
 	if scansTable && !byKey && !slices.Contains(smallTables, n.Table) {
 		found = append(found, n.Type+" on "+n.Table)
 	}

@@ -46,5 +46,4 @@ UPDATE reminders SET due_at = then_at, then_at = NULL WHERE verification_id = @v
 DELETE FROM reminders WHERE verification_id = @verification_id;
 
 -- name: ReminderNoteSent :exec
-WITH marked AS (UPDATE users SET reminded = true WHERE id = @user_id AND NOT reminded AND proofs = 0)
 INSERT INTO reminded_mailboxes (mailbox_hash, created_at) VALUES (@mailbox_hash, @created_at);

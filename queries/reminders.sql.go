@@ -61,23 +61,16 @@ func (q *Queries) ReminderMoveOn(ctx context.Context, verificationID uuid.UUID) 
 }
 
 const reminderNoteSent = `-- name: ReminderNoteSent :exec
-WITH marked AS (UPDATE users SET reminded = true WHERE id = $3 AND NOT reminded AND proofs = 0)
 INSERT INTO reminded_mailboxes (mailbox_hash, created_at) VALUES ($1, $2)
 `
 
-type ReminderNoteSentParams struct {
-	MailboxHash []byte
-	CreatedAt   time.Time
-	UserID      uuid.UUID
-}
-
-func (q *Queries) ReminderNoteSent(ctx context.Context, arg ReminderNoteSentParams) error {
-	_, err := q.db.Exec(ctx, reminderNoteSent, arg.MailboxHash, arg.CreatedAt, arg.UserID)
+func (q *Queries) ReminderNoteSent(ctx context.Context, mailboxHash []byte, createdAt time.Time) error {
+	_, err := q.db.Exec(ctx, reminderNoteSent, mailboxHash, createdAt)
 	return err
 }
 
 const reminderRead = `-- name: ReminderRead :one
-SELECT m.due_at, m.then_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, v.address,
+SELECT m.due_at, m.then_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, v.address,
     EXISTS (
         SELECT FROM (
             SELECT e.state, e.token_version, e.is_reminder, e.created_at, e.settled_at FROM outbox_events e
@@ -113,18 +106,9 @@ func (q *Queries) ReminderRead(ctx context.Context, verificationID uuid.UUID) (R
 		&i.User.ExternalID,
 		&i.User.VerifiedEmail,
 		&i.User.VerifiedAt,
-		&i.User.SettingsVersion,
-		&i.User.Provider,
-		&i.User.Mailed,
-		&i.User.Proofs,
 		&i.User.CreatedAt,
 		&i.User.SuccessorFor,
-		&i.User.Counted,
 		&i.User.AppID,
-		&i.User.Language,
-		&i.User.Tag,
-		&i.User.Loss,
-		&i.User.Reminded,
 		&i.User.Experiment,
 		&i.User.InTrial,
 		&i.User.RevokedAt,

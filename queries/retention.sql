@@ -89,8 +89,6 @@ WITH old_sessions AS (
     DELETE FROM reminded_mailboxes WHERE ctid = ANY (ARRAY(
         SELECT r.ctid FROM reminded_mailboxes r WHERE r.created_at < statement_timestamp() - @reminder_period::interval LIMIT @most::integer
     )) RETURNING 1
-), old_tags AS (
-    DELETE FROM counted_tags WHERE month < statement_timestamp() - interval '33 days' RETURNING 1
 ), old_nonces AS (
     DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
 ), old_blocks AS (
@@ -108,5 +106,4 @@ WITH old_sessions AS (
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
       + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks)
-      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders)
-      + (SELECT count(*) FROM old_tags))::integer;
+      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer;

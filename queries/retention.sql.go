@@ -197,8 +197,6 @@ WITH old_sessions AS (
     DELETE FROM reminded_mailboxes WHERE ctid = ANY (ARRAY(
         SELECT r.ctid FROM reminded_mailboxes r WHERE r.created_at < statement_timestamp() - $3::interval LIMIT $1::integer
     )) RETURNING 1
-), old_tags AS (
-    DELETE FROM counted_tags WHERE month < statement_timestamp() - interval '33 days' RETURNING 1
 ), old_nonces AS (
     DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < $2 LIMIT $1::integer)) RETURNING 1
 ), old_blocks AS (
@@ -216,8 +214,7 @@ WITH old_sessions AS (
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
       + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks)
-      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders)
-      + (SELECT count(*) FROM old_tags))::integer
+      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer
 `
 
 type PruneSharedParams struct {

@@ -9,25 +9,15 @@ SELECT statement_timestamp()::timestamptz AS now,
     coalesce(v.address_hash, ask.address_hash)::bytea AS address_hash,
     coalesce(v.mailbox_hash, ask.mailbox_hash)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
-    (u.counted IS FALSE)::boolean AS user_uncounted,
     u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
-    -- The drop-off stage that the overview counts the user in, or ''. The conditions restate those of LossFacts.
-    (CASE WHEN u.loss <> '' AND u.proofs = 0 AND u.counted AND u.language IS NOT NULL AND NOT EXISTS (
-        SELECT FROM users linked
-        WHERE linked.external_id = u.external_id AND linked.app_id = u.app_id AND linked.id <> u.id AND (linked.origin = 'api' OR linked.proofs > 0)
-        OFFSET 0
-    ) THEN u.loss ELSE '' END)::text AS user_loss,
-    u.created_at AS user_created_at,
     EXISTS (
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0
     ) AS began_as_signup,
-    v.id AS verification_id, v.address, v.status, v.locale, v.created_at AS started_at, v.verified_at,
+    v.id AS verification_id, v.address, v.status, v.locale, v.verified_at,
     b.created_at AS blocked_at, b.expires_at AS blocked_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
-    -- Whether it has a second request.
-    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent,
     (
         -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
         SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - @guess_period::interval)
@@ -63,8 +53,7 @@ ORDER BY ask.place;
 -- name: SendCandidatesRead :many
 -- The verifications that a known user's start may continue or end, best first. An API user's are the
 -- proof of the current address and the open ones. A signup's are the open ones of its own browser.
-SELECT v.id, v.address_hash, v.status, v.locale, v.created_at, v.verified_at, v.return_url, v.continue_url, v.state,
-    EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id AND r.entry_point <> 'reminder' OFFSET 1) AS resent
+SELECT v.id, v.address_hash, v.status, v.locale, v.verified_at, v.return_url, v.continue_url, v.state
 FROM verifications v
 WHERE v.id = ANY (ARRAY(
     SELECT a.id FROM verifications a WHERE @origin::origin = 'api' AND a.user_id = @user_id AND a.cancelled_at IS NULL

@@ -2,23 +2,19 @@
 -- sqlc's arrays cannot hold a null, so the zero value of a type stands for it.
 
 -- name: UsersInsert :exec
-INSERT INTO users (
-    id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at,
-    language, tag, loss, reminded, experiment, in_trial
-)
+INSERT INTO users (id, app_id, origin, external_id, successor_for, experiment, in_trial, created_at)
 SELECT unnest(@ids::uuid[]), unnest(@apps::integer[]), unnest(@origins::text[])::origin, unnest(@external_ids::text[]),
-    unnest(@settings_versions::integer[]), unnest(@providers::text[]), unnest(@mailed::boolean[]), unnest(@proofs::integer[]),
-    unnest(@successors_for::bytea[]), unnest(@created_at::timestamptz[]), nullif(unnest(@languages::text[]), ''),
-    unnest(@tags::text[]), unnest(@losses::text[]), unnest(@reminded::boolean[]), nullif(unnest(@experiments::integer[]), 0),
-    unnest(@in_trial::boolean[]);
+    unnest(@successors_for::bytea[]), nullif(unnest(@experiments::integer[]), 0), unnest(@in_trial::boolean[]),
+    unnest(@created_at::timestamptz[]);
 
 -- name: VerificationsInsert :exec
 INSERT INTO verifications (
-    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, created_at
+    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, tag, created_at
 )
 SELECT unnest(@ids::uuid[]), unnest(@apps::integer[]), unnest(@user_ids::uuid[]), unnest(@emails::text[]), unnest(@addresses::text[]),
     unnest(@address_hashes::bytea[]), unnest(@mailbox_hashes::bytea[]), unnest(@locales::text[]), unnest(@return_urls::text[]),
-    unnest(@continue_urls::text[]), unnest(@states::text[]), unnest(@is_change::boolean[]), unnest(@created_at::timestamptz[]);
+    unnest(@continue_urls::text[]), unnest(@states::text[]), unnest(@is_change::boolean[]), unnest(@tags::text[]),
+    unnest(@created_at::timestamptz[]);
 
 -- name: RemindersInsert :exec
 INSERT INTO reminders (verification_id, due_at, then_at)

@@ -220,34 +220,21 @@ func (q *Queries) TokensInsert(ctx context.Context, arg TokensInsertParams) erro
 
 const usersInsert = `-- name: UsersInsert :exec
 
-INSERT INTO users (
-    id, app_id, origin, external_id, settings_version, provider, mailed, proofs, successor_for, created_at,
-    language, tag, loss, reminded, experiment, in_trial
-)
+INSERT INTO users (id, app_id, origin, external_id, successor_for, experiment, in_trial, created_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::text[])::origin, unnest($4::text[]),
-    unnest($5::integer[]), unnest($6::text[]), unnest($7::boolean[]), unnest($8::integer[]),
-    unnest($9::bytea[]), unnest($10::timestamptz[]), nullif(unnest($11::text[]), ''),
-    unnest($12::text[]), unnest($13::text[]), unnest($14::boolean[]), nullif(unnest($15::integer[]), 0),
-    unnest($16::boolean[])
+    unnest($5::bytea[]), nullif(unnest($6::integer[]), 0), unnest($7::boolean[]),
+    unnest($8::timestamptz[])
 `
 
 type UsersInsertParams struct {
-	Ids              []uuid.UUID
-	Apps             []int
-	Origins          []string
-	ExternalIds      []string
-	SettingsVersions []int
-	Providers        []string
-	Mailed           []bool
-	Proofs           []int
-	SuccessorsFor    [][]byte
-	CreatedAt        []time.Time
-	Languages        []string
-	Tags             []string
-	Losses           []string
-	Reminded         []bool
-	Experiments      []int
-	InTrial          []bool
+	Ids           []uuid.UUID
+	Apps          []int
+	Origins       []string
+	ExternalIds   []string
+	SuccessorsFor [][]byte
+	Experiments   []int
+	InTrial       []bool
+	CreatedAt     []time.Time
 }
 
 // The rows that a batch of sends adds. Each statement takes one array for each column, so it inserts any number of rows.
@@ -258,29 +245,22 @@ func (q *Queries) UsersInsert(ctx context.Context, arg UsersInsertParams) error 
 		arg.Apps,
 		arg.Origins,
 		arg.ExternalIds,
-		arg.SettingsVersions,
-		arg.Providers,
-		arg.Mailed,
-		arg.Proofs,
 		arg.SuccessorsFor,
-		arg.CreatedAt,
-		arg.Languages,
-		arg.Tags,
-		arg.Losses,
-		arg.Reminded,
 		arg.Experiments,
 		arg.InTrial,
+		arg.CreatedAt,
 	)
 	return err
 }
 
 const verificationsInsert = `-- name: VerificationsInsert :exec
 INSERT INTO verifications (
-    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, created_at
+    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, tag, created_at
 )
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::uuid[]), unnest($4::text[]), unnest($5::text[]),
     unnest($6::bytea[]), unnest($7::bytea[]), unnest($8::text[]), unnest($9::text[]),
-    unnest($10::text[]), unnest($11::text[]), unnest($12::boolean[]), unnest($13::timestamptz[])
+    unnest($10::text[]), unnest($11::text[]), unnest($12::boolean[]), unnest($13::text[]),
+    unnest($14::timestamptz[])
 `
 
 type VerificationsInsertParams struct {
@@ -296,6 +276,7 @@ type VerificationsInsertParams struct {
 	ContinueUrls  []string
 	States        []string
 	IsChange      []bool
+	Tags          []string
 	CreatedAt     []time.Time
 }
 
@@ -313,6 +294,7 @@ func (q *Queries) VerificationsInsert(ctx context.Context, arg VerificationsInse
 		arg.ContinueUrls,
 		arg.States,
 		arg.IsChange,
+		arg.Tags,
 		arg.CreatedAt,
 	)
 	return err

@@ -32,7 +32,7 @@ WITH token AS (
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
     RETURNING v.*
 )
-UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
+UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at
 FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
 RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, sqlc.embed(verifications), sqlc.embed(users),
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,

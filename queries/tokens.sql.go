@@ -165,11 +165,11 @@ WITH token AS (
 ), verifications AS (
     UPDATE verifications v SET status = 'verified', method = $6::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
-    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change
+    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag
 )
-UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at, proofs = users.proofs + 1
+UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at
 FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
-RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.settings_version, users.provider, users.mailed, users.proofs, users.created_at, users.successor_for, users.counted, users.app_id, users.language, users.tag, users.loss, users.reminded, users.experiment, users.in_trial, users.revoked_at, users.signed_out_at,
+RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, verifications.tag, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.created_at, users.successor_for, users.app_id, users.experiment, users.in_trial, users.revoked_at, users.signed_out_at,
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
     EXISTS (
         SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
@@ -240,23 +240,15 @@ func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([
 			&i.Verification.CorrectedTo,
 			&i.Verification.AppID,
 			&i.Verification.IsChange,
+			&i.Verification.Tag,
 			&i.User.ID,
 			&i.User.Origin,
 			&i.User.ExternalID,
 			&i.User.VerifiedEmail,
 			&i.User.VerifiedAt,
-			&i.User.SettingsVersion,
-			&i.User.Provider,
-			&i.User.Mailed,
-			&i.User.Proofs,
 			&i.User.CreatedAt,
 			&i.User.SuccessorFor,
-			&i.User.Counted,
 			&i.User.AppID,
-			&i.User.Language,
-			&i.User.Tag,
-			&i.User.Loss,
-			&i.User.Reminded,
 			&i.User.Experiment,
 			&i.User.InTrial,
 			&i.User.RevokedAt,

@@ -17,24 +17,6 @@ ORDER BY h.created_at DESC LIMIT 1;
 SELECT u.id FROM users u WHERE u.id = @first_id
 UNION ALL SELECT s.id FROM users s WHERE s.successor_for = @address_hash AND s.app_id = @app_id;
 
--- name: UsersMarkMailed :exec
--- Tallies in the same statement, so that a person counts once however many mails they get.
-WITH first AS (UPDATE users SET mailed = true WHERE id = ANY (@ids::uuid[]) AND NOT mailed RETURNING app_id, created_at)
-INSERT INTO tallies (app_id, day, metric, label) SELECT app_id, (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first;
-
--- name: UserUncount :execrows
--- No row means that the user has another attempt than those that were corrected. Setting mailed keeps a late mail from counting.
-UPDATE users u SET counted = false, mailed = true
-WHERE u.id = @id AND u.counted AND u.proofs = 0 AND NOT EXISTS (
-    SELECT FROM (SELECT v.cancel_cause FROM verifications v WHERE v.user_id = @id ORDER BY v.created_at DESC LIMIT 100) newest
-    WHERE newest.cancel_cause IS DISTINCT FROM 'correction'
-);
-
--- name: UserRecount :exec
-UPDATE users SET counted = true, mailed = false, settings_version = @settings_version, created_at = @created_at,
-    language = @language, loss = @loss, reminded = false, experiment = @experiment, in_trial = @in_trial
-WHERE id = @id;
-
 -- name: UserProofMethod :one
 -- It reads backwards from the proof, and so passes over whatever was begun since. A signup's proof is nearly
 -- always among the few that had a mail. Only if not are the others read, of which a stranger can add any number.

@@ -23,7 +23,7 @@ func (q *Queries) UserDelete(ctx context.Context, id uuid.UUID) error {
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at, signed_out_at FROM users WHERE id = $1
+SELECT id, origin, external_id, verified_email, verified_at, created_at, successor_for, app_id, experiment, in_trial, revoked_at, signed_out_at FROM users WHERE id = $1
 `
 
 func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
@@ -35,18 +35,9 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.ExternalID,
 		&i.VerifiedEmail,
 		&i.VerifiedAt,
-		&i.SettingsVersion,
-		&i.Provider,
-		&i.Mailed,
-		&i.Proofs,
 		&i.CreatedAt,
 		&i.SuccessorFor,
-		&i.Counted,
 		&i.AppID,
-		&i.Language,
-		&i.Tag,
-		&i.Loss,
-		&i.Reminded,
 		&i.Experiment,
 		&i.InTrial,
 		&i.RevokedAt,
@@ -106,54 +97,8 @@ func (q *Queries) UserProofMethod(ctx context.Context, userIds []uuid.UUID, veri
 	return method, err
 }
 
-const userRecount = `-- name: UserRecount :exec
-UPDATE users SET counted = true, mailed = false, settings_version = $1, created_at = $2,
-    language = $3, loss = $4, reminded = false, experiment = $5, in_trial = $6
-WHERE id = $7
-`
-
-type UserRecountParams struct {
-	SettingsVersion int
-	CreatedAt       time.Time
-	Language        *string
-	Loss            ledger.Loss
-	Experiment      *int
-	InTrial         bool
-	ID              uuid.UUID
-}
-
-func (q *Queries) UserRecount(ctx context.Context, arg UserRecountParams) error {
-	_, err := q.db.Exec(ctx, userRecount,
-		arg.SettingsVersion,
-		arg.CreatedAt,
-		arg.Language,
-		arg.Loss,
-		arg.Experiment,
-		arg.InTrial,
-		arg.ID,
-	)
-	return err
-}
-
-const userUncount = `-- name: UserUncount :execrows
-UPDATE users u SET counted = false, mailed = true
-WHERE u.id = $1 AND u.counted AND u.proofs = 0 AND NOT EXISTS (
-    SELECT FROM (SELECT v.cancel_cause FROM verifications v WHERE v.user_id = $1 ORDER BY v.created_at DESC LIMIT 100) newest
-    WHERE newest.cancel_cause IS DISTINCT FROM 'correction'
-)
-`
-
-// No row means that the user has another attempt than those that were corrected. Setting mailed keeps a late mail from counting.
-func (q *Queries) UserUncount(ctx context.Context, id uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, userUncount, id)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const usersByExternalID = `-- name: UsersByExternalID :many
-SELECT id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at, successor_for, counted, app_id, language, tag, loss, reminded, experiment, in_trial, revoked_at, signed_out_at FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
+SELECT id, origin, external_id, verified_email, verified_at, created_at, successor_for, app_id, experiment, in_trial, revoked_at, signed_out_at FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
 `
 
 // One person's rows: the API's, a hosted one, or both. The API's comes first.
@@ -172,18 +117,9 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string, appI
 			&i.ExternalID,
 			&i.VerifiedEmail,
 			&i.VerifiedAt,
-			&i.SettingsVersion,
-			&i.Provider,
-			&i.Mailed,
-			&i.Proofs,
 			&i.CreatedAt,
 			&i.SuccessorFor,
-			&i.Counted,
 			&i.AppID,
-			&i.Language,
-			&i.Tag,
-			&i.Loss,
-			&i.Reminded,
 			&i.Experiment,
 			&i.InTrial,
 			&i.RevokedAt,
@@ -228,17 +164,6 @@ func (q *Queries) UsersHostedOfAddress(ctx context.Context, arg UsersHostedOfAdd
 		return nil, err
 	}
 	return items, nil
-}
-
-const usersMarkMailed = `-- name: UsersMarkMailed :exec
-WITH first AS (UPDATE users SET mailed = true WHERE id = ANY ($1::uuid[]) AND NOT mailed RETURNING app_id, created_at)
-INSERT INTO tallies (app_id, day, metric, label) SELECT app_id, (created_at AT TIME ZONE 'UTC')::date, 'funnel', 'accepted' FROM first
-`
-
-// Tallies in the same statement, so that a person counts once however many mails they get.
-func (q *Queries) UsersMarkMailed(ctx context.Context, ids []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, usersMarkMailed, ids)
-	return err
 }
 
 const usersMarkRevoked = `-- name: UsersMarkRevoked :exec

@@ -34,7 +34,7 @@ WITH proven AS (
     WHERE v.id = @id AND v.status = 'pending'
     RETURNING v.user_id, v.email, v.verified_at
 )
-UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_at, proofs = u.proofs + 1
+UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_at
 FROM proven WHERE u.id = proven.user_id;
 
 -- name: VerificationCancel :exec

@@ -76,7 +76,7 @@ func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.U
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share
@@ -123,23 +123,15 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.Verification.CorrectedTo,
 		&i.Verification.AppID,
 		&i.Verification.IsChange,
+		&i.Verification.Tag,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
 		&i.User.VerifiedEmail,
 		&i.User.VerifiedAt,
-		&i.User.SettingsVersion,
-		&i.User.Provider,
-		&i.User.Mailed,
-		&i.User.Proofs,
 		&i.User.CreatedAt,
 		&i.User.SuccessorFor,
-		&i.User.Counted,
 		&i.User.AppID,
-		&i.User.Language,
-		&i.User.Tag,
-		&i.User.Loss,
-		&i.User.Reminded,
 		&i.User.Experiment,
 		&i.User.InTrial,
 		&i.User.RevokedAt,
@@ -178,7 +170,7 @@ WITH proven AS (
     WHERE v.id = $1 AND v.status = 'pending'
     RETURNING v.user_id, v.email, v.verified_at
 )
-UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_at, proofs = u.proofs + 1
+UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_at
 FROM proven WHERE u.id = proven.user_id
 `
 
@@ -200,7 +192,7 @@ func (q *Queries) VerificationNewestOfAddress(ctx context.Context, address strin
 }
 
 const verificationNewestOpen = `-- name: VerificationNewestOpen :one
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
 `
 
 // The second condition follows from the third, and is there for its index.
@@ -227,6 +219,7 @@ func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) 
 		&i.CorrectedTo,
 		&i.AppID,
 		&i.IsChange,
+		&i.Tag,
 	)
 	return i, err
 }
@@ -303,7 +296,7 @@ func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg Verifications
 }
 
 const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
-SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
+SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change, mistyped.tag FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
 WHERE v.user_id = ANY ($1::uuid[])
 `
 
@@ -336,6 +329,7 @@ func (q *Queries) VerificationsCorrectedToUsers(ctx context.Context, userIds []u
 			&i.CorrectedTo,
 			&i.AppID,
 			&i.IsChange,
+			&i.Tag,
 		); err != nil {
 			return nil, err
 		}
@@ -427,7 +421,7 @@ func (q *Queries) VerificationsOfOtherApps(ctx context.Context, ids []uuid.UUID,
 }
 
 const verificationsOfUsers = `-- name: VerificationsOfUsers :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
 `
 
 func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
@@ -459,6 +453,7 @@ func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID)
 			&i.CorrectedTo,
 			&i.AppID,
 			&i.IsChange,
+			&i.Tag,
 		); err != nil {
 			return nil, err
 		}

@@ -11,7 +11,6 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
@@ -54,11 +53,6 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 	}
 	if t.to != "" {
 		if err := move(ctx, tx, t, c, mail.ID); err != nil {
-			return err
-		}
-	}
-	if t.to != "" && t.to != mail.State {
-		if err := tally.ReviewLoss(ctx, tx, mail.Token.UserID); err != nil {
 			return err
 		}
 	}

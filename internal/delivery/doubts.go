@@ -37,8 +37,7 @@ func (r *Recorder) recordUnrecorded(ctx context.Context, mail *Outgoing, at time
 // a worker that dies while the mail only waits adds no doubt.
 func (r *Recorder) recordDoubtAhead(ctx context.Context, mail *Outgoing, relay string) error {
 	return r.withMail(ctx, mail.ID, func(tx *postgres.Tx, _ *Outgoing) error {
-		_, err := insertAttempts(ctx, tx, []attempt{unrecordedAttempt(mail, mail.Now, relay)})
-		return err
+		return insertAttempts(ctx, tx, []attempt{unrecordedAttempt(mail, mail.Now, relay)})
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -16,7 +15,6 @@ import (
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -113,7 +111,7 @@ func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batch.TimeLimit)
 	defer cancel()
 	return r.withMail(ctx, a.mail.ID, func(tx *postgres.Tx, mail *Outgoing) error {
-		if _, err := insertAttempts(ctx, tx, []attempt{a}); err != nil {
+		if err := insertAttempts(ctx, tx, []attempt{a}); err != nil {
 			return err
 		}
 		if a.result.Refused() {
@@ -129,17 +127,7 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 	if err := tx.LockUsers(ctx, users); err != nil {
 		return fmt.Errorf("lock the mails' users: %w", err)
 	}
-	inserted, err := insertAttempts(ctx, tx, attempts)
-	if err != nil {
-		return err
-	}
-	var counts tally.Counts
-	for _, a := range attempts {
-		if slices.Contains(inserted, a.mail.ID) {
-			counts.AddAcceptedMail(a.mail.Token.AppID, a.at)
-		}
-	}
-	if err := counts.Write(ctx, tx); err != nil {
+	if err := insertAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}
 	if err := endRuns(ctx, tx, attempts); err != nil {
@@ -150,17 +138,14 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 			return err
 		}
 	}
-	if err := tx.UsersMarkMailed(ctx, users); err != nil {
-		return fmt.Errorf("count people as mailed: %w", err)
-	}
 	accepted, _ := transitionFor(ledger.MailQueued, relayAccepted)
 	return move(ctx, tx, accepted, change{}, mails...)
 }
 
-// insertAttempts is for attempts that all ended alike, under their users' locks. It returns the mails of those that were not recorded before.
-func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) ([]uuid.UUID, error) {
+// insertAttempts is for attempts that all ended alike, under their users' locks. It skips those that were recorded before.
+func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
 	if err := deleteDoubtsAhead(ctx, tx, attempts); err != nil {
-		return nil, err
+		return err
 	}
 	c := changeOfAttempt(attempts[0])
 	rows := queries.AttemptsInsertParams{Stage: string(attempts[0].result.Stage), FailureReason: c.reason, Cause: c.cause}
@@ -170,11 +155,10 @@ func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) ([
 		rows.Relays = append(rows.Relays, a.result.Relay)
 		rows.Replies = append(rows.Replies, a.result.Reply)
 	}
-	inserted, err := tx.AttemptsInsert(ctx, rows)
-	if err != nil {
-		return nil, fmt.Errorf("insert delivery attempts: %w", err)
+	if err := tx.AttemptsInsert(ctx, rows); err != nil {
+		return fmt.Errorf("insert delivery attempts: %w", err)
 	}
-	return inserted, nil
+	return nil
 }
 
 func idsOf(attempts []attempt) (mails, users []uuid.UUID) {

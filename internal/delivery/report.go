@@ -88,10 +88,6 @@ func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bou
 	if err != nil {
 		return namedNoMail, fmt.Errorf("insert the report: %w", err)
 	}
-	// Any report shows that the mail left, even before the worker has recorded that.
-	if err := tx.UsersMarkMailed(ctx, []uuid.UUID{mail.Token.UserID}); err != nil {
-		return namedNoMail, fmt.Errorf("count the person as mailed: %w", err)
-	}
 	return stored, applyChange(ctx, tx, mail, c)
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
@@ -30,6 +31,7 @@ func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, 
 	if act.Reason != "" && act.RequireReason() != nil {
 		return 0, Plan{}, settings.Errors{"note": "say why, in one line of at most 500 characters"}
 	}
+	analytics.CatchUp(ctx, s.db)
 	err = s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := settings.Lock(ctx, tx); err != nil {
 			return err

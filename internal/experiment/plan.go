@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/stats"
-	"counterfoil/internal/tally"
 	"counterfoil/internal/text"
 	"counterfoil/queries"
 )
@@ -129,6 +129,7 @@ func (p Plan) Terms() string {
 
 // Plan checks a proposal, and starts nothing.
 func (s *Store) Plan(ctx context.Context, app ledger.AppID, proposal Proposal) (Plan, error) {
+	analytics.CatchUp(ctx, s.db)
 	return makePlan(ctx, s.db.Queries, s.settings, app, proposal)
 }
 
@@ -228,17 +229,17 @@ func readTraffic(ctx context.Context, q *queries.Queries, app ledger.AppID) (tra
 		return Traffic{}, fmt.Errorf("read the time: %w", err)
 	}
 	since := now.Truncate(day).Add(-(trafficDays - 1) * day)
-	rows, err := q.CountsByLabelSince(ctx, queries.CountsByLabelSinceParams{AppID: app, Metric: string(tally.Funnel), Since: since})
+	rows, err := q.CountsByLabelSince(ctx, queries.CountsByLabelSinceParams{AppID: app, Metric: string(analytics.Funnel), Since: since})
 	if err != nil {
 		return Traffic{}, fmt.Errorf("read the app's traffic: %w", err)
 	}
 	for _, row := range rows {
 		switch row.Label {
-		case tally.Started:
+		case analytics.Started:
 			traffic.Conversion.Whole = row.Total
 			// A younger app's days count from its first person.
 			traffic.PerDay = float64(row.Total) / max(float64(now.Sub(row.FirstDay))/float64(day), 1)
-		case tally.Verified:
+		case analytics.Verified:
 			traffic.Conversion.Part = row.Total
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -69,15 +69,15 @@ func (s *Store) readSides(ctx context.Context, app ledger.AppID, e *Experiment) 
 		}
 	}
 	since := e.StartedAt.Add(-day).UTC()
-	started, err := s.db.CountsByLabelSince(ctx, queries.CountsByLabelSinceParams{AppID: app, Metric: string(tally.StartedBySide), Since: since})
+	started, err := s.db.CountsByLabelSince(ctx, queries.CountsByLabelSinceParams{AppID: app, Metric: string(analytics.StartedByVariant), Since: since})
 	if err != nil {
 		return fmt.Errorf("count who has started in experiment %d: %w", e.ID, err)
 	}
 	for _, row := range started {
 		switch row.Label {
-		case tally.SideLabel(e.ID, true):
+		case analytics.VariantLabel(e.ID, true):
 			e.Proposed.Started = row.Total
-		case tally.SideLabel(e.ID, false):
+		case analytics.VariantLabel(e.ID, false):
 			e.Current.Started = row.Total
 		}
 	}

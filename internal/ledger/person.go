@@ -14,24 +14,10 @@ type User struct {
 	ExternalID    string
 	VerifiedEmail *string
 	VerifiedAt    *time.Time
-	// The overview counts each person once, under the settings and the mailbox provider that they began with.
-	SettingsVersion int
-	Provider        string
-	Mailed          bool
-	// Proofs counts the user's verified verifications.
-	Proofs    int
-	CreatedAt time.Time
+	CreatedAt     time.Time
 	// SuccessorFor is the hash of a hosted user's address, if an earlier user has left that address.
 	SuccessorFor []byte
-	// Counted is false while all of a hosted user's signups were corrected to another address.
-	Counted bool
-	AppID   AppID
-	// Language is nil for someone who began before there were counts by language, tag and loss.
-	Language *string
-	Tag      string
-	Loss     Loss
-	// Reminded says that they had a reminder before their first proof.
-	Reminded bool
+	AppID        AppID
 	// Experiment is the one that ran when they began, if any. InTrial says that they got its proposed values.
 	Experiment *int
 	InTrial    bool

@@ -33,6 +33,8 @@ type Verification struct {
 	AppID       AppID
 	// IsChange says that proving this address replaces another one on the user's account.
 	IsChange bool
+	// Tag is the app's label for the request that began this verification, such as a campaign.
+	Tag string
 }
 
 // StatusAt reads expiry from the clock, so that no sweep can be late. linkExpiresAt is that of the

@@ -7,6 +7,7 @@ import (
 	"github.com/gofiber/fiber/v2/middleware/adaptor"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/apps"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/metrics"
@@ -78,6 +79,7 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 		Apps:          apps.NewStore(n.db),
 		Services:      n.services,
 		Reports:       n.reports,
+		Analytics:     analytics.NewReader(n.db, n.reportDB),
 		Settings:      n.settings,
 		Experiments:   experiment.NewStore(n.db, n.settings),
 		Accounts:      operator.NewAccounts(n.db),

@@ -11,12 +11,12 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/dispatch"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/retention"
-	"counterfoil/internal/tally"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
 )
@@ -46,7 +46,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	river.AddWorker(workers, verification.ExpiryWorker(n.db))
 	river.AddWorker(workers, experiment.CountWorker(n.db))
 	river.AddWorker(workers, retention.NewPruner(n.db, n.settings).Worker())
-	river.AddWorker(workers, tally.FoldWorker(n.db))
+	river.AddWorker(workers, analytics.Worker(n.db))
 
 	onlyWarnings := &slog.HandlerOptions{Level: max(n.config.LogLevel, slog.LevelWarn)}
 	client, err := river.NewClient(riverpgxv5.New(n.db.JobPool()), &river.Config{
@@ -63,7 +63,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 		},
 		PeriodicJobs: []*river.PeriodicJob{
 			every(time.Hour, retention.Job{}),
-			every(time.Minute, tally.FoldJob{}),
+			every(analytics.Period, analytics.Job{}),
 			every(5*time.Minute, webhook.SweepJob{}),
 			every(verification.ExpiryPeriod, verification.ExpiryJob{}),
 			every(experiment.CountPeriod, experiment.CountJob{}),

@@ -24,6 +24,8 @@ type History struct {
 	User ledger.User
 	// AppClosed says that the person's app starts no verification.
 	AppClosed bool
+	// Tag is that of the verification that the history is about, or else the one that the person started with.
+	Tag string
 	// Verifications include the attempts that the person mistyped, once the same browser has proved the corrected address.
 	Verifications []ledger.Verification
 	Requests      []Request

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -104,6 +105,12 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 		return errNobody
 	}
 	h.Verifications = convert(verifications, func(row reports.Verification) ledger.Verification { return ledger.Verification(row) })
+
+	countedTag, err := q.PersonCountedTag(ctx, h.User.ID)
+	if err != nil {
+		return fmt.Errorf("read the person's tag: %w", err)
+	}
+	h.Tag = cmp.Or(h.Subject().Tag, countedTag)
 
 	app, err := q.AppGet(ctx, h.User.AppID)
 	if err != nil {

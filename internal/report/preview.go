@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"counterfoil/internal/settings"
 	"counterfoil/queries/reports"
 )
 
 const (
+	day           = 24 * time.Hour
 	previewPeriod = 7 * day
 	previewBatch  = 5000
 )

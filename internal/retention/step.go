@@ -6,111 +6,119 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
-// step is one transaction, with the users that it has locked and the verifications that it has taken records from.
-type step struct {
-	rule
-	tx            *postgres.Tx
+// oldRecords is one batch of records that are due, and whose users the transaction has locked.
+type oldRecords struct {
 	users         []uuid.UUID
 	verifications []uuid.UUID
-	pruned        Pruned
+	commands      []uuid.UUID
+	// These two slices have one entry for each token.
+	tokenVerifications []uuid.UUID
+	tokenVersions      []int
 }
 
 // pruneRecords deletes a batch of old commands and one of old tokens, and then whatever has nothing left.
-func pruneRecords(ctx context.Context, tx *postgres.Tx, r rule) (_ Pruned, err error) {
-	if err := tally.LockSweep(ctx, tx, r.app); err != nil {
+func pruneRecords(ctx context.Context, tx *postgres.Tx, r rule) (pruned Pruned, err error) {
+	if err := tx.LockSweep(ctx, int(r.app)); err != nil {
+		return Pruned{}, fmt.Errorf("wait for the app's sweep of expired tokens: %w", err)
+	}
+	old, err := lockOldRecords(ctx, tx, r)
+	if err != nil || len(old.users) == 0 {
 		return Pruned{}, err
 	}
-	s := step{rule: r, tx: tx}
-	if err := s.pruneCommands(ctx); err != nil {
+	if err := analytics.BeforeDeleting(ctx, tx, old.users); err != nil {
 		return Pruned{}, err
 	}
-	if err := s.pruneTokens(ctx); err != nil {
+	if err := old.pruneCommands(ctx, tx, &pruned); err != nil {
 		return Pruned{}, err
 	}
-	if r.withProofs {
-		if err := s.lockProofs(ctx); err != nil {
-			return Pruned{}, err
-		}
+	if err := old.pruneTokens(ctx, tx, &pruned); err != nil {
+		return Pruned{}, err
 	}
-	if s.pruned.Verifications, err = tx.PruneAbandoned(ctx, s.verifications, r.withProofs); err != nil {
+	if pruned.Verifications, err = tx.PruneAbandoned(ctx, old.verifications, r.withProofs); err != nil {
 		return Pruned{}, fmt.Errorf("prune abandoned verifications: %w", err)
 	}
-	if err := tx.PruneEmptyUsers(ctx, s.users); err != nil {
+	if err := tx.PruneEmptyUsers(ctx, old.users); err != nil {
 		return Pruned{}, fmt.Errorf("prune users who have nothing left: %w", err)
 	}
-	return s.pruned, nil
+	return pruned, nil
 }
 
-func (s *step) pruneCommands(ctx context.Context) error {
-	old, err := s.tx.PruneLockCommands(ctx, queries.PruneLockCommandsParams{AppID: s.app, Cutoff: s.cutoff, Most: batchSize})
+// lockOldRecords passes over the users that a request has locked.
+func lockOldRecords(ctx context.Context, tx *postgres.Tx, r rule) (old oldRecords, err error) {
+	commands, err := tx.PruneLockCommands(ctx, queries.PruneLockCommandsParams{AppID: r.app, Cutoff: r.cutoff, Most: batchSize})
 	if err != nil {
-		return fmt.Errorf("lock the users of old commands: %w", err)
+		return oldRecords{}, fmt.Errorf("lock the users of old commands: %w", err)
 	}
-	var ids []uuid.UUID
-	for _, command := range old {
-		ids = append(ids, command.ID)
-		s.users = append(s.users, command.UserID)
-		s.verifications = append(s.verifications, command.VerificationID)
+	for _, command := range commands {
+		old.add(command.UserID, command.VerificationID)
+		old.commands = append(old.commands, command.ID)
 	}
-	retries, err := s.tx.HistoryDeleteReplays(ctx, ids, maxRetriesAndUses)
+
+	tokens, err := tx.PruneLockTokens(ctx, queries.PruneLockTokensParams{AppID: r.app, Cutoff: r.cutoff, Most: batchSize})
+	if err != nil {
+		return oldRecords{}, fmt.Errorf("lock the users of old tokens: %w", err)
+	}
+	for _, token := range tokens {
+		old.add(token.UserID, token.VerificationID)
+		old.tokenVerifications = append(old.tokenVerifications, token.VerificationID)
+		old.tokenVersions = append(old.tokenVersions, token.Version)
+	}
+
+	if !r.withProofs {
+		return old, nil
+	}
+	proofs, err := tx.PruneLockProofs(ctx, r.app, batchSize)
+	if err != nil {
+		return oldRecords{}, fmt.Errorf("lock the users of a closed app: %w", err)
+	}
+	for _, proof := range proofs {
+		old.add(proof.UserID, proof.ID)
+	}
+	return old, nil
+}
+
+func (old *oldRecords) add(user, verification uuid.UUID) {
+	old.users = append(old.users, user)
+	old.verifications = append(old.verifications, verification)
+}
+
+func (old *oldRecords) pruneCommands(ctx context.Context, tx *postgres.Tx, pruned *Pruned) error {
+	retries, err := tx.HistoryDeleteReplays(ctx, old.commands, maxRetriesAndUses)
 	if err != nil {
 		return fmt.Errorf("prune retries: %w", err)
 	}
-	s.pruned.retriesAndUses += int(retries)
+	pruned.retriesAndUses += int(retries)
 	if retries == maxRetriesAndUses {
 		return nil // the next batch has the same commands
 	}
-	if s.pruned.Commands, err = s.tx.PruneCommands(ctx, ids); err != nil {
+	if pruned.Commands, err = tx.PruneCommands(ctx, old.commands); err != nil {
 		return fmt.Errorf("prune commands: %w", err)
 	}
 	return nil
 }
 
-func (s *step) pruneTokens(ctx context.Context) error {
-	old, err := s.tx.PruneLockTokens(ctx, queries.PruneLockTokensParams{AppID: s.app, Cutoff: s.cutoff, Most: batchSize})
-	if err != nil {
-		return fmt.Errorf("lock the users of old tokens: %w", err)
-	}
-	var verifications []uuid.UUID
-	var versions []int
-	for _, token := range old {
-		verifications = append(verifications, token.VerificationID)
-		versions = append(versions, token.Version)
-		s.users = append(s.users, token.UserID)
-	}
-	s.verifications = append(s.verifications, verifications...)
-	if err := tally.ReviewBeforePruning(ctx, s.tx, s.users); err != nil {
-		return err
-	}
-	uses, err := s.tx.PruneTokenUses(ctx, queries.PruneTokenUsesParams{VerificationIds: verifications, Versions: versions, Most: maxRetriesAndUses})
+func (old *oldRecords) pruneTokens(ctx context.Context, tx *postgres.Tx, pruned *Pruned) error {
+	uses, err := tx.PruneTokenUses(ctx, queries.PruneTokenUsesParams{
+		VerificationIds: old.tokenVerifications,
+		Versions:        old.tokenVersions,
+		Most:            maxRetriesAndUses,
+	})
 	if err != nil {
 		return fmt.Errorf("prune the uses of tokens: %w", err)
 	}
-	s.pruned.retriesAndUses += int(uses)
+	pruned.retriesAndUses += int(uses)
 	if uses == maxRetriesAndUses {
 		return nil // the next batch has the same tokens
 	}
-	tokens, err := s.tx.PruneTokens(ctx, verifications, versions)
+	tokens, err := tx.PruneTokens(ctx, old.tokenVerifications, old.tokenVersions)
 	if err != nil {
 		return fmt.Errorf("prune tokens: %w", err)
 	}
-	s.pruned.Tokens = int(tokens)
-	return nil
-}
-
-func (s *step) lockProofs(ctx context.Context) error {
-	old, err := s.tx.PruneLockProofs(ctx, s.app, batchSize)
-	if err != nil {
-		return fmt.Errorf("lock the users of a closed app: %w", err)
-	}
-	for _, proof := range old {
-		s.users = append(s.users, proof.UserID)
-		s.verifications = append(s.verifications, proof.ID)
-	}
+	pruned.Tokens = int(tokens)
 	return nil
 }

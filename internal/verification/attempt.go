@@ -8,7 +8,6 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -42,8 +41,7 @@ type Use struct {
 
 // win is what is left to do for a token that was just spent.
 type win struct {
-	token  spentToken
-	counts tally.Counts
+	token spentToken
 	// hasLinkedUser says that the person has both a hosted user and the API's.
 	hasLinkedUser bool
 }

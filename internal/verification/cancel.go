@@ -8,7 +8,6 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -22,9 +21,6 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 			return errVerified
 		}
 		if err := cancel(ctx, tx.Queries, ledger.CancelCauseAPI, id); err != nil {
-			return err
-		}
-		if err := tally.ReviewLoss(ctx, tx, record.UserID); err != nil {
 			return err
 		}
 		record, err = s.readRecord(ctx, tx.Queries, id)

@@ -63,14 +63,6 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 				return Use{}, err
 			}
 		}
-		if use.won != nil {
-			err = use.won.counts.Write(ctx, tx)
-		} else {
-			err = reviewIfLost(ctx, tx, g.record.User)
-		}
-		if err != nil {
-			return Use{}, err
-		}
 		return s.grantWinningBrowser(ctx, tx, a, use)
 	}
 	return s.confirm(ctx, a, verificationTurn(id), func() (Use, error) { return postgres.InTx(ctx, s.db, work) })

@@ -9,7 +9,6 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
@@ -58,15 +57,10 @@ func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 		return err
 	}
 
-	var counts tally.Counts
 	for i, token := range tokens {
 		if uses[i], err = token.service.grantWinningBrowser(ctx, tx.Tx, token.attempt, uses[i]); err != nil {
 			return err
 		}
-		counts.AddAll(orZero(uses[i].won).counts)
-	}
-	if err := insertAny(ctx, tx.Later.TalliesInsert, counts.Rows(), counts.Rows().Apps); err != nil {
-		return fmt.Errorf("count the confirmations: %w", err)
 	}
 	return commitAndAnswer(ctx, tx, calls, func(i int) (Use, error) { return uses[i], nil })
 }
@@ -102,7 +96,7 @@ func lockLinks(ctx context.Context, tx *postgres.Pipeline, calls []*linkCall) (l
 	return locked, nil
 }
 
-// spend uses tokens up, and tells the apps. It returns one Use for each token, and leaves the counts to its caller.
+// spend uses tokens up, and tells the apps. It returns one Use for each token.
 // The tokens belong to different users, who are locked, and are either all links or all codes.
 //
 // One conditional update decides. It finds no row for a token that is unknown, used, revoked or expired,
@@ -173,7 +167,6 @@ func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.Tok
 	}
 	won := &win{
 		token:         spentToken{id: row.TokenID, verification: record.ID, version: row.TokenVersion},
-		counts:        tally.OfProof(record.Verification, record.User),
 		hasLinkedUser: row.HasLinkedUser,
 	}
 	return Use{Record: record, Outcome: ledger.OutcomeConfirmed, won: won}, nil

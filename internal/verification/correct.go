@@ -9,7 +9,6 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 )
 
 // Correct replaces a mistyped signup with one for another address, and returns the new one's id.
@@ -24,7 +23,7 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 		return corrected, nil
 	}
 	return corrected, s.transactInTurn(ctx, verificationTurn(mistyped), func(tx *postgres.Tx) error {
-		record, err := s.lockRecord(ctx, tx, mistyped)
+		_, err := s.lockRecord(ctx, tx, mistyped)
 		if errors.Is(err, ErrNotFound) {
 			return nil // it was erased meanwhile
 		}
@@ -37,18 +36,6 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 		if err := tx.VerificationsLinkCorrection(ctx, corrected, mistyped); err != nil {
 			return fmt.Errorf("link the mistyped signup to its correction: %w", err)
 		}
-		return uncountIfOnlyMistyped(ctx, tx, record.User)
-	})
-}
-
-// uncountIfOnlyMistyped makes the overview count the person once, under the address that they meant.
-func uncountIfOnlyMistyped(ctx context.Context, tx *postgres.Tx, user ledger.User) error {
-	uncounted, err := tx.UserUncount(ctx, user.ID)
-	if err != nil {
-		return fmt.Errorf("mark the mistyped address's user as uncounted: %w", err)
-	}
-	if uncounted == 0 {
 		return nil
-	}
-	return tally.TakeBackStart(ctx, tx, user)
+	})
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -82,11 +82,6 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 			return err
 		}
 	}
-	for _, row := range rows {
-		if err := tally.EndLoss(ctx, tx, row); err != nil {
-			return err
-		}
-	}
 	if err := s.eraseAttempts(ctx, tx, typos); err != nil {
 		return err
 	}
@@ -117,10 +112,15 @@ func lockWithTypos(ctx context.Context, tx *postgres.Tx, rows []uuid.UUID) ([]qu
 	if err != nil {
 		return nil, fmt.Errorf("read the person's corrected attempts: %w", err)
 	}
-	if err := tx.LockUsers(ctx, slices.Concat(rows, usersOf(typos))); err != nil {
-		return nil, fmt.Errorf("lock the person: %w", err)
+	return typos, lockForErasure(ctx, tx, slices.Concat(rows, usersOf(typos)))
+}
+
+// lockForErasure locks the users whose records a transaction is about to delete.
+func lockForErasure(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
+	if err := tx.LockUsers(ctx, users); err != nil {
+		return fmt.Errorf("lock the users whose records are to be erased: %w", err)
 	}
-	return typos, nil
+	return analytics.BeforeDeleting(ctx, tx, users)
 }
 
 // eraseAttempts deletes unverified verifications, and any user who is left with none.

@@ -44,8 +44,8 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 }
 
 func (s *Service) eraseUnverifiedOfAll(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
-	if err := tx.LockUsers(ctx, users); err != nil {
-		return fmt.Errorf("lock the address's hosted users: %w", err)
+	if err := lockForErasure(ctx, tx, users); err != nil {
+		return err
 	}
 	for _, user := range users {
 		if err := s.eraseUnverifiedOf(ctx, tx, user); err != nil {

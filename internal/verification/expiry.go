@@ -1,6 +1,6 @@
 package verification
 
-// A token expires by the clock, so no transaction is there to tell the app, or to count its person as lost. A sweep does.
+// A token expires by the clock, so no transaction is there to tell the app. A sweep does.
 // Each app's row says up to when that is done, and moves on in the same transaction: so each is told once.
 
 import (
@@ -13,7 +13,6 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
@@ -63,8 +62,8 @@ func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
 }
 
 func announceSome(ctx context.Context, tx *postgres.Tx, app ledger.AppID) (more bool, err error) {
-	if err := tally.LockSweep(ctx, tx, app); err != nil {
-		return false, err
+	if err := tx.LockSweep(ctx, int(app)); err != nil {
+		return false, fmt.Errorf("wait for the app's pruning: %w", err)
 	}
 	mark, err := tx.ExpiriesLock(ctx, app)
 	if err != nil {
@@ -86,9 +85,6 @@ func announceSome(ctx context.Context, tx *postgres.Tx, app ledger.AppID) (more 
 		return false, err
 	}
 	for _, token := range expired {
-		if err := tally.ReviewLoss(ctx, tx, token.UserID); err != nil {
-			return false, err
-		}
 		if !token.LivedToTheEnd || token.ExpiresAt.Before(mark.ExpiryEventsFrom) {
 			continue
 		}

@@ -10,7 +10,6 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -32,10 +31,7 @@ func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (use 
 	err = s.withLink(ctx, pasted, func(tx *postgres.Tx, link knownLink) error {
 		use = link.use()
 		visit := attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindVisit}
-		if err := visit.note(ctx, tx, link.token, use.Outcome); err != nil {
-			return err
-		}
-		return reviewIfLost(ctx, tx, link.record.User)
+		return visit.note(ctx, tx, link.token, use.Outcome)
 	})
 	return use, err
 }
@@ -69,9 +65,6 @@ func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) err
 			if err := publishDeclined(ctx, tx, link.record); err != nil {
 				return err
 			}
-			if err := tally.ReviewLoss(ctx, tx, user); err != nil {
-				return err
-			}
 		}
 		decline := attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindDecline}
 		return decline.note(ctx, tx, link.token, outcome)
@@ -80,14 +73,6 @@ func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) err
 		return err
 	}
 	return s.cancelAllSignups(ctx, ledger.CancelCauseDeclined, user)
-}
-
-// reviewIfLost follows a use of a link or a code that came too late. It costs nothing for those who still have time.
-func reviewIfLost(ctx context.Context, tx *postgres.Tx, user ledger.User) error {
-	if user.Loss == "" || user.Proofs > 0 {
-		return nil
-	}
-	return tally.ReviewLoss(ctx, tx, user.ID)
 }
 
 // knownLink is a link's token, with its verification.

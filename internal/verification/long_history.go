@@ -122,8 +122,8 @@ func (w *historyWalk) turnPage(ctx context.Context) (more bool, err error) {
 
 // shortenPage ends the page once its presses are gone, by deleting the verifications that never had a mail.
 func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
-	if err := tx.LockUser(ctx, w.user); err != nil {
-		return fmt.Errorf("lock the user: %w", err)
+	if err := lockForErasure(ctx, tx, []uuid.UUID{w.user}); err != nil {
+		return err
 	}
 	if more, err := deleteDependants(ctx, tx, w.page); err != nil || more {
 		return err
@@ -137,8 +137,8 @@ func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 }
 
 func (s *Service) eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []queries.Verification) error {
-	if err := tx.LockUsers(ctx, usersOf(typos)); err != nil {
-		return fmt.Errorf("lock the users of the corrected attempts: %w", err)
+	if err := lockForErasure(ctx, tx, usersOf(typos)); err != nil {
+		return err
 	}
 	if more, err := deleteDependants(ctx, tx, idsOf(typos)); err != nil || more {
 		return err

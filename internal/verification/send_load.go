@@ -13,7 +13,6 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -86,15 +85,8 @@ type snapshot struct {
 	userExists bool
 	// verifiedEmail is the user's, or nil.
 	verifiedEmail *string
-	// userUncounted says that the overview has taken back the user's start, after a correction.
-	userUncounted bool
-	// userLoss is the drop-off stage that the overview counts the user in, on the day of userCreatedAt. A new mail undoes it.
-	userLoss      ledger.Loss
-	userCreatedAt time.Time
 	// side is the variant of the running experiment that applies to the request.
 	side ledger.Side
-	// tag is what the overview counts a new user under. It is empty for a known user.
-	tag string
 	// person is read only for a create whose user_id came from a hosted signup.
 	person ledger.Person
 	// otherAddresses are an API user's open verifications that a create for this address ends.
@@ -115,13 +107,11 @@ type snapshot struct {
 
 // existingVerification is the one that a request resends or continues.
 type existingVerification struct {
-	id        uuid.UUID
-	status    ledger.Status
-	locale    string
-	startedAt time.Time
+	id     uuid.UUID
+	status ledger.Status
+	locale string
 	// verifiedAt is zero unless it is verified.
 	verifiedAt time.Time
-	everResent bool
 	// wayBack is read only for a start.
 	wayBack wayBack
 	// newestToken and mails are read only if a mail is due.
@@ -167,8 +157,6 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	snap := snapshot{
 		person:            person,
 		side:              side,
-		userLoss:          ledger.Loss(state.UserLoss),
-		userCreatedAt:     orZero(state.UserCreatedAt),
 		app:               s.app,
 		appClosed:         state.AppClosed,
 		settings:          current,
@@ -177,7 +165,6 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		origin:            state.Origin,
 		userExists:        state.UserExists,
 		verifiedEmail:     state.VerifiedEmail,
-		userUncounted:     state.UserUncounted,
 		addressHash:       state.AddressHash,
 		mailboxHash:       state.MailboxHash,
 		clientHash:        s.clientHash(r.Client),
@@ -224,13 +211,6 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 			}
 		}
 	}
-	// A new tag is the one row that is written outside the plan, because the next request of the batch must see it.
-	// A request that will be refused must not use up one of the month's tags.
-	if !state.UserExists && person.Hosted == nil && r.start.tag != "" && r.start.check(snap) == nil {
-		if snap.tag, err = tally.FindOrAddLabel(ctx, tx, s.app, r.start.tag); err != nil {
-			return snapshot{}, err
-		}
-	}
 	return snap, nil
 }
 
@@ -257,9 +237,7 @@ func resentVerification(state queries.SendStatesReadRow) *existingVerification {
 		id:         *state.VerificationID,
 		status:     *state.Status,
 		locale:     *state.Locale,
-		startedAt:  *state.StartedAt,
 		verifiedAt: orZero(state.VerifiedAt),
-		everResent: state.Resent,
 	}
 }
 
@@ -277,9 +255,7 @@ func sortCandidates(candidates []queries.SendCandidatesReadRow, addressHash []by
 				id:         v.ID,
 				status:     v.Status,
 				locale:     v.Locale,
-				startedAt:  v.CreatedAt,
 				verifiedAt: orZero(v.VerifiedAt),
-				everResent: v.Resent,
 				wayBack:    wayBack{returnURL: v.ReturnURL, continueURL: v.ContinueURL, state: v.State},
 			}
 		}

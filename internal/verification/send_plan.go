@@ -14,7 +14,6 @@ import (
 	"counterfoil/internal/secret"
 	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -58,7 +57,6 @@ type sendPlan struct {
 	decision *decisionPlan
 	retry    *queries.CommandReplayInsertParams
 	reminder *reminderPlan
-	counts   tally.Counts
 
 	// The caller gets the answer, unless there is a refusal.
 	answer  Answer
@@ -117,16 +115,9 @@ func planSend(in planInput) (sendPlan, error) {
 	verdict := sendrule.Decide(about.facts, snap.settings)
 	if verdict.Sends() {
 		plan.mail = planMail(in, about)
-		plan.counts.LeaveLoss(&ledger.User{AppID: snap.app, CreatedAt: snap.userCreatedAt, Loss: snap.userLoss})
-		if plan.start.newUser != nil {
-			plan.counts.LeaveLoss(plan.start.newUser) // a hosted signup that the API continues may have dropped off
-		}
-	} else if plan.start.newcomer != nil {
-		plan.start.newcomer.Loss = ledger.LossNoMail
 	}
 
 	receipt := planReceipt(in, about, verdict, plan.mail)
-	plan.countDecision(in, receipt)
 	var err error
 	if plan.answer, err = planAnswer(in, receipt); err != nil {
 		return sendPlan{}, err
@@ -181,25 +172,6 @@ func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mai
 	return receipt
 }
 
-// countDecision adds what the overview counts of a decision.
-func (plan *sendPlan) countDecision(in planInput, receipt ledger.Receipt) {
-	app, now := in.snapshot.app, receipt.CreatedAt
-	if reminder := in.snapshot.reminder; reminder != nil {
-		plan.counts.AddReminder(ledger.User(reminder.User), now, receipt.Decision)
-		return
-	}
-	plan.counts.AddDecision(app, now, receipt.Reason)
-	if plan.start.newcomer != nil {
-		plan.counts.AddStart(*plan.start.newcomer)
-	}
-
-	existing := in.snapshot.existing
-	isFirstResend := existing != nil && existing.status == ledger.StatusPending && !existing.everResent
-	if isFirstResend && in.request.operator == nil {
-		plan.counts.AddFirstResend(app, now, existing.startedAt)
-	}
-}
-
 func planAnswer(in planInput, receipt ledger.Receipt) (Answer, error) {
 	var email string
 	if st := in.request.start; st != nil {
@@ -241,8 +213,6 @@ type mailPlan struct {
 	token  tokenPlan
 	outbox ledger.Mail
 	send   queries.NewSend
-	// clearsLoss says that the mail takes its user out of a drop-off stage.
-	clearsLoss bool
 }
 
 // tokenPlan has restart for a token that is reused, and else insert.
@@ -260,8 +230,7 @@ func planMail(in planInput, about target) *mailPlan {
 	// A reminder reuses a token even if wrong guesses have locked its code. The mail then has only the link.
 	hasLockedCode := token.restart != nil && existing.newestToken.WrongGuesses >= snap.settings.CodeGuesses
 	return &mailPlan{
-		token:      token,
-		clearsLoss: snap.userLoss != "",
+		token: token,
 		outbox: ledger.Mail{
 			ID:              in.ids.mail,
 			CommandID:       in.ids.command,

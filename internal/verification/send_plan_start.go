@@ -6,7 +6,6 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/locale"
 	"counterfoil/internal/sendrule"
 	"counterfoil/queries"
 )
@@ -14,11 +13,8 @@ import (
 // startPlan makes sure of the user and the verification. A nil part is not needed.
 type startPlan struct {
 	// cancel lists the user's open verifications of other addresses.
-	cancel []uuid.UUID
-	// newUser is the row to add. newcomer is whom the overview begins to count. They are the same, except that a
-	// new user may continue a signup, and a newcomer may come with an address that somebody had only mistyped.
-	newUser  *ledger.User
-	newcomer *ledger.User
+	cancel  []uuid.UUID
+	newUser *ledger.User
 	// One of these two is set.
 	newVerification *ledger.Verification
 	continued       *queries.VerificationContinueParams
@@ -30,15 +26,8 @@ type startPlan struct {
 func planStart(in planInput) (startPlan, target) {
 	st, snap := in.request.start, in.snapshot
 	plan := startPlan{cancel: snap.otherAddresses}
-	switch {
-	case snap.userUncounted:
-		plan.newcomer = planNewcomer(st, snap)
-	case snap.userExists:
-	case snap.person.Hosted != nil:
-		plan.newUser = planContinuation(*snap.person.Hosted, snap)
-	default:
-		plan.newcomer = planNewcomer(st, snap)
-		plan.newUser = plan.newcomer
+	if !snap.userExists {
+		plan.newUser = planUser(st, snap)
 	}
 
 	about := target{id: in.ids.verification, locale: st.language(snap), facts: snap.facts}
@@ -96,33 +85,24 @@ func isChange(st *start, snap snapshot) bool {
 	return st.addressChange || verified != nil && !isAddress(verified, st.address.Folded())
 }
 
-func planNewcomer(st *start, snap snapshot) *ledger.User {
+func planUser(st *start, snap snapshot) *ledger.User {
 	user := &ledger.User{
-		ID:              snap.userID,
-		AppID:           snap.app,
-		Origin:          st.origin,
-		ExternalID:      st.externalID,
-		SettingsVersion: snap.settings.Version,
-		Provider:        st.address.Provider(),
-		Language:        new(cmp.Or(st.language(snap), locale.Default)),
-		Tag:             snap.tag,
-		Experiment:      snap.side.Experiment,
-		InTrial:         snap.side.InTrial,
-		CreatedAt:       snap.facts.Now,
+		ID:         snap.userID,
+		AppID:      snap.app,
+		Origin:     st.origin,
+		ExternalID: st.externalID,
+		Experiment: snap.side.Experiment,
+		InTrial:    snap.side.InTrial,
+		CreatedAt:  snap.facts.Now,
 	}
 	if st.isSuccessor {
 		user.SuccessorFor = snap.addressHash
 	}
+	// The API's user of someone who began with a hosted signup is the same person, and began at the same time.
+	if hosted := snap.person.Hosted; hosted != nil {
+		user.Experiment, user.InTrial, user.CreatedAt = hosted.Experiment, hosted.InTrial, hosted.CreatedAt
+	}
 	return user
-}
-
-// planContinuation is the API's row for someone whom the overview has counted as a signup, and must not count again.
-func planContinuation(hosted ledger.User, snap snapshot) *ledger.User {
-	user := hosted
-	user.ID = snap.userID
-	user.Origin = ledger.OriginAPI
-	user.SuccessorFor = nil
-	return &user
 }
 
 // planReminders fixes the times now, so that turning reminders on reaches nobody who began before.
@@ -152,6 +132,7 @@ func planVerification(st *start, snap snapshot, id uuid.UUID) *ledger.Verificati
 		ContinueURL: st.continueURL,
 		State:       st.state,
 		IsChange:    isChange(st, snap),
+		Tag:         st.tag,
 		CreatedAt:   snap.facts.Now,
 	}
 }

@@ -35,7 +35,7 @@ func resendInput(t *testing.T) planInput {
 		snapshot: snapshot{
 			settings: settings.Defaults(),
 			facts:    sendrule.Facts{Now: noon, LastMail: sendrule.PastMail{At: issued, Ordinal: 1}},
-			existing: &existingVerification{status: ledger.StatusPending, startedAt: issued, newestToken: token, mails: 1},
+			existing: &existingVerification{status: ledger.StatusPending, newestToken: token, mails: 1},
 		},
 	}
 }

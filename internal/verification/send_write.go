@@ -11,7 +11,6 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 	"counterfoil/queries"
 )
 
@@ -44,9 +43,6 @@ func (plan sendPlan) updateExistingRows(ctx context.Context, q *queries.Queries)
 	for _, id := range plan.start.cancel {
 		queue(cancel(ctx, q, ledger.CancelCauseAddressChange, id))
 	}
-	if plan.start.newcomer != nil && plan.start.newUser == nil {
-		queue(q.UserRecount(ctx, recountOf(*plan.start.newcomer)))
-	}
 	if plan.start.continued != nil {
 		queue(q.VerificationContinue(ctx, *plan.start.continued))
 	}
@@ -58,33 +54,17 @@ func (plan sendPlan) updateExistingRows(ctx context.Context, q *queries.Queries)
 	}
 
 	if mail := plan.mail; mail != nil {
-		userID := plan.decision.receipt.UserID
 		if mail.token.action == ledger.TokenActionRotated {
 			queue(revokeToken(ctx, q, mail.outbox.VerificationID))
 		}
 		if mail.token.restart != nil {
 			queue(q.TokenRestart(ctx, *mail.token.restart))
 		}
-		if mail.clearsLoss {
-			queue(q.UserSetLoss(ctx, "", userID))
-		}
 		if mail.outbox.IsReminder {
-			queue(q.ReminderNoteSent(ctx, queries.ReminderNoteSentParams{UserID: userID, MailboxHash: mail.send.MailboxHash, CreatedAt: mail.send.CreatedAt}))
+			queue(q.ReminderNoteSent(ctx, mail.send.MailboxHash, mail.send.CreatedAt))
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func recountOf(u ledger.User) queries.UserRecountParams {
-	return queries.UserRecountParams{
-		ID:              u.ID,
-		SettingsVersion: u.SettingsVersion,
-		CreatedAt:       u.CreatedAt,
-		Language:        u.Language,
-		Loss:            u.Loss,
-		Experiment:      u.Experiment,
-		InTrial:         u.InTrial,
-	}
 }
 
 // newRows gathers what a batch inserts. Starting a statement costs more than adding a row to it, so each table gets one.
@@ -98,7 +78,6 @@ type newRows struct {
 	commands      queries.CommandsInsertParams
 	receipts      queries.ReceiptsInsertParams
 	jobs          []postgres.Job
-	counts        tally.Counts
 }
 
 func (rows *newRows) add(plan sendPlan) {
@@ -123,7 +102,6 @@ func (rows *newRows) add(plan sendPlan) {
 		rows.commands.Add(plan.decision.command)
 		rows.receipts.Add(plan.decision.receipt)
 	}
-	rows.counts.AddAll(plan.counts)
 }
 
 // insert goes through the tables in the order that their foreign keys need.
@@ -138,7 +116,6 @@ func (rows *newRows) insert(ctx context.Context, tx *postgres.Pipeline) error {
 		insertAny(ctx, q.SendsInsert, rows.sends, rows.sends.Apps),
 		insertAny(ctx, q.CommandsInsert, rows.commands, rows.commands.Ids),
 		insertAny(ctx, q.ReceiptsInsert, rows.receipts, rows.receipts.CommandIds),
-		insertAny(ctx, q.TalliesInsert, rows.counts.Rows(), rows.counts.Rows().Apps),
 		tx.Enqueue(ctx, rows.jobs...),
 	)
 }

@@ -9,7 +9,6 @@ import (
 	"counterfoil/internal/audit"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/tally"
 )
 
 // Revoke kills every link and code of a verification's person. It also stops their open verifications, so that
@@ -108,10 +107,6 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 	}
 	proven, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
-		return err
-	}
-	counts := tally.OfProof(proven.Verification, proven.User)
-	if err := counts.Write(ctx, tx); err != nil {
 		return err
 	}
 	return publishVerified(ctx, tx, proven, orZero(earlier.VerifiedEmail))

@@ -13,18 +13,18 @@ import (
 
 const personExport = `-- name: PersonExport :many
 WITH own AS (
-    SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change FROM verifications v WHERE v.user_id = ANY ($2::uuid[])
+    SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag FROM verifications v WHERE v.user_id = ANY ($2::uuid[])
 ), attempts AS (
     SELECT own.id FROM own
     UNION SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
     JOIN proven_corrections proven ON proven.mistyped_id = mistyped.id AND proven.corrected_id = own.id
 ), records (section, at, record) AS (
     SELECT 'users', u.created_at, json_build_object(
-        'origin', u.origin, 'verified_email', u.verified_email, 'verified_at', u.verified_at, 'provider', u.provider,
-        'language', u.language, 'tag', nullif(u.tag, ''), 'experiment', u.experiment, 'in_trial', u.in_trial,
-        'loss', nullif(u.loss, ''), 'reminded', u.reminded, 'settings_version', u.settings_version,
+        'origin', u.origin, 'verified_email', u.verified_email, 'verified_at', u.verified_at, 'provider', p.provider,
+        'language', nullif(p.language, ''), 'tag', nullif(p.tag, ''), 'experiment', u.experiment, 'in_trial', u.in_trial,
+        'loss', nullif(p.drop_off, ''), 'reminded', p.was_reminded IS TRUE, 'settings_version', p.settings_version,
         'created_at', u.created_at, 'revoked_at', u.revoked_at, 'signed_out_at', u.signed_out_at)
-    FROM users u WHERE u.id = ANY ($2::uuid[])
+    FROM users u LEFT JOIN counted_people p ON p.user_id = u.id WHERE u.id = ANY ($2::uuid[])
     UNION ALL
     -- A signup's state and continue URL are for the browser that gave them.
     SELECT 'verifications', v.created_at, json_build_object(
@@ -33,7 +33,7 @@ WITH own AS (
                 SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
             ) THEN 'expired' ELSE v.status::text END,
         'method', v.method, 'cancel_cause', v.cancel_cause, 'corrected_to', v.corrected_to, 'is_change', v.is_change,
-        'locale', nullif(v.locale, ''), 'return_url', nullif(v.return_url, ''),
+        'locale', nullif(v.locale, ''), 'tag', nullif(v.tag, ''), 'return_url', nullif(v.return_url, ''),
         'continue_url', CASE u.origin WHEN 'api' THEN nullif(v.continue_url, '') END,
         'state', CASE u.origin WHEN 'api' THEN nullif(v.state, '') END,
         'next_reminder_at', (SELECT m.due_at FROM reminders m WHERE m.verification_id = v.id),

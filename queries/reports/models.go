@@ -135,27 +135,18 @@ type TokenUse struct {
 }
 
 type User struct {
-	ID              uuid.UUID
-	Origin          ledger.Origin
-	ExternalID      string
-	VerifiedEmail   *string
-	VerifiedAt      *time.Time
-	SettingsVersion int
-	Provider        string
-	Mailed          bool
-	Proofs          int
-	CreatedAt       time.Time
-	SuccessorFor    []byte
-	Counted         bool
-	AppID           ledger.AppID
-	Language        *string
-	Tag             string
-	Loss            ledger.Loss
-	Reminded        bool
-	Experiment      *int
-	InTrial         bool
-	RevokedAt       *time.Time
-	SignedOutAt     *time.Time
+	ID            uuid.UUID
+	Origin        ledger.Origin
+	ExternalID    string
+	VerifiedEmail *string
+	VerifiedAt    *time.Time
+	CreatedAt     time.Time
+	SuccessorFor  []byte
+	AppID         ledger.AppID
+	Experiment    *int
+	InTrial       bool
+	RevokedAt     *time.Time
+	SignedOutAt   *time.Time
 }
 
 type Verification struct {
@@ -178,6 +169,7 @@ type Verification struct {
 	CorrectedTo *uuid.UUID
 	AppID       ledger.AppID
 	IsChange    bool
+	Tag         string
 }
 
 type WebhookAttempt struct {

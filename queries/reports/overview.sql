@@ -2,12 +2,8 @@
 SELECT statement_timestamp()::timestamptz;
 
 -- name: CountsSince :many
--- Folded or not, each tally is counted once.
-SELECT day, metric, label, sum(total)::integer AS total FROM (
-    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.app_id = @app_id AND d.day >= @since::date
-    UNION ALL
-    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.app_id = @app_id AND t.day >= @since::date
-) counts GROUP BY day, metric, label;
+SELECT day, metric, label, total::integer FROM daily_counts
+WHERE app_id = @app_id AND day >= @since::date AND total > 0 ORDER BY day, metric COLLATE "C", label COLLATE "C";
 
 -- name: SettingsInForceSince :many
 -- The last version before that time, and all that came after it. Today's comes first.
@@ -17,13 +13,8 @@ WHERE s.app_id = @app_id AND s.experiment IS NULL AND (s.created_at >= @since OR
 ))
 ORDER BY s.version DESC LIMIT 100;
 
--- name: CountsFirstDay :many
--- No row means that the metric has no count yet.
-SELECT firsts.day FROM (
-    (SELECT d.day FROM daily_counts d WHERE d.app_id = @app_id AND d.metric = @metric ORDER BY d.day LIMIT 1)
-    UNION ALL
-    (SELECT t.day FROM tallies t WHERE t.app_id = @app_id AND t.metric = @metric ORDER BY t.day LIMIT 1)
-) firsts ORDER BY firsts.day LIMIT 1;
+-- name: CountsFirstDay :one
+SELECT day FROM daily_counts WHERE app_id = @app_id AND metric = @metric ORDER BY day LIMIT 1;
 
 -- name: SettingsNotes :many
 SELECT version, note FROM settings_versions WHERE version = ANY (@versions::integer[]);

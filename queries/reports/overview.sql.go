@@ -13,41 +13,20 @@ import (
 	"github.com/google/uuid"
 )
 
-const countsFirstDay = `-- name: CountsFirstDay :many
-SELECT firsts.day FROM (
-    (SELECT d.day FROM daily_counts d WHERE d.app_id = $1 AND d.metric = $2 ORDER BY d.day LIMIT 1)
-    UNION ALL
-    (SELECT t.day FROM tallies t WHERE t.app_id = $1 AND t.metric = $2 ORDER BY t.day LIMIT 1)
-) firsts ORDER BY firsts.day LIMIT 1
+const countsFirstDay = `-- name: CountsFirstDay :one
+SELECT day FROM daily_counts WHERE app_id = $1 AND metric = $2 ORDER BY day LIMIT 1
 `
 
-// No row means that the metric has no count yet.
-func (q *Queries) CountsFirstDay(ctx context.Context, appID ledger.AppID, metric string) ([]time.Time, error) {
-	rows, err := q.db.Query(ctx, countsFirstDay, appID, metric)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []time.Time
-	for rows.Next() {
-		var day time.Time
-		if err := rows.Scan(&day); err != nil {
-			return nil, err
-		}
-		items = append(items, day)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+func (q *Queries) CountsFirstDay(ctx context.Context, appID ledger.AppID, metric string) (time.Time, error) {
+	row := q.db.QueryRow(ctx, countsFirstDay, appID, metric)
+	var day time.Time
+	err := row.Scan(&day)
+	return day, err
 }
 
 const countsSince = `-- name: CountsSince :many
-SELECT day, metric, label, sum(total)::integer AS total FROM (
-    SELECT d.day, d.metric, d.label, d.total FROM daily_counts d WHERE d.app_id = $1 AND d.day >= $2::date
-    UNION ALL
-    SELECT t.day, t.metric, t.label, 1 FROM tallies t WHERE t.app_id = $1 AND t.day >= $2::date
-) counts GROUP BY day, metric, label
+SELECT day, metric, label, total::integer FROM daily_counts
+WHERE app_id = $1 AND day >= $2::date AND total > 0 ORDER BY day, metric COLLATE "C", label COLLATE "C"
 `
 
 type CountsSinceRow struct {
@@ -57,7 +36,6 @@ type CountsSinceRow struct {
 	Total  int
 }
 
-// Folded or not, each tally is counted once.
 func (q *Queries) CountsSince(ctx context.Context, appID ledger.AppID, since time.Time) ([]CountsSinceRow, error) {
 	rows, err := q.db.Query(ctx, countsSince, appID, since)
 	if err != nil {

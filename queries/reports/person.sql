@@ -102,3 +102,7 @@ WHERE e.verification_id = ANY (@verification_ids::uuid[]) ORDER BY p.created_at 
 -- name: PersonAudit :many
 SELECT * FROM audit_log WHERE user_id = ANY (@user_ids::uuid[]) AND action <> ALL (@left_out::text[])
 ORDER BY created_at DESC LIMIT @most::integer;
+
+-- name: PersonCountedTag :one
+-- The tag that the overview counts the person under. Verifications that began before release 0.3 have no tag of their own.
+SELECT coalesce(max(tag), '')::text FROM counted_people WHERE user_id = @user_id;

@@ -106,6 +106,18 @@ func (q *Queries) PersonBlock(ctx context.Context, addressHash []byte) (Block, e
 	return i, err
 }
 
+const personCountedTag = `-- name: PersonCountedTag :one
+SELECT coalesce(max(tag), '')::text FROM counted_people WHERE user_id = $1
+`
+
+// The tag that the overview counts the person under. Verifications that began before release 0.3 have no tag of their own.
+func (q *Queries) PersonCountedTag(ctx context.Context, userID uuid.UUID) (string, error) {
+	row := q.db.QueryRow(ctx, personCountedTag, userID)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const personMail = `-- name: PersonMail :one
 SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, v.email, v.user_id, v.is_change, u.origin
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
@@ -420,7 +432,7 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 
 const personUsers = `-- name: PersonUsers :many
 
-SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.settings_version, u.provider, u.mailed, u.proofs, u.created_at, u.successor_for, u.counted, u.app_id, u.language, u.tag, u.loss, u.reminded, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
+SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
 `
 
 // A person's records for the console: of each kind the newest, newest first. The inner limits
@@ -442,18 +454,9 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 			&i.ExternalID,
 			&i.VerifiedEmail,
 			&i.VerifiedAt,
-			&i.SettingsVersion,
-			&i.Provider,
-			&i.Mailed,
-			&i.Proofs,
 			&i.CreatedAt,
 			&i.SuccessorFor,
-			&i.Counted,
 			&i.AppID,
-			&i.Language,
-			&i.Tag,
-			&i.Loss,
-			&i.Reminded,
 			&i.Experiment,
 			&i.InTrial,
 			&i.RevokedAt,
@@ -496,7 +499,7 @@ WITH own AS (
         )
     ) picked WHERE u.id = ANY ($3::uuid[])
 )
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change FROM verifications v WHERE v.id = ANY (ARRAY(
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
     UNION ALL
     (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
@@ -542,6 +545,7 @@ func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificatio
 			&i.CorrectedTo,
 			&i.AppID,
 			&i.IsChange,
+			&i.Tag,
 		); err != nil {
 			return nil, err
 		}

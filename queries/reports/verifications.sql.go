@@ -54,7 +54,7 @@ func (q *Queries) UsersNamed(ctx context.Context, externalID string, appID ledge
 }
 
 const verificationsAmong = `-- name: VerificationsAmong :many
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, u.external_id, u.origin, statement_timestamp()::timestamptz AS now,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, u.external_id, u.origin, statement_timestamp()::timestamptz AS now,
     t.expires_at AS link_expires_at, e.state AS mail_state, e.trouble, e.cause
 FROM verifications v
 JOIN users u ON u.id = v.user_id
@@ -120,6 +120,7 @@ func (q *Queries) VerificationsAmong(ctx context.Context, arg VerificationsAmong
 			&i.Verification.CorrectedTo,
 			&i.Verification.AppID,
 			&i.Verification.IsChange,
+			&i.Verification.Tag,
 			&i.ExternalID,
 			&i.Origin,
 			&i.Now,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 )
@@ -85,7 +86,7 @@ func TestEachAppHasItsOwnCounts(t *testing.T) {
 	for range 2 {
 		product.Open("/admin").Says(200, "People started 1 Verified 0%", "Mails sent 1")
 		product.Open("/admin?app=shop").Says(200, "People started 2 Verified 50%", "Mails sent 2")
-		Check(t, s.DB.TalliesFold(t.Context()))
+		Check(t, analytics.Update(t.Context(), s.DB.DB))
 	}
 }
 

@@ -72,7 +72,7 @@ func TestRequestsInABatchShareATransactionAndGetTheirOwnAnswers(t *testing.T) {
 	}
 	sharedATransaction(s, "token_uses WHERE outcome = 'confirmed'")
 	s.DB.Expect("20", "SELECT count(*) FROM webhook_messages m JOIN users u ON u.id = m.user_id WHERE u.external_id LIKE 'p%'")
-	s.DB.Await("40", `SELECT count(*) FROM users WHERE external_id LIKE 'p%' AND proofs = 1 AND verified_email = external_id || '@example.com'`)
+	s.DB.Await("40", `SELECT count(*) FROM users WHERE external_id LIKE 'p%' AND verified_email = external_id || '@example.com'`)
 }
 
 func TestABatchOfResendsToOneAddressSendsOneMail(t *testing.T) {
@@ -103,7 +103,8 @@ func TestEachOfOneUsersLinksInABatchCounts(t *testing.T) {
 		s.DB.Advance(time.Minute)
 	}
 	Equal(t, "the confirmations", Tally(inBatches(s, browsers, func(i int) Response { return s.Confirm(mails[i].Token()) })), "map[200:10]")
-	s.DB.Expect("10", "SELECT proofs FROM users WHERE origin = 'hosted'")
+	s.DB.Expect("10 t", `SELECT count(DISTINCT v.verified_at), max(v.verified_at) = max(u.verified_at)
+		FROM users u JOIN verifications v ON v.user_id = u.id WHERE u.origin = 'hosted'`)
 	// A batch spends one link for each user and leaves the rest to run separately, so no two rows share a transaction.
 	// But only a batch of more than one link tries its locks without waiting.
 	Equal(t, "whether the user's links shared a batch", s.DB.HasRun("TryLocksByTokens"), true)
@@ -138,7 +139,7 @@ func TestARefusalOrARetryInABatchTouchesNoOtherRequest(t *testing.T) {
 	})
 	Equal(t, "the retry's answer", answers[1].Body, first.Body)
 	s.DB.Expect("15", "SELECT count(*) FROM users WHERE external_id LIKE 'p%'")
-	s.DB.Expect("0", "SELECT count(*) FROM counted_tags")
+	s.DB.Expect("0", "SELECT count(*) FROM verifications WHERE tag <> ''")
 	// A retry was recorded by the transaction that wrote another request's receipt.
 	s.DB.Expect("t", "SELECT count(*) > 0 FROM command_replays replay JOIN verification_resend_receipts r ON r.xmin = replay.xmin")
 }
@@ -155,17 +156,17 @@ func TestNewTagsOfTwoAppsInABatchFailNoRequest(t *testing.T) {
 		return Tally(answers)
 	})
 	Equal(t, "what each client got", strings.Join(slices.Compact(statuses), " "), "map[201:10]")
-	s.DB.Expect("50, 50", "SELECT count(*) FROM counted_tags GROUP BY app_id")
+	s.DB.Await("50, 50", "SELECT count(*) FROM daily_counts WHERE metric = 'started_by_tag' AND label <> '(other tags)' GROUP BY app_id")
 	s.DB.Expect("t", "SELECT count(*) > 0 FROM (SELECT FROM verifications GROUP BY xmin::text HAVING count(DISTINCT app_id) = 2) batches")
 }
 
-const refuseShopsCounts = `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
-	CREATE TRIGGER refuse BEFORE INSERT ON tallies FOR EACH ROW WHEN (NEW.app_id = 2) EXECUTE FUNCTION refuse()`
+const refuseShopsProofs = `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+	CREATE TRIGGER refuse BEFORE UPDATE ON users FOR EACH ROW WHEN (NEW.app_id = 2) EXECUTE FUNCTION refuse()`
 
 func TestOneLinksTroubleInABatchFailsNoOtherLink(t *testing.T) {
 	t.Parallel()
 	for name, trouble := range map[string]func(*testing.T, *Site){
-		"a refused write": func(_ *testing.T, s *Site) { s.DB.Exec(refuseShopsCounts) },
+		"a refused write": func(_ *testing.T, s *Site) { s.DB.Exec(refuseShopsProofs) },
 		"a locked row":    func(t *testing.T, s *Site) { t.Cleanup(s.DB.Hold("SELECT FROM users WHERE app_id = 2 FOR UPDATE")) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -73,11 +73,12 @@ func TestExportReadsEveryTableOfPeople(t *testing.T) {
 	s := ParallelPlan(t)
 	onlySecrets := []string{"results", "browser_proofs"}
 	aboutTheRelay := []string{"refusals"}
+	onlyIDsOfExportedRows := []string{"ledger_changes"}
 	query := string(Must(os.ReadFile(Root() + "/queries/reports/export.sql"))(t))
 	tables := s.DB.Rows(`SELECT DISTINCT table_name FROM information_schema.columns
 		WHERE table_schema = 'public' AND column_name IN ('user_id', 'verification_id', 'command_id', 'outbox_event_id')`)
 	for table := range strings.SplitSeq(tables, ", ") {
-		if !slices.Contains(slices.Concat(onlySecrets, aboutTheRelay), table) {
+		if !slices.Contains(slices.Concat(onlySecrets, aboutTheRelay, onlyIDsOfExportedRows), table) {
 			Contains(t, query, " "+table+" ")
 		}
 	}

@@ -38,8 +38,8 @@ func BenchmarkOutage(b *testing.B) {
 		watched = 30 * time.Second
 		// An idle connection reports its counts up to ten seconds late.
 		statisticsLag = 11 * time.Second
-		// The overview's tallies are folded once a minute, whatever the relay does.
-		rowsWritten = "SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) - $1 FROM pg_stat_user_tables WHERE relname <> 'tallies'"
+		// The overview's counts are brought up to date, whatever the relay does.
+		rowsWritten = "SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) - $1 FROM pg_stat_user_tables WHERE relname NOT IN ('ledger_changes', 'counted_people', 'daily_counts')"
 	)
 	r := newRig(b, Plan(b, OwnServer(b).Migrated(b)), 0)
 	usual := medianCreate(r, "before")

@@ -3,7 +3,8 @@ SET session_replication_role = replica; -- the rows agree by construction, and c
 SET synchronous_commit = off;
 
 -- Release 0.1.0 has no apps. In any later schema, each row names the default app.
-SELECT CASE WHEN has_apps THEN ', app_id' ELSE '' END AS and_app_column, CASE WHEN has_apps THEN ', 1' ELSE '' END AS and_app
+SELECT CASE WHEN has_apps THEN ', app_id' ELSE '' END AS and_app_column, CASE WHEN has_apps THEN ', 1' ELSE '' END AS and_app,
+    to_regclass('counted_people') IS NOT NULL AS has_counted_people
 FROM (SELECT to_regclass('apps') IS NOT NULL AS has_apps) schema \gset
 
 CREATE TEMP TABLE p AS
@@ -17,8 +18,15 @@ SELECT p.*, k, (ordered || k)::uuid AS id, at + k * interval '1 s' AS pressed,
     (CASE k WHEN 0 THEN 'sent' ELSE 'suppressed' END)::decision AS decision
 FROM p, generate_series(0, 1) k WHERE k = 0 OR n % 3 = 0;
 
+-- Before release 0.3, a user's row also held what the overview counted for them.
+\if :has_counted_people
+INSERT INTO users (id, origin, external_id, verified_email, verified_at, created_at, app_id)
+SELECT u, 'api', 'old-' || n, CASE WHEN proven THEN email END, CASE WHEN proven THEN at END, at, 1 FROM p;
+INSERT INTO counted_people SELECT u, at, 1, '', '', 'other', true, false, CASE WHEN proven THEN at END, '', NULL FROM p;
+\else
 INSERT INTO users (id, origin, external_id, verified_email, verified_at, settings_version, provider, mailed, proofs, created_at :and_app_column)
 SELECT u, 'api', 'old-' || n, CASE WHEN proven THEN email END, CASE WHEN proven THEN at END, 1, 'other', true, proven::int, at :and_app FROM p;
+\endif
 
 INSERT INTO verifications (id, user_id, email, address, address_hash, mailbox_hash, status, method, locale, return_url, state, created_at, verified_at :and_app_column)
 SELECT v, u, email, email, uuid_send(v), uuid_send(u), (CASE WHEN proven THEN 'verified' ELSE 'pending' END)::status,

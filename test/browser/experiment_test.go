@@ -50,7 +50,7 @@ func TestFromTheOverviewToKeepingAWinner(t *testing.T) {
 	}
 	s.Settle()
 	s.DB.Advance(54 * time.Hour) // to noon, 2.5 days after the midnight that began their day
-	s.DB.Await("28", "SELECT count(*) FROM users WHERE loss <> ''")
+	s.DB.Await("28", "SELECT count(*) FROM counted_people WHERE drop_off <> ''")
 
 	b.signIn(s, "product")
 	b.await("People started", "40", "30%")

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/dev/clock"
 	. "counterfoil/test/bed"
 )
@@ -64,7 +66,7 @@ func TestWhatAReleaseStoredStillWorks(t *testing.T) {
 		Contains(t, s.Command("settings", "show"), "# version 2\n", "cooldown=45s,5m\n", "product_name=Frozen Ltd\n")
 
 		s.DB.Expect(s.DB.Rows("SELECT count(*) FROM outbox_events WHERE state IN ('accepted', 'delivered', 'bounced')"),
-			"SELECT sum(total) FROM (SELECT total, metric FROM daily_counts UNION ALL SELECT 1, metric FROM tallies) counts WHERE metric = 'mails'")
+			"SELECT sum(total) FROM daily_counts WHERE metric = 'mails'")
 
 		Equal(t, "the stored key's answer", s.Post(createPath, storedKey, pendingRequest).Want(200).Body, k.Receipt)
 		s.Create("pending", "pending@example.com").Want(202, "reason=cooldown")
@@ -132,4 +134,26 @@ func TestWhatASecondAppStoredStillWorks(t *testing.T) {
 		askedForCode.Submit("/admin/login/code", "code", s.DB.Authenticator(k.Shop.Authenticator).CodeAt(now)).Says(200, "People started")
 	})
 	Equal(t, "some release has a second app", checked > 0, true)
+}
+
+func TestTheOverviewGoesOnFromWhatAReleaseCounted(t *testing.T) {
+	t.Parallel()
+	eachRelease(t, func(t *testing.T, dir string) {
+		const funnel = "SELECT label, sum(total) FROM %s WHERE metric = 'funnel' GROUP BY label ORDER BY label"
+		s, k := load(t, dir)
+		s.DB.Exec("CREATE TABLE expected AS SELECT metric, label, total FROM daily_counts UNION ALL SELECT metric, label, 1 FROM tallies")
+		s.Command("migrate")
+		s.Start("--role=web")
+		Check(t, analytics.Update(t.Context(), s.DB.DB))
+		s.DB.Expect(s.DB.Rows(fmt.Sprintf(funnel, "expected")), fmt.Sprintf(funnel, "daily_counts"))
+
+		s.Confirm(k.PendingLink).Want(200)
+		s.Create("proven", "proven@example.com").Want(202, "reason=already_verified")
+		s.Create("proven", "changed@example.com").Want(201)
+		Check(t, analytics.Update(t.Context(), s.DB.DB))
+
+		s.DB.Exec("INSERT INTO expected VALUES ('funnel', 'verified', 1)")
+		s.DB.Expect(s.DB.Rows(fmt.Sprintf(funnel, "expected")), fmt.Sprintf(funnel, "daily_counts"))
+		s.DB.Expect("", "SELECT metric, label FROM daily_counts WHERE total < 0")
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"counterfoil/internal/analytics"
 	. "counterfoil/test/bed"
 )
 
@@ -169,7 +170,7 @@ func TestOverviewCountsPeopleAndNamesNone(t *testing.T) {
 		page := product.Open("/admin").Says(200, "Started 2 2 100%", "Mail accepted 2 2 100%", "Verified 1 2 50%", "Mails sent 3", "10s to 20s 1", "60s to 90s 1",
 			"cooldown 60s", "gmail.com 100% 1 of 1", "other 0% 0 of 1", "Version 1 The defaults 50% 1 of 2", "code 1 1 100%")
 		Lacks(t, page.Body, "ana@", "private.example")
-		Check(t, s.DB.TalliesFold(t.Context()))
+		Check(t, analytics.Update(t.Context(), s.DB.DB))
 	}
 }
 

@@ -61,7 +61,7 @@ func TestOwnWordsAreTextAndStayInTheirApp(t *testing.T) {
 	s.AddApp("other")
 	importWording(t, s, "sw", `mail_subject = "Thibitisha {product}"`, `mail_button = "`+markup+`"`, `pending_title = "`+markup+`"`)
 	page := s.Visitor("Accept-Language", "sw-KE").SignUp(ana).Says(200, markup, "Resend the mail", "Kiswahili")
-	s.DB.Expect("sw sw", "SELECT e.locale, u.language FROM outbox_events e, users u")
+	s.DB.Await("sw sw", "SELECT e.locale, p.language FROM outbox_events e, counted_people p")
 	mail := s.Relay.Await(ana, 1)
 	Equal(t, "the subject", mail.Subject, "Thibitisha Counterfoil")
 	Contains(t, mail.Text, markup)

@@ -14,24 +14,27 @@ import (
 	"slices"
 	"time"
 
-	"counterfoil/internal/ledger"
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/stats"
 )
 
-// LossRow is those of the unverified people to whom one thing happened last.
-type LossRow struct {
-	Loss   ledger.Loss
+// DropOffRow is those of the unverified people to whom one thing happened last.
+type DropOffRow struct {
+	Stage  analytics.DropOff
 	People stats.Share
 }
 
-var lossWords = map[ledger.Loss]struct{ name, advice string }{
-	ledger.LossNoMail:    {"No mail was due", "A limit or a block stopped their request. See which in the chart of requests, and raise it."},
-	ledger.LossBounced:   {"The mail bounced or failed", "Usually a typo. Show people their address, and pass on the suggested spelling."},
-	ledger.LossUnopened:  {"Nothing was opened", "The mail may be in spam, or forgotten. Compare the providers below, and try a reminder."},
-	ledger.LossOpened:    {"The link was opened", "They stopped at Confirm, came too late, or it was a scanner. Try a longer link lifetime, or your name and logo."},
-	ledger.LossCodeTried: {"A code was tried", "It was wrong or too old. Try a longer code lifetime, and let a resend reuse the code."},
-	ledger.LossDeclined:  {"They declined", "Someone gave another's address, or didn't know your name. Check the product name, and where signups come from."},
-	"":                   {"Still within their time", "Nothing yet: their link still works."},
+var dropOffWords = map[analytics.DropOff]struct{ name, advice string }{
+	analytics.DropOffNoMail:    {"No mail was due", "A limit or a block stopped their request. See which in the chart of requests, and raise it."},
+	analytics.DropOffBounced:   {"The mail bounced or failed", "Usually a typo. Show people their address, and pass on the suggested spelling."},
+	analytics.DropOffUnopened:  {"Nothing was opened", "The mail may be in spam, or forgotten. Compare the providers below, and try a reminder."},
+	analytics.DropOffOpened:    {"The link was opened", "They stopped at Confirm, came too late, or it was a scanner. Try a longer link lifetime, or your name and logo."},
+	analytics.DropOffCodeTried: {"A code was tried", "It was wrong or too old. Try a longer code lifetime, and let a resend reuse the code."},
+	analytics.DropOffDeclined:  {"They declined", "Someone gave another's address, or didn't know your name. Check the product name, and where signups come from."},
+	analytics.DropOffCancelled: {"The app cancelled", "Your app cancelled while their link still worked. If that surprises you, check when it cancels."},
+	analytics.DropOffRevoked:   {"An operator revoked their link", "They need a new mail from your app or from support. The audit log says why it was revoked."},
+	analytics.DropOffErased:    {"They were erased", "They, your app or an operator erased their data while their link still worked."},
+	"":                         {"Still within their time", "Nothing yet: their link still works."},
 }
 
 func aboutDetail(since *time.Time) string {
@@ -41,7 +44,7 @@ func aboutDetail(since *time.Time) string {
 	return "Losses, languages and tags are counted for those who started from " + since.Format("2 January 2006") + " on."
 }
 
-func losses(rows []LossRow, since *time.Time) templ.Component {
+func dropOffs(rows []DropOffRow, since *time.Time) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -58,7 +61,7 @@ func losses(rows []LossRow, since *time.Time) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		rows = slices.DeleteFunc(slices.Clone(rows), func(row LossRow) bool { return row.People.Part == 0 })
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row DropOffRow) bool { return row.People.Part == 0 })
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -81,9 +84,9 @@ func losses(rows []LossRow, since *time.Time) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var3 string
-				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(lossWords[row.Loss].name)
+				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(dropOffWords[row.Stage].name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 45, Col: 48}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 48, Col: 52}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -94,9 +97,9 @@ func losses(rows []LossRow, since *time.Time) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(lossWords[row.Loss].advice)
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(dropOffWords[row.Stage].advice)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 45, Col: 98}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 48, Col: 106}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -109,7 +112,7 @@ func losses(rows []LossRow, since *time.Time) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(row.People.Part)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 46, Col: 27}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 49, Col: 27}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -122,7 +125,7 @@ func losses(rows []LossRow, since *time.Time) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(rateOf(row.People))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 47, Col: 30}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 50, Col: 30}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -223,7 +226,7 @@ func conversions(all []Conversion, hasData bool) templ.Component {
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(len(rest))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 95, Col: 28}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 98, Col: 28}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -292,7 +295,7 @@ func groups(by string, rows []Group) templ.Component {
 		var templ_7745c5c3_Var11 string
 		templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(by)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 109, Col: 27}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 112, Col: 27}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 		if templ_7745c5c3_Err != nil {
@@ -310,7 +313,7 @@ func groups(by string, rows []Group) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(group.Label)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 115, Col: 24}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 118, Col: 24}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -328,7 +331,7 @@ func groups(by string, rows []Group) templ.Component {
 				var templ_7745c5c3_Var13 string
 				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(group.Note)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 117, Col: 38}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 120, Col: 38}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 				if templ_7745c5c3_Err != nil {
@@ -346,7 +349,7 @@ func groups(by string, rows []Group) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(rateOf(group.Verified))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 120, Col: 33}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 123, Col: 33}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -359,7 +362,7 @@ func groups(by string, rows []Group) templ.Component {
 			var templ_7745c5c3_Var15 string
 			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(group.Verified.Part)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 120, Col: 76}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 123, Col: 76}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {
@@ -372,7 +375,7 @@ func groups(by string, rows []Group) templ.Component {
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(group.Verified.Whole)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 120, Col: 104}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 123, Col: 104}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -385,7 +388,7 @@ func groups(by string, rows []Group) templ.Component {
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(intervalOf(group.Verified))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 121, Col: 37}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/conversion.templ`, Line: 124, Col: 37}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {

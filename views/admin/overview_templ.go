@@ -26,7 +26,7 @@ var Periods = []int{7, 14, 30, 90}
 type Charts struct {
 	Days            int
 	Funnel, Methods []Bar
-	Losses          []LossRow
+	DropOffs        []DropOffRow
 	Conversions     []Conversion
 	DetailSince     *time.Time
 	// WonBack is those who verified, of those who were reminded.
@@ -365,7 +365,7 @@ func Overview(f Frame, c Charts) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = losses(c.Losses, c.DetailSince).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dropOffs(c.DropOffs, c.DetailSince).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

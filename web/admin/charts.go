@@ -7,35 +7,34 @@ import (
 	"strconv"
 	"time"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/stats"
-	"counterfoil/internal/tally"
 	view "counterfoil/views/admin"
 )
 
-func chartsOf(counts report.DailyCounts, cooldowns []time.Duration) view.Charts {
-	funnel := counts.Totals(tally.Funnel)
-	methods := counts.Totals(tally.Methods)
-	decisions := counts.Totals(tally.Decisions)
-	reminders := counts.Totals(tally.Reminders)
-	started := funnel[tally.Started]
+func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Charts {
+	funnel := counts.Totals(analytics.Funnel)
+	methods := counts.Totals(analytics.Methods)
+	decisions := counts.Totals(analytics.Decisions)
+	reminders := counts.Totals(analytics.Reminders)
+	started := funnel[analytics.Started]
 	charts := view.Charts{
 		Days: len(counts.Days),
 		Funnel: []view.Bar{
 			{Label: "Started", Part: started, Whole: started},
-			{Label: "Mail accepted", Part: funnel[tally.Accepted], Whole: started},
-			{Label: "Verified", Part: funnel[tally.Verified], Whole: started},
+			{Label: "Mail accepted", Part: funnel[analytics.Accepted], Whole: started},
+			{Label: "Verified", Part: funnel[analytics.Verified], Whole: started},
 		},
 		Suppressed:   view.Bar{Part: sum(decisions) - decisions[string(ledger.DecisionSent)], Whole: sum(decisions)},
-		MailsSent:    counts.Totals(tally.Mails)[tally.Accepted],
+		MailsSent:    counts.Totals(analytics.Mails)[analytics.Accepted],
 		Decisions:    daily(counts),
-		Losses:       lossesOf(counts),
+		DropOffs:     dropOffsOf(counts),
 		DetailSince:  counts.DetailSince,
-		WonBack:      stats.Share{Part: reminders[tally.WonBack], Whole: reminders[tally.Reminded]},
-		TimeToVerify: histogram(counts, tally.TimeToVerify),
-		TimeToResend: histogram(counts, tally.TimeToResend),
+		WonBack:      stats.Share{Part: reminders[analytics.WonBack], Whole: reminders[analytics.Reminded]},
+		TimeToVerify: histogram(counts, analytics.TimeToVerify),
+		TimeToResend: histogram(counts, analytics.TimeToResend),
 	}
 	for _, method := range ledger.Methods {
 		charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
@@ -64,7 +63,7 @@ func sum(totals map[string]int) (all int) {
 	return all
 }
 
-func daily(counts report.DailyCounts) (chart view.Columns) {
+func daily(counts analytics.DailyCounts) (chart view.Columns) {
 	// At most four ticks, on even columns, which a narrow screen keeps.
 	step := (len(counts.Days)/8 + 1) * 2
 	for i, day := range counts.Days {
@@ -75,18 +74,18 @@ func daily(counts report.DailyCounts) (chart view.Columns) {
 		}
 	}
 	// Not called sent, as the mail may not have left.
-	queued := view.Series{Name: "mail queued", Values: counts.Daily(tally.Decisions, string(ledger.DecisionSent))}
+	queued := view.Series{Name: "mail queued", Values: counts.Daily(analytics.Decisions, string(ledger.DecisionSent))}
 	chart.Series = append(chart.Series, queued)
 	for _, label := range []string{"cooldown", "mailbox_limit", "client_limit", "blocked", "already_verified"} {
-		chart.Series = append(chart.Series, view.Series{Name: view.Spell(label), Values: counts.Daily(tally.Decisions, label)})
+		chart.Series = append(chart.Series, view.Series{Name: view.Spell(label), Values: counts.Daily(analytics.Decisions, label)})
 	}
 	return chart
 }
 
-func histogram(counts report.DailyCounts, metric tally.Metric) (chart view.Columns) {
+func histogram(counts analytics.DailyCounts, metric analytics.Metric) (chart view.Columns) {
 	totals := counts.Totals(metric)
 	people := view.Series{Name: "People"}
-	for _, seconds := range tally.Buckets {
+	for _, seconds := range analytics.Buckets {
 		chart.Ticks = append(chart.Ticks, settings.FormatDuration(time.Duration(seconds)*time.Second))
 		people.Values = append(people.Values, totals[strconv.Itoa(seconds)])
 	}
@@ -100,10 +99,10 @@ func histogram(counts report.DailyCounts, metric tally.Metric) (chart view.Colum
 
 // bucketPosition places a duration on a histogram's axis, whose buckets differ in length.
 func bucketPosition(d time.Duration) float64 {
-	for i, end := range tally.Buckets[1:] {
-		if start := tally.Buckets[i]; d.Seconds() < float64(end) {
+	for i, end := range analytics.Buckets[1:] {
+		if start := analytics.Buckets[i]; d.Seconds() < float64(end) {
 			return float64(i) + (d.Seconds()-float64(start))/float64(end-start)
 		}
 	}
-	return float64(len(tally.Buckets) - 1)
+	return float64(len(analytics.Buckets) - 1)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/apikey"
 	"counterfoil/internal/apps"
 	"counterfoil/internal/audit"
@@ -50,6 +51,7 @@ type Config struct {
 	Apps          *apps.Store
 	Services      *verification.Services
 	Reports       *report.Reader
+	Analytics     *analytics.Reader
 	Settings      *settings.Store
 	Experiments   *experiment.Store
 	Accounts      *operator.Accounts
@@ -80,6 +82,7 @@ type Console struct {
 	apps           *apps.Store
 	services       *verification.Services
 	reports        *report.Reader
+	analytics      *analytics.Reader
 	settings       *settings.Store
 	experiments    *experiment.Store
 	accounts       *operator.Accounts
@@ -111,6 +114,7 @@ func New(c Config) *Console {
 		apps:           c.Apps,
 		services:       c.Services,
 		reports:        c.Reports,
+		analytics:      c.Analytics,
 		settings:       c.Settings,
 		experiments:    c.Experiments,
 		accounts:       c.Accounts,

@@ -9,41 +9,39 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/ledger"
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/locale"
-	"counterfoil/internal/report"
 	"counterfoil/internal/stats"
-	"counterfoil/internal/tally"
 	view "counterfoil/views/admin"
 )
 
-// lossesOf takes its total from the counts by language. Those began on the same day as the losses, and the funnel may be older.
-func lossesOf(counts report.DailyCounts) (rows []view.LossRow) {
-	lost := counts.Totals(tally.Lost)
-	unverified := sum(counts.Totals(tally.StartedByLanguage)) - sum(counts.Totals(tally.VerifiedByLanguage))
+// dropOffsOf takes its total from the counts by language. Those began on the same day as the drop-off stages, and the funnel may be older.
+func dropOffsOf(counts analytics.DailyCounts) (rows []view.DropOffRow) {
+	lost := counts.Totals(analytics.DropOffs)
+	unverified := sum(counts.Totals(analytics.StartedByLanguage)) - sum(counts.Totals(analytics.VerifiedByLanguage))
 	unverified = max(unverified, sum(lost))
-	for _, loss := range ledger.Losses {
-		rows = append(rows, view.LossRow{Loss: loss, People: stats.Share{Part: lost[string(loss)], Whole: unverified}})
+	for _, stage := range analytics.DropOffStages {
+		rows = append(rows, view.DropOffRow{Stage: stage, People: stats.Share{Part: lost[string(stage)], Whole: unverified}})
 	}
-	return append(rows, view.LossRow{People: stats.Share{Part: unverified - sum(lost), Whole: unverified}})
+	return append(rows, view.DropOffRow{People: stats.Share{Part: unverified - sum(lost), Whole: unverified}})
 }
 
-func (con *Console) conversionsOf(c *fiber.Ctx, counts report.DailyCounts) ([]view.Conversion, error) {
-	languages := groupsOf(counts, tally.StartedByLanguage, tally.VerifiedByLanguage)
+func (con *Console) conversionsOf(c *fiber.Ctx, counts analytics.DailyCounts) ([]view.Conversion, error) {
+	languages := groupsOf(counts, analytics.StartedByLanguage, analytics.VerifiedByLanguage)
 	for i, group := range languages {
 		languages[i].Label = locale.NameOf(group.Label)
 	}
 	versions, err := con.versionGroups(c, counts)
 	return []view.Conversion{
 		{By: "Language", Groups: languages},
-		{By: "Mailbox provider", Groups: groupsOf(counts, tally.StartedByProvider, tally.VerifiedByProvider)},
+		{By: "Mailbox provider", Groups: groupsOf(counts, analytics.StartedByProvider, analytics.VerifiedByProvider)},
 		{By: "Settings version", Groups: versions},
 		{By: "Tag", Groups: tagGroups(counts)},
 	}, err
 }
 
 // groupsOf returns a group for each label of the metric, the largest first.
-func groupsOf(counts report.DailyCounts, started, verified tally.Metric) (groups []view.Group) {
+func groupsOf(counts analytics.DailyCounts, started, verified analytics.Metric) (groups []view.Group) {
 	proofs := counts.Totals(verified)
 	for label, total := range counts.Totals(started) {
 		groups = append(groups, view.Group{Label: label, Verified: stats.Share{Part: proofs[label], Whole: total}})
@@ -55,11 +53,11 @@ func groupsOf(counts report.DailyCounts, started, verified tally.Metric) (groups
 }
 
 // tagGroups ends with a group of the people who have no tag, unless that is everyone.
-func tagGroups(counts report.DailyCounts) []view.Group {
-	groups := groupsOf(counts, tally.StartedByTag, tally.VerifiedByTag)
+func tagGroups(counts analytics.DailyCounts) []view.Group {
+	groups := groupsOf(counts, analytics.StartedByTag, analytics.VerifiedByTag)
 	untagged := stats.Share{
-		Part:  sum(counts.Totals(tally.VerifiedByLanguage)) - sum(counts.Totals(tally.VerifiedByTag)),
-		Whole: sum(counts.Totals(tally.StartedByLanguage)) - sum(counts.Totals(tally.StartedByTag)),
+		Part:  sum(counts.Totals(analytics.VerifiedByLanguage)) - sum(counts.Totals(analytics.VerifiedByTag)),
+		Whole: sum(counts.Totals(analytics.StartedByLanguage)) - sum(counts.Totals(analytics.StartedByTag)),
 	}
 	if len(groups) == 0 || untagged.Whole <= 0 {
 		return groups
@@ -68,9 +66,9 @@ func tagGroups(counts report.DailyCounts) []view.Group {
 }
 
 // versionGroups has the newest first, each with its note.
-func (con *Console) versionGroups(c *fiber.Ctx, counts report.DailyCounts) ([]view.Group, error) {
+func (con *Console) versionGroups(c *fiber.Ctx, counts analytics.DailyCounts) ([]view.Group, error) {
 	number := func(g view.Group) int { return parseNumber(g.Label) }
-	groups := groupsOf(counts, tally.StartedByVersion, tally.VerifiedByVersion)
+	groups := groupsOf(counts, analytics.StartedByVersion, analytics.VerifiedByVersion)
 	slices.SortFunc(groups, func(a, b view.Group) int { return number(b) - number(a) })
 	var versions []int
 	for _, group := range groups {

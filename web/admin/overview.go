@@ -9,16 +9,16 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/report"
+	"counterfoil/internal/analytics"
 	view "counterfoil/views/admin"
 )
 
-func (con *Console) readCounts(c *fiber.Ctx) (report.DailyCounts, error) {
+func (con *Console) readCounts(c *fiber.Ctx) (analytics.DailyCounts, error) {
 	days := c.QueryInt("days")
 	if !slices.Contains(view.Periods, days) {
 		days = 14
 	}
-	return con.appReports(c).DailyCounts(c.UserContext(), days)
+	return con.analytics.DailyCounts(c.UserContext(), appOf(c), days)
 }
 
 func (con *Console) overview(c *fiber.Ctx) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/audit"
 	"counterfoil/internal/delivery"
 	"counterfoil/internal/dev/clock"
@@ -108,10 +109,7 @@ func (w *world) fill(ctx context.Context) error {
 	if err := w.play(ctx, end); err != nil {
 		return err
 	}
-	if err := w.db.TalliesFold(ctx); err != nil {
-		return fmt.Errorf("fold the sample's counts: %w", err)
-	}
-	return nil
+	return analytics.Update(ctx, w.db)
 }
 
 func (w *world) after(wait time.Duration, do func(context.Context) error) {
@@ -157,6 +155,9 @@ func (w *world) upkeep(ctx context.Context) error {
 		w.byVerification[answer.Receipt.VerificationID].follow(answer)
 	}
 	if err := verification.AnnounceExpiries(ctx, w.db); err != nil {
+		return err
+	}
+	if err := analytics.Update(ctx, w.db); err != nil {
 		return err
 	}
 	return experiment.Count(ctx, w.db)

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/dev/inbox"
-	"counterfoil/internal/tally"
 	. "counterfoil/test/bed"
 )
 
@@ -36,7 +36,7 @@ func TestEachUnverifiedPersonIsUnderWhatHappenedLast(t *testing.T) {
 	product.Open("/admin").Says(200, "their link still works. 3 50%")
 
 	s.DB.Advance(Day + time.Minute)
-	s.DB.Await("6", "SELECT count(*) FROM users WHERE loss <> ''")
+	s.DB.Await("6", "SELECT count(*) FROM counted_people WHERE drop_off <> ''")
 	Equal(t, "the losses afterwards", CountsOf(t, product, "lost"), "bounced 1, code_tried 1, declined 1, no_mail 1, opened 1, unopened 1")
 	Lacks(t, product.Open("/admin").Text(), "Still within")
 
@@ -78,25 +78,34 @@ func TestTagsAreBoundedAndStayText(t *testing.T) {
 	Equal(t, "the tags", CountsOf(t, product, "started_by_tag"), "'=1+1 1, <b>Café</b> 2")
 	product.Open("/admin").Says(200, "<b>Café</b> 0% 0 of 2 0–66%", "(no tag) 0% 0 of 1")
 
-	AtOnce(tally.MaxTags+10, func(n int) Response {
+	AtOnce(analytics.MaxTags+10, func(n int) Response {
 		return s.Create(strconv.Itoa(n), fmt.Sprintf("p%d@example.com", n), "tag", fmt.Sprint("order ", n)).Want(201)
 	})
 
-	s.DB.Expect("50", "SELECT count(*) FROM counted_tags")
 	Contains(t, CountsOf(t, product, "started_by_tag"), "(other tags) 12,")
+	s.DB.Expect("50", "SELECT count(DISTINCT label) FROM daily_counts WHERE metric = 'started_by_tag' AND label <> '(other tags)'")
 }
 
-func TestOnceTheTagsAreFullANewOneWaitsForNobody(t *testing.T) {
+func TestARequestWaitsForNoCount(t *testing.T) {
 	s := ParallelSite(t)
-	// This is the lock of someone who adds a tag. While there is room, a new tag waits for it.
-	defer s.DB.Hold("SELECT pg_advisory_xact_lock(3, hashtext('tags of 1'))")()
-	s.Create("a", "a@example.com", "tag", "order 1").Want(503)
+	release := s.DB.Hold("SELECT pg_advisory_xact_lock(3, hashtext('tags')); LOCK daily_counts, counted_people IN EXCLUSIVE MODE")
 
-	s.DB.Exec(`INSERT INTO counted_tags (app_id, month, tag)
-		SELECT 1, date_trunc('month', statement_timestamp() AT TIME ZONE 'UTC'), n FROM generate_series(1, $1) n`, tally.MaxTags)
+	s.Create("a", "a@example.com", "tag", "order 1").Want(201)
+	s.Confirm(s.Relay.Await("a@example.com", 1).Token()).Want(200)
+
+	product := s.Operator("product")
+	Equal(t, "the tags while nothing can be counted", CountsOf(t, product, "verified_by_tag"), "")
+	release()
+	Equal(t, "the tags afterwards", CountsOf(t, product, "verified_by_tag"), "order 1 1")
+}
+
+func TestOnceTheTagsAreFullAKnownOneIsStillCounted(t *testing.T) {
+	s := ParallelSite(t)
+	s.DB.Exec(`INSERT INTO daily_counts (app_id, day, metric, label, total)
+		SELECT 1, (now() AT TIME ZONE 'UTC')::date, 'started_by_tag', n, 1 FROM generate_series(1, $1) n`, analytics.MaxTags)
 	s.Create("a", "a@example.com", "tag", "order 1").Want(201)
 	s.Create("b", "b@example.com", "tag", "7").Want(201)
-	s.DB.Expect("(other tags), 7", "SELECT tag FROM users ORDER BY external_id")
+	Contains(t, CountsOf(t, s.Operator("product"), "started_by_tag"), "(other tags) 1,", " 7 2,")
 }
 
 func TestATagIsPartOfItsRequest(t *testing.T) {
@@ -129,7 +138,7 @@ func TestSomeoneWhoConfirmsTheirSignupIsNotLostToTheAPI(t *testing.T) {
 
 	s.DB.Advance(Day + time.Minute)
 
-	s.DB.Await("unopened", "SELECT loss FROM users WHERE external_id = 'silent'")
+	s.DB.Await("unopened", "SELECT p.drop_off FROM counted_people p JOIN users u ON u.id = p.user_id WHERE u.external_id = 'silent'")
 	Equal(t, "the losses", CountsOf(t, s.Operator("product"), "lost"), "unopened 1")
 }
 
@@ -154,7 +163,7 @@ func TestPruningWaitsForTheSweepAndPassesOverNobody(t *testing.T) {
 	s.Settle()
 	s.AwaitFirstPruning()
 	// The sweep stops in the middle of a step, with the user's lock.
-	release := s.DB.Hold("SELECT FROM users FOR SHARE")
+	release := s.DB.Hold("LOCK apps IN SHARE MODE")
 	s.DB.Advance(100 * Day)
 	s.DB.Await("1", WaitingForLocks)
 

@@ -1,6 +1,6 @@
 package queries
 
-// Each method here appends one row to the arrays that a statement in send_writes.sql takes.
+// Each method here appends one row to the arrays that an insert takes.
 
 import (
 	"time"
@@ -16,16 +16,8 @@ func (p *UsersInsertParams) Add(user ledger.User) {
 	p.Apps = append(p.Apps, int(user.AppID))
 	p.Origins = append(p.Origins, string(user.Origin))
 	p.ExternalIds = append(p.ExternalIds, user.ExternalID)
-	p.SettingsVersions = append(p.SettingsVersions, user.SettingsVersion)
-	p.Providers = append(p.Providers, user.Provider)
-	p.Mailed = append(p.Mailed, user.Mailed)
-	p.Proofs = append(p.Proofs, user.Proofs)
 	p.SuccessorsFor = append(p.SuccessorsFor, user.SuccessorFor)
 	p.CreatedAt = append(p.CreatedAt, user.CreatedAt)
-	p.Languages = append(p.Languages, orZero(user.Language))
-	p.Tags = append(p.Tags, user.Tag)
-	p.Losses = append(p.Losses, string(user.Loss))
-	p.Reminded = append(p.Reminded, user.Reminded)
 	p.Experiments = append(p.Experiments, orZero(user.Experiment))
 	p.InTrial = append(p.InTrial, user.InTrial)
 }
@@ -44,6 +36,7 @@ func (p *VerificationsInsertParams) Add(v ledger.Verification) {
 	p.ContinueUrls = append(p.ContinueUrls, v.ContinueURL)
 	p.States = append(p.States, v.State)
 	p.IsChange = append(p.IsChange, v.IsChange)
+	p.Tags = append(p.Tags, v.Tag)
 	p.CreatedAt = append(p.CreatedAt, v.CreatedAt)
 }
 
@@ -140,6 +133,30 @@ func (p *ReceiptsInsertParams) Add(receipt ledger.Receipt) {
 	p.MailIds = append(p.MailIds, orZero(receipt.OutboxEventID))
 	p.SettingsVersions = append(p.SettingsVersions, receipt.SettingsVersion)
 	p.CreatedAt = append(p.CreatedAt, receipt.CreatedAt)
+}
+
+// Add appends what one of a person's users counts for.
+func (p *CountedPeopleWriteParams) Add(user uuid.UUID, counted CountedPerson) {
+	p.UserIds = append(p.UserIds, user)
+	p.StartedAt = append(p.StartedAt, counted.StartedAt)
+	p.SettingsVersions = append(p.SettingsVersions, counted.SettingsVersion)
+	p.Languages = append(p.Languages, counted.Language)
+	p.Tags = append(p.Tags, counted.Tag)
+	p.Providers = append(p.Providers, counted.Provider)
+	p.WasMailed = append(p.WasMailed, counted.WasMailed)
+	p.WasReminded = append(p.WasReminded, counted.WasReminded)
+	p.FirstProofAt = append(p.FirstProofAt, orZero(counted.FirstProofAt))
+	p.DropOffs = append(p.DropOffs, counted.DropOff)
+	p.RecountAt = append(p.RecountAt, orZero(counted.RecountAt))
+}
+
+// Add appends an amount, which may be negative, for one daily count.
+func (p *CountsAddParams) Add(app ledger.AppID, day time.Time, metric, label string, amount int) {
+	p.Apps = append(p.Apps, int(app))
+	p.Days = append(p.Days, day)
+	p.Metrics = append(p.Metrics, metric)
+	p.Labels = append(p.Labels, label)
+	p.Totals = append(p.Totals, amount)
 }
 
 func orZero[T any](p *T) (value T) {
