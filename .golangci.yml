@@ -26,7 +26,7 @@ linters:
     depguard:
       rules:
         fiber-and-scs-stay-in-web:
-          files: ["!**/web/**", "!**/internal/node/**", "!$test"]
+          files: ["!**/web/**", "!**/internal/server/**", "!$test"]
           deny:
             - { pkg: github.com/gofiber, desc: only web knows Fiber }
             - { pkg: github.com/alexedwards/scs, desc: only web knows scs }
@@ -55,48 +55,48 @@ linters:
           allow:
             - counterfoil/internal/address
             - counterfoil/internal/analytics
-            - counterfoil/internal/audit
+            - counterfoil/internal/auditlog
             - counterfoil/internal/batch
             - counterfoil/internal/ledger
             - counterfoil/internal/locale
             - counterfoil/internal/metrics
-            - counterfoil/internal/outcome
+            - counterfoil/internal/formstate
             - counterfoil/internal/postgres
             - counterfoil/internal/problem
             - counterfoil/internal/secret
-            - counterfoil/internal/sendrule
+            - counterfoil/internal/verification/sendrule
             - counterfoil/internal/settings
             - counterfoil/internal/text
-            - counterfoil/internal/turn
+            - counterfoil/internal/keyedmutex
             - counterfoil/internal/webhook
         one-job-each:
-          files: ["**/internal/{analytics,apikey,apps,audit,bounce,dev/inbox,dispatch,experiment,mailer,outcome,sendrule,session,settings,webhook}/**", "!$test"]
+          files: ["**/internal/{analytics,apps,auditlog,auth/apikey,auth/session,dev/inbox,experiment,formstate,mail/bounce,mail/dispatch,mail/mailer,settings,verification/sendrule,webhook}/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
             - counterfoil/internal/address
             - counterfoil/internal/analytics
-            - counterfoil/internal/audit
-            - counterfoil/internal/layout
+            - counterfoil/internal/auditlog
+            - counterfoil/internal/mail/layout
             - counterfoil/internal/ledger
             - counterfoil/internal/locale
-            - counterfoil/internal/mailer
+            - counterfoil/internal/mail/mailer
             - counterfoil/internal/postgres
             - counterfoil/internal/problem
-            - counterfoil/internal/reply
+            - counterfoil/internal/mail/reply
             - counterfoil/internal/secret
             - counterfoil/internal/settings
             - counterfoil/internal/stats
             - counterfoil/internal/text
-            - counterfoil/internal/turn
+            - counterfoil/internal/keyedmutex
             - counterfoil/internal/weburl
         leaves:
-          files: ["**/internal/{address,batch,layout,ledger,locale,metrics,postgres,problem,reply,secret,stats,text,turn,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          files: ["**/internal/{address,batch,keyedmutex,ledger,locale,mail/layout,mail/reply,metrics,postgres,problem,secret,stats,text,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:
-            - counterfoil/internal/layout
+            - counterfoil/internal/mail/layout
             - counterfoil/internal/ledger
             - counterfoil/internal/problem
             - counterfoil/internal/text
-            - counterfoil/internal/turn
+            - counterfoil/internal/keyedmutex

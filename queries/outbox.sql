@@ -49,7 +49,7 @@ WITH moved AS (
 UPDATE verification_commands c SET status = @command_status FROM moved WHERE c.id = moved.command_id;
 
 -- name: OutboxCancelQueued :exec
--- For a token that is being revoked. It is the row for tokenDied in internal/delivery/transitions.go.
+-- For a token that is being revoked. It is the row for tokenDied in internal/mail/delivery/transitions.go.
 WITH cancelled AS (
     UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
     WHERE e.verification_id = @verification_id AND e.state = 'queued'

@@ -105,7 +105,7 @@ WITH cancelled AS (
 UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started'
 `
 
-// For a token that is being revoked. It is the row for tokenDied in internal/delivery/transitions.go.
+// For a token that is being revoked. It is the row for tokenDied in internal/mail/delivery/transitions.go.
 func (q *Queries) OutboxCancelQueued(ctx context.Context, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, outboxCancelQueued, verificationID)
 	return err

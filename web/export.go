@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/report"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // SendPerson answers with a person's export. It waits for the first records, so that a fault gets an error and no
 // audit row, and sends them only once the audit log has the export.
-func SendPerson(c *fiber.Ctx, reports *report.Reader, log *audit.Log, actor string, export report.Export) error {
+func SendPerson(c *fiber.Ctx, reports *report.Reader, log *auditlog.Log, actor string, export report.Export) error {
 	starting, stopWatching := WhileConnected(c, startTime)
 	defer stopWatching()
 	done, err := reports.WaitForExport(starting)
@@ -47,7 +47,7 @@ func SendPerson(c *fiber.Ctx, reports *report.Reader, log *audit.Log, actor stri
 	}()
 	records := bufio.NewReader(reader)
 	if _, err = records.Peek(1); err == nil {
-		err = log.RecordAbout(starting, actor, audit.PersonExport, audit.InApp("a person", export.Slug), export.User)
+		err = log.RecordAbout(starting, actor, auditlog.PersonExport, auditlog.InApp("a person", export.Slug), export.User)
 	}
 	if err != nil {
 		reader.CloseWithError(err)

@@ -9,7 +9,7 @@ import (
 	"github.com/alexedwards/scs/v2"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/session"
+	"counterfoil/internal/auth/session"
 )
 
 // Sessions are scs sessions in PostgreSQL. A session gets a row only once something is put in it.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"counterfoil/internal/apikey"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/apikey"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 )
@@ -24,7 +24,7 @@ type apiKeyCreate struct {
 
 func (cmd apiKeyCreate) Run(ctx context.Context) error {
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return printSecret(apikey.NewStore(db).Create(ctx, app.ID, cmd.Name, cmd.Scope, audit.CommandLine))
+		return printSecret(apikey.NewStore(db).Create(ctx, app.ID, cmd.Name, cmd.Scope, auditlog.CommandLine))
 	})
 }
 
@@ -51,6 +51,6 @@ type apiKeyRevoke struct {
 
 func (cmd apiKeyRevoke) Run(ctx context.Context) error {
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return apikey.NewStore(db).Revoke(ctx, app.ID, cmd.Name, audit.CommandLine)
+		return apikey.NewStore(db).Revoke(ctx, app.ID, cmd.Name, auditlog.CommandLine)
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"counterfoil/internal/apps"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 )
@@ -49,7 +49,7 @@ type appAdd struct {
 
 func (cmd appAdd) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		app, err := apps.NewStore(db).Add(ctx, cmd.Slug, cmd.Name, audit.CommandLine)
+		app, err := apps.NewStore(db).Add(ctx, cmd.Slug, cmd.Name, auditlog.CommandLine)
 		if err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ type appClose struct {
 
 func (cmd appClose) Run(ctx context.Context) error {
 	return inApp{App: cmd.Slug}.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return apps.NewStore(db).Close(ctx, app, audit.CommandLine)
+		return apps.NewStore(db).Close(ctx, app, auditlog.CommandLine)
 	})
 }
 
@@ -90,6 +90,6 @@ type appReopen struct {
 
 func (cmd appReopen) Run(ctx context.Context) error {
 	return inApp{App: cmd.Slug}.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return apps.NewStore(db).Reopen(ctx, app, audit.CommandLine)
+		return apps.NewStore(db).Reopen(ctx, app, auditlog.CommandLine)
 	})
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
-	"counterfoil/internal/node"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
 	"counterfoil/internal/verification"
@@ -54,7 +54,7 @@ type because struct {
 	Reason string `help:"Why, for the audit log." default:"No reason was given."`
 }
 
-func (b because) act() audit.Act {
+func (b because) act() auditlog.Act {
 	act := actWithReason(b.Reason)
 	act.Key = uuid.NewString()
 	return act
@@ -95,7 +95,7 @@ func (cmd blockLift) Run(ctx context.Context) (err error) {
 	// A resend's receipt names the person's page.
 	var publicURL string
 	if cmd.Resend {
-		if publicURL, err = node.ReadPublicURL(os.Getenv); err != nil {
+		if publicURL, err = server.ReadPublicURL(os.Getenv); err != nil {
 			return err
 		}
 	}

@@ -4,16 +4,16 @@ import (
 	"context"
 	"os"
 
-	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
 )
 
 // withDatabase runs a command that needs nothing else. It sets up an empty database, but upgrades none.
 func withDatabase(ctx context.Context, work func(*postgres.DB) error) error {
-	config, err := node.ReadDatabase(os.Getenv)
+	config, err := server.ReadDatabase(os.Getenv)
 	if err != nil {
 		return err
 	}
@@ -22,7 +22,7 @@ func withDatabase(ctx context.Context, work func(*postgres.DB) error) error {
 
 // withKeyring runs a command that also needs the server keys.
 func withKeyring(ctx context.Context, work func(*postgres.DB, *secret.Keyring) error) error {
-	config, keys, err := node.ReadDatabaseAndKeys(os.Getenv)
+	config, keys, err := server.ReadDatabaseAndKeys(os.Getenv)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func withReports(ctx context.Context, work func(*report.Reader) error) error {
 }
 
 func withOpen(ctx context.Context, config postgres.Config, work func(*postgres.DB) error) error {
-	db, err := node.OpenDatabase(ctx, config)
+	db, err := server.OpenDatabase(ctx, config)
 	if err != nil {
 		return err
 	}

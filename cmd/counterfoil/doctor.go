@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"counterfoil/internal/address"
-	"counterfoil/internal/delivery"
 	"counterfoil/internal/doctor"
-	"counterfoil/internal/mailer"
-	"counterfoil/internal/node"
+	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
 )
@@ -32,7 +32,7 @@ type doctorCommand struct {
 }
 
 func (cmd doctorCommand) Run(ctx context.Context) error {
-	config, err := node.ReadConfig(os.Getenv, node.AllRoles)
+	config, err := server.ReadConfig(os.Getenv, server.AllRoles)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 
 // checkDatabase returns the app's settings. They are the defaults if they can't be read, so
 // that the relay can be tried while the database is away.
-func checkDatabase(ctx context.Context, config node.Config, in inApp, out *checkPrinter) (*settings.Settings, error) {
+func checkDatabase(ctx context.Context, config server.Config, in inApp, out *checkPrinter) (*settings.Settings, error) {
 	db, err := postgres.Open(ctx, config.Database)
 	if err != nil {
 		out.print(doctor.Unreachable(err))

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
@@ -102,7 +102,7 @@ func (cmd experimentStop) Run(ctx context.Context) error {
 		if trial == nil {
 			return errors.New("no experiment is running")
 		}
-		if err := experimentsIn(db).Stop(ctx, app.ID, trial.Experiment, cmd.Keep, audit.CommandLine); err != nil {
+		if err := experimentsIn(db).Stop(ctx, app.ID, trial.Experiment, cmd.Keep, auditlog.CommandLine); err != nil {
 			return err
 		}
 		fmt.Println(experiment.StopWords(trial.Experiment, cmd.Keep))

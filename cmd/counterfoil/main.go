@@ -15,7 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"counterfoil/internal/node"
+	"counterfoil/internal/server"
 )
 
 // version is set by make dist.
@@ -61,7 +61,7 @@ func tuneCollector() {
 
 func main() {
 	tuneCollector()
-	slog.SetDefault(node.NewLogger(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
+	slog.SetDefault(server.NewLogger(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)

@@ -6,20 +6,20 @@ import (
 	"os"
 
 	"counterfoil/internal/invariant"
-	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/retention"
+	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
 )
 
 type migrateCommand struct{}
 
 func (migrateCommand) Run(ctx context.Context) error {
-	config, err := node.ReadDatabase(os.Getenv)
+	config, err := server.ReadDatabase(os.Getenv)
 	if err != nil {
 		return err
 	}
-	db, err := node.MigrateDatabase(ctx, config, settings.Defaults())
+	db, err := server.MigrateDatabase(ctx, config, settings.Defaults())
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ type auditCommand struct{}
 
 // Run doesn't even set up an empty database, so that it can run as a read-only user, or on a replica.
 func (auditCommand) Run(ctx context.Context) error {
-	config, err := node.ReadDatabase(os.Getenv)
+	config, err := server.ReadDatabase(os.Getenv)
 	if err != nil {
 		return err
 	}

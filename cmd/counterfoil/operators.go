@@ -9,12 +9,12 @@ import (
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/node"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/server"
 )
 
 type operatorCommands struct {
@@ -33,20 +33,20 @@ type operatorAdd struct {
 }
 
 func (cmd operatorAdd) Run(ctx context.Context) error {
-	passwordLogin, err := node.ReadPasswordLogin(os.Getenv)
+	passwordLogin, err := server.ReadPasswordLogin(os.Getenv)
 	if err != nil {
 		return err
 	}
 	return withDatabase(ctx, func(db *postgres.DB) error {
 		if !passwordLogin {
 			fmt.Fprintln(os.Stderr, "COUNTERFOIL_PASSWORD_LOGIN is off, so this operator gets no password.")
-			return operator.NewAccounts(db).AddWithoutPassword(ctx, cmd.Email, cmd.Role, audit.CommandLine)
+			return operator.NewAccounts(db).AddWithoutPassword(ctx, cmd.Email, cmd.Role, auditlog.CommandLine)
 		}
 		password, err := readPassword()
 		if err != nil {
 			return err
 		}
-		return operator.NewAccounts(db).Add(ctx, cmd.Email, cmd.Role, password, audit.CommandLine)
+		return operator.NewAccounts(db).Add(ctx, cmd.Email, cmd.Role, password, auditlog.CommandLine)
 	})
 }
 
@@ -72,7 +72,7 @@ func (cmd operatorPassword) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return operator.NewPasswords(db, keyring).Reset(ctx, cmd.Email, password, audit.CommandLine)
+		return operator.NewPasswords(db, keyring).Reset(ctx, cmd.Email, password, auditlog.CommandLine)
 	})
 }
 
@@ -83,7 +83,7 @@ type operatorRole struct {
 
 func (cmd operatorRole) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		return operator.NewAccounts(db).SetRole(ctx, cmd.Email, cmd.Role, audit.CommandLine)
+		return operator.NewAccounts(db).SetRole(ctx, cmd.Email, cmd.Role, auditlog.CommandLine)
 	})
 }
 
@@ -93,7 +93,7 @@ type operatorResetSecondFactor struct {
 
 func (cmd operatorResetSecondFactor) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		return operator.NewAccounts(db).ResetSecondFactor(ctx, cmd.Email, audit.CommandLine)
+		return operator.NewAccounts(db).ResetSecondFactor(ctx, cmd.Email, auditlog.CommandLine)
 	})
 }
 
@@ -103,7 +103,7 @@ type operatorResetSSO struct {
 
 func (cmd operatorResetSSO) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		return operator.NewAccounts(db).ResetSSO(ctx, cmd.Email, audit.CommandLine)
+		return operator.NewAccounts(db).ResetSSO(ctx, cmd.Email, auditlog.CommandLine)
 	})
 }
 
@@ -113,7 +113,7 @@ type operatorRemove struct {
 
 func (cmd operatorRemove) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		return operator.NewAccounts(db).Remove(ctx, cmd.Email, audit.CommandLine)
+		return operator.NewAccounts(db).Remove(ctx, cmd.Email, auditlog.CommandLine)
 	})
 }
 

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"os"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"
 )
@@ -73,7 +73,7 @@ func editOf(values settings.Values, note string) settings.Edit {
 }
 
 func consoleURLs() ([]string, error) {
-	console, err := node.ReadAdminURL(os.Getenv)
+	console, err := server.ReadAdminURL(os.Getenv)
 	if err != nil {
 		return nil, fmt.Errorf("check that public_url is not on the console's host: %w", err)
 	}
@@ -81,8 +81,8 @@ func consoleURLs() ([]string, error) {
 }
 
 // actWithReason is how the audit log records a command that was given a reason or a note.
-func actWithReason(reason string) audit.Act {
-	return audit.Act{Actor: audit.CommandLine.Actor, Reason: text.Trim(reason)}
+func actWithReason(reason string) auditlog.Act {
+	return auditlog.Act{Actor: auditlog.CommandLine.Actor, Reason: text.Trim(reason)}
 }
 
 func printVersion(saved settings.Saved) {

@@ -6,29 +6,29 @@ import (
 	"os"
 
 	"counterfoil/internal/dev"
-	"counterfoil/internal/node"
+	"counterfoil/internal/server"
 )
 
 type serveCommand struct {
-	Role node.Role `enum:"all,web,worker" default:"all" help:"Serve HTTP (web), send mail and webhooks (worker), or both (all)."`
+	Role server.Role `enum:"all,web,worker" default:"all" help:"Serve HTTP (web), send mail and webhooks (worker), or both (all)."`
 }
 
 func (cmd serveCommand) Run(ctx context.Context) error {
-	config, err := node.ReadConfig(os.Getenv, cmd.Role)
+	config, err := server.ReadConfig(os.Getenv, cmd.Role)
 	if err != nil {
 		return err
 	}
 	logLevel.Set(config.LogLevel)
-	n, err := node.Open(ctx, config)
+	n, err := server.Open(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer n.Close()
-	public, err := node.Listen(ctx, "COUNTERFOIL_LISTEN", config.Listen)
+	public, err := server.Listen(ctx, "COUNTERFOIL_LISTEN", config.Listen)
 	if err != nil {
 		return err
 	}
-	return n.Run(ctx, public, node.Extras{})
+	return n.Run(ctx, public, server.Extras{})
 }
 
 type devCommand struct {
@@ -39,6 +39,6 @@ type devCommand struct {
 
 func (cmd devCommand) Run(ctx context.Context) error {
 	// For a person to read, not for a log collector.
-	slog.SetDefault(node.NewLogger(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
+	slog.SetDefault(server.NewLogger(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
 	return dev.Run(ctx, dev.Options(cmd))
 }

@@ -13,8 +13,8 @@ import (
 
 	"counterfoil/internal/dev/inbox"
 	"counterfoil/internal/locale"
-	"counterfoil/internal/node"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
 	. "counterfoil/test/bed"
 )
@@ -43,7 +43,7 @@ func surface(t *testing.T) (names []string) {
 			}
 			return value
 		}
-		_, _ = node.ReadConfig(noteName, node.AllRoles)
+		_, _ = server.ReadConfig(noteName, server.AllRoles)
 	}
 	for _, field := range settings.Fields {
 		names = append(names, "setting "+field.Name)
@@ -73,10 +73,10 @@ func publicApp(t *testing.T) *fiber.App {
 		"COUNTERFOIL_SECRET_KEYS":  secret.NewServerKey(),
 		"COUNTERFOIL_MAIL_FROM":    "verify@example.com",
 	}
-	config := Must(node.ReadConfig(func(name string) string { return variables[name] }, node.WebRole))(t)
-	n := Must(node.Open(t.Context(), config))(t)
+	config := Must(server.ReadConfig(func(name string) string { return variables[name] }, server.WebRole))(t)
+	n := Must(server.Open(t.Context(), config))(t)
 	t.Cleanup(n.Close)
-	return n.PublicApp(node.Extras{Inbox: inbox.New(0, nil)})
+	return n.PublicApp(server.Extras{Inbox: inbox.New(0, nil)})
 }
 
 func TestSurfaceOnlyGrows(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"os"
 	"slices"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/node"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/server"
 	"counterfoil/internal/webhook"
 )
 
@@ -41,7 +41,7 @@ func (cmd webhookAdd) Run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if err := printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, app.ID, cmd.URL, types, audit.CommandLine)); err != nil {
+		if err := printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, app.ID, cmd.URL, types, auditlog.CommandLine)); err != nil {
 			return err
 		}
 		warnIfUnreachable(ctx, cmd.URL)
@@ -50,7 +50,7 @@ func (cmd webhookAdd) Run(ctx context.Context) (err error) {
 }
 
 func warnIfUnreachable(ctx context.Context, url string) {
-	networks, err := node.ReadWebhookNetworks(os.Getenv)
+	networks, err := server.ReadWebhookNetworks(os.Getenv)
 	if err != nil {
 		warn(err.Error())
 	} else if warning := webhook.WhyUnreachable(ctx, url, networks); warning != "" {
@@ -92,7 +92,7 @@ func (cmd webhookEvents) Run(ctx context.Context) error {
 		return err
 	}
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return webhook.NewEndpoints(db, nil).SetTypes(ctx, app.ID, cmd.URL, types, audit.CommandLine)
+		return webhook.NewEndpoints(db, nil).SetTypes(ctx, app.ID, cmd.URL, types, auditlog.CommandLine)
 	})
 }
 
@@ -107,7 +107,7 @@ func (cmd webhookRotate) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Rotate(ctx, app.ID, cmd.URL, audit.CommandLine))
+		return printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Rotate(ctx, app.ID, cmd.URL, auditlog.CommandLine))
 	})
 }
 
@@ -119,7 +119,7 @@ type webhookMove struct {
 
 func (cmd webhookMove) Run(ctx context.Context) error {
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		if err := webhook.NewEndpoints(db, nil).Move(ctx, app.ID, cmd.URL, cmd.NewURL, audit.CommandLine); err != nil {
+		if err := webhook.NewEndpoints(db, nil).Move(ctx, app.ID, cmd.URL, cmd.NewURL, auditlog.CommandLine); err != nil {
 			return err
 		}
 		warnIfUnreachable(ctx, cmd.NewURL)
@@ -135,6 +135,6 @@ type webhookRemove struct {
 
 func (cmd webhookRemove) Run(ctx context.Context) error {
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return webhook.NewEndpoints(db, nil).Remove(ctx, app.ID, cmd.URL, cmd.Discard, audit.CommandLine)
+		return webhook.NewEndpoints(db, nil).Remove(ctx, app.ID, cmd.URL, cmd.Discard, auditlog.CommandLine)
 	})
 }

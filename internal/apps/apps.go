@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -86,7 +86,7 @@ func (s *Store) Named(ctx context.Context, slug string) (ledger.App, error) {
 }
 
 // Add makes an app with the default settings. Without a name, it is called by its slug.
-func (s *Store) Add(ctx context.Context, slug, name string, act audit.Act) (ledger.App, error) {
+func (s *Store) Add(ctx context.Context, slug, name string, act auditlog.Act) (ledger.App, error) {
 	slug = CleanSlug(slug)
 	if !validSlug.MatchString(slug) {
 		return ledger.App{}, problem.New(problem.InvalidField, "A slug has 1 to 40 letters from a to z, digits and hyphens, such as web-shop.")
@@ -117,7 +117,7 @@ func (l List) checkNameIsFree(name, forSlug string) error {
 	return nil
 }
 
-func add(ctx context.Context, tx *postgres.Tx, slug, name string, act audit.Act) (ledger.App, error) {
+func add(ctx context.Context, tx *postgres.Tx, slug, name string, act auditlog.Act) (ledger.App, error) {
 	earlier, err := lockAndList(ctx, tx)
 	if err != nil {
 		return ledger.App{}, err
@@ -139,7 +139,7 @@ func add(ctx context.Context, tx *postgres.Tx, slug, name string, act audit.Act)
 	if err := settings.StoreFirst(ctx, tx, app, act.Actor); err != nil {
 		return ledger.App{}, err
 	}
-	return app, act.Record(ctx, tx, audit.AppAdd, slug, nil)
+	return app, act.Record(ctx, tx, auditlog.AppAdd, slug, nil)
 }
 
 func checkName(name string) error {
@@ -150,7 +150,7 @@ func checkName(name string) error {
 }
 
 // Rename changes what operators see. The slug stays, since it is in links that are out.
-func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act audit.Act) error {
+func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act auditlog.Act) error {
 	name = text.Trim(name)
 	if err := checkName(name); err != nil || name == app.Name {
 		return err
@@ -166,24 +166,24 @@ func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act aud
 		if err := tx.AppRename(ctx, name, app.ID); err != nil {
 			return fmt.Errorf("rename the app: %w", err)
 		}
-		return act.Record(ctx, tx, audit.AppRename, fmt.Sprintf("%s: from %s to %s", app.Slug, app.Name, name), nil)
+		return act.Record(ctx, tx, auditlog.AppRename, fmt.Sprintf("%s: from %s to %s", app.Slug, app.Name, name), nil)
 	})
 }
 
 // Close stops new verifications. Those that have begun can finish, and retention then takes all.
-func (s *Store) Close(ctx context.Context, app ledger.App, act audit.Act) error {
+func (s *Store) Close(ctx context.Context, app ledger.App, act auditlog.Act) error {
 	if app.ID == ledger.DefaultApp {
 		return problem.New(problem.Conflict, "The default app can't be closed. To stop it, turn public_signup off and revoke its keys.")
 	}
-	return s.setClosed(ctx, app, true, audit.AppClose, act)
+	return s.setClosed(ctx, app, true, auditlog.AppClose, act)
 }
 
 // Reopen undoes Close. What retention has taken meanwhile stays gone.
-func (s *Store) Reopen(ctx context.Context, app ledger.App, act audit.Act) error {
-	return s.setClosed(ctx, app, false, audit.AppReopen, act)
+func (s *Store) Reopen(ctx context.Context, app ledger.App, act auditlog.Act) error {
+	return s.setClosed(ctx, app, false, auditlog.AppReopen, act)
 }
 
-func (s *Store) setClosed(ctx context.Context, app ledger.App, closed bool, action audit.Action, act audit.Act) error {
+func (s *Store) setClosed(ctx context.Context, app ledger.App, closed bool, action auditlog.Action, act auditlog.Act) error {
 	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		changed, err := tx.AppSetClosed(ctx, closed, app.ID)
 		if err != nil {

@@ -12,13 +12,13 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"counterfoil/internal/bounce"
-	"counterfoil/internal/delivery"
 	"counterfoil/internal/dev/demo"
 	"counterfoil/internal/dev/inbox"
 	"counterfoil/internal/dev/localpg"
-	"counterfoil/internal/node"
+	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
 )
 
@@ -45,11 +45,11 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	server, err := localpg.Start(ctx, dir)
+	database, err := localpg.Start(ctx, dir)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
+	defer database.Close()
 	saved, err := loadState(dir)
 	if err != nil {
 		return err
@@ -57,18 +57,18 @@ func Run(ctx context.Context, options Options) error {
 
 	// Only these, so that a shell set up for production can't make dev send real mail.
 	variables := map[string]string{
-		"COUNTERFOIL_DATABASE_URL":     server.URL("postgres"),
+		"COUNTERFOIL_DATABASE_URL":     database.URL("postgres"),
 		"COUNTERFOIL_PUBLIC_URL":       publicURL,
 		"COUNTERFOIL_SECRET_KEYS":      saved.SecretKey,
 		"COUNTERFOIL_SMTP_URL":         "smtp://" + relay.Addr().String(),
 		"COUNTERFOIL_MAIL_FROM":        "verify@counterfoil.test",
 		"COUNTERFOIL_WEBHOOK_NETWORKS": "127.0.0.0/8,::1/128",
 	}
-	config, err := node.ReadConfig(func(name string) string { return variables[name] }, node.AllRoles)
+	config, err := server.ReadConfig(func(name string) string { return variables[name] }, server.AllRoles)
 	if err != nil {
 		return err
 	}
-	db, err := node.MigrateDatabase(ctx, config.Database, settings.Defaults().WithOpenSignup())
+	db, err := server.MigrateDatabase(ctx, config.Database, settings.Defaults().WithOpenSignup())
 	if err != nil {
 		return err
 	}
@@ -80,19 +80,19 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 
-	n, err := node.Open(ctx, config)
+	n, err := server.Open(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer n.Close()
 	mails, stopInbox := startInbox(ctx, db, filepath.Join(dir, "inbox-cursor"), relay)
 	defer stopInbox()
-	return n.Run(ctx, public, node.Extras{Inbox: mails, SampleData: saved.Sample, OnStarted: func() { saved.greet(config.PublicURL) }})
+	return n.Run(ctx, public, server.Extras{Inbox: mails, SampleData: saved.Sample, OnStarted: func() { saved.greet(config.PublicURL) }})
 }
 
 // listenOnLoopback takes a bare port as loopback's. The inbox shows every link, so no other host may reach it.
 func listenOnLoopback(ctx context.Context, typed string) (listener net.Listener, url string, err error) {
-	address, err := node.ParseListen(typed)
+	address, err := server.ParseListen(typed)
 	if err != nil {
 		return nil, "", fmt.Errorf("--listen: %w", err)
 	}
@@ -101,7 +101,7 @@ func listenOnLoopback(ctx context.Context, typed string) (listener net.Listener,
 	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		return nil, "", errors.New("--listen: counterfoil dev serves on loopback only, such as 127.0.0.1:8080; use counterfoil serve for more")
 	}
-	if listener, err = node.Listen(ctx, "--listen", net.JoinHostPort(host, port)); err != nil {
+	if listener, err = server.Listen(ctx, "--listen", net.JoinHostPort(host, port)); err != nil {
 		return nil, "", err
 	}
 	// Port 0 has become a real one.
@@ -110,7 +110,7 @@ func listenOnLoopback(ctx context.Context, typed string) (listener net.Listener,
 }
 
 // prepare gives the database an owner, an API key and, if asked for, sample traffic.
-func prepare(ctx context.Context, db *postgres.DB, config node.Config, saved *state, withDemo bool) error {
+func prepare(ctx context.Context, db *postgres.DB, config server.Config, saved *state, withDemo bool) error {
 	if err := saved.provideAccess(ctx, db); err != nil {
 		return err
 	}
@@ -142,13 +142,13 @@ func startInbox(ctx context.Context, db *postgres.DB, cursorFile string, relay n
 	mails = inbox.New(cursor, func(cursor int) { _ = os.WriteFile(cursorFile, []byte(strconv.Itoa(cursor)), 0o600) })
 
 	recorder := delivery.NewRecorder(db, settings.NewStore(db))
-	server := mails.Server(func(report []byte) {
+	smtpServer := mails.Server(func(report []byte) {
 		if err := recordBounce(ctx, recorder, report); err != nil {
 			slog.Warn("a simulated bounce was lost", "error", err)
 		}
 	})
-	go func() { _ = server.Serve(relay) }()
-	return mails, func() { _ = server.Close() }
+	go func() { _ = smtpServer.Serve(relay) }()
+	return mails, func() { _ = smtpServer.Close() }
 }
 
 func recordBounce(ctx context.Context, recorder *delivery.Recorder, report []byte) error {

@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"counterfoil/internal/apikey"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/apikey"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -86,7 +86,7 @@ func (s *state) save() error {
 
 // provideAccess makes the owner and the API key, unless they exist.
 func (s *state) provideAccess(ctx context.Context, db *postgres.DB) error {
-	err := operator.NewAccounts(db).Add(ctx, ownerEmail, ledger.RoleOwner, s.Password, audit.CommandLine)
+	err := operator.NewAccounts(db).Add(ctx, ownerEmail, ledger.RoleOwner, s.Password, auditlog.CommandLine)
 	if err != nil && problem.CodeOf(err) != problem.Conflict {
 		return err
 	}
@@ -94,7 +94,7 @@ func (s *state) provideAccess(ctx context.Context, db *postgres.DB) error {
 	if _, err := apiKeys.Check(ctx, s.APIKey); problem.CodeOf(err) != problem.Unauthorized {
 		return err
 	}
-	if s.APIKey, err = apiKeys.Create(ctx, ledger.DefaultApp, "dev", ledger.ScopeAll, audit.CommandLine); err != nil {
+	if s.APIKey, err = apiKeys.Create(ctx, ledger.DefaultApp, "dev", ledger.ScopeAll, auditlog.CommandLine); err != nil {
 		return err
 	}
 	return s.save()

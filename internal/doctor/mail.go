@@ -7,7 +7,7 @@ import (
 	"net"
 	"strings"
 
-	"counterfoil/internal/mailer"
+	"counterfoil/internal/mail/mailer"
 )
 
 var mends = map[mailer.Stage]string{

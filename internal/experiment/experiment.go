@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"counterfoil/internal/analytics"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -27,7 +27,7 @@ type Store struct {
 func NewStore(db *postgres.DB, store *settings.Store) *Store { return &Store{db: db, settings: store} }
 
 // Start returns the new experiment's number, and its plan. The act's reason is its note, and may be empty.
-func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, act audit.Act) (id int, plan Plan, err error) {
+func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, act auditlog.Act) (id int, plan Plan, err error) {
 	if act.Reason != "" && act.RequireReason() != nil {
 		return 0, Plan{}, settings.Errors{"note": "say why, in one line of at most 500 characters"}
 	}
@@ -48,7 +48,7 @@ func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, 
 	return id, plan, err
 }
 
-func start(ctx context.Context, tx *postgres.Tx, plan Plan, act audit.Act) (int, error) {
+func start(ctx context.Context, tx *postgres.Tx, plan Plan, act auditlog.Act) (int, error) {
 	current, proposed := settings.Values{}, settings.Values{}
 	var names []string
 	for _, change := range plan.Changes {
@@ -77,12 +77,12 @@ func start(ctx context.Context, tx *postgres.Tx, plan Plan, act audit.Act) (int,
 		return 0, err
 	}
 	subject := fmt.Sprintf("experiment %d, on %d%%: %s", id, plan.Share, strings.Join(names, ", "))
-	return id, act.RecordIn(ctx, tx, plan.current.App, audit.ExperimentStart, subject)
+	return id, act.RecordIn(ctx, tx, plan.current.App, auditlog.ExperimentStart, subject)
 }
 
 // Stop ends the experiment with a number, so that a page which has been open for long stops no later one.
 // With keep, its values become everyone's. Either way, its people get the app's newest settings from then on.
-func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, act audit.Act) error {
+func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, act auditlog.Act) error {
 	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := settings.Lock(ctx, tx); err != nil {
 			return err
@@ -102,12 +102,12 @@ func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, a
 		}
 		subject := fmt.Sprintf("experiment %d", id)
 		if !keep {
-			return act.RecordIn(ctx, tx, app, audit.ExperimentDiscard, subject)
+			return act.RecordIn(ctx, tx, app, auditlog.ExperimentDiscard, subject)
 		}
 		if err := s.saveForAll(ctx, tx, app, *trial, act.Actor); err != nil {
 			return err
 		}
-		return act.RecordIn(ctx, tx, app, audit.ExperimentKeep, subject)
+		return act.RecordIn(ctx, tx, app, auditlog.ExperimentKeep, subject)
 	})
 }
 
@@ -124,7 +124,7 @@ func (s *Store) saveForAll(ctx context.Context, tx *postgres.Tx, app ledger.AppI
 	if err != nil {
 		return err
 	}
-	act := audit.Act{Actor: author, Reason: fmt.Sprintf("Kept from experiment %d", trial.Experiment)}
+	act := auditlog.Act{Actor: author, Reason: fmt.Sprintf("Kept from experiment %d", trial.Experiment)}
 	_, err = settings.SaveOver(ctx, tx, current, settings.Edit{Values: trial.Values, Act: act})
 	return err
 }

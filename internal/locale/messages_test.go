@@ -71,7 +71,7 @@ func TestEveryMessageThatTheCodeNamesExists(t *testing.T) {
 	for _, reason := range ledger.Reasons {
 		ids = append(ids, "press_"+string(reason))
 	}
-	for _, pattern := range []string{"../../web/pages/*.go", "../../views/pages/*.templ", "../delivery/*.go"} {
+	for _, pattern := range []string{"../../web/pages/*.go", "../../views/pages/*.templ", "../mail/delivery/*.go"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			source, _ := os.ReadFile(path)

@@ -14,7 +14,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
-	"counterfoil/internal/turn"
+	"counterfoil/internal/keyedmutex"
 	"counterfoil/queries"
 )
 
@@ -33,7 +33,7 @@ type DB struct {
 	jobPool       *pgxpool.Pool
 	announcements *announcements
 	clockSkew     atomic.Int64
-	checks        turn.Lines
+	checks        keyedmutex.Lines
 }
 
 // Open looks at the server, and prepares the pools for requests, polls and jobs.

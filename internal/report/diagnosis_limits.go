@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/sendrule"
+	"counterfoil/internal/verification/sendrule"
 )
 
 // verdictNow asks the send rule about an operator's resend, once any block is lifted.

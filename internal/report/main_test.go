@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/delivery"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"

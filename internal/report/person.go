@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -118,7 +118,7 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 	}
 	h.AppClosed = app.ClosedAt != nil
 
-	entries, err := q.PersonAudit(ctx, reports.PersonAuditParams{UserIds: person.UserIDs(), LeftOut: audit.CountedActions, Most: MaxRecords})
+	entries, err := q.PersonAudit(ctx, reports.PersonAuditParams{UserIds: person.UserIDs(), LeftOut: auditlog.CountedActions, Most: MaxRecords})
 	if err != nil {
 		return fmt.Errorf("read what operators did: %w", err)
 	}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
-	"counterfoil/internal/bounce"
-	"counterfoil/internal/delivery"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/mailer"
+	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/verification"
 	. "counterfoil/test/bed"
@@ -60,7 +60,9 @@ func (p *person) caller() verification.Caller {
 	return verification.Caller{Key: uuid.NewString(), RequestID: uuid.New(), Client: p.client}
 }
 
-func byAgent() audit.Act { return audit.Act{Actor: "agent", Reason: "asked", Key: uuid.NewString()} }
+func byAgent() auditlog.Act {
+	return auditlog.Act{Actor: "agent", Reason: "asked", Key: uuid.NewString()}
+}
 
 func (p *person) wait(least, most time.Duration) {
 	p.db.Advance(least + time.Duration(p.dice.Int64N(int64(most-least))))

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
+	"counterfoil/internal/keyedmutex"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/turn"
 )
 
 // Reader runs the reports that span all apps, or that go by an id of ours. It changes nothing.
@@ -20,7 +20,7 @@ type Reader struct {
 	settings *settings.Store
 	// keyring finds the block of an address whose person is erased.
 	keyring *secret.Keyring
-	turns   turn.Lines
+	turns   keyedmutex.Lines
 }
 
 // NewReader returns a reader.

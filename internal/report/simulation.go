@@ -7,8 +7,8 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
 	"counterfoil/queries/reports"
 )
 

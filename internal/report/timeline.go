@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 )
 
@@ -160,6 +160,6 @@ func (h *History) cancellationEntries() (entries []Entry) {
 }
 
 func operatorEntry(a ledger.AuditEntry) Entry {
-	title := fmt.Sprintf("%s: %s, %s", a.Actor, audit.Action(a.Action).Words(), SubjectWords(a.Subject))
+	title := fmt.Sprintf("%s: %s, %s", a.Actor, auditlog.Action(a.Action).Words(), SubjectWords(a.Subject))
 	return Entry{At: a.CreatedAt, Mood: Plain, Title: title, Detail: "Reason: " + a.Reason}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/sendrule"
+	"counterfoil/internal/verification/sendrule"
 )
 
 // Mood says whether something went well.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
 	"counterfoil/queries"
 )
 
@@ -138,7 +138,7 @@ func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned,
 		Yesterday:      now.Add(-24 * time.Hour),
 		Cutoff:         r.cutoff,
 		ReminderPeriod: sendrule.ReminderPeriod,
-		CountedActions: audit.CountedActions,
+		CountedActions: auditlog.CountedActions,
 	})
 	if err != nil {
 		return Pruned{}, fmt.Errorf("prune rows that belong to no user: %w", err)

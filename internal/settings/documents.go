@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unique"
 
-	"counterfoil/internal/layout"
 	"counterfoil/internal/locale"
+	"counterfoil/internal/mail/layout"
 	"counterfoil/internal/text"
 )
 

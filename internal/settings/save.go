@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
@@ -25,7 +25,7 @@ type Edit struct {
 	Base int
 	// Owner says that the editor may change the settings that are for owners only.
 	Owner bool
-	Act   audit.Act
+	Act   auditlog.Act
 	// NeedsNote refuses a change whose Act doesn't say why.
 	NeedsNote bool
 	// ConsoleURLs lists the URLs at which operators reach the console. It is called only if the edit gives
@@ -128,7 +128,7 @@ func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit
 		names = append(names, change.Field.Name)
 	}
 	subject := fmt.Sprintf("version %d: %s", next.Version, strings.Join(names, ", "))
-	return Saved{Settings: next, Changes: changes}, edit.Act.RecordIn(ctx, tx, next.App, audit.SettingsChange, subject)
+	return Saved{Settings: next, Changes: changes}, edit.Act.RecordIn(ctx, tx, next.App, auditlog.SettingsChange, subject)
 }
 
 // StoreFirst gives a new app the defaults, under its own name.
@@ -141,11 +141,11 @@ func StoreFirst(ctx context.Context, tx *postgres.Tx, app ledger.App, author str
 	if err := Lock(ctx, tx); err != nil {
 		return err
 	}
-	_, err = insertVersion(ctx, tx, first, audit.Act{Actor: author, Reason: "The defaults"})
+	_, err = insertVersion(ctx, tx, first, auditlog.Act{Actor: author, Reason: "The defaults"})
 	return err
 }
 
-func insertVersion(ctx context.Context, tx *postgres.Tx, s *Settings, act audit.Act) (version int, err error) {
+func insertVersion(ctx context.Context, tx *postgres.Tx, s *Settings, act auditlog.Act) (version int, err error) {
 	content, err := json.Marshal(s.Values)
 	if err != nil {
 		return 0, fmt.Errorf("encode the settings: %w", err)

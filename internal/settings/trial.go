@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
@@ -55,7 +55,7 @@ func (t Trial) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings, aut
 	if t.Note != "" {
 		note += ": " + t.Note
 	}
-	version, err := insertVersion(ctx, tx, proposed, audit.Act{Actor: author, Reason: note})
+	version, err := insertVersion(ctx, tx, proposed, auditlog.Act{Actor: author, Reason: note})
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -20,12 +20,12 @@ import (
 var errNotBlocked = problem.New(problem.NotFound, "That address is not blocked.")
 
 // Block stops all new mail to an address, until an operator lifts the block.
-func (all *Services) Block(ctx context.Context, typed string, act audit.Act) error {
+func (all *Services) Block(ctx context.Context, typed string, act auditlog.Act) error {
 	parsed, err := parseBlocked(typed)
 	if err != nil {
 		return err
 	}
-	return all.actOnce(ctx, act, audit.Block, func(tx *postgres.Tx) error {
+	return all.actOnce(ctx, act, auditlog.Block, func(tx *postgres.Tx) error {
 		block := queries.BlockAddByOperatorParams{AddressHash: all.keyring.AddressHash(parsed.Folded())}
 		if block.VerificationID, err = postgres.Optional(tx.VerificationNewestOfAddress(ctx, parsed.Folded())); err != nil {
 			return fmt.Errorf("find the address's verification: %w", err)
@@ -46,7 +46,7 @@ func (all *Services) Block(ctx context.Context, typed string, act audit.Act) err
 		if added == 0 {
 			return problem.New(problem.Conflict, "That address is already blocked until someone lifts the block.")
 		}
-		return act.Record(ctx, tx, audit.Block, "an address", user)
+		return act.Record(ctx, tx, auditlog.Block, "an address", user)
 	})
 }
 
@@ -60,8 +60,8 @@ func parseBlocked(typed string) (address.Address, error) {
 
 // Unblock lets mail go to an address again. The audit row goes to the person of askedFor, which is a
 // verification of that address. Without one, it goes to the person whose mail caused the block.
-func (all *Services) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act audit.Act) error {
-	return all.actOnce(ctx, act, audit.Unblock, func(tx *postgres.Tx) error {
+func (all *Services) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act auditlog.Act) error {
+	return all.actOnce(ctx, act, auditlog.Unblock, func(tx *postgres.Tx) error {
 		block, err := readBlock(ctx, tx.Queries, addressHash)
 		if err != nil {
 			return err
@@ -82,7 +82,7 @@ func (all *Services) Unblock(ctx context.Context, addressHash []byte, askedFor *
 		if err := tx.BlockDelete(ctx, addressHash); err != nil {
 			return fmt.Errorf("delete the block: %w", err)
 		}
-		return act.Record(ctx, tx, audit.Unblock, blockSubject(block), user)
+		return act.Record(ctx, tx, auditlog.Unblock, blockSubject(block), user)
 	})
 }
 

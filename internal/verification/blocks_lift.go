@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 )
@@ -30,7 +30,7 @@ type Lift struct {
 type Lifted struct{ Blocks, Resent int }
 
 // LiftBlocks takes one block at a time, so its counts are true after an error too, and it can be asked again.
-func (all *Services) LiftBlocks(ctx context.Context, lift Lift, act audit.Act) (done Lifted, err error) {
+func (all *Services) LiftBlocks(ctx context.Context, lift Lift, act auditlog.Act) (done Lifted, err error) {
 	if err := act.RequireReason(); err != nil {
 		return done, err
 	}
@@ -97,7 +97,7 @@ func (all *Services) blocksToLift(ctx context.Context, lift Lift) (blocks []ledg
 }
 
 // resendAfterBlock takes the address's newest verification in each app: the person may have started again while they were blocked.
-func (all *Services) resendAfterBlock(ctx context.Context, block ledger.Block, act audit.Act) (resent int, err error) {
+func (all *Services) resendAfterBlock(ctx context.Context, block ledger.Block, act auditlog.Act) (resent int, err error) {
 	folded := orZero(block.Address)
 	if block.VerificationID != nil {
 		record, err := all.readRecord(ctx, all.db.Queries, *block.VerificationID)

@@ -8,24 +8,24 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/analytics"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
 )
 
 // Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
 // counts stay, as keyed hashes. Erasing again changes nothing. The act is nil if the person erases themselves.
-func (s *Service) Erase(ctx context.Context, userID string, act *audit.Act) error {
+func (s *Service) Erase(ctx context.Context, userID string, act *auditlog.Act) error {
 	return s.erasePerson(ctx, userID, func(ctx context.Context) error {
 		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, act) })
 	})
 }
 
 // EraseAsOperator takes the id of either of the person's rows, in whichever app.
-func (all *Services) EraseAsOperator(ctx context.Context, row uuid.UUID, act audit.Act) error {
+func (all *Services) EraseAsOperator(ctx context.Context, row uuid.UUID, act auditlog.Act) error {
 	// A form that is refused, or was used before, must not shorten the history. So its checks also run first.
 	var user *queries.User
-	err := all.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) (err error) {
+	err := all.actOnce(ctx, act, auditlog.Erase, func(tx *postgres.Tx) (err error) {
 		if user, err = postgres.Optional(tx.UserGet(ctx, row)); err != nil {
 			return fmt.Errorf("read the user: %w", err)
 		}
@@ -36,7 +36,7 @@ func (all *Services) EraseAsOperator(ctx context.Context, row uuid.UUID, act aud
 	}
 	s := all.For(user.AppID)
 	return s.erasePerson(ctx, user.ExternalID, func(ctx context.Context) error {
-		return s.actOnce(ctx, act, audit.Erase, func(tx *postgres.Tx) error { return s.erase(ctx, tx, user.ExternalID, &act) })
+		return s.actOnce(ctx, act, auditlog.Erase, func(tx *postgres.Tx) error { return s.erase(ctx, tx, user.ExternalID, &act) })
 	})
 }
 
@@ -59,7 +59,7 @@ func (s *Service) erasePerson(ctx context.Context, userID string, eraseRest func
 	return eraseRest(ctx)
 }
 
-func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act *audit.Act) error {
+func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act *auditlog.Act) error {
 	person, err := s.readPerson(ctx, tx.Queries, userID)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 		return nil // nobody has this id, or another request erased them first
 	}
 	if act != nil {
-		if err := act.Without(userID).RecordIn(ctx, tx, s.app, audit.Erase, "a person"); err != nil {
+		if err := act.Without(userID).RecordIn(ctx, tx, s.app, auditlog.Erase, "a person"); err != nil {
 			return err
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"counterfoil/internal/address"
-	"counterfoil/internal/audit"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/webhook"
 	"counterfoil/queries"
@@ -36,7 +36,7 @@ func (s *Service) forgetAddresses(ctx context.Context, tx *postgres.Tx, deleted 
 // else has verified. Otherwise anyone could censor those notes, by mistyping that address and erasing themselves.
 func (s *Service) forgetMentions(ctx context.Context, tx *postgres.Tx, addresses []string) error {
 	addresses = slices.Compact(slices.Sorted(slices.Values(addresses)))
-	if err := outcome.EraseNaming(ctx, tx, s.keyring.ServerKeys, spellingsOf(addresses)); err != nil {
+	if err := formstate.EraseNaming(ctx, tx, s.keyring.ServerKeys, spellingsOf(addresses)); err != nil {
 		return err
 	}
 	verified, err := tx.AddressesStillVerified(ctx, addresses)
@@ -48,8 +48,8 @@ func (s *Service) forgetMentions(ctx context.Context, tx *postgres.Tx, addresses
 }
 
 // spellingsOf gives each address as it is stored, as the console shows it, and as both appear in a URL.
-func spellingsOf(addresses []string) audit.ErasedAddresses {
-	var spellings audit.ErasedAddresses
+func spellingsOf(addresses []string) auditlog.ErasedAddresses {
+	var spellings auditlog.ErasedAddresses
 	for _, stored := range addresses {
 		for _, spelling := range slices.Compact([]string{stored, address.Display(stored)}) {
 			spellings = append(spellings, spelling, url.QueryEscape(spelling))

@@ -11,7 +11,7 @@ const (
 	ReminderQueue = "mail_reminders"
 )
 
-// MailJob asks the worker in internal/delivery to send one mail. It names no person, so erasure need not search jobs.
+// MailJob asks the worker in internal/mail/delivery to send one mail. It names no person, so erasure need not search jobs.
 type MailJob struct {
 	EventID    uuid.UUID `json:"event_id"`
 	IsReminder bool      `json:"is_reminder,omitzero"`

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 )
@@ -84,8 +84,8 @@ func (m *model) erase(t *rapid.T, v *modelVerification) {
 }
 
 // actAbout is an operator's action, whose reason names an address as agents' reasons do.
-func actAbout(address *modelAddress) audit.Act {
-	return audit.Act{Actor: "agent", Reason: "a ticket about " + address.email, Key: rand.Text()}
+func actAbout(address *modelAddress) auditlog.Act {
+	return auditlog.Act{Actor: "agent", Reason: "a ticket about " + address.email, Key: rand.Text()}
 }
 
 // revoke is the console's button. It stops all of the user's open verifications.

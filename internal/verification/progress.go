@@ -10,8 +10,8 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
 )
 
 // Progress is where a verification stands, for the person who waits.

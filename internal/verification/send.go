@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
@@ -30,7 +30,7 @@ type sendRequest struct {
 }
 
 type operatorResend struct {
-	act              audit.Act
+	act              auditlog.Act
 	overrideCooldown bool
 }
 
@@ -55,7 +55,7 @@ func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, from 
 }
 
 // ResendAsOperator asks through the same decision, and may override the cooldown.
-func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID, override bool, act audit.Act) (Answer, error) {
+func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID, override bool, act auditlog.Act) (Answer, error) {
 	if err := act.RequireReason(); err != nil {
 		return Answer{}, err
 	}

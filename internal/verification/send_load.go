@@ -11,8 +11,8 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
-	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
 	"counterfoil/queries"
 )
 

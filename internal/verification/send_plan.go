@@ -12,8 +12,8 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
 	"counterfoil/queries"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/sendrule"
+	"counterfoil/internal/verification/sendrule"
 	"counterfoil/queries"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/sendrule"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
@@ -147,11 +147,11 @@ func (plan sendPlan) finish(ctx context.Context, tx *postgres.Pipeline) error {
 }
 
 func (o operatorResend) record(ctx context.Context, tx *postgres.Tx, verification, user uuid.UUID) error {
-	action := audit.Resend
+	action := auditlog.Resend
 	if o.overrideCooldown {
-		action = audit.ResendOverride
+		action = auditlog.ResendOverride
 	}
 	// The idempotency key is left out, because the command already holds it.
-	act := audit.Act{Actor: o.act.Actor, Reason: o.act.Reason}
+	act := auditlog.Act{Actor: o.act.Actor, Reason: o.act.Reason}
 	return act.Record(ctx, tx, action, auditSubject(verification), &user)
 }

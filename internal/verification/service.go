@@ -13,12 +13,12 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/batch"
+	"counterfoil/internal/keyedmutex"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/turn"
 	"counterfoil/queries"
 )
 
@@ -41,14 +41,14 @@ type shared struct {
 	settings *settings.Store
 	// publicURL is the installation's.
 	publicURL string
-	turns     *turn.Lines
+	turns     *keyedmutex.Lines
 	sends     *batch.GroupCommit[batchedSend, Answer]
 	links     *batch.GroupCommit[presentedToken, Use]
 }
 
 // NewServices takes the installation's public URL, with no slash at its end.
 func NewServices(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Services {
-	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &turn.Lines{}}
+	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &keyedmutex.Lines{}}
 	s.sends = batch.NewGroupCommit(s.sendBatch)
 	s.links = batch.NewGroupCommit(s.linkBatch)
 	return &Services{shared: s, polls: newPoller(db)}

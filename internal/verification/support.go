@@ -6,15 +6,15 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 )
 
 // Revoke kills every link and code of a verification's person. It also stops their open verifications, so that
 // only the API or the console can send another mail: see ledger.Renewal.
-func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error {
-	return s.actOnce(ctx, act, audit.Revoke, func(tx *postgres.Tx) error {
+func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act auditlog.Act) error {
+	return s.actOnce(ctx, act, auditlog.Revoke, func(tx *postgres.Tx) error {
 		record, users, err := s.lockPersonOf(ctx, tx, id)
 		if err != nil {
 			return err
@@ -34,7 +34,7 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act audit.Act) error
 		if err := tx.UsersMarkRevoked(ctx, users); err != nil {
 			return fmt.Errorf("stop the person's verifications: %w", err)
 		}
-		return act.Record(ctx, tx, audit.Revoke, auditSubject(id), &record.UserID)
+		return act.Record(ctx, tx, auditlog.Revoke, auditSubject(id), &record.UserID)
 	})
 }
 
@@ -65,7 +65,7 @@ func whyNotOpen(record Record) error {
 }
 
 // VerifyManually takes an owner's word for the address. The method stays manual.
-func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Act) error {
+func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act auditlog.Act) error {
 	record, err := s.Get(ctx, id)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Ac
 	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
 		return err
 	}
-	err = s.actOnce(ctx, act, audit.VerifyManually, func(tx *postgres.Tx) error { return s.markManual(ctx, tx, id, act) })
+	err = s.actOnce(ctx, act, auditlog.VerifyManually, func(tx *postgres.Tx) error { return s.markManual(ctx, tx, id, act) })
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act audit.Ac
 	return nil
 }
 
-func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act audit.Act) error {
+func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID, act auditlog.Act) error {
 	record, err := s.lockRecord(ctx, tx, id)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 	if !record.Open() {
 		return whyNotOpen(record)
 	}
-	if err := act.Record(ctx, tx, audit.VerifyManually, auditSubject(id), &record.UserID); err != nil {
+	if err := act.Record(ctx, tx, auditlog.VerifyManually, auditSubject(id), &record.UserID); err != nil {
 		return err
 	}
 	person, err := s.readPerson(ctx, tx.Queries, record.User.ExternalID)
@@ -113,7 +113,7 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 }
 
 // actOnce runs an operator's action in a transaction. It needs a reason, and runs once for each idempotency key.
-func (s shared) actOnce(ctx context.Context, act audit.Act, action audit.Action, work func(*postgres.Tx) error) error {
+func (s shared) actOnce(ctx context.Context, act auditlog.Act, action auditlog.Action, work func(*postgres.Tx) error) error {
 	if err := act.RequireReason(); err != nil {
 		return err
 	}

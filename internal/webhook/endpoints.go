@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -69,7 +69,7 @@ func (e *Endpoints) List(ctx context.Context, app ledger.AppID) ([]Endpoint, err
 }
 
 // Add returns the new endpoint's signing secret, which is not shown again.
-func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types []Type, act audit.Act) (string, error) {
+func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types []Type, act auditlog.Act) (string, error) {
 	url, err := parseURL(url)
 	if err != nil {
 		return "", err
@@ -92,7 +92,7 @@ func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types
 		if err != nil {
 			return "", fmt.Errorf("insert the endpoint: %w", err)
 		}
-		return shown, act.RecordIn(ctx, tx, app, audit.WebhookAdd, Endpoint{ID: id, URL: url}.label())
+		return shown, act.RecordIn(ctx, tx, app, auditlog.WebhookAdd, Endpoint{ID: id, URL: url}.label())
 	})
 }
 
@@ -105,8 +105,8 @@ func parseURL(typed string) (string, error) {
 }
 
 // Remove deletes an endpoint with its messages. Without discard, it refuses while any of them is undelivered.
-func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, discard bool, act audit.Act) error {
-	return e.change(ctx, app, url, act, audit.WebhookRemove, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
+func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, discard bool, act auditlog.Act) error {
+	return e.change(ctx, app, url, act, auditlog.WebhookRemove, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
 		undelivered, err := tx.EndpointCountUndelivered(ctx, endpoint.ID)
 		if err != nil {
 			return fmt.Errorf("count the endpoint's undelivered events: %w", err)
@@ -141,7 +141,7 @@ func DescribeUndelivered(count int) string {
 }
 
 // Move gives an endpoint another URL, turns it on, and sends its undelivered events there. Its secret stays.
-func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL string, act audit.Act) error {
+func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL string, act auditlog.Act) error {
 	newURL, err := parseURL(newURL)
 	if err != nil {
 		return err
@@ -162,7 +162,7 @@ func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL stri
 			return uuid.Nil, fmt.Errorf("move the endpoint: %w", err)
 		}
 		subject := Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label() + " to " + Endpoint{ID: endpoint.ID, URL: newURL}.label()
-		return endpoint.ID, act.RecordIn(ctx, tx, app, audit.MoveWebhook, subject)
+		return endpoint.ID, act.RecordIn(ctx, tx, app, auditlog.MoveWebhook, subject)
 	})
 	if err != nil {
 		return err
@@ -174,8 +174,8 @@ func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL stri
 }
 
 // Enable turns on again an endpoint that answered 410.
-func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, act audit.Act) error {
-	return e.change(ctx, app, url, act, audit.WebhookEnable, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
+func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) error {
+	return e.change(ctx, app, url, act, auditlog.WebhookEnable, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
 		if err := tx.EndpointEnable(ctx, endpoint.ID); err != nil {
 			return fmt.Errorf("turn the endpoint on: %w", err)
 		}
@@ -184,7 +184,7 @@ func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, ac
 }
 
 // SetTypes chooses the events that an endpoint gets from now on. Its secret stays.
-func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, types []Type, act audit.Act) error {
+func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, types []Type, act auditlog.Act) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
 		// The app's row is locked before the endpoint's, as the sweep for expiries locks them.
 		if err := tx.ExpiriesBeginNow(ctx, app); err != nil {
@@ -197,13 +197,13 @@ func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, 
 		if err := tx.EndpointSetEvents(ctx, namesOf(types), endpoint.ID); err != nil {
 			return fmt.Errorf("choose the endpoint's events: %w", err)
 		}
-		return act.RecordIn(ctx, tx, app, audit.WebhookEvents, Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
+		return act.RecordIn(ctx, tx, app, auditlog.WebhookEvents, Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
 	})
 }
 
 // change runs work on a locked endpoint, and writes the audit row.
 func (e *Endpoints) change(
-	ctx context.Context, app ledger.AppID, url string, act audit.Act, action audit.Action, work func(*postgres.Tx, queries.WebhookEndpoint) error,
+	ctx context.Context, app ledger.AppID, url string, act auditlog.Act, action auditlog.Action, work func(*postgres.Tx, queries.WebhookEndpoint) error,
 ) error {
 	return e.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
 		endpoint, err := lockEndpoint(ctx, tx, app, url)

@@ -8,7 +8,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -21,13 +21,13 @@ const replayStep = 5000
 var errOff = problem.New(problem.Conflict, "The endpoint is off, so nothing was queued. Turn it on first.")
 
 // Replay sends a message again, under the same id.
-func (e *Endpoints) Replay(ctx context.Context, app ledger.AppID, message uuid.UUID, act audit.Act) error {
+func (e *Endpoints) Replay(ctx context.Context, app ledger.AppID, message uuid.UUID, act auditlog.Act) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, audit.WebhookReplay, func() error { return e.replay(ctx, tx, app, message, act) })
+		return act.Once(ctx, tx, auditlog.WebhookReplay, func() error { return e.replay(ctx, tx, app, message, act) })
 	})
 }
 
-func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppID, id uuid.UUID, act audit.Act) error {
+func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppID, id uuid.UUID, act auditlog.Act) error {
 	message, err := tx.WebhookReopen(ctx, id, app)
 	switch {
 	case postgres.NoRows(err):
@@ -38,7 +38,7 @@ func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppI
 		return errOff
 	}
 	subject := fmt.Sprintf("the %s message %s, to %s", message.Type, id, Endpoint{ID: message.EndpointID, URL: message.URL}.label())
-	if err := act.RecordIn(ctx, tx, app, audit.WebhookReplay, subject); err != nil {
+	if err := act.RecordIn(ctx, tx, app, auditlog.WebhookReplay, subject); err != nil {
 		return err
 	}
 	// A message that was still pending has a job, whose next try may be hours away.
@@ -52,7 +52,7 @@ func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppI
 
 // ReplayMissed sends again all that an endpoint has not taken: what came while it was off, what ran out of
 // attempts, and what waits for its next one. A call that is cut short has queued some, and the next queues the rest.
-func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url string, act audit.Act) error {
+func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) error {
 	endpoint, err := e.db.EndpointByURL(ctx, app, text.Trim(url))
 	switch {
 	case postgres.NoRows(err):
@@ -63,9 +63,9 @@ func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url stri
 		return errOff
 	}
 	err = e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, audit.WebhookReplay, func() error {
+		return act.Once(ctx, tx, auditlog.WebhookReplay, func() error {
 			subject := fmt.Sprintf("all that %s missed", Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
-			return act.RecordIn(ctx, tx, app, audit.WebhookReplay, subject)
+			return act.RecordIn(ctx, tx, app, auditlog.WebhookReplay, subject)
 		})
 	})
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
@@ -33,9 +33,9 @@ func (e *Endpoints) newSecret() (shown string, sealed []byte) {
 
 // Rotate returns an endpoint's new signing secret, which is not shown again. Each replaced secret has an overlap of
 // its own, so rotating again after losing the new secret does not lock out a receiver that still has the first.
-func (e *Endpoints) Rotate(ctx context.Context, app ledger.AppID, url string, act audit.Act) (string, error) {
+func (e *Endpoints) Rotate(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) (string, error) {
 	shown, sealed := e.newSecret()
-	err := e.change(ctx, app, url, act, audit.RotateWebhookSecret, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
+	err := e.change(ctx, app, url, act, auditlog.RotateWebhookSecret, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
 		err := tx.EndpointRotateSecret(ctx, queries.EndpointRotateSecretParams{ID: endpoint.ID, SealedSecret: sealed, Overlap: rotationOverlap})
 		if err != nil {
 			return fmt.Errorf("replace the endpoint's secret: %w", err)

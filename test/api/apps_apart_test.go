@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/node"
+	"counterfoil/internal/server"
 	. "counterfoil/test/bed"
 )
 
@@ -212,10 +212,10 @@ func publicRoutes(t *testing.T, s *Site) (routes []string) {
 		name, value, _ := strings.Cut(variable, "=")
 		variables[name] = value
 	}
-	config := Must(node.ReadConfig(func(name string) string { return variables[name] }, node.WebRole))(t)
-	n := Must(node.Open(t.Context(), config))(t)
+	config := Must(server.ReadConfig(func(name string) string { return variables[name] }, server.WebRole))(t)
+	n := Must(server.Open(t.Context(), config))(t)
 	defer n.Close()
-	for _, route := range n.PublicApp(node.Extras{}).GetRoutes(true) {
+	for _, route := range n.PublicApp(server.Extras{}).GetRoutes(true) {
 		if route.Method != fiber.MethodHead && !strings.HasPrefix(route.Path, "/admin") {
 			routes = append(routes, route.Method+" "+route.Path)
 		}

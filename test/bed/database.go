@@ -15,13 +15,13 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"counterfoil/internal/apikey"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/apikey"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/dev/clock"
 	"counterfoil/internal/dev/localpg"
 	"counterfoil/internal/invariant"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 )
@@ -76,9 +76,9 @@ func startServer(dir string, options ...string) (*Server, error) {
 	defer db.Close()
 	err = db.Migrate(ctx, settings.Defaults().WithOpenSignup().Values)
 	for _, role := range ledger.Roles {
-		err = errors.Join(err, operator.NewAccounts(db).Add(ctx, string(role)+"@example.com", role, Password, audit.CommandLine))
+		err = errors.Join(err, operator.NewAccounts(db).Add(ctx, string(role)+"@example.com", role, Password, auditlog.CommandLine))
 	}
-	key, keyErr := apikey.NewStore(db).Create(ctx, ledger.DefaultApp, "tests", ledger.ScopeAll, audit.CommandLine)
+	key, keyErr := apikey.NewStore(db).Create(ctx, ledger.DefaultApp, "tests", ledger.ScopeAll, auditlog.CommandLine)
 	server.apiKey = key
 	return server, errors.Join(err, keyErr)
 }

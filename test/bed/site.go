@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -176,7 +176,7 @@ func (db *Database) Set(pairs ...string) {
 		name, value, _ := strings.Cut(pair, "=")
 		values[name] = value
 	}
-	Must(settings.NewStore(db.DB).Save(db.t.Context(), ledger.DefaultApp, settings.Edit{Values: values, Owner: true, Act: audit.CommandLine}))(db.t)
+	Must(settings.NewStore(db.DB).Save(db.t.Context(), ledger.DefaultApp, settings.Edit{Values: values, Owner: true, Act: auditlog.CommandLine}))(db.t)
 }
 
 // Begin creates a verification through the API, and returns its receipt and its mail once that is recorded.

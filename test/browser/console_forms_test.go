@@ -11,8 +11,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/auth/session"
 	"counterfoil/internal/dev/inbox"
-	"counterfoil/internal/session"
 	. "counterfoil/test/bed"
 	"counterfoil/web/admin"
 )

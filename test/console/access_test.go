@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/oauth2-proxy/mockoidc"
 
-	"counterfoil/internal/session"
+	"counterfoil/internal/auth/session"
 	. "counterfoil/test/bed"
 	"counterfoil/web/admin"
 )

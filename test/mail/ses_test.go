@@ -14,8 +14,8 @@ import (
 	"slices"
 	"testing"
 
-	"counterfoil/internal/bounce"
-	"counterfoil/internal/delivery"
+	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	. "counterfoil/test/bed"

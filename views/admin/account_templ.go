@@ -14,7 +14,7 @@ import (
 
 	"github.com/pquerna/otp"
 
-	"counterfoil/internal/operator"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/views/ui"
 )
 

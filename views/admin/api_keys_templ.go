@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"counterfoil/internal/apikey"
+	"counterfoil/internal/auth/apikey"
 	"counterfoil/internal/ledger"
 	"counterfoil/views/ui"
 )

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"fmt"
 
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/formstate"
 	"counterfoil/views/ui"
 )
 
@@ -479,7 +479,7 @@ func action(f Frame, id, name, path, help string, danger bool) templ.Component {
 	})
 }
 
-var secretHint = fmt.Sprintf("This page shows it for %.0f minutes, and no other ever will.", outcome.SecretLifetime.Minutes())
+var secretHint = fmt.Sprintf("This page shows it for %.0f minutes, and no other ever will.", formstate.SecretLifetime.Minutes())
 
 // newSecret shows the key or signing secret that a form has just made, if any.
 func newSecret(f Frame, name string) templ.Component {

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"counterfoil/internal/operator"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/report"
 	"counterfoil/static"
 	"counterfoil/views/ui"

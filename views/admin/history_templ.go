@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strconv"
 
-	"counterfoil/internal/operator"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
 	"counterfoil/views/ui"

@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/operator"
 	"counterfoil/views/ui"
 )
 

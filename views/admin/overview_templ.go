@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/experiment"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/stats"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/report"
 	"counterfoil/views/ui"
 )

@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"fmt"
 
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/operator"
 	"counterfoil/views/ui"
 )
 

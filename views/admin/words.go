@@ -3,7 +3,7 @@ package admin
 import (
 	"strings"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 )
 
 // spellings has the stored words that need more than their underscores taken out.
@@ -25,7 +25,7 @@ func Spell(stored string) string {
 	return strings.ReplaceAll(stored, "_", " ")
 }
 
-func spellAction(stored string) string { return audit.Action(stored).Words() }
+func spellAction(stored string) string { return auditlog.Action(stored).Words() }
 
 // word is a state that may be absent.
 func word[State ~string](state *State) string {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"counterfoil/internal/layout"
+	"counterfoil/internal/mail/layout"
 )
 
 // Content is everything that a mail shows.

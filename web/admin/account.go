@@ -12,8 +12,8 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/pquerna/otp"
 
-	"counterfoil/internal/operator"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
@@ -32,15 +32,15 @@ func (con *Console) passwordShow(c *fiber.Ctx) error {
 }
 
 // ownChange changes the signed-in operator's own credentials, if the proof is right.
-type ownChange func(*fiber.Ctx, operator.Proof) (outcome.Outcome, error)
+type ownChange func(*fiber.Ctx, operator.Proof) (formstate.Outcome, error)
 
 // withProof is the action of every form that changes the operator's own credentials.
 // It reads the proof from the form, and records a wrong one in the audit log.
 func (con *Console) withProof(change ownChange) action {
-	return func(c *fiber.Ctx) (outcome.Outcome, error) {
+	return func(c *fiber.Ctx) (formstate.Outcome, error) {
 		me := operatorOf(c)
 		if !con.usesPassword(me) {
-			return outcome.Outcome{}, errNoPassword
+			return formstate.Outcome{}, errNoPassword
 		}
 		proof := operator.Proof{Password: web.Field(c, "current"), Browser: browserOf(c), Code: web.Field(c, "code"), JustRecovered: justRecovered(c)}
 		result, err := change(c, proof)
@@ -57,16 +57,16 @@ func (con *Console) withProof(change ownChange) action {
 			// The operator stays signed in, so this is a mistake in a field and not a refused sign-in.
 			err = problem.New(problem.InvalidField, "%v", err)
 		}
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 }
 
-func (con *Console) passwordChange(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+func (con *Console) passwordChange(c *fiber.Ctx, proof operator.Proof) (formstate.Outcome, error) {
 	me, err := con.ownCredentials.ChangePassword(c.UserContext(), operatorOf(c), proof, web.Field(c, "password"), act(c))
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
-	return con.renew(c, me, outcome.Outcome{Done: "The password was changed."}), nil
+	return con.renew(c, me, formstate.Outcome{Done: "The password was changed."}), nil
 }
 
 func (con *Console) secondFactorShow(c *fiber.Ctx) (err error) {
@@ -104,23 +104,23 @@ func (con *Console) secondFactorQR(c *fiber.Ctx) error {
 	return png.Encode(c.Type("png"), image)
 }
 
-func (con *Console) secondFactorEnrol(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+func (con *Console) secondFactorEnrol(c *fiber.Ctx, proof operator.Proof) (formstate.Outcome, error) {
 	me, recoveryCodes, err := con.ownCredentials.EnrolSecondFactor(c.UserContext(), operatorOf(c), proof, con.offeredSecret(c), web.Field(c, "code"), act(c))
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
-	return con.renew(c, me, outcome.Outcome{Done: "The second factor is on. Your other browsers are signed out.", Secrets: recoveryCodes}), nil
+	return con.renew(c, me, formstate.Outcome{Done: "The second factor is on. Your other browsers are signed out.", Secrets: recoveryCodes}), nil
 }
 
-func (con *Console) recoveryCodesRenew(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+func (con *Console) recoveryCodesRenew(c *fiber.Ctx, proof operator.Proof) (formstate.Outcome, error) {
 	codes, err := con.ownCredentials.RenewRecoveryCodes(c.UserContext(), operatorOf(c), proof, act(c))
-	return outcome.Outcome{Done: "The old recovery codes no longer work.", Secrets: codes}, err
+	return formstate.Outcome{Done: "The old recovery codes no longer work.", Secrets: codes}, err
 }
 
-func (con *Console) secondFactorRemove(c *fiber.Ctx, proof operator.Proof) (outcome.Outcome, error) {
+func (con *Console) secondFactorRemove(c *fiber.Ctx, proof operator.Proof) (formstate.Outcome, error) {
 	me, err := con.ownCredentials.RemoveSecondFactor(c.UserContext(), operatorOf(c), proof, act(c))
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
-	return con.renew(c, me, outcome.Outcome{Done: "The second factor is off."}), nil
+	return con.renew(c, me, formstate.Outcome{Done: "The second factor is off."}), nil
 }

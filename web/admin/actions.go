@@ -7,8 +7,8 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/outcome"
 	"counterfoil/internal/verification"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
@@ -22,43 +22,43 @@ var whyNoMail = map[ledger.Reason]string{
 	ledger.ReasonClientLimit:     "the network's budget is spent",
 }
 
-func (con *Console) resend(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (outcome.Outcome, error) {
+func (con *Console) resend(c *fiber.Ctx) (formstate.Outcome, error) {
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error) {
 		// A send has the key as it was given, which its receipt shows.
 		by := keyedAct(c)
 		by.Key = web.Field(c, "request_key")
 		answer, err := service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", by)
 		if reason := answer.Receipt.Reason; reason != nil {
-			return outcome.Outcome{Warning: "No mail was sent, as " + whyNoMail[*reason] + "."}, err
+			return formstate.Outcome{Warning: "No mail was sent, as " + whyNoMail[*reason] + "."}, err
 		}
 		return did("A mail is on its way to "+email+".", err)
 	})
 }
 
-func (con *Console) revoke(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, _ string) (outcome.Outcome, error) {
+func (con *Console) revoke(c *fiber.Ctx) (formstate.Outcome, error) {
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, _ string) (formstate.Outcome, error) {
 		return did("Revoked. No link or code that this person had until then works.", service.Revoke(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
-func (con *Console) verifyManually(c *fiber.Ctx) (outcome.Outcome, error) {
-	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (outcome.Outcome, error) {
+func (con *Console) verifyManually(c *fiber.Ctx) (formstate.Outcome, error) {
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error) {
 		return did("Verified by hand: "+email+".", service.VerifyManually(c.UserContext(), id, keyedAct(c)))
 	})
 }
 
-type verificationWork func(service *verification.Service, id uuid.UUID, email string) (outcome.Outcome, error)
+type verificationWork func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error)
 
 // onVerification does work on the path's verification, and ends on its person's page.
-func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (outcome.Outcome, error) {
+func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (formstate.Outcome, error) {
 	id := web.IDOrNil(c.Params("id"))
 	service, err := con.services.Of(c.UserContext(), id)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	record, err := service.Get(c.UserContext(), id)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	result, err := work(service, record.ID, address.Display(record.Email))
 	// The form's page may be about an old address, and its reply must not then name the new one.
@@ -66,11 +66,11 @@ func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (outcome
 	return result, err
 }
 
-func (con *Console) erase(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) erase(c *fiber.Ctx) (formstate.Outcome, error) {
 	user, err := web.ID(c.Params("id"))
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
-	erased := outcome.Outcome{Done: "The person was erased.", Page: inApp(c, overviewPath, nil)}
+	erased := formstate.Outcome{Done: "The person was erased.", Page: inApp(c, overviewPath, nil)}
 	return erased, con.services.EraseAsOperator(c.UserContext(), user, keyedAct(c))
 }

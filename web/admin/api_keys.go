@@ -6,9 +6,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/apikey"
+	"counterfoil/internal/auth/apikey"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/outcome"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -31,12 +31,12 @@ func (con *Console) apiKeysShow(c *fiber.Ctx) error {
 	})
 }
 
-func (con *Console) apiKeyCreate(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) apiKeyCreate(c *fiber.Ctx) (formstate.Outcome, error) {
 	key, err := con.apiKeys.Create(c.UserContext(), appOf(c), web.Field(c, "name"), ledger.Scope(web.Field(c, "scope")), keyedAct(c))
-	return outcome.Outcome{Done: "The key was created.", Secrets: []string{key}}, err
+	return formstate.Outcome{Done: "The key was created.", Secrets: []string{key}}, err
 }
 
-func (con *Console) apiKeyRevoke(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) apiKeyRevoke(c *fiber.Ctx) (formstate.Outcome, error) {
 	id := web.IDOrNil(c.Params("id"))
 	return did("Revoked. No node takes the key any more.", con.apiKeys.Revoke(c.UserContext(), appOf(c), id.String(), act(c)))
 }

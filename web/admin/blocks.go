@@ -10,7 +10,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
@@ -36,35 +36,35 @@ func (con *Console) blocks(c *fiber.Ctx) error {
 	return showList(con, c, list[report.BlockRow]{filters: blockFilters, read: con.reports.Blocks, view: page})
 }
 
-func (con *Console) blockAdd(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) blockAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	err := con.services.Block(c.UserContext(), web.Field(c, "email"), keyedAct(c))
 	return did("The address is blocked until someone lifts the block.", err)
 }
 
 // blocksLift reaches only the blocks that its page could show, so a form from the browser's history lifts no later one.
-func (con *Console) blocksLift(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) blocksLift(c *fiber.Ctx) (formstate.Outcome, error) {
 	period, err := settings.ParseDuration(web.Field(c, "period"))
 	if err != nil {
-		return outcome.Outcome{}, problem.New(problem.InvalidField, "Nothing was lifted: %v.", err)
+		return formstate.Outcome{}, problem.New(problem.InvalidField, "Nothing was lifted: %v.", err)
 	}
 	until, err := strconv.ParseUint(web.Field(c, "until"), 10, 55)
 	if err != nil {
-		return outcome.Outcome{}, problem.New(problem.InvalidField, "The form was damaged, so nothing was lifted. Send it again.")
+		return formstate.Outcome{}, problem.New(problem.InvalidField, "The form was damaged, so nothing was lifted. Send it again.")
 	}
 	ctx, cancel := web.WithTimeout(c, bulkWork)
 	defer cancel()
 	lift := verification.Lift{Period: period, Until: time.UnixMicro(int64(until)), Resend: web.Field(c, "resend") != ""}
 	lifted, err := con.services.LiftBlocks(ctx, lift, keyedAct(c))
 	if lifted.Blocks == 0 {
-		return outcome.Outcome{Warning: "No block after a bounce is left from that period."}, err
+		return formstate.Outcome{Warning: "No block after a bounce is left from that period."}, err
 	}
 	return did(fmt.Sprintf("Blocks lifted: %d. Mails queued: %d.", lifted.Blocks, lifted.Resent), err)
 }
 
-func (con *Console) unblock(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) unblock(c *fiber.Ctx) (formstate.Outcome, error) {
 	hash, err := hex.DecodeString(c.Params("hash"))
 	if err != nil {
-		return outcome.Outcome{}, problem.New(problem.NotFound, "There is no such block.")
+		return formstate.Outcome{}, problem.New(problem.NotFound, "There is no such block.")
 	}
 	// The form is in the list, or on the page of one of the people who have the address.
 	var askedFor *uuid.UUID

@@ -9,17 +9,17 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/analytics"
-	"counterfoil/internal/apikey"
 	"counterfoil/internal/apps"
-	"counterfoil/internal/audit"
-	"counterfoil/internal/delivery"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/apikey"
+	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/auth/session"
 	"counterfoil/internal/experiment"
-	"counterfoil/internal/mailer"
-	"counterfoil/internal/operator"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/formstate"
+	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/session"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
@@ -60,11 +60,11 @@ type Config struct {
 	// SSO is nil unless single sign-on is set up.
 	SSO       *operator.SSO
 	Sessions  *session.Store
-	Outcomes  *outcome.Store
+	Outcomes  *formstate.Store
 	Keyring   *secret.Keyring
 	APIKeys   *apikey.Store
 	Endpoints *webhook.Endpoints
-	AuditLog  *audit.Log
+	AuditLog  *auditlog.Log
 	Composer  *delivery.Composer
 	// Mailer is nil on a node with no relay.
 	Mailer *mailer.Mailer
@@ -91,11 +91,11 @@ type Console struct {
 	ownCredentials *operator.OwnCredentials
 	sso            *operator.SSO
 	sessions       *web.Sessions
-	outcomes       *outcome.Store
+	outcomes       *formstate.Store
 	keyring        *secret.Keyring
 	apiKeys        *apikey.Store
 	endpoints      *webhook.Endpoints
-	auditLog       *audit.Log
+	auditLog       *auditlog.Log
 	composer       *delivery.Composer
 	mailer         *mailer.Mailer
 }

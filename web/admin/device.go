@@ -1,6 +1,6 @@
 package admin
 
-// The cookie that holds a browser's device token. See internal/operator/device.go.
+// The cookie that holds a browser's device token. See internal/auth/operator/device.go.
 
 import (
 	"time"
@@ -8,7 +8,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
-	"counterfoil/internal/operator"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )

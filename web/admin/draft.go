@@ -9,9 +9,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/locale"
-	"counterfoil/internal/operator"
-	"counterfoil/internal/outcome"
 	"counterfoil/internal/settings"
 	view "counterfoil/views/admin"
 )
@@ -136,7 +136,7 @@ func (d draft) withoutFaults() *settings.Settings {
 	return shown
 }
 
-func (d draft) form(page settingsPage, sent outcome.Outcome) view.SettingsForm {
+func (d draft) form(page settingsPage, sent formstate.Outcome) view.SettingsForm {
 	form := view.SettingsForm{
 		Groups: page.groups,
 		Base:   d.current.Version,

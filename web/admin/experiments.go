@@ -9,9 +9,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/experiment"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
@@ -48,10 +48,10 @@ func (con *Console) proposalForm(c *fiber.Ctx, d draft, typed url.Values) (*view
 	return form, err
 }
 
-func (con *Console) experimentStart(c *fiber.Ctx, d draft) (outcome.Outcome, error) {
-	by := audit.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "note"))}
+func (con *Console) experimentStart(c *fiber.Ctx, d draft) (formstate.Outcome, error) {
+	by := auditlog.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "note"))}
 	id, plan, err := con.experiments.Start(c.UserContext(), appOf(c), d.proposal(web.Fields(c)), by)
-	return outcome.Outcome{Done: fmt.Sprintf("Experiment %d was started. %s", id, plan.Words()), Page: inApp(c, experimentsPath, nil)}, err
+	return formstate.Outcome{Done: fmt.Sprintf("Experiment %d was started. %s", id, plan.Words()), Page: inApp(c, experimentsPath, nil)}, err
 }
 
 func (con *Console) experimentsShow(c *fiber.Ctx) error {
@@ -66,7 +66,7 @@ func (con *Console) experimentsShow(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Experiments(f, current.Version, latest) })
 }
 
-func (con *Console) experimentStop(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) experimentStop(c *fiber.Ctx) (formstate.Outcome, error) {
 	id, keep := parseNumber(web.Field(c, "experiment")), web.Field(c, "keep") != ""
 	return did(experiment.StopWords(id, keep), con.experiments.Stop(c.UserContext(), appOf(c), id, keep, act(c)))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/address"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
@@ -30,7 +30,7 @@ const (
 type export[Row any] struct {
 	name    string
 	file    string
-	action  audit.Action
+	action  auditlog.Action
 	filters view.Filters
 	columns []column[Row]
 	read    func(context.Context, report.Filter) (report.Page[Row], error)
@@ -38,9 +38,9 @@ type export[Row any] struct {
 
 func (con *Console) receiptsExport(c *fiber.Ctx) error {
 	return sendExport(con, c, export[report.ReceiptRow]{
-		name:    audit.InApp("receipts", switchOf(c).App.Slug),
+		name:    auditlog.InApp("receipts", switchOf(c).App.Slug),
 		file:    "receipts.csv",
-		action:  audit.ReceiptsExport,
+		action:  auditlog.ReceiptsExport,
 		filters: receiptFilters,
 		columns: receiptColumns,
 		read:    con.appReports(c).Receipts,
@@ -51,7 +51,7 @@ func (con *Console) auditExport(c *fiber.Ctx) error {
 	return sendExport(con, c, export[ledger.AuditEntry]{
 		name:    "audit log",
 		file:    "audit.csv",
-		action:  audit.AuditExport,
+		action:  auditlog.AuditExport,
 		filters: auditFilters,
 		columns: auditColumns,
 		read:    con.reports.AuditLog,

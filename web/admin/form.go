@@ -1,7 +1,7 @@
 package admin
 
 // Every form of a signed-in operator goes through here. Its post ends in a redirect, whatever came of it,
-// and the page after that shows the outcome. See internal/outcome.
+// and the page after that shows the outcome. See internal/formstate.
 
 import (
 	"errors"
@@ -12,8 +12,8 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
-	"counterfoil/internal/operator"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	view "counterfoil/views/admin"
@@ -27,10 +27,12 @@ const outcomeParameter = "outcome"
 const releaseTime = time.Second
 
 // action does what a form asks. It need not set the outcome's Page, which is then the form's own.
-type action func(*fiber.Ctx) (outcome.Outcome, error)
+type action func(*fiber.Ctx) (formstate.Outcome, error)
 
 // did is the outcome of an action that has only a sentence to say.
-func did(words string, err error) (outcome.Outcome, error) { return outcome.Outcome{Done: words}, err }
+func did(words string, err error) (formstate.Outcome, error) {
+	return formstate.Outcome{Done: words}, err
+}
 
 type formLocal struct{}
 
@@ -46,9 +48,9 @@ func (con *Console) form(needs access, home string, do action) fiber.Handler {
 			return err
 		}
 
-		form := outcome.Form{ID: con.formID(c, sender), Operator: sender}
+		form := formstate.Form{ID: con.formID(c, sender), Operator: sender}
 		c.Locals(formLocal{}, form.ID)
-		waiting, cancel := web.WithTimeout(c, outcome.ClaimTime+web.Deadline)
+		waiting, cancel := web.WithTimeout(c, formstate.ClaimTime+web.Deadline)
 		defer cancel()
 		earlier, err := con.outcomes.Claim(waiting, form)
 		if err != nil {
@@ -66,11 +68,11 @@ func (con *Console) form(needs access, home string, do action) fiber.Handler {
 }
 
 // work checks the operator's access and runs the action. A refusal becomes an outcome, so an error means a fault of ours.
-func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (outcome.Outcome, error) {
+func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (formstate.Outcome, error) {
 	if !isSignedIn(c) {
-		return withForm(c, outcome.Outcome{SessionEnded: true}, page), nil
+		return withForm(c, formstate.Outcome{SessionEnded: true}, page), nil
 	}
-	var result outcome.Outcome
+	var result formstate.Outcome
 	err := con.authorize(c, needs)
 	if err == nil {
 		err = con.loadApps(c)
@@ -83,9 +85,9 @@ func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (ou
 	}
 	refusal, isRefusal := errors.AsType[*problem.Error](err)
 	if !isRefusal {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
-	result = outcome.Outcome{Refusal: refusal}
+	result = formstate.Outcome{Refusal: refusal}
 	if byField, ok := errors.AsType[settings.Errors](err); ok {
 		result.Refusal = &problem.Error{Code: refusal.Code, Detail: "Nothing was saved. " + refusal.Detail}
 		result.FieldErrors = byField
@@ -97,7 +99,7 @@ func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (ou
 }
 
 // withForm keeps what was typed, unless the form is done.
-func withForm(c *fiber.Ctx, result outcome.Outcome, page string) outcome.Outcome {
+func withForm(c *fiber.Ctx, result formstate.Outcome, page string) formstate.Outcome {
 	if result.Page == "" {
 		result.Page = page
 	}
@@ -109,7 +111,7 @@ func withForm(c *fiber.Ctx, result outcome.Outcome, page string) outcome.Outcome
 }
 
 // conclude ends the claim on a form, and sends the browser on.
-func (con *Console) conclude(c *fiber.Ctx, form outcome.Form, result outcome.Outcome, fault error) error {
+func (con *Console) conclude(c *fiber.Ctx, form formstate.Form, result formstate.Outcome, fault error) error {
 	if fault != nil {
 		ctx, cancel := web.WithTimeout(c, releaseTime)
 		defer cancel()
@@ -141,7 +143,7 @@ func (con *Console) conclude(c *fiber.Ctx, form outcome.Form, result outcome.Out
 }
 
 // repeat answers a form that is already done.
-func (con *Console) repeat(c *fiber.Ctx, form outcome.Form, earlier outcome.Outcome) error {
+func (con *Console) repeat(c *fiber.Ctx, form formstate.Form, earlier formstate.Outcome) error {
 	if err := con.followRenewal(c, form.Operator, earlier.SessionEpoch); err != nil {
 		return err
 	}
@@ -149,14 +151,14 @@ func (con *Console) repeat(c *fiber.Ctx, form outcome.Form, earlier outcome.Outc
 }
 
 // toOutcome goes by way of the sign-in page if the session has ended since the form was done.
-func toOutcome(c *fiber.Ctx, form outcome.Form, result outcome.Outcome) error {
+func toOutcome(c *fiber.Ctx, form formstate.Form, result formstate.Outcome) error {
 	if !isSignedIn(c) {
 		return toLogin(c, pageShowing(result, form), formDone)
 	}
 	return web.SeeOther(c, pageShowing(result, form))
 }
 
-func pageShowing(result outcome.Outcome, form outcome.Form) string {
+func pageShowing(result formstate.Outcome, form formstate.Form) string {
 	page, _ := url.Parse(consolePage(result.Page, overviewPath)) // consolePage has parsed it
 	query := page.Query()
 	query.Set(outcomeParameter, form.ID.String())
@@ -166,8 +168,8 @@ func pageShowing(result outcome.Outcome, form outcome.Form) string {
 type outcomeLocal struct{}
 
 // outcomeOf is what came of the form that led to this page. It is zero if none did.
-func outcomeOf(c *fiber.Ctx) outcome.Outcome {
-	shown, _ := c.Locals(outcomeLocal{}).(outcome.Outcome)
+func outcomeOf(c *fiber.Ctx) formstate.Outcome {
+	shown, _ := c.Locals(outcomeLocal{}).(formstate.Outcome)
 	return shown
 }
 
@@ -176,7 +178,7 @@ func (con *Console) readOutcome(c *fiber.Ctx) error {
 	if id == uuid.Nil {
 		return nil
 	}
-	shown, err := con.outcomes.Find(c.UserContext(), outcome.Form{ID: id, Operator: operatorOf(c).ID})
+	shown, err := con.outcomes.Find(c.UserContext(), formstate.Form{ID: id, Operator: operatorOf(c).ID})
 	c.Locals(outcomeLocal{}, shown)
 	return err
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
-	"counterfoil/internal/operator"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/text"
 	"counterfoil/web"
 )
@@ -88,14 +88,14 @@ func consolePage(given, otherwise string) string {
 }
 
 // act is the operator and the form's reason, with no idempotency key. It is for a use case that is safe to repeat.
-func act(c *fiber.Ctx) audit.Act {
-	return audit.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
+func act(c *fiber.Ctx) auditlog.Act {
+	return auditlog.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
 }
 
 // keyedAct also has the form's id as an idempotency key, for a use case that must not run twice.
 // That holds even if the form's outcome is lost.
-func keyedAct(c *fiber.Ctx) audit.Act {
-	by := audit.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason"))}
+func keyedAct(c *fiber.Ctx) auditlog.Act {
+	by := auditlog.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason"))}
 	if id, _ := c.Locals(formLocal{}).(uuid.UUID); web.Field(c, "request_key") != "" {
 		by.Key = id.String()
 	}

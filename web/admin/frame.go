@@ -10,7 +10,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
@@ -82,7 +82,7 @@ func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) temp
 }
 
 // showUnstored shows an outcome that could not be stored, in place of the usual redirect. It needs no database.
-func (con *Console) showUnstored(c *fiber.Ctx, result outcome.Outcome) error {
+func (con *Console) showUnstored(c *fiber.Ctx, result formstate.Outcome) error {
 	c.Locals(outcomeLocal{}, result)
 	return web.Render(c, view.Unstored(con.frame(c), result.Page))
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
@@ -20,7 +20,7 @@ var (
 	tokenFilters   = ledgerFilters(choiceOf("state", ledger.TokenStates))
 	mailFilters    = ledgerFilters(choiceOf("state", ledger.MailStates), choiceOf("cause", ledger.Causes), view.Filter{Name: "relay"}, view.Filter{Name: "domain"})
 	blockFilters   = view.Filters{{Name: "address"}}
-	auditFilters   = view.Filters{{Name: "actor"}, choiceOf("action", audit.Actions), {Name: "from"}, {Name: "to"}, {Name: "zone"}}
+	auditFilters   = view.Filters{{Name: "actor"}, choiceOf("action", auditlog.Actions), {Name: "from"}, {Name: "to"}, {Name: "zone"}}
 )
 
 // list is one of the console's filtered lists.

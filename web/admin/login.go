@@ -12,9 +12,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
-	"counterfoil/internal/operator"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
@@ -117,7 +117,7 @@ func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (operato
 func (con *Console) recordSignIn(c *fiber.Ctx, signedIn operator.Operator, means string) error {
 	ctx, cancel := web.WithTimeout(c, web.Deadline)
 	defer cancel()
-	_, err := con.auditLog.Record(ctx, signedIn.Email, audit.SignIn, "by "+means+", from "+web.Caller(c).Client.String())
+	_, err := con.auditLog.Record(ctx, signedIn.Email, auditlog.SignIn, "by "+means+", from "+web.Caller(c).Client.String())
 	return err
 }
 
@@ -133,7 +133,7 @@ func (con *Console) recordFailure(c *fiber.Ctx, email, why string, refusal error
 	}
 	ctx, cancel := web.WithTimeout(c, web.Deadline)
 	defer cancel()
-	failure := audit.Repeatable{Actor: cmp.Or(email, "unknown"), Action: audit.SignInFailed, Subject: why, Client: web.Caller(c).Client.String()}
+	failure := auditlog.Repeatable{Actor: cmp.Or(email, "unknown"), Action: auditlog.SignInFailed, Subject: why, Client: web.Caller(c).Client.String()}
 	return cmp.Or(con.auditLog.Count(ctx, failure), refusal)
 }
 
@@ -152,7 +152,7 @@ func (con *Console) refuseSignIn(c *fiber.Ctx, err error, path string, showAgain
 	}
 
 	typed := url.Values{"email": {text.Line(web.Field(c, "email"))}}
-	sealed, err := outcome.Seal(con.keyring.ServerKeys, outcome.Outcome{Refusal: refusal, Typed: typed})
+	sealed, err := formstate.Seal(con.keyring.ServerKeys, formstate.Outcome{Refusal: refusal, Typed: typed})
 	if err != nil {
 		return err
 	}
@@ -168,5 +168,5 @@ func (con *Console) readRefusal(c *fiber.Ctx) {
 		return
 	}
 	sealed, _ := base64.RawURLEncoding.DecodeString(c.Cookies(refusalCookie)) // what is damaged doesn't open
-	c.Locals(outcomeLocal{}, outcome.Open(con.keyring.ServerKeys, sealed))
+	c.Locals(outcomeLocal{}, formstate.Open(con.keyring.ServerKeys, sealed))
 }

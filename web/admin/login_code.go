@@ -10,7 +10,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/operator"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/problem"
 	view "counterfoil/views/admin"
 	"counterfoil/web"

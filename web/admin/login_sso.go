@@ -6,7 +6,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/operator"
+	"counterfoil/internal/auth/operator"
 	"counterfoil/web"
 )
 

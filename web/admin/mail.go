@@ -4,7 +4,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/delivery"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
 	"counterfoil/views/mail"

@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/address"
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/report"
 	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
@@ -78,5 +78,5 @@ func (con *Console) personExport(c *fiber.Ctx) error {
 
 // recordView comes before the page, so that nobody reads a person's records unrecorded.
 func (con *Console) recordView(c *fiber.Ctx, user uuid.UUID) error {
-	return con.auditLog.Count(c.UserContext(), audit.Repeatable{Actor: operatorOf(c).Email, Action: audit.PersonView, Subject: "a person", User: &user})
+	return con.auditLog.Count(c.UserContext(), auditlog.Repeatable{Actor: operatorOf(c).Email, Action: auditlog.PersonView, Subject: "a person", User: &user})
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/delivery"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/formstate"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	view "counterfoil/views/admin"
@@ -111,18 +111,18 @@ func sendFramed(c *fiber.Ctx, content mail.Content) error {
 }
 
 // sendTest mails only the operator, so the form can't be used to write to strangers.
-func (con *Console) sendTest(c *fiber.Ctx, proposed *settings.Settings) (outcome.Outcome, error) {
+func (con *Console) sendTest(c *fiber.Ctx, proposed *settings.Settings) (formstate.Outcome, error) {
 	if con.mailer == nil {
-		return outcome.Outcome{}, problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")
+		return formstate.Outcome{}, problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")
 	}
 	ctx, cancel := web.WithTimeout(c, slowWork)
 	defer cancel()
 	result, err := con.composer.SendTest(ctx, con.mailer, mailSampleOf(c, proposed, web.Fields(c)), operatorOf(c).Email)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	if !result.OK() {
-		return outcome.Outcome{}, problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
+		return formstate.Outcome{}, problem.New(problem.Conflict, "The test was not sent. At the stage “%s”: %s", result.Stage, result.Reply)
 	}
-	return outcome.Outcome{Done: "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved.", Typed: typedFields(c)}, nil
+	return formstate.Outcome{Done: "The relay took a test mail for " + operatorOf(c).Email + ". Nothing was saved.", Typed: typedFields(c)}, nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
-	"counterfoil/internal/operator"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/web"
 )
@@ -183,7 +183,7 @@ func (con *Console) admit(c *fiber.Ctx, o operator.Operator, method signInMethod
 
 // renew keeps this browser signed in after a form that has ended all of its operator's sessions.
 // If it can't, the form is done all the same, and its outcome waits behind the sign-in page.
-func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result outcome.Outcome) outcome.Outcome {
+func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result formstate.Outcome) formstate.Outcome {
 	if err := con.admit(c, changed, con.signInMethodOf(c), doubleClickTime); err != nil {
 		slog.WarnContext(c.UserContext(), "an operator's session could not be renewed", "error", err)
 		c.Locals(operatorLocal{}, operator.Operator{})

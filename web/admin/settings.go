@@ -7,9 +7,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
-	"counterfoil/internal/operator"
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
@@ -74,24 +74,24 @@ func (con *Console) preview(c *fiber.Ctx, current, proposed *settings.Settings) 
 	return &preview, err
 }
 
-func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) settingsPost(c *fiber.Ctx) (formstate.Outcome, error) {
 	d, err := con.readDraft(c, web.Fields(c))
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	proposed, err := d.proposed()
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	if web.Field(c, view.RemoveField) != "" {
-		return outcome.Outcome{}, nil // the page shows what would go, and Save does it
+		return formstate.Outcome{}, nil // the page shows what would go, and Save does it
 	}
 	switch web.Field(c, "do") {
 	case "preview":
-		return outcome.Outcome{}, nil // the page works it out from what was typed
+		return formstate.Outcome{}, nil // the page works it out from what was typed
 	case "plan":
 		_, err := con.experiments.Plan(c.UserContext(), appOf(c), d.proposal(web.Fields(c)))
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	case "start":
 		return con.experimentStart(c, d)
 	case "test":
@@ -109,12 +109,12 @@ func (con *Console) settingsPost(c *fiber.Ctx) (outcome.Outcome, error) {
 	return result, err
 }
 
-func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note string) (outcome.Outcome, error) {
+func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note string) (formstate.Outcome, error) {
 	saved, err := con.settings.Save(c.UserContext(), appOf(c), settings.Edit{
 		Values:    values,
 		Base:      base,
 		Owner:     operatorOf(c).May(operator.Own),
-		Act:       audit.Act{Actor: operatorOf(c).Email, Reason: note},
+		Act:       auditlog.Act{Actor: operatorOf(c).Email, Reason: note},
 		NeedsNote: true,
 		// This request's host counts too, as operators may reach the console under a name that is not configured.
 		ConsoleURLs: func() ([]string, error) { return []string{con.origin, "http://" + string(c.Request().Host())}, nil },
@@ -122,5 +122,5 @@ func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note st
 	if err == nil && len(saved.Changes) == 0 {
 		return did("The settings already have these values, so there is no new version.", nil)
 	}
-	return outcome.Outcome{Done: "Saved. The change holds from the next request on every node.", Warning: saved.Warning()}, err
+	return formstate.Outcome{Done: "Saved. The change holds from the next request on every node.", Warning: saved.Warning()}, err
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/outcome"
+	"counterfoil/internal/formstate"
 	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
@@ -35,15 +35,15 @@ func (con *Console) webhooks(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Webhooks(f, log) })
 }
 
-func (con *Console) webhookAdd(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	types, err := chosenTypes(c)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	url := web.Field(c, "url")
 	warning := webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)
 	secret, err := con.endpoints.Add(c.UserContext(), appOf(c), url, types, act(c))
-	return outcome.Outcome{Done: "The endpoint was added.", Warning: warning, Secrets: []string{secret}}, err
+	return formstate.Outcome{Done: "The endpoint was added.", Warning: warning, Secrets: []string{secret}}, err
 }
 
 // chosenTypes reads the boxes that are ticked. A post that knows nothing of them gets the usual types.
@@ -60,55 +60,55 @@ func chosenTypes(c *fiber.Ctx) ([]webhook.Type, error) {
 	return webhook.ParseTypes(webhook.SpellTypes(ticked))
 }
 
-func (con *Console) webhookEvents(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookEvents(c *fiber.Ctx) (formstate.Outcome, error) {
 	types, err := chosenTypes(c)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	err = con.endpoints.SetTypes(c.UserContext(), appOf(c), web.Field(c, "endpoint"), types, act(c))
 	return did("The endpoint gets these events from now on.", err)
 }
 
-func (con *Console) webhookRotate(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookRotate(c *fiber.Ctx) (formstate.Outcome, error) {
 	url := web.Field(c, "endpoint")
 	secret, err := con.endpoints.Rotate(c.UserContext(), appOf(c), url, act(c))
 	done := "The endpoint " + url + " has a new secret. Give it to your app within 24 hours, after which the old secret stops signing events."
-	return outcome.Outcome{Done: done, Secrets: []string{secret}}, err
+	return formstate.Outcome{Done: done, Secrets: []string{secret}}, err
 }
 
-func (con *Console) webhookMove(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookMove(c *fiber.Ctx) (formstate.Outcome, error) {
 	url := web.Field(c, "url")
 	ctx, cancel := web.WithTimeout(c, bulkWork)
 	defer cancel()
 	if err := con.endpoints.Move(ctx, appOf(c), web.Field(c, "endpoint"), url, act(c)); err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	const done = "The endpoint was moved. Its secret is the same, and any undelivered events are queued for the new URL."
-	return outcome.Outcome{Done: done, Warning: webhook.WhyUnreachable(ctx, url, con.webhookNetworks)}, nil
+	return formstate.Outcome{Done: done, Warning: webhook.WhyUnreachable(ctx, url, con.webhookNetworks)}, nil
 }
 
-func (con *Console) webhookRemove(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookRemove(c *fiber.Ctx) (formstate.Outcome, error) {
 	discard := web.Field(c, "discard") != ""
 	return did("Removed.", con.endpoints.Remove(c.UserContext(), appOf(c), web.Field(c, "endpoint"), discard, act(c)))
 }
 
-func (con *Console) webhookEnable(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookEnable(c *fiber.Ctx) (formstate.Outcome, error) {
 	err := con.endpoints.Enable(c.UserContext(), appOf(c), web.Field(c, "endpoint"), act(c))
 	return did("The endpoint is on again. Replay what it missed.", err)
 }
 
-func (con *Console) webhookReplay(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookReplay(c *fiber.Ctx) (formstate.Outcome, error) {
 	by := keyedAct(c)
 	if err := verification.RequireKey(by.Key); err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	return did("The message is queued again.", con.endpoints.Replay(c.UserContext(), appOf(c), web.IDOrNil(c.Params("id")), by))
 }
 
-func (con *Console) webhookReplayMissed(c *fiber.Ctx) (outcome.Outcome, error) {
+func (con *Console) webhookReplayMissed(c *fiber.Ctx) (formstate.Outcome, error) {
 	by := keyedAct(c)
 	if err := verification.RequireKey(by.Key); err != nil {
-		return outcome.Outcome{}, err
+		return formstate.Outcome{}, err
 	}
 	ctx, cancel := web.WithTimeout(c, bulkWork)
 	defer cancel()

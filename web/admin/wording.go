@@ -10,8 +10,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/locale"
-	"counterfoil/internal/operator"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/text"

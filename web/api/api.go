@@ -6,10 +6,10 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/apikey"
-	"counterfoil/internal/audit"
-	"counterfoil/internal/bounce"
-	"counterfoil/internal/delivery"
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/auth/apikey"
+	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
@@ -26,7 +26,7 @@ type Config struct {
 	Services *verification.Services
 	Reports  *report.Reader
 	APIKeys  *apikey.Store
-	AuditLog *audit.Log
+	AuditLog *auditlog.Log
 	Recorder *delivery.Recorder
 	// Providers are those whose webhooks are set up, by the name in their route.
 	Providers map[string]bounce.Provider
@@ -39,7 +39,7 @@ type API struct {
 	services   *verification.Services
 	allReports *report.Reader
 	apiKeys    *apikey.Store
-	auditLog   *audit.Log
+	auditLog   *auditlog.Log
 	recorder   *delivery.Recorder
 	providers  map[string]bounce.Provider
 }

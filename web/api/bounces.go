@@ -3,7 +3,7 @@ package api
 import (
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/bounce"
+	"counterfoil/internal/mail/bounce"
 	"counterfoil/internal/problem"
 	"counterfoil/web"
 )

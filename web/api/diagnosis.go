@@ -3,7 +3,7 @@ package api
 import (
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	"counterfoil/internal/text"
@@ -34,7 +34,7 @@ func (a *API) diagnosis(c *fiber.Ctx) error {
 	}
 
 	page := view.SearchPath(query)
-	act := audit.Repeatable{Actor: actor(c), Action: audit.Diagnosis, Subject: "no one person"}
+	act := auditlog.Repeatable{Actor: actor(c), Action: auditlog.Diagnosis, Subject: "no one person"}
 	if history := inquiry.History; history != nil {
 		page = view.PersonPathAbout(history.User.ID, history.Asked)
 		act.Subject = "a person"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/audit"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
@@ -56,7 +56,7 @@ func (a *API) userErase(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	if err := a.service(c).Erase(c.UserContext(), id, &audit.Act{Actor: actor(c)}); err != nil {
+	if err := a.service(c).Erase(c.UserContext(), id, &auditlog.Act{Actor: actor(c)}); err != nil {
 		return err
 	}
 	c.Status(fiber.StatusNoContent)

@@ -11,9 +11,9 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/apps"
+	"counterfoil/internal/auth/session"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/secret"
-	"counterfoil/internal/session"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
 	"counterfoil/web"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/delivery"
-	"counterfoil/internal/session"
-	"counterfoil/internal/turn"
+	"counterfoil/internal/auth/session"
+	"counterfoil/internal/keyedmutex"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )
@@ -52,7 +52,7 @@ type Pages struct {
 	sessionStore *session.Store
 	sessions     *web.Sessions
 	// mailboxes has the posts that wait for others about the same mailbox.
-	mailboxes turn.Lines
+	mailboxes keyedmutex.Lines
 	// lastSeen has a pageApp for each slug. It is for an error page, which must do without the database.
 	lastSeen sync.Map
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/internal/analytics"
-	"counterfoil/internal/audit"
-	"counterfoil/internal/delivery"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/dev/clock"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -139,7 +139,7 @@ func (w *world) play(ctx context.Context, end time.Time) error {
 
 func (w *world) setCooldown(cooldown, note string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		act := audit.Act{Actor: sampleActor, Reason: note}
+		act := auditlog.Act{Actor: sampleActor, Reason: note}
 		_, err := w.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
 		return err
 	}
@@ -165,7 +165,7 @@ func (w *world) upkeep(ctx context.Context) error {
 
 func (w *world) startExperiment(ctx context.Context) error {
 	proposal := experiment.Proposal{Values: settings.Values{"remind_after": "2h"}, Difference: "13"}
-	act := audit.Act{Actor: sampleActor, Reason: "Sample: many open nothing, so remind them"}
+	act := auditlog.Act{Actor: sampleActor, Reason: "Sample: many open nothing, so remind them"}
 	_, _, err := experiment.NewStore(w.db, w.settings).Start(ctx, ledger.DefaultApp, proposal, act)
 	return err
 }
@@ -175,5 +175,5 @@ func (w *world) keepExperiment(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return experiment.NewStore(w.db, w.settings).Stop(ctx, ledger.DefaultApp, trial.Experiment, true, audit.Act{Actor: sampleActor})
+	return experiment.NewStore(w.db, w.settings).Stop(ctx, ledger.DefaultApp, trial.Experiment, true, auditlog.Act{Actor: sampleActor})
 }

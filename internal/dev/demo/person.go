@@ -9,11 +9,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/audit"
-	"counterfoil/internal/bounce"
-	"counterfoil/internal/delivery"
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/mailer"
+	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/verification"
 )
 
@@ -70,7 +70,7 @@ func (p *person) start(ctx context.Context) error {
 	}
 	if p.chance(0.01) {
 		// Somebody who had asked for no more mail.
-		act := audit.Act{Actor: sampleActor, Reason: "Sample: asked us to stop", Key: by.Key}
+		act := auditlog.Act{Actor: sampleActor, Reason: "Sample: asked us to stop", Key: by.Key}
 		if err := p.services.Block(ctx, form.Email, act); err != nil {
 			return err
 		}

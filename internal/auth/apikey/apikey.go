@@ -1,0 +1,183 @@
+// Package apikey makes, checks and revokes the keys of the API. Only their hashes are stored.
+package apikey
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/keyedmutex"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
+	"counterfoil/internal/text"
+	"counterfoil/queries"
+)
+
+const (
+	// cacheTime is how long a node trusts a key that it has looked up. It saves every request a round trip.
+	cacheTime = time.Second
+	maxName   = 100
+	// endingLength is 20 of a key's 200 bits.
+	endingLength = 4
+)
+
+// Key is what is known of an API key. It can't be used as one.
+type Key struct {
+	ID    uuid.UUID
+	AppID ledger.AppID
+	Name  string
+	Scope ledger.Scope
+	// Ending is the key's last characters. It is empty if 0.1.0 made the key.
+	Ending    string
+	CreatedAt time.Time
+	RevokedAt *time.Time
+}
+
+// Mark tells the key from others of the same name.
+func (k Key) Mark() string {
+	if k.Ending == "" {
+		return "id " + k.ID.String()[:8]
+	}
+	return "…" + k.Ending
+}
+
+// MayBe reports whether this is an active key that ends as the given one does.
+func (k Key) MayBe(key string) bool {
+	return k.RevokedAt == nil && k.Ending != "" && strings.HasSuffix(key, k.Ending)
+}
+
+// Label names the key in the audit log.
+func (k Key) Label() string { return fmt.Sprintf("%s (%s)", k.Name, k.Mark()) }
+
+// Store holds the keys.
+type Store struct {
+	db    *postgres.DB
+	cache sync.Map // of a key's hash to cachedKey
+	turns keyedmutex.Lines
+}
+
+type cachedKey struct {
+	key   Key
+	until time.Time
+}
+
+// NewStore returns a store on db.
+func NewStore(db *postgres.DB) *Store { return &Store{db: db} }
+
+// Create returns a new key, which is not shown again.
+func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope ledger.Scope, act auditlog.Act) (string, error) {
+	name = text.Trim(name)
+	if name == "" || !text.Plain(name, maxName) {
+		return "", problem.New(problem.InvalidField, "Give the key a name of 1 to %d characters.", maxName)
+	}
+	if !slices.Contains(ledger.Scopes, scope) {
+		return "", problem.New(problem.InvalidField, "The scope is all, read or bounces.")
+	}
+	var key string
+	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		return act.Once(ctx, tx, auditlog.APIKeyCreate, func() error {
+			key = secret.NewAPIKey()
+			return insert(ctx, tx, key, Key{ID: uuid.New(), AppID: app, Name: name, Scope: scope, Ending: key[len(key)-endingLength:]}, act)
+		})
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case key == "":
+		return "", problem.New(problem.Conflict, "This form has already made a key, which can't be shown again. If nobody has it, revoke it and make another.")
+	}
+	return key, nil
+}
+
+// storedHashes lists the hashes under which a key may be stored. The second is a stored format: release 0.2.0 used it
+// for the keys of every app but the default one.
+func storedHashes(key string) [][]byte {
+	return [][]byte{secret.Digest(key), secret.Digest("of an app\n" + key)}
+}
+
+func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act auditlog.Act) error {
+	err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{
+		ID:      made.ID,
+		AppID:   made.AppID,
+		Name:    made.Name,
+		Scope:   made.Scope,
+		Ending:  made.Ending,
+		KeyHash: secret.Digest(key),
+	})
+	if err != nil {
+		return fmt.Errorf("insert the API key: %w", err)
+	}
+	return act.RecordIn(ctx, tx, made.AppID, auditlog.APIKeyCreate, made.Label())
+}
+
+// List returns an app's keys, the active ones first.
+func (s *Store) List(ctx context.Context, app ledger.AppID) ([]Key, error) {
+	rows, err := s.db.APIKeysList(ctx, app)
+	if err != nil {
+		return nil, fmt.Errorf("list the API keys: %w", err)
+	}
+	var keys []Key
+	for _, row := range rows {
+		keys = append(keys, Key(row))
+	}
+	return keys, nil
+}
+
+// Revoke returns once no node accepts the key. Nodes can't be told, as PgBouncer passes no notifications,
+// so it waits until their caches have run out.
+func (s *Store) Revoke(ctx context.Context, app ledger.AppID, idOrName string, act auditlog.Act) error {
+	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
+		revoked, err := tx.APIKeyRevoke(ctx, app, text.Trim(idOrName))
+		switch {
+		case err != nil:
+			return fmt.Errorf("revoke the API key: %w", err)
+		case len(revoked) == 0:
+			return problem.New(problem.NotFound, "No active key has that name or id. It may have been revoked already.")
+		case len(revoked) > 1:
+			return problem.New(problem.Conflict, "%d active keys have that name. Give the id of one.", len(revoked))
+		}
+		return act.RecordIn(ctx, tx, app, auditlog.APIKeyRevoke, Key(revoked[0]).Label())
+	})
+	if err != nil {
+		return err
+	}
+	time.Sleep(cacheTime)
+	return nil
+}
+
+// Check returns what is known of an active key, or an unauthorized refusal.
+func (s *Store) Check(ctx context.Context, key string) (Key, error) {
+	hash := secret.Digest(key)
+	// Taken before the look-up, so that the key is never trusted for longer than cacheTime after it.
+	now := time.Now()
+	cached, seenBefore := s.cache.Load(string(hash))
+	if seenBefore && now.Before(cached.(cachedKey).until) {
+		return cached.(cachedKey).key, nil
+	}
+	// Anyone can send made-up keys, and the API has no flood limit. They wait here, for one connection.
+	if !seenBefore {
+		done, err := s.turns.Wait(ctx, "new key")
+		if err != nil {
+			return Key{}, err
+		}
+		defer done()
+	}
+	row, err := s.db.APIKeyByHash(ctx, storedHashes(key))
+	if postgres.NoRows(err) {
+		s.cache.Delete(string(hash))
+		return Key{}, problem.New(problem.Unauthorized, "The API key is unknown or revoked.")
+	}
+	if err != nil {
+		return Key{}, fmt.Errorf("look up the API key: %w", err)
+	}
+	s.cache.Store(string(hash), cachedKey{key: Key(row), until: now.Add(cacheTime)})
+	return Key(row), nil
+}

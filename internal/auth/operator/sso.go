@@ -1,0 +1,176 @@
+package operator
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"counterfoil/internal/auditlog"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/text"
+	"counterfoil/queries"
+)
+
+// SSOConfig names an OpenID Connect provider, and us to it.
+type SSOConfig struct {
+	Issuer       string
+	ClientID     string
+	ClientSecret string
+	RedirectURL  string
+}
+
+// callTime is for each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
+const callTime = 10 * time.Second
+
+var (
+	// ErrOtherChallenge is the refusal of a provider's answer that this browser didn't ask for.
+	ErrOtherChallenge = problem.New(problem.Unauthorized, "This sign-in began in another browser or tab, or too long ago. Try again.")
+
+	errNotConfirmed = problem.New(problem.Unauthorized, "The identity provider did not confirm this sign-in. Try again, or tell whoever runs the service.")
+	errNotVerified  = problem.New(problem.Unauthorized,
+		"The identity provider does not say that your address is verified. With Microsoft Entra, its ID token needs the claims email and xms_edov.")
+	errProviderAway  = problem.New(problem.Unavailable, "The identity provider can't be reached. Try again, or tell whoever runs the service.")
+	errNotAnOperator = problem.New(problem.Forbidden, "No operator has your address. Ask an owner to add you.")
+	errOtherAccount  = problem.New(problem.Forbidden,
+		"The operator with your address signs in with another account at the identity provider. Ask an owner to reset your single sign-on.")
+)
+
+// SSO signs existing operators in through a provider. It never makes an operator.
+type SSO struct {
+	db       *postgres.DB
+	config   SSOConfig
+	client   *http.Client
+	provider atomic.Pointer[oidc.Provider]
+}
+
+// NewSSO returns single sign-on. It doesn't call the provider yet.
+func NewSSO(db *postgres.DB, config SSOConfig) *SSO {
+	return &SSO{db: db, config: config, client: &http.Client{Timeout: callTime}}
+}
+
+// Challenge ties the provider's answer to the browser that asked. The session keeps it.
+type Challenge struct{ State, Nonce, Verifier string }
+
+// Begin returns where to send the browser.
+func (s *SSO) Begin(ctx context.Context) (string, Challenge, error) {
+	_, config, err := s.discover(ctx)
+	if err != nil {
+		return "", Challenge{}, err
+	}
+	challenge := Challenge{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+	target := config.AuthCodeURL(challenge.State, oidc.Nonce(challenge.Nonce), oauth2.S256ChallengeOption(challenge.Verifier))
+	return target, challenge, nil
+}
+
+// Finish returns the operator whose address the provider vouches for. If that operator is bound to another
+// account, it returns only their address with the refusal, for the audit log.
+func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code string) (Operator, error) {
+	if challenge.State == "" || subtle.ConstantTimeCompare([]byte(state), []byte(challenge.State)) != 1 {
+		return Operator{}, ErrOtherChallenge
+	}
+	claims, err := s.exchange(oidc.ClientContext(ctx, s.client), challenge, code)
+	if err != nil {
+		slog.WarnContext(ctx, "single sign-on failed", "error", text.Line(err.Error()))
+		if errors.Is(err, errProviderAway) {
+			return Operator{}, errProviderAway
+		}
+		return Operator{}, errNotConfirmed
+	}
+	if !claims.isVerified() {
+		return Operator{}, errNotVerified
+	}
+	signedIn, err := byEmail(ctx, s.db.Queries, claims.Email)
+	if problem.CodeOf(err) != "" {
+		return Operator{}, errNotAnOperator
+	}
+	if err != nil {
+		return Operator{}, err
+	}
+	if err := s.bind(ctx, signedIn, claims.Subject); err != nil {
+		return Operator{Email: signedIn.Email}, err
+	}
+	return signedIn, nil
+}
+
+// bind ties an operator to the first account that signs in with their address, and refuses any other account.
+// A provider can give an address to a second account, but it never gives two accounts the same subject.
+func (s *SSO) bind(ctx context.Context, o Operator, subject string) error {
+	bound, err := s.db.OperatorBindSSO(ctx, queries.OperatorBindSSOParams{ID: o.ID, Issuer: s.config.Issuer, Subject: subject})
+	if err != nil {
+		return fmt.Errorf("bind the operator to the provider's account: %w", err)
+	}
+	if bound == 0 {
+		return errOtherAccount
+	}
+	return nil
+}
+
+// ResetSSO clears an operator's binding, so that the next account to sign in with their address is bound instead.
+// It ends their sessions, since the account that was bound may have been someone else's.
+func (a *Accounts) ResetSSO(ctx context.Context, email string, act auditlog.Act) error {
+	return resetCredential(ctx, a.db, email, act, func(tx *postgres.Tx, o Operator) (Operator, error) {
+		if err := tx.OperatorUnbindSSO(ctx, o.ID); err != nil {
+			return Operator{}, fmt.Errorf("clear the binding to the provider's account: %w", err)
+		}
+		return finishChange(ctx, tx, o, auditlog.SSOReset, act)
+	})
+}
+
+func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (addressClaims, error) {
+	if code == "" {
+		return addressClaims{}, errors.New("the provider sent the browser back with no code")
+	}
+	provider, config, err := s.discover(ctx)
+	if err != nil {
+		return addressClaims{}, err
+	}
+	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(challenge.Verifier))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
+		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w", err)
+	}
+	if err != nil {
+		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w: %w", err, errProviderAway)
+	}
+	raw, _ := tokens.Extra("id_token").(string)
+	idToken, err := provider.Verifier(&oidc.Config{ClientID: s.config.ClientID}).Verify(ctx, raw)
+	if err != nil {
+		return addressClaims{}, fmt.Errorf("check the ID token: %w", err)
+	}
+	if idToken.Nonce != challenge.Nonce {
+		return addressClaims{}, errors.New("the ID token has another sign-in's nonce")
+	}
+	if idToken.Subject == "" {
+		return addressClaims{}, errors.New("the ID token has no subject")
+	}
+	return readAddress(ctx, provider, idToken, tokens)
+}
+
+// discover asks the provider on first use, so that its outage doesn't stop a node from starting.
+func (s *SSO) discover(ctx context.Context) (*oidc.Provider, oauth2.Config, error) {
+	provider := s.provider.Load()
+	if provider == nil {
+		var err error
+		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, s.client), s.config.Issuer); err != nil {
+			slog.WarnContext(ctx, "the identity provider is not usable", "error", text.Line(err.Error()))
+			return nil, oauth2.Config{}, errProviderAway
+		}
+		s.provider.Store(provider)
+	}
+	return provider, oauth2.Config{
+		ClientID:     s.config.ClientID,
+		ClientSecret: s.config.ClientSecret,
+		RedirectURL:  s.config.RedirectURL,
+		Endpoint:     provider.Endpoint(),
+		Scopes:       []string{oidc.ScopeOpenID, "email"},
+	}, nil
+}

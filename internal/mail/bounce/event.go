@@ -1,0 +1,74 @@
+// Package bounce reads what mail servers and providers report about our mail after it has left:
+// deliveries, bounces and complaints. Every format is read into one type, Event.
+package bounce
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/reply"
+)
+
+// maxQuotedIDs limits how many ids one report can make us look up.
+const maxQuotedIDs = 100
+
+// Event is what became of one mail.
+type Event struct {
+	Kind ledger.ReportKind
+	// Cause is set for a bounce.
+	Cause ledger.Cause
+	// IDs are all the UUIDs that the report quotes. The event counts only if one is the id of a mail that we sent.
+	IDs []uuid.UUID
+	// Detail is the reporter's own explanation, such as an SMTP reply.
+	Detail string
+	// Nonce, if set, may be used only once. It stops the replay of a signature that doesn't cover the event.
+	Nonce string
+}
+
+// failure is a bounce, which is hard only if the address is dead. The detail decides that. The
+// reporter's own verdict counts where the detail says nothing.
+func failure(detail string, verdict ledger.Cause) Event {
+	return failureBy(reply.Read(detail).FromReport(verdict), detail)
+}
+
+func failureBy(cause ledger.Cause, detail string) Event {
+	event := Event{Kind: ledger.ReportKindSoftBounce, Cause: cause, Detail: strings.TrimSpace(detail)}
+	if cause == ledger.CauseNoSuchMailbox {
+		event.Kind = ledger.ReportKindHardBounce
+	}
+	return event
+}
+
+// softFailure is a bounce that its reporter doesn't blame on the address, so it never blocks.
+func softFailure(detail string, verdict ledger.Cause) Event {
+	if event := failure(detail, verdict); event.Kind == ledger.ReportKindSoftBounce && event.Cause != ledger.CauseUnexplained {
+		return event
+	}
+	return failureBy(verdict, detail)
+}
+
+func delivered(detail string) Event { return Event{Kind: ledger.ReportKindDelivered, Detail: detail} }
+
+func complaint(detail string) Event { return Event{Kind: ledger.ReportKindComplaint, Detail: detail} }
+
+// quoting gives an event the UUIDs in the texts.
+func (e Event) quoting(texts ...string) Event {
+	for _, match := range uuidPattern.FindAllString(strings.Join(texts, " "), maxQuotedIDs) {
+		e.IDs = append(e.IDs, uuid.MustParse(match))
+	}
+	return e
+}
+
+var uuidPattern = regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+// keepIfKnown returns a list of the event alone. The list is empty if the event has no Kind, which
+// is so for whatever we don't record, such as an opened mail or a notice of delay.
+func keepIfKnown(event Event) []Event {
+	if event.Kind == "" {
+		return nil
+	}
+	return []Event{event}
+}

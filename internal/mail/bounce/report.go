@@ -1,0 +1,192 @@
+package bounce
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"net/textproto"
+	"regexp"
+	"strings"
+
+	"github.com/emersion/go-message"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/reply"
+	"counterfoil/internal/problem"
+)
+
+// maxDepth limits how deeply a mail's parts may nest. It leaves room for a report that was forwarded as an attachment.
+const maxDepth = 8
+
+// ErrNotMail is the refusal of a body that has no mail headers.
+var ErrNotMail = problem.New(problem.InvalidBody, "The body is not a mail. Post the whole report, headers first.")
+
+// preamble is what comes before the headers of a saved or piped mail: a byte order mark, blank
+// lines, or an mbox separator.
+var preamble = regexp.MustCompile(`^\x{feff}?\s*(From [^\n]*\n)?`)
+
+// ParseReport reads a delivery status notification, an abuse report, or a failure notice in plain words.
+// Any other mail, such as an automatic reply or a notice of delay, gives no event.
+func ParseReport(raw []byte) ([]Event, error) {
+	raw = raw[len(preamble.Find(raw)):]
+	// Errors in reading are ignored, here and below. A part that is cut short or in an unknown charset
+	// is read as far as it goes, since the ids and the fields that we need are ASCII.
+	entity, _ := message.Read(bytes.NewReader(raw))
+	if entity == nil || entity.Header.Len() == 0 {
+		return nil, ErrNotMail
+	}
+	subject, _ := entity.Header.Text("Subject")
+	found := contents{subject: subject}
+	if err := found.add(entity, 0); err != nil {
+		found.addDamaged(raw)
+	}
+	// Servers quote our Message-ID in different places, so every part is searched.
+	return keepIfKnown(found.event().quoting(found.texts...)), nil
+}
+
+// contents is what a mail's parts hold, with those of any notice that it has as an attachment.
+type contents struct {
+	// texts are all the parts, and the headers that name an earlier mail.
+	texts []string
+	// status is the first delivery status part, and feedback the first abuse report.
+	status   []byte
+	feedback []byte
+	// explanation is what the mail says to a human reader.
+	explanation string
+	// subject is that of the outermost mail.
+	subject string
+	// isNotice says that a mail server wrote the mail.
+	isNotice bool
+}
+
+func (c *contents) add(mail *message.Entity, depth int) error {
+	c.texts = append(c.texts, mail.Header.Get("In-Reply-To"), mail.Header.Get("References"))
+	c.isNotice = c.isNotice || isFromMailServer(mail.Header)
+	var explanation string
+	err := mail.Walk(func(path []int, part *message.Entity, _ error) error {
+		if depth+len(path) > maxDepth {
+			return errors.New("the parts nest too deeply")
+		}
+		mediaType, _, _ := part.Header.ContentType()
+		if strings.HasPrefix(mediaType, "multipart/") {
+			return nil
+		}
+		body, _ := io.ReadAll(part.Body)
+		c.texts = append(c.texts, string(body))
+		switch {
+		case strings.HasSuffix(mediaType, "delivery-status") && c.status == nil:
+			c.status = body
+		case mediaType == "message/feedback-report" && c.feedback == nil:
+			c.feedback = body
+		case mediaType == "message/rfc822" && c.status == nil:
+			c.isNotice = c.isNotice || returnsMail.MatchString(explanation)
+			c.addAttached(body, depth+len(path)+1)
+		case (mediaType == "text/plain" || mediaType == "") && explanation == "":
+			explanation = beforeQuotedMail(string(body))
+		}
+		return nil
+	})
+	c.explanation = explanation + "\n" + c.explanation
+	return err
+}
+
+var statusPart = regexp.MustCompile(`(?is)content-type: *message/delivery-status.*?\n\r?\n(.*?)\n--`)
+
+// addDamaged looks through a mail whose parts can't all be reached, as when one has a broken header.
+func (c *contents) addDamaged(raw []byte) {
+	c.texts = append(c.texts, string(raw))
+	if part := statusPart.FindSubmatch(raw); part != nil && c.status == nil {
+		c.status = part[1]
+	}
+}
+
+// addAttached reads a notice that a gateway has passed on as an attachment. It passes over our own mail.
+func (c *contents) addAttached(raw []byte, depth int) {
+	attached, _ := message.Read(bytes.NewReader(raw))
+	if attached != nil && isFromMailServer(attached.Header) {
+		_ = c.add(attached, depth) // it is read as far as it goes
+	}
+}
+
+func (c *contents) event() Event {
+	switch {
+	case c.feedback != nil:
+		return mostSevere(c.feedback, readFeedback)
+	case hasAction.Match(c.status):
+		return mostSevere(c.status, c.readStatus)
+	case c.isNotice:
+		return readNotice(c.subject, c.explanation)
+	}
+	return Event{}
+}
+
+var hasAction = regexp.MustCompile(`(?im)^action *:`)
+
+// severity ranks the kinds of event. An event with no Kind ranks 0.
+var severity = map[ledger.ReportKind]int{
+	ledger.ReportKindDelivered:  1,
+	ledger.ReportKindSoftBounce: 2,
+	ledger.ReportKindHardBounce: 3,
+	ledger.ReportKindComplaint:  3,
+}
+
+// mostSevere reads each block of a report, and returns the most severe event. A block is a group of
+// fields, written like mail headers. A delivery report has one for each recipient.
+func mostSevere(body []byte, readBlock func(textproto.MIMEHeader) Event) Event {
+	var worst Event
+	blocks := textproto.NewReader(bufio.NewReader(bytes.NewReader(body)))
+	for {
+		fields, _ := blocks.ReadMIMEHeader()
+		event := readBlock(fields)
+		if severity[event.Kind] > severity[worst.Kind] {
+			worst = event
+		}
+		if _, err := blocks.R.Peek(1); err != nil {
+			return worst // nothing is left to read
+		}
+	}
+}
+
+// readStatus reads one block of a delivery status notification (RFC 3464).
+func (c *contents) readStatus(fields textproto.MIMEHeader) Event {
+	switch firstWord(fields.Get("Action")) {
+	case "delivered":
+		return delivered(fields.Get("Diagnostic-Code"))
+	case "failed", "failure", "expired":
+		// Status is the reporting server's guess. The remote server's own words win.
+		status := fields.Get("Status")
+		guess := reply.Read(status).FromReport(ledger.CauseUnexplained)
+		diagnostic := fields.Get("Diagnostic-Code")
+		if diagnostic == "" && guess == ledger.CauseUnexplained {
+			diagnostic = essence(c.explanation)
+		}
+		event := failure(diagnostic+stageIn(c.explanation), guess)
+		event.Detail = strings.TrimSpace(status + " " + diagnostic)
+		return event
+	}
+	return Event{}
+}
+
+var stageOfRefusal = regexp.MustCompile(`(?i)\(in\s+reply\s+to\s[^)]+\)`)
+
+// stageIn is the command that was refused, which Postfix names only to the human reader.
+func stageIn(explanation string) string {
+	if stage := stageOfRefusal.FindString(explanation); stage != "" {
+		return " " + stage
+	}
+	return ""
+}
+
+// readFeedback reads one block of an abuse report (RFC 5965).
+func readFeedback(fields textproto.MIMEHeader) Event {
+	if firstWord(fields.Get("Feedback-Type")) != "abuse" {
+		return Event{}
+	}
+	return complaint("abuse report")
+}
+
+var word = regexp.MustCompile(`[a-z-]+`)
+
+// firstWord returns a field's value in lower case, without the comment that may follow it.
+func firstWord(value string) string { return word.FindString(strings.ToLower(value)) }

@@ -1,0 +1,108 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/reply"
+	"counterfoil/internal/metrics"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
+	"counterfoil/queries"
+)
+
+// reportFate is what became of a report.
+type reportFate int
+
+const (
+	namedNoMail reportFate = iota
+	knownAlready
+	stored
+)
+
+// RecordReport stores what a bounce mail or a provider said, once however often it comes. It returns
+// whether that named a mail of ours.
+func (r *Recorder) RecordReport(ctx context.Context, source string, report bounce.Event) (matched bool, err error) {
+	if len(report.IDs) == 0 && report.Nonce == "" {
+		return false, nil
+	}
+	fate, err := postgres.InTx(ctx, r.db, func(tx *postgres.Tx) (reportFate, error) {
+		if err := spendNonce(ctx, tx, source, report.Nonce); err != nil {
+			return namedNoMail, err
+		}
+		if report.Kind == "" {
+			return namedNoMail, nil // an event that we have no use for, such as a click
+		}
+		return storeReport(ctx, tx, source, report)
+	})
+	if err != nil {
+		return false, err
+	}
+	if fate == stored {
+		metrics.Deliveries.WithLabelValues(string(report.Kind)).Inc()
+	}
+	return fate != namedNoMail, nil
+}
+
+// spendNonce takes each signature once, for a provider whose signature doesn't cover the event.
+func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) error {
+	if nonce == "" {
+		return nil
+	}
+	_, err := tx.NonceSpend(ctx, secret.NonceHash(source, nonce))
+	if postgres.NoRows(err) {
+		return problem.New(problem.EventRepeated, "This signature was used before.")
+	}
+	if err != nil {
+		return fmt.Errorf("spend the signature: %w", err)
+	}
+	return nil
+}
+
+func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportFate, error) {
+	mail, err := lockQuotedMail(ctx, tx, report.IDs)
+	if err != nil {
+		return namedNoMail, err
+	}
+	if mail == nil {
+		return namedNoMail, nil
+	}
+	c := changeOfReport[report.Kind]
+	if report.Cause != "" {
+		c.cause = &report.Cause
+	}
+	_, err = tx.ReportInsert(ctx, queries.ReportInsertParams{
+		OutboxEventID: mail.ID,
+		Kind:          report.Kind,
+		Cause:         c.cause,
+		Source:        source,
+		Detail:        reply.Redact(report.Detail, mail.Email),
+	})
+	if postgres.NoRows(err) {
+		return knownAlready, nil
+	}
+	if err != nil {
+		return namedNoMail, fmt.Errorf("insert the report: %w", err)
+	}
+	return stored, applyChange(ctx, tx, mail, c)
+}
+
+// lockQuotedMail returns nil if none of the Message-IDs is ours, or if its person was just erased.
+func lockQuotedMail(ctx context.Context, tx *postgres.Tx, messageIDs []uuid.UUID) (*Outgoing, error) {
+	quoted, err := tx.OutboxByMessageIDs(ctx, messageIDs)
+	if postgres.NoRows(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("find the mail that a report quotes: %w", err)
+	}
+	if err := tx.LockByVerification(ctx, quoted.VerificationID); err != nil {
+		return nil, fmt.Errorf("lock the mail's user: %w", err)
+	}
+	mails, err := readOutgoing(ctx, tx.Queries, []uuid.UUID{quoted.ID})
+	return mails[quoted.ID], err
+}

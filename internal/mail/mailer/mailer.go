@@ -1,0 +1,182 @@
+// Package mailer hands mail to one SMTP relay over reused connections, and says how each attempt ended.
+package mailer
+
+import (
+	"context"
+	"net/mail"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"counterfoil/internal/address"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/reply"
+)
+
+const (
+	// maxIdle is shorter than the time after which relays and firewalls drop a quiet connection.
+	maxIdle = 30 * time.Second
+	// fullPause is the time between two tries to connect to a relay that has all the connections it takes.
+	fullPause = time.Second
+)
+
+// Mailer sends in parallel. Its caller keeps to the relay's number of connections and its rate.
+type Mailer struct {
+	Relay Relay
+	From  mail.Address
+
+	// idle holds the open connections that no mail is using.
+	idle chan *connection
+	// lastOpening is how long the newest connection took to open, in nanoseconds.
+	lastOpening atomic.Int64
+}
+
+// New returns a mailer. It connects on first use.
+func New(relay Relay, from mail.Address) *Mailer {
+	return &Mailer{Relay: relay, From: from, idle: make(chan *connection, relay.Connections)}
+}
+
+// Domain is the domain of the sender's address. It stands in for the host's name in EHLO.
+func (m *Mailer) Domain() string { return address.Stored(m.From.Address).Domain }
+
+// Attempt says how to try a mail.
+type Attempt struct {
+	// Limit is the one deadline of the whole attempt.
+	Limit time.Duration
+	// StartLimit, if set, gives up sooner on a relay that hasn't come to the mail's text by then, which
+	// risks no duplicate. A relay that is known to be slow gets twice what it last took.
+	StartLimit time.Duration
+	// BeforeText, if set, runs just before the text is sent. Its error ends the attempt.
+	BeforeText func(context.Context) error
+}
+
+// Send makes one attempt to hand a message to the relay.
+func (m *Mailer) Send(ctx context.Context, message Message, attempt Attempt) Result {
+	result := m.send(ctx, message, attempt)
+	result.Relay = m.Relay.Name
+	result.Reply = reply.Redact(result.Reply, message.To, m.senderOf(message).Address)
+	result.OwnSender = m.senderOf(message).Address != m.From.Address
+	result.Domain = address.Stored(message.To).Domain
+	return result
+}
+
+func (m *Mailer) send(ctx context.Context, message Message, attempt Attempt) Result {
+	content, err := m.render(message)
+	if err != nil {
+		return Result{Stage: Data, FailureReason: ledger.FailureRejected, Reply: err.Error()}
+	}
+	end := time.Now().Add(attempt.Limit)
+	d := delivery{from: m.senderOf(message).Address, to: message.To, content: content, beforeText: attempt.BeforeText, end: end}
+
+	if c := m.takeIdle(); c != nil {
+		c.setDeadline(m.startDeadline(attempt, end))
+		result := m.sendOn(ctx, c, d)
+		// A relay may close an idle connection, or limit the mails on one, and a firewall may forget it.
+		// That says nothing about this mail, so it gets a new connection in the same attempt.
+		if stale := !result.OK() && result.Stage == Sender; !stale {
+			return result
+		}
+	}
+
+	c, result := m.openOrWait(ctx, m.startDeadline(attempt, end))
+	if !result.OK() {
+		return result
+	}
+	return m.sendOn(ctx, c, d)
+}
+
+func (m *Mailer) startDeadline(attempt Attempt, end time.Time) time.Time {
+	if attempt.StartLimit == 0 {
+		return end
+	}
+	limit := max(attempt.StartLimit, 2*time.Duration(m.lastOpening.Load()))
+	return time.Now().Add(min(limit, time.Until(end)))
+}
+
+// openOrWait opens a connection. If the relay takes no more, it waits for one of ours to come free, or tries again.
+func (m *Mailer) openOrWait(ctx context.Context, deadline time.Time) (*connection, Result) {
+	for {
+		c, result := m.open(ctx, deadline)
+		isFull := result.Stage == Greeting && reply.Read(result.Reply).IsConnectionLimit()
+		if !isFull || time.Until(deadline) < 2*fullPause {
+			return c, result
+		}
+		select {
+		case free := <-m.idle:
+			free.setDeadline(deadline)
+			return free, Result{}
+		case <-time.After(fullPause):
+		case <-ctx.Done():
+			return nil, result
+		}
+	}
+}
+
+func (m *Mailer) open(ctx context.Context, deadline time.Time) (*connection, Result) {
+	began := time.Now()
+	c, result := m.Relay.dial(ctx, m.Domain(), deadline)
+	if result.OK() {
+		m.lastOpening.Store(int64(time.Since(began)))
+	}
+	return c, result
+}
+
+// Probe connects and logs in, and sends nothing. The next mail gets its connection.
+func (m *Mailer) Probe(ctx context.Context, limit time.Duration) Result {
+	m.Close() // or our own idle connections might fill the relay's places
+	c, result := m.open(ctx, time.Now().Add(limit))
+	if result.OK() {
+		m.keep(c)
+	}
+	result.Relay = m.Relay.Name
+	result.Reply = reply.Redact(result.Reply, m.From.Address)
+	return result
+}
+
+// sendOn sends one mail on a connection, and keeps the connection for the next. After a failure it
+// closes the connection instead, so that no mail inherits another's unfinished SMTP transaction.
+func (m *Mailer) sendOn(ctx context.Context, c *connection, d delivery) Result {
+	result := c.deliver(ctx, d)
+	switch {
+	case !result.OK():
+		c.close()
+	case c.mails >= m.Relay.MailsPerConnection:
+		c.quit()
+	default:
+		m.keep(c)
+	}
+	return result
+}
+
+func (m *Mailer) keep(c *connection) {
+	c.lastUsed = time.Now()
+	select {
+	case m.idle <- c:
+	default:
+		c.quit()
+	}
+}
+
+// takeIdle returns an idle connection, or nil if there is none. It closes any that have been idle too long.
+func (m *Mailer) takeIdle() *connection {
+	for {
+		select {
+		case c := <-m.idle:
+			if time.Since(c.lastUsed) < maxIdle {
+				return c
+			}
+			c.close()
+		default:
+			return nil
+		}
+	}
+}
+
+// Close sends QUIT on the idle connections, and closes them.
+func (m *Mailer) Close() {
+	var quitting sync.WaitGroup
+	for c := m.takeIdle(); c != nil; c = m.takeIdle() {
+		quitting.Go(c.quit)
+	}
+	quitting.Wait()
+}
