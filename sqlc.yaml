@@ -17,7 +17,16 @@ sql:
           email_verification_token: Token
           verification_command: Command
           verification_resend_receipt: Receipt
+          # These tables and columns keep the names under which they were released.
           trouble: FailureReason
+          experiment_side: ExperimentVariant
+          in_trial: IsTreatment
+          trial_version: TreatmentVersion
+          trial_share: TreatmentShare
+          trial_values: TreatmentValues
+          current_values: ControlValues
+          carried_by: SupersededBy
+          run_ended_at: StreakEndedAt
         overrides:
           - { db_type: uuid, go_type: github.com/google/uuid.UUID }
           - { db_type: uuid, nullable: true, go_type: { import: github.com/google/uuid, type: UUID, pointer: true } }

@@ -311,7 +311,7 @@ func (q *Queries) UsersOfPeople(ctx context.Context, userIds []uuid.UUID) ([]Use
 			&i.User.SuccessorFor,
 			&i.User.AppID,
 			&i.User.Experiment,
-			&i.User.InTrial,
+			&i.User.IsTreatment,
 			&i.User.RevokedAt,
 			&i.User.SignedOutAt,
 			&i.Now,

@@ -19,7 +19,7 @@ func (p *UsersInsertParams) Add(user ledger.User) {
 	p.SuccessorsFor = append(p.SuccessorsFor, user.SuccessorFor)
 	p.CreatedAt = append(p.CreatedAt, user.CreatedAt)
 	p.Experiments = append(p.Experiments, orZero(user.Experiment))
-	p.InTrial = append(p.InTrial, user.InTrial)
+	p.IsTreatment = append(p.IsTreatment, user.IsTreatment)
 }
 
 // Add appends a new verification, which is pending.

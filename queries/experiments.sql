@@ -15,10 +15,10 @@ SELECT * FROM experiments WHERE app_id = @app_id ORDER BY id DESC LIMIT @most::i
 -- name: ExperimentEnd :exec
 UPDATE experiments SET ended_at = statement_timestamp(), kept = @kept WHERE id = @id;
 
--- name: AppSetTrial :exec
+-- name: AppSetTreatment :exec
 UPDATE apps SET experiment = sqlc.narg(experiment), trial_version = @trial_version, trial_share = @trial_share WHERE id = @id;
 
--- name: ExperimentSides :many
+-- name: ExperimentVariants :many
 SELECT * FROM experiment_sides WHERE experiment = @experiment;
 
 -- name: ExperimentsAllRunning :many

@@ -13,22 +13,22 @@ import (
 	"github.com/google/uuid"
 )
 
-const appSetTrial = `-- name: AppSetTrial :exec
+const appSetTreatment = `-- name: AppSetTreatment :exec
 UPDATE apps SET experiment = $1, trial_version = $2, trial_share = $3 WHERE id = $4
 `
 
-type AppSetTrialParams struct {
-	Experiment   *int
-	TrialVersion int
-	TrialShare   int
-	ID           ledger.AppID
+type AppSetTreatmentParams struct {
+	Experiment       *int
+	TreatmentVersion int
+	TreatmentShare   int
+	ID               ledger.AppID
 }
 
-func (q *Queries) AppSetTrial(ctx context.Context, arg AppSetTrialParams) error {
-	_, err := q.db.Exec(ctx, appSetTrial,
+func (q *Queries) AppSetTreatment(ctx context.Context, arg AppSetTreatmentParams) error {
+	_, err := q.db.Exec(ctx, appSetTreatment,
 		arg.Experiment,
-		arg.TrialVersion,
-		arg.TrialShare,
+		arg.TreatmentVersion,
+		arg.TreatmentShare,
 		arg.ID,
 	)
 	return err
@@ -130,23 +130,23 @@ VALUES (
 `
 
 type ExperimentInsertParams struct {
-	AppID         ledger.AppID
-	CurrentValues []byte
-	TrialValues   []byte
-	Share         int
-	Difference    float64
-	Planned       int
-	TimeToVerify  time.Duration
-	Author        string
-	Note          string
+	AppID           ledger.AppID
+	ControlValues   []byte
+	TreatmentValues []byte
+	Share           int
+	Difference      float64
+	Planned         int
+	TimeToVerify    time.Duration
+	Author          string
+	Note            string
 }
 
 // The caller holds the lock of the settings.
 func (q *Queries) ExperimentInsert(ctx context.Context, arg ExperimentInsertParams) (int, error) {
 	row := q.db.QueryRow(ctx, experimentInsert,
 		arg.AppID,
-		arg.CurrentValues,
-		arg.TrialValues,
+		arg.ControlValues,
+		arg.TreatmentValues,
 		arg.Share,
 		arg.Difference,
 		arg.Planned,
@@ -169,8 +169,8 @@ func (q *Queries) ExperimentLockRunning(ctx context.Context, id int) (Experiment
 	err := row.Scan(
 		&i.ID,
 		&i.AppID,
-		&i.CurrentValues,
-		&i.TrialValues,
+		&i.ControlValues,
+		&i.TreatmentValues,
 		&i.Share,
 		&i.Difference,
 		&i.Planned,
@@ -196,8 +196,8 @@ func (q *Queries) ExperimentRunning(ctx context.Context, appID ledger.AppID) (Ex
 	err := row.Scan(
 		&i.ID,
 		&i.AppID,
-		&i.CurrentValues,
-		&i.TrialValues,
+		&i.ControlValues,
+		&i.TreatmentValues,
 		&i.Share,
 		&i.Difference,
 		&i.Planned,
@@ -213,22 +213,22 @@ func (q *Queries) ExperimentRunning(ctx context.Context, appID ledger.AppID) (Ex
 	return i, err
 }
 
-const experimentSides = `-- name: ExperimentSides :many
+const experimentVariants = `-- name: ExperimentVariants :many
 SELECT experiment, in_trial, people, verified, mails, bounced, complained FROM experiment_sides WHERE experiment = $1
 `
 
-func (q *Queries) ExperimentSides(ctx context.Context, experiment int) ([]ExperimentSide, error) {
-	rows, err := q.db.Query(ctx, experimentSides, experiment)
+func (q *Queries) ExperimentVariants(ctx context.Context, experiment int) ([]ExperimentVariant, error) {
+	rows, err := q.db.Query(ctx, experimentVariants, experiment)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ExperimentSide
+	var items []ExperimentVariant
 	for rows.Next() {
-		var i ExperimentSide
+		var i ExperimentVariant
 		if err := rows.Scan(
 			&i.Experiment,
-			&i.InTrial,
+			&i.IsTreatment,
 			&i.People,
 			&i.Verified,
 			&i.Mails,
@@ -285,8 +285,8 @@ func (q *Queries) ExperimentsOfApp(ctx context.Context, appID ledger.AppID, most
 		if err := rows.Scan(
 			&i.ID,
 			&i.AppID,
-			&i.CurrentValues,
-			&i.TrialValues,
+			&i.ControlValues,
+			&i.TreatmentValues,
 			&i.Share,
 			&i.Difference,
 			&i.Planned,

@@ -1,14 +1,14 @@
--- name: StrikeInsert :exec
+-- name: FailedAttemptInsert :exec
 INSERT INTO strikes (subject_hash, created_at) VALUES (@subject_hash, statement_timestamp()) ON CONFLICT DO NOTHING;
 
--- name: StrikesCount :one
+-- name: FailedAttemptsCount :one
 -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
 SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - @period::interval))::integer
 FROM strikes WHERE subject_hash = @subject_hash;
 
--- name: StrikesClear :exec
+-- name: FailedAttemptsClear :exec
 DELETE FROM strikes WHERE subject_hash = @subject_hash;
 
--- name: StrikeRefund :exec
+-- name: FailedAttemptRefund :exec
 DELETE FROM strikes s WHERE s.subject_hash = @subject_hash
   AND s.created_at = (SELECT max(n.created_at) FROM strikes n WHERE n.subject_hash = @subject_hash);

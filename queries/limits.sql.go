@@ -11,42 +11,42 @@ import (
 	"time"
 )
 
-const strikeInsert = `-- name: StrikeInsert :exec
+const failedAttemptInsert = `-- name: FailedAttemptInsert :exec
 INSERT INTO strikes (subject_hash, created_at) VALUES ($1, statement_timestamp()) ON CONFLICT DO NOTHING
 `
 
-func (q *Queries) StrikeInsert(ctx context.Context, subjectHash []byte) error {
-	_, err := q.db.Exec(ctx, strikeInsert, subjectHash)
+func (q *Queries) FailedAttemptInsert(ctx context.Context, subjectHash []byte) error {
+	_, err := q.db.Exec(ctx, failedAttemptInsert, subjectHash)
 	return err
 }
 
-const strikeRefund = `-- name: StrikeRefund :exec
+const failedAttemptRefund = `-- name: FailedAttemptRefund :exec
 DELETE FROM strikes s WHERE s.subject_hash = $1
   AND s.created_at = (SELECT max(n.created_at) FROM strikes n WHERE n.subject_hash = $1)
 `
 
-func (q *Queries) StrikeRefund(ctx context.Context, subjectHash []byte) error {
-	_, err := q.db.Exec(ctx, strikeRefund, subjectHash)
+func (q *Queries) FailedAttemptRefund(ctx context.Context, subjectHash []byte) error {
+	_, err := q.db.Exec(ctx, failedAttemptRefund, subjectHash)
 	return err
 }
 
-const strikesClear = `-- name: StrikesClear :exec
+const failedAttemptsClear = `-- name: FailedAttemptsClear :exec
 DELETE FROM strikes WHERE subject_hash = $1
 `
 
-func (q *Queries) StrikesClear(ctx context.Context, subjectHash []byte) error {
-	_, err := q.db.Exec(ctx, strikesClear, subjectHash)
+func (q *Queries) FailedAttemptsClear(ctx context.Context, subjectHash []byte) error {
+	_, err := q.db.Exec(ctx, failedAttemptsClear, subjectHash)
 	return err
 }
 
-const strikesCount = `-- name: StrikesCount :one
+const failedAttemptsCount = `-- name: FailedAttemptsCount :one
 SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - $1::interval))::integer
 FROM strikes WHERE subject_hash = $2
 `
 
 // With the time in WHERE, the planner may read everybody's recent rows through their index by time.
-func (q *Queries) StrikesCount(ctx context.Context, period time.Duration, subjectHash []byte) (int, error) {
-	row := q.db.QueryRow(ctx, strikesCount, period, subjectHash)
+func (q *Queries) FailedAttemptsCount(ctx context.Context, period time.Duration, subjectHash []byte) (int, error) {
+	row := q.db.QueryRow(ctx, failedAttemptsCount, period, subjectHash)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err

@@ -69,31 +69,31 @@ type CountedPerson struct {
 }
 
 type Experiment struct {
-	ID            int
-	AppID         ledger.AppID
-	CurrentValues []byte
-	TrialValues   []byte
-	Share         int
-	Difference    float64
-	Planned       int
-	TimeToVerify  time.Duration
-	Author        string
-	Note          string
-	StartedAt     time.Time
-	EndedAt       *time.Time
-	Kept          bool
-	CountedUntil  time.Time
-	CountedUser   uuid.UUID
+	ID              int
+	AppID           ledger.AppID
+	ControlValues   []byte
+	TreatmentValues []byte
+	Share           int
+	Difference      float64
+	Planned         int
+	TimeToVerify    time.Duration
+	Author          string
+	Note            string
+	StartedAt       time.Time
+	EndedAt         *time.Time
+	Kept            bool
+	CountedUntil    time.Time
+	CountedUser     uuid.UUID
 }
 
-type ExperimentSide struct {
-	Experiment int
-	InTrial    bool
-	People     int
-	Verified   int
-	Mails      int
-	Bounced    int
-	Complained int
+type ExperimentVariant struct {
+	Experiment  int
+	IsTreatment bool
+	People      int
+	Verified    int
+	Mails       int
+	Bounced     int
+	Complained  int
 }
 
 type Operator struct {
@@ -122,7 +122,7 @@ type OutboxEvent struct {
 	SettledAt       *time.Time
 	WithoutCode     bool
 	Cause           *ledger.Cause
-	CarriedBy       *uuid.UUID
+	SupersededBy    *uuid.UUID
 	IsReminder      bool
 }
 
@@ -213,7 +213,7 @@ type User struct {
 	SuccessorFor  []byte
 	AppID         ledger.AppID
 	Experiment    *int
-	InTrial       bool
+	IsTreatment   bool
 	RevokedAt     *time.Time
 	SignedOutAt   *time.Time
 }

@@ -3,7 +3,7 @@ SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, u.origin, u.external_
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
-    ) END)::integer AS doubts,
+    ) END)::integer AS unconfirmed_attempts,
     coalesce(CASE WHEN e.trouble IS NOT NULL THEN (SELECT r.fate FROM refusals r WHERE r.outbox_event_id = e.id) END, '')::text AS refusal_fate,
     -- Whether another mail of the verification is newer.
     EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = e.verification_id AND n.created_at > e.created_at)::boolean AS has_newer
@@ -24,7 +24,7 @@ SELECT sqlc.embed(e), sqlc.embed(t)
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = @verification_id ORDER BY e.created_at DESC LIMIT 1;
 
--- name: OutboxCarrier :one
+-- name: OutboxSuperseder :one
 -- The newest later mail with the same token that has left or is waiting to.
 SELECT n.id, n.state FROM outbox_events e
 JOIN outbox_events n ON n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at

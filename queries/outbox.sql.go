@@ -90,7 +90,7 @@ func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID
 		&i.SettledAt,
 		&i.WithoutCode,
 		&i.Cause,
-		&i.CarriedBy,
+		&i.SupersededBy,
 		&i.IsReminder,
 	)
 	return i, err
@@ -111,26 +111,6 @@ func (q *Queries) OutboxCancelQueued(ctx context.Context, verificationID uuid.UU
 	return err
 }
 
-const outboxCarrier = `-- name: OutboxCarrier :one
-SELECT n.id, n.state FROM outbox_events e
-JOIN outbox_events n ON n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at
-WHERE e.id = $1 AND n.state IN ('queued', 'accepted', 'delivered') AND n.carried_by IS NULL
-ORDER BY n.created_at DESC LIMIT 1
-`
-
-type OutboxCarrierRow struct {
-	ID    uuid.UUID
-	State ledger.MailState
-}
-
-// The newest later mail with the same token that has left or is waiting to.
-func (q *Queries) OutboxCarrier(ctx context.Context, id uuid.UUID) (OutboxCarrierRow, error) {
-	row := q.db.QueryRow(ctx, outboxCarrier, id)
-	var i OutboxCarrierRow
-	err := row.Scan(&i.ID, &i.State)
-	return i, err
-}
-
 const outboxMove = `-- name: OutboxMove :exec
 WITH moved AS (
     UPDATE outbox_events e SET state = $2, trouble = $3, cause = $4, carried_by = $5,
@@ -146,7 +126,7 @@ type OutboxMoveParams struct {
 	State         ledger.MailState
 	FailureReason *ledger.FailureReason
 	Cause         *ledger.Cause
-	CarriedBy     *uuid.UUID
+	SupersededBy  *uuid.UUID
 	Ids           []uuid.UUID
 	Expected      []string
 }
@@ -158,7 +138,7 @@ func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 		arg.State,
 		arg.FailureReason,
 		arg.Cause,
-		arg.CarriedBy,
+		arg.SupersededBy,
 		arg.Ids,
 		arg.Expected,
 	)
@@ -210,7 +190,7 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.OutboxEvent.SettledAt,
 		&i.OutboxEvent.WithoutCode,
 		&i.OutboxEvent.Cause,
-		&i.OutboxEvent.CarriedBy,
+		&i.OutboxEvent.SupersededBy,
 		&i.OutboxEvent.IsReminder,
 		&i.Token.VerificationID,
 		&i.Token.Version,
@@ -262,7 +242,7 @@ SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.l
     -- Most mails have had no trouble, and skip these two look-ups.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
-    ) END)::integer AS doubts,
+    ) END)::integer AS unconfirmed_attempts,
     coalesce(CASE WHEN e.trouble IS NOT NULL THEN (SELECT r.fate FROM refusals r WHERE r.outbox_event_id = e.id) END, '')::text AS refusal_fate,
     -- Whether another mail of the verification is newer.
     EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = e.verification_id AND n.created_at > e.created_at)::boolean AS has_newer
@@ -274,16 +254,16 @@ WHERE e.id = ANY ($1::uuid[])
 `
 
 type OutboxReadRow struct {
-	OutboxEvent OutboxEvent
-	Token       Token
-	Email       string
-	IsChange    bool
-	Origin      ledger.Origin
-	ExternalID  string
-	Now         time.Time
-	Doubts      int
-	RefusalFate string
-	HasNewer    bool
+	OutboxEvent         OutboxEvent
+	Token               Token
+	Email               string
+	IsChange            bool
+	Origin              ledger.Origin
+	ExternalID          string
+	Now                 time.Time
+	UnconfirmedAttempts int
+	RefusalFate         string
+	HasNewer            bool
 }
 
 func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxReadRow, error) {
@@ -309,7 +289,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.OutboxEvent.SettledAt,
 			&i.OutboxEvent.WithoutCode,
 			&i.OutboxEvent.Cause,
-			&i.OutboxEvent.CarriedBy,
+			&i.OutboxEvent.SupersededBy,
 			&i.OutboxEvent.IsReminder,
 			&i.Token.VerificationID,
 			&i.Token.Version,
@@ -329,7 +309,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.Origin,
 			&i.ExternalID,
 			&i.Now,
-			&i.Doubts,
+			&i.UnconfirmedAttempts,
 			&i.RefusalFate,
 			&i.HasNewer,
 		); err != nil {
@@ -365,6 +345,26 @@ func (q *Queries) OutboxRemindersAmong(ctx context.Context, ids []uuid.UUID) ([]
 		return nil, err
 	}
 	return items, nil
+}
+
+const outboxSuperseder = `-- name: OutboxSuperseder :one
+SELECT n.id, n.state FROM outbox_events e
+JOIN outbox_events n ON n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at
+WHERE e.id = $1 AND n.state IN ('queued', 'accepted', 'delivered') AND n.carried_by IS NULL
+ORDER BY n.created_at DESC LIMIT 1
+`
+
+type OutboxSupersederRow struct {
+	ID    uuid.UUID
+	State ledger.MailState
+}
+
+// The newest later mail with the same token that has left or is waiting to.
+func (q *Queries) OutboxSuperseder(ctx context.Context, id uuid.UUID) (OutboxSupersederRow, error) {
+	row := q.db.QueryRow(ctx, outboxSuperseder, id)
+	var i OutboxSupersederRow
+	err := row.Scan(&i.ID, &i.State)
+	return i, err
 }
 
 const reportInsert = `-- name: ReportInsert :one

@@ -1,20 +1,20 @@
 -- A run is the mails that one relay refused for good since a mail was last taken.
 
--- name: RefusalsInOpenRun :one
+-- name: RefusalsInOpenStreak :one
 SELECT count(*)::integer FROM (SELECT FROM refusals WHERE relay = @relay AND run_ended_at IS NULL LIMIT @most::integer) run;
 
 -- name: RefusalInsert :exec
 INSERT INTO refusals (outbox_event_id, relay, fate, created_at) VALUES (@outbox_event_id, @relay, @fate, statement_timestamp())
 ON CONFLICT DO NOTHING;
 
--- name: RefusalsEndRuns :execrows
+-- name: RefusalsEndStreaks :execrows
 -- The runs pass to the relay that took a mail, since a refusal by that one can be believed.
 -- It waits for no row: whoever holds one is ending the run too, or erasing that mail.
 UPDATE refusals SET run_ended_at = statement_timestamp(), relay = @relay WHERE outbox_event_id IN (
     SELECT r.outbox_event_id FROM refusals r WHERE r.run_ended_at IS NULL FOR UPDATE SKIP LOCKED
 );
 
--- name: RefusalsReopenRun :execrows
+-- name: RefusalsReopenStreak :execrows
 -- Holds a mail again, and takes its run's failed mails along. It does nothing if this relay ended the run.
 UPDATE refusals r SET relay = @relay, run_ended_at = NULL, fate = CASE r.fate WHEN 'failed' THEN 'failed' ELSE 'held' END
 FROM refusals own
@@ -24,7 +24,7 @@ WHERE own.outbox_event_id = @outbox_event_id AND own.relay <> @relay
 -- name: RefusalsRelease :many
 UPDATE refusals SET fate = 'retried' WHERE fate = 'held' AND run_ended_at IS NOT NULL RETURNING outbox_event_id;
 
--- name: RefusalsOfEndedRuns :many
+-- name: RefusalsOfEndedStreaks :many
 SELECT r.outbox_event_id, r.fate, r.relay, r.run_ended_at::timestamptz AS run_ended_at, e.state
 FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id WHERE r.run_ended_at IS NOT NULL;
 
@@ -32,5 +32,5 @@ FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id WHERE r.run_end
 -- No row means that another worker came first.
 UPDATE refusals SET fate = 'retried' WHERE outbox_event_id = @outbox_event_id AND fate = 'failed' RETURNING created_at;
 
--- name: RefusalsDeleteRun :exec
+-- name: RefusalsDeleteStreak :exec
 DELETE FROM refusals WHERE relay = @relay AND run_ended_at = @run_ended_at::timestamptz;

@@ -41,16 +41,16 @@ func (q *Queries) RefusalRetry(ctx context.Context, outboxEventID uuid.UUID) (ti
 	return created_at, err
 }
 
-const refusalsDeleteRun = `-- name: RefusalsDeleteRun :exec
+const refusalsDeleteStreak = `-- name: RefusalsDeleteStreak :exec
 DELETE FROM refusals WHERE relay = $1 AND run_ended_at = $2::timestamptz
 `
 
-func (q *Queries) RefusalsDeleteRun(ctx context.Context, relay string, runEndedAt time.Time) error {
-	_, err := q.db.Exec(ctx, refusalsDeleteRun, relay, runEndedAt)
+func (q *Queries) RefusalsDeleteStreak(ctx context.Context, relay string, streakEndedAt time.Time) error {
+	_, err := q.db.Exec(ctx, refusalsDeleteStreak, relay, streakEndedAt)
 	return err
 }
 
-const refusalsEndRuns = `-- name: RefusalsEndRuns :execrows
+const refusalsEndStreaks = `-- name: RefusalsEndStreaks :execrows
 UPDATE refusals SET run_ended_at = statement_timestamp(), relay = $1 WHERE outbox_event_id IN (
     SELECT r.outbox_event_id FROM refusals r WHERE r.run_ended_at IS NULL FOR UPDATE SKIP LOCKED
 )
@@ -58,54 +58,54 @@ UPDATE refusals SET run_ended_at = statement_timestamp(), relay = $1 WHERE outbo
 
 // The runs pass to the relay that took a mail, since a refusal by that one can be believed.
 // It waits for no row: whoever holds one is ending the run too, or erasing that mail.
-func (q *Queries) RefusalsEndRuns(ctx context.Context, relay string) (int64, error) {
-	result, err := q.db.Exec(ctx, refusalsEndRuns, relay)
+func (q *Queries) RefusalsEndStreaks(ctx context.Context, relay string) (int64, error) {
+	result, err := q.db.Exec(ctx, refusalsEndStreaks, relay)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
 }
 
-const refusalsInOpenRun = `-- name: RefusalsInOpenRun :one
+const refusalsInOpenStreak = `-- name: RefusalsInOpenStreak :one
 
 SELECT count(*)::integer FROM (SELECT FROM refusals WHERE relay = $1 AND run_ended_at IS NULL LIMIT $2::integer) run
 `
 
 // A run is the mails that one relay refused for good since a mail was last taken.
-func (q *Queries) RefusalsInOpenRun(ctx context.Context, relay string, most int) (int, error) {
-	row := q.db.QueryRow(ctx, refusalsInOpenRun, relay, most)
+func (q *Queries) RefusalsInOpenStreak(ctx context.Context, relay string, most int) (int, error) {
+	row := q.db.QueryRow(ctx, refusalsInOpenStreak, relay, most)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err
 }
 
-const refusalsOfEndedRuns = `-- name: RefusalsOfEndedRuns :many
+const refusalsOfEndedStreaks = `-- name: RefusalsOfEndedStreaks :many
 SELECT r.outbox_event_id, r.fate, r.relay, r.run_ended_at::timestamptz AS run_ended_at, e.state
 FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id WHERE r.run_ended_at IS NOT NULL
 `
 
-type RefusalsOfEndedRunsRow struct {
+type RefusalsOfEndedStreaksRow struct {
 	OutboxEventID uuid.UUID
 	Fate          string
 	Relay         string
-	RunEndedAt    time.Time
+	StreakEndedAt time.Time
 	State         ledger.MailState
 }
 
-func (q *Queries) RefusalsOfEndedRuns(ctx context.Context) ([]RefusalsOfEndedRunsRow, error) {
-	rows, err := q.db.Query(ctx, refusalsOfEndedRuns)
+func (q *Queries) RefusalsOfEndedStreaks(ctx context.Context) ([]RefusalsOfEndedStreaksRow, error) {
+	rows, err := q.db.Query(ctx, refusalsOfEndedStreaks)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RefusalsOfEndedRunsRow
+	var items []RefusalsOfEndedStreaksRow
 	for rows.Next() {
-		var i RefusalsOfEndedRunsRow
+		var i RefusalsOfEndedStreaksRow
 		if err := rows.Scan(
 			&i.OutboxEventID,
 			&i.Fate,
 			&i.Relay,
-			&i.RunEndedAt,
+			&i.StreakEndedAt,
 			&i.State,
 		); err != nil {
 			return nil, err
@@ -142,7 +142,7 @@ func (q *Queries) RefusalsRelease(ctx context.Context) ([]uuid.UUID, error) {
 	return items, nil
 }
 
-const refusalsReopenRun = `-- name: RefusalsReopenRun :execrows
+const refusalsReopenStreak = `-- name: RefusalsReopenStreak :execrows
 UPDATE refusals r SET relay = $1, run_ended_at = NULL, fate = CASE r.fate WHEN 'failed' THEN 'failed' ELSE 'held' END
 FROM refusals own
 WHERE own.outbox_event_id = $2 AND own.relay <> $1
@@ -150,8 +150,8 @@ WHERE own.outbox_event_id = $2 AND own.relay <> $1
 `
 
 // Holds a mail again, and takes its run's failed mails along. It does nothing if this relay ended the run.
-func (q *Queries) RefusalsReopenRun(ctx context.Context, relay string, outboxEventID uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, refusalsReopenRun, relay, outboxEventID)
+func (q *Queries) RefusalsReopenStreak(ctx context.Context, relay string, outboxEventID uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, refusalsReopenStreak, relay, outboxEventID)
 	if err != nil {
 		return 0, err
 	}

@@ -110,7 +110,7 @@ func (q *Queries) ReminderRead(ctx context.Context, verificationID uuid.UUID) (R
 		&i.User.SuccessorFor,
 		&i.User.AppID,
 		&i.User.Experiment,
-		&i.User.InTrial,
+		&i.User.IsTreatment,
 		&i.User.RevokedAt,
 		&i.User.SignedOutAt,
 		&i.Address,

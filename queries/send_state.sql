@@ -9,7 +9,7 @@ SELECT statement_timestamp()::timestamptz AS now,
     coalesce(v.address_hash, ask.address_hash)::bytea AS address_hash,
     coalesce(v.mailbox_hash, ask.mailbox_hash)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
-    u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
+    u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment,
     EXISTS (
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0

@@ -84,7 +84,7 @@ SELECT statement_timestamp()::timestamptz AS now,
     coalesce(v.address_hash, ask.address_hash)::bytea AS address_hash,
     coalesce(v.mailbox_hash, ask.mailbox_hash)::bytea AS mailbox_hash,
     (u.id IS NOT NULL)::boolean AS user_exists,
-    u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial,
+    u.verified_email, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment,
     EXISTS (
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0
@@ -143,8 +143,8 @@ type SendStatesReadRow struct {
 	Now               time.Time
 	SettingsVersion   int
 	Experiment        *int
-	TrialVersion      int
-	TrialShare        int
+	TreatmentVersion  int
+	TreatmentShare    int
 	AppClosed         bool
 	UserID            uuid.UUID
 	Origin            ledger.Origin
@@ -153,7 +153,7 @@ type SendStatesReadRow struct {
 	UserExists        bool
 	VerifiedEmail     *string
 	UserExperiment    *int
-	UserInTrial       bool
+	UserIsTreatment   bool
 	BeganAsSignup     bool
 	VerificationID    *uuid.UUID
 	Address           *string
@@ -197,8 +197,8 @@ func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) 
 			&i.Now,
 			&i.SettingsVersion,
 			&i.Experiment,
-			&i.TrialVersion,
-			&i.TrialShare,
+			&i.TreatmentVersion,
+			&i.TreatmentShare,
 			&i.AppClosed,
 			&i.UserID,
 			&i.Origin,
@@ -207,7 +207,7 @@ func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) 
 			&i.UserExists,
 			&i.VerifiedEmail,
 			&i.UserExperiment,
-			&i.UserInTrial,
+			&i.UserIsTreatment,
 			&i.BeganAsSignup,
 			&i.VerificationID,
 			&i.Address,

@@ -233,7 +233,7 @@ type UsersInsertParams struct {
 	ExternalIds   []string
 	SuccessorsFor [][]byte
 	Experiments   []int
-	InTrial       []bool
+	IsTreatment   []bool
 	CreatedAt     []time.Time
 }
 
@@ -247,7 +247,7 @@ func (q *Queries) UsersInsert(ctx context.Context, arg UsersInsertParams) error 
 		arg.ExternalIds,
 		arg.SuccessorsFor,
 		arg.Experiments,
-		arg.InTrial,
+		arg.IsTreatment,
 		arg.CreatedAt,
 	)
 	return err

@@ -38,7 +38,7 @@ SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at >
     a.id, a.slug, a.name, a.closed_at, a.public_url,
     (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share,
-    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_in_trial
+    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment
 FROM (SELECT) request
 LEFT JOIN verifications v ON v.id = coalesce(
     (SELECT asked.id FROM verifications asked WHERE asked.id = $2),
@@ -56,20 +56,20 @@ type SessionFindForPageParams struct {
 }
 
 type SessionFindForPageRow struct {
-	Data            []byte
-	ID              ledger.AppID
-	Slug            string
-	Name            string
-	ClosedAt        *time.Time
-	PublicURL       *string
-	SettingsVersion int
-	Experiment      *int
-	TrialVersion    int
-	TrialShare      int
-	Origin          *ledger.Origin
-	Address         *string
-	UserExperiment  *int
-	UserInTrial     bool
+	Data             []byte
+	ID               ledger.AppID
+	Slug             string
+	Name             string
+	ClosedAt         *time.Time
+	PublicURL        *string
+	SettingsVersion  int
+	Experiment       *int
+	TreatmentVersion int
+	TreatmentShare   int
+	Origin           *ledger.Origin
+	Address          *string
+	UserExperiment   *int
+	UserIsTreatment  bool
 }
 
 // Every public page also needs its app, and that app's newest settings. The app is that of the verification or the
@@ -91,12 +91,12 @@ func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPage
 		&i.PublicURL,
 		&i.SettingsVersion,
 		&i.Experiment,
-		&i.TrialVersion,
-		&i.TrialShare,
+		&i.TreatmentVersion,
+		&i.TreatmentShare,
 		&i.Origin,
 		&i.Address,
 		&i.UserExperiment,
-		&i.UserInTrial,
+		&i.UserIsTreatment,
 	)
 	return i, err
 }

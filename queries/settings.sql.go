@@ -47,10 +47,10 @@ FROM apps a WHERE a.id = $1
 `
 
 type SettingsInForceRow struct {
-	Newest       int
-	Experiment   *int
-	TrialVersion int
-	TrialShare   int
+	Newest           int
+	Experiment       *int
+	TreatmentVersion int
+	TreatmentShare   int
 }
 
 // Versions are numbered across all apps, so a number alone names one.
@@ -60,8 +60,8 @@ func (q *Queries) SettingsInForce(ctx context.Context, id ledger.AppID) (Setting
 	err := row.Scan(
 		&i.Newest,
 		&i.Experiment,
-		&i.TrialVersion,
-		&i.TrialShare,
+		&i.TreatmentVersion,
+		&i.TreatmentShare,
 	)
 	return i, err
 }

@@ -250,7 +250,7 @@ func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([
 			&i.User.SuccessorFor,
 			&i.User.AppID,
 			&i.User.Experiment,
-			&i.User.InTrial,
+			&i.User.IsTreatment,
 			&i.User.RevokedAt,
 			&i.User.SignedOutAt,
 			&i.HasEndpoints,

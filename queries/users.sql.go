@@ -39,7 +39,7 @@ func (q *Queries) UserGet(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.SuccessorFor,
 		&i.AppID,
 		&i.Experiment,
-		&i.InTrial,
+		&i.IsTreatment,
 		&i.RevokedAt,
 		&i.SignedOutAt,
 	)
@@ -121,7 +121,7 @@ func (q *Queries) UsersByExternalID(ctx context.Context, externalID string, appI
 			&i.SuccessorFor,
 			&i.AppID,
 			&i.Experiment,
-			&i.InTrial,
+			&i.IsTreatment,
 			&i.RevokedAt,
 			&i.SignedOutAt,
 		); err != nil {

@@ -89,15 +89,15 @@ WHERE v.id = $1 AND v.app_id = $2
 `
 
 type VerificationGetRow struct {
-	Verification    Verification
-	User            User
-	LinkIssuedAt    *time.Time
-	LinkExpiresAt   *time.Time
-	Now             time.Time
-	SettingsVersion int
-	Experiment      *int
-	TrialVersion    int
-	TrialShare      int
+	Verification     Verification
+	User             User
+	LinkIssuedAt     *time.Time
+	LinkExpiresAt    *time.Time
+	Now              time.Time
+	SettingsVersion  int
+	Experiment       *int
+	TreatmentVersion int
+	TreatmentShare   int
 }
 
 func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledger.AppID) (VerificationGetRow, error) {
@@ -133,7 +133,7 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.User.SuccessorFor,
 		&i.User.AppID,
 		&i.User.Experiment,
-		&i.User.InTrial,
+		&i.User.IsTreatment,
 		&i.User.RevokedAt,
 		&i.User.SignedOutAt,
 		&i.LinkIssuedAt,
@@ -141,8 +141,8 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.Now,
 		&i.SettingsVersion,
 		&i.Experiment,
-		&i.TrialVersion,
-		&i.TrialShare,
+		&i.TreatmentVersion,
+		&i.TreatmentShare,
 	)
 	return i, err
 }

@@ -67,7 +67,7 @@ type blockAdd struct {
 
 func (cmd blockAdd) Run(ctx context.Context) error {
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		if err := verification.NewServices(db, keyring, settings.NewStore(db), "").Block(ctx, cmd.Address, cmd.Because.act()); err != nil {
+		if err := verification.NewAllApps(db, keyring, settings.NewStore(db), "").Block(ctx, cmd.Address, cmd.Because.act()); err != nil {
 			return err
 		}
 		fmt.Println("The address is blocked until someone lifts the block.")
@@ -100,7 +100,7 @@ func (cmd blockLift) Run(ctx context.Context) (err error) {
 		}
 	}
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		done, err := verification.NewServices(db, keyring, settings.NewStore(db), publicURL).LiftBlocks(ctx, lift, cmd.Because.act())
+		done, err := verification.NewAllApps(db, keyring, settings.NewStore(db), publicURL).LiftBlocks(ctx, lift, cmd.Because.act())
 		if err == nil || done.Blocks > 0 {
 			fmt.Printf("Blocks lifted: %d. Mails queued: %d.\n", done.Blocks, done.Resent)
 		}

@@ -85,11 +85,11 @@ type checkPrinter struct{ anyFailed bool }
 
 func (p *checkPrinter) print(checks ...doctor.Check) {
 	for _, check := range checks {
-		fmt.Printf("%-5s %s: %s\n", check.Verdict, check.Name, text.Line(check.Found))
-		if check.Mend != "" {
-			fmt.Println("     ", check.Mend)
+		fmt.Printf("%-5s %s: %s\n", check.Status, check.Name, text.Line(check.Found))
+		if check.Fix != "" {
+			fmt.Println("     ", check.Fix)
 		}
-		if check.Verdict == doctor.Fail {
+		if check.Status == doctor.Fail {
 			p.anyFailed = true
 		}
 	}
@@ -117,11 +117,11 @@ func (cmd doctorCommand) sendTest(
 ) doctor.Check {
 	to, err := address.Parse(cmd.SendTo)
 	if err != nil {
-		return doctor.Check{Verdict: doctor.Fail, Name: name, Found: err.Error(), Mend: "Give --send-to one address."}
+		return doctor.Check{Status: doctor.Fail, Name: name, Found: err.Error(), Fix: "Give --send-to one address."}
 	}
 	result, err := composer.SendTest(ctx, relay, delivery.Sample{Settings: branding, AppSlug: cmd.In.App}, to.String())
 	if err != nil {
-		return doctor.Check{Verdict: doctor.Fail, Name: name, Found: err.Error()}
+		return doctor.Check{Status: doctor.Fail, Name: name, Found: err.Error()}
 	}
 	return doctor.SMTP(name, "the relay took it: "+result.Reply, result)
 }

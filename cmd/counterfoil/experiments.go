@@ -75,16 +75,16 @@ func printExperiment(e experiment.Experiment) {
 	fmt.Printf("who each have %s to verify.\n", settings.FormatDuration(e.TimeToVerify))
 	printChanges(e.Changes)
 	fmt.Println("side\tstarted\tcounted\tverified\tmails each\tbounced\tcomplained")
-	printSide("current", e.Current)
-	printSide("proposed", e.Proposed)
-	for _, line := range []string{e.VerdictWords(), e.DifferenceWords(), e.OutlookWords(), e.SplitWarning()} {
+	printVariant("current", e.Control)
+	printVariant("proposed", e.Treatment)
+	for _, line := range []string{e.ConclusionWords(), e.DifferenceWords(), e.OutlookWords(), e.SplitWarning()} {
 		if line != "" {
 			fmt.Println(line)
 		}
 	}
 }
 
-func printSide(name string, s experiment.Side) {
+func printVariant(name string, s experiment.Variant) {
 	fmt.Printf("%s\t%d\t%d\t%d\t%.2f\t%d\t%d\n", name, s.Started, s.People, s.Verified, s.MailsEach(), s.Bounced, s.Complained)
 }
 
@@ -95,17 +95,17 @@ type experimentStop struct {
 
 func (cmd experimentStop) Run(ctx context.Context) error {
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		trial, err := settings.NewStore(db).Trial(ctx, app.ID)
+		treatment, err := settings.NewStore(db).Treatment(ctx, app.ID)
 		if err != nil {
 			return err
 		}
-		if trial == nil {
+		if treatment == nil {
 			return errors.New("no experiment is running")
 		}
-		if err := experimentsIn(db).Stop(ctx, app.ID, trial.Experiment, cmd.Keep, auditlog.CommandLine); err != nil {
+		if err := experimentsIn(db).Stop(ctx, app.ID, treatment.Experiment, cmd.Keep, auditlog.CommandLine); err != nil {
 			return err
 		}
-		fmt.Println(experiment.StopWords(trial.Experiment, cmd.Keep))
+		fmt.Println(experiment.StopWords(treatment.Experiment, cmd.Keep))
 		return nil
 	})
 }

@@ -21,7 +21,7 @@ var accepted = map[string]string{
 
 var refused = []struct {
 	typed string
-	want  Cause
+	want  Defect
 }{
 	{" ", Empty},
 	{"ana.example.com", NoAt},
@@ -124,7 +124,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, typed string) {
 		parsed, err := Parse(typed)
 		if err != nil {
-			if cause, _ := errors.AsType[Cause](err); Causes[cause] == "" {
+			if cause, _ := errors.AsType[Defect](err); Causes[cause] == "" {
 				t.Fatalf("%q was refused with no cause: %v", typed, err)
 			}
 			return

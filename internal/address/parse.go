@@ -23,7 +23,7 @@ const (
 // maxInput limits what Parse will look at. It leaves room for a display name around the address.
 const maxInput = 2000
 
-// Parse reads one address as people type and paste it. Its errors are of type Cause, and are never
+// Parse reads one address as people type and paste it. Its errors are of type Defect, and are never
 // wrapped, because their text is shown to whoever gave the address.
 func Parse(input string) (Address, error) {
 	if len(input) > maxInput {

@@ -56,7 +56,7 @@ func (d deltas) addPerson(user ledger.User, counted *queries.CountedPerson, amou
 	add(StartedByTag, counted.Tag)
 	add(DropOffs, counted.DropOff)
 	if user.Experiment != nil {
-		add(StartedByVariant, VariantLabel(*user.Experiment, user.InTrial))
+		add(StartedByVariant, VariantLabel(*user.Experiment, user.IsTreatment))
 	}
 	if counted.WasMailed {
 		add(Funnel, Accepted)

@@ -15,7 +15,7 @@ import (
 // Log records acts that change nothing else, such as a sign-in or an export.
 type Log struct {
 	db    *postgres.DB
-	turns keyedmutex.Lines
+	turns keyedmutex.Mutex
 }
 
 // NewLog returns a log on db.

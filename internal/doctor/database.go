@@ -20,7 +20,7 @@ func Database(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) []Ch
 	var checks []Check
 	for _, check := range []func(context.Context, *postgres.DB) Check{connection, schema, clock, tableAccess} {
 		checks = append(checks, check(ctx, db))
-		if checks[len(checks)-1].Verdict == Fail {
+		if checks[len(checks)-1].Status == Fail {
 			return checks
 		}
 	}

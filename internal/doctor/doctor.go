@@ -13,23 +13,23 @@ import (
 
 const checkTime = 10 * time.Second
 
-// Verdict is how a check ended. Only Fail means that verification can't work.
-type Verdict string
+// Status is how a check ended. Only Fail means that verification can't work.
+type Status string
 
 // The verdicts.
 const (
-	OK   Verdict = "ok"
-	Warn Verdict = "warn"
-	Fail Verdict = "FAIL"
+	OK   Status = "ok"
+	Warn Status = "warn"
+	Fail Status = "FAIL"
 )
 
 // Check is one finding.
 type Check struct {
-	Verdict Verdict
-	Name    string
-	Found   string
-	// Mend says what to do about it.
-	Mend string
+	Status Status
+	Name   string
+	Found  string
+	// Fix says what to do about it.
+	Fix string
 }
 
 // PublicURL checks that links will lead to Counterfoil. No answer is only a warning: it may not be started yet.

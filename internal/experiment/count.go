@@ -54,13 +54,13 @@ func countSome(ctx context.Context, tx *postgres.Tx, id int) (more bool, err err
 	if row == nil {
 		return false, err
 	}
-	sides, err := tx.ExperimentSides(ctx, id)
+	variants, err := tx.ExperimentVariants(ctx, id)
 	if err != nil {
 		return false, err
 	}
 	left := row.Planned
-	for _, side := range sides {
-		left -= side.People
+	for _, variant := range variants {
+		left -= variant.People
 	}
 	if left <= 0 {
 		return false, nil

@@ -59,21 +59,21 @@ func start(ctx context.Context, tx *postgres.Tx, plan Plan, act auditlog.Act) (i
 	currentJSON, _ := json.Marshal(current) // a map of strings always encodes
 	proposedJSON, _ := json.Marshal(proposed)
 	id, err := tx.ExperimentInsert(ctx, queries.ExperimentInsertParams{
-		AppID:         plan.current.App,
-		CurrentValues: currentJSON,
-		TrialValues:   proposedJSON,
-		Share:         plan.Share,
-		Difference:    plan.Points,
-		Planned:       plan.People,
-		TimeToVerify:  plan.TimeToVerify,
-		Author:        act.Actor,
-		Note:          act.Reason,
+		AppID:           plan.current.App,
+		ControlValues:   currentJSON,
+		TreatmentValues: proposedJSON,
+		Share:           plan.Share,
+		Difference:      plan.Points,
+		Planned:         plan.People,
+		TimeToVerify:    plan.TimeToVerify,
+		Author:          act.Actor,
+		Note:            act.Reason,
 	})
 	if err != nil {
 		return 0, fmt.Errorf("insert the experiment: %w", err)
 	}
-	trial := settings.Trial{Experiment: id, Values: proposed, Share: plan.Share, Note: act.Reason, TimeToVerify: plan.TimeToVerify}
-	if err := trial.Begin(ctx, tx, plan.current, act.Actor); err != nil {
+	treatment := settings.Treatment{Experiment: id, Values: proposed, Share: plan.Share, Note: act.Reason, TimeToVerify: plan.TimeToVerify}
+	if err := treatment.Begin(ctx, tx, plan.current, act.Actor); err != nil {
 		return 0, err
 	}
 	subject := fmt.Sprintf("experiment %d, on %d%%: %s", id, plan.Share, strings.Join(names, ", "))
@@ -87,24 +87,24 @@ func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, a
 		if err := settings.Lock(ctx, tx); err != nil {
 			return err
 		}
-		trial, err := s.settings.In(tx).Trial(ctx, app)
+		treatment, err := s.settings.In(tx).Treatment(ctx, app)
 		if err != nil {
 			return err
 		}
-		if trial == nil || trial.Experiment != id {
+		if treatment == nil || treatment.Experiment != id {
 			return problem.New(problem.Conflict, "Experiment %d is not running: someone has already kept or discarded it. Nothing was changed.", id)
 		}
 		if err := tx.ExperimentEnd(ctx, keep, id); err != nil {
 			return fmt.Errorf("end the experiment: %w", err)
 		}
-		if err := tx.AppSetTrial(ctx, queries.AppSetTrialParams{ID: app}); err != nil {
+		if err := tx.AppSetTreatment(ctx, queries.AppSetTreatmentParams{ID: app}); err != nil {
 			return fmt.Errorf("take the experiment out of force: %w", err)
 		}
 		subject := fmt.Sprintf("experiment %d", id)
 		if !keep {
 			return act.RecordIn(ctx, tx, app, auditlog.ExperimentDiscard, subject)
 		}
-		if err := s.saveForAll(ctx, tx, app, *trial, act.Actor); err != nil {
+		if err := s.saveForAll(ctx, tx, app, *treatment, act.Actor); err != nil {
 			return err
 		}
 		return act.RecordIn(ctx, tx, app, auditlog.ExperimentKeep, subject)
@@ -119,12 +119,12 @@ func StopWords(id int, kept bool) string {
 	return fmt.Sprintf("Experiment %d was discarded. Everyone has the current values again.", id)
 }
 
-func (s *Store) saveForAll(ctx context.Context, tx *postgres.Tx, app ledger.AppID, trial settings.Trial, author string) error {
+func (s *Store) saveForAll(ctx context.Context, tx *postgres.Tx, app ledger.AppID, treatment settings.Treatment, author string) error {
 	current, err := s.settings.In(tx).Current(ctx, app)
 	if err != nil {
 		return err
 	}
-	act := auditlog.Act{Actor: author, Reason: fmt.Sprintf("Kept from experiment %d", trial.Experiment)}
-	_, err = settings.SaveOver(ctx, tx, current, settings.Edit{Values: trial.Values, Act: act})
+	act := auditlog.Act{Actor: author, Reason: fmt.Sprintf("Kept from experiment %d", treatment.Experiment)}
+	_, err = settings.SaveOver(ctx, tx, current, settings.Edit{Values: treatment.Values, Act: act})
 	return err
 }

@@ -27,8 +27,8 @@ const (
 	trafficDays = 14
 	// leastTraffic is the fewest people whose conversion is worth planning with.
 	leastTraffic = 30
-	// leastOnASide keeps the plan from a size at which the normal curve is no guide.
-	leastOnASide = 20
+	// leastInAVariant keeps the plan from a size at which the normal curve is no guide.
+	leastInAVariant = 20
 	// manyDays is more than most teams will wait.
 	manyDays = 90
 )
@@ -134,7 +134,7 @@ func (s *Store) Plan(ctx context.Context, app ledger.AppID, proposal Proposal) (
 }
 
 func makePlan(ctx context.Context, q *queries.Queries, store *settings.Store, app ledger.AppID, proposal Proposal) (plan Plan, err error) {
-	running, err := store.Trial(ctx, app)
+	running, err := store.Treatment(ctx, app)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -158,7 +158,7 @@ func makePlan(ctx context.Context, q *queries.Queries, store *settings.Store, ap
 		rate = min(max(plan.Traffic.Conversion.Rate(), 0.05), 0.95)
 	}
 	smallerShare := min(plan.Share, 100-plan.Share)
-	plan.People = max(stats.PeopleNeeded(rate, plan.Points/100, float64(plan.Share)/100), leastOnASide*100/smallerShare)
+	plan.People = max(stats.PeopleNeeded(rate, plan.Points/100, float64(plan.Share)/100), leastInAVariant*100/smallerShare)
 	return plan, nil
 }
 

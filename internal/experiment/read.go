@@ -28,7 +28,7 @@ func (s *Store) Latest(ctx context.Context, app ledger.AppID, most int) ([]Exper
 			return nil, err
 		}
 		experiments[i].ReadAt = now
-		if err := s.readSides(ctx, app, &experiments[i]); err != nil {
+		if err := s.readVariants(ctx, app, &experiments[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -37,7 +37,7 @@ func (s *Store) Latest(ctx context.Context, app ledger.AppID, most int) ([]Exper
 
 func experimentOf(row queries.Experiment) (Experiment, error) {
 	var current, proposed settings.Settings
-	if err := errors.Join(json.Unmarshal(row.CurrentValues, &current.Values), json.Unmarshal(row.TrialValues, &proposed.Values)); err != nil {
+	if err := errors.Join(json.Unmarshal(row.ControlValues, &current.Values), json.Unmarshal(row.TreatmentValues, &proposed.Values)); err != nil {
 		return Experiment{}, fmt.Errorf("read the values of experiment %d: %w", row.ID, err)
 	}
 	return Experiment{
@@ -55,17 +55,17 @@ func experimentOf(row queries.Experiment) (Experiment, error) {
 	}, nil
 }
 
-func (s *Store) readSides(ctx context.Context, app ledger.AppID, e *Experiment) error {
-	sides, err := s.db.ExperimentSides(ctx, e.ID)
+func (s *Store) readVariants(ctx context.Context, app ledger.AppID, e *Experiment) error {
+	variants, err := s.db.ExperimentVariants(ctx, e.ID)
 	if err != nil {
 		return fmt.Errorf("read the sides of experiment %d: %w", e.ID, err)
 	}
-	for _, row := range sides {
-		side := Side{People: row.People, Verified: row.Verified, Mails: row.Mails, Bounced: row.Bounced, Complained: row.Complained}
-		if row.InTrial {
-			e.Proposed = side
+	for _, row := range variants {
+		variant := Variant{People: row.People, Verified: row.Verified, Mails: row.Mails, Bounced: row.Bounced, Complained: row.Complained}
+		if row.IsTreatment {
+			e.Treatment = variant
 		} else {
-			e.Current = side
+			e.Control = variant
 		}
 	}
 	since := e.StartedAt.Add(-day).UTC()
@@ -76,9 +76,9 @@ func (s *Store) readSides(ctx context.Context, app ledger.AppID, e *Experiment) 
 	for _, row := range started {
 		switch row.Label {
 		case analytics.VariantLabel(e.ID, true):
-			e.Proposed.Started = row.Total
+			e.Treatment.Started = row.Total
 		case analytics.VariantLabel(e.ID, false):
-			e.Current.Started = row.Total
+			e.Control.Started = row.Total
 		}
 	}
 	return nil

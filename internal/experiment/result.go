@@ -24,23 +24,23 @@ type Experiment struct {
 	EndedAt      *time.Time
 	Kept         bool
 
-	Current, Proposed Side
+	Control, Treatment Variant
 	// ReadAt is by the database's clock.
 	ReadAt time.Time
 }
 
-// Side is what became of one side's people.
-type Side struct {
+// Variant is what became of one side's people.
+type Variant struct {
 	// Started counts all. The rest count only those whose time has passed, up to the planned size.
 	Started                                      int
 	People, Verified, Mails, Bounced, Complained int
 }
 
 // Conversion is the share that verified in time.
-func (s Side) Conversion() stats.Share { return stats.Share{Part: s.Verified, Whole: s.People} }
+func (s Variant) Conversion() stats.Share { return stats.Share{Part: s.Verified, Whole: s.People} }
 
 // MailsEach is the mails for each person.
-func (s Side) MailsEach() float64 { return float64(s.Mails) / float64(max(s.People, 1)) }
+func (s Variant) MailsEach() float64 { return float64(s.Mails) / float64(max(s.People, 1)) }
 
 // IsRunning is false once it was kept or discarded.
 func (e Experiment) IsRunning() bool { return e.EndedAt == nil }
@@ -57,43 +57,43 @@ func (e Experiment) State() string {
 }
 
 // Counted is how many people the result has.
-func (e Experiment) Counted() int { return e.Current.People + e.Proposed.People }
+func (e Experiment) Counted() int { return e.Control.People + e.Treatment.People }
 
 // Difference is the proposed side's conversion less the current one's.
 func (e Experiment) Difference() stats.Interval {
-	return stats.Difference(e.Current.Conversion(), e.Proposed.Conversion())
+	return stats.Difference(e.Control.Conversion(), e.Treatment.Conversion())
 }
 
-// Verdict is what an experiment has shown.
-type Verdict int
+// Conclusion is what an experiment has shown.
+type Conclusion int
 
 // The verdicts.
 const (
-	TooEarly Verdict = iota
+	TooEarly Conclusion = iota
 	NoDifference
-	ProposedWins
-	CurrentWins
+	TreatmentWins
+	ControlWins
 )
 
-// Verdict names no winner before the planned size. Looking again and again until an interval leaves out zero would find one by chance.
-func (e Experiment) Verdict() Verdict {
+// Conclusion names no winner before the planned size. Looking again and again until an interval leaves out zero would find one by chance.
+func (e Experiment) Conclusion() Conclusion {
 	switch difference := e.Difference(); {
 	case e.Counted() < e.Planned:
 		return TooEarly
 	case difference.Low > 0:
-		return ProposedWins
+		return TreatmentWins
 	case difference.High < 0:
-		return CurrentWins
+		return ControlWins
 	}
 	return NoDifference
 }
 
-// VerdictWords is the verdict as a sentence.
-func (e Experiment) VerdictWords() string {
-	switch e.Verdict() {
-	case ProposedWins:
+// ConclusionWords is the verdict as a sentence.
+func (e Experiment) ConclusionWords() string {
+	switch e.Conclusion() {
+	case TreatmentWins:
 		return "The proposed values win: more people verified."
-	case CurrentWins:
+	case ControlWins:
 		return "The current values win: fewer people verified with the proposed ones."
 	case NoDifference:
 		return "No difference found."
@@ -106,7 +106,7 @@ func (e Experiment) VerdictWords() string {
 
 // DifferenceWords is "" until each side has somebody.
 func (e Experiment) DifferenceWords() string {
-	if e.Current.People == 0 || e.Proposed.People == 0 {
+	if e.Control.People == 0 || e.Treatment.People == 0 {
 		return ""
 	}
 	d := e.Difference()
@@ -115,11 +115,11 @@ func (e Experiment) DifferenceWords() string {
 
 // OutlookWords says how long a running experiment still needs, at the rate at which people have started in it.
 func (e Experiment) OutlookWords() string {
-	started, age := e.Current.Started+e.Proposed.Started, e.ReadAt.Sub(e.StartedAt)
+	started, age := e.Control.Started+e.Treatment.Started, e.ReadAt.Sub(e.StartedAt)
 	switch {
 	case !e.IsRunning():
 		return ""
-	case e.Verdict() != TooEarly:
+	case e.Conclusion() != TooEarly:
 		return "This is final, and waiting changes nothing."
 	case started == 0 || age < time.Hour:
 		return ""
@@ -131,8 +131,8 @@ func (e Experiment) OutlookWords() string {
 
 // SplitWarning is "" unless the split is further from the one asked for than chance explains.
 func (e Experiment) SplitWarning() string {
-	started := stats.Share{Part: e.Proposed.Started, Whole: e.Current.Started + e.Proposed.Started}
-	counted := stats.Share{Part: e.Proposed.People, Whole: e.Counted()}
+	started := stats.Share{Part: e.Treatment.Started, Whole: e.Control.Started + e.Treatment.Started}
+	counted := stats.Share{Part: e.Treatment.People, Whole: e.Counted()}
 	for _, split := range []stats.Share{started, counted} {
 		if split.IsOff(float64(e.Share) / 100) {
 			return fmt.Sprintf("The split is not the one asked for: %.0f%% of %d people are on the proposed side, not %d%%. "+

@@ -11,13 +11,13 @@ import (
 func play(random *rand.Rand, planned, share int, current, proposed float64) Experiment {
 	e := Experiment{Planned: planned, Share: share}
 	for range planned {
-		side, rate := &e.Current, current
+		variant, rate := &e.Control, current
 		if random.IntN(100) < share {
-			side, rate = &e.Proposed, proposed
+			variant, rate = &e.Treatment, proposed
 		}
-		side.People++
+		variant.People++
 		if random.Float64() < rate {
-			side.Verified++
+			variant.Verified++
 		}
 	}
 	return e
@@ -34,13 +34,13 @@ func TestSimulatedExperimentsErrAsOftenAsPlanned(t *testing.T) {
 		var falseWinners, found, warnings int
 		for range experiments {
 			same := play(random, planned, plan.share, plan.rate, plan.rate)
-			if same.Verdict() != NoDifference {
+			if same.Conclusion() != NoDifference {
 				falseWinners++
 			}
 			if same.SplitWarning() != "" {
 				warnings++
 			}
-			if play(random, planned, plan.share, plan.rate, plan.rate+plan.difference).Verdict() == ProposedWins {
+			if play(random, planned, plan.share, plan.rate, plan.rate+plan.difference).Conclusion() == TreatmentWins {
 				found++
 			}
 		}
@@ -53,21 +53,21 @@ func TestSimulatedExperimentsErrAsOftenAsPlanned(t *testing.T) {
 }
 
 func TestNoWinnerIsNamedBeforeThePlannedSize(t *testing.T) {
-	few, many := Side{People: 100, Verified: 10}, Side{People: 100, Verified: 90}
-	for want, e := range map[Verdict]Experiment{
-		TooEarly:     {Planned: 201, Current: few, Proposed: many},
-		ProposedWins: {Planned: 200, Current: few, Proposed: many},
-		CurrentWins:  {Planned: 200, Current: many, Proposed: few},
-		NoDifference: {Planned: 200, Current: many, Proposed: Side{People: 100, Verified: 93}},
+	few, many := Variant{People: 100, Verified: 10}, Variant{People: 100, Verified: 90}
+	for want, e := range map[Conclusion]Experiment{
+		TooEarly:      {Planned: 201, Control: few, Treatment: many},
+		TreatmentWins: {Planned: 200, Control: few, Treatment: many},
+		ControlWins:   {Planned: 200, Control: many, Treatment: few},
+		NoDifference:  {Planned: 200, Control: many, Treatment: Variant{People: 100, Verified: 93}},
 	} {
-		if got := e.Verdict(); got != want {
+		if got := e.Conclusion(); got != want {
 			t.Errorf("the verdict on %+v is %d; want %d", e, got, want)
 		}
 	}
 }
 
 func TestTheOutlookGoesByTheRateSoFar(t *testing.T) {
-	e := Experiment{Planned: 400, TimeToVerify: day, Current: Side{Started: 60}, Proposed: Side{Started: 40}}
+	e := Experiment{Planned: 400, TimeToVerify: day, Control: Variant{Started: 60}, Treatment: Variant{Started: 40}}
 	e.ReadAt = e.StartedAt.Add(2 * day)
 	if got, want := e.OutlookWords(), "At this rate it needs about 7 days more."; got != want {
 		t.Errorf("got %q; want %q", got, want)

@@ -70,7 +70,7 @@ func checks(tx pgx.Tx) []check {
 		{"each command has a receipt, and agrees with its mail", "verification_commands", q.BrokenCommands},
 		{"each mail has a receipt", "outbox_events", q.BrokenMails},
 		{"each token has at most one winner, and agrees with its verification", "verifications", q.BrokenWinners},
-		{"each person stays on their side of an experiment", "verification_resend_receipts", q.BrokenSides},
+		{"each person stays on their side of an experiment", "verification_resend_receipts", q.BrokenVariants},
 		{"each queued mail has a job to send it", "outbox_events", q.BrokenJobs},
 	}
 }

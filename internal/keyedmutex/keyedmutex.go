@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// Lines has a line for each name that someone is waiting for. The zero value is ready to use.
-type Lines struct {
+// Mutex has a line for each name that someone is waiting for. The zero value is ready to use.
+type Mutex struct {
 	mu     sync.Mutex
 	byName map[string]*line
 }
@@ -25,7 +25,7 @@ type line struct {
 
 // Wait returns once it is the caller's turn at each name. The caller must then call done.
 // Callers who give several names must give them in the same order.
-func (l *Lines) Wait(ctx context.Context, names ...string) (done func(), err error) {
+func (l *Mutex) Wait(ctx context.Context, names ...string) (done func(), err error) {
 	for i, name := range names {
 		if err := l.take(ctx, name); err != nil {
 			l.giveBack(names[:i])
@@ -35,7 +35,7 @@ func (l *Lines) Wait(ctx context.Context, names ...string) (done func(), err err
 	return func() { l.giveBack(names) }, nil
 }
 
-func (l *Lines) take(ctx context.Context, name string) error {
+func (l *Mutex) take(ctx context.Context, name string) error {
 	select {
 	case l.join(name).taken <- struct{}{}:
 		return nil
@@ -45,13 +45,13 @@ func (l *Lines) take(ctx context.Context, name string) error {
 	}
 }
 
-func (l *Lines) giveBack(names []string) {
+func (l *Mutex) giveBack(names []string) {
 	for _, name := range names {
 		<-l.leave(name).taken
 	}
 }
 
-func (l *Lines) join(name string) *line {
+func (l *Mutex) join(name string) *line {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.byName == nil {
@@ -64,7 +64,7 @@ func (l *Lines) join(name string) *line {
 	return l.byName[name]
 }
 
-func (l *Lines) leave(name string) *line {
+func (l *Mutex) leave(name string) *line {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	left := l.byName[name]

@@ -12,7 +12,7 @@ import (
 
 func TestCallersOfOneNameTakeTurnsInOrderAndOthersDoNotWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lines Lines
+		var lines Mutex
 		var callers sync.WaitGroup
 		start, began := time.Now(), make([]time.Duration, 4)
 		for i, name := range []string{"ana", "ana", "bo", "ana"} {
@@ -40,7 +40,7 @@ func TestCallersOfOneNameTakeTurnsInOrderAndOthersDoNotWait(t *testing.T) {
 
 func TestACallerWhoGivesUpKeepsNoTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lines Lines
+		var lines Mutex
 		done, _ := lines.Wait(t.Context(), "mailbox")
 		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

@@ -18,9 +18,9 @@ type User struct {
 	// SuccessorFor is the hash of a hosted user's address, if an earlier user has left that address.
 	SuccessorFor []byte
 	AppID        AppID
-	// Experiment is the one that ran when they began, if any. InTrial says that they got its proposed values.
-	Experiment *int
-	InTrial    bool
+	// Experiment is the one that ran when they began, if any. IsTreatment says that they got its proposed values.
+	Experiment  *int
+	IsTreatment bool
 
 	// RevokedAt is when an operator last revoked the user's links, if ever.
 	RevokedAt *time.Time
@@ -28,14 +28,14 @@ type User struct {
 	SignedOutAt *time.Time
 }
 
-// Side is where a person stands in an experiment. Its zero value is in none.
-type Side struct {
-	Experiment *int
-	InTrial    bool
+// Variant is where a person stands in an experiment. Its zero value is in none.
+type Variant struct {
+	Experiment  *int
+	IsTreatment bool
 }
 
-// Side is the user's.
-func (u User) Side() Side { return Side{Experiment: u.Experiment, InTrial: u.InTrial} }
+// Variant is the user's.
+func (u User) Variant() Variant { return Variant{Experiment: u.Experiment, IsTreatment: u.IsTreatment} }
 
 // Person is whom one user_id names. A hosted signup makes a user with a generated user_id, and a
 // create with that id makes a second one. Idempotency keys hang on each row, so both stay, and are read as one.

@@ -51,9 +51,9 @@ type Mail struct {
 	WithoutCode bool
 	// Cause is as it is stored. Read it through FailureCause.
 	Cause *Cause
-	// CarriedBy is the newer mail with the same token that left in this one's place.
-	CarriedBy  *uuid.UUID
-	IsReminder bool
+	// SupersededBy is the newer mail with the same token that left in this one's place.
+	SupersededBy *uuid.UUID
+	IsReminder   bool
 }
 
 // FailureCause is "" for a mail that has had no trouble.
@@ -64,8 +64,8 @@ func (m Mail) FailureCause() Cause {
 	return CauseOf(*m.FailureReason, m.Cause)
 }
 
-// IsHeld reports whether the relay refused the mail for good, and it waits all the same, since the relay refuses everyone.
-func (m Mail) IsHeld() bool {
+// IsParked reports whether the relay refused the mail for good, and it waits all the same, since the relay refuses everyone.
+func (m Mail) IsParked() bool {
 	return m.State == MailQueued && m.FailureReason != nil && (*m.FailureReason == FailureNoSuchMailbox || *m.FailureReason == FailureRejected)
 }
 

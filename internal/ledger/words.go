@@ -127,8 +127,8 @@ var EntryPoints = []EntryPoint{
 	EntryPointSignup, EntryPointPage, EntryPointDeadLink, EntryPointAPICreate, EntryPointAPIResend, EntryPointConsole, EntryPointReminder,
 }
 
-// IsPress reports whether the person asked, themselves or through their app.
-func (e EntryPoint) IsPress() bool { return e != EntryPointConsole && e != EntryPointReminder }
+// IsPersonsRequest reports whether the person asked, themselves or through their app.
+func (e EntryPoint) IsPersonsRequest() bool { return e != EntryPointConsole && e != EntryPointReminder }
 
 // IsAuthenticated reports whether the request came with an API key or from an operator.
 func (e EntryPoint) IsAuthenticated() bool {

@@ -16,8 +16,8 @@ const readTime = time.Second
 // Queue is the mail that waits, on all nodes together.
 type Queue struct {
 	Mails int
-	// Held counts those among them that wait for a relay which refuses every recipient.
-	Held   int
+	// Parked counts those among them that wait for a relay which refuses every recipient.
+	Parked int
 	Oldest time.Duration
 }
 
@@ -27,7 +27,7 @@ func WatchQueue(read func(context.Context) (Queue, error)) {
 		{"counterfoil_queued_mails", "Mails that no relay has taken yet.",
 			func(q Queue) float64 { return float64(q.Mails) }},
 		{"counterfoil_held_mails", "Queued mails that are held, since the relay refuses every recipient.",
-			func(q Queue) float64 { return float64(q.Held) }},
+			func(q Queue) float64 { return float64(q.Parked) }},
 		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest mail that no relay has taken.",
 			func(q Queue) float64 { return q.Oldest.Seconds() }},
 	}})

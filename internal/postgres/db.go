@@ -33,7 +33,7 @@ type DB struct {
 	jobPool       *pgxpool.Pool
 	announcements *announcements
 	clockSkew     atomic.Int64
-	checks        keyedmutex.Lines
+	checks        keyedmutex.Mutex
 }
 
 // Open looks at the server, and prepares the pools for requests, polls and jobs.

@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { Main(m) }
 const (
 	heldLocks = `SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted
 		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`
-	strikes = "SELECT count(*) FROM strikes"
+	failedAttempts = "SELECT count(*) FROM strikes"
 )
 
 func TestStatementHasRunWhenItsCallReturns(t *testing.T) {
@@ -23,13 +23,13 @@ func TestStatementHasRunWhenItsCallReturns(t *testing.T) {
 	err := db.Transact(t.Context(), func(tx *postgres.Tx) error {
 		Check(t, tx.LockNamed(t.Context(), "test"))
 		db.Expect("1", heldLocks)
-		Check(t, tx.StrikeInsert(t.Context(), []byte("a")))
-		failed := tx.StrikeInsert(t.Context(), nil)
+		Check(t, tx.FailedAttemptInsert(t.Context(), []byte("a")))
+		failed := tx.FailedAttemptInsert(t.Context(), nil)
 		Contains(t, fmt.Sprint(failed), "not-null")
 		return nil
 	})
 	Contains(t, fmt.Sprint(err), "commit")
-	db.Expect("0", strikes)
+	db.Expect("0", failedAttempts)
 	db.Expect("0", heldLocks)
 }
 
@@ -41,31 +41,31 @@ func begin(t *testing.T, db *Database) *postgres.Pipeline {
 	db.Expect("0", heldLocks)
 	Must(tx.Now(t.Context()))(t)
 	db.Expect("2", heldLocks)
-	Check(t, tx.StrikeInsert(t.Context(), []byte("a")))
+	Check(t, tx.FailedAttemptInsert(t.Context(), []byte("a")))
 	return tx
 }
 
 func TestPipelineCommitsAllOrNothing(t *testing.T) {
 	db := NewDatabase(t)
 	begin(t, db).Close(t.Context())
-	db.Expect("0", strikes)
+	db.Expect("0", failedAttempts)
 
 	tx := begin(t, db)
-	Check(t, tx.Later.StrikeInsert(t.Context(), nil))
+	Check(t, tx.Later.FailedAttemptInsert(t.Context(), nil))
 	Contains(t, fmt.Sprint(tx.Commit(t.Context())), "not-null")
 	tx.Close(t.Context())
-	db.Expect("0", strikes)
+	db.Expect("0", failedAttempts)
 
 	tx = begin(t, db)
-	Contains(t, fmt.Sprint(tx.StrikeInsert(t.Context(), nil)), "not-null")
+	Contains(t, fmt.Sprint(tx.FailedAttemptInsert(t.Context(), nil)), "not-null")
 	Equal(t, "a commit after a failed statement fails", tx.Commit(t.Context()) != nil, true)
 	tx.Close(t.Context())
-	db.Expect("0", strikes)
+	db.Expect("0", failedAttempts)
 
 	tx = begin(t, db)
 	Check(t, tx.Commit(t.Context()))
 	tx.Close(t.Context())
-	db.Expect("1", strikes)
+	db.Expect("1", failedAttempts)
 	db.Expect("0", heldLocks)
 }
 
@@ -77,11 +77,11 @@ func TestPipelineThatIsGivenUpHoldsNothing(t *testing.T) {
 		begin(t, db).Close(t.Context())
 
 		unsent := Must(db.BeginPipeline(t.Context()))(t)
-		Check(t, unsent.Later.StrikeInsert(t.Context(), []byte("a")))
+		Check(t, unsent.Later.FailedAttemptInsert(t.Context(), []byte("a")))
 		unsent.Close(t.Context())
 	}
 	db.Expect("0", heldLocks)
-	db.Expect("0", strikes)
+	db.Expect("0", failedAttempts)
 }
 
 func TestOnlyTheDatabasesSilenceCountsAsUnavailable(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // Diagnosis is the answer to "I never got the mail".
 type Diagnosis struct {
-	Cause Cause
+	Cause Finding
 	Mood  Mood
 	// Summary and NextStep are for the support agent. The step is one that works now.
 	Summary  string
@@ -20,35 +20,35 @@ type Diagnosis struct {
 	Reply string
 }
 
-// Cause is why someone has not verified an address, or that they have. The values are in the API.
-type Cause string
+// Finding is why someone has not verified an address, or that they have. The values are in the API.
+type Finding string
 
 // The causes. A diagnosis has the first that holds.
 const (
-	NotFound Cause = "not_found"
-	Several  Cause = "several"
-	Verified Cause = "verified"
-	Typo     Cause = "typo"
+	NotFound Finding = "not_found"
+	Several  Finding = "several"
+	Verified Finding = "verified"
+	Typo     Finding = "typo"
 
-	AddressChanged Cause = "address_changed"
-	Declined       Cause = "declined"
-	Cancelled      Cause = "cancelled"
+	AddressChanged Finding = "address_changed"
+	Declined       Finding = "declined"
+	Cancelled      Finding = "cancelled"
 
-	Blocked   Cause = "blocked"
-	Complaint Cause = "complaint"
+	Blocked   Finding = "blocked"
+	Complaint Finding = "complaint"
 	// A mail that has not arrived gives its ledger.Cause. These are the usual ones.
-	NoSuchMailbox = Cause(ledger.CauseNoSuchMailbox)
-	OurRelay      = Cause(ledger.CauseOurRelay)
-	Deferred      = Cause(ledger.CauseDeferred)
+	NoSuchMailbox = Finding(ledger.CauseNoSuchMailbox)
+	OurRelay      = Finding(ledger.CauseOurRelay)
+	Deferred      = Finding(ledger.CauseDeferred)
 
 	// A request that met a cooldown or a budget gives its ledger.Reason. NoMail is for any other that got none.
-	NoMail Cause = "no_mail"
+	NoMail Finding = "no_mail"
 
-	LinkExpired        Cause = "link_expired"
-	LinkRevoked        Cause = "link_revoked"
-	CodeLocked         Cause = "code_locked"
-	OpenedNotConfirmed Cause = "opened_not_confirmed"
-	Sent               Cause = "sent"
+	LinkExpired        Finding = "link_expired"
+	LinkRevoked        Finding = "link_revoked"
+	CodeLocked         Finding = "code_locked"
+	OpenedNotConfirmed Finding = "opened_not_confirmed"
+	Sent               Finding = "sent"
 )
 
 // Inquiry is a search with its diagnosis.

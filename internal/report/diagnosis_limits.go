@@ -29,7 +29,7 @@ func (e examination) verdictNow(override bool) sendrule.Verdict {
 // ownRequests are the person's requests for the open verifications of this address, newest first. An operator's resend is not one, nor is a reminder.
 func (e examination) ownRequests() (receipts []ledger.Receipt) {
 	for _, request := range e.Requests {
-		if e.isOpenHere(request.VerificationID) && request.EntryPoint.IsPress() {
+		if e.isOpenHere(request.VerificationID) && request.EntryPoint.IsPersonsRequest() {
 			receipts = append(receipts, request.Receipt)
 		}
 	}
@@ -110,7 +110,7 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 	}
 
 	told := Diagnosis{
-		Cause:    Cause(*last.Reason),
+		Cause:    Finding(*last.Reason),
 		Mood:     Warn,
 		Summary:  earlier.Summary,
 		NextStep: e.stepAfterLimit(),

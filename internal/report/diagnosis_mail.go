@@ -82,7 +82,7 @@ func (e examination) failed(mail ledger.Mail) Diagnosis {
 	}
 	fill := e.placeholders()
 	return Diagnosis{
-		Cause:    Cause(cause),
+		Cause:    Finding(cause),
 		Mood:     Bad,
 		Summary:  fmt.Sprintf("Delivery of %s, from %s, failed: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), why),
 		NextStep: fill.Replace(words.next),
@@ -151,7 +151,7 @@ func (e examination) howItLeft(mail ledger.Mail) string {
 	return fmt.Sprintf("The relay took %s at %s.", name, at)
 }
 
-func (e examination) deadLink(cause Cause, summary string) Diagnosis {
+func (e examination) deadLink(cause Finding, summary string) Diagnosis {
 	return Diagnosis{
 		Cause:    cause,
 		Mood:     Warn,

@@ -157,7 +157,7 @@ func (e examination) verified() Diagnosis {
 	return told
 }
 
-var cancelledAs = map[ledger.CancelCause]Cause{
+var cancelledAs = map[ledger.CancelCause]Finding{
 	ledger.CancelCauseAPI:           Cancelled,
 	ledger.CancelCauseAddressChange: AddressChanged,
 	ledger.CancelCauseCorrection:    AddressChanged,

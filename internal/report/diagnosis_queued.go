@@ -39,7 +39,7 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 	}
 	isDeferred := mail.FailureCause() == ledger.CauseDeferred
 	switch {
-	case mail.IsHeld():
+	case mail.IsParked():
 		told.NextStep = "Check the spelling with them, and tell whoever runs the service."
 		told.Reply = fmt.Sprintf("Our mail to %s is delayed. If the address is spelt right, you don't need to ask again.", e.name)
 	case mail.FailureCause() == ledger.CauseUncertain:

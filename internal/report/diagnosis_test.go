@@ -94,7 +94,7 @@ func TestEachSituationHasItsWords(t *testing.T) {
 	}
 	for _, c := range []struct {
 		change               func(*History)
-		cause                Cause
+		cause                Finding
 		summary, next, reply string
 	}{
 		{func(*History) {}, "sent", "The relay took the first mail at 14:02. All times are UTC+1.", "look in spam", "at 14:02 UTC+1 on 4 March"},

@@ -98,7 +98,7 @@ func whyFailed(reason ledger.FailureReason, stored *ledger.Cause) string {
 // WhyNotArrived is for an operator. It is empty for a mail that has left and not come back.
 func WhyNotArrived(mail ledger.Mail) string {
 	switch {
-	case mail.IsHeld():
+	case mail.IsParked():
 		return "it is held until the relay, which refuses every recipient, takes a mail again"
 	case mail.IsReminder && mail.State == ledger.MailCancelled:
 		return "the reminder was no longer wanted"

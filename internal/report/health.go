@@ -39,8 +39,8 @@ type RelayFault struct {
 
 // Hold counts the mails that wait until a relay takes one again.
 type Hold struct {
-	Relay string
-	Held  int
+	Relay  string
+	Parked int
 }
 
 // FailingDomain counts a domain's recent mails, and those among them that were put off or bounced.

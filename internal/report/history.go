@@ -94,20 +94,20 @@ func (h *History) Renewal(v ledger.Verification) ledger.Renewal {
 	return v.RenewalAt(h.Now, h.User, nil)
 }
 
-// SideWords says where the person stands in an experiment, or is "".
-func (h *History) SideWords() string {
+// VariantWords says where the person stands in an experiment, or is "".
+func (h *History) VariantWords() string {
 	id := h.User.Experiment
 	if id == nil {
 		return ""
 	}
-	side := "current"
-	if h.User.InTrial {
-		side = "proposed"
+	variant := "current"
+	if h.User.IsTreatment {
+		variant = "proposed"
 	}
 	if h.RunningExperiment != nil && *h.RunningExperiment == *id {
-		return fmt.Sprintf("On the %s side of experiment %d, with settings version %d", side, *id, h.InForce.Version)
+		return fmt.Sprintf("On the %s side of experiment %d, with settings version %d", variant, *id, h.InForce.Version)
 	}
-	return fmt.Sprintf("Was on the %s side of experiment %d, which has ended", side, *id)
+	return fmt.Sprintf("Was on the %s side of experiment %d, which has ended", variant, *id)
 }
 
 // Truncated reports whether the person has more records than the history holds.

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { Main(m) }
 type installation struct {
 	db       *Database
 	settings *settings.Store
-	services *verification.Services
+	services *verification.AllApps
 	service  *verification.Service
 	reader   *report.AppReader
 	recorder *delivery.Recorder
@@ -33,7 +33,7 @@ func newInstallation(t *testing.T) installation {
 	db := NewDatabase(t)
 	store := settings.NewStore(db.DB)
 	keyring := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
-	services := verification.NewServices(db.DB, keyring, store, "")
+	services := verification.NewAllApps(db.DB, keyring, store, "")
 	return installation{
 		db:       db,
 		settings: store,

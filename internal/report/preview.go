@@ -50,17 +50,17 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 	}
 	since := now.Add(-previewPeriod)
 	asItIs, asProposed := newSimulation(current, since), newSimulation(proposed, since)
-	trial, err := r.settings.Trial(ctx, r.app)
+	treatment, err := r.settings.Treatment(ctx, r.app)
 	if err != nil {
 		return Preview{}, err
 	}
-	if err := errors.Join(asItIs.include(trial), asProposed.include(trial)); err != nil {
+	if err := errors.Join(asItIs.include(treatment), asProposed.include(treatment)); err != nil {
 		return Preview{}, err
 	}
 	// From a day earlier, so that the first requests meet the budgets that they really met.
-	batch := reports.PressesAfterParams{AppID: r.app, AfterTime: since.Add(-day), Most: previewBatch}
+	batch := reports.RequestsAfterParams{AppID: r.app, AfterTime: since.Add(-day), Most: previewBatch}
 	for {
-		rows, err := r.db.PressesAfter(ctx, batch)
+		rows, err := r.db.RequestsAfter(ctx, batch)
 		if err != nil {
 			return Preview{}, fmt.Errorf("read past requests: %w", err)
 		}

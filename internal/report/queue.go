@@ -36,7 +36,7 @@ func queuedWith(row reports.QueueByTroubleRow) ledger.Mail {
 // Queue is the size of the queue.
 type Queue struct {
 	Mails  int
-	Held   int
+	Parked int
 	Oldest time.Duration
 }
 
@@ -50,8 +50,8 @@ func (r *Reader) Queue(ctx context.Context) (Queue, error) {
 	for _, row := range rows {
 		queue.Mails += row.Mails
 		queue.Oldest = max(queue.Oldest, row.OldestAge)
-		if queuedWith(row).IsHeld() {
-			queue.Held += row.Mails
+		if queuedWith(row).IsParked() {
+			queue.Parked += row.Mails
 		}
 	}
 	return queue, nil

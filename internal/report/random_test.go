@@ -33,7 +33,7 @@ var pastTroubles = []func(*person){
 
 // scene brings one cause about. The person has just asked for a mail, which is queued.
 type scene struct {
-	cause report.Cause
+	cause report.Finding
 	play  func(*person)
 }
 

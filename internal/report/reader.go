@@ -20,7 +20,7 @@ type Reader struct {
 	settings *settings.Store
 	// keyring finds the block of an address whose person is erased.
 	keyring *secret.Keyring
-	turns   keyedmutex.Lines
+	turns   keyedmutex.Mutex
 }
 
 // NewReader returns a reader.

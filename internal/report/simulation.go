@@ -17,7 +17,7 @@ type simulation struct {
 	settings *settings.Settings
 	// trial is for the people on the proposed side of the experiment. Both are nil if none is running.
 	experiment *int
-	trial      *settings.Settings
+	treatment  *settings.Settings
 	// Requests before since, operators' resends and reminders are played as they went, and not counted.
 	since time.Time
 
@@ -42,23 +42,23 @@ func newSimulation(under *settings.Settings, since time.Time) *simulation {
 	}
 }
 
-func (s *simulation) include(trial *settings.Trial) (err error) {
-	if trial != nil {
-		s.experiment = &trial.Experiment
-		s.trial, err = s.settings.With(trial.Values)
+func (s *simulation) include(treatment *settings.Treatment) (err error) {
+	if treatment != nil {
+		s.experiment = &treatment.Experiment
+		s.treatment, err = s.settings.With(treatment.Values)
 	}
 	return err
 }
 
-func (s *simulation) settingsFor(row reports.PressesAfterRow) *settings.Settings {
-	if row.InTrial && s.experiment != nil && *row.Experiment == *s.experiment {
-		return s.trial
+func (s *simulation) settingsFor(row reports.RequestsAfterRow) *settings.Settings {
+	if row.IsTreatment && s.experiment != nil && *row.Experiment == *s.experiment {
+		return s.treatment
 	}
 	return s.settings
 }
 
 // play decides one request again. An empty reason means that a mail is sent.
-func (s *simulation) play(row reports.PressesAfterRow) {
+func (s *simulation) play(row reports.RequestsAfterRow) {
 	receipt := row.Receipt
 	address := string(row.AddressHash)
 	mailbox := string(row.MailboxHash) + string(row.Origin)
@@ -73,7 +73,7 @@ func (s *simulation) play(row reports.PressesAfterRow) {
 		actual = *receipt.Reason
 	}
 	proposed := actual
-	if !receipt.CreatedAt.Before(s.since) && receipt.EntryPoint.IsPress() {
+	if !receipt.CreatedAt.Before(s.since) && receipt.EntryPoint.IsPersonsRequest() {
 		proposed = decide(facts, s.settingsFor(row), actual)
 		s.count(receipt.UserID, proposed)
 	}

@@ -118,9 +118,9 @@ func reportEntry(r ledger.DeliveryReport) Entry {
 func (h *History) unsentMailEntries() (entries []Entry) {
 	for _, m := range h.Mails {
 		switch {
-		case m.CarriedBy != nil:
+		case m.SupersededBy != nil:
 			title := "Mail carried by a newer one with the same link, so that only one left"
-			entries = append(entries, Entry{At: *m.SettledAt, Mood: Plain, Title: title, Mail: *m.CarriedBy})
+			entries = append(entries, Entry{At: *m.SettledAt, Mood: Plain, Title: title, Mail: *m.SupersededBy})
 		case m.FailureCause() == ledger.CauseUncertain && m.State == ledger.MailFailed:
 			entries = append(entries, Entry{At: *m.SettledAt, Mood: Warn, Title: "Mail ended as uncertain. Its link still works"})
 		case m.State == ledger.MailFailed || m.State == ledger.MailCancelled:

@@ -33,7 +33,7 @@ const (
 	forRedemption     purpose = "redeem"
 	forSignInAccount  purpose = "sign-in account"
 	forSignInClient   purpose = "sign-in client"
-	forSide           purpose = "side"
+	forVariant        purpose = "side"
 	forResult         purpose = "result"
 	forForm           purpose = "form"
 	forFormStamp      purpose = "form stamp"
@@ -81,7 +81,7 @@ func (k *Keyring) SuccessorUserID(app ledger.AppID, foldedAddress, earlierUserID
 
 // Percentile places a user from 0 to 99 in an experiment: the same on every node, and by chance for anyone without the key.
 func (k *Keyring) Percentile(experiment int, user uuid.UUID) int {
-	return int(binary.BigEndian.Uint64(k.hash(forSide, strconv.Itoa(experiment), user.String())) % 100)
+	return int(binary.BigEndian.Uint64(k.hash(forVariant, strconv.Itoa(experiment), user.String())) % 100)
 }
 
 // AddressHash stands for an address in blocks and send counts, which outlive erasure.

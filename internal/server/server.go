@@ -29,7 +29,7 @@ type Node struct {
 	keyring  *secret.Keyring
 	settings *settings.Store
 	sites    *apps.Sites
-	services *verification.Services
+	services *verification.AllApps
 	recorder *delivery.Recorder
 	reports  *report.Reader
 	apiKeys  *apikey.Store
@@ -84,7 +84,7 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 		keyring:  keyring,
 		settings: store,
 		sites:    sites,
-		services: verification.NewServices(db, keyring, store, config.PublicURL),
+		services: verification.NewAllApps(db, keyring, store, config.PublicURL),
 		recorder: delivery.NewRecorder(db, store),
 		reports:  report.NewReader(reportDB, store, keyring),
 		apiKeys:  apikey.NewStore(db),

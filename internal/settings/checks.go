@@ -24,7 +24,7 @@ type checkedEdit struct {
 	next    *Settings
 	changes []Change
 	// trial is the app's running experiment, or nil.
-	trial *Trial
+	treatment *Treatment
 }
 
 // check applies the edit to the current settings. It judges only the values that change, so that
@@ -58,11 +58,11 @@ func (edit Edit) check(ctx context.Context, q *queries.Queries, current *Setting
 			return checkedEdit{}, err
 		}
 	}
-	trial, err := trialBeside(ctx, q, next, changes)
+	treatment, err := treatmentBeside(ctx, q, next, changes)
 	if err != nil {
 		return checkedEdit{}, err
 	}
-	return checkedEdit{next: next, changes: changes, trial: trial}, nil
+	return checkedEdit{next: next, changes: changes, treatment: treatment}, nil
 }
 
 // CheckEditor refuses a new value for a setting that only an owner may change, unless the editor is an owner.

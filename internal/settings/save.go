@@ -118,8 +118,8 @@ func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit
 		return Saved{}, err
 	}
 	// Both variants of a running experiment get the change, so that they still differ only in the tested values.
-	if checked.trial != nil {
-		if err := checked.trial.Begin(ctx, tx, next, edit.Act.Actor); err != nil {
+	if checked.treatment != nil {
+		if err := checked.treatment.Begin(ctx, tx, next, edit.Act.Actor); err != nil {
 			return Saved{}, err
 		}
 	}
@@ -155,7 +155,7 @@ func insertVersion(ctx context.Context, tx *postgres.Tx, s *Settings, act auditl
 		Content:    content,
 		Author:     act.Actor,
 		Note:       act.Reason,
-		Experiment: s.TrialOf,
+		Experiment: s.TreatmentOf,
 	})
 	if err != nil {
 		return 0, fmt.Errorf("insert a settings version: %w", err)

@@ -33,9 +33,9 @@ type Values map[string]string
 type Settings struct {
 	App     ledger.AppID
 	Version int
-	// TrialOf is the experiment whose proposed side this version is, or nil.
-	TrialOf *int
-	Values  Values
+	// TreatmentOf is the experiment whose proposed side this version is, or nil.
+	TreatmentOf *int
+	Values      Values
 
 	Cooldowns          []time.Duration
 	MailsPerHour       int

@@ -35,14 +35,14 @@ type InForce struct {
 	Newest int
 	// Experiment is nil unless one is running. Its proposed side has the version Trial, and Share percent of new people.
 	Experiment *int
-	Trial      int
+	Treatment  int
 	Share      int
 }
 
 // For is the version that applies to someone.
-func (f InForce) For(side ledger.Side) int {
-	if side.InTrial && f.Experiment != nil && *side.Experiment == *f.Experiment {
-		return f.Trial
+func (f InForce) For(variant ledger.Variant) int {
+	if variant.IsTreatment && f.Experiment != nil && *variant.Experiment == *f.Experiment {
+		return f.Treatment
 	}
 	return f.Newest
 }
@@ -53,7 +53,7 @@ func (st *Store) InForce(ctx context.Context, app ledger.AppID) (InForce, error)
 	if err != nil {
 		return InForce{}, fmt.Errorf("find the newest settings: %w", err)
 	}
-	return InForce{Newest: row.Newest, Experiment: row.Experiment, Trial: row.TrialVersion, Share: row.TrialShare}, nil
+	return InForce{Newest: row.Newest, Experiment: row.Experiment, Treatment: row.TreatmentVersion, Share: row.TreatmentShare}, nil
 }
 
 // Current returns an app's newest version, for what concerns no one person.
@@ -81,7 +81,7 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.TrialOf = row.Experiment
+	s.TreatmentOf = row.Experiment
 	st.known.Store(version, s)
 	return s, nil
 }
@@ -94,7 +94,7 @@ func (st *Store) VersionIn(ctx context.Context, app ledger.AppID, version int) (
 		return nil, err
 	case s.App != app:
 		return nil, problem.New(problem.NotFound, "Settings version %d is another app's.", version)
-	case s.TrialOf != nil:
+	case s.TreatmentOf != nil:
 		return nil, problem.New(problem.NotFound, "Settings version %d is only an experiment's.", version)
 	}
 	return s, nil

@@ -20,7 +20,7 @@ import (
 var errNotBlocked = problem.New(problem.NotFound, "That address is not blocked.")
 
 // Block stops all new mail to an address, until an operator lifts the block.
-func (all *Services) Block(ctx context.Context, typed string, act auditlog.Act) error {
+func (all *AllApps) Block(ctx context.Context, typed string, act auditlog.Act) error {
 	parsed, err := parseBlocked(typed)
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func parseBlocked(typed string) (address.Address, error) {
 
 // Unblock lets mail go to an address again. The audit row goes to the person of askedFor, which is a
 // verification of that address. Without one, it goes to the person whose mail caused the block.
-func (all *Services) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act auditlog.Act) error {
+func (all *AllApps) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act auditlog.Act) error {
 	return all.actOnce(ctx, act, auditlog.Unblock, func(tx *postgres.Tx) error {
 		block, err := readBlock(ctx, tx.Queries, addressHash)
 		if err != nil {
@@ -109,7 +109,7 @@ func readBlock(ctx context.Context, q *queries.Queries, addressHash []byte) (led
 }
 
 // readRecord finds a verification in whichever app. A block holds for all of them.
-func (all *Services) readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
+func (all *AllApps) readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
 	app, err := appOf(ctx, q, id)
 	if err != nil {
 		return Record{}, err
@@ -118,7 +118,7 @@ func (all *Services) readRecord(ctx context.Context, q *queries.Queries, id uuid
 }
 
 // lockUserOf returns nil if there is no verification, or its person was just erased.
-func (all *Services) lockUserOf(ctx context.Context, tx *postgres.Tx, verification *uuid.UUID) (*uuid.UUID, error) {
+func (all *AllApps) lockUserOf(ctx context.Context, tx *postgres.Tx, verification *uuid.UUID) (*uuid.UUID, error) {
 	if verification == nil {
 		return nil, nil
 	}

@@ -30,7 +30,7 @@ type Lift struct {
 type Lifted struct{ Blocks, Resent int }
 
 // LiftBlocks takes one block at a time, so its counts are true after an error too, and it can be asked again.
-func (all *Services) LiftBlocks(ctx context.Context, lift Lift, act auditlog.Act) (done Lifted, err error) {
+func (all *AllApps) LiftBlocks(ctx context.Context, lift Lift, act auditlog.Act) (done Lifted, err error) {
 	if err := act.RequireReason(); err != nil {
 		return done, err
 	}
@@ -61,7 +61,7 @@ func (all *Services) LiftBlocks(ctx context.Context, lift Lift, act auditlog.Act
 	return done, nil
 }
 
-func (all *Services) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.Block, err error) {
+func (all *AllApps) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.Block, err error) {
 	if lift.Until.IsZero() {
 		if lift.Until, err = all.db.Now(ctx); err != nil {
 			return nil, fmt.Errorf("read the time: %w", err)
@@ -97,7 +97,7 @@ func (all *Services) blocksToLift(ctx context.Context, lift Lift) (blocks []ledg
 }
 
 // resendAfterBlock takes the address's newest verification in each app: the person may have started again while they were blocked.
-func (all *Services) resendAfterBlock(ctx context.Context, block ledger.Block, act auditlog.Act) (resent int, err error) {
+func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, act auditlog.Act) (resent int, err error) {
 	folded := orZero(block.Address)
 	if block.VerificationID != nil {
 		record, err := all.readRecord(ctx, all.db.Queries, *block.VerificationID)

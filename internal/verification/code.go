@@ -131,7 +131,7 @@ func (g guess) endAsWrong(ctx context.Context, tx *postgres.Tx, compared []ledge
 			return Use{}, fmt.Errorf("count a wrong code against its token: %w", err)
 		}
 	}
-	if err := tx.StrikeInsert(ctx, g.record.MailboxHash); err != nil {
+	if err := tx.FailedAttemptInsert(ctx, g.record.MailboxHash); err != nil {
 		return Use{}, fmt.Errorf("count a wrong code against its mailbox: %w", err)
 	}
 	return g.end(ctx, tx, ledger.OutcomeWrongCode)

@@ -77,7 +77,7 @@ func readGuessesLeft(ctx context.Context, q *queries.Queries, g guess) (*int, er
 }
 
 func countMailboxWrongCodes(ctx context.Context, q *queries.Queries, record Record) (int, error) {
-	wrong, err := q.StrikesCount(ctx, settings.GuessPeriod, record.MailboxHash)
+	wrong, err := q.FailedAttemptsCount(ctx, settings.GuessPeriod, record.MailboxHash)
 	if err != nil {
 		return 0, fmt.Errorf("count the mailbox's wrong codes: %w", err)
 	}

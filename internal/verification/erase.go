@@ -22,7 +22,7 @@ func (s *Service) Erase(ctx context.Context, userID string, act *auditlog.Act) e
 }
 
 // EraseAsOperator takes the id of either of the person's rows, in whichever app.
-func (all *Services) EraseAsOperator(ctx context.Context, row uuid.UUID, act auditlog.Act) error {
+func (all *AllApps) EraseAsOperator(ctx context.Context, row uuid.UUID, act auditlog.Act) error {
 	// A form that is refused, or was used before, must not shorten the history. So its checks also run first.
 	var user *queries.User
 	err := all.actOnce(ctx, act, auditlog.Erase, func(tx *postgres.Tx) (err error) {

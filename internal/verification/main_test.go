@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 // fixture is a service, with the database and the keyring that it was made from.
 type fixture struct {
-	services *verification.Services
+	services *verification.AllApps
 	service  *verification.Service
 	db       *Database
 	keys     *secret.Keyring
@@ -37,7 +37,7 @@ func newFixture(t *testing.T) fixture {
 	t.Helper()
 	db := NewDatabase(t)
 	keys := Must(secret.Load(t.Context(), db.Queries, Must(secret.ParseServerKeys(secret.NewServerKey()))(t)))(t)
-	services := verification.NewServices(db.DB, keys, settings.NewStore(db.DB), "")
+	services := verification.NewAllApps(db.DB, keys, settings.NewStore(db.DB), "")
 	return fixture{services: services, service: services.For(ledger.DefaultApp), db: db, keys: keys}
 }
 

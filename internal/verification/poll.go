@@ -63,12 +63,12 @@ func newPoller(db *postgres.DB) *poller {
 
 // Poll reads the status of a verification, and reads a browser's session in the same statement.
 // One statement answers the polls of all apps. The id names the app, as it does on every page.
-func (all *Services) Poll(ctx context.Context, id uuid.UUID, sessionKey string) (PollAnswer, error) {
+func (all *AllApps) Poll(ctx context.Context, id uuid.UUID, sessionKey string) (PollAnswer, error) {
 	return all.polls.ask(ctx, &poll{id: id, sessionKey: sessionKey}, ErrNotFound)
 }
 
 // PollByLink reads the status of a link's verification, whether or not that link still works.
-func (all *Services) PollByLink(ctx context.Context, pasted string) (PollAnswer, error) {
+func (all *AllApps) PollByLink(ctx context.Context, pasted string) (PollAnswer, error) {
 	_, hash, err := parseLink(pasted)
 	if err != nil {
 		return PollAnswer{}, err

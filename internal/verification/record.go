@@ -48,7 +48,7 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 		return Record{}, fmt.Errorf("read the verification: %w", err)
 	}
 	v, user := ledger.Verification(row.Verification), ledger.User(row.User)
-	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion, Share: row.TrialShare}
+	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Treatment: row.TreatmentVersion, Share: row.TreatmentShare}
 	var link *ledger.LinkTimes
 	if row.LinkIssuedAt != nil {
 		link = &ledger.LinkTimes{IssuedAt: *row.LinkIssuedAt, ExpiresAt: *row.LinkExpiresAt}
@@ -85,7 +85,7 @@ func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record 
 }
 
 // SettingsFor returns the settings that apply to a participant, for a caller who has read which versions are in force.
-func (all *Services) SettingsFor(ctx context.Context, inForce settings.InForce, p settings.Participant) (*settings.Settings, error) {
+func (all *AllApps) SettingsFor(ctx context.Context, inForce settings.InForce, p settings.Participant) (*settings.Settings, error) {
 	return all.settings.Version(ctx, inForce.VersionFor(all.keyring, p))
 }
 

@@ -35,7 +35,7 @@ type dueReminder struct {
 }
 
 // KeepReminding sends reminders as they fall due, until ctx ends.
-func (all *Services) KeepReminding(ctx context.Context) {
+func (all *AllApps) KeepReminding(ctx context.Context) {
 	for ticks := time.Tick(reminderPause); ; {
 		select {
 		case <-ctx.Done():
@@ -50,7 +50,7 @@ func (all *Services) KeepReminding(ctx context.Context) {
 }
 
 // Remind decides about all that are due, and returns their receipts' answers. One that fails holds up no other of its batch.
-func (all *Services) Remind(ctx context.Context) (answers []Answer, err error) {
+func (all *AllApps) Remind(ctx context.Context) (answers []Answer, err error) {
 	for {
 		listing, cancel := context.WithTimeout(ctx, stepTime)
 		due, err := all.db.OnJobs().RemindersDue(listing, reminderBatch)

@@ -86,7 +86,7 @@ type snapshot struct {
 	// verifiedEmail is the user's, or nil.
 	verifiedEmail *string
 	// side is the variant of the running experiment that applies to the request.
-	side ledger.Side
+	variant ledger.Variant
 	// person is read only for a create whose user_id came from a hosted signup.
 	person ledger.Person
 	// otherAddresses are an API user's open verifications that a create for this address ends.
@@ -148,15 +148,15 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 			return snapshot{}, err
 		}
 	}
-	inForce := settings.InForce{Newest: state.SettingsVersion, Experiment: state.Experiment, Trial: state.TrialVersion, Share: state.TrialShare}
-	side := s.sideOf(r.start, state, person, inForce)
-	current, err := s.settings.In(tx).Version(ctx, inForce.For(side))
+	inForce := settings.InForce{Newest: state.SettingsVersion, Experiment: state.Experiment, Treatment: state.TreatmentVersion, Share: state.TreatmentShare}
+	variant := s.variantOf(r.start, state, person, inForce)
+	current, err := s.settings.In(tx).Version(ctx, inForce.For(variant))
 	if err != nil {
 		return snapshot{}, err
 	}
 	snap := snapshot{
 		person:            person,
-		side:              side,
+		variant:           variant,
 		app:               s.app,
 		appClosed:         state.AppClosed,
 		settings:          current,
@@ -214,22 +214,22 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	return snap, nil
 }
 
-// sideOf returns the variant of the running experiment that a request's person gets.
+// variantOf returns the variant of the running experiment that a request's person gets.
 // An API user keeps the variant that they got when they began, or has none if they began before the experiment.
-func (s *Service) sideOf(st *start, state queries.SendStatesReadRow, person ledger.Person, inForce settings.InForce) ledger.Side {
+func (s *Service) variantOf(st *start, state queries.SendStatesReadRow, person ledger.Person, inForce settings.InForce) ledger.Variant {
 	p := settings.Participant{App: s.app, Origin: state.Origin, Address: orZero(state.Address)}
 	if st != nil {
 		p.Address = st.address.Folded()
 	}
 	switch {
 	case state.UserExists:
-		p.Side = ledger.Side{Experiment: state.UserExperiment, InTrial: state.UserInTrial}
+		p.Variant = ledger.Variant{Experiment: state.UserExperiment, IsTreatment: state.UserIsTreatment}
 	case person.Hosted != nil:
-		p.Side = person.Hosted.Side()
+		p.Variant = person.Hosted.Variant()
 	default:
-		p.Side = inForce.Assign(s.keyring, state.UserID)
+		p.Variant = inForce.Assign(s.keyring, state.UserID)
 	}
-	return inForce.SideOf(s.keyring, p)
+	return inForce.VariantOf(s.keyring, p)
 }
 
 func resentVerification(state queries.SendStatesReadRow) *existingVerification {

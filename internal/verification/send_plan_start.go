@@ -87,20 +87,20 @@ func isChange(st *start, snap snapshot) bool {
 
 func planUser(st *start, snap snapshot) *ledger.User {
 	user := &ledger.User{
-		ID:         snap.userID,
-		AppID:      snap.app,
-		Origin:     st.origin,
-		ExternalID: st.externalID,
-		Experiment: snap.side.Experiment,
-		InTrial:    snap.side.InTrial,
-		CreatedAt:  snap.facts.Now,
+		ID:          snap.userID,
+		AppID:       snap.app,
+		Origin:      st.origin,
+		ExternalID:  st.externalID,
+		Experiment:  snap.variant.Experiment,
+		IsTreatment: snap.variant.IsTreatment,
+		CreatedAt:   snap.facts.Now,
 	}
 	if st.isSuccessor {
 		user.SuccessorFor = snap.addressHash
 	}
 	// The API's user of someone who began with a hosted signup is the same person, and began at the same time.
 	if hosted := snap.person.Hosted; hosted != nil {
-		user.Experiment, user.InTrial, user.CreatedAt = hosted.Experiment, hosted.InTrial, hosted.CreatedAt
+		user.Experiment, user.IsTreatment, user.CreatedAt = hosted.Experiment, hosted.IsTreatment, hosted.CreatedAt
 	}
 	return user
 }

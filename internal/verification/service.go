@@ -22,8 +22,8 @@ import (
 	"counterfoil/queries"
 )
 
-// Services gives each app its Service. It has only the few use cases that belong to no one app, such as blocks.
-type Services struct {
+// AllApps gives each app its Service. It has only the few use cases that belong to no one app, such as blocks.
+type AllApps struct {
 	shared
 	polls *poller
 }
@@ -41,24 +41,24 @@ type shared struct {
 	settings *settings.Store
 	// publicURL is the installation's.
 	publicURL string
-	turns     *keyedmutex.Lines
+	turns     *keyedmutex.Mutex
 	sends     *batch.GroupCommit[batchedSend, Answer]
 	links     *batch.GroupCommit[presentedToken, Use]
 }
 
-// NewServices takes the installation's public URL, with no slash at its end.
-func NewServices(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *Services {
-	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &keyedmutex.Lines{}}
+// NewAllApps takes the installation's public URL, with no slash at its end.
+func NewAllApps(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *AllApps {
+	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &keyedmutex.Mutex{}}
 	s.sends = batch.NewGroupCommit(s.sendBatch)
 	s.links = batch.NewGroupCommit(s.linkBatch)
-	return &Services{shared: s, polls: newPoller(db)}
+	return &AllApps{shared: s, polls: newPoller(db)}
 }
 
 // For returns an app's service.
-func (all *Services) For(app ledger.AppID) *Service { return &Service{shared: all.shared, app: app} }
+func (all *AllApps) For(app ledger.AppID) *Service { return &Service{shared: all.shared, app: app} }
 
 // Of returns the service of a verification's app. It is for operators, who work in all apps.
-func (all *Services) Of(ctx context.Context, verification uuid.UUID) (*Service, error) {
+func (all *AllApps) Of(ctx context.Context, verification uuid.UUID) (*Service, error) {
 	app, err := appOf(ctx, all.db.Queries, verification)
 	if err != nil {
 		return nil, err

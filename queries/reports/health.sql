@@ -12,7 +12,7 @@ FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC
 SELECT relay, trouble, stage, reply FROM relay_faults WHERE renewed_at > now() - interval '90 seconds' ORDER BY relay;
 
 -- name: RelaysRefusingEveryone :many
-SELECT r.relay, count(*)::integer AS held FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
+SELECT r.relay, count(*)::integer AS parked FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
 WHERE r.fate = 'held' AND r.run_ended_at IS NULL AND e.settled_at IS NULL GROUP BY r.relay ORDER BY r.relay;
 
 -- name: RecentDeliveryByDomain :many

@@ -158,13 +158,13 @@ func (q *Queries) RelayRejection(ctx context.Context) (RelayRejectionRow, error)
 }
 
 const relaysRefusingEveryone = `-- name: RelaysRefusingEveryone :many
-SELECT r.relay, count(*)::integer AS held FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
+SELECT r.relay, count(*)::integer AS parked FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
 WHERE r.fate = 'held' AND r.run_ended_at IS NULL AND e.settled_at IS NULL GROUP BY r.relay ORDER BY r.relay
 `
 
 type RelaysRefusingEveryoneRow struct {
-	Relay string
-	Held  int
+	Relay  string
+	Parked int
 }
 
 func (q *Queries) RelaysRefusingEveryone(ctx context.Context) ([]RelaysRefusingEveryoneRow, error) {
@@ -176,7 +176,7 @@ func (q *Queries) RelaysRefusingEveryone(ctx context.Context) ([]RelaysRefusingE
 	var items []RelaysRefusingEveryoneRow
 	for rows.Next() {
 		var i RelaysRefusingEveryoneRow
-		if err := rows.Scan(&i.Relay, &i.Held); err != nil {
+		if err := rows.Scan(&i.Relay, &i.Parked); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -79,7 +79,7 @@ EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail
 EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT @most::integer;
 
--- name: BrokenSides :many
+-- name: BrokenVariants :many
 -- A request that was decided around an experiment's end may have had either side's settings.
 SELECT r.command_id FROM verification_resend_receipts r
 JOIN users u ON u.id = r.user_id

@@ -208,7 +208,7 @@ func (q *Queries) BrokenMails(ctx context.Context, most int) ([]uuid.UUID, error
 	return items, nil
 }
 
-const brokenSides = `-- name: BrokenSides :many
+const brokenVariants = `-- name: BrokenVariants :many
 SELECT r.command_id FROM verification_resend_receipts r
 JOIN users u ON u.id = r.user_id
 JOIN settings_versions s ON s.version = r.settings_version
@@ -223,8 +223,8 @@ LIMIT $1::integer
 
 // A request that was decided around an experiment's end may have had either side's settings.
 // A user who was only somebody's typo may have begun anew since.
-func (q *Queries) BrokenSides(ctx context.Context, most int) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, brokenSides, most)
+func (q *Queries) BrokenVariants(ctx context.Context, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, brokenVariants, most)
 	if err != nil {
 		return nil, err
 	}

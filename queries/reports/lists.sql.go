@@ -295,7 +295,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 			&i.OutboxEvent.SettledAt,
 			&i.OutboxEvent.WithoutCode,
 			&i.OutboxEvent.Cause,
-			&i.OutboxEvent.CarriedBy,
+			&i.OutboxEvent.SupersededBy,
 			&i.OutboxEvent.IsReminder,
 			&i.Email,
 			&i.UserID,

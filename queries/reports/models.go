@@ -86,7 +86,7 @@ type OutboxEvent struct {
 	SettledAt       *time.Time
 	WithoutCode     bool
 	Cause           *ledger.Cause
-	CarriedBy       *uuid.UUID
+	SupersededBy    *uuid.UUID
 	IsReminder      bool
 }
 
@@ -144,7 +144,7 @@ type User struct {
 	SuccessorFor  []byte
 	AppID         ledger.AppID
 	Experiment    *int
-	InTrial       bool
+	IsTreatment   bool
 	RevokedAt     *time.Time
 	SignedOutAt   *time.Time
 }

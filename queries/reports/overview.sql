@@ -19,7 +19,7 @@ SELECT day FROM daily_counts WHERE app_id = @app_id AND metric = @metric ORDER B
 -- name: SettingsNotes :many
 SELECT version, note FROM settings_versions WHERE version = ANY (@versions::integer[]);
 
--- name: PressesAfter :many
+-- name: RequestsAfter :many
 -- History for the cooldown preview, oldest first.
 SELECT sqlc.embed(r), v.address_hash, v.mailbox_hash, u.origin, u.experiment, u.in_trial,
     (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before

@@ -72,7 +72,7 @@ func (q *Queries) Now(ctx context.Context) (time.Time, error) {
 	return column_1, err
 }
 
-const pressesAfter = `-- name: PressesAfter :many
+const requestsAfter = `-- name: RequestsAfter :many
 SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.address_hash, v.mailbox_hash, u.origin, u.experiment, u.in_trial,
     (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before
 FROM verification_resend_receipts r
@@ -82,26 +82,26 @@ WHERE v.app_id = $1 AND r.created_at >= $2 AND (r.created_at, r.command_id) > ($
 ORDER BY r.created_at, r.command_id LIMIT $4::integer
 `
 
-type PressesAfterParams struct {
+type RequestsAfterParams struct {
 	AppID     ledger.AppID
 	AfterTime time.Time
 	AfterID   uuid.UUID
 	Most      int
 }
 
-type PressesAfterRow struct {
+type RequestsAfterRow struct {
 	Receipt     Receipt
 	AddressHash []byte
 	MailboxHash []byte
 	Origin      ledger.Origin
 	Experiment  *int
-	InTrial     bool
+	IsTreatment bool
 	MailsBefore int
 }
 
 // History for the cooldown preview, oldest first.
-func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]PressesAfterRow, error) {
-	rows, err := q.db.Query(ctx, pressesAfter,
+func (q *Queries) RequestsAfter(ctx context.Context, arg RequestsAfterParams) ([]RequestsAfterRow, error) {
+	rows, err := q.db.Query(ctx, requestsAfter,
 		arg.AppID,
 		arg.AfterTime,
 		arg.AfterID,
@@ -111,9 +111,9 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 		return nil, err
 	}
 	defer rows.Close()
-	var items []PressesAfterRow
+	var items []RequestsAfterRow
 	for rows.Next() {
-		var i PressesAfterRow
+		var i RequestsAfterRow
 		if err := rows.Scan(
 			&i.Receipt.CommandID,
 			&i.Receipt.UserID,
@@ -134,7 +134,7 @@ func (q *Queries) PressesAfter(ctx context.Context, arg PressesAfterParams) ([]P
 			&i.MailboxHash,
 			&i.Origin,
 			&i.Experiment,
-			&i.InTrial,
+			&i.IsTreatment,
 			&i.MailsBefore,
 		); err != nil {
 			return nil, err

@@ -12,8 +12,8 @@ import (
 
 const (
 	experimentsPage = "/admin/settings/experiments"
-	// cooldownsBySide gives each side's cooldowns, as its people's newest receipts have them.
-	cooldownsBySide = `SELECT DISTINCT u.in_trial, coalesce(s.content->>'cooldown', '60s') FROM users u, LATERAL (
+	// cooldownsByVariant gives each side's cooldowns, as its people's newest receipts have them.
+	cooldownsByVariant = `SELECT DISTINCT u.in_trial, coalesce(s.content->>'cooldown', '60s') FROM users u, LATERAL (
 		SELECT settings_version FROM verification_resend_receipts WHERE user_id = u.id ORDER BY created_at DESC LIMIT 1
 	) r JOIN settings_versions s ON s.version = r.settings_version ORDER BY 1`
 )
@@ -37,7 +37,7 @@ func TestPeopleKeepTheirSideOnEveryNodeUntilTheEnd(t *testing.T) {
 		other.Resend(receipt)
 	}
 
-	s.DB.Expect("f 60s, t 10m", cooldownsBySide)
+	s.DB.Expect("f 60s, t 10m", cooldownsByVariant)
 	s.DB.Expect("f sent, t suppressed", `SELECT DISTINCT u.in_trial, r.decision FROM users u
 		JOIN verification_resend_receipts r ON r.user_id = u.id AND r.entry_point = 'api_resend' ORDER BY 1`)
 	s.DB.Expect("early", "SELECT external_id FROM users WHERE experiment IS NULL")
@@ -48,7 +48,7 @@ func TestPeopleKeepTheirSideOnEveryNodeUntilTheEnd(t *testing.T) {
 	for _, receipt := range receipts {
 		other.Resend(receipt)
 	}
-	s.DB.Expect("f 60s, t 60s", cooldownsBySide)
+	s.DB.Expect("f 60s, t 60s", cooldownsByVariant)
 	s.DB.Expect("experiment_start, experiment_discard", "SELECT action FROM audit_log WHERE action LIKE 'experiment%' ORDER BY created_at")
 }
 
@@ -74,7 +74,7 @@ func TestASaveDuringAnExperimentGoesToBothSidesOrIsRefused(t *testing.T) {
 
 	s.Set("mails_per_day=12")
 	startPeople(s.API, 0, 40)
-	s.DB.Expect("f 60s, t 10m", cooldownsBySide)
+	s.DB.Expect("f 60s, t 10m", cooldownsByVariant)
 	s.DB.Expect("12", `SELECT DISTINCT s.content->>'mails_per_day' FROM verification_resend_receipts r JOIN settings_versions s ON s.version = r.settings_version`)
 	Contains(t, s.Command("settings", "show"), "cooldown=60s")
 
@@ -144,10 +144,10 @@ func TestAuditFindsAReceiptFromTheOtherSide(t *testing.T) {
 	s.Command("experiments", "start", "cooldown=10m")
 	s.Begin("1", ana)
 	s.Settle()
-	const changeSides = "UPDATE users SET in_trial = NOT in_trial"
-	s.DB.Exec(changeSides)
+	const changeVariants = "UPDATE users SET in_trial = NOT in_trial"
+	s.DB.Exec(changeVariants)
 	ran := s.Try("", "audit")
-	s.DB.Exec(changeSides)
+	s.DB.Exec(changeVariants)
 	Equal(t, "the status of: "+ran.Stdout, ran.Status, 1)
 }
 

@@ -19,11 +19,11 @@ func (b tab) rowOf(start string) string {
 }
 
 // side is what the test's own people did.
-type side struct{ people, verified, mails int }
+type variant struct{ people, verified, mails int }
 
-func (s side) share() stats.Share { return stats.Share{Part: s.verified, Whole: s.people} }
+func (s variant) share() stats.Share { return stats.Share{Part: s.verified, Whole: s.people} }
 
-func (s side) row(name string) string {
+func (s variant) row(name string) string {
 	i := s.share().Interval()
 	return fmt.Sprintf("%s %d %d %d · %.0f%% %.0f–%.0f%% %.2f 0 0",
 		name, s.people, s.people, s.verified, 100*float64(s.verified)/float64(s.people), 100*i.Low, 100*i.High, float64(s.mails)/float64(s.people))
@@ -96,7 +96,7 @@ func TestFromTheOverviewToKeepingAWinner(t *testing.T) {
 
 // playExperiment has every fifth person verify at once, and everyone else once they are reminded.
 // Only the inbox tells it who is on which side, but for those who verified first.
-func playExperiment(s site, people int) (current, proposed side) {
+func playExperiment(s site, people int) (current, proposed variant) {
 	for n := range people {
 		if _, mail := s.Begin(strconv.Itoa(n), addressOf(n)); n%5 == 0 {
 			s.Confirm(mail.Token()).Want(200)

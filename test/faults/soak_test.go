@@ -156,7 +156,7 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	s.Command("audit")
 	clients.checkAnswers(s.DB)
 	duplicates := checkMail(t, s.DB, both)
-	reminders := checkRemindersAndSides(s.DB)
+	reminders := checkRemindersAndVariants(s.DB)
 	Equal(t, "the faults caused duplicates", duplicates > 0, true)
 	Equal(t, "the second relay took over", len(second.Mails("")) > 0, true)
 	s.DB.Expect("0", "SELECT count(*) FROM blocks")
@@ -172,8 +172,8 @@ func addShop(s *Site) string {
 	return s.Command("api-keys", "create", "tests", "--app", "shop")
 }
 
-// checkRemindersAndSides returns how many reminders were queued.
-func checkRemindersAndSides(db *Database) string {
+// checkRemindersAndVariants returns how many reminders were queued.
+func checkRemindersAndVariants(db *Database) string {
 	// Nobody had more than their settings ask for, and both apps had some.
 	db.Expect("1 t, 2 t", `SELECT u.app_id, bool_and(r.reminders <= CASE WHEN u.app_id = 2 AND NOT u.in_trial THEN 1 ELSE 2 END)
 		FROM (SELECT user_id, count(*) AS reminders FROM verification_resend_receipts WHERE entry_point = 'reminder' GROUP BY 1) r

@@ -275,7 +275,7 @@ func TestRollbackAndExperimentsKnowTheWording(t *testing.T) {
 	form.Submit(wordingPath, "do", "start", "message.pending_title", "Look!", "share", "99", "note", "n").Says(200, "was started", "Look!")
 	for _, user := range []string{"a", "b", "c", "d"} {
 		page := s.Visitor().Open(s.Create(user, user+"@example.com").Get("page_url"))
-		inTrial := s.DB.Rows("SELECT in_trial FROM users WHERE external_id = $1", user) == "t"
-		Equal(t, "the proposed title is shown", strings.Contains(page.Text(), "Look!"), inTrial)
+		isTreatment := s.DB.Rows("SELECT in_trial FROM users WHERE external_id = $1", user) == "t"
+		Equal(t, "the proposed title is shown", strings.Contains(page.Text(), "Look!"), isTreatment)
 	}
 }

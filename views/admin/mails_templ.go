@@ -318,12 +318,12 @@ func mailState(m ledger.Mail) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		switch {
-		case m.IsHeld():
+		case m.IsParked():
 			templ_7745c5c3_Err = badge("held").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case m.CarriedBy != nil:
+		case m.SupersededBy != nil:
 			templ_7745c5c3_Err = badge("carried").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -340,7 +340,7 @@ func mailState(m ledger.Mail) templ.Component {
 
 // whyNotArrived is a sentence, or "" for a mail that has left and not come back.
 func whyNotArrived(m ledger.Mail) string {
-	if m.CarriedBy != nil {
+	if m.SupersededBy != nil {
 		return "A newer mail with the same link left in its place."
 	}
 	why := report.WhyNotArrived(m)

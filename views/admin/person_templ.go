@@ -784,7 +784,7 @@ func userCard(history *report.History) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if side := history.SideWords(); side != "" {
+		if side := history.VariantWords(); side != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "<dt>Experiment</dt><dd>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

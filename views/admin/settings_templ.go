@@ -34,8 +34,8 @@ type SettingsForm struct {
 	Samples *Samples
 	Wording *WordingForm
 	// Trial is the running experiment's, if there is one. Proposal is set while another is being planned.
-	Trial    *settings.Trial
-	Proposal *ProposalForm
+	Treatment *settings.Treatment
+	Proposal  *ProposalForm
 }
 
 func settingsHead(f Frame, version int) templ.Component {
@@ -130,8 +130,8 @@ func Settings(f Frame, form SettingsForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if form.Trial != nil {
-				templ_7745c5c3_Err = runningNotice(f, *form.Trial).Render(ctx, templ_7745c5c3_Buffer)
+			if form.Treatment != nil {
+				templ_7745c5c3_Err = runningNotice(f, *form.Treatment).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -189,7 +189,7 @@ func Settings(f Frame, form SettingsForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if form.Proposal != nil && form.Trial == nil {
+			if form.Proposal != nil && form.Treatment == nil {
 				templ_7745c5c3_Err = proposalCard(*form.Proposal, form.Errors).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -448,7 +448,7 @@ func saveCard(f Frame, form SettingsForm) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if form.Trial == nil && form.Proposal == nil {
+		if form.Treatment == nil && form.Proposal == nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<p><button name=\"do\" value=\"plan\" id=\"plan-button\">Try as an experiment</button></p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

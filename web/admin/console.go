@@ -49,7 +49,7 @@ type Config struct {
 	WebhookNetworks []netip.Prefix
 
 	Apps          *apps.Store
-	Services      *verification.Services
+	Services      *verification.AllApps
 	Reports       *report.Reader
 	Analytics     *analytics.Reader
 	Settings      *settings.Store
@@ -80,7 +80,7 @@ type Console struct {
 	webhookNetworks     []netip.Prefix
 
 	apps           *apps.Store
-	services       *verification.Services
+	services       *verification.AllApps
 	reports        *report.Reader
 	analytics      *analytics.Reader
 	settings       *settings.Store

@@ -50,7 +50,7 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 				return err
 			}
 		}
-		if form.Trial, err = con.settings.Trial(c.UserContext(), appOf(c)); err != nil {
+		if form.Treatment, err = con.settings.Treatment(c.UserContext(), appOf(c)); err != nil {
 			return err
 		}
 		if form.Proposal, err = con.proposalForm(c, d, sent.Typed); err != nil {

@@ -23,7 +23,7 @@ type Config struct {
 	// ConsoleURL is the console's scheme and host.
 	ConsoleURL string
 
-	Services *verification.Services
+	Services *verification.AllApps
 	Reports  *report.Reader
 	APIKeys  *apikey.Store
 	AuditLog *auditlog.Log
@@ -36,7 +36,7 @@ type Config struct {
 type API struct {
 	consoleURL string
 
-	services   *verification.Services
+	services   *verification.AllApps
 	allReports *report.Reader
 	apiKeys    *apikey.Store
 	auditLog   *auditlog.Log

@@ -12,11 +12,11 @@ import (
 )
 
 type diagnosisJSON struct {
-	Cause      report.Cause `json:"cause"`
-	Summary    string       `json:"summary"`
-	NextStep   string       `json:"next_step"`
-	Reply      string       `json:"reply"`
-	ConsoleURL string       `json:"console_url"`
+	Cause      report.Finding `json:"cause"`
+	Summary    string         `json:"summary"`
+	NextStep   string         `json:"next_step"`
+	Reply      string         `json:"reply"`
+	ConsoleURL string         `json:"console_url"`
 }
 
 func (a *API) diagnosis(c *fiber.Ctx) error {

@@ -77,7 +77,7 @@ var formErrors = func() map[string]formError {
 }()
 
 func formErrorName(err error) string {
-	if cause, ok := errors.AsType[address.Cause](err); ok {
+	if cause, ok := errors.AsType[address.Defect](err); ok {
 		return string(cause)
 	}
 	switch {

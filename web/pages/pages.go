@@ -48,17 +48,17 @@ type Config struct {
 // Pages holds what the handlers call.
 type Pages struct {
 	config       Config
-	services     *verification.Services
+	services     *verification.AllApps
 	sessionStore *session.Store
 	sessions     *web.Sessions
 	// mailboxes has the posts that wait for others about the same mailbox.
-	mailboxes keyedmutex.Lines
+	mailboxes keyedmutex.Mutex
 	// lastSeen has a pageApp for each slug. It is for an error page, which must do without the database.
 	lastSeen sync.Map
 }
 
 // New returns the pages.
-func New(services *verification.Services, sessions *session.Store, config Config) *Pages {
+func New(services *verification.AllApps, sessions *session.Store, config Config) *Pages {
 	p := &Pages{config: config, services: services, sessionStore: sessions}
 	p.sessions = web.NewSessions(sessions, sessionLifetime, p.sessionScope)
 	return p

@@ -109,7 +109,7 @@ func explainDelivery(w *view.Waiting, mail *verification.LastMail) {
 		w.Cause = undeliveredTexts[mail.FailureCause()]
 		w.AddressAtFault = w.Cause != "our_fault_body"
 	case w.Phase != view.Delayed:
-	case mail.IsHeld():
+	case mail.IsParked():
 		w.Cause = "held_body"
 	case mail.FailureCause() == ledger.CauseOurRelay:
 		w.Cause = "delayed_by_us_body"

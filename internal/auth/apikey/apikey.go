@@ -61,7 +61,7 @@ func (k Key) Label() string { return fmt.Sprintf("%s (%s)", k.Name, k.Mark()) }
 type Store struct {
 	db    *postgres.DB
 	cache sync.Map // of a key's hash to cachedKey
-	turns keyedmutex.Lines
+	turns keyedmutex.Mutex
 }
 
 type cachedKey struct {

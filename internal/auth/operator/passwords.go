@@ -63,11 +63,11 @@ func (p *Passwords) Check(ctx context.Context, email, password string, browser B
 		return refused, ErrWrongPassword
 	}
 
-	if err := p.db.StrikesClear(ctx, guesser.hash); err != nil {
+	if err := p.db.FailedAttemptsClear(ctx, guesser.hash); err != nil {
 		return Operator{}, fmt.Errorf("clear the operator's failed sign-ins: %w", err)
 	}
 	if !isKnown {
-		if err := p.db.StrikeRefund(ctx, network.hash); err != nil {
+		if err := p.db.FailedAttemptRefund(ctx, network.hash); err != nil {
 			return Operator{}, fmt.Errorf("take back the client's count: %w", err)
 		}
 	}
@@ -90,7 +90,7 @@ func (p *Passwords) store(ctx context.Context, tx *postgres.Tx, o Operator, hash
 		return Operator{}, fmt.Errorf("store the password: %w", err)
 	}
 	for _, failures := range [][]byte{p.keyring.SignInAccountHash(o.Email), p.keyring.CodeGuessesHash(o.ID)} {
-		if err := tx.StrikesClear(ctx, failures); err != nil {
+		if err := tx.FailedAttemptsClear(ctx, failures); err != nil {
 			return Operator{}, fmt.Errorf("clear the operator's failed sign-ins: %w", err)
 		}
 	}

@@ -60,7 +60,7 @@ func (f *SecondFactors) insert(
 		return Operator{}, fmt.Errorf("store the second factor: %w", err)
 	}
 	// The wrong codes so far were guesses at an earlier secret, so their lockout must not hold for this one.
-	if err := tx.StrikesClear(ctx, f.keyring.CodeGuessesHash(o.ID)); err != nil {
+	if err := tx.FailedAttemptsClear(ctx, f.keyring.CodeGuessesHash(o.ID)); err != nil {
 		return Operator{}, fmt.Errorf("clear the operator's wrong codes: %w", err)
 	}
 	return finishChange(ctx, tx, o, auditlog.SecondFactorEnrol, act)

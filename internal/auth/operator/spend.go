@@ -73,7 +73,7 @@ func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, try codeTry)
 	if err != nil {
 		return fmt.Errorf("mark the code as used: %w", err)
 	}
-	if err := tx.StrikeRefund(ctx, f.keyring.CodeGuessesHash(try.operator)); err != nil {
+	if err := tx.FailedAttemptRefund(ctx, f.keyring.CodeGuessesHash(try.operator)); err != nil {
 		return fmt.Errorf("take back the code's count: %w", err)
 	}
 	return nil

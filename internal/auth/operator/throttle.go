@@ -43,7 +43,7 @@ type subject struct {
 // throttle counts failures in the database, as strikes, so its limits hold across nodes.
 type throttle struct {
 	db    *postgres.DB
-	turns keyedmutex.Lines
+	turns keyedmutex.Mutex
 }
 
 // countTry counts a try as failed until it is known to be right, so that parallel guesses can't outrun a limit.
@@ -59,7 +59,7 @@ func (t *throttle) countTry(ctx context.Context, subjects ...subject) error {
 			return fmt.Errorf("lock sign-ins: %w", err)
 		}
 		for _, s := range subjects {
-			if err := strike(ctx, tx, s); err != nil {
+			if err := failedAttempt(ctx, tx, s); err != nil {
 				return err
 			}
 		}
@@ -68,9 +68,9 @@ func (t *throttle) countTry(ctx context.Context, subjects ...subject) error {
 }
 
 // strike counts one more failure, or refuses at a limit.
-func strike(ctx context.Context, tx *postgres.Tx, s subject) error {
+func failedAttempt(ctx context.Context, tx *postgres.Tx, s subject) error {
 	for _, l := range s.limits {
-		failures, err := tx.StrikesCount(ctx, l.period, s.hash)
+		failures, err := tx.FailedAttemptsCount(ctx, l.period, s.hash)
 		if err != nil {
 			return fmt.Errorf("count failed sign-ins: %w", err)
 		}
@@ -78,7 +78,7 @@ func strike(ctx context.Context, tx *postgres.Tx, s subject) error {
 			return l.refusal
 		}
 	}
-	if err := tx.StrikeInsert(ctx, s.hash); err != nil {
+	if err := tx.FailedAttemptInsert(ctx, s.hash); err != nil {
 		return fmt.Errorf("count a sign-in: %w", err)
 	}
 	return nil

@@ -82,11 +82,11 @@ func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) 
 	start := PageStart{
 		Data:    row.Data,
 		App:     ledger.App{ID: row.ID, Slug: row.Slug, Name: row.Name, ClosedAt: row.ClosedAt, PublicURL: row.PublicURL},
-		InForce: settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Trial: row.TrialVersion, Share: row.TrialShare},
+		InForce: settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Treatment: row.TreatmentVersion, Share: row.TreatmentShare},
 	}
 	if row.Origin != nil {
-		side := ledger.Side{Experiment: row.UserExperiment, InTrial: row.UserInTrial}
-		start.Participant = settings.Participant{App: row.ID, Origin: *row.Origin, Side: side, Address: *row.Address}
+		variant := ledger.Variant{Experiment: row.UserExperiment, IsTreatment: row.UserIsTreatment}
+		start.Participant = settings.Participant{App: row.ID, Origin: *row.Origin, Variant: variant, Address: *row.Address}
 	}
 	return start, nil
 }

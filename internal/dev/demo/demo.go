@@ -40,7 +40,7 @@ type world struct {
 	clockPool *pgxpool.Pool
 	keyring   *secret.Keyring
 	settings  *settings.Store
-	services  *verification.Services
+	services  *verification.AllApps
 	service   *verification.Service
 	// byVerification finds who gets a reminder.
 	byVerification map[uuid.UUID]*person
@@ -67,7 +67,7 @@ func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publi
 		return err
 	}
 	store := settings.NewStore(db)
-	services := verification.NewServices(db, keyring, store, publicURL)
+	services := verification.NewAllApps(db, keyring, store, publicURL)
 	w := &world{
 		db:             db,
 		clockPool:      db.JobPool(),
@@ -171,9 +171,9 @@ func (w *world) startExperiment(ctx context.Context) error {
 }
 
 func (w *world) keepExperiment(ctx context.Context) error {
-	trial, err := w.settings.Trial(ctx, ledger.DefaultApp)
+	treatment, err := w.settings.Treatment(ctx, ledger.DefaultApp)
 	if err != nil {
 		return err
 	}
-	return experiment.NewStore(w.db, w.settings).Stop(ctx, ledger.DefaultApp, trial.Experiment, true, auditlog.Act{Actor: sampleActor})
+	return experiment.NewStore(w.db, w.settings).Stop(ctx, ledger.DefaultApp, treatment.Experiment, true, auditlog.Act{Actor: sampleActor})
 }

@@ -84,7 +84,7 @@ func move(ctx context.Context, tx *postgres.Tx, t transition, c change, ids ...u
 		State:         t.to,
 		FailureReason: c.reason,
 		Cause:         c.cause,
-		CarriedBy:     c.carrier,
+		SupersededBy:  c.carrier,
 		CommandStatus: commandStatusFor(t.to),
 	}
 	for _, state := range t.from {

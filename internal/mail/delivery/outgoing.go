@@ -21,8 +21,8 @@ type Outgoing struct {
 	ExternalID string
 	// Now is that moment, by the database's clock.
 	Now time.Time
-	// Doubts counts the attempts after which it may have left.
-	Doubts int
+	// UnconfirmedAttempts counts the attempts after which it may have left.
+	UnconfirmedAttempts int
 
 	refusal refusalFate
 	// hasNewer says that its verification has a later mail.
@@ -40,15 +40,15 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 	mails := make(map[uuid.UUID]*Outgoing, len(rows))
 	for _, row := range rows {
 		mails[row.OutboxEvent.ID] = &Outgoing{
-			Mail:       ledger.Mail(row.OutboxEvent),
-			Token:      ledger.Token(row.Token),
-			Email:      row.Email,
-			Occasion:   Occasion{Origin: row.Origin, IsChange: row.IsChange},
-			ExternalID: row.ExternalID,
-			Now:        row.Now,
-			Doubts:     row.Doubts,
-			refusal:    refusalFate(row.RefusalFate),
-			hasNewer:   row.HasNewer,
+			Mail:                ledger.Mail(row.OutboxEvent),
+			Token:               ledger.Token(row.Token),
+			Email:               row.Email,
+			Occasion:            Occasion{Origin: row.Origin, IsChange: row.IsChange},
+			ExternalID:          row.ExternalID,
+			Now:                 row.Now,
+			UnconfirmedAttempts: row.UnconfirmedAttempts,
+			refusal:             refusalFate(row.RefusalFate),
+			hasNewer:            row.HasNewer,
 		}
 	}
 	return mails, nil

@@ -144,7 +144,7 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 
 // insertAttempts is for attempts that all ended alike, under their users' locks. It skips those that were recorded before.
 func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
-	if err := deleteDoubtsAhead(ctx, tx, attempts); err != nil {
+	if err := deleteUnconfirmedAttemptsAhead(ctx, tx, attempts); err != nil {
 		return err
 	}
 	c := changeOfAttempt(attempts[0])

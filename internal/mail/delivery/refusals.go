@@ -48,7 +48,7 @@ func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attemp
 		return applySecondRefusal(ctx, tx, mail, a)
 	}
 	c := changeOfAttempt(a)
-	earlier, err := tx.RefusalsInOpenRun(ctx, relay, refusalsToHold)
+	earlier, err := tx.RefusalsInOpenStreak(ctx, relay, refusalsToHold)
 	if err != nil {
 		return fmt.Errorf("count the relay's refusals in a row: %w", err)
 	}
@@ -69,7 +69,7 @@ func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attemp
 
 // applySecondRefusal fails a mail that was held, unless this relay has not shown that it works.
 func applySecondRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attempt) error {
-	reopened, err := tx.RefusalsReopenRun(ctx, a.result.Relay, mail.ID)
+	reopened, err := tx.RefusalsReopenStreak(ctx, a.result.Relay, mail.ID)
 	if err != nil {
 		return fmt.Errorf("reopen a run of refusals: %w", err)
 	}
@@ -83,7 +83,7 @@ func applySecondRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a 
 // endRuns ends every open run, since a relay has taken these mails. A ReviewJob then deals with the runs' own mails,
 // as that needs other users' locks.
 func endRuns(ctx context.Context, tx *postgres.Tx, taken []attempt) error {
-	ended, err := tx.RefusalsEndRuns(ctx, taken[0].result.Relay)
+	ended, err := tx.RefusalsEndStreaks(ctx, taken[0].result.Relay)
 	if err != nil {
 		return fmt.Errorf("end the runs of refusals: %w", err)
 	}
@@ -107,7 +107,7 @@ func (r *Recorder) reviewRuns(ctx context.Context) error {
 		return err
 	}
 
-	rows, err := r.db.OnJobs().RefusalsOfEndedRuns(ctx)
+	rows, err := r.db.OnJobs().RefusalsOfEndedStreaks(ctx)
 	if err != nil {
 		return fmt.Errorf("read the runs of refusals that have ended: %w", err)
 	}
@@ -116,7 +116,7 @@ func (r *Recorder) reviewRuns(ctx context.Context) error {
 		case run.oneWasTaken && len(run.failed) > 0:
 			err = r.undoRefusals(ctx, run.failed)
 		case !run.oneIsQueued:
-			err = r.db.RefusalsDeleteRun(ctx, key.relay, key.endedAt)
+			err = r.db.RefusalsDeleteStreak(ctx, key.relay, key.endedAt)
 		}
 		if err != nil {
 			return fmt.Errorf("review a run of refusals: %w", err)
@@ -137,10 +137,10 @@ type endedRun struct {
 	oneWasTaken bool
 }
 
-func groupRuns(rows []queries.RefusalsOfEndedRunsRow) map[runKey]endedRun {
+func groupRuns(rows []queries.RefusalsOfEndedStreaksRow) map[runKey]endedRun {
 	runs := map[runKey]endedRun{}
 	for _, row := range rows {
-		key := runKey{relay: row.Relay, endedAt: row.RunEndedAt}
+		key := runKey{relay: row.Relay, endedAt: row.StreakEndedAt}
 		run := runs[key]
 		switch {
 		case refusalFate(row.Fate) == refusalFailed:

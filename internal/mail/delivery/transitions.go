@@ -114,8 +114,8 @@ func changeOfAttempt(a attempt) change {
 	switch {
 	case result.OK():
 		return change{event: relayAccepted}
-	case result.FailureReason == ledger.FailureUncertain && a.mail.Doubts+1 >= maxDoubts:
-		return changeOfLastDoubt
+	case result.FailureReason == ledger.FailureUncertain && a.mail.UnconfirmedAttempts+1 >= maxUnconfirmedAttempts:
+		return changeOfLastUnconfirmedAttempt
 	case result.FailureReason == ledger.FailureNoSuchMailbox:
 		c.event = relayKnowsNoMailbox
 	case result.Permanent():

@@ -81,7 +81,7 @@ func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 }
 
 // useTurn makes no attempt if the mail is not to be sent now. An error means that nothing was handed to the relay.
-func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn) (tried *attempt, retryIn time.Duration, err error) {
+func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Slot) (tried *attempt, retryIn time.Duration, err error) {
 	var result *mailer.Result
 	defer func() { turn.End(result) }()
 
@@ -104,8 +104,10 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Turn)
 		return nil, 0, err
 	}
 	plan := attemptAfter(job.Args.Timeouts, w.dispatcher.HasFallback())
-	if mail.Doubts > 0 {
-		plan.BeforeText = func(ctx context.Context) error { return w.recorder.recordDoubtAhead(ctx, mail, turn.Mailer.Relay.Name) }
+	if mail.UnconfirmedAttempts > 0 {
+		plan.BeforeText = func(ctx context.Context) error {
+			return w.recorder.recordUnconfirmedAttemptAhead(ctx, mail, turn.Mailer.Relay.Name)
+		}
 	}
 	began := time.Now()
 	result = new(turn.Mailer.Send(ctx, message, plan))
@@ -119,11 +121,11 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 		return nil, 0, err
 	}
 	// Any later doubt was recorded ahead of its attempt.
-	if len(job.Errors) > 0 && mail.Doubts == 0 {
+	if len(job.Errors) > 0 && mail.UnconfirmedAttempts == 0 {
 		if err := w.recorder.recordUnrecorded(ctx, mail, job.Errors[0].At.Add(-w.db.ClockSkew())); err != nil {
 			return nil, 0, err
 		}
-		mail.Doubts = 1
+		mail.UnconfirmedAttempts = 1
 	}
 	if mail.Token.StateAt(mail.Now) != ledger.TokenLive {
 		return nil, 0, w.recorder.settleIfTokenDead(ctx, mail.ID)
@@ -131,15 +133,15 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	if withdrawn, err := w.withdrawUnwantedReminder(ctx, mail); withdrawn || err != nil {
 		return nil, 0, err
 	}
-	if mail.Doubts >= maxDoubts {
-		return nil, 0, w.recorder.apply(ctx, mail.ID, changeOfLastDoubt)
+	if mail.UnconfirmedAttempts >= maxUnconfirmedAttempts {
+		return nil, 0, w.recorder.apply(ctx, mail.ID, changeOfLastUnconfirmedAttempt)
 	}
 	if !mail.hasNewer {
 		return mail, 0, nil
 	}
 
 	// Two mails with one token have the same link and code, so the newer goes for both.
-	carrier, err := postgres.Optional(w.recorder.db.OutboxCarrier(ctx, mail.ID))
+	carrier, err := postgres.Optional(w.recorder.db.OutboxSuperseder(ctx, mail.ID))
 	switch {
 	case err != nil:
 		return nil, 0, fmt.Errorf("look for a newer mail with the same token: %w", err)

@@ -11,8 +11,8 @@ import (
 const (
 	// faultsToOpen is how many faults in a row open the breaker, where each might be about its mail and not the relay.
 	faultsToOpen = 3
-	// trialTime is how long a trial mail that gets no answer keeps the next one back.
-	trialTime = 10 * time.Second
+	// treatmentTime is how long a trial mail that gets no answer keeps the next one back.
+	treatmentTime = 10 * time.Second
 	// restTime spaces the trials of a relay that leaves mail in doubt. Each may cost a person a long wait and a second copy.
 	restTime = time.Minute
 )
@@ -35,8 +35,8 @@ type breaker struct {
 	// faults counts those in a row, and lastFault is the newest.
 	faults    int
 	lastFault mailer.Result
-	// trialEnds is set while a trial mail is on its way.
-	trialEnds time.Time
+	// treatmentEnds is set while a trial mail is on its way.
+	treatmentEnds time.Time
 	// badDomains are those that the relay has failed to look up since it last worked.
 	badDomains []string
 	// restEnds is the time until which another relay is the better choice.
@@ -56,7 +56,7 @@ func (b *breaker) record(result mailer.Result, now time.Time) {
 	}
 	b.faults++
 	b.lastFault = result
-	b.trialEnds = time.Time{}
+	b.treatmentEnds = time.Time{}
 	if b.faults >= faultsToOpen || b.state != closed || result.FailedToConnect() || result.TimedOut || result.MayBeAboutDomain() {
 		b.state = open
 	}
@@ -73,7 +73,9 @@ func (b *breaker) addBadDomain(domain string) bool {
 	return len(b.badDomains) == faultsToOpen
 }
 
-func (b *breaker) wantsProbe(now time.Time) bool { return b.state == open && !now.Before(b.trialEnds) }
+func (b *breaker) wantsProbe(now time.Time) bool {
+	return b.state == open && !now.Before(b.treatmentEnds)
+}
 
 func (b *breaker) recordProbe(result mailer.Result, now time.Time) {
 	switch {
@@ -85,16 +87,16 @@ func (b *breaker) recordProbe(result mailer.Result, now time.Time) {
 	}
 }
 
-func (b *breaker) beginTrial(now time.Time) {
+func (b *breaker) beginTreatment(now time.Time) {
 	b.state = open
-	b.trialEnds = now.Add(trialTime)
+	b.treatmentEnds = now.Add(treatmentTime)
 }
 
-// cancelTrial is for a mail that turned out not to need sending.
-func (b *breaker) cancelTrial() {
+// cancelTreatment is for a mail that turned out not to need sending.
+func (b *breaker) cancelTreatment() {
 	if b.state == open {
 		b.state = ajar
-		b.trialEnds = time.Time{}
+		b.treatmentEnds = time.Time{}
 	}
 }
 

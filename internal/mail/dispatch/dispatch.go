@@ -37,7 +37,7 @@ type Ticket struct {
 
 type waiter struct {
 	Ticket
-	turn chan *Turn
+	turn chan *Slot
 }
 
 // Dispatcher hands out turns. Its owner must call Run.
@@ -89,7 +89,7 @@ func (d *Dispatcher) AllAway() bool {
 }
 
 // Wait returns a turn, which the caller must End. It returns nil if the mail should come back later.
-func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Turn {
+func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Slot {
 	w := d.join(ticket)
 	deadline := time.Now().Add(MaxWait - crowdCheck)
 	for {
@@ -110,7 +110,7 @@ func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Turn {
 func (d *Dispatcher) join(ticket Ticket) *waiter {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w := &waiter{Ticket: ticket, turn: make(chan *Turn, 1)}
+	w := &waiter{Ticket: ticket, turn: make(chan *Slot, 1)}
 	lane := d.laneOf(w)
 	place, _ := slices.BinarySearchFunc(*lane, w, func(a, b *waiter) int {
 		if lane != &d.fresh {
@@ -143,7 +143,7 @@ func (d *Dispatcher) isCrowdedOut(w *waiter) bool {
 }
 
 // leave returns a turn only if one was given at the last moment.
-func (d *Dispatcher) leave(w *waiter) *Turn {
+func (d *Dispatcher) leave(w *waiter) *Slot {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.remove(w)
@@ -166,7 +166,7 @@ func (d *Dispatcher) giveTurns() {
 	for w, l := d.next(now); w != nil; w, l = d.next(now) {
 		d.remove(w)
 		d.given++
-		w.turn <- &Turn{Mailer: l.mailer, dispatcher: d, line: l, isTrial: l.begin(now)}
+		w.turn <- &Slot{Mailer: l.mailer, dispatcher: d, line: l, isTreatment: l.begin(now)}
 	}
 	var soonest time.Duration
 	for _, l := range d.lines {
@@ -209,17 +209,17 @@ func (d *Dispatcher) lineFor(ticket Ticket, now time.Time) (lastChoice *line) {
 	return lastChoice
 }
 
-// Turn is the right to send one mail through one relay.
-type Turn struct {
+// Slot is the right to send one mail through one relay.
+type Slot struct {
 	Mailer *mailer.Mailer
 
-	dispatcher *Dispatcher
-	line       *line
-	isTrial    bool
+	dispatcher  *Dispatcher
+	line        *line
+	isTreatment bool
 }
 
 // End takes the attempt's result, or nil if none was made. Such a turn costs nothing.
-func (t *Turn) End(result *mailer.Result) {
+func (t *Slot) End(result *mailer.Result) {
 	d, l := t.dispatcher, t.line
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -229,8 +229,8 @@ func (t *Turn) End(result *mailer.Result) {
 	} else {
 		d.given--
 		l.nextTurn = l.nextTurn.Add(-l.interval())
-		if t.isTrial {
-			l.breaker.cancelTrial()
+		if t.isTreatment {
+			l.breaker.cancelTreatment()
 		}
 	}
 	d.giveTurns()

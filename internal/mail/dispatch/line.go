@@ -34,7 +34,7 @@ func (l *line) hasRoom(now time.Time) bool {
 }
 
 // begin takes a connection and a turn of the rate. It reports whether the mail is a trial.
-func (l *line) begin(now time.Time) (isTrial bool) {
+func (l *line) begin(now time.Time) (isTreatment bool) {
 	l.sending++
 	if now.Sub(l.nextTurn) > timerSlack {
 		l.nextTurn = now
@@ -43,7 +43,7 @@ func (l *line) begin(now time.Time) (isTrial bool) {
 	if l.breaker.state != ajar {
 		return false
 	}
-	l.breaker.beginTrial(now)
+	l.breaker.beginTreatment(now)
 	return true
 }
 

@@ -13,10 +13,10 @@ import (
 	"counterfoil/internal/postgres"
 )
 
-// maxDoubts is the number of doubts at which a mail is given up.
-const maxDoubts = 3
+// maxUnconfirmedAttempts is the number of doubts at which a mail is given up.
+const maxUnconfirmedAttempts = 3
 
-var changeOfLastDoubt = change{event: doubtedTooOften, reason: new(ledger.FailureUncertain)}
+var changeOfLastUnconfirmedAttempt = change{event: doubtedTooOften, reason: new(ledger.FailureUncertain)}
 
 func unrecordedAttempt(mail *Outgoing, at time.Time, relay string) attempt {
 	return attempt{mail: mail, at: at, result: mailer.Result{
@@ -32,19 +32,19 @@ func (r *Recorder) recordUnrecorded(ctx context.Context, mail *Outgoing, at time
 	return r.recordOnce(ctx, unrecordedAttempt(mail, at, ""))
 }
 
-// recordDoubtAhead is for a mail that is already in doubt, just before it goes again. The attempt's
+// recordUnconfirmedAttemptAhead is for a mail that is already in doubt, just before it goes again. The attempt's
 // real record replaces this one. So a copy is counted even if nothing can be written afterwards, and
 // a worker that dies while the mail only waits adds no doubt.
-func (r *Recorder) recordDoubtAhead(ctx context.Context, mail *Outgoing, relay string) error {
+func (r *Recorder) recordUnconfirmedAttemptAhead(ctx context.Context, mail *Outgoing, relay string) error {
 	return r.withMail(ctx, mail.ID, func(tx *postgres.Tx, _ *Outgoing) error {
 		return insertAttempts(ctx, tx, []attempt{unrecordedAttempt(mail, mail.Now, relay)})
 	})
 }
 
-// deleteDoubtsAhead removes what recordDoubtAhead wrote for these attempts.
-func deleteDoubtsAhead(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
+// deleteUnconfirmedAttemptsAhead removes what recordUnconfirmedAttemptAhead wrote for these attempts.
+func deleteUnconfirmedAttemptsAhead(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
 	for _, a := range attempts {
-		if a.mail.Doubts == 0 {
+		if a.mail.UnconfirmedAttempts == 0 {
 			continue
 		}
 		if err := tx.AttemptDelete(ctx, a.mail.ID, a.mail.Now); err != nil {

@@ -2,31 +2,31 @@ package address
 
 import "counterfoil/internal/problem"
 
-// Cause is why an address was refused. The pages translate it by its name.
-type Cause string
+// Defect is why an address was refused. The pages translate it by its name.
+type Defect string
 
 // The causes.
 const (
-	Empty         Cause = "empty"
-	NoAt          Cause = "no_at"
-	Several       Cause = "several"
-	Control       Cause = "control"
-	Space         Cause = "space"
-	Quoted        Cause = "quoted"
-	BadLocal      Cause = "bad_local"
-	BadDomain     Cause = "bad_domain"
-	IPLiteral     Cause = "ip_literal"
-	TrailingDot   Cause = "trailing_dot"
-	NoDot         Cause = "no_dot"
-	NumericEnding Cause = "numeric_ending"
-	LocalTooLong  Cause = "local_too_long"
-	LabelTooLong  Cause = "label_too_long"
-	TooLong       Cause = "too_long"
-	Disposable    Cause = "disposable"
+	Empty         Defect = "empty"
+	NoAt          Defect = "no_at"
+	Several       Defect = "several"
+	Control       Defect = "control"
+	Space         Defect = "space"
+	Quoted        Defect = "quoted"
+	BadLocal      Defect = "bad_local"
+	BadDomain     Defect = "bad_domain"
+	IPLiteral     Defect = "ip_literal"
+	TrailingDot   Defect = "trailing_dot"
+	NoDot         Defect = "no_dot"
+	NumericEnding Defect = "numeric_ending"
+	LocalTooLong  Defect = "local_too_long"
+	LabelTooLong  Defect = "label_too_long"
+	TooLong       Defect = "too_long"
+	Disposable    Defect = "disposable"
 )
 
 // Causes has each cause's wording for developers and operators.
-var Causes = map[Cause]string{
+var Causes = map[Defect]string{
 	Empty:         "The address is empty.",
 	NoAt:          "The address has no @.",
 	Several:       "The address has more than one @. Give one address.",
@@ -45,7 +45,7 @@ var Causes = map[Cause]string{
 	Disposable:    "The domain is that of a disposable mail service.",
 }
 
-func (c Cause) Error() string { return Causes[c] }
+func (c Defect) Error() string { return Causes[c] }
 
 // Unwrap lets errors.As find an invalid_email problem in every cause, so a handler can return one as it is.
-func (c Cause) Unwrap() error { return &problem.Error{Code: problem.InvalidEmail, Detail: Causes[c]} }
+func (c Defect) Unwrap() error { return &problem.Error{Code: problem.InvalidEmail, Detail: Causes[c]} }
