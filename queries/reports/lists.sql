@@ -1,5 +1,5 @@
--- The console's lists, newest first, paged by keyset. They are planned for the filters given.
--- The comparison with infinity lets a small app's list begin at the index verifications_by_app.
+-- The console's lists, newest first, with keyset pagination. PostgreSQL plans each query anew for the filters that are given.
+-- "created_at < 'infinity'" is the condition of the index verifications_by_app. It lets a small app's list start from that index.
 
 -- name: ReceiptsPage :many
 SELECT sqlc.embed(r), v.email, u.external_id, c.correlation_id, e.state AS delivery
@@ -22,19 +22,22 @@ SELECT sqlc.embed(c), v.email, r.verification_id, r.reason,
 FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
 JOIN verifications v ON v.id = r.verification_id
+LEFT JOIN outbox_events mail ON mail.id = r.outbox_event_id
 WHERE c.created_at >= @since AND c.created_at <= @before_time AND (c.created_at < @before_time OR c.id < @before_id)
   AND c.app_id = @app_id AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND (sqlc.narg(status)::command_status IS NULL OR c.status = sqlc.narg(status))
   AND (sqlc.narg(reason)::reason IS NULL OR r.reason = sqlc.narg(reason))
   AND (@address::text = '' OR v.address = @address)
   AND (sqlc.narg(verification_id)::uuid IS NULL OR r.verification_id = sqlc.narg(verification_id))
-  -- A started command is as young as its queued mail, which bounds the scan.
+  -- The status has no index. A failed command's mail had trouble, and a started one's is queued, so the mails' indexes narrow the search.
+  AND (sqlc.narg(status)::command_status IS DISTINCT FROM 'failed'
+       OR mail.trouble IS NOT NULL AND mail.created_at >= @since AND mail.created_at <= @before_time)
   AND (sqlc.narg(status)::command_status IS DISTINCT FROM 'started'
        OR c.created_at >= (SELECT min(e.created_at) FROM outbox_events e WHERE e.settled_at IS NULL))
 ORDER BY c.created_at DESC, c.id DESC LIMIT @most::integer;
 
 -- name: TokensPage :many
--- The filter restates ledger.Token.StateAt, so that it can use the indexes. A test holds that the two agree.
+-- The filter by state repeats the rule of ledger.Token.StateAt in SQL, so that it can use the indexes. A test checks that the two agree.
 SELECT sqlc.embed(t), v.email, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @before_time OR t.verification_id < @before_id)
@@ -50,8 +53,8 @@ WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @
 ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT @most::integer;
 
 -- name: MailsPage :many
--- A mail has its receipt's time, so the list can walk the receipts' index when no index of the mails fits the filter.
--- The join must not say so: the planner would then expect one row, and sort the whole table.
+-- A mail has the same created_at as its receipt, so the list can walk the receipts' index by time if no index of the mails fits the filter.
+-- The join must not compare those two times: the planner would then expect one row, and sort the whole table.
 SELECT sqlc.embed(e), v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
 FROM outbox_events e
@@ -64,10 +67,10 @@ WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at 
   AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND r.created_at >= @since AND r.created_at <= @before_time
   AND (sqlc.narg(state)::delivery IS NULL OR e.state = sqlc.narg(state))
-  -- These two say again what the state says, in the words of the partial indexes.
+  -- The next two conditions follow from the state. They are spelled out so that the partial indexes can be used.
   AND (sqlc.narg(state)::delivery IS DISTINCT FROM 'queued' OR e.settled_at IS NULL)
   AND (coalesce(sqlc.narg(state)::delivery, 'queued') NOT IN ('bounced', 'failed', 'cancelled') OR e.trouble IS NOT NULL)
-  -- This restates ledger.CauseOf. The reasons are those that always have the cause.
+  -- This repeats ledger.CauseOf in SQL. The parameter reasons lists the failure reasons that always have the wanted cause.
   AND (@cause::text = '' OR e.trouble IS NOT NULL AND CASE
       WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = @cause
       ELSE e.trouble::text = ANY (@reasons::text[]) END)

@@ -129,13 +129,16 @@ SELECT c.id, c.user_id, c.idempotency_key, c.fingerprint, c.status, c.response, 
 FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
 JOIN verifications v ON v.id = r.verification_id
+LEFT JOIN outbox_events mail ON mail.id = r.outbox_event_id
 WHERE c.created_at >= $1 AND c.created_at <= $2 AND (c.created_at < $2 OR c.id < $3)
   AND c.app_id = $4 AND v.app_id = $4 AND v.created_at < 'infinity'
   AND ($5::command_status IS NULL OR c.status = $5)
   AND ($6::reason IS NULL OR r.reason = $6)
   AND ($7::text = '' OR v.address = $7)
   AND ($8::uuid IS NULL OR r.verification_id = $8)
-  -- A started command is as young as its queued mail, which bounds the scan.
+  -- The status has no index. A failed command's mail had trouble, and a started one's is queued, so the mails' indexes narrow the search.
+  AND ($5::command_status IS DISTINCT FROM 'failed'
+       OR mail.trouble IS NOT NULL AND mail.created_at >= $1 AND mail.created_at <= $2)
   AND ($5::command_status IS DISTINCT FROM 'started'
        OR c.created_at >= (SELECT min(e.created_at) FROM outbox_events e WHERE e.settled_at IS NULL))
 ORDER BY c.created_at DESC, c.id DESC LIMIT $9::integer
@@ -219,10 +222,10 @@ WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id <
   AND v.app_id = $4 AND v.created_at < 'infinity'
   AND r.created_at >= $1 AND r.created_at <= $2
   AND ($5::delivery IS NULL OR e.state = $5)
-  -- These two say again what the state says, in the words of the partial indexes.
+  -- The next two conditions follow from the state. They are spelled out so that the partial indexes can be used.
   AND ($5::delivery IS DISTINCT FROM 'queued' OR e.settled_at IS NULL)
   AND (coalesce($5::delivery, 'queued') NOT IN ('bounced', 'failed', 'cancelled') OR e.trouble IS NOT NULL)
-  -- This restates ledger.CauseOf. The reasons are those that always have the cause.
+  -- This repeats ledger.CauseOf in SQL. The parameter reasons lists the failure reasons that always have the wanted cause.
   AND ($6::text = '' OR e.trouble IS NOT NULL AND CASE
       WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = $6
       ELSE e.trouble::text = ANY ($7::text[]) END)
@@ -257,8 +260,8 @@ type MailsPageRow struct {
 	Attempts    int
 }
 
-// A mail has its receipt's time, so the list can walk the receipts' index when no index of the mails fits the filter.
-// The join must not say so: the planner would then expect one row, and sort the whole table.
+// A mail has the same created_at as its receipt, so the list can walk the receipts' index by time if no index of the mails fits the filter.
+// The join must not compare those two times: the planner would then expect one row, and sort the whole table.
 func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPageRow, error) {
 	rows, err := q.db.Query(ctx, mailsPage,
 		arg.Since,
@@ -350,8 +353,8 @@ type ReceiptsPageRow struct {
 	Delivery      *ledger.MailState
 }
 
-// The console's lists, newest first, paged by keyset. They are planned for the filters given.
-// The comparison with infinity lets a small app's list begin at the index verifications_by_app.
+// The console's lists, newest first, with keyset pagination. PostgreSQL plans each query anew for the filters that are given.
+// "created_at < 'infinity'" is the condition of the index verifications_by_app. It lets a small app's list start from that index.
 func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]ReceiptsPageRow, error) {
 	rows, err := q.db.Query(ctx, receiptsPage,
 		arg.Since,
@@ -479,7 +482,7 @@ type TokensPageRow struct {
 	Now    time.Time
 }
 
-// The filter restates ledger.Token.StateAt, so that it can use the indexes. A test holds that the two agree.
+// The filter by state repeats the rule of ledger.Token.StateAt in SQL, so that it can use the indexes. A test checks that the two agree.
 func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]TokensPageRow, error) {
 	rows, err := q.db.Query(ctx, tokensPage,
 		arg.Since,
