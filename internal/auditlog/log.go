@@ -65,11 +65,11 @@ type Repeatable struct {
 func (l *Log) Count(ctx context.Context, act Repeatable) error {
 	kind := fmt.Sprintf("%x", secret.Digest(fmt.Sprint(act.Action, " ", act.Subject, " ", act.User))[:16])
 	// Acts of one kind all change one row. A flood of them waits here, and not on every connection.
-	done, err := l.turns.Wait(ctx, kind)
+	unlock, err := l.turns.Lock(ctx, kind)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer unlock()
 
 	entry := newEntry(act.Actor, act.Action, act.Subject, act.User)
 	if act.Client != "" {

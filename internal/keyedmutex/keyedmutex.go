@@ -1,7 +1,8 @@
-// Package keyedmutex lets one caller at a time work on a thing, while the others wait in memory.
+// Package keyedmutex has a mutex for each key, so that callers who work on the same thing wait in memory.
 //
-// It decides nothing: other nodes don't see it, and the database's locks still do that. But a request that
-// waits for a lock holds a connection, so a crowd on one person would hold them all. Here it holds one.
+// It saves connections, and is not needed for correctness: other nodes don't see it, so the database's locks still decide.
+// A request that waits for a database lock holds a connection, so many requests for one person would use up the pool.
+// If they lock this mutex first, they hold only one connection between them.
 package keyedmutex
 
 import (
@@ -10,67 +11,67 @@ import (
 	"sync"
 )
 
-// Mutex has a line for each name that someone is waiting for. The zero value is ready to use.
+// Mutex is a set of locks, one for each key that a caller holds or waits for. The zero value is ready to use.
 type Mutex struct {
-	mu     sync.Mutex
-	byName map[string]*line
+	mu    sync.Mutex
+	byKey map[string]*keyLock
 }
 
-type line struct {
-	// taken is full during a turn. A channel serves its waiters in the order that they came.
-	taken chan struct{}
-	// callers counts the one whose turn it is, and those who wait.
+type keyLock struct {
+	// held is full while the key is locked. A channel serves its waiters in the order that they came.
+	held chan struct{}
+	// callers counts the holder and the waiters. The key leaves the map when the count reaches 0.
 	callers int
 }
 
-// Wait returns once it is the caller's turn at each name. The caller must then call done.
-// Callers who give several names must give them in the same order.
-func (l *Mutex) Wait(ctx context.Context, names ...string) (done func(), err error) {
-	for i, name := range names {
-		if err := l.take(ctx, name); err != nil {
-			l.giveBack(names[:i])
+// Lock waits until it has locked every key, and the caller must then call unlock. If ctx ends first, Lock returns an
+// error and holds no key. Callers who lock several keys must list them in the same order, or they may deadlock.
+func (m *Mutex) Lock(ctx context.Context, keys ...string) (unlock func(), err error) {
+	for i, key := range keys {
+		if err := m.lock(ctx, key); err != nil {
+			m.unlock(keys[:i])
 			return nil, fmt.Errorf("wait behind other requests of the same kind: %w", err)
 		}
 	}
-	return func() { l.giveBack(names) }, nil
+	return func() { m.unlock(keys) }, nil
 }
 
-func (l *Mutex) take(ctx context.Context, name string) error {
+func (m *Mutex) lock(ctx context.Context, key string) error {
 	select {
-	case l.join(name).taken <- struct{}{}:
+	case m.addCaller(key).held <- struct{}{}:
 		return nil
 	case <-ctx.Done():
-		l.leave(name)
+		m.removeCaller(key)
 		return ctx.Err()
 	}
 }
 
-func (l *Mutex) giveBack(names []string) {
-	for _, name := range names {
-		<-l.leave(name).taken
+func (m *Mutex) unlock(keys []string) {
+	for _, key := range keys {
+		<-m.removeCaller(key).held
 	}
 }
 
-func (l *Mutex) join(name string) *line {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.byName == nil {
-		l.byName = map[string]*line{}
+func (m *Mutex) addCaller(key string) *keyLock {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.byKey == nil {
+		m.byKey = map[string]*keyLock{}
 	}
-	if l.byName[name] == nil {
-		l.byName[name] = &line{taken: make(chan struct{}, 1)}
+	if m.byKey[key] == nil {
+		m.byKey[key] = &keyLock{held: make(chan struct{}, 1)}
 	}
-	l.byName[name].callers++
-	return l.byName[name]
+	m.byKey[key].callers++
+	return m.byKey[key]
 }
 
-func (l *Mutex) leave(name string) *line {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	left := l.byName[name]
-	left.callers--
-	if left.callers == 0 {
-		delete(l.byName, name)
+func (m *Mutex) removeCaller(key string) *keyLock {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	lock := m.byKey[key]
+	lock.callers--
+	if lock.callers == 0 {
+		delete(m.byKey, key)
 	}
-	return left
+	return lock
 }

@@ -12,17 +12,17 @@ import (
 
 func TestCallersOfOneNameTakeTurnsInOrderAndOthersDoNotWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lines Mutex
+		var mutex Mutex
 		var callers sync.WaitGroup
 		start, began := time.Now(), make([]time.Duration, 4)
-		for i, name := range []string{"ana", "ana", "bo", "ana"} {
+		for i, key := range []string{"ana", "ana", "bo", "ana"} {
 			callers.Go(func() {
-				done, err := lines.Wait(t.Context(), name)
+				unlock, err := mutex.Lock(t.Context(), key)
 				if err != nil {
 					t.Error(err)
 					return
 				}
-				defer done()
+				defer unlock()
 				began[i] = time.Since(start)
 				time.Sleep(time.Second)
 			})
@@ -30,28 +30,28 @@ func TestCallersOfOneNameTakeTurnsInOrderAndOthersDoNotWait(t *testing.T) {
 		}
 		callers.Wait()
 		if want := []time.Duration{0, time.Second, 0, 2 * time.Second}; !slices.Equal(began, want) {
-			t.Errorf("the turns began at %v; want %v", began, want)
+			t.Errorf("the callers got the lock at %v; want %v", began, want)
 		}
-		if len(lines.byName) > 0 {
-			t.Errorf("lines are left: %v", lines.byName)
+		if len(mutex.byKey) > 0 {
+			t.Errorf("keys are left: %v", mutex.byKey)
 		}
 	})
 }
 
 func TestACallerWhoGivesUpKeepsNoTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lines Mutex
-		done, _ := lines.Wait(t.Context(), "mailbox")
+		var mutex Mutex
+		unlock, _ := mutex.Lock(t.Context(), "mailbox")
 		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 
-		if _, err := lines.Wait(impatient, "user", "mailbox"); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := mutex.Lock(impatient, "user", "mailbox"); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("the wait ended with %v", err)
 		}
 
-		done()
-		if len(lines.byName) > 0 {
-			t.Errorf("lines are left: %v", lines.byName)
+		unlock()
+		if len(mutex.byKey) > 0 {
+			t.Errorf("keys are left: %v", mutex.byKey)
 		}
 	})
 }

@@ -82,11 +82,11 @@ func (db *DB) OnPolls() *queries.Queries { return queries.New(db.polls) }
 // CheckWritable returns nil if the database answers, and would take a write.
 func (db *DB) CheckWritable(ctx context.Context) error {
 	// Anyone may ask a node whether it is ready.
-	done, err := db.checks.Wait(ctx, "writable")
+	unlock, err := db.checks.Lock(ctx, "writable")
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer unlock()
 	readOnly, err := db.ServerIsReadOnly(ctx)
 	if err != nil {
 		return fmt.Errorf("reach the database: %w", err)

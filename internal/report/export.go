@@ -64,7 +64,7 @@ func (r *Reader) ExportOfRow(ctx context.Context, user uuid.UUID) (Export, error
 
 // WaitForExport lets one export at a time run on a node, since it holds a connection for as long as its reader takes.
 func (r *Reader) WaitForExport(ctx context.Context) (done func(), err error) {
-	if done, err = r.turns.Wait(ctx, "export"); err != nil {
+	if done, err = r.turns.Lock(ctx, "export"); err != nil {
 		return nil, problem.New(problem.Unavailable, "Other exports are under way on this node. Ask again shortly.")
 	}
 	return done, nil

@@ -39,11 +39,11 @@ type Totals struct {
 // Preview plays the last week's requests through the send rule again. One runs at a time on a node, since
 // it holds a day's mails in memory, and keeps a core busy.
 func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Settings) (Preview, error) {
-	done, err := r.turns.Wait(ctx, "preview")
+	unlock, err := r.turns.Lock(ctx, "preview")
 	if err != nil {
 		return Preview{}, err
 	}
-	defer done()
+	defer unlock()
 	now, err := r.Now(ctx)
 	if err != nil {
 		return Preview{}, err

@@ -207,11 +207,11 @@ func (s *Service) confirm(ctx context.Context, a attempt, turn string, transact 
 	if err := checkKey(a.Key); err != nil {
 		return Use{}, err
 	}
-	done, err := s.turns.Wait(ctx, turn)
+	unlock, err := s.turns.Lock(ctx, turn)
 	if err != nil {
 		return Use{}, err
 	}
-	defer done()
+	defer unlock()
 	use, err := transact()
 	if outdated, ok := errors.AsType[outdatedSignupError](err); ok {
 		// Once the signup is cancelled, the same attempt finds its token revoked.

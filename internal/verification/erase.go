@@ -42,11 +42,11 @@ func (all *AllApps) EraseAsOperator(ctx context.Context, row uuid.UUID, act audi
 
 // erasePerson shortens a long history, and then runs the transaction that erases the rest.
 func (s *Service) erasePerson(ctx context.Context, userID string, eraseRest func(context.Context) error) error {
-	done, err := s.turns.Wait(ctx, userTurn(s.keyring.APIUserID(s.app, userID)))
+	unlock, err := s.turns.Lock(ctx, userTurn(s.keyring.APIUserID(s.app, userID)))
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer unlock()
 	person, err := s.readPerson(ctx, s.db.Queries, userID)
 	if err != nil {
 		return err

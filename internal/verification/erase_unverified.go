@@ -22,11 +22,11 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	if !link.Hosted() || link.Status != ledger.StatusCancelled {
 		return nil
 	}
-	done, err := s.turns.Wait(ctx, userTurn(link.UserID))
+	unlock, err := s.turns.Lock(ctx, userTurn(link.UserID))
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer unlock()
 	users, err := s.db.UsersHostedOfAddress(ctx, queries.UsersHostedOfAddressParams{
 		AppID:       s.app,
 		FirstID:     s.keyring.HostedUserID(s.app, link.Address),

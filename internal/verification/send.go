@@ -73,11 +73,11 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
 	}
-	done, err := s.turns.Wait(ctx, s.turnsOf(r)...)
+	unlock, err := s.turns.Lock(ctx, s.turnsOf(r)...)
 	if err != nil {
 		return Answer{}, err
 	}
-	defer done()
+	defer unlock()
 
 	request := batchedSend{sendRequest: r, service: s, subject: s.subjectOf(r)}
 	answer, err := s.sends.Do(ctx, request)
@@ -86,11 +86,11 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	}
 	// A slow request holds the client's lock, or this request is the slow one. If all of that client's requests waited
 	// in the database, they would hold every connection. So from here on they wait in memory, and go one at a time.
-	doneWithClient, err := s.turns.Wait(ctx, clientTurn(request.subject.clientHash))
+	unlockWithClient, err := s.turns.Lock(ctx, clientTurn(request.subject.clientHash))
 	if err != nil {
 		return Answer{}, err
 	}
-	defer doneWithClient()
+	defer unlockWithClient()
 	request.mayWaitForClient = true
 	return s.sends.Do(ctx, request)
 }

@@ -23,11 +23,11 @@ func linkTurn(linkHash []byte) string { return "link " + string(linkHash) }
 
 // transactInTurn is a transaction that waits for a turn first.
 func (s *Service) transactInTurn(ctx context.Context, turn string, work func(*postgres.Tx) error) error {
-	done, err := s.turns.Wait(ctx, turn)
+	unlock, err := s.turns.Lock(ctx, turn)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer unlock()
 	return s.db.Transact(ctx, work)
 }
 

@@ -75,11 +75,11 @@ func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 // anyone can begin hundreds of signups for one address, and all of them share a lock.
 func (p *Pages) inTurn(c *fiber.Ctx, a access, handle accessHandler) error {
 	if c.Method() == fiber.MethodPost {
-		done, err := p.mailboxes.Wait(c.UserContext(), string(a.MailboxHash))
+		unlock, err := p.mailboxes.Lock(c.UserContext(), string(a.MailboxHash))
 		if err != nil {
 			return err
 		}
-		defer done()
+		defer unlock()
 	}
 	return handle(c, a)
 }

@@ -164,11 +164,11 @@ func (s *Store) Check(ctx context.Context, key string) (Key, error) {
 	}
 	// Anyone can send made-up keys, and the API has no flood limit. They wait here, for one connection.
 	if !seenBefore {
-		done, err := s.turns.Wait(ctx, "new key")
+		unlock, err := s.turns.Lock(ctx, "new key")
 		if err != nil {
 			return Key{}, err
 		}
-		defer done()
+		defer unlock()
 	}
 	row, err := s.db.APIKeyByHash(ctx, storedHashes(key))
 	if postgres.NoRows(err) {

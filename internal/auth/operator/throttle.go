@@ -49,11 +49,11 @@ type throttle struct {
 // countTry counts a try as failed until it is known to be right, so that parallel guesses can't outrun a limit.
 func (t *throttle) countTry(ctx context.Context, subjects ...subject) error {
 	// All sign-ins share the lock, so a flood of them waits here and not on every connection.
-	done, err := t.turns.Wait(ctx, "sign-in")
+	unlock, err := t.turns.Lock(ctx, "sign-in")
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer unlock()
 	return t.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := tx.LockNamed(ctx, "sign-in"); err != nil {
 			return fmt.Errorf("lock sign-ins: %w", err)
