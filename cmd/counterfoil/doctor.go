@@ -11,7 +11,7 @@ import (
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/doctor"
-	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/server"
@@ -113,13 +113,13 @@ func (cmd doctorCommand) resolver() *net.Resolver {
 }
 
 func (cmd doctorCommand) sendTest(
-	ctx context.Context, name string, composer *delivery.Composer, branding *settings.Settings, relay *mailer.Mailer,
+	ctx context.Context, name string, composer *compose.Composer, branding *settings.Settings, relay *mailer.Mailer,
 ) doctor.Check {
 	to, err := address.Parse(cmd.SendTo)
 	if err != nil {
 		return doctor.Check{Status: doctor.Fail, Name: name, Found: err.Error(), Fix: "Give --send-to one address."}
 	}
-	result, err := composer.SendTest(ctx, relay, delivery.Sample{Settings: branding, AppSlug: cmd.In.App}, to.String())
+	result, err := composer.SendTest(ctx, relay, compose.Sample{Settings: branding, AppSlug: cmd.In.App}, to.String())
 	if err != nil {
 		return doctor.Check{Status: doctor.Fail, Name: name, Found: err.Error()}
 	}

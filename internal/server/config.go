@@ -10,7 +10,7 @@ import (
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/auth/operator"
-	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/secret"
@@ -126,8 +126,8 @@ func readPasswordLogin(e *environment) bool {
 }
 
 // Composer writes this node's mails.
-func (c Config) Composer() *delivery.Composer {
-	return delivery.NewComposer(c.PublicURL, c.providers.headers)
+func (c Config) Composer() *compose.Composer {
+	return compose.NewComposer(c.PublicURL, c.providers.headers)
 }
 
 // Mailers has a new mailer for each relay.

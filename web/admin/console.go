@@ -16,7 +16,7 @@ import (
 	"counterfoil/internal/auth/session"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/formstate"
-	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
@@ -65,7 +65,7 @@ type Config struct {
 	APIKeys   *apikey.Store
 	Endpoints *webhook.Endpoints
 	AuditLog  *auditlog.Log
-	Composer  *delivery.Composer
+	Composer  *compose.Composer
 	// Mailer is nil on a node with no relay.
 	Mailer *mailer.Mailer
 }
@@ -96,7 +96,7 @@ type Console struct {
 	apiKeys        *apikey.Store
 	endpoints      *webhook.Endpoints
 	auditLog       *auditlog.Log
-	composer       *delivery.Composer
+	composer       *compose.Composer
 	mailer         *mailer.Mailer
 }
 

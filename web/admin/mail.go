@@ -4,7 +4,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
-	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/report"
 	view "counterfoil/views/admin"
 	"counterfoil/views/mail"
@@ -18,8 +18,8 @@ func (con *Console) readMail(c *fiber.Ctx) (report.SentMail, mail.Content, error
 	if err != nil {
 		return report.SentMail{}, mail.Content{}, err
 	}
-	occasion := delivery.Occasion{Origin: sent.Origin, IsChange: sent.IsChange}
-	return sent, con.composer.ContentOf(sent.Mail, occasion, sent.Settings, delivery.Masked), nil
+	occasion := compose.Occasion{Origin: sent.Origin, IsChange: sent.IsChange}
+	return sent, con.composer.ContentOf(sent.Mail, occasion, sent.Settings, compose.Masked), nil
 }
 
 func (con *Console) mailShow(c *fiber.Ctx) error {

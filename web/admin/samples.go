@@ -9,7 +9,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/formstate"
-	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	view "counterfoil/views/admin"
@@ -44,10 +44,10 @@ func pageWithSample(c *fiber.Ctx) string {
 	return inApp(c, c.Route().Path, query)
 }
 
-func mailSampleOf(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) delivery.Sample {
+func mailSampleOf(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) compose.Sample {
 	language, _ := languageOf(c, typed) // the form's page shows the refusal
 	kind := sampleChoice(c, typed, "sample_mail")
-	return delivery.Sample{
+	return compose.Sample{
 		Settings:   proposed,
 		AppSlug:    switchOf(c).SlugInLinks(),
 		Language:   language,

@@ -13,7 +13,7 @@ import (
 
 	"counterfoil/internal/auth/session"
 	"counterfoil/internal/keyedmutex"
-	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )
@@ -108,14 +108,14 @@ func (p *Pages) Register(app *fiber.App) {
 	get("/verify/:token/waiting", reads, p.byLink(p.waitingShow))
 	post("/verify/:token/waiting/code", proofs, p.byLink(p.codeConfirm))
 	get("/verify/:token/outcome", reads, withToken(p.linkOutcome))
-	get(linkPath(delivery.SampleToken), reads, p.sampleShow)
+	get(linkPath(compose.SampleToken), reads, p.sampleShow)
 	// A wildcard, since mail programs cut links short and add to them. A visit adds a row, so it counts as a proof.
 	get("/verify/*", proofs, withToken(p.linkShow))
 	post("/verify/*", proofs, withToken(p.linkConfirm))
 
 	post("/decline/:token/erase", writes, withToken(p.declineErase))
 	get("/decline/:token/erased", reads, withToken(p.declineErasedShow))
-	get(declinePath(delivery.SampleToken), reads, p.sampleShow)
+	get(declinePath(compose.SampleToken), reads, p.sampleShow)
 	get("/decline/*", reads, withToken(p.declineShow))
 	post("/decline/*", writes, withToken(p.decline))
 

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/queries"
 )
 
@@ -16,7 +17,7 @@ type Outgoing struct {
 	ledger.Mail
 	Token ledger.Token
 	Email string
-	Occasion
+	compose.Occasion
 	// ExternalID is the app's user_id.
 	ExternalID string
 	// Now is that moment, by the database's clock.
@@ -43,7 +44,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 			Mail:                ledger.Mail(row.OutboxEvent),
 			Token:               ledger.Token(row.Token),
 			Email:               row.Email,
-			Occasion:            Occasion{Origin: row.Origin, IsChange: row.IsChange},
+			Occasion:            compose.Occasion{Origin: row.Origin, IsChange: row.IsChange},
 			ExternalID:          row.ExternalID,
 			Now:                 row.Now,
 			UnconfirmedAttempts: row.UnconfirmedAttempts,

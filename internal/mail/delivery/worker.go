@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/mail/dispatch"
 	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/postgres"
@@ -29,13 +30,13 @@ type Worker struct {
 	db         *postgres.DB
 	recorder   *Recorder
 	keys       secret.ServerKeys
-	composer   *Composer
+	composer   *compose.Composer
 	dispatcher *dispatch.Dispatcher
 	trimming   sync.Mutex
 }
 
 // NewWorker returns a worker.
-func NewWorker(db *postgres.DB, recorder *Recorder, keys secret.ServerKeys, composer *Composer, dispatcher *dispatch.Dispatcher) *Worker {
+func NewWorker(db *postgres.DB, recorder *Recorder, keys secret.ServerKeys, composer *compose.Composer, dispatcher *dispatch.Dispatcher) *Worker {
 	return &Worker{
 		db:         db,
 		recorder:   recorder,
@@ -99,11 +100,11 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Slot)
 	if err != nil {
 		return nil, 0, err
 	}
-	message, err := w.compose(mail, promised, turn.Mailer.Relay)
+	message, err := w.messageFor(mail, promised, turn.Mailer.Relay)
 	if err != nil {
 		return nil, 0, err
 	}
-	plan := attemptAfter(job.Args.Timeouts, w.dispatcher.HasFallback())
+	plan := mailer.NewAttempt(job.Args.Timeouts, w.dispatcher.HasFallback())
 	if mail.UnconfirmedAttempts > 0 {
 		plan.BeforeText = func(ctx context.Context) error {
 			return w.recorder.recordUnconfirmedAttemptAhead(ctx, mail, turn.Mailer.Relay.Name)
@@ -211,11 +212,11 @@ func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRet
 		"outbox_event_id", id, "relay", result.Relay, "stage", result.Stage, "trouble", result.FailureReason, "will_retry", willRetry)
 }
 
-func (w *Worker) compose(mail *Outgoing, promised *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
+func (w *Worker) messageFor(mail *Outgoing, promised *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
 	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
 	if !derivable {
 		return mailer.Message{}, secret.ErrNoKey // a node with other keys has just replaced the token, and the next try replaces it again
 	}
 	content := w.composer.ContentOf(mail.Mail, mail.Occasion, promised, credential)
-	return w.composer.message(mail.MessageID, mail.Email, relay, promised, content)
+	return w.composer.Message(mail.MessageID, mail.Email, relay, promised, content)
 }

@@ -50,6 +50,23 @@ type Attempt struct {
 	BeforeText func(context.Context) error
 }
 
+// attemptLimits are the deadlines of an attempt, by how many of the mail's attempts have run out of time.
+var attemptLimits = []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute}
+
+// NewAttempt gives the time limits for a mail that has had so many timeouts. Until its first, a relay has 10 s
+// to come to the mail's text, or 5 s if another relay could have the mail instead.
+func NewAttempt(timeouts int, hasFallback bool) Attempt {
+	attempt := Attempt{Limit: attemptLimits[min(timeouts, len(attemptLimits)-1)]}
+	switch {
+	case timeouts > 0:
+	case hasFallback:
+		attempt.StartLimit = 5 * time.Second
+	default:
+		attempt.StartLimit = 10 * time.Second
+	}
+	return attempt
+}
+
 // Send makes one attempt to hand a message to the relay.
 func (m *Mailer) Send(ctx context.Context, message Message, attempt Attempt) Result {
 	result := m.send(ctx, message, attempt)

@@ -1,9 +1,12 @@
-package delivery
+// Package compose builds the verification mail from a queued mail and its settings. It also builds previews and test mails.
+package compose
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
+	"net/url"
 	"strings"
 
 	"github.com/google/uuid"
@@ -102,7 +105,8 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 	return content
 }
 
-func (c *Composer) message(id uuid.UUID, to string, relay mailer.Relay, s *settings.Settings, content mail.Content) (mailer.Message, error) {
+// Message renders the content, and adds the sender and the headers that the relay's providers need.
+func (c *Composer) Message(id uuid.UUID, to string, relay mailer.Relay, s *settings.Settings, content mail.Content) (mailer.Message, error) {
 	html, err := content.HTML()
 	if err != nil {
 		return mailer.Message{}, fmt.Errorf("lay out the mail: %w", err)
@@ -122,4 +126,39 @@ func (c *Composer) message(id uuid.UUID, to string, relay mailer.Relay, s *setti
 		HTML:       html,
 		Headers:    headers,
 	}, nil
+}
+
+// SampleToken is in a test mail's links, where a real one has its token. Its page says that it was a test.
+const SampleToken = "sample"
+
+// Sample names a mail that nobody has asked for, to be previewed or sent as a test.
+type Sample struct {
+	Settings *settings.Settings
+	// AppSlug may be empty for the default app, and Language for the default language.
+	AppSlug, Language    string
+	IsChange, IsReminder bool
+}
+
+// Preview is the words that a hosted signup would get, with the link and the code masked.
+func (c *Composer) Preview(sample Sample) mail.Content { return c.contentOfSample(sample, Masked) }
+
+func (c *Composer) contentOfSample(sample Sample, credential secret.Credential) mail.Content {
+	queued := ledger.Mail{Locale: sample.Language, IsReminder: sample.IsReminder}
+	return c.ContentOf(queued, Occasion{Origin: ledger.OriginHosted, IsChange: sample.IsChange}, sample.Settings, credential)
+}
+
+// SendTest mails a sample that verifies nothing, and so needs no receipt.
+func (c *Composer) SendTest(ctx context.Context, relay *mailer.Mailer, sample Sample, to string) (mailer.Result, error) {
+	// No token tells the page whose it is, or in which language.
+	query := url.Values{"locale": {sample.Settings.Printer(sample.Language).Language}}
+	if sample.AppSlug != "" {
+		query.Set("app", sample.AppSlug)
+	}
+	content := c.contentOfSample(sample, secret.Credential{Link: SampleToken + "?" + query.Encode(), Code: "000000"})
+	content.Subject = "[Test] " + content.Subject
+	message, err := c.Message(uuid.New(), to, relay.Relay, sample.Settings, content)
+	if err != nil {
+		return mailer.Result{}, err
+	}
+	return relay.Send(ctx, message, mailer.NewAttempt(0, false)), nil
 }
