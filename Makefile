@@ -9,6 +9,9 @@ PACKAGES ?= ./...
 PARALLEL = 4
 TEST = go test -count=1 -parallel $(PARALLEL) -timeout 40m
 BESIDE_THE_CODE = $$(go list ./... | grep -Ev '^counterfoil/test(/|$$)')
+# These suites need no browser and flood no node. The longest come first, so that none is left to run alone at the end.
+LIGHT_SUITES = mail api console cli analytics pages webhooks settings
+OTHER_SUITES = $$(go list ./test/... | grep -Fvx $(LIGHT_SUITES:%=-e counterfoil/test/%))
 SLOW_TESTS = "$$(paste -s -d '|' test/slow-tests.txt)"
 BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
@@ -26,12 +29,14 @@ build:
 	go build -o counterfoil ./cmd/counterfoil
 
 # Every test but the slow ones. Without the race detector a node is cheap, so more tests run at once.
-# The suites in test run one at a time. Two at once can starve a node on two cores, which then answers 503.
+# Two light suites run at once, so that one works while the other's last tests wait for a timeout.
+# The other suites run one at a time. Two of them at once can starve a node on two cores, which then answers 503.
 test: PARALLEL = 6
 test: tools/node_modules
 	@tools/install postgres chromium pgbouncer nginx curl
 	$(TEST) -skip $(SLOW_TESTS) $(BESIDE_THE_CODE)
-	$(TEST) -skip $(SLOW_TESTS) -p 1 ./test/...
+	$(TEST) -skip $(SLOW_TESTS) -p 2 $(LIGHT_SUITES:%=./test/%)
+	$(TEST) -skip $(SLOW_TESTS) -p 1 $(OTHER_SUITES)
 
 # Adds the slow tests and the race detector. The browser tests that make test has run are not repeated,
 # because they spend their time in Chromium, and the other suites already take the pages through the detector.
