@@ -25,3 +25,10 @@ UPDATE apps SET public_url = nullif(@public_url::text, '') WHERE id = @id;
 
 -- name: AppOfVerification :one
 SELECT app_id FROM verifications WHERE id = @id;
+
+-- name: PublicURLsRemember :exec
+INSERT INTO public_urls (url, slug) SELECT unnest(@urls::text[]), unnest(@slugs::text[]) ORDER BY 1
+ON CONFLICT (url) DO UPDATE SET slug = excluded.slug;
+
+-- name: PublicURLsExcept :many
+SELECT url, slug FROM public_urls WHERE url <> ALL (@current_urls::text[]) ORDER BY url;

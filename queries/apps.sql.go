@@ -142,3 +142,37 @@ func (q *Queries) AppsList(ctx context.Context) ([]AppsListRow, error) {
 	}
 	return items, nil
 }
+
+const publicURLsExcept = `-- name: PublicURLsExcept :many
+SELECT url, slug FROM public_urls WHERE url <> ALL ($1::text[]) ORDER BY url
+`
+
+func (q *Queries) PublicURLsExcept(ctx context.Context, currentUrls []string) ([]PublicURL, error) {
+	rows, err := q.db.Query(ctx, publicURLsExcept, currentUrls)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PublicURL
+	for rows.Next() {
+		var i PublicURL
+		if err := rows.Scan(&i.URL, &i.Slug); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const publicURLsRemember = `-- name: PublicURLsRemember :exec
+INSERT INTO public_urls (url, slug) SELECT unnest($1::text[]), unnest($2::text[]) ORDER BY 1
+ON CONFLICT (url) DO UPDATE SET slug = excluded.slug
+`
+
+func (q *Queries) PublicURLsRemember(ctx context.Context, urls []string, slugs []string) error {
+	_, err := q.db.Exec(ctx, publicURLsRemember, urls, slugs)
+	return err
+}

@@ -11,6 +11,31 @@ import (
 	"github.com/google/uuid"
 )
 
+const addressesStillVerified = `-- name: AddressesStillVerified :many
+SELECT wanted.address::text FROM unnest($1::text[]) AS wanted (address)
+WHERE EXISTS (SELECT FROM verifications v WHERE v.address = wanted.address AND v.status = 'verified')
+`
+
+func (q *Queries) AddressesStillVerified(ctx context.Context, addresses []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, addressesStillVerified, addresses)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var wanted_address string
+		if err := rows.Scan(&wanted_address); err != nil {
+			return nil, err
+		}
+		items = append(items, wanted_address)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const auditByKey = `-- name: AuditByKey :one
 SELECT id, actor, action, subject, reason, user_id, request_key, created_at, times FROM audit_log WHERE request_key = $1::text AND actor = $2
 `
@@ -117,4 +142,47 @@ UPDATE audit_log SET subject = $1 WHERE id = $2
 func (q *Queries) AuditSetSubject(ctx context.Context, subject string, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, auditSetSubject, subject, iD)
 	return err
+}
+
+const notesRewrite = `-- name: NotesRewrite :exec
+WITH reasons AS (
+    UPDATE audit_log a SET reason = $1::text WHERE a.reason ~ '@|%40' AND a.reason = $2::text
+), versions AS (
+    UPDATE settings_versions s SET note = $1::text WHERE s.note = $2::text
+)
+UPDATE experiments x SET note = $1::text WHERE x.note = $2::text
+`
+
+func (q *Queries) NotesRewrite(ctx context.Context, rewritten string, note string) error {
+	_, err := q.db.Exec(ctx, notesRewrite, rewritten, note)
+	return err
+}
+
+const notesWithAddresses = `-- name: NotesWithAddresses :many
+
+SELECT a.reason AS note FROM audit_log a WHERE a.reason ~ '@|%40'
+UNION SELECT s.note FROM settings_versions s WHERE s.note ~ '@|%40'
+UNION SELECT x.note FROM experiments x WHERE x.note ~ '@|%40'
+`
+
+// The free text that operators write: reasons in the audit log, and the notes of settings versions and experiments.
+// The first condition is that of the index reasons_with_addresses. The other two tables are small.
+func (q *Queries) NotesWithAddresses(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, notesWithAddresses)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var note string
+		if err := rows.Scan(&note); err != nil {
+			return nil, err
+		}
+		items = append(items, note)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -82,3 +82,56 @@ func (q *Queries) CommandsDeleteOfVerifications(ctx context.Context, verificatio
 	_, err := q.db.Exec(ctx, commandsDeleteOfVerifications, verificationIds)
 	return err
 }
+
+const receiptsExist = `-- name: ReceiptsExist :one
+SELECT EXISTS (SELECT FROM verification_resend_receipts)
+`
+
+func (q *Queries) ReceiptsExist(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, receiptsExist)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const receiptsOfVerification = `-- name: ReceiptsOfVerification :many
+SELECT command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden, cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at FROM verification_resend_receipts WHERE verification_id = $1
+ORDER BY created_at DESC LIMIT $2::integer
+`
+
+// The newest first.
+func (q *Queries) ReceiptsOfVerification(ctx context.Context, verificationID uuid.UUID, most int) ([]Receipt, error) {
+	rows, err := q.db.Query(ctx, receiptsOfVerification, verificationID, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Receipt
+	for rows.Next() {
+		var i Receipt
+		if err := rows.Scan(
+			&i.CommandID,
+			&i.UserID,
+			&i.RequestKey,
+			&i.VerificationID,
+			&i.EntryPoint,
+			&i.Decision,
+			&i.Reason,
+			&i.CooldownOverridden,
+			&i.CooldownBucket,
+			&i.RetryAt,
+			&i.TokenVersion,
+			&i.TokenAction,
+			&i.OutboxEventID,
+			&i.SettingsVersion,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

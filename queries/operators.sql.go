@@ -236,3 +236,134 @@ func (q *Queries) OperatorsList(ctx context.Context) ([]OperatorsListRow, error)
 	}
 	return items, nil
 }
+
+const secondFactorDelete = `-- name: SecondFactorDelete :execrows
+DELETE FROM second_factors WHERE operator_id = $1
+`
+
+func (q *Queries) SecondFactorDelete(ctx context.Context, operatorID uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, secondFactorDelete, operatorID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const secondFactorInsert = `-- name: SecondFactorInsert :exec
+INSERT INTO second_factors (operator_id, sealed_secret, used_steps, recovery_hashes, created_at)
+VALUES ($1, $2, $3, $4, statement_timestamp())
+`
+
+type SecondFactorInsertParams struct {
+	OperatorID     uuid.UUID
+	SealedSecret   []byte
+	UsedSteps      []int64
+	RecoveryHashes [][]byte
+}
+
+func (q *Queries) SecondFactorInsert(ctx context.Context, arg SecondFactorInsertParams) error {
+	_, err := q.db.Exec(ctx, secondFactorInsert,
+		arg.OperatorID,
+		arg.SealedSecret,
+		arg.UsedSteps,
+		arg.RecoveryHashes,
+	)
+	return err
+}
+
+const secondFactorLock = `-- name: SecondFactorLock :one
+SELECT operator_id, sealed_secret, used_steps, recovery_hashes, last_use_hash, created_at FROM second_factors WHERE operator_id = $1 FOR UPDATE
+`
+
+func (q *Queries) SecondFactorLock(ctx context.Context, operatorID uuid.UUID) (SecondFactor, error) {
+	row := q.db.QueryRow(ctx, secondFactorLock, operatorID)
+	var i SecondFactor
+	err := row.Scan(
+		&i.OperatorID,
+		&i.SealedSecret,
+		&i.UsedSteps,
+		&i.RecoveryHashes,
+		&i.LastUseHash,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const secondFactorReseal = `-- name: SecondFactorReseal :exec
+UPDATE second_factors SET sealed_secret = $1 WHERE operator_id = $2 AND sealed_secret = $3
+`
+
+type SecondFactorResealParams struct {
+	Resealed   []byte
+	OperatorID uuid.UUID
+	Sealed     []byte
+}
+
+// The operator may have enrolled again since the secret was read.
+func (q *Queries) SecondFactorReseal(ctx context.Context, arg SecondFactorResealParams) error {
+	_, err := q.db.Exec(ctx, secondFactorReseal, arg.Resealed, arg.OperatorID, arg.Sealed)
+	return err
+}
+
+const secondFactorSetRecoveryHashes = `-- name: SecondFactorSetRecoveryHashes :execrows
+UPDATE second_factors SET recovery_hashes = $1 WHERE operator_id = $2
+`
+
+func (q *Queries) SecondFactorSetRecoveryHashes(ctx context.Context, recoveryHashes [][]byte, operatorID uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, secondFactorSetRecoveryHashes, recoveryHashes, operatorID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const secondFactorUpdate = `-- name: SecondFactorUpdate :exec
+UPDATE second_factors SET used_steps = $1, recovery_hashes = $2, last_use_hash = $3
+WHERE operator_id = $4
+`
+
+type SecondFactorUpdateParams struct {
+	UsedSteps      []int64
+	RecoveryHashes [][]byte
+	LastUseHash    []byte
+	OperatorID     uuid.UUID
+}
+
+func (q *Queries) SecondFactorUpdate(ctx context.Context, arg SecondFactorUpdateParams) error {
+	_, err := q.db.Exec(ctx, secondFactorUpdate,
+		arg.UsedSteps,
+		arg.RecoveryHashes,
+		arg.LastUseHash,
+		arg.OperatorID,
+	)
+	return err
+}
+
+const secondFactorsList = `-- name: SecondFactorsList :many
+SELECT operator_id, sealed_secret FROM second_factors
+`
+
+type SecondFactorsListRow struct {
+	OperatorID   uuid.UUID
+	SealedSecret []byte
+}
+
+func (q *Queries) SecondFactorsList(ctx context.Context) ([]SecondFactorsListRow, error) {
+	rows, err := q.db.Query(ctx, secondFactorsList)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SecondFactorsListRow
+	for rows.Next() {
+		var i SecondFactorsListRow
+		if err := rows.Scan(&i.OperatorID, &i.SealedSecret); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -13,6 +13,91 @@ import (
 	"github.com/google/uuid"
 )
 
+const browserProofInForce = `-- name: BrowserProofInForce :one
+SELECT p.secret_hash, p.proven_id, p.verification_id, p.token_version, p.expires_at,
+    (SELECT t.id FROM email_verification_tokens t WHERE t.verification_id = p.verification_id AND t.version = p.token_version)::uuid AS token_id,
+    EXISTS (
+        SELECT FROM results r WHERE r.verification_id = p.verification_id AND r.token_version = p.token_version AND r.redeemed_at IS NOT NULL
+        OFFSET 0 -- keeps this a look-up by key
+    ) AS redeemed
+FROM browser_proofs p
+JOIN verifications proven ON proven.id = p.proven_id
+JOIN users u ON u.id = proven.user_id
+WHERE p.proven_id = $1 AND proven.app_id = $2 AND p.expires_at > statement_timestamp()
+  AND ($3::bytea[] IS NULL OR p.secret_hash = ANY ($3)) AND NOT EXISTS (
+    SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
+    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api' AND later.address <> proven.address
+      AND greatest(later.created_at, later.verified_at) > proven.verified_at
+) LIMIT 1
+`
+
+type BrowserProofInForceParams struct {
+	ProvenID     uuid.UUID
+	AppID        ledger.AppID
+	SecretHashes [][]byte
+}
+
+type BrowserProofInForceRow struct {
+	BrowserProof BrowserProof
+	TokenID      uuid.UUID
+	Redeemed     bool
+}
+
+// A browser's proof ends with its time, and once the app has asked for another address or had one proven.
+// A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
+// With no hashes, any browser's proof will do.
+func (q *Queries) BrowserProofInForce(ctx context.Context, arg BrowserProofInForceParams) (BrowserProofInForceRow, error) {
+	row := q.db.QueryRow(ctx, browserProofInForce, arg.ProvenID, arg.AppID, arg.SecretHashes)
+	var i BrowserProofInForceRow
+	err := row.Scan(
+		&i.BrowserProof.SecretHash,
+		&i.BrowserProof.ProvenID,
+		&i.BrowserProof.VerificationID,
+		&i.BrowserProof.TokenVersion,
+		&i.BrowserProof.ExpiresAt,
+		&i.TokenID,
+		&i.Redeemed,
+	)
+	return i, err
+}
+
+const browserProofInsert = `-- name: BrowserProofInsert :exec
+INSERT INTO browser_proofs (secret_hash, proven_id, verification_id, token_version, expires_at)
+VALUES ($1, $2, $3, $4, $5)
+`
+
+type BrowserProofInsertParams struct {
+	SecretHash     []byte
+	ProvenID       uuid.UUID
+	VerificationID uuid.UUID
+	TokenVersion   int
+	ExpiresAt      time.Time
+}
+
+func (q *Queries) BrowserProofInsert(ctx context.Context, arg BrowserProofInsertParams) error {
+	_, err := q.db.Exec(ctx, browserProofInsert,
+		arg.SecretHash,
+		arg.ProvenID,
+		arg.VerificationID,
+		arg.TokenVersion,
+		arg.ExpiresAt,
+	)
+	return err
+}
+
+const browserProofsDelete = `-- name: BrowserProofsDelete :exec
+DELETE FROM browser_proofs WHERE proven_id IN (
+    SELECT held.proven_id FROM browser_proofs held JOIN verifications v ON v.id = held.proven_id
+    WHERE held.secret_hash = ANY ($1::bytea[]) AND v.app_id = $2
+)
+`
+
+// With those that a double click made beside them, whose cookies never arrived.
+func (q *Queries) BrowserProofsDelete(ctx context.Context, secretHashes [][]byte, appID ledger.AppID) error {
+	_, err := q.db.Exec(ctx, browserProofsDelete, secretHashes, appID)
+	return err
+}
+
 const resultGet = `-- name: ResultGet :one
 SELECT coalesce(r.proven_id, r.verification_id)::uuid AS proven_id, r.redeemed_at, r.request_hash
 FROM results r

@@ -70,3 +70,23 @@ WHERE coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.verification_id = ANY 
     SELECT r.verification_id FROM verification_resend_receipts r
     WHERE r.user_id = ANY (@user_ids::uuid[]) AND r.decision = 'sent' AND r.entry_point <> 'api_create'
 ));
+
+-- name: TokenUseInsert :exec
+INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
+VALUES (@correlation_id, @verification_id, @token_version, @kind, @outcome, @request_hash, statement_timestamp());
+
+-- name: TokenUseFirst :one
+SELECT * FROM token_uses WHERE verification_id = @verification_id AND request_hash = @request_hash
+ORDER BY created_at LIMIT 1;
+
+-- name: SignupGuessInsert :exec
+INSERT INTO signup_guesses (correlation_id, verification_id, token_version, outcome, request_hash, created_at)
+VALUES (@correlation_id, @verification_id, @token_version, @outcome, @request_hash, statement_timestamp());
+
+-- name: SignupGuessByRequest :one
+SELECT * FROM signup_guesses WHERE verification_id = @verification_id AND request_hash = @request_hash
+ORDER BY created_at DESC LIMIT 1;
+
+-- name: SignupWrongGuesses :one
+SELECT count(*)::integer FROM signup_guesses
+WHERE verification_id = @verification_id AND token_version = @token_version AND outcome = 'wrong_code';

@@ -13,6 +13,61 @@ import (
 	"github.com/google/uuid"
 )
 
+const signupGuessByRequest = `-- name: SignupGuessByRequest :one
+SELECT correlation_id, verification_id, token_version, outcome, request_hash, created_at FROM signup_guesses WHERE verification_id = $1 AND request_hash = $2
+ORDER BY created_at DESC LIMIT 1
+`
+
+func (q *Queries) SignupGuessByRequest(ctx context.Context, verificationID uuid.UUID, requestHash []byte) (SignupGuess, error) {
+	row := q.db.QueryRow(ctx, signupGuessByRequest, verificationID, requestHash)
+	var i SignupGuess
+	err := row.Scan(
+		&i.CorrelationID,
+		&i.VerificationID,
+		&i.TokenVersion,
+		&i.Outcome,
+		&i.RequestHash,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const signupGuessInsert = `-- name: SignupGuessInsert :exec
+INSERT INTO signup_guesses (correlation_id, verification_id, token_version, outcome, request_hash, created_at)
+VALUES ($1, $2, $3, $4, $5, statement_timestamp())
+`
+
+type SignupGuessInsertParams struct {
+	CorrelationID  uuid.UUID
+	VerificationID uuid.UUID
+	TokenVersion   int
+	Outcome        ledger.Outcome
+	RequestHash    []byte
+}
+
+func (q *Queries) SignupGuessInsert(ctx context.Context, arg SignupGuessInsertParams) error {
+	_, err := q.db.Exec(ctx, signupGuessInsert,
+		arg.CorrelationID,
+		arg.VerificationID,
+		arg.TokenVersion,
+		arg.Outcome,
+		arg.RequestHash,
+	)
+	return err
+}
+
+const signupWrongGuesses = `-- name: SignupWrongGuesses :one
+SELECT count(*)::integer FROM signup_guesses
+WHERE verification_id = $1 AND token_version = $2 AND outcome = 'wrong_code'
+`
+
+func (q *Queries) SignupWrongGuesses(ctx context.Context, verificationID uuid.UUID, tokenVersion int) (int, error) {
+	row := q.db.QueryRow(ctx, signupWrongGuesses, verificationID, tokenVersion)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const tokenByHash = `-- name: TokenByHash :one
 SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE link_hash = $1 AND app_id = $2
 `
@@ -145,6 +200,52 @@ WHERE verification_id = $1 AND coalesce(consumed_at, revoked_at) IS NULL
 
 func (q *Queries) TokenRevoke(ctx context.Context, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, tokenRevoke, verificationID)
+	return err
+}
+
+const tokenUseFirst = `-- name: TokenUseFirst :one
+SELECT correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at FROM token_uses WHERE verification_id = $1 AND request_hash = $2
+ORDER BY created_at LIMIT 1
+`
+
+func (q *Queries) TokenUseFirst(ctx context.Context, verificationID uuid.UUID, requestHash []byte) (TokenUse, error) {
+	row := q.db.QueryRow(ctx, tokenUseFirst, verificationID, requestHash)
+	var i TokenUse
+	err := row.Scan(
+		&i.CorrelationID,
+		&i.VerificationID,
+		&i.TokenVersion,
+		&i.Kind,
+		&i.Outcome,
+		&i.RequestHash,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const tokenUseInsert = `-- name: TokenUseInsert :exec
+INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, statement_timestamp())
+`
+
+type TokenUseInsertParams struct {
+	CorrelationID  uuid.UUID
+	VerificationID uuid.UUID
+	TokenVersion   int
+	Kind           ledger.UseKind
+	Outcome        ledger.Outcome
+	RequestHash    []byte
+}
+
+func (q *Queries) TokenUseInsert(ctx context.Context, arg TokenUseInsertParams) error {
+	_, err := q.db.Exec(ctx, tokenUseInsert,
+		arg.CorrelationID,
+		arg.VerificationID,
+		arg.TokenVersion,
+		arg.Kind,
+		arg.Outcome,
+		arg.RequestHash,
+	)
 	return err
 }
 

@@ -13,6 +13,20 @@ import (
 	"github.com/google/uuid"
 )
 
+const correctionsMarkProven = `-- name: CorrectionsMarkProven :exec
+INSERT INTO proven_corrections (mistyped_id, corrected_id)
+SELECT mistyped.id, corrected.id FROM verifications mistyped JOIN verifications corrected ON corrected.id = mistyped.corrected_to
+WHERE mistyped.id = ANY ($1::uuid[]) AND corrected.user_id = $2
+FOR KEY SHARE OF mistyped -- skips a signup that is being erased
+ON CONFLICT (mistyped_id) DO UPDATE SET corrected_id = excluded.corrected_id
+`
+
+// Of one browser's signups, those that it corrected to a signup of the user whose address it has now proved.
+func (q *Queries) CorrectionsMarkProven(ctx context.Context, signupIds []uuid.UUID, userID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, correctionsMarkProven, signupIds, userID)
+	return err
+}
+
 const verificationCancel = `-- name: VerificationCancel :exec
 UPDATE verifications SET status = 'cancelled', cancel_cause = $1::cancel_cause, cancelled_at = statement_timestamp()
 WHERE id = $2 AND status = 'pending'

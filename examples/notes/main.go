@@ -4,6 +4,9 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
+	_ "embed"
+	"html/template"
 	"log"
 	"net/http"
 	"os"
@@ -43,4 +46,67 @@ func main() {
 	log.Println("Notes is at", a.url)
 	server := &http.Server{Addr: listen, Handler: http.NewCrossOriginProtection().Handler(routes), ReadTimeout: 10 * time.Second}
 	log.Fatal(server.ListenAndServe())
+}
+
+//go:embed page.html
+var pageSource string
+
+var pageTemplate = template.Must(template.New("page").Parse(pageSource))
+
+// page shows the first of these that is set: a link to try again, a signed-in user, or the form.
+type page struct {
+	Notice   string
+	TryAgain string
+	User     *user
+	Attempt  attempt
+	Key      string
+}
+
+// home is also where Counterfoil's "Continue to" and "Correct it in" lead, since it is the origin of the return URL.
+func (a *app) home(w http.ResponseWriter, r *http.Request) {
+	browser, _ := browserID(w, r)
+	if signedIn := a.store.userOf(cookieValue(r, sessionCookie)); signedIn != nil {
+		show(w, http.StatusOK, page{User: signedIn})
+		return
+	}
+	last := a.store.attemptOf(browser)
+	show(w, http.StatusOK, page{Notice: last.Error, Attempt: last, Key: cmp.Or(last.RetryKey, rand.Text())})
+}
+
+func show(w http.ResponseWriter, status int, p page) {
+	// So that Back shows how things stand now, with a new key in the form.
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	if err := pageTemplate.Execute(w, p); err != nil {
+		log.Println("show a page:", err)
+	}
+}
+
+const (
+	// browserCookie tells one browser from another, signed in or not.
+	browserCookie = "notes_browser"
+	sessionCookie = "notes_session"
+)
+
+// browserID returns the browser's id, and whether it had one. If not, it gets one with this answer.
+func browserID(w http.ResponseWriter, r *http.Request) (id string, wasKnown bool) {
+	if id = cookieValue(r, browserCookie); id != "" {
+		return id, true
+	}
+	id = rand.Text()
+	setCookie(w, browserCookie, id)
+	return id, false
+}
+
+func cookieValue(r *http.Request, name string) string {
+	cookie, err := r.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+// setCookie uses Lax, since people arrive from another site. On https, add Secure.
+func setCookie(w http.ResponseWriter, name, value string) {
+	http.SetCookie(w, &http.Cookie{Name: name, Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
 }

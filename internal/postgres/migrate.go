@@ -9,10 +9,14 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/database"
+	"github.com/pressly/goose/v3/lock"
 
 	"counterfoil/migrations"
+	"counterfoil/queries"
 )
 
 // Migrate sets up an empty database, or upgrades one that an earlier release wrote. It refuses a schema that is newer
@@ -137,3 +141,151 @@ func upWhenTablesAreFree(ctx context.Context, provider *goose.Provider) error {
 
 // openForGoose returns connections outside the pools, as goose needs database/sql.
 func (db *DB) openForGoose() *sql.DB { return stdlib.OpenDB(*db.jobPool.Config().ConnConfig) }
+
+// A node asks for the migrations' lock once a second, for ten minutes. It doesn't wait inside the
+// database, since an index that is being built would wait for that statement in turn.
+const (
+	lockPeriod = time.Second
+	lockTries  = 600
+)
+
+// withMigrationLock runs work under goose's lock. An open transaction holds the lock, where goose would use a
+// session, since a pooler keeps none. If the lock is lost, the work is stopped.
+func (db *DB) withMigrationLock(ctx context.Context, work func(context.Context) error) error {
+	conn, err := db.pools.config.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	tx, err := awaitMigrationLock(ctx, conn)
+	if err != nil {
+		return fmt.Errorf("lock the migrations: %w", err)
+	}
+	defer func() { _ = tx.Rollback(ctx) }() // if this fails, closing rolls back too
+
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	ended := make(chan error, 1)
+	go func() { ended <- work(working) }()
+	for {
+		select {
+		case err := <-ended:
+			return err
+		case <-time.After(lockPeriod):
+		}
+		// This also keeps a pooler from ending the transaction as idle.
+		if err := conn.Ping(ctx); err != nil {
+			stop()
+			if <-ended == nil {
+				return nil // it had just finished
+			}
+			return fmt.Errorf("the migrations' lock was lost, so run this again: %w", err)
+		}
+	}
+}
+
+func awaitMigrationLock(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
+	for try := range lockTries {
+		// At a higher level the transaction would keep a snapshot, for which a new index waits.
+		tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+		if err != nil {
+			return nil, err
+		}
+		attempt, err := queries.New(tx).LockMigrations(ctx, lock.DefaultLockID)
+		if err != nil || attempt.Locked {
+			return tx, err
+		}
+		if err := tx.Rollback(ctx); err != nil {
+			return nil, err
+		}
+		if try == 0 {
+			slog.InfoContext(ctx, "another node is migrating, and this one waits for it")
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(lockPeriod):
+		}
+	}
+	return nil, errors.New("another node has been migrating for ten minutes")
+}
+
+// A program works only on exactly the schema that it was built for. This file reads the schema's version, and compares the two.
+
+// schemaCheckPeriod is how often a running node reads the schema's version.
+const schemaCheckPeriod = time.Second
+
+// ErrSchemaBehind says that this program has migrations that the database lacks.
+var ErrSchemaBehind = errors.New("the database's schema is older than this program: " +
+	"take a backup, stop any node of an earlier release, and run counterfoil migrate on a direct connection")
+
+// CheckSchema returns nil if the database has exactly this program's schema. It changes nothing.
+func (db *DB) CheckSchema(ctx context.Context) error {
+	version, err := db.schemaVersion(ctx)
+	if err != nil {
+		return err
+	}
+	return compareSchema(version)
+}
+
+// WatchSchema returns an error as soon as a later release has migrated the database, and nil when ctx ends.
+// A node must stop then, because it would ignore the rules that the later release has added.
+func (db *DB) WatchSchema(ctx context.Context) error {
+	for ticks := time.Tick(schemaCheckPeriod); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+		reading, cancel := context.WithTimeout(ctx, connectTimeout)
+		version, err := db.lastMigration(reading)
+		cancel()
+		if err != nil {
+			// A node outlasts a database that is away.
+			slog.DebugContext(ctx, "the schema's version was not checked", "error", err)
+		} else if version > migrations.Newest() {
+			return compareSchema(version)
+		}
+	}
+}
+
+func compareSchema(version int64) error {
+	switch newest := migrations.Newest(); {
+	case version > newest:
+		return fmt.Errorf("the database's schema (version %d) is newer than this program (%d): upgrade counterfoil", version, newest)
+	case version < newest:
+		return ErrSchemaBehind
+	}
+	return nil
+}
+
+// schemaVersion is 0 where nothing of ours is yet. It refuses such a database if another program has taken our names.
+func (db *DB) schemaVersion(ctx context.Context) (int64, error) {
+	if ours, err := db.isOurs(ctx); err != nil || !ours {
+		return 0, err
+	}
+	return db.lastMigration(ctx)
+}
+
+// lastMigration reads goose's table, which must exist.
+func (db *DB) lastMigration(ctx context.Context) (int64, error) {
+	versions, err := versionStore()
+	if err != nil {
+		return 0, err
+	}
+	conn := stdlib.OpenDBFromPool(db.jobPool)
+	defer conn.Close() // the pool stays open
+	version, err := versions.GetLatestVersion(ctx, conn)
+	if err != nil {
+		return 0, fmt.Errorf("read the schema's version: %w", err)
+	}
+	return version, nil
+}
+
+func versionStore() (database.Store, error) {
+	store, err := database.NewStore(goose.DialectPostgres, goose.DefaultTablename)
+	if err != nil {
+		return nil, fmt.Errorf("prepare to use the table of versions: %w", err)
+	}
+	return store, nil
+}

@@ -12,8 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/queries"
@@ -145,4 +147,96 @@ func tuneSession(ctx context.Context, conn *pgx.Conn) error {
 		return fmt.Errorf("limit idle transactions: %w", err)
 	}
 	return nil
+}
+
+// oldestVersion is PostgreSQL 13, the first with gen_random_uuid built in.
+const oldestVersion = 130000
+
+// connect opens a connection outside the pools. It prepares nothing, so it leaves nothing behind a pooler.
+func (c Config) connect(ctx context.Context) (*pgx.Conn, error) {
+	config, err := c.parse(poolKind{name: "start"})
+	if err != nil {
+		return nil, err
+	}
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, fmt.Errorf("reach the database: %w", err)
+	}
+	return conn, nil
+}
+
+// inspectServer refuses a server that is too old, and reports whether a pooler such as PgBouncer stands before it.
+func (c Config) inspectServer(ctx context.Context) (pooled bool, err error) {
+	conn, err := c.connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close(ctx)
+	// A pooler may take a while to find a free session.
+	ctx, cancel := context.WithTimeout(ctx, 5*connectTimeout)
+	defer cancel()
+
+	// In a transaction, so that a pooler which allows none says so now.
+	var server queries.ServerIdentityRow
+	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) (err error) {
+		server, err = queries.New(tx).ServerIdentity(ctx)
+		return err
+	})
+	if err != nil {
+		return false, fmt.Errorf("try a transaction (a pooler must be in transaction or session mode): %w", err)
+	}
+	if server.Version < oldestVersion {
+		return false, fmt.Errorf("the database is PostgreSQL %d: upgrade it to %d or later", server.Version/10000, oldestVersion/10000)
+	}
+	// A server greets with the id of the session's process. A pooler has no session for us yet, and makes one up.
+	return uint32(server.ProcessID) != conn.PgConn().PID(), nil
+}
+
+func registerTypes(types *pgtype.Map) {
+	id := &pgtype.Type{Name: "uuid", OID: pgtype.UUIDOID, Codec: uuidCodec{}}
+	types.RegisterType(id)
+	types.RegisterType(&pgtype.Type{Name: "_uuid", OID: pgtype.UUIDArrayOID, Codec: &pgtype.ArrayCodec{ElementType: id}})
+	// Times are read in UTC, so that an answer doesn't depend on the host's zone.
+	types.RegisterType(&pgtype.Type{
+		Name:  "timestamptz",
+		OID:   pgtype.TimestamptzOID,
+		Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
+	})
+}
+
+// uuidCodec passes a uuid.UUID as its 16 bytes. pgx alone takes each id through its text form, both ways,
+// which is a twentieth of what a node spends on a request. The pgx-google-uuid module avoids only part of
+// that cost: scanning an id and encoding a *uuid.UUID are as slow with it as without it.
+type uuidCodec struct{ pgtype.UUIDCodec }
+
+func (c uuidCodec) PlanEncode(m *pgtype.Map, oid uint32, format int16, value any) pgtype.EncodePlan {
+	switch value.(type) {
+	case uuid.UUID, *uuid.UUID:
+		if format == pgtype.BinaryFormatCode {
+			return uuidBytes{}
+		}
+	}
+	return c.UUIDCodec.PlanEncode(m, oid, format, value)
+}
+
+func (c uuidCodec) PlanScan(m *pgtype.Map, oid uint32, format int16, target any) pgtype.ScanPlan {
+	if _, isUUID := target.(*uuid.UUID); isUUID && format == pgtype.BinaryFormatCode {
+		return uuidBytes{}
+	}
+	return c.UUIDCodec.PlanScan(m, oid, format, target)
+}
+
+type uuidBytes struct{}
+
+func (uuidBytes) Encode(value any, buffer []byte) ([]byte, error) {
+	if id, isPointer := value.(*uuid.UUID); isPointer {
+		return append(buffer, id[:]...), nil
+	}
+	id := value.(uuid.UUID)
+	return append(buffer, id[:]...), nil
+}
+
+func (uuidBytes) Scan(source []byte, target any) error {
+	return target.(*uuid.UUID).UnmarshalBinary(source)
 }

@@ -2,9 +2,18 @@
 package text
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	unicodeenc "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxLine is the most characters that Line keeps.
@@ -38,4 +47,59 @@ func Line(s string) string {
 	words := strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.Join(words, " "))
 	return string(runes[:min(len(runes), maxLine)])
+}
+
+// Read returns a file's text. It is UTF-8, unless a byte order mark says UTF-16, as PowerShell writes it.
+func Read(r io.Reader, maxBytes int) (string, error) {
+	decoded := transform.NewReader(r, unicodeenc.BOMOverride(unicodeenc.UTF8.NewDecoder()))
+	content, err := io.ReadAll(io.LimitReader(decoded, int64(maxBytes)+1))
+	if err != nil {
+		return "", err
+	}
+	if len(content) > maxBytes {
+		return "", fmt.Errorf("the file is larger than %d KiB", maxBytes>>10)
+	}
+	return string(content), nil
+}
+
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
+// Lines splits a file's text at any system's line ends, and trims each line.
+func Lines(content string) []string {
+	lines := lineEnd.Split(content, -1)
+	for i, line := range lines {
+		lines[i] = Trim(line)
+	}
+	return lines
+}
+
+// WithNewlines gives a file's text the line ends of Unix.
+func WithNewlines(content string) string { return lineEnd.ReplaceAllString(content, "\n") }
+
+// LineErrors says what is wrong with each bad line of a file, by its number.
+type LineErrors map[int]string
+
+// Err is nil if no line is bad.
+func (faults LineErrors) Err() error {
+	// A file of another kind has a fault on every line.
+	const most = 20
+	var errs []error
+	for _, number := range slices.Sorted(maps.Keys(faults)) {
+		if len(errs) == most {
+			errs = append(errs, fmt.Errorf("and %d more", len(faults)-most))
+			break
+		}
+		errs = append(errs, fmt.Errorf("line %d: %s", number, faults[number]))
+	}
+	return errors.Join(errs...)
+}
+
+// CheckEncoding names the first line of a file where Read has met bytes that are no text.
+func CheckEncoding(content string) error {
+	for i, line := range Lines(content) {
+		if strings.ContainsAny(line, "\x00\uFFFD") {
+			return LineErrors{i + 1: "this is not UTF-8: save the file in that encoding"}.Err()
+		}
+	}
+	return nil
 }

@@ -34,3 +34,10 @@ UPDATE refusals SET fate = 'retried' WHERE outbox_event_id = @outbox_event_id AN
 
 -- name: RefusalsDeleteStreak :exec
 DELETE FROM refusals WHERE relay = @relay AND run_ended_at = @run_ended_at::timestamptz;
+
+-- name: RelayFaultUpsert :exec
+INSERT INTO relay_faults (relay, trouble, stage, reply, renewed_at) VALUES (@relay, @trouble, @stage, @reply, now())
+ON CONFLICT (relay) DO UPDATE SET trouble = excluded.trouble, stage = excluded.stage, reply = excluded.reply, renewed_at = excluded.renewed_at;
+
+-- name: RelayFaultDelete :exec
+DELETE FROM relay_faults WHERE relay = @relay;
