@@ -30,26 +30,6 @@ func (q *Queries) LockByToken(ctx context.Context, linkHash []byte) error {
 	return err
 }
 
-const lockByVerification = `-- name: LockByVerification :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)), pg_advisory_xact_lock(2, hashtext(encode(mailbox_hash, 'hex')))
-FROM verifications WHERE id = $1
-`
-
-func (q *Queries) LockByVerification(ctx context.Context, id uuid.UUID) error {
-	_, err := q.db.Exec(ctx, lockByVerification, id)
-	return err
-}
-
-const lockClients = `-- name: LockClients :exec
-SELECT pg_advisory_xact_lock(4, lock) FROM (SELECT hashtext(encode(unnest($1::bytea[]), 'hex')) AS lock ORDER BY 1) locks
-`
-
-// In the order of their locks, so that two batches can't wait for each other.
-func (q *Queries) LockClients(ctx context.Context, clientHashes [][]byte) error {
-	_, err := q.db.Exec(ctx, lockClients, clientHashes)
-	return err
-}
-
 const lockMigrations = `-- name: LockMigrations :one
 SELECT pg_try_advisory_xact_lock($1::bigint)::boolean AS locked, set_config('idle_in_transaction_session_timeout', '0', true)
 `
@@ -101,15 +81,6 @@ func (q *Queries) LockUser(ctx context.Context, userID uuid.UUID) error {
 	return err
 }
 
-const lockUserAndMailbox = `-- name: LockUserAndMailbox :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash($1::uuid)), pg_advisory_xact_lock(2, hashtext(encode($2::bytea, 'hex')))
-`
-
-func (q *Queries) LockUserAndMailbox(ctx context.Context, userID uuid.UUID, mailboxHash []byte) error {
-	_, err := q.db.Exec(ctx, lockUserAndMailbox, userID, mailboxHash)
-	return err
-}
-
 const lockUsers = `-- name: LockUsers :exec
 SELECT pg_advisory_xact_lock(1, lock) FROM (SELECT uuid_hash(unnest($1::uuid[])) AS lock ORDER BY 1) locks
 `
@@ -148,52 +119,6 @@ func (q *Queries) TryLocksByTokens(ctx context.Context, linkHashes [][]byte) ([]
 			&i.Lock,
 			&i.IsHeld,
 		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const tryLocksForSends = `-- name: TryLocksForSends :many
-SELECT locks.user_lock::integer AS user_lock, locks.mailbox_lock::integer AS mailbox_lock,
-    (pg_try_advisory_xact_lock(1, locks.user_lock) AND pg_try_advisory_xact_lock(2, locks.mailbox_lock))::boolean AS is_held
-FROM (
-    SELECT ask.place, uuid_hash(coalesce(v.user_id, ask.user_id)) AS user_lock,
-        hashtext(encode(coalesce(v.mailbox_hash, ask.mailbox_hash, ''), 'hex')) AS mailbox_lock
-    FROM (
-        SELECT generate_subscripts($1::uuid[], 1) AS place, unnest($1::uuid[]) AS user_id,
-            unnest($2::bytea[]) AS mailbox_hash, unnest($3::uuid[]) AS verification_id
-    ) ask LEFT JOIN verifications v ON v.id = ask.verification_id
-) locks ORDER BY locks.place
-`
-
-type TryLocksForSendsParams struct {
-	UserIds         []uuid.UUID
-	MailboxHashes   [][]byte
-	VerificationIds []uuid.UUID
-}
-
-type TryLocksForSendsRow struct {
-	UserLock    int
-	MailboxLock int
-	IsHeld      bool
-}
-
-// The same for a user and a mailbox, or for a verification's, with a row for each request.
-func (q *Queries) TryLocksForSends(ctx context.Context, arg TryLocksForSendsParams) ([]TryLocksForSendsRow, error) {
-	rows, err := q.db.Query(ctx, tryLocksForSends, arg.UserIds, arg.MailboxHashes, arg.VerificationIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TryLocksForSendsRow
-	for rows.Next() {
-		var i TryLocksForSendsRow
-		if err := rows.Scan(&i.UserLock, &i.MailboxLock, &i.IsHeld); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

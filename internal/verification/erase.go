@@ -3,13 +3,19 @@ package verification
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/analytics"
 	"counterfoil/internal/auditlog"
+	"counterfoil/internal/formstate"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/webhook"
 	"counterfoil/queries"
 )
 
@@ -162,4 +168,132 @@ func usersOf(verifications []queries.Verification) (users []uuid.UUID) {
 		users = append(users, v.UserID)
 	}
 	return users
+}
+
+// EraseUnverified is for the reader of a cancelled signup's mail. It deletes every hosted attempt at
+// that address that was never verified. For any other link it changes nothing.
+func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
+	link, err := s.Peek(ctx, pasted)
+	if err != nil {
+		return err
+	}
+	if !link.Hosted() || link.Status != ledger.StatusCancelled {
+		return nil
+	}
+	unlock, err := s.turns.Lock(ctx, userTurn(link.UserID))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	users, err := s.db.UsersHostedOfAddress(ctx, queries.UsersHostedOfAddressParams{
+		AppID:       s.app,
+		FirstID:     s.keyring.HostedUserID(s.app, link.Address),
+		AddressHash: link.AddressHash,
+	})
+	if err != nil {
+		return fmt.Errorf("find the address's hosted users: %w", err)
+	}
+	if err := s.shortenIfLong(ctx, users, unverifiedOnly); err != nil {
+		return err
+	}
+	ctx, cancel := withStepTime(ctx)
+	defer cancel()
+	return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.eraseUnverifiedOfAll(ctx, tx, users) })
+}
+
+func (s *Service) eraseUnverifiedOfAll(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
+	if err := lockForErasure(ctx, tx, users); err != nil {
+		return err
+	}
+	for _, user := range users {
+		if err := s.eraseUnverifiedOf(ctx, tx, user); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eraseUnverifiedOf tells the app only if nothing is left of the person.
+func (s *Service) eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) error {
+	user, err := tx.UserGet(ctx, row)
+	if postgres.NoRows(err) {
+		return nil // already erased
+	}
+	if err != nil {
+		return fmt.Errorf("read the user: %w", err)
+	}
+	attempts, err := tx.VerificationsOfUsers(ctx, []uuid.UUID{row})
+	if err != nil {
+		return fmt.Errorf("read the user's verifications: %w", err)
+	}
+	attempts = slices.DeleteFunc(attempts, func(v queries.Verification) bool { return v.Status == ledger.StatusVerified })
+	if err := s.eraseAttempts(ctx, tx, attempts); err != nil {
+		return err
+	}
+	left, err := s.readPerson(ctx, tx.Queries, user.ExternalID)
+	if err != nil {
+		return err
+	}
+	if len(left.UserIDs()) > 0 {
+		return nil
+	}
+	return s.publishErased(ctx, tx, user.ExternalID)
+}
+
+// Deleting a person's rows takes most copies of their address along. This file deals with the copies
+// that no foreign key leads to: in blocks, in what operators have written, and in the outcomes of console forms.
+
+// forgetAddresses follows the deletion of these verifications. Their addresses' blocks stay, as hashes.
+func (s *Service) forgetAddresses(ctx context.Context, tx *postgres.Tx, deleted []queries.Verification) error {
+	var hashes [][]byte
+	var addresses []string
+	for _, v := range deleted {
+		hashes = append(hashes, v.AddressHash)
+		addresses = append(addresses, v.Address)
+	}
+	if err := tx.BlocksForgetAddresses(ctx, hashes); err != nil {
+		return fmt.Errorf("take the addresses out of their blocks: %w", err)
+	}
+	return s.forgetMentions(ctx, tx, addresses)
+}
+
+// forgetMentions takes folded addresses out of free text. It leaves the notes about an address that somebody
+// else has verified. Otherwise anyone could censor those notes, by mistyping that address and erasing themselves.
+func (s *Service) forgetMentions(ctx context.Context, tx *postgres.Tx, addresses []string) error {
+	addresses = slices.Compact(slices.Sorted(slices.Values(addresses)))
+	if err := formstate.EraseNaming(ctx, tx, s.keyring.ServerKeys, spellingsOf(addresses)); err != nil {
+		return err
+	}
+	verified, err := tx.AddressesStillVerified(ctx, addresses)
+	if err != nil {
+		return fmt.Errorf("see which of the addresses other people have verified: %w", err)
+	}
+	unclaimed := slices.DeleteFunc(addresses, func(folded string) bool { return slices.Contains(verified, folded) })
+	return spellingsOf(unclaimed).RemoveFromNotes(ctx, tx)
+}
+
+// spellingsOf gives each address as it is stored, as the console shows it, and as both appear in a URL.
+func spellingsOf(addresses []string) auditlog.ErasedAddresses {
+	var spellings auditlog.ErasedAddresses
+	for _, stored := range addresses {
+		for _, spelling := range slices.Compact([]string{stored, address.Display(stored)}) {
+			spellings = append(spellings, spelling, url.QueryEscape(spelling))
+		}
+	}
+	return spellings
+}
+
+// forgetAddressInUserID is for an app that uses addresses as its user ids. It follows the event user.erased, which has the id.
+func (s *Service) forgetAddressInUserID(ctx context.Context, tx *postgres.Tx, userID string) error {
+	if !strings.Contains(userID, "@") {
+		return nil
+	}
+	if err := webhook.SealErasedAddresses(ctx, tx.Queries, s.keyring.ServerKeys); err != nil {
+		return err
+	}
+	var addresses []string
+	for _, found := range address.FindAll(userID) {
+		addresses = append(addresses, found.Folded())
+	}
+	return s.forgetMentions(ctx, tx, addresses)
 }

@@ -2,13 +2,16 @@ package verification
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	"counterfoil/queries"
 )
@@ -99,4 +102,53 @@ func newestToken(ctx context.Context, q *queries.Queries, id uuid.UUID) (*ledger
 		return nil, fmt.Errorf("read the newest token: %w", err)
 	}
 	return new(ledger.Token(row.Token)), nil
+}
+
+// SetLanguage gives an open verification the language that its person chose. Mail that is already queued keeps its own.
+func (s *Service) SetLanguage(ctx context.Context, id uuid.UUID, language string) error {
+	if err := s.db.VerificationSetLocale(ctx, queries.VerificationSetLocaleParams{ID: id, AppID: s.app, Locale: language}); err != nil {
+		return fmt.Errorf("change the verification's language: %w", err)
+	}
+	return nil
+}
+
+// maxReceipts bounds what one read returns. The console lists them all.
+const maxReceipts = 1000
+
+// Receipts returns a verification's latest receipts, in the order they were written.
+func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error) {
+	rows, err := s.db.ReceiptsOfVerification(ctx, record.ID, maxReceipts)
+	if err != nil {
+		return nil, fmt.Errorf("read the receipts: %w", err)
+	}
+	current, err := s.settingsOf(ctx, s.settings, record)
+	if err != nil {
+		return nil, err
+	}
+	receipts := make([]Receipt, 0, len(rows))
+	for _, row := range slices.Backward(rows) {
+		receipts = append(receipts, publicReceipt(ledger.Receipt(row), record.Email, s.publicURLUnder(current)))
+	}
+	return receipts, nil
+}
+
+// Command is one request for a mail, with the answer that it got.
+type Command struct {
+	ID        uuid.UUID
+	Status    ledger.CommandStatus
+	Body      json.RawMessage
+	Code      int
+	RequestID uuid.UUID
+}
+
+// Command reads one.
+func (s *Service) Command(ctx context.Context, id uuid.UUID) (Command, error) {
+	row, err := s.db.CommandGet(ctx, id, s.app)
+	if postgres.NoRows(err) {
+		return Command{}, problem.New(problem.NotFound, "There is no such command.")
+	}
+	if err != nil {
+		return Command{}, fmt.Errorf("read the command: %w", err)
+	}
+	return Command{ID: row.ID, Status: row.Status, Body: json.RawMessage(row.Response), Code: row.ResponseCode, RequestID: row.CorrelationID}, nil
 }

@@ -1,16 +1,22 @@
 package verification
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/riverqueue/river"
 
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/queries"
 )
 
@@ -111,7 +117,7 @@ type sendCall = batch.Call[batchedSend, Answer]
 //  1. Lock each request's user, mailbox and client.
 //  2. Load what each decision needs (send_load.go).
 //  3. Plan each decision and its rows, in a pure function (send_plan.go).
-//  4. Write the rows of all the plans (send_write.go), and commit.
+//  4. Write the rows of all the plans, and commit.
 func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 	tx, err := s.db.BeginPipeline(ctx)
 	if err != nil {
@@ -233,4 +239,201 @@ func commitAndAnswer[Request, Result any](
 		}
 	}
 	return nil
+}
+
+// turnsOf names a send's turns, in the order of its locks.
+func (s *Service) turnsOf(r sendRequest) []string {
+	if r.start == nil {
+		return []string{verificationTurn(r.resendID)}
+	}
+	return []string{userTurn(r.start.userID), mailboxTurn(s.keyring.MailboxHash(r.start.address.Mailbox()))}
+}
+
+const maxKey = 255
+
+// RequireKey refuses a missing or malformed idempotency key.
+func RequireKey(key string) error {
+	if key == "" {
+		return problem.New(problem.KeyRequired, "This request needs a key, in the header Idempotency-Key or X-Request-Key.")
+	}
+	return checkKey(key)
+}
+
+// checkKey refuses a malformed idempotency key, but not a missing one.
+func checkKey(key string) error {
+	unprintable := func(r rune) bool { return r < ' ' || r > '~' }
+	if len(key) > maxKey || strings.ContainsFunc(key, unprintable) {
+		return problem.New(problem.InvalidKey, "A key has 1 to %d printable ASCII characters.", maxKey)
+	}
+	return nil
+}
+
+// writePlans writes every row of a batch's plans. The statements are queued and travel with the commit, unless an operator's
+// audit row sends them earlier. No two plans are for the same user, so their order does not matter.
+func writePlans(ctx context.Context, tx *postgres.Pipeline, plans []sendPlan) error {
+	var rows newRows
+	for _, plan := range plans {
+		// The updates come first: a verification's old token must be revoked before it can have a new one.
+		if err := plan.updateExistingRows(ctx, tx.Later); err != nil {
+			return err
+		}
+		rows.add(plan)
+	}
+	if err := rows.insert(ctx, tx); err != nil {
+		return err
+	}
+	for _, plan := range plans {
+		if err := plan.finish(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (plan sendPlan) updateExistingRows(ctx context.Context, q *queries.Queries) error {
+	var errs []error
+	queue := func(err error) { errs = append(errs, err) }
+
+	for _, id := range plan.start.cancel {
+		queue(cancel(ctx, q, ledger.CancelCauseAddressChange, id))
+	}
+	if plan.start.continued != nil {
+		queue(q.VerificationContinue(ctx, *plan.start.continued))
+	}
+	if plan.reminder != nil {
+		queue(plan.reminder.advance(ctx, q))
+	}
+	if plan.retry != nil {
+		queue(q.CommandReplayInsert(ctx, *plan.retry))
+	}
+
+	if mail := plan.mail; mail != nil {
+		if mail.token.action == ledger.TokenActionRotated {
+			queue(revokeToken(ctx, q, mail.outbox.VerificationID))
+		}
+		if mail.token.restart != nil {
+			queue(q.TokenRestart(ctx, *mail.token.restart))
+		}
+		if mail.outbox.IsReminder {
+			queue(q.ReminderNoteSent(ctx, mail.send.MailboxHash, mail.send.CreatedAt))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// newRows gathers what a batch inserts. Starting a statement costs more than adding a row to it, so each table gets one.
+type newRows struct {
+	users         queries.UsersInsertParams
+	verifications queries.VerificationsInsertParams
+	reminders     queries.RemindersInsertParams
+	tokens        queries.TokensInsertParams
+	mails         queries.MailsInsertParams
+	sends         queries.SendsInsertParams
+	commands      queries.CommandsInsertParams
+	receipts      queries.ReceiptsInsertParams
+	jobs          []postgres.Job
+}
+
+func (rows *newRows) add(plan sendPlan) {
+	if plan.start.newUser != nil {
+		rows.users.Add(*plan.start.newUser)
+	}
+	if plan.start.newVerification != nil {
+		rows.verifications.Add(*plan.start.newVerification)
+	}
+	if plan.start.reminder != nil {
+		rows.reminders.Add(*plan.start.reminder)
+	}
+	if mail := plan.mail; mail != nil {
+		if mail.token.insert != nil {
+			rows.tokens.Add(*mail.token.insert)
+		}
+		rows.mails.Add(mail.outbox)
+		rows.sends.Add(mail.send)
+		rows.jobs = append(rows.jobs, postgres.Job{Args: MailJob{EventID: mail.outbox.ID, IsReminder: mail.outbox.IsReminder}})
+	}
+	if plan.decision != nil {
+		rows.commands.Add(plan.decision.command)
+		rows.receipts.Add(plan.decision.receipt)
+	}
+}
+
+// insert goes through the tables in the order that their foreign keys need.
+func (rows *newRows) insert(ctx context.Context, tx *postgres.Pipeline) error {
+	q := tx.Later
+	return errors.Join(
+		insertAny(ctx, q.UsersInsert, rows.users, rows.users.Ids),
+		insertAny(ctx, q.VerificationsInsert, rows.verifications, rows.verifications.Ids),
+		insertAny(ctx, q.RemindersInsert, rows.reminders, rows.reminders.VerificationIds),
+		insertAny(ctx, q.TokensInsert, rows.tokens, rows.tokens.Ids),
+		insertAny(ctx, q.MailsInsert, rows.mails, rows.mails.Ids),
+		insertAny(ctx, q.SendsInsert, rows.sends, rows.sends.Apps),
+		insertAny(ctx, q.CommandsInsert, rows.commands, rows.commands.Ids),
+		insertAny(ctx, q.ReceiptsInsert, rows.receipts, rows.receipts.CommandIds),
+		tx.Enqueue(ctx, rows.jobs...),
+	)
+}
+
+// insertAny skips a statement that would insert nothing. anyColumn is one of the arrays in columns.
+func insertAny[Columns, Value any](ctx context.Context, insert func(context.Context, Columns) error, columns Columns, anyColumn []Value) error {
+	if len(anyColumn) == 0 {
+		return nil
+	}
+	return insert(ctx, columns)
+}
+
+// finish writes what needs the plan's new rows to be there.
+func (plan sendPlan) finish(ctx context.Context, tx *postgres.Pipeline) error {
+	if plan.decision == nil {
+		return nil
+	}
+	receipt := plan.decision.receipt
+	tx.AfterCommit(func() {
+		metrics.Decisions.WithLabelValues(string(receipt.Decision), cmp.Or(string(orZero(receipt.Reason)), "none")).Inc()
+	})
+	if from := plan.start.copyProofFrom; from != nil {
+		return tx.Later.VerificationCopyProof(ctx, *from, receipt.VerificationID)
+	}
+	if plan.decision.operator != nil {
+		return plan.decision.operator.record(ctx, tx.Tx, receipt.VerificationID, receipt.UserID)
+	}
+	return nil
+}
+
+func (o operatorResend) record(ctx context.Context, tx *postgres.Tx, verification, user uuid.UUID) error {
+	action := auditlog.Resend
+	if o.overrideCooldown {
+		action = auditlog.ResendOverride
+	}
+	// The idempotency key is left out, because the command already holds it.
+	act := auditlog.Act{Actor: o.act.Actor, Reason: o.act.Reason}
+	return act.Record(ctx, tx, action, auditSubject(verification), &user)
+}
+
+// River's queues for new verification mail, and for reminders, which nobody is waiting for.
+const (
+	MailQueue     = "mail"
+	ReminderQueue = "mail_reminders"
+)
+
+// MailJob asks the worker in internal/mail/delivery to send one mail. It names no person, so erasure need not search jobs.
+type MailJob struct {
+	EventID    uuid.UUID `json:"event_id"`
+	IsReminder bool      `json:"is_reminder,omitzero"`
+	// The worker sets these two for a retry. Timeouts counts the attempts that ran out of time, and
+	// FailedRelay is the relay that was at fault in the last.
+	Timeouts    int    `json:"timeouts,omitzero"`
+	FailedRelay string `json:"failed_relay,omitzero"`
+}
+
+// Kind names the job to River.
+func (MailJob) Kind() string { return "send_mail" }
+
+// InsertOpts allows so many crashes that it is the link's expiry, not River, that ends the retries.
+func (job MailJob) InsertOpts() river.InsertOpts {
+	options := river.InsertOpts{Queue: MailQueue, MaxAttempts: 10_000}
+	if job.IsReminder {
+		options.Queue = ReminderQueue
+	}
+	return options
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
@@ -303,3 +304,53 @@ func IssueToken(token ledger.Token, keys secret.ServerKeys, current *settings.Se
 	token.CodeExpiresAt = now.Add(current.CodeLife())
 	return token
 }
+
+// Receipt is one send decision as callers see it. Its JSON is stored, and replayed byte for byte.
+type Receipt struct {
+	CommandID          uuid.UUID           `json:"command_id"`
+	VerificationID     uuid.UUID           `json:"verification_id"`
+	PageURL            string              `json:"page_url"`
+	Decision           ledger.Decision     `json:"decision"`
+	Reason             *ledger.Reason      `json:"reason"`
+	TokenVersion       *int                `json:"token_version"`
+	TokenAction        *ledger.TokenAction `json:"token_action"`
+	OutboxEventID      *uuid.UUID          `json:"outbox_event_id"`
+	CooldownBucket     time.Time           `json:"cooldown_bucket"`
+	CooldownOverridden bool                `json:"cooldown_overridden"`
+	RetryAt            *time.Time          `json:"retry_at"`
+	EntryPoint         ledger.EntryPoint   `json:"entry_point"`
+	SettingsVersion    int                 `json:"settings_version"`
+	CreatedAt          time.Time           `json:"created_at"`
+	SuggestedEmail     *string             `json:"suggested_email"`
+}
+
+// publicReceipt needs the email only for a create, whose receipt says what address was probably meant.
+func publicReceipt(r ledger.Receipt, email, publicURL string) Receipt {
+	receipt := Receipt{
+		CommandID:          r.CommandID,
+		VerificationID:     r.VerificationID,
+		PageURL:            publicURL + PagePath(r.VerificationID),
+		Decision:           r.Decision,
+		Reason:             r.Reason,
+		TokenVersion:       r.TokenVersion,
+		TokenAction:        r.TokenAction,
+		OutboxEventID:      r.OutboxEventID,
+		CooldownBucket:     r.CooldownBucket.UTC(),
+		CooldownOverridden: r.CooldownOverridden,
+		EntryPoint:         r.EntryPoint,
+		SettingsVersion:    r.SettingsVersion,
+		CreatedAt:          r.CreatedAt.UTC(),
+	}
+	if r.RetryAt != nil {
+		receipt.RetryAt = new(r.RetryAt.UTC())
+	}
+	if r.EntryPoint == ledger.EntryPointAPICreate {
+		if meant, ok := address.Stored(email).Suggestion(); ok {
+			receipt.SuggestedEmail = new(meant.String())
+		}
+	}
+	return receipt
+}
+
+// PagePath is the path of a verification's waiting page.
+func PagePath(id uuid.UUID) string { return "/verifications/" + id.String() }

@@ -2,12 +2,21 @@ package verification
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
 
 	"github.com/google/uuid"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
 	"counterfoil/internal/text"
 )
 
@@ -147,4 +156,112 @@ func (st *start) check(snap snapshot) error {
 		return address.Disposable
 	}
 	return current.CheckWayBack(st.returnURL, st.continueURL)
+}
+
+const (
+	maxUserID = 255
+	maxState  = 1024
+	maxTag    = 40
+)
+
+// CheckUserID refuses what can't be an app's id for a user.
+func CheckUserID(id string) error {
+	if id == "" || !text.Plain(id, maxUserID) {
+		return problem.New(problem.InvalidUserID, "user_id must be an integer, or 1 to %d characters with no controls.", maxUserID)
+	}
+	return nil
+}
+
+// CheckState refuses a state that couldn't go back to the app unchanged.
+func CheckState(state string) error {
+	if !text.Plain(state, maxState) {
+		return problem.New(problem.InvalidField, "state has at most %d characters, and no controls.", maxState)
+	}
+	return nil
+}
+
+// parseTag refuses an address, since the counts are kept for good and no erasure reaches them.
+func parseTag(typed string) (string, error) {
+	tag := norm.NFC.String(text.Trim(typed))
+	switch {
+	case !text.Plain(tag, maxTag):
+		return "", problem.New(problem.InvalidField, "tag has at most %d characters, and no controls.", maxTag)
+	case len(address.FindAll(tag)) > 0:
+		return "", problem.New(problem.InvalidField, "tag is kept for good, and so may not hold an email address.")
+	}
+	return tag, nil
+}
+
+// fingerprintLanguages are the only languages that a create's fingerprint tells apart. Any other counts
+// as none. This list and fingerprintLanguage are a stored format, and don't follow the languages that
+// ship: if they did, the retry of a stored request for "it" would conflict once Italian is added.
+var fingerprintLanguages = []string{"en", "de", "es", "fr", "pt", "ja"}
+
+func fingerprintLanguage(locale string) string {
+	// A locale that can't be read has no tags.
+	tags, _, _ := language.ParseAcceptLanguage(strings.ReplaceAll(locale, "_", "-"))
+	for _, tag := range tags {
+		base, confidence := tag.Base()
+		if confidence == language.Exact && slices.Contains(fingerprintLanguages, base.String()) {
+			return base.String()
+		}
+	}
+	return ""
+}
+
+func (st *start) fingerprintFields(typedLocale string) secret.StartFields {
+	return secret.StartFields{
+		FoldedAddress: st.address.Folded(),
+		ReturnURL:     st.returnURL,
+		ContinueURL:   st.continueURL,
+		State:         st.state,
+		Language:      fingerprintLanguage(typedLocale),
+		Reverify:      st.reverify,
+		Tag:           st.tag,
+		AddressChange: st.addressChange,
+	}
+}
+
+// Correct replaces a mistyped signup with one for another address, and returns the new one's id.
+// It signs up before it cancels, so that a refused address loses nothing.
+func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid.UUID, mistyped uuid.UUID, form Form) (uuid.UUID, error) {
+	answer, err := s.Signup(ctx, caller, browserOwns, form)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	corrected := answer.Receipt.VerificationID
+	if corrected == mistyped {
+		return corrected, nil
+	}
+	return corrected, s.transactInTurn(ctx, verificationTurn(mistyped), func(tx *postgres.Tx) error {
+		_, err := s.lockRecord(ctx, tx, mistyped)
+		if errors.Is(err, ErrNotFound) {
+			return nil // it was erased meanwhile
+		}
+		if err != nil {
+			return err
+		}
+		if err := cancel(ctx, tx.Queries, ledger.CancelCauseCorrection, mistyped); err != nil {
+			return err
+		}
+		if err := tx.VerificationsLinkCorrection(ctx, corrected, mistyped); err != nil {
+			return fmt.Errorf("link the mistyped signup to its correction: %w", err)
+		}
+		return nil
+	})
+}
+
+// ClaimCorrections follows a browser's own proof of a signup. The signups that this browser mistyped, and corrected
+// to the proven address, now count among that person's records. A proof in any other browser claims nothing:
+// anyone can "correct" a signup to another person's address, and that person may then click the mail.
+//
+// The proof has already committed, so a failure here must not fail the request.
+func (s *Service) ClaimCorrections(ctx context.Context, proven Record, browserOwns []uuid.UUID) {
+	// A correction leaves its browser with at least two signups.
+	if !proven.Hosted() || len(browserOwns) < 2 {
+		return
+	}
+	if err := s.db.CorrectionsMarkProven(ctx, browserOwns, proven.UserID); err != nil {
+		slog.WarnContext(ctx, "a person's mistyped signups stay out of their records", "error", err)
+	}
 }
