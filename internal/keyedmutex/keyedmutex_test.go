@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-func TestCallersOfOneNameTakeTurnsInOrderAndOthersDoNotWait(t *testing.T) {
+func TestCallersOfOneKeyLockItInOrderAndOthersDoNotWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var mutex Mutex
 		var callers sync.WaitGroup
@@ -38,7 +38,7 @@ func TestCallersOfOneNameTakeTurnsInOrderAndOthersDoNotWait(t *testing.T) {
 	})
 }
 
-func TestACallerWhoGivesUpKeepsNoTurn(t *testing.T) {
+func TestACallerWhoGivesUpHoldsNoKey(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var mutex Mutex
 		unlock, _ := mutex.Lock(t.Context(), "mailbox")

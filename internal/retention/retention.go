@@ -25,8 +25,8 @@ const (
 	batchSize = 200
 	// maxRetriesAndUses bounds a batch's retries and uses of tokens. One command or token may have any number of them.
 	maxRetriesAndUses = 1000
-	// turnTime is how long one job prunes before it snoozes. It must be well under a job's time limit.
-	turnTime = 20 * time.Second
+	// timeSlice is how long one job prunes before it snoozes. It must be well under a job's time limit.
+	timeSlice = 20 * time.Second
 )
 
 // Pruned counts what was deleted.
@@ -158,10 +158,10 @@ func (Job) Kind() string { return "prune" }
 // Worker works Job, one turn at a time.
 func (p *Pruner) Worker() river.Worker[Job] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[Job]) error {
-		turn, cancel := context.WithTimeout(ctx, turnTime)
+		slice, cancel := context.WithTimeout(ctx, timeSlice)
 		defer cancel()
-		_, err := p.Prune(turn)
-		if err != nil && errors.Is(turn.Err(), context.DeadlineExceeded) {
+		_, err := p.Prune(slice)
+		if err != nil && errors.Is(slice.Err(), context.DeadlineExceeded) {
 			return river.JobSnooze(time.Second)
 		}
 		return err

@@ -13,7 +13,7 @@ import (
 
 // Cancel ends a verification for good, at the app's wish. Cancelling again changes nothing.
 func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err error) {
-	err = s.transactInTurn(ctx, verificationTurn(id), func(tx *postgres.Tx) error {
+	err = s.transactWithMutex(ctx, verificationMutexKey(id), func(tx *postgres.Tx) error {
 		if record, err = s.lockRecord(ctx, tx, id); err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func cancelSomeSignups(ctx context.Context, tx *postgres.Tx, cause ledger.Cancel
 // cancelAllSignups ends a user's open signups, however many a stranger has begun.
 func (s *Service) cancelAllSignups(ctx context.Context, cause ledger.CancelCause, user uuid.UUID) error {
 	return inSteps(ctx, func(ctx context.Context) (more bool, err error) {
-		err = s.transactInTurn(ctx, userTurn(user), func(tx *postgres.Tx) error {
+		err = s.transactWithMutex(ctx, userMutexKey(user), func(tx *postgres.Tx) error {
 			if err := tx.LockUser(ctx, user); err != nil {
 				return fmt.Errorf("lock the hosted user: %w", err)
 			}

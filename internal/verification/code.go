@@ -66,7 +66,7 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 		}
 		return s.grantWinningBrowser(ctx, tx, a, use)
 	}
-	return s.confirm(ctx, a, verificationTurn(id), func() (Use, error) { return postgres.InTx(ctx, s.db, work) })
+	return s.confirm(ctx, a, verificationMutexKey(id), func() (Use, error) { return postgres.InTx(ctx, s.db, work) })
 }
 
 func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id uuid.UUID, code string) (g guess, err error) {
@@ -310,7 +310,7 @@ func (s *Service) CodeLock(ctx context.Context, progress Progress) (CodeLock, er
 	if progress.LastMail != nil {
 		newest = &progress.LastMail.Token
 	}
-	return readMailsLock(ctx, s.db.Queries, progress.Record, newest, progress.settings)
+	return readNewestMailLock(ctx, s.db.Queries, progress.Record, newest, progress.settings)
 }
 
 func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (CodeLock, error) {
@@ -321,11 +321,11 @@ func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest
 	if locked {
 		return LockedForMailbox, nil
 	}
-	return readMailsLock(ctx, q, record, newest, current)
+	return readNewestMailLock(ctx, q, record, newest, current)
 }
 
-// readMailsLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
-func readMailsLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (_ CodeLock, err error) {
+// readNewestMailLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
+func readNewestMailLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (_ CodeLock, err error) {
 	wrong := orZero(newest).WrongGuesses
 	if record.Hosted() {
 		if wrong, err = q.SignupWrongGuesses(ctx, record.ID, orZero(newest).Version); err != nil {

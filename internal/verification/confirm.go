@@ -22,7 +22,7 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 		return Use{}, err
 	}
 	token := presentedToken{service: s, attempt: s.linkAttempt(by, link), linkHash: hash}
-	return s.confirm(ctx, token.attempt, linkTurn(hash), func() (Use, error) { return s.links.Do(ctx, token) })
+	return s.confirm(ctx, token.attempt, linkMutexKey(hash), func() (Use, error) { return s.links.Do(ctx, token) })
 }
 
 // presentedToken is a request to spend a token: by its link, or by a code that was found to be right.
@@ -205,11 +205,11 @@ func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, lin
 }
 
 // confirm runs the transaction of a link or a code, and what follows its commit.
-func (s *Service) confirm(ctx context.Context, a attempt, turn string, transact func() (Use, error)) (Use, error) {
+func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, transact func() (Use, error)) (Use, error) {
 	if err := checkKey(a.Key); err != nil {
 		return Use{}, err
 	}
-	unlock, err := s.turns.Lock(ctx, turn)
+	unlock, err := s.mutex.Lock(ctx, mutexKey)
 	if err != nil {
 		return Use{}, err
 	}
@@ -226,7 +226,7 @@ func (s *Service) confirm(ctx context.Context, a attempt, turn string, transact 
 		return Use{}, err
 	}
 	if use.won != nil && use.won.hasLinkedUser {
-		s.tidyOutdatedSignups(ctx, use.User.ExternalID)
+		s.tryCancelOutdatedSignups(ctx, use.User.ExternalID)
 	}
 	if !use.Replayed {
 		metrics.Confirmations.WithLabelValues(string(a.method), string(use.Outcome)).Inc()

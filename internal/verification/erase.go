@@ -48,7 +48,7 @@ func (all *AllApps) EraseAsOperator(ctx context.Context, row uuid.UUID, act audi
 
 // erasePerson shortens a long history, and then runs the transaction that erases the rest.
 func (s *Service) erasePerson(ctx context.Context, userID string, eraseRest func(context.Context) error) error {
-	unlock, err := s.turns.Lock(ctx, userTurn(s.keyring.APIUserID(s.app, userID)))
+	unlock, err := s.mutex.Lock(ctx, userMutexKey(s.keyring.APIUserID(s.app, userID)))
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 			return err
 		}
 	}
-	if err := s.eraseAttempts(ctx, tx, typos); err != nil {
+	if err := s.deleteUnverified(ctx, tx, typos); err != nil {
 		return err
 	}
 	if err := tx.CommandsDeleteOfVerifications(ctx, idsOf(own)); err != nil {
@@ -129,8 +129,8 @@ func lockForErasure(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) err
 	return analytics.BeforeDeleting(ctx, tx, users)
 }
 
-// eraseAttempts deletes unverified verifications, and any user who is left with none.
-func (s *Service) eraseAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
+// deleteUnverified deletes unverified verifications, and any user who is left with none.
+func (s *Service) deleteUnverified(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
 	if len(attempts) == 0 {
 		return nil
 	}
@@ -180,7 +180,7 @@ func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	if !link.Hosted() || link.Status != ledger.StatusCancelled {
 		return nil
 	}
-	unlock, err := s.turns.Lock(ctx, userTurn(link.UserID))
+	unlock, err := s.mutex.Lock(ctx, userMutexKey(link.UserID))
 	if err != nil {
 		return err
 	}
@@ -227,7 +227,7 @@ func (s *Service) eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uu
 		return fmt.Errorf("read the user's verifications: %w", err)
 	}
 	attempts = slices.DeleteFunc(attempts, func(v queries.Verification) bool { return v.Status == ledger.StatusVerified })
-	if err := s.eraseAttempts(ctx, tx, attempts); err != nil {
+	if err := s.deleteUnverified(ctx, tx, attempts); err != nil {
 		return err
 	}
 	left, err := s.readPerson(ctx, tx.Queries, user.ExternalID)

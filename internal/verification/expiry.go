@@ -42,20 +42,20 @@ func ExpiryWorker(db *postgres.DB) river.Worker[ExpiryJob] {
 
 // AnnounceExpiries is one sweep. It takes a step for each app in turn, so that a busy one holds up no other.
 func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
-	line, err := db.AppsList(ctx)
+	queue, err := db.AppsList(ctx)
 	if err != nil {
 		return fmt.Errorf("list the apps: %w", err)
 	}
 	deadline := time.Now().Add(expiryTime)
-	for len(line) > 0 && time.Now().Before(deadline) {
-		app := line[0]
-		line = line[1:]
+	for len(queue) > 0 && time.Now().Before(deadline) {
+		app := queue[0]
+		queue = queue[1:]
 		more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return announceSome(ctx, tx, app.ID) })
 		if err != nil {
 			return err
 		}
 		if more {
-			line = append(line, app)
+			queue = append(queue, app)
 		}
 	}
 	return nil

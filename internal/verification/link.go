@@ -100,7 +100,7 @@ func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgr
 	if err != nil {
 		return err
 	}
-	return s.transactInTurn(ctx, linkTurn(hash), func(tx *postgres.Tx) error {
+	return s.transactWithMutex(ctx, linkMutexKey(hash), func(tx *postgres.Tx) error {
 		if err := tx.LockByToken(ctx, hash); err != nil {
 			return fmt.Errorf("lock the link's user: %w", err)
 		}

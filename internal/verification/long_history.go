@@ -43,16 +43,16 @@ func inSteps(ctx context.Context, step func(context.Context) (more bool, err err
 	}
 }
 
-// reach is how much of its users' records an erasure takes.
-type reach int
+// erasureScope is how much of its users' records an erasure takes.
+type erasureScope int
 
 const (
-	wholePerson reach = iota
+	wholePerson erasureScope = iota
 	unverifiedOnly
 )
 
 // shortenIfLong changes nothing of a history that one transaction can erase.
-func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, r reach) error {
+func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, scope erasureScope) error {
 	rows, err := s.db.HistoryCount(ctx, stepRows, users)
 	if err != nil {
 		return fmt.Errorf("measure the person's history: %w", err)
@@ -61,7 +61,7 @@ func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, r reach)
 		return nil
 	}
 	for _, user := range users {
-		walk := historyWalk{service: s, user: user, reach: r}
+		walk := historyWalk{service: s, user: user, scope: scope}
 		if err := inSteps(ctx, walk.step); err != nil {
 			return fmt.Errorf("shorten a long history: %w", err)
 		}
@@ -73,7 +73,7 @@ func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, r reach)
 type historyWalk struct {
 	service *Service
 	user    uuid.UUID
-	reach   reach
+	scope   erasureScope
 
 	// newest stays, so that an erasure which is cut short can still find the person.
 	newest uuid.UUID
@@ -85,9 +85,9 @@ type historyWalk struct {
 
 func (w *historyWalk) step(ctx context.Context) (more bool, err error) {
 	if len(w.page) == 0 {
-		return w.turnPage(ctx)
+		return w.readNextPage(ctx)
 	}
-	if w.reach == wholePerson {
+	if w.scope == wholePerson {
 		typos, err := w.service.db.HistoryCorrectedAttempts(ctx, w.page, stepUsers)
 		if err != nil {
 			return false, fmt.Errorf("read the corrected attempts: %w", err)
@@ -99,7 +99,7 @@ func (w *historyWalk) step(ctx context.Context) (more bool, err error) {
 	return true, w.service.db.Transact(ctx, func(tx *postgres.Tx) error { return w.shortenPage(ctx, tx) })
 }
 
-func (w *historyWalk) turnPage(ctx context.Context) (more bool, err error) {
+func (w *historyWalk) readNextPage(ctx context.Context) (more bool, err error) {
 	params := queries.HistoryPageParams{UserID: w.user, BeforeTime: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), Most: stepRows / 2}
 	if w.last != nil {
 		params.BeforeTime, params.BeforeID = w.last.CreatedAt, w.last.ID
@@ -113,7 +113,7 @@ func (w *historyWalk) turnPage(ctx context.Context) (more bool, err error) {
 			w.newest = row.ID
 		}
 		w.last = &row
-		if w.reach == wholePerson || row.Status != ledger.StatusVerified {
+		if w.scope == wholePerson || row.Status != ledger.StatusVerified {
 			w.page = append(w.page, row.ID)
 		}
 	}
@@ -133,7 +133,7 @@ func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 		return fmt.Errorf("find the attempts that had no mail: %w", err)
 	}
 	w.page = nil
-	return w.service.eraseAttempts(ctx, tx, slices.DeleteFunc(unmailed, func(v queries.Verification) bool { return v.ID == w.newest }))
+	return w.service.deleteUnverified(ctx, tx, slices.DeleteFunc(unmailed, func(v queries.Verification) bool { return v.ID == w.newest }))
 }
 
 func (s *Service) eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []queries.Verification) error {
@@ -143,7 +143,7 @@ func (s *Service) eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []q
 	if more, err := deleteDependants(ctx, tx, idsOf(typos)); err != nil || more {
 		return err
 	}
-	return s.eraseAttempts(ctx, tx, typos)
+	return s.deleteUnverified(ctx, tx, typos)
 }
 
 // deleteDependants removes one step's worth of what hangs on these verifications: retries, suppressed requests,

@@ -38,15 +38,15 @@ var (
 
 // The access rules.
 var (
-	suppressedCreateKeptTheWayBack = required("a suppressed create leaves the way back alone")
-	rotatedForAnotherWayBack       = required("a create with another way back gets a new token")
-	pageRefusedAfterRevoke         = required("a page gets no mail after a revoke")
-	pageRefusedAfterAChangeExpired = required("a page gets no mail after a change's link has expired")
-	pageRefusedAfterSevenDays      = required("a page gets no mail seven days after a link has expired")
-	reopenedByTheApp               = required("the app reopens a stopped verification")
-	strangerUsedALiveLink          = required("the stranger uses a link that nobody has stopped")
-	strangerTriedASignupsKey       = required("the stranger signs up with the stored key of an open signup")
-	addressErased                  = required("an address is erased, and sought in a dump")
+	suppressedCreateKeptTheRedirect = required("a suppressed create leaves the redirect alone")
+	rotatedForAnotherRedirect       = required("a create with another redirect gets a new token")
+	pageRefusedAfterRevoke          = required("a page gets no mail after a revoke")
+	pageRefusedAfterAChangeExpired  = required("a page gets no mail after a change's link has expired")
+	pageRefusedAfterSevenDays       = required("a page gets no mail seven days after a link has expired")
+	reopenedByTheApp                = required("the app reopens a stopped verification")
+	strangerUsedALiveLink           = required("the stranger uses a link that nobody has stopped")
+	strangerTriedASignupsKey        = required("the stranger signs up with the stored key of an open signup")
+	addressErased                   = required("an address is erased, and sought in a dump")
 )
 
 // Batches.

@@ -64,8 +64,8 @@ func (m *model) judgeLink(t *rapid.T, token *modelToken, use verification.Use, e
 		want = ledger.OutcomeConfirmed
 	}
 	m.expectOutcome(t, byLink, use, err, want)
-	if got := (modelWayBack{returnURL: use.ReturnURL, state: use.State}); want == ledger.OutcomeConfirmed && got != token.wayBack {
-		t.Fatalf("a link led to %+v; it was sent for %+v", got, token.wayBack)
+	if got := (modelRedirect{returnURL: use.ReturnURL, state: use.State}); want == ledger.OutcomeConfirmed && got != token.redirect {
+		t.Fatalf("a link led to %+v; it was sent for %+v", got, token.redirect)
 	}
 }
 

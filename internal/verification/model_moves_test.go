@@ -63,7 +63,7 @@ func (m *model) anyAddress(t *rapid.T) *modelAddress {
 func anyForm(t *rapid.T, address *modelAddress) modelForm {
 	return modelForm{
 		address:       address,
-		wayBack:       modelWayBack{returnURL: pick(t, "return URL", returnURLs), state: pick(t, "state", []string{"delete-org", "sign-in", ""})},
+		redirect:      modelRedirect{returnURL: pick(t, "return URL", returnURLs), state: pick(t, "state", []string{"delete-org", "sign-in", ""})},
 		addressChange: pick(t, "address_change", []bool{true, false, false, false}),
 	}
 }
@@ -90,7 +90,7 @@ func (m *model) playCreate(t *rapid.T) {
 	m.create(t, m.anyCaller(t), pick(t, "user", m.apiUsers), anyForm(t, m.anyAddress(t)))
 }
 
-// playCreateAgain asks for the same address twice, perhaps with another way back, and follows one of the links.
+// playCreateAgain asks for the same address twice, perhaps with another redirect, and follows one of the links.
 func (m *model) playCreateAgain(t *rapid.T) {
 	user, address := pick(t, "user", m.apiUsers), m.anyAddress(t)
 	m.create(t, newCaller(), user, anyForm(t, address))

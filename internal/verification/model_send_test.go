@@ -35,8 +35,8 @@ type modelRequest struct {
 	call func(verification.Caller) (verification.Answer, error)
 	// makeAnew makes the whole move again, for when the service must have forgotten the key.
 	makeAnew func()
-	// wayBack is what a create asks for, after taking over what it omits. It is nil for any other request.
-	wayBack *modelWayBack
+	// redirect is what a create asks for, after taking over what it omits. It is nil for any other request.
+	redirect *modelRedirect
 
 	verification *modelVerification
 	answer       string
@@ -45,25 +45,25 @@ type modelRequest struct {
 // modelForm is what a create says besides its user.
 type modelForm struct {
 	address       *modelAddress
-	wayBack       modelWayBack
+	redirect      modelRedirect
 	addressChange bool
 }
 
 func (form modelForm) asSent() verification.Form {
 	return verification.Form{
 		Email:         form.address.email,
-		ReturnURL:     form.wayBack.returnURL,
-		State:         form.wayBack.state,
+		ReturnURL:     form.redirect.returnURL,
+		State:         form.redirect.state,
 		AddressChange: form.addressChange,
 	}
 }
 
 // over fills in what a create omits. A new return URL inherits no state.
-func (given modelWayBack) over(earlier modelWayBack) modelWayBack {
+func (given modelRedirect) over(earlier modelRedirect) modelRedirect {
 	if given.returnURL != "" && given.returnURL != earlier.returnURL {
 		return given
 	}
-	return modelWayBack{returnURL: earlier.returnURL, state: cmp.Or(given.state, earlier.state)}
+	return modelRedirect{returnURL: earlier.returnURL, state: cmp.Or(given.state, earlier.state)}
 }
 
 // create continues the user's verification of the address, if there is one, and cancels those of other addresses.
@@ -83,7 +83,7 @@ func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, 
 	}
 	if v == nil {
 		v = m.addVerification(user, address, "")
-		v.wayBack = form.wayBack
+		v.redirect = form.redirect
 	}
 	v.isChange = v.isChange || form.addressChange || user.proof != nil && user.proof.address != address
 	m.send(t, &modelRequest{
@@ -93,7 +93,7 @@ func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, 
 			return m.service.Create(t.Context(), caller, user.userID, form.asSent())
 		},
 		makeAnew: func() { m.create(t, caller, user, form) },
-		wayBack:  new(form.wayBack.over(v.wayBack)),
+		redirect: new(form.redirect.over(v.redirect)),
 	})
 	return v
 }
@@ -196,7 +196,7 @@ func (m *model) retry(t *rapid.T, request *modelRequest) {
 // send makes a request of both the model and the service, and compares the decisions.
 func (m *model) send(t *rapid.T, request *modelRequest) {
 	v := request.verification
-	want := m.decide(v, request.caller.Client, *cmp.Or(request.wayBack, &v.wayBack))
+	want := m.decide(v, request.caller.Client, *cmp.Or(request.redirect, &v.redirect))
 
 	answer, err := m.ask(request)
 	if err != nil {
@@ -262,7 +262,7 @@ func (m *model) readMail(t *rapid.T, v *modelVerification) {
 }
 
 // decide is the model's send rule. The first reason that holds wins.
-func (m *model) decide(v *modelVerification, client netip.Addr, asked modelWayBack) decision {
+func (m *model) decide(v *modelVerification, client netip.Addr, asked modelRedirect) decision {
 	v.receipts++
 	switch {
 	case v.status == ledger.StatusVerified:
@@ -280,7 +280,7 @@ func (m *model) decide(v *modelVerification, client netip.Addr, asked modelWayBa
 	for _, limit := range limits {
 		if limit.wait > 0 {
 			m.reach(limit.branch)
-			m.reachIf(asked != v.wayBack, suppressedCreateKeptTheWayBack)
+			m.reachIf(asked != v.redirect, suppressedCreateKeptTheRedirect)
 			return decision{reason: limit.reason, wait: longestWait(limits)}
 		}
 	}
@@ -288,7 +288,7 @@ func (m *model) decide(v *modelVerification, client netip.Addr, asked modelWayBa
 	m.reachIf(v.address.blockedUntil > 0, sentAfterABounceBlockEnded)
 	m.reachIf(m.waitFor(mailsPerHour, hour, toMailbox(v.address.mailbox, otherOrigin(v))) > 0, sentThoughTheOtherOriginIsSpent)
 	m.reachIf(m.isStopped(v), reopenedByTheApp)
-	v.revoked, v.wayBack = false, asked
+	v.revoked, v.redirect = false, asked
 	action := m.settleToken(v)
 	m.mails = append(m.mails, modelMail{token: v.newestToken(), client: client, at: m.now})
 	return decision{tokenAction: action, tokenVersion: len(v.tokens), wait: longestWait(m.limits(v, client))}
@@ -303,14 +303,14 @@ func (m *model) settleToken(v *modelVerification) ledger.TokenAction {
 		m.reach(tokenIssued)
 		m.addToken(v)
 		return ledger.TokenActionIssued
-	case isReusable && last.wayBack == v.wayBack:
+	case isReusable && last.redirect == v.redirect:
 		m.reach(tokenReused)
 		last.linkEnds = m.now + linkLifetime
 		last.codeEnds = m.now + codeLifetime
 		return ledger.TokenActionReused
 	default:
 		m.reach(tokenRotated)
-		m.reachIf(isReusable, rotatedForAnotherWayBack)
+		m.reachIf(isReusable, rotatedForAnotherRedirect)
 		v.revokeToken()
 		m.addToken(v)
 		return ledger.TokenActionRotated
@@ -318,7 +318,7 @@ func (m *model) settleToken(v *modelVerification) ledger.TokenAction {
 }
 
 func (m *model) addToken(v *modelVerification) {
-	token := &modelToken{verification: v, wayBack: v.wayBack, issuedAt: m.now, linkEnds: m.now + linkLifetime, codeEnds: m.now + codeLifetime}
+	token := &modelToken{verification: v, redirect: v.redirect, issuedAt: m.now, linkEnds: m.now + linkLifetime, codeEnds: m.now + codeLifetime}
 	v.tokens = append(v.tokens, token)
 	v.wrongOnPage = 0
 	m.tokens = append(m.tokens, token)

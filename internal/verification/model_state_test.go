@@ -78,19 +78,19 @@ type modelVerification struct {
 	wrongOnPage int
 
 	startedAt int
-	wayBack   modelWayBack
+	redirect  modelRedirect
 	isChange  bool
 	// revoked holds from an operator's Revoke until the next mail.
 	revoked bool
 }
 
-type modelWayBack struct{ returnURL, state string }
+type modelRedirect struct{ returnURL, state string }
 
 type modelToken struct {
 	verification *modelVerification
 	credential   secret.Credential
-	// wayBack is the one that the token was issued with.
-	wayBack    modelWayBack
+	// redirect is the one that the token was issued with.
+	redirect   modelRedirect
 	issuedAt   int
 	linkEnds   int
 	codeEnds   int

@@ -79,7 +79,7 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act auditlog
 		return err
 	}
 	// Or it may be the person's new address, which makes their signups outdated.
-	s.tidyOutdatedSignups(ctx, record.User.ExternalID)
+	s.tryCancelOutdatedSignups(ctx, record.User.ExternalID)
 	return nil
 }
 

@@ -33,8 +33,8 @@ func (s *Service) readPerson(ctx context.Context, q *queries.Queries, userID str
 	return person, nil
 }
 
-// hasLeft reports whether the app has had another address verified than this one.
-func hasLeft(apiEmail *string, foldedAddress string) bool {
+// hasMovedFrom reports whether the app has had another address verified than this one.
+func hasMovedFrom(apiEmail *string, foldedAddress string) bool {
 	return apiEmail != nil && !isAddress(apiEmail, foldedAddress)
 }
 
@@ -77,9 +77,9 @@ func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, er
 	return status, nil
 }
 
-// Account is Standing for a signup that a browser has proved, until its person signs out. Then it gives ErrSignedOut.
+// Account is GetIfCurrent for a signup that a browser has proved, until its person signs out. Then it gives ErrSignedOut.
 func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
-	record, err := s.Standing(ctx, id)
+	record, err := s.GetIfCurrent(ctx, id)
 	if err != nil {
 		return Record{}, err
 	}
@@ -89,8 +89,8 @@ func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 	return record, nil
 }
 
-// Standing returns a verified verification for as long as its address is its person's. Then it gives ErrAddressLeft.
-func (s *Service) Standing(ctx context.Context, id uuid.UUID) (Record, error) {
+// GetIfCurrent returns a verified verification for as long as its address is its person's. Then it gives ErrAddressLeft.
+func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.Get(ctx, id)
 	if err != nil {
 		return Record{}, err
@@ -99,7 +99,7 @@ func (s *Service) Standing(ctx context.Context, id uuid.UUID) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	if hasLeft(person.EmailFromAPI(), record.Address) {
+	if hasMovedFrom(person.EmailFromAPI(), record.Address) {
 		return Record{}, ErrAddressLeft
 	}
 	return record, nil
@@ -122,7 +122,7 @@ func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid
 		return uuid.Nil, false, fmt.Errorf("find the address's hosted user: %w", err)
 	case newest == nil:
 		return first, false, nil
-	case hasLeft(newest.APIEmail, a.Folded()):
+	case hasMovedFrom(newest.APIEmail, a.Folded()):
 		return s.keyring.SuccessorUserID(s.app, a.Folded(), newest.ExternalID), true, nil
 	}
 	return newest.ID, newest.ID != first, nil
@@ -137,15 +137,15 @@ func (s *Service) cancelOutdatedSignups(ctx context.Context, userID string) erro
 	}
 	// A hosted user's signups all have one address.
 	open, err := newestOpen(ctx, s.db.Queries, person.Hosted.ID)
-	if err != nil || open == nil || !hasLeft(person.EmailFromAPI(), open.Address) {
+	if err != nil || open == nil || !hasMovedFrom(person.EmailFromAPI(), open.Address) {
 		return err
 	}
 	return s.cancelAllSignups(ctx, ledger.CancelCauseAddressChange, person.Hosted.ID)
 }
 
-// tidyOutdatedSignups follows a proof that has committed, so it must not fail the request. A signup
+// tryCancelOutdatedSignups follows a proof that has committed, so it must not fail the request. A signup
 // that it misses is cancelled when it is presented.
-func (s *Service) tidyOutdatedSignups(ctx context.Context, userID string) {
+func (s *Service) tryCancelOutdatedSignups(ctx context.Context, userID string) {
 	if err := s.cancelOutdatedSignups(ctx, userID); err != nil {
 		slog.WarnContext(ctx, "signups of an earlier address stay open", "error", err)
 	}
@@ -161,7 +161,7 @@ func (s *Service) checkSignupIsCurrent(ctx context.Context, tx *postgres.Tx, sig
 	if err != nil {
 		return err
 	}
-	if hasLeft(person.EmailFromAPI(), signup.Address) {
+	if hasMovedFrom(person.EmailFromAPI(), signup.Address) {
 		return outdatedSignupError{userID: signup.User.ExternalID}
 	}
 	return nil

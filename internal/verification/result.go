@@ -88,7 +88,7 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 	if err := checkKey(caller.Key); err != nil {
 		return Record{}, "", err
 	}
-	err = s.transactInTurn(ctx, verificationTurn(id), func(tx *postgres.Tx) error {
+	err = s.transactWithMutex(ctx, verificationMutexKey(id), func(tx *postgres.Tx) error {
 		if err := tx.LockByVerification(ctx, id); err != nil {
 			return fmt.Errorf("lock the verification: %w", err)
 		}
@@ -213,7 +213,7 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 		return Record{}, false, fmt.Errorf("redeem the result: %w", err)
 	}
 
-	record, err = s.Standing(ctx, id)
+	record, err = s.GetIfCurrent(ctx, id)
 	if errors.Is(err, ErrAddressLeft) {
 		// The app would take the old address for the person's, and sign in whoever still reads it.
 		return Record{}, false, problem.New(problem.ResultExpired, "The person has since proven another address.")

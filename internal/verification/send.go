@@ -79,7 +79,7 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
 	}
-	unlock, err := s.turns.Lock(ctx, s.turnsOf(r)...)
+	unlock, err := s.mutex.Lock(ctx, s.mutexKeysOf(r)...)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -92,11 +92,11 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	}
 	// A slow request holds the client's lock, or this request is the slow one. If all of that client's requests waited
 	// in the database, they would hold every connection. So from here on they wait in memory, and go one at a time.
-	unlockWithClient, err := s.turns.Lock(ctx, clientTurn(request.subject.clientHash))
+	unlockClient, err := s.mutex.Lock(ctx, clientMutexKey(request.subject.clientHash))
 	if err != nil {
 		return Answer{}, err
 	}
-	defer unlockWithClient()
+	defer unlockClient()
 	request.mayWaitForClient = true
 	return s.sends.Do(ctx, request)
 }
@@ -241,12 +241,12 @@ func commitAndAnswer[Request, Result any](
 	return nil
 }
 
-// turnsOf names a send's turns, in the order of its locks.
-func (s *Service) turnsOf(r sendRequest) []string {
+// mutexKeysOf names a send's turns, in the order of its locks.
+func (s *Service) mutexKeysOf(r sendRequest) []string {
 	if r.start == nil {
-		return []string{verificationTurn(r.resendID)}
+		return []string{verificationMutexKey(r.resendID)}
 	}
-	return []string{userTurn(r.start.userID), mailboxTurn(s.keyring.MailboxHash(r.start.address.Mailbox()))}
+	return []string{userMutexKey(r.start.userID), mailboxMutexKey(s.keyring.MailboxHash(r.start.address.Mailbox()))}
 }
 
 const maxKey = 255
@@ -362,20 +362,20 @@ func (rows *newRows) add(plan sendPlan) {
 func (rows *newRows) insert(ctx context.Context, tx *postgres.Pipeline) error {
 	q := tx.Later
 	return errors.Join(
-		insertAny(ctx, q.UsersInsert, rows.users, rows.users.Ids),
-		insertAny(ctx, q.VerificationsInsert, rows.verifications, rows.verifications.Ids),
-		insertAny(ctx, q.RemindersInsert, rows.reminders, rows.reminders.VerificationIds),
-		insertAny(ctx, q.TokensInsert, rows.tokens, rows.tokens.Ids),
-		insertAny(ctx, q.MailsInsert, rows.mails, rows.mails.Ids),
-		insertAny(ctx, q.SendsInsert, rows.sends, rows.sends.Apps),
-		insertAny(ctx, q.CommandsInsert, rows.commands, rows.commands.Ids),
-		insertAny(ctx, q.ReceiptsInsert, rows.receipts, rows.receipts.CommandIds),
+		insertUnlessEmpty(ctx, q.UsersInsert, rows.users, rows.users.Ids),
+		insertUnlessEmpty(ctx, q.VerificationsInsert, rows.verifications, rows.verifications.Ids),
+		insertUnlessEmpty(ctx, q.RemindersInsert, rows.reminders, rows.reminders.VerificationIds),
+		insertUnlessEmpty(ctx, q.TokensInsert, rows.tokens, rows.tokens.Ids),
+		insertUnlessEmpty(ctx, q.MailsInsert, rows.mails, rows.mails.Ids),
+		insertUnlessEmpty(ctx, q.SendsInsert, rows.sends, rows.sends.Apps),
+		insertUnlessEmpty(ctx, q.CommandsInsert, rows.commands, rows.commands.Ids),
+		insertUnlessEmpty(ctx, q.ReceiptsInsert, rows.receipts, rows.receipts.CommandIds),
 		tx.Enqueue(ctx, rows.jobs...),
 	)
 }
 
-// insertAny skips a statement that would insert nothing. anyColumn is one of the arrays in columns.
-func insertAny[Columns, Value any](ctx context.Context, insert func(context.Context, Columns) error, columns Columns, anyColumn []Value) error {
+// insertUnlessEmpty skips a statement that would insert nothing. anyColumn is one of the arrays in columns.
+func insertUnlessEmpty[Columns, Value any](ctx context.Context, insert func(context.Context, Columns) error, columns Columns, anyColumn []Value) error {
 	if len(anyColumn) == 0 {
 		return nil
 	}

@@ -112,8 +112,8 @@ type existingVerification struct {
 	locale string
 	// verifiedAt is zero unless it is verified.
 	verifiedAt time.Time
-	// wayBack is read only for a start.
-	wayBack wayBack
+	// redirect is read only for a start.
+	redirect redirect
 	// newestToken and mails are read only if a mail is due.
 	newestToken *ledger.Token
 	mails       int
@@ -256,7 +256,7 @@ func sortCandidates(candidates []queries.SendCandidatesReadRow, addressHash []by
 				status:     v.Status,
 				locale:     v.Locale,
 				verifiedAt: orZero(v.VerifiedAt),
-				wayBack:    wayBack{returnURL: v.ReturnURL, continueURL: v.ContinueURL, state: v.State},
+				redirect:   redirect{returnURL: v.ReturnURL, continueURL: v.ContinueURL, state: v.State},
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func planStart(in planInput) (startPlan, target) {
 // token, so a create that gets no mail leaves the way back alone. The browser that began a hosted signup may change
 // its own at any time: no other browser gets its state.
 func planContinued(st *start, snap snapshot, about target) (update *queries.VerificationContinueParams, needsNewToken bool) {
-	earlier := snap.existing.wayBack
+	earlier := snap.existing.redirect
 	updated := earlier.updatedBy(st)
 	if st.origin == ledger.OriginAPI {
 		if !sendrule.Decide(about.facts, snap.settings).Sends() {
@@ -137,11 +137,11 @@ func planVerification(st *start, snap snapshot, id uuid.UUID) *ledger.Verificati
 	}
 }
 
-// wayBack is where a proof sends the browser, and with which state. It is stored on the verification.
+// redirect is where a proof sends the browser, and with which state. It is stored on the verification.
 //
 // A token keeps the way back that it was issued with, so that a link does only what it was sent for. An API
 // verification's way back therefore changes only together with its token: see planContinued.
-type wayBack struct {
+type redirect struct {
 	returnURL   string
 	continueURL string
 	state       string
@@ -149,9 +149,9 @@ type wayBack struct {
 
 // updatedBy returns the way back that a later start asks for. A value that the start omits stays, with two exceptions.
 // A state belongs to its return URL. And a hosted signup's state and continue URL belong to one visit from the app.
-func (earlier wayBack) updatedBy(st *start) wayBack {
-	given := st.wayBack
-	updated := wayBack{
+func (earlier redirect) updatedBy(st *start) redirect {
+	given := st.redirect
+	updated := redirect{
 		returnURL:   cmp.Or(given.returnURL, earlier.returnURL),
 		continueURL: cmp.Or(given.continueURL, earlier.continueURL),
 		state:       cmp.Or(given.state, earlier.state),

@@ -41,14 +41,14 @@ type shared struct {
 	settings *settings.Store
 	// publicURL is the installation's.
 	publicURL string
-	turns     *keyedmutex.Mutex
+	mutex     *keyedmutex.Mutex
 	sends     *batch.GroupCommit[batchedSend, Answer]
 	links     *batch.GroupCommit[presentedToken, Use]
 }
 
 // NewAllApps takes the installation's public URL, with no slash at its end.
 func NewAllApps(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *AllApps {
-	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, turns: &keyedmutex.Mutex{}}
+	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, mutex: &keyedmutex.Mutex{}}
 	s.sends = batch.NewGroupCommit(s.sendBatch)
 	s.links = batch.NewGroupCommit(s.linkBatch)
 	return &AllApps{shared: s, polls: newPoller(db)}
@@ -125,19 +125,19 @@ func orZero[T any](p *T) (value T) {
 // A request takes its turn before it takes a connection, so a crowd on one person waits in memory.
 // It goes by what the request itself names, since finding the user would take a connection too.
 
-func userTurn(id uuid.UUID) string { return "user " + id.String() }
+func userMutexKey(id uuid.UUID) string { return "user " + id.String() }
 
-func mailboxTurn(hash []byte) string { return "mailbox " + string(hash) }
+func mailboxMutexKey(hash []byte) string { return "mailbox " + string(hash) }
 
-func clientTurn(hash []byte) string { return "client " + string(hash) }
+func clientMutexKey(hash []byte) string { return "client " + string(hash) }
 
-func verificationTurn(id uuid.UUID) string { return "verification " + id.String() }
+func verificationMutexKey(id uuid.UUID) string { return "verification " + id.String() }
 
-func linkTurn(linkHash []byte) string { return "link " + string(linkHash) }
+func linkMutexKey(linkHash []byte) string { return "link " + string(linkHash) }
 
-// transactInTurn is a transaction that waits for a turn first.
-func (s *Service) transactInTurn(ctx context.Context, turn string, work func(*postgres.Tx) error) error {
-	unlock, err := s.turns.Lock(ctx, turn)
+// transactWithMutex is a transaction that waits for a turn first.
+func (s *Service) transactWithMutex(ctx context.Context, mutexKey string, work func(*postgres.Tx) error) error {
+	unlock, err := s.mutex.Lock(ctx, mutexKey)
 	if err != nil {
 		return err
 	}

@@ -111,7 +111,7 @@ type start struct {
 	address address.Address
 	// languages are what was asked for, the first choice first. Which of them the app has depends on its settings.
 	languages []string
-	wayBack
+	redirect
 	reverify      bool
 	addressChange bool
 	tag           string
@@ -134,7 +134,7 @@ func newStart(form Form, whose owner) (*start, error) {
 		owner:         whose,
 		address:       parsed,
 		languages:     []string{form.Locale, form.AcceptLanguage},
-		wayBack:       wayBack{returnURL: text.Trim(form.ReturnURL), continueURL: text.Trim(form.ContinueURL), state: form.State},
+		redirect:      redirect{returnURL: text.Trim(form.ReturnURL), continueURL: text.Trim(form.ContinueURL), state: form.State},
 		reverify:      form.Reverify && whose.origin == ledger.OriginAPI,
 		addressChange: form.AddressChange && whose.origin == ledger.OriginAPI,
 	}, nil
@@ -233,7 +233,7 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 	if corrected == mistyped {
 		return corrected, nil
 	}
-	return corrected, s.transactInTurn(ctx, verificationTurn(mistyped), func(tx *postgres.Tx) error {
+	return corrected, s.transactWithMutex(ctx, verificationMutexKey(mistyped), func(tx *postgres.Tx) error {
 		_, err := s.lockRecord(ctx, tx, mistyped)
 		if errors.Is(err, ErrNotFound) {
 			return nil // it was erased meanwhile

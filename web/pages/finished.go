@@ -76,7 +76,7 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]vie
 	if !record.Hosted() || !p.signupIsOpen(c) {
 		return nil, nil
 	}
-	_, err := p.service(c).Standing(c.UserContext(), record.ID)
+	_, err := p.service(c).GetIfCurrent(c.UserContext(), record.ID)
 	if web.IsRefusal(err) {
 		return nil, nil // the person has moved to another address, so a signup of this one would be somebody new
 	}
