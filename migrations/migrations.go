@@ -21,11 +21,11 @@ import (
 //go:embed *.sql
 var Files embed.FS
 
-// LedgerStep is the one that makes the ledger, and the first version of the settings.
+// LedgerStep is the number of the migration that creates the ledger's tables and the first settings version.
 const LedgerStep = 2
 
-// InGo returns the steps that run River's migrator. They run under the migrations' lock, as River takes
-// none, and each names its target, so that upgrading River changes no released step.
+// InGo returns the steps that run River's migrator. River takes no lock, so the caller must hold the migration lock. Each step
+// names its target version of River's schema, so that upgrading River changes no released step.
 func InGo(pool *pgxpool.Pool) []*goose.Migration {
 	return []*goose.Migration{river(pool, 1, 8)}
 }
@@ -47,10 +47,10 @@ func Newest() int64 {
 	return int64(len(files) + len(InGo(nil)))
 }
 
-// Mark says that a table of versions is ours. The query SchemaInspect looks for it.
+// Mark is the statement that labels goose's version table as Counterfoil's. The query SchemaInspect looks for the label.
 const Mark = "COMMENT ON TABLE goose_db_version IS 'Counterfoil'"
 
-// libraryNames are those that goose and River's steps take, some only for a while.
+// libraryNames are the names of the objects that goose and River's migrations create, including some that they later drop.
 var libraryNames = []string{
 	"goose_db_version", "goose_db_version_id_seq", "river_job_id_seq", "river_notification_id_seq",
 	"river_client", "river_client_queue", "river_job", "river_job_state",
@@ -60,13 +60,13 @@ var libraryNames = []string{
 // Functions lists the functions that the steps create.
 var Functions = []string{"river_job_state_in_bitmask", "log_ledger_change"}
 
-// created finds a new table's, type's or index's name. An index with none gets one that is free.
+// created matches the name in a CREATE TABLE, TYPE or INDEX. An unnamed index can't clash, as PostgreSQL picks a free name.
 var created = regexp.MustCompile(`(?m)^CREATE (?:TABLE|TYPE|(?:UNIQUE )?INDEX)(?: CONCURRENTLY)?(?: IF NOT EXISTS)? ([a-z_]+)`)
 
-// Names lists what the steps create, and so what must be free in a schema before the first.
+// Names returns the names of the objects that the migrations create. They must be unused in a schema before it is set up.
 func Names() []string { return slices.Concat(libraryNames, NamesAfter(0)) }
 
-// NamesAfter lists what the later steps in SQL create.
+// NamesAfter returns the names of the tables, types and indexes that the SQL migrations after the given step create.
 func NamesAfter(step int64) (names []string) {
 	files, _ := Files.ReadDir(".") // embedded files can always be read
 	for _, file := range files {

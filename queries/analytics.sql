@@ -1,18 +1,19 @@
 -- The queries of internal/analytics.
 
 -- name: UsersToCount :one
--- A user may be listed several times. Each ORDER BY keeps its search on an index, which soon forgets the rows that were counted.
+-- Returns users who have uncounted changes or are due for a recount, possibly with duplicates. Each ORDER BY makes the planner use an
+-- index scan, which learns to skip the dead rows that earlier runs have left behind.
 SELECT array_cat(
     ARRAY(SELECT c.user_id FROM ledger_changes c ORDER BY c.user_id LIMIT @most::integer),
     ARRAY(SELECT p.user_id FROM counted_people p WHERE p.recount_at <= statement_timestamp() ORDER BY p.recount_at LIMIT @most::integer)
 )::uuid[];
 
 -- name: LockCountsOfPeople :exec
--- In the order of their locks, so that two transactions can't wait for each other. No request for a mail or a proof takes these.
+-- Locks the counts of these users' people, in sorted order to avoid deadlocks. Sends and confirmations never take these locks.
 SELECT pg_advisory_xact_lock(5, lock) FROM (SELECT hashtext(u.external_id) AS lock FROM users u WHERE u.id = ANY (@user_ids::uuid[]) ORDER BY 1) locks;
 
 -- name: ChangesTake :many
--- Deletes the changes of both users of each person, up to a limit for each user. Returns them with what is counted of their rows.
+-- Deletes each person's uncounted changes, up to most_each for each user row, and returns them with the facts needed to count them.
 WITH taken AS (
     DELETE FROM ledger_changes WHERE ctid = ANY (ARRAY(
         SELECT change.ctid FROM (
@@ -31,7 +32,8 @@ SELECT taken.user_id, coalesce(v.app_id, 0)::integer AS app, v.created_at AS sta
             WHERE earlier.verification_id = r.verification_id AND earlier.created_at < r.created_at AND earlier.entry_point <> 'reminder' LIMIT 2
         ) found
     ), false)::boolean AS is_second_request,
-    -- A verification can also take over the proof of another: that of an earlier signup, or of the signup whose code was typed.
+    -- is_own_proof is false if the proof was copied from an earlier signup, or from the signup whose code was typed. OFFSET 0 keeps the
+    -- planner from reading all tokens into a hash table.
     coalesce(taken.kind = 'proof' AND v.verified_at >= v.created_at AND (v.method = 'manual' OR EXISTS (
         SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id AND t.consumed_at IS NOT NULL OFFSET 0
     )), false)::boolean AS is_own_proof
@@ -50,7 +52,7 @@ ORDER BY u.app_id, u.external_id;
 SELECT * FROM counted_people WHERE user_id = ANY (@user_ids::uuid[]);
 
 -- name: VerificationsToCountRead :many
--- What has happened to the users' verifications, oldest first. A signup that was corrected to another address is left out.
+-- Returns the users' recent verifications, oldest first, with a summary of their mails and tokens. Corrected typos are left out.
 SELECT v.user_id, v.address, v.tag, v.cancel_cause, v.created_at, v.verified_at, v.cancelled_at,
     -- The first mail has the language of the first request. The person may have chosen another since.
     coalesce(mails.locales[1], v.locale)::text AS locale,
@@ -68,7 +70,7 @@ SELECT v.user_id, v.address, v.tag, v.cancel_cause, v.created_at, v.verified_at,
     (last_use.by_code IS TRUE)::boolean AS last_use_was_code
 FROM unnest(@user_ids::uuid[]) AS owner (id)
 CROSS JOIN LATERAL (
-    -- A stranger can begin any number of signups for an address. So this reads the newest few, and the newest that had a mail.
+    -- A stranger can start any number of signups for an address, so read only the 20 newest, and those of the 20 newest mails.
     (SELECT n.id FROM verifications n WHERE n.user_id = owner.id ORDER BY n.created_at DESC LIMIT 20)
     UNION (
         SELECT r.verification_id FROM verification_resend_receipts r
@@ -80,7 +82,7 @@ LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
 CROSS JOIN LATERAL (
     SELECT array_agg(e.locale ORDER BY e.created_at) AS locales,
-        -- A reminder that fails says nothing about why the person didn't answer the mail before it, unless it bounces.
+        -- Reminders count here only if they bounced. Other failures don't explain why the person ignored the earlier mail.
         max(e.created_at) FILTER (WHERE NOT e.is_reminder OR e.state = 'bounced') AS last_at,
         max(e.created_at) FILTER (WHERE e.state = 'bounced' OR NOT e.is_reminder AND e.state = 'failed' AND e.trouble <> 'uncertain') AS last_failed_at,
         bool_or(e.state IN ('accepted', 'delivered', 'bounced')) AS any_left,
@@ -103,7 +105,7 @@ SELECT DISTINCT label FROM daily_counts
 WHERE app_id = @app_id AND day >= sqlc.arg(month)::date AND day < sqlc.arg(month)::date + interval '1 month' AND metric = 'started_by_tag';
 
 -- name: CountedPeopleWrite :exec
--- sqlc's arrays cannot hold a null, so the zero value of a type stands for it.
+-- Inserts or updates what each person is counted as. sqlc's arrays cannot hold NULL, so the zero time is stored as NULL.
 INSERT INTO counted_people (
     user_id, started_at, settings_version, language, tag, provider, was_mailed, was_reminded, first_proof_at, drop_off, recount_at
 )
@@ -119,7 +121,7 @@ ON CONFLICT (user_id) DO UPDATE SET
 DELETE FROM counted_people WHERE user_id = ANY (@user_ids::uuid[]);
 
 -- name: CountsAdd :exec
--- In the order of the key, so that two transactions can't wait for each other.
+-- Adds the given amounts to the daily counters. Rows are written in key order, so that two transactions cannot deadlock.
 INSERT INTO daily_counts (app_id, day, metric, label, total)
 SELECT unnest(@apps::integer[]), unnest(@days::date[]), unnest(@metrics::text[]), unnest(@labels::text[]), unnest(@totals::integer[])
 ORDER BY 1, 2, 3, 4

@@ -32,7 +32,8 @@ SELECT taken.user_id, coalesce(v.app_id, 0)::integer AS app, v.created_at AS sta
             WHERE earlier.verification_id = r.verification_id AND earlier.created_at < r.created_at AND earlier.entry_point <> 'reminder' LIMIT 2
         ) found
     ), false)::boolean AS is_second_request,
-    -- A verification can also take over the proof of another: that of an earlier signup, or of the signup whose code was typed.
+    -- is_own_proof is false if the proof was copied from an earlier signup, or from the signup whose code was typed. OFFSET 0 keeps the
+    -- planner from reading all tokens into a hash table.
     coalesce(taken.kind = 'proof' AND v.verified_at >= v.created_at AND (v.method = 'manual' OR EXISTS (
         SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id AND t.consumed_at IS NOT NULL OFFSET 0
     )), false)::boolean AS is_own_proof
@@ -57,7 +58,7 @@ type ChangesTakeRow struct {
 	IsOwnProof      bool
 }
 
-// Deletes the changes of both users of each person, up to a limit for each user. Returns them with what is counted of their rows.
+// Deletes each person's uncounted changes, up to most_each for each user row, and returns them with the facts needed to count them.
 func (q *Queries) ChangesTake(ctx context.Context, userIds []uuid.UUID, mostEach int) ([]ChangesTakeRow, error) {
 	rows, err := q.db.Query(ctx, changesTake, userIds, mostEach)
 	if err != nil {
@@ -163,7 +164,7 @@ type CountedPeopleWriteParams struct {
 	RecountAt        []time.Time
 }
 
-// sqlc's arrays cannot hold a null, so the zero value of a type stands for it.
+// Inserts or updates what each person is counted as. sqlc's arrays cannot hold NULL, so the zero time is stored as NULL.
 func (q *Queries) CountedPeopleWrite(ctx context.Context, arg CountedPeopleWriteParams) error {
 	_, err := q.db.Exec(ctx, countedPeopleWrite,
 		arg.UserIds,
@@ -196,7 +197,7 @@ type CountsAddParams struct {
 	Totals  []int
 }
 
-// In the order of the key, so that two transactions can't wait for each other.
+// Adds the given amounts to the daily counters. Rows are written in key order, so that two transactions cannot deadlock.
 func (q *Queries) CountsAdd(ctx context.Context, arg CountsAddParams) error {
 	_, err := q.db.Exec(ctx, countsAdd,
 		arg.Apps,
@@ -249,7 +250,7 @@ const lockCountsOfPeople = `-- name: LockCountsOfPeople :exec
 SELECT pg_advisory_xact_lock(5, lock) FROM (SELECT hashtext(u.external_id) AS lock FROM users u WHERE u.id = ANY ($1::uuid[]) ORDER BY 1) locks
 `
 
-// In the order of their locks, so that two transactions can't wait for each other. No request for a mail or a proof takes these.
+// Locks the counts of these users' people, in sorted order to avoid deadlocks. Sends and confirmations never take these locks.
 func (q *Queries) LockCountsOfPeople(ctx context.Context, userIds []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, lockCountsOfPeople, userIds)
 	return err
@@ -335,7 +336,8 @@ SELECT array_cat(
 `
 
 // The queries of internal/analytics.
-// A user may be listed several times. Each ORDER BY keeps its search on an index, which soon forgets the rows that were counted.
+// Returns users who have uncounted changes or are due for a recount, possibly with duplicates. Each ORDER BY makes the planner use an
+// index scan, which learns to skip the dead rows that earlier runs have left behind.
 func (q *Queries) UsersToCount(ctx context.Context, most int) ([]uuid.UUID, error) {
 	row := q.db.QueryRow(ctx, usersToCount, most)
 	var column_1 []uuid.UUID
@@ -361,7 +363,7 @@ SELECT v.user_id, v.address, v.tag, v.cancel_cause, v.created_at, v.verified_at,
     (last_use.by_code IS TRUE)::boolean AS last_use_was_code
 FROM unnest($1::uuid[]) AS owner (id)
 CROSS JOIN LATERAL (
-    -- A stranger can begin any number of signups for an address. So this reads the newest few, and the newest that had a mail.
+    -- A stranger can start any number of signups for an address, so read only the 20 newest, and those of the 20 newest mails.
     (SELECT n.id FROM verifications n WHERE n.user_id = owner.id ORDER BY n.created_at DESC LIMIT 20)
     UNION (
         SELECT r.verification_id FROM verification_resend_receipts r
@@ -373,7 +375,7 @@ LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
 CROSS JOIN LATERAL (
     SELECT array_agg(e.locale ORDER BY e.created_at) AS locales,
-        -- A reminder that fails says nothing about why the person didn't answer the mail before it, unless it bounces.
+        -- Reminders count here only if they bounced. Other failures don't explain why the person ignored the earlier mail.
         max(e.created_at) FILTER (WHERE NOT e.is_reminder OR e.state = 'bounced') AS last_at,
         max(e.created_at) FILTER (WHERE e.state = 'bounced' OR NOT e.is_reminder AND e.state = 'failed' AND e.trouble <> 'uncertain') AS last_failed_at,
         bool_or(e.state IN ('accepted', 'delivered', 'bounced')) AS any_left,
@@ -414,7 +416,7 @@ type VerificationsToCountReadRow struct {
 	LastUseWasCode  bool
 }
 
-// What has happened to the users' verifications, oldest first. A signup that was corrected to another address is left out.
+// Returns the users' recent verifications, oldest first, with a summary of their mails and tokens. Corrected typos are left out.
 func (q *Queries) VerificationsToCountRead(ctx context.Context, userIds []uuid.UUID) ([]VerificationsToCountReadRow, error) {
 	rows, err := q.db.Query(ctx, verificationsToCountRead, userIds)
 	if err != nil {

@@ -5,7 +5,7 @@ SELECT id, slug, name, closed_at, public_url FROM apps ORDER BY id;
 SELECT slug FROM apps WHERE id = @id;
 
 -- name: AppInsert :one
--- The caller holds the lock of the apps.
+-- Adds an app with the next id. The caller must hold the lock on the list of apps, so that no two apps get the same id.
 INSERT INTO apps (id, slug, name) SELECT max(a.id) + 1, @slug, @name FROM apps a
 RETURNING id, slug, name, closed_at, public_url;
 
@@ -13,7 +13,7 @@ RETURNING id, slug, name, closed_at, public_url;
 UPDATE apps SET name = @name WHERE id = @id;
 
 -- name: AppSetClosed :execrows
--- No row means that it was so already.
+-- Closes or reopens an app. It changes no row if the app is already in that state.
 UPDATE apps SET closed_at = CASE WHEN @closed::boolean THEN statement_timestamp() END
 WHERE id = @id AND (closed_at IS NOT NULL) <> @closed::boolean;
 

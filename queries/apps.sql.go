@@ -26,7 +26,7 @@ type AppInsertRow struct {
 	PublicURL *string
 }
 
-// The caller holds the lock of the apps.
+// Adds an app with the next id. The caller must hold the lock on the list of apps, so that no two apps get the same id.
 func (q *Queries) AppInsert(ctx context.Context, slug string, name string) (AppInsertRow, error) {
 	row := q.db.QueryRow(ctx, appInsert, slug, name)
 	var i AppInsertRow
@@ -65,7 +65,7 @@ UPDATE apps SET closed_at = CASE WHEN $1::boolean THEN statement_timestamp() END
 WHERE id = $2 AND (closed_at IS NOT NULL) <> $1::boolean
 `
 
-// No row means that it was so already.
+// Closes or reopens an app. It changes no row if the app is already in that state.
 func (q *Queries) AppSetClosed(ctx context.Context, closed bool, iD ledger.AppID) (int64, error) {
 	result, err := q.db.Exec(ctx, appSetClosed, closed, iD)
 	if err != nil {

@@ -1,5 +1,6 @@
 -- name: AuditInsert :exec
--- The lock skips a user who is being erased.
+-- Adds an entry to the audit log. If the user is being erased, FOR KEY SHARE waits for the erasure and then finds no row, so the entry
+-- gets a NULL user_id instead of failing its foreign key.
 INSERT INTO audit_log (id, actor, action, subject, reason, user_id, request_key, created_at)
 VALUES (@id, @actor, @action, @subject, @reason, (SELECT u.id FROM users u WHERE u.id = sqlc.narg(user_id) FOR KEY SHARE),
     @request_key, statement_timestamp());
@@ -8,7 +9,7 @@ VALUES (@id, @actor, @action, @subject, @reason, (SELECT u.id FROM users u WHERE
 SELECT * FROM audit_log WHERE request_key = @request_key::text AND actor = @actor;
 
 -- name: AuditCount :exec
--- Adds to the row of this kind and hour, or begins it. The lock skips a user who is being erased.
+-- Counts a repeated action in one entry for each actor, kind and hour. FOR KEY SHARE makes user_id NULL if the user is being erased.
 INSERT INTO audit_log (id, actor, action, subject, reason, user_id, request_key, created_at)
 VALUES (@id, @actor, @action, @subject, '', (SELECT u.id FROM users u WHERE u.id = sqlc.narg(user_id) FOR KEY SHARE),
     @kind::text || ' ' || floor(extract(epoch FROM statement_timestamp()) / 3600), statement_timestamp())
@@ -18,16 +19,17 @@ ON CONFLICT (request_key, actor) DO UPDATE SET times = audit_log.times + 1;
 UPDATE audit_log SET subject = @subject WHERE id = @id;
 
 -- name: AuditScrubUser :exec
--- A reason is free text, and may name the person.
+-- Erases the reasons in a user's audit entries, because a reason is free text and may name the person.
 UPDATE audit_log SET reason = '(erased)' WHERE user_id = @user_id::uuid AND reason <> '';
 
 -- name: AuditScrubSubjects :exec
 UPDATE audit_log SET reason = '(erased)' WHERE user_id = ANY (@user_ids::uuid[]) AND subject = ANY (@subjects::text[]);
 
--- The free text that operators write: reasons in the audit log, and the notes of settings versions and experiments.
+-- A note is free text that an operator wrote: a reason in the audit log, or the note of a settings version or an experiment.
 
 -- name: NotesWithAddresses :many
--- The first condition is that of the index reasons_with_addresses. The other two tables are small.
+-- Returns the notes that may contain an email address. The condition on audit_log repeats that of the partial index
+-- reasons_with_addresses, so that the planner can use the index. The other two tables are small.
 SELECT a.reason AS note FROM audit_log a WHERE a.reason ~ '@|%40'
 UNION SELECT s.note FROM settings_versions s WHERE s.note ~ '@|%40'
 UNION SELECT x.note FROM experiments x WHERE x.note ~ '@|%40';

@@ -73,7 +73,7 @@ type AuditCountParams struct {
 	Kind    string
 }
 
-// Adds to the row of this kind and hour, or begins it. The lock skips a user who is being erased.
+// Counts a repeated action in one entry for each actor, kind and hour. FOR KEY SHARE makes user_id NULL if the user is being erased.
 func (q *Queries) AuditCount(ctx context.Context, arg AuditCountParams) error {
 	_, err := q.db.Exec(ctx, auditCount,
 		arg.ID,
@@ -102,7 +102,8 @@ type AuditInsertParams struct {
 	RequestKey *string
 }
 
-// The lock skips a user who is being erased.
+// Adds an entry to the audit log. If the user is being erased, FOR KEY SHARE waits for the erasure and then finds no row, so the entry
+// gets a NULL user_id instead of failing its foreign key.
 func (q *Queries) AuditInsert(ctx context.Context, arg AuditInsertParams) error {
 	_, err := q.db.Exec(ctx, auditInsert,
 		arg.ID,
@@ -129,7 +130,7 @@ const auditScrubUser = `-- name: AuditScrubUser :exec
 UPDATE audit_log SET reason = '(erased)' WHERE user_id = $1::uuid AND reason <> ''
 `
 
-// A reason is free text, and may name the person.
+// Erases the reasons in a user's audit entries, because a reason is free text and may name the person.
 func (q *Queries) AuditScrubUser(ctx context.Context, userID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, auditScrubUser, userID)
 	return err
@@ -165,8 +166,9 @@ UNION SELECT s.note FROM settings_versions s WHERE s.note ~ '@|%40'
 UNION SELECT x.note FROM experiments x WHERE x.note ~ '@|%40'
 `
 
-// The free text that operators write: reasons in the audit log, and the notes of settings versions and experiments.
-// The first condition is that of the index reasons_with_addresses. The other two tables are small.
+// A note is free text that an operator wrote: a reason in the audit log, or the note of a settings version or an experiment.
+// Returns the notes that may contain an email address. The condition on audit_log repeats that of the partial index
+// reasons_with_addresses, so that the planner can use the index. The other two tables are small.
 func (q *Queries) NotesWithAddresses(ctx context.Context) ([]string, error) {
 	rows, err := q.db.Query(ctx, notesWithAddresses)
 	if err != nil {

@@ -1,5 +1,5 @@
 -- name: BlockUpsert :exec
--- A hard bounce blocks for 30 days. A complaint has no end, and no bounce replaces it.
+-- Blocks a verification's address: for 30 days after a hard bounce, and with no end after a complaint. A complaint is never replaced.
 INSERT INTO blocks (address_hash, kind, verification_id, created_at, expires_at)
 SELECT v.address_hash, @kind::report_kind, v.id, statement_timestamp(),
     CASE WHEN @kind::report_kind = 'hard_bounce' THEN statement_timestamp() + interval '30 days' END
@@ -15,11 +15,11 @@ DELETE FROM blocks WHERE address_hash = @address_hash;
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
 
 -- name: BlockDeleteOfRefusal :execrows
--- Leaves a block that a later bounce has renewed.
+-- Lifts the block that a relay's refusal of this verification's mail caused, unless a later bounce has renewed the block.
 DELETE FROM blocks WHERE verification_id = @verification_id::uuid AND kind = 'hard_bounce' AND created_at <= @refused_at;
 
 -- name: BlockAddByOperator :execrows
--- No row means that the address is already blocked with no end.
+-- Blocks an address with no end. It changes no row if the address already has such a block.
 INSERT INTO blocks (address_hash, kind, by_operator, verification_id, address, created_at)
 VALUES (@address_hash, 'complaint', true, @verification_id, @address, statement_timestamp())
 ON CONFLICT (address_hash) DO UPDATE

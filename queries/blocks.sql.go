@@ -28,7 +28,7 @@ type BlockAddByOperatorParams struct {
 	Address        *string
 }
 
-// No row means that the address is already blocked with no end.
+// Blocks an address with no end. It changes no row if the address already has such a block.
 func (q *Queries) BlockAddByOperator(ctx context.Context, arg BlockAddByOperatorParams) (int64, error) {
 	result, err := q.db.Exec(ctx, blockAddByOperator, arg.AddressHash, arg.VerificationID, arg.Address)
 	if err != nil {
@@ -50,7 +50,7 @@ const blockDeleteOfRefusal = `-- name: BlockDeleteOfRefusal :execrows
 DELETE FROM blocks WHERE verification_id = $1::uuid AND kind = 'hard_bounce' AND created_at <= $2
 `
 
-// Leaves a block that a later bounce has renewed.
+// Lifts the block that a relay's refusal of this verification's mail caused, unless a later bounce has renewed the block.
 func (q *Queries) BlockDeleteOfRefusal(ctx context.Context, verificationID uuid.UUID, refusedAt time.Time) (int64, error) {
 	result, err := q.db.Exec(ctx, blockDeleteOfRefusal, verificationID, refusedAt)
 	if err != nil {
@@ -88,7 +88,7 @@ SET kind = excluded.kind, verification_id = excluded.verification_id, created_at
 WHERE blocks.kind <> 'complaint'
 `
 
-// A hard bounce blocks for 30 days. A complaint has no end, and no bounce replaces it.
+// Blocks a verification's address: for 30 days after a hard bounce, and with no end after a complaint. A complaint is never replaced.
 func (q *Queries) BlockUpsert(ctx context.Context, kind ledger.ReportKind, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, blockUpsert, kind, verificationID)
 	return err

@@ -14,7 +14,7 @@ DELETE FROM verification_commands WHERE id IN (
 );
 
 -- name: ReceiptsOfVerification :many
--- The newest first.
+-- Returns a verification's receipts, newest first.
 SELECT * FROM verification_resend_receipts WHERE verification_id = @verification_id
 ORDER BY created_at DESC LIMIT @most::integer;
 

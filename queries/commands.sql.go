@@ -99,7 +99,7 @@ SELECT command_id, user_id, request_key, verification_id, entry_point, decision,
 ORDER BY created_at DESC LIMIT $2::integer
 `
 
-// The newest first.
+// Returns a verification's receipts, newest first.
 func (q *Queries) ReceiptsOfVerification(ctx context.Context, verificationID uuid.UUID, most int) ([]Receipt, error) {
 	rows, err := q.db.Query(ctx, receiptsOfVerification, verificationID, most)
 	if err != nil {

@@ -1,5 +1,5 @@
 -- name: ExperimentInsert :one
--- The caller holds the lock of the settings.
+-- Starts an experiment with the next id. The caller must hold the settings lock, so that no two experiments get the same id.
 INSERT INTO experiments (id, app_id, current_values, trial_values, share, difference, planned, time_to_verify, author, note, started_at, counted_until)
 VALUES (
     (SELECT coalesce(max(x.id), 0) + 1 FROM experiments x), @app_id, @current_values, @trial_values, @share, @difference, @planned,
@@ -28,19 +28,19 @@ SELECT id FROM experiments WHERE ended_at IS NULL;
 SELECT * FROM experiments WHERE id = @id AND ended_at IS NULL FOR UPDATE;
 
 -- name: ExperimentCountNext :one
--- Adds the next people whose time has passed, each with what happened within that time, and returns how many there were.
--- A signup's person may have a second row from the API, which counts with the first.
+-- Adds the next people whose time to verify is over to their variant's totals, advances the experiment's cursor, and returns how many
+-- it added. Only proofs and mails within that time count. A person with both a hosted and an API user row is counted once.
 WITH next AS (
     SELECT u.id, u.external_id, u.app_id, u.in_trial, u.created_at, u.created_at + @time_to_verify::interval AS ends_at FROM users u
     WHERE u.experiment = @id::integer AND (u.created_at, u.id) > (@counted_until::timestamptz, @counted_user::uuid)
       AND u.created_at <= statement_timestamp() - sqlc.arg(least_age)::interval
-      -- Whoever corrected a typo in time is counted under the address that they meant.
+      -- Skip a user who has only corrected typos. That person is counted under the corrected address.
       AND EXISTS (
           SELECT FROM verifications meant
           WHERE meant.user_id = u.id AND meant.created_at <= u.created_at + @time_to_verify::interval AND meant.cancel_cause IS DISTINCT FROM 'correction'
       )
       AND NOT EXISTS (SELECT FROM users h WHERE h.external_id = u.external_id AND h.app_id = u.app_id AND h.origin = 'hosted' AND h.id <> u.id)
-      -- Whoever corrected a typo after their time had passed was counted with the typo.
+      -- Skip a person who corrected a typo after their time to verify. They were already counted under the mistyped address.
       AND NOT EXISTS (
           SELECT FROM verifications v JOIN verifications typo ON typo.corrected_to = v.id JOIN users earlier ON earlier.id = typo.user_id
           WHERE v.user_id = u.id AND earlier.experiment = u.experiment AND earlier.created_at < typo.cancelled_at - sqlc.arg(least_age)::interval

@@ -39,13 +39,13 @@ WITH next AS (
     SELECT u.id, u.external_id, u.app_id, u.in_trial, u.created_at, u.created_at + $1::interval AS ends_at FROM users u
     WHERE u.experiment = $2::integer AND (u.created_at, u.id) > ($3::timestamptz, $4::uuid)
       AND u.created_at <= statement_timestamp() - $5::interval
-      -- Whoever corrected a typo in time is counted under the address that they meant.
+      -- Skip a user who has only corrected typos. That person is counted under the corrected address.
       AND EXISTS (
           SELECT FROM verifications meant
           WHERE meant.user_id = u.id AND meant.created_at <= u.created_at + $1::interval AND meant.cancel_cause IS DISTINCT FROM 'correction'
       )
       AND NOT EXISTS (SELECT FROM users h WHERE h.external_id = u.external_id AND h.app_id = u.app_id AND h.origin = 'hosted' AND h.id <> u.id)
-      -- Whoever corrected a typo after their time had passed was counted with the typo.
+      -- Skip a person who corrected a typo after their time to verify. They were already counted under the mistyped address.
       AND NOT EXISTS (
           SELECT FROM verifications v JOIN verifications typo ON typo.corrected_to = v.id JOIN users earlier ON earlier.id = typo.user_id
           WHERE v.user_id = u.id AND earlier.experiment = u.experiment AND earlier.created_at < typo.cancelled_at - $5::interval
@@ -96,8 +96,8 @@ type ExperimentCountNextParams struct {
 	Most         int
 }
 
-// Adds the next people whose time has passed, each with what happened within that time, and returns how many there were.
-// A signup's person may have a second row from the API, which counts with the first.
+// Adds the next people whose time to verify is over to their variant's totals, advances the experiment's cursor, and returns how many
+// it added. Only proofs and mails within that time count. A person with both a hosted and an API user row is counted once.
 func (q *Queries) ExperimentCountNext(ctx context.Context, arg ExperimentCountNextParams) (int, error) {
 	row := q.db.QueryRow(ctx, experimentCountNext,
 		arg.TimeToVerify,
@@ -141,7 +141,7 @@ type ExperimentInsertParams struct {
 	Note            string
 }
 
-// The caller holds the lock of the settings.
+// Starts an experiment with the next id. The caller must hold the settings lock, so that no two experiments get the same id.
 func (q *Queries) ExperimentInsert(ctx context.Context, arg ExperimentInsertParams) (int, error) {
 	row := q.db.QueryRow(ctx, experimentInsert,
 		arg.AppID,

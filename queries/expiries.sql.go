@@ -28,8 +28,8 @@ UPDATE apps a SET expiry_events_from = statement_timestamp()
 WHERE a.id = $1 AND NOT EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = a.id AND 'verification.expired' = ANY (e.events))
 `
 
-// A token expires by the clock, with no write. So a sweep finds them, and notes how far it has come.
-// For an app that is about to get its first endpoint for this event, which must not hear of the past.
+// Nothing is written when a token expires. So a sweep looks for expired tokens, and keeps its position in apps.expiries_until.
+// Makes verification.expired events start from now, unless an endpoint already subscribes. The first subscriber gets no past events.
 func (q *Queries) ExpiriesBeginNow(ctx context.Context, id ledger.AppID) error {
 	_, err := q.db.Exec(ctx, expiriesBeginNow, id)
 	return err
@@ -65,7 +65,7 @@ type ExpiriesNextParams struct {
 	Most  int
 }
 
-// Used ones too, so that a step reads a bounded number of rows.
+// Returns the next expiry times in a period. Used tokens are included, so that the limit bounds the number of rows that are read.
 func (q *Queries) ExpiriesNext(ctx context.Context, arg ExpiriesNextParams) ([]time.Time, error) {
 	rows, err := q.db.Query(ctx, expiriesNext,
 		arg.After,
@@ -115,7 +115,8 @@ type ExpiriesUnusedRow struct {
 	LivedToTheEnd  bool
 }
 
-// A resend revokes a token that has expired. It had expired all the same.
+// Returns the unused tokens whose expiry time is in a period. lived_to_the_end is false for a token that was revoked before that time.
+// It stays true if the token was revoked later, as a resend does to an expired token.
 func (q *Queries) ExpiriesUnused(ctx context.Context, arg ExpiriesUnusedParams) ([]ExpiriesUnusedRow, error) {
 	rows, err := q.db.Query(ctx, expiriesUnused, arg.After, arg.Until, arg.AppID)
 	if err != nil {

@@ -19,7 +19,7 @@ var HotStatements = map[string]string{
 	"SessionFindForPage":       sessionFindForPage,
 	"SessionShorten":           sessionShorten,
 	"SignupWrongGuesses":       signupWrongGuesses,
-	"StrikesCount":             failedAttemptsCount,
+	"FailedAttemptsCount":      failedAttemptsCount,
 	"TokenByHash":              tokenByHash,
 	"TokenNewest":              tokenNewest,
 	"TokenOfNewestLiveMail":    tokenOfNewestLiveMail,

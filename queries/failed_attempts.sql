@@ -2,7 +2,8 @@
 INSERT INTO strikes (subject_hash, created_at) VALUES (@subject_hash, statement_timestamp()) ON CONFLICT DO NOTHING;
 
 -- name: FailedAttemptsCount :one
--- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
+-- Counts a subject's failed attempts within the period. The time is tested in FILTER, because in WHERE it could make the planner choose
+-- the index by time, and read every subject's recent rows.
 SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - @period::interval))::integer
 FROM strikes WHERE subject_hash = @subject_hash;
 

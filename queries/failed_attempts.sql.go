@@ -44,7 +44,8 @@ SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - $1::interval
 FROM strikes WHERE subject_hash = $2
 `
 
-// With the time in WHERE, the planner may read everybody's recent rows through their index by time.
+// Counts a subject's failed attempts within the period. The time is tested in FILTER, because in WHERE it could make the planner choose
+// the index by time, and read every subject's recent rows.
 func (q *Queries) FailedAttemptsCount(ctx context.Context, period time.Duration, subjectHash []byte) (int, error) {
 	row := q.db.QueryRow(ctx, failedAttemptsCount, period, subjectHash)
 	var column_1 int

@@ -1,5 +1,5 @@
 -- name: OutcomeClaim :execrows
--- No row means that the form is done, or that another request is working on it.
+-- Claims a console form for this request. It changes no row if the form is done, or if another request's claim is still valid.
 INSERT INTO form_outcomes (id, operator_id, claimed_until, expires_at, created_at)
 VALUES (@id, @operator_id, statement_timestamp() + @claim::interval, statement_timestamp() + @lifetime::interval, statement_timestamp())
 ON CONFLICT (id) DO UPDATE SET claimed_until = excluded.claimed_until, expires_at = excluded.expires_at
@@ -24,7 +24,7 @@ DELETE FROM form_outcomes WHERE id = ANY (ARRAY(
 DELETE FROM form_outcomes WHERE operator_id = @operator_id AND id = ANY (@ids::uuid[]);
 
 -- name: OutcomesStored :many
--- Each operator has at most 100.
+-- Returns every stored outcome. It needs no limit, because each operator has at most 100.
 SELECT id, sealed FROM form_outcomes WHERE sealed IS NOT NULL;
 
 -- name: OutcomeEmpty :exec

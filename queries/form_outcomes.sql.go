@@ -26,7 +26,7 @@ type OutcomeClaimParams struct {
 	Lifetime   time.Duration
 }
 
-// No row means that the form is done, or that another request is working on it.
+// Claims a console form for this request. It changes no row if the form is done, or if another request's claim is still valid.
 func (q *Queries) OutcomeClaim(ctx context.Context, arg OutcomeClaimParams) (int64, error) {
 	result, err := q.db.Exec(ctx, outcomeClaim,
 		arg.ID,
@@ -115,7 +115,7 @@ type OutcomesStoredRow struct {
 	Sealed []byte
 }
 
-// Each operator has at most 100.
+// Returns every stored outcome. It needs no limit, because each operator has at most 100.
 func (q *Queries) OutcomesStored(ctx context.Context) ([]OutcomesStoredRow, error) {
 	rows, err := q.db.Query(ctx, outcomesStored)
 	if err != nil {

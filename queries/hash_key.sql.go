@@ -13,7 +13,7 @@ const hashKeyEnsure = `-- name: HashKeyEnsure :one
 INSERT INTO hash_key (sealed) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET only_row = true RETURNING sealed
 `
 
-// The first node's key wins. The update changes nothing, but makes RETURNING give the winner's.
+// Stores the hash key if there is none, and returns the stored key. The no-op update makes RETURNING give an existing row too.
 func (q *Queries) HashKeyEnsure(ctx context.Context, sealed []byte) ([]byte, error) {
 	row := q.db.QueryRow(ctx, hashKeyEnsure, sealed)
 	var sealed_2 []byte
@@ -47,7 +47,8 @@ WHERE t.expires_at > statement_timestamp() AND t.code_expires_at > statement_tim
   AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.state = 'queued')
 `
 
-// Only a code that has left needs its key. A link is found by its hash, and a queued mail gets a new token.
+// Returns the server keys that are still needed to check a valid code that was already mailed. A link needs no key, as it is found by
+// its hash. Nor does a queued mail, which gets a new token if its key is gone.
 func (q *Queries) KeysInUse(ctx context.Context) ([]string, error) {
 	rows, err := q.db.Query(ctx, keysInUse)
 	if err != nil {

@@ -1,7 +1,7 @@
--- For a history that is too long for one transaction. See internal/verification/long_history.go.
+-- These queries erase, in bounded steps, a person's history that is too long to erase in one transaction.
 
 -- name: HistoryCount :one
--- Counts the rows that anyone can add to these users' records, and stops at the most.
+-- Counts these users' verifications, receipts, replays and token uses, of which a stranger can add any number. It stops at the limit.
 WITH own AS (
     SELECT v.id FROM verifications v WHERE v.user_id = ANY (@user_ids::uuid[]) LIMIT @most::integer
 ), attempts AS (
@@ -20,7 +20,7 @@ SELECT count(*)::integer FROM (
 ) counted;
 
 -- name: HistoryPage :many
--- A user's verifications, the newest first.
+-- Returns a page of a user's verifications before a cursor, newest first.
 SELECT id, status, created_at FROM verifications
 WHERE user_id = @user_id AND created_at <= @before_time AND (created_at, id) < (@before_time, @before_id::uuid)
 ORDER BY created_at DESC, id DESC LIMIT @most::integer;
@@ -33,7 +33,7 @@ SELECT command_id FROM verification_resend_receipts
 WHERE verification_id = ANY (@verification_ids::uuid[]) AND outbox_event_id IS NULL LIMIT @most::integer;
 
 -- name: HistoryMailedCommands :many
--- The budgets keep these few.
+-- Returns the commands that sent these verifications' mails. It needs no limit, because the mail budgets keep their number small.
 SELECT command_id FROM outbox_events WHERE verification_id = ANY (@verification_ids::uuid[]);
 
 -- name: HistoryUnmailed :many
@@ -49,14 +49,14 @@ DELETE FROM command_replays WHERE correlation_id = ANY (ARRAY(
 DELETE FROM verification_commands WHERE id = ANY (@ids::uuid[]);
 
 -- name: HistoryDeleteUses :execrows
--- A token's winner stays for as long as the token does.
+-- Deletes a batch of these verifications' token uses. The use that confirmed a token is kept until the token is deleted.
 DELETE FROM token_uses WHERE correlation_id = ANY (ARRAY(
     SELECT u.correlation_id FROM token_uses u
     WHERE u.verification_id = ANY (@verification_ids::uuid[]) AND u.outcome <> 'confirmed' LIMIT @most::integer
 ));
 
 -- name: HistoryUnlinkCorrections :execrows
--- What deleting these verifications would do to all their mistyped attempts at once.
+-- Clears corrected_to on a batch of the typos that point to these verifications. Deleting those would otherwise clear all at once.
 UPDATE verifications SET corrected_to = NULL WHERE id = ANY (ARRAY(
     SELECT m.id FROM verifications m WHERE m.corrected_to = ANY (@verification_ids::uuid[]) LIMIT @most::integer
 ));

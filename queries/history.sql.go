@@ -78,8 +78,8 @@ SELECT count(*)::integer FROM (
 ) counted
 `
 
-// For a history that is too long for one transaction. See internal/verification/long_history.go.
-// Counts the rows that anyone can add to these users' records, and stops at the most.
+// These queries erase, in bounded steps, a person's history that is too long to erase in one transaction.
+// Counts these users' verifications, receipts, replays and token uses, of which a stranger can add any number. It stops at the limit.
 func (q *Queries) HistoryCount(ctx context.Context, most int, userIds []uuid.UUID) (int, error) {
 	row := q.db.QueryRow(ctx, historyCount, most, userIds)
 	var column_1 int
@@ -117,7 +117,7 @@ DELETE FROM token_uses WHERE correlation_id = ANY (ARRAY(
 ))
 `
 
-// A token's winner stays for as long as the token does.
+// Deletes a batch of these verifications' token uses. The use that confirmed a token is kept until the token is deleted.
 func (q *Queries) HistoryDeleteUses(ctx context.Context, verificationIds []uuid.UUID, most int) (int64, error) {
 	result, err := q.db.Exec(ctx, historyDeleteUses, verificationIds, most)
 	if err != nil {
@@ -130,7 +130,7 @@ const historyMailedCommands = `-- name: HistoryMailedCommands :many
 SELECT command_id FROM outbox_events WHERE verification_id = ANY ($1::uuid[])
 `
 
-// The budgets keep these few.
+// Returns the commands that sent these verifications' mails. It needs no limit, because the mail budgets keep their number small.
 func (q *Queries) HistoryMailedCommands(ctx context.Context, verificationIds []uuid.UUID) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, historyMailedCommands, verificationIds)
 	if err != nil {
@@ -170,7 +170,7 @@ type HistoryPageRow struct {
 	CreatedAt time.Time
 }
 
-// A user's verifications, the newest first.
+// Returns a page of a user's verifications before a cursor, newest first.
 func (q *Queries) HistoryPage(ctx context.Context, arg HistoryPageParams) ([]HistoryPageRow, error) {
 	rows, err := q.db.Query(ctx, historyPage,
 		arg.UserID,
@@ -227,7 +227,7 @@ UPDATE verifications SET corrected_to = NULL WHERE id = ANY (ARRAY(
 ))
 `
 
-// What deleting these verifications would do to all their mistyped attempts at once.
+// Clears corrected_to on a batch of the typos that point to these verifications. Deleting those would otherwise clear all at once.
 func (q *Queries) HistoryUnlinkCorrections(ctx context.Context, verificationIds []uuid.UUID, most int) (int64, error) {
 	result, err := q.db.Exec(ctx, historyUnlinkCorrections, verificationIds, most)
 	if err != nil {

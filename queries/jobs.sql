@@ -1,7 +1,7 @@
 -- JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres says why it exists.
 
 -- name: JobsInsert :exec
--- Go's zero time means that a job is due now. The notifications wake the workers of those queues at the commit.
+-- Inserts jobs, and notifies the workers of queues_to_wake when the transaction commits. A zero due time means now.
 WITH job AS (
     SELECT unnest(@kinds::text[]) AS kind, unnest(@args::jsonb[]) AS args, unnest(@queues::text[]) AS queue,
         unnest(@max_attempts::integer[]) AS max_attempts, unnest(@due_times::timestamptz[]) AS due_at
@@ -15,7 +15,7 @@ SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue',
 SELECT id FROM river_job WHERE state = 'available' AND queue = @queue AND errors IS NULL ORDER BY id DESC OFFSET @newest::integer;
 
 -- name: JobsMissing :many
--- The queued mails that nothing would send. A held mail needs no job until its run ends.
+-- Returns the queued mails that have no job to send them. Parked mails (fate 'held') need no job until their streak of refusals ends.
 SELECT id FROM outbox_events WHERE settled_at IS NULL
 EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail' AND state IN ('available', 'running', 'retryable', 'scheduled')
 EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
@@ -28,5 +28,5 @@ SELECT id, endpoint_id FROM webhook_messages WHERE id IN (
 ) ORDER BY created_at;
 
 -- name: JobsNow :one
--- The time as River's own statements read it.
+-- Returns now(), which is the clock that River's own statements use.
 SELECT now()::timestamptz;

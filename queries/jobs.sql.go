@@ -58,7 +58,7 @@ type JobsInsertParams struct {
 }
 
 // JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres says why it exists.
-// Go's zero time means that a job is due now. The notifications wake the workers of those queues at the commit.
+// Inserts jobs, and notifies the workers of queues_to_wake when the transaction commits. A zero due time means now.
 func (q *Queries) JobsInsert(ctx context.Context, arg JobsInsertParams) error {
 	_, err := q.db.Exec(ctx, jobsInsert,
 		arg.QueuesToWake,
@@ -78,7 +78,7 @@ EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT $1::integer
 `
 
-// The queued mails that nothing would send. A held mail needs no job until its run ends.
+// Returns the queued mails that have no job to send them. Parked mails (fate 'held') need no job until their streak of refusals ends.
 func (q *Queries) JobsMissing(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, jobsMissing, most)
 	if err != nil {
@@ -135,7 +135,7 @@ const jobsNow = `-- name: JobsNow :one
 SELECT now()::timestamptz
 `
 
-// The time as River's own statements read it.
+// Returns now(), which is the clock that River's own statements use.
 func (q *Queries) JobsNow(ctx context.Context) (time.Time, error) {
 	row := q.db.QueryRow(ctx, jobsNow)
 	var column_1 time.Time

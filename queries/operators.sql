@@ -1,5 +1,5 @@
 -- name: OperatorInsert :one
--- No row means that the address is taken. The hash is empty for an operator with no password.
+-- Adds an operator, and returns no row if the address is taken. password_hash is empty for an operator with no password.
 INSERT INTO operators (id, email, role, password_hash, created_at) VALUES (@id, @email, @role, @password_hash, statement_timestamp())
 ON CONFLICT (email) DO NOTHING RETURNING id;
 
@@ -8,7 +8,8 @@ SELECT sqlc.embed(o), (f.operator_id IS NOT NULL)::boolean AS has_second_factor,
 FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id WHERE o.id = @id;
 
 -- name: OperatorByEmail :one
--- The hash and the epoch are of one moment, so that a sign-in with an old password doesn't outlive its change.
+-- Returns an operator. The password hash and the session epoch are read together, so that a sign-in that races with a password change
+-- gets the old epoch, and its session ends with the others.
 SELECT sqlc.embed(o), (f.operator_id IS NOT NULL)::boolean AS has_second_factor, coalesce(cardinality(f.recovery_hashes), 0)::integer AS recovery_codes_left
 FROM operators o LEFT JOIN second_factors f ON f.operator_id = o.id WHERE o.email = @email;
 
@@ -32,7 +33,7 @@ UPDATE operators SET session_epoch = session_epoch + 1 WHERE id = @id;
 UPDATE operators SET password_session_epoch = password_session_epoch + 1;
 
 -- name: OperatorBindSSO :execrows
--- No row means that the operator is bound to another account.
+-- Binds an operator to a single sign-on account. It changes no row if the operator is already bound to a different account.
 UPDATE operators SET sso_issuer = @issuer::text, sso_subject = @subject::text
 WHERE id = @id AND (sso_subject IS NULL OR (sso_issuer = @issuer::text AND sso_subject = @subject::text));
 
@@ -66,5 +67,5 @@ DELETE FROM second_factors WHERE operator_id = @operator_id;
 SELECT operator_id, sealed_secret FROM second_factors;
 
 -- name: SecondFactorReseal :exec
--- The operator may have enrolled again since the secret was read.
+-- Replaces a secret with its re-encrypted form, unless the operator has enrolled a new secret since the old secret was read.
 UPDATE second_factors SET sealed_secret = @resealed WHERE operator_id = @operator_id AND sealed_secret = @sealed;

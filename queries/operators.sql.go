@@ -23,7 +23,7 @@ type OperatorBindSSOParams struct {
 	ID      uuid.UUID
 }
 
-// No row means that the operator is bound to another account.
+// Binds an operator to a single sign-on account. It changes no row if the operator is already bound to a different account.
 func (q *Queries) OperatorBindSSO(ctx context.Context, arg OperatorBindSSOParams) (int64, error) {
 	result, err := q.db.Exec(ctx, operatorBindSSO, arg.Issuer, arg.Subject, arg.ID)
 	if err != nil {
@@ -43,7 +43,8 @@ type OperatorByEmailRow struct {
 	RecoveryCodesLeft int
 }
 
-// The hash and the epoch are of one moment, so that a sign-in with an old password doesn't outlive its change.
+// Returns an operator. The password hash and the session epoch are read together, so that a sign-in that races with a password change
+// gets the old epoch, and its session ends with the others.
 func (q *Queries) OperatorByEmail(ctx context.Context, email string) (OperatorByEmailRow, error) {
 	row := q.db.QueryRow(ctx, operatorByEmail, email)
 	var i OperatorByEmailRow
@@ -123,7 +124,7 @@ type OperatorInsertParams struct {
 	PasswordHash string
 }
 
-// No row means that the address is taken. The hash is empty for an operator with no password.
+// Adds an operator, and returns no row if the address is taken. password_hash is empty for an operator with no password.
 func (q *Queries) OperatorInsert(ctx context.Context, arg OperatorInsertParams) (uuid.UUID, error) {
 	row := q.db.QueryRow(ctx, operatorInsert,
 		arg.ID,
@@ -299,7 +300,7 @@ type SecondFactorResealParams struct {
 	Sealed     []byte
 }
 
-// The operator may have enrolled again since the secret was read.
+// Replaces a secret with its re-encrypted form, unless the operator has enrolled a new secret since the old secret was read.
 func (q *Queries) SecondFactorReseal(ctx context.Context, arg SecondFactorResealParams) error {
 	_, err := q.db.Exec(ctx, secondFactorReseal, arg.Resealed, arg.OperatorID, arg.Sealed)
 	return err

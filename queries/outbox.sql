@@ -1,11 +1,11 @@
 -- name: OutboxRead :many
 SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
-    -- Most mails have had no trouble, and skip these two look-ups.
+    -- Most mails have no failure reason, and the CASE expressions skip these two subqueries for them.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
     ) END)::integer AS unconfirmed_attempts,
     coalesce(CASE WHEN e.trouble IS NOT NULL THEN (SELECT r.fate FROM refusals r WHERE r.outbox_event_id = e.id) END, '')::text AS refusal_fate,
-    -- Whether another mail of the verification is newer.
+    -- has_newer is true if the verification has a newer mail.
     EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = e.verification_id AND n.created_at > e.created_at)::boolean AS has_newer
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
@@ -25,21 +25,22 @@ FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.v
 WHERE e.verification_id = @verification_id ORDER BY e.created_at DESC LIMIT 1;
 
 -- name: OutboxSuperseder :one
--- The newest later mail with the same token that has left or is waiting to.
+-- Returns the mail that supersedes this mail: the newest later mail with the same token that is queued or was accepted by a relay.
 SELECT n.id, n.state FROM outbox_events e
 JOIN outbox_events n ON n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at
 WHERE e.id = @id AND n.state IN ('queued', 'accepted', 'delivered') AND n.carried_by IS NULL
 ORDER BY n.created_at DESC LIMIT 1;
 
 -- name: OutboxQueuedWithDeadToken :many
--- The conditions restate ledger.Token.StateAt. The caller asks that again under the lock.
+-- Returns the oldest queued mails whose token is used, revoked or expired. The conditions must match ledger.Token.StateAt, with which
+-- the caller checks each mail again under its user's lock.
 SELECT e.id FROM outbox_events e
 JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.settled_at IS NULL AND (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT NULL OR t.expires_at <= statement_timestamp())
 ORDER BY e.created_at LIMIT @most::integer;
 
 -- name: OutboxMove :exec
--- Moves events on from one of the expected states, and their commands with them.
+-- Changes the state of those mails that are in one of the expected states, and sets the status of their commands.
 WITH moved AS (
     UPDATE outbox_events e SET state = @state, trouble = @trouble, cause = @cause, carried_by = @carried_by,
         settled_at = CASE WHEN @state::delivery <> 'queued' THEN coalesce(e.settled_at, statement_timestamp()) END
@@ -49,7 +50,8 @@ WITH moved AS (
 UPDATE verification_commands c SET status = @command_status FROM moved WHERE c.id = moved.command_id;
 
 -- name: OutboxCancelQueued :exec
--- For a token that is being revoked. It is the row for tokenDied in internal/mail/delivery/transitions.go.
+-- Cancels a verification's queued mails when its token is revoked, and fails their commands. This is the transition tokenDied of
+-- internal/mail/delivery, written in SQL.
 WITH cancelled AS (
     UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
     WHERE e.verification_id = @verification_id AND e.state = 'queued'
@@ -58,12 +60,13 @@ WITH cancelled AS (
 UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started';
 
 -- name: OutboxMoveToToken :exec
--- The mails get new Message-IDs. An unconfirmed attempt may have delivered the old link, and a mailbox would drop the new mail as its duplicate.
+-- Moves queued mails to a new token, and gives them new Message-IDs. An unconfirmed attempt may have delivered the old link, and a
+-- mailbox would drop a mail with the same Message-ID as a duplicate.
 UPDATE outbox_events SET token_version = @new_version, message_id = gen_random_uuid()
 WHERE verification_id = @verification_id AND token_version = @old_version AND state = 'queued';
 
 -- name: AttemptsInsert :exec
--- Skips the mail of a person who was erased while it was on its way.
+-- Records delivery attempts. The join skips a mail whose recipient was erased while the mail was being sent.
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
 SELECT e.id, a.at, @stage, sqlc.narg(trouble), sqlc.narg(cause), a.relay, a.reply
 FROM (
@@ -76,12 +79,12 @@ ON CONFLICT DO NOTHING;
 DELETE FROM delivery_attempts WHERE outbox_event_id = @outbox_event_id AND created_at = @created_at;
 
 -- name: ReportInsert :one
--- No row means that this was reported before.
+-- Records a delivery report. It returns no row if the same report was recorded before.
 INSERT INTO delivery_reports (outbox_event_id, kind, cause, source, detail, created_at)
 VALUES (@outbox_event_id, @kind, @cause, @source, @detail, statement_timestamp())
 ON CONFLICT DO NOTHING RETURNING created_at;
 
 -- name: NonceSpend :one
--- No row means that it was spent before.
+-- Records a nonce as used. It returns no row if the nonce was used before.
 INSERT INTO nonces (nonce_hash, created_at) VALUES (@nonce_hash, statement_timestamp())
 ON CONFLICT DO NOTHING RETURNING created_at;

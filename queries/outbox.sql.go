@@ -42,7 +42,7 @@ type AttemptsInsertParams struct {
 	Replies       []string
 }
 
-// Skips the mail of a person who was erased while it was on its way.
+// Records delivery attempts. The join skips a mail whose recipient was erased while the mail was being sent.
 func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) error {
 	_, err := q.db.Exec(ctx, attemptsInsert,
 		arg.Stage,
@@ -61,7 +61,7 @@ INSERT INTO nonces (nonce_hash, created_at) VALUES ($1, statement_timestamp())
 ON CONFLICT DO NOTHING RETURNING created_at
 `
 
-// No row means that it was spent before.
+// Records a nonce as used. It returns no row if the nonce was used before.
 func (q *Queries) NonceSpend(ctx context.Context, nonceHash []byte) (time.Time, error) {
 	row := q.db.QueryRow(ctx, nonceSpend, nonceHash)
 	var created_at time.Time
@@ -105,7 +105,8 @@ WITH cancelled AS (
 UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id = cancelled.command_id AND c.status = 'started'
 `
 
-// For a token that is being revoked. It is the row for tokenDied in internal/mail/delivery/transitions.go.
+// Cancels a verification's queued mails when its token is revoked, and fails their commands. This is the transition tokenDied of
+// internal/mail/delivery, written in SQL.
 func (q *Queries) OutboxCancelQueued(ctx context.Context, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, outboxCancelQueued, verificationID)
 	return err
@@ -131,7 +132,7 @@ type OutboxMoveParams struct {
 	Expected      []string
 }
 
-// Moves events on from one of the expected states, and their commands with them.
+// Changes the state of those mails that are in one of the expected states, and sets the status of their commands.
 func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 	_, err := q.db.Exec(ctx, outboxMove,
 		arg.CommandStatus,
@@ -156,7 +157,8 @@ type OutboxMoveToTokenParams struct {
 	OldVersion     int
 }
 
-// The mails get new Message-IDs. An unconfirmed attempt may have delivered the old link, and a mailbox would drop the new mail as its duplicate.
+// Moves queued mails to a new token, and gives them new Message-IDs. An unconfirmed attempt may have delivered the old link, and a
+// mailbox would drop a mail with the same Message-ID as a duplicate.
 func (q *Queries) OutboxMoveToToken(ctx context.Context, arg OutboxMoveToTokenParams) error {
 	_, err := q.db.Exec(ctx, outboxMoveToToken, arg.NewVersion, arg.VerificationID, arg.OldVersion)
 	return err
@@ -216,7 +218,8 @@ WHERE e.settled_at IS NULL AND (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT
 ORDER BY e.created_at LIMIT $1::integer
 `
 
-// The conditions restate ledger.Token.StateAt. The caller asks that again under the lock.
+// Returns the oldest queued mails whose token is used, revoked or expired. The conditions must match ledger.Token.StateAt, with which
+// the caller checks each mail again under its user's lock.
 func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, outboxQueuedWithDeadToken, most)
 	if err != nil {
@@ -239,12 +242,12 @@ func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uu
 
 const outboxRead = `-- name: OutboxRead :many
 SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
-    -- Most mails have had no trouble, and skip these two look-ups.
+    -- Most mails have no failure reason, and the CASE expressions skip these two subqueries for them.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
     ) END)::integer AS unconfirmed_attempts,
     coalesce(CASE WHEN e.trouble IS NOT NULL THEN (SELECT r.fate FROM refusals r WHERE r.outbox_event_id = e.id) END, '')::text AS refusal_fate,
-    -- Whether another mail of the verification is newer.
+    -- has_newer is true if the verification has a newer mail.
     EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = e.verification_id AND n.created_at > e.created_at)::boolean AS has_newer
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
@@ -359,7 +362,7 @@ type OutboxSupersederRow struct {
 	State ledger.MailState
 }
 
-// The newest later mail with the same token that has left or is waiting to.
+// Returns the mail that supersedes this mail: the newest later mail with the same token that is queued or was accepted by a relay.
 func (q *Queries) OutboxSuperseder(ctx context.Context, id uuid.UUID) (OutboxSupersederRow, error) {
 	row := q.db.QueryRow(ctx, outboxSuperseder, id)
 	var i OutboxSupersederRow
@@ -381,7 +384,7 @@ type ReportInsertParams struct {
 	Detail        string
 }
 
-// No row means that this was reported before.
+// Records a delivery report. It returns no row if the same report was recorded before.
 func (q *Queries) ReportInsert(ctx context.Context, arg ReportInsertParams) (time.Time, error) {
 	row := q.db.QueryRow(ctx, reportInsert,
 		arg.OutboxEventID,

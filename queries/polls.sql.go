@@ -15,7 +15,7 @@ import (
 
 const pollsRead = `-- name: PollsRead :many
 SELECT poll.place::integer AS place, v.status, u.origin,
-    -- With the time in WHERE, the planner may read every session through their index by time.
+    -- The expiry is tested in CASE, because in WHERE it could make the planner read every live session through the index by expiry.
     (SELECT CASE WHEN s.expires_at > now() THEN s.data END FROM sessions s WHERE s.token_hash = poll.session_key)::bytea AS session_data,
     e.state AS mail_state, e.trouble, e.cause, e.created_at AS mail_created_at,
     t.expires_at, t.consumed_at, t.revoked_at,
@@ -53,7 +53,7 @@ type PollsReadRow struct {
 	Now           time.Time
 }
 
-// What a batch of waiting pages ask. Each names its verification by the id or by a link's hash.
+// Returns the status and the newest mail for a batch of waiting pages. Each poll names its verification by id or by a link's hash.
 func (q *Queries) PollsRead(ctx context.Context, arg PollsReadParams) ([]PollsReadRow, error) {
 	rows, err := q.db.Query(ctx, pollsRead,
 		arg.Places,

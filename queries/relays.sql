@@ -1,4 +1,4 @@
--- A run is the mails that one relay refused for good since a mail was last taken.
+-- A streak is the mails that one relay has permanently refused since any relay last accepted a mail. Its end is in run_ended_at.
 
 -- name: RefusalsInOpenStreak :one
 SELECT count(*)::integer FROM (SELECT FROM refusals WHERE relay = @relay AND run_ended_at IS NULL LIMIT @most::integer) run;
@@ -8,14 +8,15 @@ INSERT INTO refusals (outbox_event_id, relay, fate, created_at) VALUES (@outbox_
 ON CONFLICT DO NOTHING;
 
 -- name: RefusalsEndStreaks :execrows
--- The runs pass to the relay that took a mail, since a refusal by that one can be believed.
--- It waits for no row: whoever holds one is ending the run too, or erasing that mail.
+-- Ends every open streak, and assigns it to the relay that accepted a mail: that relay works, so a second refusal by it is final.
+-- Locked rows are skipped, because the transaction that holds them is also ending the streak, or is erasing that mail.
 UPDATE refusals SET run_ended_at = statement_timestamp(), relay = @relay WHERE outbox_event_id IN (
     SELECT r.outbox_event_id FROM refusals r WHERE r.run_ended_at IS NULL FOR UPDATE SKIP LOCKED
 );
 
 -- name: RefusalsReopenStreak :execrows
--- Holds a mail again, and takes its run's failed mails along. It does nothing if this relay ended the run.
+-- Parks a mail that was refused again, in this relay's open streak, and moves the failed mails of its old streak there too. It changes
+-- no row if this is the relay that ended the old streak, because that relay's refusal is final.
 UPDATE refusals r SET relay = @relay, run_ended_at = NULL, fate = CASE r.fate WHEN 'failed' THEN 'failed' ELSE 'held' END
 FROM refusals own
 WHERE own.outbox_event_id = @outbox_event_id AND own.relay <> @relay
@@ -29,7 +30,7 @@ SELECT r.outbox_event_id, r.fate, r.relay, r.run_ended_at::timestamptz AS run_en
 FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id WHERE r.run_ended_at IS NOT NULL;
 
 -- name: RefusalRetry :one
--- No row means that another worker came first.
+-- Marks a failed mail's refusal as retried, and returns the refusal's time. It returns no row if another worker did so first.
 UPDATE refusals SET fate = 'retried' WHERE outbox_event_id = @outbox_event_id AND fate = 'failed' RETURNING created_at;
 
 -- name: RefusalsDeleteStreak :exec

@@ -33,7 +33,7 @@ const refusalRetry = `-- name: RefusalRetry :one
 UPDATE refusals SET fate = 'retried' WHERE outbox_event_id = $1 AND fate = 'failed' RETURNING created_at
 `
 
-// No row means that another worker came first.
+// Marks a failed mail's refusal as retried, and returns the refusal's time. It returns no row if another worker did so first.
 func (q *Queries) RefusalRetry(ctx context.Context, outboxEventID uuid.UUID) (time.Time, error) {
 	row := q.db.QueryRow(ctx, refusalRetry, outboxEventID)
 	var created_at time.Time
@@ -56,8 +56,8 @@ UPDATE refusals SET run_ended_at = statement_timestamp(), relay = $1 WHERE outbo
 )
 `
 
-// The runs pass to the relay that took a mail, since a refusal by that one can be believed.
-// It waits for no row: whoever holds one is ending the run too, or erasing that mail.
+// Ends every open streak, and assigns it to the relay that accepted a mail: that relay works, so a second refusal by it is final.
+// Locked rows are skipped, because the transaction that holds them is also ending the streak, or is erasing that mail.
 func (q *Queries) RefusalsEndStreaks(ctx context.Context, relay string) (int64, error) {
 	result, err := q.db.Exec(ctx, refusalsEndStreaks, relay)
 	if err != nil {
@@ -71,7 +71,7 @@ const refusalsInOpenStreak = `-- name: RefusalsInOpenStreak :one
 SELECT count(*)::integer FROM (SELECT FROM refusals WHERE relay = $1 AND run_ended_at IS NULL LIMIT $2::integer) run
 `
 
-// A run is the mails that one relay refused for good since a mail was last taken.
+// A streak is the mails that one relay has permanently refused since any relay last accepted a mail. Its end is in run_ended_at.
 func (q *Queries) RefusalsInOpenStreak(ctx context.Context, relay string, most int) (int, error) {
 	row := q.db.QueryRow(ctx, refusalsInOpenStreak, relay, most)
 	var column_1 int
@@ -149,7 +149,8 @@ WHERE own.outbox_event_id = $2 AND own.relay <> $1
   AND (r.outbox_event_id = own.outbox_event_id OR r.fate = 'failed' AND r.relay = own.relay AND r.run_ended_at = own.run_ended_at)
 `
 
-// Holds a mail again, and takes its run's failed mails along. It does nothing if this relay ended the run.
+// Parks a mail that was refused again, in this relay's open streak, and moves the failed mails of its old streak there too. It changes
+// no row if this is the relay that ended the old streak, because that relay's refusal is final.
 func (q *Queries) RefusalsReopenStreak(ctx context.Context, relay string, outboxEventID uuid.UUID) (int64, error) {
 	result, err := q.db.Exec(ctx, refusalsReopenStreak, relay, outboxEventID)
 	if err != nil {

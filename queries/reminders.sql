@@ -3,7 +3,7 @@ SELECT m.verification_id, v.app_id FROM reminders m JOIN verifications v ON v.id
 WHERE m.due_at <= statement_timestamp() ORDER BY m.due_at LIMIT @most::integer;
 
 -- name: ReminderRead :one
--- No row means that none is due, as when another node came first.
+-- Returns a verification's due reminder, or no row if none is due, as when another node has already handled it.
 SELECT m.due_at, m.then_at, sqlc.embed(u), v.address,
     EXISTS (
         SELECT FROM (
@@ -11,7 +11,7 @@ SELECT m.due_at, m.then_at, sqlc.embed(u), v.address,
             WHERE e.verification_id = v.id ORDER BY e.created_at DESC LIMIT 1
         ) newest JOIN email_verification_tokens t ON t.verification_id = v.id AND t.version = newest.token_version
         WHERE newest.state IN ('accepted', 'delivered') AND t.revoked_at IS NULL
-          -- A reminder that the relay took nearer to this one's time than to its own goes for both.
+          -- After an outage, the first reminder may leave very late. If it left closer to now than to its own time, drop the second.
           AND NOT (newest.is_reminder AND newest.settled_at - newest.created_at > statement_timestamp() - newest.settled_at)
     ) AS mail_stands,
     ARRAY(SELECT r.created_at FROM reminded_mailboxes r WHERE r.mailbox_hash = v.mailbox_hash ORDER BY r.created_at DESC)::timestamptz[] AS earlier
@@ -19,7 +19,8 @@ FROM reminders m JOIN verifications v ON v.id = m.verification_id JOIN users u O
 WHERE m.verification_id = @verification_id AND m.due_at <= statement_timestamp();
 
 -- name: ReminderIsUnwanted :one
--- What may come between a verification's start and its reminder's leaving. It is asked at the decision, and before each attempt.
+-- Reports whether a reminder is no longer wanted: after a bounce or a block, or because of another verification of the address. It is
+-- checked when the reminder is decided, and again before each delivery attempt.
 SELECT (
     EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = v.id AND e.state = 'bounced')
     OR EXISTS (SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()))
@@ -29,9 +30,9 @@ SELECT (
             WHERE o.address = v.address ORDER BY o.created_at DESC LIMIT 200
         ) other JOIN users theirs ON theirs.id = other.user_id
         WHERE other.app_id = v.app_id AND (
-            -- The app may know one person under two user ids, or by a signup too.
+            -- The address has since been verified or declined, under any user id: the app may know one person by several.
             other.verified_at >= v.created_at OR other.cancel_cause = 'declined' AND other.cancelled_at >= v.created_at
-            -- Of one person's attempts, only the newest that got a mail or that the app cancelled counts.
+            -- Or the same person has a newer verification of the address, which got a mail or which the app cancelled.
             OR theirs.external_id = u.external_id AND other.created_at > v.created_at
                 AND (other.cancel_cause = 'api' OR EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = other.id))
         )

@@ -32,9 +32,9 @@ SELECT (
             WHERE o.address = v.address ORDER BY o.created_at DESC LIMIT 200
         ) other JOIN users theirs ON theirs.id = other.user_id
         WHERE other.app_id = v.app_id AND (
-            -- The app may know one person under two user ids, or by a signup too.
+            -- The address has since been verified or declined, under any user id: the app may know one person by several.
             other.verified_at >= v.created_at OR other.cancel_cause = 'declined' AND other.cancelled_at >= v.created_at
-            -- Of one person's attempts, only the newest that got a mail or that the app cancelled counts.
+            -- Or the same person has a newer verification of the address, which got a mail or which the app cancelled.
             OR theirs.external_id = u.external_id AND other.created_at > v.created_at
                 AND (other.cancel_cause = 'api' OR EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = other.id))
         )
@@ -43,7 +43,8 @@ SELECT (
 FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.id = $1
 `
 
-// What may come between a verification's start and its reminder's leaving. It is asked at the decision, and before each attempt.
+// Reports whether a reminder is no longer wanted: after a bounce or a block, or because of another verification of the address. It is
+// checked when the reminder is decided, and again before each delivery attempt.
 func (q *Queries) ReminderIsUnwanted(ctx context.Context, id uuid.UUID) (bool, error) {
 	row := q.db.QueryRow(ctx, reminderIsUnwanted, id)
 	var column_1 bool
@@ -77,7 +78,7 @@ SELECT m.due_at, m.then_at, u.id, u.origin, u.external_id, u.verified_email, u.v
             WHERE e.verification_id = v.id ORDER BY e.created_at DESC LIMIT 1
         ) newest JOIN email_verification_tokens t ON t.verification_id = v.id AND t.version = newest.token_version
         WHERE newest.state IN ('accepted', 'delivered') AND t.revoked_at IS NULL
-          -- A reminder that the relay took nearer to this one's time than to its own goes for both.
+          -- After an outage, the first reminder may leave very late. If it left closer to now than to its own time, drop the second.
           AND NOT (newest.is_reminder AND newest.settled_at - newest.created_at > statement_timestamp() - newest.settled_at)
     ) AS mail_stands,
     ARRAY(SELECT r.created_at FROM reminded_mailboxes r WHERE r.mailbox_hash = v.mailbox_hash ORDER BY r.created_at DESC)::timestamptz[] AS earlier
@@ -94,7 +95,7 @@ type ReminderReadRow struct {
 	Earlier    []time.Time
 }
 
-// No row means that none is due, as when another node came first.
+// Returns a verification's due reminder, or no row if none is due, as when another node has already handled it.
 func (q *Queries) ReminderRead(ctx context.Context, verificationID uuid.UUID) (ReminderReadRow, error) {
 	row := q.db.QueryRow(ctx, reminderRead, verificationID)
 	var i ReminderReadRow

@@ -1,5 +1,5 @@
 -- name: ResultReplace :one
--- A token has one result row, so a fresh result voids the earlier one. No row means that it was redeemed.
+-- Stores a fresh result for a token in place of its earlier result. It returns no row if the earlier result was already redeemed.
 INSERT INTO results (result_hash, verification_id, token_version, proven_id, expires_at)
 VALUES (@result_hash, @verification_id, @token_version, @proven_id::uuid, statement_timestamp() + @lifetime::interval)
 ON CONFLICT (verification_id, token_version) DO UPDATE
@@ -8,13 +8,15 @@ WHERE results.redeemed_at IS NULL
 RETURNING expires_at;
 
 -- name: ResultRedeem :one
--- No row means that the caller lost: the result is unknown, redeemed or expired.
+-- Redeems a result, and returns the proven verification's id. It returns no row if the result is unknown, redeemed or expired. OFFSET 0
+-- makes the planner look the verification up by id, instead of reading all of the app's verifications.
 UPDATE results r SET redeemed_at = statement_timestamp(), request_hash = @request_hash
 WHERE r.result_hash = @result_hash AND r.redeemed_at IS NULL AND r.expires_at > statement_timestamp()
-  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = @app_id OFFSET 0) -- keeps this a look-up by key
+  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = @app_id OFFSET 0)
 RETURNING coalesce(r.proven_id, r.verification_id)::uuid;
 
 -- name: ResultGet :one
+-- Returns a result of this app. OFFSET 0 makes the planner look the verification up by id, instead of reading all of the app's.
 SELECT coalesce(r.proven_id, r.verification_id)::uuid AS proven_id, r.redeemed_at, r.request_hash
 FROM results r
 WHERE r.result_hash = @result_hash AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = @app_id OFFSET 0);
@@ -24,14 +26,14 @@ INSERT INTO browser_proofs (secret_hash, proven_id, verification_id, token_versi
 VALUES (@secret_hash, @proven_id, @verification_id, @token_version, @expires_at);
 
 -- name: BrowserProofInForce :one
--- A browser's proof ends with its time, and once the app has asked for another address or had one proven.
--- A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
--- With no hashes, any browser's proof will do.
+-- Returns a browser's valid proof of a verification, or any browser's if secret_hashes is NULL. A proof ends when it expires, or when
+-- the app starts or completes a verification of another address for the person. A proof whose result was redeemed is still returned: it
+-- gets no fresh result, but the second request of a double click needs it.
 SELECT sqlc.embed(p),
     (SELECT t.id FROM email_verification_tokens t WHERE t.verification_id = p.verification_id AND t.version = p.token_version)::uuid AS token_id,
     EXISTS (
         SELECT FROM results r WHERE r.verification_id = p.verification_id AND r.token_version = p.token_version AND r.redeemed_at IS NOT NULL
-        OFFSET 0 -- keeps this a look-up by key
+        OFFSET 0 -- This makes the planner look the result up by key, instead of reading all results into a hash table.
     ) AS redeemed
 FROM browser_proofs p
 JOIN verifications proven ON proven.id = p.proven_id
@@ -44,7 +46,7 @@ WHERE p.proven_id = @proven_id AND proven.app_id = @app_id AND p.expires_at > st
 ) LIMIT 1;
 
 -- name: BrowserProofsDelete :exec
--- With those that a double click made beside them, whose cookies never arrived.
+-- Deletes a browser's proofs, and all other proofs of the same verifications: a double click makes a proof whose cookie never arrives.
 DELETE FROM browser_proofs WHERE proven_id IN (
     SELECT held.proven_id FROM browser_proofs held JOIN verifications v ON v.id = held.proven_id
     WHERE held.secret_hash = ANY (@secret_hashes::bytea[]) AND v.app_id = @app_id

@@ -18,7 +18,7 @@ SELECT p.secret_hash, p.proven_id, p.verification_id, p.token_version, p.expires
     (SELECT t.id FROM email_verification_tokens t WHERE t.verification_id = p.verification_id AND t.version = p.token_version)::uuid AS token_id,
     EXISTS (
         SELECT FROM results r WHERE r.verification_id = p.verification_id AND r.token_version = p.token_version AND r.redeemed_at IS NOT NULL
-        OFFSET 0 -- keeps this a look-up by key
+        OFFSET 0 -- This makes the planner look the result up by key, instead of reading all results into a hash table.
     ) AS redeemed
 FROM browser_proofs p
 JOIN verifications proven ON proven.id = p.proven_id
@@ -43,9 +43,9 @@ type BrowserProofInForceRow struct {
 	Redeemed     bool
 }
 
-// A browser's proof ends with its time, and once the app has asked for another address or had one proven.
-// A redeemed one is still listed: it gets no fresh result, but the second half of a double click needs it.
-// With no hashes, any browser's proof will do.
+// Returns a browser's valid proof of a verification, or any browser's if secret_hashes is NULL. A proof ends when it expires, or when
+// the app starts or completes a verification of another address for the person. A proof whose result was redeemed is still returned: it
+// gets no fresh result, but the second request of a double click needs it.
 func (q *Queries) BrowserProofInForce(ctx context.Context, arg BrowserProofInForceParams) (BrowserProofInForceRow, error) {
 	row := q.db.QueryRow(ctx, browserProofInForce, arg.ProvenID, arg.AppID, arg.SecretHashes)
 	var i BrowserProofInForceRow
@@ -92,7 +92,7 @@ DELETE FROM browser_proofs WHERE proven_id IN (
 )
 `
 
-// With those that a double click made beside them, whose cookies never arrived.
+// Deletes a browser's proofs, and all other proofs of the same verifications: a double click makes a proof whose cookie never arrives.
 func (q *Queries) BrowserProofsDelete(ctx context.Context, secretHashes [][]byte, appID ledger.AppID) error {
 	_, err := q.db.Exec(ctx, browserProofsDelete, secretHashes, appID)
 	return err
@@ -110,6 +110,7 @@ type ResultGetRow struct {
 	RequestHash []byte
 }
 
+// Returns a result of this app. OFFSET 0 makes the planner look the verification up by id, instead of reading all of the app's.
 func (q *Queries) ResultGet(ctx context.Context, resultHash []byte, appID ledger.AppID) (ResultGetRow, error) {
 	row := q.db.QueryRow(ctx, resultGet, resultHash, appID)
 	var i ResultGetRow
@@ -120,7 +121,7 @@ func (q *Queries) ResultGet(ctx context.Context, resultHash []byte, appID ledger
 const resultRedeem = `-- name: ResultRedeem :one
 UPDATE results r SET redeemed_at = statement_timestamp(), request_hash = $1
 WHERE r.result_hash = $2 AND r.redeemed_at IS NULL AND r.expires_at > statement_timestamp()
-  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = $3 OFFSET 0) -- keeps this a look-up by key
+  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = $3 OFFSET 0)
 RETURNING coalesce(r.proven_id, r.verification_id)::uuid
 `
 
@@ -130,7 +131,8 @@ type ResultRedeemParams struct {
 	AppID       ledger.AppID
 }
 
-// No row means that the caller lost: the result is unknown, redeemed or expired.
+// Redeems a result, and returns the proven verification's id. It returns no row if the result is unknown, redeemed or expired. OFFSET 0
+// makes the planner look the verification up by id, instead of reading all of the app's verifications.
 func (q *Queries) ResultRedeem(ctx context.Context, arg ResultRedeemParams) (uuid.UUID, error) {
 	row := q.db.QueryRow(ctx, resultRedeem, arg.RequestHash, arg.ResultHash, arg.AppID)
 	var column_1 uuid.UUID
@@ -155,7 +157,7 @@ type ResultReplaceParams struct {
 	Lifetime       time.Duration
 }
 
-// A token has one result row, so a fresh result voids the earlier one. No row means that it was redeemed.
+// Stores a fresh result for a token in place of its earlier result. It returns no row if the earlier result was already redeemed.
 func (q *Queries) ResultReplace(ctx context.Context, arg ResultReplaceParams) (time.Time, error) {
 	row := q.db.QueryRow(ctx, resultReplace,
 		arg.ResultHash,

@@ -1,5 +1,5 @@
 -- name: PruneLockCommands :many
--- Locks the users of a batch of old commands, and passes over any that a request holds.
+-- Returns a batch of old, finished commands, and locks their users. It skips a command whose user is locked by another transaction.
 SELECT old.id, r.user_id, r.verification_id FROM (
     SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < @cutoff AND c.app_id = @app_id AND c.status <> 'started'
     ORDER BY c.created_at LIMIT @most::integer
@@ -7,7 +7,7 @@ SELECT old.id, r.user_id, r.verification_id FROM (
 WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
 
 -- name: PruneLockTokens :many
--- The same for old tokens whose mails are gone.
+-- Returns a batch of old tokens whose mails are gone, and locks their users. It skips a token whose user is already locked.
 SELECT old.verification_id, old.version, old.user_id FROM (
     SELECT t.verification_id, t.version, t.user_id FROM email_verification_tokens t
     WHERE t.expires_at < @cutoff AND t.app_id = @app_id
@@ -16,17 +16,18 @@ SELECT old.verification_id, old.version, old.user_id FROM (
 ) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
 
 -- name: PruneLockProofs :many
--- The same for a closed app's verifications that have nothing else left.
+-- Returns a batch of a closed app's verifications that have no receipts or tokens left, and locks their users. It skips a verification
+-- whose user is already locked.
 SELECT old.id, old.user_id FROM (
     SELECT v.id, v.user_id FROM verifications v
-    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- the condition of the index verifications_by_app
+    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     ORDER BY v.created_at LIMIT @most::integer
 ) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
 
 -- name: PruneTokenUses :execrows
--- A token's winner stays for as long as the token does.
+-- Deletes a batch of these tokens' uses. The use that confirmed a token is kept until the token is deleted.
 DELETE FROM token_uses WHERE correlation_id = ANY (ARRAY(
     SELECT u.correlation_id FROM (SELECT unnest(@verification_ids::uuid[]) AS id, unnest(@versions::integer[]) AS version) token
     JOIN token_uses u ON u.verification_id = token.id AND u.token_version = token.version
@@ -34,7 +35,8 @@ DELETE FROM token_uses WHERE correlation_id = ANY (ARRAY(
 ));
 
 -- name: PruneCommands :one
--- A started command has a queued mail, and stays. Receipts, replays and attempts follow by cascade.
+-- Deletes commands with their receipts and mails, and returns how many. Replays and delivery attempts are deleted by cascade. A command
+-- with the status 'started' is kept, because its mail is still queued.
 WITH receipts AS (
     DELETE FROM verification_resend_receipts r USING verification_commands c
     WHERE r.command_id = ANY (@ids::uuid[]) AND c.id = r.command_id AND c.status <> 'started'
@@ -47,13 +49,13 @@ WITH receipts AS (
 SELECT count(*)::integer FROM receipts;
 
 -- name: PruneTokens :execrows
--- An expired token gets no new mail, so what PruneLockTokens saw before it had the lock still holds.
+-- Deletes the tokens that PruneLockTokens chose. They need no second check under the lock, because an expired token gets no new mail.
 DELETE FROM email_verification_tokens t
 USING (SELECT unnest(@verification_ids::uuid[]) AS id, unnest(@versions::integer[]) AS version) token
 WHERE t.verification_id = token.id AND t.version = token.version;
 
 -- name: PruneAbandoned :one
--- A verified verification is the proof, and stays unless its app has closed.
+-- Deletes those verifications that have no receipts or tokens left. Verified ones are kept as proof, unless with_proofs is set.
 WITH gone AS (
     DELETE FROM verifications v
     WHERE v.id = ANY (@ids::uuid[]) AND (v.status <> 'verified' OR @with_proofs::boolean)
@@ -78,7 +80,7 @@ DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(
 ));
 
 -- name: PruneShared :one
--- One batch from each table that belongs to no app. Their rows need no user's lock.
+-- Deletes a batch of old rows from each table that is pruned for all apps at once, and returns the total. No user's lock is needed.
 WITH old_sessions AS (
     DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT @most::integer)) RETURNING 1
 ), old_sends AS (

@@ -24,7 +24,7 @@ WITH gone AS (
 SELECT count(*)::integer FROM gone
 `
 
-// A verified verification is the proof, and stays unless its app has closed.
+// Deletes those verifications that have no receipts or tokens left. Verified ones are kept as proof, unless with_proofs is set.
 func (q *Queries) PruneAbandoned(ctx context.Context, ids []uuid.UUID, withProofs bool) (int, error) {
 	row := q.db.QueryRow(ctx, pruneAbandoned, ids, withProofs)
 	var column_1 int
@@ -45,7 +45,8 @@ WITH receipts AS (
 SELECT count(*)::integer FROM receipts
 `
 
-// A started command has a queued mail, and stays. Receipts, replays and attempts follow by cascade.
+// Deletes commands with their receipts and mails, and returns how many. Replays and delivery attempts are deleted by cascade. A command
+// with the status 'started' is kept, because its mail is still queued.
 func (q *Queries) PruneCommands(ctx context.Context, ids []uuid.UUID) (int, error) {
 	row := q.db.QueryRow(ctx, pruneCommands, ids)
 	var column_1 int
@@ -87,7 +88,7 @@ type PruneLockCommandsRow struct {
 	VerificationID uuid.UUID
 }
 
-// Locks the users of a batch of old commands, and passes over any that a request holds.
+// Returns a batch of old, finished commands, and locks their users. It skips a command whose user is locked by another transaction.
 func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsParams) ([]PruneLockCommandsRow, error) {
 	rows, err := q.db.Query(ctx, pruneLockCommands, arg.Cutoff, arg.AppID, arg.Most)
 	if err != nil {
@@ -111,7 +112,7 @@ func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsPa
 const pruneLockProofs = `-- name: PruneLockProofs :many
 SELECT old.id, old.user_id FROM (
     SELECT v.id, v.user_id FROM verifications v
-    WHERE v.app_id = $1 AND v.created_at < 'infinity' -- the condition of the index verifications_by_app
+    WHERE v.app_id = $1 AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     ORDER BY v.created_at LIMIT $2::integer
@@ -123,7 +124,8 @@ type PruneLockProofsRow struct {
 	UserID uuid.UUID
 }
 
-// The same for a closed app's verifications that have nothing else left.
+// Returns a batch of a closed app's verifications that have no receipts or tokens left, and locks their users. It skips a verification
+// whose user is already locked.
 func (q *Queries) PruneLockProofs(ctx context.Context, appID ledger.AppID, most int) ([]PruneLockProofsRow, error) {
 	rows, err := q.db.Query(ctx, pruneLockProofs, appID, most)
 	if err != nil {
@@ -165,7 +167,7 @@ type PruneLockTokensRow struct {
 	UserID         uuid.UUID
 }
 
-// The same for old tokens whose mails are gone.
+// Returns a batch of old tokens whose mails are gone, and locks their users. It skips a token whose user is already locked.
 func (q *Queries) PruneLockTokens(ctx context.Context, arg PruneLockTokensParams) ([]PruneLockTokensRow, error) {
 	rows, err := q.db.Query(ctx, pruneLockTokens, arg.Cutoff, arg.AppID, arg.Most)
 	if err != nil {
@@ -225,7 +227,7 @@ type PruneSharedParams struct {
 	Cutoff         time.Time
 }
 
-// One batch from each table that belongs to no app. Their rows need no user's lock.
+// Deletes a batch of old rows from each table that is pruned for all apps at once, and returns the total. No user's lock is needed.
 func (q *Queries) PruneShared(ctx context.Context, arg PruneSharedParams) (int, error) {
 	row := q.db.QueryRow(ctx, pruneShared,
 		arg.Most,
@@ -253,7 +255,7 @@ type PruneTokenUsesParams struct {
 	Most            int
 }
 
-// A token's winner stays for as long as the token does.
+// Deletes a batch of these tokens' uses. The use that confirmed a token is kept until the token is deleted.
 func (q *Queries) PruneTokenUses(ctx context.Context, arg PruneTokenUsesParams) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneTokenUses, arg.VerificationIds, arg.Versions, arg.Most)
 	if err != nil {
@@ -268,7 +270,7 @@ USING (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS version) token
 WHERE t.verification_id = token.id AND t.version = token.version
 `
 
-// An expired token gets no new mail, so what PruneLockTokens saw before it had the lock still holds.
+// Deletes the tokens that PruneLockTokens chose. They need no second check under the lock, because an expired token gets no new mail.
 func (q *Queries) PruneTokens(ctx context.Context, verificationIds []uuid.UUID, versions []int) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneTokens, verificationIds, versions)
 	if err != nil {

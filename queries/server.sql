@@ -1,4 +1,4 @@
--- What the server and its catalogue say. These also run before the first migration.
+-- These queries read the server's settings and catalogue. They also run before the first migration, so they use none of our tables.
 
 -- name: ServerIdentity :one
 SELECT current_setting('server_version_num')::integer AS version, pg_backend_pid()::integer AS process_id;
@@ -7,9 +7,10 @@ SELECT current_setting('server_version_num')::integer AS version, pg_backend_pid
 SELECT current_setting('transaction_read_only')::boolean;
 
 -- name: SchemaInspect :one
--- A clash is a name that must be free and isn't, or an index that has a name of ours on a table that is not.
+-- Reports whether the schema is Counterfoil's, and lists the clashes: the objects that have one of free_names, and the indexes that
+-- have one of our_names but belong to another program's table.
 SELECT
-    -- The mark is migrations.Mark. A database of 0.1.0 has none, and is known by a table that nobody else has.
+    -- migrations.Mark sets this comment. A database of release 0.1.0 lacks it, and is recognised by its table of receipts.
     (to_regclass('verification_resend_receipts') IS NOT NULL
         OR obj_description(to_regclass('goose_db_version'), 'pg_class') IS NOT DISTINCT FROM 'Counterfoil')::boolean AS is_ours,
     (current_schema() IS NOT NULL)::boolean AS has_schema,
@@ -23,11 +24,11 @@ SELECT
         JOIN pg_catalog.pg_namespace n ON n.oid = taken.namespace
         WHERE taken.name = ANY (@free_names::text[]) AND (
             n.nspname = current_schema()
-            -- These two libraries would find their tables in any schema of the path, and use them.
+            -- River and goose would use another program's tables from any schema on the search path.
             OR n.nspname = ANY (current_schemas(false)) AND taken.name ~ '^(river|goose)_'
         )
         UNION
-        -- A step drops an index by its name, in whichever schema of the path it is.
+        -- A migration that drops an index by name would drop another program's index from any schema on the search path.
         SELECT t.relnamespace::regnamespace::text || '.' || i.relname
         FROM pg_catalog.pg_index x
         JOIN pg_catalog.pg_class i ON i.oid = x.indexrelid
@@ -40,7 +41,7 @@ SELECT
     )::text[] AS clashes;
 
 -- name: SchemaGrants :one
--- Both lists are quoted for a REVOKE. The role 0 is everyone.
+-- Returns the other roles that have grants on our tables, and those tables, as two lists ready for a REVOKE. Role 0 is PUBLIC.
 SELECT coalesce(string_agg(DISTINCT granted.role_name, ', '), '')::text AS roles,
     coalesce(string_agg(DISTINCT granted.table_name, ', '), '')::text AS tables
 FROM (
@@ -52,8 +53,8 @@ FROM (
 ) granted;
 
 -- name: SchemaRevokeStatements :many
--- Writes the statements that close our tables, their sequences and our functions to PUBLIC, anon and authenticated.
--- It passes over what the current role does not own, since only an owner can revoke. The role 0 is PUBLIC.
+-- Returns the statements that revoke all that PUBLIC (role 0), anon and authenticated may do with our tables, their sequences and our
+-- functions. It skips the objects that the current role does not own, since only an owner can revoke.
 WITH our_schema AS (
     SELECT c.relnamespace AS id FROM pg_catalog.pg_class c WHERE c.oid = to_regclass('goose_db_version')
 ), our_tables AS (
@@ -77,6 +78,7 @@ WITH our_schema AS (
 )
 SELECT format('REVOKE ALL ON %s %s FROM %s CASCADE', u.kind, u.object_name, u.role_name)::text AS statement FROM unwanted u
 UNION
--- Writing a job runs River's function. A role that was granted our tables has run it as one of PUBLIC, and must still be able to.
+-- Roles that were granted our tables need River's function to write a job. They could run that function as members of PUBLIC, which now
+-- loses the privilege, so grant it to each of them by name.
 SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s', u.object_name, other.role_name)::text FROM unwanted u, named other
 WHERE u.kind = 'FUNCTION' AND u.role_name = 'PUBLIC' AND other.role_name NOT IN (SELECT role_name FROM unwanted);

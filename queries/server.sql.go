@@ -26,7 +26,7 @@ type SchemaGrantsRow struct {
 	Tables string
 }
 
-// Both lists are quoted for a REVOKE. The role 0 is everyone.
+// Returns the other roles that have grants on our tables, and those tables, as two lists ready for a REVOKE. Role 0 is PUBLIC.
 func (q *Queries) SchemaGrants(ctx context.Context, names []string) (SchemaGrantsRow, error) {
 	row := q.db.QueryRow(ctx, schemaGrants, names)
 	var i SchemaGrantsRow
@@ -36,7 +36,7 @@ func (q *Queries) SchemaGrants(ctx context.Context, names []string) (SchemaGrant
 
 const schemaInspect = `-- name: SchemaInspect :one
 SELECT
-    -- The mark is migrations.Mark. A database of 0.1.0 has none, and is known by a table that nobody else has.
+    -- migrations.Mark sets this comment. A database of release 0.1.0 lacks it, and is recognised by its table of receipts.
     (to_regclass('verification_resend_receipts') IS NOT NULL
         OR obj_description(to_regclass('goose_db_version'), 'pg_class') IS NOT DISTINCT FROM 'Counterfoil')::boolean AS is_ours,
     (current_schema() IS NOT NULL)::boolean AS has_schema,
@@ -50,11 +50,11 @@ SELECT
         JOIN pg_catalog.pg_namespace n ON n.oid = taken.namespace
         WHERE taken.name = ANY ($1::text[]) AND (
             n.nspname = current_schema()
-            -- These two libraries would find their tables in any schema of the path, and use them.
+            -- River and goose would use another program's tables from any schema on the search path.
             OR n.nspname = ANY (current_schemas(false)) AND taken.name ~ '^(river|goose)_'
         )
         UNION
-        -- A step drops an index by its name, in whichever schema of the path it is.
+        -- A migration that drops an index by name would drop another program's index from any schema on the search path.
         SELECT t.relnamespace::regnamespace::text || '.' || i.relname
         FROM pg_catalog.pg_index x
         JOIN pg_catalog.pg_class i ON i.oid = x.indexrelid
@@ -73,7 +73,8 @@ type SchemaInspectRow struct {
 	Clashes   []string
 }
 
-// A clash is a name that must be free and isn't, or an index that has a name of ours on a table that is not.
+// Reports whether the schema is Counterfoil's, and lists the clashes: the objects that have one of free_names, and the indexes that
+// have one of our_names but belong to another program's table.
 func (q *Queries) SchemaInspect(ctx context.Context, freeNames []string, ourNames []string) (SchemaInspectRow, error) {
 	row := q.db.QueryRow(ctx, schemaInspect, freeNames, ourNames)
 	var i SchemaInspectRow
@@ -109,9 +110,10 @@ SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s', u.object_name, other.role_na
 WHERE u.kind = 'FUNCTION' AND u.role_name = 'PUBLIC' AND other.role_name NOT IN (SELECT role_name FROM unwanted)
 `
 
-// Writes the statements that close our tables, their sequences and our functions to PUBLIC, anon and authenticated.
-// It passes over what the current role does not own, since only an owner can revoke. The role 0 is PUBLIC.
-// Writing a job runs River's function. A role that was granted our tables has run it as one of PUBLIC, and must still be able to.
+// Returns the statements that revoke all that PUBLIC (role 0), anon and authenticated may do with our tables, their sequences and our
+// functions. It skips the objects that the current role does not own, since only an owner can revoke.
+// Roles that were granted our tables need River's function to write a job. They could run that function as members of PUBLIC, which now
+// loses the privilege, so grant it to each of them by name.
 func (q *Queries) SchemaRevokeStatements(ctx context.Context, tableNames []string, functionNames []string) ([]string, error) {
 	rows, err := q.db.Query(ctx, schemaRevokeStatements, tableNames, functionNames)
 	if err != nil {
@@ -142,7 +144,7 @@ type ServerIdentityRow struct {
 	ProcessID int
 }
 
-// What the server and its catalogue say. These also run before the first migration.
+// These queries read the server's settings and catalogue. They also run before the first migration, so they use none of our tables.
 func (q *Queries) ServerIdentity(ctx context.Context) (ServerIdentityRow, error) {
 	row := q.db.QueryRow(ctx, serverIdentity)
 	var i ServerIdentityRow

@@ -2,8 +2,8 @@
 SELECT data FROM sessions WHERE token_hash = @token_hash AND expires_at > now();
 
 -- name: SessionFindForPage :one
--- Every public page also needs its app, and that app's newest settings. The app is that of the verification or the
--- token, else that of the slug. No row means that no app has the slug. The data is null if there is no such session.
+-- Returns a public page's session data (NULL if there is no session), its app, and that app's settings versions. The app is that of the
+-- verification or the link, or else the app with the slug. It returns no row if no app is found.
 SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = @session_key AND s.expires_at > now())::bytea AS data,
     a.id, a.slug, a.name, a.closed_at, a.public_url,
     (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,

@@ -72,8 +72,8 @@ type SessionFindForPageRow struct {
 	UserIsTreatment  bool
 }
 
-// Every public page also needs its app, and that app's newest settings. The app is that of the verification or the
-// token, else that of the slug. No row means that no app has the slug. The data is null if there is no such session.
+// Returns a public page's session data (NULL if there is no session), its app, and that app's settings versions. The app is that of the
+// verification or the link, or else the app with the slug. It returns no row if no app is found.
 func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPageParams) (SessionFindForPageRow, error) {
 	row := q.db.QueryRow(ctx, sessionFindForPage,
 		arg.SessionKey,

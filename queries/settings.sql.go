@@ -53,7 +53,7 @@ type SettingsInForceRow struct {
 	TreatmentShare   int
 }
 
-// Versions are numbered across all apps, so a number alone names one.
+// Settings versions are numbered across all apps, so a number identifies a version without its app.
 func (q *Queries) SettingsInForce(ctx context.Context, id ledger.AppID) (SettingsInForceRow, error) {
 	row := q.db.QueryRow(ctx, settingsInForce, id)
 	var i SettingsInForceRow
@@ -80,7 +80,7 @@ type SettingsInsertParams struct {
 	Experiment *int
 }
 
-// The caller holds the lock of the settings.
+// Stores settings under the next version number. The caller must hold the settings lock, so that no two versions get the same number.
 func (q *Queries) SettingsInsert(ctx context.Context, arg SettingsInsertParams) (int, error) {
 	row := q.db.QueryRow(ctx, settingsInsert,
 		arg.AppID,
@@ -98,7 +98,7 @@ const settingsVersionBefore = `-- name: SettingsVersionBefore :one
 SELECT coalesce(max(version), $1)::integer FROM settings_versions WHERE app_id = $2 AND version < $1 AND experiment IS NULL
 `
 
-// An app's first version has none, and gives itself.
+// Returns the app's previous settings version, ignoring those of experiments. For the app's first version, it returns that version.
 func (q *Queries) SettingsVersionBefore(ctx context.Context, version int, appID ledger.AppID) (int, error) {
 	row := q.db.QueryRow(ctx, settingsVersionBefore, version, appID)
 	var column_1 int

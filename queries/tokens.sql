@@ -1,5 +1,6 @@
 -- name: TokenRestart :exec
--- Never shortens a lifetime: an earlier mail has stated it. The conditions restate ledger.Token.StateAt.
+-- Restarts a live token's link and code lifetimes at from_time. It never shortens them, because an earlier mail has stated them. The
+-- conditions for a live token must match ledger.Token.StateAt.
 UPDATE email_verification_tokens SET
     expires_at = greatest(expires_at, sqlc.arg(from_time)::timestamptz + sqlc.arg(link_lifetime)::interval),
     code_expires_at = greatest(code_expires_at, sqlc.arg(from_time)::timestamptz + sqlc.arg(code_lifetime)::interval)
@@ -7,20 +8,22 @@ WHERE verification_id = @verification_id AND version = @version
   AND consumed_at IS NULL AND revoked_at IS NULL AND expires_at > @from_time::timestamptz;
 
 -- name: TokenRevoke :exec
+-- Revokes a verification's open token. The coalesce repeats the condition of the partial index of open tokens, so that it is used.
 UPDATE email_verification_tokens SET revoked_at = statement_timestamp()
 WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) IS NULL;
 
 -- name: TokensConsume :many
--- A token has no row if it is unknown to its app, used, revoked or expired. A winner's use, verification and user are
--- marked in the same statement, so no two tokens may be one user's. One step bears its table's name, as sqlc.embed needs.
--- The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
+-- Consumes a batch of tokens. For each, it records the use, marks the verification and the user as verified, and returns a row. A token
+-- that is unknown to its app, used, revoked or expired gives no row. The conditions must match ledger.Token.StateAt, and are repeated
+-- here so that the check and the change are atomic. No two tokens may belong to one user, since a statement can update a row only once.
+-- One CTE is named verifications because sqlc.embed needs a table's name.
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
     FROM (
         SELECT unnest(@link_hashes::bytea[]) AS link_hash, unnest(@apps::integer[]) AS app_id,
             unnest(@correlation_ids::uuid[]) AS correlation_id, unnest(@request_hashes::bytea[]) AS request_hash
     ) presented
-    -- IS TRUE keeps the planner from the index by expiry, which has every live token.
+    -- IS TRUE hides these conditions from the planner, which might otherwise read every live token through the index by expiry.
     WHERE t.link_hash = presented.link_hash
       AND (t.app_id = presented.app_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()) IS TRUE
     RETURNING t.verification_id, t.version, t.id, t.link_hash, presented.correlation_id, presented.request_hash
@@ -53,8 +56,9 @@ SELECT sqlc.embed(t), (SELECT count(*) FROM outbox_events e WHERE e.verification
 FROM email_verification_tokens t WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;
 
 -- name: TokenOfNewestLiveMail :one
--- For a hosted user. It goes by the receipts of mails, since an address may have any number of signups that had none.
--- A mail whose server key was removed carries a later token than its receipt names.
+-- Returns the live token that was most recently mailed to a hosted user. It starts from the receipts of sent mails, because an address
+-- may have any number of signups that got no mail. The join uses >= because a queued mail gets a later token than its receipt names if
+-- its server key is removed.
 SELECT t.* FROM verification_resend_receipts r
 JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version >= r.token_version
 WHERE r.user_id = @user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
@@ -62,7 +66,8 @@ WHERE r.user_id = @user_id AND r.decision = 'sent' AND r.entry_point <> 'api_cre
 ORDER BY r.created_at DESC LIMIT 1;
 
 -- name: TokensOpenOfPerson :many
--- The verifications that have one. A signup's are found by their mails, as in TokenOfNewestLiveMail.
+-- Returns a person's verifications whose token is neither used nor revoked. Hosted signups are found through the receipts of sent
+-- mails, because an address may have any number of signups that got no mail.
 SELECT t.verification_id FROM email_verification_tokens t
 WHERE coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.verification_id = ANY (ARRAY(
     SELECT v.id FROM verifications v WHERE v.user_id = @api_user_id AND v.cancelled_at IS NULL

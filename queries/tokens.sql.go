@@ -142,8 +142,9 @@ WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
 ORDER BY r.created_at DESC LIMIT 1
 `
 
-// For a hosted user. It goes by the receipts of mails, since an address may have any number of signups that had none.
-// A mail whose server key was removed carries a later token than its receipt names.
+// Returns the live token that was most recently mailed to a hosted user. It starts from the receipts of sent mails, because an address
+// may have any number of signups that got no mail. The join uses >= because a queued mail gets a later token than its receipt names if
+// its server key is removed.
 func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (Token, error) {
 	row := q.db.QueryRow(ctx, tokenOfNewestLiveMail, userID)
 	var i Token
@@ -181,7 +182,8 @@ type TokenRestartParams struct {
 	Version        int
 }
 
-// Never shortens a lifetime: an earlier mail has stated it. The conditions restate ledger.Token.StateAt.
+// Restarts a live token's link and code lifetimes at from_time. It never shortens them, because an earlier mail has stated them. The
+// conditions for a live token must match ledger.Token.StateAt.
 func (q *Queries) TokenRestart(ctx context.Context, arg TokenRestartParams) error {
 	_, err := q.db.Exec(ctx, tokenRestart,
 		arg.FromTime,
@@ -198,6 +200,7 @@ UPDATE email_verification_tokens SET revoked_at = statement_timestamp()
 WHERE verification_id = $1 AND coalesce(consumed_at, revoked_at) IS NULL
 `
 
+// Revokes a verification's open token. The coalesce repeats the condition of the partial index of open tokens, so that it is used.
 func (q *Queries) TokenRevoke(ctx context.Context, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, tokenRevoke, verificationID)
 	return err
@@ -256,7 +259,7 @@ WITH token AS (
         SELECT unnest($1::bytea[]) AS link_hash, unnest($2::integer[]) AS app_id,
             unnest($3::uuid[]) AS correlation_id, unnest($4::bytea[]) AS request_hash
     ) presented
-    -- IS TRUE keeps the planner from the index by expiry, which has every live token.
+    -- IS TRUE hides these conditions from the planner, which might otherwise read every live token through the index by expiry.
     WHERE t.link_hash = presented.link_hash
       AND (t.app_id = presented.app_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()) IS TRUE
     RETURNING t.verification_id, t.version, t.id, t.link_hash, presented.correlation_id, presented.request_hash
@@ -299,9 +302,10 @@ type TokensConsumeRow struct {
 	EarlierEmail  string
 }
 
-// A token has no row if it is unknown to its app, used, revoked or expired. A winner's use, verification and user are
-// marked in the same statement, so no two tokens may be one user's. One step bears its table's name, as sqlc.embed needs.
-// The conditions restate ledger.Token.StateAt, so that the check and the change are one step.
+// Consumes a batch of tokens. For each, it records the use, marks the verification and the user as verified, and returns a row. A token
+// that is unknown to its app, used, revoked or expired gives no row. The conditions must match ledger.Token.StateAt, and are repeated
+// here so that the check and the change are atomic. No two tokens may belong to one user, since a statement can update a row only once.
+// One CTE is named verifications because sqlc.embed needs a table's name.
 func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([]TokensConsumeRow, error) {
 	rows, err := q.db.Query(ctx, tokensConsume,
 		arg.LinkHashes,
@@ -378,7 +382,8 @@ WHERE coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.verification_id = ANY 
 ))
 `
 
-// The verifications that have one. A signup's are found by their mails, as in TokenOfNewestLiveMail.
+// Returns a person's verifications whose token is neither used nor revoked. Hosted signups are found through the receipts of sent
+// mails, because an address may have any number of signups that got no mail.
 func (q *Queries) TokensOpenOfPerson(ctx context.Context, aPIUserID uuid.UUID, userIds []uuid.UUID) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, tokensOpenOfPerson, aPIUserID, userIds)
 	if err != nil {

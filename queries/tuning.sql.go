@@ -14,7 +14,7 @@ const limitIdleTime = `-- name: LimitIdleTime :exec
 SELECT set_config('idle_in_transaction_session_timeout', '10s', $1::boolean)
 `
 
-// Frees the locks of a node that vanished in a transaction.
+// Makes PostgreSQL end a transaction that is idle for 10 s, which frees the locks of a node that died in the middle of it.
 func (q *Queries) LimitIdleTime(ctx context.Context, thisTransactionOnly bool) error {
 	_, err := q.db.Exec(ctx, limitIdleTime, thisTransactionOnly)
 	return err
@@ -24,7 +24,7 @@ const limitLockWait = `-- name: LimitLockWait :exec
 SELECT set_config('lock_timeout', '100ms', true)
 `
 
-// For a transaction that serves several requests, which must not all wait for what holds up one.
+// Makes this transaction fail after waiting 100 ms for a lock, so that one blocked request does not delay its whole batch.
 func (q *Queries) LimitLockWait(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, limitLockWait)
 	return err
@@ -43,21 +43,21 @@ func (q *Queries) Now(ctx context.Context) (time.Time, error) {
 
 const sessionTune = `-- name: SessionTune :exec
 SELECT
-    -- The locks rely on this level. Naming it in each BEGIN makes each commit go through all settings.
+    -- The locks rely on this level. It is set once here, because setting it in each BEGIN makes each commit scan all settings.
     set_config('default_transaction_isolation', 'read committed', false),
     -- Planning these statements takes longer than running them, so each is planned once.
     set_config('plan_cache_mode', 'force_generic_plan', false),
-    -- A plan made while a table was small would go on reading all of it.
+    -- Without these three, a plan that was made while a table was small would keep reading the whole table after it has grown.
     set_config('enable_seqscan', 'off', false),
     set_config('enable_hashjoin', 'off', false),
     set_config('enable_mergejoin', 'off', false),
-    -- This kind reads all of a person's rows in the index, even where the statement wants one.
+    -- A bitmap scan reads all of a person's index entries, even if the statement needs only the first.
     set_config('enable_bitmapscan', 'off', false),
-    -- A scan that is off but can't be avoided looks so costly that PostgreSQL before 18 would compile it.
+    -- A disabled scan that can't be avoided gets a huge cost before PostgreSQL 18, which would trigger slow JIT compilation.
     set_config('jit', 'off', false)
 `
 
-// For connections that look rows up by key, where one plan fits all values. plans_test.go holds the plans.
+// Configures a connection for look-ups by key, where one plan fits all values. plans_test.go checks the resulting plans.
 func (q *Queries) SessionTune(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, sessionTune)
 	return err

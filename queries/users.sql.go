@@ -66,7 +66,7 @@ type UserHostedNewestRow struct {
 	APIEmail   *string
 }
 
-// The newest hosted user of an address, with the address that the app has since verified for them, if any.
+// Returns the newest hosted user of an address. api_email is the address that the app has since verified for that person, if any.
 func (q *Queries) UserHostedNewest(ctx context.Context, arg UserHostedNewestParams) (UserHostedNewestRow, error) {
 	row := q.db.QueryRow(ctx, userHostedNewest, arg.FirstID, arg.AddressHash, arg.AppID)
 	var i UserHostedNewestRow
@@ -88,8 +88,9 @@ SELECT v.method FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
 ) proof JOIN verifications v ON v.id = proof.id LIMIT 1
 `
 
-// It reads backwards from the proof, and so passes over whatever was begun since. A signup's proof is nearly
-// always among the few that had a mail. Only if not are the others read, of which a stranger can add any number.
+// Returns the method by which a person was verified at verified_at. Both branches read backwards from that time, so they skip newer
+// rows. The first reads only the few signups that got a mail, and nearly always finds a signup's proof. LIMIT 1 then skips the second,
+// which reads all uncancelled verifications, of which a stranger can add any number.
 func (q *Queries) UserProofMethod(ctx context.Context, userIds []uuid.UUID, verifiedAt time.Time) (*ledger.Method, error) {
 	row := q.db.QueryRow(ctx, userProofMethod, userIds, verifiedAt)
 	var method *ledger.Method
@@ -101,7 +102,7 @@ const usersByExternalID = `-- name: UsersByExternalID :many
 SELECT id, origin, external_id, verified_email, verified_at, created_at, successor_for, app_id, experiment, in_trial, revoked_at, signed_out_at FROM users WHERE external_id = $1 AND app_id = $2 ORDER BY origin
 `
 
-// One person's rows: the API's, a hosted one, or both. The API's comes first.
+// Returns a person's user rows: the API user, the hosted user, or both. The API user comes first.
 func (q *Queries) UsersByExternalID(ctx context.Context, externalID string, appID ledger.AppID) ([]User, error) {
 	rows, err := q.db.Query(ctx, usersByExternalID, externalID, appID)
 	if err != nil {
@@ -181,7 +182,8 @@ WHERE v.id = ANY ($1::uuid[]) AND v.app_id = $2 AND u.id = v.user_id
   AND (u.signed_out_at IS NULL OR u.signed_out_at < v.verified_at)
 `
 
-// Takes the signups that a browser has proved. A signup whose sign-in has already ended cannot end a later one.
+// Signs out the users of the signups that a browser has proved. A signup that was proved before the user's last sign-out is ignored, so
+// that an old browser cannot end a newer sign-in.
 func (q *Queries) UsersSignOut(ctx context.Context, verificationIds []uuid.UUID, appID ledger.AppID) error {
 	_, err := q.db.Exec(ctx, usersSignOut, verificationIds, appID)
 	return err

@@ -4,9 +4,9 @@ UPDATE verifications SET
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationCopyProof :exec
--- Gives a new API verification, and its user, the newest proof of the same person's hosted user.
+-- Marks a new API verification and its user as verified, by copying the newest proof of the same person's hosted user.
 WITH proof AS (
-    -- It is nearly always among the few that had a mail. Only if not are all the signups read.
+    -- The proof is nearly always among the few signups that got a mail. LIMIT 1 then skips the second branch, which reads them all.
     (SELECT p.email, p.method, p.verified_at FROM verification_resend_receipts r JOIN verifications p ON p.id = r.verification_id
      WHERE r.user_id = @hosted_user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
        AND p.verified_at = (SELECT h.verified_at FROM users h WHERE h.id = @hosted_user_id))
@@ -23,12 +23,12 @@ UPDATE users u SET verified_email = copied.email, verified_at = copied.verified_
 FROM copied WHERE u.id = copied.user_id;
 
 -- name: VerificationMarkByCode :exec
--- For a signup on whose page another signup's code was typed. That code's own update has marked the user.
+-- Marks a signup as verified after another signup's code was typed on its page. Consuming that code has already updated the user.
 UPDATE verifications SET status = 'verified', method = 'code', email = @email, verified_at = @verified_at
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationMarkManual :exec
--- And its user, whose address this now is.
+-- Marks a pending verification as verified by hand, and makes its address the user's verified address.
 WITH proven AS (
     UPDATE verifications v SET status = 'verified', method = 'manual', verified_at = statement_timestamp()
     WHERE v.id = @id AND v.status = 'pending'
@@ -57,10 +57,11 @@ WHERE v.id = @id AND v.app_id = @app_id;
 SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC;
 
 -- name: VerificationNewestOpen :one
--- The second condition follows from the third, and is there for its index.
+-- Returns a user's newest pending verification. The redundant test of cancelled_at lets the planner use the index uncancelled_by_user.
 SELECT * FROM verifications WHERE user_id = @user_id AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1;
 
 -- name: VerificationsCancelOpen :many
+-- Cancels a batch of a user's pending verifications. The redundant test of cancelled_at selects the index uncancelled_by_user.
 UPDATE verifications v SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
 WHERE v.id = ANY (ARRAY(
     SELECT o.id FROM verifications o WHERE o.user_id = @user_id AND o.cancelled_at IS NULL AND o.status = 'pending' LIMIT @most::integer
@@ -69,7 +70,8 @@ WHERE v.id = ANY (ARRAY(
 RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0) AS has_token;
 
 -- name: VerificationsLinkCorrection :exec
--- Earlier corrections move along, so that each attempt names the last spelling. No person makes a hundred.
+-- Records that a mistyped signup was corrected to another. Up to 100 earlier typos that pointed to the mistyped signup are updated too,
+-- so that each points to the final spelling. No real person makes more corrections than that.
 UPDATE verifications v SET corrected_to = corrected.id
 FROM verifications corrected
 WHERE corrected.id = @corrected_id AND v.id IN (
@@ -84,7 +86,7 @@ SELECT mistyped.* FROM verifications v JOIN verifications mistyped ON mistyped.c
 WHERE v.user_id = ANY (@user_ids::uuid[]);
 
 -- name: VerificationWasCorrectedBack :one
--- Whether corrections led here from an attempt at the same address, whose mail they withdrew.
+-- Reports whether an earlier signup with the same address got a mail, and was then corrected, in one or more steps, to this signup.
 SELECT EXISTS (
     SELECT FROM (SELECT m.id, m.address FROM verifications m WHERE m.corrected_to = @id::uuid LIMIT 100) earlier
     JOIN outbox_events e ON e.verification_id = earlier.id
@@ -107,9 +109,9 @@ UPDATE verifications SET locale = @locale WHERE id = @id AND app_id = @app_id AN
 SELECT id FROM verifications WHERE id = ANY (@ids::uuid[]) AND app_id <> @app_id;
 
 -- name: CorrectionsMarkProven :exec
--- Of one browser's signups, those that it corrected to a signup of the user whose address it has now proved.
+-- Records which of a browser's signups were typos for the user whose address that browser has now proved.
 INSERT INTO proven_corrections (mistyped_id, corrected_id)
 SELECT mistyped.id, corrected.id FROM verifications mistyped JOIN verifications corrected ON corrected.id = mistyped.corrected_to
 WHERE mistyped.id = ANY (@signup_ids::uuid[]) AND corrected.user_id = @user_id
-FOR KEY SHARE OF mistyped -- skips a signup that is being erased
+FOR KEY SHARE OF mistyped -- The lock skips a signup that is being erased, whose foreign key would fail.
 ON CONFLICT (mistyped_id) DO UPDATE SET corrected_id = excluded.corrected_id;

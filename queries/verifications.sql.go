@@ -17,11 +17,11 @@ const correctionsMarkProven = `-- name: CorrectionsMarkProven :exec
 INSERT INTO proven_corrections (mistyped_id, corrected_id)
 SELECT mistyped.id, corrected.id FROM verifications mistyped JOIN verifications corrected ON corrected.id = mistyped.corrected_to
 WHERE mistyped.id = ANY ($1::uuid[]) AND corrected.user_id = $2
-FOR KEY SHARE OF mistyped -- skips a signup that is being erased
+FOR KEY SHARE OF mistyped -- The lock skips a signup that is being erased, whose foreign key would fail.
 ON CONFLICT (mistyped_id) DO UPDATE SET corrected_id = excluded.corrected_id
 `
 
-// Of one browser's signups, those that it corrected to a signup of the user whose address it has now proved.
+// Records which of a browser's signups were typos for the user whose address that browser has now proved.
 func (q *Queries) CorrectionsMarkProven(ctx context.Context, signupIds []uuid.UUID, userID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, correctionsMarkProven, signupIds, userID)
 	return err
@@ -66,7 +66,7 @@ func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationCont
 
 const verificationCopyProof = `-- name: VerificationCopyProof :exec
 WITH proof AS (
-    -- It is nearly always among the few that had a mail. Only if not are all the signups read.
+    -- The proof is nearly always among the few signups that got a mail. LIMIT 1 then skips the second branch, which reads them all.
     (SELECT p.email, p.method, p.verified_at FROM verification_resend_receipts r JOIN verifications p ON p.id = r.verification_id
      WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
        AND p.verified_at = (SELECT h.verified_at FROM users h WHERE h.id = $1))
@@ -83,7 +83,7 @@ UPDATE users u SET verified_email = copied.email, verified_at = copied.verified_
 FROM copied WHERE u.id = copied.user_id
 `
 
-// Gives a new API verification, and its user, the newest proof of the same person's hosted user.
+// Marks a new API verification and its user as verified, by copying the newest proof of the same person's hosted user.
 func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.UUID, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, verificationCopyProof, hostedUserID, iD)
 	return err
@@ -172,7 +172,7 @@ type VerificationMarkByCodeParams struct {
 	ID         uuid.UUID
 }
 
-// For a signup on whose page another signup's code was typed. That code's own update has marked the user.
+// Marks a signup as verified after another signup's code was typed on its page. Consuming that code has already updated the user.
 func (q *Queries) VerificationMarkByCode(ctx context.Context, arg VerificationMarkByCodeParams) error {
 	_, err := q.db.Exec(ctx, verificationMarkByCode, arg.Email, arg.VerifiedAt, arg.ID)
 	return err
@@ -188,7 +188,7 @@ UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_
 FROM proven WHERE u.id = proven.user_id
 `
 
-// And its user, whose address this now is.
+// Marks a pending verification as verified by hand, and makes its address the user's verified address.
 func (q *Queries) VerificationMarkManual(ctx context.Context, id uuid.UUID) error {
 	_, err := q.db.Exec(ctx, verificationMarkManual, id)
 	return err
@@ -209,7 +209,7 @@ const verificationNewestOpen = `-- name: VerificationNewestOpen :one
 SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
 `
 
-// The second condition follows from the third, and is there for its index.
+// Returns a user's newest pending verification. The redundant test of cancelled_at lets the planner use the index uncancelled_by_user.
 func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) (Verification, error) {
 	row := q.db.QueryRow(ctx, verificationNewestOpen, userID)
 	var i Verification
@@ -261,7 +261,7 @@ SELECT EXISTS (
 )
 `
 
-// Whether corrections led here from an attempt at the same address, whose mail they withdrew.
+// Reports whether an earlier signup with the same address got a mail, and was then corrected, in one or more steps, to this signup.
 func (q *Queries) VerificationWasCorrectedBack(ctx context.Context, iD uuid.UUID, address string) (bool, error) {
 	row := q.db.QueryRow(ctx, verificationWasCorrectedBack, iD, address)
 	var exists bool
@@ -288,6 +288,7 @@ type VerificationsCancelOpenRow struct {
 	HasToken bool
 }
 
+// Cancels a batch of a user's pending verifications. The redundant test of cancelled_at selects the index uncancelled_by_user.
 // Without OFFSET 0, the planner may read all tokens into a hash table.
 func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg VerificationsCancelOpenParams) ([]VerificationsCancelOpenRow, error) {
 	rows, err := q.db.Query(ctx, verificationsCancelOpen, arg.Cause, arg.UserID, arg.Most)
@@ -375,7 +376,8 @@ WHERE corrected.id = $1 AND v.id IN (
 )
 `
 
-// Earlier corrections move along, so that each attempt names the last spelling. No person makes a hundred.
+// Records that a mistyped signup was corrected to another. Up to 100 earlier typos that pointed to the mistyped signup are updated too,
+// so that each points to the final spelling. No real person makes more corrections than that.
 func (q *Queries) VerificationsLinkCorrection(ctx context.Context, correctedID uuid.UUID, mistypedID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, verificationsLinkCorrection, correctedID, mistypedID)
 	return err

@@ -1,5 +1,5 @@
 -- name: EndpointInsert :one
--- No row means that the URL has an endpoint.
+-- Adds an endpoint. It returns no row if the app already has an endpoint with this URL.
 INSERT INTO webhook_endpoints (id, app_id, url, sealed_secret, events, created_at)
 VALUES (@id, @app_id, @url, @sealed_secret, @events, statement_timestamp())
 ON CONFLICT ON CONSTRAINT webhook_endpoints_url_key DO NOTHING RETURNING id;
@@ -14,11 +14,11 @@ SELECT * FROM webhook_endpoints WHERE app_id = @app_id ORDER BY created_at;
 SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url;
 
 -- name: EndpointLock :one
--- The lock also waits for the events that are being stored for the endpoint, and holds up new ones.
+-- Returns and locks an endpoint. This waits for transactions that are storing messages for the endpoint, and blocks new ones.
 SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url FOR UPDATE;
 
 -- name: EndpointNoteFailure :one
--- Returns false, and turns nothing off, if the endpoint no longer has the URL that failed.
+-- Reports whether the endpoint still has the URL that failed. If it does, and turn_off is set, the endpoint is disabled.
 WITH disabled AS (
     UPDATE webhook_endpoints e SET disabled_at = statement_timestamp()
     WHERE e.id = @id AND e.url = @url AND e.disabled_at IS NULL AND @turn_off::boolean
@@ -32,7 +32,7 @@ UPDATE webhook_endpoints SET disabled_at = NULL WHERE id = @id;
 UPDATE webhook_endpoints SET events = @events WHERE id = @id;
 
 -- name: EndpointMove :exec
--- It was the old URL that answered 410, so the endpoint is on again.
+-- Changes an endpoint's URL. It also enables the endpoint, because only the old URL can have disabled it by answering 410.
 UPDATE webhook_endpoints SET url = @url, disabled_at = NULL WHERE id = @id;
 
 -- name: EndpointRotateSecret :exec
@@ -53,7 +53,7 @@ SELECT e.sealed_secret FROM webhook_endpoints e
 UNION ALL SELECT r.sealed_secret FROM replaced_webhook_secrets r WHERE r.expires_at > statement_timestamp();
 
 -- name: WebhookSecretReseal :exec
--- It finds the secret by its value, so that it cannot undo a rotation that happens meanwhile.
+-- Replaces a secret with its re-encrypted form. Matching the old value, and not an id, means that a concurrent rotation is not undone.
 WITH replaced AS (
     UPDATE replaced_webhook_secrets r SET sealed_secret = @resealed::bytea WHERE r.sealed_secret = @sealed::bytea
 )
@@ -63,7 +63,8 @@ UPDATE webhook_endpoints e SET sealed_secret = @resealed::bytea WHERE e.sealed_s
 DELETE FROM replaced_webhook_secrets WHERE expires_at <= statement_timestamp();
 
 -- name: WebhookFanOut :many
--- An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
+-- Stores a message for each event and each endpoint that subscribes to it. A message for a disabled endpoint is stored as failed. FOR
+-- KEY SHARE skips an endpoint that is being deleted, for which the foreign key would fail.
 INSERT INTO webhook_messages (id, endpoint_id, user_id, type, body, state, created_at)
 SELECT gen_random_uuid(), e.id, event.user_id, event.type, event.body,
     (CASE WHEN e.disabled_at IS NULL THEN 'pending' ELSE 'failed' END)::webhook_state, statement_timestamp()
@@ -93,17 +94,17 @@ INSERT INTO webhook_attempts (message_id, created_at, answer) SELECT moved.id, s
 SELECT id, body::text AS body FROM webhook_messages WHERE state <> 'delivered' AND type = 'user.erased' AND body LIKE @pattern::text;
 
 -- name: WebhookReplaceBody :exec
--- A message that was delivered meanwhile has lost its body, and must not get it back.
+-- Replaces a message's body, unless the message has been delivered meanwhile and its body deleted.
 UPDATE webhook_messages SET body = @body::text WHERE id = @id AND body IS NOT NULL;
 
 -- name: WebhookReopen :one
--- No row means that the message is gone, or its body is.
+-- Makes a message pending again. It returns no row if the message or its body has been deleted.
 UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
 WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id AND e.app_id = @app_id
 RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
 
 -- name: WebhooksReopenFailed :exec
--- Takes the oldest messages first, and none once the endpoint is off again.
+-- Makes a batch of an endpoint's failed messages pending again, oldest first. It changes nothing if the endpoint is disabled.
 UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
     SELECT f.id FROM webhook_messages f
     WHERE f.endpoint_id = @endpoint_id AND f.state = 'failed'

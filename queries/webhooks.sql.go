@@ -75,7 +75,7 @@ type EndpointInsertParams struct {
 	Events       []string
 }
 
-// No row means that the URL has an endpoint.
+// Adds an endpoint. It returns no row if the app already has an endpoint with this URL.
 func (q *Queries) EndpointInsert(ctx context.Context, arg EndpointInsertParams) (uuid.UUID, error) {
 	row := q.db.QueryRow(ctx, endpointInsert,
 		arg.ID,
@@ -93,7 +93,7 @@ const endpointLock = `-- name: EndpointLock :one
 SELECT id, url, sealed_secret, created_at, disabled_at, app_id, events FROM webhook_endpoints WHERE app_id = $1 AND url = $2 FOR UPDATE
 `
 
-// The lock also waits for the events that are being stored for the endpoint, and holds up new ones.
+// Returns and locks an endpoint. This waits for transactions that are storing messages for the endpoint, and blocks new ones.
 func (q *Queries) EndpointLock(ctx context.Context, appID ledger.AppID, uRL string) (WebhookEndpoint, error) {
 	row := q.db.QueryRow(ctx, endpointLock, appID, uRL)
 	var i WebhookEndpoint
@@ -113,7 +113,7 @@ const endpointMove = `-- name: EndpointMove :exec
 UPDATE webhook_endpoints SET url = $1, disabled_at = NULL WHERE id = $2
 `
 
-// It was the old URL that answered 410, so the endpoint is on again.
+// Changes an endpoint's URL. It also enables the endpoint, because only the old URL can have disabled it by answering 410.
 func (q *Queries) EndpointMove(ctx context.Context, uRL string, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, endpointMove, uRL, iD)
 	return err
@@ -133,7 +133,7 @@ type EndpointNoteFailureParams struct {
 	TurnOff bool
 }
 
-// Returns false, and turns nothing off, if the endpoint no longer has the URL that failed.
+// Reports whether the endpoint still has the URL that failed. If it does, and turn_off is set, the endpoint is disabled.
 func (q *Queries) EndpointNoteFailure(ctx context.Context, arg EndpointNoteFailureParams) (bool, error) {
 	row := q.db.QueryRow(ctx, endpointNoteFailure, arg.ID, arg.URL, arg.TurnOff)
 	var exists bool
@@ -288,7 +288,8 @@ type WebhookFanOutRow struct {
 	State      ledger.WebhookState
 }
 
-// An endpoint that is off has missed the event at once. The lock skips one that is being removed, where the foreign key would fail.
+// Stores a message for each event and each endpoint that subscribes to it. A message for a disabled endpoint is stored as failed. FOR
+// KEY SHARE skips an endpoint that is being deleted, for which the foreign key would fail.
 func (q *Queries) WebhookFanOut(ctx context.Context, arg WebhookFanOutParams) ([]WebhookFanOutRow, error) {
 	rows, err := q.db.Query(ctx, webhookFanOut,
 		arg.Apps,
@@ -399,7 +400,7 @@ type WebhookReopenRow struct {
 	EndpointIsOff bool
 }
 
-// No row means that the message is gone, or its body is.
+// Makes a message pending again. It returns no row if the message or its body has been deleted.
 func (q *Queries) WebhookReopen(ctx context.Context, iD uuid.UUID, appID ledger.AppID) (WebhookReopenRow, error) {
 	row := q.db.QueryRow(ctx, webhookReopen, iD, appID)
 	var i WebhookReopenRow
@@ -416,7 +417,7 @@ const webhookReplaceBody = `-- name: WebhookReplaceBody :exec
 UPDATE webhook_messages SET body = $1::text WHERE id = $2 AND body IS NOT NULL
 `
 
-// A message that was delivered meanwhile has lost its body, and must not get it back.
+// Replaces a message's body, unless the message has been delivered meanwhile and its body deleted.
 func (q *Queries) WebhookReplaceBody(ctx context.Context, body string, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, webhookReplaceBody, body, iD)
 	return err
@@ -429,7 +430,7 @@ WITH replaced AS (
 UPDATE webhook_endpoints e SET sealed_secret = $1::bytea WHERE e.sealed_secret = $2::bytea
 `
 
-// It finds the secret by its value, so that it cannot undo a rotation that happens meanwhile.
+// Replaces a secret with its re-encrypted form. Matching the old value, and not an id, means that a concurrent rotation is not undone.
 func (q *Queries) WebhookSecretReseal(ctx context.Context, resealed []byte, sealed []byte) error {
 	_, err := q.db.Exec(ctx, webhookSecretReseal, resealed, sealed)
 	return err
@@ -478,7 +479,7 @@ UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
 ))
 `
 
-// Takes the oldest messages first, and none once the endpoint is off again.
+// Makes a batch of an endpoint's failed messages pending again, oldest first. It changes nothing if the endpoint is disabled.
 func (q *Queries) WebhooksReopenFailed(ctx context.Context, endpointID uuid.UUID, most int) error {
 	_, err := q.db.Exec(ctx, webhooksReopenFailed, endpointID, most)
 	return err

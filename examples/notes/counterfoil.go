@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// counterfoil is all the client that an app needs.
+// counterfoil is a client for the two API calls that an app needs.
 type counterfoil struct {
 	url    string
 	apiKey string
@@ -36,13 +36,13 @@ type redeemRequest struct {
 	Result string `json:"result"`
 }
 
-// proof says who has shown that they read which mailbox.
+// proof names the user and the address that were verified.
 type proof struct {
 	UserID string `json:"user_id"`
 	Email  string `json:"email"`
 }
 
-// refusal is an answer that a retry would not change. After any other error, retry with the same key.
+// refusal is a 4xx answer, which a retry would not change. After any other error, retry with the same idempotency key.
 type refusal struct {
 	Code   string `json:"code"`
 	Detail string `json:"detail"`

@@ -9,7 +9,7 @@ import (
 )
 
 // join starts a verification, and sends the person to Counterfoil's waiting page.
-// A refusal redirects too, so that reload and Back never send the form again.
+// It also redirects after an error, so that reload and Back never send the form again.
 func (a *app) join(w http.ResponseWriter, r *http.Request) {
 	browser, _ := browserID(w, r)
 	email, key := r.PostFormValue("email"), r.PostFormValue("key")
@@ -43,10 +43,10 @@ func (a *app) join(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
 
-// askForProof passes the form's key on, so a double click is one request to Counterfoil too.
+// askForProof starts a verification with the form's idempotency key, so that a double click counts as one request.
 //
-// already_verified says that someone once proved the address, not that this browser did. So it never
-// signs anyone in. A person on a second device, or one who has signed out, proves it again.
+// If the answer is already_verified, it asks again with Reverify. That answer says that someone once proved the address, not
+// that this browser did, so it must not sign anyone in. A person on a second device, or who has signed out, proves it again.
 func (a *app) askForProof(ctx context.Context, key string, request createRequest) (receipt, error) {
 	answer, err := a.counterfoil.create(ctx, key, request)
 	if err != nil || answer.Reason != "already_verified" {

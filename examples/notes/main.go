@@ -53,7 +53,7 @@ var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Parse(pageSource))
 
-// page shows the first of these that is set: a link to try again, a signed-in user, or the form.
+// page is the template's data. The template shows the TryAgain link if it is set, else the signed-in User, else the form.
 type page struct {
 	Notice   string
 	TryAgain string
@@ -62,7 +62,8 @@ type page struct {
 	Key      string
 }
 
-// home is also where Counterfoil's "Continue to" and "Correct it in" lead, since it is the origin of the return URL.
+// home shows the signed-in user, or the form to join. Counterfoil's links "Continue to" and "Correct it in" also lead here,
+// because they point to the origin of the return URL.
 func (a *app) home(w http.ResponseWriter, r *http.Request) {
 	browser, _ := browserID(w, r)
 	if signedIn := a.store.userOf(cookieValue(r, sessionCookie)); signedIn != nil {
@@ -74,7 +75,7 @@ func (a *app) home(w http.ResponseWriter, r *http.Request) {
 }
 
 func show(w http.ResponseWriter, status int, p page) {
-	// So that Back shows how things stand now, with a new key in the form.
+	// Forbid caching, so that the Back button shows the current state, with a new idempotency key in the form.
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	if err := pageTemplate.Execute(w, p); err != nil {
@@ -88,7 +89,7 @@ const (
 	sessionCookie = "notes_session"
 )
 
-// browserID returns the browser's id, and whether it had one. If not, it gets one with this answer.
+// browserID returns the id in the browser's cookie, and whether there was one. If not, it sets a cookie with a new id.
 func browserID(w http.ResponseWriter, r *http.Request) (id string, wasKnown bool) {
 	if id = cookieValue(r, browserCookie); id != "" {
 		return id, true
@@ -106,7 +107,7 @@ func cookieValue(r *http.Request, name string) string {
 	return cookie.Value
 }
 
-// setCookie uses Lax, since people arrive from another site. On https, add Secure.
+// setCookie sets a cookie with SameSite=Lax, since people arrive from Counterfoil's site. On https, add Secure.
 func setCookie(w http.ResponseWriter, name, value string) {
 	http.SetCookie(w, &http.Cookie{Name: name, Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
 }

@@ -8,13 +8,13 @@ import (
 )
 
 type user struct {
-	// Email is set once it is proven, as Counterfoil spells it.
+	// Email is the verified address, as Counterfoil spells it. It is empty until the address is verified.
 	Email string
 	// News is the type of the latest webhook.
 	News string
 }
 
-// attempt is what became of a browser's last press on Join.
+// attempt is the outcome of a browser's last submission of the Join form.
 type attempt struct {
 	Email    string
 	PageURL  string
@@ -45,7 +45,7 @@ func (s *store) userIDFor(email string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if parsed, err := mail.ParseAddress(email); err == nil {
-		email = parsed.Address // without a name that was pasted along
+		email = parsed.Address // This drops a display name that was pasted with the address.
 	}
 	email = strings.ToLower(strings.TrimSpace(email))
 	if s.userIDs[email] == "" {
@@ -54,7 +54,7 @@ func (s *store) userIDFor(email string) string {
 	return s.userIDs[email]
 }
 
-// signIn records the address that came with the proof, not the one that was typed.
+// signIn starts a session for a verified user. It stores the address from the proof, and not the address that was typed.
 func (s *store) signIn(session string, proven proof) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -70,7 +70,7 @@ func (s *store) signOut(session string) {
 	delete(s.sessions, session)
 }
 
-// userOf is nil for a session that is not signed in.
+// userOf returns a session's user, or nil if the session is not signed in.
 func (s *store) userOf(session string) *user {
 	s.mu.Lock()
 	defer s.mu.Unlock()

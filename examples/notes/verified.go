@@ -8,15 +8,14 @@ import (
 	"net/url"
 )
 
-// verified is the return URL. It signs in only the browser that brings a result, as that one alone
-// has shown that it reads the mailbox.
+// verified handles the return URL. It signs in only the browser that brings a result, because only that browser has shown that
+// its user can read the mailbox.
 func (a *app) verified(w http.ResponseWriter, r *http.Request) {
 	result := r.FormValue("result")
 	again := "/verified?" + url.Values{"result": {result}, "cookie": {"set"}}.Encode()
 
-	// The browser's id is the key of the redemption. So this browser may bring the result twice,
-	// after a double click or a reload, and no other can. A second device has no id yet, and must
-	// have stored one before the result is spent.
+	// The browser's id is the idempotency key for redeeming the result. So this browser may bring the result twice, after a
+	// double click or a reload, and no other browser can. A new device must store its id in a cookie before it redeems.
 	browser, wasKnown := browserID(w, r)
 	if !wasKnown && r.FormValue("cookie") == "" {
 		http.Redirect(w, r, again, http.StatusSeeOther)
@@ -29,7 +28,7 @@ func (a *app) verified(w http.ResponseWriter, r *http.Request) {
 
 	proven, err := a.counterfoil.redeem(r.Context(), browser, result)
 	if _, isRefusal := errors.AsType[refusal](err); isRefusal {
-		// It is too old, was replaced, or belongs to another browser.
+		// The result has expired, was replaced, or was redeemed by another browser.
 		log.Println("redeem a result:", err)
 		last := a.store.attemptOf(browser)
 		last.Error = "That sign-in no longer works."
@@ -45,11 +44,11 @@ func (a *app) verified(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	// A new value, so that a cookie that someone planted beforehand is not signed in.
+	// Use a new session id, so that a cookie that an attacker planted earlier does not become signed in.
 	session := rand.Text()
 	a.store.signIn(session, proven)
 	setCookie(w, sessionCookie, session)
-	// With the old id, the URL in the history could be redeemed again, long after this session has ended.
+	// Replace the browser's id too, or the URL in the history could be redeemed again after this session has ended.
 	setCookie(w, browserCookie, rand.Text())
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }

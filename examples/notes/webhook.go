@@ -15,7 +15,8 @@ type event struct {
 	} `json:"data"`
 }
 
-// webhook signs nobody in. An event may come twice, so handling one again must change nothing.
+// webhook checks an event's signature, and stores the event's type. It signs nobody in. An event may arrive twice, so handling
+// it again must change nothing.
 func (a *app) webhook(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxEvent))
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package invariant checks a live database against the promises, for counterfoil audit. It only reads.
+// Package invariant checks that a live database keeps Counterfoil's promises, for counterfoil audit. It only reads.
 package invariant
 
 import (
@@ -14,13 +14,13 @@ import (
 	"counterfoil/queries/reports"
 )
 
-// MaxRows is how many rows one finding names.
+// MaxRows is the largest number of rows that a Finding lists.
 const MaxRows = 100
 
 // Finding is one promise, with the rows that break it, if any.
 type Finding struct {
 	Promise string
-	// Table holds the rows, whose ids are in Broken.
+	// Table is the table whose ids are listed in Broken.
 	Table  string
 	Broken []uuid.UUID
 }
@@ -32,7 +32,7 @@ type check struct {
 	broken  func(context.Context, int) ([]uuid.UUID, error)
 }
 
-// Check reads one snapshot, so traffic meanwhile causes no false alarm.
+// Check returns a Finding for each promise. It reads one snapshot, so that concurrent traffic causes no false alarm.
 func Check(ctx context.Context, db *postgres.Reports) (findings []Finding, err error) {
 	err = db.Snapshot(ctx, func(tx pgx.Tx) error {
 		for _, c := range checks(tx) {
@@ -75,7 +75,7 @@ func checks(tx pgx.Tx) []check {
 	}
 }
 
-// ofEachVersion returns one value for each version of the settings, from version 1 on.
+// ofEachVersion applies valueOf to every settings version, and returns the results in order, starting with version 1.
 func ofEachVersion[Value any](ctx context.Context, q *reports.Queries, valueOf func(*settings.Settings) Value) ([]Value, error) {
 	versions, err := q.SettingsVersions(ctx)
 	if err != nil {

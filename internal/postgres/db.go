@@ -19,29 +19,29 @@ import (
 	"counterfoil/queries/reports"
 )
 
-// JobCooldown is the least time between two notifications of new jobs, and between two fetches.
-// Under load it gathers jobs into batches. An idle node doesn't wait for it.
+// JobCooldown is the minimum time between two notifications of new jobs, and between two fetches by River. Under load, this
+// makes River fetch jobs in batches. On an idle node it delays nothing.
 const JobCooldown = 20 * time.Millisecond
 
-// DB runs look-ups by key and writes: single ones itself, and several together through Transact.
+// DB runs look-ups by key and writes. Its own query methods run one statement each, and Transact runs several atomically.
 type DB struct {
 	*queries.Queries
-	// Jobs lists, cancels and deletes jobs. Tx.Enqueue adds them, and the node has a client of its own that works them.
+	// Jobs lists, cancels and deletes jobs. Tx.Enqueue inserts jobs, and a separate River client runs them.
 	Jobs          *river.Client[pgx.Tx]
 	pools         *pools
 	requests      *pgxpool.Pool
 	polls         *pgxpool.Pool
 	jobPool       *pgxpool.Pool
-	announcements *announcements
+	notifications *notifyThrottle
 	clockSkew     atomic.Int64
 	checks        keyedmutex.Mutex
 }
 
-// Open looks at the server, and prepares the pools for requests, polls and jobs.
+// Open checks the server's version, detects a pooler, and creates the pools for requests, polls and jobs.
 func Open(ctx context.Context, config Config) (*DB, error) {
 	pooled, err := config.inspectServer(ctx)
 	if errors.Is(err, pgconn.ErrReadOnlyConnection) && !config.NeedsWrites {
-		config.takesReadOnly = true
+		config.allowReadOnly = true
 		pooled, err = config.inspectServer(ctx)
 	}
 	if err != nil {
@@ -49,7 +49,7 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	}
 	db := &DB{
 		pools:         &pools{config: config, pooled: pooled || config.BehindPgBouncer},
-		announcements: &announcements{last: map[string]time.Time{}},
+		notifications: &notifyThrottle{last: map[string]time.Time{}},
 	}
 	if db.requests, err = db.pools.open(ctx, requestPool); err != nil {
 		return nil, err
@@ -68,21 +68,21 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	return db, nil
 }
 
-// Pooled reports whether a pooler such as PgBouncer stands before the server.
+// Pooled reports whether the connections go through a pooler such as PgBouncer.
 func (db *DB) Pooled() bool { return db.pools.pooled }
 
-// JobPool is for the River client that works jobs.
+// JobPool returns the pool for the River client that runs jobs.
 func (db *DB) JobPool() *pgxpool.Pool { return db.jobPool }
 
-// OnJobs runs queries on the pool for jobs, where each is planned for the queue as it is.
+// OnJobs returns queries that run on the job pool, where each statement is planned anew for the tables' current size.
 func (db *DB) OnJobs() *queries.Queries { return queries.New(db.jobPool) }
 
 // OnPolls runs queries on the pool for polls.
 func (db *DB) OnPolls() *queries.Queries { return queries.New(db.polls) }
 
-// CheckWritable returns nil if the database answers, and would take a write.
+// CheckWritable returns nil if the database answers and is not read-only.
 func (db *DB) CheckWritable(ctx context.Context) error {
-	// Anyone may ask a node whether it is ready.
+	// Anyone may call the readiness check, so run one check at a time. A flood of checks then holds only one connection.
 	unlock, err := db.checks.Lock(ctx, "writable")
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (db *DB) CheckWritable(ctx context.Context) error {
 	return nil
 }
 
-// Close waits for the connections in use, and closes all.
+// Close waits until no connection is in use, and closes them all.
 func (db *DB) Close() {
 	db.requests.Close()
 	db.polls.Close()
@@ -121,32 +121,32 @@ func (db *DB) OpenReports(ctx context.Context) (*Reports, error) {
 	return &Reports{Queries: reports.New(pool), pool: pool}, nil
 }
 
-// Snapshot runs reads that all see the database at one moment. It holds up no writer.
+// Snapshot calls read in a read-only transaction whose statements all see the same snapshot. It blocks no writer.
 func (r *Reports) Snapshot(ctx context.Context, read func(pgx.Tx) error) error {
 	tx, err := r.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
 	if err != nil {
 		return fmt.Errorf("begin a snapshot: %w", err)
 	}
-	defer func() { _ = tx.Rollback(ctx) }() // it wrote nothing
+	defer func() { _ = tx.Rollback(ctx) }() // A read-only transaction has nothing to commit.
 	return read(tx)
 }
 
-// Close waits for the connections in use, and closes all.
+// Close waits until no connection is in use, and closes them all.
 func (r *Reports) Close() { r.pool.Close() }
 
 const (
 	// clockCheck is how often a running node compares its clock with the database's.
 	clockCheck = 10 * time.Second
-	// maxClockSkew is the largest difference between the two clocks that is not warned of.
+	// maxClockSkew is the largest difference between the two clocks that causes no warning.
 	maxClockSkew = time.Minute
 )
 
 // ClockSkew is how far this host's clock was ahead of the database's when CompareClocks last ran. It is negative if it was behind.
 func (db *DB) ClockSkew() time.Duration { return time.Duration(db.clockSkew.Load()) }
 
-// JobTimeout returns the Timeout for a River worker whose jobs take at most limit. River also runs a job again once its
-// Timeout has passed, and finds the job's age by comparing the database's clock with this host's. So on a host
-// that is ahead, River would repeat a job that has only just begun, unless the Timeout includes the skew.
+// JobTimeout returns the Timeout for a River worker whose jobs take at most limit: the limit, plus the time by which this
+// host's clock is ahead. River reruns a job that is older than its Timeout, and computes that age from this host's clock and a
+// start time from the database's clock. Without the addition, it could rerun a job that has only just begun.
 func (db *DB) JobTimeout(limit time.Duration) time.Duration { return limit + max(db.ClockSkew(), 0) }
 
 // CompareClocks measures ClockSkew. It returns a warning if the skew is too large.
@@ -167,7 +167,7 @@ func (db *DB) CompareClocks(ctx context.Context) (warning string, err error) {
 	return "", nil
 }
 
-// WatchClock compares the clocks until ctx ends, and logs each new warning. While the database is away, the last skew holds.
+// WatchClock compares the clocks until ctx ends, and logs each new warning. If a comparison fails, the last skew is kept.
 func (db *DB) WatchClock(ctx context.Context) {
 	var logged string
 	for {

@@ -13,7 +13,7 @@ import (
 // NoRows reports whether a query for one row found none.
 func NoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
 
-// Optional turns the result of a query for one row into nil when it found none.
+// Optional wraps a query for one row. It returns a pointer to the row, or nil and no error if there was no row.
 func Optional[Row any](row Row, err error) (*Row, error) {
 	if NoRows(err) {
 		return nil, nil
@@ -27,30 +27,30 @@ func Optional[Row any](row Row, err error) (*Row, error) {
 // ErrReadOnly says that the server is a standby, or has been set to take no writes.
 var ErrReadOnly = errors.New("the database's server is read-only")
 
-// readOnlyServer is PostgreSQL's code for a write that it refuses for that reason.
+// readOnlyServer is PostgreSQL's error code for a write on a read-only server.
 const readOnlyServer = "25006"
 
-// PostgreSQL's error codes after which a retry may work. A class is a code's first two characters.
+// These are PostgreSQL's error codes after which a retry may work. A class is a code's first two characters.
 var (
-	passingClasses = []string{
+	transientClasses = []string{
 		"08", // the connection failed
 		"53", // the server is out of connections, memory or disk
 		"57", // the server is starting or stopping
 	}
-	passingCodes = []string{
+	transientCodes = []string{
 		readOnlyServer,
 		"25P03", // the transaction was idle for longer than LimitIdleTime allows
 	}
 )
 
-// Unavailable reports whether err means that the database is away or didn't answer, so that a retry may work.
-// A deadline that passed during other work, or while waiting for a free connection, is not that.
+// Unavailable reports whether err means that the database is down or didn't answer, so that a retry may work. It is false for a
+// deadline that passed during other work, or while waiting for a free connection.
 func Unavailable(err error) bool {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true
 	}
 	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return slices.Contains(passingClasses, answer.Code[:2]) || slices.Contains(passingCodes, answer.Code)
+		return slices.Contains(transientClasses, answer.Code[:2]) || slices.Contains(transientCodes, answer.Code)
 	}
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return true
@@ -71,10 +71,11 @@ func deadlocked(err error) bool {
 	return ok && answer.Code == "40P01"
 }
 
-// TimedOut reports whether a statement got no answer in time. The database may be away, or only slow.
+// TimedOut reports whether a statement got no answer in time. The database may be down, or only slow.
 func TimedOut(err error) bool { return pgconn.Timeout(err) }
 
-// RolledBack reports whether a failed commit is known not to have happened. With no answer, or a fatal one, it may have.
+// RolledBack reports whether a commit that returned err is certain to have been rolled back. If the server gave no answer, or a
+// fatal error, the transaction may have been committed.
 func RolledBack(err error) bool {
 	answer, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && answer.SeverityUnlocalized == "ERROR" || errors.Is(err, pgx.ErrTxCommitRollback)

@@ -44,7 +44,7 @@ func (db *DB) SetUpIfEmpty(ctx context.Context, firstSettings map[string]string)
 	if err := db.CheckSchema(ctx); !errors.Is(err, ErrSchemaBehind) || db.mustNotMigrate() {
 		return err
 	}
-	// Only under the lock can an earlier release's schema be told from one that another process is still setting up.
+	// Only under the lock can we tell an earlier release's schema from a new schema that another process is still creating.
 	return db.withMigrationLock(ctx, func(ctx context.Context) error {
 		version, err := db.schemaVersion(ctx)
 		if err != nil {
@@ -57,13 +57,15 @@ func (db *DB) SetUpIfEmpty(ctx context.Context, firstSettings map[string]string)
 	})
 }
 
-// mustNotMigrate holds if the operator has said that there is a pooler. It may be one that we know nothing about.
+// mustNotMigrate reports whether the configuration declares a pooler. Migrating through an unknown pooler may be unsafe.
 func (db *DB) mustNotMigrate() bool { return db.pools.config.BehindPgBouncer }
 
-// isNewInstallation also holds for a set-up that was cut short just after the ledger's step. No release ended there.
+// isNewInstallation reports whether a database with this schema version is still to be set up. That includes a set-up that was
+// interrupted just after LedgerStep, because no release had that version.
 func isNewInstallation(version int64) bool { return version <= migrations.LedgerStep }
 
-// migrateLocked reads the version again, since another node may have migrated while this one waited for the lock.
+// migrateLocked runs the missing migrations and revokes public grants. The caller holds the migration lock. It reads the schema
+// version again, since another node may have migrated while this node waited for the lock.
 func (db *DB) migrateLocked(ctx context.Context, firstSettings map[string]string) error {
 	if err := db.claimSchema(ctx); err != nil {
 		return err
@@ -82,7 +84,7 @@ func (db *DB) migrateLocked(ctx context.Context, firstSettings map[string]string
 		return err
 	}
 	err = db.runSteps(ctx, version, firstSettings)
-	// The tables of the earlier steps exist even if a later step has failed.
+	// Revoke the grants even if a step has failed, because the earlier steps have created their tables.
 	return errors.Join(err, db.revokePublicGrants(ctx))
 }
 
@@ -107,9 +109,9 @@ func (db *DB) runSteps(ctx context.Context, from int64, firstSettings map[string
 	return nil
 }
 
-// createLedger runs the steps up to the ledger's, which leaves the first version of the settings empty, and fills that
-// version in. An empty version means the defaults of 0.1.0, with an open signup form. Filling it before any later step
-// means that no node can ever read it empty, wherever the set-up is cut short.
+// createLedger runs the migrations up to LedgerStep, and stores firstSettings in the empty settings version that it creates. An
+// empty version means the defaults of 0.1.0, with an open signup form. The version is filled before any later step, so that no
+// node can start with it empty, wherever the set-up is interrupted.
 func (db *DB) createLedger(ctx context.Context, provider *goose.Provider, firstSettings map[string]string) error {
 	if _, err := provider.UpTo(ctx, migrations.LedgerStep); err != nil {
 		return fmt.Errorf("create the ledger: %w", err)
@@ -124,7 +126,7 @@ func (db *DB) createLedger(ctx context.Context, provider *goose.Provider, firstS
 	return nil
 }
 
-// upWhenTablesAreFree runs a step again if it could not lock a table that something else was using, such as a backup.
+// upWhenTablesAreFree runs the remaining migrations. It retries a step that could not lock a table, as during a backup.
 func upWhenTablesAreFree(ctx context.Context, provider *goose.Provider) error {
 	const pause = 2 * time.Second
 	for {
@@ -142,15 +144,15 @@ func upWhenTablesAreFree(ctx context.Context, provider *goose.Provider) error {
 // openForGoose returns connections outside the pools, as goose needs database/sql.
 func (db *DB) openForGoose() *sql.DB { return stdlib.OpenDB(*db.jobPool.Config().ConnConfig) }
 
-// A node asks for the migrations' lock once a second, for ten minutes. It doesn't wait inside the
-// database, since an index that is being built would wait for that statement in turn.
+// A node tries to take the migration lock once a second, for ten minutes. It does not block on the lock in PostgreSQL, because
+// the lock's holder may be building an index concurrently, and that build would wait for the blocked statement.
 const (
 	lockPeriod = time.Second
 	lockTries  = 600
 )
 
-// withMigrationLock runs work under goose's lock. An open transaction holds the lock, where goose would use a
-// session, since a pooler keeps none. If the lock is lost, the work is stopped.
+// withMigrationLock runs work while holding goose's advisory lock, and cancels work if the lock is lost. The lock is held by an
+// open transaction, and not by a session as in goose, because a pooler does not preserve sessions.
 func (db *DB) withMigrationLock(ctx context.Context, work func(context.Context) error) error {
 	conn, err := db.pools.config.connect(ctx)
 	if err != nil {
@@ -161,7 +163,7 @@ func (db *DB) withMigrationLock(ctx context.Context, work func(context.Context) 
 	if err != nil {
 		return fmt.Errorf("lock the migrations: %w", err)
 	}
-	defer func() { _ = tx.Rollback(ctx) }() // if this fails, closing rolls back too
+	defer func() { _ = tx.Rollback(ctx) }() // If this fails, closing the connection rolls back too.
 
 	working, stop := context.WithCancel(ctx)
 	defer stop()
@@ -173,11 +175,11 @@ func (db *DB) withMigrationLock(ctx context.Context, work func(context.Context) 
 			return err
 		case <-time.After(lockPeriod):
 		}
-		// This also keeps a pooler from ending the transaction as idle.
+		// The ping detects a lost lock, and also keeps a pooler from ending the transaction as idle.
 		if err := conn.Ping(ctx); err != nil {
 			stop()
 			if <-ended == nil {
-				return nil // it had just finished
+				return nil // The work finished just before the lock was lost.
 			}
 			return fmt.Errorf("the migrations' lock was lost, so run this again: %w", err)
 		}
@@ -186,7 +188,7 @@ func (db *DB) withMigrationLock(ctx context.Context, work func(context.Context) 
 
 func awaitMigrationLock(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
 	for try := range lockTries {
-		// At a higher level the transaction would keep a snapshot, for which a new index waits.
+		// At a higher isolation level the transaction would keep a snapshot, and a concurrent index build would wait for it.
 		tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 		if err != nil {
 			return nil, err
@@ -210,7 +212,8 @@ func awaitMigrationLock(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
 	return nil, errors.New("another node has been migrating for ten minutes")
 }
 
-// A program works only on exactly the schema that it was built for. This file reads the schema's version, and compares the two.
+// A release works only on exactly the schema that it was built for. The rest of this file reads and checks the schema's
+// version.
 
 // schemaCheckPeriod is how often a running node reads the schema's version.
 const schemaCheckPeriod = time.Second
@@ -241,7 +244,7 @@ func (db *DB) WatchSchema(ctx context.Context) error {
 		version, err := db.lastMigration(reading)
 		cancel()
 		if err != nil {
-			// A node outlasts a database that is away.
+			// The node keeps running while the database is unreachable.
 			slog.DebugContext(ctx, "the schema's version was not checked", "error", err)
 		} else if version > migrations.Newest() {
 			return compareSchema(version)
@@ -259,7 +262,8 @@ func compareSchema(version int64) error {
 	return nil
 }
 
-// schemaVersion is 0 where nothing of ours is yet. It refuses such a database if another program has taken our names.
+// schemaVersion returns the number of the last migration that was applied, or 0 if Counterfoil was never set up here. In that
+// case it returns an error if another program uses names that the migrations need.
 func (db *DB) schemaVersion(ctx context.Context) (int64, error) {
 	if ours, err := db.isOurs(ctx); err != nil || !ours {
 		return 0, err
@@ -267,7 +271,7 @@ func (db *DB) schemaVersion(ctx context.Context) (int64, error) {
 	return db.lastMigration(ctx)
 }
 
-// lastMigration reads goose's table, which must exist.
+// lastMigration returns the newest version in goose's table, which must exist.
 func (db *DB) lastMigration(ctx context.Context) (int64, error) {
 	versions, err := versionStore()
 	if err != nil {

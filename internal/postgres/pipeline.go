@@ -12,19 +12,19 @@ import (
 	"counterfoil/queries"
 )
 
-// Pipeline is a transaction that saves round trips, for the two hot paths: a send and a confirmation by link.
-// BEGIN travels with the first query, and the writes travel with COMMIT. So "lock, read, write, commit" takes two.
+// Pipeline is a transaction that saves round trips on the two hot paths: a send and a confirmation by link. BEGIN is sent with
+// the first query, and the writes are sent with COMMIT, so "lock, read, write, commit" takes two round trips.
 type Pipeline struct {
 	*Tx
-	// Later queues a statement, which is sent with the next query or with the commit. Its error is returned there.
-	// Only :exec queries can be queued, since no others can do without their result.
+	// A statement that is run on Later is only queued. It is sent with the next query or with the commit, and that call returns
+	// its error. Only :exec queries can be queued, since all others need their result at once.
 	Later *queries.Queries
 
 	conn       *pgxpool.Conn
 	statements *statementQueue
 }
 
-// BeginPipeline sends nothing yet. If it succeeds, the caller must Close the transaction.
+// BeginPipeline takes a connection and queues BEGIN, without sending it yet. If it succeeds, the caller must call Close.
 func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 	conn, err := db.requests.Acquire(ctx)
 	if err != nil {
@@ -32,7 +32,7 @@ func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 	}
 	statements := &statementQueue{conn: conn.Conn()}
 	tx := &Pipeline{Later: queries.New(deferring{statements}), conn: conn, statements: statements}
-	tx.Tx = &Tx{Queries: queries.New(statements), announcements: db.announcements, jobWrites: tx.Later}
+	tx.Tx = &Tx{Queries: queries.New(statements), notifications: db.notifications, jobWrites: tx.Later}
 
 	if !db.Pooled() {
 		statements.pending.Queue("BEGIN") // the session already has the isolation level and the idle limit
@@ -64,13 +64,13 @@ func (tx *Pipeline) Close(ctx context.Context) {
 	tx.conn.Release()
 }
 
-// statementQueue runs sqlc's queries. It sends each in one round trip with the statements that were queued before it.
+// statementQueue runs sqlc's queries. It sends each query in one round trip with the statements that were queued before it.
 type statementQueue struct {
 	conn    *pgx.Conn
 	pending pgx.Batch
 }
 
-// send returns the results of a batch, positioned at the result of the given statement, which is the last.
+// send sends the queued statements followed by sql. It returns the batch's results, positioned at the result of sql.
 func (q *statementQueue) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
 	statements, earlier := q.pending, q.pending.Len()
 	q.pending = pgx.Batch{}
@@ -117,7 +117,7 @@ func (r lastRow) Scan(dest ...any) error {
 	return cmp.Or(r.results.Close(), scanErr)
 }
 
-// lastRows is lastRow for a statement that returns any number of rows.
+// lastRows is the rows of a batch's last statement. Calling Close or Err closes the batch.
 type lastRows struct {
 	pgx.Rows
 	results pgx.BatchResults

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// defaultPoolSize applies unless the URL has pool_max_conns. On two cores, fewer leave the CPU
-	// idle during commits, and more add nothing.
+	// defaultPoolSize applies unless the URL has pool_max_conns. On two cores, fewer connections leave the CPU idle during
+	// commits, and more connections add no throughput.
 	defaultPoolSize = 8
 	connectTimeout  = 3 * time.Second
 )
@@ -31,39 +31,39 @@ const (
 // Config says how to reach the database.
 type Config struct {
 	URL string
-	// BehindPgBouncer is the operator's word that there is a pooler. Open also finds one by itself.
+	// BehindPgBouncer declares that the connections go through a pooler. Open also tries to detect a pooler.
 	BehindPgBouncer bool
-	// NeedsWrites refuses a read-only server, as a node must. Without it, such a server is the second choice.
+	// NeedsWrites makes Open refuse a read-only server, as a node must. Otherwise Open falls back to a read-only server.
 	NeedsWrites bool
 
-	// takesReadOnly is set by Open once it has found no other.
-	takesReadOnly bool
+	// allowReadOnly is set by Open when it has found no writable server.
+	allowReadOnly bool
 }
 
-// poolKind is what tells the pools apart.
+// poolKind holds the options in which the pools differ.
 type poolKind struct {
-	// name shows in pg_stat_activity, unless the URL gives another.
+	// name is the pool's application_name in pg_stat_activity, unless the URL sets that parameter.
 	name string
-	// byKey is for look-ups by key, where one plan fits all values. Other pools plan each statement anew.
+	// byKey makes the pool cache its plans, which suits look-ups by key. Other pools plan each statement anew.
 	byKey bool
-	// most is 0 for a pool of the size that the URL gives.
-	most int32
+	// maxConns caps the pool's size. If it is 0, the pool has the size that the URL gives, or defaultPoolSize.
+	maxConns int32
 }
 
 var (
 	requestPool = poolKind{name: "requests", byKey: true}
-	// Polls share their statements, so one connection answers thousands a second.
-	pollPool = poolKind{name: "polls", byKey: true, most: 1}
-	// A plan from when River's table was small would stall a long queue.
+	// Polls are answered in batches, so one connection serves thousands a second.
+	pollPool = poolKind{name: "polls", byKey: true, maxConns: 1}
+	// The job pool caches no plans, because a plan that was made while River's table was small would stall a long queue.
 	jobPool = poolKind{name: "jobs"}
-	// Each slow report also takes a core from the database.
-	reportPool = poolKind{name: "reports", most: 4}
+	// The report pool is small, because each slow report occupies one of the database's cores.
+	reportPool = poolKind{name: "reports", maxConns: 4}
 )
 
-// pools makes a process's pools, and knows them all.
+// pools creates a process's connection pools, and remembers them so that reconnect can reset them all.
 type pools struct {
 	config Config
-	// pooled says that each transaction may get another server session, so nothing can be kept in one.
+	// pooled is true behind a pooler, where each transaction may get another server session, so session state cannot be used.
 	pooled bool
 
 	mu  sync.Mutex
@@ -105,7 +105,7 @@ func (p *pools) open(ctx context.Context, kind poolKind) (*pgxpool.Pool, error) 
 	return pool, nil
 }
 
-// reconnect drops every connection. After a failover, a pool would keep those to the old server for an hour.
+// reconnect drops every connection. After a failover, the pools would otherwise stay connected to the old server for an hour.
 func (p *pools) reconnect() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -122,21 +122,21 @@ func (c Config) parse(kind poolKind) (*pgxpool.Config, error) {
 	if !strings.Contains(c.URL, "pool_max_conns") {
 		config.MaxConns = defaultPoolSize
 	}
-	if kind.most > 0 {
-		config.MaxConns = min(config.MaxConns, kind.most)
+	if kind.maxConns > 0 {
+		config.MaxConns = min(config.MaxConns, kind.maxConns)
 	}
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "counterfoil "+kind.name)
-	// The same as target_session_attrs=read-write, unless the URL has its own.
-	if !c.takesReadOnly && conn.ValidateConnect == nil {
+	// Connect only to a writable server, as target_session_attrs=read-write does, unless the URL sets that parameter.
+	if !c.allowReadOnly && conn.ValidateConnect == nil {
 		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	return config, nil
 }
 
 func tuneSession(ctx context.Context, conn *pgx.Conn) error {
-	// pgxpool gives this step no deadline, and a silent server would hold the pool's place for good.
+	// pgxpool sets no deadline for AfterConnect, so a server that never answers would occupy a slot in the pool forever.
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	session := queries.New(conn)
@@ -152,7 +152,7 @@ func tuneSession(ctx context.Context, conn *pgx.Conn) error {
 // oldestVersion is PostgreSQL 13, the first with gen_random_uuid built in.
 const oldestVersion = 130000
 
-// connect opens a connection outside the pools. It prepares nothing, so it leaves nothing behind a pooler.
+// connect opens a connection outside the pools. It uses no prepared statements, so it leaves none in a pooler's sessions.
 func (c Config) connect(ctx context.Context) (*pgx.Conn, error) {
 	config, err := c.parse(poolKind{name: "start"})
 	if err != nil {
@@ -166,7 +166,7 @@ func (c Config) connect(ctx context.Context) (*pgx.Conn, error) {
 	return conn, nil
 }
 
-// inspectServer refuses a server that is too old, and reports whether a pooler such as PgBouncer stands before it.
+// inspectServer reports whether the connections go through a pooler such as PgBouncer. It fails if the server is too old.
 func (c Config) inspectServer(ctx context.Context) (pooled bool, err error) {
 	conn, err := c.connect(ctx)
 	if err != nil {
@@ -177,7 +177,7 @@ func (c Config) inspectServer(ctx context.Context) (pooled bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*connectTimeout)
 	defer cancel()
 
-	// In a transaction, so that a pooler which allows none says so now.
+	// The query runs in a transaction, so that a pooler in statement mode fails now, and not on the first request.
 	var server queries.ServerIdentityRow
 	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) (err error) {
 		server, err = queries.New(tx).ServerIdentity(ctx)
@@ -189,7 +189,7 @@ func (c Config) inspectServer(ctx context.Context) (pooled bool, err error) {
 	if server.Version < oldestVersion {
 		return false, fmt.Errorf("the database is PostgreSQL %d: upgrade it to %d or later", server.Version/10000, oldestVersion/10000)
 	}
-	// A server greets with the id of the session's process. A pooler has no session for us yet, and makes one up.
+	// PostgreSQL sends the backend's process id when a client connects. A pooler sends a made-up id, so the two ids differ.
 	return uint32(server.ProcessID) != conn.PgConn().PID(), nil
 }
 
@@ -205,9 +205,9 @@ func registerTypes(types *pgtype.Map) {
 	})
 }
 
-// uuidCodec passes a uuid.UUID as its 16 bytes. pgx alone takes each id through its text form, both ways,
-// which is a twentieth of what a node spends on a request. The pgx-google-uuid module avoids only part of
-// that cost: scanning an id and encoding a *uuid.UUID are as slow with it as without it.
+// uuidCodec encodes and scans a uuid.UUID as its 16 bytes. By default pgx converts each id to text and back, which costs a
+// twentieth of what a node spends on a request. The pgx-google-uuid module avoids only part of that cost: scanning an id and
+// encoding a *uuid.UUID are as slow with that module as without it.
 type uuidCodec struct{ pgtype.UUIDCodec }
 
 func (c uuidCodec) PlanEncode(m *pgtype.Map, oid uint32, format int16, value any) pgtype.EncodePlan {

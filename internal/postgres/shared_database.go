@@ -12,7 +12,7 @@ import (
 
 // A database may be shared with other programs. This file keeps us out of their tables, and them out of ours.
 
-// ownSchemaRemedy is also in docs/database.md.
+// ownSchemaRemedy is the advice after a clash of names. Keep it in step with docs/database.md.
 const ownSchemaRemedy = "Give Counterfoil a database of its own, or a schema: run CREATE SCHEMA counterfoil as its user, " +
 	"and add options=-csearch_path%3Dcounterfoil to the query of COUNTERFOIL_DATABASE_URL"
 
@@ -24,7 +24,8 @@ type SchemaError struct {
 
 func (e SchemaError) Error() string { return e.Found + ", so nothing was written. " + e.Remedy }
 
-// isOurs reports whether a migration of ours has begun here. If none has, it fails unless our names are free.
+// isOurs reports whether Counterfoil has begun to migrate this schema. If it has not, isOurs returns a SchemaError when the
+// search_path has no usable schema, or when another program uses names that the migrations need.
 func (db *DB) isOurs(ctx context.Context) (bool, error) {
 	schema, err := db.OnJobs().SchemaInspect(ctx, migrations.Names(), migrations.Names())
 	switch {
@@ -43,7 +44,7 @@ func (db *DB) isOurs(ctx context.Context) (bool, error) {
 
 // checkNewNames refuses an upgrade that would drop another program's index, or take over its table.
 func (db *DB) checkNewNames(ctx context.Context, version int64) error {
-	// The next step may have been begun and cut short, so its tables may be ours already.
+	// Skip the next step's names. That step may have been interrupted, in which case its tables exist and are ours.
 	schema, err := db.OnJobs().SchemaInspect(ctx, migrations.NamesAfter(version+1), migrations.Names())
 	if err != nil {
 		return fmt.Errorf("look at the database's tables: %w", err)
@@ -58,8 +59,9 @@ func clashError(names []string, remedy string) error {
 	return SchemaError{Found: "another program has names that Counterfoil needs: " + strings.Join(names, ", "), Remedy: remedy}
 }
 
-// claimSchema makes goose's table with our mark on it. After a first migration that was cut short, the
-// mark tells that table and River's from another program's. The caller holds the migrations' lock.
+// claimSchema creates goose's version table with migrations.Mark on it, unless the schema is already ours. If the first
+// migration is interrupted, the mark shows that goose's and River's tables are not another program's. The caller holds the
+// migration lock.
 func (db *DB) claimSchema(ctx context.Context) error {
 	if ours, err := db.isOurs(ctx); err != nil || ours {
 		return err
@@ -91,9 +93,9 @@ func (db *DB) claimSchema(ctx context.Context) error {
 }
 
 // Some hosts grant every new table to the roles of a public web API, through which anyone could then read the
-// addresses or add an API key. This file revokes those grants, and reports the grants of all other roles.
+// addresses or add an API key. The functions below revoke those grants, and report the grants of all other roles.
 
-// publicGrantRevokes returns the statements that take from PUBLIC, anon and authenticated what they hold on our objects.
+// publicGrantRevokes returns the statements that revoke the privileges of PUBLIC, anon and authenticated on our objects.
 func (db *DB) publicGrantRevokes(ctx context.Context) ([]string, error) {
 	statements, err := db.OnJobs().SchemaRevokeStatements(ctx, migrations.Names(), migrations.Functions)
 	if err != nil {
@@ -102,7 +104,8 @@ func (db *DB) publicGrantRevokes(ctx context.Context) ([]string, error) {
 	return statements, nil
 }
 
-// revokePublicGrants needs the migrations' lock, because PostgreSQL refuses two changes of one table's grants at once.
+// revokePublicGrants revokes the privileges of PUBLIC, anon and authenticated on our objects. The caller must hold the
+// migration lock, because PostgreSQL refuses two concurrent changes to one table's grants.
 func (db *DB) revokePublicGrants(ctx context.Context) error {
 	statements, err := db.publicGrantRevokes(ctx)
 	if err != nil || len(statements) == 0 {
@@ -115,13 +118,14 @@ func (db *DB) revokePublicGrants(ctx context.Context) error {
 	return nil
 }
 
-// Exposure is the other roles that have been granted some of our tables.
+// Exposure describes the grants that other roles have on our tables, and how to revoke them.
 type Exposure struct {
 	Found  string
 	Remedy string
 }
 
-// Exposure is nil if our tables are granted to nobody else. The grants that a migration leaves may be meant, as for a backup.
+// Exposure describes other roles' grants on our tables, or returns nil if there are none. Migrate does not revoke these grants,
+// because they may be intended, as for a backup.
 func (db *DB) Exposure(ctx context.Context) (*Exposure, error) {
 	granted, err := db.OnJobs().SchemaGrants(ctx, migrations.Names())
 	if err != nil {

@@ -15,19 +15,19 @@ import (
 	"counterfoil/queries"
 )
 
-// Tx is one transaction. Each of its queries has run by the time that it returns.
+// Tx is one transaction. Unlike those of Pipeline.Later, its queries have run by the time that they return.
 type Tx struct {
 	*queries.Queries
-	announcements *announcements
-	// Pgx is the transaction to pass to River's client. A Pipeline has none.
+	notifications *notifyThrottle
+	// Pgx is the transaction to pass to River's client. It is nil in a Pipeline.
 	Pgx pgx.Tx
-	// jobWrites inserts jobs. In a Pipeline it is Later.
+	// jobWrites runs the insert of Enqueue. In a Pipeline it is Pipeline.Later, so the insert is queued.
 	jobWrites *queries.Queries
 	// onCommit has the calls that AfterCommit was given.
 	onCommit []func()
 }
 
-// AfterCommit makes a call once the transaction has committed, and never if it doesn't.
+// AfterCommit registers a function to call after the transaction commits. The function is not called if the commit fails.
 func (tx *Tx) AfterCommit(call func()) { tx.onCommit = append(tx.onCommit, call) }
 
 func (tx *Tx) committed() {
@@ -36,15 +36,15 @@ func (tx *Tx) committed() {
 	}
 }
 
-// Transact commits if work returns nil, and otherwise rolls back.
+// Transact runs work in a transaction. It commits if work returns nil, and otherwise rolls back.
 //
-// The isolation level is named, since the locks rely on it: a statement must see what was committed
-// while the one before it waited for a lock.
+// The isolation level is always READ COMMITTED, since the locks rely on it: a statement must see what was committed while the
+// previous statement waited for a lock.
 func (db *DB) Transact(ctx context.Context, work func(*Tx) error) error {
 	return db.transact(ctx, db.requests, work)
 }
 
-// TransactOnJobs is Transact on the pool for jobs, where River's statements are planned for the queue as it is.
+// TransactOnJobs is Transact on the job pool, where each statement is planned anew for the queue's current size.
 func (db *DB) TransactOnJobs(ctx context.Context, work func(*Tx) error) error {
 	return db.transact(ctx, db.jobPool, work)
 }
@@ -56,7 +56,7 @@ func (db *DB) transact(ctx context.Context, pool *pgxpool.Pool, work func(*Tx) e
 	}
 	defer func() { _ = pgxTx.Rollback(ctx) }() // does nothing after a commit
 
-	tx := &Tx{Queries: queries.New(pgxTx), announcements: db.announcements, Pgx: pgxTx, jobWrites: queries.New(pgxTx)}
+	tx := &Tx{Queries: queries.New(pgxTx), notifications: db.notifications, Pgx: pgxTx, jobWrites: queries.New(pgxTx)}
 	if db.Pooled() {
 		if err := tx.LimitIdleTime(ctx, true); err != nil {
 			return fmt.Errorf("limit the transaction's idle time: %w", err)
@@ -93,7 +93,7 @@ type Job struct {
 		river.JobArgsWithInsertOpts
 	}
 	Queue string
-	// DueAt is a time on the database's clock, or zero for now. River works a queue in this order.
+	// DueAt is when the job may run, on the database's clock, or zero for now. River runs a queue's jobs in this order.
 	DueAt time.Time
 }
 
@@ -118,7 +118,7 @@ func (tx *Tx) Enqueue(ctx context.Context, jobs ...Job) error {
 		rows.Queues = append(rows.Queues, queue)
 		rows.MaxAttempts = append(rows.MaxAttempts, options.MaxAttempts)
 		rows.DueTimes = append(rows.DueTimes, job.DueAt)
-		if tx.announcements.due(queue) {
+		if tx.notifications.allow(queue) {
 			rows.QueuesToWake = append(rows.QueuesToWake, queue)
 		}
 	}
@@ -128,19 +128,19 @@ func (tx *Tx) Enqueue(ctx context.Context, jobs ...Job) error {
 	return nil
 }
 
-// announcements spaces out the notifications of new jobs, as River's client does. Transactions that
-// notify commit one at a time, and the workers fetch no more often than this anyway.
-type announcements struct {
+// notifyThrottle allows one notification of new jobs for each queue and JobCooldown, as River's client does. PostgreSQL commits
+// transactions that notify one at a time, and the workers fetch no more often than that anyway.
+type notifyThrottle struct {
 	mu   sync.Mutex
 	last map[string]time.Time // by queue
 }
 
-func (a *announcements) due(queue string) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if time.Since(a.last[queue]) < JobCooldown {
+func (t *notifyThrottle) allow(queue string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.last[queue]) < JobCooldown {
 		return false
 	}
-	a.last[queue] = time.Now()
+	t.last[queue] = time.Now()
 	return true
 }

@@ -1,5 +1,5 @@
-// Package problem is the one error type that is safe to show: a stable code, and a detail that
-// names the cause. Any other error is a fault, and is only logged.
+// Package problem defines the only error type that is safe to show to a caller: a refusal, with a stable code and a detail that
+// names the cause. Any other error is an internal failure, and is only logged.
 package problem
 
 import (
@@ -10,7 +10,7 @@ import (
 // Code is the stable name of a refusal.
 type Code string
 
-// The codes. docs/api.md explains each.
+// docs/api.md explains each of these codes.
 const (
 	InvalidBody           Code = "invalid_body"
 	KeyRequired           Code = "key_required"
@@ -48,11 +48,11 @@ const (
 	Unavailable           Code = "unavailable"
 )
 
-// Error is a refusal.
+// Error says why a request was refused, in words that may be shown to the caller.
 type Error struct {
 	Code   Code
 	Detail string
-	// GuessesLeft is set for a wrong code that was counted.
+	// GuessesLeft is how many more codes may be tried. It is set only after a wrong code that counted against the limit.
 	GuessesLeft *int `json:",omitzero"`
 }
 
@@ -63,7 +63,7 @@ func New(code Code, format string, args ...any) error {
 	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
-// CodeOf returns the code of a refusal, and "" for nil or a fault.
+// CodeOf returns the code of the *Error in err's chain, or "" if there is none.
 func CodeOf(err error) Code {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal.Code

@@ -3,23 +3,23 @@ package stats
 
 import "math"
 
-// The normal distribution's points for a two-sided 95% interval, for 80% power, and for a two-sided chance of 1 in 1,000.
+// These are the z-scores for a two-sided 95% interval, for 80% power, and for a two-sided probability of 1 in 1,000.
 const (
 	zInterval = 1.959964
 	zPower    = 0.841621
 	zRare     = 3.290527
 )
 
-// Share is a part of a whole, such as those who verified of those who started.
+// Share is a proportion, such as the people who verified out of the people who started.
 type Share struct{ Part, Whole int }
 
-// Rate is from 0 to 1. It is 0 for a whole of none.
+// Rate returns Part divided by Whole, clamped between 0 and 1. The rate of an empty Share is 0.
 func (s Share) Rate() float64 { return min(max(float64(s.Part)/float64(max(s.Whole, 1)), 0), 1) }
 
 // Interval is an estimate with its 95% interval.
 type Interval struct{ Estimate, Low, High float64 }
 
-// Interval is Wilson's, which holds for few people and for rates near 0 or 1 too.
+// Interval returns the rate with its 95% Wilson score interval, which is accurate even for small samples and rates near 0 or 1.
 func (s Share) Interval() Interval {
 	if s.Whole <= 0 {
 		return Interval{High: 1}
@@ -27,11 +27,11 @@ func (s Share) Interval() Interval {
 	n, p := float64(s.Whole), s.Rate()
 	const zSquared = zInterval * zInterval
 	centre := (p + zSquared/(2*n)) / (1 + zSquared/n)
-	reach := zInterval * math.Sqrt(p*(1-p)/n+zSquared/(4*n*n)) / (1 + zSquared/n)
-	return Interval{Estimate: p, Low: max(centre-reach, 0), High: min(centre+reach, 1)}
+	halfWidth := zInterval * math.Sqrt(p*(1-p)/n+zSquared/(4*n*n)) / (1 + zSquared/n)
+	return Interval{Estimate: p, Low: max(centre-halfWidth, 0), High: min(centre+halfWidth, 1)}
 }
 
-// Difference is the second rate less the first, with Newcombe's interval, which combines the two of Wilson.
+// Difference returns the second rate minus the first, with Newcombe's 95% interval, which combines their Wilson intervals.
 func Difference(first, second Share) Interval {
 	a, b := first.Interval(), second.Interval()
 	difference := b.Estimate - a.Estimate
@@ -42,8 +42,8 @@ func Difference(first, second Share) Interval {
 	}
 }
 
-// PeopleNeeded is how many, on both sides together, find a rise from a rate by a difference four times in five.
-// If the rate can't rise that far, it plans for a fall. The share is the second side's, between 0 and 1.
+// PeopleNeeded returns the sample size, of both variants together, that detects a rise from rate by difference with 80% power.
+// If the rate can't rise that far, it plans for a fall. share is the fraction of people who get the treatment.
 func PeopleNeeded(rate, difference, share float64) int {
 	other := rate + difference
 	if other > 1 {
@@ -56,9 +56,9 @@ func PeopleNeeded(rate, difference, share float64) int {
 	return int(math.Ceil(root * root))
 }
 
-// IsOff reports whether a fair split would be this far from its share less than once in a thousand times.
+// IsOff reports a sample ratio mismatch: a random split at the given share would be this uneven less than once in 1,000 times.
 func (s Share) IsOff(share float64) bool {
 	expected := share * float64(s.Whole)
-	// The half person keeps the normal curve from raising false alarms over a handful of people.
+	// Subtracting 0.5 is the continuity correction. Without it, small samples raise false alarms.
 	return math.Abs(float64(s.Part)-expected)-0.5 > zRare*math.Sqrt(expected*(1-share))
 }

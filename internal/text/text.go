@@ -28,13 +28,13 @@ func Invisible(r rune) bool {
 // Trim removes invisible characters from both ends.
 func Trim(s string) string { return strings.TrimFunc(s, Invisible) }
 
-// List splits what is typed with commas or spaces between.
+// List splits typed text into items at commas, white space and invisible characters.
 func List(typed string) []string {
 	return strings.FieldsFunc(typed, func(r rune) bool { return r == ',' || Invisible(r) })
 }
 
-// Plain reports whether s is one line of at most limit characters, in valid UTF-8, with no control
-// character and no U+FFFD, which marks a character that was lost on the way.
+// Plain reports whether s is one line of at most limit characters, in valid UTF-8, with no control character and no U+FFFD,
+// which marks a character that an earlier decoding could not read.
 func Plain(s string, limit int) bool {
 	if utf8.RuneCountInString(s) > limit {
 		return false
@@ -49,7 +49,8 @@ func Line(s string) string {
 	return string(runes[:min(len(runes), maxLine)])
 }
 
-// Read returns a file's text. It is UTF-8, unless a byte order mark says UTF-16, as PowerShell writes it.
+// Read returns a file's text, and fails if it exceeds maxBytes. The file is decoded as UTF-8, unless it starts with a UTF-16
+// byte order mark, as files that PowerShell writes do.
 func Read(r io.Reader, maxBytes int) (string, error) {
 	decoded := transform.NewReader(r, unicodeenc.BOMOverride(unicodeenc.UTF8.NewDecoder()))
 	content, err := io.ReadAll(io.LimitReader(decoded, int64(maxBytes)+1))
@@ -64,7 +65,7 @@ func Read(r io.Reader, maxBytes int) (string, error) {
 
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
-// Lines splits a file's text at any system's line ends, and trims each line.
+// Lines splits text at LF, CRLF or CR, and trims each line.
 func Lines(content string) []string {
 	lines := lineEnd.Split(content, -1)
 	for i, line := range lines {
@@ -73,15 +74,15 @@ func Lines(content string) []string {
 	return lines
 }
 
-// WithNewlines gives a file's text the line ends of Unix.
+// WithNewlines replaces each CRLF or CR with LF.
 func WithNewlines(content string) string { return lineEnd.ReplaceAllString(content, "\n") }
 
-// LineErrors says what is wrong with each bad line of a file, by its number.
+// LineErrors maps the number of each bad line of a file to what is wrong with that line.
 type LineErrors map[int]string
 
-// Err is nil if no line is bad.
+// Err returns one error that lists the bad lines in order, or nil if there are none.
 func (faults LineErrors) Err() error {
-	// A file of another kind has a fault on every line.
+	// The list is cut short, because a file of the wrong kind has an error on every line.
 	const most = 20
 	var errs []error
 	for _, number := range slices.Sorted(maps.Keys(faults)) {
@@ -94,7 +95,7 @@ func (faults LineErrors) Err() error {
 	return errors.Join(errs...)
 }
 
-// CheckEncoding names the first line of a file where Read has met bytes that are no text.
+// CheckEncoding returns an error for the first line with a NUL or with U+FFFD, which Read puts in place of invalid bytes.
 func CheckEncoding(content string) error {
 	for i, line := range Lines(content) {
 		if strings.ContainsAny(line, "\x00\uFFFD") {

@@ -18,12 +18,12 @@ const maxLength = 2000
 
 var (
 	hostName = regexp.MustCompile(`^[A-Za-z0-9._:\[\]-]+$`)
-	// plainPath has nothing that a proxy or a browser would spell in another way.
+	// plainPath matches the paths that no proxy or browser would escape or normalise.
 	plainPath    = regexp.MustCompile(`^(/[A-Za-z0-9_][A-Za-z0-9._~-]*)*$`)
 	defaultPorts = map[string]string{"http": "80", "https": "443"}
 )
 
-// ErrWildcard refuses a * that was meant to stand for any text.
+// ErrWildcard is the error for a URL that uses * as a wildcard.
 var ErrWildcard = errors.New("a wildcard (*) is not supported: give each URL in full")
 
 var errHasLogin = errors.New("a URL may not hold a user name or password")
@@ -31,7 +31,7 @@ var errHasLogin = errors.New("a URL may not hold a user name or password")
 // IsWeb reports whether a URL's scheme is http or https.
 func IsWeb(u *url.URL) bool { return defaultPorts[u.Scheme] != "" }
 
-// IsLoopback reports whether a URL's host, without its port, is localhost or a loopback address. It looks no name up.
+// IsLoopback reports whether a URL's host, without its port, is localhost or a loopback address. It does no DNS look-up.
 func IsLoopback(host string) bool {
 	if host == "localhost" {
 		return true
@@ -47,7 +47,7 @@ func checkCharacters(typed string) error {
 	return nil
 }
 
-// Parse accepts an absolute http or https URL that a browser would read the same way.
+// Parse parses an absolute http or https URL. It refuses input that a browser might read differently from Go.
 func Parse(typed string) (*url.URL, error) {
 	if err := checkCharacters(typed); err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func Parse(typed string) (*url.URL, error) {
 	return u, nil
 }
 
-// ParseBase reads a URL that others begin with. It spells it as a browser does, with no slash at its end.
+// ParseBase checks a base URL, to which paths will be appended, and returns it normalised and without a trailing slash.
 func ParseBase(typed string) (string, error) {
 	u, err := Parse(typed)
 	if err != nil {
@@ -82,13 +82,13 @@ func ParseBase(typed string) (string, error) {
 	return Origin(u) + base, nil
 }
 
-// Origin spells a URL's scheme, host and port as a browser does.
+// Origin returns a URL's scheme, host and port as a browser writes them: in lower case, and without the default port.
 func Origin(u *url.URL) string {
 	host := strings.ToLower(u.Host)
 	return u.Scheme + "://" + strings.TrimSuffix(host, ":"+defaultPorts[u.Scheme])
 }
 
-// CleanHost spells a host for comparison: in lower case, and without the default port of either scheme.
+// CleanHost normalises a host for comparison: in lower case, and without the port 80 or 443.
 func CleanHost(host string) string {
 	host = strings.ToLower(strings.TrimSpace(host))
 	return strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")
@@ -99,12 +99,12 @@ func SamePage(a, b *url.URL) bool {
 	return Origin(a) == Origin(b) && cmp.Or(a.EscapedPath(), "/") == cmp.Or(b.EscapedPath(), "/")
 }
 
-// browserSchemes make the browser run or read something itself, or open any app with anything.
+// browserSchemes are refused in return URLs, because they make a browser run a script, show local content or launch any app.
 var browserSchemes = []string{"javascript", "data", "vbscript", "blob", "file", "about", "intent", "filesystem", "view-source"}
 
 var errNoReturnURL = errors.New("a URL starts with https:// and a host, or with an app's own scheme, as acme://verified does")
 
-// ParseReturn accepts what Parse does, and a URL with a mobile app's own scheme.
+// ParseReturn parses a return URL: an http or https URL that Parse accepts, or a URL with a mobile app's own scheme.
 func ParseReturn(typed string) (*url.URL, error) {
 	if err := checkCharacters(typed); err != nil {
 		return nil, err
@@ -119,7 +119,7 @@ func ParseReturn(typed string) (*url.URL, error) {
 		return nil, errNoReturnURL
 	case IsWeb(u):
 		return Parse(typed)
-	// With no slash after the colon, localhost:3000 would pass for a scheme.
+	// Require a host or a path, because url.Parse reads localhost:3000 as a URL with the scheme localhost.
 	case u.Scheme == "", u.Host == "" && u.Path == "":
 		return nil, errNoReturnURL
 	case strings.Trim(u.Scheme, "htps") == "":

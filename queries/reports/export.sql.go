@@ -26,7 +26,7 @@ WITH own AS (
         'created_at', u.created_at, 'revoked_at', u.revoked_at, 'signed_out_at', u.signed_out_at)
     FROM users u LEFT JOIN counted_people p ON p.user_id = u.id WHERE u.id = ANY ($2::uuid[])
     UNION ALL
-    -- A signup's state and continue URL are for the browser that gave them.
+    -- A hosted signup's state and continue URL are left out, because only the browser that supplied them may see them.
     SELECT 'verifications', v.created_at, json_build_object(
         'id', v.id, 'origin', u.origin, 'email', v.email, 'status', CASE
             WHEN v.status = 'pending' AND statement_timestamp() >= (
@@ -72,7 +72,7 @@ WITH own AS (
         'created_at', e.created_at, 'settled_at', e.settled_at)
     FROM attempts JOIN outbox_events e ON e.verification_id = attempts.id
     UNION ALL
-    -- Whoever knows a mail's Message-ID can report its bounce, and a relay may quote it.
+    -- The Message-ID is hidden where a relay's reply quotes it, because anyone who knows it can report a bounce for the mail.
     SELECT 'delivery_attempts', a.created_at, json_build_object(
         'mail_id', e.id, 'stage', a.stage, 'failure', a.trouble, 'cause', a.cause, 'reply', replace(a.reply, e.message_id::text, '(hidden)'),
         'created_at', a.created_at)
@@ -91,7 +91,7 @@ WITH own AS (
     SELECT 'webhooks', m.created_at, json_build_object('id', m.id, 'state', m.state, 'event', m.body::json, 'created_at', m.created_at)
     FROM webhook_messages m WHERE m.user_id = ANY ($2::uuid[])
     UNION ALL
-    -- Who did it is the operator's own personal data.
+    -- The actor is left out, because that is the operator's personal data.
     SELECT 'operator_actions', l.created_at, json_build_object(
         'action', l.action, 'subject', l.subject, 'reason', nullif(l.reason, ''), 'times', l.times, 'created_at', l.created_at)
     FROM audit_log l WHERE l.user_id = ANY ($2::uuid[])
@@ -105,8 +105,8 @@ type PersonExportRow struct {
 	Record  string
 }
 
-// All that is held about a person, as one JSON object for each record. One statement sees one moment.
-// Each column is named, so that no later one gets out unread. Those left out are secrets, keyed hashes, and our own bookkeeping.
+// Returns all that is stored about a person, as one JSON object for each record. It is one statement, so it reads one snapshot. Columns
+// are listed by name, so that a new column is not exported unreviewed. Secrets, keyed hashes and bookkeeping are left out.
 func (q *Queries) PersonExport(ctx context.Context, sections []string, userIds []uuid.UUID) ([]PersonExportRow, error) {
 	rows, err := q.db.Query(ctx, personExport, sections, userIds)
 	if err != nil {

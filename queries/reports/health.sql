@@ -2,13 +2,13 @@
 SELECT coalesce(statement_timestamp() - min(created_at), '0')::interval FROM outbox_events WHERE settled_at IS NULL;
 
 -- name: QueueByTrouble :many
--- This reads the whole queue.
+-- Counts the queued mails by the reason for their last failure. It reads the whole queue.
 SELECT trouble, count(*)::integer AS mails, min(created_at)::timestamptz AS oldest_at,
     (statement_timestamp() - min(created_at))::interval AS oldest_age
 FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC;
 
 -- name: RelayFaults :many
--- A row that nobody renews is from a node that has stopped.
+-- Returns the relays whose breaker is open. A row that was not renewed for 90 s is ignored, because its node has stopped.
 SELECT relay, trouble, stage, reply FROM relay_faults WHERE renewed_at > now() - interval '90 seconds' ORDER BY relay;
 
 -- name: RelaysRefusingEveryone :many
@@ -16,7 +16,7 @@ SELECT r.relay, count(*)::integer AS parked FROM refusals r JOIN outbox_events e
 WHERE r.fate = 'held' AND r.run_ended_at IS NULL AND e.settled_at IS NULL GROUP BY r.relay ORDER BY r.relay;
 
 -- name: RecentDeliveryByDomain :many
--- Among the last hour's mails, the newest 500: enough to see a failing domain, at a fixed cost.
+-- Returns the ten domains with the most failing mails in the last hour. It reads only the newest 500 mails, so that its cost is fixed.
 SELECT split_part((SELECT v.address FROM verifications v WHERE v.id = e.verification_id), '@', 2)::text AS domain,
     count(*)::integer AS mails,
     (count(*) FILTER (WHERE e.trouble IN ('deferred', 'no_such_mailbox', 'rejected', 'hard_bounce', 'soft_bounce')))::integer AS failing
@@ -25,7 +25,7 @@ WHERE e.created_at > statement_timestamp() - interval '1 hour' AND e.state <> 'c
 GROUP BY 1 ORDER BY failing DESC LIMIT 10;
 
 -- name: RelayRejection :one
--- What the relay last said to one of the oldest mails that it refuses on our account.
+-- Returns the latest reply in which a relay refused us, and not the recipient, among the 50 oldest queued mails.
 SELECT a.relay, a.stage, a.reply
 FROM (SELECT id, trouble FROM outbox_events WHERE settled_at IS NULL ORDER BY created_at LIMIT 50) e
 JOIN delivery_attempts a ON a.outbox_event_id = e.id

@@ -37,7 +37,7 @@ type QueueByTroubleRow struct {
 	OldestAge     time.Duration
 }
 
-// This reads the whole queue.
+// Counts the queued mails by the reason for their last failure. It reads the whole queue.
 func (q *Queries) QueueByTrouble(ctx context.Context) ([]QueueByTroubleRow, error) {
 	rows, err := q.db.Query(ctx, queueByTrouble)
 	if err != nil {
@@ -78,7 +78,7 @@ type RecentDeliveryByDomainRow struct {
 	Failing int
 }
 
-// Among the last hour's mails, the newest 500: enough to see a failing domain, at a fixed cost.
+// Returns the ten domains with the most failing mails in the last hour. It reads only the newest 500 mails, so that its cost is fixed.
 func (q *Queries) RecentDeliveryByDomain(ctx context.Context) ([]RecentDeliveryByDomainRow, error) {
 	rows, err := q.db.Query(ctx, recentDeliveryByDomain)
 	if err != nil {
@@ -110,7 +110,7 @@ type RelayFaultsRow struct {
 	Reply         string
 }
 
-// A row that nobody renews is from a node that has stopped.
+// Returns the relays whose breaker is open. A row that was not renewed for 90 s is ignored, because its node has stopped.
 func (q *Queries) RelayFaults(ctx context.Context) ([]RelayFaultsRow, error) {
 	rows, err := q.db.Query(ctx, relayFaults)
 	if err != nil {
@@ -149,7 +149,7 @@ type RelayRejectionRow struct {
 	Reply string
 }
 
-// What the relay last said to one of the oldest mails that it refuses on our account.
+// Returns the latest reply in which a relay refused us, and not the recipient, among the 50 oldest queued mails.
 func (q *Queries) RelayRejection(ctx context.Context) (RelayRejectionRow, error) {
 	row := q.db.QueryRow(ctx, relayRejection)
 	var i RelayRejectionRow

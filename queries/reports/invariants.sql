@@ -1,4 +1,4 @@
--- What counterfoil audit checks. Each query names the rows that break a promise, and reads whole tables.
+-- These are the checks of counterfoil audit. Each returns the ids of the rows that break an invariant, and reads whole tables.
 
 -- name: BrokenKeys :many
 SELECT DISTINCT c.id FROM verification_commands c JOIN verification_resend_receipts r ON r.command_id = c.id
@@ -9,7 +9,8 @@ SELECT unnest(array_agg(id)) FROM verification_commands GROUP BY user_id, idempo
 LIMIT @most::integer;
 
 -- name: BrokenCooldowns :many
--- Against the shortest cooldown of each settings version, as retention may have taken the mails that set the step.
+-- Returns the commands whose mail followed the address's previous mail too soon. It compares with the shortest cooldown of the settings
+-- version, because retention may have deleted the earlier mails that determined which cooldown applied.
 SELECT mails.command_id FROM (
     SELECT r.command_id, r.settings_version, r.cooldown_overridden,
         r.created_at - lag(r.created_at) OVER (PARTITION BY v.app_id, v.address ORDER BY r.created_at) AS gap
@@ -19,8 +20,8 @@ WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < (@second
 LIMIT @most::integer;
 
 -- name: BrokenClientBudgets :many
--- Covers the last day, for which sends are kept. The mails of one batch share their time, and may have different
--- budgets during an experiment. So a mail is only reported if it is beyond the budget whatever the order of that batch was.
+-- Returns the commands whose mail exceeded its client's hourly budget, within the day for which sends are kept. The mails of a batch
+-- share one timestamp, and may have different budgets during an experiment, so the batch's largest budget is used.
 WITH counted AS (
     SELECT s.app_id, s.client_hash, s.mailbox_hash, s.created_at, count(*) OVER (
         PARTITION BY s.app_id, s.client_hash ORDER BY s.created_at RANGE interval '1 hour' - interval '1 microsecond' PRECEDING
@@ -35,7 +36,7 @@ WITH counted AS (
     JOIN verifications v ON v.id = r.verification_id AND v.mailbox_hash = counted.mailbox_hash
     WINDOW batch AS (PARTITION BY counted.app_id, counted.client_hash, counted.created_at)
 )
--- The receipt of an erased person is gone, and it may have had the larger budget.
+-- Skip a batch that has lost a receipt to erasure, because that receipt may have had the largest budget.
 SELECT command_id FROM decided WHERE mails_in_hour > budget AND receipts_in_batch = mails_in_batch
 LIMIT @most::integer;
 
@@ -52,7 +53,8 @@ WHERE r.command_id IS NULL OR c.status::text <> CASE
 LIMIT @most::integer;
 
 -- name: BrokenMails :many
--- A mail has its receipt's token, or one that replaced it while the mail was queued because a server key had been removed.
+-- Returns the mails with no matching receipt. A mail may have a later token than its receipt, if that token was issued after the mail
+-- was queued, as happens when a server key is removed.
 SELECT e.id FROM outbox_events e WHERE NOT EXISTS (
     SELECT FROM verification_resend_receipts r
     WHERE r.outbox_event_id = e.id AND r.command_id = e.command_id AND r.verification_id = e.verification_id
@@ -73,19 +75,20 @@ HAVING count(u.correlation_id) > 1
 LIMIT @most::integer;
 
 -- name: BrokenJobs :many
--- The same as JobsMissing in ../jobs.sql, which mends what this finds.
+-- Returns the queued mails that have no job and are not parked. The sweep finds the same mails with JobsMissing, and gives them a job.
 SELECT id FROM outbox_events WHERE state = 'queued'
 EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail' AND finalized_at IS NULL
 EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT @most::integer;
 
 -- name: BrokenVariants :many
--- A request that was decided around an experiment's end may have had either side's settings.
+-- Returns the commands that were decided with the settings of the wrong variant. A request in the last 5 s of an experiment may have
+-- raced with its end, so either variant's settings are allowed.
 SELECT r.command_id FROM verification_resend_receipts r
 JOIN users u ON u.id = r.user_id
 JOIN settings_versions s ON s.version = r.settings_version
 LEFT JOIN experiments x ON x.id = u.experiment AND u.in_trial
--- A user who was only somebody's typo may have begun anew since.
+-- Skip receipts that are older than their user. A user row that held only a typo may have been started afresh since.
 WHERE r.created_at >= u.created_at AND CASE
     -- A hosted user who began before an experiment gets a variant too, by a keyed hash that SQL cannot compute.
     WHEN u.origin = 'hosted' AND s.experiment IS NOT NULL AND u.experiment IS DISTINCT FROM s.experiment THEN false

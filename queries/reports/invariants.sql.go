@@ -31,9 +31,9 @@ SELECT command_id FROM decided WHERE mails_in_hour > budget AND receipts_in_batc
 LIMIT $1::integer
 `
 
-// Covers the last day, for which sends are kept. The mails of one batch share their time, and may have different
-// budgets during an experiment. So a mail is only reported if it is beyond the budget whatever the order of that batch was.
-// The receipt of an erased person is gone, and it may have had the larger budget.
+// Returns the commands whose mail exceeded its client's hourly budget, within the day for which sends are kept. The mails of a batch
+// share one timestamp, and may have different budgets during an experiment, so the batch's largest budget is used.
+// Skip a batch that has lost a receipt to erasure, because that receipt may have had the largest budget.
 func (q *Queries) BrokenClientBudgets(ctx context.Context, most int, budgets []int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenClientBudgets, most, budgets)
 	if err != nil {
@@ -97,7 +97,8 @@ WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < ($1::flo
 LIMIT $2::integer
 `
 
-// Against the shortest cooldown of each settings version, as retention may have taken the mails that set the step.
+// Returns the commands whose mail followed the address's previous mail too soon. It compares with the shortest cooldown of the settings
+// version, because retention may have deleted the earlier mails that determined which cooldown applied.
 func (q *Queries) BrokenCooldowns(ctx context.Context, secondsByVersion []float64, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenCooldowns, secondsByVersion, most)
 	if err != nil {
@@ -125,7 +126,7 @@ EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT $1::integer
 `
 
-// The same as JobsMissing in ../jobs.sql, which mends what this finds.
+// Returns the queued mails that have no job and are not parked. The sweep finds the same mails with JobsMissing, and gives them a job.
 func (q *Queries) BrokenJobs(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenJobs, most)
 	if err != nil {
@@ -156,7 +157,7 @@ SELECT unnest(array_agg(id)) FROM verification_commands GROUP BY user_id, idempo
 LIMIT $1::integer
 `
 
-// What counterfoil audit checks. Each query names the rows that break a promise, and reads whole tables.
+// These are the checks of counterfoil audit. Each returns the ids of the rows that break an invariant, and reads whole tables.
 func (q *Queries) BrokenKeys(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenKeys, most)
 	if err != nil {
@@ -187,7 +188,8 @@ SELECT e.id FROM outbox_events e WHERE NOT EXISTS (
 ) LIMIT $1::integer
 `
 
-// A mail has its receipt's token, or one that replaced it while the mail was queued because a server key had been removed.
+// Returns the mails with no matching receipt. A mail may have a later token than its receipt, if that token was issued after the mail
+// was queued, as happens when a server key is removed.
 func (q *Queries) BrokenMails(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenMails, most)
 	if err != nil {
@@ -221,8 +223,9 @@ WHERE r.created_at >= u.created_at AND CASE
 LIMIT $1::integer
 `
 
-// A request that was decided around an experiment's end may have had either side's settings.
-// A user who was only somebody's typo may have begun anew since.
+// Returns the commands that were decided with the settings of the wrong variant. A request in the last 5 s of an experiment may have
+// raced with its end, so either variant's settings are allowed.
+// Skip receipts that are older than their user. A user row that held only a typo may have been started afresh since.
 func (q *Queries) BrokenVariants(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenVariants, most)
 	if err != nil {

@@ -6,7 +6,7 @@ SELECT day, metric, label, total::integer FROM daily_counts
 WHERE app_id = @app_id AND day >= @since::date AND total > 0 ORDER BY day, metric COLLATE "C", label COLLATE "C";
 
 -- name: SettingsInForceSince :many
--- The last version before that time, and all that came after it. Today's comes first.
+-- Returns the settings versions that have been in force since a time, including the version in force then, newest first.
 SELECT s.version FROM settings_versions s
 WHERE s.app_id = @app_id AND s.experiment IS NULL AND (s.created_at >= @since OR s.version = (
     SELECT max(b.version) FROM settings_versions b WHERE b.app_id = @app_id AND b.created_at < @since AND b.experiment IS NULL
@@ -20,7 +20,7 @@ SELECT day FROM daily_counts WHERE app_id = @app_id AND metric = @metric ORDER B
 SELECT version, note FROM settings_versions WHERE version = ANY (@versions::integer[]);
 
 -- name: RequestsAfter :many
--- History for the cooldown preview, oldest first.
+-- Returns a page of an app's past requests after a cursor, oldest first, for the preview of new cooldown settings.
 SELECT sqlc.embed(r), v.address_hash, v.mailbox_hash, u.origin, u.experiment, u.in_trial,
     (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before
 FROM verification_resend_receipts r

@@ -99,7 +99,7 @@ type RequestsAfterRow struct {
 	MailsBefore int
 }
 
-// History for the cooldown preview, oldest first.
+// Returns a page of an app's past requests after a cursor, oldest first, for the preview of new cooldown settings.
 func (q *Queries) RequestsAfter(ctx context.Context, arg RequestsAfterParams) ([]RequestsAfterRow, error) {
 	rows, err := q.db.Query(ctx, requestsAfter,
 		arg.AppID,
@@ -155,7 +155,7 @@ WHERE s.app_id = $1 AND s.experiment IS NULL AND (s.created_at >= $2 OR s.versio
 ORDER BY s.version DESC LIMIT 100
 `
 
-// The last version before that time, and all that came after it. Today's comes first.
+// Returns the settings versions that have been in force since a time, including the version in force then, newest first.
 func (q *Queries) SettingsInForceSince(ctx context.Context, appID ledger.AppID, since time.Time) ([]int, error) {
 	rows, err := q.db.Query(ctx, settingsInForceSince, appID, since)
 	if err != nil {

@@ -1,14 +1,15 @@
--- A person's records for the console: of each kind the newest, newest first. The inner limits
--- stop at the same place in a history of any length. Where one is written LIMIT (SELECT …), that hides
--- the number from the planner. It would else count on the usual few rows, and read all of them to sort them.
+-- These queries return a person's newest records for the console, newest first. The inner limits bound the cost for any history. LIMIT
+-- (SELECT n) hides the number from the planner. If the planner saw the number, it would expect the usual few rows, and read and sort
+-- all of them instead of following the index.
 
 -- name: PersonUsers :many
--- Both of a person's rows, by the id of either.
+-- Returns both of a person's user rows, given the id of either.
 SELECT u.* FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = @user_id;
 
 -- name: PersonVerifications :many
--- The newest, and those that a stranger's many signups must not hide: the newest of the address that was asked
--- for, the newest that had a mail, and the proof. Then the attempts that the person mistyped, in a browser that then proved the corrected address.
+-- Returns the users' newest verifications. So that a stranger's many signups cannot hide the important ones, it adds the newest of the
+-- given address, the newest that got a mail, and the one that proved the user. It also adds the person's mistyped signups, if the
+-- browser that made them went on to prove the corrected address.
 WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
         (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT @most::integer)
@@ -22,7 +23,7 @@ WITH own AS (
             WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 10
         )
         UNION (
-            -- As UserProofMethod finds it.
+            -- This finds the verification that proved the user, in the same way as UserProofMethod.
             (SELECT r.verification_id FROM verification_resend_receipts r
              WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND r.created_at <= u.verified_at
                AND u.verified_at = (SELECT n.verified_at FROM verifications n WHERE n.id = r.verification_id)
@@ -44,10 +45,11 @@ SELECT v.* FROM verifications v WHERE v.id = ANY (ARRAY(
 ORDER BY v.created_at DESC;
 
 -- name: PersonSends :many
--- The app's recent mails to the mailbox, to whomever, which the send rule goes by.
+-- Returns the app's recent mails to a mailbox, for any user. The send rule decides from the same rows.
 SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = @mailbox_hash AND app_id = @app_id ORDER BY created_at DESC;
 
 -- name: PersonWrongCodes :one
+-- Counts a mailbox's recent wrong codes. The time is tested in FILTER, so that the planner cannot choose the index by time.
 SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - @period::interval))::integer
 FROM strikes WHERE subject_hash = @mailbox_hash;
 
@@ -104,5 +106,5 @@ SELECT * FROM audit_log WHERE user_id = ANY (@user_ids::uuid[]) AND action <> AL
 ORDER BY created_at DESC LIMIT @most::integer;
 
 -- name: PersonCountedTag :one
--- The tag that the overview counts the person under. Verifications that began before release 0.3 have no tag of their own.
+-- Returns the tag that the overview counts the person under. Verifications that began before release 0.3 have no tag of their own.
 SELECT coalesce(max(tag), '')::text FROM counted_people WHERE user_id = @user_id;

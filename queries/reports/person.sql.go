@@ -110,7 +110,7 @@ const personCountedTag = `-- name: PersonCountedTag :one
 SELECT coalesce(max(tag), '')::text FROM counted_people WHERE user_id = $1
 `
 
-// The tag that the overview counts the person under. Verifications that began before release 0.3 have no tag of their own.
+// Returns the tag that the overview counts the person under. Verifications that began before release 0.3 have no tag of their own.
 func (q *Queries) PersonCountedTag(ctx context.Context, userID uuid.UUID) (string, error) {
 	row := q.db.QueryRow(ctx, personCountedTag, userID)
 	var column_1 string
@@ -329,7 +329,7 @@ type PersonSendsRow struct {
 	CreatedAt   time.Time
 }
 
-// The app's recent mails to the mailbox, to whomever, which the send rule goes by.
+// Returns the app's recent mails to a mailbox, for any user. The send rule decides from the same rows.
 func (q *Queries) PersonSends(ctx context.Context, mailboxHash []byte, appID ledger.AppID) ([]PersonSendsRow, error) {
 	rows, err := q.db.Query(ctx, personSends, mailboxHash, appID)
 	if err != nil {
@@ -435,10 +435,10 @@ const personUsers = `-- name: PersonUsers :many
 SELECT u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = $1
 `
 
-// A person's records for the console: of each kind the newest, newest first. The inner limits
-// stop at the same place in a history of any length. Where one is written LIMIT (SELECT …), that hides
-// the number from the planner. It would else count on the usual few rows, and read all of them to sort them.
-// Both of a person's rows, by the id of either.
+// These queries return a person's newest records for the console, newest first. The inner limits bound the cost for any history. LIMIT
+// (SELECT n) hides the number from the planner. If the planner saw the number, it would expect the usual few rows, and read and sort
+// all of them instead of following the index.
+// Returns both of a person's user rows, given the id of either.
 func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, error) {
 	rows, err := q.db.Query(ctx, personUsers, userID)
 	if err != nil {
@@ -486,7 +486,7 @@ WITH own AS (
             WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 10
         )
         UNION (
-            -- As UserProofMethod finds it.
+            -- This finds the verification that proved the user, in the same way as UserProofMethod.
             (SELECT r.verification_id FROM verification_resend_receipts r
              WHERE r.user_id = u.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND r.created_at <= u.verified_at
                AND u.verified_at = (SELECT n.verified_at FROM verifications n WHERE n.id = r.verification_id)
@@ -514,8 +514,9 @@ type PersonVerificationsParams struct {
 	UserIds []uuid.UUID
 }
 
-// The newest, and those that a stranger's many signups must not hide: the newest of the address that was asked
-// for, the newest that had a mail, and the proof. Then the attempts that the person mistyped, in a browser that then proved the corrected address.
+// Returns the users' newest verifications. So that a stranger's many signups cannot hide the important ones, it adds the newest of the
+// given address, the newest that got a mail, and the one that proved the user. It also adds the person's mistyped signups, if the
+// browser that made them went on to prove the corrected address.
 func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificationsParams) ([]Verification, error) {
 	rows, err := q.db.Query(ctx, personVerifications, arg.Most, arg.Address, arg.UserIds)
 	if err != nil {
@@ -562,6 +563,7 @@ SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - $1::interval
 FROM strikes WHERE subject_hash = $2
 `
 
+// Counts a mailbox's recent wrong codes. The time is tested in FILTER, so that the planner cannot choose the index by time.
 func (q *Queries) PersonWrongCodes(ctx context.Context, period time.Duration, mailboxHash []byte) (int, error) {
 	row := q.db.QueryRow(ctx, personWrongCodes, period, mailboxHash)
 	var column_1 int

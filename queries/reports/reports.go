@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// PersonExportEach is PersonExport, one row at a time. sqlc's own method would hold them all in memory.
+// PersonExportEach runs PersonExport, and calls take for each row. sqlc's own method would hold all the rows in memory.
 func (q *Queries) PersonExportEach(ctx context.Context, sections []string, userIDs []uuid.UUID, take func(PersonExportRow) error) error {
 	rows, err := q.db.Query(ctx, personExport, sections, userIDs)
 	if err != nil {

@@ -1,6 +1,6 @@
 -- name: SearchExact :many
--- Each branch is one index look-up. An id may be a verification's, a command's, a mail's or a request's.
--- A user_id names no address, so its row has an empty one.
+-- Returns the users that match an id, an idempotency key, an address or a user_id exactly. Each branch is one index look-up. The id may
+-- be a verification's, a command's, a mail's or a request's. A match by user_id has an empty address.
 WITH named AS (
     (SELECT v.id FROM verifications v WHERE v.id BETWEEN sqlc.narg(first_id)::uuid AND sqlc.narg(last_id)::uuid AND v.app_id = @app_id LIMIT 50)
     UNION (
@@ -23,12 +23,12 @@ UNION SELECT u.id, '' FROM users u WHERE u.external_id = @text AND u.app_id = @a
 LIMIT 50;
 
 -- name: SearchNear :many
--- The given spellings, those with a plus tag, and the address's neighbours in the index, which share its beginning.
--- The comparison with infinity lets a small app's be found by the index verifications_by_app.
+-- Returns candidates for a near match: the given spellings, the address with any plus tag, and its alphabetical neighbours. The
+-- comparison with infinity is always true. It lets the planner use the partial index verifications_by_app for a small app.
 (SELECT v.address, v.user_id FROM verifications v WHERE v.app_id = @app_id AND v.address = ANY (@spellings::text[]) LIMIT 50)
 UNION (
     SELECT v.address, v.user_id FROM verifications v
-    WHERE v.app_id = @app_id AND v.address > @untagged::text || '+' AND v.address < @untagged::text || ',' -- the comma comes next
+    WHERE v.app_id = @app_id AND v.address > @untagged::text || '+' AND v.address < @untagged::text || ',' -- The comma follows the plus in ASCII.
     ORDER BY v.address LIMIT 50
 )
 UNION (
@@ -41,7 +41,7 @@ UNION (
 );
 
 -- name: SearchSummaries :many
--- Each user with their newest verification of an address, or of any if it is empty. The more recent come first.
+-- Returns each user with their newest verification of the paired address, or of any address if that is empty. The newest come first.
 SELECT u.external_id, u.origin, sqlc.embed(v), t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
     u.verified_email, found.address::text AS found_address
 FROM (SELECT unnest(@user_ids::uuid[]) AS user_id, unnest(@addresses::text[]) AS address) found

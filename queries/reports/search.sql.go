@@ -50,8 +50,8 @@ type SearchExactRow struct {
 	Address string
 }
 
-// Each branch is one index look-up. An id may be a verification's, a command's, a mail's or a request's.
-// A user_id names no address, so its row has an empty one.
+// Returns the users that match an id, an idempotency key, an address or a user_id exactly. Each branch is one index look-up. The id may
+// be a verification's, a command's, a mail's or a request's. A match by user_id has an empty address.
 func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]SearchExactRow, error) {
 	rows, err := q.db.Query(ctx, searchExact,
 		arg.FirstID,
@@ -83,7 +83,7 @@ const searchNear = `-- name: SearchNear :many
 (SELECT v.address, v.user_id FROM verifications v WHERE v.app_id = $1 AND v.address = ANY ($2::text[]) LIMIT 50)
 UNION (
     SELECT v.address, v.user_id FROM verifications v
-    WHERE v.app_id = $1 AND v.address > $3::text || '+' AND v.address < $3::text || ',' -- the comma comes next
+    WHERE v.app_id = $1 AND v.address > $3::text || '+' AND v.address < $3::text || ',' -- The comma follows the plus in ASCII.
     ORDER BY v.address LIMIT 50
 )
 UNION (
@@ -108,8 +108,8 @@ type SearchNearRow struct {
 	UserID  uuid.UUID
 }
 
-// The given spellings, those with a plus tag, and the address's neighbours in the index, which share its beginning.
-// The comparison with infinity lets a small app's be found by the index verifications_by_app.
+// Returns candidates for a near match: the given spellings, the address with any plus tag, and its alphabetical neighbours. The
+// comparison with infinity is always true. It lets the planner use the partial index verifications_by_app for a small app.
 func (q *Queries) SearchNear(ctx context.Context, arg SearchNearParams) ([]SearchNearRow, error) {
 	rows, err := q.db.Query(ctx, searchNear,
 		arg.AppID,
@@ -158,7 +158,7 @@ type SearchSummariesRow struct {
 	FoundAddress  string
 }
 
-// Each user with their newest verification of an address, or of any if it is empty. The more recent come first.
+// Returns each user with their newest verification of the paired address, or of any address if that is empty. The newest come first.
 func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID, addresses []string) ([]SearchSummariesRow, error) {
 	rows, err := q.db.Query(ctx, searchSummaries, userIds, addresses)
 	if err != nil {

@@ -1,11 +1,12 @@
--- The API's list of verifications. The first query walks an index, and the second filters what that found.
+-- The API lists verifications in two steps: VerificationsWindow reads ids from an index, and VerificationsAmong filters them.
 
 -- name: VerificationsWindow :many
--- The newest before a cursor. Each of a person's users is walked by itself, as no index orders two together.
--- LIMIT (SELECT …) hides the number from the planner, which would else sort all that a busy address has.
+-- Returns the ids of the newest verifications before a cursor. Each of a person's users is read separately, because no index orders the
+-- rows of two users together. LIMIT (SELECT n) hides the number from the planner, which would otherwise read and sort all the
+-- verifications of a busy address.
 SELECT newest.id, newest.created_at FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
     SELECT v.id, v.created_at FROM verifications v
-    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- the condition of the index verifications_by_app
+    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
       AND v.created_at > @after_time AND v.created_at <= @before_time AND (v.created_at < @before_time OR v.id < @before_id)
       AND (@address::text = '' OR v.address = @address)
       AND (NOT @by_user::boolean OR v.user_id = person.user_id)
@@ -14,7 +15,7 @@ SELECT newest.id, newest.created_at FROM unnest(@user_ids::uuid[]) AS person (us
 ORDER BY newest.created_at DESC, newest.id DESC LIMIT @most::integer;
 
 -- name: VerificationsAmong :many
--- The filter by status restates ledger.Verification.StatusAt.
+-- Returns those of the given verifications that pass the filters. The status expression must match ledger.Verification.StatusAt.
 SELECT sqlc.embed(v), u.external_id, u.origin, statement_timestamp()::timestamptz AS now,
     t.expires_at AS link_expires_at, e.state AS mail_state, e.trouble, e.cause
 FROM verifications v

@@ -85,7 +85,7 @@ type VerificationsAmongRow struct {
 	Cause         *ledger.Cause
 }
 
-// The filter by status restates ledger.Verification.StatusAt.
+// Returns those of the given verifications that pass the filters. The status expression must match ledger.Verification.StatusAt.
 func (q *Queries) VerificationsAmong(ctx context.Context, arg VerificationsAmongParams) ([]VerificationsAmongRow, error) {
 	rows, err := q.db.Query(ctx, verificationsAmong,
 		arg.Ids,
@@ -143,7 +143,7 @@ const verificationsWindow = `-- name: VerificationsWindow :many
 
 SELECT newest.id, newest.created_at FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
     SELECT v.id, v.created_at FROM verifications v
-    WHERE v.app_id = $2 AND v.created_at < 'infinity' -- the condition of the index verifications_by_app
+    WHERE v.app_id = $2 AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
       AND v.created_at > $3 AND v.created_at <= $4 AND (v.created_at < $4 OR v.id < $5)
       AND ($6::text = '' OR v.address = $6)
       AND (NOT $7::boolean OR v.user_id = person.user_id)
@@ -168,9 +168,10 @@ type VerificationsWindowRow struct {
 	CreatedAt time.Time
 }
 
-// The API's list of verifications. The first query walks an index, and the second filters what that found.
-// The newest before a cursor. Each of a person's users is walked by itself, as no index orders two together.
-// LIMIT (SELECT …) hides the number from the planner, which would else sort all that a busy address has.
+// The API lists verifications in two steps: VerificationsWindow reads ids from an index, and VerificationsAmong filters them.
+// Returns the ids of the newest verifications before a cursor. Each of a person's users is read separately, because no index orders the
+// rows of two users together. LIMIT (SELECT n) hides the number from the planner, which would otherwise read and sort all the
+// verifications of a busy address.
 func (q *Queries) VerificationsWindow(ctx context.Context, arg VerificationsWindowParams) ([]VerificationsWindowRow, error) {
 	rows, err := q.db.Query(ctx, verificationsWindow,
 		arg.UserIds,

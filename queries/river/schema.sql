@@ -1,4 +1,4 @@
--- What sqlc needs to know of River's table. River's own migrations make it.
+-- This file only tells sqlc the columns of River's table that we use. River's own migrations create the table.
 CREATE TABLE river_job (
     id           bigint PRIMARY KEY,
     args         jsonb NOT NULL,
