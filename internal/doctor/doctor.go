@@ -3,11 +3,17 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
+	"counterfoil/internal/mail/mailer"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/secret"
 	"counterfoil/internal/weburl"
 )
 
@@ -68,4 +74,174 @@ func get(ctx context.Context, target string) (*http.Response, error) {
 func isUnencrypted(publicURL string) bool {
 	u, err := url.Parse(publicURL)
 	return err == nil && u.Scheme == "http" && !weburl.IsLoopback(u.Hostname())
+}
+
+// Unreachable is the check of a database that could not be opened.
+func Unreachable(err error) Check {
+	return Check{Fail, "database", err.Error(), "Check COUNTERFOIL_DATABASE_URL, and that PostgreSQL runs and admits this host and user."}
+}
+
+// Database checks the connection, the schema, the clocks, who else may use the tables, and the server keys.
+func Database(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) []Check {
+	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	var checks []Check
+	for _, check := range []func(context.Context, *postgres.DB) Check{connection, schema, clock, tableAccess} {
+		checks = append(checks, check(ctx, db))
+		if checks[len(checks)-1].Status == Fail {
+			return checks
+		}
+	}
+	return append(checks, serverKeys(ctx, db, keys))
+}
+
+func connection(ctx context.Context, db *postgres.DB) Check {
+	const name = "database"
+	switch err := db.CheckWritable(ctx); {
+	case errors.Is(err, postgres.ErrReadOnly):
+		return Check{Fail, name, err.Error(), "Point COUNTERFOIL_DATABASE_URL at the primary, or wait until the failover has ended."}
+	case err != nil:
+		return Unreachable(err)
+	case db.Pooled():
+		return Check{OK, name, "connected, through a pooler", ""}
+	}
+	return Check{OK, name, "connected", ""}
+}
+
+func schema(ctx context.Context, db *postgres.DB) Check {
+	const name = "schema"
+	err := db.CheckSchema(ctx)
+	misplaced, isMisplaced := errors.AsType[postgres.SchemaError](err)
+	switch {
+	case isMisplaced:
+		return Check{Fail, name, misplaced.Found, misplaced.Remedy + "."}
+	case errors.Is(err, postgres.ErrSchemaBehind):
+		const remedy = "Run counterfoil migrate. If an earlier release uses this database, first take a backup and stop its nodes."
+		return Check{Fail, name, "migrations are missing", remedy}
+	case err != nil:
+		return Check{Fail, name, err.Error(), "Run the version of counterfoil that last migrated this database, or a newer one."}
+	}
+	return Check{OK, name, "current", ""}
+}
+
+func clock(ctx context.Context, db *postgres.DB) Check {
+	const name = "clock"
+	warning, err := db.CompareClocks(ctx)
+	switch {
+	case err != nil:
+		return Unreachable(err)
+	case warning != "":
+		return Check{Warn, name, warning, "Synchronize the clocks of both hosts, for example with NTP."}
+	}
+	return Check{OK, name, "within a minute of the database's", ""}
+}
+
+func tableAccess(ctx context.Context, db *postgres.DB) Check {
+	const name = "table access"
+	exposure, err := db.Exposure(ctx)
+	switch {
+	case err != nil:
+		return Check{Warn, name, err.Error(), "Check that this database user may read the catalogue."}
+	case exposure != nil:
+		return Check{Warn, name, exposure.Found, exposure.Remedy}
+	}
+	return Check{OK, name, "granted to no other role", ""}
+}
+
+func serverKeys(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) Check {
+	const name = "secret keys"
+	sealed, err := db.HashKeyGet(ctx)
+	if postgres.NoRows(err) {
+		return Check{OK, name, "well formed, and not used yet", ""}
+	}
+	if err != nil {
+		return Check{Fail, name, "read the hash key: " + err.Error(), "Check that this database user may read every table."}
+	}
+	if _, err := keys.Open(sealed); err != nil {
+		return Check{Fail, name, err.Error(), "Give this node the same COUNTERFOIL_SECRET_KEYS as the others."}
+	}
+	inUse, err := db.KeysInUse(ctx)
+	if err != nil {
+		return Check{Fail, name, "list the keys in use: " + err.Error(), "Check that this database user may read every table."}
+	}
+	for _, id := range inUse {
+		if !keys.Has(id) {
+			const remedy = "Add the old key back to COUNTERFOIL_SECRET_KEYS, after the new one."
+			return Check{Fail, name, "a live code needs a key that is missing", remedy}
+		}
+	}
+	return Check{OK, name, "they open this database", ""}
+}
+
+var mends = map[mailer.Stage]string{
+	mailer.Connect:  "Check the host and the port in COUNTERFOIL_SMTP_URL, and the firewall. Many hosts block port 25.",
+	mailer.Greeting: "Check the scheme and the port in COUNTERFOIL_SMTP_URL: smtp:// goes with 587, and smtps:// with 465.",
+	mailer.TLS:      "Check the scheme, the port and the host name in COUNTERFOIL_SMTP_URL.",
+	mailer.Auth:     "Check the user and the password in COUNTERFOIL_SMTP_URL. Percent-encode any of / ? # %.",
+	mailer.Sender:   "Use a COUNTERFOIL_MAIL_FROM that the relay allows, and add a login to COUNTERFOIL_SMTP_URL if it wants one.",
+}
+
+// SMTP turns an attempt's result into a check.
+func SMTP(name, success string, result mailer.Result) Check {
+	if result.OK() {
+		return Check{OK, name, success, ""}
+	}
+	mend, known := mends[result.Stage]
+	switch {
+	case known:
+	case result.RelayAtFault():
+		mend = "Check that the relay knows your login, has verified your sending domain, and has quota left."
+	default:
+		mend = "Try another recipient, and check that the relay has verified your sending domain."
+	}
+	if strings.HasPrefix(name, "fallback") {
+		mend = strings.ReplaceAll(mend, "COUNTERFOIL_SMTP_URL", "COUNTERFOIL_SMTP_FALLBACK_URL")
+	}
+	return Check{Fail, name, fmt.Sprintf("at the stage %q: %s", result.Stage, result.Reply), mend}
+}
+
+// SenderDomain reads the SPF and DMARC records. A missing one is a warning, as mail still leaves.
+func SenderDomain(ctx context.Context, resolver *net.Resolver, domain string) []Check {
+	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	spf, _ := record(ctx, resolver, "SPF", domain, "v=spf1", "the value that your mail provider gives, which begins v=spf1")
+	dmarc, isMissing := record(ctx, resolver, "DMARC", "_dmarc."+domain, "v=dmarc1", "v=DMARC1; p=none")
+	if !isMissing {
+		return []Check{spf, dmarc}
+	}
+	// A subdomain with no DMARC record of its own has that of a domain above.
+	for parent := parentOf(domain); strings.Contains(parent, "."); parent = parentOf(parent) {
+		if above, isMissing := record(ctx, resolver, "DMARC", "_dmarc."+parent, "v=dmarc1", ""); !isMissing {
+			return []Check{spf, above}
+		}
+	}
+	return []Check{spf, dmarc}
+}
+
+func parentOf(domain string) string {
+	_, parent, _ := strings.Cut(domain, ".")
+	return parent
+}
+
+func record(ctx context.Context, resolver *net.Resolver, name, host, prefix, example string) (_ Check, isMissing bool) {
+	texts, err := resolver.LookupTXT(ctx, host+".")
+	dnsErr, fromDNS := errors.AsType[*net.DNSError](err)
+	noRecord := fromDNS && dnsErr.IsNotFound
+	if err != nil && !noRecord {
+		return Check{Warn, name, "the look-up of " + host + " failed", "Check this host's DNS, or name a server with --resolver."}, false
+	}
+	var found []string
+	for _, text := range texts {
+		if strings.HasPrefix(strings.ToLower(text), prefix) {
+			found = append(found, text)
+		}
+	}
+	switch len(found) {
+	case 0:
+		mend := fmt.Sprintf("Add a TXT record at %s with %s.", host, example)
+		return Check{Warn, name, host + " has no record, so mail may land in spam", mend}, true
+	case 1:
+		return Check{OK, name, found[0], ""}, false
+	}
+	return Check{Fail, name, fmt.Sprintf("%s has %d records, and receivers then use none", host, len(found)), "Merge them into one."}, false
 }

@@ -2,8 +2,14 @@
 package metrics
 
 import (
+	"context"
+	"math"
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"counterfoil/internal/ledger"
 )
 
 // The series. Each counts what this node has committed.
@@ -39,4 +45,86 @@ func SetBreaker(relay string, isOpen bool) {
 		value = 1
 	}
 	breakers.WithLabelValues(relay).Set(value)
+}
+
+// readTime is how long a scrape waits for the database.
+const readTime = time.Second
+
+// Queue is the mail that waits, on all nodes together.
+type Queue struct {
+	Mails int
+	// Parked counts those among them that wait for a relay which refuses every recipient.
+	Parked int
+	Oldest time.Duration
+}
+
+// WatchQueue reads the queue at each scrape.
+func WatchQueue(read func(context.Context) (Queue, error)) {
+	prometheus.MustRegister(collector[Queue]{read: read, gauges: []gauge[Queue]{
+		{"counterfoil_queued_mails", "Mails that no relay has taken yet.",
+			func(q Queue) float64 { return float64(q.Mails) }},
+		{"counterfoil_held_mails", "Queued mails that are held, since the relay refuses every recipient.",
+			func(q Queue) float64 { return float64(q.Parked) }},
+		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest mail that no relay has taken.",
+			func(q Queue) float64 { return q.Oldest.Seconds() }},
+	}})
+	// An alert on a rise would miss the first failures of a series that begins with them.
+	Deliveries.WithLabelValues("accepted")
+	for _, reason := range ledger.FailureReasons {
+		Deliveries.WithLabelValues(string(reason))
+	}
+}
+
+// Webhooks is the events that have not arrived, at all endpoints together.
+type Webhooks struct {
+	Pending, Missed int
+	// Oldest is the age of the oldest pending one.
+	Oldest time.Duration
+}
+
+// WatchWebhooks reads them at each scrape.
+func WatchWebhooks(read func(context.Context) (Webhooks, error)) {
+	prometheus.MustRegister(collector[Webhooks]{read: read, gauges: []gauge[Webhooks]{
+		{"counterfoil_pending_webhooks", "Events that an endpoint has not taken yet, and that will be tried again.",
+			func(w Webhooks) float64 { return float64(w.Pending) }},
+		{"counterfoil_missed_webhooks", "Events that came while their endpoint was off, or ran out of attempts.",
+			func(w Webhooks) float64 { return float64(w.Missed) }},
+		{"counterfoil_oldest_pending_webhook_seconds", "Age of the oldest pending event.",
+			func(w Webhooks) float64 { return w.Oldest.Seconds() }},
+	}})
+}
+
+// collector gives several series from one read. They are NaN while the database is unreachable, so that
+// an outage doesn't look like an empty queue.
+type collector[Reading any] struct {
+	read   func(context.Context) (Reading, error)
+	gauges []gauge[Reading]
+}
+
+type gauge[Reading any] struct {
+	name, help string
+	value      func(Reading) float64
+}
+
+func (g gauge[Reading]) description() *prometheus.Desc {
+	return prometheus.NewDesc(g.name, g.help, nil, nil)
+}
+
+func (c collector[Reading]) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, g := range c.gauges {
+		descriptions <- g.description()
+	}
+}
+
+func (c collector[Reading]) Collect(series chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), readTime)
+	defer cancel()
+	reading, err := c.read(ctx)
+	for _, g := range c.gauges {
+		value := g.value(reading)
+		if err != nil {
+			value = math.NaN()
+		}
+		series <- prometheus.MustNewConstMetric(g.description(), prometheus.GaugeValue, value)
+	}
 }

@@ -4,14 +4,19 @@ package delivery
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/mail/dispatch"
@@ -20,6 +25,7 @@ import (
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification"
+	"counterfoil/queries"
 )
 
 type mailJob = river.Job[verification.MailJob]
@@ -219,4 +225,145 @@ func (w *Worker) messageFor(mail *Outgoing, promised *settings.Settings, relay m
 	}
 	content := w.composer.ContentOf(mail.Mail, mail.Occasion, promised, credential)
 	return w.composer.Message(mail.MessageID, mail.Email, relay, promised, content)
+}
+
+// replaceToken is for a queued mail whose link and code cannot be derived, because their server key has been removed.
+// It revokes the token, and moves the token's queued mails to a new version under the current key.
+//
+// The receipts stay as they are, since they record what was decided and answered at the time.
+func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
+	return w.recorder.withMail(ctx, mailID, func(tx *postgres.Tx, mail *Outgoing) error {
+		old := mail.Token
+		if mail.State != ledger.MailQueued || old.StateAt(mail.Now) != ledger.TokenLive || w.keys.Has(old.KeyID) {
+			return nil // a request or another worker came first
+		}
+		promised, err := w.recorder.settings.In(tx).Version(ctx, mail.SettingsVersion)
+		if err != nil {
+			return err
+		}
+		identity := ledger.Token{VerificationID: old.VerificationID, Version: old.Version + 1, AppID: old.AppID, UserID: old.UserID, ID: uuid.New()}
+		token := verification.IssueToken(identity, w.keys, promised, mail.Now)
+		if err := tx.TokenRevoke(ctx, old.VerificationID); err != nil {
+			return fmt.Errorf("revoke the token whose server key is gone: %w", err)
+		}
+		var tokens queries.TokensInsertParams
+		tokens.Add(token)
+		if err := tx.TokensInsert(ctx, tokens); err != nil {
+			return fmt.Errorf("issue a token under the current server key: %w", err)
+		}
+		move := queries.OutboxMoveToTokenParams{VerificationID: old.VerificationID, OldVersion: old.Version, NewVersion: token.Version}
+		if err := tx.OutboxMoveToToken(ctx, move); err != nil {
+			return fmt.Errorf("give the queued mails their new token: %w", err)
+		}
+		tx.AfterCommit(func() {
+			slog.InfoContext(ctx, "mail got a new token, since its server key is gone", "outbox_event_id", mailID)
+		})
+		return nil
+	})
+}
+
+// BacklogQueue is River's queue for mail that couldn't leave at once, and for retries. River works a
+// queue oldest first. So new mail can go first only if what is in its way moves here.
+const BacklogQueue = "mail_backlog"
+
+// trimSize is how many waiting jobs one transaction moves. River deletes no more at once.
+const trimSize = 10_000
+
+// makeWay ends the work on a job that got no send slot. Its mail keeps its place among the old ones.
+func (w *Worker) makeWay(ctx context.Context, job *mailJob) error {
+	// The jobs that River has yet to fetch would get no slot either. Many jobs make way at once, and one of them moves those.
+	if job.Queue == verification.MailQueue && !w.dispatcher.AllAway() && w.trimming.TryLock() {
+		defer w.trimming.Unlock()
+		if err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error { return w.trimMailQueue(ctx, tx) }); err != nil {
+			slog.WarnContext(ctx, "waiting mail was not moved to the backlog", "error", err)
+		}
+	}
+	if len(job.Errors) > 0 {
+		return river.JobSnooze(0) // its errors stand for an unrecorded attempt, which a new job would forget
+	}
+	return w.move(ctx, job, job.Args, job.ScheduledAt)
+}
+
+// move replaces a running job with one in its later queue, since River can change neither a job's queue nor its arguments.
+func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJob, dueAt time.Time) error {
+	err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
+		old, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx.Pgx, job)
+		if err != nil || old.State != rivertype.JobStateCompleted {
+			return err // with no error, River has taken this worker for dead and will run the old job again
+		}
+		return tx.Enqueue(ctx, laterJob(next, dueAt))
+	})
+	if err != nil {
+		slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
+		return river.JobSnooze(firstRetry)
+	}
+	return nil
+}
+
+// trimMailQueue moves all but the newest of the jobs that wait in the queue for new mail.
+func (w *Worker) trimMailQueue(ctx context.Context, tx *postgres.Tx) error {
+	ids, err := tx.JobsAllButNewest(ctx, verification.MailQueue, dispatch.Room)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	deleted, err := w.db.Jobs.JobDeleteManyTx(ctx, tx.Pgx, river.NewJobDeleteManyParams().
+		IDs(ids...).States(rivertype.JobStateAvailable).First(trimSize))
+	if err != nil {
+		return fmt.Errorf("delete the waiting jobs: %w", err)
+	}
+	var jobs []postgres.Job
+	for _, job := range deleted.Jobs {
+		var args verification.MailJob
+		if err := json.Unmarshal(job.EncodedArgs, &args); err != nil {
+			return fmt.Errorf("decode the job %d: %w", job.ID, err)
+		}
+		jobs = append(jobs, laterJob(args, job.ScheduledAt))
+	}
+	return tx.Enqueue(ctx, jobs...)
+}
+
+// laterJob is the job of a mail that is no longer new.
+func laterJob(args verification.MailJob, dueAt time.Time) postgres.Job {
+	if args.IsReminder {
+		return postgres.Job{Args: args, Queue: verification.ReminderQueue, DueAt: dueAt}
+	}
+	return postgres.Job{Args: args, Queue: BacklogQueue, DueAt: dueAt}
+}
+
+// enqueueAgain is for queued mails that have no job.
+func enqueueAgain(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) error {
+	if len(mails) == 0 {
+		return nil
+	}
+	reminders, err := tx.OutboxRemindersAmong(ctx, mails)
+	if err != nil {
+		return fmt.Errorf("see which mails are reminders: %w", err)
+	}
+	var jobs []postgres.Job
+	for _, id := range mails {
+		args := verification.MailJob{EventID: id, IsReminder: slices.Contains(reminders, id)}
+		jobs = append(jobs, laterJob(args, time.Time{}))
+	}
+	return tx.Enqueue(ctx, jobs...)
+}
+
+const (
+	firstRetry = 2 * time.Second
+	// quickRetry is the longest delay while a person is waiting.
+	quickRetry = 10 * time.Second
+)
+
+// RetryDelay is the time between the starts of two attempts on a mail of this age. For the first five
+// minutes, while a person is waiting, it doubles from 2 s to 10 s.
+// Then it is a fifth of the age, up to 15 minutes.
+func RetryDelay(age time.Duration) time.Duration {
+	if age < 5*time.Minute {
+		return min(max(age, firstRetry), quickRetry)
+	}
+	return min(age/5, 15*time.Minute)
+}
+
+// jobLimit covers the wait for a turn, the attempt and its record.
+func jobLimit(timeouts int) time.Duration {
+	return dispatch.MaxWait + mailer.NewAttempt(timeouts, false).Limit + batch.TimeLimit
 }

@@ -4,12 +4,17 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/wneessen/go-mail/smtp"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"counterfoil/internal/ledger"
 )
@@ -173,4 +178,100 @@ func greetingFailure(relay Relay, err error) Result {
 		result.Reply += "; a port with implicit TLS, such as 465, needs smtps:// in the URL"
 	}
 	return result
+}
+
+func (c *connection) login(ctx context.Context, relay Relay) Result {
+	if relay.User == "" {
+		return Result{}
+	}
+	_, offer := c.client.Extension("AUTH")
+	mechanisms := strings.Fields(strings.ToUpper(offer))
+	if relay.UsesOAuth {
+		return c.loginWithToken(ctx, relay, mechanisms)
+	}
+
+	// The relay's URL has already decided whether this connection may be unencrypted.
+	const allowUnencrypted = true
+	var auth smtp.Auth
+	switch {
+	case slices.Contains(mechanisms, "PLAIN"):
+		auth = smtp.PlainAuth("", relay.User, relay.Password, relay.Host, allowUnencrypted)
+	case slices.Contains(mechanisms, "LOGIN"):
+		auth = smtp.LoginAuth(relay.User, relay.Password, relay.Host, allowUnencrypted)
+	case slices.Contains(mechanisms, "XOAUTH2"):
+		return misconfigured(Auth, "the relay takes no password", "add ?auth=xoauth2 to the URL")
+	default:
+		return misconfigured(Auth,
+			"the relay offers neither AUTH PLAIN nor AUTH LOGIN",
+			"use a port with TLS, or leave the user out of the URL")
+	}
+	if err := c.client.Auth(auth); err != nil {
+		return failure(Auth, err)
+	}
+	return Result{}
+}
+
+func (c *connection) loginWithToken(ctx context.Context, relay Relay, mechanisms []string) Result {
+	if !slices.Contains(mechanisms, "XOAUTH2") {
+		return misconfigured(Auth, "the relay doesn't offer AUTH XOAUTH2", "use a port with TLS, or leave ?auth= out of the URL")
+	}
+	token, err := relay.Tokens.get(ctx)
+	if err != nil {
+		return tokenFailure(err)
+	}
+	if err := c.client.Auth(smtp.XOAuth2Auth(relay.User, token.AccessToken)); err != nil {
+		result := failure(Auth, err)
+		if result.FailureReason == ledger.FailureRelayRefused {
+			relay.Tokens.current.CompareAndSwap(token, nil) // it may have been revoked before its time
+		}
+		return result
+	}
+	return Result{}
+}
+
+// tokenFailure leaves out the body of a refusal, which may quote the request with its secret.
+func tokenFailure(err error) Result {
+	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		fault := fmt.Sprintf("the token URL answered %s %s", refused.Response.Status, refused.ErrorCode)
+		return misconfigured(Auth, fault, "check the variables COUNTERFOIL_SMTP_OAUTH_*")
+	}
+	result := failure(Auth, err)
+	result.Reply = "get an OAuth token: " + result.Reply
+	return result
+}
+
+const tokenTimeout = 10 * time.Second
+
+// Tokens gets access tokens for XOAUTH2 by the client-credentials flow, and keeps each while it is valid.
+type Tokens struct {
+	config  clientcredentials.Config
+	current atomic.Pointer[oauth2.Token]
+	// fetching lets one caller ask at a time. Unlike a mutex, it lets the others give up at their deadlines.
+	fetching chan struct{}
+}
+
+// NewTokens returns a source of tokens. It asks for none yet.
+func NewTokens(config clientcredentials.Config) *Tokens {
+	return &Tokens{config: config, fetching: make(chan struct{}, 1)}
+}
+
+func (t *Tokens) get(ctx context.Context) (*oauth2.Token, error) {
+	select {
+	case t.fetching <- struct{}{}:
+		defer func() { <-t.fetching }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if token := t.current.Load(); token.Valid() {
+		return token, nil
+	}
+	// A request that hangs must not keep the next one out for long.
+	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
+	defer cancel()
+	token, err := t.config.Token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.current.Store(token)
+	return token, nil
 }
