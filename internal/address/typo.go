@@ -79,25 +79,25 @@ func oneTypoApart(a, b string) bool {
 }
 
 // Slips lists the spellings one typo from s, so that a search can find near matches with an ordinary index.
-func Slips(s string) []string {
+func Typos(s string) []string {
 	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789.-_+@"
 	runes := []rune(s)
-	var slips []string
+	var typos []string
 	for i := range len(runes) + 1 {
 		head := string(runes[:i])
 		tail := runes[i:]
 		for _, r := range alphabet {
-			slips = append(slips, head+string(r)+string(tail)) // added
+			typos = append(typos, head+string(r)+string(tail)) // added
 			if len(tail) > 0 {
-				slips = append(slips, head+string(r)+string(tail[1:])) // replaced
+				typos = append(typos, head+string(r)+string(tail[1:])) // replaced
 			}
 		}
 		if len(tail) > 0 {
-			slips = append(slips, head+string(tail[1:])) // dropped
+			typos = append(typos, head+string(tail[1:])) // dropped
 		}
 		if len(tail) > 1 {
-			slips = append(slips, head+string(tail[1])+string(tail[0])+string(tail[2:])) // swapped
+			typos = append(typos, head+string(tail[1])+string(tail[0])+string(tail[2:])) // swapped
 		}
 	}
-	return slips
+	return typos
 }

@@ -11,7 +11,7 @@ func TestTheShortCutForOneTypoAgreesWithTheDistance(t *testing.T) {
 	spellings := rapid.StringMatching(`[abc]{0,5}`)
 	rapid.Check(t, func(t *rapid.T) {
 		a := spellings.Draw(t, "a")
-		for _, b := range append(Slips(a), a, spellings.Draw(t, "b")) {
+		for _, b := range append(Typos(a), a, spellings.Draw(t, "b")) {
 			if got, want := oneTypoApart(a, b), Distance(a, b) == 1; got != want {
 				t.Fatalf("%q and %q are one typo apart: got %v, want %v", a, b, got, want)
 			}

@@ -45,8 +45,8 @@ func PublicURL(ctx context.Context, publicURL string) Check {
 	defer cancel()
 	response, err := get(ctx, publicURL+"/healthz")
 	if err != nil {
-		const mend = "Start counterfoil serve, and check the DNS, the certificate and the proxy of COUNTERFOIL_PUBLIC_URL."
-		return Check{Warn, name, err.Error(), mend}
+		const fix = "Start counterfoil serve, and check the DNS, the certificate and the proxy of COUNTERFOIL_PUBLIC_URL."
+		return Check{Warn, name, err.Error(), fix}
 	}
 	defer response.Body.Close()
 	switch {
@@ -56,8 +56,8 @@ func PublicURL(ctx context.Context, publicURL string) Check {
 		found := fmt.Sprintf("something else answers at %s/healthz, with %s", publicURL, response.Status)
 		return Check{Fail, name, found, "Set COUNTERFOIL_PUBLIC_URL to where people reach Counterfoil itself."}
 	case isUnencrypted(publicURL):
-		const mend = "Put a TLS proxy in front, and use https:// in COUNTERFOIL_PUBLIC_URL."
-		return Check{Warn, name, "links and cookies travel in the clear", mend}
+		const fix = "Put a TLS proxy in front, and use https:// in COUNTERFOIL_PUBLIC_URL."
+		return Check{Warn, name, "links and cookies travel in the clear", fix}
 	}
 	return Check{OK, name, publicURL + " answers", ""}
 }
@@ -173,7 +173,7 @@ func serverKeys(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) Ch
 	return Check{OK, name, "they open this database", ""}
 }
 
-var mends = map[mailer.Stage]string{
+var fixes = map[mailer.Stage]string{
 	mailer.Connect:  "Check the host and the port in COUNTERFOIL_SMTP_URL, and the firewall. Many hosts block port 25.",
 	mailer.Greeting: "Check the scheme and the port in COUNTERFOIL_SMTP_URL: smtp:// goes with 587, and smtps:// with 465.",
 	mailer.TLS:      "Check the scheme, the port and the host name in COUNTERFOIL_SMTP_URL.",
@@ -186,18 +186,18 @@ func SMTP(name, success string, result mailer.Result) Check {
 	if result.OK() {
 		return Check{OK, name, success, ""}
 	}
-	mend, known := mends[result.Stage]
+	fix, known := fixes[result.Stage]
 	switch {
 	case known:
 	case result.RelayAtFault():
-		mend = "Check that the relay knows your login, has verified your sending domain, and has quota left."
+		fix = "Check that the relay knows your login, has verified your sending domain, and has quota left."
 	default:
-		mend = "Try another recipient, and check that the relay has verified your sending domain."
+		fix = "Try another recipient, and check that the relay has verified your sending domain."
 	}
 	if strings.HasPrefix(name, "fallback") {
-		mend = strings.ReplaceAll(mend, "COUNTERFOIL_SMTP_URL", "COUNTERFOIL_SMTP_FALLBACK_URL")
+		fix = strings.ReplaceAll(fix, "COUNTERFOIL_SMTP_URL", "COUNTERFOIL_SMTP_FALLBACK_URL")
 	}
-	return Check{Fail, name, fmt.Sprintf("at the stage %q: %s", result.Stage, result.Reply), mend}
+	return Check{Fail, name, fmt.Sprintf("at the stage %q: %s", result.Stage, result.Reply), fix}
 }
 
 // SenderDomain reads the SPF and DMARC records. A missing one is a warning, as mail still leaves.
@@ -238,8 +238,8 @@ func record(ctx context.Context, resolver *net.Resolver, name, host, prefix, exa
 	}
 	switch len(found) {
 	case 0:
-		mend := fmt.Sprintf("Add a TXT record at %s with %s.", host, example)
-		return Check{Warn, name, host + " has no record, so mail may land in spam", mend}, true
+		fix := fmt.Sprintf("Add a TXT record at %s with %s.", host, example)
+		return Check{Warn, name, host + " has no record, so mail may land in spam", fix}, true
 	case 1:
 		return Check{OK, name, found[0], ""}, false
 	}

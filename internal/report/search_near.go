@@ -36,7 +36,7 @@ func (r *AppReader) searchNearAny(ctx context.Context, query string, addresses [
 func (r *AppReader) searchNear(ctx context.Context, wanted string) (Found, error) {
 	spellings := address.Stored(wanted).OtherSpellings()
 	if len(wanted) <= maxLengthForSlips {
-		spellings = append(spellings, address.Slips(wanted)...)
+		spellings = append(spellings, address.Typos(wanted)...)
 	}
 	untagged := address.Stored(wanted).UntaggedLocal()
 	rows, err := r.db.SearchNear(ctx, reports.SearchNearParams{AppID: r.app, Spellings: spellings, Address: wanted, Untagged: untagged})

@@ -17,8 +17,8 @@ const (
 	queuePrefix = "webhooks-"
 	// WorkersPerQueue is how many events a node posts to one endpoint at once.
 	WorkersPerQueue = 10
-	// lookPeriod is how long a new endpoint's first event may wait for a worker.
-	lookPeriod = time.Second
+	// pollPeriod is how long a new endpoint's first event may wait for a worker.
+	pollPeriod = time.Second
 )
 
 // queueOf is an endpoint's own River queue, so that a receiver that hangs holds up only its own events.
@@ -34,7 +34,7 @@ func WorkQueues(ctx context.Context, db *postgres.DB, queues *river.QueueBundle)
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(lookPeriod):
+		case <-time.After(pollPeriod):
 		}
 	}
 }
@@ -48,7 +48,7 @@ func levelOf(err error) slog.Level {
 }
 
 func followEndpoints(ctx context.Context, db *postgres.DB, queues *river.QueueBundle, working map[string]bool) error {
-	listing, cancel := context.WithTimeout(ctx, 5*lookPeriod)
+	listing, cancel := context.WithTimeout(ctx, 5*pollPeriod)
 	defer cancel()
 	endpoints, err := db.OnJobs().EndpointsOfAllApps(listing)
 	if err != nil {
@@ -80,7 +80,7 @@ func followEndpoints(ctx context.Context, db *postgres.DB, queues *river.QueueBu
 
 // stopQueue doesn't wait long for posts that hang, since a new endpoint may be waiting. The next look tries again.
 func stopQueue(ctx context.Context, queues *river.QueueBundle, queue string) error {
-	ctx, cancel := context.WithTimeout(ctx, lookPeriod)
+	ctx, cancel := context.WithTimeout(ctx, pollPeriod)
 	defer cancel()
 	if err := queues.Remove(ctx, queue); err != nil {
 		return fmt.Errorf("stop a removed endpoint's queue: %w", err)

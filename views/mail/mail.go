@@ -117,8 +117,8 @@ func render(part templ.Component) (string, error) {
 	return html.String(), nil
 }
 
-// startVariant is where a line begins. Mail programs don't know text-align:start.
-func (c Content) startVariant() string {
+// startSide is where a line begins. Mail programs don't know text-align:start.
+func (c Content) startSide() string {
 	if c.Direction == "rtl" {
 		return "right"
 	}

@@ -33,8 +33,8 @@ type Event struct {
 
 // failure is a bounce, which is hard only if the address is dead. The detail decides that. The
 // reporter's own verdict counts where the detail says nothing.
-func failure(detail string, verdict ledger.Cause) Event {
-	return failureBy(reply.Read(detail).FromReport(verdict), detail)
+func failure(detail string, reporterCause ledger.Cause) Event {
+	return failureBy(reply.Read(detail).FromReport(reporterCause), detail)
 }
 
 func failureBy(cause ledger.Cause, detail string) Event {
@@ -46,11 +46,11 @@ func failureBy(cause ledger.Cause, detail string) Event {
 }
 
 // softFailure is a bounce that its reporter doesn't blame on the address, so it never blocks.
-func softFailure(detail string, verdict ledger.Cause) Event {
-	if event := failure(detail, verdict); event.Kind == ledger.ReportKindSoftBounce && event.Cause != ledger.CauseUnexplained {
+func softFailure(detail string, reporterCause ledger.Cause) Event {
+	if event := failure(detail, reporterCause); event.Kind == ledger.ReportKindSoftBounce && event.Cause != ledger.CauseUnexplained {
 		return event
 	}
-	return failureBy(verdict, detail)
+	return failureBy(reporterCause, detail)
 }
 
 func delivered(detail string) Event { return Event{Kind: ledger.ReportKindDelivered, Detail: detail} }

@@ -159,7 +159,7 @@ func (c *contents) readStatus(fields textproto.MIMEHeader) Event {
 		guess := reply.Read(status).FromReport(ledger.CauseUnexplained)
 		diagnostic := fields.Get("Diagnostic-Code")
 		if diagnostic == "" && guess == ledger.CauseUnexplained {
-			diagnostic = essence(c.explanation)
+			diagnostic = fromServerReply(c.explanation)
 		}
 		event := failure(diagnostic+stageIn(c.explanation), guess)
 		event.Detail = strings.TrimSpace(status + " " + diagnostic)
@@ -234,14 +234,14 @@ func readNotice(subject, explanation string) Event {
 	if event.Cause == ledger.CauseUnexplained && !failed.MatchString(words) {
 		return Event{}
 	}
-	event.Detail = essence(explanation)
+	event.Detail = fromServerReply(explanation)
 	return event
 }
 
 var remoteReply = regexp.MustCompile(`\b[45]\d\d[ -]`)
 
 // essence leaves out a notice's opening words, if it goes on to quote a server's reply.
-func essence(explanation string) string {
+func fromServerReply(explanation string) string {
 	if start := remoteReply.FindStringIndex(explanation); start != nil {
 		explanation = explanation[start[0]:]
 	}

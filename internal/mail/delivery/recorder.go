@@ -131,7 +131,7 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 	if err := insertAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}
-	if err := endRuns(ctx, tx, attempts); err != nil {
+	if err := endStreaks(ctx, tx, attempts); err != nil {
 		return err
 	}
 	for _, a := range attempts {
@@ -145,7 +145,7 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 
 // insertAttempts is for attempts that all ended alike, under their users' locks. It skips those that were recorded before.
 func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
-	if err := deleteUnconfirmedAttemptsAhead(ctx, tx, attempts); err != nil {
+	if err := deleteWriteAheadAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}
 	c := changeOfAttempt(attempts[0])
@@ -174,7 +174,7 @@ func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, 
 	if a.at.Sub(a.mail.CreatedAt) <= lateAfter {
 		return nil
 	}
-	promised, err := store.In(tx).Version(ctx, a.mail.SettingsVersion)
+	mailSettings, err := store.In(tx).Version(ctx, a.mail.SettingsVersion)
 	if err != nil {
 		return err
 	}
@@ -182,8 +182,8 @@ func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, 
 		VerificationID: a.mail.VerificationID,
 		Version:        a.mail.TokenVersion,
 		FromTime:       a.at,
-		LinkLifetime:   promised.LinkLifetime,
-		CodeLifetime:   promised.CodeLife(),
+		LinkLifetime:   mailSettings.LinkLifetime,
+		CodeLifetime:   mailSettings.CodeLife(),
 	})
 	if err != nil {
 		return fmt.Errorf("restart a late mail's token: %w", err)
@@ -204,7 +204,7 @@ type Outgoing struct {
 	// UnconfirmedAttempts counts the attempts after which it may have left.
 	UnconfirmedAttempts int
 
-	refusal refusalFate
+	refusal refusalOutcome
 	// hasNewer says that its verification has a later mail.
 	hasNewer bool
 }
@@ -227,7 +227,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 			ExternalID:          row.ExternalID,
 			Now:                 row.Now,
 			UnconfirmedAttempts: row.UnconfirmedAttempts,
-			refusal:             refusalFate(row.RefusalFate),
+			refusal:             refusalOutcome(row.RefusalFate),
 			hasNewer:            row.HasNewer,
 		}
 	}
@@ -240,7 +240,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 // maxUnconfirmedAttempts is the number of doubts at which a mail is given up.
 const maxUnconfirmedAttempts = 3
 
-var changeOfLastUnconfirmedAttempt = change{event: doubtedTooOften, reason: new(ledger.FailureUncertain)}
+var changeOfLastUnconfirmedAttempt = change{event: unconfirmedTooOften, reason: new(ledger.FailureUncertain)}
 
 func unrecordedAttempt(mail *Outgoing, at time.Time, relay string) attempt {
 	return attempt{mail: mail, at: at, result: mailer.Result{
@@ -251,22 +251,22 @@ func unrecordedAttempt(mail *Outgoing, at time.Time, relay string) attempt {
 	}}
 }
 
-// recordUnrecorded notes that a worker had the mail, and stopped or failed before it recorded anything.
-func (r *Recorder) recordUnrecorded(ctx context.Context, mail *Outgoing, at time.Time) error {
+// recordLostAttempt notes that a worker had the mail, and stopped or failed before it recorded anything.
+func (r *Recorder) recordLostAttempt(ctx context.Context, mail *Outgoing, at time.Time) error {
 	return r.recordOnce(ctx, unrecordedAttempt(mail, at, ""))
 }
 
-// recordUnconfirmedAttemptAhead is for a mail that is already in doubt, just before it goes again. The attempt's
+// writeAheadAttempt is for a mail that is already in doubt, just before it goes again. The attempt's
 // real record replaces this one. So a copy is counted even if nothing can be written afterwards, and
 // a worker that dies while the mail only waits adds no doubt.
-func (r *Recorder) recordUnconfirmedAttemptAhead(ctx context.Context, mail *Outgoing, relay string) error {
+func (r *Recorder) writeAheadAttempt(ctx context.Context, mail *Outgoing, relay string) error {
 	return r.withMail(ctx, mail.ID, func(tx *postgres.Tx, _ *Outgoing) error {
 		return insertAttempts(ctx, tx, []attempt{unrecordedAttempt(mail, mail.Now, relay)})
 	})
 }
 
-// deleteUnconfirmedAttemptsAhead removes what recordUnconfirmedAttemptAhead wrote for these attempts.
-func deleteUnconfirmedAttemptsAhead(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
+// deleteWriteAheadAttempts removes what writeAheadAttempt wrote for these attempts.
+func deleteWriteAheadAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
 	for _, a := range attempts {
 		if a.mail.UnconfirmedAttempts == 0 {
 			continue

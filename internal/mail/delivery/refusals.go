@@ -23,21 +23,21 @@ import (
 	"counterfoil/queries"
 )
 
-// refusalsToHold is the place in a run of the first mail that is held.
-const refusalsToHold = 10
+// refusalsToPark is the place in a run of the first mail that is held.
+const refusalsToPark = 10
 
-// refusalFate is what became of a mail in a run. It is empty for a mail that is in none.
-type refusalFate string
+// refusalOutcome is what became of a mail in a run. It is empty for a mail that is in none.
+type refusalOutcome string
 
 const (
-	refusalFailed  refusalFate = "failed"
-	refusalHeld    refusalFate = "held"
-	refusalRetried refusalFate = "retried"
+	refusalFailed  refusalOutcome = "failed"
+	refusalParked  refusalOutcome = "held"
+	refusalRetried refusalOutcome = "retried"
 )
 
 // applyRefusal fails or holds a mail that the relay refused for good, and adds it to the relay's run.
 func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attempt) error {
-	if mail.refusal == refusalHeld || mail.refusal == refusalFailed {
+	if mail.refusal == refusalParked || mail.refusal == refusalFailed {
 		return nil // this attempt was recorded before
 	}
 	relay := a.result.Relay
@@ -48,20 +48,20 @@ func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attemp
 		return applySecondRefusal(ctx, tx, mail, a)
 	}
 	c := changeOfAttempt(a)
-	earlier, err := tx.RefusalsInOpenStreak(ctx, relay, refusalsToHold)
+	earlier, err := tx.RefusalsInOpenStreak(ctx, relay, refusalsToPark)
 	if err != nil {
 		return fmt.Errorf("count the relay's refusals in a row: %w", err)
 	}
-	fate := refusalFailed
-	if earlier+1 >= refusalsToHold {
-		fate = refusalHeld
+	outcome := refusalFailed
+	if earlier+1 >= refusalsToPark {
+		outcome = refusalParked
 		c.event = relayRefusesEveryone
 		slog.WarnContext(ctx, "mail held, since the relay refuses every recipient", "outbox_event_id", a.mail.ID, "relay", relay)
 	}
 	if err := applyChange(ctx, tx, mail, c); err != nil {
 		return err
 	}
-	if err := tx.RefusalInsert(ctx, queries.RefusalInsertParams{OutboxEventID: a.mail.ID, Relay: relay, Fate: string(fate)}); err != nil {
+	if err := tx.RefusalInsert(ctx, queries.RefusalInsertParams{OutboxEventID: a.mail.ID, Relay: relay, Fate: string(outcome)}); err != nil {
 		return fmt.Errorf("add to the relay's run of refusals: %w", err)
 	}
 	return nil
@@ -80,28 +80,28 @@ func applySecondRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a 
 	return applyChange(ctx, tx, mail, c)
 }
 
-// endRuns ends every open run, since a relay has taken these mails. A ReviewJob then deals with the runs' own mails,
+// endStreaks ends every open run, since a relay has taken these mails. A ReviewJob then deals with the runs' own mails,
 // as that needs other users' locks.
-func endRuns(ctx context.Context, tx *postgres.Tx, taken []attempt) error {
-	ended, err := tx.RefusalsEndStreaks(ctx, taken[0].result.Relay)
+func endStreaks(ctx context.Context, tx *postgres.Tx, accepted []attempt) error {
+	ended, err := tx.RefusalsEndStreaks(ctx, accepted[0].result.Relay)
 	if err != nil {
 		return fmt.Errorf("end the runs of refusals: %w", err)
 	}
 	wasRefused := func(a attempt) bool { return a.mail.refusal != "" }
-	if ended == 0 && !slices.ContainsFunc(taken, wasRefused) {
+	if ended == 0 && !slices.ContainsFunc(accepted, wasRefused) {
 		return nil
 	}
 	return tx.Enqueue(ctx, postgres.Job{Args: ReviewJob{}})
 }
 
-// reviewRuns does what is due for the runs that have ended. It may be repeated at any time.
-func (r *Recorder) reviewRuns(ctx context.Context) error {
+// reviewStreaks does what is due for the runs that have ended. It may be repeated at any time.
+func (r *Recorder) reviewStreaks(ctx context.Context) error {
 	err := r.db.Transact(ctx, func(tx *postgres.Tx) error {
-		held, err := tx.RefusalsRelease(ctx)
+		parked, err := tx.RefusalsRelease(ctx)
 		if err != nil {
 			return fmt.Errorf("release held mails: %w", err)
 		}
-		return enqueueAgain(ctx, tx, held...)
+		return enqueueAgain(ctx, tx, parked...)
 	})
 	if err != nil {
 		return err
@@ -111,11 +111,11 @@ func (r *Recorder) reviewRuns(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the runs of refusals that have ended: %w", err)
 	}
-	for key, run := range groupRuns(rows) {
+	for key, streak := range groupStreaks(rows) {
 		switch {
-		case run.oneWasTaken && len(run.failed) > 0:
-			err = r.undoRefusals(ctx, run.failed)
-		case !run.oneIsQueued:
+		case streak.anyAccepted && len(streak.failed) > 0:
+			err = r.undoRefusals(ctx, streak.failed)
+		case !streak.anyQueued:
 			err = r.db.RefusalsDeleteStreak(ctx, key.relay, key.endedAt)
 		}
 		if err != nil {
@@ -125,34 +125,34 @@ func (r *Recorder) reviewRuns(ctx context.Context) error {
 	return nil
 }
 
-type runKey struct {
+type streakKey struct {
 	relay   string
 	endedAt time.Time
 }
 
-// endedRun is what has become of a run's mails.
-type endedRun struct {
+// endedStreak is what has become of a run's mails.
+type endedStreak struct {
 	failed      []uuid.UUID
-	oneIsQueued bool
-	oneWasTaken bool
+	anyQueued   bool
+	anyAccepted bool
 }
 
-func groupRuns(rows []queries.RefusalsOfEndedStreaksRow) map[runKey]endedRun {
-	runs := map[runKey]endedRun{}
+func groupStreaks(rows []queries.RefusalsOfEndedStreaksRow) map[streakKey]endedStreak {
+	streaks := map[streakKey]endedStreak{}
 	for _, row := range rows {
-		key := runKey{relay: row.Relay, endedAt: row.StreakEndedAt}
-		run := runs[key]
+		key := streakKey{relay: row.Relay, endedAt: row.StreakEndedAt}
+		streak := streaks[key]
 		switch {
-		case refusalFate(row.Fate) == refusalFailed:
-			run.failed = append(run.failed, row.OutboxEventID)
+		case refusalOutcome(row.Fate) == refusalFailed:
+			streak.failed = append(streak.failed, row.OutboxEventID)
 		case row.State == ledger.MailQueued:
-			run.oneIsQueued = true
+			streak.anyQueued = true
 		case row.State == ledger.MailAccepted, row.State == ledger.MailDelivered:
-			run.oneWasTaken = true
+			streak.anyAccepted = true
 		}
-		runs[key] = run
+		streaks[key] = streak
 	}
-	return runs
+	return streaks
 }
 
 func (r *Recorder) undoRefusals(ctx context.Context, mails []uuid.UUID) error {

@@ -15,11 +15,11 @@ import (
 	"counterfoil/queries"
 )
 
-// reportFate is what became of a report.
-type reportFate int
+// reportOutcome is what became of a report.
+type reportOutcome int
 
 const (
-	namedNoMail reportFate = iota
+	namedNoMail reportOutcome = iota
 	knownAlready
 	stored
 )
@@ -30,7 +30,7 @@ func (r *Recorder) RecordReport(ctx context.Context, source string, report bounc
 	if len(report.IDs) == 0 && report.Nonce == "" {
 		return false, nil
 	}
-	fate, err := postgres.InTx(ctx, r.db, func(tx *postgres.Tx) (reportFate, error) {
+	outcome, err := postgres.InTx(ctx, r.db, func(tx *postgres.Tx) (reportOutcome, error) {
 		if err := spendNonce(ctx, tx, source, report.Nonce); err != nil {
 			return namedNoMail, err
 		}
@@ -42,10 +42,10 @@ func (r *Recorder) RecordReport(ctx context.Context, source string, report bounc
 	if err != nil {
 		return false, err
 	}
-	if fate == stored {
+	if outcome == stored {
 		metrics.Deliveries.WithLabelValues(string(report.Kind)).Inc()
 	}
-	return fate != namedNoMail, nil
+	return outcome != namedNoMail, nil
 }
 
 // spendNonce takes each signature once, for a provider whose signature doesn't cover the event.
@@ -63,7 +63,7 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 	return nil
 }
 
-func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportFate, error) {
+func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportOutcome, error) {
 	mail, err := lockQuotedMail(ctx, tx, report.IDs)
 	if err != nil {
 		return namedNoMail, err

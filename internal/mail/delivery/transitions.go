@@ -20,17 +20,17 @@ type event string
 // What a worker finds out.
 const (
 	relayAccepted event = "the relay took it"
-	// relayPutOff is any failure that is worth another try.
-	relayPutOff         event = "the relay put it off"
+	// relayDeferred is any failure that is worth another try.
+	relayDeferred       event = "the relay put it off"
 	relayRejected       event = "the relay rejected it"
 	relayKnowsNoMailbox event = "the relay knows no such mailbox"
 	// relayRefusesEveryone holds a mail, and refusalDisproved brings one back. See refusals.go.
 	relayRefusesEveryone event = "the relay refuses every recipient"
 	refusalDisproved     event = "the relay's refusal proved wrong"
-	// doubtedTooOften ends a mail that may have left three times. See doubts.go.
-	doubtedTooOften event = "no reply came for the third time"
-	carried         event = "a newer mail with its token left"
-	linkExpired     event = "its link expired before it left"
+	// unconfirmedTooOften ends a mail that may have left three times. See doubts.go.
+	unconfirmedTooOften event = "no reply came for the third time"
+	superseded          event = "a newer mail with its token left"
+	linkExpired         event = "its link expired before it left"
 	// tokenDied is for a mail whose token was used or revoked before its turn, and for a reminder that is no longer wanted.
 	tokenDied event = "its token died"
 )
@@ -65,14 +65,14 @@ var (
 var transitions = []transition{
 	// A mail that was cancelled while on its way has left all the same.
 	{event: relayAccepted, from: []ledger.MailState{ledger.MailQueued, ledger.MailCancelled}, to: ledger.MailAccepted},
-	{event: relayPutOff, from: queued, to: ledger.MailQueued},
+	{event: relayDeferred, from: queued, to: ledger.MailQueued},
 	{event: relayRejected, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
 	{event: relayKnowsNoMailbox, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed, blocks: ledger.ReportKindHardBounce},
 	{event: relayRefusesEveryone, from: queued, to: ledger.MailQueued},
 	{event: refusalDisproved, from: []ledger.MailState{ledger.MailFailed}, to: ledger.MailQueued},
 	// The app is told nothing, since the mail has probably arrived.
-	{event: doubtedTooOften, from: queued, to: ledger.MailFailed},
-	{event: carried, from: queued, to: ledger.MailAccepted},
+	{event: unconfirmedTooOften, from: queued, to: ledger.MailFailed},
+	{event: superseded, from: queued, to: ledger.MailAccepted},
 	{event: linkExpired, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
 	{event: tokenDied, from: queued, to: ledger.MailCancelled},
 
@@ -107,15 +107,15 @@ func commandStatusFor(state ledger.MailState) ledger.CommandStatus {
 
 // change is an event, with what the mail records of it. Each of those may be nil.
 type change struct {
-	event   event
-	reason  *ledger.FailureReason
-	cause   *ledger.Cause
-	carrier *uuid.UUID
+	event      event
+	reason     *ledger.FailureReason
+	cause      *ledger.Cause
+	superseder *uuid.UUID
 }
 
 func changeOfAttempt(a attempt) change {
 	result := a.result
-	c := change{event: relayPutOff, reason: &result.FailureReason, cause: result.Cause}
+	c := change{event: relayDeferred, reason: &result.FailureReason, cause: result.Cause}
 	switch {
 	case result.OK():
 		return change{event: relayAccepted}
@@ -218,7 +218,7 @@ func move(ctx context.Context, tx *postgres.Tx, t transition, c change, ids ...u
 		State:         t.to,
 		FailureReason: c.reason,
 		Cause:         c.cause,
-		SupersededBy:  c.carrier,
+		SupersededBy:  c.superseder,
 		CommandStatus: commandStatusFor(t.to),
 	}
 	for _, state := range t.from {

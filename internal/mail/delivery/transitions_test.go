@@ -23,12 +23,12 @@ func after(state ledger.MailState, e event) string {
 func TestWorkersFindingsMoveOnlyAMailThatHasNotSettled(t *testing.T) {
 	for e, want := range map[event]string{
 		relayAccepted:        "accepted",
-		relayPutOff:          "queued",
+		relayDeferred:        "queued",
 		relayRejected:        "failed mail.failed",
 		relayKnowsNoMailbox:  "failed hard_bounce mail.failed",
 		relayRefusesEveryone: "queued",
-		doubtedTooOften:      "failed",
-		carried:              "accepted",
+		unconfirmedTooOften:  "failed",
+		superseded:           "accepted",
 		linkExpired:          "failed mail.failed",
 		tokenDied:            "cancelled",
 	} {

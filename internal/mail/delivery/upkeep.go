@@ -32,10 +32,10 @@ func (r *Recorder) SweepWorker() river.Worker[SweepJob] {
 		if err := r.settleDeadTokens(ctx); err != nil {
 			return err
 		}
-		if err := r.db.Transact(ctx, func(tx *postgres.Tx) error { return adoptOrphans(ctx, tx) }); err != nil {
+		if err := r.db.Transact(ctx, func(tx *postgres.Tx) error { return enqueueOrphans(ctx, tx) }); err != nil {
 			return err
 		}
-		return r.reviewRuns(ctx)
+		return r.reviewStreaks(ctx)
 	})
 }
 
@@ -53,8 +53,8 @@ func (r *Recorder) settleDeadTokens(ctx context.Context) error {
 	return nil
 }
 
-// adoptOrphans gives a job to each queued mail that has lost its own, as to a restore or a cleaning by hand.
-func adoptOrphans(ctx context.Context, tx *postgres.Tx) error {
+// enqueueOrphans gives a job to each queued mail that has lost its own, as to a restore or a cleaning by hand.
+func enqueueOrphans(ctx context.Context, tx *postgres.Tx) error {
 	if err := tx.LockNamed(ctx, "orphaned mails"); err != nil {
 		return fmt.Errorf("lock the search for mails with no job: %w", err)
 	}
@@ -81,5 +81,5 @@ func (ReviewJob) InsertOpts() river.InsertOpts {
 
 // ReviewWorker works ReviewJob.
 func (r *Recorder) ReviewWorker() river.Worker[ReviewJob] {
-	return river.WorkFunc(func(ctx context.Context, _ *river.Job[ReviewJob]) error { return r.reviewRuns(ctx) })
+	return river.WorkFunc(func(ctx context.Context, _ *river.Job[ReviewJob]) error { return r.reviewStreaks(ctx) })
 }

@@ -70,11 +70,11 @@ func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 	if job.Queue != verification.MailQueue {
 		ticket.Number = job.ScheduledAt.UnixMicro() // a mail that has moved has a new job id, but keeps its time
 	}
-	turn := w.dispatcher.Wait(ctx, ticket)
-	if turn == nil {
-		return w.makeWay(ctx, job)
+	slot := w.dispatcher.Wait(ctx, ticket)
+	if slot == nil {
+		return w.postpone(ctx, job)
 	}
-	tried, retryIn, err := w.useTurn(ctx, job, turn)
+	tried, retryIn, err := w.useSlot(ctx, job, slot)
 	switch {
 	case err != nil:
 		slog.WarnContext(ctx, "mail put off", "outbox_event_id", job.Args.EventID, "error", err)
@@ -87,10 +87,10 @@ func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 	return w.finish(ctx, job, *tried)
 }
 
-// useTurn makes no attempt if the mail is not to be sent now. An error means that nothing was handed to the relay.
-func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Slot) (tried *attempt, retryIn time.Duration, err error) {
+// useSlot makes no attempt if the mail is not to be sent now. An error means that nothing was handed to the relay.
+func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot) (tried *attempt, retryIn time.Duration, err error) {
 	var result *mailer.Result
-	defer func() { turn.End(result) }()
+	defer func() { slot.End(result) }()
 
 	mail, retryIn, err := w.mailToSend(ctx, job)
 	if mail != nil && !w.keys.Has(mail.Token.KeyID) {
@@ -102,34 +102,34 @@ func (w *Worker) useTurn(ctx context.Context, job *mailJob, turn *dispatch.Slot)
 	if mail == nil {
 		return nil, retryIn, err
 	}
-	promised, err := w.recorder.settings.Version(ctx, mail.SettingsVersion)
+	mailSettings, err := w.recorder.settings.Version(ctx, mail.SettingsVersion)
 	if err != nil {
 		return nil, 0, err
 	}
-	message, err := w.messageFor(mail, promised, turn.Mailer.Relay)
+	message, err := w.messageFor(mail, mailSettings, slot.Mailer.Relay)
 	if err != nil {
 		return nil, 0, err
 	}
 	plan := mailer.NewAttempt(job.Args.Timeouts, w.dispatcher.HasFallback())
 	if mail.UnconfirmedAttempts > 0 {
 		plan.BeforeText = func(ctx context.Context) error {
-			return w.recorder.recordUnconfirmedAttemptAhead(ctx, mail, turn.Mailer.Relay.Name)
+			return w.recorder.writeAheadAttempt(ctx, mail, slot.Mailer.Relay.Name)
 		}
 	}
 	began := time.Now()
-	result = new(turn.Mailer.Send(ctx, message, plan))
+	result = new(slot.Mailer.Send(ctx, message, plan))
 	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: *result}, 0, nil
 }
 
 // mailToSend settles a mail that is no longer to be sent, and returns nil for it. With retryIn, it is too soon to tell.
 func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, retryIn time.Duration, err error) {
 	mail, err = w.recorder.Read(ctx, job.Args.EventID)
-	if err != nil || mail == nil || mail.State != ledger.MailQueued || mail.refusal == refusalHeld {
+	if err != nil || mail == nil || mail.State != ledger.MailQueued || mail.refusal == refusalParked {
 		return nil, 0, err
 	}
 	// Any later doubt was recorded ahead of its attempt.
 	if len(job.Errors) > 0 && mail.UnconfirmedAttempts == 0 {
-		if err := w.recorder.recordUnrecorded(ctx, mail, job.Errors[0].At.Add(-w.db.ClockSkew())); err != nil {
+		if err := w.recorder.recordLostAttempt(ctx, mail, job.Errors[0].At.Add(-w.db.ClockSkew())); err != nil {
 			return nil, 0, err
 		}
 		mail.UnconfirmedAttempts = 1
@@ -148,16 +148,16 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	}
 
 	// Two mails with one token have the same link and code, so the newer goes for both.
-	carrier, err := postgres.Optional(w.recorder.db.OutboxSuperseder(ctx, mail.ID))
+	superseder, err := postgres.Optional(w.recorder.db.OutboxSuperseder(ctx, mail.ID))
 	switch {
 	case err != nil:
 		return nil, 0, fmt.Errorf("look for a newer mail with the same token: %w", err)
-	case carrier == nil:
+	case superseder == nil:
 		return mail, 0, nil
-	case carrier.State == ledger.MailQueued:
+	case superseder.State == ledger.MailQueued:
 		return nil, min(RetryDelay(mail.age()), quickRetry), nil
 	}
-	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: carried, carrier: &carrier.ID})
+	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: superseded, superseder: &superseder.ID})
 }
 
 // withdrawUnwantedReminder cancels a reminder that is no longer wanted though its token is live, as after a block,
@@ -179,7 +179,7 @@ func (w *Worker) withdrawUnwantedReminder(ctx context.Context, mail *Outgoing) (
 // finish records an attempt, and arranges the next if one is due.
 func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error {
 	id, result := tried.mail.ID, tried.result
-	willRetry := changeOfAttempt(tried).event == relayPutOff
+	willRetry := changeOfAttempt(tried).event == relayDeferred
 	if !result.OK() {
 		logFailure(ctx, id, result, willRetry)
 	}
@@ -218,13 +218,13 @@ func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRet
 		"outbox_event_id", id, "relay", result.Relay, "stage", result.Stage, "trouble", result.FailureReason, "will_retry", willRetry)
 }
 
-func (w *Worker) messageFor(mail *Outgoing, promised *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
+func (w *Worker) messageFor(mail *Outgoing, mailSettings *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
 	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
 	if !derivable {
 		return mailer.Message{}, secret.ErrNoKey // a node with other keys has just replaced the token, and the next try replaces it again
 	}
-	content := w.composer.ContentOf(mail.Mail, mail.Occasion, promised, credential)
-	return w.composer.Message(mail.MessageID, mail.Email, relay, promised, content)
+	content := w.composer.ContentOf(mail.Mail, mail.Occasion, mailSettings, credential)
+	return w.composer.Message(mail.MessageID, mail.Email, relay, mailSettings, content)
 }
 
 // replaceToken is for a queued mail whose link and code cannot be derived, because their server key has been removed.
@@ -237,12 +237,12 @@ func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
 		if mail.State != ledger.MailQueued || old.StateAt(mail.Now) != ledger.TokenLive || w.keys.Has(old.KeyID) {
 			return nil // a request or another worker came first
 		}
-		promised, err := w.recorder.settings.In(tx).Version(ctx, mail.SettingsVersion)
+		mailSettings, err := w.recorder.settings.In(tx).Version(ctx, mail.SettingsVersion)
 		if err != nil {
 			return err
 		}
 		identity := ledger.Token{VerificationID: old.VerificationID, Version: old.Version + 1, AppID: old.AppID, UserID: old.UserID, ID: uuid.New()}
-		token := verification.IssueToken(identity, w.keys, promised, mail.Now)
+		token := verification.IssueToken(identity, w.keys, mailSettings, mail.Now)
 		if err := tx.TokenRevoke(ctx, old.VerificationID); err != nil {
 			return fmt.Errorf("revoke the token whose server key is gone: %w", err)
 		}
@@ -269,10 +269,10 @@ const BacklogQueue = "mail_backlog"
 // trimSize is how many waiting jobs one transaction moves. River deletes no more at once.
 const trimSize = 10_000
 
-// makeWay ends the work on a job that got no send slot. Its mail keeps its place among the old ones.
-func (w *Worker) makeWay(ctx context.Context, job *mailJob) error {
+// postpone ends the work on a job that got no send slot. Its mail keeps its place among the old ones.
+func (w *Worker) postpone(ctx context.Context, job *mailJob) error {
 	// The jobs that River has yet to fetch would get no slot either. Many jobs make way at once, and one of them moves those.
-	if job.Queue == verification.MailQueue && !w.dispatcher.AllAway() && w.trimming.TryLock() {
+	if job.Queue == verification.MailQueue && !w.dispatcher.AllUnreachable() && w.trimming.TryLock() {
 		defer w.trimming.Unlock()
 		if err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error { return w.trimMailQueue(ctx, tx) }); err != nil {
 			slog.WarnContext(ctx, "waiting mail was not moved to the backlog", "error", err)

@@ -11,10 +11,10 @@ import (
 const (
 	// faultsToOpen is how many faults in a row open the breaker, where each might be about its mail and not the relay.
 	faultsToOpen = 3
-	// treatmentTime is how long a trial mail that gets no answer keeps the next one back.
-	treatmentTime = 10 * time.Second
-	// restTime spaces the trials of a relay that leaves mail in doubt. Each may cost a person a long wait and a second copy.
-	restTime = time.Minute
+	// trialTime is how long a trial mail that gets no answer keeps the next one back.
+	trialTime = 10 * time.Second
+	// avoidTime spaces the trials of a relay that leaves mail in doubt. Each may cost a person a long wait and a second copy.
+	avoidTime = time.Minute
 )
 
 // breakerState says whether a relay gets mail.
@@ -26,7 +26,7 @@ const (
 	// open lets none through. The relay is probed meanwhile.
 	open
 	// ajar follows a probe that could log in. It lets one mail through, as a trial.
-	ajar
+	halfOpen
 )
 
 // breaker stops mail from going to a relay that is away or refuses us. It has no clock and no lock of its own.
@@ -35,12 +35,12 @@ type breaker struct {
 	// faults counts those in a row, and lastFault is the newest.
 	faults    int
 	lastFault mailer.Result
-	// treatmentEnds is set while a trial mail is on its way.
-	treatmentEnds time.Time
+	// trialEnds is set while a trial mail is on its way.
+	trialEnds time.Time
 	// badDomains are those that the relay has failed to look up since it last worked.
 	badDomains []string
-	// restEnds is the time until which another relay is the better choice.
-	restEnds time.Time
+	// avoidUntil is the time until which another relay is the better choice.
+	avoidUntil time.Time
 }
 
 // record takes the result of a mail. A refusal of one recipient shows that the relay works.
@@ -56,12 +56,12 @@ func (b *breaker) record(result mailer.Result, now time.Time) {
 	}
 	b.faults++
 	b.lastFault = result
-	b.treatmentEnds = time.Time{}
+	b.trialEnds = time.Time{}
 	if b.faults >= faultsToOpen || b.state != closed || result.FailedToConnect() || result.TimedOut || result.MayBeAboutDomain() {
 		b.state = open
 	}
 	if b.state == open && result.FailureReason == ledger.FailureUncertain {
-		b.restEnds = now.Add(restTime)
+		b.avoidUntil = now.Add(avoidTime)
 	}
 }
 
@@ -74,39 +74,39 @@ func (b *breaker) addBadDomain(domain string) bool {
 }
 
 func (b *breaker) wantsProbe(now time.Time) bool {
-	return b.state == open && !now.Before(b.treatmentEnds)
+	return b.state == open && !now.Before(b.trialEnds)
 }
 
 func (b *breaker) recordProbe(result mailer.Result, now time.Time) {
 	switch {
 	case !b.wantsProbe(now): // a later probe, or a mail, has answered first
 	case result.OK():
-		b.state = ajar
+		b.state = halfOpen
 	default:
 		b.lastFault = result
 	}
 }
 
-func (b *breaker) beginTreatment(now time.Time) {
+func (b *breaker) beginTrial(now time.Time) {
 	b.state = open
-	b.treatmentEnds = now.Add(treatmentTime)
+	b.trialEnds = now.Add(trialTime)
 }
 
-// cancelTreatment is for a mail that turned out not to need sending.
-func (b *breaker) cancelTreatment() {
+// cancelTrial is for a mail that turned out not to need sending.
+func (b *breaker) cancelTrial() {
 	if b.state == open {
-		b.state = ajar
-		b.treatmentEnds = time.Time{}
+		b.state = halfOpen
+		b.trialEnds = time.Time{}
 	}
 }
 
 // fault is nil if the relay is well as far as we know. A probe disproves only a failure to connect.
 func (b *breaker) fault() *mailer.Result {
-	if b.state == closed || b.state == ajar && b.lastFault.FailedToConnect() {
+	if b.state == closed || b.state == halfOpen && b.lastFault.FailedToConnect() {
 		return nil
 	}
 	return new(b.lastFault)
 }
 
-// isAway reports whether not even a trial can be made.
-func (b *breaker) isAway() bool { return b.state == open && b.lastFault.FailedToConnect() }
+// isUnreachable reports whether not even a trial can be made.
+func (b *breaker) isUnreachable() bool { return b.state == open && b.lastFault.FailedToConnect() }

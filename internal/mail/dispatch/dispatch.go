@@ -16,10 +16,10 @@ import (
 const (
 	// MaxWait is the longest that a mail waits for a turn in one go.
 	MaxWait = 20 * time.Second
-	// Room is how many of the newest mails may wait that long. Older ones make way within crowdCheck,
+	// Room is how many of the newest mails may wait that long. Older ones make way within overflowCheck,
 	// so that a worker is free for the next person's mail.
-	Room       = 20
-	crowdCheck = time.Second
+	Room          = 20
+	overflowCheck = time.Second
 	// backlogShare gives one turn in so many to the oldest mail, while both new and old ones wait.
 	backlogShare = 4
 )
@@ -38,7 +38,7 @@ type Ticket struct {
 
 type waiter struct {
 	Ticket
-	turn chan *Slot
+	slot chan *Slot
 }
 
 // Dispatcher hands out turns. Its owner must call Run.
@@ -47,58 +47,58 @@ type Dispatcher struct {
 
 	mu sync.Mutex
 	// lines are in the order of preference.
-	lines []*line
+	relays []*relayState
 	// fresh has the newest first, and the others the oldest.
 	fresh     []*waiter
 	backlog   []*waiter
 	reminders []*waiter
-	given     int
+	granted   int
 	// alarm rings when a rate allows the next turn.
-	alarm *time.Timer
+	rateTimer *time.Timer
 }
 
 // New returns a dispatcher for these relays. It uses a later one only while the earlier ones don't work.
 func New(mailers ...*mailer.Mailer) *Dispatcher {
 	d := &Dispatcher{stopped: make(chan struct{})}
 	for _, m := range mailers {
-		d.lines = append(d.lines, &line{mailer: m})
+		d.relays = append(d.relays, &relayState{mailer: m})
 	}
-	d.alarm = time.AfterFunc(time.Hour, func() {
+	d.rateTimer = time.AfterFunc(time.Hour, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.giveTurns()
+		d.grantSlots()
 	})
 	return d
 }
 
 // Connections is the most that any one relay may have.
 func (d *Dispatcher) Connections() (most int) {
-	for _, l := range d.lines {
-		most = max(most, l.mailer.Relay.Connections)
+	for _, r := range d.relays {
+		most = max(most, r.mailer.Relay.Connections)
 	}
 	return most
 }
 
 // HasFallback reports whether there is a second relay.
-func (d *Dispatcher) HasFallback() bool { return len(d.lines) > 1 }
+func (d *Dispatcher) HasFallback() bool { return len(d.relays) > 1 }
 
-// AllAway reports whether no relay can be reached. The order of the mails doesn't matter until one can.
-func (d *Dispatcher) AllAway() bool {
+// AllUnreachable reports whether no relay can be reached. The order of the mails doesn't matter until one can.
+func (d *Dispatcher) AllUnreachable() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return !slices.ContainsFunc(d.lines, func(l *line) bool { return !l.breaker.isAway() })
+	return !slices.ContainsFunc(d.relays, func(r *relayState) bool { return !r.breaker.isUnreachable() })
 }
 
 // Wait returns a turn, which the caller must End. It returns nil if the mail should come back later.
 func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Slot {
 	w := d.join(ticket)
-	deadline := time.Now().Add(MaxWait - crowdCheck)
+	deadline := time.Now().Add(MaxWait - overflowCheck)
 	for {
 		select {
-		case turn := <-w.turn:
-			return turn
-		case <-time.After(crowdCheck):
-			if time.Now().Before(deadline) && !d.isCrowdedOut(w) {
+		case slot := <-w.slot:
+			return slot
+		case <-time.After(overflowCheck):
+			if time.Now().Before(deadline) && !d.isOverflow(w) {
 				continue
 			}
 		case <-ctx.Done():
@@ -111,20 +111,20 @@ func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Slot {
 func (d *Dispatcher) join(ticket Ticket) *waiter {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w := &waiter{Ticket: ticket, turn: make(chan *Slot, 1)}
-	lane := d.laneOf(w)
-	place, _ := slices.BinarySearchFunc(*lane, w, func(a, b *waiter) int {
-		if lane != &d.fresh {
+	w := &waiter{Ticket: ticket, slot: make(chan *Slot, 1)}
+	queue := d.queueOf(w)
+	place, _ := slices.BinarySearchFunc(*queue, w, func(a, b *waiter) int {
+		if queue != &d.fresh {
 			return cmp.Compare(a.Number, b.Number)
 		}
 		return cmp.Compare(b.Number, a.Number)
 	})
-	*lane = slices.Insert(*lane, place, w)
-	d.giveTurns()
+	*queue = slices.Insert(*queue, place, w)
+	d.grantSlots()
 	return w
 }
 
-func (d *Dispatcher) laneOf(w *waiter) *[]*waiter {
+func (d *Dispatcher) queueOf(w *waiter) *[]*waiter {
 	switch {
 	case w.IsReminder:
 		return &d.reminders
@@ -134,8 +134,8 @@ func (d *Dispatcher) laneOf(w *waiter) *[]*waiter {
 	return &d.fresh
 }
 
-func (d *Dispatcher) isCrowdedOut(w *waiter) bool {
-	if d.AllAway() {
+func (d *Dispatcher) isOverflow(w *waiter) bool {
+	if d.AllUnreachable() {
 		return false
 	}
 	d.mu.Lock()
@@ -149,62 +149,62 @@ func (d *Dispatcher) leave(w *waiter) *Slot {
 	defer d.mu.Unlock()
 	d.remove(w)
 	select {
-	case turn := <-w.turn:
-		return turn
+	case slot := <-w.slot:
+		return slot
 	default:
 		return nil
 	}
 }
 
 func (d *Dispatcher) remove(w *waiter) {
-	lane := d.laneOf(w)
-	*lane = slices.DeleteFunc(*lane, func(other *waiter) bool { return other == w })
+	queue := d.queueOf(w)
+	*queue = slices.DeleteFunc(*queue, func(other *waiter) bool { return other == w })
 }
 
-// giveTurns serves all who can be served now. The caller holds the lock.
-func (d *Dispatcher) giveTurns() {
+// grantSlots serves all who can be served now. The caller holds the lock.
+func (d *Dispatcher) grantSlots() {
 	now := time.Now()
-	for w, l := d.next(now); w != nil; w, l = d.next(now) {
+	for w, r := d.next(now); w != nil; w, r = d.next(now) {
 		d.remove(w)
-		d.given++
-		w.turn <- &Slot{Mailer: l.mailer, dispatcher: d, line: l, isTreatment: l.begin(now)}
+		d.granted++
+		w.slot <- &Slot{Mailer: r.mailer, dispatcher: d, relay: r, isTrial: r.begin(now)}
 	}
 	var soonest time.Duration
-	for _, l := range d.lines {
-		if wait := l.nextTurn.Sub(now); wait > 0 && (soonest == 0 || wait < soonest) {
+	for _, r := range d.relays {
+		if wait := r.nextSlot.Sub(now); wait > 0 && (soonest == 0 || wait < soonest) {
 			soonest = wait
 		}
 	}
 	if soonest > 0 {
-		d.alarm.Reset(soonest)
+		d.rateTimer.Reset(soonest)
 	}
 }
 
 // next returns nil if nobody can be served now.
-func (d *Dispatcher) next(now time.Time) (*waiter, *line) {
-	lanes := [3][]*waiter{d.fresh, d.backlog, d.reminders}
-	if d.given%backlogShare == 0 {
-		slices.Reverse(lanes[:2])
+func (d *Dispatcher) next(now time.Time) (*waiter, *relayState) {
+	queues := [3][]*waiter{d.fresh, d.backlog, d.reminders}
+	if d.granted%backlogShare == 0 {
+		slices.Reverse(queues[:2])
 	}
-	for _, lane := range lanes {
-		for _, w := range lane {
-			if l := d.lineFor(w.Ticket, now); l != nil && l.hasRoom(now) {
-				return w, l
+	for _, queue := range queues {
+		for _, w := range queue {
+			if r := d.relayFor(w.Ticket, now); r != nil && r.hasCapacity(now) {
+				return w, r
 			}
 		}
 	}
 	return nil, nil
 }
 
-// lineFor is the first relay that takes mail. One that has just failed this mail, or is resting, is the last choice.
-func (d *Dispatcher) lineFor(ticket Ticket, now time.Time) (lastChoice *line) {
-	for _, l := range d.lines {
+// relayFor is the first relay that takes mail. One that has just failed this mail, or is resting, is the last choice.
+func (d *Dispatcher) relayFor(ticket Ticket, now time.Time) (lastChoice *relayState) {
+	for _, r := range d.relays {
 		switch {
-		case l.breaker.state == open:
-		case l.mailer.Relay.Name == ticket.FailedRelay, now.Before(l.breaker.restEnds):
-			lastChoice = l
+		case r.breaker.state == open:
+		case r.mailer.Relay.Name == ticket.FailedRelay, now.Before(r.breaker.avoidUntil):
+			lastChoice = r
 		default:
-			return l
+			return r
 		}
 	}
 	return lastChoice
@@ -214,27 +214,27 @@ func (d *Dispatcher) lineFor(ticket Ticket, now time.Time) (lastChoice *line) {
 type Slot struct {
 	Mailer *mailer.Mailer
 
-	dispatcher  *Dispatcher
-	line        *line
-	isTreatment bool
+	dispatcher *Dispatcher
+	relay      *relayState
+	isTrial    bool
 }
 
 // End takes the attempt's result, or nil if none was made. Such a turn costs nothing.
-func (t *Slot) End(result *mailer.Result) {
-	d, l := t.dispatcher, t.line
+func (s *Slot) End(result *mailer.Result) {
+	d, r := s.dispatcher, s.relay
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	l.sending--
+	r.sending--
 	if result != nil {
-		l.record(*result)
+		r.record(*result)
 	} else {
-		d.given--
-		l.nextTurn = l.nextTurn.Add(-l.interval())
-		if t.isTreatment {
-			l.breaker.cancelTreatment()
+		d.granted--
+		r.nextSlot = r.nextSlot.Add(-r.interval())
+		if s.isTrial {
+			r.breaker.cancelTrial()
 		}
 	}
-	d.giveTurns()
+	d.grantSlots()
 }
 
 // Faults has each relay by its name, with the reason that it gets no mail, or nil if it does.
@@ -242,8 +242,8 @@ func (d *Dispatcher) Faults() map[string]*mailer.Result {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	faults := map[string]*mailer.Result{}
-	for _, l := range d.lines {
-		faults[l.mailer.Relay.Name] = l.breaker.fault()
+	for _, r := range d.relays {
+		faults[r.mailer.Relay.Name] = r.breaker.fault()
 	}
 	return faults
 }
@@ -252,47 +252,47 @@ func (d *Dispatcher) Faults() map[string]*mailer.Result {
 const timerSlack = 2 * time.Millisecond
 
 // line is one relay, with what is under way on it. The dispatcher's lock guards it.
-type line struct {
+type relayState struct {
 	mailer  *mailer.Mailer
 	breaker breaker
 	// sending and probing count the connections in use.
 	sending int
 	probing int
-	// nextTurn is when the rate allows another mail.
-	nextTurn time.Time
+	// nextSlot is when the rate allows another mail.
+	nextSlot time.Time
 }
 
 // interval is the time between two mails, or 0 if the relay has no rate.
-func (l *line) interval() time.Duration {
-	if l.mailer.Relay.Rate == 0 {
+func (r *relayState) interval() time.Duration {
+	if r.mailer.Relay.Rate == 0 {
 		return 0
 	}
-	return time.Duration(float64(time.Second) / l.mailer.Relay.Rate)
+	return time.Duration(float64(time.Second) / r.mailer.Relay.Rate)
 }
 
-func (l *line) hasRoom(now time.Time) bool {
-	return l.sending < l.mailer.Relay.Connections && !now.Before(l.nextTurn)
+func (r *relayState) hasCapacity(now time.Time) bool {
+	return r.sending < r.mailer.Relay.Connections && !now.Before(r.nextSlot)
 }
 
 // begin takes a connection and a turn of the rate. It reports whether the mail is a trial.
-func (l *line) begin(now time.Time) (isTreatment bool) {
-	l.sending++
-	if now.Sub(l.nextTurn) > timerSlack {
-		l.nextTurn = now
+func (r *relayState) begin(now time.Time) (isTrial bool) {
+	r.sending++
+	if now.Sub(r.nextSlot) > timerSlack {
+		r.nextSlot = now
 	}
-	l.nextTurn = l.nextTurn.Add(l.interval())
-	if l.breaker.state != ajar {
+	r.nextSlot = r.nextSlot.Add(r.interval())
+	if r.breaker.state != halfOpen {
 		return false
 	}
-	l.breaker.beginTreatment(now)
+	r.breaker.beginTrial(now)
 	return true
 }
 
 // record tells the breaker how a mail went, and logs when that opens or closes it.
-func (l *line) record(result mailer.Result) {
-	wasClosed := l.breaker.state == closed
-	l.breaker.record(result, time.Now())
-	switch isClosed := l.breaker.state == closed; {
+func (r *relayState) record(result mailer.Result) {
+	wasClosed := r.breaker.state == closed
+	r.breaker.record(result, time.Now())
+	switch isClosed := r.breaker.state == closed; {
 	case wasClosed && !isClosed:
 		slog.Warn("the relay gets no mail until it works again", "relay", result.Relay, "stage", result.Stage, "trouble", result.FailureReason)
 	case !wasClosed && isClosed:
@@ -324,19 +324,19 @@ func (d *Dispatcher) Run(ctx context.Context) {
 func (d *Dispatcher) startProbes(ctx context.Context) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, l := range d.lines {
-		if l.breaker.wantsProbe(time.Now()) && l.probing < l.mailer.Relay.Connections {
-			l.probing++
-			go d.probe(ctx, l)
+	for _, r := range d.relays {
+		if r.breaker.wantsProbe(time.Now()) && r.probing < r.mailer.Relay.Connections {
+			r.probing++
+			go d.probe(ctx, r)
 		}
 	}
 }
 
-func (d *Dispatcher) probe(ctx context.Context, l *line) {
-	result := l.mailer.Probe(ctx, probeLimit)
+func (d *Dispatcher) probe(ctx context.Context, r *relayState) {
+	result := r.mailer.Probe(ctx, probeLimit)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	l.probing--
-	l.breaker.recordProbe(result, time.Now())
-	d.giveTurns()
+	r.probing--
+	r.breaker.recordProbe(result, time.Now())
+	d.grantSlots()
 }

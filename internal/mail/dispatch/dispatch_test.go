@@ -37,12 +37,12 @@ func relay(name string, rate float64) *mailer.Mailer {
 
 // send takes a turn and ends it with a result. It returns the relay's name, or "" if there was no turn.
 func send(t *testing.T, d *Dispatcher, result mailer.Result) string {
-	turn := d.Wait(t.Context(), Ticket{})
-	if turn == nil {
+	slot := d.Wait(t.Context(), Ticket{})
+	if slot == nil {
 		return ""
 	}
-	turn.End(&result)
-	return turn.Mailer.Relay.Name
+	slot.End(&result)
+	return slot.Mailer.Relay.Name
 }
 
 // orderServed lets all the tickets wait at a busy relay, and returns their numbers as they get their turns.
@@ -52,9 +52,9 @@ func orderServed(t *testing.T, tickets []Ticket) (order []int64) {
 	served := make(chan int64, len(tickets))
 	for _, ticket := range tickets {
 		go func() {
-			turn := d.Wait(t.Context(), ticket)
+			slot := d.Wait(t.Context(), ticket)
 			served <- ticket.Number
-			turn.End(&taken)
+			slot.End(&taken)
 		}()
 	}
 	synctest.Wait()
@@ -65,7 +65,7 @@ func orderServed(t *testing.T, tickets []Ticket) (order []int64) {
 	return order
 }
 
-func TestNewestGoesFirstAndEveryFourthTurnToTheOldest(t *testing.T) {
+func TestNewestGoesFirstAndEveryFourthSlotToTheOldest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var tickets []Ticket
 		for _, number := range []int64{2, 1, 3, 12, 11, 13, 16, 14, 15} {
@@ -112,7 +112,7 @@ func TestOnlyTheNewestMailsMayWaitLong(t *testing.T) {
 	})
 }
 
-func TestRateCountsOnlyTurnsThatWereUsed(t *testing.T) {
+func TestRateCountsOnlySlotsThatWereUsed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := New(relay("first", 2))
 		began := time.Now()
@@ -152,7 +152,7 @@ func TestOnlyTheRelaysOwnFaultsMoveMailToTheSecond(t *testing.T) {
 
 func TestProbeLetsOneMailThroughAndOnlyItsSuccessTheRest(t *testing.T) {
 	d := New(relay("first", 0), relay("second", 0))
-	probed := func() { d.lines[0].breaker.recordProbe(mailer.Result{}, time.Now()) }
+	probed := func() { d.relays[0].breaker.recordProbe(mailer.Result{}, time.Now()) }
 	var used []string
 	try := func(result mailer.Result) { used = append(used, send(t, d, result)) }
 
@@ -173,11 +173,11 @@ func TestRelayThatLeavesMailInDoubtRestsWhileAnotherWorks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := New(relay("first", 0), relay("second", 0))
 		send(t, d, noReply)
-		d.lines[0].breaker.recordProbe(mailer.Result{}, time.Now())
+		d.relays[0].breaker.recordProbe(mailer.Result{}, time.Now())
 		if got := send(t, d, taken); got != "second" {
 			t.Errorf("the next mail went to the %s", got)
 		}
-		time.Sleep(restTime)
+		time.Sleep(avoidTime)
 		if got := send(t, d, taken); got != "first" {
 			t.Errorf("after the rest, mail went to the %s", got)
 		}
@@ -187,7 +187,7 @@ func TestRelayThatLeavesMailInDoubtRestsWhileAnotherWorks(t *testing.T) {
 func TestOnlyRelayGetsNoRest(t *testing.T) {
 	d := New(relay("first", 0))
 	send(t, d, noReply)
-	d.lines[0].breaker.recordProbe(mailer.Result{}, time.Now())
+	d.relays[0].breaker.recordProbe(mailer.Result{}, time.Now())
 	if got := send(t, d, taken); got != "first" {
 		t.Errorf("the next mail went to %q", got)
 	}

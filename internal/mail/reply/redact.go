@@ -148,12 +148,12 @@ func tokenBeginning(words string, pieces []span) (token span, isToken bool) {
 // replaceMarked puts one stand-in in the place of each stretch of bytes that are hidden alike.
 func replaceMarked(words string, hiddenAs []string) string {
 	var result strings.Builder
-	for i, standIn := range hiddenAs {
+	for i, replacement := range hiddenAs {
 		switch {
-		case standIn == "":
+		case replacement == "":
 			result.WriteByte(words[i])
-		case i == 0 || hiddenAs[i-1] != standIn:
-			result.WriteString(standIn)
+		case i == 0 || hiddenAs[i-1] != replacement:
+			result.WriteString(replacement)
 		}
 	}
 	return result.String()
@@ -230,9 +230,9 @@ func (d decoding) sourceOf(part span) span {
 }
 
 // mark notes, for each original byte behind a part of the decoded text, what will stand in for it.
-func (d decoding) mark(hiddenAs []string, part span, standIn string) {
+func (d decoding) mark(hiddenAs []string, part span, replacement string) {
 	source := d.sourceOf(part)
 	for i := source.start; i < source.end; i++ {
-		hiddenAs[i] = standIn
+		hiddenAs[i] = replacement
 	}
 }

@@ -61,9 +61,9 @@ func spellingsOf(secret string) map[string]string {
 
 func TestRedactHidesALinkAndACodeInEverySpelling(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	expect := func(name, before, quoted, standIn string) {
+	expect := func(name, before, quoted, replacement string) {
 		t.Helper()
-		if got, want := reply.Redact(before+quoted+", sorry"), before+standIn+", sorry"; got != want {
+		if got, want := reply.Redact(before+quoted+", sorry"), before+replacement+", sorry"; got != want {
 			t.Fatalf("%s: %q became %q", name, quoted, got)
 		}
 	}

@@ -82,10 +82,10 @@ func (r Reply) FromOurRelay() ledger.Cause {
 
 // FromReport is the cause of a failure that was reported after the mail left. The reporter may have
 // a verdict of its own. That is a guess, and counts only if it quotes no server and has no words that we know.
-func (r Reply) FromReport(verdict ledger.Cause) ledger.Cause {
+func (r Reply) FromReport(reporterCause ledger.Cause) ledger.Cause {
 	cause := r.cause(reportRules)
 	if cause == ledger.CauseUnexplained && r.Code == "" {
-		return verdict
+		return reporterCause
 	}
 	return cause
 }
