@@ -1,4 +1,4 @@
-// Package address is the one parser of email addresses, and knows which ones share a mailbox.
+// Package address parses every email address in Counterfoil, and works out which addresses share a mailbox.
 package address
 
 import (
@@ -26,11 +26,11 @@ type Address struct {
 	Domain string
 }
 
-// String is the address as it is mailed, and recorded as proven.
+// String returns the address in the form that mail is sent to, and that is recorded as verified.
 func (a Address) String() string { return a.Local + "@" + a.Domain }
 
-// Folded is the address as it is compared. Only ASCII letters are put in lower case, because no
-// standard says that É@ and é@ are the same mailbox.
+// Folded returns the form in which addresses are compared. It puts only ASCII letters in lower case, because no standard
+// says that É@ and é@ are the same mailbox.
 func (a Address) Folded() string {
 	return strings.Map(func(r rune) rune {
 		if r < utf8.RuneSelf {
@@ -48,8 +48,8 @@ func (a Address) UntaggedLocal() string {
 
 var gmailDomains = []string{"gmail.com", "googlemail.com"}
 
-// Mailbox is where the mail probably lands: the address without its plus tag, and for Gmail without
-// its dots. That is a guess, so it is used only to count mail and wrong codes and to help a search, never to prove who someone is.
+// Mailbox returns the mailbox that the address probably delivers to: the address without its plus tag, and for Gmail without
+// its dots. Since this is a guess, it is used only for rate limits and searches, never to prove who someone is.
 func (a Address) Mailbox() string {
 	mailbox := Address{Local: a.UntaggedLocal(), Domain: a.Domain}
 	if slices.Contains(gmailDomains, a.Domain) {
@@ -59,7 +59,8 @@ func (a Address) Mailbox() string {
 	return mailbox.Folded()
 }
 
-// OtherSpellings are the likely ones for the same mailbox that add no tag and no dot.
+// OtherSpellings returns other addresses that probably reach the same mailbox, for a search to try: the address without its
+// plus tag, and for Gmail also without its dots or under Gmail's other domain.
 func (a Address) OtherSpellings() []string {
 	spellings := []string{a.Mailbox()}
 	if slices.Contains(gmailDomains, a.Domain) {
@@ -76,7 +77,7 @@ func Stored(email string) Address {
 	return Address{Local: local, Domain: domain}
 }
 
-// Display spells a stored address for a reader, with the domain in its own script.
+// Display formats a stored address for people to read, with an xn-- domain converted back to Unicode.
 func Display(email string) string {
 	a := Stored(email)
 	if domain, err := idna.Display.ToUnicode(a.Domain); err == nil {
@@ -138,7 +139,7 @@ func Parse(input string) (Address, error) {
 	return Address{Local: local, Domain: domain}, nil
 }
 
-// validLocal reports whether net/mail takes a local part as it is, without dropping a comment or quotes from it.
+// validLocal reports whether net/mail accepts a local part unchanged, without removing a comment or quotes from it.
 func validLocal(local string) bool {
 	email := local + "@example.com"
 	parsed, err := mail.ParseAddress(email)
@@ -221,15 +222,15 @@ func ParseSender(typed string) (sender mail.Address, err error) {
 	return sender, nil
 }
 
-// inText stops at what usually stands round an address: brackets, quotes, separators, and the words of scripts
-// that put no spaces between them. A few real addresses have such characters, so try Parse on the whole text first.
+// inText matches an address within other text. A match ends at brackets, quotes, separators, and characters of scripts that
+// are written without spaces. A few real addresses contain such characters, so try Parse on the whole text first.
 var inText = func() *regexp.Regexp {
 	const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}`
 	const character = `[^\pZ\pC\pP\pS` + unspaced + `]`
 	return regexp.MustCompile(`(?:` + character + `|[._+%'’&#-])+@(?:` + character + `|[.-])+`)
 }()
 
-// FindAll returns the addresses in pasted text, such as a mail's header or a spreadsheet's row, each once.
+// FindAll returns the distinct addresses in pasted text, such as a mail's header or a spreadsheet's row.
 func FindAll(pasted string) []Address {
 	var found []Address
 	for _, match := range inText.FindAllString(width.Fold.String(pasted), -1) {
@@ -242,13 +243,13 @@ func FindAll(pasted string) []Address {
 	return found
 }
 
-// Mask leaves too little of an address to find its owner by. Even a domain can name a person.
+// Mask hides all of an address but its first character. The domain is hidden too, since a domain can identify a person.
 func Mask(a Address) string { return string([]rune(a.Folded())[:1]) + "…@…" }
 
-// Defect is why an address was refused. The pages translate it by its name.
+// Defect is the reason that an address was refused. The public pages use its value to look up a translated message.
 type Defect string
 
-// The causes.
+// The defects.
 const (
 	Empty         Defect = "empty"
 	NoAt          Defect = "no_at"
@@ -268,7 +269,7 @@ const (
 	Disposable    Defect = "disposable"
 )
 
-// Causes has each cause's wording for developers and operators.
+// Causes has the English description of each defect, for developers and operators.
 var Causes = map[Defect]string{
 	Empty:         "The address is empty.",
 	NoAt:          "The address has no @.",
@@ -290,5 +291,5 @@ var Causes = map[Defect]string{
 
 func (c Defect) Error() string { return Causes[c] }
 
-// Unwrap lets errors.As find an invalid_email problem in every cause, so a handler can return one as it is.
+// Unwrap returns the defect as an invalid_email problem, so that a handler can return a Defect without converting it.
 func (c Defect) Unwrap() error { return &problem.Error{Code: problem.InvalidEmail, Detail: Causes[c]} }

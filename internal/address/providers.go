@@ -18,8 +18,8 @@ var providers = []string{
 	"qq.com", "163.com", "naver.com", "yandex.ru", "mail.ru", "comcast.net",
 }
 
-// Provider is the domain if it is a large public service, and otherwise "other". Counts are kept by
-// provider and not by domain, because a private domain can identify a person.
+// Provider returns the address's domain if it is a large public mail service, and otherwise "other". Analytics count by
+// provider instead of by domain, because a private domain can identify a person.
 func (a Address) Provider() string {
 	if slices.Contains(providers, a.Domain) {
 		return a.Domain
@@ -27,7 +27,7 @@ func (a Address) Provider() string {
 	return "other"
 }
 
-// From the disposable-email-domains project (CC0), as of 2026-08-21.
+// disposableList is from the disposable-email-domains project (CC0), as of 2026-08-21.
 //
 //go:embed disposable.txt
 var disposableList string
@@ -52,8 +52,9 @@ func (a Address) IsDisposable() bool {
 // Webmail is a link to a person's mailbox in their browser.
 type Webmail struct{ Provider, URL string }
 
-// webmails search for {sender} where that is possible. Gmail's and Proton's searches take in spam. No provider
-// documents these URLs, and one that stops working still opens the inbox.
+// webmails lists the inbox URL of each provider. Where possible, the URL searches for mail from {sender}, and at Gmail and
+// Proton the search includes spam. No provider documents these URLs, but a search URL that stops working still opens the
+// inbox.
 var webmails = []struct {
 	Webmail
 	domains []string
@@ -73,11 +74,12 @@ var webmails = []struct {
 	{Webmail{"Proton Mail", "https://mail.proton.me/u/0/all-mail#from={sender}"}, []string{"proton.me", "protonmail.com", "pm.me"}},
 }
 
-// Webmail is zero unless the address is at a large provider.
+// Webmail returns a link to the address's inbox, which searches for mail from sender where the provider allows that. It
+// returns the zero value if the address is not at a known provider.
 func (a Address) Webmail(sender string) Webmail {
 	for _, known := range webmails {
 		if slices.Contains(known.domains, a.Domain) {
-			// A provider knows an account without its plus tag.
+			// The account's name at the provider does not include the plus tag.
 			account := a.UntaggedLocal() + "@" + a.Domain
 			fill := strings.NewReplacer("{sender}", url.QueryEscape(sender), "{address}", url.QueryEscape(account))
 			return Webmail{Provider: known.Provider, URL: fill.Replace(known.URL)}

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/width"
 )
 
-// Suggestion returns the address that was probably meant, or false if this one looks right. It mends
-// a typo in a large provider's domain, and replaces full-width letters with ordinary ones.
+// Suggestion returns the address that was probably meant, or false if the address looks right. It corrects a typo in a large
+// provider's domain, and replaces full-width letters with ordinary letters.
 func (a Address) Suggestion() (Address, bool) {
 	meant := Address{Local: meantLocal(a.Local), Domain: meantDomain(a.Domain)}
 	if meant == a {
@@ -22,8 +22,8 @@ func (a Address) Suggestion() (Address, bool) {
 	return parsed, err == nil
 }
 
-// meantLocal turns ａｎａ into ana, which is what a Japanese or Chinese keyboard needs when it was left
-// in full-width mode. A local part with other non-ASCII characters is probably meant as it is.
+// meantLocal converts a full-width local part to ASCII, such as ａｎａ to ana. A Japanese or Chinese keyboard types these when
+// left in full-width mode. A local part with other non-ASCII characters is probably intended, and is not changed.
 func meantLocal(local string) string {
 	narrowed := width.Fold.String(local)
 	if strings.ContainsFunc(narrowed, func(r rune) bool { return r >= utf8.RuneSelf }) {
@@ -32,17 +32,18 @@ func meantLocal(local string) string {
 	return narrowed
 }
 
-// meantDomain returns the provider's domain that is one typo from this one, or else the domain itself.
+// meantDomain returns the large provider's domain that is one typo away from domain, or domain itself if there is none.
 func meantDomain(domain string) string {
 	if slices.Contains(providers, domain) {
 		return domain
 	}
 	for _, provider := range providers {
-		// A domain one typo from a short name is too often real: ge.com is no typo for me.com.
+		// Skip providers with short names, because a similar domain is often real: ge.com is not a typo for me.com.
 		if len(provider) < len("gmail.com") || !oneTypoApart(domain, provider) {
 			continue
 		}
-		// gmail.co is a typo for gmail.com, but hotmail.se is no typo for hotmail.es.
+		// A provider with a national domain may have others: hotmail.se is not a typo for hotmail.es. But gmail.co is a typo
+		// for gmail.com.
 		worldwide := strings.HasSuffix(provider, ".com") || strings.HasSuffix(provider, ".net")
 		if worldwide || !isProviderInSomeCountry(domain) {
 			return provider
@@ -66,8 +67,9 @@ func isProviderInSomeCountry(domain string) bool {
 // or swapped with its neighbour. This is known as the optimal string alignment distance.
 func Distance(from, to string) int { return edlib.OSADamerauLevenshteinDistance(from, to) }
 
-// oneTypoApart reports whether the Distance of two ASCII spellings is 1. Every create asks this of every
-// provider's domain, so it first cuts off what the two share. One typo leaves at most two characters.
+// oneTypoApart reports whether the Distance between two ASCII strings is 1. It runs against every provider's domain on each
+// create request, so it must be fast. It strips the common prefix and suffix first: if more than two characters remain, the
+// strings differ by more than one typo.
 func oneTypoApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
@@ -78,7 +80,7 @@ func oneTypoApart(a, b string) bool {
 	return len(a) <= 2 && len(b) <= 2 && Distance(a, b) == 1
 }
 
-// Slips lists the spellings one typo from s, so that a search can find near matches with an ordinary index.
+// Typos lists the strings that are one typo away from s, so that a search can find near matches with an ordinary index.
 func Typos(s string) []string {
 	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789.-_+@"
 	runes := []rune(s)

@@ -1,4 +1,4 @@
-// Package doctor checks a set-up, and says how to mend what is wrong. It changes nothing.
+// Package doctor checks an installation's setup, and says how to fix what is wrong. It changes nothing.
 package doctor
 
 import (
@@ -22,7 +22,7 @@ const checkTime = 10 * time.Second
 // Status is how a check ended. Only Fail means that verification can't work.
 type Status string
 
-// The verdicts.
+// The statuses of a check.
 const (
 	OK   Status = "ok"
 	Warn Status = "warn"
@@ -34,11 +34,12 @@ type Check struct {
 	Status Status
 	Name   string
 	Found  string
-	// Fix says what to do about it.
+	// Fix tells the operator how to fix the problem. It is empty if the check passed.
 	Fix string
 }
 
-// PublicURL checks that links will lead to Counterfoil. No answer is only a warning: it may not be started yet.
+// PublicURL checks that Counterfoil answers at the public URL, which the links in mails point to. If nothing answers, that
+// is only a warning, because the server may not have been started yet.
 func PublicURL(ctx context.Context, publicURL string) Check {
 	const name = "public URL"
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
@@ -70,13 +71,13 @@ func get(ctx context.Context, target string) (*http.Response, error) {
 	return http.DefaultClient.Do(request)
 }
 
-// isUnencrypted is false for loopback, where nothing leaves the host.
+// isUnencrypted reports whether the URL uses plain HTTP over a network. Plain HTTP to loopback does not count.
 func isUnencrypted(publicURL string) bool {
 	u, err := url.Parse(publicURL)
 	return err == nil && u.Scheme == "http" && !weburl.IsLoopback(u.Hostname())
 }
 
-// Unreachable is the check of a database that could not be opened.
+// Unreachable returns the failed check for a database that could not be reached.
 func Unreachable(err error) Check {
 	return Check{Fail, "database", err.Error(), "Check COUNTERFOIL_DATABASE_URL, and that PostgreSQL runs and admits this host and user."}
 }
@@ -200,7 +201,7 @@ func SMTP(name, success string, result mailer.Result) Check {
 	return Check{Fail, name, fmt.Sprintf("at the stage %q: %s", result.Stage, result.Reply), fix}
 }
 
-// SenderDomain reads the SPF and DMARC records. A missing one is a warning, as mail still leaves.
+// SenderDomain checks the domain's SPF and DMARC records. A missing record is only a warning, since mail can still be sent.
 func SenderDomain(ctx context.Context, resolver *net.Resolver, domain string) []Check {
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
@@ -209,7 +210,7 @@ func SenderDomain(ctx context.Context, resolver *net.Resolver, domain string) []
 	if !isMissing {
 		return []Check{spf, dmarc}
 	}
-	// A subdomain with no DMARC record of its own has that of a domain above.
+	// A subdomain with no DMARC record of its own inherits the record of a parent domain.
 	for parent := parentOf(domain); strings.Contains(parent, "."); parent = parentOf(parent) {
 		if above, isMissing := record(ctx, resolver, "DMARC", "_dmarc."+parent, "v=dmarc1", ""); !isMissing {
 			return []Check{spf, above}

@@ -38,7 +38,7 @@ var breakers = promauto.NewGaugeVec(prometheus.GaugeOpts{
 	Help: "1 while this node gives a relay no mail, because it is away or refuses us.",
 }, []string{"relay"})
 
-// SetBreaker says whether a relay's breaker is open.
+// SetBreaker sets the gauge that shows whether a relay's circuit breaker is open on this node.
 func SetBreaker(relay string, isOpen bool) {
 	value := 0.0
 	if isOpen {
@@ -50,15 +50,15 @@ func SetBreaker(relay string, isOpen bool) {
 // readTime is how long a scrape waits for the database.
 const readTime = time.Second
 
-// Queue is the mail that waits, on all nodes together.
+// Queue summarizes the mails that are waiting to be sent, across all nodes.
 type Queue struct {
 	Mails int
-	// Parked counts those among them that wait for a relay which refuses every recipient.
+	// Parked counts the queued mails that are set aside because the relay is refusing every recipient.
 	Parked int
 	Oldest time.Duration
 }
 
-// WatchQueue reads the queue at each scrape.
+// WatchQueue registers the gauges for the mail queue. They call read at each scrape.
 func WatchQueue(read func(context.Context) (Queue, error)) {
 	prometheus.MustRegister(collector[Queue]{read: read, gauges: []gauge[Queue]{
 		{"counterfoil_queued_mails", "Mails that no relay has taken yet.",
@@ -68,21 +68,22 @@ func WatchQueue(read func(context.Context) (Queue, error)) {
 		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest mail that no relay has taken.",
 			func(q Queue) float64 { return q.Oldest.Seconds() }},
 	}})
-	// An alert on a rise would miss the first failures of a series that begins with them.
+	// Create each series at zero now. Prometheus sees no increase in a series that first appears with a nonzero value, so an
+	// alert would miss the first failures.
 	Deliveries.WithLabelValues("accepted")
 	for _, reason := range ledger.FailureReasons {
 		Deliveries.WithLabelValues(string(reason))
 	}
 }
 
-// Webhooks is the events that have not arrived, at all endpoints together.
+// Webhooks summarizes the undelivered webhook events of all endpoints.
 type Webhooks struct {
 	Pending, Missed int
-	// Oldest is the age of the oldest pending one.
+	// Oldest is the age of the oldest pending event.
 	Oldest time.Duration
 }
 
-// WatchWebhooks reads them at each scrape.
+// WatchWebhooks registers the gauges for undelivered webhook events. They call read at each scrape.
 func WatchWebhooks(read func(context.Context) (Webhooks, error)) {
 	prometheus.MustRegister(collector[Webhooks]{read: read, gauges: []gauge[Webhooks]{
 		{"counterfoil_pending_webhooks", "Events that an endpoint has not taken yet, and that will be tried again.",
@@ -94,8 +95,8 @@ func WatchWebhooks(read func(context.Context) (Webhooks, error)) {
 	}})
 }
 
-// collector gives several series from one read. They are NaN while the database is unreachable, so that
-// an outage doesn't look like an empty queue.
+// collector reports several gauges from one call of read. If the read fails, they are all NaN, so that a database outage
+// doesn't look like an empty queue.
 type collector[Reading any] struct {
 	read   func(context.Context) (Reading, error)
 	gauges []gauge[Reading]

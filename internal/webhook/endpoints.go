@@ -25,11 +25,11 @@ type Endpoint struct {
 	ID    uuid.UUID
 	URL   string
 	Types []Type
-	// Off says that it answered 410, and is sent nothing until it is turned on again. Its events are kept.
+	// Off is true after the endpoint answered 410 Gone. Its events are stored, but not sent until it is turned on again.
 	Off bool
 }
 
-// Mark tells the endpoint from others on the same host.
+// Mark returns a short prefix of the endpoint's id, to distinguish it from other endpoints on the same host.
 func (e Endpoint) Mark() string { return e.ID.String()[:8] }
 
 // label names the endpoint in the audit log. It leaves out the path and the query, which may hold a secret.
@@ -41,13 +41,13 @@ func (e Endpoint) label() string {
 	return fmt.Sprintf("%s/… (endpoint %s)", weburl.Origin(parsed), e.Mark())
 }
 
-// Endpoints manages them.
+// Endpoints adds, changes and removes webhook endpoints, and replays their events.
 type Endpoints struct {
 	db   *postgres.DB
 	keys secret.ServerKeys
 }
 
-// NewEndpoints returns the endpoints in db. Only Add, Rotate and Reseal need the server keys.
+// NewEndpoints returns the service for the endpoints stored in db. Only Add, Rotate and Reseal use the server keys.
 func NewEndpoints(db *postgres.DB, keys secret.ServerKeys) *Endpoints {
 	return &Endpoints{db: db, keys: keys}
 }
@@ -69,7 +69,7 @@ func (e *Endpoints) List(ctx context.Context, app ledger.AppID) ([]Endpoint, err
 	return endpoints, nil
 }
 
-// Add returns the new endpoint's signing secret, which is not shown again.
+// Add creates an endpoint and returns its signing secret. The secret cannot be shown again later.
 func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types []Type, act auditlog.Act) (string, error) {
 	url, err := parseURL(url)
 	if err != nil {
@@ -105,7 +105,7 @@ func parseURL(typed string) (string, error) {
 	return url, nil
 }
 
-// Remove deletes an endpoint with its messages. Without discard, it refuses while any of them is undelivered.
+// Remove deletes an endpoint and its messages. If any message is undelivered, it refuses unless discard is true.
 func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, discard bool, act auditlog.Act) error {
 	return e.change(ctx, app, url, act, auditlog.WebhookRemove, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
 		undelivered, err := tx.EndpointCountUndelivered(ctx, endpoint.ID)
@@ -119,7 +119,8 @@ func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, di
 		if err := tx.EndpointDelete(ctx, endpoint.ID); err != nil {
 			return fmt.Errorf("delete the endpoint: %w", err)
 		}
-		// No worker will come to the endpoint's queue any more. River deletes jobs in steps, and none that is running.
+		// Nothing will work the removed endpoint's queue, so delete its jobs. River limits how many jobs one call deletes,
+		// and skips running jobs, so delete in a loop and then cancel the jobs that remain.
 		const step = 10_000
 		for {
 			deleted, err := e.db.Jobs.JobDeleteManyTx(ctx, tx.Pgx, river.NewJobDeleteManyParams().Queues(queueOf(endpoint.ID)).First(step))
@@ -133,7 +134,7 @@ func (e *Endpoints) Remove(ctx context.Context, app ledger.AppID, url string, di
 	})
 }
 
-// DescribeUndelivered spells a number of undelivered events.
+// DescribeUndelivered returns a phrase such as "1 undelivered event" or "3 undelivered events".
 func DescribeUndelivered(count int) string {
 	if count == 1 {
 		return "1 undelivered event"
@@ -141,7 +142,7 @@ func DescribeUndelivered(count int) string {
 	return fmt.Sprintf("%d undelivered events", count)
 }
 
-// Move gives an endpoint another URL, turns it on, and sends its undelivered events there. Its secret stays.
+// Move changes an endpoint's URL, turns the endpoint on, and queues its undelivered events. The signing secret is unchanged.
 func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL string, act auditlog.Act) error {
 	newURL, err := parseURL(newURL)
 	if err != nil {
@@ -174,7 +175,7 @@ func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL stri
 	return nil
 }
 
-// Enable turns on again an endpoint that answered 410.
+// Enable turns an endpoint back on after it was turned off for answering 410 Gone.
 func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) error {
 	return e.change(ctx, app, url, act, auditlog.WebhookEnable, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
 		if err := tx.EndpointEnable(ctx, endpoint.ID); err != nil {
@@ -184,10 +185,11 @@ func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, ac
 	})
 }
 
-// SetTypes chooses the events that an endpoint gets from now on. Its secret stays.
+// SetTypes sets the event types that an endpoint receives from now on. The signing secret is unchanged.
 func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, types []Type, act auditlog.Act) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		// The app's row is locked before the endpoint's, as the sweep for expiries locks them.
+		// Lock the app's row before the endpoint's row. The sweep for expired tokens uses this order, so they cannot
+		// deadlock.
 		if err := tx.ExpiriesBeginNow(ctx, app); err != nil {
 			return fmt.Errorf("pass over the tokens that have expired so far: %w", err)
 		}
@@ -202,7 +204,7 @@ func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, 
 	})
 }
 
-// change runs work on a locked endpoint, and writes the audit row.
+// change locks the endpoint that has this URL, calls work, and writes to the audit log, all in one transaction.
 func (e *Endpoints) change(
 	ctx context.Context, app ledger.AppID, url string, act auditlog.Act, action auditlog.Action, work func(*postgres.Tx, queries.WebhookEndpoint) error,
 ) error {
@@ -255,7 +257,7 @@ func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppI
 	if err := act.RecordIn(ctx, tx, app, auditlog.WebhookReplay, subject); err != nil {
 		return err
 	}
-	// A message that was still pending has a job, whose next try may be hours away.
+	// If the message was still pending, it has a job whose next attempt may be hours away. Replace that job with a new job.
 	earlier := river.NewJobListParams().Queues(queueOf(message.EndpointID)).
 		Where("args ->> 'message_id' = @message", river.NamedArgs{"message": id.String()})
 	if err := e.cancelJobs(ctx, tx, earlier); err != nil {
@@ -264,8 +266,9 @@ func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppI
 	return tx.Enqueue(ctx, jobFor(id, message.EndpointID))
 }
 
-// ReplayMissed sends again all that an endpoint has not taken: what came while it was off, what ran out of
-// attempts, and what waits for its next one. A call that is cut short has queued some, and the next queues the rest.
+// ReplayMissed queues all of an endpoint's undelivered events to be sent now: events that came while it was off, events that
+// ran out of attempts, and events that are waiting for a retry. It works in several transactions, so if a call is
+// interrupted, calling it again queues the rest.
 func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) error {
 	endpoint, err := e.db.EndpointByURL(ctx, app, text.Trim(url))
 	switch {
@@ -309,7 +312,8 @@ func (e *Endpoints) queueUndelivered(ctx context.Context, endpoint uuid.UUID) er
 	}
 }
 
-// cancelJobs cancels a few unfinished jobs, with one statement each. River interrupts a running job, and never retries it.
+// cancelJobs cancels the unfinished jobs that match which. It runs one statement for each job, so it suits only a few jobs.
+// If a job is running, River interrupts it and does not retry it.
 func (e *Endpoints) cancelJobs(ctx context.Context, tx *postgres.Tx, which *river.JobListParams) error {
 	listed, err := e.db.Jobs.JobListTx(ctx, tx.Pgx, which.States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable))
 	if err != nil {

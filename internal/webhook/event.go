@@ -1,4 +1,4 @@
-// Package webhook tells the app what happened, after the Standard Webhooks specification.
+// Package webhook sends events to an app's HTTP endpoints, following the Standard Webhooks specification.
 package webhook
 
 import (
@@ -33,13 +33,14 @@ const (
 	Expired     Type = "verification.expired"
 )
 
-// Types lists them all.
+// Types lists every event type.
 var Types = []Type{Verified, MailBounced, MailFailed, UserErased, Declined, Expired}
 
-// UsualTypes are what an endpoint gets unless it asks for others. The list never grows, so that no receiver gets a type that it doesn't know.
+// UsualTypes are the event types that an endpoint receives by default. Never add to this list: existing receivers may not be
+// able to handle a new type.
 var UsualTypes = []Type{Verified, MailBounced, MailFailed, UserErased}
 
-// ParseTypes reads a list with commas or spaces between, and returns it in the order of Types.
+// ParseTypes parses a list of event types, separated by commas or spaces. It returns them in the order of Types.
 func ParseTypes(typed string) ([]Type, error) {
 	names := text.List(strings.ToLower(typed))
 	if len(names) == 0 {
@@ -53,7 +54,7 @@ func ParseTypes(typed string) ([]Type, error) {
 	return slices.DeleteFunc(slices.Clone(Types), func(t Type) bool { return !slices.Contains(names, string(t)) }), nil
 }
 
-// SpellTypes writes a list as ParseTypes reads it.
+// SpellTypes joins event types with commas, in the format that ParseTypes reads.
 func SpellTypes(types []Type) string { return strings.Join(namesOf(types), ",") }
 
 func namesOf(types []Type) (names []string) {
@@ -82,8 +83,8 @@ type Data struct {
 	Cause          ledger.Cause         `json:"cause,omitzero"`
 }
 
-// Publish queues the event for each of the app's endpoints that has asked for its type, and keeps it for those that are off.
-// The messages are erased with the user, if one is given.
+// Publish stores a message for each of the app's endpoints that subscribes to the event's type, and queues it unless the
+// endpoint is turned off. If user is not nil, erasing that user also deletes the messages.
 func Publish(ctx context.Context, tx *postgres.Tx, app ledger.AppID, user *uuid.UUID, event Event) error {
 	return PublishAll(ctx, tx, []Publication{{App: app, User: user, Event: event}})
 }
@@ -95,7 +96,7 @@ type Publication struct {
 	Event Event
 }
 
-// PublishAll is Publish for several events. Its number of round trips does not depend on how many there are.
+// PublishAll is Publish for several events. It takes the same number of database round trips for any number of events.
 func PublishAll(ctx context.Context, tx *postgres.Tx, publications []Publication) error {
 	if len(publications) == 0 {
 		return nil
@@ -138,7 +139,7 @@ func jobFor(message, endpoint uuid.UUID) postgres.Job {
 // Kind names the job to River.
 func (Job) Kind() string { return "deliver_webhook" }
 
-// InsertOpts allows one attempt, and one more after each of retryDelays.
+// InsertOpts allows a first attempt, plus one retry for each entry in retryDelays.
 func (Job) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{MaxAttempts: len(retryDelays) + 1}
 }

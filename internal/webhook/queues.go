@@ -17,14 +17,16 @@ const (
 	queuePrefix = "webhooks-"
 	// WorkersPerQueue is how many events a node posts to one endpoint at once.
 	WorkersPerQueue = 10
-	// pollPeriod is how long a new endpoint's first event may wait for a worker.
+	// pollPeriod is how often the endpoints are listed to find new queues. A new endpoint's first event may wait this long.
 	pollPeriod = time.Second
 )
 
-// queueOf is an endpoint's own River queue, so that a receiver that hangs holds up only its own events.
+// queueOf returns the name of an endpoint's River queue. Each endpoint has its own queue, so that a receiver that hangs
+// delays only its own events.
 func queueOf(endpoint uuid.UUID) string { return queuePrefix + endpoint.String() }
 
-// WorkQueues has a running River client work each endpoint's queue, as endpoints come and go, until ctx ends.
+// WorkQueues keeps a running River client's queues in step with the webhook endpoints until ctx ends. It starts a queue for
+// each new endpoint, and stops the queue of each removed endpoint.
 func WorkQueues(ctx context.Context, db *postgres.DB, queues *river.QueueBundle) {
 	working := map[string]bool{}
 	for {
@@ -39,7 +41,8 @@ func WorkQueues(ctx context.Context, db *postgres.DB, queues *river.QueueBundle)
 	}
 }
 
-// levelOf keeps quiet about what passes by itself. Others already log that the database is away.
+// levelOf returns the log level for an error. Timeouts and database outages get the debug level, because they are temporary
+// and other code already logs an outage.
 func levelOf(err error) slog.Level {
 	if postgres.Unavailable(err) || errors.Is(err, context.DeadlineExceeded) {
 		return slog.LevelDebug
@@ -78,7 +81,8 @@ func followEndpoints(ctx context.Context, db *postgres.DB, queues *river.QueueBu
 	return nil
 }
 
-// stopQueue doesn't wait long for posts that hang, since a new endpoint may be waiting. The next look tries again.
+// stopQueue stops the queue of a removed endpoint. It waits only briefly for running requests, so that a hanging receiver
+// does not delay the start of a new endpoint's queue. If it times out, the next poll calls it again.
 func stopQueue(ctx context.Context, queues *river.QueueBundle, queue string) error {
 	ctx, cancel := context.WithTimeout(ctx, pollPeriod)
 	defer cancel()
@@ -88,19 +92,19 @@ func stopQueue(ctx context.Context, queues *river.QueueBundle, queue string) err
 	return nil
 }
 
-// SweepQueue is apart from the endpoints' queues, where a receiver that hangs would hold the sweep up.
+// SweepQueue is the River queue for SweepJob. It is separate so that a receiver that hangs cannot delay the sweep.
 const SweepQueue = "webhook_upkeep"
 
-// SweepJob looks for pending messages that nothing would send, and deletes the signing secrets that are no longer used.
+// SweepJob is the periodic job that queues pending messages that have lost their job, and deletes expired signing secrets.
 type SweepJob struct{}
 
 // Kind names the job to River.
 func (SweepJob) Kind() string { return "sweep_webhooks" }
 
-// InsertOpts names its queue.
+// InsertOpts puts the job in SweepQueue.
 func (SweepJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: SweepQueue} }
 
-// SweepWorker works SweepJob.
+// SweepWorker returns the River worker for SweepJob.
 func SweepWorker(db *postgres.DB) river.Worker[SweepJob] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[SweepJob]) error {
 		if err := db.OnJobs().WebhookSecretsDeleteExpired(ctx); err != nil {
@@ -117,7 +121,7 @@ func SweepWorker(db *postgres.DB) river.Worker[SweepJob] {
 	})
 }
 
-// enqueueJobless gives a job to each pending message that has none, the oldest first.
+// enqueueJobless inserts a job for each pending message that has no job, oldest first, and returns how many it inserted.
 func enqueueJobless(ctx context.Context, tx *postgres.Tx) (queued int, err error) {
 	messages, err := tx.JobsMissingForWebhooks(ctx)
 	if err != nil {

@@ -21,19 +21,22 @@ import (
 
 const (
 	signingKeyBytes = 32
-	// rotationOverlap is how long events still carry the signature of a secret that was replaced.
+	// rotationOverlap is how long after a rotation events are still signed with the old secret, as well as with the new
+	// secret.
 	rotationOverlap = 24 * time.Hour
 )
 
-// newSecret returns a signing secret as its owner is shown it, and as it is stored.
+// newSecret generates a signing secret. It returns the whsec_ string to show to the operator, and the encrypted key to
+// store.
 func (e *Endpoints) newSecret() (shown string, sealed []byte) {
 	signingKey := make([]byte, signingKeyBytes)
 	rand.Read(signingKey)
 	return "whsec_" + base64.StdEncoding.EncodeToString(signingKey), e.keys.Seal(signingKey)
 }
 
-// Rotate returns an endpoint's new signing secret, which is not shown again. Each replaced secret has an overlap of
-// its own, so rotating again after losing the new secret does not lock out a receiver that still has the first.
+// Rotate gives an endpoint a new signing secret and returns it. The secret cannot be shown again later. Every replaced
+// secret keeps signing events for its own rotationOverlap. So an operator who loses the new secret can rotate again without
+// breaking a receiver that still uses the original secret.
 func (e *Endpoints) Rotate(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) (string, error) {
 	shown, sealed := e.newSecret()
 	err := e.change(ctx, app, url, act, auditlog.RotateWebhookSecret, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
@@ -70,7 +73,8 @@ func signatures(keys secret.ServerKeys, sealedSecrets [][]byte, message uuid.UUI
 	return strings.Join(all, " "), nil
 }
 
-// Reseal encrypts every signing secret and every encrypted event under the first server key, so that older keys can go.
+// Reseal re-encrypts every signing secret and every encrypted event under the first server key, so that the older server
+// keys can be removed.
 func (e *Endpoints) Reseal(ctx context.Context) error {
 	stored, err := e.db.WebhookSecretsInUse(ctx)
 	if err != nil {
@@ -88,19 +92,19 @@ func (e *Endpoints) Reseal(ctx context.Context) error {
 	if err := resealErasures(ctx, e.db.Queries, e.keys); err != nil {
 		return err
 	}
-	// Earlier releases stored every event in the clear.
+	// Earlier releases stored every event unencrypted, so some user.erased events may still need to be encrypted.
 	return SealErasedAddresses(ctx, e.db.Queries, e.keys)
 }
 
-// The event user.erased outlives its person until it is delivered, which may take days. If the app's user_id is
-// an email address, the event's body is encrypted meanwhile, so that no dump or console page has the address.
+// A user.erased event is stored until it is delivered, which may be days after the person was erased. If the app's user_id
+// is an email address, the stored body is encrypted, so that no database dump or console page shows the address.
 
-// sealedBody is what is stored in the place of such a body.
+// sealedBody is the JSON that is stored instead of an event's body when the body is encrypted.
 type sealedBody struct {
 	Sealed []byte `json:"sealed"`
 }
 
-// sealedPart returns nil for a stored body that is not encrypted.
+// sealedPart returns the ciphertext in a stored body, or nil if the body is not encrypted.
 func sealedPart(stored string) []byte {
 	var body sealedBody
 	if err := json.Unmarshal([]byte(stored), &body); err != nil {
@@ -112,7 +116,7 @@ func sealedPart(stored string) []byte {
 // IsSealed reports whether a stored body is encrypted.
 func IsSealed(stored string) bool { return sealedPart(stored) != nil }
 
-// openBody returns the body to send for a stored body.
+// openBody returns a stored body as it should be sent, decrypting it if it is encrypted.
 func openBody(keys secret.ServerKeys, stored string) ([]byte, error) {
 	sealed := sealedPart(stored)
 	if sealed == nil {
@@ -125,12 +129,12 @@ func openBody(keys secret.ServerKeys, stored string) ([]byte, error) {
 	return body, nil
 }
 
-// SealErasedAddresses encrypts the undelivered user.erased events that have an address in the clear.
+// SealErasedAddresses encrypts the undelivered user.erased events whose stored body contains an email address.
 func SealErasedAddresses(ctx context.Context, q *queries.Queries, keys secret.ServerKeys) error {
 	return sealErasures(ctx, q, keys, "%@%")
 }
 
-// resealErasures moves the encrypted events to the first server key.
+// resealErasures re-encrypts the encrypted user.erased events under the first server key.
 func resealErasures(ctx context.Context, q *queries.Queries, keys secret.ServerKeys) error {
 	return sealErasures(ctx, q, keys, `{"sealed":%`)
 }

@@ -29,9 +29,9 @@ import (
 
 const (
 	requestTimeout = 15 * time.Second
-	// jobLimit covers the request and its record.
+	// jobLimit is the time allowed for a whole job: sending the request and recording the result.
 	jobLimit = 40 * time.Second
-	// maxAnswerHeaders is in place of Go's 10 MB, which take twenty times that once parsed.
+	// maxAnswerHeaders limits the size of a response's headers. Go's default of 10 MB can take 200 MB of memory once parsed.
 	maxAnswerHeaders = 64 << 10
 )
 
@@ -41,7 +41,7 @@ var retryDelays = []time.Duration{
 	4 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour,
 }
 
-// Worker works Job.
+// Worker is the River worker that posts webhook messages to their endpoints.
 type Worker struct {
 	river.WorkerDefaults[Job]
 	db     *postgres.DB
@@ -49,9 +49,10 @@ type Worker struct {
 	client *http.Client
 }
 
-// NewWorker returns a worker that reaches public addresses, and those in networks.
+// NewWorker returns a worker that may connect only to public IP addresses, and to addresses within networks.
 func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix) *Worker {
-	// Checked as the socket connects, so that no DNS answer can differ from the one that was checked.
+	// Check the IP address at the moment of connecting. An earlier check could be bypassed by a DNS answer that then
+	// changes.
 	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		if target, err := netip.ParseAddrPort(address); err != nil || !MayReach(target.Addr(), networks) {
 			return errors.New("not a public address: add its network to COUNTERFOIL_WEBHOOK_NETWORKS")
@@ -71,13 +72,14 @@ func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix)
 	}}
 }
 
-// NextRetry adds up to a tenth of jitter, so that a receiver's backlog doesn't return all at once.
+// NextRetry returns when to retry a failed job. It adds up to 10% of random jitter to the delay, so that a receiver's failed
+// events are not all retried at the same moment.
 func (w *Worker) NextRetry(job *river.Job[Job]) time.Time {
 	delay := retryDelays[min(max(job.Attempt, 1), len(retryDelays))-1]
 	return time.Now().Add(delay + rand.N(delay/10))
 }
 
-// Timeout is also when River takes a job's worker for dead.
+// Timeout limits how long a job may run. After this time, River also assumes that the worker died, and runs the job again.
 func (w *Worker) Timeout(*river.Job[Job]) time.Duration { return w.db.JobTimeout(jobLimit) }
 
 // Work makes one attempt and records it.
@@ -100,7 +102,8 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	}
 	state := stateAfter(status, job.Attempt >= job.MaxAttempts)
 	if isOn && state != ledger.WebhookStateDelivered {
-		// An endpoint that has moved during the attempt is not at fault, and gets the event at once at its new URL.
+		// If the endpoint's URL changed during the attempt, the failure belongs to the old URL. Retry at once with the new
+		// URL.
 		unmoved, err := w.db.EndpointNoteFailure(ctx, queries.EndpointNoteFailureParams{
 			ID:      endpoint.ID,
 			URL:     endpoint.URL,
@@ -118,7 +121,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 		ID:     message.ID,
 		State:  state,
 		Answer: text.Line(answer),
-		// The body of this event is the last trace of the erased person.
+		// Delete the body of a delivered user.erased event, since it is the last stored data about the erased person.
 		ForgetBody: state == ledger.WebhookStateDelivered && message.Type == string(UserErased),
 	})
 	if err != nil {
@@ -141,7 +144,8 @@ func stateAfter(status int, isLastAttempt bool) ledger.WebhookState {
 	return ledger.WebhookStatePending
 }
 
-// post returns the receiver's status, or 0 with what went wrong.
+// post signs and sends a message. It returns the HTTP status code and a description of the response. If there was no
+// response, it returns 0 and the error's text.
 func (w *Worker) post(ctx context.Context, row queries.WebhookGetRow) (int, string) {
 	request, err := w.sign(ctx, row)
 	if err != nil {
@@ -181,8 +185,8 @@ func (w *Worker) sign(ctx context.Context, row queries.WebhookGetRow) (*http.Req
 	return request, nil
 }
 
-// special are the ranges that netip counts as global unicast but that aren't the public internet,
-// or that carry an IPv4 address inside. From IANA's special-purpose registries.
+// special lists the ranges that netip counts as global unicast, but that are not on the public internet or that embed an
+// IPv4 address. They are from IANA's special-purpose address registries.
 var special = func() (ranges []netip.Prefix) {
 	for _, cidr := range []string{
 		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.18.0.0/15",
@@ -195,7 +199,7 @@ var special = func() (ranges []netip.Prefix) {
 
 var globalIPv6 = netip.MustParsePrefix("2000::/3")
 
-// MayReach reports whether a webhook may connect to an address: a public one, or one in networks.
+// MayReach reports whether a webhook may connect to an IP address. The address must be public, or within networks.
 func MayReach(addr netip.Addr, networks []netip.Prefix) bool {
 	addr = addr.Unmap().WithZone("")
 	within := func(p netip.Prefix) bool { return p.Contains(addr) }
@@ -205,11 +209,12 @@ func MayReach(addr netip.Addr, networks []netip.Prefix) bool {
 	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || within(globalIPv6)) && !slices.ContainsFunc(special, within)
 }
 
-// lookupTime is short, as a person is waiting for the endpoint's secret.
+// lookupTime limits the DNS look-up in WhyUnreachable. It is short because an operator is waiting for the response.
 const lookupTime = 2 * time.Second
 
-// WhyUnreachable returns a warning if a worker could never connect to an endpoint's URL, and otherwise "".
-// It only looks the name up. It refuses nothing, as workers may have other variables and another resolver.
+// WhyUnreachable returns a warning if a worker probably cannot connect to an endpoint's URL, and otherwise "". It resolves
+// the host name, but does not connect. The result is only a warning, because the worker nodes may have a different
+// configuration or resolver than this process.
 func WhyUnreachable(ctx context.Context, url string, networks []netip.Prefix) string {
 	parsed, err := weburl.Parse(text.Trim(url))
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package mail lays out the verification mail. Its words are already translated, and it escapes them all.
+// Package mail renders the verification mail as HTML and as plain text. It is given text that is already translated, and
+// escapes all of it in the HTML.
 package mail
 
 import (
@@ -27,30 +28,30 @@ type Content struct {
 	Subject string
 	Opening string
 
-	// Button is the label of Link, and LinkNote stands under it.
+	// Button is the label of Link, and LinkNote is shown below the link.
 	Button   string
 	Link     string
 	LinkNote string
 
-	// CodeLead stands above Code, and CodeNote under it. If Code is empty, all three are left out.
+	// CodeLead is shown above Code, and CodeNote below it. If Code is empty, all three are left out.
 	CodeLead string
 	Code     string
 	CodeNote string
 
-	// NotYou speaks to a reader who didn't ask for the mail. Decline is the label of DeclineLink.
+	// NotYou is the text for a recipient who didn't ask for the mail. Decline is the label of DeclineLink.
 	NotYou      string
 	Decline     string
 	DeclineLink string
 
 	// Help is empty if the app has no support address.
 	Help string
-	// Footer may be empty. Privacy is the label of PrivacyURL, which may be too.
+	// Footer and PrivacyURL may be empty. Privacy is the label of PrivacyURL.
 	Footer     string
 	Privacy    string
 	PrivacyURL string
 }
 
-// Text returns the plain-text part. Each link has a line to itself, so that no program joins it to a word.
+// Text returns the plain-text part. Each link is on its own line, so that no mail client joins it to a neighbouring word.
 func (c Content) Text() string {
 	paragraphs := []string{c.Opening, c.Button + ":\n" + c.Link, c.LinkNote}
 	if c.Code != "" {
@@ -67,7 +68,8 @@ func (c Content) Text() string {
 	return strings.Join(paragraphs, "\n\n") + "\n"
 }
 
-// HasOwnLayout is false for a mail with no code if the app's layout has no link, as that would leave the reader nothing.
+// HasOwnLayout reports whether the mail uses the app's own layout. If the mail has no code and that layout has no link, the
+// recipient could not verify, so our layout is used instead.
 func (c Content) HasOwnLayout() bool {
 	return c.Layout != "" && (c.Code != "" || layout.HasLink(c.Layout))
 }
@@ -117,7 +119,7 @@ func render(part templ.Component) (string, error) {
 	return html.String(), nil
 }
 
-// startSide is where a line begins. Mail programs don't know text-align:start.
+// startSide returns the side on which lines start in the mail's language. Mail clients don't support text-align:start.
 func (c Content) startSide() string {
 	if c.Direction == "rtl" {
 		return "right"
@@ -125,7 +127,7 @@ func (c Content) startSide() string {
 	return "left"
 }
 
-// font is repeated, since some mail programs don't pass it on to the text of an inner table.
+// font is part of several styles, because in some mail clients a nested table does not inherit the font.
 const font = "font-family:system-ui,Arial,sans-serif;line-height:1.5;"
 
 const (
@@ -141,13 +143,13 @@ func buttonCellStyle(c Content) templ.SafeCSS {
 	return templ.SafeCSS("border-radius:8px;mso-padding-alt:12px 22px;background:" + c.Accent)
 }
 
-// buttonLabelStyle makes the link fill its cell, so that all of the button can be pressed.
+// buttonLabelStyle makes the link fill its cell, so that the whole button is clickable.
 func buttonLabelStyle(c Content) templ.SafeCSS {
 	const shape = "display:block;padding:12px 22px;font-size:16px;font-weight:600;text-decoration:none;"
 	return templ.SafeCSS(font + shape + "color:" + c.OnAccent)
 }
 
-// logoStyle keeps a gap to the product's name, which follows it in the language's direction.
+// logoStyle sizes the logo, and puts a gap between it and the product's name. The gap's side depends on the text direction.
 func logoStyle(c Content) templ.SafeCSS {
 	gap := "margin-right:8px"
 	if c.Direction == "rtl" {

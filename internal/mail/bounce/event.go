@@ -18,12 +18,12 @@ import (
 // maxQuotedIDs limits how many ids one report can make us look up.
 const maxQuotedIDs = 100
 
-// Event is what became of one mail.
+// Event is a report that one mail was delivered, bounced, or was marked as spam.
 type Event struct {
 	Kind ledger.ReportKind
 	// Cause is set for a bounce.
 	Cause ledger.Cause
-	// IDs are all the UUIDs that the report quotes. The event counts only if one is the id of a mail that we sent.
+	// IDs are all the UUIDs that the report quotes. The event is ignored unless one of them identifies a mail that we sent.
 	IDs []uuid.UUID
 	// Detail is the reporter's own explanation, such as an SMTP reply.
 	Detail string
@@ -31,8 +31,8 @@ type Event struct {
 	Nonce string
 }
 
-// failure is a bounce, which is hard only if the address is dead. The detail decides that. The
-// reporter's own verdict counts where the detail says nothing.
+// failure returns a bounce event, which is hard only if the mailbox doesn't exist. The cause is read from detail, the
+// server's own text. reporterCause is used only if detail has no SMTP code and no phrase that we recognize.
 func failure(detail string, reporterCause ledger.Cause) Event {
 	return failureBy(reply.Read(detail).FromReport(reporterCause), detail)
 }
@@ -45,7 +45,8 @@ func failureBy(cause ledger.Cause, detail string) Event {
 	return event
 }
 
-// softFailure is a bounce that its reporter doesn't blame on the address, so it never blocks.
+// softFailure returns a soft bounce, for a failure that the reporter does not blame on the address. It never returns a hard
+// bounce, even if detail suggests one, so the address is not blocked.
 func softFailure(detail string, reporterCause ledger.Cause) Event {
 	if event := failure(detail, reporterCause); event.Kind == ledger.ReportKindSoftBounce && event.Cause != ledger.CauseUnexplained {
 		return event
@@ -57,7 +58,7 @@ func delivered(detail string) Event { return Event{Kind: ledger.ReportKindDelive
 
 func complaint(detail string) Event { return Event{Kind: ledger.ReportKindComplaint, Detail: detail} }
 
-// quoting gives an event the UUIDs in the texts.
+// quoting returns the event with the UUIDs found in the texts added to its IDs.
 func (e Event) quoting(texts ...string) Event {
 	for _, match := range uuidPattern.FindAllString(strings.Join(texts, " "), maxQuotedIDs) {
 		e.IDs = append(e.IDs, uuid.MustParse(match))
@@ -67,8 +68,8 @@ func (e Event) quoting(texts ...string) Event {
 
 var uuidPattern = regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
-// keepIfKnown returns a list of the event alone. The list is empty if the event has no Kind, which
-// is so for whatever we don't record, such as an opened mail or a notice of delay.
+// keepIfKnown returns a slice with just the event, or nil if the event has no Kind. Events that we don't record, such as an
+// opened mail or a notice of delay, have no Kind.
 func keepIfKnown(event Event) []Event {
 	if event.Kind == "" {
 		return nil

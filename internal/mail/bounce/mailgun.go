@@ -23,8 +23,8 @@ import (
 // retries, and shorter than the time for which a used nonce is stored.
 const mailgunMaxAge = 12 * time.Hour
 
-// Mailgun reads Mailgun's webhooks. Its signature covers a timestamp and a random token, but not the
-// event, so whoever saw one could attach it to another event. Each is therefore accepted only once.
+// Mailgun reads Mailgun's webhooks. Their signature covers a timestamp and a random token, but not the event, so anyone who
+// saw a signature could attach it to a forged event. Each signature is therefore accepted only once.
 type Mailgun struct{ SigningKey string }
 
 // Headers implements Provider.

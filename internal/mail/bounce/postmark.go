@@ -61,7 +61,8 @@ func (r postmarkRecord) event() Event {
 	return Event{}
 }
 
-// failure gives no event for the types that are no failure, such as Transient and AutoResponder.
+// failure converts a Postmark bounce record to an event. It returns an empty event for the bounce types that are not real
+// failures, such as Transient and AutoResponder.
 func (r postmarkRecord) failure() Event {
 	switch r.Type {
 	case "HardBounce":

@@ -19,7 +19,7 @@ import (
 // maxDepth limits how deeply a mail's parts may nest. It leaves room for a report that was forwarded as an attachment.
 const maxDepth = 8
 
-// ErrNotMail is the refusal of a body that has no mail headers.
+// ErrNotMail is the error that ParseReport returns for a body with no mail headers.
 var ErrNotMail = problem.New(problem.InvalidBody, "The body is not a mail. Post the whole report, headers first.")
 
 // preamble is what comes before the headers of a saved or piped mail: a byte order mark, blank
@@ -45,18 +45,18 @@ func ParseReport(raw []byte) ([]Event, error) {
 	return keepIfKnown(found.event().quoting(found.texts...)), nil
 }
 
-// contents is what a mail's parts hold, with those of any notice that it has as an attachment.
+// contents collects the relevant parts of a report mail, including the parts of any failure notice that is attached to it.
 type contents struct {
-	// texts are all the parts, and the headers that name an earlier mail.
+	// texts holds the body of every part, and the In-Reply-To and References headers. They are searched for our mail's id.
 	texts []string
 	// status is the first delivery status part, and feedback the first abuse report.
 	status   []byte
 	feedback []byte
 	// explanation is what the mail says to a human reader.
 	explanation string
-	// subject is that of the outermost mail.
+	// subject is the subject of the outermost mail.
 	subject string
-	// isNotice says that a mail server wrote the mail.
+	// isNotice is true if a mail server wrote the mail, and not a person.
 	isNotice bool
 }
 
@@ -93,7 +93,8 @@ func (c *contents) add(mail *message.Entity, depth int) error {
 
 var statusPart = regexp.MustCompile(`(?is)content-type: *message/delivery-status.*?\n\r?\n(.*?)\n--`)
 
-// addDamaged looks through a mail whose parts can't all be reached, as when one has a broken header.
+// addDamaged is the fallback for a mail whose MIME parts cannot all be parsed, for example because of a broken header. It
+// keeps the raw mail to search for ids, and finds the delivery status part with a regexp.
 func (c *contents) addDamaged(raw []byte) {
 	c.texts = append(c.texts, string(raw))
 	if part := statusPart.FindSubmatch(raw); part != nil && c.status == nil {
@@ -101,11 +102,12 @@ func (c *contents) addDamaged(raw []byte) {
 	}
 }
 
-// addAttached reads a notice that a gateway has passed on as an attachment. It passes over our own mail.
+// addAttached adds the contents of an attached mail if a mail server wrote it, since some gateways forward a failure notice
+// as an attachment. Any other attached mail, such as our own returned mail, is skipped.
 func (c *contents) addAttached(raw []byte, depth int) {
 	attached, _ := message.Read(bytes.NewReader(raw))
 	if attached != nil && isFromMailServer(attached.Header) {
-		_ = c.add(attached, depth) // it is read as far as it goes
+		_ = c.add(attached, depth) // on an error, the parts read so far are kept
 	}
 }
 
@@ -154,7 +156,7 @@ func (c *contents) readStatus(fields textproto.MIMEHeader) Event {
 	case "delivered":
 		return delivered(fields.Get("Diagnostic-Code"))
 	case "failed", "failure", "expired":
-		// Status is the reporting server's guess. The remote server's own words win.
+		// Status is only the reporting server's guess. The remote server's reply, in Diagnostic-Code, takes precedence.
 		status := fields.Get("Status")
 		guess := reply.Read(status).FromReport(ledger.CauseUnexplained)
 		diagnostic := fields.Get("Diagnostic-Code")
@@ -170,7 +172,8 @@ func (c *contents) readStatus(fields textproto.MIMEHeader) Event {
 
 var stageOfRefusal = regexp.MustCompile(`(?i)\(in\s+reply\s+to\s[^)]+\)`)
 
-// stageIn is the command that was refused, which Postfix names only to the human reader.
+// stageIn returns a phrase such as " (in reply to RCPT TO command)" from a report's explanation, or "". Postfix names the
+// refused command only in this human-readable part of its report.
 func stageIn(explanation string) string {
 	if stage := stageOfRefusal.FindString(explanation); stage != "" {
 		return " " + stage
@@ -191,23 +194,24 @@ var word = regexp.MustCompile(`[a-z-]+`)
 // firstWord returns a field's value in lower case, without the comment that may follow it.
 func firstWord(value string) string { return word.FindString(strings.ToLower(value)) }
 
-// A notice is a report in plain words, as Exim, qmail and many others write it.
+// A notice is a bounce mail in free text, with no machine-readable status part. Exim, qmail and many others send these.
 
 var (
 	serverSender = regexp.MustCompile(`(?i)mailer.?daemon|post.?master|mail.delivery|<>`)
-	// returnsMail marks a notice from any sender, if our mail follows as an attachment.
+	// returnsMail matches a phrase that marks a mail as a notice, whoever sent it, if an attached mail follows the phrase.
 	returnsMail = regexp.MustCompile(`(?i)could not be delivered`)
 	// noticeSubject is anchored, since a person's reply may quote such a subject after "Re:".
 	noticeSubject = regexp.MustCompile(`(?i)^\W*(undeliver|returned mail|failure notice|(mail )?delivery (status|fail|has failed|notification))`)
 )
 
-// isFromMailServer tells a notice from what a person or their automatic reply writes, whatever its words.
+// isFromMailServer reports whether the headers show that a mail server wrote the mail. The body is not used, because a
+// person's reply or an out-of-office message can contain the same words as a bounce.
 func isFromMailServer(header message.Header) bool {
-	subject, _ := header.Text("Subject") // an unknown charset leaves it as it came
+	subject, _ := header.Text("Subject") // with an unknown charset, the subject is returned undecoded
 	return serverSender.MatchString(header.Get("From")) || noticeSubject.MatchString(subject) || header.Has("X-Failed-Recipients")
 }
 
-// quotedMail finds where a notice begins to quote our mail, whose words must not be taken for the server's.
+// quotedMail matches where a notice starts to quote our mail. Text after that point must not be read as the server's reason.
 var quotedMail = regexp.MustCompile(`(?im)^[>\s]*(received|return-path|dkim-signature|mime-version|content-type|auto-submitted):|` +
 	`^ *--+ *(this is a copy|below this line|original message|enclosed is)`)
 
@@ -224,7 +228,7 @@ var (
 	failed = regexp.MustCompile(`(?i)fail|undeliver|error|reject|refus|problem|(not|n't|unable|able to)\s[^.]{0,30}(deliver|reach)`)
 )
 
-// readNotice gives no event for a notice of delay or of success.
+// readNotice returns the bounce that a free-text notice describes, or an empty event if it reports a delay or a success.
 func readNotice(subject, explanation string) Event {
 	words := subject + " " + strings.Join(strings.Fields(explanation), " ")
 	if stillTrying.MatchString(words) {
@@ -240,7 +244,8 @@ func readNotice(subject, explanation string) Event {
 
 var remoteReply = regexp.MustCompile(`\b[45]\d\d[ -]`)
 
-// essence leaves out a notice's opening words, if it goes on to quote a server's reply.
+// fromServerReply returns a notice's text from the first SMTP error code onward, as one line. If there is no such code, it
+// returns the whole text as one line.
 func fromServerReply(explanation string) string {
 	if start := remoteReply.FindStringIndex(explanation); start != nil {
 		explanation = explanation[start[0]:]

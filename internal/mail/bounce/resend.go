@@ -15,8 +15,8 @@ import (
 
 const resendIDHeader = "X-Counterfoil-ID"
 
-// Resend reads the webhooks of the provider resend.com. No header turns its click tracking off: that
-// is a setting of the domain.
+// Resend reads the webhooks of the provider resend.com. Its click tracking cannot be turned off with a header, only in the
+// domain's settings at Resend.
 type Resend struct{ Verifier *standardwebhooks.Webhook }
 
 // Headers implements Provider.
@@ -44,7 +44,7 @@ type resendPayload struct {
 	}
 }
 
-// textOrList is a JSON string, or a list of them joined. Resend's examples have both.
+// textOrList decodes a JSON string, or a list of strings, which it joins with spaces. Resend's examples show both forms.
 type textOrList string
 
 func (t *textOrList) UnmarshalJSON(data []byte) error {

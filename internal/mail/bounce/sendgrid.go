@@ -46,7 +46,7 @@ type sendGridRecord struct {
 	Response string
 	Status   string
 	ID       string `json:"counterfoil_id"`
-	// MessageID finds the mail of a delayed bounce, which lacks our own field.
+	// MessageID identifies the mail in a delayed bounce, for which SendGrid leaves out counterfoil_id.
 	MessageID string `json:"smtp-id"`
 }
 
@@ -87,7 +87,7 @@ func (r sendGridRecord) event() Event {
 	return Event{}
 }
 
-// sendGridDrops are the reasons for which SendGrid doesn't try a mail.
+// sendGridDrops maps SendGrid's reasons for dropping a mail without sending it to our causes.
 var sendGridDrops = map[string]ledger.Cause{
 	"Bounced Address":                   ledger.CauseNoSuchMailbox,
 	"Invalid":                           ledger.CauseNoSuchMailbox,

@@ -24,8 +24,8 @@ import (
 
 const sesTagsHeader = "X-SES-MESSAGE-TAGS"
 
-// SES reads Amazon SES's events, which come through an SNS topic. No header turns its click tracking
-// off: the mail's links have the attribute ses:no-track instead.
+// SES reads Amazon SES's events, which come through an SNS topic. Its click tracking cannot be turned off with a header, so
+// the links in our mail have the attribute ses:no-track instead.
 type SES struct {
 	Topic *Topic
 	// ConfigurationSet is needed unless the sending identity has a default one.
@@ -68,8 +68,8 @@ func (s SES) Events(ctx context.Context, _ http.Header, body []byte) ([]Event, e
 	if message == "" {
 		return nil, nil
 	}
-	// The topic may also carry plain text, such as the notice that SES has validated it. That is no
-	// error: it leaves the record empty, and so gives no event.
+	// Ignore a JSON error, because the topic also carries plain text, such as SES's notice that it has validated the topic.
+	// The record then stays empty, and gives no event.
 	var record sesRecord
 	_ = json.Unmarshal([]byte(message), &record)
 	headers := []string{record.Mail.Headers.get(sesTagsHeader), record.Mail.Headers.get("Message-ID")}
@@ -106,7 +106,7 @@ func sesFailure(bounceType, subType, detail string) Event {
 	case bounceType == "Permanent":
 		return failure(detail, ledger.CauseNoSuchMailbox)
 	}
-	// SES calls a domain that doesn't exist transient, so the words may still show a dead address.
+	// SES reports a nonexistent domain as a transient bounce, so the detail may still show that this is a hard bounce.
 	return failure(detail, ledger.CauseUnexplained)
 }
 
@@ -194,7 +194,7 @@ func (t *Topic) authenticate(ctx context.Context, envelope snsEnvelope) error {
 	if envelope.TopicArn != t.arn {
 		return errUnauthenticated
 	}
-	// The sender chooses this URL, so it is fetched only if it names a certificate on SNS's own host.
+	// Anyone can put any URL in the request, so fetch it only if it is a certificate's path on SNS's own host.
 	path, fromSNS := strings.CutPrefix(envelope.SigningCertURL, t.origin)
 	if !fromSNS || !certificatePath.MatchString(path) {
 		return errUnauthenticated

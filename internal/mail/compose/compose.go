@@ -20,14 +20,14 @@ import (
 	"counterfoil/views/mail"
 )
 
-// Masked stands for the link and the code wherever a mail is shown to anyone but its reader.
+// Masked replaces the real link and code when a mail is shown to anyone other than its recipient.
 var Masked = secret.Credential{Link: reply.HiddenLink, Code: reply.HiddenCode}
 
-// Composer writes mails. Nothing that a visitor typed goes into one, but for the recipient.
+// Composer builds mails. The recipient's address is the only text typed by a visitor that goes into a mail.
 type Composer struct {
-	// publicURL is the installation's, for an app that has none of its own.
+	// publicURL is the installation's public URL. It is used for apps that have no public URL of their own.
 	publicURL string
-	// providers add their headers to the mail of a relay, by its name.
+	// providers maps a relay's name to the providers whose headers are added to mail sent through that relay.
 	providers map[string][]bounce.Provider
 }
 
@@ -36,13 +36,13 @@ func NewComposer(publicURL string, providers map[string][]bounce.Provider) *Comp
 	return &Composer{publicURL: publicURL, providers: providers}
 }
 
-// Occasion is what a mail's words take from its verification.
+// Occasion holds the facts about a verification that affect the wording and the link of its mail.
 type Occasion struct {
 	Origin   ledger.Origin
 	IsChange bool
 }
 
-// messageIDs are the messages in which the kinds of mail differ.
+// messageIDs names the translated messages that differ between a first mail, a change of address and a reminder.
 type messageIDs struct{ subject, opening, notYou string }
 
 func messagesFor(queued ledger.Mail, occasion Occasion) messageIDs {
@@ -55,8 +55,8 @@ func messagesFor(queued ledger.Mail, occasion Occasion) messageIDs {
 	return messageIDs{"mail_subject", "mail_opening", "mail_not_you"}
 }
 
-// ContentOf is the words of a queued mail, under the settings version that it names.
-// The same arguments give the same words, so none are stored.
+// ContentOf returns the text and links of a queued mail. s must be the settings version that the mail was queued with. The
+// same arguments always give the same content, so the content is never stored.
 func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.Settings, credential secret.Credential) mail.Content {
 	p := s.Printer(queued.Locale)
 	ids := messagesFor(queued, occasion)
@@ -87,7 +87,8 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 	if s.SupportAddress != "" {
 		content.Help = p.T("mail_help", "address", p.Address(s.SupportAddress))
 	}
-	// These two settings were written for a first mail, and so are not for a reminder.
+	// The settings mail_subject and mail_opening are worded for a first mail, so reminders ignore them. An app's own
+	// translation of the message also takes precedence over them.
 	if !queued.IsReminder && !p.IsOwn(ids.subject) {
 		content.Subject = cmp.Or(s.MailWords("mail_subject", p.Base), content.Subject)
 	}
@@ -128,10 +129,10 @@ func (c *Composer) Message(id uuid.UUID, to string, relay mailer.Relay, s *setti
 	}, nil
 }
 
-// SampleToken is in a test mail's links, where a real one has its token. Its page says that it was a test.
+// SampleToken replaces the token in the links of a test mail. Such a link opens a page that says the mail was a test.
 const SampleToken = "sample"
 
-// Sample names a mail that nobody has asked for, to be previewed or sent as a test.
+// Sample describes a mail that belongs to no verification, and is only previewed or sent as a test.
 type Sample struct {
 	Settings *settings.Settings
 	// AppSlug may be empty for the default app, and Language for the default language.
@@ -139,7 +140,7 @@ type Sample struct {
 	IsChange, IsReminder bool
 }
 
-// Preview is the words that a hosted signup would get, with the link and the code masked.
+// Preview returns the content of the mail that a hosted signup would get, with the link and the code masked.
 func (c *Composer) Preview(sample Sample) mail.Content { return c.contentOfSample(sample, Masked) }
 
 func (c *Composer) contentOfSample(sample Sample, credential secret.Credential) mail.Content {
@@ -147,9 +148,9 @@ func (c *Composer) contentOfSample(sample Sample, credential secret.Credential) 
 	return c.ContentOf(queued, Occasion{Origin: ledger.OriginHosted, IsChange: sample.IsChange}, sample.Settings, credential)
 }
 
-// SendTest mails a sample that verifies nothing, and so needs no receipt.
+// SendTest sends a sample mail straight through the relay. Its link and code verify nothing, so no receipt is stored.
 func (c *Composer) SendTest(ctx context.Context, relay *mailer.Mailer, sample Sample, to string) (mailer.Result, error) {
-	// No token tells the page whose it is, or in which language.
+	// The link has no real token from which its page could find the app and the language, so both go in the query.
 	query := url.Values{"locale": {sample.Settings.Printer(sample.Language).Language}}
 	if sample.AppSlug != "" {
 		query.Set("app", sample.AppSlug)

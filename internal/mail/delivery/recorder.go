@@ -20,16 +20,19 @@ import (
 )
 
 const (
-	// A mail states how long its link and its code work. If it leaves later than this, they start anew.
+	// A mail says how long its link and code are valid. If the mail is sent more than lateAfter after it was queued, both
+	// lifetimes are restarted from the time of sending.
 	lateAfter = time.Minute
-	// How long a read and a record wait for others to share their statement. Only the read delays a mail.
+	// readWait and recordWait are how long a read or a write waits to be batched with those of other workers. Only readWait
+	// delays a mail, because the write comes after sending.
 	readWait   = time.Millisecond
 	recordWait = 30 * time.Millisecond
-	// recordAgainAfter is the pause between tries while the database is away.
+	// recordAgainAfter is the pause between tries to record an attempt while the database is unavailable.
 	recordAgainAfter = time.Second
 )
 
-// Recorder writes what becomes of mails. It takes the user's lock, and never holds it across SMTP.
+// Recorder stores attempts, reports and state changes of mails. It locks the mail's user while it writes, and never holds
+// that lock during an SMTP conversation.
 type Recorder struct {
 	db          *postgres.DB
 	settings    *settings.Store
@@ -37,12 +40,13 @@ type Recorder struct {
 	acceptances *batch.Batcher[attempt, struct{}]
 }
 
-// NewRecorder returns a recorder whose callers share their statements.
+// NewRecorder returns a recorder that batches concurrent reads, and concurrent records of accepted mails.
 func NewRecorder(db *postgres.DB, store *settings.Store) *Recorder {
 	return newRecorder(db, store, readWait, recordWait)
 }
 
-// NewUnbatchedRecorder writes each record at once. The demo uses it, as it has no other mails to batch with.
+// NewUnbatchedRecorder returns a recorder that does not wait to form batches. It is for callers that handle one mail at a
+// time, such as the demo.
 func NewUnbatchedRecorder(db *postgres.DB, store *settings.Store) *Recorder {
 	return newRecorder(db, store, 0, 0)
 }
@@ -60,7 +64,7 @@ func newRecorder(db *postgres.DB, store *settings.Store, readWait, recordWait ti
 	}
 }
 
-// Read returns a mail as it is now, or nil if it is gone.
+// Read returns a mail's current data, or nil if the mail has been deleted.
 func (r *Recorder) Read(ctx context.Context, id uuid.UUID) (*Outgoing, error) {
 	mails, err := r.reads.Do(ctx, id)
 	return mails[id], err
@@ -73,10 +77,10 @@ type attempt struct {
 	result mailer.Result
 }
 
-// RecordAttempt writes an attempt and what follows from it. It keeps trying while the database is
-// away, since a mail with no record is sent again.
+// RecordAttempt stores an attempt and the resulting change of the mail's state. It keeps trying while the database is
+// unavailable, because a mail whose attempt is not recorded will be sent again.
 //
-// Its commit waits for the disk, and must: River would complete the job even if a crash had lost the record.
+// The commit must be synchronous. Otherwise a database crash could lose the record while River still completes the job.
 func (r *Recorder) RecordAttempt(ctx context.Context, mail *Outgoing, at time.Time, result mailer.Result) error {
 	countAttempt(result)
 	for try := 1; ; try++ {
@@ -108,7 +112,7 @@ func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
 		_, err := r.acceptances.Do(ctx, a)
 		return err
 	}
-	// An attempt that a stopping node cut short needs its record most.
+	// Ignore the cancellation of ctx, so that an attempt that was interrupted by a shutdown is still recorded.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batch.TimeLimit)
 	defer cancel()
 	return r.withMail(ctx, a.mail.ID, func(tx *postgres.Tx, mail *Outgoing) error {
@@ -122,7 +126,8 @@ func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
 	})
 }
 
-// recordAccepted moves many mails in one statement. It can skip applyChange, as this event blocks nobody and tells no app.
+// recordAccepted records a batch of successful attempts, and marks their mails as accepted in one statement. It does not
+// need applyChange, because an acceptance never blocks an address or publishes a webhook.
 func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store, attempts []attempt) error {
 	mails, users := idsOf(attempts)
 	if err := tx.LockUsers(ctx, users); err != nil {
@@ -143,7 +148,8 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 	return move(ctx, tx, accepted, change{}, mails...)
 }
 
-// insertAttempts is for attempts that all ended alike, under their users' locks. It skips those that were recorded before.
+// insertAttempts stores attempts, skipping any that are already stored. All of them must have the same stage, failure reason
+// and cause. The caller must hold the locks of the mails' users.
 func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
 	if err := deleteWriteAheadAttempts(ctx, tx, attempts); err != nil {
 		return err
@@ -191,7 +197,7 @@ func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, 
 	return nil
 }
 
-// Outgoing is a mail with what it takes to send it, as it stood at one moment.
+// Outgoing is a snapshot of a mail, with the token and the recipient that are needed to send it.
 type Outgoing struct {
 	ledger.Mail
 	Token ledger.Token
@@ -199,19 +205,19 @@ type Outgoing struct {
 	compose.Occasion
 	// ExternalID is the app's user_id.
 	ExternalID string
-	// Now is that moment, by the database's clock.
+	// Now is when the snapshot was read, by the database's clock.
 	Now time.Time
-	// UnconfirmedAttempts counts the attempts after which it may have left.
+	// UnconfirmedAttempts counts the attempts after which we don't know whether the relay accepted the mail.
 	UnconfirmedAttempts int
 
 	refusal refusalOutcome
-	// hasNewer says that its verification has a later mail.
+	// hasNewer is true if the same verification has a newer mail.
 	hasNewer bool
 }
 
 func (m *Outgoing) age() time.Duration { return m.Now.Sub(m.CreatedAt) }
 
-// readOutgoing leaves out a mail that is gone, as after an erasure.
+// readOutgoing returns snapshots of mails by id. A mail that has been deleted, for example by an erasure, is left out.
 func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map[uuid.UUID]*Outgoing, error) {
 	rows, err := q.OutboxRead(ctx, ids)
 	if err != nil {
@@ -234,10 +240,10 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 	return mails, nil
 }
 
-// A doubt is an attempt after which we don't know whether the relay has the mail: its last reply never
-// came, or the worker died. Each may have put a copy in the inbox, so they are counted.
+// An attempt is unconfirmed if we don't know whether the relay accepted the mail: the relay's final reply never came, or the
+// worker died. Each such attempt may have put a copy in the inbox, so their number is limited.
 
-// maxUnconfirmedAttempts is the number of doubts at which a mail is given up.
+// maxUnconfirmedAttempts is the number of unconfirmed attempts after which a mail is marked as failed.
 const maxUnconfirmedAttempts = 3
 
 var changeOfLastUnconfirmedAttempt = change{event: unconfirmedTooOften, reason: new(ledger.FailureUncertain)}
@@ -251,21 +257,25 @@ func unrecordedAttempt(mail *Outgoing, at time.Time, relay string) attempt {
 	}}
 }
 
-// recordLostAttempt notes that a worker had the mail, and stopped or failed before it recorded anything.
+// recordLostAttempt stores an unconfirmed attempt on behalf of an earlier worker, which had the mail's job and crashed or
+// failed before it recorded a result.
 func (r *Recorder) recordLostAttempt(ctx context.Context, mail *Outgoing, at time.Time) error {
 	return r.recordOnce(ctx, unrecordedAttempt(mail, at, ""))
 }
 
-// writeAheadAttempt is for a mail that is already in doubt, just before it goes again. The attempt's
-// real record replaces this one. So a copy is counted even if nothing can be written afterwards, and
-// a worker that dies while the mail only waits adds no doubt.
+// writeAheadAttempt stores an attempt as unconfirmed just before the mail's text is sent. The real result replaces this row
+// afterwards. It is used only for a mail that already has an unconfirmed attempt.
+//
+// Writing ahead counts a possible duplicate even if nothing can be written after sending. It also means that nothing is
+// counted if the worker dies before it starts to send the text.
 func (r *Recorder) writeAheadAttempt(ctx context.Context, mail *Outgoing, relay string) error {
 	return r.withMail(ctx, mail.ID, func(tx *postgres.Tx, _ *Outgoing) error {
 		return insertAttempts(ctx, tx, []attempt{unrecordedAttempt(mail, mail.Now, relay)})
 	})
 }
 
-// deleteWriteAheadAttempts removes what writeAheadAttempt wrote for these attempts.
+// deleteWriteAheadAttempts deletes the provisional rows that writeAheadAttempt stored, so that the attempts' real results
+// can replace them.
 func deleteWriteAheadAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
 	for _, a := range attempts {
 		if a.mail.UnconfirmedAttempts == 0 {

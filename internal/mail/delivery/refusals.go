@@ -1,12 +1,13 @@
 package delivery
 
-// A broken relay may answer "no such user" to everyone. So the mails that a relay refuses in a row are
-// kept together as a run. The first few fail and block as usual. From the tenth on they are held: they
-// stay queued, with no job. Ten junk signups look the same, so new mail goes on being tried.
+// A broken relay may answer "no such user" for every recipient. To detect this, the mails that a relay refuses in a row are
+// tracked as a streak. The first nine fail as usual, which may block their addresses. From the tenth on, refused mails are
+// parked: they stay queued, but have no job. Ten signups with junk addresses look the same as a broken relay, so new mail is
+// still tried.
 //
-// The run ends when any relay takes a mail. The held ones then get one more try, which is final if it is
-// at that relay. If one is taken, the refusals were wrong: the run's blocks are lifted, and its failed
-// mails get one more try too.
+// A streak ends when any relay accepts a mail. Each parked mail is then tried once more, and a second refusal is final if it
+// comes from the relay that ended the streak. If a parked mail is accepted, the earlier refusals were wrong: the blocks that
+// they caused are lifted, and the streak's failed mails are tried once more too.
 
 import (
 	"context"
@@ -23,10 +24,10 @@ import (
 	"counterfoil/queries"
 )
 
-// refusalsToPark is the place in a run of the first mail that is held.
+// refusalsToPark is the length of a streak of refusals at which refused mails start to be parked instead of failed.
 const refusalsToPark = 10
 
-// refusalOutcome is what became of a mail in a run. It is empty for a mail that is in none.
+// refusalOutcome says what was done with a mail in a streak of refusals. It is empty for a mail that is in no streak.
 type refusalOutcome string
 
 const (
@@ -35,7 +36,8 @@ const (
 	refusalRetried refusalOutcome = "retried"
 )
 
-// applyRefusal fails or holds a mail that the relay refused for good, and adds it to the relay's run.
+// applyRefusal handles a permanent refusal. It adds the mail to the relay's streak of refusals, and fails the mail, or parks
+// it if the streak is so long that the relay may be broken.
 func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attempt) error {
 	if mail.refusal == refusalParked || mail.refusal == refusalFailed {
 		return nil // this attempt was recorded before
@@ -67,7 +69,8 @@ func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attemp
 	return nil
 }
 
-// applySecondRefusal fails a mail that was held, unless this relay has not shown that it works.
+// applySecondRefusal handles a mail that is refused again after its streak of refusals ended. The mail fails if this relay
+// is the one that ended the streak by accepting a mail. Any other relay may still be broken, so the mail is parked again.
 func applySecondRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attempt) error {
 	reopened, err := tx.RefusalsReopenStreak(ctx, a.result.Relay, mail.ID)
 	if err != nil {
@@ -80,8 +83,8 @@ func applySecondRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a 
 	return applyChange(ctx, tx, mail, c)
 }
 
-// endStreaks ends every open run, since a relay has taken these mails. A ReviewJob then deals with the runs' own mails,
-// as that needs other users' locks.
+// endStreaks ends every open streak of refusals, because a relay has just accepted the given mails. It enqueues a ReviewJob
+// to retry the refused mails, since changing those here would need the locks of other users.
 func endStreaks(ctx context.Context, tx *postgres.Tx, accepted []attempt) error {
 	ended, err := tx.RefusalsEndStreaks(ctx, accepted[0].result.Relay)
 	if err != nil {
@@ -94,7 +97,8 @@ func endStreaks(ctx context.Context, tx *postgres.Tx, accepted []attempt) error 
 	return tx.Enqueue(ctx, postgres.Job{Args: ReviewJob{}})
 }
 
-// reviewStreaks does what is due for the runs that have ended. It may be repeated at any time.
+// reviewStreaks follows up on the streaks of refusals that have ended. It enqueues their parked mails. If a retried mail was
+// accepted, it undoes the streak's failures. It deletes a streak once nothing is left to do. It is safe to repeat.
 func (r *Recorder) reviewStreaks(ctx context.Context) error {
 	err := r.db.Transact(ctx, func(tx *postgres.Tx) error {
 		parked, err := tx.RefusalsRelease(ctx)
@@ -130,7 +134,7 @@ type streakKey struct {
 	endedAt time.Time
 }
 
-// endedStreak is what has become of a run's mails.
+// endedStreak summarizes the mails of a streak of refusals: which ones failed, and how the retries of the others went.
 type endedStreak struct {
 	failed      []uuid.UUID
 	anyQueued   bool
@@ -164,7 +168,8 @@ func (r *Recorder) undoRefusals(ctx context.Context, mails []uuid.UUID) error {
 	return nil
 }
 
-// undoRefusal lifts the block that a refusal caused, and queues the mail again if its link still works.
+// undoRefusal reverses a refusal that turned out to be the relay's fault. It lifts the block that the refusal put on the
+// address, and queues the mail again if its link is still valid.
 func undoRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing) error {
 	refusedAt, err := tx.RefusalRetry(ctx, mail.ID)
 	if postgres.NoRows(err) {

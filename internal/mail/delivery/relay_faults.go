@@ -16,15 +16,17 @@ import (
 
 const (
 	faultCheck = time.Second
-	// faultRenewal is a third of the time for which the query RelayFaults believes a row.
+	// faultRenewal is how often a relay's fault is written again. The query RelayFaults ignores rows older than three times
+	// this.
 	faultRenewal = 30 * time.Second
 )
 
-// PublishRelayFaults tells the console and the metrics which relays this node has stopped using, until ctx ends.
+// PublishRelayFaults copies the state of this node's circuit breakers to the metrics, and to the database for the console to
+// show. It does so every second until ctx ends.
 func PublishRelayFaults(ctx context.Context, db *postgres.DB, dispatcher *dispatch.Dispatcher) {
-	written := map[string]time.Time{} // by relay, while it has a row of ours
+	written := map[string]time.Time{} // for each relay that may have a fault row, when this node last wrote it
 	for relay := range dispatcher.Faults() {
-		written[relay] = time.Time{} // this node may have left one before a restart
+		written[relay] = time.Time{} // this node may have left a row behind before it restarted
 	}
 	for {
 		for relay, fault := range dispatcher.Faults() {
@@ -56,7 +58,7 @@ func publishFault(ctx context.Context, db *postgres.DB, relay string, fault *mai
 			Relay:         relay,
 			FailureReason: fault.FailureReason,
 			Stage:         string(fault.Stage),
-			Reply:         reply.Redact(fault.Reply), // with no address, since this row outlives an erasure
+			Reply:         reply.Redact(fault.Reply), // hides every address, since erasing a person does not delete this row
 		})
 		if err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 	"counterfoil/queries"
 )
 
-// reportOutcome is what became of a report.
+// reportOutcome says whether a delivery report was stored, was a duplicate, or matched none of our mails.
 type reportOutcome int
 
 const (
@@ -24,8 +24,8 @@ const (
 	stored
 )
 
-// RecordReport stores what a bounce mail or a provider said, once however often it comes. It returns
-// whether that named a mail of ours.
+// RecordReport stores an event from a bounce mail or a provider's webhook, and updates the mail that it is about. A repeated
+// event is stored only once. matched is true if the event refers to one of our mails.
 func (r *Recorder) RecordReport(ctx context.Context, source string, report bounce.Event) (matched bool, err error) {
 	if len(report.IDs) == 0 && report.Nonce == "" {
 		return false, nil
@@ -48,7 +48,8 @@ func (r *Recorder) RecordReport(ctx context.Context, source string, report bounc
 	return outcome != namedNoMail, nil
 }
 
-// spendNonce takes each signature once, for a provider whose signature doesn't cover the event.
+// spendNonce marks a webhook's nonce as used, and returns an error if it was used before. This stops replays for a provider
+// whose signature does not cover the event itself. It does nothing if nonce is empty.
 func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) error {
 	if nonce == "" {
 		return nil
@@ -91,7 +92,8 @@ func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bou
 	return stored, applyChange(ctx, tx, mail, c)
 }
 
-// lockQuotedMail returns nil if none of the Message-IDs is ours, or if its person was just erased.
+// lockQuotedMail finds the mail that has one of the Message-IDs, locks its user, and returns the mail. It returns nil if no
+// mail matches, or if the mail was erased before the lock was taken.
 func lockQuotedMail(ctx context.Context, tx *postgres.Tx, messageIDs []uuid.UUID) (*Outgoing, error) {
 	quoted, err := tx.OutboxByMessageIDs(ctx, messageIDs)
 	if postgres.NoRows(err) {

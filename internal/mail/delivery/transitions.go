@@ -17,25 +17,25 @@ import (
 // event is something that happens to a mail.
 type event string
 
-// What a worker finds out.
+// Events that a worker observes.
 const (
 	relayAccepted event = "the relay took it"
-	// relayDeferred is any failure that is worth another try.
+	// relayDeferred is any failed attempt after which the mail is retried.
 	relayDeferred       event = "the relay put it off"
 	relayRejected       event = "the relay rejected it"
 	relayKnowsNoMailbox event = "the relay knows no such mailbox"
-	// relayRefusesEveryone holds a mail, and refusalDisproved brings one back. See refusals.go.
+	// relayRefusesEveryone parks a mail, and refusalDisproved queues a failed mail again. See refusals.go.
 	relayRefusesEveryone event = "the relay refuses every recipient"
 	refusalDisproved     event = "the relay's refusal proved wrong"
-	// unconfirmedTooOften ends a mail that may have left three times. See doubts.go.
+	// unconfirmedTooOften fails a mail after three attempts that the relay may or may not have accepted.
 	unconfirmedTooOften event = "no reply came for the third time"
 	superseded          event = "a newer mail with its token left"
 	linkExpired         event = "its link expired before it left"
-	// tokenDied is for a mail whose token was used or revoked before its turn, and for a reminder that is no longer wanted.
+	// tokenDied cancels a mail whose token was used or revoked before sending, or a reminder that is no longer needed.
 	tokenDied event = "its token died"
 )
 
-// What a bounce mail or a provider reports.
+// Events that a bounce mail or a provider reports.
 const (
 	reportedDelivered  event = "reported delivered"
 	reportedSoftBounce event = "reported as a soft bounce"
@@ -43,34 +43,35 @@ const (
 	reportedComplaint  event = "reported as spam"
 )
 
-// transition is what an event does to a mail in one of the states in from.
+// transition describes the effect of an event on a mail whose state is one of those listed in from.
 type transition struct {
 	event event
 	from  []ledger.MailState
-	// to is empty if the state stays.
+	// to is the mail's new state. It is empty if the state does not change.
 	to ledger.MailState
 	// blocks is the kind of block that the address gets, if any.
 	blocks ledger.ReportKind
-	// webhook is what the app is told, if anything.
+	// webhook is the type of the event that is published to the app, if any.
 	webhook webhook.Type
 }
 
 var (
 	queued = []ledger.MailState{ledger.MailQueued}
-	// A report may come before the worker's own record, or after it has given up. None undoes a bounce.
+	// A report can arrive before the worker records the attempt, or after the worker has given up on the mail. So reports
+	// apply in all of these states. Bounced is left out so that a later report cannot undo a bounce.
 	notBounced = []ledger.MailState{ledger.MailQueued, ledger.MailAccepted, ledger.MailDelivered, ledger.MailFailed, ledger.MailCancelled}
 )
 
-// transitions is all that can happen to a mail. An event in any other state changes nothing.
+// transitions lists every change that an event can make to a mail. An event has no effect in a state that is not listed.
 var transitions = []transition{
-	// A mail that was cancelled while on its way has left all the same.
+	// A mail that was cancelled during the SMTP conversation has still been sent, so it becomes accepted.
 	{event: relayAccepted, from: []ledger.MailState{ledger.MailQueued, ledger.MailCancelled}, to: ledger.MailAccepted},
 	{event: relayDeferred, from: queued, to: ledger.MailQueued},
 	{event: relayRejected, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
 	{event: relayKnowsNoMailbox, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed, blocks: ledger.ReportKindHardBounce},
 	{event: relayRefusesEveryone, from: queued, to: ledger.MailQueued},
 	{event: refusalDisproved, from: []ledger.MailState{ledger.MailFailed}, to: ledger.MailQueued},
-	// The app is told nothing, since the mail has probably arrived.
+	// No webhook is published, since the mail has probably arrived.
 	{event: unconfirmedTooOften, from: queued, to: ledger.MailFailed},
 	{event: superseded, from: queued, to: ledger.MailAccepted},
 	{event: linkExpired, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
@@ -78,7 +79,8 @@ var transitions = []transition{
 
 	{event: reportedDelivered, from: notBounced, to: ledger.MailDelivered},
 	{event: reportedSoftBounce, from: notBounced, to: ledger.MailBounced, webhook: webhook.MailBounced},
-	// After a soft bounce too, since it is news that the address is now blocked.
+	// A hard bounce applies even to a mail that has soft-bounced, because the app must learn that the address is now
+	// blocked.
 	{event: reportedHardBounce, from: ledger.MailStates, to: ledger.MailBounced, webhook: webhook.MailBounced, blocks: ledger.ReportKindHardBounce},
 	{event: reportedComplaint, from: ledger.MailStates, blocks: ledger.ReportKindComplaint},
 }
@@ -93,7 +95,7 @@ func transitionFor(state ledger.MailState, e event) (transition, bool) {
 	return transition{}, false
 }
 
-// commandStatusFor is the status of a command whose mail is in a state.
+// commandStatusFor returns the status that a command should have when its mail is in the given state.
 func commandStatusFor(state ledger.MailState) ledger.CommandStatus {
 	switch state {
 	case ledger.MailQueued:
@@ -105,7 +107,7 @@ func commandStatusFor(state ledger.MailState) ledger.CommandStatus {
 	}
 }
 
-// change is an event, with what the mail records of it. Each of those may be nil.
+// change is an event, with the details to store on the mail. reason, cause and superseder may each be nil.
 type change struct {
 	event      event
 	reason     *ledger.FailureReason
@@ -139,7 +141,8 @@ var changeOfReport = map[ledger.ReportKind]change{
 // changeOfWithdrawal cancels a mail that is no longer wanted.
 var changeOfWithdrawal = change{event: tokenDied, reason: new(ledger.FailureTokenDead)}
 
-// changeOfDeadToken tells a mail that we failed to deliver from one that was no longer wanted.
+// changeOfDeadToken returns the change for a queued mail whose token is no longer live. If the token expired, we did not
+// deliver in time, so the mail fails. If the token was used or revoked, the mail is not needed, so it is cancelled.
 func changeOfDeadToken(mail *Outgoing) change {
 	if mail.Token.StateAt(mail.Now) == ledger.TokenExpired {
 		return change{event: linkExpired, reason: new(ledger.FailureLinkExpired)}
@@ -147,9 +150,8 @@ func changeOfDeadToken(mail *Outgoing) change {
 	return changeOfWithdrawal
 }
 
-// How a change from transitions.go is written to a mail.
-
-// withMail runs work in a transaction, on a mail whose user it has locked. It does nothing if the mail is gone.
+// withMail opens a transaction, locks the mail's user, reads the mail, and calls work with it. If the mail has been deleted,
+// it returns nil without calling work.
 func (r *Recorder) withMail(ctx context.Context, id uuid.UUID, work func(*postgres.Tx, *Outgoing) error) error {
 	return r.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := tx.LockByMail(ctx, id); err != nil {
@@ -168,7 +170,7 @@ func (r *Recorder) apply(ctx context.Context, id uuid.UUID, c change) error {
 	return r.withMail(ctx, id, func(tx *postgres.Tx, mail *Outgoing) error { return applyChange(ctx, tx, mail, c) })
 }
 
-// settleIfTokenDead ends a mail whose token died before it left.
+// settleIfTokenDead fails or cancels a queued mail if its token has expired, been used or been revoked.
 func (r *Recorder) settleIfTokenDead(ctx context.Context, id uuid.UUID) error {
 	return r.withMail(ctx, id, func(tx *postgres.Tx, mail *Outgoing) error {
 		if mail.State != ledger.MailQueued || mail.Token.StateAt(mail.Now) == ledger.TokenLive {
@@ -179,7 +181,8 @@ func (r *Recorder) settleIfTokenDead(ctx context.Context, id uuid.UUID) error {
 	})
 }
 
-// applyChange does to a mail what the table of transitions says. The mail must have been read under its user's lock.
+// applyChange looks up the event in the table of transitions and carries out the result: it changes the mail's state, blocks
+// the address and publishes a webhook, as the table says. The mail must have been read under its user's lock.
 func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change) error {
 	t, applies := transitionFor(mail.State, c.event)
 	if !applies {
@@ -211,7 +214,8 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 	})
 }
 
-// move changes the state of those mails that are in one of the transition's from states, and their commands with them.
+// move sets the mails to the transition's target state, and updates the status of their commands to match. It skips any mail
+// whose current state is not in t.from.
 func move(ctx context.Context, tx *postgres.Tx, t transition, c change, ids ...uuid.UUID) error {
 	params := queries.OutboxMoveParams{
 		Ids:           ids,

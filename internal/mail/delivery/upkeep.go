@@ -11,22 +11,24 @@ import (
 )
 
 const (
-	// UpkeepQueue has the two jobs below. The mail queues are no place for them: those stand still while no relay works.
+	// UpkeepQueue is the River queue for SweepJob and ReviewJob. They cannot share a queue with mail, because the mail
+	// queues' workers are all blocked while no relay works.
 	UpkeepQueue = "mail_upkeep"
-	// sweepSize bounds one sweep, so that it ends well within a job's time.
+	// sweepSize limits how many mails each step of a sweep handles, so that the sweep ends well within the job's timeout.
 	sweepSize = 2000
 )
 
-// SweepJob looks after the queued mails that no worker will come to.
+// SweepJob is the periodic job for queued mails that no worker is going to pick up: mails whose token has died, mails that
+// have lost their job, and parked mails that are due for a retry.
 type SweepJob struct{}
 
 // Kind names the job to River.
 func (SweepJob) Kind() string { return "sweep_mail" }
 
-// InsertOpts names its queue.
+// InsertOpts puts the job in UpkeepQueue.
 func (SweepJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: UpkeepQueue} }
 
-// SweepWorker works SweepJob.
+// SweepWorker returns the River worker for SweepJob.
 func (r *Recorder) SweepWorker() river.Worker[SweepJob] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[SweepJob]) error {
 		if err := r.settleDeadTokens(ctx); err != nil {
@@ -39,7 +41,8 @@ func (r *Recorder) SweepWorker() river.Worker[SweepJob] {
 	})
 }
 
-// settleDeadTokens ends the mails whose link died while they were held, or while no relay worked.
+// settleDeadTokens fails or cancels the queued mails whose token is no longer live. A token can die unnoticed while its mail
+// is parked, or while no relay works.
 func (r *Recorder) settleDeadTokens(ctx context.Context) error {
 	mails, err := r.db.OnJobs().OutboxQueuedWithDeadToken(ctx, sweepSize)
 	if err != nil {
@@ -53,7 +56,7 @@ func (r *Recorder) settleDeadTokens(ctx context.Context) error {
 	return nil
 }
 
-// enqueueOrphans gives a job to each queued mail that has lost its own, as to a restore or a cleaning by hand.
+// enqueueOrphans inserts a job for each queued mail that has lost its job, for example in a restore or a manual cleanup.
 func enqueueOrphans(ctx context.Context, tx *postgres.Tx) error {
 	if err := tx.LockNamed(ctx, "orphaned mails"); err != nil {
 		return fmt.Errorf("lock the search for mails with no job: %w", err)
@@ -68,18 +71,18 @@ func enqueueOrphans(ctx context.Context, tx *postgres.Tx) error {
 	return enqueueAgain(ctx, tx, orphans...)
 }
 
-// ReviewJob acts at once on a run of refusals that has ended. The sweep does the same, later.
+// ReviewJob retries the refused mails as soon as a relay's streak of refusals ends, without waiting for the next SweepJob.
 type ReviewJob struct{}
 
 // Kind names the job to River.
 func (ReviewJob) Kind() string { return "review_refusals" }
 
-// InsertOpts allows no retry, as the next sweep comes soon.
+// InsertOpts allows only one attempt, because the next SweepJob does the same work soon.
 func (ReviewJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: UpkeepQueue, MaxAttempts: 1}
 }
 
-// ReviewWorker works ReviewJob.
+// ReviewWorker returns the River worker for ReviewJob.
 func (r *Recorder) ReviewWorker() river.Worker[ReviewJob] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[ReviewJob]) error { return r.reviewStreaks(ctx) })
 }

@@ -1,5 +1,5 @@
-// Package delivery sends queued mails, and records what becomes of each.
-// transitions.go has all that can happen to a mail.
+// Package delivery sends queued mails, and records the outcome of each attempt and each bounce report. The table in
+// transitions.go lists every state change that a mail can go through.
 package delivery
 
 import (
@@ -30,7 +30,7 @@ import (
 
 type mailJob = river.Job[verification.MailJob]
 
-// Worker works verification.MailJob.
+// Worker is the River worker that sends mail. Each verification.MailJob is one attempt at one mail.
 type Worker struct {
 	river.WorkerDefaults[verification.MailJob]
 	db         *postgres.DB
@@ -52,23 +52,24 @@ func NewWorker(db *postgres.DB, recorder *Recorder, keys secret.ServerKeys, comp
 	}
 }
 
-// NextRetry applies after a crash or an unrecorded attempt. An ordinary retry is a new job.
+// NextRetry tells River when to run a job again after its worker crashed or could not record an attempt. It is not used when
+// the relay defers a mail, because the worker then inserts a new job with its own delay.
 func (w *Worker) NextRetry(*mailJob) time.Time { return time.Now().Add(firstRetry) }
 
-// Timeout is also when River takes a job's worker for dead.
+// Timeout limits how long a job may run. After this time, River also assumes that the worker died, and runs the job again.
 func (w *Worker) Timeout(job *mailJob) time.Duration {
 	return w.db.JobTimeout(jobLimit(job.Args.Timeouts))
 }
 
-// Work tries one mail once. It returns an error only if the mail may have left with no record, and
-// otherwise snoozes or replaces the job. So an error of the job, like the one that River adds when it rescues a dead
-// worker's job, stands for an attempt that went unrecorded.
+// Work makes one attempt to send a mail. It returns an error only if the mail may have been sent and the attempt could not
+// be recorded. For any other problem it snoozes or replaces the job. So an error stored on a job always means an unrecorded
+// attempt. That includes the error that River adds when it rescues the job of a crashed worker.
 //
-// It waits for its turn before it reads, so that the token is known to be live just before the mail leaves.
+// Work waits for a send slot before it reads the mail, so that the token is checked just before the mail is sent.
 func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 	ticket := dispatch.Ticket{Number: job.ID, InBacklog: job.Queue == BacklogQueue, IsReminder: job.Args.IsReminder, FailedRelay: job.Args.FailedRelay}
 	if job.Queue != verification.MailQueue {
-		ticket.Number = job.ScheduledAt.UnixMicro() // a mail that has moved has a new job id, but keeps its time
+		ticket.Number = job.ScheduledAt.UnixMicro() // moving a mail to another queue changes its job id, but not its due time
 	}
 	slot := w.dispatcher.Wait(ctx, ticket)
 	if slot == nil {
@@ -87,7 +88,8 @@ func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 	return w.finish(ctx, job, *tried)
 }
 
-// useSlot makes no attempt if the mail is not to be sent now. An error means that nothing was handed to the relay.
+// useSlot sends the job's mail through the slot's relay, and releases the slot. tried is nil if the mail should not be sent
+// now, and retryIn may then say when to look again. An error means that nothing was handed to the relay.
 func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot) (tried *attempt, retryIn time.Duration, err error) {
 	var result *mailer.Result
 	defer func() { slot.End(result) }()
@@ -121,13 +123,16 @@ func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot)
 	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: *result}, 0, nil
 }
 
-// mailToSend settles a mail that is no longer to be sent, and returns nil for it. With retryIn, it is too soon to tell.
+// mailToSend reads the job's mail, and returns it if it should be sent now. If the mail should never be sent, it records the
+// mail's final state and returns nil. If the decision depends on a newer mail that is still queued, it returns nil and the
+// time to wait in retryIn.
 func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, retryIn time.Duration, err error) {
 	mail, err = w.recorder.Read(ctx, job.Args.EventID)
 	if err != nil || mail == nil || mail.State != ledger.MailQueued || mail.refusal == refusalParked {
 		return nil, 0, err
 	}
-	// Any later doubt was recorded ahead of its attempt.
+	// An error on the job means that an earlier attempt went unrecorded, so record it now as unconfirmed. Only a mail's
+	// first unconfirmed attempt needs this, because writeAheadAttempt records the later ones before they send.
 	if len(job.Errors) > 0 && mail.UnconfirmedAttempts == 0 {
 		if err := w.recorder.recordLostAttempt(ctx, mail, job.Errors[0].At.Add(-w.db.ClockSkew())); err != nil {
 			return nil, 0, err
@@ -147,7 +152,7 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 		return mail, 0, nil
 	}
 
-	// Two mails with one token have the same link and code, so the newer goes for both.
+	// Two mails with the same token have the same link and code, so only the newer mail needs to be sent.
 	superseder, err := postgres.Optional(w.recorder.db.OutboxSuperseder(ctx, mail.ID))
 	switch {
 	case err != nil:
@@ -160,8 +165,8 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: superseded, superseder: &superseder.ID})
 }
 
-// withdrawUnwantedReminder cancels a reminder that is no longer wanted though its token is live, as after a block,
-// or a proof in another browser.
+// withdrawUnwantedReminder cancels a reminder mail whose token is still live but which is no longer needed: for example, the
+// address has been blocked, or the person has verified it in another browser.
 func (w *Worker) withdrawUnwantedReminder(ctx context.Context, mail *Outgoing) (withdrawn bool, err error) {
 	if !mail.IsReminder {
 		return false, nil
@@ -176,7 +181,7 @@ func (w *Worker) withdrawUnwantedReminder(ctx context.Context, mail *Outgoing) (
 	return true, w.recorder.apply(ctx, mail.ID, changeOfWithdrawal)
 }
 
-// finish records an attempt, and arranges the next if one is due.
+// finish records an attempt. If the mail should be retried, it replaces the job with a new job for the next attempt.
 func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error {
 	id, result := tried.mail.ID, tried.result
 	willRetry := changeOfAttempt(tried).event == relayDeferred
@@ -200,7 +205,7 @@ func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error 
 	delay := max(RetryDelay(tried.mail.age())-took, time.Second)
 	if result.RelayAtFault() {
 		next.FailedRelay = result.Relay
-		// The other relay needs no time to recover, unless it has failed this mail too.
+		// Retry at once on the other relay, unless this mail's previous attempt also failed through a relay's fault.
 		if w.dispatcher.HasFallback() && job.Args.FailedRelay == "" {
 			delay = 0
 		}
@@ -208,7 +213,8 @@ func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error 
 	return w.move(ctx, job, next, time.Now().Add(delay-w.db.ClockSkew()))
 }
 
-// logFailure leaves the relay's reply to the ledger, since it often quotes the address.
+// logFailure logs a failed attempt. It omits the relay's reply, which often quotes the recipient's address. The reply is
+// stored in the database instead.
 func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRetry bool) {
 	message := "mail not taken"
 	if result.FailureReason == ledger.FailureUncertain {
@@ -221,21 +227,21 @@ func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRet
 func (w *Worker) messageFor(mail *Outgoing, mailSettings *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
 	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID)
 	if !derivable {
-		return mailer.Message{}, secret.ErrNoKey // a node with other keys has just replaced the token, and the next try replaces it again
+		return mailer.Message{}, secret.ErrNoKey // a node with different server keys just replaced the token; the retry replaces it again
 	}
 	content := w.composer.ContentOf(mail.Mail, mail.Occasion, mailSettings, credential)
 	return w.composer.Message(mail.MessageID, mail.Email, relay, mailSettings, content)
 }
 
-// replaceToken is for a queued mail whose link and code cannot be derived, because their server key has been removed.
-// It revokes the token, and moves the token's queued mails to a new version under the current key.
+// replaceToken gives a queued mail a new token, when the server key needed to derive its link and code has been removed. It
+// revokes the old token, and moves all of that token's queued mails to a new token under the current key.
 //
-// The receipts stay as they are, since they record what was decided and answered at the time.
+// The receipts are not updated, since they record what was decided and answered at the time.
 func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
 	return w.recorder.withMail(ctx, mailID, func(tx *postgres.Tx, mail *Outgoing) error {
 		old := mail.Token
 		if mail.State != ledger.MailQueued || old.StateAt(mail.Now) != ledger.TokenLive || w.keys.Has(old.KeyID) {
-			return nil // a request or another worker came first
+			return nil // a request or another worker has already changed the mail or its token
 		}
 		mailSettings, err := w.recorder.settings.In(tx).Version(ctx, mail.SettingsVersion)
 		if err != nil {
@@ -262,16 +268,18 @@ func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
 	})
 }
 
-// BacklogQueue is River's queue for mail that couldn't leave at once, and for retries. River works a
-// queue oldest first. So new mail can go first only if what is in its way moves here.
+// BacklogQueue is the River queue for retries, and for mail that could not be sent at once. River runs the oldest job in a
+// queue first, so waiting mail is moved here to keep it from delaying new mail.
 const BacklogQueue = "mail_backlog"
 
-// trimSize is how many waiting jobs one transaction moves. River deletes no more at once.
+// trimSize is the most waiting jobs that one transaction moves to the backlog. It is River's limit for one bulk delete.
 const trimSize = 10_000
 
-// postpone ends the work on a job that got no send slot. Its mail keeps its place among the old ones.
+// postpone handles a job that got no send slot, by moving it to the backlog queue, or for a reminder to the reminder queue.
+// The new job keeps the old job's due time, so the mail keeps its position among the waiting mails.
 func (w *Worker) postpone(ctx context.Context, job *mailJob) error {
-	// The jobs that River has yet to fetch would get no slot either. Many jobs make way at once, and one of them moves those.
+	// Jobs that River has not fetched yet would get no slot either, so move them in bulk. Many workers reach this point at
+	// the same time, and TryLock lets just one of them do the bulk move.
 	if job.Queue == verification.MailQueue && !w.dispatcher.AllUnreachable() && w.trimming.TryLock() {
 		defer w.trimming.Unlock()
 		if err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error { return w.trimMailQueue(ctx, tx) }); err != nil {
@@ -279,17 +287,18 @@ func (w *Worker) postpone(ctx context.Context, job *mailJob) error {
 		}
 	}
 	if len(job.Errors) > 0 {
-		return river.JobSnooze(0) // its errors stand for an unrecorded attempt, which a new job would forget
+		return river.JobSnooze(0) // keep this job: its errors are the only evidence of an unrecorded attempt
 	}
 	return w.move(ctx, job, job.Args, job.ScheduledAt)
 }
 
-// move replaces a running job with one in its later queue, since River can change neither a job's queue nor its arguments.
+// move completes a running job and, in the same transaction, inserts a job in the backlog or reminder queue that is due at
+// dueAt. A new job is needed because River can change neither a job's queue nor its arguments.
 func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJob, dueAt time.Time) error {
 	err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
 		old, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx.Pgx, job)
 		if err != nil || old.State != rivertype.JobStateCompleted {
-			return err // with no error, River has taken this worker for dead and will run the old job again
+			return err // if err is nil, River has assumed that this worker died, and will run the old job again
 		}
 		return tx.Enqueue(ctx, laterJob(next, dueAt))
 	})
@@ -300,7 +309,7 @@ func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJ
 	return nil
 }
 
-// trimMailQueue moves all but the newest of the jobs that wait in the queue for new mail.
+// trimMailQueue moves the waiting jobs out of the queue for new mail, except for the newest dispatch.Room jobs.
 func (w *Worker) trimMailQueue(ctx context.Context, tx *postgres.Tx) error {
 	ids, err := tx.JobsAllButNewest(ctx, verification.MailQueue, dispatch.Room)
 	if err != nil || len(ids) == 0 {
@@ -322,7 +331,8 @@ func (w *Worker) trimMailQueue(ctx context.Context, tx *postgres.Tx) error {
 	return tx.Enqueue(ctx, jobs...)
 }
 
-// laterJob is the job of a mail that is no longer new.
+// laterJob returns the job for a mail that is retried or postponed. A reminder goes to the reminder queue, and any other
+// mail to the backlog queue.
 func laterJob(args verification.MailJob, dueAt time.Time) postgres.Job {
 	if args.IsReminder {
 		return postgres.Job{Args: args, Queue: verification.ReminderQueue, DueAt: dueAt}
@@ -330,7 +340,7 @@ func laterJob(args verification.MailJob, dueAt time.Time) postgres.Job {
 	return postgres.Job{Args: args, Queue: BacklogQueue, DueAt: dueAt}
 }
 
-// enqueueAgain is for queued mails that have no job.
+// enqueueAgain inserts a River job, due now, for each of the mails. The mails must be queued and have no job.
 func enqueueAgain(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) error {
 	if len(mails) == 0 {
 		return nil
@@ -349,13 +359,13 @@ func enqueueAgain(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) erro
 
 const (
 	firstRetry = 2 * time.Second
-	// quickRetry is the longest delay while a person is waiting.
+	// quickRetry is the longest retry delay in a mail's first five minutes, when the recipient is probably waiting for it.
 	quickRetry = 10 * time.Second
 )
 
-// RetryDelay is the time between the starts of two attempts on a mail of this age. For the first five
-// minutes, while a person is waiting, it doubles from 2 s to 10 s.
-// Then it is a fifth of the age, up to 15 minutes.
+// RetryDelay returns the time from the start of one attempt to the start of the next, for a mail of the given age. In the
+// first five minutes, while the recipient is probably waiting, the delay doubles from 2 s up to 10 s. After that it is a
+// fifth of the age, up to 15 minutes.
 func RetryDelay(age time.Duration) time.Duration {
 	if age < 5*time.Minute {
 		return min(max(age, firstRetry), quickRetry)
@@ -363,7 +373,7 @@ func RetryDelay(age time.Duration) time.Duration {
 	return min(age/5, 15*time.Minute)
 }
 
-// jobLimit covers the wait for a turn, the attempt and its record.
+// jobLimit returns the longest that a mail job can take: waiting for a send slot, sending, and recording the attempt.
 func jobLimit(timeouts int) time.Duration {
 	return dispatch.MaxWait + mailer.NewAttempt(timeouts, false).Limit + batch.TimeLimit
 }

@@ -9,11 +9,13 @@ import (
 )
 
 const (
-	// faultsToOpen is how many faults in a row open the breaker, where each might be about its mail and not the relay.
+	// faultsToOpen is how many consecutive faults open the breaker, for faults that might be caused by the individual mail.
+	// A timeout or a failure to connect usually opens it at once.
 	faultsToOpen = 3
-	// trialTime is how long a trial mail that gets no answer keeps the next one back.
+	// trialTime is how long a half-open breaker waits for the result of a trial mail before it probes the relay again.
 	trialTime = 10 * time.Second
-	// avoidTime spaces the trials of a relay that leaves mail in doubt. Each may cost a person a long wait and a second copy.
+	// avoidTime is how long other relays are preferred after an unconfirmed attempt opens a relay's breaker. Each trial of
+	// such a relay may cost a recipient a long wait and a duplicate mail, so trials should be rare.
 	avoidTime = time.Minute
 )
 
@@ -23,28 +25,30 @@ type breakerState int
 const (
 	// closed lets all mail through.
 	closed breakerState = iota
-	// open lets none through. The relay is probed meanwhile.
+	// open lets no mail through. The relay is probed until a probe succeeds.
 	open
-	// ajar follows a probe that could log in. It lets one mail through, as a trial.
+	// halfOpen is the state after a probe has connected and logged in. It lets one mail through, as a trial.
 	halfOpen
 )
 
-// breaker stops mail from going to a relay that is away or refuses us. It has no clock and no lock of its own.
+// breaker is a circuit breaker that keeps mail from a relay that is unreachable or refuses our account. Its caller supplies
+// the current time and does the locking.
 type breaker struct {
 	state breakerState
-	// faults counts those in a row, and lastFault is the newest.
+	// faults counts consecutive faults, and lastFault is the most recent fault.
 	faults    int
 	lastFault mailer.Result
-	// trialEnds is set while a trial mail is on its way.
+	// trialEnds is the time until which probes are paused for a trial mail that is being sent.
 	trialEnds time.Time
-	// badDomains are those that the relay has failed to look up since it last worked.
+	// badDomains are the recipient domains that the relay has failed to look up since it last worked.
 	badDomains []string
-	// avoidUntil is the time until which another relay is the better choice.
+	// avoidUntil is the time until which other relays are preferred to this relay.
 	avoidUntil time.Time
 }
 
-// record takes the result of a mail. A refusal of one recipient shows that the relay works.
-// So does one of an app's sender, which must not stop the other apps' mail.
+// record updates the breaker with the result of an attempt. A success closes the breaker, and so does the refusal of one
+// recipient, which shows that the relay works. A failure that may be caused by an app's own sender address also closes it,
+// because one app's mistake must not stop the mail of the other apps.
 func (b *breaker) record(result mailer.Result, now time.Time) {
 	if !result.RelayAtFault() || result.MayBeAboutSender() {
 		*b = breaker{}
@@ -65,7 +69,8 @@ func (b *breaker) record(result mailer.Result, now time.Time) {
 	}
 }
 
-// addBadDomain reports whether there are now enough to blame the relay. One is not, since a stranger chooses the domain.
+// addBadDomain notes a recipient domain that the relay failed to look up, and reports whether enough different domains have
+// failed to blame the relay. One domain is not enough, since anyone can sign up with a broken domain.
 func (b *breaker) addBadDomain(domain string) bool {
 	if len(b.badDomains) < faultsToOpen && !slices.Contains(b.badDomains, domain) {
 		b.badDomains = append(b.badDomains, domain)
@@ -79,7 +84,7 @@ func (b *breaker) wantsProbe(now time.Time) bool {
 
 func (b *breaker) recordProbe(result mailer.Result, now time.Time) {
 	switch {
-	case !b.wantsProbe(now): // a later probe, or a mail, has answered first
+	case !b.wantsProbe(now): // another probe or a mail has changed the state since this probe began
 	case result.OK():
 		b.state = halfOpen
 	default:
@@ -92,7 +97,7 @@ func (b *breaker) beginTrial(now time.Time) {
 	b.trialEnds = now.Add(trialTime)
 }
 
-// cancelTrial is for a mail that turned out not to need sending.
+// cancelTrial makes the breaker half-open again when the mail chosen as its trial was not sent after all.
 func (b *breaker) cancelTrial() {
 	if b.state == open {
 		b.state = halfOpen
@@ -100,7 +105,8 @@ func (b *breaker) cancelTrial() {
 	}
 }
 
-// fault is nil if the relay is well as far as we know. A probe disproves only a failure to connect.
+// fault returns the failure that opened the breaker, or nil if the relay is believed to work. A successful probe clears only
+// a failure to connect. Any other fault remains until a trial mail succeeds.
 func (b *breaker) fault() *mailer.Result {
 	if b.state == closed || b.state == halfOpen && b.lastFault.FailedToConnect() {
 		return nil
@@ -108,5 +114,5 @@ func (b *breaker) fault() *mailer.Result {
 	return new(b.lastFault)
 }
 
-// isUnreachable reports whether not even a trial can be made.
+// isUnreachable reports whether the breaker is open because connecting or logging in to the relay failed.
 func (b *breaker) isUnreachable() bool { return b.state == open && b.lastFault.FailedToConnect() }

@@ -1,5 +1,5 @@
-// Package dispatch says which mail goes next, and through which relay. It keeps each relay to its
-// connections and its rate, and keeps mail from one that is away. It knows no database: each node has its own.
+// Package dispatch decides which mail is sent next, and through which relay. It enforces each relay's connection limit and
+// rate limit, and has a circuit breaker for each relay. All of its state is in memory, so it is separate on each node.
 package dispatch
 
 import (
@@ -14,25 +14,25 @@ import (
 )
 
 const (
-	// MaxWait is the longest that a mail waits for a turn in one go.
+	// MaxWait is the longest that one call of Wait waits for a send slot.
 	MaxWait = 20 * time.Second
-	// Room is how many of the newest mails may wait that long. Older ones make way within overflowCheck,
-	// so that a worker is free for the next person's mail.
+	// Room is how many new mails may wait for a slot at once. If more are waiting, the oldest of them give up within
+	// overflowCheck, which frees their workers for newer mail.
 	Room          = 20
 	overflowCheck = time.Second
-	// backlogShare gives one turn in so many to the oldest mail, while both new and old ones wait.
+	// While both new mail and backlog mail are waiting, one slot in every backlogShare goes to the oldest backlog mail.
 	backlogShare = 4
 )
 
-// Ticket is a mail's request for a turn.
+// Ticket is a mail's request for a send slot.
 type Ticket struct {
 	// Number is higher for a newer mail.
 	Number int64
-	// InBacklog is false for a new mail, whose person is probably waiting for it now.
+	// InBacklog is true for a retried or postponed mail. New mail has priority, since its recipient is probably waiting.
 	InBacklog bool
-	// IsReminder puts it behind all other mail.
+	// IsReminder gives the mail the lowest priority.
 	IsReminder bool
-	// FailedRelay is one to pass over, if another works.
+	// FailedRelay names the relay at fault in the mail's last attempt. That relay is used only if no other is available.
 	FailedRelay string
 }
 
@@ -41,23 +41,24 @@ type waiter struct {
 	slot chan *Slot
 }
 
-// Dispatcher hands out turns. Its owner must call Run.
+// Dispatcher grants send slots to waiting mails. Its owner must call Run.
 type Dispatcher struct {
 	stopped chan struct{}
 
 	mu sync.Mutex
-	// lines are in the order of preference.
+	// relays are in order of preference.
 	relays []*relayState
-	// fresh has the newest first, and the others the oldest.
+	// fresh is sorted newest first. backlog and reminders are sorted oldest first.
 	fresh     []*waiter
 	backlog   []*waiter
 	reminders []*waiter
 	granted   int
-	// alarm rings when a rate allows the next turn.
+	// rateTimer fires when a relay's rate limit allows the next slot.
 	rateTimer *time.Timer
 }
 
-// New returns a dispatcher for these relays. It uses a later one only while the earlier ones don't work.
+// New returns a dispatcher for the relays, given in order of preference. A later relay is used only when the earlier relays
+// are failing.
 func New(mailers ...*mailer.Mailer) *Dispatcher {
 	d := &Dispatcher{stopped: make(chan struct{})}
 	for _, m := range mailers {
@@ -71,7 +72,7 @@ func New(mailers ...*mailer.Mailer) *Dispatcher {
 	return d
 }
 
-// Connections is the most that any one relay may have.
+// Connections returns the largest connection limit among the relays.
 func (d *Dispatcher) Connections() (most int) {
 	for _, r := range d.relays {
 		most = max(most, r.mailer.Relay.Connections)
@@ -82,14 +83,16 @@ func (d *Dispatcher) Connections() (most int) {
 // HasFallback reports whether there is a second relay.
 func (d *Dispatcher) HasFallback() bool { return len(d.relays) > 1 }
 
-// AllUnreachable reports whether no relay can be reached. The order of the mails doesn't matter until one can.
+// AllUnreachable reports whether every relay's breaker is open because connecting or logging in failed. While that is so, no
+// mail can be sent, and there is no point in reordering the waiting mails.
 func (d *Dispatcher) AllUnreachable() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return !slices.ContainsFunc(d.relays, func(r *relayState) bool { return !r.breaker.isUnreachable() })
 }
 
-// Wait returns a turn, which the caller must End. It returns nil if the mail should come back later.
+// Wait blocks until the mail gets a send slot, which the caller must release with End. It returns nil if the mail should be
+// tried later: it has waited too long, too many newer mails are waiting, ctx has ended, or the dispatcher has stopped.
 func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Slot {
 	w := d.join(ticket)
 	deadline := time.Now().Add(MaxWait - overflowCheck)
@@ -143,7 +146,7 @@ func (d *Dispatcher) isOverflow(w *waiter) bool {
 	return slices.Index(d.fresh, w) >= Room
 }
 
-// leave returns a turn only if one was given at the last moment.
+// leave removes a waiter that is giving up. It returns nil, unless the waiter was granted a slot just before it left.
 func (d *Dispatcher) leave(w *waiter) *Slot {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -161,7 +164,8 @@ func (d *Dispatcher) remove(w *waiter) {
 	*queue = slices.DeleteFunc(*queue, func(other *waiter) bool { return other == w })
 }
 
-// grantSlots serves all who can be served now. The caller holds the lock.
+// grantSlots gives a slot to every waiter that can have one now, and sets the timer for when a rate limit allows the next
+// slot. The caller must hold d.mu.
 func (d *Dispatcher) grantSlots() {
 	now := time.Now()
 	for w, r := d.next(now); w != nil; w, r = d.next(now) {
@@ -180,7 +184,7 @@ func (d *Dispatcher) grantSlots() {
 	}
 }
 
-// next returns nil if nobody can be served now.
+// next picks the waiter that gets the next slot, and the relay that it will use. It returns nil if no waiter can send now.
 func (d *Dispatcher) next(now time.Time) (*waiter, *relayState) {
 	queues := [3][]*waiter{d.fresh, d.backlog, d.reminders}
 	if d.granted%backlogShare == 0 {
@@ -196,7 +200,8 @@ func (d *Dispatcher) next(now time.Time) (*waiter, *relayState) {
 	return nil, nil
 }
 
-// relayFor is the first relay that takes mail. One that has just failed this mail, or is resting, is the last choice.
+// relayFor returns the first relay whose breaker is not open, or nil if all are open. A relay is chosen only as a last
+// resort if it failed this mail's last attempt, or if its breaker recently opened after an unconfirmed attempt.
 func (d *Dispatcher) relayFor(ticket Ticket, now time.Time) (lastChoice *relayState) {
 	for _, r := range d.relays {
 		switch {
@@ -219,7 +224,8 @@ type Slot struct {
 	isTrial    bool
 }
 
-// End takes the attempt's result, or nil if none was made. Such a turn costs nothing.
+// End releases the slot, and reports the attempt's result to the relay's breaker. Pass nil if no attempt was made. The slot
+// then counts against neither the rate limit nor the backlog's share.
 func (s *Slot) End(result *mailer.Result) {
 	d, r := s.dispatcher, s.relay
 	d.mu.Lock()
@@ -237,7 +243,7 @@ func (s *Slot) End(result *mailer.Result) {
 	d.grantSlots()
 }
 
-// Faults has each relay by its name, with the reason that it gets no mail, or nil if it does.
+// Faults maps each relay's name to the failure that opened its breaker, or to nil if the relay is believed to work.
 func (d *Dispatcher) Faults() map[string]*mailer.Result {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -248,10 +254,11 @@ func (d *Dispatcher) Faults() map[string]*mailer.Result {
 	return faults
 }
 
-// timerSlack is how late a turn may be given without delaying the next, so that late timers don't lower the rate.
+// timerSlack is how late a slot may be granted without delaying the following slot. Without this tolerance, timers that fire
+// late would push the real rate below the configured rate.
 const timerSlack = 2 * time.Millisecond
 
-// line is one relay, with what is under way on it. The dispatcher's lock guards it.
+// relayState is the dispatcher's state for one SMTP relay. Dispatcher.mu guards it.
 type relayState struct {
 	mailer  *mailer.Mailer
 	breaker breaker
@@ -262,7 +269,7 @@ type relayState struct {
 	nextSlot time.Time
 }
 
-// interval is the time between two mails, or 0 if the relay has no rate.
+// interval returns the minimum time between two mails, or 0 if the relay has no rate limit.
 func (r *relayState) interval() time.Duration {
 	if r.mailer.Relay.Rate == 0 {
 		return 0
@@ -274,7 +281,8 @@ func (r *relayState) hasCapacity(now time.Time) bool {
 	return r.sending < r.mailer.Relay.Connections && !now.Before(r.nextSlot)
 }
 
-// begin takes a connection and a turn of the rate. It reports whether the mail is a trial.
+// begin counts a new mail against the relay's connection limit and rate limit. It reports whether the mail is the trial that
+// a half-open breaker lets through.
 func (r *relayState) begin(now time.Time) (isTrial bool) {
 	r.sending++
 	if now.Sub(r.nextSlot) > timerSlack {
@@ -288,7 +296,7 @@ func (r *relayState) begin(now time.Time) (isTrial bool) {
 	return true
 }
 
-// record tells the breaker how a mail went, and logs when that opens or closes it.
+// record passes an attempt's result to the relay's breaker, and logs if the breaker opens or closes as a result.
 func (r *relayState) record(result mailer.Result) {
 	wasClosed := r.breaker.state == closed
 	r.breaker.record(result, time.Now())
@@ -302,7 +310,8 @@ func (r *relayState) record(result mailer.Result) {
 
 const (
 	probeEvery = 2 * time.Second
-	// probeLimit is long, so that a probe finds out how slow a slow relay is. Probes overlap meanwhile.
+	// probeLimit is a probe's timeout. It is long so that a probe can measure how long a slow relay takes to connect.
+	// Further probes start while an earlier probe is still waiting.
 	probeLimit = time.Minute
 )
 

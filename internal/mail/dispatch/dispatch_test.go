@@ -35,7 +35,7 @@ func relay(name string, rate float64) *mailer.Mailer {
 	return mailer.New(mailer.Relay{Name: name, Connections: 1, Rate: rate}, mail.Address{})
 }
 
-// send takes a turn and ends it with a result. It returns the relay's name, or "" if there was no turn.
+// send takes a slot and ends it with a result. It returns the relay's name, or "" if there was no slot.
 func send(t *testing.T, d *Dispatcher, result mailer.Result) string {
 	slot := d.Wait(t.Context(), Ticket{})
 	if slot == nil {
@@ -45,7 +45,7 @@ func send(t *testing.T, d *Dispatcher, result mailer.Result) string {
 	return slot.Mailer.Relay.Name
 }
 
-// orderServed lets all the tickets wait at a busy relay, and returns their numbers as they get their turns.
+// orderServed lets all the tickets wait at a busy relay, and returns their numbers as they get their slots.
 func orderServed(t *testing.T, tickets []Ticket) (order []int64) {
 	d := New(relay("first", 0))
 	busy := d.Wait(t.Context(), Ticket{})

@@ -1,5 +1,5 @@
-// Package layout checks and fills an app's own HTML for the mail. A layout is no template: it has
-// placeholders, such as {link}, and nothing that runs.
+// Package layout validates and fills in an app's own HTML for the mail. A layout has placeholders, such as {link}, but no
+// logic: it is not a template language.
 package layout
 
 import (
@@ -20,19 +20,19 @@ import (
 // Parts are the values of the placeholders, by name.
 type Parts map[string]string
 
-// kind says where a placeholder may stand.
+// kind classifies a placeholder by where in the HTML it is allowed.
 type kind int
 
 const (
-	// words go into text, and into an attribute that is read aloud.
+	// words are allowed in text, and in the attributes that screen readers read: alt, title and aria-label.
 	words kind = iota
-	// code goes into text alone.
+	// code is allowed only in text.
 	code
-	// link goes into text, or is the whole of a link's href. In an image's URL, it would give the token away.
+	// link is allowed in text, or as the entire href of an <a>. In an image's URL, it would leak the token.
 	link
-	// element is HTML of ours, which may be empty. It goes into text.
+	// element is HTML that we generate, and may be empty. It is allowed only in text.
 	element
-	// keyword is a colour or the like, of a few harmless characters. It goes anywhere.
+	// keyword is a short, harmless value such as a colour. It is allowed anywhere.
 	keyword
 )
 
@@ -45,10 +45,11 @@ var kinds = map[string]kind{
 	"language": keyword, "direction": keyword, "accent": keyword, "on_accent": keyword,
 }
 
-// placeholder also finds a mistyped one, or another program's, such as {{ user.name }}. It finds no CSS rule, which has a colon.
+// placeholder matches our placeholders, and also mistyped ones and those of other tools, such as {{ user.name }}, so that
+// Check can report them. It does not match a CSS rule, because a rule contains a colon.
 var placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{ *[A-Za-z][\w.-]* *\}`)
 
-// nameOf returns "" for what is no placeholder of ours.
+// nameOf returns the name between a placeholder's braces, or "" if the name is not one of our placeholders.
 func nameOf(found string) string {
 	name := found[1 : len(found)-1]
 	if _, known := kinds[name]; !known {
@@ -57,7 +58,8 @@ func nameOf(found string) string {
 	return name
 }
 
-// Fill returns a checked layout with its parts. It escapes all but the elements.
+// Fill replaces the placeholders in a layout that has passed Check. It escapes every value, except for the placeholders
+// whose value is our own HTML, such as {logo}.
 func Fill(layout string, parts Parts) string {
 	asText := func(found string) string { return parts[nameOf(found)] }
 	asHTML := func(found string) string {
@@ -72,7 +74,7 @@ func Fill(layout string, parts Parts) string {
 			mail.WriteString(placeholder.ReplaceAllStringFunc(p.raw, asHTML))
 			continue
 		}
-		// The tag is written anew, which quotes and escapes each value however the layout had it.
+		// Serialize the tag again, so that every attribute value is quoted and escaped even if the layout left it unquoted.
 		for i, attribute := range p.Attr {
 			p.Attr[i].Val = placeholder.ReplaceAllStringFunc(attribute.Val, asText)
 		}
@@ -81,12 +83,12 @@ func Fill(layout string, parts Parts) string {
 	return mail.String()
 }
 
-// Starter is a plain layout with every part, for an app to begin from.
+// Starter is a plain layout that uses every placeholder. An app can copy it as a starting point.
 //
 //go:embed starter.html
 var Starter string
 
-// Check says what is wrong with a layout, by line where it can.
+// Check returns an error that describes what is wrong with a layout, with line numbers where possible.
 func Check(layout string) error {
 	faults := text.LineErrors{}
 	for p := range piecesOf(layout) {
@@ -105,13 +107,13 @@ func Check(layout string) error {
 	return nil
 }
 
-// HasLink is false for a layout that offers only the code.
+// HasLink reports whether a layout shows the verification link. A valid layout may show only the code.
 func HasLink(layout string) bool { return shown(layout)["link"] }
 
-// shown returns the names of the placeholders that a reader can see or press.
+// shown returns the names of the placeholders that the mail's reader can see or click.
 func shown(layout string) map[string]bool {
 	names := map[string]bool{}
-	// href is that of the link that is open. It counts once the link has something to press.
+	// href belongs to the <a> that we are inside. Its placeholder counts only if the <a> contains text or an image.
 	href := ""
 	for p := range piecesOf(layout) {
 		if p.Type != html.TextToken && p.Data == "a" {
@@ -161,7 +163,7 @@ func (p piece) admits(name string) bool {
 	case p.isTag():
 		return p.admitsInAttributes(name)
 	case p.Type == html.CommentToken:
-		// Outlook's buttons are written in comments.
+		// Buttons for Outlook are written inside conditional comments, so a comment may contain a link as an href.
 		isOnlyHref := strings.Count(p.raw, "{"+name+"}") == strings.Count(p.raw, `href="{`+name+`}"`)
 		return k == words || k == keyword || k == link && isOnlyHref
 	case p.Type != html.TextToken:
@@ -194,7 +196,7 @@ type piece struct {
 	html.Token
 	raw  string
 	line int
-	// inside is the element of a run of text that is not shown, such as style or title. Otherwise it is "".
+	// inside names the enclosing element if this is text that is not displayed, as in style or title. Otherwise it is "".
 	inside string
 }
 
@@ -204,7 +206,7 @@ func piecesOf(layout string) iter.Seq[piece] {
 		tokenizer := html.NewTokenizer(strings.NewReader(layout))
 		line, inside := 1, ""
 		for tokenizer.Next() != html.ErrorToken {
-			// Token changes the bytes that Raw returns, so that comes first.
+			// Copy Raw before calling Token, because Token modifies the bytes that Raw returns.
 			p := piece{raw: string(tokenizer.Raw()), line: line, inside: inside}
 			p.Token = tokenizer.Token()
 			line += strings.Count(p.raw, "\n")

@@ -28,11 +28,12 @@ type connection struct {
 	socket   net.Conn
 	client   *smtp.Client
 	lastUsed time.Time
-	// mails counts those that it has carried.
+	// mails counts the mails that the relay has accepted on this connection.
 	mails int
 }
 
-// dial connects to the relay and logs in. The connection is nil unless the result is OK, and keeps the deadline.
+// dial connects to the relay and logs in. It returns a nil connection unless the result is OK. The deadline stays set on the
+// returned connection.
 func (r Relay) dial(ctx context.Context, helloName string, deadline time.Time) (*connection, Result) {
 	dialer := net.Dialer{Deadline: deadline}
 	socket, err := dialer.DialContext(ctx, "tcp", r.Address)
@@ -98,12 +99,12 @@ func (c *connection) startTLS(relay Relay) Result {
 	return Result{}
 }
 
-// delivery is one mail on its way.
+// delivery holds what is needed to send one mail over a connection.
 type delivery struct {
 	from, to   string
 	content    []byte
 	beforeText func(context.Context) error
-	// end is the deadline for the text and the last reply. The connection has its own for what comes before.
+	// end is the deadline for sending the text and getting the final reply. Earlier commands use the connection's deadline.
 	end time.Time
 }
 
@@ -121,7 +122,7 @@ func (c *connection) deliver(ctx context.Context, d delivery) Result {
 			Reply:         "the address needs SMTPUTF8, which the relay doesn't offer",
 		}
 	}
-	// A server beyond the relay may lack SMTPUTF8, and would reject even an ASCII mail that asked for it.
+	// Request SMTPUTF8 only if an address needs it. A later server that lacks it would reject even an all-ASCII mail.
 	c.client.SkipSMTPUTF8(!needsUTF8)
 
 	if err := c.client.Mail("<" + d.from + ">"); err != nil {
@@ -153,7 +154,8 @@ func (c *connection) deliver(ctx context.Context, d delivery) Result {
 	return accepted(body.(*smtp.DataCloser).ServerResponse())
 }
 
-// setDeadline fails only on a closed socket, and then the next stage reports the error.
+// setDeadline sets the socket's deadline. It ignores the error, which occurs only on a closed socket: the next read or write
+// reports that anyway.
 func (c *connection) setDeadline(deadline time.Time) {
 	_ = c.socket.SetDeadline(deadline)
 }
@@ -168,8 +170,8 @@ func (c *connection) quit() {
 	c.close()
 }
 
-// greetingFailure adds advice when no greeting came. A port with implicit TLS waits for the client
-// to speak first, so without TLS it seems silent, or hangs up.
+// greetingFailure returns the result for a failure to read the relay's greeting. If the relay was silent or hung up, it adds
+// the advice to use smtps://, because that is how a port with implicit TLS treats a client that does not start TLS.
 func greetingFailure(relay Relay, err error) Result {
 	result := failure(Greeting, err)
 	_, isNetworkError := errors.AsType[net.Error](err)
@@ -222,14 +224,15 @@ func (c *connection) loginWithToken(ctx context.Context, relay Relay, mechanisms
 	if err := c.client.Auth(smtp.XOAuth2Auth(relay.User, token.AccessToken)); err != nil {
 		result := failure(Auth, err)
 		if result.FailureReason == ledger.FailureRelayRefused {
-			relay.Tokens.current.CompareAndSwap(token, nil) // it may have been revoked before its time
+			relay.Tokens.current.CompareAndSwap(token, nil) // drop the cached token, which may have been revoked before its expiry
 		}
 		return result
 	}
 	return Result{}
 }
 
-// tokenFailure leaves out the body of a refusal, which may quote the request with its secret.
+// tokenFailure returns the result for a failure to get an OAuth token. It omits the body of the token server's error
+// response, which may quote our request and its client secret.
 func tokenFailure(err error) Result {
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		fault := fmt.Sprintf("the token URL answered %s %s", refused.Response.Status, refused.ErrorCode)
@@ -242,15 +245,16 @@ func tokenFailure(err error) Result {
 
 const tokenTimeout = 10 * time.Second
 
-// Tokens gets access tokens for XOAUTH2 by the client-credentials flow, and keeps each while it is valid.
+// Tokens fetches access tokens for XOAUTH2 with the client-credentials flow, and caches a token until it expires.
 type Tokens struct {
 	config  clientcredentials.Config
 	current atomic.Pointer[oauth2.Token]
-	// fetching lets one caller ask at a time. Unlike a mutex, it lets the others give up at their deadlines.
+	// fetching is a lock that allows one token request at a time. It is a channel so that waiters can give up at their
+	// deadlines.
 	fetching chan struct{}
 }
 
-// NewTokens returns a source of tokens. It asks for none yet.
+// NewTokens returns a token source. The first token is fetched when it is first needed.
 func NewTokens(config clientcredentials.Config) *Tokens {
 	return &Tokens{config: config, fetching: make(chan struct{}, 1)}
 }
@@ -265,7 +269,7 @@ func (t *Tokens) get(ctx context.Context) (*oauth2.Token, error) {
 	if token := t.current.Load(); token.Valid() {
 		return token, nil
 	}
-	// A request that hangs must not keep the next one out for long.
+	// Limit the request's time, because other callers wait for the lock while it runs.
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
 	token, err := t.config.Token(ctx)

@@ -21,11 +21,12 @@ import (
 const (
 	// maxIdle is shorter than the time after which relays and firewalls drop a quiet connection.
 	maxIdle = 30 * time.Second
-	// fullPause is the time between two tries to connect to a relay that has all the connections it takes.
+	// fullPause is the wait before connecting again to a relay that has refused us for having too many connections.
 	fullPause = time.Second
 )
 
-// Mailer sends in parallel. Its caller keeps to the relay's number of connections and its rate.
+// Mailer sends mail through one relay, and is safe for concurrent use. The caller must enforce the relay's connection limit
+// and rate limit.
 type Mailer struct {
 	Relay Relay
 	From  mail.Address
@@ -41,25 +42,25 @@ func New(relay Relay, from mail.Address) *Mailer {
 	return &Mailer{Relay: relay, From: from, idle: make(chan *connection, relay.Connections)}
 }
 
-// Domain is the domain of the sender's address. It stands in for the host's name in EHLO.
+// Domain returns the domain of the default sender's address. It is also sent in EHLO, instead of this host's name.
 func (m *Mailer) Domain() string { return address.Stored(m.From.Address).Domain }
 
-// Attempt says how to try a mail.
+// Attempt holds the time limits and options for one attempt to send a mail.
 type Attempt struct {
-	// Limit is the one deadline of the whole attempt.
+	// Limit is the timeout for the whole attempt.
 	Limit time.Duration
-	// StartLimit, if set, gives up sooner on a relay that hasn't come to the mail's text by then, which
-	// risks no duplicate. A relay that is known to be slow gets twice what it last took.
+	// StartLimit, if set, is a shorter timeout for the steps before the mail's text is sent. Giving up that early cannot
+	// cause a duplicate. For a slow relay, it is raised to twice the time that the last connection took to open.
 	StartLimit time.Duration
-	// BeforeText, if set, runs just before the text is sent. Its error ends the attempt.
+	// BeforeText, if set, is called just before the mail's text is sent. If it returns an error, the attempt fails.
 	BeforeText func(context.Context) error
 }
 
-// attemptLimits are the deadlines of an attempt, by how many of the mail's attempts have run out of time.
+// attemptLimits are the timeouts for an attempt, indexed by how many earlier attempts at the same mail have timed out.
 var attemptLimits = []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute}
 
-// NewAttempt gives the time limits for a mail that has had so many timeouts. Until its first, a relay has 10 s
-// to come to the mail's text, or 5 s if another relay could have the mail instead.
+// NewAttempt returns the time limits for a mail, given how many of its earlier attempts timed out. Until the mail's first
+// timeout, the relay must also be ready for the mail's text within 10 s, or within 5 s if there is a fallback relay.
 func NewAttempt(timeouts int, hasFallback bool) Attempt {
 	attempt := Attempt{Limit: attemptLimits[min(timeouts, len(attemptLimits)-1)]}
 	switch {
@@ -93,8 +94,8 @@ func (m *Mailer) send(ctx context.Context, message Message, attempt Attempt) Res
 	if c := m.takeIdle(); c != nil {
 		c.setDeadline(m.startDeadline(attempt, end))
 		result := m.sendOn(ctx, c, d)
-		// A relay may close an idle connection, or limit the mails on one, and a firewall may forget it.
-		// That says nothing about this mail, so it gets a new connection in the same attempt.
+		// A failure at MAIL FROM on a reused connection may only mean that the connection is stale: the relay closed it or
+		// limits its number of mails, or a firewall dropped it. So try a new connection within the same attempt.
 		if stale := !result.OK() && result.Stage == Sender; !stale {
 			return result
 		}
@@ -115,7 +116,8 @@ func (m *Mailer) startDeadline(attempt Attempt, end time.Time) time.Time {
 	return time.Now().Add(min(limit, time.Until(end)))
 }
 
-// openOrWait opens a connection. If the relay takes no more, it waits for one of ours to come free, or tries again.
+// openOrWait opens a new connection. If the relay says that it has too many connections, openOrWait takes the next of our
+// connections to become idle, or dials again after a pause, until the deadline is near.
 func (m *Mailer) openOrWait(ctx context.Context, deadline time.Time) (*connection, Result) {
 	for {
 		c, result := m.open(ctx, deadline)
@@ -143,9 +145,9 @@ func (m *Mailer) open(ctx context.Context, deadline time.Time) (*connection, Res
 	return c, result
 }
 
-// Probe connects and logs in, and sends nothing. The next mail gets its connection.
+// Probe tests the relay by connecting and logging in, without sending mail. It keeps the connection for the next mail.
 func (m *Mailer) Probe(ctx context.Context, limit time.Duration) Result {
-	m.Close() // or our own idle connections might fill the relay's places
+	m.Close() // our idle connections could otherwise use up the relay's connection limit
 	c, result := m.open(ctx, time.Now().Add(limit))
 	if result.OK() {
 		m.keep(c)
@@ -205,11 +207,11 @@ func (m *Mailer) Close() {
 
 // Message is one mail, with a text and an HTML part.
 type Message struct {
-	// ID goes into the Message-ID. It is the same on every attempt, so a mail program can tell a duplicate.
+	// ID goes into the Message-ID. It is the same on every attempt, so that a mail client can recognize a duplicate.
 	ID uuid.UUID
-	// From is an app's own sender. Without one, the mailer's applies.
+	// From is the app's own sender address. If it is zero, Mailer.From is used.
 	From mail.Address
-	// SenderName is used unless the sender has a name.
+	// SenderName is the display name to use if the sender's address has none.
 	SenderName string
 	To         string
 	ReplyTo    string
@@ -235,7 +237,7 @@ func (m *Mailer) render(message Message) ([]byte, error) {
 	msg.SetDateWithValue(time.Now().UTC())
 	msg.SetMessageIDWithValue(message.ID.String() + "@" + address.Stored(from.Address).Domain)
 	msg.SetGenHeaderPreformatted("Auto-Submitted", "auto-generated")
-	// Gmail folds a resend under the first mail, as repeated text, unless this header differs.
+	// Gmail collapses a resent mail under the first mail as repeated text, unless the two differ in this header.
 	msg.SetGenHeaderPreformatted("X-Entity-Ref-ID", message.ID.String())
 	for name, value := range message.Headers {
 		msg.SetGenHeaderPreformatted(gomail.Header(name), value)

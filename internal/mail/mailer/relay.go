@@ -19,7 +19,8 @@ import (
 const (
 	// defaultConnections is enough for 400 mails a second through a relay that takes 100 ms for each.
 	defaultConnections = 40
-	// defaultMailsPerConnection suits Exim, which leaves any more for its next queue run, up to 30 minutes later.
+	// defaultMailsPerConnection matches Exim's limit. Exim delays any further mail on a connection until its next queue run,
+	// which can be 30 minutes later.
 	defaultMailsPerConnection = 10
 )
 
@@ -38,7 +39,7 @@ const (
 
 // Relay is the SMTP server that takes our mail.
 type Relay struct {
-	// Name stands for it in attempts, logs and metrics. It is the Address unless the caller changes it.
+	// Name identifies the relay in attempts, logs and metrics. ParseRelay sets it to Address, and the caller may change it.
 	Name string
 	Host string
 	// Address is the host and the port.
@@ -46,13 +47,13 @@ type Relay struct {
 	Security Security
 	User     string
 	Password string
-	// UsesOAuth says that it takes a token in place of the password. The caller must then set Tokens.
+	// UsesOAuth is true if the login uses an OAuth token instead of Password. The caller must then set Tokens.
 	UsesOAuth bool
 	Tokens    *Tokens
-	// Provider names the mail service behind it, if the URL says so.
+	// Provider names the mail service that runs the relay, from the URL's provider option. It may be empty.
 	Provider           string
 	MailsPerConnection int
-	// Connections is the most that one node opens.
+	// Connections is the most connections that one node opens to the relay.
 	Connections int
 	// Rate is the most mails a second that one node sends, or 0 for no limit.
 	Rate float64
@@ -101,7 +102,7 @@ func ParseRelay(raw string) (Relay, error) {
 			return Relay{}, fmt.Errorf("option %s: %w", name, err)
 		}
 	}
-	// Whoever names a CA wants the certificate checked, even on loopback.
+	// A relay on loopback needs no valid certificate. But if the URL names a CA, the operator wants the certificate checked.
 	if r.Security == StartTLS && r.tls.RootCAs == nil && weburl.IsLoopback(r.Host) {
 		r.Security = LoopbackTLS
 		r.tls.InsecureSkipVerify = true
@@ -114,11 +115,13 @@ func ParseRelay(raw string) (Relay, error) {
 
 var (
 	login = regexp.MustCompile(`://[^/?#]*@`)
-	// unfitForLogin is what a URL's user and password may not have as it is. The login ends at its last @.
+	// unfitForLogin matches the characters that must be percent-encoded in a URL's user and password. It leaves @ alone,
+	// because url.Parse ends the login at the last @.
 	unfitForLogin = regexp.MustCompile(`[^\w.~!$&'()*+,;=:%@/-]`)
 )
 
-// encodeLogin lets a password be pasted with a space, a ^ or any other character that has no meaning in a URL.
+// encodeLogin percent-encodes characters such as a space or ^ in the URL's user and password, so that an operator can paste
+// a password as it is. Characters that have a meaning in a URL, such as / and %, must still be encoded by hand.
 func encodeLogin(raw string) string {
 	typed := login.FindString(raw)
 	return strings.Replace(raw, typed, unfitForLogin.ReplaceAllStringFunc(typed, url.PathEscape), 1)
@@ -169,12 +172,12 @@ func setCount(count *int, value string) error {
 	return nil
 }
 
-// trustFile makes the relay's certificate depend on a PEM file alone. The file holds the authority that
-// signed the certificate, or the certificate itself.
+// trustFile makes TLS trust only the certificates in a PEM file, instead of the system's roots. The file holds either the CA
+// that signed the relay's certificate, or that certificate itself.
 func (r *Relay) trustFile(path string) error {
 	pem, err := os.ReadFile(path)
 	if err != nil {
-		return err // it names the operation and the file
+		return err // the error already names the operation and the file
 	}
 	config := r.tls
 	config.RootCAs = x509.NewCertPool()
@@ -191,8 +194,8 @@ func (r *Relay) trustFile(path string) error {
 	return nil
 }
 
-// verify makes TLS's usual checks, with one exception. A certificate that is itself in the file may bear
-// any name: the operator has named this very server.
+// verify checks the relay's certificate chain and host name, as TLS normally does. It skips the host name check if the
+// relay's own certificate is among the trusted roots, because the operator has then pinned this exact server.
 func verify(certificates []*x509.Certificate, config *tls.Config) error {
 	options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
 	for _, intermediate := range certificates[1:] {
@@ -208,7 +211,7 @@ func verify(certificates []*x509.Certificate, config *tls.Config) error {
 	return certificates[0].VerifyHostname(config.ServerName)
 }
 
-// tlsFailure adds advice to the TLS errors that a change of the relay's URL can mend.
+// tlsFailure returns the result for a failed TLS handshake. For the errors that an operator can fix, it adds advice.
 func (r Relay) tlsFailure(err error) Result {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	_, otherName := errors.AsType[x509.HostnameError](err)

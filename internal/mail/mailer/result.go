@@ -27,37 +27,39 @@ const (
 	EndOfData Stage = "end of data"
 )
 
-// knowsRecipient reports whether the relay has heard whom the mail is for. Until then, nothing can be their fault.
+// knowsRecipient reports whether the recipient's address has been sent to the relay by this stage. A failure at an earlier
+// stage cannot be caused by the recipient.
 func (s Stage) knowsRecipient() bool { return s == Recipient || s == Data || s == EndOfData }
 
-// closingCode is what a relay says as it hangs up, whatever the mail.
+// closingCode is the SMTP code with which a relay announces that it is closing the connection. It is not about the mail.
 const closingCode = "421"
 
 // Result is how one attempt ended.
 type Result struct {
-	// Relay is the Name of the one that was tried.
+	// Relay is the name of the relay that was tried.
 	Relay string
-	// Domain is the recipient's.
+	// Domain is the domain of the recipient's address.
 	Domain string
-	// OwnSender says that the mail came from an app's own sender.
+	// OwnSender is true if the mail used an app's own sender address instead of the default sender.
 	OwnSender bool
-	// Stage is the last one that the attempt reached.
+	// Stage is the last stage that the attempt reached.
 	Stage Stage
 	// FailureReason is empty when the relay took the mail.
 	FailureReason ledger.FailureReason
-	// Cause says more about the reason rejected, and is otherwise nil.
+	// Cause says why the relay rejected the mail. It is nil unless FailureReason is FailureRejected.
 	Cause *ledger.Cause
-	// Reply is what the relay said, or our own explanation if it said nothing. It leaves this package
-	// only after reply.Redact, so it may be stored, shown or logged.
+	// Reply is the relay's reply, or our own explanation if there was no reply. Send and Probe pass it through reply.Redact,
+	// so it is safe to store, show or log.
 	Reply string
-	// TimedOut says that the relay might have answered if we had waited longer.
+	// TimedOut is true if we gave up waiting for the relay, which might still have answered.
 	TimedOut bool
 }
 
 // OK reports whether nothing went wrong.
 func (r Result) OK() bool { return r.FailureReason == "" }
 
-// Refused reports whether the relay refused this mail for good, and not on our account.
+// Refused reports whether the relay permanently refused this particular mail or recipient. It is false if the relay objected
+// to our login, sender or quota.
 func (r Result) Refused() bool {
 	return r.FailureReason == ledger.FailureNoSuchMailbox || r.FailureReason == ledger.FailureRejected
 }
@@ -76,13 +78,14 @@ func (r Result) RelayAtFault() bool {
 	return !r.OK() && !r.Permanent()
 }
 
-// MayBeAboutDomain reports whether a fault of the relay may lie in its look-up of the recipient's domain.
+// MayBeAboutDomain reports whether a failure that looks like the relay's fault could instead come from the recipient's
+// domain. A relay may look up that domain at RCPT TO, and stall or defer the mail if the domain's DNS is broken.
 func (r Result) MayBeAboutDomain() bool {
 	return r.RelayAtFault() && r.Stage == Recipient && (r.TimedOut || r.FailureReason == ledger.FailureDeferred)
 }
 
-// MayBeAboutSender reports whether a fault of the relay may lie in an app's own sender: it let us in, and then
-// stumbled over that sender, or refused the mail on our account.
+// MayBeAboutSender reports whether a failure that looks like the relay's fault could instead come from an app's own sender
+// address. That is so if the login worked, and the relay then failed at MAIL FROM or objected to our account or sender.
 func (r Result) MayBeAboutSender() bool {
 	if !r.OwnSender || r.FailedToConnect() || reply.Read(r.Reply).Code == closingCode {
 		return false
@@ -90,23 +93,23 @@ func (r Result) MayBeAboutSender() bool {
 	return r.Stage == Sender || r.FailureReason == ledger.FailureRelayRefused
 }
 
-// FailedToConnect reports whether the relay was away, or refused our login.
+// FailedToConnect reports whether the attempt failed before MAIL FROM: at connecting, TLS, the greeting or the login.
 func (r Result) FailedToConnect() bool {
 	return !r.OK() && r.Stage != Sender && !r.Stage.knowsRecipient()
 }
 
-// accepted is the result of a mail that the relay took.
+// accepted returns the result for a mail that the relay accepted with the given reply text.
 func accepted(words string) Result {
 	return Result{Stage: EndOfData, Reply: "250 " + words}
 }
 
-// misconfigured is the result when the relay's URL doesn't fit the relay. It is recorded like a
-// rejected login: the mail is kept, and the console warns.
+// misconfigured returns the result for a relay URL whose settings don't match the relay. It is treated like a rejected
+// login: the mail stays queued, and the console shows a warning.
 func misconfigured(stage Stage, fault, advice string) Result {
 	return Result{Stage: stage, FailureReason: ledger.FailureRelayRefused, Reply: fault + ": " + advice}
 }
 
-// failure is the result of an error, which is either a reply from the relay or a broken connection.
+// failure converts an error at an SMTP stage to a result. The error is either the relay's reply or a broken connection.
 func failure(stage Stage, err error) Result {
 	if said, ok := errors.AsType[*textproto.Error](err); ok {
 		return refusal(stage, fmt.Sprintf("%d %s", said.Code, said.Msg))
@@ -124,8 +127,8 @@ func failure(stage Stage, err error) Result {
 	return result
 }
 
-// refusal is the result of a 4xx or 5xx reply. One about our login, sender or quota can come at any
-// stage. Then the mail must be kept until that is mended, and nobody must be blocked.
+// refusal converts a 4xx or 5xx reply to a result. A relay can object to our login, sender or quota at any stage, even at
+// RCPT TO. Such a reply must not fail the mail or block the recipient: the mail stays queued until the problem is fixed.
 func refusal(stage Stage, words string) Result {
 	said := reply.Read(words)
 	cause := said.FromOurRelay()

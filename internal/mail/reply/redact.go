@@ -16,7 +16,7 @@ import (
 	"counterfoil/internal/text"
 )
 
-// What stands in for the parts that Redact hides.
+// The replacements for the parts that Redact hides.
 const (
 	HiddenLink    = "hidden"
 	HiddenCode    = "••••••"
@@ -32,11 +32,11 @@ const (
 )
 
 var (
-	// encodedSubject is a subject that is not all ASCII, as its header has it. A code may be split between its words.
+	// encodedSubject matches a MIME-encoded subject. It is hidden whole, since a code may be split across its encoded words.
 	encodedSubject = regexp.MustCompile(`=\?[\w-]+\?[bqBQ]\?(?:[^?]*\?=|\S*)(?:\s+(?:[245][\d.]+[\s-]+)*=\?\S*)*`)
 	quotedAddress  = regexp.MustCompile(`(?:"[^"@]*"|[^\s<>:;,()\[\]"]+)(?:@|%40)[^\s<>:;,()\[\]"]*[^\s<>:;,()\[\]"'.]`)
 
-	// ordinaryNumbers are never part of a secret.
+	// ordinaryNumbers matches numbers that are never part of a link or a code, and so should stay readable.
 	ordinaryNumbers = regexp.MustCompile(strings.Join([]string{
 		`^[245]\d\d\b`,                     // the SMTP code that begins a reply
 		`\b[245]\d\d[ -]#?[245]\.\d+\.\d+`, // an SMTP code with its status
@@ -44,7 +44,7 @@ var (
 		`\b\d{4}-\d\d-\d\d`,                // a date
 		`\b\d\d:\d\d(?::\d\d)?`,            // a time
 	}, "|"))
-	// identifier is a word in which digits and letters alternate, such as a queue id. Its digits are not a code.
+	// identifier matches a word in which digits and letters alternate, such as a queue id. Its digits are not a code.
 	identifier = regexp.MustCompile(`(?i)[a-z\d-]*\d-?[a-z][a-z-]*\d[a-z\d-]*`)
 	likeACode  = regexp.MustCompile(`\d(?:[\s=-]{0,3}\d){5,}`)
 
@@ -56,13 +56,14 @@ var (
 	camelCase = regexp.MustCompile(`^(?:[A-Z][a-z]+)+$`)
 )
 
-// Redact makes a server's words fit to store, show or log. It hides whatever could be a link or a code, in any
-// spelling, and returns one line. It also hides every email address but the given ones, since the words are
-// erased with the mail's recipient, and erasing anybody else would not find them.
+// Redact makes a mail server's text safe to store, show or log, and returns it as one line. It hides anything that could be
+// a link's token or a code, even if escaped. It also hides every email address except keptAddresses. The stored text is
+// erased together with the mail's recipient, so erasing any other person would miss their address in it.
 func Redact(words string, keptAddresses ...string) string {
 	words = encodedSubject.ReplaceAllString(words[:min(len(words), maxLength)], hiddenSubject)
 
-	// What looks like an escape may be plain text, as in code=123456. So every stage of decoding is searched.
+	// Search the text before and after each round of decoding, because what looks like an escape may be plain text: decoding
+	// the =12 in code=123456 would break up the code.
 	hiddenAs := make([]string, len(words))
 	view := undecoded(words)
 	for range maxEncodings + 1 {
@@ -82,7 +83,7 @@ func Redact(words string, keptAddresses ...string) string {
 	return text.Line(hideAddresses(replaceMarked(words, hiddenAs), keptAddresses))
 }
 
-// span is the bytes of a text from start up to end.
+// span is a range of bytes in a text. It includes start and excludes end.
 type span struct{ start, end int }
 
 func findAll(pattern *regexp.Regexp, words string) []span {
@@ -100,7 +101,8 @@ func blankOut(pattern *regexp.Regexp, words string) string {
 
 func findCodes(words string) []span { return findAll(likeACode, blankOut(identifier, words)) }
 
-// findTokens finds each word that is too long to be one, and each row of words that could be a token in pieces.
+// findTokens returns the parts of the text that could be a link's token: any run of letters and digits too long to be a real
+// word, and any sequence of shorter runs that could be a token split into pieces.
 func findTokens(words string) []span {
 	var found []span
 	pieces := findAll(alphanumeric, words)
@@ -118,8 +120,9 @@ func findTokens(words string) []span {
 	return found
 }
 
-// tokenBeginning reports whether the first few pieces add up to a token. The words of a sentence often have the right
-// length too. So the pieces must be divided by line breaks alone, or at least half of their characters must be in no word.
+// tokenBeginning reports whether the first few pieces, joined, could be a link's token, and returns their span. Ordinary
+// words often add up to a token's length too. So it also requires that only line breaks separate the pieces, or that at
+// least half of the characters are in pieces that look random.
 func tokenBeginning(words string, pieces []span) (token span, isToken bool) {
 	length, randomLength := 0, 0
 	onlyLineBreaks := true
@@ -145,7 +148,8 @@ func tokenBeginning(words string, pieces []span) (token span, isToken bool) {
 	return span{}, false
 }
 
-// replaceMarked puts one stand-in in the place of each stretch of bytes that are hidden alike.
+// replaceMarked returns the text with its marked bytes replaced. hiddenAs has the replacement for each byte, or "" to keep
+// the byte. Consecutive bytes with the same replacement are replaced by a single copy of it.
 func replaceMarked(words string, hiddenAs []string) string {
 	var result strings.Builder
 	for i, replacement := range hiddenAs {
@@ -185,7 +189,7 @@ func undecoded(original string) decoding {
 	return decoding{text: original, sources: sources}
 }
 
-// escape finds what a server, a URL, a mail or a web page writes in the place of one character.
+// escape matches the escape sequences that can stand for one character in an SMTP reply, a URL, a mail or a web page.
 var escape = regexp.MustCompile(strings.Join([]string{
 	`(?i)[%=][\da-f]{2}`,            // percent-encoding and quoted-printable
 	`\\u00[\da-f]{2}`,               // JSON
@@ -207,7 +211,7 @@ func unescape(match string) string {
 	return "\n"
 }
 
-// decoded undoes one more layer of escapes.
+// decoded returns a copy of d with one more layer of escapes undone.
 func (d decoding) decoded() decoding {
 	var decoded strings.Builder
 	var sources []span
@@ -229,7 +233,8 @@ func (d decoding) sourceOf(part span) span {
 	return span{d.sources[part.start].start, d.sources[part.end-1].end}
 }
 
-// mark notes, for each original byte behind a part of the decoded text, what will stand in for it.
+// mark finds the bytes of the original text that a part of the decoded text came from, and sets their entries in hiddenAs to
+// the replacement.
 func (d decoding) mark(hiddenAs []string, part span, replacement string) {
 	source := d.sourceOf(part)
 	for i := source.start; i < source.end; i++ {

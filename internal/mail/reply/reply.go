@@ -1,5 +1,5 @@
-// Package reply says what a mail server's refusal means. It serves our relay's SMTP replies, bounce
-// mails and the providers' events alike. rules.go has the table. redact.go makes a server's words safe to store.
+// Package reply works out the cause of a mail server's refusal, whether it comes in our relay's SMTP reply, a bounce mail or
+// a provider's event. It also redacts a server's text, so that the text is safe to store.
 package reply
 
 import (
@@ -10,17 +10,17 @@ import (
 	"counterfoil/internal/ledger"
 )
 
-// maxLength limits what is read. A server gives its reason well before this.
+// maxLength is how many bytes of a server's text are read. A server gives its reason well within this length.
 const maxLength = 8 << 10
 
-// Reply is a refusal, ready to be compared with the rules.
+// Reply is a server's refusal, parsed and normalized so that it can be matched against the rules.
 type Reply struct {
 	// Code is the first SMTP code in the text, such as 550, or "".
 	Code string
-	// Status is an enhanced status, such as 5.1.1, or "". It counts only at the start of a reply
-	// (RFC 2034): further on, it may be quoted from another server, and be about our own address.
+	// Status is an enhanced status code, such as 5.1.1, or "". Only a status at the start of the reply counts (RFC 2034). A
+	// status further on may be quoted from another server, and may be about our sender instead of the recipient.
 	Status string
-	// words are in lower case, with no names and single spaces.
+	// words is the text in lower case, with single spaces, and with each address, domain and URL replaced by _.
 	words string
 }
 
@@ -28,24 +28,24 @@ var (
 	// Some servers say the code twice, and some put a # before the status.
 	firstReply    = regexp.MustCompile(`(?:^|[\s;:'("\[])([45][0-5]\d)(?:[ :-]+[45]\d\d\b)?(?:[ :'-]+#?([45]\.\d{1,3}\.\d{1,3})\b|[ :-]|$)`)
 	leadingStatus = regexp.MustCompile(`^\s*#?([45]\.\d{1,3}\.\d{1,3})\b`)
-	// continuation begins each line of a long reply, and may fall in the middle of a phrase.
+	// continuation matches the code that starts each further line of a multi-line reply. It may interrupt a phrase.
 	continuation = regexp.MustCompile(`\s(?:[45]\d\d[ -](?:[45]\.\d{1,3}\.\d{1,3}\s)?|[45]\.\d{1,3}\.\d{1,3}\s)`)
 
 	addresses = regexp.MustCompile(`<[^<>\s]*>|(?:"[^"@]*"|[^\s<>:;,()\[\]]*)@[^\s<>:;,()\[\]]+`)
-	// otherNames are a URL, an IP address, a domain, and a local part as servers quote it alone.
+	// otherNames matches a URL, an IP address, a domain, or a local part that a server quotes without its domain.
 	otherNames = regexp.MustCompile(`https?://\S+|\d+(?:\.\d+){3}|(?:[a-z0-9_-]+\.)+[a-z][a-z0-9-]+|"[^"\s]+"|\S+\.\.\.`)
 )
 
-// dialects rewords what would mislead the rules.
+// dialects rewrites vendor-specific phrases that would otherwise match the wrong rule.
 var dialects = strings.NewReplacer(
-	// Cisco's gateways say this of every refusal.
+	// Cisco's gateways put this phrase in every refusal, whatever the cause.
 	"unknown address error", "",
-	// Microsoft 365 says "mailbox full" before this, and means the mailbox that we send from.
+	// Microsoft 365 writes "mailbox full" before this phrase, but means our sending mailbox, not the recipient's.
 	"storedrv.submission.exception:quotaexceeded", "sending quota ",
 )
 
-// Read takes a reply, or an explanation that quotes one. It takes addresses and domains out, since a
-// stranger chooses them: blocklist@spam.example must be judged like any other address.
+// Read parses an SMTP reply, or a longer text that quotes a reply. It removes addresses and domains, because anyone who
+// signs up can choose them: the words in blocklist@spam.example must not affect which rule matches.
 func Read(text string) Reply {
 	text = dialects.Replace(strings.ToLower(text[:min(len(text), maxLength)]))
 	text = otherNames.ReplaceAllString(addresses.ReplaceAllString(text, " _ "), " _ ")
@@ -71,7 +71,7 @@ func (r Reply) Temporary() bool {
 // IsConnectionLimit reports whether the server turns a connection away because it has too many.
 func (r Reply) IsConnectionLimit() bool { return connectionLimit.MatchString(r.words) }
 
-// FromOurRelay is the cause of a refusal by the relay that we hand our mail to.
+// FromOurRelay returns the cause of a refusal that came from our own relay, during the SMTP conversation.
 func (r Reply) FromOurRelay() ledger.Cause {
 	cause := r.cause(relayRules)
 	if cause == ledger.CauseUnexplained && r.fits(relayIsBroken) {
@@ -80,8 +80,8 @@ func (r Reply) FromOurRelay() ledger.Cause {
 	return cause
 }
 
-// FromReport is the cause of a failure that was reported after the mail left. The reporter may have
-// a verdict of its own. That is a guess, and counts only if it quotes no server and has no words that we know.
+// FromReport returns the cause of a failure that a bounce mail or a provider reported after the mail was sent. reporterCause
+// is the reporter's own guess. It is used only if the text has no SMTP code and matches no rule.
 func (r Reply) FromReport(reporterCause ledger.Cause) ledger.Cause {
 	cause := r.cause(reportRules)
 	if cause == ledger.CauseUnexplained && r.Code == "" {
@@ -95,7 +95,7 @@ func (r Reply) cause(rules []rule) ledger.Cause {
 	if i := slices.IndexFunc(rules, r.fits); i >= 0 {
 		cause = rules[i].cause
 	}
-	// Whatever its words, a server that asks for another try hasn't said that the address is dead.
+	// A temporary failure never proves that the mailbox doesn't exist, whatever its text says.
 	if r.Temporary() && (cause == ledger.CauseNoSuchMailbox || cause == ledger.CauseUnexplained) {
 		return ledger.CauseDeferred
 	}
@@ -115,29 +115,32 @@ func (r Reply) fits(rule rule) bool {
 	return hasStatus || slices.Contains(rule.codes, r.Code) || rule.phrases != nil && rule.phrases.MatchString(r.words)
 }
 
-// rule gives a cause to a reply that has any of its codes, statuses or phrases. A status may end in *.
+// rule assigns a cause to a reply that has any of the rule's codes, statuses or phrases. A status that ends in * is a
+// prefix.
 type rule struct {
 	cause    ledger.Cause
 	codes    []string
 	statuses []string
 	phrases  *regexp.Regexp
-	// onlyWithStatus, if set, narrows the rule to replies that have it.
+	// onlyWithStatus, if set, restricts the rule to replies with exactly this status.
 	onlyWithStatus string
 }
 
-// anyOf matches any of the patterns, from the start of a word. In a reply, _ stands for a name that was taken out.
+// anyOf compiles a regexp that matches any of the patterns at the start of a word. In a pattern, _ matches the marker that
+// Read leaves where it removed an address or a domain.
 func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`\b(?:` + strings.Join(patterns, "|") + `)`)
 }
 
-// The first rule that fits decides. All that speaks for a good address comes before all that speaks for
-// a dead one, because servers give the statuses of a dead address for a blocklist or a bad sender too.
+// The first matching rule decides. Rules that suggest a valid address come before rules that suggest a nonexistent address,
+// because servers also use the "no such mailbox" statuses for a blocklist or a bad sender.
 var (
 	relayRules = []rule{
 		ourLoginOrSender, weAreBarred, deniedByPostfix, ourVolume, mailboxFull, as(ledger.CauseOurRelay, bareQuota),
 		theirFilter, noSuchMailbox, theirRules, probablyNoSuchMailbox, unknownToMicrosoft,
 	}
-	// After our relay has taken a mail, a limit is the recipient's, and so is a demand to log in.
+	// A report comes after our relay accepted the mail. So a rate limit or a demand to log in must come from the recipient's
+	// server, and counts as that server's policy.
 	reportRules = []rule{
 		mailboxFull, theirFilter, as(ledger.CauseTheirPolicy, ourVolume), bareQuota, as(ledger.CauseTheirPolicy, ourLoginOrSender),
 		as(ledger.CauseTheirPolicy, weAreBarred), gaveUp, refusedBeforeTheAddress, deadStatus, refusedAfterTheAddress,
@@ -173,7 +176,7 @@ var ourLoginOrSender = rule{
 	),
 }
 
-// weAreBarred is about our host or our account with the relay.
+// weAreBarred matches a server that refuses all mail from our host or our account.
 var weAreBarred = rule{
 	cause:    ledger.CauseOurRelay,
 	statuses: []string{"5.7.705", "5.7.708"}, // Microsoft 365 takes no mail from this tenant or this host
@@ -183,21 +186,22 @@ var weAreBarred = rule{
 	),
 }
 
-// deniedByPostfix is how Postfix refuses a client that may not send through it. It names the recipient, but means us.
+// deniedByPostfix matches Postfix's refusal of a client that may not relay through it. The text blames the recipient, but
+// the cause is our access.
 var deniedByPostfix = rule{
 	cause:          ledger.CauseOurRelay,
 	onlyWithStatus: "5.7.1",
 	phrases:        anyOf(`recipient address rejected: access denied`),
 }
 
-// relayIsBroken counts only for a final refusal that nothing else explains. It leaves out 5.3.0,
-// which Sendmail gives for single recipients.
+// relayIsBroken matches a relay's own malfunction. It is tried only for a permanent refusal that no other rule explains. The
+// status 5.3.0 is left out, because Sendmail uses it for problems with a single recipient.
 var relayIsBroken = rule{
 	cause: ledger.CauseOurRelay,
-	codes: []string{"503"}, // it lost its place in the conversation
+	codes: []string{"503"}, // bad sequence of commands
 	statuses: []string{
-		"4.3.*", "5.3.1", "5.3.2", "5.3.5", // it is full, closed or set up wrongly
-		"5.5.1", // it doesn't expect this command
+		"4.3.*", "5.3.1", "5.3.2", "5.3.5", // the mail system is full, not accepting mail, or misconfigured
+		"5.5.1", // invalid command
 	},
 	phrases: anyOf(`(internal|local|configuration) (server |system )?error`, `system storage`, `transaction failed\.?$`),
 }
@@ -212,7 +216,7 @@ var ourVolume = rule{
 	),
 }
 
-// connectionLimit is a relay that is well, and has all the connections that it takes.
+// connectionLimit matches the reply of a relay that works, but has reached its limit on connections.
 var connectionLimit = anyOf(`too many (\w+ ){0,2}(connections|sessions|clients)`, `connections? limit`)
 
 var mailboxFull = rule{
@@ -225,7 +229,7 @@ var mailboxFull = rule{
 	),
 }
 
-// bareQuota doesn't say whose quota it is.
+// bareQuota matches a reply that mentions a quota without saying whether it is ours or the recipient's.
 var bareQuota = rule{cause: ledger.CauseMailboxFull, phrases: anyOf(`quota`)}
 
 var theirFilter = rule{
@@ -238,20 +242,21 @@ var theirFilter = rule{
 	),
 }
 
-// gaveUp is a server that ran out of time. It may quote a last error that would have passed.
+// gaveUp matches a report that a server stopped retrying. The last error that the report quotes may have been temporary.
 var gaveUp = rule{
 	cause:    ledger.CauseDeferred,
 	statuses: []string{"5.4.7"},
 	phrases:  anyOf(`retry time(out)? (not reached|exceeded)`, `queue too long`, `(message|envelope) expired`, `timed? ?out`, `not found, try again`),
 }
 
-// refusedBeforeTheAddress is a server that never heard whom the mail was for.
+// refusedBeforeTheAddress matches a refusal that came before RCPT TO, and so cannot be about the recipient's address.
 var refusedBeforeTheAddress = rule{
 	cause:   ledger.CauseTheirPolicy,
 	phrases: anyOf(`(after|reply to|like our) (pipelined )?(mail from|helo|ehlo|initial connection)`, `(name|sender) was rejected`),
 }
 
-// refusedAfterTheAddress is a server that took the address, and then refused the mail. Some filters say "unknown user" there.
+// refusedAfterTheAddress matches a server that accepted the recipient, and then refused the mail's text. Some spam filters
+// answer "unknown user" at that point, although the address exists.
 var refusedAfterTheAddress = rule{
 	cause:   ledger.CauseTheirPolicy,
 	phrases: anyOf(`(after|reply to) end of data`, `final data`, `after i sent the message`),
@@ -269,7 +274,7 @@ var deadStatus = rule{
 	},
 }
 
-// mailbox is each word for what an address names.
+// mailbox is a pattern for the words that servers use for a recipient's mailbox.
 const mailbox = `(user|recipient|mail ?box|account|address|addressee|alias|local[ -]part)`
 
 var noSuchMailbox = rule{
@@ -292,14 +297,16 @@ var theirRules = rule{
 	phrases:  anyOf(`too (large|big|long)`, `size (exceeds|limit)`),
 }
 
-// probablyNoSuchMailbox has words that mean a dead address only where nothing else explains them.
+// probablyNoSuchMailbox matches vague replies, which are taken to mean a nonexistent address only if no earlier rule
+// matches.
 var probablyNoSuchMailbox = rule{
 	cause:   ledger.CauseNoSuchMailbox,
 	codes:   []string{"521", "556"}, // the domain takes no mail (RFC 7504)
 	phrases: anyOf(`mailbox (is )?unavailable`, `address rejected\.?( \(|$)`),
 }
 
-// unknownToMicrosoft is how Microsoft 365 refuses a user whom it doesn't know. Its status alone means "no answer".
+// unknownToMicrosoft matches Microsoft 365's refusal of an unknown user. Both the phrase and the status are required,
+// because 5.4.1 on its own means "no answer from host".
 var unknownToMicrosoft = rule{
 	cause:          ledger.CauseNoSuchMailbox,
 	onlyWithStatus: "5.4.1",
