@@ -1,6 +1,6 @@
 package queries
 
-// Each method here appends one row to the arrays that an insert takes.
+// The bulk inserts take one array for each column. Each Add method here appends one row, by appending a value to every array.
 
 import (
 	"time"
@@ -40,7 +40,7 @@ func (p *VerificationsInsertParams) Add(v ledger.Verification) {
 	p.CreatedAt = append(p.CreatedAt, v.CreatedAt)
 }
 
-// NewReminders are the times of a verification's reminders. ThenAt is zero if it gets only one.
+// NewReminders holds the times of a verification's first and second reminder. ThenAt is zero if there is no second reminder.
 type NewReminders struct {
 	VerificationID uuid.UUID
 	DueAt, ThenAt  time.Time
@@ -81,17 +81,17 @@ func (p *MailsInsertParams) Add(mail ledger.Mail) {
 	p.CreatedAt = append(p.CreatedAt, mail.CreatedAt)
 }
 
-// NewSend is a mail as the cooldown and the budgets count it. ClientHash is nil if the client is unknown.
+// NewSend is a row of the table sends, in which the cooldown and the budgets count mails. ClientHash is nil if the client is unknown.
 type NewSend struct {
 	AppID                                ledger.AppID
 	MailboxHash, AddressHash, ClientHash []byte
 	Origin                               ledger.Origin
-	// Ordinal says which of its verification's mails this is, counted from 1.
+	// Ordinal is this mail's position among its verification's mails, counted from 1.
 	Ordinal   int
 	CreatedAt time.Time
 }
 
-// Add appends a mail's count.
+// Add appends the row that counts one mail against the cooldown and the budgets.
 func (p *SendsInsertParams) Add(send NewSend) {
 	p.Apps = append(p.Apps, int(send.AppID))
 	p.MailboxHashes = append(p.MailboxHashes, send.MailboxHash)
@@ -135,7 +135,7 @@ func (p *ReceiptsInsertParams) Add(receipt ledger.Receipt) {
 	p.CreatedAt = append(p.CreatedAt, receipt.CreatedAt)
 }
 
-// Add appends what one of a person's users counts for.
+// Add appends one user's row of counted_people, which records how the overview currently counts that user's person.
 func (p *CountedPeopleWriteParams) Add(user uuid.UUID, counted CountedPerson) {
 	p.UserIds = append(p.UserIds, user)
 	p.StartedAt = append(p.StartedAt, counted.StartedAt)

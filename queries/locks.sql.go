@@ -39,7 +39,8 @@ type LockMigrationsRow struct {
 	SetConfig string
 }
 
-// The transaction then stays idle while the migrations run, which a host's own limit must not end.
+// Tries to take the migration lock. This transaction then stays idle while the migrations run on another
+// connection, so the statement also turns off any timeout that the server has for idle transactions.
 func (q *Queries) LockMigrations(ctx context.Context, id int64) (LockMigrationsRow, error) {
 	row := q.db.QueryRow(ctx, lockMigrations, id)
 	var i LockMigrationsRow
@@ -51,7 +52,7 @@ const lockNamed = `-- name: LockNamed :exec
 SELECT pg_advisory_xact_lock(3, hashtext($1))
 `
 
-// For rare work that has no user: settings, operators, a sign-in.
+// Takes a lock by name, for work that belongs to no user, such as saving settings, changing operators or signing in.
 func (q *Queries) LockNamed(ctx context.Context, name string) error {
 	_, err := q.db.Exec(ctx, lockNamed, name)
 	return err
@@ -61,8 +62,8 @@ const lockSweep = `-- name: LockSweep :exec
 SELECT pg_advisory_xact_lock(6, $1::integer)
 `
 
-// A step of the sweep of expired tokens, and a step of pruning, take this before any user's lock.
-// Pruning passes over a locked user, and after an outage both want the same users at once.
+// Keeps an app's sweep of expired tokens and its pruning from running a step at the same time. Both take this lock before
+// any user's. After an outage both want the same users, and pruning would skip every user that the sweep has locked.
 func (q *Queries) LockSweep(ctx context.Context, appID int) error {
 	_, err := q.db.Exec(ctx, lockSweep, appID)
 	return err
@@ -73,9 +74,9 @@ const lockUser = `-- name: LockUser :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash($1::uuid))
 `
 
-// Every writer locks the user first, then the mailbox, and last the client. Each lock is a statement of its own, since a
-// statement takes its snapshot before it waits. Advisory locks need no row, so they also cover a
-// first-time user or mailbox.
+// Every writer locks the user first (lock class 1), then the mailbox (class 2), and last the client (class 4). The statements that
+// lock mailboxes and clients are in send.sql. Locking is a separate statement from reading, because a statement takes its snapshot
+// before it waits, and would miss what the lock's holder wrote. Advisory locks need no row, so they also cover a new user or mailbox.
 func (q *Queries) LockUser(ctx context.Context, userID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, lockUser, userID)
 	return err
@@ -85,7 +86,7 @@ const lockUsers = `-- name: LockUsers :exec
 SELECT pg_advisory_xact_lock(1, lock) FROM (SELECT uuid_hash(unnest($1::uuid[])) AS lock ORDER BY 1) locks
 `
 
-// In the order of their locks, so that two batches can't wait for each other.
+// Locks the users in a fixed order, so that two transactions can't deadlock.
 func (q *Queries) LockUsers(ctx context.Context, userIds []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, lockUsers, userIds)
 	return err
@@ -103,7 +104,7 @@ type TryLocksByTokensRow struct {
 	IsHeld   bool
 }
 
-// Takes the locks of the tokens' users without waiting. Tokens of the same user get the same value in the column lock.
+// Tries to lock each token's user, without waiting. Tokens of the same user get the same value in the column "lock".
 func (q *Queries) TryLocksByTokens(ctx context.Context, linkHashes [][]byte) ([]TryLocksByTokensRow, error) {
 	rows, err := q.db.Query(ctx, tryLocksByTokens, linkHashes)
 	if err != nil {

@@ -1,3 +1,5 @@
+-- The statements of the send transaction, in its order: lock, read, insert. locks.sql explains the locks.
+
 -- name: LockUserAndMailbox :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(@user_id::uuid)), pg_advisory_xact_lock(2, hashtext(encode(@mailbox_hash::bytea, 'hex')));
 
@@ -6,7 +8,8 @@ SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)), pg_advisory_xact_lock(2, ha
 FROM verifications WHERE id = @id;
 
 -- name: TryLocksForSends :many
--- The same for a user and a mailbox, or for a verification's, with a row for each request.
+-- Tries to lock each request's user and mailbox without waiting, and returns one row for each request, in the same
+-- order. A resend gives only its verification's id, from which the user and the mailbox are looked up.
 SELECT locks.user_lock::integer AS user_lock, locks.mailbox_lock::integer AS mailbox_lock,
     (pg_try_advisory_xact_lock(1, locks.user_lock) AND pg_try_advisory_xact_lock(2, locks.mailbox_lock))::boolean AS is_held
 FROM (
@@ -19,12 +22,12 @@ FROM (
 ) locks ORDER BY locks.place;
 
 -- name: LockClients :exec
--- In the order of their locks, so that two batches can't wait for each other.
+-- Locks the clients in a fixed order, so that two batches can't deadlock.
 SELECT pg_advisory_xact_lock(4, lock) FROM (SELECT hashtext(encode(unnest(@client_hashes::bytea[]), 'hex')) AS lock ORDER BY 1) locks;
 
 -- name: SendStatesRead :many
--- All that the send rule needs, in one snapshot, with a row for each request. A resend names its verification.
--- A start names a user and an address instead.
+-- Reads everything that the send rule needs in one snapshot, and returns one row for each request, in the same
+-- order. A resend gives its verification's id. A create request or a signup gives a user and an address instead.
 SELECT statement_timestamp()::timestamptz AS now,
     (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = ask.app_id AND n.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share, (a.closed_at IS NOT NULL)::boolean AS app_closed,
@@ -43,15 +46,15 @@ SELECT statement_timestamp()::timestamptz AS now,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
     (
-        -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
+        -- The time is tested in FILTER. In WHERE, it could make the planner read all mailboxes' recent rows through the index by time.
         SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - @guess_period::interval)
         FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
     )::integer AS mailbox_wrong_codes,
-    -- The app's recent mails to the mailbox, as four arrays of one length.
+    -- The app's recent mails to the mailbox, as four parallel arrays.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
-        -- The same here: only the client's index can compare this pair.
+        -- The row comparison makes the planner use the index by client, and not read all clients' recent rows through the index by time.
         SELECT s.created_at FROM sends s
         WHERE s.client_hash = ask.client_hash AND s.app_id = ask.app_id
           AND (s.client_hash, s.created_at) > (ask.client_hash, statement_timestamp() - interval '1 hour')
@@ -75,22 +78,23 @@ CROSS JOIN LATERAL (
 ORDER BY ask.place;
 
 -- name: SendCandidatesRead :many
--- The verifications that a known user's start may continue or end, best first. An API user's are the
--- proof of the current address and the open ones. A signup's are the open ones of its own browser.
+-- Returns an existing user's verifications that a create request or a signup may continue or cancel: verified
+-- first, then the newest. For an API user, these are the open verifications and the one that verified the current
+-- address. For a signup, they are the open signups that the same browser began.
 SELECT v.id, v.address_hash, v.status, v.locale, v.verified_at, v.return_url, v.continue_url, v.state
 FROM verifications v
 WHERE v.id = ANY (ARRAY(
     SELECT a.id FROM verifications a WHERE @origin::origin = 'api' AND a.user_id = @user_id AND a.cancelled_at IS NULL
       AND (a.status = 'pending' OR a.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = @user_id))
     UNION ALL
-    -- OFFSET 0 keeps the planner from going by the user, who may have any number of signups.
+    -- OFFSET 0 makes the planner look these up by id, and not by the user, who may have any number of signups.
     SELECT owned.id FROM (SELECT o.id, o.user_id, o.status FROM verifications o WHERE o.id = ANY (@browser_owns::uuid[]) OFFSET 0) owned
     WHERE owned.user_id = @user_id AND owned.status = 'pending'
 ))
 ORDER BY v.status = 'verified' DESC, v.created_at DESC;
 
--- The rows that a batch of sends adds. Each statement takes one array for each column, so it inserts any number of rows.
--- sqlc's arrays cannot hold a null, so the zero value of a type stands for it.
+-- The statements below insert a batch's new rows. Each takes one array for each column, so it can insert any number of rows.
+-- sqlc's arrays cannot hold a null, so Go passes the type's zero value instead, and nullif turns that value into a null.
 
 -- name: UsersInsert :exec
 INSERT INTO users (id, app_id, origin, external_id, successor_for, experiment, in_trial, created_at)

@@ -63,16 +63,18 @@ const lockClients = `-- name: LockClients :exec
 SELECT pg_advisory_xact_lock(4, lock) FROM (SELECT hashtext(encode(unnest($1::bytea[]), 'hex')) AS lock ORDER BY 1) locks
 `
 
-// In the order of their locks, so that two batches can't wait for each other.
+// Locks the clients in a fixed order, so that two batches can't deadlock.
 func (q *Queries) LockClients(ctx context.Context, clientHashes [][]byte) error {
 	_, err := q.db.Exec(ctx, lockClients, clientHashes)
 	return err
 }
 
 const lockUserAndMailbox = `-- name: LockUserAndMailbox :exec
+
 SELECT pg_advisory_xact_lock(1, uuid_hash($1::uuid)), pg_advisory_xact_lock(2, hashtext(encode($2::bytea, 'hex')))
 `
 
+// The statements of the send transaction, in its order: lock, read, insert. locks.sql explains the locks.
 func (q *Queries) LockUserAndMailbox(ctx context.Context, userID uuid.UUID, mailboxHash []byte) error {
 	_, err := q.db.Exec(ctx, lockUserAndMailbox, userID, mailboxHash)
 	return err
@@ -189,7 +191,7 @@ WHERE v.id = ANY (ARRAY(
     SELECT a.id FROM verifications a WHERE $1::origin = 'api' AND a.user_id = $2 AND a.cancelled_at IS NULL
       AND (a.status = 'pending' OR a.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = $2))
     UNION ALL
-    -- OFFSET 0 keeps the planner from going by the user, who may have any number of signups.
+    -- OFFSET 0 makes the planner look these up by id, and not by the user, who may have any number of signups.
     SELECT owned.id FROM (SELECT o.id, o.user_id, o.status FROM verifications o WHERE o.id = ANY ($3::uuid[]) OFFSET 0) owned
     WHERE owned.user_id = $2 AND owned.status = 'pending'
 ))
@@ -213,8 +215,9 @@ type SendCandidatesReadRow struct {
 	State       string
 }
 
-// The verifications that a known user's start may continue or end, best first. An API user's are the
-// proof of the current address and the open ones. A signup's are the open ones of its own browser.
+// Returns an existing user's verifications that a create request or a signup may continue or cancel: verified
+// first, then the newest. For an API user, these are the open verifications and the one that verified the current
+// address. For a signup, they are the open signups that the same browser began.
 func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesReadParams) ([]SendCandidatesReadRow, error) {
 	rows, err := q.db.Query(ctx, sendCandidatesRead, arg.Origin, arg.UserID, arg.BrowserOwns)
 	if err != nil {
@@ -263,15 +266,15 @@ SELECT statement_timestamp()::timestamptz AS now,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
     (
-        -- With the time in WHERE, the planner may read everybody's recent rows through their index by time.
+        -- The time is tested in FILTER. In WHERE, it could make the planner read all mailboxes' recent rows through the index by time.
         SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - $1::interval)
         FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
     )::integer AS mailbox_wrong_codes,
-    -- The app's recent mails to the mailbox, as four arrays of one length.
+    -- The app's recent mails to the mailbox, as four parallel arrays.
     recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
-        -- The same here: only the client's index can compare this pair.
+        -- The row comparison makes the planner use the index by client, and not read all clients' recent rows through the index by time.
         SELECT s.created_at FROM sends s
         WHERE s.client_hash = ask.client_hash AND s.app_id = ask.app_id
           AND (s.client_hash, s.created_at) > (ask.client_hash, statement_timestamp() - interval '1 hour')
@@ -340,8 +343,8 @@ type SendStatesReadRow struct {
 	ClientMails       []time.Time
 }
 
-// All that the send rule needs, in one snapshot, with a row for each request. A resend names its verification.
-// A start names a user and an address instead.
+// Reads everything that the send rule needs in one snapshot, and returns one row for each request, in the same
+// order. A resend gives its verification's id. A create request or a signup gives a user and an address instead.
 func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) ([]SendStatesReadRow, error) {
 	rows, err := q.db.Query(ctx, sendStatesRead,
 		arg.GuessPeriod,
@@ -494,7 +497,8 @@ type TryLocksForSendsRow struct {
 	IsHeld      bool
 }
 
-// The same for a user and a mailbox, or for a verification's, with a row for each request.
+// Tries to lock each request's user and mailbox without waiting, and returns one row for each request, in the same
+// order. A resend gives only its verification's id, from which the user and the mailbox are looked up.
 func (q *Queries) TryLocksForSends(ctx context.Context, arg TryLocksForSendsParams) ([]TryLocksForSendsRow, error) {
 	rows, err := q.db.Query(ctx, tryLocksForSends, arg.UserIds, arg.MailboxHashes, arg.VerificationIds)
 	if err != nil {
@@ -534,8 +538,8 @@ type UsersInsertParams struct {
 	CreatedAt     []time.Time
 }
 
-// The rows that a batch of sends adds. Each statement takes one array for each column, so it inserts any number of rows.
-// sqlc's arrays cannot hold a null, so the zero value of a type stands for it.
+// The statements below insert a batch's new rows. Each takes one array for each column, so it can insert any number of rows.
+// sqlc's arrays cannot hold a null, so Go passes the type's zero value instead, and nullif turns that value into a null.
 func (q *Queries) UsersInsert(ctx context.Context, arg UsersInsertParams) error {
 	_, err := q.db.Exec(ctx, usersInsert,
 		arg.Ids,

@@ -1,4 +1,4 @@
-// Package batch lets callers who ask at about the same time share one statement.
+// Package batch lets callers who arrive at about the same time share one statement (Batcher) or one transaction (GroupCommit).
 package batch
 
 import (
@@ -8,13 +8,13 @@ import (
 	"time"
 )
 
-// TimeLimit bounds one batch's work, whichever of its callers is still waiting.
+// TimeLimit is how long a batch may run when no caller's deadline applies to it.
 const TimeLimit = 5 * time.Second
 
 var errPanicked = errors.New("the caller that ran this batch panicked")
 
-// Batcher gathers items, and runs one function for all that came together. Under load that takes a third
-// off the database's work for a mail, and most of it for a poll.
+// Batcher gathers the items that arrive within a short wait, and runs one function for all of them. Under load,
+// that saves a third of the database's work for a mail, and most of the work for a poll.
 type Batcher[Item, Result any] struct {
 	// wait is how long the first caller waits for others to join.
 	wait time.Duration
@@ -31,12 +31,12 @@ type batch[Item, Result any] struct {
 	err    error
 }
 
-// New returns a batcher whose first caller waits this long for others.
+// New returns a Batcher. The first caller of each batch waits for the given time, and then calls run with the items of all who joined.
 func New[Item, Result any](wait time.Duration, run func(context.Context, []Item) (Result, error)) *Batcher[Item, Result] {
 	return &Batcher[Item, Result]{wait: wait, run: run}
 }
 
-// Do adds an item to the open batch, and returns the whole batch's result. The first caller runs it for all.
+// Do adds an item to the open batch, and returns the whole batch's result. The batch runs in the goroutine of its first caller.
 func (b *Batcher[Item, Result]) Do(ctx context.Context, item Item) (Result, error) {
 	joined, isFirst := b.join(item)
 	if isFirst {
@@ -51,7 +51,7 @@ func (b *Batcher[Item, Result]) join(item Item) (joined *batch[Item, Result], is
 	defer b.mu.Unlock()
 	isFirst = b.open == nil
 	if isFirst {
-		// The error stands until run returns. After a panic, the others must not take no result for success.
+		// The result of run replaces errPanicked. If run panics, the other callers get this error, and not an empty success.
 		b.open = &batch[Item, Result]{done: make(chan struct{}), err: errPanicked}
 	}
 	b.open.items = append(b.open.items, item)
@@ -65,7 +65,7 @@ func (b *Batcher[Item, Result]) lead(ctx context.Context, led *batch[Item, Resul
 	b.open = nil
 	b.mu.Unlock()
 
-	// The others depend on this work, so it goes on if the first caller's own is cancelled.
+	// The other callers depend on this work, so it continues even if the first caller's context is cancelled.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), TimeLimit)
 	defer cancel()
 	led.result, led.err = b.run(ctx, led.items)

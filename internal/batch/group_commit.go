@@ -13,14 +13,14 @@ const (
 	// concurrentBatches is how many batches run at once before further requests gather. With two, one batch is
 	// at the database while the requests of the other are being answered.
 	concurrentBatches = 2
-	// maxWait is the longest that a batch waits for an earlier one, so that a slow batch holds nobody up.
+	// maxWait is the longest that a batch waits for a running batch to finish. It then starts anyway, so a slow batch blocks no other.
 	maxWait = 5 * time.Millisecond
 	// maxSize bounds the number of locks that one transaction holds.
 	maxSize = 16
 )
 
-// GroupCommit lets concurrent requests share a transaction. Unlike a Batcher, it makes nobody wait on an idle node:
-// requests gather only while earlier batches are running.
+// GroupCommit lets concurrent requests share a transaction. On an idle node a request runs at once, with no fixed
+// wait as in a Batcher. Requests gather into a batch only while earlier batches are running.
 type GroupCommit[Request, Result any] struct {
 	run     func(context.Context, []*Call[Request, Result]) error
 	running chan struct{}
@@ -39,7 +39,7 @@ type Call[Request, Result any] struct {
 	err        error
 }
 
-// Answer gives the call its result.
+// Answer sets the result and the error that Do returns for this call.
 func (c *Call[Request, Result]) Answer(result Result, err error) {
 	c.isAnswered, c.result, c.err = true, result, err
 }
@@ -49,14 +49,14 @@ type group[Request, Result any] struct {
 	done  chan struct{}
 }
 
-// NewGroupCommit takes the function that runs a batch. In a batch of several calls, that function may leave any call
-// unanswered, or fail. Each unanswered call is then run again as a batch of one, so one request's trouble is not
-// another's. In a batch of one, the function must answer the call or return an error.
+// NewGroupCommit takes the function that runs a batch. In a batch of several calls, that function may leave any
+// call unanswered, or fail. Each unanswered call is then run again as a batch of one, so one request's failure
+// does not fail the others. In a batch of one, the function must answer the call or return an error.
 func NewGroupCommit[Request, Result any](run func(context.Context, []*Call[Request, Result]) error) *GroupCommit[Request, Result] {
 	return &GroupCommit[Request, Result]{run: run, running: make(chan struct{}, concurrentBatches)}
 }
 
-// Do runs a request in the next batch. It returns at the request's own deadline, even if the batch goes on.
+// Do runs a request in the next batch, and returns its result. It returns when ctx ends, even if a shared batch is still running.
 func (g *GroupCommit[Request, Result]) Do(ctx context.Context, request Request) (Result, error) {
 	call := &Call[Request, Result]{Request: request, ctx: ctx}
 	joined, isFirst := g.join(call)
@@ -95,7 +95,8 @@ func (g *GroupCommit[Request, Result]) join(call *Call[Request, Result]) (joined
 	return g.open, isFirst
 }
 
-// close waits until a batch may run, and then lets no further call join it. The caller must call finish once it has run.
+// close waits for a free slot among the running batches, for at most maxWait, and then stops further calls from joining
+// this batch. The caller must call finish once the batch has run, to free the slot and wake the batch's other callers.
 func (g *GroupCommit[Request, Result]) close(led *group[Request, Result]) (finish func()) {
 	holdsSlot := false
 	select {
@@ -130,7 +131,7 @@ func (g *GroupCommit[Request, Result]) runShared(ctx context.Context, calls []*C
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), lastDeadline(calls))
 	defer cancel()
 	defer func() {
-		// The calls are then run alone. The one at fault panics again in its own request, where the server recovers.
+		// After a panic, each unanswered call is run alone. The faulty call panics again in its own request, where the server recovers.
 		if cause := recover(); cause != nil {
 			slog.ErrorContext(ctx, "a batch of requests panicked", "cause", cause)
 		}

@@ -1,5 +1,5 @@
-// Package retention deletes what has passed the retention setting, in batches small enough that
-// no request waits for one.
+// Package retention deletes records that are older than the retention setting. It works in small batches, so that
+// it never holds a user's lock for long.
 package retention
 
 import (
@@ -21,24 +21,25 @@ import (
 )
 
 const (
-	// batchSize also bounds the advisory locks that one transaction holds, which share PostgreSQL's lock table.
+	// batchSize is the most records of one kind in a batch. It also limits a transaction's advisory locks, which take
+	// up PostgreSQL's shared lock table.
 	batchSize = 200
-	// maxRetriesAndUses bounds a batch's retries and uses of tokens. One command or token may have any number of them.
+	// maxRetriesAndUses is the most retries, and the most token uses, that a batch deletes. One command or token may have any number.
 	maxRetriesAndUses = 1000
-	// timeSlice is how long one job prunes before it snoozes. It must be well under a job's time limit.
+	// timeSlice is how long one job prunes before it snoozes. It must be well under River's time limit for a job.
 	timeSlice = 20 * time.Second
 )
 
 // Pruned counts what was deleted.
 type Pruned struct {
-	// Commands each take a receipt along, and any mail with its attempts.
+	// Commands counts commands. Deleting a command also deletes its receipt, and its mail with the delivery attempts.
 	Commands      int
 	Tokens        int
 	Verifications int
 	// Other counts old webhooks, and what the query PruneShared deletes, such as expired sessions and blocks.
 	Other int
 
-	// retriesAndUses are not worth reporting, but show that a batch did something.
+	// retriesAndUses counts deleted retries and token uses. It is not reported, but shows that a batch made progress.
 	retriesAndUses int
 }
 
@@ -70,7 +71,7 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 	if err != nil {
 		return total, err
 	}
-	// The second pass takes the users whom the first passed over, because a request held their lock.
+	// The second pass handles the users that the first pass skipped because a request held their lock.
 	for range 2 {
 		if err := p.pruneAll(ctx, now, rules, &total); err != nil {
 			return total, err
@@ -79,7 +80,7 @@ func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 	return total, nil
 }
 
-// pruneAll does a batch for each app in turn, so that one with much to delete doesn't keep the others waiting.
+// pruneAll goes round the apps, one batch at a time, until nothing is left. So an app with much to delete does not delay the others.
 func (p *Pruner) pruneAll(ctx context.Context, now time.Time, rules []rule, total *Pruned) error {
 	for len(rules) > 0 {
 		next := rules[0]
@@ -96,7 +97,7 @@ func (p *Pruner) pruneAll(ctx context.Context, now time.Time, rules []rule, tota
 	return nil
 }
 
-// rule says what is due in one app.
+// rule says which of one app's records to delete: those that are older than cutoff.
 type rule struct {
 	app    ledger.AppID
 	cutoff time.Time
@@ -131,7 +132,7 @@ func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned,
 		return Pruned{}, fmt.Errorf("prune webhooks: %w", err)
 	}
 	pruned.Other = int(webhooks)
-	// What all apps share goes by the default app's setting.
+	// Rows that belong to no app are pruned by the default app's retention setting.
 	if r.app != ledger.DefaultApp {
 		return pruned, nil
 	}
@@ -149,13 +150,13 @@ func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned,
 	return pruned, nil
 }
 
-// Job prunes.
+// Job is the River job that deletes old records.
 type Job struct{}
 
 // Kind names the job to River.
 func (Job) Kind() string { return "prune" }
 
-// Worker works Job, one turn at a time.
+// Worker returns the River worker for Job. It prunes for at most timeSlice, and if work is left, snoozes the job to continue later.
 func (p *Pruner) Worker() river.Worker[Job] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[Job]) error {
 		slice, cancel := context.WithTimeout(ctx, timeSlice)
@@ -168,17 +169,17 @@ func (p *Pruner) Worker() river.Worker[Job] {
 	})
 }
 
-// oldRecords is one batch of records that are due, and whose users the transaction has locked.
+// oldRecords is one batch of records that are old enough to delete. The transaction has locked their users.
 type oldRecords struct {
 	users         []uuid.UUID
 	verifications []uuid.UUID
 	commands      []uuid.UUID
-	// These two slices have one entry for each token.
+	// These two slices are parallel: the entries at one index are a token's verification and its version.
 	tokenVerifications []uuid.UUID
 	tokenVersions      []int
 }
 
-// pruneRecords deletes a batch of old commands and one of old tokens, and then whatever has nothing left.
+// pruneRecords deletes a batch of old commands and a batch of old tokens, and then the verifications and users that have no records left.
 func pruneRecords(ctx context.Context, tx *postgres.Tx, r rule) (pruned Pruned, err error) {
 	if err := tx.LockSweep(ctx, int(r.app)); err != nil {
 		return Pruned{}, fmt.Errorf("wait for the app's sweep of expired tokens: %w", err)
@@ -205,7 +206,7 @@ func pruneRecords(ctx context.Context, tx *postgres.Tx, r rule) (pruned Pruned, 
 	return pruned, nil
 }
 
-// lockOldRecords passes over the users that a request has locked.
+// lockOldRecords finds a batch of records to delete, and locks their users. It skips any user whose lock another transaction holds.
 func lockOldRecords(ctx context.Context, tx *postgres.Tx, r rule) (old oldRecords, err error) {
 	commands, err := tx.PruneLockCommands(ctx, queries.PruneLockCommandsParams{AppID: r.app, Cutoff: r.cutoff, Most: batchSize})
 	if err != nil {
@@ -251,7 +252,7 @@ func (old *oldRecords) pruneCommands(ctx context.Context, tx *postgres.Tx, prune
 	}
 	pruned.retriesAndUses += int(retries)
 	if retries == maxRetriesAndUses {
-		return nil // the next batch has the same commands
+		return nil // retries may be left, so a later batch deletes these commands
 	}
 	if pruned.Commands, err = tx.PruneCommands(ctx, old.commands); err != nil {
 		return fmt.Errorf("prune commands: %w", err)
@@ -270,7 +271,7 @@ func (old *oldRecords) pruneTokens(ctx context.Context, tx *postgres.Tx, pruned 
 	}
 	pruned.retriesAndUses += int(uses)
 	if uses == maxRetriesAndUses {
-		return nil // the next batch has the same tokens
+		return nil // uses may be left, so a later batch deletes these tokens
 	}
 	tokens, err := tx.PruneTokens(ctx, old.tokenVerifications, old.tokenVersions)
 	if err != nil {

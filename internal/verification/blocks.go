@@ -36,7 +36,7 @@ func (all *AllApps) Block(ctx context.Context, typed string, act auditlog.Act) e
 			return err
 		}
 		if user == nil {
-			// Nothing else could tell the list whose block this is.
+			// No verification has this address, so the block stores the address itself, for the console's list of blocks to show.
 			block.VerificationID = nil
 			block.Address = new(parsed.Folded())
 		}
@@ -59,8 +59,8 @@ func parseBlocked(typed string) (address.Address, error) {
 	return parsed, nil
 }
 
-// Unblock lets mail go to an address again. The audit row goes to the person of askedFor, which is a
-// verification of that address. Without one, it goes to the person whose mail caused the block.
+// Unblock removes the block on an address. askedFor is an optional verification of that address, and the audit row is filed
+// under that verification's person. If askedFor is nil, the row is filed under the person whose mail caused the block.
 func (all *AllApps) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act auditlog.Act) error {
 	return all.actOnce(ctx, act, auditlog.Unblock, func(tx *postgres.Tx) error {
 		block, err := readBlock(ctx, tx.Queries, addressHash)
@@ -109,7 +109,7 @@ func readBlock(ctx context.Context, q *queries.Queries, addressHash []byte) (led
 	return ledger.Block(block), nil
 }
 
-// readRecord finds a verification in whichever app. A block holds for all of them.
+// readRecord returns a verification of any app. Blocks need this, because a block applies to all apps.
 func (all *AllApps) readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
 	app, err := appOf(ctx, q, id)
 	if err != nil {
@@ -118,7 +118,7 @@ func (all *AllApps) readRecord(ctx context.Context, q *queries.Queries, id uuid.
 	return all.For(app).readRecord(ctx, q, id)
 }
 
-// lockUserOf returns nil if there is no verification, or its person was just erased.
+// lockUserOf locks a verification's user, and returns the user's id. It returns nil if verification is nil, or has just been erased.
 func (all *AllApps) lockUserOf(ctx context.Context, tx *postgres.Tx, verification *uuid.UUID) (*uuid.UUID, error) {
 	if verification == nil {
 		return nil, nil
@@ -136,23 +136,24 @@ func (all *AllApps) lockUserOf(ctx context.Context, tx *postgres.Tx, verificatio
 	return &record.UserID, nil
 }
 
-// Lift asks for blocks to be lifted. It needs an address, a period, or both.
+// Lift selects the blocks that LiftBlocks removes. It needs an address, a period, or both.
 type Lift struct {
-	// Address, if set, chooses its block, of whatever kind.
+	// Address, if set, selects the block on that address, whatever caused the block.
 	Address string
-	// Period, if set, chooses the blocks that began that long before Until or later. Without an address
-	// it chooses only those after a bounce: a reader's complaint is never lifted in bulk.
+	// Period, if set, selects the blocks that began no earlier than Until minus Period. Without an address, it selects
+	// only blocks that a bounce caused, because a block after a spam complaint is never lifted in bulk.
 	Period time.Duration
-	// Until is now if it is zero.
+	// Until is the end of the period. The zero time means now.
 	Until time.Time
 	// Resend also sends a new mail to each address whose newest verification is still open, in each app.
 	Resend bool
 }
 
-// Lifted counts what a Lift did.
+// Lifted counts the blocks that LiftBlocks removed, and the mails that it resent.
 type Lifted struct{ Blocks, Resent int }
 
-// LiftBlocks takes one block at a time, so its counts are true after an error too, and it can be asked again.
+// LiftBlocks removes the blocks that lift selects, and resends mail if asked. Each block has its own transaction,
+// so after an error the returned counts are still true, and the call can safely be repeated.
 func (all *AllApps) LiftBlocks(ctx context.Context, lift Lift, act auditlog.Act) (done Lifted, err error) {
 	if err := act.RequireReason(); err != nil {
 		return done, err
@@ -162,11 +163,11 @@ func (all *AllApps) LiftBlocks(ctx context.Context, lift Lift, act auditlog.Act)
 		return done, err
 	}
 	for _, block := range blocks {
-		// With a key of the block's own, two requests at once lift it and resend only once.
+		// The idempotency key is derived from the block, so two concurrent requests lift the block and resend its mail only once.
 		act.Key = fmt.Sprintf("lift-%x-%d", block.AddressHash, block.CreatedAt.UnixMicro())
 		err := all.Unblock(ctx, block.AddressHash, nil, act)
 		if errors.Is(err, errNotBlocked) {
-			continue // someone else came first
+			continue // another request has already lifted this block
 		}
 		if err != nil {
 			return done, err
@@ -219,7 +220,8 @@ func (all *AllApps) blocksToLift(ctx context.Context, lift Lift) (blocks []ledge
 	return []ledger.Block{block}, nil
 }
 
-// resendAfterBlock takes the address's newest verification in each app: the person may have started again while they were blocked.
+// resendAfterBlock resends to an address whose block was lifted, and returns the number of mails. It uses the address's
+// newest verification in each app, because the person may have started a new verification while the address was blocked.
 func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, act auditlog.Act) (resent int, err error) {
 	folded := orZero(block.Address)
 	if block.VerificationID != nil {
@@ -239,9 +241,9 @@ func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, ac
 			return resent, err
 		}
 		if record.Renewal == ledger.RenewalStopped {
-			continue // reopening it takes a decision about this one person
+			continue // an operator must reopen a stopped verification individually
 		}
-		// The cooldown is overridden, since the mail that began it never arrived.
+		// Override the cooldown, since the mail that started the cooldown never arrived.
 		answer, err := all.For(v.AppID).ResendAsOperator(ctx, uuid.Must(uuid.NewV7()), v.ID, true, act)
 		if err := unlessRefusal(err); err != nil {
 			return resent, err
@@ -253,7 +255,8 @@ func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, ac
 	return resent, nil
 }
 
-// unlessRefusal drops the error of a verification that was cancelled or erased, and so needs no mail.
+// unlessRefusal returns nil if err is a refusal, and otherwise returns err. A refusal, such as for a verification
+// that was cancelled or erased, only means that no mail is needed.
 func unlessRefusal(err error) error {
 	if problem.CodeOf(err) != "" {
 		return nil

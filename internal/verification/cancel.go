@@ -11,7 +11,7 @@ import (
 	"counterfoil/queries"
 )
 
-// Cancel ends a verification for good, at the app's wish. Cancelling again changes nothing.
+// Cancel permanently cancels a verification at the app's request. Cancelling again changes nothing, and a verified one is refused.
 func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err error) {
 	err = s.transactWithMutex(ctx, verificationMutexKey(id), func(tx *postgres.Tx) error {
 		if record, err = s.lockRecord(ctx, tx, id); err != nil {
@@ -29,7 +29,7 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 	return record, err
 }
 
-// cancel ends a verification whose user is locked. It changes nothing of one that is no longer open.
+// cancel cancels a verification if it is still open, and revokes its token. The caller must have locked the user.
 func cancel(ctx context.Context, q *queries.Queries, cause ledger.CancelCause, id uuid.UUID) error {
 	if err := q.VerificationCancel(ctx, cause, id); err != nil {
 		return fmt.Errorf("cancel the verification: %w", err)
@@ -37,7 +37,8 @@ func cancel(ctx context.Context, q *queries.Queries, cause ledger.CancelCause, i
 	return revokeToken(ctx, q, id)
 }
 
-// cancelSomeSignups ends one step's worth of the open signups of a user who is locked. That is nearly always all.
+// cancelSomeSignups cancels up to stepRows of a user's open signups, and reports whether more may be left. The
+// caller must have locked the user.
 func cancelSomeSignups(ctx context.Context, tx *postgres.Tx, cause ledger.CancelCause, user uuid.UUID) (more bool, err error) {
 	cancelled, err := tx.VerificationsCancelOpen(ctx, queries.VerificationsCancelOpenParams{Cause: cause, UserID: user, Most: stepRows})
 	if err != nil {
@@ -54,7 +55,7 @@ func cancelSomeSignups(ctx context.Context, tx *postgres.Tx, cause ledger.Cancel
 	return len(cancelled) == stepRows, nil
 }
 
-// cancelAllSignups ends a user's open signups, however many a stranger has begun.
+// cancelAllSignups cancels all of a user's open signups. It uses several transactions, because a stranger may have begun any number.
 func (s *Service) cancelAllSignups(ctx context.Context, cause ledger.CancelCause, user uuid.UUID) error {
 	return inSteps(ctx, func(ctx context.Context) (more bool, err error) {
 		err = s.transactWithMutex(ctx, userMutexKey(user), func(tx *postgres.Tx) error {
@@ -68,7 +69,7 @@ func (s *Service) cancelAllSignups(ctx context.Context, cause ledger.CancelCause
 	})
 }
 
-// revokeToken kills a verification's open token, and the mails that wait to carry it.
+// revokeToken revokes a verification's open token, and cancels the verification's queued mails, whose links would no longer work.
 func revokeToken(ctx context.Context, q *queries.Queries, verification uuid.UUID) error {
 	if err := q.TokenRevoke(ctx, verification); err != nil {
 		return fmt.Errorf("revoke the token: %w", err)
@@ -79,7 +80,7 @@ func revokeToken(ctx context.Context, q *queries.Queries, verification uuid.UUID
 	return nil
 }
 
-// newestOpen is nil if none of a user's verifications is open.
+// newestOpen returns a user's newest open verification, or nil if none is open.
 func newestOpen(ctx context.Context, q *queries.Queries, user uuid.UUID) (*queries.Verification, error) {
 	open, err := postgres.Optional(q.VerificationNewestOpen(ctx, user))
 	if err != nil {

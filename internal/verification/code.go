@@ -17,18 +17,18 @@ import (
 	"counterfoil/queries"
 )
 
-// ErrMalformedCode costs no guess, as it can't be right.
+// ErrMalformedCode refuses input that is not six digits. Such input can't be right, so it is not counted as a wrong guess.
 var ErrMalformedCode = problem.New(problem.WrongCode, "A code has six digits.")
 
 var errNoCode = problem.New(problem.InvalidToken, "There is no such verification, or no mail was due for it yet.")
 
-// guess is a code that was entered for a verification, whose user is locked.
+// guess is a code that was entered for a verification, with the rows needed to check it. They are read under the user's lock.
 type guess struct {
 	attempt
 	code     string
 	record   Record
 	settings *settings.Settings
-	// token is the verification's newest, or nil if it has had no mail.
+	// token is the verification's newest token, or nil if the verification has had no mail.
 	token *ledger.Token
 }
 
@@ -43,7 +43,7 @@ func (s *Service) ConfirmCode(ctx context.Context, by Presenter, id uuid.UUID, t
 
 type guessChecker func(context.Context, *postgres.Tx, guess) (Use, error)
 
-// confirmGuess is the transaction of a code.
+// confirmGuess runs the transaction for a typed code. It locks the verification, and calls check to compare the code and spend the token.
 func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, typed string, check guessChecker) (Use, error) {
 	code, ok := secret.ParseCode(typed)
 	if !ok {
@@ -116,16 +116,16 @@ func (s *Service) spendCode(ctx context.Context, tx *postgres.Tx, g guess, token
 	return uses[0], nil
 }
 
-// end notes a guess that confirms nothing.
+// end returns the Use for a guess that did not confirm the address, and records the outcome in the ledger.
 func (g guess) end(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome) (Use, error) {
 	use := Use{Record: g.record, Outcome: outcome}
 	if g.token == nil {
-		return use, nil // the ledger notes a use on its token
+		return use, nil // a use is recorded against a token, so there is nothing to record
 	}
 	return use, g.note(ctx, tx, *g.token, outcome)
 }
 
-// endAsWrong also counts the guess against the mailbox, and against the tokens that it was compared with.
+// endAsWrong records a wrong code, and counts it against the mailbox and against each token that the code was compared with.
 func (g guess) endAsWrong(ctx context.Context, tx *postgres.Tx, compared []ledger.Token) (Use, error) {
 	for _, token := range compared {
 		if err := tx.TokenCountWrongGuess(ctx, token.LinkHash); err != nil {
@@ -142,7 +142,8 @@ func (s *Service) codeOutcome(g guess, token ledger.Token) ledger.Outcome {
 	return codeOutcome(token, s.keyring.ServerKeys, g.settings, g.record.Now)
 }
 
-// codeOutcome adds to the ledger's rule that a code can't be checked without the server key that it came from.
+// codeOutcome returns OutcomeLive if the token's code still works, and otherwise the reason why not. A code counts as
+// expired if the server key that it was derived from has been removed, because the code can then no longer be checked.
 func codeOutcome(token ledger.Token, keys secret.ServerKeys, current *settings.Settings, now time.Time) ledger.Outcome {
 	if token.StateAt(now) == ledger.TokenLive && !keys.Has(token.KeyID) {
 		return ledger.OutcomeTokenExpired
@@ -155,11 +156,11 @@ func (s *Service) isCodeOf(token ledger.Token, code string) bool {
 	return derivable && subtle.ConstantTimeCompare([]byte(code), []byte(credential.Code)) == 1
 }
 
-// ConfirmSignupCode takes the code of a signup's own mail, or of the newest live hosted mail to its
-// address: a person who signed up in two browsers can't tell which mail belongs to which.
+// ConfirmSignupCode checks a code that was typed on a hosted signup's page. It accepts the code of that signup's mail, and also of
+// the newest live signup mail to the same address: a person who signed up in two browsers can't tell which mail belongs to which.
 //
-// Whether that other mail is live would tell a stranger who is verified. So a wrong code is answered
-// and counted alike, with or without it.
+// A wrong code gets the same answer and is counted in the same way whether or not that other mail exists. A
+// difference would let a stranger find out whether the address is verified.
 func (s *Service) ConfirmSignupCode(ctx context.Context, caller Caller, id uuid.UUID, typed string) (Use, error) {
 	return s.confirmGuess(ctx, Presenter{Caller: caller, Browser: true}, id, typed, s.checkSignupCode)
 }
@@ -186,7 +187,8 @@ func (s *Service) checkSignupCode(ctx context.Context, tx *postgres.Tx, g guess)
 	return s.compareSignupCode(ctx, tx, g)
 }
 
-// answerSignupRetry is answerRetry for a signup, whose guesses are kept apart as it may have no token.
+// answerSignupRetry returns the first guess's outcome if this guess is a retry, and otherwise nil. It looks in
+// signup_guesses and not in the token's uses, because a signup may have no token.
 func (s *Service) answerSignupRetry(ctx context.Context, tx *postgres.Tx, g guess) (*Use, error) {
 	first, err := postgres.Optional(tx.SignupGuessByRequest(ctx, g.record.ID, g.requestHash))
 	if err != nil {
@@ -214,7 +216,7 @@ func (s *Service) compareSignupCode(ctx context.Context, tx *postgres.Tx, g gues
 		case matches && outcome == ledger.OutcomeLive:
 			return s.spendSignupCode(ctx, tx, g, token)
 		case matches:
-			// Only the mail's reader has its code, so they may learn why it no longer works.
+			// The code is right but no longer works. Only the mail's reader can know the code, so it is safe to say why.
 			return g.end(ctx, tx, outcome)
 		case outcome == ledger.OutcomeLive:
 			live = append(live, token)
@@ -231,7 +233,7 @@ func tokensToCompare(ctx context.Context, tx *postgres.Tx, g guess) ([]ledger.To
 	if g.token != nil {
 		tokens = append(tokens, *g.token)
 	}
-	// A hosted user has one address, and none of the API's verifications.
+	// Looking up by user finds only signup mails to this address, because a hosted user has one address and no API verifications.
 	newest, err := postgres.Optional(tx.TokenOfNewestLiveMail(ctx, g.record.UserID))
 	if err != nil {
 		return nil, fmt.Errorf("find the address's newest mail: %w", err)
@@ -242,14 +244,15 @@ func tokensToCompare(ctx context.Context, tx *postgres.Tx, g guess) ([]ledger.To
 	return tokens, nil
 }
 
-// spendSignupCode spends the token. If that is another signup's, both are verified, and the answer is about this one.
+// spendSignupCode spends the token whose code was typed. If the token belongs to another signup of the same address,
+// both signups become verified, and the returned Use describes the signup on whose page the code was typed.
 func (s *Service) spendSignupCode(ctx context.Context, tx *postgres.Tx, g guess, token ledger.Token) (Use, error) {
 	use, err := s.spendCode(ctx, tx, g, token)
 	if err != nil {
 		return Use{}, err
 	}
 	if use.won == nil {
-		return Use{Record: g.record, Outcome: use.Outcome}, nil // it expired within this transaction
+		return Use{Record: g.record, Outcome: use.Outcome}, nil // the token expired during this transaction
 	}
 	if use.ID != g.record.ID {
 		if use.Record, err = s.verifyAlongside(ctx, tx, g.record.ID, use.Record); err != nil {
@@ -259,7 +262,8 @@ func (s *Service) spendSignupCode(ctx context.Context, tx *postgres.Tx, g guess,
 	return use, keepSignupGuess(ctx, tx, g, ledger.OutcomeConfirmed)
 }
 
-// verifyAlongside verifies a signup by the proof of another signup of the same user.
+// verifyAlongside marks the signup with this id as verified, because the code of proven, another signup of the
+// same user, was typed on its page. It revokes the signup's own token, and queues the webhook.
 func (s *Service) verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven Record) (Record, error) {
 	err := tx.VerificationMarkByCode(ctx, queries.VerificationMarkByCodeParams{ID: id, Email: proven.Email, VerifiedAt: proven.VerifiedAt})
 	if err != nil {
@@ -289,15 +293,15 @@ func keepSignupGuess(ctx context.Context, tx *postgres.Tx, g guess, outcome ledg
 	return nil
 }
 
-// CodeLock says why no code is taken, if none is.
+// CodeLock says whether a verification has stopped accepting codes, and why.
 type CodeLock int
 
-// The locks.
+// The values of CodeLock.
 const (
 	Unlocked CodeLock = iota
-	// LockedUntilNewMail follows too many wrong codes for one mail.
+	// LockedUntilNewMail means that there were too many wrong codes for the newest mail.
 	LockedUntilNewMail
-	// LockedForMailbox follows too many in a day. New mails then have no code.
+	// LockedForMailbox means that there were too many wrong codes for the mailbox in a day. New mails then have no code.
 	LockedForMailbox
 )
 
@@ -324,7 +328,8 @@ func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest
 	return readNewestMailLock(ctx, q, record, newest, current)
 }
 
-// readNewestMailLock goes by a signup's own count, and not its token's, which other browsers' guesses raise too.
+// readNewestMailLock returns LockedUntilNewMail if there were too many wrong codes for the verification's newest mail. For a
+// hosted signup it counts only the guesses on that signup's page, because the token's count includes other browsers' guesses.
 func readNewestMailLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (_ CodeLock, err error) {
 	wrong := orZero(newest).WrongGuesses
 	if record.Hosted() {
@@ -343,7 +348,7 @@ func readMailboxLock(ctx context.Context, q *queries.Queries, record Record, cur
 	return current.LocksMailbox(wrong), err
 }
 
-// readGuessesLeft follows a guess that was counted.
+// readGuessesLeft returns how many more wrong codes the token and the mailbox allow. Call it after the current guess has been counted.
 func readGuessesLeft(ctx context.Context, q *queries.Queries, g guess) (*int, error) {
 	token, err := newestToken(ctx, q, g.record.ID)
 	if err != nil {

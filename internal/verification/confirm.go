@@ -15,7 +15,7 @@ import (
 	"counterfoil/queries"
 )
 
-// ConfirmLink spends a link's token. Of any number of callers, one gets OutcomeConfirmed.
+// ConfirmLink spends a link's token, which verifies the address. However many requests present the link, only one spends the token.
 func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) (Use, error) {
 	link, hash, err := parseLink(pasted)
 	if err != nil {
@@ -25,9 +25,9 @@ func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) 
 	return s.confirm(ctx, token.attempt, linkMutexKey(hash), func() (Use, error) { return s.links.Do(ctx, token) })
 }
 
-// presentedToken is a request to spend a token: by its link, or by a code that was found to be right.
+// presentedToken is a request to spend a token, either by its link or by a code that has already been checked.
 type presentedToken struct {
-	// service is that of the app to which the token was presented.
+	// service belongs to the app that received the request.
 	service  *Service
 	attempt  attempt
 	linkHash []byte
@@ -35,8 +35,9 @@ type presentedToken struct {
 
 type linkCall = batch.Call[presentedToken, Use]
 
-// linkBatch is the transaction of links. On an idle node, a batch has one link. It locks the users, spends the tokens,
-// and gives each winning browser its proof and its result. For an API call to an app with no webhooks, it takes two round trips.
+// linkBatch is the transaction that confirms a batch of links. On an idle node, a batch has one link. It locks the
+// users, spends the tokens, and gives each browser that spent a token its cookie secret and its result. For an API
+// call to an app with no webhooks, it takes two round trips.
 func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 	tx, err := s.db.BeginPipeline(ctx)
 	if err != nil {
@@ -67,8 +68,9 @@ func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 	return commitAndAnswer(ctx, tx, calls, func(i int) (Use, error) { return uses[i], nil })
 }
 
-// lockLinks returns the calls whose users the transaction has locked. A batch of one waits for its lock. A larger batch
-// takes one link for each user who is free, and leaves the other calls to be run alone. Among those are the unknown links.
+// lockLinks locks the links' users, and returns the calls that may go on in this transaction. A batch of one waits
+// for its lock. A larger batch takes one link for each user whose lock is free. The group commit runs each
+// remaining call again by itself, including the calls with unknown links.
 func lockLinks(ctx context.Context, tx *postgres.Pipeline, calls []*linkCall) (locked []*linkCall, err error) {
 	if len(calls) == 1 {
 		return calls, tx.Later.LockByToken(ctx, calls[0].Request.linkHash)
@@ -98,11 +100,11 @@ func lockLinks(ctx context.Context, tx *postgres.Pipeline, calls []*linkCall) (l
 	return locked, nil
 }
 
-// spend uses tokens up, and tells the apps. It returns one Use for each token.
-// The tokens belong to different users, who are locked, and are either all links or all codes.
+// spend marks tokens as used, queues the apps' webhooks, and returns one Use for each token. The tokens must
+// belong to different users, whom the caller has locked, and must be either all links or all codes.
 //
-// One conditional update decides. It finds no row for a token that is unknown, used, revoked or expired,
-// and only then is the reason looked up.
+// One conditional update decides which tokens are spent. It finds no row for a token that is unknown, used,
+// revoked or expired, and only then is the reason looked up.
 func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use, error) {
 	winners, err := consume(ctx, tx, tokens)
 	if err != nil {
@@ -134,7 +136,8 @@ func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use
 	return uses, webhook.PublishAll(ctx, tx, events)
 }
 
-// consume is the conditional update. It also marks the verifications and their users. It returns the winners by their links' hashes.
+// consume runs the conditional update that marks live tokens as used, and their verifications and users as
+// verified. It returns a row for each token that it spent, keyed by the hash of the token's link.
 func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map[string]queries.TokensConsumeRow, error) {
 	params := queries.TokensConsumeParams{Kind: tokens[0].attempt.kind, Method: tokens[0].attempt.method}
 	for _, token := range tokens {
@@ -154,7 +157,8 @@ func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map
 	return winners, nil
 }
 
-// afterWin describes a token that this request has spent.
+// afterWin builds the Use for a token that this request has just spent. It returns an error, which rolls the
+// transaction back, if the token belongs to a hosted signup whose person has since moved to another address.
 func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (Use, error) {
 	record := Record{
 		Verification: ledger.Verification(row.Verification),
@@ -174,17 +178,18 @@ func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.Tok
 	return Use{Record: record, Outcome: ledger.OutcomeConfirmed, won: won}, nil
 }
 
-// earlierEmail is the address that the person had verified before a token was spent, or "".
+// earlierEmail returns the address that the person had verified before this token was spent, or "" if there was none.
 func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (string, error) {
 	if row.EarlierEmail != "" || !row.HasLinkedUser || row.User.Origin == ledger.OriginHosted {
 		return row.EarlierEmail, nil
 	}
-	// This is the app's first proof for someone who began with a signup.
+	// This is the first API verification of a person who began with a hosted signup, so the earlier address is the signup's.
 	person, err := s.readPerson(ctx, tx.Queries, row.User.ExternalID)
 	return orZero(orZero(person.Hosted).VerifiedEmail), err
 }
 
-// afterMiss says why the update found no row, unless this caller is the winner asking again.
+// afterMiss handles a token that could not be spent. A retry gets the outcome of its first request. Any other
+// request gets the reason (used, revoked or expired), which is also recorded in the ledger.
 func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, linkHash []byte) (Use, error) {
 	link, err := s.readLink(ctx, tx.Queries, linkHash)
 	if err != nil {
@@ -204,7 +209,8 @@ func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, lin
 	return use, a.note(ctx, tx, link.token, use.Outcome)
 }
 
-// confirm runs the transaction of a link or a code, and what follows its commit.
+// confirm calls transact, the transaction of a link or a code, while it holds the in-memory mutex for mutexKey. After the
+// commit, it cancels any signups for an address that the person has now moved from, and counts the outcome in the metrics.
 func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, transact func() (Use, error)) (Use, error) {
 	if err := checkKey(a.Key); err != nil {
 		return Use{}, err
@@ -216,7 +222,7 @@ func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, trans
 	defer unlock()
 	use, err := transact()
 	if outdated, ok := errors.AsType[outdatedSignupError](err); ok {
-		// Once the signup is cancelled, the same attempt finds its token revoked.
+		// The signup is for an address that its person has moved from. Cancel it and try again, so that the answer is "revoked".
 		if err := s.cancelOutdatedSignups(ctx, outdated.userID); err != nil {
 			return Use{}, err
 		}
@@ -234,38 +240,38 @@ func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, trans
 	return use, nil
 }
 
-// BrowserReplayWindow is how long a browser's repeated press gets its first answer. It is long enough
-// for a double click or a retry, and too short for a form in the browser's history to sign anyone in.
+// BrowserReplayWindow is how long a browser that repeats a confirmation gets the first answer again. It is long
+// enough for a double click or a retry, and too short for a form in the browser's history to sign anyone in.
 const BrowserReplayWindow = time.Minute
 
-// Presenter is who presents a link or a code.
+// Presenter describes the caller who submits a link or a code.
 type Presenter struct {
 	Caller
-	// Browser says that this is the person's own browser, which alone gets a result.
+	// Browser is true if the request comes from the person's browser, and false for an API call. Only a browser gets a result.
 	Browser bool
 }
 
-// Use is what came of presenting a known token. A wrong or late one gives a Use too, and no error,
-// since its transaction must commit: the ledger keeps the attempt, and a wrong code its count.
+// Use is the outcome of submitting a link or a code for a known token. A wrong code or a dead token gives a Use
+// and not an error, because the transaction must still commit, to record the attempt and to count a wrong code.
 type Use struct {
 	Record
 	Outcome  ledger.Outcome
 	Replayed bool
-	// ProofSecret is for the cookie of a browser that confirmed. It gives the right to a fresh result.
+	// ProofSecret is stored in a cookie of the browser that confirmed. It lets that browser ask for a fresh result.
 	ProofSecret string
-	// Result is what that browser brings to the return URL, if there is one.
+	// Result is the secret that the browser takes to the app's return URL. It is "" if there is no return URL.
 	Result string
 
-	// guessesLeft is set after an app's wrong code.
+	// guessesLeft is set only after a wrong code in an API call.
 	guessesLeft *int
-	// won is set if this very request spent the token.
+	// won is set only if this request spent the token. It is nil for a retry.
 	won *win
 }
 
-// win is what is left to do for a token that was just spent.
+// win holds what the steps that follow the spending of a token need to know.
 type win struct {
 	token spentToken
-	// hasLinkedUser says that the person has both a hosted user and the API's.
+	// hasLinkedUser is true if the person has two user rows: one from a hosted signup, and one from the API.
 	hasLinkedUser bool
 }
 
@@ -277,7 +283,7 @@ var outcomeErrors = map[ledger.Outcome]error{
 	ledger.OutcomeTokenRevoked: problem.New(problem.TokenRevoked, "The token was replaced by a newer one, or withdrawn."),
 }
 
-// Err is the outcome as a refusal, or nil if the address was confirmed.
+// Err returns the error that matches the outcome, or nil if the address was confirmed.
 func (u Use) Err() error {
 	if u.guessesLeft == nil {
 		return outcomeErrors[u.Outcome]
@@ -290,9 +296,9 @@ func (u Use) Err() error {
 type attempt struct {
 	Presenter
 	kind ledger.UseKind
-	// method is what the verification records if the attempt wins.
+	// method is stored on the verification if this attempt spends the token.
 	method ledger.Method
-	// requestHash stands for the idempotency key together with the link or code. It is nil without a key.
+	// requestHash is a hash of the idempotency key and the link or code, by which a retry is recognised. It is nil without a key.
 	requestHash []byte
 }
 
@@ -311,7 +317,7 @@ func (s *Service) requestHash(by Presenter, linkOrCode string) []byte {
 	return s.keyring.TokenUseHash(by.Key, linkOrCode, by.Browser)
 }
 
-// note writes the attempt into the ledger.
+// note records the attempt and its outcome in the ledger, as a use of the token.
 func (a attempt) note(ctx context.Context, tx *postgres.Tx, token ledger.Token, outcome ledger.Outcome) error {
 	err := tx.TokenUseInsert(ctx, queries.TokenUseInsertParams{
 		CorrelationID:  a.RequestID,
@@ -327,12 +333,14 @@ func (a attempt) note(ctx context.Context, tx *postgres.Tx, token ledger.Token, 
 	return nil
 }
 
-// isRetryOf reports whether an earlier attempt with the same request hash still answers for this one.
+// isRetryOf reports whether this attempt counts as a retry of an earlier attempt with the same request hash. An
+// API call always does. A browser's request does only within BrowserReplayWindow.
 func (a attempt) isRetryOf(earlierAt, now time.Time) bool {
 	return !a.Browser || now.Sub(earlierAt) <= BrowserReplayWindow
 }
 
-// answerRetry returns nil unless the same idempotency key has presented the same link or code before.
+// answerRetry returns the first attempt's outcome if this attempt is a retry, with the same idempotency key and
+// the same link or code. It records the retry in the ledger. It returns nil if the attempt is not a retry.
 func (s *Service) answerRetry(ctx context.Context, tx *postgres.Tx, a attempt, record Record, token ledger.Token) (*Use, error) {
 	if a.requestHash == nil {
 		return nil, nil
@@ -350,7 +358,8 @@ func (s *Service) answerRetry(ctx context.Context, tx *postgres.Tx, a attempt, r
 	return s.repeatOutcome(ctx, tx, a, record, first.Outcome)
 }
 
-// repeatOutcome gives a retry what its first try got.
+// repeatOutcome returns the Use for a retry whose first attempt had the given outcome. If a browser repeats a
+// successful confirmation, it also gets a cookie secret and the result again.
 func (s *Service) repeatOutcome(ctx context.Context, tx *postgres.Tx, a attempt, record Record, outcome ledger.Outcome) (*Use, error) {
 	use := Use{Record: record, Outcome: outcome, Replayed: true}
 	if outcome != ledger.OutcomeConfirmed || !a.Browser {

@@ -19,17 +19,18 @@ import (
 	"counterfoil/queries"
 )
 
-// Erase deletes the records and keys of the person with a user_id. Blocks and the last day's send
-// counts stay, as keyed hashes. Erasing again changes nothing. The act is nil if the person erases themselves.
+// Erase deletes the records and idempotency keys of the person with a user_id. Blocks and the last day's send counts remain,
+// under keyed hashes. Erasing again changes nothing. act is for the audit log, and is nil if the person erases themselves.
 func (s *Service) Erase(ctx context.Context, userID string, act *auditlog.Act) error {
 	return s.erasePerson(ctx, userID, func(ctx context.Context) error {
 		return s.db.Transact(ctx, func(tx *postgres.Tx) error { return s.erase(ctx, tx, userID, act) })
 	})
 }
 
-// EraseAsOperator takes the id of either of the person's rows, in whichever app.
+// EraseAsOperator erases a person in any app. row is the id of either of the person's two user rows.
 func (all *AllApps) EraseAsOperator(ctx context.Context, row uuid.UUID, act auditlog.Act) error {
-	// A form that is refused, or was used before, must not shorten the history. So its checks also run first.
+	// Check the reason and the idempotency key first. erasePerson deletes part of a long history before its final
+	// transaction, and that must not happen for a form that is refused or was already submitted.
 	var user *queries.User
 	err := all.actOnce(ctx, act, auditlog.Erase, func(tx *postgres.Tx) (err error) {
 		if user, err = postgres.Optional(tx.UserGet(ctx, row)); err != nil {
@@ -46,7 +47,8 @@ func (all *AllApps) EraseAsOperator(ctx context.Context, row uuid.UUID, act audi
 	})
 }
 
-// erasePerson shortens a long history, and then runs the transaction that erases the rest.
+// erasePerson first deletes most of the person's history in small steps, if that history is long. It then calls
+// eraseRest, the transaction that deletes what remains.
 func (s *Service) erasePerson(ctx context.Context, userID string, eraseRest func(context.Context) error) error {
 	unlock, err := s.mutex.Lock(ctx, userMutexKey(s.keyring.APIUserID(s.app, userID)))
 	if err != nil {
@@ -70,7 +72,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 	if err != nil {
 		return err
 	}
-	// The API's row is locked even if it doesn't exist, since a create may be about to add it.
+	// Lock the person's API user even if that row doesn't exist, since a create request may be about to add it.
 	rows := append(person.UserIDs(), s.keyring.APIUserID(s.app, userID))
 	typos, err := lockWithTypos(ctx, tx, rows)
 	if err != nil {
@@ -111,8 +113,8 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 	return s.forgetAddressInUserID(ctx, tx, userID)
 }
 
-// lockWithTypos locks a person's rows, and returns the attempts that they mistyped and then corrected.
-// A mistyped address may be somebody else's own, so its user is locked but is not the person's.
+// lockWithTypos locks a person's user rows, and returns the signups in which the person mistyped their address and then corrected
+// it. It locks the users of those signups too, but they are not the person's: a mistyped address may belong to somebody else.
 func lockWithTypos(ctx context.Context, tx *postgres.Tx, rows []uuid.UUID) ([]queries.Verification, error) {
 	typos, err := tx.VerificationsCorrectedToUsers(ctx, rows)
 	if err != nil {
@@ -121,7 +123,7 @@ func lockWithTypos(ctx context.Context, tx *postgres.Tx, rows []uuid.UUID) ([]qu
 	return typos, lockForErasure(ctx, tx, slices.Concat(rows, usersOf(typos)))
 }
 
-// lockForErasure locks the users whose records a transaction is about to delete.
+// lockForErasure locks the users whose records a transaction is about to delete, and brings their counts in the overview up to date.
 func lockForErasure(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
 	if err := tx.LockUsers(ctx, users); err != nil {
 		return fmt.Errorf("lock the users whose records are to be erased: %w", err)
@@ -129,7 +131,8 @@ func lockForErasure(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) err
 	return analytics.BeforeDeleting(ctx, tx, users)
 }
 
-// deleteUnverified deletes unverified verifications, and any user who is left with none.
+// deleteUnverified deletes the given unverified verifications with their webhooks and commands, and scrubs them
+// from the audit log. It also deletes any of their users who have no verification left.
 func (s *Service) deleteUnverified(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
 	if len(attempts) == 0 {
 		return nil
@@ -170,8 +173,8 @@ func usersOf(verifications []queries.Verification) (users []uuid.UUID) {
 	return users
 }
 
-// EraseUnverified is for the reader of a cancelled signup's mail. It deletes every hosted attempt at
-// that address that was never verified. For any other link it changes nothing.
+// EraseUnverified lets the reader of a cancelled signup's mail delete every unverified hosted signup for that
+// address. pasted is the link from that mail. For a link of any other verification, it changes nothing.
 func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	link, err := s.Peek(ctx, pasted)
 	if err != nil {
@@ -213,7 +216,7 @@ func (s *Service) eraseUnverifiedOfAll(ctx context.Context, tx *postgres.Tx, use
 	return nil
 }
 
-// eraseUnverifiedOf tells the app only if nothing is left of the person.
+// eraseUnverifiedOf deletes one user's unverified verifications. It queues the webhook user.erased only if no row of the person is left.
 func (s *Service) eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uuid.UUID) error {
 	user, err := tx.UserGet(ctx, row)
 	if postgres.NoRows(err) {
@@ -240,10 +243,10 @@ func (s *Service) eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uu
 	return s.publishErased(ctx, tx, user.ExternalID)
 }
 
-// Deleting a person's rows takes most copies of their address along. This file deals with the copies
-// that no foreign key leads to: in blocks, in what operators have written, and in the outcomes of console forms.
+// Deleting a person's rows removes most copies of their address. The functions below remove the copies that no
+// foreign key leads to: in blocks, in text that operators have written, and in the stored outcomes of console forms.
 
-// forgetAddresses follows the deletion of these verifications. Their addresses' blocks stay, as hashes.
+// forgetAddresses removes the addresses of deleted verifications from blocks and from free text. The blocks still apply, by their hashes.
 func (s *Service) forgetAddresses(ctx context.Context, tx *postgres.Tx, deleted []queries.Verification) error {
 	var hashes [][]byte
 	var addresses []string
@@ -257,8 +260,9 @@ func (s *Service) forgetAddresses(ctx context.Context, tx *postgres.Tx, deleted 
 	return s.forgetMentions(ctx, tx, addresses)
 }
 
-// forgetMentions takes folded addresses out of free text. It leaves the notes about an address that somebody
-// else has verified. Otherwise anyone could censor those notes, by mistyping that address and erasing themselves.
+// forgetMentions removes folded addresses from the outcomes of console forms and from operators' notes. It keeps
+// an address in the notes if somebody else has verified that address. Otherwise anyone could censor those notes,
+// by signing up with that address as a typo and then erasing themselves.
 func (s *Service) forgetMentions(ctx context.Context, tx *postgres.Tx, addresses []string) error {
 	addresses = slices.Compact(slices.Sorted(slices.Values(addresses)))
 	if err := formstate.EraseNaming(ctx, tx, s.keyring.ServerKeys, spellingsOf(addresses)); err != nil {
@@ -272,7 +276,7 @@ func (s *Service) forgetMentions(ctx context.Context, tx *postgres.Tx, addresses
 	return spellingsOf(unclaimed).RemoveFromNotes(ctx, tx)
 }
 
-// spellingsOf gives each address as it is stored, as the console shows it, and as both appear in a URL.
+// spellingsOf returns the forms in which each address may appear in text: as stored, as the console shows it, and both URL-escaped.
 func spellingsOf(addresses []string) auditlog.ErasedAddresses {
 	var spellings auditlog.ErasedAddresses
 	for _, stored := range addresses {
@@ -283,7 +287,8 @@ func spellingsOf(addresses []string) auditlog.ErasedAddresses {
 	return spellings
 }
 
-// forgetAddressInUserID is for an app that uses addresses as its user ids. It follows the event user.erased, which has the id.
+// forgetAddressInUserID removes an erased person's address if the app uses it as the user_id. It must run after
+// the webhook user.erased is queued, because that event contains the user_id, and is encrypted here.
 func (s *Service) forgetAddressInUserID(ctx context.Context, tx *postgres.Tx, userID string) error {
 	if !strings.Contains(userID, "@") {
 		return nil

@@ -1,6 +1,6 @@
 package verification
 
-// What the use cases tell the app. Each event is stored in the transaction that makes it true.
+// This file builds the webhook events for apps. Each event is stored in the same transaction as the change that it reports.
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"counterfoil/internal/webhook"
 )
 
-// publishVerified takes the address that the person had verified before, or "".
+// publishVerified queues the webhook for a verified address. earlierEmail is the address that the person had verified before, or "".
 func publishVerified(ctx context.Context, tx *postgres.Tx, record Record, earlierEmail string) error {
 	return webhook.PublishAll(ctx, tx, []webhook.Publication{verifiedEvent(record, earlierEmail)})
 }

@@ -1,7 +1,7 @@
 package verification
 
-// A token expires by the clock, so no transaction is there to tell the app. A sweep does.
-// Each app's row says up to when that is done, and moves on in the same transaction: so each is told once.
+// No transaction runs when a token expires, so a periodic sweep queues the webhooks for expired tokens. Each app's row stores the
+// time that the sweep has reached. That time advances in the transaction that queues the webhooks, so each expiry is reported once.
 
 import (
 	"context"
@@ -20,9 +20,10 @@ import (
 const (
 	// ExpiryPeriod is the time between two sweeps.
 	ExpiryPeriod = 10 * time.Second
-	// expiryLag is longer than a request may take, so that no token is stored behind the sweep, however short its life.
+	// expiryLag keeps the sweep behind the clock by more than a request can take. So even a very short-lived token is
+	// committed before the sweep passes its expiry time.
 	expiryLag = 5 * time.Second
-	// expiryTime is how long one sweep works. After an outage, the next ones go on from there.
+	// expiryTime is the longest that one sweep runs. If it leaves a backlog, as after an outage, the next sweep continues.
 	expiryTime = 8 * time.Second
 )
 
@@ -32,15 +33,16 @@ type ExpiryJob struct{}
 // Kind names the job to River.
 func (ExpiryJob) Kind() string { return "announce_expiries" }
 
-// InsertOpts names its queue.
+// InsertOpts puts the job in the queue for webhook sweeps.
 func (ExpiryJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: webhook.SweepQueue} }
 
-// ExpiryWorker works ExpiryJob.
+// ExpiryWorker returns the River worker that runs AnnounceExpiries for each ExpiryJob.
 func ExpiryWorker(db *postgres.DB) river.Worker[ExpiryJob] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[ExpiryJob]) error { return AnnounceExpiries(ctx, db) })
 }
 
-// AnnounceExpiries is one sweep. It takes a step for each app in turn, so that a busy one holds up no other.
+// AnnounceExpiries queues a webhook for each token that has expired unused since the last sweep. It goes round the
+// apps, one short transaction at a time, so that an app with many expired tokens does not delay the others.
 func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
 	queue, err := db.AppsList(ctx)
 	if err != nil {
@@ -100,7 +102,8 @@ func announceSome(ctx context.Context, tx *postgres.Tx, app ledger.AppID) (more 
 	return more, nil
 }
 
-// lockExpired reads the period twice, as a person may have been erased before their lock was ours.
+// lockExpired locks the users of the tokens that expired unused in a period, and returns those tokens. It reads
+// the tokens again after locking, because a person may have been erased in between.
 func lockExpired(ctx context.Context, tx *postgres.Tx, period queries.ExpiriesUnusedParams) ([]queries.ExpiriesUnusedRow, error) {
 	expired, err := tx.ExpiriesUnused(ctx, period)
 	if err != nil {

@@ -13,10 +13,10 @@ import (
 	"counterfoil/queries"
 )
 
-// ErrUnknownToken is the refusal of a link that was never issued, or was cut short.
+// ErrUnknownToken refuses a link that was never issued, or that was truncated.
 var ErrUnknownToken = problem.New(problem.InvalidToken, "This is not a token of ours. It may have been cut short.")
 
-// Peek tells a link's state. It changes nothing, and notes nothing.
+// Peek returns a link's verification, and whether the link still works. It writes nothing to the database.
 func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 	_, hash, err := parseLink(pasted)
 	if err != nil {
@@ -26,7 +26,7 @@ func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 	return link.use(), err
 }
 
-// Visit is Peek, and notes that the link was opened. It changes no token, as scanners open links too.
+// Visit returns the same as Peek, and records that the link was opened. It does not spend the token, because mail scanners open links too.
 func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (use Use, err error) {
 	err = s.withLink(ctx, pasted, func(tx *postgres.Tx, link knownLink) error {
 		use = link.use()
@@ -36,8 +36,8 @@ func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (use 
 	return use, err
 }
 
-// Decline is "This wasn't me". Any link of an open verification cancels it, an old one too. A hosted
-// mail's reader can't tell one signup from another, so all open signups of the address end.
+// Decline handles the button "This wasn't me", and cancels the link's verification if it is open, even if the link is an old one.
+// For a hosted signup it cancels all open signups of the address, because the mail's reader can't tell one signup from another.
 func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) error {
 	var user uuid.UUID
 	var moreSignups bool
@@ -94,7 +94,7 @@ func parseLink(pasted string) (link string, hash []byte, err error) {
 	return link, secret.Digest(link), nil
 }
 
-// withLink runs work in a transaction, on a link whose user it has locked.
+// withLink starts a transaction, locks the link's user, reads the link's token and verification, and passes them to work.
 func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgres.Tx, knownLink) error) error {
 	_, hash, err := parseLink(pasted)
 	if err != nil {

@@ -1,9 +1,9 @@
 package verification
 
-// Anyone can press a person's buttons for days, and each press is a row. Deleting 250,000 of them in one
-// transaction would outlast any request, and hold the person's lock meanwhile. So an erasure that meets a long
-// history first deletes, in short steps, the rows that cost no mail to make: the budgets keep the others few.
-// A step commits by itself, and leaves a ledger that keeps its promises. The rest is then erased at once, as usual.
+// Anyone can request mail for a person for days, and each request adds rows. Deleting 250,000 rows in one transaction would
+// outlast the request's deadline, and hold the person's lock all that time. So the erasure of a long history first deletes,
+// in short steps, the rows that were added without sending a mail. The mail budgets keep the other rows few. Each step
+// commits by itself and leaves the ledger consistent. The remaining rows are then erased in one transaction, as usual.
 
 import (
 	"context"
@@ -19,11 +19,11 @@ import (
 )
 
 const (
-	// stepRows is how many rows of one kind a step changes. That takes some tens of milliseconds.
+	// stepRows is the most rows of one kind that a step changes. Such a step takes some tens of milliseconds.
 	stepRows = 1000
-	// stepUsers bounds the advisory locks of a step, which share PostgreSQL's lock table.
+	// stepUsers is the most users that a step locks, because advisory locks take up PostgreSQL's shared lock table.
 	stepUsers = 100
-	// stepTime is each step's own deadline, so an absent database is still noticed as soon as ever.
+	// stepTime is the deadline of each step, so that long work still fails quickly if the database is unreachable.
 	stepTime = 4 * time.Second
 )
 
@@ -31,7 +31,7 @@ func withStepTime(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), stepTime)
 }
 
-// inSteps calls step until it has no more to do. It outlasts the request's deadline, but not a step that fails.
+// inSteps calls step until it fails or reports that there is no more to do. Each call has its own deadline, and ignores that of ctx.
 func inSteps(ctx context.Context, step func(context.Context) (more bool, err error)) error {
 	for {
 		stepCtx, cancel := withStepTime(ctx)
@@ -43,7 +43,7 @@ func inSteps(ctx context.Context, step func(context.Context) (more bool, err err
 	}
 }
 
-// erasureScope is how much of its users' records an erasure takes.
+// erasureScope says whether an erasure deletes all of a user's verifications, or only the unverified ones.
 type erasureScope int
 
 const (
@@ -51,7 +51,7 @@ const (
 	unverifiedOnly
 )
 
-// shortenIfLong changes nothing of a history that one transaction can erase.
+// shortenIfLong deletes most of the users' history in short steps. It does nothing if one transaction can erase the whole history.
 func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, scope erasureScope) error {
 	rows, err := s.db.HistoryCount(ctx, stepRows, users)
 	if err != nil {
@@ -69,15 +69,15 @@ func (s *Service) shortenIfLong(ctx context.Context, users []uuid.UUID, scope er
 	return nil
 }
 
-// historyWalk goes through a user's verifications a page at a time, from the newest.
+// historyWalk shortens one user's history. It goes through the user's verifications a page at a time, the newest first.
 type historyWalk struct {
 	service *Service
 	user    uuid.UUID
 	scope   erasureScope
 
-	// newest stays, so that an erasure which is cut short can still find the person.
+	// newest is the user's newest verification. It is kept, so that the person can still be found if the erasure is interrupted.
 	newest uuid.UUID
-	// last ends the page that was read last. It is nil at the start.
+	// last is the final row of the page that was read most recently. It is nil at the start.
 	last *queries.HistoryPageRow
 	// page has the verifications that the steps are working on, and is empty between pages.
 	page []uuid.UUID
@@ -120,7 +120,8 @@ func (w *historyWalk) readNextPage(ctx context.Context) (more bool, err error) {
 	return len(rows) > 0, nil
 }
 
-// shortenPage ends the page once its presses are gone, by deleting the verifications that never had a mail.
+// shortenPage deletes one step's worth of the rows that depend on the current page's verifications. Once none are
+// left, it deletes the page's verifications that never had a mail, and empties the page so that the next page is read.
 func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 	if err := lockForErasure(ctx, tx, []uuid.UUID{w.user}); err != nil {
 		return err
@@ -146,8 +147,8 @@ func (s *Service) eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []q
 	return s.deleteUnverified(ctx, tx, typos)
 }
 
-// deleteDependants removes one step's worth of what hangs on these verifications: retries, suppressed requests,
-// uses of tokens, and the links from mistyped attempts.
+// deleteDependants removes one step's worth of the rows that refer to these verifications: retries, suppressed
+// requests, uses of tokens, and the references from mistyped signups. It reports whether more may be left.
 func deleteDependants(ctx context.Context, tx *postgres.Tx, verifications []uuid.UUID) (more bool, err error) {
 	suppressed, err := tx.HistorySuppressedCommands(ctx, verifications, stepRows)
 	if err != nil {
@@ -157,7 +158,7 @@ func deleteDependants(ctx context.Context, tx *postgres.Tx, verifications []uuid
 	if err != nil {
 		return false, fmt.Errorf("find the requests that had a mail: %w", err)
 	}
-	// Retries go first, as one command would take any number of them along.
+	// Delete retries first. Deleting a command cascades to its retries, and there may be any number of them.
 	retries, err := tx.HistoryDeleteReplays(ctx, slices.Concat(suppressed, mailed), stepRows)
 	if err != nil {
 		return false, fmt.Errorf("delete retries: %w", err)

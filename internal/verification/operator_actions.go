@@ -11,8 +11,8 @@ import (
 	"counterfoil/internal/postgres"
 )
 
-// Revoke kills every link and code of a verification's person. It also stops their open verifications, so that
-// only the API or the console can send another mail: see ledger.Renewal.
+// Revoke revokes every link and code of a verification's person. It also stops the person's open verifications, so
+// that only the API or the console can send another mail: see ledger.Renewal.
 func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act auditlog.Act) error {
 	return s.actOnce(ctx, act, auditlog.Revoke, func(tx *postgres.Tx) error {
 		record, users, err := s.lockPersonOf(ctx, tx, id)
@@ -38,7 +38,7 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act auditlog.Act) er
 	})
 }
 
-// lockPersonOf locks both users of a verification's person. It returns the verification and the ids of those users.
+// lockPersonOf locks the hosted and the API user row of a verification's person. It returns the verification and the ids of those rows.
 func (s *Service) lockPersonOf(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, []uuid.UUID, error) {
 	record, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
@@ -52,7 +52,7 @@ func (s *Service) lockPersonOf(ctx context.Context, tx *postgres.Tx, id uuid.UUI
 	if err := tx.LockUsers(ctx, users); err != nil {
 		return Record{}, nil, fmt.Errorf("lock the person: %w", err)
 	}
-	// The verification may have been proven or erased before the lock was ours.
+	// Read the verification again, because it may have been verified or erased while we waited for the locks.
 	record, err = s.readRecord(ctx, tx.Queries, id)
 	return record, users, err
 }
@@ -64,13 +64,13 @@ func whyNotOpen(record Record) error {
 	return errCancelled
 }
 
-// VerifyManually takes an owner's word for the address. The method stays manual.
+// VerifyManually marks a verification as verified on an operator's word, with no link or code. Its method is recorded as "manual".
 func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act auditlog.Act) error {
 	record, err := s.Get(ctx, id)
 	if err != nil {
 		return err
 	}
-	// This may be a signup of an address that its person has left, which must not be verified.
+	// The verification may be a signup for an address that its person has moved from. Cancel such signups first, so it is refused.
 	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act auditlog
 	if err != nil {
 		return err
 	}
-	// Or it may be the person's new address, which makes their signups outdated.
+	// If the verified address is a new one for the person, their open signups for the old address must now be cancelled.
 	s.tryCancelOutdatedSignups(ctx, record.User.ExternalID)
 	return nil
 }
@@ -98,7 +98,7 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 	if err != nil {
 		return err
 	}
-	earlier, _ := person.Merged() // it has the record's user at least
+	earlier, _ := person.Merged() // the person has at least the record's user
 	if err := tx.VerificationMarkManual(ctx, id); err != nil {
 		return fmt.Errorf("mark the verification verified: %w", err)
 	}
@@ -112,7 +112,7 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 	return publishVerified(ctx, tx, proven, orZero(earlier.VerifiedEmail))
 }
 
-// actOnce runs an operator's action in a transaction. It needs a reason, and runs once for each idempotency key.
+// actOnce runs an operator's action in a transaction, at most once for each idempotency key. It refuses an action with no reason or key.
 func (s shared) actOnce(ctx context.Context, act auditlog.Act, action auditlog.Action, work func(*postgres.Tx) error) error {
 	if err := act.RequireReason(); err != nil {
 		return err

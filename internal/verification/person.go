@@ -17,10 +17,10 @@ import (
 // ErrAddressLeft says that a verification's person has since proven another address.
 var ErrAddressLeft = problem.New(problem.Conflict, "This is no longer the person's address.")
 
-// ErrSignedOut says that a signup's person has signed out since they proved it.
+// ErrSignedOut says that a person has signed out since they verified their hosted signup.
 var ErrSignedOut = problem.New(problem.Unauthorized, "This person has signed out.")
 
-// readPerson returns the person with a user_id. They may have no users.
+// readPerson returns the person with a user_id. If nobody has that id, the returned person has no user rows, and there is no error.
 func (s *Service) readPerson(ctx context.Context, q *queries.Queries, userID string) (ledger.Person, error) {
 	rows, err := q.UsersByExternalID(ctx, userID, s.app)
 	if err != nil {
@@ -33,7 +33,7 @@ func (s *Service) readPerson(ctx context.Context, q *queries.Queries, userID str
 	return person, nil
 }
 
-// hasMovedFrom reports whether the app has had another address verified than this one.
+// hasMovedFrom reports whether the person has verified an address through the API (apiEmail) that differs from foldedAddress.
 func hasMovedFrom(apiEmail *string, foldedAddress string) bool {
 	return apiEmail != nil && !isAddress(apiEmail, foldedAddress)
 }
@@ -42,7 +42,7 @@ func isAddress(email *string, foldedAddress string) bool {
 	return email != nil && address.Stored(*email).Folded() == foldedAddress
 }
 
-// UserStatus is a person's verified address, and the one that they have yet to prove.
+// UserStatus holds a person's verified address, and any other address that they have yet to prove.
 type UserStatus struct {
 	ledger.User
 	// Method is how the verified address was proven.
@@ -50,7 +50,8 @@ type UserStatus struct {
 	PendingEmail *string
 }
 
-// UserStatus reads the person with a user_id. An address that is being proven again is not pending.
+// UserStatus returns the status of the person with a user_id. PendingEmail stays nil if the open verification is
+// for the address that the person has already verified.
 func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, error) {
 	person, err := s.readPerson(ctx, s.db.Queries, userID)
 	if err != nil {
@@ -77,7 +78,8 @@ func (s *Service) UserStatus(ctx context.Context, userID string) (UserStatus, er
 	return status, nil
 }
 
-// Account is GetIfCurrent for a signup that a browser has proved, until its person signs out. Then it gives ErrSignedOut.
+// Account returns the verified signup for which a browser is signed in. It returns ErrSignedOut if the person has
+// signed out since verifying, and ErrAddressLeft if they have since verified another address.
 func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.GetIfCurrent(ctx, id)
 	if err != nil {
@@ -89,7 +91,7 @@ func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 	return record, nil
 }
 
-// GetIfCurrent returns a verified verification for as long as its address is its person's. Then it gives ErrAddressLeft.
+// GetIfCurrent returns a verification, or ErrAddressLeft if its person has verified a different address through the API.
 func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.Get(ctx, id)
 	if err != nil {
@@ -105,11 +107,11 @@ func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error
 	return record, nil
 }
 
-// A person who began with a hosted signup can be moved to another address by the app. Whoever still
-// reads the old mailbox must then not be able to pass as them. This file has the rules for that.
+// An app can move a person who began with a hosted signup to another address. Whoever still reads the old mailbox
+// must then not be able to pass as that person. The functions below enforce this.
 
-// hostedUserFor returns the row id of the user who signs up with an address. That stays one user
-// until the app moves them to another address. Whoever signs up after that is a new user, their successor.
+// hostedUserFor returns the row id of the user who signs up with an address. All signups with the address belong to one
+// user, until the app moves that person to another address. Later signups belong to a new user, who is called the successor.
 func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid.UUID, isSuccessor bool, err error) {
 	first := s.keyring.HostedUserID(s.app, a.Folded())
 	newest, err := postgres.Optional(s.db.UserHostedNewest(ctx, queries.UserHostedNewestParams{
@@ -128,14 +130,14 @@ func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid
 	return newest.ID, newest.ID != first, nil
 }
 
-// cancelOutdatedSignups cancels a person's open signups for an address that they have left. It has
-// transactions of its own, as the one that proves the new address holds the lock of the API's user.
+// cancelOutdatedSignups cancels a person's open signups if the person has since verified another address through the API. It runs
+// its own transactions, because the transaction that verifies the new address locks only the API user, and not the hosted user.
 func (s *Service) cancelOutdatedSignups(ctx context.Context, userID string) error {
 	person, err := s.readPerson(ctx, s.db.Queries, userID)
 	if err != nil || person.Hosted == nil {
 		return err
 	}
-	// A hosted user's signups all have one address.
+	// All of a hosted user's signups have the same address, so it is enough to check the newest.
 	open, err := newestOpen(ctx, s.db.Queries, person.Hosted.ID)
 	if err != nil || open == nil || !hasMovedFrom(person.EmailFromAPI(), open.Address) {
 		return err
@@ -143,15 +145,15 @@ func (s *Service) cancelOutdatedSignups(ctx context.Context, userID string) erro
 	return s.cancelAllSignups(ctx, ledger.CancelCauseAddressChange, person.Hosted.ID)
 }
 
-// tryCancelOutdatedSignups follows a proof that has committed, so it must not fail the request. A signup
-// that it misses is cancelled when it is presented.
+// tryCancelOutdatedSignups calls cancelOutdatedSignups and only logs an error, because the confirmation before it
+// has already committed. A signup that stays open is cancelled when someone submits its link or code.
 func (s *Service) tryCancelOutdatedSignups(ctx context.Context, userID string) {
 	if err := s.cancelOutdatedSignups(ctx, userID); err != nil {
 		slog.WarnContext(ctx, "signups of an earlier address stay open", "error", err)
 	}
 }
 
-// outdatedSignupError rolls back the proof of a signup whose person has since moved to another address.
+// outdatedSignupError rolls back the confirmation of a signup whose person has since moved to another address.
 type outdatedSignupError struct{ userID string }
 
 func (outdatedSignupError) Error() string { return "the signup's person has moved to another address" }

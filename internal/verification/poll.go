@@ -16,28 +16,29 @@ import (
 )
 
 const (
-	// pollWait is how long a poll waits for others to share its statement. No person waits for its answer.
+	// pollWait is how long a poll waits for other polls to share its query. Polls run in the background, so nobody notices the delay.
 	pollWait = 10 * time.Millisecond
-	// maxPolls bounds the polls under way. While the database is slow, they would take all of a node's sockets.
+	// maxPolls is the most polls in progress at once. Without a limit, polls would use all of a node's sockets while the database is slow.
 	maxPolls = 1000
 )
 
 var errTooManyPolls = problem.New(problem.Unavailable, "Too many waiting pages are asking at once. Ask again shortly.")
 
-// PollAnswer is the little that a waiting page asks for again and again.
+// PollAnswer is the short status that a waiting page's script asks for repeatedly.
 type PollAnswer struct {
 	Status ledger.Status
 	Hosted bool
-	// LastMail is nil until a mail was due. It has only the mail's state, failure and time, and the token's ends.
+	// LastMail is nil if the verification has had no mail. Only some fields are set: the mail's state, failure and
+	// creation time, and the times when the token expires, was used or was revoked.
 	LastMail *LastMail
 	Now      time.Time
 	// Session is the data of the session that the poll named, or nil if there is none.
 	Session []byte
 }
 
-// poll is one page's question, and then its answer.
+// poll is one waiting page's request for its status. answerPolls fills in the answer.
 type poll struct {
-	// One of these two names the verification.
+	// Either id or linkHash identifies the verification.
 	id       uuid.UUID
 	linkHash []byte
 
@@ -46,7 +47,7 @@ type poll struct {
 	answer *PollAnswer
 }
 
-// poller answers the polls that come together with one statement, on a connection that nothing else uses.
+// poller answers polls that arrive at about the same time with one query, on a connection that is reserved for polls.
 type poller struct {
 	underWay *semaphore.Weighted
 	batches  *batch.Batcher[*poll, struct{}]
@@ -61,8 +62,8 @@ func newPoller(db *postgres.DB) *poller {
 	}
 }
 
-// Poll reads the status of a verification, and reads a browser's session in the same statement.
-// One statement answers the polls of all apps. The id names the app, as it does on every page.
+// Poll reads the status of a verification, and a browser's session in the same query. It takes no app, because the
+// verification's id determines the app, and one query answers the polls of all apps.
 func (all *AllApps) Poll(ctx context.Context, id uuid.UUID, sessionKey string) (PollAnswer, error) {
 	return all.polls.ask(ctx, &poll{id: id, sessionKey: sessionKey}, ErrNotFound)
 }

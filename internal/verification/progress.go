@@ -14,14 +14,14 @@ import (
 	"counterfoil/internal/verification/sendrule"
 )
 
-// Progress is where a verification stands, for the person who waits.
+// Progress is what the waiting page and the API show about a verification: its last receipt, its last mail and what a resend would get.
 type Progress struct {
 	Record
-	// LastReceipt is nil if it is a reminder's, and once retention has taken the receipts.
+	// LastReceipt is the newest receipt. It is nil if that receipt is for a reminder, or if retention has deleted the receipts.
 	LastReceipt *ledger.Receipt
-	// LastMail is nil until a mail was due.
+	// LastMail is nil if the verification has had no mail.
 	LastMail *LastMail
-	// Next is what a request by this client would get now.
+	// Next is what the send rule would decide if this client asked for a resend now.
 	Next sendrule.Verdict
 
 	mailboxWrongCodes int
@@ -30,7 +30,7 @@ type Progress struct {
 
 // Countdown is what an app needs to draw its own waiting screen. A part that doesn't apply is nil.
 type Countdown struct {
-	// RetryAt is when a resend will get a mail. It is nil if one would now, or if waiting won't help.
+	// RetryAt is the earliest time at which a resend will get a mail. It is nil if a resend would get one now, or if waiting won't help.
 	RetryAt       *time.Time
 	LinkExpiresAt *time.Time
 	CodeExpiresAt *time.Time
@@ -38,13 +38,13 @@ type Countdown struct {
 	GuessesLeft *int
 }
 
-// Countdown is empty once the verification has ended.
+// Countdown returns the times and the guesses left for an app's waiting screen. It is empty if the verification is verified or cancelled.
 func (p Progress) Countdown() (c Countdown) {
 	if !p.Open() {
 		return c
 	}
 	retryAt := p.Next.RetryAt
-	// Only a receipt knows of the client's budget.
+	// p.Next may have been computed without the person's IP address, so only the last receipt shows that the client's budget is spent.
 	if last := orZero(p.LastReceipt); orZero(last.Reason) == ledger.ReasonClientLimit && last.RetryAt.After(retryAt) {
 		retryAt = *last.RetryAt
 	}
@@ -72,8 +72,8 @@ type LastMail struct {
 	Token ledger.Token
 }
 
-// Progress reads what has happened to a verification, and asks the send rule for the countdown.
-// It takes no lock, so a later read may show something newer than the record.
+// Progress reads a verification's last receipt and mail, and asks the send rule what a resend would get now. It
+// takes no lock, so what it reads may be newer than the record that was passed in.
 func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr) (Progress, error) {
 	progress := Progress{Record: record}
 	receipts, err := s.db.ReceiptsOfVerification(ctx, record.ID, 1)
@@ -105,7 +105,7 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	return progress, nil
 }
 
-// lastMail is nil for a verification that has had none.
+// lastMail returns a verification's newest mail with its token, or nil if the verification has had no mail.
 func (s *Service) lastMail(ctx context.Context, id uuid.UUID) (*LastMail, error) {
 	row, err := s.db.OutboxNewest(ctx, id)
 	if postgres.NoRows(err) {
@@ -117,8 +117,8 @@ func (s *Service) lastMail(ctx context.Context, id uuid.UUID) (*LastMail, error)
 	return &LastMail{Mail: ledger.Mail(row.OutboxEvent), Token: ledger.Token(row.Token)}, nil
 }
 
-// WasCorrectedBack reports whether the person corrected this address to another and back, which
-// withdrew the mail that they had.
+// WasCorrectedBack reports whether the person changed this address to another and then changed it back. The mail
+// that they got before those changes no longer works.
 func (s *Service) WasCorrectedBack(ctx context.Context, record Record) (bool, error) {
 	was, err := s.db.VerificationWasCorrectedBack(ctx, record.ID, record.Address)
 	if err != nil {

@@ -16,18 +16,18 @@ import (
 	"counterfoil/queries"
 )
 
-// Record is a verification with its user, as they stood at one moment.
+// Record is a verification together with its user, both read at the same moment.
 type Record struct {
 	ledger.Verification
 	User ledger.User
-	// Status hides the stored one. Unlike that, it may be expired.
+	// Status shadows Verification.Status. Unlike the stored status, it can be "expired", which is worked out from the clock.
 	Status ledger.Status
-	// Renewal says who may ask for its next mail.
+	// Renewal says who may ask for the verification's next mail.
 	Renewal ledger.Renewal
-	// Now is that moment, by the database's clock.
+	// Now is when the record was read, by the database's clock.
 	Now time.Time
 
-	// settingsVersion applied to its person at that moment. It is 0 if the read left it out.
+	// settingsVersion is the version of the settings that applied to the person at Now. It is 0 if the query did not read it.
 	settingsVersion int
 }
 
@@ -66,7 +66,7 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 	}, nil
 }
 
-// lockRecord locks a verification's user and mailbox, and then reads it.
+// lockRecord locks a verification's user and mailbox, and then reads the verification.
 func (s *Service) lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, error) {
 	if err := tx.LockByVerification(ctx, id); err != nil {
 		return Record{}, fmt.Errorf("lock the verification: %w", err)
@@ -79,7 +79,7 @@ func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record 
 	if record.settingsVersion != 0 {
 		return store.Version(ctx, record.settingsVersion)
 	}
-	// A confirmation does not read the version, since only a browser's needs it.
+	// The record came from spending a token. That query omits the settings version, because only a browser's confirmation needs it.
 	inForce, err := store.InForce(ctx, s.app)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (all *AllApps) SettingsFor(ctx context.Context, inForce settings.InForce, p
 	return all.settings.Version(ctx, inForce.VersionFor(all.keyring, p))
 }
 
-// newestToken is nil for a verification that has had no mail.
+// newestToken returns a verification's newest token, or nil if the verification has had no mail.
 func newestToken(ctx context.Context, q *queries.Queries, id uuid.UUID) (*ledger.Token, error) {
 	row, err := q.TokenNewest(ctx, id)
 	if postgres.NoRows(err) {
@@ -104,7 +104,7 @@ func newestToken(ctx context.Context, q *queries.Queries, id uuid.UUID) (*ledger
 	return new(ledger.Token(row.Token)), nil
 }
 
-// SetLanguage gives an open verification the language that its person chose. Mail that is already queued keeps its own.
+// SetLanguage stores the language that a person chose for an open verification. Mail that is already queued keeps its language.
 func (s *Service) SetLanguage(ctx context.Context, id uuid.UUID, language string) error {
 	if err := s.db.VerificationSetLocale(ctx, queries.VerificationSetLocaleParams{ID: id, AppID: s.app, Locale: language}); err != nil {
 		return fmt.Errorf("change the verification's language: %w", err)
@@ -112,7 +112,7 @@ func (s *Service) SetLanguage(ctx context.Context, id uuid.UUID, language string
 	return nil
 }
 
-// maxReceipts bounds what one read returns. The console lists them all.
+// maxReceipts is the most receipts that Receipts returns. The console can list all of a verification's receipts.
 const maxReceipts = 1000
 
 // Receipts returns a verification's latest receipts, in the order they were written.
@@ -141,7 +141,7 @@ type Command struct {
 	RequestID uuid.UUID
 }
 
-// Command reads one.
+// Command returns one of this app's commands by its id, or a "not found" error.
 func (s *Service) Command(ctx context.Context, id uuid.UUID) (Command, error) {
 	row, err := s.db.CommandGet(ctx, id, s.app)
 	if postgres.NoRows(err) {

@@ -1,7 +1,7 @@
 package verification
 
-// A reminder is a resend that nobody asked for. A verification that begins while reminders are on gets a row with
-// their times. The transaction that decides about one also moves that row on, so each goes once on any number of nodes.
+// A reminder is an automatic resend. A verification that begins while reminders are on gets a row with its reminders' times. The
+// transaction that decides whether to send a reminder also advances or deletes that row, so no two nodes send the same reminder.
 
 import (
 	"context"
@@ -19,12 +19,12 @@ import (
 )
 
 const (
-	// reminderPause is the time between two looks for reminders that are due.
+	// reminderPause is the time between two checks for reminders that are due.
 	reminderPause = time.Second
 	reminderBatch = 100
 )
 
-// errNoReminder is the refusal of a reminder that is no longer due or wanted. Such a reminder gets no receipt.
+// errNoReminder refuses a reminder that is no longer due or wanted. Such a reminder gets no receipt.
 var errNoReminder = problem.New(problem.Conflict, "No reminder is wanted.")
 
 // dueReminder is a reminder whose time has come.
@@ -42,14 +42,15 @@ func (all *AllApps) KeepReminding(ctx context.Context) {
 			return
 		case <-ticks:
 		}
-		// Others already log that the database is away.
+		// An unreachable database is logged elsewhere, so it is not logged again here.
 		if _, err := all.Remind(ctx); err != nil && ctx.Err() == nil && !postgres.Unavailable(err) {
 			slog.WarnContext(ctx, "reminders are put off", "error", err)
 		}
 	}
 }
 
-// Remind decides about all that are due, and returns their receipts' answers. One that fails holds up no other of its batch.
+// Remind runs the send decision for every reminder that is due, and returns the answers. If one reminder fails,
+// the rest of its batch is still tried before Remind returns the error.
 func (all *AllApps) Remind(ctx context.Context) (answers []Answer, err error) {
 	for {
 		listing, cancel := context.WithTimeout(ctx, stepTime)
@@ -72,7 +73,8 @@ func (all *AllApps) Remind(ctx context.Context) (answers []Answer, err error) {
 	}
 }
 
-// remind returns nil if no reminder is wanted, or if the person has been erased meanwhile.
+// remind asks for a verification's reminder, and returns the answer. It returns nil if the reminder is refused, as
+// when it is no longer wanted or the person has been erased.
 func (s *Service) remind(ctx context.Context, id uuid.UUID) (*Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTime)
 	defer cancel()
@@ -84,7 +86,7 @@ func (s *Service) remind(ctx context.Context, id uuid.UUID) (*Answer, error) {
 	return &answer, nil
 }
 
-// readDueReminder returns nil if no reminder is due, as when another node came first.
+// readDueReminder returns a verification's reminder if one is due. It returns nil otherwise, as when another node has just handled it.
 func readDueReminder(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (*dueReminder, error) {
 	row, err := tx.ReminderRead(ctx, id)
 	if postgres.NoRows(err) {
@@ -100,7 +102,8 @@ func readDueReminder(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (*dueRe
 	return &dueReminder{ReminderReadRow: row, isUnwanted: isUnwanted}, nil
 }
 
-// mayRemind needs the verification's own mail to have left. So a request that a budget suppressed gets no mail this way.
+// mayRemind reports whether a reminder is due and still wanted. The relay must have accepted the verification's
+// newest mail, so a request that a budget suppressed does not get a mail later as a reminder.
 func mayRemind(snap snapshot) bool {
 	due := snap.reminder
 	switch {
@@ -112,7 +115,7 @@ func mayRemind(snap snapshot) bool {
 	return due.MailStands
 }
 
-// reminderPlan uses up a reminder that is due, whether or not it gets a mail.
+// reminderPlan marks a due reminder as handled, whether or not a mail is sent for it.
 type reminderPlan struct {
 	verification uuid.UUID
 	// hasNext says that a second reminder is to follow.

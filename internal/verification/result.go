@@ -20,13 +20,14 @@ import (
 	"counterfoil/queries"
 )
 
-// A browser's proof is the record that it presented a link or a code: a row, and a secret in its cookie.
+// A browser proof records that a browser confirmed a link or a code. It is a database row, and a secret in that browser's cookie.
+// A result is a secret that the browser then takes to the app's return URL, and that the app redeems for the verification.
 
-// ProofLifetime is how long a browser that presented a link or a code may ask for a fresh result.
-// It covers an app that is down for some minutes.
+// ProofLifetime is how long a browser that confirmed a link or a code may ask for a fresh result. It is long
+// enough for the person to try again if the app was down for some minutes.
 const ProofLifetime = 30 * time.Minute
 
-// spentToken names the token that a proof used up.
+// spentToken identifies the token that a confirmation used up.
 type spentToken struct {
 	id           uuid.UUID
 	verification uuid.UUID
@@ -37,7 +38,7 @@ func tokenOf(proof queries.BrowserProofInForceRow) spentToken {
 	return spentToken{id: proof.TokenID, verification: proof.BrowserProof.VerificationID, version: proof.BrowserProof.TokenVersion}
 }
 
-// grantWinningBrowser leaves a use as it is, unless a browser has just spent the token.
+// grantWinningBrowser adds a cookie secret and a result to the use if a browser has just spent the token. Otherwise it changes nothing.
 func (s *Service) grantWinningBrowser(ctx context.Context, tx *postgres.Tx, a attempt, use Use) (Use, error) {
 	if use.won == nil || !a.Browser {
 		return use, nil
@@ -45,7 +46,7 @@ func (s *Service) grantWinningBrowser(ctx context.Context, tx *postgres.Tx, a at
 	return s.grantBrowser(ctx, tx, use, use.won.token)
 }
 
-// grantBrowser adds a secret for the browser's cookie, and a result if the app takes one.
+// grantBrowser stores a browser proof, and adds its cookie secret to the use. It also adds a result if there is a return URL.
 func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use, token spentToken) (Use, error) {
 	use.ProofSecret = rand.Text()
 	err := tx.BrowserProofInsert(ctx, queries.BrowserProofInsertParams{
@@ -62,8 +63,8 @@ func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use, to
 	return use, err
 }
 
-// grantBrowserAgain serves the second half of a double click, whose first answer the browser may have dropped.
-// After a sign-out or an address change, the press finds its token used.
+// grantBrowserAgain gives the second request of a double click a cookie secret and the result, because the browser may have
+// dropped the first response. If the person has since signed out or changed address, the outcome is OutcomeTokenUsed instead.
 func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Use) (Use, error) {
 	proof, err := postgres.Optional(tx.BrowserProofInForce(ctx, queries.BrowserProofInForceParams{AppID: s.app, ProvenID: use.ID}))
 	if err != nil {
@@ -82,8 +83,8 @@ func (s *Service) CanGetResult(ctx context.Context, id uuid.UUID, secrets []stri
 	return proof != nil && !proof.Redeemed, err
 }
 
-// FreshResult voids a verification's earlier result, and returns a new one. The result is "" if this
-// browser has no right to one.
+// FreshResult replaces a verification's earlier result, and returns the new result. It returns "" if the secrets
+// from the browser's cookie match no valid browser proof, or if no result can be issued.
 func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, secrets []string) (record Record, result string, err error) {
 	if err := checkKey(caller.Key); err != nil {
 		return Record{}, "", err
@@ -109,16 +110,16 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 	return record, result, err
 }
 
-// Browser is what a browser's cookies hold.
+// Browser holds the values from a browser's cookies.
 type Browser struct {
-	// Began lists the hosted signups that it began, and Proved those that it is signed in for.
+	// Began lists the hosted signups that the browser began. Proved lists the signups for which the browser is signed in.
 	Began, Proved []uuid.UUID
 	ProofSecrets  []string
 }
 
-// SignOut ends a browser's sign-ins in this app, and its right to fresh results. The sign-out is recorded with the
-// user, because a browser may hold other sessions under other public URLs, which this request cannot see.
-// SignOut returns the browser's signups in other apps, which stay.
+// SignOut ends a browser's sign-ins in this app, and its right to fresh results. The sign-out is stored on the
+// user's row, because the browser may have other sessions under other public URLs, which this request cannot see.
+// SignOut returns the browser's signups in other apps, which it does not affect.
 func (s *Service) SignOut(ctx context.Context, browser Browser) (ofOtherApps []uuid.UUID, err error) {
 	if err := s.db.BrowserProofsDelete(ctx, digests(browser.ProofSecrets), s.app); err != nil {
 		return nil, fmt.Errorf("end the browser's proofs: %w", err)
@@ -132,10 +133,10 @@ func (s *Service) SignOut(ctx context.Context, browser Browser) (ofOtherApps []u
 	return ofOtherApps, nil
 }
 
-// heldProof is nil unless one of the secrets belongs to a proof of this verification that is in force.
+// heldProof returns the verification's browser proof that matches one of the cookie secrets and is still valid, or nil if there is none.
 func (s *Service) heldProof(ctx context.Context, q *queries.Queries, id uuid.UUID, secrets []string) (*queries.BrowserProofInForceRow, error) {
 	if len(secrets) == 0 {
-		return nil, nil // the query would take any browser's
+		return nil, nil // with no hashes, the query would match any browser's proof
 	}
 	proof, err := postgres.Optional(q.BrowserProofInForce(ctx, queries.BrowserProofInForceParams{AppID: s.app, ProvenID: id, SecretHashes: digests(secrets)}))
 	if err != nil {
@@ -151,11 +152,12 @@ func digests(secrets []string) (hashes [][]byte) {
 	return hashes
 }
 
-// resultLifetime covers a redirect and the app's call. The result is in a URL, so it is kept short.
+// resultLifetime is long enough for the browser's redirect and the app's call to redeem the result. It is no
+// longer, because the result appears in a URL.
 const resultLifetime = 5 * time.Minute
 
-// issueResult makes a value the token's one result, and returns it. It returns "" if there is no
-// return URL to bring it to, or if the app could only be refused with it.
+// issueResult stores result as the token's only result, and returns it. It returns "" if the verification has no
+// allowed return URL, or if the token's result was already redeemed and the app could not redeem this value again.
 func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Record, token spentToken, result string) (string, error) {
 	if proven.ReturnURL == "" {
 		return "", nil
@@ -181,7 +183,8 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 		return "", fmt.Errorf("store the result: %w", err)
 	}
 
-	// The app has redeemed one. If that was this one, on the first half of a double click, its key lets it ask again.
+	// The app has already redeemed a result for this token. If it redeemed this same value with an idempotency key, as after
+	// the first request of a double click, it can redeem the value again with that key. So the value is still worth returning.
 	redeemed, err := postgres.Optional(tx.ResultGet(ctx, secret.Digest(result), s.app))
 	if err != nil {
 		return "", fmt.Errorf("read the redeemed result: %w", err)
@@ -192,7 +195,7 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 	return result, nil
 }
 
-// Redeem trades a result for its verification, once. The winner's idempotency key gets the same answer again.
+// Redeem uses up a result, and returns its verification. A result works once, but a retry with the same idempotency key succeeds again.
 func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (record Record, replayed bool, err error) {
 	if err := checkKey(caller.Key); err != nil {
 		return Record{}, false, err
@@ -215,13 +218,14 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 
 	record, err = s.GetIfCurrent(ctx, id)
 	if errors.Is(err, ErrAddressLeft) {
-		// The app would take the old address for the person's, and sign in whoever still reads it.
+		// Otherwise the app would treat the old address as the person's, and sign in whoever still reads that mailbox.
 		return Record{}, false, problem.New(problem.ResultExpired, "The person has since proven another address.")
 	}
 	return record, replayed, err
 }
 
-// redeemedEarlier returns the verification if this key has redeemed the result. Otherwise it says why the result is no good.
+// redeemedEarlier handles a result that could not be redeemed. If the same idempotency key redeemed it earlier, it
+// returns the verification's id. Otherwise it returns an error that says whether the result is unknown, expired or used.
 func (s *Service) redeemedEarlier(ctx context.Context, resultHash, keyHash []byte) (uuid.UUID, error) {
 	row, err := s.db.ResultGet(ctx, resultHash, s.app)
 	switch {

@@ -24,10 +24,10 @@ import (
 type sendRequest struct {
 	Caller
 	entryPoint ledger.EntryPoint
-	// fingerprint tells a retry from another request with the same idempotency key.
+	// fingerprint is a hash of the request's fields. It tells a retry from a different request with the same idempotency key.
 	fingerprint []byte
 
-	// A request is either a start, which names a user and an address, or a resend of a verification.
+	// A request sets either start (a create request or a signup) or resendID (the verification whose mail is to be resent).
 	start    *start
 	resendID uuid.UUID
 
@@ -40,17 +40,17 @@ type operatorResend struct {
 	overrideCooldown bool
 }
 
-// Answer is what a request for a mail gets, the first time and on every retry.
+// Answer is the response to a request for a mail. A retry with the same idempotency key gets the same receipt and body.
 type Answer struct {
 	Receipt Receipt
 	// Body is the receipt's JSON as it was first written.
 	Body []byte
-	// Code is the HTTP status of a first answer. It is 0 for a retry.
+	// Code is the HTTP status to respond with. It is 0 for a retry.
 	Code     int
 	Replayed bool
 }
 
-// Resend asks for another mail, and reopens an expired verification.
+// Resend asks for another mail for a verification. If the send rule allows the mail, an expired verification becomes pending again.
 func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, from ledger.EntryPoint) (Answer, error) {
 	return s.send(ctx, sendRequest{
 		Caller:      caller,
@@ -60,7 +60,7 @@ func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, from 
 	})
 }
 
-// ResendAsOperator asks through the same decision, and may override the cooldown.
+// ResendAsOperator is Resend for an operator, who must give a reason and may override the cooldown. The other limits still apply.
 func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID, override bool, act auditlog.Act) (Answer, error) {
 	if err := act.RequireReason(); err != nil {
 		return Answer{}, err
@@ -74,7 +74,8 @@ func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID,
 	})
 }
 
-// send is the one way to a verification mail. Creates, signups, resends, retries and reminders all come here.
+// send decides whether a request gets a mail, stores the decision and returns its receipt. Every create request,
+// signup, resend, retry and reminder comes through here. The group commit in s.sends runs the transaction, sendBatch.
 func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
@@ -90,8 +91,8 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if !postgres.LockTimedOut(err) {
 		return answer, err
 	}
-	// A slow request holds the client's lock, or this request is the slow one. If all of that client's requests waited
-	// in the database, they would hold every connection. So from here on they wait in memory, and go one at a time.
+	// The wait for the client's database lock timed out, so one of this client's requests is slow. If they all waited in the
+	// database, they would hold every connection. So queue them in memory, and try again one at a time with no lock timeout.
 	unlockClient, err := s.mutex.Lock(ctx, clientMutexKey(request.subject.clientHash))
 	if err != nil {
 		return Answer{}, err
@@ -101,12 +102,12 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	return s.sends.Do(ctx, request)
 }
 
-// batchedSend is a request in a batch, which may hold the requests of several apps.
+// batchedSend is a request in a batch. It carries its own app's service, because a batch may hold the requests of several apps.
 type batchedSend struct {
 	sendRequest
 	service *Service
 	subject sendSubject
-	// mayWaitForClient lifts the limit on how long a batch of one waits for its client's lock.
+	// mayWaitForClient lets a batch of one wait for its client's database lock with no lock timeout.
 	mayWaitForClient bool
 }
 
@@ -137,7 +138,7 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 	}
 
 	plans := make([]sendPlan, len(calls))
-	// The read cannot see this batch's own mails, but they count against their clients' budgets too.
+	// SendStatesRead cannot see the mails that this batch plans, so they are tracked here to count against their clients' budgets.
 	plannedMails := map[clientInApp][]time.Time{}
 	for i, call := range calls {
 		r, state := call.Request, states[i]
@@ -157,14 +158,15 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 	return commitAndAnswer(ctx, tx, calls, func(i int) (Answer, error) { return plans[i].answer, plans[i].refusal })
 }
 
-// clientInApp is whom a client's budget belongs to.
+// clientInApp identifies a client's mail budget. A client has a separate budget in each app.
 type clientInApp struct {
 	app  ledger.AppID
 	hash string
 }
 
-// lockSends returns the calls whose locks the transaction holds. It always holds those of a batch of one, which waits for
-// them. A larger batch takes only the users and mailboxes that are free, and leaves the other calls to be run alone.
+// lockSends takes the database locks of users, mailboxes and clients, and returns the calls whose locks it has
+// taken or queued. A batch of one waits for its locks. A larger batch takes only the users and mailboxes that are
+// free, and the group commit runs each remaining call again by itself.
 func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (locked []*sendCall, err error) {
 	switch first := calls[0].Request; {
 	case len(calls) > 1:
@@ -178,7 +180,7 @@ func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (l
 		return nil, err
 	}
 
-	// The clients' locks come last, so whoever holds one waits for no user or mailbox. That keeps the wait for them short.
+	// Clients are locked last, so a transaction that holds a client's lock never waits for a user or a mailbox, and soon releases it.
 	var clients [][]byte
 	for _, call := range locked {
 		if hash := call.Request.subject.clientHash; hash != nil {
@@ -196,7 +198,8 @@ func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (l
 	return locked, tx.Later.LockClients(ctx, clients)
 }
 
-// tryLockSends takes one call for each user and each mailbox, because a second call would have to see the first one's rows.
+// tryLockSends locks the calls' users and mailboxes without waiting, and returns the calls that got both locks. It returns at
+// most one call for each user and each mailbox, because a second call's decision would depend on rows that are not yet written.
 func tryLockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (locked []*sendCall, err error) {
 	if err := tx.Later.LimitLockWait(ctx); err != nil {
 		return nil, err
@@ -221,8 +224,9 @@ func tryLockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall)
 	return locked, nil
 }
 
-// commitAndAnswer ends a batch of sends or links. After a rollback it answers no call, so each is run again alone.
-// If the commit got no answer, it may have happened, so each call gets that error and its caller retries with the same key.
+// commitAndAnswer commits a batch, and gives call i the result of outcome(i). If the transaction was rolled back, it
+// returns the error and answers no call, so the calls of a larger batch are run again one by one. After any other error
+// the commit may have happened, so every call gets that error, and its caller must retry with the same idempotency key.
 func commitAndAnswer[Request, Result any](
 	ctx context.Context, tx *postgres.Pipeline, calls []*batch.Call[Request, Result], outcome func(i int) (Result, error),
 ) error {
@@ -241,7 +245,7 @@ func commitAndAnswer[Request, Result any](
 	return nil
 }
 
-// mutexKeysOf names a send's turns, in the order of its locks.
+// mutexKeysOf returns the in-memory mutex keys that a request must lock, in the same order as its database locks.
 func (s *Service) mutexKeysOf(r sendRequest) []string {
 	if r.start == nil {
 		return []string{verificationMutexKey(r.resendID)}
@@ -268,8 +272,8 @@ func checkKey(key string) error {
 	return nil
 }
 
-// writePlans writes every row of a batch's plans. The statements are queued and travel with the commit, unless an operator's
-// audit row sends them earlier. No two plans are for the same user, so their order does not matter.
+// writePlans writes every row of a batch's plans. The statements are queued and sent with the commit, or earlier if
+// an operator's audit row is written. No two plans are for the same user, so the order of the plans does not matter.
 func writePlans(ctx context.Context, tx *postgres.Pipeline, plans []sendPlan) error {
 	var rows newRows
 	for _, plan := range plans {
@@ -321,7 +325,7 @@ func (plan sendPlan) updateExistingRows(ctx context.Context, q *queries.Queries)
 	return errors.Join(errs...)
 }
 
-// newRows gathers what a batch inserts. Starting a statement costs more than adding a row to it, so each table gets one.
+// newRows gathers the rows that a batch inserts. Each table gets one INSERT, because a statement costs more than an extra row.
 type newRows struct {
 	users         queries.UsersInsertParams
 	verifications queries.VerificationsInsertParams
@@ -358,7 +362,7 @@ func (rows *newRows) add(plan sendPlan) {
 	}
 }
 
-// insert goes through the tables in the order that their foreign keys need.
+// insert queues the INSERT statements in the order that the tables' foreign keys need, and then the mails' River jobs.
 func (rows *newRows) insert(ctx context.Context, tx *postgres.Pipeline) error {
 	q := tx.Later
 	return errors.Join(
@@ -374,7 +378,7 @@ func (rows *newRows) insert(ctx context.Context, tx *postgres.Pipeline) error {
 	)
 }
 
-// insertUnlessEmpty skips a statement that would insert nothing. anyColumn is one of the arrays in columns.
+// insertUnlessEmpty calls insert, unless there are no rows. anyColumn is any of the arrays in columns, and gives the number of rows.
 func insertUnlessEmpty[Columns, Value any](ctx context.Context, insert func(context.Context, Columns) error, columns Columns, anyColumn []Value) error {
 	if len(anyColumn) == 0 {
 		return nil
@@ -382,7 +386,8 @@ func insertUnlessEmpty[Columns, Value any](ctx context.Context, insert func(cont
 	return insert(ctx, columns)
 }
 
-// finish writes what needs the plan's new rows to be there.
+// finish runs once the plan's rows are inserted. It copies a signup's proof or writes an operator's audit row, if
+// the plan has either, and arranges for the decision to be counted in the metrics after the commit.
 func (plan sendPlan) finish(ctx context.Context, tx *postgres.Pipeline) error {
 	if plan.decision == nil {
 		return nil
@@ -405,12 +410,12 @@ func (o operatorResend) record(ctx context.Context, tx *postgres.Tx, verificatio
 	if o.overrideCooldown {
 		action = auditlog.ResendOverride
 	}
-	// The idempotency key is left out, because the command already holds it.
+	// The audit row omits the idempotency key, because the command's row already holds that key.
 	act := auditlog.Act{Actor: o.act.Actor, Reason: o.act.Reason}
 	return act.Record(ctx, tx, action, auditSubject(verification), &user)
 }
 
-// River's queues for new verification mail, and for reminders, which nobody is waiting for.
+// The River queues for mail. Reminders have their own queue, because nobody is waiting for a reminder.
 const (
 	MailQueue     = "mail"
 	ReminderQueue = "mail_reminders"
@@ -420,8 +425,8 @@ const (
 type MailJob struct {
 	EventID    uuid.UUID `json:"event_id"`
 	IsReminder bool      `json:"is_reminder,omitzero"`
-	// The worker sets these two for a retry. Timeouts counts the attempts that ran out of time, and
-	// FailedRelay is the relay that was at fault in the last.
+	// The worker sets these two fields for a retry. Timeouts counts the attempts that ran out of time, and FailedRelay
+	// is the relay that caused the last attempt to fail.
 	Timeouts    int    `json:"timeouts,omitzero"`
 	FailedRelay string `json:"failed_relay,omitzero"`
 }
@@ -429,7 +434,7 @@ type MailJob struct {
 // Kind names the job to River.
 func (MailJob) Kind() string { return "send_mail" }
 
-// InsertOpts allows so many crashes that it is the link's expiry, not River, that ends the retries.
+// InsertOpts chooses the job's queue. MaxAttempts is so high that retries end when the link expires, and not because River gives up.
 func (job MailJob) InsertOpts() river.InsertOpts {
 	options := river.InsertOpts{Queue: MailQueue, MaxAttempts: 10_000}
 	if job.IsReminder {

@@ -27,7 +27,7 @@ type planInput struct {
 	publicURL string
 }
 
-// freshIDs are drawn before planning, so that the same input always gives the same plan.
+// freshIDs are the ids for a plan's new rows. They are generated before planning, so that the same input always gives the same plan.
 type freshIDs struct {
 	verification uuid.UUID
 	token        uuid.UUID
@@ -38,43 +38,44 @@ type freshIDs struct {
 
 func newIDs() freshIDs {
 	return freshIDs{
-		// Random, since knowing one of these gives a right.
+		// These ids are fully random, because knowing one can give access to something.
 		verification: uuid.New(),
 		token:        uuid.New(),
 		messageID:    uuid.New(),
-		// Ordered by time, for the lists and their indexes.
+		// These ids are ordered by time, which suits the console's lists and their indexes.
 		command: uuid.Must(uuid.NewV7()),
 		mail:    uuid.Must(uuid.NewV7()),
 	}
 }
 
-// sendPlan is every row that one request writes, and what its caller gets. A part that is nil is not written.
+// sendPlan holds every row that one request writes, and the response for its caller. A part that is nil is not written.
 type sendPlan struct {
 	// start is empty for a resend.
 	start startPlan
 	// mail is nil if the request is suppressed.
 	mail *mailPlan
-	// decision is nil if the request gets no receipt: it is a retry, or it is refused.
+	// decision is nil for a retry or a refused request, which get no new receipt.
 	decision *decisionPlan
 	retry    *queries.CommandReplayInsertParams
 	reminder *reminderPlan
 
-	// The caller gets the answer, unless there is a refusal.
+	// The caller gets refusal as an error if it is set, and otherwise gets answer.
 	answer  Answer
 	refusal error
 }
 
-// decisionPlan is the record of one decision.
+// decisionPlan holds the rows that record one send decision.
 type decisionPlan struct {
 	command queries.Command
 	receipt ledger.Receipt
-	// operator is set if the audit log gets a row too.
+	// operator is set for an operator's resend, which is also written to the audit log.
 	operator *operatorResend
 }
 
 var errKeyConflict = problem.New(problem.KeyConflict, "This key was already used for a different request. Use a new key.")
 
-// planRetry answers an idempotency key that was used before, and notes the retry for the console's timeline.
+// planRetry plans a request whose idempotency key was used before. The same request gets the stored answer, and a
+// different request gets a conflict. Both are recorded for the console's timeline.
 func planRetry(r sendRequest, first queries.Command) (sendPlan, error) {
 	isConflict := !bytes.Equal(first.Fingerprint, r.fingerprint)
 	plan := sendPlan{retry: &queries.CommandReplayInsertParams{CorrelationID: r.RequestID, CommandID: first.ID, Conflict: isConflict}}
@@ -89,16 +90,16 @@ func planRetry(r sendRequest, first queries.Command) (sendPlan, error) {
 	return plan, nil
 }
 
-// target is the verification that a decision is about, once a start has made sure that there is one.
+// target is the verification that a send decision is about. It either exists already, or is created by the same plan.
 type target struct {
 	id     uuid.UUID
 	locale string
 	facts  sendrule.Facts
-	// needsNewToken says that the request has changed what a link does, so the mail may not reuse the last token.
+	// needsNewToken is true if the request changed the verification's redirect, so the mail may not reuse the last token.
 	needsNewToken bool
 }
 
-// planSend decides a new request. It reads nothing and writes nothing.
+// planSend decides whether a request that is not a retry gets a mail, and returns the rows to write. It does not touch the database.
 func planSend(in planInput) (sendPlan, error) {
 	snap := in.snapshot
 	plan := sendPlan{reminder: planDueReminder(snap)}
@@ -127,8 +128,8 @@ func planSend(in planInput) (sendPlan, error) {
 	return plan, nil
 }
 
-// refusalOf is nil for a request that gets a receipt. It is not asked about a retry, which gets its first answer
-// even if the settings have changed since.
+// refusalOf returns the error with which a request is refused, or nil if the request gets a receipt. It is not
+// called for a retry, which gets its first answer even if the settings have changed since.
 func refusalOf(r sendRequest, snap snapshot) error {
 	switch {
 	case r.start != nil:
@@ -164,7 +165,7 @@ func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mai
 		receipt.TokenAction = &mail.token.action
 		receipt.TokenVersion = &mail.token.version
 		receipt.OutboxEventID = &mail.outbox.ID
-		// This mail starts a cooldown of its own.
+		// The new mail starts a cooldown and uses up budget, so ask the rule again for the time when the next mail may be sent.
 		retryAt = sendrule.Decide(about.facts.AfterMail(mail.send.Ordinal), in.snapshot.settings).RetryAt
 	}
 	if !retryAt.IsZero() {
@@ -189,7 +190,7 @@ func planAnswer(in planInput, receipt ledger.Receipt) (Answer, error) {
 	return answer, nil
 }
 
-// planCommand stores the answer under the idempotency key.
+// planCommand returns the command's row, which stores the answer under the idempotency key for later retries.
 func planCommand(in planInput, receipt ledger.Receipt, answer Answer) queries.Command {
 	status := ledger.CommandStatusCompleted
 	if receipt.Decision == ledger.DecisionSent {
@@ -209,14 +210,14 @@ func planCommand(in planInput, receipt ledger.Receipt, answer Answer) queries.Co
 	}
 }
 
-// mailPlan is a mail, the token that it carries, and its count against the cooldown and the budgets.
+// mailPlan holds the rows for one mail: its token, its outbox event, and the send row that the cooldown and the budgets count.
 type mailPlan struct {
 	token  tokenPlan
 	outbox ledger.Mail
 	send   queries.NewSend
 }
 
-// tokenPlan has restart for a token that is reused, and else insert.
+// tokenPlan says which token a mail carries. restart is set to extend a reused token's lifetime, and insert is set for a new token.
 type tokenPlan struct {
 	action  ledger.TokenAction
 	version int
@@ -274,10 +275,11 @@ func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
 	}}
 }
 
-// isReusable reports whether a token is young, and its link and its code both still work.
+// isReusable reports whether a new mail may carry an existing token. The settings must allow reuse, the token must be
+// younger than the reuse window, and its link and code must both still work. A reminder needs only a link that still works.
 func isReusable(in planInput, token ledger.Token) bool {
 	current, now := in.snapshot.settings, in.snapshot.facts.Now
-	// Nobody asked for a reminder, so it must not end a link that the person may be about to use.
+	// The person did not ask for a reminder, so a reminder must not revoke a link that they may be about to use.
 	if in.snapshot.reminder != nil {
 		return token.StateAt(now) == ledger.TokenLive && in.keys.Has(token.KeyID)
 	}
@@ -305,7 +307,7 @@ func IssueToken(token ledger.Token, keys secret.ServerKeys, current *settings.Se
 	return token
 }
 
-// Receipt is one send decision as callers see it. Its JSON is stored, and replayed byte for byte.
+// Receipt is a send decision in the form that the API returns. Its JSON is stored, and a retry gets the same bytes.
 type Receipt struct {
 	CommandID          uuid.UUID           `json:"command_id"`
 	VerificationID     uuid.UUID           `json:"verification_id"`
@@ -324,7 +326,8 @@ type Receipt struct {
 	SuggestedEmail     *string             `json:"suggested_email"`
 }
 
-// publicReceipt needs the email only for a create, whose receipt says what address was probably meant.
+// publicReceipt converts a stored receipt to the form that the API returns. The email is used only for a create
+// request, whose receipt suggests a correction if the address looks mistyped.
 func publicReceipt(r ledger.Receipt, email, publicURL string) Receipt {
 	receipt := Receipt{
 		CommandID:          r.CommandID,

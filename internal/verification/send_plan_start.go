@@ -10,15 +10,15 @@ import (
 	"counterfoil/queries"
 )
 
-// startPlan makes sure of the user and the verification. A nil part is not needed.
+// startPlan holds the user and verification rows that a create request or a signup writes. A part that is nil is not written.
 type startPlan struct {
 	// cancel lists the user's open verifications of other addresses.
 	cancel  []uuid.UUID
 	newUser *ledger.User
-	// One of these two is set.
+	// Either newVerification or continued is set.
 	newVerification *ledger.Verification
 	continued       *queries.VerificationContinueParams
-	// copyProofFrom is the hosted user whose proof the new verification takes over.
+	// copyProofFrom is the id of the hosted user whose proof of the address is copied to the new verification.
 	copyProofFrom *uuid.UUID
 	reminder      *queries.NewReminders
 }
@@ -33,7 +33,7 @@ func planStart(in planInput) (startPlan, target) {
 	about := target{id: in.ids.verification, locale: st.language(snap), facts: snap.facts}
 	switch {
 	case isProvenBySignup(st, snap.person):
-		// The app gets an API verification, whose page opens in any browser. It is already verified.
+		// The app gets a new verification that is already verified. Unlike the signup's page, its page opens in any browser.
 		plan.newVerification = planVerification(st, snap, about.id)
 		plan.copyProofFrom = &snap.person.Hosted.ID
 		about.facts.VerifiedAt = *snap.person.Hosted.VerifiedAt
@@ -48,9 +48,9 @@ func planStart(in planInput) (startPlan, target) {
 	return plan, about
 }
 
-// planContinued updates the verification that a start continues. If a create changes the way back, the mail needs a new
-// token, so a create that gets no mail leaves the way back alone. The browser that began a hosted signup may change
-// its own at any time: no other browser gets its state.
+// planContinued returns the update for an open verification that a create request or a signup continues. A create
+// request can change the redirect only along with a new token, so if it gets no mail, the redirect stays as it was. A
+// hosted signup may change its redirect at any time, because only the browser that began the signup is given its state.
 func planContinued(st *start, snap snapshot, about target) (update *queries.VerificationContinueParams, needsNewToken bool) {
 	earlier := snap.existing.redirect
 	updated := earlier.updatedBy(st)
@@ -70,8 +70,8 @@ func planContinued(st *start, snap snapshot, about target) (update *queries.Veri
 	}, needsNewToken
 }
 
-// isProvenBySignup reports whether a create names the address that its person's hosted signup proved,
-// before the app has had any address verified itself.
+// isProvenBySignup reports whether a create request needs no mail, because the person's hosted signup has proven the
+// same address. It is false if the request asks to reverify, or if the person has verified any address through the API.
 func isProvenBySignup(st *start, person ledger.Person) bool {
 	if st.reverify || person.Hosted == nil || person.EmailFromAPI() != nil {
 		return false
@@ -79,7 +79,8 @@ func isProvenBySignup(st *start, person ledger.Person) bool {
 	return isAddress(person.Hosted.VerifiedEmail, st.address.Folded())
 }
 
-// isChange reports whether the app says so, or the person has another address verified, by the app or else by their signup.
+// isChange reports whether the request is a change of address: either the app says so, or the person has already verified
+// a different address. An address verified through the API takes precedence over one verified by a hosted signup.
 func isChange(st *start, snap snapshot) bool {
 	verified := cmp.Or(snap.verifiedEmail, orZero(snap.person.Hosted).VerifiedEmail)
 	return st.addressChange || verified != nil && !isAddress(verified, st.address.Folded())
@@ -98,14 +99,15 @@ func planUser(st *start, snap snapshot) *ledger.User {
 	if st.isSuccessor {
 		user.SuccessorFor = snap.addressHash
 	}
-	// The API's user of someone who began with a hosted signup is the same person, and began at the same time.
+	// A person who began with a hosted signup keeps that signup's experiment variant and start time in their API user's row.
 	if hosted := snap.person.Hosted; hosted != nil {
 		user.Experiment, user.IsTreatment, user.CreatedAt = hosted.Experiment, hosted.IsTreatment, hosted.CreatedAt
 	}
 	return user
 }
 
-// planReminders fixes the times now, so that turning reminders on reaches nobody who began before.
+// planReminders returns the times of a new verification's reminders, or nil if reminders are off. The times are
+// stored at the start, so turning reminders on later does not affect verifications that have already begun.
 func planReminders(snap snapshot, verification uuid.UUID) *queries.NewReminders {
 	times := snap.settings.RemindAfter
 	if len(times) == 0 {
@@ -137,18 +139,19 @@ func planVerification(st *start, snap snapshot, id uuid.UUID) *ledger.Verificati
 	}
 }
 
-// redirect is where a proof sends the browser, and with which state. It is stored on the verification.
+// redirect is where the browser is sent after the address is proven, and with which state. It is stored on the verification.
 //
-// A token keeps the way back that it was issued with, so that a link does only what it was sent for. An API
-// verification's way back therefore changes only together with its token: see planContinued.
+// A link must keep leading where it led when it was sent. So an API verification's redirect changes only when the
+// verification also gets a new token: see planContinued.
 type redirect struct {
 	returnURL   string
 	continueURL string
 	state       string
 }
 
-// updatedBy returns the way back that a later start asks for. A value that the start omits stays, with two exceptions.
-// A state belongs to its return URL. And a hosted signup's state and continue URL belong to one visit from the app.
+// updatedBy returns the redirect after a later create request or signup. A value that the request omits is kept,
+// with these exceptions. The state is replaced, even by "", if the return URL changes or the request is a hosted
+// signup. A hosted signup that gives a return URL is a new visit from the app, so its continue URL is replaced too.
 func (earlier redirect) updatedBy(st *start) redirect {
 	given := st.redirect
 	updated := redirect{

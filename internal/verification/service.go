@@ -1,7 +1,7 @@
 // Package verification has the use cases that change a verification: sending its mail, confirming
 // it, cancelling it and erasing it. Start at send.go and confirm.go.
 //
-// Every transaction here locks the user first, then the mailbox and the client, and makes no network call.
+// Every transaction here locks the user first, then the mailbox, then the client, and calls nothing but the database.
 package verification
 
 import (
@@ -22,24 +22,24 @@ import (
 	"counterfoil/queries"
 )
 
-// AllApps gives each app its Service. It has only the few use cases that belong to no one app, such as blocks.
+// AllApps returns each app's Service. Its own methods are the few use cases that belong to no single app, such as blocks.
 type AllApps struct {
 	shared
 	polls *poller
 }
 
-// Service runs the use cases of one app. To it, another app's ids, links and results are unknown.
+// Service runs the use cases of one app. It treats the ids, links and results of other apps as unknown.
 type Service struct {
 	shared
 	app ledger.AppID
 }
 
-// shared is what the services of all apps work with.
+// shared holds the dependencies that the services of all apps have in common.
 type shared struct {
 	db       *postgres.DB
 	keyring  *secret.Keyring
 	settings *settings.Store
-	// publicURL is the installation's.
+	// publicURL is the installation's public URL, for apps that have none of their own.
 	publicURL string
 	mutex     *keyedmutex.Mutex
 	sends     *batch.GroupCommit[batchedSend, Answer]
@@ -77,12 +77,12 @@ func appOf(ctx context.Context, q *queries.Queries, verification uuid.UUID) (led
 	return app, nil
 }
 
-// publicURLUnder is what an app's links begin with.
+// publicURLUnder returns the URL that an app's links begin with: the public URL in its settings, or else the installation's.
 func (s shared) publicURLUnder(current *settings.Settings) string {
 	return cmp.Or(current.PublicURL, s.publicURL)
 }
 
-// Caller is what every request brings besides its fields.
+// Caller holds the values that every kind of request has, whatever its other fields.
 type Caller struct {
 	// Key is the idempotency key, which makes a retry safe. Sends require one.
 	Key string
@@ -100,7 +100,7 @@ var (
 	errVerified  = problem.New(problem.AlreadyVerified, "This verification is already verified.")
 )
 
-// clientHash is nil for an unknown client, to whom no budget applies.
+// clientHash returns the keyed hash under which a client's mails are counted. It returns nil for an unknown client, who has no budget.
 func (s *Service) clientHash(client netip.Addr) []byte {
 	if !client.IsValid() {
 		return nil
@@ -108,7 +108,7 @@ func (s *Service) clientHash(client netip.Addr) []byte {
 	return s.keyring.ClientHash(Network(client))
 }
 
-// Network is what counts as one client: an IPv4 address, or an IPv6 /64.
+// Network returns the address range that counts as one client: a single IPv4 address, or an IPv6 /64.
 func Network(client netip.Addr) netip.Prefix {
 	client = client.Unmap()
 	network, _ := client.Prefix(min(client.BitLen(), 64)) // the length always fits
@@ -122,8 +122,8 @@ func orZero[T any](p *T) (value T) {
 	return value
 }
 
-// A request takes its turn before it takes a connection, so a crowd on one person waits in memory.
-// It goes by what the request itself names, since finding the user would take a connection too.
+// These functions build keys for the in-memory mutex. A request locks the mutex before it takes a connection, so many requests for
+// one person wait in memory. A key is built from what the request itself names, because looking up the user would need a connection.
 
 func userMutexKey(id uuid.UUID) string { return "user " + id.String() }
 
@@ -135,7 +135,7 @@ func verificationMutexKey(id uuid.UUID) string { return "verification " + id.Str
 
 func linkMutexKey(linkHash []byte) string { return "link " + string(linkHash) }
 
-// transactWithMutex is a transaction that waits for a turn first.
+// transactWithMutex locks a key of the in-memory mutex, and runs work in a transaction while holding that key.
 func (s *Service) transactWithMutex(ctx context.Context, mutexKey string, work func(*postgres.Tx) error) error {
 	unlock, err := s.mutex.Lock(ctx, mutexKey)
 	if err != nil {

@@ -20,28 +20,28 @@ import (
 	"counterfoil/internal/text"
 )
 
-// ErrSignupClosed is the refusal while public_signup is off, or the app is closed.
+// ErrSignupClosed refuses a hosted signup while the setting public_signup is off, or the app is closed.
 var ErrSignupClosed = problem.New(problem.NotFound, "Public signup is turned off.")
 
-// Form is what starts a verification, as it was typed.
+// Form holds the fields of a create request or a hosted signup, before they are checked.
 type Form struct {
 	Email  string
 	Locale string
-	// AcceptLanguage stands in for a missing Locale. It is no part of the fingerprint.
+	// AcceptLanguage is the fallback for Locale. It is not a part of the request's fingerprint.
 	AcceptLanguage string
 
 	ReturnURL   string
 	ContinueURL string
 	State       string
-	// Reverify asks for proof of an address that is already verified. Only an app may.
+	// Reverify asks for new proof of an address that is already verified. It is ignored in a hosted signup.
 	Reverify bool
-	// AddressChange says that the address is to replace one that we may never have seen. Only an app may say so.
+	// AddressChange says that the address replaces an earlier one, which we may never have seen. It is ignored in a hosted signup.
 	AddressChange bool
-	// Tag divides the overview's counts, such as by campaign.
+	// Tag is a label, such as a campaign, by which the overview groups its counts.
 	Tag string
 }
 
-// Create starts or continues an API user's verification of an address, and cancels those of other addresses.
+// Create starts or continues an API user's verification of an address, and cancels the user's open verifications of other addresses.
 func (s *Service) Create(ctx context.Context, caller Caller, userID string, form Form) (Answer, error) {
 	if err := RequireKey(caller.Key); err != nil {
 		return Answer{}, err
@@ -61,7 +61,8 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 	})
 }
 
-// Signup starts a hosted verification, or continues the one for this address among those that the browser owns.
+// Signup starts a hosted verification. browserOwns lists the signups that this browser began. If one of them is
+// for the same address and is still open, Signup continues it instead.
 func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.UUID, form Form) (Answer, error) {
 	parsed, err := address.Parse(form.Email)
 	if err != nil {
@@ -93,23 +94,23 @@ func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.
 	})
 }
 
-// owner is whose verification a start is for.
+// owner identifies the user for whom a create request or a signup starts a verification.
 type owner struct {
 	origin ledger.Origin
 	userID uuid.UUID
-	// externalID is the app's user_id. A signup's is used only if its user turns out to be new.
+	// externalID is the app's user_id. A signup generates one, which is stored only if the user turns out to be new.
 	externalID string
-	// isSuccessor says that an earlier hosted user of this address has moved to another.
+	// isSuccessor is true if an earlier hosted user of this address has since moved to another address.
 	isSuccessor bool
-	// browserOwns are the signups that a signup's browser began, one of which it may continue.
+	// browserOwns lists the signups that the same browser began earlier. A new signup may continue one of them.
 	browserOwns []uuid.UUID
 }
 
-// start is a parsed Form, and whose it is.
+// start is a request that starts or continues a verification: the parsed Form of a create request or a signup, with its user.
 type start struct {
 	owner
 	address address.Address
-	// languages are what was asked for, the first choice first. Which of them the app has depends on its settings.
+	// languages are the requested languages, the first choice first. They are matched later, once the app's settings are read.
 	languages []string
 	redirect
 	reverify      bool
@@ -140,10 +141,10 @@ func newStart(form Form, whose owner) (*start, error) {
 	}, nil
 }
 
-// language is the app's best for this start, or "" if it has none that was asked for.
+// language returns the app's language that best matches the request, or "" if the app has none of the requested languages.
 func (st *start) language(snap snapshot) string { return snap.settings.Wording.Match(st.languages...) }
 
-// check refuses a start that the app or its settings don't allow.
+// check returns an error if the app is closed, or if its settings don't allow this create request or signup.
 func (st *start) check(snap snapshot) error {
 	current := snap.settings
 	if st.origin == ledger.OriginHosted && (snap.appClosed || !current.PublicSignup) {
@@ -164,7 +165,7 @@ const (
 	maxTag    = 40
 )
 
-// CheckUserID refuses what can't be an app's id for a user.
+// CheckUserID refuses a user_id that is empty, is too long or contains control characters.
 func CheckUserID(id string) error {
 	if id == "" || !text.Plain(id, maxUserID) {
 		return problem.New(problem.InvalidUserID, "user_id must be an integer, or 1 to %d characters with no controls.", maxUserID)
@@ -172,7 +173,7 @@ func CheckUserID(id string) error {
 	return nil
 }
 
-// CheckState refuses a state that couldn't go back to the app unchanged.
+// CheckState refuses a state that is too long or contains control characters, since it could not be returned to the app unchanged.
 func CheckState(state string) error {
 	if !text.Plain(state, maxState) {
 		return problem.New(problem.InvalidField, "state has at most %d characters, and no controls.", maxState)
@@ -180,7 +181,8 @@ func CheckState(state string) error {
 	return nil
 }
 
-// parseTag refuses an address, since the counts are kept for good and no erasure reaches them.
+// parseTag trims and normalises a tag, and refuses one that is too long or contains control characters or an email
+// address. Tags are stored in the overview's counts, which are kept forever and are never erased.
 func parseTag(typed string) (string, error) {
 	tag := norm.NFC.String(text.Trim(typed))
 	switch {
@@ -192,13 +194,13 @@ func parseTag(typed string) (string, error) {
 	return tag, nil
 }
 
-// fingerprintLanguages are the only languages that a create's fingerprint tells apart. Any other counts
-// as none. This list and fingerprintLanguage are a stored format, and don't follow the languages that
-// ship: if they did, the retry of a stored request for "it" would conflict once Italian is added.
+// fingerprintLanguages are the only languages that affect a request's fingerprint. Any other language counts as none.
+// Fingerprints are stored, so neither this list nor fingerprintLanguage may change when a translation is added. Otherwise,
+// adding Italian would give an earlier request for "it" a new fingerprint, and its retry would be refused as a conflict.
 var fingerprintLanguages = []string{"en", "de", "es", "fr", "pt", "ja"}
 
 func fingerprintLanguage(locale string) string {
-	// A locale that can't be read has no tags.
+	// The error is ignored: a locale that can't be parsed gives no tags, and so counts as no language.
 	tags, _, _ := language.ParseAcceptLanguage(strings.ReplaceAll(locale, "_", "-"))
 	for _, tag := range tags {
 		base, confidence := tag.Base()
@@ -222,8 +224,8 @@ func (st *start) fingerprintFields(typedLocale string) secret.StartFields {
 	}
 }
 
-// Correct replaces a mistyped signup with one for another address, and returns the new one's id.
-// It signs up before it cancels, so that a refused address loses nothing.
+// Correct replaces a signup whose address was mistyped with a signup for the address in the form, and returns the new signup's
+// id. It starts the new signup before it cancels the old one, so the old one stays open if the new address is refused.
 func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid.UUID, mistyped uuid.UUID, form Form) (uuid.UUID, error) {
 	answer, err := s.Signup(ctx, caller, browserOwns, form)
 	if err != nil {
@@ -251,13 +253,13 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 	})
 }
 
-// ClaimCorrections follows a browser's own proof of a signup. The signups that this browser mistyped, and corrected
-// to the proven address, now count among that person's records. A proof in any other browser claims nothing:
-// anyone can "correct" a signup to another person's address, and that person may then click the mail.
+// ClaimCorrections is called after a browser has proven a signup that it began itself. It adds to that person's records
+// the signups that the same browser mistyped and then corrected to the proven address. A proof in another browser must
+// not do this, because anyone can "correct" a signup to a stranger's address, and the stranger may then click the link.
 //
 // The proof has already committed, so a failure here must not fail the request.
 func (s *Service) ClaimCorrections(ctx context.Context, proven Record, browserOwns []uuid.UUID) {
-	// A correction leaves its browser with at least two signups.
+	// A browser that has corrected an address owns at least two signups: the mistyped one and its correction.
 	if !proven.Hosted() || len(browserOwns) < 2 {
 		return
 	}

@@ -9,31 +9,31 @@ import (
 	"counterfoil/internal/settings"
 )
 
-// A mailbox gets so many reminders in so long, from all apps together.
+// A mailbox gets at most MaxReminders reminders in any ReminderPeriod, from all apps together.
 const (
 	MaxReminders   = 2
 	ReminderPeriod = 30 * 24 * time.Hour
 )
 
-// Facts are all that the rule knows. A zero time means that the thing hasn't happened.
+// Facts are the rule's inputs besides the settings. A zero time means that the event hasn't happened.
 type Facts struct {
 	Now        time.Time
 	VerifiedAt time.Time
 	BlockedAt  time.Time
 	// BlockedUntil is zero for a block with no end.
 	BlockedUntil time.Time
-	// LastMail is the last one to this address.
+	// LastMail is the most recent mail to this exact address, which started the cooldown.
 	LastMail PastMail
 	// MailboxMails and ClientMails are the times of recent mails, the newest first.
 	MailboxMails []time.Time
 	ClientMails  []time.Time
-	// Reminders are the times of the mailbox's earlier ones, the newest first. They are set only when deciding about another.
+	// Reminders are the times of the mailbox's earlier reminders, the newest first. They are set only when deciding about a reminder.
 	Reminders []time.Time
-	// Override lets an operator pass the cooldown, and nothing else.
+	// Override is set if an operator asks to skip the cooldown. The other limits still apply.
 	Override bool
 }
 
-// PastMail is when a mail was sent, and which of its verification's mails it was, counted from 1.
+// PastMail describes an earlier mail: when it was sent, and its position among its verification's mails, counted from 1.
 type PastMail struct {
 	At      time.Time
 	Ordinal int
@@ -41,20 +41,21 @@ type PastMail struct {
 
 // Verdict is what the rule decided.
 type Verdict struct {
-	// Reason is empty when a mail is due.
+	// Reason says why the mail is suppressed. It is empty if a mail is due.
 	Reason ledger.Reason
-	// WindowStart is when the limit that decided began. Receipts call it the cooldown bucket.
+	// WindowStart is when the limit named by Reason began, or now if a mail is due. Receipts call it the cooldown bucket.
 	WindowStart time.Time
 	// RetryAt is when every limit will have cleared. It is zero if waiting won't help.
 	RetryAt time.Time
-	// Overridden says that a mail is due only because an operator passed the cooldown.
+	// Overridden is true if a mail is due only because an operator skipped the cooldown.
 	Overridden bool
 }
 
 // Sends reports whether a mail is due.
 func (v Verdict) Sends() bool { return v.Reason == "" }
 
-// Decide is the send rule. The first reason that holds wins.
+// Decide returns whether a mail is due. It checks, in order: already verified, blocked, the cooldown, the
+// mailbox's budgets and the client's budget. The verdict names the first reason that applies.
 func Decide(f Facts, s *settings.Settings) Verdict {
 	if !f.VerifiedAt.IsZero() {
 		return Verdict{Reason: ledger.ReasonAlreadyVerified, WindowStart: f.VerifiedAt}
@@ -93,7 +94,7 @@ func (f Facts) isBlocked() bool {
 	return f.BlockedUntil.IsZero() || f.BlockedUntil.After(f.Now)
 }
 
-// window is a time in which no mail may leave.
+// window is a period during which one limit allows no mail.
 type window struct {
 	reason ledger.Reason
 	start  time.Time
@@ -110,8 +111,8 @@ func (f Facts) windows(s *settings.Settings) [5]window {
 	}
 }
 
-// nthNewest finds where a budget's window starts. With 5 mails an hour, the next may leave an hour
-// after the fifth newest. With fewer mails than that, the zero time puts the window in the past.
+// nthNewest returns the time of the nth newest mail, which is where a budget's window starts. With a budget of 5 an hour, the next
+// mail is allowed an hour after the fifth newest. With fewer than n mails it returns the zero time, so the window is long over.
 func nthNewest(mails []time.Time, n int) time.Time {
 	if len(mails) < n {
 		return time.Time{}
@@ -119,7 +120,7 @@ func nthNewest(mails []time.Time, n int) time.Time {
 	return mails[n-1]
 }
 
-// AfterMail returns the facts once a mail has left now, as its verification's Nth.
+// AfterMail returns the facts as they would be after sending a mail now. ordinal is that mail's position among its verification's mails.
 func (f Facts) AfterMail(ordinal int) Facts {
 	f.Override = false
 	f.Reminders = nil
