@@ -1,12 +1,5 @@
--- name: CommandByKey :one
-SELECT * FROM verification_commands WHERE idempotency_key = @idempotency_key AND user_id = @user_id;
-
 -- name: CommandGet :one
 SELECT * FROM verification_commands WHERE id = @id AND app_id = @app_id;
-
--- name: CommandReplayInsert :exec
-INSERT INTO command_replays (correlation_id, command_id, conflict, created_at)
-VALUES (@correlation_id, @command_id, @conflict, statement_timestamp());
 
 -- name: CommandsDeleteOfVerifications :exec
 DELETE FROM verification_commands WHERE id IN (

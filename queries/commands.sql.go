@@ -12,28 +12,6 @@ import (
 	"github.com/google/uuid"
 )
 
-const commandByKey = `-- name: CommandByKey :one
-SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at, app_id FROM verification_commands WHERE idempotency_key = $1 AND user_id = $2
-`
-
-func (q *Queries) CommandByKey(ctx context.Context, idempotencyKey string, userID uuid.UUID) (Command, error) {
-	row := q.db.QueryRow(ctx, commandByKey, idempotencyKey, userID)
-	var i Command
-	err := row.Scan(
-		&i.ID,
-		&i.UserID,
-		&i.IdempotencyKey,
-		&i.Fingerprint,
-		&i.Status,
-		&i.Response,
-		&i.ResponseCode,
-		&i.CorrelationID,
-		&i.CreatedAt,
-		&i.AppID,
-	)
-	return i, err
-}
-
 const commandGet = `-- name: CommandGet :one
 SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at, app_id FROM verification_commands WHERE id = $1 AND app_id = $2
 `
@@ -54,22 +32,6 @@ func (q *Queries) CommandGet(ctx context.Context, iD uuid.UUID, appID ledger.App
 		&i.AppID,
 	)
 	return i, err
-}
-
-const commandReplayInsert = `-- name: CommandReplayInsert :exec
-INSERT INTO command_replays (correlation_id, command_id, conflict, created_at)
-VALUES ($1, $2, $3, statement_timestamp())
-`
-
-type CommandReplayInsertParams struct {
-	CorrelationID uuid.UUID
-	CommandID     uuid.UUID
-	Conflict      bool
-}
-
-func (q *Queries) CommandReplayInsert(ctx context.Context, arg CommandReplayInsertParams) error {
-	_, err := q.db.Exec(ctx, commandReplayInsert, arg.CorrelationID, arg.CommandID, arg.Conflict)
-	return err
 }
 
 const commandsDeleteOfVerifications = `-- name: CommandsDeleteOfVerifications :exec

@@ -1,4 +1,4 @@
--- The statements of the send transaction, in its order: lock, read, insert. locks.sql explains the locks.
+-- The statements of the send transaction, in order: lock, read, insert. locks.sql explains the locks.
 
 -- name: LockUserAndMailbox :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(@user_id::uuid)), pg_advisory_xact_lock(2, hashtext(encode(@mailbox_hash::bytea, 'hex')));
@@ -92,6 +92,13 @@ WHERE v.id = ANY (ARRAY(
     WHERE owned.user_id = @user_id AND owned.status = 'pending'
 ))
 ORDER BY v.status = 'verified' DESC, v.created_at DESC;
+
+-- name: CommandByKey :one
+SELECT * FROM verification_commands WHERE idempotency_key = @idempotency_key AND user_id = @user_id;
+
+-- name: CommandReplayInsert :exec
+INSERT INTO command_replays (correlation_id, command_id, conflict, created_at)
+VALUES (@correlation_id, @command_id, @conflict, statement_timestamp());
 
 -- The statements below insert a batch's new rows. Each takes one array for each column, so it can insert any number of rows.
 -- sqlc's arrays cannot hold a null, so Go passes the type's zero value instead, and nullif turns that value into a null.

@@ -13,6 +13,44 @@ import (
 	"github.com/google/uuid"
 )
 
+const commandByKey = `-- name: CommandByKey :one
+SELECT id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at, app_id FROM verification_commands WHERE idempotency_key = $1 AND user_id = $2
+`
+
+func (q *Queries) CommandByKey(ctx context.Context, idempotencyKey string, userID uuid.UUID) (Command, error) {
+	row := q.db.QueryRow(ctx, commandByKey, idempotencyKey, userID)
+	var i Command
+	err := row.Scan(
+		&i.ID,
+		&i.UserID,
+		&i.IdempotencyKey,
+		&i.Fingerprint,
+		&i.Status,
+		&i.Response,
+		&i.ResponseCode,
+		&i.CorrelationID,
+		&i.CreatedAt,
+		&i.AppID,
+	)
+	return i, err
+}
+
+const commandReplayInsert = `-- name: CommandReplayInsert :exec
+INSERT INTO command_replays (correlation_id, command_id, conflict, created_at)
+VALUES ($1, $2, $3, statement_timestamp())
+`
+
+type CommandReplayInsertParams struct {
+	CorrelationID uuid.UUID
+	CommandID     uuid.UUID
+	Conflict      bool
+}
+
+func (q *Queries) CommandReplayInsert(ctx context.Context, arg CommandReplayInsertParams) error {
+	_, err := q.db.Exec(ctx, commandReplayInsert, arg.CorrelationID, arg.CommandID, arg.Conflict)
+	return err
+}
+
 const commandsInsert = `-- name: CommandsInsert :exec
 INSERT INTO verification_commands (id, app_id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::uuid[]), unnest($4::text[]),
@@ -74,7 +112,7 @@ const lockUserAndMailbox = `-- name: LockUserAndMailbox :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash($1::uuid)), pg_advisory_xact_lock(2, hashtext(encode($2::bytea, 'hex')))
 `
 
-// The statements of the send transaction, in its order: lock, read, insert. locks.sql explains the locks.
+// The statements of the send transaction, in order: lock, read, insert. locks.sql explains the locks.
 func (q *Queries) LockUserAndMailbox(ctx context.Context, userID uuid.UUID, mailboxHash []byte) error {
 	_, err := q.db.Exec(ctx, lockUserAndMailbox, userID, mailboxHash)
 	return err
