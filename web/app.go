@@ -4,10 +4,14 @@ package web
 
 import (
 	"context"
+	"path"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/recover"
+
+	"counterfoil/static"
 )
 
 // New returns an app that answers health checks and serves the assets.
@@ -16,7 +20,7 @@ func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fib
 		Immutable:                    true,
 		DisableStartupMessage:        true,
 		DisablePreParseMultipartForm: true,
-		StreamRequestBody:            true, // see body.go
+		StreamRequestBody:            true, // see limits.go
 		BodyLimit:                    maxReport,
 		ReadBufferSize:               maxHeaders,
 		ErrorHandler:                 answerError,
@@ -41,4 +45,22 @@ func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fib
 // WithTimeout gives slow work a deadline of its own, in place of the request's.
 func WithTimeout(c *fiber.Ctx, d time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(c.UserContext()), d)
+}
+
+// CacheForever is for a response whose URL changes with its content.
+func CacheForever(c *fiber.Ctx) {
+	c.Set(fiber.HeaderCacheControl, "public, max-age=31536000, immutable")
+}
+
+func serveAsset(c *fiber.Ctx) error {
+	name := c.Params("name")
+	content, err := static.Files.ReadFile(name)
+	if err != nil {
+		return fiber.ErrNotFound
+	}
+	// A page that was loaded before an upgrade asks with the previous checksum, and must not cache this content under it.
+	if strings.HasSuffix(c.OriginalURL(), static.Path(name)) {
+		CacheForever(c)
+	}
+	return c.Type(path.Ext(name), "utf-8").Send(content)
 }

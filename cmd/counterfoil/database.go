@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 
+	"counterfoil/internal/invariant"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/report"
+	"counterfoil/internal/retention"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
@@ -54,4 +57,78 @@ func withOpen(ctx context.Context, config postgres.Config, work func(*postgres.D
 	}
 	defer db.Close()
 	return work(db)
+}
+
+type migrateCommand struct{}
+
+func (migrateCommand) Run(ctx context.Context) error {
+	config, err := server.ReadDatabase(os.Getenv)
+	if err != nil {
+		return err
+	}
+	db, err := server.MigrateDatabase(ctx, config, settings.Defaults())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	fmt.Println("The schema is current.")
+	exposure, err := db.Exposure(ctx)
+	if exposure != nil {
+		warn(exposure.Found + ".\n" + exposure.Remedy)
+	}
+	return err
+}
+
+type pruneCommand struct{}
+
+func (pruneCommand) Run(ctx context.Context) error {
+	return withDatabase(ctx, func(db *postgres.DB) error {
+		pruned, err := retention.NewPruner(db, settings.NewStore(db)).Prune(ctx)
+		fmt.Printf("Deleted %d commands with their receipts, %d tokens, %d abandoned verifications and %d other rows.\n",
+			pruned.Commands, pruned.Tokens, pruned.Verifications, pruned.Other)
+		return err
+	})
+}
+
+type auditCommand struct{}
+
+// Run doesn't even set up an empty database, so that it can run as a read-only user, or on a replica.
+func (auditCommand) Run(ctx context.Context) error {
+	config, err := server.ReadDatabase(os.Getenv)
+	if err != nil {
+		return err
+	}
+	db, err := postgres.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.CheckSchema(ctx); err != nil {
+		return err
+	}
+	reports, err := db.OpenReports(ctx)
+	if err != nil {
+		return err
+	}
+	defer reports.Close()
+	findings, err := invariant.Check(ctx, reports)
+	if err != nil {
+		return err
+	}
+	return printFindings(findings)
+}
+
+func printFindings(findings []invariant.Finding) (err error) {
+	for _, finding := range findings {
+		if len(finding.Broken) == 0 {
+			fmt.Println("ok     ", finding.Promise)
+			continue
+		}
+		fmt.Println("BROKEN ", finding.Promise)
+		for _, id := range finding.Broken {
+			fmt.Println("         ", finding.Table, id)
+		}
+		err = fmt.Errorf("the ledger breaks a promise; at most %d rows are named for each", invariant.MaxRows)
+	}
+	return err
 }

@@ -3,12 +3,17 @@ package server
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/netip"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/internal/text"
 	"counterfoil/internal/weburl"
@@ -158,4 +163,109 @@ func parseSwitch(raw string) (bool, error) {
 		return false, errors.New("give true or false, or on or off")
 	}
 	return on, nil
+}
+
+const (
+	// fileSuffix makes a variable name a file that holds its value, as container secrets do.
+	fileSuffix    = "_FILE"
+	maxValueBytes = 64 << 10
+)
+
+// listVariables may have an item on each line of their file.
+var listVariables = []string{"COUNTERFOIL_SECRET_KEYS", "COUNTERFOIL_TRUSTED_PROXIES", "COUNTERFOIL_WEBHOOK_NETWORKS"}
+
+// assignment is a line of an env file. A database's URL that begins so would pass for a list of options, and lead to some other server.
+var assignment = regexp.MustCompile(`^(export +)?(COUNTERFOIL_\w+|DATABASE_URL|PORT) *=`)
+
+// readValueFile leaves out blank lines and comments. Its error quotes neither the content nor the path,
+// which may be the secret itself, given under the wrong name.
+func readValueFile(name, path string) (string, error) {
+	content, err := readText(path)
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return "", fmt.Errorf("the file can't be read: %w", withPath.Err)
+	}
+	if err != nil {
+		return "", err
+	}
+	var values []string
+	for i, line := range text.Lines(content) {
+		// A password may begin with #, so a comment has a space after it.
+		if line == "" || line == "#" || strings.HasPrefix(line, "# ") {
+			continue
+		}
+		if !text.Plain(line, maxValueBytes) {
+			return "", fmt.Errorf("line %d is not plain text in UTF-8", i+1)
+		}
+		if assignment.MatchString(line) {
+			return "", fmt.Errorf("line %d names a variable: the file takes only the value", i+1)
+		}
+		if len(values) > 0 && !slices.Contains(listVariables, name) {
+			return "", fmt.Errorf("line %d has a second value. A comment begins with # and a space", i+1)
+		}
+		values = append(values, line)
+	}
+	if len(values) == 0 {
+		return "", errors.New("the file has no value in it")
+	}
+	return strings.Join(values, ","), nil
+}
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return text.Read(file, maxValueBytes)
+}
+
+// The URLs of the database and the relays hold passwords. A library that misreads such a URL takes part of the password
+// for a host, a database or an option, and prints that in its errors. So this file refuses any URL that would be misread,
+// and none of its errors quotes the value.
+
+const databaseHelp = "give a URL such as postgres://user:password@host/database"
+
+var (
+	// keywordForm is how PostgreSQL's other form of connection string begins, as in "host=db user=counterfoil".
+	keywordForm = regexp.MustCompile(`^[a-z_]+\s*=`)
+	// optionThatMayHaveAt is a part of a query whose value is a name, a password or a file's path.
+	optionThatMayHaveAt = regexp.MustCompile(`[?&](user|password|application_name|host|passfile|ssl\w+|ca)=[^&]*`)
+	// misplacedPassword finds a password in what was read as a host's, a user's or a database's name.
+	misplacedPassword = regexp.MustCompile(`(?i)(password|pwd)\s*=|:.*@`)
+)
+
+var errUnencodedLogin = errors.New("the URL has an @ after its host: percent-encode any of @ / ? # % in the user and the password")
+
+// hasAtAfterHost reports whether a URL has an @ after the first of the characters that end its login.
+// The password then has one of those characters unencoded, and the rest of it stands where the host or the options belong.
+func hasAtAfterHost(rawURL, endsOfLogin string) bool {
+	_, afterScheme, _ := strings.Cut(rawURL, "://")
+	end := strings.IndexAny(afterScheme, endsOfLogin)
+	return end >= 0 && strings.Contains(optionThatMayHaveAt.ReplaceAllString(afterScheme[end:], "?")[1:], "@")
+}
+
+func checkDatabaseURL(raw string) (string, error) {
+	// pgx takes whatever has another scheme for the keyword form, and then connects to the default server.
+	isURL := strings.HasPrefix(raw, "postgres://") || strings.HasPrefix(raw, "postgresql://")
+	if !isURL && !keywordForm.MatchString(raw) {
+		return "", errors.New("the URL must begin with postgres:// or postgresql://, with no driver's name such as jdbc or psycopg")
+	}
+	if isURL && hasAtAfterHost(raw, "@/") {
+		return "", errUnencodedLogin
+	}
+	config, err := pgxpool.ParseConfig(raw)
+	if err != nil {
+		return "", errors.New(databaseHelp + ", with special characters percent-encoded and any files in it readable")
+	}
+	conn := config.ConnConfig
+	if slices.ContainsFunc([]string{conn.Host, conn.User, conn.Database}, misplacedPassword.MatchString) {
+		return "", errors.New("a password stands where the host, the user or the database belongs: " + databaseHelp)
+	}
+	return raw, nil
+}
+
+// checkIssuer keeps the spelling, since the provider's must match it exactly.
+func checkIssuer(raw string) (string, error) {
+	_, err := weburl.Parse(raw)
+	return raw, err
 }

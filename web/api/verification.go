@@ -11,9 +11,125 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
 	"counterfoil/web"
 )
+
+type createBody struct {
+	UserID        userID `json:"user_id"`
+	Email         string `json:"email"`
+	Locale        string `json:"locale"`
+	ReturnURL     string `json:"return_url"`
+	ContinueURL   string `json:"continue_url"`
+	State         string `json:"state"`
+	Reverify      bool   `json:"reverify"`
+	AddressChange bool   `json:"address_change"`
+	ClientIP      string `json:"client_ip"`
+	Tag           string `json:"tag"`
+}
+
+func (a *API) create(c *fiber.Ctx) error {
+	caller, body, err := read[createBody](c)
+	if err != nil {
+		return err
+	}
+	if caller, err = withClient(caller, body.ClientIP); err != nil {
+		return err
+	}
+	answer, err := a.service(c).Create(c.UserContext(), caller, string(body.UserID), verification.Form{
+		Email:          body.Email,
+		Locale:         body.Locale,
+		AcceptLanguage: c.Get(fiber.HeaderAcceptLanguage),
+		ReturnURL:      body.ReturnURL,
+		ContinueURL:    body.ContinueURL,
+		State:          body.State,
+		Reverify:       body.Reverify,
+		AddressChange:  body.AddressChange,
+		Tag:            body.Tag,
+	})
+	if err != nil {
+		return err
+	}
+	if answer.Replayed {
+		return web.SendReceipt(c, fiber.StatusOK, answer)
+	}
+	return web.SendReceipt(c, answer.Code, answer)
+}
+
+type resendBody struct {
+	ClientIP string `json:"client_ip"`
+}
+
+func (a *API) resend(c *fiber.Ctx) error {
+	id, err := web.ID(c.Params("id"))
+	if err != nil {
+		return err
+	}
+	caller, body, err := read[resendBody](c)
+	if err != nil {
+		return err
+	}
+	if caller, err = withClient(caller, body.ClientIP); err != nil {
+		return err
+	}
+	answer, err := a.service(c).Resend(c.UserContext(), caller, id, ledger.EntryPointAPIResend)
+	if err != nil {
+		return err
+	}
+	return web.SendReceipt(c, fiber.StatusAccepted, answer)
+}
+
+type confirmBody struct {
+	Token          string `json:"token"`
+	VerificationID string `json:"verification_id"`
+	Code           string `json:"code"`
+}
+
+func (a *API) confirm(c *fiber.Ctx) error {
+	caller, body, err := read[confirmBody](c)
+	if err != nil {
+		return err
+	}
+	var use verification.Use
+	by := verification.Presenter{Caller: caller}
+	switch {
+	case body.Token != "" && body.Code == "":
+		use, err = a.service(c).ConfirmLink(c.UserContext(), by, body.Token)
+	case body.Token == "" && body.VerificationID != "":
+		id := web.IDOrNil(body.VerificationID)
+		use, err = a.service(c).ConfirmCode(c.UserContext(), by, id, body.Code)
+	case body.Token == "" && body.Code == "":
+		err = problem.New(problem.InvalidToken, "Give token, or verification_id and code.")
+	default:
+		err = problem.New(problem.InvalidBody, "Give either token, or verification_id and code.")
+	}
+	if err != nil {
+		return err
+	}
+	web.MarkReplay(c, use.Replayed)
+	if err := use.Err(); err != nil {
+		return err
+	}
+	return c.JSON(summaryOf(use.Record))
+}
+
+type redeemBody struct {
+	Result string `json:"result"`
+}
+
+func (a *API) redeem(c *fiber.Ctx) error {
+	caller, body, err := read[redeemBody](c)
+	if err != nil {
+		return err
+	}
+	record, replayed, err := a.service(c).Redeem(c.UserContext(), caller, body.Result)
+	if err != nil {
+		return err
+	}
+	web.MarkReplay(c, replayed)
+	return a.sendVerification(c, record)
+}
 
 type summary struct {
 	ID         uuid.UUID      `json:"id"`

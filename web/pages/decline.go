@@ -49,3 +49,37 @@ func (p *Pages) decline(c *fiber.Ctx, token string) error {
 	}
 	return web.SeeOther(c, declinePath(token))
 }
+
+// declineErase is for the reader of a cancelled signup's mail.
+func (p *Pages) declineErase(c *fiber.Ctx, token string) error {
+	err := p.eraseDeclined(c, token)
+	// A second press finds the link gone.
+	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
+		return p.backToForm(c, err, declinePath(token), nil, web.Field(c, "email"))
+	}
+	return web.SeeOther(c, web.WithQuery(declinePath(token)+"/erased", p.sameLanguage(c)))
+}
+
+func (p *Pages) eraseDeclined(c *fiber.Ctx, token string) error {
+	link, err := p.service(c).Peek(c.UserContext(), token)
+	if err != nil {
+		return err
+	}
+	if err := checkTypedAddress(c, link.Record); err != nil {
+		return err
+	}
+	return p.service(c).EraseUnverified(c.UserContext(), token)
+}
+
+// declineErasedShow reads the same whether or not the address also has a verified signup.
+func (p *Pages) declineErasedShow(c *fiber.Ctx, token string) error {
+	_, err := p.service(c).Peek(c.UserContext(), token)
+	if err == nil {
+		return web.SeeOther(c, declinePath(token))
+	}
+	if !errors.Is(err, verification.ErrUnknownToken) {
+		return err
+	}
+	message := view.Message{Tone: ui.Good, Title: "decline_erased_title", Body: "decline_erased_body", Ways: p.waysFromNowhere(c)}
+	return web.Render(c, view.Say(p.frame(c, ""), message))
+}

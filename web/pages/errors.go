@@ -1,12 +1,16 @@
 package pages
 
 import (
+	"encoding/base64"
+	"errors"
 	"net/url"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
 	view "counterfoil/views/pages"
@@ -78,4 +82,110 @@ func (p *Pages) pageOfForm(c *fiber.Ctx) string {
 		return path.Dir(action)
 	}
 	return action
+}
+
+// A refused form redirects to its page. The query names the cause. What was typed travels in a
+// cookie, as an address or a code doesn't belong in the history or in a proxy's log.
+const (
+	refusedParameter = "refused"
+	typedCookie      = "counterfoil_typed"
+	typedLifetime    = 10 * time.Minute
+	// maxTyped keeps the cookie under the 4,096 bytes that browsers store.
+	maxTyped = 2500
+
+	malformedCode = "malformed_code"
+	filledTrap    = "filled_trap"
+	otherAddress  = "other_address"
+)
+
+// field is the part of a form that an error is about.
+type field int
+
+const (
+	wholeForm field = iota + 1
+	emailField
+	codeField
+)
+
+// formError is a refused form, as its page shows it.
+type formError struct {
+	name    string
+	field   field
+	message string
+	// code gives the page the status that the refusal has in the API.
+	code  problem.Code
+	typed string
+}
+
+// formErrors are those that a page can show, by name.
+var formErrors = func() map[string]formError {
+	all := map[string]formError{
+		malformedCode: {field: codeField, message: "code_malformed", code: problem.WrongCode},
+		filledTrap:    {field: wholeForm, message: "form_stale", code: problem.InvalidBody},
+		otherAddress:  {field: emailField, message: "erase_other_address", code: problem.InvalidEmail},
+	}
+	for _, r := range []formError{
+		{field: wholeForm, message: "form_stale", code: problem.KeyRequired},
+		{field: wholeForm, message: "form_stale", code: problem.InvalidKey},
+		{field: wholeForm, message: "form_stale", code: problem.KeyConflict},
+		{field: codeField, message: "code_wrong_code", code: problem.WrongCode},
+		{field: codeField, message: "code_wrong_code", code: problem.InvalidToken},
+		{field: codeField, message: "code_code_locked", code: problem.CodeLocked},
+		{field: codeField, message: "code_token_expired", code: problem.TokenExpired},
+		{field: codeField, message: "code_token_revoked", code: problem.TokenRevoked},
+		// The page of a finished verification says these itself.
+		{code: problem.TokenUsed},
+		{code: problem.VerificationCancelled},
+		{code: problem.VerificationStopped},
+	} {
+		all[string(r.code)] = r
+	}
+	for cause := range address.Causes {
+		all[string(cause)] = formError{field: emailField, message: "address_" + string(cause), code: problem.InvalidEmail}
+	}
+	return all
+}()
+
+func formErrorName(err error) string {
+	if cause, ok := errors.AsType[address.Defect](err); ok {
+		return string(cause)
+	}
+	switch {
+	case errors.Is(err, verification.ErrMalformedCode):
+		return malformedCode
+	case errors.Is(err, errFilledTrap):
+		return filledTrap
+	case errors.Is(err, errOtherAddress):
+		return otherAddress
+	}
+	return string(problem.CodeOf(err))
+}
+
+// backToForm sends the browser back to a form's page. It passes on an error that the page can't show.
+func (p *Pages) backToForm(c *fiber.Ctx, err error, path string, query url.Values, typed string) error {
+	name := formErrorName(err)
+	if _, shown := formErrors[name]; !shown || web.WantsJSON(c) {
+		return err
+	}
+	encoded := base64.RawURLEncoding.EncodeToString([]byte(typed[:min(len(typed), maxTyped)]))
+	setCookie(c, typedCookie, encoded, path, typedLifetime)
+	if query == nil {
+		query = url.Values{}
+	}
+	query.Set(refusedParameter, name)
+	return web.SeeOther(c, web.WithQuery(path, query))
+}
+
+// readFormError returns what backToForm sent, or the zero value, and sets the page's status.
+func readFormError(c *fiber.Ctx) formError {
+	name := c.Query(refusedParameter)
+	r, known := formErrors[name]
+	if !known {
+		return formError{}
+	}
+	c.Status(web.Statuses[r.code])
+	typed, _ := base64.RawURLEncoding.DecodeString(c.Cookies(typedCookie))
+	r.name = name
+	r.typed = web.Storable(string(typed))
+	return r
 }
