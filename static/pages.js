@@ -1,32 +1,32 @@
 // @ts-check
-// What script adds to the public pages: one press at a time, a countdown, live status and safe retries.
+// The public pages work without this script. It adds protection from double submits, a countdown, live status and safe retries.
 
 /** Most people confirm within this time, so the page asks for its status often at first. */
 const EAGER_MS = 120000;
 const EAGER_PAUSE_MS = 2000;
-/** Later, each pause is this share of the page's age, up to the longest. */
+/** After EAGER_MS, each pause between polls is this share of the page's age, up to LONGEST_PAUSE_MS. */
 const PAUSE_SHARE = 1 / 20;
 const LONGEST_PAUSE_MS = 60000;
 /** However often the person switches windows, the page asks no more often than this. */
 const SHORTEST_PAUSE_MS = 500;
-/** A press that was stopped or hangs may be repeated after this long. It has the same key, so that is safe. */
-const PRESS_AGAIN_MS = 20000;
+/** A form whose submit hangs may be submitted again after this long. That is safe, as it has the same idempotency key. */
+const RESUBMIT_MS = 20000;
 const SAME_MOMENT_MS = 50;
 const RESEND_PAUSES_MS = [0, 500, 1500, 3000];
 const HAND_OVER_PAUSES_MS = [1000, 2000, 4000, 8000];
 const REQUEST_TIMEOUT_MS = 8000;
 
-/** When the person last pressed something that leaves this page. From then on, script doesn't navigate. */
+/** When the person last submitted a form or followed a link, or 0. While it is set, polling never reloads the page. */
 let leftAt = 0;
-/** Whether the person has typed since then, which makes their next press a new one. */
+/** Whether the person has typed since the last submit. If so, the next submit is not a duplicate. */
 let typedSince = false;
 
-const isPressUnderWay = () => Date.now() - leftAt < PRESS_AGAIN_MS;
+const isSubmitting = () => Date.now() - leftAt < RESUBMIT_MS;
 
 /** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** AbortSignal.timeout is too new for some phones. */
+/** Returns a signal that aborts after REQUEST_TIMEOUT_MS. AbortSignal.timeout is too new for some phones. */
 function timeLimit() {
   const limit = new AbortController();
   setTimeout(() => limit.abort(), REQUEST_TIMEOUT_MS);
@@ -45,16 +45,17 @@ function showBusy(form, busy) {
 const isBusy = (form) => form.querySelector("button[aria-disabled=true]") !== null;
 
 /**
- * Lets the first press through. A second would cancel its answer, though the server has acted on it.
+ * Lets a form's first submit through, and blocks repeats. A repeat would make the browser discard the response to the
+ * first submit, which the server has already acted on.
  * @param {SubmitEvent} event
  */
 function onSubmit(event) {
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (form.closest("#language")) {
-    // It changes nothing that a second press could repeat.
+    // Choosing a language twice is harmless, so this form is never blocked.
     leftAt = Date.now();
     keepTyped();
-  } else if (!typedSince && isPressUnderWay() || form.hasAttribute("data-retry") && isBusy(form)) {
+  } else if (!typedSince && isSubmitting() || form.hasAttribute("data-retry") && isBusy(form)) {
     event.preventDefault();
   } else if (form.hasAttribute("data-retry")) {
     event.preventDefault();
@@ -67,7 +68,7 @@ function onSubmit(event) {
 /** The fields that a person types into. */
 const typedFields = () => [...document.querySelectorAll("input")].filter((input) => input.id);
 
-/** The language switch loads the page again. What was typed waits in this tab, and so stays out of the URL. */
+/** Saves the typed values in sessionStorage, so that they survive a change of language without appearing in the URL. */
 function keepTyped() {
   withStorage((storage) => typedFields().forEach((input) => storage.setItem(`counterfoil-${input.id}`, input.value)));
 }
@@ -86,7 +87,7 @@ function withStorage(use) {
   try {
     use(sessionStorage);
   } catch {
-    // A browser that refuses cookies refuses this too, and the page works without it.
+    // A browser that refuses cookies also refuses sessionStorage. The page works without it.
   }
 }
 
@@ -95,13 +96,13 @@ function leave(form) {
   leftAt = Date.now();
   typedSince = false;
   showBusy(form, true);
-  setTimeout(() => showBusy(form, false), PRESS_AGAIN_MS);
+  setTimeout(() => showBusy(form, false), RESUBMIT_MS);
   if (document.body.hasAttribute("data-hands-over")) renewAfterHandOver(form.dataset.outcome ?? location.href);
 }
 
 /**
- * A redirect to a mobile app's own scheme loads no page, so this one stays, and must come to say what happened.
- * It then has the button that opens the app again.
+ * Polls `page` until the verification is finished, and then shows that page's content, with its button that opens the app.
+ * A redirect to a mobile app's own scheme loads no new page, so the old form would otherwise stay on the screen.
  * @param {string} page
  */
 async function renewAfterHandOver(page) {
@@ -119,7 +120,7 @@ async function renewAfterHandOver(page) {
 }
 
 /**
- * Gives an empty document if there is no answer.
+ * Fetches and parses a page. Returns an empty document if the request fails.
  * @param {string} page
  */
 async function fetchPage(page) {
@@ -127,13 +128,13 @@ async function fetchPage(page) {
   return new DOMParser().parseFromString(html, "text/html");
 }
 
-/** The person is on this page after all. */
+/** Enables the forms again, after a navigation that did not leave this page or that came back to it. */
 function stay() {
   leftAt = 0;
   for (const form of document.forms) showBusy(form, false);
 }
 
-/** The person stopped the load. A new press also stops an earlier load, at once, and that is no reason to stay. */
+/** Enables the forms if the person stopped a page load. Ignores the event when a new submit has just replaced an earlier load. */
 function onLoadStopped() {
   if (Date.now() - leftAt > SAME_MOMENT_MS) stay();
 }
@@ -149,18 +150,18 @@ function onClick(event) {
 }
 
 /**
- * Back may bring a page back as it was left: with a press under way, and with news that is out of date.
+ * Resets and reloads a page that the Back button restored from the cache, with its forms still busy and its status out of date.
  * @param {PageTransitionEvent} event
  */
 function onPageShow(event) {
   if (!event.persisted) return;
   stay();
-  // The signup form has no news, and a reload would lose the address that the person came back to correct.
+  // The signup form shows no status, and a reload would lose the address that the person came back to correct.
   if (!document.getElementById("signup")) location.reload();
 }
 
 /**
- * Sends one press, with the same key however often the network fails.
+ * Posts the resend form in the background. After a network or server error, it retries with the same idempotency key.
  * @param {HTMLFormElement} form
  */
 async function resend(form) {
@@ -173,7 +174,7 @@ async function resend(form) {
     const response = await fetch(form.action, { method: "POST", headers, body, signal: timeLimit() }).catch(() => null);
     if (leftAt > leftBefore) return showBusy(form, false);
     if (response?.ok) return location.replace(form.dataset.page ?? "");
-    // The server has a page that explains a refusal.
+    // The request was refused. Submit the form normally, so that the server shows a page with the reason.
     if (response && response.status < 500) {
       leave(form);
       return form.submit();
@@ -184,7 +185,7 @@ async function resend(form) {
 }
 
 /**
- * Counts on the browser's own clock from the server's figure, so a wrong date on the device does no harm.
+ * Shows the time left until a resend is allowed. The server gives a number of seconds, so a wrong device clock does no harm.
  * @param {HTMLElement} timer
  */
 async function countDown(timer) {
@@ -208,8 +209,8 @@ async function countDown(timer) {
 /**
  * @typedef {object} Status
  * @property {string} [phase] "gone" if this browser can no longer see the verification. Missing if there was no answer.
- * @property {boolean} [live] False while no link is out that works.
- * @property {number} [retryAfterMs] How long the server wants to be left alone.
+ * @property {boolean} [live] False if there is no mail whose link still works.
+ * @property {number} [retryAfterMs] How long the server asks us to wait before the next poll.
  */
 
 /**
@@ -219,7 +220,7 @@ async function countDown(timer) {
 async function askStatus(page) {
   try {
     const response = await fetch(`${page}/status`, { headers: { Accept: "application/json" }, signal: timeLimit() });
-    // A proxy that has lost its servers may answer 404 too.
+    // Trust a 404 only if it has our error format, since a proxy with no backend may answer 404 too.
     const isOurRefusal = response.headers.get("Content-Type")?.startsWith("application/problem+json");
     if (isOurRefusal && (response.status === 404 || response.status === 400)) return { phase: "gone" };
     if (!response.ok) return { retryAfterMs: retryAfterOf(response) };
@@ -230,7 +231,7 @@ async function askStatus(page) {
 }
 
 /**
- * The header has seconds or, from some proxies, a date.
+ * Returns the Retry-After header in milliseconds, or 0. The header holds seconds or, from some proxies, a date.
  * @param {Response} response
  */
 function retryAfterOf(response) {
@@ -239,10 +240,10 @@ function retryAfterOf(response) {
 }
 
 /**
- * Is Infinity where nothing can change until someone asks for a new mail.
+ * Returns the pause before the next poll in milliseconds, or Infinity if nothing can change until someone asks for a new mail.
  * @param {number} age How long the page has been open.
  * @param {Status} status
- * @param {number} failures How many polls in a row have had no answer. The person may just have come back.
+ * @param {number} failures How many polls in a row have had no answer. The first retries come sooner, as the device may just have woken.
  */
 function pauseAfter(age, status, failures) {
   if (age < EAGER_MS) return EAGER_PAUSE_MS;
@@ -252,7 +253,7 @@ function pauseAfter(age, status, failures) {
 }
 
 /**
- * Ends after a pause, or sooner if the person comes back to the page. It never ends while the page is hidden.
+ * Resolves after `ms`, or sooner if the page regains focus or the network. It never resolves while the page is hidden.
  * @param {number} ms
  * @returns {Promise<void>}
  */
@@ -273,7 +274,7 @@ function rest(ms) {
 }
 
 /**
- * Shows what has changed without navigating. While the verification is open, the forms keep what is typed in them.
+ * Fetches the page again and updates it in place. While the verification is open, only its status is replaced, so typed input stays.
  * @param {HTMLElement} waiting
  * @param {string} page
  */
@@ -281,7 +282,7 @@ async function renewInPlace(waiting, page) {
   const fresh = await fetchPage(page);
   const part = fresh.getElementById("news") ? "#news" : "main";
   const renewed = fresh.querySelector(part);
-  if (!renewed || isPressUnderWay()) return;
+  if (!renewed || isSubmitting()) return;
   document.title = fresh.title;
   waiting.dataset.phase = fresh.getElementById("waiting")?.dataset.phase;
   if (fresh.querySelector("details[open]")) waiting.querySelector("details")?.setAttribute("open", "");
@@ -289,7 +290,7 @@ async function renewInPlace(waiting, page) {
 }
 
 /**
- * Follows the verification until it moves on.
+ * Polls the verification's status, and reloads or updates the waiting page whenever the phase changes.
  * @param {HTMLElement} waiting
  */
 async function watch(waiting) {
@@ -300,18 +301,18 @@ async function watch(waiting) {
   let status = {};
   let failures = 0;
   while (waiting.isConnected) {
-    // From the last question and not its answer, so that a slow network doesn't stretch the pauses.
+    // Measure the pause from the start of the last poll, so that a slow network doesn't lengthen the interval.
     const pause = pauseAfter(Date.now() - openedAt, status, failures) - (Date.now() - askedAt);
     await Promise.all([rest(pause), sleep(Math.max(status.retryAfterMs ?? 0, SHORTEST_PAUSE_MS))]);
     askedAt = Date.now();
     status = await askStatus(page);
     const { phase } = status;
     failures = phase ? 0 : failures + 1;
-    const busy = isPressUnderWay() || [...document.forms].some(isBusy);
+    const busy = isSubmitting() || [...document.forms].some(isBusy);
     if (!phase || phase === waiting.dataset.phase || busy) continue;
     const finished = ["verified", "cancelled", "gone"].includes(phase);
     const typing = [...waiting.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
-    // Even an old press may still be waiting for a slow app, and navigating would cancel it.
+    // Never reload after a submit, however old: it may still be waiting for a slow app, and a reload would cancel it.
     if (!leftAt && (finished || !typing)) return location.replace(page);
     await renewInPlace(waiting, page);
   }
@@ -321,7 +322,7 @@ document.addEventListener("submit", onSubmit);
 document.addEventListener("click", onClick);
 document.addEventListener("input", () => (typedSince = true));
 window.addEventListener("pageshow", onPageShow);
-// Only recent browsers say that a load was stopped. In the others, the page recovers after PRESS_AGAIN_MS.
+// Only recent browsers say that a load was stopped. In the others, the page recovers after RESUBMIT_MS.
 /** @type {{navigation?: EventTarget}} */ (window).navigation?.addEventListener("navigateerror", onLoadStopped);
 
 restoreTyped();
@@ -332,10 +333,10 @@ if (timer) countDown(timer);
 const waiting = document.getElementById("waiting");
 if (waiting) watch(waiting);
 
-// So that typing replaces a refused code.
+// Select a refused code, so that typing replaces it.
 const refused = document.querySelector("#code[aria-invalid]");
 if (refused instanceof HTMLInputElement) refused.select();
 
-// Marked only for the browser that began the signup, which no scanner is.
+// Click Confirm automatically. The server sets data-press only for the browser that began the signup, never for a mail scanner.
 const confirmButton = document.querySelector("form[data-press] button");
 if (confirmButton instanceof HTMLButtonElement) confirmButton.click();

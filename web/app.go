@@ -1,5 +1,5 @@
-// Package web is what every HTTP surface shares: limits, request ids, sessions and the one mapping
-// of errors. Its subpackages hold the handlers, which parse, call one use case, and render.
+// Package web holds what all HTTP routes share: limits, request ids, sessions, and the mapping from errors to responses.
+// Its subpackages hold the handlers, which parse a request, call one use case, and render the result.
 package web
 
 import (
@@ -14,7 +14,7 @@ import (
 	"counterfoil/static"
 )
 
-// New returns an app that answers health checks and serves the assets.
+// New returns a Fiber app with the shared limits and middleware. Its only routes are the health checks and the assets.
 func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fiber.App {
 	app := fiber.New(fiber.Config{
 		Immutable:                    true,
@@ -42,12 +42,12 @@ func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fib
 	return app
 }
 
-// WithTimeout gives slow work a deadline of its own, in place of the request's.
+// WithTimeout returns a context that has the request's values but a new deadline, for work that may outlast the request's.
 func WithTimeout(c *fiber.Ctx, d time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(c.UserContext()), d)
 }
 
-// CacheForever is for a response whose URL changes with its content.
+// CacheForever lets clients cache the response for a year. Use it only where the URL changes with the content.
 func CacheForever(c *fiber.Ctx) {
 	c.Set(fiber.HeaderCacheControl, "public, max-age=31536000, immutable")
 }
@@ -58,7 +58,8 @@ func serveAsset(c *fiber.Ctx) error {
 	if err != nil {
 		return fiber.ErrNotFound
 	}
-	// A page that was loaded before an upgrade asks with the previous checksum, and must not cache this content under it.
+	// A page that was loaded before an upgrade asks for an asset by its old checksum. The new content must not be cached
+	// under that old URL.
 	if strings.HasSuffix(c.OriginalURL(), static.Path(name)) {
 		CacheForever(c)
 	}

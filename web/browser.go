@@ -10,10 +10,10 @@ import (
 	"counterfoil/internal/problem"
 )
 
-// Browser guards the routes that browsers use: a post must come from the origin that receives it.
+// Browser returns the middleware for routes that browsers use. It sets security headers, and refuses cross-origin posts.
 //
-// Over HTTPS, a browser says so itself in Sec-Fetch-Site. Otherwise Origin must match Host or, since a proxy may have
-// rewritten Host, the origin that ownOrigin gives.
+// Over HTTPS, a browser reports a cross-origin request in Sec-Fetch-Site. Without that header, Origin must match either
+// Host or the result of ownOrigin, since a proxy may have rewritten Host.
 func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 	guard := http.NewCrossOriginProtection()
 	return func(c *fiber.Ctx) error {
@@ -33,25 +33,25 @@ func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 	}
 }
 
-// SiteOrigin is the origin of the public URL that a request came to, or "" if the request may have come to another host.
+// SiteOrigin returns the origin of the public URL that the request came to, or "" if it may have come to another host.
 func SiteOrigin(c *fiber.Ctx) string { return PlaceOf(c).trustedOrigin }
 
 // Render answers with a page.
 func Render(c *fiber.Ctx, page templ.Component) error {
 	c.Set(fiber.HeaderContentType, fiber.MIMETextHTMLCharsetUTF8)
 	c.Response().ResetBody()
-	// Not the request's context: an error page is due when that has expired.
+	// Use a new deadline, because an error page must still render after the request's deadline has passed.
 	ctx, cancel := WithTimeout(c, Deadline)
 	defer cancel()
 	return page.Render(ctx, c)
 }
 
-// SeeOther ends a form's post.
+// SeeOther redirects with status 303. A location that begins with a slash gets the public URL's path in front of it.
 func SeeOther(c *fiber.Ctx, location string) error {
 	return c.Redirect(Local(c, location), fiber.StatusSeeOther)
 }
 
-// WithQuery adds a query to a path, unless it is empty.
+// WithQuery returns the path followed by the query, or the path alone if the query is empty.
 func WithQuery(path string, query url.Values) string {
 	if len(query) == 0 {
 		return path
@@ -59,11 +59,13 @@ func WithQuery(path string, query url.Values) string {
 	return path + "?" + query.Encode()
 }
 
-// There is no form-action: browsers apply it to the redirect after a form, which goes to the app.
+// contentPolicy has no form-action directive, because browsers also apply that directive to the redirect after a form,
+// and our forms redirect to the app's site.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; " +
 	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// SetPolicy admits the logo's host, and for a page that shows a mail, style attributes and frames of ours.
+// SetPolicy sets the Content-Security-Policy header, and allows images from the logo's host. With showsMail, it also
+// allows the style attributes and same-origin frames that are needed to show a mail.
 func SetPolicy(c *fiber.Ctx, logoURL string, showsMail bool) {
 	policy := contentPolicy + "; " + imagePolicy(logoURL)
 	if showsMail {
@@ -79,17 +81,19 @@ func imagePolicy(logoURL string) string {
 	return "img-src 'self'"
 }
 
-// framedPolicy runs no script and gives no origin, even to a frame's page that is opened on its own.
+// framedPolicy is the policy of a page that is shown in a frame. The sandbox blocks scripts and gives the page an opaque
+// origin, even if someone opens the page outside its frame.
 const framedPolicy = "sandbox; default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 
 // SendFramedMail answers with a mail's HTML, for a frame. Like a mail program, it loads images from anywhere.
 func SendFramedMail(c *fiber.Ctx, html string) error {
 	allowFraming(c, "style-src 'unsafe-inline'; img-src https: http: data:")
-	// The sandbox opens no new tab, so a press on a link does nothing.
+	// The base tag makes links open in a new tab, which the sandbox forbids. So clicking a link does nothing.
 	return c.Type("html", "utf-8").SendString(html + `<base target="_blank">`)
 }
 
-// RenderFramedPage answers with a public page, for a frame. Its style sheets may be data URLs, as a draft's are not stored.
+// RenderFramedPage answers with a public page, for the console's preview frame. It allows style sheets in data URLs,
+// because a draft's style sheet is not stored and so has no other URL.
 func RenderFramedPage(c *fiber.Ctx, logoURL string, page templ.Component) error {
 	allowFraming(c, "style-src 'self' data:; "+imagePolicy(logoURL))
 	return Render(c, page)

@@ -15,17 +15,19 @@ import (
 )
 
 const (
-	// maxConnections is for each listener. One holds up to some 70 KiB in buffers and stack.
+	// maxConnections is the limit for each listener. A connection holds up to about 70 KiB in buffers and stack.
 	maxConnections = 2048
-	// connectionGrace gives a burst of new connections the time to be served, before any counts as slow.
+	// connectionGrace is how long an idle connection is safe from being dropped, so that a burst of new clients is served.
 	connectionGrace = time.Second
-	// maxBodies is for the large bodies of callers with no API key. They have no grace: the oldest unfinished one goes.
+	// maxBodies limits the total bytes of large bodies from callers with no API key. At the limit, the oldest unfinished
+	// body is dropped at once.
 	maxBodies = 16 << 20
-	// lingerTime is how long a refused client may go on sending.
+	// lingerTime is how long Close keeps reading from a client that was refused while it was still sending.
 	lingerTime = time.Second
 )
 
-// Serve answers an app's requests until it is shut down. No app of New works without it.
+// Serve answers requests until the app is shut down. An app made by New must be served through this function, because its
+// middleware expects this package's connection type.
 func Serve(app *fiber.App, sockets net.Listener) error {
 	return app.Listener(&listener{
 		Listener:    sockets,
@@ -40,7 +42,7 @@ type listener struct {
 	bodies      capacity
 }
 
-// Accept waits for capacity. Those who come meanwhile wait in the system's own queue.
+// Accept returns the next connection once there is capacity for it. Meanwhile, later clients wait in the kernel's queue.
 func (l *listener) Accept() (net.Conn, error) {
 	socket, err := l.Listener.Accept()
 	if err != nil {
@@ -54,14 +56,14 @@ type connection struct {
 	net.Conn
 	listener *listener
 	share    *share
-	// hasUnread says that the client was answered before it had sent all.
+	// hasUnread is true if the client was answered before it had sent its whole request.
 	hasUnread atomic.Bool
 }
 
 func connectionOf(c *fiber.Ctx) *connection { return c.Context().Conn().(*connection) }
 
-// Close first discards what a refused client is still sending. Closing on unread bytes resets the
-// connection, and the client would see a network error in place of the reason.
+// Close closes the connection, after discarding whatever a refused client is still sending. Closing a socket with unread
+// bytes resets the connection, and the client would then see a network error instead of our response.
 func (conn *connection) Close() error {
 	defer conn.share.release()
 	if tcp, ok := conn.Conn.(*net.TCPConn); ok && conn.hasUnread.Load() {
@@ -72,25 +74,27 @@ func (conn *connection) Close() error {
 	return conn.Conn.Close()
 }
 
-// holdConnection keeps a request's connection while we work on it.
+// holdConnection is middleware that protects a connection from being dropped while its request is being handled.
 func holdConnection(c *fiber.Ctx) error {
 	conn := connectionOf(c)
 	conn.share.markWorking()
 	defer conn.share.markWaiting()
 	err := c.Next()
-	// Whoever keeps asking would keep a connection for good. In a crowd, only callers with a key may.
+	// A client that sends request after request could hold a connection forever. So once half of the connections are in
+	// use, only callers with an API key get keep-alive.
 	if !hasKey(c) && conn.listener.connections.isHalfUsed() {
 		c.Context().SetConnectionClose()
 	}
 	return err
 }
 
-// AcceptKey notes that the request has a good API key, which frees it from the limits on strangers.
+// AcceptKey records that the request has a valid API key, which exempts it from the limits on anonymous clients.
 func AcceptKey(c *fiber.Ctx) { c.Locals(hasKeyLocal, true) }
 
 func hasKey(c *fiber.Ctx) bool { return c.Locals(hasKeyLocal) != nil }
 
-// WhileConnected is WithTimeout for work that is of use only to this request's reader. It also ends when they leave.
+// WhileConnected is like WithTimeout, but the context is also cancelled when the client disconnects. Use it for work
+// whose only purpose is the response.
 func WhileConnected(c *fiber.Ctx, d time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := WithTimeout(c, d)
 	conn := connectionOf(c)
@@ -103,7 +107,8 @@ func WhileConnected(c *fiber.Ctx, d time.Duration) (context.Context, context.Can
 	return ctx, cancel
 }
 
-// clientHasLeft peeks at the socket, since fasthttp reads nothing while a handler runs.
+// clientHasLeft reports whether the client has closed the connection. It peeks at the socket, because fasthttp does not
+// read from the socket while a handler runs.
 func (conn *connection) clientHasLeft() bool {
 	tcp, ok := conn.Conn.(*net.TCPConn)
 	if !ok {
@@ -114,18 +119,19 @@ func (conn *connection) clientHasLeft() bool {
 		return true
 	}
 	isOpen := false
-	_ = raw.Control(func(fd uintptr) { // it doesn't run on a closed socket
+	_ = raw.Control(func(fd uintptr) { // not called if the socket is closed, so isOpen stays false
 		n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
 		isOpen = n > 0 || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EINTR)
 	})
 	return !isOpen
 }
 
-// retryPause is how often a new client tries again while the capacity is used up.
+// retryPause is how often acquire tries again while the capacity is used up.
 const retryPause = 50 * time.Millisecond
 
-// capacity bounds something that clients hold together, such as connections or the bytes of bodies. A plain limit
-// would let whoever fills it lock everyone out. So when it is used up, the client that we have waited for longest is dropped.
+// capacity limits a resource that all clients share, such as connections or memory for bodies. With a plain limit, an
+// attacker who filled it would lock everyone else out. So at the limit, the client that has kept us waiting longest is
+// dropped.
 type capacity struct {
 	size int
 	// grace is how long we wait for a client before it may be dropped.
@@ -133,24 +139,25 @@ type capacity struct {
 
 	mu   sync.Mutex
 	used int
-	// waiting has the shares whose client we are waiting for, the longest first.
+	// waiting lists the shares whose client we are waiting for, with the longest wait first.
 	waiting list.List
 }
 
-// share is what one client holds of a capacity.
+// share is the part of a capacity that one client holds.
 type share struct {
 	of   *capacity
 	size int
-	// drop makes the client give up what the share stands for.
+	// drop takes the resource away from the client, for example by closing its connection.
 	drop func()
 
-	// inWaiting is nil while we work for the client.
+	// inWaiting is this share's element of capacity.waiting. It is nil while the client's request is being handled.
 	inWaiting    *list.Element
 	waitingSince time.Time
 	released     bool
 }
 
-// acquire returns a share whose client we are waiting for. It fails only if ctx ends first.
+// acquire reserves size units, and blocks until they are free or ctx ends. The new share starts as waiting for its
+// client, so it may be dropped until markWorking is called.
 func (c *capacity) acquire(ctx context.Context, size int, drop func()) (*share, error) {
 	s := &share{of: c, size: size, drop: drop}
 	for !c.tryToAdd(s) {
@@ -188,28 +195,28 @@ func (c *capacity) isHalfUsed() bool {
 	return c.used >= c.size/2
 }
 
-// markWorking says that we are working for the client, who can't be dropped meanwhile.
+// markWorking records that the client's request is being handled. The share can't be dropped during that time.
 func (s *share) markWorking() {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
 	s.of.removeFromWaiting(s)
 }
 
-// markWaiting says that we are waiting for the client again.
+// markWaiting records that we are waiting for the client again, so the share may be dropped once the grace has passed.
 func (s *share) markWaiting() {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
 	s.of.addToWaiting(s)
 }
 
-// release may also be called for a share that was dropped.
+// release returns the share to its capacity. It does nothing if the share was already released or dropped.
 func (s *share) release() {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
 	s.of.remove(s)
 }
 
-// The rest is called with the capacity's lock held.
+// The methods below must be called with the capacity's lock held.
 
 func (c *capacity) addToWaiting(s *share) {
 	if s.inWaiting == nil && !s.released {

@@ -13,12 +13,12 @@ import (
 	"counterfoil/internal/verification"
 )
 
-// Proxies says whose X-Forwarded-For is believed. The zero value believes nobody's.
+// Proxies says which peers' X-Forwarded-For headers are trusted. The zero value trusts none.
 type Proxies struct {
 	// Networks hold the proxies that the operator has named. A request may pass through several of them.
 	Networks []netip.Prefix
-	// PrivatePeer takes a peer on loopback or a private network for the only proxy. The address that this
-	// proxy reports is the client's even if it is private too, since a client there could write the rest.
+	// PrivatePeer trusts a direct peer on loopback or a private network as the only proxy. The address that it reports is
+	// taken as the client's even if that is private too, since a client on the private network could forge earlier entries.
 	PrivatePeer bool
 }
 
@@ -31,25 +31,25 @@ func clientOf(c *fiber.Ctx, proxies Proxies) netip.Addr {
 	return proxies.clientBehind(peer.Unmap(), hops)
 }
 
-// clientBehind walks X-Forwarded-For from the right. Everything left of the first address that
-// isn't a proxy of ours was written by the client.
+// clientBehind returns the client's address: the rightmost entry of X-Forwarded-For that is not a trusted proxy, or the
+// peer itself if the peer is not trusted. Entries further left were written by the client, and may be forged.
 //
-// The realclientip-go module is no substitute: it finds no client when every address is in a trusted
-// network, and it parses the whole header, whose length the client chooses.
+// The realclientip-go module is no substitute: it finds no client when every address is in a trusted network, and it
+// parses the whole header, whose length the client chooses.
 func (p Proxies) clientBehind(peer netip.Addr, hops []string) netip.Addr {
 	client := peer
-	isProxy := p.names(peer) || p.PrivatePeer && (peer.IsLoopback() || peer.IsPrivate())
+	isProxy := p.trusts(peer) || p.PrivatePeer && (peer.IsLoopback() || peer.IsPrivate())
 	for _, hop := range slices.Backward(hops) {
 		next, readable := ParseClient(hop)
 		if !isProxy || !readable {
 			break
 		}
-		client, isProxy = next, p.names(next)
+		client, isProxy = next, p.trusts(next)
 	}
 	return client
 }
 
-func (p Proxies) names(addr netip.Addr) bool {
+func (p Proxies) trusts(addr netip.Addr) bool {
 	return slices.ContainsFunc(p.Networks, func(network netip.Prefix) bool { return network.Contains(addr) })
 }
 
@@ -65,8 +65,8 @@ func ParseClient(typed string) (netip.Addr, bool) {
 	return addr.Unmap().WithZone(""), err == nil
 }
 
-// RateLimit refuses a client's requests past a number a minute. It counts in this node's memory, so a
-// flood costs the database nothing.
+// RateLimit returns middleware that allows each client perMinute requests a minute. The counts are kept in this node's
+// memory, so a flood causes no database work.
 func RateLimit(perMinute int) fiber.Handler {
 	return limiter.New(limiter.Config{
 		Max: perMinute, Expiration: time.Minute,

@@ -55,7 +55,7 @@ var Statuses = map[problem.Code]int{
 	problem.Unavailable:           503,
 }
 
-// Problem is an error as RFC 9457 spells it.
+// Problem is the body of an error response, in the format of RFC 9457.
 type Problem struct {
 	Type      string       `json:"type"`
 	Title     string       `json:"title"`
@@ -67,7 +67,7 @@ type Problem struct {
 	GuessesLeft *int `json:"guesses_left,omitzero"`
 }
 
-// fiberErrors are the refusals that Fiber makes before any handler runs.
+// fiberErrors maps the status of an error that Fiber itself raises to the problem that we report for it.
 var fiberErrors = map[int]error{
 	400: problem.New(problem.InvalidBody, "The request is not valid HTTP."),
 	404: problem.New(problem.NotFound, "There is no such route."),
@@ -119,7 +119,8 @@ func answerError(c *fiber.Ctx, err error) error {
 	return c.JSON(answer, problemType)
 }
 
-// problemOf returns what may be said of an error. It logs a fault, of which the caller learns only the kind.
+// problemOf converts an error into a problem that is safe to show to the caller. A failure on our side is logged in full,
+// and the caller is told only what kind of failure it was.
 func problemOf(err error, request uuid.UUID) *problem.Error {
 	if fromFiber, ok := errors.AsType[*fiber.Error](err); ok {
 		err = cmp.Or(fiberErrors[fromFiber.Code], fiberErrors[fiber.StatusBadRequest])
@@ -144,9 +145,9 @@ func problemOf(err error, request uuid.UUID) *problem.Error {
 	return &problem.Error{Code: problem.Internal, Detail: "Something failed on our side. The logs have it under this request id."}
 }
 
-// IsRefusal reports whether err is a refusal: an error that is the caller's to mend.
-// A form shows it, and keeps what was typed.
+// IsRefusal reports whether err is a problem.Error, which the caller can fix, rather than a failure on our side. A form
+// shows such an error, and keeps what was typed.
 func IsRefusal(err error) bool { return problem.CodeOf(err) != "" }
 
-// StatusOf is the status of a refusal.
+// StatusOf returns the HTTP status for an error that IsRefusal accepts.
 func StatusOf(err error) int { return Statuses[problem.CodeOf(err)] }

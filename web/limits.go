@@ -1,7 +1,8 @@
 package web
 
-// A small body is read with its headers. A larger one stays on the wire until its route asks for it,
-// which the route does after its rate limit or its key check. Until then the request seems to have none.
+// This file limits the size of a request's headers and body. A small body is read at once. A larger body stays unread
+// until its route calls ReadBody, after the rate limit or the API key check. Until then, the request appears to have no
+// body.
 
 import (
 	"bytes"
@@ -24,12 +25,12 @@ const (
 	MaxBody = 64 << 10
 	// maxReport fits SendGrid's largest batch of events, which is 768 kB.
 	maxReport = 1 << 20
-	// maxUpload is for the console's forms under uploadsPath, which carry a file or two beside their fields.
+	// maxUpload is the body limit of the console's forms under uploadsPath, which may carry files.
 	maxUpload   = 512 << 10
 	uploadsPath = "/admin/settings/"
-	// smallBody is what fasthttp reads of any body before a handler runs. A larger one is read in pieces of this size.
+	// smallBody is how much of any body fasthttp reads before a handler runs. Larger bodies are read in pieces of this size.
 	smallBody = 8 << 10
-	// capacityWait is how long a body waits while complete ones fill the capacity.
+	// capacityWait is how long a body waits for memory while fully received bodies, which can't be dropped, use all of it.
 	capacityWait = 2 * time.Second
 )
 
@@ -52,7 +53,7 @@ func tooLargeFor(c *fiber.Ctx) error {
 
 func takesUploads(c *fiber.Ctx) bool { return strings.HasPrefix(c.Path(), uploadsPath) }
 
-// unreadBody is what a route has yet to read, or the reason why it can't.
+// unreadBody is a request body that its route has not read yet, or the error with which the route must refuse it.
 type unreadBody struct {
 	stream io.Reader
 	// length is negative for a body that comes in chunks.
@@ -60,13 +61,14 @@ type unreadBody struct {
 	refusal error
 }
 
-// deferBody takes the stream off the request, where any look at a form's field would read all of it.
+// deferBody is middleware that reads a small body at once, and sets a larger body aside for ReadBody. It detaches the
+// stream from the request, because fasthttp would otherwise read the whole body at the first access to a form field.
 func deferBody(c *fiber.Ctx) error {
 	request := c.Request()
 	body := &unreadBody{stream: request.BodyStream(), length: request.Header.ContentLength()}
 	request.ResetBody()
 	switch {
-	case c.Get(bodyTooLargeHeader) != "" && IsAPI(c.Path()): // it has no rate limit to come first
+	case c.Get(bodyTooLargeHeader) != "" && IsAPI(c.Path()): // API routes have no rate limit to check first
 		closeAfterAnswer(c)
 		return errTooLarge
 	case c.Get(bodyTooLargeHeader) != "":
@@ -95,10 +97,10 @@ func closeAfterAnswer(c *fiber.Ctx) {
 // HasWholeBody is false for a request that was refused before its body was read.
 func HasWholeBody(c *fiber.Ctx) bool { return c.Locals(unreadBodyLocal) == nil }
 
-// ReadBody is the handler that reads a form or a JSON body.
+// ReadBody is middleware that reads a form or a JSON body of up to MaxBody bytes.
 func ReadBody(c *fiber.Ctx) error { return readUpTo(c, MaxBody) }
 
-// ReadConsoleForm is ReadBody with room for a file, where a form has one.
+// ReadConsoleForm is like ReadBody, but allows maxUpload bytes on the console's routes that accept files.
 func ReadConsoleForm(c *fiber.Ctx) error {
 	if takesUploads(c) {
 		return readUpTo(c, maxUpload)
@@ -106,7 +108,7 @@ func ReadConsoleForm(c *fiber.Ctx) error {
 	return ReadBody(c)
 }
 
-// ReadReport is ReadBody for the bounce routes.
+// ReadReport is like ReadBody, but allows the maxReport bytes that the bounce routes need.
 func ReadReport(c *fiber.Ctx) error { return readUpTo(c, maxReport) }
 
 func readUpTo(c *fiber.Ctx, limit int) error {
@@ -131,14 +133,15 @@ func readUpTo(c *fiber.Ctx, limit int) error {
 	stream.markWorking()
 	c.Locals(unreadBodyLocal, nil)
 
-	// The time that the client took to send is not the database's.
+	// Restart the deadline, so that a slow upload does not use up the time that the handler has for the database.
 	ctx, cancel := WithTimeout(c, Deadline)
 	defer cancel()
 	c.SetUserContext(ctx)
 	return c.Next()
 }
 
-// read gives the request its body. The buffer grows as the bytes come, whatever length was declared.
+// read reads up to limit bytes from stream, and sets them as the request's body. The buffer grows as bytes arrive, so a
+// client can't reserve memory just by declaring a large length.
 func (b *unreadBody) read(c *fiber.Ctx, stream io.Reader, limit int) error {
 	content, err := io.ReadAll(io.LimitReader(stream, int64(limit)+1))
 	switch {
@@ -155,7 +158,8 @@ func (b *unreadBody) read(c *fiber.Ctx, stream io.Reader, limit int) error {
 	return nil
 }
 
-// countFields parses nothing. In a form of parts, an ampersand is only text, such as that of a layout's &nbsp;.
+// countFields estimates the number of a form's fields by counting separators, without parsing it. In a multipart form it
+// counts boundaries, since an ampersand there is ordinary text, such as the &nbsp; in an uploaded layout.
 func countFields(c *fiber.Ctx, content []byte) int {
 	if boundary := c.Request().Header.MultipartFormBoundary(); len(boundary) > 0 {
 		return bytes.Count(content, boundary) - 1
@@ -163,11 +167,11 @@ func countFields(c *fiber.Ctx, content []byte) int {
 	return bytes.Count(content, []byte("&")) + 1
 }
 
-// countedStream counts a body's bytes, as they come, against the listener's capacity for bodies.
+// countedStream reads a body, and charges its bytes, as they arrive, to the listener's memory limit for bodies.
 type countedStream struct {
 	stream io.Reader
 	conn   *connection
-	// isExempt is for a caller with an API key, whom strangers must not crowd out.
+	// isExempt is true for a caller with an API key. Its bytes are not charged, so anonymous clients can't crowd it out.
 	isExempt bool
 
 	uncounted int
@@ -194,7 +198,7 @@ func (s *countedStream) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// drop ends the read that is under way, and leaves the connection open for the refusal.
+// drop interrupts the read in progress. It leaves the connection open, so that the client can still be sent an error.
 func (s *countedStream) drop() {
 	s.dropped.Store(true)
 	_ = s.conn.SetReadDeadline(time.Now())
@@ -212,7 +216,7 @@ func (s *countedStream) release() {
 	}
 }
 
-// refuseEncodedBody keeps the body limits true: they count the bytes on the wire.
+// refuseEncodedBody rejects a compressed body. The limits count bytes as received, so decompression would evade them.
 func refuseEncodedBody(c *fiber.Ctx) error {
 	for _, encoding := range c.Request().Header.PeekAll(fiber.HeaderContentEncoding) {
 		if len(encoding) > 0 {
@@ -225,11 +229,12 @@ func refuseEncodedBody(c *fiber.Ctx) error {
 const (
 	// maxHeaders leaves room for the cookies of other apps on the same domain.
 	maxHeaders = 16 << 10
-	// maxFields is for a form, and for the query, the headers and the cookies together. Once parsed, a
-	// field of two bytes takes some hundred. A browser keeps at most 180 cookies for a host.
+	// maxFields limits a form's fields, and separately the total of query parameters, headers and cookies. Once parsed, a
+	// field of two bytes takes about a hundred bytes of memory. A browser keeps at most 180 cookies for a host.
 	maxFields = 300
 
-	// bodyTooLargeHeader is screenHeaders' note to deferBody. A client that sends it only refuses itself.
+	// bodyTooLargeHeader is set on a request by screenHeaders, to tell deferBody that the body was skipped for its size. A
+	// client that sends this header itself only gets its own request refused.
 	bodyTooLargeHeader = "Counterfoil-Body-Too-Large"
 )
 
@@ -239,14 +244,15 @@ var errLongHeaders = problem.New(problem.HeadersTooLarge,
 	"The URL and the headers have at most %d KiB together, in at most %d fields and cookies. "+
 		"In a browser, delete this site's cookies and try again, or use a private window.", maxHeaders>>10, maxFields)
 
-// hasTooManyFields counts separators in the bytes that were received, so that it need not parse the query or the cookies.
+// hasTooManyFields reports whether the query parameters, headers and cookies together exceed maxFields. It counts
+// separators in the raw bytes, so that nothing has to be parsed.
 func hasTooManyFields(header *fasthttp.RequestHeader) bool {
 	uri, raw := header.RequestURI(), header.RawHeaders()
 	return bytes.Count(uri, []byte("&"))+bytes.Count(raw, []byte("\n"))+bytes.Count(raw, []byte(";")) > maxFields
 }
 
-// refuseManyFields answers outside the middleware, where a request may have to wait for a lock. In a flood,
-// the parsed headers of the waiting requests would fill the node's memory.
+// refuseManyFields answers 431 without running any middleware. Middleware may make a request wait for a lock, and in a
+// flood the parsed headers of the waiting requests would fill the node's memory.
 func refuseManyFields(app *fiber.App, request *fasthttp.RequestCtx) {
 	dropBuffers(request)
 	c := app.AcquireCtx(request)
@@ -255,8 +261,9 @@ func refuseManyFields(app *fiber.App, request *fasthttp.RequestCtx) {
 	_ = answerError(c, errLongHeaders) // it only encodes a fixed value as JSON
 }
 
-// screenHeaders runs before fasthttp waits for the start of a body. It can't answer, so it skips the body of a
-// request that is past a limit. That request is then refused at once, and holds no memory while its client stalls.
+// screenHeaders is the hook that fasthttp calls before it waits for a body. The hook can't send a response, so it tells
+// fasthttp to skip the body of a request that exceeds a limit. The request is then refused at once, and holds no memory
+// while its client stalls.
 func screenHeaders(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	switch length := header.ContentLength(); {
 	case hasTooManyFields(header):
@@ -274,12 +281,13 @@ func skipBody(header *fasthttp.RequestHeader) {
 	header.SetConnectionClose() // or the body would be read as the next request
 }
 
-// mayBeLarge lets a request through to the routes that take more than MaxBody. Any other route refuses it later.
+// mayBeLarge reports whether the URI may be that of a route which accepts more than MaxBody. A false match is harmless,
+// because each route checks its own limit when it reads the body.
 func mayBeLarge(uri []byte) bool {
 	return bytes.Contains(bytes.ToLower(uri), []byte("/v1/bounces")) || bytes.HasPrefix(uri, []byte(uploadsPath))
 }
 
-// limitRequests puts the limits into the server itself.
+// limitRequests installs the header and body limits in the fasthttp server, so that they apply before any middleware.
 func limitRequests(app *fiber.App) {
 	server := app.Server()
 	server.HeaderReceived = screenHeaders
@@ -301,5 +309,6 @@ func limitRequests(app *fiber.App) {
 	}
 }
 
-// dropBuffers keeps fasthttp from reusing them, since each would keep the largest size that a stranger has given it.
+// dropBuffers discards the request's buffers. fasthttp would otherwise reuse them, and each would stay as large as the
+// largest request that an anonymous client has ever sent.
 func dropBuffers(request *fasthttp.RequestCtx) { request.Request = fasthttp.Request{} }

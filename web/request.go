@@ -35,13 +35,14 @@ const (
 	placeLocal
 )
 
-// observe gives a request its id, its client and its deadline, and logs how it ended.
+// observe returns middleware that gives a request its id, client address and deadline, turns a handler's error into a
+// response, and logs the result.
 func observe(trustedProxies Proxies) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		began := time.Now()
 		caller := verification.Caller{RequestID: uuid.Must(uuid.NewV7()), Client: clientOf(c, trustedProxies)}
 		c.Locals(callerLocal, caller)
-		// Not from c.Context(), which ends as soon as shutdown begins.
+		// Don't derive from c.Context(): it is cancelled as soon as shutdown begins, and requests in flight must finish.
 		ctx, cancel := context.WithTimeout(context.Background(), Deadline)
 		defer cancel()
 		c.SetUserContext(ctx)
@@ -58,7 +59,8 @@ func observe(trustedProxies Proxies) fiber.Handler {
 	}
 }
 
-// logRequest names the route's pattern, never the path: a path may hold a token or a user id.
+// logRequest records a finished request in the log and the metrics. It uses the route's pattern instead of the path,
+// because a path may contain a token or a user id.
 func logRequest(c *fiber.Ctx, id uuid.UUID, took time.Duration) {
 	route, status := c.Route().Path, c.Response().StatusCode()
 	metrics.Requests.WithLabelValues(c.Method(), route, strconv.Itoa(status)).Observe(took.Seconds())
@@ -82,13 +84,14 @@ func isRoutine(route string) bool {
 	return strings.HasSuffix(route, "/status")
 }
 
-// Caller is the request's id and client, with no key.
+// Caller returns the request's id and client address. The idempotency key is left empty for the handler to fill in.
 func Caller(c *fiber.Ctx) verification.Caller {
 	caller, _ := c.Locals(callerLocal).(verification.Caller)
 	return caller
 }
 
-// HeaderKey is the idempotency key from either header, bare or in double quotes, or "".
+// HeaderKey returns the idempotency key from Idempotency-Key or X-Request-Key, without any double quotes around it, or ""
+// if there is none. Two different keys are an error.
 func HeaderKey(c *fiber.Ctx) (string, error) {
 	var key string
 	for _, name := range []string{"Idempotency-Key", "X-Request-Key"} {
@@ -108,7 +111,7 @@ func HeaderKey(c *fiber.Ctx) (string, error) {
 	return key, nil
 }
 
-// ID reads an id. What is no id names nothing, so it is not found.
+// ID parses a UUID. A malformed id gives a not-found error, just as an unknown id would.
 func ID(typed string) (uuid.UUID, error) {
 	id, err := uuid.Parse(text.Trim(typed))
 	if err != nil {
@@ -117,7 +120,7 @@ func ID(typed string) (uuid.UUID, error) {
 	return id, nil
 }
 
-// IDOrNil reads an id for a look-up. What is no id gives the nil id, which nothing has.
+// IDOrNil parses a UUID for a look-up. A malformed id gives uuid.Nil, which matches no record.
 func IDOrNil(typed string) uuid.UUID {
 	id, err := ID(typed)
 	if err != nil {
@@ -132,7 +135,8 @@ func WantsJSON(c *fiber.Ctx) bool {
 	return best == fiber.MIMEApplicationJSON || best == problemType
 }
 
-// Field is a form's value, or the text of its file, else the query's value.
+// Field returns the posted field with this name, or the text of the uploaded file with this name, or else the query
+// parameter.
 func Field(c *fiber.Ctx, name string) string {
 	if posted := c.Request().PostArgs(); posted.Has(name) {
 		return Storable(string(posted.Peek(name)))
@@ -145,7 +149,8 @@ func Field(c *fiber.Ctx, name string) string {
 	return Query(c, name)
 }
 
-// textOf can't fail: the file is in memory, and no encoding takes more than three bytes for one.
+// textOf returns an uploaded file's content as UTF-8. Reading can't fail: the file is in memory, and conversion to UTF-8
+// at most triples its size.
 func textOf(upload *multipart.FileHeader) string {
 	file, err := upload.Open()
 	if err != nil {
@@ -153,11 +158,11 @@ func textOf(upload *multipart.FileHeader) string {
 	}
 	defer file.Close()
 	content, _ := text.Read(file, 3*maxUpload)
-	// A form with no file chosen has an empty value, which an empty file must differ from.
+	// Return a newline for an empty file, because an empty string means that no file was chosen.
 	return cmp.Or(content, "\n")
 }
 
-// Fields has the Field of every name that the request has.
+// Fields returns all of the request's form fields, files and query parameters, each with the value that Field gives.
 func Fields(c *fiber.Ctx) url.Values {
 	var names []string
 	for _, args := range []*fasthttp.Args{c.Request().PostArgs(), c.Request().URI().QueryArgs()} {
@@ -176,10 +181,11 @@ func Fields(c *fiber.Ctx) url.Values {
 	return fields
 }
 
-// Query is a value of the query.
+// Query returns a query parameter, cleaned by Storable.
 func Query(c *fiber.Ctx, name string) string { return Storable(c.Query(name)) }
 
-// Storable turns what PostgreSQL can't store into U+FFFD, which every parser refuses by name.
+// Storable replaces invalid UTF-8 and NUL bytes, which PostgreSQL can't store, with U+FFFD. Our input parsers reject that
+// character, so the caller gets an error about the field instead of a database failure.
 func Storable(value string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\x00", "\uFFFD")
 }

@@ -14,14 +14,14 @@ import (
 	"counterfoil/internal/verification"
 )
 
-// SendReceipt answers with the stored bytes, so that a replay can't differ from the first answer.
+// SendReceipt answers with a command's stored JSON, byte for byte, so that a retry gets exactly the first answer.
 func SendReceipt(c *fiber.Ctx, status int, answer verification.Answer) error {
 	MarkReplay(c, answer.Replayed)
 	c.Set(fiber.HeaderContentType, fiber.MIMEApplicationJSON)
 	return c.Status(status).Send(answer.Body)
 }
 
-// MarkReplay tells the client when it gets an earlier answer.
+// MarkReplay sets the Idempotent-Replayed header if the response repeats the answer to an earlier request.
 func MarkReplay(c *fiber.Ctx, replayed bool) {
 	if replayed {
 		c.Set("Idempotent-Replayed", "true")
@@ -31,14 +31,14 @@ func MarkReplay(c *fiber.Ctx, replayed bool) {
 const (
 	// exportTime is ample for a person with a million records.
 	exportTime = 2 * time.Minute
-	// stallTime frees the node's one place for exports of a reader who has stopped reading.
+	// stallTime ends an export whose client has stopped reading. A node runs one export at a time, so others may be waiting.
 	stallTime = 10 * time.Second
-	// startTime is for the wait behind another export, and for the first records.
+	// startTime limits the wait for an earlier export to finish, plus the time to read this export's first records.
 	startTime = 30 * time.Second
 )
 
-// SendPerson answers with a person's export. It waits for the first records, so that a fault gets an error and no
-// audit row, and sends them only once the audit log has the export.
+// SendPerson streams the export of a person's records as JSON. It first waits for the first records, so that an early
+// failure gives an error response and no audit entry. It then writes the audit entry before it sends anything.
 func SendPerson(c *fiber.Ctx, reports *report.Reader, log *auditlog.Log, actor string, export report.Export) error {
 	starting, stopWatching := WhileConnected(c, startTime)
 	defer stopWatching()
@@ -53,11 +53,11 @@ func SendPerson(c *fiber.Ctx, reports *report.Reader, log *auditlog.Log, actor s
 	go func() {
 		defer done()
 		defer cancel()
-		err := export.Write(ctx, impatientWriter{writer})
+		err := export.Write(ctx, timeoutWriter{writer})
 		if err != nil {
 			slog.WarnContext(ctx, "a person's export was broken off", "error", err)
 		}
-		// An error breaks the response off, so that no cut file looks whole.
+		// An error aborts the response, so that the client can't mistake a truncated file for a complete export.
 		writer.CloseWithError(err)
 	}()
 	records := bufio.NewReader(reader)
@@ -72,16 +72,16 @@ func SendPerson(c *fiber.Ctx, reports *report.Reader, log *auditlog.Log, actor s
 	return c.SendStream(stream{Reader: records, Closer: reader})
 }
 
-// stream is closed by the server when its client leaves.
+// stream is a response body that fasthttp closes when the client disconnects, which stops the export.
 type stream struct {
 	io.Reader
 	io.Closer
 }
 
-// impatientWriter fails a write that nobody takes in time.
-type impatientWriter struct{ pipe *io.PipeWriter }
+// timeoutWriter writes to a pipe, and fails if the other end has not read the bytes within stallTime.
+type timeoutWriter struct{ pipe *io.PipeWriter }
 
-func (w impatientWriter) Write(p []byte) (int, error) {
+func (w timeoutWriter) Write(p []byte) (int, error) {
 	stalled := time.AfterFunc(stallTime, func() { w.pipe.CloseWithError(context.DeadlineExceeded) })
 	defer stalled.Stop()
 	return w.pipe.Write(p)

@@ -12,7 +12,7 @@ import (
 	"counterfoil/internal/auth/session"
 )
 
-// Sessions are scs sessions in PostgreSQL. A session gets a row only once something is put in it.
+// Sessions manages scs sessions in PostgreSQL. A session gets a row only once a value is put in it.
 type Sessions struct {
 	*scs.SessionManager
 	store *session.Store
@@ -20,15 +20,16 @@ type Sessions struct {
 	scope func(*fiber.Ctx) CookieScope
 }
 
-// CookieScope says which requests a cookie goes with.
+// CookieScope says which requests a browser sends a cookie with.
 type CookieScope struct {
 	Path   string
 	Secure bool
 }
 
-// NewSessions returns the sessions of one store.
+// NewSessions returns a session manager that keeps its sessions in store.
 func NewSessions(store *session.Store, lifetime time.Duration, scope func(*fiber.Ctx) CookieScope) *Sessions {
-	// No IdleTimeout: with one, a request in flight would bring a signed-out session back.
+	// IdleTimeout stays unset. It makes every request save its session, so a request that was in flight during a sign-out
+	// would restore the session.
 	manager := scs.New()
 	manager.Store = scsStore{rows: store} // the store hashes the tokens, so HashTokenInStore stays off
 	manager.Lifetime = lifetime
@@ -43,14 +44,15 @@ func (s *Sessions) Handle(c *fiber.Ctx) error {
 	}
 	c.SetUserContext(ctx)
 	handlerErr := c.Next()
-	// Also after an error: a failed single sign-on must still use up its challenge.
+	// Save the session even if the handler failed: a failed single sign-on must still use up its challenge.
 	return errors.Join(handlerErr, s.save(c))
 }
 
-// readAheadKey gives FindCtx a session's data that HandleWithData's caller has read.
+// readAheadKey is the context key under which HandleWithData passes already loaded session data to FindCtx.
 type readAheadKey struct{}
 
-// HandleWithData is Handle for a caller that has read the row named by RowKey. The data is nil if there was none.
+// HandleWithData is like Handle, but uses session data that the caller has already read, which saves a query. Pass nil if
+// the session has no row.
 func (s *Sessions) HandleWithData(c *fiber.Ctx, data []byte) error {
 	c.SetUserContext(context.WithValue(c.UserContext(), readAheadKey{}, data))
 	return s.Handle(c)
@@ -58,7 +60,7 @@ func (s *Sessions) HandleWithData(c *fiber.Ctx, data []byte) error {
 
 func (s *Sessions) save(c *fiber.Ctx) (err error) {
 	scope := s.scope(c)
-	// Lax, since people arrive by a link in a mail, or back from an identity provider.
+	// SameSite is Lax, not Strict, since people arrive from other sites: by a link in a mail, or from an identity provider.
 	cookie := fiber.Cookie{Name: s.store.Cookie(), Path: scope.Path, Secure: scope.Secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}
 	switch s.Status(c.UserContext()) {
 	case scs.Unmodified:
@@ -76,7 +78,8 @@ func (s *Sessions) save(c *fiber.Ctx) (err error) {
 	return nil
 }
 
-// RowKey names the row of the request's session, for a caller that reads it along with other rows. It is "" without a cookie.
+// RowKey returns the database key of the request's session, or "" if the request has no session cookie. It lets a caller
+// read the session in the same query as other rows.
 func (s *Sessions) RowKey(c *fiber.Ctx) string {
 	token := c.Cookies(s.store.Cookie())
 	if token == "" {
@@ -85,7 +88,7 @@ func (s *Sessions) RowKey(c *fiber.Ctx) string {
 	return s.store.RowKey(token)
 }
 
-// BytesIn is GetBytes for the data of such a row, which is nil if there was none.
+// BytesIn decodes a session row's data, and returns the bytes stored under key. Nil data, for a missing row, gives nil.
 func (s *Sessions) BytesIn(data []byte, key string) ([]byte, error) {
 	if data == nil {
 		return nil, nil
@@ -98,16 +101,17 @@ func (s *Sessions) BytesIn(data []byte, key string) ([]byte, error) {
 	return value, nil
 }
 
-// graceKey tells DeleteCtx that it was called for RenewWithGrace. scs has no other way to renew a token and keep the old one.
+// graceKey is the context key that tells DeleteCtx to expire a token after a delay, instead of deleting it. scs has no
+// other way to renew a token and keep the old token valid.
 type graceKey struct{}
 
-// RenewWithGrace moves the session to a new token, and restarts its lifetime. For the time of grace
-// the old token keeps what it had, and gains nothing: the second half of a double click still carries it.
+// RenewWithGrace moves the session to a new token, and restarts its lifetime. The old token stays valid for the grace
+// period, with its old values only, because the second request of a double click still carries the old token.
 func (s *Sessions) RenewWithGrace(ctx context.Context, grace time.Duration) error {
 	return s.RenewToken(context.WithValue(ctx, graceKey{}, grace))
 }
 
-// scsStore gives our store the names that scs calls.
+// scsStore adapts session.Store to the store interface of scs.
 type scsStore struct {
 	scs.Store // left nil: scs prefers the methods that take a context
 	rows      *session.Store

@@ -1,7 +1,7 @@
 package web
 
-// A public URL may have a path, and each app may have its own. The routes know nothing of that: the path is
-// taken off a request before it is routed, and put back on each link, redirect and cookie.
+// A public URL may have a path, such as /verify, and each app may have its own URL. Routes are registered without that
+// path: it is removed from a request before routing, and added to each link, redirect and cookie.
 
 import (
 	"cmp"
@@ -14,27 +14,28 @@ import (
 	"counterfoil/internal/weburl"
 )
 
-// Place is where a request came in.
+// Place describes the public URL that a request came to.
 type Place struct {
-	// Site's path is what was taken off the request's, and so may be empty where the site has one.
+	// Site.Path is the prefix that was removed from the request's path. It is empty if Outside is true.
 	apps.Site
 	// Outside says that the request is under no public URL.
 	Outside bool
-	// SharesOrigin says that the host is an app's own, or has other programs beside our path.
+	// SharesOrigin is true if scripts that are not ours may run on this origin: the host is an app's, or we have only a
+	// path on it.
 	SharesOrigin bool
-	// MayBeAnyApp says that several apps may have their links here.
+	// MayBeAnyApp is true if there are several apps and this is the installation's URL, which any of them may use.
 	MayBeAnyApp bool
 
 	trustedOrigin string
 }
 
-// PlaceOf is zero on a listener that is not mounted.
+// PlaceOf returns the public URL that the request came to, or the zero Place if Mount was not called on the app.
 func PlaceOf(c *fiber.Ctx) Place {
 	place, _ := c.Locals(placeLocal).(Place)
 	return place
 }
 
-// Local turns one of the routes' paths into the one that this browser needs. It leaves any other URL as it is.
+// Local puts the path of the request's public URL in front of a route's path. It returns an absolute URL unchanged.
 func Local(c *fiber.Ctx, path string) string {
 	if strings.HasPrefix(path, "/") {
 		return PlaceOf(c).Path + path
@@ -42,7 +43,7 @@ func Local(c *fiber.Ctx, path string) string {
 	return path
 }
 
-// OnlyUnderPublicURL hides the routes after it from any other request.
+// OnlyUnderPublicURL is middleware that answers 404 to a request whose path is under none of the public URLs.
 func OnlyUnderPublicURL(c *fiber.Ctx) error {
 	if PlaceOf(c).Outside {
 		return fiber.ErrNotFound
@@ -50,7 +51,7 @@ func OnlyUnderPublicURL(c *fiber.Ctx) error {
 	return c.Next()
 }
 
-// Mount serves an app's routes under each public URL. It must come after the last route.
+// Mount serves a Fiber app's routes under each public URL. Call it after the last route has been registered.
 func Mount(app *fiber.App, sites *apps.Sites) {
 	m := mounts{sites: sites, roots: map[string]bool{}}
 	for _, route := range app.GetRoutes(true) {
@@ -67,7 +68,7 @@ func Mount(app *fiber.App, sites *apps.Sites) {
 
 type mounts struct {
 	sites *apps.Sites
-	// roots are the first parts of all routes' paths.
+	// roots holds the first path segment of every route, such as "verify" or "v1".
 	roots map[string]bool
 }
 
@@ -80,7 +81,8 @@ func (m mounts) enter(request *fasthttp.RequestCtx) {
 	uri := request.URI()
 	path := string(uri.PathOriginal())
 	place := m.find(weburl.CleanHost(string(uri.Host())), path)
-	// A proxy that rewrites Host may pass it on here. Anyone can send this, but only shuts themselves out by it.
+	// A proxy that rewrites Host may pass the original in X-Forwarded-Host. The header needs no trust: it can only turn
+	// SharesOrigin on, so a client that forges it only hides the console from itself.
 	forwarded, _, _ := strings.Cut(string(request.Request.Header.Peek(fiber.HeaderXForwardedHost)), ",")
 	place.SharesOrigin = place.SharesOrigin || m.isShared(weburl.CleanHost(forwarded))
 	request.SetUserValue(placeLocal, place)
@@ -96,7 +98,7 @@ func (m mounts) isShared(host string) bool {
 	return m.siteOn(host) != nil
 }
 
-// siteOn is nil unless an app has that host.
+// siteOn returns the site of an app whose own public URL is on this host, or nil.
 func (m mounts) siteOn(host string) *apps.Site {
 	for _, site := range m.sites.Own() {
 		if site.Host == host {
@@ -106,15 +108,16 @@ func (m mounts) siteOn(host string) *apps.Site {
 	return nil
 }
 
-// find chooses a public URL by host and path together.
+// find returns the Place of the public URL that best matches a request's host and path.
 func (m mounts) find(host, path string) Place {
 	installation := m.sites.Installation
 	isKnownHost := host == installation.Host || m.siteOn(host) != nil
 
-	// The site with the longest path wins. Of two with the same path, the first on the request's host wins, or else the first.
+	// The site with the longest path wins. Among equal paths, a site on the request's host wins, and otherwise the first.
 	var found *apps.Site
 	for _, site := range m.sites.All() {
-		// The installation's pages are served on every host. So are all others if a proxy may have rewritten the host.
+		// The installation's URL matches on any host. An unknown host may have been rewritten by a proxy, so there any site
+		// with a path may match too.
 		mayServeHost := site.Host == host || site == installation || !isKnownHost && site.Path != ""
 		if !mayServeHost || !m.isUnder(site, path) {
 			continue
@@ -133,7 +136,7 @@ func (m mounts) find(host, path string) Place {
 		place.trustedOrigin = place.Origin()
 	}
 
-	// On an app's own host, even a page outside its path is that app's.
+	// On a host that belongs to an app, a page outside the app's path still belongs to that app.
 	if own := m.siteOn(host); own != nil && place.Host != host && place.Path == "" {
 		place.Slug = own.Slug
 	}
@@ -142,7 +145,8 @@ func (m mounts) find(host, path string) Place {
 	return place
 }
 
-// isUnder wants one of our routes after a site's path. So beside a site at /verify, /verify/TOKEN is still a link of the site at the root.
+// isUnder reports whether path is the site's path, alone or followed by one of our routes. Requiring a route settles an
+// ambiguity: with one site at /verify and another at the root, /verify/TOKEN is a link of the site at the root.
 func (m mounts) isUnder(site apps.Site, path string) bool {
 	rest, hasPrefix := strings.CutPrefix(path, site.Path)
 	switch {

@@ -19,7 +19,7 @@ type apiKeyCommands struct {
 type apiKeyCreate struct {
 	Name  string       `arg:""`
 	Scope ledger.Scope `enum:"all,read,bounces" default:"all" help:"With read, the key can only call the GET routes. With bounces, it can only post to /v1/bounces."`
-	In    inApp        `embed:""`
+	In    appFlag      `embed:""`
 }
 
 func (cmd apiKeyCreate) Run(ctx context.Context) error {
@@ -29,7 +29,7 @@ func (cmd apiKeyCreate) Run(ctx context.Context) error {
 }
 
 type apiKeyList struct {
-	In inApp `embed:""`
+	In appFlag `embed:""`
 }
 
 func (cmd apiKeyList) Run(ctx context.Context) error {
@@ -45,8 +45,8 @@ func (cmd apiKeyList) Run(ctx context.Context) error {
 }
 
 type apiKeyRevoke struct {
-	Name string `arg:"" help:"The key's name or id."`
-	In   inApp  `embed:""`
+	Name string  `arg:"" help:"The key's name or id."`
+	In   appFlag `embed:""`
 }
 
 func (cmd apiKeyRevoke) Run(ctx context.Context) error {

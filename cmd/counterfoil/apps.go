@@ -11,13 +11,13 @@ import (
 	"counterfoil/internal/postgres"
 )
 
-// inApp is the flag of each command that concerns one app.
-type inApp struct {
+// appFlag is the --app flag of each command that concerns one app.
+type appFlag struct {
 	App string `placeholder:"SLUG" default:"default" help:"The app, if there are several."`
 }
 
-// withApp is withDatabase for such a command.
-func (in inApp) withApp(ctx context.Context, work func(*postgres.DB, ledger.App) error) error {
+// withApp opens the database, finds the app that --app names, and calls work with both.
+func (in appFlag) withApp(ctx context.Context, work func(*postgres.DB, ledger.App) error) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
 		app, err := in.find(ctx, db)
 		if err != nil {
@@ -27,8 +27,8 @@ func (in inApp) withApp(ctx context.Context, work func(*postgres.DB, ledger.App)
 	})
 }
 
-func (in inApp) find(ctx context.Context, db *postgres.DB) (ledger.App, error) {
-	// A script's unset variable must not mean the default app.
+func (in appFlag) find(ctx context.Context, db *postgres.DB) (ledger.App, error) {
+	// Refuse an empty slug: a script that passes an unset variable must not act on the default app by accident.
 	if apps.CleanSlug(in.App) == "" {
 		return ledger.App{}, errors.New("the app's slug is empty: counterfoil apps list shows them")
 	}
@@ -79,7 +79,7 @@ type appClose struct {
 }
 
 func (cmd appClose) Run(ctx context.Context) error {
-	return inApp{App: cmd.Slug}.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+	return appFlag{App: cmd.Slug}.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
 		return apps.NewStore(db).Close(ctx, app, auditlog.CommandLine)
 	})
 }
@@ -89,7 +89,7 @@ type appReopen struct {
 }
 
 func (cmd appReopen) Run(ctx context.Context) error {
-	return inApp{App: cmd.Slug}.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
+	return appFlag{App: cmd.Slug}.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
 		return apps.NewStore(db).Reopen(ctx, app, auditlog.CommandLine)
 	})
 }

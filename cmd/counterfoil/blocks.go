@@ -49,25 +49,25 @@ func (blockList) Run(ctx context.Context) error {
 	})
 }
 
-// because is the --reason flag of blocks add and blocks lift.
-type because struct {
+// reasonFlag is the --reason flag of blocks add and blocks lift.
+type reasonFlag struct {
 	Reason string `help:"Why, for the audit log." default:"No reason was given."`
 }
 
-func (b because) act() auditlog.Act {
+func (b reasonFlag) act() auditlog.Act {
 	act := actWithReason(b.Reason)
 	act.Key = uuid.NewString()
 	return act
 }
 
 type blockAdd struct {
-	Address string  `arg:""`
-	Because because `embed:""`
+	Address string     `arg:""`
+	Why     reasonFlag `embed:""`
 }
 
 func (cmd blockAdd) Run(ctx context.Context) error {
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		if err := verification.NewAllApps(db, keyring, settings.NewStore(db), "").Block(ctx, cmd.Address, cmd.Because.act()); err != nil {
+		if err := verification.NewAllApps(db, keyring, settings.NewStore(db), "").Block(ctx, cmd.Address, cmd.Why.act()); err != nil {
 			return err
 		}
 		fmt.Println("The address is blocked until someone lifts the block.")
@@ -76,10 +76,10 @@ func (cmd blockAdd) Run(ctx context.Context) error {
 }
 
 type blockLift struct {
-	Address string  `arg:"" optional:""`
-	Since   string  `placeholder:"DURATION" help:"Lift the blocks that began this long ago or later, such as 12h or 2d."`
-	Resend  bool    `help:"Also send a new mail to each address that is still to be verified."`
-	Because because `embed:""`
+	Address string     `arg:"" optional:""`
+	Since   string     `placeholder:"DURATION" help:"Lift the blocks that began this long ago or later, such as 12h or 2d."`
+	Resend  bool       `help:"Also send a new mail to each address that is still to be verified."`
+	Why     reasonFlag `embed:""`
 }
 
 func (cmd blockLift) Run(ctx context.Context) (err error) {
@@ -92,7 +92,7 @@ func (cmd blockLift) Run(ctx context.Context) (err error) {
 			return fmt.Errorf("--since: %w", err)
 		}
 	}
-	// A resend's receipt names the person's page.
+	// Only --resend needs the public URL, because each resend's receipt contains the URL of the person's waiting page.
 	var publicURL string
 	if cmd.Resend {
 		if publicURL, err = server.ReadPublicURL(os.Getenv); err != nil {
@@ -100,7 +100,7 @@ func (cmd blockLift) Run(ctx context.Context) (err error) {
 		}
 	}
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		done, err := verification.NewAllApps(db, keyring, settings.NewStore(db), publicURL).LiftBlocks(ctx, lift, cmd.Because.act())
+		done, err := verification.NewAllApps(db, keyring, settings.NewStore(db), publicURL).LiftBlocks(ctx, lift, cmd.Why.act())
 		if err == nil || done.Blocks > 0 {
 			fmt.Printf("Blocks lifted: %d. Mails queued: %d.\n", done.Blocks, done.Resent)
 		}

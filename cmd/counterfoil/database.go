@@ -14,7 +14,7 @@ import (
 	"counterfoil/internal/settings"
 )
 
-// withDatabase runs a command that needs nothing else. It sets up an empty database, but upgrades none.
+// withDatabase opens the database and calls work. It creates the schema in an empty database, but never upgrades a schema.
 func withDatabase(ctx context.Context, work func(*postgres.DB) error) error {
 	config, err := server.ReadDatabase(os.Getenv)
 	if err != nil {
@@ -23,7 +23,7 @@ func withDatabase(ctx context.Context, work func(*postgres.DB) error) error {
 	return withOpen(ctx, config, work)
 }
 
-// withKeyring runs a command that also needs the server keys.
+// withKeyring is like withDatabase, but also loads the keyring, which needs COUNTERFOIL_SECRET_KEYS.
 func withKeyring(ctx context.Context, work func(*postgres.DB, *secret.Keyring) error) error {
 	config, keys, err := server.ReadDatabaseAndKeys(os.Getenv)
 	if err != nil {
@@ -38,7 +38,7 @@ func withKeyring(ctx context.Context, work func(*postgres.DB, *secret.Keyring) e
 	})
 }
 
-// withReports runs a command that reads what the console does.
+// withReports opens the database and calls work with the report reader that the console also uses.
 func withReports(ctx context.Context, work func(*report.Reader) error) error {
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
 		reportDB, err := db.OpenReports(ctx)
@@ -92,7 +92,8 @@ func (pruneCommand) Run(ctx context.Context) error {
 
 type auditCommand struct{}
 
-// Run doesn't even set up an empty database, so that it can run as a read-only user, or on a replica.
+// Run checks the ledger's invariants. It writes nothing, not even the schema of an empty database, so that it can run as
+// a read-only user or on a replica.
 func (auditCommand) Run(ctx context.Context) error {
 	config, err := server.ReadDatabase(os.Getenv)
 	if err != nil {

@@ -19,16 +19,16 @@ import (
 	"counterfoil/internal/text"
 )
 
-// probeLimit lets a slow relay greet.
+// probeLimit is the timeout for probing a relay. It is long because some relays delay their greeting.
 const probeLimit = 30 * time.Second
 
-// relayPrefixes begin the names of each relay's checks.
+// relayPrefixes holds the prefix of the check names for the main relay, and for the fallback relay.
 var relayPrefixes = []string{"", "fallback "}
 
 type doctorCommand struct {
-	SendTo   string `placeholder:"ADDRESS" help:"Also send a test mail there."`
-	Resolver string `placeholder:"HOST:PORT" help:"The DNS server to ask for SPF and DMARC, in place of the system's."`
-	In       inApp  `embed:""`
+	SendTo   string  `placeholder:"ADDRESS" help:"Also send a test mail there."`
+	Resolver string  `placeholder:"HOST:PORT" help:"The DNS server to ask for SPF and DMARC, in place of the system's."`
+	In       appFlag `embed:""`
 }
 
 func (cmd doctorCommand) Run(ctx context.Context) error {
@@ -38,7 +38,7 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	}
 	relays := config.Mailers()
 
-	// Each check is printed as it ends, since one may take half a minute.
+	// Print each check as soon as it ends, since a single check may take half a minute.
 	var out checkPrinter
 	branding, err := checkDatabase(ctx, config, cmd.In, &out)
 	if err != nil {
@@ -61,9 +61,9 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-// checkDatabase returns the app's settings. They are the defaults if they can't be read, so
-// that the relay can be tried while the database is away.
-func checkDatabase(ctx context.Context, config server.Config, in inApp, out *checkPrinter) (*settings.Settings, error) {
+// checkDatabase prints the database checks, and returns the app's settings. If the database is unreachable or a check
+// fails, it returns the default settings, so that the relay can still be tested.
+func checkDatabase(ctx context.Context, config server.Config, in appFlag, out *checkPrinter) (*settings.Settings, error) {
 	db, err := postgres.Open(ctx, config.Database)
 	if err != nil {
 		out.print(doctor.Unreachable(err))

@@ -28,7 +28,7 @@ type experimentStart struct {
 	Difference   string   `placeholder:"POINTS" help:"The difference in conversion to plan for (default: 5)."`
 	TimeToVerify string   `placeholder:"DURATION" help:"How long each person has (default: until their last link ends)."`
 	Note         string   `help:"Why, for the history."`
-	In           inApp    `embed:""`
+	In           appFlag  `embed:""`
 }
 
 func (cmd experimentStart) Run(ctx context.Context) error {
@@ -52,7 +52,7 @@ func (cmd experimentStart) Run(ctx context.Context) error {
 }
 
 type experimentShow struct {
-	In inApp `embed:""`
+	In appFlag `embed:""`
 }
 
 func (cmd experimentShow) Run(ctx context.Context) error {
@@ -89,8 +89,8 @@ func printVariant(name string, s experiment.Variant) {
 }
 
 type experimentStop struct {
-	Keep bool  `help:"Save the proposed values for everyone. Without it, they are discarded."`
-	In   inApp `embed:""`
+	Keep bool    `help:"Save the proposed values for everyone. Without it, they are discarded."`
+	In   appFlag `embed:""`
 }
 
 func (cmd experimentStop) Run(ctx context.Context) error {

@@ -42,20 +42,21 @@ type commands struct {
 }
 
 func newParser() *kong.Kong {
-	// Each help lists one level, so that the first fits a screen.
+	// Each help page lists only one level of commands, so that the top-level help fits on a screen.
 	help := kong.HelpOptions{Compact: true, NoExpandSubcommands: true}
 	return kong.Must(&commands{}, kong.Name("counterfoil"), kong.ShortUsageOnError(), kong.ConfigureHelp(help),
 		kong.Description("Email verification in which every request gets a receipt. Start with: counterfoil dev"))
 }
 
-// tuneCollector leaves alone what Go's own variables have set.
+// tuneCollector sets the garbage collector's target and memory limit, unless GOGC or GOMEMLIMIT already sets them.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
 		// The heap is so small that Go's default collects all the time. This trades a few MiB for speed.
 		debug.SetGCPercent(200)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		// Under a flood that trade would triple what the connections hold. Near this size, Go collects sooner.
+		// With a GC target of 200%, the heap may grow to three times the live data, which is too much in a flood of
+		// connections. Near this limit, Go collects sooner.
 		debug.SetMemoryLimit(224 << 20)
 	}
 }
@@ -74,7 +75,7 @@ func main() {
 	parser.FatalIfErrorf(command.Run())
 }
 
-// withHelpFlag turns the other ways to ask for help, with no command or with "help COMMAND", into the parser's own.
+// withHelpFlag rewrites an empty command line and "help COMMAND" to use --help, which the parser understands.
 func withHelpFlag(args []string) []string {
 	switch {
 	case len(args) == 0:
@@ -142,7 +143,7 @@ type devCommand struct {
 }
 
 func (cmd devCommand) Run(ctx context.Context) error {
-	// For a person to read, not for a log collector.
+	// Log as text instead of JSON, since a person reads the output of dev.
 	slog.SetDefault(server.NewLogger(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
 	return dev.Run(ctx, dev.Options(cmd))
 }

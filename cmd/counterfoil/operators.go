@@ -117,7 +117,8 @@ func (cmd operatorRemove) Run(ctx context.Context) error {
 	})
 }
 
-// readPassword never takes an argument, which other users could see in the list of processes.
+// readPassword reads a password from a terminal prompt, or from the first line of standard input. A password is never
+// taken as an argument, because other users could see it in the list of processes.
 func readPassword() (string, error) {
 	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
 		fmt.Fprint(os.Stderr, "Password: ")

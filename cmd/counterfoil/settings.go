@@ -24,7 +24,7 @@ type settingsCommands struct {
 }
 
 type settingsShow struct {
-	In inApp `embed:""`
+	In appFlag `embed:""`
 }
 
 func (cmd settingsShow) Run(ctx context.Context) error {
@@ -36,7 +36,7 @@ func (cmd settingsShow) Run(ctx context.Context) error {
 type settingsSet struct {
 	Values []string `arg:"" name:"NAME=VALUE" sep:"none"`
 	Note   string   `help:"Why, for the history."`
-	In     inApp    `embed:""`
+	In     appFlag  `embed:""`
 }
 
 func parsePairs(pairs []string) (settings.Values, error) {
@@ -71,8 +71,8 @@ func (cmd settingsSet) Run(ctx context.Context) error {
 }
 
 type settingsApply struct {
-	File   *os.File `arg:"" help:"One NAME=VALUE on each line, or - for standard input. Settings that it leaves out stay as they are."`
-	Saving saving   `embed:""`
+	File   *os.File  `arg:"" help:"One NAME=VALUE on each line, or - for standard input. Settings that it leaves out stay as they are."`
+	Saving saveFlags `embed:""`
 }
 
 func (cmd settingsApply) Run(ctx context.Context) error {
@@ -92,7 +92,7 @@ type wordingCommands struct {
 	Remove wordingRemove `cmd:"" help:"Go back to Counterfoil's messages in a language, or remove one that was added."`
 }
 
-// languageCode is an argument that is read as its one spelling.
+// languageCode is a command-line argument that is normalised to the canonical spelling of a language code.
 type languageCode string
 
 func (code *languageCode) UnmarshalText(typed []byte) error {
@@ -102,7 +102,7 @@ func (code *languageCode) UnmarshalText(typed []byte) error {
 }
 
 type wordingList struct {
-	In inApp `embed:""`
+	In appFlag `embed:""`
 }
 
 func (cmd wordingList) Run(ctx context.Context) error {
@@ -116,7 +116,7 @@ func (cmd wordingList) Run(ctx context.Context) error {
 
 type wordingExport struct {
 	Language languageCode `arg:"" name:"LANG" help:"A language's code, such as it or pt-PT. It need not be one that ships."`
-	In       inApp        `embed:""`
+	In       appFlag      `embed:""`
 }
 
 func (cmd wordingExport) Run(ctx context.Context) error {
@@ -126,7 +126,7 @@ func (cmd wordingExport) Run(ctx context.Context) error {
 type wordingImport struct {
 	Language languageCode `arg:"" name:"LANG" help:"A language's code, such as it or pt-PT. It need not be one that ships."`
 	File     *os.File     `arg:"" help:"Any part of what wording export prints, or - for standard input."`
-	Saving   saving       `embed:""`
+	Saving   saveFlags    `embed:""`
 }
 
 func (cmd wordingImport) Run(ctx context.Context) error {
@@ -144,7 +144,7 @@ func (cmd wordingImport) Run(ctx context.Context) error {
 
 type wordingRemove struct {
 	Language languageCode `arg:"" name:"LANG"`
-	Saving   saving       `embed:""`
+	Saving   saveFlags    `embed:""`
 }
 
 func (cmd wordingRemove) Run(ctx context.Context) error {
@@ -157,12 +157,12 @@ type themeCommands struct {
 	Remove themeRemove `cmd:"" help:"Go back to Counterfoil's style, or to its layout."`
 }
 
-// themeDocuments names the document that each kind of file is.
+// themeDocuments maps a file extension to the name of the setting that stores such a file.
 var themeDocuments = map[string]string{"css": settings.Stylesheet, "html": settings.MailLayout, "htm": settings.MailLayout}
 
 type themeExport struct {
-	Kind string `arg:"" enum:"css,html" help:"css or html."`
-	In   inApp  `embed:""`
+	Kind string  `arg:"" enum:"css,html" help:"css or html."`
+	In   appFlag `embed:""`
 }
 
 func (cmd themeExport) Run(ctx context.Context) error {
@@ -170,8 +170,8 @@ func (cmd themeExport) Run(ctx context.Context) error {
 }
 
 type themeImport struct {
-	File   *os.File `arg:""`
-	Saving saving   `embed:""`
+	File   *os.File  `arg:""`
+	Saving saveFlags `embed:""`
 }
 
 func (cmd themeImport) Run(ctx context.Context) error {
@@ -191,17 +191,15 @@ func (cmd themeImport) Run(ctx context.Context) error {
 }
 
 type themeRemove struct {
-	Kind   string `arg:"" enum:"css,html" help:"css or html."`
-	Saving saving `embed:""`
+	Kind   string    `arg:"" enum:"css,html" help:"css or html."`
+	Saving saveFlags `embed:""`
 }
 
 func (cmd themeRemove) Run(ctx context.Context) error {
 	return cmd.Saving.saveDocument(ctx, themeDocuments[cmd.Kind], "")
 }
 
-// What the commands that save changes share.
-
-func (in inApp) withSettings(ctx context.Context, work func(*settings.Store, *settings.Settings) error) error {
+func (in appFlag) withSettings(ctx context.Context, work func(*settings.Store, *settings.Settings) error) error {
 	return in.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
 		store := settings.NewStore(db)
 		current, err := store.Current(ctx, app.ID)
@@ -212,22 +210,22 @@ func (in inApp) withSettings(ctx context.Context, work func(*settings.Store, *se
 	})
 }
 
-func (in inApp) export(ctx context.Context, document string) error {
+func (in appFlag) export(ctx context.Context, document string) error {
 	return in.withSettings(ctx, func(_ *settings.Store, current *settings.Settings) error {
 		_, err := fmt.Print(current.Export(document))
 		return err
 	})
 }
 
-// saving is the flags of a command that saves a file.
-type saving struct {
-	Check bool   `help:"Save nothing. Print what differs, and exit with 1 if something does."`
-	Note  string `help:"Why, for the history."`
-	In    inApp  `embed:""`
+// saveFlags holds the flags shared by the commands that save settings, wording or a theme.
+type saveFlags struct {
+	Check bool    `help:"Save nothing. Print what differs, and exit with 1 if something does."`
+	Note  string  `help:"Why, for the history."`
+	In    appFlag `embed:""`
 }
 
-// save prints what the values change, and saves them unless it is only to check.
-func (s saving) save(ctx context.Context, store *settings.Store, app ledger.AppID, values settings.Values) error {
+// save saves the values and prints what changed. With --check it saves nothing, and fails if anything would change.
+func (s saveFlags) save(ctx context.Context, store *settings.Store, app ledger.AppID, values settings.Values) error {
 	if s.Check {
 		return checkSettings(ctx, store, app, editOf(values, s.Note))
 	}
@@ -240,8 +238,8 @@ func (s saving) save(ctx context.Context, store *settings.Store, app ledger.AppI
 	return nil
 }
 
-// saveDocument removes the document if its content is empty.
-func (s saving) saveDocument(ctx context.Context, name, content string) error {
+// saveDocument saves a style sheet, a mail layout or a language's wording under this name. Empty content removes it.
+func (s saveFlags) saveDocument(ctx context.Context, name, content string) error {
 	return s.In.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
 		err := s.save(ctx, store, current.App, settings.Values{name: content})
 		if faults, isRefused := errors.AsType[settings.Errors](err); isRefused && faults[name] != "" {
@@ -265,7 +263,7 @@ func consoleURLs() ([]string, error) {
 	return []string{console}, nil
 }
 
-// actWithReason is how the audit log records a command that was given a reason or a note.
+// actWithReason returns the audit log's actor and reason for a command that was given --reason or --note.
 func actWithReason(reason string) auditlog.Act {
 	return auditlog.Act{Actor: auditlog.CommandLine.Actor, Reason: text.Trim(reason)}
 }

@@ -26,7 +26,7 @@ type webhookCommands struct {
 type webhookAdd struct {
 	URL    string  `arg:""`
 	Events *string `placeholder:"LIST" help:"The types to send, with commas between. The default leaves out verification.declined and verification.expired."`
-	In     inApp   `embed:""`
+	In     appFlag `embed:""`
 }
 
 func (cmd webhookAdd) Run(ctx context.Context) (err error) {
@@ -59,7 +59,7 @@ func warnIfUnreachable(ctx context.Context, url string) {
 }
 
 type webhookList struct {
-	In inApp `embed:""`
+	In appFlag `embed:""`
 }
 
 func (cmd webhookList) Run(ctx context.Context) error {
@@ -81,9 +81,9 @@ func (cmd webhookList) Run(ctx context.Context) error {
 }
 
 type webhookEvents struct {
-	URL    string `arg:""`
-	Events string `arg:"" name:"list" help:"The types, with commas between."`
-	In     inApp  `embed:""`
+	URL    string  `arg:""`
+	Events string  `arg:"" name:"list" help:"The types, with commas between."`
+	In     appFlag `embed:""`
 }
 
 func (cmd webhookEvents) Run(ctx context.Context) error {
@@ -97,8 +97,8 @@ func (cmd webhookEvents) Run(ctx context.Context) error {
 }
 
 type webhookRotate struct {
-	URL string `arg:""`
-	In  inApp  `embed:""`
+	URL string  `arg:""`
+	In  appFlag `embed:""`
 }
 
 func (cmd webhookRotate) Run(ctx context.Context) error {
@@ -112,9 +112,9 @@ func (cmd webhookRotate) Run(ctx context.Context) error {
 }
 
 type webhookMove struct {
-	URL    string `arg:""`
-	NewURL string `arg:"" name:"new-url"`
-	In     inApp  `embed:""`
+	URL    string  `arg:""`
+	NewURL string  `arg:"" name:"new-url"`
+	In     appFlag `embed:""`
 }
 
 func (cmd webhookMove) Run(ctx context.Context) error {
@@ -128,9 +128,9 @@ func (cmd webhookMove) Run(ctx context.Context) error {
 }
 
 type webhookRemove struct {
-	URL     string `arg:""`
-	Discard bool   `help:"Remove it even if it has undelivered events, which are then lost."`
-	In      inApp  `embed:""`
+	URL     string  `arg:""`
+	Discard bool    `help:"Remove it even if it has undelivered events, which are then lost."`
+	In      appFlag `embed:""`
 }
 
 func (cmd webhookRemove) Run(ctx context.Context) error {

@@ -67,7 +67,8 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 
-	// Only these, so that a shell set up for production can't make dev send real mail.
+	// Use only these variables and ignore the real environment, so that a shell set up for production can't make dev send
+	// real mail.
 	variables := map[string]string{
 		"COUNTERFOIL_DATABASE_URL":     database.URL("postgres"),
 		"COUNTERFOIL_PUBLIC_URL":       publicURL,
@@ -102,7 +103,8 @@ func Run(ctx context.Context, options Options) error {
 	return n.Run(ctx, public, server.Extras{Inbox: mails, SampleData: saved.Sample, OnStarted: func() { saved.greet(config.PublicURL) }})
 }
 
-// listenOnLoopback takes a bare port as loopback's. The inbox shows every link, so no other host may reach it.
+// listenOnLoopback listens on a loopback address, and returns the listener and its URL. A bare port means 127.0.0.1.
+// Other addresses are refused, because the inbox shows every verification link to whoever can reach it.
 func listenOnLoopback(ctx context.Context, typed string) (listener net.Listener, url string, err error) {
 	address, err := server.ParseListen(typed)
 	if err != nil {
@@ -116,7 +118,7 @@ func listenOnLoopback(ctx context.Context, typed string) (listener net.Listener,
 	if listener, err = server.Listen(ctx, "--listen", net.JoinHostPort(host, port)); err != nil {
 		return nil, "", err
 	}
-	// Port 0 has become a real one.
+	// Read the port back from the listener, in case port 0 was given and the system chose the port.
 	port = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	return listener, "http://" + net.JoinHostPort(host, port), nil
 }
@@ -138,7 +140,7 @@ func prepare(ctx context.Context, db *postgres.DB, config server.Config, saved *
 		return nil
 	}
 	fmt.Println("Writing two weeks of sample traffic…")
-	// Saved first, so that the console says so even if the filling is broken off.
+	// Save the flag first, so that the console labels the data as a sample even if the filling is interrupted.
 	saved.Sample = true
 	if err := saved.save(); err != nil {
 		return err
@@ -146,9 +148,10 @@ func prepare(ctx context.Context, db *postgres.DB, config server.Config, saved *
 	return demo.Fill(ctx, config.Database.URL, config.ServerKeys, config.PublicURL)
 }
 
-// startInbox receives mail, and hands its simulated bounces to the code that takes real ones.
+// startInbox starts the inbox's SMTP server on relay. Simulated bounces are recorded by the same code as real bounces.
 func startInbox(ctx context.Context, db *postgres.DB, cursorFile string, relay net.Listener) (mails *inbox.Inbox, stop func()) {
-	// Mail is kept in memory, but a cursor from before a restart must not hide new mail. With no file, it starts at 0.
+	// Mail is kept only in memory, but the cursor is saved in a file. Otherwise numbering would restart at 0, and a client
+	// that kept its cursor across a restart would miss new mail.
 	stored, _ := os.ReadFile(cursorFile)
 	cursor, _ := strconv.Atoi(string(stored))
 	mails = inbox.New(cursor, func(cursor int) { _ = os.WriteFile(cursorFile, []byte(strconv.Itoa(cursor)), 0o600) })
@@ -188,7 +191,8 @@ type state struct {
 	dir string
 }
 
-// dataFolder keeps root's data out of its home, where the user that runs PostgreSQL can't go.
+// dataFolder returns the given folder, or else the default data folder. Root's default is outside its home, because
+// PostgreSQL runs as another user, who can't enter root's home.
 func dataFolder(given string) (string, error) {
 	switch {
 	case given != "":
@@ -206,7 +210,8 @@ func dataFolder(given string) (string, error) {
 	return filepath.Join(home, ".local", "share", "counterfoil"), nil
 }
 
-// loadState saves a new server key before anything is sealed under it.
+// loadState reads the saved state in dir. On the first run it generates a server key and a password, and saves them at
+// once, before anything is encrypted with the key.
 func loadState(dir string) (*state, error) {
 	s := &state{dir: dir}
 	content, err := os.ReadFile(s.path())
@@ -226,7 +231,8 @@ func loadState(dir string) (*state, error) {
 
 func (s *state) path() string { return filepath.Join(s.dir, "dev.json") }
 
-// save renames, so that a crash can't leave half of the key.
+// save writes the state to a temporary file and renames it, so that a crash can't leave a partial file and lose the
+// server key.
 func (s *state) save() error {
 	content, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
@@ -254,7 +260,7 @@ func (s *state) provideAccess(ctx context.Context, db *postgres.DB) error {
 	return s.save()
 }
 
-// writeVariables lets a shell run the other commands against this database.
+// writeVariables writes the file "env", which a shell can source to run the other commands against this database.
 func (s *state) writeVariables(variables map[string]string) error {
 	lines := fmt.Appendf(nil, "export COUNTERFOIL_API_KEY='%s'\n", s.APIKey)
 	for _, name := range slices.Sorted(maps.Keys(variables)) {

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	// defaultRate is some twenty times what an office of a hundred people behind one address would need.
+	// defaultRate is the default limit on one client's requests a minute. It is about twenty times what an office of a
+	// hundred people behind one IP address would need.
 	defaultRate   = 600
 	defaultListen = "127.0.0.1:8080"
 )
@@ -34,10 +35,10 @@ const (
 	WorkerRole Role = "worker"
 )
 
-// Lookup returns a variable's value, or "". os.Getenv is one.
+// Lookup returns an environment variable's value, or "" if it is unset. In production it is os.Getenv.
 type Lookup func(name string) string
 
-// Config is the variables, parsed. docs/configuration.md describes each.
+// Config holds the parsed environment variables. docs/configuration.md describes each of them.
 type Config struct {
 	Role       Role
 	Database   postgres.Config
@@ -51,7 +52,7 @@ type Config struct {
 	LogLevel slog.Level
 
 	providers providers
-	// A listener that is empty is off.
+	// adminListen and metricsListen are addresses to listen on. An empty address turns that listener off.
 	adminListen   string
 	metricsListen string
 	// adminURL is empty if the console is not served.
@@ -65,7 +66,7 @@ type Config struct {
 	requireSecondFactor bool
 }
 
-// ReadConfig reads all that a node of a role needs. Its error names every variable that is wrong.
+// ReadConfig reads the variables that a node with this role needs. Its error names every variable that is wrong.
 func ReadConfig(lookup Lookup, role Role) (Config, error) {
 	e := &environment{lookup: lookup}
 	c := Config{
@@ -99,7 +100,9 @@ func readPublicURL(e *environment) string {
 	return required(e, "COUNTERFOIL_PUBLIC_URL", "give the URL that links begin with, such as https://verify.example.com", weburl.ParseBase)
 }
 
-// readAdminURL never gives the origin of a public URL with a path, where the customer's own scripts run.
+// readAdminURL returns the console's origin, which defaults to the public URL. A public URL with a path shares its origin
+// with the customer's own scripts, so the console may not use that origin. The default is then the admin listener's
+// address, or "" if there is no such listener.
 func readAdminURL(e *environment, publicURL, adminListen string) string {
 	const name = "COUNTERFOIL_ADMIN_URL"
 	public, err := weburl.Parse(publicURL)
@@ -125,12 +128,12 @@ func readPasswordLogin(e *environment) bool {
 	return optional(e, "COUNTERFOIL_PASSWORD_LOGIN", true, parseSwitch)
 }
 
-// Composer writes this node's mails.
+// Composer returns a mail composer with this node's public URL and its providers' headers.
 func (c Config) Composer() *compose.Composer {
 	return compose.NewComposer(c.PublicURL, c.providers.headers)
 }
 
-// Mailers has a new mailer for each relay.
+// Mailers returns a new mailer for each relay.
 func (c Config) Mailers() (mailers []*mailer.Mailer) {
 	for _, relay := range c.Relays {
 		mailers = append(mailers, mailer.New(relay, c.Sender))
@@ -174,16 +177,15 @@ func readSSO(e *environment, adminURL string) *operator.SSOConfig {
 	}
 }
 
-// The commands that need only a few of the variables read just those.
-
-// ReadDatabase is for a command that needs nothing else.
+// ReadDatabase reads only the database's variables. Like the other Read functions below, it serves commands that must
+// work without a node's full configuration.
 func ReadDatabase(lookup Lookup) (postgres.Config, error) {
 	e := &environment{lookup: lookup}
 	database := readDatabase(e)
 	return database, e.err()
 }
 
-// ReadDatabaseAndKeys is for a command that also needs the server keys.
+// ReadDatabaseAndKeys reads only the database's variables and the server keys.
 func ReadDatabaseAndKeys(lookup Lookup) (postgres.Config, secret.ServerKeys, error) {
 	e := &environment{lookup: lookup}
 	keys := readServerKeys(e)
@@ -191,28 +193,29 @@ func ReadDatabaseAndKeys(lookup Lookup) (postgres.Config, secret.ServerKeys, err
 	return database, keys, e.err()
 }
 
-// ReadPublicURL is for a command that asks for mail.
+// ReadPublicURL reads only COUNTERFOIL_PUBLIC_URL, for a command that queues mail.
 func ReadPublicURL(lookup Lookup) (string, error) {
 	e := &environment{lookup: lookup}
 	publicURL := readPublicURL(e)
 	return publicURL, e.err()
 }
 
-// ReadAdminURL is for a command that changes an app's public URL. It returns "" if the console is not served.
+// ReadAdminURL returns the console's origin, or "" if the console is not served. Commands check an app's public URL
+// against it.
 func ReadAdminURL(lookup Lookup) (string, error) {
 	e := &environment{lookup: lookup}
 	adminURL := readAdminURL(e, readPublicURL(e), optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen))
 	return adminURL, e.err()
 }
 
-// ReadWebhookNetworks is for the command that adds an endpoint.
+// ReadWebhookNetworks reads only COUNTERFOIL_WEBHOOK_NETWORKS, for the commands that add or move an endpoint.
 func ReadWebhookNetworks(lookup Lookup) ([]netip.Prefix, error) {
 	e := &environment{lookup: lookup}
 	networks := readWebhookNetworks(e)
 	return networks, e.err()
 }
 
-// ReadPasswordLogin is for the command that adds an operator.
+// ReadPasswordLogin reads only COUNTERFOIL_PASSWORD_LOGIN, for the command that adds an operator.
 func ReadPasswordLogin(lookup Lookup) (bool, error) {
 	e := &environment{lookup: lookup}
 	on := readPasswordLogin(e)

@@ -20,15 +20,15 @@ import (
 	"counterfoil/web"
 )
 
-// environment reads variables, and gathers all that is wrong with them, so that one start names every fault.
+// environment reads variables and collects their errors, so that one failed start reports every wrong variable.
 type environment struct {
 	lookup Lookup
 	errs   []error
-	// fromFiles has each value that was read from a file. A pipe can be read only once.
+	// fromFiles caches the values that were read from files, because a file may be a pipe, which can be read only once.
 	fromFiles map[string]string
 }
 
-// get returns a variable, or what the file in NAME_FILE holds.
+// get returns the value of the variable name or, if name_FILE is set, the content of the file that it points to.
 func (e *environment) get(name string) string {
 	value, path := text.Trim(e.lookup(name)), text.Trim(e.lookup(name+fileSuffix))
 	if path == "" {
@@ -58,7 +58,8 @@ var inQuotes = regexp.MustCompile(`^["'\p{Pi}].*["'\p{Pf}]$`)
 
 var errKeptQuotes = errors.New("the value has kept its quotes: remove them. A shell would, but docker run --env-file and most hosts' forms do not")
 
-// optional returns a parsed variable, or fallback if it is unset. Its error never quotes the value, which may be a secret.
+// optional returns a parsed variable, or fallback if it is unset. A parse error is added to e.errs under the variable's
+// name. optional does not add the value to the error, since the value may be a secret.
 func optional[T any](e *environment, name string, fallback T, parse func(string) (T, error)) T {
 	raw := e.get(name)
 	if raw == "" {
@@ -75,7 +76,7 @@ func optional[T any](e *environment, name string, fallback T, parse func(string)
 }
 
 func required[T any](e *environment, name, help string, parse func(string) (T, error)) (value T) {
-	// A file that gives no value has had its own error.
+	// If name_FILE is set but gave no value, get has already recorded an error, so don't report the variable as unset too.
 	if e.get(name) == "" && text.Trim(e.lookup(name+fileSuffix)) == "" {
 		e.errs = append(e.errs, fmt.Errorf("%s is not set: %s", name, help))
 	}
@@ -84,7 +85,7 @@ func required[T any](e *environment, name, help string, parse func(string) (T, e
 
 func asIs(raw string) (string, error) { return raw, nil }
 
-// parseOrigin spells a scheme and a host as a browser does.
+// parseOrigin parses a URL that has only a scheme and a host, and returns it as a browser writes it in the Origin header.
 func parseOrigin(raw string) (string, error) {
 	u, err := weburl.Parse(raw)
 	if err != nil {
@@ -96,7 +97,7 @@ func parseOrigin(raw string) (string, error) {
 	return weburl.Origin(u), nil
 }
 
-// ParseListen reads an address to listen on. It takes a bare port as every interface's.
+// ParseListen parses an address to listen on. A bare port means that port on all interfaces.
 func ParseListen(raw string) (string, error) {
 	if !strings.Contains(raw, ":") {
 		raw = ":" + raw
@@ -130,7 +131,7 @@ func parseNetworks(raw string) (networks []netip.Prefix, err error) {
 	return networks, nil
 }
 
-// parseNetwork takes a single address as a network of one.
+// parseNetwork parses a network in CIDR notation. A plain IP address means the network that holds only that address.
 func parseNetwork(entry string) (netip.Prefix, error) {
 	if addr, err := netip.ParseAddr(entry); err == nil {
 		return addr.Prefix(addr.BitLen())
@@ -166,19 +167,20 @@ func parseSwitch(raw string) (bool, error) {
 }
 
 const (
-	// fileSuffix makes a variable name a file that holds its value, as container secrets do.
+	// fileSuffix marks a variable that holds the path of a file with the value, which is how containers pass secrets.
 	fileSuffix    = "_FILE"
 	maxValueBytes = 64 << 10
 )
 
-// listVariables may have an item on each line of their file.
+// listVariables are the variables whose file may have several lines, each with one item of the list.
 var listVariables = []string{"COUNTERFOIL_SECRET_KEYS", "COUNTERFOIL_TRUSTED_PROXIES", "COUNTERFOIL_WEBHOOK_NETWORKS"}
 
-// assignment is a line of an env file. A database's URL that begins so would pass for a list of options, and lead to some other server.
+// assignment matches a NAME=value line of an env file. Such a line is refused in a value's file, because pgx would read
+// "DATABASE_URL=..." as a list of options, and connect to the wrong server.
 var assignment = regexp.MustCompile(`^(export +)?(COUNTERFOIL_\w+|DATABASE_URL|PORT) *=`)
 
-// readValueFile leaves out blank lines and comments. Its error quotes neither the content nor the path,
-// which may be the secret itself, given under the wrong name.
+// readValueFile returns a variable's value from a file, skipping blank lines and comments. Its errors quote neither the
+// content nor the path, since someone may have put the secret itself in the _FILE variable.
 func readValueFile(name, path string) (string, error) {
 	content, err := readText(path)
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
@@ -189,7 +191,7 @@ func readValueFile(name, path string) (string, error) {
 	}
 	var values []string
 	for i, line := range text.Lines(content) {
-		// A password may begin with #, so a comment has a space after it.
+		// A password may begin with #, so a line counts as a comment only if the # stands alone or is followed by a space.
 		if line == "" || line == "#" || strings.HasPrefix(line, "# ") {
 			continue
 		}
@@ -220,15 +222,15 @@ func readText(path string) (string, error) {
 }
 
 // The URLs of the database and the relays hold passwords. A library that misreads such a URL takes part of the password
-// for a host, a database or an option, and prints that in its errors. So this file refuses any URL that would be misread,
-// and none of its errors quotes the value.
+// for a host, a database or an option, and prints that part in its errors. So the checks below refuse any URL that would
+// be misread, and their errors never quote the value.
 
 const databaseHelp = "give a URL such as postgres://user:password@host/database"
 
 var (
-	// keywordForm is how PostgreSQL's other form of connection string begins, as in "host=db user=counterfoil".
+	// keywordForm matches the start of PostgreSQL's keyword form of connection string, as in "host=db user=counterfoil".
 	keywordForm = regexp.MustCompile(`^[a-z_]+\s*=`)
-	// optionThatMayHaveAt is a part of a query whose value is a name, a password or a file's path.
+	// optionThatMayHaveAt matches a query option whose value may properly contain an @: a name, a password or a file's path.
 	optionThatMayHaveAt = regexp.MustCompile(`[?&](user|password|application_name|host|passfile|ssl\w+|ca)=[^&]*`)
 	// misplacedPassword finds a password in what was read as a host's, a user's or a database's name.
 	misplacedPassword = regexp.MustCompile(`(?i)(password|pwd)\s*=|:.*@`)
@@ -236,8 +238,9 @@ var (
 
 var errUnencodedLogin = errors.New("the URL has an @ after its host: percent-encode any of @ / ? # % in the user and the password")
 
-// hasAtAfterHost reports whether a URL has an @ after the first of the characters that end its login.
-// The password then has one of those characters unencoded, and the rest of it stands where the host or the options belong.
+// hasAtAfterHost reports whether a URL has an @ after the first of the characters in endsOfLogin. That means that the
+// password contains such a character unencoded, so a parser would read the rest of the password as the host or the
+// options.
 func hasAtAfterHost(rawURL, endsOfLogin string) bool {
 	_, afterScheme, _ := strings.Cut(rawURL, "://")
 	end := strings.IndexAny(afterScheme, endsOfLogin)
@@ -245,7 +248,7 @@ func hasAtAfterHost(rawURL, endsOfLogin string) bool {
 }
 
 func checkDatabaseURL(raw string) (string, error) {
-	// pgx takes whatever has another scheme for the keyword form, and then connects to the default server.
+	// pgx reads a string with any other scheme as the keyword form, and would then connect to the default server.
 	isURL := strings.HasPrefix(raw, "postgres://") || strings.HasPrefix(raw, "postgresql://")
 	if !isURL && !keywordForm.MatchString(raw) {
 		return "", errors.New("the URL must begin with postgres:// or postgresql://, with no driver's name such as jdbc or psycopg")
@@ -264,7 +267,8 @@ func checkDatabaseURL(raw string) (string, error) {
 	return raw, nil
 }
 
-// checkIssuer keeps the spelling, since the provider's must match it exactly.
+// checkIssuer checks that the OIDC issuer is a URL, and returns it unchanged, since it must match the provider's value
+// exactly.
 func checkIssuer(raw string) (string, error) {
 	_, err := weburl.Parse(raw)
 	return raw, err

@@ -27,7 +27,7 @@ func readRelays(e *environment, role Role) []mailer.Relay {
 	relays := []mailer.Relay{required(e, relayVariable, "give the relay, such as smtp://user:password@host:587", parseRelay)}
 	if e.get(fallbackVariable) != "" {
 		fallback := optional(e, fallbackVariable, mailer.Relay{}, parseRelay)
-		fallback.Name += " (fallback)" // the two may differ in their logins alone
+		fallback.Name += " (fallback)" // keeps the names distinct if the relays differ only in their logins
 		relays = append(relays, fallback)
 	}
 	var tokens *mailer.Tokens
@@ -77,15 +77,15 @@ func parseTokenURL(raw string) (string, error) {
 	return u.String(), nil
 }
 
-// providers are the mail services that a node deals with.
+// providers holds the configuration for mail providers, such as Postmark.
 type providers struct {
-	// webhooks may post events, each under its name.
+	// webhooks holds the providers that are configured to post delivery events, by the name in their route.
 	webhooks map[string]bounce.Provider
-	// headers has the services whose headers a relay's mail gets, by the relay's name.
+	// headers maps a relay's name to the providers whose headers are added to the mail sent through that relay.
 	headers map[string][]bounce.Provider
 }
 
-// providerDomains has the ending of each service's relays.
+// providerDomains maps each provider to the suffix of its relays' host names.
 var providerDomains = map[string]string{
 	"ses":      ".amazonaws.com",
 	"postmark": ".postmarkapp.com",
@@ -120,8 +120,9 @@ func readProviders(e *environment, relays []mailer.Relay) providers {
 	return providers{webhooks: webhooks, headers: headersByRelay(relays, all, webhooks)}
 }
 
-// headersByRelay gives a relay its own service's headers, since click tracking must be off even with no
-// webhook. An unknown relay may pass mail on to a service. It gets those that have a webhook and no relay of their own.
+// headersByRelay chooses, for each relay, the providers whose headers its mail gets. A known provider's relay gets that
+// provider's headers even with no webhook, because they turn off click tracking. An unknown relay may forward mail to a
+// provider, so it gets the headers of every provider that has a webhook but no relay configured here.
 func headersByRelay(relays []mailer.Relay, all, webhooks map[string]bounce.Provider) map[string][]bounce.Provider {
 	unclaimed := maps.Clone(webhooks)
 	for _, relay := range relays {
@@ -139,7 +140,7 @@ func headersByRelay(relays []mailer.Relay, all, webhooks map[string]bounce.Provi
 	return headers
 }
 
-// providerOf is "" if neither the relay's URL nor its host says.
+// providerOf returns the provider named by the relay URL's provider option, or else by the relay's host, or else "".
 func providerOf(relay mailer.Relay) string {
 	for name, domain := range providerDomains {
 		if relay.Provider == "" && strings.HasSuffix(strings.ToLower(relay.Host), domain) {

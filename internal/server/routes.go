@@ -22,10 +22,11 @@ import (
 	"counterfoil/web/pages"
 )
 
-// newApp answers only the health checks, and serves the assets.
+// newApp returns a Fiber app that has only the health checks and the assets.
 func (n *Node) newApp() *fiber.App { return web.New(n.db.CheckWritable, n.config.trustedProxies) }
 
-// PublicApp has the API, the pages and, unless that has a listener of its own, the console. On a worker it has only what newApp gives.
+// PublicApp returns the Fiber app for the main listener: the API, the public pages, and the console unless the console
+// has its own listener. On a worker node, it has only the health checks and the assets.
 func (n *Node) PublicApp(extras Extras) *fiber.App {
 	app := n.newApp()
 	if n.config.Role == WorkerRole {

@@ -57,7 +57,7 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 			db.Close()
 		}
 	}()
-	if err := logSurroundings(ctx, db); err != nil {
+	if err := logDatabaseSetup(ctx, db); err != nil {
 		return nil, err
 	}
 	keyring, err := secret.Load(ctx, db.Queries, config.ServerKeys)
@@ -100,8 +100,8 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 	}, nil
 }
 
-// logSurroundings says what an operator may not know about their database.
-func logSurroundings(ctx context.Context, db *postgres.DB) error {
+// logDatabaseSetup logs whether the database is behind a connection pooler, and warns if its tables are exposed to others.
+func logDatabaseSetup(ctx context.Context, db *postgres.DB) error {
 	if db.Pooled() {
 		slog.InfoContext(ctx, "the database is behind a pooler, so nothing is kept in a session")
 	}
@@ -112,7 +112,7 @@ func logSurroundings(ctx context.Context, db *postgres.DB) error {
 	return err
 }
 
-// firstMailer is nil on a node with no relay.
+// firstMailer returns the main relay's mailer, or nil on a node with no relay.
 func (n *Node) firstMailer() *mailer.Mailer {
 	if len(n.mailers) == 0 {
 		return nil
@@ -129,12 +129,13 @@ func (n *Node) Close() {
 	n.db.Close()
 }
 
-// OpenDatabase is for a command that must not upgrade the database. It sets up an empty one, so that any command can be the first.
+// OpenDatabase connects to the database without upgrading its schema. It does create the schema in an empty database, so
+// that any command can be the first to be run.
 func OpenDatabase(ctx context.Context, config postgres.Config) (*postgres.DB, error) {
 	return openDatabase(ctx, config, func(db *postgres.DB) error { return db.SetUpIfEmpty(ctx, settings.Defaults().Values) })
 }
 
-// MigrateDatabase is for serve, dev and migrate, which also upgrade an existing database. An empty one starts with firstSettings.
+// MigrateDatabase connects to the database and upgrades its schema. An empty database starts with firstSettings.
 func MigrateDatabase(ctx context.Context, config postgres.Config, firstSettings *settings.Settings) (*postgres.DB, error) {
 	return openDatabase(ctx, config, func(db *postgres.DB) error { return db.Migrate(ctx, firstSettings.Values) })
 }
@@ -155,7 +156,7 @@ func openDatabase(ctx context.Context, config postgres.Config, prepareSchema fun
 	return db, nil
 }
 
-// drainTime outlasts any request but a long export.
+// drainTime is how long shutdown waits for requests in flight. It is enough for any request except a long export.
 const drainTime = 10 * time.Second
 
 // Extras are what counterfoil dev adds to a node. The zero value is for production.
@@ -167,7 +168,7 @@ type Extras struct {
 	OnStarted func()
 }
 
-// Listen returns nil for an empty address. Its error begins with the name of the variable or the flag.
+// Listen opens a TCP listener, or returns nil if the address is empty. name is the variable or flag to blame in an error.
 func Listen(ctx context.Context, name, address string) (net.Listener, error) {
 	if address == "" {
 		return nil, nil
@@ -224,7 +225,8 @@ func (n *Node) Run(ctx context.Context, public net.Listener, extras Extras) erro
 	return group.Wait()
 }
 
-// servers opens every listener before any work starts, so that a port in use stops the node at once.
+// servers opens the console's and the metrics' listeners, and pairs every listener with its Fiber app. Run calls it
+// before starting any work, so that a port in use stops the node at once.
 func (n *Node) servers(ctx context.Context, public net.Listener, extras Extras) ([]server, error) {
 	var servers []server
 	if public != nil {
@@ -264,11 +266,11 @@ func (s server) serveUntilDone(ctx context.Context) error {
 	return nil
 }
 
-// NewLogger logs through a handler, with times in UTC whatever the host's zone.
+// NewLogger returns a logger that writes to handler, with times in UTC whatever the host's zone.
 func NewLogger(handler slog.Handler) *slog.Logger { return slog.New(utcHandler{handler}) }
 
-// utcHandler changes only a record's time. slog's own hook, ReplaceAttr, runs for every field of
-// every line, and made a request's line half as costly again.
+// utcHandler converts each record's time to UTC. slog's ReplaceAttr hook could do the same, but it runs for every field,
+// and makes logging a request about 50% slower.
 type utcHandler struct{ slog.Handler }
 
 func (h utcHandler) Handle(ctx context.Context, record slog.Record) error {

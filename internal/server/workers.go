@@ -22,16 +22,18 @@ import (
 )
 
 const (
-	// jobTimeout is for all jobs but mails and webhooks, which have their own.
+	// jobTimeout limits all jobs except mails and webhooks, which have their own limits.
 	jobTimeout = 40 * time.Second
-	// rescueAfter, or a mail's own time limit, is when a dead worker's job is tried again. With the 30 s
-	// between River's searches, that is within 90 s unless the relay is slow.
+	// rescueAfter is how long a job must have been running before River assumes that its worker died, and retries it. A
+	// mail's own time limit applies if it is longer. River checks every 30 s, so a retry comes within 90 s unless the relay
+	// is slow.
 	rescueAfter = 45 * time.Second
-	// stopTimeout lets a relay give its last reply, and ends before systemd's or Kubernetes' patience does.
+	// stopTimeout is how long shutdown waits for running jobs. It lets a relay give its last reply, and ends before systemd
+	// or Kubernetes would kill the process.
 	stopTimeout = 25 * time.Second
 )
 
-// startWorkers works jobs until ctx ends.
+// startWorkers starts the River client and the background loops, which run until ctx ends.
 func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) {
 	dispatcher := dispatch.New(n.mailers...)
 	go dispatcher.Run(ctx)
@@ -52,8 +54,8 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	client, err := river.NewClient(riverpgxv5.New(n.db.JobPool()), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
-			// Three workers keep a connection busy: one sends, while the last records and the next is fetched.
-			// The poll finds retries that fall due, and all jobs where PgBouncer rules out notifications.
+			// It takes three workers to keep an SMTP connection busy: one sends, one records the previous mail, and one fetches
+			// the next. Polling finds the retries that become due, and finds all jobs where PgBouncer rules out notifications.
 			verification.MailQueue:     {MaxWorkers: 3*dispatcher.Connections() + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond},
 			delivery.BacklogQueue:      {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
 			verification.ReminderQueue: {MaxWorkers: dispatcher.Connections()},
@@ -74,7 +76,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 		JobTimeout:           jobTimeout,
 		RescueStuckJobsAfter: rescueAfter,
 		SoftStopTimeout:      stopTimeout,
-		// The ledger is the record, so a finished job is only weight.
+		// Delete finished jobs soon. The ledger already records what happened, and old rows only slow the queue.
 		CompletedJobRetentionPeriod: time.Minute,
 		Logger:                      NewLogger(slog.NewJSONHandler(os.Stderr, onlyWarnings)),
 	})
@@ -89,7 +91,8 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	return client, nil
 }
 
-// every also runs at once, since River's schedules begin anew with each leader.
+// every returns a job that runs once each period, and also at start. River restarts its schedules whenever the leader
+// changes, so without that first run, frequent restarts could postpone a job forever.
 func every(period time.Duration, job river.JobArgs) *river.PeriodicJob {
 	return river.NewPeriodicJob(river.PeriodicInterval(period), func() (river.JobArgs, *river.InsertOpts) {
 		return job, &river.InsertOpts{MaxAttempts: 3}

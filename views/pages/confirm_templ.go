@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "counterfoil/views/ui"
 
-// Confirm shows a live link. With press, script presses the button.
-func Confirm(f Frame, email, token string, press bool) templ.Component {
+// Confirm is the page of a link that still works. With autoSubmit, the page's script clicks the Confirm button.
+func Confirm(f Frame, email, token string, autoSubmit bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -101,7 +101,7 @@ func Confirm(f Frame, email, token string, press bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if press {
+			if autoSubmit {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " data-press")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -1,4 +1,4 @@
-// Package pages lays out what the person who verifies sees.
+// Package pages holds the templates of the public pages, on which a person verifies an address.
 package pages
 
 import (
@@ -9,10 +9,10 @@ import (
 	"counterfoil/views/ui"
 )
 
-// SampleKinds are the pages that the console can preview. The first is the usual one.
+// SampleKinds lists the pages that the console can preview. The first is the default.
 var SampleKinds = []string{"waiting", "signup", "confirm", "verified", "expired"}
 
-// Sample is a page about a made-up person.
+// Sample returns the page of the given kind, filled with made-up data, for the console's preview.
 func Sample(f Frame, kind string) templ.Component {
 	const email = "name@example.com"
 	switch kind {
@@ -21,9 +21,9 @@ func Sample(f Frame, kind string) templ.Component {
 	case "confirm":
 		return Confirm(f, email, "", false)
 	case "verified":
-		return Account(f, email, EraseForm{}, []Way{{Label: "continue_to_app"}})
+		return Account(f, email, EraseForm{}, []NextStep{{Label: "continue_to_app"}})
 	case "expired":
-		return Say(f, Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", Ways: []Way{{Label: "new_mail_button"}}})
+		return MessagePage(f, Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", NextSteps: []NextStep{{Label: "new_mail_button"}}})
 	}
 	return Wait(f, Waiting{Phase: Pending, Email: email, HasCode: true, CanCorrect: true, Wait: time.Minute})
 }

@@ -15,15 +15,15 @@ import (
 	"counterfoil/views/ui"
 )
 
-// TrapField is hidden from people. A simple bot fills it in.
-const TrapField = "website"
+// HoneypotField names a field that is hidden from people. A simple bot fills it in, and its signup is refused.
+const HoneypotField = "website"
 
-// SignupForm is what was typed, and what was wrong with it.
+// SignupForm holds the signup form's values, and the errors from a refused attempt.
 type SignupForm struct {
 	Email string
-	// Fields are carried through the form unseen.
-	Fields  url.Values
-	HasTrap bool
+	// Fields are sent with the form as hidden inputs.
+	Fields      url.Values
+	HasHoneypot bool
 
 	EmailError, FormError string
 }
@@ -121,7 +121,7 @@ func Signup(f Frame, form SignupForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if form.HasTrap {
+			if form.HasHoneypot {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<div class=\"offscreen\" aria-hidden=\"true\"><label>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -140,9 +140,9 @@ func Signup(f Frame, form SignupForm) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var7 string
-				templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(TrapField).Resolve(ctx)
+				templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(HoneypotField).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/signup.templ`, Line: 35, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/signup.templ`, Line: 35, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 				if templ_7745c5c3_Err != nil {

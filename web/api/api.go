@@ -21,7 +21,7 @@ import (
 //go:embed openapi.yaml
 var description []byte
 
-// Config is all that the API is made from.
+// Config holds the API's settings and dependencies.
 type Config struct {
 	// ConsoleURL is the console's scheme and host.
 	ConsoleURL string
@@ -31,11 +31,11 @@ type Config struct {
 	APIKeys  *apikey.Store
 	AuditLog *auditlog.Log
 	Recorder *delivery.Recorder
-	// Providers are those whose webhooks are set up, by the name in their route.
+	// Providers holds the mail providers whose webhooks are configured, by the name in their route.
 	Providers map[string]bounce.Provider
 }
 
-// API holds what the handlers call. Config says what each is.
+// API holds the handlers' dependencies. Its fields are described in Config.
 type API struct {
 	consoleURL string
 
@@ -84,8 +84,6 @@ func (a *API) Register(app *fiber.App) {
 	v1.Post("/results/redeem", a.redeem)
 }
 
-// A request's API key says which app it is for, and what it may do.
-
 var limitsOfScopes = map[ledger.Scope]string{
 	ledger.ScopeRead:    "This key may only read, with GET.",
 	ledger.ScopeBounces: "This key may only post to /v1/bounces.",
@@ -128,7 +126,7 @@ func (a *API) checkKey(c *fiber.Ctx) (apikey.Key, error) {
 	return a.apiKeys.Check(c.UserContext(), strings.TrimSpace(key))
 }
 
-// keyOf is for a route behind requireKey.
+// keyOf returns the request's API key, which says which app is calling. It panics unless requireKey has run.
 func keyOf(c *fiber.Ctx) apikey.Key { return c.Locals(keyLocal{}).(apikey.Key) }
 
 // actor names the request's API key in the audit log.

@@ -19,9 +19,9 @@ import (
 	"counterfoil/web"
 )
 
-// read returns the request's caller with its key, and its body. An empty body has no fields.
+// read returns the request's caller, with its idempotency key, and the decoded JSON body. An empty body counts as {}.
 func read[Body any](c *fiber.Ctx) (caller verification.Caller, body Body, err error) {
-	// The peer is the app's server, not the person.
+	// Leave the client address empty: the request comes from the app's server, not from the person who verifies.
 	caller.RequestID = web.Caller(c).RequestID
 	if caller.Key, err = web.HeaderKey(c); err != nil {
 		return caller, body, err
@@ -30,7 +30,7 @@ func read[Body any](c *fiber.Ctx) (caller verification.Caller, body Body, err er
 	return caller, body, err
 }
 
-// decode refuses an unknown field: a misspelt return_url would otherwise be lost in silence.
+// decode parses a JSON body. It refuses unknown fields, so that a misspelt field such as return_url is not silently ignored.
 func decode[Body any](raw []byte) (body Body, err error) {
 	raw, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	decoder := json.NewDecoder(bytes.NewReader(raw))
@@ -56,7 +56,7 @@ func decode[Body any](raw []byte) (body Body, err error) {
 	return body, problem.New(problem.InvalidBody, "The body can't be read as JSON: %s.", text.Line(strings.TrimPrefix(err.Error(), "json: ")))
 }
 
-// userID is a string, or an integer of any size as it was written.
+// userID is a user id in JSON. It accepts a string, or an integer of any size, whose digits are kept as written.
 type userID string
 
 var integer = regexp.MustCompile(`^-?\d+$`)
@@ -72,7 +72,7 @@ func (id *userID) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
-// withClient adds the person's network address, if the app gave it.
+// withClient sets the caller's client address from the field client_ip, if the app gave one.
 func withClient(caller verification.Caller, clientIP string) (verification.Caller, error) {
 	if clientIP == "" {
 		return caller, nil

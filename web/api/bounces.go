@@ -29,20 +29,21 @@ func (a *API) providerEvents(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	// These two document no other status as success.
+	// Mailgun and Postmark document only status 200 as success, so they don't get 202.
 	if name == "mailgun" || name == "postmark" {
 		return a.store(c, name, events, fiber.StatusOK)
 	}
 	return a.store(c, name, events, fiber.StatusAccepted)
 }
 
-// store answers only once every event is committed, so that a sender's retry covers any failure.
+// store records the delivery events, and answers with how many matched a mail. It answers only after every event is
+// committed, so that after any failure the sender posts the events again.
 func (a *API) store(c *fiber.Ctx, source string, events []bounce.Event, status int) error {
 	var answer struct {
 		Matched int `json:"matched"`
 	}
 	for _, event := range events {
-		// A deadline each, as one request may bring thousands.
+		// Each event gets its own deadline, since one request may carry thousands of events.
 		ctx, cancel := web.WithTimeout(c, web.Deadline)
 		matched, err := a.recorder.RecordReport(ctx, source, event)
 		cancel()

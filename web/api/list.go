@@ -53,7 +53,8 @@ func (a *API) verificationList(c *fiber.Ctx) error {
 	return c.JSON(answer)
 }
 
-// checkParameters keeps a bulk job with a misspelt or an unfilled filter from working on everybody.
+// checkParameters refuses unknown, repeated and empty query parameters. If such a filter were ignored, the list would
+// hold everybody, and a caller's bulk job would act on all of them.
 func checkParameters(c *fiber.Ctx) error {
 	seen := map[string]bool{}
 	for rawName, value := range c.Request().URI().QueryArgs().All() {
@@ -140,7 +141,8 @@ func readEmail(c *fiber.Ctx) (string, error) {
 	return parsed.Folded(), nil
 }
 
-// readTime takes a date as its midnight in UTC. A time without a zone could be any, so it is refused.
+// readTime parses a query parameter as an RFC 3339 time, or as a date, which means midnight UTC. It returns otherwise if
+// the parameter is missing. A time without a zone is ambiguous, and is refused.
 func readTime(c *fiber.Ctx, name string, otherwise time.Time) (time.Time, error) {
 	typed := strings.ToUpper(text.Trim(web.Query(c, name)))
 	if typed == "" {
@@ -158,7 +160,8 @@ func readTime(c *fiber.Ctx, name string, otherwise time.Time) (time.Time, error)
 	return at, nil
 }
 
-// storedCursor names its app, so that another app's is refused, and not taken for a place in this one's list.
+// storedCursor is the binary form of a list cursor. It includes the app, so that a cursor from another app's list is
+// refused.
 type storedCursor struct {
 	App    int32
 	Micros int64
@@ -166,7 +169,7 @@ type storedCursor struct {
 }
 
 func formatCursor(app ledger.AppID, cursor report.Cursor) string {
-	packed, _ := binary.Append(nil, binary.BigEndian, storedCursor{App: int32(app), Micros: cursor.At.UnixMicro(), ID: cursor.ID}) // its size is fixed
+	packed, _ := binary.Append(nil, binary.BigEndian, storedCursor{App: int32(app), Micros: cursor.At.UnixMicro(), ID: cursor.ID}) // can't fail for a fixed-size struct
 	return base64.RawURLEncoding.EncodeToString(packed)
 }
 

@@ -153,7 +153,7 @@ func summaryOf(r verification.Record) summary {
 	}
 }
 
-// listed is a verification as a list has it.
+// listed is the JSON form of a verification in a list.
 type listed struct {
 	summary
 	CancelCause   *ledger.CancelCause `json:"cancel_cause"`
@@ -163,7 +163,7 @@ type listed struct {
 	DeliveryCause *ledger.Cause       `json:"delivery_cause"`
 }
 
-// listedOf takes the last mail, or nil.
+// listedOf builds a verification's list entry. mail is the verification's newest mail, or nil if it has none.
 func listedOf(record verification.Record, mail *ledger.Mail) listed {
 	answer := listed{
 		summary:     summaryOf(record),
@@ -194,7 +194,7 @@ type verificationAnswer struct {
 }
 
 func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
-	// The peer is the app's server, so no client's budget applies.
+	// Pass no client address: the request comes from the app's server, so no per-client budget applies.
 	progress, err := a.service(c).Progress(c.UserContext(), record, netip.Addr{})
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 	"counterfoil/web"
 )
 
-// verifiedParameter names the signup that a browser has just proven, in case it has kept no cookie.
+// verifiedParameter carries the id of the signup that a browser has just confirmed, in case the browser refuses cookies.
 const verifiedParameter = "verified"
 
 func (p *Pages) accountShow(c *fiber.Ctx) error {
@@ -25,23 +25,23 @@ func (p *Pages) accountShow(c *fiber.Ctx) error {
 		if record == nil {
 			return web.SeeOther(c, continuePath(web.IDOrNil(c.Query(verifiedParameter))))
 		}
-		return web.SeeOther(c, p.inApp(c, accountPath, nil)) // the cookie took, so the query can go
+		return web.SeeOther(c, p.pathInApp(c, accountPath, nil)) // the browser kept the cookie, so drop the query
 	}
 	if record == nil {
-		return web.SeeOther(c, p.inApp(c, signupPath, nil))
+		return web.SeeOther(c, p.pathInApp(c, signupPath, nil))
 	}
 	return p.showAccount(c, *record)
 }
 
 func (p *Pages) showAccount(c *fiber.Ctx, record verification.Record) error {
 	frame := p.frameOf(c, record)
-	frame.SignedIn = false // the link would lead here
+	frame.SignedIn = false // the footer's account link would lead to this same page
 	erase := eraseForm(c, frame, erasePath)
 	erase.VerificationID = record.ID.String()
 	return web.Render(c, view.Account(frame, address.Display(record.Email), erase, continueTo(p.appLink(c, record))))
 }
 
-// signOut ends what this browser holds in the page's app, and nothing in other apps.
+// signOut signs this browser out of the request's app. Its signups in other apps stay in the session.
 func (p *Pages) signOut(c *fiber.Ctx) error {
 	browser := verification.Browser{Began: p.owned(c), Proved: p.accounts(c), ProofSecrets: proofSecrets(c)}
 	ofOtherApps, err := p.service(c).SignOut(c.UserContext(), browser)
@@ -51,15 +51,13 @@ func (p *Pages) signOut(c *fiber.Ctx) error {
 	if err := p.keepOnly(c, ofOtherApps); err != nil {
 		return err
 	}
-	return web.SeeOther(c, p.inApp(c, signupPath, nil))
+	return web.SeeOther(c, p.pathInApp(c, signupPath, nil))
 }
-
-// Erasing from a public page. The person must type their address: a mail scanner can open a link and press every
-// button that follows, but it types nothing.
 
 var errOtherAddress = problem.New(problem.InvalidEmail, "To erase, send the address that is to be erased in the field email.")
 
-// checkTypedAddress refuses a form whose field email does not have the verification's address.
+// checkTypedAddress returns an error unless the form's email field holds the verification's address. Erasure requires the
+// person to type the address, because a mail scanner can open a link and click every button, but types nothing.
 func checkTypedAddress(c *fiber.Ctx, record verification.Record) error {
 	typed, err := address.Parse(web.Field(c, "email"))
 	if err != nil || typed.Folded() != record.Address {
@@ -68,7 +66,8 @@ func checkTypedAddress(c *fiber.Ctx, record verification.Record) error {
 	return nil
 }
 
-// eraseForm is the form that posts to action. After a refusal, it has what was typed and why nothing was erased.
+// eraseForm returns an erasure form that posts to action. After a refused attempt, it includes the typed address and the
+// error.
 func eraseForm(c *fiber.Ctx, frame view.Frame, action string) view.EraseForm {
 	form := view.EraseForm{Action: action}
 	if refused := readFormError(c); refused.field == emailField {
@@ -77,13 +76,13 @@ func eraseForm(c *fiber.Ctx, frame view.Frame, action string) view.EraseForm {
 	return form
 }
 
-// accountErase erases the account that the form names, which another tab may have signed in after.
-// Without an id, it means this browser's newest.
+// accountErase erases the account whose id is in the form. The form names the account because another tab may since have
+// signed in to a different account. Without an id, it erases this browser's newest account.
 func (p *Pages) accountErase(c *fiber.Ctx) error {
 	accounts := p.accounts(c)
 	id, err := web.ID(web.Field(c, "verification_id"))
 	if err != nil && len(accounts) == 0 {
-		return web.SeeOther(c, p.inApp(c, erasePath, nil))
+		return web.SeeOther(c, p.pathInApp(c, erasePath, nil))
 	}
 	if err != nil {
 		id = accounts[len(accounts)-1]
@@ -98,7 +97,8 @@ func (p *Pages) accountErase(c *fiber.Ctx) error {
 	return web.SeeOther(c, web.WithQuery(outcomePath, p.sameLanguage(c)))
 }
 
-// eraseAccount does nothing unless this browser is signed in for the account. The next page then says why.
+// eraseAccount erases the person behind a verified signup, if the form has their address. If this browser is not signed
+// in to that account, it does nothing and returns nil, and the page after the redirect explains why.
 func (p *Pages) eraseAccount(c *fiber.Ctx, id uuid.UUID) error {
 	if !slices.Contains(p.accounts(c), id) {
 		return nil
@@ -116,10 +116,11 @@ func (p *Pages) eraseAccount(c *fiber.Ctx, id uuid.UUID) error {
 	return p.service(c).Erase(c.UserContext(), record.User.ExternalID, nil)
 }
 
-// accountErasureShow goes by the ledger, so it is true after a second press and after a refusal.
+// accountErasureShow shows whether an account was erased. It reads the account's present state from the database, so the
+// page is also correct after a repeated or a refused request.
 func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
-	frame, ways := p.frame(c, ""), p.waysFromNowhere(c)
-	refused := view.Message{Tone: ui.Warn, Title: "not_erased_title", Body: "not_erased_body", Ways: ways}
+	frame, steps := p.frame(c, ""), p.defaultSteps(c)
+	refused := view.Message{Tone: ui.Warn, Title: "not_erased_title", Body: "not_erased_body", NextSteps: steps}
 	id := web.IDOrNil(c.Params("id"))
 	record, err := p.service(c).Account(c.UserContext(), id)
 	isOwn, isGone := slices.Contains(p.accounts(c), id), errors.Is(err, verification.ErrNotFound)
@@ -127,7 +128,7 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 	case err == nil && isOwn:
 		return p.showAccount(c, record)
 	case isGone && isOwn:
-		return web.Render(c, view.Say(frame, view.Message{Tone: ui.Good, Title: "erased_title", Body: "erased_body", Ways: ways}))
+		return web.Render(c, view.MessagePage(frame, view.Message{Tone: ui.Good, Title: "erased_title", Body: "erased_body", NextSteps: steps}))
 	case isGone && id != uuid.Nil:
 		return verification.ErrNotFound
 	case errors.Is(err, verification.ErrAddressLeft):
@@ -135,12 +136,13 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 	case err != nil && !web.IsRefusal(err):
 		return err
 	case p.signupIsOpen(c):
-		refused.Ways = []view.Way{{Label: "prove_device", Link: web.WithQuery(signupPath, p.sameLanguage(c))}}
+		refused.NextSteps = []view.NextStep{{Label: "prove_device", Link: web.WithQuery(signupPath, p.sameLanguage(c))}}
 	}
-	return web.Render(c.Status(fiber.StatusForbidden), view.Say(frame, refused))
+	return web.Render(c.Status(fiber.StatusForbidden), view.MessagePage(frame, refused))
 }
 
-// sameLanguage is the query that carries a form's language and app to a page with no verification left to take them from.
+// sameLanguage returns a query with the request's language and app. The page after an erasure needs both, and no longer
+// has a verification to take them from.
 func (p *Pages) sameLanguage(c *fiber.Ctx) url.Values {
 	return p.signupFields(c, verification.Form{Locale: p.frame(c, "").Language})
 }

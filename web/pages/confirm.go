@@ -18,7 +18,8 @@ import (
 	"counterfoil/web"
 )
 
-// linkShow changes no token, as scanners open links too.
+// linkShow shows the page that a mail's link opens, and records the visit. It does not use up the token, because mail
+// scanners open links too.
 func (p *Pages) linkShow(c *fiber.Ctx, token string) error {
 	use, err := p.service(c).Visit(c.UserContext(), web.Caller(c), token)
 	if err != nil {
@@ -27,7 +28,7 @@ func (p *Pages) linkShow(c *fiber.Ctx, token string) error {
 	return p.showLink(c, use, token)
 }
 
-// linkOutcome is the link's page after a press that was refused. It is no visit, so the ledger doesn't note it.
+// linkOutcome shows a link's page after its confirmation was refused. Unlike linkShow, it records no visit.
 func (p *Pages) linkOutcome(c *fiber.Ctx, token string) error {
 	use, err := p.service(c).Peek(c.UserContext(), token)
 	if err != nil {
@@ -51,12 +52,12 @@ func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error
 	case use.IsClosedToPages():
 		return p.showStopped(c, use.Record)
 	}
-	newMail := []view.Way{{Label: "new_mail_button", Action: linkPath(token) + "/resend"}}
-	message := view.Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", Ways: newMail}
+	newMail := []view.NextStep{{Label: "new_mail_button", Action: linkPath(token) + "/resend"}}
+	message := view.Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", NextSteps: newMail}
 	if use.Outcome == ledger.OutcomeTokenRevoked {
 		message.Title, message.Body = "replaced_title", "replaced_body"
 	}
-	return web.Render(c, view.Say(frame, message))
+	return web.Render(c, view.MessagePage(frame, message))
 }
 
 func (p *Pages) linkConfirm(c *fiber.Ctx, token string) error {
@@ -71,16 +72,16 @@ func (p *Pages) linkConfirm(c *fiber.Ctx, token string) error {
 	if use.Outcome != ledger.OutcomeConfirmed {
 		return web.SeeOther(c, linkPath(token)+"/outcome")
 	}
-	return p.proceed(c, use)
+	return p.afterConfirm(c, use)
 }
 
-// sampleShow is where both links of a test mail lead.
+// sampleShow shows the page to which a test mail's confirm link and decline link both lead.
 func (p *Pages) sampleShow(c *fiber.Ctx) error {
-	message := view.Message{Tone: ui.Good, Title: "sample_title", Body: "sample_body", Ways: p.waysFromNowhere(c)}
-	return web.Render(c, view.Say(p.frame(c, ""), message))
+	message := view.Message{Tone: ui.Good, Title: "sample_title", Body: "sample_body", NextSteps: p.defaultSteps(c)}
+	return web.Render(c, view.MessagePage(p.frame(c, ""), message))
 }
 
-// withToken gives a handler the token in the path, and refuses a path that has none.
+// withToken returns a handler that calls handle with the link token in the path, and refuses a path without a whole token.
 func withToken(handle func(c *fiber.Ctx, token string) error) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		token, err := tokenInPath(c)
@@ -91,7 +92,7 @@ func withToken(handle func(c *fiber.Ctx, token string) error) fiber.Handler {
 	}
 }
 
-// tokenInPath returns the link's token, without what a mail program added to it.
+// tokenInPath returns the link token in the request's path, without any characters that a mail program appended.
 func tokenInPath(c *fiber.Ctx) (string, error) {
 	token, whole := secret.ParseLink(c.Path())
 	if !whole {
@@ -104,8 +105,9 @@ func linkPath(token string) string { return "/verify/" + token }
 
 func declinePath(token string) string { return "/decline/" + token }
 
-// The proof cookie holds a random secret for each link or code that this browser has presented, the
-// newest first. It is apart from the session, so that a session that someone planted gains nothing.
+// The proof cookie holds a random secret for each link or code that this browser has confirmed, newest first. The secrets
+// let the browser ask for a fresh result. They are kept out of the session, so that session fixation gains an attacker
+// nothing.
 const (
 	proofCookie    = "counterfoil_proof"
 	proofSeparator = "."
@@ -145,21 +147,23 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 	if use.Outcome != ledger.OutcomeConfirmed {
 		return p.backToForm(c, use.Err(), a.path, nil, code)
 	}
-	return p.proceed(c, use)
+	return p.afterConfirm(c, use)
 }
 
-// proceed gives the browser that presented the link or the code what it has earned.
-func (p *Pages) proceed(c *fiber.Ctx, use verification.Use) error {
+// afterConfirm answers the browser that has just confirmed a link or a code, and sets its proof cookie. With a result, it
+// redirects to the app. A hosted signup with no return URL is signed in to the account page. Any other goes to the
+// "verified" page.
+func (p *Pages) afterConfirm(c *fiber.Ctx, use verification.Use) error {
 	addProofSecret(c, use.ProofSecret)
 	p.service(c).ClaimCorrections(c.UserContext(), use.Record, p.owned(c))
 	if use.Result != "" {
 		return p.returnToApp(c, use.Record, use.Result)
 	}
-	if !use.Hosted() || p.formOf(c, use.Record).ReturnURL != "" {
+	if !use.Hosted() || p.originalForm(c, use.Record).ReturnURL != "" {
 		return web.SeeOther(c, continuePath(use.ID))
 	}
 
-	// A browser that brought no session may refuse cookies. The query then tells /account what to say.
+	// A browser that sent no session cookie may be refusing cookies. The query lets the account page still report the success.
 	query := url.Values{}
 	if p.sessions.Token(c.UserContext()) == "" {
 		query.Set(verifiedParameter, use.ID.String())
@@ -167,10 +171,11 @@ func (p *Pages) proceed(c *fiber.Ctx, use verification.Use) error {
 	if err := p.signIn(c, use.ID); err != nil {
 		return err
 	}
-	return web.SeeOther(c, p.inApp(c, accountPath, query))
+	return web.SeeOther(c, p.pathInApp(c, accountPath, query))
 }
 
-// continueToApp is the button that gets a fresh result.
+// continueToApp handles the Continue button of a verified page. If this browser did the confirming, it gets a fresh
+// result and is redirected to the app. Otherwise it goes back to the verified page.
 func (p *Pages) continueToApp(c *fiber.Ctx) error {
 	by, err := caller(c)
 	if err != nil {
@@ -187,8 +192,8 @@ func (p *Pages) continueToApp(c *fiber.Ctx) error {
 	return p.returnToApp(c, record, result)
 }
 
-// continueShow says that a verification is verified. It needs no session, since the browser that
-// proved a signup may not be the one that began it.
+// continueShow shows the page which says that a verification is verified. It needs no session, since the browser that
+// confirmed a signup may not be the browser that began it.
 func (p *Pages) continueShow(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
 	record, err := p.service(c).Get(c.UserContext(), id)
@@ -203,14 +208,15 @@ func (p *Pages) continueShow(c *fiber.Ctx) error {
 
 func continuePath(id uuid.UUID) string { return verification.PagePath(id) + "/continue" }
 
-// returnToApp appends to the app's query, and leaves the rest as the app spelt it.
+// returnToApp redirects to the verification's return URL, with the result and the app's state appended to the query. The
+// existing query is left exactly as the app wrote it.
 func (p *Pages) returnToApp(c *fiber.Ctx, record verification.Record, result string) error {
 	target, err := url.Parse(record.ReturnURL)
 	if err != nil {
 		return fmt.Errorf("read the stored return URL: %w", err)
 	}
 	added := url.Values{"result": {result}}
-	if state := p.formOf(c, record).State; state != "" {
+	if state := p.originalForm(c, record).State; state != "" {
 		added.Set("state", state)
 	}
 	if target.RawQuery != "" {

@@ -30,7 +30,7 @@ func (p *Pages) declineShow(c *fiber.Ctx, token string) error {
 		}
 	}
 	if canDecline {
-		return web.Render(c, view.Say(frame, view.Message{Tone: ui.Plain, Title: "decline_title", Body: "decline_body", Ways: []view.Way{
+		return web.Render(c, view.MessagePage(frame, view.Message{Tone: ui.Plain, Title: "decline_title", Body: "decline_body", NextSteps: []view.NextStep{
 			{Label: "decline_button", Action: declinePath(token)},
 			{Label: "decline_was_me", Link: linkPath(token)},
 		}}))
@@ -39,7 +39,7 @@ func (p *Pages) declineShow(c *fiber.Ctx, token string) error {
 	if use.Hosted() {
 		message.Erase = new(eraseForm(c, frame, declinePath(token)+"/erase"))
 	}
-	return web.Render(c, view.Say(frame, message))
+	return web.Render(c, view.MessagePage(frame, message))
 }
 
 func (p *Pages) decline(c *fiber.Ctx, token string) error {
@@ -50,10 +50,10 @@ func (p *Pages) decline(c *fiber.Ctx, token string) error {
 	return web.SeeOther(c, declinePath(token))
 }
 
-// declineErase is for the reader of a cancelled signup's mail.
+// declineErase lets the recipient of a declined signup's mail erase the unverified signups of their address.
 func (p *Pages) declineErase(c *fiber.Ctx, token string) error {
 	err := p.eraseDeclined(c, token)
-	// A second press finds the link gone.
+	// An unknown token is no error here: if the form is posted twice, the first post has already erased the link.
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return p.backToForm(c, err, declinePath(token), nil, web.Field(c, "email"))
 	}
@@ -71,7 +71,8 @@ func (p *Pages) eraseDeclined(c *fiber.Ctx, token string) error {
 	return p.service(c).EraseUnverified(c.UserContext(), token)
 }
 
-// declineErasedShow reads the same whether or not the address also has a verified signup.
+// declineErasedShow confirms that a declined signup was erased. The page does not reveal whether the address also has a
+// verified signup.
 func (p *Pages) declineErasedShow(c *fiber.Ctx, token string) error {
 	_, err := p.service(c).Peek(c.UserContext(), token)
 	if err == nil {
@@ -80,6 +81,6 @@ func (p *Pages) declineErasedShow(c *fiber.Ctx, token string) error {
 	if !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
-	message := view.Message{Tone: ui.Good, Title: "decline_erased_title", Body: "decline_erased_body", Ways: p.waysFromNowhere(c)}
-	return web.Render(c, view.Say(p.frame(c, ""), message))
+	message := view.Message{Tone: ui.Good, Title: "decline_erased_title", Body: "decline_erased_body", NextSteps: p.defaultSteps(c)}
+	return web.Render(c, view.MessagePage(p.frame(c, ""), message))
 }

@@ -18,9 +18,9 @@ import (
 	"counterfoil/web"
 )
 
-// errorPage reads neither the session nor the database, since either may be what failed.
+// errorPage shows an error as a public page. It reads neither the session nor the database, since either may be what failed.
 func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
-	message := view.Message{Tone: ui.Bad, Ways: p.waysFromUnknown(c)}
+	message := view.Message{Tone: ui.Bad, NextSteps: p.stepsForUnknownID(c)}
 	switch cause.Code {
 	case problem.InvalidToken:
 		message.Title, message.Body = "unknown_title", "unknown_body"
@@ -33,38 +33,39 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 		message.Title, message.Body = "not_found_title", "not_found_body"
 	case problem.BodyTooLarge:
 		message.Title, message.Body, message.Detail = "refused_title", "too_long_body", cause.Detail
-		message.Ways = []view.Way{{Label: "try_again", Link: p.pageOfForm(c)}}
+		message.NextSteps = []view.NextStep{{Label: "try_again", Link: p.pageOfForm(c)}}
 	case problem.RateLimited:
-		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body", Ways: p.repeatRequest(c)}
+		message = view.Message{Tone: ui.Warn, Title: "flood_title", Body: "flood_body", NextSteps: p.repeatRequest(c)}
 	case problem.Unavailable, problem.Internal:
-		message = view.Message{Tone: ui.Warn, Title: "fault_title", Body: "fault_body", Ways: p.repeatRequest(c)}
+		message = view.Message{Tone: ui.Warn, Title: "fault_title", Body: "fault_body", NextSteps: p.repeatRequest(c)}
 		message.Detail = "request " + cause.RequestID.String()
 	default:
-		// Never the form itself: it may have come from another site.
+		// Link to the form's page instead of offering to post the form again, since the post may have come from another site.
 		message.Title, message.Body, message.Detail = "refused_title", "refused_body", cause.Detail
-		message.Ways = []view.Way{{Label: "try_again", Link: p.pageOfForm(c)}}
+		message.NextSteps = []view.NextStep{{Label: "try_again", Link: p.pageOfForm(c)}}
 	}
-	return web.Render(c, view.Say(p.frame(c, ""), message))
+	return web.Render(c, view.MessagePage(p.frame(c, ""), message))
 }
 
-// repeatRequest offers the same request again. A form keeps what was typed, and its key.
-func (p *Pages) repeatRequest(c *fiber.Ctx) []view.Way {
-	way := view.Way{Label: "try_again"}
+// repeatRequest returns a "try again" step that repeats this request. A post is repeated with the same fields, including
+// its idempotency key. If the body was never read, the step links to the form's page instead.
+func (p *Pages) repeatRequest(c *fiber.Ctx) []view.NextStep {
+	step := view.NextStep{Label: "try_again"}
 	if !web.HasWholeBody(c) {
-		way.Link = p.pageOfForm(c)
+		step.Link = p.pageOfForm(c)
 	} else if c.Method() == fiber.MethodPost {
-		way.Action = path.Clean(c.Path())
-		way.Fields = url.Values{}
+		step.Action = path.Clean(c.Path())
+		step.Fields = url.Values{}
 		for name := range c.Request().PostArgs().All() {
-			way.Fields.Set(web.Storable(string(name)), web.Field(c, string(name)))
+			step.Fields.Set(web.Storable(string(name)), web.Field(c, string(name)))
 		}
 	}
-	return []view.Way{way}
+	return []view.NextStep{step}
 }
 
-// pageOfForm is the page that has the form which this request posts to.
+// pageOfForm returns the path of the page that holds the form which this request posted.
 func (p *Pages) pageOfForm(c *fiber.Ctx) string {
-	// Clean also keeps a path that begins with two slashes from naming another site.
+	// path.Clean also collapses a leading double slash, which a browser would read as the start of another host.
 	action := path.Clean(c.Path())
 	switch {
 	case action == signupPath:
@@ -75,7 +76,7 @@ func (p *Pages) pageOfForm(c *fiber.Ctx) string {
 		id := web.IDOrNil(web.Field(c, "verification_id"))
 		return verification.PagePath(id)
 	case strings.HasPrefix(action, accountPath):
-		return p.inApp(c, accountPath, nil)
+		return p.pathInApp(c, accountPath, nil)
 	}
 	switch path.Base(action) {
 	case "code", "correct", "resend", "erase":
@@ -84,8 +85,8 @@ func (p *Pages) pageOfForm(c *fiber.Ctx) string {
 	return action
 }
 
-// A refused form redirects to its page. The query names the cause. What was typed travels in a
-// cookie, as an address or a code doesn't belong in the history or in a proxy's log.
+// A refused form redirects back to its page, with the error's name in the query. The typed value travels in a cookie,
+// because an address or a code must stay out of the browser's history and a proxy's log.
 const (
 	refusedParameter = "refused"
 	typedCookie      = "counterfoil_typed"
@@ -93,9 +94,9 @@ const (
 	// maxTyped keeps the cookie under the 4,096 bytes that browsers store.
 	maxTyped = 2500
 
-	malformedCode = "malformed_code"
-	filledTrap    = "filled_trap"
-	otherAddress  = "other_address"
+	malformedCode  = "malformed_code"
+	honeypotFilled = "filled_trap"
+	otherAddress   = "other_address"
 )
 
 // field is the part of a form that an error is about.
@@ -107,7 +108,7 @@ const (
 	codeField
 )
 
-// formError is a refused form, as its page shows it.
+// formError describes why a form was refused, for display on the form's page.
 type formError struct {
 	name    string
 	field   field
@@ -117,12 +118,12 @@ type formError struct {
 	typed string
 }
 
-// formErrors are those that a page can show, by name.
+// formErrors holds the errors that a form's page can show, by the name that is used in the query.
 var formErrors = func() map[string]formError {
 	all := map[string]formError{
-		malformedCode: {field: codeField, message: "code_malformed", code: problem.WrongCode},
-		filledTrap:    {field: wholeForm, message: "form_stale", code: problem.InvalidBody},
-		otherAddress:  {field: emailField, message: "erase_other_address", code: problem.InvalidEmail},
+		malformedCode:  {field: codeField, message: "code_malformed", code: problem.WrongCode},
+		honeypotFilled: {field: wholeForm, message: "form_stale", code: problem.InvalidBody},
+		otherAddress:   {field: emailField, message: "erase_other_address", code: problem.InvalidEmail},
 	}
 	for _, r := range []formError{
 		{field: wholeForm, message: "form_stale", code: problem.KeyRequired},
@@ -133,7 +134,7 @@ var formErrors = func() map[string]formError {
 		{field: codeField, message: "code_code_locked", code: problem.CodeLocked},
 		{field: codeField, message: "code_token_expired", code: problem.TokenExpired},
 		{field: codeField, message: "code_token_revoked", code: problem.TokenRevoked},
-		// The page of a finished verification says these itself.
+		// These errors need no message, because the page of a finished or stopped verification already explains them.
 		{code: problem.TokenUsed},
 		{code: problem.VerificationCancelled},
 		{code: problem.VerificationStopped},
@@ -153,15 +154,16 @@ func formErrorName(err error) string {
 	switch {
 	case errors.Is(err, verification.ErrMalformedCode):
 		return malformedCode
-	case errors.Is(err, errFilledTrap):
-		return filledTrap
+	case errors.Is(err, errHoneypotFilled):
+		return honeypotFilled
 	case errors.Is(err, errOtherAddress):
 		return otherAddress
 	}
 	return string(problem.CodeOf(err))
 }
 
-// backToForm sends the browser back to a form's page. It passes on an error that the page can't show.
+// backToForm redirects to the form's page at path, which will show err and the typed value. It returns err unchanged if
+// the page has no message for that error, or if the client wants JSON.
 func (p *Pages) backToForm(c *fiber.Ctx, err error, path string, query url.Values, typed string) error {
 	name := formErrorName(err)
 	if _, shown := formErrors[name]; !shown || web.WantsJSON(c) {
@@ -176,7 +178,8 @@ func (p *Pages) backToForm(c *fiber.Ctx, err error, path string, query url.Value
 	return web.SeeOther(c, web.WithQuery(path, query))
 }
 
-// readFormError returns what backToForm sent, or the zero value, and sets the page's status.
+// readFormError returns the error and the typed value that backToForm passed to this page, and sets the response's status
+// to match. It returns the zero value if no form was refused.
 func readFormError(c *fiber.Ctx) formError {
 	name := c.Query(refusedParameter)
 	r, known := formErrors[name]

@@ -17,7 +17,8 @@ import (
 	"counterfoil/web"
 )
 
-// frame speaks the language that the person chose, else a verification's, else the one that the request asks for.
+// frame returns the data for a page's header and footer, and sets the language and content policy headers. The language
+// is the first available of: the person's choice, the language argument, the parameter "locale", and Accept-Language.
 func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 	s := p.settings(c)
 	language = s.Wording.Match(c.Cookies(languageCookie), language, web.Field(c, "locale"), c.Get(fiber.HeaderAcceptLanguage))
@@ -37,7 +38,7 @@ func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 	frame := p.frame(c, record.Locale)
 	frame.Reference = ledger.Reference(record.ID)
 	if returnURL, err := weburl.ParseReturn(record.ReturnURL); err == nil {
-		frame.HandsOver = !weburl.IsWeb(returnURL)
+		frame.OpensMobileApp = !weburl.IsWeb(returnURL)
 	}
 	if frame.Switch != nil && record.Open() {
 		frame.Switch.Action = languageActionOf(c, record)
@@ -45,15 +46,14 @@ func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 	return frame
 }
 
-// The language switch. A choice is kept in a cookie for this browser's pages, and with an open verification for its next mail.
-
 const (
 	languagePath     = "/language"
 	languageCookie   = "counterfoil_language"
 	languageLifetime = 30 * 24 * time.Hour
 )
 
-// languageSwitch is nil for the answer to a post, and for an error that came before the app was known.
+// languageSwitch returns the data for the footer's language menu, which reloads the page. It returns nil for the response
+// to a post, which can't be reloaded, and for an error that came before the app was known.
 func (p *Pages) languageSwitch(c *fiber.Ctx) *view.LanguageSwitch {
 	if c.Method() == fiber.MethodPost || c.Locals(appLocal{}) == nil {
 		return nil
@@ -65,7 +65,8 @@ func (p *Pages) languageSwitch(c *fiber.Ctx) *view.LanguageSwitch {
 	}
 }
 
-// languageActionOf reaches the verification as this request did, since whoever came by a link must not learn its id.
+// languageActionOf returns the path to which a verification's language menu posts. If the request came by a link, the
+// path uses that link, because the holder of a link must not learn the verification's id.
 func languageActionOf(c *fiber.Ctx, record verification.Record) string {
 	if token, err := tokenInPath(c); err == nil {
 		return linkPath(token) + languagePath
@@ -73,7 +74,7 @@ func languageActionOf(c *fiber.Ctx, record verification.Record) string {
 	return verification.PagePath(record.ID) + languagePath
 }
 
-// chosenLanguage is "" unless the switch was used in this browser, for a language that the app has.
+// chosenLanguage returns the language chosen in this browser's language menu, or "" if there is none or the app lacks it.
 func (p *Pages) chosenLanguage(c *fiber.Ctx) string {
 	return p.settings(c).Wording.Match(c.Cookies(languageCookie))
 }
@@ -85,6 +86,7 @@ func (p *Pages) languageChoose(c *fiber.Ctx) error {
 	return web.SeeOther(c, ownPage(web.Field(c, "page")))
 }
 
+// languageChooseFor sets the browser's language cookie, and also saves the language for the verification's next mail.
 func (p *Pages) languageChooseFor(c *fiber.Ctx, a access) error {
 	if language := p.settings(c).Wording.Match(web.Field(c, "language")); language != "" {
 		if err := p.service(c).SetLanguage(c.UserContext(), a.ID, language); err != nil {
@@ -94,7 +96,7 @@ func (p *Pages) languageChooseFor(c *fiber.Ctx, a access) error {
 	return p.languageChoose(c)
 }
 
-// ownPage keeps only a path and a query of what a form gave, so that it can't lead to another site.
+// ownPage reduces a URL from a form to its path and query, so that a redirect to it can't lead to another site.
 func ownPage(given string) string {
 	page, err := url.Parse(given)
 	if err != nil || !strings.HasPrefix(page.Path, "/") {
@@ -104,7 +106,7 @@ func ownPage(given string) string {
 	return web.WithQuery(clean.EscapedPath(), page.Query())
 }
 
-// The content policy allows no inline style, so an app's colour and its own style sheet are files.
+// The content policy allows no inline styles, so an app's accent colour and its own style sheet are served as files.
 
 const (
 	brandSheetPath = "/brand.css"
@@ -115,7 +117,7 @@ func (p *Pages) stylesheets(c *fiber.Ctx) []string {
 	s := p.settings(c)
 	sheets := []string{web.Local(c, brandSheetPath+"?accent="+s.AccentColor[1:])}
 	if own := s.Values[settings.Stylesheet]; own != "" {
-		sheets = append(sheets, web.Local(c, p.inApp(c, themeSheetPath, url.Values{"v": {settings.Checksum(own)}})))
+		sheets = append(sheets, web.Local(c, p.pathInApp(c, themeSheetPath, url.Values{"v": {settings.Checksum(own)}})))
 	}
 	return sheets
 }
@@ -129,7 +131,8 @@ func brandSheet(c *fiber.Ctx) error {
 	return c.Type("css").SendString(brand.AccentCSS())
 }
 
-// themeSheet is always the newest. A page that asks for an older one gets it too, but must not keep it under that name.
+// themeSheet serves the newest version of the app's own style sheet. The response may be cached only if the URL has that
+// version's checksum, so that new content is never cached under an old URL.
 func (p *Pages) themeSheet(c *fiber.Ctx) error {
 	if _, err := p.loadApp(c, uuid.Nil); err != nil {
 		return err

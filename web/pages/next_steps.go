@@ -13,41 +13,42 @@ import (
 	"counterfoil/web"
 )
 
-// showFinished is the page of a verification that is verified or cancelled. It shows no address.
+// showFinished shows the page of a verified or cancelled verification. The page does not include the address.
 func (p *Pages) showFinished(c *fiber.Ctx, record verification.Record) error {
 	if record.Status == ledger.StatusVerified {
 		return p.showVerified(c, record, view.Message{Tone: ui.Good, Title: "verified_title", Body: "verified_body"})
 	}
-	return web.Render(c, view.Say(p.frameOf(c, record), p.cancelledMessage(c, record)))
+	return web.Render(c, view.MessagePage(p.frameOf(c, record), p.cancelledMessage(c, record)))
 }
 
-// showStopped is the page of an open verification that only the app or an operator can continue. It shows no address.
-// If starting again now would get no mail, it also says how long to wait.
+// showStopped shows the page of an open verification that only the app or an operator can continue. The page does not
+// include the address. If starting again now would send no mail, it says how long to wait.
 func (p *Pages) showStopped(c *fiber.Ctx, record verification.Record) error {
 	progress, err := p.service(c).Progress(c.UserContext(), record, web.Caller(c).Client)
 	if err != nil {
 		return err
 	}
-	message := view.Message{Tone: ui.Warn, Title: "stopped_title", Body: "stopped_body", Ways: p.waysToStartAgain(c, record)}
+	message := view.Message{Tone: ui.Warn, Title: "stopped_title", Body: "stopped_body", NextSteps: p.stepsToStartAgain(c, record)}
 	if progress.Next.Reason != ledger.ReasonBlocked {
 		message.Wait = progress.Next.RetryAt.Sub(progress.Now)
 	}
-	return web.Render(c.Status(fiber.StatusGone), view.Say(p.frameOf(c, record), message))
+	return web.Render(c.Status(fiber.StatusGone), view.MessagePage(p.frameOf(c, record), message))
 }
 
 func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.Message {
-	message := view.Message{Tone: ui.Plain, Title: "cancelled_title", Body: "cancelled_body", Ways: p.waysToStartAgain(c, record)}
+	message := view.Message{Tone: ui.Plain, Title: "cancelled_title", Body: "cancelled_body", NextSteps: p.stepsToStartAgain(c, record)}
 	if corrected := record.CorrectedTo; corrected != nil && p.owns(c, *corrected) {
 		message.Body = "corrected_body"
-		message.Ways = []view.Way{{Label: "corrected_link", Link: verification.PagePath(*corrected)}}
+		message.NextSteps = []view.NextStep{{Label: "corrected_link", Link: verification.PagePath(*corrected)}}
 	}
 	return message
 }
 
-// showVerified adds the ways on that are open to this browser. Only one that presented the link or the
-// code can get a result, so a stranger's waiting tab can't ride on the owner's click.
+// showVerified shows a message about a verified verification, with the next steps that this browser may take. Only the
+// browser that presented the link or the code is offered a result. Otherwise a stranger who began a signup with someone
+// else's address would be signed in when the owner clicked the link.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
-	frame, form := p.frameOf(c, record), p.formOf(c, record)
+	frame, form := p.frameOf(c, record), p.originalForm(c, record)
 	canGetResult, err := p.service(c).CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
 	if err != nil {
 		return err
@@ -57,23 +58,24 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 	switch {
 	case canGetResult && form.ReturnURL != "":
 		message.Body = "last_step_body"
-		message.Ways = []view.Way{{Label: "continue_to_app", Action: continuePath(record.ID)}}
+		message.NextSteps = []view.NextStep{{Label: "continue_to_app", Action: continuePath(record.ID)}}
 	case signedIn && form.ReturnURL == "":
-		message.Ways = slices.Concat(toApp, []view.Way{{Label: "account_link", Link: p.inApp(c, accountPath, nil)}})
-		frame.SignedIn = false // one link is enough
+		message.NextSteps = slices.Concat(toApp, []view.NextStep{{Label: "account_link", Link: p.pathInApp(c, accountPath, nil)}})
+		frame.SignedIn = false // hide the footer's account link, which would repeat this step
 	default:
 		proveAgain, err := p.proveThisDevice(c, record)
 		if err != nil {
 			return err
 		}
-		message.Ways = slices.Concat(toApp, proveAgain)
+		message.NextSteps = slices.Concat(toApp, proveAgain)
 	}
-	return web.Render(c, view.Say(frame, message))
+	return web.Render(c, view.MessagePage(frame, message))
 }
 
-// proveThisDevice offers a new signup. An app's user gets none: only the app may ask for proof again,
-// or an abandoned mailbox could undo an address change.
-func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]view.Way, error) {
+// proveThisDevice returns a step that starts a new signup for the same address, so that this browser can sign in too. A
+// user created by the API gets no such step. Only the app may ask them for proof again, or else whoever reads an
+// abandoned mailbox could undo an address change.
+func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]view.NextStep, error) {
 	if !record.Hosted() || !p.signupIsOpen(c) {
 		return nil, nil
 	}
@@ -84,21 +86,21 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]vie
 	if err != nil {
 		return nil, err
 	}
-	form := p.formOf(c, record)
-	way := view.Way{Label: "prove_device", Hint: "prove_device_hint"}
+	form := p.originalForm(c, record)
+	step := view.NextStep{Label: "prove_device", Hint: "prove_device_hint"}
 	if p.owns(c, record.ID) {
-		way.Action = signupPath
-		way.Fields = p.signupFields(c, form)
-		way.Fields.Set("email", record.Email)
+		step.Action = signupPath
+		step.Fields = p.signupFields(c, form)
+		step.Fields.Set("email", record.Email)
 	} else {
-		way.Link = p.signupLink(c, form)
+		step.Link = p.signupLink(c, form)
 	}
-	return []view.Way{way}, nil
+	return []view.NextStep{step}, nil
 }
 
-// formOf is the way back that a verification was started with, as far as it may still be used.
-// A signup's continue URL and state came from one browser, and are not for another.
-func (p *Pages) formOf(c *fiber.Ctx, record verification.Record) verification.Form {
+// originalForm returns the locale, URLs and state that a verification was started with, without any URL that the app no
+// longer allows. A hosted signup's continue URL and state are included only for the browser that supplied them.
+func (p *Pages) originalForm(c *fiber.Ctx, record verification.Record) verification.Form {
 	current := p.settings(c)
 	form := verification.Form{Locale: record.Locale, ReturnURL: current.IfListed(record.ReturnURL)}
 	if !record.Hosted() || p.owns(c, record.ID) {
@@ -108,49 +110,52 @@ func (p *Pages) formOf(c *fiber.Ctx, record verification.Record) verification.Fo
 	return form
 }
 
-// appLink is where a verification's person goes back to the app with no result, or "".
+// appLink returns the URL at which a person who has no result can go back to the app, or "" if none is known.
 func (p *Pages) appLink(c *fiber.Ctx, record verification.Record) string {
-	form := p.formOf(c, record)
+	form := p.originalForm(c, record)
 	return p.settings(c).AppLink(form.ReturnURL, form.ContinueURL)
 }
 
-// continueTo is the link to the app, if one is known.
-func continueTo(appLink string) []view.Way {
+// continueTo returns a step that links to the app, or no steps if appLink is empty.
+func continueTo(appLink string) []view.NextStep {
 	if appLink == "" {
 		return nil
 	}
-	return []view.Way{{Label: "continue_to_app", Link: appLink}}
+	return []view.NextStep{{Label: "continue_to_app", Link: appLink}}
 }
 
-// waysToStartAgain never leads an app's own user to the signup form, which would verify them for nobody.
-func (p *Pages) waysToStartAgain(c *fiber.Ctx, record verification.Record) []view.Way {
-	var ways []view.Way
+// stepsToStartAgain returns the links by which a person can start over: the signup form, and the app. A user created by
+// the API is not offered the signup form, because a signup would not verify their account in the app.
+func (p *Pages) stepsToStartAgain(c *fiber.Ctx, record verification.Record) []view.NextStep {
+	var steps []view.NextStep
 	if record.Hosted() && p.signupIsOpen(c) {
-		ways = append(ways, view.Way{Label: "start_again", Link: p.signupLink(c, p.formOf(c, record))})
+		steps = append(steps, view.NextStep{Label: "start_again", Link: p.signupLink(c, p.originalForm(c, record))})
 	}
-	return append(ways, continueTo(p.appLink(c, record))...)
+	return append(steps, continueTo(p.appLink(c, record))...)
 }
 
-// waysFromNowhere are for a page with no verification. They lead to the app or, if its URL is not known, to the signup form.
-func (p *Pages) waysFromNowhere(c *fiber.Ctx) []view.Way {
+// defaultSteps returns the next step for a page with no verification: a link to the app or, if its URL is unknown, to the
+// signup form.
+func (p *Pages) defaultSteps(c *fiber.Ctx) []view.NextStep {
 	if link := p.settings(c).AppLink("", ""); link != "" {
 		return continueTo(link)
 	}
 	if p.signupIsOpen(c) {
-		return []view.Way{{Label: "signup_here", Link: p.inApp(c, signupPath, nil), Hint: "signup_here_hint"}}
+		return []view.NextStep{{Label: "signup_here", Link: p.pathInApp(c, signupPath, nil), Hint: "signup_here_hint"}}
 	}
 	return nil
 }
 
-// waysFromUnknown are for a link, an id or a path that names nothing. Among several apps, a guess might lead into the wrong one.
-func (p *Pages) waysFromUnknown(c *fiber.Ctx) []view.Way {
+// stepsForUnknownID returns the next step for a link, id or path that matches nothing. It returns none if the request
+// could belong to any of several apps, since a guess might lead to the wrong app.
+func (p *Pages) stepsForUnknownID(c *fiber.Ctx) []view.NextStep {
 	if web.PlaceOf(c).MayBeAnyApp && p.slugInLinks(c) == "" {
 		return nil
 	}
-	return p.waysFromNowhere(c)
+	return p.defaultSteps(c)
 }
 
-// signupFields are what a signup form carries beside the address.
+// signupFields returns the hidden fields that a signup form carries along with the address. Empty values are left out.
 func (p *Pages) signupFields(c *fiber.Ctx, form verification.Form) url.Values {
 	fields := url.Values{}
 	for name, value := range map[string]string{

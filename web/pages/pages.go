@@ -1,7 +1,7 @@
-// Package pages serves the person who verifies. Every page works without script.
+// Package pages serves the public pages, on which a person verifies an address. Every page works without JavaScript.
 //
-// Two rules hold for all of them. A form's post ends in a redirect, also when it is refused, so that
-// reload and Back always find a page. And each page that ends a journey offers a way on.
+// Two rules hold for all pages. A form's post ends in a redirect, even when it is refused, so that reload and Back always
+// work. And every final page, whether of success or failure, offers a next step.
 package pages
 
 import (
@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	// Requests for mail, proofs, other pages and polls each have a flood limit, so that none can spend another's.
-	// By default the polls' allows 400 waiting pages behind one address that each ask 30 times a minute.
+	// Requests for mail, confirmations, page views and polls have separate rate limits, so that one kind can't use up
+	// another's. These are multiples of Config.Rate. By default, one client may keep 400 waiting pages polling every 2 s.
 	readsPerWrite = 5
 	pollsPerWrite = 20
 
@@ -43,7 +43,7 @@ const SessionCookie = "counterfoil_session"
 
 // Config is what the pages take from the node's variables.
 type Config struct {
-	// Sender stands in for a missing support address.
+	// Sender is the default From address, which the waiting page's link to a webmail service uses.
 	Sender string
 	// Rate is how many requests that can add rows one client may make in a minute.
 	Rate int
@@ -57,9 +57,9 @@ type Pages struct {
 	services     *verification.AllApps
 	sessionStore *session.Store
 	sessions     *web.Sessions
-	// mailboxes has the posts that wait for others about the same mailbox.
+	// mailboxes queues the posts about one mailbox, so that they run one at a time.
 	mailboxes keyedmutex.Mutex
-	// lastSeen has a pageApp for each slug. It is for an error page, which must do without the database.
+	// lastSeen caches the last pageApp loaded for each slug. Error pages use it, since they must work without the database.
 	lastSeen sync.Map
 }
 
@@ -78,7 +78,7 @@ func (p *Pages) ShowErrors(c *fiber.Ctx) error {
 	return web.ErrorsAs(p.errorPage)(c)
 }
 
-// Register adds the routes. It comes last, as it answers whatever no other route does.
+// Register adds the routes. Call it after all other routes are registered, since its middleware applies to every path.
 func (p *Pages) Register(app *fiber.App) {
 	app.Get(brandSheetPath, brandSheet)
 	app.Use(web.Browser(web.SiteOrigin))
@@ -115,7 +115,8 @@ func (p *Pages) Register(app *fiber.App) {
 	post("/verify/:token/waiting/code", proofs, p.byLink(p.codeConfirm))
 	get("/verify/:token/outcome", reads, withToken(p.linkOutcome))
 	get(linkPath(compose.SampleToken), reads, p.sampleShow)
-	// A wildcard, since mail programs cut links short and add to them. A visit adds a row, so it counts as a proof.
+	// These routes use a wildcard, since mail programs truncate links and append to them. A visit writes a row, so it
+	// counts against the rate limit for confirmations.
 	get("/verify/*", proofs, withToken(p.linkShow))
 	post("/verify/*", proofs, withToken(p.linkConfirm))
 
@@ -131,11 +132,8 @@ func (p *Pages) Register(app *fiber.App) {
 	post("/account/signout", writes, p.signOut)
 }
 
-// toSignup keeps the query, which may name the app.
+// toSignup redirects to the signup form. It keeps the query, which may name the app.
 func toSignup(c *fiber.Ctx) error { return web.SeeOther(c, web.WithQuery(signupPath, web.Fields(c))) }
-
-// Which app a page belongs to. A verification or a link names its app, wherever it is opened. A page that has neither
-// goes by the parameter app, and then by the site that the request came to.
 
 const appParameter = "app"
 
@@ -147,7 +145,7 @@ type pageApp struct {
 
 type appLocal struct{}
 
-// loadAppAndSession runs before every page. It reads both with one SQL statement.
+// loadAppAndSession is middleware that loads the request's app and the browser's session, with one SQL statement.
 func (p *Pages) loadAppAndSession(c *fiber.Ctx) error {
 	id := c.Params("id")
 	if route := c.Route().Path; route == resendPath || route == erasePath {
@@ -160,7 +158,9 @@ func (p *Pages) loadAppAndSession(c *fiber.Ctx) error {
 	return p.sessions.HandleWithData(c, data)
 }
 
-// loadApp also returns the session's data. The id may be nil.
+// loadApp finds the request's app and its settings, stores them for p.app, and returns the data of the browser's session.
+// The app is that of the verification with this id, which may be uuid.Nil, or of the link in the path. Without either,
+// the parameter "app" decides, and then the public URL that the request came to.
 func (p *Pages) loadApp(c *fiber.Ctx, id uuid.UUID) (sessionData []byte, err error) {
 	clues := session.AppClues{Verification: id, Slug: askedSlug(c)}
 	if link, err := tokenInPath(c); err == nil {
@@ -184,7 +184,8 @@ func askedSlug(c *fiber.Ctx) string {
 	return cmp.Or(apps.CleanSlug(web.Field(c, appParameter)), web.PlaceOf(c).Slug, ledger.DefaultSlug)
 }
 
-// app is what loadApp found. An error page may have to do without, and takes the likeliest that this node has seen.
+// app returns the app that loadApp found. If loadApp failed or has not run, as on some error pages, it returns this
+// node's cached copy of the app that the request names, or else the default settings.
 func (p *Pages) app(c *fiber.Ctx) pageApp {
 	if app, loaded := c.Locals(appLocal{}).(pageApp); loaded {
 		return app
@@ -206,7 +207,7 @@ func (p *Pages) signupIsOpen(c *fiber.Ctx) bool {
 	return app.settings.PublicSignup && !app.IsClosed()
 }
 
-// slugInLinks is empty where the site already says which app is meant.
+// slugInLinks returns the slug that links must carry to stay in the request's app, or "" if the public URL implies that app.
 func (p *Pages) slugInLinks(c *fiber.Ctx) string {
 	if slug := p.app(c).Slug; slug != web.PlaceOf(c).Slug {
 		return slug
@@ -214,8 +215,9 @@ func (p *Pages) slugInLinks(c *fiber.Ctx) string {
 	return ""
 }
 
-// inApp links to a page that may have no verification to take its app from. The query may be nil.
-func (p *Pages) inApp(c *fiber.Ctx, path string, query url.Values) string {
+// pathInApp returns the path with the query, which may be nil, and adds the parameter "app" where needed. Use it for
+// links to pages that have no verification from which to find their app.
+func (p *Pages) pathInApp(c *fiber.Ctx, path string, query url.Values) string {
 	if query == nil {
 		query = url.Values{}
 	}

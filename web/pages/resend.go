@@ -13,7 +13,13 @@ import (
 	"counterfoil/web"
 )
 
-// resend is the button on the waiting page. Without an id, it means this browser's newest signup.
+// resend handles the Resend button on the waiting page. Before it runs, loadAppAndSession has loaded the browser's
+// session and the verification's app, to which p.service is bound.
+//
+// The form carries an idempotency key and the verification's id. Without an id, it means the newest signup that this
+// browser began. Service.Resend decides whether a mail is due, and commits a receipt either way. The page's script gets
+// that receipt as JSON. A plain form post is redirected to the waiting page, which explains the decision, or shows
+// the error that backToForm put in the query.
 func (p *Pages) resend(c *fiber.Ctx) error {
 	by, err := caller(c)
 	if err != nil {
@@ -42,7 +48,8 @@ func (p *Pages) resend(c *fiber.Ctx) error {
 	})
 }
 
-// linkResend is the button on a dead link. It leads to a waiting page, which takes the new mail's code.
+// linkResend handles the button that asks for a new mail on the page of an expired or replaced link. It redirects to a
+// waiting page, where the person can enter the new mail's code.
 func (p *Pages) linkResend(c *fiber.Ctx, a access) error {
 	if !a.Open() {
 		return web.SeeOther(c, a.link+"/outcome")
@@ -60,7 +67,7 @@ func (p *Pages) linkResend(c *fiber.Ctx, a access) error {
 	return web.SeeOther(c, a.path)
 }
 
-// caller takes the key from a header, else from the form.
+// caller returns the request's id, client address and idempotency key. The key comes from a header, or else from the form.
 func caller(c *fiber.Ctx) (verification.Caller, error) {
 	caller := web.Caller(c)
 	key, err := web.HeaderKey(c)
@@ -68,24 +75,26 @@ func caller(c *fiber.Ctx) (verification.Caller, error) {
 	return caller, err
 }
 
-// access is a verification, and how a request reached it.
+// access is a verification that the request may see, with the paths by which the browser reaches its pages.
 type access struct {
 	verification.Record
-	// path is that of the waiting page. Its code form and its status are under it.
+	// path is the waiting page's path. The routes for its code form and its status are under this path.
 	path string
-	// link is the path of the mail's link, if the request came by that. Whoever holds an old link
-	// may not be its owner, so they see neither the address nor the id, which would show it.
+	// link is the path of the mail's link if the request came by that link, and otherwise "". The holder of an old link may
+	// not own the address, so pages must show them neither the address nor the verification's id, which would reveal it.
 	link string
 }
 
 type accessHandler func(*fiber.Ctx, access) error
 
-// byID reaches the verification that the path names.
+// byID returns a handler that calls handle with the verification whose id is in the path, if withID allows the access.
 func (p *Pages) byID(handle accessHandler) fiber.Handler {
 	return func(c *fiber.Ctx) error { return p.withID(c, c.Params("id"), handle) }
 }
 
-// withID lets any browser reach an API verification, as its id is enough. A signup needs the browser that began it.
+// withID loads the verification with this id, and calls handle if the browser may see it. For a verification that the API
+// created, knowing the id is enough. A hosted signup is visible only to the browser that began it. Any other request ends
+// in a 404, whether or not the verification exists.
 func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error {
 	id := web.IDOrNil(typedID)
 	record, err := p.service(c).Get(c.UserContext(), id)
@@ -95,24 +104,24 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 	path := verification.PagePath(id)
 	switch {
 	case err == nil && (!record.Hosted() || p.owns(c, id)):
-		return p.inTurn(c, access{Record: record, path: path}, handle)
+		return p.withMailboxLock(c, access{Record: record, path: path}, handle)
 	case web.WantsJSON(c):
 		return errNotThisBrowsers
 	case c.Method() == fiber.MethodPost:
 		return web.SeeOther(c, path)
 	}
 
-	message := view.Message{Tone: ui.Bad, Title: "elsewhere_title", Body: "elsewhere_body", Ways: p.waysFromNowhere(c)}
+	message := view.Message{Tone: ui.Bad, Title: "elsewhere_title", Body: "elsewhere_body", NextSteps: p.defaultSteps(c)}
 	switch {
 	case err != nil:
-		message.Ways = p.waysFromUnknown(c)
+		message.NextSteps = p.stepsForUnknownID(c)
 	case record.ReturnURL != "":
-		message.Ways = p.waysToStartAgain(c, record)
+		message.NextSteps = p.stepsToStartAgain(c, record)
 	}
-	return web.Render(c.Status(fiber.StatusNotFound), view.Say(p.frame(c, ""), message))
+	return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(p.frame(c, ""), message))
 }
 
-// byLink reaches the verification of the link in the path, whether or not that link still works.
+// byLink returns a handler that calls handle with the verification of the link in the path, live or not.
 func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 	return withToken(func(c *fiber.Ctx, token string) error {
 		link := linkPath(token)
@@ -123,13 +132,14 @@ func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 		if err != nil {
 			return err
 		}
-		return p.inTurn(c, access{Record: use.Record, path: link + "/waiting", link: link}, handle)
+		return p.withMailboxLock(c, access{Record: use.Record, path: link + "/waiting", link: link}, handle)
 	})
 }
 
-// inTurn lets one post at a time work on a mailbox. The service has turns for each verification, but
-// anyone can begin hundreds of signups for one address, and all of them share a lock.
-func (p *Pages) inTurn(c *fiber.Ctx, a access, handle accessHandler) error {
+// withMailboxLock calls handle, and lets only one post for each mailbox run at a time on this node. Anyone can begin
+// hundreds of signups for one address. Their posts all need the same database lock, and each would hold a connection
+// while it waited.
+func (p *Pages) withMailboxLock(c *fiber.Ctx, a access, handle accessHandler) error {
 	if c.Method() == fiber.MethodPost {
 		unlock, err := p.mailboxes.Lock(c.UserContext(), string(a.MailboxHash))
 		if err != nil {

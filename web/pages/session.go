@@ -12,13 +12,14 @@ import (
 	"counterfoil/web"
 )
 
-// A session holds ids only, so erasure need not find it. Each list has its newest id last.
+// These are the session's keys. A session holds ids but no personal data, so erasure need not find it. Each list has its
+// newest id last.
 const (
 	// ownsKey lists the signups that this browser began.
 	ownsKey = "owns"
 	// accountKey is the signup whose link or code this browser last presented.
 	accountKey = "account"
-	// earlierAccountsKey lists those before it, whose pages may still be open in other tabs.
+	// earlierAccountsKey lists the signups that this browser confirmed earlier, whose pages may still be open in other tabs.
 	earlierAccountsKey = "earlier_accounts"
 	maxListed          = 20
 
@@ -30,8 +31,8 @@ func (p *Pages) owned(c *fiber.Ctx) []uuid.UUID { return p.readList(c, ownsKey) 
 
 func (p *Pages) owns(c *fiber.Ctx, id uuid.UUID) bool { return slices.Contains(p.owned(c), id) }
 
-// own lets this browser see a signup's waiting page.
-func (p *Pages) own(c *fiber.Ctx, id uuid.UUID) error {
+// addOwned records in the session that this browser began a signup, which lets it see the signup's waiting page.
+func (p *Pages) addOwned(c *fiber.Ctx, id uuid.UUID) error {
 	if err := p.renew(c); err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (p *Pages) own(c *fiber.Ctx, id uuid.UUID) error {
 	return nil
 }
 
-// signIn lets this browser see the account of a signup that it has proven.
+// signIn records in the session that this browser confirmed a signup, which lets it see the signup's account page.
 func (p *Pages) signIn(c *fiber.Ctx, id uuid.UUID) error {
 	if err := p.renew(c); err != nil {
 		return err
@@ -48,21 +49,22 @@ func (p *Pages) signIn(c *fiber.Ctx, id uuid.UUID) error {
 	return nil
 }
 
-// renew comes before each new right, so that a cookie that someone planted doesn't gain it.
+// renew gives the session a new token. Call it before the session gains any access, to prevent session fixation.
 func (p *Pages) renew(c *fiber.Ctx) error {
 	p.sessions.Put(c.UserContext(), cookiePathKey, p.sessionScope(c).Path)
 	return p.sessions.RenewWithGrace(c.UserContext(), verification.BrowserReplayWindow)
 }
 
-// sessionScope keeps a session's cookie at the path where it began. A browser also sends the cookie of a host's root
-// to an app under /shop. If that app set the renewed cookie under /shop, the root would be left with a dead one.
+// sessionScope returns the session cookie's scope, with the path at which the cookie was first set. A browser also sends
+// a cookie for / to an app under /shop. If that app set the renewed cookie for /shop, the cookie for / would keep an
+// expired token.
 func (p *Pages) sessionScope(c *fiber.Ctx) web.CookieScope {
 	scope := siteCookies(c)
 	scope.Path = cmp.Or(p.sessions.GetString(c.UserContext(), cookiePathKey), scope.Path)
 	return scope
 }
 
-// keepOnly takes all other signups out of the session, and ends a session that has none left.
+// keepOnly removes all signups except kept from the session. If kept is empty, it destroys the session.
 func (p *Pages) keepOnly(c *fiber.Ctx, kept []uuid.UUID) error {
 	if len(kept) == 0 {
 		return p.sessions.Destroy(c.UserContext())
@@ -73,7 +75,7 @@ func (p *Pages) keepOnly(c *fiber.Ctx, kept []uuid.UUID) error {
 	return nil
 }
 
-// accounts are the signups that this browser is signed in for.
+// accounts returns the ids of the signups that this browser is signed in to, with the newest last.
 func (p *Pages) accounts(c *fiber.Ctx) []uuid.UUID {
 	newest, err := web.ID(p.sessions.GetString(c.UserContext(), accountKey))
 	if err != nil {
@@ -95,7 +97,7 @@ func (p *Pages) writeAccounts(c *fiber.Ctx, ids []uuid.UUID) {
 
 type accountLocal struct{}
 
-// loadAccount finds the newest of this browser's accounts that still stands.
+// loadAccount is middleware that finds the newest account that this browser is still validly signed in to.
 func (p *Pages) loadAccount(c *fiber.Ctx) error {
 	for _, id := range slices.Backward(p.accounts(c)) {
 		record, err := p.service(c).Account(c.UserContext(), id)
@@ -111,7 +113,7 @@ func (p *Pages) loadAccount(c *fiber.Ctx) error {
 	return c.Next()
 }
 
-// account is what loadAccount found, or nil.
+// account returns the signed-in account that loadAccount found, or nil.
 func account(c *fiber.Ctx) *verification.Record {
 	record, _ := c.Locals(accountLocal{}).(*verification.Record)
 	return record
@@ -147,7 +149,7 @@ func siteCookies(c *fiber.Ctx) web.CookieScope {
 	return web.CookieScope{Path: place.Path + "/", Secure: place.Scheme == "https"}
 }
 
-// setCookie is for the cookies beside the session's. A lifetime of 0 deletes one.
+// setCookie sets a cookie other than the session cookie, under the public URL's path. A lifetime of 0 deletes the cookie.
 func setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
 	cookie := fiber.Cookie{
 		Name:     name,

@@ -16,7 +16,7 @@ import (
 	"counterfoil/web"
 )
 
-var errFilledTrap = problem.New(problem.InvalidBody, "Leave the field "+view.TrapField+" empty.")
+var errHoneypotFilled = problem.New(problem.InvalidBody, "Leave the field "+view.HoneypotField+" empty.")
 
 func signupForm(c *fiber.Ctx) verification.Form {
 	return verification.Form{
@@ -29,16 +29,17 @@ func signupForm(c *fiber.Ctx) verification.Form {
 	}
 }
 
-// signupShow refuses a bad way back now, before the person has typed anything.
+// signupShow shows the signup form. It checks the return URL, continue URL and state first, so that a bad link from the
+// app fails before the person has typed anything.
 func (p *Pages) signupShow(c *fiber.Ctx) error {
 	form, current, frame := signupForm(c), p.settings(c), p.frame(c, "")
 	if !p.signupIsOpen(c) {
-		ways := continueTo(current.AppLink(form.ReturnURL, form.ContinueURL))
-		message := view.Message{Tone: ui.Plain, Title: "closed_title", Body: "closed_body", Ways: ways}
+		steps := continueTo(current.AppLink(form.ReturnURL, form.ContinueURL))
+		message := view.Message{Tone: ui.Plain, Title: "closed_title", Body: "closed_body", NextSteps: steps}
 		if p.app(c).IsClosed() {
 			message.Body = "app_closed_body"
 		}
-		return web.Render(c.Status(fiber.StatusNotFound), view.Say(frame, message))
+		return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(frame, message))
 	}
 	if err := current.CheckWayBack(form.ReturnURL, form.ContinueURL); err != nil {
 		return err
@@ -49,8 +50,8 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 
 	form.Locale = cmp.Or(p.chosenLanguage(c), form.Locale)
 	refused := readFormError(c)
-	// A form filler would fill the trap again, so the second try has none.
-	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasTrap: refused.name != filledTrap}
+	// A browser's autofill may have filled the honeypot field, and would do so again. So the second attempt has no such field.
+	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasHoneypot: refused.name != honeypotFilled}
 	switch refused.field {
 	case emailField:
 		shown.Email, shown.EmailError = refused.typed, frame.T(refused.message)
@@ -62,8 +63,8 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 
 func (p *Pages) signup(c *fiber.Ctx) error {
 	form := signupForm(c)
-	if web.Field(c, view.TrapField) != "" {
-		return p.backToForm(c, errFilledTrap, signupPath, p.signupFields(c, form), form.Email)
+	if web.Field(c, view.HoneypotField) != "" {
+		return p.backToForm(c, errHoneypotFilled, signupPath, p.signupFields(c, form), form.Email)
 	}
 	by, err := caller(c)
 	if err != nil {
@@ -76,7 +77,7 @@ func (p *Pages) signup(c *fiber.Ctx) error {
 	if err != nil {
 		return p.backToForm(c, err, signupPath, p.signupFields(c, form), form.Email)
 	}
-	if err := p.own(c, answer.Receipt.VerificationID); err != nil {
+	if err := p.addOwned(c, answer.Receipt.VerificationID); err != nil {
 		return err
 	}
 	return web.SeeOther(c, verification.PagePath(answer.Receipt.VerificationID))
@@ -93,7 +94,7 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 	if err != nil {
 		return err
 	}
-	form := p.formOf(c, mistyped.Record)
+	form := p.originalForm(c, mistyped.Record)
 	form.Email = web.Field(c, "email")
 	corrected, err := p.service(c).Correct(c.UserContext(), by, p.owned(c), mistyped.ID, form)
 	if errors.Is(err, verification.ErrSignupClosed) {
@@ -102,7 +103,7 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 	if err != nil {
 		return p.backToForm(c, err, mistyped.path, nil, form.Email)
 	}
-	if err := p.own(c, corrected); err != nil {
+	if err := p.addOwned(c, corrected); err != nil {
 		return err
 	}
 	return web.SeeOther(c, verification.PagePath(corrected))

@@ -17,8 +17,8 @@ import (
 	"counterfoil/web"
 )
 
-// recentPress is how long the page explains a suppressed press whose reason has since passed.
-const recentPress = time.Minute
+// recentRequest is how long the page keeps explaining a suppressed resend, even if its reason no longer applies.
+const recentRequest = time.Minute
 
 func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 	if a.IsClosedToPages() {
@@ -30,7 +30,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 	}
 	refused := readFormError(c)
 	if !progress.Open() {
-		// Back may lead to an earlier refusal, such as of a wrong code, which no longer holds.
+		// The Back button may lead to the URL of an earlier refusal, such as a wrong code, whose status no longer applies.
 		if c.Response().StatusCode() != fiber.StatusGone {
 			c.Status(fiber.StatusOK)
 		}
@@ -60,12 +60,13 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 	case emailField:
 		w.Correction, w.CorrectionError = refused.typed, frame.T(refused.message)
 	case wholeForm:
-		w.Press, w.PressTone = refused.message, ui.Bad
+		w.Notice, w.NoticeTone = refused.message, ui.Bad
 	}
 	return web.Render(c, view.Wait(frame, w))
 }
 
-// waitingOf says where the mail stands, and when another can be sent.
+// waitingOf builds the waiting page's data: the newest mail's state, the outcome of the last request, and the wait for
+// another mail.
 func waitingOf(progress verification.Progress, a access) view.Waiting {
 	w := view.Waiting{
 		Path:    a.path,
@@ -81,19 +82,19 @@ func waitingOf(progress verification.Progress, a access) view.Waiting {
 	if !progress.Next.Sends() {
 		w.Wait = progress.Next.RetryAt.Sub(progress.Now)
 	}
-	switch press := progress.LastReceipt; {
-	case press == nil:
-	case press.Reason == nil:
-		if *press.TokenAction != ledger.TokenActionIssued && w.Phase == view.Pending {
-			w.Press, w.PressTone = "press_sent", ui.Good
+	switch receipt := progress.LastReceipt; {
+	case receipt == nil:
+	case receipt.Reason == nil:
+		if *receipt.TokenAction != ledger.TokenActionIssued && w.Phase == view.Pending {
+			w.Notice, w.NoticeTone = "press_sent", ui.Good
 		}
-	case *press.Reason == progress.Next.Reason || progress.Now.Sub(press.CreatedAt) < recentPress:
-		w.Press, w.PressTone = "press_"+string(*press.Reason), ui.Warn
+	case *receipt.Reason == progress.Next.Reason || progress.Now.Sub(receipt.CreatedAt) < recentRequest:
+		w.Notice, w.NoticeTone = "press_"+string(*receipt.Reason), ui.Warn
 	}
 	return w
 }
 
-// undeliveredTexts has no text for a cause that we can't name.
+// undeliveredTexts maps the cause of a failed delivery to its message id. Other causes get the page's general text.
 var undeliveredTexts = map[ledger.Cause]string{
 	ledger.CauseNoSuchMailbox: "no_mailbox_body",
 	ledger.CauseMailboxFull:   "mailbox_full_body",
@@ -105,7 +106,8 @@ var undeliveredTexts = map[ledger.Cause]string{
 	ledger.CauseLinkExpired:   "our_fault_body",
 }
 
-// explainDelivery says whose fault it is, so that nobody checks their spelling because of our relay.
+// explainDelivery sets the text that says why a mail is undelivered or delayed. It tells our failures from the address's,
+// so that nobody looks for a typo when our relay is at fault.
 func explainDelivery(w *view.Waiting, mail *verification.LastMail) {
 	switch {
 	case w.Phase == view.Undelivered:
@@ -119,7 +121,8 @@ func explainDelivery(w *view.Waiting, mail *verification.LastMail) {
 	}
 }
 
-// offerCorrection points out a typo. A signup can be corrected here, and an app's user only in the app.
+// offerCorrection suggests a fix if the address looks mistyped, and shows the correction form for a hosted signup. The
+// address of a user created by the API can be changed only in the app.
 func (p *Pages) offerCorrection(c *fiber.Ctx, w *view.Waiting, record verification.Record) {
 	if meant, ok := address.Stored(record.Email).Suggestion(); ok {
 		w.Suggestion = meant.String()
@@ -127,14 +130,15 @@ func (p *Pages) offerCorrection(c *fiber.Ctx, w *view.Waiting, record verificati
 	w.CanCorrect = record.Hosted() && p.signupIsOpen(c)
 }
 
-// offerCode shows the field wherever a code may work.
+// offerCode shows the code field on the waiting page if a code might work, or a message if wrong guesses have locked it.
 func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.Progress) error {
-	// A mailbox that doesn't exist has no code in it.
+	// The mail was undelivered and the address is blocked, so the person can't have received a code.
 	if w.Phase == view.Undelivered && w.Blocked {
 		return nil
 	}
-	// An app's user has only their own mail's code. A signup may have another browser's, and its page
-	// must not show whether there is one.
+	// A verification created by the API accepts only its own mail's code, so without a live mail the field is useless. A
+	// hosted signup also accepts the code of another browser's signup for the address, and must not reveal whether such a
+	// signup exists.
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
 		return nil
 	}
@@ -152,21 +156,21 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 	return nil
 }
 
-// A waiting page's script asks for its status again and again. That is most of a busy node's requests, so
-// these routes leave out what only a page needs, such as the settings and the account.
+// The status routes below are polled by the waiting page's script. Polls are most of a busy node's requests, so these
+// routes skip what only a full page needs, such as loading the settings and the account.
 
-// slowMail is when a mail that no worker has tried counts as delayed.
+// slowMail is how long a mail may be queued before the page calls it delayed, even if no attempt has failed.
 const slowMail = 15 * time.Second
 
 var errNotThisBrowsers = problem.New(problem.NotFound, "There is no such verification for this browser.")
 
 type status struct {
 	Phase view.Phase `json:"phase"`
-	// Live says that a link is out which still works. Without one, nothing changes until someone asks for a mail.
+	// Live is true if the newest mail's link still works. If not, nothing will change until someone asks for a new mail.
 	Live bool `json:"live"`
 }
 
-// statusByID has the same rule as withID: a signup needs the browser that began it.
+// statusByID answers a poll for the verification in the path. A hosted signup is visible only to the browser that began it.
 func (p *Pages) statusByID(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
 	answer, err := p.services.Poll(c.UserContext(), id, p.sessions.RowKey(c))

@@ -32,23 +32,23 @@ const (
 	period      = 14 * 24 * time.Hour
 	people      = 700
 	sampleActor = "sample data"
-	// upkeepEvery is how often the sample does what a worker does all the time.
+	// upkeepEvery is how often, in simulated time, the sample runs a worker's periodic jobs, such as reminders.
 	upkeepEvery = 30 * time.Minute
 )
 
-// world plays steps in the order of their times.
-type world struct {
+// simulation runs scheduled steps in time order, and moves the database's clock to the time of each step.
+type simulation struct {
 	db *postgres.DB
-	// clockPool is where the ledger's clock is moved.
+	// clockPool runs the statements that move the database's clock.
 	clockPool *pgxpool.Pool
 	keyring   *secret.Keyring
 	settings  *settings.Store
 	services  *verification.AllApps
 	service   *verification.Service
-	// byVerification finds who gets a reminder.
+	// byVerification maps a verification's id to its person, so that the person can react to a reminder.
 	byVerification map[uuid.UUID]*person
 	recorder       *delivery.Recorder
-	dice           *rand.Rand
+	random         *rand.Rand
 	now            time.Time
 	steps          []step
 }
@@ -58,7 +58,7 @@ type step struct {
 	do func(context.Context) error
 }
 
-// Fill writes the traffic through connections of its own, which alone see the moved clock.
+// Fill writes the sample traffic. It opens its own connections, so that no other connection sees the moved clock.
 func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publicURL string) error {
 	db, err := postgres.Open(ctx, postgres.Config{URL: databaseURL + "&synchronous_commit=off&search_path=" + clock.SearchPath})
 	if err != nil {
@@ -71,7 +71,7 @@ func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publi
 	}
 	store := settings.NewStore(db)
 	services := verification.NewAllApps(db, keyring, store, publicURL)
-	w := &world{
+	sim := &simulation{
 		db:             db,
 		clockPool:      db.JobPool(),
 		keyring:        keyring,
@@ -80,57 +80,57 @@ func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publi
 		service:        services.For(ledger.DefaultApp),
 		byVerification: map[uuid.UUID]*person{},
 		recorder:       delivery.NewUnbatchedRecorder(db, store),
-		dice:           rand.New(rand.NewPCG(1, 2)),
+		random:         rand.New(rand.NewPCG(1, 2)),
 		now:            time.Now().Add(-period),
 	}
 
-	// A run that was killed has left its clock behind.
-	if err := clock.Remove(ctx, w.clockPool); err != nil {
+	// Remove any clock that a killed run left behind.
+	if err := clock.Remove(ctx, sim.clockPool); err != nil {
 		return err
 	}
-	if err := clock.Install(ctx, w.clockPool); err != nil {
+	if err := clock.Install(ctx, sim.clockPool); err != nil {
 		return err
 	}
-	fillErr := w.fill(ctx)
-	removeErr := clock.Remove(context.WithoutCancel(ctx), w.clockPool)
+	fillErr := sim.fill(ctx)
+	removeErr := clock.Remove(context.WithoutCancel(ctx), sim.clockPool)
 	return errors.Join(fillErr, removeErr)
 }
 
-func (w *world) fill(ctx context.Context) error {
-	end := w.now.Add(period)
-	if err := w.db.ExpiriesAdvance(ctx, w.now, ledger.DefaultApp); err != nil {
+func (sim *simulation) fill(ctx context.Context) error {
+	end := sim.now.Add(period)
+	if err := sim.db.ExpiriesAdvance(ctx, sim.now, ledger.DefaultApp); err != nil {
 		return fmt.Errorf("take the sweep back to the sample's start: %w", err)
 	}
-	w.after(0, w.setCooldown("2m", "Sample: a cautious start"))
-	w.after(period*2/14, w.setCooldown("60s", "Sample: many pressed resend too early"))
-	w.after(period*3/14, w.startExperiment)
-	w.after(period*13/14, w.keepExperiment)
-	w.after(0, w.upkeep)
+	sim.after(0, sim.setCooldown("2m", "Sample: a cautious start"))
+	sim.after(period*2/14, sim.setCooldown("60s", "Sample: many pressed resend too early"))
+	sim.after(period*3/14, sim.startExperiment)
+	sim.after(period*13/14, sim.keepExperiment)
+	sim.after(0, sim.upkeep)
 	for n := range people {
-		w.after(time.Duration(w.dice.Int64N(int64(period-10*time.Minute))), newPerson(w, n).start)
+		sim.after(time.Duration(sim.random.Int64N(int64(period-10*time.Minute))), newPerson(sim, n).start)
 	}
-	if err := w.play(ctx, end); err != nil {
+	if err := sim.play(ctx, end); err != nil {
 		return err
 	}
-	return analytics.Update(ctx, w.db)
+	return analytics.Update(ctx, sim.db)
 }
 
-func (w *world) after(wait time.Duration, do func(context.Context) error) {
-	at := w.now.Add(wait)
-	place, _ := slices.BinarySearchFunc(w.steps, at, func(s step, at time.Time) int { return s.at.Compare(at) })
-	w.steps = slices.Insert(w.steps, place, step{at, do})
+func (sim *simulation) after(wait time.Duration, do func(context.Context) error) {
+	at := sim.now.Add(wait)
+	place, _ := slices.BinarySearchFunc(sim.steps, at, func(s step, at time.Time) int { return s.at.Compare(at) })
+	sim.steps = slices.Insert(sim.steps, place, step{at, do})
 }
 
-func (w *world) play(ctx context.Context, end time.Time) error {
-	for len(w.steps) > 0 && w.steps[0].at.Before(end) {
-		next := w.steps[0]
-		w.steps = w.steps[1:]
-		w.now = next.at
-		seen, err := w.db.Now(ctx)
+func (sim *simulation) play(ctx context.Context, end time.Time) error {
+	for len(sim.steps) > 0 && sim.steps[0].at.Before(end) {
+		next := sim.steps[0]
+		sim.steps = sim.steps[1:]
+		sim.now = next.at
+		seen, err := sim.db.Now(ctx)
 		if err != nil {
 			return fmt.Errorf("read the ledger's time: %w", err)
 		}
-		if err := clock.Advance(ctx, w.clockPool, next.at.Sub(seen)); err != nil {
+		if err := clock.Advance(ctx, sim.clockPool, next.at.Sub(seen)); err != nil {
 			return err
 		}
 		if err := next.do(ctx); err != nil {
@@ -140,48 +140,48 @@ func (w *world) play(ctx context.Context, end time.Time) error {
 	return nil
 }
 
-func (w *world) setCooldown(cooldown, note string) func(context.Context) error {
+func (sim *simulation) setCooldown(cooldown, note string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		act := auditlog.Act{Actor: sampleActor, Reason: note}
-		_, err := w.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
+		_, err := sim.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
 		return err
 	}
 }
 
-func (w *world) upkeep(ctx context.Context) error {
-	w.after(upkeepEvery, w.upkeep)
-	reminders, err := w.services.Remind(ctx)
+func (sim *simulation) upkeep(ctx context.Context) error {
+	sim.after(upkeepEvery, sim.upkeep)
+	reminders, err := sim.services.Remind(ctx)
 	if err != nil {
 		return err
 	}
 	for _, answer := range reminders {
-		w.byVerification[answer.Receipt.VerificationID].follow(answer)
+		sim.byVerification[answer.Receipt.VerificationID].follow(answer)
 	}
-	if err := verification.AnnounceExpiries(ctx, w.db); err != nil {
+	if err := verification.AnnounceExpiries(ctx, sim.db); err != nil {
 		return err
 	}
-	if err := analytics.Update(ctx, w.db); err != nil {
+	if err := analytics.Update(ctx, sim.db); err != nil {
 		return err
 	}
-	return experiment.Count(ctx, w.db)
+	return experiment.Count(ctx, sim.db)
 }
 
-func (w *world) startExperiment(ctx context.Context) error {
+func (sim *simulation) startExperiment(ctx context.Context) error {
 	proposal := experiment.Proposal{Values: settings.Values{"remind_after": "2h"}, Difference: "13"}
 	act := auditlog.Act{Actor: sampleActor, Reason: "Sample: many open nothing, so remind them"}
-	_, _, err := experiment.NewStore(w.db, w.settings).Start(ctx, ledger.DefaultApp, proposal, act)
+	_, _, err := experiment.NewStore(sim.db, sim.settings).Start(ctx, ledger.DefaultApp, proposal, act)
 	return err
 }
 
-func (w *world) keepExperiment(ctx context.Context) error {
-	treatment, err := w.settings.Treatment(ctx, ledger.DefaultApp)
+func (sim *simulation) keepExperiment(ctx context.Context) error {
+	treatment, err := sim.settings.Treatment(ctx, ledger.DefaultApp)
 	if err != nil {
 		return err
 	}
-	return experiment.NewStore(w.db, w.settings).Stop(ctx, ledger.DefaultApp, treatment.Experiment, true, auditlog.Act{Actor: sampleActor})
+	return experiment.NewStore(sim.db, sim.settings).Stop(ctx, ledger.DefaultApp, treatment.Experiment, true, auditlog.Act{Actor: sampleActor})
 }
 
-// domains repeats each as often as it is common among twenty people.
+// domains lists the mail domains of twenty typical people, so that a random pick favours the common domains.
 var domains = slices.Concat(
 	slices.Repeat([]string{"gmail.com"}, 8),
 	slices.Repeat([]string{"outlook.com"}, 3),
@@ -197,22 +197,22 @@ var (
 
 // person is one made-up visitor.
 type person struct {
-	*world
+	*simulation
 	name, domain string
 	hosted       bool
 	id           uuid.UUID
 	done         bool
 }
 
-func newPerson(w *world, n int) *person {
-	return &person{world: w, name: fmt.Sprintf("sample-%d", n+1), domain: domains[w.dice.IntN(len(domains))], hosted: n%3 == 0}
+func newPerson(sim *simulation, n int) *person {
+	return &person{simulation: sim, name: fmt.Sprintf("sample-%d", n+1), domain: domains[sim.random.IntN(len(domains))], hosted: n%3 == 0}
 }
 
-func (p *person) chance(share float64) bool { return p.dice.Float64() < share }
+func (p *person) chance(share float64) bool { return p.random.Float64() < share }
 
-// around is a wait with the long tail that people's waits have.
+// around returns a random wait whose median is typical. The distribution is log-normal, with the long tail of real waits.
 func (p *person) around(typical time.Duration) time.Duration {
-	return time.Duration(float64(typical) * math.Exp(p.dice.NormFloat64()))
+	return time.Duration(float64(typical) * math.Exp(p.random.NormFloat64()))
 }
 
 func caller() verification.Caller {
@@ -220,9 +220,9 @@ func caller() verification.Caller {
 }
 
 func (p *person) start(ctx context.Context) error {
-	form := verification.Form{Email: p.name + "@" + p.domain, Locale: languages[p.dice.IntN(len(languages))]}
+	form := verification.Form{Email: p.name + "@" + p.domain, Locale: languages[p.random.IntN(len(languages))]}
 	if !p.hosted {
-		form.Tag = tags[p.dice.IntN(len(tags))]
+		form.Tag = tags[p.random.IntN(len(tags))]
 	}
 	by := caller()
 	ask := func() (verification.Answer, error) {
@@ -233,7 +233,7 @@ func (p *person) start(ctx context.Context) error {
 		return p.service.Create(ctx, by, p.name, form)
 	}
 	if p.chance(0.01) {
-		// Somebody who had asked for no more mail.
+		// Simulate a person who had earlier asked to get no more mail.
 		act := auditlog.Act{Actor: sampleActor, Reason: "Sample: asked us to stop", Key: by.Key}
 		if err := p.services.Block(ctx, form.Email, act); err != nil {
 			return err
@@ -264,7 +264,8 @@ func (p *person) resend(ctx context.Context) error {
 	return err
 }
 
-// follow lets a relay answer the receipt's mail, if it has one. One provider greylists.
+// follow schedules the simulated delivery of the answer's mail, if a mail was queued. Mail to yahoo.com is often
+// greylisted first.
 func (p *person) follow(answer verification.Answer) {
 	event := answer.Receipt.OutboxEventID
 	if event == nil {

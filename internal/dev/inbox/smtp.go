@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// slowFor is long enough to see the waiting page say that the mail is delayed.
+	// slowFor is how long mail to slow@ is deferred: long enough for the waiting page to say that the mail is delayed.
 	slowFor = 10 * time.Second
-	// bounceAfter lets the sender record that the mail was accepted first, as with a real relay.
+	// bounceAfter delays a bounce report, so that the sender first records the mail as accepted, as with a real relay.
 	bounceAfter = time.Second
 )
 

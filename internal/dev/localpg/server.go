@@ -18,7 +18,7 @@ import (
 
 // Server is a PostgreSQL server whose data lasts in a folder.
 type Server struct {
-	// SocketDir is under /tmp, since a socket's path may not pass 107 bytes.
+	// SocketDir holds the server's Unix socket. It is under /tmp, since a socket's path may not exceed 107 bytes.
 	SocketDir string
 
 	dir     string

@@ -88,7 +88,8 @@ func (s *Server) initdb(ctx context.Context) error {
 	return nil
 }
 
-// lockFolder tries for 3 s, because the server of a killed process takes a moment to stop.
+// lockFolder takes the lock that keeps other processes out of the data folder. It retries for 3 s, because the PostgreSQL
+// of a killed process holds the lock until it has stopped.
 func (s *Server) lockFolder() error {
 	lock, err := os.Create(filepath.Join(s.dir, "lock"))
 	if err != nil {
@@ -133,7 +134,7 @@ func BinDir(version string) (string, error) {
 	// candidates are paths of initdb, the best first.
 	var candidates []string
 	if onPath, err := exec.LookPath("initdb"); err == nil {
-		// A link may be alone in its folder. The other programs are beside its target.
+		// initdb on PATH may be a symbolic link. PostgreSQL's other programs are in the folder of the link's target.
 		if target, err := filepath.EvalSymlinks(onPath); err == nil {
 			candidates = append(candidates, target)
 		}
