@@ -7,6 +7,7 @@ import (
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
 )
 
 // Diagnosis is the answer to "I never got the mail".
@@ -126,4 +127,240 @@ func diagnoseSeveral(found Found, people int) Diagnosis {
 		told.Reply = replyForUnknown(found.Asked)
 	}
 	return told
+}
+
+// The causes that the verifications themselves show. diagnosis_mail.go goes on with an open one's mail.
+
+// examination is one diagnosis in the making.
+type examination struct {
+	*History
+	// v is the history's Subject.
+	v ledger.Verification
+	// name is how a reply may speak of v's address.
+	name string
+}
+
+// Diagnose answers about the address that was asked for, from the person's whole history.
+func (h *History) Diagnose() Diagnosis {
+	e := examination{History: h, v: h.Subject(), name: "your address"}
+	if h.Asked == "" || h.Asked == e.v.Address {
+		e.name = address.Display(e.v.Email)
+	}
+	told := e.diagnose()
+	if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
+		told.Summary = fmt.Sprintf("They entered %s, another spelling of the same mailbox. %s", address.Display(e.v.Email), told.Summary)
+	}
+	if h.AppClosed && told.Cause != Verified {
+		told = e.inClosedApp(told)
+	}
+	told.Summary += fmt.Sprintf(" All times are %s.", zoneName(h.Now.In(h.Zone)))
+	return told
+}
+
+// inClosedApp takes back any advice to start again.
+func (e examination) inClosedApp(told Diagnosis) Diagnosis {
+	told.Summary += " Their app is closed, and starts no new verification."
+	if !e.v.Open() || told.Cause == Typo {
+		told.NextStep = "Nothing, unless an owner reopens the app."
+		told.Reply = "We no longer verify addresses for this product, so we can't send you a new mail."
+	}
+	return told
+}
+
+func (e examination) diagnose() Diagnosis {
+	meant, isMisspelt := address.Stored(e.v.Email).Suggestion()
+	switch {
+	case e.isMistyped(e.v.Address):
+		return e.nearSpelling()
+	case e.v.Status == ledger.StatusVerified:
+		return e.verified()
+	case isMisspelt:
+		return e.misspeltProvider(meant)
+	case e.v.Status == ledger.StatusCancelled:
+		return e.cancelled()
+	case e.Block != nil:
+		return diagnoseBlock(*e.Block, e.name, e.resend(), e.timeForAgent)
+	}
+	return e.open()
+}
+
+func (e examination) nearSpelling() Diagnosis {
+	told := Diagnosis{
+		Cause: Typo,
+		Mood:  Warn,
+		Summary: fmt.Sprintf("Nobody has the address that you asked for, but %s was entered at %s. They probably mistyped it.",
+			address.Display(e.v.Email), e.timeForAgent(e.v.CreatedAt)),
+		NextStep: "Don't quote that address to them, as it may be somebody else's. " + e.howToCorrect(),
+		Reply:    replyForUnknown(e.Asked),
+	}
+	if e.v.Status == ledger.StatusVerified {
+		told.Summary = fmt.Sprintf("Nobody has the address that you asked for. "+
+			"%s was verified at %s, so it is either somebody else's, or the typo is in your search.",
+			address.Display(e.v.Email), e.timeForAgent(*e.v.VerifiedAt))
+		told.NextStep = "Check the spelling with them, and don't quote that address. If you had it right, have them start again."
+	}
+	return told
+}
+
+func (e examination) misspeltProvider(meant address.Address) Diagnosis {
+	question := fmt.Sprintf("Should it end in %s?", meant.Domain)
+	if meant.Local != address.Stored(e.v.Email).Local {
+		question = fmt.Sprintf("Should it be at %s, in ordinary letters?", meant.Domain)
+	}
+	told := Diagnosis{
+		Cause: Typo,
+		Mood:  Warn,
+		Summary: fmt.Sprintf("%s was entered at %s, which looks like a typo for %s.",
+			address.Display(e.v.Email), e.timeForAgent(e.v.CreatedAt), meant),
+		NextStep: e.howToCorrect(),
+		Reply:    fmt.Sprintf("That address looks misspelt. %s Please enter your address again, and check its spelling.", question),
+	}
+	if e.v.Status == ledger.StatusCancelled && cancelledAs[*e.v.CancelCause] == AddressChanged {
+		ended := e.cancelled()
+		told.Summary += " " + ended.Summary
+		told.NextStep = ended.NextStep
+		told.Reply = ended.Reply
+	}
+	return told
+}
+
+func (e examination) howToCorrect() string {
+	switch {
+	case !e.IsHosted(e.v):
+		return "Have them correct the address in the app, which then asks for a new mail."
+	case e.v.Open() && e.InForce.PublicSignup:
+		return "Have them press “Wrong address? Correct it” on the page where they wait, or sign up again."
+	}
+	return sentence(e.startAgain())
+}
+
+// startAgain is a clause for the next step.
+func (e examination) startAgain() string {
+	switch {
+	case !e.IsHosted(e.v):
+		return "have them start again in the app"
+	case e.InForce.PublicSignup:
+		return "have them sign up again"
+	}
+	return "have the app start a verification, as the signup form is closed"
+}
+
+func (e examination) verified() Diagnosis {
+	how := "by " + string(*e.v.Method)
+	if *e.v.Method == ledger.MethodManual {
+		how = "by an owner (manual), with no proof from the mailbox"
+	}
+	told := Diagnosis{
+		Cause:    Verified,
+		Mood:     Good,
+		Summary:  fmt.Sprintf("The address was verified at %s, %s.", e.timeForAgent(*e.v.VerifiedAt), how),
+		NextStep: "There is nothing more to do here.",
+		Reply:    fmt.Sprintf("We verified %s at %s.", e.name, e.timeForPerson(*e.v.VerifiedAt)),
+	}
+	current := e.User.VerifiedEmail
+	waiting := first(e.Verifications, func(v ledger.Verification) bool { return v.Address == e.v.Address && v.Open() })
+	switch {
+	case current != nil && address.Stored(*current).Folded() != e.v.Address:
+		told.Mood = Plain
+		told.Summary += fmt.Sprintf(" The app has moved them to another address since, which was verified at %s.", e.timeForAgent(*e.User.VerifiedAt))
+		told.NextStep = "To use this address again, they change back to it in the app."
+		told.Reply += " The account has moved to another address since. To use this one again, please change back to it."
+	case waiting != nil && *e.v.Method == ledger.MethodManual:
+		told.Summary += " Their signup in another browser still waits, since a page goes on only with a link or a code."
+		told.Reply += " You can close any page that still waits for our mail."
+	case waiting != nil:
+		told.Summary += " That was for a signup in another browser than the one that still waits."
+		told.NextStep = "Have them go on in the browser where they confirmed. The other one needs a link or code of its own."
+		told.Reply += " That was for a request from another browser, so please go on in that one. " +
+			"To go on in the one that is still waiting, enter the code of a new mail there."
+	default:
+		told.Reply += " There is nothing more that you need to do."
+	}
+	return told
+}
+
+var cancelledAs = map[ledger.CancelCause]Finding{
+	ledger.CancelCauseAPI:           Cancelled,
+	ledger.CancelCauseAddressChange: AddressChanged,
+	ledger.CancelCauseCorrection:    AddressChanged,
+	ledger.CancelCauseDeclined:      Declined,
+}
+
+func (e examination) cancelled() Diagnosis {
+	told := Diagnosis{
+		Cause:   cancelledAs[*e.v.CancelCause],
+		Mood:    Plain,
+		Summary: fmt.Sprintf("At %s %s, so the link for this address is dead for good.", e.timeForAgent(*e.v.CancelledAt), cancelCauses[*e.v.CancelCause]),
+	}
+	at := e.timeForPerson(*e.v.CancelledAt)
+	switch told.Cause {
+	case AddressChanged:
+		told.NextStep = "They go on with the new address. If they want this one after all, " + e.startAgain() + "."
+		told.Reply = fmt.Sprintf("The address was changed at %s, so a link that we sent to %s no longer works. "+
+			"Please go on with the new address, or enter this one again.", at, e.name)
+	case Declined:
+		told.NextStep = "If that was a mistake, " + e.startAgain() + "."
+		told.Reply = fmt.Sprintf("“This wasn't me” was pressed in our mail to %s at %s, which cancelled the request. "+
+			"If that was a mistake, please start again.", e.name, at)
+	default:
+		told.NextStep = sentence(e.startAgain())
+		told.Reply = fmt.Sprintf("The request to verify %s was cancelled at %s, so its link no longer works. Please start again.", e.name, at)
+	}
+	return told
+}
+
+// An address that gets no mail, whether or not anyone has it.
+
+// inquireOfNobody looks for a block, which outlasts an erasure and can come before any request.
+func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Location) (Inquiry, error) {
+	inquiry := Inquiry{Found: found, Diagnosis: diagnoseNobody(found.Asked)}
+	block, err := postgres.Optional(r.db.PersonBlock(ctx, r.keyring.AddressHash(found.Asked)))
+	if err != nil {
+		return Inquiry{}, fmt.Errorf("read the address's block: %w", err)
+	}
+	if block == nil {
+		return inquiry, nil
+	}
+	spell := func(at time.Time) string {
+		return at.In(zone).Format("15:04 on 2 January 2006, ") + zoneName(at.In(zone))
+	}
+	told := diagnoseBlock(ledger.Block(*block), address.Display(found.Asked), "have them start again", spell)
+	told.Cause = NotFound
+	told.Summary = "Nobody matches, but the address would get no mail. " + told.Summary
+	return Inquiry{Found: found, Diagnosis: told, IsBlocked: true}, nil
+}
+
+// diagnoseBlock explains a block. Its reply calls the address name. The clause then says what the agent does after
+// unblocking, such as "resend", and spell writes a time for the agent.
+func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) string) Diagnosis {
+	since := spell(block.CreatedAt)
+	unblock := "unblock the address, then " + then + "."
+	switch {
+	case block.ByOperator:
+		return Diagnosis{
+			Cause:    Blocked,
+			Mood:     Bad,
+			Summary:  fmt.Sprintf("An operator blocked the address at %s.", since),
+			NextStep: "If no timeline gives the reason, ask an owner, who can read it in the audit log. If it no longer holds, " + unblock,
+			Reply:    fmt.Sprintf("We have stopped sending mail to %s. Tell us if you would like us to send again.", name),
+		}
+	case block.Kind == ledger.ReportKindComplaint:
+		return Diagnosis{
+			Cause:    Complaint,
+			Mood:     Bad,
+			Summary:  fmt.Sprintf("A mail was reported as spam at %s, so the address is blocked.", since),
+			NextStep: "If they do want our mail, " + unblock,
+			Reply: fmt.Sprintf("An earlier mail to %s was reported as spam, so we stopped writing to it. "+
+				"Tell us if you would like us to send again.", name),
+		}
+	}
+	return Diagnosis{
+		Cause: NoSuchMailbox,
+		Mood:  Bad,
+		Summary: fmt.Sprintf("A mail bounced at %s because there is no such mailbox, so the address is blocked until %s.",
+			since, spell(*block.ExpiresAt)),
+		NextStep: "Check the spelling with them. If it is right and the mailbox now exists, " + unblock,
+		Reply: fmt.Sprintf("Our mail to %s came back because that mailbox doesn't exist. Please check the spelling, "+
+			"and enter the right address. If it is right, tell us, and we will send again.", name),
+	}
 }

@@ -81,7 +81,7 @@ func (e examination) askAgain() string {
 	return "please " + ask
 }
 
-// placeholders replaces {address}, {resend} and {ask} in the texts of failures.go.
+// placeholders replaces {address}, {resend} and {ask} in the texts of words.go.
 func (e examination) placeholders() *strings.Replacer {
 	return strings.NewReplacer("{address}", e.name, "{resend}", e.resend(), "{ask}", e.askAgain())
 }

@@ -3,13 +3,74 @@ package report
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/settings"
 	"counterfoil/queries/reports"
 )
+
+// Cursor names a row of a list. Lists are newest first, so the next page has the rows before it.
+type Cursor struct {
+	At time.Time
+	ID uuid.UUID
+}
+
+// Newest is the cursor of a list's first page.
+var Newest = Cursor{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+
+// Filter chooses a page of a list. A list ignores the fields that it has no use for, and an empty field matches all.
+type Filter struct {
+	Before Cursor
+	Size   int
+
+	Since time.Time
+	// Address is folded, as addresses are compared.
+	Address      string
+	Verification *uuid.UUID
+	// State is a receipt's decision, a command's status, or a token's or a mail's state.
+	State  string
+	Reason string
+
+	// These are for mails. Relay is any part of a relay's name, in lower case.
+	Cause  ledger.Cause
+	Relay  string
+	Domain string
+
+	// These are for the audit log. Actor is any part of one, in lower case.
+	Action string
+	Actor  string
+}
+
+// rowsToFetch is one more than fit the page, to learn whether another page follows.
+func (f Filter) rowsToFetch() int { return f.Size + 1 }
+
+// Page is a part of a list.
+type Page[Row any] struct {
+	Rows []Row
+	// Older leads to the next page. It is nil on the last.
+	Older *Cursor
+}
+
+func pageOf[Row any](rows []Row, f Filter, cursorOf func(Row) Cursor) Page[Row] {
+	if len(rows) <= f.Size {
+		return Page[Row]{Rows: rows}
+	}
+	return Page[Row]{Rows: rows[:f.Size], Older: new(cursorOf(rows[f.Size-1]))}
+}
+
+// chosen is a filter's value for SQL, where null matches all.
+func chosen[Word ~string](value string) *Word {
+	if value == "" {
+		return nil
+	}
+	return new(Word(value))
+}
 
 // ReceiptRow is a receipt, with whose it is and what became of its mail.
 type ReceiptRow struct {
@@ -143,4 +204,195 @@ func (r *Reader) Blocks(ctx context.Context, f Filter) (Page[BlockRow], error) {
 	})
 	// A block has no id, but its hash has an id's 16 bytes.
 	return pageOf(blocks, f, func(row BlockRow) Cursor { return Cursor{row.CreatedAt, uuid.UUID(row.AddressHash)} }), nil
+}
+
+// MailRow is a mail, with the last that was heard of it.
+type MailRow struct {
+	ledger.Mail
+	Email  string
+	UserID uuid.UUID
+	// Relay is that of its last attempt. Reply is from its bounce, or else from that attempt.
+	Relay    string
+	Reply    string
+	Attempts int
+}
+
+// Mails lists mails.
+func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) {
+	params := reports.MailsPageParams{
+		AppID:          r.app,
+		BeforeTime:     f.Before.At,
+		BeforeID:       f.Before.ID,
+		Most:           f.rowsToFetch(),
+		Since:          f.Since,
+		Address:        f.Address,
+		VerificationID: f.Verification,
+		State:          chosen[ledger.MailState](f.State),
+		Cause:          string(f.Cause),
+		Relay:          f.Relay,
+		Domain:         f.Domain,
+	}
+	for _, reason := range ledger.ReasonsOf(f.Cause) {
+		params.Reasons = append(params.Reasons, string(reason))
+	}
+	rows, err := r.db.MailsPage(ctx, params)
+	if err != nil {
+		return Page[MailRow]{}, fmt.Errorf("list mails: %w", err)
+	}
+	mails := convert(rows, func(row reports.MailsPageRow) MailRow {
+		return MailRow{
+			Mail:     ledger.Mail(row.OutboxEvent),
+			Email:    row.Email,
+			UserID:   row.UserID,
+			Relay:    row.Relay,
+			Reply:    row.Reply,
+			Attempts: row.Attempts,
+		}
+	})
+	return pageOf(mails, f, func(row MailRow) Cursor { return Cursor{row.CreatedAt, row.ID} }), nil
+}
+
+// SentMail is a mail with its recipient, and the settings that it was written under.
+type SentMail struct {
+	ledger.Mail
+	Email    string
+	UserID   uuid.UUID
+	Origin   ledger.Origin
+	IsChange bool
+	Settings *settings.Settings
+}
+
+// Mail reads one mail.
+func (r *Reader) Mail(ctx context.Context, id uuid.UUID) (SentMail, error) {
+	row, err := r.db.PersonMail(ctx, id)
+	if postgres.NoRows(err) {
+		return SentMail{}, problem.New(problem.NotFound, "There is no such mail.")
+	}
+	if err != nil {
+		return SentMail{}, fmt.Errorf("read the mail: %w", err)
+	}
+	mail := SentMail{Mail: ledger.Mail(row.OutboxEvent), Email: row.Email, UserID: row.UserID, Origin: row.Origin, IsChange: row.IsChange}
+	mail.Settings, err = r.settings.Version(ctx, mail.SettingsVersion)
+	return mail, err
+}
+
+// AuditLog lists what operators did.
+func (r *Reader) AuditLog(ctx context.Context, f Filter) (Page[ledger.AuditEntry], error) {
+	rows, err := r.db.AuditPage(ctx, reports.AuditPageParams{
+		BeforeTime: f.Before.At,
+		BeforeID:   f.Before.ID,
+		Most:       f.rowsToFetch(),
+		Since:      f.Since,
+		Action:     f.Action,
+		Actor:      f.Actor,
+	})
+	if err != nil {
+		return Page[ledger.AuditEntry]{}, fmt.Errorf("list the audit log: %w", err)
+	}
+	cursorOf := func(entry ledger.AuditEntry) Cursor { return Cursor{entry.CreatedAt, entry.ID} }
+	return pageOf(convert(rows, auditEntryOf), f, cursorOf), nil
+}
+
+// SubjectWords is an audit row's subject for a reader. Release 0.1.0 stored one with a kind of bounce in it.
+func SubjectWords(subject string) string {
+	return strings.Replace(subject, "block after a hard_bounce", "block after a bounce", 1)
+}
+
+func auditEntryOf(row reports.AuditLog) ledger.AuditEntry { return ledger.AuditEntry(row) }
+
+// maxScanned is how many verifications one page looks at. No index has a status or a mail's state, since
+// each would slow every confirmation. So a page that filters by those costs this much at most, and may be short.
+const maxScanned = 2000
+
+// VerificationFilter chooses a page of an app's verifications. An empty field matches all.
+type VerificationFilter struct {
+	Before Cursor
+	After  time.Time
+	Size   int
+
+	// Address is folded, as addresses are compared. UserID is the app's.
+	Address  string
+	UserID   string
+	Status   ledger.Status
+	Delivery ledger.MailState
+}
+
+// VerificationRow is a verification, with whose it is and what became of its last mail.
+type VerificationRow struct {
+	ledger.Verification
+	// Status hides the stored one. Unlike that, it may be expired.
+	Status     ledger.Status
+	ExternalID string
+	Origin     ledger.Origin
+	// LastMail is nil if there was none. It has only the state and the failure.
+	LastMail *ledger.Mail
+}
+
+// Verifications lists an app's verifications. A short or empty page may have more after it: only one with no Older is the last.
+func (r *AppReader) Verifications(ctx context.Context, f VerificationFilter) (Page[VerificationRow], error) {
+	scan := f.Size + 1
+	if f.Status != "" || f.Delivery != "" {
+		scan = maxScanned
+	}
+	window, err := r.newestBefore(ctx, f, scan)
+	if err != nil {
+		return Page[VerificationRow]{}, err
+	}
+	rows, err := r.db.VerificationsAmong(ctx, reports.VerificationsAmongParams{
+		Ids:      convert(window, func(row reports.VerificationsWindowRow) uuid.UUID { return row.ID }),
+		Status:   string(f.Status),
+		Delivery: string(f.Delivery),
+		Most:     f.Size + 1,
+	})
+	if err != nil {
+		return Page[VerificationRow]{}, fmt.Errorf("read a page of verifications: %w", err)
+	}
+	page := pageOf(convert(rows, verificationRowOf), Filter{Size: f.Size}, func(row VerificationRow) Cursor { return Cursor{row.CreatedAt, row.ID} })
+	if page.Older == nil && len(window) == scan {
+		last := window[scan-1]
+		page.Older = &Cursor{last.CreatedAt, last.ID}
+	}
+	return page, nil
+}
+
+// newestBefore applies the filters that have an index.
+func (r *AppReader) newestBefore(ctx context.Context, f VerificationFilter, most int) (_ []reports.VerificationsWindowRow, err error) {
+	params := reports.VerificationsWindowParams{
+		AppID:      r.app,
+		AfterTime:  f.After,
+		BeforeTime: f.Before.At,
+		BeforeID:   f.Before.ID,
+		Address:    f.Address,
+		ByUser:     f.UserID != "",
+		UserIds:    []uuid.UUID{uuid.Nil}, // the query runs once for each id, so it needs one even with no user
+		Most:       most,
+	}
+	if params.ByUser {
+		if params.UserIds, err = r.usersNamed(ctx, f.UserID); err != nil {
+			return nil, err
+		}
+	}
+	window, err := r.db.VerificationsWindow(ctx, params)
+	if err != nil {
+		return nil, fmt.Errorf("find a page of verifications: %w", err)
+	}
+	return window, nil
+}
+
+// usersNamed has the API's user first.
+func (r *AppReader) usersNamed(ctx context.Context, userID string) ([]uuid.UUID, error) {
+	users, err := r.db.UsersNamed(ctx, userID, r.app)
+	if err != nil {
+		return nil, fmt.Errorf("find the person's users: %w", err)
+	}
+	return users, nil
+}
+
+func verificationRowOf(row reports.VerificationsAmongRow) VerificationRow {
+	v := ledger.Verification(row.Verification)
+	listed := VerificationRow{Verification: v, Status: v.StatusAt(row.Now, row.LinkExpiresAt), ExternalID: row.ExternalID, Origin: row.Origin}
+	if row.MailState != nil {
+		listed.LastMail = &ledger.Mail{State: *row.MailState, FailureReason: row.FailureReason, Cause: row.Cause}
+	}
+	return listed
 }

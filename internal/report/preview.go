@@ -4,9 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
 	"counterfoil/queries/reports"
 )
 
@@ -77,4 +82,126 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 		asItIs.forgetBefore(last.CreatedAt.Add(-day))
 		asProposed.forgetBefore(last.CreatedAt.Add(-day))
 	}
+}
+
+// simulation holds the mails that would have been sent under some settings.
+type simulation struct {
+	settings *settings.Settings
+	// trial is for the people on the proposed side of the experiment. Both are nil if none is running.
+	experiment *int
+	treatment  *settings.Settings
+	// Requests before since, operators' resends and reminders are played as they went, and not counted.
+	since time.Time
+
+	lastByAddress  map[string]sendrule.PastMail
+	mailsByMailbox map[string][]time.Time
+	// extraMails is, by verification, how many more mails it would have had than it did. It may be negative.
+	extraMails map[uuid.UUID]int
+
+	requests   int
+	mails      int
+	suppressed map[uuid.UUID]bool // by user
+}
+
+func newSimulation(under *settings.Settings, since time.Time) *simulation {
+	return &simulation{
+		settings:       under,
+		since:          since,
+		lastByAddress:  map[string]sendrule.PastMail{},
+		mailsByMailbox: map[string][]time.Time{},
+		extraMails:     map[uuid.UUID]int{},
+		suppressed:     map[uuid.UUID]bool{},
+	}
+}
+
+func (s *simulation) include(treatment *settings.Treatment) (err error) {
+	if treatment != nil {
+		s.experiment = &treatment.Experiment
+		s.treatment, err = s.settings.With(treatment.Values)
+	}
+	return err
+}
+
+func (s *simulation) settingsFor(row reports.RequestsAfterRow) *settings.Settings {
+	if row.IsTreatment && s.experiment != nil && *row.Experiment == *s.experiment {
+		return s.treatment
+	}
+	return s.settings
+}
+
+// play decides one request again. An empty reason means that a mail is sent.
+func (s *simulation) play(row reports.RequestsAfterRow) {
+	receipt := row.Receipt
+	address := string(row.AddressHash)
+	mailbox := string(row.MailboxHash) + string(row.Origin)
+	facts := sendrule.Facts{
+		Now:          receipt.CreatedAt,
+		LastMail:     s.lastByAddress[address],
+		MailboxMails: s.mailsByMailbox[mailbox],
+	}
+
+	var actual ledger.Reason
+	if receipt.Reason != nil {
+		actual = *receipt.Reason
+	}
+	proposed := actual
+	if !receipt.CreatedAt.Before(s.since) && receipt.EntryPoint.IsPersonsRequest() {
+		proposed = decide(facts, s.settingsFor(row), actual)
+		s.count(receipt.UserID, proposed)
+	}
+
+	if proposed == "" {
+		after := facts.AfterMail(row.MailsBefore + s.extraMails[receipt.VerificationID] + 1)
+		s.lastByAddress[address] = after.LastMail
+		s.mailsByMailbox[mailbox] = after.MailboxMails
+	}
+	switch {
+	case proposed == "" && actual != "":
+		s.extraMails[receipt.VerificationID]++
+	case proposed != "" && actual == "":
+		s.extraMails[receipt.VerificationID]--
+	}
+}
+
+func decide(facts sendrule.Facts, under *settings.Settings, actual ledger.Reason) ledger.Reason {
+	if actual != "" && !isLimit(actual) {
+		return actual // proofs and blocks don't depend on the settings
+	}
+	reason := sendrule.Decide(facts, under).Reason
+	if reason == "" && actual == ledger.ReasonClientLimit {
+		return actual // a receipt doesn't name its client, so that budget can't be played again
+	}
+	return reason
+}
+
+func (s *simulation) count(user uuid.UUID, reason ledger.Reason) {
+	s.requests++
+	if reason == "" {
+		s.mails++
+	} else if isLimit(reason) {
+		s.suppressed[user] = true
+	}
+}
+
+// forgetBefore drops mails that are too old to decide anything, to keep a busy week in little memory.
+func (s *simulation) forgetBefore(cutoff time.Time) {
+	for address, mail := range s.lastByAddress {
+		if mail.At.Before(cutoff) {
+			delete(s.lastByAddress, address)
+		}
+	}
+	for mailbox, mails := range s.mailsByMailbox {
+		s.mailsByMailbox[mailbox] = slices.DeleteFunc(mails, func(at time.Time) bool { return at.Before(cutoff) })
+		if len(s.mailsByMailbox[mailbox]) == 0 {
+			delete(s.mailsByMailbox, mailbox)
+		}
+	}
+}
+
+func (s *simulation) totals() Totals {
+	return Totals{Mails: s.mails, PeopleSuppressed: len(s.suppressed)}
+}
+
+func isLimit(reason ledger.Reason) bool {
+	return reason == ledger.ReasonCooldown || reason == ledger.ReasonMailboxLimit || reason == ledger.ReasonClientLimit
 }

@@ -147,3 +147,120 @@ func (con *Console) setCookie(c *fiber.Ctx, name, value, path string, lifetime t
 }
 
 func isHTTPS(origin string) bool { return strings.HasPrefix(origin, "https:") }
+
+// Register adds the routes, each with the permission that it needs.
+func (con *Console) Register(app *fiber.App) {
+	admin := app.Group(overviewPath, needOwnOrigin, web.ErrorsAs(con.errorPage), web.Browser(func(*fiber.Ctx) string { return con.origin }))
+
+	limited := web.RateLimit(con.signInRate)
+	admin.Get("/login", con.sessions.Handle, con.loginShow)
+	admin.Post("/login", limited, web.ReadBody, con.sessions.Handle, con.login)
+	admin.Get("/login/code", limited, con.sessions.Handle, con.codeShow)
+	admin.Post("/login/code", limited, web.ReadBody, con.sessions.Handle, con.codeCheck)
+	admin.Get("/login/sso", limited, con.sessions.Handle, con.ssoBegin)
+	admin.Get("/login/sso/callback", limited, con.sessions.Handle, con.ssoFinish)
+
+	admin.Use(web.ReadConsoleForm, con.sessions.Handle)
+	admin.Post("/logout", con.logout)
+	con.registerForAnyone(admin)
+	con.registerForSupport(admin)
+	con.registerForProduct(admin)
+	con.registerForOwners(admin)
+	admin.Use(con.page(access{}, func(*fiber.Ctx) error { return fiber.ErrNotFound }))
+}
+
+// needOwnOrigin hides the console where a product's own scripts run, since they could act as an operator there.
+func needOwnOrigin(c *fiber.Ctx) error {
+	if web.PlaceOf(c).SharesOrigin {
+		return fiber.ErrNotFound
+	}
+	return c.Next()
+}
+
+func (con *Console) registerForAnyone(admin fiber.Router) {
+	anyone := access{permission: operator.SeeOverview}
+	admin.Get("/", con.page(anyone, con.overview))
+	admin.Get("/counts.csv", con.page(anyone, con.countsExport))
+	admin.Get("/password", con.page(anyone, con.passwordShow))
+	admin.Post("/password", con.form(anyone, passwordPath, con.withProof(con.passwordChange)))
+	admin.Post("/second-factor/recovery-codes", con.form(anyone, secondFactorPath, con.withProof(con.recoveryCodesRenew)))
+	admin.Post("/second-factor/remove", con.form(anyone, secondFactorPath, con.withProof(con.secondFactorRemove)))
+
+	enrolling := access{permission: operator.SeeOverview, beforeEnrolment: true}
+	admin.Get("/second-factor", con.page(enrolling, con.secondFactorShow))
+	admin.Get("/second-factor/qr.png", con.page(enrolling, con.secondFactorQR))
+	admin.Post("/second-factor", con.form(enrolling, secondFactorPath, con.withProof(con.secondFactorEnrol)))
+}
+
+func (con *Console) registerForSupport(admin fiber.Router) {
+	support := access{permission: operator.Support}
+	admin.Get("/search", con.page(support, con.search))
+	admin.Get("/people/:id", con.page(support, con.personShow))
+	admin.Get("/people/:id/export", con.page(support, con.personExport))
+	admin.Post("/verifications/:id/resend", con.form(support, overviewPath, con.resend))
+	admin.Post("/verifications/:id/revoke", con.form(support, overviewPath, con.revoke))
+	admin.Get("/mails", con.page(support, con.mails))
+	admin.Get("/mails/:id", con.page(support, con.mailShow))
+	admin.Get("/mails/:id/html", con.page(support, con.mailHTML))
+	admin.Get("/receipts", con.page(support, con.receipts))
+	admin.Get("/receipts.csv", con.page(support, con.receiptsExport))
+	admin.Get("/commands", con.page(support, con.commands))
+	admin.Get("/tokens", con.page(support, con.tokens))
+	admin.Get("/blocks", con.page(support, con.blocks))
+	admin.Post("/blocks", con.form(support, blocksPath, con.blockAdd))
+	admin.Post("/blocks/recent", con.form(support, blocksPath, con.blocksLift))
+	admin.Post("/blocks/:hash/lift", con.form(support, blocksPath, con.unblock))
+}
+
+func (con *Console) registerForProduct(admin fiber.Router) {
+	tune := access{permission: operator.Tune}
+	for _, page := range []settingsPage{rulesPage, brandingPage, wordingPage} {
+		admin.Get(page.path, con.page(tune, con.settingsShow(page)))
+		admin.Post(page.path, con.form(tune, overviewPath+page.path, con.settingsPost))
+	}
+	admin.Get(samplePagePath, con.page(tune, con.samplePage))
+	admin.Get(sampleMailPath, con.page(tune, con.sampleMail))
+	admin.Get("/settings/export", con.page(tune, con.documentExport))
+	admin.Get("/settings/experiments", con.page(tune, con.experimentsShow))
+	admin.Post("/settings/experiments/stop", con.form(tune, experimentsPath, con.experimentStop))
+	admin.Get("/settings/history", con.page(tune, con.history))
+	admin.Post("/settings/rollback", con.form(tune, historyPath, con.rollback))
+	admin.Post("/settings/undo", con.form(tune, historyPath, con.undo))
+}
+
+func (con *Console) registerForOwners(admin fiber.Router) {
+	own := access{permission: operator.Own}
+	admin.Post("/verifications/:id/verify", con.form(own, overviewPath, con.verifyManually))
+	admin.Post("/people/:id/erase", con.form(own, overviewPath, con.erase))
+
+	admin.Get("/apps", con.page(own, con.appsShow))
+	admin.Post("/apps", con.form(own, appsPath, con.appAdd))
+	admin.Post("/apps/rename", con.form(own, appsPath, con.appRename))
+	admin.Post("/apps/close", con.form(own, appsPath, con.appClose))
+	admin.Post("/apps/reopen", con.form(own, appsPath, con.appReopen))
+
+	admin.Get("/operators", con.page(own, con.operators))
+	admin.Post("/operators", con.form(own, operatorsPath, con.operatorAdd))
+	admin.Post("/operators/role", con.form(own, operatorsPath, con.operatorSetRole))
+	admin.Post("/operators/password", con.form(own, operatorsPath, con.operatorSetPassword))
+	admin.Post("/operators/reset-second-factor", con.form(own, operatorsPath, con.operatorResetSecondFactor))
+	admin.Post("/operators/reset-sso", con.form(own, operatorsPath, con.operatorResetSSO))
+	admin.Post("/operators/remove", con.form(own, operatorsPath, con.operatorRemove))
+
+	admin.Get("/api-keys", con.page(own, con.apiKeysShow))
+	admin.Post("/api-keys", con.form(own, apiKeysPath, con.apiKeyCreate))
+	admin.Post("/api-keys/:id/revoke", con.form(own, apiKeysPath, con.apiKeyRevoke))
+
+	admin.Get("/webhooks", con.page(own, con.webhooks))
+	admin.Post("/webhooks", con.form(own, webhooksPath, con.webhookAdd))
+	admin.Post("/webhooks/enable", con.form(own, webhooksPath, con.webhookEnable))
+	admin.Post("/webhooks/events", con.form(own, webhooksPath, con.webhookEvents))
+	admin.Post("/webhooks/replay", con.form(own, webhooksPath, con.webhookReplayMissed))
+	admin.Post("/webhooks/rotate", con.form(own, webhooksPath, con.webhookRotate))
+	admin.Post("/webhooks/move", con.form(own, webhooksPath, con.webhookMove))
+	admin.Post("/webhooks/remove", con.form(own, webhooksPath, con.webhookRemove))
+	admin.Post("/webhooks/messages/:id/replay", con.form(own, webhooksPath, con.webhookReplay))
+
+	admin.Get("/audit", con.page(own, con.audit))
+	admin.Get("/audit.csv", con.page(own, con.auditExport))
+}

@@ -1,14 +1,26 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
+	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
+	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -90,4 +102,172 @@ func (con *Console) audit(c *fiber.Ctx) error {
 		read:       con.reports.AuditLog,
 		view:       view.Audit,
 	})
+}
+
+// choiceOf is a drop-down of stored words, after the empty one that means any.
+func choiceOf[Word ~string](name string, words []Word) view.Filter {
+	filter := view.Filter{Name: name, Choices: []string{""}}
+	for _, word := range words {
+		filter.Choices = append(filter.Choices, string(word))
+	}
+	return filter
+}
+
+// ledgerFilters puts a list's own filters among those that all lists of the ledger have.
+func ledgerFilters(own ...view.Filter) view.Filters {
+	return slices.Concat(view.Filters{{Name: "address"}}, own, view.Filters{{Name: "from"}, {Name: "to"}, {Name: "zone"}, {Name: "verification"}})
+}
+
+// typedFilters fills a list's filters from the query. Without a zone there, it takes the reader's.
+func typedFilters(c *fiber.Ctx, offered view.Filters) view.Filters {
+	typed := slices.Clone(offered)
+	for i, filter := range typed {
+		value := text.Trim(web.Query(c, filter.Name))
+		switch {
+		case filter.Choices != nil:
+			value = strings.ToLower(value)
+		case filter.Name == "zone":
+			value = cmp.Or(value, zoneOf(c).String())
+		}
+		typed[i].Value = value
+	}
+	return typed
+}
+
+func hasDates(typed view.Filters) bool { return typed.Value("from") != "" || typed.Value("to") != "" }
+
+// queryOf leaves out the filters that choose nothing.
+func queryOf(typed view.Filters) url.Values {
+	query := url.Values{}
+	for _, filter := range typed {
+		if filter.Value != "" {
+			query.Set(filter.Name, filter.Value)
+		}
+	}
+	if !hasDates(typed) {
+		query.Del("zone")
+	}
+	return query
+}
+
+func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
+	before, err := parseCursor(text.Trim(web.Query(c, "before")))
+	if err != nil {
+		return report.Filter{}, err
+	}
+	for _, f := range typed {
+		if f.Choices != nil && !slices.Contains(f.Choices, f.Value) {
+			return report.Filter{}, problem.New(problem.InvalidField, "This list has no %s %q.", f.Name, text.Line(f.Value))
+		}
+	}
+	filter := report.Filter{
+		Before: before,
+		Size:   pageSize,
+		State:  typed.Value("state"),
+		Reason: typed.Value("reason"),
+		Cause:  ledger.Cause(typed.Value("cause")),
+		Relay:  strings.ToLower(typed.Value("relay")),
+		Action: typed.Value("action"),
+		Actor:  strings.ToLower(typed.Value("actor")),
+	}
+	if filter.Domain, err = parseDomain(typed.Value("domain")); err != nil {
+		return report.Filter{}, err
+	}
+	if email := typed.Value("address"); email != "" {
+		parsed, err := address.Parse(email)
+		if err != nil {
+			return report.Filter{}, problem.New(problem.InvalidEmail, "%v Filters take a whole address; the search box finds near ones.", err)
+		}
+		filter.Address = parsed.Folded()
+	}
+	if verification := typed.Value("verification"); verification != "" {
+		id, err := web.ID(verification)
+		if err != nil {
+			return report.Filter{}, err
+		}
+		filter.Verification = &id
+	}
+	start, end, err := parsePeriod(typed)
+	if err != nil {
+		return report.Filter{}, err
+	}
+	filter.Since = start
+	if end.Before(before.At) {
+		filter.Before = report.Cursor{At: end}
+	}
+	return filter, nil
+}
+
+// parseDomain also takes one with an @ before it, and a whole address.
+func parseDomain(typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	parsed, err := address.Parse("anyone@" + typed[strings.LastIndex(typed, "@")+1:])
+	if err != nil {
+		return "", problem.New(problem.InvalidField, "Give a domain, such as example.com.")
+	}
+	return parsed.Domain, nil
+}
+
+// parsePeriod takes whole days in the filter's zone, both included. So end is the midnight after the last.
+func parsePeriod(typed view.Filters) (start, end time.Time, err error) {
+	zone, err := report.ParseZone(typed.Value("zone"))
+	if err != nil {
+		return start, end, err
+	}
+	from, fromErr := time.ParseInLocation(time.DateOnly, cmp.Or(typed.Value("from"), "1970-01-01"), zone)
+	to, toErr := time.ParseInLocation(time.DateOnly, cmp.Or(typed.Value("to"), "9999-01-01"), zone)
+	switch {
+	case fromErr != nil || toErr != nil:
+		return start, end, problem.New(problem.InvalidField, "Write dates as year-month-day, such as 2026-03-31.")
+	case to.Before(from):
+		return start, end, problem.New(problem.InvalidField, "The period ends before it begins.")
+	}
+	return from, to.AddDate(0, 0, 1), nil
+}
+
+const pageSize = 50
+
+var errDamagedCursor = problem.New(problem.InvalidField, "The link to this page is damaged. Start from the newest.")
+
+// formatCursor spells a cursor for a URL: its microseconds, an underscore, and its id in hex.
+func formatCursor(cursor report.Cursor) string {
+	return fmt.Sprintf("%d_%x", cursor.At.UnixMicro(), cursor.ID[:])
+}
+
+func parseCursor(typed string) (report.Cursor, error) {
+	if typed == "" {
+		return report.Newest, nil
+	}
+	timePart, idPart, _ := strings.Cut(typed, "_")
+	micros, err := strconv.ParseInt(timePart, 10, 64)
+	if err != nil || micros < 0 || micros > report.Newest.At.UnixMicro() {
+		return report.Cursor{}, errDamagedCursor
+	}
+	id, err := hex.DecodeString(idPart)
+	if err != nil || len(id) != len(uuid.Nil) {
+		return report.Cursor{}, errDamagedCursor
+	}
+	return report.Cursor{At: time.UnixMicro(micros), ID: uuid.UUID(id)}, nil
+}
+
+// linkWith is a path with a list's filters, and a cursor unless that is empty.
+func linkWith(c *fiber.Ctx, path string, typed view.Filters, before string) string {
+	query := queryOf(typed)
+	if before != "" {
+		query.Set("before", before)
+	}
+	return inApp(c, path, query)
+}
+
+func pagingOf(c *fiber.Ctx, typed view.Filters, older *report.Cursor) view.Paging {
+	var paging view.Paging
+	if c.Query("before") != "" {
+		paging.Newest = linkWith(c, c.Path(), typed, "")
+	}
+	if older != nil {
+		paging.Older = linkWith(c, c.Path(), typed, formatCursor(*older))
+	}
+	return paging
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"net/url"
@@ -169,4 +170,147 @@ func (con *Console) readRefusal(c *fiber.Ctx) {
 	}
 	sealed, _ := base64.RawURLEncoding.DecodeString(c.Cookies(refusalCookie)) // what is damaged doesn't open
 	c.Locals(outcomeLocal{}, formstate.Open(con.keyring.ServerKeys, sealed))
+}
+
+// The second step of a sign-in by password. Until it is taken, the session names no operator.
+
+const (
+	codePath = loginPath + "/code"
+	// codeTime is how long a right password waits for its code.
+	codeTime = 10 * time.Minute
+)
+
+// What the session holds meanwhile.
+const (
+	pendingOperatorKey = "pending_operator"
+	pendingEpochKey    = "pending_epoch"
+	pendingUntilKey    = "pending_until"
+	pendingNameKey     = "pending_name"
+)
+
+var errNoPendingSignIn = problem.New(problem.Unauthorized, "This sign-in has ended, and the code was not checked. Enter your password again.")
+
+func (con *Console) askForCode(c *fiber.Ctx, o operator.Operator, next string) error {
+	if err := con.newSession(c, 0); err != nil {
+		return err
+	}
+	ctx := c.UserContext()
+	con.sessions.Put(ctx, pendingOperatorKey, o.ID.String())
+	con.sessions.Put(ctx, pendingEpochKey, o.SessionEpoch)
+	con.sessions.Put(ctx, passwordEpochKey, o.PasswordSessionEpoch)
+	con.sessions.Put(ctx, pendingUntilKey, time.Now().Add(codeTime).Unix())
+	con.sessions.Put(ctx, pendingNameKey, rand.Text())
+	return web.SeeOther(c, web.WithQuery(codePath, loginQuery(next, "")))
+}
+
+// pendingOperator is the one whose password this browser has just given.
+func (con *Console) pendingOperator(c *fiber.Ctx) (operator.Operator, error) {
+	ctx := c.UserContext()
+	if time.Now().Unix() > con.sessions.GetInt64(ctx, pendingUntilKey) {
+		return operator.Operator{}, errNoPendingSignIn
+	}
+	o, err := con.accounts.Get(ctx, web.IDOrNil(con.sessions.GetString(ctx, pendingOperatorKey)))
+	if errors.Is(err, operator.ErrNoOperator) || err == nil && !con.sessionHolds(c, o, con.sessions.GetInt(ctx, pendingEpochKey)) {
+		return operator.Operator{}, errNoPendingSignIn
+	}
+	return o, err
+}
+
+func (con *Console) codeShow(c *fiber.Ctx) error {
+	_, err := con.pendingOperator(c)
+	if errors.Is(err, errNoPendingSignIn) {
+		// That page asks for a sign-in, unless Back has come here after one.
+		return web.SeeOther(c, nextPage(c))
+	}
+	if err != nil {
+		return err
+	}
+	con.readRefusal(c)
+	return con.showCodeForm(c, nil)
+}
+
+func (con *Console) showCodeForm(c *fiber.Ctx, refusal error) error {
+	return con.show(c, refusal, func(f view.Frame) templ.Component { return view.LoginCode(f, web.Field(c, "next")) })
+}
+
+func (con *Console) codeCheck(c *fiber.Ctx) error {
+	next := nextPage(c)
+	o, err := con.pendingOperator(c)
+	if errors.Is(err, errNoPendingSignIn) && con.identify(c) == nil {
+		return web.SeeOther(c, next) // another tab has finished the sign-in
+	}
+	if err != nil {
+		return con.refuseSignIn(c, err, loginPath, con.showLogin)
+	}
+
+	recoveredAt, err := con.secondFactors.Check(c.UserContext(), o, con.sessions.GetString(c.UserContext(), pendingNameKey), web.Field(c, "code"))
+	if err != nil {
+		return con.refuseSignIn(c, con.recordFailure(c, o.Email, "wrong code", err), codePath, con.showCodeForm)
+	}
+	means := "password and second factor"
+	if !recoveredAt.IsZero() {
+		means = "password and recovery code"
+	}
+	if err := con.recordSignIn(c, o, means); err != nil {
+		return err
+	}
+	if err := con.admit(c, o, signInMethod{recoveredAt: recoveredAt}, doubleClickTime); err != nil {
+		return err
+	}
+	return web.SeeOther(c, next)
+}
+
+// providerTime is for all of one request's calls to the identity provider.
+const providerTime = 15 * time.Second
+
+// What the session holds while the browser is with the provider.
+const (
+	ssoStateKey    = "sso_state"
+	ssoNonceKey    = "sso_nonce"
+	ssoVerifierKey = "sso_verifier"
+	ssoNextKey     = "sso_next"
+)
+
+func (con *Console) ssoBegin(c *fiber.Ctx) error {
+	if con.sso == nil {
+		return fiber.ErrNotFound
+	}
+	ctx, cancel := web.WithTimeout(c, providerTime)
+	defer cancel()
+	target, challenge, err := con.sso.Begin(ctx)
+	if err != nil {
+		return con.showLogin(c, err)
+	}
+	con.sessions.Put(ctx, ssoStateKey, challenge.State)
+	con.sessions.Put(ctx, ssoNonceKey, challenge.Nonce)
+	con.sessions.Put(ctx, ssoVerifierKey, challenge.Verifier)
+	con.sessions.Put(ctx, ssoNextKey, consolePage(web.Query(c, "next"), overviewPath))
+	return web.SeeOther(c, target)
+}
+
+func (con *Console) ssoFinish(c *fiber.Ctx) error {
+	if con.sso == nil {
+		return fiber.ErrNotFound
+	}
+	ctx, cancel := web.WithTimeout(c, providerTime)
+	defer cancel()
+	pop := func(key string) string { return con.sessions.PopString(ctx, key) }
+	challenge := operator.Challenge{State: pop(ssoStateKey), Nonce: pop(ssoNonceKey), Verifier: pop(ssoVerifierKey)}
+	next := consolePage(pop(ssoNextKey), overviewPath)
+
+	signedIn, err := con.sso.Finish(ctx, challenge, c.Query("state"), c.Query("code"))
+	if errors.Is(err, operator.ErrOtherChallenge) && con.identify(c) == nil {
+		return web.SeeOther(c, next) // Back, or another tab, after a sign-in that worked
+	}
+	if err != nil {
+		c.Request().URI().QueryArgs().Set("next", next) // for the next try
+		return con.showLogin(c, con.recordFailure(c, signedIn.Email, "refused single sign-on", err))
+	}
+	if err := con.recordSignIn(c, signedIn, "single sign-on"); err != nil {
+		return err
+	}
+	if err := con.admit(c, signedIn, signInMethod{bySSO: true}, 0); err != nil {
+		return err
+	}
+	return web.SeeOther(c, next)
 }

@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"cmp"
 	"encoding/csv"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -10,6 +12,10 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/analytics"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/locale"
+	"counterfoil/internal/settings"
+	"counterfoil/internal/stats"
 	view "counterfoil/views/admin"
 )
 
@@ -62,4 +68,168 @@ func (con *Console) countsExport(c *fiber.Ctx) error {
 	c.Attachment("counts.csv")
 	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
 	return csv.NewWriter(c).WriteAll(records)
+}
+
+// The overview's charts, made from the daily counts.
+
+func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Charts {
+	funnel := counts.Totals(analytics.Funnel)
+	methods := counts.Totals(analytics.Methods)
+	decisions := counts.Totals(analytics.Decisions)
+	reminders := counts.Totals(analytics.Reminders)
+	started := funnel[analytics.Started]
+	charts := view.Charts{
+		Days: len(counts.Days),
+		Funnel: []view.Bar{
+			{Label: "Started", Part: started, Whole: started},
+			{Label: "Mail accepted", Part: funnel[analytics.Accepted], Whole: started},
+			{Label: "Verified", Part: funnel[analytics.Verified], Whole: started},
+		},
+		Suppressed:   view.Bar{Part: sum(decisions) - decisions[string(ledger.DecisionSent)], Whole: sum(decisions)},
+		MailsSent:    counts.Totals(analytics.Mails)[analytics.Accepted],
+		Decisions:    daily(counts),
+		DropOffs:     dropOffsOf(counts),
+		DetailSince:  counts.DetailSince,
+		WonBack:      stats.Share{Part: reminders[analytics.WonBack], Whole: reminders[analytics.Reminded]},
+		TimeToVerify: histogram(counts, analytics.TimeToVerify),
+		TimeToResend: histogram(counts, analytics.TimeToResend),
+	}
+	for _, method := range ledger.Methods {
+		charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
+	}
+	markCooldown(&charts, cooldowns)
+	return charts
+}
+
+// markCooldown draws today's cooldown, which is the first. Presses of the period may have met the others.
+func markCooldown(charts *view.Charts, cooldowns []time.Duration) {
+	for _, earlier := range cooldowns[1:] {
+		charts.EarlierCooldowns = append(charts.EarlierCooldowns, settings.FormatDuration(earlier))
+	}
+	label := "cooldown "
+	if len(charts.EarlierCooldowns) > 0 {
+		label = "cooldown now "
+	}
+	charts.TimeToResend.Marker = label + settings.FormatDuration(cooldowns[0])
+	charts.TimeToResend.MarkerAt = bucketPosition(cooldowns[0])
+}
+
+func sum(totals map[string]int) (all int) {
+	for total := range maps.Values(totals) {
+		all += total
+	}
+	return all
+}
+
+func daily(counts analytics.DailyCounts) (chart view.Columns) {
+	// At most four ticks, on even columns, which a narrow screen keeps.
+	step := (len(counts.Days)/8 + 1) * 2
+	for i, day := range counts.Days {
+		chart.Labels = append(chart.Labels, day.Format("2 Jan"))
+		chart.Ticks = append(chart.Ticks, "")
+		if i%step == 0 {
+			chart.Ticks[i] = chart.Labels[i]
+		}
+	}
+	// Not called sent, as the mail may not have left.
+	queued := view.Series{Name: "mail queued", Values: counts.Daily(analytics.Decisions, string(ledger.DecisionSent))}
+	chart.Series = append(chart.Series, queued)
+	for _, label := range []string{"cooldown", "mailbox_limit", "client_limit", "blocked", "already_verified"} {
+		chart.Series = append(chart.Series, view.Series{Name: view.Spell(label), Values: counts.Daily(analytics.Decisions, label)})
+	}
+	return chart
+}
+
+func histogram(counts analytics.DailyCounts, metric analytics.Metric) (chart view.Columns) {
+	totals := counts.Totals(metric)
+	people := view.Series{Name: "People"}
+	for _, seconds := range analytics.Buckets {
+		chart.Ticks = append(chart.Ticks, settings.FormatDuration(time.Duration(seconds)*time.Second))
+		people.Values = append(people.Values, totals[strconv.Itoa(seconds)])
+	}
+	chart.Series = []view.Series{people}
+	for i, tick := range chart.Ticks[1:] {
+		chart.Labels = append(chart.Labels, chart.Ticks[i]+" to "+tick)
+	}
+	chart.Labels = append(chart.Labels, chart.Ticks[len(chart.Ticks)-1]+" or more")
+	return chart
+}
+
+// bucketPosition places a duration on a histogram's axis, whose buckets differ in length.
+func bucketPosition(d time.Duration) float64 {
+	for i, end := range analytics.Buckets[1:] {
+		if start := analytics.Buckets[i]; d.Seconds() < float64(end) {
+			return float64(i) + (d.Seconds()-float64(start))/float64(end-start)
+		}
+	}
+	return float64(len(analytics.Buckets) - 1)
+}
+
+// Who verifies, and where the others are lost.
+
+// dropOffsOf takes its total from the counts by language. Those began on the same day as the drop-off stages, and the funnel may be older.
+func dropOffsOf(counts analytics.DailyCounts) (rows []view.DropOffRow) {
+	lost := counts.Totals(analytics.DropOffs)
+	unverified := sum(counts.Totals(analytics.StartedByLanguage)) - sum(counts.Totals(analytics.VerifiedByLanguage))
+	unverified = max(unverified, sum(lost))
+	for _, stage := range analytics.DropOffStages {
+		rows = append(rows, view.DropOffRow{Stage: stage, People: stats.Share{Part: lost[string(stage)], Whole: unverified}})
+	}
+	return append(rows, view.DropOffRow{People: stats.Share{Part: unverified - sum(lost), Whole: unverified}})
+}
+
+func (con *Console) conversionsOf(c *fiber.Ctx, counts analytics.DailyCounts) ([]view.Conversion, error) {
+	languages := groupsOf(counts, analytics.StartedByLanguage, analytics.VerifiedByLanguage)
+	for i, group := range languages {
+		languages[i].Label = locale.NameOf(group.Label)
+	}
+	versions, err := con.versionGroups(c, counts)
+	return []view.Conversion{
+		{By: "Language", Groups: languages},
+		{By: "Mailbox provider", Groups: groupsOf(counts, analytics.StartedByProvider, analytics.VerifiedByProvider)},
+		{By: "Settings version", Groups: versions},
+		{By: "Tag", Groups: tagGroups(counts)},
+	}, err
+}
+
+// groupsOf returns a group for each label of the metric, the largest first.
+func groupsOf(counts analytics.DailyCounts, started, verified analytics.Metric) (groups []view.Group) {
+	proofs := counts.Totals(verified)
+	for label, total := range counts.Totals(started) {
+		groups = append(groups, view.Group{Label: label, Verified: stats.Share{Part: proofs[label], Whole: total}})
+	}
+	slices.SortFunc(groups, func(a, b view.Group) int {
+		return cmp.Or(b.Verified.Whole-a.Verified.Whole, cmp.Compare(a.Label, b.Label))
+	})
+	return groups
+}
+
+// tagGroups ends with a group of the people who have no tag, unless that is everyone.
+func tagGroups(counts analytics.DailyCounts) []view.Group {
+	groups := groupsOf(counts, analytics.StartedByTag, analytics.VerifiedByTag)
+	untagged := stats.Share{
+		Part:  sum(counts.Totals(analytics.VerifiedByLanguage)) - sum(counts.Totals(analytics.VerifiedByTag)),
+		Whole: sum(counts.Totals(analytics.StartedByLanguage)) - sum(counts.Totals(analytics.StartedByTag)),
+	}
+	if len(groups) == 0 || untagged.Whole <= 0 {
+		return groups
+	}
+	return append(groups, view.Group{Label: "(no tag)", Verified: untagged})
+}
+
+// versionGroups has the newest first, each with its note.
+func (con *Console) versionGroups(c *fiber.Ctx, counts analytics.DailyCounts) ([]view.Group, error) {
+	number := func(g view.Group) int { return parseNumber(g.Label) }
+	groups := groupsOf(counts, analytics.StartedByVersion, analytics.VerifiedByVersion)
+	slices.SortFunc(groups, func(a, b view.Group) int { return number(b) - number(a) })
+	var versions []int
+	for _, group := range groups {
+		versions = append(versions, number(group))
+	}
+	notes, err := con.reports.NotesOf(c.UserContext(), versions)
+	for i, version := range versions {
+		groups[i].Label = "Version " + strconv.Itoa(version)
+		groups[i].Note = notes[version]
+	}
+	return groups, err
 }

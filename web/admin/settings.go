@@ -1,7 +1,10 @@
 package admin
 
 import (
+	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
@@ -9,6 +12,7 @@ import (
 
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/experiment"
 	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
@@ -123,4 +127,133 @@ func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note st
 		return did("The settings already have these values, so there is no new version.", nil)
 	}
 	return formstate.Outcome{Done: "Saved. The change holds from the next request on every node.", Warning: saved.Warning()}, err
+}
+
+// An experiment is proposed on the settings form, and read and ended on a page of its own.
+
+const (
+	experimentsPath  = "/admin/settings/experiments"
+	experimentsShown = 10
+)
+
+func (d draft) proposal(typed url.Values) experiment.Proposal {
+	return experiment.Proposal{
+		Values:       d.edits,
+		Base:         d.base.Version,
+		Share:        typed.Get("share"),
+		Difference:   typed.Get("difference"),
+		TimeToVerify: typed.Get("time_to_verify"),
+		Shown:        typed.Get("shown"),
+	}
+}
+
+// proposalForm is nil unless the form that was sent is about an experiment.
+func (con *Console) proposalForm(c *fiber.Ctx, d draft, typed url.Values) (*view.ProposalForm, error) {
+	if typed.Get("do") != "plan" && !typed.Has("share") {
+		return nil, nil
+	}
+	form := &view.ProposalForm{Proposal: d.proposal(typed)}
+	form.Base = 0 // the page shows the edits on top of the newest version
+	plan, err := con.experiments.Plan(c.UserContext(), appOf(c), form.Proposal)
+	if web.IsRefusal(err) {
+		return form, nil // the outcome says why
+	}
+	form.Plan = &plan
+	return form, err
+}
+
+func (con *Console) experimentStart(c *fiber.Ctx, d draft) (formstate.Outcome, error) {
+	by := auditlog.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "note"))}
+	id, plan, err := con.experiments.Start(c.UserContext(), appOf(c), d.proposal(web.Fields(c)), by)
+	return formstate.Outcome{Done: fmt.Sprintf("Experiment %d was started. %s", id, plan.Words()), Page: inApp(c, experimentsPath, nil)}, err
+}
+
+func (con *Console) experimentsShow(c *fiber.Ctx) error {
+	current, err := con.currentSettings(c)
+	if err != nil {
+		return err
+	}
+	latest, err := con.experiments.Latest(c.UserContext(), appOf(c), experimentsShown)
+	if err != nil {
+		return err
+	}
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Experiments(f, current.Version, latest) })
+}
+
+func (con *Console) experimentStop(c *fiber.Ctx) (formstate.Outcome, error) {
+	id, keep := parseNumber(web.Field(c, "experiment")), web.Field(c, "keep") != ""
+	return did(experiment.StopWords(id, keep), con.experiments.Stop(c.UserContext(), appOf(c), id, keep, act(c)))
+}
+
+const (
+	historyPath = "/admin/settings/history"
+	historySize = 20
+)
+
+func (con *Console) history(c *fiber.Ctx) error {
+	current, err := con.currentSettings(c)
+	if err != nil {
+		return err
+	}
+	newest := current.Version
+	from := min(max(c.QueryInt("from", newest), 1), newest)
+	versions, err := con.appReports(c).SettingsHistory(c.UserContext(), from, historySize+1)
+	if err != nil {
+		return err
+	}
+	var paging view.Paging
+	if from < newest {
+		paging.Newest = inApp(c, historyPath, nil)
+	}
+	if len(versions) > historySize {
+		paging.Older = inApp(c, historyPath, url.Values{"from": {strconv.Itoa(versions[historySize].Version)}})
+		versions = versions[:historySize]
+	}
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.History(f, current, versions, paging) })
+}
+
+// rollback saves an old version's values as a new one, under the same rules as any edit. So it is
+// refused if someone has saved since the page showed what it would change.
+func (con *Console) rollback(c *fiber.Ctx) (formstate.Outcome, error) {
+	old, err := con.settings.VersionIn(c.UserContext(), appOf(c), parseNumber(web.Field(c, "version")))
+	if err != nil {
+		return formstate.Outcome{}, err
+	}
+	current, err := con.currentSettings(c)
+	if err != nil {
+		return formstate.Outcome{}, err
+	}
+	result, err := con.saveAgain(c, old.ValuesOver(current), parseNumber(web.Field(c, "base")), fmt.Sprintf("Back to version %d", old.Version))
+	if problem.CodeOf(err) == problem.Conflict {
+		err = problem.New(problem.Conflict, "%v Nothing was rolled back. Look at what it would change now, and send it again.", err)
+	}
+	return result, err
+}
+
+// undo takes back one change of one version, and leaves all other values as they are now.
+func (con *Console) undo(c *fiber.Ctx) (formstate.Outcome, error) {
+	version, name := parseNumber(web.Field(c, "version")), web.Field(c, "name")
+	change, err := con.settings.ChangeIn(c.UserContext(), appOf(c), version, name)
+	if err != nil {
+		return formstate.Outcome{}, err
+	}
+	current, err := con.currentSettings(c)
+	if err != nil {
+		return formstate.Outcome{}, err
+	}
+	if !change.HoldsIn(current) {
+		return formstate.Outcome{}, problem.New(problem.Conflict, "%s has been changed again since, so nothing was undone.", name)
+	}
+	return con.saveAgain(c, settings.Values{name: change.From}, current.Version, fmt.Sprintf("Undo %s of version %d", name, version))
+}
+
+// saveAgain saves earlier values, with a note that says where they come from.
+func (con *Console) saveAgain(c *fiber.Ctx, values settings.Values, base int, source string) (formstate.Outcome, error) {
+	by := keyedAct(c)
+	if err := by.RequireReason(); err != nil {
+		return formstate.Outcome{}, err
+	}
+	result, err := con.save(c, values, base, text.Line(source+": "+by.Reason))
+	result.Page = inApp(c, historyPath, nil) // the new version is on its first page
+	return result, err
 }
