@@ -1,5 +1,6 @@
 // @ts-check
-// What script adds to the console: the reader's time zone, copy buttons, checks of the logo and of files, and care with double clicks and Back.
+// Optional enhancements for the console: the operator's time zone, copy buttons, checks of the logo and of uploads,
+// and guards against double clicks and the Back button.
 
 const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
 
@@ -13,7 +14,7 @@ function shareTimeZone() {
   if (document.cookie.split("; ").includes(cookie)) return;
   document.cookie = `${cookie}; path=/admin; max-age=${YEAR_IN_SECONDS}; samesite=lax`;
 
-  // Only the answer to a GET names its zone, since reloading any other page would post its form again.
+  // The server sets data-zone only on pages that answer a GET, because reloading any other page would post its form again.
   const renderedZone = document.body.dataset.zone;
   if (!renderedZone || renderedZone === zone) return;
 
@@ -41,7 +42,7 @@ function enableCopyButton(button) {
 
 /**
  * Keeps a double click from sending a sign-in form twice. That would do no harm, but it would count a
- * wrong password twice. The server tells the other forms' second posts by their request_key.
+ * wrong password twice. Other forms need no guard, because the server recognizes a repeated post by its request_key.
  * @param {Element} form
  * @returns {void}
  */
@@ -49,13 +50,13 @@ function sendOnce(form) {
   const button = form.querySelector("button");
   if (!button) return;
   form.addEventListener("submit", () => (button.disabled = true));
-  // Back may bring the page as it was left.
+  // The Back button may restore the page with the button still disabled.
   addEventListener("pageshow", () => (button.disabled = false));
 }
 
 /**
- * Back may bring a page as it was left, from the browser's memory. If one of its forms was sent,
- * that page is out of date, and may even say that the form is yet to be done.
+ * Reloads a page that the Back button restored from the browser's cache, if one of its forms was posted.
+ * The cached page is out of date, and may still show the form as not done.
  * @returns {void}
  */
 function reloadAfterBackToASentForm() {
@@ -69,7 +70,7 @@ function reloadAfterBackToASentForm() {
 }
 
 /**
- * Only a browser can tell whether the logo loads: the server asks for no URL that an operator typed.
+ * Shows a warning if the app's logo fails to load. The browser must check this, because the server never fetches the logo's URL.
  * @returns {void}
  */
 function warnOfBrokenLogo() {
@@ -79,7 +80,7 @@ function warnOfBrokenLogo() {
 }
 
 /**
- * Asks before a form opens another language, if this one has changes that would be lost.
+ * Asks for confirmation before the wording page switches language, if the current language has unsaved changes.
  * @param {Element} form
  * @returns {void}
  */
@@ -92,7 +93,8 @@ function askBeforeLeavingDraft(form) {
 }
 
 /**
- * Drops a file that is too large as soon as it is chosen. The server would refuse the whole form unread, with all that was typed.
+ * Clears a file input and shows a warning as soon as too large a file is chosen. Otherwise the server would refuse
+ * the whole form, and everything typed into it would be lost.
  * @param {Element} warning Its data-guards attribute has the id of the file's field.
  * @returns {void}
  */

@@ -14,17 +14,17 @@ import (
 type Diagnosis struct {
 	Cause Finding
 	Mood  Mood
-	// Summary and NextStep are for the support agent. The step is one that works now.
+	// Summary and NextStep are for the support agent. NextStep suggests only an action that would work right now.
 	Summary  string
 	NextStep string
-	// Reply is for the person. It names no address but the one that was asked for.
+	// Reply is text that the agent can send to the person. It never reveals an address other than the one searched for.
 	Reply string
 }
 
-// Finding is why someone has not verified an address, or that they have. The values are in the API.
+// Finding is the result of a diagnosis: why an address is not verified, or that it is. The values are part of the public API.
 type Finding string
 
-// The causes. A diagnosis has the first that holds.
+// The findings, in the order in which they are checked. A diagnosis reports the first that applies.
 const (
 	NotFound Finding = "not_found"
 	Several  Finding = "several"
@@ -37,12 +37,13 @@ const (
 
 	Blocked   Finding = "blocked"
 	Complaint Finding = "complaint"
-	// A mail that has not arrived gives its ledger.Cause. These are the usual ones.
+	// If a mail has not arrived, the finding is the mail's ledger.Cause. These three are the most common.
 	NoSuchMailbox = Finding(ledger.CauseNoSuchMailbox)
 	OurRelay      = Finding(ledger.CauseOurRelay)
 	Deferred      = Finding(ledger.CauseDeferred)
 
-	// A request that met a cooldown or a budget gives its ledger.Reason. NoMail is for any other that got none.
+	// If a cooldown or a budget suppressed the request, the finding is the receipt's ledger.Reason. NoMail covers
+	// every other request that got no mail.
 	NoMail Finding = "no_mail"
 
 	LinkExpired        Finding = "link_expired"
@@ -56,15 +57,15 @@ const (
 type Inquiry struct {
 	Found
 	Diagnosis Diagnosis
-	// History is nil unless one person is meant.
+	// History is nil unless the search identified exactly one person.
 	History *History
-	// IsBlocked says that nobody is meant, and the address that was asked for is blocked.
+	// IsBlocked is true if the search identified nobody, but the address that was searched for is blocked.
 	IsBlocked bool
-	// Elsewhere has unverified people with a near spelling in other apps. It is set only if somebody matched exactly.
+	// Elsewhere lists unverified people in other apps who have a similar address. It is set only if there was an exact match.
 	Elsewhere []Match
 }
 
-// Inquire searches, and diagnoses whoever is meant. Times are spelt in the zone.
+// Inquire searches the app and diagnoses the person that it finds. The diagnosis gives times in the given time zone.
 func (r *AppReader) Inquire(ctx context.Context, typed string, zone *time.Location) (Inquiry, error) {
 	found, err := r.Search(ctx, typed)
 	if err != nil {
@@ -75,7 +76,7 @@ func (r *AppReader) Inquire(ctx context.Context, typed string, zone *time.Locati
 
 func (r *Reader) diagnose(ctx context.Context, found Found, zone *time.Location) (_ Inquiry, err error) {
 	inquiry := Inquiry{Found: found}
-	switch meant := found.meant(); len(meant) {
+	switch meant := found.likelyMatches(); len(meant) {
 	case 0:
 		return r.inquireOfNobody(ctx, found, zone)
 	case 1:
@@ -99,7 +100,8 @@ func diagnoseNobody(asked string) Diagnosis {
 	}
 }
 
-// replyForUnknown also answers a typo, so that it doesn't tell whether somebody signed up with a near spelling.
+// replyForUnknown returns the reply for an address that nobody has. A probable typo gets the same reply, so that the
+// reply doesn't reveal whether somebody signed up with a similar address.
 func replyForUnknown(asked string) string {
 	parsed, err := address.Parse(asked)
 	if err != nil {
@@ -110,7 +112,7 @@ func replyForUnknown(asked string) string {
 }
 
 func diagnoseSeveral(found Found, people int) Diagnosis {
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause:    Several,
 		Mood:     Warn,
 		Summary:  fmt.Sprintf("More than one person matches: %d.", people),
@@ -118,53 +120,52 @@ func diagnoseSeveral(found Found, people int) Diagnosis {
 		Reply:    "To find your request, we need the reference on the page where you wait for our mail. Please send it to us.",
 	}
 	if apps := countApps(found.People); apps > 1 && !found.Near {
-		told.Summary = fmt.Sprintf("There is a match in %d apps.", apps)
-		told.NextStep = "Open the one that they mean. The newest attempt is the likeliest."
-		told.Reply = "Please tell us which of our products you are signing up for, or send the reference on the page where you wait for our mail."
+		diagnosis.Summary = fmt.Sprintf("There is a match in %d apps.", apps)
+		diagnosis.NextStep = "Open the one that they mean. The newest attempt is the likeliest."
+		diagnosis.Reply = "Please tell us which of our products you are signing up for, or send the reference on the page where you wait for our mail."
 	}
 	if found.Near {
-		told.Summary = fmt.Sprintf("Nobody has this address, and %d people have a near spelling of it.", people)
-		told.Reply = replyForUnknown(found.Asked)
+		diagnosis.Summary = fmt.Sprintf("Nobody has this address, and %d people have a near spelling of it.", people)
+		diagnosis.Reply = replyForUnknown(found.Asked)
 	}
-	return told
+	return diagnosis
 }
 
-// The causes that the verifications themselves show. diagnosis_mail.go goes on with an open one's mail.
-
-// examination is one diagnosis in the making.
+// examination holds the inputs of one diagnosis: a person's history, and the verification that is being diagnosed.
 type examination struct {
 	*History
-	// v is the history's Subject.
+	// v is the verification that is being diagnosed, as History.Subject chose it.
 	v ledger.Verification
-	// name is how a reply may speak of v's address.
+	// name is how the reply refers to v's address. It is "your address" if the search was for a different address.
 	name string
 }
 
-// Diagnose answers about the address that was asked for, from the person's whole history.
+// Diagnose explains whether the address that was searched for is verified and, if it is not, why not and what to do next.
 func (h *History) Diagnose() Diagnosis {
 	e := examination{History: h, v: h.Subject(), name: "your address"}
 	if h.Asked == "" || h.Asked == e.v.Address {
 		e.name = address.Display(e.v.Email)
 	}
-	told := e.diagnose()
+	diagnosis := e.diagnose()
 	if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
-		told.Summary = fmt.Sprintf("They entered %s, another spelling of the same mailbox. %s", address.Display(e.v.Email), told.Summary)
+		diagnosis.Summary = fmt.Sprintf("They entered %s, another spelling of the same mailbox. %s", address.Display(e.v.Email), diagnosis.Summary)
 	}
-	if h.AppClosed && told.Cause != Verified {
-		told = e.inClosedApp(told)
+	if h.AppClosed && diagnosis.Cause != Verified {
+		diagnosis = e.inClosedApp(diagnosis)
 	}
-	told.Summary += fmt.Sprintf(" All times are %s.", zoneName(h.Now.In(h.Zone)))
-	return told
+	diagnosis.Summary += fmt.Sprintf(" All times are %s.", zoneName(h.Now.In(h.Zone)))
+	return diagnosis
 }
 
-// inClosedApp takes back any advice to start again.
-func (e examination) inClosedApp(told Diagnosis) Diagnosis {
-	told.Summary += " Their app is closed, and starts no new verification."
-	if !e.v.Open() || told.Cause == Typo {
-		told.NextStep = "Nothing, unless an owner reopens the app."
-		told.Reply = "We no longer verify addresses for this product, so we can't send you a new mail."
+// inClosedApp amends a diagnosis for a closed app. It replaces any advice to start again, since a
+// closed app starts no verification.
+func (e examination) inClosedApp(diagnosis Diagnosis) Diagnosis {
+	diagnosis.Summary += " Their app is closed, and starts no new verification."
+	if !e.v.Open() || diagnosis.Cause == Typo {
+		diagnosis.NextStep = "Nothing, unless an owner reopens the app."
+		diagnosis.Reply = "We no longer verify addresses for this product, so we can't send you a new mail."
 	}
-	return told
+	return diagnosis
 }
 
 func (e examination) diagnose() Diagnosis {
@@ -185,7 +186,7 @@ func (e examination) diagnose() Diagnosis {
 }
 
 func (e examination) nearSpelling() Diagnosis {
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause: Typo,
 		Mood:  Warn,
 		Summary: fmt.Sprintf("Nobody has the address that you asked for, but %s was entered at %s. They probably mistyped it.",
@@ -194,12 +195,12 @@ func (e examination) nearSpelling() Diagnosis {
 		Reply:    replyForUnknown(e.Asked),
 	}
 	if e.v.Status == ledger.StatusVerified {
-		told.Summary = fmt.Sprintf("Nobody has the address that you asked for. "+
+		diagnosis.Summary = fmt.Sprintf("Nobody has the address that you asked for. "+
 			"%s was verified at %s, so it is either somebody else's, or the typo is in your search.",
 			address.Display(e.v.Email), e.timeForAgent(*e.v.VerifiedAt))
-		told.NextStep = "Check the spelling with them, and don't quote that address. If you had it right, have them start again."
+		diagnosis.NextStep = "Check the spelling with them, and don't quote that address. If you had it right, have them start again."
 	}
-	return told
+	return diagnosis
 }
 
 func (e examination) misspeltProvider(meant address.Address) Diagnosis {
@@ -207,7 +208,7 @@ func (e examination) misspeltProvider(meant address.Address) Diagnosis {
 	if meant.Local != address.Stored(e.v.Email).Local {
 		question = fmt.Sprintf("Should it be at %s, in ordinary letters?", meant.Domain)
 	}
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause: Typo,
 		Mood:  Warn,
 		Summary: fmt.Sprintf("%s was entered at %s, which looks like a typo for %s.",
@@ -217,11 +218,11 @@ func (e examination) misspeltProvider(meant address.Address) Diagnosis {
 	}
 	if e.v.Status == ledger.StatusCancelled && cancelledAs[*e.v.CancelCause] == AddressChanged {
 		ended := e.cancelled()
-		told.Summary += " " + ended.Summary
-		told.NextStep = ended.NextStep
-		told.Reply = ended.Reply
+		diagnosis.Summary += " " + ended.Summary
+		diagnosis.NextStep = ended.NextStep
+		diagnosis.Reply = ended.Reply
 	}
-	return told
+	return diagnosis
 }
 
 func (e examination) howToCorrect() string {
@@ -234,7 +235,7 @@ func (e examination) howToCorrect() string {
 	return sentence(e.startAgain())
 }
 
-// startAgain is a clause for the next step.
+// startAgain returns a clause for Diagnosis.NextStep that tells the agent how the person can start a new verification.
 func (e examination) startAgain() string {
 	switch {
 	case !e.IsHosted(e.v):
@@ -250,7 +251,7 @@ func (e examination) verified() Diagnosis {
 	if *e.v.Method == ledger.MethodManual {
 		how = "by an owner (manual), with no proof from the mailbox"
 	}
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause:    Verified,
 		Mood:     Good,
 		Summary:  fmt.Sprintf("The address was verified at %s, %s.", e.timeForAgent(*e.v.VerifiedAt), how),
@@ -261,22 +262,22 @@ func (e examination) verified() Diagnosis {
 	waiting := first(e.Verifications, func(v ledger.Verification) bool { return v.Address == e.v.Address && v.Open() })
 	switch {
 	case current != nil && address.Stored(*current).Folded() != e.v.Address:
-		told.Mood = Plain
-		told.Summary += fmt.Sprintf(" The app has moved them to another address since, which was verified at %s.", e.timeForAgent(*e.User.VerifiedAt))
-		told.NextStep = "To use this address again, they change back to it in the app."
-		told.Reply += " The account has moved to another address since. To use this one again, please change back to it."
+		diagnosis.Mood = Plain
+		diagnosis.Summary += fmt.Sprintf(" The app has moved them to another address since, which was verified at %s.", e.timeForAgent(*e.User.VerifiedAt))
+		diagnosis.NextStep = "To use this address again, they change back to it in the app."
+		diagnosis.Reply += " The account has moved to another address since. To use this one again, please change back to it."
 	case waiting != nil && *e.v.Method == ledger.MethodManual:
-		told.Summary += " Their signup in another browser still waits, since a page goes on only with a link or a code."
-		told.Reply += " You can close any page that still waits for our mail."
+		diagnosis.Summary += " Their signup in another browser still waits, since a page goes on only with a link or a code."
+		diagnosis.Reply += " You can close any page that still waits for our mail."
 	case waiting != nil:
-		told.Summary += " That was for a signup in another browser than the one that still waits."
-		told.NextStep = "Have them go on in the browser where they confirmed. The other one needs a link or code of its own."
-		told.Reply += " That was for a request from another browser, so please go on in that one. " +
+		diagnosis.Summary += " That was for a signup in another browser than the one that still waits."
+		diagnosis.NextStep = "Have them go on in the browser where they confirmed. The other one needs a link or code of its own."
+		diagnosis.Reply += " That was for a request from another browser, so please go on in that one. " +
 			"To go on in the one that is still waiting, enter the code of a new mail there."
 	default:
-		told.Reply += " There is nothing more that you need to do."
+		diagnosis.Reply += " There is nothing more that you need to do."
 	}
-	return told
+	return diagnosis
 }
 
 var cancelledAs = map[ledger.CancelCause]Finding{
@@ -287,31 +288,30 @@ var cancelledAs = map[ledger.CancelCause]Finding{
 }
 
 func (e examination) cancelled() Diagnosis {
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause:   cancelledAs[*e.v.CancelCause],
 		Mood:    Plain,
 		Summary: fmt.Sprintf("At %s %s, so the link for this address is dead for good.", e.timeForAgent(*e.v.CancelledAt), cancelCauses[*e.v.CancelCause]),
 	}
 	at := e.timeForPerson(*e.v.CancelledAt)
-	switch told.Cause {
+	switch diagnosis.Cause {
 	case AddressChanged:
-		told.NextStep = "They go on with the new address. If they want this one after all, " + e.startAgain() + "."
-		told.Reply = fmt.Sprintf("The address was changed at %s, so a link that we sent to %s no longer works. "+
+		diagnosis.NextStep = "They go on with the new address. If they want this one after all, " + e.startAgain() + "."
+		diagnosis.Reply = fmt.Sprintf("The address was changed at %s, so a link that we sent to %s no longer works. "+
 			"Please go on with the new address, or enter this one again.", at, e.name)
 	case Declined:
-		told.NextStep = "If that was a mistake, " + e.startAgain() + "."
-		told.Reply = fmt.Sprintf("“This wasn't me” was pressed in our mail to %s at %s, which cancelled the request. "+
+		diagnosis.NextStep = "If that was a mistake, " + e.startAgain() + "."
+		diagnosis.Reply = fmt.Sprintf("“This wasn't me” was pressed in our mail to %s at %s, which cancelled the request. "+
 			"If that was a mistake, please start again.", e.name, at)
 	default:
-		told.NextStep = sentence(e.startAgain())
-		told.Reply = fmt.Sprintf("The request to verify %s was cancelled at %s, so its link no longer works. Please start again.", e.name, at)
+		diagnosis.NextStep = sentence(e.startAgain())
+		diagnosis.Reply = fmt.Sprintf("The request to verify %s was cancelled at %s, so its link no longer works. Please start again.", e.name, at)
 	}
-	return told
+	return diagnosis
 }
 
-// An address that gets no mail, whether or not anyone has it.
-
-// inquireOfNobody looks for a block, which outlasts an erasure and can come before any request.
+// inquireOfNobody diagnoses a search that identified nobody. It still checks whether the address is blocked, because
+// a block survives an erasure, and an operator can block an address that never made a request.
 func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Location) (Inquiry, error) {
 	inquiry := Inquiry{Found: found, Diagnosis: diagnoseNobody(found.Asked)}
 	block, err := postgres.Optional(r.db.PersonBlock(ctx, r.keyring.AddressHash(found.Asked)))
@@ -324,14 +324,14 @@ func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Lo
 	spell := func(at time.Time) string {
 		return at.In(zone).Format("15:04 on 2 January 2006, ") + zoneName(at.In(zone))
 	}
-	told := diagnoseBlock(ledger.Block(*block), address.Display(found.Asked), "have them start again", spell)
-	told.Cause = NotFound
-	told.Summary = "Nobody matches, but the address would get no mail. " + told.Summary
-	return Inquiry{Found: found, Diagnosis: told, IsBlocked: true}, nil
+	diagnosis := diagnoseBlock(ledger.Block(*block), address.Display(found.Asked), "have them start again", spell)
+	diagnosis.Cause = NotFound
+	diagnosis.Summary = "Nobody matches, but the address would get no mail. " + diagnosis.Summary
+	return Inquiry{Found: found, Diagnosis: diagnosis, IsBlocked: true}, nil
 }
 
-// diagnoseBlock explains a block. Its reply calls the address name. The clause then says what the agent does after
-// unblocking, such as "resend", and spell writes a time for the agent.
+// diagnoseBlock explains why an address is blocked. The parameter name is how the reply refers to the address, then
+// is what the agent should do after unblocking (such as "resend"), and spell formats a time for the agent.
 func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) string) Diagnosis {
 	since := spell(block.CreatedAt)
 	unblock := "unblock the address, then " + then + "."

@@ -1,6 +1,7 @@
 package report
 
-// The cooldown and the budgets: what they did to the last request, and what they would do to one now.
+// This part of the diagnosis explains how the cooldown and the budgets affected the person's last request, and when
+// they will allow another mail.
 
 import (
 	"bytes"
@@ -12,7 +13,8 @@ import (
 	"counterfoil/internal/verification/sendrule"
 )
 
-// verdictNow asks the send rule about an operator's resend, once any block is lifted.
+// verdictNow returns what the send rule would decide if an operator resent the mail now, ignoring any block. If
+// override is true, the cooldown is ignored as well.
 func (e examination) verdictNow(override bool) sendrule.Verdict {
 	facts := sendrule.Facts{Now: e.Now, Override: override}
 	for _, send := range e.Sends {
@@ -26,7 +28,8 @@ func (e examination) verdictNow(override bool) sendrule.Verdict {
 	return sendrule.Decide(facts, e.InForce)
 }
 
-// ownRequests are the person's requests for the open verifications of this address, newest first. An operator's resend is not one, nor is a reminder.
+// ownRequests returns the receipts of the person's own requests for the open verifications of the diagnosed address,
+// newest first. It leaves out operators' resends and reminders.
 func (e examination) ownRequests() (receipts []ledger.Receipt) {
 	for _, request := range e.Requests {
 		if e.isOpenHere(request.VerificationID) && request.EntryPoint.IsPersonsRequest() {
@@ -36,23 +39,23 @@ func (e examination) ownRequests() (receipts []ledger.Receipt) {
 	return receipts
 }
 
-// waitEnds is when the person's own request will next get a mail. It is false if one would now.
+// waitEnds returns the time from which the person can get another mail, and whether that time is still in the future.
 func (e examination) waitEnds() (time.Time, bool) {
 	ends := e.verdictNow(false).RetryAt
-	// Only a receipt knows of their network's budget.
+	// verdictNow doesn't know the person's IP address, so the end of the client's budget comes from their last receipt.
 	if own := e.ownRequests(); len(own) > 0 && own[0].Reason != nil && *own[0].Reason == ledger.ReasonClientLimit && own[0].RetryAt.After(ends) {
 		ends = *own[0].RetryAt
 	}
 	return nextMinute(ends), ends.After(e.Now)
 }
 
-// nextMinute rounds up, so that a request in the minute named is not too early.
+// nextMinute rounds a time up to a whole minute, so that someone who retries at the displayed minute is not too early.
 func nextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(time.Minute) }
 
-// resend is a clause for the next step: how the agent gets a mail sent.
+// resend returns a clause for Diagnosis.NextStep that tells the agent how to get a new mail sent.
 func (e examination) resend() string {
 	if e.v.IsChange && e.Renewal(e.v) == ledger.RenewalStopped {
-		// The new address may be a stranger's, and so may the ticket.
+		// This is a stopped change of address. A stranger may own the new address, and may have written the support ticket.
 		return "check with the account's holder that the new address is right, and only then " + e.resendUnderLimits()
 	}
 	return e.resendUnderLimits()
@@ -69,7 +72,7 @@ func (e examination) resendUnderLimits() string {
 	return fmt.Sprintf("wait until %s, when the mailbox's budget has room, and resend", e.timeForAgent(nextMinute(plain.RetryAt)))
 }
 
-// askAgain is a clause for the reply: how the person gets a mail sent.
+// askAgain returns a clause for Diagnosis.Reply that tells the person how and when to get a new mail.
 func (e examination) askAgain() string {
 	ask := "ask for a new mail"
 	if !e.Renewal(e.v).Allows(ledger.EntryPointPage) {
@@ -81,7 +84,7 @@ func (e examination) askAgain() string {
 	return "please " + ask
 }
 
-// placeholders replaces {address}, {resend} and {ask} in the texts of words.go.
+// placeholders returns a replacer that fills in {address}, {resend} and {ask} in the texts of a failureWords.
 func (e examination) placeholders() *strings.Replacer {
 	return strings.NewReplacer("{address}", e.name, "{resend}", e.resend(), "{ask}", e.askAgain())
 }
@@ -92,8 +95,9 @@ var repliesToLimit = map[ledger.Reason]string{
 	ledger.ReasonClientLimit:  "Very many requests came from your network, so we sent no mail to %s for your last one.",
 }
 
-// unlessSuppressed returns the earlier diagnosis, unless the person's last request was suppressed and no mail has followed.
-// The summary then begins with that request, and a cooldown or a budget becomes the cause. mail is the newest, or nil.
+// unlessSuppressed amends a diagnosis if the person's last request was suppressed and no mail has been queued since.
+// It puts that request at the start of the summary. If a cooldown or a budget suppressed the request, and the person
+// may ask again, that limit also becomes the finding. The parameter mail is the newest mail, or nil.
 func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diagnosis {
 	own := e.ownRequests()
 	if len(own) == 0 || own[0].Reason == nil || mail != nil && mail.CreatedAt.After(own[0].CreatedAt) {
@@ -103,13 +107,13 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 	earlier.Summary = fmt.Sprintf("Their %s request, at %s, %s, so no mail was sent for it. %s",
 		ordinal(len(own)), e.timeForAgent(last.CreatedAt), e.whySuppressed(last), earlier.Summary)
 	if !isLimit(*last.Reason) {
-		return earlier // it met a block, which has since ended
+		return earlier // a block suppressed the request, and that block has since ended
 	}
 	if !e.Renewal(e.v).Allows(ledger.EntryPointPage) {
-		return earlier // the end of the limit will not let them ask again
+		return earlier // the person can't ask again even after the limit ends
 	}
 
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause:    Finding(*last.Reason),
 		Mood:     Warn,
 		Summary:  earlier.Summary,
@@ -117,13 +121,13 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 		Reply:    fmt.Sprintf(repliesToLimit[*last.Reason], e.name),
 	}
 	if linkWorks := earlier.Cause == Sent || earlier.Cause == OpenedNotConfirmed || earlier.Cause == CodeLocked; !linkWorks {
-		told.Reply += " " + sentence(e.askAgain())
-		return told
+		diagnosis.Reply += " " + sentence(e.askAgain())
+		return diagnosis
 	}
-	told.NextStep += " The link in the earlier mail still works."
-	told.Reply += fmt.Sprintf(" The link in our mail of %s still works. If you can't find that mail in any folder, %s.",
+	diagnosis.NextStep += " The link in the earlier mail still works."
+	diagnosis.Reply += fmt.Sprintf(" The link in our mail of %s still works. If you can't find that mail in any folder, %s.",
 		e.timeForPerson(*mail.SettledAt), e.askAgain())
-	return told
+	return diagnosis
 }
 
 func (e examination) stepAfterLimit() string {

@@ -1,6 +1,6 @@
 package report
 
-// What became of the newest mail of an open verification, and of its link and code.
+// This part of the diagnosis explains what happened to the newest mail of an open verification, and to its link and code.
 
 import (
 	"fmt"
@@ -12,8 +12,10 @@ import (
 	"counterfoil/internal/ledger"
 )
 
+// open diagnoses a verification that is neither verified nor cancelled, by what happened to the newest mail.
 func (e examination) open() Diagnosis {
-	// A person who signed up in two browsers has two verifications, and doesn't know which mail is whose.
+	// Consider all open verifications of the address. A person who signed up in two browsers has two, and
+	// can't tell their mails apart.
 	mail := first(e.Mails, func(m ledger.Mail) bool { return e.isOpenHere(m.VerificationID) })
 	switch {
 	case mail == nil:
@@ -26,20 +28,21 @@ func (e examination) open() Diagnosis {
 	return e.unlessSuppressed(e.afterMail(*mail), mail)
 }
 
-// isOpenHere reports whether a verification is an open one of the subject's address.
+// isOpenHere reports whether a verification is open and is for the address that is being diagnosed.
 func (e examination) isOpenHere(id uuid.UUID) bool {
 	v := e.verification(id)
 	return v.Open() && v.Address == e.v.Address
 }
 
-// hasFailed is false for a mail that probably arrived, though no relay said so.
+// hasFailed reports whether a mail failed or bounced. A mail whose attempts got no final reply doesn't
+// count, because it probably arrived.
 func hasFailed(mail ledger.Mail) bool {
 	ended := mail.State == ledger.MailFailed || mail.State == ledger.MailBounced
 	return ended && mail.FailureCause() != ledger.CauseUncertain
 }
 
 func (e examination) noMail() Diagnosis {
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause:    NoMail,
 		Mood:     Warn,
 		Summary:  "No mail has left for this request.",
@@ -47,14 +50,14 @@ func (e examination) noMail() Diagnosis {
 		Reply:    fmt.Sprintf("We haven't sent a mail to %s for this request. %s", e.name, sentence(e.askAgain())),
 	}
 	if len(e.receiptsOf(e.v.ID)) == 0 {
-		told.Cause = LinkExpired
-		told.Summary = "The request is older than the retention period, so its receipts are gone."
-		told.Reply = fmt.Sprintf("The request to verify %s is too old to use. Please start again.", e.name)
+		diagnosis.Cause = LinkExpired
+		diagnosis.Summary = "The request is older than the retention period, so its receipts are gone."
+		diagnosis.Reply = fmt.Sprintf("The request to verify %s is too old to use. Please start again.", e.name)
 	}
-	return told
+	return diagnosis
 }
 
-// nameOf is "the second mail", say.
+// nameOf names a mail by its position among the mails of the address's open verifications, such as "the second mail".
 func (e examination) nameOf(mail ledger.Mail) string {
 	mails := 0
 	for _, m := range e.Mails {
@@ -95,7 +98,7 @@ func (e examination) lastAttemptOf(mail ledger.Mail) *ledger.DeliveryAttempt {
 	return first(e.Attempts, func(a ledger.DeliveryAttempt) bool { return a.OutboxEventID == mail.ID })
 }
 
-// lastReplyTo is the words with which a server refused the mail, or returned it.
+// lastReplyTo returns the text of the mail's bounce or, if there was none, the reply to its last delivery attempt.
 func (e examination) lastReplyTo(mail ledger.Mail) string {
 	if bounce := first(e.Reports, func(r ledger.DeliveryReport) bool { return r.OutboxEventID == mail.ID && r.Cause != nil }); bounce != nil {
 		return bounce.Detail
@@ -111,7 +114,8 @@ var (
 	onBlocklist          = regexp.MustCompile(`(?i)\b(bl[ao]ck ?list|spamhaus|dnsbl|rbl\b)`)
 )
 
-// wordsOfPolicy reads from a refusal whether it is ours to mend, as DMARC or a blocklist is, or the recipient's.
+// wordsOfPolicy picks the explanation for a mail that the recipient's server refused by policy. If the server's reply
+// mentions sender authentication or a blocklist, we must fix it. Otherwise the recipient's administrator must.
 func wordsOfPolicy(reply string) failureWords {
 	switch {
 	case failedAuthentication.MatchString(reply):
@@ -122,7 +126,7 @@ func wordsOfPolicy(reply string) failureWords {
 	return wordsOfCause[ledger.CauseTheirPolicy]
 }
 
-// afterMail is for a mail that has left, or was withdrawn with its link.
+// afterMail diagnoses a mail that was sent, or was cancelled before sending, by the state of the verification's newest link.
 func (e examination) afterMail(mail ledger.Mail) Diagnosis {
 	happened := e.howItLeft(mail)
 	token := e.newestTokenOf(mail.VerificationID)
@@ -134,9 +138,9 @@ func (e examination) afterMail(mail ledger.Mail) Diagnosis {
 	case token.StateAt(e.Now) == ledger.TokenRevoked:
 		return e.deadLink(LinkRevoked, fmt.Sprintf("%s Its link was revoked at %s.", happened, e.timeForAgent(token.EndsAt())))
 	}
-	told := e.liveLink(mail, *token)
-	told.Summary = happened + told.Summary
-	return told
+	diagnosis := e.liveLink(mail, *token)
+	diagnosis.Summary = happened + diagnosis.Summary
+	return diagnosis
 }
 
 func (e examination) howItLeft(mail ledger.Mail) string {
@@ -162,7 +166,8 @@ func (e examination) deadLink(cause Finding, summary string) Diagnosis {
 	}
 }
 
-// liveLink says what the person has tried. Its summary follows the sentence on how the mail left.
+// liveLink diagnoses a mail whose link still works, by what the person has tried with the link and the code. The
+// summary starts with a space, because the caller appends it to another sentence.
 func (e examination) liveLink(mail ledger.Mail, token ledger.Token) Diagnosis {
 	useLink := Diagnosis{
 		Cause:    CodeLocked,
@@ -211,30 +216,29 @@ func (e examination) lastUse(token ledger.Token, kind ledger.UseKind) *ledger.To
 	})
 }
 
-// A newest mail that no relay has said that it took.
-
 var mailboxIsFull = regexp.MustCompile(`(?i)\b(4\.2\.2|mailbox (is )?full|over ?quota)\b`)
 
+// queued diagnoses a newest mail that is still in the queue, because no relay has confirmed that it accepted the mail.
 func (e examination) queued(mail ledger.Mail) Diagnosis {
-	told := e.whyQueued(mail)
+	diagnosis := e.whyQueued(mail)
 	if earlier := first(e.Mails, e.hasLeftWithLiveLink); earlier != nil {
-		told.NextStep += " The link in the earlier mail still works."
-		told.Reply += fmt.Sprintf(" The link in our mail of %s still works.", e.timeForPerson(*earlier.SettledAt))
-		return told
+		diagnosis.NextStep += " The link in the earlier mail still works."
+		diagnosis.Reply += fmt.Sprintf(" The link in our mail of %s still works.", e.timeForPerson(*earlier.SettledAt))
+		return diagnosis
 	}
-	// Nobody can open the link of a mail that has not arrived, whatever the relay has said.
+	// If the link was opened, the mail must have arrived, even though no relay confirmed it.
 	if token := e.liveTokenOf(mail); token != nil {
 		if visit := e.lastUse(*token, ledger.UseKindVisit); visit != nil {
-			told = e.opened(*visit)
-			told.Summary = fmt.Sprintf("No relay has said that it took %s, but it arrived.%s", e.nameOf(mail), told.Summary)
+			diagnosis = e.opened(*visit)
+			diagnosis.Summary = fmt.Sprintf("No relay has said that it took %s, but it arrived.%s", e.nameOf(mail), diagnosis.Summary)
 		}
 	}
-	return told
+	return diagnosis
 }
 
 func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 	why := WhyNotArrived(mail)
-	told := Diagnosis{
+	diagnosis := Diagnosis{
 		Cause:    OurRelay,
 		Mood:     Warn,
 		NextStep: "It is tried again by itself, so a resend won't help. If this lasts more than a minute, tell whoever runs the service.",
@@ -243,22 +247,22 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 	isDeferred := mail.FailureCause() == ledger.CauseDeferred
 	switch {
 	case mail.IsParked():
-		told.NextStep = "Check the spelling with them, and tell whoever runs the service."
-		told.Reply = fmt.Sprintf("Our mail to %s is delayed. If the address is spelt right, you don't need to ask again.", e.name)
+		diagnosis.NextStep = "Check the spelling with them, and tell whoever runs the service."
+		diagnosis.Reply = fmt.Sprintf("Our mail to %s is delayed. If the address is spelt right, you don't need to ask again.", e.name)
 	case mail.FailureCause() == ledger.CauseUncertain:
-		told.Reply = fmt.Sprintf("Our mail to %s may have reached you, so please look in all folders. If not, it will follow by itself.", e.name)
+		diagnosis.Reply = fmt.Sprintf("Our mail to %s may have reached you, so please look in all folders. If not, it will follow by itself.", e.name)
 	case isDeferred && mailboxIsFull.MatchString(e.lastReplyTo(mail)):
 		why = "their mailbox is full, so it was put off"
-		told.Cause = Deferred
-		told.NextStep = "That is theirs to mend. It is tried again by itself, so a resend won't help."
-		told.Reply = fmt.Sprintf("The mailbox of %s is full. Please make room in it. We keep trying, so you don't need to ask again.", e.name)
+		diagnosis.Cause = Deferred
+		diagnosis.NextStep = "That is theirs to mend. It is tried again by itself, so a resend won't help."
+		diagnosis.Reply = fmt.Sprintf("The mailbox of %s is full. Please make room in it. We keep trying, so you don't need to ask again.", e.name)
 	case isDeferred:
-		told.Cause = Deferred
-		told.NextStep = "It is tried again by itself, so a resend won't help. The timeline has the server's words."
-		told.Reply = fmt.Sprintf("A mail server has put off our mail to %s, and we keep trying. You don't need to ask again.", e.name)
+		diagnosis.Cause = Deferred
+		diagnosis.NextStep = "It is tried again by itself, so a resend won't help. The timeline has the server's words."
+		diagnosis.Reply = fmt.Sprintf("A mail server has put off our mail to %s, and we keep trying. You don't need to ask again.", e.name)
 	}
-	told.Summary = fmt.Sprintf("We queued %s at %s, and it is still in the queue: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), why)
-	return told
+	diagnosis.Summary = fmt.Sprintf("We queued %s at %s, and it is still in the queue: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), why)
+	return diagnosis
 }
 
 func (e examination) hasLeftWithLiveLink(mail ledger.Mail) bool {
@@ -266,7 +270,7 @@ func (e examination) hasLeftWithLiveLink(mail ledger.Mail) bool {
 	return hasLeft && e.isOpenHere(mail.VerificationID) && e.liveTokenOf(mail) != nil
 }
 
-// liveTokenOf is nil if the mail's link no longer works.
+// liveTokenOf returns the token that a mail carries, or nil if that token can no longer be used.
 func (e examination) liveTokenOf(mail ledger.Mail) *ledger.Token {
 	return first(e.Tokens, func(t ledger.Token) bool {
 		return t.VerificationID == mail.VerificationID && t.Version == mail.TokenVersion && t.StateAt(e.Now) == ledger.TokenLive

@@ -15,17 +15,18 @@ import (
 	"counterfoil/queries/reports"
 )
 
-// exportSections are an export's lists, in their order. queries/reports/export.sql has the fields of each.
+// exportSections names the JSON arrays of an export, in the order in which they are written. Their fields are
+// in queries/reports/export.sql.
 var exportSections = []string{
 	"users", "verifications", "receipts", "retries", "tokens", "token_uses", "signup_guesses",
 	"mails", "delivery_attempts", "delivery_reports", "blocks", "webhooks", "operator_actions",
 }
 
-// Export is all that is held about one person, yet to be read. It has no secret in it.
+// Export identifies a person whose stored data is to be exported. Write reads the data, which contains no secrets.
 type Export struct {
-	// User is the row that an audit entry names.
+	// User is the id of the user row under which the audit log records the export.
 	User uuid.UUID
-	// Slug is the app's.
+	// Slug is the slug of the person's app.
 	Slug string
 
 	reader     *Reader
@@ -33,7 +34,7 @@ type Export struct {
 	externalID string
 }
 
-// ExportOf finds the person with a user_id.
+// ExportOf prepares the export of the person whom the app knows by this user_id.
 func (r *AppReader) ExportOf(ctx context.Context, userID string) (Export, error) {
 	users, err := r.usersNamed(ctx, userID)
 	if err != nil {
@@ -49,7 +50,7 @@ func (r *AppReader) ExportOf(ctx context.Context, userID string) (Export, error)
 	return Export{User: users[0], Slug: app.Slug, reader: r.Reader, users: users, externalID: userID}, nil
 }
 
-// ExportOfRow finds a person by the id of either of their users.
+// ExportOfRow prepares a person's export from the id of a row in users. A person may have two rows, and either id works.
 func (r *Reader) ExportOfRow(ctx context.Context, user uuid.UUID) (Export, error) {
 	rows, err := r.db.PersonUsers(ctx, user)
 	if err != nil {
@@ -62,9 +63,10 @@ func (r *Reader) ExportOfRow(ctx context.Context, user uuid.UUID) (Export, error
 	return r.For(found.AppID).ExportOf(ctx, found.ExternalID)
 }
 
-// WaitForExport lets one export at a time run on a node, since it holds a connection for as long as its reader takes.
+// WaitForExport waits until no other export is running on this node. The caller must call done afterwards. Exports
+// run one at a time, because each holds a database connection until its client has downloaded everything.
 func (r *Reader) WaitForExport(ctx context.Context) (done func(), err error) {
-	if done, err = r.turns.Lock(ctx, "export"); err != nil {
+	if done, err = r.locks.Lock(ctx, "export"); err != nil {
 		return nil, problem.New(problem.Unavailable, "Other exports are under way on this node. Ask again shortly.")
 	}
 	return done, nil
@@ -90,10 +92,11 @@ func (e Export) Write(ctx context.Context, w io.Writer) error {
 	return out.Flush()
 }
 
-// sectionWriter puts records into their lists. Its writer keeps the first error, so one check for each record will do.
+// sectionWriter writes records into the JSON arrays of an export. A bufio.Writer remembers its first error, so only
+// the last write of each record needs to be checked.
 type sectionWriter struct {
 	*bufio.Writer
-	// open is the list that is being written, and ahead are those that are yet to begin.
+	// open names the array that is being written. ahead names the arrays that have not been started.
 	open  string
 	ahead []string
 }
@@ -107,7 +110,8 @@ func (w *sectionWriter) add(row reports.PersonExportRow) error {
 	return err
 }
 
-// moveTo begins a list, and writes those before it as empty ones.
+// moveTo closes the current JSON array and opens the named array, unless it is already open. Skipped
+// sections become empty arrays.
 func (w *sectionWriter) moveTo(section string) {
 	for w.open != section {
 		if w.open != "" {

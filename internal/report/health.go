@@ -11,25 +11,27 @@ import (
 )
 
 const (
-	// oldQueue is several retries: one greylisted mail shouldn't raise an alarm at once.
+	// oldQueue is how long the oldest queued mail may wait before the console warns. It allows for several retries,
+	// so that one greylisted mail doesn't raise an alarm at once.
 	oldQueue = 2 * time.Minute
-	// A domain is failing when at least this many, and half, of its recent mails are.
+	// A domain counts as failing when at least this many of its recent mails, and at least half of
+	// them, were deferred or bounced.
 	leastFailing = 3
 )
 
 // Health is what operators should be warned of. Its zero value is healthy.
 type Health struct {
-	// Unknown says that the rest could not be read.
+	// Unknown is true if reading the health failed, so the other fields mean nothing.
 	Unknown bool
-	// QueueAge is set when the oldest queued mail is old.
+	// QueueAge is the age of the oldest queued mail if that exceeds oldQueue, and otherwise zero.
 	QueueAge    time.Duration
 	RelayFaults []RelayFault
-	// Holds are the relays that refuse every recipient.
-	Holds          []Hold
+	// RefusingRelays are the relays that currently refuse every recipient.
+	RefusingRelays []RefusingRelay
 	FailingDomains []FailingDomain
 }
 
-// RelayFault is a relay that is away or refuses us, with what it said and at which stage of the conversation.
+// RelayFault describes a relay that is unreachable or refuses our mail, with its reply and the SMTP stage that failed.
 type RelayFault struct {
 	Relay         string
 	FailureReason ledger.FailureReason
@@ -37,20 +39,20 @@ type RelayFault struct {
 	Reply         string
 }
 
-// Hold counts the mails that wait until a relay takes one again.
-type Hold struct {
+// RefusingRelay is a relay that refuses every recipient. Parked counts the mails that wait until it accepts a mail again.
+type RefusingRelay struct {
 	Relay  string
 	Parked int
 }
 
-// FailingDomain counts a domain's recent mails, and those among them that were put off or bounced.
+// FailingDomain counts the recent mails to a domain, and how many of them were deferred or bounced.
 type FailingDomain struct {
 	Domain  string
 	Mails   int
 	Failing int
 }
 
-// Health reads few rows, so every console page can ask.
+// Health returns the current delivery problems. Its queries read few rows, so every console page can call it.
 func (r *Reader) Health(ctx context.Context) (Health, error) {
 	var health Health
 	age, err := r.db.QueueAge(ctx)
@@ -64,11 +66,11 @@ func (r *Reader) Health(ctx context.Context) (Health, error) {
 	if health.RelayFaults, err = r.relayFaults(ctx); err != nil {
 		return Health{}, err
 	}
-	holds, err := r.db.RelaysRefusingEveryone(ctx)
+	refusing, err := r.db.RelaysRefusingEveryone(ctx)
 	if err != nil {
 		return Health{}, fmt.Errorf("count the held mails: %w", err)
 	}
-	health.Holds = convert(holds, func(row reports.RelaysRefusingEveryoneRow) Hold { return Hold(row) })
+	health.RefusingRelays = convert(refusing, func(row reports.RelaysRefusingEveryoneRow) RefusingRelay { return RefusingRelay(row) })
 
 	domains, err := r.db.RecentDeliveryByDomain(ctx)
 	if err != nil {
@@ -82,7 +84,8 @@ func (r *Reader) Health(ctx context.Context) (Health, error) {
 	return health, nil
 }
 
-// relayFaults has the relays whose breakers are open. Failing those, it has one that refuses some of our mail.
+// relayFaults returns the relays whose circuit breakers are open. If there are none, it returns the relay, if any,
+// that last refused a queued mail because of our login, sender or volume.
 func (r *Reader) relayFaults(ctx context.Context) ([]RelayFault, error) {
 	rows, err := r.db.RelayFaults(ctx)
 	if err != nil {
@@ -101,15 +104,15 @@ func (r *Reader) relayFaults(ctx context.Context) ([]RelayFault, error) {
 	return []RelayFault{{Relay: last.Relay, FailureReason: ledger.FailureRelayRefused, Stage: last.Stage, Reply: last.Reply}}, nil
 }
 
-// QueuePart is the queued mails that wait for one reason.
+// QueuePart summarizes the queued mails that are waiting for the same reason.
 type QueuePart struct {
-	// Why is in words for an operator.
+	// Why is the reason, worded for an operator.
 	Why      string
 	Mails    int
 	OldestAt time.Time
 }
 
-// QueueParts divides the queue, largest part first.
+// QueueParts groups the queued mails by why they are waiting, with the largest group first.
 func (r *Reader) QueueParts(ctx context.Context) ([]QueuePart, error) {
 	rows, err := r.db.QueueByTrouble(ctx)
 	if err != nil {
@@ -120,12 +123,13 @@ func (r *Reader) QueueParts(ctx context.Context) ([]QueuePart, error) {
 	}), nil
 }
 
-// queuedWith makes a mail like those that a row counts, so that the rules for one mail can be asked about them all.
+// queuedWith returns a sample mail for a group of queued mails, so that functions which take one mail
+// can describe the whole group.
 func queuedWith(row reports.QueueByTroubleRow) ledger.Mail {
 	return ledger.Mail{State: ledger.MailQueued, FailureReason: row.FailureReason}
 }
 
-// Queue is the size of the queue.
+// Queue holds the number of queued mails, how many of them are parked, and the age of the oldest.
 type Queue struct {
 	Mails  int
 	Parked int

@@ -23,20 +23,23 @@ import (
 // MaxRecords is how many records of each kind a history holds.
 const MaxRecords = 200
 
-// History is one person's records, each kind newest first. Diagnose and Timeline are pure functions of it.
+// History holds one person's records. Each slice is sorted newest first. Diagnose and Timeline use only
+// this data, and run no queries.
 type History struct {
 	Now time.Time
-	// Zone is the reader's.
+	// Zone is the time zone in which times are displayed.
 	Zone *time.Location
-	// Asked is the address that the question is about, as it is compared. If it is empty, the person's latest is meant.
+	// Asked is the address that was searched for, in its folded form. If it is empty, the person's latest address is diagnosed.
 	Asked string
 
 	User ledger.User
-	// AppClosed says that the person's app starts no verification.
+	// AppClosed is true if the person's app is closed, so that no new verification can start.
 	AppClosed bool
-	// Tag is that of the verification that the history is about, or else the one that the person started with.
+	// Tag is the tag of the verification that Subject returns or, if that has none, the tag under which
+	// the overview counts the person.
 	Tag string
-	// Verifications include the attempts that the person mistyped, once the same browser has proved the corrected address.
+	// Verifications also includes the person's signups with a mistyped address, once the same browser has
+	// verified the corrected address.
 	Verifications []ledger.Verification
 	Requests      []Request
 	Retries       []Retry
@@ -47,16 +50,17 @@ type History struct {
 	Reports       []ledger.DeliveryReport
 	Audit         []ledger.AuditEntry
 
-	// These are of the subject's address and mailbox. Block is nil if there is none.
+	// These three fields describe the address and the mailbox of the verification that Subject returns. Block is nil
+	// if the address is not blocked.
 	Block             *ledger.Block
 	Sends             []PastSend
 	MailboxWrongCodes int
 
-	// InForce are the settings that would decide a request of the person's now.
+	// InForce holds the settings that would apply if the person asked for a mail now.
 	InForce *settings.Settings
-	// RunningExperiment is the app's, or nil.
+	// RunningExperiment is the id of the app's running experiment, or nil.
 	RunningExperiment *int
-	// Settings has each version that a receipt names.
+	// Settings holds, by version number, the settings under which each request was decided.
 	Settings map[int]*settings.Settings
 }
 
@@ -71,11 +75,11 @@ type Retry struct {
 	At         time.Time
 	RequestID  uuid.UUID
 	RequestKey string
-	// Conflict says that it was not the same request, and so was refused.
+	// Conflict is true if the request differed from the first request with that key, and was therefore refused.
 	Conflict bool
 }
 
-// PastSend is a mail to the subject's mailbox, for this person or another.
+// PastSend is a recent mail to the mailbox that is being diagnosed. It may have been sent for another user of the app.
 type PastSend struct {
 	AddressHash []byte
 	Origin      ledger.Origin
@@ -88,7 +92,7 @@ func (h *History) IsHosted(v ledger.Verification) bool {
 	return h.User.Origin == ledger.OriginHosted || v.UserID != h.User.ID
 }
 
-// Status is a verification's status now.
+// Status returns a verification's status at h.Now, which is "expired" if it is open and its newest token has expired.
 func (h *History) Status(v ledger.Verification) ledger.Status {
 	if token := h.newestTokenOf(v.ID); token != nil {
 		return v.StatusAt(h.Now, &token.ExpiresAt)
@@ -104,7 +108,8 @@ func (h *History) Renewal(v ledger.Verification) ledger.Renewal {
 	return v.RenewalAt(h.Now, h.User, nil)
 }
 
-// VariantWords says where the person stands in an experiment, or is "".
+// VariantWords describes which variant of an experiment the person was assigned to. It returns ""
+// if they were in no experiment.
 func (h *History) VariantWords() string {
 	id := h.User.Experiment
 	if id == nil {
@@ -153,7 +158,8 @@ func first[T any](records []T, match func(T) bool) *T {
 
 var errNobody = problem.New(problem.NotFound, "There is no such person. They may have been erased.")
 
-// History reads a person's records, by the id of either of their users. The asked address may be empty.
+// History reads a person's records. A person may have two rows in users, and the id of either works. The parameter
+// asked is the address to diagnose, or "" for the person's latest address.
 func (r *Reader) History(ctx context.Context, user uuid.UUID, asked string, zone *time.Location) (*History, error) {
 	h := &History{Asked: asked, Zone: zone, Settings: map[int]*settings.Settings{}}
 	err := r.db.Snapshot(ctx, func(tx pgx.Tx) error { return h.read(ctx, reports.New(tx), user) })
@@ -198,7 +204,7 @@ func (h *History) read(ctx context.Context, q *reports.Queries, user uuid.UUID) 
 	return h.readLimits(ctx, q, h.Subject())
 }
 
-// readLimits reads what would decide about a new mail or a code.
+// readLimits reads what could stop a new mail or a code: the address's block, and the mailbox's recent mails and wrong codes.
 func (h *History) readLimits(ctx context.Context, q *reports.Queries, subject ledger.Verification) error {
 	block, err := postgres.Optional(q.PersonBlock(ctx, subject.AddressHash))
 	if err != nil {
@@ -317,7 +323,8 @@ func (h *History) readMails(ctx context.Context, q *reports.Queries, verificatio
 	return nil
 }
 
-// tokenOf leaves out what the link and the code are derived from, which no page needs.
+// tokenOf converts a token's row. It clears the id, from which the link and the code are derived, and the
+// link's hash. No page needs them.
 func tokenOf(row reports.Token) ledger.Token {
 	token := ledger.Token(row)
 	token.ID = uuid.Nil
@@ -325,10 +332,9 @@ func tokenOf(row reports.Token) ledger.Token {
 	return token
 }
 
-// Which of a person's verifications a question is about.
-
-// Subject is the verification that says most about the address that was asked for: its proof, else the one that
-// still waits, else the one that ended last.
+// Subject chooses which of the person's verifications to diagnose. Among those for the address that was searched for,
+// it prefers the latest verified, then the latest pending, and then the one that ended last. Verified ones are
+// skipped while the app has an open verification of the same address.
 func (h *History) Subject() ledger.Verification {
 	wanted := h.subjectAddress()
 	var proofs, waiting, ended []ledger.Verification
@@ -356,7 +362,8 @@ func (h *History) Subject() ledger.Verification {
 	return latest(ended, h.lastChanged)
 }
 
-// subjectAddress is the one that was asked for, or a near spelling. If the person has neither, it is the one that they used last.
+// subjectAddress returns the person's address that equals or resembles the address that was searched for. If they
+// have no such address, it returns the address that they used last.
 func (h *History) subjectAddress() string {
 	nearest := slices.MinFunc(h.Verifications, func(a, b ledger.Verification) int { return compareNearness(a.Address, b.Address, h.Asked) })
 	if isSameMailbox(nearest.Address, h.Asked) || h.isMistyped(nearest.Address) {
@@ -365,13 +372,15 @@ func (h *History) subjectAddress() string {
 	return latest(h.Verifications, h.lastActive).Address
 }
 
-// isMistyped reports whether an address is a typo of the one that was asked for. A user id may look like that by chance.
+// isMistyped reports whether a stored address is probably a typo of the address that was searched for. It is false if
+// the search was for the person's user_id, which may resemble an address by chance.
 func (h *History) isMistyped(stored string) bool {
 	typos := typosBetween(stored, h.Asked)
-	return typos > 0 && typos <= maxSlips && !strings.EqualFold(h.Asked, h.User.ExternalID)
+	return typos > 0 && typos <= maxTypos && !strings.EqualFold(h.Asked, h.User.ExternalID)
 }
 
-// ToActOn is the open verification that an agent's buttons are for. It is the subject, if that is open.
+// ToActOn returns the verification that the console's action buttons apply to. That is the Subject if it is open, or
+// else the most recently active open verification. It returns nil if none is open.
 func (h *History) ToActOn() *ledger.Verification {
 	if subject := h.Subject(); subject.Open() {
 		return &subject
@@ -383,7 +392,7 @@ func (h *History) ToActOn() *ledger.Verification {
 	return new(latest(open, h.lastActive))
 }
 
-// Proof is the verification that made the person's address their verified one, or nil.
+// Proof returns the verification that set the person's current verified address, or nil.
 func (h *History) Proof() *ledger.Verification {
 	return first(h.Verifications, func(v ledger.Verification) bool {
 		return v.VerifiedAt != nil && h.User.VerifiedAt != nil && v.VerifiedAt.Equal(*h.User.VerifiedAt)
@@ -394,7 +403,7 @@ func latest(verifications []ledger.Verification, when func(ledger.Verification) 
 	return slices.MaxFunc(verifications, func(a, b ledger.Verification) int { return when(a).Compare(when(b)) })
 }
 
-// lastActive is when a mail was last asked for, or the proof came.
+// lastActive returns the time of a verification's latest request for a mail, or the time it was verified if that is later.
 func (h *History) lastActive(v ledger.Verification) time.Time {
 	active := v.CreatedAt
 	if receipts := h.receiptsOf(v.ID); len(receipts) > 0 {

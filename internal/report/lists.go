@@ -24,36 +24,36 @@ type Cursor struct {
 // Newest is the cursor of a list's first page.
 var Newest = Cursor{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 
-// Filter chooses a page of a list. A list ignores the fields that it has no use for, and an empty field matches all.
+// Filter selects one page of a list. An empty field matches every row, and a list ignores the fields that don't apply to it.
 type Filter struct {
 	Before Cursor
 	Size   int
 
 	Since time.Time
-	// Address is folded, as addresses are compared.
+	// Address must be in its folded form (see address.Address.Folded).
 	Address      string
 	Verification *uuid.UUID
 	// State is a receipt's decision, a command's status, or a token's or a mail's state.
 	State  string
 	Reason string
 
-	// These are for mails. Relay is any part of a relay's name, in lower case.
+	// These fields filter mails. Relay must be in lower case, and matches any part of a relay's name.
 	Cause  ledger.Cause
 	Relay  string
 	Domain string
 
-	// These are for the audit log. Actor is any part of one, in lower case.
+	// These fields filter the audit log. Actor must be in lower case, and matches any part of an actor's name.
 	Action string
 	Actor  string
 }
 
-// rowsToFetch is one more than fit the page, to learn whether another page follows.
+// rowsToFetch returns the page size plus one. The extra row shows whether another page follows.
 func (f Filter) rowsToFetch() int { return f.Size + 1 }
 
 // Page is a part of a list.
 type Page[Row any] struct {
 	Rows []Row
-	// Older leads to the next page. It is nil on the last.
+	// Older is the cursor of the next page, or nil on the last page.
 	Older *Cursor
 }
 
@@ -64,7 +64,7 @@ func pageOf[Row any](rows []Row, f Filter, cursorOf func(Row) Cursor) Page[Row] 
 	return Page[Row]{Rows: rows[:f.Size], Older: new(cursorOf(rows[f.Size-1]))}
 }
 
-// chosen is a filter's value for SQL, where null matches all.
+// chosen converts a filter's value to a query parameter. An empty value becomes NULL, which the queries treat as "match all".
 func chosen[Word ~string](value string) *Word {
 	if value == "" {
 		return nil
@@ -72,7 +72,7 @@ func chosen[Word ~string](value string) *Word {
 	return new(Word(value))
 }
 
-// ReceiptRow is a receipt, with whose it is and what became of its mail.
+// ReceiptRow is a receipt with its person's address and user_id, and the state of its mail if one was queued.
 type ReceiptRow struct {
 	Request
 	Email      string
@@ -103,7 +103,7 @@ func (r *AppReader) Receipts(ctx context.Context, f Filter) (Page[ReceiptRow], e
 	return pageOf(receipts, f, func(row ReceiptRow) Cursor { return Cursor{row.CreatedAt, row.CommandID} }), nil
 }
 
-// CommandRow is one idempotency key, with what its request led to.
+// CommandRow is a request that was stored under an idempotency key, with its outcome.
 type CommandRow struct {
 	ID             uuid.UUID
 	CreatedAt      time.Time
@@ -156,7 +156,7 @@ type TokenRow struct {
 	ledger.Token
 	State ledger.TokenState
 	Email string
-	// Method is how its verification was proven, if it was.
+	// Method is how the token's verification was verified, or nil if it has not been.
 	Method *ledger.Method
 }
 
@@ -202,16 +202,17 @@ func (r *Reader) Blocks(ctx context.Context, f Filter) (Page[BlockRow], error) {
 	blocks := convert(rows, func(row reports.BlocksPageRow) BlockRow {
 		return BlockRow{Block: ledger.Block(row.Block), Email: row.Email, UserID: row.UserID}
 	})
-	// A block has no id, but its hash has an id's 16 bytes.
+	// A cursor needs a UUID, and a block has no id. The address hash is also 16 bytes long, so it serves as one.
 	return pageOf(blocks, f, func(row BlockRow) Cursor { return Cursor{row.CreatedAt, uuid.UUID(row.AddressHash)} }), nil
 }
 
-// MailRow is a mail, with the last that was heard of it.
+// MailRow is a mail with its recipient and the latest news of its delivery.
 type MailRow struct {
 	ledger.Mail
 	Email  string
 	UserID uuid.UUID
-	// Relay is that of its last attempt. Reply is from its bounce, or else from that attempt.
+	// Relay is the relay of the last attempt. Reply is the text of the mail's bounce or, without
+	// one, the reply to that attempt.
 	Relay    string
 	Reply    string
 	Attempts int
@@ -293,15 +294,16 @@ func (r *Reader) AuditLog(ctx context.Context, f Filter) (Page[ledger.AuditEntry
 	return pageOf(convert(rows, auditEntryOf), f, cursorOf), nil
 }
 
-// SubjectWords is an audit row's subject for a reader. Release 0.1.0 stored one with a kind of bounce in it.
+// SubjectWords returns an audit entry's subject for display. It rewords the subjects that release 0.1.0 stored with
+// the internal name "hard_bounce" in them.
 func SubjectWords(subject string) string {
 	return strings.Replace(subject, "block after a hard_bounce", "block after a bounce", 1)
 }
 
 func auditEntryOf(row reports.AuditLog) ledger.AuditEntry { return ledger.AuditEntry(row) }
 
-// maxScanned is how many verifications one page looks at. No index has a status or a mail's state, since
-// each would slow every confirmation. So a page that filters by those costs this much at most, and may be short.
+// maxScanned is the most verifications that are examined for one page. The status and the mail's state have no index, because
+// an index would slow every confirmation. A page that filters by them stops after this many rows, and may be short.
 const maxScanned = 2000
 
 // VerificationFilter chooses a page of an app's verifications. An empty field matches all.
@@ -310,25 +312,26 @@ type VerificationFilter struct {
 	After  time.Time
 	Size   int
 
-	// Address is folded, as addresses are compared. UserID is the app's.
+	// Address must be in its folded form (see address.Address.Folded). UserID is the app's own user_id.
 	Address  string
 	UserID   string
 	Status   ledger.Status
 	Delivery ledger.MailState
 }
 
-// VerificationRow is a verification, with whose it is and what became of its last mail.
+// VerificationRow is a verification with its user's user_id and origin, and the state of its last mail.
 type VerificationRow struct {
 	ledger.Verification
-	// Status hides the stored one. Unlike that, it may be expired.
+	// Status shadows the stored Verification.Status. It is computed from the current time, so it can also be "expired".
 	Status     ledger.Status
 	ExternalID string
 	Origin     ledger.Origin
-	// LastMail is nil if there was none. It has only the state and the failure.
+	// LastMail is nil if no mail was queued. Only its State, FailureReason and Cause are set.
 	LastMail *ledger.Mail
 }
 
-// Verifications lists an app's verifications. A short or empty page may have more after it: only one with no Older is the last.
+// Verifications returns a page of an app's verifications. More pages may follow a short or empty page. The list has
+// ended only when Older is nil.
 func (r *AppReader) Verifications(ctx context.Context, f VerificationFilter) (Page[VerificationRow], error) {
 	scan := f.Size + 1
 	if f.Status != "" || f.Delivery != "" {
@@ -355,7 +358,8 @@ func (r *AppReader) Verifications(ctx context.Context, f VerificationFilter) (Pa
 	return page, nil
 }
 
-// newestBefore applies the filters that have an index.
+// newestBefore returns the ids and times of the newest verifications before the cursor. It applies only the filters
+// that have an index: time, address and user.
 func (r *AppReader) newestBefore(ctx context.Context, f VerificationFilter, most int) (_ []reports.VerificationsWindowRow, err error) {
 	params := reports.VerificationsWindowParams{
 		AppID:      r.app,
@@ -379,7 +383,8 @@ func (r *AppReader) newestBefore(ctx context.Context, f VerificationFilter, most
 	return window, nil
 }
 
-// usersNamed has the API's user first.
+// usersNamed returns the ids of the user rows that have this user_id. If there are two, the API's row
+// comes before the hosted signup's.
 func (r *AppReader) usersNamed(ctx context.Context, userID string) ([]uuid.UUID, error) {
 	users, err := r.db.UsersNamed(ctx, userID, r.app)
 	if err != nil {

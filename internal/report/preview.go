@@ -21,17 +21,18 @@ const (
 	previewBatch  = 5000
 )
 
-// PreviewedSettings are those whose effect a preview shows.
+// PreviewedSettings names the settings whose effect a Preview can show.
 var PreviewedSettings = []string{"cooldown", "mails_per_hour", "mails_per_day"}
 
-// Preview plays the same requests under the current settings and under others. What really happened is no fair
-// comparison, as the settings may have been different then.
+// Preview compares two simulations of the same past requests: one under the current settings, and one under the
+// proposed settings. The real outcomes would be an unfair baseline, because the settings may have changed since.
 type Preview struct {
-	// Requests leaves out operators' resends and reminders.
+	// Requests is the number of requests that were simulated, not counting operators' resends and reminders.
 	Requests int
 	Current  Totals
 	Proposed Totals
-	// Experiment is the running one, whose proposed side keeps its own values in both, or nil.
+	// Experiment is the id of the running experiment, or nil. Its treatment group keeps the
+	// treatment's values in both simulations.
 	Experiment *int
 }
 
@@ -41,10 +42,10 @@ type Totals struct {
 	PeopleSuppressed int
 }
 
-// Preview plays the last week's requests through the send rule again. One runs at a time on a node, since
-// it holds a day's mails in memory, and keeps a core busy.
+// Preview replays the last week's requests through the send rule, under both sets of settings. Only one preview runs
+// at a time on a node, because it holds a day's mails in memory and keeps a core busy.
 func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Settings) (Preview, error) {
-	unlock, err := r.turns.Lock(ctx, "preview")
+	unlock, err := r.locks.Lock(ctx, "preview")
 	if err != nil {
 		return Preview{}, err
 	}
@@ -62,7 +63,7 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 	if err := errors.Join(asItIs.include(treatment), asProposed.include(treatment)); err != nil {
 		return Preview{}, err
 	}
-	// From a day earlier, so that the first requests meet the budgets that they really met.
+	// Start a day before the period, so that the mails of that day count against the budgets of the period's first requests.
 	batch := reports.RequestsAfterParams{AppID: r.app, AfterTime: since.Add(-day), Most: previewBatch}
 	for {
 		rows, err := r.db.RequestsAfter(ctx, batch)
@@ -84,13 +85,14 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 	}
 }
 
-// simulation holds the mails that would have been sent under some settings.
+// simulation replays past requests under given settings, and tracks the mails that would have been sent.
 type simulation struct {
 	settings *settings.Settings
-	// trial is for the people on the proposed side of the experiment. Both are nil if none is running.
+	// experiment is the running experiment's id, and treatment holds the settings of its treatment group. Both are
+	// nil if no experiment is running.
 	experiment *int
 	treatment  *settings.Settings
-	// Requests before since, operators' resends and reminders are played as they went, and not counted.
+	// Requests before since keep their real outcome and are not counted. The same goes for operators' resends and reminders.
 	since time.Time
 
 	lastByAddress  map[string]sendrule.PastMail
@@ -129,7 +131,7 @@ func (s *simulation) settingsFor(row reports.RequestsAfterRow) *settings.Setting
 	return s.settings
 }
 
-// play decides one request again. An empty reason means that a mail is sent.
+// play decides one past request again, and records the result in the simulation. An empty reason means that a mail is sent.
 func (s *simulation) play(row reports.RequestsAfterRow) {
 	receipt := row.Receipt
 	address := string(row.AddressHash)
@@ -169,7 +171,7 @@ func decide(facts sendrule.Facts, under *settings.Settings, actual ledger.Reason
 	}
 	reason := sendrule.Decide(facts, under).Reason
 	if reason == "" && actual == ledger.ReasonClientLimit {
-		return actual // a receipt doesn't name its client, so that budget can't be played again
+		return actual // a receipt doesn't record its client, so the client's budget can't be simulated
 	}
 	return reason
 }
@@ -183,7 +185,8 @@ func (s *simulation) count(user uuid.UUID, reason ledger.Reason) {
 	}
 }
 
-// forgetBefore drops mails that are too old to decide anything, to keep a busy week in little memory.
+// forgetBefore drops the mails from before cutoff, which no longer affect a cooldown or a budget.
+// This limits the memory in use.
 func (s *simulation) forgetBefore(cutoff time.Time) {
 	for address, mail := range s.lastByAddress {
 		if mail.At.Before(cutoff) {

@@ -1,5 +1,5 @@
-// Package report is all that the console and the API's lists read: search, a person's history, lists, counts and health.
-// It has its own queries and its own pool, so that a slow report holds up no request and no mail.
+// Package report reads data for the console and for the API's lists: search, a person's history and diagnosis, exports and
+// health. It has its own queries and its own connection pool, so that a slow report delays no request and no mail.
 package report
 
 import (
@@ -14,13 +14,14 @@ import (
 	"counterfoil/internal/settings"
 )
 
-// Reader runs the reports that span all apps, or that go by an id of ours. It changes nothing.
+// Reader runs the reports that need no app: those that cover all apps, and those that look a record up
+// by its UUID. It never writes.
 type Reader struct {
 	db       *postgres.Reports
 	settings *settings.Store
-	// keyring finds the block of an address whose person is erased.
+	// keyring hashes an address to look up its block, which works even after the person was erased.
 	keyring *secret.Keyring
-	turns   keyedmutex.Mutex
+	locks   keyedmutex.Mutex
 }
 
 // NewReader returns a reader.
@@ -28,7 +29,7 @@ func NewReader(db *postgres.Reports, store *settings.Store, keyring *secret.Keyr
 	return &Reader{db: db, settings: store, keyring: keyring}
 }
 
-// AppReader adds the reports about one app.
+// AppReader is a Reader that also runs the reports about one app.
 type AppReader struct {
 	*Reader
 	app ledger.AppID
@@ -46,7 +47,7 @@ func (r *Reader) Now(ctx context.Context) (time.Time, error) {
 	return now, nil
 }
 
-// convert turns a query's rows into our own types.
+// convert applies a function to each element of a slice, usually to turn a query's rows into this package's types.
 func convert[Row, Own any](rows []Row, own func(Row) Own) []Own {
 	converted := make([]Own, len(rows))
 	for i, row := range rows {

@@ -29,12 +29,13 @@ var (
 	reference = regexp.MustCompile(`(?i)^(?:\pL+\PL+)??([0-9a-fo]{4})[\s\p{Pd}]*([0-9a-fo]{4})\.?$`)
 )
 
-// Found is who matched a search.
+// Found is the result of a search.
 type Found struct {
-	// Asked is the address that was searched for, as it is compared, or else the whole text in lower case.
+	// Asked is the folded form of the address that was searched for. If the query is not an address,
+	// it is the query in lower case.
 	Asked  string
 	People []Match
-	// Near says that nobody matched exactly, and these have a similar address.
+	// Near is true if nobody matched exactly. People then lists those who have a similar address.
 	Near bool
 }
 
@@ -49,11 +50,12 @@ type Match struct {
 	Status         ledger.Status
 	Method         *ledger.Method
 	StartedAt      time.Time
-	// address is empty if their user_id matched.
+	// address is the folded address that matched. It is empty if the search matched the person's user_id.
 	address string
 }
 
-// AddressFor is the address that the search asks about, for one who matched. It is empty if the search names none.
+// AddressFor returns the address to diagnose for one of the matches. That is the address that matched exactly, or
+// else the address that was searched for. It returns "" if the query was a user_id that doesn't look like an address.
 func (f Found) AddressFor(m Match) string {
 	if (f.Near || m.address == "") && strings.Contains(f.Asked, "@") {
 		return f.Asked
@@ -61,7 +63,8 @@ func (f Found) AddressFor(m Match) string {
 	return m.address
 }
 
-// Search takes an address in any text, a user id, a reference, an idempotency key, or any id of ours, alone or in a URL.
+// Search finds people by an address (also inside other text), a user_id, a reference, an idempotency key, or one of
+// our UUIDs (also inside a URL). If nobody matches exactly, it looks for similar addresses.
 func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 	query := text.Trim(typed)
 	if utf8.RuneCountInString(query) > MaxQuery {
@@ -91,7 +94,7 @@ func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 	return r.searchNear(ctx, found.Asked)
 }
 
-// readingsOf takes a query as a whole first, and then as text with addresses in it.
+// readingsOf returns the exact searches to try, in order: the query as a whole, and then any addresses that occur inside it.
 func readingsOf(query string) []reports.SearchExactParams {
 	whole := exactParams(query)
 	inText := reports.SearchExactParams{Addresses: convert(address.FindAll(query), address.Address.Folded)}
@@ -101,7 +104,8 @@ func readingsOf(query string) []reports.SearchExactParams {
 	return []reports.SearchExactParams{whole, inText}
 }
 
-// exactParams reads a whole query as everything that it could be.
+// exactParams interprets the whole query in every possible way at once: as plain text, as an address,
+// and as a UUID or a reference.
 func exactParams(query string) reports.SearchExactParams {
 	params := reports.SearchExactParams{Text: query}
 	if parsed, err := address.Parse(query); err == nil {
@@ -120,7 +124,8 @@ func exactParams(query string) reports.SearchExactParams {
 	return params
 }
 
-// withPeople lists each person once, though they may have two users and several addresses that matched.
+// withPeople adds the people behind the hits to found, with the most similar address first. Each person is listed
+// once, even if two of their user rows or several of their addresses matched.
 func (r *AppReader) withPeople(ctx context.Context, found Found, hits []reports.SearchExactRow) (Found, error) {
 	users := convert(hits, func(hit reports.SearchExactRow) uuid.UUID { return hit.UserID })
 	addresses := convert(hits, func(hit reports.SearchExactRow) string { return hit.Address })
@@ -152,37 +157,37 @@ func matchOf(row reports.SearchSummariesRow) Match {
 		StartedAt:      v.CreatedAt,
 		address:        row.FoundAddress,
 	}
-	// A hosted user has one address, which a signup in another browser may have proven.
+	// A hosted user has only one address. If any of their signups verified it, even in another browser, show them as verified.
 	if row.Origin == ledger.OriginHosted && row.VerifiedEmail != nil {
 		match.Status = ledger.StatusVerified
 	}
 	return match
 }
 
-// The search for similar addresses, when nobody has the one that was asked for.
-
 const (
-	// A longer address gets no misspellings tried, since there are some eighty for each character.
-	maxLengthForSlips = 80
-	maxSlips          = 2
-	// maxNearSearches is how many of a text's addresses are tried.
+	// maxLengthForTypos is the longest address whose misspellings are searched for. Each character adds about eighty of them.
+	maxLengthForTypos = 80
+	maxTypos          = 2
+	// maxNearSearches is how many of the addresses in one query get a search for similar addresses.
 	maxNearSearches = 3
 )
 
-// searchNearAny is for a text with several addresses, such as a mail's header, of which any may be the person's.
+// searchNearAny handles a query with several addresses, such as a pasted mail header. It searches for addresses
+// similar to each in turn, and returns the first result that has a likely match.
 func (r *AppReader) searchNearAny(ctx context.Context, query string, addresses []string) (Found, error) {
 	for _, wanted := range addresses[:min(len(addresses), maxNearSearches)] {
-		if found, err := r.searchNear(ctx, wanted); err != nil || len(found.meant()) > 0 {
+		if found, err := r.searchNear(ctx, wanted); err != nil || len(found.likelyMatches()) > 0 {
 			return found, err
 		}
 	}
 	return Found{Asked: strings.ToLower(query), Near: true}, nil
 }
 
-// searchNear finds addresses a slip or two away, those of the same mailbox or local part, and those that begin so.
+// searchNear finds addresses that resemble wanted: those within two typos, those with the same mailbox or local part,
+// and those that start with wanted.
 func (r *AppReader) searchNear(ctx context.Context, wanted string) (Found, error) {
 	spellings := address.Stored(wanted).OtherSpellings()
-	if len(wanted) <= maxLengthForSlips {
+	if len(wanted) <= maxLengthForTypos {
 		spellings = append(spellings, address.Typos(wanted)...)
 	}
 	untagged := address.Stored(wanted).UntaggedLocal()
@@ -200,18 +205,19 @@ func (r *AppReader) searchNear(ctx context.Context, wanted string) (Found, error
 }
 
 func isNear(stored, wanted string) bool {
-	return address.Distance(stored, wanted) <= maxSlips ||
+	return address.Distance(stored, wanted) <= maxTypos ||
 		isSameMailbox(stored, wanted) ||
 		address.Stored(stored).Local == address.Stored(wanted).Local ||
 		strings.HasPrefix(stored, wanted)
 }
 
-// meant is whom the search can be about. Of near matches, that is those whose address is the fewest typos away.
-func (f Found) meant() []Match {
+// likelyMatches returns the people whom the search is probably about. Those are all exact matches or, among similar
+// addresses, the ones with the fewest typos. An address with more than maxTypos is never likely.
+func (f Found) likelyMatches() []Match {
 	if !f.Near {
 		return f.People
 	}
-	for typos := range maxSlips + 1 {
+	for typos := range maxTypos + 1 {
 		nearest := slices.DeleteFunc(slices.Clone(f.People), func(m Match) bool { return typosBetween(m.address, f.Asked) != typos })
 		if len(nearest) > 0 {
 			return nearest
@@ -224,7 +230,8 @@ func isSameMailbox(stored, asked string) bool {
 	return address.Stored(stored).Mailbox() == address.Stored(asked).Mailbox()
 }
 
-// typosBetween is 0 for two spellings of one mailbox. A text that is no address is far from every one.
+// typosBetween returns the edit distance between two addresses, but 0 if they are spellings of the same mailbox. If
+// asked is not an address, it returns the largest int.
 func typosBetween(stored, asked string) int {
 	switch {
 	case !strings.Contains(asked, "@"):
@@ -235,7 +242,7 @@ func typosBetween(stored, asked string) int {
 	return address.Distance(stored, asked)
 }
 
-// compareNearness puts first the address that is nearer to the one that was asked for.
+// compareNearness is a sort comparison that puts first whichever of a and b is more similar to the address asked.
 func compareNearness(a, b, asked string) int {
 	return cmp.Or(
 		cmp.Compare(typosBetween(a, asked), typosBetween(b, asked)),
@@ -243,9 +250,8 @@ func compareNearness(a, b, asked string) int {
 	)
 }
 
-// The console's search, which looks in every app: a customer doesn't say which one they mean.
-
-// InquireAmong is Inquire for several apps. An exact match in any of them comes before a near one.
+// InquireAmong searches several apps and diagnoses the person that it finds. The console uses it because customers
+// rarely say which app they mean. An exact match in any app takes priority over similar addresses.
 func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed string, zone *time.Location) (Inquiry, error) {
 	var exact, near Found
 	for _, app := range apps {
@@ -264,11 +270,11 @@ func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed stri
 	}
 	inquiry, err := r.diagnose(ctx, exact, zone)
 	// Somebody who is verified in one app may have mistyped their address in another.
-	inquiry.Elsewhere = slices.DeleteFunc(near.meant(), func(m Match) bool { return m.Status == ledger.StatusVerified })
+	inquiry.Elsewhere = slices.DeleteFunc(near.likelyMatches(), func(m Match) bool { return m.Status == ledger.StatusVerified })
 	return inquiry, err
 }
 
-// with adds another app's matches. The nearest come first, and of those the newest.
+// with merges another app's matches into f. It sorts them by how similar the address is, and then newest first.
 func (f Found) with(more Found) Found {
 	if len(f.People) == 0 {
 		return more

@@ -17,11 +17,11 @@ type SettingsVersion struct {
 	Author    string
 	Note      string
 	Changes   []settings.Change
-	// Settings are all of its values.
+	// Settings holds all values of this version, including the unchanged ones.
 	Settings *settings.Settings
 }
 
-// SettingsHistory lists up to size versions, from one version back.
+// SettingsHistory lists up to size settings versions, newest first, starting with the version numbered from.
 func (r *AppReader) SettingsHistory(ctx context.Context, from, size int) ([]SettingsVersion, error) {
 	rows, err := r.db.SettingsHistory(ctx, reports.SettingsHistoryParams{AppID: r.app, Newest: from, Most: size})
 	if err != nil {
@@ -62,7 +62,8 @@ func (r *Reader) NotesOf(ctx context.Context, versions []int) (map[int]string, e
 	return notes, nil
 }
 
-// FirstCooldownsSince lists the waits after a first mail that have been in force since a time, the newest first.
+// FirstCooldownsSince returns each distinct value that the cooldown after a first mail has had since
+// the given time, newest first.
 func (r *AppReader) FirstCooldownsSince(ctx context.Context, since time.Time) ([]time.Duration, error) {
 	versions, err := r.db.SettingsInForceSince(ctx, r.app, since)
 	if err != nil {

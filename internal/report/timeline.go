@@ -18,12 +18,12 @@ type Entry struct {
 	Mood   Mood
 	Title  string
 	Detail string
-	// Request and Mail are zero where there is none.
+	// Request and Mail are the ids of the related request and mail. Each is uuid.Nil if there is none.
 	Request uuid.UUID
 	Mail    uuid.UUID
 }
 
-// Timeline merges every record, oldest first.
+// Timeline returns all of the person's records as one list of entries, oldest first.
 func (h *History) Timeline() []Entry {
 	entries := slices.Concat(
 		convert(h.Requests, h.requestEntry),
@@ -69,7 +69,7 @@ func retryEntry(r Retry) Entry {
 	return entry
 }
 
-// tokenEntries leaves out a token's use, which has an entry of its own.
+// tokenEntries returns an entry for each token that was issued, revoked or expired. A token's use gets its entry from useEntry.
 func (h *History) tokenEntries() (entries []Entry) {
 	for _, t := range h.Tokens {
 		issued := Entry{At: t.IssuedAt, Mood: Plain, Title: fmt.Sprintf("Token version %d issued", t.Version)}
@@ -84,7 +84,8 @@ func (h *History) tokenEntries() (entries []Entry) {
 	return entries
 }
 
-// wasIssuedForQueuedMail reports whether a token is newer than a mail that carries it. Any other token is issued with its first mail.
+// wasIssuedForQueuedMail reports whether a token was issued for a mail that was already in the queue, which happens
+// after a server key is removed. Every other token is issued together with its first mail.
 func (h *History) wasIssuedForQueuedMail(t ledger.Token) bool {
 	return slices.ContainsFunc(h.Mails, func(m ledger.Mail) bool {
 		return m.VerificationID == t.VerificationID && m.TokenVersion >= t.Version && m.CreatedAt.Before(t.IssuedAt)
@@ -114,7 +115,8 @@ func reportEntry(r ledger.DeliveryReport) Entry {
 	return entry
 }
 
-// unsentMailEntries are for the mails that ended with no attempt or report to say so.
+// unsentMailEntries returns an entry for each mail that was superseded, failed or was cancelled. No delivery attempt
+// or report records those endings.
 func (h *History) unsentMailEntries() (entries []Entry) {
 	for _, m := range h.Mails {
 		switch {

@@ -23,7 +23,7 @@ type WebhookMessage struct {
 	Attempts []WebhookAttempt
 }
 
-// WebhookAttempt is one try at delivering a message. Answer is a status, or a network error.
+// WebhookAttempt is one attempt to deliver a message. Answer is the HTTP status, or the network error.
 type WebhookAttempt struct {
 	At     time.Time
 	Answer string
@@ -51,14 +51,14 @@ func (r *AppReader) WebhookMessages(ctx context.Context, f Filter) (Page[Webhook
 	return pageOf(messages, f, func(m WebhookMessage) Cursor { return Cursor{m.CreatedAt, m.ID} }), nil
 }
 
-// WebhookBacklog is what one endpoint has not taken.
+// WebhookBacklog counts the events that have not been delivered to one endpoint.
 type WebhookBacklog struct {
-	// Pending events will be tried again by themselves. Missed ones wait for a replay.
+	// Pending events are retried automatically. Missed events are sent again only if an operator replays them.
 	Pending, Missed int
 	OldestPending   time.Duration
 }
 
-// WebhookBacklogs is by the endpoint's id, and leaves out those that have taken everything.
+// WebhookBacklogs returns each endpoint's backlog, by the endpoint's id. It omits endpoints with no undelivered events.
 func (r *Reader) WebhookBacklogs(ctx context.Context) (map[uuid.UUID]WebhookBacklog, error) {
 	rows, err := r.db.WebhookBacklogs(ctx)
 	if err != nil {

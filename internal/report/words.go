@@ -15,7 +15,7 @@ import (
 	"counterfoil/internal/verification/sendrule"
 )
 
-// Mood says whether something went well.
+// Mood says whether a diagnosis or a timeline entry is good or bad news. The console chooses a colour by it.
 type Mood int
 
 // The moods.
@@ -62,7 +62,7 @@ var useOutcomes = map[ledger.Outcome]string{
 	ledger.OutcomeTokenRevoked: "it had been replaced or revoked",
 }
 
-// sentence makes one of a clause.
+// sentence turns a clause into a sentence, by capitalizing it and adding a full stop.
 func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
 func ordinal(n int) string {
@@ -73,12 +73,13 @@ func ordinal(n int) string {
 	return "latest"
 }
 
-// whySuppressed says why a request got no mail, under the settings of its time.
+// whySuppressed returns a clause that explains why a request got no mail. It quotes the settings that applied at the time.
 func (h *History) whySuppressed(receipt ledger.Receipt) string {
 	s := h.Settings[receipt.SettingsVersion]
 	switch *receipt.Reason {
 	case ledger.ReasonCooldown:
-		// A budget can end later than the cooldown, and then retry_at is the budget's.
+		// RetryAt normally marks the end of the cooldown. If a budget ended later, RetryAt marks that instead, and
+		// the cooldown's length must come from the settings.
 		length := receipt.RetryAt.Sub(receipt.CooldownBucket)
 		if !slices.Contains(s.Cooldowns, length) {
 			length = s.CooldownAfter(h.mailsUntil(receipt.VerificationID, receipt.CreatedAt))
@@ -108,18 +109,18 @@ func (h *History) mailsUntil(verification uuid.UUID, until time.Time) (mails int
 	return mails
 }
 
-// failureWords is what the console says of one cause.
+// failureWords holds the console's texts for one cause of a failed mail.
 type failureWords struct {
 	why string
-	// next is for the support agent and reply for the person, once a mail has ended for this cause.
-	// The diagnosis fills in {address}, and puts in {resend} and {ask} the way to a new mail that works now.
+	// next is the support agent's next step, and reply is the text for the person. The diagnosis fills in {address},
+	// and replaces {resend} and {ask} with instructions for getting a new mail.
 	next  string
 	reply string
 }
 
 const (
-	replyOurFault   = "We couldn't send our mail to {address}. The fault was ours, and not your address's. To try again, {ask}."
-	replyOursToMend = "The mail server of {address} refused our mail, for a reason that is ours to mend. Your address is fine. " +
+	replyOurFault  = "We couldn't send our mail to {address}. The fault was ours, and not your address's. To try again, {ask}."
+	replyOursToFix = "The mail server of {address} refused our mail, for a reason that is ours to mend. Your address is fine. " +
 		"We will tell you when you can ask again. If you can't wait, please use another address."
 )
 
@@ -169,26 +170,27 @@ var wordsOfCause = map[ledger.Cause]failureWords{
 		next:  "This was ours to mend. If no banner warns of the relay any more, {resend}.",
 		reply: replyOurFault,
 	},
-	// The diagnosis of these two goes on to the mail's link.
+	// These two causes need no next step or reply, because their diagnosis depends on the state of the mail's link.
 	ledger.CauseUncertain: {why: "no reply was recorded, so it may have left"},
 	ledger.CauseWithdrawn: {why: "its token was used, revoked or expired first"},
 }
 
-// These two refusals by the recipient's server are ours to mend.
+// These texts are for two refusals by the recipient's server that we, and not the recipient, must fix.
 var (
 	wordsOfFailedAuthentication = failureWords{
 		why:   "their server refused it, as it failed the check of our sender's domain (DMARC, SPF or DKIM)",
 		next:  "The address is fine, and this is ours to mend. Have whoever runs the service check the sender's DNS records. Afterwards, {resend}.",
-		reply: replyOursToMend,
+		reply: replyOursToFix,
 	}
 	wordsOfBlocklist = failureWords{
 		why:   "their server refused it, as our relay is on a blocklist",
 		next:  "The address is fine, and this is ours to mend. Pass the server's words in the timeline to whoever runs the service. Afterwards, {resend}.",
-		reply: replyOursToMend,
+		reply: replyOursToFix,
 	}
 )
 
-// whyFailed is the words of the failure's cause, but for three reasons that have more exact words of their own.
+// whyFailed explains a failed delivery attempt to an operator. Three reasons have their own text, and the
+// others use the text of their cause.
 func whyFailed(reason ledger.FailureReason, stored *ledger.Cause) string {
 	switch reason {
 	case ledger.FailureRelayUnreachable:
@@ -201,7 +203,7 @@ func whyFailed(reason ledger.FailureReason, stored *ledger.Cause) string {
 	return wordsOfCause[ledger.CauseOf(reason, stored)].why
 }
 
-// WhyNotArrived is for an operator. It is empty for a mail that has left and not come back.
+// WhyNotArrived explains to an operator why a mail has not arrived. It returns "" if the mail was sent and has not bounced.
 func WhyNotArrived(mail ledger.Mail) string {
 	switch {
 	case mail.IsParked():
@@ -225,7 +227,7 @@ func ParseZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// timeForAgent is in the agent's zone, and leaves the date out for today.
+// timeForAgent formats a time for the support agent, in the agent's time zone. It omits the date if that is today.
 func (h *History) timeForAgent(t time.Time) string {
 	t = t.In(h.Zone)
 	if t.Format(time.DateOnly) == h.Now.In(h.Zone).Format(time.DateOnly) {
@@ -234,7 +236,8 @@ func (h *History) timeForAgent(t time.Time) string {
 	return t.Format("15:04 on ") + h.dateOf(t)
 }
 
-// timeForPerson has the zone and the date, since the person may be elsewhere than the agent, and read the reply tomorrow.
+// timeForPerson formats a time for the reply to the person. It always includes the time zone and the date, because
+// the person may be in another zone than the agent, and may read the reply on another day.
 func (h *History) timeForPerson(t time.Time) string {
 	t = t.In(h.Zone)
 	return fmt.Sprintf("%s %s on %s", t.Format("15:04"), zoneName(t), h.dateOf(t))
@@ -247,7 +250,8 @@ func (h *History) dateOf(t time.Time) string {
 	return t.Format("2 January 2006")
 }
 
-// zoneName is "Sao Paulo time (UTC-3)", say. Many zones have no abbreviation, and few people know the others'.
+// zoneName describes a time's zone, such as "Sao Paulo time (UTC-3)". It avoids abbreviations, which many
+// zones lack and few people know.
 func zoneName(t time.Time) string {
 	hours, minutes, _ := strings.Cut(t.Format("-07:00"), ":")
 	offset := "UTC" + hours[:1] + strings.TrimPrefix(hours[1:], "0")

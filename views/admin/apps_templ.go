@@ -255,7 +255,7 @@ func appRow(f Frame, app ledger.App) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = fold(f, "rename-"+app.Slug, "Rename", "/admin/apps/rename", false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = collapsedForm(f, "rename-"+app.Slug, "Rename", "/admin/apps/rename", false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

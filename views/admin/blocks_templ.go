@@ -17,7 +17,8 @@ import (
 	"counterfoil/views/ui"
 )
 
-// Blocks lists the addresses that get no mail. Now is when the page was made.
+// Blocks is the page of blocked addresses. The parameter now is the current time in Unix microseconds. The form that
+// lifts recent blocks posts it back, so that it lifts no newer block.
 func Blocks(f Frame, list List, rows []report.BlockRow, now string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -94,7 +95,7 @@ func Blocks(f Frame, list List, rows []report.BlockRow, now string) templ.Compon
 						var templ_7745c5c3_Var4 string
 						templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(*row.Address)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/blocks.templ`, Line: 30, Col: 26}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/blocks.templ`, Line: 31, Col: 26}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 						if templ_7745c5c3_Err != nil {
@@ -170,7 +171,8 @@ func Blocks(f Frame, list List, rows []report.BlockRow, now string) templ.Compon
 	})
 }
 
-// unblock is the form that lifts a block. On a person's page it names their verification. In the list, that is empty.
+// unblock is the form that lifts a block. The parameter verification is the verification's id on a person's page, and
+// "" in the list of blocks.
 func unblock(f Frame, block ledger.Block, verification string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

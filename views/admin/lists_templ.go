@@ -20,17 +20,17 @@ import (
 	"counterfoil/views/ui"
 )
 
-// Filter is one field above a list, as it was typed.
+// Filter is one filter field above a list, with the value that the operator typed.
 type Filter struct {
 	Name, Value string
-	// Choices make it a drop-down.
+	// Choices, if set, make the field a drop-down.
 	Choices []string
 }
 
-// Filters are those that one list has.
+// Filters holds all the filter fields of one list.
 type Filters []Filter
 
-// Value is empty for a filter that the list lacks.
+// Value returns the value of the named filter, or "" if the list has no such filter.
 func (filters Filters) Value(name string) string {
 	for _, filter := range filters {
 		if filter.Name == name {
@@ -40,7 +40,7 @@ func (filters Filters) Value(name string) string {
 	return ""
 }
 
-// List is what surrounds a list's rows.
+// List holds the controls around a list's rows: the filters, the export link and the paging links.
 type List struct {
 	Filters Filters
 	// Export is the URL of the filtered rows as CSV, if there is one.
@@ -50,7 +50,7 @@ type List struct {
 
 const noMatch = "Nothing here yet, or nothing that matches the filters."
 
-// filterLabels names the filters that are shown. Any other is a hidden field.
+// filterLabels has the label of each visible filter. A filter without a label is rendered as a hidden field.
 var filterLabels = map[string]string{
 	"address": "Address",
 	"state":   "State",
@@ -763,7 +763,7 @@ func Tokens(f Frame, list List, rows []report.TokenRow) templ.Component {
 	})
 }
 
-// Audit lists who came in, and what they saw and did.
+// Audit is the page of the audit log, which lists operators' sign-ins, views and actions.
 func Audit(f Frame, list List, rows []ledger.AuditEntry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

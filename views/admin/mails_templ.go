@@ -338,7 +338,7 @@ func mailState(m ledger.Mail) templ.Component {
 	})
 }
 
-// whyNotArrived is a sentence, or "" for a mail that has left and not come back.
+// whyNotArrived returns a sentence on why a mail has not arrived, or "" if the mail was sent and has not bounced.
 func whyNotArrived(m ledger.Mail) string {
 	if m.SupersededBy != nil {
 		return "A newer mail with the same link left in its place."

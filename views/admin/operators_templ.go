@@ -19,7 +19,7 @@ const aboutRoles = "Support reads people's records and resends. Product tunes se
 
 const aboutSSOReset = "Their sessions end at once. The next account at the identity provider that signs in with this address becomes theirs."
 
-// Operators lists the operators. Without passwords, they sign in by single sign-on only.
+// Operators is the page on which owners manage operators. The parameter passwords is false if only single sign-on is allowed.
 func Operators(f Frame, operators []operator.Operator, passwords bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -276,7 +276,8 @@ func operatorActions(f Frame, o operator.Operator, passwords bool) templ.Compone
 	})
 }
 
-// actionsOnOthers ask for no proof, so owners cannot use them on their own account.
+// actionsOnOthers renders an owner's forms for another operator's account. They don't ask for the current password or
+// code, so they are not offered for the owner's own account.
 func actionsOnOthers(f Frame, o operator.Operator, passwords bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

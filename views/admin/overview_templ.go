@@ -32,15 +32,15 @@ type Charts struct {
 	DropOffs        []DropOffRow
 	Conversions     []Conversion
 	DetailSince     *time.Time
-	// WonBack is those who verified, of those who were reminded.
+	// WonBack is the share of reminded people who then verified.
 	WonBack stats.Share
 	// Experiment is nil unless one ran in the period.
 	Experiment                            *experiment.Experiment
 	Decisions, TimeToVerify, TimeToResend Columns
 	Suppressed                            Bar
-	// MailsSent counts those that a relay took.
+	// MailsSent counts the mails that a relay accepted.
 	MailsSent int
-	// EarlierCooldowns were in force in the period, besides today's.
+	// EarlierCooldowns lists the cooldowns, other than the current one, that applied during the period.
 	EarlierCooldowns []string
 	// SignupIsClosed says that the setting public_signup is off.
 	SignupIsClosed bool
@@ -53,7 +53,7 @@ func (c Charts) aboutEmptyFunnel() string {
 	return "Nobody started in this period. Try the signup form, or call the API."
 }
 
-// closedSignup tells the operators of an app with no traffic how to get some.
+// closedSignup explains that the hosted signup form is closed, and how to open it. It is shown for an app with no traffic.
 func closedSignup(f Frame) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -120,7 +120,7 @@ func closedSignup(f Frame) templ.Component {
 	})
 }
 
-// commandToOpenSignup takes an empty slug for the default app.
+// commandToOpenSignup returns the shell command that turns on public signup for an app. An empty slug means the default app.
 func commandToOpenSignup(slug string) string {
 	if slug == "" {
 		return "counterfoil settings set public_signup=true"
@@ -435,7 +435,7 @@ func Overview(f Frame, c Charts) templ.Component {
 	})
 }
 
-// DropOffRow is those of the unverified people to whom one thing happened last.
+// DropOffRow is the share of unverified people who stopped at one stage. An empty Stage means that they can still verify.
 type DropOffRow struct {
 	Stage  analytics.DropOff
 	People stats.Share
@@ -567,7 +567,7 @@ func dropOffs(rows []DropOffRow, since *time.Time) templ.Component {
 	})
 }
 
-// Conversion divides the people who started into groups. By says by what, such as Language.
+// Conversion breaks down the verification rate by one property. By names the property, such as "Language".
 type Conversion struct {
 	By     string
 	Groups []Group
@@ -579,7 +579,7 @@ type Group struct {
 	Verified    stats.Share
 }
 
-// shownGroups keeps the page calm. The rest are folded away.
+// shownGroups is how many groups a conversion table shows. The rest are in a collapsed section.
 const shownGroups = 5
 
 func rateOf(s stats.Share) string { return Bar{Part: min(s.Part, s.Whole), Whole: s.Whole}.Share() }

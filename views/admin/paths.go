@@ -1,4 +1,4 @@
-// Package admin lays out the console.
+// Package admin renders the console's HTML.
 package admin
 
 import (
@@ -10,7 +10,7 @@ import (
 // PersonPath is the path of a person's page.
 func PersonPath(user uuid.UUID) string { return "/admin/people/" + user.String() }
 
-// PersonPathAbout is the same page, with its diagnosis about one address. That may be empty.
+// PersonPathAbout returns the path of a person's page with the diagnosis for one address. An empty address means their latest.
 func PersonPathAbout(user uuid.UUID, address string) string {
 	if address == "" {
 		return PersonPath(user)

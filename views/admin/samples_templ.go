@@ -16,19 +16,19 @@ import (
 	"counterfoil/views/ui"
 )
 
-// The kinds of mail that can be previewed, beside the first.
+// These are the kinds of mail that can be previewed, besides the ordinary first mail.
 const (
 	ChangeMail   = "address change"
 	ReminderMail = "reminder"
 )
 
-// Samples are a page and a mail as a draft would make them.
+// Samples holds previews of a public page and a mail under unsaved settings.
 type Samples struct {
 	Language           string
 	Languages          []string
 	PageKind, MailKind string
 	Mail               mail.Content
-	// PageURL and MailURL are for the frames.
+	// PageURL and MailURL are the sources of the iframes that show the previews.
 	PageURL, MailURL string
 }
 
@@ -240,7 +240,8 @@ func mailPreview(content mail.Content, frameURL string) templ.Component {
 	})
 }
 
-// sampleChoices has no choice of language on a page that edits one.
+// sampleChoices renders the drop-downs that select the previews. On the wording page, the language is fixed
+// to the language being edited.
 func sampleChoices(s Samples, editsALanguage bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

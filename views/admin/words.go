@@ -6,7 +6,7 @@ import (
 	"counterfoil/internal/auditlog"
 )
 
-// spellings has the stored words that need more than their underscores taken out.
+// spellings has the display text of the stored values for which replacing underscores with spaces is not enough.
 var spellings = map[string]string{
 	"mailbox_limit":  "mailbox's budget",
 	"client_limit":   "network's budget",
@@ -17,7 +17,7 @@ var spellings = map[string]string{
 	"api_resend":     "API resend",
 }
 
-// Spell turns a stored word, such as hard_bounce, into a reader's.
+// Spell returns the display text for a stored value, such as "no such mailbox" for hard_bounce.
 func Spell(stored string) string {
 	if words, listed := spellings[stored]; listed {
 		return words
@@ -27,7 +27,7 @@ func Spell(stored string) string {
 
 func spellAction(stored string) string { return auditlog.Action(stored).Words() }
 
-// word is a state that may be absent.
+// word returns an optional value as a string, or "" if it is nil.
 func word[State ~string](state *State) string {
 	if state == nil {
 		return ""
@@ -35,7 +35,7 @@ func word[State ~string](state *State) string {
 	return string(*state)
 }
 
-// words is a list of states, for a drop-down.
+// words converts a list of values to plain strings, as a drop-down needs them.
 func words[State ~string](states []State) (list []string) {
 	for _, state := range states {
 		list = append(list, string(state))

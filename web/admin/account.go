@@ -1,6 +1,6 @@
 package admin
 
-// An operator's own password and second factor.
+// This file has the pages on which operators manage their own password and second factor.
 
 import (
 	"errors"
@@ -31,11 +31,11 @@ func (con *Console) passwordShow(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Password(f, con.usesPassword(f.Operator)) })
 }
 
-// ownChange changes the signed-in operator's own credentials, if the proof is right.
+// ownChange changes the signed-in operator's own credentials. It fails unless the proof (their password and code) is correct.
 type ownChange func(*fiber.Ctx, operator.Proof) (formstate.Outcome, error)
 
-// withProof is the action of every form that changes the operator's own credentials.
-// It reads the proof from the form, and records a wrong one in the audit log.
+// withProof wraps a change to the operator's own credentials as a form action. The action reads the current password
+// and code from the form, and records a wrong password or code in the audit log.
 func (con *Console) withProof(change ownChange) action {
 	return func(c *fiber.Ctx) (formstate.Outcome, error) {
 		me := operatorOf(c)

@@ -21,7 +21,7 @@ func (con *Console) apiKeysShow(c *fiber.Ctx) error {
 		return err
 	}
 	return con.show(c, nil, func(f view.Frame) templ.Component {
-		// Back can lead to the page that followed a key's making.
+		// The browser's Back button can return to the page that showed a new key. Hide the key if it has been revoked since.
 		if len(f.Secrets) > 0 && !slices.ContainsFunc(keys, func(k apikey.Key) bool { return k.MayBe(f.Secrets[0]) }) {
 			f.Done = ""
 			f.Secrets = nil

@@ -1,6 +1,6 @@
 package admin
 
-// The switch says which app a console page is about.
+// This file has the app switcher, which selects the app that a console page shows, and the page on which owners manage apps.
 
 import (
 	"net/url"
@@ -17,7 +17,8 @@ import (
 
 type appsLocal struct{}
 
-// loadApps reads the switch from the URL or the form. It is in no cookie, so each tab stays with its app, and a link shows everyone the same.
+// loadApps loads all apps, and selects the app that the URL or the form names. The selection is not kept in a cookie,
+// so each tab can show its own app, and a shared link shows everyone the same app.
 func (con *Console) loadApps(c *fiber.Ctx) error {
 	all, err := con.apps.List(c.UserContext())
 	if err != nil {
@@ -28,7 +29,7 @@ func (con *Console) loadApps(c *fiber.Ctx) error {
 	return err
 }
 
-// switchOf is zero before sign-in.
+// switchOf returns all apps and the selected app, as loadApps stored them. It returns the zero value before sign-in.
 func switchOf(c *fiber.Ctx) view.Switch {
 	loaded, _ := c.Locals(appsLocal{}).(view.Switch)
 	return loaded
@@ -36,13 +37,13 @@ func switchOf(c *fiber.Ctx) view.Switch {
 
 func appOf(c *fiber.Ctx) ledger.AppID { return switchOf(c).App.ID }
 
-// switchTo is for a page whose record says which app it is about.
+// switchTo selects an app for this request. A page about one record uses it to select the app that owns the record.
 func switchTo(c *fiber.Ctx, app ledger.AppID) {
 	all := switchOf(c).Apps
 	c.Locals(appsLocal{}, view.Switch{Apps: all, App: all.WithID(app)})
 }
 
-// inApp is a path and a query, with the switch as it stands.
+// inApp builds a console URL from a path and a query, and adds the selected app.
 func inApp(c *fiber.Ctx, path string, query url.Values) string {
 	return switchOf(c).Link(web.WithQuery(path, query))
 }
@@ -52,8 +53,6 @@ func (con *Console) appReports(c *fiber.Ctx) *report.AppReader { return con.repo
 func (con *Console) currentSettings(c *fiber.Ctx) (*settings.Settings, error) {
 	return con.settings.Current(c.UserContext(), appOf(c))
 }
-
-// The page on which owners manage apps.
 
 const appsPath = "/admin/apps"
 
@@ -66,7 +65,7 @@ func (con *Console) appAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	return did(app.Name+" was added, with the default settings. It needs a key of its own to call the API.", err)
 }
 
-// namedApp is the app that a row's form names, which need not be the one that the switch is on.
+// namedApp returns the app whose slug is in the posted form. It may differ from the app that is selected in the app switcher.
 func namedApp(c *fiber.Ctx) (ledger.App, error) {
 	return switchOf(c).Apps.Named(web.Field(c, "slug"))
 }

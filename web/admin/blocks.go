@@ -21,7 +21,8 @@ import (
 
 const (
 	blocksPath = "/admin/blocks"
-	// bulkWork is enough to lift and resend some ten thousand blocks.
+	// bulkWork is the timeout for actions on many rows. It is long enough to lift about ten thousand
+	// blocks and resend their mails.
 	bulkWork = 2 * time.Minute
 )
 
@@ -41,7 +42,8 @@ func (con *Console) blockAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	return did("The address is blocked until someone lifts the block.", err)
 }
 
-// blocksLift reaches only the blocks that its page could show, so a form from the browser's history lifts no later one.
+// blocksLift lifts the blocks that bounces caused in a recent period. The period ends when the form's page was
+// rendered, so posting an old form from the browser's history can't lift newer blocks.
 func (con *Console) blocksLift(c *fiber.Ctx) (formstate.Outcome, error) {
 	period, err := settings.ParseDuration(web.Field(c, "period"))
 	if err != nil {
@@ -66,7 +68,7 @@ func (con *Console) unblock(c *fiber.Ctx) (formstate.Outcome, error) {
 	if err != nil {
 		return formstate.Outcome{}, problem.New(problem.NotFound, "There is no such block.")
 	}
-	// The form is in the list, or on the page of one of the people who have the address.
+	// The form names a verification if it was on a person's page. The form in the list of blocks names none.
 	var askedFor *uuid.UUID
 	if id := web.IDOrNil(web.Field(c, "verification")); id != uuid.Nil {
 		askedFor = &id

@@ -33,7 +33,7 @@ const (
 	overviewPath    = "/admin"
 )
 
-// Config is all that the console is made from.
+// Config holds the console's options and dependencies.
 type Config struct {
 	// Origin is the console's scheme and host.
 	Origin string
@@ -41,7 +41,7 @@ type Config struct {
 	SignInRate int
 	// PasswordLogin is false if single sign-on is the only way in.
 	PasswordLogin bool
-	// RequireSecondFactor makes each operator with a password enrol before anything else.
+	// RequireSecondFactor makes each operator who has a password set up a second factor before they can do anything else.
 	RequireSecondFactor bool
 	// SampleData says that the database holds made-up traffic.
 	SampleData bool
@@ -70,7 +70,7 @@ type Config struct {
 	Mailer *mailer.Mailer
 }
 
-// Console holds what the handlers call. Config says what each is.
+// Console serves the console's pages and forms. Its fields are documented on Config.
 type Console struct {
 	origin              string
 	signInRate          int
@@ -169,7 +169,8 @@ func (con *Console) Register(app *fiber.App) {
 	admin.Use(con.page(access{}, func(*fiber.Ctx) error { return fiber.ErrNotFound }))
 }
 
-// needOwnOrigin hides the console where a product's own scripts run, since they could act as an operator there.
+// needOwnOrigin answers 404 on an origin that is shared with an app's own site, because that site's scripts could act
+// as a signed-in operator.
 func needOwnOrigin(c *fiber.Ctx) error {
 	if web.PlaceOf(c).SharesOrigin {
 		return fiber.ErrNotFound

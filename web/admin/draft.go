@@ -20,22 +20,25 @@ import (
 	"counterfoil/web"
 )
 
-// draft is a settings form, laid over the current settings.
+// draft holds the unsaved edits of a settings form, together with the settings that they apply to.
 type draft struct {
 	current *settings.Settings
-	// base is the version that the person saw, and edits are what they changed of it.
+	// base is the settings version that the form was showing. edits holds the values that the operator changed from base.
 	base  *settings.Settings
 	edits settings.Values
-	// messages are a language's, as the wording page has them. Those with a fault are not in the edits.
+	// messages holds the edited language's messages as the wording page shows them. It includes
+	// invalid messages, which edits omits.
 	messages locale.Messages
-	// loaded is nil unless a file, or the Remove button, has taken the place of the language's saved messages.
+	// loaded holds the messages that replace the language's saved messages: an uploaded file's, or none after the
+	// Remove button. It is nil if the saved messages are not being replaced.
 	loaded locale.Messages
 	faults settings.Errors
-	// forbidden is set if the form changed a setting that the operator's role may not. That change is not in the edits.
+	// forbidden is set if the form changed a setting that the operator's role may not change. That change is left out of edits.
 	forbidden error
 }
 
-// readDraft keeps only what the person changed. So sending the form again can't undo what someone else saved.
+// readDraft builds a draft from a settings form. It keeps only the values that the operator changed, so that posting
+// the form again can't undo what someone else has saved to other settings.
 func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
 	current, err := con.currentSettings(c)
 	if err != nil {
@@ -67,8 +70,8 @@ func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
 	return d, nil
 }
 
-// dropForbiddenEdits applies the operator's role to the draft. A save, a preview, a test mail and an experiment
-// all begin with readDraft, so none of them sees a value that the operator could not save.
+// dropForbiddenEdits removes the edits that the operator's role may not make, and sets d.forbidden. A save, a preview, a test
+// mail and an experiment all begin with readDraft, so none of them sees a value that the operator could not save.
 func (d *draft) dropForbiddenEdits(editor operator.Operator) {
 	for _, name := range slices.Sorted(maps.Keys(d.edits)) {
 		if err := settings.CheckEditor(name, editor.May(operator.Own)); err != nil {
@@ -80,7 +83,8 @@ func (d *draft) dropForbiddenEdits(editor operator.Operator) {
 
 var themeDocuments = []string{settings.Stylesheet, settings.MailLayout}
 
-// readThemeFile leaves what was loaded before in place if the new file is bad.
+// readThemeFile applies an upload or a removal of the style sheet or the mail layout to the draft. An invalid file is
+// recorded as an error, and the draft keeps its previous value.
 func (d *draft) readThemeFile(name string, typed url.Values) {
 	field := view.FileField(name)
 	file := typed.Get(field)
@@ -101,14 +105,14 @@ func (d *draft) readThemeFile(name string, typed url.Values) {
 	}
 }
 
-// faultOf says why one value can't be saved, or gives "" if it can.
+// faultOf validates one setting's value. It returns the error message, or "" if the value is valid.
 func (d draft) faultOf(name, value string) string {
 	_, err := d.current.With(settings.Values{name: value})
 	wrong, _ := errors.AsType[settings.Errors](err)
 	return wrong[name]
 }
 
-// proposed is the current settings with the edits. If a value is bad, its error is of type settings.Errors.
+// proposed returns the current settings with the draft's edits applied. Invalid values give an error of type settings.Errors.
 func (d draft) proposed() (*settings.Settings, error) {
 	if d.forbidden != nil {
 		return nil, d.forbidden
@@ -128,8 +132,8 @@ func (d draft) isValid() bool {
 	return err == nil
 }
 
-// withoutFaults is the current settings with the edits that have no fault. A page shows these, since one fault must not
-// hide the rest of the draft, which the next save would store. No check spans two settings, so the order makes no difference.
+// withoutFaults returns the current settings with only the valid edits applied. Pages show this, so that one invalid value
+// doesn't hide the other edits. Each setting is validated independently, so the order of the edits doesn't matter.
 func (d draft) withoutFaults() *settings.Settings {
 	shown := d.current
 	for name, value := range d.edits {
@@ -154,9 +158,8 @@ func (d draft) form(page settingsPage, sent formstate.Outcome) view.SettingsForm
 	return form
 }
 
-// The wording page edits one language's messages. It is a settings form, whose one value is that language's document.
-
-// languageOf returns the language that a page edits or previews. For a bad code, it returns the default with a refusal.
+// languageOf returns the language that a page edits or previews. For an invalid code, it returns the default language
+// and an error to display.
 func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
 	asked := cmp.Or(typed.Get(view.WordingField), typed.Get("language"), text.Trim(web.Query(c, "language")), locale.Default)
 	code, err := locale.ParseCode(asked)
@@ -166,8 +169,8 @@ func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
 	return code, nil
 }
 
-// readWording lays what the person typed over their file, or else over the saved messages.
-// The Remove button takes away all three.
+// readWording reads the wording page's form, which edits one language's messages, into the draft. Typed messages override an
+// uploaded file or, without a file, the saved messages. The Remove button discards the typed, uploaded and saved messages.
 func (d *draft) readWording(typed url.Values) {
 	code, err := locale.ParseCode(typed.Get(view.WordingField))
 	if err != nil {
@@ -178,7 +181,7 @@ func (d *draft) readWording(typed url.Values) {
 	if typed.Get(view.RemoveField) == view.WordingField {
 		d.loaded = locale.Messages{}
 	} else {
-		// In this order, since the fields show the earlier file and not the new one.
+		// The form's fields were filled from the earlier file, so find the changed fields before loading a new file.
 		d.loadEarlierFile(typed)
 		changed = d.changedMessages(d.withLoaded(d.base.Wording, code).Exactly(code), typed)
 		d.loadNewFile(code, typed)
@@ -194,7 +197,8 @@ func (d *draft) readWording(typed url.Values) {
 	}
 }
 
-// loadEarlierFile takes the file that the form has carried since its preview, if any.
+// loadEarlierFile loads the wording file, if any, that was uploaded for an earlier preview. The form
+// carries it in a hidden field.
 func (d *draft) loadEarlierFile(typed url.Values) {
 	if !typed.Has(view.LoadedField) {
 		return
@@ -207,7 +211,7 @@ func (d *draft) loadEarlierFile(typed url.Values) {
 	d.loaded = earlier
 }
 
-// loadNewFile leaves what was loaded before in place if the new file is bad.
+// loadNewFile loads a newly uploaded wording file. An invalid file is recorded as an error, and any earlier file stays loaded.
 func (d *draft) loadNewFile(code string, typed url.Values) {
 	field := view.FileField(view.WordingField)
 	file := typed.Get(field)
@@ -233,12 +237,13 @@ func (d draft) withLoaded(saved *locale.Wording, code string) *locale.Wording {
 	return saved.With(code, d.loaded)
 }
 
-// changedMessages are the fields that differ from what the person saw.
+// changedMessages returns the typed messages that differ from those that the form showed. It records
+// invalid messages in d.faults.
 func (d *draft) changedMessages(seen locale.Printer, typed url.Values) locale.Messages {
 	changed := locale.Messages{}
 	for _, section := range locale.SectionsOf(seen.Language) {
 		for _, id := range section.IDs {
-			// A message is one line, though its field is a text area, which wraps.
+			// A message must be one line, but its field is a textarea, so replace line breaks with spaces.
 			words := locale.Trim(strings.ReplaceAll(text.WithNewlines(typed.Get(view.MessageField(id))), "\n", " "))
 			if !typed.Has(view.MessageField(id)) || words == seen.Unfilled(id) {
 				continue
@@ -279,6 +284,6 @@ func (con *Console) documentExport(c *fiber.Ctx) error {
 		return err
 	}
 	c.Attachment(file)
-	// As plain text, a layout can't run on the console's origin.
+	// Serve the file as plain text, so that a script in a mail layout can't run on the console's origin.
 	return c.Type("txt", "utf-8").SendString(current.Export(name))
 }

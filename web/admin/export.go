@@ -23,12 +23,12 @@ import (
 )
 
 const (
-	// An export holds one batch of rows in memory, and no connection between batches.
+	// An export reads exportBatch rows at a time, each batch within batchTime. It holds no database connection between batches.
 	exportBatch = 1000
 	batchTime   = time.Minute
 )
 
-// export is a list as a CSV file.
+// export describes how to download one of the console's lists as a CSV file.
 type export[Row any] struct {
 	name    string
 	file    string
@@ -60,7 +60,8 @@ func (con *Console) auditExport(c *fiber.Ctx) error {
 	})
 }
 
-// sendExport writes its audit row before the first line, and adds the number of rows after the last.
+// sendExport streams a filtered list as CSV. It records the export in the audit log before it sends anything, and
+// adds the number of rows to that entry at the end.
 func sendExport[Row any](con *Console, c *fiber.Ctx, e export[Row]) error {
 	typed := typedFilters(c, e.filters)
 	filter, err := parseFilters(c, typed)
@@ -80,7 +81,7 @@ func sendExport[Row any](con *Console, c *fiber.Ctx, e export[Row]) error {
 		ctx, cancel := context.WithTimeout(ctx, web.Deadline)
 		defer cancel()
 		auditErr := con.auditLog.Complete(ctx, entry, describeSize(rows, writeErr))
-		// An error breaks the response off, so that no cut file looks whole.
+		// An error aborts the response, so that a truncated file can't be mistaken for a complete file.
 		writer.CloseWithError(errors.Join(writeErr, auditErr))
 	}()
 	c.Attachment(e.file)
@@ -88,7 +89,8 @@ func sendExport[Row any](con *Console, c *fiber.Ctx, e export[Row]) error {
 	return c.SendStream(reader)
 }
 
-// describeFilters masks addresses, since no erasure reaches this part of the audit log.
+// describeFilters describes an export's filters for the audit log. It masks addresses, because erasing a
+// person doesn't clean this text.
 func describeFilters(typed view.Filters) string {
 	var described []string
 	for name, values := range queryOf(typed) {
@@ -118,7 +120,8 @@ func describeSize(rows int, err error) string {
 	return size
 }
 
-// write returns how many rows it has begun to write.
+// write writes the header and all matching rows as CSV. It returns the number of rows, including those
+// of a batch that failed partway.
 func (e export[Row]) write(ctx context.Context, out *csv.Writer, filter report.Filter) (rows int, err error) {
 	var header []string
 	for _, column := range e.columns {
@@ -155,7 +158,7 @@ func (e export[Row]) records(rows []Row) [][]string {
 	return records
 }
 
-// column is one of an export's.
+// column is a column of a CSV export: its heading, and a function that formats its cell for a row.
 type column[Row any] struct {
 	name string
 	cell func(Row) string
@@ -206,8 +209,9 @@ func timeCell(t *time.Time) string {
 	return t.UTC().Format(time.RFC3339Nano)
 }
 
-// formula also looks after a semicolon, where a spreadsheet in many locales begins a new cell.
+// formula matches the start of a spreadsheet formula. It also matches after a semicolon, because spreadsheets in many
+// locales start a new cell there.
 var formula = regexp.MustCompile(`(^|;)([\s\p{Z}\p{Cf}"]*[=+\-@＝＋－＠])`)
 
-// textCell puts an apostrophe before whatever a spreadsheet would run.
+// textCell escapes text for a CSV cell. It puts an apostrophe before anything that a spreadsheet would run as a formula.
 func textCell(value string) string { return formula.ReplaceAllString(value, "$1'$2") }

@@ -1,7 +1,7 @@
 package admin
 
-// Every form of a signed-in operator goes through here. Its post ends in a redirect, whatever came of it,
-// and the page after that shows the outcome. See internal/formstate.
+// This file handles every form that a signed-in operator posts. Whether the action succeeds or is refused, its
+// outcome is stored and the browser is redirected to a page that shows the outcome. See internal/formstate.
 
 import (
 	"crypto/hmac"
@@ -27,23 +27,25 @@ import (
 	"counterfoil/web"
 )
 
-// outcomeParameter names a form's outcome in the query of the page that shows it.
+// outcomeParameter is the query parameter that tells a page which form's stored outcome to show.
 const outcomeParameter = "outcome"
 
-// releaseTime is short, since the fault that a claim is released after may be a database that is away.
+// releaseTime is the timeout for releasing a form's claim after an internal error. It is short, because the error may
+// be that the database is down.
 const releaseTime = time.Second
 
-// action does what a form asks. It need not set the outcome's Page, which is then the form's own.
+// action carries out a posted form. If it leaves the outcome's Page empty, the browser returns to the page that had the form.
 type action func(*fiber.Ctx) (formstate.Outcome, error)
 
-// did is the outcome of an action that has only a sentence to say.
+// did returns an outcome that consists only of a success message, and passes err through.
 func did(words string, err error) (formstate.Outcome, error) {
 	return formstate.Outcome{Done: words}, err
 }
 
 type formLocal struct{}
 
-// form is the handler of an action. Home is its page, for a post that doesn't name one.
+// form returns the handler for a posted form. The handler claims the form's id first, so that a repeated post gets
+// the first outcome instead of running the action again. The browser returns to home if the post names no page.
 func (con *Console) form(needs access, home string, do action) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		page := consolePage(web.Field(c, "page"), view.InApp(home, web.Field(c, view.AppParameter)))
@@ -74,7 +76,8 @@ func (con *Console) form(needs access, home string, do action) fiber.Handler {
 	}
 }
 
-// work checks the operator's access and runs the action. A refusal becomes an outcome, so an error means a fault of ours.
+// work checks the operator's access and runs the action. It turns a refusal, such as invalid input, into an outcome
+// to display. It returns an error only for an internal failure.
 func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (formstate.Outcome, error) {
 	if !isSignedIn(c) {
 		return withForm(c, formstate.Outcome{SessionEnded: true}, page), nil
@@ -105,7 +108,8 @@ func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (fo
 	return withForm(c, result, page), nil
 }
 
-// withForm keeps what was typed, unless the form is done.
+// withForm completes an outcome with the form's page and path. Unless the action succeeded, it also keeps the typed
+// values, so that the page can fill in the form again.
 func withForm(c *fiber.Ctx, result formstate.Outcome, page string) formstate.Outcome {
 	if result.Page == "" {
 		result.Page = page
@@ -117,7 +121,8 @@ func withForm(c *fiber.Ctx, result formstate.Outcome, page string) formstate.Out
 	return result
 }
 
-// conclude ends the claim on a form, and sends the browser on.
+// conclude stores a form's outcome and redirects the browser to the page that shows it. After an internal error
+// (fault), it releases the claim on the form instead, so that the form can be posted again.
 func (con *Console) conclude(c *fiber.Ctx, form formstate.Form, result formstate.Outcome, fault error) error {
 	if fault != nil {
 		ctx, cancel := web.WithTimeout(c, releaseTime)
@@ -133,14 +138,16 @@ func (con *Console) conclude(c *fiber.Ctx, form formstate.Form, result formstate
 		if result.Done == "" {
 			return err
 		}
-		// An error page would say that it failed, and would lose a new secret.
+		// The action succeeded, so show its outcome directly. An error page would suggest a failure,
+		// and would lose any new secret.
 		slog.WarnContext(ctx, "a form's outcome could not be stored", "error", err)
 		return con.showUnstored(c, result)
 	}
 	if result.SessionEnded {
 		return toLogin(c, pageShowing(result, form), formKept)
 	}
-	// Back must not lead to a page that says this is yet to be done, with the form filled in to do it again.
+	// After a success, delete the outcomes of earlier tries. Otherwise the Back button would show the form as
+	// refused, and filled in for another try.
 	if tries := earlierTries(web.Field(c, "tries")); result.Typed == nil && len(tries) > 0 {
 		if err := con.outcomes.Forget(ctx, form.Operator, tries); err != nil {
 			slog.WarnContext(ctx, "a form's earlier tries stay", "error", err)
@@ -149,7 +156,7 @@ func (con *Console) conclude(c *fiber.Ctx, form formstate.Form, result formstate
 	return toOutcome(c, form, result)
 }
 
-// repeat answers a form that is already done.
+// repeat answers a second post of the same form, by redirecting to the outcome of the first post.
 func (con *Console) repeat(c *fiber.Ctx, form formstate.Form, earlier formstate.Outcome) error {
 	if err := con.followRenewal(c, form.Operator, earlier.SessionEpoch); err != nil {
 		return err
@@ -157,7 +164,8 @@ func (con *Console) repeat(c *fiber.Ctx, form formstate.Form, earlier formstate.
 	return toOutcome(c, form, earlier)
 }
 
-// toOutcome goes by way of the sign-in page if the session has ended since the form was done.
+// toOutcome redirects to the page that shows a form's outcome. If the session has ended, it goes
+// through the sign-in page first.
 func toOutcome(c *fiber.Ctx, form formstate.Form, result formstate.Outcome) error {
 	if !isSignedIn(c) {
 		return toLogin(c, pageShowing(result, form), formDone)
@@ -166,7 +174,7 @@ func toOutcome(c *fiber.Ctx, form formstate.Form, result formstate.Outcome) erro
 }
 
 func pageShowing(result formstate.Outcome, form formstate.Form) string {
-	page, _ := url.Parse(consolePage(result.Page, overviewPath)) // consolePage has parsed it
+	page, _ := url.Parse(consolePage(result.Page, overviewPath)) // consolePage returns only URLs that parse
 	query := page.Query()
 	query.Set(outcomeParameter, form.ID.String())
 	return web.WithQuery(page.EscapedPath(), query)
@@ -174,7 +182,7 @@ func pageShowing(result formstate.Outcome, form formstate.Form) string {
 
 type outcomeLocal struct{}
 
-// outcomeOf is what came of the form that led to this page. It is zero if none did.
+// outcomeOf returns the outcome of the form that redirected to this page, or the zero value if no form did.
 func outcomeOf(c *fiber.Ctx) formstate.Outcome {
 	shown, _ := c.Locals(outcomeLocal{}).(formstate.Outcome)
 	return shown
@@ -190,12 +198,11 @@ func (con *Console) readOutcome(c *fiber.Ctx) error {
 	return err
 }
 
-// The fields that every form has. The view's formFields writes them.
-
-// unkeptFields are never stored, or shown again.
+// unkeptFields are the form fields that are never stored with an outcome, and so are never filled in again.
 var unkeptFields = []string{"password", "current", "code", "request_key", "stamp"}
 
-// senderOf is the operator who is signed in or else, by the form's stamp, the one whose session has ended.
+// senderOf returns the id of the operator who posted a form. If their session has ended, it takes the id
+// from the form's signed stamp.
 func (con *Console) senderOf(c *fiber.Ctx) (uuid.UUID, error) {
 	if err := con.identify(c); !errors.Is(err, errNotSignedIn) {
 		return operatorOf(c).ID, err
@@ -210,12 +217,14 @@ func (con *Console) senderOf(c *fiber.Ctx) (uuid.UUID, error) {
 	return id, err
 }
 
-// stampOf goes into an operator's forms. Without it, a stranger could have forms kept, and fill an operator's page with them.
+// stampOf returns the operator's id with a signature, which every form carries in a hidden field. A form that is posted without
+// a session is kept only if its stamp is valid. Otherwise a stranger could plant prefilled forms on an operator's pages.
 func (con *Console) stampOf(id uuid.UUID) string {
 	return id.String() + "." + hex.EncodeToString(con.keyring.FormStamp(id))
 }
 
-// formID covers the target and every field, so one request_key on two targets names two forms.
+// formID identifies a post by a keyed hash of its sender, its path and all its fields. The same request_key posted to
+// two paths therefore counts as two forms. A post without a request_key is always new.
 func (con *Console) formID(c *fiber.Ctx, sender uuid.UUID) uuid.UUID {
 	fields := web.Fields(c)
 	if fields.Get("request_key") == "" {
@@ -232,7 +241,8 @@ func typedFields(c *fiber.Ctx) url.Values {
 	return fields
 }
 
-// triesOf is for a form that a page shows again: the outcomes of its latest tries, with spaces between.
+// triesOf returns the value of a form's hidden field "tries": the outcome ids of its latest unfinished posts,
+// separated by spaces. Those outcomes are deleted once the form succeeds.
 func triesOf(c *fiber.Ctx) string {
 	const most = 50
 	tries := append(strings.Fields(outcomeOf(c).Typed.Get("tries")), c.Query(outcomeParameter))
@@ -246,7 +256,8 @@ func earlierTries(field string) (ids []uuid.UUID) {
 	return ids
 }
 
-// consolePage returns a path that a browser gave, if it is one of the console's.
+// consolePage validates a redirect target that came from the browser. It returns given if that is a path inside the
+// console, and the fallback otherwise.
 func consolePage(given, otherwise string) string {
 	const maxLength = 4000
 	page, err := url.Parse(given)
@@ -259,13 +270,14 @@ func consolePage(given, otherwise string) string {
 	return given
 }
 
-// act is the operator and the form's reason, with no idempotency key. It is for a use case that is safe to repeat.
+// act returns the operator and the form's reason, for the audit log. It sets no idempotency key, so use it only for
+// actions that are safe to repeat.
 func act(c *fiber.Ctx) auditlog.Act {
 	return auditlog.Act{Actor: operatorOf(c).Email, Reason: text.Line(web.Field(c, "reason"))}
 }
 
-// keyedAct also has the form's id as an idempotency key, for a use case that must not run twice.
-// That holds even if the form's outcome is lost.
+// keyedAct returns the operator and the form's reason, with the form's id as an idempotency key. Use it for actions
+// that must not run twice, even if the form's stored outcome is lost.
 func keyedAct(c *fiber.Ctx) auditlog.Act {
 	by := auditlog.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason"))}
 	if id, _ := c.Locals(formLocal{}).(uuid.UUID); web.Field(c, "request_key") != "" {
@@ -274,7 +286,7 @@ func keyedAct(c *fiber.Ctx) auditlog.Act {
 	return by
 }
 
-// parseNumber reads the number of a settings version or an experiment. For anything else it gives 0, which neither has.
+// parseNumber parses the number of a settings version or an experiment. Invalid input gives 0, which is never such a number.
 func parseNumber(typed string) int {
 	number, err := strconv.ParseUint(typed, 10, 31)
 	if err != nil {

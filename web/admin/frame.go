@@ -17,7 +17,8 @@ import (
 	"counterfoil/web"
 )
 
-// healthTime is how long a page waits for its warnings. Slow reports may hold every connection of their pool.
+// healthTime is how long a page waits for the delivery warnings. It is short, because slow reports may be using
+// every connection in the pool.
 const healthTime = time.Second
 
 const sessionEndedWords = "Your session had ended, so this was not done. What you typed is in the form below, " +
@@ -55,14 +56,15 @@ func (con *Console) frame(c *fiber.Ctx) view.Frame {
 	return frame
 }
 
-// pageOf is the request's path and query, without the outcome that it shows.
+// pageOf returns the request's path and query, without the outcome parameter.
 func pageOf(c *fiber.Ctx) string {
-	query, _ := url.ParseQuery(string(c.Request().URI().QueryString())) // it keeps what it can read
+	query, _ := url.ParseQuery(string(c.Request().URI().QueryString())) // ParseQuery skips malformed parameters
 	query.Del(outcomeParameter)
 	return web.WithQuery(c.Path(), query)
 }
 
-// show renders a page in its frame. A refusal, its own or its form's, goes above the page and gives it its status. A fault replaces it.
+// show renders a page inside the console's layout. If the caller or the preceding form has a refusal, such as invalid input,
+// its message appears above the page and sets the HTTP status. Any other error is returned, and no page is rendered.
 func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) templ.Component) error {
 	frame := con.frame(c)
 	if ofForm := outcomeOf(c).Refusal; ofForm != nil {
@@ -87,7 +89,8 @@ func (con *Console) showUnstored(c *fiber.Ctx, result formstate.Outcome) error {
 	return web.Render(c, view.Unstored(con.frame(c), result.Page))
 }
 
-// health never fails the page, which may hold a new secret.
+// health reads the delivery warnings for a page. It logs an error instead of returning it, because the page may show
+// a new secret that must not be lost.
 func (con *Console) health(c *fiber.Ctx) report.Health {
 	ctx, cancel := web.WithTimeout(c, healthTime)
 	defer cancel()
@@ -109,7 +112,7 @@ func (con *Console) errorPage(c *fiber.Ctx, cause web.Problem) error {
 	return web.Render(c, view.ErrorPage(con.frame(c), cause.Title, cause.Detail, cause.RequestID.String()))
 }
 
-// zoneOf is the zone in the query, else the one that the console's script reported, else UTC.
+// zoneOf returns the operator's time zone: from the URL's query, else from the cookie that console.js sets, else UTC.
 func zoneOf(c *fiber.Ctx) *time.Location {
 	zone, _ := report.ParseZone(cmp.Or(c.Query("zone"), c.Cookies("counterfoil_zone")))
 	return zone

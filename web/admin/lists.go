@@ -44,11 +44,12 @@ type list[Row any] struct {
 	view       func(view.Frame, view.List, []Row) templ.Component
 }
 
-// showList shows a refused filter as it was typed, with no rows.
+// showList renders one page of a filtered list. If a filter is invalid, the page shows the error, the
+// filters as typed, and no rows.
 func showList[Row any](con *Console, c *fiber.Ctx, l list[Row]) error {
 	typed := typedFilters(c, l.filters)
 	if hasDates(typed) && c.Query("zone") == "" {
-		// A day begins at another time in each zone. With the zone in it, the URL shows every reader the same rows.
+		// Dates depend on the time zone. Add the zone to the URL, so that a shared link shows everyone the same rows.
 		return web.SeeOther(c, linkWith(c, c.Path(), typed, c.Query("before")))
 	}
 	shown := view.List{Filters: typed}
@@ -104,7 +105,7 @@ func (con *Console) audit(c *fiber.Ctx) error {
 	})
 }
 
-// choiceOf is a drop-down of stored words, after the empty one that means any.
+// choiceOf returns a drop-down filter that offers the given values, after an empty choice that means "any".
 func choiceOf[Word ~string](name string, words []Word) view.Filter {
 	filter := view.Filter{Name: name, Choices: []string{""}}
 	for _, word := range words {
@@ -113,12 +114,13 @@ func choiceOf[Word ~string](name string, words []Word) view.Filter {
 	return filter
 }
 
-// ledgerFilters puts a list's own filters among those that all lists of the ledger have.
+// ledgerFilters returns the filters that receipts, commands, tokens and mails have in common, with
+// the list's own filters added.
 func ledgerFilters(own ...view.Filter) view.Filters {
 	return slices.Concat(view.Filters{{Name: "address"}}, own, view.Filters{{Name: "from"}, {Name: "to"}, {Name: "zone"}, {Name: "verification"}})
 }
 
-// typedFilters fills a list's filters from the query. Without a zone there, it takes the reader's.
+// typedFilters returns a list's filters with their values from the URL's query. The time zone defaults to the operator's.
 func typedFilters(c *fiber.Ctx, offered view.Filters) view.Filters {
 	typed := slices.Clone(offered)
 	for i, filter := range typed {
@@ -136,7 +138,7 @@ func typedFilters(c *fiber.Ctx, offered view.Filters) view.Filters {
 
 func hasDates(typed view.Filters) bool { return typed.Value("from") != "" || typed.Value("to") != "" }
 
-// queryOf leaves out the filters that choose nothing.
+// queryOf encodes filters as a URL query. It omits empty filters, and omits the time zone if no date is set.
 func queryOf(typed view.Filters) url.Values {
 	query := url.Values{}
 	for _, filter := range typed {
@@ -198,7 +200,7 @@ func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
 	return filter, nil
 }
 
-// parseDomain also takes one with an @ before it, and a whole address.
+// parseDomain returns the domain from "example.com", "@example.com" or a whole address. An empty input gives an empty domain.
 func parseDomain(typed string) (string, error) {
 	if typed == "" {
 		return "", nil
@@ -210,7 +212,8 @@ func parseDomain(typed string) (string, error) {
 	return parsed.Domain, nil
 }
 
-// parsePeriod takes whole days in the filter's zone, both included. So end is the midnight after the last.
+// parsePeriod reads the dates "from" and "to" in the filter's time zone. Both days are included, so
+// end is the midnight after "to".
 func parsePeriod(typed view.Filters) (start, end time.Time, err error) {
 	zone, err := report.ParseZone(typed.Value("zone"))
 	if err != nil {
@@ -231,7 +234,7 @@ const pageSize = 50
 
 var errDamagedCursor = problem.New(problem.InvalidField, "The link to this page is damaged. Start from the newest.")
 
-// formatCursor spells a cursor for a URL: its microseconds, an underscore, and its id in hex.
+// formatCursor encodes a cursor for a URL, as its time in Unix microseconds, an underscore, and its id in hex.
 func formatCursor(cursor report.Cursor) string {
 	return fmt.Sprintf("%d_%x", cursor.At.UnixMicro(), cursor.ID[:])
 }
@@ -252,7 +255,8 @@ func parseCursor(typed string) (report.Cursor, error) {
 	return report.Cursor{At: time.UnixMicro(micros), ID: uuid.UUID(id)}, nil
 }
 
-// linkWith is a path with a list's filters, and a cursor unless that is empty.
+// linkWith returns a link to path that keeps a list's filters and the selected app. It adds the cursor
+// before, unless that is empty.
 func linkWith(c *fiber.Ctx, path string, typed view.Filters, before string) string {
 	query := queryOf(typed)
 	if before != "" {

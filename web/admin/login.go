@@ -24,12 +24,13 @@ import (
 
 const (
 	loginPath = "/admin/login"
-	// refusalCookie carries a refused sign-in to the page that shows it. A stranger's is not stored in the database.
+	// refusalCookie carries the error of a failed sign-in across the redirect to the sign-in page. A cookie is used
+	// so that anonymous visitors can't store form outcomes in the database.
 	refusalCookie   = "counterfoil_refusal"
 	refusalLifetime = 10 * time.Minute
 )
 
-// What became of a form that was sent with no session.
+// These values tell the sign-in page what happened to a form that was posted without a valid session.
 const (
 	formLost = "lost"
 	formKept = "kept"
@@ -44,12 +45,13 @@ var formFates = map[string]string{
 
 var errPasswordsOff = problem.New(problem.Forbidden, "Signing in with a password is turned off. Use single sign-on.")
 
-// toLogin sends the browser to the sign-in page, and from there to next. The fate is empty unless it came with a form.
+// toLogin redirects to the sign-in page, which leads on to next. After a posted form, fate is formLost, formKept or
+// formDone. Otherwise it is empty.
 func toLogin(c *fiber.Ctx, next, fate string) error {
 	return web.SeeOther(c, web.WithQuery(loginPath, loginQuery(next, fate)))
 }
 
-// nextPage is where a sign-in form leads once it succeeds.
+// nextPage returns the page to go to after a successful sign-in.
 func nextPage(c *fiber.Ctx) string { return consolePage(web.Field(c, "next"), overviewPath) }
 
 func loginQuery(next, fate string) url.Values {
@@ -64,7 +66,8 @@ func loginQuery(next, fate string) url.Values {
 }
 
 func (con *Console) loginShow(c *fiber.Ctx) error {
-	// After Back, or a sign-in in another tab, the form's own page knows what has become of it since.
+	// The operator is already signed in, after pressing Back or signing in on another tab. The notice about their
+	// form may be out of date, so go to the form's own page.
 	if c.Query("form") != "" && con.identify(c) == nil {
 		return web.SeeOther(c, consolePage(c.Query("next"), overviewPath))
 	}
@@ -98,7 +101,7 @@ func (con *Console) login(c *fiber.Ctx) error {
 	if err := con.recordSignIn(c, signedIn, "password"); err != nil {
 		return err
 	}
-	if err := con.admit(c, signedIn, signInMethod{}, 0); err != nil {
+	if err := con.startSession(c, signedIn, signInMethod{}, 0); err != nil {
 		return err
 	}
 	return web.SeeOther(c, next)
@@ -122,8 +125,8 @@ func (con *Console) recordSignIn(c *fiber.Ctx, signedIn operator.Operator, means
 	return err
 }
 
-// recordFailure counts a refused credential, and returns the refusal. The email is empty if it is no
-// operator's: what was typed may be a user's address, or a password.
+// recordFailure counts a failed sign-in in the audit log, and returns the refusal. Other errors pass through unrecorded. Pass
+// an empty email unless it belongs to an operator, since the typed text may be a user's address or a password.
 func (con *Console) recordFailure(c *fiber.Ctx, email, why string, refusal error) error {
 	switch problem.CodeOf(refusal) {
 	case problem.RateLimited:
@@ -138,8 +141,8 @@ func (con *Console) recordFailure(c *fiber.Ctx, email, why string, refusal error
 	return cmp.Or(con.auditLog.Count(ctx, failure), refusal)
 }
 
-// refuseSignIn sends a browser back to the form, so that a reload doesn't try again. A program, to which a
-// redirect means that it is signed in, gets the form at once.
+// refuseSignIn answers a failed sign-in. A browser is redirected to the form, so that reloading doesn't repeat the attempt. Any
+// other client gets the form directly with an error status, because it would take a redirect for success.
 func (con *Console) refuseSignIn(c *fiber.Ctx, err error, path string, showAgain func(*fiber.Ctx, error) error) error {
 	refusal, isRefusal := errors.AsType[*problem.Error](err)
 	if !isRefusal {
@@ -163,24 +166,22 @@ func (con *Console) refuseSignIn(c *fiber.Ctx, err error, path string, showAgain
 	return web.SeeOther(c, web.WithQuery(path, query))
 }
 
-// readRefusal makes what refuseSignIn sent the page's outcome.
+// readRefusal reads the error that refuseSignIn put in a cookie, and sets it as the outcome that this page shows.
 func (con *Console) readRefusal(c *fiber.Ctx) {
 	if c.Query("refused") == "" {
 		return
 	}
-	sealed, _ := base64.RawURLEncoding.DecodeString(c.Cookies(refusalCookie)) // what is damaged doesn't open
+	sealed, _ := base64.RawURLEncoding.DecodeString(c.Cookies(refusalCookie)) // Open ignores a damaged value
 	c.Locals(outcomeLocal{}, formstate.Open(con.keyring.ServerKeys, sealed))
 }
 
-// The second step of a sign-in by password. Until it is taken, the session names no operator.
-
 const (
 	codePath = loginPath + "/code"
-	// codeTime is how long a right password waits for its code.
+	// codeTime is how long an operator has to enter their second-factor code after entering the correct password.
 	codeTime = 10 * time.Minute
 )
 
-// What the session holds meanwhile.
+// These session keys hold a sign-in that has passed the password check and awaits its code. The operator is not yet signed in.
 const (
 	pendingOperatorKey = "pending_operator"
 	pendingEpochKey    = "pending_epoch"
@@ -203,14 +204,14 @@ func (con *Console) askForCode(c *fiber.Ctx, o operator.Operator, next string) e
 	return web.SeeOther(c, web.WithQuery(codePath, loginQuery(next, "")))
 }
 
-// pendingOperator is the one whose password this browser has just given.
+// pendingOperator returns the operator whose password this browser has entered, and whose second-factor code is still needed.
 func (con *Console) pendingOperator(c *fiber.Ctx) (operator.Operator, error) {
 	ctx := c.UserContext()
 	if time.Now().Unix() > con.sessions.GetInt64(ctx, pendingUntilKey) {
 		return operator.Operator{}, errNoPendingSignIn
 	}
 	o, err := con.accounts.Get(ctx, web.IDOrNil(con.sessions.GetString(ctx, pendingOperatorKey)))
-	if errors.Is(err, operator.ErrNoOperator) || err == nil && !con.sessionHolds(c, o, con.sessions.GetInt(ctx, pendingEpochKey)) {
+	if errors.Is(err, operator.ErrNoOperator) || err == nil && !con.sessionIsValid(c, o, con.sessions.GetInt(ctx, pendingEpochKey)) {
 		return operator.Operator{}, errNoPendingSignIn
 	}
 	return o, err
@@ -219,7 +220,8 @@ func (con *Console) pendingOperator(c *fiber.Ctx) (operator.Operator, error) {
 func (con *Console) codeShow(c *fiber.Ctx) error {
 	_, err := con.pendingOperator(c)
 	if errors.Is(err, errNoPendingSignIn) {
-		// That page asks for a sign-in, unless Back has come here after one.
+		// No sign-in is waiting for a code. The next page opens if the operator is already signed in, and
+		// otherwise asks them to sign in.
 		return web.SeeOther(c, nextPage(c))
 	}
 	if err != nil {
@@ -254,16 +256,16 @@ func (con *Console) codeCheck(c *fiber.Ctx) error {
 	if err := con.recordSignIn(c, o, means); err != nil {
 		return err
 	}
-	if err := con.admit(c, o, signInMethod{recoveredAt: recoveredAt}, doubleClickTime); err != nil {
+	if err := con.startSession(c, o, signInMethod{recoveredAt: recoveredAt}, doubleClickTime); err != nil {
 		return err
 	}
 	return web.SeeOther(c, next)
 }
 
-// providerTime is for all of one request's calls to the identity provider.
+// providerTime is the total timeout for one request's calls to the identity provider.
 const providerTime = 15 * time.Second
 
-// What the session holds while the browser is with the provider.
+// These session keys hold the state of a single sign-on while the browser is at the identity provider.
 const (
 	ssoStateKey    = "sso_state"
 	ssoNonceKey    = "sso_nonce"
@@ -300,16 +302,16 @@ func (con *Console) ssoFinish(c *fiber.Ctx) error {
 
 	signedIn, err := con.sso.Finish(ctx, challenge, c.Query("state"), c.Query("code"))
 	if errors.Is(err, operator.ErrOtherChallenge) && con.identify(c) == nil {
-		return web.SeeOther(c, next) // Back, or another tab, after a sign-in that worked
+		return web.SeeOther(c, next) // already signed in: the operator pressed Back, or used another tab
 	}
 	if err != nil {
-		c.Request().URI().QueryArgs().Set("next", next) // for the next try
+		c.Request().URI().QueryArgs().Set("next", next) // showLogin reads this, so another attempt leads to the same page
 		return con.showLogin(c, con.recordFailure(c, signedIn.Email, "refused single sign-on", err))
 	}
 	if err := con.recordSignIn(c, signedIn, "single sign-on"); err != nil {
 		return err
 	}
-	if err := con.admit(c, signedIn, signInMethod{bySSO: true}, 0); err != nil {
+	if err := con.startSession(c, signedIn, signInMethod{bySSO: true}, 0); err != nil {
 		return err
 	}
 	return web.SeeOther(c, next)

@@ -32,7 +32,7 @@ func (con *Console) operatorSetRole(c *fiber.Ctx) (formstate.Outcome, error) {
 	email, role := web.Field(c, "operator"), ledger.Role(web.Field(c, "role"))
 	result := formstate.Outcome{Done: "The role is now " + string(role) + "."}
 	if email == operatorOf(c).Email {
-		result.Page = overviewPath // they may no longer see the operators
+		result.Page = overviewPath // their own new role may not allow the operators page
 	}
 	return result, con.accounts.SetRole(c.UserContext(), email, role, act(c))
 }

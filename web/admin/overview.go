@@ -55,7 +55,7 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, charts) })
 }
 
-// countsExport needs no audit row, as the counts name nobody.
+// countsExport downloads the overview's daily counts as CSV. It writes no audit entry, because the counts identify nobody.
 func (con *Console) countsExport(c *fiber.Ctx) error {
 	counts, err := con.readCounts(c)
 	if err != nil {
@@ -69,8 +69,6 @@ func (con *Console) countsExport(c *fiber.Ctx) error {
 	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
 	return csv.NewWriter(c).WriteAll(records)
 }
-
-// The overview's charts, made from the daily counts.
 
 func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Charts {
 	funnel := counts.Totals(analytics.Funnel)
@@ -101,7 +99,8 @@ func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Char
 	return charts
 }
 
-// markCooldown draws today's cooldown, which is the first. Presses of the period may have met the others.
+// markCooldown marks the current cooldown, cooldowns[0], on the chart of time to first resend. It lists the other
+// values as earlier cooldowns, since they applied to some of the period's requests.
 func markCooldown(charts *view.Charts, cooldowns []time.Duration) {
 	for _, earlier := range cooldowns[1:] {
 		charts.EarlierCooldowns = append(charts.EarlierCooldowns, settings.FormatDuration(earlier))
@@ -122,7 +121,7 @@ func sum(totals map[string]int) (all int) {
 }
 
 func daily(counts analytics.DailyCounts) (chart view.Columns) {
-	// At most four ticks, on even columns, which a narrow screen keeps.
+	// Label at most four columns on the axis. They must be even columns, because a narrow screen hides the labels of odd ones.
 	step := (len(counts.Days)/8 + 1) * 2
 	for i, day := range counts.Days {
 		chart.Labels = append(chart.Labels, day.Format("2 Jan"))
@@ -131,7 +130,7 @@ func daily(counts analytics.DailyCounts) (chart view.Columns) {
 			chart.Ticks[i] = chart.Labels[i]
 		}
 	}
-	// Not called sent, as the mail may not have left.
+	// The series is named "mail queued" and not "sent", because the mail may still be in the queue.
 	queued := view.Series{Name: "mail queued", Values: counts.Daily(analytics.Decisions, string(ledger.DecisionSent))}
 	chart.Series = append(chart.Series, queued)
 	for _, label := range []string{"cooldown", "mailbox_limit", "client_limit", "blocked", "already_verified"} {
@@ -155,7 +154,8 @@ func histogram(counts analytics.DailyCounts, metric analytics.Metric) (chart vie
 	return chart
 }
 
-// bucketPosition places a duration on a histogram's axis, whose buckets differ in length.
+// bucketPosition returns a duration's position on a histogram's axis, in columns from the left. The buckets differ in
+// length, so it interpolates within the bucket that contains the duration.
 func bucketPosition(d time.Duration) float64 {
 	for i, end := range analytics.Buckets[1:] {
 		if start := analytics.Buckets[i]; d.Seconds() < float64(end) {
@@ -165,9 +165,9 @@ func bucketPosition(d time.Duration) float64 {
 	return float64(len(analytics.Buckets) - 1)
 }
 
-// Who verifies, and where the others are lost.
-
-// dropOffsOf takes its total from the counts by language. Those began on the same day as the drop-off stages, and the funnel may be older.
+// dropOffsOf counts the unverified people at each drop-off stage. The last row, with no stage, has those who can
+// still verify. The total comes from the counts by language, because those began on the same day as the drop-off
+// counts, while the funnel's counts may go further back.
 func dropOffsOf(counts analytics.DailyCounts) (rows []view.DropOffRow) {
 	lost := counts.Totals(analytics.DropOffs)
 	unverified := sum(counts.Totals(analytics.StartedByLanguage)) - sum(counts.Totals(analytics.VerifiedByLanguage))
@@ -204,7 +204,7 @@ func groupsOf(counts analytics.DailyCounts, started, verified analytics.Metric) 
 	return groups
 }
 
-// tagGroups ends with a group of the people who have no tag, unless that is everyone.
+// tagGroups returns a conversion group for each tag. If only some people have a tag, it adds a last group for the rest.
 func tagGroups(counts analytics.DailyCounts) []view.Group {
 	groups := groupsOf(counts, analytics.StartedByTag, analytics.VerifiedByTag)
 	untagged := stats.Share{
@@ -217,7 +217,7 @@ func tagGroups(counts analytics.DailyCounts) []view.Group {
 	return append(groups, view.Group{Label: "(no tag)", Verified: untagged})
 }
 
-// versionGroups has the newest first, each with its note.
+// versionGroups returns a conversion group for each settings version, newest first, with the version's note.
 func (con *Console) versionGroups(c *fiber.Ctx, counts analytics.DailyCounts) ([]view.Group, error) {
 	number := func(g view.Group) int { return parseNumber(g.Label) }
 	groups := groupsOf(counts, analytics.StartedByVersion, analytics.VerifiedByVersion)

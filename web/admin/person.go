@@ -20,7 +20,8 @@ import (
 	"counterfoil/web"
 )
 
-// search shows a single exact match at once: an agent has someone waiting.
+// search shows the results of a search in all apps. If exactly one person matches exactly, it shows that person's
+// page instead, which saves the support agent a click.
 func (con *Console) search(c *fiber.Ctx) error {
 	inquiry, err := con.reports.InquireAmong(c.UserContext(), switchOf(c).Apps, web.Field(c, "q"), zoneOf(c))
 	if err != nil {
@@ -52,7 +53,8 @@ func (con *Console) personShow(c *fiber.Ctx) error {
 	return con.showPerson(c, history, nil)
 }
 
-// askedAddress may be no valid address, since a search also finds the near spellings of a broken one.
+// askedAddress returns the query's address in its folded form. An invalid address is only put in lower case, since a
+// search for a broken address can still lead to a person with a similar address.
 func askedAddress(c *fiber.Ctx) string {
 	typed := text.Line(web.Query(c, "address"))
 	if parsed, err := address.Parse(typed); err == nil {
@@ -81,12 +83,11 @@ func (con *Console) personExport(c *fiber.Ctx) error {
 	return nil
 }
 
-// recordView comes before the page, so that nobody reads a person's records unrecorded.
+// recordView records in the audit log that the operator viewed a person. Call it before rendering, so
+// that no view goes unrecorded.
 func (con *Console) recordView(c *fiber.Ctx, user uuid.UUID) error {
 	return con.auditLog.Count(c.UserContext(), auditlog.Repeatable{Actor: operatorOf(c).Email, Action: auditlog.PersonView, Subject: "a person", User: &user})
 }
-
-// What an operator can do on a person's page.
 
 var whyNoMail = map[ledger.Reason]string{
 	ledger.ReasonAlreadyVerified: "the address is already verified",
@@ -98,7 +99,8 @@ var whyNoMail = map[ledger.Reason]string{
 
 func (con *Console) resend(c *fiber.Ctx) (formstate.Outcome, error) {
 	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error) {
-		// A send has the key as it was given, which its receipt shows.
+		// A resend uses the form's request_key as its idempotency key, instead of the form's id, because
+		// the receipt displays the key.
 		by := keyedAct(c)
 		by.Key = web.Field(c, "request_key")
 		answer, err := service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", by)
@@ -123,7 +125,8 @@ func (con *Console) verifyManually(c *fiber.Ctx) (formstate.Outcome, error) {
 
 type verificationWork func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error)
 
-// onVerification does work on the path's verification, and ends on its person's page.
+// onVerification loads the verification whose id is in the URL, and calls work on it. The outcome
+// leads back to the person's page.
 func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (formstate.Outcome, error) {
 	id := web.IDOrNil(c.Params("id"))
 	service, err := con.services.Of(c.UserContext(), id)
@@ -135,7 +138,8 @@ func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (formsta
 		return formstate.Outcome{}, err
 	}
 	result, err := work(service, record.ID, address.Display(record.Email))
-	// The form's page may be about an old address, and its reply must not then name the new one.
+	// Prefer the page that the form came from. That page may be diagnosing the person's old address, and its
+	// suggested reply must not reveal the new address.
 	result.Page = consolePage(web.Field(c, "page"), view.PersonPathAbout(record.UserID, record.Address))
 	return result, err
 }
@@ -149,8 +153,8 @@ func (con *Console) erase(c *fiber.Ctx) (formstate.Outcome, error) {
 	return erased, con.services.EraseAsOperator(c.UserContext(), user, keyedAct(c))
 }
 
-// readMail composes a sent mail again from its settings version and language, as no body is stored.
-// The link and the code are masked.
+// readMail loads the mail whose id is in the URL. Bodies are not stored, so it composes the content again from the
+// mail's settings version and language, with the link and the code masked.
 func (con *Console) readMail(c *fiber.Ctx) (report.SentMail, mail.Content, error) {
 	sent, err := con.reports.Mail(c.UserContext(), web.IDOrNil(c.Params("id")))
 	if err != nil {
@@ -173,7 +177,8 @@ func (con *Console) mailShow(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Mail(f, sent, content) })
 }
 
-// mailHTML is for the frame of a mail with the app's own layout. It names no person, so the audit log records no view.
+// mailHTML serves a mail's HTML for the iframe that shows an app's own layout. The HTML identifies no person, so the
+// audit log records no view.
 func (con *Console) mailHTML(c *fiber.Ctx) error {
 	_, content, err := con.readMail(c)
 	if err != nil {

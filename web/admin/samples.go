@@ -1,6 +1,7 @@
 package admin
 
-// Samples of the page and the mail under a draft. What an app wrote in HTML or CSS is shown only in a sandboxed frame.
+// This file previews the public page and the mail under unsaved settings. An app's own HTML and CSS
+// appear only in a sandboxed iframe.
 
 import (
 	"encoding/base64"
@@ -23,7 +24,8 @@ const (
 	sampleMailPath = "/settings/sample-mail"
 )
 
-// sampleChoices are the fields that say which samples to show. After a save, the query has them.
+// sampleChoices are the form fields that select which samples to show. After a save, they are
+// passed in the URL's query instead.
 var sampleChoices = []string{"language", "sample_page", "sample_mail"}
 
 func sampleChoice(c *fiber.Ctx, typed url.Values, name string) string {
@@ -33,7 +35,7 @@ func sampleChoice(c *fiber.Ctx, typed url.Values, name string) string {
 	return web.Query(c, name)
 }
 
-// pageWithSample is the form's page, with the samples that the form had chosen.
+// pageWithSample returns the URL of the posted settings page, with a query that keeps the samples that the form had selected.
 func pageWithSample(c *fiber.Ctx) string {
 	query := url.Values{}
 	for _, name := range sampleChoices {
@@ -45,7 +47,7 @@ func pageWithSample(c *fiber.Ctx) string {
 }
 
 func mailSampleOf(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) compose.Sample {
-	language, _ := languageOf(c, typed) // the form's page shows the refusal
+	language, _ := languageOf(c, typed) // settingsShow reports an invalid language
 	kind := sampleChoice(c, typed, "sample_mail")
 	return compose.Sample{
 		Settings:   proposed,
@@ -59,7 +61,7 @@ func mailSampleOf(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) c
 func (con *Console) samples(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) *view.Samples {
 	web.SetPolicy(c, proposed.LogoURL, true)
 	sample := mailSampleOf(c, proposed, typed)
-	// Each frame reads the same draft as this page, by the same query.
+	// The iframes get this page's query, so that they render the same draft.
 	query := web.Fields(c)
 	return &view.Samples{
 		Language:  sample.Language,
@@ -110,7 +112,8 @@ func sendFramed(c *fiber.Ctx, content mail.Content) error {
 	return web.SendFramedMail(c, html)
 }
 
-// sendTest mails only the operator, so the form can't be used to write to strangers.
+// sendTest sends a sample mail under the proposed settings. It goes only to the signed-in operator, so the form can't
+// be used to mail strangers.
 func (con *Console) sendTest(c *fiber.Ctx, proposed *settings.Settings) (formstate.Outcome, error) {
 	if con.mailer == nil {
 		return formstate.Outcome{}, problem.New(problem.Conflict, "This node has no COUNTERFOIL_SMTP_URL, so it can't send a test.")

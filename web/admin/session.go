@@ -1,6 +1,6 @@
 package admin
 
-// Who is signed in, and what they may do.
+// This file identifies the signed-in operator, checks their permissions, and manages their session.
 
 import (
 	"errors"
@@ -17,7 +17,7 @@ import (
 	"counterfoil/web"
 )
 
-// What a session holds.
+// These are the keys of the values in a signed-in operator's session.
 const (
 	operatorKey      = "operator"
 	epochKey         = "epoch"
@@ -26,7 +26,7 @@ const (
 	recoveredAtKey   = "recovered_at"
 )
 
-// signInMethod says how a session began. The zero value means by password, with or without an app's code.
+// signInMethod says how a session began. The zero value means by password, with or without a code from an authenticator app.
 type signInMethod struct {
 	bySSO bool
 	// recoveredAt is the time of a sign-in by recovery code.
@@ -41,7 +41,8 @@ func (con *Console) signInMethodOf(c *fiber.Ctx) signInMethod {
 	return method
 }
 
-// doubleClickTime is how long a replaced token keeps what it had. The second half of a double click still carries it.
+// doubleClickTime is how long a session's old token stays valid after it is replaced. The second request of a double
+// click still sends the old token.
 const doubleClickTime = time.Minute
 
 var (
@@ -49,10 +50,10 @@ var (
 	errMustEnrol   = problem.New(problem.Forbidden, "That was not done. Set up your second factor first.")
 )
 
-// access is what a route asks of an operator.
+// access describes what an operator needs in order to use a route.
 type access struct {
 	permission operator.Permission
-	// beforeEnrolment also lets in one who has yet to set up a required second factor.
+	// beforeEnrolment opens the route to operators who have not yet set up a required second factor.
 	beforeEnrolment bool
 }
 
@@ -73,7 +74,8 @@ func justRecovered(c *fiber.Ctx) bool {
 	return recovered
 }
 
-// identify reads the operator on every request, so that a removal, a new role or a new password holds at once.
+// identify loads the session's operator into the request, or returns errNotSignedIn. It reads the database every
+// time, so that a removal, a new role or a new password takes effect at once.
 func (con *Console) identify(c *fiber.Ctx) error {
 	ctx := c.UserContext()
 	signedIn, err := con.accounts.Get(ctx, web.IDOrNil(con.sessions.GetString(ctx, operatorKey)))
@@ -82,7 +84,7 @@ func (con *Console) identify(c *fiber.Ctx) error {
 		return errNotSignedIn
 	case err != nil:
 		return err
-	case !con.sessionHolds(c, signedIn, con.sessions.GetInt(ctx, epochKey)):
+	case !con.sessionIsValid(c, signedIn, con.sessions.GetInt(ctx, epochKey)):
 		return errNotSignedIn
 	}
 	recovered, err := con.secondFactors.InRecoveryWindow(ctx, con.signInMethodOf(c).recoveredAt)
@@ -94,8 +96,10 @@ func (con *Console) identify(c *fiber.Ctx) error {
 	return nil
 }
 
-// sessionHolds reports whether the browser's session, which began at this session epoch of the operator, is still valid.
-func (con *Console) sessionHolds(c *fiber.Ctx, o operator.Operator, epoch int) bool {
+// sessionIsValid reports whether the browser's session is still valid. The parameter epoch is the operator's
+// SessionEpoch when the session began, and raising that counter ends all their sessions. A session that began with a
+// password also ends when PasswordSessionEpoch changes, or when password sign-in is turned off.
+func (con *Console) sessionIsValid(c *fiber.Ctx, o operator.Operator, epoch int) bool {
 	if epoch != o.SessionEpoch {
 		return false
 	}
@@ -105,7 +109,7 @@ func (con *Console) sessionHolds(c *fiber.Ctx, o operator.Operator, epoch int) b
 	return con.passwordLogin && con.sessions.GetInt(c.UserContext(), passwordEpochKey) == o.PasswordSessionEpoch
 }
 
-// usesPassword reports whether a password lets the operator in, so that a second factor has something to guard.
+// usesPassword reports whether the operator can sign in with a password. A second factor applies only to such operators.
 func (con *Console) usesPassword(o operator.Operator) bool { return con.passwordLogin && o.HasPassword }
 
 func (con *Console) mustEnrol(o operator.Operator) bool {
@@ -123,7 +127,8 @@ func (con *Console) authorize(c *fiber.Ctx, needs access) error {
 	return nil
 }
 
-// page is the handler of a page that a signed-in operator reads.
+// page wraps the handler of a console page. It requires a signed-in operator with the given access, and first loads
+// the apps and the outcome of any preceding form.
 func (con *Console) page(needs access, show fiber.Handler) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		err := con.identify(c)
@@ -150,7 +155,8 @@ func (con *Console) page(needs access, show fiber.Handler) fiber.Handler {
 	}
 }
 
-// newSession empties the session and gives it a new token, so that one planted beforehand is worth nothing.
+// newSession empties the session and gives it a new token, which prevents session fixation. The old token
+// stays valid for the grace period.
 func (con *Console) newSession(c *fiber.Ctx, grace time.Duration) error {
 	ctx, cancel := web.WithTimeout(c, web.Deadline)
 	defer cancel()
@@ -160,8 +166,8 @@ func (con *Console) newSession(c *fiber.Ctx, grace time.Duration) error {
 	return con.sessions.Clear(ctx)
 }
 
-// admit signs an operator in.
-func (con *Console) admit(c *fiber.Ctx, o operator.Operator, method signInMethod, grace time.Duration) error {
+// startSession signs an operator in, with a new session. The browser's previous session token stays valid for the grace period.
+func (con *Console) startSession(c *fiber.Ctx, o operator.Operator, method signInMethod, grace time.Duration) error {
 	if err := con.newSession(c, grace); err != nil {
 		return err
 	}
@@ -170,11 +176,13 @@ func (con *Console) admit(c *fiber.Ctx, o operator.Operator, method signInMethod
 	con.sessions.Put(ctx, epochKey, o.SessionEpoch)
 	con.sessions.Put(ctx, passwordEpochKey, o.PasswordSessionEpoch)
 	con.sessions.Put(ctx, bySSOKey, method.bySSO)
-	// A recovery code stands in only for its own second factor, so the session forgets it once that factor is removed.
+	// Remember a sign-in by recovery code only while the operator has a second factor. Otherwise it would also unlock
+	// the next second factor that they set up.
 	if o.HasSecondFactor && !method.recoveredAt.IsZero() {
 		con.sessions.Put(ctx, recoveredAtKey, method.recoveredAt.Unix())
 	}
-	// Single sign-on earns no device token. It often needs no typing, so it would give a guesser a fresh count each time.
+	// Each device token has its own allowance of wrong passwords. Single sign-on often needs no typing, so a token
+	// for it would let someone at the browser reset that allowance at will.
 	if !method.bySSO {
 		con.rememberDevice(c, o)
 	}
@@ -182,10 +190,10 @@ func (con *Console) admit(c *fiber.Ctx, o operator.Operator, method signInMethod
 	return nil
 }
 
-// renew keeps this browser signed in after a form that has ended all of its operator's sessions.
-// If it can't, the form is done all the same, and its outcome waits behind the sign-in page.
+// renew signs this browser in again after an action, such as a password change, that ended all of the operator's
+// sessions. If that fails, the action still counts as done, and the operator sees its outcome after signing in.
 func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result formstate.Outcome) formstate.Outcome {
-	if err := con.admit(c, changed, con.signInMethodOf(c), doubleClickTime); err != nil {
+	if err := con.startSession(c, changed, con.signInMethodOf(c), doubleClickTime); err != nil {
 		slog.WarnContext(c.UserContext(), "an operator's session could not be renewed", "error", err)
 		c.Locals(operatorLocal{}, operator.Operator{})
 	}
@@ -193,18 +201,18 @@ func (con *Console) renew(c *fiber.Ctx, changed operator.Operator, result formst
 	return result
 }
 
-// followRenewal signs in the second post of a double click on a form that called renew.
-// The browser has dropped the first answer, and with it the new cookie.
+// followRenewal handles the second post of a double click on a form that renewed the session. The browser discarded
+// the first response, and the new session cookie with it, so this signs the browser in again.
 func (con *Console) followRenewal(c *fiber.Ctx, sender uuid.UUID, renewedEpoch int) error {
 	ctx := c.UserContext()
 	if con.sessions.GetString(ctx, operatorKey) != sender.String() || con.sessions.GetInt(ctx, epochKey) != renewedEpoch-1 {
 		return nil
 	}
 	o, err := con.accounts.Get(ctx, sender)
-	if err != nil || !con.sessionHolds(c, o, renewedEpoch) {
+	if err != nil || !con.sessionIsValid(c, o, renewedEpoch) {
 		return err
 	}
-	return con.admit(c, o, con.signInMethodOf(c), doubleClickTime)
+	return con.startSession(c, o, con.signInMethodOf(c), doubleClickTime)
 }
 
 func (con *Console) logout(c *fiber.Ctx) error {
@@ -214,11 +222,10 @@ func (con *Console) logout(c *fiber.Ctx) error {
 	return web.SeeOther(c, loginPath)
 }
 
-// The cookie that holds a browser's device token. See internal/auth/operator/device.go.
-
 const deviceLifetime = 365 * 24 * time.Hour
 
-// deviceCookie has the operator's id in its name, so that several operators can share a browser.
+// deviceCookie returns the name of the cookie that holds an operator's device token, which marks a browser where they
+// have signed in before. The name includes the operator's id, so that several operators can share a browser.
 func deviceCookie(id uuid.UUID) string { return "counterfoil_device_" + id.String() }
 
 func browserOf(c *fiber.Ctx) operator.Browser {
@@ -228,7 +235,7 @@ func browserOf(c *fiber.Ctx) operator.Browser {
 	}
 }
 
-// rememberDevice sets a cookie apart from the session's, so that it outlasts signing out.
+// rememberDevice gives the browser a device token. The token has its own cookie, so that it remains after signing out.
 func (con *Console) rememberDevice(c *fiber.Ctx, o operator.Operator) {
 	con.setCookie(c, deviceCookie(o.ID), con.passwords.NewDeviceToken(o), overviewPath, deviceLifetime)
 }

@@ -22,7 +22,7 @@ import (
 	"counterfoil/web"
 )
 
-// slowWork is for a preview of a busy week, and for a relay that takes its time.
+// slowWork is the timeout for previewing a busy week's requests, and for sending a test mail through a slow relay.
 const slowWork = time.Minute
 
 type settingsPage struct {
@@ -88,11 +88,11 @@ func (con *Console) settingsPost(c *fiber.Ctx) (formstate.Outcome, error) {
 		return formstate.Outcome{}, err
 	}
 	if web.Field(c, view.RemoveField) != "" {
-		return formstate.Outcome{}, nil // the page shows what would go, and Save does it
+		return formstate.Outcome{}, nil // only preview the removal, which Save then carries out
 	}
 	switch web.Field(c, "do") {
 	case "preview":
-		return formstate.Outcome{}, nil // the page works it out from what was typed
+		return formstate.Outcome{}, nil // settingsShow computes the preview from the typed values
 	case "plan":
 		_, err := con.experiments.Plan(c.UserContext(), appOf(c), d.proposal(web.Fields(c)))
 		return formstate.Outcome{}, err
@@ -129,8 +129,6 @@ func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note st
 	return formstate.Outcome{Done: "Saved. The change holds from the next request on every node.", Warning: saved.Warning()}, err
 }
 
-// An experiment is proposed on the settings form, and read and ended on a page of its own.
-
 const (
 	experimentsPath  = "/admin/settings/experiments"
 	experimentsShown = 10
@@ -147,16 +145,16 @@ func (d draft) proposal(typed url.Values) experiment.Proposal {
 	}
 }
 
-// proposalForm is nil unless the form that was sent is about an experiment.
+// proposalForm returns the form for planning an experiment, or nil if the posted settings form did not ask for an experiment.
 func (con *Console) proposalForm(c *fiber.Ctx, d draft, typed url.Values) (*view.ProposalForm, error) {
 	if typed.Get("do") != "plan" && !typed.Has("share") {
 		return nil, nil
 	}
 	form := &view.ProposalForm{Proposal: d.proposal(typed)}
-	form.Base = 0 // the page shows the edits on top of the newest version
+	form.Base = 0 // no check for conflicts, since the page shows the edits on top of the newest version
 	plan, err := con.experiments.Plan(c.UserContext(), appOf(c), form.Proposal)
 	if web.IsRefusal(err) {
-		return form, nil // the outcome says why
+		return form, nil // the page already shows this error, as the outcome of the post
 	}
 	form.Plan = &plan
 	return form, err
@@ -212,8 +210,8 @@ func (con *Console) history(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.History(f, current, versions, paging) })
 }
 
-// rollback saves an old version's values as a new one, under the same rules as any edit. So it is
-// refused if someone has saved since the page showed what it would change.
+// rollback saves an old settings version's values as a new version. Like any other edit, it is refused if someone
+// else has saved the settings since the page was rendered.
 func (con *Console) rollback(c *fiber.Ctx) (formstate.Outcome, error) {
 	old, err := con.settings.VersionIn(c.UserContext(), appOf(c), parseNumber(web.Field(c, "version")))
 	if err != nil {
@@ -230,7 +228,7 @@ func (con *Console) rollback(c *fiber.Ctx) (formstate.Outcome, error) {
 	return result, err
 }
 
-// undo takes back one change of one version, and leaves all other values as they are now.
+// undo reverts one setting to the value that it had before a given version. All other settings keep their current values.
 func (con *Console) undo(c *fiber.Ctx) (formstate.Outcome, error) {
 	version, name := parseNumber(web.Field(c, "version")), web.Field(c, "name")
 	change, err := con.settings.ChangeIn(c.UserContext(), appOf(c), version, name)
@@ -247,13 +245,13 @@ func (con *Console) undo(c *fiber.Ctx) (formstate.Outcome, error) {
 	return con.saveAgain(c, settings.Values{name: change.From}, current.Version, fmt.Sprintf("Undo %s of version %d", name, version))
 }
 
-// saveAgain saves earlier values, with a note that says where they come from.
+// saveAgain saves earlier values as a new settings version. The version's note is source, followed by the operator's reason.
 func (con *Console) saveAgain(c *fiber.Ctx, values settings.Values, base int, source string) (formstate.Outcome, error) {
 	by := keyedAct(c)
 	if err := by.RequireReason(); err != nil {
 		return formstate.Outcome{}, err
 	}
 	result, err := con.save(c, values, base, text.Line(source+": "+by.Reason))
-	result.Page = inApp(c, historyPath, nil) // the new version is on its first page
+	result.Page = inApp(c, historyPath, nil) // the first page of the history shows the new version
 	return result, err
 }

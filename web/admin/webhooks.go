@@ -46,7 +46,7 @@ func (con *Console) webhookAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	return formstate.Outcome{Done: "The endpoint was added.", Warning: warning, Secrets: []string{secret}}, err
 }
 
-// chosenTypes reads the boxes that are ticked. A post that knows nothing of them gets the usual types.
+// chosenTypes returns the event types that are ticked on the form. A post that had no such checkboxes gets the default types.
 func chosenTypes(c *fiber.Ctx) ([]webhook.Type, error) {
 	if web.Field(c, view.HasEventsField) == "" {
 		return webhook.UsualTypes, nil
