@@ -1,12 +1,21 @@
 package experiment
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"time"
 
+	"github.com/riverqueue/river"
+
+	"counterfoil/internal/analytics"
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/stats"
+	"counterfoil/queries"
 )
 
 // Experiment is one that is running or has ended, with its result so far.
@@ -140,4 +149,141 @@ func (e Experiment) SplitWarning() string {
 		}
 	}
 	return ""
+}
+
+// Latest returns up to so many of an app's experiments, the newest first.
+func (s *Store) Latest(ctx context.Context, app ledger.AppID, most int) ([]Experiment, error) {
+	rows, err := s.db.ExperimentsOfApp(ctx, app, most)
+	if err != nil {
+		return nil, fmt.Errorf("list the experiments: %w", err)
+	}
+	now, err := s.db.Now(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the time: %w", err)
+	}
+	experiments := make([]Experiment, len(rows))
+	for i, row := range rows {
+		if experiments[i], err = experimentOf(row); err != nil {
+			return nil, err
+		}
+		experiments[i].ReadAt = now
+		if err := s.readVariants(ctx, app, &experiments[i]); err != nil {
+			return nil, err
+		}
+	}
+	return experiments, nil
+}
+
+func experimentOf(row queries.Experiment) (Experiment, error) {
+	var current, proposed settings.Settings
+	if err := errors.Join(json.Unmarshal(row.ControlValues, &current.Values), json.Unmarshal(row.TreatmentValues, &proposed.Values)); err != nil {
+		return Experiment{}, fmt.Errorf("read the values of experiment %d: %w", row.ID, err)
+	}
+	return Experiment{
+		ID:           row.ID,
+		Changes:      proposed.ChangesFrom(&current),
+		Share:        row.Share,
+		Points:       row.Difference,
+		Planned:      row.Planned,
+		TimeToVerify: row.TimeToVerify,
+		Author:       row.Author,
+		Note:         row.Note,
+		StartedAt:    row.StartedAt,
+		EndedAt:      row.EndedAt,
+		Kept:         row.Kept,
+	}, nil
+}
+
+func (s *Store) readVariants(ctx context.Context, app ledger.AppID, e *Experiment) error {
+	variants, err := s.db.ExperimentVariants(ctx, e.ID)
+	if err != nil {
+		return fmt.Errorf("read the sides of experiment %d: %w", e.ID, err)
+	}
+	for _, row := range variants {
+		variant := Variant{People: row.People, Verified: row.Verified, Mails: row.Mails, Bounced: row.Bounced, Complained: row.Complained}
+		if row.IsTreatment {
+			e.Treatment = variant
+		} else {
+			e.Control = variant
+		}
+	}
+	since := e.StartedAt.Add(-day).UTC()
+	started, err := s.db.CountsByLabelSince(ctx, queries.CountsByLabelSinceParams{AppID: app, Metric: string(analytics.StartedByVariant), Since: since})
+	if err != nil {
+		return fmt.Errorf("count who has started in experiment %d: %w", e.ID, err)
+	}
+	for _, row := range started {
+		switch row.Label {
+		case analytics.VariantLabel(e.ID, true):
+			e.Treatment.Started = row.Total
+		case analytics.VariantLabel(e.ID, false):
+			e.Control.Started = row.Total
+		}
+	}
+	return nil
+}
+
+// A person joins the result once their time to verify has passed, in the order in which they began. At the planned
+// size the counting stops, so the verdict never changes afterwards.
+
+const (
+	// CountPeriod is the time between two counts.
+	CountPeriod = 10 * time.Second
+	// countLag is longer than a request may take, so that no person is committed after the count has passed their start.
+	countLag  = 5 * time.Second
+	countStep = 200
+)
+
+// CountJob adds people to the results of running experiments.
+type CountJob struct{}
+
+// Kind names the job to River.
+func (CountJob) Kind() string { return "count_experiments" }
+
+// CountWorker works CountJob.
+func CountWorker(db *postgres.DB) river.Worker[CountJob] {
+	return river.WorkFunc(func(ctx context.Context, _ *river.Job[CountJob]) error { return Count(ctx, db) })
+}
+
+// Count adds all whose time has passed. Each step commits by itself.
+func Count(ctx context.Context, db *postgres.DB) error {
+	running, err := db.ExperimentsAllRunning(ctx)
+	if err != nil {
+		return fmt.Errorf("list the running experiments: %w", err)
+	}
+	for _, id := range running {
+		for more := true; more; {
+			if more, err = postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return countSome(ctx, tx, id) }); err != nil {
+				return fmt.Errorf("count the people of experiment %d: %w", id, err)
+			}
+		}
+	}
+	return nil
+}
+
+func countSome(ctx context.Context, tx *postgres.Tx, id int) (more bool, err error) {
+	row, err := postgres.Optional(tx.ExperimentLockRunning(ctx, id))
+	if row == nil {
+		return false, err
+	}
+	variants, err := tx.ExperimentVariants(ctx, id)
+	if err != nil {
+		return false, err
+	}
+	left := row.Planned
+	for _, variant := range variants {
+		left -= variant.People
+	}
+	if left <= 0 {
+		return false, nil
+	}
+	added, err := tx.ExperimentCountNext(ctx, queries.ExperimentCountNextParams{
+		ID:           id,
+		TimeToVerify: row.TimeToVerify,
+		LeastAge:     row.TimeToVerify + countLag,
+		CountedUntil: row.CountedUntil,
+		CountedUser:  row.CountedUser,
+		Most:         min(left, countStep),
+	})
+	return added == countStep, err
 }

@@ -2,6 +2,9 @@
 package settings
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"net/mail"
 	"net/url"
@@ -170,3 +173,118 @@ func (s *Settings) GuessesLeft(wrongForToken, wrongForMailbox int) int {
 
 // Printer writes the app's messages in a language, or in the nearest that it has.
 func (s *Settings) Printer(language string) locale.Printer { return s.Wording.In(language) }
+
+// whenAbsent is what a stored version means by leaving a setting out: what Counterfoil did before the
+// setting was first stored. Any other absent setting is empty. This is a stored format, so never change a
+// value here. Change Field.Default, which is for new installations.
+var whenAbsent = Values{
+	"cooldown":              "60s",
+	"mails_per_hour":        "5",
+	"mails_per_day":         "10",
+	"mails_per_client_hour": "30",
+	"link_lifetime":         "24h",
+	"code_lifetime":         "30m",
+	"code_guesses":          "5",
+	"token_policy":          "reuse",
+	"reuse_window":          "30m",
+	"public_signup":         "true",
+	"block_disposable":      "false",
+	"retention":             "90d",
+	"product_name":          "Counterfoil",
+	"accent_color":          "#0f6b5c",
+}
+
+// Decode reads a version as it is stored.
+func Decode(app ledger.AppID, version int, content []byte) (*Settings, error) {
+	var values Values
+	if err := json.Unmarshal(content, &values); err != nil {
+		return nil, fmt.Errorf("read settings version %d: %w", version, err)
+	}
+	s, err := fromStored(values)
+	if err != nil {
+		return nil, fmt.Errorf("read settings version %d: %w", version, err)
+	}
+	s.App = app
+	s.Version = version
+	return s, nil
+}
+
+// fromStored parses the values, but checks no bounds: a value that an earlier release saved holds as it is.
+// So a field's parse function must go on accepting all that it ever accepted. A new restriction belongs in checkBounds.
+func fromStored(stored Values) (*Settings, error) {
+	s := &Settings{Values: Values{}}
+	maps.Copy(s.Values, stored)
+	for _, field := range Fields {
+		if _, present := stored[field.Name]; !present {
+			s.Values[field.Name] = whenAbsent[field.Name]
+		}
+		if _, err := field.parse(s, s.Values[field.Name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", field.Name, err)
+		}
+	}
+	s.readDocuments()
+	return s, nil
+}
+
+// Change is one value's difference between two versions.
+type Change struct {
+	Field    Field
+	From, To string
+}
+
+// HoldsIn reports whether later settings still have the value that the change gave.
+func (c Change) HoldsIn(later *Settings) bool { return later.Values[c.Field.Name] == c.To }
+
+// ChangesFrom lists where s differs from earlier settings.
+func (s *Settings) ChangesFrom(earlier *Settings) []Change {
+	var changes []Change
+	for _, field := range slices.Concat(Fields, documentsOf(s, earlier)) {
+		change := Change{Field: field, From: earlier.Values[field.Name], To: s.Values[field.Name]}
+		if change.From != change.To {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// ValuesOver is the edit that turns the current settings into these.
+func (s *Settings) ValuesOver(current *Settings) Values {
+	values := Values{}
+	for _, field := range slices.Concat(Fields, documentsOf(s, current)) {
+		values[field.Name] = s.Values[field.Name]
+	}
+	return values
+}
+
+// Detail is one line of a change, short enough to read.
+type Detail struct{ Name, From, To string }
+
+// Details has a line for each changed message of a wording, and one line for any other change.
+func (c Change) Details() []Detail {
+	code := languageOf(c.Field.Name)
+	switch {
+	case c.Field.cleanDocument == nil:
+		return []Detail{{c.Field.Name, c.From, c.To}}
+	case code == "":
+		return []Detail{{c.Field.Name, describeFile(c.From), describeFile(c.To)}}
+	}
+	from, to := locale.Decode(c.From), locale.Decode(c.To)
+	either := maps.Clone(from)
+	maps.Copy(either, to)
+	const ours = "(ours)"
+	var details []Detail
+	for _, id := range slices.Sorted(maps.Keys(either)) {
+		if from[id] != to[id] {
+			details = append(details, Detail{id + " (" + code + ")", cmp.Or(from[id], ours), cmp.Or(to[id], ours)})
+		}
+	}
+	return details
+}
+
+// describeFile gives the size and the start of the checksum, which tells two files of one length apart.
+func describeFile(content string) string {
+	if content == "" {
+		return ""
+	}
+	return fmt.Sprintf("a file of %d bytes (%.6s)", len(content), Checksum(content))
+}

@@ -1,8 +1,17 @@
 package operator
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"fmt"
+	"net/netip"
+	"runtime"
+	"unicode/utf8"
+
+	"github.com/alexedwards/argon2id"
+	"github.com/google/uuid"
+	"golang.org/x/text/unicode/norm"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/auditlog"
@@ -95,4 +104,89 @@ func (p *Passwords) store(ctx context.Context, tx *postgres.Tx, o Operator, hash
 		}
 	}
 	return finishChange(ctx, tx, o, auditlog.PasswordChange, act)
+}
+
+// A device token marks a browser in which an operator has signed in with their password. Wrong passwords from
+// that browser are counted apart from everyone else's, so a stranger's guesses cannot lock it out. This is
+// OWASP's "device cookie". The token grants nothing else.
+//
+// The token is the encrypted digest of the operator's password hash. Every password hash has a fresh salt, so the
+// token is valid for one operator only, and setting a password voids it. Encryption is randomised, so no two
+// browsers have the same token. Nothing about a device is stored.
+
+// Browser says where a password was typed.
+type Browser struct {
+	Network netip.Prefix
+	// DeviceToken returns the token that the browser holds for an operator, or "".
+	DeviceToken func(operator uuid.UUID) string
+}
+
+// NewDeviceToken returns a token for a browser in which the operator has just signed in with their password.
+func (p *Passwords) NewDeviceToken(o Operator) string {
+	return base64.RawURLEncoding.EncodeToString(p.keyring.Seal(o.passwordDigest))
+}
+
+// knownDevice returns the hash under which a browser's wrong passwords are counted.
+// It returns false if the browser has no valid token for the operator.
+func (p *Passwords) knownDevice(o Operator, browser Browser) (hash []byte, known bool) {
+	sealed, err := base64.RawURLEncoding.DecodeString(browser.DeviceToken(o.ID))
+	if err != nil {
+		return nil, false
+	}
+	digest, err := p.keyring.Open(sealed)
+	if err != nil || !bytes.Equal(digest, o.passwordDigest) {
+		return nil, false
+	}
+	// Hash the decoded bytes, because one token has several spellings in base64, and each would get its own count.
+	return secret.Digest(string(sealed)), true
+}
+
+// MinPassword and maxPassword are in characters.
+const (
+	MinPassword = 10
+	maxPassword = 256
+)
+
+// cost is OWASP's minimum for argon2id, with Memory in KiB. Each stored hash names its own cost, so this can rise.
+var cost = &argon2id.Params{Memory: 19 * 1024, Iterations: 2, Parallelism: 1, SaltLength: 16, KeyLength: 32}
+
+// hashing is a semaphore that lets one hash run at a time, so that many sign-ins at once can't exhaust the node's memory.
+var hashing = make(chan struct{}, 1)
+
+// withHashingSlot runs work once no other hash is running.
+func withHashingSlot[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
+	select {
+	case hashing <- struct{}{}:
+		defer func() { <-hashing }()
+	case <-ctx.Done():
+		return result, fmt.Errorf("wait for other passwords to be hashed: %w", ctx.Err())
+	}
+	// Collect the hash's 19 MiB at once. The collector would count it as live, and let the heap grow to three times that.
+	defer runtime.GC()
+	return work()
+}
+
+// hashPassword returns a hash in the PHC string format.
+func hashPassword(ctx context.Context, password string) (string, error) {
+	if n := utf8.RuneCountInString(password); n < MinPassword || n > maxPassword {
+		return "", problem.New(problem.InvalidField, "A password has %d to %d characters.", MinPassword, maxPassword)
+	}
+	return withHashingSlot(ctx, func() (string, error) { return argon2id.CreateHash(norm.NFKC.String(password), cost) })
+}
+
+// checkPassword reports whether a password matches a stored hash. An empty hash matches no password, but
+// takes as long to check, so that the response time does not reveal who is an operator.
+func checkPassword(ctx context.Context, password, hash string) (bool, error) {
+	password = norm.NFKC.String(password)
+	return withHashingSlot(ctx, func() (bool, error) {
+		if hash == "" {
+			_, err := argon2id.CreateHash(password, cost)
+			return false, err
+		}
+		matches, err := argon2id.ComparePasswordAndHash(password, hash)
+		if err != nil {
+			return false, fmt.Errorf("read the stored hash of a password: %w", err)
+		}
+		return matches, nil
+	})
 }

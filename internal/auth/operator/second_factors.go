@@ -1,14 +1,27 @@
 package operator
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
+	"encoding/base32"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
+
+	"github.com/google/uuid"
+	"github.com/pquerna/otp"
+	"github.com/pquerna/otp/hotp"
+	"github.com/pquerna/otp/totp"
+	"golang.org/x/text/unicode/norm"
 
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/text"
 	"counterfoil/queries"
 )
 
@@ -151,4 +164,149 @@ func (f *SecondFactors) Reseal(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// How a second factor's code is checked and used up.
+
+// codeTry is a code that an operator gave. It counts as wrong until spend has accepted it.
+type codeTry struct {
+	operator uuid.UUID
+	code     string
+	at       time.Time
+	// useHash is set at a sign-in only. It recognises that sign-in when it gives the same code again.
+	useHash []byte
+}
+
+func (try codeTry) isRecoveryCode() bool { return len(try.code) == recoveryCodeLength }
+
+// countTry refuses a code that is malformed or over the limits. It commits the count, so call it before the transaction of spend.
+func (f *SecondFactors) countTry(ctx context.Context, o Operator, typed string) (codeTry, error) {
+	code, err := parseCode(typed)
+	if err != nil {
+		return codeTry{}, err
+	}
+	guesser := subject{hash: f.keyring.CodeGuessesHash(o.ID), limits: []limit{codesPerDay, codesPerPeriod}}
+	if err := f.throttle.countTry(ctx, guesser); err != nil {
+		return codeTry{}, err
+	}
+	now, err := f.db.Now(ctx)
+	if err != nil {
+		return codeTry{}, fmt.Errorf("read the time: %w", err)
+	}
+	return codeTry{operator: o.ID, code: code, at: now}, nil
+}
+
+// spend refuses a code that is wrong or used, and otherwise stores that it is used.
+// A right code takes back only its own try, or each sign-in would give a guesser a fresh allowance.
+func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, try codeTry) error {
+	factor, err := tx.SecondFactorLock(ctx, try.operator)
+	if postgres.NoRows(err) {
+		return errNoSecondFactor
+	}
+	if err != nil {
+		return fmt.Errorf("lock the second factor: %w", err)
+	}
+	switch {
+	case try.useHash != nil && bytes.Equal(try.useHash, factor.LastUseHash):
+		// This is the second half of a double click, and the first half has spent the code.
+	case try.isRecoveryCode():
+		err = f.useRecoveryCode(&factor, try)
+	default:
+		err = f.useAppCode(&factor, try)
+	}
+	if err != nil {
+		return err
+	}
+	err = tx.SecondFactorUpdate(ctx, queries.SecondFactorUpdateParams{
+		OperatorID:     try.operator,
+		UsedSteps:      factor.UsedSteps,
+		RecoveryHashes: factor.RecoveryHashes,
+		LastUseHash:    try.useHash,
+	})
+	if err != nil {
+		return fmt.Errorf("mark the code as used: %w", err)
+	}
+	if err := tx.FailedAttemptRefund(ctx, f.keyring.CodeGuessesHash(try.operator)); err != nil {
+		return fmt.Errorf("take back the code's count: %w", err)
+	}
+	return nil
+}
+
+func (f *SecondFactors) useRecoveryCode(factor *queries.SecondFactor, try codeTry) error {
+	hash := f.keyring.RecoveryCodeHash(try.operator, try.code)
+	i := slices.IndexFunc(factor.RecoveryHashes, func(unused []byte) bool { return bytes.Equal(unused, hash) })
+	if i < 0 {
+		return errWrongCode
+	}
+	factor.RecoveryHashes = slices.Delete(factor.RecoveryHashes, i, i+1)
+	return nil
+}
+
+func (f *SecondFactors) useAppCode(factor *queries.SecondFactor, try codeTry) error {
+	appSecret, err := f.keyring.Open(factor.SealedSecret)
+	if err != nil {
+		return fmt.Errorf("open a second factor's secret: %w", err)
+	}
+	steps := stepsOf(try.code, appSecret, try.at)
+	if len(steps) == 0 {
+		return errWrongCode
+	}
+	if slices.ContainsFunc(steps, func(step int64) bool { return slices.Contains(factor.UsedSteps, step) }) {
+		return errUsedCode
+	}
+	// An hour's steps are kept, in case the database's clock is put back.
+	isOld := func(step int64) bool { return step < stepAt(try.at.Add(-time.Hour)) }
+	factor.UsedSteps = append(slices.DeleteFunc(factor.UsedSteps, isOld), steps...)
+	return nil
+}
+
+// A second factor takes two kinds of code. An authenticator app shows a new one of six digits for
+// each step of 30 s (TOTP, RFC 6238). A recovery code stands in for the app, once.
+
+const (
+	stepSeconds   = 30
+	appCodeLength = 6
+
+	recoveryCodeCount = 10
+	// recoveryCodeLength is in characters of base32, so a code has 50 bits.
+	recoveryCodeLength = 10
+)
+
+var errMalformedCode = problem.New(problem.InvalidField, "A code from the app has six digits, and a recovery code ten letters and digits.")
+
+// parseCode takes a code in any letter case, with any spaces and dashes.
+func parseCode(typed string) (string, error) {
+	isSeparator := func(r rune) bool { return text.Invisible(r) || unicode.Is(unicode.Pd, r) }
+	code := strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFKC.String(typed), isSeparator), ""))
+	if len(code) != appCodeLength && len(code) != recoveryCodeLength {
+		return "", errMalformedCode
+	}
+	return code, nil
+}
+
+func stepAt(now time.Time) int64 { return now.Unix() / stepSeconds }
+
+// stepsOf lists the steps whose code this is. It allows one either side of now, for a slow hand or a phone's clock.
+func stepsOf(code string, appSecret []byte, now time.Time) (steps []int64) {
+	for step := stepAt(now) - 1; step <= stepAt(now)+1; step++ {
+		if hotp.Validate(code, uint64(step), base32.StdEncoding.EncodeToString(appSecret)) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// AuthenticatorKey is what an app scans: a secret, with the names that the app shows beside its codes.
+func AuthenticatorKey(o Operator, host string, appSecret []byte) (*otp.Key, error) {
+	key, err := totp.Generate(totp.GenerateOpts{Issuer: "Counterfoil at " + host, AccountName: o.Email, Secret: appSecret, Period: stepSeconds})
+	if err != nil {
+		return nil, fmt.Errorf("make the authenticator's URL: %w", err)
+	}
+	return key, nil
+}
+
+// newRecoveryCode returns one as parseCode gives it, and as it is shown.
+func newRecoveryCode() (code, shown string) {
+	code = strings.ToLower(rand.Text()[:recoveryCodeLength])
+	return code, code[:recoveryCodeLength/2] + "-" + code[recoveryCodeLength/2:]
 }
