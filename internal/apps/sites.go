@@ -57,7 +57,7 @@ func ReadSites(ctx context.Context, db *postgres.DB, publicURL string) (*Sites, 
 		return nil, err
 	}
 	sites := &Sites{db: db, Installation: installation}
-	return sites, sites.renew(ctx)
+	return sites, sites.refresh(ctx)
 }
 
 // Own lists the sites that apps have set for themselves.
@@ -79,13 +79,13 @@ func (s *Sites) Follow(ctx context.Context) {
 			return
 		case <-ticks:
 		}
-		if err := s.renew(ctx); err != nil {
+		if err := s.refresh(ctx); err != nil {
 			slog.DebugContext(ctx, "the apps' public URLs were not renewed", "error", err)
 		}
 	}
 }
 
-func (s *Sites) renew(ctx context.Context) error {
+func (s *Sites) refresh(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	all, err := list(ctx, s.db.OnJobs())

@@ -131,7 +131,7 @@ func (e Entry) log(ctx context.Context) {
 // Log records acts that change nothing else, such as a sign-in or an export.
 type Log struct {
 	db    *postgres.DB
-	turns keyedmutex.Mutex
+	mutex keyedmutex.Mutex
 }
 
 // NewLog returns a log on db.
@@ -181,7 +181,7 @@ type Repeatable struct {
 func (l *Log) Count(ctx context.Context, act Repeatable) error {
 	kind := fmt.Sprintf("%x", secret.Digest(fmt.Sprint(act.Action, " ", act.Subject, " ", act.User))[:16])
 	// Acts of one kind all change one row. A flood of them waits here, and not on every connection.
-	unlock, err := l.turns.Lock(ctx, kind)
+	unlock, err := l.mutex.Lock(ctx, kind)
 	if err != nil {
 		return err
 	}

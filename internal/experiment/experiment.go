@@ -56,12 +56,12 @@ func start(ctx context.Context, tx *postgres.Tx, plan Plan, act auditlog.Act) (i
 		proposed[change.Field.Name] = change.To
 		names = append(names, change.Field.Name)
 	}
-	currentJSON, _ := json.Marshal(current) // a map of strings always encodes
-	proposedJSON, _ := json.Marshal(proposed)
+	controlJSON, _ := json.Marshal(current) // a map of strings always encodes
+	treatmentJSON, _ := json.Marshal(proposed)
 	id, err := tx.ExperimentInsert(ctx, queries.ExperimentInsertParams{
 		AppID:           plan.current.App,
-		ControlValues:   currentJSON,
-		TreatmentValues: proposedJSON,
+		ControlValues:   controlJSON,
+		TreatmentValues: treatmentJSON,
 		Share:           plan.Share,
 		Difference:      plan.Points,
 		Planned:         plan.People,
@@ -104,7 +104,7 @@ func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, a
 		if !keep {
 			return act.RecordIn(ctx, tx, app, auditlog.ExperimentDiscard, subject)
 		}
-		if err := s.saveForAll(ctx, tx, app, *treatment, act.Actor); err != nil {
+		if err := s.saveTreatment(ctx, tx, app, *treatment, act.Actor); err != nil {
 			return err
 		}
 		return act.RecordIn(ctx, tx, app, auditlog.ExperimentKeep, subject)
@@ -119,7 +119,7 @@ func StopWords(id int, kept bool) string {
 	return fmt.Sprintf("Experiment %d was discarded. Everyone has the current values again.", id)
 }
 
-func (s *Store) saveForAll(ctx context.Context, tx *postgres.Tx, app ledger.AppID, treatment settings.Treatment, author string) error {
+func (s *Store) saveTreatment(ctx context.Context, tx *postgres.Tx, app ledger.AppID, treatment settings.Treatment, author string) error {
 	current, err := s.settings.In(tx).Current(ctx, app)
 	if err != nil {
 		return err

@@ -25,10 +25,10 @@ const (
 	day = 24 * time.Hour
 	// trafficDays is how far back the present traffic and conversion are measured.
 	trafficDays = 14
-	// leastTraffic is the fewest people whose conversion is worth planning with.
-	leastTraffic = 30
-	// leastInAVariant keeps the plan from a size at which the normal curve is no guide.
-	leastInAVariant = 20
+	// minTraffic is the fewest people whose conversion is worth planning with.
+	minTraffic = 30
+	// minPerVariant keeps the plan from a size at which the normal curve is no guide.
+	minPerVariant = 20
 	// manyDays is more than most teams will wait.
 	manyDays = 90
 )
@@ -71,7 +71,7 @@ type Traffic struct {
 }
 
 // IsKnown is false for an app with too few people. The plan then takes a conversion of one half, which needs the most.
-func (t Traffic) IsKnown() bool { return t.Conversion.Whole >= leastTraffic }
+func (t Traffic) IsKnown() bool { return t.Conversion.Whole >= minTraffic }
 
 // Days is until the last of the planned people has had their time. It is 0 for an app with no traffic.
 func (p Plan) Days() int {
@@ -158,7 +158,7 @@ func makePlan(ctx context.Context, q *queries.Queries, store *settings.Store, ap
 		rate = min(max(plan.Traffic.Conversion.Rate(), 0.05), 0.95)
 	}
 	smallerShare := min(plan.Share, 100-plan.Share)
-	plan.People = max(stats.PeopleNeeded(rate, plan.Points/100, float64(plan.Share)/100), leastInAVariant*100/smallerShare)
+	plan.People = max(stats.PeopleNeeded(rate, plan.Points/100, float64(plan.Share)/100), minPerVariant*100/smallerShare)
 	return plan, nil
 }
 
@@ -207,7 +207,7 @@ func bareNumber(typed string) string {
 func readTimeToVerify(typed string, current, proposed *settings.Settings) (time.Duration, error) {
 	longest := current.Retention - day
 	if text.Trim(typed) == "" {
-		return min(max(lastLinkEnds(current), lastLinkEnds(proposed)), longest), nil
+		return min(max(lastLinkExpiry(current), lastLinkExpiry(proposed)), longest), nil
 	}
 	d, err := settings.ParseDuration(typed)
 	if err == nil && (d < time.Second || d > longest) {
@@ -216,7 +216,7 @@ func readTimeToVerify(typed string, current, proposed *settings.Settings) (time.
 	return d, err
 }
 
-func lastLinkEnds(s *settings.Settings) time.Duration {
+func lastLinkExpiry(s *settings.Settings) time.Duration {
 	if len(s.RemindAfter) == 0 {
 		return s.LinkLifetime
 	}

@@ -230,8 +230,8 @@ const (
 	// CountPeriod is the time between two counts.
 	CountPeriod = 10 * time.Second
 	// countLag is longer than a request may take, so that no person is committed after the count has passed their start.
-	countLag  = 5 * time.Second
-	countStep = 200
+	countLag       = 5 * time.Second
+	countBatchSize = 200
 )
 
 // CountJob adds people to the results of running experiments.
@@ -253,7 +253,7 @@ func Count(ctx context.Context, db *postgres.DB) error {
 	}
 	for _, id := range running {
 		for more := true; more; {
-			if more, err = postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return countSome(ctx, tx, id) }); err != nil {
+			if more, err = postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return countBatch(ctx, tx, id) }); err != nil {
 				return fmt.Errorf("count the people of experiment %d: %w", id, err)
 			}
 		}
@@ -261,7 +261,7 @@ func Count(ctx context.Context, db *postgres.DB) error {
 	return nil
 }
 
-func countSome(ctx context.Context, tx *postgres.Tx, id int) (more bool, err error) {
+func countBatch(ctx context.Context, tx *postgres.Tx, id int) (more bool, err error) {
 	row, err := postgres.Optional(tx.ExperimentLockRunning(ctx, id))
 	if row == nil {
 		return false, err
@@ -283,7 +283,7 @@ func countSome(ctx context.Context, tx *postgres.Tx, id int) (more bool, err err
 		LeastAge:     row.TimeToVerify + countLag,
 		CountedUntil: row.CountedUntil,
 		CountedUser:  row.CountedUser,
-		Most:         min(left, countStep),
+		Most:         min(left, countBatchSize),
 	})
-	return added == countStep, err
+	return added == countBatchSize, err
 }

@@ -27,16 +27,16 @@ func ParseFile(content string) (Messages, error) {
 		return nil, err
 	}
 	messages := Messages{}
-	faults := text.LineErrors{}
+	lineErrors := text.LineErrors{}
 	for _, e := range entries {
 		words := Trim(e.words)
 		if err := CheckMessage(e.id, words); err != nil {
-			faults[e.line()] = text.Line(e.id) + ": " + err.Error()
+			lineErrors[e.line()] = text.Line(e.id) + ": " + err.Error()
 		} else if words != "" {
 			messages[e.id] = words
 		}
 	}
-	return messages, faults.Err()
+	return messages, lineErrors.Err()
 }
 
 // ParseImport is ParseFile for a file that is to replace an app's messages. It refuses an empty file, which is probably a mistake.
@@ -51,7 +51,7 @@ func ParseImport(content string) (Messages, error) {
 // ToStore leaves out of an imported file what only repeats our words. It doesn't look at the app's other languages,
 // so the order of imports makes no difference. A regional file is kept whole, since its language may be changed later.
 func ToStore(code string, imported Messages) Messages {
-	if base := shippedOffer().match(code); base != "" && base != code {
+	if base := shippedLanguages().match(code); base != "" && base != code {
 		return imported
 	}
 	return NewWording("", nil).Differences(code, imported)
@@ -106,13 +106,13 @@ func entriesOf(file *toml.MetaData, prefix string, table map[string]toml.Primiti
 
 // lineOf decodes a value into something that refuses it, since the library tells a line only in an error.
 func lineOf(file *toml.MetaData, value toml.Primitive) int {
-	refusal, _ := errors.AsType[toml.ParseError](file.PrimitiveDecode(value, &refuser{}))
+	refusal, _ := errors.AsType[toml.ParseError](file.PrimitiveDecode(value, &failingValue{}))
 	return refusal.Position.Line
 }
 
-type refuser struct{}
+type failingValue struct{}
 
-func (*refuser) UnmarshalTOML(any) error { return errors.ErrUnsupported }
+func (*failingValue) UnmarshalTOML(any) error { return errors.ErrUnsupported }
 
 // Encode returns messages as they are stored. The same messages give the same text.
 func (m Messages) Encode() string {

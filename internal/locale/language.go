@@ -34,7 +34,7 @@ func ParseCode(typed string) (string, error) {
 	tag, _ = language.Compose(base, script, region) // it leaves out the parts that are empty
 	// A code that says no more than one of ours, as zh says zh-Hans, would hide ours from some readers.
 	for _, code := range Shipped {
-		if region == (language.Region{}) && isSameWriting(tag, language.Make(code)) {
+		if region == (language.Region{}) && sameLanguageAndScript(tag, language.Make(code)) {
 			return code, nil
 		}
 	}
@@ -64,8 +64,8 @@ func canonical(tag language.Tag) language.Tag {
 	return tag
 }
 
-// isSameWriting holds for one language in one script, whatever the region. A script that a tag leaves out is the likeliest.
-func isSameWriting(a, b language.Tag) bool {
+// sameLanguageAndScript holds for one language in one script, whatever the region. A script that a tag leaves out is the likeliest.
+func sameLanguageAndScript(a, b language.Tag) bool {
 	baseA, _ := a.Base()
 	baseB, _ := b.Base()
 	scriptA, _ := a.Script()
@@ -100,7 +100,7 @@ func NativeName(code string) string {
 	}
 	// An added language shows the rest of its code, as in português (PT), to tell it from the one that we ship.
 	base, variant, hasVariant := strings.Cut(code, "-")
-	name := display.Self.Name(language.Make(cmp.Or(shippedOffer().match(code), base)))
+	name := display.Self.Name(language.Make(cmp.Or(shippedLanguages().match(code), base)))
 	switch {
 	case name == "":
 		return NameOf(code)
@@ -145,27 +145,27 @@ func Shorten(wanted string) string {
 	return wanted[:max(strings.LastIndexByte(wanted[:maxWanted], ','), 0)]
 }
 
-// offer is the languages that can be chosen.
-type offer struct {
+// languageSet is the languages that can be chosen.
+type languageSet struct {
 	codes   []string
 	tags    []language.Tag
 	matcher language.Matcher
 }
 
-var shippedOffer = sync.OnceValue(func() *offer { return newOffer(Shipped) })
+var shippedLanguages = sync.OnceValue(func() *languageSet { return newLanguageSet(Shipped) })
 
-func newOffer(codes []string) *offer {
-	o := &offer{codes: codes}
+func newLanguageSet(codes []string) *languageSet {
+	set := &languageSet{codes: codes}
 	for _, code := range codes {
-		o.tags = append(o.tags, language.Make(code))
+		set.tags = append(set.tags, language.Make(code))
 	}
-	o.matcher = language.NewMatcher(o.tags)
-	return o
+	set.matcher = language.NewMatcher(set.tags)
+	return set
 }
 
 // match returns the best code for a tag or an Accept-Language header, or "" if none fits.
-func (o *offer) match(wanted string) string {
-	if wanted == "" || slices.Contains(o.codes, wanted) {
+func (set *languageSet) match(wanted string) string {
+	if wanted == "" || slices.Contains(set.codes, wanted) {
 		return wanted
 	}
 	for _, tag := range parseWanted(wanted) {
@@ -173,12 +173,12 @@ func (o *offer) match(wanted string) string {
 			continue
 		}
 		tag = canonical(tag)
-		if slices.Contains(o.codes, tag.String()) {
+		if slices.Contains(set.codes, tag.String()) {
 			return tag.String()
 		}
 		// x/text picks the script and the region. It would also give English for Swahili, ahead of the reader's next choice.
-		if _, best, _ := o.matcher.Match(tag); isSameWriting(tag, o.tags[best]) {
-			return o.codes[best]
+		if _, best, _ := set.matcher.Match(tag); sameLanguageAndScript(tag, set.tags[best]) {
+			return set.codes[best]
 		}
 		// Whoever writes Nynorsk has learnt Bokmål too.
 		if base, _ := tag.Base(); base.String() == "nn" {

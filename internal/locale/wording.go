@@ -11,14 +11,14 @@ import (
 
 // Wording is an app's languages: ours, with its own messages on top, and those that it has added.
 type Wording struct {
-	product string
-	own     map[string]func() Messages
-	offer   func() *offer
+	product   string
+	own       map[string]func() Messages
+	languages func() *languageSet
 }
 
 // NewWording takes an app's stored messages, by language. It reads a language's when that is first needed.
 func NewWording(product string, stored map[string]string) *Wording {
-	w := &Wording{product: product, own: map[string]func() Messages{}, offer: shippedOffer}
+	w := &Wording{product: product, own: map[string]func() Messages{}, languages: shippedLanguages}
 	var added []string
 	for _, code := range slices.Sorted(maps.Keys(stored)) {
 		w.own[code] = sync.OnceValue(func() Messages { return Decode(stored[code]) })
@@ -27,7 +27,7 @@ func NewWording(product string, stored map[string]string) *Wording {
 		}
 	}
 	if len(added) > 0 {
-		w.offer = sync.OnceValue(func() *offer { return newOffer(slices.Concat(Shipped, added)) })
+		w.languages = sync.OnceValue(func() *languageSet { return newLanguageSet(slices.Concat(Shipped, added)) })
 	}
 	return w
 }
@@ -42,7 +42,7 @@ func (w *Wording) With(code string, messages Messages) *Wording {
 }
 
 // Languages returns the codes of our languages and of those that the app has added. The caller must not change the list.
-func (w *Wording) Languages() []string { return w.offer().codes }
+func (w *Wording) Languages() []string { return w.languages().codes }
 
 // Has reports whether the app has a language of exactly this code.
 func (w *Wording) Has(code string) bool { return shipped[code] != nil || w.HasOwn(code) }
@@ -61,7 +61,7 @@ func (w *Wording) Own(code string) Messages {
 // Match tries each tag or Accept-Language header in turn, and returns the first language that fits, or "".
 func (w *Wording) Match(wanted ...string) string {
 	for _, list := range wanted {
-		if code := w.offer().match(list); code != "" {
+		if code := w.languages().match(list); code != "" {
 			return code
 		}
 	}
@@ -83,7 +83,7 @@ func (w *Wording) Exactly(code string) Printer {
 // Fallback prints what a language's readers get where the app has no message of its own in it: ours.
 // For an added language it is the nearest that we ship, or else English, as the app has that.
 func (w *Wording) Fallback(code string) Printer {
-	base := cmp.Or(shippedOffer().match(code), Default)
+	base := cmp.Or(shippedLanguages().match(code), Default)
 	p := Printer{Language: code, Base: base, tag: language.Make(code), product: w.product}
 	baseTag := language.Make(base)
 	if base != code && w.HasOwn(base) {

@@ -195,9 +195,9 @@ func (s *Settings) MailWords(id, language string) string {
 	return ""
 }
 
-// hiddenMailWords warns if a mail_subject or mail_opening setting has no effect, because the language's wording
+// overriddenMailWordsWarning warns if a mail_subject or mail_opening setting has no effect, because the language's wording
 // has that message too. The name is that of the setting or the wording that changed. With no warning, it is "".
-func (s *Settings) hiddenMailWords(name string) string {
+func (s *Settings) overriddenMailWordsWarning(name string) string {
 	for _, code := range mailWordLanguages {
 		for _, id := range mailWordIDs {
 			isMeant := name == id+"_"+code || name == WordingName(code)
@@ -219,7 +219,7 @@ func (s *Settings) mailWordsComment(code string) (comment string) {
 	return comment
 }
 
-func whyUnknown(name string) string {
+func unknownSettingMessage(name string) string {
 	if strings.HasPrefix(name, "mail_subject_") || strings.HasPrefix(name, "mail_opening_") {
 		return "there is no such setting: change this language's messages with counterfoil wording import"
 	}

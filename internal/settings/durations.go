@@ -96,7 +96,7 @@ func reminderTimes() Kind {
 
 func checkHasCommas(typed string) error {
 	for item := range strings.SplitSeq(norm.NFKC.String(typed), ",") {
-		if runsTogether(partsOf(item)) {
+		if areSeveralDurations(partsOf(item)) {
 			return fmt.Errorf("%q is several waits: put commas between them, as in 30s,2m,5m", text.Trim(item))
 		}
 	}
@@ -106,7 +106,7 @@ func checkHasCommas(typed string) error {
 const day = 24 * time.Hour
 
 func checkIsOneDuration(typed string) error {
-	if runsTogether(partsOf(typed)) {
+	if areSeveralDurations(partsOf(typed)) {
 		return fmt.Errorf("%q is several durations: give one, as in 45s or 1h 30m", text.Trim(typed))
 	}
 	return nil
@@ -119,8 +119,8 @@ func partsOf(typed string) []string {
 	return durationPart.FindAllString(strings.ToLower(norm.NFKC.String(typed)), -1)
 }
 
-// runsTogether reports whether the parts can't be those of one duration, as 1h and 30m are. There, each has a smaller unit than the last.
-func runsTogether(parts []string) bool {
+// areSeveralDurations reports whether the parts can't be those of one duration, as 1h and 30m are. There, each has a smaller unit than the last.
+func areSeveralDurations(parts []string) bool {
 	for i := 1; i < len(parts); i++ {
 		if unitOf(parts[i]) >= unitOf(parts[i-1]) {
 			return true

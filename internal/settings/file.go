@@ -50,18 +50,18 @@ func ReadFile(r io.Reader, current *Settings) (File, error) {
 		return File{}, err
 	}
 	file := File{Values: Values{}, lineOf: map[string]int{}}
-	faults := text.LineErrors{}
+	lineErrors := text.LineErrors{}
 	for i, line := range text.Lines(content) {
 		if line == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
 		if err := file.add(i+1, line, current); err != nil {
-			faults[i+1] = err.Error()
+			lineErrors[i+1] = err.Error()
 		}
 	}
 	switch {
-	case len(faults) > 0:
-		return File{}, faults.Err()
+	case len(lineErrors) > 0:
+		return File{}, lineErrors.Err()
 	case len(file.Values) == 0:
 		return File{}, errors.New("the file has no setting in it")
 	}
@@ -100,12 +100,12 @@ func (f File) WithLines(err error) error {
 	if !isByName {
 		return err
 	}
-	faults := text.LineErrors{}
-	for name, fault := range byName {
+	lineErrors := text.LineErrors{}
+	for name, message := range byName {
 		if f.lineOf[name] == 0 {
 			return err
 		}
-		faults[f.lineOf[name]] = name + ": " + fault
+		lineErrors[f.lineOf[name]] = name + ": " + message
 	}
-	return faults.Err()
+	return lineErrors.Err()
 }

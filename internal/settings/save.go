@@ -52,7 +52,7 @@ func (s Saved) Warning() string {
 		if change.Field.Name == Stylesheet && loadsAFile.MatchString(change.To) {
 			return "The pages load no font or further style sheet, and images only from their own origin and the logo's. Any other URL in it is blocked."
 		}
-		if warning := s.hiddenMailWords(change.Field.Name); warning != "" {
+		if warning := s.overriddenMailWordsWarning(change.Field.Name); warning != "" {
 			return warning
 		}
 	}
@@ -212,7 +212,7 @@ func (edit Edit) check(ctx context.Context, q *queries.Queries, current *Setting
 			return checkedEdit{}, err
 		}
 	}
-	treatment, err := treatmentBeside(ctx, q, next, changes)
+	treatment, err := checkAgainstExperiment(ctx, q, next, changes)
 	if err != nil {
 		return checkedEdit{}, err
 	}

@@ -104,7 +104,7 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 		}
 		field, known := fieldNamed(name)
 		if !known {
-			wrong[name] = whyUnknown(name)
+			wrong[name] = unknownSettingMessage(name)
 			continue
 		}
 		clean, err := field.check(typed)

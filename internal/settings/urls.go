@@ -71,8 +71,8 @@ func optionalURL(bounds string, field func(*Settings) *string) Kind {
 
 // The URLs by which a person may go back to the app.
 
-// CheckWayBack refuses a return URL or a continue URL that is not on the list. Either may be empty.
-func (s *Settings) CheckWayBack(returnURL, continueURL string) error {
+// CheckReturnURLs refuses a return URL or a continue URL that is not on the list. Either may be empty.
+func (s *Settings) CheckReturnURLs(returnURL, continueURL string) error {
 	if err := s.checkListed("return_url", returnURL); err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (s *Settings) AppLink(returnURL, continueURL string) string {
 	if u, err := weburl.ParseReturn(s.IfListed(returnURL)); err == nil {
 		return homeOf(u)
 	}
-	return s.onlyHome()
+	return s.sharedHome()
 }
 
 // homeOf is a web site's first page. A mobile app may have no such thing, so there it is the URL itself.
@@ -126,8 +126,8 @@ func homeOf(returnURL *url.URL) string {
 	return returnURL.String()
 }
 
-// onlyHome is the one that all return URLs share, or "" if they have several.
-func (s *Settings) onlyHome() string {
+// sharedHome is the one that all return URLs share, or "" if they have several.
+func (s *Settings) sharedHome() string {
 	var only string
 	for _, listed := range s.ReturnURLs {
 		home := homeOf(listed)

@@ -49,16 +49,16 @@ func readTreatment(ctx context.Context, q *queries.Queries, app ledger.AppID) (*
 
 // Begin makes the trial's version from an app's newest, and puts it in force. The caller holds the lock.
 func (t Treatment) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings, author string) error {
-	proposed, err := newest.With(t.Values)
+	treated, err := newest.With(t.Values)
 	if err != nil {
 		return err
 	}
-	proposed.TreatmentOf = &t.Experiment
+	treated.TreatmentOf = &t.Experiment
 	note := fmt.Sprintf("Experiment %d", t.Experiment)
 	if t.Note != "" {
 		note += ": " + t.Note
 	}
-	version, err := insertVersion(ctx, tx, proposed, auditlog.Act{Actor: author, Reason: note})
+	version, err := insertVersion(ctx, tx, treated, auditlog.Act{Actor: author, Reason: note})
 	if err != nil {
 		return err
 	}
@@ -69,8 +69,8 @@ func (t Treatment) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings,
 	return nil
 }
 
-// treatmentBeside returns the running trial, if any. It refuses a change that would spoil it.
-func treatmentBeside(ctx context.Context, q *queries.Queries, next *Settings, changes []Change) (*Treatment, error) {
+// checkAgainstExperiment returns the running trial, if any. It refuses a change that would spoil it.
+func checkAgainstExperiment(ctx context.Context, q *queries.Queries, next *Settings, changes []Change) (*Treatment, error) {
 	treatment, err := readTreatment(ctx, q, next.App)
 	if treatment == nil {
 		return nil, err

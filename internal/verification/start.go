@@ -156,7 +156,7 @@ func (st *start) check(snap snapshot) error {
 	if current.BlockDisposable && st.address.IsDisposable() {
 		return address.Disposable
 	}
-	return current.CheckWayBack(st.returnURL, st.continueURL)
+	return current.CheckReturnURLs(st.returnURL, st.continueURL)
 }
 
 const (

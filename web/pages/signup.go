@@ -41,7 +41,7 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 		}
 		return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(frame, message))
 	}
-	if err := current.CheckWayBack(form.ReturnURL, form.ContinueURL); err != nil {
+	if err := current.CheckReturnURLs(form.ReturnURL, form.ContinueURL); err != nil {
 		return err
 	}
 	if err := verification.CheckState(form.State); err != nil {

@@ -61,7 +61,7 @@ func (k Key) Label() string { return fmt.Sprintf("%s (%s)", k.Name, k.Mark()) }
 type Store struct {
 	db    *postgres.DB
 	cache sync.Map // of a key's hash to cachedKey
-	turns keyedmutex.Mutex
+	mutex keyedmutex.Mutex
 }
 
 type cachedKey struct {
@@ -164,7 +164,7 @@ func (s *Store) Check(ctx context.Context, key string) (Key, error) {
 	}
 	// Anyone can send made-up keys, and the API has no flood limit. They wait here, for one connection.
 	if !seenBefore {
-		unlock, err := s.turns.Lock(ctx, "new key")
+		unlock, err := s.mutex.Lock(ctx, "new key")
 		if err != nil {
 			return Key{}, err
 		}

@@ -64,7 +64,7 @@ func (c *OwnCredentials) EnrolSecondFactor(
 	ctx context.Context, o Operator, proof Proof, appSecret []byte, typed string, act auditlog.Act,
 ) (changed Operator, recoveryCodes []string, err error) {
 	if o.HasSecondFactor {
-		return Operator{}, nil, errHasOne
+		return Operator{}, nil, errHasSecondFactor
 	}
 	factor, recoveryCodes, err := c.factors.newFactor(ctx, o, appSecret, typed)
 	if err != nil {
@@ -104,13 +104,13 @@ func (c *OwnCredentials) withProof(ctx context.Context, o Operator, proof Proof,
 		return err
 	}
 	needsCode := o.HasSecondFactor && !proof.JustRecovered
-	var try codeTry
+	var attempt codeAttempt
 	if needsCode {
 		if text.Trim(proof.Code) == "" {
 			return errCodeNeeded
 		}
 		var err error
-		if try, err = c.factors.countTry(ctx, o, proof.Code); err != nil {
+		if attempt, err = c.factors.countAttempt(ctx, o, proof.Code); err != nil {
 			return err
 		}
 	}
@@ -124,7 +124,7 @@ func (c *OwnCredentials) withProof(ctx context.Context, o Operator, proof Proof,
 			return errChangedAlready
 		}
 		if needsCode {
-			if err := c.factors.spend(ctx, tx, try); err != nil {
+			if err := c.factors.spend(ctx, tx, attempt); err != nil {
 				return err
 			}
 		}

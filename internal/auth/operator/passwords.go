@@ -60,7 +60,7 @@ func (p *Passwords) Check(ctx context.Context, email, password string, browser B
 		guesser = subject{hash: device, limits: []limit{perDevice}}
 		counted = []subject{guesser}
 	}
-	if err := p.throttle.countTry(ctx, counted...); err != nil {
+	if err := p.throttle.countAttempt(ctx, counted...); err != nil {
 		return refused, err
 	}
 

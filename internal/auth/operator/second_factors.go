@@ -26,10 +26,10 @@ import (
 )
 
 var (
-	errWrongCode      = problem.New(problem.Unauthorized, "That code is wrong. Use the one that the app shows now, or an unused recovery code.")
-	errUsedCode       = problem.New(problem.Unauthorized, "That code was already used. Wait for the app's next one.")
-	errNoSecondFactor = problem.New(problem.Conflict, "This operator has no second factor.")
-	errHasOne         = problem.New(problem.Conflict, "You already have a second factor. Turn it off first to set up another.")
+	errWrongCode       = problem.New(problem.Unauthorized, "That code is wrong. Use the one that the app shows now, or an unused recovery code.")
+	errUsedCode        = problem.New(problem.Unauthorized, "That code was already used. Wait for the app's next one.")
+	errNoSecondFactor  = problem.New(problem.Conflict, "This operator has no second factor.")
+	errHasSecondFactor = problem.New(problem.Conflict, "You already have a second factor. Turn it off first to set up another.")
 )
 
 // SecondFactors holds what operators must show besides their password. codes.go has the two kinds of code.
@@ -103,18 +103,18 @@ func (f *SecondFactors) replaceRecoveryCodes(ctx context.Context, tx *postgres.T
 // Check spends a code at a sign-in. For a recovery code it returns the database's time, and otherwise the zero time.
 // signIn is a random name for that sign-in. It alone may give the same code again, as the second half of a double click does.
 func (f *SecondFactors) Check(ctx context.Context, o Operator, signIn, typed string) (recoveredAt time.Time, err error) {
-	try, err := f.countTry(ctx, o, typed)
+	attempt, err := f.countAttempt(ctx, o, typed)
 	if err != nil {
 		return time.Time{}, err
 	}
-	try.useHash = f.keyring.CodeUseHash(signIn, try.code)
-	if err := f.db.Transact(ctx, func(tx *postgres.Tx) error { return f.spend(ctx, tx, try) }); err != nil {
+	attempt.useHash = f.keyring.CodeUseHash(signIn, attempt.code)
+	if err := f.db.Transact(ctx, func(tx *postgres.Tx) error { return f.spend(ctx, tx, attempt) }); err != nil {
 		return time.Time{}, err
 	}
-	if !try.isRecoveryCode() {
+	if !attempt.isRecoveryCode() {
 		return time.Time{}, nil
 	}
-	return try.at, nil
+	return attempt.at, nil
 }
 
 // InRecoveryWindow reports whether a time that Check returned is less than the RecoveryWindow ago.
@@ -168,8 +168,8 @@ func (f *SecondFactors) Reseal(ctx context.Context) error {
 
 // How a second factor's code is checked and used up.
 
-// codeTry is a code that an operator gave. It counts as wrong until spend has accepted it.
-type codeTry struct {
+// codeAttempt is a code that an operator gave. It counts as wrong until spend has accepted it.
+type codeAttempt struct {
 	operator uuid.UUID
 	code     string
 	at       time.Time
@@ -177,29 +177,29 @@ type codeTry struct {
 	useHash []byte
 }
 
-func (try codeTry) isRecoveryCode() bool { return len(try.code) == recoveryCodeLength }
+func (attempt codeAttempt) isRecoveryCode() bool { return len(attempt.code) == recoveryCodeLength }
 
-// countTry refuses a code that is malformed or over the limits. It commits the count, so call it before the transaction of spend.
-func (f *SecondFactors) countTry(ctx context.Context, o Operator, typed string) (codeTry, error) {
+// countAttempt refuses a code that is malformed or over the limits. It commits the count, so call it before the transaction of spend.
+func (f *SecondFactors) countAttempt(ctx context.Context, o Operator, typed string) (codeAttempt, error) {
 	code, err := parseCode(typed)
 	if err != nil {
-		return codeTry{}, err
+		return codeAttempt{}, err
 	}
 	guesser := subject{hash: f.keyring.CodeGuessesHash(o.ID), limits: []limit{codesPerDay, codesPerPeriod}}
-	if err := f.throttle.countTry(ctx, guesser); err != nil {
-		return codeTry{}, err
+	if err := f.throttle.countAttempt(ctx, guesser); err != nil {
+		return codeAttempt{}, err
 	}
 	now, err := f.db.Now(ctx)
 	if err != nil {
-		return codeTry{}, fmt.Errorf("read the time: %w", err)
+		return codeAttempt{}, fmt.Errorf("read the time: %w", err)
 	}
-	return codeTry{operator: o.ID, code: code, at: now}, nil
+	return codeAttempt{operator: o.ID, code: code, at: now}, nil
 }
 
 // spend refuses a code that is wrong or used, and otherwise stores that it is used.
 // A right code takes back only its own try, or each sign-in would give a guesser a fresh allowance.
-func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, try codeTry) error {
-	factor, err := tx.SecondFactorLock(ctx, try.operator)
+func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, attempt codeAttempt) error {
+	factor, err := tx.SecondFactorLock(ctx, attempt.operator)
 	if postgres.NoRows(err) {
 		return errNoSecondFactor
 	}
@@ -207,33 +207,33 @@ func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, try codeTry)
 		return fmt.Errorf("lock the second factor: %w", err)
 	}
 	switch {
-	case try.useHash != nil && bytes.Equal(try.useHash, factor.LastUseHash):
+	case attempt.useHash != nil && bytes.Equal(attempt.useHash, factor.LastUseHash):
 		// This is the second half of a double click, and the first half has spent the code.
-	case try.isRecoveryCode():
-		err = f.useRecoveryCode(&factor, try)
+	case attempt.isRecoveryCode():
+		err = f.useRecoveryCode(&factor, attempt)
 	default:
-		err = f.useAppCode(&factor, try)
+		err = f.useAppCode(&factor, attempt)
 	}
 	if err != nil {
 		return err
 	}
 	err = tx.SecondFactorUpdate(ctx, queries.SecondFactorUpdateParams{
-		OperatorID:     try.operator,
+		OperatorID:     attempt.operator,
 		UsedSteps:      factor.UsedSteps,
 		RecoveryHashes: factor.RecoveryHashes,
-		LastUseHash:    try.useHash,
+		LastUseHash:    attempt.useHash,
 	})
 	if err != nil {
 		return fmt.Errorf("mark the code as used: %w", err)
 	}
-	if err := tx.FailedAttemptRefund(ctx, f.keyring.CodeGuessesHash(try.operator)); err != nil {
+	if err := tx.FailedAttemptRefund(ctx, f.keyring.CodeGuessesHash(attempt.operator)); err != nil {
 		return fmt.Errorf("take back the code's count: %w", err)
 	}
 	return nil
 }
 
-func (f *SecondFactors) useRecoveryCode(factor *queries.SecondFactor, try codeTry) error {
-	hash := f.keyring.RecoveryCodeHash(try.operator, try.code)
+func (f *SecondFactors) useRecoveryCode(factor *queries.SecondFactor, attempt codeAttempt) error {
+	hash := f.keyring.RecoveryCodeHash(attempt.operator, attempt.code)
 	i := slices.IndexFunc(factor.RecoveryHashes, func(unused []byte) bool { return bytes.Equal(unused, hash) })
 	if i < 0 {
 		return errWrongCode
@@ -242,12 +242,12 @@ func (f *SecondFactors) useRecoveryCode(factor *queries.SecondFactor, try codeTr
 	return nil
 }
 
-func (f *SecondFactors) useAppCode(factor *queries.SecondFactor, try codeTry) error {
+func (f *SecondFactors) useAppCode(factor *queries.SecondFactor, attempt codeAttempt) error {
 	appSecret, err := f.keyring.Open(factor.SealedSecret)
 	if err != nil {
 		return fmt.Errorf("open a second factor's secret: %w", err)
 	}
-	steps := stepsOf(try.code, appSecret, try.at)
+	steps := stepsOf(attempt.code, appSecret, attempt.at)
 	if len(steps) == 0 {
 		return errWrongCode
 	}
@@ -255,7 +255,7 @@ func (f *SecondFactors) useAppCode(factor *queries.SecondFactor, try codeTry) er
 		return errUsedCode
 	}
 	// An hour's steps are kept, in case the database's clock is put back.
-	isOld := func(step int64) bool { return step < stepAt(try.at.Add(-time.Hour)) }
+	isOld := func(step int64) bool { return step < stepAt(attempt.at.Add(-time.Hour)) }
 	factor.UsedSteps = append(slices.DeleteFunc(factor.UsedSteps, isOld), steps...)
 	return nil
 }

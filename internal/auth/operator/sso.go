@@ -32,8 +32,8 @@ type SSOConfig struct {
 	RedirectURL  string
 }
 
-// callTime is for each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
-const callTime = 10 * time.Second
+// providerTimeout is for each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
+const providerTimeout = 10 * time.Second
 
 var (
 	// ErrOtherChallenge is the refusal of a provider's answer that this browser didn't ask for.
@@ -42,9 +42,9 @@ var (
 	errNotConfirmed = problem.New(problem.Unauthorized, "The identity provider did not confirm this sign-in. Try again, or tell whoever runs the service.")
 	errNotVerified  = problem.New(problem.Unauthorized,
 		"The identity provider does not say that your address is verified. With Microsoft Entra, its ID token needs the claims email and xms_edov.")
-	errProviderAway  = problem.New(problem.Unavailable, "The identity provider can't be reached. Try again, or tell whoever runs the service.")
-	errNotAnOperator = problem.New(problem.Forbidden, "No operator has your address. Ask an owner to add you.")
-	errOtherAccount  = problem.New(problem.Forbidden,
+	errProviderUnreachable = problem.New(problem.Unavailable, "The identity provider can't be reached. Try again, or tell whoever runs the service.")
+	errNotAnOperator       = problem.New(problem.Forbidden, "No operator has your address. Ask an owner to add you.")
+	errOtherAccount        = problem.New(problem.Forbidden,
 		"The operator with your address signs in with another account at the identity provider. Ask an owner to reset your single sign-on.")
 )
 
@@ -58,7 +58,7 @@ type SSO struct {
 
 // NewSSO returns single sign-on. It doesn't call the provider yet.
 func NewSSO(db *postgres.DB, config SSOConfig) *SSO {
-	return &SSO{db: db, config: config, client: &http.Client{Timeout: callTime}}
+	return &SSO{db: db, config: config, client: &http.Client{Timeout: providerTimeout}}
 }
 
 // Challenge ties the provider's answer to the browser that asked. The session keeps it.
@@ -84,8 +84,8 @@ func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code strin
 	claims, err := s.exchange(oidc.ClientContext(ctx, s.client), challenge, code)
 	if err != nil {
 		slog.WarnContext(ctx, "single sign-on failed", "error", text.Line(err.Error()))
-		if errors.Is(err, errProviderAway) {
-			return Operator{}, errProviderAway
+		if errors.Is(err, errProviderUnreachable) {
+			return Operator{}, errProviderUnreachable
 		}
 		return Operator{}, errNotConfirmed
 	}
@@ -142,7 +142,7 @@ func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (a
 		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w", err)
 	}
 	if err != nil {
-		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w: %w", err, errProviderAway)
+		return addressClaims{}, fmt.Errorf("trade the code for tokens: %w: %w", err, errProviderUnreachable)
 	}
 	raw, _ := tokens.Extra("id_token").(string)
 	idToken, err := provider.Verifier(&oidc.Config{ClientID: s.config.ClientID}).Verify(ctx, raw)
@@ -165,7 +165,7 @@ func (s *SSO) discover(ctx context.Context) (*oidc.Provider, oauth2.Config, erro
 		var err error
 		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, s.client), s.config.Issuer); err != nil {
 			slog.WarnContext(ctx, "the identity provider is not usable", "error", text.Line(err.Error()))
-			return nil, oauth2.Config{}, errProviderAway
+			return nil, oauth2.Config{}, errProviderUnreachable
 		}
 		s.provider.Store(provider)
 	}
@@ -198,12 +198,12 @@ func (b *looseBool) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
-// verdict is nil if the provider says nothing either way.
-func (c addressClaims) verdict() *looseBool { return cmp.Or(c.Verified, c.DomainVerified) }
+// verifiedClaim is nil if the provider says nothing either way.
+func (c addressClaims) verifiedClaim() *looseBool { return cmp.Or(c.Verified, c.DomainVerified) }
 
-func (c addressClaims) isComplete() bool { return c.Email != "" && c.verdict() != nil }
+func (c addressClaims) isComplete() bool { return c.Email != "" && c.verifiedClaim() != nil }
 
-func (c addressClaims) isVerified() bool { return c.isComplete() && bool(*c.verdict()) }
+func (c addressClaims) isVerified() bool { return c.isComplete() && bool(*c.verifiedClaim()) }
 
 // readAddress takes the ID token's word. Where that is too thin, as Okta's is, it asks the provider's UserInfo endpoint.
 func readAddress(ctx context.Context, provider *oidc.Provider, idToken *oidc.IDToken, tokens *oauth2.Token) (addressClaims, error) {
@@ -217,7 +217,7 @@ func readAddress(ctx context.Context, provider *oidc.Provider, idToken *oidc.IDT
 
 	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 	if err != nil {
-		return addressClaims{}, fmt.Errorf("ask for UserInfo: %w: %w", err, errProviderAway)
+		return addressClaims{}, fmt.Errorf("ask for UserInfo: %w: %w", err, errProviderUnreachable)
 	}
 	if info.Subject != idToken.Subject {
 		return addressClaims{}, errors.New("UserInfo is about someone else than the ID token")

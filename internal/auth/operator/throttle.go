@@ -43,13 +43,13 @@ type subject struct {
 // throttle counts failures in the database, as strikes, so its limits hold across nodes.
 type throttle struct {
 	db    *postgres.DB
-	turns keyedmutex.Mutex
+	mutex keyedmutex.Mutex
 }
 
-// countTry counts a try as failed until it is known to be right, so that parallel guesses can't outrun a limit.
-func (t *throttle) countTry(ctx context.Context, subjects ...subject) error {
+// countAttempt counts a try as failed until it is known to be right, so that parallel guesses can't outrun a limit.
+func (t *throttle) countAttempt(ctx context.Context, subjects ...subject) error {
 	// All sign-ins share the lock, so a flood of them waits here and not on every connection.
-	unlock, err := t.turns.Lock(ctx, "sign-in")
+	unlock, err := t.mutex.Lock(ctx, "sign-in")
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (t *throttle) countTry(ctx context.Context, subjects ...subject) error {
 			return fmt.Errorf("lock sign-ins: %w", err)
 		}
 		for _, s := range subjects {
-			if err := failedAttempt(ctx, tx, s); err != nil {
+			if err := recordFailedAttempt(ctx, tx, s); err != nil {
 				return err
 			}
 		}
@@ -68,7 +68,7 @@ func (t *throttle) countTry(ctx context.Context, subjects ...subject) error {
 }
 
 // strike counts one more failure, or refuses at a limit.
-func failedAttempt(ctx context.Context, tx *postgres.Tx, s subject) error {
+func recordFailedAttempt(ctx context.Context, tx *postgres.Tx, s subject) error {
 	for _, l := range s.limits {
 		failures, err := tx.FailedAttemptsCount(ctx, l.period, s.hash)
 		if err != nil {
