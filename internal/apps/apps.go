@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// maxApps keeps the console's search quick, which asks each app in turn.
+	// maxApps limits the number of apps, because the console's search queries each app in turn.
 	maxApps = 100
-	// maxName is that of the setting product_name, which a new app takes from its name.
+	// maxName equals the length limit of the product_name setting, because a new app's name becomes its product_name.
 	maxName = 60
 )
 
@@ -29,7 +29,7 @@ var validSlug = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
 // List is all of an installation's apps, the oldest first.
 type List []ledger.App
 
-// Named finds an app by its slug, as somebody typed it. No slug means the default app.
+// Named returns the app with a slug, ignoring letter case and surrounding spaces. An empty slug means the default app.
 func (l List) Named(typed string) (ledger.App, error) {
 	slug := CleanSlug(typed)
 	if slug == "" {
@@ -42,7 +42,7 @@ func (l List) Named(typed string) (ledger.App, error) {
 	return l[i], nil
 }
 
-// WithID is zero for an app that was added after the list was read.
+// WithID returns the app with this id. It returns the zero App if the app was added after the list was read.
 func (l List) WithID(id ledger.AppID) ledger.App {
 	for _, app := range l {
 		if app.ID == id {
@@ -52,7 +52,7 @@ func (l List) WithID(id ledger.AppID) ledger.App {
 	return ledger.App{}
 }
 
-// CleanSlug takes a slug in any case, and with spaces around it.
+// CleanSlug normalises a typed slug: it trims spaces and converts to lower case.
 func CleanSlug(typed string) string { return strings.ToLower(text.Trim(typed)) }
 
 // Store holds the apps.
@@ -61,7 +61,7 @@ type Store struct{ db *postgres.DB }
 // NewStore returns a store on db.
 func NewStore(db *postgres.DB) *Store { return &Store{db: db} }
 
-// List reads them all.
+// List returns all apps, the oldest first.
 func (s *Store) List(ctx context.Context) (List, error) { return list(ctx, s.db.Queries) }
 
 func list(ctx context.Context, q *queries.Queries) (List, error) {
@@ -76,7 +76,7 @@ func list(ctx context.Context, q *queries.Queries) (List, error) {
 	return all, nil
 }
 
-// Named reads one app, as List.Named finds it.
+// Named reads the app with a slug from the database. An empty slug means the default app.
 func (s *Store) Named(ctx context.Context, slug string) (ledger.App, error) {
 	all, err := s.List(ctx)
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *Store) Named(ctx context.Context, slug string) (ledger.App, error) {
 	return all.Named(slug)
 }
 
-// Add makes an app with the default settings. Without a name, it is called by its slug.
+// Add creates an app with the default settings. If name is empty, the slug is used as the name.
 func (s *Store) Add(ctx context.Context, slug, name string, act auditlog.Act) (ledger.App, error) {
 	slug = CleanSlug(slug)
 	if !validSlug.MatchString(slug) {
@@ -107,7 +107,8 @@ func lockAndList(ctx context.Context, tx *postgres.Tx) (List, error) {
 	return list(ctx, tx.Queries)
 }
 
-// checkNameIsFree keeps the console's switch and its search from showing two apps alike.
+// checkNameIsFree refuses a name that an app other than forSlug already has, ignoring letter case. Operators could not
+// tell two such apps apart in the console.
 func (l List) checkNameIsFree(name, forSlug string) error {
 	for _, app := range l {
 		if app.Slug != forSlug && strings.EqualFold(app.Name, name) {
@@ -149,7 +150,7 @@ func checkName(name string) error {
 	return nil
 }
 
-// Rename changes what operators see. The slug stays, since it is in links that are out.
+// Rename changes the app's name, which operators see. The slug never changes, because it appears in links that were already sent.
 func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act auditlog.Act) error {
 	name = text.Trim(name)
 	if err := checkName(name); err != nil || name == app.Name {
@@ -170,7 +171,7 @@ func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act aud
 	})
 }
 
-// Close stops new verifications. Those that have begun can finish, and retention then takes all.
+// Close stops an app from starting verifications. Those already started can finish, and retention later deletes the app's records.
 func (s *Store) Close(ctx context.Context, app ledger.App, act auditlog.Act) error {
 	if app.ID == ledger.DefaultApp {
 		return problem.New(problem.Conflict, "The default app can't be closed. To stop it, turn public_signup off and revoke its keys.")
@@ -178,7 +179,7 @@ func (s *Store) Close(ctx context.Context, app ledger.App, act auditlog.Act) err
 	return s.setClosed(ctx, app, true, auditlog.AppClose, act)
 }
 
-// Reopen undoes Close. What retention has taken meanwhile stays gone.
+// Reopen lets a closed app start verifications again. Records that retention has deleted in the meantime are not restored.
 func (s *Store) Reopen(ctx context.Context, app ledger.App, act auditlog.Act) error {
 	return s.setClosed(ctx, app, false, auditlog.AppReopen, act)
 }

@@ -19,7 +19,7 @@ type Site struct {
 	// Slug names the app whose signup form the site shows.
 	Slug   string
 	Scheme string
-	// Host has a port unless that is the scheme's usual one.
+	// Host includes the port, unless it is the scheme's default port.
 	Host string
 	// Path is empty, or begins with a slash and doesn't end with one.
 	Path string
@@ -31,7 +31,7 @@ func (s Site) Origin() string { return s.Scheme + "://" + s.Host }
 // URL is the site's public URL.
 func (s Site) URL() string { return s.Origin() + s.Path }
 
-// SiteAt takes a URL as weburl.ParseBase spells it.
+// SiteAt returns the Site for an app's public URL. The URL must already have been normalised by weburl.ParseBase.
 func SiteAt(publicURL, slug string) (Site, error) {
 	u, err := url.Parse(publicURL)
 	if err != nil {
@@ -40,7 +40,8 @@ func SiteAt(publicURL, slug string) (Site, error) {
 	return Site{Slug: slug, Scheme: u.Scheme, Host: u.Host, Path: u.Path}, nil
 }
 
-// Sites is a node's copy of all public URLs. A request needs them before it has a route, so it can't ask the database.
+// Sites is a node's cache of all public URLs. They are needed to route every request, so they are not read from the
+// database each time.
 type Sites struct {
 	db *postgres.DB
 	// Installation is the site of COUNTERFOIL_PUBLIC_URL.
@@ -50,7 +51,7 @@ type Sites struct {
 	several      atomic.Bool
 }
 
-// ReadSites returns them as they are now. Follow keeps them so.
+// ReadSites loads the current sites from the database. Run Follow to keep them up to date.
 func ReadSites(ctx context.Context, db *postgres.DB, publicURL string) (*Sites, error) {
 	installation, err := SiteAt(publicURL, ledger.DefaultSlug)
 	if err != nil {
@@ -60,17 +61,17 @@ func ReadSites(ctx context.Context, db *postgres.DB, publicURL string) (*Sites, 
 	return sites, sites.refresh(ctx)
 }
 
-// Own lists the sites that apps have set for themselves.
+// Own lists the sites of the apps that have set their own public URL.
 func (s *Sites) Own() []Site { return *s.own.Load() }
 
-// All lists the installation's site, the apps' own, and then the former ones. A former site is a public URL that
-// has since been changed. It is still served, because mail that has left has links under it.
+// All lists the installation's site, then the apps' own sites, and then the former sites. A former site is a public URL
+// that has since been changed. It is still served, because mail that was already sent links to it.
 func (s *Sites) All() []Site { return *s.all.Load() }
 
 // HasSeveralApps reports whether there is any app besides the default one.
 func (s *Sites) HasSeveralApps() bool { return s.several.Load() }
 
-// Follow renews the copy until ctx ends. While the database is away, the last one holds.
+// Follow refreshes the cached sites periodically until ctx ends. While the database is unreachable, the cache keeps its last contents.
 func (s *Sites) Follow(ctx context.Context) {
 	ticks := time.Tick(settings.PublicURLLag / 2)
 	for {
@@ -94,7 +95,7 @@ func (s *Sites) refresh(ctx context.Context) error {
 	}
 	var own []Site
 	for _, app := range all {
-		// An app whose URL is the installation's has no site of its own. If it had, the console would not be served there.
+		// Skip an app that uses the installation's URL. The console is never served on an app's own site, so it would become unreachable.
 		if app.PublicURL == nil || *app.PublicURL == s.Installation.URL() {
 			continue
 		}

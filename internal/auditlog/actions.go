@@ -2,7 +2,7 @@ package auditlog
 
 import "strings"
 
-// Action names what was done. The values are stored, and are in the export and the log.
+// Action names what an operator did. The values are stored, and appear in the export and the JSON log.
 type Action string
 
 // The actions.
@@ -66,10 +66,10 @@ var Actions = []Action{
 	RotateWebhookSecret, MoveWebhook,
 }
 
-// CountedActions change nothing, and can come at any rate. Log.Count records them, and retention deletes them.
+// CountedActions are the actions that change nothing and can happen at any rate. Log.Count records them, and retention deletes them.
 var CountedActions = []string{string(SignInFailed), string(PersonView), string(Diagnosis)}
 
-// actionWords has the actions whose names don't read well as they are.
+// actionWords has the labels of the actions whose stored names would read badly.
 var actionWords = map[Action]string{
 	SignIn:              "sign-in",
 	SignInFailed:        "failed sign-in",
@@ -105,7 +105,7 @@ var actionWords = map[Action]string{
 	MoveWebhook:         "move a webhook",
 }
 
-// Words spells the action for a reader.
+// Words returns the action's label for people to read.
 func (a Action) Words() string {
 	if words, listed := actionWords[a]; listed {
 		return words

@@ -1,4 +1,5 @@
-// Package auditlog records what operators did, in the transaction that did it, and then in the JSON log.
+// Package auditlog records what operators did. An entry is written in the transaction that makes the change, and is copied
+// to the JSON log after the commit.
 package auditlog
 
 import (
@@ -19,11 +20,11 @@ import (
 
 const maxReason = 500
 
-// Act is who is doing something, and why.
+// Act says who is performing an action, and why.
 type Act struct {
 	Actor  string
 	Reason string
-	// Key names one request, with its target. With one, the act is done once however often it is asked for.
+	// Key is an idempotency key that identifies one request and its target. If it is set, Once ignores repeats of the request.
 	Key string
 }
 
@@ -41,8 +42,8 @@ func (a Act) RequireReason() error {
 	return nil
 }
 
-// Once runs work, unless the act's key was used for this action before. Work must Record the act.
-// A second request with the same key waits for the first.
+// Once runs work, unless the audit log shows that the actor has already performed this action with the same Key. work must
+// call Record, which stores the key. A concurrent request with the same key waits for the first to finish.
 func (a Act) Once(ctx context.Context, tx *postgres.Tx, action Action, work func() error) error {
 	if a.Key == "" {
 		return work()
@@ -62,7 +63,8 @@ func (a Act) Once(ctx context.Context, tx *postgres.Tx, action Action, work func
 	return nil
 }
 
-// Record writes the audit row. A person is named by user only, so that erasure can find the row.
+// Record adds the act to the audit log in tx. If the act concerns a person, identify them only by user and not in subject,
+// so that erasure can find the row.
 func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject string, user *uuid.UUID) error {
 	entry := newEntry(a.Actor, action, subject, user)
 	row := entry.row()
@@ -77,7 +79,8 @@ func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject
 	return nil
 }
 
-// RecordIn is Record for what belongs to one app, and concerns no person who is still there.
+// RecordIn is like Record, but adds the app's slug to the subject and links the entry to no user. Use it for an act that
+// concerns no person, or a person who has been erased.
 func (a Act) RecordIn(ctx context.Context, tx *postgres.Tx, app ledger.AppID, action Action, subject string) error {
 	slug, err := tx.AppSlug(ctx, app)
 	if err != nil {
@@ -86,7 +89,7 @@ func (a Act) RecordIn(ctx context.Context, tx *postgres.Tx, app ledger.AppID, ac
 	return a.Record(ctx, tx, action, InApp(subject, slug), nil)
 }
 
-// InApp adds the app to a subject. The default one goes without saying.
+// InApp appends an app's slug to an audit subject. It leaves the subject unchanged for the default app.
 func InApp(subject, slug string) string {
 	if slug == ledger.DefaultSlug {
 		return subject
@@ -111,10 +114,11 @@ func (e Entry) row() queries.AuditInsertParams {
 	return queries.AuditInsertParams{ID: e.id, Actor: e.actor, Action: string(e.action), Subject: e.subject, UserID: e.user}
 }
 
-// log leaves the reason out. That is free text, which may name a person, and no erasure reaches a log.
+// log writes the entry to the JSON log. It omits the reason, which is free text and may name a person, because erasure
+// cannot remove anything from that log.
 func (e Entry) log(ctx context.Context) {
 	if e.actor == CommandLine.Actor {
-		return // a command has no log: its standard error is for whoever ran it
+		return // commands write no JSON log, because their standard error is for the person who ran them
 	}
 	fields := []slog.Attr{
 		slog.String("audit_id", e.id.String()),
@@ -128,7 +132,7 @@ func (e Entry) log(ctx context.Context) {
 	slog.LogAttrs(ctx, slog.LevelInfo, "audit", fields...)
 }
 
-// Log records acts that change nothing else, such as a sign-in or an export.
+// Log records acts that have no transaction of their own, such as a sign-in or an export.
 type Log struct {
 	db    *postgres.DB
 	mutex keyedmutex.Mutex
@@ -156,7 +160,7 @@ func (l *Log) insert(ctx context.Context, entry Entry) (Entry, error) {
 	return entry, nil
 }
 
-// Complete adds to an entry's subject what was not known when it was recorded, such as an export's size.
+// Complete appends to an entry's subject a detail that was not known when the entry was recorded, such as an export's size.
 func (l *Log) Complete(ctx context.Context, entry Entry, more string) error {
 	entry.subject += ": " + more
 	if err := l.db.AuditSetSubject(ctx, entry.subject, entry.id); err != nil {
@@ -166,21 +170,21 @@ func (l *Log) Complete(ctx context.Context, entry Entry, more string) error {
 	return nil
 }
 
-// Repeatable is an act of one of the CountedActions.
+// Repeatable is an act whose action is one of the CountedActions. Repeats within an hour share one row of the audit log.
 type Repeatable struct {
 	Actor  string
 	Action Action
-	// Subject and User tell one kind of act from another. Subject must come from a short list, or the rows would have no bound.
+	// Acts share a row only if they have the same Subject and User. Subject must come from a short list, to bound the number of rows.
 	Subject string
 	User    *uuid.UUID
-	// Client is where the act came from, if that matters. The row has the first act's, and the JSON log each one's.
+	// Client is the address that the act came from, or "". The row keeps only the first act's client, but the JSON log has every client.
 	Client string
 }
 
-// Count records an act in the one row that its kind has for this hour.
+// Count records a repeatable act by incrementing the count in this hour's row for such acts. The hour's first act adds the row.
 func (l *Log) Count(ctx context.Context, act Repeatable) error {
 	kind := fmt.Sprintf("%x", secret.Digest(fmt.Sprint(act.Action, " ", act.Subject, " ", act.User))[:16])
-	// Acts of one kind all change one row. A flood of them waits here, and not on every connection.
+	// Identical acts all update the same row. Queue them in memory, so that a flood does not tie up every database connection.
 	unlock, err := l.mutex.Lock(ctx, kind)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ const erased = "(erased)"
 
 var anyAddress = regexp.MustCompile(`\S+@\S+`)
 
-// Without takes a user's id, and anything like an address, out of the reason.
+// Without returns the act with the user's id, and anything that looks like an email address, replaced by "(erased)" in its reason.
 func (a Act) Without(userID string) Act {
 	a.Reason = anyAddress.ReplaceAllLiteralString(withoutWord(a.Reason, userID), erased)
 	return a
@@ -39,10 +39,10 @@ func (addresses ErasedAddresses) removeFrom(text string) string {
 	return text
 }
 
-// RemoveFromNotes takes the addresses out of every reason and note that an operator has written, about whomever.
+// RemoveFromNotes removes the addresses from every reason and note that operators have written, including notes about other people.
 //
-// Another erasure may change a note between this one's read and its write, which then changes nothing.
-// So it reads the notes again until none of them names the addresses.
+// A concurrent erasure may rewrite a note after this function has read it, and then this function's update matches no row.
+// It therefore reads the notes again until none of them contains the addresses.
 func (addresses ErasedAddresses) RemoveFromNotes(ctx context.Context, tx *postgres.Tx) error {
 	for isNamed := true; isNamed; {
 		notes, err := tx.NotesWithAddresses(ctx)
@@ -64,7 +64,8 @@ func (addresses ErasedAddresses) RemoveFromNotes(ctx context.Context, tx *postgr
 	return nil
 }
 
-// withoutWord leaves the word where it is part of a longer one: user 7 is not in ticket 17734.
+// withoutWord replaces each whole-word occurrence of word in reason with "(erased)", ignoring letter case. A match inside
+// a longer word is kept, so erasing user 7 does not change "ticket 17734".
 func withoutWord(reason, word string) string {
 	var kept strings.Builder
 	from := 0
@@ -80,7 +81,8 @@ func withoutWord(reason, word string) string {
 	return kept.String() + reason[from:]
 }
 
-// continuesWord is false for a script with no letter case, such as Japanese, which may have no spaces between its words.
+// continuesWord reports whether r, next to a match, makes the match part of a longer word. Letters of scripts without
+// letter case, such as Japanese, do not count, because those scripts may have no spaces between words.
 func continuesWord(r rune) bool {
 	return unicode.IsDigit(r) || unicode.IsLower(r) || unicode.IsUpper(r)
 }

@@ -1,5 +1,5 @@
-// Package experiment tries proposed settings on a share of new people, and says what difference they made.
-// The send decides who is on which side. docs/experiments.md gives the method.
+// Package experiment runs A/B tests of settings: it gives proposed values to a share of new people, and measures the
+// change in conversion. The send transaction assigns each person's variant. docs/experiments.md gives the method.
 package experiment
 
 import (
@@ -26,7 +26,7 @@ type Store struct {
 // NewStore returns a store on db.
 func NewStore(db *postgres.DB, store *settings.Store) *Store { return &Store{db: db, settings: store} }
 
-// Start returns the new experiment's number, and its plan. The act's reason is its note, and may be empty.
+// Start starts an experiment, and returns its id and its plan. The act's reason becomes the experiment's note, and may be empty.
 func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, act auditlog.Act) (id int, plan Plan, err error) {
 	if act.Reason != "" && act.RequireReason() != nil {
 		return 0, Plan{}, settings.Errors{"note": "say why, in one line of at most 500 characters"}
@@ -80,8 +80,9 @@ func start(ctx context.Context, tx *postgres.Tx, plan Plan, act auditlog.Act) (i
 	return id, act.RecordIn(ctx, tx, plan.current.App, auditlog.ExperimentStart, subject)
 }
 
-// Stop ends the experiment with a number, so that a page which has been open for long stops no later one.
-// With keep, its values become everyone's. Either way, its people get the app's newest settings from then on.
+// Stop ends the app's running experiment. It refuses if that experiment's id is not id, so a stale page cannot stop a
+// later experiment. If keep is true, the tested values are saved for everyone. Either way, both variants then get the
+// app's newest settings.
 func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, act auditlog.Act) error {
 	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := settings.Lock(ctx, tx); err != nil {
@@ -111,7 +112,7 @@ func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, a
 	})
 }
 
-// StopWords says what a Stop did.
+// StopWords returns the message that tells an operator that an experiment was kept or discarded.
 func StopWords(id int, kept bool) string {
 	if kept {
 		return fmt.Sprintf("Experiment %d was kept. Its values are now everyone's.", id)

@@ -25,37 +25,37 @@ const (
 	day = 24 * time.Hour
 	// trafficDays is how far back the present traffic and conversion are measured.
 	trafficDays = 14
-	// minTraffic is the fewest people whose conversion is worth planning with.
+	// minTraffic is the fewest recent people from whom the app's conversion rate can be estimated.
 	minTraffic = 30
-	// minPerVariant keeps the plan from a size at which the normal curve is no guide.
+	// minPerVariant is the fewest people to plan for in each variant. With fewer, the normal approximation is unreliable.
 	minPerVariant = 20
-	// manyDays is more than most teams will wait.
+	// manyDays is the expected length above which a plan gets a warning, because most teams will not wait that long.
 	manyDays = 90
 )
 
-// What applies where a proposal has none.
+// The share and the difference that are used if a proposal leaves them empty.
 const (
 	UsualShare      = "50"
 	UsualDifference = "5"
 )
 
-// Proposal is what somebody wants to try, as they typed it. All but Values may be empty.
+// Proposal is an operator's request for an experiment, as it was typed. Every field except Values may be empty.
 type Proposal struct {
 	Values settings.Values
-	// Base is the version that they saw, or 0 for whichever is the newest.
+	// Base is the settings version that the operator was looking at, or 0 to accept whichever version is the newest.
 	Base int
-	// Share is in percent, and Difference in points of conversion.
+	// Share is the percentage of people who get the treatment. Difference is the change in conversion to detect, in percentage points.
 	Share, Difference string
 	TimeToVerify      string
-	// Shown is the Terms of the plan that they read. If it is set, no other plan is started.
+	// Shown is the Terms of the plan that the operator reviewed. If it is set, Start refuses a plan with different Terms.
 	Shown string
 }
 
-// Plan says what a proposal will take.
+// Plan is a validated proposal, with the number of people that the experiment will need.
 type Plan struct {
 	Changes []settings.Change
 	Share   int
-	// Points is the difference that People are enough to see.
+	// Points is the change in conversion, in percentage points, that a sample of size People can detect.
 	Points       float64
 	People       int
 	TimeToVerify time.Duration
@@ -64,16 +64,18 @@ type Plan struct {
 	current, proposed *settings.Settings
 }
 
-// Traffic is an app's, over the last days.
+// Traffic is an app's conversion, and the number of people who started per day, over the last trafficDays.
 type Traffic struct {
 	Conversion stats.Share
 	PerDay     float64
 }
 
-// IsKnown is false for an app with too few people. The plan then takes a conversion of one half, which needs the most.
+// IsKnown reports whether enough people have started to estimate the app's conversion. If not, the plan assumes a
+// conversion of 50%, which needs the largest sample.
 func (t Traffic) IsKnown() bool { return t.Conversion.Whole >= minTraffic }
 
-// Days is until the last of the planned people has had their time. It is 0 for an app with no traffic.
+// Days estimates how many days the experiment will take, including the last person's time to verify. It is 0 if the app
+// has no traffic.
 func (p Plan) Days() int {
 	if p.Traffic.PerDay == 0 {
 		return 0
@@ -81,7 +83,7 @@ func (p Plan) Days() int {
 	return int(math.Ceil(float64(p.People)/p.Traffic.PerDay + float64(p.TimeToVerify)/float64(day)))
 }
 
-// Words says the plan in two or three sentences.
+// Words describes the plan to an operator: how many people and days it needs, and the conversion that it assumes.
 func (p Plan) Words() string {
 	words := fmt.Sprintf("It takes %d people to see a difference of %g points.", p.People, p.Points)
 	if days := p.Days(); days > 0 {
@@ -102,7 +104,7 @@ func daysInWords(days int) string {
 	return fmt.Sprintf("%d days", days)
 }
 
-// Warnings say why the experiment may show nothing.
+// Warnings lists the reasons why the planned experiment may not give a useful result.
 func (p Plan) Warnings() (warnings []string) {
 	if p.Days() > manyDays {
 		warnings = append(warnings, "That is long. A larger difference, or a share nearer to half, takes fewer people.")
@@ -118,7 +120,8 @@ func (p Plan) Warnings() (warnings []string) {
 	return warnings
 }
 
-// Terms spells what was chosen, so that Start can tell whether this is the plan that was shown. Traffic is no part of it.
+// Terms encodes the operator's choices as a string, so that Start can check that it starts the plan that the operator
+// reviewed. It leaves out the traffic, which changes from moment to moment.
 func (p Plan) Terms() string {
 	terms := []string{fmt.Sprintf("%d %g %s", p.Share, p.Points, p.TimeToVerify)}
 	for _, change := range p.Changes {
@@ -127,7 +130,7 @@ func (p Plan) Terms() string {
 	return strings.Join(terms, " ")
 }
 
-// Plan checks a proposal, and starts nothing.
+// Plan validates a proposal and returns its plan, without starting the experiment.
 func (s *Store) Plan(ctx context.Context, app ledger.AppID, proposal Proposal) (Plan, error) {
 	analytics.CatchUp(ctx, s.db)
 	return makePlan(ctx, s.db.Queries, s.settings, app, proposal)
@@ -162,7 +165,7 @@ func makePlan(ctx context.Context, q *queries.Queries, store *settings.Store, ap
 	return plan, nil
 }
 
-// read fills in all that the proposal itself says.
+// read validates the proposal, and sets the fields of the plan that do not depend on the app's traffic.
 func (p *Plan) read(proposal Proposal) error {
 	proposed, err := p.current.With(proposal.Values)
 	if err != nil {
@@ -197,13 +200,15 @@ func (p *Plan) read(proposal Proposal) error {
 
 var unit = regexp.MustCompile(`(?i)\s*(%|percent|points?)$`)
 
-// bareNumber takes a number with its unit or a decimal comma. None here has thousands.
+// bareNumber removes a unit such as % from a typed number, and turns a decimal comma into a point. The numbers in a
+// proposal are below 100, so a comma is never a thousands separator.
 func bareNumber(typed string) string {
 	number := unit.ReplaceAllString(text.Trim(norm.NFKC.String(typed)), "")
 	return strings.Replace(number, ",", ".", 1)
 }
 
-// readTimeToVerify by default lets the slower side's last link run out. People's records must still be there when it has passed.
+// readTimeToVerify parses the time that each person gets to verify. The default lasts until the last link has expired in
+// both variants. The maximum is a day less than the retention, so that people's records still exist when they are counted.
 func readTimeToVerify(typed string, current, proposed *settings.Settings) (time.Duration, error) {
 	longest := current.Retention - day
 	if text.Trim(typed) == "" {
@@ -237,7 +242,7 @@ func readTraffic(ctx context.Context, q *queries.Queries, app ledger.AppID) (tra
 		switch row.Label {
 		case analytics.Started:
 			traffic.Conversion.Whole = row.Total
-			// A younger app's days count from its first person.
+			// If the app's first person started within the period, average over the days since then.
 			traffic.PerDay = float64(row.Total) / max(float64(now.Sub(row.FirstDay))/float64(day), 1)
 		case analytics.Verified:
 			traffic.Conversion.Part = row.Total

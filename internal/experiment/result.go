@@ -18,12 +18,12 @@ import (
 	"counterfoil/queries"
 )
 
-// Experiment is one that is running or has ended, with its result so far.
+// Experiment is a running or finished experiment, with its result so far.
 type Experiment struct {
 	ID      int
 	Changes []settings.Change
 	Share   int
-	// It was planned so that Planned people, each with TimeToVerify, show a difference of Points.
+	// Planned is the sample size that can detect a difference of Points, when each person gets TimeToVerify to verify.
 	Points       float64
 	Planned      int
 	TimeToVerify time.Duration
@@ -34,27 +34,27 @@ type Experiment struct {
 	Kept         bool
 
 	Control, Treatment Variant
-	// ReadAt is by the database's clock.
+	// ReadAt is the database's time when this result was read.
 	ReadAt time.Time
 }
 
-// Variant is what became of one side's people.
+// Variant holds the counts for the control group or the treatment group.
 type Variant struct {
-	// Started counts all. The rest count only those whose time has passed, up to the planned size.
+	// Started counts everyone in the group. The other fields count only people whose time to verify has passed, up to the planned size.
 	Started                                      int
 	People, Verified, Mails, Bounced, Complained int
 }
 
-// Conversion is the share that verified in time.
+// Conversion returns the share of the counted people who verified in time.
 func (s Variant) Conversion() stats.Share { return stats.Share{Part: s.Verified, Whole: s.People} }
 
-// MailsEach is the mails for each person.
+// MailsEach returns the average number of mails per counted person.
 func (s Variant) MailsEach() float64 { return float64(s.Mails) / float64(max(s.People, 1)) }
 
-// IsRunning is false once it was kept or discarded.
+// IsRunning reports whether the experiment has not yet been kept or discarded.
 func (e Experiment) IsRunning() bool { return e.EndedAt == nil }
 
-// State is running, kept or discarded.
+// State returns "running", "kept" or "discarded".
 func (e Experiment) State() string {
 	switch {
 	case e.IsRunning():
@@ -65,10 +65,10 @@ func (e Experiment) State() string {
 	return "discarded"
 }
 
-// Counted is how many people the result has.
+// Counted returns how many people, in both variants together, have been counted in the result.
 func (e Experiment) Counted() int { return e.Control.People + e.Treatment.People }
 
-// Difference is the proposed side's conversion less the current one's.
+// Difference returns the treatment's conversion minus the control's, with its confidence interval.
 func (e Experiment) Difference() stats.Interval {
 	return stats.Difference(e.Control.Conversion(), e.Treatment.Conversion())
 }
@@ -76,7 +76,7 @@ func (e Experiment) Difference() stats.Interval {
 // Conclusion is what an experiment has shown.
 type Conclusion int
 
-// The verdicts.
+// The conclusions.
 const (
 	TooEarly Conclusion = iota
 	NoDifference
@@ -84,7 +84,8 @@ const (
 	ControlWins
 )
 
-// Conclusion names no winner before the planned size. Looking again and again until an interval leaves out zero would find one by chance.
+// Conclusion returns which variant won, if either did. It returns TooEarly until the planned number of people has been
+// counted, because checking repeatedly until the confidence interval excludes zero would find a winner by chance.
 func (e Experiment) Conclusion() Conclusion {
 	switch difference := e.Difference(); {
 	case e.Counted() < e.Planned:
@@ -97,7 +98,7 @@ func (e Experiment) Conclusion() Conclusion {
 	return NoDifference
 }
 
-// ConclusionWords is the verdict as a sentence.
+// ConclusionWords returns the conclusion as a sentence for operators.
 func (e Experiment) ConclusionWords() string {
 	switch e.Conclusion() {
 	case TreatmentWins:
@@ -113,7 +114,8 @@ func (e Experiment) ConclusionWords() string {
 	return fmt.Sprintf("It was stopped too early to say, with %d of the planned %d people.", e.Counted(), e.Planned)
 }
 
-// DifferenceWords is "" until each side has somebody.
+// DifferenceWords describes the difference in conversion and its confidence interval. It returns "" while a variant has
+// nobody counted.
 func (e Experiment) DifferenceWords() string {
 	if e.Control.People == 0 || e.Treatment.People == 0 {
 		return ""
@@ -122,7 +124,8 @@ func (e Experiment) DifferenceWords() string {
 	return fmt.Sprintf("The difference is %+.1f points, with a 95%% interval from %+.1f to %+.1f.", 100*d.Estimate, 100*d.Low, 100*d.High)
 }
 
-// OutlookWords says how long a running experiment still needs, at the rate at which people have started in it.
+// OutlookWords says how much longer a running experiment needs, at the rate at which people have joined it so far. It
+// returns "" if the experiment has ended or is too new for an estimate.
 func (e Experiment) OutlookWords() string {
 	started, age := e.Control.Started+e.Treatment.Started, e.ReadAt.Sub(e.StartedAt)
 	switch {
@@ -138,7 +141,8 @@ func (e Experiment) OutlookWords() string {
 	return "At this rate it needs about " + daysInWords(max(int(math.Ceil(daysLeft)), 1)) + " more."
 }
 
-// SplitWarning is "" unless the split is further from the one asked for than chance explains.
+// SplitWarning returns a warning of a sample ratio mismatch: the treatment's actual share of people is further from the
+// requested share than chance explains. Otherwise it returns "".
 func (e Experiment) SplitWarning() string {
 	started := stats.Share{Part: e.Treatment.Started, Whole: e.Control.Started + e.Treatment.Started}
 	counted := stats.Share{Part: e.Treatment.People, Whole: e.Counted()}
@@ -151,7 +155,7 @@ func (e Experiment) SplitWarning() string {
 	return ""
 }
 
-// Latest returns up to so many of an app's experiments, the newest first.
+// Latest returns an app's most recent experiments with their results, newest first. most limits their number.
 func (s *Store) Latest(ctx context.Context, app ledger.AppID, most int) ([]Experiment, error) {
 	rows, err := s.db.ExperimentsOfApp(ctx, app, most)
 	if err != nil {
@@ -223,13 +227,14 @@ func (s *Store) readVariants(ctx context.Context, app ledger.AppID, e *Experimen
 	return nil
 }
 
-// A person joins the result once their time to verify has passed, in the order in which they began. At the planned
-// size the counting stops, so the verdict never changes afterwards.
+// People are added to the result in the order in which they started, each once their time to verify has passed. Counting
+// stops at the planned size, so the conclusion never changes afterwards.
 
 const (
-	// CountPeriod is the time between two counts.
+	// CountPeriod is the time between two runs of CountJob.
 	CountPeriod = 10 * time.Second
-	// countLag is longer than a request may take, so that no person is committed after the count has passed their start.
+	// countLag delays the counting of each person by longer than a request can take. Otherwise a person whose transaction
+	// commits late could be skipped, because the count would already have moved past their start time.
 	countLag       = 5 * time.Second
 	countBatchSize = 200
 )
@@ -240,12 +245,12 @@ type CountJob struct{}
 // Kind names the job to River.
 func (CountJob) Kind() string { return "count_experiments" }
 
-// CountWorker works CountJob.
+// CountWorker returns the River worker that runs CountJob.
 func CountWorker(db *postgres.DB) river.Worker[CountJob] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[CountJob]) error { return Count(ctx, db) })
 }
 
-// Count adds all whose time has passed. Each step commits by itself.
+// Count adds everyone whose time to verify has passed to the results of the running experiments, one batch per transaction.
 func Count(ctx context.Context, db *postgres.DB) error {
 	running, err := db.ExperimentsAllRunning(ctx)
 	if err != nil {

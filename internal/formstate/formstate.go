@@ -1,8 +1,8 @@
-// Package formstate keeps what came of each form that was sent to the console.
+// Package formstate stores the outcome of each form that is posted to the console.
 //
-// A form's post ends in a redirect, so that Back and a reload never send it again. The page after it reads the
-// outcome here: what was done, or why it was not and what had been typed. A form that is sent twice, to any
-// nodes, is worked on once, and both posts get that outcome.
+// Every post ends in a redirect, so that Back and reload never send the form again. The next page reads the outcome from
+// here: what was done, or why the form was refused and what had been typed. If a form is posted twice, even to different
+// nodes, it is processed once and both posts get the same outcome.
 package formstate
 
 import (
@@ -24,40 +24,40 @@ import (
 
 const (
 	lifetime = 12 * time.Hour
-	// SecretLifetime is that of an outcome with a secret in it.
+	// SecretLifetime is how long an outcome is kept if it contains a secret, such as a new API key.
 	SecretLifetime = 10 * time.Minute
-	// perOperator bounds the table.
+	// perOperator is how many outcomes are kept for each operator.
 	perOperator = 100
 
-	// ClaimTime is how long a second post waits for the first, whose node may have died, before it works itself.
-	// Erasing, lifting blocks and replaying webhooks can take longer, and do no harm when they are worked on twice.
+	// ClaimTime is how long a duplicate post waits for the first post, whose node may have died, before processing the form
+	// itself. Erasing, lifting blocks and replaying webhooks can take longer than this, but are safe to run twice.
 	ClaimTime = 10 * time.Second
 	pollEvery = 50 * time.Millisecond
 )
 
-// Outcome is what came of one form. It is sealed, as it may hold a secret or a person's address.
+// Outcome is the result of posting one form. It is stored encrypted, because it may hold a secret or a person's address.
 type Outcome struct {
-	// Page is where it is shown.
+	// Page is the page that shows the outcome.
 	Page string
-	// Done says what was done. It is empty if the form changed nothing.
+	// Done is the message that says what was done. It is empty if the form changed nothing.
 	Done    string
 	Warning string
-	// Secrets were just made, and can be read nowhere else.
+	// Secrets are secrets that the form has just created, such as an API key. They can be read nowhere else.
 	Secrets []string
-	// SessionEpoch is set if the form moved its operator to a new session.
+	// SessionEpoch is the operator's new session epoch, if the form changed their credentials and so replaced their session.
 	SessionEpoch int
 
 	Refusal *problem.Error
 	// FieldErrors has a refusal's details, by the field's name.
 	FieldErrors map[string]string
-	// SessionEnded says that the form came too late to be looked at.
+	// SessionEnded is true if the form was not processed because the operator's session had ended.
 	SessionEnded bool
-	// Action is where the form was sent, and Typed what it held besides passwords and codes.
+	// Action is the path that the form was posted to. Typed holds its fields, except passwords and codes.
 	Action string
 	Typed  url.Values
 }
 
-// Form names one sending of a form.
+// Form identifies one submission of a form by an operator. Duplicate posts have the same ID.
 type Form struct {
 	ID       uuid.UUID
 	Operator uuid.UUID
@@ -74,8 +74,8 @@ func NewStore(db *postgres.DB, keyring *secret.Keyring) *Store {
 	return &Store{db: db, keyring: keyring}
 }
 
-// Claim waits until nobody else is working on the form. If it is then done, Claim returns that outcome.
-// Otherwise it returns nil, and the caller must Save or Release.
+// Claim reserves a form for the caller to process, waiting while another request has it reserved. If the form was already
+// done, Claim returns the stored outcome. Otherwise it returns nil, and the caller must call Save or Release.
 func (s *Store) Claim(ctx context.Context, form Form) (*Outcome, error) {
 	if err := s.db.OutcomesTrim(ctx, form.Operator, perOperator); err != nil {
 		return nil, fmt.Errorf("delete the operator's oldest outcomes: %w", err)
@@ -111,7 +111,7 @@ func (s *Store) Release(ctx context.Context, form Form) error {
 	return nil
 }
 
-// Save ends a claim. A form that changed nothing is worked on again if it comes again.
+// Save stores a form's outcome and ends the claim. If the outcome's Done is empty, a repeated post is processed again.
 func (s *Store) Save(ctx context.Context, form Form, o Outcome) error {
 	sealed, err := Seal(s.keyring.ServerKeys, o)
 	if err != nil {
@@ -135,7 +135,7 @@ func (s *Store) Forget(ctx context.Context, operator uuid.UUID, ids []uuid.UUID)
 	return nil
 }
 
-// Find returns the zero outcome for a form that is unknown, too old, or another operator's.
+// Find returns a form's stored outcome. It returns the zero Outcome if the form is unknown, has expired, or is another operator's.
 func (s *Store) Find(ctx context.Context, form Form) (Outcome, error) {
 	row, err := s.read(ctx, form)
 	if err != nil || row.Expired {
@@ -163,7 +163,7 @@ func Seal(keys secret.ServerKeys, o Outcome) ([]byte, error) {
 	return keys.Seal(plain), nil
 }
 
-// Open returns the zero outcome for what it can't read, such as one whose server key has since been dropped.
+// Open decrypts an outcome. It returns the zero Outcome if it cannot, for example because the server key has since been removed.
 func Open(keys secret.ServerKeys, sealed []byte) Outcome {
 	var o Outcome
 	plain, err := keys.Open(sealed)
@@ -173,8 +173,8 @@ func Open(keys secret.ServerKeys, sealed []byte) Outcome {
 	return o
 }
 
-// EraseNaming empties every outcome that names one of the addresses, so that Back cannot show it after an erasure.
-// The rows stay, because a form that was done must not be done again if it is sent again.
+// EraseNaming empties every stored outcome that mentions one of the addresses, so that the browser's Back button cannot
+// show an erased address. The rows are kept, because they stop a finished form from being processed again.
 func EraseNaming(ctx context.Context, tx *postgres.Tx, keys secret.ServerKeys, addresses auditlog.ErasedAddresses) error {
 	rows, err := tx.OutcomesStored(ctx)
 	if err != nil {

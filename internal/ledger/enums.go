@@ -1,10 +1,10 @@
-// Package ledger has the words for what Counterfoil stores, and the one rule each for the state of
-// a token, a verification and a person. It imports no storage, so every other package can use it.
+// Package ledger defines the types of the records that Counterfoil stores, and the rules for the state of a token, a
+// verification and a person. It imports no storage code, so every other package can use it.
 //
 // The values of each enumeration are stored, and most are in the API. Add to them, and never change one.
 package ledger
 
-// Origin says how a user began.
+// Origin says how a user was created.
 type Origin string
 
 // The origins.
@@ -15,7 +15,7 @@ const (
 	OriginHosted Origin = "hosted"
 )
 
-// Status is where a verification stands.
+// Status is the state of a verification.
 type Status string
 
 // The statuses. Expired is never stored: see Verification.StatusAt.
@@ -36,7 +36,7 @@ type Method string
 const (
 	MethodLink Method = "link"
 	MethodCode Method = "code"
-	// MethodManual is an owner's word, with no proof from the mailbox.
+	// MethodManual means that an owner marked the address as verified, with no proof from the mailbox.
 	MethodManual Method = "manual"
 )
 
@@ -57,10 +57,10 @@ const (
 // CancelCauses lists them all.
 var CancelCauses = []CancelCause{CancelCauseAPI, CancelCauseAddressChange, CancelCauseCorrection, CancelCauseDeclined}
 
-// CommandStatus is what became of one request for a mail.
+// CommandStatus is the progress of one request for a mail.
 type CommandStatus string
 
-// The statuses. A command is completed if no mail was due. The others follow its mail.
+// The statuses. A command is completed if no mail was due. Otherwise it is started, and then sent or failed along with its mail.
 const (
 	CommandStatusStarted   CommandStatus = "started"
 	CommandStatusSent      CommandStatus = "sent"
@@ -101,7 +101,7 @@ var Reasons = []Reason{ReasonAlreadyVerified, ReasonBlocked, ReasonCooldown, Rea
 // TokenAction says which token a mail carries.
 type TokenAction string
 
-// The actions: a verification's first token, the same one again, or a new one in its place.
+// The actions. A mail carries the verification's first token, reuses its current token, or carries a new token that replaces it.
 const (
 	TokenActionIssued  TokenAction = "issued"
 	TokenActionReused  TokenAction = "reused"
@@ -127,7 +127,7 @@ var EntryPoints = []EntryPoint{
 	EntryPointSignup, EntryPointPage, EntryPointDeadLink, EntryPointAPICreate, EntryPointAPIResend, EntryPointConsole, EntryPointReminder,
 }
 
-// IsPersonsRequest reports whether the person asked, themselves or through their app.
+// IsPersonsRequest reports whether the person asked for the mail, directly or through their app, and not an operator or a reminder.
 func (e EntryPoint) IsPersonsRequest() bool { return e != EntryPointConsole && e != EntryPointReminder }
 
 // IsAuthenticated reports whether the request came with an API key or from an operator.
@@ -146,16 +146,16 @@ const (
 	UseKindDecline UseKind = "decline"
 )
 
-// Outcome is what came of a use of a token.
+// Outcome is the result of a use of a token.
 type Outcome string
 
 // The outcomes.
 const (
-	// OutcomeLive means that the token still worked, and the use left it so.
+	// OutcomeLive means that the token was valid and was not used up, as when its link is only opened.
 	OutcomeLive      Outcome = "live"
 	OutcomeConfirmed Outcome = "confirmed"
 	OutcomeDeclined  Outcome = "declined"
-	// OutcomeReplayed is a retry that got its first answer.
+	// OutcomeReplayed means that the request was a retry, and got the same answer as the first time.
 	OutcomeReplayed     Outcome = "replayed"
 	OutcomeWrongCode    Outcome = "wrong_code"
 	OutcomeCodeLocked   Outcome = "code_locked"

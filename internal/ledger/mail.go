@@ -1,16 +1,17 @@
 package ledger
 
-// MailState is where a mail stands. The API calls it delivery.
+// MailState is the delivery state of a mail. The API's field for it is named delivery.
 type MailState string
 
 // The states.
 const (
 	MailQueued MailState = "queued"
-	// MailAccepted means that our relay took it, and MailDelivered that the recipient's server did.
+	// MailAccepted means that our relay accepted the mail. MailDelivered means that the recipient's server accepted it.
 	MailAccepted  MailState = "accepted"
 	MailDelivered MailState = "delivered"
 	MailBounced   MailState = "bounced"
-	// MailFailed means that we gave up on it, and MailCancelled that we withdrew it: its token died, or it was an unwanted reminder.
+	// MailFailed means that we gave up on the mail. MailCancelled means that we withdrew it, because its token stopped working
+	// or it was a reminder that was no longer wanted.
 	MailFailed    MailState = "failed"
 	MailCancelled MailState = "cancelled"
 )
@@ -18,7 +19,7 @@ const (
 // MailStates lists them all.
 var MailStates = []MailState{MailQueued, MailAccepted, MailDelivered, MailBounced, MailFailed, MailCancelled}
 
-// FailureReason says why a mail has not arrived. The database calls it trouble.
+// FailureReason says why a mail has not arrived. Its database column is named trouble.
 type FailureReason string
 
 // The reasons after which a mail is tried again.
@@ -26,11 +27,11 @@ const (
 	FailureRelayUnreachable FailureReason = "relay_unreachable"
 	FailureRelayRefused     FailureReason = "relay_refused"
 	FailureDeferred         FailureReason = "deferred"
-	// FailureUncertain means that no reply was recorded, so the mail may have left. The third ends the mail.
+	// FailureUncertain means that no reply was recorded, so the mail may have been sent. The mail fails after three such attempts.
 	FailureUncertain FailureReason = "uncertain"
 )
 
-// The reasons that end a mail.
+// The reasons after which a mail is not tried again.
 const (
 	FailureNoSuchMailbox FailureReason = "no_such_mailbox"
 	FailureRejected      FailureReason = "rejected"
@@ -51,7 +52,7 @@ var FailureReasons = []FailureReason{
 // ReportKind is what a bounce mail or a provider said about a mail after it left.
 type ReportKind string
 
-// The kinds. A hard bounce means that there is no such mailbox, and a complaint that its reader reported spam.
+// The kinds. A hard bounce means that the mailbox does not exist. A complaint means that the recipient marked the mail as spam.
 const (
 	ReportKindDelivered  ReportKind = "delivered"
 	ReportKindSoftBounce ReportKind = "soft_bounce"
@@ -62,7 +63,7 @@ const (
 // ReportKinds lists them all.
 var ReportKinds = []ReportKind{ReportKindDelivered, ReportKindSoftBounce, ReportKindHardBounce, ReportKindComplaint}
 
-// WebhookState is where a webhook message stands.
+// WebhookState is the delivery state of a webhook message.
 type WebhookState string
 
 // The states.
@@ -75,29 +76,29 @@ const (
 // Cause says whose fault it is that a mail has not arrived. A FailureReason says what happened to the mail.
 type Cause string
 
-// The causes that a server's words can show.
+// The causes that can be recognised from the text of a mail server's reply.
 const (
-	// CauseOurRelay is a relay that is away, or a server that refuses our login, our sender or our volume.
+	// CauseOurRelay means that our relay is unreachable, or that a server refuses our login, our sender or our volume of mail.
 	CauseOurRelay Cause = "our_relay"
-	// CauseNoSuchMailbox is also for a domain that doesn't exist. It is the only cause that blocks an address.
+	// CauseNoSuchMailbox means that the mailbox or its domain doesn't exist. It is the only cause that blocks an address.
 	CauseNoSuchMailbox Cause = "no_such_mailbox"
 	CauseMailboxFull   Cause = "mailbox_full"
 	// CauseTheirPolicy is a refusal on grounds such as a blocklist, DMARC or a spam filter.
 	CauseTheirPolicy Cause = "refused_by_their_server"
-	// CauseDeferred is trouble that may pass.
+	// CauseDeferred is a temporary failure.
 	CauseDeferred Cause = "deferred"
-	// CauseUnexplained is a refusal whose words we don't know.
+	// CauseUnexplained is a refusal whose text we don't recognise.
 	CauseUnexplained Cause = "unexplained"
 )
 
 // The other causes.
 const (
-	// CauseProviderList is a provider that keeps the address on a suppression list of its own.
+	// CauseProviderList means that the relay's provider has the address on its own suppression list.
 	CauseProviderList  Cause = "suppressed_by_provider"
 	CauseUncertain     Cause = "uncertain"
 	CauseNeedsSMTPUTF8 Cause = "needs_smtputf8"
 	CauseLinkExpired   Cause = "link_expired"
-	// CauseWithdrawn is for a mail whose link was used or revoked before it left, and for a reminder that was no longer wanted.
+	// CauseWithdrawn means that the mail's link was used or revoked before it was sent, or that a reminder was no longer wanted.
 	CauseWithdrawn Cause = "withdrawn"
 )
 
@@ -107,7 +108,7 @@ var Causes = []Cause{
 	CauseProviderList, CauseUnexplained, CauseNeedsSMTPUTF8, CauseLinkExpired, CauseWithdrawn,
 }
 
-// causeOfReason lacks the two reasons that have several causes: rejected and soft_bounce.
+// causeOfReason maps each failure reason to its cause. It omits rejected and soft_bounce, which can each have several causes.
 var causeOfReason = map[FailureReason]Cause{
 	FailureRelayUnreachable: CauseOurRelay,
 	FailureRelayRefused:     CauseOurRelay,
@@ -120,8 +121,8 @@ var causeOfReason = map[FailureReason]Cause{
 	FailureTokenDead:        CauseWithdrawn,
 }
 
-// CauseOf is the cause of a failure. The stored cause counts only where the reason leaves it open,
-// since release 0.1.0 stored the reason alone.
+// CauseOf returns the cause of a failure. It uses the stored cause only for a reason that can have several causes, because
+// rows written by release 0.1.0 have a reason but no cause.
 func CauseOf(reason FailureReason, stored *Cause) Cause {
 	if cause, follows := causeOfReason[reason]; follows {
 		return cause

@@ -8,17 +8,17 @@ import (
 
 // User is an app's user, or the address of a hosted signup.
 type User struct {
-	// ID is ours. ExternalID is the user_id that the app sees.
+	// ID is Counterfoil's own row id. ExternalID is the user_id that the app sees.
 	ID            uuid.UUID
 	Origin        Origin
 	ExternalID    string
 	VerifiedEmail *string
 	VerifiedAt    *time.Time
 	CreatedAt     time.Time
-	// SuccessorFor is the hash of a hosted user's address, if an earlier user has left that address.
+	// SuccessorFor is the hash of a hosted user's address. It is set only if an earlier user had that address and then changed to another.
 	SuccessorFor []byte
 	AppID        AppID
-	// Experiment is the one that ran when they began, if any. IsTreatment says that they got its proposed values.
+	// Experiment is the experiment that was running when the user started, or nil. IsTreatment is true in its treatment group.
 	Experiment  *int
 	IsTreatment bool
 
@@ -28,23 +28,24 @@ type User struct {
 	SignedOutAt *time.Time
 }
 
-// Variant is where a person stands in an experiment. Its zero value is in none.
+// Variant says which experiment a person is in, and whether in its treatment group. The zero value means no experiment.
 type Variant struct {
 	Experiment  *int
 	IsTreatment bool
 }
 
-// Variant is the user's.
+// Variant returns the variant that is stored in the user's row.
 func (u User) Variant() Variant { return Variant{Experiment: u.Experiment, IsTreatment: u.IsTreatment} }
 
-// Person is whom one user_id names. A hosted signup makes a user with a generated user_id, and a
-// create with that id makes a second one. Idempotency keys hang on each row, so both stay, and are read as one.
+// Person is the one or two user rows that share a user_id. A hosted signup adds a row with a generated user_id, and an API
+// create request with that user_id adds a second row. Each row has its own idempotency keys, so both rows are kept and
+// read together.
 type Person struct {
 	API    *User
 	Hosted *User
 }
 
-// Add puts one of the person's users in its place.
+// Add stores a user row in the field API or Hosted, according to the user's origin.
 func (p *Person) Add(user User) {
 	if user.Origin == OriginAPI {
 		p.API = &user
@@ -53,7 +54,7 @@ func (p *Person) Add(user User) {
 	}
 }
 
-// UserIDs are the ids of the person's rows. There are none if the user_id names nobody.
+// UserIDs returns the ids of the person's user rows. It returns none if no user has the user_id.
 func (p Person) UserIDs() []uuid.UUID {
 	var ids []uuid.UUID
 	for _, user := range []*User{p.API, p.Hosted} {
@@ -64,8 +65,9 @@ func (p Person) UserIDs() []uuid.UUID {
 	return ids
 }
 
-// Merged is the person as one user, or false if there is nobody. An address that the app had verified wins
-// over the signup's, since whoever still reads the signup's mailbox must not be able to undo a change.
+// Merged combines the person's rows into one User, or returns false if there are no rows. The API row's verified address
+// takes priority over the hosted row's, so that someone who can still read the signup's mailbox cannot undo a change of
+// address.
 func (p Person) Merged() (User, bool) {
 	switch {
 	case p.API == nil && p.Hosted == nil:
@@ -81,7 +83,7 @@ func (p Person) Merged() (User, bool) {
 	return user, true
 }
 
-// EmailFromAPI is the address that the app last had verified for the person, or nil.
+// EmailFromAPI returns the address that was last verified for the person's API row, or nil.
 func (p Person) EmailFromAPI() *string {
 	if p.API == nil {
 		return nil

@@ -6,10 +6,10 @@ import (
 	"github.com/google/uuid"
 )
 
-// The records in this package have the fields of their tables, in the same order. So a row from sqlc
-// converts to one, as in ledger.Mail(row), and the compiler says when a table has changed.
+// The records in this package have the same fields as their tables, in the same order. A row from sqlc therefore converts
+// directly, as in ledger.Mail(row), and the conversion stops compiling when the table changes.
 
-// Receipt is one send decision, with its grounds.
+// Receipt records whether a request led to a mail, and why.
 type Receipt struct {
 	CommandID      uuid.UUID
 	UserID         uuid.UUID
@@ -20,7 +20,7 @@ type Receipt struct {
 	// Reason is nil if a mail was sent.
 	Reason             *Reason
 	CooldownOverridden bool
-	// CooldownBucket is the start of the window that decided.
+	// CooldownBucket is the start of the period that the decision was based on. For a cooldown, it is the time of the previous mail.
 	CooldownBucket time.Time
 	// RetryAt is when another mail may be sent. It is nil if waiting won't help.
 	RetryAt *time.Time
@@ -32,31 +32,31 @@ type Receipt struct {
 	CreatedAt       time.Time
 }
 
-// Mail is one verification mail: a row of outbox_events. Its words are not stored.
+// Mail is one verification mail: a row of outbox_events. The mail's text is not stored.
 type Mail struct {
 	ID             uuid.UUID
 	CommandID      uuid.UUID
 	VerificationID uuid.UUID
 	TokenVersion   int
-	// MessageID is random and in no receipt, so a report that quotes it has seen the mail.
+	// MessageID is random and appears in no receipt, so a delivery report that quotes it comes from someone who has seen the mail.
 	MessageID       uuid.UUID
 	Locale          string
 	SettingsVersion int
 	State           MailState
 	FailureReason   *FailureReason
 	CreatedAt       time.Time
-	// SettledAt is when it stopped being queued.
+	// SettledAt is when the mail left the queued state.
 	SettledAt *time.Time
 	// WithoutCode says that the mailbox's codes were locked, so the mail has only its link.
 	WithoutCode bool
-	// Cause is as it is stored. Read it through FailureCause.
+	// Cause is the stored value, which may be missing. Call FailureCause to get the actual cause.
 	Cause *Cause
-	// SupersededBy is the newer mail with the same token that left in this one's place.
+	// SupersededBy is the id of a newer mail with the same token that was sent in place of this mail.
 	SupersededBy *uuid.UUID
 	IsReminder   bool
 }
 
-// FailureCause is "" for a mail that has had no trouble.
+// FailureCause returns the cause of the mail's failure, or "" if the mail has no failure reason.
 func (m Mail) FailureCause() Cause {
 	if m.FailureReason == nil {
 		return ""
@@ -64,7 +64,8 @@ func (m Mail) FailureCause() Cause {
 	return CauseOf(*m.FailureReason, m.Cause)
 }
 
-// IsParked reports whether the relay refused the mail for good, and it waits all the same, since the relay refuses everyone.
+// IsParked reports whether the mail is still queued although the relay rejected it permanently. That happens when the
+// relay is rejecting every recipient, which suggests that the relay is at fault and not the address.
 func (m Mail) IsParked() bool {
 	return m.State == MailQueued && m.FailureReason != nil && (*m.FailureReason == FailureNoSuchMailbox || *m.FailureReason == FailureRejected)
 }
@@ -97,18 +98,18 @@ type DeliveryReport struct {
 type Block struct {
 	AddressHash []byte
 	Kind        ReportKind
-	// VerificationID is nil once its person is erased.
+	// VerificationID is nil once the verification's person has been erased.
 	VerificationID *uuid.UUID
 	CreatedAt      time.Time
-	// ExpiresAt is nil after a complaint, which holds until someone lifts it.
+	// ExpiresAt is nil for a block after a complaint, which lasts until an operator lifts it.
 	ExpiresAt *time.Time
-	// ByOperator says that an operator added it. Its kind is then complaint, though nobody complained.
+	// ByOperator is true if an operator added the block. Kind is then complaint, although nobody complained.
 	ByOperator bool
-	// Address is set only for such a block, if no verification had the address.
+	// Address is set only if an operator added the block and no verification had the address.
 	Address *string
 }
 
-// Grounds is why the address is blocked, as the console and the command line spell it.
+// Grounds returns why the address is blocked, as the console and the command line show it.
 func (b Block) Grounds() string {
 	if b.ByOperator {
 		return "manual"
@@ -123,18 +124,19 @@ type AuditEntry struct {
 	Action  string
 	Subject string
 	Reason  string
-	// UserID is the person whom it concerned, if any.
+	// UserID is the user whom the action concerned, or nil.
 	UserID     *uuid.UUID
 	RequestKey *string
 	CreatedAt  time.Time
-	// Times is more than 1 for views, diagnoses and failed sign-ins, which share a row for each hour.
+	// Times is how often the action happened. It exceeds 1 only for views, diagnoses and failed sign-ins, whose repeats share
+	// a row each hour.
 	Times int
 }
 
 // AppID names an app. Ids count from 1, and no app is ever deleted.
 type AppID int
 
-// The app that every installation has. All that was stored before there were apps is its own.
+// The id and the slug of the app that every installation has. It owns all data from before there were several apps.
 const (
 	DefaultApp  AppID = 1
 	DefaultSlug       = "default"
@@ -143,12 +145,12 @@ const (
 // App is one of a company's products. It has its own users, keys, webhooks, settings and counts.
 type App struct {
 	ID AppID
-	// Slug names it in URLs and commands, and never changes. Name is for operators.
+	// Slug identifies the app in URLs and commands, and never changes. Name is what operators see.
 	Slug string
 	Name string
-	// ClosedAt is set while it starts no verification.
+	// ClosedAt is when the app was closed to new verifications. It is nil while the app is open.
 	ClosedAt *time.Time
-	// PublicURL is its setting of that name, or nil if it has the installation's.
+	// PublicURL is the app's public_url setting, or nil if the app uses the installation's URL.
 	PublicURL *string
 }
 

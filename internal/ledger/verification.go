@@ -11,24 +11,24 @@ import (
 type Verification struct {
 	ID     uuid.UUID
 	UserID uuid.UUID
-	// Email is the address as it is mailed, and Address as it is compared.
+	// Email is the address that mail is sent to. Address is its folded form, which is used for comparisons.
 	Email       string
 	Address     string
 	AddressHash []byte
 	MailboxHash []byte
-	// Status is as stored, and so never expired. StatusAt has the whole rule.
+	// Status is the stored status, which is never expired. Call StatusAt to take expiry into account.
 	Status      Status
 	Method      *Method
 	CancelCause *CancelCause
 	Locale      string
 	ReturnURL   string
-	// State is the app's own value, which goes back to it with the result.
+	// State is an opaque value from the app, which is returned to the app with the result.
 	State       string
 	CreatedAt   time.Time
 	VerifiedAt  *time.Time
 	CancelledAt *time.Time
 	ContinueURL string
-	// CorrectedTo is the signup that a mistyped one became.
+	// CorrectedTo is the id of the verification that replaced this signup when the person corrected a typo in the address.
 	CorrectedTo *uuid.UUID
 	AppID       AppID
 	// IsChange says that proving this address replaces another one on the user's account.
@@ -37,8 +37,8 @@ type Verification struct {
 	Tag string
 }
 
-// StatusAt reads expiry from the clock, so that no sweep can be late. linkExpiresAt is that of the
-// newest token, or nil if the verification has had no mail.
+// StatusAt returns the verification's status at a time. Expiry is computed here and never stored, so it does not depend on
+// a background job. linkExpiresAt is when the newest token expires, or nil if the verification has had no mail.
 func (v Verification) StatusAt(now time.Time, linkExpiresAt *time.Time) Status {
 	if v.Status == StatusPending && linkExpiresAt != nil && hasPassed(*linkExpiresAt, now) {
 		return StatusExpired
@@ -46,12 +46,12 @@ func (v Verification) StatusAt(now time.Time, linkExpiresAt *time.Time) Status {
 	return v.Status
 }
 
-// Open reports whether the verification may yet be proven. A resend reopens an expired one.
+// Open reports whether the verification can still be verified. An expired verification counts as open, because a resend revives it.
 func (v Verification) Open() bool {
 	return v.Status == StatusPending || v.Status == StatusExpired
 }
 
-// Reference is the short name of a verification that a person reads to support.
+// Reference returns a short form of a verification's id, such as 1A2B-3C4D, for a person to quote to support.
 func Reference(id uuid.UUID) string {
 	hex := strings.ToUpper(id.String())
 	return hex[:4] + "-" + hex[4:8]
@@ -65,20 +65,20 @@ type Renewal int
 
 // The kinds of renewal.
 const (
-	// RenewalByAnyone lets the public pages and reminders ask too.
+	// RenewalByAnyone allows every entry point, including the public pages and reminders.
 	RenewalByAnyone Renewal = iota
-	// RenewalLapsed follows the RenewalPeriod. The public pages can no longer ask, but a late reminder can.
+	// RenewalLapsed applies once the RenewalPeriod has passed. The public pages can no longer request a mail, but a late reminder can.
 	RenewalLapsed
-	// RenewalStopped follows an operator's Revoke, or the expiry of the link for a change of address. In both
-	// cases a stranger may read the mailbox, and a new link would hand them the account.
+	// RenewalStopped allows only the API and the console. It applies after an operator's Revoke, or once the link for a change
+	// of address has expired. In both cases a stranger may be reading the mailbox, and a new link would hand them the account.
 	RenewalStopped
 )
 
-// LinkTimes are the start and the end of a verification's newest token.
+// LinkTimes are the times at which a verification's newest token was issued and expires.
 type LinkTimes struct{ IssuedAt, ExpiresAt time.Time }
 
-// RenewalAt takes the verification's user, and nil for the link if the verification has had no mail.
-// A new token, which only the API or the console can then ask for, reopens a stopped verification.
+// RenewalAt returns who may request the verification's next mail at a time. link is nil if the verification has had no
+// mail. A stopped verification is reopened when the API or the console has a new token issued for it.
 func (v Verification) RenewalAt(now time.Time, user User, link *LinkTimes) Renewal {
 	openedAt, idleSince := v.CreatedAt, v.CreatedAt
 	if link != nil {
@@ -108,7 +108,7 @@ func (r Renewal) Allows(from EntryPoint) bool {
 	return r == RenewalByAnyone
 }
 
-// Token stands for the link and the code that a mail carries. Neither is stored.
+// Token is the record behind the link and the code that a mail carries. The link and the code themselves are not stored.
 type Token struct {
 	VerificationID uuid.UUID
 	// Version counts a verification's tokens from 1.
@@ -117,7 +117,7 @@ type Token struct {
 	// The link and the code are derived from ID, under the server key that KeyID names.
 	ID    uuid.UUID
 	KeyID string
-	// LinkHash finds the token from its link.
+	// LinkHash is the hash of the link's secret, by which the token is looked up.
 	LinkHash      []byte
 	WrongGuesses  int
 	IssuedAt      time.Time
@@ -142,7 +142,7 @@ const (
 // TokenStates lists them all.
 var TokenStates = []TokenState{TokenLive, TokenConsumed, TokenRevoked, TokenExpired}
 
-// StateAt puts use before expiry, so that a used link never turns into an expired one.
+// StateAt returns the token's state at a time. A used or revoked token keeps that state after its expiry time.
 func (t Token) StateAt(now time.Time) TokenState {
 	switch {
 	case t.ConsumedAt != nil:
@@ -155,7 +155,7 @@ func (t Token) StateAt(now time.Time) TokenState {
 	return TokenLive
 }
 
-// EndsAt is when the token stopped working or, if it is live, when it will.
+// EndsAt returns when the token stopped working or, if it is live, when it will expire.
 func (t Token) EndsAt() time.Time {
 	switch {
 	case t.ConsumedAt != nil:
@@ -166,7 +166,7 @@ func (t Token) EndsAt() time.Time {
 	return t.ExpiresAt
 }
 
-// LinkOutcomeAt is what opening the token's link finds.
+// LinkOutcomeAt returns the outcome of opening the token's link at a time.
 func (t Token) LinkOutcomeAt(now time.Time) Outcome {
 	switch t.StateAt(now) {
 	case TokenConsumed:
@@ -180,8 +180,8 @@ func (t Token) LinkOutcomeAt(now time.Time) Outcome {
 	}
 }
 
-// CodeOutcomeAt is OutcomeLive while the token's right code would be taken. A code ends with its
-// link, at its own earlier time, or after too many wrong guesses.
+// CodeOutcomeAt returns OutcomeLive if the token's correct code would be accepted at this time, and otherwise the reason
+// why not. A code stops working when its link does, when its own lifetime ends, or after too many wrong guesses.
 func (t Token) CodeOutcomeAt(now time.Time, allowedGuesses int) Outcome {
 	switch link := t.LinkOutcomeAt(now); {
 	case link != OutcomeLive:

@@ -1,6 +1,6 @@
 package locale
 
-// Messages as a TOML file: how we ship them, how an app brings its own, and how those are stored.
+// Messages are written as TOML in three places: the files that we ship, the files that an app imports, and the stored settings.
 
 import (
 	"errors"
@@ -16,8 +16,7 @@ import (
 	"counterfoil/internal/text"
 )
 
-// ParseFile checks every message of an app's file. Its error names each bad one by its line.
-// An empty message counts as left out.
+// ParseFile parses and validates an app's file of messages, and skips empty messages. The error lists every bad message by line.
 func ParseFile(content string) (Messages, error) {
 	if err := text.CheckEncoding(content); err != nil {
 		return nil, err
@@ -48,8 +47,9 @@ func ParseImport(content string) (Messages, error) {
 	return messages, err
 }
 
-// ToStore leaves out of an imported file what only repeats our words. It doesn't look at the app's other languages,
-// so the order of imports makes no difference. A regional file is kept whole, since its language may be changed later.
+// ToStore returns the imported messages that differ from the built-in text. It ignores the app's other languages, so the
+// order of imports does not matter. A regional file such as pt-PT is kept whole, because the app may later change the base
+// language.
 func ToStore(code string, imported Messages) Messages {
 	if base := shippedLanguages().match(code); base != "" && base != code {
 		return imported
@@ -57,7 +57,8 @@ func ToStore(code string, imported Messages) Messages {
 	return NewWording("", nil).Differences(code, imported)
 }
 
-// Trim keeps a mark of direction, which a translator may have put at either end on purpose.
+// Trim removes white space around a message. Unlike text.Trim, it keeps Unicode direction marks, which a translator may
+// have put at either end on purpose. A message with no visible character becomes "".
 func Trim(words string) string {
 	if text.Trim(words) == "" {
 		return ""
@@ -82,7 +83,7 @@ func parseEntries(content string) ([]entry, error) {
 	return entriesOf(&file, "", table)
 }
 
-// entriesOf gives days = { one = "…" } the id days.one, as TOML's own dotted keys do.
+// entriesOf flattens a TOML table into messages. Nested keys are joined with dots, so days = { one = "…" } gets the id days.one.
 func entriesOf(file *toml.MetaData, prefix string, table map[string]toml.Primitive) ([]entry, error) {
 	var entries []entry
 	for _, key := range slices.Sorted(maps.Keys(table)) {
@@ -104,7 +105,7 @@ func entriesOf(file *toml.MetaData, prefix string, table map[string]toml.Primiti
 	return entries, nil
 }
 
-// lineOf decodes a value into something that refuses it, since the library tells a line only in an error.
+// lineOf returns the line number of a TOML value. The library reports lines only in errors, so this makes a decoding fail on purpose.
 func lineOf(file *toml.MetaData, value toml.Primitive) int {
 	refusal, _ := errors.AsType[toml.ParseError](file.PrimitiveDecode(value, &failingValue{}))
 	return refusal.Position.Line
@@ -114,7 +115,7 @@ type failingValue struct{}
 
 func (*failingValue) UnmarshalTOML(any) error { return errors.ErrUnsupported }
 
-// Encode returns messages as they are stored. The same messages give the same text.
+// Encode returns the messages as TOML for storing. The ids are sorted, so equal messages always give the same text.
 func (m Messages) Encode() string {
 	var file strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(m)) {
@@ -123,10 +124,10 @@ func (m Messages) Encode() string {
 	return file.String()
 }
 
-// lineFor may quote as Go does: for text with no control character, TOML has the same escapes.
+// lineFor formats a message as a line of TOML. Go's quoting is valid TOML as long as the text has no control characters.
 func lineFor(id, words string) string { return id + " = " + strconv.Quote(words) + "\n" }
 
-// Decode reads our messages, or stored ones. It does not check them, since that was done when they were saved.
+// Decode parses built-in or stored messages. It does not validate them, because stored messages were validated when they were saved.
 func Decode(stored string) Messages {
 	entries, err := parseEntries(stored)
 	if err != nil {
@@ -139,7 +140,8 @@ func Decode(stored string) Messages {
 	return messages
 }
 
-// Export returns a file of every message as a language's readers get it now, each under its English original.
+// Export returns a TOML file with every message that readers of a language now get. Where a message differs from the
+// English original, a comment above it gives the original.
 func (w *Wording) Export(code string) string {
 	var file strings.Builder
 	fmt.Fprintf(&file, "# %s (%s). Leave a message out, and readers get what they would without this file.\n", NameOf(code), code)

@@ -1,5 +1,5 @@
-// Package locale chooses a language, and has the words of the public pages and the mail in each:
-// ours, and an app's own on top of them.
+// Package locale chooses a reader's language, and provides the text of the public pages and the mail in that language. An
+// app's own messages override the built-in messages.
 package locale
 
 import (
@@ -15,16 +15,16 @@ import (
 	"counterfoil/internal/text"
 )
 
-// Default is the language of whoever asks for none that we have. Every other is translated from it.
+// Default is the language for readers who ask for no language that we have. All other languages are translated from it.
 const Default = "en"
 
-// Shipped has the codes of our languages, the default first. Each names a file in messages/.
+// Shipped lists the codes of the built-in languages, the default first. Each has a file in messages/.
 var Shipped = []string{
 	Default, "ar", "cs", "da", "de", "es", "fi", "fr", "he", "hi", "id", "it",
 	"ja", "ko", "nb", "nl", "pl", "pt", "ru", "sv", "tr", "uk", "zh-Hans", "zh-Hant",
 }
 
-// ParseCode returns the one spelling of a language's code: pt-PT for pt_pt, and nb for no.
+// ParseCode returns the canonical form of a language code, such as pt-PT for pt_pt, and nb for no.
 func ParseCode(typed string) (string, error) {
 	tag, err := language.Parse(withoutEncoding(text.Trim(typed)))
 	if err != nil || !namesALanguage(tag) {
@@ -32,7 +32,8 @@ func ParseCode(typed string) (string, error) {
 	}
 	base, script, region := canonical(tag).Raw()
 	tag, _ = language.Compose(base, script, region) // it leaves out the parts that are empty
-	// A code that says no more than one of ours, as zh says zh-Hans, would hide ours from some readers.
+	// Map a code that is equivalent to a built-in code, as zh is to zh-Hans, to the built-in code. As a separate language, it
+	// would hide the built-in translation from some readers.
 	for _, code := range Shipped {
 		if region == (language.Region{}) && sameLanguageAndScript(tag, language.Make(code)) {
 			return code, nil
@@ -41,7 +42,7 @@ func ParseCode(typed string) (string, error) {
 	return tag.String(), nil
 }
 
-// withoutEncoding cuts what systems add to a code: ja_JP.UTF-8, de_DE@euro or zh_CN_#Hans.
+// withoutEncoding turns a system locale name, such as ja_JP.UTF-8, de_DE@euro or zh_CN_#Hans, into a language tag such as ja-JP.
 func withoutEncoding(code string) string {
 	if end := strings.IndexAny(code, ".@#"); end >= 0 {
 		code = code[:end]
@@ -49,13 +50,13 @@ func withoutEncoding(code string) string {
 	return strings.Trim(strings.ReplaceAll(code, "_", "-"), "-")
 }
 
-// namesALanguage is false for a tag such as * or und-US, whose language x/text would guess.
+// namesALanguage reports whether a tag names a specific language. It is false for * and und-US, whose language x/text would guess.
 func namesALanguage(tag language.Tag) bool {
 	base, confidence := tag.Base()
 	return confidence == language.Exact && base.String() != "mul"
 }
 
-// canonical replaces old and inclusive codes: iw with he, cmn with zh, and no with nb.
+// canonical replaces deprecated and equivalent language codes with the codes that we use: iw with he, cmn with zh, and no with nb.
 func canonical(tag language.Tag) language.Tag {
 	tag, _ = language.All.Canonicalize(tag) // it fails only for a tag that Parse refuses
 	if base, script, region := tag.Raw(); base.String() == "no" {
@@ -64,7 +65,8 @@ func canonical(tag language.Tag) language.Tag {
 	return tag
 }
 
-// sameLanguageAndScript holds for one language in one script, whatever the region. A script that a tag leaves out is the likeliest.
+// sameLanguageAndScript reports whether two tags have the same language and script, ignoring the region. A tag with no
+// script is taken to have its most likely script.
 func sameLanguageAndScript(a, b language.Tag) bool {
 	baseA, _ := a.Base()
 	baseB, _ := b.Base()
@@ -73,7 +75,7 @@ func sameLanguageAndScript(a, b language.Tag) bool {
 	return baseA == baseB && scriptA == scriptB
 }
 
-// NameOf is a language's name in English, for the console. If none is known, it is the code.
+// NameOf returns a language's name in English, for the console. It returns the code if no name is known.
 func NameOf(code string) string {
 	tag, err := language.Parse(code)
 	if err != nil {
@@ -93,12 +95,12 @@ func NameOf(code string) string {
 	return name
 }
 
-// NativeName is what a language's readers call it.
+// NativeName returns a language's name in that language, such as Deutsch for de.
 func NativeName(code string) string {
 	if name, isShipped := shippedNames()[code]; isShipped {
 		return name
 	}
-	// An added language shows the rest of its code, as in português (PT), to tell it from the one that we ship.
+	// Show the rest of an added language's code, as in português (PT), to distinguish it from the built-in language.
 	base, variant, hasVariant := strings.Cut(code, "-")
 	name := display.Self.Name(language.Make(cmp.Or(shippedLanguages().match(code), base)))
 	switch {
@@ -110,7 +112,7 @@ func NativeName(code string) string {
 	return name
 }
 
-// shippedNames are looked up once, as every page lists them.
+// shippedNames returns the native names of the built-in languages. They are computed once, because every page lists them.
 var shippedNames = sync.OnceValue(func() map[string]string {
 	names := map[string]string{}
 	for _, code := range Shipped {
@@ -134,10 +136,10 @@ func directionOf(tag language.Tag) string {
 	return leftToRight
 }
 
-// maxWanted has room for some twenty languages with their weights. Browsers send a handful.
+// maxWanted limits an Accept-Language header, in bytes. It fits about twenty languages with weights, and browsers send only a few.
 const maxWanted = 256
 
-// Shorten drops the languages at the end of a list that is longer than any real one. Parsing each takes time and memory.
+// Shorten cuts an Accept-Language header to at most maxWanted bytes, at a comma. This limits the time and memory spent on parsing it.
 func Shorten(wanted string) string {
 	if len(wanted) <= maxWanted {
 		return wanted
@@ -145,7 +147,7 @@ func Shorten(wanted string) string {
 	return wanted[:max(strings.LastIndexByte(wanted[:maxWanted], ','), 0)]
 }
 
-// languageSet is the languages that can be chosen.
+// languageSet is a set of languages that readers can choose from.
 type languageSet struct {
 	codes   []string
 	tags    []language.Tag
@@ -163,7 +165,7 @@ func newLanguageSet(codes []string) *languageSet {
 	return set
 }
 
-// match returns the best code for a tag or an Accept-Language header, or "" if none fits.
+// match returns the code in the set that best fits a language tag or an Accept-Language header, or "" if none fits.
 func (set *languageSet) match(wanted string) string {
 	if wanted == "" || slices.Contains(set.codes, wanted) {
 		return wanted
@@ -176,11 +178,12 @@ func (set *languageSet) match(wanted string) string {
 		if slices.Contains(set.codes, tag.String()) {
 			return tag.String()
 		}
-		// x/text picks the script and the region. It would also give English for Swahili, ahead of the reader's next choice.
+		// Let x/text choose the script and the region, but reject a match in another language. It would otherwise answer Swahili
+		// with English, ahead of the reader's next choice.
 		if _, best, _ := set.matcher.Match(tag); sameLanguageAndScript(tag, set.tags[best]) {
 			return set.codes[best]
 		}
-		// Whoever writes Nynorsk has learnt Bokmål too.
+		// Readers of Norwegian Nynorsk (nn) also read Bokmål (nb).
 		if base, _ := tag.Base(); base.String() == "nn" {
 			return "nb"
 		}
@@ -188,7 +191,8 @@ func (set *languageSet) match(wanted string) string {
 	return ""
 }
 
-// parseWanted gives the tags in order of preference. It reads each alone, so that one unknown code doesn't void the list.
+// parseWanted returns the tags of an Accept-Language header, most preferred first. It parses each item separately, so that
+// one unknown code does not invalidate the whole header.
 func parseWanted(wanted string) []language.Tag {
 	var tags []language.Tag
 	weightOf := map[language.Tag]float32{}

@@ -12,16 +12,16 @@ import (
 	"counterfoil/internal/text"
 )
 
-// maxMessage is in characters. Our longest has about 200.
+// maxMessage limits a message's length, in characters. The longest built-in message has about 200.
 const maxMessage = 500
 
-// Messages are one language's words, by id. A unit of time has one for each plural form, such as days.one.
+// Messages maps message ids to their text in one language. A unit of time has a message for each plural form, such as days.one.
 type Messages map[string]string
 
 //go:embed messages/*.toml
 var files embed.FS
 
-// shipped reads each of our languages when it is first needed.
+// shipped maps each built-in language to a function that returns its messages. A language's file is parsed on first use.
 var shipped = func() map[string]func() Messages {
 	readers := map[string]func() Messages{}
 	for _, code := range Shipped {
@@ -35,13 +35,13 @@ func shippedFile(code string) string {
 	return string(content)
 }
 
-// Section is the messages of one part of the journey.
+// Section is a named group of related messages, such as the messages of one page.
 type Section struct {
 	Name string
 	IDs  []string
 }
 
-// SectionsOf lists every id that a language has, in the order of the English file. Each comment there begins a section.
+// SectionsOf lists a language's message ids by section, in the order of the English file. Each comment in that file begins a section.
 func SectionsOf(code string) []Section {
 	var sections []Section
 	for _, line := range text.Lines(shippedFile(Default)) {
@@ -63,7 +63,7 @@ func SectionsOf(code string) []Section {
 	return sections
 }
 
-// English returns our message with this id. For a plural form that English lacks, it is the unit's usual one.
+// English returns the built-in English message with this id. For a plural form that English lacks, it returns the form "other".
 func English(id string) string {
 	messages := shipped[Default]()
 	if unit, isPlural := unitOf(id); isPlural && messages[id] == "" {
@@ -81,7 +81,8 @@ var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 
 func isSubject(id string) bool { return strings.HasSuffix(id, "_subject") }
 
-// Placeholders lists those that a message may have: the ones in English, the product's name, and in a subject the code.
+// Placeholders lists the placeholders that a message may use: those in its English text, {product}, and in a mail's
+// subject also {code}.
 func Placeholders(id string) []string {
 	allowed := append(placeholder.FindAllString(English(id), -1), productPlaceholder)
 	if isSubject(id) {
@@ -91,7 +92,7 @@ func Placeholders(id string) []string {
 	return slices.Compact(allowed)
 }
 
-// CheckMessage says what is wrong with an app's own words for an id.
+// CheckMessage returns an error if words is not valid as an app's own text for the message with this id.
 func CheckMessage(id, words string) error {
 	if slices.Contains(units, id) {
 		return fmt.Errorf("give each plural form, as in %s.one and %s.other", id, id)

@@ -15,12 +15,12 @@ import (
 // Printer writes messages in one language.
 type Printer struct {
 	Language string
-	// Base is the language of ours that fills its gaps. For one that we ship, it is the same.
+	// Base is the built-in language that supplies the messages that Language lacks. For a built-in language, it equals Language.
 	Base string
 
 	tag     language.Tag
 	product string
-	// layers are asked for a message in order: the app's own, and last ours.
+	// layers are searched in order for a message: first the app's own messages, and last the built-in messages.
 	layers []layer
 }
 
@@ -33,7 +33,8 @@ type layer struct {
 // Direction is ltr or rtl, for HTML's dir attribute.
 func (p Printer) Direction() string { return directionOf(p.tag) }
 
-// T returns the message with this id. Pairs of a placeholder's name and its value follow. {product} needs none.
+// T returns the message with this id, with its placeholders filled in. pairs alternates placeholder names and values.
+// {product} is filled in automatically.
 func (p Printer) T(id string, pairs ...string) string {
 	for _, l := range p.layers {
 		if words := l.messages[id]; words != "" {
@@ -45,7 +46,7 @@ func (p Printer) T(id string, pairs ...string) string {
 	return id
 }
 
-// Subject is T for a mail's subject. For a mail with no code, it passes over a subject that needs one.
+// Subject returns a mail's subject, with {code} filled in. If code is empty, it falls back to a subject that does not use {code}.
 func (p Printer) Subject(id, code string) string {
 	if code == "" {
 		needsCode := func(l layer) bool { return l.hasCodeIn(id) }
@@ -75,14 +76,14 @@ func (p Printer) Unfilled(id string) string {
 	return ""
 }
 
-// These are invisible, and tell a program which way the text between them runs.
+// These invisible Unicode characters control the direction of bidirectional text.
 const (
 	leftToRightMark    = "\u200E"
 	leftToRightIsolate = "\u2066"
 	endOfIsolate       = "\u2069"
 )
 
-// Address keeps an email address in one piece in a sentence that runs right to left.
+// Address wraps an email address in direction marks if the language is written right to left, so that its parts are not reordered.
 func (p Printer) Address(address string) string {
 	if p.Direction() == leftToRight {
 		return address
@@ -90,13 +91,13 @@ func (p Printer) Address(address string) string {
 	return leftToRightMark + address + leftToRightMark
 }
 
-// fill makes one pass, so that braces in a value stay as they are.
+// fill replaces the placeholders in a message. It makes a single pass, so braces inside a value are not treated as placeholders.
 func (p Printer) fill(from layer, words string, pairs []string) string {
 	if strings.Contains(words, "{") {
 		words = placeholder.ReplaceAllStringFunc(words, func(found string) string { return p.valueOf(found, pairs) })
 	}
 	if from.tag != p.tag && directionOf(from.tag) == leftToRight && p.Direction() == rightToLeft {
-		// An English sentence on a Persian page would otherwise begin with its full stop.
+		// Isolate left-to-right fallback text. Otherwise an English sentence on a Persian page shows its full stop at the wrong end.
 		return leftToRightIsolate + words + endOfIsolate
 	}
 	return words
@@ -114,27 +115,25 @@ func (p Printer) valueOf(found string, pairs []string) string {
 	return found
 }
 
-// Units of time, in the plural form that a language needs for each number.
-
 var units = []string{"days", "hours", "minutes", "seconds"}
 
-// otherForm stands in for any form that a language's messages leave out.
+// otherForm is the plural form that is used when a language's messages lack the form that a number needs.
 const otherForm = "other"
 
-// formNames are Unicode's, in the order of their numbers in x/text.
+// formNames are Unicode's names for the plural forms, indexed by x/text's plural.Form.
 var formNames = []string{plural.Other: otherForm, plural.Zero: "zero", plural.One: "one", plural.Two: "two", plural.Few: "few", plural.Many: "many"}
 
 func formOf(tag language.Tag, n int) string {
 	return formNames[plural.Cardinal.MatchPlural(tag, n, 0, 0, 0, 0)]
 }
 
-// unitOf returns days for the id days.one.
+// unitOf splits the unit from a plural form's id, such as days from days.one. isPlural is false for any other id.
 func unitOf(id string) (unit string, isPlural bool) {
 	unit, form, _ := strings.Cut(id, ".")
 	return unit, slices.Contains(units, unit) && slices.Contains(formNames, form)
 }
 
-// examplesOf gives each of a language's forms the least count that takes it. No rule begins a form after 100.
+// examplesOf maps each of a language's plural forms to the smallest positive number that uses it. No form first appears above 100.
 func examplesOf(tag language.Tag) map[string]int {
 	examples := map[string]int{}
 	for n := 100; n >= 1; n-- {
@@ -143,7 +142,8 @@ func examplesOf(tag language.Tag) map[string]int {
 	return examples
 }
 
-// pluralIDs has an id for each form that a language needs, and for the form other, which comes last.
+// pluralIDs returns a unit's message ids for every plural form that a language needs. The form "other" is always included,
+// and comes last.
 func pluralIDs(unit, code string) (ids []string) {
 	examples := examplesOf(language.Make(code))
 	for _, form := range formNames {
@@ -154,8 +154,7 @@ func pluralIDs(unit, code string) (ids []string) {
 	return append(ids, unit+"."+otherForm)
 }
 
-// Lifetime spells a duration in the largest unit that divides it, so that nothing is rounded.
-// One day is spelt as 24 hours.
+// Lifetime formats a duration in the largest unit that divides it, so that nothing is rounded. One day is written as 24 hours.
 func (p Printer) Lifetime(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
@@ -169,7 +168,7 @@ func (p Printer) Lifetime(d time.Duration) string {
 	return p.count("seconds", int(d/time.Second))
 }
 
-// Wait spells a time still to wait. It rounds up, so that whoever waits that long has waited enough.
+// Wait formats a remaining waiting time. It rounds up, so that a person who waits that long has waited long enough.
 func (p Printer) Wait(d time.Duration) string {
 	switch {
 	case d > 2*time.Hour:
@@ -180,7 +179,7 @@ func (p Printer) Wait(d time.Duration) string {
 	return p.count("seconds", divideUp(d, time.Second))
 }
 
-// WaitForms is for the script that goes on from Wait. It has each unit's words by plural form, with {count} left in.
+// WaitForms returns the messages that the page's countdown script needs, by unit and then by plural form, with {count} not filled in.
 func (p Printer) WaitForms() map[string]map[string]string {
 	examples := examplesOf(p.tag)
 	examples[otherForm] = cmp.Or(examples[otherForm], 100)
@@ -200,7 +199,8 @@ func (p Printer) count(unit string, n int) string {
 	return p.unitFor(unit, n, "count", strconv.Itoa(n))
 }
 
-// unitFor goes by each layer's own rules, since the last may be in another language.
+// unitFor returns a unit's message in the plural form for n. It applies each layer's own plural rules, because a fallback
+// layer may be in another language.
 func (p Printer) unitFor(unit string, n int, pairs ...string) string {
 	for _, l := range p.layers {
 		if words := cmp.Or(l.messages[unit+"."+formOf(l.tag, n)], l.messages[unit+"."+otherForm]); words != "" {

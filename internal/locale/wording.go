@@ -9,14 +9,14 @@ import (
 	"golang.org/x/text/language"
 )
 
-// Wording is an app's languages: ours, with its own messages on top, and those that it has added.
+// Wording holds an app's messages in all of its languages: the built-in languages with the app's overrides, and any that it has added.
 type Wording struct {
 	product   string
 	own       map[string]func() Messages
 	languages func() *languageSet
 }
 
-// NewWording takes an app's stored messages, by language. It reads a language's when that is first needed.
+// NewWording returns the wording for an app's stored messages, which are keyed by language code. Each language is parsed on first use.
 func NewWording(product string, stored map[string]string) *Wording {
 	w := &Wording{product: product, own: map[string]func() Messages{}, languages: shippedLanguages}
 	var added []string
@@ -32,8 +32,8 @@ func NewWording(product string, stored map[string]string) *Wording {
 	return w
 }
 
-// With returns the wording as it would be with these as the app's own messages in a language. It is for an editor:
-// a language that it adds is not offered to readers.
+// With returns a copy of the wording in which messages are the app's own messages for a language. It is for previewing an
+// edit, so a language that it adds is not offered to readers.
 func (w *Wording) With(code string, messages Messages) *Wording {
 	changed := *w
 	changed.own = maps.Clone(w.own)
@@ -41,7 +41,8 @@ func (w *Wording) With(code string, messages Messages) *Wording {
 	return &changed
 }
 
-// Languages returns the codes of our languages and of those that the app has added. The caller must not change the list.
+// Languages returns the codes of the built-in languages and of the languages that the app has added. The caller must not
+// change the list.
 func (w *Wording) Languages() []string { return w.languages().codes }
 
 // Has reports whether the app has a language of exactly this code.
@@ -68,10 +69,10 @@ func (w *Wording) Match(wanted ...string) string {
 	return ""
 }
 
-// In returns a language's printer. If the app has no such language, it is the nearest one's, or else the default's.
+// In returns the printer for a language. If the app lacks that language, it uses the closest match, or else the default language.
 func (w *Wording) In(code string) Printer { return w.Exactly(cmp.Or(w.Match(code), Default)) }
 
-// Exactly returns the printer for this very code, even if the app is yet to add the language.
+// Exactly returns the printer for exactly this language code, even if the app has not added the language yet.
 func (w *Wording) Exactly(code string) Printer {
 	p := w.Fallback(code)
 	if w.HasOwn(code) {
@@ -80,8 +81,9 @@ func (w *Wording) Exactly(code string) Printer {
 	return p
 }
 
-// Fallback prints what a language's readers get where the app has no message of its own in it: ours.
-// For an added language it is the nearest that we ship, or else English, as the app has that.
+// Fallback returns a printer that ignores the app's own messages in this language. For a built-in language, it prints the
+// built-in text. For an added language, it prints the closest built-in language, or else English, including the app's
+// overrides there.
 func (w *Wording) Fallback(code string) Printer {
 	base := cmp.Or(shippedLanguages().match(code), Default)
 	p := Printer{Language: code, Base: base, tag: language.Make(code), product: w.product}
@@ -93,8 +95,8 @@ func (w *Wording) Fallback(code string) Printer {
 	return p
 }
 
-// Differences leaves out the messages that say what the fallback says, so that those follow our later corrections.
-// A unit's plural forms stay or go together.
+// Differences returns only the messages that differ from the language's fallback text. The rest are not stored, so they
+// pick up later corrections to the built-in text. A unit's plural forms are kept or dropped together.
 func (w *Wording) Differences(code string, messages Messages) Messages {
 	fallback := w.Fallback(code)
 	differs := map[string]bool{}
@@ -108,8 +110,9 @@ func (w *Wording) Differences(code string, messages Messages) Messages {
 	return kept
 }
 
-// Edited returns the app's own messages in a language after these edits. An edit that is empty, or says what the
-// fallback says, takes its message out. The others stay as they are, since a regional file may repeat the fallback on purpose.
+// Edited returns the app's own messages in a language after applying edits. An edit that is empty, or equal to the
+// fallback text, removes the app's message. Unedited messages are kept even if they equal the fallback, because a regional
+// file may repeat it on purpose.
 func (w *Wording) Edited(code string, edits Messages) Messages {
 	isEdited := map[string]bool{}
 	for id := range edits {
@@ -132,7 +135,7 @@ func (w *Wording) Edited(code string, edits Messages) Messages {
 	return own
 }
 
-// groupOf gives a plural form its unit, and any other message its own id.
+// groupOf returns the unit for a plural form's id, such as days for days.one. It returns any other id unchanged.
 func groupOf(id string) string {
 	if unit, isPlural := unitOf(id); isPlural {
 		return unit

@@ -20,7 +20,7 @@ var lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPad
 // secretSize is the length in bytes of a link's secret and of a result: 160 bits, or 32 characters in base32.
 const secretSize = 20
 
-// Credential is the two ways to use a token, as a mail carries them.
+// Credential holds the link and the code that a mail carries. Either of them can be used to confirm the token.
 type Credential struct {
 	// Link is the secret part of the link, not the whole URL.
 	Link string
@@ -28,8 +28,8 @@ type Credential struct {
 	Code string
 }
 
-// Derive returns a token's credential, or false if this node lacks the token's server key. The same
-// token always gives the same credential, so a mail can be sent again though neither part is stored.
+// Derive returns a token's credential, or false if this node lacks the token's server key. A token always gives the same
+// credential, so its mail can be sent again although neither the link nor the code is stored.
 func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
 	key, found := keys.find(keyID)
 	if !found {
@@ -42,15 +42,15 @@ func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool
 	return Credential{Link: link, Code: fmt.Sprintf("%06d", code)}, true
 }
 
-// Result returns the secret that a browser carries to the return URL after it has used a token. It is
-// derived and not random, so that both halves of a double click get the same one.
+// Result returns the secret that a browser carries to the return URL after it has used a token. The secret is derived from
+// the token's id and is not random, so that both requests of a double click get the same secret.
 func (k *Keyring) Result(tokenID uuid.UUID) string {
 	sum := mac(k.hashKey, forResult, string(tokenID[:]))
 	return lowerBase32.EncodeToString(sum[:secretSize])
 }
 
-// FreshResult returns a result to replace a token's earlier one. It is derived from the form's
-// idempotency key, so that both halves of a double click get the same one.
+// FreshResult returns a new result secret to replace a token's earlier result. It is derived from the form's idempotency
+// key, so that both requests of a double click get the same secret.
 func (k *Keyring) FreshResult(tokenID uuid.UUID, requestKey string) string {
 	sum := mac(k.hashKey, forResult, string(tokenID[:]), requestKey)
 	return lowerBase32.EncodeToString(sum[:secretSize])
@@ -72,8 +72,8 @@ func ParseLink(pasted string) (string, bool) {
 	if match := linkSecret.FindStringSubmatch(pasted); match != nil {
 		return match[1], true
 	}
-	// A line break may have split the secret. White space is removed only now, because that would
-	// join a whole secret to the word after it.
+	// A line break may have split the secret, so try again without white space. This comes second because removing white space
+	// would join an intact secret to the word after it.
 	joined := strings.Join(strings.FieldsFunc(pasted, text.Invisible), "")
 	if match := linkSecret.FindStringSubmatch(joined); match != nil {
 		return match[1], true
@@ -94,8 +94,8 @@ func ParseCode(typed string) (string, bool) {
 	return string(code), len(code) == 6
 }
 
-// isSeparator reports whether r may stand among a code's digits. Unicode doesn't count the minus sign,
-// the Japanese long-vowel mark or the backtick as punctuation, but people use them as such.
+// isSeparator reports whether r is allowed between a code's digits. Unicode doesn't count the minus sign, the Japanese
+// long-vowel mark or the backtick as punctuation, but people use them as separators.
 func isSeparator(r rune) bool {
 	return text.Invisible(r) || unicode.IsPunct(r) || strings.ContainsRune("−ー`", r)
 }

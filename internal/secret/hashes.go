@@ -11,7 +11,7 @@ import (
 	"counterfoil/internal/ledger"
 )
 
-// purpose is the first input of a keyed hash. It keeps apart the hashes of one value for different uses.
+// purpose is the first input of a keyed hash. It makes the same value hash differently for each use (domain separation).
 //
 // The purposes, and the order of each hash's inputs, are a stored format: rows are found by these
 // hashes. Add to them, and never change one. hashes_test.go has a known value for each.
@@ -50,12 +50,13 @@ const (
 	forCredential purpose = "token"
 )
 
-// hash is a keyed hash of 128 bits.
+// hash returns a 128-bit hash of a purpose and some parts, keyed with the database's hash key.
 func (k *Keyring) hash(use purpose, parts ...string) []byte {
 	return mac(k.hashKey, use, parts...)[:16]
 }
 
-// userID keeps the apps' users apart. The default app's ids are those from before there were apps.
+// userID derives a user's row id, which differs from app to app. The default app's ids leave out the app's id, so that
+// they match the ids that were stored before there were several apps.
 func (k *Keyring) userID(app ledger.AppID, parts ...string) uuid.UUID {
 	if app == ledger.DefaultApp {
 		return uuid.UUID(k.hash(forUser, parts...))
@@ -63,8 +64,8 @@ func (k *Keyring) userID(app ledger.AppID, parts ...string) uuid.UUID {
 	return uuid.UUID(k.hash(forAppUser, append([]string{strconv.Itoa(int(app))}, parts...)...))
 }
 
-// APIUserID is the row id of the user whom an app calls userID.
-// Row ids are derived so that a user can be locked before it has a row.
+// APIUserID returns the row id of the user whom an app identifies as userID. Row ids are derived and not random, so that a
+// request can lock a user whose row does not exist yet.
 func (k *Keyring) APIUserID(app ledger.AppID, userID string) uuid.UUID {
 	return k.userID(app, "api", userID)
 }
@@ -74,46 +75,47 @@ func (k *Keyring) HostedUserID(app ledger.AppID, foldedAddress string) uuid.UUID
 	return k.userID(app, "hosted", foldedAddress)
 }
 
-// SuccessorUserID is the row id of the user who signs up with an address that an earlier user has left.
+// SuccessorUserID returns the row id for a hosted signup whose address belonged to an earlier user, who has since changed address.
 func (k *Keyring) SuccessorUserID(app ledger.AppID, foldedAddress, earlierUserID string) uuid.UUID {
 	return k.userID(app, "hosted", foldedAddress, earlierUserID)
 }
 
-// Percentile places a user from 0 to 99 in an experiment: the same on every node, and by chance for anyone without the key.
+// Percentile returns a number from 0 to 99 that decides a user's variant in an experiment. Every node computes the same
+// number, and nobody can predict it without the hash key.
 func (k *Keyring) Percentile(experiment int, user uuid.UUID) int {
 	return int(binary.BigEndian.Uint64(k.hash(forVariant, strconv.Itoa(experiment), user.String())) % 100)
 }
 
-// AddressHash stands for an address in blocks and send counts, which outlive erasure.
+// AddressHash returns the hash that identifies an address in blocks and send counts, which are kept after the person is erased.
 func (k *Keyring) AddressHash(foldedAddress string) []byte {
 	return k.hash(forAddress, foldedAddress)
 }
 
-// MailboxHash stands for a mailbox in its budget and its count of wrong codes.
+// MailboxHash returns the hash under which a mailbox's mails and wrong codes are counted.
 func (k *Keyring) MailboxHash(mailbox string) []byte {
 	return k.hash(forMailbox, mailbox)
 }
 
-// ClientHash stands for a client's network in its budget.
+// ClientHash returns the hash under which the mails requested from a client's network are counted.
 func (k *Keyring) ClientHash(network netip.Prefix) []byte {
 	return k.hash(forClient, network.String())
 }
 
-// StartFields are what tells one request to start a verification from another.
+// StartFields are the fields of a request to start a verification that go into the request's fingerprint.
 type StartFields struct {
 	FoldedAddress string
 	ReturnURL     string
 	State         string
 	ContinueURL   string
-	// These count for a create only.
+	// The remaining fields apply only to the API's create request.
 	Language      string
 	Reverify      bool
 	Tag           string
 	AddressChange bool
 }
 
-// withOptional adds each of the optional fields that is set, after its name. So a request that sets
-// none has the fingerprint that it had before the field existed.
+// withOptional appends to parts the name of each optional field that is set, and its value unless it is a boolean. A
+// request that sets none of them therefore keeps the fingerprint that it had before these fields were added.
 func (f StartFields) withOptional(parts ...string) []string {
 	if f.ContinueURL != "" {
 		parts = append(parts, "continue_url", f.ContinueURL)
@@ -130,84 +132,86 @@ func (f StartFields) withOptional(parts ...string) []string {
 	return parts
 }
 
-// CreateFingerprint tells a retry of an API create from another request with the same key.
+// CreateFingerprint hashes an API create request, to tell a retry from a different request with the same idempotency key.
 func (k *Keyring) CreateFingerprint(f StartFields) []byte {
 	return k.hash(forCreate, f.withOptional(f.FoldedAddress, f.Language, f.ReturnURL, f.State)...)
 }
 
-// SignupFingerprint does the same for a hosted signup.
+// SignupFingerprint hashes a hosted signup, to tell a retry from a different request with the same idempotency key.
 func (k *Keyring) SignupFingerprint(f StartFields) []byte {
 	return k.hash(forSignup, f.withOptional(f.FoldedAddress, f.ReturnURL, f.State)...)
 }
 
-// SignupKey is how a hosted signup's idempotency key is stored. A retry with the key gets the signup's pages, so the
-// key is a credential, and neither the console nor a dump may show it.
+// SignupKey returns the hash that is stored in place of a hosted signup's idempotency key. Anyone who retries with that
+// key gets access to the signup's pages, so the key must not appear in the console or in a database dump.
 func (k *Keyring) SignupKey(idempotencyKey string) string {
 	return hex.EncodeToString(k.hash(forSignupKey, idempotencyKey))
 }
 
-// ResendFingerprint tells a retry of a resend from another request with the same key.
+// ResendFingerprint hashes a resend request, to tell a retry from a different request with the same idempotency key.
 func (k *Keyring) ResendFingerprint(verification uuid.UUID) []byte {
 	return k.hash(forResend, verification.String())
 }
 
-// OperatorResendFingerprint does the same for a resend from the console.
+// OperatorResendFingerprint hashes a resend from the console, to tell a retry from a different request with the same idempotency key.
 func (k *Keyring) OperatorResendFingerprint(verification uuid.UUID, override bool) []byte {
 	return k.hash(forOperatorResend, verification.String(), strconv.FormatBool(override))
 }
 
-// TokenUseHash recognises a retry of presenting a link or a code.
+// TokenUseHash hashes a request that submits a link or a code, so that a retry of the request can be recognised.
 func (k *Keyring) TokenUseHash(requestKey, linkOrCode string, fromBrowser bool) []byte {
 	return k.hash(forTokenUse, requestKey, linkOrCode, strconv.FormatBool(fromBrowser))
 }
 
-// RedemptionHash recognises a retry of redeeming a result.
+// RedemptionHash hashes the idempotency key of a request that redeems a result, so that a retry can be recognised.
 func (k *Keyring) RedemptionHash(requestKey string) []byte {
 	return k.hash(forRedemption, requestKey)
 }
 
-// SignInAccountHash stands for an operator in the count of failed sign-ins.
+// SignInAccountHash returns the hash under which failed sign-ins for an address are counted.
 func (k *Keyring) SignInAccountHash(foldedAddress string) []byte {
 	return k.hash(forSignInAccount, foldedAddress)
 }
 
-// SignInClientHash stands for a client's network in the count of failed sign-ins.
+// SignInClientHash returns the hash under which failed sign-ins from a client's network are counted.
 func (k *Keyring) SignInClientHash(network netip.Prefix) []byte {
 	return k.hash(forSignInClient, network.String())
 }
 
-// FormID names one sending of a console form. A double click sends the same content, and so has the same id.
+// FormID returns the id of one submission of a console form. Both requests of a double click have the same content, and so
+// the same id.
 func (k *Keyring) FormID(operator uuid.UUID, content string) uuid.UUID {
 	return uuid.UUID(k.hash(forForm, operator.String(), content))
 }
 
-// FormStamp shows that a form was made for an operator. It gives no right.
+// FormStamp returns a value that proves that the console rendered a form for this operator. It grants no permission.
 func (k *Keyring) FormStamp(operator uuid.UUID) []byte {
 	return k.hash(forFormStamp, operator.String())
 }
 
-// AuthenticatorSecret is the one that a session is offered for a second factor. It is derived, so that a reload
-// shows the same QR code, and nothing is stored for an operator who only looks. The database never sees the token.
+// AuthenticatorSecret returns the TOTP secret that is offered to a session for setting up a second factor. It is derived
+// from the session's token, so a reload shows the same QR code and nothing is stored until the operator enrols. The
+// database never sees the session's token.
 func (k *Keyring) AuthenticatorSecret(sessionToken string) []byte {
 	return mac(k.hashKey, forAuthenticator, sessionToken)[:secretSize]
 }
 
-// RecoveryCodeHash is how a recovery code is stored.
+// RecoveryCodeHash returns the hash that is stored in place of an operator's recovery code.
 func (k *Keyring) RecoveryCodeHash(operator uuid.UUID, code string) []byte {
 	return k.hash(forRecoveryCode, operator.String(), code)
 }
 
-// CodeGuessesHash stands for an operator in the count of wrong codes for their second factor.
+// CodeGuessesHash returns the hash under which an operator's wrong second-factor codes are counted.
 func (k *Keyring) CodeGuessesHash(operator uuid.UUID) []byte {
 	return k.hash(forCodeGuesses, operator.String())
 }
 
-// CodeUseHash recognises the same sign-in giving the same code again.
+// CodeUseHash hashes a sign-in's id with a second-factor code, so that a repeat of the code by the same sign-in can be recognised.
 func (k *Keyring) CodeUseHash(signIn, code string) []byte {
 	return k.hash(forCodeUse, signIn, code)
 }
 
-// NonceHash stands for a provider's signature token, so that it is taken once.
+// NonceHash returns the hash under which the nonce of a provider's signed report is stored, so that the nonce is accepted only once.
 func NonceHash(provider, nonce string) []byte {
 	return Digest(provider + " " + nonce)
 }

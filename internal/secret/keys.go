@@ -1,4 +1,4 @@
-// Package secret derives, seals and parses credentials. None is ever stored in a usable form.
+// Package secret derives, encrypts and parses credentials. No credential is ever stored in a usable form.
 package secret
 
 import (
@@ -35,7 +35,7 @@ type serverKey struct {
 	sealer cipher.AEAD
 }
 
-// NewServerKey returns a fresh server key, as ParseServerKeys reads it.
+// NewServerKey returns a random server key, in the base64 form that ParseServerKeys reads.
 func NewServerKey() string { return base64.StdEncoding.EncodeToString(random(keySize)) }
 
 // ParseServerKeys reads base64 keys separated by commas.
@@ -100,8 +100,8 @@ func (keys ServerKeys) Open(sealed []byte) ([]byte, error) {
 	return nil, ErrNoKey
 }
 
-// Digest is how a random credential is stored and looked up. It has too many bits to guess, so the
-// hash needs no key.
+// Digest returns the SHA-256 hash under which a random credential is stored and looked up. Such a credential has too many
+// bits to guess, so the hash needs no key.
 func Digest(credential string) []byte {
 	sum := sha256.Sum256([]byte(credential))
 	return sum[:]
@@ -133,7 +133,8 @@ type Keyring struct {
 	hashKey []byte
 }
 
-// Load opens the hash key, making it on first use, and seals it again under the first server key.
+// Load reads and decrypts the database's hash key, creating it on first use, and returns the keyring. It also re-encrypts
+// the hash key under the first server key, so that the older server keys can be removed.
 func Load(ctx context.Context, q *queries.Queries, keys ServerKeys) (*Keyring, error) {
 	sealed, err := q.HashKeyEnsure(ctx, keys.Seal(random(keySize)))
 	if err != nil {

@@ -1,7 +1,7 @@
 package settings
 
-// A document is a setting that is a whole file: a language's wording, the style sheet, or the mail's layout.
-// It is a value like any other, so history, rollback and experiments know it. It is absent while it is empty.
+// A document is a setting whose value is a whole file: a language's wording, the style sheet, or the mail's layout. It is
+// stored like any other value, so history, rollback and experiments work for it. An empty document counts as absent.
 
 import (
 	"crypto/sha256"
@@ -26,18 +26,19 @@ const (
 
 const (
 	wordingPrefix = "wording_"
-	// maxDocument is twice a whole language in Hindi. Gmail cuts a mail short at about 100 KiB, once it is encoded.
+	// maxDocument leaves room for every message in Hindi, our largest language at about 25 KB. It also keeps a mail below the
+	// size at which Gmail truncates it, about 100 KiB after encoding.
 	maxDocument = 40 << 10
-	// MaxFile is larger, as a file of wording has comments, and messages that are not stored.
+	// MaxFile limits an uploaded file. It exceeds maxDocument because a wording file has comments and messages that are not stored.
 	MaxFile = 256 << 10
-	// maxLanguages bounds a version, which holds all of an app's documents.
+	// maxLanguages limits the size of a settings version, which contains all of an app's documents.
 	maxLanguages = 100
 )
 
-// WordingName is the name of the document that has an app's own messages in a language.
+// WordingName returns the name of the document that holds an app's own messages in a language, such as wording_de.
 func WordingName(code string) string { return wordingPrefix + strings.ToLower(code) }
 
-// languageOf is the reverse. It gives "" for any other name.
+// languageOf returns the language code in a wording document's name, such as de for wording_de, or "" for any other name.
 func languageOf(name string) string {
 	typed, isWording := strings.CutPrefix(name, wordingPrefix)
 	if !isWording {
@@ -69,7 +70,7 @@ func documentNamed(name string) (Field, bool) {
 	return field, true
 }
 
-// documentsOf lists the documents that at least one of the versions has, by name.
+// documentsOf lists the documents that are present in at least one of the versions, sorted by name.
 func documentsOf(versions ...*Settings) []Field {
 	fields := map[string]Field{}
 	for _, s := range versions {
@@ -82,7 +83,7 @@ func documentsOf(versions ...*Settings) []Field {
 	return slices.SortedFunc(maps.Values(fields), func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// checkDocument gives the same text whatever line ends the file was saved with.
+// checkDocument validates a document, and returns the text to store. It normalises line endings, and returns "" for a blank file.
 func (k Kind) checkDocument(typed string) (string, error) {
 	if text.Trim(typed) == "" {
 		return "", nil
@@ -112,10 +113,10 @@ func cleanStylesheet(content string) (string, error) {
 	return content, nil
 }
 
-// loadsAFile finds what the pages' content policy is likely to block.
+// loadsAFile matches CSS that loads another file, which the pages' Content-Security-Policy is likely to block.
 var loadsAFile = regexp.MustCompile(`(?i)@import|@font-face|url\(`)
 
-// readDocuments sets up the wording. It keeps one copy of each document in memory, however many versions have it.
+// readDocuments builds s.Wording from the documents in s.Values. It interns each document, so versions share one copy in memory.
 func (s *Settings) readDocuments() {
 	s.documents = map[string]unique.Handle[string]{}
 	stored := map[string]string{}
@@ -130,7 +131,8 @@ func (s *Settings) readDocuments() {
 	s.Wording = locale.NewWording(s.ProductName, stored)
 }
 
-// checkLanguageCount refuses more than maxLanguages. Its error names the first language among the changes.
+// checkLanguageCount refuses a change of wording that leaves the app with more than maxLanguages. The error is attached to
+// the changed wording document whose name sorts first.
 func (s *Settings) checkLanguageCount(changes Values) error {
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		if languageOf(name) != "" && len(s.Wording.Languages()) > maxLanguages {
@@ -140,7 +142,7 @@ func (s *Settings) checkLanguageCount(changes Values) error {
 	return nil
 }
 
-// Export returns a document as a file to edit. For an app with no layout, that is one to begin from.
+// Export returns a document as a file for an operator to edit. For an app with no mail layout, it returns a starter layout.
 func (s *Settings) Export(name string) string {
 	if code := languageOf(name); code != "" {
 		return s.mailWordsComment(code) + s.Wording.Export(code)
@@ -151,11 +153,11 @@ func (s *Settings) Export(name string) string {
 	return s.Values[name]
 }
 
-// Checksum changes with a document's content.
+// Checksum returns a short hash of a document's content.
 func Checksum(document string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(document))) }
 
-// mail_subject_LANG and mail_opening_LANG are plain text, in which a brace is only a brace.
-// They apply where the app's wording has no such message.
+// The settings mail_subject_LANG and mail_opening_LANG override two messages of the mail in one language, unless the app's
+// wording overrides the same message. They are plain text, so braces in them are not placeholders.
 
 var (
 	mailWordLanguages = []string{"en", "de", "es", "fr", "pt", "ja"}
@@ -187,7 +189,7 @@ func mailWordField(name, label string, maxLength int) Field {
 	return Field{Name: name, Label: label, Group: MailWords, Help: help, Kind: line(0, maxLength, value)}
 }
 
-// MailWords returns the setting for mail_subject or mail_opening in a language, or "".
+// MailWords returns the value of the setting mail_subject_LANG or mail_opening_LANG, or "". id is the name without _LANG.
 func (s *Settings) MailWords(id, language string) string {
 	if value := s.mailWords[id+"_"+language]; value != nil {
 		return *value
@@ -195,8 +197,8 @@ func (s *Settings) MailWords(id, language string) string {
 	return ""
 }
 
-// overriddenMailWordsWarning warns if a mail_subject or mail_opening setting has no effect, because the language's wording
-// has that message too. The name is that of the setting or the wording that changed. With no warning, it is "".
+// overriddenMailWordsWarning returns a warning if a mail_subject_LANG or mail_opening_LANG setting has no effect, because
+// the app's wording has the same message. Otherwise it returns "". name is the setting or wording document that changed.
 func (s *Settings) overriddenMailWordsWarning(name string) string {
 	for _, code := range mailWordLanguages {
 		for _, id := range mailWordIDs {
@@ -209,7 +211,8 @@ func (s *Settings) overriddenMailWordsWarning(name string) string {
 	return ""
 }
 
-// mailWordsComment is for the top of a language's file, which would otherwise not tell all that its readers get.
+// mailWordsComment returns comment lines for the top of an exported wording file. They list the language's mail_subject
+// and mail_opening settings, which change the mail but would otherwise not appear in the file.
 func (s *Settings) mailWordsComment(code string) (comment string) {
 	for _, id := range mailWordIDs {
 		if words := s.MailWords(id, code); words != "" {

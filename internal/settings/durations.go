@@ -112,14 +112,15 @@ func checkIsOneDuration(typed string) error {
 	return nil
 }
 
-// durationPart is a number with its unit, if it has one.
+// durationPart matches a number and the unit after it, if there is a unit.
 var durationPart = regexp.MustCompile(`[\d.]+ *\pL*`)
 
 func partsOf(typed string) []string {
 	return durationPart.FindAllString(strings.ToLower(norm.NFKC.String(typed)), -1)
 }
 
-// areSeveralDurations reports whether the parts can't be those of one duration, as 1h and 30m are. There, each has a smaller unit than the last.
+// areSeveralDurations reports whether parts such as "30s" and "2m" are separate durations that were typed without commas.
+// In a single duration, such as 1h 30m, each part has a smaller unit than the part before it.
 func areSeveralDurations(parts []string) bool {
 	for i := 1; i < len(parts); i++ {
 		if unitOf(parts[i]) >= unitOf(parts[i-1]) {
@@ -129,7 +130,7 @@ func areSeveralDurations(parts []string) bool {
 	return false
 }
 
-// unitOf is 0 for a part with no unit, or an unknown one.
+// unitOf returns the unit of a part, such as time.Minute for "30m". It returns 0 if the unit is missing or unknown.
 func unitOf(part string) time.Duration {
 	unit, _, _ := parseDuration("1" + strings.TrimLeft(part, "0123456789."))
 	return unit
@@ -147,7 +148,7 @@ var (
 	wholeDays = regexp.MustCompile(`^(\d{1,5})d$`)
 )
 
-// ParseDuration reads a length of time as a setting spells it.
+// ParseDuration parses one positive duration in the syntax of the settings, such as 45s, 1h 30m or 90d.
 func ParseDuration(typed string) (time.Duration, error) {
 	if err := checkIsOneDuration(typed); err != nil {
 		return 0, err
@@ -159,7 +160,7 @@ func ParseDuration(typed string) (time.Duration, error) {
 	return d, err
 }
 
-// parseDuration adds days and spelled-out units to what time.ParseDuration reads. It also returns the clean spelling.
+// parseDuration is like time.ParseDuration, but also accepts days and spelled-out units. It also returns the normalised spelling.
 func parseDuration(typed string) (time.Duration, string, error) {
 	clean := unitWords.Replace(strings.ToLower(norm.NFKC.String(typed)))
 	if match := wholeDays.FindStringSubmatch(clean); match != nil {
@@ -173,7 +174,7 @@ func parseDuration(typed string) (time.Duration, string, error) {
 	return d, clean, nil
 }
 
-// FormatDuration spells d as a setting, in the largest unit that divides it.
+// FormatDuration formats d in the syntax of the settings, in the largest unit that divides it. One minute is 60s, and one day is 24h.
 func FormatDuration(d time.Duration) string {
 	switch {
 	case d > day && d%day == 0:

@@ -15,7 +15,7 @@ const (
 	Credentials Group = "Links and codes"
 	Access      Group = "Signup and integration"
 	Branding    Group = "Branding"
-	// MailWords are shown only while they have a value, since a language's wording does the same and more.
+	// The form shows a MailWords setting only while it has a value, because a language's wording can change the same messages.
 	MailWords Group = "Mail wording"
 )
 
@@ -28,17 +28,17 @@ type Field struct {
 	Help      string
 	Group     Group
 	OwnerOnly bool
-	// HasVariable says that one of the installation's variables applies while the setting is empty.
+	// HasVariable is true if an environment variable supplies the value while the setting is empty.
 	HasVariable bool
-	// exportCommand prints a document.
+	// exportCommand is the subcommand that prints this setting, if the setting is a document.
 	exportCommand string
 	Kind
 }
 
-// Fields are all of the settings but the documents.
+// Fields lists every setting except the documents, whose values are whole files.
 var Fields = slices.Concat([]Field{
 	{
-		// Sends are remembered for a day, so no cooldown can be longer.
+		// Records of sent mail are kept for only a day, so a cooldown cannot be longer than a day.
 		Name:    "cooldown",
 		Label:   "Cooldown",
 		Default: "60s",

@@ -1,6 +1,6 @@
 package settings
 
-// Settings as a file: one NAME=VALUE on each line, as counterfoil settings show prints them.
+// A settings file has one NAME=VALUE on each line, as "counterfoil settings show" prints them.
 
 import (
 	"errors"
@@ -12,11 +12,12 @@ import (
 	"counterfoil/internal/text"
 )
 
-// maxFileBytes is ten times what all settings take at their longest.
+// maxFileBytes is ten times the size of a file in which every setting has its longest value.
 const maxFileBytes = 1 << 20
 
 var (
-	// A shell would drop these quotes and this comment, and we would keep them. A colour such as #abcdef is no comment, nor is the #1 in a name.
+	// These match a quoted value and a trailing comment. A shell would strip both, but here they would become part of the
+	// value. A colour such as #abcdef does not count as a comment, nor does the #1 in a name.
 	inQuotes   = regexp.MustCompile(`^(".*"|'.*')$`)
 	hasComment = regexp.MustCompile(`\s#(\D|$)|^#\s`)
 )
@@ -34,13 +35,13 @@ func (s *Settings) Print(w io.Writer) error {
 	return err
 }
 
-// File is the settings that a file names. It says nothing about the others.
+// File holds the values that a settings file sets, with their line numbers. Settings that the file omits stay unchanged.
 type File struct {
 	Values Values
 	lineOf map[string]int
 }
 
-// ReadFile checks every line against the current settings. Its error names each bad one by its number.
+// ReadFile parses a settings file, and validates each value as a change to current. The error lists every bad line by number.
 func ReadFile(r io.Reader, current *Settings) (File, error) {
 	content, err := text.Read(r, maxFileBytes)
 	if err != nil {
@@ -94,7 +95,8 @@ func (f File) add(number int, line string, current *Settings) error {
 	return nil
 }
 
-// WithLines gives the line numbers to an error that came from saving the file's values.
+// WithLines adds line numbers to an error from saving the file's values. It returns the error unchanged unless every
+// setting that the error names is in the file.
 func (f File) WithLines(err error) error {
 	byName, isByName := errors.AsType[Errors](err)
 	if !isByName {

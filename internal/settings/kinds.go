@@ -18,22 +18,22 @@ import (
 
 const maxValueBytes = 4000
 
-// Kind is what a setting accepts.
+// Kind is the type of a setting: how its value is parsed, and which values are allowed.
 type Kind struct {
-	// Bounds says so in words, with units.
+	// Bounds describes the allowed values to an operator, with units.
 	Bounds  string
 	Choices []string
-	// parse puts a value into s, and returns its clean spelling. If it fails, it leaves s as it was.
+	// parse stores the typed value in s, and returns the value's normalised spelling. On an error it leaves s unchanged.
 	parse func(s *Settings, typed string) (string, error)
-	// checkSpelling refuses what parse would read, but is probably not what was meant. It runs only on a save, and may be nil.
+	// checkSpelling refuses text that parse accepts but that is probably a mistake. It runs only on a save, and may be nil.
 	checkSpelling func(typed string) error
-	// checkBounds looks at the value that parse has put into s. It runs only on a save, and may be nil.
+	// checkBounds refuses an out-of-range value after parse has stored it in s. It runs only on a save, and may be nil.
 	checkBounds func(s *Settings) error
-	// cleanDocument stands in for all of those, if the value is a whole file. It returns the text to store.
+	// cleanDocument replaces the three functions above for a setting whose value is a whole file. It returns the text to store.
 	cleanDocument func(content string) (string, error)
 }
 
-// check returns the clean spelling of a value that someone wants to save.
+// check validates a value that is about to be saved, and returns its normalised spelling.
 func (k Kind) check(typed string) (string, error) {
 	if k.cleanDocument != nil {
 		return k.checkDocument(typed)
@@ -161,8 +161,8 @@ func parseColor(s *Settings, typed string) (string, error) {
 	return s.AccentColor, nil
 }
 
-// OnAccent is black or white, whichever reads better on the accent colour. One of them always
-// reaches the contrast of 4.5 that WCAG asks for.
+// OnAccent returns the colour for text on the accent colour: black or white, whichever has more contrast. The better of
+// the two always reaches the contrast ratio of 4.5 that WCAG requires.
 func (s *Settings) OnAccent() string {
 	accent := luminance(s.AccentColor)
 	if contrast(accent, 0) > contrast(1, accent) {
@@ -173,7 +173,7 @@ func (s *Settings) OnAccent() string {
 
 func contrast(lighter, darker float64) float64 { return (lighter + 0.05) / (darker + 0.05) }
 
-// luminance runs from 0 for black to 1 for white, by WCAG's formula. The colour is #rrggbb.
+// luminance returns WCAG's relative luminance of a #rrggbb colour, from 0 for black to 1 for white.
 func luminance(color string) float64 {
 	sum := 0.0
 	for i, weight := range []float64{0.2126, 0.7152, 0.0722} {

@@ -20,33 +20,33 @@ import (
 	"counterfoil/queries"
 )
 
-// PublicURLLag is how long a node may take to learn of an app's new public URL. It needs that before it has
-// a route for the request, and so can't read it with the other settings.
+// PublicURLLag is the longest that a node may take to learn an app's new public URL. Nodes cache the public URLs, because
+// they need them to route a request, before they know which app's settings to read.
 const PublicURLLag = time.Second
 
 // Edit is a request to change settings.
 type Edit struct {
 	Values Values
-	// Base is the version that the editor saw. If it is no longer the newest, the edit is refused.
-	// Zero means whichever is the newest.
+	// Base is the version that the editor was looking at. The edit is refused if a newer version has been saved since. Zero
+	// skips this check.
 	Base int
 	// Owner says that the editor may change the settings that are for owners only.
 	Owner bool
 	Act   auditlog.Act
-	// NeedsNote refuses a change whose Act doesn't say why.
+	// NeedsNote makes the edit fail unless Act has a reason.
 	NeedsNote bool
 	// ConsoleURLs lists the URLs at which operators reach the console. It is called only if the edit gives
 	// the app a new public URL, and may be nil for an edit that cannot do that.
 	ConsoleURLs func() ([]string, error)
 }
 
-// Saved is an app's newest version, with what an edit changed. With no changes, there is no new version.
+// Saved is the result of an edit: the app's newest version and what changed. If nothing changed, no version was added.
 type Saved struct {
 	*Settings
 	Changes []Change
 }
 
-// Warning says what a change does that its author may not expect, or is "".
+// Warning describes an effect of the saved changes that their author may not expect. It returns "" if there is none.
 func (s Saved) Warning() string {
 	for _, change := range s.Changes {
 		if change.Field.Name == Stylesheet && loadsAFile.MatchString(change.To) {
@@ -62,7 +62,7 @@ func (s Saved) Warning() string {
 	return s.ReminderWarning()
 }
 
-// ReminderWarning is "" unless the cooldown would suppress the first reminder.
+// ReminderWarning returns a warning if the first reminder falls within the cooldown and would be suppressed, and otherwise "".
 func (s *Settings) ReminderWarning() string {
 	if len(s.RemindAfter) == 0 || s.RemindAfter[0] >= s.Cooldowns[0] {
 		return ""
@@ -70,7 +70,8 @@ func (s *Settings) ReminderWarning() string {
 	return "A reminder after " + FormatDuration(s.RemindAfter[0]) + " is within the cooldown, and so will be suppressed."
 }
 
-// Save adds a version, unless the edit changes nothing. It returns once the version holds on every node.
+// Save stores the edit as a new version, unless it changes nothing. It returns only once every node uses the new version,
+// so after a change of the public URL it waits for PublicURLLag.
 func (st *Store) Save(ctx context.Context, app ledger.AppID, edit Edit) (Saved, error) {
 	var current *Settings
 	saved, err := postgres.InTx(ctx, st.db, func(tx *postgres.Tx) (_ Saved, err error) {
@@ -98,7 +99,8 @@ func (st *Store) Check(ctx context.Context, app ledger.AppID, edit Edit) ([]Chan
 	return checked.changes, err
 }
 
-// Lock comes before any new version. It is one for all apps, as they share the numbers of their versions.
+// Lock takes the lock that a transaction must hold to add a settings version. All apps share the lock, because their
+// version numbers come from one sequence.
 func Lock(ctx context.Context, tx *postgres.Tx) error {
 	if err := tx.LockNamed(ctx, "settings"); err != nil {
 		return fmt.Errorf("lock the settings: %w", err)
@@ -106,7 +108,7 @@ func Lock(ctx context.Context, tx *postgres.Tx) error {
 	return nil
 }
 
-// SaveOver is Save for a caller that holds the lock, and has read the current version under it.
+// SaveOver saves an edit in the caller's transaction. The caller must have called Lock, and then read the current version.
 func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit) (Saved, error) {
 	checked, err := edit.check(ctx, tx.Queries, current)
 	if err != nil {
@@ -138,7 +140,7 @@ func SaveOver(ctx context.Context, tx *postgres.Tx, current *Settings, edit Edit
 	return Saved{Settings: next, Changes: changes}, edit.Act.RecordIn(ctx, tx, next.App, auditlog.SettingsChange, subject)
 }
 
-// StoreFirst gives a new app the defaults, under its own name.
+// StoreFirst stores a new app's first settings version: the defaults, with the app's name as product_name.
 func StoreFirst(ctx context.Context, tx *postgres.Tx, app ledger.App, author string) error {
 	first, err := Defaults().With(Values{"product_name": app.Name})
 	if err != nil {
@@ -170,19 +172,18 @@ func insertVersion(ctx context.Context, tx *postgres.Tx, s *Settings, act auditl
 	return version, nil
 }
 
-// The checks that a change of settings must pass, whether it comes from the console or from a command.
-// The bounds of each single value are in its Kind.
+// The checks below apply to every edit, from the console or from a command. Each setting's Kind checks its own bounds.
 
-// checkedEdit is an edit that may be saved.
+// checkedEdit is an edit that has passed every check and may be saved.
 type checkedEdit struct {
 	next    *Settings
 	changes []Change
-	// trial is the app's running experiment, or nil.
+	// treatment belongs to the app's running experiment. It is nil if no experiment is running.
 	treatment *Treatment
 }
 
-// check applies the edit to the current settings. It judges only the values that change, so that
-// a value that was saved under other rules does not block an edit of another setting.
+// check applies the edit to the current settings in memory, and validates the result. It validates only the values that
+// change, so that a value saved under older rules does not block an edit of another setting.
 func (edit Edit) check(ctx context.Context, q *queries.Queries, current *Settings) (checkedEdit, error) {
 	next, err := current.With(edit.Values)
 	if err != nil {
@@ -246,8 +247,9 @@ func (edit Edit) checkConsoleHost(ctx context.Context, q *queries.Queries, publi
 	return nil
 }
 
-// refuseOnInstallationsHost is for a command that was given only the database's URL, and so cannot know where the console is.
-// By default it is on the installation's host, so only a public URL on a host that the default app has used is refused.
+// refuseOnInstallationsHost returns refusal if publicURL is on a host at which the default app has been served. It is the
+// fallback for a command that was given only the database's URL and so cannot know the console's host. By default, the
+// console is on the same host as the default app.
 func refuseOnInstallationsHost(ctx context.Context, q *queries.Queries, publicURL string, refusal error) error {
 	served, err := q.PublicURLsExcept(ctx, []string{})
 	if err != nil {

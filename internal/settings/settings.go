@@ -29,14 +29,14 @@ const (
 	Rotate Policy = "rotate"
 )
 
-// Values are settings as they are typed and stored, by name.
+// Values maps each setting's name to its value as text, the form in which it is typed and stored.
 type Values map[string]string
 
-// Settings is one version. It is never changed once made.
+// Settings is one numbered version of an app's settings. A version is never modified after it is created.
 type Settings struct {
 	App     ledger.AppID
 	Version int
-	// TreatmentOf is the experiment whose proposed side this version is, or nil.
+	// TreatmentOf is the id of the experiment whose treatment group gets this version. It is nil for an ordinary version.
 	TreatmentOf *int
 	Values      Values
 
@@ -44,7 +44,7 @@ type Settings struct {
 	MailsPerHour       int
 	MailsPerDay        int
 	MailsPerClientHour int
-	// RemindAfter has up to two times, the earlier first.
+	// RemindAfter holds up to two delays from a verification's start to a reminder, the shorter first.
 	RemindAfter     []time.Duration
 	LinkLifetime    time.Duration
 	CodeLifetime    time.Duration
@@ -58,7 +58,7 @@ type Settings struct {
 	PublicSignup    bool
 	BlockDisposable bool
 
-	// PublicURL and MailFrom are empty where the installation's apply.
+	// PublicURL and MailFrom are empty if the app uses the installation's public URL or sender.
 	PublicURL string
 	MailFrom  mail.Address
 
@@ -73,7 +73,7 @@ type Settings struct {
 	Wording *locale.Wording
 	// documents keeps each document's shared copy alive, for as long as this version is in memory.
 	documents map[string]unique.Handle[string]
-	// mailWords has the values of mail_subject_LANG and mail_opening_LANG, by name.
+	// mailWords holds the values of the settings mail_subject_LANG and mail_opening_LANG, by setting name.
 	mailWords map[string]*string
 }
 
@@ -83,7 +83,7 @@ var Defaults = sync.OnceValue(func() *Settings {
 	for _, field := range Fields {
 		values[field.Name] = field.Default
 	}
-	defaults, _ := fromStored(values) // a test holds that every default can be read
+	defaults, _ := fromStored(values) // a test checks that every default parses
 	return defaults
 })
 
@@ -93,8 +93,8 @@ func (s *Settings) WithOpenSignup() *Settings {
 	return open
 }
 
-// With returns these settings with some values changed. Only the changes are checked, so that a stored
-// value outside today's bounds doesn't stop another from being saved. A refusal is of type Errors.
+// With returns a copy of the settings with some values changed, or an Errors if a new value is invalid. It validates only
+// the changed values, so a stored value that is outside today's bounds does not block other edits.
 func (s *Settings) With(changes Values) (*Settings, error) {
 	values := maps.Clone(s.Values)
 	wrong := Errors{}
@@ -127,14 +127,14 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 	return changed, nil
 }
 
-// ActsLike holds for two versions that differ only in spelling, as 60s and 1m do.
+// ActsLike reports whether two versions have the same parsed values, even if they are spelt differently, as 60s and 1m are.
 func (s *Settings) ActsLike(other *Settings) bool {
 	a, b := *s, *other
 	a.Version, a.Values, a.Wording = b.Version, b.Values, b.Wording
 	return reflect.DeepEqual(a, b)
 }
 
-// Errors says what is wrong with each value that can't be saved, by name.
+// Errors maps the name of each setting that can't be saved to a message that says what is wrong with its value.
 type Errors map[string]string
 
 func (e Errors) Error() string {
@@ -145,38 +145,38 @@ func (e Errors) Error() string {
 	return strings.Join(lines, "; ")
 }
 
-// Unwrap makes Errors a refusal.
+// Unwrap returns a problem.Error, so that callers treat Errors as invalid input and not as an internal error.
 func (e Errors) Unwrap() error { return &problem.Error{Code: problem.InvalidField, Detail: e.Error()} }
 
-// CooldownAfter is the wait that follows a verification's Nth mail. The last of the list repeats.
+// CooldownAfter returns the cooldown that follows a verification's Nth mail. Past the end of the list, the last cooldown applies.
 func (s *Settings) CooldownAfter(ordinal int) time.Duration {
 	position := min(max(ordinal, 1), len(s.Cooldowns))
 	return s.Cooldowns[position-1]
 }
 
-// CodeLife is how long a code works: never longer than its link.
+// CodeLife returns how long a code works, which is never longer than its link works.
 func (s *Settings) CodeLife() time.Duration { return min(s.CodeLifetime, s.LinkLifetime) }
 
 // GuessPeriod is how long a wrong code counts against its mailbox.
 const GuessPeriod = 24 * time.Hour
 
-// LocksMailbox reports whether so many wrong codes in the GuessPeriod turn a mailbox's codes off. That takes
-// three times code_guesses, which is 15 by default. So asking for fresh tokens buys a guesser little.
+// LocksMailbox reports whether this many wrong codes within the GuessPeriod disable all codes for a mailbox. The limit is
+// three times code_guesses, or 15 by default, so an attacker gains few guesses by requesting new tokens.
 func (s *Settings) LocksMailbox(wrongCodes int) bool { return wrongCodes >= s.mailboxGuesses() }
 
 func (s *Settings) mailboxGuesses() int { return 3 * s.CodeGuesses }
 
-// GuessesLeft is how many more codes will be checked, after so many wrong ones for a token and for its mailbox.
+// GuessesLeft returns how many more codes may be tried, given the wrong guesses so far for the token and for its mailbox.
 func (s *Settings) GuessesLeft(wrongForToken, wrongForMailbox int) int {
 	return max(min(s.CodeGuesses-wrongForToken, s.mailboxGuesses()-wrongForMailbox), 0)
 }
 
-// Printer writes the app's messages in a language, or in the nearest that it has.
+// Printer returns a printer for the app's messages in a language, or in the closest language that the app has.
 func (s *Settings) Printer(language string) locale.Printer { return s.Wording.In(language) }
 
-// whenAbsent is what a stored version means by leaving a setting out: what Counterfoil did before the
-// setting was first stored. Any other absent setting is empty. This is a stored format, so never change a
-// value here. Change Field.Default, which is for new installations.
+// whenAbsent gives the value of a setting that a stored version lacks. Each value is what Counterfoil did before the
+// setting existed, and a setting that is not listed here is empty. Stored versions depend on these values, so never change
+// them. To change what new installations get, change Field.Default.
 var whenAbsent = Values{
 	"cooldown":              "60s",
 	"mails_per_hour":        "5",
@@ -194,7 +194,7 @@ var whenAbsent = Values{
 	"accent_color":          "#0f6b5c",
 }
 
-// Decode reads a version as it is stored.
+// Decode parses a settings version from the JSON in which the database stores it.
 func Decode(app ledger.AppID, version int, content []byte) (*Settings, error) {
 	var values Values
 	if err := json.Unmarshal(content, &values); err != nil {
@@ -209,8 +209,9 @@ func Decode(app ledger.AppID, version int, content []byte) (*Settings, error) {
 	return s, nil
 }
 
-// fromStored parses the values, but checks no bounds: a value that an earlier release saved holds as it is.
-// So a field's parse function must go on accepting all that it ever accepted. A new restriction belongs in checkBounds.
+// fromStored parses stored values without checking their bounds, so that a value saved by an earlier release still
+// applies. A field's parse function must therefore keep accepting everything that it ever accepted. Put a new restriction
+// in checkBounds.
 func fromStored(stored Values) (*Settings, error) {
 	s := &Settings{Values: Values{}}
 	maps.Copy(s.Values, stored)
@@ -226,16 +227,16 @@ func fromStored(stored Values) (*Settings, error) {
 	return s, nil
 }
 
-// Change is one value's difference between two versions.
+// Change is the old and the new value of one setting that differs between two versions.
 type Change struct {
 	Field    Field
 	From, To string
 }
 
-// HoldsIn reports whether later settings still have the value that the change gave.
+// HoldsIn reports whether a later version still has the value that this change set.
 func (c Change) HoldsIn(later *Settings) bool { return later.Values[c.Field.Name] == c.To }
 
-// ChangesFrom lists where s differs from earlier settings.
+// ChangesFrom lists the settings whose values differ between an earlier version and s.
 func (s *Settings) ChangesFrom(earlier *Settings) []Change {
 	var changes []Change
 	for _, field := range slices.Concat(Fields, documentsOf(s, earlier)) {
@@ -247,7 +248,8 @@ func (s *Settings) ChangesFrom(earlier *Settings) []Change {
 	return changes
 }
 
-// ValuesOver is the edit that turns the current settings into these.
+// ValuesOver returns the values to save in order to replace the current settings with s, as a rollback does. A document
+// that only the current settings have gets an empty value, which removes it.
 func (s *Settings) ValuesOver(current *Settings) Values {
 	values := Values{}
 	for _, field := range slices.Concat(Fields, documentsOf(s, current)) {
@@ -256,10 +258,10 @@ func (s *Settings) ValuesOver(current *Settings) Values {
 	return values
 }
 
-// Detail is one line of a change, short enough to read.
+// Detail is one short line in the description of a Change.
 type Detail struct{ Name, From, To string }
 
-// Details has a line for each changed message of a wording, and one line for any other change.
+// Details describes the change. A change to a language's wording gets a line for each changed message. Any other gets one line.
 func (c Change) Details() []Detail {
 	code := languageOf(c.Field.Name)
 	switch {
@@ -281,7 +283,7 @@ func (c Change) Details() []Detail {
 	return details
 }
 
-// describeFile gives the size and the start of the checksum, which tells two files of one length apart.
+// describeFile summarises a file by its size and the start of its checksum. The checksum distinguishes files of the same size.
 func describeFile(content string) string {
 	if content == "" {
 		return ""

@@ -11,8 +11,8 @@ import (
 	"counterfoil/queries"
 )
 
-// Store reads and saves versions. A version never changes, so each node keeps those that it has read,
-// and asks the database only which is the newest.
+// Store reads and saves settings versions. Versions are immutable, so each node caches the versions that it has read, and
+// asks the database only for the number of the newest.
 type Store struct {
 	db     *postgres.DB
 	reader *queries.Queries
@@ -24,22 +24,23 @@ func NewStore(db *postgres.DB) *Store {
 	return &Store{db: db, reader: db.Queries, known: &sync.Map{}}
 }
 
-// In returns the same store, reading through a transaction. Whoever holds one must use this: if all
-// transactions waited for a second connection, none would get one.
+// In returns a store that shares this cache but reads through tx. Code inside a transaction must use it. Otherwise the
+// read needs a second connection, and the pool deadlocks when every connection is held by such a transaction.
 func (st *Store) In(tx *postgres.Tx) *Store {
 	return &Store{db: st.db, reader: tx.Queries, known: st.known}
 }
 
-// InForce names an app's versions at one moment. Whatever decides about a person reads this with its other facts.
+// InForce holds the numbers of the settings versions that apply to an app at one moment. Code that makes a decision about
+// a person reads it together with the other facts for that decision.
 type InForce struct {
 	Newest int
-	// Experiment is nil unless one is running. Its proposed side has the version Trial, and Share percent of new people.
+	// Experiment is the running experiment's id, or nil. Share percent of new people then get the version numbered Treatment.
 	Experiment *int
 	Treatment  int
 	Share      int
 }
 
-// For is the version that applies to someone.
+// For returns the version number for a person in this variant. Only the running experiment's treatment group does not get the newest.
 func (f InForce) For(variant ledger.Variant) int {
 	if variant.IsTreatment && f.Experiment != nil && *variant.Experiment == *f.Experiment {
 		return f.Treatment
@@ -56,7 +57,7 @@ func (st *Store) InForce(ctx context.Context, app ledger.AppID) (InForce, error)
 	return InForce{Newest: row.Newest, Experiment: row.Experiment, Treatment: row.TreatmentVersion, Share: row.TreatmentShare}, nil
 }
 
-// Current returns an app's newest version, for what concerns no one person.
+// Current returns an app's newest version. It ignores experiments, so use it only for work that is not about a particular person.
 func (st *Store) Current(ctx context.Context, app ledger.AppID) (*Settings, error) {
 	inForce, err := st.InForce(ctx, app)
 	if err != nil {
@@ -86,7 +87,8 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	return s, nil
 }
 
-// VersionIn is Version for a number that came from a request. Another app's version is not found, nor is an experiment's.
+// VersionIn returns one of an app's ordinary versions, for a number that a user supplied. It answers "not found" for a
+// version that belongs to another app or to an experiment's treatment.
 func (st *Store) VersionIn(ctx context.Context, app ledger.AppID, version int) (*Settings, error) {
 	s, err := st.Version(ctx, version)
 	switch {
@@ -109,7 +111,7 @@ func (st *Store) Before(ctx context.Context, s *Settings) (*Settings, error) {
 	return st.Version(ctx, version)
 }
 
-// ChangeIn returns what one version did to one setting.
+// ChangeIn returns the change that a version made to the named setting, or "not found" if it left the setting as it was.
 func (st *Store) ChangeIn(ctx context.Context, app ledger.AppID, version int, name string) (Change, error) {
 	saved, err := st.VersionIn(ctx, app, version)
 	if err != nil {

@@ -26,7 +26,7 @@ func parseReturnURLs(s *Settings, typed string) (string, error) {
 	return strings.Join(entries, ","), nil
 }
 
-// refuseWildcard is only for a save. In a stored path, a * stands for itself.
+// refuseWildcard rejects a * in new return URLs, because wildcards are not supported. A * in a stored URL is matched literally.
 func refuseWildcard(typed string) error {
 	if strings.Contains(typed, "*") {
 		return weburl.ErrWildcard
@@ -69,9 +69,7 @@ func optionalURL(bounds string, field func(*Settings) *string) Kind {
 	}
 }
 
-// The URLs by which a person may go back to the app.
-
-// CheckReturnURLs refuses a return URL or a continue URL that is not on the list. Either may be empty.
+// CheckReturnURLs refuses a return URL or a continue URL that the return_urls setting does not allow. Either may be empty.
 func (s *Settings) CheckReturnURLs(returnURL, continueURL string) error {
 	if err := s.checkListed("return_url", returnURL); err != nil {
 		return err
@@ -79,7 +77,7 @@ func (s *Settings) CheckReturnURLs(returnURL, continueURL string) error {
 	return s.checkListed("continue_url", continueURL)
 }
 
-// IfListed returns a stored return URL or continue URL, or "" if it has since left the list.
+// IfListed returns a stored return URL or continue URL if the return_urls setting still allows it, and otherwise "".
 func (s *Settings) IfListed(stored string) string {
 	if s.checkListed("the URL", stored) != nil {
 		return ""
@@ -107,7 +105,9 @@ func (s *Settings) checkListed(field, given string) error {
 		"%s is not allowed: its scheme, host, port and path match no entry of the return_urls setting.", field)
 }
 
-// AppLink is where a person with no result goes back to the app, or "" if no app is known.
+// AppLink returns the URL that leads back to the app for a person who has no result to deliver. In order of preference,
+// that is the continue URL, app_url, the return URL's home page, or the home page that all return_urls share. It may be
+// "".
 func (s *Settings) AppLink(returnURL, continueURL string) string {
 	if link := cmp.Or(s.IfListed(continueURL), s.AppURL); link != "" {
 		return link
@@ -118,7 +118,7 @@ func (s *Settings) AppLink(returnURL, continueURL string) string {
 	return s.sharedHome()
 }
 
-// homeOf is a web site's first page. A mobile app may have no such thing, so there it is the URL itself.
+// homeOf returns the home page of a return URL's site. A mobile app may have no home page, so its URL is returned unchanged.
 func homeOf(returnURL *url.URL) string {
 	if weburl.IsWeb(returnURL) {
 		return weburl.Origin(returnURL) + "/"
@@ -126,7 +126,7 @@ func homeOf(returnURL *url.URL) string {
 	return returnURL.String()
 }
 
-// sharedHome is the one that all return URLs share, or "" if they have several.
+// sharedHome returns the home page that all of the return_urls have in common, or "" if their home pages differ.
 func (s *Settings) sharedHome() string {
 	var only string
 	for _, listed := range s.ReturnURLs {

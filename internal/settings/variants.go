@@ -1,6 +1,7 @@
 package settings
 
-// While an experiment runs, an app has two versions in force: its newest, and that with the proposed values on top.
+// While an experiment runs, an app has two versions in force. The control group gets the newest version, and the treatment
+// group gets a copy of it with the tested values applied.
 
 import (
 	"context"
@@ -17,17 +18,17 @@ import (
 	"counterfoil/queries"
 )
 
-// Treatment is the proposed side of a running experiment.
+// Treatment describes a running experiment's treatment: the values under test, and the percentage of new people who get them.
 type Treatment struct {
 	Experiment int
 	Values     Values
 	Share      int
 	Note       string
-	// TimeToVerify is how long after their start a person is counted.
+	// TimeToVerify is how long each person has to verify. Their outcome is counted once this time has passed since they started.
 	TimeToVerify time.Duration
 }
 
-// Treatment is nil unless the app has an experiment running.
+// Treatment returns the treatment of the app's running experiment, or nil if no experiment is running.
 func (st *Store) Treatment(ctx context.Context, app ledger.AppID) (*Treatment, error) {
 	return readTreatment(ctx, st.reader, app)
 }
@@ -47,7 +48,8 @@ func readTreatment(ctx context.Context, q *queries.Queries, app ledger.AppID) (*
 	return treatment, nil
 }
 
-// Begin makes the trial's version from an app's newest, and puts it in force. The caller holds the lock.
+// Begin stores a version made of the app's newest settings plus the tested values, and makes it the version that the
+// treatment group gets. The caller must have called Lock.
 func (t Treatment) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings, author string) error {
 	treated, err := newest.With(t.Values)
 	if err != nil {
@@ -69,13 +71,14 @@ func (t Treatment) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings,
 	return nil
 }
 
-// checkAgainstExperiment returns the running trial, if any. It refuses a change that would spoil it.
+// checkAgainstExperiment refuses changes that would spoil the app's running experiment: a change to a setting under test,
+// or too short a retention. It returns the experiment's treatment, or nil if no experiment is running.
 func checkAgainstExperiment(ctx context.Context, q *queries.Queries, next *Settings, changes []Change) (*Treatment, error) {
 	treatment, err := readTreatment(ctx, q, next.App)
 	if treatment == nil {
 		return nil, err
 	}
-	// Pruning would take the unverified before they are counted.
+	// With a shorter retention, unverified people would be deleted before the experiment has counted them.
 	if least := treatment.TimeToVerify + day; next.Retention < least {
 		return nil, Errors{"retention": fmt.Sprintf("experiment %d needs at least %s: keep or discard it first", treatment.Experiment, FormatDuration(least))}
 	}
@@ -87,24 +90,23 @@ func checkAgainstExperiment(ctx context.Context, q *queries.Queries, next *Setti
 	return treatment, nil
 }
 
-// Which version of the settings a person gets while an experiment runs.
-
-// Participant is a person, as far as the choice of their variant needs to know them.
+// Participant holds the facts about a person that determine their variant in an experiment.
 type Participant struct {
 	App    ledger.AppID
 	Origin ledger.Origin
-	// Variant is the variant that is stored with the user. It decides for an API user.
+	// Variant is the variant stored in the user's row. It is used only for an API user.
 	Variant ledger.Variant
-	// Address is the verification's, as it is compared. It decides for a hosted signup.
+	// Address is the verification's address in folded form. It determines the variant of a hosted signup.
 	Address string
 }
 
-// ParticipantOf is the user of a verification with this address.
+// ParticipantOf returns the Participant for a user whose verification has this address.
 func ParticipantOf(user ledger.User, foldedAddress string) Participant {
 	return Participant{App: user.AppID, Origin: user.Origin, Variant: user.Variant(), Address: foldedAddress}
 }
 
-// Assign chooses a variant of the running experiment by a keyed hash of a user's id. With no experiment, it is zero.
+// Assign puts a user in the control or the treatment group of the running experiment, by a keyed hash of the user's id. It
+// returns the zero Variant if no experiment is running.
 func (f InForce) Assign(keys *secret.Keyring, user uuid.UUID) ledger.Variant {
 	if f.Experiment == nil {
 		return ledger.Variant{}
@@ -112,8 +114,8 @@ func (f InForce) Assign(keys *secret.Keyring, user uuid.UUID) ledger.Variant {
 	return ledger.Variant{Experiment: f.Experiment, IsTreatment: keys.Percentile(*f.Experiment, user) < f.Share}
 }
 
-// VariantOf returns the variant that a participant gets now. Anyone can sign any address up, so a hosted signup's variant
-// follows from the address alone. If it depended on the user's history, the page would show who is known.
+// VariantOf returns a participant's current variant. A hosted signup's variant is computed from the address alone. Anyone
+// can sign up with any address, so a variant that depended on the user's history would reveal who has signed up before.
 func (f InForce) VariantOf(keys *secret.Keyring, p Participant) ledger.Variant {
 	if p.Origin == ledger.OriginHosted {
 		return f.Assign(keys, keys.HostedUserID(p.App, p.Address))

@@ -22,26 +22,26 @@ import (
 )
 
 const (
-	// cacheTime is how long a node trusts a key that it has looked up. It saves every request a round trip.
+	// cacheTime is how long a node trusts a key after looking it up. The cache saves most requests a database round trip.
 	cacheTime = time.Second
 	maxName   = 100
-	// endingLength is 20 of a key's 200 bits.
+	// endingLength is how many of a key's last characters are stored in plain text. They reveal 20 of its 200 bits.
 	endingLength = 4
 )
 
-// Key is what is known of an API key. It can't be used as one.
+// Key describes an API key. It does not contain the secret, so it cannot be used to call the API.
 type Key struct {
 	ID    uuid.UUID
 	AppID ledger.AppID
 	Name  string
 	Scope ledger.Scope
-	// Ending is the key's last characters. It is empty if 0.1.0 made the key.
+	// Ending is the last characters of the secret. It is empty for a key that release 0.1.0 created.
 	Ending    string
 	CreatedAt time.Time
 	RevokedAt *time.Time
 }
 
-// Mark tells the key from others of the same name.
+// Mark returns a short text that distinguishes keys with the same name: the secret's ending, or else the start of the id.
 func (k Key) Mark() string {
 	if k.Ending == "" {
 		return "id " + k.ID.String()[:8]
@@ -49,7 +49,7 @@ func (k Key) Mark() string {
 	return "…" + k.Ending
 }
 
-// MayBe reports whether this is an active key that ends as the given one does.
+// MayBe reports whether k could be the record of the given secret: k is not revoked, and the secret ends with k.Ending.
 func (k Key) MayBe(key string) bool {
 	return k.RevokedAt == nil && k.Ending != "" && strings.HasSuffix(key, k.Ending)
 }
@@ -72,7 +72,7 @@ type cachedKey struct {
 // NewStore returns a store on db.
 func NewStore(db *postgres.DB) *Store { return &Store{db: db} }
 
-// Create returns a new key, which is not shown again.
+// Create creates an API key and returns its secret. Only a hash is stored, so the secret cannot be shown again.
 func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope ledger.Scope, act auditlog.Act) (string, error) {
 	name = text.Trim(name)
 	if name == "" || !text.Plain(name, maxName) {
@@ -131,8 +131,8 @@ func (s *Store) List(ctx context.Context, app ledger.AppID) ([]Key, error) {
 	return keys, nil
 }
 
-// Revoke returns once no node accepts the key. Nodes can't be told, as PgBouncer passes no notifications,
-// so it waits until their caches have run out.
+// Revoke revokes a key, and returns once no node accepts it. It waits for the nodes' caches to expire, because PgBouncer
+// does not pass on the notifications that could tell the nodes at once.
 func (s *Store) Revoke(ctx context.Context, app ledger.AppID, idOrName string, act auditlog.Act) error {
 	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		revoked, err := tx.APIKeyRevoke(ctx, app, text.Trim(idOrName))
@@ -153,16 +153,17 @@ func (s *Store) Revoke(ctx context.Context, app ledger.AppID, idOrName string, a
 	return nil
 }
 
-// Check returns what is known of an active key, or an unauthorized refusal.
+// Check returns the record of the key with this secret, or an Unauthorized problem if the key is unknown or revoked.
 func (s *Store) Check(ctx context.Context, key string) (Key, error) {
 	hash := secret.Digest(key)
-	// Taken before the look-up, so that the key is never trusted for longer than cacheTime after it.
+	// Read the clock before the query, so that the key is never trusted for longer than cacheTime after the query saw it.
 	now := time.Now()
 	cached, seenBefore := s.cache.Load(string(hash))
 	if seenBefore && now.Before(cached.(cachedKey).until) {
 		return cached.(cachedKey).key, nil
 	}
-	// Anyone can send made-up keys, and the API has no flood limit. They wait here, for one connection.
+	// Anyone can send made-up keys, and the API has no rate limit. Look up unfamiliar keys one at a time, so that a flood of
+	// them uses only one database connection.
 	if !seenBefore {
 		unlock, err := s.mutex.Lock(ctx, "new key")
 		if err != nil {

@@ -18,7 +18,7 @@ import (
 	"counterfoil/queries"
 )
 
-// ErrNoOperator is the refusal of an address or an id that is no operator's.
+// ErrNoOperator is returned when no operator has the given address or id.
 var ErrNoOperator = problem.New(problem.NotFound, "No operator has that address.")
 
 var (
@@ -32,9 +32,9 @@ type Operator struct {
 	ID    uuid.UUID
 	Email string
 	Role  ledger.Role
-	// SessionEpoch rises with each change of the operator's credentials. A session holds only while it has the same number.
+	// SessionEpoch is incremented whenever the operator's credentials change. A session is valid only while it has the same number.
 	SessionEpoch int
-	// PasswordSessionEpoch rises when password sign-in is turned off. A session that began with a password must have this number too.
+	// PasswordSessionEpoch is incremented when password sign-in is turned off. A session that began with a password must match it too.
 	PasswordSessionEpoch int
 	HasPassword          bool
 	HasSecondFactor      bool
@@ -75,7 +75,7 @@ func byID(ctx context.Context, q *queries.Queries, id uuid.UUID) (Operator, erro
 	return operatorOf(row), nil
 }
 
-// byEmail returns the operator with an address as it was typed, or ErrNoOperator.
+// byEmail returns the operator with this address, or ErrNoOperator. It normalises the address first.
 func byEmail(ctx context.Context, q *queries.Queries, email string) (Operator, error) {
 	parsed, err := address.Parse(email)
 	if err != nil {
@@ -91,8 +91,8 @@ func byEmail(ctx context.Context, q *queries.Queries, email string) (Operator, e
 	return operatorOf(queries.OperatorGetRow(row)), nil
 }
 
-// refuseOwnAccount keeps the changes that ask for no proof away from the actor's own account.
-// Operators change their own credentials through OwnCredentials.
+// refuseOwnAccount returns an error if the actor is changing their own account. It guards the changes that do not ask for
+// the password again. Operators change their own credentials through OwnCredentials, which does ask.
 func refuseOwnAccount(o Operator, act auditlog.Act) error {
 	if o.Email == act.Actor {
 		return errOwnAccount
@@ -100,7 +100,8 @@ func refuseOwnAccount(o Operator, act auditlog.Act) error {
 	return nil
 }
 
-// resetCredential changes a credential of the operator with this address, on behalf of an owner or the command line.
+// resetCredential locks the operator with this address and runs reset, in one transaction. It is for an owner or the
+// command line changing someone else's credential, so it refuses the actor's own account.
 func resetCredential(ctx context.Context, db *postgres.DB, email string, act auditlog.Act, reset func(*postgres.Tx, Operator) (Operator, error)) error {
 	return db.Transact(ctx, func(tx *postgres.Tx) error {
 		o, err := byEmail(ctx, tx.Queries, email)
@@ -119,7 +120,8 @@ func resetCredential(ctx context.Context, db *postgres.DB, email string, act aud
 	})
 }
 
-// finishChange records a change of credentials, signs the operator out of every browser, and returns them as they are now.
+// finishChange records a change of credentials in the audit log, ends all of the operator's sessions, and returns the
+// updated operator.
 func finishChange(ctx context.Context, tx *postgres.Tx, o Operator, action auditlog.Action, act auditlog.Act) (Operator, error) {
 	if err := act.Record(ctx, tx, action, o.Email, nil); err != nil {
 		return Operator{}, err
@@ -141,7 +143,7 @@ func (a *Accounts) Get(ctx context.Context, id uuid.UUID) (Operator, error) {
 	return byID(ctx, a.db.Queries, id)
 }
 
-// EndPasswordSessions ends every session that began with a password, for good. Sessions by single sign-on go on.
+// EndPasswordSessions permanently ends every session that began with a password. Sessions from single sign-on are not affected.
 func (a *Accounts) EndPasswordSessions(ctx context.Context) error {
 	if err := a.db.OperatorsEndPasswordSessions(ctx); err != nil {
 		return fmt.Errorf("end the sessions that began with a password: %w", err)
@@ -149,7 +151,7 @@ func (a *Accounts) EndPasswordSessions(ctx context.Context) error {
 	return nil
 }
 
-// List returns all operators, by address.
+// List returns all operators, sorted by address.
 func (a *Accounts) List(ctx context.Context) ([]Operator, error) {
 	rows, err := a.db.OperatorsList(ctx)
 	if err != nil {
@@ -162,12 +164,12 @@ func (a *Accounts) List(ctx context.Context) ([]Operator, error) {
 	return operators, nil
 }
 
-// Add makes an operator.
+// Add creates an operator who has a password.
 func (a *Accounts) Add(ctx context.Context, email string, role ledger.Role, password string, act auditlog.Act) error {
 	return a.add(ctx, email, role, &password, act)
 }
 
-// AddWithoutPassword makes an operator who can come in only by single sign-on.
+// AddWithoutPassword creates an operator who can sign in only through single sign-on.
 func (a *Accounts) AddWithoutPassword(ctx context.Context, email string, role ledger.Role, act auditlog.Act) error {
 	return a.add(ctx, email, role, nil, act)
 }
@@ -198,7 +200,7 @@ func (a *Accounts) add(ctx context.Context, email string, role ledger.Role, pass
 	})
 }
 
-// SetRole holds from the operator's next request. Giving them the role that they have changes nothing.
+// SetRole changes an operator's role, with effect from their next request. It does nothing if they already have the role.
 func (a *Accounts) SetRole(ctx context.Context, email string, role ledger.Role, act auditlog.Act) error {
 	if !slices.Contains(ledger.Roles, role) {
 		return errNoRole
@@ -217,8 +219,8 @@ func (a *Accounts) SetRole(ctx context.Context, email string, role ledger.Role, 
 	})
 }
 
-// Remove deletes an operator, which ends their sessions. Owners cannot remove themselves,
-// because an "add" that is sent at the same moment would bring them back with a new password.
+// Remove deletes an operator, which ends their sessions. Owners cannot remove themselves. Otherwise someone with an
+// owner's session could send a remove and an add together, and so set a new password without knowing the old one.
 func (a *Accounts) Remove(ctx context.Context, email string, act auditlog.Act) error {
 	return a.withOperatorsLocked(ctx, email, func(tx *postgres.Tx, o Operator) error {
 		if err := refuseLastOwner(ctx, tx, o); err != nil {
@@ -234,7 +236,8 @@ func (a *Accounts) Remove(ctx context.Context, email string, act auditlog.Act) e
 	})
 }
 
-// withOperatorsLocked runs a change that may take an owner away. Without the lock, two owners could remove each other at once.
+// withOperatorsLocked runs change on the operator with this address, under a lock on all operators. Use it for a change
+// that may remove an owner. Without the lock, the last two owners could remove each other at the same time.
 func (a *Accounts) withOperatorsLocked(ctx context.Context, email string, change func(*postgres.Tx, Operator) error) error {
 	return a.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := tx.LockNamed(ctx, "operators"); err != nil {
@@ -264,13 +267,13 @@ type Permission int
 
 // The permissions.
 const (
-	// SeeOverview is every operator's.
+	// SeeOverview allows viewing the overview. Every role has it.
 	SeeOverview Permission = iota
-	// Support is reading people's records, exporting, resending, revoking and unblocking.
+	// Support allows reading people's records, exporting, resending, revoking and unblocking.
 	Support
-	// Tune is changing the settings that aren't an owner's.
+	// Tune allows changing the settings that are not reserved for owners.
 	Tune
-	// Own is all the rest.
+	// Own allows everything else. Only owners have it.
 	Own
 )
 

@@ -14,8 +14,8 @@ import (
 	"counterfoil/internal/text"
 )
 
-// RecoveryWindow is how long a sign-in by recovery code counts as the code of a Proof.
-// Without it, an operator who has used their last recovery code could not set up a new phone.
+// RecoveryWindow is how long after signing in with a recovery code an operator may change credentials without giving
+// another code. Without it, an operator who has used their last recovery code could not set up a new phone.
 const RecoveryWindow = 10 * time.Minute
 
 var (
@@ -58,8 +58,8 @@ func (c *OwnCredentials) ChangePassword(ctx context.Context, o Operator, proof P
 	return changed, err
 }
 
-// EnrolSecondFactor turns the second factor on, if the typed code shows that the operator's app has the secret.
-// It ends the operator's sessions, which began without the second factor.
+// EnrolSecondFactor turns the second factor on, if the typed code shows that the operator's authenticator app has the
+// secret. It ends the operator's sessions, because they began without the second factor.
 func (c *OwnCredentials) EnrolSecondFactor(
 	ctx context.Context, o Operator, proof Proof, appSecret []byte, typed string, act auditlog.Act,
 ) (changed Operator, recoveryCodes []string, err error) {
@@ -95,10 +95,11 @@ func (c *OwnCredentials) RemoveSecondFactor(ctx context.Context, o Operator, pro
 	return changed, err
 }
 
-// withProof makes a change if the proof is right. Wrong guesses count against the same limits as at a sign-in.
+// withProof checks the operator's password and second factor, and then runs change in a transaction. Wrong guesses count
+// against the same limits as at sign-in.
 //
-// The password is checked first, so that someone without it cannot use up the operator's tries at a code.
-// The code is spent in the change's transaction, so that a change that fails does not cost a recovery code.
+// The password is checked first, so that someone who lacks it cannot use up the operator's attempts at a code. The code is
+// spent in the same transaction as the change, so that a failed change does not waste a recovery code.
 func (c *OwnCredentials) withProof(ctx context.Context, o Operator, proof Proof, change func(*postgres.Tx) error) error {
 	if _, err := c.passwords.Check(ctx, o.Email, proof.Password, proof.Browser); err != nil {
 		return err

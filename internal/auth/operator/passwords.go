@@ -21,7 +21,7 @@ import (
 	"counterfoil/queries"
 )
 
-// ErrWrongPassword does not say whether the address is an operator's.
+// ErrWrongPassword is returned for both a wrong password and an unknown address, so that it does not reveal who is an operator.
 var ErrWrongPassword = problem.New(problem.Unauthorized, "The address or the password is wrong.")
 
 // Passwords checks and changes operators' passwords.
@@ -36,14 +36,14 @@ func NewPasswords(db *postgres.DB, keyring *secret.Keyring) *Passwords {
 	return &Passwords{db: db, keyring: keyring, throttle: throttle{db: db}}
 }
 
-// Check returns the operator whose address and password these are. With a refusal it returns only their
-// address, for the audit log, or nothing if it is no operator's.
+// Check returns the operator with this address and password. If the sign-in is refused, the returned Operator has only its
+// Email set, for the audit log. That Email is empty if no operator has the address.
 func (p *Passwords) Check(ctx context.Context, email, password string, browser Browser) (Operator, error) {
 	parsed, err := address.Parse(email)
 	if err != nil {
 		return Operator{}, ErrWrongPassword
 	}
-	// An unknown address goes on with no hash, so that it is counted and answered like a known one.
+	// For an unknown address, continue with an empty hash, so that the attempt is counted and answered as for a known address.
 	row, err := p.db.OperatorByEmail(ctx, parsed.Folded())
 	if err != nil && !postgres.NoRows(err) {
 		return Operator{}, fmt.Errorf("read the operator: %w", err)
@@ -51,7 +51,8 @@ func (p *Passwords) Check(ctx context.Context, email, password string, browser B
 	o := operatorOf(queries.OperatorGetRow(row))
 	refused := Operator{Email: o.Email}
 
-	// Unknown browsers share the account's count, and each also has its network's. A known browser has only its own.
+	// An attempt from an unknown browser counts against both the account's limit and its network's limit. An attempt from a
+	// browser with a valid device token counts only against that browser's own limit.
 	guesser := subject{hash: p.keyring.SignInAccountHash(parsed.Folded()), limits: []limit{perAccount}}
 	network := subject{hash: p.keyring.SignInClientHash(browser.Network), limits: []limit{perClient}}
 	counted := []subject{guesser, network}
@@ -114,14 +115,14 @@ func (p *Passwords) store(ctx context.Context, tx *postgres.Tx, o Operator, hash
 // token is valid for one operator only, and setting a password voids it. Encryption is randomised, so no two
 // browsers have the same token. Nothing about a device is stored.
 
-// Browser says where a password was typed.
+// Browser describes the browser in which a password was typed.
 type Browser struct {
 	Network netip.Prefix
 	// DeviceToken returns the token that the browser holds for an operator, or "".
 	DeviceToken func(operator uuid.UUID) string
 }
 
-// NewDeviceToken returns a token for a browser in which the operator has just signed in with their password.
+// NewDeviceToken returns a device token for a browser in which the operator has just signed in with their password.
 func (p *Passwords) NewDeviceToken(o Operator) string {
 	return base64.RawURLEncoding.EncodeToString(p.keyring.Seal(o.passwordDigest))
 }
@@ -141,13 +142,13 @@ func (p *Passwords) knownDevice(o Operator, browser Browser) (hash []byte, known
 	return secret.Digest(string(sealed)), true
 }
 
-// MinPassword and maxPassword are in characters.
+// MinPassword and maxPassword limit a password's length, in characters.
 const (
 	MinPassword = 10
 	maxPassword = 256
 )
 
-// cost is OWASP's minimum for argon2id, with Memory in KiB. Each stored hash names its own cost, so this can rise.
+// cost is OWASP's minimum for argon2id, with Memory in KiB. Each stored hash records its own cost, so this can be raised safely.
 var cost = &argon2id.Params{Memory: 19 * 1024, Iterations: 2, Parallelism: 1, SaltLength: 16, KeyLength: 32}
 
 // hashing is a semaphore that lets one hash run at a time, so that many sign-ins at once can't exhaust the node's memory.
@@ -161,7 +162,7 @@ func withHashingSlot[T any](ctx context.Context, work func() (T, error)) (result
 	case <-ctx.Done():
 		return result, fmt.Errorf("wait for other passwords to be hashed: %w", ctx.Err())
 	}
-	// Collect the hash's 19 MiB at once. The collector would count it as live, and let the heap grow to three times that.
+	// Free the hash's 19 MiB at once. Otherwise the garbage collector counts it as live, and lets the heap grow to three times that size.
 	defer runtime.GC()
 	return work()
 }

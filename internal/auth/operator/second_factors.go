@@ -32,7 +32,7 @@ var (
 	errHasSecondFactor = problem.New(problem.Conflict, "You already have a second factor. Turn it off first to set up another.")
 )
 
-// SecondFactors holds what operators must show besides their password. codes.go has the two kinds of code.
+// SecondFactors checks and stores operators' second factors: an authenticator app's secret, and recovery codes.
 type SecondFactors struct {
 	db       *postgres.DB
 	keyring  *secret.Keyring
@@ -44,7 +44,8 @@ func NewSecondFactors(db *postgres.DB, keyring *secret.Keyring) *SecondFactors {
 	return &SecondFactors{db: db, keyring: keyring, throttle: throttle{db: db}}
 }
 
-// newFactor checks that the typed code comes from an app that has the secret. It returns the row to insert, and its recovery codes.
+// newFactor checks that the typed code comes from an authenticator app that has appSecret. It returns the second factor's
+// row, ready to insert, and the recovery codes to show to the operator.
 func (f *SecondFactors) newFactor(
 	ctx context.Context, o Operator, appSecret []byte, typed string,
 ) (row queries.SecondFactorInsertParams, recoveryCodes []string, err error) {
@@ -72,7 +73,7 @@ func (f *SecondFactors) insert(
 	if err := tx.SecondFactorInsert(ctx, row); err != nil {
 		return Operator{}, fmt.Errorf("store the second factor: %w", err)
 	}
-	// The wrong codes so far were guesses at an earlier secret, so their lockout must not hold for this one.
+	// Earlier wrong codes were guesses at a previous secret, so they must not lock the operator out of the new second factor.
 	if err := tx.FailedAttemptsClear(ctx, f.keyring.CodeGuessesHash(o.ID)); err != nil {
 		return Operator{}, fmt.Errorf("clear the operator's wrong codes: %w", err)
 	}
@@ -100,8 +101,9 @@ func (f *SecondFactors) replaceRecoveryCodes(ctx context.Context, tx *postgres.T
 	return codes, act.Record(ctx, tx, auditlog.RecoveryCodesRenew, o.Email, nil)
 }
 
-// Check spends a code at a sign-in. For a recovery code it returns the database's time, and otherwise the zero time.
-// signIn is a random name for that sign-in. It alone may give the same code again, as the second half of a double click does.
+// Check verifies a code at sign-in, and marks it as used. It returns the database's time for a recovery code, and the zero
+// time for an authenticator code. signIn is a random id of this sign-in. The same sign-in may repeat the code, so that a
+// double click succeeds.
 func (f *SecondFactors) Check(ctx context.Context, o Operator, signIn, typed string) (recoveredAt time.Time, err error) {
 	attempt, err := f.countAttempt(ctx, o, typed)
 	if err != nil {
@@ -117,7 +119,7 @@ func (f *SecondFactors) Check(ctx context.Context, o Operator, signIn, typed str
 	return attempt.at, nil
 }
 
-// InRecoveryWindow reports whether a time that Check returned is less than the RecoveryWindow ago.
+// InRecoveryWindow reports whether a sign-in by recovery code, at the time that Check returned, was less than RecoveryWindow ago.
 func (f *SecondFactors) InRecoveryWindow(ctx context.Context, recoveredAt time.Time) (bool, error) {
 	if recoveredAt.IsZero() {
 		return false, nil
@@ -129,7 +131,8 @@ func (f *SecondFactors) InRecoveryWindow(ctx context.Context, recoveredAt time.T
 	return now.Sub(recoveredAt) < RecoveryWindow, nil
 }
 
-// ResetSecondFactor is for an operator who has lost both the app and the recovery codes. It ends their sessions.
+// ResetSecondFactor removes an operator's second factor and ends their sessions. It is for an operator who has lost both
+// the authenticator app and the recovery codes.
 func (a *Accounts) ResetSecondFactor(ctx context.Context, email string, act auditlog.Act) error {
 	return resetCredential(ctx, a.db, email, act, func(tx *postgres.Tx, o Operator) (Operator, error) {
 		return deleteSecondFactor(ctx, tx, o, auditlog.SecondFactorReset, act)
@@ -147,7 +150,7 @@ func deleteSecondFactor(ctx context.Context, tx *postgres.Tx, o Operator, action
 	return finishChange(ctx, tx, o, action, act)
 }
 
-// Reseal encrypts every secret under the first server key, so that older keys can go.
+// Reseal re-encrypts every authenticator secret under the first server key, so that the older server keys can be removed.
 func (f *SecondFactors) Reseal(ctx context.Context) error {
 	rows, err := f.db.SecondFactorsList(ctx)
 	if err != nil {
@@ -166,20 +169,20 @@ func (f *SecondFactors) Reseal(ctx context.Context) error {
 	return nil
 }
 
-// How a second factor's code is checked and used up.
-
-// codeAttempt is a code that an operator gave. It counts as wrong until spend has accepted it.
+// codeAttempt is a code that an operator has typed. It counts as a failed attempt until spend accepts it.
 type codeAttempt struct {
 	operator uuid.UUID
 	code     string
 	at       time.Time
-	// useHash is set at a sign-in only. It recognises that sign-in when it gives the same code again.
+	// useHash is set only at sign-in. It lets spend accept the code again if the same sign-in repeats it.
 	useHash []byte
 }
 
 func (attempt codeAttempt) isRecoveryCode() bool { return len(attempt.code) == recoveryCodeLength }
 
-// countAttempt refuses a code that is malformed or over the limits. It commits the count, so call it before the transaction of spend.
+// countAttempt parses a typed code and counts it as a failed attempt, until spend accepts it. It refuses a malformed code,
+// or an operator who has too many failed attempts. It commits its own transaction, so call it before starting the
+// transaction for spend.
 func (f *SecondFactors) countAttempt(ctx context.Context, o Operator, typed string) (codeAttempt, error) {
 	code, err := parseCode(typed)
 	if err != nil {
@@ -196,8 +199,8 @@ func (f *SecondFactors) countAttempt(ctx context.Context, o Operator, typed stri
 	return codeAttempt{operator: o.ID, code: code, at: now}, nil
 }
 
-// spend refuses a code that is wrong or used, and otherwise stores that it is used.
-// A right code takes back only its own try, or each sign-in would give a guesser a fresh allowance.
+// spend marks a code as used, or refuses it if it is wrong or was used before. A right code cancels only its own failed
+// attempt. If it cleared them all, each real sign-in would give an attacker a fresh set of guesses.
 func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, attempt codeAttempt) error {
 	factor, err := tx.SecondFactorLock(ctx, attempt.operator)
 	if postgres.NoRows(err) {
@@ -208,7 +211,7 @@ func (f *SecondFactors) spend(ctx context.Context, tx *postgres.Tx, attempt code
 	}
 	switch {
 	case attempt.useHash != nil && bytes.Equal(attempt.useHash, factor.LastUseHash):
-		// This is the second half of a double click, and the first half has spent the code.
+		// This is the second request of a double click. The first request has already marked the code as used.
 	case attempt.isRecoveryCode():
 		err = f.useRecoveryCode(&factor, attempt)
 	default:
@@ -254,27 +257,27 @@ func (f *SecondFactors) useAppCode(factor *queries.SecondFactor, attempt codeAtt
 	if slices.ContainsFunc(steps, func(step int64) bool { return slices.Contains(factor.UsedSteps, step) }) {
 		return errUsedCode
 	}
-	// An hour's steps are kept, in case the database's clock is put back.
+	// Remember the used time steps for an hour, so that a code cannot be reused if the database's clock is set back.
 	isOld := func(step int64) bool { return step < stepAt(attempt.at.Add(-time.Hour)) }
 	factor.UsedSteps = append(slices.DeleteFunc(factor.UsedSteps, isOld), steps...)
 	return nil
 }
 
-// A second factor takes two kinds of code. An authenticator app shows a new one of six digits for
-// each step of 30 s (TOTP, RFC 6238). A recovery code stands in for the app, once.
+// A second factor accepts two kinds of code. An authenticator app shows a new six-digit code for each time step of 30 s
+// (TOTP, RFC 6238). A recovery code can be used once, in place of the app's code.
 
 const (
 	stepSeconds   = 30
 	appCodeLength = 6
 
 	recoveryCodeCount = 10
-	// recoveryCodeLength is in characters of base32, so a code has 50 bits.
+	// recoveryCodeLength counts base32 characters, so a recovery code has 50 bits.
 	recoveryCodeLength = 10
 )
 
 var errMalformedCode = problem.New(problem.InvalidField, "A code from the app has six digits, and a recovery code ten letters and digits.")
 
-// parseCode takes a code in any letter case, with any spaces and dashes.
+// parseCode normalises a typed code to lower case, without spaces or dashes. It refuses a code of the wrong length.
 func parseCode(typed string) (string, error) {
 	isSeparator := func(r rune) bool { return text.Invisible(r) || unicode.Is(unicode.Pd, r) }
 	code := strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFKC.String(typed), isSeparator), ""))
@@ -286,7 +289,8 @@ func parseCode(typed string) (string, error) {
 
 func stepAt(now time.Time) int64 { return now.Unix() / stepSeconds }
 
-// stepsOf lists the steps whose code this is. It allows one either side of now, for a slow hand or a phone's clock.
+// stepsOf returns the TOTP time steps for which code is right. It tries the current step and the steps just before and
+// after it, to allow for slow typing and an inaccurate phone clock.
 func stepsOf(code string, appSecret []byte, now time.Time) (steps []int64) {
 	for step := stepAt(now) - 1; step <= stepAt(now)+1; step++ {
 		if hotp.Validate(code, uint64(step), base32.StdEncoding.EncodeToString(appSecret)) {
@@ -296,7 +300,7 @@ func stepsOf(code string, appSecret []byte, now time.Time) (steps []int64) {
 	return steps
 }
 
-// AuthenticatorKey is what an app scans: a secret, with the names that the app shows beside its codes.
+// AuthenticatorKey returns the key that an authenticator app scans as a QR code: the secret, and the names to show beside its codes.
 func AuthenticatorKey(o Operator, host string, appSecret []byte) (*otp.Key, error) {
 	key, err := totp.Generate(totp.GenerateOpts{Issuer: "Counterfoil at " + host, AccountName: o.Email, Secret: appSecret, Period: stepSeconds})
 	if err != nil {
@@ -305,7 +309,7 @@ func AuthenticatorKey(o Operator, host string, appSecret []byte) (*otp.Key, erro
 	return key, nil
 }
 
-// newRecoveryCode returns one as parseCode gives it, and as it is shown.
+// newRecoveryCode returns a random recovery code in two forms: normalised for hashing, and with a dash for display.
 func newRecoveryCode() (code, shown string) {
 	code = strings.ToLower(rand.Text()[:recoveryCodeLength])
 	return code, code[:recoveryCodeLength/2] + "-" + code[recoveryCodeLength/2:]

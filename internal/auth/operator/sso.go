@@ -24,7 +24,7 @@ import (
 	"counterfoil/queries"
 )
 
-// SSOConfig names an OpenID Connect provider, and us to it.
+// SSOConfig identifies an OpenID Connect provider, and holds Counterfoil's client registration with that provider.
 type SSOConfig struct {
 	Issuer       string
 	ClientID     string
@@ -32,11 +32,11 @@ type SSOConfig struct {
 	RedirectURL  string
 }
 
-// providerTimeout is for each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
+// providerTimeout limits each call to the provider. go-oidc fetches keys in the background, where no request's deadline applies.
 const providerTimeout = 10 * time.Second
 
 var (
-	// ErrOtherChallenge is the refusal of a provider's answer that this browser didn't ask for.
+	// ErrOtherChallenge is returned when the provider's response does not belong to a sign-in that this browser began.
 	ErrOtherChallenge = problem.New(problem.Unauthorized, "This sign-in began in another browser or tab, or too long ago. Try again.")
 
 	errNotConfirmed = problem.New(problem.Unauthorized, "The identity provider did not confirm this sign-in. Try again, or tell whoever runs the service.")
@@ -48,7 +48,7 @@ var (
 		"The operator with your address signs in with another account at the identity provider. Ask an owner to reset your single sign-on.")
 )
 
-// SSO signs existing operators in through a provider. It never makes an operator.
+// SSO signs operators in through an OpenID Connect provider. It never creates an operator.
 type SSO struct {
 	db       *postgres.DB
 	config   SSOConfig
@@ -56,15 +56,15 @@ type SSO struct {
 	provider atomic.Pointer[oidc.Provider]
 }
 
-// NewSSO returns single sign-on. It doesn't call the provider yet.
+// NewSSO returns an SSO for the configured provider. The provider is not contacted until the first sign-in.
 func NewSSO(db *postgres.DB, config SSOConfig) *SSO {
 	return &SSO{db: db, config: config, client: &http.Client{Timeout: providerTimeout}}
 }
 
-// Challenge ties the provider's answer to the browser that asked. The session keeps it.
+// Challenge holds the random values that tie the provider's response to the browser that began the sign-in. It is kept in the session.
 type Challenge struct{ State, Nonce, Verifier string }
 
-// Begin returns where to send the browser.
+// Begin starts a sign-in. It returns the provider's URL to redirect the browser to, and the Challenge to pass to Finish.
 func (s *SSO) Begin(ctx context.Context) (string, Challenge, error) {
 	_, config, err := s.discover(ctx)
 	if err != nil {
@@ -75,8 +75,8 @@ func (s *SSO) Begin(ctx context.Context) (string, Challenge, error) {
 	return target, challenge, nil
 }
 
-// Finish returns the operator whose address the provider vouches for. If that operator is bound to another
-// account, it returns only their address with the refusal, for the audit log.
+// Finish completes a sign-in, and returns the operator whose address the provider has verified. If that operator is bound
+// to a different account at the provider, it returns an error and an Operator with only Email set, for the audit log.
 func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code string) (Operator, error) {
 	if challenge.State == "" || subtle.ConstantTimeCompare([]byte(state), []byte(challenge.State)) != 1 {
 		return Operator{}, ErrOtherChallenge
@@ -158,7 +158,8 @@ func (s *SSO) exchange(ctx context.Context, challenge Challenge, code string) (a
 	return readAddress(ctx, provider, idToken, tokens)
 }
 
-// discover asks the provider on first use, so that its outage doesn't stop a node from starting.
+// discover returns the provider and its OAuth configuration. It fetches the discovery document on first use and not at
+// startup, so that a node can start while the provider is down.
 func (s *SSO) discover(ctx context.Context) (*oidc.Provider, oauth2.Config, error) {
 	provider := s.provider.Load()
 	if provider == nil {
@@ -178,7 +179,8 @@ func (s *SSO) discover(ctx context.Context) (*oidc.Provider, oauth2.Config, erro
 	}, nil
 }
 
-// addressClaims is what a provider says of someone's address. The address and the claim that it is verified must come from the same answer.
+// addressClaims are a provider's claims about an account's email address. The address and the claim that it is verified
+// must come from the same response, either the ID token or UserInfo.
 type addressClaims struct {
 	// Subject is the provider's permanent id for the account that has the address.
 	Subject  string     `json:"sub"`
@@ -189,23 +191,24 @@ type addressClaims struct {
 	DomainVerified *looseBool `json:"xms_edov"`
 }
 
-// looseBool also takes "true", as some providers send it.
+// looseBool is a JSON boolean that also accepts the string "true", which some providers send.
 type looseBool bool
 
 func (b *looseBool) UnmarshalJSON(raw []byte) error {
-	value, _ := strconv.ParseBool(strings.Trim(string(raw), `"`)) // anything else is no promise
+	value, _ := strconv.ParseBool(strings.Trim(string(raw), `"`)) // any other value counts as false
 	*b = looseBool(value)
 	return nil
 }
 
-// verifiedClaim is nil if the provider says nothing either way.
+// verifiedClaim returns the provider's claim on whether the address is verified, or nil if the provider made no such claim.
 func (c addressClaims) verifiedClaim() *looseBool { return cmp.Or(c.Verified, c.DomainVerified) }
 
 func (c addressClaims) isComplete() bool { return c.Email != "" && c.verifiedClaim() != nil }
 
 func (c addressClaims) isVerified() bool { return c.isComplete() && bool(*c.verifiedClaim()) }
 
-// readAddress takes the ID token's word. Where that is too thin, as Okta's is, it asks the provider's UserInfo endpoint.
+// readAddress returns the address claims from the ID token. If the token lacks some of them, as Okta's does, it asks the
+// provider's UserInfo endpoint instead.
 func readAddress(ctx context.Context, provider *oidc.Provider, idToken *oidc.IDToken, tokens *oauth2.Token) (addressClaims, error) {
 	var inToken addressClaims
 	if err := idToken.Claims(&inToken); err != nil {

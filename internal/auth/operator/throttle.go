@@ -10,7 +10,7 @@ import (
 	"counterfoil/internal/problem"
 )
 
-// ThrottlePeriod is how long a failed sign-in counts.
+// ThrottlePeriod is how long a failed sign-in counts against the limits.
 const ThrottlePeriod = 15 * time.Minute
 
 // limit is how many failures one subject may have in a period.
@@ -27,28 +27,29 @@ var (
 	perDevice  = limit{most: 10, period: ThrottlePeriod, refusal: errThrottled}
 	perClient  = limit{most: 50, period: ThrottlePeriod, refusal: errThrottled}
 
-	// Three of a million codes are right at any time. So 30 guesses a day have a chance of 1 in 11,000.
+	// Three of the million possible codes are valid at any time, so a day's 30 guesses succeed with a chance of 1 in 11,000.
 	codesPerDay = limit{most: 30, period: 24 * time.Hour, refusal: problem.New(problem.RateLimited,
 		"Too many wrong codes in a day. Try again tomorrow, or ask an owner to set a new password for you.")}
 	codesPerPeriod = limit{most: 10, period: ThrottlePeriod, refusal: problem.New(problem.RateLimited,
 		"Too many wrong codes. Try again in %.0f minutes.", ThrottlePeriod.Minutes())}
 )
 
-// subject is someone whose failures are counted.
+// subject is an account, a browser or a network whose failed attempts are counted, with the limits that apply to it.
 type subject struct {
 	hash   []byte
 	limits []limit
 }
 
-// throttle counts failures in the database, as strikes, so its limits hold across nodes.
+// throttle limits failed attempts. It counts them in the database, so the limits apply across all nodes.
 type throttle struct {
 	db    *postgres.DB
 	mutex keyedmutex.Mutex
 }
 
-// countAttempt counts a try as failed until it is known to be right, so that parallel guesses can't outrun a limit.
+// countAttempt records a failed attempt for each subject, or refuses if a subject is at a limit. Call it before checking
+// the guess, and remove the record if the guess is right. That order keeps parallel guesses from exceeding a limit.
 func (t *throttle) countAttempt(ctx context.Context, subjects ...subject) error {
-	// All sign-ins share the lock, so a flood of them waits here and not on every connection.
+	// All sign-ins take the same database lock. Queue them in memory first, so that a flood does not tie up every connection.
 	unlock, err := t.mutex.Lock(ctx, "sign-in")
 	if err != nil {
 		return err
@@ -67,7 +68,7 @@ func (t *throttle) countAttempt(ctx context.Context, subjects ...subject) error 
 	})
 }
 
-// strike counts one more failure, or refuses at a limit.
+// recordFailedAttempt stores one more failed attempt for the subject, or returns a refusal if the subject has reached a limit.
 func recordFailedAttempt(ctx context.Context, tx *postgres.Tx, s subject) error {
 	for _, l := range s.limits {
 		failures, err := tx.FailedAttemptsCount(ctx, l.period, s.hash)

@@ -17,7 +17,7 @@ import (
 	"counterfoil/queries"
 )
 
-// Store holds the sessions behind one cookie.
+// Store holds the sessions for one cookie name.
 type Store struct {
 	db     *postgres.DB
 	cookie string
@@ -29,8 +29,8 @@ func NewStore(db *postgres.DB, cookie string) *Store { return &Store{db: db, coo
 // Cookie is the cookie's name.
 func (s *Store) Cookie() string { return s.cookie }
 
-// RowKey is the key of a token's row. It includes the cookie's name, so that a public session can't pass
-// for the console's. This is a stored format: changing it would sign everyone out.
+// RowKey returns the database key of the session with this token. The key includes the cookie's name, so that a public
+// session cannot be used as a console session. This is a stored format: changing it would sign everyone out.
 func (s *Store) RowKey(token string) string {
 	hash := sha256.Sum256([]byte(token))
 	return s.cookie + " " + base64.RawURLEncoding.EncodeToString(hash[:])
@@ -48,16 +48,16 @@ func (s *Store) Find(ctx context.Context, token string) (data []byte, found bool
 	return data, true, nil
 }
 
-// AppClues say whose a page is. The first that names something decides.
+// AppClues are the parts of a request that can identify a page's app. The first field that matches a record decides.
 type AppClues struct {
 	Verification uuid.UUID
 	LinkHash     []byte
 	Slug         string
 }
 
-// PageStart is what every public page begins with.
+// PageStart is the data that every public page needs before its handler runs.
 type PageStart struct {
-	// Data is the session's, or nil if there is none.
+	// Data is the session's encoded data, or nil if the browser has no session.
 	Data    []byte
 	App     ledger.App
 	InForce settings.InForce
@@ -65,7 +65,7 @@ type PageStart struct {
 	Participant settings.Participant
 }
 
-// FindForPage reads a session, the page's app and what decides the settings of the page's person, in one statement.
+// FindForPage reads, in one statement, the browser's session, the page's app, and the facts that choose the person's settings version.
 func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) (PageStart, error) {
 	row, err := s.db.SessionFindForPage(ctx, queries.SessionFindForPageParams{
 		SessionKey:     rowKey,
@@ -100,7 +100,7 @@ func (s *Store) Save(ctx context.Context, token string, data []byte, expiresAt t
 	return nil
 }
 
-// EndAfter ends a session after a time of grace.
+// EndAfter makes a session expire after the grace period, unless it expires sooner anyway.
 func (s *Store) EndAfter(ctx context.Context, token string, grace time.Duration) error {
 	if err := s.db.SessionShorten(ctx, grace, s.RowKey(token)); err != nil {
 		return fmt.Errorf("shorten the session: %w", err)
