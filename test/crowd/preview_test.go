@@ -15,7 +15,7 @@ func TestPreviewsRunOneAtATimeAndEndWhenTheirReaderLeaves(t *testing.T) {
 	preview := settings.Submit("/admin/settings", "do", "preview").Says(200, "The last 7 days")
 	cookie := "Cookie: counterfoil_admin=" + manager.Cookie("counterfoil_admin") + "\r\n"
 	request := head("GET "+preview.URL.RequestURI(), cookie, 0)
-	const previews = WaitingForLocks + " AND query LIKE '%PressesAfter%'"
+	const previews = WaitingForLocks + " AND query LIKE '%RequestsAfter%'"
 	release := s.DB.Hold("LOCK verification_resend_receipts")
 
 	readers := AtOnce(10, func(int) net.Conn { return begin(t, s, request) })
