@@ -26,7 +26,7 @@ func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fib
 		ErrorHandler:                 answerError,
 		ReadTimeout:                  15 * time.Second,
 		WriteTimeout:                 10 * time.Minute, // for an export
-		// Longer than the 60 s of common proxies, so that they close first and lose no request.
+		// Keep idle connections longer than the 60 s of common proxies, so that the proxy closes first and loses no request.
 		IdleTimeout: 75 * time.Second,
 	})
 	limitRequests(app)

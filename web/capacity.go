@@ -156,8 +156,8 @@ type share struct {
 	released     bool
 }
 
-// acquire reserves size units, and blocks until they are free or ctx ends. The new share starts as waiting for its
-// client, so it may be dropped until markWorking is called.
+// acquire reserves size units of the resource for one client, and blocks until they are free or ctx ends. Until markWorking is
+// called, the returned share may be taken away, by calling drop, to make room for another client.
 func (c *capacity) acquire(ctx context.Context, size int, drop func()) (*share, error) {
 	s := &share{of: c, size: size, drop: drop}
 	for !c.tryToAdd(s) {
@@ -195,21 +195,21 @@ func (c *capacity) isHalfUsed() bool {
 	return c.used >= c.size/2
 }
 
-// markWorking records that the client's request is being handled. The share can't be dropped during that time.
+// markWorking records that the client's request is being handled. Meanwhile, the client can't be dropped to make room for another.
 func (s *share) markWorking() {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
 	s.of.removeFromWaiting(s)
 }
 
-// markWaiting records that we are waiting for the client again, so the share may be dropped once the grace has passed.
+// markWaiting records that we are waiting for the client again, so after the grace period it may be dropped to make room for another.
 func (s *share) markWaiting() {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
 	s.of.addToWaiting(s)
 }
 
-// release returns the share to its capacity. It does nothing if the share was already released or dropped.
+// release frees the client's share of the limited resource. It does nothing if the share was already released or dropped.
 func (s *share) release() {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()

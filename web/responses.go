@@ -14,7 +14,8 @@ import (
 	"counterfoil/internal/verification"
 )
 
-// SendReceipt answers with a command's stored JSON, byte for byte, so that a retry gets exactly the first answer.
+// SendReceipt answers with the JSON that was stored when the request was first carried out, byte for byte, so that a retry gets
+// exactly the first answer.
 func SendReceipt(c *fiber.Ctx, status int, answer verification.Answer) error {
 	MarkReplay(c, answer.Replayed)
 	c.Set(fiber.HeaderContentType, fiber.MIMEApplicationJSON)

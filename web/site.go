@@ -98,7 +98,7 @@ func (m mounts) isShared(host string) bool {
 	return m.siteOn(host) != nil
 }
 
-// siteOn returns the site of an app whose own public URL is on this host, or nil.
+// siteOn returns an app's own public URL that is on this host, or nil if no app has one there.
 func (m mounts) siteOn(host string) *apps.Site {
 	for _, site := range m.sites.Own() {
 		if site.Host == host {
@@ -116,8 +116,8 @@ func (m mounts) find(host, path string) Place {
 	// The site with the longest path wins. Among equal paths, a site on the request's host wins, and otherwise the first.
 	var found *apps.Site
 	for _, site := range m.sites.All() {
-		// The installation's URL matches on any host. An unknown host may have been rewritten by a proxy, so there any site
-		// with a path may match too.
+		// The installation's main public URL matches on any host. If the host is unknown, a proxy may have rewritten it, so any
+		// other public URL that has a path may match too.
 		mayServeHost := site.Host == host || site == installation || !isKnownHost && site.Path != ""
 		if !mayServeHost || !m.isUnder(site, path) {
 			continue
@@ -146,7 +146,7 @@ func (m mounts) find(host, path string) Place {
 }
 
 // isUnder reports whether path is the site's path, alone or followed by one of our routes. Requiring a route settles an
-// ambiguity: with one site at /verify and another at the root, /verify/TOKEN is a link of the site at the root.
+// ambiguity: with one site at /verify and another at the root, "/verify/TOKEN" is a mail's link to the site at the root.
 func (m mounts) isUnder(site apps.Site, path string) bool {
 	rest, hasPrefix := strings.CutPrefix(path, site.Path)
 	switch {

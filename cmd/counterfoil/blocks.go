@@ -92,7 +92,8 @@ func (cmd blockLift) Run(ctx context.Context) (err error) {
 			return fmt.Errorf("--since: %w", err)
 		}
 	}
-	// Only --resend needs the public URL, because each resend's receipt contains the URL of the person's waiting page.
+	// Only --resend needs the public URL, because the stored answer to each resend contains the URL of the page where the
+	// person waits for the mail.
 	var publicURL string
 	if cmd.Resend {
 		if publicURL, err = server.ReadPublicURL(os.Getenv); err != nil {

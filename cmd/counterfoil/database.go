@@ -92,8 +92,8 @@ func (pruneCommand) Run(ctx context.Context) error {
 
 type auditCommand struct{}
 
-// Run checks the ledger's invariants. It writes nothing, not even the schema of an empty database, so that it can run as
-// a read-only user or on a replica.
+// Run checks that the stored records of verifications are consistent with each other. It writes nothing, not even the schema of
+// an empty database, so that it can run as a read-only user or on a replica.
 func (auditCommand) Run(ctx context.Context) error {
 	config, err := server.ReadDatabase(os.Getenv)
 	if err != nil {

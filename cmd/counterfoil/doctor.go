@@ -61,8 +61,8 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-// checkDatabase prints the database checks, and returns the app's settings. If the database is unreachable or a check
-// fails, it returns the default settings, so that the relay can still be tested.
+// checkDatabase prints the database checks, and returns the app's settings. If the database is unreachable or a check fails, it
+// returns the default settings, so that the mail relay can still be tested.
 func checkDatabase(ctx context.Context, config server.Config, in appFlag, out *checkPrinter) (*settings.Settings, error) {
 	db, err := postgres.Open(ctx, config.Database)
 	if err != nil {

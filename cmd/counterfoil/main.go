@@ -143,7 +143,7 @@ type devCommand struct {
 }
 
 func (cmd devCommand) Run(ctx context.Context) error {
-	// Log as text instead of JSON, since a person reads the output of dev.
+	// Log as text instead of JSON, since a person reads the output of the "dev" command.
 	slog.SetDefault(server.NewLogger(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &logLevel})))
 	return dev.Run(ctx, dev.Options(cmd))
 }

@@ -238,7 +238,7 @@ func (s saveFlags) save(ctx context.Context, store *settings.Store, app ledger.A
 	return nil
 }
 
-// saveDocument saves a style sheet, a mail layout or a language's wording under this name. Empty content removes it.
+// saveDocument saves a style sheet, a mail layout or one language's custom messages under this name. Empty content removes it.
 func (s saveFlags) saveDocument(ctx context.Context, name, content string) error {
 	return s.In.withSettings(ctx, func(store *settings.Store, current *settings.Settings) error {
 		err := s.save(ctx, store, current.App, settings.Values{name: content})

@@ -13,7 +13,7 @@ import (
 func (a *app) join(w http.ResponseWriter, r *http.Request) {
 	browser, _ := browserID(w, r)
 	email, key := r.PostFormValue("email"), r.PostFormValue("key")
-	// Behind a proxy, take this from the header that the proxy sets.
+	// Behind a proxy, take the client's IP address from the header that the proxy sets.
 	clientIP, _, _ := net.SplitHostPort(r.RemoteAddr)
 
 	answer, err := a.askForProof(r.Context(), key, createRequest{
@@ -35,7 +35,7 @@ func (a *app) join(w http.ResponseWriter, r *http.Request) {
 		log.Println("start a verification:", err)
 		failed := attempt{Email: email, Error: "We couldn’t send the mail just now. Try again in a moment."}
 		if !isRefusal {
-			// The request may have arrived. With the same key, a second try sends no second mail.
+			// The request may have reached Counterfoil. With the same idempotency key, a second try sends no second mail.
 			failed.RetryKey = key
 		}
 		a.store.saveAttempt(browser, failed)

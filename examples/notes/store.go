@@ -54,7 +54,7 @@ func (s *store) userIDFor(email string) string {
 	return s.userIDs[email]
 }
 
-// signIn starts a session for a verified user. It stores the address from the proof, and not the address that was typed.
+// signIn starts a session for a verified user. It stores the address that Counterfoil verified, and not the address that was typed.
 func (s *store) signIn(session string, proven proof) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

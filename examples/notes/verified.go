@@ -8,8 +8,8 @@ import (
 	"net/url"
 )
 
-// verified handles the return URL. It signs in only the browser that brings a result, because only that browser has shown that
-// its user can read the mailbox.
+// verified handles the URL to which Counterfoil sends a person back. It signs in only the browser that brings a "result", a
+// one-time token, because only that browser has shown that its user can read the mailbox.
 func (a *app) verified(w http.ResponseWriter, r *http.Request) {
 	result := r.FormValue("result")
 	again := "/verified?" + url.Values{"result": {result}, "cookie": {"set"}}.Encode()

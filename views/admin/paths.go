@@ -10,7 +10,8 @@ import (
 // PersonPath is the path of a person's page.
 func PersonPath(user uuid.UUID) string { return "/admin/people/" + user.String() }
 
-// PersonPathAbout returns the path of a person's page with the diagnosis for one address. An empty address means their latest.
+// PersonPathAbout returns the path of the console's page about a person, set to explain what happened to the mail for one of
+// their addresses. An empty address means their latest address.
 func PersonPathAbout(user uuid.UUID, address string) string {
 	if address == "" {
 		return PersonPath(user)

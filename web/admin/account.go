@@ -34,8 +34,8 @@ func (con *Console) passwordShow(c *fiber.Ctx) error {
 // ownChange changes the signed-in operator's own credentials. It fails unless the proof (their password and code) is correct.
 type ownChange func(*fiber.Ctx, operator.Proof) (formstate.Outcome, error)
 
-// withProof wraps a change to the operator's own credentials as a form action. The action reads the current password
-// and code from the form, and records a wrong password or code in the audit log.
+// withProof returns a form action that calls change, which alters the operator's own credentials. The action passes on the
+// current password and second-factor code from the form, and records in the audit log if either is wrong.
 func (con *Console) withProof(change ownChange) action {
 	return func(c *fiber.Ctx) (formstate.Outcome, error) {
 		me := operatorOf(c)

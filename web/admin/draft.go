@@ -37,14 +37,14 @@ type draft struct {
 	forbidden error
 }
 
-// readDraft builds a draft from a settings form. It keeps only the values that the operator changed, so that posting
-// the form again can't undo what someone else has saved to other settings.
+// readDraft builds a draft, a set of unsaved edits, from a settings form. It keeps only the values that the operator changed,
+// so that posting the form again can't undo what someone else has saved to other settings.
 func (con *Console) readDraft(c *fiber.Ctx, typed url.Values) (draft, error) {
 	current, err := con.currentSettings(c)
 	if err != nil {
 		return draft{}, err
 	}
-	// A base that is missing or unknown counts as the current version.
+	// "base" is the settings version that the form showed. If it is missing or unknown, use the current version.
 	version := min(cmp.Or(parseNumber(typed.Get("base")), current.Version), current.Version)
 	base, err := con.settings.VersionIn(c.UserContext(), appOf(c), version)
 	if err != nil {

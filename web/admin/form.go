@@ -44,8 +44,9 @@ func did(words string, err error) (formstate.Outcome, error) {
 
 type formLocal struct{}
 
-// form returns the handler for a posted form. The handler claims the form's id first, so that a repeated post gets
-// the first outcome instead of running the action again. The browser returns to home if the post names no page.
+// form returns the handler for a posted form, which runs the action do. It first reserves the form's id in the database, so
+// that a repeated post gets the first post's outcome instead of running the action again. Afterwards the browser goes to the
+// page that the post names, or else to the path in home.
 func (con *Console) form(needs access, home string, do action) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		page := consolePage(web.Field(c, "page"), view.InApp(home, web.Field(c, view.AppParameter)))
@@ -121,8 +122,8 @@ func withForm(c *fiber.Ctx, result formstate.Outcome, page string) formstate.Out
 	return result
 }
 
-// conclude stores a form's outcome and redirects the browser to the page that shows it. After an internal error
-// (fault), it releases the claim on the form instead, so that the form can be posted again.
+// conclude stores a form's outcome and redirects the browser to the page that shows it. After an internal error (fault), it
+// frees the form's reserved id instead, so that the form can be posted again.
 func (con *Console) conclude(c *fiber.Ctx, form formstate.Form, result formstate.Outcome, fault error) error {
 	if fault != nil {
 		ctx, cancel := web.WithTimeout(c, releaseTime)
@@ -201,8 +202,8 @@ func (con *Console) readOutcome(c *fiber.Ctx) error {
 // unkeptFields are the form fields that are never stored with an outcome, and so are never filled in again.
 var unkeptFields = []string{"password", "current", "code", "request_key", "stamp"}
 
-// senderOf returns the id of the operator who posted a form. If their session has ended, it takes the id
-// from the form's signed stamp.
+// senderOf returns the id of the operator who posted a form. If their session has ended, it takes the id from the form's signed
+// hidden field (see stampOf).
 func (con *Console) senderOf(c *fiber.Ctx) (uuid.UUID, error) {
 	if err := con.identify(c); !errors.Is(err, errNotSignedIn) {
 		return operatorOf(c).ID, err
@@ -223,8 +224,8 @@ func (con *Console) stampOf(id uuid.UUID) string {
 	return id.String() + "." + hex.EncodeToString(con.keyring.FormStamp(id))
 }
 
-// formID identifies a post by a keyed hash of its sender, its path and all its fields. The same request_key posted to
-// two paths therefore counts as two forms. A post without a request_key is always new.
+// formID identifies a post by a keyed hash of its sender, its path and all its fields. The same idempotency key ("request_key")
+// posted to two paths therefore counts as two forms. A post without that key is always new.
 func (con *Console) formID(c *fiber.Ctx, sender uuid.UUID) uuid.UUID {
 	fields := web.Fields(c)
 	if fields.Get("request_key") == "" {
@@ -256,7 +257,7 @@ func earlierTries(field string) (ids []uuid.UUID) {
 	return ids
 }
 
-// consolePage validates a redirect target that came from the browser. It returns given if that is a path inside the
+// consolePage validates a redirect target that came from the browser. It returns the target if that is a path inside the
 // console, and the fallback otherwise.
 func consolePage(given, otherwise string) string {
 	const maxLength = 4000

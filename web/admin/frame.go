@@ -56,7 +56,7 @@ func (con *Console) frame(c *fiber.Ctx) view.Frame {
 	return frame
 }
 
-// pageOf returns the request's path and query, without the outcome parameter.
+// pageOf returns the request's path and query, without the parameter that identifies a posted form's outcome.
 func pageOf(c *fiber.Ctx) string {
 	query, _ := url.ParseQuery(string(c.Request().URI().QueryString())) // ParseQuery skips malformed parameters
 	query.Del(outcomeParameter)
@@ -83,14 +83,14 @@ func (con *Console) show(c *fiber.Ctx, refusal error, page func(view.Frame) temp
 	return web.Render(c, page(frame))
 }
 
-// showUnstored shows an outcome that could not be stored, in place of the usual redirect. It needs no database.
+// showUnstored shows a posted form's outcome that could not be stored, in place of the usual redirect. It needs no database.
 func (con *Console) showUnstored(c *fiber.Ctx, result formstate.Outcome) error {
 	c.Locals(outcomeLocal{}, result)
 	return web.Render(c, view.Unstored(con.frame(c), result.Page))
 }
 
-// health reads the delivery warnings for a page. It logs an error instead of returning it, because the page may show
-// a new secret that must not be lost.
+// health reads the warnings about mail delivery that a console page shows. It logs an error instead of returning it, because
+// the page may show a new secret that must not be lost.
 func (con *Console) health(c *fiber.Ctx) report.Health {
 	ctx, cancel := web.WithTimeout(c, healthTime)
 	defer cancel()

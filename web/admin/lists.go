@@ -114,8 +114,7 @@ func choiceOf[Word ~string](name string, words []Word) view.Filter {
 	return filter
 }
 
-// ledgerFilters returns the filters that receipts, commands, tokens and mails have in common, with
-// the list's own filters added.
+// ledgerFilters returns the filters that the console's lists of receipts, commands, tokens and mails share, plus one list's own filters.
 func ledgerFilters(own ...view.Filter) view.Filters {
 	return slices.Concat(view.Filters{{Name: "address"}}, own, view.Filters{{Name: "from"}, {Name: "to"}, {Name: "zone"}, {Name: "verification"}})
 }
@@ -255,8 +254,8 @@ func parseCursor(typed string) (report.Cursor, error) {
 	return report.Cursor{At: time.UnixMicro(micros), ID: uuid.UUID(id)}, nil
 }
 
-// linkWith returns a link to path that keeps a list's filters and the selected app. It adds the cursor
-// before, unless that is empty.
+// linkWith returns a link to path that keeps a list's filters and the selected app. If before is not empty, the link also
+// carries it as the paging cursor.
 func linkWith(c *fiber.Ctx, path string, typed view.Filters, before string) string {
 	query := queryOf(typed)
 	if before != "" {

@@ -45,8 +45,8 @@ var formFates = map[string]string{
 
 var errPasswordsOff = problem.New(problem.Forbidden, "Signing in with a password is turned off. Use single sign-on.")
 
-// toLogin redirects to the sign-in page, which leads on to next. After a posted form, fate is formLost, formKept or
-// formDone. Otherwise it is empty.
+// toLogin redirects to the sign-in page, which afterwards leads to the URL in next. If a form was posted, fate tells that page
+// what became of it: formLost, formKept or formDone. Otherwise fate is empty.
 func toLogin(c *fiber.Ctx, next, fate string) error {
 	return web.SeeOther(c, web.WithQuery(loginPath, loginQuery(next, fate)))
 }

@@ -99,8 +99,8 @@ func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Char
 	return charts
 }
 
-// markCooldown marks the current cooldown, cooldowns[0], on the chart of time to first resend. It lists the other
-// values as earlier cooldowns, since they applied to some of the period's requests.
+// markCooldown marks the current minimum wait between mails, cooldowns[0], on the chart of time to first resend. It lists the
+// other values as earlier cooldowns, since they applied to some of the period's requests.
 func markCooldown(charts *view.Charts, cooldowns []time.Duration) {
 	for _, earlier := range cooldowns[1:] {
 		charts.EarlierCooldowns = append(charts.EarlierCooldowns, settings.FormatDuration(earlier))
@@ -165,9 +165,9 @@ func bucketPosition(d time.Duration) float64 {
 	return float64(len(analytics.Buckets) - 1)
 }
 
-// dropOffsOf counts the unverified people at each drop-off stage. The last row, with no stage, has those who can
-// still verify. The total comes from the counts by language, because those began on the same day as the drop-off
-// counts, while the funnel's counts may go further back.
+// dropOffsOf counts the unverified people by the stage at which they gave up. The last row, with no stage, has those who can
+// still verify. The total comes from the counts by language, because their recording began on the same day as that of the
+// drop-offs. The overall counts of started and verified people may go further back.
 func dropOffsOf(counts analytics.DailyCounts) (rows []view.DropOffRow) {
 	lost := counts.Totals(analytics.DropOffs)
 	unverified := sum(counts.Totals(analytics.StartedByLanguage)) - sum(counts.Totals(analytics.VerifiedByLanguage))
@@ -192,7 +192,7 @@ func (con *Console) conversionsOf(c *fiber.Ctx, counts analytics.DailyCounts) ([
 	}, err
 }
 
-// groupsOf returns a group for each label of the metric, the largest first.
+// groupsOf returns the share of people who verified for each label, such as each language. The largest group comes first.
 func groupsOf(counts analytics.DailyCounts, started, verified analytics.Metric) (groups []view.Group) {
 	proofs := counts.Totals(verified)
 	for label, total := range counts.Totals(started) {
@@ -204,7 +204,7 @@ func groupsOf(counts analytics.DailyCounts, started, verified analytics.Metric) 
 	return groups
 }
 
-// tagGroups returns a conversion group for each tag. If only some people have a tag, it adds a last group for the rest.
+// tagGroups returns the share of people who verified for each tag. If only some people have a tag, it adds a last group for the rest.
 func tagGroups(counts analytics.DailyCounts) []view.Group {
 	groups := groupsOf(counts, analytics.StartedByTag, analytics.VerifiedByTag)
 	untagged := stats.Share{
@@ -217,7 +217,7 @@ func tagGroups(counts analytics.DailyCounts) []view.Group {
 	return append(groups, view.Group{Label: "(no tag)", Verified: untagged})
 }
 
-// versionGroups returns a conversion group for each settings version, newest first, with the version's note.
+// versionGroups returns the share of people who verified under each settings version, newest first, with the version's note.
 func (con *Console) versionGroups(c *fiber.Ctx, counts analytics.DailyCounts) ([]view.Group, error) {
 	number := func(g view.Group) int { return parseNumber(g.Label) }
 	groups := groupsOf(counts, analytics.StartedByVersion, analytics.VerifiedByVersion)

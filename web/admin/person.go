@@ -53,8 +53,8 @@ func (con *Console) personShow(c *fiber.Ctx) error {
 	return con.showPerson(c, history, nil)
 }
 
-// askedAddress returns the query's address in its folded form. An invalid address is only put in lower case, since a
-// search for a broken address can still lead to a person with a similar address.
+// askedAddress returns the query's address in the lower-case form in which addresses are compared. An invalid address is only
+// put in lower case, since a search for a broken address can still lead to a person with a similar address.
 func askedAddress(c *fiber.Ctx) string {
 	typed := text.Line(web.Query(c, "address"))
 	if parsed, err := address.Parse(typed); err == nil {
@@ -99,8 +99,8 @@ var whyNoMail = map[ledger.Reason]string{
 
 func (con *Console) resend(c *fiber.Ctx) (formstate.Outcome, error) {
 	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error) {
-		// A resend uses the form's request_key as its idempotency key, instead of the form's id, because
-		// the receipt displays the key.
+		// A resend uses the form's request_key as its idempotency key, instead of the form's id, because the resend's stored
+		// record displays the key.
 		by := keyedAct(c)
 		by.Key = web.Field(c, "request_key")
 		answer, err := service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", by)
@@ -138,8 +138,8 @@ func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (formsta
 		return formstate.Outcome{}, err
 	}
 	result, err := work(service, record.ID, address.Display(record.Email))
-	// Prefer the page that the form came from. That page may be diagnosing the person's old address, and its
-	// suggested reply must not reveal the new address.
+	// Prefer the page that the form came from. That page may be about the person's old address, and the reply that it suggests
+	// to the support agent must not reveal the new address.
 	result.Page = consolePage(web.Field(c, "page"), view.PersonPathAbout(record.UserID, record.Address))
 	return result, err
 }

@@ -35,7 +35,7 @@ func sampleChoice(c *fiber.Ctx, typed url.Values, name string) string {
 	return web.Query(c, name)
 }
 
-// pageWithSample returns the URL of the posted settings page, with a query that keeps the samples that the form had selected.
+// pageWithSample returns the URL of the posted settings page, with a query that keeps the form's choice of what to preview.
 func pageWithSample(c *fiber.Ctx) string {
 	query := url.Values{}
 	for _, name := range sampleChoices {

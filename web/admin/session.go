@@ -181,8 +181,8 @@ func (con *Console) startSession(c *fiber.Ctx, o operator.Operator, method signI
 	if o.HasSecondFactor && !method.recoveredAt.IsZero() {
 		con.sessions.Put(ctx, recoveredAtKey, method.recoveredAt.Unix())
 	}
-	// Each device token has its own allowance of wrong passwords. Single sign-on often needs no typing, so a token
-	// for it would let someone at the browser reset that allowance at will.
+	// A device token marks a known browser, and each token has its own allowance of wrong passwords. Issue none after single
+	// sign-on: that often needs no typing, so anyone at the browser could get a fresh allowance at will.
 	if !method.bySSO {
 		con.rememberDevice(c, o)
 	}

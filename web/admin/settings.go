@@ -120,7 +120,7 @@ func (con *Console) save(c *fiber.Ctx, values settings.Values, base int, note st
 		Owner:     operatorOf(c).May(operator.Own),
 		Act:       auditlog.Act{Actor: operatorOf(c).Email, Reason: note},
 		NeedsNote: true,
-		// This request's host counts too, as operators may reach the console under a name that is not configured.
+		// Count this request's host as a console URL too, since operators may reach the console under a name that is not configured.
 		ConsoleURLs: func() ([]string, error) { return []string{con.origin, "http://" + string(c.Request().Host())}, nil },
 	})
 	if err == nil && len(saved.Changes) == 0 {
@@ -245,7 +245,7 @@ func (con *Console) undo(c *fiber.Ctx) (formstate.Outcome, error) {
 	return con.saveAgain(c, settings.Values{name: change.From}, current.Version, fmt.Sprintf("Undo %s of version %d", name, version))
 }
 
-// saveAgain saves earlier values as a new settings version. The version's note is source, followed by the operator's reason.
+// saveAgain saves earlier values as a new settings version. The version's note is the text in source, followed by the operator's reason.
 func (con *Console) saveAgain(c *fiber.Ctx, values settings.Values, base int, source string) (formstate.Outcome, error) {
 	by := keyedAct(c)
 	if err := by.RequireReason(); err != nil {

@@ -141,8 +141,8 @@ func readEmail(c *fiber.Ctx) (string, error) {
 	return parsed.Folded(), nil
 }
 
-// readTime parses a query parameter as an RFC 3339 time, or as a date, which means midnight UTC. It returns otherwise if
-// the parameter is missing. A time without a zone is ambiguous, and is refused.
+// readTime parses a query parameter as an RFC 3339 time, or as a date, which means midnight UTC. If the parameter is missing,
+// it returns the argument "otherwise". A time without a zone is ambiguous, and is refused.
 func readTime(c *fiber.Ctx, name string, otherwise time.Time) (time.Time, error) {
 	typed := strings.ToUpper(text.Trim(web.Query(c, name)))
 	if typed == "" {

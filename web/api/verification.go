@@ -194,7 +194,7 @@ type verificationAnswer struct {
 }
 
 func (a *API) sendVerification(c *fiber.Ctx, record verification.Record) error {
-	// Pass no client address: the request comes from the app's server, so no per-client budget applies.
+	// Pass no client address: the request comes from the app's server, so the limits on mails per IP address don't apply.
 	progress, err := a.service(c).Progress(c.UserContext(), record, netip.Addr{})
 	if err != nil {
 		return err

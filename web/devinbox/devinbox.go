@@ -75,7 +75,7 @@ func (h handlers) showHTML(c *fiber.Ctx) error {
 	return c.Type("html", "utf-8").SendString(html)
 }
 
-// find returns the message with this cursor, or nil.
+// find returns the message whose cursor, its number in the inbox, is the given one, or nil.
 func find(messages []inbox.Message, cursor int) *inbox.Message {
 	for _, message := range messages {
 		if message.Cursor == cursor {

@@ -150,9 +150,9 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 	return p.afterConfirm(c, use)
 }
 
-// afterConfirm answers the browser that has just confirmed a link or a code, and sets its proof cookie. With a result, it
-// redirects to the app. A hosted signup with no return URL is signed in to the account page. Any other goes to the
-// "verified" page.
+// afterConfirm answers the browser that has just confirmed a link or a code, and sets a cookie that proves it did. If there is
+// a result (a one-time token for the app to redeem), it redirects to the app. Otherwise, a signup from our own form with no
+// return URL is signed in to the account page, and any other verification goes to the "verified" page.
 func (p *Pages) afterConfirm(c *fiber.Ctx, use verification.Use) error {
 	addProofSecret(c, use.ProofSecret)
 	p.service(c).ClaimCorrections(c.UserContext(), use.Record, p.owned(c))
@@ -174,8 +174,8 @@ func (p *Pages) afterConfirm(c *fiber.Ctx, use verification.Use) error {
 	return web.SeeOther(c, p.pathInApp(c, accountPath, query))
 }
 
-// continueToApp handles the Continue button of a verified page. If this browser did the confirming, it gets a fresh
-// result and is redirected to the app. Otherwise it goes back to the verified page.
+// continueToApp handles the Continue button of a verified page. If this browser did the confirming, it gets a fresh one-time
+// token for the app to redeem, and is redirected there. Otherwise it goes back to the verified page.
 func (p *Pages) continueToApp(c *fiber.Ctx) error {
 	by, err := caller(c)
 	if err != nil {
@@ -208,8 +208,8 @@ func (p *Pages) continueShow(c *fiber.Ctx) error {
 
 func continuePath(id uuid.UUID) string { return verification.PagePath(id) + "/continue" }
 
-// returnToApp redirects to the verification's return URL, with the result and the app's state appended to the query. The
-// existing query is left exactly as the app wrote it.
+// returnToApp redirects to the verification's return URL, with the one-time result token and the app's "state" value appended
+// to the query. The existing query is left exactly as the app wrote it.
 func (p *Pages) returnToApp(c *fiber.Ctx, record verification.Record, result string) error {
 	target, err := url.Parse(record.ReturnURL)
 	if err != nil {

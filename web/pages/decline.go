@@ -50,7 +50,7 @@ func (p *Pages) decline(c *fiber.Ctx, token string) error {
 	return web.SeeOther(c, declinePath(token))
 }
 
-// declineErase lets the recipient of a declined signup's mail erase the unverified signups of their address.
+// declineErase erases the unverified signups of an address, at the request of a recipient who said that the signup was not theirs.
 func (p *Pages) declineErase(c *fiber.Ctx, token string) error {
 	err := p.eraseDeclined(c, token)
 	// An unknown token is no error here: if the form is posted twice, the first post has already erased the link.

@@ -74,7 +74,8 @@ func languageActionOf(c *fiber.Ctx, record verification.Record) string {
 	return verification.PagePath(record.ID) + languagePath
 }
 
-// chosenLanguage returns the language chosen in this browser's language menu, or "" if there is none or the app lacks it.
+// chosenLanguage returns the language chosen in this browser's language menu, or "" if there is none or the app doesn't offer
+// that language.
 func (p *Pages) chosenLanguage(c *fiber.Ctx) string {
 	return p.settings(c).Wording.Match(c.Cookies(languageCookie))
 }

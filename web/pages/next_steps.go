@@ -44,9 +44,9 @@ func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.
 	return message
 }
 
-// showVerified shows a message about a verified verification, with the next steps that this browser may take. Only the
-// browser that presented the link or the code is offered a result. Otherwise a stranger who began a signup with someone
-// else's address would be signed in when the owner clicked the link.
+// showVerified shows a message about a verified verification, with the next steps that this browser may take. Only the browser
+// that presented the link or the code is offered the one-time token that signs it in to the app. Otherwise a stranger who began
+// a signup with someone else's address would be signed in when the owner clicked the link.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
 	frame, form := p.frameOf(c, record), p.originalForm(c, record)
 	canGetResult, err := p.service(c).CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
@@ -72,9 +72,9 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 	return web.Render(c, view.MessagePage(frame, message))
 }
 
-// proveThisDevice returns a step that starts a new signup for the same address, so that this browser can sign in too. A
-// user created by the API gets no such step. Only the app may ask them for proof again, or else whoever reads an
-// abandoned mailbox could undo an address change.
+// proveThisDevice returns a step that starts a new signup for the same address, so that this browser can sign in too. A user
+// created by the API gets no such step. Only the app may ask such a user to verify again. Otherwise whoever reads an abandoned
+// mailbox could undo an address change.
 func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]view.NextStep, error) {
 	if !record.Hosted() || !p.signupIsOpen(c) {
 		return nil, nil
@@ -98,8 +98,8 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]vie
 	return []view.NextStep{step}, nil
 }
 
-// originalForm returns the locale, URLs and state that a verification was started with, without any URL that the app no
-// longer allows. A hosted signup's continue URL and state are included only for the browser that supplied them.
+// originalForm returns the locale, URLs and state that a verification was started with, without any URL that the app no longer
+// allows. For a signup from our own form, the continue URL and state are included only for the browser that supplied them.
 func (p *Pages) originalForm(c *fiber.Ctx, record verification.Record) verification.Form {
 	current := p.settings(c)
 	form := verification.Form{Locale: record.Locale, ReturnURL: current.IfListed(record.ReturnURL)}
@@ -110,7 +110,7 @@ func (p *Pages) originalForm(c *fiber.Ctx, record verification.Record) verificat
 	return form
 }
 
-// appLink returns the URL at which a person who has no result can go back to the app, or "" if none is known.
+// appLink returns the URL that leads back to the app without signing the person in, or "" if none is known.
 func (p *Pages) appLink(c *fiber.Ctx, record verification.Record) string {
 	form := p.originalForm(c, record)
 	return p.settings(c).AppLink(form.ReturnURL, form.ContinueURL)

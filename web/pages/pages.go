@@ -158,9 +158,9 @@ func (p *Pages) loadAppAndSession(c *fiber.Ctx) error {
 	return p.sessions.HandleWithData(c, data)
 }
 
-// loadApp finds the request's app and its settings, stores them for p.app, and returns the data of the browser's session.
-// The app is that of the verification with this id, which may be uuid.Nil, or of the link in the path. Without either,
-// the parameter "app" decides, and then the public URL that the request came to.
+// loadApp finds the request's app and its settings, stores them for p.app, and returns the data of the browser's session. The
+// first of these that is present decides the app: the verification with this id (uuid.Nil for none) or the mail link in the
+// path, the parameter "app", the public URL that the request came to.
 func (p *Pages) loadApp(c *fiber.Ctx, id uuid.UUID) (sessionData []byte, err error) {
 	clues := session.AppClues{Verification: id, Slug: askedSlug(c)}
 	if link, err := tokenInPath(c); err == nil {

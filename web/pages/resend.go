@@ -93,8 +93,8 @@ func (p *Pages) byID(handle accessHandler) fiber.Handler {
 }
 
 // withID loads the verification with this id, and calls handle if the browser may see it. For a verification that the API
-// created, knowing the id is enough. A hosted signup is visible only to the browser that began it. Any other request ends
-// in a 404, whether or not the verification exists.
+// created, knowing the id is enough. A signup from our own form is visible only to the browser that began it. Any other request
+// ends in a 404, whether or not the verification exists.
 func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error {
 	id := web.IDOrNil(typedID)
 	record, err := p.service(c).Get(c.UserContext(), id)
@@ -121,7 +121,7 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 	return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(p.frame(c, ""), message))
 }
 
-// byLink returns a handler that calls handle with the verification of the link in the path, live or not.
+// byLink returns a handler that calls handle with the verification of the mail link in the path, even if that link can no longer confirm.
 func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 	return withToken(func(c *fiber.Ctx, token string) error {
 		link := linkPath(token)

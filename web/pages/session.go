@@ -55,9 +55,9 @@ func (p *Pages) renew(c *fiber.Ctx) error {
 	return p.sessions.RenewWithGrace(c.UserContext(), verification.BrowserReplayWindow)
 }
 
-// sessionScope returns the session cookie's scope, with the path at which the cookie was first set. A browser also sends
-// a cookie for / to an app under /shop. If that app set the renewed cookie for /shop, the cookie for / would keep an
-// expired token.
+// sessionScope returns the session cookie's scope, with the path at which the cookie was first set. For example, a cookie with
+// the path "/" also reaches an app under "/shop". If that app renewed it with the path "/shop", the browser would hold two
+// cookies, and the first would keep an expired token.
 func (p *Pages) sessionScope(c *fiber.Ctx) web.CookieScope {
 	scope := siteCookies(c)
 	scope.Path = cmp.Or(p.sessions.GetString(c.UserContext(), cookiePathKey), scope.Path)

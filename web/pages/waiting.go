@@ -106,8 +106,8 @@ var undeliveredTexts = map[ledger.Cause]string{
 	ledger.CauseLinkExpired:   "our_fault_body",
 }
 
-// explainDelivery sets the text that says why a mail is undelivered or delayed. It tells our failures from the address's,
-// so that nobody looks for a typo when our relay is at fault.
+// explainDelivery sets the text that says why a mail is undelivered or delayed. It distinguishes our own failures from a bad
+// address, so that nobody looks for a typo when our mail relay is at fault.
 func explainDelivery(w *view.Waiting, mail *verification.LastMail) {
 	switch {
 	case w.Phase == view.Undelivered:
@@ -121,8 +121,8 @@ func explainDelivery(w *view.Waiting, mail *verification.LastMail) {
 	}
 }
 
-// offerCorrection suggests a fix if the address looks mistyped, and shows the correction form for a hosted signup. The
-// address of a user created by the API can be changed only in the app.
+// offerCorrection suggests a fix if the address looks mistyped, and shows the correction form for a signup from our own form.
+// The address of a user created by the API can be changed only in the app.
 func (p *Pages) offerCorrection(c *fiber.Ctx, w *view.Waiting, record verification.Record) {
 	if meant, ok := address.Stored(record.Email).Suggestion(); ok {
 		w.Suggestion = meant.String()
@@ -136,9 +136,9 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 	if w.Phase == view.Undelivered && w.Blocked {
 		return nil
 	}
-	// A verification created by the API accepts only its own mail's code, so without a live mail the field is useless. A
-	// hosted signup also accepts the code of another browser's signup for the address, and must not reveal whether such a
-	// signup exists.
+	// A verification created by the API accepts only its own mail's code, so the field is useless if that mail is unsent or
+	// expired. A signup from our own form also accepts the code of another browser's signup for the address, and must not
+	// reveal whether such a signup exists.
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
 		return nil
 	}
@@ -170,7 +170,7 @@ type status struct {
 	Live bool `json:"live"`
 }
 
-// statusByID answers a poll for the verification in the path. A hosted signup is visible only to the browser that began it.
+// statusByID answers a poll for the verification in the path. A signup from our own form is visible only to the browser that began it.
 func (p *Pages) statusByID(c *fiber.Ctx) error {
 	id := web.IDOrNil(c.Params("id"))
 	answer, err := p.services.Poll(c.UserContext(), id, p.sessions.RowKey(c))
