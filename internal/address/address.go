@@ -40,7 +40,7 @@ func (a Address) Folded() string {
 	}, a.String())
 }
 
-// UntaggedLocal is the part before the @ without its plus tag: ana for ana+shop@example.com.
+// UntaggedLocal is the part before the @ without its plus tag: "ana" for "ana+shop@example.com".
 func (a Address) UntaggedLocal() string {
 	local, _, _ := strings.Cut(a.Local, "+")
 	return local
@@ -146,8 +146,8 @@ func validLocal(local string) bool {
 	return err == nil && parsed.Address == email
 }
 
-// unwrap removes what comes with a pasted address: separators, a display name and mailto:. It doesn't
-// ask net/mail to read the display name, because real ones break its grammar: Doe, Jane <jane@example.com>.
+// unwrap removes what comes with a pasted address: separators, a display name and a "mailto:" prefix. It doesn't ask net/mail to read the
+// display name, because real ones break its grammar: Doe, Jane <jane@example.com>.
 func unwrap(input string) (string, error) {
 	if strings.Contains(input, "＠") {
 		input = width.Fold.String(input) // typed with a full-width keyboard

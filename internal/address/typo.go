@@ -22,8 +22,8 @@ func (a Address) Suggestion() (Address, bool) {
 	return parsed, err == nil
 }
 
-// meantLocal converts a full-width local part to ASCII, such as ａｎａ to ana. A Japanese or Chinese keyboard types these when
-// left in full-width mode. A local part with other non-ASCII characters is probably intended, and is not changed.
+// meantLocal converts a full-width local part to ASCII, such as "ａｎａ" to "ana". A Japanese or Chinese keyboard types these when left in
+// full-width mode. A local part with other non-ASCII characters is probably intended, and is not changed.
 func meantLocal(local string) string {
 	narrowed := width.Fold.String(local)
 	if strings.ContainsFunc(narrowed, func(r rune) bool { return r >= utf8.RuneSelf }) {

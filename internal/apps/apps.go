@@ -171,7 +171,7 @@ func (s *Store) Rename(ctx context.Context, app ledger.App, name string, act aud
 	})
 }
 
-// Close stops an app from starting verifications. Those already started can finish, and retention later deletes the app's records.
+// Close stops an app from starting verifications. Those already started can finish, and the retention job later deletes the app's records.
 func (s *Store) Close(ctx context.Context, app ledger.App, act auditlog.Act) error {
 	if app.ID == ledger.DefaultApp {
 		return problem.New(problem.Conflict, "The default app can't be closed. To stop it, turn public_signup off and revoke its keys.")

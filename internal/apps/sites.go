@@ -119,7 +119,8 @@ func (s *Sites) refresh(ctx context.Context) error {
 	return nil
 }
 
-// withFormer stores the current sites, and appends the stored sites that are no longer current.
+// withFormer records the current sites' URLs in the database. It returns those sites, followed by the sites that were recorded earlier and
+// are no longer current.
 func (s *Sites) withFormer(ctx context.Context, current []Site) ([]Site, error) {
 	var urls, slugs []string
 	for _, site := range current {

@@ -31,7 +31,7 @@ type Act struct {
 // CommandLine is the actor of commands run on the server.
 var CommandLine = Act{Actor: "command line"}
 
-// RequireReason refuses an act that doesn't say why.
+// RequireReason returns an error unless the operator gave a reason for the action, as one line of at most maxReason characters.
 func (a Act) RequireReason() error {
 	if a.Reason == "" {
 		return problem.New(problem.InvalidField, "Give a reason. It goes into the audit log.")
@@ -63,8 +63,8 @@ func (a Act) Once(ctx context.Context, tx *postgres.Tx, action Action, work func
 	return nil
 }
 
-// Record adds the act to the audit log in tx. If the act concerns a person, identify them only by user and not in subject,
-// so that erasure can find the row.
+// Record adds the act to the audit log in tx. If the act concerns a person, name them only in the parameter user and never in subject, so
+// that the row can be found when their data is erased.
 func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject string, user *uuid.UUID) error {
 	entry := newEntry(a.Actor, action, subject, user)
 	row := entry.row()
@@ -141,12 +141,12 @@ type Log struct {
 // NewLog returns a log on db.
 func NewLog(db *postgres.DB) *Log { return &Log{db: db} }
 
-// Record writes one act, and returns its entry.
+// Record writes one action to the audit log, and returns the new entry.
 func (l *Log) Record(ctx context.Context, actor string, action Action, subject string) (Entry, error) {
 	return l.insert(ctx, newEntry(actor, action, subject, nil))
 }
 
-// RecordAbout writes one act that concerns a person.
+// RecordAbout is like Record, but links the entry to the user whom the action concerns.
 func (l *Log) RecordAbout(ctx context.Context, actor string, action Action, subject string, user uuid.UUID) error {
 	_, err := l.insert(ctx, newEntry(actor, action, subject, &user))
 	return err
@@ -181,7 +181,8 @@ type Repeatable struct {
 	Client string
 }
 
-// Count records a repeatable act by incrementing the count in this hour's row for such acts. The hour's first act adds the row.
+// Count records an action that may be repeated many times. Identical actions share one audit log row per hour: the first adds the row, and
+// each later one increments its count.
 func (l *Log) Count(ctx context.Context, act Repeatable) error {
 	kind := fmt.Sprintf("%x", secret.Digest(fmt.Sprint(act.Action, " ", act.Subject, " ", act.User))[:16])
 	// Identical acts all update the same row. Queue them in memory, so that a flood does not tie up every database connection.

@@ -15,7 +15,7 @@ const erased = "(erased)"
 
 var anyAddress = regexp.MustCompile(`\S+@\S+`)
 
-// Without returns the act with the user's id, and anything that looks like an email address, replaced by "(erased)" in its reason.
+// Without returns a copy of the act whose reason has "(erased)" in place of userID and of anything that looks like an email address.
 func (a Act) Without(userID string) Act {
 	a.Reason = anyAddress.ReplaceAllLiteralString(withoutWord(a.Reason, userID), erased)
 	return a

@@ -150,8 +150,8 @@ func prepare(ctx context.Context, db *postgres.DB, config server.Config, saved *
 
 // startInbox starts the inbox's SMTP server on relay. Simulated bounces are recorded by the same code as real bounces.
 func startInbox(ctx context.Context, db *postgres.DB, cursorFile string, relay net.Listener) (mails *inbox.Inbox, stop func()) {
-	// Mail is kept only in memory, but the cursor is saved in a file. Otherwise numbering would restart at 0, and a client
-	// that kept its cursor across a restart would miss new mail.
+	// Mail is kept only in memory, but the cursor (the newest message's number) is saved in a file. Otherwise numbering would restart at 0,
+	// and a client that kept its cursor across a restart would miss new mail.
 	stored, _ := os.ReadFile(cursorFile)
 	cursor, _ := strconv.Atoi(string(stored))
 	mails = inbox.New(cursor, func(cursor int) { _ = os.WriteFile(cursorFile, []byte(strconv.Itoa(cursor)), 0o600) })

@@ -182,7 +182,8 @@ var fixes = map[mailer.Stage]string{
 	mailer.Sender:   "Use a COUNTERFOIL_MAIL_FROM that the relay allows, and add a login to COUNTERFOIL_SMTP_URL if it wants one.",
 }
 
-// SMTP turns an attempt's result into a check.
+// SMTP turns the result of an SMTP attempt into a Check. It reports the text success if the attempt worked, and otherwise the failure and a
+// suggested fix.
 func SMTP(name, success string, result mailer.Result) Check {
 	if result.OK() {
 		return Check{OK, name, success, ""}

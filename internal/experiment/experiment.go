@@ -80,9 +80,8 @@ func start(ctx context.Context, tx *postgres.Tx, plan Plan, act auditlog.Act) (i
 	return id, act.RecordIn(ctx, tx, plan.current.App, auditlog.ExperimentStart, subject)
 }
 
-// Stop ends the app's running experiment. It refuses if that experiment's id is not id, so a stale page cannot stop a
-// later experiment. If keep is true, the tested values are saved for everyone. Either way, both variants then get the
-// app's newest settings.
+// Stop ends the app's running experiment. It refuses if id names any other experiment, so a stale page cannot stop a later experiment. If
+// keep is true, the tested values are saved for everyone. Either way, both variants then get the app's newest settings.
 func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, act auditlog.Act) error {
 	return s.db.Transact(ctx, func(tx *postgres.Tx) error {
 		if err := settings.Lock(ctx, tx); err != nil {

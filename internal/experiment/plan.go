@@ -70,8 +70,8 @@ type Traffic struct {
 	PerDay     float64
 }
 
-// IsKnown reports whether enough people have started to estimate the app's conversion. If not, the plan assumes a
-// conversion of 50%, which needs the largest sample.
+// IsKnown reports whether enough people have started a verification for us to estimate the app's conversion, the share who verify. If not,
+// the plan assumes a conversion of 50%, which needs the largest sample.
 func (t Traffic) IsKnown() bool { return t.Conversion.Whole >= minTraffic }
 
 // Days estimates how many days the experiment will take, including the last person's time to verify. It is 0 if the app
@@ -207,8 +207,8 @@ func bareNumber(typed string) string {
 	return strings.Replace(number, ",", ".", 1)
 }
 
-// readTimeToVerify parses the time that each person gets to verify. The default lasts until the last link has expired in
-// both variants. The maximum is a day less than the retention, so that people's records still exist when they are counted.
+// readTimeToVerify parses the time that each person gets to verify. The default lasts until the last link has expired in both variants. The
+// maximum is a day less than records are retained, so that people's records still exist when the experiment counts them.
 func readTimeToVerify(typed string, current, proposed *settings.Settings) (time.Duration, error) {
 	longest := current.Retention - day
 	if text.Trim(typed) == "" {
@@ -242,7 +242,7 @@ func readTraffic(ctx context.Context, q *queries.Queries, app ledger.AppID) (tra
 		switch row.Label {
 		case analytics.Started:
 			traffic.Conversion.Whole = row.Total
-			// If the app's first person started within the period, average over the days since then.
+			// If the app's first verification began within the period, average only over the days since then.
 			traffic.PerDay = float64(row.Total) / max(float64(now.Sub(row.FirstDay))/float64(day), 1)
 		case analytics.Verified:
 			traffic.Conversion.Part = row.Total

@@ -242,7 +242,7 @@ const (
 // CountJob adds people to the results of running experiments.
 type CountJob struct{}
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (CountJob) Kind() string { return "count_experiments" }
 
 // CountWorker returns the River worker that runs CountJob.

@@ -127,7 +127,7 @@ func (s *Store) Save(ctx context.Context, form Form, o Outcome) error {
 	return nil
 }
 
-// Forget deletes some of an operator's outcomes.
+// Forget deletes the stored outcomes of the operator's form submissions with these ids.
 func (s *Store) Forget(ctx context.Context, operator uuid.UUID, ids []uuid.UUID) error {
 	if err := s.db.OutcomesDelete(ctx, operator, ids); err != nil {
 		return fmt.Errorf("delete the form's earlier outcomes: %w", err)

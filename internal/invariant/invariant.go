@@ -32,7 +32,8 @@ type check struct {
 	broken  func(context.Context, int) ([]uuid.UUID, error)
 }
 
-// Check returns a Finding for each promise. It reads one snapshot, so that concurrent traffic causes no false alarm.
+// Check returns a Finding for each rule that the stored data must obey, with any rows that break the rule. It reads one snapshot, so that
+// concurrent traffic causes no false alarm.
 func Check(ctx context.Context, db *postgres.Reports) (findings []Finding, err error) {
 	err = db.Snapshot(ctx, func(tx pgx.Tx) error {
 		for _, c := range checks(tx) {

@@ -127,7 +127,8 @@ var EntryPoints = []EntryPoint{
 	EntryPointSignup, EntryPointPage, EntryPointDeadLink, EntryPointAPICreate, EntryPointAPIResend, EntryPointConsole, EntryPointReminder,
 }
 
-// IsPersonsRequest reports whether the person asked for the mail, directly or through their app, and not an operator or a reminder.
+// IsPersonsRequest reports whether the person being verified asked for the mail, directly or through their app. It is false for an
+// operator's resend and for a reminder.
 func (e EntryPoint) IsPersonsRequest() bool { return e != EntryPointConsole && e != EntryPointReminder }
 
 // IsAuthenticated reports whether the request came with an API key or from an operator.

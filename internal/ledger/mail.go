@@ -133,7 +133,7 @@ func CauseOf(reason FailureReason, stored *Cause) Cause {
 	return *stored
 }
 
-// ReasonsOf lists the reasons that always have this cause.
+// ReasonsOf lists the mail failure reasons that always have this cause.
 func ReasonsOf(cause Cause) (reasons []FailureReason) {
 	for _, reason := range FailureReasons {
 		if causeOfReason[reason] == cause {

@@ -34,7 +34,7 @@ type Variant struct {
 	IsTreatment bool
 }
 
-// Variant returns the variant that is stored in the user's row.
+// Variant returns the experiment and the group (control or treatment) that are stored in the user's row.
 func (u User) Variant() Variant { return Variant{Experiment: u.Experiment, IsTreatment: u.IsTreatment} }
 
 // Person is the one or two user rows that share a user_id. A hosted signup adds a row with a generated user_id, and an API
@@ -45,7 +45,7 @@ type Person struct {
 	Hosted *User
 }
 
-// Add stores a user row in the field API or Hosted, according to the user's origin.
+// Add stores user in p.API if it was created through the API, or in p.Hosted if it came from the hosted signup form.
 func (p *Person) Add(user User) {
 	if user.Origin == OriginAPI {
 		p.API = &user
@@ -54,7 +54,7 @@ func (p *Person) Add(user User) {
 	}
 }
 
-// UserIDs returns the ids of the person's user rows. It returns none if no user has the user_id.
+// UserIDs returns the ids of the person's user rows. It returns none for an empty Person.
 func (p Person) UserIDs() []uuid.UUID {
 	var ids []uuid.UUID
 	for _, user := range []*User{p.API, p.Hosted} {
@@ -65,9 +65,9 @@ func (p Person) UserIDs() []uuid.UUID {
 	return ids
 }
 
-// Merged combines the person's rows into one User, or returns false if there are no rows. The API row's verified address
-// takes priority over the hosted row's, so that someone who can still read the signup's mailbox cannot undo a change of
-// address.
+// Merged combines the person's user rows into one User, or returns false if there are none. An address verified through the API takes
+// priority over one verified through the hosted signup form. Otherwise someone who can still read the mailbox used at signup could undo a
+// change of address.
 func (p Person) Merged() (User, bool) {
 	switch {
 	case p.API == nil && p.Hosted == nil:
@@ -83,7 +83,7 @@ func (p Person) Merged() (User, bool) {
 	return user, true
 }
 
-// EmailFromAPI returns the address that was last verified for the person's API row, or nil.
+// EmailFromAPI returns the address that was last verified for the person in a verification started through the API, or nil.
 func (p Person) EmailFromAPI() *string {
 	if p.API == nil {
 		return nil

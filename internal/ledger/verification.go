@@ -77,8 +77,8 @@ const (
 // LinkTimes are the times at which a verification's newest token was issued and expires.
 type LinkTimes struct{ IssuedAt, ExpiresAt time.Time }
 
-// RenewalAt returns who may request the verification's next mail at a time. link is nil if the verification has had no
-// mail. A stopped verification is reopened when the API or the console has a new token issued for it.
+// RenewalAt returns who may request the verification's next mail at a time. link is nil if the verification has had no mail. RenewalStopped
+// lasts until a request from the API or the console issues a new token.
 func (v Verification) RenewalAt(now time.Time, user User, link *LinkTimes) Renewal {
 	openedAt, idleSince := v.CreatedAt, v.CreatedAt
 	if link != nil {

@@ -83,7 +83,7 @@ func parseEntries(content string) ([]entry, error) {
 	return entriesOf(&file, "", table)
 }
 
-// entriesOf flattens a TOML table into messages. Nested keys are joined with dots, so days = { one = "…" } gets the id days.one.
+// entriesOf flattens a TOML table into messages. Nested keys are joined with dots, so days = { one = "…" } gets the id "days.one".
 func entriesOf(file *toml.MetaData, prefix string, table map[string]toml.Primitive) ([]entry, error) {
 	var entries []entry
 	for _, key := range slices.Sorted(maps.Keys(table)) {

@@ -24,7 +24,7 @@ var Shipped = []string{
 	"ja", "ko", "nb", "nl", "pl", "pt", "ru", "sv", "tr", "uk", "zh-Hans", "zh-Hant",
 }
 
-// ParseCode returns the canonical form of a language code, such as pt-PT for pt_pt, and nb for no.
+// ParseCode returns the canonical form of a language code, such as "pt-PT" for "pt_pt", and "nb" for "no" (Norwegian).
 func ParseCode(typed string) (string, error) {
 	tag, err := language.Parse(withoutEncoding(text.Trim(typed)))
 	if err != nil || !namesALanguage(tag) {
@@ -32,8 +32,8 @@ func ParseCode(typed string) (string, error) {
 	}
 	base, script, region := canonical(tag).Raw()
 	tag, _ = language.Compose(base, script, region) // it leaves out the parts that are empty
-	// Map a code that is equivalent to a built-in code, as zh is to zh-Hans, to the built-in code. As a separate language, it
-	// would hide the built-in translation from some readers.
+	// If the code is equivalent to a built-in code, as "zh" is to "zh-Hans", use the built-in code. Otherwise it would become a separate
+	// language, and hide the built-in translation from some readers.
 	for _, code := range Shipped {
 		if region == (language.Region{}) && sameLanguageAndScript(tag, language.Make(code)) {
 			return code, nil
@@ -50,13 +50,15 @@ func withoutEncoding(code string) string {
 	return strings.Trim(strings.ReplaceAll(code, "_", "-"), "-")
 }
 
-// namesALanguage reports whether a tag names a specific language. It is false for * and und-US, whose language x/text would guess.
+// namesALanguage reports whether a tag names a specific language. It is false for "*" and "und-US", whose language the x/text library would
+// guess.
 func namesALanguage(tag language.Tag) bool {
 	base, confidence := tag.Base()
 	return confidence == language.Exact && base.String() != "mul"
 }
 
-// canonical replaces deprecated and equivalent language codes with the codes that we use: iw with he, cmn with zh, and no with nb.
+// canonical replaces deprecated and equivalent language codes with the codes that we use: "iw" with "he", "cmn" with "zh", and "no" with
+// "nb".
 func canonical(tag language.Tag) language.Tag {
 	tag, _ = language.All.Canonicalize(tag) // it fails only for a tag that Parse refuses
 	if base, script, region := tag.Raw(); base.String() == "no" {
@@ -95,12 +97,12 @@ func NameOf(code string) string {
 	return name
 }
 
-// NativeName returns a language's name in that language, such as Deutsch for de.
+// NativeName returns a language's name in that language, such as "Deutsch" for "de".
 func NativeName(code string) string {
 	if name, isShipped := shippedNames()[code]; isShipped {
 		return name
 	}
-	// Show the rest of an added language's code, as in português (PT), to distinguish it from the built-in language.
+	// For a language that an app added, show the rest of its code, as in "português (PT)", to tell it from the built-in one.
 	base, variant, hasVariant := strings.Cut(code, "-")
 	name := display.Self.Name(language.Make(cmp.Or(shippedLanguages().match(code), base)))
 	switch {

@@ -92,7 +92,7 @@ func Placeholders(id string) []string {
 	return slices.Compact(allowed)
 }
 
-// CheckMessage returns an error if words is not valid as an app's own text for the message with this id.
+// CheckMessage returns an error if an app may not use the given text in place of the built-in message with this id.
 func CheckMessage(id, words string) error {
 	if slices.Contains(units, id) {
 		return fmt.Errorf("give each plural form, as in %s.one and %s.other", id, id)

@@ -30,7 +30,7 @@ type layer struct {
 	isOwn    bool
 }
 
-// Direction is ltr or rtl, for HTML's dir attribute.
+// Direction returns the language's writing direction, "ltr" or "rtl", for HTML's dir attribute.
 func (p Printer) Direction() string { return directionOf(p.tag) }
 
 // T returns the message with this id, with its placeholders filled in. pairs alternates placeholder names and values.
@@ -57,7 +57,7 @@ func (p Printer) Subject(id, code string) string {
 
 func (l layer) hasCodeIn(id string) bool { return strings.Contains(l.messages[id], codePlaceholder) }
 
-// IsOwn reports whether the app has its own words for a message.
+// IsOwn reports whether the app has replaced the message with this id by its own text.
 func (p Printer) IsOwn(id string) bool {
 	return slices.ContainsFunc(p.layers, func(l layer) bool { return l.isOwn && l.messages[id] != "" })
 }
@@ -127,7 +127,7 @@ func formOf(tag language.Tag, n int) string {
 	return formNames[plural.Cardinal.MatchPlural(tag, n, 0, 0, 0, 0)]
 }
 
-// unitOf splits the unit from a plural form's id, such as days from days.one. isPlural is false for any other id.
+// unitOf returns the time unit in the id of a plural message, such as "days" for "days.one". isPlural is false for any other id.
 func unitOf(id string) (unit string, isPlural bool) {
 	unit, form, _ := strings.Cut(id, ".")
 	return unit, slices.Contains(units, unit) && slices.Contains(formNames, form)
@@ -142,8 +142,8 @@ func examplesOf(tag language.Tag) map[string]int {
 	return examples
 }
 
-// pluralIDs returns a unit's message ids for every plural form that a language needs. The form "other" is always included,
-// and comes last.
+// pluralIDs returns a time unit's message ids, such as "days.one", for every plural form that a language needs. The form "other" is always
+// included, and comes last.
 func pluralIDs(unit, code string) (ids []string) {
 	examples := examplesOf(language.Make(code))
 	for _, form := range formNames {
@@ -199,8 +199,8 @@ func (p Printer) count(unit string, n int) string {
 	return p.unitFor(unit, n, "count", strconv.Itoa(n))
 }
 
-// unitFor returns a unit's message in the plural form for n. It applies each layer's own plural rules, because a fallback
-// layer may be in another language.
+// unitFor returns the message for a time unit, such as "days", in the plural form for n. The message may come from a fallback language, in
+// which case that language's plural rules apply.
 func (p Printer) unitFor(unit string, n int, pairs ...string) string {
 	for _, l := range p.layers {
 		if words := cmp.Or(l.messages[unit+"."+formOf(l.tag, n)], l.messages[unit+"."+otherForm]); words != "" {

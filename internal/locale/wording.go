@@ -32,8 +32,8 @@ func NewWording(product string, stored map[string]string) *Wording {
 	return w
 }
 
-// With returns a copy of the wording in which messages are the app's own messages for a language. It is for previewing an
-// edit, so a language that it adds is not offered to readers.
+// With returns a copy of the wording in which the given messages replace the app's own for one language. It is for previewing an edit, so a
+// language that it adds is not offered to readers.
 func (w *Wording) With(code string, messages Messages) *Wording {
 	changed := *w
 	changed.own = maps.Clone(w.own)
@@ -69,10 +69,11 @@ func (w *Wording) Match(wanted ...string) string {
 	return ""
 }
 
-// In returns the printer for a language. If the app lacks that language, it uses the closest match, or else the default language.
+// In returns the printer of translated messages for a language. If the app lacks that language, it uses the closest match, or else the
+// default language.
 func (w *Wording) In(code string) Printer { return w.Exactly(cmp.Or(w.Match(code), Default)) }
 
-// Exactly returns the printer for exactly this language code, even if the app has not added the language yet.
+// Exactly returns the printer of translated messages for exactly this language code, even if the app has not added it yet.
 func (w *Wording) Exactly(code string) Printer {
 	p := w.Fallback(code)
 	if w.HasOwn(code) {
@@ -81,9 +82,9 @@ func (w *Wording) Exactly(code string) Printer {
 	return p
 }
 
-// Fallback returns a printer that ignores the app's own messages in this language. For a built-in language, it prints the
-// built-in text. For an added language, it prints the closest built-in language, or else English, including the app's
-// overrides there.
+// Fallback returns a printer of translated messages that ignores the app's own messages in this language. For a built-in language, it
+// prints the built-in text. For an added language, it prints the closest built-in language, or else English, including the app's overrides
+// there.
 func (w *Wording) Fallback(code string) Printer {
 	base := cmp.Or(shippedLanguages().match(code), Default)
 	p := Printer{Language: code, Base: base, tag: language.Make(code), product: w.product}
@@ -95,8 +96,8 @@ func (w *Wording) Fallback(code string) Printer {
 	return p
 }
 
-// Differences returns only the messages that differ from the language's fallback text. The rest are not stored, so they
-// pick up later corrections to the built-in text. A unit's plural forms are kept or dropped together.
+// Differences returns only the messages that differ from the language's fallback text. The rest are not stored, so they pick up later
+// corrections to the built-in text. The plural forms of a time unit, such as "days", are kept or dropped together.
 func (w *Wording) Differences(code string, messages Messages) Messages {
 	fallback := w.Fallback(code)
 	differs := map[string]bool{}
@@ -135,7 +136,7 @@ func (w *Wording) Edited(code string, edits Messages) Messages {
 	return own
 }
 
-// groupOf returns the unit for a plural form's id, such as days for days.one. It returns any other id unchanged.
+// groupOf returns the time unit in the id of a plural message, such as "days" for "days.one". It returns any other id unchanged.
 func groupOf(id string) string {
 	if unit, isPlural := unitOf(id); isPlural {
 		return unit

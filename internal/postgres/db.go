@@ -77,7 +77,7 @@ func (db *DB) JobPool() *pgxpool.Pool { return db.jobPool }
 // OnJobs returns queries that run on the job pool, where each statement is planned anew for the tables' current size.
 func (db *DB) OnJobs() *queries.Queries { return queries.New(db.jobPool) }
 
-// OnPolls runs queries on the pool for polls.
+// OnPolls returns queries that run on the pool reserved for pages that poll while they wait for a verification.
 func (db *DB) OnPolls() *queries.Queries { return queries.New(db.polls) }
 
 // CheckWritable returns nil if the database answers and is not read-only.

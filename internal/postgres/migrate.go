@@ -57,11 +57,12 @@ func (db *DB) SetUpIfEmpty(ctx context.Context, firstSettings map[string]string)
 	})
 }
 
-// mustNotMigrate reports whether the configuration declares a pooler. Migrating through an unknown pooler may be unsafe.
+// mustNotMigrate reports whether the configuration says that the database is behind a connection pooler. Migrating through an unknown
+// pooler may be unsafe.
 func (db *DB) mustNotMigrate() bool { return db.pools.config.BehindPgBouncer }
 
-// isNewInstallation reports whether a database with this schema version is still to be set up. That includes a set-up that was
-// interrupted just after LedgerStep, because no release had that version.
+// isNewInstallation reports whether a database with this schema version is still to be set up. That includes a set-up that was interrupted
+// just after the migration LedgerStep, because no release's schema ended at that migration.
 func isNewInstallation(version int64) bool { return version <= migrations.LedgerStep }
 
 // migrateLocked runs the missing migrations and revokes public grants. The caller holds the migration lock. It reads the schema

@@ -44,7 +44,7 @@ func (db *DB) isOurs(ctx context.Context) (bool, error) {
 
 // checkNewNames refuses an upgrade that would drop another program's index, or take over its table.
 func (db *DB) checkNewNames(ctx context.Context, version int64) error {
-	// Skip the next step's names. That step may have been interrupted, in which case its tables exist and are ours.
+	// Skip the names that the next migration creates. It may have been interrupted, in which case its tables exist and are ours.
 	schema, err := db.OnJobs().SchemaInspect(ctx, migrations.NamesAfter(version+1), migrations.Names())
 	if err != nil {
 		return fmt.Errorf("look at the database's tables: %w", err)
@@ -95,7 +95,7 @@ func (db *DB) claimSchema(ctx context.Context) error {
 // Some hosts grant every new table to the roles of a public web API, through which anyone could then read the
 // addresses or add an API key. The functions below revoke those grants, and report the grants of all other roles.
 
-// publicGrantRevokes returns the statements that revoke the privileges of PUBLIC, anon and authenticated on our objects.
+// publicGrantRevokes returns the statements that revoke all access to our objects from the roles PUBLIC, "anon" and "authenticated".
 func (db *DB) publicGrantRevokes(ctx context.Context) ([]string, error) {
 	statements, err := db.OnJobs().SchemaRevokeStatements(ctx, migrations.Names(), migrations.Functions)
 	if err != nil {
@@ -104,7 +104,7 @@ func (db *DB) publicGrantRevokes(ctx context.Context) ([]string, error) {
 	return statements, nil
 }
 
-// revokePublicGrants revokes the privileges of PUBLIC, anon and authenticated on our objects. The caller must hold the
+// revokePublicGrants revokes all access to our objects from the roles PUBLIC, "anon" and "authenticated". The caller must hold the
 // migration lock, because PostgreSQL refuses two concurrent changes to one table's grants.
 func (db *DB) revokePublicGrants(ctx context.Context) error {
 	statements, err := db.publicGrantRevokes(ctx)

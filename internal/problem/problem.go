@@ -58,7 +58,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Detail }
 
-// New returns a refusal with a formatted detail.
+// New returns an *Error, which tells a client why its request was refused. format and args make up the error's detail.
 func New(code Code, format string, args ...any) error {
 	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
 }

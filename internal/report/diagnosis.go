@@ -65,7 +65,7 @@ type Inquiry struct {
 	Elsewhere []Match
 }
 
-// Inquire searches the app and diagnoses the person that it finds. The diagnosis gives times in the given time zone.
+// Inquire searches the app for a person, and explains why their address is or is not verified. Times are given in zone.
 func (r *AppReader) Inquire(ctx context.Context, typed string, zone *time.Location) (Inquiry, error) {
 	found, err := r.Search(ctx, typed)
 	if err != nil {
@@ -100,8 +100,8 @@ func diagnoseNobody(asked string) Diagnosis {
 	}
 }
 
-// replyForUnknown returns the reply for an address that nobody has. A probable typo gets the same reply, so that the
-// reply doesn't reveal whether somebody signed up with a similar address.
+// replyForUnknown returns the reply that support can send about an address that matches no user. A probable typo gets the same reply, so
+// that the reply doesn't reveal whether somebody signed up with a similar address.
 func replyForUnknown(asked string) string {
 	parsed, err := address.Parse(asked)
 	if err != nil {
@@ -235,7 +235,7 @@ func (e examination) howToCorrect() string {
 	return sentence(e.startAgain())
 }
 
-// startAgain returns a clause for Diagnosis.NextStep that tells the agent how the person can start a new verification.
+// startAgain returns a clause for Diagnosis.NextStep that tells the support agent how the person can start a new verification.
 func (e examination) startAgain() string {
 	switch {
 	case !e.IsHosted(e.v):
@@ -330,8 +330,8 @@ func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Lo
 	return Inquiry{Found: found, Diagnosis: diagnosis, IsBlocked: true}, nil
 }
 
-// diagnoseBlock explains why an address is blocked. The parameter name is how the reply refers to the address, then
-// is what the agent should do after unblocking (such as "resend"), and spell formats a time for the agent.
+// diagnoseBlock explains why an address is blocked. `name` is how the reply to the person refers to the address. `then` is what the support
+// agent should do after unblocking it, such as "resend". `spell` formats a time for the support agent.
 func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) string) Diagnosis {
 	since := spell(block.CreatedAt)
 	unblock := "unblock the address, then " + then + "."

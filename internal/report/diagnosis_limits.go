@@ -13,7 +13,7 @@ import (
 	"counterfoil/internal/verification/sendrule"
 )
 
-// verdictNow returns what the send rule would decide if an operator resent the mail now, ignoring any block. If
+// verdictNow returns whether the sending limits would allow a mail if an operator resent it now, ignoring any block on the address. If
 // override is true, the cooldown is ignored as well.
 func (e examination) verdictNow(override bool) sendrule.Verdict {
 	facts := sendrule.Facts{Now: e.Now, Override: override}
@@ -28,8 +28,8 @@ func (e examination) verdictNow(override bool) sendrule.Verdict {
 	return sendrule.Decide(facts, e.InForce)
 }
 
-// ownRequests returns the receipts of the person's own requests for the open verifications of the diagnosed address,
-// newest first. It leaves out operators' resends and reminders.
+// ownRequests returns the recorded decisions on the person's own requests for a mail, newest first. It covers the open verifications of the
+// diagnosed address. It leaves out operators' resends and reminders.
 func (e examination) ownRequests() (receipts []ledger.Receipt) {
 	for _, request := range e.Requests {
 		if e.isOpenHere(request.VerificationID) && request.EntryPoint.IsPersonsRequest() {
@@ -42,7 +42,7 @@ func (e examination) ownRequests() (receipts []ledger.Receipt) {
 // waitEnds returns the time from which the person can get another mail, and whether that time is still in the future.
 func (e examination) waitEnds() (time.Time, bool) {
 	ends := e.verdictNow(false).RetryAt
-	// verdictNow doesn't know the person's IP address, so the end of the client's budget comes from their last receipt.
+	// verdictNow doesn't know the person's IP address, so their last request's receipt tells when the limit on their network ends.
 	if own := e.ownRequests(); len(own) > 0 && own[0].Reason != nil && *own[0].Reason == ledger.ReasonClientLimit && own[0].RetryAt.After(ends) {
 		ends = *own[0].RetryAt
 	}
@@ -52,10 +52,11 @@ func (e examination) waitEnds() (time.Time, bool) {
 // nextMinute rounds a time up to a whole minute, so that someone who retries at the displayed minute is not too early.
 func nextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(time.Minute) }
 
-// resend returns a clause for Diagnosis.NextStep that tells the agent how to get a new mail sent.
+// resend returns a clause for Diagnosis.NextStep that tells the support agent how to get a new mail sent.
 func (e examination) resend() string {
 	if e.v.IsChange && e.Renewal(e.v) == ledger.RenewalStopped {
-		// This is a stopped change of address. A stranger may own the new address, and may have written the support ticket.
+		// This is a change of address whose link expired or was revoked. A stranger may own the new address, and may have written the
+		// support ticket.
 		return "check with the account's holder that the new address is right, and only then " + e.resendUnderLimits()
 	}
 	return e.resendUnderLimits()
@@ -95,9 +96,9 @@ var repliesToLimit = map[ledger.Reason]string{
 	ledger.ReasonClientLimit:  "Very many requests came from your network, so we sent no mail to %s for your last one.",
 }
 
-// unlessSuppressed amends a diagnosis if the person's last request was suppressed and no mail has been queued since.
-// It puts that request at the start of the summary. If a cooldown or a budget suppressed the request, and the person
-// may ask again, that limit also becomes the finding. The parameter mail is the newest mail, or nil.
+// unlessSuppressed amends a diagnosis if the person's last request got no mail and none has been queued since. It puts that request at the
+// start of the summary. If a cooldown or a sending limit held the mail back, and the person may ask again, that limit also becomes the
+// diagnosis's finding. The parameter mail is the newest mail, or nil.
 func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diagnosis {
 	own := e.ownRequests()
 	if len(own) == 0 || own[0].Reason == nil || mail != nil && mail.CreatedAt.After(own[0].CreatedAt) {

@@ -218,7 +218,7 @@ func (e examination) lastUse(token ledger.Token, kind ledger.UseKind) *ledger.To
 
 var mailboxIsFull = regexp.MustCompile(`(?i)\b(4\.2\.2|mailbox (is )?full|over ?quota)\b`)
 
-// queued diagnoses a newest mail that is still in the queue, because no relay has confirmed that it accepted the mail.
+// queued diagnoses the case in which the newest mail is still in the queue, because no relay has confirmed accepting it.
 func (e examination) queued(mail ledger.Mail) Diagnosis {
 	diagnosis := e.whyQueued(mail)
 	if earlier := first(e.Mails, e.hasLeftWithLiveLink); earlier != nil {

@@ -136,7 +136,7 @@ type Queue struct {
 	Oldest time.Duration
 }
 
-// Queue measures the queue.
+// Queue counts the mails waiting to be sent, and how many of them are parked (see Mail.IsParked). It also gives the oldest one's age.
 func (r *Reader) Queue(ctx context.Context) (Queue, error) {
 	rows, err := r.db.QueueByTrouble(ctx)
 	if err != nil {

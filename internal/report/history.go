@@ -204,7 +204,7 @@ func (h *History) read(ctx context.Context, q *reports.Queries, user uuid.UUID) 
 	return h.readLimits(ctx, q, h.Subject())
 }
 
-// readLimits reads what could stop a new mail or a code: the address's block, and the mailbox's recent mails and wrong codes.
+// readLimits reads what could stop a new mail or a code: any block on the address, and the mailbox's recent mails and wrong codes.
 func (h *History) readLimits(ctx context.Context, q *reports.Queries, subject ledger.Verification) error {
 	block, err := postgres.Optional(q.PersonBlock(ctx, subject.AddressHash))
 	if err != nil {
@@ -332,9 +332,9 @@ func tokenOf(row reports.Token) ledger.Token {
 	return token
 }
 
-// Subject chooses which of the person's verifications to diagnose. Among those for the address that was searched for,
-// it prefers the latest verified, then the latest pending, and then the one that ended last. Verified ones are
-// skipped while the app has an open verification of the same address.
+// Subject chooses which of the person's verifications to diagnose. Among those for the address that was searched for, it prefers the latest
+// verified, then the latest pending, and then the one that ended last. Verified ones are skipped while a verification of the same address
+// that was started through the API is still open.
 func (h *History) Subject() ledger.Verification {
 	wanted := h.subjectAddress()
 	var proofs, waiting, ended []ledger.Verification
@@ -379,8 +379,8 @@ func (h *History) isMistyped(stored string) bool {
 	return typos > 0 && typos <= maxTypos && !strings.EqualFold(h.Asked, h.User.ExternalID)
 }
 
-// ToActOn returns the verification that the console's action buttons apply to. That is the Subject if it is open, or
-// else the most recently active open verification. It returns nil if none is open.
+// ToActOn returns the verification that the console's action buttons apply to. That is the one being diagnosed (see Subject) if it is open,
+// or else the most recently active open verification. It returns nil if none is open.
 func (h *History) ToActOn() *ledger.Verification {
 	if subject := h.Subject(); subject.Open() {
 		return &subject

@@ -80,7 +80,7 @@ type ReceiptRow struct {
 	MailState  *ledger.MailState
 }
 
-// Receipts lists send decisions.
+// Receipts returns a page of the app's receipts. A receipt records whether a request led to a mail, and if not, why.
 func (r *AppReader) Receipts(ctx context.Context, f Filter) (Page[ReceiptRow], error) {
 	rows, err := r.db.ReceiptsPage(ctx, reports.ReceiptsPageParams{
 		AppID:          r.app,
@@ -118,7 +118,7 @@ type CommandRow struct {
 	RequestID  uuid.UUID
 }
 
-// Commands lists requests by their idempotency keys.
+// Commands returns a page of the app's requests for a mail. A request and its retries with the same idempotency key share one row.
 func (r *AppReader) Commands(ctx context.Context, f Filter) (Page[CommandRow], error) {
 	rows, err := r.db.CommandsPage(ctx, reports.CommandsPageParams{
 		AppID:          r.app,
@@ -160,7 +160,7 @@ type TokenRow struct {
 	Method *ledger.Method
 }
 
-// Tokens lists tokens.
+// Tokens returns a page of the app's tokens that match the filter. A token is the link and the code that a mail carries.
 func (r *AppReader) Tokens(ctx context.Context, f Filter) (Page[TokenRow], error) {
 	rows, err := r.db.TokensPage(ctx, reports.TokensPageParams{
 		AppID:          r.app,
@@ -189,7 +189,7 @@ type BlockRow struct {
 	UserID *uuid.UUID
 }
 
-// Blocks lists the blocks that are in force.
+// Blocks lists the blocks that currently stop mail to an address.
 func (r *Reader) Blocks(ctx context.Context, f Filter) (Page[BlockRow], error) {
 	params := reports.BlocksPageParams{BeforeTime: f.Before.At, BeforeHash: f.Before.ID[:], Most: f.rowsToFetch()}
 	if f.Address != "" {

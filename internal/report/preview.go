@@ -42,8 +42,8 @@ type Totals struct {
 	PeopleSuppressed int
 }
 
-// Preview replays the last week's requests through the send rule, under both sets of settings. Only one preview runs
-// at a time on a node, because it holds a day's mails in memory and keeps a core busy.
+// Preview replays the last week's requests under the current and the proposed settings, to compare which of them would get a mail. Only one
+// preview runs at a time on a node, because it holds a day's mails in memory and keeps a core busy.
 func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Settings) (Preview, error) {
 	unlock, err := r.locks.Lock(ctx, "preview")
 	if err != nil {
@@ -63,7 +63,7 @@ func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Set
 	if err := errors.Join(asItIs.include(treatment), asProposed.include(treatment)); err != nil {
 		return Preview{}, err
 	}
-	// Start a day before the period, so that the mails of that day count against the budgets of the period's first requests.
+	// Start a day before the period, because that day's mails count against the sending limits of the period's first requests.
 	batch := reports.RequestsAfterParams{AppID: r.app, AfterTime: since.Add(-day), Most: previewBatch}
 	for {
 		rows, err := r.db.RequestsAfter(ctx, batch)
@@ -185,8 +185,7 @@ func (s *simulation) count(user uuid.UUID, reason ledger.Reason) {
 	}
 }
 
-// forgetBefore drops the mails from before cutoff, which no longer affect a cooldown or a budget.
-// This limits the memory in use.
+// forgetBefore drops the mails from before cutoff, which no longer affect a cooldown or a sending limit. This limits the memory in use.
 func (s *simulation) forgetBefore(cutoff time.Time) {
 	for address, mail := range s.lastByAddress {
 		if mail.At.Before(cutoff) {

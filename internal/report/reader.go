@@ -24,7 +24,7 @@ type Reader struct {
 	locks   keyedmutex.Mutex
 }
 
-// NewReader returns a reader.
+// NewReader returns a Reader that runs its reports on db.
 func NewReader(db *postgres.Reports, store *settings.Store, keyring *secret.Keyring) *Reader {
 	return &Reader{db: db, settings: store, keyring: keyring}
 }
@@ -35,7 +35,7 @@ type AppReader struct {
 	app ledger.AppID
 }
 
-// For returns an app's reader.
+// For returns a reader for the records of one app.
 func (r *Reader) For(app ledger.AppID) *AppReader { return &AppReader{Reader: r, app: app} }
 
 // Now is the database's time.

@@ -63,8 +63,8 @@ func (f Found) AddressFor(m Match) string {
 	return m.address
 }
 
-// Search finds people by an address (also inside other text), a user_id, a reference, an idempotency key, or one of
-// our UUIDs (also inside a URL). If nobody matches exactly, it looks for similar addresses.
+// Search finds people by an address (also inside other text), a user_id, a support reference such as 1A2B-3C4D, an idempotency key, or one
+// of our UUIDs (also inside a URL). If nobody matches exactly, it looks for similar addresses.
 func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 	query := text.Trim(typed)
 	if utf8.RuneCountInString(query) > MaxQuery {
@@ -116,7 +116,7 @@ func exactParams(query string) reports.SearchExactParams {
 		params.FirstID = &id
 		params.LastID = &id
 	} else if match := reference.FindStringSubmatch(query); match != nil {
-		// A reference is the first 8 of an id's 32 digits, so it names a range of ids.
+		// A support reference is the first 8 of a verification id's 32 hex digits, so it names a range of ids.
 		prefix := strings.ReplaceAll(strings.ToLower(match[1]+match[2]), "o", "0")
 		params.FirstID = new(uuid.MustParse(prefix + strings.Repeat("0", 24)))
 		params.LastID = new(uuid.MustParse(prefix + strings.Repeat("f", 24)))
@@ -157,7 +157,8 @@ func matchOf(row reports.SearchSummariesRow) Match {
 		StartedAt:      v.CreatedAt,
 		address:        row.FoundAddress,
 	}
-	// A hosted user has only one address. If any of their signups verified it, even in another browser, show them as verified.
+	// A user of the hosted signup form has only one address. If any of their signups verified it, even in another browser, show them as
+	// verified.
 	if row.Origin == ledger.OriginHosted && row.VerifiedEmail != nil {
 		match.Status = ledger.StatusVerified
 	}

@@ -62,8 +62,8 @@ func (r *Reader) NotesOf(ctx context.Context, versions []int) (map[int]string, e
 	return notes, nil
 }
 
-// FirstCooldownsSince returns each distinct value that the cooldown after a first mail has had since
-// the given time, newest first.
+// FirstCooldownsSince returns the waits that the app's settings have required between a verification's first and second mail since the
+// given time. Each distinct wait is listed once, newest first.
 func (r *AppReader) FirstCooldownsSince(ctx context.Context, since time.Time) ([]time.Duration, error) {
 	versions, err := r.db.SettingsInForceSince(ctx, r.app, since)
 	if err != nil {

@@ -29,7 +29,7 @@ type WebhookAttempt struct {
 	Answer string
 }
 
-// WebhookMessages lists messages with their attempts.
+// WebhookMessages returns a page of the app's webhook messages, each with its delivery attempts.
 func (r *AppReader) WebhookMessages(ctx context.Context, f Filter) (Page[WebhookMessage], error) {
 	rows, err := r.db.WebhooksPage(ctx, reports.WebhooksPageParams{AppID: r.app, BeforeTime: f.Before.At, BeforeID: f.Before.ID, Most: f.rowsToFetch()})
 	if err != nil {

@@ -78,8 +78,8 @@ func (h *History) whySuppressed(receipt ledger.Receipt) string {
 	s := h.Settings[receipt.SettingsVersion]
 	switch *receipt.Reason {
 	case ledger.ReasonCooldown:
-		// RetryAt normally marks the end of the cooldown. If a budget ended later, RetryAt marks that instead, and
-		// the cooldown's length must come from the settings.
+		// RetryAt normally marks the end of the cooldown. If another sending limit ended later, RetryAt marks that instead, and the
+		// cooldown's length must come from the settings.
 		length := receipt.RetryAt.Sub(receipt.CooldownBucket)
 		if !slices.Contains(s.Cooldowns, length) {
 			length = s.CooldownAfter(h.mailsUntil(receipt.VerificationID, receipt.CreatedAt))
@@ -236,8 +236,8 @@ func (h *History) timeForAgent(t time.Time) string {
 	return t.Format("15:04 on ") + h.dateOf(t)
 }
 
-// timeForPerson formats a time for the reply to the person. It always includes the time zone and the date, because
-// the person may be in another zone than the agent, and may read the reply on another day.
+// timeForPerson formats a time for the reply to the person. It always includes the time zone and the date, because the person may be in
+// another zone than the support agent, and may read the reply on another day.
 func (h *History) timeForPerson(t time.Time) string {
 	t = t.In(h.Zone)
 	return fmt.Sprintf("%s %s on %s", t.Format("15:04"), zoneName(t), h.dateOf(t))

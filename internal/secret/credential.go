@@ -28,8 +28,8 @@ type Credential struct {
 	Code string
 }
 
-// Derive returns a token's credential, or false if this node lacks the token's server key. A token always gives the same
-// credential, so its mail can be sent again although neither the link nor the code is stored.
+// Derive returns a token's credential (its link and its code), or false if this node lacks the token's server key. A token always gives the
+// same credential, so its mail can be sent again although neither the link nor the code is stored.
 func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
 	key, found := keys.find(keyID)
 	if !found {
@@ -49,8 +49,8 @@ func (k *Keyring) Result(tokenID uuid.UUID) string {
 	return lowerBase32.EncodeToString(sum[:secretSize])
 }
 
-// FreshResult returns a new result secret to replace a token's earlier result. It is derived from the form's idempotency
-// key, so that both requests of a double click get the same secret.
+// FreshResult returns a new secret for the browser to carry to the return URL, in place of the one from Result. It is derived from the
+// form's idempotency key, so that both requests of a double click get the same secret.
 func (k *Keyring) FreshResult(tokenID uuid.UUID, requestKey string) string {
 	sum := mac(k.hashKey, forResult, string(tokenID[:]), requestKey)
 	return lowerBase32.EncodeToString(sum[:secretSize])

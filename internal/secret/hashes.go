@@ -75,7 +75,8 @@ func (k *Keyring) HostedUserID(app ledger.AppID, foldedAddress string) uuid.UUID
 	return k.userID(app, "hosted", foldedAddress)
 }
 
-// SuccessorUserID returns the row id for a hosted signup whose address belonged to an earlier user, who has since changed address.
+// SuccessorUserID returns the row id for a user of the hosted signup form whose address once belonged to another user. That earlier user
+// has since changed to a different address.
 func (k *Keyring) SuccessorUserID(app ledger.AppID, foldedAddress, earlierUserID string) uuid.UUID {
 	return k.userID(app, "hosted", foldedAddress, earlierUserID)
 }
@@ -163,7 +164,7 @@ func (k *Keyring) TokenUseHash(requestKey, linkOrCode string, fromBrowser bool) 
 	return k.hash(forTokenUse, requestKey, linkOrCode, strconv.FormatBool(fromBrowser))
 }
 
-// RedemptionHash hashes the idempotency key of a request that redeems a result, so that a retry can be recognised.
+// RedemptionHash hashes the idempotency key of a request that redeems the secret from Keyring.Result, so that a retry can be recognised.
 func (k *Keyring) RedemptionHash(requestKey string) []byte {
 	return k.hash(forRedemption, requestKey)
 }

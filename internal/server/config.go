@@ -128,7 +128,7 @@ func readPasswordLogin(e *environment) bool {
 	return optional(e, "COUNTERFOIL_PASSWORD_LOGIN", true, parseSwitch)
 }
 
-// Composer returns a mail composer with this node's public URL and its providers' headers.
+// Composer returns a mail composer with this node's public URL and the extra headers that its mail providers need.
 func (c Config) Composer() *compose.Composer {
 	return compose.NewComposer(c.PublicURL, c.providers.headers)
 }

@@ -54,8 +54,8 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	client, err := river.NewClient(riverpgxv5.New(n.db.JobPool()), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
-			// It takes three workers to keep an SMTP connection busy: one sends, one records the previous mail, and one fetches
-			// the next. Polling finds the retries that become due, and finds all jobs where PgBouncer rules out notifications.
+			// It takes three workers to keep an SMTP connection busy: one sends, one records the previous mail, and one fetches the next.
+			// Polling finds the retries that become due, and behind PgBouncer, which passes on no notifications, it finds every job.
 			verification.MailQueue:     {MaxWorkers: 3*dispatcher.Connections() + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond},
 			delivery.BacklogQueue:      {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
 			verification.ReminderQueue: {MaxWorkers: dispatcher.Connections()},

@@ -38,7 +38,7 @@ const (
 // WordingName returns the name of the document that holds an app's own messages in a language, such as wording_de.
 func WordingName(code string) string { return wordingPrefix + strings.ToLower(code) }
 
-// languageOf returns the language code in a wording document's name, such as de for wording_de, or "" for any other name.
+// languageOf returns the language code in a wording document's name, such as "de" for "wording_de", or "" for any other name.
 func languageOf(name string) string {
 	typed, isWording := strings.CutPrefix(name, wordingPrefix)
 	if !isWording {
@@ -70,7 +70,7 @@ func documentNamed(name string) (Field, bool) {
 	return field, true
 }
 
-// documentsOf lists the documents that are present in at least one of the versions, sorted by name.
+// documentsOf lists the documents (settings that hold a whole file) that occur in any of the settings versions, sorted by name.
 func documentsOf(versions ...*Settings) []Field {
 	fields := map[string]Field{}
 	for _, s := range versions {

@@ -247,9 +247,9 @@ func (edit Edit) checkConsoleHost(ctx context.Context, q *queries.Queries, publi
 	return nil
 }
 
-// refuseOnInstallationsHost returns refusal if publicURL is on a host at which the default app has been served. It is the
-// fallback for a command that was given only the database's URL and so cannot know the console's host. By default, the
-// console is on the same host as the default app.
+// refuseOnInstallationsHost returns the given error, refusal, if publicURL is on a host at which the default app has been served. By
+// default, the console is on that host. This check is the fallback for a command that was given only the database's URL, and so cannot know
+// the console's real host.
 func refuseOnInstallationsHost(ctx context.Context, q *queries.Queries, publicURL string, refusal error) error {
 	served, err := q.PublicURLsExcept(ctx, []string{})
 	if err != nil {

@@ -171,7 +171,7 @@ func (s *Settings) GuessesLeft(wrongForToken, wrongForMailbox int) int {
 	return max(min(s.CodeGuesses-wrongForToken, s.mailboxGuesses()-wrongForMailbox), 0)
 }
 
-// Printer returns a printer for the app's messages in a language, or in the closest language that the app has.
+// Printer returns the printer of the app's translated messages in a language, or in the closest language that the app has.
 func (s *Settings) Printer(language string) locale.Printer { return s.Wording.In(language) }
 
 // whenAbsent gives the value of a setting that a stored version lacks. Each value is what Counterfoil did before the

@@ -40,7 +40,8 @@ type InForce struct {
 	Share      int
 }
 
-// For returns the version number for a person in this variant. Only the running experiment's treatment group does not get the newest.
+// For returns the number of the settings version that applies to a person in this variant of an experiment. The running experiment's
+// treatment group gets the version under test, and everyone else gets the newest version.
 func (f InForce) For(variant ledger.Variant) int {
 	if variant.IsTreatment && f.Experiment != nil && *variant.Experiment == *f.Experiment {
 		return f.Treatment
@@ -48,7 +49,7 @@ func (f InForce) For(variant ledger.Variant) int {
 	return f.Newest
 }
 
-// InForce reads which versions are in force for an app.
+// InForce reads the numbers of the settings versions that now apply to an app: the newest, and any that an experiment is testing.
 func (st *Store) InForce(ctx context.Context, app ledger.AppID) (InForce, error) {
 	row, err := st.reader.SettingsInForce(ctx, app)
 	if err != nil {
@@ -87,8 +88,8 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	return s, nil
 }
 
-// VersionIn returns one of an app's ordinary versions, for a number that a user supplied. It answers "not found" for a
-// version that belongs to another app or to an experiment's treatment.
+// VersionIn returns one of an app's settings versions, for a number that a user supplied. It answers "not found" for a version that belongs
+// to another app or to an experiment's treatment.
 func (st *Store) VersionIn(ctx context.Context, app ledger.AppID, version int) (*Settings, error) {
 	s, err := st.Version(ctx, version)
 	switch {

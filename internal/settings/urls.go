@@ -105,9 +105,8 @@ func (s *Settings) checkListed(field, given string) error {
 		"%s is not allowed: its scheme, host, port and path match no entry of the return_urls setting.", field)
 }
 
-// AppLink returns the URL that leads back to the app for a person who has no result to deliver. In order of preference,
-// that is the continue URL, app_url, the return URL's home page, or the home page that all return_urls share. It may be
-// "".
+// AppLink returns the URL that leads back to the app when there is no verification result to pass to it. In order of preference, that is
+// the continue URL, app_url, the return URL's home page, or the home page that all return_urls share. It may be "".
 func (s *Settings) AppLink(returnURL, continueURL string) string {
 	if link := cmp.Or(s.IfListed(continueURL), s.AppURL); link != "" {
 		return link

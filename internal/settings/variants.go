@@ -114,8 +114,8 @@ func (f InForce) Assign(keys *secret.Keyring, user uuid.UUID) ledger.Variant {
 	return ledger.Variant{Experiment: f.Experiment, IsTreatment: keys.Percentile(*f.Experiment, user) < f.Share}
 }
 
-// VariantOf returns a participant's current variant. A hosted signup's variant is computed from the address alone. Anyone
-// can sign up with any address, so a variant that depended on the user's history would reveal who has signed up before.
+// VariantOf returns a person's group in the running experiment. For a user of the hosted signup form, it is computed from the address
+// alone. Anyone can sign up with any address, so a variant that depended on the user's history would reveal who has signed up before.
 func (f InForce) VariantOf(keys *secret.Keyring, p Participant) ledger.Variant {
 	if p.Origin == ledger.OriginHosted {
 		return f.Assign(keys, keys.HostedUserID(p.App, p.Address))

@@ -97,8 +97,8 @@ func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope
 	return key, nil
 }
 
-// storedHashes lists the hashes under which a key may be stored. The second is a stored format: release 0.2.0 used it
-// for the keys of every app but the default one.
+// storedHashes lists the hashes under which a key may be stored. The second must not change, because release 0.2.0 used it to store the
+// keys of every app but the default one.
 func storedHashes(key string) [][]byte {
 	return [][]byte{secret.Digest(key), secret.Digest("of an app\n" + key)}
 }

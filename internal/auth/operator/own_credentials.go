@@ -40,7 +40,7 @@ type OwnCredentials struct {
 	factors   *SecondFactors
 }
 
-// NewOwnCredentials returns an OwnCredentials that checks proofs against these passwords and second factors.
+// NewOwnCredentials returns an OwnCredentials that uses passwords and factors to confirm an operator's identity before a change.
 func NewOwnCredentials(passwords *Passwords, factors *SecondFactors) *OwnCredentials {
 	return &OwnCredentials{passwords: passwords, factors: factors}
 }
@@ -95,11 +95,11 @@ func (c *OwnCredentials) RemoveSecondFactor(ctx context.Context, o Operator, pro
 	return changed, err
 }
 
-// withProof checks the operator's password and second factor, and then runs change in a transaction. Wrong guesses count
-// against the same limits as at sign-in.
+// withProof checks the operator's password and second factor, and then runs change in a transaction. Wrong guesses count against the same
+// limits as at sign-in.
 //
-// The password is checked first, so that someone who lacks it cannot use up the operator's attempts at a code. The code is
-// spent in the same transaction as the change, so that a failed change does not waste a recovery code.
+// The password is checked first, so that someone who lacks it cannot use up the operator's attempts at a code. The second-factor code is
+// marked as used in the same transaction as the change, so that a failed change does not waste a recovery code.
 func (c *OwnCredentials) withProof(ctx context.Context, o Operator, proof Proof, change func(*postgres.Tx) error) error {
 	if _, err := c.passwords.Check(ctx, o.Email, proof.Password, proof.Browser); err != nil {
 		return err

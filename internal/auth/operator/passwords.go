@@ -51,8 +51,8 @@ func (p *Passwords) Check(ctx context.Context, email, password string, browser B
 	o := operatorOf(queries.OperatorGetRow(row))
 	refused := Operator{Email: o.Email}
 
-	// An attempt from an unknown browser counts against both the account's limit and its network's limit. An attempt from a
-	// browser with a valid device token counts only against that browser's own limit.
+	// A browser is known if it has a valid device token, which it got at an earlier sign-in. Its attempts count only against its own limit.
+	// Attempts from any other browser count against both the account's limit and the network's limit.
 	guesser := subject{hash: p.keyring.SignInAccountHash(parsed.Folded()), limits: []limit{perAccount}}
 	network := subject{hash: p.keyring.SignInClientHash(browser.Network), limits: []limit{perClient}}
 	counted := []subject{guesser, network}
@@ -122,7 +122,8 @@ type Browser struct {
 	DeviceToken func(operator uuid.UUID) string
 }
 
-// NewDeviceToken returns a device token for a browser in which the operator has just signed in with their password.
+// NewDeviceToken returns a token for a browser to keep after the operator has signed in there with their password. Wrong passwords from a
+// browser with this token count against that browser's own limit, and not the account's.
 func (p *Passwords) NewDeviceToken(o Operator) string {
 	return base64.RawURLEncoding.EncodeToString(p.keyring.Seal(o.passwordDigest))
 }

@@ -119,7 +119,8 @@ func (f *SecondFactors) Check(ctx context.Context, o Operator, signIn, typed str
 	return attempt.at, nil
 }
 
-// InRecoveryWindow reports whether a sign-in by recovery code, at the time that Check returned, was less than RecoveryWindow ago.
+// InRecoveryWindow reports whether less than RecoveryWindow has passed since the operator signed in with a recovery code. recoveredAt is
+// the time that Check returned for that sign-in.
 func (f *SecondFactors) InRecoveryWindow(ctx context.Context, recoveredAt time.Time) (bool, error) {
 	if recoveredAt.IsZero() {
 		return false, nil
@@ -180,9 +181,9 @@ type codeAttempt struct {
 
 func (attempt codeAttempt) isRecoveryCode() bool { return len(attempt.code) == recoveryCodeLength }
 
-// countAttempt parses a typed code and counts it as a failed attempt, until spend accepts it. It refuses a malformed code,
-// or an operator who has too many failed attempts. It commits its own transaction, so call it before starting the
-// transaction for spend.
+// countAttempt parses a typed code and counts it as a failed attempt. The method spend takes that back if the code is right. countAttempt
+// refuses a malformed code, or an operator with too many failed attempts. It commits its own transaction, so call it before starting the
+// transaction in which spend runs.
 func (f *SecondFactors) countAttempt(ctx context.Context, o Operator, typed string) (codeAttempt, error) {
 	code, err := parseCode(typed)
 	if err != nil {

@@ -105,8 +105,8 @@ func (s *SSO) Finish(ctx context.Context, challenge Challenge, state, code strin
 	return signedIn, nil
 }
 
-// bind ties an operator to the first account that signs in with their address, and refuses any other account.
-// A provider can give an address to a second account, but it never gives two accounts the same subject.
+// bind ties an operator to the first account at the identity provider that signs in with their address, and refuses any other. The provider
+// can give an address to a second account, but never reuses subject, which is the account's id.
 func (s *SSO) bind(ctx context.Context, o Operator, subject string) error {
 	bound, err := s.db.OperatorBindSSO(ctx, queries.OperatorBindSSOParams{ID: o.ID, Issuer: s.config.Issuer, Subject: subject})
 	if err != nil {
@@ -118,8 +118,8 @@ func (s *SSO) bind(ctx context.Context, o Operator, subject string) error {
 	return nil
 }
 
-// ResetSSO clears an operator's binding, so that the next account to sign in with their address is bound instead.
-// It ends their sessions, since the account that was bound may have been someone else's.
+// ResetSSO unties an operator from their account at the identity provider, so that the next account to sign in with their address is bound
+// to them instead. It ends their sessions, since the account that was bound may have been someone else's.
 func (a *Accounts) ResetSSO(ctx context.Context, email string, act auditlog.Act) error {
 	return resetCredential(ctx, a.db, email, act, func(tx *postgres.Tx, o Operator) (Operator, error) {
 		if err := tx.OperatorUnbindSSO(ctx, o.ID); err != nil {

@@ -46,8 +46,8 @@ type throttle struct {
 	mutex keyedmutex.Mutex
 }
 
-// countAttempt records a failed attempt for each subject, or refuses if a subject is at a limit. Call it before checking
-// the guess, and remove the record if the guess is right. That order keeps parallel guesses from exceeding a limit.
+// countAttempt records a failed attempt for each subject (an account, a browser or a network), or refuses if one has reached its limit.
+// Call it before checking the guess, and remove the record if the guess is right. That order keeps parallel guesses from exceeding a limit.
 func (t *throttle) countAttempt(ctx context.Context, subjects ...subject) error {
 	// All sign-ins take the same database lock. Queue them in memory first, so that a flood does not tie up every connection.
 	unlock, err := t.mutex.Lock(ctx, "sign-in")

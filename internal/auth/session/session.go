@@ -29,8 +29,8 @@ func NewStore(db *postgres.DB, cookie string) *Store { return &Store{db: db, coo
 // Cookie is the cookie's name.
 func (s *Store) Cookie() string { return s.cookie }
 
-// RowKey returns the database key of the session with this token. The key includes the cookie's name, so that a public
-// session cannot be used as a console session. This is a stored format: changing it would sign everyone out.
+// RowKey returns the database key of the session with this token. The key includes the cookie's name, so that a public session cannot be
+// used as a console session. Changing how the key is computed would sign everyone out.
 func (s *Store) RowKey(token string) string {
 	hash := sha256.Sum256([]byte(token))
 	return s.cookie + " " + base64.RawURLEncoding.EncodeToString(hash[:])

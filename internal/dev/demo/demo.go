@@ -58,7 +58,8 @@ type step struct {
 	do func(context.Context) error
 }
 
-// Fill writes the sample traffic. It opens its own connections, so that no other connection sees the moved clock.
+// Fill writes sample traffic, moving the database's clock to simulate the passing of time. It opens its own connections, so that no other
+// connection sees the moved clock.
 func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publicURL string) error {
 	db, err := postgres.Open(ctx, postgres.Config{URL: databaseURL + "&synchronous_commit=off&search_path=" + clock.SearchPath})
 	if err != nil {
@@ -264,8 +265,7 @@ func (p *person) resend(ctx context.Context) error {
 	return err
 }
 
-// follow schedules the simulated delivery of the answer's mail, if a mail was queued. Mail to yahoo.com is often
-// greylisted first.
+// follow schedules the simulated delivery of the mail that a request queued, if any. Mail to yahoo.com is often greylisted first.
 func (p *person) follow(answer verification.Answer) {
 	event := answer.Receipt.OutboxEventID
 	if event == nil {

@@ -29,8 +29,8 @@ type Inbox struct {
 	onCursor func(int)
 }
 
-// New returns an empty inbox, whose first message gets cursor+1. It calls onCursor with each new
-// cursor, so that the caller can save it and go on from there after a restart.
+// New returns an empty inbox that numbers its messages from cursor+1. It calls onCursor with each new message's number, so that the caller
+// can save it and go on from there after a restart.
 func New(cursor int, onCursor func(int)) *Inbox {
 	return &Inbox{cursor: cursor, onCursor: onCursor}
 }
@@ -47,7 +47,7 @@ func (in *Inbox) add(message Message) {
 	in.onCursor(in.cursor)
 }
 
-// Messages returns an address's messages after a cursor, oldest first. An empty address matches all.
+// Messages returns the messages to an address whose numbers are greater than after, oldest first. An empty address matches all.
 func (in *Inbox) Messages(to string, after int) []Message {
 	in.mu.Lock()
 	defer in.mu.Unlock()

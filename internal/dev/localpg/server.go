@@ -60,7 +60,7 @@ func (s *Server) command(ctx context.Context, program string, args ...string) *e
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), filepath.Join(s.binDir, program), args...)
 	cmd.Dir = "/" // the server's user may not be allowed into our working directory
 	cmd.Env = []string{"LC_ALL=C"}
-	// It gets a process group of its own, so that Ctrl-C doesn't stop the database before the app has finished.
+	// The program gets its own process group, so that Ctrl-C doesn't stop the database before Counterfoil has shut down.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.account, Setpgid: true}
 	return cmd
 }
