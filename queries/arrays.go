@@ -135,7 +135,7 @@ func (p *ReceiptsInsertParams) Add(receipt ledger.Receipt) {
 	p.CreatedAt = append(p.CreatedAt, receipt.CreatedAt)
 }
 
-// Add appends one user's row of counted_people, which records how the overview currently counts that user's person.
+// Add appends one user's row of counted_people, which holds the facts under which the person appears in the daily statistics.
 func (p *CountedPeopleWriteParams) Add(user uuid.UUID, counted CountedPerson) {
 	p.UserIds = append(p.UserIds, user)
 	p.StartedAt = append(p.StartedAt, counted.StartedAt)

@@ -76,7 +76,7 @@ var DropOffStages = []DropOff{
 	DropOffDeclined, DropOffCancelled, DropOffRevoked, DropOffErased,
 }
 
-// VariantLabel names the treatment or the control of an experiment in StartedByVariant.
+// VariantLabel returns the label under which the metric StartedByVariant counts an experiment's treatment group or control group.
 func VariantLabel(experiment int, isTreatment bool) string {
 	if isTreatment {
 		return strconv.Itoa(experiment) + " proposed"
@@ -112,7 +112,7 @@ type counter struct {
 // deltas are the amounts that a transaction is about to add to the counters.
 type deltas map[counter]int
 
-// add changes a counter of the UTC day that holds the time at. An empty label counts nothing.
+// add adds amount to the counter for this app, metric and label, on the UTC day of the given time. It does nothing if label is empty.
 func (d deltas) add(app ledger.AppID, at time.Time, metric Metric, label string, amount int) {
 	if label != "" {
 		d[counter{app: app, day: at.UTC().Truncate(day), metric: metric, label: label}] += amount

@@ -15,7 +15,7 @@ type Reader struct {
 	reports *postgres.Reports
 }
 
-// NewReader returns a reader that reads on the pool for reports. It uses db to count the newest changes first.
+// NewReader returns a reader that queries the connection pool for reports. Before a read, it uses db to bring the counts up to date.
 func NewReader(db *postgres.DB, reports *postgres.Reports) *Reader {
 	return &Reader{db: db, reports: reports}
 }
@@ -36,7 +36,7 @@ type Count struct {
 	Total  int
 }
 
-// DailyCounts reads an app's counts of the last days, in UTC.
+// DailyCounts reads an app's counts for the given number of most recent UTC days.
 func (r *Reader) DailyCounts(ctx context.Context, app ledger.AppID, days int) (DailyCounts, error) {
 	CatchUp(ctx, r.db)
 	now, err := r.reports.Now(ctx)
@@ -75,7 +75,7 @@ func (c DailyCounts) Totals(metric Metric) map[string]int {
 	return totals
 }
 
-// Daily returns one label's count for each of Days.
+// Daily returns the counts of a metric and label, one for each day in c.Days.
 func (c DailyCounts) Daily(metric Metric, label string) []int {
 	daily := make([]int, len(c.Days))
 	for _, row := range c.rows {

@@ -14,7 +14,7 @@ import (
 	"counterfoil/queries"
 )
 
-// addEvent counts a change that is an event by itself: a request for a mail, a mail that left, or a proof.
+// addEvent adds a logged change to the daily counts if it is a request for a mail, a mail that the relay accepted, or a verified address.
 func (d deltas) addEvent(c queries.ChangesTakeRow) {
 	app := ledger.AppID(c.App)
 	switch {
@@ -24,7 +24,7 @@ func (d deltas) addEvent(c queries.ChangesTakeRow) {
 		d.add(app, *c.VerifiedAt, Methods, string(*c.Method), 1)
 		d.add(app, *c.VerifiedAt, TimeToVerify, bucketOf(c.VerifiedAt.Sub(*c.StartedAt)), 1)
 	case c.RequestedAt == nil:
-		// Any other change only affects what its person counts for.
+		// Any other change is not counted as an event. It only causes the person to be counted again, by recount.
 	case *c.EntryPoint == ledger.EntryPointReminder:
 		d.add(app, *c.RequestedAt, Reminders, string(*c.Decision), 1)
 	default:
@@ -41,7 +41,8 @@ func (d deltas) addEvent(c queries.ChangesTakeRow) {
 	}
 }
 
-// addPerson adds all that a person counts for, or with an amount of -1 takes it back. counted is nil for a person who counts for nothing.
+// addPerson adds amount to every daily count that includes this person: 1 counts the person, and -1 undoes that. counted
+// holds the facts that select those counts, and is nil for a person who is not counted.
 func (d deltas) addPerson(user ledger.User, counted *queries.CountedPerson, amount int) {
 	if counted == nil {
 		return
@@ -80,13 +81,13 @@ func (d deltas) addPerson(user ledger.User, counted *queries.CountedPerson, amou
 // history is a person's recent verifications, oldest first, without the signups that they corrected to another address.
 type history []queries.VerificationsToCountReadRow
 
-// recount returns what a person should count for now. It builds on what they counted for before, because retention may
-// have deleted the records behind that. It returns nil if the user is only a mistyped address: the person counts under
-// the address that they meant.
+// recount returns the facts under which a person should now appear in the daily counts. It starts from the earlier facts,
+// in before, because the records they came from may have been deleted as too old. It returns nil if the user is only a
+// mistyped address: the person is counted under the address that they meant.
 func recount(before *queries.CountedPerson, user ledger.User, h history, now time.Time) *queries.CountedPerson {
 	switch {
 	case len(h) == 0 && user.VerifiedAt != nil:
-		return before // other people's typos have pushed the proof out of the history
+		return before // h holds only recent verifications, and other people's mistyped signups have pushed the verified one out
 	case len(h) == 0:
 		return nil
 	}
@@ -99,7 +100,7 @@ func recount(before *queries.CountedPerson, user ledger.User, h history, now tim
 	if before != nil {
 		counted = *before
 	}
-	// A person counts under the provider of the first address that they proved, and until then under their newest.
+	// A person is counted under the mail provider of the first address that they verified, or until then of their newest address.
 	if counted.FirstProofAt == nil {
 		var email string
 		counted.FirstProofAt, email = h.firstProof(user)
@@ -113,7 +114,7 @@ func recount(before *queries.CountedPerson, user ledger.User, h history, now tim
 	}
 
 	counted.DropOff, counted.RecountAt = "", nil
-	// People from release 0.1.0 have no language, and are in no drop-off stage.
+	// People who were first recorded by release 0.1.0 have no language, and are given no drop-off stage.
 	if counted.FirstProofAt == nil && counted.Language != "" {
 		counted.RecountAt = h.linkWorksUntil(now)
 		counted.DropOff = string(h.dropOff(counted.RecountAt != nil))
@@ -121,7 +122,8 @@ func recount(before *queries.CountedPerson, user ledger.User, h history, now tim
 	return &counted
 }
 
-// firstProof returns nil and "" if the person has proved no address. The user's row stands in for a proof that is not recent.
+// firstProof returns when the person first verified an address, and that address, or nil and "" if they never have. It also
+// checks the user's row, because h holds only recent verifications.
 func (h history) firstProof(user ledger.User) (at *time.Time, email string) {
 	if user.VerifiedAt != nil {
 		at, email = user.VerifiedAt, *user.VerifiedEmail
@@ -134,7 +136,7 @@ func (h history) firstProof(user ledger.User) (at *time.Time, email string) {
 	return at, email
 }
 
-// wasRemindedBefore counts only reminders that left and did not bounce.
+// wasRemindedBefore reports whether the person was sent a reminder before limit. A reminder that bounced does not count.
 func (h history) wasRemindedBefore(limit *time.Time) bool {
 	return slices.ContainsFunc(h, func(v queries.VerificationsToCountReadRow) bool {
 		return !v.RemindedAt.IsZero() && v.RemindedAt.Before(*limit)
@@ -151,7 +153,8 @@ func (h history) linkWorksUntil(now time.Time) (until *time.Time) {
 	return until
 }
 
-// dropOff returns the stage of an unverified person. It is empty while they have a live link, unless their last mail has failed.
+// dropOff returns the stage at which an unverified person stopped, such as never opening the link. It returns "" while they
+// have a link that still works, unless their last mail has failed.
 func (h history) dropOff(hasLiveLink bool) DropOff {
 	var lastMailed, lastUsed queries.VerificationsToCountReadRow
 	var declinedAt time.Time
@@ -166,7 +169,7 @@ func (h history) dropOff(hasLiveLink bool) DropOff {
 			declinedAt = *v.CancelledAt
 		}
 	}
-	// Withdrawing a link that has already expired is not what stopped the person.
+	// A link counts as withdrawn only if it was revoked before it expired. Otherwise the revocation is not what stopped the person.
 	wasWithdrawn := lastMailed.LinkRevokedAt != nil && lastMailed.LinkRevokedAt.Before(*lastMailed.LinkExpiresAt)
 
 	switch {
@@ -191,7 +194,8 @@ func (h history) dropOff(hasLiveLink bool) DropOff {
 	return DropOffUnopened
 }
 
-// mailedAt is zero if the verification has had no mail. Retention deletes a mail before its token, which then stands in for it.
+// mailedAt returns the time of a verification's last mail, or the zero time if it has had none. Old mails are deleted
+// before their tokens, so if the mail is gone, it returns the time when the token was issued.
 func mailedAt(v queries.VerificationsToCountReadRow) time.Time {
 	if v.LastMailAt.IsZero() && v.LinkIssuedAt != nil {
 		return *v.LinkIssuedAt

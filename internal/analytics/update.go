@@ -38,15 +38,16 @@ const (
 // Job updates the counts.
 type Job struct{}
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (Job) Kind() string { return "update_counts" }
 
-// Worker works Job.
+// Worker returns the River worker that runs Update for each Job.
 func Worker(db *postgres.DB) river.Worker[Job] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[Job]) error { return Update(ctx, db) })
 }
 
-// Update counts the changes that are waiting. Each batch commits by itself. After an outage, it leaves the rest to the next run.
+// Update applies the logged changes to the daily counts, in batches that each commit separately. It starts no batch after
+// Period has passed, so a large backlog, as after an outage, is left to later runs.
 func Update(ctx context.Context, db *postgres.DB) error {
 	for deadline := time.Now().Add(Period); time.Now().Before(deadline); {
 		if more, err := updateBatch(ctx, db); err != nil || !more {
@@ -56,8 +57,8 @@ func Update(ctx context.Context, db *postgres.DB) error {
 	return nil
 }
 
-// CatchUp is for a reader of the counts. It counts one batch of changes, which is all of them unless the installation
-// is busy. If that fails, the reader shows the counts as the job has left them.
+// CatchUp updates the daily counts just before they are read. It applies one batch of logged changes, which is all of them
+// unless the installation is busy. A failure is only logged, and the counts stay as the background job left them.
 func CatchUp(ctx context.Context, db *postgres.DB) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
@@ -67,10 +68,10 @@ func CatchUp(ctx context.Context, db *postgres.DB) {
 }
 
 // BeforeDeleting must be called once by a transaction that has locked these users and will delete some of their records.
-// It counts their waiting changes while the records are still there.
+// It applies their logged changes to the daily counts while the records are still there.
 //
-// A person whose link still works is counted as erased, because nothing may be left to count them by. If the person
-// does remain, the next update counts them properly again.
+// An unverified person whose link still works is counted as erased, because no records may be left to count them from
+// later. If the person's records do remain, the next update corrects the count.
 func BeforeDeleting(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
 	b, err := recountPeople(ctx, tx, users)
 	if err != nil {
@@ -117,13 +118,14 @@ type person struct {
 	before, after *queries.CountedPerson
 }
 
-// recountPeople takes the changes of the people that these users belong to. It counts a person again only if they have
-// changed or their link has expired. Anyone else may have lost records to retention, and must keep what they count for.
+// recountPeople removes these users' changes from the change log, and works out their effect on the daily counts. It counts a person again
+// only if they have a change or their link has expired. Anyone else stays as counted, since their old records may be gone.
 func recountPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) (*batch, error) {
 	if err := tx.LockCountsOfPeople(ctx, users); err != nil {
 		return nil, fmt.Errorf("lock the counts of the people to count: %w", err)
 	}
-	// The changes are taken before the ledger is read. So a change that the reads miss is still in the log.
+	// Take the changes from the log before reading the people's records. A change that those reads miss then stays in the
+	// log for next time.
 	changes, err := tx.ChangesTake(ctx, users, maxChangesPerUser)
 	if err != nil {
 		return nil, fmt.Errorf("take the changes to count: %w", err)
@@ -171,7 +173,7 @@ func (b *batch) readPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UU
 	}
 	personOf := map[uuid.UUID]*person{}
 	for i, row := range rows {
-		// The two users of one person are next to each other.
+		// A person may have two user rows, one from the hosted signup form and one from the API. The query returns them next to each other.
 		if i == 0 || row.User.ExternalID != rows[i-1].User.ExternalID || row.User.AppID != rows[i-1].User.AppID {
 			b.people = append(b.people, &person{})
 		}
@@ -192,7 +194,7 @@ func (b *batch) readPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UU
 	return personOf, nil
 }
 
-// write stores what each person now counts for, and adds the differences to the daily counts.
+// write stores the facts under which each person is now counted, and adds the differences to the daily counts.
 func (b *batch) write(ctx context.Context, tx *postgres.Tx) error {
 	if err := b.limitTags(ctx, tx); err != nil {
 		return err
@@ -206,7 +208,7 @@ func (b *batch) write(ctx context.Context, tx *postgres.Tx) error {
 		user, _ := p.Merged()
 		b.deltas.addPerson(user, p.before, -1)
 		b.deltas.addPerson(user, p.after, +1)
-		// Retention may delete either of a person's users, so both get the same row.
+		// Either of a person's two user rows may later be deleted as too old, so the same facts are stored for both.
 		for _, id := range p.UserIDs() {
 			if p.after == nil {
 				uncounted = append(uncounted, id)
@@ -234,7 +236,8 @@ func (b *batch) write(ctx context.Context, tx *postgres.Tx) error {
 	return nil
 }
 
-// limitTags gives OtherTags to the new people whose tags no longer fit into the month in which they started.
+// limitTags limits each app to MaxTags different tags a month. A newly counted person whose tag would exceed the limit for
+// the month in which they started is counted under OtherTags instead.
 func (b *batch) limitTags(ctx context.Context, tx *postgres.Tx) error {
 	type monthOfApp struct {
 		app   ledger.AppID

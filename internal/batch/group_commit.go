@@ -126,7 +126,7 @@ func (g *GroupCommit[Request, Result]) runAlone(ctx context.Context, call *Call[
 	return call.result, call.err
 }
 
-// runShared runs a batch until the last of its requests' deadlines, so that an earlier deadline fails no other request.
+// runShared runs a batch under the latest of its requests' deadlines, so that one request's early deadline does not fail the others.
 func (g *GroupCommit[Request, Result]) runShared(ctx context.Context, calls []*Call[Request, Result]) {
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), lastDeadline(calls))
 	defer cancel()

@@ -61,7 +61,7 @@ func NewPruner(db *postgres.DB, store *settings.Store) *Pruner {
 	return &Pruner{db: db, settings: store}
 }
 
-// Prune works until nothing is left to delete, or ctx ends. Each batch commits by itself.
+// Prune deletes the records that are past their retention period, until none are left or ctx ends. Each batch commits separately.
 func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
 	now, err := p.db.Now(ctx)
 	if err != nil {
@@ -105,7 +105,7 @@ type rule struct {
 	withProofs bool
 }
 
-// readRules returns each app's rule.
+// readRules returns each app's retention rule, which says how old a record must be to be deleted.
 func (p *Pruner) readRules(ctx context.Context, now time.Time) (rules []rule, err error) {
 	apps, err := p.db.AppsList(ctx)
 	if err != nil {
@@ -153,7 +153,7 @@ func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned,
 // Job is the River job that deletes old records.
 type Job struct{}
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (Job) Kind() string { return "prune" }
 
 // Worker returns the River worker for Job. It prunes for at most timeSlice, and if work is left, snoozes the job to continue later.

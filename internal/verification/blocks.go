@@ -60,7 +60,7 @@ func parseBlocked(typed string) (address.Address, error) {
 }
 
 // Unblock removes the block on an address. askedFor is an optional verification of that address, and the audit row is filed
-// under that verification's person. If askedFor is nil, the row is filed under the person whose mail caused the block.
+// under the person it belongs to. If askedFor is nil, the row is filed under the person whose mail caused the block.
 func (all *AllApps) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act auditlog.Act) error {
 	return all.actOnce(ctx, act, auditlog.Unblock, func(tx *postgres.Tx) error {
 		block, err := readBlock(ctx, tx.Queries, addressHash)
@@ -241,7 +241,7 @@ func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, ac
 			return resent, err
 		}
 		if record.Renewal == ledger.RenewalStopped {
-			continue // an operator must reopen a stopped verification individually
+			continue // only an operator's resend of this one verification may reopen it
 		}
 		// Override the cooldown, since the mail that started the cooldown never arrived.
 		answer, err := all.For(v.AppID).ResendAsOperator(ctx, uuid.Must(uuid.NewV7()), v.ID, true, act)

@@ -262,8 +262,8 @@ func (s *Service) spendSignupCode(ctx context.Context, tx *postgres.Tx, g guess,
 	return use, keepSignupGuess(ctx, tx, g, ledger.OutcomeConfirmed)
 }
 
-// verifyAlongside marks the signup with this id as verified, because the code of proven, another signup of the
-// same user, was typed on its page. It revokes the signup's own token, and queues the webhook.
+// verifyAlongside marks the signup with this id as verified, because the code of another signup of the same user was typed on its page. The
+// parameter proven is that other signup. verifyAlongside also revokes this signup's own token, and queues the webhook.
 func (s *Service) verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven Record) (Record, error) {
 	err := tx.VerificationMarkByCode(ctx, queries.VerificationMarkByCodeParams{ID: id, Email: proven.Email, VerifiedAt: proven.VerifiedAt})
 	if err != nil {

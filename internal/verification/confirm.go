@@ -35,9 +35,9 @@ type presentedToken struct {
 
 type linkCall = batch.Call[presentedToken, Use]
 
-// linkBatch is the transaction that confirms a batch of links. On an idle node, a batch has one link. It locks the
-// users, spends the tokens, and gives each browser that spent a token its cookie secret and its result. For an API
-// call to an app with no webhooks, it takes two round trips.
+// linkBatch is the transaction that confirms a batch of links. On an idle node, a batch has one link. It locks the users
+// and spends the tokens. Each browser that spent a token gets a secret for its cookie, and a result: the secret that it
+// takes to the app's return URL. For an API call to an app with no webhooks, linkBatch takes two database round trips.
 func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 	tx, err := s.db.BeginPipeline(ctx)
 	if err != nil {
@@ -157,8 +157,8 @@ func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map
 	return winners, nil
 }
 
-// afterWin builds the Use for a token that this request has just spent. It returns an error, which rolls the
-// transaction back, if the token belongs to a hosted signup whose person has since moved to another address.
+// afterWin builds the Use for a token that this request has just spent. It returns an error, which rolls the transaction
+// back, if the token belongs to a hosted signup and the person who signed up has since verified another address.
 func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (Use, error) {
 	record := Record{
 		Verification: ledger.Verification(row.Verification),
@@ -222,7 +222,7 @@ func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, trans
 	defer unlock()
 	use, err := transact()
 	if outdated, ok := errors.AsType[outdatedSignupError](err); ok {
-		// The signup is for an address that its person has moved from. Cancel it and try again, so that the answer is "revoked".
+		// The person who signed up has since verified another address. Cancel the signup and try again, so that the answer is "revoked".
 		if err := s.cancelOutdatedSignups(ctx, outdated.userID); err != nil {
 			return Use{}, err
 		}
@@ -358,8 +358,8 @@ func (s *Service) answerRetry(ctx context.Context, tx *postgres.Tx, a attempt, r
 	return s.repeatOutcome(ctx, tx, a, record, first.Outcome)
 }
 
-// repeatOutcome returns the Use for a retry whose first attempt had the given outcome. If a browser repeats a
-// successful confirmation, it also gets a cookie secret and the result again.
+// repeatOutcome returns the Use for a retry whose first attempt had the given outcome. If a browser repeats a successful
+// confirmation, it again gets a cookie secret and the result, which is the secret that it takes to the app's return URL.
 func (s *Service) repeatOutcome(ctx context.Context, tx *postgres.Tx, a attempt, record Record, outcome ledger.Outcome) (*Use, error) {
 	use := Use{Record: record, Outcome: outcome, Replayed: true}
 	if outcome != ledger.OutcomeConfirmed || !a.Browser {

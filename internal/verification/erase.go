@@ -27,7 +27,7 @@ func (s *Service) Erase(ctx context.Context, userID string, act *auditlog.Act) e
 	})
 }
 
-// EraseAsOperator erases a person in any app. row is the id of either of the person's two user rows.
+// EraseAsOperator erases a person in any app. row is the id of either of the person's user rows: the hosted signup's or the API's.
 func (all *AllApps) EraseAsOperator(ctx context.Context, row uuid.UUID, act auditlog.Act) error {
 	// Check the reason and the idempotency key first. erasePerson deletes part of a long history before its final
 	// transaction, and that must not happen for a form that is refused or was already submitted.
@@ -123,7 +123,7 @@ func lockWithTypos(ctx context.Context, tx *postgres.Tx, rows []uuid.UUID) ([]qu
 	return typos, lockForErasure(ctx, tx, slices.Concat(rows, usersOf(typos)))
 }
 
-// lockForErasure locks the users whose records a transaction is about to delete, and brings their counts in the overview up to date.
+// lockForErasure locks the users whose records a transaction is about to delete, and then updates the daily statistics for them.
 func lockForErasure(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
 	if err := tx.LockUsers(ctx, users); err != nil {
 		return fmt.Errorf("lock the users whose records are to be erased: %w", err)
@@ -173,8 +173,8 @@ func usersOf(verifications []queries.Verification) (users []uuid.UUID) {
 	return users
 }
 
-// EraseUnverified lets the reader of a cancelled signup's mail delete every unverified hosted signup for that
-// address. pasted is the link from that mail. For a link of any other verification, it changes nothing.
+// EraseUnverified deletes every unverified hosted signup for an address, at the request of someone who got a signup mail
+// there. pasted is the link from that mail. Unless the link belongs to a cancelled signup, nothing changes.
 func (s *Service) EraseUnverified(ctx context.Context, pasted string) error {
 	link, err := s.Peek(ctx, pasted)
 	if err != nil {

@@ -30,7 +30,7 @@ const (
 // ExpiryJob tells apps of the tokens that have expired unused.
 type ExpiryJob struct{}
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (ExpiryJob) Kind() string { return "announce_expiries" }
 
 // InsertOpts puts the job in the queue for webhook sweeps.

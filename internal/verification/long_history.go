@@ -120,8 +120,8 @@ func (w *historyWalk) readNextPage(ctx context.Context) (more bool, err error) {
 	return len(rows) > 0, nil
 }
 
-// shortenPage deletes one step's worth of the rows that depend on the current page's verifications. Once none are
-// left, it deletes the page's verifications that never had a mail, and empties the page so that the next page is read.
+// shortenPage works on the page of verifications that readNextPage last read. It deletes a limited number of the rows that depend on them.
+// Once none are left, it deletes the verifications that never had a mail, and empties the page so that the next page is read.
 func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 	if err := lockForErasure(ctx, tx, []uuid.UUID{w.user}); err != nil {
 		return err
@@ -158,7 +158,7 @@ func deleteDependants(ctx context.Context, tx *postgres.Tx, verifications []uuid
 	if err != nil {
 		return false, fmt.Errorf("find the requests that had a mail: %w", err)
 	}
-	// Delete retries first. Deleting a command cascades to its retries, and there may be any number of them.
+	// Delete retries first. Deleting a command (a stored request for a mail) cascades to its retries, and there may be any number of them.
 	retries, err := tx.HistoryDeleteReplays(ctx, slices.Concat(suppressed, mailed), stepRows)
 	if err != nil {
 		return false, fmt.Errorf("delete retries: %w", err)

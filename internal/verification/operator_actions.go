@@ -11,8 +11,8 @@ import (
 	"counterfoil/internal/postgres"
 )
 
-// Revoke revokes every link and code of a verification's person. It also stops the person's open verifications, so
-// that only the API or the console can send another mail: see ledger.Renewal.
+// Revoke revokes every link and code of the person that a verification belongs to. It also stops the person's open
+// verifications, so that only the API or the console can send another mail: see ledger.Renewal.
 func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act auditlog.Act) error {
 	return s.actOnce(ctx, act, auditlog.Revoke, func(tx *postgres.Tx) error {
 		record, users, err := s.lockPersonOf(ctx, tx, id)
@@ -38,7 +38,8 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act auditlog.Act) er
 	})
 }
 
-// lockPersonOf locks the hosted and the API user row of a verification's person. It returns the verification and the ids of those rows.
+// lockPersonOf locks the user rows of the person that a verification belongs to. A person has up to two: one from the
+// hosted signup form and one from the API. It returns the verification and the ids of those rows.
 func (s *Service) lockPersonOf(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, []uuid.UUID, error) {
 	record, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
@@ -70,7 +71,7 @@ func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act auditlog
 	if err != nil {
 		return err
 	}
-	// The verification may be a signup for an address that its person has moved from. Cancel such signups first, so it is refused.
+	// This may be a signup by a person who has since verified another address. Cancel such signups first, so that the action is refused.
 	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
 		return err
 	}

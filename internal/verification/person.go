@@ -91,7 +91,7 @@ func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 	return record, nil
 }
 
-// GetIfCurrent returns a verification, or ErrAddressLeft if its person has verified a different address through the API.
+// GetIfCurrent returns a verification, or ErrAddressLeft if the same person has verified a different address through the API.
 func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.Get(ctx, id)
 	if err != nil {

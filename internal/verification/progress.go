@@ -38,7 +38,8 @@ type Countdown struct {
 	GuessesLeft *int
 }
 
-// Countdown returns the times and the guesses left for an app's waiting screen. It is empty if the verification is verified or cancelled.
+// Countdown returns what an app's waiting screen counts down: when a resend is allowed, when the link and the code expire,
+// and how many guesses are left. It is empty if the verification is verified or cancelled.
 func (p Progress) Countdown() (c Countdown) {
 	if !p.Open() {
 		return c
@@ -72,8 +73,8 @@ type LastMail struct {
 	Token ledger.Token
 }
 
-// Progress reads a verification's last receipt and mail, and asks the send rule what a resend would get now. It
-// takes no lock, so what it reads may be newer than the record that was passed in.
+// Progress reads a verification's last receipt and mail, and works out whether a resend would get a mail now. It takes no
+// lock, so what it reads may be newer than the record that was passed in.
 func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr) (Progress, error) {
 	progress := Progress{Record: record}
 	receipts, err := s.db.ReceiptsOfVerification(ctx, record.ID, 1)

@@ -74,7 +74,7 @@ func (s *Service) lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID)
 	return s.readRecord(ctx, tx.Queries, id)
 }
 
-// settingsOf returns the settings that apply to a record's person.
+// settingsOf returns the settings that apply to the record's user, who may be in an experiment.
 func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record Record) (*settings.Settings, error) {
 	if record.settingsVersion != 0 {
 		return store.Version(ctx, record.settingsVersion)
@@ -87,7 +87,8 @@ func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record 
 	return store.Version(ctx, inForce.VersionFor(s.keyring, settings.ParticipantOf(record.User, record.Address)))
 }
 
-// SettingsFor returns the settings that apply to a participant, for a caller who has read which versions are in force.
+// SettingsFor returns the settings that apply to a person, given their variant in any running experiment. inForce holds the
+// app's current settings versions, which the caller has already read.
 func (all *AllApps) SettingsFor(ctx context.Context, inForce settings.InForce, p settings.Participant) (*settings.Settings, error) {
 	return all.settings.Version(ctx, inForce.VersionFor(all.keyring, p))
 }
@@ -115,7 +116,7 @@ func (s *Service) SetLanguage(ctx context.Context, id uuid.UUID, language string
 // maxReceipts is the most receipts that Receipts returns. The console can list all of a verification's receipts.
 const maxReceipts = 1000
 
-// Receipts returns a verification's latest receipts, in the order they were written.
+// Receipts returns a verification's latest receipts, in the order they were written. A receipt records whether a request got a mail.
 func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error) {
 	rows, err := s.db.ReceiptsOfVerification(ctx, record.ID, maxReceipts)
 	if err != nil {
@@ -141,7 +142,7 @@ type Command struct {
 	RequestID uuid.UUID
 }
 
-// Command returns one of this app's commands by its id, or a "not found" error.
+// Command returns one of this app's commands (a stored request for a mail) by its id, or a "not found" error.
 func (s *Service) Command(ctx context.Context, id uuid.UUID) (Command, error) {
 	row, err := s.db.CommandGet(ctx, id, s.app)
 	if postgres.NoRows(err) {

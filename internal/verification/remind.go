@@ -49,8 +49,8 @@ func (all *AllApps) KeepReminding(ctx context.Context) {
 	}
 }
 
-// Remind runs the send decision for every reminder that is due, and returns the answers. If one reminder fails,
-// the rest of its batch is still tried before Remind returns the error.
+// Remind decides for every due reminder whether to send its mail, and returns the answers. If one reminder fails, the rest
+// of its batch is still tried before Remind returns the error.
 func (all *AllApps) Remind(ctx context.Context) (answers []Answer, err error) {
 	for {
 		listing, cancel := context.WithTimeout(ctx, stepTime)
@@ -73,8 +73,8 @@ func (all *AllApps) Remind(ctx context.Context) (answers []Answer, err error) {
 	}
 }
 
-// remind asks for a verification's reminder, and returns the answer. It returns nil if the reminder is refused, as
-// when it is no longer wanted or the person has been erased.
+// remind requests a verification's reminder mail, and returns the answer. It returns nil if the request is refused, for
+// example because the reminder is no longer wanted or the person has been erased.
 func (s *Service) remind(ctx context.Context, id uuid.UUID) (*Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTime)
 	defer cancel()
@@ -102,8 +102,8 @@ func readDueReminder(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (*dueRe
 	return &dueReminder{ReminderReadRow: row, isUnwanted: isUnwanted}, nil
 }
 
-// mayRemind reports whether a reminder is due and still wanted. The relay must have accepted the verification's
-// newest mail, so a request that a budget suppressed does not get a mail later as a reminder.
+// mayRemind reports whether a reminder is due and still wanted. The relay must have accepted the verification's newest
+// mail. This keeps a reminder from later sending a mail that a sending limit had suppressed.
 func mayRemind(snap snapshot) bool {
 	due := snap.reminder
 	switch {

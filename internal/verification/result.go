@@ -38,7 +38,8 @@ func tokenOf(proof queries.BrowserProofInForceRow) spentToken {
 	return spentToken{id: proof.TokenID, verification: proof.BrowserProof.VerificationID, version: proof.BrowserProof.TokenVersion}
 }
 
-// grantWinningBrowser adds a cookie secret and a result to the use if a browser has just spent the token. Otherwise it changes nothing.
+// grantWinningBrowser calls grantBrowser if this request came from a browser and has just spent the token. Otherwise it
+// returns use as it is.
 func (s *Service) grantWinningBrowser(ctx context.Context, tx *postgres.Tx, a attempt, use Use) (Use, error) {
 	if use.won == nil || !a.Browser {
 		return use, nil
@@ -46,7 +47,8 @@ func (s *Service) grantWinningBrowser(ctx context.Context, tx *postgres.Tx, a at
 	return s.grantBrowser(ctx, tx, use, use.won.token)
 }
 
-// grantBrowser stores a browser proof, and adds its cookie secret to the use. It also adds a result if there is a return URL.
+// grantBrowser records that this browser confirmed the address, and sets use.ProofSecret, which the browser keeps in a cookie. If the app
+// has a return URL, it also sets use.Result, the secret that the browser takes there for the app to redeem.
 func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use, token spentToken) (Use, error) {
 	use.ProofSecret = rand.Text()
 	err := tx.BrowserProofInsert(ctx, queries.BrowserProofInsertParams{
@@ -77,14 +79,15 @@ func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Us
 	return s.grantBrowser(ctx, tx, use, tokenOf(*proof))
 }
 
-// CanGetResult reports whether a browser whose cookie holds these secrets may ask for a fresh result.
+// CanGetResult reports whether a browser whose cookie holds these secrets may ask for a fresh result. A result is the
+// single-use secret that the browser takes to the app's return URL.
 func (s *Service) CanGetResult(ctx context.Context, id uuid.UUID, secrets []string) (bool, error) {
 	proof, err := s.heldProof(ctx, s.db.Queries, id, secrets)
 	return proof != nil && !proof.Redeemed, err
 }
 
-// FreshResult replaces a verification's earlier result, and returns the new result. It returns "" if the secrets
-// from the browser's cookie match no valid browser proof, or if no result can be issued.
+// FreshResult issues a new result, the single-use secret that a browser takes to the app's return URL, in place of the earlier one. It
+// returns "" if the cookie's secrets don't show that this browser confirmed the address, or if no result can be issued.
 func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, secrets []string) (record Record, result string, err error) {
 	if err := checkKey(caller.Key); err != nil {
 		return Record{}, "", err
@@ -133,7 +136,8 @@ func (s *Service) SignOut(ctx context.Context, browser Browser) (ofOtherApps []u
 	return ofOtherApps, nil
 }
 
-// heldProof returns the verification's browser proof that matches one of the cookie secrets and is still valid, or nil if there is none.
+// heldProof returns the stored record that a browser confirmed this verification, if one matches a secret from the
+// browser's cookie and is still valid. Otherwise it returns nil.
 func (s *Service) heldProof(ctx context.Context, q *queries.Queries, id uuid.UUID, secrets []string) (*queries.BrowserProofInForceRow, error) {
 	if len(secrets) == 0 {
 		return nil, nil // with no hashes, the query would match any browser's proof
@@ -195,7 +199,8 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 	return result, nil
 }
 
-// Redeem uses up a result, and returns its verification. A result works once, but a retry with the same idempotency key succeeds again.
+// Redeem exchanges a result, the secret that a browser brought to the app's return URL, for its verification. A result
+// works once, but a retry with the same idempotency key succeeds again.
 func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (record Record, replayed bool, err error) {
 	if err := checkKey(caller.Key); err != nil {
 		return Record{}, false, err

@@ -91,8 +91,8 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	if !postgres.LockTimedOut(err) {
 		return answer, err
 	}
-	// The wait for the client's database lock timed out, so one of this client's requests is slow. If they all waited in the
-	// database, they would hold every connection. So queue them in memory, and try again one at a time with no lock timeout.
+	// The wait for the database lock on this client (an IP address) timed out, so one of its requests is slow. If all its requests waited
+	// in the database, they would hold every connection. So queue them in memory, and retry one at a time with no lock timeout.
 	unlockClient, err := s.mutex.Lock(ctx, clientMutexKey(request.subject.clientHash))
 	if err != nil {
 		return Answer{}, err
@@ -113,7 +113,7 @@ type batchedSend struct {
 
 type sendCall = batch.Call[batchedSend, Answer]
 
-// sendBatch is the send transaction. On an idle node, a batch has one request.
+// sendBatch is the transaction that decides which requests of a batch get a mail. On an idle node, a batch has one request.
 //
 //  1. Lock each request's user, mailbox and client.
 //  2. Load what each decision needs (send_load.go).
@@ -386,8 +386,8 @@ func insertUnlessEmpty[Columns, Value any](ctx context.Context, insert func(cont
 	return insert(ctx, columns)
 }
 
-// finish runs once the plan's rows are inserted. It copies a signup's proof or writes an operator's audit row, if
-// the plan has either, and arranges for the decision to be counted in the metrics after the commit.
+// finish runs once the plan's rows are inserted. If the plan calls for it, finish marks the new verification as verified by an earlier
+// signup, or writes an operator's audit row. It also arranges for the decision to be counted in the metrics after the commit.
 func (plan sendPlan) finish(ctx context.Context, tx *postgres.Pipeline) error {
 	if plan.decision == nil {
 		return nil
@@ -431,7 +431,7 @@ type MailJob struct {
 	FailedRelay string `json:"failed_relay,omitzero"`
 }
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (MailJob) Kind() string { return "send_mail" }
 
 // InsertOpts chooses the job's queue. MaxAttempts is so high that retries end when the link expires, and not because River gives up.

@@ -205,7 +205,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	}
 	if snap.existing != nil {
 		snap.facts.VerifiedAt = snap.existing.verifiedAt
-		// Only a request that gets a mail needs the token, so asking the send rule early saves a suppressed request one query.
+		// Only a request that gets a mail needs the token. Check now whether it gets one, to save a query if it does not.
 		if sendrule.Decide(snap.facts, current).Sends() {
 			if err := snap.existing.loadToken(ctx, tx); err != nil {
 				return snapshot{}, err
@@ -215,7 +215,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	return snap, nil
 }
 
-// variantOf returns the variant of the running experiment that a request's person gets.
+// variantOf returns which variant of the running experiment applies to the person that a request is for.
 // An API user keeps the variant that they got when they began, or has none if they began before the experiment.
 func (s *Service) variantOf(st *start, state queries.SendStatesReadRow, person ledger.Person, inForce settings.InForce) ledger.Variant {
 	p := settings.Participant{App: s.app, Origin: state.Origin, Address: orZero(state.Address)}
@@ -251,7 +251,7 @@ func sortCandidates(candidates []queries.SendCandidatesReadRow, addressHash []by
 		switch {
 		case !sameAddress && isOpen:
 			others = append(others, v.ID)
-		// With reverify, an already verified verification is skipped, so that the address must be proven again.
+		// If the request asks to reverify, skip a verification that is already verified, so that the address must be proven again.
 		case sameAddress && continued == nil && (isOpen || !reverify):
 			continued = &existingVerification{
 				id:         v.ID,
@@ -277,8 +277,8 @@ func (v *existingVerification) loadToken(ctx context.Context, tx *postgres.Tx) e
 	return nil
 }
 
-// factsOf converts a row of SendStatesRead into the send rule's facts. It picks from the mailbox's recent mails
-// those that count for the mailbox's budget, and the last mail to this exact address for the cooldown.
+// factsOf converts a row of SendStatesRead into the facts that decide whether a mail may be sent. From the mailbox's recent mails, it picks
+// those that count against the mailbox's budget, and the last mail to this exact address, which starts the cooldown.
 func factsOf(state queries.SendStatesReadRow) sendrule.Facts {
 	facts := sendrule.Facts{
 		Now:          state.Now,

@@ -38,7 +38,7 @@ type freshIDs struct {
 
 func newIDs() freshIDs {
 	return freshIDs{
-		// These ids are fully random, because knowing one can give access to something.
+		// These ids are fully random, because they must not be guessable: knowing one can grant access.
 		verification: uuid.New(),
 		token:        uuid.New(),
 		messageID:    uuid.New(),
@@ -190,7 +190,7 @@ func planAnswer(in planInput, receipt ledger.Receipt) (Answer, error) {
 	return answer, nil
 }
 
-// planCommand returns the command's row, which stores the answer under the idempotency key for later retries.
+// planCommand returns the row that records this request, and stores its answer under the idempotency key for later retries.
 func planCommand(in planInput, receipt ledger.Receipt, answer Answer) queries.Command {
 	status := ledger.CommandStatusCompleted
 	if receipt.Decision == ledger.DecisionSent {

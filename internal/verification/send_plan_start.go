@@ -33,7 +33,7 @@ func planStart(in planInput) (startPlan, target) {
 	about := target{id: in.ids.verification, locale: st.language(snap), facts: snap.facts}
 	switch {
 	case isProvenBySignup(st, snap.person):
-		// The app gets a new verification that is already verified. Unlike the signup's page, its page opens in any browser.
+		// The app gets a new verification that is already verified. Its waiting page opens in any browser, unlike the signup's.
 		plan.newVerification = planVerification(st, snap, about.id)
 		plan.copyProofFrom = &snap.person.Hosted.ID
 		about.facts.VerifiedAt = *snap.person.Hosted.VerifiedAt
@@ -48,9 +48,9 @@ func planStart(in planInput) (startPlan, target) {
 	return plan, about
 }
 
-// planContinued returns the update for an open verification that a create request or a signup continues. A create
-// request can change the redirect only along with a new token, so if it gets no mail, the redirect stays as it was. A
-// hosted signup may change its redirect at any time, because only the browser that began the signup is given its state.
+// planContinued returns the update for an open verification that a create request or a signup continues. The redirect is the return URL,
+// the continue URL and the app's state value. A create request can change it only along with a new token, so without a mail it stays as it
+// was. A hosted signup may change it at any time, because only the browser that began the signup is given the state value.
 func planContinued(st *start, snap snapshot, about target) (update *queries.VerificationContinueParams, needsNewToken bool) {
 	earlier := snap.existing.redirect
 	updated := earlier.updatedBy(st)
@@ -99,7 +99,7 @@ func planUser(st *start, snap snapshot) *ledger.User {
 	if st.isSuccessor {
 		user.SuccessorFor = snap.addressHash
 	}
-	// A person who began with a hosted signup keeps that signup's experiment variant and start time in their API user's row.
+	// If the person began with a hosted signup, copy that signup's experiment variant and start time to the new API user.
 	if hosted := snap.person.Hosted; hosted != nil {
 		user.Experiment, user.IsTreatment, user.CreatedAt = hosted.Experiment, hosted.IsTreatment, hosted.CreatedAt
 	}

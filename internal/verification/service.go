@@ -46,7 +46,7 @@ type shared struct {
 	links     *batch.GroupCommit[presentedToken, Use]
 }
 
-// NewAllApps takes the installation's public URL, with no slash at its end.
+// NewAllApps returns the service for all apps. publicURL is the installation's public URL, with no slash at its end.
 func NewAllApps(db *postgres.DB, keyring *secret.Keyring, store *settings.Store, publicURL string) *AllApps {
 	s := shared{db: db, keyring: keyring, settings: store, publicURL: publicURL, mutex: &keyedmutex.Mutex{}}
 	s.sends = batch.NewGroupCommit(s.sendBatch)
@@ -100,7 +100,8 @@ var (
 	errVerified  = problem.New(problem.AlreadyVerified, "This verification is already verified.")
 )
 
-// clientHash returns the keyed hash under which a client's mails are counted. It returns nil for an unknown client, who has no budget.
+// clientHash returns the keyed hash under which the mails requested from an IP address are counted. It returns nil if the
+// IP address is unknown, and no per-client limit then applies.
 func (s *Service) clientHash(client netip.Addr) []byte {
 	if !client.IsValid() {
 		return nil

@@ -61,8 +61,8 @@ func (s *Service) Create(ctx context.Context, caller Caller, userID string, form
 	})
 }
 
-// Signup starts a hosted verification. browserOwns lists the signups that this browser began. If one of them is
-// for the same address and is still open, Signup continues it instead.
+// Signup starts a verification from the signup form that Counterfoil hosts. browserOwns lists the signups that this browser
+// began. If one of them is for the same address and is still open, Signup continues it instead.
 func (s *Service) Signup(ctx context.Context, caller Caller, browserOwns []uuid.UUID, form Form) (Answer, error) {
 	parsed, err := address.Parse(form.Email)
 	if err != nil {
@@ -173,7 +173,8 @@ func CheckUserID(id string) error {
 	return nil
 }
 
-// CheckState refuses a state that is too long or contains control characters, since it could not be returned to the app unchanged.
+// CheckState refuses a state, the opaque value that an app asks to get back, if it is too long or contains control
+// characters. Such a value could not be returned unchanged.
 func CheckState(state string) error {
 	if !text.Plain(state, maxState) {
 		return problem.New(problem.InvalidField, "state has at most %d characters, and no controls.", maxState)
@@ -181,8 +182,8 @@ func CheckState(state string) error {
 	return nil
 }
 
-// parseTag trims and normalises a tag, and refuses one that is too long or contains control characters or an email
-// address. Tags are stored in the overview's counts, which are kept forever and are never erased.
+// parseTag trims and normalises a tag, and refuses one that is too long or contains control characters or an email address.
+// An address is refused because tags are stored in the daily statistics, which are kept forever and are never erased.
 func parseTag(typed string) (string, error) {
 	tag := norm.NFC.String(text.Trim(typed))
 	switch {
@@ -253,11 +254,11 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 	})
 }
 
-// ClaimCorrections is called after a browser has proven a signup that it began itself. It adds to that person's records
-// the signups that the same browser mistyped and then corrected to the proven address. A proof in another browser must
+// ClaimCorrections is called after a browser has verified a signup that it began itself. It adds to that person's records
+// the signups that the same browser mistyped and then corrected to the verified address. Verifying in another browser must
 // not do this, because anyone can "correct" a signup to a stranger's address, and the stranger may then click the link.
 //
-// The proof has already committed, so a failure here must not fail the request.
+// The verification has already committed, so a failure here must not fail the request.
 func (s *Service) ClaimCorrections(ctx context.Context, proven Record, browserOwns []uuid.UUID) {
 	// A browser that has corrected an address owns at least two signups: the mistyped one and its correction.
 	if !proven.Hosted() || len(browserOwns) < 2 {

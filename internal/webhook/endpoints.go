@@ -312,7 +312,7 @@ func (e *Endpoints) queueUndelivered(ctx context.Context, endpoint uuid.UUID) er
 	}
 }
 
-// cancelJobs cancels the unfinished jobs that match which. It runs one statement for each job, so it suits only a few jobs.
+// cancelJobs cancels the unfinished jobs that match the filter. It runs one statement for each job, so it suits only a few jobs.
 // If a job is running, River interrupts it and does not retry it.
 func (e *Endpoints) cancelJobs(ctx context.Context, tx *postgres.Tx, which *river.JobListParams) error {
 	listed, err := e.db.Jobs.JobListTx(ctx, tx.Pgx, which.States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable))

@@ -136,7 +136,7 @@ func jobFor(message, endpoint uuid.UUID) postgres.Job {
 	return postgres.Job{Args: Job{MessageID: message}, Queue: queueOf(endpoint)}
 }
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (Job) Kind() string { return "deliver_webhook" }
 
 // InsertOpts allows a first attempt, plus one retry for each entry in retryDelays.

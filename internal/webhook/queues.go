@@ -98,7 +98,7 @@ const SweepQueue = "webhook_upkeep"
 // SweepJob is the periodic job that queues pending messages that have lost their job, and deletes expired signing secrets.
 type SweepJob struct{}
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (SweepJob) Kind() string { return "sweep_webhooks" }
 
 // InsertOpts puts the job in SweepQueue.

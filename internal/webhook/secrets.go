@@ -26,8 +26,8 @@ const (
 	rotationOverlap = 24 * time.Hour
 )
 
-// newSecret generates a signing secret. It returns the whsec_ string to show to the operator, and the encrypted key to
-// store.
+// newSecret generates a signing secret. It returns the string to show to the operator, which begins with "whsec_", and the
+// encrypted key to store.
 func (e *Endpoints) newSecret() (shown string, sealed []byte) {
 	signingKey := make([]byte, signingKeyBytes)
 	rand.Read(signingKey)

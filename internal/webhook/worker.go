@@ -49,7 +49,7 @@ type Worker struct {
 	client *http.Client
 }
 
-// NewWorker returns a worker that may connect only to public IP addresses, and to addresses within networks.
+// NewWorker returns a worker that may connect only to public IP addresses, and to addresses in the given networks.
 func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix) *Worker {
 	// Check the IP address at the moment of connecting. An earlier check could be bypassed by a DNS answer that then
 	// changes.
@@ -82,7 +82,7 @@ func (w *Worker) NextRetry(job *river.Job[Job]) time.Time {
 // Timeout limits how long a job may run. After this time, River also assumes that the worker died, and runs the job again.
 func (w *Worker) Timeout(*river.Job[Job]) time.Duration { return w.db.JobTimeout(jobLimit) }
 
-// Work makes one attempt and records it.
+// Work makes one attempt to deliver a webhook message, and records the result.
 func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	row, err := w.db.WebhookGet(ctx, job.Args.MessageID)
 	if postgres.NoRows(err) {
@@ -199,7 +199,7 @@ var special = func() (ranges []netip.Prefix) {
 
 var globalIPv6 = netip.MustParsePrefix("2000::/3")
 
-// MayReach reports whether a webhook may connect to an IP address. The address must be public, or within networks.
+// MayReach reports whether a webhook may connect to an IP address. The address must be public, or in one of the given networks.
 func MayReach(addr netip.Addr, networks []netip.Prefix) bool {
 	addr = addr.Unmap().WithZone("")
 	within := func(p netip.Prefix) bool { return p.Contains(addr) }

@@ -62,7 +62,7 @@ func (r postmarkRecord) event() Event {
 }
 
 // failure converts a Postmark bounce record to an event. It returns an empty event for the bounce types that are not real
-// failures, such as Transient and AutoResponder.
+// failures, such as "Transient" and "AutoResponder".
 func (r postmarkRecord) failure() Event {
 	switch r.Type {
 	case "HardBounce":

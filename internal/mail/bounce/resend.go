@@ -85,7 +85,7 @@ func (p resendPayload) event() Event {
 	case "email.failed": // Resend itself didn't send it, as when our quota is spent
 		return failureBy(ledger.CauseOurRelay, p.Data.Failed.Reason)
 	case "email.bounced":
-		// Resend passes on the types of Amazon SES.
+		// Resend reports a bounce with the same types and subtypes as Amazon SES.
 		bounce := p.Data.Bounce
 		return sesFailure(cmp.Or(bounce.Type, "Permanent"), bounce.SubType, cmp.Or(string(bounce.DiagnosticCode), bounce.Message))
 	}

@@ -22,7 +22,7 @@ type SendGrid struct{ Key *ecdsa.PublicKey }
 
 // ParseSendGridKey reads the verification key as SendGrid's dashboard shows it.
 func ParseSendGridKey(encoded string) (*ecdsa.PublicKey, error) {
-	// Input that doesn't decode or parse fails the type assertion, and gets the same advice.
+	// Errors are ignored here: input that doesn't decode or parse fails the type assertion below, and gets the same error message.
 	der, _ := base64.StdEncoding.DecodeString(encoded)
 	parsed, _ := x509.ParsePKIXPublicKey(der)
 	key, ok := parsed.(*ecdsa.PublicKey)

@@ -81,7 +81,7 @@ func (r sesRecord) event() Event {
 	case "Delivery":
 		return delivered(r.Delivery.SMTPResponse)
 	case "Complaint":
-		// These two kinds of feedback don't mean that the reader objects to the mail.
+		// The feedback types "not-spam" and "auth-failure" don't mean that the reader objects to the mail.
 		if feedback := r.Complaint.ComplaintFeedbackType; feedback != "not-spam" && feedback != "auth-failure" {
 			return complaint(feedback)
 		}

@@ -40,7 +40,7 @@ type Recorder struct {
 	acceptances *batch.Batcher[attempt, struct{}]
 }
 
-// NewRecorder returns a recorder that batches concurrent reads, and concurrent records of accepted mails.
+// NewRecorder returns a recorder that combines concurrent reads of mails into batches, and does the same when it records accepted mails.
 func NewRecorder(db *postgres.DB, store *settings.Store) *Recorder {
 	return newRecorder(db, store, readWait, recordWait)
 }
@@ -257,8 +257,8 @@ func unrecordedAttempt(mail *Outgoing, at time.Time, relay string) attempt {
 	}}
 }
 
-// recordLostAttempt stores an unconfirmed attempt on behalf of an earlier worker, which had the mail's job and crashed or
-// failed before it recorded a result.
+// recordLostAttempt stores an attempt as unconfirmed, which means that the mail may or may not have been sent. It does so
+// for an earlier worker, which had the mail's job and crashed or failed before it recorded a result.
 func (r *Recorder) recordLostAttempt(ctx context.Context, mail *Outgoing, at time.Time) error {
 	return r.recordOnce(ctx, unrecordedAttempt(mail, at, ""))
 }

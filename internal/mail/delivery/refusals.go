@@ -36,8 +36,8 @@ const (
 	refusalRetried refusalOutcome = "retried"
 )
 
-// applyRefusal handles a permanent refusal. It adds the mail to the relay's streak of refusals, and fails the mail, or parks
-// it if the streak is so long that the relay may be broken.
+// applyRefusal handles a relay's permanent refusal of a mail. It adds the mail to the relay's streak of consecutive refusals, and fails the
+// mail. If the streak is so long that the relay may be broken, it parks the mail instead: the mail waits until the streak ends.
 func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attempt) error {
 	if mail.refusal == refusalParked || mail.refusal == refusalFailed {
 		return nil // this attempt was recorded before
@@ -97,8 +97,9 @@ func endStreaks(ctx context.Context, tx *postgres.Tx, accepted []attempt) error 
 	return tx.Enqueue(ctx, postgres.Job{Args: ReviewJob{}})
 }
 
-// reviewStreaks follows up on the streaks of refusals that have ended. It enqueues their parked mails. If a retried mail was
-// accepted, it undoes the streak's failures. It deletes a streak once nothing is left to do. It is safe to repeat.
+// reviewStreaks follows up on each streak of consecutive refusals by a relay, once the streak has ended. It enqueues the
+// mails that were held back during the streak. If one of those is then accepted, the relay was at fault, so it also undoes
+// the refusals of the mails that failed. It deletes a streak once nothing is left to do. It is safe to repeat.
 func (r *Recorder) reviewStreaks(ctx context.Context) error {
 	err := r.db.Transact(ctx, func(tx *postgres.Tx) error {
 		parked, err := tx.RefusalsRelease(ctx)

@@ -95,7 +95,7 @@ func transitionFor(state ledger.MailState, e event) (transition, bool) {
 	return transition{}, false
 }
 
-// commandStatusFor returns the status that a command should have when its mail is in the given state.
+// commandStatusFor returns the status that a command (a stored request for a mail) should have when its mail is in the given state.
 func commandStatusFor(state ledger.MailState) ledger.CommandStatus {
 	switch state {
 	case ledger.MailQueued:

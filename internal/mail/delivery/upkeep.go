@@ -22,7 +22,7 @@ const (
 // have lost their job, and parked mails that are due for a retry.
 type SweepJob struct{}
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (SweepJob) Kind() string { return "sweep_mail" }
 
 // InsertOpts puts the job in UpkeepQueue.
@@ -41,8 +41,8 @@ func (r *Recorder) SweepWorker() river.Worker[SweepJob] {
 	})
 }
 
-// settleDeadTokens fails or cancels the queued mails whose token is no longer live. A token can die unnoticed while its mail
-// is parked, or while no relay works.
+// settleDeadTokens fails or cancels the queued mails whose token has expired, been used or been revoked. No worker notices
+// this while a mail is parked (held back because its relay refuses every recipient), or while no relay works.
 func (r *Recorder) settleDeadTokens(ctx context.Context) error {
 	mails, err := r.db.OnJobs().OutboxQueuedWithDeadToken(ctx, sweepSize)
 	if err != nil {
@@ -74,7 +74,7 @@ func enqueueOrphans(ctx context.Context, tx *postgres.Tx) error {
 // ReviewJob retries the refused mails as soon as a relay's streak of refusals ends, without waiting for the next SweepJob.
 type ReviewJob struct{}
 
-// Kind names the job to River.
+// Kind returns the name under which River, the job queue, stores this type of job.
 func (ReviewJob) Kind() string { return "review_refusals" }
 
 // InsertOpts allows only one attempt, because the next SweepJob does the same work soon.

@@ -309,8 +309,8 @@ func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJ
 	return nil
 }
 
-// trimMailQueue moves waiting jobs from the queue for new mail to the backlog. It leaves the newest dispatch.Room jobs, and
-// any job that has errors, since those errors are the only evidence of an unrecorded attempt.
+// trimMailQueue moves waiting jobs from the queue for new mail to the backlog. It leaves the newest jobs, as many as
+// dispatch.Room, and any job that has errors, since those errors are the only evidence of an unrecorded attempt.
 func (w *Worker) trimMailQueue(ctx context.Context, tx *postgres.Tx) error {
 	ids, err := tx.JobsAllButNewest(ctx, verification.MailQueue, dispatch.Room)
 	if err != nil || len(ids) == 0 {

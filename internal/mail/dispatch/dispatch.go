@@ -224,8 +224,8 @@ type Slot struct {
 	isTrial    bool
 }
 
-// End releases the slot, and reports the attempt's result to the relay's breaker. Pass nil if no attempt was made. The slot
-// then counts against neither the rate limit nor the backlog's share.
+// End releases the slot, and reports the attempt's result to the relay's circuit breaker. Pass nil if no attempt was made.
+// The slot then counts neither against the rate limit nor in the tally that gives backlog mail its share of the slots.
 func (s *Slot) End(result *mailer.Result) {
 	d, r := s.dispatcher, s.relay
 	d.mu.Lock()

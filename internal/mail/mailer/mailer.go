@@ -245,7 +245,7 @@ func (m *Mailer) render(message Message) ([]byte, error) {
 	msg.SetBodyString(gomail.TypeTextPlain, message.Text)
 	msg.AddAlternativeString(gomail.TypeTextHTML, message.HTML)
 
-	// Twice the size of the parts leaves room for the headers and the encoding.
+	// Allocate twice the size of the message's bodies, to leave room for the headers and the encoding.
 	size := 2 * (len(message.Text) + len(message.HTML))
 	content := bytes.NewBuffer(make([]byte, 0, size))
 	if _, err := msg.WriteTo(content); err != nil {

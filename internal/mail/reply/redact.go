@@ -57,13 +57,13 @@ var (
 )
 
 // Redact makes a mail server's text safe to store, show or log, and returns it as one line. It hides anything that could be
-// a link's token or a code, even if escaped. It also hides every email address except keptAddresses. The stored text is
-// erased together with the mail's recipient, so erasing any other person would miss their address in it.
+// a link's token or a code, even if escaped. It also hides every email address except keptAddresses, because the stored
+// text is erased only with the mail's recipient: anyone else's address would stay in it after that person was erased.
 func Redact(words string, keptAddresses ...string) string {
 	words = encodedSubject.ReplaceAllString(words[:min(len(words), maxLength)], hiddenSubject)
 
-	// Search the text before and after each round of decoding, because what looks like an escape may be plain text: decoding
-	// the =12 in code=123456 would break up the code.
+	// Search the text before and after each round of decoding, because what looks like an escape may be plain text:
+	// decoding the "=12" in "code=123456" would break up the code.
 	hiddenAs := make([]string, len(words))
 	view := undecoded(words)
 	for range maxEncodings + 1 {
@@ -199,7 +199,7 @@ var escape = regexp.MustCompile(strings.Join([]string{
 	`\s+(?:[245]\d\d[ -](?:[245]\.\d+\.\d+\s+)?|[245]\.\d+\.\d+\s+)`,
 }, "|"))
 
-// unescape returns the character that a match of escape stands for.
+// unescape returns the character that an escape sequence stands for. match is a match of the regexp named escape.
 func unescape(match string) string {
 	switch {
 	case match[0] == '%', match[0] == '=', strings.HasPrefix(match, `\u`):

@@ -126,8 +126,8 @@ type rule struct {
 	onlyWithStatus string
 }
 
-// anyOf compiles a regexp that matches any of the patterns at the start of a word. In a pattern, _ matches the marker that
-// Read leaves where it removed an address or a domain.
+// anyOf compiles a regexp that matches any of the patterns at the start of a word. In a pattern, "_" matches the marker
+// that Read leaves where it removed an address or a domain.
 func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`\b(?:` + strings.Join(patterns, "|") + `)`)
 }

@@ -51,11 +51,11 @@ type Verdict struct {
 	Overridden bool
 }
 
-// Sends reports whether a mail is due.
+// Sends reports whether the verdict is to send a mail.
 func (v Verdict) Sends() bool { return v.Reason == "" }
 
-// Decide returns whether a mail is due. It checks, in order: already verified, blocked, the cooldown, the
-// mailbox's budgets and the client's budget. The verdict names the first reason that applies.
+// Decide returns whether a request gets a mail. It checks, in order, whether the address is already verified, is blocked or is in its
+// cooldown, and whether the budgets of the mailbox or the client (an IP address) are spent. The verdict names the first reason found.
 func Decide(f Facts, s *settings.Settings) Verdict {
 	if !f.VerifiedAt.IsZero() {
 		return Verdict{Reason: ledger.ReasonAlreadyVerified, WindowStart: f.VerifiedAt}
