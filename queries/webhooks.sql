@@ -103,14 +103,15 @@ UPDATE webhook_messages m SET state = 'pending' FROM webhook_endpoints e
 WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id AND e.app_id = @app_id
 RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
 
--- name: WebhooksReopenFailed :exec
+-- name: WebhooksReopenFailed :many
 -- Makes a batch of an endpoint's failed messages pending again, oldest first. It changes nothing if the endpoint is disabled.
 UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
     SELECT f.id FROM webhook_messages f
     WHERE f.endpoint_id = @endpoint_id AND f.state = 'failed'
       AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = @endpoint_id AND e.disabled_at IS NULL FOR KEY SHARE)
     ORDER BY f.created_at LIMIT @most::integer FOR UPDATE SKIP LOCKED
-));
+))
+RETURNING id;
 
 -- name: WebhookMessagesDeleteOfVerifications :exec
 DELETE FROM webhook_messages

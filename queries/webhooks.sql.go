@@ -470,17 +470,33 @@ func (q *Queries) WebhookSecretsInUse(ctx context.Context) ([][]byte, error) {
 	return items, nil
 }
 
-const webhooksReopenFailed = `-- name: WebhooksReopenFailed :exec
+const webhooksReopenFailed = `-- name: WebhooksReopenFailed :many
 UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
     SELECT f.id FROM webhook_messages f
     WHERE f.endpoint_id = $1 AND f.state = 'failed'
       AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = $1 AND e.disabled_at IS NULL FOR KEY SHARE)
     ORDER BY f.created_at LIMIT $2::integer FOR UPDATE SKIP LOCKED
 ))
+RETURNING id
 `
 
 // Makes a batch of an endpoint's failed messages pending again, oldest first. It changes nothing if the endpoint is disabled.
-func (q *Queries) WebhooksReopenFailed(ctx context.Context, endpointID uuid.UUID, most int) error {
-	_, err := q.db.Exec(ctx, webhooksReopenFailed, endpointID, most)
-	return err
+func (q *Queries) WebhooksReopenFailed(ctx context.Context, endpointID uuid.UUID, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, webhooksReopenFailed, endpointID, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -296,14 +296,24 @@ func (e *Endpoints) queueUndelivered(ctx context.Context, endpoint uuid.UUID) er
 	waiting := river.NewJobDeleteManyParams().Queues(queueOf(endpoint)).States(rivertype.JobStateRetryable).First(replayStep)
 	for {
 		var queued int
-		err := e.db.TransactOnJobs(ctx, func(tx *postgres.Tx) (err error) {
+		err := e.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
 			if _, err := e.db.Jobs.JobDeleteManyTx(ctx, tx.Pgx, waiting); err != nil {
 				return fmt.Errorf("delete the jobs that wait for their next attempt: %w", err)
 			}
-			if err := tx.WebhooksReopenFailed(ctx, endpoint, replayStep); err != nil {
+			// These get new jobs whatever River's table says, because the job of a message that has just failed may still look unfinished.
+			reopened, err := tx.WebhooksReopenFailed(ctx, endpoint, replayStep)
+			if err != nil {
 				return fmt.Errorf("reopen the missed messages: %w", err)
 			}
-			queued, err = enqueueJobless(ctx, tx)
+			var jobs []postgres.Job
+			for _, message := range reopened {
+				jobs = append(jobs, jobFor(message, endpoint))
+			}
+			if err := tx.Enqueue(ctx, jobs...); err != nil {
+				return err
+			}
+			jobless, err := enqueueJobless(ctx, tx)
+			queued = len(reopened) + jobless
 			return err
 		})
 		if err != nil || queued < replayStep {

@@ -123,6 +123,9 @@ func SweepWorker(db *postgres.DB) river.Worker[SweepJob] {
 
 // enqueueJobless inserts a job for each pending message that has no job, oldest first, and returns how many it inserted.
 func enqueueJobless(ctx context.Context, tx *postgres.Tx) (queued int, err error) {
+	if err := tx.LockNamed(ctx, "webhooks with no job"); err != nil {
+		return 0, fmt.Errorf("lock the search for messages with no job: %w", err)
+	}
 	messages, err := tx.JobsMissingForWebhooks(ctx)
 	if err != nil {
 		return 0, fmt.Errorf("find the pending messages that have no job: %w", err)

@@ -69,6 +69,9 @@ func TestMovedEndpointKeepsItsSecretAndGetsItsUndeliveredEvents(t *testing.T) {
 	verifyUser(s, "ana")
 	s.DB.Await("verification.verified failed", WebhookStates)
 	verifyUser(s, "bo")
+	// River completes a job a moment after its worker has marked the event as failed. This holds that moment.
+	s.DB.Await("0", "SELECT count(*) FROM river_job WHERE kind = 'deliver_webhook' AND finalized_at IS NULL")
+	s.DB.Exec("UPDATE river_job SET state = 'running', finalized_at = NULL, attempted_at = now() + interval '1 hour' WHERE kind = 'deliver_webhook'")
 
 	s.Command("webhooks", "move", old.URL, moved.URL)
 
