@@ -26,11 +26,10 @@ WITH taken AS (
 )
 SELECT taken.user_id, coalesce(v.app_id, 0)::integer AS app, v.created_at AS started_at, v.verified_at, v.method,
     r.created_at AS requested_at, r.entry_point, r.decision, r.reason, e.settled_at AS mail_left_at,
-    coalesce(r.created_at > v.created_at AND 1 = (
-        SELECT count(*) FROM (
-            SELECT FROM verification_resend_receipts earlier
-            WHERE earlier.verification_id = r.verification_id AND earlier.created_at < r.created_at AND earlier.entry_point <> 'reminder' LIMIT 2
-        ) found
+    -- A request is the second if the only one before it is the request that began the verification.
+    coalesce(ARRAY[v.created_at] = ARRAY(
+        SELECT earlier.created_at FROM verification_resend_receipts earlier
+        WHERE earlier.verification_id = r.verification_id AND earlier.created_at < r.created_at AND earlier.entry_point <> 'reminder' LIMIT 2
     ), false)::boolean AS is_second_request,
     -- is_own_proof is false if the proof was copied from an earlier signup, or from the signup whose code was typed. OFFSET 0 keeps the
     -- planner from reading all tokens into a hash table.
@@ -52,7 +51,7 @@ ORDER BY u.app_id, u.external_id;
 SELECT * FROM counted_people WHERE user_id = ANY (@user_ids::uuid[]);
 
 -- name: VerificationsToCountRead :many
--- Returns the users' recent verifications, oldest first, with a summary of their mails and tokens. Corrected typos are left out.
+-- Returns the users' recent verifications, oldest first, with a summary of their mails and tokens.
 SELECT v.user_id, v.address, v.tag, v.cancel_cause, v.created_at, v.verified_at, v.cancelled_at,
     -- The first mail has the language of the first request. The person may have chosen another since.
     coalesce(mails.locales[1], v.locale)::text AS locale,
@@ -87,7 +86,9 @@ CROSS JOIN LATERAL (
         max(e.created_at) FILTER (WHERE e.state = 'bounced' OR NOT e.is_reminder AND e.state = 'failed' AND e.trouble <> 'uncertain') AS last_failed_at,
         bool_or(e.state IN ('accepted', 'delivered', 'bounced')) AS any_left,
         bool_or(e.is_reminder) AS has_reminder,
-        min(e.created_at) FILTER (WHERE e.is_reminder AND e.state IN ('accepted', 'delivered') AND e.carried_by IS NULL) AS reminded_at
+        min(coalesce(
+            (SELECT min(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble IS NULL), e.settled_at
+        )) FILTER (WHERE e.is_reminder AND e.state IN ('accepted', 'delivered') AND e.carried_by IS NULL) AS reminded_at
     FROM outbox_events e WHERE e.verification_id = v.id
 ) mails
 LEFT JOIN LATERAL (
@@ -97,7 +98,6 @@ LEFT JOIN LATERAL (
     SELECT g.created_at, true FROM signup_guesses g WHERE g.verification_id = v.id
     ORDER BY 1 DESC LIMIT 1
 ) last_use ON true
-WHERE v.cancel_cause IS DISTINCT FROM 'correction'
 ORDER BY v.created_at;
 
 -- name: TagsOfMonth :many

@@ -181,7 +181,7 @@ func Fields(c *fiber.Ctx) url.Values {
 	return fields
 }
 
-// Query returns a query parameter, cleaned by Storable.
+// Query returns a query parameter, with any bytes that PostgreSQL cannot store replaced.
 func Query(c *fiber.Ctx, name string) string { return Storable(c.Query(name)) }
 
 // Storable replaces invalid UTF-8 and NUL bytes, which PostgreSQL can't store, with U+FFFD. Our input parsers reject that

@@ -3,6 +3,7 @@ package analytics
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"counterfoil/internal/ledger"
@@ -13,6 +14,8 @@ import (
 type Reader struct {
 	db      *postgres.DB
 	reports *postgres.Reports
+	// catchingUp lets one reader at a time update the counts, so that readers cannot take all of the requests' connections.
+	catchingUp sync.Mutex
 }
 
 // NewReader returns a reader that queries the connection pool for reports. Before a read, it uses db to bring the counts up to date.
@@ -38,7 +41,10 @@ type Count struct {
 
 // DailyCounts reads an app's counts for the given number of most recent UTC days.
 func (r *Reader) DailyCounts(ctx context.Context, app ledger.AppID, days int) (DailyCounts, error) {
-	CatchUp(ctx, r.db)
+	if r.catchingUp.TryLock() {
+		CatchUp(ctx, r.db)
+		r.catchingUp.Unlock()
+	}
 	now, err := r.reports.Now(ctx)
 	if err != nil {
 		return DailyCounts{}, fmt.Errorf("read the time: %w", err)

@@ -22,7 +22,9 @@ func (d deltas) addEvent(c queries.ChangesTakeRow) {
 		d.add(app, *c.MailLeftAt, Mails, Accepted, 1)
 	case c.IsOwnProof:
 		d.add(app, *c.VerifiedAt, Methods, string(*c.Method), 1)
-		d.add(app, *c.VerifiedAt, TimeToVerify, bucketOf(c.VerifiedAt.Sub(*c.StartedAt)), 1)
+		if *c.Method != ledger.MethodManual {
+			d.add(app, *c.VerifiedAt, TimeToVerify, bucketOf(c.VerifiedAt.Sub(*c.StartedAt)), 1)
+		}
 	case c.RequestedAt == nil:
 		// Any other change is not counted as an event. It only causes the person to be counted again, by recount.
 	case *c.EntryPoint == ledger.EntryPointReminder:
@@ -78,19 +80,29 @@ func (d deltas) addPerson(user ledger.User, counted *queries.CountedPerson, amou
 	}
 }
 
-// history is a person's recent verifications, oldest first, without the signups that they corrected to another address.
+// history is a person's recent verifications, oldest first.
 type history []queries.VerificationsToCountReadRow
 
 // recount returns the facts under which a person should now appear in the daily counts. It starts from the earlier facts,
 // in before, because the records they came from may have been deleted as too old. It returns nil if the user is only a
 // mistyped address: the person is counted under the address that they meant.
 func recount(before *queries.CountedPerson, user ledger.User, h history, now time.Time) *queries.CountedPerson {
-	switch {
-	case len(h) == 0 && user.VerifiedAt != nil:
-		return before // h holds only recent verifications, and other people's mistyped signups have pushed the verified one out
-	case len(h) == 0:
-		return nil
+	isTypo := func(v queries.VerificationsToCountReadRow) bool {
+		return wasCancelledBy(v, ledger.CancelCauseCorrection)
 	}
+	startedWithTypo := before == nil || slices.ContainsFunc(h, func(v queries.VerificationsToCountReadRow) bool {
+		return isTypo(v) && v.CreatedAt.Equal(before.StartedAt)
+	})
+	if h = slices.DeleteFunc(h, isTypo); len(h) == 0 {
+		if startedWithTypo {
+			return nil
+		}
+		// The person's own verifications are gone or too old to be read, and only other people's typos are left.
+		kept := *before
+		kept.RecountAt = nil
+		return &kept
+	}
+
 	counted := queries.CountedPerson{
 		StartedAt:       h[0].CreatedAt,
 		SettingsVersion: h[0].SettingsVersion,
@@ -113,11 +125,12 @@ func recount(before *queries.CountedPerson, user ledger.User, h history, now tim
 		counted.WasReminded = h.wasRemindedBefore(cmp.Or(counted.FirstProofAt, &now))
 	}
 
+	hadBounced := DropOff(counted.DropOff) == DropOffBounced
 	counted.DropOff, counted.RecountAt = "", nil
 	// People who were first recorded by release 0.1.0 have no language, and are given no drop-off stage.
 	if counted.FirstProofAt == nil && counted.Language != "" {
 		counted.RecountAt = h.linkWorksUntil(now)
-		counted.DropOff = string(h.dropOff(counted.RecountAt != nil))
+		counted.DropOff = string(h.dropOff(counted.RecountAt != nil, hadBounced))
 	}
 	return &counted
 }
@@ -154,8 +167,8 @@ func (h history) linkWorksUntil(now time.Time) (until *time.Time) {
 }
 
 // dropOff returns the stage at which an unverified person stopped, such as never opening the link. It returns "" while they
-// have a link that still works, unless their last mail has failed.
-func (h history) dropOff(hasLiveLink bool) DropOff {
+// have a link that still works, unless their last mail has failed. If retention has deleted that mail, hadBounced says whether it failed.
+func (h history) dropOff(hasLiveLink, hadBounced bool) DropOff {
 	var lastMailed, lastUsed queries.VerificationsToCountReadRow
 	var declinedAt time.Time
 	for _, v := range h {
@@ -178,7 +191,7 @@ func (h history) dropOff(hasLiveLink bool) DropOff {
 	// If a change of address ended the last mail's verification, then the new address has had no mail.
 	case mailedAt(lastMailed).IsZero(), wasCancelledBy(lastMailed, ledger.CancelCauseAddressChange):
 		return DropOffNoMail
-	case lastMailed.LastMailFailed:
+	case lastMailed.LastMailFailed, lastMailed.LastMailAt.IsZero() && hadBounced:
 		return DropOffBounced
 	case hasLiveLink:
 		return ""

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ const (
 	Period = 10 * time.Second
 	// batchSize bounds the advisory locks of a transaction, which share PostgreSQL's lock table.
 	batchSize = 400
-	// maxChangesPerUser bounds a transaction's work for one user, whose buttons a stranger can press any number of times.
+	// maxChangesPerUser bounds a batch's work for one user, whose buttons a stranger can press any number of times.
 	maxChangesPerUser = 1000
 	// catchUpTimeout is how long a reader waits for the newest changes to be counted.
 	catchUpTimeout = 2 * time.Second
@@ -73,7 +74,7 @@ func CatchUp(ctx context.Context, db *postgres.DB) {
 // An unverified person whose link still works is counted as erased, because no records may be left to count them from
 // later. If the person's records do remain, the next update corrects the count.
 func BeforeDeleting(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
-	b, err := recountPeople(ctx, tx, users)
+	b, err := recountPeople(ctx, tx, users, math.MaxInt32)
 	if err != nil {
 		return err
 	}
@@ -88,6 +89,9 @@ func BeforeDeleting(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) err
 }
 
 func updateBatch(ctx context.Context, db *postgres.DB) (more bool, err error) {
+	// A batch that hangs gives up before the next job starts, so that the jobs do not pile up.
+	ctx, cancel := context.WithTimeout(ctx, Period)
+	defer cancel()
 	users, err := db.UsersToCount(ctx, batchSize)
 	if err != nil {
 		return false, fmt.Errorf("find the changes to count: %w", err)
@@ -96,7 +100,7 @@ func updateBatch(ctx context.Context, db *postgres.DB) (more bool, err error) {
 		return false, nil
 	}
 	return len(users) >= batchSize, db.Transact(ctx, func(tx *postgres.Tx) error {
-		b, err := recountPeople(ctx, tx, users)
+		b, err := recountPeople(ctx, tx, users, maxChangesPerUser)
 		if err != nil {
 			return err
 		}
@@ -120,13 +124,13 @@ type person struct {
 
 // recountPeople removes these users' changes from the change log, and works out their effect on the daily counts. It counts a person again
 // only if they have a change or their link has expired. Anyone else stays as counted, since their old records may be gone.
-func recountPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) (*batch, error) {
+func recountPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UUID, maxChangesEach int) (*batch, error) {
 	if err := tx.LockCountsOfPeople(ctx, users); err != nil {
 		return nil, fmt.Errorf("lock the counts of the people to count: %w", err)
 	}
 	// Take the changes from the log before reading the people's records. A change that those reads miss then stays in the
 	// log for next time.
-	changes, err := tx.ChangesTake(ctx, users, maxChangesPerUser)
+	changes, err := tx.ChangesTake(ctx, users, maxChangesEach)
 	if err != nil {
 		return nil, fmt.Errorf("take the changes to count: %w", err)
 	}

@@ -330,8 +330,8 @@ func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Lo
 	return Inquiry{Found: found, Diagnosis: diagnosis, IsBlocked: true}, nil
 }
 
-// diagnoseBlock explains why an address is blocked. `name` is how the reply to the person refers to the address. `then` is what the support
-// agent should do after unblocking it, such as "resend". `spell` formats a time for the support agent.
+// diagnoseBlock explains why an address is blocked. `name` is the wording for the address in the suggested reply to
+// the person. `then` is what the support agent should do after unblocking, such as "resend". `spell` formats a time.
 func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) string) Diagnosis {
 	since := spell(block.CreatedAt)
 	unblock := "unblock the address, then " + then + "."

@@ -198,8 +198,8 @@ func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (l
 	return locked, tx.Later.LockClients(ctx, clients)
 }
 
-// tryLockSends locks the calls' users and mailboxes without waiting, and returns the calls that got both locks. It returns at
-// most one call for each user and each mailbox, because a second call's decision would depend on rows that are not yet written.
+// tryLockSends locks the users and mailboxes of a batch's requests without waiting, and returns the requests that got both locks.
+// It returns at most one request for each user and each mailbox: whether a second gets a mail depends on rows that are not yet written.
 func tryLockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (locked []*sendCall, err error) {
 	if err := tx.Later.LimitLockWait(ctx); err != nil {
 		return nil, err

@@ -94,7 +94,14 @@ func TestARequestWaitsForNoCount(t *testing.T) {
 	s.Confirm(s.Relay.Await("a@example.com", 1).Token()).Want(200)
 
 	product := s.Operator("product")
-	Equal(t, "the tags while nothing can be counted", CountsOf(t, product, "verified_by_tag"), "")
+	readers := make(chan []string, 1)
+	go func() { readers <- AtOnce(10, func(int) string { return CountsOf(t, product, "verified_by_tag") }) }()
+	for len(readers) == 0 {
+		// The job and one reader wait in the database. The other readers must leave the connections to the requests.
+		s.DB.Expect("t", "SELECT ("+WaitingForLocks+") <= 2")
+		time.Sleep(25 * time.Millisecond)
+	}
+	Equal(t, "the tags while nothing can be counted", strings.Join(<-readers, ""), "")
 	release()
 	Equal(t, "the tags afterwards", CountsOf(t, product, "verified_by_tag"), "order 1 1")
 }

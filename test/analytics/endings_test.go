@@ -85,39 +85,30 @@ func TestAPersonCountsUnderTheProviderOfTheirFirstProof(t *testing.T) {
 	Equal(t, "the methods", CountsOf(t, product, "methods"), "link 2")
 }
 
-func TestCountsOutliveAnErasureThatComesBeforeThem(t *testing.T) {
-	s := Plan(t, NewDatabase(t))
-	t.Parallel()
-	s.Start("--role=web") // with no worker, nothing is counted until the erasure
-	s.Create("1", ana, "tag", "spring").Want(201)
-	s.Create("1", ana).Want(202, "reason=cooldown")
+func TestAReminderThatLeavesAfterTheProofWinsNobodyBack(t *testing.T) {
+	s := ParallelSite(t)
+	s.Set("remind_after=2h")
+	_, mail := s.Begin("1", ana)
+	s.Settle()
+	isOnItsWay, mayLeave := make(chan bool, 1), make(chan bool)
+	s.Relay.Behave(Behaviour{Rcpt: func(string) error { isOnItsWay <- true; <-mayLeave; return nil }})
+	s.DB.Advance(2 * time.Hour)
+	Eventually(t, "the reminder to be on its way", func() bool { return len(isOnItsWay) > 0 })
 
-	s.Call("DELETE", "/v1/users/1", "").Want(204)
+	s.Confirm(mail.Token()).Want(200)
+	close(mayLeave)
+	s.Settle()
 
-	s.DB.Expect("0 0", "SELECT (SELECT count(*) FROM counted_people), (SELECT count(*) FROM ledger_changes)")
-	product := s.Operator("product")
-	Equal(t, "the requests", CountsOf(t, product, "decisions"), "cooldown 1, sent 1")
-	Equal(t, "the tags", CountsOf(t, product, "started_by_tag"), "spring 1")
-	Equal(t, "the drop-off stages", CountsOf(t, product, "lost"), "erased 1")
+	Equal(t, "the reminders", CountsOf(t, s.Operator("product"), "reminders"), "sent 1")
 }
 
-func TestPruningOldRecordsChangesNoCount(t *testing.T) {
+func TestAProofByHandHasNoTimeToVerify(t *testing.T) {
 	s := ParallelSite(t)
-	s.Set("retention=7d")
-	product := s.Operator("product")
-	s.Visitor().SignUp(ana)
-	s.Settle()
-	s.DB.Advance(6 * Day)
-	s.Begin(s.DB.Rows("SELECT external_id FROM users"), "ana@gmail.com")
-	s.Settle()
-	s.DB.Advance(2*Day + 12*time.Hour)
-	late, _ := s.Begin(s.DB.Rows("SELECT DISTINCT external_id FROM users"), "ana@outlook.com")
-	s.Settle()
+	s.Begin("1", ana)
+	owner := s.Operator("owner")
 
-	s.Command("prune")
+	Find(owner, ana).Submit("/verify", "reason", "She called").Says(200)
 
-	s.DB.Expect("api", "SELECT origin FROM users")
-	Equal(t, "the drop-off stages", CountsOf(t, product, "lost"), "")
-	s.ConfirmCode(late, s.Relay.Await("ana@outlook.com", 1).Code).Want(200)
-	Equal(t, "the funnel", CountsOf(t, product, "funnel"), "accepted 1, started 1, verified 1")
+	Equal(t, "the methods", CountsOf(t, owner, "methods"), "manual 1")
+	Equal(t, "the times", CountsOf(t, owner, "time_to_verify"), "")
 }

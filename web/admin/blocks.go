@@ -68,7 +68,7 @@ func (con *Console) unblock(c *fiber.Ctx) (formstate.Outcome, error) {
 	if err != nil {
 		return formstate.Outcome{}, problem.New(problem.NotFound, "There is no such block.")
 	}
-	// The form names a verification if it was on a person's page. The form in the list of blocks names none.
+	// Only the form on a person's page sends a verification's id. The form in the list of blocks sends none.
 	var askedFor *uuid.UUID
 	if id := web.IDOrNil(web.Field(c, "verification")); id != uuid.Nil {
 		askedFor = &id

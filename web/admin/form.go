@@ -278,7 +278,7 @@ func act(c *fiber.Ctx) auditlog.Act {
 }
 
 // keyedAct returns the operator and the form's reason, with the form's id as an idempotency key. Use it for actions
-// that must not run twice, even if the form's stored outcome is lost.
+// that must not run twice, even if the node crashes before it records that the form was handled.
 func keyedAct(c *fiber.Ctx) auditlog.Act {
 	by := auditlog.Act{Actor: operatorOf(c).Email, Reason: text.Trim(web.Field(c, "reason"))}
 	if id, _ := c.Locals(formLocal{}).(uuid.UUID); web.Field(c, "request_key") != "" {

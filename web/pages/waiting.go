@@ -137,8 +137,8 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 		return nil
 	}
 	// A verification created by the API accepts only its own mail's code, so the field is useless if that mail is unsent or
-	// expired. A signup from our own form also accepts the code of another browser's signup for the address, and must not
-	// reveal whether such a signup exists.
+	// expired. For a signup from our own form the field always stays. It also accepts a code that was mailed for
+	// another signup of the same address, and the page must not reveal whether such a signup exists.
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
 		return nil
 	}

@@ -80,7 +80,7 @@ type attempt struct {
 // RecordAttempt stores an attempt and the resulting change of the mail's state. It keeps trying while the database is
 // unavailable, because a mail whose attempt is not recorded will be sent again.
 //
-// The commit must be synchronous. Otherwise a database crash could lose the record while River still completes the job.
+// The commit must wait for the disk. Otherwise a database crash could lose the record after the job queue has completed the job.
 func (r *Recorder) RecordAttempt(ctx context.Context, mail *Outgoing, at time.Time, result mailer.Result) error {
 	countAttempt(result)
 	for try := 1; ; try++ {
