@@ -17,7 +17,12 @@ WHERE e.id = ANY (@ids::uuid[]);
 SELECT id FROM outbox_events WHERE id = ANY (@ids::uuid[]) AND is_reminder;
 
 -- name: OutboxByMessageIDs :one
-SELECT * FROM outbox_events WHERE message_id = ANY (@message_ids::uuid[]) ORDER BY created_at DESC LIMIT 1;
+-- Returns the newest mail that has one of our own Message-IDs, or to which a provider gave the other id.
+SELECT * FROM outbox_events WHERE id = ANY (ARRAY(
+    SELECT e.id FROM outbox_events e WHERE e.message_id = ANY (@message_ids::uuid[])
+    UNION ALL
+    SELECT a.outbox_event_id FROM delivery_attempts a WHERE a.provider_message_id = @provider_message_id AND a.provider_message_id <> ''
+)) ORDER BY created_at DESC LIMIT 1;
 
 -- name: OutboxNewest :one
 SELECT sqlc.embed(e), sqlc.embed(t)
@@ -67,10 +72,11 @@ WHERE verification_id = @verification_id AND token_version = @old_version AND st
 
 -- name: AttemptsInsert :exec
 -- Records delivery attempts. The join skips a mail whose recipient was erased while the mail was being sent.
-INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
-SELECT e.id, a.at, @stage, sqlc.narg(trouble), sqlc.narg(cause), a.relay, a.reply
+INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply, provider_message_id)
+SELECT e.id, a.at, @stage, sqlc.narg(trouble), sqlc.narg(cause), a.relay, a.reply, a.provider_message_id
 FROM (
-    SELECT unnest(@event_ids::uuid[]) AS id, unnest(@times::timestamptz[]) AS at, unnest(@relays::text[]) AS relay, unnest(@replies::text[]) AS reply
+    SELECT unnest(@event_ids::uuid[]) AS id, unnest(@times::timestamptz[]) AS at, unnest(@relays::text[]) AS relay, unnest(@replies::text[]) AS reply,
+        unnest(@provider_message_ids::text[]) AS provider_message_id
 ) a
 JOIN outbox_events e ON e.id = a.id
 ON CONFLICT DO NOTHING;

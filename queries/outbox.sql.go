@@ -23,23 +23,25 @@ func (q *Queries) AttemptDelete(ctx context.Context, outboxEventID uuid.UUID, cr
 }
 
 const attemptsInsert = `-- name: AttemptsInsert :exec
-INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
-SELECT e.id, a.at, $1, $2, $3, a.relay, a.reply
+INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply, provider_message_id)
+SELECT e.id, a.at, $1, $2, $3, a.relay, a.reply, a.provider_message_id
 FROM (
-    SELECT unnest($4::uuid[]) AS id, unnest($5::timestamptz[]) AS at, unnest($6::text[]) AS relay, unnest($7::text[]) AS reply
+    SELECT unnest($4::uuid[]) AS id, unnest($5::timestamptz[]) AS at, unnest($6::text[]) AS relay, unnest($7::text[]) AS reply,
+        unnest($8::text[]) AS provider_message_id
 ) a
 JOIN outbox_events e ON e.id = a.id
 ON CONFLICT DO NOTHING
 `
 
 type AttemptsInsertParams struct {
-	Stage         string
-	FailureReason *ledger.FailureReason
-	Cause         *ledger.Cause
-	EventIds      []uuid.UUID
-	Times         []time.Time
-	Relays        []string
-	Replies       []string
+	Stage              string
+	FailureReason      *ledger.FailureReason
+	Cause              *ledger.Cause
+	EventIds           []uuid.UUID
+	Times              []time.Time
+	Relays             []string
+	Replies            []string
+	ProviderMessageIds []string
 }
 
 // Records delivery attempts. The join skips a mail whose recipient was erased while the mail was being sent.
@@ -52,6 +54,7 @@ func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) 
 		arg.Times,
 		arg.Relays,
 		arg.Replies,
+		arg.ProviderMessageIds,
 	)
 	return err
 }
@@ -70,11 +73,16 @@ func (q *Queries) NonceSpend(ctx context.Context, nonceHash []byte) (time.Time, 
 }
 
 const outboxByMessageIDs = `-- name: OutboxByMessageIDs :one
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events WHERE message_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT 1
+SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events WHERE id = ANY (ARRAY(
+    SELECT e.id FROM outbox_events e WHERE e.message_id = ANY ($1::uuid[])
+    UNION ALL
+    SELECT a.outbox_event_id FROM delivery_attempts a WHERE a.provider_message_id = $2 AND a.provider_message_id <> ''
+)) ORDER BY created_at DESC LIMIT 1
 `
 
-func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID) (OutboxEvent, error) {
-	row := q.db.QueryRow(ctx, outboxByMessageIDs, messageIds)
+// Returns the newest mail that has one of our own Message-IDs, or to which a provider gave the other id.
+func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID, providerMessageID string) (OutboxEvent, error) {
+	row := q.db.QueryRow(ctx, outboxByMessageIDs, messageIds, providerMessageID)
 	var i OutboxEvent
 	err := row.Scan(
 		&i.ID,

@@ -81,6 +81,8 @@ type DeliveryAttempt struct {
 	Cause         *Cause
 	// Relay is empty if it is not known.
 	Relay string
+	// ProviderMessageID is the id that a provider's API gave the mail, or empty.
+	ProviderMessageID string
 }
 
 // DeliveryReport is what a bounce mail or a provider said about a mail.

@@ -243,8 +243,7 @@ func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, ac
 		if record.Renewal == ledger.RenewalStopped {
 			continue // only an operator's resend of this one verification may reopen it
 		}
-		// Override the cooldown, since the mail that started the cooldown never arrived.
-		answer, err := all.For(v.AppID).ResendAsOperator(ctx, uuid.Must(uuid.NewV7()), v.ID, true, act)
+		answer, err := all.For(v.AppID).ResendInBulk(ctx, v.ID, act)
 		if err := unlessRefusal(err); err != nil {
 			return resent, err
 		}

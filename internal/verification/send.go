@@ -38,6 +38,8 @@ type sendRequest struct {
 type operatorResend struct {
 	act              auditlog.Act
 	overrideCooldown bool
+	// isBulk is true if the operator resent many mails in one action, so that nobody is known to be waiting for this one.
+	isBulk bool
 }
 
 // Answer is the response to a request for a mail. A retry with the same idempotency key gets the same receipt and body.
@@ -62,15 +64,25 @@ func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, from 
 
 // ResendAsOperator is Resend for an operator, who must give a reason and may override the cooldown. The other limits still apply.
 func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID, override bool, act auditlog.Act) (Answer, error) {
-	if err := act.RequireReason(); err != nil {
+	return s.resendAsOperator(ctx, requestID, id, operatorResend{act: act, overrideCooldown: override})
+}
+
+// ResendInBulk is ResendAsOperator for one of many mails that an operator resends in one action. It overrides the cooldown,
+// because the mail that began the cooldown did not arrive.
+func (s *Service) ResendInBulk(ctx context.Context, id uuid.UUID, act auditlog.Act) (Answer, error) {
+	return s.resendAsOperator(ctx, uuid.Must(uuid.NewV7()), id, operatorResend{act: act, overrideCooldown: true, isBulk: true})
+}
+
+func (s *Service) resendAsOperator(ctx context.Context, requestID, id uuid.UUID, operator operatorResend) (Answer, error) {
+	if err := operator.act.RequireReason(); err != nil {
 		return Answer{}, err
 	}
 	return s.send(ctx, sendRequest{
-		Caller:      Caller{Key: act.Key, RequestID: requestID},
+		Caller:      Caller{Key: operator.act.Key, RequestID: requestID},
 		entryPoint:  ledger.EntryPointConsole,
-		fingerprint: s.keyring.OperatorResendFingerprint(id, override),
+		fingerprint: s.keyring.OperatorResendFingerprint(id, operator.overrideCooldown),
 		resendID:    id,
-		operator:    &operatorResend{act: act, overrideCooldown: override},
+		operator:    &operator,
 	})
 }
 

@@ -54,13 +54,14 @@ type CommandReplay struct {
 }
 
 type DeliveryAttempt struct {
-	OutboxEventID uuid.UUID
-	CreatedAt     time.Time
-	Stage         string
-	FailureReason *ledger.FailureReason
-	Reply         string
-	Cause         *ledger.Cause
-	Relay         string
+	OutboxEventID     uuid.UUID
+	CreatedAt         time.Time
+	Stage             string
+	FailureReason     *ledger.FailureReason
+	Reply             string
+	Cause             *ledger.Cause
+	Relay             string
+	ProviderMessageID string
 }
 
 type DeliveryReport struct {

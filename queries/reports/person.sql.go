@@ -14,7 +14,7 @@ import (
 )
 
 const personAttempts = `-- name: PersonAttempts :many
-SELECT a.outbox_event_id, a.created_at, a.stage, a.trouble, a.reply, a.cause, a.relay FROM outbox_events e JOIN delivery_attempts a ON a.outbox_event_id = e.id
+SELECT a.outbox_event_id, a.created_at, a.stage, a.trouble, a.reply, a.cause, a.relay, a.provider_message_id FROM outbox_events e JOIN delivery_attempts a ON a.outbox_event_id = e.id
 WHERE e.verification_id = ANY ($1::uuid[]) ORDER BY a.created_at DESC LIMIT $2::integer
 `
 
@@ -35,6 +35,7 @@ func (q *Queries) PersonAttempts(ctx context.Context, verificationIds []uuid.UUI
 			&i.Reply,
 			&i.Cause,
 			&i.Relay,
+			&i.ProviderMessageID,
 		); err != nil {
 			return nil, err
 		}

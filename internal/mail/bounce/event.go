@@ -25,6 +25,8 @@ type Event struct {
 	Cause ledger.Cause
 	// IDs are all the UUIDs that the report quotes. The event is ignored unless one of them identifies a mail that we sent.
 	IDs []uuid.UUID
+	// ProviderMessageID is the provider's own id for the mail, which also identifies it. Only an authenticated event may set it.
+	ProviderMessageID string
 	// Detail is the reporter's own explanation, such as an SMTP reply.
 	Detail string
 	// Nonce, if set, may be used only once. It stops the replay of a signature that doesn't cover the event.

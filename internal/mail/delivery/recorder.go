@@ -161,6 +161,7 @@ func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) er
 		rows.Times = append(rows.Times, a.at)
 		rows.Relays = append(rows.Relays, a.result.Relay)
 		rows.Replies = append(rows.Replies, a.result.Reply)
+		rows.ProviderMessageIds = append(rows.ProviderMessageIds, a.result.ProviderMessageID)
 	}
 	if err := tx.AttemptsInsert(ctx, rows); err != nil {
 		return fmt.Errorf("insert delivery attempts: %w", err)

@@ -27,7 +27,7 @@ const (
 // RecordReport stores an event from a bounce mail or a provider's webhook, and updates the mail that it is about. A repeated
 // event is stored only once. matched is true if the event refers to one of our mails.
 func (r *Recorder) RecordReport(ctx context.Context, source string, report bounce.Event) (matched bool, err error) {
-	if len(report.IDs) == 0 && report.Nonce == "" {
+	if len(report.IDs) == 0 && report.ProviderMessageID == "" && report.Nonce == "" {
 		return false, nil
 	}
 	outcome, err := postgres.InTx(ctx, r.db, func(tx *postgres.Tx) (reportOutcome, error) {
@@ -65,7 +65,7 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 }
 
 func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportOutcome, error) {
-	mail, err := lockQuotedMail(ctx, tx, report.IDs)
+	mail, err := lockQuotedMail(ctx, tx, report)
 	if err != nil {
 		return namedNoMail, err
 	}
@@ -92,10 +92,10 @@ func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bou
 	return stored, applyChange(ctx, tx, mail, c)
 }
 
-// lockQuotedMail finds the mail that has one of the Message-IDs, locks its user, and returns the mail. It returns nil if no
+// lockQuotedMail finds the mail that a report is about, locks its user, and returns the mail. It returns nil if no
 // mail matches, or if the mail was erased before the lock was taken.
-func lockQuotedMail(ctx context.Context, tx *postgres.Tx, messageIDs []uuid.UUID) (*Outgoing, error) {
-	quoted, err := tx.OutboxByMessageIDs(ctx, messageIDs)
+func lockQuotedMail(ctx context.Context, tx *postgres.Tx, report bounce.Event) (*Outgoing, error) {
+	quoted, err := tx.OutboxByMessageIDs(ctx, report.IDs, report.ProviderMessageID)
 	if postgres.NoRows(err) {
 		return nil, nil
 	}

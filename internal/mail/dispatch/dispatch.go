@@ -5,7 +5,6 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -252,100 +251,4 @@ func (d *Dispatcher) Faults() map[string]*mailer.Result {
 		faults[r.mailer.Relay.Name] = r.breaker.fault()
 	}
 	return faults
-}
-
-// timerSlack is how late a slot may be granted without delaying the following slot. Without this tolerance, timers that fire
-// late would push the real rate below the configured rate.
-const timerSlack = 2 * time.Millisecond
-
-// relayState is the dispatcher's state for one SMTP relay. Dispatcher.mu guards it.
-type relayState struct {
-	mailer  *mailer.Mailer
-	breaker breaker
-	// sending and probing count the connections in use.
-	sending int
-	probing int
-	// nextSlot is when the rate allows another mail.
-	nextSlot time.Time
-}
-
-// interval returns the minimum time between two mails, or 0 if the relay has no rate limit.
-func (r *relayState) interval() time.Duration {
-	if r.mailer.Relay.Rate == 0 {
-		return 0
-	}
-	return time.Duration(float64(time.Second) / r.mailer.Relay.Rate)
-}
-
-func (r *relayState) hasCapacity(now time.Time) bool {
-	return r.sending < r.mailer.Relay.Connections && !now.Before(r.nextSlot)
-}
-
-// begin counts a new mail against the relay's connection limit and rate limit. It reports whether the mail is the trial that
-// a half-open breaker lets through.
-func (r *relayState) begin(now time.Time) (isTrial bool) {
-	r.sending++
-	if now.Sub(r.nextSlot) > timerSlack {
-		r.nextSlot = now
-	}
-	r.nextSlot = r.nextSlot.Add(r.interval())
-	if r.breaker.state != halfOpen {
-		return false
-	}
-	r.breaker.beginTrial(now)
-	return true
-}
-
-// record passes an attempt's result to the relay's breaker, and logs if the breaker opens or closes as a result.
-func (r *relayState) record(result mailer.Result) {
-	wasClosed := r.breaker.state == closed
-	r.breaker.record(result, time.Now())
-	switch isClosed := r.breaker.state == closed; {
-	case wasClosed && !isClosed:
-		slog.Warn("the relay gets no mail until it works again", "relay", result.Relay, "stage", result.Stage, "trouble", result.FailureReason)
-	case !wasClosed && isClosed:
-		slog.Info("the relay works again", "relay", result.Relay)
-	}
-}
-
-const (
-	probeEvery = 2 * time.Second
-	// probeLimit is a probe's timeout. It is long so that a probe can measure how long a slow relay takes to connect.
-	// Further probes start while an earlier probe is still waiting.
-	probeLimit = time.Minute
-)
-
-// Run probes the relays whose breakers are open, until ctx ends. From then on, Wait returns without waiting.
-func (d *Dispatcher) Run(ctx context.Context) {
-	defer close(d.stopped)
-	ticker := time.NewTicker(probeEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			d.startProbes(ctx)
-		}
-	}
-}
-
-func (d *Dispatcher) startProbes(ctx context.Context) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, r := range d.relays {
-		if r.breaker.wantsProbe(time.Now()) && r.probing < r.mailer.Relay.Connections {
-			r.probing++
-			go d.probe(ctx, r)
-		}
-	}
-}
-
-func (d *Dispatcher) probe(ctx context.Context, r *relayState) {
-	result := r.mailer.Probe(ctx, probeLimit)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	r.probing--
-	r.breaker.recordProbe(result, time.Now())
-	d.grantSlots()
 }

@@ -45,34 +45,6 @@ func New(relay Relay, from mail.Address) *Mailer {
 // Domain returns the domain of the default sender's address. It is also sent in EHLO, instead of this host's name.
 func (m *Mailer) Domain() string { return address.Stored(m.From.Address).Domain }
 
-// Attempt holds the time limits and options for one attempt to send a mail.
-type Attempt struct {
-	// Limit is the timeout for the whole attempt.
-	Limit time.Duration
-	// StartLimit, if set, is a shorter timeout for the steps before the mail's text is sent. Giving up that early cannot
-	// cause a duplicate. For a slow relay, it is raised to twice the time that the last connection took to open.
-	StartLimit time.Duration
-	// BeforeText, if set, is called just before the mail's text is sent. If it returns an error, the attempt fails.
-	BeforeText func(context.Context) error
-}
-
-// attemptLimits are the timeouts for an attempt, indexed by how many earlier attempts at the same mail have timed out.
-var attemptLimits = []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute}
-
-// NewAttempt returns the time limits for a mail, given how many of its earlier attempts timed out. Until the mail's first
-// timeout, the relay must also be ready for the mail's text within 10 s, or within 5 s if there is a fallback relay.
-func NewAttempt(timeouts int, hasFallback bool) Attempt {
-	attempt := Attempt{Limit: attemptLimits[min(timeouts, len(attemptLimits)-1)]}
-	switch {
-	case timeouts > 0:
-	case hasFallback:
-		attempt.StartLimit = 5 * time.Second
-	default:
-		attempt.StartLimit = 10 * time.Second
-	}
-	return attempt
-}
-
 // Send makes one attempt to hand a message to the relay.
 func (m *Mailer) Send(ctx context.Context, message Message, attempt Attempt) Result {
 	result := m.send(ctx, message, attempt)

@@ -7,6 +7,7 @@ import (
 	"net/textproto"
 	"os"
 	"strings"
+	"time"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/reply"
@@ -53,6 +54,10 @@ type Result struct {
 	Reply string
 	// TimedOut is true if we gave up waiting for the relay, which might still have answered.
 	TimedOut bool
+	// RetryAfter is how long the relay asked us to wait before the next mail, or 0 if it did not say.
+	RetryAfter time.Duration
+	// ProviderMessageID is the id that a provider's API gave the mail that it accepted. It is empty for SMTP.
+	ProviderMessageID string
 }
 
 // OK reports whether nothing went wrong.
