@@ -68,6 +68,12 @@ func (e Event) quoting(texts ...string) Event {
 	return e
 }
 
+// knownToProviderAs returns the event with the provider's own id for the mail.
+func (e Event) knownToProviderAs(id string) Event {
+	e.ProviderMessageID = id
+	return e
+}
+
 var uuidPattern = regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // keepIfKnown returns a slice with just the event, or nil if the event has no Kind. Events that we don't record, such as an

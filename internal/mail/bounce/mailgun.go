@@ -58,6 +58,12 @@ type mailgunEvent struct {
 	Variables struct {
 		ID string `json:"counterfoil_id"`
 	} `json:"user-variables"`
+	Message struct {
+		Headers struct {
+			// MessageID is our own Message-ID, or the one that Mailgun gave a mail that had none.
+			MessageID string `json:"message-id"`
+		}
+	}
 }
 
 // Events implements Provider.
@@ -69,8 +75,9 @@ func (m Mailgun) Events(_ context.Context, _ http.Header, body []byte) ([]Event,
 	if !payload.Signature.valid(m.SigningKey) {
 		return nil, errUnauthenticated
 	}
+	messageID := strings.Trim(payload.Data.Message.Headers.MessageID, "<>")
 	// The event is returned even if it has no Kind, so that its nonce is used up.
-	event := payload.Data.event().quoting(payload.Data.Variables.ID)
+	event := payload.Data.event().quoting(payload.Data.Variables.ID, messageID).knownToProviderAs(messageID)
 	event.Nonce = payload.Signature.signedText()
 	return []Event{event}, nil
 }

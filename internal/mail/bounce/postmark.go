@@ -30,6 +30,7 @@ type postmarkRecord struct {
 	RecordType string
 	Type       string
 	Details    string
+	MessageID  string
 	Metadata   struct {
 		ID string `json:"counterfoil_id"`
 	}
@@ -46,7 +47,7 @@ func (p Postmark) Events(_ context.Context, header http.Header, body []byte) ([]
 	if err := json.Unmarshal(body, &record); err != nil {
 		return nil, errInvalidJSON
 	}
-	return keepIfKnown(record.event().quoting(record.Metadata.ID)), nil
+	return keepIfKnown(record.event().quoting(record.Metadata.ID).knownToProviderAs(record.MessageID)), nil
 }
 
 func (r postmarkRecord) event() Event {

@@ -30,6 +30,7 @@ func (Resend) Headers(id uuid.UUID) map[string]string {
 type resendPayload struct {
 	Type string
 	Data struct {
+		EmailID   string `json:"email_id"`
 		MessageID string `json:"message_id"`
 		Headers   mailHeaders
 		Bounce    struct {
@@ -71,7 +72,7 @@ func (r Resend) Events(_ context.Context, header http.Header, body []byte) ([]Ev
 		return nil, errInvalidJSON
 	}
 	event := payload.event().quoting(payload.Data.Headers.get(resendIDHeader), payload.Data.MessageID)
-	return keepIfKnown(event), nil
+	return keepIfKnown(event.knownToProviderAs(payload.Data.EmailID)), nil
 }
 
 func (p resendPayload) event() Event {

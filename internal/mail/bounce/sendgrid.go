@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -48,6 +49,8 @@ type sendGridRecord struct {
 	ID       string `json:"counterfoil_id"`
 	// MessageID identifies the mail in a delayed bounce, for which SendGrid leaves out counterfoil_id.
 	MessageID string `json:"smtp-id"`
+	// SendGridID is the id that SendGrid's API answered with, followed by a dot and routing details.
+	SendGridID string `json:"sg_message_id"`
 }
 
 // Events implements Provider.
@@ -65,7 +68,8 @@ func (s SendGrid) Events(_ context.Context, header http.Header, body []byte) ([]
 	}
 	var events []Event
 	for _, record := range records {
-		event := record.event().quoting(record.ID, record.MessageID)
+		sendGridID, _, _ := strings.Cut(record.SendGridID, ".")
+		event := record.event().quoting(record.ID, record.MessageID).knownToProviderAs(sendGridID)
 		events = append(events, keepIfKnown(event)...)
 	}
 	return events, nil

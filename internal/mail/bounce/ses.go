@@ -46,8 +46,9 @@ type sesRecord struct {
 	NotificationType string
 	EventType        string
 	Mail             struct {
-		Tags    map[string][]string
-		Headers mailHeaders
+		MessageID string
+		Tags      map[string][]string
+		Headers   mailHeaders
 	}
 	Bounce struct {
 		BounceType        string
@@ -73,7 +74,8 @@ func (s SES) Events(ctx context.Context, _ http.Header, body []byte) ([]Event, e
 	var record sesRecord
 	_ = json.Unmarshal([]byte(message), &record)
 	headers := []string{record.Mail.Headers.get(sesTagsHeader), record.Mail.Headers.get("Message-ID")}
-	return keepIfKnown(record.event().quoting(slices.Concat(record.Mail.Tags[idField], headers)...)), nil
+	event := record.event().quoting(slices.Concat(record.Mail.Tags[idField], headers)...)
+	return keepIfKnown(event.knownToProviderAs(record.Mail.MessageID)), nil
 }
 
 func (r sesRecord) event() Event {
