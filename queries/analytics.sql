@@ -52,7 +52,7 @@ SELECT * FROM counted_people WHERE user_id = ANY (@user_ids::uuid[]);
 
 -- name: VerificationsToCountRead :many
 -- Returns the users' recent verifications, oldest first, with a summary of their mails and tokens.
-SELECT v.user_id, v.address, v.tag, v.cancel_cause, v.created_at, v.verified_at, v.cancelled_at,
+SELECT v.user_id, v.address, coalesce(v.first_tag, v.tag)::text AS tag, v.cancel_cause, v.created_at, v.verified_at, v.cancelled_at,
     -- The first mail has the language of the first request. The person may have chosen another since.
     coalesce(mails.locales[1], v.locale)::text AS locale,
     coalesce((

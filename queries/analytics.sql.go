@@ -345,7 +345,7 @@ func (q *Queries) UsersToCount(ctx context.Context, most int) ([]uuid.UUID, erro
 }
 
 const verificationsToCountRead = `-- name: VerificationsToCountRead :many
-SELECT v.user_id, v.address, v.tag, v.cancel_cause, v.created_at, v.verified_at, v.cancelled_at,
+SELECT v.user_id, v.address, coalesce(v.first_tag, v.tag)::text AS tag, v.cancel_cause, v.created_at, v.verified_at, v.cancelled_at,
     -- The first mail has the language of the first request. The person may have chosen another since.
     coalesce(mails.locales[1], v.locale)::text AS locale,
     coalesce((

@@ -239,6 +239,7 @@ type Verification struct {
 	AppID       ledger.AppID
 	IsChange    bool
 	Tag         string
+	FirstTag    *string
 }
 
 type WebhookEndpoint struct {

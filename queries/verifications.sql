@@ -1,6 +1,7 @@
 -- name: VerificationContinue :exec
 UPDATE verifications SET
-    locale = @locale, return_url = @return_url, continue_url = @continue_url, state = @state, is_change = is_change OR @is_change
+    locale = @locale, return_url = @return_url, continue_url = @continue_url, state = @state, is_change = is_change OR @is_change,
+    tag = coalesce(nullif(@tag::text, ''), tag), first_tag = CASE WHEN @tag::text = '' THEN first_tag ELSE coalesce(first_tag, tag) END
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationCopyProof :exec

@@ -39,8 +39,9 @@ func (q *Queries) VerificationCancel(ctx context.Context, cause ledger.CancelCau
 
 const verificationContinue = `-- name: VerificationContinue :exec
 UPDATE verifications SET
-    locale = $1, return_url = $2, continue_url = $3, state = $4, is_change = is_change OR $5
-WHERE id = $6 AND status = 'pending'
+    locale = $1, return_url = $2, continue_url = $3, state = $4, is_change = is_change OR $5,
+    tag = coalesce(nullif($6::text, ''), tag), first_tag = CASE WHEN $6::text = '' THEN first_tag ELSE coalesce(first_tag, tag) END
+WHERE id = $7 AND status = 'pending'
 `
 
 type VerificationContinueParams struct {
@@ -49,6 +50,7 @@ type VerificationContinueParams struct {
 	ContinueURL string
 	State       string
 	IsChange    bool
+	Tag         string
 	ID          uuid.UUID
 }
 
@@ -59,6 +61,7 @@ func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationCont
 		arg.ContinueURL,
 		arg.State,
 		arg.IsChange,
+		arg.Tag,
 		arg.ID,
 	)
 	return err
@@ -90,7 +93,7 @@ func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.U
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share
@@ -138,6 +141,7 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.Verification.AppID,
 		&i.Verification.IsChange,
 		&i.Verification.Tag,
+		&i.Verification.FirstTag,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
@@ -206,7 +210,7 @@ func (q *Queries) VerificationNewestOfAddress(ctx context.Context, address strin
 }
 
 const verificationNewestOpen = `-- name: VerificationNewestOpen :one
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
 `
 
 // Returns a user's newest pending verification. The redundant test of cancelled_at lets the planner use the index uncancelled_by_user.
@@ -234,6 +238,7 @@ func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) 
 		&i.AppID,
 		&i.IsChange,
 		&i.Tag,
+		&i.FirstTag,
 	)
 	return i, err
 }
@@ -311,7 +316,7 @@ func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg Verifications
 }
 
 const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
-SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change, mistyped.tag FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
+SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change, mistyped.tag, mistyped.first_tag FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
 WHERE v.user_id = ANY ($1::uuid[])
 `
 
@@ -345,6 +350,7 @@ func (q *Queries) VerificationsCorrectedToUsers(ctx context.Context, userIds []u
 			&i.AppID,
 			&i.IsChange,
 			&i.Tag,
+			&i.FirstTag,
 		); err != nil {
 			return nil, err
 		}
@@ -437,7 +443,7 @@ func (q *Queries) VerificationsOfOtherApps(ctx context.Context, ids []uuid.UUID,
 }
 
 const verificationsOfUsers = `-- name: VerificationsOfUsers :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
 `
 
 func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
@@ -470,6 +476,7 @@ func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID)
 			&i.AppID,
 			&i.IsChange,
 			&i.Tag,
+			&i.FirstTag,
 		); err != nil {
 			return nil, err
 		}

@@ -33,8 +33,10 @@ type Verification struct {
 	AppID       AppID
 	// IsChange says that proving this address replaces another one on the user's account.
 	IsChange bool
-	// Tag is the app's label for the request that began this verification, such as a campaign.
+	// Tag is the app's label, such as a campaign, from the newest create request that had one and got a mail, or else from the first.
 	Tag string
+	// FirstTag is the tag of the request that began the verification. It is nil unless a later request has set Tag.
+	FirstTag *string
 }
 
 // StatusAt returns the verification's status at a time. Expiry is computed here and never stored, so it does not depend on

@@ -315,6 +315,7 @@ type VerificationFilter struct {
 	// Address must be in its folded form (see address.Address.Folded). UserID is the app's own user_id.
 	Address  string
 	UserID   string
+	Tag      string
 	Status   ledger.Status
 	Delivery ledger.MailState
 }
@@ -359,7 +360,7 @@ func (r *AppReader) Verifications(ctx context.Context, f VerificationFilter) (Pa
 }
 
 // newestBefore returns the ids and times of the newest verifications before the cursor. It applies only the filters
-// that have an index: time, address and user.
+// that have an index: time, address, tag and user.
 func (r *AppReader) newestBefore(ctx context.Context, f VerificationFilter, most int) (_ []reports.VerificationsWindowRow, err error) {
 	params := reports.VerificationsWindowParams{
 		AppID:      r.app,
@@ -367,6 +368,7 @@ func (r *AppReader) newestBefore(ctx context.Context, f VerificationFilter, most
 		BeforeTime: f.Before.At,
 		BeforeID:   f.Before.ID,
 		Address:    f.Address,
+		Tag:        f.Tag,
 		ByUser:     f.UserID != "",
 		UserIds:    []uuid.UUID{uuid.Nil}, // the query runs once for each id, so it needs one even with no user
 		Most:       most,

@@ -53,10 +53,10 @@ func planStart(in planInput) (startPlan, target) {
 // was. A hosted signup may change it at any time, because only the browser that began the signup is given the state value.
 func planContinued(st *start, snap snapshot, about target) (update *queries.VerificationContinueParams, needsNewToken bool) {
 	earlier := snap.existing.redirect
-	updated := earlier.updatedBy(st)
+	updated, tag := earlier.updatedBy(st), st.tag
 	if st.origin == ledger.OriginAPI {
 		if !sendrule.Decide(about.facts, snap.settings).Sends() {
-			updated = earlier
+			updated, tag = earlier, ""
 		}
 		needsNewToken = updated != earlier
 	}
@@ -67,6 +67,7 @@ func planContinued(st *start, snap snapshot, about target) (update *queries.Veri
 		ContinueURL: updated.continueURL,
 		State:       updated.state,
 		IsChange:    isChange(st, snap),
+		Tag:         tag,
 	}, needsNewToken
 }
 

@@ -126,7 +126,7 @@ func newStart(form Form, whose owner) (*start, error) {
 	if err := CheckState(form.State); err != nil {
 		return nil, err
 	}
-	tag, err := parseTag(form.Tag)
+	tag, err := ParseTag(form.Tag)
 	if err != nil {
 		return nil, err
 	}
@@ -182,9 +182,9 @@ func CheckState(state string) error {
 	return nil
 }
 
-// parseTag trims and normalises a tag, and refuses one that is too long or contains control characters or an email address.
+// ParseTag trims and normalises a tag, and refuses one that is too long or contains control characters or an email address.
 // An address is refused because tags are stored in the daily statistics, which are kept forever and are never erased.
-func parseTag(typed string) (string, error) {
+func ParseTag(typed string) (string, error) {
 	tag := norm.NFC.String(text.Trim(typed))
 	switch {
 	case !text.Plain(tag, maxTag):

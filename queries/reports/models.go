@@ -171,6 +171,7 @@ type Verification struct {
 	AppID       ledger.AppID
 	IsChange    bool
 	Tag         string
+	FirstTag    *string
 }
 
 type WebhookAttempt struct {

@@ -500,7 +500,7 @@ WITH own AS (
         )
     ) picked WHERE u.id = ANY ($3::uuid[])
 )
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag FROM verifications v WHERE v.id = ANY (ARRAY(
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
     UNION ALL
     (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
@@ -548,6 +548,7 @@ func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificatio
 			&i.AppID,
 			&i.IsChange,
 			&i.Tag,
+			&i.FirstTag,
 		); err != nil {
 			return nil, err
 		}

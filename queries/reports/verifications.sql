@@ -9,6 +9,7 @@ SELECT newest.id, newest.created_at FROM unnest(@user_ids::uuid[]) AS person (us
     WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
       AND v.created_at > @after_time AND v.created_at <= @before_time AND (v.created_at < @before_time OR v.id < @before_id)
       AND (@address::text = '' OR v.address = @address)
+      AND (@tag::text = '' OR v.tag = @tag AND v.tag <> '') -- The last condition is that of the index verifications_by_tag.
       AND (NOT @by_user::boolean OR v.user_id = person.user_id)
     ORDER BY v.created_at DESC, v.id DESC LIMIT (SELECT @most::integer)
 ) newest

@@ -54,7 +54,7 @@ func (q *Queries) UsersNamed(ctx context.Context, externalID string, appID ledge
 }
 
 const verificationsAmong = `-- name: VerificationsAmong :many
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, u.external_id, u.origin, statement_timestamp()::timestamptz AS now,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, u.external_id, u.origin, statement_timestamp()::timestamptz AS now,
     t.expires_at AS link_expires_at, e.state AS mail_state, e.trouble, e.cause
 FROM verifications v
 JOIN users u ON u.id = v.user_id
@@ -121,6 +121,7 @@ func (q *Queries) VerificationsAmong(ctx context.Context, arg VerificationsAmong
 			&i.Verification.AppID,
 			&i.Verification.IsChange,
 			&i.Verification.Tag,
+			&i.Verification.FirstTag,
 			&i.ExternalID,
 			&i.Origin,
 			&i.Now,
@@ -146,10 +147,11 @@ SELECT newest.id, newest.created_at FROM unnest($1::uuid[]) AS person (user_id),
     WHERE v.app_id = $2 AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
       AND v.created_at > $3 AND v.created_at <= $4 AND (v.created_at < $4 OR v.id < $5)
       AND ($6::text = '' OR v.address = $6)
-      AND (NOT $7::boolean OR v.user_id = person.user_id)
-    ORDER BY v.created_at DESC, v.id DESC LIMIT (SELECT $8::integer)
+      AND ($7::text = '' OR v.tag = $7 AND v.tag <> '') -- The last condition is that of the index verifications_by_tag.
+      AND (NOT $8::boolean OR v.user_id = person.user_id)
+    ORDER BY v.created_at DESC, v.id DESC LIMIT (SELECT $9::integer)
 ) newest
-ORDER BY newest.created_at DESC, newest.id DESC LIMIT $8::integer
+ORDER BY newest.created_at DESC, newest.id DESC LIMIT $9::integer
 `
 
 type VerificationsWindowParams struct {
@@ -159,6 +161,7 @@ type VerificationsWindowParams struct {
 	BeforeTime time.Time
 	BeforeID   uuid.UUID
 	Address    string
+	Tag        string
 	ByUser     bool
 	Most       int
 }
@@ -180,6 +183,7 @@ func (q *Queries) VerificationsWindow(ctx context.Context, arg VerificationsWind
 		arg.BeforeTime,
 		arg.BeforeID,
 		arg.Address,
+		arg.Tag,
 		arg.ByUser,
 		arg.Most,
 	)

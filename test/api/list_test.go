@@ -71,6 +71,25 @@ func TestListFilters(t *testing.T) {
 	}
 }
 
+func TestListFollowsACampaignByItsTag(t *testing.T) {
+	s := ParallelSite(t)
+	s.Create("waiting", "a@example.com", "tag", "signup").Want(201)
+	s.DB.Advance(2 * time.Minute)
+	s.Create("cooling", "b@example.com").Want(201)
+	s.Create("new", "c@example.com", "tag", "Café 2").Want(201)
+	s.Create("waiting", "a@example.com", "tag", "Café 2").Want(201)
+	s.Create("cooling", "b@example.com", "tag", "Café 2").Want(202, "reason=cooldown")
+	s.AddApp("shop").Create("other", "d@example.com", "tag", "Café 2").Want(201)
+
+	for tag, want := range map[string]string{"Café 2": "new waiting", " Cafe\u0301 2 ": "new waiting", "café 2": "", "signup": ""} {
+		users, _ := listAll(t, s.API, "limit=1&tag="+url.QueryEscape(tag))
+		Equal(t, "the users tagged "+tag, strings.Join(users, " "), want)
+	}
+	Contains(t, s.Read(CreatePath+"?user_id=new").Body, `"tag":"Café 2"`)
+	s.Read(CreatePath+"?tag="+strings.Repeat("x", 41)).Want(422, "code=invalid_field")
+	Equal(t, "the overview's tags", CountsOf(t, s.Operator("product"), "started_by_tag"), "Café 2 1, signup 1")
+}
+
 func TestListRefusesWhatItCannotBeSureOf(t *testing.T) {
 	s := ParallelSite(t)
 	for query, want := range map[string]string{

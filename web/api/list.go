@@ -26,7 +26,7 @@ const (
 	maxLimit   = 200
 )
 
-var listParameters = []string{"status", "email", "user_id", "delivery", "created_after", "created_before", "limit", "cursor"}
+var listParameters = []string{"status", "email", "user_id", "tag", "delivery", "created_after", "created_before", "limit", "cursor"}
 
 type listAnswer struct {
 	Data       []listed `json:"data"`
@@ -92,6 +92,9 @@ func readFilter(c *fiber.Ctx) (f report.VerificationFilter, err error) {
 		if err := verification.CheckUserID(f.UserID); err != nil {
 			return f, err
 		}
+	}
+	if f.Tag, err = verification.ParseTag(web.Query(c, "tag")); err != nil {
+		return f, err
 	}
 	if f.After, err = readTime(c, "created_after", time.Unix(0, 0)); err != nil {
 		return f, err

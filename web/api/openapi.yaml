@@ -25,6 +25,7 @@ paths:
         - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
         - { name: email, in: query, description: "A whole address, in any case. A plus is %2B.", schema: { type: string } }
         - { name: user_id, in: query, schema: { type: string } }
+        - { name: tag, in: query, description: "A whole tag, in its own letter case.", schema: { type: string, maxLength: 40 } }
         - { name: delivery, in: query, description: The last mail's state., schema: { type: string, enum: [queued, accepted, delivered, bounced, failed, cancelled] } }
         - { name: created_after, in: query, description: "Later than this time. A date means its midnight in UTC.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
         - { name: created_before, in: query, description: "Earlier than this time.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
@@ -67,7 +68,8 @@ paths:
                 reverify: { type: boolean, nullable: true, description: "Send a mail though the address is already verified, which it stays meanwhile. The cooldown and budgets apply." }
                 address_change: { type: boolean, nullable: true, description: "The address is to replace one that Counterfoil has not verified. The mail says so, and its link cannot ask for a new mail once it has expired." }
                 state: { type: string, nullable: true, maxLength: 1024, description: Comes back in the return URL's query. }
-                tag: { type: string, nullable: true, maxLength: 40, description: "Divides the overview's counts, such as by campaign. A person keeps their first. It is no place for personal data." }
+                tag: { type: string, nullable: true, maxLength: 40, description: "A label such as a campaign, by which the list can filter. The overview counts a person under their first. It is no place for personal data." }
+                priority: { type: string, nullable: true, enum: [normal, bulk, null], description: "A bulk mail leaves only when no other mail waits. The default is normal." }
                 client_ip: { $ref: "#/components/schemas/ClientIP" }
       responses:
         "200": { $ref: "#/components/responses/Replay" }
@@ -359,11 +361,12 @@ components:
       allOf:
         - $ref: "#/components/schemas/VerificationSummary"
         - type: object
-          required: [cancel_cause, created_at, locale, delivery, delivery_cause]
+          required: [cancel_cause, created_at, locale, tag, delivery, delivery_cause]
           properties:
             cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, null] }
             created_at: { type: string, format: date-time }
             locale: { type: string, example: zh-Hant, description: "The language of its pages and its next mail. It is en if the app has none that was asked for." }
+            tag: { type: string, nullable: true }
             delivery: { type: string, nullable: true, enum: [queued, accepted, delivered, bounced, failed, cancelled, null], description: The last mail's state. }
             delivery_cause: { type: string, nullable: true, description: "Why it has not arrived. The list may grow: our_relay, deferred, uncertain, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, unexplained, needs_smtputf8, link_expired, withdrawn." }
     VerificationPage:

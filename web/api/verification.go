@@ -159,6 +159,7 @@ type listed struct {
 	CancelCause   *ledger.CancelCause `json:"cancel_cause"`
 	CreatedAt     time.Time           `json:"created_at"`
 	Locale        string              `json:"locale"`
+	Tag           *string             `json:"tag"`
 	Delivery      *ledger.MailState   `json:"delivery"`
 	DeliveryCause *ledger.Cause       `json:"delivery_cause"`
 }
@@ -170,6 +171,9 @@ func listedOf(record verification.Record, mail *ledger.Mail) listed {
 		CancelCause: record.CancelCause,
 		CreatedAt:   record.CreatedAt,
 		Locale:      cmp.Or(record.Locale, locale.Default),
+	}
+	if record.Tag != "" {
+		answer.Tag = &record.Tag
 	}
 	if mail != nil {
 		answer.Delivery = &mail.State
