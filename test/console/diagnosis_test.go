@@ -107,11 +107,8 @@ func TestDiagnosisSaysWhoseFaultARefusalIs(t *testing.T) {
 	s.Report(inbox.BounceReport(full.Message, "5.2.2", "Mailbox full"))
 	_, gone := s.Begin("2", "gone@example.com")
 	s.Report(inbox.BounceReport(gone.Message, "5.1.1", "User unknown"))
-	s.Relay.Behave(Behaviour{Rcpt: func(string) error {
-		return Reply(550, smtp.EnhancedCode{5, 7, 26}, "Unauthenticated mail is not accepted due to the domain's DMARC policy")
-	}})
-	s.Create("3", "strict@example.com")
-	s.Settle()
+	_, unsigned := s.Begin("3", "strict@example.com")
+	s.Report(inbox.BounceReport(unsigned.Message, "5.7.26", "Unauthenticated mail is not accepted due to the domain's DMARC policy"))
 
 	Contains(t, diagnose(t, s, "full@example.com", "mailbox_full").Get("next_step"), "theirs to mend")
 	Contains(t, diagnose(t, s, "gone@example.com", "no_such_mailbox").Get("next_step"), "unblock")

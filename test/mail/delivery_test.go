@@ -26,7 +26,7 @@ func TestEachRecipientGetsItsOwnFate(t *testing.T) {
 	s.Relay.Behave(Behaviour{Rcpt: func(to string) error {
 		switch {
 		case to == "policy@example.com":
-			return Reply(554, smtp.EnhancedCode{5, 7, 1}, "Not today")
+			return Reply(550, smtp.EnhancedCode{5, 2, 1}, "Mailbox disabled")
 		case to == "nobody@example.com":
 			return Reply(550, smtp.EnhancedCode{5, 1, 1}, "No such user")
 		case to == "later@example.com" && greylisting.Load():

@@ -44,9 +44,9 @@ func TestRefusalThatQuotesTheMailStoresNeitherLinkNorCode(t *testing.T) {
 			return Reply(550, smtp.EnhancedCode{5, 7, 1}, "Spam: /verify/"+spell(mail.Token())+", "+spell(mail.Code)+", barred")
 		}})
 		receipt := s.Create(name, name+"@example.com")
-		s.Settle()
+		s.DB.Await("0", "SELECT count(*) FROM outbox_events WHERE trouble IS NULL")
 
-		stored := s.DB.Rows("SELECT reply FROM delivery_attempts WHERE outbox_event_id = $1", receipt.Get("outbox_event_id"))
+		stored := s.DB.Rows("SELECT reply FROM delivery_attempts WHERE outbox_event_id = $1 ORDER BY created_at LIMIT 1", receipt.Get("outbox_event_id"))
 		if !redacted.MatchString(stored) {
 			t.Errorf("the spelling %s was stored as %q", name, stored)
 		}

@@ -39,6 +39,8 @@ func TestRefusalOnOurAccountKeepsTheMailAndBlamesNobody(t *testing.T) {
 		"no relaying":          refuseRecipients(554, "5.7.1 Relay access denied"),
 		"an unverified sender": refuseText(554, "Message rejected: Email address is not verified"),
 		"its own error":        refuseText(554, "5.3.0 Internal server error"),
+		"a missing setting":    refuseText(554, "Transaction failed: Configuration set <x> does not exist"),
+		"a login":              refuseRecipients(550, "relaying needs a login, please authenticate"),
 		"our rate":             refuseText(550, "Too many requests"),
 		"Exim's callout":       refuseRecipients(550, "Verification failed for <verify@example.com>\nResponse: 550 5.1.1 No such user\nSender verify failed"),
 	} {
@@ -56,6 +58,37 @@ func TestRefusalOnOurAccountKeepsTheMailAndBlamesNobody(t *testing.T) {
 			s.Operator("support").Open("/admin").Says(200, "Mails sent 1")
 		})
 	}
+}
+
+func TestRelayThatRefusesAWholeNightByPolicyLosesNoMail(t *testing.T) {
+	s := ParallelSite(t)
+	s.Relay.Behave(refuseRecipients(554, "5.7.1 Message rejected by policy"))
+	createMany(s, "p", 8)
+	s.DB.Await("queued relay_refused 8", mailsByState)
+	diagnosis := Find(s.Operator("support"), "p0@example.com").Says(200, "The relay refuses us", "delayed on our side")
+	Lacks(t, diagnosis.Text(), "their server")
+
+	s.Relay.Behave(Behaviour{})
+	s.DB.Await("accepted - 8", mailsByState)
+	Equal(t, "mails", s.MailCount(), 8)
+}
+
+func TestUnexplainedRefusalsTryTheSecondRelayAndLeaveTheBreakerClosed(t *testing.T) {
+	s, second := ParallelPlan(t), NewRelay(t)
+	s.Start("COUNTERFOIL_SMTP_FALLBACK_URL=smtp://" + second.Address)
+	s.Relay.Behave(Behaviour{Rcpt: func(to string) error {
+		if to == ana {
+			return nil
+		}
+		return refusal(550, "Go away")
+	}})
+	for i := range 6 {
+		s.Create(fmt.Sprint(i), fmt.Sprintf("junk@domain%d.example", i)).Want(201)
+	}
+	s.DB.Await("accepted - 6", mailsByState)
+	s.Begin("real", ana)
+	Equal(t, "mails through the second relay", len(second.Mails("")), 6)
+	Lacks(t, s.Output(), "the relay gets no mail")
 }
 
 func TestPageConsoleAndAppAreToldTheCause(t *testing.T) {
@@ -130,7 +163,7 @@ func TestJunkSignupsHoldUpNobodyAndEndBlocked(t *testing.T) {
 
 func TestHeldMailFailsWhenItsLinkExpires(t *testing.T) {
 	s := ParallelSite(t)
-	s.Relay.Behave(refuseRecipients(550, "Not here, not now"))
+	s.Relay.Behave(refuseRecipients(550, "5.2.2 Mailbox full"))
 	createMany(s, "p", 10)
 	s.DB.Await("queued rejected 1, failed rejected 9", mailsByState)
 	s.DB.Advance(24 * time.Hour)

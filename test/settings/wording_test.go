@@ -96,12 +96,12 @@ func TestCodeInTheSubjectStaysOutOfTheConsoleTheLogsAndTheLedger(t *testing.T) {
 		return nil
 	}})
 	refused, first := s.Create("1", ana), s.Relay.Await(ana, 1)
-	s.Settle()
-	bounced, second := s.Begin("2", "bo@example.com")
+	bounced, second := s.Create("2", "bo@example.com"), s.Relay.Await("bo@example.com", 1)
+	s.DB.Await("queued relay_refused, accepted -", Outbox)
 	s.Report(inbox.BounceReport(second.Message, "5.7.1", "Refused: "+second.Subject+" "+second.Link)).Want(202, "matched=1")
 	Equal(t, "the subject", first.Subject, first.Code+" is your code")
 
-	s.DB.Expect("1 1", `SELECT (SELECT count(*) FROM delivery_attempts WHERE reply LIKE '%•••••• is your code%/verify/hidden'),
+	s.DB.Expect("1 1", `SELECT (SELECT count(DISTINCT reply) FROM delivery_attempts WHERE reply LIKE '%•••••• is your code%/verify/hidden'),
 		(SELECT count(*) FROM delivery_reports WHERE detail LIKE '%•••••• is your code%/verify/hidden')`)
 	agent := s.Operator("support")
 	for _, receipt := range []Response{refused, bounced} {
@@ -119,8 +119,7 @@ func TestCodeIsHiddenWhereAnEncodedSubjectSplitsIt(t *testing.T) {
 		return Reply(550, smtp.EnhancedCode{5, 7, 1}, "Spam: "+header.Get("Subject")+" is barred")
 	}})
 	s.Create("1", ana, "locale", "de")
-	s.Settle()
-	s.DB.Expect("550 5.7.1 Spam: (the subject) is barred", "SELECT reply FROM delivery_attempts")
+	s.DB.Await("550 5.7.1 Spam: (the subject) is barred", "SELECT DISTINCT reply FROM delivery_attempts")
 }
 
 func TestTheOrderOfImportsMakesNoDifference(t *testing.T) {

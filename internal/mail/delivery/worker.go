@@ -195,7 +195,7 @@ func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error 
 		next.Timeouts++
 	}
 	took := tried.at.Sub(tried.mail.Now)
-	delay := max(RetryDelay(tried.mail.age())-took, result.RetryAfter, time.Second)
+	delay := max(delayAfter(result, tried.mail.age())-took, result.RetryAfter, time.Second)
 	if result.RelayAtFault() {
 		next.FailedRelay = result.Relay
 		// Retry at once on the other relay, unless this mail's previous attempt also failed through a relay's fault.
@@ -265,6 +265,8 @@ const (
 	firstRetry = 2 * time.Second
 	// quickRetry is the longest retry delay in a mail's first five minutes, when the recipient is probably waiting for it.
 	quickRetry = 10 * time.Second
+	// slowestRetry is the longest retry delay of all.
+	slowestRetry = 15 * time.Minute
 )
 
 // RetryDelay returns the time from the start of one attempt to the start of the next, for a mail of the given age. In the
@@ -274,7 +276,16 @@ func RetryDelay(age time.Duration) time.Duration {
 	if age < 5*time.Minute {
 		return min(max(age, firstRetry), quickRetry)
 	}
-	return min(age/5, 15*time.Minute)
+	return min(age/5, slowestRetry)
+}
+
+// delayAfter returns the retry delay after a failed attempt. After an unexplained refusal the delay keeps doubling from the
+// start. The relay may never accept that mail, and no circuit breaker limits how often it is asked.
+func delayAfter(result mailer.Result, age time.Duration) time.Duration {
+	if result.Unexplained {
+		return min(max(age, firstRetry), slowestRetry)
+	}
+	return RetryDelay(age)
 }
 
 // jobLimit returns the longest that a mail job can take: waiting for a send slot, sending, and recording the attempt.

@@ -3,7 +3,21 @@ package delivery
 import (
 	"testing"
 	"time"
+
+	"counterfoil/internal/mail/mailer"
 )
+
+func TestUnexplainedRefusalIsRetriedLessAndLessOften(t *testing.T) {
+	attemptsWithin := func(limit time.Duration) (attempts int) {
+		for age := time.Duration(0); age < limit; age += delayAfter(mailer.Result{Unexplained: true}, age) {
+			attempts++
+		}
+		return attempts
+	}
+	if early, all := attemptsWithin(5*time.Minute), attemptsWithin(24*time.Hour); early != 9 || all > 110 {
+		t.Errorf("there are %d attempts in five minutes, and %d in a day", early, all)
+	}
+}
 
 func TestRetriesAreQuickWhileAPersonWaits(t *testing.T) {
 	const schedulerSlack = 5 * time.Second

@@ -47,10 +47,10 @@ type breaker struct {
 }
 
 // record updates the breaker with the result of an attempt. A success closes the breaker, and so does the refusal of one
-// recipient, which shows that the relay works. A failure that may be caused by an app's own sender address also closes it,
-// because one app's mistake must not stop the mail of the other apps.
+// recipient, which shows that the relay works. A failure that may be caused by this mail's recipient or by an app's own sender
+// address also closes it, because neither a stranger's signups nor one app's mistake may stop all other mail.
 func (b *breaker) record(result mailer.Result, now time.Time) {
-	if !result.RelayAtFault() || result.MayBeAboutSender() {
+	if !result.RelayAtFault() || result.Unexplained || result.MayBeAboutSender() {
 		*b = breaker{}
 		return
 	}

@@ -52,6 +52,9 @@ type Result struct {
 	// Reply is the relay's reply, or our own explanation if there was no reply. Send and Probe pass it through reply.Redact,
 	// so it is safe to store, show or log.
 	Reply string
+	// Unexplained is true if the relay refused the mail after it was told the recipient, and blamed neither the recipient nor our
+	// account. The mail is kept. But a stranger may have chosen the recipient, so the refusal doesn't count against the relay.
+	Unexplained bool
 	// TimedOut is true if we gave up waiting for the relay, which might still have answered.
 	TimedOut bool
 	// RetryAfter is how long the relay asked us to wait before the next mail, or 0 if it did not say.
@@ -63,8 +66,7 @@ type Result struct {
 // OK reports whether nothing went wrong.
 func (r Result) OK() bool { return r.FailureReason == "" }
 
-// Refused reports whether the relay permanently refused this particular mail or recipient. It is false if the relay objected
-// to our login, sender or quota.
+// Refused reports whether the relay permanently refused the mail for a reason that is about its recipient.
 func (r Result) Refused() bool {
 	return r.FailureReason == ledger.FailureNoSuchMailbox || r.FailureReason == ledger.FailureRejected
 }
@@ -74,7 +76,7 @@ func (r Result) Permanent() bool {
 	return r.Refused() || r.FailureReason == ledger.FailureNeedsSMTPUTF8
 }
 
-// RelayAtFault reports whether a mail to anybody else would probably have failed too.
+// RelayAtFault reports whether the failure is taken to be the relay's, so that another relay might accept the mail.
 func (r Result) RelayAtFault() bool {
 	if r.FailureReason == ledger.FailureDeferred {
 		// The statuses 4.3.x are about the mail system itself, such as a full disk.
@@ -132,8 +134,8 @@ func failure(stage Stage, err error) Result {
 	return result
 }
 
-// refusal converts a 4xx or 5xx reply to a result. A relay can object to our login, sender or quota at any stage, even at
-// RCPT TO. Such a reply must not fail the mail or block the recipient: the mail stays queued until the problem is fixed.
+// refusal converts a 4xx or 5xx reply to a result. Only a permanent reply about the recipient fails the mail. After any other
+// reply, the mail stays queued until the problem is fixed or its link expires.
 func refusal(stage Stage, words string) Result {
 	said := reply.Read(words)
 	cause := said.FromOurRelay()
@@ -144,6 +146,7 @@ func refusal(stage Stage, words string) Result {
 		result.FailureReason = ledger.FailureRelayUnreachable
 	case cause == ledger.CauseOurRelay, !stage.knowsRecipient():
 		result.FailureReason = ledger.FailureRelayRefused
+		result.Unexplained = stage.knowsRecipient() && said.IsUnexplained()
 	case said.Temporary():
 		result.FailureReason = ledger.FailureDeferred
 	case cause == ledger.CauseNoSuchMailbox:

@@ -18,8 +18,8 @@ func TestOnlyAMissingMailboxIsBlamedOnTheAddress(t *testing.T) {
 	}{
 		{Recipient, reply(550, "5.1.1 unknown"), "no_such_mailbox"},
 		{Recipient, reply(556, "5.1.10 null MX"), "no_such_mailbox"},
-		{Recipient, reply(550, "unknown"), "rejected"},
-		{Recipient, reply(550, "client 5.1.1.9 is listed"), "rejected"},
+		{Recipient, reply(550, "unknown"), "relay_refused"},
+		{Recipient, reply(550, "client 5.1.1.9 is listed"), "relay_refused"},
 		{Recipient, reply(552, "5.2.2 full"), "rejected"},
 		{EndOfData, reply(550, "5.1.1 unknown"), "no_such_mailbox"},
 		{Recipient, reply(550, "User unknown"), "no_such_mailbox"},

@@ -71,14 +71,19 @@ func (r Reply) Temporary() bool {
 // IsConnectionLimit reports whether the server turns a connection away because it has too many.
 func (r Reply) IsConnectionLimit() bool { return connectionLimit.MatchString(r.words) }
 
-// FromOurRelay returns the cause of a refusal that came from our own relay, during the SMTP conversation.
+// FromOurRelay returns the cause of a refusal by our own relay. Only a reply that is about the recipient has a cause on the
+// recipient's side. Any other permanent refusal is CauseOurRelay, whatever its words.
 func (r Reply) FromOurRelay() ledger.Cause {
 	cause := r.cause(relayRules)
-	if cause == ledger.CauseUnexplained && r.fits(relayIsBroken) {
-		return relayIsBroken.cause
+	if cause == ledger.CauseUnexplained {
+		return ledger.CauseOurRelay
 	}
 	return cause
 }
+
+// IsUnexplained reports whether our relay refuses a mail for good, but blames neither the recipient nor our login, sender or
+// volume. Such a reply doesn't tell whether the relay would accept a mail to somebody else.
+func (r Reply) IsUnexplained() bool { return r.cause(relayRules) == ledger.CauseUnexplained }
 
 // FromReport returns the cause of a failure that a bounce mail or a provider reported after the mail was sent. reporterCause
 // is the reporter's own guess. It is used only if the text has no SMTP code and matches no rule.
@@ -135,15 +140,16 @@ func anyOf(patterns ...string) *regexp.Regexp {
 // The first matching rule decides. Rules that suggest a valid address come before rules that suggest a nonexistent address,
 // because servers also use the "no such mailbox" statuses for a blocklist or a bad sender.
 var (
+	// A filter or a policy at our own relay says nothing about the recipient, so such a reply counts as unexplained.
 	relayRules = []rule{
-		ourLoginOrSender, weAreBarred, deniedByPostfix, ourVolume, mailboxFull, as(ledger.CauseOurRelay, bareQuota),
-		theirFilter, noSuchMailbox, theirRules, probablyNoSuchMailbox, unknownToMicrosoft,
+		aboutUs, ourVolume, mailboxFull, as(ledger.CauseOurRelay, bareQuota), suppressed, as(ledger.CauseUnexplained, theirFilter),
+		noSuchMailbox, mailboxDisabled, as(ledger.CauseUnexplained, theirRules), probablyNoSuchMailbox, unknownToMicrosoft,
 	}
 	// A report comes after our relay accepted the mail. So a rate limit or a demand to log in must come from the recipient's
 	// server, and counts as that server's policy.
 	reportRules = []rule{
-		mailboxFull, theirFilter, as(ledger.CauseTheirPolicy, ourVolume), bareQuota, as(ledger.CauseTheirPolicy, ourLoginOrSender),
-		as(ledger.CauseTheirPolicy, weAreBarred), gaveUp, refusedBeforeTheAddress, deadStatus, refusedAfterTheAddress,
+		mailboxFull, theirFilter, as(ledger.CauseTheirPolicy, ourVolume), bareQuota, as(ledger.CauseTheirPolicy, aboutUs),
+		gaveUp, refusedBeforeTheAddress, deadStatus, refusedAfterTheAddress,
 		noSuchMailbox, theirRules, probablyNoSuchMailbox, unknownToMicrosoft,
 	}
 )
@@ -153,57 +159,29 @@ func as(cause ledger.Cause, r rule) rule {
 	return r
 }
 
-var ourLoginOrSender = rule{
+// aboutUs matches a reply that names our login, sender or host. It need not know every such reply, because our relay's refusal
+// is our problem by default. Its job is to keep words such as "sender unknown" from being read as a dead recipient, and to let
+// the circuit breaker open for the common faults.
+var aboutUs = rule{
 	cause: ledger.CauseOurRelay,
 	codes: []string{"530", "534", "535", "538"},
 	statuses: []string{
 		"5.1.7", "5.1.8", "4.1.7", "4.1.8", // the sender's address or domain
-		"5.7.8", "5.7.57", // the login
-		"5.7.60", "5.2.252", // this login may not use this sender
+		"5.7.8", // the login
 	},
 	phrases: anyOf(
 		`relay(ing)? (access |is )?(denied|not (permitted|allowed)|prohibited)`,
 		`(unable|not (permitted|allowed)) to relay`, `(not|n't) relay\b`, `no relaying`, `relay(ing)? disallowed`, `rcpthosts`,
 		`authenticat(ion|e) (is )?(required|failed|first)`, `not authenticated`, `(log ?in|auth|starttls) (is )?required`,
-		`invalid (api key|credentials|token)`, `client host rejected`, `helo command rejected`,
+		`(client|sending|your|helo|ehlo) host`, `helo command rejected`, `from unknown hosts?`, `(mail|messages?|connections?) from you\b`,
 		`sender (verify|verification|callout|signature)`,
 		`sender('s)?( address| domain| identity)? (is |was )?(_ )?(rejected|refused|denied|unknown|invalid|not |does not)`,
 		`(unknown|invalid|unverified|unauthori[sz]ed|verified|bad) (sender|from)\b`, `domain of sender`,
 		`(sender('s)?|return[ -]path|your) (mail ?box|domain) (_ )?(does not|doesn't|has no|not found)`,
 		`from'? (address|header|domain|field)`, `not verified`, `unverified (domain|identity)`, `verify (your|a|the) domain`,
-		`not (allowed|authori[sz]ed|permitted) to (send|perform)`, `send ?as ?denied`, `sandbox`,
+		`not (allowed|authori[sz]ed|permitted) to (send|perform)`,
 		`your account (is|has been|was)`, `sending (is |has been )?(paused|suspended|disabled)`,
 	),
-}
-
-// weAreBarred matches a server that refuses all mail from our host or our account.
-var weAreBarred = rule{
-	cause:    ledger.CauseOurRelay,
-	statuses: []string{"5.7.705", "5.7.708"}, // Microsoft 365 takes no mail from this tenant or this host
-	phrases: anyOf(
-		`(client|sending|your|helo|ehlo) host`, `from unknown hosts?`, `(mail|messages?|connections?) from you\b`,
-		`outbound ?spam`, `outgoing (e-?)?mail`, `your (smtp |sending )account`,
-	),
-}
-
-// deniedByPostfix matches Postfix's refusal of a client that may not relay through it. The text blames the recipient, but
-// the cause is our access.
-var deniedByPostfix = rule{
-	cause:          ledger.CauseOurRelay,
-	onlyWithStatus: "5.7.1",
-	phrases:        anyOf(`recipient address rejected: access denied`),
-}
-
-// relayIsBroken matches a relay's own malfunction. It is tried only for a permanent refusal that no other rule explains. The
-// status 5.3.0 is left out, because Sendmail uses it for problems with a single recipient.
-var relayIsBroken = rule{
-	cause: ledger.CauseOurRelay,
-	codes: []string{"503"}, // bad sequence of commands
-	statuses: []string{
-		"4.3.*", "5.3.1", "5.3.2", "5.3.5", // the mail system is full, not accepting mail, or misconfigured
-		"5.5.1", // invalid command
-	},
-	phrases: anyOf(`(internal|local|configuration) (server |system )?error`, `system storage`, `transaction failed\.?$`),
 }
 
 var ourVolume = rule{
@@ -228,6 +206,16 @@ var mailboxFull = rule{
 		`over ?quota`, `over (the |its |their )?(allowed )?quota`, `out of storage`, `exceeded storage`, `insufficient (disk|storage)`,
 	),
 }
+
+// mailboxDisabled matches a mailbox that exists, but takes no mail.
+var mailboxDisabled = rule{
+	cause:    ledger.CauseTheirPolicy,
+	statuses: []string{"5.2.1"},
+	phrases:  anyOf(`(mail ?box|recipient('s account)?) (_ )?(is |has been )?(disabled|suspended|inactive)`),
+}
+
+// suppressed matches a provider that has the recipient on its own list of bounces and complaints.
+var suppressed = rule{cause: ledger.CauseProviderList, phrases: anyOf(`suppression list`)}
 
 // bareQuota matches a reply that mentions a quota without saying whether it is ours or the recipient's.
 var bareQuota = rule{cause: ledger.CauseMailboxFull, phrases: anyOf(`quota`)}

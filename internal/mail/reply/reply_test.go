@@ -44,6 +44,18 @@ var relayReplies = map[ledger.Cause][]string{
 		"503 Bad sequence of commands",
 		"554 5.5.1 Error: no valid recipients",
 		"554 Transaction failed",
+		"554 Transaction failed: Configuration set <x> does not exist",
+		"550 relaying needs a login, please authenticate",
+		"554 5.7.1 Message rejected by policy",
+		"554 5.7.1 Not today",
+		"550 DMARC check failed",
+		"553 5.1.3 Your address is on a blocklist",
+		"550 5.7.1 Requested action not taken: mailbox unavailable",
+		"550 no",
+		"550 5.3.0 <ana@example.com>... Go away",
+		"554 Transaction failed: Local address contains control or whitespace",
+		"550 client 5.1.1.9 said so",
+		"550 Another server once said 5.1.1",
 	},
 	ledger.CauseNoSuchMailbox: {
 		"550 5.1.1 no",
@@ -59,11 +71,11 @@ var relayReplies = map[ledger.Cause][]string{
 		"550 Mailbox is full",
 		"550 5.1.1 user is over quota",
 	},
+	ledger.CauseProviderList: {
+		"554 The address is on the suppression list for your account",
+	},
 	ledger.CauseTheirPolicy: {
-		"554 5.7.1 Not today",
-		"550 DMARC check failed",
-		"553 5.1.3 Your address is on a blocklist",
-		"550 5.7.1 Requested action not taken: mailbox unavailable",
+		"550 5.2.1 The account that you tried to reach is disabled",
 		"550 5.7.1 The recipient's account has been suspended",
 	},
 	ledger.CauseDeferred: {
@@ -71,13 +83,6 @@ var relayReplies = map[ledger.Cause][]string{
 		"450 4.1.1 <ana@example.com>: Recipient address rejected: unverified address",
 		"451 Try later",
 		"451 4.3.5 Internal error",
-	},
-	ledger.CauseUnexplained: {
-		"550 no",
-		"550 5.3.0 <ana@example.com>... Go away",
-		"554 Transaction failed: Local address contains control or whitespace",
-		"550 client 5.1.1.9 said so",
-		"550 Another server once said 5.1.1",
 	},
 }
 
@@ -101,7 +106,7 @@ func TestAddressCannotChooseItsOwnCause(t *testing.T) {
 			"550 " + local + "... User unknown":                    ledger.CauseNoSuchMailbox,
 			"550 Host not found: " + local + ".example":            ledger.CauseNoSuchMailbox,
 			"554 5.7.1 <" + address + ">: Relay access denied":     ledger.CauseOurRelay,
-			"550 We take no mail for user " + address + " for now": ledger.CauseUnexplained,
+			"550 We take no mail for user " + address + " for now": ledger.CauseOurRelay,
 		} {
 			if got := Read(text).FromOurRelay(); got != want {
 				t.Errorf("%q is %s; want %s", text, got, want)
