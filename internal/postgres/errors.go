@@ -1,10 +1,12 @@
 package postgres
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -30,12 +32,13 @@ var ErrReadOnly = errors.New("the database's server is read-only")
 // readOnlyServer is PostgreSQL's error code for a write on a read-only server.
 const readOnlyServer = "25006"
 
-// These are PostgreSQL's error codes after which a retry may work. A class is a code's first two characters.
+// These are the codes after which a retry may work, whatever the error's severity. A class is a code's first two characters.
 var (
 	transientClasses = []string{
 		"08", // the connection failed
 		"53", // the server is out of connections, memory or disk
 		"57", // the server is starting or stopping
+		"58", // something outside the server failed, such as its disk
 	}
 	transientCodes = []string{
 		readOnlyServer,
@@ -50,13 +53,21 @@ func Unavailable(err error) bool {
 		return true
 	}
 	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return slices.Contains(transientClasses, answer.Code[:2]) || slices.Contains(transientCodes, answer.Code)
+		isOfClass := func(class string) bool { return strings.HasPrefix(answer.Code, class) }
+		return endsConnection(answer) || slices.ContainsFunc(transientClasses, isOfClass) || slices.Contains(transientCodes, answer.Code)
 	}
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return true
 	}
 	lostConnection := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
 	return lostConnection || TimedOut(err) || errors.Is(err, ErrReadOnly)
+}
+
+// endsConnection reports whether an error is fatal. Whatever its code, such an error is about the connection and not about the
+// statement. Poolers report the loss of their server in this way, each with codes of its own, and some fill in only Severity.
+func endsConnection(answer *pgconn.PgError) bool {
+	severity := cmp.Or(answer.SeverityUnlocalized, answer.Severity)
+	return severity == "FATAL" || severity == "PANIC"
 }
 
 // LockTimedOut reports whether a statement gave up after its lock_timeout.
