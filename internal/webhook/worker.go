@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -33,6 +34,8 @@ const (
 	jobLimit = 40 * time.Second
 	// maxAnswerHeaders limits the size of a response's headers. Go's default of 10 MB can take 200 MB of memory once parsed.
 	maxAnswerHeaders = 64 << 10
+	// maxRetryAfter limits how long one response can postpone a message.
+	maxRetryAfter = 4 * time.Hour
 )
 
 // retryDelays add up to about three days. The first ones are short, for a receiver that is restarting.
@@ -47,6 +50,10 @@ type Worker struct {
 	db     *postgres.DB
 	keys   secret.ServerKeys
 	client *http.Client
+	// askedDelays maps a job's id to the time.Duration that its receiver asked for in Retry-After. It carries the value from
+	// Work to NextRetry, which River calls right after Work fails. A snooze would not count as an attempt, so retries would
+	// never end.
+	askedDelays sync.Map
 }
 
 // NewWorker returns a worker that may connect only to public IP addresses, and to addresses in the given networks.
@@ -73,9 +80,12 @@ func NewWorker(db *postgres.DB, keys secret.ServerKeys, networks []netip.Prefix)
 }
 
 // NextRetry returns when to retry a failed job. It adds up to 10% of random jitter to the delay, so that a receiver's failed
-// events are not all retried at the same moment.
+// events are not all retried at the same moment. A receiver's Retry-After can lengthen the delay, but not shorten it.
 func (w *Worker) NextRetry(job *river.Job[Job]) time.Time {
 	delay := retryDelays[min(max(job.Attempt, 1), len(retryDelays))-1]
+	if asked, ok := w.askedDelays.LoadAndDelete(job.ID); ok {
+		delay = max(delay, asked.(time.Duration))
+	}
 	return time.Now().Add(delay + rand.N(delay/10))
 }
 
@@ -97,8 +107,9 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	}
 	status, answer := http.StatusGone, "not sent: the endpoint is off"
 	isOn := endpoint.DisabledAt == nil
+	var askedDelay time.Duration
 	if isOn {
-		status, answer = w.post(ctx, row)
+		status, answer, askedDelay = w.post(ctx, row)
 	}
 	state := stateAfter(status, job.Attempt >= job.MaxAttempts)
 	if isOn && state != ledger.WebhookStateDelivered {
@@ -128,6 +139,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[Job]) error {
 		return fmt.Errorf("record the webhook attempt: %w", err)
 	}
 	if state == ledger.WebhookStatePending {
+		w.askedDelays.Store(job.ID, askedDelay)
 		// An error makes River try again.
 		return fmt.Errorf("webhook %s: %s", message.ID, text.Line(answer))
 	}
@@ -144,22 +156,34 @@ func stateAfter(status int, isLastAttempt bool) ledger.WebhookState {
 	return ledger.WebhookStatePending
 }
 
-// post signs and sends a message. It returns the HTTP status code and a description of the response. If there was no
-// response, it returns 0 and the error's text.
-func (w *Worker) post(ctx context.Context, row queries.WebhookGetRow) (int, string) {
+// post signs and sends a message. It returns the HTTP status code, a description of the response, and the delay that
+// the response asks for. If there was no response, it returns 0 and the error's text.
+func (w *Worker) post(ctx context.Context, row queries.WebhookGetRow) (int, string, time.Duration) {
 	request, err := w.sign(ctx, row)
 	if err != nil {
-		return 0, err.Error()
+		return 0, err.Error(), 0
 	}
 	response, err := w.client.Do(request)
 	if err != nil {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err // the URL may hold a secret
 		}
-		return 0, err.Error()
+		return 0, err.Error(), 0
 	}
 	_ = response.Body.Close()
-	return response.StatusCode, fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	answer := fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	return response.StatusCode, answer, retryAfter(response.Header)
+}
+
+// retryAfter reads the header Retry-After, which is a number of seconds or a date. It returns at most maxRetryAfter, and
+// nothing positive if the header is missing or malformed.
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if date, err := http.ParseTime(value); err == nil {
+		return min(time.Until(date), maxRetryAfter)
+	}
+	seconds, _ := strconv.ParseUint(value, 10, 32) // 0 if it is malformed, and the largest value if it is too large
+	return min(time.Duration(seconds)*time.Second, maxRetryAfter)
 }
 
 func (w *Worker) sign(ctx context.Context, row queries.WebhookGetRow) (*http.Request, error) {
