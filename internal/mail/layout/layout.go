@@ -58,8 +58,10 @@ func nameOf(found string) string {
 	return name
 }
 
+var noTrack = html.Attribute{Key: "ses:no-track"}
+
 // Fill replaces the placeholders in a layout that has passed Check. It escapes every value, except for the placeholders
-// whose value is our own HTML, such as {logo}.
+// whose value is our own HTML, such as {logo}. It also marks every link so that Amazon SES does not rewrite it to track clicks.
 func Fill(layout string, parts Parts) string {
 	asText := func(found string) string { return parts[nameOf(found)] }
 	asHTML := func(found string) string {
@@ -70,7 +72,11 @@ func Fill(layout string, parts Parts) string {
 	}
 	var mail strings.Builder
 	for p := range piecesOf(layout) {
-		if !p.isTag() || !placeholder.MatchString(p.raw) {
+		isLink := p.isTag() && p.Data == "a" && p.attribute("href") != ""
+		if isLink && !slices.Contains(p.Attr, noTrack) {
+			p.Attr = append(p.Attr, noTrack)
+		}
+		if !isLink && (!p.isTag() || !placeholder.MatchString(p.raw)) {
 			mail.WriteString(placeholder.ReplaceAllStringFunc(p.raw, asHTML))
 			continue
 		}

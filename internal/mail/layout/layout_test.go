@@ -53,9 +53,17 @@ func TestPartsStayText(t *testing.T) {
 	parts := Parts{"product": `a onload=x "><b>{link}`, "link": "https://a.example/?b&c", "logo": "<img>"}
 	const layout = `<P CLASS=x>{logo}{product}<img alt={product}><a href='{link}'><!--[if mso]><v:rect href="{link}"><![endif]-->`
 	const product = `a onload=x &#34;&gt;&lt;b&gt;{link}`
-	const want = `<P CLASS=x><img>` + product + `<img alt="` + product + `"><a href="https://a.example/?b&amp;c">` +
+	const want = `<P CLASS=x><img>` + product + `<img alt="` + product + `"><a href="https://a.example/?b&amp;c" ses:no-track="">` +
 		`<!--[if mso]><v:rect href="https://a.example/?b&amp;c"><![endif]-->`
 	if got := Fill(layout, parts); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestEveryLinkIsKeptFromClickTracking(t *testing.T) {
+	const layout = `<A HREF={link}>a</A><a href="https://b.example">b</a><a SES:no-track href="{link}">c</a><a name=top>`
+	const want = `<a href="L" ses:no-track="">a</A><a href="https://b.example" ses:no-track="">b</a><a ses:no-track="" href="L">c</a><a name=top>`
+	if got := Fill(layout, Parts{"link": "L"}); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
