@@ -270,6 +270,10 @@ WITH token AS (
     UPDATE verifications v SET status = 'verified', method = $6::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
     RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag
+), disproved AS (
+    -- A mail of this verification was read, so a report that its mailbox does not exist was wrong.
+    DELETE FROM blocks b USING verifications v
+    WHERE b.address_hash = v.address_hash AND (b.kind = 'hard_bounce' AND b.verification_id = v.id) IS TRUE
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at
 FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
