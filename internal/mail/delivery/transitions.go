@@ -41,6 +41,8 @@ const (
 	reportedSoftBounce event = "reported as a soft bounce"
 	reportedHardBounce event = "reported as a hard bounce"
 	reportedComplaint  event = "reported as spam"
+	// reportedUnsent is a provider's report that it accepted a mail and then did not send it. See unsent.go.
+	reportedUnsent event = "reported as not sent"
 )
 
 // transition describes the effect of an event on a mail whose state is one of those listed in from.
@@ -77,6 +79,7 @@ var transitions = []transition{
 	{event: linkExpired, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
 	{event: tokenDied, from: queued, to: ledger.MailCancelled},
 
+	{event: reportedUnsent, from: []ledger.MailState{ledger.MailAccepted}, to: ledger.MailQueued},
 	{event: reportedDelivered, from: notBounced, to: ledger.MailDelivered},
 	{event: reportedSoftBounce, from: notBounced, to: ledger.MailBounced, webhook: webhook.MailBounced},
 	// A hard bounce applies even to a mail that has soft-bounced, because the app must learn that the address is now
