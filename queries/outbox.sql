@@ -17,12 +17,28 @@ WHERE e.id = ANY (@ids::uuid[]);
 SELECT id FROM outbox_events WHERE id = ANY (@ids::uuid[]) AND is_reminder;
 
 -- name: OutboxByMessageIDs :one
--- Returns the newest mail that has one of our own Message-IDs, or to which a provider gave the other id.
+-- Returns the newest mail that has one of our own Message-IDs, or to which a provider gave the other id. The provider's id counts only
+-- on a mail's last attempt, so that a repeated event about an earlier attempt does not affect the retry.
 SELECT * FROM outbox_events WHERE id = ANY (ARRAY(
     SELECT e.id FROM outbox_events e WHERE e.message_id = ANY (@message_ids::uuid[])
     UNION ALL
     SELECT a.outbox_event_id FROM delivery_attempts a WHERE a.provider_message_id = @provider_message_id AND a.provider_message_id <> ''
+      AND NOT EXISTS (SELECT FROM delivery_attempts later WHERE later.outbox_event_id = a.outbox_event_id AND later.created_at > a.created_at)
 )) ORDER BY created_at DESC LIMIT 1;
+
+-- name: OutboxRecipientConfirmedSince :one
+-- Reports whether the recipient has used a link or a code of this mail's verification, or a later one for the same address, since the mail
+-- was queued.
+SELECT EXISTS (
+    SELECT FROM outbox_events e
+    JOIN verifications own ON own.id = e.verification_id
+    JOIN verifications v ON v.address = own.address
+    JOIN email_verification_tokens t ON t.verification_id = v.id
+    WHERE e.id = @id AND (t.consumed_at >= e.created_at AND (v.id = own.id OR t.issued_at >= e.created_at)) IS TRUE
+);
+
+-- name: OutboxRenewMessageID :exec
+UPDATE outbox_events SET message_id = gen_random_uuid() WHERE id = @id AND state = 'queued';
 
 -- name: OutboxNewest :one
 SELECT sqlc.embed(e), sqlc.embed(t)
@@ -80,6 +96,16 @@ FROM (
 ) a
 JOIN outbox_events e ON e.id = a.id
 ON CONFLICT DO NOTHING;
+
+-- name: AttemptInsertReported :exec
+-- Records a failure that a provider reported after it had accepted the mail. The row always sorts after the mail's other attempts.
+INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
+SELECT @outbox_event_id::uuid, greatest(statement_timestamp(), max(a.created_at) + interval '1 microsecond'),
+    @stage, sqlc.narg(trouble), sqlc.narg(cause), @relay, @reply
+FROM delivery_attempts a WHERE a.outbox_event_id = @outbox_event_id::uuid;
+
+-- name: AttemptsAccepted :many
+SELECT created_at, relay FROM delivery_attempts WHERE outbox_event_id = @outbox_event_id AND trouble IS NULL ORDER BY created_at;
 
 -- name: AttemptDelete :exec
 DELETE FROM delivery_attempts WHERE outbox_event_id = @outbox_event_id AND created_at = @created_at;

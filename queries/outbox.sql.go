@@ -22,6 +22,64 @@ func (q *Queries) AttemptDelete(ctx context.Context, outboxEventID uuid.UUID, cr
 	return err
 }
 
+const attemptInsertReported = `-- name: AttemptInsertReported :exec
+INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply)
+SELECT $1::uuid, greatest(statement_timestamp(), max(a.created_at) + interval '1 microsecond'),
+    $2, $3, $4, $5, $6
+FROM delivery_attempts a WHERE a.outbox_event_id = $1::uuid
+`
+
+type AttemptInsertReportedParams struct {
+	OutboxEventID uuid.UUID
+	Stage         string
+	FailureReason *ledger.FailureReason
+	Cause         *ledger.Cause
+	Relay         string
+	Reply         string
+}
+
+// Records a failure that a provider reported after it had accepted the mail. The row always sorts after the mail's other attempts.
+func (q *Queries) AttemptInsertReported(ctx context.Context, arg AttemptInsertReportedParams) error {
+	_, err := q.db.Exec(ctx, attemptInsertReported,
+		arg.OutboxEventID,
+		arg.Stage,
+		arg.FailureReason,
+		arg.Cause,
+		arg.Relay,
+		arg.Reply,
+	)
+	return err
+}
+
+const attemptsAccepted = `-- name: AttemptsAccepted :many
+SELECT created_at, relay FROM delivery_attempts WHERE outbox_event_id = $1 AND trouble IS NULL ORDER BY created_at
+`
+
+type AttemptsAcceptedRow struct {
+	CreatedAt time.Time
+	Relay     string
+}
+
+func (q *Queries) AttemptsAccepted(ctx context.Context, outboxEventID uuid.UUID) ([]AttemptsAcceptedRow, error) {
+	rows, err := q.db.Query(ctx, attemptsAccepted, outboxEventID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AttemptsAcceptedRow
+	for rows.Next() {
+		var i AttemptsAcceptedRow
+		if err := rows.Scan(&i.CreatedAt, &i.Relay); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const attemptsInsert = `-- name: AttemptsInsert :exec
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply, provider_message_id)
 SELECT e.id, a.at, $1, $2, $3, a.relay, a.reply, a.provider_message_id
@@ -77,10 +135,12 @@ SELECT id, command_id, verification_id, token_version, message_id, locale, setti
     SELECT e.id FROM outbox_events e WHERE e.message_id = ANY ($1::uuid[])
     UNION ALL
     SELECT a.outbox_event_id FROM delivery_attempts a WHERE a.provider_message_id = $2 AND a.provider_message_id <> ''
+      AND NOT EXISTS (SELECT FROM delivery_attempts later WHERE later.outbox_event_id = a.outbox_event_id AND later.created_at > a.created_at)
 )) ORDER BY created_at DESC LIMIT 1
 `
 
-// Returns the newest mail that has one of our own Message-IDs, or to which a provider gave the other id.
+// Returns the newest mail that has one of our own Message-IDs, or to which a provider gave the other id. The provider's id counts only
+// on a mail's last attempt, so that a repeated event about an earlier attempt does not affect the retry.
 func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID, providerMessageID string) (OutboxEvent, error) {
 	row := q.db.QueryRow(ctx, outboxByMessageIDs, messageIds, providerMessageID)
 	var i OutboxEvent
@@ -334,6 +394,25 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 	return items, nil
 }
 
+const outboxRecipientConfirmedSince = `-- name: OutboxRecipientConfirmedSince :one
+SELECT EXISTS (
+    SELECT FROM outbox_events e
+    JOIN verifications own ON own.id = e.verification_id
+    JOIN verifications v ON v.address = own.address
+    JOIN email_verification_tokens t ON t.verification_id = v.id
+    WHERE e.id = $1 AND (t.consumed_at >= e.created_at AND (v.id = own.id OR t.issued_at >= e.created_at)) IS TRUE
+)
+`
+
+// Reports whether the recipient has used a link or a code of this mail's verification, or a later one for the same address, since the mail
+// was queued.
+func (q *Queries) OutboxRecipientConfirmedSince(ctx context.Context, id uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, outboxRecipientConfirmedSince, id)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const outboxRemindersAmong = `-- name: OutboxRemindersAmong :many
 SELECT id FROM outbox_events WHERE id = ANY ($1::uuid[]) AND is_reminder
 `
@@ -356,6 +435,15 @@ func (q *Queries) OutboxRemindersAmong(ctx context.Context, ids []uuid.UUID) ([]
 		return nil, err
 	}
 	return items, nil
+}
+
+const outboxRenewMessageID = `-- name: OutboxRenewMessageID :exec
+UPDATE outbox_events SET message_id = gen_random_uuid() WHERE id = $1 AND state = 'queued'
+`
+
+func (q *Queries) OutboxRenewMessageID(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, outboxRenewMessageID, id)
+	return err
 }
 
 const outboxSuperseder = `-- name: OutboxSuperseder :one

@@ -75,3 +75,46 @@ func TestComplaintBlocksUntilAnOperatorLiftsIt(t *testing.T) {
 	s.DB.Expect("support@example.com she asked", "SELECT actor, reason FROM audit_log WHERE action = 'unblock'")
 	s.Resend(receipt).Want(202, "decision=sent")
 }
+
+func TestConfirmationDisprovesAHardBounce(t *testing.T) {
+	s := ParallelSite(t)
+	_, mail := s.Begin("1", ana)
+	s.Settle()
+	s.Confirm(mail.Token()).Want(200)
+	s.Report(inbox.BounceReport(mail.Message, "5.1.1", "User unknown")).Want(202, "matched=1")
+	s.DB.Expect("", blocks)
+	s.DB.Expect("accepted -", Outbox)
+
+	// The confirmation says nothing about a mail that was sent after it.
+	s.DB.Advance(time.Hour)
+	s.Create("2", ana)
+	s.Report(inbox.BounceReport(s.Relay.Await(ana, 2).Message, "5.1.1", "User unknown")).Want(202, "matched=1")
+	s.DB.Expect("hard_bounce", blocks)
+}
+
+func TestConfirmationLiftsTheBlockOfAnEarlierBounce(t *testing.T) {
+	s := ParallelSite(t)
+	_, mail := s.Begin("1", ana)
+	s.Report(inbox.BounceReport(mail.Message, "5.1.1", "User unknown")).Want(202, "matched=1")
+	s.DB.Expect("hard_bounce", blocks)
+	s.Confirm(mail.Token()).Want(200)
+	s.DB.Expect("", blocks)
+}
+
+func TestDeadForwardingTargetBlocksNobody(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ finalRecipient, before, added, wantBlocks string }{
+		"Original-Recipient": {"old@example.net", "Action:", "Original-Recipient: rfc822;" + ana, ""},
+		"the returned To":    {"old@example.net", "Message-ID:", "To: Ana <" + ana + ">", ""},
+		"no forwarding":      {"<ANA@Example.com>", "Message-ID:", "To: " + ana, "hard_bounce"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := ParallelSite(t)
+			_, mail := s.Begin("1", ana)
+			report := inbox.BounceReport(inbox.Message{To: c.finalRecipient, MessageID: mail.MessageID}, "5.1.1", "User unknown")
+			s.Report([]byte(strings.Replace(string(report), c.before, c.added+"\r\n"+c.before, 1))).Want(202, "matched=1")
+			s.DB.Expect(c.wantBlocks, blocks)
+			s.DB.Expect("bounced", "SELECT state FROM outbox_events")
+		})
+	}
+}

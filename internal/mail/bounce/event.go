@@ -4,12 +4,16 @@ package bounce
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/reply"
 	"counterfoil/internal/problem"
@@ -23,6 +27,9 @@ type Event struct {
 	Kind ledger.ReportKind
 	// Cause is set for a bounce.
 	Cause ledger.Cause
+	// IsUnsent is true if the provider accepted the mail, and then did not send it through a fault of our account or its own.
+	// The mail is then sent again, so only an authenticated event may set it.
+	IsUnsent bool
 	// IDs are all the UUIDs that the report quotes. The event is ignored unless one of them identifies a mail that we sent.
 	IDs []uuid.UUID
 	// ProviderMessageID is the provider's own id for the mail, which also identifies it. Only an authenticated event may set it.
@@ -31,6 +38,19 @@ type Event struct {
 	Detail string
 	// Nonce, if set, may be used only once. It stops the replay of a signature that doesn't cover the event.
 	Nonce string
+
+	// originalRecipient is whom the report says that the mail was addressed to, and finalRecipient is the mailbox that failed.
+	// Each is the text of a header, and may be empty.
+	originalRecipient string
+	finalRecipient    string
+}
+
+// WasForwardedBy reports whether the mail reached this recipient's address, and failed at another address to which it was
+// then forwarded (RFC 3464, 2.3.2).
+func (e Event) WasForwardedBy(recipient string) bool {
+	isRecipient := func(a address.Address) bool { return a.Folded() == address.Stored(recipient).Folded() }
+	failed := address.FindAll(e.finalRecipient)
+	return len(failed) > 0 && !slices.ContainsFunc(failed, isRecipient) && slices.ContainsFunc(address.FindAll(e.originalRecipient), isRecipient)
 }
 
 // failure returns a bounce event, which is hard only if the mailbox doesn't exist. The cause is read from detail, the
@@ -54,6 +74,13 @@ func softFailure(detail string, reporterCause ledger.Cause) Event {
 		return event
 	}
 	return failureBy(reporterCause, detail)
+}
+
+// unsent returns the event for a mail that a provider accepted and did not send, for a reason that is not about the recipient.
+func unsent(detail string) Event {
+	event := failureBy(ledger.CauseOurRelay, detail)
+	event.IsUnsent = true
+	return event
 }
 
 func delivered(detail string) Event { return Event{Kind: ledger.ReportKindDelivered, Detail: detail} }
@@ -101,6 +128,16 @@ var (
 	errUnauthenticated = problem.New(problem.Unauthorized, "The request's signature or credentials are missing, wrong or too old.")
 	errInvalidJSON     = problem.New(problem.InvalidBody, "The body is not this provider's JSON.")
 )
+
+// decode reads a provider's JSON. A value of an unexpected type is skipped, and the rest is still read: an account's events
+// include those of other senders' mail, whose custom fields can have any name and any type.
+func decode(body []byte, into any) error {
+	err := json.Unmarshal(body, into)
+	if _, isWrongType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !isWrongType {
+		return errInvalidJSON
+	}
+	return nil
+}
 
 // mailHeaders is how SES and Resend list the headers of the mail that an event is about.
 type mailHeaders []struct {

@@ -2,6 +2,7 @@ package bounce
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -119,5 +120,38 @@ func TestProvidersPermanentBlocksOnlyADeadAddress(t *testing.T) {
 func TestSendGridsDropOfABouncedAddressBlocks(t *testing.T) {
 	if event := eventOf[sendGridRecord](t, `{"event":"dropped","reason":"Bounced Address"}`); event.Kind != "hard_bounce" {
 		t.Errorf("got %+v", event)
+	}
+}
+
+func TestSESNoticeThatIsNoFailureOfTheRecipient(t *testing.T) {
+	const transient = `{"eventType":"Bounce","bounce":{"bounceType":"Transient","bounceSubType":%q,"bouncedRecipients":[{%s}]}}`
+	for record, want := range map[string]string{
+		fmt.Sprintf(transient, "General", `"emailAddress":"ana@example.com"`):                   " ",
+		fmt.Sprintf(transient, "General", `"diagnosticCode":"550 4.4.7 Expired"`):               "soft_bounce unexplained",
+		fmt.Sprintf(transient, "ContentRejected", ""):                                           "soft_bounce unexplained",
+		`{"eventType":"Complaint","complaint":{"complaintSubType":"OnAccountSuppressionList"}}`: "soft_bounce suppressed_by_provider",
+		`{"eventType":"Complaint","complaint":{"complaintSubType":null}}`:                       "complaint ",
+	} {
+		event := eventOf[sesRecord](t, record)
+		if got := string(event.Kind) + " " + string(event.Cause); got != want {
+			t.Errorf("%s gave %q; want %q", record, got, want)
+		}
+	}
+	const outOfOffice = `{"type":"email.bounced","data":{"bounce":{"type":"Transient","subType":"General","message":"It bounced."}}}`
+	if event := eventOf[resendPayload](t, outOfOffice); event.Kind != "" {
+		t.Errorf("Resend's report of an automatic reply gave %+v", event)
+	}
+}
+
+func TestBounceTextIsReadInItsCharset(t *testing.T) {
+	for charset, c := range map[string]struct{ encoded, want string }{
+		"ISO-8859-1":  {"Empf\xe4nger", "Empfänger"},
+		"ISO-2022-JP": {"\x1b$B08@h\x1b(B", "宛先"},
+	} {
+		raw := "Content-Type: text/plain; charset=" + charset + "\n" + notice("MAILER-DAEMON@relay.example", "failure notice", "550 5.1.1 "+c.encoded)
+		events, err := ParseReport([]byte(raw))
+		if err != nil || len(events) != 1 || !strings.Contains(events[0].Detail, c.want) {
+			t.Errorf("%s gave %+v, %v; want the text %s", charset, events, err, c.want)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -69,8 +68,8 @@ type mailgunEvent struct {
 // Events implements Provider.
 func (m Mailgun) Events(_ context.Context, _ http.Header, body []byte) ([]Event, error) {
 	var payload mailgunPayload
-	if err := json.Unmarshal(body, &payload); err != nil {
-		return nil, errInvalidJSON
+	if err := decode(body, &payload); err != nil {
+		return nil, err
 	}
 	if !payload.Signature.valid(m.SigningKey) {
 		return nil, errUnauthenticated

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/subtle"
-	"encoding/json"
 	"net/http"
 
 	"github.com/google/uuid"
@@ -44,8 +43,8 @@ func (p Postmark) Events(_ context.Context, header http.Header, body []byte) ([]
 		return nil, errUnauthenticated
 	}
 	var record postmarkRecord
-	if err := json.Unmarshal(body, &record); err != nil {
-		return nil, errInvalidJSON
+	if err := decode(body, &record); err != nil {
+		return nil, err
 	}
 	return keepIfKnown(record.event().quoting(record.Metadata.ID).knownToProviderAs(record.MessageID)), nil
 }

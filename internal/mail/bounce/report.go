@@ -3,6 +3,7 @@ package bounce
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/textproto"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/emersion/go-message"
+	_ "github.com/emersion/go-message/charset" // lets message decode text that is not UTF-8
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/reply"
@@ -52,6 +54,8 @@ type contents struct {
 	// status is the first delivery status part, and feedback the first abuse report.
 	status   []byte
 	feedback []byte
+	// returnedTo is the To header of the mail that the report returns.
+	returnedTo string
 	// explanation is what the mail says to a human reader.
 	explanation string
 	// subject is the subject of the outermost mail.
@@ -74,6 +78,9 @@ func (c *contents) add(mail *message.Entity, depth int) error {
 		}
 		body, _ := io.ReadAll(part.Body)
 		c.texts = append(c.texts, string(body))
+		if c.returnedTo == "" && (strings.Contains(mediaType, "rfc822") || strings.HasPrefix(mediaType, "message/global")) {
+			c.returnedTo = string(toHeader.Find(body))
+		}
 		switch {
 		case strings.HasSuffix(mediaType, "delivery-status") && c.status == nil:
 			c.status = body
@@ -90,6 +97,8 @@ func (c *contents) add(mail *message.Entity, depth int) error {
 	c.explanation = explanation + "\n" + c.explanation
 	return err
 }
+
+var toHeader = regexp.MustCompile(`(?im)^to:.*(\n[ \t].*)*`)
 
 var statusPart = regexp.MustCompile(`(?is)content-type: *message/delivery-status.*?\n\r?\n(.*?)\n--`)
 
@@ -165,6 +174,8 @@ func (c *contents) readStatus(fields textproto.MIMEHeader) Event {
 		}
 		event := failure(diagnostic+stageIn(c.explanation), guess)
 		event.Detail = strings.TrimSpace(status + " " + diagnostic)
+		event.originalRecipient = cmp.Or(fields.Get("Original-Recipient"), c.returnedTo)
+		event.finalRecipient = fields.Get("Final-Recipient")
 		return event
 	}
 	return Event{}

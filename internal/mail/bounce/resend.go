@@ -54,7 +54,7 @@ func (t *textOrList) UnmarshalJSON(data []byte) error {
 		*t = textOrList(strings.Join(list, " "))
 		return nil
 	}
-	return json.Unmarshal(data, (*string)(t))
+	return decode(data, (*string)(t))
 }
 
 // Events implements Provider.
@@ -68,8 +68,8 @@ func (r Resend) Events(_ context.Context, header http.Header, body []byte) ([]Ev
 		return nil, errUnauthenticated
 	}
 	var payload resendPayload
-	if err := json.Unmarshal(body, &payload); err != nil {
-		return nil, errInvalidJSON
+	if err := decode(body, &payload); err != nil {
+		return nil, err
 	}
 	event := payload.event().quoting(payload.Data.Headers.get(resendIDHeader), payload.Data.MessageID)
 	return keepIfKnown(event.knownToProviderAs(payload.Data.EmailID)), nil
@@ -83,12 +83,21 @@ func (p resendPayload) event() Event {
 		return complaint("")
 	case "email.suppressed":
 		return failureBy(ledger.CauseProviderList, p.Data.Suppressed.Message)
-	case "email.failed": // Resend itself didn't send it, as when our quota is spent
-		return failureBy(ledger.CauseOurRelay, p.Data.Failed.Reason)
+	case "email.failed":
+		return resendFailure(p.Data.Failed.Reason)
 	case "email.bounced":
 		// Resend reports a bounce with the same types and subtypes as Amazon SES.
 		bounce := p.Data.Bounce
-		return sesFailure(cmp.Or(bounce.Type, "Permanent"), bounce.SubType, cmp.Or(string(bounce.DiagnosticCode), bounce.Message))
+		return sesFailure(cmp.Or(bounce.Type, "Permanent"), bounce.SubType, string(bounce.DiagnosticCode), bounce.Message)
 	}
 	return Event{}
+}
+
+// resendFailure reads why Resend itself did not send a mail. Apart from an invalid recipient, the reasons are about our
+// account, such as its quota, its key or its domain.
+func resendFailure(reason string) Event {
+	if words := strings.ToLower(reason); strings.Contains(words, "invalid") && strings.Contains(words, "recipient") {
+		return failureBy(ledger.CauseUnexplained, reason)
+	}
+	return unsent(reason)
 }

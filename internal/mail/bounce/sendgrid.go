@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -63,8 +62,8 @@ func (s SendGrid) Events(_ context.Context, header http.Header, body []byte) ([]
 		return nil, errUnauthenticated
 	}
 	var records []sendGridRecord
-	if err := json.Unmarshal(body, &records); err != nil {
-		return nil, errInvalidJSON
+	if err := decode(body, &records); err != nil {
+		return nil, err
 	}
 	var events []Event
 	for _, record := range records {
@@ -86,17 +85,18 @@ func (r sendGridRecord) event() Event {
 	case r.Event == "bounce":
 		return softFailure(r.Reason, ledger.CauseTheirPolicy)
 	case r.Event == "dropped":
-		return failureBy(cmp.Or(sendGridDrops[r.Reason], ledger.CauseUnexplained), r.Reason)
+		return sendGridDrop(r.Reason)
 	}
 	return Event{}
 }
 
-// sendGridDrops maps SendGrid's reasons for dropping a mail without sending it to our causes.
-var sendGridDrops = map[string]ledger.Cause{
-	"Bounced Address":                   ledger.CauseNoSuchMailbox,
-	"Invalid":                           ledger.CauseNoSuchMailbox,
-	"Unsubscribed Address":              ledger.CauseProviderList,
-	"Spam Reporting Address":            ledger.CauseProviderList,
-	"Recipient List over Package Quota": ledger.CauseOurRelay,
-	"Invalid SMTPAPI header":            ledger.CauseOurRelay,
+// sendGridDrop reads why SendGrid dropped a mail without sending it. Any reason that is not about the recipient is ours.
+func sendGridDrop(reason string) Event {
+	switch words := strings.ToLower(strings.TrimSpace(reason)); {
+	case words == "bounced address", words == "invalid":
+		return failureBy(ledger.CauseNoSuchMailbox, reason)
+	case words == "spam reporting address", strings.Contains(words, "unsubscribe"):
+		return failureBy(ledger.CauseProviderList, reason)
+	}
+	return unsent(reason)
 }

@@ -46,16 +46,17 @@ type sesRecord struct {
 	NotificationType string
 	EventType        string
 	Mail             struct {
-		MessageID string
-		Tags      map[string][]string
-		Headers   mailHeaders
+		MessageID   string
+		Destination []string
+		Tags        map[string][]string
+		Headers     mailHeaders
 	}
 	Bounce struct {
 		BounceType        string
 		BounceSubType     string
-		BouncedRecipients []struct{ DiagnosticCode, Status string }
+		BouncedRecipients []struct{ EmailAddress, DiagnosticCode, Status string }
 	}
-	Complaint struct{ ComplaintFeedbackType string }
+	Complaint struct{ ComplaintFeedbackType, ComplaintSubType string }
 	Reject    struct{ Reason string }
 	Delivery  struct{ SMTPResponse string }
 }
@@ -83,23 +84,34 @@ func (r sesRecord) event() Event {
 	case "Delivery":
 		return delivered(r.Delivery.SMTPResponse)
 	case "Complaint":
+		// SES did not send this mail, because of a complaint about an earlier one.
+		if subType := r.Complaint.ComplaintSubType; strings.Contains(subType, "Suppress") {
+			return failureBy(ledger.CauseProviderList, subType)
+		}
 		// The feedback types "not-spam" and "auth-failure" don't mean that the reader objects to the mail.
 		if feedback := r.Complaint.ComplaintFeedbackType; feedback != "not-spam" && feedback != "auth-failure" {
 			return complaint(feedback)
 		}
 	case "Reject": // SES took the mail, and then didn't send it
-		return failureBy(ledger.CauseOurRelay, r.Reject.Reason)
+		return unsent(r.Reject.Reason)
 	case "Bounce":
-		var details []string
+		var details, recipients []string
 		for _, recipient := range r.Bounce.BouncedRecipients {
 			details = append(details, cmp.Or(recipient.DiagnosticCode, recipient.Status))
+			recipients = append(recipients, recipient.EmailAddress)
 		}
-		return sesFailure(r.Bounce.BounceType, r.Bounce.BounceSubType, strings.Join(details, " "))
+		event := sesFailure(r.Bounce.BounceType, r.Bounce.BounceSubType, strings.Join(details, " "), "")
+		event.originalRecipient, event.finalRecipient = strings.Join(r.Mail.Destination, " "), strings.Join(recipients, " ")
+		return event
 	}
 	return Event{}
 }
 
-func sesFailure(bounceType, subType, detail string) Event {
+// sesFailure reads a bounce of one of SES's types. diagnostic is what the remote server said, and summary is the provider's
+// own wording, if it has any.
+func sesFailure(bounceType, subType, diagnostic, summary string) Event {
+	diagnostic = strings.TrimSpace(diagnostic)
+	detail := cmp.Or(diagnostic, summary)
 	switch {
 	case strings.Contains(subType, "Suppress"):
 		return failureBy(ledger.CauseProviderList, cmp.Or(detail, subType))
@@ -107,6 +119,9 @@ func sesFailure(bounceType, subType, detail string) Event {
 		return failureBy(ledger.CauseMailboxFull, detail)
 	case bounceType == "Permanent":
 		return failure(detail, ledger.CauseNoSuchMailbox)
+	case diagnostic == "" && (subType == "General" || subType == "Undetermined"):
+		// No server has refused the mail. SES reports an automatic reply, such as an out-of-office notice, in this way.
+		return Event{}
 	}
 	// SES reports a nonexistent domain as a transient bounce, so the detail may still show that this is a hard bounce.
 	return failure(detail, ledger.CauseUnexplained)

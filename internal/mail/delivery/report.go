@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/bounce"
 	"counterfoil/internal/mail/reply"
 	"counterfoil/internal/metrics"
@@ -15,13 +16,15 @@ import (
 	"counterfoil/queries"
 )
 
-// reportOutcome says whether a delivery report was stored, was a duplicate, or matched none of our mails.
+// reportOutcome says what became of a delivery report.
 type reportOutcome int
 
 const (
 	namedNoMail reportOutcome = iota
 	knownAlready
-	stored
+	// tooEarly means that the report's mail was found, but its worker has not recorded the attempt yet.
+	tooEarly
+	applied
 )
 
 // RecordReport stores an event from a bounce mail or a provider's webhook, and updates the mail that it is about. A repeated
@@ -37,15 +40,13 @@ func (r *Recorder) RecordReport(ctx context.Context, source string, report bounc
 		if report.Kind == "" {
 			return namedNoMail, nil // an event that we have no use for, such as a click
 		}
-		return storeReport(ctx, tx, source, report)
+		outcome, err := r.applyReport(ctx, tx, source, report)
+		if err == nil && isEarly(report, outcome) {
+			err = keepEarlyReport(ctx, tx, source, report)
+		}
+		return outcome, err
 	})
-	if err != nil {
-		return false, err
-	}
-	if outcome == stored {
-		metrics.Deliveries.WithLabelValues(string(report.Kind)).Inc()
-	}
-	return outcome != namedNoMail, nil
+	return outcome != namedNoMail, err
 }
 
 // spendNonce marks a webhook's nonce as used, and returns an error if it was used before. This stops replays for a provider
@@ -64,13 +65,31 @@ func spendNonce(ctx context.Context, tx *postgres.Tx, source, nonce string) erro
 	return nil
 }
 
-func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportOutcome, error) {
+// applyReport finds the mail that a report is about, and acts on the report.
+func (r *Recorder) applyReport(ctx context.Context, tx *postgres.Tx, source string, report bounce.Event) (reportOutcome, error) {
 	mail, err := lockQuotedMail(ctx, tx, report)
-	if err != nil {
+	if err != nil || mail == nil {
 		return namedNoMail, err
 	}
-	if mail == nil {
-		return namedNoMail, nil
+	if report.IsUnsent {
+		return r.retryUnsent(ctx, tx, mail, source, report)
+	}
+	return storeReport(ctx, tx, mail, source, report)
+}
+
+// storeReport stores a report, and changes its mail accordingly.
+//
+// A hard bounce is stored as a soft one if it is about an address to which the mail was forwarded, or if the recipient has
+// since used a link or a code. In the second case their mailbox works, so the mail's state stays as it is too.
+func storeReport(ctx context.Context, tx *postgres.Tx, mail *Outgoing, source string, report bounce.Event) (outcome reportOutcome, err error) {
+	isDisproved := false
+	if report.Kind == ledger.ReportKindHardBounce {
+		if isDisproved, err = tx.OutboxRecipientConfirmedSince(ctx, mail.ID); err != nil {
+			return namedNoMail, fmt.Errorf("see whether the recipient has confirmed: %w", err)
+		}
+		if isDisproved || report.WasForwardedBy(mail.Email) {
+			report.Kind, report.Cause = ledger.ReportKindSoftBounce, ledger.CauseUnexplained
+		}
 	}
 	c := changeOfReport[report.Kind]
 	if report.Cause != "" {
@@ -89,7 +108,11 @@ func storeReport(ctx context.Context, tx *postgres.Tx, source string, report bou
 	if err != nil {
 		return namedNoMail, fmt.Errorf("insert the report: %w", err)
 	}
-	return stored, applyChange(ctx, tx, mail, c)
+	tx.AfterCommit(metrics.Deliveries.WithLabelValues(string(report.Kind)).Inc)
+	if isDisproved {
+		return applied, nil
+	}
+	return applied, applyChange(ctx, tx, mail, c)
 }
 
 // lockQuotedMail finds the mail that a report is about, locks its user, and returns the mail. It returns nil if no
