@@ -155,3 +155,23 @@ func TestBounceTextIsReadInItsCharset(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAFailureOfOursIsSentAgain(t *testing.T) {
+	const postmarkError = `{"RecordType":"Bounce","Type":"SMTPApiError","Details":%q}`
+	for _, c := range []struct {
+		provider, record string
+		wantUnsent       bool
+	}{
+		{"ses", `{"eventType":"Reject","reject":{"reason":"Bad content"}}`, true},
+		{"postmark", fmt.Sprintf(postmarkError, "The 'From' address you supplied is not a Sender Signature on your account."), true},
+		{"postmark", fmt.Sprintf(postmarkError, "You tried to send to an inactive recipient: credits@example.com"), false},
+		{"sendgrid", `{"event":"dropped","reason":"A reason that is new"}`, true},
+		{"sendgrid", `{"event":"dropped","reason":"Unsubscribed Address"}`, false},
+		{"resend", `{"type":"email.failed","data":{"failed":{"reason":"reached_daily_quota"}}}`, true},
+		{"resend", `{"type":"email.failed","data":{"failed":{"reason":"invalid_recipient"}}}`, false},
+	} {
+		if event := providers[c.provider].read(t, c.record); event.IsUnsent != c.wantUnsent || event.Kind != ledger.ReportKindSoftBounce {
+			t.Errorf("%s gave %+v", c.record, event)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"net/http"
+	"regexp"
 
 	"github.com/google/uuid"
 
@@ -61,6 +62,10 @@ func (r postmarkRecord) event() Event {
 	return Event{}
 }
 
+// postmarkAccountError matches the errors that are about our sender or our account. Over SMTP, Postmark accepts a mail first,
+// and reports these as a bounce. It documents that type of bounce only for suppressed recipients, so that stays the default.
+var postmarkAccountError = regexp.MustCompile(`(?i)sender signature|out of credits|not allowed to send|pending approval`)
+
 // failure converts a Postmark bounce record to an event. It returns an empty event for the bounce types that are not real
 // failures, such as "Transient" and "AutoResponder".
 func (r postmarkRecord) failure() Event {
@@ -72,6 +77,9 @@ func (r postmarkRecord) failure() Event {
 	case "Blocked", "DMARCPolicy", "SpamNotification", "VirusNotification":
 		return softFailure(r.Details, ledger.CauseTheirPolicy)
 	case "SMTPApiError", "ManuallyDeactivated":
+		if postmarkAccountError.MatchString(r.Details) {
+			return unsent(r.Details)
+		}
 		return failureBy(ledger.CauseProviderList, cmp.Or(r.Details, r.Type))
 	}
 	return Event{}

@@ -28,9 +28,13 @@ var ErrNotMail = problem.New(problem.InvalidBody, "The body is not a mail. Post 
 // lines, or an mbox separator.
 var preamble = regexp.MustCompile(`^\x{feff}?\s*(From [^\n]*\n)?`)
 
+// lineEnd matches the line ends other than LF. The MIME reader needs one kind throughout, and a piped mail may mix them.
+var lineEnd = regexp.MustCompile(`\r+\n|\r`)
+
 // ParseReport reads a delivery status notification, an abuse report, or a failure notice in plain words.
 // Any other mail, such as an automatic reply or a notice of delay, gives no event.
 func ParseReport(raw []byte) ([]Event, error) {
+	raw = lineEnd.ReplaceAll(raw, []byte("\n"))
 	raw = raw[len(preamble.Find(raw)):]
 	// Errors in reading are ignored, here and below. A part that is cut short or in an unknown charset
 	// is read as far as it goes, since the ids and the fields that we need are ASCII.

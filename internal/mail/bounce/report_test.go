@@ -37,6 +37,7 @@ func changed(from, to string) string { return strings.ReplaceAll(report, from, t
 var reports = map[string]ledger.ReportKind{
 	report:                "hard_bounce",
 	changed("\n", "\r\n"): "hard_bounce",
+	changed("\n", "\r"):   "hard_bounce",
 	"\ufeff" + report:     "hard_bounce",
 	"From MAILER-DAEMON Thu Jan  1 00:00:00 2026\n" + report:                 "hard_bounce",
 	changed("Action: failed", "ACTION:\n Failed (for good)"):                 "hard_bounce",
