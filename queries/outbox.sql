@@ -86,8 +86,9 @@ UPDATE verification_commands c SET status = 'failed' FROM cancelled WHERE c.id =
 UPDATE outbox_events SET token_version = @new_version, message_id = gen_random_uuid()
 WHERE verification_id = @verification_id AND token_version = @old_version AND state = 'queued';
 
--- name: AttemptsInsert :exec
--- Records delivery attempts. The join skips a mail whose recipient was erased while the mail was being sent.
+-- name: AttemptsInsert :many
+-- Records delivery attempts, and returns the mails whose attempt was not recorded before.
+-- The join skips a mail whose recipient was erased while the mail was being sent.
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply, provider_message_id)
 SELECT e.id, a.at, @stage, sqlc.narg(trouble), sqlc.narg(cause), a.relay, a.reply, a.provider_message_id
 FROM (
@@ -95,7 +96,7 @@ FROM (
         unnest(@provider_message_ids::text[]) AS provider_message_id
 ) a
 JOIN outbox_events e ON e.id = a.id
-ON CONFLICT DO NOTHING;
+ON CONFLICT DO NOTHING RETURNING outbox_event_id;
 
 -- name: AttemptInsertReported :exec
 -- Records a failure that a provider reported after it had accepted the mail. The row always sorts after the mail's other attempts.

@@ -80,7 +80,7 @@ func (q *Queries) AttemptsAccepted(ctx context.Context, outboxEventID uuid.UUID)
 	return items, nil
 }
 
-const attemptsInsert = `-- name: AttemptsInsert :exec
+const attemptsInsert = `-- name: AttemptsInsert :many
 INSERT INTO delivery_attempts (outbox_event_id, created_at, stage, trouble, cause, relay, reply, provider_message_id)
 SELECT e.id, a.at, $1, $2, $3, a.relay, a.reply, a.provider_message_id
 FROM (
@@ -88,7 +88,7 @@ FROM (
         unnest($8::text[]) AS provider_message_id
 ) a
 JOIN outbox_events e ON e.id = a.id
-ON CONFLICT DO NOTHING
+ON CONFLICT DO NOTHING RETURNING outbox_event_id
 `
 
 type AttemptsInsertParams struct {
@@ -102,9 +102,10 @@ type AttemptsInsertParams struct {
 	ProviderMessageIds []string
 }
 
-// Records delivery attempts. The join skips a mail whose recipient was erased while the mail was being sent.
-func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) error {
-	_, err := q.db.Exec(ctx, attemptsInsert,
+// Records delivery attempts, and returns the mails whose attempt was not recorded before.
+// The join skips a mail whose recipient was erased while the mail was being sent.
+func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, attemptsInsert,
 		arg.Stage,
 		arg.FailureReason,
 		arg.Cause,
@@ -114,7 +115,22 @@ func (q *Queries) AttemptsInsert(ctx context.Context, arg AttemptsInsertParams) 
 		arg.Replies,
 		arg.ProviderMessageIds,
 	)
-	return err
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var outbox_event_id uuid.UUID
+		if err := rows.Scan(&outbox_event_id); err != nil {
+			return nil, err
+		}
+		items = append(items, outbox_event_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const nonceSpend = `-- name: NonceSpend :one

@@ -5,7 +5,13 @@ import (
 	"net"
 	"testing"
 
+	"github.com/google/uuid"
+
 	"counterfoil/internal/dev/inbox"
+	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/mail/mailer"
+	"counterfoil/internal/settings"
 	. "counterfoil/test/bed"
 )
 
@@ -154,4 +160,19 @@ func TestRecordWithAFieldOfAnotherTypeSpoilsNoEvent(t *testing.T) {
 			p.post(s, p.sign("{")).Want(400)
 		})
 	}
+}
+
+// A worker records an acceptance again if the answer to its commit was lost.
+func TestAcceptanceThatIsRecordedTwiceDoesNotUndoARetry(t *testing.T) {
+	s := ParallelPlan(t)
+	s.Start("--role=web")
+	id := uuid.MustParse(s.Create("1", ana).Get("outbox_event_id"))
+	recorder := delivery.NewUnbatchedRecorder(s.DB.DB, settings.NewStore(s.DB.DB))
+	mail := Must(recorder.Read(t.Context(), id))(t)
+
+	Check(t, recorder.RecordAttempt(t.Context(), mail, mail.Now, mailer.Result{}))
+	unsent := bounce.Event{Kind: "soft_bounce", Cause: "our_relay", IsUnsent: true, IDs: []uuid.UUID{mail.MessageID}}
+	Must(recorder.RecordReport(t.Context(), "resend", unsent))(t)
+	Check(t, recorder.RecordAttempt(t.Context(), mail, mail.Now, mailer.Result{}))
+	s.DB.Expect("queued relay_refused", Outbox)
 }

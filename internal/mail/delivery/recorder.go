@@ -116,7 +116,7 @@ func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batch.TimeLimit)
 	defer cancel()
 	return r.withMail(ctx, a.mail.ID, func(tx *postgres.Tx, mail *Outgoing) error {
-		if err := insertAttempts(ctx, tx, []attempt{a}); err != nil {
+		if _, err := insertAttempts(ctx, tx, []attempt{a}); err != nil {
 			return err
 		}
 		if a.result.Refused() {
@@ -129,11 +129,12 @@ func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
 // recordAccepted records a batch of successful attempts, and marks their mails as accepted in one statement. It does not
 // need applyChange, because an acceptance never blocks an address or publishes a webhook.
 func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store, attempts []attempt) error {
-	mails, users := idsOf(attempts)
-	if err := tx.LockUsers(ctx, users); err != nil {
+	if err := tx.LockUsers(ctx, usersOf(attempts)); err != nil {
 		return fmt.Errorf("lock the mails' users: %w", err)
 	}
-	if err := insertAttempts(ctx, tx, attempts); err != nil {
+	// An acceptance that is already stored must not move its mail, which a provider's event may have queued again since.
+	mails, err := insertAttempts(ctx, tx, attempts)
+	if err != nil {
 		return err
 	}
 	if err := endStreaks(ctx, tx, attempts); err != nil {
@@ -149,10 +150,10 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 }
 
 // insertAttempts stores attempts, skipping any that are already stored. All of them must have the same stage, failure reason
-// and cause. The caller must hold the locks of the mails' users.
-func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) error {
+// and cause. The caller must hold the locks of the mails' users. It returns the mails whose attempt it stored.
+func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) ([]uuid.UUID, error) {
 	if err := deleteWriteAheadAttempts(ctx, tx, attempts); err != nil {
-		return err
+		return nil, err
 	}
 	c := changeOfAttempt(attempts[0])
 	rows := queries.AttemptsInsertParams{Stage: string(attempts[0].result.Stage), FailureReason: c.reason, Cause: c.cause}
@@ -163,18 +164,18 @@ func insertAttempts(ctx context.Context, tx *postgres.Tx, attempts []attempt) er
 		rows.Replies = append(rows.Replies, a.result.Reply)
 		rows.ProviderMessageIds = append(rows.ProviderMessageIds, a.result.ProviderMessageID)
 	}
-	if err := tx.AttemptsInsert(ctx, rows); err != nil {
-		return fmt.Errorf("insert delivery attempts: %w", err)
+	mails, err := tx.AttemptsInsert(ctx, rows)
+	if err != nil {
+		return nil, fmt.Errorf("insert delivery attempts: %w", err)
 	}
-	return nil
+	return mails, nil
 }
 
-func idsOf(attempts []attempt) (mails, users []uuid.UUID) {
+func usersOf(attempts []attempt) (users []uuid.UUID) {
 	for _, a := range attempts {
-		mails = append(mails, a.mail.ID)
 		users = append(users, a.mail.Token.UserID)
 	}
-	return mails, users
+	return users
 }
 
 func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, a attempt) error {
@@ -271,7 +272,8 @@ func (r *Recorder) recordLostAttempt(ctx context.Context, mail *Outgoing, at tim
 // counted if the worker dies before it starts to send the text.
 func (r *Recorder) writeAheadAttempt(ctx context.Context, mail *Outgoing, relay string) error {
 	return r.withMail(ctx, mail.ID, func(tx *postgres.Tx, _ *Outgoing) error {
-		return insertAttempts(ctx, tx, []attempt{unrecordedAttempt(mail, mail.Now, relay)})
+		_, err := insertAttempts(ctx, tx, []attempt{unrecordedAttempt(mail, mail.Now, relay)})
+		return err
 	})
 }
 
