@@ -24,10 +24,10 @@ groups:
         annotations:
           summary: The relay {{ $labels.relay }} is away or refuses us. Mail is kept, or goes through the other relay.
       - alert: CounterfoilMailIsHeld
-        expr: max(counterfoil_held_mails) > 0
+        expr: max(counterfoil_held_mails) > 5
         for: 5m
         annotations:
-          summary: The relay has refused ten or more recipients in a row. It may be broken.
+          summary: The relay has refused over five recipients in a row. It may be broken.
       - alert: CounterfoilMailIsRejected
         expr: |
           sum(increase(counterfoil_deliveries_total{result=~"rejected|soft_bounce"}[1h]))

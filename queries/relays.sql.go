@@ -14,18 +14,14 @@ import (
 )
 
 const refusalInsert = `-- name: RefusalInsert :exec
-INSERT INTO refusals (outbox_event_id, relay, fate, created_at) VALUES ($1, $2, $3, statement_timestamp())
+
+INSERT INTO refusals (outbox_event_id, relay, fate, created_at) VALUES ($1, $2, 'failed', statement_timestamp())
 ON CONFLICT DO NOTHING
 `
 
-type RefusalInsertParams struct {
-	OutboxEventID uuid.UUID
-	Relay         string
-	Fate          string
-}
-
-func (q *Queries) RefusalInsert(ctx context.Context, arg RefusalInsertParams) error {
-	_, err := q.db.Exec(ctx, refusalInsert, arg.OutboxEventID, arg.Relay, arg.Fate)
+// A streak is the mails whose recipients one relay has refused since any relay last accepted a mail. Its end is in run_ended_at.
+func (q *Queries) RefusalInsert(ctx context.Context, outboxEventID uuid.UUID, relay string) error {
+	_, err := q.db.Exec(ctx, refusalInsert, outboxEventID, relay)
 	return err
 }
 
@@ -41,89 +37,22 @@ func (q *Queries) RefusalRetry(ctx context.Context, outboxEventID uuid.UUID) (ti
 	return created_at, err
 }
 
-const refusalsDeleteStreak = `-- name: RefusalsDeleteStreak :exec
-DELETE FROM refusals WHERE relay = $1 AND run_ended_at = $2::timestamptz
+const refusalsDeleteFinished = `-- name: RefusalsDeleteFinished :exec
+DELETE FROM refusals r USING outbox_events e WHERE r.fate = 'retried' AND e.id = r.outbox_event_id AND e.settled_at IS NOT NULL
 `
 
-func (q *Queries) RefusalsDeleteStreak(ctx context.Context, relay string, streakEndedAt time.Time) error {
-	_, err := q.db.Exec(ctx, refusalsDeleteStreak, relay, streakEndedAt)
+func (q *Queries) RefusalsDeleteFinished(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, refusalsDeleteFinished)
 	return err
 }
 
-const refusalsEndStreaks = `-- name: RefusalsEndStreaks :execrows
-UPDATE refusals SET run_ended_at = statement_timestamp(), relay = $1 WHERE outbox_event_id IN (
-    SELECT r.outbox_event_id FROM refusals r WHERE r.run_ended_at IS NULL FOR UPDATE SKIP LOCKED
-)
+const refusalsDeleteHeld = `-- name: RefusalsDeleteHeld :many
+DELETE FROM refusals WHERE fate = 'held' RETURNING outbox_event_id
 `
 
-// Ends every open streak, and assigns it to the relay that accepted a mail: that relay works, so a second refusal by it is final.
-// Locked rows are skipped, because the transaction that holds them is also ending the streak, or is erasing that mail.
-func (q *Queries) RefusalsEndStreaks(ctx context.Context, relay string) (int64, error) {
-	result, err := q.db.Exec(ctx, refusalsEndStreaks, relay)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
-const refusalsInOpenStreak = `-- name: RefusalsInOpenStreak :one
-
-SELECT count(*)::integer FROM (SELECT FROM refusals WHERE relay = $1 AND run_ended_at IS NULL LIMIT $2::integer) run
-`
-
-// A streak is the mails that one relay has permanently refused since any relay last accepted a mail. Its end is in run_ended_at.
-func (q *Queries) RefusalsInOpenStreak(ctx context.Context, relay string, most int) (int, error) {
-	row := q.db.QueryRow(ctx, refusalsInOpenStreak, relay, most)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
-const refusalsOfEndedStreaks = `-- name: RefusalsOfEndedStreaks :many
-SELECT r.outbox_event_id, r.fate, r.relay, r.run_ended_at::timestamptz AS run_ended_at, e.state
-FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id WHERE r.run_ended_at IS NOT NULL
-`
-
-type RefusalsOfEndedStreaksRow struct {
-	OutboxEventID uuid.UUID
-	Fate          string
-	Relay         string
-	StreakEndedAt time.Time
-	State         ledger.MailState
-}
-
-func (q *Queries) RefusalsOfEndedStreaks(ctx context.Context) ([]RefusalsOfEndedStreaksRow, error) {
-	rows, err := q.db.Query(ctx, refusalsOfEndedStreaks)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RefusalsOfEndedStreaksRow
-	for rows.Next() {
-		var i RefusalsOfEndedStreaksRow
-		if err := rows.Scan(
-			&i.OutboxEventID,
-			&i.Fate,
-			&i.Relay,
-			&i.StreakEndedAt,
-			&i.State,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const refusalsRelease = `-- name: RefusalsRelease :many
-UPDATE refusals SET fate = 'retried' WHERE fate = 'held' AND run_ended_at IS NOT NULL RETURNING outbox_event_id
-`
-
-func (q *Queries) RefusalsRelease(ctx context.Context) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, refusalsRelease)
+// Only release 0.2.0 wrote the fate 'held'.
+func (q *Queries) RefusalsDeleteHeld(ctx context.Context) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, refusalsDeleteHeld)
 	if err != nil {
 		return nil, err
 	}
@@ -142,21 +71,62 @@ func (q *Queries) RefusalsRelease(ctx context.Context) ([]uuid.UUID, error) {
 	return items, nil
 }
 
-const refusalsReopenStreak = `-- name: RefusalsReopenStreak :execrows
-UPDATE refusals r SET relay = $1, run_ended_at = NULL, fate = CASE r.fate WHEN 'failed' THEN 'failed' ELSE 'held' END
-FROM refusals own
-WHERE own.outbox_event_id = $2 AND own.relay <> $1
-  AND (r.outbox_event_id = own.outbox_event_id OR r.fate = 'failed' AND r.relay = own.relay AND r.run_ended_at = own.run_ended_at)
+const refusalsEndStreaks = `-- name: RefusalsEndStreaks :execrows
+WITH ending AS (
+    SELECT r.outbox_event_id, EXISTS (
+        SELECT FROM refusals other WHERE other.relay = r.relay AND other.run_ended_at IS NULL AND other.outbox_event_id <> r.outbox_event_id
+        OFFSET 0 -- This keeps the subquery on the index of open streaks, where it stops at its first match.
+    ) AS has_others
+    FROM refusals r WHERE r.run_ended_at IS NULL AND r.fate = 'failed' FOR UPDATE OF r SKIP LOCKED
+), forgotten AS (
+    DELETE FROM refusals WHERE outbox_event_id IN (SELECT outbox_event_id FROM ending WHERE NOT has_others)
+)
+UPDATE refusals SET run_ended_at = statement_timestamp(), relay = $1::text
+WHERE outbox_event_id IN (SELECT outbox_event_id FROM ending WHERE has_others)
 `
 
-// Parks a mail that was refused again, in this relay's open streak, and moves the failed mails of its old streak there too. It changes
-// no row if this is the relay that ended the old streak, because that relay's refusal is final.
-func (q *Queries) RefusalsReopenStreak(ctx context.Context, relay string, outboxEventID uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, refusalsReopenStreak, relay, outboxEventID)
+// Ends every open streak. It deletes a streak of one refusal, and assigns a longer streak to the relay that accepted a mail.
+// Locked rows are skipped, because the transaction that holds them is also ending the streak, or is erasing that mail.
+func (q *Queries) RefusalsEndStreaks(ctx context.Context, acceptingRelay string) (int64, error) {
+	result, err := q.db.Exec(ctx, refusalsEndStreaks, acceptingRelay)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const refusalsToUndo = `-- name: RefusalsToUndo :many
+SELECT r.outbox_event_id, coalesce(nullif((
+    SELECT a.relay FROM delivery_attempts a WHERE a.outbox_event_id = r.outbox_event_id ORDER BY a.created_at DESC LIMIT 1
+), r.relay), '')::text AS suspect_relay
+FROM refusals r WHERE r.fate = 'failed' AND r.run_ended_at IS NOT NULL ORDER BY r.created_at DESC LIMIT $1::integer
+`
+
+type RefusalsToUndoRow struct {
+	OutboxEventID uuid.UUID
+	SuspectRelay  string
+}
+
+// Returns the refusals of ended streaks, newest first. suspect_relay names the relay that refused the mail if another relay ended the
+// streak, because the refusing relay may then still be broken. Otherwise it is empty.
+func (q *Queries) RefusalsToUndo(ctx context.Context, most int) ([]RefusalsToUndoRow, error) {
+	rows, err := q.db.Query(ctx, refusalsToUndo, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RefusalsToUndoRow
+	for rows.Next() {
+		var i RefusalsToUndoRow
+		if err := rows.Scan(&i.OutboxEventID, &i.SuspectRelay); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const relayFaultDelete = `-- name: RelayFaultDelete :exec

@@ -64,8 +64,8 @@ func (m Mail) FailureCause() Cause {
 	return CauseOf(*m.FailureReason, m.Cause)
 }
 
-// IsParked reports whether the mail is still queued although the relay rejected it permanently. That happens when the
-// relay is rejecting every recipient, which suggests that the relay is at fault and not the address.
+// IsParked reports whether the mail is queued although the relay refused its recipient. The relay had refused several
+// recipients in a row and may have been at fault, so the mail is waiting for one more try.
 func (m Mail) IsParked() bool {
 	return m.State == MailQueued && m.FailureReason != nil && (*m.FailureReason == FailureNoSuchMailbox || *m.FailureReason == FailureRejected)
 }

@@ -53,8 +53,8 @@ const readTime = time.Second
 // Queue summarizes the mails that are waiting to be sent, across all nodes.
 type Queue struct {
 	Mails int
-	// Parked counts the queued mails that are set aside because the relay is refusing every recipient.
-	Parked int
+	// Held counts the mails that a relay has refused in a row, and that get another try once a relay accepts a mail.
+	Held   int
 	Oldest time.Duration
 }
 
@@ -63,8 +63,8 @@ func WatchQueue(read func(context.Context) (Queue, error)) {
 	prometheus.MustRegister(collector[Queue]{read: read, gauges: []gauge[Queue]{
 		{"counterfoil_queued_mails", "Mails that no relay has taken yet.",
 			func(q Queue) float64 { return float64(q.Mails) }},
-		{"counterfoil_held_mails", "Queued mails that are held, since the relay refuses every recipient.",
-			func(q Queue) float64 { return float64(q.Parked) }},
+		{"counterfoil_held_mails", "Mails that a relay has refused in a row. They get another try once a relay takes a mail.",
+			func(q Queue) float64 { return float64(q.Held) }},
 		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest mail that no relay has taken.",
 			func(q Queue) float64 { return q.Oldest.Seconds() }},
 	}})

@@ -26,7 +26,7 @@ type Health struct {
 	// QueueAge is the age of the oldest queued mail if that exceeds oldQueue, and otherwise zero.
 	QueueAge    time.Duration
 	RelayFaults []RelayFault
-	// RefusingRelays are the relays that currently refuse every recipient.
+	// RefusingRelays are the relays whose latest mails were all refused for their recipients.
 	RefusingRelays []RefusingRelay
 	FailingDomains []FailingDomain
 }
@@ -39,10 +39,11 @@ type RelayFault struct {
 	Reply         string
 }
 
-// RefusingRelay is a relay that refuses every recipient. Parked counts the mails that wait until it accepts a mail again.
+// RefusingRelay is a relay that has refused several recipients in a row. Refused counts those mails, which get another try once
+// a relay accepts a mail.
 type RefusingRelay struct {
-	Relay  string
-	Parked int
+	Relay   string
+	Refused int
 }
 
 // FailingDomain counts the recent mails to a domain, and how many of them were deferred or bounced.
@@ -68,7 +69,7 @@ func (r *Reader) Health(ctx context.Context) (Health, error) {
 	}
 	refusing, err := r.db.RelaysRefusingEveryone(ctx)
 	if err != nil {
-		return Health{}, fmt.Errorf("count the held mails: %w", err)
+		return Health{}, fmt.Errorf("count the refusals in a row: %w", err)
 	}
 	health.RefusingRelays = convert(refusing, func(row reports.RelaysRefusingEveryoneRow) RefusingRelay { return RefusingRelay(row) })
 
@@ -129,14 +130,15 @@ func queuedWith(row reports.QueueByTroubleRow) ledger.Mail {
 	return ledger.Mail{State: ledger.MailQueued, FailureReason: row.FailureReason}
 }
 
-// Queue holds the number of queued mails, how many of them are parked, and the age of the oldest.
+// Queue holds the number of queued mails, and the age of the oldest.
 type Queue struct {
-	Mails  int
-	Parked int
+	Mails int
+	// Held counts the mails that failed in an open streak of refusals, and so are due another try. They are not queued.
+	Held   int
 	Oldest time.Duration
 }
 
-// Queue counts the mails waiting to be sent, and how many of them are parked (see Mail.IsParked). It also gives the oldest one's age.
+// Queue counts the mails that are waiting to be sent.
 func (r *Reader) Queue(ctx context.Context) (Queue, error) {
 	rows, err := r.db.QueueByTrouble(ctx)
 	if err != nil {
@@ -146,9 +148,13 @@ func (r *Reader) Queue(ctx context.Context) (Queue, error) {
 	for _, row := range rows {
 		queue.Mails += row.Mails
 		queue.Oldest = max(queue.Oldest, row.OldestAge)
-		if queuedWith(row).IsParked() {
-			queue.Parked += row.Mails
-		}
+	}
+	refusing, err := r.db.RelaysRefusingEveryone(ctx)
+	if err != nil {
+		return Queue{}, fmt.Errorf("count the refusals in a row: %w", err)
+	}
+	for _, relay := range refusing {
+		queue.Held += relay.Refused
 	}
 	return queue, nil
 }

@@ -207,7 +207,7 @@ func whyFailed(reason ledger.FailureReason, stored *ledger.Cause) string {
 func WhyNotArrived(mail ledger.Mail) string {
 	switch {
 	case mail.IsParked():
-		return "it is held until the relay, which refuses every recipient, takes a mail again"
+		return "it is held for one more try, since the relay refused several recipients in a row"
 	case mail.IsReminder && mail.State == ledger.MailCancelled:
 		return "the reminder was no longer wanted"
 	case mail.FailureReason != nil:

@@ -12,8 +12,8 @@ FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC
 SELECT relay, trouble, stage, reply FROM relay_faults WHERE renewed_at > now() - interval '90 seconds' ORDER BY relay;
 
 -- name: RelaysRefusingEveryone :many
-SELECT r.relay, count(*)::integer AS parked FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
-WHERE r.fate = 'held' AND r.run_ended_at IS NULL AND e.settled_at IS NULL GROUP BY r.relay ORDER BY r.relay;
+-- Returns the relays with an open streak of two or more refusals. Those mails get another try when the streak ends.
+SELECT relay, count(*)::integer AS refused FROM refusals WHERE run_ended_at IS NULL GROUP BY relay HAVING count(*) > 1 ORDER BY relay;
 
 -- name: RecentDeliveryByDomain :many
 -- Returns the ten domains with the most failing mails in the last hour. It reads only the newest 500 mails, so that its cost is fixed.

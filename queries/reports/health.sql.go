@@ -158,15 +158,15 @@ func (q *Queries) RelayRejection(ctx context.Context) (RelayRejectionRow, error)
 }
 
 const relaysRefusingEveryone = `-- name: RelaysRefusingEveryone :many
-SELECT r.relay, count(*)::integer AS parked FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
-WHERE r.fate = 'held' AND r.run_ended_at IS NULL AND e.settled_at IS NULL GROUP BY r.relay ORDER BY r.relay
+SELECT relay, count(*)::integer AS refused FROM refusals WHERE run_ended_at IS NULL GROUP BY relay HAVING count(*) > 1 ORDER BY relay
 `
 
 type RelaysRefusingEveryoneRow struct {
-	Relay  string
-	Parked int
+	Relay   string
+	Refused int
 }
 
+// Returns the relays with an open streak of two or more refusals. Those mails get another try when the streak ends.
 func (q *Queries) RelaysRefusingEveryone(ctx context.Context) ([]RelaysRefusingEveryoneRow, error) {
 	rows, err := q.db.Query(ctx, relaysRefusingEveryone)
 	if err != nil {
@@ -176,7 +176,7 @@ func (q *Queries) RelaysRefusingEveryone(ctx context.Context) ([]RelaysRefusingE
 	var items []RelaysRefusingEveryoneRow
 	for rows.Next() {
 		var i RelaysRefusingEveryoneRow
-		if err := rows.Scan(&i.Relay, &i.Parked); err != nil {
+		if err := rows.Scan(&i.Relay, &i.Refused); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -3,10 +3,7 @@ package mail
 import (
 	"fmt"
 	"net"
-	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/emersion/go-smtp"
 
@@ -122,86 +119,4 @@ func TestNoticeInPlainWordsBouncesTheMail(t *testing.T) {
 	s.DB.Expect("bounced soft_bounce", Outbox)
 	s.DB.Expect("", blocks)
 	Equal(t, "mails", s.MailCount(), 1)
-}
-
-func TestRelayThatRefusesEveryoneLosesNoMail(t *testing.T) {
-	s := ParallelPlan(t)
-	second := NewRelay(t)
-	s.Start("COUNTERFOIL_SMTP_FALLBACK_URL=smtp://" + second.Address)
-	s.Relay.Behave(refuseRecipients(550, "5.1.1 User unknown"))
-	createMany(s, "p", 25)
-	s.DB.Await("queued no_such_mailbox 16, failed no_such_mailbox 9", mailsByState)
-	s.DB.Expect("9 25", "SELECT (SELECT count(*) FROM blocks), (SELECT count(*) FROM delivery_attempts)")
-	s.Operator("support").Open("/admin/mails?state=queued").Says(200, "ten or more recipients in a row", "again: 16", "held", "550 5.1.1")
-	s.Command("audit")
-
-	s.Relay.Behave(Behaviour{})
-	s.Create("next", ana)
-	s.DB.Await("accepted - 26", mailsByState)
-	s.DB.Expect("", blocks)
-	s.DB.Expect("9", "SELECT count(*) FROM audit_log WHERE action = 'unblock' AND actor = 'Counterfoil'")
-	Equal(t, "mails", s.MailCount(), 26)
-	Equal(t, "mails through the second relay", len(second.Mails("")), 0)
-	s.DB.Await("0", "SELECT count(*) FROM refusals")
-}
-
-func TestJunkSignupsHoldUpNobodyAndEndBlocked(t *testing.T) {
-	s := ParallelSite(t)
-	s.Relay.Behave(Behaviour{Rcpt: func(to string) error {
-		if strings.HasPrefix(to, "junk") {
-			return refusal(550, "5.1.1 User unknown")
-		}
-		return nil
-	}})
-	createMany(s, "junk", 22)
-	s.DB.Await("queued no_such_mailbox 13, failed no_such_mailbox 9", mailsByState)
-
-	s.Begin("real", ana)
-	s.DB.Await("accepted - 1, failed no_such_mailbox 22", mailsByState)
-	s.DB.Expect("22 36", "SELECT (SELECT count(*) FROM blocks), (SELECT count(*) FROM delivery_attempts)")
-}
-
-func TestHeldMailFailsWhenItsLinkExpires(t *testing.T) {
-	s := ParallelSite(t)
-	s.Relay.Behave(refuseRecipients(550, "5.2.2 Mailbox full"))
-	createMany(s, "p", 10)
-	s.DB.Await("queued rejected 1, failed rejected 9", mailsByState)
-	s.DB.Advance(24 * time.Hour)
-	s.DB.Await("failed rejected 9, failed link_expired 1", mailsByState)
-}
-
-func TestHeldMailLeavesThroughAnotherRelay(t *testing.T) {
-	s := ParallelSite(t)
-	s.Relay.Behave(refuseRecipients(550, "5.1.1 User unknown"))
-	createMany(s, "p", 15)
-	s.DB.Await("queued no_such_mailbox 6, failed no_such_mailbox 9", mailsByState)
-
-	s.Stop(syscall.SIGTERM)
-	s.Relay = NewRelay(t)
-	s.Start("COUNTERFOIL_SMTP_URL=smtp://" + s.Relay.Address)
-	s.Create("next", ana)
-	s.DB.Await("accepted - 16", mailsByState)
-	s.DB.Expect("", blocks)
-}
-
-func TestHeldMailIsNotLostToARelayThatIsStillBroken(t *testing.T) {
-	s, second := ParallelPlan(t), NewRelay(t)
-	s.Start("COUNTERFOIL_SMTP_FALLBACK_URL=smtp://" + second.Address)
-	s.Relay.Behave(Behaviour{Rcpt: func(to string) error {
-		if to == ana {
-			return refusal(550, "Too many requests")
-		}
-		return refusal(550, "5.1.1 User unknown")
-	}})
-	createMany(s, "p", 15)
-	s.DB.Await("queued no_such_mailbox 6, failed no_such_mailbox 9", mailsByState)
-
-	s.Create("through the second", ana)
-	s.DB.Await("23", "SELECT count(*) FROM delivery_attempts")
-	s.DB.Expect("queued no_such_mailbox 6, accepted - 1, failed no_such_mailbox 9", mailsByState)
-
-	s.Relay.Behave(Behaviour{})
-	s.Create("next", "next@example.com")
-	s.DB.Await("accepted - 17", mailsByState)
-	s.DB.Expect("", blocks)
 }

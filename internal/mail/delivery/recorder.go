@@ -137,7 +137,7 @@ func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store,
 	if err != nil {
 		return err
 	}
-	if err := endStreaks(ctx, tx, attempts); err != nil {
+	if err := endStreaks(ctx, tx, attempts[0].result.Relay); err != nil {
 		return err
 	}
 	for _, a := range attempts {
@@ -212,7 +212,8 @@ type Outgoing struct {
 	// UnconfirmedAttempts counts the attempts after which we don't know whether the relay accepted the mail.
 	UnconfirmedAttempts int
 
-	refusal refusalOutcome
+	// hasFailedBefore is true if the mail failed in a streak of refusals, and has been queued again for one more try.
+	hasFailedBefore bool
 	// hasNewer is true if the same verification has a newer mail.
 	hasNewer bool
 }
@@ -235,7 +236,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 			ExternalID:          row.ExternalID,
 			Now:                 row.Now,
 			UnconfirmedAttempts: row.UnconfirmedAttempts,
-			refusal:             refusalOutcome(row.RefusalFate),
+			hasFailedBefore:     row.RefusalFate == refusalRetried,
 			hasNewer:            row.HasNewer,
 		}
 	}

@@ -24,9 +24,8 @@ const (
 	relayDeferred       event = "the relay put it off"
 	relayRejected       event = "the relay rejected it"
 	relayKnowsNoMailbox event = "the relay knows no such mailbox"
-	// relayRefusesEveryone parks a mail, and refusalDisproved queues a failed mail again. See refusals.go.
-	relayRefusesEveryone event = "the relay refuses every recipient"
-	refusalDisproved     event = "the relay's refusal proved wrong"
+	// streakEnded gives one more try to a mail that failed in a streak of refusals. See refusals.go.
+	streakEnded event = "its streak of refusals ended"
 	// unconfirmedTooOften fails a mail after three attempts that the relay may or may not have accepted.
 	unconfirmedTooOften event = "no reply came for the third time"
 	superseded          event = "a newer mail with its token left"
@@ -71,8 +70,7 @@ var transitions = []transition{
 	{event: relayDeferred, from: queued, to: ledger.MailQueued},
 	{event: relayRejected, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed},
 	{event: relayKnowsNoMailbox, from: queued, to: ledger.MailFailed, webhook: webhook.MailFailed, blocks: ledger.ReportKindHardBounce},
-	{event: relayRefusesEveryone, from: queued, to: ledger.MailQueued},
-	{event: refusalDisproved, from: []ledger.MailState{ledger.MailFailed}, to: ledger.MailQueued},
+	{event: streakEnded, from: []ledger.MailState{ledger.MailFailed}, to: ledger.MailQueued},
 	// No webhook is published, since the mail has probably arrived.
 	{event: unconfirmedTooOften, from: queued, to: ledger.MailFailed},
 	{event: superseded, from: queued, to: ledger.MailAccepted},
@@ -201,7 +199,8 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 			return fmt.Errorf("block the address: %w", err)
 		}
 	}
-	if t.webhook == "" {
+	// The app is told only once that a mail has failed.
+	if t.webhook == "" || t.webhook == webhook.MailFailed && mail.hasFailedBefore {
 		return nil
 	}
 	return webhook.Publish(ctx, tx, mail.Token.AppID, &mail.Token.UserID, webhook.Event{

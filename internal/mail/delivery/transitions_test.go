@@ -22,15 +22,14 @@ func after(state ledger.MailState, e event) string {
 
 func TestWorkersFindingsMoveOnlyAMailThatHasNotSettled(t *testing.T) {
 	for e, want := range map[event]string{
-		relayAccepted:        "accepted",
-		relayDeferred:        "queued",
-		relayRejected:        "failed mail.failed",
-		relayKnowsNoMailbox:  "failed hard_bounce mail.failed",
-		relayRefusesEveryone: "queued",
-		unconfirmedTooOften:  "failed",
-		superseded:           "accepted",
-		linkExpired:          "failed mail.failed",
-		tokenDied:            "cancelled",
+		relayAccepted:       "accepted",
+		relayDeferred:       "queued",
+		relayRejected:       "failed mail.failed",
+		relayKnowsNoMailbox: "failed hard_bounce mail.failed",
+		unconfirmedTooOften: "failed",
+		superseded:          "accepted",
+		linkExpired:         "failed mail.failed",
+		tokenDied:           "cancelled",
 	} {
 		for _, state := range ledger.MailStates {
 			wantHere := "nothing"

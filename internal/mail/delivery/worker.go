@@ -120,7 +120,7 @@ func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot)
 // time to wait in retryIn.
 func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, retryIn time.Duration, err error) {
 	mail, err = w.recorder.Read(ctx, job.Args.EventID)
-	if err != nil || mail == nil || mail.State != ledger.MailQueued || mail.refusal == refusalParked {
+	if err != nil || mail == nil || mail.State != ledger.MailQueued {
 		return nil, 0, err
 	}
 	// An error on the job means that an earlier attempt went unrecorded, so record it now as unconfirmed. Only a mail's
