@@ -47,7 +47,8 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	out.print(doctor.PublicURL(ctx, cmp.Or(branding.PublicURL, config.PublicURL)))
 	for i, relay := range relays {
 		defer relay.Close()
-		out.print(doctor.SMTP(relayPrefixes[i]+"SMTP", describeRelay(relay.Relay), relay.Probe(ctx, probeLimit)))
+		protocol, success := describeRelay(relay.Relay)
+		out.print(doctor.Relay(relayPrefixes[i]+protocol, success, relay.Relay, relay.Probe(ctx, probeLimit)))
 	}
 	out.print(doctor.SenderDomain(ctx, cmd.resolver(), address.Stored(cmp.Or(branding.MailFrom, config.Sender).Address).Domain)...)
 	if cmd.SendTo != "" {
@@ -95,12 +96,16 @@ func (p *checkPrinter) print(checks ...doctor.Check) {
 	}
 }
 
-func describeRelay(relay mailer.Relay) string {
+// describeRelay returns the name of a relay's check, and what to say if the check passes.
+func describeRelay(relay mailer.Relay) (protocol, success string) {
+	if relay.IsAPI() {
+		return "mail API", fmt.Sprintf("connected to %s at %s, %s, credentials accepted", relay.Provider, relay.Address, relay.Security)
+	}
 	login := "no login"
 	if relay.User != "" {
 		login = "logged in"
 	}
-	return fmt.Sprintf("connected to %s, %s, %s", relay.Address, relay.Security, login)
+	return "SMTP", fmt.Sprintf("connected to %s, %s, %s", relay.Address, relay.Security, login)
 }
 
 func (cmd doctorCommand) resolver() *net.Resolver {
@@ -123,5 +128,5 @@ func (cmd doctorCommand) sendTest(
 	if err != nil {
 		return doctor.Check{Status: doctor.Fail, Name: name, Found: err.Error()}
 	}
-	return doctor.SMTP(name, "the relay took it: "+result.Reply, result)
+	return doctor.Relay(name, "the relay took it: "+result.Reply, relay.Relay, result)
 }

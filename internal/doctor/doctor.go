@@ -174,19 +174,32 @@ func serverKeys(ctx context.Context, db *postgres.DB, keys secret.ServerKeys) Ch
 	return Check{OK, name, "they open this database", ""}
 }
 
-var fixes = map[mailer.Stage]string{
-	mailer.Connect:  "Check the host and the port in COUNTERFOIL_SMTP_URL, and the firewall. Many hosts block port 25.",
+// smtpFixes and apiFixes say what to check after a failure at each stage.
+var smtpFixes = map[mailer.Stage]string{
+	mailer.Connect: "Check the host and the port in COUNTERFOIL_SMTP_URL, and the firewall. " +
+		"If this host blocks SMTP ports, use your provider's HTTPS API.",
 	mailer.Greeting: "Check the scheme and the port in COUNTERFOIL_SMTP_URL: smtp:// goes with 587, and smtps:// with 465.",
 	mailer.TLS:      "Check the scheme, the port and the host name in COUNTERFOIL_SMTP_URL.",
 	mailer.Auth:     "Check the user and the password in COUNTERFOIL_SMTP_URL. Percent-encode any of / ? # %.",
 	mailer.Sender:   "Use a COUNTERFOIL_MAIL_FROM that the relay allows, and add a login to COUNTERFOIL_SMTP_URL if it wants one.",
 }
 
-// SMTP turns the result of an SMTP attempt into a Check. It reports the text success if the attempt worked, and otherwise the failure and a
-// suggested fix.
-func SMTP(name, success string, result mailer.Result) Check {
+var apiFixes = map[mailer.Stage]string{
+	mailer.Connect: "Check the host in COUNTERFOIL_SMTP_URL, the firewall, and HTTPS_PROXY if this host needs a proxy.",
+	mailer.TLS:     "Check the host and the port in COUNTERFOIL_SMTP_URL.",
+	mailer.Auth: "Check the key and the region's host in COUNTERFOIL_SMTP_URL. " +
+		"For Mailgun, also check ?domain=. For Amazon SES, check the AWS credentials.",
+}
+
+// Relay turns the result of a probe or a test mail into a Check. It reports the text success if the attempt worked, and
+// otherwise the failure and a suggested fix.
+func Relay(name, success string, relay mailer.Relay, result mailer.Result) Check {
 	if result.OK() {
 		return Check{OK, name, success, ""}
+	}
+	fixes := smtpFixes
+	if relay.IsAPI() {
+		fixes = apiFixes
 	}
 	fix, known := fixes[result.Stage]
 	switch {

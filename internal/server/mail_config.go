@@ -24,7 +24,8 @@ func readRelays(e *environment, role Role) []mailer.Relay {
 	if role == WebRole && e.get(relayVariable) == "" {
 		return nil
 	}
-	relays := []mailer.Relay{required(e, relayVariable, "give the relay, such as smtp://user:password@host:587", parseRelay)}
+	const help = "give the relay, such as smtp://user:password@host:587 or https://KEY@api.postmarkapp.com"
+	relays := []mailer.Relay{required(e, relayVariable, help, parseRelay)}
 	if e.get(fallbackVariable) != "" {
 		fallback := optional(e, fallbackVariable, mailer.Relay{}, parseRelay)
 		fallback.Name += " (fallback)" // keeps the names distinct if the relays differ only in their logins
@@ -49,9 +50,6 @@ func parseRelay(raw string) (mailer.Relay, error) {
 	relay, err := mailer.ParseRelay(raw)
 	if _, notIP := netip.ParseAddr(relay.Host); notIP != nil && strings.Contains(relay.Host, ":") {
 		return mailer.Relay{}, errors.New("the URL's host has a colon in it: give a URL such as smtp://user:password@host:587")
-	}
-	if _, known := providerDomains[relay.Provider]; err == nil && !known && relay.Provider != "" && relay.Provider != "none" {
-		return relay, errors.New("option provider: give ses, postmark, sendgrid, mailgun, resend or none")
 	}
 	return relay, err
 }
@@ -83,15 +81,6 @@ type providers struct {
 	webhooks map[string]bounce.Provider
 	// headers maps a relay's name to the providers whose headers are added to the mail sent through that relay.
 	headers map[string][]bounce.Provider
-}
-
-// providerDomains maps each provider to the suffix of its relays' host names.
-var providerDomains = map[string]string{
-	"ses":      ".amazonaws.com",
-	"postmark": ".postmarkapp.com",
-	"sendgrid": ".sendgrid.net",
-	"mailgun":  ".mailgun.org",
-	"resend":   ".resend.com",
 }
 
 func readProviders(e *environment, relays []mailer.Relay) providers {
@@ -126,28 +115,17 @@ func readProviders(e *environment, relays []mailer.Relay) providers {
 func headersByRelay(relays []mailer.Relay, all, webhooks map[string]bounce.Provider) map[string][]bounce.Provider {
 	unclaimed := maps.Clone(webhooks)
 	for _, relay := range relays {
-		delete(unclaimed, providerOf(relay))
+		delete(unclaimed, relay.Provider)
 	}
 	headers := map[string][]bounce.Provider{}
 	for _, relay := range relays {
-		name := providerOf(relay)
-		if own, known := all[name]; known {
+		if own, known := all[relay.Provider]; known {
 			headers[relay.Name] = []bounce.Provider{own}
-		} else if name == "" {
+		} else if relay.Provider == "" {
 			headers[relay.Name] = slices.Collect(maps.Values(unclaimed))
 		}
 	}
 	return headers
-}
-
-// providerOf returns the provider named by the relay URL's provider option, or else by the relay's host, or else "".
-func providerOf(relay mailer.Relay) string {
-	for name, domain := range providerDomains {
-		if relay.Provider == "" && strings.HasSuffix(strings.ToLower(relay.Host), domain) {
-			return name
-		}
-	}
-	return relay.Provider
 }
 
 func parseCredentials(raw string) (string, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"testing"
 
 	"counterfoil/internal/secret"
@@ -40,5 +41,26 @@ func TestDoctorPassesAGoodSetUpAndSaysHowToMendABadOne(t *testing.T) {
 		ran := Run(t, Binary(t), append(s.Variables, c.variable), "", "doctor", "--resolver", dns)
 		Contains(t, ran.Stdout, c.says)
 		Equal(t, "the status with "+c.variable, ran.Status, c.status)
+	}
+}
+
+func TestDoctorChecksEachProvidersAPI(t *testing.T) {
+	s, dns := ParallelPlan(t), Resolver(t, nil)
+	for _, provider := range Providers {
+		api := NewProviderAPI(t, provider)
+		doctor := func(key string) Ran {
+			return Run(t, Binary(t), slices.Concat(s.Variables, api.Variables(key)), "", "doctor", "--resolver", dns, "--send-to", ana)
+		}
+		good := doctor(ProviderKey)
+		Contains(t, good.Stdout, "ok    mail API: connected to "+provider, "the relay took it")
+		Equal(t, "the status", good.Status, 0)
+		Contains(t, api.Await(ana, 1).Subject, "[Test]")
+
+		bad := doctor("hunter2")
+		Contains(t, bad.Stdout, "FAIL  mail API", "Check the key")
+		Lacks(t, bad.Stdout+bad.Stderr, "hunter2")
+		if provider == "ses" {
+			Contains(t, doctor("").Stdout, "give this node a role")
+		}
 	}
 }

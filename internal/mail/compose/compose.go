@@ -112,20 +112,21 @@ func (c *Composer) Message(id uuid.UUID, to string, relay mailer.Relay, s *setti
 	if err != nil {
 		return mailer.Message{}, fmt.Errorf("lay out the mail: %w", err)
 	}
-	headers := map[string]string{"Content-Language": content.Language}
+	providerHeaders := map[string]string{}
 	for _, provider := range c.providers[relay.Name] {
-		maps.Copy(headers, provider.Headers(id))
+		maps.Copy(providerHeaders, provider.Headers(id))
 	}
 	return mailer.Message{
-		ID:         id,
-		From:       s.MailFrom,
-		SenderName: s.ProductName,
-		To:         to,
-		ReplyTo:    s.SupportAddress,
-		Subject:    content.Subject,
-		Text:       content.Text(),
-		HTML:       html,
-		Headers:    headers,
+		ID:              id,
+		From:            s.MailFrom,
+		SenderName:      s.ProductName,
+		To:              to,
+		ReplyTo:         s.SupportAddress,
+		Subject:         content.Subject,
+		Text:            content.Text(),
+		HTML:            html,
+		Headers:         map[string]string{"Content-Language": content.Language},
+		ProviderHeaders: providerHeaders,
 	}, nil
 }
 

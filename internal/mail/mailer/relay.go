@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +38,7 @@ const (
 	LoopbackTLS Security = "STARTTLS if offered"
 )
 
-// Relay is the SMTP server that takes our mail.
+// Relay is the SMTP server, or the provider's HTTPS API, that takes our mail.
 type Relay struct {
 	// Name identifies the relay in attempts, logs and metrics. ParseRelay sets it to Address, and the caller may change it.
 	Name string
@@ -46,11 +47,13 @@ type Relay struct {
 	Address  string
 	Security Security
 	User     string
+	// Password is the SMTP password, or the key of an API.
 	Password string
 	// UsesOAuth is true if the login uses an OAuth token instead of Password. The caller must then set Tokens.
 	UsesOAuth bool
 	Tokens    *Tokens
-	// Provider names the mail service that runs the relay, from the URL's provider option. It may be empty.
+	// Provider names the mail service that runs the relay, from the URL's provider option or else from its host. It is
+	// empty if the service is not known, and "none" if the operator says that there is none.
 	Provider           string
 	MailsPerConnection int
 	// Connections is the most connections that one node opens to the relay.
@@ -59,12 +62,42 @@ type Relay struct {
 	Rate float64
 
 	tls *tls.Config
+	// api is nil for an SMTP relay.
+	api providerAPI
+	// baseURL is the scheme and the host of an API.
+	baseURL string
+	// sendingDomain is the domain under which Mailgun's API is called, from the URL's domain option.
+	sendingDomain string
 }
 
-var errRelayURL = errors.New("give smtp://user:password@host:587 or smtps://user:password@host:465, " +
+// IsAPI reports whether the relay is a provider's HTTPS API, and not an SMTP server.
+func (r Relay) IsAPI() bool { return r.baseURL != "" }
+
+// providerDomains maps each provider to the domains of its SMTP relays and its API.
+var providerDomains = map[string][]string{
+	"ses":      {".amazonaws.com"},
+	"postmark": {".postmarkapp.com"},
+	"sendgrid": {".sendgrid.net", ".sendgrid.com"},
+	"mailgun":  {".mailgun.org", ".mailgun.net"},
+	"resend":   {".resend.com"},
+}
+
+// providerAt returns the provider that a host belongs to, or "".
+func providerAt(host string) string {
+	for provider, domains := range providerDomains {
+		for _, domain := range domains {
+			if strings.HasSuffix(strings.ToLower(host), domain) {
+				return provider
+			}
+		}
+	}
+	return ""
+}
+
+var errRelayURL = errors.New("give smtp://user:password@host:587, smtps://user:password@host:465 or https://KEY@host, " +
 	"and percent-encode any of / ? # % in the user and the password")
 
-// ParseRelay reads an smtp:// or smtps:// URL. Its errors never quote the password.
+// ParseRelay reads an smtp://, smtps:// or https:// URL. Its errors never quote the password or the key.
 func ParseRelay(raw string) (Relay, error) {
 	u, err := url.Parse(encodeLogin(raw))
 	if err != nil {
@@ -80,6 +113,7 @@ func ParseRelay(raw string) (Relay, error) {
 		Host:               u.Hostname(),
 		User:               u.User.Username(),
 		Password:           password,
+		Provider:           providerAt(u.Hostname()),
 		Connections:        defaultConnections,
 		MailsPerConnection: defaultMailsPerConnection,
 		tls:                &tls.Config{ServerName: u.Hostname(), MinVersion: tls.VersionTLS12},
@@ -91,6 +125,17 @@ func ParseRelay(raw string) (Relay, error) {
 	case "smtps":
 		r.Security = ImplicitTLS
 		r.Address = net.JoinHostPort(r.Host, cmp.Or(u.Port(), "465"))
+	case "https":
+		r.Security = ImplicitTLS
+		r.Address = net.JoinHostPort(r.Host, cmp.Or(u.Port(), "443"))
+		r.baseURL = "https://" + u.Host
+	case "http":
+		if !weburl.IsLoopback(r.Host) {
+			return Relay{}, errors.New("give an https:// URL, since the key and the mail are sent there")
+		}
+		r.Security = NoTLS
+		r.Address = net.JoinHostPort(r.Host, cmp.Or(u.Port(), "80"))
+		r.baseURL = "http://" + u.Host
 	default:
 		return Relay{}, errRelayURL
 	}
@@ -100,6 +145,16 @@ func ParseRelay(raw string) (Relay, error) {
 	for name, values := range u.Query() {
 		if err := r.setOption(name, values[0]); err != nil {
 			return Relay{}, fmt.Errorf("option %s: %w", name, err)
+		}
+	}
+	if r.sendingDomain != "" && (!r.IsAPI() || r.Provider != "mailgun") {
+		return Relay{}, errors.New("option domain: it is only for Mailgun's API")
+	}
+	if r.IsAPI() {
+		// The key is the password, as in https://api:KEY@host, or else it stands alone in the place of the user.
+		r.User, r.Password = "", cmp.Or(r.Password, r.User)
+		if r.api, err = newProviderAPI(r); err != nil {
+			return Relay{}, err
 		}
 	}
 	// A relay on loopback needs no valid certificate. But if the URL names a CA, the operator wants the certificate checked.
@@ -129,6 +184,9 @@ func encodeLogin(raw string) string {
 
 // setOption applies one parameter of the URL's query. The caller adds the option's name to an error.
 func (r *Relay) setOption(name, value string) error {
+	if r.IsAPI() && slices.Contains([]string{"tls", "auth", "mails_per_connection"}, name) {
+		return errors.New("it is only for an SMTP relay")
+	}
 	switch name {
 	case "tls":
 		if value != "off" || r.Security == ImplicitTLS {
@@ -145,7 +203,12 @@ func (r *Relay) setOption(name, value string) error {
 		}
 		r.UsesOAuth = true
 	case "provider":
-		r.Provider = strings.ToLower(value)
+		r.Provider = cmp.Or(strings.ToLower(value), r.Provider)
+		if _, known := providerDomains[r.Provider]; !known && r.Provider != "" && r.Provider != "none" {
+			return errors.New("give ses, postmark, sendgrid, mailgun, resend or none")
+		}
+	case "domain":
+		r.sendingDomain = value
 	case "connections":
 		return setCount(&r.Connections, value)
 	case "mails_per_connection":
@@ -158,7 +221,8 @@ func (r *Relay) setOption(name, value string) error {
 		}
 		r.Rate = rate
 	default:
-		return errors.New("there is no such option: there are tls, ca, servername, auth, provider, connections, mails_per_connection and rate")
+		return errors.New("there is no such option: " +
+			"there are tls, ca, servername, auth, provider, domain, connections, mails_per_connection and rate")
 	}
 	return nil
 }
@@ -218,6 +282,8 @@ func (r Relay) tlsFailure(err error) Result {
 	_, unknownSigner := errors.AsType[x509.UnknownAuthorityError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
+	case notTLS && r.IsAPI():
+		return misconfigured(TLS, "this port doesn't begin with TLS", "check the port in the URL")
 	case notTLS:
 		return misconfigured(TLS, "this port doesn't begin with TLS", "use smtp:// in the URL, for STARTTLS")
 	case otherName:

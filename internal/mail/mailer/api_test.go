@@ -1,0 +1,184 @@
+package mailer_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/mail"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/mail/mailer"
+	. "counterfoil/test/bed"
+)
+
+var patient = mailer.Attempt{Limit: time.Minute}
+
+func messageTo(to string) mailer.Message {
+	return mailer.Message{ID: uuid.New(), To: to, Subject: "Hello", Text: "Hello", HTML: "<p>Hello</p>"}
+}
+
+func mailerFor(t *testing.T, api *ProviderAPI, key string, options ...string) *mailer.Mailer {
+	t.Helper()
+	var url string
+	for _, variable := range api.Variables(key, options...) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+		if name == "COUNTERFOIL_SMTP_URL" {
+			url = value
+		}
+	}
+	m := mailer.New(Must(mailer.ParseRelay(url))(t), mail.Address{Address: "verify@example.com"})
+	t.Cleanup(m.Close)
+	return m
+}
+
+func forEachProvider(t *testing.T, test func(t *testing.T, provider string, api *ProviderAPI)) {
+	for _, provider := range Providers {
+		t.Run(provider, func(t *testing.T) { test(t, provider, NewProviderAPI(t, provider)) })
+	}
+}
+
+func TestEachAnswerOfAnAPIIsClassifiedAfterOneRequest(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, provider string, api *ProviderAPI) {
+		m := mailerFor(t, api, ProviderKey)
+		malformed := "no_such_mailbox 0s"
+		if provider == "ses" {
+			malformed = "relay_refused 0s" // SES doesn't say which address it means
+		}
+		const noon = "Sat, 02 Jan 2027 12:00:00 GMT"
+		for name, c := range map[string]struct {
+			answer http.HandlerFunc
+			want   string
+		}{
+			"an unverified sender":  {api.UnverifiedSender(), "relay_refused 0s"},
+			"a malformed Reply-To":  {api.InvalidReplyTo(), "relay_refused 0s"},
+			"a malformed recipient": {api.InvalidRecipient(), malformed},
+			"words alone":           {JSON(400, `{"message":"550 5.1.1 user unknown"}`), "relay_refused 0s"},
+			"throttled":             {api.Throttle(7 * time.Second), "relay_refused 7s"},
+			"throttled for a day":   {api.Throttle(24 * time.Hour), "relay_refused 1m0s"},
+			"throttled, no time":    {JSON(429, "", "Retry-After", "-5"), "relay_refused 1s"},
+			"down until a date":     {JSON(503, "", "Date", noon, "Retry-After", "Sat, 02 Jan 2027 12:00:09 GMT"), "relay_unreachable 9s"},
+			"broken":                {JSON(500, "<html>"), "relay_unreachable 0s"},
+			"a redirect":            {JSON(307, "", "Location", "/elsewhere"), "relay_refused 0s"},
+			"a gateway's timeout":   {JSON(504, ""), "uncertain 0s"},
+			"not the provider":      {JSON(200, "<html>"), "uncertain 0s"},
+			"a dropped connection":  {HangUp, "uncertain 0s"},
+		} {
+			api.Answer(nil)
+			Equal(t, "a mail before "+name, m.Send(t.Context(), messageTo("ana@example.com"), patient).OK(), true)
+			api.AnswerAll(c.answer)
+			before := api.Requests()
+			result := m.Send(t.Context(), messageTo("ana@example.com"), patient)
+			Equal(t, name+": "+result.Reply, fmt.Sprint(result.FailureReason, " ", result.RetryAfter), c.want)
+			Equal(t, "requests for "+name, api.Requests()-before, 1)
+		}
+	})
+}
+
+func TestAPIThatHangsLeavesTheMailInDoubtOnlyOnceItHasIt(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, _ string, api *ProviderAPI) {
+		m := mailerFor(t, api, ProviderKey)
+		ctx, cancel := context.WithCancelCause(t.Context())
+		api.AnswerAll(func(w http.ResponseWriter, r *http.Request) {
+			cancel(context.DeadlineExceeded) // the time runs out only after the request has arrived
+			Hang(w, r)
+		})
+		result := m.Send(ctx, messageTo("ana@example.com"), patient)
+		Equal(t, "with no answer: "+result.Reply, result.FailureReason, "uncertain")
+
+		api.Behave(Behaviour{Connect: func(net.Conn) bool { return false }})
+		result = m.Send(t.Context(), messageTo("ana@example.com"), mailer.Attempt{Limit: time.Minute, StartLimit: 50 * time.Millisecond})
+		Equal(t, "with no handshake: "+result.Reply, fmt.Sprintln(result.FailureReason, result.TimedOut, result.FailedToConnect()),
+			"relay_unreachable true true\n")
+	})
+}
+
+func TestNoRequestIsMadeIfTheAttemptCannotBeRecordedFirst(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, _ string, api *ProviderAPI) {
+		attempt := mailer.Attempt{Limit: time.Minute, BeforeText: func(context.Context) error { return errors.New("no database") }}
+		result := mailerFor(t, api, ProviderKey).Send(t.Context(), messageTo("ana@example.com"), attempt)
+		Equal(t, "the result", fmt.Sprint(result.FailureReason, " ", result.Stage), "relay_unreachable data")
+		Equal(t, "requests", api.Requests(), 0)
+	})
+}
+
+func TestProbeChecksTheKeyAndSendsNoMail(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, _ string, api *ProviderAPI) {
+		right := mailerFor(t, api, ProviderKey).Probe(t.Context(), time.Minute)
+		Equal(t, "the right key: "+right.Reply, right.OK(), true)
+		wrong := mailerFor(t, api, "hunter2").Probe(t.Context(), time.Minute)
+		Equal(t, "a wrong key", fmt.Sprint(wrong.FailureReason, " ", wrong.Stage), "relay_refused auth")
+		Lacks(t, wrong.Reply, "Canonical")
+		Equal(t, "mails", len(api.Mails("")), 0)
+	})
+}
+
+func TestKeyThatAProviderQuotesIsHidden(t *testing.T) {
+	api := NewProviderAPI(t, "resend")
+	api.AnswerAll(JSON(403, `{"message":"The key `+ProviderKey+` is suspended"}`))
+	result := mailerFor(t, api, ProviderKey).Send(t.Context(), messageTo("ana@example.com"), patient)
+	Equal(t, "the reply", result.Reply, "HTTP 403 Forbidden: The key hidden is suspended")
+}
+
+func TestAddressWithLettersThatAProviderCannotSendToIsNotBlocked(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, _ string, api *ProviderAPI) {
+		api.AnswerAll(api.InvalidRecipient())
+		result := mailerFor(t, api, ProviderKey).Send(t.Context(), messageTo("jörg@example.com"), patient)
+		Equal(t, "the reason", result.FailureReason, "needs_smtputf8")
+	})
+}
+
+func TestResendSendsAMailAgainOnlyIfItsContentHasChanged(t *testing.T) {
+	api := NewProviderAPI(t, "resend")
+	m, message := mailerFor(t, api, ProviderKey), messageTo("ana@example.com")
+	for _, text := range []string{"first link", "first link", "second link"} {
+		message.Text = text
+		Equal(t, "accepted", m.Send(t.Context(), message, patient).OK(), true)
+	}
+	Equal(t, "mails", len(api.Mails("")), 2)
+}
+
+func TestMailgunIsCalledUnderTheDomainInTheURL(t *testing.T) {
+	result := mailerFor(t, NewProviderAPI(t, "mailgun"), ProviderKey, "domain=other.example").Probe(t.Context(), time.Minute)
+	Equal(t, "the reply", result.Reply, "HTTP 404 Not Found: Domain not found")
+}
+
+func TestURLOfAnAPINamesItsProviderAndItsKey(t *testing.T) {
+	for _, variable := range NewProviderAPI(t, "ses").Variables(ProviderKey) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	for url, want := range map[string]string{
+		"https://hunter2@api.postmarkapp.com":             "postmark api.postmarkapp.com:443 hunter2",
+		"https://hunter2@api.eu.sendgrid.com/":            "sendgrid api.eu.sendgrid.com:443 hunter2",
+		"https://api:hunter2@api.eu.mailgun.net?domain=x": "mailgun api.eu.mailgun.net:443 hunter2",
+		"https://hunter2@API.resend.com?rate=2":           "resend API.resend.com:443 hunter2",
+		"https://email.eu-west-1.amazonaws.com":           "ses email.eu-west-1.amazonaws.com:443 ",
+		"http://hunter2@localhost:1?provider=resend":      "resend localhost:1 hunter2",
+	} {
+		relay := Must(mailer.ParseRelay(url))(t)
+		Equal(t, url, relay.Provider+" "+relay.Name+" "+relay.Password, want)
+	}
+	for url, advice := range map[string]string{
+		"http://hunter2@api.resend.com":                  "give an https:// URL",
+		"https://hunter2@relay.example":                  "add ?provider=",
+		"https://hunter2":                                "add ?provider=",
+		"https://api.resend.com":                         "give the API key",
+		"https://hunter2%0A@api.resend.com":              "no key has",
+		"https://hunter2@api.resend.com/emails":          "https://KEY@host",
+		"https://hunter2@api.resend.com?tls=off":         "only for an SMTP relay",
+		"https://hunter2@api.resend.com?domain=x":        "only for Mailgun's API",
+		"https://id:hunter2@email.x.amazonaws.com":       "leave the login out",
+		"https://email-smtp.eu-west-1.amazonaws.com:443": "that host is for SMTP",
+	} {
+		_, err := mailer.ParseRelay(url)
+		Contains(t, fmt.Sprint(err), advice)
+		Lacks(t, fmt.Sprint(err), "hunter2")
+	}
+}
