@@ -243,7 +243,7 @@ func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, ac
 		if record.Renewal == ledger.RenewalStopped {
 			continue // only an operator's resend of this one verification may reopen it
 		}
-		answer, err := all.For(v.AppID).ResendInBulk(ctx, v.ID, act)
+		answer, err := all.For(v.AppID).ResendInBulk(ctx, v.ID, record.Now, act)
 		if err := unlessRefusal(err); err != nil {
 			return resent, err
 		}

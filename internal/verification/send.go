@@ -40,6 +40,8 @@ type operatorResend struct {
 	overrideCooldown bool
 	// isBulk is true if the operator resent many mails in one action, so that nobody is known to be waiting for this one.
 	isBulk bool
+	// chosenAt is when the operator chose the mails of a bulk resend.
+	chosenAt time.Time
 }
 
 // Answer is the response to a request for a mail. A retry with the same idempotency key gets the same receipt and body.
@@ -68,10 +70,16 @@ func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID,
 }
 
 // ResendInBulk is ResendAsOperator for one of many mails that an operator resends in one action. It overrides the cooldown,
-// because the mail that began the cooldown did not arrive.
-func (s *Service) ResendInBulk(ctx context.Context, id uuid.UUID, act auditlog.Act) (Answer, error) {
-	return s.resendAsOperator(ctx, uuid.Must(uuid.NewV7()), id, operatorResend{act: act, overrideCooldown: true, isBulk: true})
+// because the mail that began the cooldown did not arrive. The operator has not looked at this person, so it refuses a stopped
+// verification, and returns ErrMailedSince if the address has had a mail after chosenAt.
+func (s *Service) ResendInBulk(ctx context.Context, id uuid.UUID, chosenAt time.Time, act auditlog.Act) (Answer, error) {
+	return s.resendAsOperator(ctx, uuid.Must(uuid.NewV7()), id, operatorResend{act: act, overrideCooldown: true, isBulk: true, chosenAt: chosenAt})
 }
+
+// ErrMailedSince refuses a bulk resend that another mail has made unnecessary.
+var ErrMailedSince = problem.New(problem.Conflict, "This address has had a newer mail.")
+
+func (r sendRequest) isBulkResend() bool { return r.operator != nil && r.operator.isBulk }
 
 func (s *Service) resendAsOperator(ctx context.Context, requestID, id uuid.UUID, operator operatorResend) (Answer, error) {
 	if err := operator.act.RequireReason(); err != nil {

@@ -193,12 +193,12 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		}
 		snap.existing, snap.otherAddresses = sortCandidates(candidates, state.AddressHash, r.start.reverify)
 	}
-	if snap.existing != nil && !r.entryPoint.IsAuthenticated() {
+	if snap.existing != nil && (!r.entryPoint.IsAuthenticated() || r.isBulkResend()) {
 		record, err := s.readRecord(ctx, tx.Queries, snap.existing.id)
 		if err != nil {
 			return snapshot{}, err
 		}
-		snap.isStopped = !record.Renewal.Allows(r.entryPoint)
+		snap.isStopped = !record.Renewal.Allows(r.entryPoint) || r.isBulkResend() && record.Renewal == ledger.RenewalStopped
 	}
 	if snap.isStopped && r.start != nil {
 		snap.existing = nil // the hosted signup begins a new verification, as it would in any other browser

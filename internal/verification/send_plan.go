@@ -140,6 +140,8 @@ func refusalOf(r sendRequest, snap snapshot) error {
 		return errCancelled
 	case snap.isStopped:
 		return errStopped
+	case r.isBulkResend() && snap.facts.LastMail.At.After(r.operator.chosenAt):
+		return ErrMailedSince
 	}
 	return nil
 }
