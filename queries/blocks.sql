@@ -27,10 +27,26 @@ SET kind = excluded.kind, by_operator = true, verification_id = excluded.verific
     created_at = excluded.created_at, expires_at = NULL
 WHERE blocks.kind <> 'complaint';
 
--- name: BlocksOfBouncesBetween :many
-SELECT * FROM blocks
+-- name: BlocksOfBouncesCount :one
+SELECT count(*)::integer FROM blocks
+WHERE kind = 'hard_bounce' AND created_at >= @since AND created_at <= @until AND expires_at > statement_timestamp();
+
+-- name: BlocksOfBouncesOldest :many
+SELECT address_hash, created_at FROM blocks
 WHERE kind = 'hard_bounce' AND created_at >= @since AND created_at <= @until AND expires_at > statement_timestamp()
-ORDER BY created_at;
+ORDER BY created_at LIMIT @most::integer;
+
+-- name: BlocksUsers :many
+SELECT v.user_id FROM blocks b JOIN verifications v ON v.id = b.verification_id WHERE b.address_hash = ANY (@address_hashes::bytea[]);
+
+-- name: BlocksDelete :many
+-- Deletes blocks, except those that a bounce, a complaint or an operator has renewed after the given time. IS TRUE keeps the planner
+-- from the index by time. The address is empty if its person has been erased.
+WITH blocks AS (
+    DELETE FROM blocks d WHERE d.address_hash = ANY (@address_hashes::bytea[]) AND (d.created_at <= @until::timestamptz) IS TRUE RETURNING d.*
+)
+SELECT sqlc.embed(blocks), v.user_id, coalesce(v.address, blocks.address, '')::text AS folded_address
+FROM blocks LEFT JOIN verifications v ON v.id = blocks.verification_id;
 
 -- name: BlocksForgetAddresses :exec
 UPDATE blocks SET address = NULL WHERE address_hash = ANY (@address_hashes::bytea[]) AND address IS NOT NULL;

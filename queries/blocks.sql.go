@@ -94,6 +94,52 @@ func (q *Queries) BlockUpsert(ctx context.Context, kind ledger.ReportKind, verif
 	return err
 }
 
+const blocksDelete = `-- name: BlocksDelete :many
+WITH blocks AS (
+    DELETE FROM blocks d WHERE d.address_hash = ANY ($1::bytea[]) AND (d.created_at <= $2::timestamptz) IS TRUE RETURNING d.address_hash, d.kind, d.verification_id, d.created_at, d.expires_at, d.by_operator, d.address
+)
+SELECT blocks.address_hash, blocks.kind, blocks.verification_id, blocks.created_at, blocks.expires_at, blocks.by_operator, blocks.address, v.user_id, coalesce(v.address, blocks.address, '')::text AS folded_address
+FROM blocks LEFT JOIN verifications v ON v.id = blocks.verification_id
+`
+
+type BlocksDeleteRow struct {
+	Block         Block
+	UserID        *uuid.UUID
+	FoldedAddress string
+}
+
+// Deletes blocks, except those that a bounce, a complaint or an operator has renewed after the given time. IS TRUE keeps the planner
+// from the index by time. The address is empty if its person has been erased.
+func (q *Queries) BlocksDelete(ctx context.Context, addressHashes [][]byte, until time.Time) ([]BlocksDeleteRow, error) {
+	rows, err := q.db.Query(ctx, blocksDelete, addressHashes, until)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []BlocksDeleteRow
+	for rows.Next() {
+		var i BlocksDeleteRow
+		if err := rows.Scan(
+			&i.Block.AddressHash,
+			&i.Block.Kind,
+			&i.Block.VerificationID,
+			&i.Block.CreatedAt,
+			&i.Block.ExpiresAt,
+			&i.Block.ByOperator,
+			&i.Block.Address,
+			&i.UserID,
+			&i.FoldedAddress,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const blocksForgetAddresses = `-- name: BlocksForgetAddresses :exec
 UPDATE blocks SET address = NULL WHERE address_hash = ANY ($1::bytea[]) AND address IS NOT NULL
 `
@@ -103,33 +149,72 @@ func (q *Queries) BlocksForgetAddresses(ctx context.Context, addressHashes [][]b
 	return err
 }
 
-const blocksOfBouncesBetween = `-- name: BlocksOfBouncesBetween :many
-SELECT address_hash, kind, verification_id, created_at, expires_at, by_operator, address FROM blocks
+const blocksOfBouncesCount = `-- name: BlocksOfBouncesCount :one
+SELECT count(*)::integer FROM blocks
 WHERE kind = 'hard_bounce' AND created_at >= $1 AND created_at <= $2 AND expires_at > statement_timestamp()
-ORDER BY created_at
 `
 
-func (q *Queries) BlocksOfBouncesBetween(ctx context.Context, since time.Time, until time.Time) ([]Block, error) {
-	rows, err := q.db.Query(ctx, blocksOfBouncesBetween, since, until)
+func (q *Queries) BlocksOfBouncesCount(ctx context.Context, since time.Time, until time.Time) (int, error) {
+	row := q.db.QueryRow(ctx, blocksOfBouncesCount, since, until)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const blocksOfBouncesOldest = `-- name: BlocksOfBouncesOldest :many
+SELECT address_hash, created_at FROM blocks
+WHERE kind = 'hard_bounce' AND created_at >= $1 AND created_at <= $2 AND expires_at > statement_timestamp()
+ORDER BY created_at LIMIT $3::integer
+`
+
+type BlocksOfBouncesOldestParams struct {
+	Since time.Time
+	Until time.Time
+	Most  int
+}
+
+type BlocksOfBouncesOldestRow struct {
+	AddressHash []byte
+	CreatedAt   time.Time
+}
+
+func (q *Queries) BlocksOfBouncesOldest(ctx context.Context, arg BlocksOfBouncesOldestParams) ([]BlocksOfBouncesOldestRow, error) {
+	rows, err := q.db.Query(ctx, blocksOfBouncesOldest, arg.Since, arg.Until, arg.Most)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Block
+	var items []BlocksOfBouncesOldestRow
 	for rows.Next() {
-		var i Block
-		if err := rows.Scan(
-			&i.AddressHash,
-			&i.Kind,
-			&i.VerificationID,
-			&i.CreatedAt,
-			&i.ExpiresAt,
-			&i.ByOperator,
-			&i.Address,
-		); err != nil {
+		var i BlocksOfBouncesOldestRow
+		if err := rows.Scan(&i.AddressHash, &i.CreatedAt); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const blocksUsers = `-- name: BlocksUsers :many
+SELECT v.user_id FROM blocks b JOIN verifications v ON v.id = b.verification_id WHERE b.address_hash = ANY ($1::bytea[])
+`
+
+func (q *Queries) BlocksUsers(ctx context.Context, addressHashes [][]byte) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, blocksUsers, addressHashes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var user_id uuid.UUID
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -177,6 +177,21 @@ type SignupGuess struct {
 	CreatedAt      time.Time
 }
 
+type Task struct {
+	ID            uuid.UUID
+	Kind          string
+	Actor         string
+	Params        []byte
+	Position      []byte
+	Steps         int
+	Total         int
+	Done          int
+	Counts        []byte
+	CreatedAt     time.Time
+	AttendedUntil *time.Time
+	FinishedAt    *time.Time
+}
+
 type Token struct {
 	VerificationID uuid.UUID
 	Version        int

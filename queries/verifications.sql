@@ -100,9 +100,6 @@ DELETE FROM verifications WHERE id = ANY (@ids::uuid[]) AND status <> 'verified'
 -- name: VerificationNewestOfAddress :one
 SELECT id FROM verifications WHERE address = @address ORDER BY created_at DESC LIMIT 1;
 
--- name: VerificationsNewestOfAddressByApp :many
-SELECT DISTINCT ON (app_id) id, app_id FROM verifications WHERE address = @address ORDER BY app_id, created_at DESC;
-
 -- name: VerificationSetLocale :exec
 UPDATE verifications SET locale = @locale WHERE id = @id AND app_id = @app_id AND status = 'pending';
 

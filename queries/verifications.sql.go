@@ -389,35 +389,6 @@ func (q *Queries) VerificationsLinkCorrection(ctx context.Context, correctedID u
 	return err
 }
 
-const verificationsNewestOfAddressByApp = `-- name: VerificationsNewestOfAddressByApp :many
-SELECT DISTINCT ON (app_id) id, app_id FROM verifications WHERE address = $1 ORDER BY app_id, created_at DESC
-`
-
-type VerificationsNewestOfAddressByAppRow struct {
-	ID    uuid.UUID
-	AppID ledger.AppID
-}
-
-func (q *Queries) VerificationsNewestOfAddressByApp(ctx context.Context, address string) ([]VerificationsNewestOfAddressByAppRow, error) {
-	rows, err := q.db.Query(ctx, verificationsNewestOfAddressByApp, address)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []VerificationsNewestOfAddressByAppRow
-	for rows.Next() {
-		var i VerificationsNewestOfAddressByAppRow
-		if err := rows.Scan(&i.ID, &i.AppID); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const verificationsOfOtherApps = `-- name: VerificationsOfOtherApps :many
 SELECT id FROM verifications WHERE id = ANY ($1::uuid[]) AND app_id <> $2
 `

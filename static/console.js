@@ -1,8 +1,9 @@
 // @ts-check
 // Optional enhancements for the console: the operator's time zone, copy buttons, checks of the logo and of uploads,
-// and guards against double clicks and the Back button.
+// a task's progress, and guards against double clicks and the Back button.
 
 const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
+const TASK_POLL_MS = 2000;
 
 /**
  * Tells the server the reader's time zone in a cookie, and reloads a page that was rendered in another zone.
@@ -109,7 +110,28 @@ function dropHugeFile(warning) {
   });
 }
 
+/**
+ * Keeps a running task's page current, by fetching the page again and taking over its progress and its outcomes.
+ * It changes nothing else, so the reader keeps their place.
+ * @returns {Promise<void>}
+ */
+async function followTask() {
+  while (document.querySelector("#task-progress [data-running]")) {
+    await new Promise((resolve) => setTimeout(resolve, TASK_POLL_MS));
+    if (document.hidden) continue;
+    const html = await fetch(location.href).then((response) => response.text(), () => undefined);
+    if (html === undefined) continue; // The network is away, so try again.
+    const fresh = new DOMParser().parseFromString(html, "text/html");
+    if (fresh.body.classList.contains("public")) return location.reload(); // The session has ended.
+    for (const id of ["task-progress", "task-outcomes"]) {
+      const [shown, latest] = [document.getElementById(id), fresh.getElementById(id)];
+      if (shown && latest && shown.innerHTML !== latest.innerHTML) shown.replaceChildren(...latest.childNodes);
+    }
+  }
+}
+
 shareTimeZone();
+followTask();
 warnOfBrokenLogo();
 reloadAfterBackToASentForm();
 for (const form of document.querySelectorAll("form[data-once]")) {

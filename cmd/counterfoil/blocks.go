@@ -11,11 +11,14 @@ import (
 	"github.com/google/uuid"
 
 	"counterfoil/internal/auditlog"
+	"counterfoil/internal/bulk"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/server"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/task"
 	"counterfoil/internal/text"
 	"counterfoil/internal/verification"
 )
@@ -83,7 +86,7 @@ type blockLift struct {
 }
 
 func (cmd blockLift) Run(ctx context.Context) (err error) {
-	lift := verification.Lift{Address: text.Trim(cmd.Address), Resend: cmd.Resend}
+	lift := bulk.Blocks{Address: text.Trim(cmd.Address), Resend: cmd.Resend}
 	if lift.Address == "" && cmd.Since == "" {
 		return errors.New("give an address, or --since with how far back to lift, such as --since 12h")
 	}
@@ -101,10 +104,66 @@ func (cmd blockLift) Run(ctx context.Context) (err error) {
 		}
 	}
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
-		done, err := verification.NewAllApps(db, keyring, settings.NewStore(db), publicURL).LiftBlocks(ctx, lift, cmd.Why.act())
-		if err == nil || done.Blocks > 0 {
-			fmt.Printf("Blocks lifted: %d. Mails queued: %d.\n", done.Blocks, done.Resent)
+		services := verification.NewAllApps(db, keyring, settings.NewStore(db), publicURL)
+		tasks, err := runLift(ctx, bulk.New(db, services, nil), lift, cmd.Why.act())
+		var lifted, queued int
+		for _, t := range tasks {
+			lifted += t.Counts[bulk.Lifted]
+			queued += t.Counts[bulk.Queued]
+		}
+		if err == nil || lifted > 0 {
+			fmt.Printf("Blocks lifted: %d. Mails queued: %d.\n", lifted, queued)
 		}
 		return err
 	})
+}
+
+// runLift finishes any lift that an earlier command left unfinished, and then lifts the blocks. It runs the tasks in this process, so it
+// needs no node. It returns the tasks that it worked on, even with an error.
+func runLift(ctx context.Context, actions *bulk.Actions, lift bulk.Blocks, act auditlog.Act) (tasks []task.Task, err error) {
+	finish := func(id uuid.UUID) error {
+		t, err := actions.Run(ctx, id, progressPrinter())
+		tasks = append(tasks, t)
+		if err != nil {
+			return fmt.Errorf("the lift is not finished, and this command or a running node will go on with it: %w", err)
+		}
+		return nil
+	}
+	// Only a command with --resend has the public URL that an earlier lift's mails need. Without --resend, the blocks that an
+	// earlier command did not reach are simply selected again.
+	var interrupted []task.Task
+	if lift.Resend {
+		if interrupted, err = actions.Unfinished(ctx, bulk.Lift, act.Actor); err != nil {
+			return nil, err
+		}
+	}
+	for _, t := range interrupted {
+		if err := finish(t.ID); err != nil {
+			return tasks, err
+		}
+	}
+
+	id, err := actions.StartLift(ctx, lift, act)
+	// An address that is not blocked is no mistake if the interrupted command had already lifted its block.
+	if errors.Is(err, bulk.ErrNothingToDo) || len(interrupted) > 0 && problem.CodeOf(err) == problem.NotFound {
+		return tasks, nil
+	}
+	if err != nil {
+		return tasks, err
+	}
+	err = finish(id)
+	return tasks, err
+}
+
+// progressPrinter returns a function for Runner.Run that writes a long task's progress to standard error every few seconds.
+func progressPrinter() func(task.Task) bool {
+	const period = 5 * time.Second
+	printedAt := time.Now()
+	return func(t task.Task) bool {
+		if time.Since(printedAt) >= period {
+			fmt.Fprintf(os.Stderr, "So far, %d blocks are lifted and %d mails are queued.\n", t.Counts[bulk.Lifted], t.Counts[bulk.Queued])
+			printedAt = time.Now()
+		}
+		return true
+	}
 }

@@ -24,6 +24,11 @@ const (
 	AuditExport    Action = "audit_export"
 	SettingsChange Action = "settings_change"
 
+	Cancel     Action = "cancel"
+	BulkResend Action = "bulk_resend"
+	BulkCancel Action = "bulk_cancel"
+	BulkLift   Action = "bulk_lift"
+
 	ExperimentStart   Action = "experiment_start"
 	ExperimentKeep    Action = "experiment_keep"
 	ExperimentDiscard Action = "experiment_discard"
@@ -59,6 +64,7 @@ const (
 var Actions = []Action{
 	SignIn, SignInFailed,
 	PersonView, Diagnosis, Resend, ResendOverride, Revoke, VerifyManually, Block, Unblock, Erase,
+	Cancel, BulkResend, BulkCancel, BulkLift,
 	PersonExport, ReceiptsExport, AuditExport, SettingsChange, ExperimentStart, ExperimentKeep, ExperimentDiscard,
 	OperatorAdd, OperatorRole, OperatorRemove, PasswordChange, SecondFactorEnrol, SecondFactorRemove, SecondFactorReset, RecoveryCodesRenew, SSOReset,
 	AppAdd, AppRename, AppClose, AppReopen,
@@ -76,6 +82,9 @@ var actionWords = map[Action]string{
 	PersonView:          "view of a person",
 	ResendOverride:      "resend, overriding the cooldown",
 	VerifyManually:      "verify by hand",
+	BulkResend:          "resend in bulk",
+	BulkCancel:          "cancel in bulk",
+	BulkLift:            "lift blocks",
 	PersonExport:        "export of a person",
 	ReceiptsExport:      "export of receipts",
 	AuditExport:         "export of the audit log",

@@ -3,6 +3,7 @@
 package auditlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -76,6 +77,28 @@ func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject
 		return fmt.Errorf("write the audit log: %w", err)
 	}
 	tx.AfterCommit(func() { entry.log(ctx) })
+	return nil
+}
+
+// Target is the subject and the user of one entry, as Record takes them.
+type Target struct {
+	Subject string
+	User    *uuid.UUID
+}
+
+// RecordEach adds one entry for each target, in a single statement. It stores no idempotency key.
+func (a Act) RecordEach(ctx context.Context, tx *postgres.Tx, action Action, targets []Target) error {
+	rows := queries.AuditInsertManyParams{Actor: a.Actor, Action: string(action), Reason: a.Reason}
+	for _, target := range targets {
+		entry := newEntry(a.Actor, action, target.Subject, target.User)
+		rows.Ids = append(rows.Ids, entry.id)
+		rows.Subjects = append(rows.Subjects, entry.subject)
+		rows.UserIds = append(rows.UserIds, *cmp.Or(entry.user, &uuid.Nil))
+		tx.AfterCommit(func() { entry.log(ctx) })
+	}
+	if err := tx.AuditInsertMany(ctx, rows); err != nil {
+		return fmt.Errorf("write the audit log: %w", err)
+	}
 	return nil
 }
 

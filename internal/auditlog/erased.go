@@ -21,6 +21,13 @@ func (a Act) Without(userID string) Act {
 	return a
 }
 
+// WithoutAddresses returns a copy of the act for the entries of many people. Its reason names no email address, because each of
+// those people can get their entries in an export, and because an erasure could miss the entries that are still to be written.
+func (a Act) WithoutAddresses() Act {
+	a.Reason = anyAddress.ReplaceAllLiteralString(a.Reason, "…")
+	return a
+}
+
 // ErasedAddresses are the spellings of the addresses that an erasure takes out of free text. Letter case is ignored.
 type ErasedAddresses []string
 

@@ -15,6 +15,9 @@ const (
 	OriginHosted Origin = "hosted"
 )
 
+// Origins lists them all.
+var Origins = []Origin{OriginAPI, OriginHosted}
+
 // Status is the state of a verification.
 type Status string
 
@@ -52,10 +55,11 @@ const (
 	CancelCauseAddressChange CancelCause = "address_change"
 	CancelCauseCorrection    CancelCause = "correction"
 	CancelCauseDeclined      CancelCause = "declined"
+	CancelCauseOperator      CancelCause = "operator"
 )
 
 // CancelCauses lists them all.
-var CancelCauses = []CancelCause{CancelCauseAPI, CancelCauseAddressChange, CancelCauseCorrection, CancelCauseDeclined}
+var CancelCauses = []CancelCause{CancelCauseAPI, CancelCauseAddressChange, CancelCauseCorrection, CancelCauseDeclined, CancelCauseOperator}
 
 // CommandStatus is the progress of one request for a mail.
 type CommandStatus string

@@ -19,7 +19,7 @@ import (
 // in queries/reports/export.sql.
 var exportSections = []string{
 	"users", "verifications", "receipts", "retries", "tokens", "token_uses", "signup_guesses",
-	"mails", "delivery_attempts", "delivery_reports", "blocks", "webhooks", "operator_actions",
+	"mails", "delivery_attempts", "delivery_reports", "blocks", "webhooks", "operator_actions", "bulk_actions",
 }
 
 // Export identifies a person whose stored data is to be exported. Write reads the data, which contains no secrets.

@@ -41,6 +41,10 @@ type Filter struct {
 	Cause  ledger.Cause
 	Relay  string
 	Domain string
+	Origin ledger.Origin
+	Tag    string
+	// EndedBy, if set, leaves out the mails that were sent, failed, bounced or were cancelled after that time.
+	EndedBy *time.Time
 
 	// These fields filter the audit log. Actor must be in lower case, and matches any part of an actor's name.
 	Action string
@@ -218,25 +222,57 @@ type MailRow struct {
 	Attempts int
 }
 
-// Mails lists mails.
-func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) {
-	params := reports.MailsPageParams{
+// MailCount says how many mails match a filter, and how many verifications they belong to.
+type MailCount struct{ Mails, Verifications int }
+
+// CountMails counts the mails on all pages of a filter.
+func (r *AppReader) CountMails(ctx context.Context, f Filter) (MailCount, error) {
+	count, err := r.db.MailsCount(ctx, r.mailConditions(f))
+	if err != nil {
+		return MailCount{}, fmt.Errorf("count mails: %w", err)
+	}
+	return MailCount(count), nil
+}
+
+func (r *AppReader) mailConditions(f Filter) reports.MailsCountParams {
+	return reports.MailsCountParams{
 		AppID:          r.app,
 		BeforeTime:     f.Before.At,
 		BeforeID:       f.Before.ID,
-		Most:           f.rowsToFetch(),
 		Since:          f.Since,
 		Address:        f.Address,
 		VerificationID: f.Verification,
 		State:          chosen[ledger.MailState](f.State),
 		Cause:          string(f.Cause),
+		Reasons:        convert(ledger.ReasonsOf(f.Cause), func(reason ledger.FailureReason) string { return string(reason) }),
 		Relay:          f.Relay,
 		Domain:         f.Domain,
+		Origin:         chosen[ledger.Origin](string(f.Origin)),
+		Tag:            f.Tag,
+		EndedBy:        f.EndedBy,
 	}
-	for _, reason := range ledger.ReasonsOf(f.Cause) {
-		params.Reasons = append(params.Reasons, string(reason))
-	}
-	rows, err := r.db.MailsPage(ctx, params)
+}
+
+// Mails lists mails.
+func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) {
+	where := r.mailConditions(f)
+	rows, err := r.db.MailsPage(ctx, reports.MailsPageParams{
+		AppID:          where.AppID,
+		BeforeTime:     where.BeforeTime,
+		BeforeID:       where.BeforeID,
+		Since:          where.Since,
+		Address:        where.Address,
+		VerificationID: where.VerificationID,
+		State:          where.State,
+		Cause:          where.Cause,
+		Reasons:        where.Reasons,
+		Relay:          where.Relay,
+		Domain:         where.Domain,
+		Origin:         where.Origin,
+		Tag:            where.Tag,
+		EndedBy:        where.EndedBy,
+		Most:           f.rowsToFetch(),
+	})
 	if err != nil {
 		return Page[MailRow]{}, fmt.Errorf("list mails: %w", err)
 	}

@@ -36,7 +36,7 @@ type Pruned struct {
 	Commands      int
 	Tokens        int
 	Verifications int
-	// Other counts old webhooks, and what the query PruneShared deletes, such as expired sessions and blocks.
+	// Other counts old webhooks and tasks, and what the query PruneShared deletes, such as expired sessions and blocks.
 	Other int
 
 	// retriesAndUses counts deleted retries and token uses. It is not reported, but shows that a batch made progress.
@@ -146,7 +146,11 @@ func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned,
 	if err != nil {
 		return Pruned{}, fmt.Errorf("prune rows that belong to no user: %w", err)
 	}
-	pruned.Other += shared
+	tasks, err := p.db.PruneTasks(ctx, r.cutoff, batchSize)
+	if err != nil {
+		return Pruned{}, fmt.Errorf("prune finished tasks: %w", err)
+	}
+	pruned.Other += shared + tasks
 	return pruned, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"counterfoil/internal/apps"
 	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/auth/session"
+	"counterfoil/internal/bulk"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/formstate"
 	"counterfoil/internal/metrics"
@@ -79,6 +80,7 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 
 		Apps:          apps.NewStore(n.db),
 		Services:      n.services,
+		Bulk:          bulk.New(n.db, n.services, n.reports),
 		Reports:       n.reports,
 		Analytics:     analytics.NewReader(n.db, n.reportDB),
 		Settings:      n.settings,

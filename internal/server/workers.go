@@ -12,11 +12,13 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"counterfoil/internal/analytics"
+	"counterfoil/internal/bulk"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/mail/dispatch"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/retention"
+	"counterfoil/internal/task"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
 )
@@ -50,6 +52,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	river.AddWorker(workers, experiment.CountWorker(n.db))
 	river.AddWorker(workers, retention.NewPruner(n.db, n.settings).Worker())
 	river.AddWorker(workers, analytics.Worker(n.db))
+	river.AddWorker(workers, bulk.New(n.db, n.services, n.reports).Worker())
 
 	onlyWarnings := &slog.HandlerOptions{Level: max(n.config.LogLevel, slog.LevelWarn)}
 	client, err := river.NewClient(riverpgxv5.New(n.db.JobPool()), &river.Config{
@@ -62,6 +65,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 			verification.ReminderQueue: {MaxWorkers: dispatcher.Connections()},
 			delivery.UpkeepQueue:       {MaxWorkers: 1},
 			webhook.SweepQueue:         {MaxWorkers: 1},
+			task.Queue:                 {MaxWorkers: 2},
 			river.QueueDefault:         {MaxWorkers: 3},
 		},
 		PeriodicJobs: []*river.PeriodicJob{

@@ -136,129 +136,40 @@ func (all *AllApps) lockUserOf(ctx context.Context, tx *postgres.Tx, verificatio
 	return &record.UserID, nil
 }
 
-// Lift selects the blocks that LiftBlocks removes. It needs an address, a period, or both.
-type Lift struct {
-	// Address, if set, selects the block on that address, whatever caused the block.
-	Address string
-	// Period, if set, selects the blocks that began no earlier than Until minus Period. Without an address, it selects
-	// only blocks that a bounce caused, because a block after a spam complaint is never lifted in bulk.
-	Period time.Duration
-	// Until is the end of the period. The zero time means now.
-	Until time.Time
-	// Resend also sends a new mail to each address whose newest verification is still open, in each app.
-	Resend bool
+// BlockOn returns the block on an address, as an operator typed it.
+func (all *AllApps) BlockOn(ctx context.Context, typed string) (ledger.Block, error) {
+	parsed, err := parseBlocked(typed)
+	if err != nil {
+		return ledger.Block{}, err
+	}
+	return readBlock(ctx, all.db.Queries, all.keyring.AddressHash(parsed.Folded()))
 }
 
-// Lifted counts the blocks that LiftBlocks removed, and the mails that it resent.
-type Lifted struct{ Blocks, Resent int }
-
-// LiftBlocks removes the blocks that lift selects, and resends mail if asked. Each block has its own transaction,
-// so after an error the returned counts are still true, and the call can safely be repeated.
-func (all *AllApps) LiftBlocks(ctx context.Context, lift Lift, act auditlog.Act) (done Lifted, err error) {
-	if err := act.RequireReason(); err != nil {
-		return done, err
-	}
-	blocks, err := all.blocksToLift(ctx, lift)
-	if err != nil {
-		return done, err
-	}
-	for _, block := range blocks {
-		// The idempotency key is derived from the block, so two concurrent requests lift the block and resend its mail only once.
-		act.Key = fmt.Sprintf("lift-%x-%d", block.AddressHash, block.CreatedAt.UnixMicro())
-		err := all.Unblock(ctx, block.AddressHash, nil, act)
-		if errors.Is(err, errNotBlocked) {
-			continue // another request has already lifted this block
-		}
-		if err != nil {
-			return done, err
-		}
-		done.Blocks++
-		if !lift.Resend {
-			continue
-		}
-		resent, err := all.resendAfterBlock(ctx, block, act)
-		done.Resent += resent
-		if err != nil {
-			return done, err
-		}
-	}
-	return done, nil
+// LiftedBlock is a block that UnblockAll has removed.
+type LiftedBlock struct {
+	// Address is the folded address. It is empty if its person has been erased.
+	Address   string
+	BlockedAt time.Time
 }
 
-func (all *AllApps) blocksToLift(ctx context.Context, lift Lift) (blocks []ledger.Block, err error) {
-	if lift.Until.IsZero() {
-		if lift.Until, err = all.db.Now(ctx); err != nil {
-			return nil, fmt.Errorf("read the time: %w", err)
-		}
-	}
-	since := lift.Until.Add(-lift.Period)
-	if lift.Address == "" {
-		if lift.Period <= 0 {
-			return nil, problem.New(problem.InvalidField, "Give an address, or how far back to lift, such as 12h.")
-		}
-		rows, err := all.db.BlocksOfBouncesBetween(ctx, since, lift.Until)
-		if err != nil {
-			return nil, fmt.Errorf("list the period's blocks: %w", err)
-		}
-		for _, row := range rows {
-			blocks = append(blocks, ledger.Block(row))
-		}
-		return blocks, nil
-	}
-
-	parsed, err := parseBlocked(lift.Address)
+// UnblockAll removes a set of blocks in tx, with an audit entry for each. It keeps any block that was renewed after until.
+func UnblockAll(ctx context.Context, tx *postgres.Tx, addressHashes [][]byte, until time.Time, act auditlog.Act) ([]LiftedBlock, error) {
+	users, err := tx.BlocksUsers(ctx, addressHashes)
 	if err != nil {
+		return nil, fmt.Errorf("find the blocks' users: %w", err)
+	}
+	if err := lockUsersBriefly(ctx, tx, users); err != nil {
 		return nil, err
 	}
-	block, err := readBlock(ctx, all.db.Queries, all.keyring.AddressHash(parsed.Folded()))
+	rows, err := tx.BlocksDelete(ctx, addressHashes, until)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("delete the blocks: %w", err)
 	}
-	if lift.Period != 0 && block.CreatedAt.Before(since) {
-		return nil, problem.New(problem.NotFound, "That address was blocked before that period.")
+	var lifted []LiftedBlock
+	var targets []auditlog.Target
+	for _, row := range rows {
+		lifted = append(lifted, LiftedBlock{Address: row.FoldedAddress, BlockedAt: row.Block.CreatedAt})
+		targets = append(targets, auditlog.Target{Subject: blockSubject(ledger.Block(row.Block)), User: row.UserID})
 	}
-	return []ledger.Block{block}, nil
-}
-
-// resendAfterBlock resends to an address whose block was lifted, and returns the number of mails. It uses the address's
-// newest verification in each app, because the person may have started a new verification while the address was blocked.
-func (all *AllApps) resendAfterBlock(ctx context.Context, block ledger.Block, act auditlog.Act) (resent int, err error) {
-	folded := orZero(block.Address)
-	if block.VerificationID != nil {
-		record, err := all.readRecord(ctx, all.db.Queries, *block.VerificationID)
-		if err != nil {
-			return 0, unlessRefusal(err)
-		}
-		folded = record.Address
-	}
-	newest, err := all.db.VerificationsNewestOfAddressByApp(ctx, folded)
-	if err != nil {
-		return 0, fmt.Errorf("find the address's verifications: %w", err)
-	}
-	for _, v := range newest {
-		record, err := all.For(v.AppID).Get(ctx, v.ID)
-		if err := unlessRefusal(err); err != nil {
-			return resent, err
-		}
-		if record.Renewal == ledger.RenewalStopped {
-			continue // only an operator's resend of this one verification may reopen it
-		}
-		answer, err := all.For(v.AppID).ResendInBulk(ctx, v.ID, record.Now, act)
-		if err := unlessRefusal(err); err != nil {
-			return resent, err
-		}
-		if answer.Receipt.Decision == ledger.DecisionSent {
-			resent++
-		}
-	}
-	return resent, nil
-}
-
-// unlessRefusal returns nil if err is a refusal, and otherwise returns err. A refusal, such as for a verification
-// that was cancelled or erased, only means that no mail is needed.
-func unlessRefusal(err error) error {
-	if problem.CodeOf(err) != "" {
-		return nil
-	}
-	return err
+	return lifted, act.RecordEach(ctx, tx, auditlog.Unblock, targets)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/queries"
@@ -27,6 +28,40 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID) (record Record, err 
 		return err
 	})
 	return record, err
+}
+
+// CancelAll cancels a set of verifications in tx on an operator's word, with their tokens and queued mails, and writes an audit entry
+// for each. It returns the stored status that each verification had, so those that were pending are the ones that it cancelled.
+func CancelAll(ctx context.Context, tx *postgres.Tx, ids []uuid.UUID, act auditlog.Act) (map[uuid.UUID]ledger.Status, error) {
+	found, err := tx.VerificationStatuses(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("find the verifications' users: %w", err)
+	}
+	var users []uuid.UUID
+	for _, v := range found {
+		users = append(users, v.UserID)
+	}
+	if err := lockUsersBriefly(ctx, tx, users); err != nil {
+		return nil, err
+	}
+	// Read the verifications again, because some may have been verified or erased while we waited for the locks.
+	if found, err = tx.VerificationStatuses(ctx, ids); err != nil {
+		return nil, fmt.Errorf("read the verifications: %w", err)
+	}
+	statuses := map[uuid.UUID]ledger.Status{}
+	for _, v := range found {
+		statuses[v.ID] = v.Status
+	}
+
+	cancelled, err := tx.VerificationsCancel(ctx, ledger.CancelCauseOperator, ids)
+	if err != nil {
+		return nil, fmt.Errorf("cancel the verifications: %w", err)
+	}
+	var targets []auditlog.Target
+	for _, v := range cancelled {
+		targets = append(targets, auditlog.Target{Subject: auditSubject(v.ID), User: &v.UserID})
+	}
+	return statuses, act.RecordEach(ctx, tx, auditlog.Cancel, targets)
 }
 
 // cancel cancels a verification if it is still open, and revokes its token. The caller must have locked the user.

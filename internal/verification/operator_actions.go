@@ -58,6 +58,18 @@ func (s *Service) lockPersonOf(ctx context.Context, tx *postgres.Tx, id uuid.UUI
 	return record, users, err
 }
 
+// lockUsersBriefly locks many users. It fails with a lock timeout if one of them stays busy, because the requests of all the
+// users that it has already locked would wait as well.
+func lockUsersBriefly(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) error {
+	if err := tx.LimitLockWait(ctx); err != nil {
+		return fmt.Errorf("limit the wait for locks: %w", err)
+	}
+	if err := tx.LockUsers(ctx, users); err != nil {
+		return fmt.Errorf("lock the users: %w", err)
+	}
+	return nil
+}
+
 func whyNotOpen(record Record) error {
 	if record.Status == ledger.StatusVerified {
 		return errVerified

@@ -116,6 +116,15 @@ func Network(client netip.Addr) netip.Prefix {
 	return network
 }
 
+// unlessRefusal returns nil if err is a refusal, and otherwise returns err. A refusal, such as for a verification
+// that was cancelled or erased, only means that no mail is needed.
+func unlessRefusal(err error) error {
+	if problem.CodeOf(err) != "" {
+		return nil
+	}
+	return err
+}
+
 func orZero[T any](p *T) (value T) {
 	if p != nil {
 		value = *p

@@ -91,6 +91,10 @@ WITH own AS (
     SELECT 'webhooks', m.created_at, json_build_object('id', m.id, 'state', m.state, 'event', m.body::json, 'created_at', m.created_at)
     FROM webhook_messages m WHERE m.user_id = ANY ($2::uuid[])
     UNION ALL
+    SELECT 'bulk_actions', k.created_at, json_build_object(
+        'action', k.kind, 'verification_id', i.verification_id, 'outcome', i.outcome, 'created_at', k.created_at)
+    FROM attempts JOIN task_items i ON i.verification_id = attempts.id JOIN tasks k ON k.id = i.task_id
+    UNION ALL
     -- The actor is left out, because that is the operator's personal data.
     SELECT 'operator_actions', l.created_at, json_build_object(
         'action', l.action, 'subject', l.subject, 'reason', nullif(l.reason, ''), 'times', l.times, 'created_at', l.created_at)

@@ -76,9 +76,37 @@ WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at 
       ELSE e.trouble::text = ANY (@reasons::text[]) END)
   AND (@relay::text = '' OR strpos(lower(tried.relay), @relay) > 0)
   AND (@domain::text = '' OR split_part(v.address, '@', 2) = @domain)
+  AND (@tag::text = '' OR v.tag = @tag)
+  AND (sqlc.narg(origin)::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = sqlc.narg(origin)))
+  -- A bulk action leaves out the mails that have failed, bounced or otherwise ended since its operator saw the list.
+  AND (sqlc.narg(ended_by)::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= sqlc.narg(ended_by))
   AND (@address::text = '' OR v.address = @address)
   AND (sqlc.narg(verification_id)::uuid IS NULL OR e.verification_id = sqlc.narg(verification_id))
 ORDER BY r.created_at DESC, e.id DESC LIMIT @most::integer;
+
+-- name: MailsCount :one
+-- Counts the rows of all pages of MailsPage, and must have the same conditions. A test checks that the two agree.
+SELECT count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
+FROM outbox_events e
+JOIN verifications v ON v.id = e.verification_id
+LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
+    AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
+LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
+WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at < @before_time OR e.id < @before_id)
+  AND v.app_id = @app_id AND v.created_at < 'infinity'
+  AND (sqlc.narg(state)::delivery IS NULL OR e.state = sqlc.narg(state))
+  AND (sqlc.narg(state)::delivery IS DISTINCT FROM 'queued' OR e.settled_at IS NULL)
+  AND (coalesce(sqlc.narg(state)::delivery, 'queued') NOT IN ('bounced', 'failed', 'cancelled') OR e.trouble IS NOT NULL)
+  AND (@cause::text = '' OR e.trouble IS NOT NULL AND CASE
+      WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = @cause
+      ELSE e.trouble::text = ANY (@reasons::text[]) END)
+  AND (@relay::text = '' OR strpos(lower(tried.relay), @relay) > 0)
+  AND (@domain::text = '' OR split_part(v.address, '@', 2) = @domain)
+  AND (@tag::text = '' OR v.tag = @tag)
+  AND (sqlc.narg(origin)::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = sqlc.narg(origin)))
+  AND (sqlc.narg(ended_by)::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= sqlc.narg(ended_by))
+  AND (@address::text = '' OR v.address = @address)
+  AND (sqlc.narg(verification_id)::uuid IS NULL OR e.verification_id = sqlc.narg(verification_id));
 
 -- name: BlocksPage :many
 SELECT sqlc.embed(b), v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id

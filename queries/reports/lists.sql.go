@@ -209,6 +209,75 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 	return items, nil
 }
 
+const mailsCount = `-- name: MailsCount :one
+SELECT count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
+FROM outbox_events e
+JOIN verifications v ON v.id = e.verification_id
+LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
+    AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
+LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
+WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id < $3)
+  AND v.app_id = $4 AND v.created_at < 'infinity'
+  AND ($5::delivery IS NULL OR e.state = $5)
+  AND ($5::delivery IS DISTINCT FROM 'queued' OR e.settled_at IS NULL)
+  AND (coalesce($5::delivery, 'queued') NOT IN ('bounced', 'failed', 'cancelled') OR e.trouble IS NOT NULL)
+  AND ($6::text = '' OR e.trouble IS NOT NULL AND CASE
+      WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = $6
+      ELSE e.trouble::text = ANY ($7::text[]) END)
+  AND ($8::text = '' OR strpos(lower(tried.relay), $8) > 0)
+  AND ($9::text = '' OR split_part(v.address, '@', 2) = $9)
+  AND ($10::text = '' OR v.tag = $10)
+  AND ($11::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = $11))
+  AND ($12::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= $12)
+  AND ($13::text = '' OR v.address = $13)
+  AND ($14::uuid IS NULL OR e.verification_id = $14)
+`
+
+type MailsCountParams struct {
+	Since          time.Time
+	BeforeTime     time.Time
+	BeforeID       uuid.UUID
+	AppID          ledger.AppID
+	State          *ledger.MailState
+	Cause          string
+	Reasons        []string
+	Relay          string
+	Domain         string
+	Tag            string
+	Origin         *ledger.Origin
+	EndedBy        *time.Time
+	Address        string
+	VerificationID *uuid.UUID
+}
+
+type MailsCountRow struct {
+	Mails         int
+	Verifications int
+}
+
+// Counts the rows of all pages of MailsPage, and must have the same conditions. A test checks that the two agree.
+func (q *Queries) MailsCount(ctx context.Context, arg MailsCountParams) (MailsCountRow, error) {
+	row := q.db.QueryRow(ctx, mailsCount,
+		arg.Since,
+		arg.BeforeTime,
+		arg.BeforeID,
+		arg.AppID,
+		arg.State,
+		arg.Cause,
+		arg.Reasons,
+		arg.Relay,
+		arg.Domain,
+		arg.Tag,
+		arg.Origin,
+		arg.EndedBy,
+		arg.Address,
+		arg.VerificationID,
+	)
+	var i MailsCountRow
+	err := row.Scan(&i.Mails, &i.Verifications)
+	return i, err
+}
+
 const mailsPage = `-- name: MailsPage :many
 SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
@@ -231,9 +300,13 @@ WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id <
       ELSE e.trouble::text = ANY ($7::text[]) END)
   AND ($8::text = '' OR strpos(lower(tried.relay), $8) > 0)
   AND ($9::text = '' OR split_part(v.address, '@', 2) = $9)
-  AND ($10::text = '' OR v.address = $10)
-  AND ($11::uuid IS NULL OR e.verification_id = $11)
-ORDER BY r.created_at DESC, e.id DESC LIMIT $12::integer
+  AND ($10::text = '' OR v.tag = $10)
+  AND ($11::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = $11))
+  -- A bulk action leaves out the mails that have failed, bounced or otherwise ended since its operator saw the list.
+  AND ($12::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= $12)
+  AND ($13::text = '' OR v.address = $13)
+  AND ($14::uuid IS NULL OR e.verification_id = $14)
+ORDER BY r.created_at DESC, e.id DESC LIMIT $15::integer
 `
 
 type MailsPageParams struct {
@@ -246,6 +319,9 @@ type MailsPageParams struct {
 	Reasons        []string
 	Relay          string
 	Domain         string
+	Tag            string
+	Origin         *ledger.Origin
+	EndedBy        *time.Time
 	Address        string
 	VerificationID *uuid.UUID
 	Most           int
@@ -273,6 +349,9 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 		arg.Reasons,
 		arg.Relay,
 		arg.Domain,
+		arg.Tag,
+		arg.Origin,
+		arg.EndedBy,
 		arg.Address,
 		arg.VerificationID,
 		arg.Most,

@@ -94,6 +94,8 @@ var consoleForms = []consoleForm{
 	{route: "/blocks/:hash/lift", page: personPage, prepare: withBlock, typed: because, says: "no longer blocked", rows: audited("unblock")},
 	{route: "/blocks", page: "/blocks", typed: []string{"email", ana, "reason", "asked"}, says: "is blocked", rows: "blocks"},
 	{route: "/blocks/recent", page: "/blocks", prepare: withBlock, typed: []string{"period", "2h", "reason", "r"}, says: "lifted: 1", rows: audited("unblock")},
+	{route: "/mails/resend", page: "/mails/resend", prepare: withAna, typed: because, says: "Mails queued: 1", rows: "outbox_events"},
+	{route: "/mails/cancel", page: "/mails/cancel", prepare: withAna, typed: because, says: "cancelled: 1", rows: audited("cancel")},
 
 	{route: "/settings", page: "/settings", typed: []string{"cooldown", "5m", "token_policy", "rotate", "note", "n"}, button: "#save", says: "Saved", rows: "settings_versions"},
 	{route: "/settings/branding", page: "/settings/branding", typed: []string{"product_name", "Shop", "note", "n"}, button: "#save", says: "Saved", rows: "settings_versions"},

@@ -27,6 +27,7 @@ var mayUse = map[string]string{
 	"GET /commands": "support", "GET /tokens": "support", "GET /blocks": "support", "POST /blocks/:hash/lift": "support",
 	"GET /mails/:id/html": "support", "GET /mails": "support", "POST /blocks": "support", "POST /blocks/recent": "support",
 	"POST /verifications/:id/resend": "support", "POST /verifications/:id/revoke": "support",
+	"GET /mails/resend": "support", "POST /mails/resend": "support", "GET /tasks": "support", "GET /tasks/:id": "support",
 
 	"GET /settings": "product", "POST /settings": "product", "GET /settings/branding": "product", "POST /settings/branding": "product",
 	"GET /settings/wording": "product", "POST /settings/wording": "product", "GET /settings/export": "product",
@@ -35,6 +36,7 @@ var mayUse = map[string]string{
 	"GET /settings/experiments": "product", "POST /settings/experiments/stop": "product", "GET /counts.csv": "support product",
 
 	"POST /verifications/:id/verify": "", "POST /people/:id/erase": "", "GET /audit": "", "GET /audit.csv": "",
+	"GET /mails/cancel": "", "POST /mails/cancel": "",
 	"POST /operators/role": "", "POST /operators/reset-second-factor": "", "POST /operators/reset-sso": "",
 	"GET /operators": "", "POST /operators": "", "POST /operators/password": "", "POST /operators/remove": "",
 	"GET /api-keys": "", "POST /api-keys": "", "POST /api-keys/:id/revoke": "",

@@ -21,3 +21,9 @@ func PersonPathAbout(user uuid.UUID, address string) string {
 
 // SearchPath is the path of a search's results.
 func SearchPath(query string) string { return "/admin/search?q=" + url.QueryEscape(query) }
+
+// TasksPath is the path of the list of bulk actions.
+const TasksPath = "/admin/tasks"
+
+// TaskPath is the path of the page with one bulk action's progress.
+func TaskPath(id uuid.UUID) string { return TasksPath + "/" + id.String() }

@@ -13,6 +13,7 @@ var spellings = map[string]string{
 	"hard_bounce":    "no such mailbox",
 	"needs_smtputf8": "letters that the relay can't send",
 	"dead_link":      "button on a dead link",
+	"api":            "API",
 	"api_create":     "API create",
 	"api_resend":     "API resend",
 }

@@ -2,29 +2,22 @@ package admin
 
 import (
 	"encoding/hex"
-	"fmt"
-	"strconv"
-	"time"
+	"errors"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
 
+	"counterfoil/internal/bulk"
 	"counterfoil/internal/formstate"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/verification"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
 
-const (
-	blocksPath = "/admin/blocks"
-	// bulkWork is the timeout for actions on many rows. It is long enough to lift about ten thousand
-	// blocks and resend their mails.
-	bulkWork = 2 * time.Minute
-)
+const blocksPath = "/admin/blocks"
 
 func (con *Console) blocks(c *fiber.Ctx) error {
 	now, err := con.reports.Now(c.UserContext())
@@ -32,7 +25,7 @@ func (con *Console) blocks(c *fiber.Ctx) error {
 		return err
 	}
 	page := func(f view.Frame, l view.List, rows []report.BlockRow) templ.Component {
-		return view.Blocks(f, l, rows, strconv.FormatInt(now.UnixMicro(), 10))
+		return view.Blocks(f, l, rows, formatMoment(now))
 	}
 	return showList(con, c, list[report.BlockRow]{filters: blockFilters, read: con.reports.Blocks, view: page})
 }
@@ -49,18 +42,18 @@ func (con *Console) blocksLift(c *fiber.Ctx) (formstate.Outcome, error) {
 	if err != nil {
 		return formstate.Outcome{}, problem.New(problem.InvalidField, "Nothing was lifted: %v.", err)
 	}
-	until, err := strconv.ParseUint(web.Field(c, "until"), 10, 55)
+	until, err := parseMoment(web.Field(c, "until"))
 	if err != nil {
-		return formstate.Outcome{}, problem.New(problem.InvalidField, "The form was damaged, so nothing was lifted. Send it again.")
+		return formstate.Outcome{}, err
 	}
-	ctx, cancel := web.WithTimeout(c, bulkWork)
-	defer cancel()
-	lift := verification.Lift{Period: period, Until: time.UnixMicro(int64(until)), Resend: web.Field(c, "resend") != ""}
-	lifted, err := con.services.LiftBlocks(ctx, lift, keyedAct(c))
-	if lifted.Blocks == 0 {
-		return formstate.Outcome{Warning: "No block after a bounce is left from that period."}, err
+	id, err := con.bulk.StartLift(c.UserContext(), bulk.Blocks{Period: period, Until: until, Resend: web.Field(c, "resend") != ""}, keyedAct(c))
+	if errors.Is(err, bulk.ErrNothingToDo) {
+		return formstate.Outcome{Warning: "No block after a bounce is left from that period."}, nil
 	}
-	return did(fmt.Sprintf("Blocks lifted: %d. Mails queued: %d.", lifted.Blocks, lifted.Resent), err)
+	if err != nil {
+		return formstate.Outcome{}, err
+	}
+	return con.beginTask(c, id), nil
 }
 
 func (con *Console) unblock(c *fiber.Ctx) (formstate.Outcome, error) {

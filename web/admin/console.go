@@ -14,6 +14,7 @@ import (
 	"counterfoil/internal/auth/apikey"
 	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/auth/session"
+	"counterfoil/internal/bulk"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/formstate"
 	"counterfoil/internal/mail/compose"
@@ -50,6 +51,7 @@ type Config struct {
 
 	Apps          *apps.Store
 	Services      *verification.AllApps
+	Bulk          *bulk.Actions
 	Reports       *report.Reader
 	Analytics     *analytics.Reader
 	Settings      *settings.Store
@@ -81,6 +83,7 @@ type Console struct {
 
 	apps           *apps.Store
 	services       *verification.AllApps
+	bulk           *bulk.Actions
 	reports        *report.Reader
 	analytics      *analytics.Reader
 	settings       *settings.Store
@@ -113,6 +116,7 @@ func New(c Config) *Console {
 
 		apps:           c.Apps,
 		services:       c.Services,
+		bulk:           c.Bulk,
 		reports:        c.Reports,
 		analytics:      c.Analytics,
 		settings:       c.Settings,
@@ -163,9 +167,9 @@ func (con *Console) Register(app *fiber.App) {
 	admin.Use(web.ReadConsoleForm, con.sessions.Handle)
 	admin.Post("/logout", con.logout)
 	con.registerForAnyone(admin)
+	con.registerForOwners(admin) // first, so that /mails/:id does not take /mails/cancel
 	con.registerForSupport(admin)
 	con.registerForProduct(admin)
-	con.registerForOwners(admin)
 	admin.Use(con.page(access{}, func(*fiber.Ctx) error { return fiber.ErrNotFound }))
 }
 
@@ -201,6 +205,8 @@ func (con *Console) registerForSupport(admin fiber.Router) {
 	admin.Post("/verifications/:id/resend", con.form(support, overviewPath, con.resend))
 	admin.Post("/verifications/:id/revoke", con.form(support, overviewPath, con.revoke))
 	admin.Get("/mails", con.page(support, con.mails))
+	admin.Get("/mails/resend", con.page(support, con.bulkConfirm(bulk.Resend)))
+	admin.Post("/mails/resend", con.form(support, mailsPath, con.bulkStart(bulk.Resend)))
 	admin.Get("/mails/:id", con.page(support, con.mailShow))
 	admin.Get("/mails/:id/html", con.page(support, con.mailHTML))
 	admin.Get("/receipts", con.page(support, con.receipts))
@@ -211,6 +217,8 @@ func (con *Console) registerForSupport(admin fiber.Router) {
 	admin.Post("/blocks", con.form(support, blocksPath, con.blockAdd))
 	admin.Post("/blocks/recent", con.form(support, blocksPath, con.blocksLift))
 	admin.Post("/blocks/:hash/lift", con.form(support, blocksPath, con.unblock))
+	admin.Get("/tasks", con.page(support, con.tasks))
+	admin.Get("/tasks/:id", con.page(support, con.taskShow))
 }
 
 func (con *Console) registerForProduct(admin fiber.Router) {
@@ -233,6 +241,8 @@ func (con *Console) registerForOwners(admin fiber.Router) {
 	own := access{permission: operator.Own}
 	admin.Post("/verifications/:id/verify", con.form(own, overviewPath, con.verifyManually))
 	admin.Post("/people/:id/erase", con.form(own, overviewPath, con.erase))
+	admin.Get("/mails/cancel", con.page(own, con.bulkConfirm(bulk.Cancel)))
+	admin.Post("/mails/cancel", con.form(own, mailsPath, con.bulkStart(bulk.Cancel)))
 
 	admin.Get("/apps", con.page(own, con.appsShow))
 	admin.Post("/apps", con.form(own, appsPath, con.appAdd))

@@ -14,6 +14,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
+	"golang.org/x/text/unicode/norm"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/auditlog"
@@ -30,9 +31,13 @@ var (
 	receiptFilters = ledgerFilters(choiceOf("state", ledger.Decisions), choiceOf("reason", ledger.Reasons))
 	commandFilters = ledgerFilters(choiceOf("state", ledger.CommandStatuses), choiceOf("reason", ledger.Reasons))
 	tokenFilters   = ledgerFilters(choiceOf("state", ledger.TokenStates))
-	mailFilters    = ledgerFilters(choiceOf("state", ledger.MailStates), choiceOf("cause", ledger.Causes), view.Filter{Name: "relay"}, view.Filter{Name: "domain"})
 	blockFilters   = view.Filters{{Name: "address"}}
 	auditFilters   = view.Filters{{Name: "actor"}, choiceOf("action", auditlog.Actions), {Name: "from"}, {Name: "to"}, {Name: "zone"}}
+
+	mailFilters = ledgerFilters(
+		choiceOf("state", ledger.MailStates), choiceOf("cause", ledger.Causes), choiceOf("origin", ledger.Origins),
+		view.Filter{Name: "tag"}, view.Filter{Name: "relay"}, view.Filter{Name: "domain"},
+	)
 )
 
 // list is one of the console's filtered lists.
@@ -90,8 +95,15 @@ func (con *Console) mails(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	now, err := con.reports.Now(c.UserContext())
+	if err != nil {
+		return err
+	}
 	page := func(f view.Frame, l view.List, rows []report.MailRow) templ.Component {
-		return view.Mails(f, l, rows, queue)
+		selection := queryOf(l.Filters)
+		selection.Set(shownAtParameter, formatMoment(now))
+		links := view.BulkLinks{Resend: inApp(c, mailsPath+"/resend", selection), Cancel: inApp(c, mailsPath+"/cancel", selection)}
+		return view.Mails(f, l, rows, queue, links)
 	}
 	return showList(con, c, list[report.MailRow]{filters: mailFilters, read: con.appReports(c).Mails, view: page})
 }
@@ -121,9 +133,14 @@ func ledgerFilters(own ...view.Filter) view.Filters {
 
 // typedFilters returns a list's filters with their values from the URL's query. The time zone defaults to the operator's.
 func typedFilters(c *fiber.Ctx, offered view.Filters) view.Filters {
+	return filtersFrom(c, offered, web.Query)
+}
+
+// filtersFrom is typedFilters with the values that read finds in the request.
+func filtersFrom(c *fiber.Ctx, offered view.Filters, read func(*fiber.Ctx, string) string) view.Filters {
 	typed := slices.Clone(offered)
 	for i, filter := range typed {
-		value := text.Trim(web.Query(c, filter.Name))
+		value := text.Trim(read(c, filter.Name))
 		switch {
 		case filter.Choices != nil:
 			value = strings.ToLower(value)
@@ -168,6 +185,8 @@ func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
 		Reason: typed.Value("reason"),
 		Cause:  ledger.Cause(typed.Value("cause")),
 		Relay:  strings.ToLower(typed.Value("relay")),
+		Origin: ledger.Origin(typed.Value("origin")),
+		Tag:    norm.NFC.String(typed.Value("tag")),
 		Action: typed.Value("action"),
 		Actor:  strings.ToLower(typed.Value("actor")),
 	}

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"time"
+
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
@@ -11,6 +13,9 @@ import (
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
+
+// bulkWork is the timeout for queueing all of the events that an endpoint has missed.
+const bulkWork = 2 * time.Minute
 
 const webhooksPath = "/admin/webhooks"
 

@@ -363,7 +363,7 @@ components:
         - type: object
           required: [cancel_cause, created_at, locale, tag, delivery, delivery_cause]
           properties:
-            cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, null] }
+            cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, operator, null] }
             created_at: { type: string, format: date-time }
             locale: { type: string, example: zh-Hant, description: "The language of its pages and its next mail. It is en if the app has none that was asked for." }
             tag: { type: string, nullable: true }
@@ -418,7 +418,7 @@ components:
         console_url: { type: string, description: "The person's page, or the search." }
     Export:
       type: object
-      required: [app, user_id, exported_at, users, verifications, receipts, retries, tokens, token_uses, signup_guesses, mails, delivery_attempts, delivery_reports, blocks, webhooks, operator_actions]
+      required: [app, user_id, exported_at, users, verifications, receipts, retries, tokens, token_uses, signup_guesses, mails, delivery_attempts, delivery_reports, blocks, webhooks, operator_actions, bulk_actions]
       properties:
         user_id: { type: string }
         app: { type: string, description: The app's slug. }
@@ -436,6 +436,7 @@ components:
         blocks: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "Blocks on their addresses." }
         webhooks: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "The events that were sent about them." }
         operator_actions: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "What operators and API keys did or read." }
+        bulk_actions: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "What each bulk resend, cancel or lift of blocks did for them." }
     ExportRecord: { type: object, additionalProperties: true, description: "For a person to read. Its fields may grow." }
     WebhookEvent:
       description: The body that your webhook endpoint gets, signed after Standard Webhooks. Its type says which of these it is.
