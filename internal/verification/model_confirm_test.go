@@ -45,6 +45,9 @@ func (token *modelToken) use() {
 	token.used = true
 	v.status = ledger.StatusVerified
 	v.user.proof = v
+	if v.address.bounced == v {
+		v.address.blockedUntil = 0
+	}
 }
 
 func (m *model) confirmLink(t *rapid.T, token *modelToken) {

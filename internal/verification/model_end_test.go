@@ -122,6 +122,7 @@ func (m *model) block(v *modelVerification, isComplaint bool) {
 	} else {
 		m.db.Exec(insert, v.id, "hard_bounce", bounceBlock)
 		v.address.blockedUntil = m.now + bounceBlock
+		v.address.bounced = v
 	}
 }
 

@@ -52,6 +52,8 @@ type modelAddress struct {
 	// A complaint blocks the address for good, and a bounce until blockedUntil.
 	complained   bool
 	blockedUntil int
+	// bounced is the verification whose mail caused the bounce. Confirming it lifts the block.
+	bounced *modelVerification
 	// erased says that every person with this address has been erased, and that nobody has given the address since.
 	erased bool
 }
