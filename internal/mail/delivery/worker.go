@@ -12,7 +12,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
-	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/mail/dispatch"
@@ -52,22 +51,21 @@ func NewWorker(db *postgres.DB, recorder *Recorder, keys secret.ServerKeys, comp
 // the relay defers a mail, because the worker then inserts a new job with its own delay.
 func (w *Worker) NextRetry(*mailJob) time.Time { return time.Now().Add(firstRetry) }
 
-// Timeout limits how long a job may run. After this time, River also assumes that the worker died, and runs the job again.
-func (w *Worker) Timeout(job *mailJob) time.Duration {
-	return w.db.JobTimeout(jobLimit(job.Args.Timeouts))
-}
-
 // Work makes one attempt to send a mail. It returns an error only if the mail may have been sent and the attempt could not
 // be recorded. For any other problem it snoozes or replaces the job. So an error stored on a job always means an unrecorded
 // attempt. That includes the error that River adds when it rescues the job of a crashed worker.
 //
 // Work waits for a send slot before it reads the mail, so that the token is checked just before the mail is sent.
 func (w *Worker) Work(ctx context.Context, job *mailJob) error {
+	return w.withLease(ctx, job, func(ctx context.Context, held *lease) error { return w.work(ctx, job, held) })
+}
+
+func (w *Worker) work(ctx context.Context, job *mailJob, held *lease) error {
 	slot := w.dispatcher.Wait(ctx, ticketOf(job))
 	if slot == nil {
 		return w.postpone(ctx, job)
 	}
-	tried, retryIn, err := w.useSlot(ctx, job, slot)
+	tried, retryIn, err := w.useSlot(ctx, job, slot, held)
 	switch {
 	case err != nil:
 		slog.WarnContext(ctx, "mail put off", "outbox_event_id", job.Args.EventID, "error", err)
@@ -82,9 +80,12 @@ func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 
 // useSlot sends the job's mail through the slot's relay, and releases the slot. tried is nil if the mail should not be sent
 // now, and retryIn may then say when to look again. An error means that nothing was handed to the relay.
-func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot) (tried *attempt, retryIn time.Duration, err error) {
-	var result *mailer.Result
-	defer func() { slot.End(result) }()
+func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot, held *lease) (tried *attempt, retryIn time.Duration, err error) {
+	defer func() {
+		if tried == nil {
+			slot.End(nil)
+		}
+	}()
 
 	mail, retryIn, err := w.mailToSend(ctx, job)
 	if mail != nil && !w.keys.Has(mail.Token.KeyID) {
@@ -104,15 +105,18 @@ func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot)
 	if err != nil {
 		return nil, 0, err
 	}
-	plan := mailer.NewAttempt(job.Args.Timeouts, w.dispatcher.HasFallback())
+	plan := w.attemptFor(job)
 	if mail.UnconfirmedAttempts > 0 {
 		plan.BeforeText = func(ctx context.Context) error {
 			return w.recorder.writeAheadAttempt(ctx, mail, slot.Mailer.Relay.Name)
 		}
 	}
+	sending, stopRenewing := context.WithCancel(ctx)
+	defer stopRenewing()
+	go held.keepRenewing(sending)
 	began := time.Now()
-	result = new(slot.Mailer.Send(ctx, message, plan))
-	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: *result}, 0, nil
+	result := slot.Send(ctx, message, plan)
+	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: result}, 0, nil
 }
 
 // mailToSend reads the job's mail, and returns it if it should be sent now. If the mail should never be sent, it records the
@@ -286,9 +290,4 @@ func delayAfter(result mailer.Result, age time.Duration) time.Duration {
 		return min(max(age, firstRetry), slowestRetry)
 	}
 	return RetryDelay(age)
-}
-
-// jobLimit returns the longest that a mail job can take: waiting for a send slot, sending, and recording the attempt.
-func jobLimit(timeouts int) time.Duration {
-	return dispatch.MaxWait + mailer.NewAttempt(timeouts, false).Limit + batch.TimeLimit
 }

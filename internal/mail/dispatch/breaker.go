@@ -42,7 +42,7 @@ type breaker struct {
 	trialEnds time.Time
 	// badDomains are the recipient domains that the relay has failed to look up since it last worked.
 	badDomains []string
-	// avoidUntil is the time until which other relays are preferred to this relay.
+	// avoidUntil is the time until which other relays are preferred to this relay, even if the breaker closes before then.
 	avoidUntil time.Time
 }
 
@@ -51,11 +51,11 @@ type breaker struct {
 // address also closes it, because neither a stranger's signups nor one app's mistake may stop all other mail.
 func (b *breaker) record(result mailer.Result, now time.Time) {
 	if !result.RelayAtFault() || result.Unexplained || result.MayBeAboutSender() {
-		*b = breaker{}
+		*b = breaker{avoidUntil: b.avoidUntil}
 		return
 	}
 	if result.MayBeAboutDomain() && !b.addBadDomain(result.Domain) {
-		*b = breaker{badDomains: b.badDomains}
+		*b = breaker{avoidUntil: b.avoidUntil, badDomains: b.badDomains}
 		return
 	}
 	b.faults++

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/mailer"
 )
 
@@ -64,6 +65,46 @@ func (r *relayState) record(result mailer.Result) {
 	case !wasClosed && isClosed:
 		slog.Info("the relay works again", "relay", result.Relay)
 	}
+}
+
+// overdueGrace is the time that an attempt gets to return by itself after its time limit.
+const overdueGrace = time.Second
+
+// Send sends a mail through the slot's relay, and releases the slot.
+//
+// An attempt that outlasts its limit is waiting for the relay's final reply. It goes on waiting, since giving up would mean a
+// second copy. But its slot is released as if it had timed out, so that the breaker opens and other mail is not held up.
+func (s *Slot) Send(ctx context.Context, message mailer.Message, attempt mailer.Attempt) mailer.Result {
+	released := make(chan struct{})
+	overdue := time.AfterFunc(attempt.Limit+overdueGrace, func() {
+		defer close(released)
+		s.End(&mailer.Result{
+			Relay:         s.Mailer.Relay.Name,
+			Stage:         mailer.EndOfData,
+			FailureReason: ledger.FailureUncertain,
+			Reply:         "no answer in time",
+			TimedOut:      true,
+		})
+	})
+	defer overdue.Stop() // in case of a panic
+	result := s.Mailer.Send(ctx, message, attempt)
+	if overdue.Stop() {
+		s.End(&result)
+		return result
+	}
+	<-released
+	if result.OK() {
+		s.recordLateAcceptance(result)
+	}
+	return result
+}
+
+// recordLateAcceptance tells the breaker that the relay works, although it is slow.
+func (s *Slot) recordLateAcceptance(result mailer.Result) {
+	s.dispatcher.mu.Lock()
+	defer s.dispatcher.mu.Unlock()
+	s.relay.record(result)
+	s.dispatcher.grantSlots()
 }
 
 const (

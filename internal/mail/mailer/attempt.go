@@ -9,12 +9,17 @@ import (
 type Attempt struct {
 	// Limit is the timeout for the whole attempt.
 	Limit time.Duration
+	// FinalReplyLimit, if set, is how long an SMTP relay may take to answer once it has the whole mail. It may outlast Limit.
+	FinalReplyLimit time.Duration
 	// StartLimit, if set, is a shorter timeout for the steps before the mail's text is sent. Giving up that early cannot
 	// cause a duplicate. For a slow relay, it is raised to twice the time that the last connection took to open.
 	StartLimit time.Duration
 	// BeforeText, if set, is called just before the mail's text is sent. If it returns an error, the attempt fails.
 	BeforeText func(context.Context) error
 }
+
+// StandardFinalReplyLimit is how long RFC 5321, section 4.5.3.2.6, asks a client to wait for the reply to the final dot.
+const StandardFinalReplyLimit = 10 * time.Minute
 
 // attemptLimits are the timeouts for an attempt, indexed by how many earlier attempts at the same mail have timed out.
 var attemptLimits = []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute}

@@ -106,6 +106,8 @@ type delivery struct {
 	beforeText func(context.Context) error
 	// end is the deadline for sending the text and getting the final reply. Earlier commands use the connection's deadline.
 	end time.Time
+	// finalReplyLimit, if set, is the timeout for the final reply, in place of end.
+	finalReplyLimit time.Duration
 }
 
 // deliver sends one mail. It sends no NOOP before it and no RSET after, as each costs a round trip.
@@ -147,6 +149,9 @@ func (c *connection) deliver(ctx context.Context, d delivery) Result {
 		return failure(Data, err)
 	}
 
+	if d.finalReplyLimit > 0 {
+		c.setDeadline(time.Now().Add(d.finalReplyLimit))
+	}
 	if err := body.Close(); err != nil {
 		return failure(EndOfData, err)
 	}

@@ -40,6 +40,7 @@ func (p *smtpPool) send(ctx context.Context, message Message, attempt Attempt) R
 	}
 	end := time.Now().Add(attempt.Limit)
 	d := delivery{from: message.From.Address, to: message.To, content: content, beforeText: attempt.BeforeText, end: end}
+	d.finalReplyLimit = attempt.FinalReplyLimit
 
 	if c := p.takeIdle(); c != nil {
 		c.setDeadline(p.startDeadline(attempt, end))
