@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/textproto"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -30,6 +31,8 @@ type connection struct {
 	lastUsed time.Time
 	// mails counts the mails that the relay has accepted on this connection.
 	mails int
+	// helloName is our name in EHLO.
+	helloName string
 }
 
 // dial connects to the relay and logs in. It returns a nil connection unless the result is OK. The deadline stays set on the
@@ -40,7 +43,7 @@ func (r Relay) dial(ctx context.Context, helloName string, deadline time.Time) (
 	if err != nil {
 		return nil, failure(Connect, err)
 	}
-	c := &connection{socket: socket}
+	c := &connection{socket: socket, helloName: helloName}
 	c.setDeadline(deadline)
 
 	// The SMTP client takes no context, so closing the socket is the only way to interrupt it.
@@ -49,7 +52,7 @@ func (r Relay) dial(ctx context.Context, helloName string, deadline time.Time) (
 
 	opening, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if result := c.open(opening, r, helloName); !result.OK() {
+	if result := c.open(opening, r); !result.OK() {
 		c.close()
 		return nil, result
 	}
@@ -57,7 +60,7 @@ func (r Relay) dial(ctx context.Context, helloName string, deadline time.Time) (
 }
 
 // open takes a new socket through the greeting, TLS and the login.
-func (c *connection) open(ctx context.Context, relay Relay, helloName string) Result {
+func (c *connection) open(ctx context.Context, relay Relay) Result {
 	stream := c.socket
 	if relay.Security == ImplicitTLS {
 		encrypted := tls.Client(c.socket, relay.tls)
@@ -72,7 +75,7 @@ func (c *connection) open(ctx context.Context, relay Relay, helloName string) Re
 		return greetingFailure(relay, err)
 	}
 	c.client = client
-	if err := c.client.Hello(helloName); err != nil {
+	if err := c.client.Hello(c.helloName); err != nil {
 		return failure(Greeting, err)
 	}
 
@@ -82,12 +85,42 @@ func (c *connection) open(ctx context.Context, relay Relay, helloName string) Re
 	return c.login(ctx, relay)
 }
 
+// extension reports whether the relay offers an SMTP extension, and returns the extension's parameters.
+//
+// EHLO keywords may be in any letter case (RFC 5321, section 2.4), but the client finds only those in capitals, and doesn't
+// expose the others. So if the client finds nothing, extension repeats EHLO and reads the reply itself.
+func (c *connection) extension(keyword string) (offered bool, parameters string, err error) {
+	if offered, parameters := c.client.Extension(keyword); offered {
+		return true, parameters, nil
+	}
+	if err := c.client.Text.PrintfLine("EHLO %s", c.helloName); err != nil {
+		return false, "", err
+	}
+	_, offer, err := c.client.Text.ReadResponse(250)
+	if said, ok := errors.AsType[*textproto.Error](err); ok && said.Code >= 500 {
+		return false, "", nil // the relay knows only HELO, or takes only one EHLO
+	}
+	if err != nil {
+		return false, "", err
+	}
+	for _, line := range strings.Split(offer, "\n")[1:] { // the first line is the relay's name
+		if name, parameters, _ := strings.Cut(line, " "); strings.EqualFold(name, keyword) {
+			return true, parameters, nil
+		}
+	}
+	return false, "", nil
+}
+
 // startTLS upgrades the connection, if the relay's Security asks for that.
 func (c *connection) startTLS(relay Relay) Result {
 	if relay.Security != StartTLS && relay.Security != LoopbackTLS {
 		return Result{}
 	}
-	if offered, _ := c.client.Extension("STARTTLS"); !offered {
+	offered, _, err := c.extension("STARTTLS")
+	if err != nil {
+		return failure(Greeting, err)
+	}
+	if !offered {
 		if relay.Security == LoopbackTLS {
 			return Result{}
 		}
@@ -115,19 +148,25 @@ func (c *connection) deliver(ctx context.Context, d delivery) Result {
 	stopWatching := context.AfterFunc(ctx, c.close)
 	defer stopWatching()
 
-	needsUTF8 := strings.ContainsFunc(d.from+d.to, func(r rune) bool { return r > '~' })
-	offersUTF8, _ := c.client.Extension("SMTPUTF8")
-	if needsUTF8 && !offersUTF8 {
-		return Result{
-			Stage:         Recipient,
-			FailureReason: ledger.FailureNeedsSMTPUTF8,
-			Reply:         "the address needs SMTPUTF8, which the relay doesn't offer",
-		}
-	}
 	// Request SMTPUTF8 only if an address needs it. A later server that lacks it would reject even an all-ASCII mail.
-	c.client.SkipSMTPUTF8(!needsUTF8)
+	c.client.SkipSMTPUTF8(true)
+	sender := "<" + d.from + ">"
+	if needsUTF8 := strings.ContainsFunc(d.from+d.to, func(r rune) bool { return r > '~' }); needsUTF8 {
+		offered, _, err := c.extension("SMTPUTF8")
+		if err != nil {
+			return failure(Sender, err)
+		}
+		if !offered {
+			return Result{
+				Stage:         Recipient,
+				FailureReason: ledger.FailureNeedsSMTPUTF8,
+				Reply:         "the address needs SMTPUTF8, which the relay doesn't offer",
+			}
+		}
+		sender += " SMTPUTF8"
+	}
 
-	if err := c.client.Mail("<" + d.from + ">"); err != nil {
+	if err := c.client.Mail(sender); err != nil {
 		return failure(Sender, err)
 	}
 
@@ -191,7 +230,10 @@ func (c *connection) login(ctx context.Context, relay Relay) Result {
 	if relay.User == "" {
 		return Result{}
 	}
-	_, offer := c.client.Extension("AUTH")
+	_, offer, err := c.extension("AUTH")
+	if err != nil {
+		return failure(Auth, err)
+	}
 	mechanisms := strings.Fields(strings.ToUpper(offer))
 	if relay.UsesOAuth {
 		return c.loginWithToken(ctx, relay, mechanisms)
