@@ -449,6 +449,8 @@ type MailJob struct {
 	// is the relay that caused the last attempt to fail.
 	Timeouts    int    `json:"timeouts,omitzero"`
 	FailedRelay string `json:"failed_relay,omitzero"`
+	// WasUnsent is true if FailedRelay accepted the mail, and its provider then reported that it did not send it.
+	WasUnsent bool `json:"was_unsent,omitzero"`
 }
 
 // Kind returns the name under which River, the job queue, stores this type of job.

@@ -46,7 +46,7 @@ func (r *Recorder) retryUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgo
 	if err := recordUnsent(ctx, tx, mail, relay, report.Detail); err != nil {
 		return namedNoMail, err
 	}
-	job := verification.MailJob{EventID: mail.ID, IsReminder: mail.IsReminder, FailedRelay: relay}
+	job := verification.MailJob{EventID: mail.ID, IsReminder: mail.IsReminder, FailedRelay: relay, WasUnsent: true}
 	return applied, tx.Enqueue(ctx, laterJob(job, mail.Now.Add(unsentDelay(len(accepted)))))
 }
 

@@ -61,6 +61,11 @@ func (w *Worker) Work(ctx context.Context, job *mailJob) error {
 }
 
 func (w *Worker) work(ctx context.Context, job *mailJob, held *lease) error {
+	// A provider's report may arrive at a node that runs no workers, so the retry's job carries the news to a breaker.
+	if job.Args.WasUnsent {
+		w.dispatcher.RecordUnsent(job.Args.FailedRelay)
+		job.Args.WasUnsent = false // the mail's later jobs copy these arguments
+	}
 	slot := w.dispatcher.Wait(ctx, ticketOf(job))
 	if slot == nil {
 		return w.postpone(ctx, job)

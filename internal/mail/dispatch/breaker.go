@@ -44,6 +44,28 @@ type breaker struct {
 	badDomains []string
 	// avoidUntil is the time until which other relays are preferred to this relay, even if the breaker closes before then.
 	avoidUntil time.Time
+	// unsent counts the recent reports that the relay's provider accepted a mail and did not send it. lastUnsent is the time of
+	// the latest report.
+	unsent     int
+	lastUnsent time.Time
+}
+
+// close closes the breaker. It keeps what one accepted mail does not disprove: that the relay is slow, or drops accepted mail.
+func (b *breaker) close() {
+	*b = breaker{avoidUntil: b.avoidUntil, unsent: b.unsent, lastUnsent: b.lastUnsent}
+}
+
+// recordUnsent counts a provider's report that it did not send a mail. After several reports in quick succession, other relays
+// are preferred. To open the breaker would not help, since the provider would accept the trial mail too.
+func (b *breaker) recordUnsent(now time.Time) {
+	if now.Sub(b.lastUnsent) > avoidTime {
+		b.unsent = 0
+	}
+	b.unsent++
+	b.lastUnsent = now
+	if b.unsent >= faultsToOpen {
+		b.avoidUntil = now.Add(avoidTime)
+	}
 }
 
 // record updates the breaker with the result of an attempt. A success closes the breaker, and so does the refusal of one
@@ -51,11 +73,13 @@ type breaker struct {
 // address also closes it, because neither a stranger's signups nor one app's mistake may stop all other mail.
 func (b *breaker) record(result mailer.Result, now time.Time) {
 	if !result.RelayAtFault() || result.Unexplained || result.MayBeAboutSender() {
-		*b = breaker{avoidUntil: b.avoidUntil}
+		b.close()
 		return
 	}
 	if result.MayBeAboutDomain() && !b.addBadDomain(result.Domain) {
-		*b = breaker{avoidUntil: b.avoidUntil, badDomains: b.badDomains}
+		badDomains := b.badDomains
+		b.close()
+		b.badDomains = badDomains
 		return
 	}
 	b.faults++

@@ -67,6 +67,17 @@ func (r *relayState) record(result mailer.Result) {
 	}
 }
 
+// RecordUnsent counts against a relay that its provider accepted a mail, and then reported that it did not send it.
+func (d *Dispatcher) RecordUnsent(relay string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, r := range d.relays {
+		if r.mailer.Relay.Name == relay {
+			r.breaker.recordUnsent(time.Now())
+		}
+	}
+}
+
 // overdueGrace is the time that an attempt gets to return by itself after its time limit.
 const overdueGrace = time.Second
 
