@@ -59,6 +59,7 @@ linters:
             - counterfoil/internal/batch
             - counterfoil/internal/ledger
             - counterfoil/internal/locale
+            - counterfoil/internal/mail/priority
             - counterfoil/internal/metrics
             - counterfoil/internal/formstate
             - counterfoil/internal/postgres
@@ -81,6 +82,7 @@ linters:
             - counterfoil/internal/ledger
             - counterfoil/internal/locale
             - counterfoil/internal/mail/mailer
+            - counterfoil/internal/mail/priority
             - counterfoil/internal/postgres
             - counterfoil/internal/problem
             - counterfoil/internal/mail/reply

@@ -110,7 +110,7 @@ bench-size:
 
 bench-outage:
 	@tools/install postgres
-	$(BENCH) -bench 'Outage|Burst'
+	$(BENCH) -bench 'Outage|Burst|Priority'
 
 bench-upgrade:
 	@tools/install postgres

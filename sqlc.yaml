@@ -66,6 +66,8 @@ sql:
           - { db_type: outcome, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Outcome, pointer: true } }
           - { db_type: delivery, go_type: counterfoil/internal/ledger.MailState }
           - { db_type: delivery, nullable: true, go_type: { import: counterfoil/internal/ledger, type: MailState, pointer: true } }
+          - { db_type: mail_class, go_type: counterfoil/internal/ledger.MailClass }
+          - { db_type: mail_class, nullable: true, go_type: { import: counterfoil/internal/ledger, type: MailClass, pointer: true } }
           - { db_type: trouble, go_type: counterfoil/internal/ledger.FailureReason }
           - { db_type: trouble, nullable: true, go_type: { import: counterfoil/internal/ledger, type: FailureReason, pointer: true } }
           - { db_type: report_kind, go_type: counterfoil/internal/ledger.ReportKind }

@@ -14,10 +14,15 @@ groups:
         annotations:
           summary: A mail has waited over five minutes. Run counterfoil doctor, and check that a worker runs.
       - alert: CounterfoilQueueIsDeep
-        expr: max(counterfoil_queued_mails) > 1000
+        expr: max(counterfoil_queued_mails - counterfoil_queued_bulk_mails) > 1000
         for: 10m
         annotations:
-          summary: Over a thousand mails have been waiting for ten minutes.
+          summary: Over a thousand mails that are not bulk have been waiting for ten minutes.
+      - alert: CounterfoilBulkMailIsStalled
+        expr: max(counterfoil_queued_bulk_mails) > 0 unless sum(increase(counterfoil_deliveries_total[30m])) > 0
+        for: 5m
+        annotations:
+          summary: Bulk mail is waiting, and no mail has been tried for half an hour. Run counterfoil doctor, and check that a worker runs.
       - alert: CounterfoilRelayBreakerOpen
         expr: max by (relay) (max_over_time(counterfoil_relay_breaker_open[1m])) == 1
         for: 3m

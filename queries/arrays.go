@@ -78,6 +78,7 @@ func (p *MailsInsertParams) Add(mail ledger.Mail) {
 	p.SettingsVersions = append(p.SettingsVersions, mail.SettingsVersion)
 	p.WithoutCode = append(p.WithoutCode, mail.WithoutCode)
 	p.IsReminder = append(p.IsReminder, mail.IsReminder)
+	p.Classes = append(p.Classes, string(mail.Class))
 	p.CreatedAt = append(p.CreatedAt, mail.CreatedAt)
 }
 

@@ -26,6 +26,7 @@ var HotStatements = map[string]string{
 	"TokenRevoke":              tokenRevoke,
 	"TokenUseFirst":            tokenUseFirst,
 	"TokensConsume":            tokensConsume,
+	"TokensPause":              tokensPause,
 	"TryLocksByTokens":         tryLocksByTokens,
 	"TryLocksForSends":         tryLocksForSends,
 	"UserHostedNewest":         userHostedNewest,

@@ -14,6 +14,9 @@ SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue',
 -- name: JobsAllButNewest :many
 SELECT id FROM river_job WHERE state = 'available' AND queue = @queue AND errors IS NULL ORDER BY id DESC OFFSET @newest::integer;
 
+-- name: JobsClassesOfMails :many
+SELECT id, class FROM outbox_events WHERE id = ANY (@ids::uuid[]);
+
 -- name: JobsMissing :many
 -- Returns the queued mails that have no job to send them. Parked mails (fate 'held') need no job until their streak of refusals ends.
 SELECT id FROM outbox_events WHERE settled_at IS NULL

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -29,6 +30,35 @@ func (q *Queries) JobsAllButNewest(ctx context.Context, queue string, newest int
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const jobsClassesOfMails = `-- name: JobsClassesOfMails :many
+SELECT id, class FROM outbox_events WHERE id = ANY ($1::uuid[])
+`
+
+type JobsClassesOfMailsRow struct {
+	ID    uuid.UUID
+	Class ledger.MailClass
+}
+
+func (q *Queries) JobsClassesOfMails(ctx context.Context, ids []uuid.UUID) ([]JobsClassesOfMailsRow, error) {
+	rows, err := q.db.Query(ctx, jobsClassesOfMails, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []JobsClassesOfMailsRow
+	for rows.Next() {
+		var i JobsClassesOfMailsRow
+		if err := rows.Scan(&i.ID, &i.Class); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

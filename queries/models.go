@@ -124,6 +124,7 @@ type OutboxEvent struct {
 	Cause           *ledger.Cause
 	SupersededBy    *uuid.UUID
 	IsReminder      bool
+	Class           ledger.MailClass
 }
 
 type PublicURL struct {
@@ -193,19 +194,21 @@ type Task struct {
 }
 
 type Token struct {
-	VerificationID uuid.UUID
-	Version        int
-	UserID         uuid.UUID
-	ID             uuid.UUID
-	KeyID          string
-	LinkHash       []byte
-	WrongGuesses   int
-	IssuedAt       time.Time
-	ExpiresAt      time.Time
-	CodeExpiresAt  time.Time
-	ConsumedAt     *time.Time
-	RevokedAt      *time.Time
-	AppID          ledger.AppID
+	VerificationID    uuid.UUID
+	Version           int
+	UserID            uuid.UUID
+	ID                uuid.UUID
+	KeyID             string
+	LinkHash          []byte
+	WrongGuesses      int
+	IssuedAt          time.Time
+	ExpiresAt         time.Time
+	CodeExpiresAt     time.Time
+	ConsumedAt        *time.Time
+	RevokedAt         *time.Time
+	AppID             ledger.AppID
+	PausedAt          *time.Time
+	UnpausedExpiresAt *time.Time
 }
 
 type TokenUse struct {

@@ -13,9 +13,6 @@ JOIN users u ON u.id = v.user_id
 JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.id = ANY (@ids::uuid[]);
 
--- name: OutboxRemindersAmong :many
-SELECT id FROM outbox_events WHERE id = ANY (@ids::uuid[]) AND is_reminder;
-
 -- name: OutboxByMessageIDs :one
 -- Returns the newest mail that has one of our own Message-IDs, or to which a provider gave the other id. The provider's id counts only
 -- on a mail's last attempt, so that a repeated event about an earlier attempt does not affect the retry.
@@ -61,12 +58,22 @@ WHERE e.settled_at IS NULL AND (t.consumed_at IS NOT NULL OR t.revoked_at IS NOT
 ORDER BY e.created_at LIMIT @most::integer;
 
 -- name: OutboxMove :exec
--- Changes the state of those mails that are in one of the expected states, and sets the status of their commands.
+-- Changes the state of those mails that are in one of the expected states, and sets the status of their commands. Such a mail
+-- has had its turn, so if TokensPause stopped its token's lifetimes, they run on from where they were stopped.
 WITH moved AS (
     UPDATE outbox_events e SET state = @state, trouble = @trouble, cause = @cause, carried_by = @carried_by,
         settled_at = CASE WHEN @state::delivery <> 'queued' THEN coalesce(e.settled_at, statement_timestamp()) END
     WHERE e.id = ANY (@ids::uuid[]) AND e.state::text = ANY (@expected::text[])
-    RETURNING e.command_id
+    RETURNING e.command_id, e.verification_id, e.token_version, e.created_at
+), resumed AS (
+    UPDATE email_verification_tokens t SET paused_at = NULL, unpaused_expires_at = NULL,
+        expires_at = t.unpaused_expires_at + greatest(statement_timestamp() - t.paused_at, '0'),
+        code_expires_at = t.code_expires_at + greatest(statement_timestamp() - t.paused_at, '0')
+    FROM moved
+    -- IS TRUE hides these conditions from the planner, which might otherwise read every live token through the index by expiry.
+    WHERE t.verification_id = moved.verification_id AND t.version = moved.token_version
+      AND (t.paused_at IS NOT NULL AND t.expires_at > statement_timestamp()) IS TRUE
+      AND NOT EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = moved.verification_id AND n.created_at > moved.created_at)
 )
 UPDATE verification_commands c SET status = @command_status FROM moved WHERE c.id = moved.command_id;
 

@@ -147,7 +147,7 @@ func (q *Queries) NonceSpend(ctx context.Context, nonceHash []byte) (time.Time, 
 }
 
 const outboxByMessageIDs = `-- name: OutboxByMessageIDs :one
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events WHERE id = ANY (ARRAY(
+SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder, class FROM outbox_events WHERE id = ANY (ARRAY(
     SELECT e.id FROM outbox_events e WHERE e.message_id = ANY ($1::uuid[])
     UNION ALL
     SELECT a.outbox_event_id FROM delivery_attempts a WHERE a.provider_message_id = $2 AND a.provider_message_id <> ''
@@ -176,6 +176,7 @@ func (q *Queries) OutboxByMessageIDs(ctx context.Context, messageIds []uuid.UUID
 		&i.Cause,
 		&i.SupersededBy,
 		&i.IsReminder,
+		&i.Class,
 	)
 	return i, err
 }
@@ -201,7 +202,16 @@ WITH moved AS (
     UPDATE outbox_events e SET state = $2, trouble = $3, cause = $4, carried_by = $5,
         settled_at = CASE WHEN $2::delivery <> 'queued' THEN coalesce(e.settled_at, statement_timestamp()) END
     WHERE e.id = ANY ($6::uuid[]) AND e.state::text = ANY ($7::text[])
-    RETURNING e.command_id
+    RETURNING e.command_id, e.verification_id, e.token_version, e.created_at
+), resumed AS (
+    UPDATE email_verification_tokens t SET paused_at = NULL, unpaused_expires_at = NULL,
+        expires_at = t.unpaused_expires_at + greatest(statement_timestamp() - t.paused_at, '0'),
+        code_expires_at = t.code_expires_at + greatest(statement_timestamp() - t.paused_at, '0')
+    FROM moved
+    -- IS TRUE hides these conditions from the planner, which might otherwise read every live token through the index by expiry.
+    WHERE t.verification_id = moved.verification_id AND t.version = moved.token_version
+      AND (t.paused_at IS NOT NULL AND t.expires_at > statement_timestamp()) IS TRUE
+      AND NOT EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = moved.verification_id AND n.created_at > moved.created_at)
 )
 UPDATE verification_commands c SET status = $1 FROM moved WHERE c.id = moved.command_id
 `
@@ -216,7 +226,8 @@ type OutboxMoveParams struct {
 	Expected      []string
 }
 
-// Changes the state of those mails that are in one of the expected states, and sets the status of their commands.
+// Changes the state of those mails that are in one of the expected states, and sets the status of their commands. Such a mail
+// has had its turn, so if TokensPause stopped its token's lifetimes, they run on from where they were stopped.
 func (q *Queries) OutboxMove(ctx context.Context, arg OutboxMoveParams) error {
 	_, err := q.db.Exec(ctx, outboxMove,
 		arg.CommandStatus,
@@ -249,7 +260,7 @@ func (q *Queries) OutboxMoveToToken(ctx context.Context, arg OutboxMoveToTokenPa
 }
 
 const outboxNewest = `-- name: OutboxNewest :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = $1 ORDER BY e.created_at DESC LIMIT 1
 `
@@ -278,6 +289,7 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.OutboxEvent.Cause,
 		&i.OutboxEvent.SupersededBy,
 		&i.OutboxEvent.IsReminder,
+		&i.OutboxEvent.Class,
 		&i.Token.VerificationID,
 		&i.Token.Version,
 		&i.Token.UserID,
@@ -291,6 +303,8 @@ func (q *Queries) OutboxNewest(ctx context.Context, verificationID uuid.UUID) (O
 		&i.Token.ConsumedAt,
 		&i.Token.RevokedAt,
 		&i.Token.AppID,
+		&i.Token.PausedAt,
+		&i.Token.UnpausedExpiresAt,
 	)
 	return i, err
 }
@@ -325,7 +339,7 @@ func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uu
 }
 
 const outboxRead = `-- name: OutboxRead :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
     -- Most mails have no failure reason, and the CASE expressions skip these two subqueries for them.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
@@ -378,6 +392,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.OutboxEvent.Cause,
 			&i.OutboxEvent.SupersededBy,
 			&i.OutboxEvent.IsReminder,
+			&i.OutboxEvent.Class,
 			&i.Token.VerificationID,
 			&i.Token.Version,
 			&i.Token.UserID,
@@ -391,6 +406,8 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.Token.ConsumedAt,
 			&i.Token.RevokedAt,
 			&i.Token.AppID,
+			&i.Token.PausedAt,
+			&i.Token.UnpausedExpiresAt,
 			&i.Email,
 			&i.IsChange,
 			&i.Origin,
@@ -427,30 +444,6 @@ func (q *Queries) OutboxRecipientConfirmedSince(ctx context.Context, id uuid.UUI
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
-}
-
-const outboxRemindersAmong = `-- name: OutboxRemindersAmong :many
-SELECT id FROM outbox_events WHERE id = ANY ($1::uuid[]) AND is_reminder
-`
-
-func (q *Queries) OutboxRemindersAmong(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, outboxRemindersAmong, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const outboxRenewMessageID = `-- name: OutboxRenewMessageID :exec

@@ -129,10 +129,12 @@ SELECT unnest(@verification_ids::uuid[]), unnest(@versions::integer[]), unnest(@
     unnest(@expires_at::timestamptz[]), unnest(@code_expires_at::timestamptz[]);
 
 -- name: MailsInsert :exec
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, is_reminder, created_at)
+INSERT INTO outbox_events (
+    id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, is_reminder, class, created_at
+)
 SELECT unnest(@ids::uuid[]), unnest(@command_ids::uuid[]), unnest(@verification_ids::uuid[]), unnest(@token_versions::integer[]),
     unnest(@message_ids::uuid[]), unnest(@locales::text[]), unnest(@settings_versions::integer[]), unnest(@without_code::boolean[]),
-    unnest(@is_reminder::boolean[]), unnest(@created_at::timestamptz[]);
+    unnest(@is_reminder::boolean[]), unnest(@classes::text[])::mail_class, unnest(@created_at::timestamptz[]);
 
 -- name: SendsInsert :exec
 -- Counts each mail against the cooldown and the budgets.

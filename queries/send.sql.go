@@ -119,10 +119,12 @@ func (q *Queries) LockUserAndMailbox(ctx context.Context, userID uuid.UUID, mail
 }
 
 const mailsInsert = `-- name: MailsInsert :exec
-INSERT INTO outbox_events (id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, is_reminder, created_at)
+INSERT INTO outbox_events (
+    id, command_id, verification_id, token_version, message_id, locale, settings_version, without_code, is_reminder, class, created_at
+)
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::uuid[]), unnest($4::integer[]),
     unnest($5::uuid[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::boolean[]),
-    unnest($9::boolean[]), unnest($10::timestamptz[])
+    unnest($9::boolean[]), unnest($10::text[])::mail_class, unnest($11::timestamptz[])
 `
 
 type MailsInsertParams struct {
@@ -135,6 +137,7 @@ type MailsInsertParams struct {
 	SettingsVersions []int
 	WithoutCode      []bool
 	IsReminder       []bool
+	Classes          []string
 	CreatedAt        []time.Time
 }
 
@@ -149,6 +152,7 @@ func (q *Queries) MailsInsert(ctx context.Context, arg MailsInsertParams) error 
 		arg.SettingsVersions,
 		arg.WithoutCode,
 		arg.IsReminder,
+		arg.Classes,
 		arg.CreatedAt,
 	)
 	return err

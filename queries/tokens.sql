@@ -1,11 +1,28 @@
 -- name: TokenRestart :exec
--- Restarts a live token's link and code lifetimes at from_time. It never shortens them, because an earlier mail has stated them. The
--- conditions for a live token must match ledger.Token.StateAt.
+-- Restarts a live token's link and code lifetimes at from_time. It never shortens them, because an earlier mail has stated them. It
+-- also ends a pause. The conditions for a live token must match ledger.Token.StateAt.
 UPDATE email_verification_tokens SET
-    expires_at = greatest(expires_at, sqlc.arg(from_time)::timestamptz + sqlc.arg(link_lifetime)::interval),
+    paused_at = NULL, unpaused_expires_at = NULL,
+    expires_at = greatest(coalesce(unpaused_expires_at, expires_at), sqlc.arg(from_time)::timestamptz + sqlc.arg(link_lifetime)::interval),
     code_expires_at = greatest(code_expires_at, sqlc.arg(from_time)::timestamptz + sqlc.arg(code_lifetime)::interval)
 WHERE verification_id = @verification_id AND version = @version
   AND consumed_at IS NULL AND revoked_at IS NULL AND expires_at > @from_time::timestamptz;
+
+-- name: TokensPause :exec
+-- Stops the lifetimes of queued mails' tokens at from_time, or now if that is later, so that the mails don't expire while they wait for
+-- their turn. It moves expires_at far ahead, so whatever reads a token sees that it is live. OutboxMove or TokenRestart ends the pause.
+-- A mail is skipped if its verification has a newer mail, since the lifetimes are then the newer mail's.
+UPDATE email_verification_tokens t
+SET paused_at = pause.from_time, unpaused_expires_at = t.expires_at, expires_at = t.expires_at + sqlc.arg(longest_wait)::interval
+FROM (
+    -- OFFSET 0 makes the planner look the mails up by id.
+    SELECT e.verification_id, e.token_version, e.state, e.created_at,
+        greatest(sqlc.arg(from_time)::timestamptz, statement_timestamp()) AS from_time
+    FROM outbox_events e WHERE e.id = ANY (@mail_ids::uuid[]) OFFSET 0
+) pause
+WHERE t.verification_id = pause.verification_id AND t.version = pause.token_version AND pause.state = 'queued'
+  AND (t.paused_at IS NULL AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > pause.from_time) IS TRUE
+  AND NOT EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = pause.verification_id AND n.created_at > pause.created_at);
 
 -- name: TokenRevoke :exec
 -- Revokes a verification's open token. The coalesce repeats the condition of the partial index of open tokens, so that it is used.
@@ -56,8 +73,13 @@ UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE lin
 SELECT * FROM email_verification_tokens WHERE link_hash = @link_hash AND app_id = @app_id;
 
 -- name: TokenNewest :one
-SELECT sqlc.embed(t), (SELECT count(*) FROM outbox_events e WHERE e.verification_id = @verification_id)::integer AS mails
-FROM email_verification_tokens t WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;
+-- Returns a verification's newest token, the number of its mails, and the class of its most urgent queued mail, or '' if none is queued.
+SELECT sqlc.embed(t), mails.total::integer AS mails, coalesce(mails.queued_class::text, '')::text AS queued_class
+FROM email_verification_tokens t, (
+    SELECT count(*) AS total, min(e.class) FILTER (WHERE e.state = 'queued') AS queued_class
+    FROM outbox_events e WHERE e.verification_id = @verification_id
+) mails
+WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;
 
 -- name: TokenOfNewestLiveMail :one
 -- Returns the live token that was most recently mailed to a hosted user. It starts from the receipts of sent mails, because an address

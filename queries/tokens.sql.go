@@ -69,7 +69,7 @@ func (q *Queries) SignupWrongGuesses(ctx context.Context, verificationID uuid.UU
 }
 
 const tokenByHash = `-- name: TokenByHash :one
-SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE link_hash = $1 AND app_id = $2
+SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id, paused_at, unpaused_expires_at FROM email_verification_tokens WHERE link_hash = $1 AND app_id = $2
 `
 
 func (q *Queries) TokenByHash(ctx context.Context, linkHash []byte, appID ledger.AppID) (Token, error) {
@@ -89,6 +89,8 @@ func (q *Queries) TokenByHash(ctx context.Context, linkHash []byte, appID ledger
 		&i.ConsumedAt,
 		&i.RevokedAt,
 		&i.AppID,
+		&i.PausedAt,
+		&i.UnpausedExpiresAt,
 	)
 	return i, err
 }
@@ -103,15 +105,21 @@ func (q *Queries) TokenCountWrongGuess(ctx context.Context, linkHash []byte) err
 }
 
 const tokenNewest = `-- name: TokenNewest :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, (SELECT count(*) FROM outbox_events e WHERE e.verification_id = $1)::integer AS mails
-FROM email_verification_tokens t WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, mails.total::integer AS mails, coalesce(mails.queued_class::text, '')::text AS queued_class
+FROM email_verification_tokens t, (
+    SELECT count(*) AS total, min(e.class) FILTER (WHERE e.state = 'queued') AS queued_class
+    FROM outbox_events e WHERE e.verification_id = $1
+) mails
+WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1
 `
 
 type TokenNewestRow struct {
-	Token Token
-	Mails int
+	Token       Token
+	Mails       int
+	QueuedClass string
 }
 
+// Returns a verification's newest token, the number of its mails, and the class of its most urgent queued mail, or ” if none is queued.
 func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (TokenNewestRow, error) {
 	row := q.db.QueryRow(ctx, tokenNewest, verificationID)
 	var i TokenNewestRow
@@ -129,13 +137,16 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 		&i.Token.ConsumedAt,
 		&i.Token.RevokedAt,
 		&i.Token.AppID,
+		&i.Token.PausedAt,
+		&i.Token.UnpausedExpiresAt,
 		&i.Mails,
+		&i.QueuedClass,
 	)
 	return i, err
 }
 
 const tokenOfNewestLiveMail = `-- name: TokenOfNewestLiveMail :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id FROM verification_resend_receipts r
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at FROM verification_resend_receipts r
 JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version >= r.token_version
 WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
@@ -162,13 +173,16 @@ func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (
 		&i.ConsumedAt,
 		&i.RevokedAt,
 		&i.AppID,
+		&i.PausedAt,
+		&i.UnpausedExpiresAt,
 	)
 	return i, err
 }
 
 const tokenRestart = `-- name: TokenRestart :exec
 UPDATE email_verification_tokens SET
-    expires_at = greatest(expires_at, $1::timestamptz + $2::interval),
+    paused_at = NULL, unpaused_expires_at = NULL,
+    expires_at = greatest(coalesce(unpaused_expires_at, expires_at), $1::timestamptz + $2::interval),
     code_expires_at = greatest(code_expires_at, $1::timestamptz + $3::interval)
 WHERE verification_id = $4 AND version = $5
   AND consumed_at IS NULL AND revoked_at IS NULL AND expires_at > $1::timestamptz
@@ -182,8 +196,8 @@ type TokenRestartParams struct {
 	Version        int
 }
 
-// Restarts a live token's link and code lifetimes at from_time. It never shortens them, because an earlier mail has stated them. The
-// conditions for a live token must match ledger.Token.StateAt.
+// Restarts a live token's link and code lifetimes at from_time. It never shortens them, because an earlier mail has stated them. It
+// also ends a pause. The conditions for a live token must match ledger.Token.StateAt.
 func (q *Queries) TokenRestart(ctx context.Context, arg TokenRestartParams) error {
 	_, err := q.db.Exec(ctx, tokenRestart,
 		arg.FromTime,
@@ -407,4 +421,32 @@ func (q *Queries) TokensOpenOfPerson(ctx context.Context, aPIUserID uuid.UUID, u
 		return nil, err
 	}
 	return items, nil
+}
+
+const tokensPause = `-- name: TokensPause :exec
+UPDATE email_verification_tokens t
+SET paused_at = pause.from_time, unpaused_expires_at = t.expires_at, expires_at = t.expires_at + $1::interval
+FROM (
+    -- OFFSET 0 makes the planner look the mails up by id.
+    SELECT e.verification_id, e.token_version, e.state, e.created_at,
+        greatest($2::timestamptz, statement_timestamp()) AS from_time
+    FROM outbox_events e WHERE e.id = ANY ($3::uuid[]) OFFSET 0
+) pause
+WHERE t.verification_id = pause.verification_id AND t.version = pause.token_version AND pause.state = 'queued'
+  AND (t.paused_at IS NULL AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > pause.from_time) IS TRUE
+  AND NOT EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = pause.verification_id AND n.created_at > pause.created_at)
+`
+
+type TokensPauseParams struct {
+	LongestWait time.Duration
+	FromTime    time.Time
+	MailIds     []uuid.UUID
+}
+
+// Stops the lifetimes of queued mails' tokens at from_time, or now if that is later, so that the mails don't expire while they wait for
+// their turn. It moves expires_at far ahead, so whatever reads a token sees that it is live. OutboxMove or TokenRestart ends the pause.
+// A mail is skipped if its verification has a newer mail, since the lifetimes are then the newer mail's.
+func (q *Queries) TokensPause(ctx context.Context, arg TokensPauseParams) error {
+	_, err := q.db.Exec(ctx, tokensPause, arg.LongestWait, arg.FromTime, arg.MailIds)
+	return err
 }

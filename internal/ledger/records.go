@@ -54,7 +54,23 @@ type Mail struct {
 	// SupersededBy is the id of a newer mail with the same token that was sent in place of this mail.
 	SupersededBy *uuid.UUID
 	IsReminder   bool
+	Class        MailClass
 }
+
+// MailClass says who is waiting for a mail. The table in internal/mail/priority gives each class its share of the relay.
+type MailClass string
+
+// The classes.
+const (
+	// MailClassAwaited is a mail that someone is known to be waiting for.
+	MailClassAwaited MailClass = "awaited"
+	// MailClassHosted is a mail that was asked for on the pages of a hosted signup, where anyone can enter any address.
+	MailClassHosted MailClass = "hosted"
+	// MailClassNormal is the mail of a create request that doesn't tell whether anyone is waiting.
+	MailClassNormal MailClass = "normal"
+	// MailClassBulk is a mail that nobody is waiting for.
+	MailClassBulk MailClass = "bulk"
+)
 
 // FailureCause returns the cause of the mail's failure, or "" if the mail has no failure reason.
 func (m Mail) FailureCause() Cause {

@@ -128,6 +128,10 @@ type Token struct {
 	ConsumedAt    *time.Time
 	RevokedAt     *time.Time
 	AppID         AppID
+	// PausedAt is set while the token's bulk mail waits for its turn, and is when the lifetimes stopped running.
+	// ExpiresAt is then far ahead, and UnpausedExpiresAt holds its earlier value.
+	PausedAt          *time.Time
+	UnpausedExpiresAt *time.Time
 }
 
 // TokenState says whether a token's link works.
@@ -155,6 +159,11 @@ func (t Token) StateAt(now time.Time) TokenState {
 		return TokenExpired
 	}
 	return TokenLive
+}
+
+// IsPausedAt reports whether the token is live and its lifetimes are not running, because its bulk mail is waiting to be sent.
+func (t Token) IsPausedAt(now time.Time) bool {
+	return t.PausedAt != nil && t.StateAt(now) == TokenLive
 }
 
 // EndsAt returns when the token stopped working or, if it is live, when it will expire.

@@ -54,7 +54,9 @@ const readTime = time.Second
 type Queue struct {
 	Mails int
 	// Held counts the mails that a relay has refused in a row, and that get another try once a relay accepts a mail.
-	Held   int
+	Held int
+	// Bulk counts the bulk mails, which Oldest leaves out.
+	Bulk   int
 	Oldest time.Duration
 }
 
@@ -65,7 +67,9 @@ func WatchQueue(read func(context.Context) (Queue, error)) {
 			func(q Queue) float64 { return float64(q.Mails) }},
 		{"counterfoil_held_mails", "Mails that a relay has refused in a row. They get another try once a relay takes a mail.",
 			func(q Queue) float64 { return float64(q.Held) }},
-		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest mail that no relay has taken.",
+		{"counterfoil_queued_bulk_mails", "Queued mails that leave only when no other mail waits.",
+			func(q Queue) float64 { return float64(q.Bulk) }},
+		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest mail that no relay has taken, apart from bulk mail.",
 			func(q Queue) float64 { return q.Oldest.Seconds() }},
 	}})
 	// Create each series at zero now. Prometheus sees no increase in a series that first appears with a nonzero value, so an

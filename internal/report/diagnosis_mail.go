@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/delivery"
 )
 
 // open diagnoses a verification that is neither verified nor cancelled, by what happened to the newest mail.
@@ -245,13 +247,14 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 		Reply:    fmt.Sprintf("Our mail to %s is delayed on our side, and we keep trying. You don't need to ask again.", e.name),
 	}
 	isDeferred := mail.FailureCause() == ledger.CauseDeferred
+	isFull := isDeferred && mailboxIsFull.MatchString(e.lastReplyTo(mail))
 	switch {
 	case mail.IsParked():
 		diagnosis.NextStep = "Check the spelling with them, and tell whoever runs the service."
 		diagnosis.Reply = fmt.Sprintf("Our mail to %s is delayed. If the address is spelt right, you don't need to ask again.", e.name)
 	case mail.FailureCause() == ledger.CauseUncertain:
 		diagnosis.Reply = fmt.Sprintf("Our mail to %s may have reached you, so please look in all folders. If not, it will follow by itself.", e.name)
-	case isDeferred && mailboxIsFull.MatchString(e.lastReplyTo(mail)):
+	case isFull:
 		why = "their mailbox is full, so it was put off"
 		diagnosis.Cause = Deferred
 		diagnosis.NextStep = "That is theirs to mend. It is tried again by itself, so a resend won't help."
@@ -261,8 +264,27 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 		diagnosis.NextStep = "It is tried again by itself, so a resend won't help. The timeline has the server's words."
 		diagnosis.Reply = fmt.Sprintf("A mail server has put off our mail to %s, and we keep trying. You don't need to ask again.", e.name)
 	}
+	if !mail.IsParked() && !isFull && e.waitsForItsTurn(mail) {
+		diagnosis.NextStep = "A resend goes ahead of the waiting mail. To help sooner, " + e.resend() +
+			". If the new mail also waits more than a minute, tell whoever runs the service."
+		diagnosis.Reply = fmt.Sprintf("Our mail to %s is delayed, and will follow by itself. To get it sooner, %s.", e.name, e.askAgain())
+	}
 	diagnosis.Summary = fmt.Sprintf("We queued %s at %s, and it is still in the queue: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), why)
 	return diagnosis
+}
+
+// waitsForItsTurn reports whether a queued mail waits for a send slot, and not for the time of its next retry.
+// A retry counts as waiting for a slot once it is a minute overdue.
+func (e examination) waitsForItsTurn(mail ledger.Mail) bool {
+	if mail.FailureReason == nil {
+		return true
+	}
+	last := e.lastAttemptOf(mail)
+	if last == nil {
+		return false
+	}
+	retryAt := last.CreatedAt.Add(delivery.RetryDelay(last.CreatedAt.Sub(mail.CreatedAt)))
+	return e.Now.Sub(retryAt) > time.Minute
 }
 
 func (e examination) hasLeftWithLiveLink(mail ledger.Mail) bool {

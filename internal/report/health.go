@@ -23,7 +23,7 @@ const (
 type Health struct {
 	// Unknown is true if reading the health failed, so the other fields mean nothing.
 	Unknown bool
-	// QueueAge is the age of the oldest queued mail if that exceeds oldQueue, and otherwise zero.
+	// QueueAge is the age of the oldest queued mail that is not bulk if that exceeds oldQueue, and otherwise zero.
 	QueueAge    time.Duration
 	RelayFaults []RelayFault
 	// RefusingRelays are the relays whose latest mails were all refused for their recipients.
@@ -134,7 +134,9 @@ func queuedWith(row reports.QueueByTroubleRow) ledger.Mail {
 type Queue struct {
 	Mails int
 	// Held counts the mails that failed in an open streak of refusals, and so are due another try. They are not queued.
-	Held   int
+	Held int
+	// Bulk counts the bulk mails, which Oldest leaves out.
+	Bulk   int
 	Oldest time.Duration
 }
 
@@ -147,6 +149,7 @@ func (r *Reader) Queue(ctx context.Context) (Queue, error) {
 	var queue Queue
 	for _, row := range rows {
 		queue.Mails += row.Mails
+		queue.Bulk += row.Bulk
 		queue.Oldest = max(queue.Oldest, row.OldestAge)
 	}
 	refusing, err := r.db.RelaysRefusingEveryone(ctx)

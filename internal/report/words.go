@@ -213,6 +213,8 @@ func WhyNotArrived(mail ledger.Mail) string {
 		return "the reminder was no longer wanted"
 	case mail.FailureReason != nil:
 		return whyFailed(*mail.FailureReason, mail.Cause)
+	case mail.State == ledger.MailQueued && mail.Class == ledger.MailClassBulk:
+		return "it is bulk mail, which leaves when no other mail waits"
 	case mail.State == ledger.MailQueued:
 		return "it waits for its first turn at a relay that works, or for that relay's answer"
 	}

@@ -113,6 +113,7 @@ type StartFields struct {
 	Reverify      bool
 	Tag           string
 	AddressChange bool
+	IsBulk        bool
 }
 
 // withOptional appends to parts the name of each optional field that is set, and its value unless it is a boolean. A
@@ -129,6 +130,9 @@ func (f StartFields) withOptional(parts ...string) []string {
 	}
 	if f.AddressChange {
 		parts = append(parts, "address_change")
+	}
+	if f.IsBulk {
+		parts = append(parts, "bulk")
 	}
 	return parts
 }

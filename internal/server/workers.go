@@ -54,20 +54,16 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	river.AddWorker(workers, analytics.Worker(n.db))
 	river.AddWorker(workers, bulk.New(n.db, n.services, n.reports).Worker())
 
+	queues := delivery.Queues(dispatcher.Connections())
+	queues[delivery.UpkeepQueue] = river.QueueConfig{MaxWorkers: 1}
+	queues[webhook.SweepQueue] = river.QueueConfig{MaxWorkers: 1}
+	queues[task.Queue] = river.QueueConfig{MaxWorkers: 2}
+	queues[river.QueueDefault] = river.QueueConfig{MaxWorkers: 3}
+
 	onlyWarnings := &slog.HandlerOptions{Level: max(n.config.LogLevel, slog.LevelWarn)}
 	client, err := river.NewClient(riverpgxv5.New(n.db.JobPool()), &river.Config{
 		Workers: workers,
-		Queues: map[string]river.QueueConfig{
-			// It takes three workers to keep an SMTP connection busy: one sends, one records the previous mail, and one fetches the next.
-			// Polling finds the retries that become due, and behind PgBouncer, which passes on no notifications, it finds every job.
-			verification.MailQueue:     {MaxWorkers: 3*dispatcher.Connections() + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond},
-			delivery.BacklogQueue:      {MaxWorkers: 2 * dispatcher.Connections(), FetchPollInterval: 500 * time.Millisecond},
-			verification.ReminderQueue: {MaxWorkers: dispatcher.Connections()},
-			delivery.UpkeepQueue:       {MaxWorkers: 1},
-			webhook.SweepQueue:         {MaxWorkers: 1},
-			task.Queue:                 {MaxWorkers: 2},
-			river.QueueDefault:         {MaxWorkers: 3},
-		},
+		Queues:  queues,
 		PeriodicJobs: []*river.PeriodicJob{
 			every(time.Hour, retention.Job{}),
 			every(analytics.Period, analytics.Job{}),

@@ -52,7 +52,8 @@ func (p Progress) Countdown() (c Countdown) {
 	if retryAt.After(p.Now) {
 		c.RetryAt = &retryAt
 	}
-	if p.LastMail == nil || p.LastMail.Token.RevokedAt != nil {
+	// While a bulk mail waits for its turn, nobody knows yet when its link and code will expire.
+	if p.LastMail == nil || p.LastMail.Token.RevokedAt != nil || p.LastMail.Token.IsPausedAt(p.Now) {
 		return c
 	}
 	token := p.LastMail.Token

@@ -14,6 +14,7 @@ import (
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -42,6 +43,16 @@ type operatorResend struct {
 	isBulk bool
 	// chosenAt is when the operator chose the mails of a bulk resend.
 	chosenAt time.Time
+}
+
+// urgency returns what the request tells about who is waiting for its mail. origin is the origin of the request's user.
+func (r sendRequest) urgency(origin ledger.Origin) priority.Request {
+	return priority.Request{
+		IsBulk: r.entryPoint == ledger.EntryPointReminder || orZero(r.start).isBulk || orZero(r.operator).isBulk,
+		// An app knows a client's IP address only while that client is making a request of its own.
+		IsAwaited:   r.entryPoint != ledger.EntryPointAPICreate || r.Client.IsValid(),
+		IsAnonymous: origin == ledger.OriginHosted && !r.entryPoint.IsAuthenticated(),
+	}
 }
 
 // Answer is the response to a request for a mail. A retry with the same idempotency key gets the same receipt and body.
@@ -295,7 +306,7 @@ func checkKey(key string) error {
 // writePlans writes every row of a batch's plans. The statements are queued and sent with the commit, or earlier if
 // an operator's audit row is written. No two plans are for the same user, so the order of the plans does not matter.
 func writePlans(ctx context.Context, tx *postgres.Pipeline, plans []sendPlan) error {
-	var rows newRows
+	rows := newRows{pauses: queries.TokensPauseParams{LongestWait: priority.LongestBulkWait}}
 	for _, plan := range plans {
 		// The updates come first: a verification's old token must be revoked before it can have a new one.
 		if err := plan.updateExistingRows(ctx, tx.Later); err != nil {
@@ -356,6 +367,8 @@ type newRows struct {
 	commands      queries.CommandsInsertParams
 	receipts      queries.ReceiptsInsertParams
 	jobs          []postgres.Job
+	// pauses names the bulk mails, whose lifetimes do not run while they wait for their turn.
+	pauses queries.TokensPauseParams
 }
 
 func (rows *newRows) add(plan sendPlan) {
@@ -374,7 +387,10 @@ func (rows *newRows) add(plan sendPlan) {
 		}
 		rows.mails.Add(mail.outbox)
 		rows.sends.Add(mail.send)
-		rows.jobs = append(rows.jobs, postgres.Job{Args: MailJob{EventID: mail.outbox.ID, IsReminder: mail.outbox.IsReminder}})
+		rows.jobs = append(rows.jobs, postgres.Job{Args: MailJob{EventID: mail.outbox.ID}, Queue: priority.Named(mail.outbox.Class).Queue})
+		if mail.outbox.Class == ledger.MailClassBulk {
+			rows.pauses.MailIds = append(rows.pauses.MailIds, mail.outbox.ID)
+		}
 	}
 	if plan.decision != nil {
 		rows.commands.Add(plan.decision.command)
@@ -391,6 +407,7 @@ func (rows *newRows) insert(ctx context.Context, tx *postgres.Pipeline) error {
 		insertUnlessEmpty(ctx, q.RemindersInsert, rows.reminders, rows.reminders.VerificationIds),
 		insertUnlessEmpty(ctx, q.TokensInsert, rows.tokens, rows.tokens.Ids),
 		insertUnlessEmpty(ctx, q.MailsInsert, rows.mails, rows.mails.Ids),
+		insertUnlessEmpty(ctx, q.TokensPause, rows.pauses, rows.pauses.MailIds),
 		insertUnlessEmpty(ctx, q.SendsInsert, rows.sends, rows.sends.Apps),
 		insertUnlessEmpty(ctx, q.CommandsInsert, rows.commands, rows.commands.Ids),
 		insertUnlessEmpty(ctx, q.ReceiptsInsert, rows.receipts, rows.receipts.CommandIds),
@@ -435,16 +452,10 @@ func (o operatorResend) record(ctx context.Context, tx *postgres.Tx, verificatio
 	return act.Record(ctx, tx, action, auditSubject(verification), &user)
 }
 
-// The River queues for mail. Reminders have their own queue, because nobody is waiting for a reminder.
-const (
-	MailQueue     = "mail"
-	ReminderQueue = "mail_reminders"
-)
-
 // MailJob asks the worker in internal/mail/delivery to send one mail. It names no person, so erasure need not search jobs.
+// The job's queue tells the mail's class.
 type MailJob struct {
-	EventID    uuid.UUID `json:"event_id"`
-	IsReminder bool      `json:"is_reminder,omitzero"`
+	EventID uuid.UUID `json:"event_id"`
 	// The worker sets these two fields for a retry. Timeouts counts the attempts that ran out of time, and FailedRelay
 	// is the relay that caused the last attempt to fail.
 	Timeouts    int    `json:"timeouts,omitzero"`
@@ -456,11 +467,8 @@ type MailJob struct {
 // Kind returns the name under which River, the job queue, stores this type of job.
 func (MailJob) Kind() string { return "send_mail" }
 
-// InsertOpts chooses the job's queue. MaxAttempts is so high that retries end when the link expires, and not because River gives up.
-func (job MailJob) InsertOpts() river.InsertOpts {
-	options := river.InsertOpts{Queue: MailQueue, MaxAttempts: 10_000}
-	if job.IsReminder {
-		options.Queue = ReminderQueue
-	}
-	return options
+// InsertOpts sets MaxAttempts so high that retries end when the link expires, and not because River gives up.
+// A job that is enqueued with no queue of its own is normal mail.
+func (MailJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: priority.Named(ledger.MailClassNormal).Queue, MaxAttempts: 10_000}
 }

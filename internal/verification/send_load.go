@@ -114,9 +114,11 @@ type existingVerification struct {
 	verifiedAt time.Time
 	// redirect is read only for a create request or a signup.
 	redirect redirect
-	// newestToken and mails, the number of the verification's earlier mails, are read only if a mail is due.
+	// The remaining fields are read only if a mail is due. mails is the number of the verification's earlier mails, and
+	// queuedClass is the class of the most urgent of them that is still queued, or empty.
 	newestToken *ledger.Token
 	mails       int
+	queuedClass ledger.MailClass
 }
 
 // loadAndPlan reads what one request still needs, and returns the request's plan. A refused request gets a plan
@@ -273,6 +275,7 @@ func (v *existingVerification) loadToken(ctx context.Context, tx *postgres.Tx) e
 	if row != nil {
 		v.newestToken = new(ledger.Token(row.Token))
 		v.mails = row.Mails
+		v.queuedClass = ledger.MailClass(row.QueuedClass)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
@@ -245,6 +246,7 @@ func planMail(in planInput, about target) *mailPlan {
 			SettingsVersion: snap.settings.Version,
 			WithoutCode:     snap.settings.LocksMailbox(snap.mailboxWrongCodes) || hasLockedCode,
 			IsReminder:      in.snapshot.reminder != nil,
+			Class:           priority.Of(in.request.urgency(snap.origin), existing.queuedClass).Name,
 			CreatedAt:       snap.facts.Now,
 		},
 		send: queries.NewSend{

@@ -39,6 +39,8 @@ type Form struct {
 	AddressChange bool
 	// Tag is a label, such as a campaign, by which the overview groups its counts.
 	Tag string
+	// Priority is "normal", "bulk", or empty for normal. Only a create request has it.
+	Priority string
 }
 
 // Create starts or continues an API user's verification of an address, and cancels the user's open verifications of other addresses.
@@ -116,6 +118,7 @@ type start struct {
 	reverify      bool
 	addressChange bool
 	tag           string
+	isBulk        bool
 }
 
 func newStart(form Form, whose owner) (*start, error) {
@@ -130,7 +133,11 @@ func newStart(form Form, whose owner) (*start, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !slices.Contains([]string{"", "normal", "bulk"}, form.Priority) {
+		return nil, problem.New(problem.InvalidField, "priority must be normal or bulk.")
+	}
 	return &start{
+		isBulk:        form.Priority == "bulk",
 		tag:           tag,
 		owner:         whose,
 		address:       parsed,
@@ -222,6 +229,7 @@ func (st *start) fingerprintFields(typedLocale string) secret.StartFields {
 		Reverify:      st.reverify,
 		Tag:           st.tag,
 		AddressChange: st.addressChange,
+		IsBulk:        st.isBulk,
 	}
 }
 

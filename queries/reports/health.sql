@@ -1,10 +1,12 @@
 -- name: QueueAge :one
-SELECT coalesce(statement_timestamp() - min(created_at), '0')::interval FROM outbox_events WHERE settled_at IS NULL;
+-- Returns the age of the oldest queued mail. Bulk mail is left out, because it is meant to wait.
+SELECT coalesce(statement_timestamp() - min(created_at), '0')::interval FROM outbox_events WHERE settled_at IS NULL AND class <> 'bulk';
 
 -- name: QueueByTrouble :many
--- Counts the queued mails by the reason for their last failure. It reads the whole queue.
+-- Counts the queued mails by the reason for their last failure. It reads the whole queue. oldest_age leaves out bulk mail.
 SELECT trouble, count(*)::integer AS mails, min(created_at)::timestamptz AS oldest_at,
-    (statement_timestamp() - min(created_at))::interval AS oldest_age
+    count(*) FILTER (WHERE class = 'bulk')::integer AS bulk,
+    coalesce(statement_timestamp() - min(created_at) FILTER (WHERE class <> 'bulk'), '0')::interval AS oldest_age
 FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC;
 
 -- name: RelayFaults :many

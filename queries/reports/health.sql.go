@@ -14,9 +14,10 @@ import (
 )
 
 const queueAge = `-- name: QueueAge :one
-SELECT coalesce(statement_timestamp() - min(created_at), '0')::interval FROM outbox_events WHERE settled_at IS NULL
+SELECT coalesce(statement_timestamp() - min(created_at), '0')::interval FROM outbox_events WHERE settled_at IS NULL AND class <> 'bulk'
 `
 
+// Returns the age of the oldest queued mail. Bulk mail is left out, because it is meant to wait.
 func (q *Queries) QueueAge(ctx context.Context) (time.Duration, error) {
 	row := q.db.QueryRow(ctx, queueAge)
 	var column_1 time.Duration
@@ -26,7 +27,8 @@ func (q *Queries) QueueAge(ctx context.Context) (time.Duration, error) {
 
 const queueByTrouble = `-- name: QueueByTrouble :many
 SELECT trouble, count(*)::integer AS mails, min(created_at)::timestamptz AS oldest_at,
-    (statement_timestamp() - min(created_at))::interval AS oldest_age
+    count(*) FILTER (WHERE class = 'bulk')::integer AS bulk,
+    coalesce(statement_timestamp() - min(created_at) FILTER (WHERE class <> 'bulk'), '0')::interval AS oldest_age
 FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC
 `
 
@@ -34,10 +36,11 @@ type QueueByTroubleRow struct {
 	FailureReason *ledger.FailureReason
 	Mails         int
 	OldestAt      time.Time
+	Bulk          int
 	OldestAge     time.Duration
 }
 
-// Counts the queued mails by the reason for their last failure. It reads the whole queue.
+// Counts the queued mails by the reason for their last failure. It reads the whole queue. oldest_age leaves out bulk mail.
 func (q *Queries) QueueByTrouble(ctx context.Context) ([]QueueByTroubleRow, error) {
 	rows, err := q.db.Query(ctx, queueByTrouble)
 	if err != nil {
@@ -51,6 +54,7 @@ func (q *Queries) QueueByTrouble(ctx context.Context) ([]QueueByTroubleRow, erro
 			&i.FailureReason,
 			&i.Mails,
 			&i.OldestAt,
+			&i.Bulk,
 			&i.OldestAge,
 		); err != nil {
 			return nil, err
@@ -67,7 +71,7 @@ const recentDeliveryByDomain = `-- name: RecentDeliveryByDomain :many
 SELECT split_part((SELECT v.address FROM verifications v WHERE v.id = e.verification_id), '@', 2)::text AS domain,
     count(*)::integer AS mails,
     (count(*) FILTER (WHERE e.trouble IN ('deferred', 'no_such_mailbox', 'rejected', 'hard_bounce', 'soft_bounce')))::integer AS failing
-FROM (SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events ORDER BY id DESC LIMIT 500) e
+FROM (SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder, class FROM outbox_events ORDER BY id DESC LIMIT 500) e
 WHERE e.created_at > statement_timestamp() - interval '1 hour' AND e.state <> 'cancelled'
 GROUP BY 1 ORDER BY failing DESC LIMIT 10
 `

@@ -279,7 +279,7 @@ func (q *Queries) MailsCount(ctx context.Context, arg MailsCountParams) (MailsCo
 }
 
 const mailsPage = `-- name: MailsPage :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
 FROM outbox_events e
 JOIN verification_resend_receipts r ON r.outbox_event_id = e.id
@@ -379,6 +379,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 			&i.OutboxEvent.Cause,
 			&i.OutboxEvent.SupersededBy,
 			&i.OutboxEvent.IsReminder,
+			&i.OutboxEvent.Class,
 			&i.Email,
 			&i.UserID,
 			&i.Relay,
@@ -528,7 +529,7 @@ func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams
 }
 
 const tokensPage = `-- name: TokensPage :many
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, v.email, v.method, statement_timestamp()::timestamptz AS now
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, v.email, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= $1 AND t.issued_at <= $2 AND (t.issued_at < $2 OR t.verification_id < $3)
   AND v.app_id = $4 AND v.created_at < 'infinity'
@@ -594,6 +595,8 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 			&i.Token.ConsumedAt,
 			&i.Token.RevokedAt,
 			&i.Token.AppID,
+			&i.Token.PausedAt,
+			&i.Token.UnpausedExpiresAt,
 			&i.Email,
 			&i.Method,
 			&i.Now,

@@ -120,7 +120,7 @@ func (q *Queries) PersonCountedTag(ctx context.Context, userID uuid.UUID) (strin
 }
 
 const personMail = `-- name: PersonMail :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, v.email, v.user_id, v.is_change, u.origin
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, v.is_change, u.origin
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = $1
 `
@@ -152,6 +152,7 @@ func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, 
 		&i.OutboxEvent.Cause,
 		&i.OutboxEvent.SupersededBy,
 		&i.OutboxEvent.IsReminder,
+		&i.OutboxEvent.Class,
 		&i.Email,
 		&i.UserID,
 		&i.IsChange,
@@ -161,7 +162,7 @@ func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, 
 }
 
 const personMails = `-- name: PersonMails :many
-SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder FROM outbox_events WHERE verification_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
+SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder, class FROM outbox_events WHERE verification_id = ANY ($1::uuid[]) ORDER BY created_at DESC LIMIT $2::integer
 `
 
 func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, most int) ([]OutboxEvent, error) {
@@ -189,6 +190,7 @@ func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, 
 			&i.Cause,
 			&i.SupersededBy,
 			&i.IsReminder,
+			&i.Class,
 		); err != nil {
 			return nil, err
 		}
@@ -393,7 +395,7 @@ func (q *Queries) PersonTokenUses(ctx context.Context, verificationIds []uuid.UU
 }
 
 const personTokens = `-- name: PersonTokens :many
-SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
+SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id, paused_at, unpaused_expires_at FROM email_verification_tokens WHERE verification_id = ANY ($1::uuid[])
 ORDER BY issued_at DESC LIMIT $2::integer
 `
 
@@ -420,6 +422,8 @@ func (q *Queries) PersonTokens(ctx context.Context, verificationIds []uuid.UUID,
 			&i.ConsumedAt,
 			&i.RevokedAt,
 			&i.AppID,
+			&i.PausedAt,
+			&i.UnpausedExpiresAt,
 		); err != nil {
 			return nil, err
 		}

@@ -259,5 +259,5 @@ func TestAReminderThatLostItsJobStillWaitsBehindOtherMail(t *testing.T) {
 	s.Start()
 	const jobs = "FROM river_job WHERE kind = 'send_mail'"
 	s.DB.Await("1", "SELECT count(*) "+jobs+" AND finalized_at IS NULL") // each retry completes a job and adds the next
-	s.DB.Expect("mail_reminders true", "SELECT DISTINCT queue, args ->> 'is_reminder' "+jobs)
+	s.DB.Expect("mail_reminders", "SELECT DISTINCT queue "+jobs)
 }

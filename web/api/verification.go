@@ -27,6 +27,7 @@ type createBody struct {
 	AddressChange bool   `json:"address_change"`
 	ClientIP      string `json:"client_ip"`
 	Tag           string `json:"tag"`
+	Priority      string `json:"priority"`
 }
 
 func (a *API) create(c *fiber.Ctx) error {
@@ -47,6 +48,7 @@ func (a *API) create(c *fiber.Ctx) error {
 		Reverify:       body.Reverify,
 		AddressChange:  body.AddressChange,
 		Tag:            body.Tag,
+		Priority:       body.Priority,
 	})
 	if err != nil {
 		return err

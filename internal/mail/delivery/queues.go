@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,28 +15,59 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/dispatch"
+	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/verification"
+	"counterfoil/queries"
 )
 
-// BacklogQueue is the River queue for retries, and for mail that could not be sent at once. River runs the oldest job in a
-// queue first, so waiting mail is moved here to keep it from delaying new mail.
-const BacklogQueue = "mail_backlog"
+const (
+	// trimSize is the most waiting jobs that one transaction moves to the backlog. It is River's limit for one bulk delete.
+	trimSize = 10_000
+	// overflowWarningPause is the least time between two warnings that a class has more new mail than the relay takes.
+	overflowWarningPause = time.Minute
+)
 
-// trimSize is the most waiting jobs that one transaction moves to the backlog. It is River's limit for one bulk delete.
-const trimSize = 10_000
+// Queues returns the settings of the River queues for mail, given the most connections that a relay allows.
+// Polling finds the retries that become due, and behind PgBouncer, which passes on no notifications, it finds every job.
+func Queues(connections int) map[string]river.QueueConfig {
+	queues := map[string]river.QueueConfig{}
+	for _, class := range priority.Classes {
+		queues[class.Backlog] = river.QueueConfig{MaxWorkers: 2 * connections, FetchPollInterval: 500 * time.Millisecond}
+		if class.Queue != class.Backlog {
+			// It takes three workers to keep a connection busy: one sends, one records the previous mail, and one fetches the next.
+			queues[class.Queue] = river.QueueConfig{MaxWorkers: 3*connections + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond}
+		}
+	}
+	return queues
+}
 
-// postpone handles a job that got no send slot, by moving it to the backlog queue, or for a reminder to the reminder queue.
+// overflow is a node's state for one queue of new mail that has more jobs than the relay takes.
+type overflow struct {
+	// Many workers find the queue overflowing at the same time, and only the worker that gets this lock handles it.
+	sync.Mutex
+	warnedAt time.Time
+}
+
+// newOverflows returns an overflow for each queue of new mail, by the queue's name.
+func newOverflows() map[string]*overflow {
+	overflows := map[string]*overflow{}
+	for _, class := range priority.Classes {
+		if class.Queue != class.Backlog {
+			overflows[class.Queue] = new(overflow)
+		}
+	}
+	return overflows
+}
+
+// postpone handles a job that got no send slot, by moving it to its class's backlog queue.
 // The new job keeps the old job's due time, so the mail keeps its position among the waiting mails.
 func (w *Worker) postpone(ctx context.Context, job *mailJob) error {
-	// Jobs that River has not fetched yet would get no slot either, so move them in bulk. Many workers reach this point at
-	// the same time, and TryLock lets just one of them do the bulk move.
-	if job.Queue == verification.MailQueue && !w.dispatcher.AllUnreachable() && w.trimming.TryLock() {
-		defer w.trimming.Unlock()
-		if err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error { return w.trimMailQueue(ctx, tx) }); err != nil {
-			slog.WarnContext(ctx, "waiting mail was not moved to the backlog", "error", err)
-		}
+	if o := w.overflows[job.Queue]; o != nil && !w.dispatcher.AllUnreachable() && o.TryLock() {
+		w.handleOverflow(ctx, o, priority.OfQueue(job.Queue))
+		o.Unlock()
 	}
 	if len(job.Errors) > 0 {
 		return river.JobSnooze(0) // keep this job: its errors are the only evidence of an unrecorded attempt
@@ -44,7 +75,19 @@ func (w *Worker) postpone(ctx context.Context, job *mailJob) error {
 	return w.move(ctx, job, job.Args, job.ScheduledAt)
 }
 
-// move completes a running job and, in the same transaction, inserts a job in the backlog or reminder queue that is due at
+// handleOverflow moves the class's jobs that River has not fetched yet to the backlog, since they would get no slot
+// either. It also warns the operator.
+func (w *Worker) handleOverflow(ctx context.Context, o *overflow, class priority.Class) {
+	if err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error { return w.trimQueue(ctx, tx, class) }); err != nil {
+		slog.WarnContext(ctx, "waiting mail was not moved to the backlog", "error", err)
+	}
+	if time.Since(o.warnedAt) >= overflowWarningPause && !w.dispatcher.IsStopped() {
+		o.warnedAt = time.Now()
+		slog.WarnContext(ctx, "more mail is waiting than the relay takes", "class", class.Name)
+	}
+}
+
+// move completes a running job and, in the same transaction, inserts a job in its class's backlog queue that is due at
 // dueAt. A new job is needed because River can change neither a job's queue nor its arguments.
 func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJob, dueAt time.Time) error {
 	err := w.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
@@ -52,7 +95,7 @@ func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJ
 		if err != nil || old.State != rivertype.JobStateCompleted {
 			return err // if err is nil, River has assumed that this worker died, and will run the old job again
 		}
-		return tx.Enqueue(ctx, laterJob(next, dueAt))
+		return enqueueInBacklog(ctx, tx, priority.OfQueue(job.Queue), dueAt, next)
 	})
 	if err != nil {
 		slog.WarnContext(ctx, "mail was not moved to the backlog", "error", err)
@@ -61,10 +104,10 @@ func (w *Worker) move(ctx context.Context, job *mailJob, next verification.MailJ
 	return nil
 }
 
-// trimMailQueue moves waiting jobs from the queue for new mail to the backlog. It leaves the newest jobs, as many as
+// trimQueue moves waiting jobs from a class's queue for new mail to its backlog. It leaves the newest jobs, as many as
 // dispatch.Room, and any job that has errors, since those errors are the only evidence of an unrecorded attempt.
-func (w *Worker) trimMailQueue(ctx context.Context, tx *postgres.Tx) error {
-	ids, err := tx.JobsAllButNewest(ctx, verification.MailQueue, dispatch.Room)
+func (w *Worker) trimQueue(ctx context.Context, tx *postgres.Tx, class priority.Class) error {
+	ids, err := tx.JobsAllButNewest(ctx, class.Queue, dispatch.Room)
 	if err != nil || len(ids) == 0 {
 		return err
 	}
@@ -79,18 +122,26 @@ func (w *Worker) trimMailQueue(ctx context.Context, tx *postgres.Tx) error {
 		if err := json.Unmarshal(job.EncodedArgs, &args); err != nil {
 			return fmt.Errorf("decode the job %d: %w", job.ID, err)
 		}
-		jobs = append(jobs, laterJob(args, job.ScheduledAt))
+		jobs = append(jobs, postgres.Job{Args: args, Queue: class.Backlog, DueAt: job.ScheduledAt})
 	}
 	return tx.Enqueue(ctx, jobs...)
 }
 
-// laterJob returns the job for a mail that is retried or postponed. A reminder goes to the reminder queue, and any other
-// mail to the backlog queue.
-func laterJob(args verification.MailJob, dueAt time.Time) postgres.Job {
-	if args.IsReminder {
-		return postgres.Job{Args: args, Queue: verification.ReminderQueue, DueAt: dueAt}
+// enqueueInBacklog inserts jobs in a class's backlog queue. They are due at dueAt, or now if it is zero.
+// From that time on a bulk mail is only waiting for its turn, so its token's lifetimes are paused.
+func enqueueInBacklog(ctx context.Context, tx *postgres.Tx, class priority.Class, dueAt time.Time, mails ...verification.MailJob) error {
+	var jobs []postgres.Job
+	var ids []uuid.UUID
+	for _, mail := range mails {
+		jobs = append(jobs, postgres.Job{Args: mail, Queue: class.Backlog, DueAt: dueAt})
+		ids = append(ids, mail.EventID)
 	}
-	return postgres.Job{Args: args, Queue: BacklogQueue, DueAt: dueAt}
+	if class.Name == ledger.MailClassBulk && len(ids) > 0 {
+		if err := tx.TokensPause(ctx, queries.TokensPauseParams{MailIds: ids, FromTime: dueAt, LongestWait: priority.LongestBulkWait}); err != nil {
+			return fmt.Errorf("pause the lifetimes of bulk mails: %w", err)
+		}
+	}
+	return tx.Enqueue(ctx, jobs...)
 }
 
 // enqueueAgain inserts a River job, due now, for each of the mails. The mails must be queued and have no job.
@@ -98,22 +149,27 @@ func enqueueAgain(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) erro
 	if len(mails) == 0 {
 		return nil
 	}
-	reminders, err := tx.OutboxRemindersAmong(ctx, mails)
+	rows, err := tx.JobsClassesOfMails(ctx, mails)
 	if err != nil {
-		return fmt.Errorf("see which mails are reminders: %w", err)
+		return fmt.Errorf("read the mails' classes: %w", err)
 	}
-	var jobs []postgres.Job
-	for _, id := range mails {
-		args := verification.MailJob{EventID: id, IsReminder: slices.Contains(reminders, id)}
-		jobs = append(jobs, laterJob(args, time.Time{}))
+	jobs := map[ledger.MailClass][]verification.MailJob{}
+	for _, row := range rows {
+		jobs[row.Class] = append(jobs[row.Class], verification.MailJob{EventID: row.ID})
 	}
-	return tx.Enqueue(ctx, jobs...)
+	for _, class := range priority.Classes {
+		if err := enqueueInBacklog(ctx, tx, class, time.Time{}, jobs[class.Name]...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ticketOf returns a job's request for a send slot.
 func ticketOf(job *mailJob) dispatch.Ticket {
-	ticket := dispatch.Ticket{Number: job.ID, InBacklog: job.Queue == BacklogQueue, IsReminder: job.Args.IsReminder, FailedRelay: job.Args.FailedRelay}
-	if job.Queue != verification.MailQueue {
+	class := priority.OfQueue(job.Queue)
+	ticket := dispatch.Ticket{Class: class.Name, Number: job.ID, InBacklog: job.Queue == class.Backlog, FailedRelay: job.Args.FailedRelay}
+	if ticket.InBacklog {
 		ticket.Number = job.ScheduledAt.UnixMicro() // moving a mail to another queue changes its job id, but not its due time
 	}
 	return ticket

@@ -13,6 +13,7 @@ import (
 
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/verification"
 	"counterfoil/queries"
@@ -94,8 +95,8 @@ func undoRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, refusal q
 	if err := applyChange(ctx, tx, mail, change{event: streakEnded, reason: mail.FailureReason, cause: mail.Cause}); err != nil {
 		return err
 	}
-	job := verification.MailJob{EventID: mail.ID, IsReminder: mail.IsReminder, FailedRelay: refusal.SuspectRelay}
-	return tx.Enqueue(ctx, laterJob(job, time.Time{}))
+	job := verification.MailJob{EventID: mail.ID, FailedRelay: refusal.SuspectRelay}
+	return enqueueInBacklog(ctx, tx, priority.Named(mail.Class), time.Time{}, job)
 }
 
 // releaseHeldMails gives a job to each mail that release 0.2.0 held back in a long streak. Such a mail is queued, but has no job.

@@ -177,6 +177,14 @@ func (r *Recorder) settleIfTokenDead(ctx context.Context, id uuid.UUID) error {
 		if mail.State != ledger.MailQueued || mail.Token.StateAt(mail.Now) == ledger.TokenLive {
 			return nil
 		}
+		// A resend may have overtaken this mail and carried its link. The mail then does not fail when the link expires.
+		superseder, err := postgres.Optional(tx.OutboxSuperseder(ctx, id))
+		if err != nil {
+			return fmt.Errorf("look for a newer mail with the same token: %w", err)
+		}
+		if superseder != nil && superseder.State != ledger.MailQueued && mail.Token.StateAt(mail.Now) == ledger.TokenExpired {
+			return applyChange(ctx, tx, mail, change{event: superseded, superseder: &superseder.ID})
+		}
 		slog.InfoContext(ctx, "mail given up, since its link no longer works", "outbox_event_id", id)
 		return applyChange(ctx, tx, mail, changeOfDeadToken(mail))
 	})

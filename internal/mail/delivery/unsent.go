@@ -11,6 +11,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/mail/reply"
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
@@ -46,8 +47,8 @@ func (r *Recorder) retryUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgo
 	if err := recordUnsent(ctx, tx, mail, relay, report.Detail); err != nil {
 		return namedNoMail, err
 	}
-	job := verification.MailJob{EventID: mail.ID, IsReminder: mail.IsReminder, FailedRelay: relay, WasUnsent: true}
-	return applied, tx.Enqueue(ctx, laterJob(job, mail.Now.Add(unsentDelay(len(accepted)))))
+	job := verification.MailJob{EventID: mail.ID, FailedRelay: relay, WasUnsent: true}
+	return applied, enqueueInBacklog(ctx, tx, priority.Named(mail.Class), mail.Now.Add(unsentDelay(len(accepted))), job)
 }
 
 // recordUnsent stores the report as a failed attempt of the relay, warns the console, and moves the mail back to queued.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -33,7 +32,7 @@ type Worker struct {
 	keys       secret.ServerKeys
 	composer   *compose.Composer
 	dispatcher *dispatch.Dispatcher
-	trimming   sync.Mutex
+	overflows  map[string]*overflow
 }
 
 // NewWorker returns a worker.
@@ -44,6 +43,7 @@ func NewWorker(db *postgres.DB, recorder *Recorder, keys secret.ServerKeys, comp
 		keys:       keys,
 		composer:   composer,
 		dispatcher: dispatcher,
+		overflows:  newOverflows(),
 	}
 }
 

@@ -3,34 +3,31 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/mailer"
 )
 
 const (
 	// MaxWait is the longest that one call of Wait waits for a send slot.
 	MaxWait = 20 * time.Second
-	// Room is how many new mails may wait for a slot at once. If more are waiting, the oldest of them give up within
-	// overflowCheck, which frees their workers for newer mail.
+	// Room is how many new mails of one class may wait for a slot at once. If more are waiting, the oldest of them give up
+	// within overflowCheck, which frees their workers for newer mail.
 	Room          = 20
 	overflowCheck = time.Second
-	// While both new mail and backlog mail are waiting, one slot in every backlogShare goes to the oldest backlog mail.
-	backlogShare = 4
 )
 
 // Ticket is a mail's request for a send slot.
 type Ticket struct {
+	Class ledger.MailClass
 	// Number is higher for a newer mail.
 	Number int64
-	// InBacklog is true for a retried or postponed mail. New mail has priority, since its recipient is probably waiting.
+	// InBacklog is true for a retried or postponed mail. New mail of its class goes first, since its recipient is probably waiting.
 	InBacklog bool
-	// IsReminder gives the mail the lowest priority.
-	IsReminder bool
 	// FailedRelay names the relay at fault in the mail's last attempt. That relay is used only if no other is available.
 	FailedRelay string
 }
@@ -46,12 +43,8 @@ type Dispatcher struct {
 
 	mu sync.Mutex
 	// relays are in order of preference.
-	relays []*relayState
-	// fresh is sorted newest first. backlog and reminders are sorted oldest first.
-	fresh     []*waiter
-	backlog   []*waiter
-	reminders []*waiter
-	granted   int
+	relays  []*relayState
+	waiting lines
 	// rateTimer fires when a relay's rate limit allows the next slot.
 	rateTimer *time.Timer
 }
@@ -59,7 +52,7 @@ type Dispatcher struct {
 // New returns a dispatcher for the relays, given in order of preference. A later relay is used only when the earlier relays
 // are failing.
 func New(mailers ...*mailer.Mailer) *Dispatcher {
-	d := &Dispatcher{stopped: make(chan struct{})}
+	d := &Dispatcher{stopped: make(chan struct{}), waiting: newLines()}
 	for _, m := range mailers {
 		d.relays = append(d.relays, &relayState{mailer: m})
 	}
@@ -90,6 +83,16 @@ func (d *Dispatcher) AllUnreachable() bool {
 	return !slices.ContainsFunc(d.relays, func(r *relayState) bool { return !r.breaker.isUnreachable() })
 }
 
+// IsStopped reports whether Run has ended, so that Wait no longer waits.
+func (d *Dispatcher) IsStopped() bool {
+	select {
+	case <-d.stopped:
+		return true
+	default:
+		return false
+	}
+}
+
 // Wait blocks until the mail gets a send slot, which the caller must release with End. It returns nil if the mail should be
 // tried later: it has waited too long, too many newer mails are waiting, ctx has ended, or the dispatcher has stopped.
 func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Slot {
@@ -114,26 +117,9 @@ func (d *Dispatcher) join(ticket Ticket) *waiter {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	w := &waiter{Ticket: ticket, slot: make(chan *Slot, 1)}
-	queue := d.queueOf(w)
-	place, _ := slices.BinarySearchFunc(*queue, w, func(a, b *waiter) int {
-		if queue != &d.fresh {
-			return cmp.Compare(a.Number, b.Number)
-		}
-		return cmp.Compare(b.Number, a.Number)
-	})
-	*queue = slices.Insert(*queue, place, w)
+	d.waiting.of(w).add(w)
 	d.grantSlots()
 	return w
-}
-
-func (d *Dispatcher) queueOf(w *waiter) *[]*waiter {
-	switch {
-	case w.IsReminder:
-		return &d.reminders
-	case w.InBacklog:
-		return &d.backlog
-	}
-	return &d.fresh
 }
 
 func (d *Dispatcher) isOverflow(w *waiter) bool {
@@ -142,14 +128,14 @@ func (d *Dispatcher) isOverflow(w *waiter) bool {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.Index(d.fresh, w) >= Room
+	return slices.Index(d.waiting.of(w).fresh, w) >= Room
 }
 
 // leave removes a waiter that is giving up. It returns nil, unless the waiter was granted a slot just before it left.
 func (d *Dispatcher) leave(w *waiter) *Slot {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.remove(w)
+	d.waiting.of(w).remove(w)
 	select {
 	case slot := <-w.slot:
 		return slot
@@ -158,18 +144,18 @@ func (d *Dispatcher) leave(w *waiter) *Slot {
 	}
 }
 
-func (d *Dispatcher) remove(w *waiter) {
-	queue := d.queueOf(w)
-	*queue = slices.DeleteFunc(*queue, func(other *waiter) bool { return other == w })
-}
-
 // grantSlots gives a slot to every waiter that can have one now, and sets the timer for when a rate limit allows the next
 // slot. The caller must hold d.mu.
 func (d *Dispatcher) grantSlots() {
 	now := time.Now()
-	for w, r := d.next(now); w != nil; w, r = d.next(now) {
-		d.remove(w)
-		d.granted++
+	canSend := func(w *waiter) bool {
+		r := d.relayFor(w.Ticket, now)
+		return r != nil && r.hasCapacity(now)
+	}
+	for w := d.waiting.next(canSend); w != nil; w = d.waiting.next(canSend) {
+		d.waiting.of(w).remove(w)
+		d.waiting.countSlot(w)
+		r := d.relayFor(w.Ticket, now)
 		w.slot <- &Slot{Mailer: r.mailer, dispatcher: d, relay: r, isTrial: r.begin(now)}
 	}
 	var soonest time.Duration
@@ -181,22 +167,6 @@ func (d *Dispatcher) grantSlots() {
 	if soonest > 0 {
 		d.rateTimer.Reset(soonest)
 	}
-}
-
-// next picks the waiter that gets the next slot, and the relay that it will use. It returns nil if no waiter can send now.
-func (d *Dispatcher) next(now time.Time) (*waiter, *relayState) {
-	queues := [3][]*waiter{d.fresh, d.backlog, d.reminders}
-	if d.granted%backlogShare == 0 {
-		slices.Reverse(queues[:2])
-	}
-	for _, queue := range queues {
-		for _, w := range queue {
-			if r := d.relayFor(w.Ticket, now); r != nil && r.hasCapacity(now) {
-				return w, r
-			}
-		}
-	}
-	return nil, nil
 }
 
 // relayFor returns the first relay whose breaker is not open, or nil if all are open. A relay is chosen only as a last
@@ -224,7 +194,8 @@ type Slot struct {
 }
 
 // End releases the slot, and reports the attempt's result to the relay's circuit breaker. Pass nil if no attempt was made.
-// The slot then counts neither against the rate limit nor in the tally that gives backlog mail its share of the slots.
+// The slot then does not count against the rate limit. It still counts as its class's turn, so that the jobs of many
+// cancelled mails cannot take every slot.
 func (s *Slot) End(result *mailer.Result) {
 	d, r := s.dispatcher, s.relay
 	d.mu.Lock()
@@ -233,7 +204,6 @@ func (s *Slot) End(result *mailer.Result) {
 	if result != nil {
 		r.record(*result)
 	} else {
-		d.granted--
 		r.nextSlot = r.nextSlot.Add(-r.interval())
 		if s.isTrial {
 			r.breaker.cancelTrial()

@@ -78,15 +78,31 @@ func TestNewestGoesFirstAndEveryFourthSlotToTheOldest(t *testing.T) {
 	})
 }
 
-func TestRemindersWaitBehindAllOtherMail(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		order := orderServed(t, []Ticket{
-			{Number: 21, IsReminder: true}, {Number: 20, IsReminder: true}, {Number: 1, InBacklog: true}, {Number: 11}, {Number: 12},
+func TestClassesShareTheSlots(t *testing.T) {
+	classes := map[rune]ledger.MailClass{'h': ledger.MailClassHosted, 'a': ledger.MailClassAwaited, 'n': ledger.MailClassNormal, 'b': ledger.MailClassBulk}
+	// Each letter is a mail, and is the first letter of its class.
+	for name, c := range map[string]struct{ waiting, want string }{
+		"bulk mail waits for all other mail":          {"bbnnaahhhhhh", "hahahnhnhhbb"},
+		"hosted signups take half beside awaited":     {"hhhhhhaaaaa", "hahahahahah"},
+		"hosted signups take half beside normal":      {"hhhhnn", "hnhnhh"},
+		"hosted signups take all beside bulk":         {"hhhb", "hhhb"},
+		"awaited mail goes first, and normal drains":  {"nnnaaaaaaa", "aaanaaanan"},
+		"hosted signups take half beside all the API": {"hhhhhhaaaann", "hahahahnhahn"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var tickets []Ticket
+			for i, letter := range c.waiting {
+				tickets = append(tickets, Ticket{Class: classes[letter], Number: int64(i)})
+			}
+			var served []byte
+			for _, number := range orderServed(t, tickets) {
+				served = append(served, c.waiting[number])
+			}
+			if string(served) != c.want {
+				t.Errorf("%s: served %s; want %s", name, served, c.want)
+			}
 		})
-		if want := []int64{12, 11, 1, 20, 21}; !slices.Equal(order, want) {
-			t.Errorf("served %v; want %v", order, want)
-		}
-	})
+	}
 }
 
 func TestOnlyTheNewestMailsMayWaitLong(t *testing.T) {
