@@ -176,3 +176,17 @@ func TestAcceptanceThatIsRecordedTwiceDoesNotUndoARetry(t *testing.T) {
 	Check(t, recorder.RecordAttempt(t.Context(), mail, mail.Now, mailer.Result{}))
 	s.DB.Expect("queued relay_refused", Outbox)
 }
+
+func TestIdempotencyKeyOfResendsAPIDoesNotSwallowARetry(t *testing.T) {
+	p, s, api := resendCom(t), ParallelPlan(t), NewProviderAPI(t, "resend")
+	s.Start(append(api.Variables(ProviderKey), p.variable)...)
+	s.Create("1", ana)
+	s.Settle()
+	emailID := s.DB.Rows("SELECT provider_message_id FROM delivery_attempts")
+	for range 2 {
+		p.post(s, p.sign(fmt.Sprintf(quotaSpent, emailID))).Want(202)
+		s.Settle()
+	}
+	s.DB.Expect("2 1", "SELECT count(DISTINCT nullif(provider_message_id, '')), count(trouble) FROM delivery_attempts")
+	Equal(t, "mails that Resend took", len(api.Submissions()), 2)
+}
