@@ -108,7 +108,7 @@ EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT $1::integer
 `
 
-// Returns the queued mails that have no job to send them. Parked mails (fate 'held') need no job until their streak of refusals ends.
+// Returns the queued mails that have no job to send them. A mail that release 0.2.0 held gets its job from releaseHeldMails.
 func (q *Queries) JobsMissing(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, jobsMissing, most)
 	if err != nil {

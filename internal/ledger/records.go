@@ -80,9 +80,9 @@ func (m Mail) FailureCause() Cause {
 	return CauseOf(*m.FailureReason, m.Cause)
 }
 
-// IsParked reports whether the mail is queued although the relay refused its recipient. The relay had refused several
+// AwaitsSecondTry reports whether the mail is queued although the relay refused its recipient. The relay had refused several
 // recipients in a row and may have been at fault, so the mail is waiting for one more try.
-func (m Mail) IsParked() bool {
+func (m Mail) AwaitsSecondTry() bool {
 	return m.State == MailQueued && m.FailureReason != nil && (*m.FailureReason == FailureNoSuchMailbox || *m.FailureReason == FailureRejected)
 }
 

@@ -249,7 +249,7 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 	isDeferred := mail.FailureCause() == ledger.CauseDeferred
 	isFull := isDeferred && mailboxIsFull.MatchString(e.lastReplyTo(mail))
 	switch {
-	case mail.IsParked():
+	case mail.AwaitsSecondTry():
 		diagnosis.NextStep = "Check the spelling with them, and tell whoever runs the service."
 		diagnosis.Reply = fmt.Sprintf("Our mail to %s is delayed. If the address is spelt right, you don't need to ask again.", e.name)
 	case mail.FailureCause() == ledger.CauseUncertain:
@@ -264,7 +264,7 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 		diagnosis.NextStep = "It is tried again by itself, so a resend won't help. The timeline has the server's words."
 		diagnosis.Reply = fmt.Sprintf("A mail server has put off our mail to %s, and we keep trying. You don't need to ask again.", e.name)
 	}
-	if !mail.IsParked() && !isFull && e.waitsForItsTurn(mail) {
+	if !mail.AwaitsSecondTry() && !isFull && e.waitsForItsTurn(mail) {
 		diagnosis.NextStep = "A resend goes ahead of the waiting mail. To help sooner, " + e.resend() +
 			". If the new mail also waits more than a minute, tell whoever runs the service."
 		diagnosis.Reply = fmt.Sprintf("Our mail to %s is delayed, and will follow by itself. To get it sooner, %s.", e.name, e.askAgain())

@@ -207,7 +207,7 @@ func whyFailed(reason ledger.FailureReason, stored *ledger.Cause) string {
 // WhyNotArrived explains to an operator why a mail has not arrived. It returns "" if the mail was sent and has not bounced.
 func WhyNotArrived(mail ledger.Mail) string {
 	switch {
-	case mail.IsParked():
+	case mail.AwaitsSecondTry():
 		return "it is held for one more try, since the relay refused several recipients in a row"
 	case mail.IsReminder && mail.State == ledger.MailCancelled:
 		return "the reminder was no longer wanted"

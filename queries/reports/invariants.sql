@@ -75,7 +75,7 @@ HAVING count(u.correlation_id) > 1
 LIMIT @most::integer;
 
 -- name: BrokenJobs :many
--- Returns the queued mails that have no job and are not parked. The sweep finds the same mails with JobsMissing, and gives them a job.
+-- Returns the queued mails that have no job, except those that release 0.2.0 held. The sweep gives all of them a job.
 SELECT id FROM outbox_events WHERE state = 'queued'
 EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail' AND finalized_at IS NULL
 EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'

@@ -126,7 +126,7 @@ EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT $1::integer
 `
 
-// Returns the queued mails that have no job and are not parked. The sweep finds the same mails with JobsMissing, and gives them a job.
+// Returns the queued mails that have no job, except those that release 0.2.0 held. The sweep gives all of them a job.
 func (q *Queries) BrokenJobs(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenJobs, most)
 	if err != nil {

@@ -322,7 +322,7 @@ func mailState(m ledger.Mail) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		switch {
-		case m.IsParked():
+		case m.AwaitsSecondTry():
 			templ_7745c5c3_Err = badge("held").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

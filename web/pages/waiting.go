@@ -114,7 +114,7 @@ func explainDelivery(w *view.Waiting, mail *verification.LastMail) {
 		w.Cause = undeliveredTexts[mail.FailureCause()]
 		w.AddressAtFault = w.Cause != "our_fault_body"
 	case w.Phase != view.Delayed:
-	case mail.IsParked():
+	case mail.AwaitsSecondTry():
 		w.Cause = "held_body"
 	case mail.FailureCause() == ledger.CauseOurRelay:
 		w.Cause = "delayed_by_us_body"

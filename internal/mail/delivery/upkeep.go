@@ -19,7 +19,7 @@ const (
 )
 
 // SweepJob is the periodic job for queued mails that no worker is going to pick up: mails whose token has died, mails that
-// have lost their job, and parked mails that are due for a retry.
+// have lost their job, and refused mails that are due for a retry.
 type SweepJob struct{}
 
 // Kind returns the name under which River, the job queue, stores this type of job.
@@ -42,7 +42,7 @@ func (r *Recorder) SweepWorker() river.Worker[SweepJob] {
 }
 
 // settleDeadTokens fails or cancels the queued mails whose token has expired, been used or been revoked. No worker notices
-// this while a mail is parked (held back because its relay refuses every recipient), or while no relay works.
+// this while a mail waits for a retry, or while no relay works.
 func (r *Recorder) settleDeadTokens(ctx context.Context) error {
 	mails, err := r.db.OnJobs().OutboxQueuedWithDeadToken(ctx, sweepSize)
 	if err != nil {
