@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,7 +18,7 @@ import (
 
 var (
 	faultCount = flag.Int("faults", 12, "how many faults to cause")
-	seed       = flag.Uint64("seed", 1, "seeds the faults; 0 takes the time")
+	seed       = flag.Uint64("seed", 1, "seeds the faults; 0 takes the time. With an even seed, the HTTPS relay is the first relay")
 )
 
 // call is one request, retried by its key until it had an answer.
@@ -82,12 +83,15 @@ func (c *crowd) visit(client int, stop *atomic.Bool) {
 }
 
 func TestNothingIsLostUnderFaults(t *testing.T) {
+	if *seed == 0 {
+		*seed = uint64(time.Now().UnixNano())
+	}
+	t.Log("seed", *seed)
 	s := planFragile(t)
 	s.Set("cooldown=1s", "remind_after=3s,6s")
 	shopKey := addShop(s.Site)
-	second := NewRelay(t)
-	s.Variables = append(s.Variables, "COUNTERFOIL_SMTP_FALLBACK_URL=smtp://"+second.Address)
-	both := relays{s.Relay, second}
+	both := addHTTPSRelay(t, s.Site, *seed%2 == 0)
+	second := both[1]
 	addresses := []string{FreeAddress(t), FreeAddress(t)}
 	nodes := []*Node{s.StartAt(addresses[0]), s.StartAt(addresses[1])}
 	clients := &crowd{t: t, relays: both, apps: [][]API{
@@ -101,10 +105,6 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 		visits.Go(func() { clients.visit(client, &stop) })
 	}
 
-	if *seed == 0 {
-		*seed = uint64(time.Now().UnixNano())
-	}
-	t.Log("seed", *seed)
 	dice := rand.New(rand.NewPCG(*seed, 0))
 	faults := []func() (cure func()){
 		func() func() {
@@ -162,6 +162,19 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	s.DB.Expect("0", "SELECT count(*) FROM blocks")
 	t.Logf("%d faults; %d sends and %d confirmations answered; %d mails, of which %s reminders, %d duplicates and %d through the second relay",
 		*faultCount, len(clients.sends), len(clients.confirmations), len(both.mails("")), reminders, duplicates, len(second.Mails("")))
+}
+
+// addHTTPSRelay gives the site an HTTPS relay besides its SMTP relay, and returns the two in order of preference. The provider
+// is one without idempotency keys, so that a lost answer causes a duplicate, as it does with SMTP.
+func addHTTPSRelay(t *testing.T, s *Site, goesFirst bool) relays {
+	api := NewProviderAPI(t, "postmark")
+	both, urls := relays{s.Relay, api.Relay}, []string{"smtp://" + s.Relay.Address, api.URL(ProviderKey)}
+	if goesFirst {
+		slices.Reverse(both)
+		slices.Reverse(urls)
+	}
+	s.Variables = append(s.Variables, "COUNTERFOIL_SMTP_URL="+urls[0], "COUNTERFOIL_SMTP_FALLBACK_URL="+urls[1])
+	return both
 }
 
 // addShop adds a second app with an experiment running, and returns its key.
