@@ -1,9 +1,11 @@
 package mail
 
 import (
+	"encoding/base64"
 	"errors"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -143,4 +145,45 @@ func TestOnlyAnAPIsAnswerAboutTheRecipientEndsAMail(t *testing.T) {
 	s.DB.Await("t", "SELECT count(*) > 0 FROM delivery_attempts WHERE reply LIKE '%ReplyTo%'")
 	api.Answer(nil)
 	api.Await("kept@example.com", 1)
+}
+
+func TestThrottledAPIIsNotProbedDuringItsPause(t *testing.T) {
+	s, api := ParallelPlan(t), NewProviderAPI(t, "resend")
+	const mails = 3 // enough faults to open the breaker
+	var arrived sync.WaitGroup
+	arrived.Add(mails)
+	api.AnswerAll(func(w http.ResponseWriter, r *http.Request) {
+		arrived.Done()
+		arrived.Wait()
+		api.Throttle(5*time.Second)(w, r)
+	})
+	s.Start(api.Variables(ProviderKey)...)
+	createMany(s, "p", mails)
+	s.DB.Await("3", "SELECT count(*) FROM delivery_attempts")
+	api.Answer(nil)
+	Eventually(t, "a probe", func() bool { return api.Requests() > mails })
+	s.DB.Expect("t", "SELECT now() - min(created_at) > '4.5 s' FROM delivery_attempts")
+	s.Settle()
+	Equal(t, "mails", len(api.Mails("")), mails)
+}
+
+func TestAPIGetsNoMoreConnectionsOrMailsASecondThanItsURLAllows(t *testing.T) {
+	s, api := ParallelPlan(t), NewProviderAPI(t, "sendgrid")
+	s.Start("--role=web")
+	createMany(s, "p", 11)
+	s.Another(append(api.Variables(ProviderKey, "connections=1", "rate=5"), "--role=worker")...)
+	s.Settle()
+	Equal(t, "connections", api.Drop(), 1)
+	s.DB.Expect("11 t", "SELECT count(*), max(created_at) - min(created_at) > '1 s' FROM delivery_attempts")
+}
+
+func TestEventWithOnlyTheProvidersIDFindsAMailThatItsAPITook(t *testing.T) {
+	s, api := ParallelPlan(t), NewProviderAPI(t, "postmark")
+	s.Relay = api.Relay
+	s.Start(append(api.Variables(ProviderKey), "COUNTERFOIL_POSTMARK_WEBHOOK_AUTH=user:password")...)
+	s.Begin("u1", ana)
+	event := Fields{"RecordType": "Delivery", "MessageID": api.Submissions()[0].ProviderID}
+	login := "Basic " + base64.StdEncoding.EncodeToString([]byte("user:password"))
+	Must(s.Attempt("POST", "/v1/bounces/postmark", event.String(), "Authorization", login))(t).Want(200)
+	s.DB.Await("delivered", "SELECT state FROM outbox_events")
 }

@@ -51,12 +51,16 @@ func (r *relayState) begin(now time.Time) (isTrial bool) {
 	return true
 }
 
-// record passes an attempt's result to the relay's breaker, and logs if the breaker opens or closes as a result.
-// If the relay has asked for a pause, it gets no mail until the pause is over.
-func (r *relayState) record(result mailer.Result) {
-	if resume := time.Now().Add(result.RetryAfter); result.RetryAfter > 0 && resume.After(r.nextSlot) {
+// pause keeps mail and probes from the relay for as long as it has asked.
+func (r *relayState) pause(asked time.Duration) {
+	if resume := time.Now().Add(asked); asked > 0 && resume.After(r.nextSlot) {
 		r.nextSlot = resume
 	}
+}
+
+// record passes an attempt's result to the relay's breaker, and logs if the breaker opens or closes as a result.
+func (r *relayState) record(result mailer.Result) {
+	r.pause(result.RetryAfter)
 	wasClosed := r.breaker.state == closed
 	r.breaker.record(result, time.Now())
 	switch isClosed := r.breaker.state == closed; {
@@ -143,8 +147,9 @@ func (d *Dispatcher) Run(ctx context.Context) {
 func (d *Dispatcher) startProbes(ctx context.Context) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	now := time.Now()
 	for _, r := range d.relays {
-		if r.breaker.wantsProbe(time.Now()) && r.probing < r.mailer.Relay.Connections {
+		if r.breaker.wantsProbe(now) && !now.Before(r.nextSlot) && r.probing < r.mailer.Relay.Connections {
 			r.probing++
 			go d.probe(ctx, r)
 		}
@@ -156,6 +161,7 @@ func (d *Dispatcher) probe(ctx context.Context, r *relayState) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r.probing--
+	r.pause(result.RetryAfter)
 	r.breaker.recordProbe(result, time.Now())
 	d.grantSlots()
 }
