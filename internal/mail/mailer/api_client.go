@@ -108,6 +108,8 @@ func newAPIClient(relay Relay, senderDomain string) *apiClient {
 
 func (c *apiClient) close() { c.connections.CloseIdleConnections() }
 
+// send does not use attempt.FinalReplyLimit. An SMTP relay has just answered when it gets the text, but a request may go into
+// a connection that is already dead, and its mail must not wait for minutes.
 func (c *apiClient) send(ctx context.Context, message Message, attempt Attempt) Result {
 	ctx, cancel := context.WithTimeout(ctx, attempt.Limit)
 	defer cancel()
@@ -182,6 +184,10 @@ func apiRefusal(x *exchange, said answer) Result {
 		// An API's "invalid email address" may as well be about the sender or Reply-To, so words alone end no mail.
 		if result.Permanent() {
 			result = refusal(EndOfData, "554")
+		}
+		// No recipient can cause a redirect or "not found", so those count against the relay.
+		if x.status < http.StatusBadRequest || x.status == http.StatusNotFound {
+			result.Unexplained = false
 		}
 	}
 	result.RetryAfter = pauseAskedFor(x, time.Now())

@@ -2,6 +2,7 @@ package mailer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,8 @@ type exchange struct {
 	// These are set by net/http's goroutines, as the request gets further.
 	beganTLS, connected, whollySent atomic.Bool
 
+	// err is why no response came, without the AWS SDK's wrapping.
+	err error
 	// status is 0 until a response has come.
 	status int
 	header http.Header
@@ -38,6 +41,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	if x.attempt.BeforeText != nil {
 		if err := x.attempt.BeforeText(request.Context()); err != nil {
 			x.connected.Store(true) // the fault is ours, and must not look like a provider that is unreachable
+			x.err = err
 			return nil, err
 		}
 	}
@@ -64,6 +68,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 
 	response, err := x.connections.RoundTrip(request)
 	if err != nil {
+		x.err = err
 		return nil, err
 	}
 	defer response.Body.Close()
@@ -125,6 +130,7 @@ func (x *exchange) succeeded() bool { return x.status/100 == 2 }
 
 // failure returns the result of a request that got no response, under the SMTP stage that is most like how far it got.
 func (x *exchange) failure(err error) Result {
+	err = cmp.Or(x.err, err)
 	var result Result
 	switch {
 	case x.whollySent.Load():

@@ -81,6 +81,16 @@ func TestEachAnswerOfAnAPIIsClassifiedAfterOneRequest(t *testing.T) {
 	})
 }
 
+func TestRefusalCountsAgainstAnAPIUnlessTheRecipientCouldHaveCausedIt(t *testing.T) {
+	api := NewProviderAPI(t, "mailgun")
+	m := mailerFor(t, api, ProviderKey)
+	for status, counts := range map[int]bool{400: false, 403: false, 422: false, 301: true, 401: true, 404: true, 429: true, 500: true} {
+		api.AnswerAll(JSON(status, `{"message":"No."}`))
+		result := m.Send(t.Context(), messageTo("ana@example.com"), patient)
+		Equal(t, result.Reply, result.RelayAtFault() && !result.Unexplained, counts)
+	}
+}
+
 func TestAPIThatHangsLeavesTheMailInDoubtOnlyOnceItHasIt(t *testing.T) {
 	forEachProvider(t, func(t *testing.T, _ string, api *ProviderAPI) {
 		m := mailerFor(t, api, ProviderKey)
@@ -104,6 +114,7 @@ func TestNoRequestIsMadeIfTheAttemptCannotBeRecordedFirst(t *testing.T) {
 		attempt := mailer.Attempt{Limit: time.Minute, BeforeText: func(context.Context) error { return errors.New("no database") }}
 		result := mailerFor(t, api, ProviderKey).Send(t.Context(), messageTo("ana@example.com"), attempt)
 		Equal(t, "the result", fmt.Sprint(result.FailureReason, " ", result.Stage), "relay_unreachable data")
+		Equal(t, "the reply", result.Reply, "no database")
 		Equal(t, "requests", api.Requests(), 0)
 	})
 }
