@@ -8,7 +8,8 @@ license: MIT
 description: |
   Email verification in which every request gets a receipt
   Counterfoil proves that a person can read mail at an address, and explains
-  each decision that it made on the way. It needs PostgreSQL and an SMTP relay.
+  each decision that it made on the way. It needs PostgreSQL, and an SMTP relay
+  or a mail provider's API.
 depends: [ca-certificates]
 suggests: [postgresql]
 contents:
