@@ -37,7 +37,8 @@ WHERE kind = 'hard_bounce' AND created_at >= @since AND created_at <= @until AND
 ORDER BY created_at LIMIT @most::integer;
 
 -- name: BlocksUsers :many
-SELECT v.user_id FROM blocks b JOIN verifications v ON v.id = b.verification_id WHERE b.address_hash = ANY (@address_hashes::bytea[]);
+SELECT v.user_id FROM verifications v
+WHERE v.id = ANY (ARRAY(SELECT b.verification_id FROM blocks b WHERE b.address_hash = ANY (@address_hashes::bytea[])));
 
 -- name: BlocksDelete :many
 -- Deletes blocks, except those that a bounce, a complaint or an operator has renewed after the given time. IS TRUE keeps the planner

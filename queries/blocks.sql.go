@@ -199,7 +199,8 @@ func (q *Queries) BlocksOfBouncesOldest(ctx context.Context, arg BlocksOfBounces
 }
 
 const blocksUsers = `-- name: BlocksUsers :many
-SELECT v.user_id FROM blocks b JOIN verifications v ON v.id = b.verification_id WHERE b.address_hash = ANY ($1::bytea[])
+SELECT v.user_id FROM verifications v
+WHERE v.id = ANY (ARRAY(SELECT b.verification_id FROM blocks b WHERE b.address_hash = ANY ($1::bytea[])))
 `
 
 func (q *Queries) BlocksUsers(ctx context.Context, addressHashes [][]byte) ([]uuid.UUID, error) {

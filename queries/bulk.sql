@@ -43,10 +43,14 @@ LEFT JOIN verification_resend_receipts receipt ON receipt.command_id = (
 ORDER BY i.since DESC, i.verification_id DESC;
 
 -- name: TaskItemsSettle :exec
--- IS TRUE hides the task's id from the planner, which might otherwise read all of the task's items for each verification.
-UPDATE task_items i SET outcome = settled.outcome
+-- Stores the outcomes of existing items. As an UPDATE, it could be planned to read all of a task's items, while ON CONFLICT always
+-- goes through the primary key. The join skips a verification that has been erased together with its item.
+INSERT INTO task_items (task_id, verification_id, since, outcome)
+SELECT @task_id, v.id, statement_timestamp(), settled.outcome
 FROM (SELECT unnest(@verification_ids::uuid[]) AS id, unnest(@outcomes::text[]) AS outcome) settled
-WHERE i.verification_id = settled.id AND (i.task_id = @task_id AND i.outcome = 'pending') IS TRUE;
+JOIN verifications v ON v.id = settled.id
+FOR KEY SHARE OF v
+ON CONFLICT (verification_id, task_id) DO UPDATE SET outcome = excluded.outcome WHERE task_items.outcome = 'pending';
 
 -- name: TaskItemsWithOutcome :many
 SELECT v.id, v.user_id, v.email, i.since

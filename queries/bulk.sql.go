@@ -93,9 +93,12 @@ func (q *Queries) TaskItemsPending(ctx context.Context, taskID uuid.UUID, most i
 }
 
 const taskItemsSettle = `-- name: TaskItemsSettle :exec
-UPDATE task_items i SET outcome = settled.outcome
+INSERT INTO task_items (task_id, verification_id, since, outcome)
+SELECT $1, v.id, statement_timestamp(), settled.outcome
 FROM (SELECT unnest($2::uuid[]) AS id, unnest($3::text[]) AS outcome) settled
-WHERE i.verification_id = settled.id AND (i.task_id = $1 AND i.outcome = 'pending') IS TRUE
+JOIN verifications v ON v.id = settled.id
+FOR KEY SHARE OF v
+ON CONFLICT (verification_id, task_id) DO UPDATE SET outcome = excluded.outcome WHERE task_items.outcome = 'pending'
 `
 
 type TaskItemsSettleParams struct {
@@ -104,7 +107,8 @@ type TaskItemsSettleParams struct {
 	Outcomes        []string
 }
 
-// IS TRUE hides the task's id from the planner, which might otherwise read all of the task's items for each verification.
+// Stores the outcomes of existing items. As an UPDATE, it could be planned to read all of a task's items, while ON CONFLICT always
+// goes through the primary key. The join skips a verification that has been erased together with its item.
 func (q *Queries) TaskItemsSettle(ctx context.Context, arg TaskItemsSettleParams) error {
 	_, err := q.db.Exec(ctx, taskItemsSettle, arg.TaskID, arg.VerificationIds, arg.Outcomes)
 	return err

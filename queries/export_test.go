@@ -38,4 +38,14 @@ var HotStatements = map[string]string{
 	"VerificationNewestOpen":   verificationNewestOpen,
 	"VerificationsCancelOpen":  verificationsCancelOpen,
 	"WebhookFanOut":            webhookFanOut,
+
+	// These run in every step of a bulk action.
+	"BlocksDelete":                   blocksDelete,
+	"BlocksUsers":                    blocksUsers,
+	"TaskItemsInsert":                taskItemsInsert,
+	"TaskItemsPending":               taskItemsPending,
+	"TaskItemsSettle":                taskItemsSettle,
+	"TaskItemsToResend":              taskItemsToResend,
+	"VerificationsCancel":            verificationsCancel,
+	"VerificationsNewestOfAddresses": verificationsNewestOfAddresses,
 }

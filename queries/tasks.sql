@@ -15,6 +15,9 @@ UPDATE tasks SET steps = steps + 1, position = @position, done = @done, counts =
     finished_at = CASE WHEN @is_finished::boolean THEN statement_timestamp() END
 WHERE id = @id AND finished_at IS NULL;
 
+-- name: TaskLeave :exec
+UPDATE tasks SET attended_until = NULL WHERE id = @id;
+
 -- name: TasksNewest :many
 SELECT * FROM tasks ORDER BY created_at DESC LIMIT @most::integer;
 

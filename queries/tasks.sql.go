@@ -119,6 +119,15 @@ func (q *Queries) TaskInsert(ctx context.Context, arg TaskInsertParams) error {
 	return err
 }
 
+const taskLeave = `-- name: TaskLeave :exec
+UPDATE tasks SET attended_until = NULL WHERE id = $1
+`
+
+func (q *Queries) TaskLeave(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, taskLeave, id)
+	return err
+}
+
 const taskLock = `-- name: TaskLock :one
 SELECT steps FROM tasks WHERE id = $1 FOR NO KEY UPDATE
 `

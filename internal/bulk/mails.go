@@ -64,7 +64,7 @@ func (s Selection) Words() string {
 	add(f.Tag != "", "tag "+f.Tag)
 	add(f.Relay != "", "relay "+f.Relay)
 	add(f.Domain != "", "domain "+f.Domain)
-	add(f.Since.Unix() > int64(24*time.Hour/time.Second), "from "+moment(f.Since)) // an open period begins on 1 January 1970
+	add(f.Since.Year() > 1970, "from "+moment(f.Since)) // an open period begins on 1 January 1970
 	add(true, "until "+moment(s.filter().Before.At))
 	return auditlog.InApp("mails: "+strings.Join(parts, ", "), s.App.Slug)
 }
@@ -75,7 +75,7 @@ func moment(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" 
 type mailsParams struct {
 	App     ledger.AppID `json:"app"`
 	ShownAt time.Time    `json:"shown_at"`
-	// Filter has no address. AddressOf names a verification of the address instead, and so leads nowhere after an erasure.
+	// The filter's address is not stored. AddressOf names a verification of the address instead, and so leads nowhere after an erasure.
 	Filter    report.Filter `json:"filter"`
 	AddressOf *uuid.UUID    `json:"address_of,omitzero"`
 }
@@ -97,7 +97,6 @@ func (a *Actions) StartOnMails(ctx context.Context, kind task.Kind, s Selection,
 	}
 	params := mailsParams{App: s.App.ID, ShownAt: s.ShownAt, Filter: s.filter()}
 	if address := params.Filter.Address; address != "" {
-		params.Filter.Address = ""
 		if params.AddressOf, err = postgres.Optional(a.db.VerificationNewestOfAddress(ctx, address)); err != nil {
 			return uuid.Nil, fmt.Errorf("find the address's verification: %w", err)
 		}

@@ -17,38 +17,40 @@ import (
 
 // Cursor names a row of a list. Lists are newest first, so the next page has the rows before it.
 type Cursor struct {
-	At time.Time
-	ID uuid.UUID
+	At time.Time `json:"at"`
+	ID uuid.UUID `json:"id"`
 }
 
 // Newest is the cursor of a list's first page.
 var Newest = Cursor{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 
 // Filter selects one page of a list. An empty field matches every row, and a list ignores the fields that don't apply to it.
+//
+// A bulk action stores its filter of mails as JSON, so the JSON names must not change. The address is never stored.
 type Filter struct {
-	Before Cursor
-	Size   int
+	Before Cursor `json:"before"`
+	Size   int    `json:"-"`
 
-	Since time.Time
+	Since time.Time `json:"since"`
 	// Address must be in its folded form (see address.Address.Folded).
-	Address      string
-	Verification *uuid.UUID
+	Address      string     `json:"-"`
+	Verification *uuid.UUID `json:"verification,omitzero"`
 	// State is a receipt's decision, a command's status, or a token's or a mail's state.
-	State  string
-	Reason string
+	State  string `json:"state,omitzero"`
+	Reason string `json:"-"`
 
 	// These fields filter mails. Relay must be in lower case, and matches any part of a relay's name.
-	Cause  ledger.Cause
-	Relay  string
-	Domain string
-	Origin ledger.Origin
-	Tag    string
+	Cause  ledger.Cause  `json:"cause,omitzero"`
+	Relay  string        `json:"relay,omitzero"`
+	Domain string        `json:"domain,omitzero"`
+	Origin ledger.Origin `json:"origin,omitzero"`
+	Tag    string        `json:"tag,omitzero"`
 	// EndedBy, if set, leaves out the mails that were sent, failed, bounced or were cancelled after that time.
-	EndedBy *time.Time
+	EndedBy *time.Time `json:"ended_by,omitzero"`
 
 	// These fields filter the audit log. Actor must be in lower case, and matches any part of an actor's name.
-	Action string
-	Actor  string
+	Action string `json:"-"`
+	Actor  string `json:"-"`
 }
 
 // rowsToFetch returns the page size plus one. The extra row shows whether another page follows.

@@ -58,7 +58,14 @@ func NewRunner(db *postgres.DB, steps map[Kind]Step) *Runner { return &Runner{db
 // Run runs a task's steps in this process, until the task is finished or keepGoing returns false. keepGoing is called before each step.
 // Run returns the task as it last read it, even with an error. The task's job does whatever is left.
 func (r *Runner) Run(ctx context.Context, id uuid.UUID, keepGoing func(Task) bool) (Task, error) {
-	return r.run(ctx, id, attendance, keepGoing)
+	t, err := r.run(ctx, id, attendance, keepGoing)
+	if err != nil || t.IsFinished() {
+		return t, err
+	}
+	if err := r.db.TaskLeave(ctx, id); err != nil {
+		return t, fmt.Errorf("leave the task to its job: %w", err)
+	}
+	return t, nil
 }
 
 func (r *Runner) run(ctx context.Context, id uuid.UUID, attendedFor time.Duration, keepGoing func(Task) bool) (last Task, err error) {

@@ -89,8 +89,6 @@ ORDER BY r.created_at DESC, e.id DESC LIMIT @most::integer;
 SELECT count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
-LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
-    AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
 LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
 WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at < @before_time OR e.id < @before_id)
   AND v.app_id = @app_id AND v.created_at < 'infinity'
@@ -100,7 +98,9 @@ WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at 
   AND (@cause::text = '' OR e.trouble IS NOT NULL AND CASE
       WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = @cause
       ELSE e.trouble::text = ANY (@reasons::text[]) END)
-  AND (@relay::text = '' OR strpos(lower(tried.relay), @relay) > 0)
+  AND (@relay::text = '' OR strpos(lower((
+      SELECT a.relay FROM delivery_attempts a WHERE a.outbox_event_id = e.id ORDER BY a.created_at DESC LIMIT 1
+  )), @relay) > 0)
   AND (@domain::text = '' OR split_part(v.address, '@', 2) = @domain)
   AND (@tag::text = '' OR v.tag = @tag)
   AND (sqlc.narg(origin)::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = sqlc.narg(origin)))

@@ -213,8 +213,6 @@ const mailsCount = `-- name: MailsCount :one
 SELECT count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
-LEFT JOIN delivery_attempts tried ON tried.outbox_event_id = e.id
-    AND tried.created_at = (SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)
 LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
 WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id < $3)
   AND v.app_id = $4 AND v.created_at < 'infinity'
@@ -224,7 +222,9 @@ WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id <
   AND ($6::text = '' OR e.trouble IS NOT NULL AND CASE
       WHEN e.trouble IN ('rejected', 'soft_bounce') THEN coalesce(e.cause, 'unexplained') = $6
       ELSE e.trouble::text = ANY ($7::text[]) END)
-  AND ($8::text = '' OR strpos(lower(tried.relay), $8) > 0)
+  AND ($8::text = '' OR strpos(lower((
+      SELECT a.relay FROM delivery_attempts a WHERE a.outbox_event_id = e.id ORDER BY a.created_at DESC LIMIT 1
+  )), $8) > 0)
   AND ($9::text = '' OR split_part(v.address, '@', 2) = $9)
   AND ($10::text = '' OR v.tag = $10)
   AND ($11::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = $11))

@@ -71,7 +71,9 @@ func (con *Console) bulkConfirm(kind task.Kind) fiber.Handler {
 		if err != nil {
 			return err
 		}
-		count, err := con.bulk.Count(c.UserContext(), selection)
+		ctx, cancel := web.WhileConnected(c, slowWork)
+		defer cancel()
+		count, err := con.bulk.Count(ctx, selection)
 		if err != nil {
 			return err
 		}
@@ -94,7 +96,9 @@ func (con *Console) bulkStart(kind task.Kind) action {
 		if err != nil {
 			return formstate.Outcome{}, err
 		}
-		id, err := con.bulk.StartOnMails(c.UserContext(), kind, selection, keyedAct(c))
+		ctx, cancel := web.WithTimeout(c, slowWork)
+		defer cancel()
+		id, err := con.bulk.StartOnMails(ctx, kind, selection, keyedAct(c))
 		if err != nil {
 			return formstate.Outcome{}, err
 		}

@@ -22,7 +22,7 @@ import (
 	"counterfoil/web"
 )
 
-// slowWork is the timeout for previewing a busy week's requests, and for sending a test mail through a slow relay.
+// slowWork is the timeout for previewing a busy week's requests, for counting a long list, and for sending a test mail through a slow relay.
 const slowWork = time.Minute
 
 type settingsPage struct {
