@@ -67,13 +67,21 @@ func (a Act) Once(ctx context.Context, tx *postgres.Tx, action Action, work func
 // Record adds the act to the audit log in tx. If the act concerns a person, name them only in the parameter user and never in subject, so
 // that the row can be found when their data is erased.
 func (a Act) Record(ctx context.Context, tx *postgres.Tx, action Action, subject string, user *uuid.UUID) error {
-	entry := newEntry(a.Actor, action, subject, user)
+	return a.record(ctx, tx, tx.Queries, newEntry(a.Actor, action, subject, user))
+}
+
+// RecordLater is Record in a pipeline. It queues the entry for the pipeline's next round trip.
+func (a Act) RecordLater(ctx context.Context, tx *postgres.Pipeline, action Action, subject string, user *uuid.UUID) error {
+	return a.record(ctx, tx.Tx, tx.Later, newEntry(a.Actor, action, subject, user))
+}
+
+func (a Act) record(ctx context.Context, tx *postgres.Tx, q *queries.Queries, entry Entry) error {
 	row := entry.row()
 	row.Reason = a.Reason
 	if a.Key != "" {
 		row.RequestKey = &a.Key
 	}
-	if err := tx.AuditInsert(ctx, row); err != nil {
+	if err := q.AuditInsert(ctx, row); err != nil {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
 	tx.AfterCommit(func() { entry.log(ctx) })

@@ -303,8 +303,8 @@ func checkKey(key string) error {
 	return nil
 }
 
-// writePlans writes every row of a batch's plans. The statements are queued and sent with the commit, or earlier if
-// an operator's audit row is written. No two plans are for the same user, so the order of the plans does not matter.
+// writePlans writes every row of a batch's plans. The statements are queued and sent with the commit.
+// No two plans are for the same user, so the order of the plans does not matter.
 func writePlans(ctx context.Context, tx *postgres.Pipeline, plans []sendPlan) error {
 	rows := newRows{pauses: queries.TokensPauseParams{LongestWait: priority.LongestBulkWait}}
 	for _, plan := range plans {
@@ -437,19 +437,19 @@ func (plan sendPlan) finish(ctx context.Context, tx *postgres.Pipeline) error {
 		return tx.Later.VerificationCopyProof(ctx, *from, receipt.VerificationID)
 	}
 	if plan.decision.operator != nil {
-		return plan.decision.operator.record(ctx, tx.Tx, receipt.VerificationID, receipt.UserID)
+		return plan.decision.operator.record(ctx, tx, receipt.VerificationID, receipt.UserID)
 	}
 	return nil
 }
 
-func (o operatorResend) record(ctx context.Context, tx *postgres.Tx, verification, user uuid.UUID) error {
+func (o operatorResend) record(ctx context.Context, tx *postgres.Pipeline, verification, user uuid.UUID) error {
 	action := auditlog.Resend
 	if o.overrideCooldown {
 		action = auditlog.ResendOverride
 	}
 	// The audit row omits the idempotency key, because the command's row already holds that key.
 	act := auditlog.Act{Actor: o.act.Actor, Reason: o.act.Reason}
-	return act.Record(ctx, tx, action, auditSubject(verification), &user)
+	return act.RecordLater(ctx, tx, action, auditSubject(verification), &user)
 }
 
 // MailJob asks the worker in internal/mail/delivery to send one mail. It names no person, so erasure need not search jobs.
