@@ -7,12 +7,12 @@ WHERE m.due_at <= statement_timestamp() ORDER BY m.due_at LIMIT @most::integer;
 SELECT m.due_at, m.then_at, sqlc.embed(u), v.address,
     EXISTS (
         SELECT FROM (
-            SELECT e.state, e.token_version, e.is_reminder, e.created_at, e.settled_at FROM outbox_events e
+            SELECT e.state, e.token_version, e.class, e.created_at, e.settled_at FROM outbox_events e
             WHERE e.verification_id = v.id ORDER BY e.created_at DESC LIMIT 1
         ) newest JOIN email_verification_tokens t ON t.verification_id = v.id AND t.version = newest.token_version
         WHERE newest.state IN ('accepted', 'delivered') AND t.revoked_at IS NULL
-          -- After an outage, the first reminder may leave very late. If it left closer to now than to its own time, drop the second.
-          AND NOT (newest.is_reminder AND newest.settled_at - newest.created_at > statement_timestamp() - newest.settled_at)
+          -- A bulk mail, such as the first reminder, may leave very late. If it left closer to now than to its own time, drop this reminder.
+          AND NOT (newest.class = 'bulk' AND newest.settled_at - newest.created_at > statement_timestamp() - newest.settled_at)
     ) AS mail_stands,
     ARRAY(SELECT r.created_at FROM reminded_mailboxes r WHERE r.mailbox_hash = v.mailbox_hash ORDER BY r.created_at DESC)::timestamptz[] AS earlier
 FROM reminders m JOIN verifications v ON v.id = m.verification_id JOIN users u ON u.id = v.user_id

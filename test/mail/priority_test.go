@@ -184,3 +184,17 @@ func TestBulkRequestDoesNotDemoteAMailThatSomeoneWaitsFor(t *testing.T) {
 	createBulk(s, "ana")
 	s.DB.Expect("awaited, awaited", "SELECT class FROM outbox_events")
 }
+
+func TestReminderDoesNotFollowRightAfterALateBulkMail(t *testing.T) {
+	s := ParallelPlan(t)
+	s.Start("--role=web")
+	s.Set("remind_after=2h")
+	createBulk(s, "old")
+	s.DB.Advance(110 * time.Minute)
+	s.Another("--role=worker")
+	s.DB.Await("accepted", "SELECT state FROM outbox_events")
+
+	s.DB.Advance(10 * time.Minute)
+	s.DB.Await("0", "SELECT count(*) FROM reminders")
+	s.DB.Expect("1", "SELECT count(*) FROM outbox_events")
+}
