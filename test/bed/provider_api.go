@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -85,10 +86,7 @@ func (p *ProviderAPI) URL(key string) string {
 
 // Variables make the stand-in a node's first relay. They give the AWS SDK fixed credentials, so that it looks for no others.
 func (p *ProviderAPI) Variables(key string, options ...string) []string {
-	url := p.URL(key)
-	for _, option := range options {
-		url += "&" + option
-	}
+	url := strings.Join(append([]string{p.URL(key)}, options...), "&")
 	return []string{
 		"COUNTERFOIL_SMTP_URL=" + url,
 		"AWS_ACCESS_KEY_ID=" + awsKeyID, "AWS_SECRET_ACCESS_KEY=" + key, "AWS_REGION=" + awsRegion, "AWS_EC2_METADATA_DISABLED=true",

@@ -49,16 +49,16 @@ type answer struct {
 	messageID string
 	// words are the provider's explanation of a refusal.
 	words string
-	// about is what a refusal is about, if the provider says so in a way that leaves no doubt.
+	// about is set only if the provider leaves no doubt.
 	about subject
 }
 
+// subject is what a refusal is about. Its zero value means that this is not known.
 type subject int
 
 const (
-	aboutUnknown subject = iota
 	// aboutCredentials means that the provider doesn't accept our key.
-	aboutCredentials
+	aboutCredentials subject = iota + 1
 	// aboutAddress means that the recipient's address is not valid.
 	aboutAddress
 	// aboutSuppression means that the recipient is on the provider's suppression list.
