@@ -31,6 +31,13 @@ FROM refusals r WHERE r.fate = 'failed' AND r.run_ended_at IS NOT NULL ORDER BY 
 -- Marks a failed mail's refusal as retried, and returns the refusal's time. It returns no row if another worker did so first.
 UPDATE refusals SET fate = 'retried' WHERE outbox_event_id = @outbox_event_id AND fate = 'failed' RETURNING created_at;
 
+-- name: RefusedAddressIsForbidden :one
+-- Reports whether an operator or a complaint has blocked a verification's address.
+SELECT EXISTS (
+    SELECT FROM verifications v JOIN blocks b ON b.address_hash = v.address_hash
+    WHERE v.id = @verification_id AND b.kind = 'complaint'
+);
+
 -- name: RefusalsDeleteFinished :exec
 DELETE FROM refusals r USING outbox_events e WHERE r.fate = 'retried' AND e.id = r.outbox_event_id AND e.settled_at IS NOT NULL;
 

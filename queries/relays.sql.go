@@ -129,6 +129,21 @@ func (q *Queries) RefusalsToUndo(ctx context.Context, most int) ([]RefusalsToUnd
 	return items, nil
 }
 
+const refusedAddressIsForbidden = `-- name: RefusedAddressIsForbidden :one
+SELECT EXISTS (
+    SELECT FROM verifications v JOIN blocks b ON b.address_hash = v.address_hash
+    WHERE v.id = $1 AND b.kind = 'complaint'
+)
+`
+
+// Reports whether an operator or a complaint has blocked a verification's address.
+func (q *Queries) RefusedAddressIsForbidden(ctx context.Context, verificationID uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, refusedAddressIsForbidden, verificationID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const relayFaultDelete = `-- name: RelayFaultDelete :exec
 DELETE FROM relay_faults WHERE relay = $1
 `

@@ -96,6 +96,21 @@ func TestStreakThatOutlastsItsLinksLeavesNoBlock(t *testing.T) {
 	s.DB.Expect("accepted - 1, failed no_such_mailbox 2", mailsByState)
 }
 
+func TestAddressThatAnOperatorHasBlockedGetsNoSecondTry(t *testing.T) {
+	s := ParallelSite(t)
+	s.Relay.Behave(knowsNobody)
+	createMany(s, "p", 2)
+	s.DB.Await("failed no_such_mailbox 2", mailsByState)
+	s.Command("blocks", "add", "p0@example.com", "--reason", "She asked for no more mail")
+
+	s.Relay.Behave(Behaviour{})
+	s.Begin("next", ana)
+	s.DB.Await("0", "SELECT count(*) FROM refusals WHERE fate = 'failed'")
+	s.Settle()
+	s.DB.Expect("failed no_such_mailbox, accepted -, accepted -", Outbox)
+	s.DB.Expect("1 4", blocksAndAttempts)
+}
+
 func TestRefusedMailLeavesThroughANewRelay(t *testing.T) {
 	s := ParallelSite(t)
 	s.Relay.Behave(knowsNobody)

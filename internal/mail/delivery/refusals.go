@@ -92,6 +92,14 @@ func undoRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, refusal q
 	if mail.State != ledger.MailFailed || mail.Token.StateAt(mail.Now) != ledger.TokenLive {
 		return nil
 	}
+	// A block by an operator or after a complaint is not lifted, and forbids the second try.
+	hasOtherBlock, err := tx.RefusedAddressIsForbidden(ctx, mail.VerificationID)
+	if err != nil {
+		return fmt.Errorf("see whether the address has another block: %w", err)
+	}
+	if hasOtherBlock {
+		return nil
+	}
 	if err := applyChange(ctx, tx, mail, change{event: streakEnded, reason: mail.FailureReason, cause: mail.Cause}); err != nil {
 		return err
 	}
