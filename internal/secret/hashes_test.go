@@ -36,6 +36,8 @@ func TestStoredHashesNeverChange(t *testing.T) {
 	tagged.Tag = "spring"
 	change := start
 	change.AddressChange = true
+	bulk := start
+	bulk.IsBulk = true
 	bytesOf := func(id uuid.UUID) []byte { return id[:] }
 
 	for _, c := range []struct {
@@ -55,6 +57,7 @@ func TestStoredHashesNeverChange(t *testing.T) {
 		{"create with optional fields", k.CreateFingerprint(optional), "db06fe0be0b8e584b8ebaf358e6198e2"},
 		{"create with a tag", k.CreateFingerprint(tagged), "33070200a04ed255cbbc22e4560d4107"},
 		{"create for a change", k.CreateFingerprint(change), "a62a8fcbde36a489fc27b31d5f9e17ed"},
+		{"bulk create", k.CreateFingerprint(bulk), "79ee7b9a515e65f3ab5c0e9c1b511443"},
 		{"signup key", bytesOf(uuid.MustParse(k.SignupKey("k"))), "c74d9fb992d5de42af57c1e831914fbd"},
 		{"percentile", []byte{byte(k.Percentile(1, knownID)), byte(k.Percentile(2, knownID))}, "035e"},
 		{"resend", k.ResendFingerprint(knownID), "27d2cfc80fd3ed7834fbf6011e38038c"},

@@ -69,6 +69,7 @@ func TestBulkLiftTakesOnlyThePeriodsBouncesAndResendsOnce(t *testing.T) {
 	AtOnce(2, lift)
 	s.DB.Expect("manual@example.com, old@example.com", blockedAddresses)
 	s.DB.Expect("2 1", "SELECT count(*) FILTER (WHERE action = 'unblock'), count(*) FILTER (WHERE action = 'resend_override') FROM audit_log")
+	s.DB.Expect("bulk", "SELECT class FROM outbox_events ORDER BY created_at DESC LIMIT 1")
 	s.Relay.Await("open@example.com", 2)
 
 	bounceHard(s, "later")
