@@ -345,6 +345,9 @@ SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.l
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'
     ) END)::integer AS unconfirmed_attempts,
     coalesce(CASE WHEN e.trouble IS NOT NULL THEN (SELECT r.fate FROM refusals r WHERE r.outbox_event_id = e.id) END, '')::text AS refusal_fate,
+    (e.class = 'bulk' AND EXISTS (
+        SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()) OFFSET 0
+    ))::boolean AS is_blocked_bulk_mail,
     -- has_newer is true if the verification has a newer mail.
     EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = e.verification_id AND n.created_at > e.created_at)::boolean AS has_newer
 FROM outbox_events e
@@ -364,6 +367,7 @@ type OutboxReadRow struct {
 	Now                 time.Time
 	UnconfirmedAttempts int
 	RefusalFate         string
+	IsBlockedBulkMail   bool
 	HasNewer            bool
 }
 
@@ -415,6 +419,7 @@ func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxRead
 			&i.Now,
 			&i.UnconfirmedAttempts,
 			&i.RefusalFate,
+			&i.IsBlockedBulkMail,
 			&i.HasNewer,
 		); err != nil {
 			return nil, err

@@ -110,6 +110,20 @@ func TestBulkMailDoesNotExpireWhileItWaits(t *testing.T) {
 	s.DB.Expect("queued", "SELECT state FROM outbox_events")
 }
 
+func TestBulkMailIsWithdrawnIfItsAddressIsBlockedWhileItWaits(t *testing.T) {
+	s := ParallelPlan(t)
+	s.Start("--role=web")
+	createBulk(s, "blocked")
+	createBulk(s, "other")
+	s.Command("blocks", "add", "blocked@example.com", "--reason", "They asked for no more mail")
+
+	s.Another("--role=worker")
+
+	s.Settle()
+	s.DB.Expect("cancelled token_dead, accepted -", Outbox)
+	Equal(t, "the mails", s.MailCount(), 1)
+}
+
 func TestBulkMailsLifetimesBeginWhenItLeaves(t *testing.T) {
 	for name, wait := range map[string]time.Duration{"at once": 0, "after three days": 3 * Day} {
 		t.Run(name, func(t *testing.T) {

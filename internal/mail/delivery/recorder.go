@@ -214,6 +214,8 @@ type Outgoing struct {
 
 	// hasFailedBefore is true if the mail failed in a streak of refusals, and has been queued again for one more try.
 	hasFailedBefore bool
+	// isBlockedBulkMail is true for a bulk mail whose address has been blocked while it waited, which may have been for days.
+	isBlockedBulkMail bool
 	// hasNewer is true if the same verification has a newer mail.
 	hasNewer bool
 }
@@ -237,6 +239,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 			Now:                 row.Now,
 			UnconfirmedAttempts: row.UnconfirmedAttempts,
 			hasFailedBefore:     row.RefusalFate == refusalRetried,
+			isBlockedBulkMail:   row.IsBlockedBulkMail,
 			hasNewer:            row.HasNewer,
 		}
 	}

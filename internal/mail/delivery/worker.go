@@ -143,7 +143,7 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	if mail.Token.StateAt(mail.Now) != ledger.TokenLive {
 		return nil, 0, w.recorder.settleIfTokenDead(ctx, mail.ID)
 	}
-	if withdrawn, err := w.withdrawUnwantedReminder(ctx, mail); withdrawn || err != nil {
+	if withdrawn, err := w.withdrawIfUnwanted(ctx, mail); withdrawn || err != nil {
 		return nil, 0, err
 	}
 	if mail.UnconfirmedAttempts >= maxUnconfirmedAttempts {
@@ -166,15 +166,14 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: superseded, superseder: &superseder.ID})
 }
 
-// withdrawUnwantedReminder cancels a reminder mail whose token is still live but which is no longer needed: for example, the
-// address has been blocked, or the person has verified it in another browser.
-func (w *Worker) withdrawUnwantedReminder(ctx context.Context, mail *Outgoing) (withdrawn bool, err error) {
-	if !mail.IsReminder {
-		return false, nil
-	}
-	isUnwanted, err := w.recorder.db.ReminderIsUnwanted(ctx, mail.VerificationID)
-	if err != nil {
-		return false, fmt.Errorf("see whether the reminder is still wanted: %w", err)
+// withdrawIfUnwanted cancels a mail that nobody is waiting for, if its token is live but it should no longer be sent. That is a
+// bulk mail whose address has been blocked, or a reminder that is no longer needed, as after a proof in another browser.
+func (w *Worker) withdrawIfUnwanted(ctx context.Context, mail *Outgoing) (withdrawn bool, err error) {
+	isUnwanted := mail.isBlockedBulkMail
+	if mail.IsReminder {
+		if isUnwanted, err = w.recorder.db.ReminderIsUnwanted(ctx, mail.VerificationID); err != nil {
+			return false, fmt.Errorf("see whether the reminder is still wanted: %w", err)
+		}
 	}
 	if !isUnwanted {
 		return false, nil
