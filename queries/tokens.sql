@@ -11,7 +11,8 @@ WHERE verification_id = @verification_id AND version = @version
 -- name: TokensPause :exec
 -- Stops the lifetimes of queued mails' tokens at from_time, or now if that is later, so that the mails don't expire while they wait for
 -- their turn. It moves expires_at far ahead, so whatever reads a token sees that it is live. OutboxMove or TokenRestart ends the pause.
--- A mail is skipped if its verification has a newer mail, since the lifetimes are then the newer mail's.
+-- A mail is skipped if its verification has a newer mail, since the lifetimes are then the newer mail's. It is also skipped if a relay
+-- may have taken any mail with its token, because a link that is in an inbox must expire when its mail says.
 UPDATE email_verification_tokens t
 SET paused_at = pause.from_time, unpaused_expires_at = t.expires_at, expires_at = t.expires_at + sqlc.arg(longest_wait)::interval
 FROM (
@@ -22,7 +23,12 @@ FROM (
 ) pause
 WHERE t.verification_id = pause.verification_id AND t.version = pause.token_version AND pause.state = 'queued'
   AND (t.paused_at IS NULL AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > pause.from_time) IS TRUE
-  AND NOT EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = pause.verification_id AND n.created_at > pause.created_at);
+  AND NOT EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = pause.verification_id AND n.created_at > pause.created_at)
+  AND NOT EXISTS (
+      SELECT FROM outbox_events same JOIN delivery_attempts a ON a.outbox_event_id = same.id
+      WHERE same.verification_id = pause.verification_id AND same.token_version = pause.token_version
+        AND (a.trouble IS NULL OR a.trouble = 'uncertain') OFFSET 0
+  );
 
 -- name: TokenRevoke :exec
 -- Revokes a verification's open token. The coalesce repeats the condition of the partial index of open tokens, so that it is used.

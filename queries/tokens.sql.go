@@ -435,6 +435,11 @@ FROM (
 WHERE t.verification_id = pause.verification_id AND t.version = pause.token_version AND pause.state = 'queued'
   AND (t.paused_at IS NULL AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > pause.from_time) IS TRUE
   AND NOT EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = pause.verification_id AND n.created_at > pause.created_at)
+  AND NOT EXISTS (
+      SELECT FROM outbox_events same JOIN delivery_attempts a ON a.outbox_event_id = same.id
+      WHERE same.verification_id = pause.verification_id AND same.token_version = pause.token_version
+        AND (a.trouble IS NULL OR a.trouble = 'uncertain') OFFSET 0
+  )
 `
 
 type TokensPauseParams struct {
@@ -445,7 +450,8 @@ type TokensPauseParams struct {
 
 // Stops the lifetimes of queued mails' tokens at from_time, or now if that is later, so that the mails don't expire while they wait for
 // their turn. It moves expires_at far ahead, so whatever reads a token sees that it is live. OutboxMove or TokenRestart ends the pause.
-// A mail is skipped if its verification has a newer mail, since the lifetimes are then the newer mail's.
+// A mail is skipped if its verification has a newer mail, since the lifetimes are then the newer mail's. It is also skipped if a relay
+// may have taken any mail with its token, because a link that is in an inbox must expire when its mail says.
 func (q *Queries) TokensPause(ctx context.Context, arg TokensPauseParams) error {
 	_, err := q.db.Exec(ctx, tokensPause, arg.LongestWait, arg.FromTime, arg.MailIds)
 	return err

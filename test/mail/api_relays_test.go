@@ -187,3 +187,18 @@ func TestEventWithOnlyTheProvidersIDFindsAMailThatItsAPITook(t *testing.T) {
 	Must(s.Attempt("POST", "/v1/bounces/postmark", event.String(), "Authorization", login))(t).Want(200)
 	s.DB.Await("delivered", "SELECT state FROM outbox_events")
 }
+
+func TestNewMailTakesTheFallbackWhileAnAPIHasAskedForAPause(t *testing.T) {
+	s, api, second := ParallelPlan(t), NewProviderAPI(t, "resend"), NewRelay(t)
+	api.AnswerAll(api.Throttle(time.Hour))
+	s.Start(append(api.Variables(ProviderKey), "COUNTERFOIL_SMTP_FALLBACK_URL=smtp://"+second.Address)...)
+	s.Create("1", ana).Want(201)
+	second.Await(ana, 1)
+
+	s.Create("2", "bo@example.com").Want(201)
+
+	s.Settle()
+	s.DB.Expect("accepted -, accepted -", Outbox)
+	s.DB.Expect("1", "SELECT count(*) FROM delivery_attempts WHERE trouble IS NOT NULL")
+	second.Await("bo@example.com", 1)
+}

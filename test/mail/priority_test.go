@@ -2,10 +2,13 @@ package mail
 
 import (
 	"fmt"
+	"net"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/emersion/go-smtp"
 
 	. "counterfoil/test/bed"
 )
@@ -122,6 +125,52 @@ func TestBulkMailIsWithdrawnIfItsAddressIsBlockedWhileItWaits(t *testing.T) {
 	s.Settle()
 	s.DB.Expect("cancelled token_dead, accepted -", Outbox)
 	Equal(t, "the mails", s.MailCount(), 1)
+}
+
+func TestALinkThatMayHaveLeftExpiresWhileABulkMailWaits(t *testing.T) {
+	t.Parallel()
+	for name, queueBulkMail := range map[string]func(*testing.T, *Site){
+		"a reminder": func(t *testing.T, s *Site) {
+			s.Another("--role=worker", "COUNTERFOIL_SMTP_URL=smtp://"+FreeAddress(t))
+			s.DB.Advance(2 * time.Hour)
+			s.DB.Await("1", "SELECT count(*) FROM outbox_events WHERE is_reminder")
+		},
+		"a create request": func(_ *testing.T, s *Site) {
+			s.DB.Advance(2 * time.Minute)
+			s.Create("1", ana, "priority", "bulk").Want(201, "token_action=reused")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := ParallelPlan(t)
+			s.Start("--role=web")
+			s.Set("remind_after=2h")
+			worker := s.Another("--role=worker")
+			_, mail := s.Begin("1", ana)
+			s.Settle()
+			worker.Stop(syscall.SIGTERM)
+
+			queueBulkMail(t, s)
+			s.DB.Advance(25 * time.Hour)
+
+			s.Confirm(mail.Token()).Want(410, "code=token_expired")
+		})
+	}
+}
+
+func TestAnUnconfirmedBulkMailsLinkGoesOnAgeing(t *testing.T) {
+	s := ParallelSite(t)
+	s.Relay.Behave(Behaviour{Data: func(_ Mail, conn net.Conn) error {
+		s.Relay.Behave(Behaviour{Rcpt: func(string) error { return Reply(451, smtp.EnhancedCode{4, 7, 1}, "Later") }})
+		return conn.Close()
+	}})
+	createBulk(s, "old")
+	s.DB.Await("t", "SELECT count(*) > 0 FROM river_job WHERE args ? 'failed_relay'")
+	s.Stop(syscall.SIGTERM)
+	s.Start("--role=web")
+
+	s.DB.Advance(25 * time.Hour)
+
+	s.Confirm(s.Relay.Await("old@example.com", 1).Token()).Want(410, "code=token_expired")
 }
 
 func TestBulkMailsLifetimesBeginWhenItLeaves(t *testing.T) {

@@ -382,7 +382,7 @@ components:
           required: [retry_at, link_expires_at, code_expires_at, guesses_left, receipts]
           properties:
             retry_at: { type: string, format: date-time, nullable: true, description: "When a resend will get a mail. Null if one would now, or if waiting won't help." }
-            link_expires_at: { type: string, format: date-time, nullable: true, description: "Null before the first mail, while a bulk mail or a reminder waits to be sent, after a revocation, and once it is verified or cancelled." }
+            link_expires_at: { type: string, format: date-time, nullable: true, description: "Null before the first mail, while a bulk mail with a new link waits to be sent, after a revocation, and once it is verified or cancelled." }
             code_expires_at: { type: string, format: date-time, nullable: true, description: "Null as well if the last mail had no code." }
             guesses_left: { type: integer, nullable: true, description: "0 means that the code is locked or has expired. Null whenever link_expires_at is." }
             receipts: { type: array, description: "The latest 1,000, oldest first.", items: { $ref: "#/components/schemas/Receipt" } }

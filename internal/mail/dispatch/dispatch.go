@@ -3,6 +3,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -170,11 +171,14 @@ func (d *Dispatcher) grantSlots() {
 }
 
 // relayFor returns the first relay whose breaker is not open, or nil if all are open. A relay is chosen only as a last
-// resort if it failed this mail's last attempt, or if its breaker recently opened after an unconfirmed attempt.
+// resort if it has asked for a pause, if it failed this mail's last attempt, or if its breaker recently opened after an
+// unconfirmed attempt.
 func (d *Dispatcher) relayFor(ticket Ticket, now time.Time) (lastChoice *relayState) {
 	for _, r := range d.relays {
 		switch {
 		case r.breaker.state == open:
+		case now.Before(r.pausedUntil):
+			lastChoice = cmp.Or(lastChoice, r)
 		case r.mailer.Relay.Name == ticket.FailedRelay, now.Before(r.breaker.avoidUntil):
 			lastChoice = r
 		default:

@@ -22,6 +22,8 @@ type relayState struct {
 	probing int
 	// nextSlot is when the rate allows another mail.
 	nextSlot time.Time
+	// pausedUntil is the end of the last pause that the relay asked for.
+	pausedUntil time.Time
 }
 
 // interval returns the minimum time between two mails, or 0 if the relay has no rate limit.
@@ -54,7 +56,7 @@ func (r *relayState) begin(now time.Time) (isTrial bool) {
 // pause keeps mail and probes from the relay for as long as it has asked.
 func (r *relayState) pause(asked time.Duration) {
 	if resume := time.Now().Add(asked); asked > 0 && resume.After(r.nextSlot) {
-		r.nextSlot = resume
+		r.nextSlot, r.pausedUntil = resume, resume
 	}
 }
 
