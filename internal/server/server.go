@@ -92,7 +92,7 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 		settings: store,
 		sites:    sites,
 		services: verification.NewAllApps(db, keyring, store, config.PublicURL),
-		recorder: delivery.NewRecorder(db, store),
+		recorder: delivery.NewRecorder(db, store, config.Relays...),
 		reports:  report.NewReader(reportDB, store, keyring),
 		apiKeys:  apikey.NewStore(db),
 		auditLog: auditlog.NewLog(db),

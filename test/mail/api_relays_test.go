@@ -3,8 +3,10 @@ package mail
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -201,4 +203,43 @@ func TestNewMailTakesTheFallbackWhileAnAPIHasAskedForAPause(t *testing.T) {
 	s.DB.Expect("accepted -, accepted -", Outbox)
 	s.DB.Expect("1", "SELECT count(*) FROM delivery_attempts WHERE trouble IS NOT NULL")
 	second.Await("bo@example.com", 1)
+}
+
+// withDroppedAnswer starts a node whose first relay is an API that takes the first mail and then drops the connection.
+// It returns the second relay.
+func withDroppedAnswer(t *testing.T, s *Site, api *ProviderAPI, variables ...string) *Relay {
+	var hasDropped atomic.Bool
+	api.Behave(Behaviour{Data: func(Mail, net.Conn) error {
+		if hasDropped.Swap(true) {
+			return nil
+		}
+		return errors.New("drop the connection")
+	}})
+	second := NewRelay(t)
+	s.Start(slices.Concat(api.Variables(ProviderKey), variables, []string{"COUNTERFOIL_SMTP_FALLBACK_URL=smtp://" + second.Address})...)
+	return second
+}
+
+func TestAnUnconfirmedMailIsRepeatedWhereAnIdempotencyKeyPreventsACopy(t *testing.T) {
+	s, api := ParallelPlan(t), NewProviderAPI(t, "resend")
+	second := withDroppedAnswer(t, s, api)
+
+	s.Create("1", ana).Want(201)
+
+	s.Settle()
+	s.DB.Expect("accepted -", Outbox)
+	Equal(t, "the copies", len(api.Mails(ana))+len(second.Mails(ana)), 1)
+}
+
+func TestAProvidersFailureDoesNotUndoWhatTheOtherRelayAccepted(t *testing.T) {
+	p, s, api := sendgrid(t), ParallelPlan(t), NewProviderAPI(t, "sendgrid")
+	second := withDroppedAnswer(t, s, api, p.variable)
+	s.Create("1", ana).Want(201)
+	s.Settle()
+
+	p.post(s, p.sign(fmt.Sprintf(dropped, api.Submissions()[0].OurID))).Want(202)
+
+	s.DB.Expect("accepted -", Outbox)
+	s.DB.Expect("", "SELECT relay FROM relay_faults")
+	Equal(t, "the copies through the second relay", len(second.Mails(ana)), 1)
 }

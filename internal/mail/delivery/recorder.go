@@ -38,11 +38,15 @@ type Recorder struct {
 	settings    *settings.Store
 	reads       *batch.Batcher[uuid.UUID, map[uuid.UUID]*Outgoing]
 	acceptances *batch.Batcher[attempt, struct{}]
+	// relays are the node's own. A node that only serves requests may have none.
+	relays []mailer.Relay
 }
 
 // NewRecorder returns a recorder that combines concurrent reads of mails into batches, and does the same when it records accepted mails.
-func NewRecorder(db *postgres.DB, store *settings.Store) *Recorder {
-	return newRecorder(db, store, readWait, recordWait)
+func NewRecorder(db *postgres.DB, store *settings.Store, relays ...mailer.Relay) *Recorder {
+	r := newRecorder(db, store, readWait, recordWait)
+	r.relays = relays
+	return r
 }
 
 // NewUnbatchedRecorder returns a recorder that does not wait to form batches. It is for callers that handle one mail at a

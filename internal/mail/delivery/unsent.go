@@ -7,10 +7,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/mail/reply"
 	"counterfoil/internal/metrics"
@@ -34,6 +36,9 @@ func (r *Recorder) retryUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgo
 	if err != nil {
 		return namedNoMail, fmt.Errorf("read the mail's accepted attempts: %w", err)
 	}
+	if len(accepted) > 0 && r.isAnotherRelay(accepted[len(accepted)-1].Relay, source) {
+		return knownAlready, nil // the report is about an unconfirmed attempt, and the other relay has since taken the mail
+	}
 	mailSettings, err := r.settings.In(tx).Version(ctx, mail.SettingsVersion)
 	if err != nil {
 		return namedNoMail, err
@@ -49,6 +54,12 @@ func (r *Recorder) retryUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgo
 	}
 	job := verification.MailJob{EventID: mail.ID, FailedRelay: relay, WasUnsent: true}
 	return applied, enqueueInBacklog(ctx, tx, priority.Named(mail.Class), mail.Now.Add(unsentDelay(len(accepted))), job)
+}
+
+// isAnotherRelay reports whether the named relay is known not to be the provider's, because a different relay is.
+func (r *Recorder) isAnotherRelay(name, provider string) bool {
+	return slices.ContainsFunc(r.relays, func(relay mailer.Relay) bool { return relay.Provider == provider }) &&
+		slices.ContainsFunc(r.relays, func(relay mailer.Relay) bool { return relay.Name == name && relay.Provider != provider })
 }
 
 // recordUnsent stores the report as a failed attempt of the relay, warns the console, and moves the mail back to queued.

@@ -204,7 +204,9 @@ func (w *Worker) finish(ctx context.Context, job *mailJob, tried attempt) error 
 	}
 	took := tried.at.Sub(tried.mail.Now)
 	delay := max(delayAfter(result, tried.mail.age())-took, result.RetryAfter, time.Second)
-	if result.RelayAtFault() {
+	// A mail that may have left is first repeated on the same relay, if that cannot cause a second copy.
+	isSafeToRepeat := result.DropsRepeats && result.FailureReason == ledger.FailureUncertain && tried.mail.UnconfirmedAttempts == 0
+	if result.RelayAtFault() && !isSafeToRepeat {
 		next.FailedRelay = result.Relay
 		// Retry at once on the other relay, unless this mail's previous attempt also failed through a relay's fault.
 		if w.dispatcher.HasFallback() && job.Args.FailedRelay == "" {

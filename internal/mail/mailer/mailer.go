@@ -57,6 +57,7 @@ func (m *Mailer) Send(ctx context.Context, message Message, attempt Attempt) Res
 	result := m.transport.send(ctx, message, attempt)
 	result.Relay = m.Relay.Name
 	result.Reply = reply.Redact(result.Reply, message.To, message.From.Address)
+	result.DropsRepeats = m.Relay.Provider == "resend"
 	result.OwnSender = message.From.Address != m.From.Address
 	result.Domain = address.Stored(message.To).Domain
 	return result

@@ -57,6 +57,8 @@ type Result struct {
 	Unexplained bool
 	// TimedOut is true if we gave up waiting for the relay, which might still have answered.
 	TimedOut bool
+	// DropsRepeats is true if the relay takes an idempotency key, and so does not send a repeated mail twice.
+	DropsRepeats bool
 	// RetryAfter is how long the relay asked us to wait before the next mail, or 0 if it did not say.
 	RetryAfter time.Duration
 	// ProviderMessageID is the id that a provider's API gave the mail that it accepted. It is empty for SMTP.
