@@ -180,9 +180,17 @@ func (e examination) diagnose() Diagnosis {
 	case e.v.Status == ledger.StatusCancelled:
 		return e.cancelled()
 	case e.Block != nil:
-		return diagnoseBlock(*e.Block, e.name, e.resend(), e.timeForAgent)
+		return e.blocked()
 	}
 	return e.open()
+}
+
+func (e examination) blocked() Diagnosis {
+	diagnosis := diagnoseBlock(*e.Block, e.name, e.resend(), e.timeForAgent)
+	if diagnosis.Cause != NoSuchMailbox {
+		return diagnosis // a block by an operator or after a complaint outlasts a streak of refusals
+	}
+	return e.unlessInStreak(diagnosis)
 }
 
 func (e examination) nearSpelling() Diagnosis {

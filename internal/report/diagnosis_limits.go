@@ -54,12 +54,16 @@ func nextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(
 
 // resend returns a clause for Diagnosis.NextStep that tells the support agent how to get a new mail sent.
 func (e examination) resend() string {
+	how := e.resendUnderLimits()
+	if e.RelaysAreDown {
+		how += " (the new mail will wait until a relay takes mail again)"
+	}
 	if e.v.IsChange && e.Renewal(e.v) == ledger.RenewalStopped {
 		// This is a change of address whose link expired or was revoked. A stranger may own the new address, and may have written the
 		// support ticket.
-		return "check with the account's holder that the new address is right, and only then " + e.resendUnderLimits()
+		return "check with the account's holder that the new address is right, and only then " + how
 	}
-	return e.resendUnderLimits()
+	return how
 }
 
 func (e examination) resendUnderLimits() string {
@@ -137,6 +141,9 @@ func (e examination) stepAfterLimit() string {
 		return "The wait is over: they can ask again, or you can resend."
 	}
 	step := fmt.Sprintf("Wait until %s, when they can ask again. No mail follows by itself.", e.timeForAgent(ends))
+	if e.RelaysAreDown {
+		return step + " No relay is taking mail, so a resend won't help sooner."
+	}
 	if e.verdictNow(true).Sends() {
 		return step + " To help sooner, " + e.resend() + "."
 	}

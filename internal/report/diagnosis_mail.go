@@ -16,18 +16,22 @@ import (
 
 // open diagnoses a verification that is neither verified nor cancelled, by what happened to the newest mail.
 func (e examination) open() Diagnosis {
-	// Consider all open verifications of the address. A person who signed up in two browsers has two, and
-	// can't tell their mails apart.
-	mail := first(e.Mails, func(m ledger.Mail) bool { return e.isOpenHere(m.VerificationID) })
+	mail := e.newestOpenMail()
 	switch {
 	case mail == nil:
 		return e.unlessSuppressed(e.noMail(), nil)
 	case mail.State == ledger.MailQueued:
 		return e.queued(*mail)
 	case hasFailed(*mail):
-		return e.failed(*mail)
+		return e.unlessInStreak(e.failed(*mail))
 	}
 	return e.unlessSuppressed(e.afterMail(*mail), mail)
+}
+
+// newestOpenMail returns the newest mail of all open verifications of the address, or nil. A person who signed up in two
+// browsers has two verifications, and can't tell their mails apart.
+func (e examination) newestOpenMail() *ledger.Mail {
+	return first(e.Mails, func(m ledger.Mail) bool { return e.isOpenHere(m.VerificationID) })
 }
 
 // isOpenHere reports whether a verification is open and is for the address that is being diagnosed.
@@ -94,6 +98,33 @@ func (e examination) failed(mail ledger.Mail) Diagnosis {
 		NextStep: fill.Replace(words.next),
 		Reply:    fill.Replace(words.reply),
 	}
+}
+
+// unlessInStreak amends the diagnosis of a refusal if the relay has refused other recipients in a row, and so may be broken.
+// The finding stays as it is. internal/mail/delivery undoes such refusals once any relay accepts a mail.
+func (e examination) unlessInStreak(diagnosis Diagnosis) Diagnosis {
+	mail := e.newestOpenMail()
+	if mail == nil || !slices.Contains(e.MailsInStreaks, mail.ID) {
+		return diagnosis
+	}
+	const askForHelp = "Check the spelling with them, and tell whoever runs the service that the relay may be broken. "
+	diagnosis.Mood = Warn
+	diagnosis.Summary = fmt.Sprintf("The relay refused the recipient of %s, from %s. It has refused others in a row, "+
+		"so it may be broken, and the address may be fine.", e.nameOf(*mail), e.timeForAgent(mail.CreatedAt))
+	diagnosis.Reply = fmt.Sprintf("Our mail to %s didn't go through, and the fault may be on our side. Please check the spelling.", e.name)
+	if e.Block != nil {
+		diagnosis.Summary += " The address is blocked until a relay takes a mail."
+	}
+	if e.liveTokenOf(*mail) == nil {
+		diagnosis.Summary += " The mail gets no other try, because its link no longer works."
+		diagnosis.NextStep = askForHelp + "Once a relay has taken a mail, " + e.resend() + "."
+		diagnosis.Reply += " If it is right, we will tell you when we can send a new mail."
+		return diagnosis
+	}
+	diagnosis.Summary += " The mail gets another try once a relay takes one."
+	diagnosis.NextStep = askForHelp + "The mail gets another try by itself, so there is no need to unblock or resend."
+	diagnosis.Reply += " If it is right, you don't need to ask again: we will try again by ourselves."
+	return diagnosis
 }
 
 func (e examination) lastAttemptOf(mail ledger.Mail) *ledger.DeliveryAttempt {
@@ -264,7 +295,11 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 		diagnosis.NextStep = "It is tried again by itself, so a resend won't help. The timeline has the server's words."
 		diagnosis.Reply = fmt.Sprintf("A mail server has put off our mail to %s, and we keep trying. You don't need to ask again.", e.name)
 	}
-	if !mail.AwaitsSecondTry() && !isFull && e.waitsForItsTurn(mail) {
+	switch {
+	case e.RelaysAreDown:
+		why += ", and no relay is taking mail"
+		diagnosis.NextStep = "No relay is taking mail, so a resend won't help. Tell whoever runs the service. The mail follows by itself."
+	case !mail.AwaitsSecondTry() && !isFull && e.waitsForItsTurn(mail):
 		diagnosis.NextStep = "A resend goes ahead of the waiting mail. To help sooner, " + e.resend() +
 			". If the new mail also waits more than a minute, tell whoever runs the service."
 		diagnosis.Reply = fmt.Sprintf("Our mail to %s is delayed, and will follow by itself. To get it sooner, %s.", e.name, e.askAgain())

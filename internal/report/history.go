@@ -56,6 +56,11 @@ type History struct {
 	Sends             []PastSend
 	MailboxWrongCodes int
 
+	// RelaysAreDown is true if no relay is taking mail at the moment.
+	RelaysAreDown bool
+	// MailsInStreaks has the ids of the person's mails that are in a relay's open streak of two or more refusals.
+	MailsInStreaks []uuid.UUID
+
 	// InForce holds the settings that would apply if the person asked for a mail now.
 	InForce *settings.Settings
 	// RunningExperiment is the id of the app's running experiment, or nil.
@@ -201,7 +206,22 @@ func (h *History) read(ctx context.Context, q *reports.Queries, user uuid.UUID) 
 	if err := h.readMails(ctx, q, ids); err != nil {
 		return err
 	}
+	if err := h.readRelays(ctx, q); err != nil {
+		return err
+	}
 	return h.readLimits(ctx, q, h.Subject())
+}
+
+// readRelays reads the faults of the relays that bear on the person's mails.
+func (h *History) readRelays(ctx context.Context, q *reports.Queries) (err error) {
+	if h.RelaysAreDown, err = q.RelaysAreAllDown(ctx); err != nil {
+		return fmt.Errorf("see whether a relay is taking mail: %w", err)
+	}
+	mails := convert(h.Mails, func(m ledger.Mail) uuid.UUID { return m.ID })
+	if h.MailsInStreaks, err = q.PersonMailsInStreaks(ctx, mails); err != nil {
+		return fmt.Errorf("look for the person's mails in streaks of refusals: %w", err)
+	}
+	return nil
 }
 
 // readLimits reads what could stop a new mail or a code: any block on the address, and the mailbox's recent mails and wrong codes.

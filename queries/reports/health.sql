@@ -13,6 +13,16 @@ FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC
 -- Returns the relays whose breaker is open. A row that was not renewed for 90 s is ignored, because its node has stopped.
 SELECT relay, trouble, stage, reply FROM relay_faults WHERE renewed_at > now() - interval '90 seconds' ORDER BY relay;
 
+-- name: RelaysAreAllDown :one
+-- Reports whether a relay's breaker is open, and no other relay has accepted one of the newest mails in the last hour.
+-- The attempts are the evidence of a fallback, because a web node may not know which relays the workers have.
+WITH down AS (SELECT relay FROM relay_faults WHERE renewed_at > now() - interval '90 seconds')
+SELECT (CASE WHEN EXISTS (SELECT FROM down) THEN NOT EXISTS (
+    SELECT FROM (SELECT id FROM outbox_events WHERE settled_at IS NOT NULL ORDER BY id DESC LIMIT 500) e
+    JOIN delivery_attempts a ON a.outbox_event_id = e.id
+    WHERE a.trouble IS NULL AND a.created_at > now() - interval '1 hour' AND a.relay NOT IN (SELECT relay FROM down)
+) ELSE false END)::boolean;
+
 -- name: RelaysRefusingEveryone :many
 -- Returns the relays with an open streak of two or more refusals. Those mails get another try when the streak ends.
 SELECT relay, count(*)::integer AS refused FROM refusals WHERE run_ended_at IS NULL GROUP BY relay HAVING count(*) > 1 ORDER BY relay;

@@ -161,6 +161,24 @@ func (q *Queries) RelayRejection(ctx context.Context) (RelayRejectionRow, error)
 	return i, err
 }
 
+const relaysAreAllDown = `-- name: RelaysAreAllDown :one
+WITH down AS (SELECT relay FROM relay_faults WHERE renewed_at > now() - interval '90 seconds')
+SELECT (CASE WHEN EXISTS (SELECT FROM down) THEN NOT EXISTS (
+    SELECT FROM (SELECT id FROM outbox_events WHERE settled_at IS NOT NULL ORDER BY id DESC LIMIT 500) e
+    JOIN delivery_attempts a ON a.outbox_event_id = e.id
+    WHERE a.trouble IS NULL AND a.created_at > now() - interval '1 hour' AND a.relay NOT IN (SELECT relay FROM down)
+) ELSE false END)::boolean
+`
+
+// Reports whether a relay's breaker is open, and no other relay has accepted one of the newest mails in the last hour.
+// The attempts are the evidence of a fallback, because a web node may not know which relays the workers have.
+func (q *Queries) RelaysAreAllDown(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, relaysAreAllDown)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const relaysRefusingEveryone = `-- name: RelaysRefusingEveryone :many
 SELECT relay, count(*)::integer AS refused FROM refusals WHERE run_ended_at IS NULL GROUP BY relay HAVING count(*) > 1 ORDER BY relay
 `

@@ -97,6 +97,13 @@ SELECT * FROM outbox_events WHERE verification_id = ANY (@verification_ids::uuid
 SELECT a.* FROM outbox_events e JOIN delivery_attempts a ON a.outbox_event_id = e.id
 WHERE e.verification_id = ANY (@verification_ids::uuid[]) ORDER BY a.created_at DESC LIMIT @most::integer;
 
+-- name: PersonMailsInStreaks :many
+-- Returns those of the mails that are in an open streak of two or more refusals.
+SELECT r.outbox_event_id FROM refusals r
+WHERE r.outbox_event_id = ANY (@mail_ids::uuid[]) AND r.run_ended_at IS NULL AND EXISTS (
+    SELECT FROM refusals other WHERE other.relay = r.relay AND other.run_ended_at IS NULL AND other.outbox_event_id <> r.outbox_event_id
+);
+
 -- name: PersonReports :many
 SELECT p.* FROM outbox_events e JOIN delivery_reports p ON p.outbox_event_id = e.id
 WHERE e.verification_id = ANY (@verification_ids::uuid[]) ORDER BY p.created_at DESC LIMIT @most::integer;

@@ -202,6 +202,34 @@ func (q *Queries) PersonMails(ctx context.Context, verificationIds []uuid.UUID, 
 	return items, nil
 }
 
+const personMailsInStreaks = `-- name: PersonMailsInStreaks :many
+SELECT r.outbox_event_id FROM refusals r
+WHERE r.outbox_event_id = ANY ($1::uuid[]) AND r.run_ended_at IS NULL AND EXISTS (
+    SELECT FROM refusals other WHERE other.relay = r.relay AND other.run_ended_at IS NULL AND other.outbox_event_id <> r.outbox_event_id
+)
+`
+
+// Returns those of the mails that are in an open streak of two or more refusals.
+func (q *Queries) PersonMailsInStreaks(ctx context.Context, mailIds []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, personMailsInStreaks, mailIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var outbox_event_id uuid.UUID
+		if err := rows.Scan(&outbox_event_id); err != nil {
+			return nil, err
+		}
+		items = append(items, outbox_event_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const personReceipts = `-- name: PersonReceipts :many
 SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, c.correlation_id
 FROM verification_resend_receipts r JOIN verification_commands c ON c.id = r.command_id
