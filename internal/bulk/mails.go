@@ -27,6 +27,8 @@ type Selection struct {
 	App     ledger.App
 	Filter  report.Filter
 	ShownAt time.Time
+	// Confirmed is the number of verifications that the operator was asked to confirm, or zero if that is not known.
+	Confirmed int
 }
 
 // filter returns the selection's filter, narrowed so that it matches no mail that the operator can't have seen: none that was
@@ -104,7 +106,12 @@ func (a *Actions) StartOnMails(ctx context.Context, kind task.Kind, s Selection,
 			return uuid.Nil, ErrNothingToDo
 		}
 	}
-	return a.start(ctx, task.Spec{Kind: kind, Params: params, Total: count.Verifications}, s.Words(), act)
+	// The task's total is the number that the operator saw, so that its page can account for each of them.
+	total := count.Verifications
+	if total > 0 && s.Confirmed > 0 {
+		total = s.Confirmed
+	}
+	return a.start(ctx, task.Spec{Kind: kind, Params: params, Total: total}, s.Words(), act)
 }
 
 func (a *Actions) mailsStep(ctx context.Context, t task.Task) (task.Write, error) {

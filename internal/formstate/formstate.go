@@ -42,6 +42,8 @@ type Outcome struct {
 	// Done is the message that says what was done. It is empty if the form changed nothing.
 	Done    string
 	Warning string
+	// SeeAlso, if it is set, is a link that follows the warning.
+	SeeAlso Link
 	// Secrets are secrets that the form has just created, such as an API key. They can be read nowhere else.
 	Secrets []string
 	// SessionEpoch is the operator's new session epoch, if the form changed their credentials and so replaced their session.
@@ -56,6 +58,9 @@ type Outcome struct {
 	Action string
 	Typed  url.Values
 }
+
+// Link leads to a page of the console. It must name no person, because an erasure does not search it.
+type Link struct{ Text, Path string }
 
 // Form identifies one submission of a form by an operator. Duplicate posts have the same ID.
 type Form struct {

@@ -3,7 +3,10 @@ package browser
 import (
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"counterfoil/internal/dev/inbox"
+	. "counterfoil/test/bed"
 )
 
 func TestBulkPagesTakeADoubleClickBackAndReloadAndMeetWCAG(t *testing.T) {
@@ -38,6 +41,30 @@ func TestBulkPagesTakeADoubleClickBackAndReloadAndMeetWCAG(t *testing.T) {
 	b.choose("All bulk actions", "Mails queued: 1.")
 	b.inspect("bulk-tasks")
 	b.backAllTheWay()
+}
+
+func TestBulkPagesFitAPhone(t *testing.T) {
+	t.Parallel()
+	s, b := newSite(t), newTab(t)
+	_, mail := s.Begin("1", ana)
+	s.Report(inbox.BounceReport(mail.Message, "5.1.1", "No such user"))
+	s.Command("blocks", "lift", "--since", "1h")
+	b.signIn(s, "support")
+	b.do(chromedp.EmulateViewport(390, 800))
+
+	b.open(s.URL+"/admin/tasks", "Blocks lifted: 1.")
+	b.picture("bulk-tasks-phone")
+	const fits = `String([...document.querySelectorAll('td')].every(cell => cell.getBoundingClientRect().right <= innerWidth))`
+	Equal(t, "whether every cell is on the screen", b.eval(fits), "true")
+
+	b.open(s.URL+"/admin/blocks", "Lift recent blocks")
+	b.picture("blocks-phone")
+	const isBeside = `{
+		const box = document.querySelector('[name=resend]'), words = new Range();
+		words.selectNode(box.nextSibling);
+		String(words.getBoundingClientRect().left >= box.getBoundingClientRect().right);
+	}`
+	Equal(t, "whether the label is beside its checkbox", b.eval(isBeside), "true")
 }
 
 func TestARunningTasksPageFollowsItsProgress(t *testing.T) {

@@ -82,6 +82,8 @@ func TestBulkResendMailsEachPersonOnceAndSaysWhoWasSkipped(t *testing.T) {
 		"remailed already_mailed, revoked stopped, twice queued, verified already_verified", taskOutcomes)
 	s.DB.Expect("support@example.com A bad night", "SELECT actor, reason FROM audit_log WHERE action = 'bulk_resend'")
 	agent.Open(page.LinkNamed("Revoked or stopped: 1")).Says(200, "revoked@example.com")
+	Contains(t, page.LinkNamed("Lift recent blocks"), "/admin/blocks", "#lift-recent")
+	Lacks(t, page.Text(), "no longer matched")
 	agent.Open("/admin/tasks").Says(200, "Resend in bulk", "Mails queued: 3.")
 	s.Confirm(s.Relay.Await("open@example.com", 2).Token()).Want(200)
 }
@@ -119,6 +121,22 @@ func TestOwnerStopsAQueuedFloodOfSignupsAndAPIUsersStillGetTheirMail(t *testing.
 	s.DB.Exec("UPDATE river_job SET scheduled_at = now(), state = 'available' WHERE kind = 'send_mail' AND state IN ('scheduled', 'available')")
 	s.Relay.Await(ana, 1)
 	Equal(t, "the junk that left", len(s.Relay.Mails("junk0@example.com")), 0)
+}
+
+func TestABulkActionExplainsWhyItTookFewerThanWereConfirmed(t *testing.T) {
+	s := ParallelSite(t)
+	for _, user := range []string{"ana", "bo", "cy"} {
+		s.Begin(user, user+"@example.com")
+	}
+	s.Settle()
+	owner := s.Operator("owner")
+	resend := confirmation(owner, "state=accepted", resendAll).Says(200, "Resend up to 3 mails")
+	cancel := confirmation(owner, "state=accepted", cancelAll).Says(200, "Cancel 3 verifications")
+	bounceSoftly(s, "bo@example.com", 1)
+
+	const why = "The confirmation counted 3 verifications, but 1 no longer matched the filter"
+	finished(s, resend.Submit("/mails/resend", "reason", "r")).Says(200, "Mails queued: 2. Skipped: 0.", why)
+	finished(s, cancel.Submit("/mails/cancel", "reason", "r")).Says(200, "Verifications cancelled: 2. Skipped: 0.", why)
 }
 
 func TestBulkCancelTakesOneTagInOneAppAndLeavesTheVerified(t *testing.T) {

@@ -74,7 +74,8 @@ func TestBulkLiftTakesOnlyThePeriodsBouncesAndResendsOnce(t *testing.T) {
 
 	bounceHard(s, "later")
 	lift(0).Says(200, "Blocks lifted: 2. Mails queued: 1.")
-	page.Submit("/recent", "period", "1 hour", "reason", "another reason").Says(200, "No block after a bounce is left")
+	tooLate := page.Submit("/recent", "period", "1 hour", "reason", "another reason").Says(200, "No block after a bounce is left")
+	agent.Open(tooLate.LinkNamed("See whether a colleague has lifted them")).Says(200, "Blocks lifted: 2.")
 	s.DB.Expect("later@example.com, manual@example.com, old@example.com", blockedAddresses)
 	Contains(t, s.Command("blocks", "lift", "--since", "1d"), "lifted: 2", "queued: 0")
 }

@@ -48,7 +48,10 @@ func (con *Console) blocksLift(c *fiber.Ctx) (formstate.Outcome, error) {
 	}
 	id, err := con.bulk.StartLift(c.UserContext(), bulk.Blocks{Period: period, Until: until, Resend: web.Field(c, "resend") != ""}, keyedAct(c))
 	if errors.Is(err, bulk.ErrNothingToDo) {
-		return formstate.Outcome{Warning: "No block after a bounce is left from that period."}, nil
+		return formstate.Outcome{
+			Warning: "No block after a bounce is left from that period.",
+			SeeAlso: formstate.Link{Text: "See whether a colleague has lifted them", Path: view.TasksPath},
+		}, nil
 	}
 	if err != nil {
 		return formstate.Outcome{}, err

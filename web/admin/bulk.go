@@ -26,6 +26,8 @@ const (
 	mailsPath = "/admin/mails"
 	// shownAtParameter holds the moment at which the operator saw the list of mails. A bulk action takes no later mail.
 	shownAtParameter = "shown_at"
+	// confirmedParameter holds the number of verifications that the confirmation showed.
+	confirmedParameter = "confirmed"
 	// firstSteps is for how long a form begins steps of its own task, so that a small task is finished when its page opens.
 	firstSteps = time.Second
 )
@@ -86,6 +88,7 @@ func (con *Console) bulkConfirm(kind task.Kind) fiber.Handler {
 			List:    linkWith(c, mailsPath, typed, ""),
 		}
 		confirmation.Fields.Set(shownAtParameter, formatMoment(selection.ShownAt))
+		confirmation.Fields.Set(confirmedParameter, strconv.Itoa(count.Verifications))
 		return con.show(c, nil, func(f view.Frame) templ.Component { return view.BulkConfirm(f, confirmation) })
 	}
 }
@@ -95,6 +98,10 @@ func (con *Console) bulkStart(kind task.Kind) action {
 		selection, err := con.selectionOf(c, filtersFrom(c, mailFilters, web.Field))
 		if err != nil {
 			return formstate.Outcome{}, err
+		}
+		// The number only explains the result, so a form without it is still good.
+		if confirmed, err := strconv.ParseInt(web.Field(c, confirmedParameter), 10, 32); err == nil {
+			selection.Confirmed = int(confirmed)
 		}
 		ctx, cancel := web.WithTimeout(c, slowWork)
 		defer cancel()

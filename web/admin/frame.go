@@ -38,6 +38,7 @@ func (con *Console) frame(c *fiber.Ctx) view.Frame {
 		Sample:     con.sampleData,
 		Done:       shown.Done,
 		Warning:    shown.Warning,
+		SeeAlso:    shown.SeeAlso,
 		Secrets:    shown.Secrets,
 		Typed:      shown.Typed,
 		Tries:      triesOf(c),
