@@ -37,6 +37,7 @@ sql:
           - { db_type: pg_catalog.int4, go_type: int }
           - { db_type: pg_catalog.int4, nullable: true, go_type: { type: int, pointer: true } }
           - { column: "*.app_id", go_type: counterfoil/internal/ledger.AppID }
+          - { column: "*.purpose", go_type: counterfoil/internal/ledger.Purpose }
           - { column: apps.id, go_type: counterfoil/internal/ledger.AppID }
           - { column: outbox_events.cause, go_type: &cause { import: counterfoil/internal/ledger, type: Cause, pointer: true } }
           - { column: delivery_attempts.cause, go_type: *cause }
@@ -48,6 +49,8 @@ sql:
           - { db_type: status, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Status, pointer: true } }
           - { db_type: method, go_type: counterfoil/internal/ledger.Method }
           - { db_type: method, nullable: true, go_type: { import: counterfoil/internal/ledger, type: Method, pointer: true } }
+          - { db_type: method_set, go_type: counterfoil/internal/ledger.MethodSet }
+          - { db_type: method_set, nullable: true, go_type: { import: counterfoil/internal/ledger, type: MethodSet, pointer: true } }
           - { db_type: cancel_cause, go_type: counterfoil/internal/ledger.CancelCause }
           - { db_type: cancel_cause, nullable: true, go_type: { import: counterfoil/internal/ledger, type: CancelCause, pointer: true } }
           - { db_type: command_status, go_type: counterfoil/internal/ledger.CommandStatus }

@@ -14,7 +14,7 @@ import (
 )
 
 const historyCorrectedAttempts = `-- name: HistoryCorrectedAttempts :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag FROM verifications WHERE corrected_to = ANY ($1::uuid[]) LIMIT $2::integer
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications WHERE corrected_to = ANY ($1::uuid[]) LIMIT $2::integer
 `
 
 func (q *Queries) HistoryCorrectedAttempts(ctx context.Context, verificationIds []uuid.UUID, most int) ([]Verification, error) {
@@ -48,6 +48,11 @@ func (q *Queries) HistoryCorrectedAttempts(ctx context.Context, verificationIds 
 			&i.IsChange,
 			&i.Tag,
 			&i.FirstTag,
+			&i.Purpose,
+			&i.Context,
+			&i.Description,
+			&i.Methods,
+			&i.IsSpent,
 		); err != nil {
 			return nil, err
 		}
@@ -238,7 +243,7 @@ func (q *Queries) HistoryUnlinkCorrections(ctx context.Context, verificationIds 
 }
 
 const historyUnmailed = `-- name: HistoryUnmailed :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag FROM verifications v WHERE v.id = ANY ($1::uuid[]) AND v.status <> 'verified'
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications v WHERE v.id = ANY ($1::uuid[]) AND v.status <> 'verified'
   AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
 `
 
@@ -273,6 +278,11 @@ func (q *Queries) HistoryUnmailed(ctx context.Context, verificationIds []uuid.UU
 			&i.IsChange,
 			&i.Tag,
 			&i.FirstTag,
+			&i.Purpose,
+			&i.Context,
+			&i.Description,
+			&i.Methods,
+			&i.IsSpent,
 		); err != nil {
 			return nil, err
 		}

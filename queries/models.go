@@ -258,6 +258,11 @@ type Verification struct {
 	IsChange    bool
 	Tag         string
 	FirstTag    *string
+	Purpose     ledger.Purpose
+	Context     string
+	Description string
+	Methods     ledger.MethodSet
+	IsSpent     bool
 }
 
 type WebhookEndpoint struct {

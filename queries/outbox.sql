@@ -1,5 +1,6 @@
 -- name: OutboxRead :many
-SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, u.origin, u.external_id, statement_timestamp()::timestamptz AS now,
+SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, v.purpose, v.description, v.methods, u.origin, u.external_id,
+    statement_timestamp()::timestamptz AS now,
     -- Most mails have no failure reason, and the CASE expressions skip these two subqueries for them.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
         SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id AND a.trouble = 'uncertain'

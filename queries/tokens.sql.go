@@ -283,7 +283,7 @@ WITH token AS (
 ), verifications AS (
     UPDATE verifications v SET status = 'verified', method = $6::method, verified_at = statement_timestamp()
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
-    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag
+    RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent
 ), disproved AS (
     -- A mail of this verification was read, so a report that its mailbox does not exist was wrong.
     DELETE FROM blocks b USING verifications v
@@ -291,7 +291,7 @@ WITH token AS (
 )
 UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at
 FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
-RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, verifications.tag, verifications.first_tag, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.created_at, users.successor_for, users.app_id, users.experiment, users.in_trial, users.revoked_at, users.signed_out_at,
+RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, verifications.tag, verifications.first_tag, verifications.purpose, verifications.context, verifications.description, verifications.methods, verifications.is_spent, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.created_at, users.successor_for, users.app_id, users.experiment, users.in_trial, users.revoked_at, users.signed_out_at,
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
     EXISTS (
         SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
@@ -365,6 +365,11 @@ func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([
 			&i.Verification.IsChange,
 			&i.Verification.Tag,
 			&i.Verification.FirstTag,
+			&i.Verification.Purpose,
+			&i.Verification.Context,
+			&i.Verification.Description,
+			&i.Verification.Methods,
+			&i.Verification.IsSpent,
 			&i.User.ID,
 			&i.User.Origin,
 			&i.User.ExternalID,

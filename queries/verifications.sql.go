@@ -93,7 +93,7 @@ func (q *Queries) VerificationCopyProof(ctx context.Context, hostedUserID uuid.U
 }
 
 const verificationGet = `-- name: VerificationGet :one
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share
@@ -142,6 +142,11 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.Verification.IsChange,
 		&i.Verification.Tag,
 		&i.Verification.FirstTag,
+		&i.Verification.Purpose,
+		&i.Verification.Context,
+		&i.Verification.Description,
+		&i.Verification.Methods,
+		&i.Verification.IsSpent,
 		&i.User.ID,
 		&i.User.Origin,
 		&i.User.ExternalID,
@@ -210,7 +215,7 @@ func (q *Queries) VerificationNewestOfAddress(ctx context.Context, address strin
 }
 
 const verificationNewestOpen = `-- name: VerificationNewestOpen :one
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
 `
 
 // Returns a user's newest pending verification. The redundant test of cancelled_at lets the planner use the index uncancelled_by_user.
@@ -239,6 +244,11 @@ func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) 
 		&i.IsChange,
 		&i.Tag,
 		&i.FirstTag,
+		&i.Purpose,
+		&i.Context,
+		&i.Description,
+		&i.Methods,
+		&i.IsSpent,
 	)
 	return i, err
 }
@@ -316,7 +326,7 @@ func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg Verifications
 }
 
 const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
-SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change, mistyped.tag, mistyped.first_tag FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
+SELECT mistyped.id, mistyped.user_id, mistyped.email, mistyped.address, mistyped.address_hash, mistyped.mailbox_hash, mistyped.status, mistyped.method, mistyped.cancel_cause, mistyped.locale, mistyped.return_url, mistyped.state, mistyped.created_at, mistyped.verified_at, mistyped.cancelled_at, mistyped.continue_url, mistyped.corrected_to, mistyped.app_id, mistyped.is_change, mistyped.tag, mistyped.first_tag, mistyped.purpose, mistyped.context, mistyped.description, mistyped.methods, mistyped.is_spent FROM verifications v JOIN verifications mistyped ON mistyped.corrected_to = v.id
 WHERE v.user_id = ANY ($1::uuid[])
 `
 
@@ -351,6 +361,11 @@ func (q *Queries) VerificationsCorrectedToUsers(ctx context.Context, userIds []u
 			&i.IsChange,
 			&i.Tag,
 			&i.FirstTag,
+			&i.Purpose,
+			&i.Context,
+			&i.Description,
+			&i.Methods,
+			&i.IsSpent,
 		); err != nil {
 			return nil, err
 		}
@@ -414,7 +429,7 @@ func (q *Queries) VerificationsOfOtherApps(ctx context.Context, ids []uuid.UUID,
 }
 
 const verificationsOfUsers = `-- name: VerificationsOfUsers :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications WHERE user_id = ANY ($1::uuid[]) ORDER BY created_at DESC
 `
 
 func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID) ([]Verification, error) {
@@ -448,6 +463,11 @@ func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID)
 			&i.IsChange,
 			&i.Tag,
 			&i.FirstTag,
+			&i.Purpose,
+			&i.Context,
+			&i.Description,
+			&i.Methods,
+			&i.IsSpent,
 		); err != nil {
 			return nil, err
 		}

@@ -223,9 +223,9 @@ func readTimeToVerify(typed string, current, proposed *settings.Settings) (time.
 
 func lastLinkExpiry(s *settings.Settings) time.Duration {
 	if len(s.RemindAfter) == 0 {
-		return s.LinkLifetime
+		return s.LinkLife(ledger.PurposeVerify)
 	}
-	return s.RemindAfter[len(s.RemindAfter)-1] + s.LinkLifetime
+	return s.RemindAfter[len(s.RemindAfter)-1] + s.LinkLife(ledger.PurposeVerify)
 }
 
 func readTraffic(ctx context.Context, q *queries.Queries, app ledger.AppID) (traffic Traffic, err error) {

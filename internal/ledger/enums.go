@@ -56,10 +56,14 @@ const (
 	CancelCauseCorrection    CancelCause = "correction"
 	CancelCauseDeclined      CancelCause = "declined"
 	CancelCauseOperator      CancelCause = "operator"
+	// CancelCauseSuperseded means that the user proved another verification: see PurposeRules.
+	CancelCauseSuperseded CancelCause = "superseded"
 )
 
 // CancelCauses lists them all.
-var CancelCauses = []CancelCause{CancelCauseAPI, CancelCauseAddressChange, CancelCauseCorrection, CancelCauseDeclined, CancelCauseOperator}
+var CancelCauses = []CancelCause{
+	CancelCauseAPI, CancelCauseAddressChange, CancelCauseCorrection, CancelCauseDeclined, CancelCauseOperator, CancelCauseSuperseded,
+}
 
 // CommandStatus is the progress of one request for a mail.
 type CommandStatus string

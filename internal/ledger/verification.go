@@ -37,6 +37,14 @@ type Verification struct {
 	Tag string
 	// FirstTag is the tag of the request that began the verification. It is nil unless a later request has set Tag.
 	FirstTag *string
+	Purpose  Purpose
+	// Context is the app's statement of what a single-use proof is for. It must never reach a browser or a mail.
+	Context string
+	// Description is a line from the app or its users, which the mail and the pages show as a quotation.
+	Description string
+	Methods     MethodSet
+	// IsSpent is true once a single-use verification is proven. It exists only to keep such rows out of an index.
+	IsSpent bool
 }
 
 // StatusAt returns the verification's status at a time. Expiry is computed here and never stored, so it does not depend on

@@ -291,6 +291,7 @@ func (e examination) verified() Diagnosis {
 var cancelledAs = map[ledger.CancelCause]Finding{
 	ledger.CancelCauseAPI:           Cancelled,
 	ledger.CancelCauseOperator:      Cancelled,
+	ledger.CancelCauseSuperseded:    Cancelled,
 	ledger.CancelCauseAddressChange: AddressChanged,
 	ledger.CancelCauseCorrection:    AddressChanged,
 	ledger.CancelCauseDeclined:      Declined,

@@ -294,11 +294,14 @@ func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) 
 // SentMail is a mail with its recipient, and the settings that it was written under.
 type SentMail struct {
 	ledger.Mail
-	Email    string
-	UserID   uuid.UUID
-	Origin   ledger.Origin
-	IsChange bool
-	Settings *settings.Settings
+	Email       string
+	UserID      uuid.UUID
+	Origin      ledger.Origin
+	IsChange    bool
+	Purpose     ledger.Purpose
+	Description string
+	Methods     ledger.MethodSet
+	Settings    *settings.Settings
 }
 
 // Mail reads one mail.
@@ -310,7 +313,16 @@ func (r *Reader) Mail(ctx context.Context, id uuid.UUID) (SentMail, error) {
 	if err != nil {
 		return SentMail{}, fmt.Errorf("read the mail: %w", err)
 	}
-	mail := SentMail{Mail: ledger.Mail(row.OutboxEvent), Email: row.Email, UserID: row.UserID, Origin: row.Origin, IsChange: row.IsChange}
+	mail := SentMail{
+		Mail:        ledger.Mail(row.OutboxEvent),
+		Email:       row.Email,
+		UserID:      row.UserID,
+		Origin:      row.Origin,
+		IsChange:    row.IsChange,
+		Purpose:     row.Purpose,
+		Description: row.Description,
+		Methods:     row.Methods,
+	}
 	mail.Settings, err = r.settings.Version(ctx, mail.SettingsVersion)
 	return mail, err
 }

@@ -75,7 +75,7 @@ func (p *person) follow(answer verification.Answer) ledger.Reason {
 		return *answer.Receipt.Reason
 	}
 	p.mail = Must(p.recorder.Read(p.t.Context(), *answer.Receipt.OutboxEventID))(p.t)
-	p.Credential, _ = p.keyring.Derive(p.mail.Token.KeyID, p.mail.Token.ID)
+	p.Credential, _ = p.keyring.Derive(p.mail.Token.KeyID, p.mail.Token.ID, 6)
 	return ""
 }
 

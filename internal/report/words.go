@@ -29,6 +29,7 @@ const (
 var cancelCauses = map[ledger.CancelCause]string{
 	ledger.CancelCauseAPI:           "the app cancelled the request",
 	ledger.CancelCauseOperator:      "an operator cancelled the request",
+	ledger.CancelCauseSuperseded:    "the person completed another request that ends this one",
 	ledger.CancelCauseAddressChange: "the app asked for another address",
 	ledger.CancelCauseCorrection:    "the person corrected the address",
 	ledger.CancelCauseDeclined:      "the mail's reader said “this wasn't me”",

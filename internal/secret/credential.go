@@ -4,6 +4,7 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"net/url"
 	"regexp"
 	"strings"
@@ -24,13 +25,13 @@ const secretSize = 20
 type Credential struct {
 	// Link is the secret part of the link, not the whole URL.
 	Link string
-	// Code has six digits.
+	// Code has as many digits as its purpose asks for.
 	Code string
 }
 
 // Derive returns a token's credential (its link and its code), or false if this node lacks the token's server key. A token always gives the
 // same credential, so its mail can be sent again although neither the link nor the code is stored.
-func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool) {
+func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID, codeDigits int) (Credential, bool) {
 	key, found := keys.find(keyID)
 	if !found {
 		return Credential{}, false
@@ -38,8 +39,8 @@ func (keys ServerKeys) Derive(keyID string, tokenID uuid.UUID) (Credential, bool
 	// The link and the code come from different bytes, so neither tells anything about the other.
 	sum := mac(key.raw, forCredential, string(tokenID[:]))
 	link := lowerBase32.EncodeToString(sum[:secretSize])
-	code := binary.BigEndian.Uint64(sum[24:]) % 1_000_000
-	return Credential{Link: link, Code: fmt.Sprintf("%06d", code)}, true
+	code := binary.BigEndian.Uint64(sum[24:]) % uint64(math.Pow10(codeDigits))
+	return Credential{Link: link, Code: fmt.Sprintf("%0*d", codeDigits, code)}, true
 }
 
 // Result returns the secret that a browser carries to the return URL after it has used a token. The secret is derived from

@@ -83,7 +83,7 @@ func TestStoredHashesNeverChange(t *testing.T) {
 
 func TestDerivedSecretsNeverChange(t *testing.T) {
 	k := knownKeyring(t)
-	credential, _ := k.Derive(k.CurrentID(), knownID)
+	credential, _ := k.Derive(k.CurrentID(), knownID, 6)
 	sealed, err := hex.DecodeString("179a6ae9131ecafdf38c15cab62a8633bbd841d2bafd2b55c513eb5073e62717f372")
 	if err != nil {
 		t.Fatal(err)

@@ -61,17 +61,17 @@ func TestCredentialNeedsItsKey(t *testing.T) {
 	rotated, _ := ParseServerKeys(NewServerKey() + ", " + oldKey)
 	tokenID := uuid.New()
 
-	first, _ := before.Derive(before.CurrentID(), tokenID)
+	first, _ := before.Derive(before.CurrentID(), tokenID, 6)
 	if len(first.Link) != 32 {
 		t.Errorf("the link's secret is %q; want 32 characters", first.Link)
 	}
-	if again, _ := rotated.Derive(before.CurrentID(), tokenID); again != first {
+	if again, _ := rotated.Derive(before.CurrentID(), tokenID, 6); again != first {
 		t.Errorf("after a rotation the old server key gives %v; want %v", again, first)
 	}
-	if other, _ := rotated.Derive(rotated.CurrentID(), tokenID); other.Link == first.Link {
+	if other, _ := rotated.Derive(rotated.CurrentID(), tokenID, 6); other.Link == first.Link {
 		t.Error("two server keys give the same link")
 	}
-	if _, ok := before.Derive(rotated.CurrentID(), tokenID); ok {
+	if _, ok := before.Derive(rotated.CurrentID(), tokenID, 6); ok {
 		t.Error("a credential was derived without its server key")
 	}
 }

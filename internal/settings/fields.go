@@ -3,6 +3,8 @@ package settings
 import (
 	"slices"
 	"time"
+
+	"counterfoil/internal/ledger"
 )
 
 // Group is a section of the settings form.
@@ -77,14 +79,14 @@ var Fields = slices.Concat([]Field{
 		Label:   "Link lifetime",
 		Default: "24h",
 		Group:   Credentials,
-		Help:    "How long a link works. An undelivered mail is retried for as long.",
-		Kind:    duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.LinkLifetime }),
+		Help:    "How long the link that verifies an address works. An undelivered mail is retried for as long.",
+		Kind:    lifetimeKind(ledger.PurposeVerify),
 	}, {
 		Name:    "code_lifetime",
 		Label:   "Code lifetime",
 		Default: "30m",
 		Group:   Credentials,
-		Help:    "How long the six-digit code works. It never outlives its link.",
+		Help:    "How long the six-digit code that verifies an address works. It never outlives its link.",
 		Kind:    duration(time.Second, 30*day, func(s *Settings) *time.Duration { return &s.CodeLifetime }),
 	}, {
 		Name:      "code_guesses",
@@ -92,7 +94,7 @@ var Fields = slices.Concat([]Field{
 		Default:   "5",
 		Group:     Credentials,
 		OwnerOnly: true,
-		Help:      "Three times as many wrong codes in a day turn a mailbox's codes off. The link still works.",
+		Help:      "Three times as many wrong codes in a day turn a mailbox's six-digit codes off. The link still works.",
 		Kind:      count(100, "guesses", func(s *Settings) *int { return &s.CodeGuesses }),
 	}, {
 		Name:    "token_policy",
@@ -142,8 +144,9 @@ var Fields = slices.Concat([]Field{
 		Label:     "Link URL",
 		Group:     Access,
 		OwnerOnly: true,
-		Help:      "For an app with its own confirmation page. Empty means the hosted page, which hosted signups always use.",
-		Kind:      Kind{Bounds: "A URL with {token} in it", parse: parseLinkURL},
+		Help: "For an app with its own confirmation page. Empty means the hosted page, which hosted signups always use. " +
+			"Purposes other than verify use it only if it also has {purpose}.",
+		Kind: Kind{Bounds: "A URL with {token} in it", parse: parseLinkURL},
 	}, {
 		Name:        "public_url",
 		Label:       "Public URL",
@@ -208,7 +211,7 @@ var Fields = slices.Concat([]Field{
 		Help:  "Linked at the foot of every page and mail.",
 		Kind:  optionalURL("A URL, or empty", func(s *Settings) *string { return &s.PrivacyURL }),
 	},
-}, mailWordFields())
+}, lifetimeFields(), mailWordFields())
 
 func fieldNamed(name string) (Field, bool) {
 	i := slices.IndexFunc(Fields, func(field Field) bool { return field.Name == name })

@@ -46,7 +46,6 @@ type Settings struct {
 	MailsPerClientHour int
 	// RemindAfter holds up to two delays from a verification's start to a reminder, the shorter first.
 	RemindAfter     []time.Duration
-	LinkLifetime    time.Duration
 	CodeLifetime    time.Duration
 	CodeGuesses     int
 	TokenPolicy     Policy
@@ -71,6 +70,8 @@ type Settings struct {
 
 	// Wording has the app's languages and messages.
 	Wording *locale.Wording
+	// lifetimes holds the value of each purpose's lifetime setting.
+	lifetimes map[ledger.Purpose]*time.Duration
 	// documents keeps each document's shared copy alive, for as long as this version is in memory.
 	documents map[string]unique.Handle[string]
 	// mailWords holds the values of the settings mail_subject_LANG and mail_opening_LANG, by setting name.
@@ -154,9 +155,6 @@ func (s *Settings) CooldownAfter(ordinal int) time.Duration {
 	return s.Cooldowns[position-1]
 }
 
-// CodeLife returns how long a code works, which is never longer than its link works.
-func (s *Settings) CodeLife() time.Duration { return min(s.CodeLifetime, s.LinkLifetime) }
-
 // GuessPeriod is how long a wrong code counts against its mailbox.
 const GuessPeriod = 24 * time.Hour
 
@@ -177,12 +175,11 @@ func (s *Settings) Printer(language string) locale.Printer { return s.Wording.In
 // whenAbsent gives the value of a setting that a stored version lacks. Each value is what Counterfoil did before the
 // setting existed, and a setting that is not listed here is empty. Stored versions depend on these values, so never change
 // them. To change what new installations get, change Field.Default.
-var whenAbsent = Values{
+var whenAbsent = withLifetimes(Values{
 	"cooldown":              "60s",
 	"mails_per_hour":        "5",
 	"mails_per_day":         "10",
 	"mails_per_client_hour": "30",
-	"link_lifetime":         "24h",
 	"code_lifetime":         "30m",
 	"code_guesses":          "5",
 	"token_policy":          "reuse",
@@ -192,7 +189,7 @@ var whenAbsent = Values{
 	"retention":             "90d",
 	"product_name":          "Counterfoil",
 	"accent_color":          "#0f6b5c",
-}
+})
 
 // Decode parses a settings version from the JSON in which the database stores it.
 func Decode(app ledger.AppID, version int, content []byte) (*Settings, error) {

@@ -13,7 +13,7 @@ func TestVersionWithNoValuesKeepsItsMeaning(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintln(s.Cooldowns, s.MailsPerHour, s.MailsPerDay, s.MailsPerClientHour, s.LinkLifetime, s.CodeLifetime, s.CodeGuesses,
+	got := fmt.Sprintln(s.Cooldowns, s.MailsPerHour, s.MailsPerDay, s.MailsPerClientHour, s.LinkLife(ledger.PurposeVerify), s.CodeLifetime, s.CodeGuesses,
 		s.TokenPolicy, s.ReuseWindow, s.PublicSignup, s.BlockDisposable, s.Retention, s.ProductName, s.AccentColor)
 	const want = "[1m0s] 5 10 30 24h0m0s 30m0s 5 reuse 30m0s true false 2160h0m0s Counterfoil #0f6b5c\n"
 	if got != want {

@@ -152,7 +152,7 @@ func codeOutcome(token ledger.Token, keys secret.ServerKeys, current *settings.S
 }
 
 func (s *Service) isCodeOf(token ledger.Token, code string) bool {
-	credential, derivable := s.keyring.Derive(token.KeyID, token.ID)
+	credential, derivable := s.keyring.Derive(token.KeyID, token.ID, len(code))
 	return derivable && subtle.ConstantTimeCompare([]byte(code), []byte(credential.Code)) == 1
 }
 

@@ -249,6 +249,10 @@ type Presenter struct {
 	Caller
 	// Browser is true if the request comes from the person's browser, and false for an API call. Only a browser gets a result.
 	Browser bool
+	// Purpose is what the caller takes the proof to be for. Empty means verify. A proof of any other purpose is refused as unknown.
+	Purpose ledger.Purpose
+	// Context must match the verification's, unless it is empty. A browser never has it.
+	Context string
 }
 
 // Use is the outcome of submitting a link or a code for a known token. A wrong code or a dead token gives a Use

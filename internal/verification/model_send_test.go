@@ -254,7 +254,7 @@ func (m *model) readMail(t *rapid.T, v *modelVerification) {
 	if !found {
 		t.Fatalf("the ledger has no token %d of %s", len(v.tokens), v.id)
 	}
-	credential, known := m.keys.Derive(keyID, uuid.MustParse(tokenID))
+	credential, known := m.keys.Derive(keyID, uuid.MustParse(tokenID), 6)
 	if !known {
 		t.Fatalf("token %s names the unknown key %s", tokenID, keyID)
 	}

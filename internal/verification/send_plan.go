@@ -274,8 +274,8 @@ func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
 		VerificationID: about.id,
 		Version:        newest.Version,
 		FromTime:       about.facts.Now,
-		LinkLifetime:   current.LinkLifetime,
-		CodeLifetime:   current.CodeLife(),
+		LinkLifetime:   current.LinkLife(ledger.PurposeVerify),
+		CodeLifetime:   current.CodeLife(ledger.PurposeVerify),
 	}}
 }
 
@@ -296,18 +296,18 @@ func isReusable(in planInput, token ledger.Token) bool {
 func planNewToken(in planInput, about target, version int) *ledger.Token {
 	snap := in.snapshot
 	identity := ledger.Token{VerificationID: about.id, Version: version, AppID: snap.app, UserID: snap.userID, ID: in.ids.token}
-	return new(IssueToken(identity, in.keys, snap.settings, about.facts.Now))
+	return new(IssueToken(identity, ledger.PurposeVerify, in.keys, snap.settings, about.facts.Now))
 }
 
 // IssueToken completes a token that has only its ids and its version. It derives the link from the current
 // server key, and starts the lifetimes of the link and the code.
-func IssueToken(token ledger.Token, keys secret.ServerKeys, current *settings.Settings, now time.Time) ledger.Token {
+func IssueToken(token ledger.Token, purpose ledger.Purpose, keys secret.ServerKeys, current *settings.Settings, now time.Time) ledger.Token {
 	token.KeyID = keys.CurrentID()
-	credential, _ := keys.Derive(token.KeyID, token.ID) // a node always has its current key
+	credential, _ := keys.Derive(token.KeyID, token.ID, purpose.Rules().CodeDigits) // a node always has its current key
 	token.LinkHash = secret.Digest(credential.Link)
 	token.IssuedAt = now
-	token.ExpiresAt = now.Add(current.LinkLifetime)
-	token.CodeExpiresAt = now.Add(current.CodeLife())
+	token.ExpiresAt = now.Add(current.LinkLife(purpose))
+	token.CodeExpiresAt = now.Add(current.CodeLife(purpose))
 	return token
 }
 

@@ -41,6 +41,13 @@ type Form struct {
 	Tag string
 	// Priority is "normal", "bulk", or empty for normal. Only a create request has it.
 	Priority string
+
+	// Purpose is empty for verify. Purpose, Context and Description are ignored in a hosted signup.
+	Purpose     string
+	Context     string
+	Description string
+	// Methods is nil for the purpose's default.
+	Methods []string
 }
 
 // Create starts or continues an API user's verification of an address, and cancels the user's open verifications of other addresses.

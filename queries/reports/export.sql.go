@@ -13,7 +13,7 @@ import (
 
 const personExport = `-- name: PersonExport :many
 WITH own AS (
-    SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag FROM verifications v WHERE v.user_id = ANY ($2::uuid[])
+    SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent FROM verifications v WHERE v.user_id = ANY ($2::uuid[])
 ), attempts AS (
     SELECT own.id FROM own
     UNION SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id

@@ -175,6 +175,11 @@ type Verification struct {
 	IsChange    bool
 	Tag         string
 	FirstTag    *string
+	Purpose     ledger.Purpose
+	Context     string
+	Description string
+	Methods     ledger.MethodSet
+	IsSpent     bool
 }
 
 type WebhookAttempt struct {

@@ -57,7 +57,7 @@ FROM strikes WHERE subject_hash = @mailbox_hash;
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
 
 -- name: PersonMail :one
-SELECT sqlc.embed(e), v.email, v.user_id, v.is_change, u.origin
+SELECT sqlc.embed(e), v.email, v.user_id, v.is_change, v.purpose, v.description, v.methods, u.origin
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = @id;
 

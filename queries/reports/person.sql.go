@@ -120,7 +120,7 @@ func (q *Queries) PersonCountedTag(ctx context.Context, userID uuid.UUID) (strin
 }
 
 const personMail = `-- name: PersonMail :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, v.is_change, u.origin
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, v.is_change, v.purpose, v.description, v.methods, u.origin
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = $1
 `
@@ -130,6 +130,9 @@ type PersonMailRow struct {
 	Email       string
 	UserID      uuid.UUID
 	IsChange    bool
+	Purpose     ledger.Purpose
+	Description string
+	Methods     ledger.MethodSet
 	Origin      ledger.Origin
 }
 
@@ -156,6 +159,9 @@ func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, 
 		&i.Email,
 		&i.UserID,
 		&i.IsChange,
+		&i.Purpose,
+		&i.Description,
+		&i.Methods,
 		&i.Origin,
 	)
 	return i, err
@@ -532,7 +538,7 @@ WITH own AS (
         )
     ) picked WHERE u.id = ANY ($3::uuid[])
 )
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag FROM verifications v WHERE v.id = ANY (ARRAY(
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
     UNION ALL
     (SELECT mistyped.id FROM own JOIN verifications mistyped ON mistyped.corrected_to = own.id
@@ -581,6 +587,11 @@ func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificatio
 			&i.IsChange,
 			&i.Tag,
 			&i.FirstTag,
+			&i.Purpose,
+			&i.Context,
+			&i.Description,
+			&i.Methods,
+			&i.IsSpent,
 		); err != nil {
 			return nil, err
 		}

@@ -136,7 +136,7 @@ func (q *Queries) SearchNear(ctx context.Context, arg SearchNearParams) ([]Searc
 }
 
 const searchSummaries = `-- name: SearchSummaries :many
-SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
+SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent, t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
     u.verified_email, found.address::text AS found_address
 FROM (SELECT unnest($1::uuid[]) AS user_id, unnest($2::text[]) AS address) found
 JOIN users u ON u.id = found.user_id
@@ -192,6 +192,11 @@ func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID, addr
 			&i.Verification.IsChange,
 			&i.Verification.Tag,
 			&i.Verification.FirstTag,
+			&i.Verification.Purpose,
+			&i.Verification.Context,
+			&i.Verification.Description,
+			&i.Verification.Methods,
+			&i.Verification.IsSpent,
 			&i.LinkExpiresAt,
 			&i.Now,
 			&i.VerifiedEmail,

@@ -54,7 +54,7 @@ func (q *Queries) UsersNamed(ctx context.Context, externalID string, appID ledge
 }
 
 const verificationsAmong = `-- name: VerificationsAmong :many
-SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, u.external_id, u.origin, statement_timestamp()::timestamptz AS now,
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent, u.external_id, u.origin, statement_timestamp()::timestamptz AS now,
     t.expires_at AS link_expires_at, e.state AS mail_state, e.trouble, e.cause
 FROM verifications v
 JOIN users u ON u.id = v.user_id
@@ -122,6 +122,11 @@ func (q *Queries) VerificationsAmong(ctx context.Context, arg VerificationsAmong
 			&i.Verification.IsChange,
 			&i.Verification.Tag,
 			&i.Verification.FirstTag,
+			&i.Verification.Purpose,
+			&i.Verification.Context,
+			&i.Verification.Description,
+			&i.Verification.Methods,
+			&i.Verification.IsSpent,
 			&i.ExternalID,
 			&i.Origin,
 			&i.Now,

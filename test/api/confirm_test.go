@@ -118,7 +118,7 @@ func TestADaysWrongCodesTurnAMailboxsCodesOff(t *testing.T) {
 	Equal(t, "the mail's code", mail.Code, "")
 	keys := Must(secret.ParseServerKeys(s.SecretKey))(t)
 	token := s.DB.Rows("SELECT id FROM email_verification_tokens WHERE verification_id = $1", receipt.Get("verification_id"))
-	withheld, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(token))
+	withheld, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(token), 6)
 	s.ConfirmCode(receipt, withheld.Code).Want(410, "code=code_locked")
 	s.Confirm(mail.Token()).Want(200)
 	s.DB.Advance(24 * time.Hour)

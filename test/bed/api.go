@@ -42,7 +42,15 @@ var router = sync.OnceValues(func() (routers.Router, error) {
 type Fields map[string]string
 
 func (f Fields) String() string {
-	encoded, _ := json.Marshal(map[string]string(f))
+	body := map[string]any{}
+	for name, value := range f {
+		body[name] = value
+	}
+	// The only field that is a list is written with commas, as in "link,code".
+	if methods, given := f["methods"]; given {
+		body["methods"] = strings.Split(methods, ",")
+	}
+	encoded, _ := json.Marshal(body)
 	return string(encoded)
 }
 
@@ -139,14 +147,18 @@ func (a API) Read(path string) Response {
 	return a.Call(http.MethodGet, path, "")
 }
 
-// Create starts a verification under a new key. More fields are pairs of name and value.
+// with returns the fields and more, which are pairs of name and value.
+func (f Fields) with(more []string) Fields {
+	for i := 0; i < len(more); i += 2 {
+		f[more[i]] = more[i+1]
+	}
+	return f
+}
+
+// Create starts a verification under a new key. More fields are pairs of name and value, here and below.
 func (a API) Create(user, email string, more ...string) Response {
 	a.t.Helper()
-	fields := Fields{"user_id": user, "email": email}
-	for i := 0; i < len(more); i += 2 {
-		fields[more[i]] = more[i+1]
-	}
-	return a.Post("/v1/email-verifications", rand.Text(), fields)
+	return a.Post("/v1/email-verifications", rand.Text(), Fields{"user_id": user, "email": email}.with(more))
 }
 
 // Resend asks for another mail under a new key.
@@ -156,15 +168,15 @@ func (a API) Resend(receipt Response) Response {
 }
 
 // Confirm presents a link's token.
-func (a API) Confirm(token string) Response {
+func (a API) Confirm(token string, more ...string) Response {
 	a.t.Helper()
-	return a.Post("/v1/email-verifications/confirm", "", Fields{"token": token})
+	return a.Post("/v1/email-verifications/confirm", "", Fields{"token": token}.with(more))
 }
 
 // ConfirmCode presents a code.
-func (a API) ConfirmCode(receipt Response, code string) Response {
+func (a API) ConfirmCode(receipt Response, code string, more ...string) Response {
 	a.t.Helper()
-	return a.Post("/v1/email-verifications/confirm", "", Fields{"verification_id": receipt.Get("verification_id"), "code": code})
+	return a.Post("/v1/email-verifications/confirm", "", Fields{"verification_id": receipt.Get("verification_id"), "code": code}.with(more))
 }
 
 // Report posts a raw bounce mail.

@@ -88,7 +88,7 @@ func (r rig) tokens(ids []string) (links []string) {
 	tokens := r.DB.Rows(`SELECT t.id FROM unnest($1::uuid[]) WITH ORDINALITY v (id, place)
 		JOIN email_verification_tokens t ON t.verification_id = v.id ORDER BY v.place`, ids)
 	for id := range strings.SplitSeq(tokens, ", ") {
-		credential, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(id))
+		credential, _ := keys.Derive(keys.CurrentID(), uuid.MustParse(id), 6)
 		links = append(links, credential.Link)
 	}
 	return links

@@ -303,7 +303,7 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 }
 
 func (p *person) read(ctx context.Context, mail *delivery.Outgoing) (err error) {
-	credential, _ := p.keyring.Derive(mail.Token.KeyID, mail.Token.ID)
+	credential, _ := p.keyring.Derive(mail.Token.KeyID, mail.Token.ID, ledger.PurposeVerify.Rules().CodeDigits)
 	by := verification.Presenter{Caller: caller(), Browser: true}
 	var use verification.Use
 	switch {

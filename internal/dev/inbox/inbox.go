@@ -98,7 +98,7 @@ type Message struct {
 // In the text part, the link is on the line after a colon, and the code has a line to itself.
 var (
 	linkLine = regexp.MustCompile(`:\n(https?://\S+)\n`)
-	codeLine = regexp.MustCompile(`[^\n]\n(\d{6})\n`)
+	codeLine = regexp.MustCompile(`[^\n]\n(\d{6,8})\n`)
 )
 
 // Parse reads a mail, and finds its link and its code.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -38,8 +37,11 @@ func NewComposer(publicURL string, providers map[string][]bounce.Provider) *Comp
 
 // Occasion holds the facts about a verification that affect the wording and the link of its mail.
 type Occasion struct {
-	Origin   ledger.Origin
-	IsChange bool
+	Origin      ledger.Origin
+	IsChange    bool
+	Purpose     ledger.Purpose
+	Description string
+	Methods     ledger.MethodSet
 }
 
 // messageIDs names the translated messages that differ between a first mail, a change of address and a reminder.
@@ -76,7 +78,7 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 		Opening:     p.T(ids.opening),
 		Button:      p.T("mail_button"),
 		Link:        publicURL + "/verify/" + credential.Link,
-		LinkNote:    p.T("mail_link_note", "time", p.Lifetime(s.LinkLifetime)),
+		LinkNote:    p.T("mail_link_note", "time", p.Lifetime(s.LinkLife(occasion.Purpose))),
 		NotYou:      p.T(ids.notYou),
 		Decline:     p.T("not_me"),
 		DeclineLink: publicURL + "/decline/" + credential.Link,
@@ -95,13 +97,13 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 	if !queued.IsReminder && !p.IsOwn(ids.opening) {
 		content.Opening = cmp.Or(s.MailWords("mail_opening", p.Base), content.Opening)
 	}
-	if s.LinkURL != "" && occasion.Origin == ledger.OriginAPI {
-		content.Link = strings.ReplaceAll(s.LinkURL, "{token}", credential.Link)
+	if occasion.Origin == ledger.OriginAPI {
+		content.Link = cmp.Or(s.OwnLink(occasion.Purpose, credential.Link), content.Link)
 	}
 	if !queued.WithoutCode {
 		content.CodeLead = p.T("mail_code_lead")
 		content.Code = credential.Code
-		content.CodeNote = p.T("mail_code_note", "time", p.Lifetime(s.CodeLife()))
+		content.CodeNote = p.T("mail_code_note", "time", p.Lifetime(s.CodeLife(occasion.Purpose)))
 	}
 	return content
 }
@@ -146,7 +148,7 @@ func (c *Composer) Preview(sample Sample) mail.Content { return c.contentOfSampl
 
 func (c *Composer) contentOfSample(sample Sample, credential secret.Credential) mail.Content {
 	queued := ledger.Mail{Locale: sample.Language, IsReminder: sample.IsReminder}
-	return c.ContentOf(queued, Occasion{Origin: ledger.OriginHosted, IsChange: sample.IsChange}, sample.Settings, credential)
+	return c.ContentOf(queued, Occasion{Origin: ledger.OriginHosted, IsChange: sample.IsChange, Purpose: ledger.PurposeVerify}, sample.Settings, credential)
 }
 
 // SendTest sends a sample mail straight through the relay. Its link and code verify nothing, so no receipt is stored.

@@ -194,8 +194,8 @@ func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, 
 		VerificationID: a.mail.VerificationID,
 		Version:        a.mail.TokenVersion,
 		FromTime:       a.at,
-		LinkLifetime:   mailSettings.LinkLifetime,
-		CodeLifetime:   mailSettings.CodeLife(),
+		LinkLifetime:   mailSettings.LinkLife(a.mail.Occasion.Purpose),
+		CodeLifetime:   mailSettings.CodeLife(a.mail.Occasion.Purpose),
 	})
 	if err != nil {
 		return fmt.Errorf("restart a late mail's token: %w", err)
@@ -238,7 +238,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 			Mail:                ledger.Mail(row.OutboxEvent),
 			Token:               ledger.Token(row.Token),
 			Email:               row.Email,
-			Occasion:            compose.Occasion{Origin: row.Origin, IsChange: row.IsChange},
+			Occasion:            compose.Occasion{Origin: row.Origin, IsChange: row.IsChange, Purpose: row.Purpose, Description: row.Description, Methods: row.Methods},
 			ExternalID:          row.ExternalID,
 			Now:                 row.Now,
 			UnconfirmedAttempts: row.UnconfirmedAttempts,

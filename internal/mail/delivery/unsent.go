@@ -44,7 +44,7 @@ func (r *Recorder) retryUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgo
 		return namedNoMail, err
 	}
 	// Each late acceptance restarts the link's lifetime, so the link's expiry would never end these retries.
-	if len(accepted) == 0 || mail.Now.Sub(accepted[0].CreatedAt) > mailSettings.LinkLifetime {
+	if len(accepted) == 0 || mail.Now.Sub(accepted[0].CreatedAt) > mailSettings.LinkLife(mail.Occasion.Purpose) {
 		return storeReport(ctx, tx, mail, source, report)
 	}
 
