@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/queries/reports"
@@ -55,7 +56,13 @@ func checks(tx pgx.Tx) []check {
 		if err != nil {
 			return nil, err
 		}
-		return q.BrokenCooldowns(ctx, seconds, most)
+		var perContext []string
+		for _, purpose := range ledger.Purposes {
+			if purpose.Rules().HasCooldownPerContext {
+				perContext = append(perContext, string(purpose))
+			}
+		}
+		return q.BrokenCooldowns(ctx, reports.BrokenCooldownsParams{PurposesPerContext: perContext, SecondsByVersion: seconds, Most: most})
 	}
 	brokenClientBudgets := func(ctx context.Context, most int) ([]uuid.UUID, error) {
 		budgets, err := ofEachVersion(ctx, q, func(s *settings.Settings) int { return s.MailsPerClientHour })

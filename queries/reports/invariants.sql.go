@@ -89,18 +89,31 @@ func (q *Queries) BrokenCommands(ctx context.Context, most int) ([]uuid.UUID, er
 
 const brokenCooldowns = `-- name: BrokenCooldowns :many
 SELECT mails.command_id FROM (
-    SELECT r.command_id, r.settings_version, r.cooldown_overridden,
-        r.created_at - lag(r.created_at) OVER (PARTITION BY v.app_id, v.address ORDER BY r.created_at) AS gap
+    SELECT r.command_id, r.settings_version, r.cooldown_overridden, r.created_at,
+        r.created_at - lag(r.created_at) OVER same_cooldown AS gap,
+        lag(CASE WHEN v.is_spent THEN v.verified_at END) OVER same_cooldown AS previous_spent_at
     FROM verification_resend_receipts r JOIN verifications v ON v.id = r.verification_id WHERE r.decision = 'sent'
+    WINDOW same_cooldown AS (
+        PARTITION BY v.app_id, v.address, v.purpose, CASE WHEN v.purpose = ANY ($1::text[]) THEN v.context END
+        ORDER BY r.created_at
+    )
 ) mails
-WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < ($1::float8[])[mails.settings_version]
-LIMIT $2::integer
+WHERE NOT mails.cooldown_overridden AND extract(epoch FROM mails.gap) < ($2::float8[])[mails.settings_version]
+  -- The cooldown of a single-use mail ends when the mail is used.
+  AND (mails.previous_spent_at <= mails.created_at) IS NOT TRUE
+LIMIT $3::integer
 `
 
-// Returns the commands whose mail followed the address's previous mail too soon. It compares with the shortest cooldown of the settings
-// version, because retention may have deleted the earlier mails that determined which cooldown applied.
-func (q *Queries) BrokenCooldowns(ctx context.Context, secondsByVersion []float64, most int) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, brokenCooldowns, secondsByVersion, most)
+type BrokenCooldownsParams struct {
+	PurposesPerContext []string
+	SecondsByVersion   []float64
+	Most               int
+}
+
+// Returns the commands whose mail followed the previous mail with its address and purpose too soon. It compares with the shortest cooldown
+// of the settings version, because retention may have deleted the earlier mails that determined which cooldown applied.
+func (q *Queries) BrokenCooldowns(ctx context.Context, arg BrokenCooldownsParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, brokenCooldowns, arg.PurposesPerContext, arg.SecondsByVersion, arg.Most)
 	if err != nil {
 		return nil, err
 	}
@@ -212,10 +225,12 @@ func (q *Queries) BrokenMails(ctx context.Context, most int) ([]uuid.UUID, error
 
 const brokenVariants = `-- name: BrokenVariants :many
 SELECT r.command_id FROM verification_resend_receipts r
+JOIN verifications v ON v.id = r.verification_id
 JOIN users u ON u.id = r.user_id
 JOIN settings_versions s ON s.version = r.settings_version
 LEFT JOIN experiments x ON x.id = u.experiment AND u.in_trial
 WHERE r.created_at >= u.created_at AND CASE
+    WHEN v.purpose <> 'verify' THEN s.experiment IS NOT NULL
     -- A hosted user who began before an experiment gets a variant too, by a keyed hash that SQL cannot compute.
     WHEN u.origin = 'hosted' AND s.experiment IS NOT NULL AND u.experiment IS DISTINCT FROM s.experiment THEN false
     WHEN s.experiment IS NOT NULL THEN s.experiment IS DISTINCT FROM x.id
@@ -224,7 +239,7 @@ LIMIT $1::integer
 `
 
 // Returns the commands that were decided with the settings of the wrong variant. A request in the last 5 s of an experiment may have
-// raced with its end, so either variant's settings are allowed.
+// raced with its end, so either variant's settings are allowed. A single-use purpose is never part of an experiment.
 // Skip receipts that are older than their user. A user row that held only a typo may have been started afresh since.
 func (q *Queries) BrokenVariants(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, brokenVariants, most)
