@@ -1,4 +1,4 @@
-// Package mail renders the verification mail as HTML and as plain text. It is given text that is already translated, and
+// Package mail renders a mail as HTML and as plain text. It is given text that is already translated, and
 // escapes all of it in the HTML.
 package mail
 
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
+	"golang.org/x/text/unicode/bidi"
 
 	"counterfoil/internal/mail/layout"
 )
@@ -27,8 +28,10 @@ type Content struct {
 
 	Subject string
 	Opening string
+	// Description is quoted below Opening, and may be empty. A user of the app may have written it, in any language.
+	Description string
 
-	// Button is the label of Link, and LinkNote is shown below the link.
+	// Button is the label of Link, and LinkNote is shown below the link. If Link is empty, all three are left out.
 	Button   string
 	Link     string
 	LinkNote string
@@ -38,7 +41,7 @@ type Content struct {
 	Code     string
 	CodeNote string
 
-	// NotYou is the text for a recipient who didn't ask for the mail. Decline is the label of DeclineLink.
+	// NotYou is the text for a recipient who didn't ask for the mail. Decline is the label of DeclineLink, and both may be empty.
 	NotYou      string
 	Decline     string
 	DeclineLink string
@@ -53,11 +56,17 @@ type Content struct {
 
 // Text returns the plain-text part. Each link is on its own line, so that no mail client joins it to a neighbouring word.
 func (c Content) Text() string {
-	paragraphs := []string{c.Opening, c.Button + ":\n" + c.Link, c.LinkNote}
+	paragraphs := []string{c.Opening}
+	if c.Description != "" {
+		paragraphs = append(paragraphs, "> "+c.isolated(c.Description))
+	}
+	if c.Link != "" {
+		paragraphs = append(paragraphs, c.Button+":\n"+c.Link, c.LinkNote)
+	}
 	if c.Code != "" {
 		paragraphs = append(paragraphs, c.CodeLead+"\n"+c.Code, c.CodeNote)
 	}
-	paragraphs = append(paragraphs, c.NotYou+"\n"+c.DeclineLink)
+	paragraphs = append(paragraphs, strings.TrimSuffix(c.NotYou+"\n"+c.DeclineLink, "\n"))
 	if c.Help != "" {
 		paragraphs = append(paragraphs, c.Help)
 	}
@@ -68,10 +77,25 @@ func (c Content) Text() string {
 	return strings.Join(paragraphs, "\n\n") + "\n"
 }
 
+// isolated lets a line of plain text keep its own writing direction. It adds Unicode's invisible isolate characters only if the
+// mail or the line runs right to left, because some old mail clients show them as boxes.
+func (c Content) isolated(line string) string {
+	const firstStrongIsolate, endOfIsolate = "\u2068", "\u2069"
+	if c.Direction == "rtl" || strings.ContainsFunc(line, isRightToLeft) {
+		return firstStrongIsolate + line + endOfIsolate
+	}
+	return line
+}
+
+func isRightToLeft(r rune) bool {
+	properties, _ := bidi.LookupRune(r)
+	return properties.Class() == bidi.R || properties.Class() == bidi.AL
+}
+
 // HasOwnLayout reports whether the mail uses the app's own layout. If the mail has no code and that layout has no link, the
 // recipient could not verify, so our layout is used instead.
 func (c Content) HasOwnLayout() bool {
-	return c.Layout != "" && (c.Code != "" || layout.HasLink(c.Layout))
+	return c.Layout != "" && c.DeclineLink != "" && c.Description == "" && (c.Code != "" || layout.HasLink(c.Layout))
 }
 
 // HTML returns the HTML part.
@@ -137,6 +161,11 @@ const (
 	// wrapLongWords keeps a long support address or product name from widening the mail on a phone.
 	wrapLongWords templ.SafeCSS = "overflow-wrap:anywhere;"
 )
+
+// quotationStyle draws a bar on the side where the mail's lines start.
+func quotationStyle(c Content) templ.SafeCSS {
+	return templ.SafeCSS("margin:0 0 24px;padding:4px 14px;border-" + c.startSide() + ":3px solid #b9b5aa")
+}
 
 // buttonCellStyle pads the cell in Outlook for Windows, which ignores the padding of the link inside.
 func buttonCellStyle(c Content) templ.SafeCSS {

@@ -95,10 +95,11 @@ type Message struct {
 	ReceivedAt time.Time `json:"received_at"`
 }
 
-// In the text part, the link is on the line after a colon, and the code has a line to itself.
+// In the text part, the link is on the line after a colon, and the code has a line to itself. A description is never
+// mistaken for either, because its line begins with "> ".
 var (
 	linkLine = regexp.MustCompile(`:\n(https?://\S+)\n`)
-	codeLine = regexp.MustCompile(`[^\n]\n(\d{6,8})\n`)
+	codeLine = regexp.MustCompile(`[^\n]\n(\d{6,8})\n\n`)
 )
 
 // Parse reads a mail, and finds its link and its code.
@@ -128,11 +129,13 @@ func Parse(to string, raw []byte) (Message, error) {
 			message.Text = strings.ReplaceAll(string(body), "\r\n", "\n")
 		}
 	}
-	if match := linkLine.FindStringSubmatch(message.Text); match != nil {
-		message.Link = match[1]
+	// The link comes before the code. A URL after the code is another link, such as the privacy link of a code-only mail.
+	beforeCode := message.Text
+	if at := codeLine.FindStringSubmatchIndex(message.Text); at != nil {
+		beforeCode, message.Code = message.Text[:at[2]], message.Text[at[2]:at[3]]
 	}
-	if match := codeLine.FindStringSubmatch(message.Text); match != nil {
-		message.Code = match[1]
+	if match := linkLine.FindStringSubmatch(beforeCode); match != nil {
+		message.Link = match[1]
 	}
 	return message, nil
 }

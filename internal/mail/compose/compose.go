@@ -1,4 +1,4 @@
-// Package compose builds the verification mail from a queued mail and its settings. It also builds previews and test mails.
+// Package compose builds the mail of every purpose from a queued mail and its settings. It also builds previews and test mails.
 package compose
 
 import (
@@ -22,7 +22,7 @@ import (
 // Masked replaces the real link and code when a mail is shown to anyone other than its recipient.
 var Masked = secret.Credential{Link: reply.HiddenLink, Code: reply.HiddenCode}
 
-// Composer builds mails. The recipient's address is the only text typed by a visitor that goes into a mail.
+// Composer builds mails. The recipient's address and the description are the only text in a mail that a visitor may have typed.
 type Composer struct {
 	// publicURL is the installation's public URL. It is used for apps that have no public URL of their own.
 	publicURL string
@@ -44,17 +44,25 @@ type Occasion struct {
 	Methods     ledger.MethodSet
 }
 
-// messageIDs names the translated messages that differ between a first mail, a change of address and a reminder.
-type messageIDs struct{ subject, opening, notYou string }
+// messageIDs names the translated messages that differ between the kinds of mail.
+type messageIDs struct{ subject, opening, button, notYou string }
 
 func messagesFor(queued ledger.Mail, occasion Occasion) messageIDs {
+	if occasion.Purpose.IsSingleUse() {
+		prefix := "mail_" + string(occasion.Purpose)
+		return messageIDs{prefix + "_subject", prefix + "_opening", prefix + "_button", prefix + "_not_you"}
+	}
+	ids := messageIDs{"mail_subject", "mail_opening", "mail_button", "mail_not_you"}
 	switch {
 	case queued.IsReminder:
-		return messageIDs{"mail_reminder_subject", "mail_reminder_opening", "mail_reminder_not_you"}
+		ids.subject, ids.opening, ids.notYou = "mail_reminder_subject", "mail_reminder_opening", "mail_reminder_not_you"
 	case occasion.IsChange:
-		return messageIDs{"mail_change_subject", "mail_change_opening", "mail_not_you"}
+		ids.subject, ids.opening = "mail_change_subject", "mail_change_opening"
 	}
-	return messageIDs{"mail_subject", "mail_opening", "mail_not_you"}
+	if !occasion.Methods.HasLink() {
+		ids.notYou = "mail_code_only_not_you" // the other two lead up to the "This wasn't me" link
+	}
+	return ids
 }
 
 // ContentOf returns the text and links of a queued mail. s must be the settings version that the mail was queued with. The
@@ -62,10 +70,6 @@ func messagesFor(queued ledger.Mail, occasion Occasion) messageIDs {
 func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.Settings, credential secret.Credential) mail.Content {
 	p := s.Printer(queued.Locale)
 	ids := messagesFor(queued, occasion)
-	if queued.WithoutCode {
-		credential.Code = ""
-	}
-	publicURL := cmp.Or(s.PublicURL, c.publicURL)
 	content := mail.Content{
 		Language:    p.Language,
 		Product:     s.ProductName,
@@ -74,14 +78,9 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 		OnAccent:    s.OnAccent(),
 		Direction:   p.Direction(),
 		Layout:      s.Values[settings.MailLayout],
-		Subject:     p.Subject(ids.subject, credential.Code),
 		Opening:     p.T(ids.opening),
-		Button:      p.T("mail_button"),
-		Link:        publicURL + "/verify/" + credential.Link,
-		LinkNote:    p.T("mail_link_note", "time", p.Lifetime(s.LinkLife(occasion.Purpose))),
+		Description: occasion.Description,
 		NotYou:      p.T(ids.notYou),
-		Decline:     p.T("not_me"),
-		DeclineLink: publicURL + "/decline/" + credential.Link,
 		Footer:      s.MailFooter,
 		Privacy:     p.T("privacy"),
 		PrivacyURL:  s.PrivacyURL,
@@ -89,23 +88,55 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 	if s.SupportAddress != "" {
 		content.Help = p.T("mail_help", "address", p.Address(s.SupportAddress))
 	}
-	// The settings mail_subject and mail_opening are worded for a first mail, so reminders ignore them. An app's own
-	// translation of the message also takes precedence over them.
-	if !queued.IsReminder && !p.IsOwn(ids.subject) {
-		content.Subject = cmp.Or(s.MailWords("mail_subject", p.Base), content.Subject)
+
+	methods := occasion.Methods
+	if queued.WithoutCode && methods.HasLink() {
+		methods = ledger.LinkOnly
 	}
-	if !queued.IsReminder && !p.IsOwn(ids.opening) {
-		content.Opening = cmp.Or(s.MailWords("mail_opening", p.Base), content.Opening)
+	if methods.HasLink() {
+		content.Button = p.T(ids.button)
+		content.Link = c.link(occasion, s, credential.Link)
+		content.LinkNote = p.T("mail_link_note", "time", p.Lifetime(s.LinkLife(occasion.Purpose)))
 	}
-	if occasion.Origin == ledger.OriginAPI {
-		content.Link = cmp.Or(s.OwnLink(occasion.Purpose, credential.Link), content.Link)
+	// The "This wasn't me" link holds the token too, so a code-only mail must not have it.
+	if methods.HasLink() && !occasion.Purpose.IsSingleUse() {
+		content.Decline = p.T("not_me")
+		content.DeclineLink = c.pageURL(s, "/decline/"+credential.Link)
 	}
-	if !queued.WithoutCode {
+	if methods.HasCode() {
 		content.CodeLead = p.T("mail_code_lead")
+		if !methods.HasLink() {
+			content.CodeLead = p.T("mail_code_only_lead")
+		}
 		content.Code = credential.Code
 		content.CodeNote = p.T("mail_code_note", "time", p.Lifetime(s.CodeLife(occasion.Purpose)))
 	}
+	content.Subject = p.Subject(ids.subject, content.Code)
+
+	// The settings mail_subject and mail_opening are worded for the first mail that verifies an address, so other mails ignore
+	// them. An app's own translation of the message also takes precedence over them.
+	usesSettings := !queued.IsReminder && !occasion.Purpose.IsSingleUse()
+	if usesSettings && !p.IsOwn(ids.subject) {
+		content.Subject = cmp.Or(s.MailWords("mail_subject", p.Base), content.Subject)
+	}
+	if usesSettings && !p.IsOwn(ids.opening) {
+		content.Opening = cmp.Or(s.MailWords("mail_opening", p.Base), content.Opening)
+	}
 	return content
+}
+
+// link returns the URL of the mail's button. It leads to the app's own page if the app has one and made the request. A single-use
+// request always comes from the app, even if its user first came through a hosted signup.
+func (c *Composer) link(occasion Occasion, s *settings.Settings, token string) string {
+	ours := c.pageURL(s, "/verify/"+token)
+	if occasion.Origin == ledger.OriginAPI || occasion.Purpose.IsSingleUse() {
+		return cmp.Or(s.OwnLink(occasion.Purpose, token), ours)
+	}
+	return ours
+}
+
+func (c *Composer) pageURL(s *settings.Settings, path string) string {
+	return cmp.Or(s.PublicURL, c.publicURL) + path
 }
 
 // Message renders the content, and adds the sender and the headers that the relay's providers need.
