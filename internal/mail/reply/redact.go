@@ -189,17 +189,23 @@ func undecoded(original string) decoding {
 	return decoding{text: original, sources: sources}
 }
 
-// escape matches the escape sequences that can stand for one character in an SMTP reply, a URL, a mail or a web page.
-var escape = regexp.MustCompile(strings.Join([]string{
+// characterEscapes matches the escape sequences that can stand for one character in a URL, a mail or a web page.
+var characterEscapes = strings.Join([]string{
 	`(?i)[%=][\da-f]{2}`,            // percent-encoding and quoted-printable
 	`\\u00[\da-f]{2}`,               // JSON
 	`&(?:#x?[\da-f]+|[a-z]+);`,      // HTML entities
 	`(?:\\[rn])+|<w?br ?/?>|\p{Cf}`, // line breaks that are spelled out, and invisible characters
-	// Each line of a long SMTP reply begins with its code or its status, even where the lines have been joined.
-	`\s+(?:[245]\d\d[ -](?:[245]\.\d+\.\d+\s+)?|[245]\.\d+\.\d+\s+)`,
-}, "|"))
+}, "|")
 
-// unescape returns the character that an escape sequence stands for. match is a match of the regexp named escape.
+// Each line of a long SMTP reply begins with its SMTP code, its status or both, even where the lines have been joined. Three digits
+// of one of our codes can look like an SMTP code, so they count as one only in a text whose lines have no status.
+var (
+	lineWithStatus        = regexp.MustCompile(`\s+(?:[245]\d\d[ -])?[245]\.\d+\.\d+\s+`)
+	escapeWithStatuses    = regexp.MustCompile(characterEscapes + "|" + lineWithStatus.String())
+	escapeWithoutStatuses = regexp.MustCompile(characterEscapes + `|\s+[245]\d\d[ -]`)
+)
+
+// unescape returns the character that an escape sequence stands for. match is a match of characterEscapes, or the start of a line.
 func unescape(match string) string {
 	switch {
 	case match[0] == '%', match[0] == '=', strings.HasPrefix(match, `\u`):
@@ -216,6 +222,10 @@ func (d decoding) decoded() decoding {
 	var decoded strings.Builder
 	var sources []span
 	copied := 0
+	escape := escapeWithoutStatuses
+	if lineWithStatus.MatchString(d.text) {
+		escape = escapeWithStatuses
+	}
 	for _, match := range findAll(escape, d.text) {
 		character := unescape(d.text[match.start:match.end])
 		decoded.WriteString(d.text[copied:match.start] + character)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/reply"
 )
 
@@ -77,8 +78,10 @@ func TestRedactHidesALinkAndACodeInEverySpelling(t *testing.T) {
 		for name, quoted := range spellings {
 			expect(name, "550 5.7.1 Listed: https://example.com/verify/", quoted, reply.HiddenLink)
 		}
-		for name, quoted := range spellingsOf(randomText(random, "0123456789", 6)) {
-			expect(name, "550 5.7.1 Spam: your code is ", quoted, reply.HiddenCode)
+		for _, purpose := range ledger.Purposes {
+			for name, quoted := range spellingsOf(randomText(random, "0123456789", purpose.Rules().CodeDigits)) {
+				expect(name, "550 5.7.1 Spam: your code is ", quoted, reply.HiddenCode)
+			}
 		}
 	}
 }
