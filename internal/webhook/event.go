@@ -74,6 +74,7 @@ type Event struct {
 // Data says whom an event is about.
 type Data struct {
 	VerificationID uuid.UUID            `json:"verification_id,omitzero"`
+	Purpose        ledger.Purpose       `json:"purpose,omitzero"`
 	UserID         string               `json:"user_id"`
 	Email          string               `json:"email,omitzero"`
 	PreviousEmail  string               `json:"previous_email,omitzero"`

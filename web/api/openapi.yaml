@@ -514,6 +514,7 @@ components:
           properties:
             user_id: { type: string }
             verification_id: { type: string }
+            purpose: { type: string, description: "The verification's purpose. An event that an earlier version queued lacks it, and is about verify." }
             email: { type: string }
             reason: { $ref: "#/components/schemas/FailureReason" }
             cause: { type: string, description: "Whose fault it is, as in a verification's delivery_cause." }
@@ -530,6 +531,7 @@ components:
           properties:
             user_id: { type: string }
             verification_id: { type: string }
+            purpose: { type: string, description: "The verification's purpose. An event that an earlier version queued lacks it, and is about verify." }
             email: { type: string }
             reason: { $ref: "#/components/schemas/FailureReason" }
             cause: { type: string, description: "Whose fault it is, as in a verification's delivery_cause." }
