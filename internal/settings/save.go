@@ -13,6 +13,7 @@ import (
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
+	"counterfoil/internal/mail/layout"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
@@ -51,6 +52,9 @@ func (s Saved) Warning() string {
 	for _, change := range s.Changes {
 		if change.Field.Name == Stylesheet && loadsAFile.MatchString(change.To) {
 			return "The pages load no font or further style sheet, and images only from their own origin and the logo's. Any other URL in it is blocked."
+		}
+		if change.Field.Name == MailLayout && layout.Warning(change.To) != "" {
+			return layout.Warning(change.To)
 		}
 		if warning := s.overriddenMailWordsWarning(change.Field.Name); warning != "" {
 			return warning

@@ -92,10 +92,16 @@ func isRightToLeft(r rune) bool {
 	return properties.Class() == bidi.R || properties.Class() == bidi.AL
 }
 
-// HasOwnLayout reports whether the mail uses the app's own layout. If the mail has no code and that layout has no link, the
-// recipient could not verify, so our layout is used instead.
-func (c Content) HasOwnLayout() bool {
-	return c.Layout != "" && c.DeclineLink != "" && c.Description == "" && (c.Code != "" || layout.HasLink(c.Layout))
+// HasOwnLayout reports whether the mail uses the app's own layout. A layout that does not fit the mail gives way to ours.
+func (c Content) HasOwnLayout() bool { return c.Layout != "" && len(c.LayoutMisfits()) == 0 }
+
+// LayoutMisfits lists the changes that the app's own layout needs to fit this mail. It returns none if the app has no layout.
+func (c Content) LayoutMisfits() []string {
+	if c.Layout == "" {
+		return nil
+	}
+	shape := layout.Shape{Link: c.Link != "", Code: c.Code != "", Description: c.Description != "", Decline: c.DeclineLink != ""}
+	return layout.Misfits(c.Layout, shape)
 }
 
 // HTML returns the HTML part.
@@ -111,6 +117,10 @@ func (c Content) HTML() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	descriptionHTML, err := render(description(c))
+	if err != nil {
+		return "", err
+	}
 	return layout.Fill(c.Layout, layout.Parts{
 		"language":     c.Language,
 		"direction":    c.Direction,
@@ -120,6 +130,7 @@ func (c Content) HTML() (string, error) {
 		"logo":         logoHTML,
 		"product":      c.Product,
 		"opening":      c.Opening,
+		"description":  descriptionHTML,
 		"button":       c.Button,
 		"link":         c.Link,
 		"link_note":    c.LinkNote,

@@ -1,5 +1,5 @@
-// Package layout validates and fills in an app's own HTML for the mail. A layout has placeholders, such as {link}, but no
-// logic: it is not a template language.
+// Package layout validates and fills in an app's own HTML for the mail. A layout has placeholders, such as {link}, and markers
+// around the parts that some mails lack. It is not a template language.
 package layout
 
 import (
@@ -41,7 +41,7 @@ var kinds = map[string]kind{
 	"code_note": words, "not_you": words, "decline": words, "help": words, "footer": words,
 	"code": code,
 	"link": link, "decline_link": link,
-	"logo": element, "privacy": element,
+	"logo": element, "privacy": element, "description": element,
 	"language": keyword, "direction": keyword, "accent": keyword, "on_accent": keyword,
 }
 
@@ -60,8 +60,9 @@ func nameOf(found string) string {
 
 var noTrack = html.Attribute{Key: "ses:no-track"}
 
-// Fill replaces the placeholders in a layout that has passed Check. It escapes every value, except for the placeholders
-// whose value is our own HTML, such as {logo}. It also marks every link so that Amazon SES does not rewrite it to track clicks.
+// Fill leaves out the sections that a mail lacks, and replaces the placeholders. The layout must have passed Check. Fill escapes
+// every value, except for the placeholders whose value is our own HTML, such as {logo}. It also marks every link so that
+// Amazon SES does not rewrite it to track clicks.
 func Fill(layout string, parts Parts) string {
 	asText := func(found string) string { return parts[nameOf(found)] }
 	asHTML := func(found string) string {
@@ -71,7 +72,7 @@ func Fill(layout string, parts Parts) string {
 		return html.EscapeString(asText(found))
 	}
 	var mail strings.Builder
-	for p := range piecesOf(layout) {
+	for p := range piecesOf(cut(layout, parts.shape())) {
 		isLink := p.isTag() && p.Data == "a" && p.attribute("href") != ""
 		if isLink && !slices.Contains(p.Attr, noTrack) {
 			p.Attr = append(p.Attr, noTrack)
@@ -89,7 +90,7 @@ func Fill(layout string, parts Parts) string {
 	return mail.String()
 }
 
-// Starter is a plain layout that uses every placeholder. An app can copy it as a starting point.
+// Starter is a plain layout that uses every placeholder and fits every mail. An app can copy it as a starting point.
 //
 //go:embed starter.html
 var Starter string
@@ -100,10 +101,11 @@ func Check(layout string) error {
 	for p := range piecesOf(layout) {
 		p.check(faults)
 	}
+	checkMarkers(layout, faults)
 	if err := faults.Err(); err != nil {
 		return err
 	}
-	names := shown(layout)
+	names := shown(cut(layout, ordinary))
 	if !names["decline_link"] {
 		return errors.New(`it lacks the “This wasn’t me” link: add <a href="{decline_link}">{decline}</a>`)
 	}
@@ -112,9 +114,6 @@ func Check(layout string) error {
 	}
 	return nil
 }
-
-// HasLink reports whether a layout shows the verification link. A valid layout may show only the code.
-func HasLink(layout string) bool { return shown(layout)["link"] }
 
 // shown returns the names of the placeholders that the mail's reader can see or click.
 func shown(layout string) map[string]bool {
@@ -125,7 +124,7 @@ func shown(layout string) map[string]bool {
 		if p.Type != html.TextToken && p.Data == "a" {
 			href = p.attribute("href")
 		}
-		isText := p.Type == html.TextToken && p.inside == "" && text.Trim(p.Data) != ""
+		isText := p.isShownText() && text.Trim(p.Data) != ""
 		visible := ""
 		if isText {
 			visible = p.raw + href
@@ -143,10 +142,9 @@ func (p piece) check(faults text.LineErrors) {
 	if p.isTag() && p.Data == "script" {
 		faults[p.line] = "a mail can't have a script"
 	}
-	for _, at := range placeholder.FindAllStringIndex(p.raw, -1) {
-		found := p.raw[at[0]:at[1]]
-		line := p.line + strings.Count(p.raw[:at[0]], "\n")
+	for line, found := range p.matches(placeholder) {
 		switch name := nameOf(found); {
+		case marker.FindString(found) == found: // checkMarkers deals with it
 		case name == "":
 			faults[line] = fmt.Sprintf("%s is no placeholder. These are, in single braces: %s", found, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 		case !p.admits(name):
@@ -230,6 +228,8 @@ func piecesOf(layout string) iter.Seq[piece] {
 func (p piece) isTag() bool {
 	return p.Type == html.StartTagToken || p.Type == html.SelfClosingTagToken
 }
+
+func (p piece) isShownText() bool { return p.Type == html.TextToken && p.inside == "" }
 
 func (p piece) attribute(key string) string {
 	for _, attribute := range p.Attr {
