@@ -6,10 +6,12 @@ package admin
 import (
 	"encoding/base64"
 	"net/url"
+	"slices"
 
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/formstate"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
@@ -24,9 +26,11 @@ const (
 	sampleMailPath = "/settings/sample-mail"
 )
 
+const sampleDescription = "This is where the description from your app goes."
+
 // sampleChoices are the form fields that select which samples to show. After a save, they are
 // passed in the URL's query instead.
-var sampleChoices = []string{"language", "sample_page", "sample_mail"}
+var sampleChoices = []string{"language", "sample_purpose", "sample_page", "sample_mail", "sample_methods", "sample_description"}
 
 func sampleChoice(c *fiber.Ctx, typed url.Values, name string) string {
 	if typed.Has(name) {
@@ -49,13 +53,22 @@ func pageWithSample(c *fiber.Ctx) string {
 func mailSampleOf(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) compose.Sample {
 	language, _ := languageOf(c, typed) // settingsShow reports an invalid language
 	kind := sampleChoice(c, typed, "sample_mail")
-	return compose.Sample{
+	sample := compose.Sample{
 		Settings:   proposed,
 		AppSlug:    switchOf(c).SlugInLinks(),
 		Language:   language,
 		IsChange:   kind == view.ChangeMail,
 		IsReminder: kind == view.ReminderMail,
+		Purpose:    ledger.PurposeVerify,
+		Methods:    view.SampleMethods[sampleChoice(c, typed, "sample_methods")],
 	}
+	if purpose := ledger.Purpose(sampleChoice(c, typed, "sample_purpose")); slices.Contains(ledger.Purposes, purpose) {
+		sample.Purpose = purpose
+	}
+	if sampleChoice(c, typed, "sample_description") == view.WithDescription {
+		sample.Description = sampleDescription
+	}
+	return sample
 }
 
 func (con *Console) samples(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) *view.Samples {
@@ -64,13 +77,16 @@ func (con *Console) samples(c *fiber.Ctx, proposed *settings.Settings, typed url
 	// The iframes get this page's query, so that they render the same draft.
 	query := web.Fields(c)
 	return &view.Samples{
-		Language:  sample.Language,
-		Languages: proposed.Wording.Languages(),
-		PageKind:  sampleChoice(c, typed, "sample_page"),
-		MailKind:  sampleChoice(c, typed, "sample_mail"),
-		Mail:      con.composer.Preview(sample),
-		PageURL:   web.WithQuery(overviewPath+samplePagePath, query),
-		MailURL:   web.WithQuery(overviewPath+sampleMailPath, query),
+		Language:    sample.Language,
+		Languages:   proposed.Wording.Languages(),
+		PageKind:    sampleChoice(c, typed, "sample_page"),
+		MailKind:    sampleChoice(c, typed, "sample_mail"),
+		Purpose:     sample.Purpose,
+		Methods:     sampleChoice(c, typed, "sample_methods"),
+		Description: sampleChoice(c, typed, "sample_description"),
+		Mail:        con.composer.Preview(sample),
+		PageURL:     web.WithQuery(overviewPath+samplePagePath, query),
+		MailURL:     web.WithQuery(overviewPath+sampleMailPath, query),
 	}
 }
 

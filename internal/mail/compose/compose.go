@@ -3,10 +3,8 @@ package compose
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
-	"net/url"
 
 	"github.com/google/uuid"
 
@@ -161,39 +159,4 @@ func (c *Composer) Message(id uuid.UUID, to string, relay mailer.Relay, s *setti
 		Headers:         map[string]string{"Content-Language": content.Language},
 		ProviderHeaders: providerHeaders,
 	}, nil
-}
-
-// SampleToken replaces the token in the links of a test mail. Such a link opens a page that says the mail was a test.
-const SampleToken = "sample"
-
-// Sample describes a mail that belongs to no verification, and is only previewed or sent as a test.
-type Sample struct {
-	Settings *settings.Settings
-	// AppSlug may be empty for the default app, and Language for the default language.
-	AppSlug, Language    string
-	IsChange, IsReminder bool
-}
-
-// Preview returns the content of the mail that a hosted signup would get, with the link and the code masked.
-func (c *Composer) Preview(sample Sample) mail.Content { return c.contentOfSample(sample, Masked) }
-
-func (c *Composer) contentOfSample(sample Sample, credential secret.Credential) mail.Content {
-	queued := ledger.Mail{Locale: sample.Language, IsReminder: sample.IsReminder}
-	return c.ContentOf(queued, Occasion{Origin: ledger.OriginHosted, IsChange: sample.IsChange, Purpose: ledger.PurposeVerify}, sample.Settings, credential)
-}
-
-// SendTest sends a sample mail straight through the relay. Its link and code verify nothing, so no receipt is stored.
-func (c *Composer) SendTest(ctx context.Context, relay *mailer.Mailer, sample Sample, to string) (mailer.Result, error) {
-	// The link has no real token from which its page could find the app and the language, so both go in the query.
-	query := url.Values{"locale": {sample.Settings.Printer(sample.Language).Language}}
-	if sample.AppSlug != "" {
-		query.Set("app", sample.AppSlug)
-	}
-	content := c.contentOfSample(sample, secret.Credential{Link: SampleToken + "?" + query.Encode(), Code: "000000"})
-	content.Subject = "[Test] " + content.Subject
-	message, err := c.Message(uuid.New(), to, relay.Relay, sample.Settings, content)
-	if err != nil {
-		return mailer.Result{}, err
-	}
-	return relay.Send(ctx, message, mailer.NewAttempt(0, false)), nil
 }
