@@ -169,6 +169,10 @@ const (
 	cardStyle templ.SafeCSS = font + "font-size:16px;color:#1d2422;background:#fff;padding:28px;border-radius:12px;"
 	noteStyle templ.SafeCSS = font + "font-size:14px;color:#55605c;"
 
+	// codeBoxStyle keeps the digits on one line. Where a mail client supports it, one tap selects them all.
+	codeBoxStyle templ.SafeCSS = "padding:14px 8px;border-radius:8px;background:#f4f2ed;color:#1d2422;font:700 30px monospace;" +
+		"letter-spacing:4px;white-space:nowrap;-webkit-user-select:all;user-select:all;"
+
 	// wrapLongWords keeps a long support address or product name from widening the mail on a phone.
 	wrapLongWords templ.SafeCSS = "overflow-wrap:anywhere;"
 )

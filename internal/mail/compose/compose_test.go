@@ -3,6 +3,7 @@ package compose
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
@@ -37,6 +38,26 @@ func TestCodeOnlyReminderOrChangeHasItsCodeAndNoLink(t *testing.T) {
 		for _, body := range []string{content.Text(), html} {
 			if strings.Contains(body, "ours.example") || !strings.Contains(body, credential.Code) || !strings.Contains(body, "Nothing happens without the code") {
 				t.Errorf("%+v gave %s", queued, body)
+			}
+		}
+	}
+}
+
+// SpamAssassin counts an image against any HTML part of up to 3,200 characters. test/relays asks SpamAssassin itself.
+func TestShortestMailWithALogoIsLongEnoughForSpamFilters(t *testing.T) {
+	s, err := settings.Defaults().With(settings.Values{"product_name": "X", "logo_url": "https://a.example/a.png"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, purpose := range ledger.Purposes {
+		for _, methods := range []ledger.MethodSet{ledger.LinkOnly, ledger.CodeOnly} {
+			content := composer.Preview(Sample{Settings: s, Purpose: purpose, Methods: methods})
+			// No language or wording is shorter than this.
+			content.Subject, content.Opening, content.NotYou = "", "", ""
+			content.Button, content.LinkNote, content.CodeLead, content.CodeNote = "", "", "", ""
+			html, err := content.HTML()
+			if length := utf8.RuneCountInString(html); err != nil || length <= 3200 {
+				t.Errorf("a %s mail by %s has %d characters of HTML: %v", purpose, methods, length, err)
 			}
 		}
 	}
