@@ -15,6 +15,7 @@ const (
 	Pacing      Group = "Cooldown and budgets"
 	Reminders   Group = "Reminders"
 	Credentials Group = "Links and codes"
+	Lifetimes   Group = "Lifetimes of single-use links and codes"
 	Access      Group = "Signup and integration"
 	Branding    Group = "Branding"
 	// The form shows a MailWords setting only while it has a value, because a language's wording can change the same messages.

@@ -15,7 +15,7 @@ func lifetimeFields() (fields []Field) {
 				Name:    rules.LifetimeSetting,
 				Label:   rules.Label + " lifetime",
 				Default: FormatDuration(rules.DefaultLifetime),
-				Group:   Credentials,
+				Group:   Lifetimes,
 				Help:    "How long the link and the code of a mail with the purpose " + string(purpose) + " work.",
 				Kind:    lifetimeKind(purpose),
 			})

@@ -31,7 +31,9 @@ type settingsPage struct {
 }
 
 var (
-	rulesPage    = settingsPage{"/settings", []settings.Group{settings.Pacing, settings.Reminders, settings.Credentials, settings.Access}}
+	rulesPage = settingsPage{"/settings", []settings.Group{
+		settings.Pacing, settings.Reminders, settings.Credentials, settings.Lifetimes, settings.Access,
+	}}
 	brandingPage = settingsPage{"/settings/branding", []settings.Group{settings.Branding, settings.MailWords}}
 	wordingPage  = settingsPage{path: "/settings/wording"}
 )
