@@ -14,6 +14,7 @@ ALTER TABLE verifications
 -- A user may have signed in any number of times, and no request should have to read those rows.
 DROP INDEX uncancelled_by_user;
 CREATE INDEX current_by_user ON verifications (user_id, created_at) WHERE cancelled_at IS NULL AND NOT is_spent;
+CREATE INDEX spent_by_user ON verifications (user_id, address_hash) WHERE is_spent;
 
 ALTER TYPE cancel_cause ADD VALUE 'superseded';
 
@@ -22,3 +23,6 @@ ALTER TABLE sends
     ADD COLUMN purpose text NOT NULL DEFAULT 'verify',
     ADD COLUMN verification_id uuid,
     ADD COLUMN context_hash bytea;
+
+-- A complaint does not stop every purpose, so a complaint's row also says until when a hard bounce stops the others.
+ALTER TABLE blocks ADD COLUMN bounced_until timestamptz;

@@ -37,6 +37,10 @@ func (p *VerificationsInsertParams) Add(v ledger.Verification) {
 	p.States = append(p.States, v.State)
 	p.IsChange = append(p.IsChange, v.IsChange)
 	p.Tags = append(p.Tags, v.Tag)
+	p.Purposes = append(p.Purposes, string(v.Purpose))
+	p.Contexts = append(p.Contexts, v.Context)
+	p.Descriptions = append(p.Descriptions, v.Description)
+	p.Methods = append(p.Methods, string(v.Methods))
 	p.CreatedAt = append(p.CreatedAt, v.CreatedAt)
 }
 
@@ -90,6 +94,11 @@ type NewSend struct {
 	// Ordinal is this mail's position among its verification's mails, counted from 1.
 	Ordinal   int
 	CreatedAt time.Time
+	Purpose   ledger.Purpose
+	// VerificationID is set only for a single-use verification, whose proof deletes the row.
+	VerificationID uuid.UUID
+	// ContextHash is set only if the purpose has a cooldown for each context.
+	ContextHash []byte
 }
 
 // Add appends the row that counts one mail against the cooldown and the budgets.
@@ -101,6 +110,9 @@ func (p *SendsInsertParams) Add(send NewSend) {
 	p.Origins = append(p.Origins, string(send.Origin))
 	p.Ordinals = append(p.Ordinals, send.Ordinal)
 	p.CreatedAt = append(p.CreatedAt, send.CreatedAt)
+	p.Purposes = append(p.Purposes, string(send.Purpose))
+	p.VerificationIds = append(p.VerificationIds, send.VerificationID)
+	p.ContextHashes = append(p.ContextHashes, send.ContextHash)
 }
 
 // Add appends a new command.

@@ -1,12 +1,17 @@
 -- name: BlockUpsert :exec
 -- Blocks a verification's address: for 30 days after a hard bounce, and with no end after a complaint. A complaint is never replaced.
+-- If an address has both, the complaint's row keeps the end of the bounce's block in bounced_until.
 INSERT INTO blocks (address_hash, kind, verification_id, created_at, expires_at)
 SELECT v.address_hash, @kind::report_kind, v.id, statement_timestamp(),
     CASE WHEN @kind::report_kind = 'hard_bounce' THEN statement_timestamp() + interval '30 days' END
 FROM verifications v WHERE v.id = @verification_id
 ON CONFLICT (address_hash) DO UPDATE
-SET kind = excluded.kind, verification_id = excluded.verification_id, created_at = excluded.created_at, expires_at = excluded.expires_at
-WHERE blocks.kind <> 'complaint';
+SET kind = CASE WHEN blocks.kind = 'complaint' THEN blocks.kind ELSE excluded.kind END,
+    verification_id = CASE WHEN blocks.kind = 'complaint' THEN blocks.verification_id ELSE excluded.verification_id END,
+    created_at = CASE WHEN blocks.kind = 'complaint' THEN blocks.created_at ELSE excluded.created_at END,
+    expires_at = CASE WHEN blocks.kind <> 'complaint' THEN excluded.expires_at END,
+    bounced_until = CASE WHEN blocks.kind <> excluded.kind THEN coalesce(excluded.expires_at, blocks.expires_at) END
+WHERE blocks.kind <> 'complaint' OR excluded.kind <> 'complaint';
 
 -- name: BlockDelete :exec
 DELETE FROM blocks WHERE address_hash = @address_hash;
@@ -19,13 +24,13 @@ SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL 
 DELETE FROM blocks WHERE verification_id = @verification_id::uuid AND kind = 'hard_bounce' AND created_at <= @refused_at;
 
 -- name: BlockAddByOperator :execrows
--- Blocks an address with no end. It changes no row if the address already has such a block.
+-- Blocks an address with no end. It changes no row if an operator has already blocked it. It replaces a complaint, which stops less.
 INSERT INTO blocks (address_hash, kind, by_operator, verification_id, address, created_at)
 VALUES (@address_hash, 'complaint', true, @verification_id, @address, statement_timestamp())
 ON CONFLICT (address_hash) DO UPDATE
 SET kind = excluded.kind, by_operator = true, verification_id = excluded.verification_id, address = excluded.address,
     created_at = excluded.created_at, expires_at = NULL
-WHERE blocks.kind <> 'complaint';
+WHERE NOT blocks.by_operator;
 
 -- name: BlocksOfBouncesCount :one
 SELECT count(*)::integer FROM blocks

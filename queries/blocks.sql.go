@@ -19,7 +19,7 @@ VALUES ($1, 'complaint', true, $2, $3, statement_timestamp())
 ON CONFLICT (address_hash) DO UPDATE
 SET kind = excluded.kind, by_operator = true, verification_id = excluded.verification_id, address = excluded.address,
     created_at = excluded.created_at, expires_at = NULL
-WHERE blocks.kind <> 'complaint'
+WHERE NOT blocks.by_operator
 `
 
 type BlockAddByOperatorParams struct {
@@ -28,7 +28,7 @@ type BlockAddByOperatorParams struct {
 	Address        *string
 }
 
-// Blocks an address with no end. It changes no row if the address already has such a block.
+// Blocks an address with no end. It changes no row if an operator has already blocked it. It replaces a complaint, which stops less.
 func (q *Queries) BlockAddByOperator(ctx context.Context, arg BlockAddByOperatorParams) (int64, error) {
 	result, err := q.db.Exec(ctx, blockAddByOperator, arg.AddressHash, arg.VerificationID, arg.Address)
 	if err != nil {
@@ -60,7 +60,7 @@ func (q *Queries) BlockDeleteOfRefusal(ctx context.Context, verificationID uuid.
 }
 
 const blockGet = `-- name: BlockGet :one
-SELECT address_hash, kind, verification_id, created_at, expires_at, by_operator, address FROM blocks WHERE address_hash = $1 AND (expires_at IS NULL OR expires_at > statement_timestamp())
+SELECT address_hash, kind, verification_id, created_at, expires_at, by_operator, address, bounced_until FROM blocks WHERE address_hash = $1 AND (expires_at IS NULL OR expires_at > statement_timestamp())
 `
 
 func (q *Queries) BlockGet(ctx context.Context, addressHash []byte) (Block, error) {
@@ -74,6 +74,7 @@ func (q *Queries) BlockGet(ctx context.Context, addressHash []byte) (Block, erro
 		&i.ExpiresAt,
 		&i.ByOperator,
 		&i.Address,
+		&i.BouncedUntil,
 	)
 	return i, err
 }
@@ -84,11 +85,16 @@ SELECT v.address_hash, $1::report_kind, v.id, statement_timestamp(),
     CASE WHEN $1::report_kind = 'hard_bounce' THEN statement_timestamp() + interval '30 days' END
 FROM verifications v WHERE v.id = $2
 ON CONFLICT (address_hash) DO UPDATE
-SET kind = excluded.kind, verification_id = excluded.verification_id, created_at = excluded.created_at, expires_at = excluded.expires_at
-WHERE blocks.kind <> 'complaint'
+SET kind = CASE WHEN blocks.kind = 'complaint' THEN blocks.kind ELSE excluded.kind END,
+    verification_id = CASE WHEN blocks.kind = 'complaint' THEN blocks.verification_id ELSE excluded.verification_id END,
+    created_at = CASE WHEN blocks.kind = 'complaint' THEN blocks.created_at ELSE excluded.created_at END,
+    expires_at = CASE WHEN blocks.kind <> 'complaint' THEN excluded.expires_at END,
+    bounced_until = CASE WHEN blocks.kind <> excluded.kind THEN coalesce(excluded.expires_at, blocks.expires_at) END
+WHERE blocks.kind <> 'complaint' OR excluded.kind <> 'complaint'
 `
 
 // Blocks a verification's address: for 30 days after a hard bounce, and with no end after a complaint. A complaint is never replaced.
+// If an address has both, the complaint's row keeps the end of the bounce's block in bounced_until.
 func (q *Queries) BlockUpsert(ctx context.Context, kind ledger.ReportKind, verificationID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, blockUpsert, kind, verificationID)
 	return err
@@ -96,9 +102,9 @@ func (q *Queries) BlockUpsert(ctx context.Context, kind ledger.ReportKind, verif
 
 const blocksDelete = `-- name: BlocksDelete :many
 WITH blocks AS (
-    DELETE FROM blocks d WHERE d.address_hash = ANY ($1::bytea[]) AND (d.created_at <= $2::timestamptz) IS TRUE RETURNING d.address_hash, d.kind, d.verification_id, d.created_at, d.expires_at, d.by_operator, d.address
+    DELETE FROM blocks d WHERE d.address_hash = ANY ($1::bytea[]) AND (d.created_at <= $2::timestamptz) IS TRUE RETURNING d.address_hash, d.kind, d.verification_id, d.created_at, d.expires_at, d.by_operator, d.address, d.bounced_until
 )
-SELECT blocks.address_hash, blocks.kind, blocks.verification_id, blocks.created_at, blocks.expires_at, blocks.by_operator, blocks.address, v.user_id, coalesce(v.address, blocks.address, '')::text AS folded_address
+SELECT blocks.address_hash, blocks.kind, blocks.verification_id, blocks.created_at, blocks.expires_at, blocks.by_operator, blocks.address, blocks.bounced_until, v.user_id, coalesce(v.address, blocks.address, '')::text AS folded_address
 FROM blocks LEFT JOIN verifications v ON v.id = blocks.verification_id
 `
 
@@ -127,6 +133,7 @@ func (q *Queries) BlocksDelete(ctx context.Context, addressHashes [][]byte, unti
 			&i.Block.ExpiresAt,
 			&i.Block.ByOperator,
 			&i.Block.Address,
+			&i.Block.BouncedUntil,
 			&i.UserID,
 			&i.FoldedAddress,
 		); err != nil {

@@ -14,6 +14,8 @@ var HotStatements = map[string]string{
 	"ReceiptsOfVerification":   receiptsOfVerification,
 	"ResultRedeem":             resultRedeem,
 	"SendCandidatesRead":       sendCandidatesRead,
+	"SendLastLinkExpiry":       sendLastLinkExpiry,
+	"VerificationsOpenOfUser":  verificationsOpenOfUser,
 	"SendStatesRead":           sendStatesRead,
 	"SessionFind":              sessionFind,
 	"SessionFindForPage":       sessionFindForPage,

@@ -7,7 +7,11 @@ SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, v.purpose, v.descript
     ) END)::integer AS unconfirmed_attempts,
     coalesce(CASE WHEN e.trouble IS NOT NULL THEN (SELECT r.fate FROM refusals r WHERE r.outbox_event_id = e.id) END, '')::text AS refusal_fate,
     (e.class = 'bulk' AND EXISTS (
-        SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()) OFFSET 0
+        -- The conditions must match ledger.Block.Stops.
+        SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (
+            greatest(b.expires_at, b.bounced_until) > statement_timestamp()
+            OR b.expires_at IS NULL AND (b.by_operator OR v.purpose <> ALL (@purposes_ignoring_complaints::text[]))
+        ) OFFSET 0
     ))::boolean AS is_blocked_bulk_mail,
     -- has_newer is true if the verification has a newer mail.
     EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = e.verification_id AND n.created_at > e.created_at)::boolean AS has_newer

@@ -347,7 +347,11 @@ SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.l
     ) END)::integer AS unconfirmed_attempts,
     coalesce(CASE WHEN e.trouble IS NOT NULL THEN (SELECT r.fate FROM refusals r WHERE r.outbox_event_id = e.id) END, '')::text AS refusal_fate,
     (e.class = 'bulk' AND EXISTS (
-        SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()) OFFSET 0
+        -- The conditions must match ledger.Block.Stops.
+        SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (
+            greatest(b.expires_at, b.bounced_until) > statement_timestamp()
+            OR b.expires_at IS NULL AND (b.by_operator OR v.purpose <> ALL ($1::text[]))
+        ) OFFSET 0
     ))::boolean AS is_blocked_bulk_mail,
     -- has_newer is true if the verification has a newer mail.
     EXISTS (SELECT FROM outbox_events n WHERE n.verification_id = e.verification_id AND n.created_at > e.created_at)::boolean AS has_newer
@@ -355,7 +359,7 @@ FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
 JOIN users u ON u.id = v.user_id
 JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
-WHERE e.id = ANY ($1::uuid[])
+WHERE e.id = ANY ($2::uuid[])
 `
 
 type OutboxReadRow struct {
@@ -375,8 +379,8 @@ type OutboxReadRow struct {
 	HasNewer            bool
 }
 
-func (q *Queries) OutboxRead(ctx context.Context, ids []uuid.UUID) ([]OutboxReadRow, error) {
-	rows, err := q.db.Query(ctx, outboxRead, ids)
+func (q *Queries) OutboxRead(ctx context.Context, purposesIgnoringComplaints []string, ids []uuid.UUID) ([]OutboxReadRow, error) {
+	rows, err := q.db.Query(ctx, outboxRead, purposesIgnoringComplaints, ids)
 	if err != nil {
 		return nil, err
 	}

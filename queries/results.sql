@@ -8,18 +8,24 @@ WHERE results.redeemed_at IS NULL
 RETURNING expires_at;
 
 -- name: ResultRedeem :one
--- Redeems a result, and returns the proven verification's id. It returns no row if the result is unknown, redeemed or expired. OFFSET 0
--- makes the planner look the verification up by id, instead of reading all of the app's verifications.
+-- Redeems a result, and returns the proven verification's id. It returns no row if the result is redeemed or expired, or belongs to
+-- another app, purpose or context. OFFSET 0 makes the planner look the verification up by id, instead of reading all of the app's.
 UPDATE results r SET redeemed_at = statement_timestamp(), request_hash = @request_hash
 WHERE r.result_hash = @result_hash AND r.redeemed_at IS NULL AND r.expires_at > statement_timestamp()
-  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = @app_id OFFSET 0)
+  AND EXISTS (
+    SELECT FROM verifications v
+    WHERE v.id = r.verification_id AND v.app_id = @app_id AND v.purpose = @purpose AND @context::text IN ('', v.context) OFFSET 0
+)
 RETURNING coalesce(r.proven_id, r.verification_id)::uuid;
 
 -- name: ResultGet :one
--- Returns a result of this app. OFFSET 0 makes the planner look the verification up by id, instead of reading all of the app's.
+-- Returns a result of this app, purpose and context.
 SELECT coalesce(r.proven_id, r.verification_id)::uuid AS proven_id, r.redeemed_at, r.request_hash
 FROM results r
-WHERE r.result_hash = @result_hash AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = @app_id OFFSET 0);
+WHERE r.result_hash = @result_hash AND EXISTS (
+    SELECT FROM verifications v
+    WHERE v.id = r.verification_id AND v.app_id = @app_id AND v.purpose = @purpose AND @context::text IN ('', v.context) OFFSET 0
+);
 
 -- name: BrowserProofInsert :exec
 INSERT INTO browser_proofs (secret_hash, proven_id, verification_id, token_version, expires_at)
@@ -40,9 +46,15 @@ JOIN verifications proven ON proven.id = p.proven_id
 JOIN users u ON u.id = proven.user_id
 WHERE p.proven_id = @proven_id AND proven.app_id = @app_id AND p.expires_at > statement_timestamp()
   AND (sqlc.narg(secret_hashes)::bytea[] IS NULL OR p.secret_hash = ANY (sqlc.narg(secret_hashes))) AND NOT EXISTS (
-    SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
-    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api' AND later.address <> proven.address
-      AND greatest(later.created_at, later.verified_at) > proven.verified_at
+    SELECT FROM users api_user, LATERAL (
+        -- Neither branch reads the user's earlier sign-ins.
+        SELECT n.address, n.purpose FROM verifications n WHERE n.user_id = api_user.id AND n.created_at > proven.verified_at
+        UNION ALL
+        SELECT n.address, n.purpose FROM verifications n
+        WHERE n.user_id = api_user.id AND n.cancelled_at IS NULL AND NOT n.is_spent AND n.verified_at > proven.verified_at
+    ) later
+    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api'
+      AND later.purpose = 'verify' AND later.address <> proven.address
 ) LIMIT 1;
 
 -- name: BrowserProofsDelete :exec

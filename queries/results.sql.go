@@ -25,9 +25,15 @@ JOIN verifications proven ON proven.id = p.proven_id
 JOIN users u ON u.id = proven.user_id
 WHERE p.proven_id = $1 AND proven.app_id = $2 AND p.expires_at > statement_timestamp()
   AND ($3::bytea[] IS NULL OR p.secret_hash = ANY ($3)) AND NOT EXISTS (
-    SELECT FROM users api_user JOIN verifications later ON later.user_id = api_user.id
-    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api' AND later.address <> proven.address
-      AND greatest(later.created_at, later.verified_at) > proven.verified_at
+    SELECT FROM users api_user, LATERAL (
+        -- Neither branch reads the user's earlier sign-ins.
+        SELECT n.address, n.purpose FROM verifications n WHERE n.user_id = api_user.id AND n.created_at > proven.verified_at
+        UNION ALL
+        SELECT n.address, n.purpose FROM verifications n
+        WHERE n.user_id = api_user.id AND n.cancelled_at IS NULL AND NOT n.is_spent AND n.verified_at > proven.verified_at
+    ) later
+    WHERE api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api'
+      AND later.purpose = 'verify' AND later.address <> proven.address
 ) LIMIT 1
 `
 
@@ -101,8 +107,18 @@ func (q *Queries) BrowserProofsDelete(ctx context.Context, secretHashes [][]byte
 const resultGet = `-- name: ResultGet :one
 SELECT coalesce(r.proven_id, r.verification_id)::uuid AS proven_id, r.redeemed_at, r.request_hash
 FROM results r
-WHERE r.result_hash = $1 AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = $2 OFFSET 0)
+WHERE r.result_hash = $1 AND EXISTS (
+    SELECT FROM verifications v
+    WHERE v.id = r.verification_id AND v.app_id = $2 AND v.purpose = $3 AND $4::text IN ('', v.context) OFFSET 0
+)
 `
+
+type ResultGetParams struct {
+	ResultHash []byte
+	AppID      ledger.AppID
+	Purpose    ledger.Purpose
+	Context    string
+}
 
 type ResultGetRow struct {
 	ProvenID    uuid.UUID
@@ -110,9 +126,14 @@ type ResultGetRow struct {
 	RequestHash []byte
 }
 
-// Returns a result of this app. OFFSET 0 makes the planner look the verification up by id, instead of reading all of the app's.
-func (q *Queries) ResultGet(ctx context.Context, resultHash []byte, appID ledger.AppID) (ResultGetRow, error) {
-	row := q.db.QueryRow(ctx, resultGet, resultHash, appID)
+// Returns a result of this app, purpose and context.
+func (q *Queries) ResultGet(ctx context.Context, arg ResultGetParams) (ResultGetRow, error) {
+	row := q.db.QueryRow(ctx, resultGet,
+		arg.ResultHash,
+		arg.AppID,
+		arg.Purpose,
+		arg.Context,
+	)
 	var i ResultGetRow
 	err := row.Scan(&i.ProvenID, &i.RedeemedAt, &i.RequestHash)
 	return i, err
@@ -121,7 +142,10 @@ func (q *Queries) ResultGet(ctx context.Context, resultHash []byte, appID ledger
 const resultRedeem = `-- name: ResultRedeem :one
 UPDATE results r SET redeemed_at = statement_timestamp(), request_hash = $1
 WHERE r.result_hash = $2 AND r.redeemed_at IS NULL AND r.expires_at > statement_timestamp()
-  AND EXISTS (SELECT FROM verifications v WHERE v.id = r.verification_id AND v.app_id = $3 OFFSET 0)
+  AND EXISTS (
+    SELECT FROM verifications v
+    WHERE v.id = r.verification_id AND v.app_id = $3 AND v.purpose = $4 AND $5::text IN ('', v.context) OFFSET 0
+)
 RETURNING coalesce(r.proven_id, r.verification_id)::uuid
 `
 
@@ -129,12 +153,20 @@ type ResultRedeemParams struct {
 	RequestHash []byte
 	ResultHash  []byte
 	AppID       ledger.AppID
+	Purpose     ledger.Purpose
+	Context     string
 }
 
-// Redeems a result, and returns the proven verification's id. It returns no row if the result is unknown, redeemed or expired. OFFSET 0
-// makes the planner look the verification up by id, instead of reading all of the app's verifications.
+// Redeems a result, and returns the proven verification's id. It returns no row if the result is redeemed or expired, or belongs to
+// another app, purpose or context. OFFSET 0 makes the planner look the verification up by id, instead of reading all of the app's.
 func (q *Queries) ResultRedeem(ctx context.Context, arg ResultRedeemParams) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, resultRedeem, arg.RequestHash, arg.ResultHash, arg.AppID)
+	row := q.db.QueryRow(ctx, resultRedeem,
+		arg.RequestHash,
+		arg.ResultHash,
+		arg.AppID,
+		arg.Purpose,
+		arg.Context,
+	)
 	var column_1 uuid.UUID
 	err := row.Scan(&column_1)
 	return column_1, err

@@ -41,17 +41,16 @@ SELECT statement_timestamp()::timestamptz AS now,
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0
     ) AS began_as_signup,
-    v.id AS verification_id, v.address, v.status, v.locale, v.verified_at,
-    b.created_at AS blocked_at, b.expires_at AS blocked_until,
+    coalesce(v.purpose, ask.purpose)::text AS purpose,
+    v.id AS verification_id, v.address, v.status, v.locale, v.verified_at, v.context, v.methods,
+    b.created_at AS blocked_at, b.expires_at AS blocked_until, b.by_operator, b.bounced_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
-    (
-        -- The time is tested in FILTER. In WHERE, it could make the planner read all mailboxes' recent rows through the index by time.
-        SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - @guess_period::interval)
-        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
-    )::integer AS mailbox_wrong_codes,
-    -- The app's recent mails to the mailbox, as four parallel arrays.
-    recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
+    ARRAY(
+        SELECT k.created_at FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
+    )::timestamptz[] AS mailbox_wrong_codes,
+    -- The app's recent mails of this purpose to the mailbox, as parallel arrays.
+    recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals, recent.context_hashes::bytea[] AS send_context_hashes,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
         -- The row comparison makes the planner use the index by client, and not read all clients' recent rows through the index by time.
@@ -63,28 +62,51 @@ FROM (
     SELECT generate_subscripts(@apps::integer[], 1) AS place, unnest(@apps::integer[]) AS app_id, unnest(@request_keys::text[]) AS request_key,
         unnest(@client_hashes::bytea[]) AS client_hash, unnest(@verification_ids::uuid[]) AS verification_id,
         unnest(@origins::text[])::origin AS origin, unnest(@user_ids::uuid[]) AS user_id, nullif(unnest(@api_user_ids::text[]), '') AS api_user_id,
-        unnest(@address_hashes::bytea[]) AS address_hash, unnest(@mailbox_hashes::bytea[]) AS mailbox_hash
+        unnest(@address_hashes::bytea[]) AS address_hash, unnest(@mailbox_hashes::bytea[]) AS mailbox_hash, unnest(@purposes::text[]) AS purpose
 ) ask
 JOIN apps a ON a.id = ask.app_id
 LEFT JOIN verifications v ON v.id = ask.verification_id AND v.app_id = ask.app_id
 LEFT JOIN users u ON u.id = coalesce(v.user_id, ask.user_id)
 LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, ask.address_hash)
 CROSS JOIN LATERAL (
-    SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals,
+    SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals, array_agg(s.context_hash) AS context_hashes,
         array_agg(s.address_hash = coalesce(v.address_hash, ask.address_hash)) AS same_address,
         array_agg(s.origin = coalesce(u.origin, ask.origin)) AS same_origin
-    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, ask.mailbox_hash) AND s.app_id = ask.app_id
+    FROM sends s
+    WHERE s.mailbox_hash = coalesce(v.mailbox_hash, ask.mailbox_hash) AND s.app_id = ask.app_id AND s.purpose = coalesce(v.purpose, ask.purpose)
 ) recent
 ORDER BY ask.place;
 
+-- name: SendLastLinkExpiry :one
+-- Returns when the mailbox's last open token of a purpose expires, which is when a last-resort mail is due. With no such token, it
+-- returns a time long past.
+--
+-- Which tokens count is a trade-off. If every spelling of the mailbox counted, a stranger's own account at name+tag@ could hold back
+-- the owner's mail for ever. If only the user's own counted, a stranger could flood the mailbox through endless spellings. So a user who
+-- has proven the address counts only their own tokens, the mailbox's one plain spelling counts only its own, and the rest count all.
+WITH asker AS MATERIALIZED (
+    SELECT @is_verified_address::boolean OR EXISTS (
+        SELECT FROM verifications p WHERE p.user_id = @user_id AND p.address_hash = @address_hash AND p.is_spent
+    ) AS has_proven
+)
+SELECT coalesce(max((
+    SELECT t.expires_at FROM email_verification_tokens t
+    WHERE t.verification_id = s.verification_id AND coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.paused_at IS NULL
+      AND (t.user_id = @user_id OR NOT asker.has_proven)
+)), 'epoch')::timestamptz
+FROM asker, sends s
+WHERE s.mailbox_hash = @mailbox_hash AND s.app_id = @app_id AND s.purpose = @purpose
+  AND (s.address_hash = @address_hash OR NOT (asker.has_proven OR @is_plain_spelling::boolean));
+
 -- name: SendCandidatesRead :many
--- Returns an existing user's verifications that a create request or a signup may continue or cancel: verified
+-- Returns an existing user's verifications that a verify create or a signup may continue or cancel: verified
 -- first, then the newest. For an API user, these are the open verifications and the one that verified the current
 -- address. For a signup, they are the open signups that the same browser began.
-SELECT v.id, v.address_hash, v.status, v.locale, v.verified_at, v.return_url, v.continue_url, v.state
+SELECT v.id, v.address_hash, v.status, v.locale, v.verified_at, v.return_url, v.continue_url, v.state, v.description, v.methods
 FROM verifications v
 WHERE v.id = ANY (ARRAY(
-    SELECT a.id FROM verifications a WHERE @origin::origin = 'api' AND a.user_id = @user_id AND a.cancelled_at IS NULL
+    SELECT a.id FROM verifications a
+    WHERE @origin::origin = 'api' AND a.user_id = @user_id AND a.cancelled_at IS NULL AND NOT a.is_spent AND a.purpose = 'verify'
       AND (a.status = 'pending' OR a.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = @user_id))
     UNION ALL
     -- OFFSET 0 makes the planner look these up by id, and not by the user, who may have any number of signups.
@@ -111,12 +133,14 @@ SELECT unnest(@ids::uuid[]), unnest(@apps::integer[]), unnest(@origins::text[]):
 
 -- name: VerificationsInsert :exec
 INSERT INTO verifications (
-    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, tag, created_at
+    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, tag, created_at,
+    purpose, context, description, methods
 )
 SELECT unnest(@ids::uuid[]), unnest(@apps::integer[]), unnest(@user_ids::uuid[]), unnest(@emails::text[]), unnest(@addresses::text[]),
     unnest(@address_hashes::bytea[]), unnest(@mailbox_hashes::bytea[]), unnest(@locales::text[]), unnest(@return_urls::text[]),
     unnest(@continue_urls::text[]), unnest(@states::text[]), unnest(@is_change::boolean[]), unnest(@tags::text[]),
-    unnest(@created_at::timestamptz[]);
+    unnest(@created_at::timestamptz[]), unnest(@purposes::text[]), unnest(@contexts::text[]), unnest(@descriptions::text[]),
+    unnest(@methods::text[])::method_set;
 
 -- name: RemindersInsert :exec
 INSERT INTO reminders (verification_id, due_at, then_at)
@@ -138,9 +162,10 @@ SELECT unnest(@ids::uuid[]), unnest(@command_ids::uuid[]), unnest(@verification_
 
 -- name: SendsInsert :exec
 -- Counts each mail against the cooldown and the budgets.
-INSERT INTO sends (app_id, mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
+INSERT INTO sends (app_id, mailbox_hash, address_hash, client_hash, origin, ordinal, created_at, purpose, verification_id, context_hash)
 SELECT unnest(@apps::integer[]), unnest(@mailbox_hashes::bytea[]), unnest(@address_hashes::bytea[]), unnest(@client_hashes::bytea[]),
-    unnest(@origins::text[])::origin, unnest(@ordinals::integer[]), unnest(@created_at::timestamptz[]);
+    unnest(@origins::text[])::origin, unnest(@ordinals::integer[]), unnest(@created_at::timestamptz[]), unnest(@purposes::text[]),
+    nullif(unnest(@verification_ids::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest(@context_hashes::bytea[]);
 
 -- name: CommandsInsert :exec
 INSERT INTO verification_commands (id, app_id, user_id, idempotency_key, fingerprint, status, response, response_code, correlation_id, created_at)

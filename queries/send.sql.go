@@ -227,10 +227,11 @@ func (q *Queries) RemindersInsert(ctx context.Context, arg RemindersInsertParams
 }
 
 const sendCandidatesRead = `-- name: SendCandidatesRead :many
-SELECT v.id, v.address_hash, v.status, v.locale, v.verified_at, v.return_url, v.continue_url, v.state
+SELECT v.id, v.address_hash, v.status, v.locale, v.verified_at, v.return_url, v.continue_url, v.state, v.description, v.methods
 FROM verifications v
 WHERE v.id = ANY (ARRAY(
-    SELECT a.id FROM verifications a WHERE $1::origin = 'api' AND a.user_id = $2 AND a.cancelled_at IS NULL
+    SELECT a.id FROM verifications a
+    WHERE $1::origin = 'api' AND a.user_id = $2 AND a.cancelled_at IS NULL AND NOT a.is_spent AND a.purpose = 'verify'
       AND (a.status = 'pending' OR a.verified_at = (SELECT u.verified_at FROM users u WHERE u.id = $2))
     UNION ALL
     -- OFFSET 0 makes the planner look these up by id, and not by the user, who may have any number of signups.
@@ -255,9 +256,11 @@ type SendCandidatesReadRow struct {
 	ReturnURL   string
 	ContinueURL string
 	State       string
+	Description string
+	Methods     ledger.MethodSet
 }
 
-// Returns an existing user's verifications that a create request or a signup may continue or cancel: verified
+// Returns an existing user's verifications that a verify create or a signup may continue or cancel: verified
 // first, then the newest. For an API user, these are the open verifications and the one that verified the current
 // address. For a signup, they are the open signups that the same browser began.
 func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesReadParams) ([]SendCandidatesReadRow, error) {
@@ -278,6 +281,8 @@ func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesRead
 			&i.ReturnURL,
 			&i.ContinueURL,
 			&i.State,
+			&i.Description,
+			&i.Methods,
 		); err != nil {
 			return nil, err
 		}
@@ -287,6 +292,53 @@ func (q *Queries) SendCandidatesRead(ctx context.Context, arg SendCandidatesRead
 		return nil, err
 	}
 	return items, nil
+}
+
+const sendLastLinkExpiry = `-- name: SendLastLinkExpiry :one
+WITH asker AS MATERIALIZED (
+    SELECT $7::boolean OR EXISTS (
+        SELECT FROM verifications p WHERE p.user_id = $1 AND p.address_hash = $5 AND p.is_spent
+    ) AS has_proven
+)
+SELECT coalesce(max((
+    SELECT t.expires_at FROM email_verification_tokens t
+    WHERE t.verification_id = s.verification_id AND coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.paused_at IS NULL
+      AND (t.user_id = $1 OR NOT asker.has_proven)
+)), 'epoch')::timestamptz
+FROM asker, sends s
+WHERE s.mailbox_hash = $2 AND s.app_id = $3 AND s.purpose = $4
+  AND (s.address_hash = $5 OR NOT (asker.has_proven OR $6::boolean))
+`
+
+type SendLastLinkExpiryParams struct {
+	UserID            uuid.UUID
+	MailboxHash       []byte
+	AppID             ledger.AppID
+	Purpose           ledger.Purpose
+	AddressHash       []byte
+	IsPlainSpelling   bool
+	IsVerifiedAddress bool
+}
+
+// Returns when the mailbox's last open token of a purpose expires, which is when a last-resort mail is due. With no such token, it
+// returns a time long past.
+//
+// Which tokens count is a trade-off. If every spelling of the mailbox counted, a stranger's own account at name+tag@ could hold back
+// the owner's mail for ever. If only the user's own counted, a stranger could flood the mailbox through endless spellings. So a user who
+// has proven the address counts only their own tokens, the mailbox's one plain spelling counts only its own, and the rest count all.
+func (q *Queries) SendLastLinkExpiry(ctx context.Context, arg SendLastLinkExpiryParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, sendLastLinkExpiry,
+		arg.UserID,
+		arg.MailboxHash,
+		arg.AppID,
+		arg.Purpose,
+		arg.AddressHash,
+		arg.IsPlainSpelling,
+		arg.IsVerifiedAddress,
+	)
+	var column_1 time.Time
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const sendStatesRead = `-- name: SendStatesRead :many
@@ -303,17 +355,16 @@ SELECT statement_timestamp()::timestamptz AS now,
         -- Without OFFSET 0, the planner may read all hosted users into a hash table, as it expects 1,000 requests.
         SELECT FROM users h WHERE h.external_id = ask.api_user_id AND h.app_id = ask.app_id AND h.origin = 'hosted' OFFSET 0
     ) AS began_as_signup,
-    v.id AS verification_id, v.address, v.status, v.locale, v.verified_at,
-    b.created_at AS blocked_at, b.expires_at AS blocked_until,
+    coalesce(v.purpose, ask.purpose)::text AS purpose,
+    v.id AS verification_id, v.address, v.status, v.locale, v.verified_at, v.context, v.methods,
+    b.created_at AS blocked_at, b.expires_at AS blocked_until, b.by_operator, b.bounced_until,
     -- OFFSET 0 keeps this a subquery. As a join, the planner may look up the key alone, which thousands of users can share.
     EXISTS (SELECT FROM verification_commands c WHERE c.idempotency_key = ask.request_key AND c.user_id = u.id OFFSET 0) AS key_used,
-    (
-        -- The time is tested in FILTER. In WHERE, it could make the planner read all mailboxes' recent rows through the index by time.
-        SELECT count(*) FILTER (WHERE k.created_at > statement_timestamp() - $1::interval)
-        FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
-    )::integer AS mailbox_wrong_codes,
-    -- The app's recent mails to the mailbox, as four parallel arrays.
-    recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals,
+    ARRAY(
+        SELECT k.created_at FROM strikes k WHERE k.subject_hash = coalesce(v.mailbox_hash, ask.mailbox_hash)
+    )::timestamptz[] AS mailbox_wrong_codes,
+    -- The app's recent mails of this purpose to the mailbox, as parallel arrays.
+    recent.times::timestamptz[] AS send_times, recent.ordinals::integer[] AS send_ordinals, recent.context_hashes::bytea[] AS send_context_hashes,
     recent.same_address::boolean[] AS send_same_address, recent.same_origin::boolean[] AS send_same_origin,
     ARRAY(
         -- The row comparison makes the planner use the index by client, and not read all clients' recent rows through the index by time.
@@ -322,26 +373,26 @@ SELECT statement_timestamp()::timestamptz AS now,
           AND (s.client_hash, s.created_at) > (ask.client_hash, statement_timestamp() - interval '1 hour')
     )::timestamptz[] AS client_mails
 FROM (
-    SELECT generate_subscripts($2::integer[], 1) AS place, unnest($2::integer[]) AS app_id, unnest($3::text[]) AS request_key,
-        unnest($4::bytea[]) AS client_hash, unnest($5::uuid[]) AS verification_id,
-        unnest($6::text[])::origin AS origin, unnest($7::uuid[]) AS user_id, nullif(unnest($8::text[]), '') AS api_user_id,
-        unnest($9::bytea[]) AS address_hash, unnest($10::bytea[]) AS mailbox_hash
+    SELECT generate_subscripts($1::integer[], 1) AS place, unnest($1::integer[]) AS app_id, unnest($2::text[]) AS request_key,
+        unnest($3::bytea[]) AS client_hash, unnest($4::uuid[]) AS verification_id,
+        unnest($5::text[])::origin AS origin, unnest($6::uuid[]) AS user_id, nullif(unnest($7::text[]), '') AS api_user_id,
+        unnest($8::bytea[]) AS address_hash, unnest($9::bytea[]) AS mailbox_hash, unnest($10::text[]) AS purpose
 ) ask
 JOIN apps a ON a.id = ask.app_id
 LEFT JOIN verifications v ON v.id = ask.verification_id AND v.app_id = ask.app_id
 LEFT JOIN users u ON u.id = coalesce(v.user_id, ask.user_id)
 LEFT JOIN blocks b ON b.address_hash = coalesce(v.address_hash, ask.address_hash)
 CROSS JOIN LATERAL (
-    SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals,
+    SELECT array_agg(s.created_at) AS times, array_agg(s.ordinal) AS ordinals, array_agg(s.context_hash) AS context_hashes,
         array_agg(s.address_hash = coalesce(v.address_hash, ask.address_hash)) AS same_address,
         array_agg(s.origin = coalesce(u.origin, ask.origin)) AS same_origin
-    FROM sends s WHERE s.mailbox_hash = coalesce(v.mailbox_hash, ask.mailbox_hash) AND s.app_id = ask.app_id
+    FROM sends s
+    WHERE s.mailbox_hash = coalesce(v.mailbox_hash, ask.mailbox_hash) AND s.app_id = ask.app_id AND s.purpose = coalesce(v.purpose, ask.purpose)
 ) recent
 ORDER BY ask.place
 `
 
 type SendStatesReadParams struct {
-	GuessPeriod     time.Duration
 	Apps            []int
 	RequestKeys     []string
 	ClientHashes    [][]byte
@@ -351,6 +402,7 @@ type SendStatesReadParams struct {
 	APIUserIds      []string
 	AddressHashes   [][]byte
 	MailboxHashes   [][]byte
+	Purposes        []string
 }
 
 type SendStatesReadRow struct {
@@ -369,17 +421,23 @@ type SendStatesReadRow struct {
 	UserExperiment    *int
 	UserIsTreatment   bool
 	BeganAsSignup     bool
+	Purpose           string
 	VerificationID    *uuid.UUID
 	Address           *string
 	Status            *ledger.Status
 	Locale            *string
 	VerifiedAt        *time.Time
+	Context           *string
+	Methods           *ledger.MethodSet
 	BlockedAt         *time.Time
 	BlockedUntil      *time.Time
+	ByOperator        *bool
+	BouncedUntil      *time.Time
 	KeyUsed           bool
-	MailboxWrongCodes int
+	MailboxWrongCodes []time.Time
 	SendTimes         []time.Time
 	SendOrdinals      []int
+	SendContextHashes [][]byte
 	SendSameAddress   []bool
 	SendSameOrigin    []bool
 	ClientMails       []time.Time
@@ -389,7 +447,6 @@ type SendStatesReadRow struct {
 // order. A resend gives its verification's id. A create request or a signup gives a user and an address instead.
 func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) ([]SendStatesReadRow, error) {
 	rows, err := q.db.Query(ctx, sendStatesRead,
-		arg.GuessPeriod,
 		arg.Apps,
 		arg.RequestKeys,
 		arg.ClientHashes,
@@ -399,6 +456,7 @@ func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) 
 		arg.APIUserIds,
 		arg.AddressHashes,
 		arg.MailboxHashes,
+		arg.Purposes,
 	)
 	if err != nil {
 		return nil, err
@@ -423,17 +481,23 @@ func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) 
 			&i.UserExperiment,
 			&i.UserIsTreatment,
 			&i.BeganAsSignup,
+			&i.Purpose,
 			&i.VerificationID,
 			&i.Address,
 			&i.Status,
 			&i.Locale,
 			&i.VerifiedAt,
+			&i.Context,
+			&i.Methods,
 			&i.BlockedAt,
 			&i.BlockedUntil,
+			&i.ByOperator,
+			&i.BouncedUntil,
 			&i.KeyUsed,
 			&i.MailboxWrongCodes,
 			&i.SendTimes,
 			&i.SendOrdinals,
+			&i.SendContextHashes,
 			&i.SendSameAddress,
 			&i.SendSameOrigin,
 			&i.ClientMails,
@@ -449,19 +513,23 @@ func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) 
 }
 
 const sendsInsert = `-- name: SendsInsert :exec
-INSERT INTO sends (app_id, mailbox_hash, address_hash, client_hash, origin, ordinal, created_at)
+INSERT INTO sends (app_id, mailbox_hash, address_hash, client_hash, origin, ordinal, created_at, purpose, verification_id, context_hash)
 SELECT unnest($1::integer[]), unnest($2::bytea[]), unnest($3::bytea[]), unnest($4::bytea[]),
-    unnest($5::text[])::origin, unnest($6::integer[]), unnest($7::timestamptz[])
+    unnest($5::text[])::origin, unnest($6::integer[]), unnest($7::timestamptz[]), unnest($8::text[]),
+    nullif(unnest($9::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest($10::bytea[])
 `
 
 type SendsInsertParams struct {
-	Apps          []int
-	MailboxHashes [][]byte
-	AddressHashes [][]byte
-	ClientHashes  [][]byte
-	Origins       []string
-	Ordinals      []int
-	CreatedAt     []time.Time
+	Apps            []int
+	MailboxHashes   [][]byte
+	AddressHashes   [][]byte
+	ClientHashes    [][]byte
+	Origins         []string
+	Ordinals        []int
+	CreatedAt       []time.Time
+	Purposes        []string
+	VerificationIds []uuid.UUID
+	ContextHashes   [][]byte
 }
 
 // Counts each mail against the cooldown and the budgets.
@@ -474,6 +542,9 @@ func (q *Queries) SendsInsert(ctx context.Context, arg SendsInsertParams) error 
 		arg.Origins,
 		arg.Ordinals,
 		arg.CreatedAt,
+		arg.Purposes,
+		arg.VerificationIds,
+		arg.ContextHashes,
 	)
 	return err
 }
@@ -598,12 +669,14 @@ func (q *Queries) UsersInsert(ctx context.Context, arg UsersInsertParams) error 
 
 const verificationsInsert = `-- name: VerificationsInsert :exec
 INSERT INTO verifications (
-    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, tag, created_at
+    id, app_id, user_id, email, address, address_hash, mailbox_hash, locale, return_url, continue_url, state, is_change, tag, created_at,
+    purpose, context, description, methods
 )
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::uuid[]), unnest($4::text[]), unnest($5::text[]),
     unnest($6::bytea[]), unnest($7::bytea[]), unnest($8::text[]), unnest($9::text[]),
     unnest($10::text[]), unnest($11::text[]), unnest($12::boolean[]), unnest($13::text[]),
-    unnest($14::timestamptz[])
+    unnest($14::timestamptz[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[]),
+    unnest($18::text[])::method_set
 `
 
 type VerificationsInsertParams struct {
@@ -621,6 +694,10 @@ type VerificationsInsertParams struct {
 	IsChange      []bool
 	Tags          []string
 	CreatedAt     []time.Time
+	Purposes      []string
+	Contexts      []string
+	Descriptions  []string
+	Methods       []string
 }
 
 func (q *Queries) VerificationsInsert(ctx context.Context, arg VerificationsInsertParams) error {
@@ -639,6 +716,10 @@ func (q *Queries) VerificationsInsert(ctx context.Context, arg VerificationsInse
 		arg.IsChange,
 		arg.Tags,
 		arg.CreatedAt,
+		arg.Purposes,
+		arg.Contexts,
+		arg.Descriptions,
+		arg.Methods,
 	)
 	return err
 }

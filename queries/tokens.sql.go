@@ -270,39 +270,56 @@ const tokensConsume = `-- name: TokensConsume :many
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()
     FROM (
-        SELECT unnest($1::bytea[]) AS link_hash, unnest($2::integer[]) AS app_id,
-            unnest($3::uuid[]) AS correlation_id, unnest($4::bytea[]) AS request_hash
+        SELECT unnest($2::bytea[]) AS link_hash, unnest($3::integer[]) AS app_id,
+            unnest($4::text[]) AS purpose, unnest($5::text[]) AS context,
+            unnest($6::uuid[]) AS correlation_id, unnest($7::bytea[]) AS request_hash
     ) presented
     -- IS TRUE hides these conditions from the planner, which might otherwise read every live token through the index by expiry.
     WHERE t.link_hash = presented.link_hash
       AND (t.app_id = presented.app_id AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()) IS TRUE
-    RETURNING t.verification_id, t.version, t.id, t.link_hash, presented.correlation_id, presented.request_hash
+      AND (
+          SELECT asked.purpose = presented.purpose AND presented.context IN ('', asked.context)
+              AND asked.methods IN ('both', $1::method_set)
+          FROM verifications asked WHERE asked.id = t.verification_id
+      )
+    RETURNING t.verification_id, t.version, t.id, t.link_hash, presented.correlation_id, presented.request_hash,
+        EXISTS (
+            SELECT FROM verifications other
+            WHERE other.user_id = t.user_id AND other.cancelled_at IS NULL AND NOT other.is_spent AND other.status = 'pending'
+              AND other.id <> t.verification_id OFFSET 0
+        ) AS has_other_open
 ), use AS (
     INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
-    SELECT token.correlation_id, token.verification_id, token.version, $5, 'confirmed', token.request_hash, statement_timestamp() FROM token
+    SELECT token.correlation_id, token.verification_id, token.version, $8, 'confirmed', token.request_hash, statement_timestamp() FROM token
 ), verifications AS (
-    UPDATE verifications v SET status = 'verified', method = $6::method, verified_at = statement_timestamp()
+    UPDATE verifications v SET status = 'verified', method = $9::method, verified_at = statement_timestamp(), is_spent = v.purpose <> 'verify'
     FROM token WHERE v.id = token.verification_id AND v.status = 'pending'
     RETURNING v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent
 ), disproved AS (
     -- A mail of this verification was read, so a report that its mailbox does not exist was wrong.
     DELETE FROM blocks b USING verifications v
     WHERE b.address_hash = v.address_hash AND (b.kind = 'hard_bounce' AND b.verification_id = v.id) IS TRUE
+), refunded AS (
+    -- The mails of a single-use verification that was used count toward no limit.
+    DELETE FROM sends s USING verifications v WHERE v.is_spent AND s.mailbox_hash = v.mailbox_hash AND s.verification_id = v.id
+), proven AS (
+    UPDATE users u SET verified_email = v.email, verified_at = v.verified_at FROM verifications v WHERE NOT v.is_spent AND u.id = v.user_id
 )
-UPDATE users SET verified_email = verifications.email, verified_at = verifications.verified_at
-FROM token, verifications WHERE users.id = verifications.user_id AND verifications.id = token.verification_id
-RETURNING token.id AS token_id, token.version AS token_version, token.link_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, verifications.tag, verifications.first_tag, verifications.purpose, verifications.context, verifications.description, verifications.methods, verifications.is_spent, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.created_at, users.successor_for, users.app_id, users.experiment, users.in_trial, users.revoked_at, users.signed_out_at,
+SELECT token.id AS token_id, token.version AS token_version, token.link_hash, verifications.id, verifications.user_id, verifications.email, verifications.address, verifications.address_hash, verifications.mailbox_hash, verifications.status, verifications.method, verifications.cancel_cause, verifications.locale, verifications.return_url, verifications.state, verifications.created_at, verifications.verified_at, verifications.cancelled_at, verifications.continue_url, verifications.corrected_to, verifications.app_id, verifications.is_change, verifications.tag, verifications.first_tag, verifications.purpose, verifications.context, verifications.description, verifications.methods, verifications.is_spent, users.id, users.origin, users.external_id, users.verified_email, users.verified_at, users.created_at, users.successor_for, users.app_id, users.experiment, users.in_trial, users.revoked_at, users.signed_out_at,
     EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = users.app_id) AS has_endpoints,
     EXISTS (
         SELECT FROM users other WHERE other.external_id = users.external_id AND other.app_id = users.app_id AND other.origin <> users.origin
     ) AS has_linked_user,
-    -- A subquery sees the row as it was before this statement.
-    coalesce((SELECT earlier.verified_email FROM users earlier WHERE earlier.id = users.id), '')::text AS earlier_email
+    token.has_other_open
+FROM token JOIN verifications ON verifications.id = token.verification_id JOIN users ON users.id = verifications.user_id
 `
 
 type TokensConsumeParams struct {
+	OnlyThisMethod ledger.MethodSet
 	LinkHashes     [][]byte
 	Apps           []int
+	Purposes       []string
+	Contexts       []string
 	CorrelationIds []uuid.UUID
 	RequestHashes  [][]byte
 	Kind           ledger.UseKind
@@ -317,17 +334,21 @@ type TokensConsumeRow struct {
 	User          User
 	HasEndpoints  bool
 	HasLinkedUser bool
-	EarlierEmail  string
+	HasOtherOpen  bool
 }
 
-// Consumes a batch of tokens. For each, it records the use, marks the verification and the user as verified, and returns a row. A token
-// that is unknown to its app, used, revoked or expired gives no row. The conditions must match ledger.Token.StateAt, and are repeated
-// here so that the check and the change are atomic. No two tokens may belong to one user, since a statement can update a row only once.
+// Consumes a batch of tokens. For each, it records the use, marks the verification as verified, and returns a row, whose user is as it
+// was before. A token gives no row if it is used, revoked or expired, if it belongs to another app, purpose or context, or if its
+// verification leaves out this method. The conditions must match ledger.Token.StateAt, and are repeated here so that the check and the
+// change are atomic. No two tokens may belong to one user, since a statement can update a row only once.
 // One CTE is named verifications because sqlc.embed needs a table's name.
 func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([]TokensConsumeRow, error) {
 	rows, err := q.db.Query(ctx, tokensConsume,
+		arg.OnlyThisMethod,
 		arg.LinkHashes,
 		arg.Apps,
+		arg.Purposes,
+		arg.Contexts,
 		arg.CorrelationIds,
 		arg.RequestHashes,
 		arg.Kind,
@@ -384,7 +405,7 @@ func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([
 			&i.User.SignedOutAt,
 			&i.HasEndpoints,
 			&i.HasLinkedUser,
-			&i.EarlierEmail,
+			&i.HasOtherOpen,
 		); err != nil {
 			return nil, err
 		}
@@ -399,7 +420,7 @@ func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([
 const tokensOpenOfPerson = `-- name: TokensOpenOfPerson :many
 SELECT t.verification_id FROM email_verification_tokens t
 WHERE coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.verification_id = ANY (ARRAY(
-    SELECT v.id FROM verifications v WHERE v.user_id = $1 AND v.cancelled_at IS NULL
+    SELECT v.id FROM verifications v WHERE v.user_id = $1 AND v.cancelled_at IS NULL AND NOT v.is_spent
     UNION
     SELECT r.verification_id FROM verification_resend_receipts r
     WHERE r.user_id = ANY ($2::uuid[]) AND r.decision = 'sent' AND r.entry_point <> 'api_create'

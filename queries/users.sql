@@ -28,7 +28,8 @@ SELECT v.method FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
      ORDER BY r.created_at DESC)
     UNION ALL
     (SELECT n.id FROM verifications n
-     WHERE n.user_id = person.user_id AND n.cancelled_at IS NULL AND n.created_at <= @verified_at AND n.verified_at = @verified_at
+     WHERE n.user_id = person.user_id AND n.cancelled_at IS NULL AND NOT n.is_spent
+       AND n.created_at <= @verified_at AND n.verified_at = @verified_at
      ORDER BY n.created_at DESC)
     LIMIT 1
 ) proof JOIN verifications v ON v.id = proof.id LIMIT 1;

@@ -82,7 +82,8 @@ SELECT v.method FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
      ORDER BY r.created_at DESC)
     UNION ALL
     (SELECT n.id FROM verifications n
-     WHERE n.user_id = person.user_id AND n.cancelled_at IS NULL AND n.created_at <= $2 AND n.verified_at = $2
+     WHERE n.user_id = person.user_id AND n.cancelled_at IS NULL AND NOT n.is_spent
+       AND n.created_at <= $2 AND n.verified_at = $2
      ORDER BY n.created_at DESC)
     LIMIT 1
 ) proof JOIN verifications v ON v.id = proof.id LIMIT 1

@@ -1,6 +1,7 @@
 -- name: VerificationContinue :exec
 UPDATE verifications SET
     locale = @locale, return_url = @return_url, continue_url = @continue_url, state = @state, is_change = is_change OR @is_change,
+    description = @description, methods = @methods,
     tag = coalesce(nullif(@tag::text, ''), tag), first_tag = CASE WHEN @tag::text = '' THEN first_tag ELSE coalesce(first_tag, tag) END
 WHERE id = @id AND status = 'pending';
 
@@ -58,14 +59,21 @@ WHERE v.id = @id AND v.app_id = @app_id;
 SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC;
 
 -- name: VerificationNewestOpen :one
--- Returns a user's newest pending verification. The redundant test of cancelled_at lets the planner use the index uncancelled_by_user.
-SELECT * FROM verifications WHERE user_id = @user_id AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1;
+-- Returns a user's newest pending verification of an address. Here and below, the redundant tests of cancelled_at and is_spent let the
+-- planner use the index current_by_user.
+SELECT * FROM verifications WHERE user_id = @user_id AND cancelled_at IS NULL AND NOT is_spent AND status = 'pending' AND purpose = 'verify'
+ORDER BY created_at DESC LIMIT 1;
+
+-- name: VerificationsOpenOfUser :many
+SELECT id, purpose, context, address FROM verifications
+WHERE user_id = @user_id AND cancelled_at IS NULL AND NOT is_spent AND status = 'pending';
 
 -- name: VerificationsCancelOpen :many
--- Cancels a batch of a user's pending verifications. The redundant test of cancelled_at selects the index uncancelled_by_user.
+-- Cancels a batch of a user's pending verifications.
 UPDATE verifications v SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
 WHERE v.id = ANY (ARRAY(
-    SELECT o.id FROM verifications o WHERE o.user_id = @user_id AND o.cancelled_at IS NULL AND o.status = 'pending' LIMIT @most::integer
+    SELECT o.id FROM verifications o
+    WHERE o.user_id = @user_id AND o.cancelled_at IS NULL AND NOT o.is_spent AND o.status = 'pending' LIMIT @most::integer
 ))
 -- Without OFFSET 0, the planner may read all tokens into a hash table.
 RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0) AS has_token;

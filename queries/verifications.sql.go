@@ -40,8 +40,9 @@ func (q *Queries) VerificationCancel(ctx context.Context, cause ledger.CancelCau
 const verificationContinue = `-- name: VerificationContinue :exec
 UPDATE verifications SET
     locale = $1, return_url = $2, continue_url = $3, state = $4, is_change = is_change OR $5,
-    tag = coalesce(nullif($6::text, ''), tag), first_tag = CASE WHEN $6::text = '' THEN first_tag ELSE coalesce(first_tag, tag) END
-WHERE id = $7 AND status = 'pending'
+    description = $6, methods = $7,
+    tag = coalesce(nullif($8::text, ''), tag), first_tag = CASE WHEN $8::text = '' THEN first_tag ELSE coalesce(first_tag, tag) END
+WHERE id = $9 AND status = 'pending'
 `
 
 type VerificationContinueParams struct {
@@ -50,6 +51,8 @@ type VerificationContinueParams struct {
 	ContinueURL string
 	State       string
 	IsChange    bool
+	Description string
+	Methods     ledger.MethodSet
 	Tag         string
 	ID          uuid.UUID
 }
@@ -61,6 +64,8 @@ func (q *Queries) VerificationContinue(ctx context.Context, arg VerificationCont
 		arg.ContinueURL,
 		arg.State,
 		arg.IsChange,
+		arg.Description,
+		arg.Methods,
 		arg.Tag,
 		arg.ID,
 	)
@@ -215,10 +220,12 @@ func (q *Queries) VerificationNewestOfAddress(ctx context.Context, address strin
 }
 
 const verificationNewestOpen = `-- name: VerificationNewestOpen :one
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND status = 'pending' ORDER BY created_at DESC LIMIT 1
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND NOT is_spent AND status = 'pending' AND purpose = 'verify'
+ORDER BY created_at DESC LIMIT 1
 `
 
-// Returns a user's newest pending verification. The redundant test of cancelled_at lets the planner use the index uncancelled_by_user.
+// Returns a user's newest pending verification of an address. Here and below, the redundant tests of cancelled_at and is_spent let the
+// planner use the index current_by_user.
 func (q *Queries) VerificationNewestOpen(ctx context.Context, userID uuid.UUID) (Verification, error) {
 	row := q.db.QueryRow(ctx, verificationNewestOpen, userID)
 	var i Verification
@@ -287,7 +294,8 @@ func (q *Queries) VerificationWasCorrectedBack(ctx context.Context, iD uuid.UUID
 const verificationsCancelOpen = `-- name: VerificationsCancelOpen :many
 UPDATE verifications v SET status = 'cancelled', cancel_cause = $1::cancel_cause, cancelled_at = statement_timestamp()
 WHERE v.id = ANY (ARRAY(
-    SELECT o.id FROM verifications o WHERE o.user_id = $2 AND o.cancelled_at IS NULL AND o.status = 'pending' LIMIT $3::integer
+    SELECT o.id FROM verifications o
+    WHERE o.user_id = $2 AND o.cancelled_at IS NULL AND NOT o.is_spent AND o.status = 'pending' LIMIT $3::integer
 ))
 RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0) AS has_token
 `
@@ -303,7 +311,7 @@ type VerificationsCancelOpenRow struct {
 	HasToken bool
 }
 
-// Cancels a batch of a user's pending verifications. The redundant test of cancelled_at selects the index uncancelled_by_user.
+// Cancels a batch of a user's pending verifications.
 // Without OFFSET 0, the planner may read all tokens into a hash table.
 func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg VerificationsCancelOpenParams) ([]VerificationsCancelOpenRow, error) {
 	rows, err := q.db.Query(ctx, verificationsCancelOpen, arg.Cause, arg.UserID, arg.Most)
@@ -468,6 +476,43 @@ func (q *Queries) VerificationsOfUsers(ctx context.Context, userIds []uuid.UUID)
 			&i.Description,
 			&i.Methods,
 			&i.IsSpent,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const verificationsOpenOfUser = `-- name: VerificationsOpenOfUser :many
+SELECT id, purpose, context, address FROM verifications
+WHERE user_id = $1 AND cancelled_at IS NULL AND NOT is_spent AND status = 'pending'
+`
+
+type VerificationsOpenOfUserRow struct {
+	ID      uuid.UUID
+	Purpose ledger.Purpose
+	Context string
+	Address string
+}
+
+func (q *Queries) VerificationsOpenOfUser(ctx context.Context, userID uuid.UUID) ([]VerificationsOpenOfUserRow, error) {
+	rows, err := q.db.Query(ctx, verificationsOpenOfUser, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []VerificationsOpenOfUserRow
+	for rows.Next() {
+		var i VerificationsOpenOfUserRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Purpose,
+			&i.Context,
+			&i.Address,
 		); err != nil {
 			return nil, err
 		}

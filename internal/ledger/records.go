@@ -112,7 +112,7 @@ type DeliveryReport struct {
 	Cause *Cause
 }
 
-// Block stops all mail to an address.
+// Block stops mail to an address: see EndFor.
 type Block struct {
 	AddressHash []byte
 	Kind        ReportKind
@@ -125,6 +125,28 @@ type Block struct {
 	ByOperator bool
 	// Address is set only if an operator added the block and no verification had the address.
 	Address *string
+	// BouncedUntil is set if the address has had a hard bounce as well as a complaint. It is when the bounce's block would end.
+	BouncedUntil *time.Time
+}
+
+// EndFor returns when the block stops applying to a purpose, which is the zero time if it has no end. It returns false if the block
+// never applied, because it is only a complaint and the purpose ignores those.
+func (b Block) EndFor(purpose Purpose) (end time.Time, applies bool) {
+	switch {
+	case b.ExpiresAt != nil:
+		return *b.ExpiresAt, true
+	case b.ByOperator || !purpose.Rules().IgnoresComplaints:
+		return time.Time{}, true
+	case b.BouncedUntil != nil:
+		return *b.BouncedUntil, true
+	}
+	return time.Time{}, false
+}
+
+// Stops reports whether the block stops a mail of this purpose at a time.
+func (b Block) Stops(purpose Purpose, now time.Time) bool {
+	end, applies := b.EndFor(purpose)
+	return applies && (end.IsZero() || end.After(now))
 }
 
 // Grounds returns why the address is blocked, as the console and the command line show it.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -61,6 +62,15 @@ func (v Verification) Open() bool {
 	return v.Status == StatusPending || v.Status == StatusExpired
 }
 
+// Supersedes reports whether proving this verification cancels another open verification of the same user.
+func (v Verification) Supersedes(other Verification) bool {
+	rules := v.Purpose.Rules()
+	if other.Purpose == v.Purpose && other.Context == v.Context || slices.Contains(rules.Cancels, other.Purpose) {
+		return true
+	}
+	return other.Address != v.Address && (rules.CancelsAllElsewhere || slices.Contains(rules.CancelsElsewhere, other.Purpose))
+}
+
 // Reference returns a short form of a verification's id, such as 1A2B-3C4D, for a person to quote to support.
 func Reference(id uuid.UUID) string {
 	hex := strings.ToUpper(id.String())
@@ -80,7 +90,7 @@ const (
 	// RenewalLapsed applies once the RenewalPeriod has passed. The public pages can no longer request a mail, but a late reminder can.
 	RenewalLapsed
 	// RenewalStopped allows only the API and the console. It applies after an operator's Revoke, or once the link for a change
-	// of address has expired. In both cases a stranger may be reading the mailbox, and a new link would hand them the account.
+	// of address or a single-use purpose has expired. A stranger may be reading the mailbox, and a new link would hand them the account.
 	RenewalStopped
 )
 
@@ -91,15 +101,19 @@ type LinkTimes struct{ IssuedAt, ExpiresAt time.Time }
 // lasts until a request from the API or the console issues a new token.
 func (v Verification) RenewalAt(now time.Time, user User, link *LinkTimes) Renewal {
 	openedAt, idleSince := v.CreatedAt, v.CreatedAt
-	if link != nil {
+	switch {
+	case link != nil:
 		openedAt, idleSince = link.IssuedAt, link.ExpiresAt
+	case v.Purpose.IsSingleUse():
+		// A request that got no mail must not outlive one that did.
+		idleSince = v.CreatedAt.Add(v.Purpose.Rules().DefaultLifetime)
 	}
 	switch {
 	case !v.Open():
 		return RenewalByAnyone // the send rule answers for a verification that has ended
 	case user.RevokedAt != nil && !user.RevokedAt.Before(openedAt):
 		return RenewalStopped
-	case v.IsChange && link != nil && hasPassed(link.ExpiresAt, now):
+	case (v.IsChange && link != nil || v.Purpose.IsSingleUse()) && hasPassed(idleSince, now):
 		return RenewalStopped
 	case hasPassed(idleSince.Add(RenewalPeriod), now):
 		return RenewalLapsed

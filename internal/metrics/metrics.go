@@ -17,11 +17,11 @@ var (
 	Decisions = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "counterfoil_decisions_total",
 		Help: "Send decisions. The reason is none when a mail was due.",
-	}, []string{"decision", "reason"})
+	}, []string{"decision", "reason", "purpose"})
 	Confirmations = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "counterfoil_confirmations_total",
 		Help: "Attempts to confirm with a known link or a code.",
-	}, []string{"method", "outcome"})
+	}, []string{"method", "outcome", "purpose"})
 	Deliveries = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "counterfoil_deliveries_total",
 		Help: "Delivery attempts and reports, by result.",

@@ -7,12 +7,14 @@ import (
 	"math"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/google/uuid"
 	"golang.org/x/text/unicode/norm"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/text"
 )
 
@@ -82,7 +84,8 @@ func ParseLink(pasted string) (string, bool) {
 	return "", false
 }
 
-// ParseCode returns six ASCII digits, from digits of any script with any spacing or punctuation.
+// ParseCode returns a code's ASCII digits, from digits of any script with any spacing or punctuation. It returns false unless some
+// purpose has codes of that length.
 func ParseCode(typed string) (string, bool) {
 	var code []byte
 	for _, r := range norm.NFKC.String(typed) {
@@ -92,7 +95,8 @@ func ParseCode(typed string) (string, bool) {
 			return "", false
 		}
 	}
-	return string(code), len(code) == 6
+	hasThisLength := func(purpose ledger.Purpose) bool { return purpose.Rules().CodeDigits == len(code) }
+	return string(code), slices.ContainsFunc(ledger.Purposes, hasThisLength)
 }
 
 // isSeparator reports whether r is allowed between a code's digits. Unicode doesn't count the minus sign, the Japanese

@@ -23,6 +23,7 @@ const (
 	forAppUser        purpose = "user of an app"
 	forAddress        purpose = "address"
 	forMailbox        purpose = "mailbox"
+	forContext        purpose = "context"
 	forClient         purpose = "client"
 	forCreate         purpose = "create"
 	forSignup         purpose = "signup"
@@ -97,6 +98,11 @@ func (k *Keyring) MailboxHash(mailbox string) []byte {
 	return k.hash(forMailbox, mailbox)
 }
 
+// ContextHash returns the hash under which a purpose with a cooldown for each context counts its mails.
+func (k *Keyring) ContextHash(context string) []byte {
+	return k.hash(forContext, context)
+}
+
 // ClientHash returns the hash under which the mails requested from a client's network are counted.
 func (k *Keyring) ClientHash(network netip.Prefix) []byte {
 	return k.hash(forClient, network.String())
@@ -114,6 +120,11 @@ type StartFields struct {
 	Tag           string
 	AddressChange bool
 	IsBulk        bool
+	Context       string
+	Description   string
+	// Purpose and Methods are empty if they have their default values. A signup may have Methods too.
+	Purpose string
+	Methods string
 }
 
 // withOptional appends to parts the name of each optional field that is set, and its value unless it is a boolean. A
@@ -133,6 +144,11 @@ func (f StartFields) withOptional(parts ...string) []string {
 	}
 	if f.IsBulk {
 		parts = append(parts, "bulk")
+	}
+	for _, field := range [][]string{{"purpose", f.Purpose}, {"context", f.Context}, {"description", f.Description}, {"methods", f.Methods}} {
+		if field[1] != "" {
+			parts = append(parts, field...)
+		}
 	}
 	return parts
 }

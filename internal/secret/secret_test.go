@@ -76,7 +76,7 @@ func TestCredentialNeedsItsKey(t *testing.T) {
 	}
 }
 
-func FuzzParseCode(f *testing.F) { fuzzParser(f, codes, ParseCode, `^[0-9]{6}$`) }
+func FuzzParseCode(f *testing.F) { fuzzParser(f, codes, ParseCode, `^([0-9]{6}|[0-9]{8})$`) }
 func FuzzParseLink(f *testing.F) { fuzzParser(f, links, ParseLink, `^[a-z2-7]{32}$`) }
 
 func fuzzParser(f *testing.F, seeds map[string]string, parse func(string) (string, bool), shape string) {

@@ -160,13 +160,14 @@ const GuessPeriod = 24 * time.Hour
 
 // LocksMailbox reports whether this many wrong codes within the GuessPeriod disable all codes for a mailbox. The limit is
 // three times code_guesses, or 15 by default, so an attacker gains few guesses by requesting new tokens.
-func (s *Settings) LocksMailbox(wrongCodes int) bool { return wrongCodes >= s.mailboxGuesses() }
+func (s *Settings) LocksMailbox(wrongCodes int) bool { return wrongCodes >= s.MailboxGuesses() }
 
-func (s *Settings) mailboxGuesses() int { return 3 * s.CodeGuesses }
+// MailboxGuesses returns how many wrong codes within the GuessPeriod lock a mailbox.
+func (s *Settings) MailboxGuesses() int { return 3 * s.CodeGuesses }
 
 // GuessesLeft returns how many more codes may be tried, given the wrong guesses so far for the token and for its mailbox.
 func (s *Settings) GuessesLeft(wrongForToken, wrongForMailbox int) int {
-	return max(min(s.CodeGuesses-wrongForToken, s.mailboxGuesses()-wrongForMailbox), 0)
+	return max(min(s.CodeGuesses-wrongForToken, s.MailboxGuesses()-wrongForMailbox), 0)
 }
 
 // Printer returns the printer of the app's translated messages in a language, or in the closest language that the app has.

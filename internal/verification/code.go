@@ -17,10 +17,11 @@ import (
 	"counterfoil/queries"
 )
 
-// ErrMalformedCode refuses input that is not six digits. Such input can't be right, so it is not counted as a wrong guess.
-var ErrMalformedCode = problem.New(problem.WrongCode, "A code has six digits.")
+// ErrMalformedCode refuses input that does not have as many digits as the code. Such input can't be right, so it is not counted
+// as a wrong guess.
+var ErrMalformedCode = problem.New(problem.WrongCode, "A code has six digits, or eight for a purpose other than verify.")
 
-var errNoCode = problem.New(problem.InvalidToken, "There is no such verification, or no mail was due for it yet.")
+var errNoCode = problem.New(problem.InvalidToken, "There is no such verification for this purpose and context, or no code was mailed for it.")
 
 // guess is a code that was entered for a verification, with the rows needed to check it. They are read under the user's lock.
 type guess struct {
@@ -74,6 +75,12 @@ func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id 
 	if g.record, err = s.lockRecord(ctx, tx, id); err != nil {
 		return guess{}, err
 	}
+	if !a.expects(g.record.Verification) || !g.record.Methods.HasCode() {
+		return guess{}, errNoCode
+	}
+	if len(code) != g.record.Purpose.Rules().CodeDigits {
+		return guess{}, ErrMalformedCode
+	}
 	if g.token, err = newestToken(ctx, tx.Queries, id); err != nil {
 		return guess{}, err
 	}
@@ -125,15 +132,18 @@ func (g guess) end(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome)
 	return use, g.note(ctx, tx, *g.token, outcome)
 }
 
-// endAsWrong records a wrong code, and counts it against the mailbox and against each token that the code was compared with.
+// endAsWrong records a wrong code, and counts it against each token that the code was compared with. For verify, whose code is
+// short, it also counts against the mailbox.
 func (g guess) endAsWrong(ctx context.Context, tx *postgres.Tx, compared []ledger.Token) (Use, error) {
 	for _, token := range compared {
 		if err := tx.TokenCountWrongGuess(ctx, token.LinkHash); err != nil {
 			return Use{}, fmt.Errorf("count a wrong code against its token: %w", err)
 		}
 	}
-	if err := tx.FailedAttemptInsert(ctx, g.record.MailboxHash); err != nil {
-		return Use{}, fmt.Errorf("count a wrong code against its mailbox: %w", err)
+	if !g.record.Purpose.IsSingleUse() {
+		if err := tx.FailedAttemptInsert(ctx, g.record.MailboxHash); err != nil {
+			return Use{}, fmt.Errorf("count a wrong code against its mailbox: %w", err)
+		}
 	}
 	return g.end(ctx, tx, ledger.OutcomeWrongCode)
 }
@@ -362,6 +372,9 @@ func readGuessesLeft(ctx context.Context, q *queries.Queries, g guess) (*int, er
 }
 
 func countMailboxWrongCodes(ctx context.Context, q *queries.Queries, record Record) (int, error) {
+	if record.Purpose.IsSingleUse() {
+		return 0, nil
+	}
 	wrong, err := q.FailedAttemptsCount(ctx, settings.GuessPeriod, record.MailboxHash)
 	if err != nil {
 		return 0, fmt.Errorf("count the mailbox's wrong codes: %w", err)

@@ -15,7 +15,7 @@ import (
 	"counterfoil/queries"
 )
 
-// ConfirmLink spends a link's token, which verifies the address. However many requests present the link, only one spends the token.
+// ConfirmLink spends a link's token, which proves its verification. However many requests present the link, only one spends the token.
 func (s *Service) ConfirmLink(ctx context.Context, by Presenter, pasted string) (Use, error) {
 	link, hash, err := parseLink(pasted)
 	if err != nil {
@@ -125,7 +125,7 @@ func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use
 		if uses[i], err = s.afterWin(ctx, tx, row); err != nil {
 			return nil, err
 		}
-		if row.HasEndpoints {
+		if row.HasEndpoints && !row.Verification.Purpose.IsSingleUse() {
 			earlier, err := s.earlierEmail(ctx, tx, row)
 			if err != nil {
 				return nil, err
@@ -136,13 +136,16 @@ func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use
 	return uses, webhook.PublishAll(ctx, tx, events)
 }
 
-// consume runs the conditional update that marks live tokens as used, and their verifications and users as
+// consume runs the conditional update that marks live tokens as used, and their verifications as
 // verified. It returns a row for each token that it spent, keyed by the hash of the token's link.
 func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map[string]queries.TokensConsumeRow, error) {
-	params := queries.TokensConsumeParams{Kind: tokens[0].attempt.kind, Method: tokens[0].attempt.method}
+	first := tokens[0].attempt
+	params := queries.TokensConsumeParams{Kind: first.kind, Method: first.method, OnlyThisMethod: ledger.MethodSet(first.method)}
 	for _, token := range tokens {
 		params.Apps = append(params.Apps, int(token.service.app))
 		params.LinkHashes = append(params.LinkHashes, token.linkHash)
+		params.Purposes = append(params.Purposes, string(token.attempt.purpose()))
+		params.Contexts = append(params.Contexts, token.attempt.Context)
 		params.CorrelationIds = append(params.CorrelationIds, token.attempt.RequestID)
 		params.RequestHashes = append(params.RequestHashes, token.attempt.requestHash)
 	}
@@ -157,14 +160,22 @@ func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map
 	return winners, nil
 }
 
-// afterWin builds the Use for a token that this request has just spent. It returns an error, which rolls the transaction
-// back, if the token belongs to a hosted signup and the person who signed up has since verified another address.
+// afterWin cancels what a token's proof ends, and builds the Use for the request that spent the token. It returns an error, which rolls the
+// transaction back, if the token belongs to a hosted signup and that person has since verified another address.
 func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (Use, error) {
 	record := Record{
 		Verification: ledger.Verification(row.Verification),
 		User:         ledger.User(row.User),
 		Status:       ledger.StatusVerified,
 		Now:          *row.Verification.VerifiedAt,
+	}
+	if !record.Purpose.IsSingleUse() {
+		record.User.VerifiedEmail, record.User.VerifiedAt = &record.Email, record.VerifiedAt
+	}
+	if row.HasOtherOpen {
+		if err := supersede(ctx, tx, record); err != nil {
+			return Use{}, err
+		}
 	}
 	if record.Hosted() && row.HasLinkedUser {
 		if err := s.checkSignupIsCurrent(ctx, tx, record); err != nil {
@@ -180,8 +191,8 @@ func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.Tok
 
 // earlierEmail returns the address that the person had verified before this token was spent, or "" if there was none.
 func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (string, error) {
-	if row.EarlierEmail != "" || !row.HasLinkedUser || row.User.Origin == ledger.OriginHosted {
-		return row.EarlierEmail, nil
+	if row.User.VerifiedEmail != nil || !row.HasLinkedUser || row.User.Origin == ledger.OriginHosted {
+		return orZero(row.User.VerifiedEmail), nil
 	}
 	// This is the first API verification of a person who began with a hosted signup, so the earlier address is the signup's.
 	person, err := s.readPerson(ctx, tx.Queries, row.User.ExternalID)
@@ -194,6 +205,9 @@ func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, lin
 	link, err := s.readLink(ctx, tx.Queries, linkHash)
 	if err != nil {
 		return Use{}, err
+	}
+	if !a.expects(link.record.Verification) {
+		return Use{}, ErrUnknownToken
 	}
 	retried, err := s.answerRetry(ctx, tx, a, link.record, link.token)
 	if err != nil {
@@ -212,7 +226,7 @@ func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, lin
 // confirm calls transact, the transaction of a link or a code, while it holds the in-memory mutex for mutexKey. After the
 // commit, it cancels any signups for an address that the person has now moved from, and counts the outcome in the metrics.
 func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, transact func() (Use, error)) (Use, error) {
-	if err := checkKey(a.Key); err != nil {
+	if err := a.check(problem.InvalidToken); err != nil {
 		return Use{}, err
 	}
 	unlock, err := s.mutex.Lock(ctx, mutexKey)
@@ -235,7 +249,7 @@ func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, trans
 		s.tryCancelOutdatedSignups(ctx, use.User.ExternalID)
 	}
 	if !use.Replayed {
-		metrics.Confirmations.WithLabelValues(string(a.method), string(use.Outcome)).Inc()
+		metrics.Confirmations.WithLabelValues(string(a.method), string(use.Outcome), string(a.purpose())).Inc()
 	}
 	return use, nil
 }
@@ -244,7 +258,7 @@ func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, trans
 // enough for a double click or a retry, and too short for a form in the browser's history to sign anyone in.
 const BrowserReplayWindow = time.Minute
 
-// Presenter describes the caller who submits a link or a code.
+// Presenter describes the caller who submits a link, a code or a result.
 type Presenter struct {
 	Caller
 	// Browser is true if the request comes from the person's browser, and false for an API call. Only a browser gets a result.
@@ -281,7 +295,7 @@ type win struct {
 
 var outcomeErrors = map[ledger.Outcome]error{
 	ledger.OutcomeWrongCode:    problem.New(problem.WrongCode, "The code is wrong."),
-	ledger.OutcomeCodeLocked:   problem.New(problem.CodeLocked, "There were too many wrong codes. The link still works."),
+	ledger.OutcomeCodeLocked:   problem.New(problem.CodeLocked, "There were too many wrong codes. If the mail has a link, that still works."),
 	ledger.OutcomeTokenUsed:    problem.New(problem.TokenUsed, "The link or the code was already used."),
 	ledger.OutcomeTokenExpired: problem.New(problem.TokenExpired, "The link or the code has expired. Resend to get a new one."),
 	ledger.OutcomeTokenRevoked: problem.New(problem.TokenRevoked, "The token was replaced by a newer one, or withdrawn."),

@@ -13,8 +13,8 @@ import (
 	"counterfoil/queries"
 )
 
-// ErrUnknownToken refuses a link that was never issued, or that was truncated.
-var ErrUnknownToken = problem.New(problem.InvalidToken, "This is not a token of ours. It may have been cut short.")
+// ErrUnknownToken refuses a link that was never mailed, was truncated, or is presented for another purpose or context than its own.
+var ErrUnknownToken = problem.New(problem.InvalidToken, "This is not a token of ours for this purpose and context. It may have been cut short.")
 
 // Peek returns a link's verification, and whether the link still works. It writes nothing to the database.
 func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
@@ -42,6 +42,9 @@ func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) err
 	var user uuid.UUID
 	var moreSignups bool
 	err := s.withLink(ctx, pasted, func(tx *postgres.Tx, link knownLink) (err error) {
+		if link.record.Purpose.IsSingleUse() {
+			return ErrUnknownToken // its mail has no such button, which would let a scanner cancel a sign-in
+		}
 		user = link.record.UserID
 		outcome := link.use().Outcome
 		endsSomething := link.record.Open()
@@ -121,5 +124,12 @@ func (s *Service) readLink(ctx context.Context, q *queries.Queries, hash []byte)
 		return knownLink{}, fmt.Errorf("find the link's token: %w", err)
 	}
 	record, err := s.readRecord(ctx, q, token.VerificationID)
-	return knownLink{token: ledger.Token(token), record: record}, err
+	if err != nil {
+		return knownLink{}, err
+	}
+	// A revoked token may date from before the verification's methods changed, and its link then says that it was replaced.
+	if !record.Methods.HasLink() && token.RevokedAt == nil {
+		return knownLink{}, ErrUnknownToken
+	}
+	return knownLink{token: ledger.Token(token), record: record}, nil
 }

@@ -92,6 +92,7 @@ func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 }
 
 // GetIfCurrent returns a verification, or ErrAddressLeft if the same person has verified a different address through the API.
+// A single-use proof may be for any address, such as an invitation's, so only a later verification makes it outdated.
 func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.Get(ctx, id)
 	if err != nil {
@@ -101,10 +102,13 @@ func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error
 	if err != nil {
 		return Record{}, err
 	}
-	if hasMovedFrom(person.EmailFromAPI(), record.Address) {
-		return Record{}, ErrAddressLeft
+	if !hasMovedFrom(person.EmailFromAPI(), record.Address) {
+		return record, nil
 	}
-	return record, nil
+	if record.Purpose.IsSingleUse() && person.API.VerifiedAt.Before(orZero(record.VerifiedAt)) {
+		return record, nil
+	}
+	return Record{}, ErrAddressLeft
 }
 
 // An app can move a person who began with a hosted signup to another address. Whoever still reads the old mailbox

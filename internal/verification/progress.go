@@ -57,7 +57,12 @@ func (p Progress) Countdown() (c Countdown) {
 		return c
 	}
 	token := p.LastMail.Token
-	c.LinkExpiresAt = &token.ExpiresAt
+	if p.Methods.HasLink() {
+		c.LinkExpiresAt = &token.ExpiresAt
+	}
+	if !p.Methods.HasCode() {
+		return c
+	}
 	c.GuessesLeft = new(0)
 	if !p.LastMail.WithoutCode {
 		c.CodeExpiresAt = &token.CodeExpiresAt
@@ -102,8 +107,12 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	}
 	progress.Now = state.Now
 	progress.settings = current
-	progress.mailboxWrongCodes = state.MailboxWrongCodes
-	progress.Next = sendrule.Decide(factsOf(state), current)
+	progress.mailboxWrongCodes = len(mailboxWrongCodes(state))
+	facts, err := s.readFacts(ctx, s.db.Queries, state, resentMail(state), current)
+	if err != nil {
+		return Progress{}, err
+	}
+	progress.Next = sendrule.Decide(facts, current)
 	return progress, nil
 }
 

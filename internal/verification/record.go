@@ -62,7 +62,7 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 		Status:          v.StatusAt(row.Now, row.LinkExpiresAt),
 		Renewal:         v.RenewalAt(row.Now, user, link),
 		Now:             row.Now,
-		settingsVersion: inForce.VersionFor(s.keyring, settings.ParticipantOf(user, v.Address)),
+		settingsVersion: s.versionFor(inForce, v, user),
 	}, nil
 }
 
@@ -84,7 +84,15 @@ func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record 
 	if err != nil {
 		return nil, err
 	}
-	return store.Version(ctx, inForce.VersionFor(s.keyring, settings.ParticipantOf(record.User, record.Address)))
+	return store.Version(ctx, s.versionFor(inForce, record.Verification, record.User))
+}
+
+// versionFor returns the version of the settings that applies to a verification. A single-use purpose takes no part in experiments.
+func (s *Service) versionFor(inForce settings.InForce, v ledger.Verification, user ledger.User) int {
+	if v.Purpose.IsSingleUse() {
+		return inForce.Newest
+	}
+	return inForce.VersionFor(s.keyring, settings.ParticipantOf(user, v.Address))
 }
 
 // SettingsFor returns the settings that apply to a person, given their variant in any running experiment. inForce holds the

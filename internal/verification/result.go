@@ -189,7 +189,7 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 
 	// The app has already redeemed a result for this token. If it redeemed this same value with an idempotency key, as after
 	// the first request of a double click, it can redeem the value again with that key. So the value is still worth returning.
-	redeemed, err := postgres.Optional(tx.ResultGet(ctx, secret.Digest(result), s.app))
+	redeemed, err := postgres.Optional(tx.ResultGet(ctx, queries.ResultGetParams{ResultHash: secret.Digest(result), AppID: s.app, Purpose: proven.Purpose}))
 	if err != nil {
 		return "", fmt.Errorf("read the redeemed result: %w", err)
 	}
@@ -201,20 +201,19 @@ func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Recor
 
 // Redeem exchanges a result, the secret that a browser brought to the app's return URL, for its verification. A result
 // works once, but a retry with the same idempotency key succeeds again.
-func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (record Record, replayed bool, err error) {
-	if err := checkKey(caller.Key); err != nil {
+func (s *Service) Redeem(ctx context.Context, by Presenter, result string) (record Record, replayed bool, err error) {
+	if err := by.check(problem.InvalidResult); err != nil {
 		return Record{}, false, err
 	}
-	var keyHash []byte
-	if caller.Key != "" {
-		keyHash = s.keyring.RedemptionHash(caller.Key)
+	asked := queries.ResultRedeemParams{ResultHash: secret.Digest(text.Trim(result)), AppID: s.app, Purpose: by.purpose(), Context: by.Context}
+	if by.Key != "" {
+		asked.RequestHash = s.keyring.RedemptionHash(by.Key)
 	}
-	resultHash := secret.Digest(text.Trim(result))
-	id, err := s.db.ResultRedeem(ctx, queries.ResultRedeemParams{AppID: s.app, ResultHash: resultHash, RequestHash: keyHash})
+	id, err := s.db.ResultRedeem(ctx, asked)
 	switch {
 	case postgres.NoRows(err):
 		replayed = true
-		if id, err = s.redeemedEarlier(ctx, resultHash, keyHash); err != nil {
+		if id, err = s.redeemedEarlier(ctx, asked); err != nil {
 			return Record{}, false, err
 		}
 	case err != nil:
@@ -231,16 +230,16 @@ func (s *Service) Redeem(ctx context.Context, caller Caller, result string) (rec
 
 // redeemedEarlier handles a result that could not be redeemed. If the same idempotency key redeemed it earlier, it
 // returns the verification's id. Otherwise it returns an error that says whether the result is unknown, expired or used.
-func (s *Service) redeemedEarlier(ctx context.Context, resultHash, keyHash []byte) (uuid.UUID, error) {
-	row, err := s.db.ResultGet(ctx, resultHash, s.app)
+func (s *Service) redeemedEarlier(ctx context.Context, asked queries.ResultRedeemParams) (uuid.UUID, error) {
+	row, err := s.db.ResultGet(ctx, queries.ResultGetParams{ResultHash: asked.ResultHash, AppID: asked.AppID, Purpose: asked.Purpose, Context: asked.Context})
 	switch {
 	case postgres.NoRows(err):
-		return uuid.Nil, problem.New(problem.InvalidResult, "This is not a result of ours, or a fresh one has replaced it.")
+		return uuid.Nil, problem.New(problem.InvalidResult, "This is not a result of ours for this purpose and context, or a fresh one has replaced it.")
 	case err != nil:
 		return uuid.Nil, fmt.Errorf("read the result: %w", err)
 	case row.RedeemedAt == nil:
 		return uuid.Nil, problem.New(problem.ResultExpired, "The result is more than five minutes old.")
-	case keyHash == nil || !bytes.Equal(row.RequestHash, keyHash):
+	case asked.RequestHash == nil || !bytes.Equal(row.RequestHash, asked.RequestHash):
 		return uuid.Nil, problem.New(problem.ResultUsed, "The result was already redeemed.")
 	}
 	return row.ProvenID, nil

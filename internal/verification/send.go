@@ -46,11 +46,11 @@ type operatorResend struct {
 }
 
 // urgency returns what the request tells about who is waiting for its mail. origin is the origin of the request's user.
-func (r sendRequest) urgency(origin ledger.Origin) priority.Request {
+func (r sendRequest) urgency(origin ledger.Origin, purpose ledger.Purpose) priority.Request {
 	return priority.Request{
 		IsBulk: r.entryPoint == ledger.EntryPointReminder || orZero(r.start).isBulk || orZero(r.operator).isBulk,
 		// An app knows a client's IP address only while that client is making a request of its own.
-		IsAwaited:   r.entryPoint != ledger.EntryPointAPICreate || r.Client.IsValid(),
+		IsAwaited:   r.entryPoint != ledger.EntryPointAPICreate || r.Client.IsValid() || purpose.Rules().IsAwaited,
 		IsAnonymous: origin == ledger.OriginHosted && !r.entryPoint.IsAuthenticated(),
 	}
 }
@@ -431,7 +431,8 @@ func (plan sendPlan) finish(ctx context.Context, tx *postgres.Pipeline) error {
 	}
 	receipt := plan.decision.receipt
 	tx.AfterCommit(func() {
-		metrics.Decisions.WithLabelValues(string(receipt.Decision), cmp.Or(string(orZero(receipt.Reason)), "none")).Inc()
+		reason := cmp.Or(string(orZero(receipt.Reason)), "none")
+		metrics.Decisions.WithLabelValues(string(receipt.Decision), reason, string(plan.decision.purpose)).Inc()
 	})
 	if from := plan.start.copyProofFrom; from != nil {
 		return tx.Later.VerificationCopyProof(ctx, *from, receipt.VerificationID)

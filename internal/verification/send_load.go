@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -27,6 +26,7 @@ type sendSubject struct {
 
 	// These fields are for a create request or a signup.
 	origin                   ledger.Origin
+	purpose                  ledger.Purpose
 	userID                   uuid.UUID
 	apiUserID                string
 	addressHash, mailboxHash []byte
@@ -38,6 +38,7 @@ func (s *Service) subjectOf(r sendRequest) sendSubject {
 		return subject
 	}
 	subject.origin = r.start.origin
+	subject.purpose = r.start.purpose
 	subject.userID = r.start.userID
 	subject.addressHash = s.keyring.AddressHash(r.start.address.Folded())
 	subject.mailboxHash = s.keyring.MailboxHash(r.start.address.Mailbox())
@@ -49,13 +50,14 @@ func (s *Service) subjectOf(r sendRequest) sendSubject {
 
 // columnsOf converts subjects into the parameters of SendStatesRead, which takes one array for each field.
 func columnsOf(subjects ...sendSubject) queries.SendStatesReadParams {
-	columns := queries.SendStatesReadParams{GuessPeriod: settings.GuessPeriod}
+	var columns queries.SendStatesReadParams
 	for _, subject := range subjects {
 		columns.Apps = append(columns.Apps, int(subject.app))
 		columns.RequestKeys = append(columns.RequestKeys, subject.requestKey)
 		columns.ClientHashes = append(columns.ClientHashes, subject.clientHash)
 		columns.VerificationIds = append(columns.VerificationIds, subject.verificationID)
 		columns.Origins = append(columns.Origins, string(subject.origin))
+		columns.Purposes = append(columns.Purposes, string(subject.purpose))
 		columns.UserIds = append(columns.UserIds, subject.userID)
 		columns.APIUserIds = append(columns.APIUserIds, subject.apiUserID)
 		columns.AddressHashes = append(columns.AddressHashes, subject.addressHash)
@@ -79,6 +81,8 @@ type snapshot struct {
 	settings  *settings.Settings
 	// facts are for the send rule. They include the database's time.
 	facts sendrule.Facts
+	// terms are those of the mail that the request asks for.
+	terms terms
 
 	userID     uuid.UUID
 	origin     ledger.Origin
@@ -95,6 +99,7 @@ type snapshot struct {
 	addressHash       []byte
 	mailboxHash       []byte
 	clientHash        []byte
+	contextHash       []byte
 	mailboxWrongCodes int
 
 	// existing is nil if the request begins a new verification.
@@ -112,8 +117,10 @@ type existingVerification struct {
 	locale string
 	// verifiedAt is zero unless the verification is verified.
 	verifiedAt time.Time
-	// redirect is read only for a create request or a signup.
-	redirect redirect
+	// These three fields are read only for a create request or a signup.
+	redirect    redirect
+	description string
+	methods     ledger.MethodSet
 	// The remaining fields are read only if a mail is due. mails is the number of the verification's earlier mails, and
 	// queuedClass is the class of the most urgent of them that is still queued, or empty.
 	newestToken *ledger.Token
@@ -157,13 +164,20 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	if err != nil {
 		return snapshot{}, err
 	}
+	wanted := r.wantedMail(state, current)
+	facts, err := s.readFacts(ctx, tx.Queries, state, wanted, current)
+	if err != nil {
+		return snapshot{}, err
+	}
 	snap := snapshot{
+		terms:             wanted.terms,
+		contextHash:       s.cooldownContext(wanted.terms),
 		person:            person,
 		variant:           variant,
 		app:               s.app,
 		appClosed:         state.AppClosed,
 		settings:          current,
-		facts:             factsOf(state),
+		facts:             facts,
 		userID:            state.UserID,
 		origin:            state.Origin,
 		userExists:        state.UserExists,
@@ -171,7 +185,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		addressHash:       state.AddressHash,
 		mailboxHash:       state.MailboxHash,
 		clientHash:        s.clientHash(r.Client),
-		mailboxWrongCodes: state.MailboxWrongCodes,
+		mailboxWrongCodes: len(mailboxWrongCodes(state)),
 	}
 	snap.facts.Override = r.operator != nil && r.operator.overrideCooldown
 	if r.entryPoint == ledger.EntryPointReminder {
@@ -184,7 +198,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	switch {
 	case r.start == nil:
 		snap.existing = resentVerification(state)
-	case state.UserExists:
+	case state.UserExists && !wanted.purpose.IsSingleUse():
 		candidates, err := tx.SendCandidatesRead(ctx, queries.SendCandidatesReadParams{
 			UserID:      state.UserID,
 			Origin:      state.Origin,
@@ -217,9 +231,25 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	return snap, nil
 }
 
+// wantedMail returns the mail that the request asks for.
+func (r sendRequest) wantedMail(state queries.SendStatesReadRow, current *settings.Settings) wantedMail {
+	if r.start == nil {
+		return resentMail(state)
+	}
+	wanted := wantedMail{terms: r.start.terms, foldedAddress: r.start.address.Folded()}
+	// Anyone can lock a mailbox's codes. A signup has no app to send it another way, so it gets a link after all.
+	if r.start.origin == ledger.OriginHosted && current.LocksMailbox(len(mailboxWrongCodes(state))) {
+		wanted.methods = ledger.LinkAndCode
+	}
+	return wanted
+}
+
 // variantOf returns which variant of the running experiment applies to the person that a request is for.
 // An API user keeps the variant that they got when they began, or has none if they began before the experiment.
 func (s *Service) variantOf(st *start, state queries.SendStatesReadRow, person ledger.Person, inForce settings.InForce) ledger.Variant {
+	if ledger.Purpose(state.Purpose).IsSingleUse() {
+		return ledger.Variant{}
+	}
 	p := settings.Participant{App: s.app, Origin: state.Origin, Address: orZero(state.Address)}
 	if st != nil {
 		p.Address = st.address.Folded()
@@ -256,11 +286,13 @@ func sortCandidates(candidates []queries.SendCandidatesReadRow, addressHash []by
 		// If the request asks to reverify, skip a verification that is already verified, so that the address must be proven again.
 		case sameAddress && continued == nil && (isOpen || !reverify):
 			continued = &existingVerification{
-				id:         v.ID,
-				status:     v.Status,
-				locale:     v.Locale,
-				verifiedAt: orZero(v.VerifiedAt),
-				redirect:   redirect{returnURL: v.ReturnURL, continueURL: v.ContinueURL, state: v.State},
+				id:          v.ID,
+				status:      v.Status,
+				locale:      v.Locale,
+				verifiedAt:  orZero(v.VerifiedAt),
+				redirect:    redirect{returnURL: v.ReturnURL, continueURL: v.ContinueURL, state: v.State},
+				description: v.Description,
+				methods:     v.Methods,
 			}
 		}
 	}
@@ -278,29 +310,4 @@ func (v *existingVerification) loadToken(ctx context.Context, tx *postgres.Tx) e
 		v.queuedClass = ledger.MailClass(row.QueuedClass)
 	}
 	return nil
-}
-
-// factsOf converts a row of SendStatesRead into the facts that decide whether a mail may be sent. From the mailbox's recent mails, it picks
-// those that count against the mailbox's budget, and the last mail to this exact address, which starts the cooldown.
-func factsOf(state queries.SendStatesReadRow) sendrule.Facts {
-	facts := sendrule.Facts{
-		Now:          state.Now,
-		VerifiedAt:   orZero(state.VerifiedAt),
-		BlockedAt:    orZero(state.BlockedAt),
-		BlockedUntil: orZero(state.BlockedUntil),
-		ClientMails:  state.ClientMails,
-	}
-	for i, at := range state.SendTimes {
-		// A mailbox has separate budgets for signups and for API users, so a stranger's signups can't use up an API user's budget.
-		if state.SendSameOrigin[i] {
-			facts.MailboxMails = append(facts.MailboxMails, at)
-		}
-		if state.SendSameAddress[i] && at.After(facts.LastMail.At) {
-			facts.LastMail = sendrule.PastMail{At: at, Ordinal: state.SendOrdinals[i]}
-		}
-	}
-	newestFirst := func(a, b time.Time) int { return b.Compare(a) }
-	slices.SortFunc(facts.MailboxMails, newestFirst)
-	slices.SortFunc(facts.ClientMails, newestFirst)
-	return facts
 }

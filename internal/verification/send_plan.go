@@ -69,6 +69,7 @@ type sendPlan struct {
 type decisionPlan struct {
 	command queries.Command
 	receipt ledger.Receipt
+	purpose ledger.Purpose
 	// operator is set for an operator's resend, which is also written to the audit log.
 	operator *operatorResend
 }
@@ -96,7 +97,7 @@ type target struct {
 	id     uuid.UUID
 	locale string
 	facts  sendrule.Facts
-	// needsNewToken is true if the request changed the verification's redirect, so the mail may not reuse the last token.
+	// needsNewToken is true if the request changed the verification's redirect or terms, so the mail may not reuse the last token.
 	needsNewToken bool
 }
 
@@ -125,7 +126,12 @@ func planSend(in planInput) (sendPlan, error) {
 	if plan.answer, err = planAnswer(in, receipt); err != nil {
 		return sendPlan{}, err
 	}
-	plan.decision = &decisionPlan{command: planCommand(in, receipt, plan.answer), receipt: receipt, operator: in.request.operator}
+	plan.decision = &decisionPlan{
+		command:  planCommand(in, receipt, plan.answer),
+		receipt:  receipt,
+		purpose:  snap.terms.purpose,
+		operator: in.request.operator,
+	}
 	return plan, nil
 }
 
@@ -234,7 +240,7 @@ func planMail(in planInput, about target) *mailPlan {
 	token := planToken(in, about, existing.newestToken)
 	// A reminder reuses a token even if wrong guesses have locked its code. The mail then has only the link.
 	hasLockedCode := token.restart != nil && existing.newestToken.WrongGuesses >= snap.settings.CodeGuesses
-	return &mailPlan{
+	plan := &mailPlan{
 		token: token,
 		outbox: ledger.Mail{
 			ID:              in.ids.mail,
@@ -246,7 +252,7 @@ func planMail(in planInput, about target) *mailPlan {
 			SettingsVersion: snap.settings.Version,
 			WithoutCode:     snap.settings.LocksMailbox(snap.mailboxWrongCodes) || hasLockedCode,
 			IsReminder:      in.snapshot.reminder != nil,
-			Class:           priority.Of(in.request.urgency(snap.origin), existing.queuedClass).Name,
+			Class:           priority.Of(in.request.urgency(snap.origin, snap.terms.purpose), existing.queuedClass).Name,
 			CreatedAt:       snap.facts.Now,
 		},
 		send: queries.NewSend{
@@ -257,8 +263,14 @@ func planMail(in planInput, about target) *mailPlan {
 			Origin:      snap.origin,
 			Ordinal:     existing.mails + 1,
 			CreatedAt:   snap.facts.Now,
+			Purpose:     snap.terms.purpose,
+			ContextHash: snap.contextHash,
 		},
 	}
+	if snap.terms.purpose.IsSingleUse() {
+		plan.send.VerificationID = about.id
+	}
+	return plan
 }
 
 func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
@@ -274,8 +286,8 @@ func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
 		VerificationID: about.id,
 		Version:        newest.Version,
 		FromTime:       about.facts.Now,
-		LinkLifetime:   current.LinkLife(ledger.PurposeVerify),
-		CodeLifetime:   current.CodeLife(ledger.PurposeVerify),
+		LinkLifetime:   current.LinkLife(in.snapshot.terms.purpose),
+		CodeLifetime:   current.CodeLife(in.snapshot.terms.purpose),
 	}}
 }
 
@@ -284,7 +296,7 @@ func planToken(in planInput, about target, newest *ledger.Token) tokenPlan {
 func isReusable(in planInput, token ledger.Token) bool {
 	current, now := in.snapshot.settings, in.snapshot.facts.Now
 	// The person did not ask for a reminder, so a reminder must not revoke a link that they may be about to use.
-	if in.snapshot.reminder != nil {
+	if in.snapshot.reminder != nil && in.snapshot.terms.methods.HasLink() {
 		return token.StateAt(now) == ledger.TokenLive && in.keys.Has(token.KeyID)
 	}
 	if current.TokenPolicy != settings.Reuse || now.Sub(token.IssuedAt) >= current.ReuseWindow {
@@ -296,7 +308,7 @@ func isReusable(in planInput, token ledger.Token) bool {
 func planNewToken(in planInput, about target, version int) *ledger.Token {
 	snap := in.snapshot
 	identity := ledger.Token{VerificationID: about.id, Version: version, AppID: snap.app, UserID: snap.userID, ID: in.ids.token}
-	return new(IssueToken(identity, ledger.PurposeVerify, in.keys, snap.settings, about.facts.Now))
+	return new(IssueToken(identity, snap.terms.purpose, in.keys, snap.settings, about.facts.Now))
 }
 
 // IssueToken completes a token that has only its ids and its version. It derives the link from the current

@@ -48,17 +48,26 @@ func planStart(in planInput) (startPlan, target) {
 	return plan, about
 }
 
-// planContinued returns the update for an open verification that a create request or a signup continues. The redirect is the return URL,
-// the continue URL and the app's state value. A create request can change it only along with a new token, so without a mail it stays as it
-// was. A hosted signup may change it at any time, because only the browser that began the signup is given the state value.
+// planContinued returns the update for an open verification that a create request or a signup continues. What a token was issued with
+// changes only along with a new token, so without a mail it stays as it was. The exception is a hosted signup's redirect (the return URL,
+// the continue URL and the app's state value), because only the browser that began the signup is given the state value.
 func planContinued(st *start, snap snapshot, about target) (update *queries.VerificationContinueParams, needsNewToken bool) {
-	earlier := snap.existing.redirect
-	updated, tag := earlier.updatedBy(st), st.tag
-	if st.origin == ledger.OriginAPI {
-		if !sendrule.Decide(about.facts, snap.settings).Sends() {
-			updated, tag = earlier, ""
+	type issuedWith struct {
+		redirect
+		description string
+		methods     ledger.MethodSet
+	}
+	earlier := issuedWith{snap.existing.redirect, snap.existing.description, snap.existing.methods}
+	updated := issuedWith{earlier.updatedBy(st), cmp.Or(snap.terms.description, earlier.description), snap.terms.methods}
+	tag := st.tag
+	if st.origin == ledger.OriginHosted {
+		earlier.redirect = updated.redirect
+	}
+	if !sendrule.Decide(about.facts, snap.settings).Sends() {
+		updated = earlier
+		if st.origin == ledger.OriginAPI {
+			tag = ""
 		}
-		needsNewToken = updated != earlier
 	}
 	return &queries.VerificationContinueParams{
 		ID:          about.id,
@@ -66,15 +75,17 @@ func planContinued(st *start, snap snapshot, about target) (update *queries.Veri
 		ReturnURL:   updated.returnURL,
 		ContinueURL: updated.continueURL,
 		State:       updated.state,
+		Description: updated.description,
+		Methods:     updated.methods,
 		IsChange:    isChange(st, snap),
 		Tag:         tag,
-	}, needsNewToken
+	}, updated != earlier
 }
 
 // isProvenBySignup reports whether a create request needs no mail, because the person's hosted signup has proven the
 // same address. It is false if the request asks to reverify, or if the person has verified any address through the API.
 func isProvenBySignup(st *start, person ledger.Person) bool {
-	if st.reverify || person.Hosted == nil || person.EmailFromAPI() != nil {
+	if st.purpose.IsSingleUse() || st.reverify || person.Hosted == nil || person.EmailFromAPI() != nil {
 		return false
 	}
 	return isAddress(person.Hosted.VerifiedEmail, st.address.Folded())
@@ -83,6 +94,9 @@ func isProvenBySignup(st *start, person ledger.Person) bool {
 // isChange reports whether the request is a change of address: either the app says so, or the person has already verified
 // a different address. An address verified through the API takes precedence over one verified by a hosted signup.
 func isChange(st *start, snap snapshot) bool {
+	if st.purpose.IsSingleUse() {
+		return false
+	}
 	verified := cmp.Or(snap.verifiedEmail, orZero(snap.person.Hosted).VerifiedEmail)
 	return st.addressChange || verified != nil && !isAddress(verified, st.address.Folded())
 }
@@ -111,7 +125,7 @@ func planUser(st *start, snap snapshot) *ledger.User {
 // stored at the start, so turning reminders on later does not affect verifications that have already begun.
 func planReminders(snap snapshot, verification uuid.UUID) *queries.NewReminders {
 	times := snap.settings.RemindAfter
-	if len(times) == 0 {
+	if len(times) == 0 || snap.terms.purpose.IsSingleUse() {
 		return nil
 	}
 	reminder := &queries.NewReminders{VerificationID: verification, DueAt: snap.facts.Now.Add(times[0])}
@@ -136,6 +150,10 @@ func planVerification(st *start, snap snapshot, id uuid.UUID) *ledger.Verificati
 		State:       st.state,
 		IsChange:    isChange(st, snap),
 		Tag:         st.tag,
+		Purpose:     snap.terms.purpose,
+		Context:     snap.terms.context,
+		Description: snap.terms.description,
+		Methods:     snap.terms.methods,
 		CreatedAt:   snap.facts.Now,
 	}
 }

@@ -34,6 +34,7 @@ func resendInput(t *testing.T) planInput {
 		keys:    keys,
 		snapshot: snapshot{
 			settings: settings.Defaults(),
+			terms:    terms{purpose: ledger.PurposeVerify, methods: ledger.LinkAndCode},
 			facts:    sendrule.Facts{Now: noon, LastMail: sendrule.PastMail{At: issued, Ordinal: 1}},
 			existing: &existingVerification{status: ledger.StatusPending, newestToken: token, mails: 1},
 		},

@@ -50,7 +50,8 @@ type Form struct {
 	Methods []string
 }
 
-// Create starts or continues an API user's verification of an address, and cancels the user's open verifications of other addresses.
+// Create starts a verification for an API user. A single-use purpose always gets a new verification. For verify, Create continues
+// the open verification of the same address, and cancels the user's open verify verifications of other addresses.
 func (s *Service) Create(ctx context.Context, caller Caller, userID string, form Form) (Answer, error) {
 	if err := RequireKey(caller.Key); err != nil {
 		return Answer{}, err
@@ -122,6 +123,7 @@ type start struct {
 	// languages are the requested languages, the first choice first. They are matched later, once the app's settings are read.
 	languages []string
 	redirect
+	terms
 	reverify      bool
 	addressChange bool
 	tag           string
@@ -143,7 +145,12 @@ func newStart(form Form, whose owner) (*start, error) {
 	if !slices.Contains([]string{"", "normal", "bulk"}, form.Priority) {
 		return nil, problem.New(problem.InvalidField, "priority must be normal or bulk.")
 	}
+	asked, err := parseTerms(form, whose.origin)
+	if err != nil {
+		return nil, err
+	}
 	return &start{
+		terms:         asked,
 		isBulk:        form.Priority == "bulk",
 		tag:           tag,
 		owner:         whose,
@@ -167,8 +174,13 @@ func (st *start) check(snap snapshot) error {
 	if snap.appClosed {
 		return problem.New(problem.AppClosed, "This app is closed, and starts no verification.")
 	}
-	if current.BlockDisposable && st.address.IsDisposable() {
+	if st.purpose.Rules().ScreensAddresses && current.BlockDisposable && st.address.IsDisposable() {
 		return address.Disposable
+	}
+	// An app learns of a single-use proof only from a result or from its own call to confirm, so a link must lead to one of them.
+	if st.purpose.IsSingleUse() && st.methods.HasLink() && st.returnURL == "" && current.OwnLink(st.purpose, "token") == "" {
+		const needs = `A link for the purpose %s needs a return_url, or a link_url setting with {purpose} in it. Or set methods to ["code"].`
+		return problem.New(problem.InvalidField, needs, st.purpose)
 	}
 	return current.CheckReturnURLs(st.returnURL, st.continueURL)
 }
@@ -227,7 +239,7 @@ func fingerprintLanguage(locale string) string {
 }
 
 func (st *start) fingerprintFields(typedLocale string) secret.StartFields {
-	return secret.StartFields{
+	fields := secret.StartFields{
 		FoldedAddress: st.address.Folded(),
 		ReturnURL:     st.returnURL,
 		ContinueURL:   st.continueURL,
@@ -237,7 +249,16 @@ func (st *start) fingerprintFields(typedLocale string) secret.StartFields {
 		Tag:           st.tag,
 		AddressChange: st.addressChange,
 		IsBulk:        st.isBulk,
+		Context:       st.context,
+		Description:   st.description,
 	}
+	if st.purpose.IsSingleUse() {
+		fields.Purpose = string(st.purpose)
+	}
+	if st.methods != st.purpose.Rules().DefaultMethods {
+		fields.Methods = string(st.methods)
+	}
+	return fields
 }
 
 // Correct replaces a signup whose address was mistyped with a signup for the address in the form, and returns the new signup's

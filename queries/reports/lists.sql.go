@@ -68,7 +68,7 @@ func (q *Queries) AuditPage(ctx context.Context, arg AuditPageParams) ([]AuditLo
 }
 
 const blocksPage = `-- name: BlocksPage :many
-SELECT b.address_hash, b.kind, b.verification_id, b.created_at, b.expires_at, b.by_operator, b.address, v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id
+SELECT b.address_hash, b.kind, b.verification_id, b.created_at, b.expires_at, b.by_operator, b.address, b.bounced_until, v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id
 WHERE (b.expires_at IS NULL OR b.expires_at > statement_timestamp())
   AND ($1::bytea IS NULL OR b.address_hash = $1)
   AND b.created_at <= $2 AND (b.created_at, b.address_hash) < ($2, $3::bytea)
@@ -110,6 +110,7 @@ func (q *Queries) BlocksPage(ctx context.Context, arg BlocksPageParams) ([]Block
 			&i.Block.ExpiresAt,
 			&i.Block.ByOperator,
 			&i.Block.Address,
+			&i.Block.BouncedUntil,
 			&i.Email,
 			&i.UserID,
 		); err != nil {

@@ -31,6 +31,7 @@ type Block struct {
 	ExpiresAt      *time.Time
 	ByOperator     bool
 	Address        *string
+	BouncedUntil   *time.Time
 }
 
 type Command struct {

@@ -89,7 +89,7 @@ func (q *Queries) PersonAudit(ctx context.Context, arg PersonAuditParams) ([]Aud
 }
 
 const personBlock = `-- name: PersonBlock :one
-SELECT address_hash, kind, verification_id, created_at, expires_at, by_operator, address FROM blocks WHERE address_hash = $1 AND (expires_at IS NULL OR expires_at > statement_timestamp())
+SELECT address_hash, kind, verification_id, created_at, expires_at, by_operator, address, bounced_until FROM blocks WHERE address_hash = $1 AND (expires_at IS NULL OR expires_at > statement_timestamp())
 `
 
 func (q *Queries) PersonBlock(ctx context.Context, addressHash []byte) (Block, error) {
@@ -103,6 +103,7 @@ func (q *Queries) PersonBlock(ctx context.Context, addressHash []byte) (Block, e
 		&i.ExpiresAt,
 		&i.ByOperator,
 		&i.Address,
+		&i.BouncedUntil,
 	)
 	return i, err
 }

@@ -39,10 +39,11 @@ paths:
         default: { $ref: "#/components/responses/Problem" }
     post:
       operationId: createVerification
-      summary: Start verifying an address for one of your users
+      summary: Ask one of your users to prove that they read a mailbox
       description: |
-        Needs a key. The same user and address continue the open verification, as a resend.
-        Another address cancels the user's unverified verifications; the verified address stands until the new one is proven.
+        Needs a key. A purpose other than verify always starts a verification of its own.
+        For verify, the same user and address continue the open verification, as a resend.
+        Another address cancels the user's open verify verification; the verified address stands until the new one is proven.
         A user_id that a hosted signup generated continues that person.
       parameters:
         - $ref: "#/components/parameters/RequiredIdempotencyKey"
@@ -71,6 +72,10 @@ paths:
                 tag: { type: string, nullable: true, maxLength: 40, description: "A label such as a campaign, by which the list can filter. The overview counts a person under their first. It is no place for personal data." }
                 priority: { type: string, nullable: true, enum: [normal, bulk, null], description: "A bulk mail leaves only when no other mail waits. The default is normal." }
                 client_ip: { $ref: "#/components/schemas/ClientIP" }
+                purpose: { $ref: "#/components/schemas/AskedPurpose" }
+                context: { type: string, nullable: true, maxLength: 255, description: "What the proof is for, such as delete-project:17. It never reaches a browser or a mail. approve needs it, and verify does not take it." }
+                description: { type: string, nullable: true, maxLength: 300, description: "One line, shown as a quotation in the mail and on the pages. It may not hold a control or bidirectional character, :// or www." }
+                methods: { type: array, nullable: true, minItems: 1, items: { type: string, enum: [link, code] }, description: "What the mail carries. The default is code for approve, link for invite, and otherwise both." }
       responses:
         "200": { $ref: "#/components/responses/Replay" }
         "201":
@@ -129,7 +134,7 @@ paths:
                 - $ref: "#/components/schemas/ConfirmByCode"
       responses:
         "200":
-          description: The address is proven.
+          description: The proof is accepted.
           headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
           content: { application/json: { schema: { $ref: "#/components/schemas/VerificationSummary" } } }
         "400": { $ref: "#/components/responses/Problem" }
@@ -236,6 +241,8 @@ paths:
               required: [result]
               properties:
                 result: { type: string }
+                purpose: { $ref: "#/components/schemas/AskedPurpose" }
+                context: { $ref: "#/components/schemas/ExpectedContext" }
       responses:
         "200": { $ref: "#/components/responses/Verification" }
         "400": { $ref: "#/components/responses/Problem" }
@@ -311,6 +318,9 @@ components:
   schemas:
     ClientIP: { type: string, nullable: true, description: "The person's IP address, for the budget per client. It is no part of the request's fingerprint." }
     Status: { type: string, enum: [pending, verified, cancelled, expired] }
+    Purpose: { type: string, enum: [verify, sign_in, reset, approve, invite] }
+    AskedPurpose: { type: string, nullable: true, enum: [verify, sign_in, reset, approve, invite, null], description: "What the proof is for. The default is verify. A proof is accepted only under the purpose that it was created with." }
+    ExpectedContext: { type: string, nullable: true, description: "If it is given, it must match the create's. approve needs it." }
     ConfirmByLink:
       type: object
       additionalProperties: false
@@ -319,13 +329,17 @@ components:
         token: { type: string, description: "The link's token, or the whole link." }
         verification_id: { type: string, description: Not needed with a token. }
         code: { type: string, description: "Leave it out, or empty." }
+        purpose: { $ref: "#/components/schemas/AskedPurpose" }
+        context: { $ref: "#/components/schemas/ExpectedContext" }
     ConfirmByCode:
       type: object
       additionalProperties: false
       required: [verification_id, code]
       properties:
         verification_id: { type: string }
-        code: { type: string, description: "Six digits, as the person typed them." }
+        code: { type: string, description: "Six digits for verify and eight for the other purposes, as the person typed them." }
+        purpose: { $ref: "#/components/schemas/AskedPurpose" }
+        context: { $ref: "#/components/schemas/ExpectedContext" }
         token: { type: string, description: "Leave it out, or empty." }
     Receipt:
       type: object
@@ -348,7 +362,7 @@ components:
         created_at: { type: string, format: date-time }
     VerificationSummary:
       type: object
-      required: [id, user_id, origin, email, status, method, verified_at]
+      required: [id, user_id, origin, email, status, method, verified_at, purpose, context]
       properties:
         id: { type: string }
         user_id: { type: string, description: "Yours, or a generated one after a hosted signup." }
@@ -357,16 +371,20 @@ components:
         status: { $ref: "#/components/schemas/Status" }
         method: { type: string, nullable: true, enum: [link, code, manual, null] }
         verified_at: { type: string, format: date-time, nullable: true }
+        purpose: { $ref: "#/components/schemas/Purpose" }
+        context: { type: string, nullable: true }
     ListedVerification:
       allOf:
         - $ref: "#/components/schemas/VerificationSummary"
         - type: object
-          required: [cancel_cause, created_at, locale, tag, delivery, delivery_cause]
+          required: [cancel_cause, created_at, locale, tag, description, methods, delivery, delivery_cause]
           properties:
-            cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, operator, null] }
+            cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, operator, superseded, null] }
             created_at: { type: string, format: date-time }
             locale: { type: string, example: zh-Hant, description: "The language of its pages and its next mail. It is en if the app has none that was asked for." }
             tag: { type: string, nullable: true }
+            description: { type: string, nullable: true }
+            methods: { type: array, items: { type: string, enum: [link, code] } }
             delivery: { type: string, nullable: true, enum: [queued, accepted, delivered, bounced, failed, cancelled, null], description: The last mail's state. }
             delivery_cause: { type: string, nullable: true, description: "Why it has not arrived. The list may grow: our_relay, deferred, uncertain, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, unexplained, needs_smtputf8, link_expired, withdrawn." }
     VerificationPage:
@@ -382,9 +400,9 @@ components:
           required: [retry_at, link_expires_at, code_expires_at, guesses_left, receipts]
           properties:
             retry_at: { type: string, format: date-time, nullable: true, description: "When a resend will get a mail. Null if one would now, or if waiting won't help." }
-            link_expires_at: { type: string, format: date-time, nullable: true, description: "Null before the first mail, while a bulk mail with a new link waits to be sent, after a revocation, and once it is verified or cancelled." }
-            code_expires_at: { type: string, format: date-time, nullable: true, description: "Null as well if the last mail had no code." }
-            guesses_left: { type: integer, nullable: true, description: "0 means that the code is locked or has expired. Null whenever link_expires_at is." }
+            link_expires_at: { type: string, format: date-time, nullable: true, description: "Null before the first mail, while a bulk mail with a new link waits to be sent, after a revocation, once it is verified or cancelled, and if methods has no link." }
+            code_expires_at: { type: string, format: date-time, nullable: true, description: "Null in the same states, and if the last mail had no code." }
+            guesses_left: { type: integer, nullable: true, description: "0 means that the code is locked or has expired. Null in the same states, and if methods has no code." }
             receipts: { type: array, description: "The latest 1,000, oldest first.", items: { $ref: "#/components/schemas/Receipt" } }
     Command:
       type: object
@@ -557,7 +575,7 @@ components:
         status: { type: integer }
         detail: { type: string }
         request_id: { type: string, description: "Also in the header X-Request-Id, the logs and the ledger." }
-        guesses_left: { type: integer, description: "With wrong_code, if the code had six digits and so was counted." }
+        guesses_left: { type: integer, description: "With wrong_code, if the code had the right length and so was counted." }
         code:
           type: string
           enum: [invalid_body, key_required, invalid_key, invalid_token, wrong_code, invalid_result, unauthorized, forbidden, app_closed, not_found, method_not_allowed, event_repeated, request_timeout, key_conflict, already_verified, conflict, verification_cancelled, verification_stopped, token_used, token_expired, token_revoked, code_locked, result_used, result_expired, body_too_large, unsupported_encoding, invalid_email, invalid_user_id, invalid_return_url, invalid_field, rate_limited, headers_too_large, internal_error, unavailable]

@@ -28,6 +28,11 @@ type createBody struct {
 	ClientIP      string `json:"client_ip"`
 	Tag           string `json:"tag"`
 	Priority      string `json:"priority"`
+
+	Purpose     string   `json:"purpose"`
+	Context     string   `json:"context"`
+	Description string   `json:"description"`
+	Methods     []string `json:"methods"`
 }
 
 func (a *API) create(c *fiber.Ctx) error {
@@ -49,6 +54,10 @@ func (a *API) create(c *fiber.Ctx) error {
 		AddressChange:  body.AddressChange,
 		Tag:            body.Tag,
 		Priority:       body.Priority,
+		Purpose:        body.Purpose,
+		Context:        body.Context,
+		Description:    body.Description,
+		Methods:        body.Methods,
 	})
 	if err != nil {
 		return err
@@ -83,9 +92,11 @@ func (a *API) resend(c *fiber.Ctx) error {
 }
 
 type confirmBody struct {
-	Token          string `json:"token"`
-	VerificationID string `json:"verification_id"`
-	Code           string `json:"code"`
+	Token          string         `json:"token"`
+	VerificationID string         `json:"verification_id"`
+	Code           string         `json:"code"`
+	Purpose        ledger.Purpose `json:"purpose"`
+	Context        string         `json:"context"`
 }
 
 func (a *API) confirm(c *fiber.Ctx) error {
@@ -94,7 +105,7 @@ func (a *API) confirm(c *fiber.Ctx) error {
 		return err
 	}
 	var use verification.Use
-	by := verification.Presenter{Caller: caller}
+	by := verification.Presenter{Caller: caller, Purpose: body.Purpose, Context: body.Context}
 	switch {
 	case body.Token != "" && body.Code == "":
 		use, err = a.service(c).ConfirmLink(c.UserContext(), by, body.Token)
@@ -117,7 +128,9 @@ func (a *API) confirm(c *fiber.Ctx) error {
 }
 
 type redeemBody struct {
-	Result string `json:"result"`
+	Result  string         `json:"result"`
+	Purpose ledger.Purpose `json:"purpose"`
+	Context string         `json:"context"`
 }
 
 func (a *API) redeem(c *fiber.Ctx) error {
@@ -125,7 +138,8 @@ func (a *API) redeem(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	record, replayed, err := a.service(c).Redeem(c.UserContext(), caller, body.Result)
+	by := verification.Presenter{Caller: caller, Purpose: body.Purpose, Context: body.Context}
+	record, replayed, err := a.service(c).Redeem(c.UserContext(), by, body.Result)
 	if err != nil {
 		return err
 	}
@@ -141,6 +155,8 @@ type summary struct {
 	Status     ledger.Status  `json:"status"`
 	Method     *ledger.Method `json:"method"`
 	VerifiedAt *time.Time     `json:"verified_at"`
+	Purpose    ledger.Purpose `json:"purpose"`
+	Context    *string        `json:"context"`
 }
 
 func summaryOf(r verification.Record) summary {
@@ -152,7 +168,16 @@ func summaryOf(r verification.Record) summary {
 		Status:     r.Status,
 		Method:     r.Method,
 		VerifiedAt: r.VerifiedAt,
+		Purpose:    r.Purpose,
+		Context:    nullIfEmpty(r.Context),
 	}
+}
+
+func nullIfEmpty(value string) *string {
+	if value == "" {
+		return nil
+	}
+	return &value
 }
 
 // listed is the JSON form of a verification in a list.
@@ -162,6 +187,8 @@ type listed struct {
 	CreatedAt     time.Time           `json:"created_at"`
 	Locale        string              `json:"locale"`
 	Tag           *string             `json:"tag"`
+	Description   *string             `json:"description"`
+	Methods       []ledger.Method     `json:"methods"`
 	Delivery      *ledger.MailState   `json:"delivery"`
 	DeliveryCause *ledger.Cause       `json:"delivery_cause"`
 }
@@ -173,9 +200,9 @@ func listedOf(record verification.Record, mail *ledger.Mail) listed {
 		CancelCause: record.CancelCause,
 		CreatedAt:   record.CreatedAt,
 		Locale:      cmp.Or(record.Locale, locale.Default),
-	}
-	if record.Tag != "" {
-		answer.Tag = &record.Tag
+		Tag:         nullIfEmpty(record.Tag),
+		Description: nullIfEmpty(record.Description),
+		Methods:     record.Methods.List(),
 	}
 	if mail != nil {
 		answer.Delivery = &mail.State

@@ -29,8 +29,21 @@ type Facts struct {
 	ClientMails  []time.Time
 	// Reminders are the times of the mailbox's earlier reminders, the newest first. They are set only when deciding about a reminder.
 	Reminders []time.Time
+	// WrongCodes are the times of the wrong codes that can lock the mailbox, the newest first. They are set only for a mail with no
+	// link, which would be of no use during that lock.
+	WrongCodes []time.Time
+	// LastResort is nil unless the purpose has a last-resort mail.
+	LastResort *LastResort
 	// Override is set if an operator asks to skip the cooldown. The other limits still apply.
 	Override bool
+}
+
+// LastResort lets a mailbox whose budget is spent get one more mail whenever it has no working link. Otherwise a stranger could
+// spend the budget, and so keep someone out of their account.
+type LastResort struct {
+	// LinkExpiresAt is when the last link that the person could use instead expires. Lifetime is how long a new link would work.
+	LinkExpiresAt time.Time
+	Lifetime      time.Duration
 }
 
 // PastMail describes an earlier mail: when it was sent, and its position among its verification's mails, counted from 1.
@@ -101,14 +114,24 @@ type window struct {
 	length time.Duration
 }
 
-func (f Facts) windows(s *settings.Settings) [5]window {
-	return [5]window{
+func (f Facts) windows(s *settings.Settings) [6]window {
+	return [6]window{
 		{ledger.ReasonCooldown, f.LastMail.At, s.CooldownAfter(f.LastMail.Ordinal)},
-		{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerHour), time.Hour},
-		{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, s.MailsPerDay), 24 * time.Hour},
+		f.mailboxWindow(s.MailsPerHour, time.Hour),
+		f.mailboxWindow(s.MailsPerDay, 24*time.Hour),
 		{ledger.ReasonMailboxLimit, nthNewest(f.Reminders, MaxReminders), ReminderPeriod},
+		{ledger.ReasonMailboxLimit, nthNewest(f.WrongCodes, s.MailboxGuesses()), settings.GuessPeriod},
 		{ledger.ReasonClientLimit, nthNewest(f.ClientMails, s.MailsPerClientHour), time.Hour},
 	}
+}
+
+// mailboxWindow returns the window of a budget of so many mails in a period. With a last-resort mail, it ends when the link does.
+func (f Facts) mailboxWindow(budget int, period time.Duration) window {
+	w := window{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, budget), period}
+	if f.LastResort != nil {
+		w.length = min(period, f.LastResort.LinkExpiresAt.Sub(w.start))
+	}
+	return w
 }
 
 // nthNewest returns the time of the nth newest mail, which is where a budget's window starts. With a budget of 5 an hour, the next
@@ -124,6 +147,9 @@ func nthNewest(mails []time.Time, n int) time.Time {
 func (f Facts) AfterMail(ordinal int) Facts {
 	f.Override = false
 	f.Reminders = nil
+	if earlier := f.LastResort; earlier != nil {
+		f.LastResort = &LastResort{LinkExpiresAt: f.Now.Add(earlier.Lifetime), Lifetime: earlier.Lifetime}
+	}
 	f.LastMail = PastMail{At: f.Now, Ordinal: ordinal}
 	f.MailboxMails = append([]time.Time{f.Now}, f.MailboxMails...)
 	f.ClientMails = append([]time.Time{f.Now}, f.ClientMails...)

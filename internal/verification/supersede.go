@@ -1,0 +1,37 @@
+package verification
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
+)
+
+// supersede cancels the user's other open verifications that a proof ends: see ledger.PurposeRules. The caller must have locked
+// the user. All of them are cancelled in the proof's own transaction, however many there are, because one that stayed open for
+// a moment could be used to take the account back.
+func supersede(ctx context.Context, tx *postgres.Tx, proof Record) error {
+	if proof.Hosted() {
+		return nil // other browsers' signups of the same address stay open, so that each can sign in
+	}
+	open, err := tx.VerificationsOpenOfUser(ctx, proof.UserID)
+	if err != nil {
+		return fmt.Errorf("read the user's open verifications: %w", err)
+	}
+	var ended []uuid.UUID
+	for _, other := range open {
+		if proof.Supersedes(ledger.Verification{Purpose: other.Purpose, Context: other.Context, Address: other.Address}) {
+			ended = append(ended, other.ID)
+		}
+	}
+	if len(ended) == 0 {
+		return nil
+	}
+	if _, err := tx.VerificationsCancel(ctx, ledger.CancelCauseSuperseded, ended); err != nil {
+		return fmt.Errorf("cancel the verifications that a proof ends: %w", err)
+	}
+	return nil
+}
