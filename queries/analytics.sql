@@ -24,8 +24,10 @@ WITH taken AS (
     ))
     RETURNING user_id, kind, row_id
 )
-SELECT taken.user_id, coalesce(v.app_id, 0)::integer AS app, v.created_at AS started_at, v.verified_at, v.method,
-    r.created_at AS requested_at, r.entry_point, r.decision, r.reason, e.settled_at AS mail_left_at,
+SELECT taken.user_id, taken.kind, coalesce(v.app_id, 0)::integer AS app,
+    -- A change of the kind 'other' has no verification here, and only verify logs such changes.
+    coalesce(v.purpose, 'verify')::text AS purpose, v.created_at AS started_at, v.verified_at, v.method,
+    r.created_at AS requested_at, r.entry_point, r.decision, r.reason, e.created_at AS mail_queued_at, e.settled_at AS mail_settled_at,
     -- A request is the second if the only one before it is the request that began the verification.
     coalesce(ARRAY[v.created_at] = ARRAY(
         SELECT earlier.created_at FROM verification_resend_receipts earlier
@@ -38,7 +40,7 @@ SELECT taken.user_id, coalesce(v.app_id, 0)::integer AS app, v.created_at AS sta
     )), false)::boolean AS is_own_proof
 FROM taken
 LEFT JOIN verification_resend_receipts r ON r.command_id = CASE taken.kind WHEN 'receipt' THEN taken.row_id END
-LEFT JOIN outbox_events e ON e.id = CASE taken.kind WHEN 'mail_left' THEN taken.row_id END
+LEFT JOIN outbox_events e ON e.id = CASE WHEN taken.kind IN ('mail_left', 'delivered', 'bounced') THEN taken.row_id END
 LEFT JOIN verifications v ON v.id = CASE taken.kind WHEN 'proof' THEN taken.row_id ELSE coalesce(r.verification_id, e.verification_id) END;
 
 -- name: UsersOfPeople :many
@@ -51,7 +53,7 @@ ORDER BY u.app_id, u.external_id;
 SELECT * FROM counted_people WHERE user_id = ANY (@user_ids::uuid[]);
 
 -- name: VerificationsToCountRead :many
--- Returns the users' recent verifications, oldest first, with a summary of their mails and tokens.
+-- Returns the users' recent verifications with the purpose verify, oldest first, with a summary of their mails and tokens.
 SELECT v.user_id, v.address, coalesce(v.first_tag, v.tag)::text AS tag, v.cancel_cause, v.created_at, v.verified_at, v.cancelled_at,
     -- The first mail has the language of the first request. The person may have chosen another since.
     coalesce(mails.locales[1], v.locale)::text AS locale,
@@ -70,13 +72,13 @@ SELECT v.user_id, v.address, coalesce(v.first_tag, v.tag)::text AS tag, v.cancel
 FROM unnest(@user_ids::uuid[]) AS owner (id)
 CROSS JOIN LATERAL (
     -- A stranger can start any number of signups for an address, so read only the 20 newest, and those of the 20 newest mails.
-    (SELECT n.id FROM verifications n WHERE n.user_id = owner.id ORDER BY n.created_at DESC LIMIT 20)
+    (SELECT n.id FROM verifications n WHERE n.user_id = owner.id AND n.purpose = 'verify' ORDER BY n.created_at DESC LIMIT 20)
     UNION (
         SELECT r.verification_id FROM verification_resend_receipts r
         WHERE r.user_id = owner.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 20
     )
 ) recent
-JOIN verifications v ON v.id = recent.id
+JOIN verifications v ON v.id = recent.id AND v.purpose = 'verify'
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
 CROSS JOIN LATERAL (
@@ -122,11 +124,12 @@ DELETE FROM counted_people WHERE user_id = ANY (@user_ids::uuid[]);
 
 -- name: CountsAdd :exec
 -- Adds the given amounts to the daily counters. Rows are written in key order, so that two transactions cannot deadlock.
-INSERT INTO daily_counts (app_id, day, metric, label, total)
-SELECT unnest(@apps::integer[]), unnest(@days::date[]), unnest(@metrics::text[]), unnest(@labels::text[]), unnest(@totals::integer[])
-ORDER BY 1, 2, 3, 4
+INSERT INTO daily_counts (app_id, day, metric, label, purpose, total)
+SELECT unnest(@apps::integer[]), unnest(@days::date[]), unnest(@metrics::text[]), unnest(@labels::text[]), unnest(@purposes::text[]),
+    unnest(@totals::integer[])
+ORDER BY 1, 2, 3, 4, 5
 ON CONFLICT ON CONSTRAINT daily_counts_pkey DO UPDATE SET total = daily_counts.total + excluded.total;
 
 -- name: CountsByLabelSince :many
 SELECT label, sum(total)::integer AS total, min(day)::date AS first_day FROM daily_counts
-WHERE app_id = @app_id AND metric = @metric AND day >= @since::date GROUP BY label;
+WHERE app_id = @app_id AND metric = @metric AND day >= @since::date AND purpose = 'verify' GROUP BY label;

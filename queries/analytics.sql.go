@@ -24,8 +24,10 @@ WITH taken AS (
     ))
     RETURNING user_id, kind, row_id
 )
-SELECT taken.user_id, coalesce(v.app_id, 0)::integer AS app, v.created_at AS started_at, v.verified_at, v.method,
-    r.created_at AS requested_at, r.entry_point, r.decision, r.reason, e.settled_at AS mail_left_at,
+SELECT taken.user_id, taken.kind, coalesce(v.app_id, 0)::integer AS app,
+    -- A change of the kind 'other' has no verification here, and only verify logs such changes.
+    coalesce(v.purpose, 'verify')::text AS purpose, v.created_at AS started_at, v.verified_at, v.method,
+    r.created_at AS requested_at, r.entry_point, r.decision, r.reason, e.created_at AS mail_queued_at, e.settled_at AS mail_settled_at,
     -- A request is the second if the only one before it is the request that began the verification.
     coalesce(ARRAY[v.created_at] = ARRAY(
         SELECT earlier.created_at FROM verification_resend_receipts earlier
@@ -38,13 +40,15 @@ SELECT taken.user_id, coalesce(v.app_id, 0)::integer AS app, v.created_at AS sta
     )), false)::boolean AS is_own_proof
 FROM taken
 LEFT JOIN verification_resend_receipts r ON r.command_id = CASE taken.kind WHEN 'receipt' THEN taken.row_id END
-LEFT JOIN outbox_events e ON e.id = CASE taken.kind WHEN 'mail_left' THEN taken.row_id END
+LEFT JOIN outbox_events e ON e.id = CASE WHEN taken.kind IN ('mail_left', 'delivered', 'bounced') THEN taken.row_id END
 LEFT JOIN verifications v ON v.id = CASE taken.kind WHEN 'proof' THEN taken.row_id ELSE coalesce(r.verification_id, e.verification_id) END
 `
 
 type ChangesTakeRow struct {
 	UserID          uuid.UUID
+	Kind            string
 	App             int
+	Purpose         string
 	StartedAt       *time.Time
 	VerifiedAt      *time.Time
 	Method          *ledger.Method
@@ -52,7 +56,8 @@ type ChangesTakeRow struct {
 	EntryPoint      *ledger.EntryPoint
 	Decision        *ledger.Decision
 	Reason          *ledger.Reason
-	MailLeftAt      *time.Time
+	MailQueuedAt    *time.Time
+	MailSettledAt   *time.Time
 	IsSecondRequest bool
 	IsOwnProof      bool
 }
@@ -69,7 +74,9 @@ func (q *Queries) ChangesTake(ctx context.Context, userIds []uuid.UUID, mostEach
 		var i ChangesTakeRow
 		if err := rows.Scan(
 			&i.UserID,
+			&i.Kind,
 			&i.App,
+			&i.Purpose,
 			&i.StartedAt,
 			&i.VerifiedAt,
 			&i.Method,
@@ -77,7 +84,8 @@ func (q *Queries) ChangesTake(ctx context.Context, userIds []uuid.UUID, mostEach
 			&i.EntryPoint,
 			&i.Decision,
 			&i.Reason,
-			&i.MailLeftAt,
+			&i.MailQueuedAt,
+			&i.MailSettledAt,
 			&i.IsSecondRequest,
 			&i.IsOwnProof,
 		); err != nil {
@@ -182,18 +190,20 @@ func (q *Queries) CountedPeopleWrite(ctx context.Context, arg CountedPeopleWrite
 }
 
 const countsAdd = `-- name: CountsAdd :exec
-INSERT INTO daily_counts (app_id, day, metric, label, total)
-SELECT unnest($1::integer[]), unnest($2::date[]), unnest($3::text[]), unnest($4::text[]), unnest($5::integer[])
-ORDER BY 1, 2, 3, 4
+INSERT INTO daily_counts (app_id, day, metric, label, purpose, total)
+SELECT unnest($1::integer[]), unnest($2::date[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
+    unnest($6::integer[])
+ORDER BY 1, 2, 3, 4, 5
 ON CONFLICT ON CONSTRAINT daily_counts_pkey DO UPDATE SET total = daily_counts.total + excluded.total
 `
 
 type CountsAddParams struct {
-	Apps    []int
-	Days    []time.Time
-	Metrics []string
-	Labels  []string
-	Totals  []int
+	Apps     []int
+	Days     []time.Time
+	Metrics  []string
+	Labels   []string
+	Purposes []string
+	Totals   []int
 }
 
 // Adds the given amounts to the daily counters. Rows are written in key order, so that two transactions cannot deadlock.
@@ -203,6 +213,7 @@ func (q *Queries) CountsAdd(ctx context.Context, arg CountsAddParams) error {
 		arg.Days,
 		arg.Metrics,
 		arg.Labels,
+		arg.Purposes,
 		arg.Totals,
 	)
 	return err
@@ -210,7 +221,7 @@ func (q *Queries) CountsAdd(ctx context.Context, arg CountsAddParams) error {
 
 const countsByLabelSince = `-- name: CountsByLabelSince :many
 SELECT label, sum(total)::integer AS total, min(day)::date AS first_day FROM daily_counts
-WHERE app_id = $1 AND metric = $2 AND day >= $3::date GROUP BY label
+WHERE app_id = $1 AND metric = $2 AND day >= $3::date AND purpose = 'verify' GROUP BY label
 `
 
 type CountsByLabelSinceParams struct {
@@ -363,13 +374,13 @@ SELECT v.user_id, v.address, coalesce(v.first_tag, v.tag)::text AS tag, v.cancel
 FROM unnest($1::uuid[]) AS owner (id)
 CROSS JOIN LATERAL (
     -- A stranger can start any number of signups for an address, so read only the 20 newest, and those of the 20 newest mails.
-    (SELECT n.id FROM verifications n WHERE n.user_id = owner.id ORDER BY n.created_at DESC LIMIT 20)
+    (SELECT n.id FROM verifications n WHERE n.user_id = owner.id AND n.purpose = 'verify' ORDER BY n.created_at DESC LIMIT 20)
     UNION (
         SELECT r.verification_id FROM verification_resend_receipts r
         WHERE r.user_id = owner.id AND r.decision = 'sent' AND r.entry_point <> 'api_create' ORDER BY r.created_at DESC LIMIT 20
     )
 ) recent
-JOIN verifications v ON v.id = recent.id
+JOIN verifications v ON v.id = recent.id AND v.purpose = 'verify'
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
 CROSS JOIN LATERAL (
@@ -416,7 +427,7 @@ type VerificationsToCountReadRow struct {
 	LastUseWasCode  bool
 }
 
-// Returns the users' recent verifications, oldest first, with a summary of their mails and tokens.
+// Returns the users' recent verifications with the purpose verify, oldest first, with a summary of their mails and tokens.
 func (q *Queries) VerificationsToCountRead(ctx context.Context, userIds []uuid.UUID) ([]VerificationsToCountReadRow, error) {
 	rows, err := q.db.Query(ctx, verificationsToCountRead, userIds)
 	if err != nil {

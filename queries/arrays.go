@@ -164,7 +164,8 @@ func (p *CountedPeopleWriteParams) Add(user uuid.UUID, counted CountedPerson) {
 }
 
 // Add appends an amount, which may be negative, for one daily count.
-func (p *CountsAddParams) Add(app ledger.AppID, day time.Time, metric, label string, amount int) {
+func (p *CountsAddParams) Add(app ledger.AppID, purpose ledger.Purpose, day time.Time, metric, label string, amount int) {
+	p.Purposes = append(p.Purposes, string(purpose))
 	p.Apps = append(p.Apps, int(app))
 	p.Days = append(p.Days, day)
 	p.Metrics = append(p.Metrics, metric)

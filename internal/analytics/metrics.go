@@ -15,7 +15,7 @@ import (
 // Metric names a family of counts. A label names one count in the family.
 type Metric string
 
-// These metrics count people, on the day that they started.
+// These metrics count people, on the day that they started. They exist only for the purpose verify.
 const (
 	Funnel             Metric = "funnel"
 	StartedByVersion   Metric = "started_by_version"
@@ -30,13 +30,15 @@ const (
 	DropOffs           Metric = "lost"
 )
 
-// These metrics count events, on the day that they happened.
+// These metrics count events, on the day that they happened. Each purpose has counts of its own.
 const (
 	Decisions    Metric = "decisions"
 	Mails        Metric = "mails"
 	Methods      Metric = "methods"
 	TimeToVerify Metric = "time_to_verify"
 	TimeToResend Metric = "time_to_resend"
+	// Deliveries counts the mails that were reported as delivered or as bounced, on the day that they were queued.
+	Deliveries Metric = "deliveries"
 	// Reminders counts the decisions about reminders. Its labels Reminded and WonBack count people.
 	Reminders Metric = "reminders"
 )
@@ -46,6 +48,12 @@ const (
 	Started  = "started"
 	Accepted = "accepted"
 	Verified = "verified"
+)
+
+// The labels of Deliveries.
+const (
+	Delivered = "delivered"
+	Bounced   = "bounced"
 )
 
 // The labels of Reminders that count people.
@@ -103,18 +111,20 @@ const day = 24 * time.Hour
 
 // counter is the key of one row in daily_counts.
 type counter struct {
-	app    ledger.AppID
-	day    time.Time
-	metric Metric
-	label  string
+	app     ledger.AppID
+	purpose ledger.Purpose
+	day     time.Time
+	metric  Metric
+	label   string
 }
 
 // deltas are the amounts that a transaction is about to add to the counters.
 type deltas map[counter]int
 
-// add adds amount to the counter for this app, metric and label, on the UTC day of the given time. It does nothing if label is empty.
-func (d deltas) add(app ledger.AppID, at time.Time, metric Metric, label string, amount int) {
+// add adds amount to the counter for this app, purpose, metric and label, on the UTC day of the given time. It does nothing if
+// label is empty.
+func (d deltas) add(app ledger.AppID, purpose ledger.Purpose, at time.Time, metric Metric, label string, amount int) {
 	if label != "" {
-		d[counter{app: app, day: at.UTC().Truncate(day), metric: metric, label: label}] += amount
+		d[counter{app: app, purpose: purpose, day: at.UTC().Truncate(day), metric: metric, label: label}] += amount
 	}
 }

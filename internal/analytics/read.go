@@ -3,6 +3,7 @@ package analytics
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,13 +34,14 @@ type DailyCounts struct {
 
 // Count is one label's total on one day.
 type Count struct {
-	Day    time.Time
-	Metric Metric
-	Label  string
-	Total  int
+	Day     time.Time
+	Purpose ledger.Purpose
+	Metric  Metric
+	Label   string
+	Total   int
 }
 
-// DailyCounts reads an app's counts for the given number of most recent UTC days.
+// DailyCounts reads an app's counts of every purpose for the given number of most recent UTC days.
 func (r *Reader) DailyCounts(ctx context.Context, app ledger.AppID, days int) (DailyCounts, error) {
 	if r.catchingUp.TryLock() {
 		CatchUp(ctx, r.db)
@@ -59,12 +61,18 @@ func (r *Reader) DailyCounts(ctx context.Context, app ledger.AppID, days int) (D
 		return DailyCounts{}, fmt.Errorf("read the daily counts: %w", err)
 	}
 	for _, row := range rows {
-		counts.rows = append(counts.rows, Count{Day: row.Day, Metric: Metric(row.Metric), Label: row.Label, Total: row.Total})
+		counts.rows = append(counts.rows, Count{Day: row.Day, Purpose: row.Purpose, Metric: Metric(row.Metric), Label: row.Label, Total: row.Total})
 	}
 	if counts.DetailSince, err = postgres.Optional(r.reports.CountsFirstDay(ctx, app, string(StartedByLanguage))); err != nil {
 		return DailyCounts{}, fmt.Errorf("find the first day of the detailed counts: %w", err)
 	}
 	return counts, nil
+}
+
+// Of returns the counts of one purpose.
+func (c DailyCounts) Of(purpose ledger.Purpose) DailyCounts {
+	c.rows = slices.DeleteFunc(slices.Clone(c.rows), func(row Count) bool { return row.Purpose != purpose })
+	return c
 }
 
 // All returns every count, the oldest first.
@@ -87,7 +95,7 @@ func (c DailyCounts) Daily(metric Metric, label string) []int {
 	for _, row := range c.rows {
 		index := int(row.Day.Sub(c.Days[0]) / day)
 		if row.Metric == metric && row.Label == label && index < len(daily) {
-			daily[index] = row.Total
+			daily[index] += row.Total
 		}
 	}
 	return daily

@@ -14,31 +14,36 @@ import (
 	"counterfoil/queries"
 )
 
-// addEvent adds a logged change to the daily counts if it is a request for a mail, a mail that the relay accepted, or a verified address.
+// addEvent adds a logged change to the daily counts if it is a request for a mail, a mail that was accepted, delivered or bounced,
+// or a proof.
 func (d deltas) addEvent(c queries.ChangesTakeRow) {
-	app := ledger.AppID(c.App)
+	add := func(at time.Time, metric Metric, label string) {
+		d.add(ledger.AppID(c.App), ledger.Purpose(c.Purpose), at, metric, label, 1)
+	}
 	switch {
-	case c.MailLeftAt != nil:
-		d.add(app, *c.MailLeftAt, Mails, Accepted, 1)
+	case c.MailQueuedAt != nil && (c.Kind == Delivered || c.Kind == Bounced):
+		add(*c.MailQueuedAt, Deliveries, c.Kind)
+	case c.MailSettledAt != nil:
+		add(*c.MailSettledAt, Mails, Accepted)
 	case c.IsOwnProof:
-		d.add(app, *c.VerifiedAt, Methods, string(*c.Method), 1)
+		add(*c.VerifiedAt, Methods, string(*c.Method))
 		if *c.Method != ledger.MethodManual {
-			d.add(app, *c.VerifiedAt, TimeToVerify, bucketOf(c.VerifiedAt.Sub(*c.StartedAt)), 1)
+			add(*c.VerifiedAt, TimeToVerify, bucketOf(c.VerifiedAt.Sub(*c.StartedAt)))
 		}
 	case c.RequestedAt == nil:
 		// Any other change is not counted as an event. It only causes the person to be counted again, by recount.
 	case *c.EntryPoint == ledger.EntryPointReminder:
-		d.add(app, *c.RequestedAt, Reminders, string(*c.Decision), 1)
+		add(*c.RequestedAt, Reminders, string(*c.Decision))
 	default:
 		label := string(ledger.DecisionSent)
 		if c.Reason != nil {
 			label = string(*c.Reason)
 		}
-		d.add(app, *c.RequestedAt, Decisions, label, 1)
+		add(*c.RequestedAt, Decisions, label)
 
 		wasWaiting := c.VerifiedAt == nil || c.VerifiedAt.After(*c.RequestedAt)
 		if c.IsSecondRequest && wasWaiting && *c.EntryPoint != ledger.EntryPointConsole {
-			d.add(app, *c.RequestedAt, TimeToResend, bucketOf(c.RequestedAt.Sub(*c.StartedAt)), 1)
+			add(*c.RequestedAt, TimeToResend, bucketOf(c.RequestedAt.Sub(*c.StartedAt)))
 		}
 	}
 }
@@ -49,7 +54,9 @@ func (d deltas) addPerson(user ledger.User, counted *queries.CountedPerson, amou
 	if counted == nil {
 		return
 	}
-	add := func(metric Metric, label string) { d.add(user.AppID, counted.StartedAt, metric, label, amount) }
+	add := func(metric Metric, label string) {
+		d.add(user.AppID, ledger.PurposeVerify, counted.StartedAt, metric, label, amount)
+	}
 	version := strconv.Itoa(counted.SettingsVersion)
 
 	add(Funnel, Started)
@@ -80,12 +87,13 @@ func (d deltas) addPerson(user ledger.User, counted *queries.CountedPerson, amou
 	}
 }
 
-// history is a person's recent verifications, oldest first.
+// history is a person's recent verifications with the purpose verify, oldest first.
 type history []queries.VerificationsToCountReadRow
 
 // recount returns the facts under which a person should now appear in the daily counts. It starts from the earlier facts,
 // in before, because the records they came from may have been deleted as too old. It returns nil if the user is only a
-// mistyped address: the person is counted under the address that they meant.
+// mistyped address: the person is counted under the address that they meant. It also returns nil if they have never been
+// asked to verify an address.
 func recount(before *queries.CountedPerson, user ledger.User, h history, now time.Time) *queries.CountedPerson {
 	isTypo := func(v queries.VerificationsToCountReadRow) bool {
 		return wasCancelledBy(v, ledger.CancelCauseCorrection)

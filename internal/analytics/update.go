@@ -123,7 +123,8 @@ type person struct {
 }
 
 // recountPeople removes these users' changes from the change log, and works out their effect on the daily counts. It counts a person again
-// only if they have a change or their link has expired. Anyone else stays as counted, since their old records may be gone.
+// only if they have a change with the purpose verify, or their link has expired. Anyone else stays as counted, since their old records
+// may be gone.
 func recountPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UUID, maxChangesEach int) (*batch, error) {
 	if err := tx.LockCountsOfPeople(ctx, users); err != nil {
 		return nil, fmt.Errorf("lock the counts of the people to count: %w", err)
@@ -143,7 +144,9 @@ func recountPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UUID, maxC
 	hasChanged := map[*person]bool{}
 	for _, change := range changes {
 		b.deltas.addEvent(change)
-		hasChanged[personOf[change.UserID]] = true
+		if !ledger.Purpose(change.Purpose).IsSingleUse() {
+			hasChanged[personOf[change.UserID]] = true
+		}
 	}
 	var due []*person
 	var dueUsers []uuid.UUID
@@ -231,7 +234,7 @@ func (b *batch) write(ctx context.Context, tx *postgres.Tx) error {
 	var rows queries.CountsAddParams
 	for key, amount := range b.deltas {
 		if amount != 0 {
-			rows.Add(key.app, key.day, string(key.metric), key.label, amount)
+			rows.Add(key.app, key.purpose, key.day, string(key.metric), key.label, amount)
 		}
 	}
 	if err := tx.CountsAdd(ctx, rows); err != nil {

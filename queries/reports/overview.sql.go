@@ -25,15 +25,16 @@ func (q *Queries) CountsFirstDay(ctx context.Context, appID ledger.AppID, metric
 }
 
 const countsSince = `-- name: CountsSince :many
-SELECT day, metric, label, total::integer FROM daily_counts
-WHERE app_id = $1 AND day >= $2::date AND total > 0 ORDER BY day, metric COLLATE "C", label COLLATE "C"
+SELECT day, purpose, metric, label, total::integer FROM daily_counts
+WHERE app_id = $1 AND day >= $2::date AND total > 0 ORDER BY day, purpose COLLATE "C", metric COLLATE "C", label COLLATE "C"
 `
 
 type CountsSinceRow struct {
-	Day    time.Time
-	Metric string
-	Label  string
-	Total  int
+	Day     time.Time
+	Purpose ledger.Purpose
+	Metric  string
+	Label   string
+	Total   int
 }
 
 func (q *Queries) CountsSince(ctx context.Context, appID ledger.AppID, since time.Time) ([]CountsSinceRow, error) {
@@ -47,6 +48,7 @@ func (q *Queries) CountsSince(ctx context.Context, appID ledger.AppID, since tim
 		var i CountsSinceRow
 		if err := rows.Scan(
 			&i.Day,
+			&i.Purpose,
 			&i.Metric,
 			&i.Label,
 			&i.Total,
@@ -78,7 +80,7 @@ SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point,
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
 JOIN users u ON u.id = r.user_id
-WHERE v.app_id = $1 AND r.created_at >= $2 AND (r.created_at, r.command_id) > ($2, $3::uuid)
+WHERE v.app_id = $1 AND v.purpose = 'verify' AND r.created_at >= $2 AND (r.created_at, r.command_id) > ($2, $3::uuid)
 ORDER BY r.created_at, r.command_id LIMIT $4::integer
 `
 
@@ -99,7 +101,7 @@ type RequestsAfterRow struct {
 	MailsBefore int
 }
 
-// Returns a page of an app's past requests after a cursor, oldest first, for the preview of new cooldown settings.
+// Returns a page of an app's past requests to verify an address after a cursor, oldest first, for the preview of new cooldown settings.
 func (q *Queries) RequestsAfter(ctx context.Context, arg RequestsAfterParams) ([]RequestsAfterRow, error) {
 	rows, err := q.db.Query(ctx, requestsAfter,
 		arg.AppID,

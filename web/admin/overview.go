@@ -14,6 +14,7 @@ import (
 	"counterfoil/internal/analytics"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/stats"
 	view "counterfoil/views/admin"
@@ -27,16 +28,34 @@ func (con *Console) readCounts(c *fiber.Ctx) (analytics.DailyCounts, error) {
 	return con.analytics.DailyCounts(c.UserContext(), appOf(c), days)
 }
 
+// countedPurpose returns the purpose whose counts a request asks for, which is verify unless it names another.
+func countedPurpose(c *fiber.Ctx) (ledger.Purpose, error) {
+	i := slices.Index(ledger.Purposes, ledger.Purpose(c.Query("purpose", string(ledger.PurposeVerify))))
+	if i < 0 {
+		return "", problem.New(problem.NotFound, "There is no such purpose.")
+	}
+	return ledger.Purposes[i], nil
+}
+
 func (con *Console) overview(c *fiber.Ctx) error {
-	counts, err := con.readCounts(c)
+	purpose, err := countedPurpose(c)
 	if err != nil {
 		return err
 	}
+	all, err := con.readCounts(c)
+	if err != nil {
+		return err
+	}
+	counts := all.Of(purpose)
 	cooldowns, err := con.appReports(c).FirstCooldownsSince(c.UserContext(), counts.Days[0])
 	if err != nil {
 		return err
 	}
-	charts := chartsOf(counts, cooldowns)
+	charts := chartsOf(purpose, counts, cooldowns)
+	charts.ByPurpose = purposeRowsOf(all)
+	if purpose.IsSingleUse() {
+		return con.show(c, nil, func(f view.Frame) templ.Component { return view.SingleUseOverview(f, charts) })
+	}
 	if charts.Conversions, err = con.conversionsOf(c, counts); err != nil {
 		return err
 	}
@@ -55,29 +74,40 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, charts) })
 }
 
-// countsExport downloads the overview's daily counts as CSV. It writes no audit entry, because the counts identify nobody.
+// countsExport downloads the daily counts of one purpose as CSV, or of all with purpose=any. It writes no audit entry, because the
+// counts identify nobody.
 func (con *Console) countsExport(c *fiber.Ctx) error {
 	counts, err := con.readCounts(c)
 	if err != nil {
 		return err
 	}
-	records := [][]string{{"day", "metric", "label", "total"}}
+	if c.Query("purpose") != "any" {
+		purpose, err := countedPurpose(c)
+		if err != nil {
+			return err
+		}
+		counts = counts.Of(purpose)
+	}
+	records := [][]string{{"day", "metric", "label", "total", "purpose"}}
 	for _, count := range counts.All() {
-		records = append(records, []string{count.Day.Format(time.DateOnly), string(count.Metric), textCell(count.Label), strconv.Itoa(count.Total)})
+		records = append(records, []string{
+			count.Day.Format(time.DateOnly), string(count.Metric), textCell(count.Label), strconv.Itoa(count.Total), string(count.Purpose),
+		})
 	}
 	c.Attachment("counts.csv")
 	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
 	return csv.NewWriter(c).WriteAll(records)
 }
 
-func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Charts {
+func chartsOf(purpose ledger.Purpose, counts analytics.DailyCounts, cooldowns []time.Duration) view.Charts {
 	funnel := counts.Totals(analytics.Funnel)
 	methods := counts.Totals(analytics.Methods)
 	decisions := counts.Totals(analytics.Decisions)
 	reminders := counts.Totals(analytics.Reminders)
 	started := funnel[analytics.Started]
 	charts := view.Charts{
-		Days: len(counts.Days),
+		Purpose: purpose,
+		Days:    len(counts.Days),
 		Funnel: []view.Bar{
 			{Label: "Started", Part: started, Whole: started},
 			{Label: "Mail accepted", Part: funnel[analytics.Accepted], Whole: started},
@@ -85,7 +115,7 @@ func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Char
 		},
 		Suppressed:   view.Bar{Part: sum(decisions) - decisions[string(ledger.DecisionSent)], Whole: sum(decisions)},
 		MailsSent:    counts.Totals(analytics.Mails)[analytics.Accepted],
-		Decisions:    daily(counts),
+		Decisions:    daily(purpose, counts),
 		DropOffs:     dropOffsOf(counts),
 		DetailSince:  counts.DetailSince,
 		WonBack:      stats.Share{Part: reminders[analytics.WonBack], Whole: reminders[analytics.Reminded]},
@@ -93,10 +123,30 @@ func chartsOf(counts analytics.DailyCounts, cooldowns []time.Duration) view.Char
 		TimeToResend: histogram(counts, analytics.TimeToResend),
 	}
 	for _, method := range ledger.Methods {
-		charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
+		if method != ledger.MethodManual || !purpose.IsSingleUse() {
+			charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
+		}
 	}
 	markCooldown(&charts, cooldowns)
 	return charts
+}
+
+// purposeRowsOf returns the period's totals for each purpose.
+func purposeRowsOf(all analytics.DailyCounts) (rows []view.PurposeRow) {
+	for _, purpose := range ledger.Purposes {
+		counts := all.Of(purpose)
+		decisions, deliveries := counts.Totals(analytics.Decisions), counts.Totals(analytics.Deliveries)
+		rows = append(rows, view.PurposeRow{
+			Purpose:    purpose,
+			Asked:      sum(decisions),
+			Suppressed: sum(decisions) - decisions[string(ledger.DecisionSent)],
+			Mailed:     counts.Totals(analytics.Mails)[analytics.Accepted],
+			Delivered:  deliveries[analytics.Delivered],
+			Bounced:    deliveries[analytics.Bounced],
+			Completed:  sum(counts.Totals(analytics.Methods)),
+		})
+	}
+	return rows
 }
 
 // markCooldown marks the current minimum wait between mails, cooldowns[0], on the chart of time to first resend. It lists the
@@ -120,7 +170,7 @@ func sum(totals map[string]int) (all int) {
 	return all
 }
 
-func daily(counts analytics.DailyCounts) (chart view.Columns) {
+func daily(purpose ledger.Purpose, counts analytics.DailyCounts) (chart view.Columns) {
 	// Label at most four columns on the axis. They must be even columns, because a narrow screen hides the labels of odd ones.
 	step := (len(counts.Days)/8 + 1) * 2
 	for i, day := range counts.Days {
@@ -133,7 +183,11 @@ func daily(counts analytics.DailyCounts) (chart view.Columns) {
 	// The series is named "mail queued" and not "sent", because the mail may still be in the queue.
 	queued := view.Series{Name: "mail queued", Values: counts.Daily(analytics.Decisions, string(ledger.DecisionSent))}
 	chart.Series = append(chart.Series, queued)
-	for _, label := range []string{"cooldown", "mailbox_limit", "client_limit", "blocked", "already_verified"} {
+	reasons := []string{"cooldown", "mailbox_limit", "client_limit", "blocked"}
+	if !purpose.IsSingleUse() {
+		reasons = append(reasons, "already_verified")
+	}
+	for _, label := range reasons {
 		chart.Series = append(chart.Series, view.Series{Name: view.Spell(label), Values: counts.Daily(analytics.Decisions, label)})
 	}
 	return chart
