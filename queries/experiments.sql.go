@@ -42,19 +42,21 @@ WITH next AS (
       -- Skip a user who has only corrected typos. That person is counted under the corrected address.
       AND EXISTS (
           SELECT FROM verifications meant
-          WHERE meant.user_id = u.id AND meant.created_at <= u.created_at + $1::interval AND meant.cancel_cause IS DISTINCT FROM 'correction'
+          WHERE meant.user_id = u.id AND meant.purpose = 'verify' AND meant.created_at <= u.created_at + $1::interval
+            AND meant.cancel_cause IS DISTINCT FROM 'correction'
       )
       AND NOT EXISTS (SELECT FROM users h WHERE h.external_id = u.external_id AND h.app_id = u.app_id AND h.origin = 'hosted' AND h.id <> u.id)
       -- Skip a person who corrected a typo after their time to verify. They were already counted under the mistyped address.
       AND NOT EXISTS (
           SELECT FROM verifications v JOIN verifications typo ON typo.corrected_to = v.id JOIN users earlier ON earlier.id = typo.user_id
-          WHERE v.user_id = u.id AND earlier.experiment = u.experiment AND earlier.created_at < typo.cancelled_at - $5::interval
+          WHERE v.user_id = u.id AND v.purpose = 'verify' AND earlier.experiment = u.experiment
+            AND earlier.created_at < typo.cancelled_at - $5::interval
       )
     ORDER BY u.created_at, u.id LIMIT $6::integer
 ), own AS (
     SELECT next.id AS person, next.ends_at, v.id, v.verified_at FROM next
     JOIN users row_of ON row_of.external_id = next.external_id AND row_of.app_id = next.app_id
-    JOIN verifications v ON v.user_id = row_of.id AND v.created_at <= next.ends_at
+    JOIN verifications v ON v.user_id = row_of.id AND v.purpose = 'verify' AND v.created_at <= next.ends_at
 ), mails AS (
     SELECT attempts.person, e.id, e.state, e.trouble FROM (
         SELECT own.person, own.ends_at, own.id FROM own
@@ -97,7 +99,8 @@ type ExperimentCountNextParams struct {
 }
 
 // Adds the next people whose time to verify is over to their variant's totals, advances the experiment's cursor, and returns how many
-// it added. Only proofs and mails within that time count. A person with both a hosted and an API user row is counted once.
+// it added. Only proofs and mails within that time count, and only those with the purpose verify. A person with both a hosted and an API
+// user row is counted once.
 func (q *Queries) ExperimentCountNext(ctx context.Context, arg ExperimentCountNextParams) (int, error) {
 	row := q.db.QueryRow(ctx, experimentCountNext,
 		arg.TimeToVerify,

@@ -181,6 +181,11 @@ func (p *Plan) read(proposal Proposal) error {
 			wrong[change.Field.Name] = "an owner's setting is the same for everyone, and can't be in an experiment"
 		}
 	}
+	for _, purpose := range ledger.Purposes {
+		if purpose.IsSingleUse() && proposed.LinkLife(purpose) != p.current.LinkLife(purpose) {
+			wrong[purpose.Rules().LifetimeSetting] = "an experiment reaches only mails that verify an address, so this can't be in one"
+		}
+	}
 	p.Share, err = strconv.Atoi(bareNumber(cmp.Or(proposal.Share, UsualShare)))
 	if err != nil || p.Share < 1 || p.Share > 99 {
 		wrong["share"] = "give a whole percentage from 1 to 99"

@@ -27,7 +27,7 @@ var PreviewedSettings = []string{"cooldown", "mails_per_hour", "mails_per_day"}
 // Preview compares two simulations of the same past requests: one under the current settings, and one under the
 // proposed settings. The real outcomes would be an unfair baseline, because the settings may have changed since.
 type Preview struct {
-	// Requests is the number of requests that were simulated, not counting operators' resends and reminders.
+	// Requests is the number of requests that were simulated, not counting operators' resends, reminders and single-use purposes.
 	Requests int
 	Current  Totals
 	Proposed Totals
@@ -44,6 +44,8 @@ type Totals struct {
 
 // Preview replays the last week's requests under the current and the proposed settings, to compare which of them would get a mail. Only one
 // preview runs at a time on a node, because it holds a day's mails in memory and keeps a core busy.
+//
+// It leaves out the single-use purposes. Their cooldowns and budgets are their own, so they change no decision about a verification.
 func (r *AppReader) Preview(ctx context.Context, current, proposed *settings.Settings) (Preview, error) {
 	unlock, err := r.locks.Lock(ctx, "preview")
 	if err != nil {
