@@ -25,7 +25,7 @@ var (
 	Deliveries = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "counterfoil_deliveries_total",
 		Help: "Delivery attempts and reports, by result.",
-	}, []string{"result"})
+	}, []string{"result", "purpose"})
 	Requests = promauto.NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "counterfoil_request_duration_seconds",
 		Help:    "HTTP requests, by route pattern.",
@@ -74,9 +74,11 @@ func WatchQueue(read func(context.Context) (Queue, error)) {
 	}})
 	// Create each series at zero now. Prometheus sees no increase in a series that first appears with a nonzero value, so an
 	// alert would miss the first failures.
-	Deliveries.WithLabelValues("accepted")
-	for _, reason := range ledger.FailureReasons {
-		Deliveries.WithLabelValues(string(reason))
+	for _, purpose := range ledger.Purposes {
+		Deliveries.WithLabelValues("accepted", string(purpose))
+		for _, reason := range ledger.FailureReasons {
+			Deliveries.WithLabelValues(string(reason), string(purpose))
+		}
 	}
 }
 

@@ -124,7 +124,7 @@ func TestMetricsCountAndAreOnTheirOwnListener(t *testing.T) {
 	Contains(t, scraped,
 		`counterfoil_decisions_total{decision="suppressed",reason="cooldown"} 1`,
 		`counterfoil_confirmations_total{method="link",outcome="confirmed"} 1`,
-		`counterfoil_deliveries_total{result="accepted"} 1`,
+		`counterfoil_deliveries_total{purpose="verify",result="accepted"} 1`,
 		"counterfoil_oldest_queued_mail_seconds 0",
 		`counterfoil_request_duration_seconds_count{method="POST",route="/verify/*",status="303"} 1`)
 	Lacks(t, scraped, mail.Token())

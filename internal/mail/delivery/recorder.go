@@ -86,7 +86,7 @@ type attempt struct {
 //
 // The commit must wait for the disk. Otherwise a database crash could lose the record after the job queue has completed the job.
 func (r *Recorder) RecordAttempt(ctx context.Context, mail *Outgoing, at time.Time, result mailer.Result) error {
-	countAttempt(result)
+	countAttempt(mail, result)
 	for try := 1; ; try++ {
 		err := r.recordOnce(ctx, attempt{mail: mail, at: at, result: result})
 		if !postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
@@ -103,12 +103,12 @@ func (r *Recorder) RecordAttempt(ctx context.Context, mail *Outgoing, at time.Ti
 	}
 }
 
-func countAttempt(result mailer.Result) {
+func countAttempt(mail *Outgoing, result mailer.Result) {
 	label := "accepted"
 	if !result.OK() {
 		label = string(result.FailureReason)
 	}
-	metrics.Deliveries.WithLabelValues(label).Inc()
+	metrics.Deliveries.WithLabelValues(label, string(mail.Occasion.Purpose)).Inc()
 }
 
 func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
