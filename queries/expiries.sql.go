@@ -95,7 +95,7 @@ const expiriesUnused = `-- name: ExpiriesUnused :many
 SELECT t.verification_id, t.version, t.user_id, t.expires_at, v.email, u.external_id,
     (t.revoked_at IS NULL OR t.revoked_at >= t.expires_at)::boolean AS lived_to_the_end
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id JOIN users u ON u.id = t.user_id
-WHERE t.expires_at > $1 AND t.expires_at <= $2 AND t.app_id = $3 AND t.consumed_at IS NULL
+WHERE t.expires_at > $1 AND t.expires_at <= $2 AND t.app_id = $3 AND t.consumed_at IS NULL AND v.purpose = 'verify'
 ORDER BY t.expires_at
 `
 
@@ -116,7 +116,7 @@ type ExpiriesUnusedRow struct {
 }
 
 // Returns the unused tokens whose expiry time is in a period. lived_to_the_end is false for a token that was revoked before that time.
-// It stays true if the token was revoked later, as a resend does to an expired token.
+// It stays true if the token was revoked later, as a resend does to an expired token. A single-use purpose's expiry is not announced.
 func (q *Queries) ExpiriesUnused(ctx context.Context, arg ExpiriesUnusedParams) ([]ExpiriesUnusedRow, error) {
 	rows, err := q.db.Query(ctx, expiriesUnused, arg.After, arg.Until, arg.AppID)
 	if err != nil {

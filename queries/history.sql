@@ -36,9 +36,16 @@ WHERE verification_id = ANY (@verification_ids::uuid[]) AND outbox_event_id IS N
 -- Returns the commands that sent these verifications' mails. It needs no limit, because the mail budgets keep their number small.
 SELECT command_id FROM outbox_events WHERE verification_id = ANY (@verification_ids::uuid[]);
 
--- name: HistoryUnmailed :many
-SELECT * FROM verifications v WHERE v.id = ANY (@verification_ids::uuid[]) AND v.status <> 'verified'
-  AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id);
+-- name: HistoryUnlimited :many
+-- Returns those verifications whose number no mail budget limits: the single-use ones, and unverified ones that never had a mail.
+SELECT * FROM verifications v WHERE v.id = ANY (@verification_ids::uuid[]) AND (
+    v.purpose <> 'verify'
+    OR v.status <> 'verified' AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0)
+);
+
+-- name: HistoryDeleteVerifications :exec
+-- Deletes these verifications, apart from any that is the proof of an address.
+DELETE FROM verifications WHERE id = ANY (@ids::uuid[]) AND (status <> 'verified' OR purpose <> 'verify');
 
 -- name: HistoryDeleteReplays :execrows
 DELETE FROM command_replays WHERE correlation_id = ANY (ARRAY(

@@ -132,6 +132,16 @@ func (q *Queries) HistoryDeleteUses(ctx context.Context, verificationIds []uuid.
 	return result.RowsAffected(), nil
 }
 
+const historyDeleteVerifications = `-- name: HistoryDeleteVerifications :exec
+DELETE FROM verifications WHERE id = ANY ($1::uuid[]) AND (status <> 'verified' OR purpose <> 'verify')
+`
+
+// Deletes these verifications, apart from any that is the proof of an address.
+func (q *Queries) HistoryDeleteVerifications(ctx context.Context, ids []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, historyDeleteVerifications, ids)
+	return err
+}
+
 const historyMailedCommands = `-- name: HistoryMailedCommands :many
 SELECT command_id FROM outbox_events WHERE verification_id = ANY ($1::uuid[])
 `
@@ -227,28 +237,16 @@ func (q *Queries) HistorySuppressedCommands(ctx context.Context, verificationIds
 	return items, nil
 }
 
-const historyUnlinkCorrections = `-- name: HistoryUnlinkCorrections :execrows
-UPDATE verifications SET corrected_to = NULL WHERE id = ANY (ARRAY(
-    SELECT m.id FROM verifications m WHERE m.corrected_to = ANY ($1::uuid[]) LIMIT $2::integer
-))
+const historyUnlimited = `-- name: HistoryUnlimited :many
+SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications v WHERE v.id = ANY ($1::uuid[]) AND (
+    v.purpose <> 'verify'
+    OR v.status <> 'verified' AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0)
+)
 `
 
-// Clears corrected_to on a batch of the typos that point to these verifications. Deleting those would otherwise clear all at once.
-func (q *Queries) HistoryUnlinkCorrections(ctx context.Context, verificationIds []uuid.UUID, most int) (int64, error) {
-	result, err := q.db.Exec(ctx, historyUnlinkCorrections, verificationIds, most)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
-const historyUnmailed = `-- name: HistoryUnmailed :many
-SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications v WHERE v.id = ANY ($1::uuid[]) AND v.status <> 'verified'
-  AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
-`
-
-func (q *Queries) HistoryUnmailed(ctx context.Context, verificationIds []uuid.UUID) ([]Verification, error) {
-	rows, err := q.db.Query(ctx, historyUnmailed, verificationIds)
+// Returns those verifications whose number no mail budget limits: the single-use ones, and unverified ones that never had a mail.
+func (q *Queries) HistoryUnlimited(ctx context.Context, verificationIds []uuid.UUID) ([]Verification, error) {
+	rows, err := q.db.Query(ctx, historyUnlimited, verificationIds)
 	if err != nil {
 		return nil, err
 	}
@@ -292,4 +290,19 @@ func (q *Queries) HistoryUnmailed(ctx context.Context, verificationIds []uuid.UU
 		return nil, err
 	}
 	return items, nil
+}
+
+const historyUnlinkCorrections = `-- name: HistoryUnlinkCorrections :execrows
+UPDATE verifications SET corrected_to = NULL WHERE id = ANY (ARRAY(
+    SELECT m.id FROM verifications m WHERE m.corrected_to = ANY ($1::uuid[]) LIMIT $2::integer
+))
+`
+
+// Clears corrected_to on a batch of the typos that point to these verifications. Deleting those would otherwise clear all at once.
+func (q *Queries) HistoryUnlinkCorrections(ctx context.Context, verificationIds []uuid.UUID, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, historyUnlinkCorrections, verificationIds, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

@@ -20,16 +20,17 @@ WHERE m.verification_id = @verification_id AND m.due_at <= statement_timestamp()
 
 -- name: ReminderIsUnwanted :one
 -- Reports whether a reminder is no longer wanted: after a bounce or a block, or because of another verification of the address. It is
--- checked when the reminder is decided, and again before each delivery attempt.
+-- checked when the reminder is decided, and again before each delivery attempt. A sign-in or an invitation verifies no address, so it
+-- stops no reminder.
 SELECT (
     EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = v.id AND e.state = 'bounced')
     OR EXISTS (SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()))
     OR EXISTS (
         SELECT FROM (
-            SELECT o.id, o.app_id, o.user_id, o.created_at, o.verified_at, o.cancelled_at, o.cancel_cause FROM verifications o
+            SELECT o.id, o.app_id, o.user_id, o.purpose, o.created_at, o.verified_at, o.cancelled_at, o.cancel_cause FROM verifications o
             WHERE o.address = v.address ORDER BY o.created_at DESC LIMIT 200
         ) other JOIN users theirs ON theirs.id = other.user_id
-        WHERE other.app_id = v.app_id AND (
+        WHERE other.app_id = v.app_id AND other.purpose = 'verify' AND (
             -- The address has since been verified or declined, under any user id: the app may know one person by several.
             other.verified_at >= v.created_at OR other.cancel_cause = 'declined' AND other.cancelled_at >= v.created_at
             -- Or the same person has a newer verification of the address, which got a mail or which the app cancelled.

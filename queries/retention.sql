@@ -55,10 +55,10 @@ USING (SELECT unnest(@verification_ids::uuid[]) AS id, unnest(@versions::integer
 WHERE t.verification_id = token.id AND t.version = token.version;
 
 -- name: PruneAbandoned :one
--- Deletes those verifications that have no receipts or tokens left. Verified ones are kept as proof, unless with_proofs is set.
+-- Deletes those verifications that have no receipts or tokens left. The proof of an address is kept, unless with_proofs is set.
 WITH gone AS (
     DELETE FROM verifications v
-    WHERE v.id = ANY (@ids::uuid[]) AND (v.status <> 'verified' OR @with_proofs::boolean)
+    WHERE v.id = ANY (@ids::uuid[]) AND (v.status <> 'verified' OR v.purpose <> 'verify' OR @with_proofs::boolean)
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     RETURNING 1

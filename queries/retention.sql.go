@@ -16,7 +16,7 @@ import (
 const pruneAbandoned = `-- name: PruneAbandoned :one
 WITH gone AS (
     DELETE FROM verifications v
-    WHERE v.id = ANY ($1::uuid[]) AND (v.status <> 'verified' OR $2::boolean)
+    WHERE v.id = ANY ($1::uuid[]) AND (v.status <> 'verified' OR v.purpose <> 'verify' OR $2::boolean)
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
     RETURNING 1
@@ -24,7 +24,7 @@ WITH gone AS (
 SELECT count(*)::integer FROM gone
 `
 
-// Deletes those verifications that have no receipts or tokens left. Verified ones are kept as proof, unless with_proofs is set.
+// Deletes those verifications that have no receipts or tokens left. The proof of an address is kept, unless with_proofs is set.
 func (q *Queries) PruneAbandoned(ctx context.Context, ids []uuid.UUID, withProofs bool) (int, error) {
 	row := q.db.QueryRow(ctx, pruneAbandoned, ids, withProofs)
 	var column_1 int

@@ -101,7 +101,8 @@ func (p *Pruner) pruneAll(ctx context.Context, now time.Time, rules []rule, tota
 type rule struct {
 	app    ledger.AppID
 	cutoff time.Time
-	// withProofs deletes verified verifications too. It is set for an app that closed before the cutoff.
+	// withProofs deletes the proofs of addresses too, which are otherwise kept until erasure.
+	// It is set for an app that closed before the cutoff.
 	withProofs bool
 }
 

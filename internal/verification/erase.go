@@ -90,7 +90,7 @@ func (s *Service) erase(ctx context.Context, tx *postgres.Tx, userID string, act
 			return err
 		}
 	}
-	if err := s.deleteUnverified(ctx, tx, typos); err != nil {
+	if err := s.deleteAttempts(ctx, tx, typos); err != nil {
 		return err
 	}
 	if err := tx.CommandsDeleteOfVerifications(ctx, idsOf(own)); err != nil {
@@ -131,9 +131,9 @@ func lockForErasure(ctx context.Context, tx *postgres.Tx, users []uuid.UUID) err
 	return analytics.BeforeDeleting(ctx, tx, users)
 }
 
-// deleteUnverified deletes the given unverified verifications with their webhooks and commands, and scrubs them
-// from the audit log. It also deletes any of their users who have no verification left.
-func (s *Service) deleteUnverified(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
+// deleteAttempts deletes the given verifications, none of which may be the proof of an address, with their webhooks and commands.
+// It scrubs them from the audit log, and also deletes any of their users who have no verification left.
+func (s *Service) deleteAttempts(ctx context.Context, tx *postgres.Tx, attempts []queries.Verification) error {
 	if len(attempts) == 0 {
 		return nil
 	}
@@ -150,7 +150,7 @@ func (s *Service) deleteUnverified(ctx context.Context, tx *postgres.Tx, attempt
 	if err := tx.CommandsDeleteOfVerifications(ctx, idsOf(attempts)); err != nil {
 		return fmt.Errorf("delete the attempts' commands: %w", err)
 	}
-	if err := tx.VerificationsDeleteUnverified(ctx, idsOf(attempts)); err != nil {
+	if err := tx.HistoryDeleteVerifications(ctx, idsOf(attempts)); err != nil {
 		return fmt.Errorf("delete the attempts: %w", err)
 	}
 	if err := tx.PruneEmptyUsers(ctx, usersOf(attempts)); err != nil {
@@ -230,7 +230,7 @@ func (s *Service) eraseUnverifiedOf(ctx context.Context, tx *postgres.Tx, row uu
 		return fmt.Errorf("read the user's verifications: %w", err)
 	}
 	attempts = slices.DeleteFunc(attempts, func(v queries.Verification) bool { return v.Status == ledger.StatusVerified })
-	if err := s.deleteUnverified(ctx, tx, attempts); err != nil {
+	if err := s.deleteAttempts(ctx, tx, attempts); err != nil {
 		return err
 	}
 	left, err := s.readPerson(ctx, tx.Queries, user.ExternalID)

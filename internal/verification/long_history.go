@@ -2,8 +2,9 @@ package verification
 
 // Anyone can request mail for a person for days, and each request adds rows. Deleting 250,000 rows in one transaction would
 // outlast the request's deadline, and hold the person's lock all that time. So the erasure of a long history first deletes,
-// in short steps, the rows that were added without sending a mail. The mail budgets keep the other rows few. Each step
-// commits by itself and leaves the ledger consistent. The remaining rows are then erased in one transaction, as usual.
+// in short steps, the rows that were added without sending a mail, and the single-use verifications, such as years of sign-ins.
+// The mail budgets keep the other rows few. Each step commits by itself and leaves the ledger consistent. The remaining rows
+// are then erased in one transaction, as usual.
 
 import (
 	"context"
@@ -121,7 +122,8 @@ func (w *historyWalk) readNextPage(ctx context.Context) (more bool, err error) {
 }
 
 // shortenPage works on the page of verifications that readNextPage last read. It deletes a limited number of the rows that depend on them.
-// Once none are left, it deletes the verifications that never had a mail, and empties the page so that the next page is read.
+// Once none are left, it deletes the verifications that are single-use or never had a mail, and empties the page so that
+// the next page is read.
 func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 	if err := lockForErasure(ctx, tx, []uuid.UUID{w.user}); err != nil {
 		return err
@@ -129,12 +131,12 @@ func (w *historyWalk) shortenPage(ctx context.Context, tx *postgres.Tx) error {
 	if more, err := deleteDependants(ctx, tx, w.page); err != nil || more {
 		return err
 	}
-	unmailed, err := tx.HistoryUnmailed(ctx, w.page)
+	unlimited, err := tx.HistoryUnlimited(ctx, w.page)
 	if err != nil {
-		return fmt.Errorf("find the attempts that had no mail: %w", err)
+		return fmt.Errorf("find the attempts to delete in this step: %w", err)
 	}
 	w.page = nil
-	return w.service.deleteUnverified(ctx, tx, slices.DeleteFunc(unmailed, func(v queries.Verification) bool { return v.ID == w.newest }))
+	return w.service.deleteAttempts(ctx, tx, slices.DeleteFunc(unlimited, func(v queries.Verification) bool { return v.ID == w.newest }))
 }
 
 func (s *Service) eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []queries.Verification) error {
@@ -144,7 +146,7 @@ func (s *Service) eraseTyposStep(ctx context.Context, tx *postgres.Tx, typos []q
 	if more, err := deleteDependants(ctx, tx, idsOf(typos)); err != nil || more {
 		return err
 	}
-	return s.deleteUnverified(ctx, tx, typos)
+	return s.deleteAttempts(ctx, tx, typos)
 }
 
 // deleteDependants removes one step's worth of the rows that refer to these verifications: retries, suppressed
