@@ -11,6 +11,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/settings"
 	. "counterfoil/test/bed"
@@ -24,7 +25,7 @@ const pictureOnly = "To: <picture@example.com>\nContent-Type: text/html\n\n<img 
 // SpamAssassin counts an image against any HTML part of up to 3,200 characters, so this tries our shortest mails.
 func TestLogoCostsNoSpamPoints(t *testing.T) {
 	site := NewSite(t, "COUNTERFOIL_MAIL_FROM=v@a.example")
-	site.Set("product_name=X", "code_guesses=1", "mails_per_hour=100", "mails_per_day=100")
+	site.Set("product_name=X", "code_guesses=1", "mails_per_hour=100", "mails_per_day=100", "return_urls="+DoneURL)
 	for _, language := range locale.Shipped {
 		site.Set(settings.WordingName(language) + `=mail_opening = "Hi"`)
 	}
@@ -67,7 +68,8 @@ func turnCodesOff(site *Site, localPart string) {
 	site.DB.Expect("code wrong_code, code wrong_code, code wrong_code", Uses)
 }
 
-// sendEveryKind returns a mail in each language, with the code and without. The tag keeps its addresses new.
+// sendEveryKind returns a mail in each language, with the code and without, and each purpose's mail with each single method. The tag
+// keeps its addresses new.
 func sendEveryKind(t *testing.T, site *Site, tag string) map[string]Mail {
 	t.Helper()
 	mails := map[string]Mail{}
@@ -79,6 +81,17 @@ func sendEveryKind(t *testing.T, site *Site, tag string) map[string]Mail {
 			Contains(t, mail.HTML, `lang="`+language+`"`)
 			Equal(t, "the mail to "+email+" has a code", mail.Code != "", mailbox == "code")
 			mails[locale.NameOf(language)+" "+mailbox] = mail
+		}
+	}
+	for _, purpose := range ledger.Purposes {
+		for _, method := range []string{"link", "code"} {
+			email := fmt.Sprintf("%s-%s-%s@example.com", purpose, method, tag)
+			fields := []string{"purpose", string(purpose), "methods", method, "return_url", DoneURL}
+			if purpose.Rules().NeedsContext {
+				fields = append(fields, "context", "c")
+			}
+			site.Create(email, email, fields...).Want(201)
+			mails[string(purpose)+" by "+method] = site.Relay.Await(email, 1)
 		}
 	}
 	return mails
