@@ -26,6 +26,12 @@ type Mail struct {
 // Token is the last part of the link.
 func (m Mail) Token() string { return path.Base(m.Link) }
 
+// Feedback returns a mailbox provider's report about the mail. The kind "abuse" is a complaint.
+func (m Mail) Feedback(kind string) []byte {
+	return []byte("Content-Type: multipart/report; report-type=feedback-report; boundary=b\n\n--b\nContent-Type: message/feedback-report\n\nFeedback-Type: " +
+		kind + "\n\n--b\nContent-Type: message/rfc822\n\n" + m.Raw + "\n--b--\n")
+}
+
 // Behaviour is how a relay answers. Its zero value takes everything.
 type Behaviour struct {
 	// Connect may hold or close a connection, and reports whether the conversation goes on.

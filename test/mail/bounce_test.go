@@ -59,12 +59,8 @@ func TestFullMailboxAndForgedReportsBlockNobody(t *testing.T) {
 func TestComplaintBlocksUntilAnOperatorLiftsIt(t *testing.T) {
 	s := ParallelSite(t)
 	receipt, mail := s.Begin("1", ana)
-	arf := func(kind string) []byte {
-		return []byte("Content-Type: multipart/report; report-type=feedback-report; boundary=b\n\n--b\nContent-Type: message/feedback-report\n\nFeedback-Type: " +
-			kind + "\n\n--b\nContent-Type: message/rfc822\n\n" + mail.Raw + "\n--b--\n")
-	}
-	s.Report(arf("auth-failure")).Want(202, "matched=0")
-	s.Report(arf("abuse")).Want(202, "matched=1")
+	s.Report(mail.Feedback("auth-failure")).Want(202, "matched=0")
+	s.Report(mail.Feedback("abuse")).Want(202, "matched=1")
 	s.DB.Advance(60 * 24 * time.Hour)
 	s.Resend(receipt).Want(202, "reason=blocked", "retry_at=null")
 
