@@ -8,7 +8,8 @@ SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = @session_key AND s.ex
     a.id, a.slug, a.name, a.closed_at, a.public_url,
     (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share,
-    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment
+    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment,
+    coalesce(v.purpose, 'verify')::text AS purpose
 FROM (SELECT) request
 LEFT JOIN verifications v ON v.id = coalesce(
     (SELECT asked.id FROM verifications asked WHERE asked.id = @verification_id),

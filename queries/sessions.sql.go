@@ -38,7 +38,8 @@ SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at >
     a.id, a.slug, a.name, a.closed_at, a.public_url,
     (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,
     a.experiment, a.trial_version, a.trial_share,
-    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment
+    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment,
+    coalesce(v.purpose, 'verify')::text AS purpose
 FROM (SELECT) request
 LEFT JOIN verifications v ON v.id = coalesce(
     (SELECT asked.id FROM verifications asked WHERE asked.id = $2),
@@ -70,6 +71,7 @@ type SessionFindForPageRow struct {
 	Address          *string
 	UserExperiment   *int
 	UserIsTreatment  bool
+	Purpose          string
 }
 
 // Returns a public page's session data (NULL if there is no session), its app, and that app's settings versions. The app is that of the
@@ -97,6 +99,7 @@ func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPage
 		&i.Address,
 		&i.UserExperiment,
 		&i.UserIsTreatment,
+		&i.Purpose,
 	)
 	return i, err
 }

@@ -116,7 +116,7 @@ func TestPagesThatLeadBackToTheAppMeetWCAG(t *testing.T) {
 	for range 5 {
 		b.enterCode(otherCodeThan(mail.Code))
 	}
-	b.await("codes are locked")
+	b.await("this code is locked")
 	b.inspect("waiting-codes-locked")
 	b.open(declineLink(mail))
 	b.choose("Cancel the request", "Start again", continueToApp)

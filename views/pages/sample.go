@@ -12,18 +12,24 @@ import (
 // SampleKinds lists the pages that the console can preview. The first is the default.
 var SampleKinds = []string{"waiting", "signup", "confirm", "verified", "expired"}
 
-// Sample returns the page of the given kind, filled with made-up data, for the console's preview.
+// Sample returns the page of the given kind, filled with made-up data, for the console's preview. It is a page for f.Request.
 func Sample(f Frame, kind string) templ.Component {
 	const email = "name@example.com"
-	switch kind {
-	case "signup":
+	request, toApp := f.Request, []NextStep{{Label: "continue_to_app"}}
+	switch {
+	case kind == "signup":
+		f.Request = Request{} // the signup form only ever verifies an address
 		return Signup(f, SignupForm{})
-	case "confirm":
-		return Confirm(f, email, "", false)
-	case "verified":
-		return Account(f, email, EraseForm{}, []NextStep{{Label: "continue_to_app"}})
-	case "expired":
+	case kind == "confirm":
+		return Confirm(f, Link{Email: email, AsksAddress: request.isSingleUse()})
+	case kind == "verified" && request.isSingleUse():
+		return MessagePage(f, request.Spent(toApp))
+	case kind == "verified":
+		return Account(f, email, EraseForm{}, toApp)
+	case kind == "expired" && request.isSingleUse():
+		return MessagePage(f, request.Ended("expired_title", "", toApp))
+	case kind == "expired":
 		return MessagePage(f, Message{Tone: ui.Warn, Title: "expired_title", Body: "expired_body", NextSteps: []NextStep{{Label: "new_mail_button"}}})
 	}
-	return Wait(f, Waiting{Phase: Pending, Email: email, HasCode: true, CanCorrect: true, Wait: time.Minute})
+	return Wait(f, Waiting{Phase: Pending, Email: email, HasCode: request.Methods.HasCode(), CanCorrect: true, Wait: time.Minute})
 }

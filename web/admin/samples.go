@@ -4,6 +4,7 @@ package admin
 // appear only in a sandboxed iframe.
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/url"
 	"slices"
@@ -104,7 +105,10 @@ func (con *Console) samplePage(c *fiber.Ctx) error {
 		return err
 	}
 	typed := outcomeOf(c).Typed
-	frame := pages.FrameOf(proposed, mailSampleOf(c, proposed, typed).Language)
+	sample := mailSampleOf(c, proposed, typed)
+	frame := pages.FrameOf(proposed, sample.Language)
+	methods := cmp.Or(sample.Methods, sample.Purpose.Rules().DefaultMethods)
+	frame.Request = pages.Request{Purpose: sample.Purpose, Methods: methods, Description: sample.Description}
 	frame.IsPreview = true
 	for _, css := range []string{proposed.AccentCSS(), proposed.Values[settings.Stylesheet]} {
 		frame.Stylesheets = append(frame.Stylesheets, "data:text/css;charset=utf-8;base64,"+base64.StdEncoding.EncodeToString([]byte(css)))

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
+	"golang.org/x/text/width"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/problem"
@@ -54,13 +56,15 @@ func (p *Pages) signOut(c *fiber.Ctx) error {
 	return web.SeeOther(c, p.pathInApp(c, signupPath, nil))
 }
 
-var errOtherAddress = problem.New(problem.InvalidEmail, "To erase, send the address that is to be erased in the field email.")
+var errOtherAddress = problem.New(problem.InvalidEmail, "Send the address that the mail came to in the field email.")
 
-// checkTypedAddress returns an error unless the form's email field holds the verification's address. Erasure requires the
-// person to type the address, because a mail scanner can open a link and click every button, but types nothing.
+// checkTypedAddress returns an error unless the form's email field holds the verification's address. Erasure and a single-use
+// link require the person to type the address, because a mail scanner can open a link and click every button, but types nothing.
+// The check only tells a person from a scanner, so it forgives what keyboards do: capitals, stray spaces and full-width letters.
 func checkTypedAddress(c *fiber.Ctx, record verification.Record) error {
-	typed, err := address.Parse(web.Field(c, "email"))
-	if err != nil || typed.Folded() != record.Address {
+	withoutSpaces := strings.Join(strings.Fields(web.Field(c, "email")), "")
+	typed, err := address.Parse(withoutSpaces)
+	if err != nil || !strings.EqualFold(width.Fold.String(typed.String()), width.Fold.String(record.Address)) {
 		return errOtherAddress
 	}
 	return nil
@@ -90,11 +94,11 @@ func (p *Pages) accountErase(c *fiber.Ctx) error {
 			return err
 		}
 	}
-	outcomePath := erasePath + "/" + id.String()
+	erasurePath := erasePath + "/" + id.String()
 	if err := p.eraseAccount(c, id); err != nil {
-		return p.backToForm(c, err, outcomePath, p.sameLanguage(c), web.Field(c, "email"))
+		return p.backToForm(c, err, erasurePath, p.sameLanguage(c), web.Field(c, "email"))
 	}
-	return web.SeeOther(c, web.WithQuery(outcomePath, p.sameLanguage(c)))
+	return web.SeeOther(c, web.WithQuery(erasurePath, p.sameLanguage(c)))
 }
 
 // eraseAccount erases the person behind a verified signup, if the form has their address. If this browser is not signed
@@ -136,7 +140,8 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 	case err != nil && !web.IsRefusal(err):
 		return err
 	case p.signupIsOpen(c):
-		refused.NextSteps = []view.NextStep{{Label: "prove_device", Link: web.WithQuery(signupPath, p.sameLanguage(c))}}
+		form := verification.Form{Locale: frame.Language, Methods: onlyCode}
+		refused.NextSteps = []view.NextStep{{Label: "prove_device", Link: p.signupLink(c, form)}}
 	}
 	return web.Render(c.Status(fiber.StatusForbidden), view.MessagePage(frame, refused))
 }

@@ -1,10 +1,10 @@
 package pages
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
-	"strings"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
@@ -38,9 +38,8 @@ func (p *Pages) linkOutcome(c *fiber.Ctx, token string) error {
 }
 
 func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error {
-	frame := p.frameOf(c, use.Record)
 	if use.Outcome == ledger.OutcomeLive {
-		return web.Render(c, view.Confirm(frame, address.Display(use.Email), token, p.owns(c, use.ID)))
+		return p.showLiveLink(c, use.Record, token)
 	}
 
 	c.Status(fiber.StatusGone)
@@ -57,7 +56,29 @@ func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error
 	if use.Outcome == ledger.OutcomeTokenRevoked {
 		message.Title, message.Body = "replaced_title", "replaced_body"
 	}
-	return web.Render(c, view.MessagePage(frame, message))
+	return web.Render(c, view.MessagePage(p.frameOf(c, use.Record), message))
+}
+
+// showLiveLink shows the page of a link that still works.
+func (p *Pages) showLiveLink(c *fiber.Ctx, record verification.Record, token string) error {
+	frame := p.frameOf(c, record)
+	frame.Request.Description = record.Description
+	if !p.canConfirmHere(c, record) {
+		toApp := continueTo(cmp.Or(p.settings(c).OwnLink(record.Purpose, token), p.appLink(c, record)))
+		return web.Render(c, view.MessagePage(frame, frame.Request.InApp(toApp)))
+	}
+	link := view.Link{
+		Email:       address.Display(record.Email),
+		Token:       token,
+		AutoSubmit:  p.owns(c, record.ID),
+		AsksAddress: mustTypeAddress(c, record),
+	}
+	if link.AsksAddress {
+		if refused := readFormError(c); refused.field == emailField {
+			link.Typed, link.Error = refused.typed, frame.T("confirm_other_address")
+		}
+	}
+	return web.Render(c, view.Confirm(frame, link))
 }
 
 func (p *Pages) linkConfirm(c *fiber.Ctx, token string) error {
@@ -65,12 +86,12 @@ func (p *Pages) linkConfirm(c *fiber.Ctx, token string) error {
 	if err != nil {
 		return err
 	}
-	use, err := p.service(c).ConfirmLink(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, token)
+	use, err := p.service(c).ConfirmLink(c.UserContext(), verification.Presenter{Caller: by, Browser: true, Purpose: p.app(c).purpose}, token)
 	if err != nil && !errors.Is(err, verification.ErrUnknownToken) {
 		return err
 	}
 	if use.Outcome != ledger.OutcomeConfirmed {
-		return web.SeeOther(c, linkPath(token)+"/outcome")
+		return web.SeeOther(c, outcomePath(token))
 	}
 	return p.afterConfirm(c, use)
 }
@@ -81,8 +102,10 @@ func (p *Pages) sampleShow(c *fiber.Ctx) error {
 	return web.Render(c, view.MessagePage(p.frame(c, ""), message))
 }
 
+type tokenHandler func(c *fiber.Ctx, token string) error
+
 // withToken returns a handler that calls handle with the link token in the path, and refuses a path without a whole token.
-func withToken(handle func(c *fiber.Ctx, token string) error) fiber.Handler {
+func withToken(handle tokenHandler) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		token, err := tokenInPath(c)
 		if err != nil {
@@ -103,33 +126,21 @@ func tokenInPath(c *fiber.Ctx) (string, error) {
 
 func linkPath(token string) string { return "/verify/" + token }
 
+func outcomePath(token string) string { return linkPath(token) + "/outcome" }
+
 func declinePath(token string) string { return "/decline/" + token }
 
 // The proof cookie holds a random secret for each link or code that this browser has confirmed, newest first. The secrets
 // let the browser ask for a fresh result. They are kept out of the session, so that session fixation gains an attacker
 // nothing.
-const (
-	proofCookie    = "counterfoil_proof"
-	proofSeparator = "."
-	maxProofs      = 5
-)
+const proofCookie = "counterfoil_proof"
 
-func proofSecrets(c *fiber.Ctx) []string {
-	secrets := strings.Split(c.Cookies(proofCookie), proofSeparator)
-	return secrets[:min(len(secrets), maxProofs)]
-}
-
-func addProofSecret(c *fiber.Ctx, secret string) {
-	secrets := []string{secret}
-	for _, earlier := range proofSecrets(c) {
-		if len(earlier) == len(secret) && len(secrets) < maxProofs {
-			secrets = append(secrets, earlier)
-		}
-	}
-	setCookie(c, proofCookie, strings.Join(secrets, proofSeparator), "/", verification.ProofLifetime)
-}
+func proofSecrets(c *fiber.Ctx) []string { return cookieList(c, proofCookie) }
 
 func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
+	if !p.canConfirmHere(c, a.Record) {
+		return web.SeeOther(c, a.path)
+	}
 	by, err := caller(c)
 	if err != nil {
 		return err
@@ -139,7 +150,7 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 	if a.Hosted() {
 		use, err = p.service(c).ConfirmSignupCode(c.UserContext(), by, a.ID, code)
 	} else {
-		use, err = p.service(c).ConfirmCode(c.UserContext(), verification.Presenter{Caller: by, Browser: true}, a.ID, code)
+		use, err = p.service(c).ConfirmCode(c.UserContext(), verification.Presenter{Caller: by, Browser: true, Purpose: a.Purpose}, a.ID, code)
 	}
 	if err != nil {
 		return p.backToForm(c, err, a.path, nil, code)
@@ -154,7 +165,7 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 // a result (a one-time token for the app to redeem), it redirects to the app. Otherwise, a signup from our own form with no
 // return URL is signed in to the account page, and any other verification goes to the "verified" page.
 func (p *Pages) afterConfirm(c *fiber.Ctx, use verification.Use) error {
-	addProofSecret(c, use.ProofSecret)
+	addToCookieList(c, proofCookie, use.ProofSecret, verification.ProofLifetime)
 	p.service(c).ClaimCorrections(c.UserContext(), use.Record, p.owned(c))
 	if use.Result != "" {
 		return p.returnToApp(c, use.Record, use.Result)

@@ -37,6 +37,11 @@ func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 	frame := p.frame(c, record.Locale)
 	frame.Reference = ledger.Reference(record.ID)
+	frame.Request = requestOf(record)
+	// Whoever holds an old link may not be the person, so a link's page adds the description only if that link still works.
+	if _, err := tokenInPath(c); err != nil {
+		frame.Request.Description = record.Description
+	}
 	if returnURL, err := weburl.ParseReturn(record.ReturnURL); err == nil {
 		frame.OpensMobileApp = !weburl.IsWeb(returnURL)
 	}
@@ -44,6 +49,10 @@ func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 		frame.Switch.Action = languageActionOf(c, record)
 	}
 	return frame
+}
+
+func requestOf(record verification.Record) view.Request {
+	return view.Request{Purpose: record.Purpose, Methods: record.Methods}
 }
 
 const (

@@ -3,6 +3,7 @@ package pages
 import (
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -29,6 +30,9 @@ func (p *Pages) showStopped(c *fiber.Ctx, record verification.Record) error {
 		return err
 	}
 	message := view.Message{Tone: ui.Warn, Title: "stopped_title", Body: "stopped_body", NextSteps: p.stepsToStartAgain(c, record)}
+	if record.Purpose.IsSingleUse() {
+		message = p.endedMessage(c, record)
+	}
 	if progress.Next.Reason != ledger.ReasonBlocked {
 		message.Wait = progress.Next.RetryAt.Sub(progress.Now)
 	}
@@ -36,6 +40,9 @@ func (p *Pages) showStopped(c *fiber.Ctx, record verification.Record) error {
 }
 
 func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.Message {
+	if record.Purpose.IsSingleUse() {
+		return p.endedMessage(c, record)
+	}
 	message := view.Message{Tone: ui.Plain, Title: "cancelled_title", Body: "cancelled_body", NextSteps: p.stepsToStartAgain(c, record)}
 	if corrected := record.CorrectedTo; corrected != nil && p.owns(c, *corrected) {
 		message.Body = "corrected_body"
@@ -56,6 +63,8 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 	signedIn := account(c) != nil && account(c).UserID == record.UserID
 	toApp := continueTo(p.appLink(c, record))
 	switch {
+	case record.Purpose.IsSingleUse():
+		message = p.spentMessage(c, record, canGetResult)
 	case canGetResult && form.ReturnURL != "":
 		message.Body = "last_step_body"
 		message.NextSteps = []view.NextStep{{Label: "continue_to_app", Action: continuePath(record.ID)}}
@@ -75,6 +84,8 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 // proveThisDevice returns a step that starts a new signup for the same address, so that this browser can sign in too. A user
 // created by the API gets no such step. Only the app may ask such a user to verify again. Otherwise whoever reads an abandoned
 // mailbox could undo an address change.
+//
+// The new mail has only a code. A mail scanner may have confirmed the first mail's link, and it would confirm every later link too.
 func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]view.NextStep, error) {
 	if !record.Hosted() || !p.signupIsOpen(c) {
 		return nil, nil
@@ -87,6 +98,7 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]vie
 		return nil, err
 	}
 	form := p.originalForm(c, record)
+	form.Methods = onlyCode
 	step := view.NextStep{Label: "prove_device", Hint: "prove_device_hint"}
 	if p.owns(c, record.ID) {
 		step.Action = signupPath
@@ -164,6 +176,7 @@ func (p *Pages) signupFields(c *fiber.Ctx, form verification.Form) url.Values {
 		"continue_url": form.ContinueURL,
 		"state":        form.State,
 		"locale":       form.Locale,
+		"methods":      strings.Join(form.Methods, ","),
 	} {
 		if value != "" {
 			fields.Set(name, value)

@@ -118,13 +118,13 @@ func (p *Pages) Register(app *fiber.App) {
 	// These routes use a wildcard, since mail programs truncate links and append to them. A visit writes a row, so it
 	// counts against the rate limit for confirmations.
 	get("/verify/*", proofs, withToken(p.linkShow))
-	post("/verify/*", proofs, withToken(p.linkConfirm))
+	post("/verify/*", proofs, withToken(p.checkSingleUseLink(p.linkConfirm)))
 
-	post("/decline/:token/erase", writes, withToken(p.declineErase))
+	post("/decline/:token/erase", writes, p.unlessSingleUse(p.declineErase))
 	get("/decline/:token/erased", reads, withToken(p.declineErasedShow))
 	get(declinePath(compose.SampleToken), reads, p.sampleShow)
-	get("/decline/*", reads, withToken(p.declineShow))
-	post("/decline/*", writes, withToken(p.decline))
+	get("/decline/*", reads, p.unlessSingleUse(p.declineShow))
+	post("/decline/*", writes, p.unlessSingleUse(p.decline))
 
 	get(accountPath, reads, p.accountShow)
 	post(erasePath, writes, p.accountErase)
@@ -141,6 +141,8 @@ const appParameter = "app"
 type pageApp struct {
 	ledger.App
 	settings *settings.Settings
+	// purpose is that of the verification that the request names, or verify if it names none.
+	purpose ledger.Purpose
 }
 
 type appLocal struct{}
@@ -174,7 +176,7 @@ func (p *Pages) loadApp(c *fiber.Ctx, id uuid.UUID) (sessionData []byte, err err
 	if err != nil {
 		return nil, err
 	}
-	app := pageApp{App: start.App, settings: current}
+	app := pageApp{App: start.App, settings: current, purpose: start.Purpose}
 	p.lastSeen.Store(app.Slug, app)
 	c.Locals(appLocal{}, app)
 	return start.Data, nil

@@ -61,7 +61,7 @@ func (p *Pages) linkResend(c *fiber.Ctx, a access) error {
 	if _, err := p.service(c).Resend(c.UserContext(), by, a.ID, ledger.EntryPointDeadLink); err != nil {
 		return p.backToForm(c, err, a.path, nil, "")
 	}
-	if p.owns(c, a.ID) {
+	if p.owns(c, a.ID) || isWaitingFor(c, a.Record) {
 		return web.SeeOther(c, verification.PagePath(a.ID))
 	}
 	return web.SeeOther(c, a.path)
@@ -118,7 +118,9 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 	case record.ReturnURL != "":
 		message.NextSteps = p.stepsToStartAgain(c, record)
 	}
-	return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(p.frame(c, ""), message))
+	frame := p.frame(c, "")
+	frame.Request.Methods = record.Methods
+	return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(frame, message))
 }
 
 // byLink returns a handler that calls handle with the verification of the mail link in the path, even if that link can no longer confirm.
@@ -127,7 +129,7 @@ func (p *Pages) byLink(handle accessHandler) fiber.Handler {
 		link := linkPath(token)
 		use, err := p.service(c).Peek(c.UserContext(), token)
 		if errors.Is(err, verification.ErrUnknownToken) && c.Method() == fiber.MethodPost {
-			return web.SeeOther(c, link+"/outcome")
+			return web.SeeOther(c, outcomePath(token))
 		}
 		if err != nil {
 			return err

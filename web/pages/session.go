@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -147,6 +148,28 @@ func (p *Pages) writeList(c *fiber.Ctx, key string, ids []uuid.UUID) {
 func siteCookies(c *fiber.Ctx) web.CookieScope {
 	place := web.PlaceOf(c)
 	return web.CookieScope{Path: place.Path + "/", Secure: place.Scheme == "https"}
+}
+
+// A cookie that holds a list keeps its newest few values, which all have the same length.
+const (
+	cookieListSeparator = "."
+	maxInCookieList     = 5
+)
+
+// cookieList returns the values in a cookie that holds a list, newest first.
+func cookieList(c *fiber.Ctx, name string) []string {
+	values := strings.Split(c.Cookies(name), cookieListSeparator)
+	return values[:min(len(values), maxInCookieList)]
+}
+
+func addToCookieList(c *fiber.Ctx, name, newest string, lifetime time.Duration) {
+	values := []string{newest}
+	for _, earlier := range cookieList(c, name) {
+		if earlier != newest && len(earlier) == len(newest) && len(values) < maxInCookieList {
+			values = append(values, earlier)
+		}
+	}
+	setCookie(c, name, strings.Join(values, cookieListSeparator), "/", lifetime)
 }
 
 // setCookie sets a cookie other than the session cookie, under the public URL's path. A lifetime of 0 deletes the cookie.

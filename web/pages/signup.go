@@ -18,8 +18,11 @@ import (
 
 var errHoneypotFilled = problem.New(problem.InvalidBody, "Leave the field "+view.HoneypotField+" empty.")
 
+// onlyCode is the value of Form.Methods that asks for a mail with no link. It is the only choice that the signup form offers.
+var onlyCode = []string{string(ledger.MethodCode)}
+
 func signupForm(c *fiber.Ctx) verification.Form {
-	return verification.Form{
+	form := verification.Form{
 		Email:          web.Field(c, "email"),
 		Locale:         locale.Shorten(web.Field(c, "locale")),
 		AcceptLanguage: c.Get(fiber.HeaderAcceptLanguage),
@@ -27,6 +30,10 @@ func signupForm(c *fiber.Ctx) verification.Form {
 		ContinueURL:    text.Trim(web.Field(c, "continue_url")),
 		State:          web.Field(c, "state"),
 	}
+	if web.Field(c, "methods") == string(ledger.MethodCode) {
+		form.Methods = onlyCode
+	}
+	return form
 }
 
 // signupShow shows the signup form. It checks the return URL, continue URL and state first, so that a bad link from the
@@ -49,6 +56,9 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 	}
 
 	form.Locale = cmp.Or(p.chosenLanguage(c), form.Locale)
+	if form.Methods != nil {
+		frame.Request.Methods = ledger.CodeOnly
+	}
 	refused := readFormError(c)
 	// A browser's autofill may have filled the honeypot field, and would do so again. So the second attempt has no such field.
 	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasHoneypot: refused.name != honeypotFilled}
@@ -96,6 +106,9 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 	}
 	form := p.originalForm(c, mistyped.Record)
 	form.Email = web.Field(c, "email")
+	if !mistyped.Methods.HasLink() {
+		form.Methods = onlyCode
+	}
 	corrected, err := p.service(c).Correct(c.UserContext(), by, p.owned(c), mistyped.ID, form)
 	if errors.Is(err, verification.ErrSignupClosed) {
 		return web.SeeOther(c, p.signupLink(c, form))

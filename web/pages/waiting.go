@@ -39,7 +39,9 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 
 	w := waitingOf(progress, a)
 	w.AppLink = p.appLink(c, progress.Record)
+	w.IsConfirmedInApp = !p.canConfirmHere(c, a.Record)
 	if a.link == "" {
+		rememberWaiting(c, a.Record)
 		p.offerCorrection(c, &w, progress.Record)
 		if w.Phase == view.Pending || w.Phase == view.Uncertain {
 			w.Webmail = address.Stored(a.Email).Webmail(cmp.Or(p.settings(c).MailFrom.Address, p.config.Sender))
@@ -48,6 +50,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 	if err := p.offerCode(c, &w, progress); err != nil {
 		return err
 	}
+	w.NextSteps = p.stepsFromWaiting(c, w, a.Record)
 	if w.Phase == view.Unsent && a.Hosted() {
 		if w.MailWithdrawn, err = p.service(c).WasCorrectedBack(c.UserContext(), progress.Record); err != nil {
 			return err
@@ -122,16 +125,33 @@ func explainDelivery(w *view.Waiting, mail *verification.LastMail) {
 }
 
 // offerCorrection suggests a fix if the address looks mistyped, and shows the correction form for a signup from our own form.
-// The address of a user created by the API can be changed only in the app.
+// The address of a user created by the API can be changed only in the app. A suggestion would reveal a masked address.
 func (p *Pages) offerCorrection(c *fiber.Ctx, w *view.Waiting, record verification.Record) {
+	if record.Purpose.IsSingleUse() {
+		return
+	}
 	if meant, ok := address.Stored(record.Email).Suggestion(); ok {
 		w.Suggestion = meant.String()
 	}
 	w.CanCorrect = record.Hosted() && p.signupIsOpen(c)
 }
 
+// stepsFromWaiting returns the way on for a person whom neither this page nor another mail from it can help.
+func (p *Pages) stepsFromWaiting(c *fiber.Ctx, w view.Waiting, record verification.Record) []view.NextStep {
+	needsApp := w.IsConfirmedInApp && !record.Methods.HasLink()
+	cannotReach := record.Purpose.IsSingleUse() && w.Undeliverable()
+	needsLink := w.CodeLock == "code_mailbox_locked" && !record.Methods.HasLink()
+	if needsApp || cannotReach || needsLink {
+		return p.stepsToStartAgain(c, record)
+	}
+	return nil
+}
+
 // offerCode shows the code field on the waiting page if a code might work, or a message if wrong guesses have locked it.
 func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.Progress) error {
+	if !progress.Methods.HasCode() || w.IsConfirmedInApp {
+		return nil
+	}
 	// The mail was undelivered and the address is blocked, so the person can't have received a code.
 	if w.Phase == view.Undelivered && w.Blocked {
 		return nil

@@ -63,6 +63,8 @@ type PageStart struct {
 	InForce settings.InForce
 	// Participant is zero for a page that has no verification.
 	Participant settings.Participant
+	// Purpose is that of the verification that the request names, or verify if it names none.
+	Purpose ledger.Purpose
 }
 
 // FindForPage reads, in one statement, the browser's session, the page's app, and the facts that choose the person's settings version.
@@ -81,10 +83,12 @@ func (s *Store) FindForPage(ctx context.Context, rowKey string, clues AppClues) 
 	}
 	start := PageStart{
 		Data:    row.Data,
+		Purpose: ledger.Purpose(row.Purpose),
 		App:     ledger.App{ID: row.ID, Slug: row.Slug, Name: row.Name, ClosedAt: row.ClosedAt, PublicURL: row.PublicURL},
 		InForce: settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Treatment: row.TreatmentVersion, Share: row.TreatmentShare},
 	}
-	if row.Origin != nil {
+	// A single-use verification is never part of an experiment, even if its user is.
+	if row.Origin != nil && !start.Purpose.IsSingleUse() {
 		variant := ledger.Variant{Experiment: row.UserExperiment, IsTreatment: row.UserIsTreatment}
 		start.Participant = settings.Participant{App: row.ID, Origin: *row.Origin, Variant: variant, Address: *row.Address}
 	}
