@@ -9,10 +9,11 @@ import (
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 )
 
-// Revoke revokes every link and code of the person that a verification belongs to. It also stops the person's open
-// verifications, so that only the API or the console can send another mail: see ledger.Renewal.
+// Revoke revokes every link and code of the person that a verification belongs to, whatever its purpose. It also stops
+// the person's open verifications, so that only the API or the console can send another mail: see ledger.Renewal.
 func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act auditlog.Act) error {
 	return s.actOnce(ctx, act, auditlog.Revoke, func(tx *postgres.Tx) error {
 		record, users, err := s.lockPersonOf(ctx, tx, id)
@@ -78,10 +79,14 @@ func whyNotOpen(record Record) error {
 }
 
 // VerifyManually marks a verification as verified on an operator's word, with no link or code. Its method is recorded as "manual".
+// It refuses a single-use verification, because that would let an operator sign in as the person, or reset their password.
 func (s *Service) VerifyManually(ctx context.Context, id uuid.UUID, act auditlog.Act) error {
 	record, err := s.Get(ctx, id)
 	if err != nil {
 		return err
+	}
+	if record.Purpose.IsSingleUse() {
+		return problem.New(problem.Conflict, "Only an address can be verified by hand. This request needs the link or the code from its mail.")
 	}
 	// This may be a signup by a person who has since verified another address. Cancel such signups first, so that the action is refused.
 	if err := s.cancelOutdatedSignups(ctx, record.User.ExternalID); err != nil {
@@ -120,6 +125,9 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 	}
 	proven, err := s.readRecord(ctx, tx.Queries, id)
 	if err != nil {
+		return err
+	}
+	if err := supersede(ctx, tx, proven); err != nil {
 		return err
 	}
 	return publishVerified(ctx, tx, proven, orZero(earlier.VerifiedEmail))
