@@ -20,7 +20,7 @@ ORDER BY since DESC, verification_id DESC LIMIT @most::integer;
 -- Returns a task's next pending verifications, newest first, with what decides whether each is skipped. The receipt is the one that
 -- this task has already got for the user, if any.
 SELECT v.id, v.app_id, v.user_id, v.status,
-    coalesce(u.verified_at >= v.created_at, false)::boolean AS user_has_verified,
+    coalesce(v.purpose = 'verify' AND u.verified_at >= v.created_at, false)::boolean AS user_has_verified,
     receipt.verification_id AS receipt_verification_id, receipt.reason AS receipt_reason,
     (EXISTS (
         SELECT FROM outbox_events e
@@ -30,6 +30,12 @@ SELECT v.id, v.app_id, v.user_id, v.status,
         SELECT FROM verification_resend_receipts r
         WHERE r.user_id = v.user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND (r.created_at > i.since) IS TRUE
           AND (SELECT e.state FROM outbox_events e WHERE e.id = r.outbox_event_id) IN ('queued', 'accepted', 'delivered')
+    ) OR v.purpose <> 'verify' AND v.status = 'pending' AND EXISTS (
+        -- Each single-use request is a verification of its own, so the mails of the user's later requests for the same thing count too.
+        SELECT FROM verifications n JOIN outbox_events e ON e.verification_id = n.id
+        WHERE n.user_id = v.user_id AND n.cancelled_at IS NULL AND NOT n.is_spent AND n.created_at > v.created_at
+          AND ((n.purpose, n.context, n.address) = (v.purpose, v.context, v.address)) IS TRUE
+          AND e.state IN ('queued', 'accepted', 'delivered')
     ))::boolean AS has_newer_mail
 FROM (
     SELECT p.verification_id, p.since FROM task_items p WHERE p.task_id = @task_id AND p.outcome = 'pending'
@@ -86,8 +92,8 @@ WITH cancelled AS (
 SELECT cancelled.id, cancelled.user_id FROM cancelled;
 
 -- name: VerificationsNewestOfAddresses :many
--- Returns each address's newest verification in each app.
-SELECT DISTINCT ON (address, app_id) id, address FROM verifications WHERE address = ANY (@addresses::text[])
+-- Returns each address's newest verification with the purpose verify in each app.
+SELECT DISTINCT ON (address, app_id) id, address FROM verifications WHERE address = ANY (@addresses::text[]) AND purpose = 'verify'
 ORDER BY address, app_id, created_at DESC;
 
 -- name: AuditInsertMany :exec

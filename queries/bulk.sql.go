@@ -116,7 +116,7 @@ func (q *Queries) TaskItemsSettle(ctx context.Context, arg TaskItemsSettleParams
 
 const taskItemsToResend = `-- name: TaskItemsToResend :many
 SELECT v.id, v.app_id, v.user_id, v.status,
-    coalesce(u.verified_at >= v.created_at, false)::boolean AS user_has_verified,
+    coalesce(v.purpose = 'verify' AND u.verified_at >= v.created_at, false)::boolean AS user_has_verified,
     receipt.verification_id AS receipt_verification_id, receipt.reason AS receipt_reason,
     (EXISTS (
         SELECT FROM outbox_events e
@@ -126,6 +126,12 @@ SELECT v.id, v.app_id, v.user_id, v.status,
         SELECT FROM verification_resend_receipts r
         WHERE r.user_id = v.user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create' AND (r.created_at > i.since) IS TRUE
           AND (SELECT e.state FROM outbox_events e WHERE e.id = r.outbox_event_id) IN ('queued', 'accepted', 'delivered')
+    ) OR v.purpose <> 'verify' AND v.status = 'pending' AND EXISTS (
+        -- Each single-use request is a verification of its own, so the mails of the user's later requests for the same thing count too.
+        SELECT FROM verifications n JOIN outbox_events e ON e.verification_id = n.id
+        WHERE n.user_id = v.user_id AND n.cancelled_at IS NULL AND NOT n.is_spent AND n.created_at > v.created_at
+          AND ((n.purpose, n.context, n.address) = (v.purpose, v.context, v.address)) IS TRUE
+          AND e.state IN ('queued', 'accepted', 'delivered')
     ))::boolean AS has_newer_mail
 FROM (
     SELECT p.verification_id, p.since FROM task_items p WHERE p.task_id = $1 AND p.outcome = 'pending'
@@ -329,7 +335,7 @@ func (q *Queries) VerificationsCancel(ctx context.Context, cause ledger.CancelCa
 }
 
 const verificationsNewestOfAddresses = `-- name: VerificationsNewestOfAddresses :many
-SELECT DISTINCT ON (address, app_id) id, address FROM verifications WHERE address = ANY ($1::text[])
+SELECT DISTINCT ON (address, app_id) id, address FROM verifications WHERE address = ANY ($1::text[]) AND purpose = 'verify'
 ORDER BY address, app_id, created_at DESC
 `
 
@@ -338,7 +344,7 @@ type VerificationsNewestOfAddressesRow struct {
 	Address string
 }
 
-// Returns each address's newest verification in each app.
+// Returns each address's newest verification with the purpose verify in each app.
 func (q *Queries) VerificationsNewestOfAddresses(ctx context.Context, addresses []string) ([]VerificationsNewestOfAddressesRow, error) {
 	rows, err := q.db.Query(ctx, verificationsNewestOfAddresses, addresses)
 	if err != nil {

@@ -88,23 +88,23 @@ func (a *Actions) start(ctx context.Context, spec task.Spec, subject string, act
 	})
 }
 
-// Purpose says what a task selects, and why its operator started it.
-type Purpose struct{ Subject, Reason string }
+// Grounds says what a task selects, and why its operator started it.
+type Grounds struct{ Subject, Reason string }
 
-// PurposeOf reads a task's purpose from its audit entry.
-func (a *Actions) PurposeOf(ctx context.Context, t task.Task) (Purpose, error) {
+// GroundsOf reads a task's grounds from its audit entry.
+func (a *Actions) GroundsOf(ctx context.Context, t task.Task) (Grounds, error) {
 	entry, err := a.db.AuditByKey(ctx, t.ID.String(), t.Actor)
 	if err != nil {
-		return Purpose{}, fmt.Errorf("read the task's audit entry: %w", err)
+		return Grounds{}, fmt.Errorf("read the task's audit entry: %w", err)
 	}
-	return Purpose{Subject: entry.Subject, Reason: entry.Reason}, nil
+	return Grounds{Subject: entry.Subject, Reason: entry.Reason}, nil
 }
 
 // actOf returns the act that a task records for each person. Its idempotency key is the same in every step. Keys belong to a user,
 // so a task can get at most one mail for each user, however often a step is run.
 func (a *Actions) actOf(ctx context.Context, t task.Task) (auditlog.Act, error) {
-	purpose, err := a.PurposeOf(ctx, t)
-	return auditlog.Act{Actor: t.Actor, Reason: purpose.Reason, Key: "task-" + t.ID.String()}.WithoutAddresses(), err
+	grounds, err := a.GroundsOf(ctx, t)
+	return auditlog.Act{Actor: t.Actor, Reason: grounds.Reason, Key: "task-" + t.ID.String()}.WithoutAddresses(), err
 }
 
 // settle stores the outcomes of a set of pending items. The task is finished by the first step that finds none.

@@ -24,7 +24,8 @@ type Blocks struct {
 	Period time.Duration
 	// Until is the end of the period. The zero time means now.
 	Until time.Time
-	// Resend also sends a new mail to each address whose newest verification is still open, in each app.
+	// Resend also sends a new mail to each address whose newest verification is still open, in each app. It covers only the
+	// purpose verify, because the operator has seen no list of mails.
 	Resend bool
 }
 

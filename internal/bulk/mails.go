@@ -3,6 +3,7 @@ package bulk
 // This file selects the verifications whose mails match a filter, and cancels them. resend.go resends them.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,7 +23,8 @@ import (
 // selectSize is how many mails one step selects. It is larger than stepSize, because selecting locks no user.
 const selectSize = 2000
 
-// Selection is what the list of an app's mails showed under a filter, on all of its pages, at one moment.
+// Selection is what the list of an app's mails showed under a filter, on all of its pages, at one moment. An action takes
+// only one purpose, because a resend or a cancel means something else for each. That is the filter's purpose, or else verify.
 type Selection struct {
 	App     ledger.App
 	Filter  report.Filter
@@ -31,10 +33,14 @@ type Selection struct {
 	Confirmed int
 }
 
+// Purpose returns the purpose of the mails that an action on the selection takes.
+func (s Selection) Purpose() ledger.Purpose { return cmp.Or(s.Filter.Purpose, ledger.PurposeVerify) }
+
 // filter returns the selection's filter, narrowed so that it matches no mail that the operator can't have seen: none that was
 // queued later, and none that came to have the wanted state or cause later.
 func (s Selection) filter() report.Filter {
 	f := s.Filter
+	f.Purpose = s.Purpose()
 	if s.ShownAt.Before(f.Before.At) {
 		f.Before = report.Cursor{At: s.ShownAt}
 	}
@@ -44,9 +50,11 @@ func (s Selection) filter() report.Filter {
 	return f
 }
 
-// Count returns the size of a selection.
-func (a *Actions) Count(ctx context.Context, s Selection) (report.MailCount, error) {
-	return a.reports.For(s.App.ID).CountMails(ctx, s.filter())
+// Count returns the size that a selection has with each purpose. A purpose with no mail is left out.
+func (a *Actions) Count(ctx context.Context, s Selection) (map[ledger.Purpose]report.MailCount, error) {
+	everyPurpose := s.filter()
+	everyPurpose.Purpose = ""
+	return a.reports.For(s.App.ID).CountMails(ctx, everyPurpose)
 }
 
 // Words describes the selection's filter. It never names an address, because the audit log keeps these words for good.
@@ -60,6 +68,7 @@ func (s Selection) Words() string {
 	}
 	add(f.Address != "", "one address")
 	add(f.Verification != nil, "one verification")
+	add(true, "purpose "+string(s.Purpose()))
 	add(f.State != "", "state "+f.State)
 	add(f.Cause != "", "cause "+string(f.Cause))
 	add(f.Origin != "", "origin "+string(f.Origin))
@@ -93,7 +102,7 @@ func (a *Actions) StartOnMails(ctx context.Context, kind task.Kind, s Selection,
 	if err := act.RequireReason(); err != nil {
 		return uuid.Nil, err
 	}
-	count, err := a.Count(ctx, s)
+	counts, err := a.reports.For(s.App.ID).CountMails(ctx, s.filter())
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -107,7 +116,7 @@ func (a *Actions) StartOnMails(ctx context.Context, kind task.Kind, s Selection,
 		}
 	}
 	// The task's total is the number that the operator saw, so that its page can account for each of them.
-	total := count.Verifications
+	total := counts[s.Purpose()].Verifications
 	if total > 0 && s.Confirmed > 0 {
 		total = s.Confirmed
 	}
@@ -155,6 +164,7 @@ func (a *Actions) selectMails(ctx context.Context, t task.Task, params mailsPara
 func (a *Actions) nextMails(ctx context.Context, params mailsParams, cursor mailsCursor) (none report.Page[report.MailRow], err error) {
 	filter := params.Filter
 	filter.Size = selectSize
+	filter.Purpose = cmp.Or(filter.Purpose, ledger.PurposeVerify) // a task may have been stored before there were purposes
 	if !cursor.Before.At.IsZero() {
 		filter.Before = cursor.Before
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -21,18 +22,23 @@ type Diagnosis struct {
 	Reply string
 }
 
-// Finding is the result of a diagnosis: why an address is not verified, or that it is. The values are part of the public API.
+// Finding is the result of a diagnosis: why a request has not been completed, or that it has. The values are part of the public API.
 type Finding string
 
 // The findings, in the order in which they are checked. A diagnosis reports the first that applies.
 const (
 	NotFound Finding = "not_found"
 	Several  Finding = "several"
+	// NotRequested says that the person is known, but that their address has had no request with the purpose that was asked about.
+	NotRequested Finding = "not_requested"
+	// Verified is only for the purpose verify. A single-use verification that has been proven is Used.
 	Verified Finding = "verified"
+	Used     Finding = "used"
 	Typo     Finding = "typo"
 
 	AddressChanged Finding = "address_changed"
 	Declined       Finding = "declined"
+	Superseded     Finding = "superseded"
 	Cancelled      Finding = "cancelled"
 
 	Blocked   Finding = "blocked"
@@ -65,22 +71,25 @@ type Inquiry struct {
 	Elsewhere []Match
 }
 
-// Inquire searches the app for a person, and explains why their address is or is not verified. Times are given in zone.
-func (r *AppReader) Inquire(ctx context.Context, typed string, zone *time.Location) (Inquiry, error) {
+// Inquire searches the app for a person, and explains what became of their request with a purpose. If purpose is empty, it explains
+// their latest request. Times are given in zone.
+func (r *AppReader) Inquire(ctx context.Context, typed string, purpose ledger.Purpose, zone *time.Location) (Inquiry, error) {
 	found, err := r.Search(ctx, typed)
 	if err != nil {
 		return Inquiry{}, err
 	}
-	return r.diagnose(ctx, found, zone)
+	return r.diagnose(ctx, found, purpose, zone)
 }
 
-func (r *Reader) diagnose(ctx context.Context, found Found, zone *time.Location) (_ Inquiry, err error) {
+func (r *Reader) diagnose(ctx context.Context, found Found, purpose ledger.Purpose, zone *time.Location) (_ Inquiry, err error) {
+	found.Purpose = cmp.Or(purpose, found.Purpose)
 	inquiry := Inquiry{Found: found}
 	switch meant := found.likelyMatches(); len(meant) {
 	case 0:
 		return r.inquireOfNobody(ctx, found, zone)
 	case 1:
-		if inquiry.History, err = r.History(ctx, meant[0].UserID, found.AddressFor(meant[0]), zone); err != nil {
+		question := Question{Asked: found.AddressFor(meant[0]), Purpose: found.Purpose, Zone: zone}
+		if inquiry.History, err = r.History(ctx, meant[0].UserID, question); err != nil {
 			return Inquiry{}, err
 		}
 		inquiry.Diagnosis = inquiry.History.Diagnose()
@@ -90,25 +99,25 @@ func (r *Reader) diagnose(ctx context.Context, found Found, zone *time.Location)
 	return inquiry, nil
 }
 
-func diagnoseNobody(asked string) Diagnosis {
+func diagnoseNobody(asked string, purpose ledger.Purpose) Diagnosis {
 	return Diagnosis{
 		Cause:    NotFound,
 		Mood:     Warn,
 		Summary:  "Nobody matches. They may have given another address, or none reached us, or their records were erased.",
 		NextStep: "Ask for the reference on the page where they wait, or look for their user id. If they have neither, have them start again.",
-		Reply:    replyForUnknown(asked),
+		Reply:    replyForUnknown(asked, purpose),
 	}
 }
 
 // replyForUnknown returns the reply that support can send about an address that matches no user. A probable typo gets the same reply, so
 // that the reply doesn't reveal whether somebody signed up with a similar address.
-func replyForUnknown(asked string) string {
+func replyForUnknown(asked string, purpose ledger.Purpose) string {
 	parsed, err := address.Parse(asked)
 	if err != nil {
 		return "We can't find your request. Please tell us the address that you entered, or the reference on the page where you wait for our mail."
 	}
-	return fmt.Sprintf("We have no request to verify %s. The usual reason is a typing mistake in the form. "+
-		"Please enter your address again, and check its spelling.", address.Display(parsed.String()))
+	return fmt.Sprintf("We have no %s. The usual reason is a typing mistake in the form. "+
+		"Please enter your address again, and check its spelling.", requestWords(cmp.Or(purpose, ledger.PurposeVerify), address.Display(parsed.String())))
 }
 
 func diagnoseSeveral(found Found, people int) Diagnosis {
@@ -122,11 +131,11 @@ func diagnoseSeveral(found Found, people int) Diagnosis {
 	if apps := countApps(found.People); apps > 1 && !found.Near {
 		diagnosis.Summary = fmt.Sprintf("There is a match in %d apps.", apps)
 		diagnosis.NextStep = "Open the one that they mean. The newest attempt is the likeliest."
-		diagnosis.Reply = "Please tell us which of our products you are signing up for, or send the reference on the page where you wait for our mail."
+		diagnosis.Reply = "Please tell us which of our products you mean, or send the reference on the page where you wait for our mail."
 	}
 	if found.Near {
 		diagnosis.Summary = fmt.Sprintf("Nobody has this address, and %d people have a near spelling of it.", people)
-		diagnosis.Reply = replyForUnknown(found.Asked)
+		diagnosis.Reply = replyForUnknown(found.Asked, found.Purpose)
 	}
 	return diagnosis
 }
@@ -138,19 +147,28 @@ type examination struct {
 	v ledger.Verification
 	// name is how the reply refers to v's address. It is "your address" if the search was for a different address.
 	name string
+	// methods are those of the mail that is being diagnosed. That mail may belong to an earlier verification than v.
+	methods ledger.MethodSet
 }
 
-// Diagnose explains whether the address that was searched for is verified and, if it is not, why not and what to do next.
+// Diagnose explains whether the request that Subject chooses has been completed and, if it has not, why not and what to do next.
 func (h *History) Diagnose() Diagnosis {
 	e := examination{History: h, v: h.Subject(), name: "your address"}
 	if h.Asked == "" || h.Asked == e.v.Address {
 		e.name = address.Display(e.v.Email)
 	}
+	e.methods = e.v.Methods
+	if mail := e.newestOpenMail(); mail != nil && e.v.Open() {
+		e.methods = e.verification(mail.VerificationID).Methods
+	}
 	diagnosis := e.diagnose()
+	if diagnosis.Cause != NotRequested && first(h.Verifications, func(v ledger.Verification) bool { return v.Purpose.IsSingleUse() }) != nil {
+		diagnosis.Summary = e.v.Purpose.Rules().Label + ": " + diagnosis.Summary
+	}
 	if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
 		diagnosis.Summary = fmt.Sprintf("They entered %s, another spelling of the same mailbox. %s", address.Display(e.v.Email), diagnosis.Summary)
 	}
-	if h.AppClosed && diagnosis.Cause != Verified {
+	if h.AppClosed && diagnosis.Cause != Verified && diagnosis.Cause != Used {
 		diagnosis = e.inClosedApp(diagnosis)
 	}
 	diagnosis.Summary += fmt.Sprintf(" All times are %s.", zoneName(h.Now.In(h.Zone)))
@@ -161,9 +179,12 @@ func (h *History) Diagnose() Diagnosis {
 // closed app starts no verification.
 func (e examination) inClosedApp(diagnosis Diagnosis) Diagnosis {
 	diagnosis.Summary += " Their app is closed, and starts no new verification."
-	if !e.v.Open() || diagnosis.Cause == Typo {
+	if !e.v.Open() || diagnosis.Cause == Typo || diagnosis.Cause == NotRequested || e.mustStartAgain() {
 		diagnosis.NextStep = "Nothing, unless an owner reopens the app."
 		diagnosis.Reply = "We no longer verify addresses for this product, so we can't send you a new mail."
+		if e.DiagnosedPurpose().IsSingleUse() {
+			diagnosis.Reply = "We no longer send mail for this product."
+		}
 	}
 	return diagnosis
 }
@@ -173,20 +194,38 @@ func (e examination) diagnose() Diagnosis {
 	switch {
 	case e.isMistyped(e.v.Address):
 		return e.nearSpelling()
+	case e.v.Purpose != e.DiagnosedPurpose():
+		return e.notRequested()
+	case e.v.Status == ledger.StatusVerified && e.v.Purpose.IsSingleUse():
+		return e.used()
 	case e.v.Status == ledger.StatusVerified:
 		return e.verified()
-	case isMisspelt:
+	case isMisspelt && e.proofOfAddress() == nil:
 		return e.misspeltProvider(meant)
 	case e.v.Status == ledger.StatusCancelled:
 		return e.cancelled()
-	case e.Block != nil:
+	case e.isBlocked():
 		return e.blocked()
 	}
-	return e.open()
+	diagnosis := e.open()
+	if e.Block != nil {
+		diagnosis.Summary += " An earlier spam report blocks some mail to this address, but not this mail."
+	}
+	return diagnosis
+}
+
+func (e examination) isBlocked() bool { return e.Block != nil && e.Block.Stops(e.v.Purpose, e.Now) }
+
+// proofOfAddress returns a verification of any purpose that has proven the diagnosed address, or nil. Such an address is no typo.
+func (e examination) proofOfAddress() *ledger.Verification {
+	if e.v.VerifiedAt != nil {
+		return &e.v
+	}
+	return first(e.Verifications, func(v ledger.Verification) bool { return v.Address == e.v.Address && v.VerifiedAt != nil })
 }
 
 func (e examination) blocked() Diagnosis {
-	diagnosis := diagnoseBlock(*e.Block, e.name, e.resend(), e.timeForAgent)
+	diagnosis := diagnoseBlock(*e.Block, e.v.Purpose, e.name, e.resend(), e.timeForAgent)
 	if diagnosis.Cause != NoSuchMailbox {
 		return diagnosis // a block by an operator or after a complaint outlasts a streak of refusals
 	}
@@ -200,12 +239,16 @@ func (e examination) nearSpelling() Diagnosis {
 		Summary: fmt.Sprintf("Nobody has the address that you asked for, but %s was entered at %s. They probably mistyped it.",
 			address.Display(e.v.Email), e.timeForAgent(e.v.CreatedAt)),
 		NextStep: "Don't quote that address to them, as it may be somebody else's. " + e.howToCorrect(),
-		Reply:    replyForUnknown(e.Asked),
+		Reply:    replyForUnknown(e.Asked, e.Purpose),
 	}
-	if e.v.Status == ledger.StatusVerified {
+	if proof := e.proofOfAddress(); proof != nil {
+		proven := "was verified"
+		if proof.Purpose.IsSingleUse() {
+			proven = "used a mail of ours"
+		}
 		diagnosis.Summary = fmt.Sprintf("Nobody has the address that you asked for. "+
-			"%s was verified at %s, so it is either somebody else's, or the typo is in your search.",
-			address.Display(e.v.Email), e.timeForAgent(*e.v.VerifiedAt))
+			"%s %s at %s, so it is either somebody else's, or the typo is in your search.",
+			address.Display(e.v.Email), proven, e.timeForAgent(*proof.VerifiedAt))
 		diagnosis.NextStep = "Check the spelling with them, and don't quote that address. If you had it right, have them start again."
 	}
 	return diagnosis
@@ -235,6 +278,8 @@ func (e examination) misspeltProvider(meant address.Address) Diagnosis {
 
 func (e examination) howToCorrect() string {
 	switch {
+	case isSentByOthers(e.v.Purpose):
+		return "Have the sender correct the address in the app, which then asks for a new mail."
 	case !e.IsHosted(e.v):
 		return "Have them correct the address in the app, which then asks for a new mail."
 	case e.v.Open() && e.InForce.PublicSignup:
@@ -246,6 +291,8 @@ func (e examination) howToCorrect() string {
 // startAgain returns a clause for Diagnosis.NextStep that tells the support agent how the person can start a new verification.
 func (e examination) startAgain() string {
 	switch {
+	case isSentByOthers(e.v.Purpose):
+		return "have the sender make a new request in the app"
 	case !e.IsHosted(e.v):
 		return "have them start again in the app"
 	case e.InForce.PublicSignup:
@@ -267,7 +314,7 @@ func (e examination) verified() Diagnosis {
 		Reply:    fmt.Sprintf("We verified %s at %s.", e.name, e.timeForPerson(*e.v.VerifiedAt)),
 	}
 	current := e.User.VerifiedEmail
-	waiting := first(e.Verifications, func(v ledger.Verification) bool { return v.Address == e.v.Address && v.Open() })
+	waiting := first(e.Verifications, func(v ledger.Verification) bool { return isSameRequest(v, e.v) && v.Open() })
 	switch {
 	case current != nil && address.Stored(*current).Folded() != e.v.Address:
 		diagnosis.Mood = Plain
@@ -291,7 +338,7 @@ func (e examination) verified() Diagnosis {
 var cancelledAs = map[ledger.CancelCause]Finding{
 	ledger.CancelCauseAPI:           Cancelled,
 	ledger.CancelCauseOperator:      Cancelled,
-	ledger.CancelCauseSuperseded:    Cancelled,
+	ledger.CancelCauseSuperseded:    Superseded,
 	ledger.CancelCauseAddressChange: AddressChanged,
 	ledger.CancelCauseCorrection:    AddressChanged,
 	ledger.CancelCauseDeclined:      Declined,
@@ -299,23 +346,29 @@ var cancelledAs = map[ledger.CancelCause]Finding{
 
 func (e examination) cancelled() Diagnosis {
 	diagnosis := Diagnosis{
-		Cause:   cancelledAs[*e.v.CancelCause],
-		Mood:    Plain,
-		Summary: fmt.Sprintf("At %s %s, so the link for this address is dead for good.", e.timeForAgent(*e.v.CancelledAt), cancelCauses[*e.v.CancelCause]),
+		Cause: cancelledAs[*e.v.CancelCause],
+		Mood:  Plain,
+		Summary: fmt.Sprintf("At %s %s, so the %s for this address is dead for good.",
+			e.timeForAgent(*e.v.CancelledAt), e.whyCancelled(e.v), e.means()),
 	}
 	at := e.timeForPerson(*e.v.CancelledAt)
 	switch diagnosis.Cause {
 	case AddressChanged:
 		diagnosis.NextStep = "They go on with the new address. If they want this one after all, " + e.startAgain() + "."
-		diagnosis.Reply = fmt.Sprintf("The address was changed at %s, so a link that we sent to %s no longer works. "+
-			"Please go on with the new address, or enter this one again.", at, e.name)
+		diagnosis.Reply = fmt.Sprintf("The address was changed at %s, so a %s that we sent to %s no longer works. "+
+			"Please go on with the new address, or enter this one again.", at, e.means(), e.name)
+	case Superseded:
+		diagnosis.NextStep = "That protects the account. If they still need this mail, " + e.startAgain() + "."
+		diagnosis.Reply = fmt.Sprintf("The %s ended at %s, when another request for the account was completed. If you still need it, please %s.",
+			requestWords(e.v.Purpose, e.name), at, startAgainWords(e.v.Purpose))
 	case Declined:
 		diagnosis.NextStep = "If that was a mistake, " + e.startAgain() + "."
 		diagnosis.Reply = fmt.Sprintf("“This wasn't me” was pressed in our mail to %s at %s, which cancelled the request. "+
 			"If that was a mistake, please start again.", e.name, at)
 	default:
 		diagnosis.NextStep = sentence(e.startAgain())
-		diagnosis.Reply = fmt.Sprintf("The request to verify %s was cancelled at %s, so its link no longer works. Please start again.", e.name, at)
+		diagnosis.Reply = fmt.Sprintf("The %s was cancelled at %s, so its %s no longer works. Please %s.",
+			requestWords(e.v.Purpose, e.name), at, e.means(), startAgainWords(e.v.Purpose))
 	}
 	return diagnosis
 }
@@ -323,7 +376,7 @@ func (e examination) cancelled() Diagnosis {
 // inquireOfNobody diagnoses a search that identified nobody. It still checks whether the address is blocked, because
 // a block survives an erasure, and an operator can block an address that never made a request.
 func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Location) (Inquiry, error) {
-	inquiry := Inquiry{Found: found, Diagnosis: diagnoseNobody(found.Asked)}
+	inquiry := Inquiry{Found: found, Diagnosis: diagnoseNobody(found.Asked, found.Purpose)}
 	block, err := postgres.Optional(r.db.PersonBlock(ctx, r.keyring.AddressHash(found.Asked)))
 	if err != nil {
 		return Inquiry{}, fmt.Errorf("read the address's block: %w", err)
@@ -331,20 +384,29 @@ func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Lo
 	if block == nil {
 		return inquiry, nil
 	}
+	now, err := r.Now(ctx)
+	if err != nil {
+		return Inquiry{}, err
+	}
+	purpose := cmp.Or(found.Purpose, ledger.PurposeVerify)
+	if !ledger.Block(*block).Stops(purpose, now) {
+		return inquiry, nil
+	}
 	spell := func(at time.Time) string {
 		return at.In(zone).Format("15:04 on 2 January 2006, ") + zoneName(at.In(zone))
 	}
-	diagnosis := diagnoseBlock(ledger.Block(*block), address.Display(found.Asked), "have them start again", spell)
+	diagnosis := diagnoseBlock(ledger.Block(*block), purpose, address.Display(found.Asked), "have them start again", spell)
 	diagnosis.Cause = NotFound
 	diagnosis.Summary = "Nobody matches, but the address would get no mail. " + diagnosis.Summary
 	return Inquiry{Found: found, Diagnosis: diagnosis, IsBlocked: true}, nil
 }
 
-// diagnoseBlock explains why an address is blocked. `name` is the wording for the address in the suggested reply to
+// diagnoseBlock explains a block that stops a purpose. `name` is the wording for the address in the suggested reply to
 // the person. `then` is what the support agent should do after unblocking, such as "resend". `spell` formats a time.
-func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) string) Diagnosis {
+func diagnoseBlock(block ledger.Block, purpose ledger.Purpose, name, then string, spell func(time.Time) string) Diagnosis {
 	since := spell(block.CreatedAt)
 	unblock := "unblock the address, then " + then + "."
+	bounced := "A mail bounced at " + since
 	switch {
 	case block.ByOperator:
 		return Diagnosis{
@@ -354,6 +416,8 @@ func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) 
 			NextStep: "If no timeline gives the reason, ask an owner, who can read it in the audit log. If it no longer holds, " + unblock,
 			Reply:    fmt.Sprintf("We have stopped sending mail to %s. Tell us if you would like us to send again.", name),
 		}
+	case block.Kind == ledger.ReportKindComplaint && purpose.Rules().IgnoresComplaints:
+		bounced = "A mail bounced" // the address has had a bounce too, but the block's time may be the complaint's
 	case block.Kind == ledger.ReportKindComplaint:
 		return Diagnosis{
 			Cause:    Complaint,
@@ -364,11 +428,11 @@ func diagnoseBlock(block ledger.Block, name, then string, spell func(time.Time) 
 				"Tell us if you would like us to send again.", name),
 		}
 	}
+	until, _ := block.EndFor(purpose)
 	return Diagnosis{
-		Cause: NoSuchMailbox,
-		Mood:  Bad,
-		Summary: fmt.Sprintf("A mail bounced at %s because there is no such mailbox, so the address is blocked until %s.",
-			since, spell(*block.ExpiresAt)),
+		Cause:    NoSuchMailbox,
+		Mood:     Bad,
+		Summary:  fmt.Sprintf("%s because there is no such mailbox, so the address is blocked until %s.", bounced, spell(until)),
 		NextStep: "Check the spelling with them. If it is right and the mailbox now exists, " + unblock,
 		Reply: fmt.Sprintf("Our mail to %s came back because that mailbox doesn't exist. Please check the spelling, "+
 			"and enter the right address. If it is right, tell us, and we will send again.", name),

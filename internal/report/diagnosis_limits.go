@@ -16,12 +16,16 @@ import (
 // verdictNow returns whether the sending limits would allow a mail if an operator resent it now, ignoring any block on the address. If
 // override is true, the cooldown is ignored as well.
 func (e examination) verdictNow(override bool) sendrule.Verdict {
-	facts := sendrule.Facts{Now: e.Now, Override: override}
+	facts := sendrule.Facts{Now: e.Now, Override: override, LastResort: e.LastResort}
+	if !e.v.Methods.HasLink() && e.codesAreLocked() {
+		facts.WrongCodes = e.MailboxWrongCodes
+	}
 	for _, send := range e.Sends {
 		if (send.Origin == ledger.OriginHosted) == e.IsHosted(e.v) {
 			facts.MailboxMails = append(facts.MailboxMails, send.CreatedAt)
 		}
-		if bytes.Equal(send.AddressHash, e.v.AddressHash) && send.CreatedAt.After(facts.LastMail.At) {
+		sharesCooldown := send.Context == e.v.Context || !e.v.Purpose.Rules().HasCooldownPerContext
+		if sharesCooldown && bytes.Equal(send.AddressHash, e.v.AddressHash) && send.CreatedAt.After(facts.LastMail.At) {
 			facts.LastMail = sendrule.PastMail{At: send.CreatedAt, Ordinal: send.Ordinal}
 		}
 	}
@@ -54,6 +58,12 @@ func nextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(
 
 // resend returns a clause for Diagnosis.NextStep that tells the support agent how to get a new mail sent.
 func (e examination) resend() string {
+	if e.mustStartAgain() {
+		if ends, mustWait := e.waitEnds(); mustWait {
+			return fmt.Sprintf("wait until %s, and %s", e.timeForAgent(ends), e.startAgain())
+		}
+		return e.startAgain()
+	}
 	how := e.resendUnderLimits()
 	if e.RelaysAreDown {
 		how += " (the new mail will wait until a relay takes mail again)"
@@ -80,7 +90,10 @@ func (e examination) resendUnderLimits() string {
 // askAgain returns a clause for Diagnosis.Reply that tells the person how and when to get a new mail.
 func (e examination) askAgain() string {
 	ask := "ask for a new mail"
-	if !e.Renewal(e.v).Allows(ledger.EntryPointPage) {
+	switch {
+	case isSentByOthers(e.v.Purpose), e.mustStartAgain():
+		ask = startAgainWords(e.v.Purpose)
+	case !e.Renewal(e.v).Allows(ledger.EntryPointPage):
 		ask = "start again where you entered your address"
 	}
 	if ends, mustWait := e.waitEnds(); mustWait {
@@ -111,10 +124,13 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 	last := own[0]
 	earlier.Summary = fmt.Sprintf("Their %s request, at %s, %s, so no mail was sent for it. %s",
 		ordinal(len(own)), e.timeForAgent(last.CreatedAt), e.whySuppressed(last), earlier.Summary)
+	if *last.Reason == ledger.ReasonMailboxLimit && !e.methods.HasLink() && e.codesAreLocked() {
+		return e.insteadOfCode(CodeLocked, earlier.Summary, "After too many wrong tries, codes for this mailbox are locked.")
+	}
 	if !isLimit(*last.Reason) {
 		return earlier // a block suppressed the request, and that block has since ended
 	}
-	if !e.Renewal(e.v).Allows(ledger.EntryPointPage) {
+	if !e.v.Purpose.IsSingleUse() && !e.Renewal(e.v).Allows(ledger.EntryPointPage) {
 		return earlier // the person can't ask again even after the limit ends
 	}
 
@@ -125,13 +141,14 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 		NextStep: e.stepAfterLimit(),
 		Reply:    fmt.Sprintf(repliesToLimit[*last.Reason], e.name),
 	}
-	if linkWorks := earlier.Cause == Sent || earlier.Cause == OpenedNotConfirmed || earlier.Cause == CodeLocked; !linkWorks {
+	mailWorks := earlier.Cause == Sent || earlier.Cause == OpenedNotConfirmed || earlier.Cause == CodeLocked && e.methods.HasLink()
+	if !mailWorks {
 		diagnosis.Reply += " " + sentence(e.askAgain())
 		return diagnosis
 	}
-	diagnosis.NextStep += " The link in the earlier mail still works."
-	diagnosis.Reply += fmt.Sprintf(" The link in our mail of %s still works. If you can't find that mail in any folder, %s.",
-		e.timeForPerson(*mail.SettledAt), e.askAgain())
+	step, reply := e.earlierMailWorks(*mail)
+	diagnosis.NextStep += step
+	diagnosis.Reply += fmt.Sprintf("%s If you can't find that mail in any folder, %s.", reply, e.askAgain())
 	return diagnosis
 }
 
@@ -143,6 +160,9 @@ func (e examination) stepAfterLimit() string {
 	step := fmt.Sprintf("Wait until %s, when they can ask again. No mail follows by itself.", e.timeForAgent(ends))
 	if e.RelaysAreDown {
 		return step + " No relay is taking mail, so a resend won't help sooner."
+	}
+	if e.mustStartAgain() {
+		return step
 	}
 	if e.verdictNow(true).Sends() {
 		return step + " To help sooner, " + e.resend() + "."

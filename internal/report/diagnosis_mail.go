@@ -28,16 +28,16 @@ func (e examination) open() Diagnosis {
 	return e.unlessSuppressed(e.afterMail(*mail), mail)
 }
 
-// newestOpenMail returns the newest mail of all open verifications of the address, or nil. A person who signed up in two
+// newestOpenMail returns the newest mail of all open verifications of the same request, or nil. A person who asked in two
 // browsers has two verifications, and can't tell their mails apart.
 func (e examination) newestOpenMail() *ledger.Mail {
 	return first(e.Mails, func(m ledger.Mail) bool { return e.isOpenHere(m.VerificationID) })
 }
 
-// isOpenHere reports whether a verification is open and is for the address that is being diagnosed.
+// isOpenHere reports whether a verification is open, and has the address, purpose and context that are being diagnosed.
 func (e examination) isOpenHere(id uuid.UUID) bool {
 	v := e.verification(id)
-	return v.Open() && v.Address == e.v.Address
+	return v.Open() && isSameRequest(*v, e.v)
 }
 
 // hasFailed reports whether a mail failed or bounced. A mail whose attempts got no final reply doesn't
@@ -53,12 +53,12 @@ func (e examination) noMail() Diagnosis {
 		Mood:     Warn,
 		Summary:  "No mail has left for this request.",
 		NextStep: sentence(e.resend()),
-		Reply:    fmt.Sprintf("We haven't sent a mail to %s for this request. %s", e.name, sentence(e.askAgain())),
+		Reply:    fmt.Sprintf("We haven't sent %s to %s for this request. %s", e.aMail(), e.name, sentence(e.askAgain())),
 	}
 	if len(e.receiptsOf(e.v.ID)) == 0 {
 		diagnosis.Cause = LinkExpired
 		diagnosis.Summary = "The request is older than the retention period, so its receipts are gone."
-		diagnosis.Reply = fmt.Sprintf("The request to verify %s is too old to use. Please start again.", e.name)
+		diagnosis.Reply = fmt.Sprintf("The %s is too old to use. Please %s.", requestWords(e.v.Purpose, e.name), startAgainWords(e.v.Purpose))
 	}
 	return diagnosis
 }
@@ -112,11 +112,11 @@ func (e examination) unlessInStreak(diagnosis Diagnosis) Diagnosis {
 	diagnosis.Summary = fmt.Sprintf("The relay refused the recipient of %s, from %s. It has refused others in a row, "+
 		"so it may be broken, and the address may be fine.", e.nameOf(*mail), e.timeForAgent(mail.CreatedAt))
 	diagnosis.Reply = fmt.Sprintf("Our mail to %s didn't go through, and the fault may be on our side. Please check the spelling.", e.name)
-	if e.Block != nil {
+	if e.isBlocked() {
 		diagnosis.Summary += " The address is blocked until a relay takes a mail."
 	}
 	if e.liveTokenOf(*mail) == nil {
-		diagnosis.Summary += " The mail gets no other try, because its link no longer works."
+		diagnosis.Summary += " The mail gets no other try, because its " + e.means() + " no longer works."
 		diagnosis.NextStep = askForHelp + "Once a relay has taken a mail, " + e.resend() + "."
 		diagnosis.Reply += " If it is right, we will tell you when we can send a new mail."
 		return diagnosis
@@ -165,11 +165,13 @@ func (e examination) afterMail(mail ledger.Mail) Diagnosis {
 	token := e.newestTokenOf(mail.VerificationID)
 	switch {
 	case token == nil:
-		return e.deadLink(LinkExpired, happened+" Its link has expired.")
+		return e.deadLink(LinkExpired, fmt.Sprintf("%s Its %s has expired.", happened, e.means()))
 	case token.StateAt(e.Now) == ledger.TokenExpired:
-		return e.deadLink(LinkExpired, fmt.Sprintf("%s Its link expired unused at %s.", happened, e.timeForAgent(token.EndsAt())))
+		return e.deadLink(LinkExpired, fmt.Sprintf("%s Its %s expired unused at %s.", happened, e.means(), e.timeForAgent(token.EndsAt())))
 	case token.StateAt(e.Now) == ledger.TokenRevoked:
-		return e.deadLink(LinkRevoked, fmt.Sprintf("%s Its link was revoked at %s.", happened, e.timeForAgent(token.EndsAt())))
+		return e.deadLink(LinkRevoked, fmt.Sprintf("%s Its %s was revoked at %s.", happened, e.means(), e.timeForAgent(token.EndsAt())))
+	case !e.methods.HasLink() && !token.CodeExpiresAt.After(e.Now):
+		return e.deadLink(LinkExpired, fmt.Sprintf("%s Its code expired unused at %s.", happened, e.timeForAgent(token.CodeExpiresAt)))
 	}
 	diagnosis := e.liveLink(mail, *token)
 	diagnosis.Summary = happened + diagnosis.Summary
@@ -195,45 +197,47 @@ func (e examination) deadLink(cause Finding, summary string) Diagnosis {
 		Mood:     Warn,
 		Summary:  summary,
 		NextStep: sentence(e.resend()),
-		Reply:    fmt.Sprintf("The link for %s no longer works. %s", e.name, sentence(e.askAgain())),
+		Reply:    fmt.Sprintf("The %s for %s no longer works. %s", e.means(), e.name, sentence(e.askAgain())),
 	}
 }
 
-// liveLink diagnoses a mail whose link still works, by what the person has tried with the link and the code. The
+// liveLink diagnoses a mail that still works, by what the person has tried with the link and the code. The
 // summary starts with a space, because the caller appends it to another sentence.
 func (e examination) liveLink(mail ledger.Mail, token ledger.Token) Diagnosis {
-	useLink := Diagnosis{
-		Cause:    CodeLocked,
-		Mood:     Warn,
-		NextStep: "The link still works: ask them to use it.",
-		Reply:    fmt.Sprintf("After too many wrong tries, the code is locked. Please use the link in our newest mail to %s instead.", e.name),
-	}
+	const locked = "After too many wrong tries, the code is locked."
 	visit, code := e.lastUse(token, ledger.UseKindVisit), e.lastUse(token, ledger.UseKindCode)
+	hasCode := e.methods.HasCode()
 	switch {
-	case e.InForce.LocksMailbox(e.MailboxWrongCodes):
-		useLink.Summary = fmt.Sprintf(" The mailbox has had %d wrong codes in a day, so its codes are locked, in new mails too.", e.MailboxWrongCodes)
-		return useLink
-	case token.WrongGuesses >= e.InForce.CodeGuesses:
-		useLink.Summary = fmt.Sprintf(" Its code is locked, after %d wrong tries.", token.WrongGuesses)
-		return useLink
+	case hasCode && e.codesAreLocked():
+		summary := fmt.Sprintf(" The mailbox has had %d wrong codes in a day, so its codes are locked, in new mails too.", len(e.MailboxWrongCodes))
+		return e.insteadOfCode(CodeLocked, summary, locked)
+	case hasCode && token.WrongGuesses >= e.InForce.CodeGuesses:
+		return e.insteadOfCode(CodeLocked, fmt.Sprintf(" Its code is locked, after %d wrong tries.", token.WrongGuesses), locked)
 	case visit != nil:
 		return e.opened(*visit)
-	case code != nil:
-		useLink.Cause = Sent
-		useLink.Summary = fmt.Sprintf(" A code was refused at %s: %s.", e.timeForAgent(code.CreatedAt), useOutcomes[code.Outcome])
-		useLink.Reply = fmt.Sprintf("The code didn't go through. Please use the link in our newest mail to %s instead.", e.name)
-		return useLink
+	case hasCode && code != nil:
+		summary := fmt.Sprintf(" A code was refused at %s: %s.", e.timeForAgent(code.CreatedAt), useOutcomes[code.Outcome])
+		return e.insteadOfCode(Sent, summary, "The code didn't go through.")
 	}
 	return Diagnosis{
 		Cause:    Sent,
 		Mood:     Plain,
 		NextStep: "Ask them to look in spam, and to check the spelling. If it isn't there, " + e.resend() + ".",
-		Reply: fmt.Sprintf("We sent a mail to %s at %s. Please look in your spam folder, and check that the address is spelt right.",
-			e.name, e.timeForPerson(*mail.SettledAt)),
+		Reply: fmt.Sprintf("We sent %s to %s at %s. Please look in your spam folder, and check that the address is spelt right.",
+			e.aMail(), e.name, e.timeForPerson(*mail.SettledAt)),
 	}
 }
 
 func (e examination) opened(visit ledger.TokenUse) Diagnosis {
+	if e.v.Purpose.IsSingleUse() {
+		return Diagnosis{
+			Cause:    OpenedNotConfirmed,
+			Mood:     Warn,
+			Summary:  fmt.Sprintf(" Its link was opened at %s, by them or by a mail scanner, but nobody confirmed.", e.timeForAgent(visit.CreatedAt)),
+			NextStep: "The link still works: ask them to open it, type their address if the page asks for it, and press the button.",
+			Reply:    fmt.Sprintf("Our mail reached %s. Please open its link, type your address if the page asks for it, and press the button.", e.name),
+		}
+	}
 	return Diagnosis{
 		Cause:    OpenedNotConfirmed,
 		Mood:     Warn,
@@ -255,8 +259,9 @@ var mailboxIsFull = regexp.MustCompile(`(?i)\b(4\.2\.2|mailbox (is )?full|over ?
 func (e examination) queued(mail ledger.Mail) Diagnosis {
 	diagnosis := e.whyQueued(mail)
 	if earlier := first(e.Mails, e.hasLeftWithLiveLink); earlier != nil {
-		diagnosis.NextStep += " The link in the earlier mail still works."
-		diagnosis.Reply += fmt.Sprintf(" The link in our mail of %s still works.", e.timeForPerson(*earlier.SettledAt))
+		step, reply := e.earlierMailWorks(*earlier)
+		diagnosis.NextStep += step
+		diagnosis.Reply += reply
 		return diagnosis
 	}
 	// If the link was opened, the mail must have arrived, even though no relay confirmed it.

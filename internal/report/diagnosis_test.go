@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,12 +21,14 @@ func after(seconds int) *time.Time { return new(start.Add(time.Duration(seconds)
 func oneMail() *History {
 	id := uuid.New()
 	return &History{
-		Now: *after(30), Zone: time.FixedZone("CET", 3600), Settings: map[int]*settings.Settings{0: settings.Defaults()},
+		Now: *after(30), Question: Question{Zone: time.FixedZone("CET", 3600)}, Settings: map[int]*settings.Settings{0: settings.Defaults()},
 		InForce: settings.Defaults(), Sends: []PastSend{{Ordinal: 1, CreatedAt: start}},
-		Verifications: []ledger.Verification{{ID: id, Email: "ana@example.com", Address: "ana@example.com", Status: "pending", CreatedAt: start}},
-		Requests:      []Request{{Receipt: ledger.Receipt{VerificationID: id, CreatedAt: start}}},
-		Tokens:        []ledger.Token{{VerificationID: id, Version: 1, ExpiresAt: *after(86400)}},
-		Mails:         []ledger.Mail{{VerificationID: id, TokenVersion: 1, State: "accepted", CreatedAt: start, SettledAt: after(1)}},
+		Verifications: []ledger.Verification{{
+			ID: id, Email: "ana@example.com", Address: "ana@example.com", Status: "pending", CreatedAt: start, Purpose: "verify", Methods: "both",
+		}},
+		Requests: []Request{{Receipt: ledger.Receipt{VerificationID: id, CreatedAt: start}}},
+		Tokens:   []ledger.Token{{VerificationID: id, Version: 1, ExpiresAt: *after(86400), CodeExpiresAt: *after(900)}},
+		Mails:    []ledger.Mail{{VerificationID: id, TokenVersion: 1, State: "accepted", CreatedAt: start, SettledAt: after(1)}},
 	}
 }
 
@@ -121,7 +124,23 @@ func TestEachSituationHasItsWords(t *testing.T) {
 		{refusedWith("550 Not on the list of senders"), "refused_by_their_server", "own rules", "whoever runs their", "refused our mail"},
 		{func(f *History) { f.Now = *after(3 * 86400) }, "link_expired", "on 4 March. Its link expired unused at 14:02 on 5 March.", "Resend.", "new mail"},
 		{used("code", "token_expired"), "sent", "A code was refused at 14:02: it had expired", "link still works", "use the link"},
-		{func(f *History) { f.MailboxWrongCodes = 15 }, "code_locked", "in new mails too", "link still works", "use the link"},
+		{func(f *History) { f.MailboxWrongCodes = slices.Repeat([]time.Time{start}, 15) }, "code_locked", "in new mails too", "link still works", "use the link"},
+		{func(f *History) {
+			f.Verifications[0].Methods = "code"
+			f.MailboxWrongCodes = slices.Repeat([]time.Time{start}, 15)
+		}, "code_locked", "in new mails too", "won't help until 14:02 on 5 March", "wait until"},
+		{func(f *History) {
+			f.Verifications[0].Methods = "code"
+			f.Now = *after(1000)
+		}, "link_expired", "Its code expired unused", "Resend", "The code for"},
+		{func(f *History) {
+			f.Verifications[0].Purpose = "reset"
+			f.Block = &ledger.Block{Kind: "complaint", CreatedAt: start, BouncedUntil: after(86400)}
+		}, "no_such_mailbox", "blocked until 14:02 on 5 March", "spelling", "doesn't exist"},
+		{func(f *History) {
+			f.Verifications[0].Purpose = "invite"
+			f.Now = *after(3 * 86400)
+		}, "link_expired", "Invitation: ", "Resend.", "ask the sender for a new invitation"},
 		{provenBy("code"), "verified", "verified at 14:03, by code", "nothing more", "nothing more"},
 		{provenBy("manual"), "verified", "(manual)", "nothing more", "We verified"},
 		{both(provenBy("link"), func(f *History) {

@@ -1,12 +1,12 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -16,21 +16,35 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/verification/sendrule"
+	"counterfoil/queries"
 	"counterfoil/queries/reports"
 )
 
-// MaxRecords is how many records of each kind a history holds.
-const MaxRecords = 200
+const (
+	// MaxRecords is how many records of each kind a history holds for one purpose.
+	MaxRecords = 200
+	// MaxSingleUse is how many of the newest verifications a history holds for each single-use purpose.
+	MaxSingleUse = 10
+)
 
-// History holds one person's records. Each slice is sorted newest first. Diagnose and Timeline use only
-// this data, and run no queries.
-type History struct {
-	Now time.Time
-	// Zone is the time zone in which times are displayed.
-	Zone *time.Location
+// Question says what to diagnose about a person.
+type Question struct {
 	// Asked is the address that was searched for, in its folded form. If it is empty, the person's latest address is diagnosed.
 	Asked string
+	// Purpose is the purpose that was asked about. If it is empty, the purpose of the person's latest request is diagnosed.
+	Purpose ledger.Purpose
+	// Zone is the time zone in which times are displayed.
+	Zone *time.Location
+}
+
+// History holds one person's records. The records of each purpose are sorted newest first. Diagnose and Timeline use only
+// this data, and run no queries.
+type History struct {
+	Question
+	Now time.Time
 
 	User ledger.User
 	// AppClosed is true if the person's app is closed, so that no new verification can start.
@@ -51,10 +65,12 @@ type History struct {
 	Audit         []ledger.AuditEntry
 
 	// These three fields describe the address and the mailbox of the verification that Subject returns. Block is nil
-	// if the address is not blocked.
+	// if the address is not blocked, and need not stop that verification's purpose. Sends has only that purpose's mails.
 	Block             *ledger.Block
 	Sends             []PastSend
-	MailboxWrongCodes int
+	MailboxWrongCodes []time.Time
+	// LastResort is set if that verification's purpose has a last-resort mail. Its Lifetime is not set.
+	LastResort *sendrule.LastResort
 
 	// RelaysAreDown is true if no relay is taking mail at the moment.
 	RelaysAreDown bool
@@ -65,6 +81,8 @@ type History struct {
 	InForce *settings.Settings
 	// RunningExperiment is the id of the app's running experiment, or nil.
 	RunningExperiment *int
+	// VariantVersion is the settings version of the person's variant in that experiment.
+	VariantVersion int
 	// Settings holds, by version number, the settings under which each request was decided.
 	Settings map[int]*settings.Settings
 }
@@ -90,6 +108,7 @@ type PastSend struct {
 	Origin      ledger.Origin
 	Ordinal     int
 	CreatedAt   time.Time
+	Context     string
 }
 
 // IsHosted reports whether a verification began on the signup form, and not by the API.
@@ -125,13 +144,18 @@ func (h *History) VariantWords() string {
 		variant = "proposed"
 	}
 	if h.RunningExperiment != nil && *h.RunningExperiment == *id {
-		return fmt.Sprintf("On the %s side of experiment %d, with settings version %d", variant, *id, h.InForce.Version)
+		return fmt.Sprintf("On the %s side of experiment %d, with settings version %d", variant, *id, h.VariantVersion)
 	}
 	return fmt.Sprintf("Was on the %s side of experiment %d, which has ended", variant, *id)
 }
 
-// Truncated reports whether the person has more records than the history holds.
+// Truncated reports whether the person may have more records than the history holds.
 func (h *History) Truncated() bool {
+	for _, purpose := range ledger.Purposes {
+		if purpose.IsSingleUse() && len(withPurpose(h.Verifications, purpose)) >= MaxSingleUse {
+			return true
+		}
+	}
 	return max(len(h.Verifications), len(h.Requests), len(h.Retries), len(h.Uses), len(h.Attempts), len(h.Audit)) >= MaxRecords
 }
 
@@ -161,13 +185,30 @@ func first[T any](records []T, match func(T) bool) *T {
 	return nil
 }
 
+// matching returns a new slice with the records that match.
+func matching[T any](records []T, match func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(records), func(record T) bool { return !match(record) })
+}
+
+func withPurpose(verifications []ledger.Verification, purpose ledger.Purpose) []ledger.Verification {
+	return matching(verifications, func(v ledger.Verification) bool { return v.Purpose == purpose })
+}
+
+func appendConverted[Row, Own any](records []Own, rows []Row, own func(Row) Own) []Own {
+	return append(records, convert(rows, own)...)
+}
+
 var errNobody = problem.New(problem.NotFound, "There is no such person. They may have been erased.")
 
-// History reads a person's records. A person may have two rows in users, and the id of either works. The parameter
-// asked is the address to diagnose, or "" for the person's latest address.
-func (r *Reader) History(ctx context.Context, user uuid.UUID, asked string, zone *time.Location) (*History, error) {
-	h := &History{Asked: asked, Zone: zone, Settings: map[int]*settings.Settings{}}
-	err := r.db.Snapshot(ctx, func(tx pgx.Tx) error { return h.read(ctx, reports.New(tx), user) })
+// History reads a person's records. A person may have two rows in users, and the id of either works.
+func (r *Reader) History(ctx context.Context, user uuid.UUID, question Question) (*History, error) {
+	h := &History{Question: question, Settings: map[int]*settings.Settings{}}
+	err := r.db.Snapshot(ctx, func(tx pgx.Tx) error {
+		if err := h.read(ctx, reports.New(tx), user); err != nil {
+			return err
+		}
+		return h.readLastResort(ctx, queries.New(tx), r.keyring)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +217,12 @@ func (r *Reader) History(ctx context.Context, user uuid.UUID, asked string, zone
 		return nil, err
 	}
 	h.RunningExperiment = inForce.Experiment
-	version := inForce.VersionFor(r.keyring, settings.ParticipantOf(h.User, h.Subject().Address))
+	subject := h.Subject()
+	h.VariantVersion = inForce.VersionFor(r.keyring, settings.ParticipantOf(h.User, subject.Address))
+	version := h.VariantVersion
+	if subject.Purpose.IsSingleUse() {
+		version = inForce.Newest // an experiment covers only verify
+	}
 	if h.InForce, err = r.settings.Version(ctx, version); err != nil {
 		return nil, err
 	}
@@ -196,20 +242,37 @@ func (h *History) read(ctx context.Context, q *reports.Queries, user uuid.UUID) 
 	if err := h.readPerson(ctx, q, user); err != nil {
 		return err
 	}
-	ids := convert(h.Verifications, func(v ledger.Verification) uuid.UUID { return v.ID })
+	for _, purpose := range ledger.Purposes {
+		if err := h.readRecords(ctx, q, purpose); err != nil {
+			return err
+		}
+	}
+	if err := h.readRelays(ctx, q); err != nil {
+		return err
+	}
+	subject := h.Subject()
+	countedTag, err := q.PersonCountedTag(ctx, h.User.ID)
+	if err != nil {
+		return fmt.Errorf("read the person's tag: %w", err)
+	}
+	h.Tag = cmp.Or(subject.Tag, countedTag)
+	return h.readLimits(ctx, q, subject)
+}
+
+// readRecords adds the requests, tokens and mails of one purpose. Each purpose has its own MaxRecords, so that many sign-ins
+// cannot displace the records of a verification or a reset.
+func (h *History) readRecords(ctx context.Context, q *reports.Queries, purpose ledger.Purpose) error {
+	ids := convert(withPurpose(h.Verifications, purpose), func(v ledger.Verification) uuid.UUID { return v.ID })
+	if len(ids) == 0 {
+		return nil
+	}
 	if err := h.readRequests(ctx, q, ids); err != nil {
 		return err
 	}
 	if err := h.readTokens(ctx, q, ids); err != nil {
 		return err
 	}
-	if err := h.readMails(ctx, q, ids); err != nil {
-		return err
-	}
-	if err := h.readRelays(ctx, q); err != nil {
-		return err
-	}
-	return h.readLimits(ctx, q, h.Subject())
+	return h.readMails(ctx, q, ids)
 }
 
 // readRelays reads the faults of the relays that bear on the person's mails.
@@ -232,15 +295,37 @@ func (h *History) readLimits(ctx context.Context, q *reports.Queries, subject le
 	}
 	h.Block = (*ledger.Block)(block)
 
-	sends, err := q.PersonSends(ctx, subject.MailboxHash, subject.AppID)
+	sends, err := q.PersonSends(ctx, reports.PersonSendsParams{MailboxHash: subject.MailboxHash, AppID: subject.AppID, Purpose: subject.Purpose})
 	if err != nil {
 		return fmt.Errorf("read the mailbox's recent mails: %w", err)
 	}
 	h.Sends = convert(sends, func(row reports.PersonSendsRow) PastSend { return PastSend(row) })
 
-	if h.MailboxWrongCodes, err = q.PersonWrongCodes(ctx, settings.GuessPeriod, subject.MailboxHash); err != nil {
-		return fmt.Errorf("count the mailbox's wrong codes: %w", err)
+	if h.MailboxWrongCodes, err = q.PersonWrongCodes(ctx, subject.MailboxHash, settings.GuessPeriod); err != nil {
+		return fmt.Errorf("read the mailbox's wrong codes: %w", err)
 	}
+	return nil
+}
+
+// readLastResort reads when the mailbox can next get a last-resort mail. It runs the send path's own query, so that the two agree.
+func (h *History) readLastResort(ctx context.Context, q *queries.Queries, keyring *secret.Keyring) error {
+	subject := h.Subject()
+	if !subject.Purpose.Rules().HasLastResortMail {
+		return nil
+	}
+	expiresAt, err := q.SendLastLinkExpiry(ctx, queries.SendLastLinkExpiryParams{
+		AppID:             subject.AppID,
+		Purpose:           subject.Purpose,
+		UserID:            subject.UserID,
+		MailboxHash:       subject.MailboxHash,
+		AddressHash:       subject.AddressHash,
+		IsVerifiedAddress: isAddress(h.User.VerifiedEmail, subject.Address),
+		IsPlainSpelling:   bytes.Equal(keyring.MailboxHash(subject.Address), subject.MailboxHash),
+	})
+	if err != nil {
+		return fmt.Errorf("see whether the mailbox has a working link: %w", err)
+	}
+	h.LastResort = &sendrule.LastResort{LinkExpiresAt: expiresAt}
 	return nil
 }
 
@@ -255,7 +340,13 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 	}
 	h.User, _ = person.Merged() // an unknown id has no verifications, and is refused below
 
-	verifications, err := q.PersonVerifications(ctx, reports.PersonVerificationsParams{UserIds: person.UserIDs(), Address: h.Asked, Most: MaxRecords})
+	verifications, err := q.PersonVerifications(ctx, reports.PersonVerificationsParams{
+		UserIds:       person.UserIDs(),
+		Address:       h.Asked,
+		Purposes:      asText(ledger.Purposes),
+		Most:          MaxRecords,
+		MostSingleUse: MaxSingleUse,
+	})
 	if err != nil {
 		return fmt.Errorf("read the person's verifications: %w", err)
 	}
@@ -263,12 +354,6 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 		return errNobody
 	}
 	h.Verifications = convert(verifications, func(row reports.Verification) ledger.Verification { return ledger.Verification(row) })
-
-	countedTag, err := q.PersonCountedTag(ctx, h.User.ID)
-	if err != nil {
-		return fmt.Errorf("read the person's tag: %w", err)
-	}
-	h.Tag = cmp.Or(h.Subject().Tag, countedTag)
 
 	app, err := q.AppGet(ctx, h.User.AppID)
 	if err != nil {
@@ -289,19 +374,20 @@ func (h *History) readRequests(ctx context.Context, q *reports.Queries, verifica
 	if err != nil {
 		return fmt.Errorf("read the person's receipts: %w", err)
 	}
-	h.Requests = convert(receipts, func(row reports.PersonReceiptsRow) Request {
+	requests := convert(receipts, func(row reports.PersonReceiptsRow) Request {
 		return Request{Receipt: ledger.Receipt(row.Receipt), RequestID: row.CorrelationID}
 	})
+	h.Requests = append(h.Requests, requests...)
 
 	keys := map[uuid.UUID]string{}
-	for _, request := range h.Requests {
+	for _, request := range requests {
 		keys[request.CommandID] = request.RequestKey
 	}
 	replays, err := q.PersonReplays(ctx, slices.Collect(maps.Keys(keys)), MaxRecords)
 	if err != nil {
 		return fmt.Errorf("read the person's retries: %w", err)
 	}
-	h.Retries = convert(replays, func(replay reports.CommandReplay) Retry {
+	h.Retries = appendConverted(h.Retries, replays, func(replay reports.CommandReplay) Retry {
 		return Retry{At: replay.CreatedAt, RequestID: replay.CorrelationID, RequestKey: keys[replay.CommandID], Conflict: replay.Conflict}
 	})
 	return nil
@@ -312,13 +398,13 @@ func (h *History) readTokens(ctx context.Context, q *reports.Queries, verificati
 	if err != nil {
 		return fmt.Errorf("read the person's tokens: %w", err)
 	}
-	h.Tokens = convert(tokens, tokenOf)
+	h.Tokens = appendConverted(h.Tokens, tokens, tokenOf)
 
 	uses, err := q.PersonTokenUses(ctx, verifications, MaxRecords)
 	if err != nil {
 		return fmt.Errorf("read the uses of the person's tokens: %w", err)
 	}
-	h.Uses = convert(uses, func(row reports.TokenUse) ledger.TokenUse { return ledger.TokenUse(row) })
+	h.Uses = appendConverted(h.Uses, uses, func(row reports.TokenUse) ledger.TokenUse { return ledger.TokenUse(row) })
 	return nil
 }
 
@@ -327,19 +413,21 @@ func (h *History) readMails(ctx context.Context, q *reports.Queries, verificatio
 	if err != nil {
 		return fmt.Errorf("read the person's mails: %w", err)
 	}
-	h.Mails = convert(mails, func(row reports.OutboxEvent) ledger.Mail { return ledger.Mail(row) })
+	h.Mails = appendConverted(h.Mails, mails, func(row reports.OutboxEvent) ledger.Mail { return ledger.Mail(row) })
 
 	attempts, err := q.PersonAttempts(ctx, verifications, MaxRecords)
 	if err != nil {
 		return fmt.Errorf("read the delivery attempts: %w", err)
 	}
-	h.Attempts = convert(attempts, func(row reports.DeliveryAttempt) ledger.DeliveryAttempt { return ledger.DeliveryAttempt(row) })
+	h.Attempts = appendConverted(h.Attempts, attempts, func(row reports.DeliveryAttempt) ledger.DeliveryAttempt {
+		return ledger.DeliveryAttempt(row)
+	})
 
 	reported, err := q.PersonReports(ctx, verifications, MaxRecords)
 	if err != nil {
 		return fmt.Errorf("read the delivery reports: %w", err)
 	}
-	h.Reports = convert(reported, func(row reports.DeliveryReport) ledger.DeliveryReport { return ledger.DeliveryReport(row) })
+	h.Reports = appendConverted(h.Reports, reported, func(row reports.DeliveryReport) ledger.DeliveryReport { return ledger.DeliveryReport(row) })
 	return nil
 }
 
@@ -350,94 +438,4 @@ func tokenOf(row reports.Token) ledger.Token {
 	token.ID = uuid.Nil
 	token.LinkHash = nil
 	return token
-}
-
-// Subject chooses which of the person's verifications to diagnose. Among those for the address that was searched for, it prefers the latest
-// verified, then the latest pending, and then the one that ended last. Verified ones are skipped while a verification of the same address
-// that was started through the API is still open.
-func (h *History) Subject() ledger.Verification {
-	wanted := h.subjectAddress()
-	var proofs, waiting, ended []ledger.Verification
-	appWantsProof := false
-	for _, v := range h.Verifications {
-		if v.Address != wanted {
-			continue
-		}
-		appWantsProof = appWantsProof || v.Open() && !h.IsHosted(v)
-		switch h.Status(v) {
-		case ledger.StatusVerified:
-			proofs = append(proofs, v)
-		case ledger.StatusPending:
-			waiting = append(waiting, v)
-		default:
-			ended = append(ended, v)
-		}
-	}
-	switch {
-	case len(proofs) > 0 && !appWantsProof:
-		return latest(proofs, func(v ledger.Verification) time.Time { return *v.VerifiedAt })
-	case len(waiting) > 0:
-		return latest(waiting, h.lastActive)
-	}
-	return latest(ended, h.lastChanged)
-}
-
-// subjectAddress returns the person's address that equals or resembles the address that was searched for. If they
-// have no such address, it returns the address that they used last.
-func (h *History) subjectAddress() string {
-	nearest := slices.MinFunc(h.Verifications, func(a, b ledger.Verification) int { return compareNearness(a.Address, b.Address, h.Asked) })
-	if isSameMailbox(nearest.Address, h.Asked) || h.isMistyped(nearest.Address) {
-		return nearest.Address
-	}
-	return latest(h.Verifications, h.lastActive).Address
-}
-
-// isMistyped reports whether a stored address is probably a typo of the address that was searched for. It is false if
-// the search was for the person's user_id, which may resemble an address by chance.
-func (h *History) isMistyped(stored string) bool {
-	typos := typosBetween(stored, h.Asked)
-	return typos > 0 && typos <= maxTypos && !strings.EqualFold(h.Asked, h.User.ExternalID)
-}
-
-// ToActOn returns the verification that the console's action buttons apply to. That is the one being diagnosed (see Subject) if it is open,
-// or else the most recently active open verification. It returns nil if none is open.
-func (h *History) ToActOn() *ledger.Verification {
-	if subject := h.Subject(); subject.Open() {
-		return &subject
-	}
-	open := slices.DeleteFunc(slices.Clone(h.Verifications), func(v ledger.Verification) bool { return !v.Open() })
-	if len(open) == 0 {
-		return nil
-	}
-	return new(latest(open, h.lastActive))
-}
-
-// Proof returns the verification that set the person's current verified address, or nil.
-func (h *History) Proof() *ledger.Verification {
-	return first(h.Verifications, func(v ledger.Verification) bool {
-		return v.VerifiedAt != nil && h.User.VerifiedAt != nil && v.VerifiedAt.Equal(*h.User.VerifiedAt)
-	})
-}
-
-func latest(verifications []ledger.Verification, when func(ledger.Verification) time.Time) ledger.Verification {
-	return slices.MaxFunc(verifications, func(a, b ledger.Verification) int { return when(a).Compare(when(b)) })
-}
-
-// lastActive returns the time of a verification's latest request for a mail, or the time it was verified if that is later.
-func (h *History) lastActive(v ledger.Verification) time.Time {
-	active := v.CreatedAt
-	if receipts := h.receiptsOf(v.ID); len(receipts) > 0 {
-		active = receipts[0].CreatedAt
-	}
-	if v.VerifiedAt != nil && v.VerifiedAt.After(active) {
-		active = *v.VerifiedAt
-	}
-	return active
-}
-
-func (h *History) lastChanged(v ledger.Verification) time.Time {
-	if v.CancelledAt != nil {
-		return *v.CancelledAt
-	}
-	return h.lastActive(v)
 }

@@ -33,8 +33,9 @@ type Filter struct {
 
 	Since time.Time `json:"since"`
 	// Address must be in its folded form (see address.Address.Folded).
-	Address      string     `json:"-"`
-	Verification *uuid.UUID `json:"verification,omitzero"`
+	Address      string         `json:"-"`
+	Verification *uuid.UUID     `json:"verification,omitzero"`
+	Purpose      ledger.Purpose `json:"purpose,omitzero"`
 	// State is a receipt's decision, a command's status, or a token's or a mail's state.
 	State  string `json:"state,omitzero"`
 	Reason string `json:"-"`
@@ -84,6 +85,12 @@ type ReceiptRow struct {
 	Email      string
 	ExternalID string
 	MailState  *ledger.MailState
+
+	// These fields are the verification's. For verify, a later create request may have changed Description and Methods.
+	Purpose     ledger.Purpose
+	Context     string
+	Description string
+	Methods     ledger.MethodSet
 }
 
 // Receipts returns a page of the app's receipts. A receipt records whether a request led to a mail, and if not, why.
@@ -96,6 +103,7 @@ func (r *AppReader) Receipts(ctx context.Context, f Filter) (Page[ReceiptRow], e
 		Since:          f.Since,
 		Address:        f.Address,
 		VerificationID: f.Verification,
+		Purpose:        string(f.Purpose),
 		Decision:       chosen[ledger.Decision](f.State),
 		Reason:         chosen[ledger.Reason](f.Reason),
 	})
@@ -103,8 +111,16 @@ func (r *AppReader) Receipts(ctx context.Context, f Filter) (Page[ReceiptRow], e
 		return Page[ReceiptRow]{}, fmt.Errorf("list receipts: %w", err)
 	}
 	receipts := convert(rows, func(row reports.ReceiptsPageRow) ReceiptRow {
-		request := Request{Receipt: ledger.Receipt(row.Receipt), RequestID: row.CorrelationID}
-		return ReceiptRow{Request: request, Email: row.Email, ExternalID: row.ExternalID, MailState: row.Delivery}
+		return ReceiptRow{
+			Request:     Request{Receipt: ledger.Receipt(row.Receipt), RequestID: row.CorrelationID},
+			Email:       row.Email,
+			ExternalID:  row.ExternalID,
+			MailState:   row.Delivery,
+			Purpose:     row.Purpose,
+			Context:     row.Context,
+			Description: row.Description,
+			Methods:     row.Methods,
+		}
 	})
 	return pageOf(receipts, f, func(row ReceiptRow) Cursor { return Cursor{row.CreatedAt, row.CommandID} }), nil
 }
@@ -116,6 +132,7 @@ type CommandRow struct {
 	UserID         uuid.UUID
 	VerificationID uuid.UUID
 	Email          string
+	Purpose        ledger.Purpose
 	Status         ledger.CommandStatus
 	// Reason is nil if a mail was sent.
 	Reason     *ledger.Reason
@@ -134,6 +151,7 @@ func (r *AppReader) Commands(ctx context.Context, f Filter) (Page[CommandRow], e
 		Since:          f.Since,
 		Address:        f.Address,
 		VerificationID: f.Verification,
+		Purpose:        string(f.Purpose),
 		Status:         chosen[ledger.CommandStatus](f.State),
 		Reason:         chosen[ledger.Reason](f.Reason),
 	})
@@ -147,6 +165,7 @@ func (r *AppReader) Commands(ctx context.Context, f Filter) (Page[CommandRow], e
 			UserID:         row.Command.UserID,
 			VerificationID: row.VerificationID,
 			Email:          row.Email,
+			Purpose:        row.Purpose,
 			Status:         row.Command.Status,
 			Reason:         row.Reason,
 			Replays:        row.Replays,
@@ -160,8 +179,9 @@ func (r *AppReader) Commands(ctx context.Context, f Filter) (Page[CommandRow], e
 // TokenRow is a token, with its state now.
 type TokenRow struct {
 	ledger.Token
-	State ledger.TokenState
-	Email string
+	State   ledger.TokenState
+	Email   string
+	Purpose ledger.Purpose
 	// Method is how the token's verification was verified, or nil if it has not been.
 	Method *ledger.Method
 }
@@ -176,6 +196,7 @@ func (r *AppReader) Tokens(ctx context.Context, f Filter) (Page[TokenRow], error
 		Since:          f.Since,
 		Address:        f.Address,
 		VerificationID: f.Verification,
+		Purpose:        string(f.Purpose),
 		State:          f.State,
 	})
 	if err != nil {
@@ -183,7 +204,7 @@ func (r *AppReader) Tokens(ctx context.Context, f Filter) (Page[TokenRow], error
 	}
 	tokens := convert(rows, func(row reports.TokensPageRow) TokenRow {
 		token := tokenOf(row.Token)
-		return TokenRow{Token: token, State: token.StateAt(row.Now), Email: row.Email, Method: row.Method}
+		return TokenRow{Token: token, State: token.StateAt(row.Now), Email: row.Email, Purpose: row.Purpose, Method: row.Method}
 	})
 	return pageOf(tokens, f, func(row TokenRow) Cursor { return Cursor{row.IssuedAt, row.VerificationID} }), nil
 }
@@ -215,8 +236,9 @@ func (r *Reader) Blocks(ctx context.Context, f Filter) (Page[BlockRow], error) {
 // MailRow is a mail with its recipient and the latest news of its delivery.
 type MailRow struct {
 	ledger.Mail
-	Email  string
-	UserID uuid.UUID
+	Email   string
+	UserID  uuid.UUID
+	Purpose ledger.Purpose
 	// Relay is the relay of the last attempt. Reply is the text of the mail's bounce or, without
 	// one, the reply to that attempt.
 	Relay    string
@@ -227,13 +249,17 @@ type MailRow struct {
 // MailCount says how many mails match a filter, and how many verifications they belong to.
 type MailCount struct{ Mails, Verifications int }
 
-// CountMails counts the mails on all pages of a filter.
-func (r *AppReader) CountMails(ctx context.Context, f Filter) (MailCount, error) {
-	count, err := r.db.MailsCount(ctx, r.mailConditions(f))
+// CountMails counts the mails on all pages of a filter, by purpose. A purpose with no mail is left out.
+func (r *AppReader) CountMails(ctx context.Context, f Filter) (map[ledger.Purpose]MailCount, error) {
+	rows, err := r.db.MailsCount(ctx, r.mailConditions(f))
 	if err != nil {
-		return MailCount{}, fmt.Errorf("count mails: %w", err)
+		return nil, fmt.Errorf("count mails: %w", err)
 	}
-	return MailCount(count), nil
+	counts := map[ledger.Purpose]MailCount{}
+	for _, row := range rows {
+		counts[row.Purpose] = MailCount{Mails: row.Mails, Verifications: row.Verifications}
+	}
+	return counts, nil
 }
 
 func (r *AppReader) mailConditions(f Filter) reports.MailsCountParams {
@@ -244,9 +270,10 @@ func (r *AppReader) mailConditions(f Filter) reports.MailsCountParams {
 		Since:          f.Since,
 		Address:        f.Address,
 		VerificationID: f.Verification,
+		Purpose:        string(f.Purpose),
 		State:          chosen[ledger.MailState](f.State),
 		Cause:          string(f.Cause),
-		Reasons:        convert(ledger.ReasonsOf(f.Cause), func(reason ledger.FailureReason) string { return string(reason) }),
+		Reasons:        asText(ledger.ReasonsOf(f.Cause)),
 		Relay:          f.Relay,
 		Domain:         f.Domain,
 		Origin:         chosen[ledger.Origin](string(f.Origin)),
@@ -265,6 +292,7 @@ func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) 
 		Since:          where.Since,
 		Address:        where.Address,
 		VerificationID: where.VerificationID,
+		Purpose:        where.Purpose,
 		State:          where.State,
 		Cause:          where.Cause,
 		Reasons:        where.Reasons,
@@ -283,6 +311,7 @@ func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) 
 			Mail:     ledger.Mail(row.OutboxEvent),
 			Email:    row.Email,
 			UserID:   row.UserID,
+			Purpose:  row.Purpose,
 			Relay:    row.Relay,
 			Reply:    row.Reply,
 			Attempts: row.Attempts,
@@ -302,6 +331,9 @@ type SentMail struct {
 	Description string
 	Methods     ledger.MethodSet
 	Settings    *settings.Settings
+	// MayHaveDiffered is true if a later request may have changed the verification's description and methods. The mail's own are
+	// then unknown, so Description is empty and Methods has the default.
+	MayHaveDiffered bool
 }
 
 // Mail reads one mail.
@@ -322,6 +354,11 @@ func (r *Reader) Mail(ctx context.Context, id uuid.UUID) (SentMail, error) {
 		Purpose:     row.Purpose,
 		Description: row.Description,
 		Methods:     row.Methods,
+	}
+	if row.HasLaterRequest {
+		mail.MayHaveDiffered = true
+		mail.Description = ""
+		mail.Methods = row.Purpose.Rules().DefaultMethods
 	}
 	mail.Settings, err = r.settings.Version(ctx, mail.SettingsVersion)
 	return mail, err
@@ -351,105 +388,3 @@ func SubjectWords(subject string) string {
 }
 
 func auditEntryOf(row reports.AuditLog) ledger.AuditEntry { return ledger.AuditEntry(row) }
-
-// maxScanned is the most verifications that are examined for one page. The status and the mail's state have no index, because
-// an index would slow every confirmation. A page that filters by them stops after this many rows, and may be short.
-const maxScanned = 2000
-
-// VerificationFilter chooses a page of an app's verifications. An empty field matches all.
-type VerificationFilter struct {
-	Before Cursor
-	After  time.Time
-	Size   int
-
-	// Address must be in its folded form (see address.Address.Folded). UserID is the app's own user_id.
-	Address  string
-	UserID   string
-	Tag      string
-	Status   ledger.Status
-	Delivery ledger.MailState
-}
-
-// VerificationRow is a verification with its user's user_id and origin, and the state of its last mail.
-type VerificationRow struct {
-	ledger.Verification
-	// Status shadows the stored Verification.Status. It is computed from the current time, so it can also be "expired".
-	Status     ledger.Status
-	ExternalID string
-	Origin     ledger.Origin
-	// LastMail is nil if no mail was queued. Only its State, FailureReason and Cause are set.
-	LastMail *ledger.Mail
-}
-
-// Verifications returns a page of an app's verifications. More pages may follow a short or empty page. The list has
-// ended only when Older is nil.
-func (r *AppReader) Verifications(ctx context.Context, f VerificationFilter) (Page[VerificationRow], error) {
-	scan := f.Size + 1
-	if f.Status != "" || f.Delivery != "" {
-		scan = maxScanned
-	}
-	window, err := r.newestBefore(ctx, f, scan)
-	if err != nil {
-		return Page[VerificationRow]{}, err
-	}
-	rows, err := r.db.VerificationsAmong(ctx, reports.VerificationsAmongParams{
-		Ids:      convert(window, func(row reports.VerificationsWindowRow) uuid.UUID { return row.ID }),
-		Status:   string(f.Status),
-		Delivery: string(f.Delivery),
-		Most:     f.Size + 1,
-	})
-	if err != nil {
-		return Page[VerificationRow]{}, fmt.Errorf("read a page of verifications: %w", err)
-	}
-	page := pageOf(convert(rows, verificationRowOf), Filter{Size: f.Size}, func(row VerificationRow) Cursor { return Cursor{row.CreatedAt, row.ID} })
-	if page.Older == nil && len(window) == scan {
-		last := window[scan-1]
-		page.Older = &Cursor{last.CreatedAt, last.ID}
-	}
-	return page, nil
-}
-
-// newestBefore returns the ids and times of the newest verifications before the cursor. It applies only the filters
-// that have an index: time, address, tag and user.
-func (r *AppReader) newestBefore(ctx context.Context, f VerificationFilter, most int) (_ []reports.VerificationsWindowRow, err error) {
-	params := reports.VerificationsWindowParams{
-		AppID:      r.app,
-		AfterTime:  f.After,
-		BeforeTime: f.Before.At,
-		BeforeID:   f.Before.ID,
-		Address:    f.Address,
-		Tag:        f.Tag,
-		ByUser:     f.UserID != "",
-		UserIds:    []uuid.UUID{uuid.Nil}, // the query runs once for each id, so it needs one even with no user
-		Most:       most,
-	}
-	if params.ByUser {
-		if params.UserIds, err = r.usersNamed(ctx, f.UserID); err != nil {
-			return nil, err
-		}
-	}
-	window, err := r.db.VerificationsWindow(ctx, params)
-	if err != nil {
-		return nil, fmt.Errorf("find a page of verifications: %w", err)
-	}
-	return window, nil
-}
-
-// usersNamed returns the ids of the user rows that have this user_id. If there are two, the API's row
-// comes before the hosted signup's.
-func (r *AppReader) usersNamed(ctx context.Context, userID string) ([]uuid.UUID, error) {
-	users, err := r.db.UsersNamed(ctx, userID, r.app)
-	if err != nil {
-		return nil, fmt.Errorf("find the person's users: %w", err)
-	}
-	return users, nil
-}
-
-func verificationRowOf(row reports.VerificationsAmongRow) VerificationRow {
-	v := ledger.Verification(row.Verification)
-	listed := VerificationRow{Verification: v, Status: v.StatusAt(row.Now, row.LinkExpiresAt), ExternalID: row.ExternalID, Origin: row.Origin}
-	if row.MailState != nil {
-		listed.LastMail = &ledger.Mail{State: *row.MailState, FailureReason: row.FailureReason, Cause: row.Cause}
-	}
-	return listed
-}

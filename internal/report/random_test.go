@@ -135,7 +135,7 @@ func playAndDiagnose(p *person, scene scene) {
 		p.wait(time.Second, 2*time.Hour)
 	}
 
-	inquiry := Must(p.reader.Inquire(p.t.Context(), p.asked, time.UTC))(p.t)
+	inquiry := Must(p.reader.Inquire(p.t.Context(), p.asked, "", time.UTC))(p.t)
 	told := inquiry.Diagnosis
 	p.t.Logf("%+v", told)
 	Equal(p.t, "the cause", told.Cause, scene.cause)

@@ -47,6 +47,11 @@ func (r *Reader) Now(ctx context.Context) (time.Time, error) {
 	return now, nil
 }
 
+// asText returns the values of an enumeration as a query's text array.
+func asText[Word ~string](words []Word) []string {
+	return convert(words, func(word Word) string { return string(word) })
+}
+
 // convert applies a function to each element of a slice, usually to turn a query's rows into this package's types.
 func convert[Row, Own any](rows []Row, own func(Row) Own) []Own {
 	converted := make([]Own, len(rows))

@@ -37,6 +37,8 @@ type Found struct {
 	People []Match
 	// Near is true if nobody matched exactly. People then lists those who have a similar address.
 	Near bool
+	// Purpose is set if the query was an id, a reference or a key, and is the purpose of the verification that it names.
+	Purpose ledger.Purpose
 }
 
 // Match is a person, with their newest verification of the address that matched.
@@ -47,11 +49,14 @@ type Match struct {
 	Origin         ledger.Origin
 	VerificationID uuid.UUID
 	Email          string
+	Purpose        ledger.Purpose
 	Status         ledger.Status
 	Method         *ledger.Method
 	StartedAt      time.Time
 	// address is the folded address that matched. It is empty if the search matched the person's user_id.
 	address string
+	// isProven is true if the person has shown that they read mail at the address.
+	isProven bool
 }
 
 // AddressFor returns the address to diagnose for one of the matches. That is the address that matched exactly, or
@@ -85,6 +90,7 @@ func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 			return Found{}, fmt.Errorf("search for an exact match: %w", err)
 		}
 		if len(hits) > 0 {
+			found.Purpose = purposeNamedBy(hits)
 			return r.withPeople(ctx, found, hits)
 		}
 	}
@@ -92,6 +98,18 @@ func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 		return r.searchNearAny(ctx, query, addresses)
 	}
 	return r.searchNear(ctx, found.Asked)
+}
+
+// purposeNamedBy returns the purpose that all hits have, or "" if they have none or differ.
+func purposeNamedBy(hits []reports.SearchExactRow) ledger.Purpose {
+	if slices.ContainsFunc(hits, func(hit reports.SearchExactRow) bool { return hit.NamedPurpose != hits[0].NamedPurpose }) {
+		return ""
+	}
+	return ledger.Purpose(hits[0].NamedPurpose)
+}
+
+func isAddress(email *string, folded string) bool {
+	return email != nil && address.Stored(*email).Folded() == folded
 }
 
 // readingsOf returns the exact searches to try, in order: the query as a whole, and then any addresses that occur inside it.
@@ -152,10 +170,12 @@ func matchOf(row reports.SearchSummariesRow) Match {
 		Origin:         row.Origin,
 		VerificationID: v.ID,
 		Email:          v.Email,
+		Purpose:        v.Purpose,
 		Status:         v.StatusAt(row.Now, row.LinkExpiresAt),
 		Method:         v.Method,
 		StartedAt:      v.CreatedAt,
 		address:        row.FoundAddress,
+		isProven:       v.VerifiedAt != nil || isAddress(row.VerifiedEmail, v.Address),
 	}
 	// A user of the hosted signup form has only one address. If any of their signups verified it, even in another browser, show them as
 	// verified.
@@ -253,7 +273,7 @@ func compareNearness(a, b, asked string) int {
 
 // InquireAmong searches several apps and diagnoses the person that it finds. The console uses it because customers
 // rarely say which app they mean. An exact match in any app takes priority over similar addresses.
-func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed string, zone *time.Location) (Inquiry, error) {
+func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed string, purpose ledger.Purpose, zone *time.Location) (Inquiry, error) {
 	var exact, near Found
 	for _, app := range apps {
 		found, err := r.For(app.ID).Search(ctx, typed)
@@ -267,11 +287,11 @@ func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed stri
 		}
 	}
 	if len(exact.People) == 0 {
-		return r.diagnose(ctx, near, zone)
+		return r.diagnose(ctx, near, purpose, zone)
 	}
-	inquiry, err := r.diagnose(ctx, exact, zone)
+	inquiry, err := r.diagnose(ctx, exact, purpose, zone)
 	// Somebody who is verified in one app may have mistyped their address in another.
-	inquiry.Elsewhere = slices.DeleteFunc(near.likelyMatches(), func(m Match) bool { return m.Status == ledger.StatusVerified })
+	inquiry.Elsewhere = slices.DeleteFunc(near.likelyMatches(), func(m Match) bool { return m.isProven })
 	return inquiry, err
 }
 

@@ -18,6 +18,10 @@ type Entry struct {
 	Mood   Mood
 	Title  string
 	Detail string
+	// Purpose is that of the verification that the entry belongs to. It is empty for an operator's action.
+	Purpose ledger.Purpose
+	// Began is set if the entry is the request that began a single-use verification.
+	Began *ledger.Verification
 	// Request and Mail are the ids of the related request and mail. Each is uuid.Nil if there is none.
 	Request uuid.UUID
 	Mail    uuid.UUID
@@ -27,12 +31,12 @@ type Entry struct {
 func (h *History) Timeline() []Entry {
 	entries := slices.Concat(
 		convert(h.Requests, h.requestEntry),
-		convert(h.Retries, retryEntry),
+		convert(h.Retries, h.retryEntry),
 		h.tokenEntries(),
-		convert(h.Attempts, attemptEntry),
-		convert(h.Reports, reportEntry),
+		convert(h.Attempts, h.attemptEntry),
+		convert(h.Reports, h.reportEntry),
 		h.unsentMailEntries(),
-		convert(h.Uses, useEntry),
+		convert(h.Uses, h.useEntry),
 		h.cancellationEntries(),
 		convert(h.Audit, operatorEntry),
 	)
@@ -40,8 +44,24 @@ func (h *History) Timeline() []Entry {
 	return entries
 }
 
+func (h *History) purposeOf(verification uuid.UUID) ledger.Purpose {
+	return h.verification(verification).Purpose
+}
+
+// purposeOfMail returns a mail's purpose, or "" if the history lacks the mail.
+func (h *History) purposeOfMail(id uuid.UUID) ledger.Purpose {
+	if mail := first(h.Mails, func(m ledger.Mail) bool { return m.ID == id }); mail != nil {
+		return h.purposeOf(mail.VerificationID)
+	}
+	return ""
+}
+
 func (h *History) requestEntry(r Request) Entry {
-	entry := Entry{At: r.CreatedAt, Request: r.RequestID}
+	v := h.verification(r.VerificationID)
+	entry := Entry{At: r.CreatedAt, Purpose: v.Purpose, Request: r.RequestID}
+	if v.Purpose.IsSingleUse() && r.EntryPoint == ledger.EntryPointAPICreate {
+		entry.Began = v
+	}
 	if r.Reason != nil {
 		entry.Mood = Warn
 		entry.Title = entryPoints[r.EntryPoint] + ": suppressed"
@@ -60,8 +80,11 @@ func (h *History) requestEntry(r Request) Entry {
 	return entry
 }
 
-func retryEntry(r Retry) Entry {
+func (h *History) retryEntry(r Retry) Entry {
 	entry := Entry{At: r.At, Mood: Plain, Title: "Replay: got the first answer again", Detail: "Key " + r.RequestKey, Request: r.RequestID}
+	if original := first(h.Requests, func(request Request) bool { return request.RequestKey == r.RequestKey }); original != nil {
+		entry.Purpose = h.purposeOf(original.VerificationID)
+	}
 	if r.Conflict {
 		entry.Mood = Warn
 		entry.Title = "Refused: the key was used for a different request"
@@ -72,13 +95,14 @@ func retryEntry(r Retry) Entry {
 // tokenEntries returns an entry for each token that was issued, revoked or expired. A token's use gets its entry from useEntry.
 func (h *History) tokenEntries() (entries []Entry) {
 	for _, t := range h.Tokens {
-		issued := Entry{At: t.IssuedAt, Mood: Plain, Title: fmt.Sprintf("Token version %d issued", t.Version)}
+		purpose := h.purposeOf(t.VerificationID)
+		issued := Entry{At: t.IssuedAt, Mood: Plain, Purpose: purpose, Title: fmt.Sprintf("Token version %d issued", t.Version)}
 		if h.wasIssuedForQueuedMail(t) {
 			issued.Detail = fmt.Sprintf("A queued mail got this new link and code, because the server key of version %d had been removed.", t.Version-1)
 		}
 		entries = append(entries, issued)
 		if state := t.StateAt(h.Now); state == ledger.TokenRevoked || state == ledger.TokenExpired {
-			entries = append(entries, Entry{At: t.EndsAt(), Mood: Plain, Title: fmt.Sprintf("Token version %d %s", t.Version, state)})
+			entries = append(entries, Entry{At: t.EndsAt(), Mood: Plain, Purpose: purpose, Title: fmt.Sprintf("Token version %d %s", t.Version, state)})
 		}
 	}
 	return entries
@@ -92,8 +116,8 @@ func (h *History) wasIssuedForQueuedMail(t ledger.Token) bool {
 	})
 }
 
-func attemptEntry(a ledger.DeliveryAttempt) Entry {
-	entry := Entry{At: a.CreatedAt, Mood: Good, Title: "The relay took the mail", Detail: a.Reply}
+func (h *History) attemptEntry(a ledger.DeliveryAttempt) Entry {
+	entry := Entry{At: a.CreatedAt, Mood: Good, Purpose: h.purposeOfMail(a.OutboxEventID), Title: "The relay took the mail", Detail: a.Reply}
 	if a.FailureReason != nil {
 		entry.Mood = Warn
 		entry.Title = "Delivery attempt: " + whyFailed(*a.FailureReason, a.Cause)
@@ -105,9 +129,10 @@ func attemptEntry(a ledger.DeliveryAttempt) Entry {
 	return entry
 }
 
-func reportEntry(r ledger.DeliveryReport) Entry {
+func (h *History) reportEntry(r ledger.DeliveryReport) Entry {
 	entry := reportKinds[r.Kind]
 	entry.At = r.CreatedAt
+	entry.Purpose = h.purposeOfMail(r.OutboxEventID)
 	entry.Detail = fmt.Sprintf("Source: %s. %s", r.Source, r.Detail)
 	if r.Kind == ledger.ReportKindSoftBounce && r.Cause != nil {
 		entry.Title = fmt.Sprintf("The mail bounced: %s. The address is not blocked", wordsOfCause[*r.Cause].why)
@@ -119,21 +144,25 @@ func reportEntry(r ledger.DeliveryReport) Entry {
 // or report records those endings.
 func (h *History) unsentMailEntries() (entries []Entry) {
 	for _, m := range h.Mails {
+		v := h.verification(m.VerificationID)
 		switch {
 		case m.SupersededBy != nil:
-			title := "Mail carried by a newer one with the same link, so that only one left"
-			entries = append(entries, Entry{At: *m.SettledAt, Mood: Plain, Title: title, Mail: *m.SupersededBy})
+			title := fmt.Sprintf("Mail carried by a newer one with the same %s, so that only one left", meansOf(v.Methods))
+			entries = append(entries, Entry{At: *m.SettledAt, Mood: Plain, Purpose: v.Purpose, Title: title, Mail: *m.SupersededBy})
 		case m.FailureCause() == ledger.CauseUncertain && m.State == ledger.MailFailed:
-			entries = append(entries, Entry{At: *m.SettledAt, Mood: Warn, Title: "Mail ended as uncertain. Its link still works"})
+			title := fmt.Sprintf("Mail ended as uncertain. Its %s still works", meansOf(v.Methods))
+			entries = append(entries, Entry{At: *m.SettledAt, Mood: Warn, Purpose: v.Purpose, Title: title})
 		case m.State == ledger.MailFailed || m.State == ledger.MailCancelled:
-			entries = append(entries, Entry{At: *m.SettledAt, Mood: Bad, Title: fmt.Sprintf("Mail %s: %s", m.State, WhyNotArrived(m))})
+			title := fmt.Sprintf("Mail %s: %s", m.State, WhyNotArrived(m))
+			entries = append(entries, Entry{At: *m.SettledAt, Mood: Bad, Purpose: v.Purpose, Title: title})
 		}
 	}
 	return entries
 }
 
-func useEntry(u ledger.TokenUse) Entry {
+func (h *History) useEntry(u ledger.TokenUse) Entry {
 	entry := Entry{At: u.CreatedAt, Mood: Plain, Detail: fmt.Sprintf("Token version %d", u.TokenVersion), Request: u.CorrelationID}
+	entry.Purpose = h.purposeOf(u.VerificationID)
 	switch {
 	case u.Kind == ledger.UseKindVisit:
 		entry.Title = "Link opened, which confirmed nothing: " + useOutcomes[u.Outcome]
@@ -154,8 +183,9 @@ func useEntry(u ledger.TokenUse) Entry {
 func (h *History) cancellationEntries() (entries []Entry) {
 	for _, v := range h.Verifications {
 		if v.CancelledAt != nil {
-			title := fmt.Sprintf("Verification %s cancelled: %s", ledger.Reference(v.ID), cancelCauses[*v.CancelCause])
-			entries = append(entries, Entry{At: *v.CancelledAt, Mood: Plain, Title: title, Detail: "It was for " + address.Display(v.Email)})
+			title := fmt.Sprintf("Verification %s cancelled: %s", ledger.Reference(v.ID), h.whyCancelled(v))
+			detail := "It was for " + address.Display(v.Email)
+			entries = append(entries, Entry{At: *v.CancelledAt, Mood: Plain, Purpose: v.Purpose, Title: title, Detail: detail})
 		}
 	}
 	return entries

@@ -92,11 +92,18 @@ func (h *History) whySuppressed(receipt ledger.Receipt) string {
 		if receipt.RetryAt.Sub(receipt.CooldownBucket) > 2*day {
 			return fmt.Sprintf("found that the mailbox had had its %d reminders for 30 days", sendrule.MaxReminders)
 		}
-		return fmt.Sprintf("found the mailbox's budget spent (%d mails an hour, %d a day)", s.MailsPerHour, s.MailsPerDay)
+		spent := fmt.Sprintf("found the mailbox's budget spent (%d mails an hour, %d a day)", s.MailsPerHour, s.MailsPerDay)
+		if v := h.verification(receipt.VerificationID); !v.Purpose.IsSingleUse() && !v.Methods.HasLink() {
+			return spent + " or its codes locked" // the receipt has the same reason for both
+		}
+		return spent
 	case ledger.ReasonClientLimit:
 		return fmt.Sprintf("came from a network that had spent its budget (%d mails an hour)", s.MailsPerClientHour)
 	case ledger.ReasonBlocked:
 		return "came while the address was blocked"
+	}
+	if h.purposeOf(receipt.VerificationID).IsSingleUse() {
+		return "came after the request was used"
 	}
 	return "came after the address was verified"
 }
@@ -168,7 +175,7 @@ var wordsOfCause = map[ledger.Cause]failureWords{
 		reply: "We can't send to {address}, because of the special letters before its @. Please use another address.",
 	},
 	ledger.CauseLinkExpired: {
-		why:   "its link expired before any relay took it",
+		why:   "it expired before any relay took it",
 		next:  "This was ours to mend. If no banner warns of the relay any more, {resend}.",
 		reply: replyOurFault,
 	},

@@ -32,6 +32,8 @@ WITH own AS (
             WHEN v.status = 'pending' AND statement_timestamp() >= (
                 SELECT t.expires_at FROM email_verification_tokens t WHERE t.verification_id = v.id ORDER BY t.version DESC LIMIT 1
             ) THEN 'expired' ELSE v.status::text END,
+        'purpose', v.purpose, 'context', nullif(v.context, ''), 'description', nullif(v.description, ''),
+        'methods', CASE v.methods WHEN 'both' THEN ARRAY['link', 'code'] ELSE ARRAY[v.methods::text] END,
         'method', v.method, 'cancel_cause', v.cancel_cause, 'corrected_to', v.corrected_to, 'is_change', v.is_change,
         'locale', nullif(v.locale, ''), 'tag', nullif(v.tag, ''), 'return_url', nullif(v.return_url, ''),
         'continue_url', CASE u.origin WHEN 'api' THEN nullif(v.continue_url, '') END,

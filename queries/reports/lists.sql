@@ -1,8 +1,9 @@
 -- The console's lists, newest first, with keyset pagination. PostgreSQL plans each query anew for the filters that are given.
--- "created_at < 'infinity'" is the condition of the index verifications_by_app. It lets a small app's list start from that index.
+-- "created_at < 'infinity'" is the condition of the indexes verifications_by_app and verifications_by_purpose. It lets the list of
+-- a small app, or of a rare purpose, start from one of them.
 
 -- name: ReceiptsPage :many
-SELECT sqlc.embed(r), v.email, u.external_id, c.correlation_id, e.state AS delivery
+SELECT sqlc.embed(r), v.email, v.purpose, v.context, v.description, v.methods, u.external_id, c.correlation_id, e.state AS delivery
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
 JOIN users u ON u.id = r.user_id
@@ -12,12 +13,13 @@ WHERE r.created_at >= @since AND r.created_at <= @before_time AND (r.created_at 
   AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND (sqlc.narg(decision)::decision IS NULL OR r.decision = sqlc.narg(decision))
   AND (sqlc.narg(reason)::reason IS NULL OR r.reason = sqlc.narg(reason))
+  AND (@purpose::text = '' OR v.purpose = @purpose)
   AND (@address::text = '' OR v.address = @address)
   AND (sqlc.narg(verification_id)::uuid IS NULL OR r.verification_id = sqlc.narg(verification_id))
 ORDER BY r.created_at DESC, r.command_id DESC LIMIT @most::integer;
 
 -- name: CommandsPage :many
-SELECT sqlc.embed(c), v.email, r.verification_id, r.reason,
+SELECT sqlc.embed(c), v.email, v.purpose, r.verification_id, r.reason,
     (SELECT count(*) FROM command_replays p WHERE p.command_id = c.id AND NOT p.conflict)::integer AS replays
 FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
@@ -27,6 +29,7 @@ WHERE c.created_at >= @since AND c.created_at <= @before_time AND (c.created_at 
   AND c.app_id = @app_id AND v.app_id = @app_id AND v.created_at < 'infinity'
   AND (sqlc.narg(status)::command_status IS NULL OR c.status = sqlc.narg(status))
   AND (sqlc.narg(reason)::reason IS NULL OR r.reason = sqlc.narg(reason))
+  AND (@purpose::text = '' OR v.purpose = @purpose)
   AND (@address::text = '' OR v.address = @address)
   AND (sqlc.narg(verification_id)::uuid IS NULL OR r.verification_id = sqlc.narg(verification_id))
   -- The status has no index. A failed command's mail had trouble, and a started one's is queued, so the mails' indexes narrow the search.
@@ -38,7 +41,7 @@ ORDER BY c.created_at DESC, c.id DESC LIMIT @most::integer;
 
 -- name: TokensPage :many
 -- The filter by state repeats the rule of ledger.Token.StateAt in SQL, so that it can use the indexes. A test checks that the two agree.
-SELECT sqlc.embed(t), v.email, v.method, statement_timestamp()::timestamptz AS now
+SELECT sqlc.embed(t), v.email, v.purpose, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @before_time OR t.verification_id < @before_id)
   AND v.app_id = @app_id AND v.created_at < 'infinity'
@@ -48,6 +51,7 @@ WHERE t.issued_at >= @since AND t.issued_at <= @before_time AND (t.issued_at < @
       WHEN 'expired' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at <= statement_timestamp()
       WHEN 'live' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
       ELSE true END
+  AND (@purpose::text = '' OR v.purpose = @purpose)
   AND (@address::text = '' OR v.address = @address)
   AND (sqlc.narg(verification_id)::uuid IS NULL OR t.verification_id = sqlc.narg(verification_id))
 ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT @most::integer;
@@ -55,7 +59,8 @@ ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT @most::integer;
 -- name: MailsPage :many
 -- A mail has the same created_at as its receipt, so the list can walk the receipts' index by time if no index of the mails fits the filter.
 -- The join must not compare those two times: the planner would then expect one row, and sort the whole table.
-SELECT sqlc.embed(e), v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
+SELECT sqlc.embed(e), v.email, v.user_id, v.purpose,
+    coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
 FROM outbox_events e
 JOIN verification_resend_receipts r ON r.outbox_event_id = e.id
@@ -80,13 +85,14 @@ WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at 
   AND (sqlc.narg(origin)::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = sqlc.narg(origin)))
   -- A bulk action leaves out the mails that have failed, bounced or otherwise ended since its operator saw the list.
   AND (sqlc.narg(ended_by)::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= sqlc.narg(ended_by))
+  AND (@purpose::text = '' OR v.purpose = @purpose)
   AND (@address::text = '' OR v.address = @address)
   AND (sqlc.narg(verification_id)::uuid IS NULL OR e.verification_id = sqlc.narg(verification_id))
 ORDER BY r.created_at DESC, e.id DESC LIMIT @most::integer;
 
--- name: MailsCount :one
--- Counts the rows of all pages of MailsPage, and must have the same conditions. A test checks that the two agree.
-SELECT count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
+-- name: MailsCount :many
+-- Counts the rows of all pages of MailsPage by purpose, and must have the same conditions. A test checks that the two agree.
+SELECT v.purpose, count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
 LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
@@ -105,8 +111,10 @@ WHERE e.created_at >= @since AND e.created_at <= @before_time AND (e.created_at 
   AND (@tag::text = '' OR v.tag = @tag)
   AND (sqlc.narg(origin)::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = sqlc.narg(origin)))
   AND (sqlc.narg(ended_by)::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= sqlc.narg(ended_by))
+  AND (@purpose::text = '' OR v.purpose = @purpose)
   AND (@address::text = '' OR v.address = @address)
-  AND (sqlc.narg(verification_id)::uuid IS NULL OR e.verification_id = sqlc.narg(verification_id));
+  AND (sqlc.narg(verification_id)::uuid IS NULL OR e.verification_id = sqlc.narg(verification_id))
+GROUP BY v.purpose;
 
 -- name: BlocksPage :many
 SELECT sqlc.embed(b), v.email, v.user_id FROM blocks b LEFT JOIN verifications v ON v.id = b.verification_id

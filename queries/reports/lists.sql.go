@@ -125,7 +125,7 @@ func (q *Queries) BlocksPage(ctx context.Context, arg BlocksPageParams) ([]Block
 }
 
 const commandsPage = `-- name: CommandsPage :many
-SELECT c.id, c.user_id, c.idempotency_key, c.fingerprint, c.status, c.response, c.response_code, c.correlation_id, c.created_at, c.app_id, v.email, r.verification_id, r.reason,
+SELECT c.id, c.user_id, c.idempotency_key, c.fingerprint, c.status, c.response, c.response_code, c.correlation_id, c.created_at, c.app_id, v.email, v.purpose, r.verification_id, r.reason,
     (SELECT count(*) FROM command_replays p WHERE p.command_id = c.id AND NOT p.conflict)::integer AS replays
 FROM verification_commands c
 JOIN verification_resend_receipts r ON r.command_id = c.id
@@ -135,14 +135,15 @@ WHERE c.created_at >= $1 AND c.created_at <= $2 AND (c.created_at < $2 OR c.id <
   AND c.app_id = $4 AND v.app_id = $4 AND v.created_at < 'infinity'
   AND ($5::command_status IS NULL OR c.status = $5)
   AND ($6::reason IS NULL OR r.reason = $6)
-  AND ($7::text = '' OR v.address = $7)
-  AND ($8::uuid IS NULL OR r.verification_id = $8)
+  AND ($7::text = '' OR v.purpose = $7)
+  AND ($8::text = '' OR v.address = $8)
+  AND ($9::uuid IS NULL OR r.verification_id = $9)
   -- The status has no index. A failed command's mail had trouble, and a started one's is queued, so the mails' indexes narrow the search.
   AND ($5::command_status IS DISTINCT FROM 'failed'
        OR mail.trouble IS NOT NULL AND mail.created_at >= $1 AND mail.created_at <= $2)
   AND ($5::command_status IS DISTINCT FROM 'started'
        OR c.created_at >= (SELECT min(e.created_at) FROM outbox_events e WHERE e.settled_at IS NULL))
-ORDER BY c.created_at DESC, c.id DESC LIMIT $9::integer
+ORDER BY c.created_at DESC, c.id DESC LIMIT $10::integer
 `
 
 type CommandsPageParams struct {
@@ -152,6 +153,7 @@ type CommandsPageParams struct {
 	AppID          ledger.AppID
 	Status         *ledger.CommandStatus
 	Reason         *ledger.Reason
+	Purpose        string
 	Address        string
 	VerificationID *uuid.UUID
 	Most           int
@@ -160,6 +162,7 @@ type CommandsPageParams struct {
 type CommandsPageRow struct {
 	Command        Command
 	Email          string
+	Purpose        ledger.Purpose
 	VerificationID uuid.UUID
 	Reason         *ledger.Reason
 	Replays        int
@@ -173,6 +176,7 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 		arg.AppID,
 		arg.Status,
 		arg.Reason,
+		arg.Purpose,
 		arg.Address,
 		arg.VerificationID,
 		arg.Most,
@@ -196,6 +200,7 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 			&i.Command.CreatedAt,
 			&i.Command.AppID,
 			&i.Email,
+			&i.Purpose,
 			&i.VerificationID,
 			&i.Reason,
 			&i.Replays,
@@ -210,8 +215,8 @@ func (q *Queries) CommandsPage(ctx context.Context, arg CommandsPageParams) ([]C
 	return items, nil
 }
 
-const mailsCount = `-- name: MailsCount :one
-SELECT count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
+const mailsCount = `-- name: MailsCount :many
+SELECT v.purpose, count(*)::integer AS mails, count(DISTINCT e.verification_id)::integer AS verifications
 FROM outbox_events e
 JOIN verifications v ON v.id = e.verification_id
 LEFT JOIN delivery_reports reported ON reported.outbox_event_id = e.id AND reported.kind::text = e.trouble::text
@@ -230,8 +235,10 @@ WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id <
   AND ($10::text = '' OR v.tag = $10)
   AND ($11::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = $11))
   AND ($12::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= $12)
-  AND ($13::text = '' OR v.address = $13)
-  AND ($14::uuid IS NULL OR e.verification_id = $14)
+  AND ($13::text = '' OR v.purpose = $13)
+  AND ($14::text = '' OR v.address = $14)
+  AND ($15::uuid IS NULL OR e.verification_id = $15)
+GROUP BY v.purpose
 `
 
 type MailsCountParams struct {
@@ -247,18 +254,20 @@ type MailsCountParams struct {
 	Tag            string
 	Origin         *ledger.Origin
 	EndedBy        *time.Time
+	Purpose        string
 	Address        string
 	VerificationID *uuid.UUID
 }
 
 type MailsCountRow struct {
+	Purpose       ledger.Purpose
 	Mails         int
 	Verifications int
 }
 
-// Counts the rows of all pages of MailsPage, and must have the same conditions. A test checks that the two agree.
-func (q *Queries) MailsCount(ctx context.Context, arg MailsCountParams) (MailsCountRow, error) {
-	row := q.db.QueryRow(ctx, mailsCount,
+// Counts the rows of all pages of MailsPage by purpose, and must have the same conditions. A test checks that the two agree.
+func (q *Queries) MailsCount(ctx context.Context, arg MailsCountParams) ([]MailsCountRow, error) {
+	rows, err := q.db.Query(ctx, mailsCount,
 		arg.Since,
 		arg.BeforeTime,
 		arg.BeforeID,
@@ -271,16 +280,31 @@ func (q *Queries) MailsCount(ctx context.Context, arg MailsCountParams) (MailsCo
 		arg.Tag,
 		arg.Origin,
 		arg.EndedBy,
+		arg.Purpose,
 		arg.Address,
 		arg.VerificationID,
 	)
-	var i MailsCountRow
-	err := row.Scan(&i.Mails, &i.Verifications)
-	return i, err
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MailsCountRow
+	for rows.Next() {
+		var i MailsCountRow
+		if err := rows.Scan(&i.Purpose, &i.Mails, &i.Verifications); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const mailsPage = `-- name: MailsPage :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, v.purpose,
+    coalesce(tried.relay, '')::text AS relay, coalesce(reported.detail, tried.reply, '')::text AS reply,
     (SELECT count(*) FROM delivery_attempts a WHERE a.outbox_event_id = e.id)::integer AS attempts
 FROM outbox_events e
 JOIN verification_resend_receipts r ON r.outbox_event_id = e.id
@@ -305,9 +329,10 @@ WHERE e.created_at >= $1 AND e.created_at <= $2 AND (e.created_at < $2 OR e.id <
   AND ($11::origin IS NULL OR EXISTS (SELECT FROM users u WHERE u.id = v.user_id AND u.origin = $11))
   -- A bulk action leaves out the mails that have failed, bounced or otherwise ended since its operator saw the list.
   AND ($12::timestamptz IS NULL OR coalesce(reported.created_at, e.settled_at, e.created_at) <= $12)
-  AND ($13::text = '' OR v.address = $13)
-  AND ($14::uuid IS NULL OR e.verification_id = $14)
-ORDER BY r.created_at DESC, e.id DESC LIMIT $15::integer
+  AND ($13::text = '' OR v.purpose = $13)
+  AND ($14::text = '' OR v.address = $14)
+  AND ($15::uuid IS NULL OR e.verification_id = $15)
+ORDER BY r.created_at DESC, e.id DESC LIMIT $16::integer
 `
 
 type MailsPageParams struct {
@@ -323,6 +348,7 @@ type MailsPageParams struct {
 	Tag            string
 	Origin         *ledger.Origin
 	EndedBy        *time.Time
+	Purpose        string
 	Address        string
 	VerificationID *uuid.UUID
 	Most           int
@@ -332,6 +358,7 @@ type MailsPageRow struct {
 	OutboxEvent OutboxEvent
 	Email       string
 	UserID      uuid.UUID
+	Purpose     ledger.Purpose
 	Relay       string
 	Reply       string
 	Attempts    int
@@ -353,6 +380,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 		arg.Tag,
 		arg.Origin,
 		arg.EndedBy,
+		arg.Purpose,
 		arg.Address,
 		arg.VerificationID,
 		arg.Most,
@@ -383,6 +411,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 			&i.OutboxEvent.Class,
 			&i.Email,
 			&i.UserID,
+			&i.Purpose,
 			&i.Relay,
 			&i.Reply,
 			&i.Attempts,
@@ -399,7 +428,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 
 const receiptsPage = `-- name: ReceiptsPage :many
 
-SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.email, u.external_id, c.correlation_id, e.state AS delivery
+SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.email, v.purpose, v.context, v.description, v.methods, u.external_id, c.correlation_id, e.state AS delivery
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
 JOIN users u ON u.id = r.user_id
@@ -409,9 +438,10 @@ WHERE r.created_at >= $1 AND r.created_at <= $2 AND (r.created_at < $2 OR r.comm
   AND v.app_id = $4 AND v.created_at < 'infinity'
   AND ($5::decision IS NULL OR r.decision = $5)
   AND ($6::reason IS NULL OR r.reason = $6)
-  AND ($7::text = '' OR v.address = $7)
-  AND ($8::uuid IS NULL OR r.verification_id = $8)
-ORDER BY r.created_at DESC, r.command_id DESC LIMIT $9::integer
+  AND ($7::text = '' OR v.purpose = $7)
+  AND ($8::text = '' OR v.address = $8)
+  AND ($9::uuid IS NULL OR r.verification_id = $9)
+ORDER BY r.created_at DESC, r.command_id DESC LIMIT $10::integer
 `
 
 type ReceiptsPageParams struct {
@@ -421,6 +451,7 @@ type ReceiptsPageParams struct {
 	AppID          ledger.AppID
 	Decision       *ledger.Decision
 	Reason         *ledger.Reason
+	Purpose        string
 	Address        string
 	VerificationID *uuid.UUID
 	Most           int
@@ -429,13 +460,18 @@ type ReceiptsPageParams struct {
 type ReceiptsPageRow struct {
 	Receipt       Receipt
 	Email         string
+	Purpose       ledger.Purpose
+	Context       string
+	Description   string
+	Methods       ledger.MethodSet
 	ExternalID    string
 	CorrelationID uuid.UUID
 	Delivery      *ledger.MailState
 }
 
 // The console's lists, newest first, with keyset pagination. PostgreSQL plans each query anew for the filters that are given.
-// "created_at < 'infinity'" is the condition of the index verifications_by_app. It lets a small app's list start from that index.
+// "created_at < 'infinity'" is the condition of the indexes verifications_by_app and verifications_by_purpose. It lets the list of
+// a small app, or of a rare purpose, start from one of them.
 func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]ReceiptsPageRow, error) {
 	rows, err := q.db.Query(ctx, receiptsPage,
 		arg.Since,
@@ -444,6 +480,7 @@ func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]R
 		arg.AppID,
 		arg.Decision,
 		arg.Reason,
+		arg.Purpose,
 		arg.Address,
 		arg.VerificationID,
 		arg.Most,
@@ -472,6 +509,10 @@ func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]R
 			&i.Receipt.SettingsVersion,
 			&i.Receipt.CreatedAt,
 			&i.Email,
+			&i.Purpose,
+			&i.Context,
+			&i.Description,
+			&i.Methods,
 			&i.ExternalID,
 			&i.CorrelationID,
 			&i.Delivery,
@@ -530,7 +571,7 @@ func (q *Queries) SettingsHistory(ctx context.Context, arg SettingsHistoryParams
 }
 
 const tokensPage = `-- name: TokensPage :many
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, v.email, v.method, statement_timestamp()::timestamptz AS now
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, v.email, v.purpose, v.method, statement_timestamp()::timestamptz AS now
 FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id
 WHERE t.issued_at >= $1 AND t.issued_at <= $2 AND (t.issued_at < $2 OR t.verification_id < $3)
   AND v.app_id = $4 AND v.created_at < 'infinity'
@@ -540,9 +581,10 @@ WHERE t.issued_at >= $1 AND t.issued_at <= $2 AND (t.issued_at < $2 OR t.verific
       WHEN 'expired' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at <= statement_timestamp()
       WHEN 'live' THEN t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
       ELSE true END
-  AND ($6::text = '' OR v.address = $6)
-  AND ($7::uuid IS NULL OR t.verification_id = $7)
-ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT $8::integer
+  AND ($6::text = '' OR v.purpose = $6)
+  AND ($7::text = '' OR v.address = $7)
+  AND ($8::uuid IS NULL OR t.verification_id = $8)
+ORDER BY t.issued_at DESC, t.verification_id DESC LIMIT $9::integer
 `
 
 type TokensPageParams struct {
@@ -551,16 +593,18 @@ type TokensPageParams struct {
 	BeforeID       uuid.UUID
 	AppID          ledger.AppID
 	State          string
+	Purpose        string
 	Address        string
 	VerificationID *uuid.UUID
 	Most           int
 }
 
 type TokensPageRow struct {
-	Token  Token
-	Email  string
-	Method *ledger.Method
-	Now    time.Time
+	Token   Token
+	Email   string
+	Purpose ledger.Purpose
+	Method  *ledger.Method
+	Now     time.Time
 }
 
 // The filter by state repeats the rule of ledger.Token.StateAt in SQL, so that it can use the indexes. A test checks that the two agree.
@@ -571,6 +615,7 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 		arg.BeforeID,
 		arg.AppID,
 		arg.State,
+		arg.Purpose,
 		arg.Address,
 		arg.VerificationID,
 		arg.Most,
@@ -599,6 +644,7 @@ func (q *Queries) TokensPage(ctx context.Context, arg TokensPageParams) ([]Token
 			&i.Token.PausedAt,
 			&i.Token.UnpausedExpiresAt,
 			&i.Email,
+			&i.Purpose,
 			&i.Method,
 			&i.Now,
 		); err != nil {

@@ -7,16 +7,35 @@
 SELECT u.* FROM users named JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id WHERE named.id = @user_id;
 
 -- name: PersonVerifications :many
--- Returns the users' newest verifications. So that a stranger's many signups cannot hide the important ones, it adds the newest of the
--- given address, the newest that got a mail, and the one that proved the user. It also adds the person's mistyped signups, if the
--- browser that made them went on to prove the corrected address.
+-- Returns the users' newest verifications of each purpose. So that a stranger's many requests cannot hide the important ones, it adds
+-- the newest of the given address, the newest that got a mail, and the last proof of each purpose. It also adds the person's mistyped
+-- signups, if the browser that made them went on to prove the corrected address.
 WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
-        (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT @most::integer)
+        (SELECT n.id FROM verifications n WHERE n.user_id = u.id AND n.purpose = 'verify' ORDER BY n.created_at DESC LIMIT @most::integer)
+        UNION (
+            SELECT newest.id FROM unnest(@purposes::text[]) AS wanted (purpose), LATERAL (
+                SELECT recent.id, row_number() OVER (ORDER BY recent.created_at DESC) AS position,
+                    row_number() OVER (ORDER BY recent.verified_at DESC NULLS LAST, recent.created_at DESC) = 1 AS is_last_proof
+                FROM (
+                    SELECT n.id, n.created_at, n.verified_at FROM verifications n
+                    WHERE n.user_id = u.id AND n.purpose = wanted.purpose
+                      AND n.purpose <> 'verify' AND n.created_at < 'infinity' -- These are the conditions of the index single_use_by_user.
+                    ORDER BY n.created_at DESC LIMIT (SELECT @most::integer)
+                ) recent
+            ) newest WHERE newest.position <= @most_single_use::integer OR newest.is_last_proof
+        )
         UNION (
             SELECT asked.id FROM (
-                SELECT n.id, n.user_id FROM verifications n WHERE n.address = @address ORDER BY n.created_at DESC LIMIT @most::integer
-            ) asked WHERE asked.user_id = u.id
+                SELECT n.id, n.user_id, n.purpose, row_number() OVER (PARTITION BY n.user_id, n.purpose ORDER BY n.created_at DESC) AS position
+                FROM (SELECT * FROM verifications a WHERE a.address = @address ORDER BY a.created_at DESC LIMIT @most::integer) n
+            ) asked WHERE asked.user_id = u.id AND (asked.purpose = 'verify' OR asked.position <= @most_single_use::integer)
+        )
+        UNION (
+            -- These are the single-use verifications with a recent mail that has not been used. The mailbox's budgets bound their number.
+            SELECT s.verification_id FROM sends s
+            WHERE s.mailbox_hash = (SELECT n.mailbox_hash FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT 1)
+              AND u.id = (SELECT n.user_id FROM verifications n WHERE n.id = s.verification_id)
         )
         UNION (
             SELECT r.verification_id FROM verification_resend_receipts r
@@ -30,7 +49,8 @@ WITH own AS (
              ORDER BY r.created_at DESC)
             UNION ALL
             (SELECT n.id FROM verifications n
-             WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
+             WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND NOT n.is_spent
+               AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
              ORDER BY n.created_at DESC)
             LIMIT 1
         )
@@ -45,19 +65,26 @@ SELECT v.* FROM verifications v WHERE v.id = ANY (ARRAY(
 ORDER BY v.created_at DESC;
 
 -- name: PersonSends :many
--- Returns the app's recent mails to a mailbox, for any user. The send rule decides from the same rows.
-SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = @mailbox_hash AND app_id = @app_id ORDER BY created_at DESC;
+-- Returns the app's recent mails of one purpose to a mailbox, for any user. The send rule decides from the same rows.
+SELECT s.address_hash, s.origin, s.ordinal, s.created_at, coalesce(v.context, '')::text AS context
+FROM sends s LEFT JOIN verifications v ON v.id = s.verification_id
+WHERE s.mailbox_hash = @mailbox_hash AND s.app_id = @app_id AND s.purpose = @purpose ORDER BY s.created_at DESC;
 
--- name: PersonWrongCodes :one
--- Counts a mailbox's recent wrong codes. The time is tested in FILTER, so that the planner cannot choose the index by time.
-SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - @period::interval))::integer
-FROM strikes WHERE subject_hash = @mailbox_hash;
+-- name: PersonWrongCodes :many
+-- Returns the times of a mailbox's recent wrong codes. IS TRUE keeps the planner from choosing the index by time.
+SELECT created_at FROM strikes WHERE subject_hash = @mailbox_hash AND (created_at > statement_timestamp() - @period::interval) IS TRUE
+ORDER BY created_at DESC;
 
 -- name: PersonBlock :one
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
 
 -- name: PersonMail :one
-SELECT sqlc.embed(e), v.email, v.user_id, v.is_change, v.purpose, v.description, v.methods, u.origin
+-- A verification's description and methods change only when a create request or a signup issues a new token.
+SELECT sqlc.embed(e), v.email, v.user_id, v.is_change, v.purpose, v.description, v.methods, u.origin,
+    EXISTS (
+        SELECT FROM outbox_events later JOIN verification_resend_receipts r ON r.command_id = later.command_id
+        WHERE later.verification_id = v.id AND later.token_version > e.token_version AND r.entry_point IN ('api_create', 'signup')
+    ) AS has_later_request
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = @id;
 

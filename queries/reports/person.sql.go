@@ -121,22 +121,28 @@ func (q *Queries) PersonCountedTag(ctx context.Context, userID uuid.UUID) (strin
 }
 
 const personMail = `-- name: PersonMail :one
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, v.is_change, v.purpose, v.description, v.methods, u.origin
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, v.email, v.user_id, v.is_change, v.purpose, v.description, v.methods, u.origin,
+    EXISTS (
+        SELECT FROM outbox_events later JOIN verification_resend_receipts r ON r.command_id = later.command_id
+        WHERE later.verification_id = v.id AND later.token_version > e.token_version AND r.entry_point IN ('api_create', 'signup')
+    ) AS has_later_request
 FROM outbox_events e JOIN verifications v ON v.id = e.verification_id JOIN users u ON u.id = v.user_id
 WHERE e.id = $1
 `
 
 type PersonMailRow struct {
-	OutboxEvent OutboxEvent
-	Email       string
-	UserID      uuid.UUID
-	IsChange    bool
-	Purpose     ledger.Purpose
-	Description string
-	Methods     ledger.MethodSet
-	Origin      ledger.Origin
+	OutboxEvent     OutboxEvent
+	Email           string
+	UserID          uuid.UUID
+	IsChange        bool
+	Purpose         ledger.Purpose
+	Description     string
+	Methods         ledger.MethodSet
+	Origin          ledger.Origin
+	HasLaterRequest bool
 }
 
+// A verification's description and methods change only when a create request or a signup issues a new token.
 func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, error) {
 	row := q.db.QueryRow(ctx, personMail, id)
 	var i PersonMailRow
@@ -164,6 +170,7 @@ func (q *Queries) PersonMail(ctx context.Context, id uuid.UUID) (PersonMailRow, 
 		&i.Description,
 		&i.Methods,
 		&i.Origin,
+		&i.HasLaterRequest,
 	)
 	return i, err
 }
@@ -357,19 +364,28 @@ func (q *Queries) PersonReports(ctx context.Context, verificationIds []uuid.UUID
 }
 
 const personSends = `-- name: PersonSends :many
-SELECT address_hash, origin, ordinal, created_at FROM sends WHERE mailbox_hash = $1 AND app_id = $2 ORDER BY created_at DESC
+SELECT s.address_hash, s.origin, s.ordinal, s.created_at, coalesce(v.context, '')::text AS context
+FROM sends s LEFT JOIN verifications v ON v.id = s.verification_id
+WHERE s.mailbox_hash = $1 AND s.app_id = $2 AND s.purpose = $3 ORDER BY s.created_at DESC
 `
+
+type PersonSendsParams struct {
+	MailboxHash []byte
+	AppID       ledger.AppID
+	Purpose     ledger.Purpose
+}
 
 type PersonSendsRow struct {
 	AddressHash []byte
 	Origin      ledger.Origin
 	Ordinal     int
 	CreatedAt   time.Time
+	Context     string
 }
 
-// Returns the app's recent mails to a mailbox, for any user. The send rule decides from the same rows.
-func (q *Queries) PersonSends(ctx context.Context, mailboxHash []byte, appID ledger.AppID) ([]PersonSendsRow, error) {
-	rows, err := q.db.Query(ctx, personSends, mailboxHash, appID)
+// Returns the app's recent mails of one purpose to a mailbox, for any user. The send rule decides from the same rows.
+func (q *Queries) PersonSends(ctx context.Context, arg PersonSendsParams) ([]PersonSendsRow, error) {
+	rows, err := q.db.Query(ctx, personSends, arg.MailboxHash, arg.AppID, arg.Purpose)
 	if err != nil {
 		return nil, err
 	}
@@ -382,6 +398,7 @@ func (q *Queries) PersonSends(ctx context.Context, mailboxHash []byte, appID led
 			&i.Origin,
 			&i.Ordinal,
 			&i.CreatedAt,
+			&i.Context,
 		); err != nil {
 			return nil, err
 		}
@@ -515,11 +532,30 @@ func (q *Queries) PersonUsers(ctx context.Context, userID uuid.UUID) ([]User, er
 const personVerifications = `-- name: PersonVerifications :many
 WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
-        (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT $1::integer)
+        (SELECT n.id FROM verifications n WHERE n.user_id = u.id AND n.purpose = 'verify' ORDER BY n.created_at DESC LIMIT $1::integer)
+        UNION (
+            SELECT newest.id FROM unnest($2::text[]) AS wanted (purpose), LATERAL (
+                SELECT recent.id, row_number() OVER (ORDER BY recent.created_at DESC) AS position,
+                    row_number() OVER (ORDER BY recent.verified_at DESC NULLS LAST, recent.created_at DESC) = 1 AS is_last_proof
+                FROM (
+                    SELECT n.id, n.created_at, n.verified_at FROM verifications n
+                    WHERE n.user_id = u.id AND n.purpose = wanted.purpose
+                      AND n.purpose <> 'verify' AND n.created_at < 'infinity' -- These are the conditions of the index single_use_by_user.
+                    ORDER BY n.created_at DESC LIMIT (SELECT $1::integer)
+                ) recent
+            ) newest WHERE newest.position <= $3::integer OR newest.is_last_proof
+        )
         UNION (
             SELECT asked.id FROM (
-                SELECT n.id, n.user_id FROM verifications n WHERE n.address = $2 ORDER BY n.created_at DESC LIMIT $1::integer
-            ) asked WHERE asked.user_id = u.id
+                SELECT n.id, n.user_id, n.purpose, row_number() OVER (PARTITION BY n.user_id, n.purpose ORDER BY n.created_at DESC) AS position
+                FROM (SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications a WHERE a.address = $4 ORDER BY a.created_at DESC LIMIT $1::integer) n
+            ) asked WHERE asked.user_id = u.id AND (asked.purpose = 'verify' OR asked.position <= $3::integer)
+        )
+        UNION (
+            -- These are the single-use verifications with a recent mail that has not been used. The mailbox's budgets bound their number.
+            SELECT s.verification_id FROM sends s
+            WHERE s.mailbox_hash = (SELECT n.mailbox_hash FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT 1)
+              AND u.id = (SELECT n.user_id FROM verifications n WHERE n.id = s.verification_id)
         )
         UNION (
             SELECT r.verification_id FROM verification_resend_receipts r
@@ -533,11 +569,12 @@ WITH own AS (
              ORDER BY r.created_at DESC)
             UNION ALL
             (SELECT n.id FROM verifications n
-             WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
+             WHERE n.user_id = u.id AND n.cancelled_at IS NULL AND NOT n.is_spent
+               AND n.created_at <= u.verified_at AND n.verified_at = u.verified_at
              ORDER BY n.created_at DESC)
             LIMIT 1
         )
-    ) picked WHERE u.id = ANY ($3::uuid[])
+    ) picked WHERE u.id = ANY ($5::uuid[])
 )
 SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
@@ -549,16 +586,24 @@ ORDER BY v.created_at DESC
 `
 
 type PersonVerificationsParams struct {
-	Most    int
-	Address string
-	UserIds []uuid.UUID
+	Most          int
+	Purposes      []string
+	MostSingleUse int
+	Address       string
+	UserIds       []uuid.UUID
 }
 
-// Returns the users' newest verifications. So that a stranger's many signups cannot hide the important ones, it adds the newest of the
-// given address, the newest that got a mail, and the one that proved the user. It also adds the person's mistyped signups, if the
-// browser that made them went on to prove the corrected address.
+// Returns the users' newest verifications of each purpose. So that a stranger's many requests cannot hide the important ones, it adds
+// the newest of the given address, the newest that got a mail, and the last proof of each purpose. It also adds the person's mistyped
+// signups, if the browser that made them went on to prove the corrected address.
 func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificationsParams) ([]Verification, error) {
-	rows, err := q.db.Query(ctx, personVerifications, arg.Most, arg.Address, arg.UserIds)
+	rows, err := q.db.Query(ctx, personVerifications,
+		arg.Most,
+		arg.Purposes,
+		arg.MostSingleUse,
+		arg.Address,
+		arg.UserIds,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -604,15 +649,28 @@ func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificatio
 	return items, nil
 }
 
-const personWrongCodes = `-- name: PersonWrongCodes :one
-SELECT (count(*) FILTER (WHERE created_at > statement_timestamp() - $1::interval))::integer
-FROM strikes WHERE subject_hash = $2
+const personWrongCodes = `-- name: PersonWrongCodes :many
+SELECT created_at FROM strikes WHERE subject_hash = $1 AND (created_at > statement_timestamp() - $2::interval) IS TRUE
+ORDER BY created_at DESC
 `
 
-// Counts a mailbox's recent wrong codes. The time is tested in FILTER, so that the planner cannot choose the index by time.
-func (q *Queries) PersonWrongCodes(ctx context.Context, period time.Duration, mailboxHash []byte) (int, error) {
-	row := q.db.QueryRow(ctx, personWrongCodes, period, mailboxHash)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
+// Returns the times of a mailbox's recent wrong codes. IS TRUE keeps the planner from choosing the index by time.
+func (q *Queries) PersonWrongCodes(ctx context.Context, mailboxHash []byte, period time.Duration) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, personWrongCodes, mailboxHash, period)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var created_at time.Time
+		if err := rows.Scan(&created_at); err != nil {
+			return nil, err
+		}
+		items = append(items, created_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

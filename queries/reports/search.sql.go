@@ -27,12 +27,12 @@ WITH named AS (
         WHERE p.correlation_id = $5
     UNION SELECT s.verification_id FROM token_uses s WHERE s.correlation_id = $5
 )
-SELECT v.user_id, v.address::text AS address FROM named JOIN verifications v ON v.id = named.id WHERE v.app_id = $3
-UNION SELECT newest.user_id, newest.address FROM unnest($6::text[]) AS wanted (address), LATERAL (
+SELECT v.user_id, v.address::text AS address, v.purpose::text AS named_purpose FROM named JOIN verifications v ON v.id = named.id WHERE v.app_id = $3
+UNION SELECT newest.user_id, newest.address, '' FROM unnest($6::text[]) AS wanted (address), LATERAL (
     SELECT v.user_id, v.address FROM verifications v WHERE v.address = wanted.address AND v.app_id = $3
     ORDER BY v.created_at DESC LIMIT 200
 ) newest
-UNION SELECT u.id, '' FROM users u WHERE u.external_id = $4 AND u.app_id = $3
+UNION SELECT u.id, '', '' FROM users u WHERE u.external_id = $4 AND u.app_id = $3
 LIMIT 50
 `
 
@@ -46,12 +46,14 @@ type SearchExactParams struct {
 }
 
 type SearchExactRow struct {
-	UserID  uuid.UUID
-	Address string
+	UserID       uuid.UUID
+	Address      string
+	NamedPurpose string
 }
 
 // Returns the users that match an id, an idempotency key, an address or a user_id exactly. Each branch is one index look-up. The id may
-// be a verification's, a command's, a mail's or a request's. A match by user_id has an empty address.
+// be a verification's, a command's, a mail's or a request's. A match by user_id has an empty address. Only a match by an id or a key
+// has a purpose.
 func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]SearchExactRow, error) {
 	rows, err := q.db.Query(ctx, searchExact,
 		arg.FirstID,
@@ -68,7 +70,7 @@ func (q *Queries) SearchExact(ctx context.Context, arg SearchExactParams) ([]Sea
 	var items []SearchExactRow
 	for rows.Next() {
 		var i SearchExactRow
-		if err := rows.Scan(&i.UserID, &i.Address); err != nil {
+		if err := rows.Scan(&i.UserID, &i.Address, &i.NamedPurpose); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -140,9 +142,11 @@ SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_h
     u.verified_email, found.address::text AS found_address
 FROM (SELECT unnest($1::uuid[]) AS user_id, unnest($2::text[]) AS address) found
 JOIN users u ON u.id = found.user_id
-JOIN verifications v ON v.id = (
-    SELECT n.id FROM verifications n WHERE n.user_id = u.id AND found.address IN ('', n.address) ORDER BY n.created_at DESC LIMIT 1
-)
+JOIN verifications v ON v.id = CASE found.address
+    WHEN '' THEN (SELECT n.id FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT 1)
+    -- IS TRUE keeps the planner from the index by user, where all of the user's later sign-ins at another address would come first.
+    ELSE (SELECT n.id FROM verifications n WHERE n.address = found.address AND (n.user_id = u.id) IS TRUE ORDER BY n.created_at DESC LIMIT 1)
+END
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
 ORDER BY v.created_at DESC

@@ -1,12 +1,13 @@
 -- The API lists verifications in two steps: VerificationsWindow reads ids from an index, and VerificationsAmong filters them.
 
 -- name: VerificationsWindow :many
--- Returns the ids of the newest verifications before a cursor. Each of a person's users is read separately, because no index orders the
--- rows of two users together. LIMIT (SELECT n) hides the number from the planner, which would otherwise read and sort all the
+-- Returns the ids of the newest verifications of one purpose before a cursor. Each of a person's users is read separately, because no
+-- index orders their rows together. LIMIT (SELECT n) hides the number from the planner, which would otherwise read and sort all the
 -- verifications of a busy address.
 SELECT newest.id, newest.created_at FROM unnest(@user_ids::uuid[]) AS person (user_id), LATERAL (
     SELECT v.id, v.created_at FROM verifications v
-    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
+    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial indexes by purpose.
+      AND v.purpose = @purpose
       AND v.created_at > @after_time AND v.created_at <= @before_time AND (v.created_at < @before_time OR v.id < @before_id)
       AND (@address::text = '' OR v.address = @address)
       AND (@tag::text = '' OR v.tag = @tag AND v.tag <> '') -- The last condition is that of the index verifications_by_tag.

@@ -149,19 +149,21 @@ const verificationsWindow = `-- name: VerificationsWindow :many
 
 SELECT newest.id, newest.created_at FROM unnest($1::uuid[]) AS person (user_id), LATERAL (
     SELECT v.id, v.created_at FROM verifications v
-    WHERE v.app_id = $2 AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
-      AND v.created_at > $3 AND v.created_at <= $4 AND (v.created_at < $4 OR v.id < $5)
-      AND ($6::text = '' OR v.address = $6)
-      AND ($7::text = '' OR v.tag = $7 AND v.tag <> '') -- The last condition is that of the index verifications_by_tag.
-      AND (NOT $8::boolean OR v.user_id = person.user_id)
-    ORDER BY v.created_at DESC, v.id DESC LIMIT (SELECT $9::integer)
+    WHERE v.app_id = $2 AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial indexes by purpose.
+      AND v.purpose = $3
+      AND v.created_at > $4 AND v.created_at <= $5 AND (v.created_at < $5 OR v.id < $6)
+      AND ($7::text = '' OR v.address = $7)
+      AND ($8::text = '' OR v.tag = $8 AND v.tag <> '') -- The last condition is that of the index verifications_by_tag.
+      AND (NOT $9::boolean OR v.user_id = person.user_id)
+    ORDER BY v.created_at DESC, v.id DESC LIMIT (SELECT $10::integer)
 ) newest
-ORDER BY newest.created_at DESC, newest.id DESC LIMIT $9::integer
+ORDER BY newest.created_at DESC, newest.id DESC LIMIT $10::integer
 `
 
 type VerificationsWindowParams struct {
 	UserIds    []uuid.UUID
 	AppID      ledger.AppID
+	Purpose    ledger.Purpose
 	AfterTime  time.Time
 	BeforeTime time.Time
 	BeforeID   uuid.UUID
@@ -177,13 +179,14 @@ type VerificationsWindowRow struct {
 }
 
 // The API lists verifications in two steps: VerificationsWindow reads ids from an index, and VerificationsAmong filters them.
-// Returns the ids of the newest verifications before a cursor. Each of a person's users is read separately, because no index orders the
-// rows of two users together. LIMIT (SELECT n) hides the number from the planner, which would otherwise read and sort all the
+// Returns the ids of the newest verifications of one purpose before a cursor. Each of a person's users is read separately, because no
+// index orders their rows together. LIMIT (SELECT n) hides the number from the planner, which would otherwise read and sort all the
 // verifications of a busy address.
 func (q *Queries) VerificationsWindow(ctx context.Context, arg VerificationsWindowParams) ([]VerificationsWindowRow, error) {
 	rows, err := q.db.Query(ctx, verificationsWindow,
 		arg.UserIds,
 		arg.AppID,
+		arg.Purpose,
 		arg.AfterTime,
 		arg.BeforeTime,
 		arg.BeforeID,

@@ -176,6 +176,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 	s.Resend(receipt)
 	_, proven := s.Begin("43", "bo@gmail.com")
 	s.Confirm(proven.Token())
+	s.Create("43", "bo@gmail.com", "purpose", "approve", "context", "delete-project:17", "description", "Delete the project Apollo").Want(201)
 	_, bounced := s.Begin("44", "nobody@example.com")
 	s.Report(inbox.BounceReport(bounced.Message, "5.1.1", "User unknown"))
 
@@ -188,6 +189,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 		"history": "settings/history", "webhooks": "webhooks", "api-keys": "api-keys", "operators": "operators", "audit": "audit", "password": "password",
 		"second-factor": "second-factor", "experiments": "settings/experiments", "nobody": "search?q=zed@example.org",
 		"near": "search?q=anna@example.com", "blocked-person": "search?q=44", "person": "search?q=42",
+		"person-purposes": "search?q=43", "bulk-purposes": "mails/resend",
 		"wording": "settings/wording?language=ar", "mails": "mails", "mail": "mails/" + receipt.Get("outbox_event_id"), "not-found": "nowhere",
 	} {
 		b.open(s.URL + "/admin/" + path)

@@ -150,7 +150,7 @@ func TestBulkCancelTakesOneTagInOneAppAndLeavesTheVerified(t *testing.T) {
 	link := s.Relay.Await("open@example.com", 1).Token()
 	owner := s.Operator("owner")
 
-	finished(s, confirmation(owner, "tag=spring", cancelAll).Submit("/mails/cancel", "reason", "r")).Says(200, "Already verified: 1")
+	finished(s, confirmation(owner, "tag=spring", cancelAll).Submit("/mails/cancel", "reason", "r")).Says(200, "Already verified or used: 1")
 
 	s.DB.Expect("open cancelled, verified already_verified", taskOutcomes)
 	s.Confirm(link).Want(410)

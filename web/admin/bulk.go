@@ -3,8 +3,10 @@ package admin
 // This file has the pages of the bulk actions: the confirmation of a resend or a cancel, and the progress of a task.
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/url"
 	"strconv"
 	"time"
@@ -15,6 +17,7 @@ import (
 
 	"counterfoil/internal/bulk"
 	"counterfoil/internal/formstate"
+	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/task"
 	"counterfoil/internal/text"
@@ -75,7 +78,7 @@ func (con *Console) bulkConfirm(kind task.Kind) fiber.Handler {
 		}
 		ctx, cancel := web.WhileConnected(c, slowWork)
 		defer cancel()
-		count, err := con.bulk.Count(ctx, selection)
+		counts, err := con.bulk.Count(ctx, selection)
 		if err != nil {
 			return err
 		}
@@ -83,12 +86,25 @@ func (con *Console) bulkConfirm(kind task.Kind) fiber.Handler {
 			Kind:    kind,
 			Filters: typed,
 			ShownAt: selection.ShownAt,
-			Count:   count,
+			Purpose: selection.Filter.Purpose,
 			Fields:  queryOf(typed),
 			List:    linkWith(c, mailsPath, typed, ""),
 		}
 		confirmation.Fields.Set(shownAtParameter, formatMoment(selection.ShownAt))
-		confirmation.Fields.Set(confirmedParameter, strconv.Itoa(count.Verifications))
+		for _, purpose := range ledger.Purposes {
+			if counts[purpose].Mails == 0 {
+				continue
+			}
+			// If the list showed all purposes, the page begins with the first that has any mail.
+			confirmation.Purpose = cmp.Or(confirmation.Purpose, purpose)
+			query := maps.Clone(confirmation.Fields)
+			query.Set("purpose", string(purpose))
+			choice := view.BulkChoice{Purpose: purpose, Mails: counts[purpose].Mails, Link: inApp(c, c.Path(), query)}
+			confirmation.Choices = append(confirmation.Choices, choice)
+		}
+		confirmation.Count = counts[confirmation.Purpose]
+		confirmation.Fields.Set("purpose", string(confirmation.Purpose))
+		confirmation.Fields.Set(confirmedParameter, strconv.Itoa(confirmation.Count.Verifications))
 		return con.show(c, nil, func(f view.Frame) templ.Component { return view.BulkConfirm(f, confirmation) })
 	}
 }
@@ -143,7 +159,7 @@ func (con *Console) taskShow(c *fiber.Ctx) error {
 		return err
 	}
 	shown := view.TaskPage{Task: t, Skip: view.ChosenSkip(t, web.Query(c, "skipped"))}
-	if shown.Purpose, err = con.bulk.PurposeOf(c.UserContext(), t); err != nil {
+	if shown.Grounds, err = con.bulk.GroundsOf(c.UserContext(), t); err != nil {
 		return err
 	}
 	before, err := parseCursor(text.Trim(web.Query(c, "before")))

@@ -183,6 +183,10 @@ var receiptColumns = []column[report.ReceiptRow]{
 	{"command_id", func(r report.ReceiptRow) string { return r.CommandID.String() }},
 	{"verification_id", func(r report.ReceiptRow) string { return r.VerificationID.String() }},
 	{"outbox_event_id", func(r report.ReceiptRow) string { return optionalCell(r.OutboxEventID) }},
+	{"purpose", func(r report.ReceiptRow) string { return string(r.Purpose) }},
+	{"context", func(r report.ReceiptRow) string { return textCell(r.Context) }},
+	{"description", func(r report.ReceiptRow) string { return textCell(r.Description) }},
+	{"methods", func(r report.ReceiptRow) string { return strings.Trim(fmt.Sprint(r.Methods.List()), "[]") }},
 }
 
 var auditColumns = []column[ledger.AuditEntry]{

@@ -128,7 +128,11 @@ func choiceOf[Word ~string](name string, words []Word) view.Filter {
 
 // ledgerFilters returns the filters that the console's lists of receipts, commands, tokens and mails share, plus one list's own filters.
 func ledgerFilters(own ...view.Filter) view.Filters {
-	return slices.Concat(view.Filters{{Name: "address"}}, own, view.Filters{{Name: "from"}, {Name: "to"}, {Name: "zone"}, {Name: "verification"}})
+	return slices.Concat(
+		view.Filters{{Name: "address"}, choiceOf("purpose", ledger.Purposes)},
+		own,
+		view.Filters{{Name: "from"}, {Name: "to"}, {Name: "zone"}, {Name: "verification"}},
+	)
 }
 
 // typedFilters returns a list's filters with their values from the URL's query. The time zone defaults to the operator's.
@@ -179,16 +183,17 @@ func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
 		}
 	}
 	filter := report.Filter{
-		Before: before,
-		Size:   pageSize,
-		State:  typed.Value("state"),
-		Reason: typed.Value("reason"),
-		Cause:  ledger.Cause(typed.Value("cause")),
-		Relay:  strings.ToLower(typed.Value("relay")),
-		Origin: ledger.Origin(typed.Value("origin")),
-		Tag:    norm.NFC.String(typed.Value("tag")),
-		Action: typed.Value("action"),
-		Actor:  strings.ToLower(typed.Value("actor")),
+		Before:  before,
+		Size:    pageSize,
+		Purpose: ledger.Purpose(typed.Value("purpose")),
+		State:   typed.Value("state"),
+		Reason:  typed.Value("reason"),
+		Cause:   ledger.Cause(typed.Value("cause")),
+		Relay:   strings.ToLower(typed.Value("relay")),
+		Origin:  ledger.Origin(typed.Value("origin")),
+		Tag:     norm.NFC.String(typed.Value("tag")),
+		Action:  typed.Value("action"),
+		Actor:   strings.ToLower(typed.Value("actor")),
 	}
 	if filter.Domain, err = parseDomain(typed.Value("domain")); err != nil {
 		return report.Filter{}, err

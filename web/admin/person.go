@@ -23,7 +23,11 @@ import (
 // search shows the results of a search in all apps. If exactly one person matches exactly, it shows that person's
 // page instead, which saves the support agent a click.
 func (con *Console) search(c *fiber.Ctx) error {
-	inquiry, err := con.reports.InquireAmong(c.UserContext(), switchOf(c).Apps, web.Field(c, "q"), zoneOf(c))
+	purpose, err := web.Choice(c, "purpose", ledger.Purposes)
+	if err != nil {
+		return err
+	}
+	inquiry, err := con.reports.InquireAmong(c.UserContext(), switchOf(c).Apps, web.Field(c, "q"), purpose, zoneOf(c))
 	if err != nil {
 		return err
 	}
@@ -43,7 +47,11 @@ func (con *Console) personShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	history, err := con.reports.History(c.UserContext(), id, askedAddress(c), zoneOf(c))
+	purpose, err := web.Choice(c, "purpose", ledger.Purposes)
+	if err != nil {
+		return err
+	}
+	history, err := con.reports.History(c.UserContext(), id, report.Question{Asked: askedAddress(c), Purpose: purpose, Zone: zoneOf(c)})
 	if err != nil {
 		return err
 	}
@@ -66,7 +74,7 @@ func askedAddress(c *fiber.Ctx) string {
 func (con *Console) showPerson(c *fiber.Ctx, history *report.History, elsewhere []report.Match) error {
 	switchTo(c, history.User.AppID)
 	return con.show(c, nil, func(f view.Frame) templ.Component {
-		f.Page = view.PersonPathAbout(history.User.ID, history.Asked)
+		f.Page = view.PersonPathAbout(history.User.ID, history.Asked, history.Purpose)
 		return view.Person(f, history, elsewhere)
 	})
 }
@@ -140,7 +148,7 @@ func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (formsta
 	result, err := work(service, record.ID, address.Display(record.Email))
 	// Prefer the page that the form came from. That page may be about the person's old address, and the reply that it suggests
 	// to the support agent must not reveal the new address.
-	result.Page = consolePage(web.Field(c, "page"), view.PersonPathAbout(record.UserID, record.Address))
+	result.Page = consolePage(web.Field(c, "page"), view.PersonPathAbout(record.UserID, record.Address, record.Purpose))
 	return result, err
 }
 

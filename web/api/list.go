@@ -1,9 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +26,7 @@ const (
 	maxLimit   = 200
 )
 
-var listParameters = []string{"status", "email", "user_id", "tag", "delivery", "created_after", "created_before", "limit", "cursor"}
+var listParameters = []string{"purpose", "status", "email", "user_id", "tag", "delivery", "created_after", "created_before", "limit", "cursor"}
 
 type listAnswer struct {
 	Data       []listed `json:"data"`
@@ -79,10 +79,13 @@ func readFilter(c *fiber.Ctx) (f report.VerificationFilter, err error) {
 	if f.Size, err = readLimit(c); err != nil {
 		return f, err
 	}
-	if f.Status, err = readChoice(c, "status", ledger.Statuses); err != nil {
+	if f.Purposes, err = readPurposes(c); err != nil {
 		return f, err
 	}
-	if f.Delivery, err = readChoice(c, "delivery", ledger.MailStates); err != nil {
+	if f.Status, err = web.Choice(c, "status", ledger.Statuses); err != nil {
+		return f, err
+	}
+	if f.Delivery, err = web.Choice(c, "delivery", ledger.MailStates); err != nil {
 		return f, err
 	}
 	if f.Address, err = readEmail(c); err != nil {
@@ -124,12 +127,15 @@ func readLimit(c *fiber.Ctx) (int, error) {
 	return limit, nil
 }
 
-func readChoice[Word ~string](c *fiber.Ctx, name string, choices []Word) (Word, error) {
-	chosen := Word(strings.ToLower(text.Trim(web.Query(c, name))))
-	if chosen != "" && !slices.Contains(choices, chosen) {
-		return "", problem.New(problem.InvalidField, "%s is one of %s.", name, strings.Trim(fmt.Sprint(choices), "[]"))
+// readPurposes returns the purposes to list. The default is verify alone, so that a caller who knows nothing of purposes never takes
+// a sign-in for a verified address.
+func readPurposes(c *fiber.Ctx) ([]ledger.Purpose, error) {
+	const anyPurpose = "any"
+	chosen, err := web.Choice(c, "purpose", slices.Concat(ledger.Purposes, []ledger.Purpose{anyPurpose}))
+	if chosen == anyPurpose {
+		return ledger.Purposes, nil
 	}
-	return chosen, nil
+	return []ledger.Purpose{cmp.Or(chosen, ledger.PurposeVerify)}, err
 }
 
 func readEmail(c *fiber.Ctx) (string, error) {

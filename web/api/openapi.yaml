@@ -22,6 +22,7 @@ paths:
         Go on for as long as next_cursor is not null, with the same filters.
         With status or delivery, a page looks at 2,000 verifications at most, so it may be short or empty and still not be the last.
       parameters:
+        - { name: purpose, in: query, description: "One purpose, or any for all of them.", schema: { type: string, default: verify, enum: [verify, sign_in, reset, approve, invite, any] } }
         - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
         - { name: email, in: query, description: "A whole address, in any case. A plus is %2B.", schema: { type: string } }
         - { name: user_id, in: query, schema: { type: string } }
@@ -208,7 +209,7 @@ paths:
   /v1/diagnosis:
     get:
       operationId: getDiagnosis
-      summary: Say why someone has not verified an address, as the console does
+      summary: Say what became of someone's request for a mail, as the console does
       description: It answers about the address that was asked for. Each call is in the audit log.
       parameters:
         - name: q
@@ -216,6 +217,7 @@ paths:
           required: true
           description: What the console's search box takes, percent-encoded. A plus in an address is %2B.
           schema: { type: string, minLength: 1, maxLength: 1000 }
+        - { name: purpose, in: query, description: "Which mail to explain. The default is the address's latest request.", schema: { $ref: "#/components/schemas/Purpose" } }
         - { name: zone, in: query, description: "The time zone of the words, such as Europe/Berlin. The default is UTC.", schema: { type: string } }
       responses:
         "200":
@@ -429,7 +431,7 @@ components:
         cause:
           type: string
           description: The first that holds. The list may grow.
-          enum: [not_found, several, verified, typo, address_changed, declined, cancelled, blocked, complaint, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, needs_smtputf8, unexplained, our_relay, deferred, cooldown, mailbox_limit, client_limit, no_mail, link_expired, link_revoked, code_locked, opened_not_confirmed, sent]
+          enum: [not_found, several, not_requested, verified, used, typo, address_changed, declined, superseded, cancelled, blocked, complaint, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, needs_smtputf8, unexplained, our_relay, deferred, cooldown, mailbox_limit, client_limit, no_mail, link_expired, link_revoked, code_locked, opened_not_confirmed, sent]
         summary: { type: string, description: "What happened, for an agent. It may name another address than the one asked for." }
         next_step: { type: string, description: "What the agent can do now." }
         reply: { type: string, description: "English text for the person. It names no other address." }

@@ -83,15 +83,19 @@ func (a *API) diagnosis(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	inquiry, err := a.reports(c).Inquire(c.UserContext(), query, zone)
+	purpose, err := web.Choice(c, "purpose", ledger.Purposes)
+	if err != nil {
+		return err
+	}
+	inquiry, err := a.reports(c).Inquire(c.UserContext(), query, purpose, zone)
 	if err != nil {
 		return err
 	}
 
-	page := view.SearchPath(query)
+	page := view.SearchPath(query, purpose)
 	act := auditlog.Repeatable{Actor: actor(c), Action: auditlog.Diagnosis, Subject: "no one person"}
 	if history := inquiry.History; history != nil {
-		page = view.PersonPathAbout(history.User.ID, history.Asked)
+		page = view.PersonPathAbout(history.User.ID, history.Asked, history.Purpose)
 		act.Subject = "a person"
 		act.User = &history.User.ID
 	}
