@@ -19,7 +19,8 @@ func TestNoInputGivesAServerError(t *testing.T) {
 	fields := strings.Fields(`email request_key return_url state locale code verification_id q before from to address reason verification days done next
 		version base note name scope role operator url endpoint person language product_name cooldown accent
 		token result continue_url refused verified client_ip user_id password current zone page stamp form outcome actor action
-		wording wording_file wording_loaded message.help stylesheet mail_layout_file sample_page sample_mail`)
+		wording wording_file wording_loaded message.help stylesheet mail_layout_file sample_page sample_mail
+		sample_purpose sample_methods sample_description`)
 	paths := strings.Fields(`/signup /verifications/:id /verifications/:id/status /verifications/:id/code /verifications/:id/correct /verification-email/resend
 		/verify/:token /verify/:token/resend /decline/:token /brand.css /static/:name /verifications/:id/continue /verify/:token/outcome
 		/verify/:token/waiting /verify/:token/waiting/status /verify/:token/waiting/code /decline/:token/erase /decline/:token/erased

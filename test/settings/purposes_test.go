@@ -13,6 +13,7 @@ import (
 	"counterfoil/internal/mail/layout"
 	"counterfoil/internal/webhook"
 	. "counterfoil/test/bed"
+	"counterfoil/views/pages"
 )
 
 // create makes a request of any purpose for a user of its own, with the fields that the purpose needs.
@@ -150,6 +151,18 @@ func TestConsolePreviewsAndTestsEveryPurpose(t *testing.T) {
 	page := manager.Open(brandingPath).Submit(brandingPath, "do", "preview", "sample_purpose", "invite", "sample_methods", "only a code", "sample_description", "with one")
 	page.Says(200, "Enter this code", "••••••••", "the description from your app")
 	manager.Open(brandingPath+"?sample_purpose=none&sample_methods=none").Says(200, english(ledger.PurposeVerify, "opening"))
+}
+
+func TestConsolePreviewsEveryPurposesPages(t *testing.T) {
+	manager := ParallelSite(t).Operator("product")
+	for _, purpose := range ledger.Purposes {
+		sample := SettingsPath + "/sample-page?sample_description=with+one&sample_purpose=" + string(purpose) + "&sample_page="
+		for _, kind := range pages.SampleKinds {
+			manager.Open(sample + kind).Says(200)
+		}
+		confirm := manager.Open(sample+"confirm").Says(200, "the description from your app")
+		Equal(t, "whether the page confirms an address", strings.Contains(confirm.Body, locale.English("confirm_title")), !purpose.IsSingleUse())
+	}
 }
 
 func TestMailEventNamesItsPurpose(t *testing.T) {
