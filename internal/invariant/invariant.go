@@ -80,6 +80,10 @@ func checks(tx pgx.Tx) []check {
 		{"each token has at most one winner, and agrees with its verification", "verifications", q.BrokenWinners},
 		{"each person stays on their side of an experiment", "verification_resend_receipts", q.BrokenVariants},
 		{"each queued mail has a job to send it", "outbox_events", q.BrokenJobs},
+		{"no verification is confirmed by a method that it left out", "verifications", q.BrokenMethods},
+		{"a verification is spent exactly when it is single-use and proven", "verifications", q.BrokenSpentMarks},
+		{"no single-use verification verifies an address, or is verified by hand, reminded or announced", "verifications", q.BrokenSingleUses},
+		{"a single-use proof cancels the open ones with its purpose and context", "verifications", q.BrokenSupersessions},
 	}
 }
 

@@ -107,3 +107,34 @@ LIMIT @most::integer;
 
 -- name: SettingsVersions :many
 SELECT app_id, version, content FROM settings_versions ORDER BY version;
+
+-- name: BrokenSpentMarks :many
+SELECT id FROM verifications WHERE is_spent <> (purpose <> 'verify' AND status = 'verified') LIMIT @most::integer;
+
+-- name: BrokenMethods :many
+-- Returns the verifications whose own token confirmed by a method that their mail left out. A proof that was copied from another
+-- verification keeps that verification's method, so it is not checked.
+SELECT v.id FROM verifications v JOIN token_uses u ON u.verification_id = v.id AND u.outcome = 'confirmed'
+WHERE v.methods <> 'both' AND v.methods::text <> u.kind::text
+LIMIT @most::integer;
+
+-- name: BrokenSingleUses :many
+-- Returns the single-use verifications that were verified by hand, became the user's verified address, had a reminder, or were the
+-- subject of a verification webhook.
+SELECT v.id FROM verifications v JOIN users u ON u.id = v.user_id
+WHERE v.purpose <> 'verify' AND (v.method = 'manual' OR v.verified_at = u.verified_at)
+UNION
+SELECT v.id FROM verifications v WHERE v.purpose <> 'verify' AND v.id IN (
+    SELECT r.verification_id FROM reminders r
+    UNION ALL SELECT e.verification_id FROM outbox_events e WHERE e.is_reminder
+    UNION ALL SELECT (m.body::jsonb #>> '{data,verification_id}')::uuid FROM webhook_messages m WHERE m.type LIKE 'verification.%'
+)
+LIMIT @most::integer;
+
+-- name: BrokenSupersessions :many
+-- Returns the single-use verifications that are still open, although their user has since proven another with the same purpose and context.
+SELECT v.id FROM verifications v JOIN (
+    SELECT p.user_id, p.purpose, p.context, max(p.verified_at) AS verified_at FROM verifications p WHERE p.is_spent GROUP BY 1, 2, 3
+) newest USING (user_id, purpose, context)
+WHERE v.status = 'pending' AND v.created_at < newest.verified_at
+LIMIT @most::integer;

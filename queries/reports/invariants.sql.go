@@ -223,6 +223,121 @@ func (q *Queries) BrokenMails(ctx context.Context, most int) ([]uuid.UUID, error
 	return items, nil
 }
 
+const brokenMethods = `-- name: BrokenMethods :many
+SELECT v.id FROM verifications v JOIN token_uses u ON u.verification_id = v.id AND u.outcome = 'confirmed'
+WHERE v.methods <> 'both' AND v.methods::text <> u.kind::text
+LIMIT $1::integer
+`
+
+// Returns the verifications whose own token confirmed by a method that their mail left out. A proof that was copied from another
+// verification keeps that verification's method, so it is not checked.
+func (q *Queries) BrokenMethods(ctx context.Context, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, brokenMethods, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const brokenSingleUses = `-- name: BrokenSingleUses :many
+SELECT v.id FROM verifications v JOIN users u ON u.id = v.user_id
+WHERE v.purpose <> 'verify' AND (v.method = 'manual' OR v.verified_at = u.verified_at)
+UNION
+SELECT v.id FROM verifications v WHERE v.purpose <> 'verify' AND v.id IN (
+    SELECT r.verification_id FROM reminders r
+    UNION ALL SELECT e.verification_id FROM outbox_events e WHERE e.is_reminder
+    UNION ALL SELECT (m.body::jsonb #>> '{data,verification_id}')::uuid FROM webhook_messages m WHERE m.type LIKE 'verification.%'
+)
+LIMIT $1::integer
+`
+
+// Returns the single-use verifications that were verified by hand, became the user's verified address, had a reminder, or were the
+// subject of a verification webhook.
+func (q *Queries) BrokenSingleUses(ctx context.Context, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, brokenSingleUses, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const brokenSpentMarks = `-- name: BrokenSpentMarks :many
+SELECT id FROM verifications WHERE is_spent <> (purpose <> 'verify' AND status = 'verified') LIMIT $1::integer
+`
+
+func (q *Queries) BrokenSpentMarks(ctx context.Context, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, brokenSpentMarks, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const brokenSupersessions = `-- name: BrokenSupersessions :many
+SELECT v.id FROM verifications v JOIN (
+    SELECT p.user_id, p.purpose, p.context, max(p.verified_at) AS verified_at FROM verifications p WHERE p.is_spent GROUP BY 1, 2, 3
+) newest USING (user_id, purpose, context)
+WHERE v.status = 'pending' AND v.created_at < newest.verified_at
+LIMIT $1::integer
+`
+
+// Returns the single-use verifications that are still open, although their user has since proven another with the same purpose and context.
+func (q *Queries) BrokenSupersessions(ctx context.Context, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, brokenSupersessions, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const brokenVariants = `-- name: BrokenVariants :many
 SELECT r.command_id FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
