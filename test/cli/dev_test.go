@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"counterfoil/internal/dev/inbox"
+	"counterfoil/internal/ledger"
 	. "counterfoil/test/bed"
 )
 
@@ -86,8 +87,13 @@ func TestDemoTrafficIsLabelledAndKeepsThePromises(t *testing.T) {
 	t.Parallel()
 	dir := Folder(t)
 	d := startDev(t, dir, FreeAddress(t), "--demo")
-	overview := d.Visitor().SignIn(d.owner, d.password).Says(200, "sample traffic", "Version 3", "gmail.com", "Won back", "Experiment 1, kept.")
+	owner := d.Visitor()
+	overview := owner.SignIn(d.owner, d.password).Says(200, "sample traffic", "Version 3", "gmail.com", "Won back", "Experiment 1, kept.")
 	Lacks(t, overview.Text(), "too early to say", "Nobody", "People started 0")
+	for _, purpose := range ledger.Purposes {
+		counts := owner.Open("/admin/counts.csv?purpose=" + string(purpose))
+		Contains(t, counts.Body, ",decisions,sent,", ",mails,accepted,", ",methods,")
+	}
 	ran := Run(t, "sh", nil, "", "-c", `. "$0/env" && "$1" audit`, dir, Binary(t))
 	Equal(t, "the audit: "+ran.Stdout+ran.Stderr, ran.Status, 0)
 	Equal(t, "mails", len(d.messages("")), 0)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -102,8 +103,14 @@ func (sim *simulation) fill(ctx context.Context) error {
 	if err := sim.db.ExpiriesAdvance(ctx, sim.now, ledger.DefaultApp); err != nil {
 		return fmt.Errorf("take the sweep back to the sample's start: %w", err)
 	}
-	sim.after(0, sim.setCooldown("2m", "Sample: a cautious start"))
-	sim.after(period*2/14, sim.setCooldown("60s", "Sample: many pressed resend too early"))
+	before, err := sim.settings.Current(ctx, ledger.DefaultApp)
+	if err != nil {
+		return err
+	}
+	// A single-use link needs a return URL. The made-up one is taken away at the end, so that no real page leads to it.
+	restoreReturnURLs := sim.save(settings.Values{"return_urls": before.Values["return_urls"]}, "Sample: the made-up app has gone")
+	sim.after(0, sim.save(settings.Values{"cooldown": "2m", "return_urls": sampleReturnURL}, "Sample: a cautious start"))
+	sim.after(period*2/14, sim.save(settings.Values{"cooldown": "60s"}, "Sample: many pressed resend too early"))
 	sim.after(period*3/14, sim.startExperiment)
 	sim.after(period*13/14, sim.keepExperiment)
 	sim.after(0, sim.upkeep)
@@ -111,6 +118,9 @@ func (sim *simulation) fill(ctx context.Context) error {
 		sim.after(time.Duration(sim.random.Int64N(int64(period-10*time.Minute))), newPerson(sim, n).start)
 	}
 	if err := sim.play(ctx, end); err != nil {
+		return err
+	}
+	if err := restoreReturnURLs(ctx); err != nil {
 		return err
 	}
 	return analytics.Update(ctx, sim.db)
@@ -141,10 +151,11 @@ func (sim *simulation) play(ctx context.Context, end time.Time) error {
 	return nil
 }
 
-func (sim *simulation) setCooldown(cooldown, note string) func(context.Context) error {
+// save returns a step that saves these settings.
+func (sim *simulation) save(values settings.Values, note string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		act := auditlog.Act{Actor: sampleActor, Reason: note}
-		_, err := sim.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: settings.Values{"cooldown": cooldown}, Act: act})
+		_, err := sim.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: values, Act: act})
 		return err
 	}
 }
@@ -196,17 +207,26 @@ var (
 	tags      = []string{"", "newsletter", "newsletter", "spring-sale", "referral"}
 )
 
-// person is one made-up visitor.
+// person is one made-up visitor, with one verification. A visitor who comes back for another purpose is a new person with the same name.
 type person struct {
 	*simulation
 	name, domain string
+	locale       string
+	purpose      ledger.Purpose
 	hosted       bool
 	id           uuid.UUID
 	done         bool
 }
 
 func newPerson(sim *simulation, n int) *person {
-	return &person{simulation: sim, name: fmt.Sprintf("sample-%d", n+1), domain: domains[sim.random.IntN(len(domains))], hosted: n%3 == 0}
+	return &person{
+		simulation: sim,
+		name:       fmt.Sprintf("sample-%d", n+1),
+		domain:     domains[sim.random.IntN(len(domains))],
+		locale:     languages[sim.random.IntN(len(languages))],
+		purpose:    ledger.PurposeVerify,
+		hosted:     n%3 == 0,
+	}
 }
 
 func (p *person) chance(share float64) bool { return p.random.Float64() < share }
@@ -221,7 +241,7 @@ func caller() verification.Caller {
 }
 
 func (p *person) start(ctx context.Context) error {
-	form := verification.Form{Email: p.name + "@" + p.domain, Locale: languages[p.random.IntN(len(languages))]}
+	form := verification.Form{Email: p.name + "@" + p.domain, Locale: p.locale}
 	if !p.hosted {
 		form.Tag = tags[p.random.IntN(len(tags))]
 	}
@@ -295,7 +315,8 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 				})
 				return err
 			})
-		case p.chance(0.68):
+		// A person who asked to sign in is more likely to read the mail than a person who has just signed up.
+		case p.chance(0.68) || p.purpose.Rules().IsAwaited && p.chance(0.8):
 			p.after(p.around(70*time.Second), func(ctx context.Context) error { return p.read(ctx, mail) })
 		}
 		return p.recorder.RecordAttempt(ctx, mail, mail.Now, result)
@@ -303,22 +324,26 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 }
 
 func (p *person) read(ctx context.Context, mail *delivery.Outgoing) (err error) {
-	credential, _ := p.keyring.Derive(mail.Token.KeyID, mail.Token.ID, ledger.PurposeVerify.Rules().CodeDigits)
-	by := verification.Presenter{Caller: caller(), Browser: true}
+	rules := p.purpose.Rules()
+	credential, _ := p.keyring.Derive(mail.Token.KeyID, mail.Token.ID, rules.CodeDigits)
+	by := verification.Presenter{Caller: caller(), Browser: true, Purpose: p.purpose}
 	var use verification.Use
 	switch {
-	case p.chance(0.02):
+	case !p.purpose.IsSingleUse() && p.chance(0.02):
 		err = p.service.Decline(ctx, caller(), credential.Link)
 		p.done = true
-	case p.chance(0.05):
-		use, err = p.service.ConfirmCode(ctx, by, p.id, "000000")
-	case p.chance(0.3):
+	case rules.DefaultMethods.HasCode() && p.chance(0.05):
+		use, err = p.service.ConfirmCode(ctx, by, p.id, strings.Repeat("0", rules.CodeDigits))
+	case rules.DefaultMethods.HasCode() && (!rules.DefaultMethods.HasLink() || p.chance(0.3)):
 		use, err = p.service.ConfirmCode(ctx, by, p.id, credential.Code)
 	default:
 		if _, err = p.service.Visit(ctx, caller(), credential.Link); err == nil && p.chance(0.95) {
 			use, err = p.service.ConfirmLink(ctx, by, credential.Link)
 		}
 	}
-	p.done = p.done || use.Outcome == ledger.OutcomeConfirmed
+	if use.Outcome == ledger.OutcomeConfirmed {
+		p.done = true
+		p.comeBackLater()
+	}
 	return err
 }
