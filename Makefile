@@ -98,10 +98,10 @@ walk:
 bench:
 	@tools/install postgres
 ifeq ($(AGAINST),none)
-	$(BENCH) -bench 'Speed|Latency|SlowRelay|Waiting|Journey|HotUser' $(ARGS)
+	$(BENCH) -bench 'Speed|SignIn|Latency|SlowRelay|Waiting|Journey|HotUser' $(ARGS)
 else
 	binary=$$(tools/build-release '$(AGAINST)') && \
-	$(BENCH) -bench 'Speed|Latency|SlowRelay|Waiting|Journey|HotUser' -against '$(AGAINST)' -against-binary "$$binary" $(ARGS)
+	$(BENCH) -bench 'Speed|SignIn|Latency|SlowRelay|Waiting|Journey|HotUser' -against '$(AGAINST)' -against-binary "$$binary" $(ARGS)
 endif
 
 bench-size:

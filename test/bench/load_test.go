@@ -68,8 +68,11 @@ func (r rig) post(path, key, body, want string) string {
 }
 
 // create returns the new verification's id.
-func (r rig) create(user string) string {
-	answer := r.post(createPath, "create", `{"user_id":"`+user+`","email":"`+user+`@example.com"}`, `"decision":"sent"`)
+func (r rig) create(user string) string { return r.createUnder(user, "create", "") }
+
+// createUnder is create under a given idempotency key. moreFields is JSON that begins with a comma, or is empty.
+func (r rig) createUnder(user, key, moreFields string) string {
+	answer := r.post(createPath, key, `{"user_id":"`+user+`","email":"`+user+`@example.com"`+moreFields+`}`, `"decision":"sent"`)
 	_, id, _ := strings.Cut(answer, `"verification_id":"`)
 	return id[:36]
 }
