@@ -50,13 +50,14 @@ groups:
             > 10 + 0.05 * sum(increase(counterfoil_deliveries_total{result="accepted"}[1h]))
         annotations:
           summary: Over 5% of mails bounce or draw a complaint. Someone may be abusing the signup form.
+      # Invitations are left out, since they are often sent in batches and accepted days later.
       - alert: CounterfoilNobodyConfirms
         expr: |
-          sum(increase(counterfoil_decisions_total{decision="sent"}[1h])) > 50
-            unless sum(increase(counterfoil_confirmations_total{outcome="confirmed"}[1h])) > 5
+          sum by (purpose) (increase(counterfoil_decisions_total{decision="sent", purpose!="invite"}[1h])) > 50
+            unless sum by (purpose) (increase(counterfoil_confirmations_total{outcome="confirmed"}[1h])) > 5
         for: 15m
         annotations:
-          summary: Mail leaves, but hardly anyone confirms. It may be landing in spam.
+          summary: Mail with the purpose {{ $labels.purpose }} leaves, but hardly anyone confirms. It may be landing in spam.
       - alert: CounterfoilWebhookIsLate
         expr: max(counterfoil_oldest_pending_webhook_seconds) > 900
         for: 5m
