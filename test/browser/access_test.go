@@ -170,7 +170,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	s.Command("webhooks", "add", "http://"+FreeAddress(t)+"/hooks/counterfoil")
-	s.Command("settings", "set", "mails_per_day=12", "--note", "Two more for slow mailboxes")
+	s.Command("settings", "set", "mails_per_day=12", "return_urls="+DoneURL, "--note", "Two more for slow mailboxes")
 	receipt, _ := s.Begin("42", ana)
 	s.DB.Advance(12 * time.Second)
 	s.Resend(receipt)
@@ -184,6 +184,9 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 	b.inspect("admin-login")
 	b.signIn(s, "owner")
 	b.inspect("admin-overview")
+	s.Create("43", "bo@gmail.com", "purpose", "sign_in", "return_url", DoneURL).Want(201)
+	s.Confirm(s.Relay.Await("bo@gmail.com", 2).Token(), "purpose", "sign_in").Want(200)
+	s.Create("45", "cy@example.com", "purpose", "invite", "return_url", DoneURL).Want(201)
 	for name, path := range map[string]string{
 		"receipts": "receipts", "commands": "commands", "tokens": "tokens", "blocks": "blocks", "settings": "settings", "branding": "settings/branding",
 		"history": "settings/history", "webhooks": "webhooks", "api-keys": "api-keys", "operators": "operators", "audit": "audit", "password": "password",
@@ -191,6 +194,7 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 		"near": "search?q=anna@example.com", "blocked-person": "search?q=44", "person": "search?q=42",
 		"person-purposes": "search?q=43", "bulk-purposes": "mails/resend",
 		"wording": "settings/wording?language=ar", "mails": "mails", "mail": "mails/" + receipt.Get("outbox_event_id"), "not-found": "nowhere",
+		"overview-of-purposes": "?days=7", "overview-of-sign-ins": "?purpose=sign_in",
 	} {
 		b.open(s.URL + "/admin/" + path)
 		b.inspect("admin-" + name)
