@@ -118,6 +118,11 @@ func TestPagesThatLeadBackToTheAppMeetWCAG(t *testing.T) {
 	}
 	b.await("this code is locked")
 	b.inspect("waiting-codes-locked")
+	s.DB.Advance(time.Minute)
+	b.open(s.URL + "/signup?return_url=" + app.returnURL())
+	b.fill("#email", ana)
+	b.choose("Send the mail", "Open the link")
+	mail = s.Relay.Await(ana, 3)
 	b.open(declineLink(mail))
 	b.choose("Cancel the request", "Start again", continueToApp)
 	b.inspect("declined")

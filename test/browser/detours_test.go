@@ -96,7 +96,7 @@ func (p *person) meetOutage() bool {
 
 // openSomeLink opens the link of any mail, old or new, on either device.
 func (p *person) openSomeLink() bool {
-	mails := p.mails()
+	mails := p.mailsWithLinks()
 	if len(mails) == 0 {
 		return false
 	}
@@ -181,7 +181,7 @@ func (p *person) leaveForAWhile() bool {
 // getScanned has the scanner open one of the newest mail's two links, and press up to two buttons.
 func (p *person) getScanned() bool {
 	mail, found := p.newestMail()
-	if !found {
+	if !found || mail.Link == "" {
 		return false
 	}
 	defer p.borrow(p.scanner)()

@@ -58,7 +58,7 @@ func (p *person) follow(seen screen) bool {
 		return p.giveAddress(seen, ownAddress)
 	}
 	// Back has led to the empty tab, so the person returns to where they came from.
-	if mails := p.mails(); len(mails) > 0 {
+	if mails := p.mailsWithLinks(); len(mails) > 0 {
 		p.open("the newest link", mails[len(mails)-1].Link)
 	} else {
 		p.open("the app", p.app.URL)
@@ -143,7 +143,7 @@ func (p *person) useNewestMail(seen screen) bool {
 		return false
 	}
 	canType := seen.asks(codeField) && mail.Code != "" && !p.triedCodes[mail.MessageID]
-	canOpen := seen.says("link") && !p.triedLinks[mail.MessageID]
+	canOpen := seen.says("link") && mail.Link != "" && !p.triedLinks[mail.MessageID]
 	switch {
 	case canType && (!canOpen || p.oneIn(2)):
 		p.typeCode(mail)

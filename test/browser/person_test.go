@@ -78,6 +78,11 @@ func (p *person) mails() []Mail {
 	return p.site.Relay.Mails(ownAddress)
 }
 
+// mailsWithLinks leaves out the mails of "Verify on this device", which have only a code.
+func (p *person) mailsWithLinks() []Mail {
+	return slices.DeleteFunc(slices.Clone(p.mails()), func(mail Mail) bool { return mail.Link == "" })
+}
+
 // hasPresented reports whether a device has sent a mail's code, or confirmed its link. To open a link is not enough.
 func (p *person) hasPresented(d *device) bool {
 	posts := d.posts()

@@ -207,7 +207,7 @@ func TestSignInOnAnotherDeviceDoesNotClaimThisOne(t *testing.T) {
 	Equal(t, "the way on", elsewhere.LinkNamed(continueToApp), statusPage)
 	Lacks(t, laptop.Do(http.MethodPost, r.waitingPage()+"/continue", Keyed()).URL.String(), "result=")
 
-	superseded := earlier.hidesFromLinkHolder(t, laptop.Open(earlier.mail.Link)).Says(410, "Another request was completed")
+	superseded := earlier.hidesFromLinkHolder(t, laptop.Open(earlier.mail.Link)).Says(410, "Another request was completed", "Wasn’t that you?")
 	Equal(t, "the way on", superseded.LinkNamed(continueToApp), statusPage)
 }
 

@@ -108,6 +108,14 @@ func (r Request) Spent(toApp []NextStep) Message {
 	return message
 }
 
+// Superseded returns the message for a single-use request that the proof of another has cancelled. It does not say that
+// nothing has happened, because that other request may have been a stranger's.
+func (r Request) Superseded(toApp []NextStep) Message {
+	message := r.Ended("stopped_title", "superseded_body", toApp)
+	message.Footnote = "spent_not_you"
+	return message
+}
+
 // InApp returns the message for a single-use request that only the app can confirm.
 func (r Request) InApp(toApp []NextStep) Message {
 	return Message{Tone: ui.Plain, Title: "one_more_step_title", Body: "in_app_body", NextSteps: toApp, Footnote: r.notYou()}

@@ -97,7 +97,7 @@ func (p *Pages) endedMessage(c *fiber.Ctx, record verification.Record) view.Mess
 	case record.Open():
 		return request.Ended("stopped_title", "cancelled_mail_body", toApp)
 	case *record.CancelCause == ledger.CancelCauseSuperseded:
-		return request.Ended("stopped_title", "superseded_body", toApp)
+		return request.Superseded(toApp)
 	}
 	return request.Ended("cancelled_title", "cancelled_mail_body", toApp)
 }
