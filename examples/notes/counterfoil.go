@@ -6,10 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 )
 
-// counterfoil is a client for the two API calls that an app needs.
+// counterfoil is a client for the four API calls that Notes needs.
 type counterfoil struct {
 	url    string
 	apiKey string
@@ -18,28 +19,49 @@ type counterfoil struct {
 var httpClient = &http.Client{Timeout: 10 * time.Second}
 
 type createRequest struct {
-	UserID    string `json:"user_id"`
-	Email     string `json:"email"`
-	Locale    string `json:"locale"`
-	ReturnURL string `json:"return_url"`
-	ClientIP  string `json:"client_ip"`
-	Reverify  bool   `json:"reverify"`
+	UserID        string   `json:"user_id"`
+	Email         string   `json:"email"`
+	Purpose       string   `json:"purpose,omitempty"`
+	Context       string   `json:"context,omitempty"`
+	Description   string   `json:"description,omitempty"`
+	Methods       []string `json:"methods,omitempty"`
+	ReturnURL     string   `json:"return_url,omitempty"`
+	State         string   `json:"state,omitempty"`
+	Reverify      bool     `json:"reverify,omitempty"`
+	AddressChange bool     `json:"address_change,omitempty"`
+	Locale        string   `json:"locale"`
+	ClientIP      string   `json:"client_ip"`
 }
 
+// quotable prepares an address for a description, which must hold nothing that a mail program would turn into a web link.
+func quotable(email string) string { return strings.ReplaceAll(addressKey(email), "www.", "www[.]") }
+
 type receipt struct {
-	PageURL string `json:"page_url"`
-	// Reason says why no mail was due.
-	Reason string `json:"reason"`
+	VerificationID string `json:"verification_id"`
+	PageURL        string `json:"page_url"`
+	// Decision is "sent" or "suppressed". Reason says why a request was suppressed.
+	Decision string `json:"decision"`
+	Reason   string `json:"reason"`
+}
+
+type confirmRequest struct {
+	VerificationID string `json:"verification_id"`
+	Code           string `json:"code"`
+	Purpose        string `json:"purpose"`
+	Context        string `json:"context,omitempty"`
 }
 
 type redeemRequest struct {
-	Result string `json:"result"`
+	Result  string `json:"result"`
+	Purpose string `json:"purpose"`
 }
 
-// proof names the user and the address that were verified.
+// proof is a verification whose mail was read. It names the user and the address.
 type proof struct {
-	UserID string `json:"user_id"`
-	Email  string `json:"email"`
+	ID      string `json:"id"`
+	UserID  string `json:"user_id"`
+	Email   string `json:"email"`
+	Context string `json:"context"`
 }
 
 // refusal is a 4xx answer, which a retry would not change. After any other error, retry with the same idempotency key.
@@ -54,17 +76,28 @@ func (c counterfoil) create(ctx context.Context, key string, request createReque
 	return post[receipt](ctx, c, "/v1/email-verifications", key, request)
 }
 
-func (c counterfoil) redeem(ctx context.Context, key, result string) (proof, error) {
-	return post[proof](ctx, c, "/v1/results/redeem", key, redeemRequest{Result: result})
+func (c counterfoil) confirm(ctx context.Context, key string, request confirmRequest) (proof, error) {
+	return post[proof](ctx, c, "/v1/email-verifications/confirm", key, request)
 }
 
-func post[Answer any, Request createRequest | redeemRequest](ctx context.Context, c counterfoil, path, key string, fields Request) (Answer, error) {
+func (c counterfoil) redeem(ctx context.Context, key string, request redeemRequest) (proof, error) {
+	return post[proof](ctx, c, "/v1/results/redeem", key, request)
+}
+
+// cancel needs no idempotency key, because a second cancel changes nothing.
+func (c counterfoil) cancel(ctx context.Context, verificationID string) error {
+	_, err := post[struct{}](ctx, c, "/v1/email-verifications/"+verificationID+"/cancel", "", struct{}{})
+	return err
+}
+
+func post[Answer, Request any](ctx context.Context, c counterfoil, path, key string, fields Request) (Answer, error) {
 	var answer Answer
 	body, err := json.Marshal(fields)
 	if err != nil {
 		return answer, fmt.Errorf("write the request: %w", err)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+path, bytes.NewReader(body))
+	// A double click abandons the first request. Finish its call all the same, or it would look like an outage.
+	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return answer, fmt.Errorf("make the request: %w", err)
 	}

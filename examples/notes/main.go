@@ -1,12 +1,9 @@
-// Notes is a small app with users of its own, which has Counterfoil verify their addresses.
+// Notes is a small app with accounts of its own, which has Counterfoil send and check every link and code.
 // README.md says how to run it.
 package main
 
 import (
 	"cmp"
-	"crypto/rand"
-	_ "embed"
-	"html/template"
 	"log"
 	"net/http"
 	"os"
@@ -36,78 +33,50 @@ func main() {
 		webhooks:    webhooks,
 	}
 
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /{$}", a.home)
-	routes.HandleFunc("POST /join", a.join)
-	routes.HandleFunc("GET /verified", a.verified)
-	routes.HandleFunc("POST /signout", a.signOut)
-	routes.HandleFunc("POST /webhook", a.webhook)
-
 	log.Println("Notes is at", a.url)
-	server := &http.Server{Addr: listen, Handler: http.NewCrossOriginProtection().Handler(routes), ReadTimeout: 10 * time.Second}
+	server := &http.Server{Addr: listen, Handler: http.NewCrossOriginProtection().Handler(a.routes()), ReadTimeout: 10 * time.Second}
 	log.Fatal(server.ListenAndServe())
 }
 
-//go:embed page.html
-var pageSource string
+func (a *app) routes() http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("GET /{$}", a.anyone(a.home))
+	routes.Handle("POST /notes", a.signedIn(a.addNote))
+	routes.Handle("POST /sign-out", a.anyone(a.signOut))
+	routes.Handle("GET /code/{step}", a.signedIn(a.codeForm))
+	routes.HandleFunc("POST /webhook", a.webhook)
 
-var pageTemplate = template.Must(template.New("page").Parse(pageSource))
+	routes.Handle("POST /sign-up", a.anyone(a.startSignUp))
+	routes.Handle("/signed-up", a.anyone(a.finishSignUp))
 
-// page is the template's data. The template shows the TryAgain link if it is set, else the signed-in User, else the form.
-type page struct {
-	Notice   string
-	TryAgain string
-	User     *user
-	Attempt  attempt
-	Key      string
+	routes.Handle("POST /sign-in", a.anyone(a.startSignIn))
+	routes.Handle("GET /code/sign-in", a.anyone(a.signInForm))
+	routes.Handle("POST /code/sign-in", a.anyone(a.signInByCode))
+	routes.Handle("/signed-in", a.anyone(a.signInByLink))
+
+	routes.Handle("POST /delete-notes", a.signedIn(a.startDeletion))
+	routes.Handle("POST /code/delete-notes", a.signedIn(a.finishDeletion))
+
+	routes.Handle("POST /invite", a.signedIn(a.invite))
+	routes.Handle("/invited", a.anyone(a.acceptInvitation))
+
+	routes.Handle("POST /change-address", a.signedIn(a.startChange))
+	routes.Handle("POST /code/old-address", a.signedIn(a.approveChange))
+	routes.Handle("POST /code/new-address", a.signedIn(a.finishChange))
+	return routes
 }
 
-// home shows the signed-in user, or the form to join. Counterfoil's links "Continue to" and "Correct it in" also lead here,
+// home shows the notes, or the form to sign in or up. Counterfoil's links "Continue to" and "Correct it in" also lead here,
 // because they point to the origin of the return URL.
-func (a *app) home(w http.ResponseWriter, r *http.Request) {
-	browser, _ := browserID(w, r)
-	if signedIn := a.store.userOf(cookieValue(r, sessionCookie)); signedIn != nil {
-		show(w, http.StatusOK, page{User: signedIn})
+func (a *app) home(v visit) {
+	if v.account.ID == "" {
+		v.show(http.StatusOK, "welcome", page{SignUp: a.store.signUpOf(v.browser)})
 		return
 	}
-	last := a.store.attemptOf(browser)
-	show(w, http.StatusOK, page{Notice: last.Error, Attempt: last, Key: cmp.Or(last.RetryKey, rand.Text())})
+	v.show(http.StatusOK, "notes", page{Account: v.account, Notebooks: a.store.notebooksOf(v.account.ID), News: a.store.newsOf(v.account.ID)})
 }
 
-func show(w http.ResponseWriter, status int, p page) {
-	// Forbid caching, so that the Back button shows the current state, with a new idempotency key in the form.
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	if err := pageTemplate.Execute(w, p); err != nil {
-		log.Println("show a page:", err)
-	}
-}
-
-const (
-	// browserCookie tells one browser from another, signed in or not.
-	browserCookie = "notes_browser"
-	sessionCookie = "notes_session"
-)
-
-// browserID returns the id in the browser's cookie, and whether there was one. If not, it sets a cookie with a new id.
-func browserID(w http.ResponseWriter, r *http.Request) (id string, wasKnown bool) {
-	if id = cookieValue(r, browserCookie); id != "" {
-		return id, true
-	}
-	id = rand.Text()
-	setCookie(w, browserCookie, id)
-	return id, false
-}
-
-func cookieValue(r *http.Request, name string) string {
-	cookie, err := r.Cookie(name)
-	if err != nil {
-		return ""
-	}
-	return cookie.Value
-}
-
-// setCookie sets a cookie with SameSite=Lax, since people arrive from Counterfoil's site. On https, add Secure.
-func setCookie(w http.ResponseWriter, name, value string) {
-	http.SetCookie(w, &http.Cookie{Name: name, Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+func (a *app) addNote(v visit) {
+	a.store.addNote(v.account.ID, v.key(), v.field("note"))
+	v.redirect("/")
 }

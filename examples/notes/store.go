@@ -2,101 +2,219 @@ package main
 
 import (
 	"crypto/rand"
-	"net/mail"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 )
 
-type user struct {
-	// Email is the verified address, as Counterfoil spells it. It is empty until the address is verified.
+// account exists only once its address is proven, so nobody can occupy another person's address.
+type account struct {
+	ID string
+	// Email is the address as Counterfoil spells it, and not as it was typed.
 	Email string
-	// News is the type of the latest webhook.
-	News string
+	// CreatedBy is the id of the proof that made the account.
+	CreatedBy string
 }
 
-// attempt is the outcome of a browser's last submission of the Join form.
-type attempt struct {
-	Email    string
-	PageURL  string
-	Error    string
-	RetryKey string
+type notebook struct {
+	Owner account
+	Notes []string
 }
 
-// store stands in for the app's database. It is kept in memory so that the example needs no set-up.
+type invitation struct{ OwnerID, GuestID string }
+
+type pair [2]string
+
+// store stands in for the app's database, and each method for one transaction. It is kept in memory so that the example needs
+// no set-up. A lookup that finds nothing returns the zero value.
 type store struct {
-	mu       sync.Mutex
-	userIDs  map[string]string  // by address, in lower case
-	users    map[string]user    // by user id
-	sessions map[string]string  // user ids, by session
-	attempts map[string]attempt // by browser id
+	mu          sync.Mutex
+	accounts    map[string]account  // by id
+	accountIDs  map[string]string   // by addressKey
+	reservedIDs map[pair]string     // by who asked, and addressKey
+	sessions    map[string]string   // account ids, by session id
+	notes       map[string][]string // by account id
+	sharedWith  map[string][]string // owners' ids, by guest id
+	news        map[string]string   // by account id
+	invitations map[invitation]bool
+	done        map[pair]bool // by account id, and the id of a proof or the key of a form
+
+	// These are by browser id.
+	signUps        map[string]signUp
+	typedAddresses map[string]string
+	flashes        map[string]flash
+	challenges     map[pair]challenge // and by step
 }
 
 func newStore() *store {
 	return &store{
-		userIDs:  map[string]string{},
-		users:    map[string]user{},
-		sessions: map[string]string{},
-		attempts: map[string]attempt{},
+		accounts:       map[string]account{},
+		accountIDs:     map[string]string{},
+		reservedIDs:    map[pair]string{},
+		sessions:       map[string]string{},
+		notes:          map[string][]string{},
+		sharedWith:     map[string][]string{},
+		news:           map[string]string{},
+		invitations:    map[invitation]bool{},
+		done:           map[pair]bool{},
+		signUps:        map[string]signUp{},
+		typedAddresses: map[string]string{},
+		flashes:        map[string]flash{},
+		challenges:     map[pair]challenge{},
 	}
 }
 
-// userIDFor returns the id of the user with this address, making one if need be.
-func (s *store) userIDFor(email string) string {
+// addressKey lowers only ASCII letters, as Counterfoil does. Unicode's rules would make one address of two different mailboxes.
+func addressKey(email string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, email)
+}
+
+func sameAddress(a, b string) bool { return addressKey(a) == addressKey(b) }
+
+func get[K comparable, V any](s *store, table map[K]V, key K) V {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if parsed, err := mail.ParseAddress(email); err == nil {
-		email = parsed.Address // This drops a display name that was pasted with the address.
-	}
-	email = strings.ToLower(strings.TrimSpace(email))
-	if s.userIDs[email] == "" {
-		s.userIDs[email] = rand.Text()
-	}
-	return s.userIDs[email]
+	return table[key]
 }
 
-// signIn starts a session for a verified user. It stores the address that Counterfoil verified, and not the address that was typed.
-func (s *store) signIn(session string, proven proof) {
+func put[K comparable, V any](s *store, table map[K]V, key K, value V) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	u := s.users[proven.UserID]
-	u.Email = proven.Email
-	s.users[proven.UserID] = u
-	s.sessions[session] = proven.UserID
+	table[key] = value
 }
 
-func (s *store) signOut(session string) {
+func (s *store) signUpOf(browser string) signUp         { return get(s, s.signUps, browser) }
+func (s *store) saveSignUp(browser string, last signUp) { put(s, s.signUps, browser, last) }
+func (s *store) typedAddressOf(browser string) string   { return get(s, s.typedAddresses, browser) }
+func (s *store) saveTypedAddress(browser, email string) { put(s, s.typedAddresses, browser, email) }
+func (s *store) hasInvitation(i invitation) bool        { return get(s, s.invitations, i) }
+func (s *store) saveInvitation(i invitation)            { put(s, s.invitations, i, true) }
+func (s *store) newsOf(accountID string) string         { return get(s, s.news, accountID) }
+func (s *store) saveNews(accountID, news string)        { put(s, s.news, accountID, news) }
+func (s *store) saveFlash(browser string, next flash)   { put(s, s.flashes, browser, next) }
+
+func (s *store) takeFlash(browser string) flash {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := s.flashes[browser]
+	delete(s.flashes, browser)
+	return next
+}
+
+func (s *store) challengeOf(browser, step string) challenge {
+	return get(s, s.challenges, pair{browser, step})
+}
+
+func (s *store) saveChallenge(browser, step string, c challenge) {
+	put(s, s.challenges, pair{browser, step}, c)
+}
+
+func (s *store) accountOfAddress(email string) account {
+	return get(s, s.accounts, get(s, s.accountIDs, addressKey(email)))
+}
+
+func (s *store) accountOfSession(session string) account {
+	return get(s, s.accounts, get(s, s.sessions, session))
+}
+
+func (s *store) newSession(accountID string) string {
+	session := rand.Text()
+	put(s, s.sessions, session, accountID)
+	return session
+}
+
+func (s *store) endSession(session string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.sessions, session)
 }
 
-// userOf returns a session's user, or nil if the session is not signed in.
-func (s *store) userOf(session string) *user {
+// reserveID returns the id that an address's account would get. The same asker gets the same id again, until an account has it.
+func (s *store) reserveID(asker, email string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id, signedIn := s.sessions[session]
-	if !signedIn {
-		return nil
+	key := pair{asker, addressKey(email)}
+	if _, isTaken := s.accounts[s.reservedIDs[key]]; isTaken || s.reservedIDs[key] == "" {
+		s.reservedIDs[key] = rand.Text()
 	}
-	return new(s.users[id])
+	return s.reservedIDs[key]
 }
 
-func (s *store) saveNews(userID, news string) {
+// findOrCreateAccount returns the account of a proven address. It returns none if the proof's user now has another address.
+func (s *store) findOrCreateAccount(proven proof) account {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	u := s.users[userID]
-	u.News = news
-	s.users[userID] = u
+	key := addressKey(proven.Email)
+	if known, exists := s.accounts[proven.UserID]; exists && addressKey(known.Email) != key {
+		return account{}
+	}
+	if s.accountIDs[key] == "" {
+		s.accountIDs[key] = proven.UserID
+		s.accounts[proven.UserID] = account{ID: proven.UserID, Email: proven.Email, CreatedBy: proven.ID}
+	}
+	return s.accounts[s.accountIDs[key]]
 }
 
-func (s *store) saveAttempt(browser string, last attempt) {
+// changeAddress moves an account to a proven address, if that is free and the account still has the address that approved.
+// It ends the account's other sessions, and reports whether the account has the new address.
+func (s *store) changeAddress(proven proof, approvedBy, keptSession string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.attempts[browser] = last
+	owner, key := s.accounts[proven.UserID], addressKey(proven.Email)
+	if s.accountIDs[key] == "" && owner.Email == approvedBy && s.isFirstTime(owner.ID, proven.ID) {
+		delete(s.accountIDs, addressKey(owner.Email))
+		owner.Email = proven.Email
+		s.accounts[owner.ID], s.accountIDs[key] = owner, owner.ID
+		maps.DeleteFunc(s.sessions, func(session, id string) bool { return id == owner.ID && session != keptSession })
+	}
+	return s.accountIDs[key] == owner.ID
 }
 
-func (s *store) attemptOf(browser string) attempt {
+// isFirstTime records that an action is being done, and reports whether it is new. Counterfoil answers a retry as it answered
+// the first request, so the app must see to it that a proof acts once. The caller holds the lock.
+func (s *store) isFirstTime(accountID, actionID string) bool {
+	key := pair{accountID, actionID}
+	wasDone := s.done[key]
+	s.done[key] = true
+	return !wasDone
+}
+
+func (s *store) addNote(accountID, formKey, note string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.attempts[browser]
+	if note != "" && s.isFirstTime(accountID, formKey) {
+		s.notes[accountID] = append(s.notes[accountID], note)
+	}
+}
+
+func (s *store) deleteNotes(approval proof) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isFirstTime(approval.UserID, approval.ID) {
+		delete(s.notes, approval.UserID)
+	}
+}
+
+func (s *store) share(ownerID, guestID string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ownerID != guestID && !slices.Contains(s.sharedWith[guestID], ownerID) {
+		s.sharedWith[guestID] = append(s.sharedWith[guestID], ownerID)
+	}
+}
+
+// notebooksOf returns the account's own notebook, and then the ones that are shared with it.
+func (s *store) notebooksOf(accountID string) (all []notebook) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range append([]string{accountID}, s.sharedWith[accountID]...) {
+		all = append(all, notebook{Owner: s.accounts[id], Notes: slices.Clone(s.notes[id])})
+	}
+	return all
 }

@@ -1,8 +1,11 @@
 package browser
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -10,125 +13,231 @@ import (
 	. "counterfoil/test/bed"
 )
 
-// startNotes runs the example app, and returns its URL. It reaches Counterfoil over the slow network,
-// so it answers slowly.
-func startNotes(t *testing.T, s site) string {
+const (
+	signedInAsAna = "Signed in as " + ana
+	codeRefused   = "That code didn’t work"
+	otherBrowser  = "This browser did not ask for that mail"
+
+	purposeStatuses = "SELECT purpose, status, method FROM verifications ORDER BY created_at"
+)
+
+// notesApp is the example app, with the installation that it calls. It does so over the slow network, so it answers slowly.
+type notesApp struct {
+	site
+	home string
+}
+
+func startNotes(t *testing.T) notesApp {
 	t.Helper()
 	address := FreeAddress(t)
-	notes := "http://" + address
-	s.Command("settings", "set", "return_urls="+notes+"/verified")
-	secret := s.Command("webhooks", "add", notes+"/webhook")
-	own := []string{"LISTEN=" + address, "COUNTERFOIL_API_KEY=" + s.Key, "WEBHOOK_SECRET=" + secret}
-	Spawn(t, Build(t, "./examples/notes"), slices.Concat(s.Variables, own)).AwaitOutput("Notes is at")
+	n := notesApp{site: newSite(t), home: "http://" + address}
+	n.Set("product_name=Notes", "return_urls="+n.home+"/signed-up,"+n.home+"/signed-in,"+n.home+"/invited")
+	secret := n.Command("webhooks", "add", n.home+"/webhook")
+	own := []string{"LISTEN=" + address, "COUNTERFOIL_API_KEY=" + n.Key, "WEBHOOK_SECRET=" + secret}
+	Spawn(t, Build(t, "./examples/notes"), slices.Concat(n.Variables, own)).AwaitOutput("Notes is at")
 	Eventually(t, "the app", func() bool {
-		_, err := NewAPI(t, notes, "").Attempt(http.MethodGet, "/", "")
+		_, err := NewAPI(t, n.home, "").Attempt(http.MethodGet, "/", "")
 		return err == nil
 	})
-	return notes
+	return n
 }
 
-func (b tab) joinNotes(notes string, says ...string) {
+// send types a value into the field with this label, and double-clicks a button.
+func (b tab) send(label, value, button string, says ...string) {
 	b.t.Helper()
-	b.open(notes)
-	b.fill("[name=email]", ana)
-	b.choose("Join", says...)
+	if !b.typeInto(label, value) {
+		b.t.Fatalf("there is no %q at %v", label, b.look())
+	}
+	b.chooseTwice(button, says...)
 }
 
-func TestExampleAppGoesTheWholeWay(t *testing.T) {
-	t.Parallel()
-	s, b := newSite(t), newTab(t)
-	notes := startNotes(t, s)
+// start sends the form on Notes' first page.
+func (n notesApp) start(b tab, email, button string, says ...string) {
+	b.t.Helper()
+	b.open(n.home)
+	b.send(emailField, email, button, says...)
+}
 
-	b.joinNotes(notes, "Check your inbox")
-	mail := b.device.newTab()
-	mail.open(s.Relay.Await(ana, 1).Link)
-	mail.press("#confirm button", "Signed in as "+ana)
-	s.DB.Await("delivered", "SELECT state FROM webhook_messages")
-	mail.open(notes, "verification.verified")
+// signUp makes an account for an address that has had no mail yet, and leaves the tab signed in.
+func (n notesApp) signUp(b tab, email string) {
+	b.t.Helper()
+	n.start(b, email, "Sign up", "Check your inbox")
+	b.open(n.Relay.Await(email, 1).Link)
+	b.choose("Confirm", "Signed in as "+email)
+}
+
+// follow opens the link of a sign-in or an invitation, whose page asks for the address.
+func (b tab) follow(mail Mail, button string, says ...string) {
+	b.t.Helper()
+	b.open(mail.Link)
+	b.send("To go on, type the email address that the mail came to", mail.To, button, says...)
+}
+
+func TestExampleAppSignsUpAndInAndApproves(t *testing.T) {
+	t.Parallel()
+	n, b := startNotes(t), newTab(t)
+	n.signUp(b, ana)
+	b.send("New note", "Buy milk", "Add", "Buy milk")
+	b.choose("Sign out", "Sign in")
+
+	b.send(emailField, ana, "Sign in", "has an account")
+	b.follow(n.Relay.Await(ana, 2), "Sign in", signedInAsAna, "Buy milk")
+	b.chooseTwice("Delete all notes", "type the code")
+	b.send("Code", n.Relay.Await(ana, 3).Code, "Continue", "No notes")
+
+	n.DB.Expect("verify verified link, sign_in verified link, approve verified code", purposeStatuses)
+	n.DB.Await("delivered", "SELECT state FROM webhook_messages")
+	b.reload("verification.verified")
+}
+
+func TestExampleAppCancelsTheMistypedAddressWhenItIsCorrected(t *testing.T) {
+	t.Parallel()
+	n, b := startNotes(t), newTab(t)
+	n.Set("remind_after=2h")
+	const mistyped = "anna@example.com"
+	n.start(b, mistyped, "Sign up", "Check your inbox")
+	wrongMail := n.Relay.Await(mistyped, 1)
+
+	b.choose("Correct it in Notes", "correct it")
+	// The first half of the double click was abandoned, which is no failure.
+	Lacks(t, b.text(), "couldn’t send")
+	b.inspect("notes-correct")
+	b.send(emailField, ana, "Sign up", "Check your inbox", ana)
+
+	n.DB.Expect("cancelled -, pending -", Statuses)
+	n.Visitor().Open(wrongMail.Link).Says(410, "cancelled")
+	n.DB.Advance(2 * time.Hour)
+	n.Relay.Await(ana, 2)
+	Equal(t, "mails to the mistyped address", len(n.Relay.Mails(mistyped)), 1)
 }
 
 func TestExampleAppSignsInAfterADoubleConfirmWithoutScript(t *testing.T) {
 	t.Parallel()
-	s, b := newSite(t), newTabWith(t, false)
-	notes := startNotes(t, s)
-	b.joinNotes(notes, "Check your inbox")
-	b.open(s.Relay.Await(ana, 1).Link)
+	n, b := startNotes(t), newTabWith(t, false)
+	n.start(b, ana, "Sign up", "Check your inbox")
+	b.open(n.Relay.Await(ana, 1).Link)
 
 	// The second press comes while the app is redeeming the result of the first.
 	b.leave(func() { b.mustTap("Confirm", roundTrip+doubleClick) }, nil)
 
-	s.DB.Expect("verified link", Statuses)
-	b.await("Signed in as " + ana)
+	n.DB.Expect("verified link", Statuses)
+	b.await(signedInAsAna)
 }
 
 func TestExampleAppSignsInASecondDeviceOnlyAfterItsOwnProof(t *testing.T) {
 	t.Parallel()
-	s, laptop := newSite(t), newTab(t)
+	n, laptop := startNotes(t), newTab(t)
 	phone := laptop.onAnotherDevice("phone")
-	notes := startNotes(t, s)
 
-	laptop.joinNotes(notes, "Check your inbox")
-	phone.open(s.Relay.Await(ana, 1).Link)
-	phone.choose("Confirm", "Signed in as "+ana)
-	laptop.await(continueToApp)
-	laptop.choose(continueToApp, "Join")
+	n.start(laptop, ana, "Sign up", "Check your inbox")
+	phone.open(n.Relay.Await(ana, 1).Link)
+	phone.choose("Confirm", otherBrowser)
+	phone.inspect("notes-other-browser")
+	// This is what happens to someone who is sent an attacker's result.
+	phone.send(emailField, "victim@example.com", "Continue", "That is not the address")
+	phone.send(emailField, ana, "Continue", signedInAsAna)
+
+	laptop.await("Continue to Notes")
+	laptop.choose("Continue to Notes", "Sign in")
 	Lacks(t, laptop.text(), "Signed in")
-
-	s.DB.Advance(time.Minute)
-	laptop.joinNotes(notes, "Check your inbox")
-	laptop.enterCode(s.Relay.Await(ana, 2).Code)
-	s.DB.Expect("verified link, verified code", Statuses)
-	laptop.await("Signed in as " + ana)
-	phone.reload("Signed in as " + ana)
+	laptop.choose("Sign in", "has an account")
+	laptop.send("Code", n.Relay.Await(ana, 2).Code, "Continue", signedInAsAna)
+	n.DB.Expect("verify verified link, sign_in verified code", purposeStatuses)
+	phone.reload(signedInAsAna)
 }
 
-func TestExampleAppLetsAVerifiedAddressJoinAgain(t *testing.T) {
+func TestExampleAppTellsNoStrangerWhoHasAnAccount(t *testing.T) {
 	t.Parallel()
-	s, b := newSite(t), newTab(t)
-	notes := startNotes(t, s)
-	b.joinNotes(notes, "Check your inbox")
-	b.open(s.Relay.Await(ana, 1).Link)
-	b.choose("Confirm", "Signed in as "+ana)
-	b.choose("Sign out", "Join")
+	n, owner := startNotes(t), newTab(t)
+	n.signUp(owner, ana)
+	n.DB.Advance(time.Minute)
 
-	s.DB.Advance(time.Minute)
-	b.joinNotes(notes, "Check your inbox")
-	b.enterCode(s.Relay.Await(ana, 2).Code)
+	// probe returns all that a stranger sees, without the address. Six wrong codes are enough to lock a real code.
+	probe := func(email string) (seen string) {
+		stranger := NewAPI(t, n.home, "").Visitor()
+		note := func(page Page) Page {
+			seen += fmt.Sprintln(page.Status, page.URL.Path, strings.ReplaceAll(page.Text(), email, "ADDRESS"))
+			return page
+		}
+		for range 2 {
+			page := note(stranger.Open("/").Submit("/sign-in", "email", email))
+			for guess := range 3 {
+				note(stranger.Do("POST", page.URL.Path, url.Values{"code": {fmt.Sprintf("%08d", len(seen)+guess)}}))
+			}
+		}
+		_, form := stranger.Open("/").Form("/sign-in")
+		form.Set("email", email)
+		waiting := stranger.Open(stranger.Do("POST", "/sign-up", form).URL.String())
+		return seen + waiting.Elements("h1")[0].FirstChild.Data
+	}
+	known := probe("ANA@example.com")
+	Equal(t, "what a stranger sees of an unknown address", probe("BO@example.com"), known)
+	Contains(t, known, codeRefused, "Check your inbox")
+	n.DB.Expect("5", "SELECT max(wrong_guesses) FROM email_verification_tokens")
+	n.DB.Expect(ana, "SELECT DISTINCT email FROM verifications WHERE purpose = 'sign_in'")
+}
 
-	s.DB.Expect("verified link, verified code", Statuses)
-	b.await("Signed in as " + ana)
+func TestExampleAppTakesAProofOnlyForWhatItWasAskedFor(t *testing.T) {
+	t.Parallel()
+	n, b := startNotes(t), newTab(t)
+	n.signUp(b, ana)
+	b.send("New note", "Buy milk", "Add", "Buy milk")
+
+	// The code that approves an address change deletes no notes.
+	b.send("New address", "ana@example.org", "Change address", "current address")
+	changeCode := n.Relay.Await(ana, 2).Code
+	n.DB.Advance(time.Minute)
+	b.open(n.home)
+	b.choose("Delete all notes", "type the code")
+	b.send("Code", changeCode, "Continue", codeRefused)
+	b.inspect("notes-code")
+
+	// An approval that is sent again deletes no later note.
+	deleteCode := n.Relay.Await(ana, 3).Code
+	b.send("Code", deleteCode, "Continue", "No notes")
+	b.send("New note", "Buy bread", "Add", "Buy bread")
+	b.open(n.home + "/code/delete-notes")
+	b.send("Code", deleteCode, "Continue", "Buy bread")
+
+	// A signup for an address that has an account signs nobody in, at either return URL.
+	other := b.onAnotherDevice("phone")
+	n.start(other, ana, "Sign up", "Check your inbox")
+	withResult := n.Visitor().Follow(n.Relay.Await(ana, 4)).URL.String()
+	other.open(strings.Replace(withResult, "/signed-up", "/signed-in", 1), "no longer works")
+	other.open(withResult, "already has an account")
+	Lacks(t, other.text(), "Signed in")
 }
 
 func TestExampleAppKeepsTheAddressWhileCounterfoilIsDown(t *testing.T) {
 	t.Parallel()
-	s, b := newSite(t), newTab(t)
-	notes := startNotes(t, s)
-	s.Stop(syscall.SIGTERM)
+	n, b := startNotes(t), newTab(t)
+	n.Stop(syscall.SIGTERM)
 
-	b.joinNotes(notes, "Try again")
+	b.open(n.home)
+	b.typeInto(emailField, ana)
+	b.choose("Sign up", "Try again")
 	Lacks(t, b.text(), "127.0.0.1")
 	b.inspect("notes-outage")
-	s.Start()
-	b.choose("Join")
+	n.Start()
+	b.choose("Sign up")
 
-	s.DB.Expect("sent - 1 issued", Receipts)
+	n.DB.Expect("sent - 1 issued", Receipts)
 	b.await("Check your inbox", ana)
 }
 
 func TestExampleAppOffersToRedeemAgainWhileCounterfoilIsDown(t *testing.T) {
 	t.Parallel()
-	s, b := newSite(t), newTab(t)
-	notes := startNotes(t, s)
-	b.joinNotes(notes, "Check your inbox")
+	n, b := startNotes(t), newTab(t)
+	n.start(b, ana, "Sign up", "Check your inbox")
 	// A visitor stops at the redirect to the app, so Counterfoil can go down between proof and redemption.
-	withResult := s.Visitor().Follow(s.Relay.Await(ana, 1)).URL.String()
-	s.Stop(syscall.SIGTERM)
+	withResult := n.Visitor().Follow(n.Relay.Await(ana, 1)).URL.String()
+	n.Stop(syscall.SIGTERM)
 
 	b.open(withResult, "Try again")
-	s.Start()
+	n.Start()
 	b.choose("Try again")
 
-	s.DB.Expect("1", "SELECT count(*) FROM results WHERE redeemed_at IS NOT NULL")
-	b.await("Signed in as " + ana)
+	n.DB.Expect("1", "SELECT count(*) FROM results WHERE redeemed_at IS NOT NULL")
+	b.await(signedInAsAna)
 	b.inspect("notes-signed-in")
 }
