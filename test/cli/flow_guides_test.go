@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "counterfoil/test/bed"
+)
+
+var javaScriptBlock = regexp.MustCompile("(?s)```js\n(.*?)```")
+
+// Each guide's code runs after the shared code and a stand-in for the app. The script of the guide's name then plays the people.
+func TestFlowGuidesRunAsWritten(t *testing.T) {
+	t.Parallel()
+	dir := Folder(t)
+	d := startDev(t, dir, FreeAddress(t))
+	read := func(path string) string { return string(Must(os.ReadFile(path))(t)) }
+	codeOf := func(guide string) (code string) {
+		for _, block := range javaScriptBlock.FindAllStringSubmatch(read(guide), -1) {
+			code += block[1]
+		}
+		return code
+	}
+
+	guides := Root() + "/docs/guides/"
+	scripts := map[string]string{}
+	var returnURLs []string
+	for _, guide := range Must(filepath.Glob(guides + "[a-z]*.md"))(t) {
+		name := strings.TrimSuffix(filepath.Base(guide), ".md")
+		scripts[name] = codeOf(guides+"README.md") + read("testdata/guides/app.js") + codeOf(guide) + read("testdata/guides/"+name+".js")
+		returnURLs = append(returnURLs, regexp.MustCompile(`https://app\.example\.com/[\w-]+`).FindAllString(codeOf(guide), -1)...)
+	}
+	Equal(t, "guides", len(scripts), 6)
+	set := Run(t, "sh", nil, "", "-euc", `. "$0/env"; "$1" settings set "$2"`, dir, Binary(t), "return_urls="+strings.Join(returnURLs, ","))
+	Equal(t, "the status of settings set: "+set.Stderr, set.Status, 0)
+
+	for name, script := range scripts {
+		t.Run(name, func(t *testing.T) {
+			variables := []string{"COUNTERFOIL_PUBLIC_URL=" + d.URL, "COUNTERFOIL_API_KEY=" + d.Key}
+			Equal(t, "the guide", Run(t, "node", variables, script, "--input-type=module"), Ran{})
+		})
+	}
+}
