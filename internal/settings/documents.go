@@ -26,7 +26,7 @@ const (
 
 const (
 	wordingPrefix = "wording_"
-	// maxDocument leaves room for every message in Hindi, our largest language at about 25 KB. It also keeps a mail below the
+	// maxDocument leaves room for every message in Hindi, our largest language at about 35 KB. It also keeps a mail below the
 	// size at which Gmail truncates it, about 100 KiB after encoding.
 	maxDocument = 40 << 10
 	// MaxFile limits an uploaded file. It exceeds maxDocument because a wording file has comments and messages that are not stored.
