@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"counterfoil/internal/ledger"
 	. "counterfoil/test/bed"
 )
 
@@ -61,22 +62,49 @@ func (c *crowd) twice(log *[]call, app int, path string, keys [2]string, body Fi
 	return calls[0].answer
 }
 
+const soakReturnURL = "https://app.example/back"
+
+// purposeOf gives every other person verify, which reminders and the experiment need. The rest take the purposes in turn.
+func purposeOf(person int) ledger.Purpose {
+	if person%2 == 1 {
+		return ledger.PurposeVerify
+	}
+	return ledger.Purposes[person/2%len(ledger.Purposes)]
+}
+
+// boundTo adds the fields that a create and its confirmation share. For verify there are none.
+func boundTo(purpose ledger.Purpose, body Fields) Fields {
+	if purpose.IsSingleUse() {
+		body["purpose"], body["context"] = string(purpose), "project:17"
+	}
+	return body
+}
+
+// proofIn returns the fields that present a mail's link, or its code if it has no link.
+func proofIn(mail Mail, id string) Fields {
+	if mail.Link == "" {
+		return Fields{"verification_id": id, "code": mail.Code}
+	}
+	return Fields{"token": mail.Token()}
+}
+
 // visit starts a person, presses resend for the one before, and confirms for an earlier one.
-// Clients 0 and 1, one in each app, never confirm. So their mails stay due until they have left, and they are reminded.
+// Clients 0 and 1, one in each app, never confirm. So their mails stay due until they have left, and verify is reminded.
 func (c *crowd) visit(client int, stop *atomic.Bool) {
 	var ids []string
 	app := client % len(c.apps)
 	name := func(n int) string { return fmt.Sprintf("c%d-%d", client, n) }
 	for n := 0; !stop.Load() && n < 5000; n++ {
 		user := name(n)
-		ids = append(ids, c.twice(&c.sends, app, "", [2]string{user, user}, Fields{"user_id": user, "email": user + "@example.com"}).Get("verification_id"))
+		create := boundTo(purposeOf(n), Fields{"user_id": user, "email": user + "@example.com", "return_url": soakReturnURL})
+		ids = append(ids, c.twice(&c.sends, app, "", [2]string{user, user}, create).Get("verification_id"))
 		for _, back := range []int{1, 4} {
 			if n >= back {
 				c.twice(&c.sends, app, "/"+ids[n-back]+"/resend", [2]string{user + "a", user + "b"}, Fields{})
 			}
 		}
 		if mails := c.relays.mails(name(n-6) + "@example.com"); len(mails) > 0 && client >= len(c.apps) {
-			c.twice(&c.confirmations, app, "/confirm", [2]string{"a", "b"}, Fields{"token": mails[0].Token()})
+			c.twice(&c.confirmations, app, "/confirm", [2]string{"a", "b"}, boundTo(purposeOf(n-6), proofIn(mails[0], ids[n-6])))
 		}
 		time.Sleep(200 * time.Millisecond)
 	}
@@ -88,7 +116,7 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	}
 	t.Log("seed", *seed)
 	s := planFragile(t)
-	s.Set("cooldown=1s", "remind_after=3s,6s")
+	s.Set("cooldown=1s", "remind_after=3s,6s", "return_urls="+soakReturnURL)
 	shopKey := addShop(s.Site)
 	both := addHTTPSRelay(t, s.Site, *seed%2 == 0)
 	second := both[1]
@@ -156,9 +184,12 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	s.Command("audit")
 	clients.checkAnswers(s.DB)
 	duplicates := checkMail(t, s.DB, both)
+	checkPurposes(s.DB)
 	reminders := checkRemindersAndVariants(s.DB)
-	Equal(t, "the faults caused duplicates", duplicates > 0, true)
-	Equal(t, "the second relay took over", len(second.Mails("")) > 0, true)
+	if *faultCount >= len(faults) { // a shorter run may lack the faults that have these effects
+		Equal(t, "the faults caused duplicates", duplicates > 0, true)
+		Equal(t, "the second relay took over", len(second.Mails("")) > 0, true)
+	}
 	s.DB.Expect("0", "SELECT count(*) FROM blocks")
 	t.Logf("%d faults; %d sends and %d confirmations answered; %d mails, of which %s reminders, %d duplicates and %d through the second relay",
 		*faultCount, len(clients.sends), len(clients.confirmations), len(both.mails("")), reminders, duplicates, len(second.Mails("")))
@@ -180,7 +211,7 @@ func addHTTPSRelay(t *testing.T, s *Site, goesFirst bool) relays {
 // addShop adds a second app with an experiment running, and returns its key.
 func addShop(s *Site) string {
 	s.Command("apps", "add", "shop")
-	s.SetIn("shop", "cooldown=1s", "remind_after=3s")
+	s.SetIn("shop", "cooldown=1s", "remind_after=3s", "return_urls="+soakReturnURL)
 	s.Command("experiments", "start", "--app", "shop", "cooldown=2s", "remind_after=4s,8s")
 	return s.Command("api-keys", "create", "tests", "--app", "shop")
 }
@@ -196,6 +227,13 @@ func checkRemindersAndVariants(db *Database) string {
 		FROM verification_resend_receipts r JOIN users u ON u.id = r.user_id JOIN settings_versions s ON s.version = r.settings_version
 		GROUP BY 1, 2 ORDER BY 1, 2`)
 	return db.Rows("SELECT count(*) FROM outbox_events WHERE is_reminder")
+}
+
+// checkPurposes wants a proof of every purpose. A single-use purpose must have had no reminder, and verified no user's address.
+func checkPurposes(db *Database) {
+	db.Expect(fmt.Sprint(len(ledger.Purposes)), "SELECT count(DISTINCT purpose) FROM verifications WHERE status = 'verified'")
+	db.Expect("verify", "SELECT DISTINCT v.purpose FROM verifications v JOIN outbox_events e ON e.verification_id = v.id WHERE e.is_reminder")
+	db.Expect("verify", "SELECT DISTINCT v.purpose FROM verifications v JOIN users u ON u.id = v.user_id WHERE u.verified_email IS NOT NULL")
 }
 
 func (c *crowd) checkAnswers(db *Database) {
