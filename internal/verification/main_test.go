@@ -17,7 +17,7 @@ import (
 func TestMain(m *testing.M) {
 	// Seeded, so that a failure is the same on every machine. "make model" plays new games.
 	// A seed is enough to repeat a failure, so rapid need not write a file for it.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "150", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

@@ -1,6 +1,7 @@
 package verification_test
 
 import (
+	"slices"
 	"testing"
 
 	"counterfoil/internal/ledger"
@@ -38,15 +39,75 @@ var (
 
 // The access rules.
 var (
-	suppressedCreateKeptTheRedirect = required("a suppressed create leaves the redirect alone")
-	rotatedForAnotherRedirect       = required("a create with another redirect gets a new token")
-	pageRefusedAfterRevoke          = required("a page gets no mail after a revoke")
-	pageRefusedAfterAChangeExpired  = required("a page gets no mail after a change's link has expired")
-	pageRefusedAfterSevenDays       = required("a page gets no mail seven days after a link has expired")
-	reopenedByTheApp                = required("the app reopens a stopped verification")
-	strangerUsedALiveLink           = required("the stranger uses a link that nobody has stopped")
-	strangerTriedASignupsKey        = required("the stranger signs up with the stored key of an open signup")
-	addressErased                   = required("an address is erased, and sought in a dump")
+	suppressedCreateKeptTheTerms   = required("a suppressed create leaves the redirect, description and methods alone")
+	rotatedForAnotherDescription   = required("a create with another description gets a new token")
+	rotatedForOtherMethods         = required("a create with other methods gets a new token")
+	rotatedForAnotherRedirect      = required("a create with another redirect gets a new token")
+	pageRefusedAfterRevoke         = required("a page gets no mail after a revoke")
+	pageRefusedAfterAChangeExpired = required("a page gets no mail after a change's link has expired")
+	pageRefusedAfterSevenDays      = required("a page gets no mail seven days after a link has expired")
+	reopenedByTheApp               = required("the app reopens a stopped verification")
+	strangerUsedALiveLink          = required("the stranger uses a link that nobody has stopped")
+	strangerTriedASignupsKey       = required("the stranger signs up with the stored key of an open signup")
+	addressErased                  = required("an address is erased, and sought in a dump")
+)
+
+// Binding.
+var (
+	singleUseForAVerifiedAddress     = required("a verified address gets a single-use verification")
+	singleUseNotVerifiedByHand       = required("a single-use verification can't be verified by hand")
+	codeRefusedForAnotherUser        = required("a code is wrong for another user")
+	linkLeftOut                      = required("a link that was left out can't confirm")
+	codeLeftOut                      = required("a code that was left out can't confirm")
+	declineRefused                   = required("a mail with no link for declining can't be declined")
+	pageRefusedAfterSingleUseExpired = required("a page gets no mail after a single-use link has expired")
+	pageRefusedWithoutAMail          = required("a page gets no mail for an old single-use verification that never had one")
+)
+
+func provenAfterRefusals(purpose *modelPurpose) branch {
+	return branch(purpose.name + ": a token works after every mismatch was refused")
+}
+
+func redeemedAfterRefusals(purpose *modelPurpose) branch {
+	return branch(purpose.name + ": a result works after every mismatch was refused")
+}
+
+func purposeBranches() (branches []branch) {
+	for _, purpose := range purposes {
+		branches = append(branches, provenAfterRefusals(purpose), redeemedAfterRefusals(purpose))
+	}
+	return branches
+}
+
+// Recovery.
+var (
+	proofCancelledItsLike       = required("a proof cancels another with its purpose and context")
+	proofSparedAnotherContext   = required("a proof spares another context")
+	resetCancelledAccess        = required("a reset cancels a sign-in, a reset or an approval")
+	resetCancelledAChange       = required("a reset cancels a verify at another address")
+	resetSparedItsOwnAddress    = required("a reset spares a verify at its own address")
+	resetSparedAnInvitation     = required("a reset spares an invitation")
+	verifyCancelledElsewhere    = required("a proof of verify cancels what is open at another address")
+	handCancelledElsewhere      = required("verifying by hand cancels what is open at another address")
+	verifyCreateSparedSingleUse = required("a create for verify spares a single-use verification at another address")
+)
+
+// The limits of each purpose.
+var (
+	sentInAnotherPurposesCooldown  = required("a mail leaves in another purpose's cooldown")
+	sentInAnotherContextsCooldown  = required("an invitation leaves in another context's cooldown")
+	sentRightAfterAUsedMail        = required("a mail leaves right after one that was used")
+	sentAfterAComplaint            = required("a mail leaves after a complaint")
+	blockedByOperator              = required("no mail: an operator blocks what a complaint would not")
+	codeOnlyWhileLocked            = required("no mail: it would have only a code, and the mailbox's codes are locked")
+	singleUseCodeWhileLocked       = required("a single-use code works while the mailbox's codes are locked")
+	lockedTokenReplaced            = required("a resend replaces a locked single-use token")
+	lastResortForAProvenAddress    = required("a last-resort mail to an address that the user has proven")
+	lastResortForAPlainAddress     = required("a last-resort mail to a mailbox's plain spelling")
+	lastResortForATaggedAddress    = required("a last-resort mail to another spelling")
+	personUsedTheStrangersMail     = required("the person gets in by a mail that the stranger asked for")
+	personUsedALinkWithALockedCode = required("the person gets in by a link whose code the stranger has locked")
+	personGotTheLastResort         = required("the person gets in by a last-resort mail")
 )
 
 // Batches.
@@ -121,7 +182,7 @@ func (m *model) reachIf(holds bool, b branch) {
 
 func (counts branchCounts) requireAll(t *testing.T) {
 	t.Helper()
-	for _, b := range append(outcomeBranches(), requiredBranches...) {
+	for _, b := range slices.Concat(outcomeBranches(), purposeBranches(), requiredBranches) {
 		t.Logf("%6d  %s", counts[b], b)
 		if counts[b] == 0 {
 			t.Errorf("no game reached this branch: %s", b)

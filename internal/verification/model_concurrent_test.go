@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/verification"
 	. "counterfoil/test/bed"
 )
@@ -34,25 +35,22 @@ func (m *model) playConcurrently(t *rapid.T) {
 	m.concurrentMoves++
 	var creates []*concurrentCreate
 	for range rapid.IntRange(0, 3).Draw(t, "creates for the game's users") {
-		creates = append(creates, &concurrentCreate{caller: m.anyCaller(t), user: pick(t, "user", m.apiUsers), form: anyForm(t, m.anyAddress(t))})
+		form := anyFormFor(t, anyPurpose(t, purposes), m.anyAddress(t))
+		creates = append(creates, &concurrentCreate{caller: m.anyCaller(t), user: pick(t, "user", m.apiUsers), form: form})
 	}
 	var newcomers []*modelUser
 	for i := range 8 {
 		name := fmt.Sprintf("%snewcomer%d-%d", m.name, m.concurrentMoves, i)
 		user := &modelUser{origin: ledger.OriginAPI, userID: name}
 		address := &modelAddress{email: name + "@example.com", mailbox: &modelMailbox{}}
-		creates = append(creates, &concurrentCreate{caller: m.anyCaller(t), user: user, form: anyForm(t, address)})
+		creates = append(creates, &concurrentCreate{caller: m.anyCaller(t), user: user, form: anyFormFor(t, anyPurpose(t, purposes), address)})
 		newcomers = append(newcomers, user)
 	}
 	m.createConcurrently(t, creates)
 
 	isNewcomers := func(token *modelToken) bool { return slices.Contains(newcomers, token.verification.user) }
 	m.confirmConcurrently(t, filter(m.tokens, isNewcomers))
-	// Erasing the newcomers keeps later moves on the game's own users.
-	for _, v := range filter(m.verifications, func(v *modelVerification) bool { return slices.Contains(newcomers, v.user) }) {
-		m.erase(t, v)
-		m.forget(v)
-	}
+	m.eraseAndForget(t, newcomers...)
 }
 
 func (m *model) createConcurrently(t *rapid.T, creates []*concurrentCreate) {
@@ -78,14 +76,27 @@ func (m *model) createConcurrently(t *rapid.T, creates []*concurrentCreate) {
 	m.reachIf(decisions == "2", budgetRanOutWithinABatch)
 }
 
-// confirmConcurrently takes tokens of different users, so their order does not matter.
+// confirmConcurrently takes tokens of different users, so their order does not matter. Some come with a mismatch, which
+// must not borrow the purpose, the context or the app of another link in its batch.
 func (m *model) confirmConcurrently(t *rapid.T, tokens []*modelToken) {
+	callers := make([]mismatch, len(tokens))
+	for i, token := range tokens {
+		v := token.verification
+		callers[i] = mismatch{service: m.service, by: v.presenter()}
+		if pick(t, "with a mismatch", []bool{true, false, false}) {
+			callers[i] = pick(t, "mismatch", m.mismatchesOf(v, v.presenter()))
+		}
+	}
 	outcomes := AtOnce(len(tokens), func(i int) (o outcome[verification.Use]) {
-		o.result, o.err = m.service.ConfirmLink(t.Context(), verification.Presenter{Caller: newCaller()}, tokens[i].credential.Link)
+		o.result, o.err = callers[i].service.ConfirmLink(t.Context(), callers[i].by, tokens[i].credential.Link)
 		return o
 	})
 	for i, token := range tokens {
-		m.judgeLink(t, token, outcomes[i].result, outcomes[i].err)
+		if callers[i].what == "" {
+			m.judgeLink(t, token, outcomes[i].result, outcomes[i].err)
+		} else {
+			callers[i].expectRefusal(t, "link", outcomes[i].err, problem.InvalidToken)
+		}
 	}
 	m.compareWithLedger(t)
 
@@ -93,6 +104,16 @@ func (m *model) confirmConcurrently(t *rapid.T, tokens []*modelToken) {
 		SELECT count(DISTINCT u.xmin::text) < count(*) FROM token_uses u JOIN verifications v ON v.id = u.verification_id
 		WHERE starts_with(v.address, $1)`
 	m.reachIf(m.db.Rows(sharedTransaction, m.name+"newcomer") == "t", linksSharedABatch)
+}
+
+// eraseAndForget removes users whom one move brought in, so that later moves stay on the game's own users.
+func (m *model) eraseAndForget(t *rapid.T, users ...*modelUser) {
+	for _, v := range filter(m.verifications, func(v *modelVerification) bool { return slices.Contains(users, v.user) }) {
+		if !v.erased {
+			m.erase(t, v)
+		}
+		m.forget(v)
+	}
 }
 
 // forget keeps later moves from picking an erased verification. Its mails still count against their clients.

@@ -35,68 +35,104 @@ func (m *model) codeState(token *modelToken) ledger.Outcome {
 	return ledger.OutcomeLive
 }
 
-func (m *model) codesLocked(mailbox *modelMailbox) bool {
+// codeLockWait returns the minutes until a mailbox takes codes of verify again. The other purposes have no such lock.
+func (m *model) codeLockWait(mailbox *modelMailbox) int {
 	recent := filter(mailbox.wrongCodes, func(at int) bool { return m.now < at+day })
-	return len(recent) >= mailboxGuesses
+	if len(recent) < mailboxGuesses {
+		return 0
+	}
+	return recent[len(recent)-mailboxGuesses] + day - m.now
 }
 
-func (token *modelToken) use() {
+func (m *model) codesLocked(mailbox *modelMailbox) bool { return m.codeLockWait(mailbox) > 0 }
+
+func (m *model) use(token *modelToken) {
 	v := token.verification
 	token.used = true
-	v.status = ledger.StatusVerified
-	v.user.proof = v
+	m.prove(v)
 	if v.address.bounced == v {
 		v.address.blockedUntil = 0
 	}
 }
 
 func (m *model) confirmLink(t *rapid.T, token *modelToken) {
-	use, err := m.service.ConfirmLink(t.Context(), verification.Presenter{Caller: newCaller()}, token.credential.Link)
+	m.presentLink(t, token.verification.presenter(), token)
+}
+
+// presentLink takes a presenter whose purpose and context match.
+func (m *model) presentLink(t *rapid.T, by verification.Presenter, token *modelToken) verification.Use {
+	use, err := m.service.ConfirmLink(t.Context(), by, token.credential.Link)
 	m.judgeLink(t, token, use, err)
+	return use
 }
 
 func (m *model) judgeLink(t *rapid.T, token *modelToken, use verification.Use, err error) {
-	if token.verification.erased {
+	v := token.verification
+	switch {
+	case v.erased:
 		m.reach(linkAfterErasure)
 		expectProblem(t, "confirm a link after an erasure", err, problem.InvalidToken)
+		return
+	case token.isLinkUnknown():
+		m.reach(linkLeftOut)
+		expectProblem(t, "confirm a link that was left out", err, problem.InvalidToken)
 		return
 	}
 	want := m.linkState(token)
 	if want == ledger.OutcomeLive {
-		token.use()
+		m.use(token)
 		want = ledger.OutcomeConfirmed
 	}
 	m.expectOutcome(t, byLink, use, err, want)
-	if got := (modelRedirect{returnURL: use.ReturnURL, state: use.State}); want == ledger.OutcomeConfirmed && got != token.redirect {
-		t.Fatalf("a link led to %+v; it was sent for %+v", got, token.redirect)
+	if want == ledger.OutcomeConfirmed {
+		expectProofOf(t, token, use.Record)
 	}
 }
 
-// confirmCode is the API's call, which takes only the code of the verification's newest token.
+// isLinkUnknown holds for a link that was left out of its mail. Once a token is revoked, its link says only that.
+func (token *modelToken) isLinkUnknown() bool { return !token.terms.hasLink() && !token.revoked }
+
 func (m *model) confirmCode(t *rapid.T, v *modelVerification, code string) {
-	use, err := m.service.ConfirmCode(t.Context(), verification.Presenter{Caller: newCaller()}, v.id, code)
-	if v.erased || v.newestToken() == nil {
+	m.presentCode(t, v.presenter(), v, code)
+}
+
+// presentCode takes a presenter whose purpose and context match. Only the code of the verification's newest token is right.
+func (m *model) presentCode(t *rapid.T, by verification.Presenter, v *modelVerification, code string) verification.Use {
+	use, err := m.service.ConfirmCode(t.Context(), by, v.id, code)
+	switch token := v.newestToken(); {
+	case v.erased || token == nil:
 		expectProblem(t, "confirm a code where there is no token", err, problem.InvalidToken)
-		return
+	case !token.terms.hasCode():
+		m.reach(codeLeftOut)
+		expectProblem(t, "confirm a code that was left out", err, problem.InvalidToken)
+	default:
+		m.expectOutcome(t, byCode, use, err, m.judgeCode(token, code))
+		if use.Outcome == ledger.OutcomeConfirmed {
+			expectProofOf(t, token, use.Record)
+		}
 	}
-	m.expectOutcome(t, byCode, use, err, m.judgeCode(v.newestToken(), code))
+	return use
 }
 
 func (m *model) judgeCode(token *modelToken, code string) ledger.Outcome {
-	mailbox := token.verification.address.mailbox
+	v := token.verification
+	mailbox := v.address.mailbox
 	state := m.codeState(token)
 	switch {
 	case state != ledger.OutcomeLive:
 		return state
-	case m.codesLocked(mailbox):
+	case m.codesLocked(mailbox) && !v.purpose.isSingleUse:
 		m.reach(mailboxCodesLocked)
 		return ledger.OutcomeCodeLocked
 	case code != token.credential.Code:
 		token.wrongCodes++
-		mailbox.wrongCodes = append(mailbox.wrongCodes, m.now)
+		if !v.purpose.isSingleUse {
+			mailbox.wrongCodes = append(mailbox.wrongCodes, m.now)
+		}
 		return ledger.OutcomeWrongCode
 	}
-	token.use()
+	m.reachIf(m.codesLocked(mailbox), singleUseCodeWhileLocked)
+	m.use(token)
 	return ledger.OutcomeConfirmed
 }
 
@@ -175,7 +211,7 @@ func (m *model) useOnPage(signup *modelVerification, token *modelToken) ledger.O
 	if state := m.codeState(token); state != ledger.OutcomeLive {
 		return state
 	}
-	token.use()
+	m.use(token)
 	if token.verification != signup {
 		m.reach(otherBrowsersCodeTaken)
 		signup.status = ledger.StatusVerified

@@ -40,6 +40,9 @@ func (m *model) decline(t *rapid.T, token *modelToken) {
 	switch {
 	case v.erased:
 		expectProblem(t, "decline after an erasure", err, problem.InvalidToken)
+	case v.purpose.isSingleUse || token.isLinkUnknown():
+		m.reach(declineRefused)
+		expectProblem(t, "decline a mail that has no such link", err, problem.InvalidToken)
 	case err != nil:
 		t.Fatalf("decline: %v", err)
 	case v.status == ledger.StatusVerified:
@@ -105,7 +108,7 @@ func (m *model) blockByOperator(t *rapid.T, address *modelAddress) {
 	if err := m.services.Block(t.Context(), address.email, actAbout(address)); err != nil {
 		t.Fatalf("block: %v", err)
 	}
-	address.complained, address.erased = true, false
+	address.blockedByOperator, address.erased = true, false
 }
 
 // block writes the row that a bounce or a complaint leaves, since reading such reports is another package's job.
@@ -128,6 +131,6 @@ func (m *model) block(v *modelVerification, isComplaint bool) {
 
 func (m *model) unblock(address *modelAddress) {
 	m.db.Exec("DELETE FROM blocks WHERE address_hash = $1", m.keys.AddressHash(address.email))
-	address.complained = false
+	address.complained, address.blockedByOperator = false, false
 	address.blockedUntil = 0
 }

@@ -1,6 +1,7 @@
 package verification_test
 
 import (
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
@@ -17,27 +18,32 @@ var (
 // moves are what a game chooses from. Some are a few steps long, since chance alone would seldom line those up.
 func (m *model) moves() map[string]func(*rapid.T) {
 	return map[string]func(*rapid.T){
-		"":                        m.compareWithLedger, // rapid runs the one with no name after every move
-		"create":                  m.playCreate,
-		"create and confirm":      m.playCreateAndConfirm,
-		"sign up":                 m.playSignUp,
-		"sign up in two browsers": m.playTwoBrowsers,
-		"resend":                  m.playResend,
-		"keep resending":          m.playResendsOverTime,
-		"retry":                   m.playRetry,
-		"follow a link":           m.playLink,
-		"type a code":             m.playCode,
-		"keep guessing":           m.playGuesses,
-		"decline":                 m.playDecline,
-		"cancel or erase":         m.playCancelOrErase,
-		"block or unblock":        m.playBlock,
-		"create again":            m.playCreateAgain,
-		"many at once":            m.playConcurrently,
-		"revoke":                  m.playRevoke,
-		"mistype a change":        m.playMistypedChange,
-		"stranger asks for mail":  m.playStrangerRenews,
-		"stranger reads a dump":   m.playStrangerWithStoredValues,
-		"wait":                    m.playWait,
+		"":                         m.compareWithLedger, // rapid runs the one with no name after every move
+		"create":                   m.playCreate,
+		"create and confirm":       m.playCreateAndConfirm,
+		"sign up":                  m.playSignUp,
+		"sign up in two browsers":  m.playTwoBrowsers,
+		"resend":                   m.playResend,
+		"keep resending":           m.playResendsOverTime,
+		"retry":                    m.playRetry,
+		"follow a link":            m.playLink,
+		"type a code":              m.playCode,
+		"keep guessing":            m.playGuesses,
+		"decline":                  m.playDecline,
+		"cancel or erase":          m.playCancelOrErase,
+		"block or unblock":         m.playBlock,
+		"create again":             m.playCreateAgain,
+		"many at once":             m.playConcurrently,
+		"revoke":                   m.playRevoke,
+		"mistype a change":         m.playMistypedChange,
+		"stranger asks for mail":   m.playStrangerRenews,
+		"stranger reads a dump":    m.playStrangerWithStoredValues,
+		"single use":               m.playSingleUse,
+		"recover":                  m.playRecovery,
+		"verify by hand":           m.playVerifyByHand,
+		"present with a mismatch":  m.playMismatches,
+		"stranger tries a lockout": m.playLockout,
+		"wait":                     m.playWait,
 	}
 }
 
@@ -60,17 +66,32 @@ func (m *model) anyAddress(t *rapid.T) *modelAddress {
 	return rapid.SampledFrom(m.addresses).Draw(t, "address")
 }
 
+// anyForm returns a create for verify. A description names the address, so that the search for erased addresses covers it.
 func anyForm(t *rapid.T, address *modelAddress) modelForm {
 	return modelForm{
-		address:       address,
-		redirect:      modelRedirect{returnURL: pick(t, "return URL", returnURLs), state: pick(t, "state", []string{"delete-org", "sign-in", ""})},
+		address: address,
+		terms: modelTerms{
+			returnURL:   pick(t, "return URL", returnURLs),
+			state:       pick(t, "state", []string{"delete-org", "sign-in", ""}),
+			description: pick(t, "description", []string{"Offers for " + address.email, "News for " + address.email, "", ""}),
+			methods:     pick(t, "methods", []ledger.MethodSet{ledger.LinkAndCode, ledger.LinkOnly, ledger.CodeOnly, "", "", ""}),
+		},
 		addressChange: pick(t, "address_change", []bool{true, false, false, false}),
 	}
 }
 
+// anySignup sometimes asks for a mail with only a code.
+func anySignup(t *rapid.T, address *modelAddress) modelForm {
+	return modelForm{address: address, terms: modelTerms{methods: pick(t, "methods", []ledger.MethodSet{ledger.CodeOnly, "", "", ""})}}
+}
+
+func (m *model) anyOpenVerification(t *rapid.T) *modelVerification {
+	return pick(t, "open verification", filter(m.verifications, (*modelVerification).isOpen))
+}
+
 // anyVerification is mostly one that is still pending, since little can happen to the others.
 func (m *model) anyVerification(t *rapid.T) *modelVerification {
-	pending := filter(m.verifications, func(v *modelVerification) bool { return v.status == ledger.StatusPending && !v.erased })
+	pending := filter(m.verifications, (*modelVerification).isOpen)
 	if len(pending) > 0 && pick(t, "prefer a pending one", []bool{false, true, true}) {
 		return pick(t, "pending verification", pending)
 	}
@@ -90,42 +111,55 @@ func (m *model) playCreate(t *rapid.T) {
 	m.create(t, m.anyCaller(t), pick(t, "user", m.apiUsers), anyForm(t, m.anyAddress(t)))
 }
 
-// playCreateAgain asks for the same address twice, perhaps with another redirect, and follows one of the links.
+// playCreateAgain asks for the same address twice, perhaps with other terms, and follows one of the links.
 func (m *model) playCreateAgain(t *rapid.T) {
-	user, address := pick(t, "user", m.apiUsers), m.anyAddress(t)
-	m.create(t, newCaller(), user, anyForm(t, address))
-	m.wait(pick(t, "wait", []int{0, cooldown}))
-	m.create(t, newCaller(), user, anyForm(t, address))
+	user, form := pick(t, "user", m.apiUsers), anyForm(t, m.anyAddress(t))
+	m.wait(pick(t, "wait", []int{0, day}))
+	m.create(t, newCaller(), user, form)
+	m.wait(pick(t, "wait", []int{0, cooldown, cooldown}))
+	switch other := anyForm(t, form.address); pick(t, "what differs", []string{"description", "methods", "return URL", "anything"}) {
+	case "description":
+		form.terms.description = "Other news for " + form.address.email
+	case "methods":
+		form.terms.methods = other.terms.methods
+	case "return URL":
+		form.terms.returnURL = returnURLs[0]
+	case "anything":
+		form = other
+	}
+	m.create(t, newCaller(), user, form)
 	m.playLink(t)
 }
 
 func (m *model) playRevoke(t *rapid.T) {
-	open := filter(m.verifications, func(v *modelVerification) bool { return v.status == ledger.StatusPending && !v.erased })
-	m.revoke(t, pick(t, "open verification", open))
+	m.revoke(t, m.anyOpenVerification(t))
 }
 
 func (m *model) playCreateAndConfirm(t *rapid.T) {
 	v := m.create(t, m.anyCaller(t), pick(t, "user", m.apiUsers), anyForm(t, m.anyAddress(t)))
-	code := m.anyCode(t, v.address)
+	code := m.anyCode(t, v)
 	if rapid.Bool().Draw(t, "try it on a signup's page first") {
-		m.confirmOnPage(t, m.signUp(t, m.anyCaller(t), pick(t, "browser", browsers), v.address), code)
+		m.confirmOnPage(t, m.signUp(t, m.anyCaller(t), pick(t, "browser", browsers), anySignup(t, v.address)), code)
 	}
 	m.wait(pick(t, "wait", []int{codeLifetime, 0}))
 	m.confirmCode(t, v, code)
 }
 
 func (m *model) playSignUp(t *rapid.T) {
-	m.signUp(t, m.anyCaller(t), pick(t, "browser", browsers), m.anyAddress(t))
+	m.signUp(t, m.anyCaller(t), pick(t, "browser", browsers), anySignup(t, m.anyAddress(t)))
 }
 
 func (m *model) playTwoBrowsers(t *rapid.T) {
 	address := m.anyAddress(t)
-	first := m.signUp(t, m.anyCaller(t), browsers[0], address)
+	first := m.signUp(t, m.anyCaller(t), browsers[0], anySignup(t, address))
 	m.wait(pick(t, "wait", []int{0, cooldown}))
-	second := m.signUp(t, m.anyCaller(t), browsers[1], address)
+	second := m.signUp(t, m.anyCaller(t), browsers[1], anySignup(t, address))
 	m.wait(pick(t, "wait", []int{codeLifetime, 0, 0}))
 	for range rapid.IntRange(0, 3).Draw(t, "codes typed") {
-		m.confirmOnPage(t, pick(t, "page", []*modelVerification{second, first}), m.anyCode(t, address))
+		m.confirmOnPage(t, pick(t, "page", []*modelVerification{second, first}), m.anyCode(t, first))
+	}
+	if token := first.newestToken(); token != nil && pick(t, "decline", []bool{true, false, false}) {
+		m.decline(t, token)
 	}
 }
 
@@ -151,13 +185,13 @@ func (m *model) playLink(t *rapid.T) {
 }
 
 // noMailsCode is as good as wrong. Should a mail ever have it, the model sees that too.
-const noMailsCode = "000000"
+func noMailsCode(v *modelVerification) string { return strings.Repeat("0", v.purpose.codeDigits) }
 
-// anyCode is that of any mail to the address, or a wrong one.
-func (m *model) anyCode(t *rapid.T, address *modelAddress) string {
-	codes := []string{noMailsCode}
+// anyCode has the length that a verification's codes have. It is that of any mail to the address, or a wrong one.
+func (m *model) anyCode(t *rapid.T, v *modelVerification) string {
+	codes := []string{noMailsCode(v)}
 	for _, token := range m.tokens {
-		if token.verification.address == address {
+		if token.verification.address == v.address && len(token.credential.Code) == v.purpose.codeDigits {
 			codes = append(codes, token.credential.Code)
 		}
 	}
@@ -175,12 +209,15 @@ func (m *model) typeCode(t *rapid.T, v *modelVerification, code string) {
 
 func (m *model) playCode(t *rapid.T) {
 	v := m.anyVerification(t)
-	m.typeCode(t, v, m.anyCode(t, v.address))
+	m.typeCode(t, v, m.anyCode(t, v))
 }
 
 // playGuesses asks for fresh mails between wrong codes, as someone would who wants more guesses.
 func (m *model) playGuesses(t *rapid.T) {
 	v := m.anyVerification(t)
+	if rapid.Bool().Draw(t, "begin with a verify") {
+		v = m.create(t, newCaller(), pick(t, "user", m.apiUsers), modelForm{address: m.anyAddress(t)})
+	}
 	for range rapid.IntRange(0, mailboxGuesses/codeGuesses).Draw(t, "fresh mails") {
 		m.spendGuesses(t, v)
 		m.wait(hour)
@@ -189,12 +226,18 @@ func (m *model) playGuesses(t *rapid.T) {
 	if rapid.Bool().Draw(t, "guess at the last mail too") {
 		m.spendGuesses(t, v)
 	}
-	m.typeCode(t, v, m.anyCode(t, v.address))
+	m.typeCode(t, v, m.anyCode(t, v))
+	if m.codesLocked(v.address.mailbox) {
+		form := anyFormFor(t, anyPurpose(t, []*modelPurpose{verify, signIn}), v.address)
+		form.terms.methods = ledger.CodeOnly
+		m.wait(cooldown)
+		m.useMail(t, m.create(t, newCaller(), pick(t, "user", m.apiUsers), form))
+	}
 }
 
 func (m *model) spendGuesses(t *rapid.T, v *modelVerification) {
 	for range codeGuesses {
-		m.typeCode(t, v, noMailsCode)
+		m.typeCode(t, v, noMailsCode(v))
 	}
 }
 
@@ -225,5 +268,8 @@ func (m *model) playBlock(t *rapid.T) {
 		m.wait(bounceBlock - cooldown)
 	case "none":
 		m.unblock(v.address)
+	}
+	if rapid.Bool().Draw(t, "ask for a mail at once") {
+		m.create(t, newCaller(), pick(t, "user", m.apiUsers), anyFormFor(t, anyPurpose(t, purposes), v.address))
 	}
 }

@@ -26,6 +26,8 @@ type decision struct {
 	tokenVersion int
 	// wait is the minutes until the next mail may leave.
 	wait int
+	// isLastResort marks a mail that left though the mailbox's budget was spent. A receipt does not say so.
+	isLastResort bool
 }
 
 // modelRequest is a request that got a receipt, and can be retried.
@@ -35,8 +37,8 @@ type modelRequest struct {
 	call func(verification.Caller) (verification.Answer, error)
 	// makeAnew makes the whole move again, for when the service must have forgotten the key.
 	makeAnew func()
-	// redirect is what a create asks for, after taking over what it omits. It is nil for any other request.
-	redirect *modelRedirect
+	// terms are what a create or a signup asks for, after taking over what it omits. They are nil for a resend.
+	terms *modelTerms
 
 	verification *modelVerification
 	answer       string
@@ -45,35 +47,78 @@ type modelRequest struct {
 // modelForm is what a create says besides its user.
 type modelForm struct {
 	address       *modelAddress
-	redirect      modelRedirect
+	terms         modelTerms
 	addressChange bool
+	// purpose is nil for verify, which a create need not name.
+	purpose *modelPurpose
+	context string
 }
 
 func (form modelForm) asSent() verification.Form {
-	return verification.Form{
+	sent := verification.Form{
 		Email:         form.address.email,
-		ReturnURL:     form.redirect.returnURL,
-		State:         form.redirect.state,
+		ReturnURL:     form.terms.returnURL,
+		State:         form.terms.state,
 		AddressChange: form.addressChange,
+		Context:       form.context,
+		Description:   form.terms.description,
+		Methods:       methodNames[form.terms.methods],
 	}
+	if form.purpose != nil {
+		sent.Purpose = string(form.purpose.name)
+	}
+	return sent
 }
 
-// over fills in what a create omits. A new return URL inherits no state.
-func (given modelRedirect) over(earlier modelRedirect) modelRedirect {
-	if given.returnURL != "" && given.returnURL != earlier.returnURL {
-		return given
-	}
-	return modelRedirect{returnURL: earlier.returnURL, state: cmp.Or(given.state, earlier.state)}
+var methodNames = map[ledger.MethodSet][]string{
+	ledger.LinkAndCode: {"link", "code"},
+	ledger.LinkOnly:    {"link"},
+	ledger.CodeOnly:    {"code"},
 }
 
-// create continues the user's verification of the address, if there is one, and cancels those of other addresses.
+// over fills in what a create omits. A new return URL inherits no state, and the methods are never inherited.
+func (form modelForm) over(earlier modelTerms) modelTerms {
+	terms := form.terms
+	terms.methods = cmp.Or(terms.methods, cmp.Or(form.purpose, verify).methods)
+	if terms.returnURL == "" || terms.returnURL == earlier.returnURL {
+		terms.returnURL, terms.state = earlier.returnURL, cmp.Or(terms.state, earlier.state)
+	}
+	terms.description = cmp.Or(terms.description, earlier.description)
+	return terms
+}
+
+// create makes a verification of its own for a single-use purpose, and touches no other.
 func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, form modelForm) *modelVerification {
+	var v *modelVerification
+	if form.purpose == nil {
+		v = m.startOrContinueVerify(user, form)
+	} else {
+		m.reachIf(user.proof != nil && user.proof.address == form.address, singleUseForAVerifiedAddress)
+		v = m.addVerification(user, form, "")
+	}
+	m.send(t, &modelRequest{
+		verification: v,
+		caller:       caller,
+		call: func(caller verification.Caller) (verification.Answer, error) {
+			return m.service.Create(t.Context(), caller, user.userID, form.asSent())
+		},
+		makeAnew: func() { m.create(t, caller, user, form) },
+		terms:    new(form.over(v.terms)),
+	})
+	return v
+}
+
+// startOrContinueVerify continues the user's verify of the address, if there is one, and cancels those of other addresses.
+func (m *model) startOrContinueVerify(user *modelUser, form modelForm) *modelVerification {
 	address := form.address
 	var v *modelVerification
 	for _, pending := range m.pendingOf(user) {
-		if pending.address == address {
+		switch {
+		case pending.purpose.isSingleUse:
+			m.reachIf(pending.address != address, verifyCreateSparedSingleUse)
+		case pending.address == address:
 			v = pending
-		} else {
+		default:
 			m.reach(addressChanged)
 			pending.cancel()
 		}
@@ -82,24 +127,18 @@ func (m *model) create(t *rapid.T, caller verification.Caller, user *modelUser, 
 		v = user.proof
 	}
 	if v == nil {
-		v = m.addVerification(user, address, "")
-		v.redirect = form.redirect
+		v = m.addVerification(user, form, "")
 	}
 	v.isChange = v.isChange || form.addressChange || user.proof != nil && user.proof.address != address
-	m.send(t, &modelRequest{
-		verification: v,
-		caller:       caller,
-		call: func(caller verification.Caller) (verification.Answer, error) {
-			return m.service.Create(t.Context(), caller, user.userID, form.asSent())
-		},
-		makeAnew: func() { m.create(t, caller, user, form) },
-		redirect: new(form.redirect.over(v.redirect)),
-	})
 	return v
 }
 
 // signUp continues only this browser's signup. An address that is already verified gets a new one like any other.
-func (m *model) signUp(t *rapid.T, caller verification.Caller, browser string, address *modelAddress) *modelVerification {
+func (m *model) signUp(t *rapid.T, caller verification.Caller, browser string, form modelForm) *modelVerification {
+	address, asked := form.address, form
+	if m.codesLocked(address.mailbox) {
+		asked.terms.methods = ledger.LinkAndCode // a mail with only a code would be of no use
+	}
 	var browserOwns []uuid.UUID
 	for _, v := range m.verifications {
 		if v.browser == browser {
@@ -115,30 +154,48 @@ func (m *model) signUp(t *rapid.T, caller verification.Caller, browser string, a
 	}
 	if signup == nil {
 		m.reachIf(address.hostedUser.proof != nil, signupOfAVerifiedAddress)
-		signup = m.addVerification(address.hostedUser, address, browser)
+		signup = m.addVerification(address.hostedUser, asked, browser)
 	}
 	m.send(t, &modelRequest{
 		verification: signup,
 		caller:       caller,
 		call: func(caller verification.Caller) (verification.Answer, error) {
-			return m.service.Signup(t.Context(), caller, browserOwns, verification.Form{Email: address.email})
+			return m.service.Signup(t.Context(), caller, browserOwns, form.asSent())
 		},
-		makeAnew: func() { m.signUp(t, caller, browser, address) },
+		makeAnew: func() { m.signUp(t, caller, browser, form) },
+		terms:    new(asked.over(signup.terms)),
 	})
 	return signup
 }
 
-func (m *model) addVerification(user *modelUser, address *modelAddress, browser string) *modelVerification {
-	v := &modelVerification{user: user, address: address, browser: browser, status: ledger.StatusPending, startedAt: m.now}
-	address.erased = false
+func (m *model) addVerification(user *modelUser, form modelForm, browser string) *modelVerification {
+	v := &modelVerification{
+		user:      user,
+		address:   form.address,
+		purpose:   cmp.Or(form.purpose, verify),
+		context:   form.context,
+		terms:     form.over(modelTerms{}),
+		browser:   browser,
+		status:    ledger.StatusPending,
+		startedAt: m.now,
+	}
+	form.address.erased = false
 	m.verifications = append(m.verifications, v)
 	return v
 }
 
-// isStopped holds after an operator's Revoke, and once the link of a change of address has expired.
+// isStopped holds after an operator's Revoke, and once the link of a change of address or of a single-use purpose has expired.
 func (m *model) isStopped(v *modelVerification) bool {
 	link := v.newestToken()
-	return v.status == ledger.StatusPending && (v.revoked || v.isChange && link != nil && m.now >= link.linkEnds)
+	switch {
+	case v.status != ledger.StatusPending:
+		return false
+	case v.revoked:
+		return true
+	case link == nil:
+		return v.purpose.isSingleUse && m.now >= v.startedAt+v.purpose.defaultLifetime
+	}
+	return (v.isChange || v.purpose.isSingleUse) && m.now >= link.linkEnds
 }
 
 // pagesMayRenew holds until seven days after a verification's link has expired, unless it is stopped.
@@ -166,7 +223,9 @@ func (m *model) resend(t *rapid.T, caller verification.Caller, v *modelVerificat
 		expectProblem(t, "resend a cancelled verification", err, problem.VerificationCancelled)
 	case from != ledger.EntryPointAPIResend && !m.pagesMayRenew(v):
 		m.reachIf(v.revoked, pageRefusedAfterRevoke)
-		m.reachIf(!v.revoked && m.isStopped(v), pageRefusedAfterAChangeExpired)
+		m.reachIf(!v.revoked && m.isStopped(v) && v.isChange, pageRefusedAfterAChangeExpired)
+		m.reachIf(!v.revoked && v.purpose.isSingleUse && len(v.tokens) > 0, pageRefusedAfterSingleUseExpired)
+		m.reachIf(!v.revoked && v.purpose.isSingleUse && len(v.tokens) == 0, pageRefusedWithoutAMail)
 		m.reachIf(!m.isStopped(v), pageRefusedAfterSevenDays)
 		_, err := call(caller)
 		expectProblem(t, "resend a stopped verification from a page", err, problem.VerificationStopped)
@@ -196,7 +255,7 @@ func (m *model) retry(t *rapid.T, request *modelRequest) {
 // send makes a request of both the model and the service, and compares the decisions.
 func (m *model) send(t *rapid.T, request *modelRequest) {
 	v := request.verification
-	want := m.decide(v, request.caller.Client, *cmp.Or(request.redirect, &v.redirect))
+	want := m.decide(v, request.caller.Client, *cmp.Or(request.terms, &v.terms))
 
 	answer, err := m.ask(request)
 	if err != nil {
@@ -206,6 +265,7 @@ func (m *model) send(t *rapid.T, request *modelRequest) {
 	if v.id == uuid.Nil {
 		v.id = id
 	}
+	v.lastDecision, got.isLastResort = want, want.isLastResort
 	if got != want || id != v.id || answer.Replayed {
 		t.Fatalf("got %+v for %s, replayed=%t; want %+v for %s", got, id, answer.Replayed, want, v.id)
 	}
@@ -254,7 +314,7 @@ func (m *model) readMail(t *rapid.T, v *modelVerification) {
 	if !found {
 		t.Fatalf("the ledger has no token %d of %s", len(v.tokens), v.id)
 	}
-	credential, known := m.keys.Derive(keyID, uuid.MustParse(tokenID), 6)
+	credential, known := m.keys.Derive(keyID, uuid.MustParse(tokenID), v.purpose.codeDigits)
 	if !known {
 		t.Fatalf("token %s names the unknown key %s", tokenID, keyID)
 	}
@@ -262,13 +322,16 @@ func (m *model) readMail(t *rapid.T, v *modelVerification) {
 }
 
 // decide is the model's send rule. The first reason that holds wins.
-func (m *model) decide(v *modelVerification, client netip.Addr, asked modelRedirect) decision {
+func (m *model) decide(v *modelVerification, client netip.Addr, asked modelTerms) decision {
 	v.receipts++
 	switch {
 	case v.status == ledger.StatusVerified:
 		m.reach(alreadyVerified)
 		return decision{reason: ledger.ReasonAlreadyVerified, wait: never}
-	case v.address.complained:
+	case v.address.blockedByOperator:
+		m.reachIf(v.purpose.ignoresComplaints, blockedByOperator)
+		return decision{reason: ledger.ReasonBlocked, wait: never}
+	case v.address.complained && !v.purpose.ignoresComplaints:
 		m.reach(blockedByComplaint)
 		return decision{reason: ledger.ReasonBlocked, wait: never}
 	case m.now < v.address.blockedUntil:
@@ -276,22 +339,24 @@ func (m *model) decide(v *modelVerification, client netip.Addr, asked modelRedir
 		return decision{reason: ledger.ReasonBlocked, wait: v.address.blockedUntil - m.now}
 	}
 
-	limits := m.limits(v, client)
+	limits := m.limits(v, client, asked)
 	for _, limit := range limits {
 		if limit.wait > 0 {
 			m.reach(limit.branch)
-			m.reachIf(asked != v.redirect, suppressedCreateKeptTheRedirect)
+			m.reachIf(asked != v.terms, suppressedCreateKeptTheTerms)
 			return decision{reason: limit.reason, wait: longestWait(limits)}
 		}
 	}
 
 	m.reachIf(v.address.blockedUntil > 0, sentAfterABounceBlockEnded)
-	m.reachIf(m.waitFor(mailsPerHour, hour, toMailbox(v.address.mailbox, otherOrigin(v))) > 0, sentThoughTheOtherOriginIsSpent)
+	m.reachIf(v.address.complained, sentAfterAComplaint)
+	m.noteLimitsPassed(v)
+	isLastResort := m.budgetWait(v) > 0
 	m.reachIf(m.isStopped(v), reopenedByTheApp)
-	v.revoked, v.redirect = false, asked
+	v.revoked, v.terms = false, asked
 	action := m.settleToken(v)
 	m.mails = append(m.mails, modelMail{token: v.newestToken(), client: client, at: m.now})
-	return decision{tokenAction: action, tokenVersion: len(v.tokens), wait: longestWait(m.limits(v, client))}
+	return decision{tokenAction: action, tokenVersion: len(v.tokens), wait: longestWait(m.limits(v, client, asked)), isLastResort: isLastResort}
 }
 
 // settleToken reuses the verification's token, or makes a new one.
@@ -303,14 +368,17 @@ func (m *model) settleToken(v *modelVerification) ledger.TokenAction {
 		m.reach(tokenIssued)
 		m.addToken(v)
 		return ledger.TokenActionIssued
-	case isReusable && last.redirect == v.redirect:
+	case isReusable && last.terms == v.terms:
 		m.reach(tokenReused)
-		last.linkEnds = m.now + linkLifetime
-		last.codeEnds = m.now + codeLifetime
+		last.linkEnds = m.now + v.purpose.lifetime
+		last.codeEnds = m.now + v.purpose.codeLifetime()
 		return ledger.TokenActionReused
 	default:
 		m.reach(tokenRotated)
-		m.reachIf(isReusable, rotatedForAnotherRedirect)
+		m.reachIf(isReusable && last.terms.returnURL != v.terms.returnURL, rotatedForAnotherRedirect)
+		m.reachIf(isReusable && last.terms.description != v.terms.description, rotatedForAnotherDescription)
+		m.reachIf(isReusable && last.terms.methods != v.terms.methods, rotatedForOtherMethods)
+		m.reachIf(v.purpose.isSingleUse && m.codeState(last) == ledger.OutcomeCodeLocked, lockedTokenReplaced)
 		v.revokeToken()
 		m.addToken(v)
 		return ledger.TokenActionRotated
@@ -318,7 +386,13 @@ func (m *model) settleToken(v *modelVerification) ledger.TokenAction {
 }
 
 func (m *model) addToken(v *modelVerification) {
-	token := &modelToken{verification: v, redirect: v.redirect, issuedAt: m.now, linkEnds: m.now + linkLifetime, codeEnds: m.now + codeLifetime}
+	token := &modelToken{
+		verification: v,
+		terms:        v.terms,
+		issuedAt:     m.now,
+		linkEnds:     m.now + v.purpose.lifetime,
+		codeEnds:     m.now + v.purpose.codeLifetime(),
+	}
 	v.tokens = append(v.tokens, token)
 	v.wrongOnPage = 0
 	m.tokens = append(m.tokens, token)

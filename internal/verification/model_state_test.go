@@ -17,6 +17,8 @@ import (
 // model is one game. Games share a database, so each has users, addresses and clients of its own.
 type model struct {
 	fixture
+	// otherApp starts nothing, and must accept nothing.
+	otherApp    *verification.Service
 	name        string
 	reuseTokens bool
 	reached     branchCounts
@@ -34,7 +36,7 @@ type model struct {
 	mails         []modelMail
 	requests      []*modelRequest
 
-	concurrentMoves int
+	concurrentMoves, lockouts int
 	// answered is set while the model takes a request that the service has already answered.
 	answered *outcome[verification.Answer]
 }
@@ -49,20 +51,24 @@ type modelAddress struct {
 	mailbox *modelMailbox
 	// hostedUser is the one user of all this address's signups.
 	hostedUser *modelUser
-	// A complaint blocks the address for good, and a bounce until blockedUntil.
-	complained   bool
-	blockedUntil int
+	// A complaint and an operator block the address for good, and a bounce until blockedUntil.
+	complained        bool
+	blockedByOperator bool
+	blockedUntil      int
 	// bounced is the verification whose mail caused the bounce. Confirming it lifts the block.
 	bounced *modelVerification
 	// erased says that every person with this address has been erased, and that nobody has given the address since.
 	erased bool
 }
 
+// GoString keeps the moves that rapid prints short.
+func (address *modelAddress) GoString() string { return address.email }
+
 type modelUser struct {
 	origin ledger.Origin
 	// userID is empty for a hosted user, whose id the service makes up.
 	userID string
-	// proof is the verification that was confirmed last.
+	// proof is the verify verification that was confirmed last.
 	proof *modelVerification
 }
 
@@ -70,6 +76,8 @@ type modelVerification struct {
 	id      uuid.UUID
 	user    *modelUser
 	address *modelAddress
+	purpose *modelPurpose
+	context string
 	// browser is the one that signed up. It is empty for the API.
 	browser  string
 	status   ledger.Status
@@ -80,25 +88,34 @@ type modelVerification struct {
 	wrongOnPage int
 
 	startedAt int
-	redirect  modelRedirect
+	terms     modelTerms
 	isChange  bool
 	// revoked holds from an operator's Revoke until the next mail.
 	revoked bool
+	// lastDecision is the answer to the newest request for a mail.
+	lastDecision decision
 }
 
-type modelRedirect struct{ returnURL, state string }
+// modelTerms are the values that a token keeps from when it was issued.
+type modelTerms struct {
+	returnURL, state, description string
+	// methods is empty in a request that leaves them out.
+	methods ledger.MethodSet
+}
+
+func (terms modelTerms) hasLink() bool { return terms.methods != ledger.CodeOnly }
+func (terms modelTerms) hasCode() bool { return terms.methods != ledger.LinkOnly }
 
 type modelToken struct {
 	verification *modelVerification
 	credential   secret.Credential
-	// redirect is the one that the token was issued with.
-	redirect   modelRedirect
-	issuedAt   int
-	linkEnds   int
-	codeEnds   int
-	wrongCodes int
-	used       bool
-	revoked    bool
+	terms        modelTerms
+	issuedAt     int
+	linkEnds     int
+	codeEnds     int
+	wrongCodes   int
+	used         bool
+	revoked      bool
 }
 
 type modelMail struct {
@@ -134,10 +151,13 @@ func (m *model) addAddress(localPart string, mailbox *modelMailbox) {
 	})
 }
 
-// pendingOf returns a user's verifications that are neither verified, cancelled nor erased.
+// isOpen holds for a verification that is neither verified, cancelled nor erased. It may have expired.
+func (v *modelVerification) isOpen() bool { return v.status == ledger.StatusPending && !v.erased }
+
+// pendingOf returns a user's open verifications, of every purpose.
 func (m *model) pendingOf(user *modelUser) []*modelVerification {
 	return filter(m.verifications, func(v *modelVerification) bool {
-		return v.user == user && v.status == ledger.StatusPending && !v.erased
+		return v.user == user && v.isOpen()
 	})
 }
 
@@ -160,7 +180,8 @@ func (v *modelVerification) revokeToken() {
 }
 
 const ledgerOfAGame = `
-	SELECT v.id, v.status,
+	SELECT v.id, v.status, v.purpose, v.context, v.methods, v.description, v.return_url, v.state,
+		'user has=' || (SELECT coalesce(u.verified_email, '') FROM users u WHERE u.id = v.user_id),
 		'receipts=' || (SELECT count(*) FROM verification_resend_receipts r WHERE r.verification_id = v.id),
 		'mails=' || (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id),
 		'tokens=' || array_to_string(ARRAY(
@@ -178,7 +199,13 @@ func (m *model) compareWithLedger(t *rapid.T) {
 		if v.erased {
 			continue
 		}
-		row := fmt.Sprintf("%s %s receipts=%d mails=%d tokens=", v.id, v.status, v.receipts, len(m.mailsOf(v)))
+		verifiedEmail := ""
+		if v.user.proof != nil {
+			verifiedEmail = v.user.proof.address.email
+		}
+		row := fmt.Sprintf("%s %s %s %s ", v.id, v.status, v.purpose.name, v.context)
+		row += fmt.Sprintf("%s %s %s %s ", v.terms.methods, v.terms.description, v.terms.returnURL, v.terms.state)
+		row += fmt.Sprintf("user has=%s receipts=%d mails=%d tokens=", verifiedEmail, v.receipts, len(m.mailsOf(v)))
 		for _, token := range v.tokens {
 			row += fmt.Sprintf("(used=%t revoked=%t wrong=%d)", token.used, token.revoked, token.wrongCodes)
 		}
@@ -186,8 +213,13 @@ func (m *model) compareWithLedger(t *rapid.T) {
 	}
 	want := strings.Join(rows, ", ")
 	if got := m.db.Rows(ledgerOfAGame, m.name); got != want {
-		t.Fatalf("the ledger differs from the model:\n got: %s\nwant: %s", got, want)
+		gotRows := strings.Split(got, ", ")
+		t.Fatalf("the ledger differs from the model:\n got: %s\nwant: %s", linesOnlyIn(gotRows, rows), linesOnlyIn(rows, gotRows))
 	}
+}
+
+func linesOnlyIn(these, others []string) string {
+	return strings.Join(filter(these, func(line string) bool { return !slices.Contains(others, line) }), "\n      ")
 }
 
 func filter[T any](all []T, keep func(T) bool) []T {

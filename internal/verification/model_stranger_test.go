@@ -84,5 +84,5 @@ func (m *model) playStrangerWithStoredValues(t *rapid.T) {
 	}
 	m.reachIf(theirs.status == ledger.StatusPending, strangerTriedASignupsKey)
 	// The model expects a signup of the stranger's own, and not the first answer to that key.
-	m.signUp(t, caller, strangersBrowser, theirs.address)
+	m.signUp(t, caller, strangersBrowser, modelForm{address: theirs.address})
 }

@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"counterfoil/internal/apps"
+	"counterfoil/internal/auditlog"
 	. "counterfoil/test/bed"
 )
 
@@ -17,6 +19,9 @@ import (
 //	model_send_test.go      the rules of sending
 //	model_limits_test.go    the cooldown and the budgets
 //	model_confirm_test.go   the rules of links and codes
+//	model_purposes_test.go  how the purposes differ, and what a proof cancels
+//	model_binding_test.go   links, codes and results under another purpose, context, user or app
+//	model_lockout_test.go   a player who tries to lock a person out, or to flood them
 //	model_end_test.go       cancelling, declining, revoking, erasing and blocking
 //	model_stranger_test.go  a player who tries to get what is not theirs
 //	model_concurrent_test.go  moves that are made at the same time
@@ -61,6 +66,11 @@ func TestLedgerAgreesWithASmallModel(t *testing.T) {
 		"return_urls="+returnURLs[0]+","+returnURLs[1],
 	)
 
+	for _, purpose := range singleUsePurposes {
+		f.db.Set(fmt.Sprintf("%s_lifetime=%dm", purpose.name, purpose.lifetime))
+	}
+	otherApp := Must(apps.NewStore(f.db.DB).Add(t.Context(), "shop", "Shop", auditlog.CommandLine))(t)
+
 	reached := branchCounts{}
 	games := 0
 	var erased []string
@@ -69,6 +79,7 @@ func TestLedgerAgreesWithASmallModel(t *testing.T) {
 		policy := rapid.SampledFrom([]string{"reuse", "rotate"}).Draw(t, "token policy")
 		f.db.Set("token_policy=" + policy)
 		m := newModel(f, games, policy == "reuse", reached)
+		m.otherApp = f.services.For(otherApp.ID)
 		m.playCreate(t) // most moves need something to act on
 		t.Repeat(m.moves())
 		erased = append(erased, m.eraseAtTheEnd(t)...)
