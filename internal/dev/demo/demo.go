@@ -155,7 +155,7 @@ func (sim *simulation) play(ctx context.Context, end time.Time) error {
 func (sim *simulation) save(values settings.Values, note string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		act := auditlog.Act{Actor: sampleActor, Reason: note}
-		_, err := sim.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: values, Act: act})
+		_, err := sim.settings.Save(ctx, ledger.DefaultApp, settings.Edit{Values: values, Act: act, Owner: true})
 		return err
 	}
 }
