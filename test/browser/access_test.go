@@ -189,8 +189,8 @@ func TestConsolePagesMeetWCAG(t *testing.T) {
 	b.inspect("admin-login")
 	b.signIn(s, "owner")
 	b.inspect("admin-overview")
-	s.Create("43", "bo@gmail.com", "purpose", "sign_in", "return_url", DoneURL).Want(201)
-	s.Confirm(s.Relay.Await("bo@gmail.com", 2).Token(), "purpose", "sign_in").Want(200)
+	s.Create("46", "di@example.com", "purpose", "sign_in", "return_url", DoneURL).Want(201)
+	s.Confirm(s.Relay.Await("di@example.com", 1).Token(), "purpose", "sign_in").Want(200)
 	s.Create("45", "cy@example.com", "purpose", "invite", "return_url", DoneURL).Want(201)
 	for name, path := range map[string]string{
 		"receipts": "receipts", "commands": "commands", "tokens": "tokens", "blocks": "blocks", "settings": "settings", "branding": "settings/branding",

@@ -122,8 +122,8 @@ func TestMetricsCountAndAreOnTheirOwnListener(t *testing.T) {
 	s.Visitor().Follow(mail)
 	scraped := s.Visitor().Open("http://" + address + "/metrics").Body
 	Contains(t, scraped,
-		`counterfoil_decisions_total{decision="suppressed",reason="cooldown"} 1`,
-		`counterfoil_confirmations_total{method="link",outcome="confirmed"} 1`,
+		`counterfoil_decisions_total{decision="suppressed",purpose="verify",reason="cooldown"} 1`,
+		`counterfoil_confirmations_total{method="link",outcome="confirmed",purpose="verify"} 1`,
 		`counterfoil_deliveries_total{purpose="verify",result="accepted"} 1`,
 		"counterfoil_oldest_queued_mail_seconds 0",
 		`counterfoil_request_duration_seconds_count{method="POST",route="/verify/*",status="303"} 1`)
