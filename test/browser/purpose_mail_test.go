@@ -14,7 +14,8 @@ import (
 func TestEveryPurposesMailFitsAPhoneInBothDirections(t *testing.T) {
 	t.Parallel()
 	b, composer := newTab(t), compose.NewComposer("https://verify.example.com", nil)
-	b.do(chromedp.EmulateViewport(320, 640))
+	// The window is shorter than any mail, because Chrome shifts the screenshot of a right-to-left page that does not scroll.
+	b.do(chromedp.EmulateViewport(320, 400))
 	for _, language := range []string{"en", "ar"} {
 		for _, purpose := range ledger.Purposes {
 			const description = "Bo Nilsson, for the project “Atlas (2027)”: Donaudampfschifffahrtsgesellschaftskapitänsmütze!"
