@@ -145,16 +145,23 @@ func anyFormFor(t *rapid.T, purpose *modelPurpose, address *modelAddress) modelF
 // playSingleUse asks for one purpose a few times, and may use a mail in between, which frees the cooldown and the budgets.
 func (m *model) playSingleUse(t *rapid.T) {
 	purpose, user, address := anyPurpose(t, singleUsePurposes), pick(t, "user", m.apiUsers), m.anyAddress(t)
-	for range rapid.IntRange(1, 4).Draw(t, "creates") {
+	m.wait(pick(t, "wait", []int{0, hour}))
+	for range rapid.IntRange(1, 3).Draw(t, "creates") {
 		v := m.create(t, m.anyCaller(t), user, anyFormFor(t, purpose, address))
-		switch pick(t, "then", []string{"let it expire", "use it", "nothing", "wait"}) {
+		switch pick(t, "then", []string{"let it expire", "use it", "nothing", "lock the code", "ask for another context"}) {
+		case "ask for another context":
+			form := anyFormFor(t, purpose, address)
+			form.context = "join-team:3"
+			m.create(t, newCaller(), user, form)
 		case "let it expire":
 			m.wait(pick(t, "wait", []int{purpose.defaultLifetime, purpose.lifetime}))
 			m.resend(t, newCaller(), v, ledger.EntryPointPage)
 		case "use it":
 			m.useMail(t, v)
-		case "wait":
+		case "lock the code":
+			m.spendGuesses(t, v)
 			m.wait(cooldown)
+			m.resend(t, newCaller(), v, ledger.EntryPointPage)
 		}
 	}
 }
