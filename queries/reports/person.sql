@@ -32,6 +32,12 @@ WITH own AS (
             ) asked WHERE asked.user_id = u.id AND (asked.purpose = 'verify' OR asked.position <= @most_single_use::integer)
         )
         UNION (
+            -- The page offers Revoke only if it knows of an open verification, which may be an old invitation.
+            SELECT n.id FROM verifications n
+            WHERE u.origin = 'api' AND n.user_id = u.id AND n.cancelled_at IS NULL AND NOT n.is_spent AND n.status = 'pending'
+            ORDER BY n.created_at DESC LIMIT 1
+        )
+        UNION (
             -- These are the single-use verifications with a recent mail that has not been used. The mailbox's budgets bound their number.
             SELECT s.verification_id FROM sends s
             WHERE s.mailbox_hash = (SELECT n.mailbox_hash FROM verifications n WHERE n.user_id = u.id ORDER BY n.created_at DESC LIMIT 1)

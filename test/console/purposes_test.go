@@ -32,11 +32,11 @@ func verifyAna(s *Site) {
 	s.Confirm(mail.Token()).Want(200)
 }
 
-// diagnosePurpose is diagnose for one purpose. It holds that the purpose is one click away on the person's page.
-func diagnosePurpose(s *Site, query, purpose, label, cause string) Response {
-	told := s.Read("/v1/diagnosis?q="+url.QueryEscape(query)+"&purpose="+purpose).Want(200, "cause="+cause)
+// diagnosePurpose is diagnose for ana and one purpose. It holds that the purpose is one click away on the person's page.
+func diagnosePurpose(s *Site, purpose, label, cause string) Response {
+	told := s.Read("/v1/diagnosis?q="+url.QueryEscape(ana)+"&purpose="+purpose).Want(200, "cause="+cause)
 	agent := s.Operator("support")
-	for _, link := range []string{Find(agent, query).LinkNamed(label), told.Get("console_url")} {
+	for _, link := range []string{Find(agent, ana).LinkNamed(label), told.Get("console_url")} {
 		agent.Open(link).Says(200, told.Get("summary"), told.Get("next_step"), told.Get("reply"))
 	}
 	return told
@@ -45,17 +45,17 @@ func diagnosePurpose(s *Site, query, purpose, label, cause string) Response {
 func TestDiagnosisExplainsTheLatestRequestUnlessAPurposeIsGiven(t *testing.T) {
 	s := purposesSite(t)
 	verifyAna(s)
-	Contains(t, diagnosePurpose(s, ana, "reset", "Password reset", "not_requested").Get("reply"), "no password reset request for "+ana)
+	Contains(t, diagnosePurpose(s, "reset", "Password reset", "not_requested").Get("reply"), "no password reset request for "+ana)
 
 	signIn := request(s, "sign_in")
 	request(s, "reset")
 	Contains(t, diagnose(t, s, ana, "sent").Get("reply"), "the password reset mail")
 	Contains(t, diagnose(t, s, signIn.Get("verification_id"), "sent").Get("reply"), "the sign-in mail")
-	diagnosePurpose(s, ana, "verify", "Verification", "verified")
+	diagnosePurpose(s, "verify", "Verification", "verified")
 
 	s.Confirm(s.Relay.Await(ana, 3).Token(), "purpose", "reset").Want(200)
 	Lacks(t, diagnose(t, s, ana, "used").Body, "verified")
-	Contains(t, diagnosePurpose(s, ana, "sign_in", "Sign-in", "superseded").Get("summary"), "the password reset", "was completed")
+	Contains(t, diagnosePurpose(s, "sign_in", "Sign-in", "superseded").Get("summary"), "the password reset", "was completed")
 
 	request(s, "reset")
 	diagnose(t, s, "1", "sent")
@@ -134,8 +134,8 @@ func TestManySignInsHideNoOtherPurpose(t *testing.T) {
 
 	page := Find(s.Operator("support"), ana).Says(200, "Confirmed by link Verification", "Link only", "team:7", "Bo invites you", "newest 10 requests")
 	Lacks(t, page.Text(), "no address yet")
-	diagnosePurpose(s, ana, "verify", "Verification", "verified")
-	diagnosePurpose(s, ana, "invite", "Invitation", "sent")
+	diagnosePurpose(s, "verify", "Verification", "verified")
+	diagnosePurpose(s, "invite", "Invitation", "sent")
 	Equal(t, "the user's list", listedPurposes(t, s, "user_id=1"), "verify")
 }
 
@@ -226,6 +226,17 @@ func TestOperatorsCannotProveASingleUseRequestButCanRevokeIt(t *testing.T) {
 
 	owner.Open(page.LinkNamed("Verification")).Submit("/revoke", "reason", "r").Says(200, "Revoked")
 	s.DB.Expect("2", "SELECT count(*) FROM email_verification_tokens WHERE revoked_at IS NOT NULL")
+}
+
+func TestRevokeIsOfferedForAnInvitationThatNewerRequestsHide(t *testing.T) {
+	s := purposesSite(t)
+	request(s, "invite", "context", "old")
+	s.DB.Exec("DELETE FROM sends") // as the pruning does after a day
+	for range 11 {
+		s.Post(request(s, "invite", "context", "new").Path()+"/cancel", "", nil).Want(200)
+	}
+	Find(s.Operator("support"), ana).Submit("/revoke", "reason", "r").Says(200, "Revoked")
+	s.DB.Expect("0", "SELECT count(*) FROM email_verification_tokens WHERE revoked_at IS NULL")
 }
 
 func TestVerifyingByHandCancelsRequestsAtOtherAddresses(t *testing.T) {
