@@ -102,9 +102,6 @@ SELECT EXISTS (
     WHERE earlier.address = @address::text
 );
 
--- name: VerificationsDeleteUnverified :exec
-DELETE FROM verifications WHERE id = ANY (@ids::uuid[]) AND status <> 'verified';
-
 -- name: VerificationNewestOfAddress :one
 SELECT id FROM verifications WHERE address = @address ORDER BY created_at DESC LIMIT 1;
 

@@ -385,15 +385,6 @@ func (q *Queries) VerificationsCorrectedToUsers(ctx context.Context, userIds []u
 	return items, nil
 }
 
-const verificationsDeleteUnverified = `-- name: VerificationsDeleteUnverified :exec
-DELETE FROM verifications WHERE id = ANY ($1::uuid[]) AND status <> 'verified'
-`
-
-func (q *Queries) VerificationsDeleteUnverified(ctx context.Context, ids []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, verificationsDeleteUnverified, ids)
-	return err
-}
-
 const verificationsLinkCorrection = `-- name: VerificationsLinkCorrection :exec
 UPDATE verifications v SET corrected_to = corrected.id
 FROM verifications corrected
