@@ -74,11 +74,12 @@ func TestExportReadsEveryTableOfPeople(t *testing.T) {
 	onlySecrets := []string{"results", "browser_proofs"}
 	aboutTheRelay := []string{"refusals"}
 	onlyIDsOfExportedRows := []string{"ledger_changes"}
+	repeatsExportedMails := []string{"sends"} // under keyed hashes, for the limits
 	query := string(Must(os.ReadFile(Root() + "/queries/reports/export.sql"))(t))
 	tables := s.DB.Rows(`SELECT DISTINCT table_name FROM information_schema.columns
 		WHERE table_schema = 'public' AND column_name IN ('user_id', 'verification_id', 'command_id', 'outbox_event_id')`)
 	for table := range strings.SplitSeq(tables, ", ") {
-		if !slices.Contains(slices.Concat(onlySecrets, aboutTheRelay, onlyIDsOfExportedRows), table) {
+		if !slices.Contains(slices.Concat(onlySecrets, aboutTheRelay, onlyIDsOfExportedRows, repeatsExportedMails), table) {
 			Contains(t, query, " "+table+" ")
 		}
 	}
