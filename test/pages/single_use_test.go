@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -245,10 +246,12 @@ func TestMaskedAddressGetsNoSuggestion(t *testing.T) {
 func TestSingleUsePagesTakeNoExperimentsSettings(t *testing.T) {
 	s := siteWithApp(t)
 	s.Command("experiments", "start", "product_name=Treatment")
-	verifying, _ := s.Begin("1", ana)
-	s.DB.Exec("UPDATE users SET in_trial = true")
-	browser := s.Visitor()
-	browser.Open(verifying.Get("page_url")).Says(200, "Treatment")
-	r := ask(s, "sign_in")
+	browser, users := s.Visitor(), 0
+	Eventually(t, "a user in the treatment group", func() bool {
+		users++
+		verifying := s.Create(fmt.Sprint(users), fmt.Sprint(users, "@example.com"))
+		return strings.Contains(browser.Open(verifying.Get("page_url")).Body, "Treatment")
+	})
+	r := ask(s, "sign_in", "user_id", fmt.Sprint(users))
 	Lacks(t, browser.Open(r.waitingPage()).Says(200).Body+browser.Open(r.mail.Link).Says(200).Body, "Treatment")
 }
