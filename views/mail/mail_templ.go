@@ -114,7 +114,7 @@ func screenStyles() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<style>\n\t\tblockquote a { color: inherit !important; text-decoration: none !important; pointer-events: none !important; }\n\t\t@media (max-width: 480px) {\n\t\t\t.mail-card { padding: 20px !important; }\n\t\t\t.mail-button { width: 100% !important; }\n\t\t}\n\t\t@media (prefers-color-scheme: dark) {\n\t\t\t.mail-page { background: #131716 !important; }\n\t\t\t.mail-card { background: #1c2220 !important; color: #e9eeec !important; }\n\t\t\t.mail-note, .mail-note a { color: #a5b1ad !important; }\n\t\t\t.mail-code { background: #131716 !important; color: #e9eeec !important; }\n\t\t\t.mail-footer { border-color: #7f8b87 !important; }\n\t\t\t.mail-button td { border: 1px solid #7f8b87 !important; }\n\t\t\t.mail-logo { background: #fff !important; border-radius: 4px !important; }\n\t\t}\n\t</style>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<style>\n\t\tblockquote a { color: inherit !important; text-decoration: none !important; pointer-events: none !important; }\n\t\t@media (max-width: 480px) {\n\t\t\t.mail-card { padding: 20px !important; }\n\t\t\t.mail-button { width: 100% !important; }\n\t\t}\n\t\t@media (prefers-color-scheme: dark) {\n\t\t\t.mail-page { background: #131716 !important; }\n\t\t\t.mail-card { background: #1c2220 !important; color: #e9eeec !important; }\n\t\t\t.mail-note, .mail-note a { color: #a5b1ad !important; }\n\t\t\t.mail-digits { background: #131716 !important; color: #e9eeec !important; }\n\t\t\t.mail-footer { border-color: #7f8b87 !important; }\n\t\t\t.mail-button td { border: 1px solid #7f8b87 !important; }\n\t\t\t.mail-logo { background: #fff !important; border-radius: 4px !important; }\n\t\t}\n\t</style>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -690,14 +690,14 @@ func code(c Content) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 43, "<td class=\"mail-code\" align=\"center\" style=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 43, "<td class=\"mail-digits\" align=\"center\" style=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var34 string
 				templ_7745c5c3_Var34, templ_7745c5c3_Err = templruntime.SanitizeStyleAttributeValues(codeBoxStyle)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/mail/mail.templ`, Line: 130, Col: 60}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/mail/mail.templ`, Line: 130, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var34))
 				if templ_7745c5c3_Err != nil {
@@ -710,7 +710,7 @@ func code(c Content) templ.Component {
 				var templ_7745c5c3_Var35 string
 				templ_7745c5c3_Var35, templ_7745c5c3_Err = templ.JoinStringErrs(c.Code)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/mail/mail.templ`, Line: 130, Col: 102}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/mail/mail.templ`, Line: 130, Col: 104}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var35))
 				if templ_7745c5c3_Err != nil {
