@@ -6,9 +6,6 @@ ALTER TABLE daily_counts
     DROP CONSTRAINT daily_counts_pkey,
     ADD CONSTRAINT daily_counts_pkey PRIMARY KEY (app_id, day, metric, label, purpose);
 
--- Finds a user's verifications of an address without reading their sign-ins, of which there may be any number.
-CREATE INDEX verify_by_user ON verifications (user_id, created_at) WHERE purpose = 'verify';
-
 -- A change of the kind 'other' only causes its person to be counted again in the funnel, so a single-use purpose logs none.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION log_ledger_change() RETURNS trigger LANGUAGE plpgsql AS $$

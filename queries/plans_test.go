@@ -42,7 +42,7 @@ func (n planNode) wholeReads(firstColumnOf map[string]string) []string {
 		found = append(found, n.Type+" on "+n.Table)
 	}
 	// An app is no key, as it may have every row. Nor is an id that comes after the time in its index.
-	namesKey := strings.Contains(strings.ReplaceAll(n.IndexCond, "app_id = ", ""), " = ") && n.Index != "verifications_by_app"
+	namesKey := strings.Contains(strings.ReplaceAll(n.IndexCond, "app_id = ", ""), " = ") && n.Index != "verifications_by_purpose"
 	isSmall := slices.Contains(smallTables, n.Table) || strings.HasPrefix(n.Index, "settings_") || strings.HasPrefix(n.Index, "webhook_endpoints")
 	if n.IndexCond != "" && !namesKey && !isSmall {
 		found = append(found, "a range of "+n.Index)

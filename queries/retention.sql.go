@@ -112,10 +112,10 @@ func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsPa
 const pruneLockProofs = `-- name: PruneLockProofs :many
 SELECT old.id, old.user_id FROM (
     SELECT v.id, v.user_id FROM verifications v
-    WHERE v.app_id = $1 AND v.created_at < 'infinity' -- This is always true, and lets the planner use the partial index verifications_by_app.
+    WHERE v.app_id = $1 AND v.created_at < 'infinity' -- This is always true, and selects the partial index verifications_by_purpose.
       AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
       AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
-    ORDER BY v.created_at LIMIT $2::integer
+    ORDER BY v.purpose, v.created_at LIMIT $2::integer
 ) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
 `
 

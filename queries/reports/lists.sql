@@ -1,6 +1,6 @@
 -- The console's lists, newest first, with keyset pagination. PostgreSQL plans each query anew for the filters that are given.
--- "created_at < 'infinity'" is the condition of the indexes verifications_by_app and verifications_by_purpose. It lets the list of
--- a small app, or of a rare purpose, start from one of them.
+-- "created_at < 'infinity'" is the condition of the index verifications_by_purpose. It lets the list of
+-- a small app, or of a rare purpose, start from that index.
 
 -- name: ReceiptsPage :many
 SELECT sqlc.embed(r), v.email, v.purpose, v.context, v.description, v.methods, u.external_id, c.correlation_id, e.state AS delivery

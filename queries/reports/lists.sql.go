@@ -470,8 +470,8 @@ type ReceiptsPageRow struct {
 }
 
 // The console's lists, newest first, with keyset pagination. PostgreSQL plans each query anew for the filters that are given.
-// "created_at < 'infinity'" is the condition of the indexes verifications_by_app and verifications_by_purpose. It lets the list of
-// a small app, or of a rare purpose, start from one of them.
+// "created_at < 'infinity'" is the condition of the index verifications_by_purpose. It lets the list of
+// a small app, or of a rare purpose, start from that index.
 func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]ReceiptsPageRow, error) {
 	rows, err := q.db.Query(ctx, receiptsPage,
 		arg.Since,

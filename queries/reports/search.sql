@@ -25,7 +25,7 @@ LIMIT 50;
 
 -- name: SearchNear :many
 -- Returns candidates for a near match: the given spellings, the address with any plus tag, and its alphabetical neighbours. The
--- comparison with infinity is always true. It lets the planner use the partial index verifications_by_app for a small app.
+-- comparison with infinity is always true. It lets the planner use the partial index verifications_by_purpose for a small app.
 (SELECT v.address, v.user_id FROM verifications v WHERE v.app_id = @app_id AND v.address = ANY (@spellings::text[]) LIMIT 50)
 UNION (
     SELECT v.address, v.user_id FROM verifications v

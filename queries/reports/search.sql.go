@@ -111,7 +111,7 @@ type SearchNearRow struct {
 }
 
 // Returns candidates for a near match: the given spellings, the address with any plus tag, and its alphabetical neighbours. The
-// comparison with infinity is always true. It lets the planner use the partial index verifications_by_app for a small app.
+// comparison with infinity is always true. It lets the planner use the partial index verifications_by_purpose for a small app.
 func (q *Queries) SearchNear(ctx context.Context, arg SearchNearParams) ([]SearchNearRow, error) {
 	rows, err := q.db.Query(ctx, searchNear,
 		arg.AppID,
