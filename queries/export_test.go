@@ -12,6 +12,7 @@ var HotStatements = map[string]string{
 	"OutboxRead":               outboxRead,
 	"PollsRead":                pollsRead,
 	"ReceiptsOfVerification":   receiptsOfVerification,
+	"ProofsWithdraw":           proofsWithdraw,
 	"ResultRedeem":             resultRedeem,
 	"SendCandidatesRead":       sendCandidatesRead,
 	"SendLastLinkExpiry":       sendLastLinkExpiry,

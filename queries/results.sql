@@ -63,3 +63,15 @@ DELETE FROM browser_proofs WHERE proven_id IN (
     SELECT held.proven_id FROM browser_proofs held JOIN verifications v ON v.id = held.proven_id
     WHERE held.secret_hash = ANY (@secret_hashes::bytea[]) AND v.app_id = @app_id
 );
+
+-- name: ProofsWithdraw :exec
+-- Ends the unredeemed results of a user's earlier single-use proofs with these purposes, and their browsers' right to fresh ones.
+WITH earlier AS (
+    SELECT v.id FROM verifications v
+    WHERE v.user_id = @user_id AND v.is_spent AND v.id <> @except_id
+      AND (v.purpose = ANY (@purposes::text[]) AND v.verified_at > statement_timestamp() - @within::interval) IS TRUE
+), browsers AS (
+    DELETE FROM browser_proofs p WHERE p.proven_id = ANY (ARRAY(SELECT id FROM earlier))
+)
+UPDATE results r SET expires_at = statement_timestamp()
+WHERE r.verification_id = ANY (ARRAY(SELECT id FROM earlier)) AND r.redeemed_at IS NULL;

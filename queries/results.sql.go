@@ -104,6 +104,36 @@ func (q *Queries) BrowserProofsDelete(ctx context.Context, secretHashes [][]byte
 	return err
 }
 
+const proofsWithdraw = `-- name: ProofsWithdraw :exec
+WITH earlier AS (
+    SELECT v.id FROM verifications v
+    WHERE v.user_id = $1 AND v.is_spent AND v.id <> $2
+      AND (v.purpose = ANY ($3::text[]) AND v.verified_at > statement_timestamp() - $4::interval) IS TRUE
+), browsers AS (
+    DELETE FROM browser_proofs p WHERE p.proven_id = ANY (ARRAY(SELECT id FROM earlier))
+)
+UPDATE results r SET expires_at = statement_timestamp()
+WHERE r.verification_id = ANY (ARRAY(SELECT id FROM earlier)) AND r.redeemed_at IS NULL
+`
+
+type ProofsWithdrawParams struct {
+	UserID   uuid.UUID
+	ExceptID uuid.UUID
+	Purposes []string
+	Within   time.Duration
+}
+
+// Ends the unredeemed results of a user's earlier single-use proofs with these purposes, and their browsers' right to fresh ones.
+func (q *Queries) ProofsWithdraw(ctx context.Context, arg ProofsWithdrawParams) error {
+	_, err := q.db.Exec(ctx, proofsWithdraw,
+		arg.UserID,
+		arg.ExceptID,
+		arg.Purposes,
+		arg.Within,
+	)
+	return err
+}
+
 const resultGet = `-- name: ResultGet :one
 SELECT coalesce(r.proven_id, r.verification_id)::uuid AS proven_id, r.redeemed_at, r.request_hash
 FROM results r

@@ -49,7 +49,7 @@ type PurposeRules struct {
 }
 
 // purposeTable describes every difference between the purposes, apart from IsSingleUse. To add a purpose, add a row here and
-// its messages in internal/locale.
+// its messages in internal/locale. Then list its name for clients in web/api/openapi.yaml.
 var purposeTable = []PurposeRules{
 	{
 		Purpose:             PurposeVerify,
@@ -123,7 +123,8 @@ func (p Purpose) Rules() PurposeRules {
 
 // IsSingleUse reports whether a proof allows one action, such as a sign-in, and says nothing lasting about the account's address.
 // That holds for every purpose except verify. Each such request is a verification of its own. It never changes the user's verified
-// address, is never reminded or part of an experiment, and sends no verification webhook. SQL writes this as purpose <> 'verify'.
+// address, is never reminded or part of an experiment, and sends no verification webhook. SQL writes this as purpose <> 'verify',
+// or for a proven verification as is_spent.
 func (p Purpose) IsSingleUse() bool { return p != PurposeVerify }
 
 // MethodSet says which of a token's link and code are mailed. A method that is left out cannot confirm.

@@ -177,6 +177,9 @@ func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.Tok
 			return Use{}, err
 		}
 	}
+	if err := withdrawEarlierProofs(ctx, tx, record); err != nil {
+		return Use{}, err
+	}
 	if record.Hosted() && row.HasLinkedUser {
 		if err := s.checkSignupIsCurrent(ctx, tx, record); err != nil {
 			return Use{}, err

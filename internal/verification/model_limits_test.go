@@ -20,7 +20,11 @@ type modelLimit struct {
 func (m *model) limits(v *modelVerification, client netip.Addr, asked modelTerms) []modelLimit {
 	sameClient := func(mail modelMail) bool { return client.IsValid() && mail.client == client }
 	sameBudget := inBudgetOf(v, v.user.origin)
-	hourWait, dayWait := m.waitFor(mailsPerHour, hour, sameBudget), m.waitFor(mailsPerDay, day, sameBudget)
+	keptBack := 0
+	if v.user.origin == ledger.OriginHosted && !asked.hasLink() {
+		keptBack = 1 // the last mail is for a signup with a link
+	}
+	hourWait, dayWait := m.waitFor(mailsPerHour-keptBack, hour, sameBudget), m.waitFor(mailsPerDay-keptBack, day, sameBudget)
 	if v.purpose.hasLastResort {
 		lastResortWait, _ := m.lastResortWait(v)
 		hourWait, dayWait = min(hourWait, lastResortWait), min(dayWait, lastResortWait)

@@ -24,6 +24,8 @@ type Record struct {
 	Status ledger.Status
 	// Renewal says who may ask for the verification's next mail.
 	Renewal ledger.Renewal
+	// LinkExpiresAt is when the newest token expires. It is nil if there is none, or if this request has just spent it.
+	LinkExpiresAt *time.Time
 	// Now is when the record was read, by the database's clock.
 	Now time.Time
 
@@ -61,6 +63,7 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 		User:            user,
 		Status:          v.StatusAt(row.Now, row.LinkExpiresAt),
 		Renewal:         v.RenewalAt(row.Now, user, link),
+		LinkExpiresAt:   row.LinkExpiresAt,
 		Now:             row.Now,
 		settingsVersion: s.versionFor(inForce, v, user),
 	}, nil

@@ -79,11 +79,18 @@ func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Us
 	return s.grantBrowser(ctx, tx, use, tokenOf(*proof))
 }
 
-// CanGetResult reports whether a browser whose cookie holds these secrets may ask for a fresh result. A result is the
-// single-use secret that the browser takes to the app's return URL.
-func (s *Service) CanGetResult(ctx context.Context, id uuid.UUID, secrets []string) (bool, error) {
+// BrowserProof says what a browser's cookie shows about a proven verification.
+type BrowserProof struct {
+	// IsHeld is true if this browser made the proof, and did so recently.
+	IsHeld bool
+	// CanGetResult is true if it may also ask for a fresh result, the single-use secret that it takes to the app's return URL.
+	CanGetResult bool
+}
+
+// BrowserProof returns what the secrets in a browser's cookie show about a verification.
+func (s *Service) BrowserProof(ctx context.Context, id uuid.UUID, secrets []string) (BrowserProof, error) {
 	proof, err := s.heldProof(ctx, s.db.Queries, id, secrets)
-	return proof != nil && !proof.Redeemed, err
+	return BrowserProof{IsHeld: proof != nil, CanGetResult: proof != nil && !proof.Redeemed}, err
 }
 
 // FreshResult issues a new result, the single-use secret that a browser takes to the app's return URL, in place of the earlier one. It
@@ -238,7 +245,7 @@ func (s *Service) redeemedEarlier(ctx context.Context, asked queries.ResultRedee
 	case err != nil:
 		return uuid.Nil, fmt.Errorf("read the result: %w", err)
 	case row.RedeemedAt == nil:
-		return uuid.Nil, problem.New(problem.ResultExpired, "The result is more than five minutes old.")
+		return uuid.Nil, problem.New(problem.ResultExpired, "The result is more than five minutes old, or a password reset has ended it.")
 	case asked.RequestHash == nil || !bytes.Equal(row.RequestHash, asked.RequestHash):
 		return uuid.Nil, problem.New(problem.ResultUsed, "The result was already redeemed.")
 	}

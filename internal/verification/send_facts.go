@@ -40,6 +40,7 @@ func (s *Service) readFacts(
 	}
 	if !wanted.methods.HasLink() {
 		facts.WrongCodes = mailboxWrongCodes(state)
+		facts.LeavesLastMail = state.Origin == ledger.OriginHosted
 	}
 	if !wanted.purpose.Rules().HasLastResortMail {
 		return facts, nil

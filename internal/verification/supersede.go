@@ -8,6 +8,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/queries"
 )
 
 // supersede cancels the user's other open verifications that a proof ends: see ledger.PurposeRules. The caller must have locked
@@ -32,6 +33,28 @@ func supersede(ctx context.Context, tx *postgres.Tx, proof Record) error {
 	}
 	if _, err := tx.VerificationsCancel(ctx, ledger.CancelCauseSuperseded, ended); err != nil {
 		return fmt.Errorf("cancel the verifications that a proof ends: %w", err)
+	}
+	return nil
+}
+
+// withdrawEarlierProofs ends the results that the app has not yet redeemed, for the purposes that a proof cancels. Otherwise an
+// intruder could prove a sign-in, wait for the owner's reset, and only then take the result to the app.
+func withdrawEarlierProofs(ctx context.Context, tx *postgres.Tx, proof Record) error {
+	var purposes []string
+	for _, purpose := range proof.Purpose.Rules().Cancels {
+		purposes = append(purposes, string(purpose))
+	}
+	if len(purposes) == 0 {
+		return nil
+	}
+	err := tx.ProofsWithdraw(ctx, queries.ProofsWithdrawParams{
+		UserID:   proof.UserID,
+		ExceptID: proof.ID,
+		Purposes: purposes,
+		Within:   ProofLifetime + resultLifetime,
+	})
+	if err != nil {
+		return fmt.Errorf("withdraw the results of earlier proofs: %w", err)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -35,18 +36,20 @@ func TestEachRecipientGetsItsOwnFate(t *testing.T) {
 		return nil
 	}})
 	pages := map[string]Page{}
-	for _, name := range []string{"policy", "nobody", "later", "ana"} {
+	// The accepted mail comes between the two refusals. Two in a row would cast doubt on the relay, and each would get another try.
+	for _, name := range []string{"policy", "ana", "nobody", "later"} {
 		pages[name] = s.Visitor().SignUp(name + "@example.com")
+		s.DB.Await(strconv.Itoa(len(pages)), "SELECT count(DISTINCT outbox_event_id) FROM delivery_attempts")
 	}
-	s.DB.Await("failed rejected, failed no_such_mailbox, queued deferred, accepted -", Outbox)
-	s.DB.Expect("failed, failed, started, sent", Commands)
+	s.DB.Await("failed rejected, accepted -, failed no_such_mailbox, queued deferred", Outbox)
+	s.DB.Expect("failed, sent, failed, started", Commands)
 	s.DB.Expect("nobody@example.com", "SELECT email FROM blocks JOIN verifications v ON v.id = verification_id")
 	pages["later"].Reload().Says(200, "delayed")
 	pages["policy"].Reload().Says(200, "couldn’t be delivered")
 	Equal(t, "the event", string(app.Await(2).Event.Type), "mail.failed")
 
 	greylisting.Store(false)
-	s.DB.Await("failed, failed, sent, sent", Commands)
+	s.DB.Await("failed, sent, failed, sent", Commands)
 	s.Relay.Await("later@example.com", 1)
 	Lacks(t, s.Output(), "@example.com")
 }

@@ -56,7 +56,7 @@ func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.
 // a signup with someone else's address would be signed in when the owner clicked the link.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
 	frame, form := p.frameOf(c, record), p.originalForm(c, record)
-	canGetResult, err := p.service(c).CanGetResult(c.UserContext(), record.ID, proofSecrets(c))
+	proof, err := p.service(c).BrowserProof(c.UserContext(), record.ID, proofSecrets(c))
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 	toApp := continueTo(p.appLink(c, record))
 	switch {
 	case record.Purpose.IsSingleUse():
-		message = p.spentMessage(c, record, canGetResult)
-	case canGetResult && form.ReturnURL != "":
+		message = p.spentMessage(c, record, proof)
+	case proof.CanGetResult && form.ReturnURL != "":
 		message.Body = "last_step_body"
 		message.NextSteps = []view.NextStep{{Label: "continue_to_app", Action: continuePath(record.ID)}}
 	case signedIn && form.ReturnURL == "":

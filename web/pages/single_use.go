@@ -91,8 +91,9 @@ func (p *Pages) unlessSingleUse(handle tokenHandler) fiber.Handler {
 // endedMessage says why the mail of a single-use verification that was never proven no longer works.
 func (p *Pages) endedMessage(c *fiber.Ctx, record verification.Record) view.Message {
 	request, toApp := requestOf(record), continueTo(p.appLink(c, record))
+	hadExpired := record.CancelledAt != nil && record.LinkExpiresAt != nil && record.LinkExpiresAt.Before(*record.CancelledAt)
 	switch {
-	case record.Status == ledger.StatusExpired:
+	case record.Status == ledger.StatusExpired, hadExpired:
 		return request.Ended("expired_title", "", toApp)
 	case record.Open():
 		return request.Ended("stopped_title", "cancelled_mail_body", toApp)
@@ -103,10 +104,14 @@ func (p *Pages) endedMessage(c *fiber.Ctx, record verification.Record) view.Mess
 }
 
 // spentMessage is for a proven single-use verification. Only the browser that made the proof may take a result to the app.
-func (p *Pages) spentMessage(c *fiber.Ctx, record verification.Record, canGetResult bool) view.Message {
-	if canGetResult && p.canConfirmHere(c, record) {
+func (p *Pages) spentMessage(c *fiber.Ctx, record verification.Record, proof verification.BrowserProof) view.Message {
+	if proof.CanGetResult && p.canConfirmHere(c, record) {
 		steps := []view.NextStep{{Label: "continue_to_app", Action: continuePath(record.ID)}}
 		return view.Message{Tone: ui.Good, Title: "one_more_step_title", Body: "one_more_step_body", NextSteps: steps}
 	}
-	return requestOf(record).Spent(continueTo(p.appLink(c, record)))
+	message := requestOf(record).Spent(continueTo(p.appLink(c, record)))
+	if proof.IsHeld {
+		message.Footnote = "" // it would ask whether someone else has used the mail
+	}
+	return message
 }

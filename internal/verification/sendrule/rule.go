@@ -32,6 +32,9 @@ type Facts struct {
 	// WrongCodes are the times of the wrong codes that can lock the mailbox, the newest first. They are set only for a mail with no
 	// link, which would be of no use during that lock.
 	WrongCodes []time.Time
+	// LeavesLastMail is set for a hosted signup's mail with no link, which anyone can ask for and which helps no other browser. Such
+	// a mail may not take the last of a mailbox's budget, so that a stranger cannot leave the owner with nothing that works.
+	LeavesLastMail bool
 	// LastResort is nil unless the purpose has a last-resort mail.
 	LastResort *LastResort
 	// Override is set if an operator asks to skip the cooldown. The other limits still apply.
@@ -127,6 +130,9 @@ func (f Facts) windows(s *settings.Settings) [6]window {
 
 // mailboxWindow returns the window of a budget of so many mails in a period. With a last-resort mail, it ends when the link does.
 func (f Facts) mailboxWindow(budget int, period time.Duration) window {
+	if f.LeavesLastMail {
+		budget = max(budget-1, 1)
+	}
 	w := window{ledger.ReasonMailboxLimit, nthNewest(f.MailboxMails, budget), period}
 	if f.LastResort != nil {
 		w.length = min(period, f.LastResort.LinkExpiresAt.Sub(w.start))
