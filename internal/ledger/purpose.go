@@ -35,6 +35,8 @@ type PurposeRules struct {
 	HasCooldownPerContext bool
 	// IsAwaited is true if someone is always waiting for the mail, so that it goes ahead of other creates.
 	IsAwaited bool
+	// IsSentByOthers is true if someone other than the mail's reader asks for it, so that the reader can't start again.
+	IsSentByOthers bool
 	// IgnoresComplaints is true if an earlier spam report does not block the mail, because the person needs it to use their account.
 	IgnoresComplaints bool
 	// HasLastResortMail is true if a mailbox whose budget is spent may still get one mail when it has no working link.
@@ -101,6 +103,7 @@ var purposeTable = []PurposeRules{
 		DefaultMethods:        LinkOnly,
 		CodeDigits:            8,
 		HasCooldownPerContext: true,
+		IsSentByOthers:        true,
 		ScreensAddresses:      true,
 	},
 }

@@ -171,6 +171,7 @@ func (h *History) Diagnose() Diagnosis {
 	if h.AppClosed && diagnosis.Cause != Verified && diagnosis.Cause != Used {
 		diagnosis = e.inClosedApp(diagnosis)
 	}
+	diagnosis.Reply = e.withPurposeNamed(diagnosis.Reply)
 	diagnosis.Summary += fmt.Sprintf(" All times are %s.", zoneName(h.Now.In(h.Zone)))
 	return diagnosis
 }
@@ -278,7 +279,7 @@ func (e examination) misspeltProvider(meant address.Address) Diagnosis {
 
 func (e examination) howToCorrect() string {
 	switch {
-	case isSentByOthers(e.v.Purpose):
+	case e.v.Purpose.Rules().IsSentByOthers:
 		return "Have the sender correct the address in the app, which then asks for a new mail."
 	case !e.IsHosted(e.v):
 		return "Have them correct the address in the app, which then asks for a new mail."
@@ -291,7 +292,7 @@ func (e examination) howToCorrect() string {
 // startAgain returns a clause for Diagnosis.NextStep that tells the support agent how the person can start a new verification.
 func (e examination) startAgain() string {
 	switch {
-	case isSentByOthers(e.v.Purpose):
+	case e.v.Purpose.Rules().IsSentByOthers:
 		return "have the sender make a new request in the app"
 	case !e.IsHosted(e.v):
 		return "have them start again in the app"

@@ -91,7 +91,7 @@ func (e examination) resendUnderLimits() string {
 func (e examination) askAgain() string {
 	ask := "ask for a new mail"
 	switch {
-	case isSentByOthers(e.v.Purpose), e.mustStartAgain():
+	case e.v.Purpose.Rules().IsSentByOthers, e.mustStartAgain():
 		ask = startAgainWords(e.v.Purpose)
 	case !e.Renewal(e.v).Allows(ledger.EntryPointPage):
 		ask = "start again where you entered your address"
@@ -153,6 +153,9 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 }
 
 func (e examination) stepAfterLimit() string {
+	if e.mustStartAgain() {
+		return sentence(e.resend()) + " No mail follows by itself."
+	}
 	ends, mustWait := e.waitEnds()
 	if !mustWait {
 		return "The wait is over: they can ask again, or you can resend."
@@ -160,9 +163,6 @@ func (e examination) stepAfterLimit() string {
 	step := fmt.Sprintf("Wait until %s, when they can ask again. No mail follows by itself.", e.timeForAgent(ends))
 	if e.RelaysAreDown {
 		return step + " No relay is taking mail, so a resend won't help sooner."
-	}
-	if e.mustStartAgain() {
-		return step
 	}
 	if e.verdictNow(true).Sends() {
 		return step + " To help sooner, " + e.resend() + "."

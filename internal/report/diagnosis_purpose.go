@@ -4,6 +4,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"counterfoil/internal/address"
@@ -21,14 +22,9 @@ func requestWords(purpose ledger.Purpose, name string) string {
 	return "request to verify " + name
 }
 
-// isSentByOthers reports whether someone other than the mail's reader asks for it, as with an invitation.
-func isSentByOthers(purpose ledger.Purpose) bool {
-	return purpose.IsSingleUse() && !purpose.Rules().IsAwaited
-}
-
 // startAgainWords returns a clause for Diagnosis.Reply that tells the person how a new verification is started.
 func startAgainWords(purpose ledger.Purpose) string {
-	if isSentByOthers(purpose) {
+	if purpose.Rules().IsSentByOthers {
 		return "ask the sender for a new " + nounOf(purpose)
 	}
 	return "start again"
@@ -52,10 +48,34 @@ func (e examination) aMail() string {
 	return "a mail"
 }
 
-// mustStartAgain reports whether the person's own single-use request has lapsed. The app has probably stopped waiting for
-// its proof, so a new request is better advice than a resend.
+// withPurposeNamed returns a reply that says which single-use request it is about. A reply about a near spelling
+// stays as it is, because that request may be somebody else's.
+func (e examination) withPurposeNamed(reply string) string {
+	purpose := e.DiagnosedPurpose()
+	if !purpose.IsSingleUse() || e.isMistyped(e.v.Address) || strings.Contains(reply, nounOf(purpose)) {
+		return reply
+	}
+	return fmt.Sprintf("This is about your %s. %s", nounOf(purpose), reply)
+}
+
+// mustStartAgain reports whether a new request is better advice than a resend. That is so if the app may refuse a resent code,
+// or if the person's own single-use request has lapsed, since the app has then probably stopped waiting for its proof.
 func (e examination) mustStartAgain() bool {
-	return e.v.Purpose.IsSingleUse() && !isSentByOthers(e.v.Purpose) && e.Renewal(e.v) == ledger.RenewalStopped
+	hasLapsed := e.v.Purpose.IsSingleUse() && !e.v.Purpose.Rules().IsSentByOthers && e.Renewal(e.v) == ledger.RenewalStopped
+	return hasLapsed || e.MayRefuseResentCode(e.v)
+}
+
+// MayRefuseResentCode reports whether the person's screen may belong to another open request for the same thing as v.
+// A single-use code works only on its own verification, and we can't tell which one the app kept.
+// A request from more than a lifetime apart doesn't count, because its screen is long gone.
+func (h *History) MayRefuseResentCode(v ledger.Verification) bool {
+	if !v.Purpose.IsSingleUse() || !v.Methods.HasCode() {
+		return false
+	}
+	return slices.ContainsFunc(h.Verifications, func(other ledger.Verification) bool {
+		isRecent := v.CreatedAt.Sub(other.CreatedAt).Abs() < v.Purpose.Rules().DefaultLifetime
+		return other.ID != v.ID && other.Open() && isSameRequest(other, v) && isRecent
+	})
 }
 
 // whyCancelled returns a clause that says what cancelled a verification.

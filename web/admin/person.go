@@ -169,7 +169,7 @@ func (con *Console) readMail(c *fiber.Ctx) (report.SentMail, mail.Content, error
 		return report.SentMail{}, mail.Content{}, err
 	}
 	occasion := compose.Occasion{Origin: sent.Origin, IsChange: sent.IsChange, Purpose: sent.Purpose, Description: sent.Description, Methods: sent.Methods}
-	return sent, con.composer.ContentOf(sent.Mail, occasion, sent.Settings, compose.Masked), nil
+	return sent, con.composer.ContentOf(sent.Mail, occasion, sent.Settings, compose.Masked(sent.Purpose)), nil
 }
 
 func (con *Console) mailShow(c *fiber.Ctx) error {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -17,8 +18,12 @@ import (
 	"counterfoil/views/mail"
 )
 
-// Masked replaces the real link and code when a mail is shown to anyone other than its recipient.
-var Masked = secret.Credential{Link: reply.HiddenLink, Code: reply.HiddenCode}
+const hiddenDigit = "•"
+
+// Masked returns what replaces the real link and code when a mail is shown to anyone other than its recipient.
+func Masked(purpose ledger.Purpose) secret.Credential {
+	return secret.Credential{Link: reply.HiddenLink, Code: strings.Repeat(hiddenDigit, purpose.Rules().CodeDigits)}
+}
 
 // Composer builds mails. The recipient's address and the description are the only text in a mail that a visitor may have typed.
 type Composer struct {

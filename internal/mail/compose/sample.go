@@ -33,7 +33,7 @@ type Sample struct {
 
 // Preview returns the content of a sample mail, with the link and the code masked.
 func (c *Composer) Preview(sample Sample) mail.Content {
-	return c.contentOfSample(sample, Masked.Link, "•")
+	return c.contentOfSample(sample, Masked(sample.Purpose).Link, hiddenDigit)
 }
 
 // contentOfSample returns a sample mail whose code repeats digit as often as the purpose's codes have digits.
