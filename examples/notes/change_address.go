@@ -17,11 +17,7 @@ func (a *app) startChange(v visit) {
 		Context:  "change-address:" + hash(newEmail),
 		NewEmail: newEmail,
 	}
-	if err := a.sendCode(v, "old-address", c, createRequest{Description: "Change your address to " + quotable(newEmail)}); err != nil {
-		v.tellNoMail("/", err)
-		return
-	}
-	v.redirect("/code/old-address")
+	a.askForCode(v, "old-address", c, createRequest{Description: "Change your address to " + quotable(newEmail)}, "/")
 }
 
 func (a *app) approveChange(v visit) {
@@ -33,11 +29,7 @@ func (a *app) approveChange(v visit) {
 	}
 	c := challenge{UserID: v.account.ID, Email: approval.NewEmail, Purpose: "verify", ApprovedBy: v.account.Email}
 	request := createRequest{Methods: []string{"code"}, AddressChange: true, Reverify: true}
-	if err := a.sendCode(v, "new-address", c, request); err != nil {
-		v.tellNoMail("/code/old-address", err)
-		return
-	}
-	v.redirect("/code/new-address")
+	a.askForCode(v, "new-address", c, request, "/code/old-address")
 }
 
 func (a *app) finishChange(v visit) {

@@ -3,11 +3,7 @@ package main
 // startDeletion mails a code that approves one action. The context names that action, so the code cannot approve any other.
 func (a *app) startDeletion(v visit) {
 	c := challenge{UserID: v.account.ID, Email: v.account.Email, Purpose: "approve", Context: "delete-notes"}
-	if err := a.sendCode(v, "delete-notes", c, createRequest{Description: "Delete all of your notes"}); err != nil {
-		v.tellNoMail("/", err)
-		return
-	}
-	v.redirect("/code/delete-notes")
+	a.askForCode(v, "delete-notes", c, createRequest{Description: "Delete all of your notes"}, "/")
 }
 
 func (a *app) finishDeletion(v visit) {

@@ -70,7 +70,10 @@ func (a *app) routes() http.Handler {
 // because they point to the origin of the return URL.
 func (a *app) home(v visit) {
 	if v.account.ID == "" {
-		v.show(http.StatusOK, "welcome", page{SignUp: a.store.signUpOf(v.browser)})
+		// Ask only whether this browser's own signup made the account. An older account must stay hidden from a stranger.
+		last := a.store.signUpOf(v.browser)
+		isSignedUp := last.VerificationID != "" && a.store.accountOfAddress(last.Email).CreatedBy == last.VerificationID
+		v.show(http.StatusOK, "welcome", page{SignUp: last, IsSignedUp: isSignedUp})
 		return
 	}
 	v.show(http.StatusOK, "notes", page{Account: v.account, Notebooks: a.store.notebooksOf(v.account.ID), News: a.store.newsOf(v.account.ID)})

@@ -20,7 +20,7 @@ func (a *app) redeem(v visit, purpose string) (proof, bool) {
 	query, typed := v.r.URL.Query(), v.field("email")
 	askedHere := query.Get("state") == v.state()
 	if !askedHere && typed == "" {
-		v.show(http.StatusOK, "other-browser", page{})
+		v.show(http.StatusOK, "other-browser", page{Purpose: purpose})
 		return proof{}, false
 	}
 
@@ -55,7 +55,23 @@ type challenge struct {
 	ApprovedBy string
 }
 
-var errSuppressed = errors.New("the request was suppressed")
+var (
+	errSuppressed  = errors.New("the request was suppressed")
+	errAlreadySent = errors.New("this browser has already had a mail for the same thing")
+)
+
+// askForCode sends a signed-in person the code of a step, and leads to its form. If there is no code to type, it leads to backURL.
+func (a *app) askForCode(v visit, step string, c challenge, request createRequest, backURL string) {
+	switch err := a.sendCode(v, step, c, request); {
+	case errors.Is(err, errAlreadySent):
+		v.tell("/code/"+step, "We can’t send a new code yet. Wait a minute, then go back and ask again. "+
+			"The earlier code works only if it is unused and has had fewer than five wrong tries.")
+	case err != nil:
+		v.tellNoMail(backURL, err)
+	default:
+		v.redirect("/code/" + step)
+	}
+}
 
 // sendCode asks for a mail, and saves the challenge of a step such as "sign-in". The challenge says who gets the mail and why.
 func (a *app) sendCode(v visit, step string, c challenge, request createRequest) error {
@@ -71,11 +87,11 @@ func (a *app) sendCode(v visit, step string, c challenge, request createRequest)
 		return nil
 	}
 
-	// A suppressed request has no code. If this browser has already asked for the same thing, the earlier mail's code will do.
+	// A suppressed request has no code. If this browser has already asked for the same thing, the earlier mail's code may still do.
 	earlier := a.store.challengeOf(v.browser, step)
 	c.VerificationID = earlier.VerificationID
 	if c == earlier {
-		return nil
+		return errAlreadySent
 	}
 	return fmt.Errorf("%w: %s", errSuppressed, answer.Reason)
 }

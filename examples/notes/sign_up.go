@@ -32,6 +32,9 @@ func (a *app) startSignUp(v visit) {
 		request.Methods = []string{"code"} // This mail has no link for a scanner to follow.
 	}
 	answer, err := a.counterfoil.create(v.r.Context(), v.key(), request)
+	if err == nil && request.Methods != nil && answer.Decision != "sent" {
+		err = errSuppressed // The waiting page would have no code to take.
+	}
 	if err == nil {
 		err = a.cancelEarlierSignUp(v, answer.VerificationID)
 	}

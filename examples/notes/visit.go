@@ -150,14 +150,17 @@ var pages = template.Must(template.New("pages").Parse(pagesSource))
 
 // page is the data of every template. Each uses only some of it.
 type page struct {
-	Flash     flash
-	Key       string
-	SignUp    signUp
-	Account   account
-	Notebooks []notebook
-	News      string
-	Step      string
-	SentTo    string
+	Flash  flash
+	Key    string
+	SignUp signUp
+	// IsSignedUp says that SignUp has made an account.
+	IsSignedUp bool
+	Purpose    string
+	Account    account
+	Notebooks  []notebook
+	News       string
+	Step       string
+	SentTo     string
 }
 
 func (v visit) show(status int, name string, p page) {

@@ -122,7 +122,7 @@ func (j journey) invite() {
 		accepter, mails = j.laptop.onAnotherDevice("guest's phone"), 2
 	}
 	j.laptop.send("Address to invite", bo, "Invite", "We sent an invitation")
-	accepter.follow(j.mail(bo, mails), "Accept the invitation", otherBrowser)
+	accepter.follow(j.mail(bo, mails), "Accept the invitation", otherBrowser, "accept the invitation")
 	accepter.send(emailField, bo, "Continue", map[bool]string{false: "Signed in as ", true: "now shared with "}[j.hasPhone]+bo)
 
 	j.DB.Expect("verified link", statusesOf, "invite")

@@ -16,7 +16,7 @@ import (
 const (
 	signedInAsAna = "Signed in as " + ana
 	codeRefused   = "That code didn’t work"
-	otherBrowser  = "This browser did not ask for that mail"
+	otherBrowser  = "One more step"
 
 	purposeStatuses = "SELECT purpose, status, method FROM verifications ORDER BY created_at"
 )
@@ -102,7 +102,7 @@ func TestExampleAppCancelsTheMistypedAddressWhenItIsCorrected(t *testing.T) {
 	// The first half of the double click was abandoned, which is no failure.
 	Lacks(t, b.text(), "couldn’t send")
 	b.inspect("notes-correct")
-	b.send(emailField, ana, "Sign up", "Check your inbox", ana)
+	b.send(emailField, ana, "Sign up with a link", "Check your inbox", ana)
 
 	n.DB.Expect("cancelled -, pending -", Statuses)
 	n.Visitor().Open(wrongMail.Link).Says(410, "cancelled")
@@ -138,12 +138,42 @@ func TestExampleAppSignsInASecondDeviceOnlyAfterItsOwnProof(t *testing.T) {
 	phone.send(emailField, ana, "Continue", signedInAsAna)
 
 	laptop.await("Continue to Notes")
-	laptop.choose("Continue to Notes", "Sign in")
+	laptop.choose("Continue to Notes", "You finished signing up")
 	Lacks(t, laptop.text(), "Signed in")
 	laptop.choose("Sign in", "has an account")
 	laptop.send("Code", n.Relay.Await(ana, 2).Code, "Continue", signedInAsAna)
 	n.DB.Expect("verify verified link, sign_in verified code", purposeStatuses)
 	phone.reload(signedInAsAna)
+}
+
+func TestExampleAppLeadsWithACodeAfterAScannerConfirms(t *testing.T) {
+	t.Parallel()
+	n, b := startNotes(t), newTab(t)
+	n.start(b, ana, "Sign up", "Check your inbox")
+	n.Visitor().Follow(n.Relay.Await(ana, 1))
+	b.await("Continue to Notes")
+
+	b.choose("Continue to Notes")
+	Equal(t, "the first button", b.eval("document.querySelector('button').textContent"), "Sign up with a code")
+	b.inspect("notes-unfinished")
+	b.choose("Sign up with a code", "Try again in a minute")
+	n.DB.Advance(time.Minute)
+	b.choose("Sign up with a code", "Check your inbox")
+	b.enterCode(n.Relay.Await(ana, 2).Code, signedInAsAna)
+}
+
+func TestExampleAppSaysToWaitWhenItSendsNoNewCode(t *testing.T) {
+	t.Parallel()
+	n, b := startNotes(t), newTab(t)
+	n.signUp(b, ana)
+	b.choose("Delete all notes", "type the code")
+	b.choose("Go back")
+	b.choose("Delete all notes")
+
+	n.DB.Expect("1", "SELECT count(*) FROM verification_resend_receipts WHERE decision = 'suppressed'")
+	Contains(t, b.text(), "Wait a minute")
+	b.inspect("notes-wait")
+	b.send("Code", n.Relay.Await(ana, 2).Code, "Continue", "The notes were deleted")
 }
 
 func TestExampleAppTellsNoStrangerWhoHasAnAccount(t *testing.T) {
