@@ -24,6 +24,7 @@ const db = {
   saveSubscription: (list, email) => subscriptions.find((s) => s.email === email) ?? add(subscriptions, { id: randomUUID(), email }),
   subscriptionById: (id) => subscriptions.find((s) => s.id === id),
   activate: (id, { email }) => done.push(`${email} subscribed`),
+  wasDone: (id) => usedProofs.has(id),
   async once(id, act) {
     if (usedProofs.has(id)) return false;
     usedProofs.add(id);

@@ -8,7 +8,7 @@ assert.equal(await openReset(other, query), null);
 assert.equal(await finishReset(other, "stolen"), false);
 assert.equal(await finishReset(laptop, "new"), true);
 
-// The URL in the browser's history sets no second password.
-await openReset(laptop, query);
+// The URL in the browser's history shows no form, and sets no second password.
+assert.equal(await openReset(laptop, query), null);
 assert.equal(await finishReset(laptop, "again"), false);
 assert.deepEqual(done, ["password new", "sessions ended"]);
