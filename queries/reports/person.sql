@@ -19,8 +19,8 @@ WITH own AS (
                     row_number() OVER (ORDER BY recent.verified_at DESC NULLS LAST, recent.created_at DESC) = 1 AS is_last_proof
                 FROM (
                     SELECT n.id, n.created_at, n.verified_at FROM verifications n
-                    WHERE n.user_id = u.id AND n.purpose = wanted.purpose
-                      AND n.purpose <> 'verify' AND n.created_at < 'infinity' -- These are the conditions of the index single_use_by_user.
+                    -- For a rare purpose this reads all of an API user's rows. An index for it would slow every sign-in.
+                    WHERE u.origin = 'api' AND n.user_id = u.id AND n.purpose = wanted.purpose AND n.purpose <> 'verify'
                     ORDER BY n.created_at DESC LIMIT (SELECT @most::integer)
                 ) recent
             ) newest WHERE newest.position <= @most_single_use::integer OR newest.is_last_proof

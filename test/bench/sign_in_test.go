@@ -32,8 +32,11 @@ func (f *flow) play(r rig, group string, users int) []string {
 		drive(users, func(i int) {
 			ids[i] = r.createUnder(fmt.Sprint(group, "-", i), fmt.Sprint(f.purpose, len(f.sends)), `,"purpose":"`+f.purpose+`","return_url":"`+DoneURL+`"`)
 		})
-		r.sink.await(r.b, users)
 	})
+	// The mail of a small group mostly waits for the queue's next fetch, which says nothing about its cost.
+	if delivered := timed(func() { r.sink.await(r.b, users) }); users > connections {
+		sent += delivered
+	}
 	r.Settle()
 	links := r.tokens(ids)
 	confirmed := timed(func() {
