@@ -12,7 +12,7 @@ const SHORTEST_PAUSE_MS = 500;
 /** A form whose submit hangs may be submitted again after this long. That is safe, as it has the same idempotency key. */
 const RESUBMIT_MS = 20000;
 const SAME_MOMENT_MS = 50;
-const RESEND_PAUSES_MS = [0, 500, 1500, 3000];
+export const RETRY_PAUSES_MS = [0, 500, 1500, 3000];
 const HAND_OVER_PAUSES_MS = [1000, 2000, 4000, 8000];
 const REQUEST_TIMEOUT_MS = 8000;
 
@@ -24,10 +24,10 @@ let typedSince = false;
 const isSubmitting = () => Date.now() - leftAt < RESUBMIT_MS;
 
 /** @param {number} ms */
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Returns a signal that aborts after REQUEST_TIMEOUT_MS. AbortSignal.timeout is too new for some phones. */
-function timeLimit() {
+export function timeLimit() {
   const limit = new AbortController();
   setTimeout(() => limit.abort(), REQUEST_TIMEOUT_MS);
   return limit.signal;
@@ -37,7 +37,7 @@ function timeLimit() {
  * @param {HTMLFormElement} form
  * @param {boolean} busy
  */
-function showBusy(form, busy) {
+export function showBusy(form, busy) {
   form.querySelector("button")?.setAttribute("aria-disabled", String(busy));
 }
 
@@ -169,7 +169,7 @@ async function resend(form) {
   const headers = { Accept: "application/json", "X-Request-Key": body.get("request_key") ?? "" };
   const leftBefore = leftAt;
   showBusy(form, true);
-  for (const pause of RESEND_PAUSES_MS) {
+  for (const pause of RETRY_PAUSES_MS) {
     await sleep(pause);
     const response = await fetch(form.action, { method: "POST", headers, body, signal: timeLimit() }).catch(() => null);
     if (leftAt > leftBefore) return showBusy(form, false);
@@ -188,13 +188,13 @@ async function resend(form) {
  * Shows the time left until a resend is allowed. The server gives a number of seconds, so a wrong device clock does no harm.
  * @param {HTMLElement} timer
  */
-async function countDown(timer) {
+export async function countDown(timer) {
   const { seconds, wait = "", ready = "" } = timer.dataset;
   /** @type {Record<string, Record<string, string>>} Each unit's words, by plural form. */
   const units = JSON.parse(timer.dataset.units ?? "{}");
   const plurals = new Intl.PluralRules(document.documentElement.lang);
   const end = Date.now() + Number(seconds) * 1000;
-  while (Date.now() < end) {
+  while (timer.isConnected && Date.now() < end) {
     const left = Math.ceil((end - Date.now()) / 1000);
     const [unit, size] = left > 7200 ? ["hours", 3600] : left > 120 ? ["minutes", 60] : ["seconds", 1];
     const count = Math.ceil(left / size);
@@ -290,10 +290,26 @@ async function renewInPlace(waiting, page) {
 }
 
 /**
- * Polls the verification's status, and reloads or updates the waiting page whenever the phase changes.
+ * Reloads the waiting page, or updates it in place if a reload would lose something.
  * @param {HTMLElement} waiting
+ * @param {string} phase
  */
-async function watch(waiting) {
+async function showPhase(waiting, phase) {
+  const page = waiting.dataset.page ?? "";
+  const finished = ["verified", "cancelled", "gone"].includes(phase);
+  const typing = [...waiting.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
+  // Never reload after a submit, however old: it may still be waiting for a slow app, and a reload would cancel it.
+  if (leftAt || (typing && !finished)) return renewInPlace(waiting, page);
+  location.replace(page);
+  await new Promise(() => {}); // another poll could restart a slow reload
+}
+
+/**
+ * Polls the verification's status, and calls onChange whenever the phase is not the one that the page shows.
+ * @param {HTMLElement} waiting
+ * @param {(phase: string) => Promise<void>} onChange
+ */
+export async function watch(waiting, onChange) {
   const page = waiting.dataset.page ?? "";
   const openedAt = Date.now();
   let askedAt = openedAt;
@@ -304,39 +320,40 @@ async function watch(waiting) {
     // Measure the pause from the start of the last poll, so that a slow network doesn't lengthen the interval.
     const pause = pauseAfter(Date.now() - openedAt, status, failures) - (Date.now() - askedAt);
     await Promise.all([rest(pause), sleep(Math.max(status.retryAfterMs ?? 0, SHORTEST_PAUSE_MS))]);
+    if (!waiting.isConnected) return;
     askedAt = Date.now();
     status = await askStatus(page);
     const { phase } = status;
     failures = phase ? 0 : failures + 1;
     const busy = isSubmitting() || [...document.forms].some(isBusy);
-    if (!phase || phase === waiting.dataset.phase || busy) continue;
-    const finished = ["verified", "cancelled", "gone"].includes(phase);
-    const typing = [...waiting.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
-    // Never reload after a submit, however old: it may still be waiting for a slow app, and a reload would cancel it.
-    if (!leftAt && (finished || !typing)) return location.replace(page);
-    await renewInPlace(waiting, page);
+    if (phase && phase !== waiting.dataset.phase && !busy && waiting.isConnected) await onChange(phase);
   }
 }
 
-document.addEventListener("submit", onSubmit);
-document.addEventListener("click", onClick);
-document.addEventListener("input", () => (typedSince = true));
-window.addEventListener("pageshow", onPageShow);
-// Only recent browsers say that a load was stopped. In the others, the page recovers after RESUBMIT_MS.
-/** @type {{navigation?: EventTarget}} */ (window).navigation?.addEventListener("navigateerror", onLoadStopped);
+function start() {
+  document.addEventListener("submit", onSubmit);
+  document.addEventListener("click", onClick);
+  document.addEventListener("input", () => (typedSince = true));
+  window.addEventListener("pageshow", onPageShow);
+  // Only recent browsers say that a load was stopped. In the others, the page recovers after RESUBMIT_MS.
+  /** @type {{navigation?: EventTarget}} */ (window).navigation?.addEventListener("navigateerror", onLoadStopped);
 
-restoreTyped();
+  restoreTyped();
 
-const timer = document.getElementById("countdown");
-if (timer) countDown(timer);
+  const timer = document.getElementById("countdown");
+  if (timer) countDown(timer);
 
-const waiting = document.getElementById("waiting");
-if (waiting) watch(waiting);
+  const waiting = document.getElementById("waiting");
+  if (waiting) watch(waiting, (phase) => showPhase(waiting, phase));
 
-// Select a refused code, so that typing replaces it.
-const refused = document.querySelector("#code[aria-invalid]");
-if (refused instanceof HTMLInputElement) refused.select();
+  // Select a refused code, so that typing replaces it.
+  const refused = document.querySelector("#code[aria-invalid]");
+  if (refused instanceof HTMLInputElement) refused.select();
 
-// Click Confirm automatically. The server sets data-press only for the browser that began the signup, never for a mail scanner.
-const confirmButton = document.querySelector("form[data-press] button");
-if (confirmButton instanceof HTMLButtonElement) confirmButton.click();
+  // Click Confirm automatically. The server sets data-press only for the browser that began the signup, never for a mail scanner.
+  const confirmButton = document.querySelector("form[data-press] button");
+  if (confirmButton instanceof HTMLButtonElement) confirmButton.click();
+}
+
+// Inside <counterfoil-verify>, frame.js runs the page, and only imports from this script.
+if (!document.body.hasAttribute("data-host")) start();

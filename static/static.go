@@ -9,7 +9,7 @@ import (
 
 // Files are the assets, by name.
 //
-//go:embed *.css *.js *.svg
+//go:embed *.css *.js *.svg embed.d.ts
 var Files embed.FS
 
 var paths = func() map[string]string {

@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
@@ -72,6 +73,13 @@ func SetPolicy(c *fiber.Ctx, logoURL string, showsMail bool) {
 		policy += "; style-src-attr 'unsafe-inline'; frame-src 'self'"
 	}
 	c.Set(fiber.HeaderContentSecurityPolicy, policy)
+}
+
+// AllowFramingBy lets pages of one origin, and no others, show the response in a frame. Call it after SetPolicy.
+func AllowFramingBy(c *fiber.Ctx, origin string) {
+	c.Response().Header.Del(fiber.HeaderXFrameOptions) // this older header can't name an origin
+	policy := c.GetRespHeader(fiber.HeaderContentSecurityPolicy)
+	c.Set(fiber.HeaderContentSecurityPolicy, strings.Replace(policy, "frame-ancestors 'none'", "frame-ancestors "+origin, 1))
 }
 
 func imagePolicy(logoURL string) string {

@@ -158,6 +158,9 @@ func (p *Pages) codeConfirm(c *fiber.Ctx, a access) error {
 	if use.Outcome != ledger.OutcomeConfirmed {
 		return p.backToForm(c, use.Err(), a.path, nil, code)
 	}
+	if a.isEmbedded {
+		return p.handToHost(c, a, use)
+	}
 	return p.afterConfirm(c, use)
 }
 

@@ -44,7 +44,12 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 		message.Title, message.Body, message.Detail = "refused_title", "refused_body", cause.Detail
 		message.NextSteps = []view.NextStep{{Label: "try_again", Link: p.pageOfForm(c)}}
 	}
-	return web.Render(c, view.MessagePage(p.frame(c, ""), message))
+	frame := p.frame(c, "")
+	if frame.Embed != nil && cause.Code == problem.NotFound {
+		frame.Embed.Event = view.HostEnded
+		message.Title, message.Body, message.Detail = "elsewhere_title", "", cause.Detail
+	}
+	return web.Render(c, view.MessagePage(frame, message))
 }
 
 // repeatRequest returns a "try again" step that repeats this request. A post is repeated with the same fields, including

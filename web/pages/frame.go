@@ -26,11 +26,15 @@ func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 	frame.Base = web.PlaceOf(c).Path
 	frame.App = p.slugInLinks(c)
 	frame.Stylesheets = p.stylesheets(c)
-	frame.Switch = p.languageSwitch(c)
+	// Without a verification to keep the choice, the menu needs a cookie, which an embedded page does not have.
+	if embeddingOf(c) == nil {
+		frame.Switch = p.languageSwitch(c, languagePath)
+	}
 	frame.SignedIn = account(c) != nil
 	frame.Inbox = p.config.InboxPath
 	c.Set(fiber.HeaderContentLanguage, frame.Language)
 	web.SetPolicy(c, s.LogoURL, false)
+	frame.Embed = p.allowHost(c)
 	return frame
 }
 
@@ -45,8 +49,11 @@ func (p *Pages) frameOf(c *fiber.Ctx, record verification.Record) view.Frame {
 	if returnURL, err := weburl.ParseReturn(record.ReturnURL); err == nil {
 		frame.OpensMobileApp = !weburl.IsWeb(returnURL)
 	}
-	if frame.Switch != nil && record.Open() {
-		frame.Switch.Action = languageActionOf(c, record)
+	if frame.Embed != nil {
+		frame.Embed.Event = eventOf(record)
+	}
+	if record.Open() {
+		frame.Switch = p.languageSwitch(c, languageActionOf(c, record))
 	}
 	return frame
 }
@@ -63,12 +70,12 @@ const (
 
 // languageSwitch returns the data for the footer's language menu, which reloads the page. It returns nil for the response
 // to a post, which can't be reloaded, and for an error that came before the app was known.
-func (p *Pages) languageSwitch(c *fiber.Ctx) *view.LanguageSwitch {
+func (p *Pages) languageSwitch(c *fiber.Ctx, action string) *view.LanguageSwitch {
 	if c.Method() == fiber.MethodPost || c.Locals(appLocal{}) == nil {
 		return nil
 	}
 	return &view.LanguageSwitch{
-		Action:    languagePath,
+		Action:    action,
 		Page:      web.WithQuery(c.Path(), web.Fields(c)),
 		Languages: p.settings(c).Wording.Languages(),
 	}
@@ -77,6 +84,9 @@ func (p *Pages) languageSwitch(c *fiber.Ctx) *view.LanguageSwitch {
 // languageActionOf returns the path to which a verification's language menu posts. If the request came by a link, the
 // path uses that link, because the holder of a link must not learn the verification's id.
 func languageActionOf(c *fiber.Ctx, record verification.Record) string {
+	if embeddingOf(c) != nil {
+		return embedPath(c) + languagePath
+	}
 	if token, err := tokenInPath(c); err == nil {
 		return linkPath(token) + languagePath
 	}

@@ -81,6 +81,9 @@ func (p *Pages) ShowErrors(c *fiber.Ctx) error {
 // Register adds the routes. Call it after all other routes are registered, since its middleware applies to every path.
 func (p *Pages) Register(app *fiber.App) {
 	app.Get(brandSheetPath, brandSheet)
+	app.Get("/embed.js", embedAsset("embed.js", fiber.MIMETextJavaScriptCharsetUTF8))
+	app.Get("/embed.d.ts", embedAsset("embed.d.ts", fiber.MIMETextPlainCharsetUTF8))
+	app.Use(embedRoute, enterFrame)
 	app.Use(web.Browser(web.SiteOrigin))
 
 	writes, proofs := web.RateLimit(p.config.Rate), web.RateLimit(p.config.Rate)
@@ -108,6 +111,12 @@ func (p *Pages) Register(app *fiber.App) {
 	get("/verifications/:id/continue", reads, p.continueShow)
 	post("/verifications/:id/continue", proofs, p.continueToApp)
 	post(resendPath, writes, p.resend)
+
+	app.Get(embedRoute+"/status", polls, p.statusByID)
+	get(embedRoute, reads, p.byFrame(p.waitingShow))
+	post(embedRoute+"/code", proofs, p.byFrame(p.codeConfirm))
+	post(embedRoute+"/resend", writes, p.byFrame(p.resendFor))
+	post(embedRoute+languagePath, proofs, p.byFrame(p.languageChooseFor))
 
 	post("/verify/:token/resend", writes, p.byLink(p.linkResend))
 	app.Get("/verify/:token/waiting/status", polls, withToken(p.statusByLink))

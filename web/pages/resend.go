@@ -36,16 +36,23 @@ func (p *Pages) resend(c *fiber.Ctx) error {
 		}
 		id = newest.String()
 	}
-	return p.withID(c, id, func(c *fiber.Ctx, a access) error {
-		answer, err := p.service(c).Resend(c.UserContext(), by, a.ID, ledger.EntryPointPage)
-		if err != nil {
-			return p.backToForm(c, err, a.path, nil, "")
-		}
-		if web.WantsJSON(c) {
-			return web.SendReceipt(c, fiber.StatusAccepted, answer)
-		}
-		return web.SeeOther(c, a.path)
-	})
+	return p.withID(c, id, p.resendFor)
+}
+
+// resendFor asks for another mail for a verification that the request may see.
+func (p *Pages) resendFor(c *fiber.Ctx, a access) error {
+	by, err := caller(c)
+	if err != nil {
+		return err
+	}
+	answer, err := p.service(c).Resend(c.UserContext(), by, a.ID, ledger.EntryPointPage)
+	if err != nil {
+		return p.backToForm(c, err, a.path, nil, "")
+	}
+	if web.WantsJSON(c) {
+		return web.SendReceipt(c, fiber.StatusAccepted, answer)
+	}
+	return web.SeeOther(c, a.path)
 }
 
 // linkResend handles the button that asks for a new mail on the page of an expired or replaced link. It redirects to a
@@ -83,6 +90,8 @@ type access struct {
 	// link is the path of the mail's link if the request came by that link, and otherwise "". The holder of an old link may
 	// not own the address, so pages must show them neither the address nor the verification's id, which would reveal it.
 	link string
+	// isEmbedded is true if the request came from the frame of <counterfoil-verify>.
+	isEmbedded bool
 }
 
 type accessHandler func(*fiber.Ctx, access) error

@@ -81,6 +81,9 @@ func waitingOf(progress verification.Progress, a access) view.Waiting {
 	} else {
 		w.ResendAction = a.link + "/resend"
 	}
+	if a.isEmbedded {
+		w.ResendAction = a.path + "/resend"
+	}
 	explainDelivery(&w, progress.LastMail)
 	if !progress.Next.Sends() {
 		w.Wait = progress.Next.RetryAt.Sub(progress.Now)
