@@ -10,6 +10,7 @@ import (
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/auth/operator"
+	"counterfoil/internal/captcha"
 	"counterfoil/internal/mail/compose"
 	"counterfoil/internal/mail/mailer"
 	"counterfoil/internal/postgres"
@@ -60,6 +61,8 @@ type Config struct {
 	trustedProxies  web.Proxies
 	webhookNetworks []netip.Prefix
 	publicRate      int
+	// captcha is nil unless the hosted form has a CAPTCHA.
+	captcha *captcha.Verifier
 	// sso is nil unless single sign-on is set up.
 	sso                 *operator.SSOConfig
 	passwordLogin       bool
@@ -86,6 +89,7 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 	}
 	c.Relays = readRelays(e, role)
 	c.providers = readProviders(e, c.Relays)
+	c.captcha = readCaptcha(e)
 	c.adminURL = readAdminURL(e, c.PublicURL, c.adminListen)
 	c.sso = readSSO(e, c.adminURL)
 	c.requireSecondFactor = optional(e, "COUNTERFOIL_REQUIRE_SECOND_FACTOR", false, parseSwitch)

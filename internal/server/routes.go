@@ -33,7 +33,7 @@ func (n *Node) PublicApp(extras Extras) *fiber.App {
 	if n.config.Role == WorkerRole {
 		return app
 	}
-	site := pages.Config{Sender: n.config.Sender.Address, Rate: n.config.publicRate}
+	site := pages.Config{Sender: n.config.Sender.Address, Rate: n.config.publicRate, Captcha: n.config.captcha}
 	if extras.Inbox != nil {
 		site.InboxPath = devinbox.Path
 		devinbox.Register(app, extras.Inbox)

@@ -129,6 +129,9 @@ var formErrors = func() map[string]formError {
 		malformedCode:  {field: codeField, message: "code_malformed", code: problem.WrongCode},
 		honeypotFilled: {field: wholeForm, message: "form_stale", code: problem.InvalidBody},
 		otherAddress:   {field: emailField, message: "erase_other_address", code: problem.InvalidEmail},
+
+		captchaNeeded:      {field: wholeForm, message: captchaNeeded, code: problem.Forbidden},
+		captchaUnavailable: {field: wholeForm, message: captchaUnavailable, code: problem.Unavailable},
 	}
 	for _, r := range []formError{
 		{field: wholeForm, message: "form_stale", code: problem.KeyRequired},
@@ -163,6 +166,10 @@ func formErrorName(err error) string {
 		return honeypotFilled
 	case errors.Is(err, errOtherAddress):
 		return otherAddress
+	case errors.Is(err, errCaptchaNeeded):
+		return captchaNeeded
+	case errors.Is(err, errCaptchaUnavailable):
+		return captchaUnavailable
 	}
 	return string(problem.CodeOf(err))
 }

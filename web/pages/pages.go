@@ -1,4 +1,4 @@
-// Package pages serves the public pages, on which a person verifies an address. Every page works without JavaScript.
+// Package pages serves the public pages, on which a person verifies an address. Only a CAPTCHA needs JavaScript.
 //
 // Two rules hold for all pages. A form's post ends in a redirect, even when it is refused, so that reload and Back always
 // work. And every final page, whether of success or failure, offers a next step.
@@ -15,6 +15,7 @@ import (
 
 	"counterfoil/internal/apps"
 	"counterfoil/internal/auth/session"
+	"counterfoil/internal/captcha"
 	"counterfoil/internal/keyedmutex"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/compose"
@@ -49,6 +50,8 @@ type Config struct {
 	Rate int
 	// InboxPath leads to the development inbox, if there is one.
 	InboxPath string
+	// Captcha is nil unless a signup needs a passed challenge.
+	Captcha *captcha.Verifier
 }
 
 // Pages holds what the handlers call.
@@ -65,6 +68,7 @@ type Pages struct {
 
 // New returns the pages.
 func New(services *verification.AllApps, sessions *session.Store, config Config) *Pages {
+	watchCaptcha(config.Captcha)
 	p := &Pages{config: config, services: services, sessionStore: sessions}
 	p.sessions = web.NewSessions(sessions, sessionLifetime, p.sessionScope)
 	return p
@@ -107,7 +111,8 @@ func (p *Pages) Register(app *fiber.App) {
 	app.Get("/verifications/:id/status", polls, p.statusByID)
 	get("/verifications/:id", reads, p.byID(p.waitingShow))
 	post("/verifications/:id/code", proofs, p.byID(p.codeConfirm))
-	post("/verifications/:id/correct", writes, p.byID(p.correct))
+	get("/verifications/:id/correct", reads, p.byID(p.correctionShow))
+	post("/verifications/:id/correct", writes, p.challengeAndCorrect)
 	get("/verifications/:id/continue", reads, p.continueShow)
 	post("/verifications/:id/continue", proofs, p.continueToApp)
 	post(resendPath, writes, p.resend)

@@ -5,7 +5,9 @@ import (
 	"errors"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/problem"
@@ -59,16 +61,25 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 	if form.Methods != nil {
 		frame.Request.Methods = ledger.CodeOnly
 	}
-	refused := readFormError(c)
 	// A browser's autofill may have filled the honeypot field, and would do so again. So the second attempt has no such field.
-	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasHoneypot: refused.name != honeypotFilled}
-	switch refused.field {
+	hasHoneypot := c.Query(refusedParameter) != honeypotFilled
+	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasHoneypot: hasHoneypot}
+	return web.Render(c, view.Signup(frame, p.completeForm(c, frame, shown)))
+}
+
+// completeForm adds the CAPTCHA to a form for an address, and the error and the typed address of a refused attempt.
+func (p *Pages) completeForm(c *fiber.Ctx, frame view.Frame, form view.SignupForm) view.SignupForm {
+	form.Captcha = p.allowWidget(c, frame)
+	switch refused := readFormError(c); refused.field {
 	case emailField:
-		shown.Email, shown.EmailError = refused.typed, frame.T(refused.message)
+		form.Email, form.EmailError = refused.typed, frame.T(refused.message)
 	case wholeForm:
-		shown.Email, shown.FormError = refused.typed, frame.T(refused.message)
+		form.Email, form.FormError, form.FormErrorTone = refused.typed, frame.T(refused.message), ui.Bad
+		if refused.name == captchaNeeded {
+			form.FormErrorTone = ui.Warn // the person may come from a page that had no widget, and so has done nothing wrong
+		}
 	}
-	return web.Render(c, view.Signup(frame, shown))
+	return form
 }
 
 func (p *Pages) signup(c *fiber.Ctx) error {
@@ -80,7 +91,10 @@ func (p *Pages) signup(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	answer, err := p.service(c).Signup(c.UserContext(), by, p.owned(c), form)
+	var answer verification.Answer
+	if err = p.passChallenge(c, form); err == nil {
+		answer, err = p.service(c).Signup(c.UserContext(), by, p.owned(c), form)
+	}
 	if errors.Is(err, verification.ErrSignupClosed) {
 		return web.SeeOther(c, p.signupLink(c, form))
 	}
@@ -91,6 +105,41 @@ func (p *Pages) signup(c *fiber.Ctx) error {
 		return err
 	}
 	return web.SeeOther(c, verification.PagePath(answer.Receipt.VerificationID))
+}
+
+// correctionPath returns the page that shows a refused correction. With a CAPTCHA that is a page of its own, so that the waiting
+// page need not load the provider's script.
+func (p *Pages) correctionPath(id uuid.UUID) string {
+	if p.config.Captcha == nil {
+		return verification.PagePath(id)
+	}
+	return verification.PagePath(id) + "/correct"
+}
+
+// correctionShow shows the correction form with its CAPTCHA, or leads to the waiting page if there is nothing to correct here.
+func (p *Pages) correctionShow(c *fiber.Ctx, mistyped access) error {
+	if p.config.Captcha == nil || !mistyped.Hosted() || !mistyped.Open() || mistyped.IsClosedToPages() || !p.signupIsOpen(c) {
+		return web.SeeOther(c, mistyped.path)
+	}
+	frame := p.frameOf(c, mistyped.Record)
+	form := p.completeForm(c, frame, view.SignupForm{Email: address.Display(mistyped.Email)})
+	return web.Render(c, view.Correction(frame, mistyped.path, form))
+}
+
+// challengeAndCorrect checks a correction's CAPTCHA before byID locks the mailbox, so that a slow provider holds no lock. A browser
+// that did not begin this signup needs no check, because byID or correct refuses it.
+func (p *Pages) challengeAndCorrect(c *fiber.Ctx) error {
+	if id := web.IDOrNil(c.Params("id")); p.owns(c, id) {
+		form := verification.Form{Email: web.Field(c, "email")}
+		err := p.passChallenge(c, form)
+		if errors.Is(err, verification.ErrSignupClosed) {
+			return web.SeeOther(c, p.signupLink(c, form))
+		}
+		if err != nil {
+			return p.backToForm(c, err, p.correctionPath(id), nil, form.Email)
+		}
+	}
+	return p.byID(p.correct)(c)
 }
 
 func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
@@ -114,7 +163,7 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 		return web.SeeOther(c, p.signupLink(c, form))
 	}
 	if err != nil {
-		return p.backToForm(c, err, mistyped.path, nil, form.Email)
+		return p.backToForm(c, err, p.correctionPath(mistyped.ID), nil, form.Email)
 	}
 	if err := p.addOwned(c, corrected); err != nil {
 		return err
