@@ -50,6 +50,13 @@ groups:
             > 10 + 0.05 * sum(increase(counterfoil_deliveries_total{result="accepted"}[1h]))
         annotations:
           summary: Over 5% of mails bounce or draw a complaint. Someone may be abusing the signup form.
+      # The gauge follows the same rule as the console's warning. max_over_time bridges a scrape that failed.
+      - alert: CounterfoilSignupSurge
+        expr: max by (app_slug) (max_over_time(counterfoil_signup_surge[2m])) == 1
+        annotations:
+          summary: >-
+            Hosted signups to the app {{ $labels.app_slug }} are surging, and few of them verify. Close public_signup, cancel the
+            queued mail on the console's Mails page, and then use blocked_domains or a CAPTCHA.
       # Invitations are left out, since they are often sent in batches and accepted days later.
       - alert: CounterfoilNobodyConfirms
         expr: |

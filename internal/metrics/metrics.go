@@ -3,6 +3,7 @@ package metrics
 
 import (
 	"context"
+	"log/slog"
 	"math"
 	"time"
 
@@ -39,12 +40,13 @@ var breakers = promauto.NewGaugeVec(prometheus.GaugeOpts{
 }, []string{"relay"})
 
 // SetBreaker sets the gauge that shows whether a relay's circuit breaker is open on this node.
-func SetBreaker(relay string, isOpen bool) {
-	value := 0.0
-	if isOpen {
-		value = 1
+func SetBreaker(relay string, isOpen bool) { breakers.WithLabelValues(relay).Set(oneIf(isOpen)) }
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
 	}
-	breakers.WithLabelValues(relay).Set(value)
+	return 0
 }
 
 // readTime is how long a scrape waits for the database.
@@ -99,6 +101,37 @@ func WatchWebhooks(read func(context.Context) (Webhooks, error)) {
 		{"counterfoil_oldest_pending_webhook_seconds", "Age of the oldest pending event.",
 			func(w Webhooks) float64 { return w.Oldest.Seconds() }},
 	}})
+}
+
+// WatchSurges registers the gauge for surges of hosted signups. It calls read at each scrape, which says for each app's slug
+// whether the app has a surge.
+func WatchSurges(read func(context.Context) (map[string]bool, error)) {
+	// The label is not named "app", because many scrape jobs give that label to every series of a target.
+	description := prometheus.NewDesc(
+		"counterfoil_signup_surge", "1 while an app has many hosted signups and few of them verify.", []string{"app_slug"}, nil,
+	)
+	prometheus.MustRegister(surgeCollector{read: read, description: description})
+}
+
+// surgeCollector reports one series for each app. If the read fails, it reports none, because the apps are then unknown.
+type surgeCollector struct {
+	read        func(context.Context) (map[string]bool, error)
+	description *prometheus.Desc
+}
+
+func (c surgeCollector) Describe(descriptions chan<- *prometheus.Desc) { descriptions <- c.description }
+
+func (c surgeCollector) Collect(series chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), readTime)
+	defer cancel()
+	surges, err := c.read(ctx)
+	if err != nil {
+		slog.WarnContext(ctx, "the gauge of signup surges could not be read", "error", err)
+		return
+	}
+	for slug, isSurge := range surges {
+		series <- prometheus.MustNewConstMetric(c.description, prometheus.GaugeValue, oneIf(isSurge), slug)
+	}
 }
 
 // collector reports several gauges from one call of read. If the read fails, they are all NaN, so that a database outage

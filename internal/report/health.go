@@ -29,6 +29,7 @@ type Health struct {
 	// RefusingRelays are the relays whose latest mails were all refused for their recipients.
 	RefusingRelays []RefusingRelay
 	FailingDomains []FailingDomain
+	Surges         []Surge
 }
 
 // RelayFault describes a relay that is unreachable or refuses our mail, with its reply and the SMTP stage that failed.
@@ -53,7 +54,7 @@ type FailingDomain struct {
 	Failing int
 }
 
-// Health returns the current delivery problems. Its queries read few rows, so every console page can call it.
+// Health returns the current delivery problems and signup surges. Its queries read few rows, so every console page can call it.
 func (r *Reader) Health(ctx context.Context) (Health, error) {
 	var health Health
 	age, err := r.db.QueueAge(ctx)
@@ -81,6 +82,9 @@ func (r *Reader) Health(ctx context.Context) (Health, error) {
 		if domain.Failing >= leastFailing && 2*domain.Failing >= domain.Mails {
 			health.FailingDomains = append(health.FailingDomains, FailingDomain(domain))
 		}
+	}
+	if health.Surges, err = r.surges(ctx); err != nil {
+		return Health{}, err
 	}
 	return health, nil
 }

@@ -106,6 +106,7 @@ func (n *Node) metricsApp() *fiber.App {
 		return metrics.Queue(queue), err
 	})
 	metrics.WatchWebhooks(n.readWebhooks)
+	metrics.WatchSurges(n.readSurges)
 	app := n.newApp()
 	app.Get("/metrics", adaptor.HTTPHandler(promhttp.Handler()))
 	return app
@@ -119,4 +120,13 @@ func (n *Node) readWebhooks(ctx context.Context) (all metrics.Webhooks, err erro
 		all.Oldest = max(all.Oldest, backlog.OldestPending)
 	}
 	return all, err
+}
+
+func (n *Node) readSurges(ctx context.Context) (map[string]bool, error) {
+	samples, err := n.reports.RecentSignups(ctx)
+	surges := map[string]bool{}
+	for _, sample := range samples {
+		surges[sample.Slug] = sample.IsSurge()
+	}
+	return surges, err
 }

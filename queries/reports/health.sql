@@ -48,3 +48,45 @@ SELECT endpoint_id, (count(*) FILTER (WHERE state = 'pending'))::integer AS pend
     (count(*) FILTER (WHERE state = 'failed'))::integer AS missed,
     coalesce(statement_timestamp() - min(created_at) FILTER (WHERE state = 'pending'), '0')::interval AS oldest_pending
 FROM webhook_messages WHERE state <> 'delivered' GROUP BY endpoint_id;
+
+-- name: TurnOffJIT :exec
+-- Turns off JIT compilation for this transaction. Compiling a query whose cost the planner overestimates takes far longer than running it.
+SELECT set_config('jit', 'off', true);
+
+-- name: RecentSignupOutcomes :many
+-- Counts each app's recent hosted signups that have had time to verify, and those that did. internal/report/surge.go has the rule.
+--
+-- No index finds hosted signups alone, so this reads a sample of fixed size: the first rows of each minute, from two sources.
+-- An app's own verifications show its flood beside a much busier app. The delivery attempts show a flood that is so much faster
+-- than the relay that nearly all of its mail is still queued. The minutes are whole, so the sample changes only once a minute.
+WITH minutes AS MATERIALIZED (
+    -- A mail's id begins with its time in milliseconds, so a minute is also a range of ids.
+    SELECT start, start + interval '1 minute' AS finish,
+        rpad(lpad(to_hex(extract(epoch FROM start)::bigint * 1000), 12, '0'), 32, '0')::uuid AS start_id,
+        rpad(lpad(to_hex(extract(epoch FROM start)::bigint * 1000 + 60000), 12, '0'), 32, '0')::uuid AS finish_id
+    FROM generate_series(
+        date_trunc('minute', statement_timestamp() - @lookback::interval),
+        statement_timestamp() - @time_to_verify::interval, interval '1 minute'
+    ) start
+), mails AS (
+    SELECT e.verification_id, e.class, e.state, e.created_at, e.settled_at FROM apps a, minutes m, LATERAL (
+        SELECT v.id FROM verifications v
+        WHERE v.app_id = a.id AND v.purpose = 'verify' AND v.created_at >= m.start AND v.created_at < m.finish AND v.created_at < 'infinity'
+        ORDER BY v.created_at LIMIT @per_minute::integer
+    ) begun, LATERAL (SELECT * FROM outbox_events o WHERE o.verification_id = begun.id ORDER BY o.created_at LIMIT 1) e
+    UNION ALL
+    SELECT e.verification_id, e.class, e.state, e.created_at, e.settled_at FROM minutes m, LATERAL (
+        SELECT d.outbox_event_id FROM delivery_attempts d WHERE d.outbox_event_id >= m.start_id AND d.outbox_event_id < m.finish_id
+        ORDER BY d.outbox_event_id LIMIT @per_minute::integer
+    ) tried, LATERAL (SELECT * FROM outbox_events o WHERE o.id = tried.outbox_event_id LIMIT 1) e
+), signups AS MATERIALIZED (
+    -- LIMIT 1, here and above, makes the planner look each row up by its key, where a join might read the whole table.
+    SELECT v.app_id, v.status FROM (
+        SELECT DISTINCT verification_id FROM mails
+        WHERE class = 'hosted' AND state IN ('accepted', 'delivered', 'bounced')
+          AND settled_at <= created_at + @longest_wait::interval
+          AND settled_at <= statement_timestamp() - @time_to_verify::interval
+    ) mailed, LATERAL (SELECT * FROM verifications o WHERE o.id = mailed.verification_id LIMIT 1) v
+)
+SELECT a.id, a.slug, count(s.app_id)::integer AS signups, (count(*) FILTER (WHERE s.status = 'verified'))::integer AS verified
+FROM apps a LEFT JOIN signups s ON s.app_id = a.id GROUP BY a.id ORDER BY a.id;

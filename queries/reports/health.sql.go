@@ -103,6 +103,89 @@ func (q *Queries) RecentDeliveryByDomain(ctx context.Context) ([]RecentDeliveryB
 	return items, nil
 }
 
+const recentSignupOutcomes = `-- name: RecentSignupOutcomes :many
+WITH minutes AS MATERIALIZED (
+    -- A mail's id begins with its time in milliseconds, so a minute is also a range of ids.
+    SELECT start, start + interval '1 minute' AS finish,
+        rpad(lpad(to_hex(extract(epoch FROM start)::bigint * 1000), 12, '0'), 32, '0')::uuid AS start_id,
+        rpad(lpad(to_hex(extract(epoch FROM start)::bigint * 1000 + 60000), 12, '0'), 32, '0')::uuid AS finish_id
+    FROM generate_series(
+        date_trunc('minute', statement_timestamp() - $1::interval),
+        statement_timestamp() - $2::interval, interval '1 minute'
+    ) start
+), mails AS (
+    SELECT e.verification_id, e.class, e.state, e.created_at, e.settled_at FROM apps a, minutes m, LATERAL (
+        SELECT v.id FROM verifications v
+        WHERE v.app_id = a.id AND v.purpose = 'verify' AND v.created_at >= m.start AND v.created_at < m.finish AND v.created_at < 'infinity'
+        ORDER BY v.created_at LIMIT $3::integer
+    ) begun, LATERAL (SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder, class FROM outbox_events o WHERE o.verification_id = begun.id ORDER BY o.created_at LIMIT 1) e
+    UNION ALL
+    SELECT e.verification_id, e.class, e.state, e.created_at, e.settled_at FROM minutes m, LATERAL (
+        SELECT d.outbox_event_id FROM delivery_attempts d WHERE d.outbox_event_id >= m.start_id AND d.outbox_event_id < m.finish_id
+        ORDER BY d.outbox_event_id LIMIT $3::integer
+    ) tried, LATERAL (SELECT id, command_id, verification_id, token_version, message_id, locale, settings_version, state, trouble, created_at, settled_at, without_code, cause, carried_by, is_reminder, class FROM outbox_events o WHERE o.id = tried.outbox_event_id LIMIT 1) e
+), signups AS MATERIALIZED (
+    -- LIMIT 1, here and above, makes the planner look each row up by its key, where a join might read the whole table.
+    SELECT v.app_id, v.status FROM (
+        SELECT DISTINCT verification_id FROM mails
+        WHERE class = 'hosted' AND state IN ('accepted', 'delivered', 'bounced')
+          AND settled_at <= created_at + $4::interval
+          AND settled_at <= statement_timestamp() - $2::interval
+    ) mailed, LATERAL (SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications o WHERE o.id = mailed.verification_id LIMIT 1) v
+)
+SELECT a.id, a.slug, count(s.app_id)::integer AS signups, (count(*) FILTER (WHERE s.status = 'verified'))::integer AS verified
+FROM apps a LEFT JOIN signups s ON s.app_id = a.id GROUP BY a.id ORDER BY a.id
+`
+
+type RecentSignupOutcomesParams struct {
+	Lookback     time.Duration
+	TimeToVerify time.Duration
+	PerMinute    int
+	LongestWait  time.Duration
+}
+
+type RecentSignupOutcomesRow struct {
+	ID       ledger.AppID
+	Slug     string
+	Signups  int
+	Verified int
+}
+
+// Counts each app's recent hosted signups that have had time to verify, and those that did. internal/report/surge.go has the rule.
+//
+// No index finds hosted signups alone, so this reads a sample of fixed size: the first rows of each minute, from two sources.
+// An app's own verifications show its flood beside a much busier app. The delivery attempts show a flood that is so much faster
+// than the relay that nearly all of its mail is still queued. The minutes are whole, so the sample changes only once a minute.
+func (q *Queries) RecentSignupOutcomes(ctx context.Context, arg RecentSignupOutcomesParams) ([]RecentSignupOutcomesRow, error) {
+	rows, err := q.db.Query(ctx, recentSignupOutcomes,
+		arg.Lookback,
+		arg.TimeToVerify,
+		arg.PerMinute,
+		arg.LongestWait,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RecentSignupOutcomesRow
+	for rows.Next() {
+		var i RecentSignupOutcomesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Slug,
+			&i.Signups,
+			&i.Verified,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const relayFaults = `-- name: RelayFaults :many
 SELECT relay, trouble, stage, reply FROM relay_faults WHERE renewed_at > now() - interval '90 seconds' ORDER BY relay
 `
@@ -207,6 +290,16 @@ func (q *Queries) RelaysRefusingEveryone(ctx context.Context) ([]RelaysRefusingE
 		return nil, err
 	}
 	return items, nil
+}
+
+const turnOffJIT = `-- name: TurnOffJIT :exec
+SELECT set_config('jit', 'off', true)
+`
+
+// Turns off JIT compilation for this transaction. Compiling a query whose cost the planner overestimates takes far longer than running it.
+func (q *Queries) TurnOffJIT(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, turnOffJIT)
+	return err
 }
 
 const webhookBacklogs = `-- name: WebhookBacklogs :many

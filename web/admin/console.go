@@ -46,6 +46,8 @@ type Config struct {
 	RequireSecondFactor bool
 	// SampleData says that the database holds made-up traffic.
 	SampleData bool
+	// HasCaptcha says that the signup form has a CAPTCHA.
+	HasCaptcha bool
 	// WebhookNetworks are the private networks that webhooks may reach.
 	WebhookNetworks []netip.Prefix
 
@@ -79,6 +81,7 @@ type Console struct {
 	passwordLogin       bool
 	requireSecondFactor bool
 	sampleData          bool
+	hasCaptcha          bool
 	webhookNetworks     []netip.Prefix
 
 	apps           *apps.Store
@@ -112,6 +115,7 @@ func New(c Config) *Console {
 		passwordLogin:       c.PasswordLogin,
 		requireSecondFactor: c.RequireSecondFactor,
 		sampleData:          c.SampleData,
+		hasCaptcha:          c.HasCaptcha,
 		webhookNetworks:     c.WebhookNetworks,
 
 		apps:           c.Apps,

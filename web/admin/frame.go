@@ -36,6 +36,7 @@ func (con *Console) frame(c *fiber.Ctx) view.Frame {
 		Query:      web.Field(c, "q"),
 		Reloadable: c.Method() == fiber.MethodGet && isSignedIn(c),
 		Sample:     con.sampleData,
+		HasCaptcha: con.hasCaptcha,
 		Done:       shown.Done,
 		Warning:    shown.Warning,
 		SeeAlso:    shown.SeeAlso,
