@@ -25,7 +25,7 @@ import (
 
 type blockCommands struct {
 	List blockList `cmd:"" help:"List the blocked addresses, newest first: address, grounds, since, until."`
-	Add  blockAdd  `cmd:"" help:"Block an address until someone lifts the block."`
+	Add  blockAdd  `cmd:"" help:"Block one address until someone lifts the block. For a domain, use the setting blocked_domains."`
 	Lift blockLift `cmd:"" help:"Lift an address's block, or all that followed a bounce in a period."`
 }
 

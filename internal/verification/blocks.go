@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -18,11 +19,18 @@ import (
 	"counterfoil/queries"
 )
 
-var errNotBlocked = problem.New(problem.NotFound, "That address is not blocked.")
+var (
+	errNotBlocked   = problem.New(problem.NotFound, "That address is not blocked.")
+	errBlockPattern = problem.New(problem.InvalidEmail,
+		"A block takes one whole address, and no pattern or domain. To refuse a domain, add it to the setting blocked_domains.")
+)
 
 // Block stops all new mail to an address, until an operator lifts the block.
 func (all *AllApps) Block(ctx context.Context, typed string, act auditlog.Act) error {
 	parsed, err := parseBlocked(typed)
+	if err != nil && (isPattern(typed) || namesDomains(typed)) {
+		return errBlockPattern
+	}
 	if err != nil {
 		return err
 	}
@@ -30,6 +38,10 @@ func (all *AllApps) Block(ctx context.Context, typed string, act auditlog.Act) e
 		block := queries.BlockAddByOperatorParams{AddressHash: all.keyring.AddressHash(parsed.Folded())}
 		if block.VerificationID, err = postgres.Optional(tx.VerificationNewestOfAddress(ctx, parsed.Folded())); err != nil {
 			return fmt.Errorf("find the address's verification: %w", err)
+		}
+		// An address may really have a * in it. If so, it has a verification.
+		if block.VerificationID == nil && isPattern(parsed.String()) {
+			return errBlockPattern
 		}
 		user, err := all.lockUserOf(ctx, tx, block.VerificationID)
 		if err != nil {
@@ -49,6 +61,14 @@ func (all *AllApps) Block(ctx context.Context, typed string, act auditlog.Act) e
 		}
 		return act.Record(ctx, tx, auditlog.Block, "an address", user)
 	})
+}
+
+// isPattern reports whether typed has a wildcard of the shell or of SQL.
+func isPattern(typed string) bool { return strings.ContainsAny(typed, "*%") }
+
+func namesDomains(typed string) bool {
+	domains, err := address.ParseDomains(typed)
+	return err == nil && len(domains) > 0
 }
 
 func parseBlocked(typed string) (address.Address, error) {
