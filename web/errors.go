@@ -65,6 +65,8 @@ type Problem struct {
 	RequestID uuid.UUID    `json:"request_id"`
 	// GuessesLeft is only for a wrong code.
 	GuessesLeft *int `json:"guesses_left,omitzero"`
+	// SuggestedEmail is only for a refused address that is a likely typo.
+	SuggestedEmail string `json:"suggested_email,omitzero"`
 }
 
 // fiberErrors maps the status of an error that Fiber itself raises to the problem that we report for it.
@@ -111,7 +113,8 @@ func answerError(c *fiber.Ctx, err error) error {
 		Detail:    cause.Detail,
 		RequestID: id,
 
-		GuessesLeft: cause.GuessesLeft,
+		GuessesLeft:    cause.GuessesLeft,
+		SuggestedEmail: cause.SuggestedEmail,
 	}
 	if page, ok := c.Locals(errorPageLocal).(ErrorPage); ok && !WantsJSON(c) {
 		return page(c, answer)

@@ -267,6 +267,7 @@ const (
 	LabelTooLong  Defect = "label_too_long"
 	TooLong       Defect = "too_long"
 	Disposable    Defect = "disposable"
+	RefusedDomain Defect = "domain"
 )
 
 // Causes has the English description of each defect, for developers and operators.
@@ -287,6 +288,7 @@ var Causes = map[Defect]string{
 	LabelTooLong:  "A label of the domain is too long: over 63 octets.",
 	TooLong:       "The address is too long: over 254 octets.",
 	Disposable:    "The domain is that of a disposable mail service.",
+	RefusedDomain: "Addresses at this domain are not accepted.",
 }
 
 func (c Defect) Error() string { return Causes[c] }

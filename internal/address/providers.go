@@ -33,21 +33,9 @@ func (a Address) Provider() string {
 var disposableList string
 
 // disposableDomains is the list in order, for binary search. It is sorted on first use.
-var disposableDomains = sync.OnceValue(func() []string {
+var disposableDomains = sync.OnceValue(func() Domains {
 	return slices.Sorted(strings.FieldsSeq(disposableList))
 })
-
-// IsDisposable reports whether the domain, or a parent of it, is a throwaway mail service.
-func (a Address) IsDisposable() bool {
-	domain := a.Domain
-	for domain != "" {
-		if _, found := slices.BinarySearch(disposableDomains(), domain); found {
-			return true
-		}
-		_, domain, _ = strings.Cut(domain, ".") // go on with the parent
-	}
-	return false
-}
 
 // Webmail is a link to a person's mailbox in their browser.
 type Webmail struct{ Provider, URL string }

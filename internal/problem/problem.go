@@ -54,6 +54,8 @@ type Error struct {
 	Detail string
 	// GuessesLeft is how many more codes may be tried. It is set only after a wrong code that counted against the limit.
 	GuessesLeft *int `json:",omitzero"`
+	// SuggestedEmail is the address that was probably meant. It is set only if the app's rules refused a likely typo.
+	SuggestedEmail string `json:",omitzero"`
 }
 
 func (e *Error) Error() string { return e.Detail }

@@ -27,8 +27,10 @@ type Finding string
 
 // The findings, in the order in which they are checked. A diagnosis reports the first that applies.
 const (
-	NotFound Finding = "not_found"
-	Several  Finding = "several"
+	// AddressRefused says that the app's rules refuse the address, so that a request for it left no record.
+	AddressRefused Finding = "address_refused"
+	NotFound       Finding = "not_found"
+	Several        Finding = "several"
 	// NotRequested says that the person is known, but that their address has had no request with the purpose that was asked about.
 	NotRequested Finding = "not_requested"
 	// Verified is only for the purpose verify. A single-use verification that has been proven is Used.
@@ -78,15 +80,19 @@ func (r *AppReader) Inquire(ctx context.Context, typed string, purpose ledger.Pu
 	if err != nil {
 		return Inquiry{}, err
 	}
-	return r.diagnose(ctx, found, purpose, zone)
+	return r.diagnose(ctx, []ledger.App{{ID: r.app}}, found, purpose, zone)
 }
 
-func (r *Reader) diagnose(ctx context.Context, found Found, purpose ledger.Purpose, zone *time.Location) (_ Inquiry, err error) {
+// diagnose explains the result of a search in the given apps.
+func (r *Reader) diagnose(ctx context.Context, apps []ledger.App, found Found, purpose ledger.Purpose, zone *time.Location) (_ Inquiry, err error) {
 	found.Purpose = cmp.Or(purpose, found.Purpose)
 	inquiry := Inquiry{Found: found}
 	switch meant := found.likelyMatches(); len(meant) {
 	case 0:
-		return r.inquireOfNobody(ctx, found, zone)
+		if inquiry, err = r.inquireOfNobody(ctx, found, zone); err != nil {
+			return Inquiry{}, err
+		}
+		return r.withRefusalOfUnknown(ctx, inquiry, apps)
 	case 1:
 		question := Question{Asked: found.AddressFor(meant[0]), Purpose: found.Purpose, Zone: zone}
 		if inquiry.History, err = r.History(ctx, meant[0].UserID, question); err != nil {
@@ -95,6 +101,9 @@ func (r *Reader) diagnose(ctx context.Context, found Found, purpose ledger.Purpo
 		inquiry.Diagnosis = inquiry.History.Diagnose()
 	default:
 		inquiry.Diagnosis = diagnoseSeveral(found, len(meant))
+		if found.Near && !isSameMailbox(meant[0].address, found.Asked) {
+			return r.withRefusalOfUnknown(ctx, inquiry, apps)
+		}
 	}
 	return inquiry, nil
 }
@@ -161,8 +170,8 @@ func (h *History) Diagnose() Diagnosis {
 	if mail := e.newestOpenMail(); mail != nil && e.v.Open() {
 		e.methods = e.verification(mail.VerificationID).Methods
 	}
-	diagnosis := e.diagnose()
-	if diagnosis.Cause != NotRequested && first(h.Verifications, func(v ledger.Verification) bool { return v.Purpose.IsSingleUse() }) != nil {
+	diagnosis := e.withRefusal(e.diagnose())
+	if diagnosis.Cause != NotRequested && diagnosis.Cause != AddressRefused && first(h.Verifications, func(v ledger.Verification) bool { return v.Purpose.IsSingleUse() }) != nil {
 		diagnosis.Summary = e.v.Purpose.Rules().Label + ": " + diagnosis.Summary
 	}
 	if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
@@ -180,7 +189,7 @@ func (h *History) Diagnose() Diagnosis {
 // closed app starts no verification.
 func (e examination) inClosedApp(diagnosis Diagnosis) Diagnosis {
 	diagnosis.Summary += " Their app is closed, and starts no new verification."
-	if !e.v.Open() || diagnosis.Cause == Typo || diagnosis.Cause == NotRequested || e.mustStartAgain() {
+	if !e.v.Open() || diagnosis.Cause == Typo || diagnosis.Cause == NotRequested || diagnosis.Cause == AddressRefused || e.mustStartAgain() {
 		diagnosis.NextStep = "Nothing, unless an owner reopens the app."
 		diagnosis.Reply = "We no longer verify addresses for this product, so we can't send you a new mail."
 		if e.DiagnosedPurpose().IsSingleUse() {
@@ -191,7 +200,7 @@ func (e examination) inClosedApp(diagnosis Diagnosis) Diagnosis {
 }
 
 func (e examination) diagnose() Diagnosis {
-	meant, isMisspelt := address.Stored(e.v.Email).Suggestion()
+	meant, isMisspelt := e.InForce.AddressRules(e.v.Purpose).Suggest(address.Stored(e.v.Email))
 	switch {
 	case e.isMistyped(e.v.Address):
 		return e.nearSpelling()

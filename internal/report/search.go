@@ -287,9 +287,9 @@ func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed stri
 		}
 	}
 	if len(exact.People) == 0 {
-		return r.diagnose(ctx, near, purpose, zone)
+		return r.diagnose(ctx, apps, near, purpose, zone)
 	}
-	inquiry, err := r.diagnose(ctx, exact, purpose, zone)
+	inquiry, err := r.diagnose(ctx, apps, exact, purpose, zone)
 	// Somebody who is verified in one app may have mistyped their address in another.
 	inquiry.Elsewhere = slices.DeleteFunc(near.likelyMatches(), func(m Match) bool { return m.isProven })
 	return inquiry, err

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 )
 
@@ -126,6 +127,18 @@ var Fields = slices.Concat([]Field{
 		Group:   Access,
 		Help:    "Refuses addresses at throwaway mail services.",
 		Kind:    onOrOff(func(s *Settings) *bool { return &s.BlockDisposable }),
+	}, {
+		Name:  "blocked_domains",
+		Label: "Blocked domains",
+		Group: Access,
+		Help:  "Refuses to verify or invite an address at these domains or their subdomains. Sign-ins and resets still work.",
+		Kind:  domainList(func(s *Settings) *address.Domains { return &s.BlockedDomains }),
+	}, {
+		Name:  "allowed_domains",
+		Label: "Allowed domains",
+		Group: Access,
+		Help:  "Only addresses at these domains or their subdomains can be verified or invited. Empty allows every domain.",
+		Kind:  domainList(func(s *Settings) *address.Domains { return &s.AllowedDomains }),
 	}, {
 		Name:      "return_urls",
 		Label:     "Return URLs",

@@ -12,7 +12,7 @@ import (
 	"counterfoil/internal/text"
 )
 
-// maxFileBytes is ten times the size of a file in which every setting has its longest value.
+// maxFileBytes is several times the size of a file in which every setting has its longest value.
 const maxFileBytes = 1 << 20
 
 var (

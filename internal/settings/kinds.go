@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -23,6 +24,10 @@ type Kind struct {
 	// Bounds describes the allowed values to an operator, with units.
 	Bounds  string
 	Choices []string
+	// IsList is true if the value may be a long list, for which the form has a field of several lines.
+	IsList bool
+	// maxBytes, if it is set, replaces maxValueBytes.
+	maxBytes int
 	// parse stores the typed value in s, and returns the value's normalised spelling. On an error it leaves s unchanged.
 	parse func(s *Settings, typed string) (string, error)
 	// checkSpelling refuses text that parse accepts but that is probably a mistake. It runs only on a save, and may be nil.
@@ -38,8 +43,8 @@ func (k Kind) check(typed string) (string, error) {
 	if k.cleanDocument != nil {
 		return k.checkDocument(typed)
 	}
-	if len(typed) > maxValueBytes {
-		return "", fmt.Errorf("it is longer than %d bytes", maxValueBytes)
+	if limit := cmp.Or(k.maxBytes, maxValueBytes); len(typed) > limit {
+		return "", fmt.Errorf("it is longer than %d bytes", limit)
 	}
 	if k.checkSpelling != nil {
 		if err := k.checkSpelling(typed); err != nil {

@@ -56,6 +56,9 @@ func (s Saved) Warning() string {
 		if change.Field.Name == MailLayout && layout.Warning(change.To) != "" {
 			return layout.Warning(change.To)
 		}
+		if change.Field.Name == "allowed_domains" && change.From == "" {
+			return "From now on, only addresses at the allowed domains can be verified or invited. Every other domain is refused."
+		}
 		if warning := s.overriddenMailWordsWarning(change.Field.Name); warning != "" {
 			return warning
 		}

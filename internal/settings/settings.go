@@ -15,6 +15,7 @@ import (
 	"time"
 	"unique"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/locale"
 	"counterfoil/internal/problem"
@@ -56,6 +57,8 @@ type Settings struct {
 	LinkURL         string
 	PublicSignup    bool
 	BlockDisposable bool
+	BlockedDomains  address.Domains
+	AllowedDomains  address.Domains
 
 	// PublicURL and MailFrom are empty if the app uses the installation's public URL or sender.
 	PublicURL string
@@ -263,6 +266,8 @@ type Detail struct{ Name, From, To string }
 func (c Change) Details() []Detail {
 	code := languageOf(c.Field.Name)
 	switch {
+	case c.Field.IsList:
+		return []Detail{c.listDetail()}
 	case c.Field.cleanDocument == nil:
 		return []Detail{{c.Field.Name, c.From, c.To}}
 	case code == "":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -137,9 +138,10 @@ func (s *Service) Receipts(ctx context.Context, record Record) ([]Receipt, error
 	if err != nil {
 		return nil, err
 	}
+	suggestion := suggestedEmail(current.AddressRules(record.Purpose), address.Stored(record.Email))
 	receipts := make([]Receipt, 0, len(rows))
 	for _, row := range slices.Backward(rows) {
-		receipts = append(receipts, publicReceipt(ledger.Receipt(row), record.Email, s.publicURLUnder(current)))
+		receipts = append(receipts, publicReceipt(ledger.Receipt(row), suggestion, s.publicURLUnder(current)))
 	}
 	return receipts, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/problem"
@@ -184,11 +183,11 @@ func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mai
 }
 
 func planAnswer(in planInput, receipt ledger.Receipt) (Answer, error) {
-	var email string
+	var suggestion *string
 	if st := in.request.start; st != nil {
-		email = st.address.String()
+		suggestion = suggestedEmail(in.snapshot.settings.AddressRules(st.purpose), st.address)
 	}
-	answer := Answer{Receipt: publicReceipt(receipt, email, in.publicURL), Code: http.StatusAccepted}
+	answer := Answer{Receipt: publicReceipt(receipt, suggestion, in.publicURL), Code: http.StatusAccepted}
 	if receipt.Decision == ledger.DecisionSent && receipt.EntryPoint == ledger.EntryPointAPICreate {
 		answer.Code = http.StatusCreated
 	}
@@ -342,9 +341,9 @@ type Receipt struct {
 	SuggestedEmail     *string             `json:"suggested_email"`
 }
 
-// publicReceipt converts a stored receipt to the form that the API returns. The email is used only for a create
-// request, whose receipt suggests a correction if the address looks mistyped.
-func publicReceipt(r ledger.Receipt, email, publicURL string) Receipt {
+// publicReceipt converts a stored receipt to the form that the API returns. The suggestion, a correction of a
+// mistyped address, appears only on the receipt of a create request.
+func publicReceipt(r ledger.Receipt, suggestion *string, publicURL string) Receipt {
 	receipt := Receipt{
 		CommandID:          r.CommandID,
 		VerificationID:     r.VerificationID,
@@ -364,9 +363,7 @@ func publicReceipt(r ledger.Receipt, email, publicURL string) Receipt {
 		receipt.RetryAt = new(r.RetryAt.UTC())
 	}
 	if r.EntryPoint == ledger.EntryPointAPICreate {
-		if meant, ok := address.Stored(email).Suggestion(); ok {
-			receipt.SuggestedEmail = new(meant.String())
-		}
+		receipt.SuggestedEmail = suggestion
 	}
 	return receipt
 }

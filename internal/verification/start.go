@@ -174,8 +174,8 @@ func (st *start) check(snap snapshot) error {
 	if snap.appClosed {
 		return problem.New(problem.AppClosed, "This app is closed, and starts no verification.")
 	}
-	if st.purpose.Rules().ScreensAddresses && current.BlockDisposable && st.address.IsDisposable() {
-		return address.Disposable
+	if refusal := current.AddressRules(st.purpose).Screen(st.address); refusal != nil {
+		return refusal
 	}
 	// An app learns of a single-use proof only from a result or from its own call to confirm, so a link must lead to one of them.
 	if st.purpose.IsSingleUse() && st.methods.HasLink() && st.returnURL == "" && current.OwnLink(st.purpose, "token") == "" {

@@ -94,6 +94,7 @@ var triesThatChangeNothing = map[string]func(stranger){
 			x.Read("/v1/diagnosis?q="+url.QueryEscape(query)).Want(200, "cause=not_found")
 		}
 	},
+	"POST /v1/addresses/check": func(x stranger) { x.Post(checkPath, "", Fields{"email": ana}).Want(200, "valid=true") },
 	"POST /v1/results/redeem": func(x stranger) {
 		x.Post("/v1/results/redeem", "k", Fields{"result": x.result}).Want(400, "code=invalid_result")
 	},

@@ -81,6 +81,7 @@ func (a *API) Register(app *fiber.App) {
 	v1.Get("/users/:user_id/export", a.userExport)
 	v1.Delete("/users/:user_id", a.userErase)
 	v1.Get("/diagnosis", a.diagnosis)
+	v1.Post("/addresses/check", a.addressCheck)
 	v1.Post("/results/redeem", a.redeem)
 }
 

@@ -225,6 +225,27 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/Diagnosis" } } }
         "422": { $ref: "#/components/responses/Problem" }
         default: { $ref: "#/components/responses/Problem" }
+  /v1/addresses/check:
+    post:
+      operationId: checkAddress
+      summary: Ask whether the app takes an address, before you create an account for it
+      description: It applies the rules of a create with the purpose verify, and sends and stores nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [email]
+              properties:
+                email: { type: string, description: As the person typed it. }
+      responses:
+        "200":
+          description: The answer, also if the address is refused.
+          content: { application/json: { schema: { $ref: "#/components/schemas/AddressCheck" } } }
+        "400": { $ref: "#/components/responses/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/results/redeem:
     post:
       operationId: redeemResult
@@ -424,6 +445,14 @@ components:
         verified_at: { type: string, format: date-time, nullable: true }
         method: { type: string, nullable: true, enum: [link, code, manual, null], description: How verified_email was proven. }
         pending_email: { type: string, nullable: true }
+    AddressCheck:
+      type: object
+      required: [valid, email, reason, suggested_email]
+      properties:
+        valid: { type: boolean, description: It does not say that the mailbox exists. }
+        email: { type: string, nullable: true, description: The normalised address. Null if the reason is syntax. }
+        reason: { type: string, nullable: true, enum: [syntax, domain, disposable, blocked, null], description: "Null if the address is valid. For blocked, a create would be suppressed. For the others, it would be refused as invalid_email." }
+        suggested_email: { type: string, nullable: true, description: "The address that was probably meant, whether or not this one is valid." }
     Diagnosis:
       type: object
       required: [cause, summary, next_step, reply, console_url]
@@ -431,7 +460,7 @@ components:
         cause:
           type: string
           description: The first that holds. The list may grow.
-          enum: [not_found, several, not_requested, verified, used, typo, address_changed, declined, superseded, cancelled, blocked, complaint, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, needs_smtputf8, unexplained, our_relay, deferred, cooldown, mailbox_limit, client_limit, no_mail, link_expired, link_revoked, code_locked, opened_not_confirmed, sent]
+          enum: [address_refused, not_found, several, not_requested, verified, used, typo, address_changed, declined, superseded, cancelled, blocked, complaint, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, needs_smtputf8, unexplained, our_relay, deferred, cooldown, mailbox_limit, client_limit, no_mail, link_expired, link_revoked, code_locked, opened_not_confirmed, sent]
         summary: { type: string, description: "What happened, for an agent. It may name another address than the one asked for." }
         next_step: { type: string, description: "What the agent can do now." }
         reply: { type: string, description: "English text for the person. It names no other address." }
@@ -578,6 +607,7 @@ components:
         detail: { type: string }
         request_id: { type: string, description: "Also in the header X-Request-Id, the logs and the ledger." }
         guesses_left: { type: integer, description: "With wrong_code, if the code had the right length and so was counted." }
+        suggested_email: { type: string, description: "With invalid_email, if the app's rules refuse a likely typo and would accept this correction." }
         code:
           type: string
           enum: [invalid_body, key_required, invalid_key, invalid_token, wrong_code, invalid_result, unauthorized, forbidden, app_closed, not_found, method_not_allowed, event_repeated, request_timeout, key_conflict, already_verified, conflict, verification_cancelled, verification_stopped, token_used, token_expired, token_revoked, code_locked, result_used, result_expired, body_too_large, unsupported_encoding, invalid_email, invalid_user_id, invalid_return_url, invalid_field, rate_limited, headers_too_large, internal_error, unavailable]
