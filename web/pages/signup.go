@@ -72,7 +72,7 @@ func (p *Pages) completeForm(c *fiber.Ctx, frame view.Frame, form view.SignupFor
 	form.Captcha = p.allowWidget(c, frame)
 	switch refused := readFormError(c); refused.field {
 	case emailField:
-		form.Email, form.EmailError = refused.typed, frame.T(refused.message)
+		form.Email, form.EmailError = refused.typed, p.addressError(c, frame, refused)
 	case wholeForm:
 		form.Email, form.FormError, form.FormErrorTone = refused.typed, frame.T(refused.message), ui.Bad
 		if refused.name == captchaNeeded {

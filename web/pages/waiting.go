@@ -61,7 +61,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 	case codeField:
 		w.Code, w.CodeError = refused.typed, frame.T(refused.message)
 	case emailField:
-		w.Correction, w.CorrectionError = refused.typed, frame.T(refused.message)
+		w.Correction, w.CorrectionError = refused.typed, p.addressError(c, frame, refused)
 	case wholeForm:
 		w.Notice, w.NoticeTone = refused.message, ui.Bad
 	}
@@ -133,7 +133,7 @@ func (p *Pages) offerCorrection(c *fiber.Ctx, w *view.Waiting, record verificati
 	if record.Purpose.IsSingleUse() {
 		return
 	}
-	if meant, ok := address.Stored(record.Email).Suggestion(); ok {
+	if meant, ok := p.settings(c).AddressRules(record.Purpose).Suggest(address.Stored(record.Email)); ok {
 		w.Suggestion = meant.String()
 	}
 	w.CanCorrect = record.Hosted() && p.signupIsOpen(c)
