@@ -33,7 +33,7 @@ func TestSignUpResendConfirmAndFindTheReceipts(t *testing.T) {
 		Equal(t, "mails", len(s.Relay.Mails("")), 1)
 
 		b.signIn(s, "support")
-		b.press(`nav a[href="/admin/receipts"]`, ana+"\tsuppressed\tcooldown", ana+"\tsent")
+		b.press(`nav a[href="/admin/receipts"]`, ana+"\tVerification\tsuppressed\tcooldown", ana+"\tVerification\tsent")
 		b.press(`nav a[href="/admin/commands"]`, ana+"\tcompleted", ana+"\tsent")
 		b.press(`nav a[href="/admin/tokens"]`, ana+"\tconsumed")
 	})
