@@ -58,7 +58,7 @@ var libraryNames = []string{
 }
 
 // Functions lists the functions that the steps create.
-var Functions = []string{"river_job_state_in_bitmask", "log_ledger_change"}
+var Functions = []string{"river_job_state_in_bitmask", "log_ledger_change", "log_delivery"}
 
 // created matches the name in a CREATE TABLE, TYPE or INDEX. An unnamed index can't clash, as PostgreSQL picks a free name.
 var created = regexp.MustCompile(`(?m)^CREATE (?:TABLE|TYPE|(?:UNIQUE )?INDEX)(?: CONCURRENTLY)?(?: IF NOT EXISTS)? ([a-z_]+)`)

@@ -343,7 +343,6 @@ func (h *History) readPerson(ctx context.Context, q *reports.Queries, user uuid.
 	verifications, err := q.PersonVerifications(ctx, reports.PersonVerificationsParams{
 		UserIds:       person.UserIDs(),
 		Address:       h.Asked,
-		Purposes:      asText(ledger.Purposes),
 		Most:          MaxRecords,
 		MostSingleUse: MaxSingleUse,
 	})

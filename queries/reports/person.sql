@@ -14,16 +14,16 @@ WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
         (SELECT n.id FROM verifications n WHERE n.user_id = u.id AND n.purpose = 'verify' ORDER BY n.created_at DESC LIMIT @most::integer)
         UNION (
-            SELECT newest.id FROM unnest(@purposes::text[]) AS wanted (purpose), LATERAL (
-                SELECT recent.id, row_number() OVER (ORDER BY recent.created_at DESC) AS position,
-                    row_number() OVER (ORDER BY recent.verified_at DESC NULLS LAST, recent.created_at DESC) = 1 AS is_last_proof
+            SELECT ranked.id FROM (
+                SELECT recent.id, row_number() OVER (PARTITION BY recent.purpose ORDER BY recent.created_at DESC) AS position,
+                    row_number() OVER (PARTITION BY recent.purpose ORDER BY recent.verified_at DESC NULLS LAST, recent.created_at DESC) = 1
+                        AS is_last_proof
                 FROM (
-                    SELECT n.id, n.created_at, n.verified_at FROM verifications n
-                    -- For a rare purpose this reads all of an API user's rows. An index for it would slow every sign-in.
-                    WHERE u.origin = 'api' AND n.user_id = u.id AND n.purpose = wanted.purpose AND n.purpose <> 'verify'
-                    ORDER BY n.created_at DESC LIMIT (SELECT @most::integer)
-                ) recent
-            ) newest WHERE newest.position <= @most_single_use::integer OR newest.is_last_proof
+                    -- A rare purpose is looked for among this many of the user's rows. An index by purpose would slow every sign-in.
+                    SELECT n.id, n.purpose, n.created_at, n.verified_at FROM verifications n
+                    WHERE u.origin = 'api' AND n.user_id = u.id ORDER BY n.created_at DESC LIMIT (SELECT 50000)
+                ) recent WHERE recent.purpose <> 'verify'
+            ) ranked WHERE ranked.position <= @most_single_use::integer OR ranked.is_last_proof
         )
         UNION (
             SELECT asked.id FROM (

@@ -534,22 +534,22 @@ WITH own AS (
     SELECT picked.id FROM users u, LATERAL (
         (SELECT n.id FROM verifications n WHERE n.user_id = u.id AND n.purpose = 'verify' ORDER BY n.created_at DESC LIMIT $1::integer)
         UNION (
-            SELECT newest.id FROM unnest($2::text[]) AS wanted (purpose), LATERAL (
-                SELECT recent.id, row_number() OVER (ORDER BY recent.created_at DESC) AS position,
-                    row_number() OVER (ORDER BY recent.verified_at DESC NULLS LAST, recent.created_at DESC) = 1 AS is_last_proof
+            SELECT ranked.id FROM (
+                SELECT recent.id, row_number() OVER (PARTITION BY recent.purpose ORDER BY recent.created_at DESC) AS position,
+                    row_number() OVER (PARTITION BY recent.purpose ORDER BY recent.verified_at DESC NULLS LAST, recent.created_at DESC) = 1
+                        AS is_last_proof
                 FROM (
-                    SELECT n.id, n.created_at, n.verified_at FROM verifications n
-                    -- For a rare purpose this reads all of an API user's rows. An index for it would slow every sign-in.
-                    WHERE u.origin = 'api' AND n.user_id = u.id AND n.purpose = wanted.purpose AND n.purpose <> 'verify'
-                    ORDER BY n.created_at DESC LIMIT (SELECT $1::integer)
-                ) recent
-            ) newest WHERE newest.position <= $3::integer OR newest.is_last_proof
+                    -- A rare purpose is looked for among this many of the user's rows. An index by purpose would slow every sign-in.
+                    SELECT n.id, n.purpose, n.created_at, n.verified_at FROM verifications n
+                    WHERE u.origin = 'api' AND n.user_id = u.id ORDER BY n.created_at DESC LIMIT (SELECT 50000)
+                ) recent WHERE recent.purpose <> 'verify'
+            ) ranked WHERE ranked.position <= $2::integer OR ranked.is_last_proof
         )
         UNION (
             SELECT asked.id FROM (
                 SELECT n.id, n.user_id, n.purpose, row_number() OVER (PARTITION BY n.user_id, n.purpose ORDER BY n.created_at DESC) AS position
-                FROM (SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications a WHERE a.address = $4 ORDER BY a.created_at DESC LIMIT $1::integer) n
-            ) asked WHERE asked.user_id = u.id AND (asked.purpose = 'verify' OR asked.position <= $3::integer)
+                FROM (SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications a WHERE a.address = $3 ORDER BY a.created_at DESC LIMIT $1::integer) n
+            ) asked WHERE asked.user_id = u.id AND (asked.purpose = 'verify' OR asked.position <= $2::integer)
         )
         UNION (
             -- The page offers Revoke only if it knows of an open verification, which may be an old invitation.
@@ -580,7 +580,7 @@ WITH own AS (
              ORDER BY n.created_at DESC)
             LIMIT 1
         )
-    ) picked WHERE u.id = ANY ($5::uuid[])
+    ) picked WHERE u.id = ANY ($4::uuid[])
 )
 SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent FROM verifications v WHERE v.id = ANY (ARRAY(
     SELECT own.id FROM own
@@ -593,7 +593,6 @@ ORDER BY v.created_at DESC
 
 type PersonVerificationsParams struct {
 	Most          int
-	Purposes      []string
 	MostSingleUse int
 	Address       string
 	UserIds       []uuid.UUID
@@ -605,7 +604,6 @@ type PersonVerificationsParams struct {
 func (q *Queries) PersonVerifications(ctx context.Context, arg PersonVerificationsParams) ([]Verification, error) {
 	rows, err := q.db.Query(ctx, personVerifications,
 		arg.Most,
-		arg.Purposes,
 		arg.MostSingleUse,
 		arg.Address,
 		arg.UserIds,
