@@ -155,6 +155,20 @@ func TestAHangingProviderSendsNothingKeepsTheAddressAndHoldsNoLock(t *testing.T)
 	page.Submit("/correct", captcha.Field, passedToken("3")).Says(200, "ben@example.com")
 }
 
+func TestTryAgainOnAnErrorPageNeedsTheChallengeToo(t *testing.T) {
+	s, captcha := siteWithCaptcha(t, "turnstile")
+	form := s.Another("--role=web", "COUNTERFOIL_PUBLIC_RATE=1").Visitor().Open("/signup")
+	form.Submit("/signup")
+
+	// Each retry goes to the first node, whose rate limit is not used up.
+	for _, c := range []struct{ token, says, signups string }{{"", completeTheCheck, "0"}, {passedToken("1"), "Check your inbox", "1"}} {
+		action, values := form.Submit("/signup", "email", "ana@example.com", captcha.Field, c.token).Says(429).Form("/signup")
+		page := s.Visitor().Do(http.MethodPost, action, values)
+		s.DB.Expect(c.signups, countSignups)
+		Contains(t, page.Text(), c.says)
+	}
+}
+
 func TestWithoutACaptchaTheFormNamesNoProvider(t *testing.T) {
 	form := ParallelSite(t).Visitor().Open("/signup")
 	Lacks(t, form.Body+form.Header.Get("Content-Security-Policy"), "captcha", "cloudflare")

@@ -39,10 +39,7 @@ var (
 
 // watchCaptcha warns of a test secret, and creates the CAPTCHA's series at zero, so that Prometheus sees their first increase.
 func watchCaptcha(verifier *captcha.Verifier) {
-	if verifier == nil {
-		return
-	}
-	if verifier.HasTestSecret() {
+	if verifier != nil && verifier.HasTestSecret() {
 		slog.Warn("COUNTERFOIL_CAPTCHA_SECRET is the provider's test secret, which stops no bot")
 	}
 	for _, outcome := range captcha.Outcomes {
