@@ -137,9 +137,10 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 }
 
 type devCommand struct {
-	DataDir string `type:"path" placeholder:"DIR" help:"The data folder (default: ~/.local/share/counterfoil, or for root /var/lib/counterfoil-dev)."`
-	Listen  string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"A loopback address to serve on (default: 127.0.0.1:8080)."`
-	Demo    bool   `help:"Fill an empty database with two weeks of sample traffic."`
+	DataDir  string `type:"path" placeholder:"DIR" help:"The data folder (default: ~/.local/share/counterfoil, or for root /var/lib/counterfoil-dev)."`
+	Listen   string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"A loopback address to serve on (default: 127.0.0.1:8080)."`
+	Demo     bool   `help:"Fill an empty database with two weeks of sample traffic."`
+	NoLimits bool   `help:"Turn off the cooldown, the budgets and the limits on requests, for an app's own tests."`
 }
 
 func (cmd devCommand) Run(ctx context.Context) error {

@@ -41,6 +41,8 @@ type Options struct {
 	Listen  string
 	// Demo fills an empty database with sample traffic.
 	Demo bool
+	// NoLimits turns off the cooldown, the budgets and the limits on requests, for as long as this process runs.
+	NoLimits bool
 }
 
 // Run serves until ctx ends.
@@ -81,6 +83,9 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	if options.NoLimits {
+		config = config.WithoutLimits()
+	}
 	db, err := server.MigrateDatabase(ctx, config.Database, settings.Defaults().WithOpenSignup())
 	if err != nil {
 		return err
@@ -100,7 +105,7 @@ func Run(ctx context.Context, options Options) error {
 	defer n.Close()
 	mails, stopInbox := startInbox(ctx, db, filepath.Join(dir, "inbox-cursor"), relay)
 	defer stopInbox()
-	return n.Run(ctx, public, server.Extras{Inbox: mails, SampleData: saved.Sample, OnStarted: func() { saved.greet(config.PublicURL) }})
+	return n.Run(ctx, public, server.Extras{Inbox: mails, SampleData: saved.Sample, OnStarted: func() { saved.greet(config.PublicURL, options) }})
 }
 
 // listenOnLoopback listens on a loopback address, and returns the listener and its URL. A bare port means 127.0.0.1.
@@ -269,7 +274,10 @@ func (s *state) writeVariables(variables map[string]string) error {
 	return os.WriteFile(filepath.Join(s.dir, "env"), lines, 0o600)
 }
 
-func (s *state) greet(origin string) {
+func (s *state) greet(origin string, options Options) {
+	if options.NoLimits {
+		fmt.Println("\nLimits are off: there is no cooldown, budget or limit on requests. Blocks and the limits on wrong codes still apply.")
+	}
 	fmt.Printf(`
 Counterfoil is running. Stop it with Ctrl-C.
 

@@ -32,6 +32,12 @@ type Receipt struct {
 	CreatedAt       time.Time
 }
 
+// HadNoLimits reports whether the mail was sent under counterfoil dev --no-limits. Any other mail starts a cooldown, so its
+// RetryAt is later than its receipt.
+func (r Receipt) HadNoLimits() bool {
+	return r.Decision == DecisionSent && r.RetryAt != nil && r.RetryAt.Equal(r.CreatedAt)
+}
+
 // Mail is one verification mail: a row of outbox_events. The mail's text is not stored.
 type Mail struct {
 	ID             uuid.UUID

@@ -24,6 +24,8 @@ const (
 	// hundred people behind one IP address would need.
 	defaultRate   = 600
 	defaultListen = "127.0.0.1:8080"
+	// unreachableRate is more requests a minute than a node can serve.
+	unreachableRate = 10_000_000
 )
 
 // Role says which work a node does.
@@ -67,6 +69,8 @@ type Config struct {
 	sso                 *operator.SSOConfig
 	passwordLogin       bool
 	requireSecondFactor bool
+	// noLimits has no variable, so that only counterfoil dev can set it.
+	noLimits bool
 }
 
 // ReadConfig reads the variables that a node with this role needs. Its error names every variable that is wrong.
@@ -98,6 +102,12 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 		e.errs = append(e.errs, errors.New("COUNTERFOIL_PASSWORD_LOGIN is off, so nobody could sign in: set COUNTERFOIL_OIDC_ISSUER too"))
 	}
 	return c, e.err()
+}
+
+// WithoutLimits returns the configuration with no cooldown, no budgets and no limit on a client's requests.
+func (c Config) WithoutLimits() Config {
+	c.noLimits, c.publicRate = true, unreachableRate
+	return c
 }
 
 func readPublicURL(e *environment) string {

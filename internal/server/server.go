@@ -84,6 +84,9 @@ func Open(ctx context.Context, config Config) (n *Node, err error) {
 		return nil, err
 	}
 	store := settings.NewStore(db)
+	if config.noLimits {
+		store = store.WithoutLimits()
+	}
 	return &Node{
 		config:   config,
 		db:       db,

@@ -40,6 +40,8 @@ type Settings struct {
 	// TreatmentOf is the id of the experiment whose treatment group gets this version. It is nil for an ordinary version.
 	TreatmentOf *int
 	Values      Values
+	// NoLimits turns off the cooldown and the budgets. It is never stored: only a Store made by WithoutLimits sets it.
+	NoLimits bool
 
 	Cooldowns          []time.Duration
 	MailsPerHour       int
@@ -124,7 +126,7 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed.App = s.App
+	changed.App, changed.NoLimits = s.App, s.NoLimits
 	if err := changed.checkLanguageCount(changes); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ type Store struct {
 	db     *postgres.DB
 	reader *queries.Queries
 	known  *sync.Map // of version to *Settings
+	// noLimits is copied to every version that the store reads.
+	noLimits bool
 }
 
 // NewStore returns a store on db.
@@ -24,10 +26,20 @@ func NewStore(db *postgres.DB) *Store {
 	return &Store{db: db, reader: db.Queries, known: &sync.Map{}}
 }
 
+// WithoutLimits returns a store whose versions all have NoLimits set, for counterfoil dev --no-limits.
+func (st *Store) WithoutLimits() *Store {
+	unlimited := NewStore(st.db)
+	unlimited.noLimits = true
+	return unlimited
+}
+
+// NoLimits reports whether WithoutLimits made this store.
+func (st *Store) NoLimits() bool { return st.noLimits }
+
 // In returns a store that shares this cache but reads through tx. Code inside a transaction must use it. Otherwise the
 // read needs a second connection, and the pool deadlocks when every connection is held by such a transaction.
 func (st *Store) In(tx *postgres.Tx) *Store {
-	return &Store{db: st.db, reader: tx.Queries, known: st.known}
+	return &Store{db: st.db, reader: tx.Queries, known: st.known, noLimits: st.noLimits}
 }
 
 // InForce holds the numbers of the settings versions that apply to an app at one moment. Code that makes a decision about
@@ -83,7 +95,7 @@ func (st *Store) Version(ctx context.Context, version int) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.TreatmentOf = row.Experiment
+	s.TreatmentOf, s.NoLimits = row.Experiment, st.noLimits
 	st.known.Store(version, s)
 	return s, nil
 }

@@ -349,7 +349,7 @@ func (plan sendPlan) updateExistingRows(ctx context.Context, q *queries.Queries)
 		if mail.token.restart != nil {
 			queue(q.TokenRestart(ctx, *mail.token.restart))
 		}
-		if mail.outbox.IsReminder {
+		if mail.outbox.IsReminder && !mail.isUncounted {
 			queue(q.ReminderNoteSent(ctx, mail.send.MailboxHash, mail.send.CreatedAt))
 		}
 	}
@@ -386,7 +386,9 @@ func (rows *newRows) add(plan sendPlan) {
 			rows.tokens.Add(*mail.token.insert)
 		}
 		rows.mails.Add(mail.outbox)
-		rows.sends.Add(mail.send)
+		if !mail.isUncounted {
+			rows.sends.Add(mail.send)
+		}
 		rows.jobs = append(rows.jobs, postgres.Job{Args: MailJob{EventID: mail.outbox.ID}, Queue: priority.Named(mail.outbox.Class).Queue})
 		if mail.outbox.Class == ledger.MailClassBulk {
 			rows.pauses.MailIds = append(rows.pauses.MailIds, mail.outbox.ID)

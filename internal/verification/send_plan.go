@@ -223,6 +223,8 @@ type mailPlan struct {
 	token  tokenPlan
 	outbox ledger.Mail
 	send   queries.NewSend
+	// isUncounted leaves out the rows that the limits count, so that a mail sent with no limits holds back no later mail.
+	isUncounted bool
 }
 
 // tokenPlan says which token a mail carries. restart is set to extend a reused token's lifetime, and insert is set for a new token.
@@ -265,6 +267,7 @@ func planMail(in planInput, about target) *mailPlan {
 			Purpose:     snap.terms.purpose,
 			ContextHash: snap.contextHash,
 		},
+		isUncounted: snap.settings.NoLimits,
 	}
 	if snap.terms.purpose.IsSingleUse() {
 		plan.send.VerificationID = about.id

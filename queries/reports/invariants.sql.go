@@ -92,7 +92,9 @@ SELECT mails.command_id FROM (
     SELECT r.command_id, r.settings_version, r.cooldown_overridden, r.created_at,
         r.created_at - lag(r.created_at) OVER same_cooldown AS gap,
         lag(CASE WHEN v.is_spent THEN v.verified_at END) OVER same_cooldown AS previous_spent_at
-    FROM verification_resend_receipts r JOIN verifications v ON v.id = r.verification_id WHERE r.decision = 'sent'
+    FROM verification_resend_receipts r JOIN verifications v ON v.id = r.verification_id
+    -- A mail sent under counterfoil dev --no-limits obeys no cooldown and starts none. See ledger.Receipt.HadNoLimits.
+    WHERE r.decision = 'sent' AND r.retry_at IS DISTINCT FROM r.created_at
     WINDOW same_cooldown AS (
         PARTITION BY v.app_id, v.address, v.purpose, CASE WHEN v.purpose = ANY ($1::text[]) THEN v.context END
         ORDER BY r.created_at

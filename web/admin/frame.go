@@ -37,6 +37,7 @@ func (con *Console) frame(c *fiber.Ctx) view.Frame {
 		Reloadable: c.Method() == fiber.MethodGet && isSignedIn(c),
 		Sample:     con.sampleData,
 		HasCaptcha: con.hasCaptcha,
+		NoLimits:   con.settings.NoLimits(),
 		Done:       shown.Done,
 		Warning:    shown.Warning,
 		SeeAlso:    shown.SeeAlso,

@@ -149,7 +149,8 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	if mail.UnconfirmedAttempts >= maxUnconfirmedAttempts {
 		return nil, 0, w.recorder.apply(ctx, mail.ID, changeOfLastUnconfirmedAttempt)
 	}
-	if !mail.hasNewer {
+	// With no limits, every request gets its own mail, since an app's test may be counting them.
+	if !mail.hasNewer || w.recorder.settings.NoLimits() {
 		return mail, 0, nil
 	}
 

@@ -118,12 +118,17 @@ type window struct {
 }
 
 func (f Facts) windows(s *settings.Settings) [6]window {
+	// The lock after wrong codes limits guessing and not mail, so it applies even with no limits.
+	codeLock := window{ledger.ReasonMailboxLimit, nthNewest(f.WrongCodes, s.MailboxGuesses()), settings.GuessPeriod}
+	if s.NoLimits {
+		return [6]window{codeLock}
+	}
 	return [6]window{
 		{ledger.ReasonCooldown, f.LastMail.At, s.CooldownAfter(f.LastMail.Ordinal)},
 		f.mailboxWindow(s.MailsPerHour, time.Hour),
 		f.mailboxWindow(s.MailsPerDay, 24*time.Hour),
 		{ledger.ReasonMailboxLimit, nthNewest(f.Reminders, MaxReminders), ReminderPeriod},
-		{ledger.ReasonMailboxLimit, nthNewest(f.WrongCodes, s.MailboxGuesses()), settings.GuessPeriod},
+		codeLock,
 		{ledger.ReasonClientLimit, nthNewest(f.ClientMails, s.MailsPerClientHour), time.Hour},
 	}
 }
