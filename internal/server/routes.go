@@ -76,6 +76,7 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 		PasswordLogin:       n.config.passwordLogin,
 		RequireSecondFactor: n.config.requireSecondFactor,
 		SampleData:          extras.SampleData,
+		HasCaptcha:          n.config.captcha != nil,
 		WebhookNetworks:     n.config.webhookNetworks,
 
 		Apps:          apps.NewStore(n.db),

@@ -44,6 +44,10 @@ func TestASignupFloodWarnsEachRoleAndSetsTheGaugeUntilItEnds(t *testing.T) {
 	product.Open(page.LinkNamed("Block their domains")).Says(200)
 	Lacks(t, page.Body, "/admin/mails")
 
+	withCaptcha := s.Another("COUNTERFOIL_METRICS_LISTEN=", "COUNTERFOIL_CAPTCHA=turnstile", "COUNTERFOIL_CAPTCHA_SITE_KEY=site",
+		"COUNTERFOIL_CAPTCHA_SECRET=secret", "COUNTERFOIL_CAPTCHA_VERIFY_URL=http://"+FreeAddress(t))
+	Lacks(t, owner.Open(withCaptcha.URL+"/admin").Says(200, surging).Text(), "CAPTCHA")
+
 	s.Set("public_signup=false")
 	Lacks(t, owner.Open("/admin").Says(200, "The signup form is closed now").Text(), "Close the signup form")
 	s.DB.Advance(11 * time.Minute)
