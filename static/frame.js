@@ -15,8 +15,8 @@ let loads = 0;
 let unansweredCode;
 /** Whether the host has been told how the verification finished. */
 let isFinished = false;
-/** Whether the host has named its colour scheme. It keeps the frame hidden until it gets a height, which waits for this. */
-let hasScheme = false;
+/** The last size and title that the host was told, as JSON. */
+let toldSize = "";
 
 /** @typedef {{url: string, body?: URLSearchParams}} PageRequest A post if it has a body. */
 
@@ -27,10 +27,14 @@ function tell(message) {
 
 const codeField = () => document.querySelector("input#code");
 
+/** Tells the host the content's height if it has changed. The first height makes the frame visible, so it waits for the colour scheme. */
 function tellSize() {
-  if (!hasScheme) return;
+  if (!document.documentElement.style.colorScheme) return;
   const height = Math.ceil(document.body.getBoundingClientRect().height);
-  tell({ height, title: document.title, hasField: codeField() !== null });
+  const size = { height, title: document.title, hasField: codeField() !== null };
+  if (JSON.stringify(size) === toldSize) return;
+  toldSize = JSON.stringify(size);
+  tell(size);
 }
 
 /** The rules of our style sheet and the app's that depend on the colour scheme, each with its original condition. */
@@ -57,8 +61,6 @@ function useScheme(scheme) {
   for (const { media, condition } of knownSchemeRules) {
     media.mediaText = condition.replace(/\(prefers-color-scheme: (\w+)\)/g, (_, wanted) => (wanted === scheme ? always : never));
   }
-  hasScheme = true;
-  tellSize();
 }
 
 /** @param {MessageEvent} message */
@@ -66,6 +68,7 @@ function onMessage({ source, origin, data }) {
   if (source !== parent || origin !== host) return;
   if (typeof data?.isDark === "boolean") useScheme(data.isDark ? "dark" : "light");
   if (data?.focus) focusOn(codeField());
+  tellSize(); // a browser may suspend the ResizeObserver of a frame that is hidden or out of view
 }
 
 /** @param {Element | null} element */
@@ -92,6 +95,16 @@ async function fetchPage({ url, body }) {
 }
 
 /**
+ * Fetches a page as fetchPage does. If the page says that the proof happened elsewhere, the proof may be this frame's own,
+ * whose answer was lost. Repeating that post then gets the result.
+ * @param {PageRequest} request
+ */
+async function fetchPageOrLostResult(request) {
+  const answer = await fetchPage(request);
+  return unansweredCode && answer?.page.body.dataset.event === "elsewhere" ? fetchPage(unansweredCode) : answer;
+}
+
+/**
  * Shows a page in place of the current one. It keeps the typed code, and keeps the focus if the frame has it.
  * @param {Document} page
  */
@@ -102,7 +115,10 @@ function show(page) {
   document.title = page.title;
   document.documentElement.lang = page.documentElement.lang;
   document.documentElement.dir = page.documentElement.dir;
-  document.body.replaceChildren(...page.body.childNodes);
+  for (const part of ["main", "footer"]) document.querySelector(part)?.replaceChildren(...(page.querySelector(part)?.childNodes ?? []));
+  // A screen reader announces a change only in a live region that was there before.
+  const news = document.querySelector("main .notice[role=status]") ?? document.querySelector("h1");
+  document.getElementById("announcement")?.replaceChildren(news?.textContent ?? "");
 
   const field = codeField();
   if (field instanceof HTMLInputElement && oldField instanceof HTMLInputElement) field.value = oldField.value;
@@ -137,10 +153,7 @@ function start({ event, result, state }) {
 async function refresh(waiting) {
   if (isLoading) return;
   const loadsBefore = loads;
-  const url = waiting.dataset.page ?? "";
-  let answer = await fetchPage({ url });
-  // The proof may be this frame's own. Repeating its post gets the result that was lost.
-  if (answer?.page.body.dataset.event === "elsewhere" && unansweredCode) answer = await fetchPage(unansweredCode);
+  const answer = await fetchPageOrLostResult({ url: waiting.dataset.page ?? "" });
   if (answer && !answer.isFault && loads === loadsBefore) show(answer.page);
 }
 
@@ -159,7 +172,7 @@ async function load(request, form) {
   let answer;
   for (const pause of RETRY_PAUSES_MS) {
     await sleep(pause);
-    answer = await fetchPage(request);
+    answer = await fetchPageOrLostResult(request);
     if (answer) break;
   }
   isLoading = false;

@@ -21,7 +21,8 @@ import (
 // names that origin when its verification can't be read.
 const embedRoute = "/embed/:id/:scheme/:host"
 
-var errNotEmbeddable = problem.New(problem.NotFound, "Only a verification from the API, with an http(s) return_url that is in return_urls, can be embedded.")
+var errNotEmbeddable = problem.New(problem.NotFound,
+	"There is no such verification from the API with an http(s) return_url that is in return_urls.")
 
 // embedding describes a request from the frame.
 type embedding struct {
