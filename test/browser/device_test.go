@@ -100,14 +100,14 @@ func newTabWith(t *testing.T, script bool, options ...chromedp.ExecAllocatorOpti
 }
 
 // newTabWithoutCookies returns a tab in a Chromium whose settings block all cookies.
-func newTabWithoutCookies(t *testing.T) tab {
+func newTabWithoutCookies(t *testing.T, options ...chromedp.ExecAllocatorOption) tab {
 	t.Helper()
 	const blockCookies = `{"profile": {"default_content_setting_values": {"cookies": 2}}}`
 	dir := Folder(t)
 	profile := filepath.Join(dir, "Default")
 	Check(t, os.Mkdir(profile, 0o700))
 	Check(t, os.WriteFile(filepath.Join(profile, "Preferences"), []byte(blockCookies), 0o600))
-	return newTabWith(t, true, chromedp.UserDataDir(dir))
+	return newTabWith(t, true, append(options, chromedp.UserDataDir(dir))...)
 }
 
 // onAnotherDevice returns a tab that shares no cookies with this one.
