@@ -63,7 +63,7 @@ func (r *Reader) withRefusalOfUnknown(ctx context.Context, inquiry Inquiry, apps
 	}
 
 	var refusals []*address.Refusal
-	var notes string
+	var notes strings.Builder
 	for _, app := range apps {
 		current, err := r.settings.Current(ctx, app.ID)
 		if err != nil {
@@ -72,18 +72,18 @@ func (r *Reader) withRefusalOfUnknown(ctx context.Context, inquiry Inquiry, apps
 		if refusal := refusalUnder(current, inquiry.Asked, inquiry.Purpose); refusal != nil {
 			why, _ := refusalWords(refusal)
 			refusals = append(refusals, refusal)
-			notes += fmt.Sprintf(" The app %s refuses this address, because %s.", app.Name, why)
+			fmt.Fprintf(&notes, " The app %s refuses this address, because %s.", app.Name, why)
 		}
 	}
 	switch {
 	case len(refusals) == 0:
 	case len(refusals) < len(apps):
-		diagnosis.Summary += notes
+		diagnosis.Summary += notes.String()
 		diagnosis.NextStep = "Ask which app they mean. In an app that refuses the address, they need another. Otherwise: " + diagnosis.NextStep
 	default:
 		*diagnosis = diagnoseRefusal(refusals[0], address.Display(inquiry.Asked))
 		if len(apps) > 1 && diagnosis.Cause == AddressRefused {
-			diagnosis.Summary = "Nobody has this address. Every app refuses it, and a refused request leaves no record." + notes
+			diagnosis.Summary = "Nobody has this address. Every app refuses it, and a refused request leaves no record." + notes.String()
 		}
 		if inquiry.IsBlocked {
 			diagnosis.Summary += " The address is also blocked."

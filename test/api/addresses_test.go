@@ -1,7 +1,9 @@
 package api
 
 import (
+	"fmt"
 	"net/url"
+	"strings"
 	"testing"
 
 	. "counterfoil/test/bed"
@@ -98,4 +100,18 @@ func TestTheDiagnosisNamesTheRuleThatRefusesAnAddress(t *testing.T) {
 	agent.Open("/admin/search?q=new@spam.example").Says(200, "blocked_domains has spam.example", "Have them use another address")
 	s.AddApp("shop")
 	agent.Open("/admin/search?q=new@spam.example").Says(200, "Nobody matches", "blocked_domains has spam.example")
+}
+
+func TestTheConsoleSavesTwoPastedListsOfAThousandDomains(t *testing.T) {
+	s := ParallelSite(t)
+	var blocked, allowed strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&blocked, "spam%04d.example\r\n", i)
+		fmt.Fprintf(&allowed, "good%04d.example\r\n", i)
+	}
+	page := s.Operator("owner").Open("/admin/settings")
+	page.Submit("/admin/settings", "blocked_domains", blocked.String(), "allowed_domains", allowed.String(), "note", "Staff only", "do", "save").
+		Says(200, "Every other domain is refused")
+	s.Create("1", "ana@good0999.example").Want(201)
+	s.Create("2", ana).Want(422, "code=invalid_email")
 }
