@@ -137,9 +137,9 @@ func (b tab) awaitEvents(want string) {
 	b.awaitValue("the host's events", want, func() string { return b.eval("events.join(' ')") })
 }
 
-func (b tab) awaitFocusInFrame(id string) {
+func (b tab) awaitFocusOnCode() {
 	b.t.Helper()
-	b.awaitValue("the frame's focus", id, func() string { return b.inFrame("document.hasFocus() ? document.activeElement.id : 'outside'") })
+	b.awaitValue("the frame's focus", "code", func() string { return b.inFrame("document.hasFocus() ? document.activeElement.id : 'outside'") })
 }
 
 // clickInFrame clicks an element of the frame with the mouse. Two clicks make a double click.

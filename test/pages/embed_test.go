@@ -24,13 +24,13 @@ func bodyData(page Page, name string) string {
 	return value
 }
 
-// framedBy holds that a page is on the frame's route, sets no cookie, and names one origin as its parent and its messages' target.
-func framedBy(t *testing.T, origin string, page Page) Page {
+// framedByHost holds that a page is on the frame's route, sets no cookie, and names only the host as its parent and its messages' target.
+func framedByHost(t *testing.T, page Page) Page {
 	t.Helper()
 	Contains(t, page.URL.Path, "/embed/")
-	Contains(t, page.Header.Get("Content-Security-Policy"), "frame-ancestors "+origin+";")
+	Contains(t, page.Header.Get("Content-Security-Policy"), "frame-ancestors "+hostOrigin+";")
 	Equal(t, "X-Frame-Options and Set-Cookie", page.Header.Get("X-Frame-Options")+page.Header.Get("Set-Cookie"), "")
-	Equal(t, "the messages' target", bodyData(page, "host"), origin)
+	Equal(t, "the messages' target", bodyData(page, "host"), hostOrigin)
 	return page
 }
 
@@ -46,7 +46,7 @@ func TestFrameTakesEveryPurposeOfASecondAppUnderAPathWithoutCookies(t *testing.T
 	shop := s.AddApp("shop", "return_urls="+hostReturnURL, "public_url="+s.URL+"/verify")
 	browser := s.Visitor().WithoutCookies()
 	Eventually(t, "the app's path to be served", func() bool { return browser.Open("/verify/embed.js").Status == 200 })
-	framed := func(page Page) Page { return framedBy(t, hostOrigin, staysUnder(t, "/verify", page)) }
+	framed := func(page Page) Page { return framedByHost(t, staysUnder(t, "/verify", page)) }
 	for _, purpose := range []string{"verify", "sign_in", "reset", "approve", "invite"} {
 		request := map[string]any{
 			"user_id": purpose, "email": purpose + "@example.com", "purpose": purpose,
@@ -73,7 +73,7 @@ func TestFrameTakesEveryPurposeOfASecondAppUnderAPathWithoutCookies(t *testing.T
 
 		// Neither the id nor the spent code gets a result.
 		for _, later := range []Page{waiting.Reload(), waiting.Submit("/code", "code", mail.Code, "request_key", Keyed().Get("request_key"))} {
-			Equal(t, "the event", bodyData(framedBy(t, hostOrigin, later), "event"), "elsewhere")
+			Equal(t, "the event", bodyData(framedByHost(t, later), "event"), "elsewhere")
 			Lacks(t, later.Body, "data-result", "data-state", result)
 		}
 		redemption["result"] = result
@@ -97,7 +97,7 @@ func TestFrameServesOnlyAnAPIVerificationWithAListedWebReturnURL(t *testing.T) {
 
 	hosted := strings.Replace(signup, "/verifications/", "/embed/", 1) + "/https/shop.example"
 	for _, target := range []string{hosted, frameURL(delisted, hostOrigin), frameURL(mobile, hostOrigin), frameURL(without, hostOrigin), "/embed/nothing/https/shop.example"} {
-		page := framedBy(t, hostOrigin, browser.Open(target)).Says(404, "can’t find this request")
+		page := framedByHost(t, browser.Open(target)).Says(404, "can’t find this request")
 		Equal(t, "the event", bodyData(page, "event"), "ended")
 		Lacks(t, page.Body, "@example.com")
 	}
@@ -107,7 +107,7 @@ func TestFrameServesOnlyAnAPIVerificationWithAListedWebReturnURL(t *testing.T) {
 
 	// The origin in the path never widens the policy.
 	for _, claimed := range []string{"https://stranger.example", "http://shop.example", "https://*", "https://a;b%20*"} {
-		framedBy(t, hostOrigin, browser.Open(frameURL(listed, claimed)))
+		framedByHost(t, browser.Open(frameURL(listed, claimed)))
 		wantUnframeable(t, browser.Open(frameURL(without, claimed)))
 	}
 	wantUnframeable(t, browser.Open(listed.Get("page_url")))
@@ -119,7 +119,7 @@ func TestFrameShowsErrorsAndEndingsToItsHost(t *testing.T) {
 	s.Set("return_urls=" + hostReturnURL)
 	receipt, mail := s.BeginIn(s.API, "1", ana, "return_url", hostReturnURL)
 	browser, frame := s.Visitor().WithoutCookies(), frameURL(receipt, hostOrigin)
-	framed := func(page Page) Page { return framedBy(t, hostOrigin, page) }
+	framed := func(page Page) Page { return framedByHost(t, page) }
 	waiting := browser.Open(frame)
 
 	framed(browser.Do("POST", frame+"/code", url.Values{"code": {mail.Code}}, "Sec-Fetch-Site", "cross-site")).Says(403)
