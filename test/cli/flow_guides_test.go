@@ -30,6 +30,9 @@ func TestFlowGuidesRunAsWritten(t *testing.T) {
 	var returnURLs []string
 	for _, guide := range Must(filepath.Glob(guides + "[a-z]*.md"))(t) {
 		name := strings.TrimSuffix(filepath.Base(guide), ".md")
+		if name == "embedded" {
+			continue // Its code needs a browser, so test/browser runs it.
+		}
 		scripts[name] = codeOf(guides+"README.md") + read("testdata/guides/app.js") + codeOf(guide) + read("testdata/guides/"+name+".js")
 		returnURLs = append(returnURLs, regexp.MustCompile(`https://app\.example\.com/[\w-]+`).FindAllString(codeOf(guide), -1)...)
 	}
