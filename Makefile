@@ -40,7 +40,7 @@ test: tools/node_modules
 
 # Adds the slow tests and the race detector. The browser tests that make test has run are not repeated,
 # because they spend their time in Chromium, and the other suites already take the pages through the detector.
-test-all: test
+test-all: test examples/better-auth/node_modules
 	@tools/install compiler
 	$(TEST) -race $(BESIDE_THE_CODE)
 	$(TEST) -race -p 1 $$(go list ./test/... | grep -v '/browser$$')
@@ -52,7 +52,7 @@ test-fast:
 	$(TEST) $(BESIDE_THE_CODE)
 
 # PACKAGES chooses the tests that run. The figures are always of the whole product.
-coverage: tools/node_modules
+coverage: tools/node_modules examples/better-auth/node_modules
 	@tools/install postgres chromium pgbouncer nginx curl
 	tools/coverage $(TEST) -p 1 $(PACKAGES) $(ARGS)
 
@@ -67,7 +67,7 @@ test-samples:
 	@tools/install postgres
 	SAMPLES=$(abspath $(SAMPLES)) $(TEST) -tags samples ./test/samples
 
-# The main journey in Firefox and WebKit, from Debian's packages. See docs/testing.md.
+# The main journey and the embedded form in Firefox and WebKit, from Debian's packages. See docs/testing.md.
 test-engines:
 	@tools/install postgres firefox webkit xvfb
 	$(TEST) -v -tags engines ./test/engines
@@ -119,10 +119,11 @@ bench-upgrade:
 		$(BENCH) -bench Upgrade -against "$$release" -against-binary "$$binary" $(ARGS) || exit; \
 	done
 
-lint: tools/node_modules
+lint: tools/node_modules examples/better-auth/node_modules
 	go vet -tags $(TAGS) ./...
 	$(LINT) run --build-tags $(TAGS)
 	tools/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 --moduleDetection force static/*.js
+	tools/node_modules/.bin/tsc --project examples/better-auth
 
 generate:
 	go tool templ generate
@@ -142,7 +143,7 @@ freeze:
 	VERSION=$(VERSION) $(TEST) -tags freeze ./test/compat -run TestFreeze
 	$(TEST) ./cmd/counterfoil -run TestSurfaceOnlyGrows -freeze $(VERSION)
 
-tools/node_modules: tools/package-lock.json
+%/node_modules: %/package-lock.json
 	@tools/install node
-	cd tools && npm ci --no-audit --no-fund
+	cd $* && npm ci --no-audit --no-fund
 	@touch $@
