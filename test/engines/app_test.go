@@ -22,8 +22,9 @@ const appDelay = 3 * time.Second
 type slowApp struct {
 	returnURL string
 
-	t   *testing.T
-	api API
+	t      *testing.T
+	api    API
+	routes *http.ServeMux
 
 	mu       sync.Mutex
 	arrivals []arrival
@@ -39,10 +40,9 @@ type arrival struct {
 // startSlowApp starts the app, and has the site allow its return URL.
 func startSlowApp(t *testing.T, site *Site) *slowApp {
 	t.Helper()
-	app := &slowApp{t: t, api: site.API}
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /verified", app.verified)
-	server := httptest.NewServer(routes)
+	app := &slowApp{t: t, api: site.API, routes: http.NewServeMux()}
+	app.routes.HandleFunc("GET /verified", app.verified)
+	server := httptest.NewServer(app.routes)
 	t.Cleanup(server.Close)
 
 	// To a browser, localhost is another site than Counterfoil's 127.0.0.1, so its rules for crossing sites apply.

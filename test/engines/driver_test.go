@@ -21,6 +21,7 @@ var (
 	navigate       = command{"WebDriver:Navigate", "POST", "/url"}
 	goBack         = command{"WebDriver:Back", "POST", "/back"}
 	executeScript  = command{"WebDriver:ExecuteScript", "POST", "/execute/sync"}
+	switchToFrame  = command{"WebDriver:SwitchToFrame", "POST", "/frame"}
 	performActions = command{"WebDriver:PerformActions", "POST", "/actions"}
 	takeScreenshot = command{"WebDriver:TakeScreenshot", "GET", "/screenshot"}
 )
@@ -31,6 +32,8 @@ type parameters struct {
 	Script  string   `json:"script,omitzero"`
 	Args    []string `json:"args,omitzero"`
 	Devices []device `json:"actions,omitzero"`
+	// Frame is a reference to a frame's element, or null for the top page.
+	Frame json.RawMessage `json:"id,omitzero"`
 }
 
 // device is a mouse or a keyboard, with what is done on it.
