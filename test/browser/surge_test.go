@@ -12,7 +12,9 @@ func TestTheSurgeWarningLeadsToTheSignupSetting(t *testing.T) {
 	t.Parallel()
 	s, b := newSite(t), newTab(t)
 	s.Set("mails_per_client_hour=100")
-	AtOnce(40, func(i int) Page { return NewAPI(t, s.URL, "").Visitor().SignUp(fmt.Sprintf("stranger%d@example.com", i)) })
+	AtOnce(40, func(i int) Page {
+		return NewAPI(t, s.URL, "").Visitor().SignUp(fmt.Sprintf("stranger%d@example.com", i))
+	})
 	s.Settle()
 	s.DB.Advance(6 * time.Minute)
 
