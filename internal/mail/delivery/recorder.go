@@ -108,7 +108,7 @@ func countAttempt(mail *Outgoing, result mailer.Result) {
 	if !result.OK() {
 		label = string(result.FailureReason)
 	}
-	metrics.Deliveries.WithLabelValues(label, string(mail.Occasion.Purpose)).Inc()
+	metrics.Deliveries.WithLabelValues(label, string(mail.Purpose)).Inc()
 }
 
 func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
@@ -194,8 +194,8 @@ func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, 
 		VerificationID: a.mail.VerificationID,
 		Version:        a.mail.TokenVersion,
 		FromTime:       a.at,
-		LinkLifetime:   mailSettings.LinkLife(a.mail.Occasion.Purpose),
-		CodeLifetime:   mailSettings.CodeLife(a.mail.Occasion.Purpose),
+		LinkLifetime:   mailSettings.LinkLife(a.mail.Purpose),
+		CodeLifetime:   mailSettings.CodeLife(a.mail.Purpose),
 	})
 	if err != nil {
 		return fmt.Errorf("restart a late mail's token: %w", err)

@@ -216,7 +216,7 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 		Timestamp: mail.Now,
 		Data: webhook.Data{
 			VerificationID: mail.VerificationID,
-			Purpose:        mail.Occasion.Purpose,
+			Purpose:        mail.Purpose,
 			UserID:         mail.ExternalID,
 			Email:          mail.Email,
 			Reason:         *c.reason,

@@ -44,7 +44,7 @@ func (r *Recorder) retryUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgo
 		return namedNoMail, err
 	}
 	// Each late acceptance restarts the link's lifetime, so the link's expiry would never end these retries.
-	if len(accepted) == 0 || mail.Now.Sub(accepted[0].CreatedAt) > mailSettings.LinkLife(mail.Occasion.Purpose) {
+	if len(accepted) == 0 || mail.Now.Sub(accepted[0].CreatedAt) > mailSettings.LinkLife(mail.Purpose) {
 		return storeReport(ctx, tx, mail, source, report)
 	}
 
@@ -96,7 +96,7 @@ func recordUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgoing, relay, d
 		return fmt.Errorf("record the relay's fault: %w", err)
 	}
 	tx.AfterCommit(func() {
-		metrics.Deliveries.WithLabelValues(string(*c.reason), string(mail.Occasion.Purpose)).Inc()
+		metrics.Deliveries.WithLabelValues(string(*c.reason), string(mail.Purpose)).Inc()
 		slog.WarnContext(ctx, "mail queued again, since the provider took it and did not send it", "outbox_event_id", mail.ID, "relay", relay)
 	})
 	return nil

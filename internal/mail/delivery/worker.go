@@ -229,7 +229,7 @@ func logFailure(ctx context.Context, id uuid.UUID, result mailer.Result, willRet
 }
 
 func (w *Worker) messageFor(mail *Outgoing, mailSettings *settings.Settings, relay mailer.Relay) (mailer.Message, error) {
-	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID, mail.Occasion.Purpose.Rules().CodeDigits)
+	credential, derivable := w.keys.Derive(mail.Token.KeyID, mail.Token.ID, mail.Purpose.Rules().CodeDigits)
 	if !derivable {
 		return mailer.Message{}, secret.ErrNoKey // a node with different server keys just replaced the token; the retry replaces it again
 	}
@@ -252,7 +252,7 @@ func (w *Worker) replaceToken(ctx context.Context, mailID uuid.UUID) error {
 			return err
 		}
 		identity := ledger.Token{VerificationID: old.VerificationID, Version: old.Version + 1, AppID: old.AppID, UserID: old.UserID, ID: uuid.New()}
-		token := verification.IssueToken(identity, mail.Occasion.Purpose, w.keys, mailSettings, mail.Now)
+		token := verification.IssueToken(identity, mail.Purpose, w.keys, mailSettings, mail.Now)
 		if err := tx.TokenRevoke(ctx, old.VerificationID); err != nil {
 			return fmt.Errorf("revoke the token whose server key is gone: %w", err)
 		}
