@@ -56,12 +56,15 @@ func (x stranger) isTheirs(page Page, status int) {
 	Lacks(x.t, page.Says(status, theirBrand).Text(), otherBrand)
 }
 
+func framedByOther(id string) string { return "/embed/" + id + "/https/other.example" }
+
 func holdsNothingOfAnApp(stranger) {}
 
 // triesThatChangeNothing leave the default app's records as they were. A route that is in neither table fails the test.
 var triesThatChangeNothing = map[string]func(stranger){
 	"GET /healthz": holdsNothingOfAnApp, "GET /readyz": holdsNothingOfAnApp, "GET /static/:name": holdsNothingOfAnApp,
 	"GET /openapi.yaml": holdsNothingOfAnApp, "GET /brand.css": holdsNothingOfAnApp,
+	"GET /embed.js": holdsNothingOfAnApp, "GET /embed.d.ts": holdsNothingOfAnApp,
 	// Relays are shared, so reports are too. See TestAppsShareBlocksAndAMailboxsWrongCodes.
 	"POST /v1/bounces": holdsNothingOfAnApp, "POST /v1/bounces/:provider": holdsNothingOfAnApp,
 
@@ -124,6 +127,7 @@ var triesThatChangeNothing = map[string]func(stranger){
 	},
 	"GET /verifications/:id/status":   func(x stranger) { x.get("/verifications/" + x.signupID + "/status").Want(404) },
 	"POST /verifications/:id/correct": func(x stranger) { x.post("/verifications/"+x.signupID+"/correct", "email", "x@example.com").Says(404) },
+	"GET /verifications/:id/correct":  func(x stranger) { x.get("/verifications/" + x.signupID + "/correct").Says(404) },
 	"GET /verifications/:id/continue": func(x stranger) { x.isTheirs(x.get("/verifications/"+x.provenID+"/continue"), 200) },
 	"POST /verifications/:id/continue": func(x stranger) {
 		Lacks(x.t, x.post("/verifications/"+x.provenID+"/continue").URL.String(), "result=")
@@ -141,6 +145,16 @@ var triesThatChangeNothing = map[string]func(stranger){
 	"GET /account":                      func(x stranger) { x.get("/account").Says(200, otherBrand) },
 	"POST /account/erase":               func(x stranger) { x.post("/account/erase", "verification_id", x.provenID).Says(403) },
 	"GET /account/erase/:id?":           func(x stranger) { x.isTheirs(x.get("/account/erase/"+x.provenID), 403) },
+
+	"GET /embed/:id/:scheme/:host": func(x stranger) {
+		page := x.get(framedByOther(x.provenID))
+		x.isTheirs(page, 200)
+		Lacks(x.t, page.Header.Get("Content-Security-Policy"), "other.example")
+	},
+	"GET /embed/:id/:scheme/:host/status":    func(x stranger) { x.get(framedByOther(x.signupID) + "/status").Want(404) },
+	"POST /embed/:id/:scheme/:host/code":     func(x stranger) { x.post(framedByOther(x.id())+"/code", "code", x.mail.Code).Says(404) },
+	"POST /embed/:id/:scheme/:host/resend":   func(x stranger) { x.post(framedByOther(x.id()) + "/resend").Says(404) },
+	"POST /embed/:id/:scheme/:host/language": func(x stranger) { x.post(framedByOther(x.id())+"/language", "language", "de").Says(404) },
 }
 
 // triesWithTheirLink are open to whoever holds the link. They act in the link's app, and leave the other's records as they were.
