@@ -83,10 +83,7 @@ groups:
         annotations:
           summary: Most signups get no mail, because their CAPTCHA can't be confirmed. The log has the cause.
       - alert: CounterfoilServerErrors
-        # A form that says that the CAPTCHA is unavailable has the status 503 too, and anyone can open that page.
-        expr: >-
-          sum(rate(counterfoil_request_duration_seconds_count{status=~"5.."}[5m])
-            unless counterfoil_request_duration_seconds_count{status="503", method="GET", route=~"/signup|/verifications/:id(/correct)?"}) > 0.1
+        expr: sum(rate(counterfoil_request_duration_seconds_count{status=~"5.."}[5m])) > 0.1
         for: 2m
         annotations:
           summary: Requests are failing. A 503 means that the database is away or too busy.

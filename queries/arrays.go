@@ -146,6 +146,7 @@ func (p *ReceiptsInsertParams) Add(receipt ledger.Receipt) {
 	p.MailIds = append(p.MailIds, orZero(receipt.OutboxEventID))
 	p.SettingsVersions = append(p.SettingsVersions, receipt.SettingsVersion)
 	p.CreatedAt = append(p.CreatedAt, receipt.CreatedAt)
+	p.HadNoLimits = append(p.HadNoLimits, receipt.HadNoLimits)
 }
 
 // Add appends one user's row of counted_people, which holds the facts under which the person appears in the daily statistics.

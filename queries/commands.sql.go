@@ -57,7 +57,7 @@ func (q *Queries) ReceiptsExist(ctx context.Context) (bool, error) {
 }
 
 const receiptsOfVerification = `-- name: ReceiptsOfVerification :many
-SELECT command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden, cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at FROM verification_resend_receipts WHERE verification_id = $1
+SELECT command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden, cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at, had_no_limits FROM verification_resend_receipts WHERE verification_id = $1
 ORDER BY created_at DESC LIMIT $2::integer
 `
 
@@ -87,6 +87,7 @@ func (q *Queries) ReceiptsOfVerification(ctx context.Context, verificationID uui
 			&i.OutboxEventID,
 			&i.SettingsVersion,
 			&i.CreatedAt,
+			&i.HadNoLimits,
 		); err != nil {
 			return nil, err
 		}

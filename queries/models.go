@@ -149,6 +149,7 @@ type Receipt struct {
 	OutboxEventID      *uuid.UUID
 	SettingsVersion    int
 	CreatedAt          time.Time
+	HadNoLimits        bool
 }
 
 type SecondFactor struct {

@@ -176,11 +176,11 @@ SELECT unnest(@ids::uuid[]), unnest(@apps::integer[]), unnest(@user_ids::uuid[])
 -- name: ReceiptsInsert :exec
 INSERT INTO verification_resend_receipts (
     command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden,
-    cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at
+    cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at, had_no_limits
 )
 SELECT unnest(@command_ids::uuid[]), unnest(@user_ids::uuid[]), unnest(@request_keys::text[]), unnest(@verification_ids::uuid[]),
     unnest(@entry_points::text[])::entry_point, unnest(@decisions::text[])::decision, nullif(unnest(@reasons::text[]), '')::reason,
     unnest(@cooldown_overridden::boolean[]), unnest(@cooldown_buckets::timestamptz[]),
     nullif(unnest(@retry_at::timestamptz[]), '0001-01-01 00:00:00+00'), nullif(unnest(@token_versions::integer[]), 0),
     nullif(unnest(@token_actions::text[]), '')::token_action, nullif(unnest(@mail_ids::uuid[]), '00000000-0000-0000-0000-000000000000'),
-    unnest(@settings_versions::integer[]), unnest(@created_at::timestamptz[]);
+    unnest(@settings_versions::integer[]), unnest(@created_at::timestamptz[]), unnest(@had_no_limits::boolean[]);

@@ -161,14 +161,14 @@ func (q *Queries) MailsInsert(ctx context.Context, arg MailsInsertParams) error 
 const receiptsInsert = `-- name: ReceiptsInsert :exec
 INSERT INTO verification_resend_receipts (
     command_id, user_id, request_key, verification_id, entry_point, decision, reason, cooldown_overridden,
-    cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at
+    cooldown_bucket, retry_at, token_version, token_action, outbox_event_id, settings_version, created_at, had_no_limits
 )
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::text[]), unnest($4::uuid[]),
     unnest($5::text[])::entry_point, unnest($6::text[])::decision, nullif(unnest($7::text[]), '')::reason,
     unnest($8::boolean[]), unnest($9::timestamptz[]),
     nullif(unnest($10::timestamptz[]), '0001-01-01 00:00:00+00'), nullif(unnest($11::integer[]), 0),
     nullif(unnest($12::text[]), '')::token_action, nullif(unnest($13::uuid[]), '00000000-0000-0000-0000-000000000000'),
-    unnest($14::integer[]), unnest($15::timestamptz[])
+    unnest($14::integer[]), unnest($15::timestamptz[]), unnest($16::boolean[])
 `
 
 type ReceiptsInsertParams struct {
@@ -187,6 +187,7 @@ type ReceiptsInsertParams struct {
 	MailIds            []uuid.UUID
 	SettingsVersions   []int
 	CreatedAt          []time.Time
+	HadNoLimits        []bool
 }
 
 func (q *Queries) ReceiptsInsert(ctx context.Context, arg ReceiptsInsertParams) error {
@@ -206,6 +207,7 @@ func (q *Queries) ReceiptsInsert(ctx context.Context, arg ReceiptsInsertParams) 
 		arg.MailIds,
 		arg.SettingsVersions,
 		arg.CreatedAt,
+		arg.HadNoLimits,
 	)
 	return err
 }

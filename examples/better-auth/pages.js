@@ -26,7 +26,9 @@ const emailField = (email = "") => `
 export const inbox = (purpose, pageUrl = "") => page(titles[purpose], `
   <script src="${counterfoilUrl}/embed.js" defer></script>
   <script src="/inbox.js" type="module"></script>
-  <counterfoil-verify page-url="${escape(pageUrl)}" data-purpose="${purpose}"></counterfoil-verify>
+  <counterfoil-verify page-url="${escape(pageUrl)}" data-purpose="${purpose}">
+    Open the link in our mail, or reload this page.
+  </counterfoil-verify>
   <p><a href="/${purpose}">Start again</a></p>`);
 
 /** @param {Purpose} purpose */
@@ -36,6 +38,9 @@ export const address = (purpose, email = "", problem = "") => page(titles[purpos
     ${emailField(email)}
     <button>Send me a mail</button>
   </form>`, problem);
+
+/** @param {string | null} [suggestion] */
+export const refusal = (suggestion) => `${suggestion ? `Did you mean ${escape(suggestion)}? ` : ""}We can’t use that address.`;
 
 export const password = (email = "", problem = "") => page("Choose a password", `
   <form method="post">

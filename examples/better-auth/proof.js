@@ -17,17 +17,17 @@ const hash = (text) => createHash("sha256").update(text).digest("hex");
 export const stateOf = (req) => hash(req.cookies.browser);
 
 /**
- * Asks for a mail, and returns the URL of its waiting page, or null if the address is refused.
+ * Asks for a mail, and returns the URL of its waiting page. A refused address has none, but may have a suggestion.
  * An address gets a mail whether or not it has an account, so the page does not tell who has one.
  * @param {import("express").Request} req
  * @param {Purpose} purpose
- * @returns {Promise<string | null>}
+ * @returns {Promise<{ pageUrl?: string, suggestion?: string | null }>}
  */
 export async function askForProof(req, purpose) {
   const checked = await post("addresses/check", { email: req.body.email });
   // The rules about domains are for new users. Someone who has an account may always reset its password.
   const refused = purpose === "verify" ? !checked.valid : checked.reason === "syntax";
-  if (refused) return null;
+  if (refused) return { suggestion: checked.suggested_email };
 
   const email = checked.email.toLowerCase();
   let user = (await store.findUserByEmail(email))?.user;
@@ -45,7 +45,7 @@ export async function askForProof(req, purpose) {
     client_ip: req.ip,
   };
   const receipt = await post("email-verifications", fields, req.body.key);
-  return receipt.page_url;
+  return { pageUrl: receipt.page_url };
 }
 
 /**

@@ -47,8 +47,8 @@ for (const purpose of /** @type {const} */ (["verify", "reset"])) {
   app.get(`/${purpose}`, (req, res) => res.send(pages.address(purpose)));
 
   app.post(`/${purpose}`, async (req, res) => {
-    const pageUrl = await askForProof(req, purpose);
-    if (!pageUrl) return res.status(422).send(pages.address(purpose, req.body.email, "We can’t use that address."));
+    const { pageUrl, suggestion } = await askForProof(req, purpose);
+    if (!pageUrl) return res.status(422).send(pages.address(purpose, req.body.email, pages.refusal(suggestion)));
     res.cookie(`${purpose}_page`, pageUrl, cookieOptions).redirect(303, `/${purpose}/inbox`);
   });
 

@@ -30,12 +30,8 @@ type Receipt struct {
 	OutboxEventID   *uuid.UUID
 	SettingsVersion int
 	CreatedAt       time.Time
-}
-
-// HadNoLimits reports whether the mail was sent under counterfoil dev --no-limits. Any other mail starts a cooldown, so its
-// RetryAt is later than its receipt.
-func (r Receipt) HadNoLimits() bool {
-	return r.Decision == DecisionSent && r.RetryAt != nil && r.RetryAt.Equal(r.CreatedAt)
+	// HadNoLimits is true if the request was decided under counterfoil dev --no-limits.
+	HadNoLimits bool
 }
 
 // Mail is one verification mail: a row of outbox_events. The mail's text is not stored.

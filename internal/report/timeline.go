@@ -72,7 +72,7 @@ func (h *History) requestEntry(r Request) Entry {
 		entry.Detail = fmt.Sprintf("Token version %d, %s.", *r.TokenVersion, *r.TokenAction)
 		entry.Mail = *r.OutboxEventID
 	}
-	if r.HadNoLimits() {
+	if r.HadNoLimits {
 		entry.Detail += " The cooldown and the budgets were off."
 	}
 	if r.CooldownOverridden {

@@ -163,6 +163,7 @@ func planReceipt(in planInput, about target, verdict sendrule.Verdict, mail *mai
 		CooldownBucket:     verdict.WindowStart,
 		SettingsVersion:    in.snapshot.settings.Version,
 		CreatedAt:          about.facts.Now,
+		HadNoLimits:        in.snapshot.settings.NoLimits,
 	}
 	retryAt := verdict.RetryAt
 	if mail == nil {

@@ -93,8 +93,8 @@ SELECT mails.command_id FROM (
         r.created_at - lag(r.created_at) OVER same_cooldown AS gap,
         lag(CASE WHEN v.is_spent THEN v.verified_at END) OVER same_cooldown AS previous_spent_at
     FROM verification_resend_receipts r JOIN verifications v ON v.id = r.verification_id
-    -- A mail sent under counterfoil dev --no-limits obeys no cooldown and starts none. See ledger.Receipt.HadNoLimits.
-    WHERE r.decision = 'sent' AND r.retry_at IS DISTINCT FROM r.created_at
+    -- A mail sent under counterfoil dev --no-limits obeys no cooldown and starts none.
+    WHERE r.decision = 'sent' AND NOT r.had_no_limits
     WINDOW same_cooldown AS (
         PARTITION BY v.app_id, v.address, v.purpose, CASE WHEN v.purpose = ANY ($1::text[]) THEN v.context END
         ORDER BY r.created_at

@@ -428,7 +428,7 @@ func (q *Queries) MailsPage(ctx context.Context, arg MailsPageParams) ([]MailsPa
 
 const receiptsPage = `-- name: ReceiptsPage :many
 
-SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.email, v.purpose, v.context, v.description, v.methods, u.external_id, c.correlation_id, e.state AS delivery
+SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, r.had_no_limits, v.email, v.purpose, v.context, v.description, v.methods, u.external_id, c.correlation_id, e.state AS delivery
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
 JOIN users u ON u.id = r.user_id
@@ -508,6 +508,7 @@ func (q *Queries) ReceiptsPage(ctx context.Context, arg ReceiptsPageParams) ([]R
 			&i.Receipt.OutboxEventID,
 			&i.Receipt.SettingsVersion,
 			&i.Receipt.CreatedAt,
+			&i.Receipt.HadNoLimits,
 			&i.Email,
 			&i.Purpose,
 			&i.Context,

@@ -109,6 +109,7 @@ type Receipt struct {
 	OutboxEventID      *uuid.UUID
 	SettingsVersion    int
 	CreatedAt          time.Time
+	HadNoLimits        bool
 }
 
 type Token struct {

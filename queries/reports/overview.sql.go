@@ -75,7 +75,7 @@ func (q *Queries) Now(ctx context.Context) (time.Time, error) {
 }
 
 const requestsAfter = `-- name: RequestsAfter :many
-SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, v.address_hash, v.mailbox_hash, u.origin, u.experiment, u.in_trial,
+SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, r.had_no_limits, v.address_hash, v.mailbox_hash, u.origin, u.experiment, u.in_trial,
     (SELECT count(*) FROM outbox_events e WHERE e.verification_id = v.id AND e.created_at < r.created_at)::integer AS mails_before
 FROM verification_resend_receipts r
 JOIN verifications v ON v.id = r.verification_id
@@ -132,6 +132,7 @@ func (q *Queries) RequestsAfter(ctx context.Context, arg RequestsAfterParams) ([
 			&i.Receipt.OutboxEventID,
 			&i.Receipt.SettingsVersion,
 			&i.Receipt.CreatedAt,
+			&i.Receipt.HadNoLimits,
 			&i.AddressHash,
 			&i.MailboxHash,
 			&i.Origin,

@@ -245,7 +245,7 @@ func (q *Queries) PersonMailsInStreaks(ctx context.Context, mailIds []uuid.UUID)
 }
 
 const personReceipts = `-- name: PersonReceipts :many
-SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, c.correlation_id
+SELECT r.command_id, r.user_id, r.request_key, r.verification_id, r.entry_point, r.decision, r.reason, r.cooldown_overridden, r.cooldown_bucket, r.retry_at, r.token_version, r.token_action, r.outbox_event_id, r.settings_version, r.created_at, r.had_no_limits, c.correlation_id
 FROM verification_resend_receipts r JOIN verification_commands c ON c.id = r.command_id
 WHERE r.command_id = ANY (ARRAY(
     SELECT newest.command_id FROM unnest($1::uuid[]) AS verification (id), LATERAL (
@@ -286,6 +286,7 @@ func (q *Queries) PersonReceipts(ctx context.Context, verificationIds []uuid.UUI
 			&i.Receipt.OutboxEventID,
 			&i.Receipt.SettingsVersion,
 			&i.Receipt.CreatedAt,
+			&i.Receipt.HadNoLimits,
 			&i.CorrelationID,
 		); err != nil {
 			return nil, err

@@ -145,7 +145,7 @@ func TestAHangingProviderSendsNothingKeepsTheAddressAndHoldsNoLock(t *testing.T)
 		}
 	})
 
-	page := waiting.Submit("/correct", "email", "ben@example.com", captcha.Field, passedToken("2")).Says(503, "no mail was sent")
+	page := waiting.Submit("/correct", "email", "ben@example.com", captcha.Field, passedToken("2")).Says(403, "no mail was sent")
 
 	s.DB.Expect("pending -", Statuses)
 	Equal(t, "the kept address", keptAddress(page, "/correct"), "ben@example.com")

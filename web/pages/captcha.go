@@ -81,8 +81,8 @@ func (p *Pages) passChallenge(c *fiber.Ctx, form verification.Form) error {
 		return errCaptchaUnavailable
 	case captcha.Spent:
 		// The other half of a double click may have spent the token, here or on another node, and not yet have committed.
-		for time.Since(began) < twinPatience {
-			time.Sleep(twinPause)
+		for pause := twinPause; time.Since(began) < twinPatience; pause *= 2 {
+			time.Sleep(min(pause, twinPatience-time.Since(began)))
 			if found, err := isRetry(); found || err != nil {
 				return err
 			}

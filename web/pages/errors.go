@@ -130,8 +130,9 @@ var formErrors = func() map[string]formError {
 		honeypotFilled: {field: wholeForm, message: "form_stale", code: problem.InvalidBody},
 		otherAddress:   {field: emailField, message: "erase_other_address", code: problem.InvalidEmail},
 
-		captchaNeeded:      {field: wholeForm, message: captchaNeeded, code: problem.Forbidden},
-		captchaUnavailable: {field: wholeForm, message: captchaUnavailable, code: problem.Unavailable},
+		captchaNeeded: {field: wholeForm, message: captchaNeeded, code: problem.Forbidden},
+		// Anyone can open a page with this error in its query, so it must not have a status that an alert counts.
+		captchaUnavailable: {field: wholeForm, message: captchaUnavailable, code: problem.Forbidden},
 	}
 	for _, r := range []formError{
 		{field: wholeForm, message: "form_stale", code: problem.KeyRequired},

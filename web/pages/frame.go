@@ -113,6 +113,9 @@ func (p *Pages) languageChooseFor(c *fiber.Ctx, a access) error {
 			return err
 		}
 	}
+	if a.isEmbedded {
+		return web.SeeOther(c, a.path)
+	}
 	return p.languageChoose(c)
 }
 
