@@ -42,17 +42,24 @@ func Difference(first, second Share) Interval {
 	}
 }
 
-// PeopleNeeded returns the sample size, of both variants together, that detects a rise from rate by difference with 80% power.
-// If the rate can't rise that far, it plans for a fall. share is the fraction of people who get the treatment.
-func PeopleNeeded(rate, difference, share float64) int {
-	other := rate + difference
-	if other > 1 {
-		other = rate - difference
+// PeopleNeeded returns the sample size, of both variants together, that detects a change of rate by difference with 80% power.
+// A rise and a fall need different sizes, so it returns the larger of those that are possible. share is the fraction of people
+// who get the treatment.
+func PeopleNeeded(rate, difference, share float64) (people int) {
+	for _, other := range []float64{rate + difference, rate - difference} {
+		if other >= 0 && other <= 1 {
+			people = max(people, peopleToTellApart(rate, other, share))
+		}
 	}
+	return people
+}
+
+// peopleToTellApart returns the sample size that has 80% power if the control's true rate is rate and the treatment's is other.
+func peopleToTellApart(rate, other, share float64) int {
 	pooled := (1-share)*rate + share*other
 	ifNoDifference := math.Sqrt(pooled * (1 - pooled) / (share * (1 - share)))
 	ifDifference := math.Sqrt(rate*(1-rate)/(1-share) + other*(1-other)/share)
-	root := (zInterval*ifNoDifference + zPower*ifDifference) / difference
+	root := (zInterval*ifNoDifference + zPower*ifDifference) / (other - rate)
 	return int(math.Ceil(root * root))
 }
 

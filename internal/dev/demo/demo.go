@@ -179,7 +179,7 @@ func (sim *simulation) upkeep(ctx context.Context) error {
 }
 
 func (sim *simulation) startExperiment(ctx context.Context) error {
-	proposal := experiment.Proposal{Values: settings.Values{"remind_after": "2h"}, Difference: "13"}
+	proposal := experiment.Proposal{Values: settings.Values{"remind_after": "2h"}, Difference: "15"}
 	act := auditlog.Act{Actor: sampleActor, Reason: "Sample: many open nothing, so remind them"}
 	_, _, err := experiment.NewStore(sim.db, sim.settings).Start(ctx, ledger.DefaultApp, proposal, act)
 	return err
