@@ -111,6 +111,19 @@ func (s *Store) Stop(ctx context.Context, app ledger.AppID, id int, keep bool, a
 	})
 }
 
+// CheckReasonToStop refuses an act without a reason if the experiment with this id is running and has no result. Stopping can't be
+// undone, so the console uses it to keep a stray tap from ending an experiment.
+func (s *Store) CheckReasonToStop(ctx context.Context, app ledger.AppID, id int, act auditlog.Act) error {
+	latest, err := s.Latest(ctx, app, 1)
+	if err != nil {
+		return err
+	}
+	if len(latest) > 0 && latest[0].ID == id && latest[0].IsRunning() && !latest[0].HasResult() {
+		return act.RequireReason()
+	}
+	return nil
+}
+
 // StopWords returns the message that tells an operator that an experiment was kept or discarded.
 func StopWords(id int, kept bool) string {
 	if kept {

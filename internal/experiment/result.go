@@ -82,12 +82,16 @@ const (
 	NoDifference
 	TreatmentWins
 	ControlWins
+	BrokenSplit
 )
 
 // Conclusion returns which variant won, if either did. It returns TooEarly until the planned number of people has been
 // counted, because checking repeatedly until the confidence interval excludes zero would find a winner by chance.
+// A broken split has no winner at any size, because its variants hold different kinds of people.
 func (e Experiment) Conclusion() Conclusion {
 	switch difference := e.Difference(); {
+	case e.SplitWarning() != "":
+		return BrokenSplit
 	case e.Counted() < e.Planned:
 		return TooEarly
 	case difference.Low > 0:
@@ -96,6 +100,12 @@ func (e Experiment) Conclusion() Conclusion {
 		return ControlWins
 	}
 	return NoDifference
+}
+
+// HasResult reports whether the experiment has answered its question, with a winner or with no difference.
+func (e Experiment) HasResult() bool {
+	conclusion := e.Conclusion()
+	return conclusion != TooEarly && conclusion != BrokenSplit
 }
 
 // ConclusionWords returns the conclusion as a sentence for operators.
@@ -107,6 +117,8 @@ func (e Experiment) ConclusionWords() string {
 		return "The current values win: fewer people verified with the proposed ones."
 	case NoDifference:
 		return "No difference found."
+	case BrokenSplit:
+		return "No result: the split is broken, so the two sides can't be compared."
 	}
 	if e.IsRunning() {
 		return fmt.Sprintf("Too early to say: %d of the planned %d people have had their time.", e.Counted(), e.Planned)
@@ -115,9 +127,9 @@ func (e Experiment) ConclusionWords() string {
 }
 
 // DifferenceWords describes the difference in conversion and its confidence interval. It returns "" while a variant has
-// nobody counted.
+// nobody counted, and if the split is broken.
 func (e Experiment) DifferenceWords() string {
-	if e.Control.People == 0 || e.Treatment.People == 0 {
+	if e.Control.People == 0 || e.Treatment.People == 0 || e.Conclusion() == BrokenSplit {
 		return ""
 	}
 	d := e.Difference()
@@ -125,13 +137,13 @@ func (e Experiment) DifferenceWords() string {
 }
 
 // OutlookWords says how much longer a running experiment needs, at the rate at which people have joined it so far. It
-// returns "" if the experiment has ended or is too new for an estimate.
+// returns "" if the experiment has ended, has a broken split, or is too new for an estimate.
 func (e Experiment) OutlookWords() string {
 	started, age := e.Control.Started+e.Treatment.Started, e.ReadAt.Sub(e.StartedAt)
 	switch {
-	case !e.IsRunning():
+	case !e.IsRunning(), e.Conclusion() == BrokenSplit:
 		return ""
-	case e.Conclusion() != TooEarly:
+	case e.HasResult():
 		return "This is final, and waiting changes nothing."
 	case started == 0 || age < time.Hour:
 		return ""
@@ -149,7 +161,7 @@ func (e Experiment) SplitWarning() string {
 	for _, split := range []stats.Share{started, counted} {
 		if split.IsOff(float64(e.Share) / 100) {
 			return fmt.Sprintf("The split is not the one asked for: %.0f%% of %d people are on the proposed side, not %d%%. "+
-				"Something keeps people out of one side, such as a refusal at signup, so don't trust this result.", 100*split.Rate(), split.Whole, e.Share)
+				"Something keeps people out of one side, such as a refusal at signup.", 100*split.Rate(), split.Whole, e.Share)
 		}
 	}
 	return ""
@@ -228,7 +240,7 @@ func (s *Store) readVariants(ctx context.Context, app ledger.AppID, e *Experimen
 }
 
 // People are added to the result in the order in which they started, each once their time to verify has passed. Counting
-// stops at the planned size, so the conclusion never changes afterwards.
+// stops at the planned size, so the measured difference never changes afterwards.
 
 const (
 	// CountPeriod is the time between two runs of CountJob.

@@ -139,6 +139,48 @@ func TestASideThatRefusesPeopleDrawsAWarning(t *testing.T) {
 	s.Operator("product").Open(experimentsPage).Says(200, "The split is not the one asked for: 0% of")
 }
 
+func TestABrokenSplitHasNoWinnerAnywhere(t *testing.T) {
+	s := ParallelSite(t)
+	s.Command("experiments", "start", "block_disposable=true")
+	s.DB.Exec(`INSERT INTO experiment_sides (experiment, in_trial, people, verified, mails, bounced, complained)
+		VALUES (1, false, 2130, 1000, 2130, 0, 0), (1, true, 1000, 900, 1000, 0, 0)`)
+	product := s.Operator("product")
+
+	page := product.Open(experimentsPage)
+	for _, said := range []string{product.Open("/admin").Text(), page.Text(), s.Command("experiments", "show")} {
+		Lacks(t, said, "values win", "The difference is", "This is final")
+		Contains(t, said, "No result: the split is broken")
+	}
+	page.Submit("/stop").Says(422, "reason")
+	s.DB.Expect("1", "SELECT experiment FROM apps")
+}
+
+func TestEndingAnUnfinishedExperimentTakesAReason(t *testing.T) {
+	s := ParallelSite(t)
+	s.Command("experiments", "start", "cooldown=10m")
+	page := s.Operator("product").Open(experimentsPage)
+
+	page.Submit("/stop")
+	page.Submit("/stop", "keep", "")
+	s.DB.Expect("0", "SELECT count(*) FROM experiments WHERE ended_at IS NOT NULL")
+
+	page.Submit("/stop", "reason", "Support has complaints").Says(200, "was kept", "stopped too early to say")
+	s.DB.Expect("Support has complaints", "SELECT reason FROM audit_log WHERE action = 'experiment_keep'")
+}
+
+func TestAStoredExperimentKeepsItsPlannedSize(t *testing.T) {
+	s := ParallelSite(t)
+	s.Command("experiments", "start", "cooldown=10m")
+	// Release 0.2.0 planned 869 people for 5 points at a conversion of 90%.
+	s.DB.Exec("UPDATE experiments SET planned = 869")
+	s.DB.Exec(`INSERT INTO experiment_sides (experiment, in_trial, people, verified, mails, bounced, complained)
+		VALUES (1, false, 435, 391, 435, 0, 0), (1, true, 434, 415, 434, 0, 0)`)
+
+	page := s.Operator("product").Open(experimentsPage).Says(200, "The proposed values win", "The first 869 decide")
+	Lacks(t, page.Text(), "four times in five")
+	page.Submit("/stop").Says(200, "was kept")
+}
+
 func TestAuditFindsAReceiptFromTheOtherSide(t *testing.T) {
 	s := ParallelSite(t)
 	s.Command("experiments", "start", "cooldown=10m")

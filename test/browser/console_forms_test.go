@@ -105,10 +105,13 @@ var consoleForms = []consoleForm{
 	},
 	{route: "/settings/rollback", page: "/settings/history", prepare: withNewCooldown, typed: because, says: "Saved", rows: "settings_versions"},
 	{route: "/settings/undo", page: "/settings/history", prepare: withNewCooldown, typed: because, says: "Saved", rows: "settings_versions"},
-	{route: "/settings/experiments/stop", page: "/settings/experiments", prepare: withExperiment, within: ":has([name=keep])", says: "was kept", rows: audited("experiment_keep")},
+	{
+		route: "/settings/experiments/stop", page: "/settings/experiments", prepare: withExperiment, within: ":has([name=keep])",
+		typed: because, says: "was kept", rows: audited("experiment_keep"),
+	},
 	{
 		route: "/settings/experiments/stop", page: "/settings/experiments", prepare: withExperiment, within: ":not(:has([name=keep]))",
-		says: "was discarded", rows: audited("experiment_discard"),
+		typed: because, says: "was discarded", rows: audited("experiment_discard"),
 	},
 
 	{route: "/api-keys", page: "/api-keys", typed: []string{"name", "shop", "scope", "bounces"}, says: "was created", rows: "api_keys", secret: `cfk_\w{40}`},

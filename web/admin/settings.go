@@ -182,6 +182,9 @@ func (con *Console) experimentsShow(c *fiber.Ctx) error {
 
 func (con *Console) experimentStop(c *fiber.Ctx) (formstate.Outcome, error) {
 	id, keep := parseNumber(web.Field(c, "experiment")), web.Field(c, "keep") != ""
+	if err := con.experiments.CheckReasonToStop(c.UserContext(), appOf(c), id, act(c)); err != nil {
+		return formstate.Outcome{}, err
+	}
 	return did(experiment.StopWords(id, keep), con.experiments.Stop(c.UserContext(), appOf(c), id, keep, act(c)))
 }
 
