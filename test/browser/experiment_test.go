@@ -55,7 +55,7 @@ func TestFromTheOverviewToKeepingAWinner(t *testing.T) {
 	b.signIn(s, "product")
 	b.await("People started", "40", "30%")
 	for start, end := range map[string]string{
-		"Nothing was opened":  "try a reminder. 20 71%",
+		"Nothing was opened":  "Try a reminder. 20 71%",
 		"The link was opened": " 8 29%",
 		"German":              " 60% 12 of 20 39–78%",
 		"advert":              " 0% 0 of 20 0–16%",
@@ -75,10 +75,16 @@ func TestFromTheOverviewToKeepingAWinner(t *testing.T) {
 	b.inspect("experiment-plan")
 	b.pressTwice("#start", "Experiment 1", "Too early to say: 0 of the planned 47")
 	s.DB.Expect("1", "SELECT count(*) FROM experiments")
+	b.mustTap("Discard them", 0)
+	b.await("without a result, at 0 of the planned 47 people")
+	b.inspect("experiment-unfinished")
+	s.DB.Expect("1", "SELECT experiment FROM apps")
 
 	current, proposed := playExperiment(s, 47)
 	s.DB.Await("47", "SELECT sum(people) FROM experiment_sides")
-	b.open(s.URL+"/admin", "The proposed values win", fmt.Sprintf("of %d reminded", proposed.mails-proposed.people))
+	s.Command("webhooks", "add", NewReceiver(t).URL)
+	s.DB.Exec("UPDATE webhook_endpoints SET disabled_at = now()")
+	b.open(s.URL+"/admin", "The proposed values win", "A webhook endpoint is off", fmt.Sprintf("of %d reminded", proposed.mails-proposed.people))
 	b.inspect("experiment-overview")
 	b.choose("See the result")
 	d := stats.Difference(current.share(), proposed.share())

@@ -53,17 +53,18 @@ func (con *Console) overview(c *fiber.Ctx) error {
 	}
 	charts := chartsOf(purpose, counts, cooldowns)
 	charts.ByPurpose = purposeRowsOf(all)
+	if charts.EndpointsOff, err = con.countEndpointsOff(c); err != nil {
+		return err
+	}
 	if purpose.IsSingleUse() {
 		return con.show(c, nil, func(f view.Frame) templ.Component { return view.SingleUseOverview(f, charts) })
 	}
 	if charts.Conversions, err = con.conversionsOf(c, counts); err != nil {
 		return err
 	}
-	current, err := con.currentSettings(c)
-	if err != nil {
+	if charts.Settings, err = con.currentSettings(c); err != nil {
 		return err
 	}
-	charts.SignupIsClosed = !current.PublicSignup
 	latest, err := con.experiments.Latest(c.UserContext(), appOf(c), 1)
 	if err != nil {
 		return err
@@ -72,6 +73,16 @@ func (con *Console) overview(c *fiber.Ctx) error {
 		charts.Experiment = &latest[0]
 	}
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Overview(f, charts) })
+}
+
+func (con *Console) countEndpointsOff(c *fiber.Ctx) (off int, err error) {
+	endpoints, err := con.endpoints.List(c.UserContext(), appOf(c))
+	for _, endpoint := range endpoints {
+		if endpoint.Off {
+			off++
+		}
+	}
+	return off, err
 }
 
 // countsExport downloads the daily counts of one purpose as CSV, or of all with purpose=any. It writes no audit entry, because the
@@ -219,15 +230,19 @@ func bucketPosition(d time.Duration) float64 {
 	return float64(len(analytics.Buckets) - 1)
 }
 
-// dropOffsOf counts the unverified people by the stage at which they gave up. The last row, with no stage, has those who can
-// still verify. The total comes from the counts by language, because their recording began on the same day as that of the
-// drop-offs. The overall counts of started and verified people may go further back.
+// dropOffsOf counts the unverified people by the stage at which they gave up, with the largest loss first. The last row, with
+// no stage, has those who can still verify. The total comes from the counts by language, because their recording began on the
+// same day as that of the drop-offs. The overall counts of started and verified people may go further back.
 func dropOffsOf(counts analytics.DailyCounts) (rows []view.DropOffRow) {
 	lost := counts.Totals(analytics.DropOffs)
 	unverified := sum(counts.Totals(analytics.StartedByLanguage)) - sum(counts.Totals(analytics.VerifiedByLanguage))
 	unverified = max(unverified, sum(lost))
 	for _, stage := range analytics.DropOffStages {
 		rows = append(rows, view.DropOffRow{Stage: stage, People: stats.Share{Part: lost[string(stage)], Whole: unverified}})
+	}
+	slices.SortStableFunc(rows, func(a, b view.DropOffRow) int { return b.People.Part - a.People.Part })
+	for i, row := range rows {
+		rows[i].IsLargest = row.People.Part == rows[0].People.Part
 	}
 	return append(rows, view.DropOffRow{People: stats.Share{Part: unverified - sum(lost), Whole: unverified}})
 }
