@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"counterfoil/internal/address"
@@ -108,14 +109,20 @@ func (r *Reader) diagnose(ctx context.Context, apps []ledger.App, found Found, p
 	return inquiry, nil
 }
 
-func diagnoseNobody(asked string, purpose ledger.Purpose) Diagnosis {
-	return Diagnosis{
+func diagnoseNobody(found Found) Diagnosis {
+	diagnosis := Diagnosis{
 		Cause:    NotFound,
 		Mood:     Warn,
 		Summary:  "Nobody matches. They may have given another address, or none reached us, or their records were erased.",
 		NextStep: "Ask for the reference on the page where they wait, or look for their user id. If they have neither, have them start again.",
-		Reply:    replyForUnknown(asked, purpose),
+		Reply:    replyForUnknown(found.Asked, found.Purpose),
 	}
+	if len(found.People) > 0 {
+		diagnosis.Summary = "There is no exact match. The console's search lists addresses that begin alike, but they may be other people's."
+		diagnosis.NextStep = "Ask for their whole address or the reference on the page where they wait, and don't quote a listed address. " +
+			"If neither finds them, have them start again."
+	}
+	return diagnosis
 }
 
 // replyForUnknown returns the reply that support can send about an address that matches no user. A probable typo gets the same reply, so
@@ -163,18 +170,24 @@ type examination struct {
 // Diagnose explains whether the request that Subject chooses has been completed and, if it has not, why not and what to do next.
 func (h *History) Diagnose() Diagnosis {
 	e := examination{History: h, v: h.Subject(), name: "your address"}
-	if h.Asked == "" || h.Asked == e.v.Address {
+	isChange := h.IsAboutChange()
+	switch {
+	case isChange:
+		e.name = "your new address"
+	case h.Asked == "" || h.Asked == e.v.Address:
 		e.name = address.Display(e.v.Email)
 	}
 	e.methods = e.v.Methods
 	if mail := e.newestOpenMail(); mail != nil && e.v.Open() {
 		e.methods = e.verification(mail.VerificationID).Methods
 	}
-	diagnosis := e.withRefusal(e.diagnose())
+	diagnosis := e.withLaterTypo(e.withRefusal(e.diagnose()))
 	if diagnosis.Cause != NotRequested && diagnosis.Cause != AddressRefused && first(h.Verifications, func(v ledger.Verification) bool { return v.Purpose.IsSingleUse() }) != nil {
 		diagnosis.Summary = e.v.Purpose.Rules().Label + ": " + diagnosis.Summary
 	}
-	if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
+	if isChange {
+		diagnosis = e.asChangeOfAddress(diagnosis)
+	} else if h.Asked != e.v.Address && isSameMailbox(e.v.Address, h.Asked) {
 		diagnosis.Summary = fmt.Sprintf("They entered %s, another spelling of the same mailbox. %s", address.Display(e.v.Email), diagnosis.Summary)
 	}
 	if h.AppClosed && diagnosis.Cause != Verified && diagnosis.Cause != Used {
@@ -264,6 +277,25 @@ func (e examination) nearSpelling() Diagnosis {
 	return diagnosis
 }
 
+// withLaterTypo amends the diagnosis of an attempt that has run out, if a near spelling of its address was entered afterwards.
+// The reply stays as it is, because the later attempt may be somebody else's.
+func (e examination) withLaterTypo(diagnosis Diagnosis) Diagnosis {
+	typo := e.LaterTypo
+	isRefused := refusalUnder(e.InForce, e.v.Email, e.v.Purpose) != nil
+	if typo == nil || isRefused || !slices.Contains([]Finding{LinkExpired, LinkRevoked, Cancelled, Declined, AddressChanged}, diagnosis.Cause) {
+		return diagnosis
+	}
+	if diagnosis.Cause == AddressChanged && typo.UserID != e.v.UserID {
+		return diagnosis // the person moved to a different address, so the near spelling is somebody else's
+	}
+	diagnosis.Cause, diagnosis.Mood = Typo, Warn
+	diagnosis.Summary = fmt.Sprintf("%s was entered at %s, so they may have tried again and mistyped it. Their attempt with this address is older. %s",
+		address.Display(typo.Email), e.timeForAgent(typo.StartedAt), diagnosis.Summary)
+	diagnosis.NextStep = fmt.Sprintf("Don't quote that address to them, as it may be somebody else's. %s They should check the spelling.",
+		sentence(e.startAgainUnderLimits()))
+	return diagnosis
+}
+
 func (e examination) misspeltProvider(meant address.Address) Diagnosis {
 	question := fmt.Sprintf("Should it end in %s?", meant.Domain)
 	if meant.Local != address.Stored(e.v.Email).Local {
@@ -311,40 +343,6 @@ func (e examination) startAgain() string {
 	return "have the app start a verification, as the signup form is closed"
 }
 
-func (e examination) verified() Diagnosis {
-	how := "by " + string(*e.v.Method)
-	if *e.v.Method == ledger.MethodManual {
-		how = "by an owner (manual), with no proof from the mailbox"
-	}
-	diagnosis := Diagnosis{
-		Cause:    Verified,
-		Mood:     Good,
-		Summary:  fmt.Sprintf("The address was verified at %s, %s.", e.timeForAgent(*e.v.VerifiedAt), how),
-		NextStep: "There is nothing more to do here.",
-		Reply:    fmt.Sprintf("We verified %s at %s.", e.name, e.timeForPerson(*e.v.VerifiedAt)),
-	}
-	current := e.User.VerifiedEmail
-	waiting := first(e.Verifications, func(v ledger.Verification) bool { return isSameRequest(v, e.v) && v.Open() })
-	switch {
-	case current != nil && address.Stored(*current).Folded() != e.v.Address:
-		diagnosis.Mood = Plain
-		diagnosis.Summary += fmt.Sprintf(" The app has moved them to another address since, which was verified at %s.", e.timeForAgent(*e.User.VerifiedAt))
-		diagnosis.NextStep = "To use this address again, they change back to it in the app."
-		diagnosis.Reply += " The account has moved to another address since. To use this one again, please change back to it."
-	case waiting != nil && *e.v.Method == ledger.MethodManual:
-		diagnosis.Summary += " Their signup in another browser still waits, since a page goes on only with a link or a code."
-		diagnosis.Reply += " You can close any page that still waits for our mail."
-	case waiting != nil:
-		diagnosis.Summary += " That was for a signup in another browser than the one that still waits."
-		diagnosis.NextStep = "Have them go on in the browser where they confirmed. The other one needs a link or code of its own."
-		diagnosis.Reply += " That was for a request from another browser, so please go on in that one. " +
-			"To go on in the one that is still waiting, enter the code of a new mail there."
-	default:
-		diagnosis.Reply += " There is nothing more that you need to do."
-	}
-	return diagnosis
-}
-
 var cancelledAs = map[ledger.CancelCause]Finding{
 	ledger.CancelCauseAPI:           Cancelled,
 	ledger.CancelCauseOperator:      Cancelled,
@@ -364,19 +362,19 @@ func (e examination) cancelled() Diagnosis {
 	at := e.timeForPerson(*e.v.CancelledAt)
 	switch diagnosis.Cause {
 	case AddressChanged:
-		diagnosis.NextStep = "They go on with the new address. If they want this one after all, " + e.startAgain() + "."
+		diagnosis.NextStep = "They go on with the new address. If they want this one after all, " + e.startAgainUnderLimits() + "."
 		diagnosis.Reply = fmt.Sprintf("The address was changed at %s, so a %s that we sent to %s no longer works. "+
 			"Please go on with the new address, or enter this one again.", at, e.means(), e.name)
 	case Superseded:
-		diagnosis.NextStep = "That protects the account. If they still need this mail, " + e.startAgain() + "."
+		diagnosis.NextStep = "That protects the account. If they still need this mail, " + e.startAgainUnderLimits() + "."
 		diagnosis.Reply = fmt.Sprintf("The %s ended at %s, when another request for the account was completed. If you still need it, please %s.",
 			requestWords(e.v.Purpose, e.name), at, startAgainWords(e.v.Purpose))
 	case Declined:
-		diagnosis.NextStep = "If that was a mistake, " + e.startAgain() + "."
+		diagnosis.NextStep = "If that was a mistake, " + e.startAgainUnderLimits() + "."
 		diagnosis.Reply = fmt.Sprintf("“This wasn't me” was pressed in our mail to %s at %s, which cancelled the request. "+
 			"If that was a mistake, please start again.", e.name, at)
 	default:
-		diagnosis.NextStep = sentence(e.startAgain())
+		diagnosis.NextStep = sentence(e.startAgainUnderLimits())
 		diagnosis.Reply = fmt.Sprintf("The %s was cancelled at %s, so its %s no longer works. Please %s.",
 			requestWords(e.v.Purpose, e.name), at, e.means(), startAgainWords(e.v.Purpose))
 	}
@@ -386,7 +384,7 @@ func (e examination) cancelled() Diagnosis {
 // inquireOfNobody diagnoses a search that identified nobody. It still checks whether the address is blocked, because
 // a block survives an erasure, and an operator can block an address that never made a request.
 func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Location) (Inquiry, error) {
-	inquiry := Inquiry{Found: found, Diagnosis: diagnoseNobody(found.Asked, found.Purpose)}
+	inquiry := Inquiry{Found: found, Diagnosis: diagnoseNobody(found)}
 	block, err := postgres.Optional(r.db.PersonBlock(ctx, r.keyring.AddressHash(found.Asked)))
 	if err != nil {
 		return Inquiry{}, fmt.Errorf("read the address's block: %w", err)
@@ -407,7 +405,7 @@ func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Lo
 	}
 	diagnosis := diagnoseBlock(ledger.Block(*block), purpose, address.Display(found.Asked), "have them start again", spell)
 	diagnosis.Cause = NotFound
-	diagnosis.Summary = "Nobody matches, but the address would get no mail. " + diagnosis.Summary
+	diagnosis.Summary = "Nobody has this address, but it would get no mail. " + diagnosis.Summary
 	return Inquiry{Found: found, Diagnosis: diagnosis, IsBlocked: true}, nil
 }
 

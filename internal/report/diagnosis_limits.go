@@ -59,10 +59,7 @@ func nextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(
 // resend returns a clause for Diagnosis.NextStep that tells the support agent how to get a new mail sent.
 func (e examination) resend() string {
 	if e.mustStartAgain() {
-		if ends, mustWait := e.waitEnds(); mustWait {
-			return fmt.Sprintf("wait until %s, and %s", e.timeForAgent(ends), e.startAgain())
-		}
-		return e.startAgain()
+		return e.startAgainUnderLimits()
 	}
 	how := e.resendUnderLimits()
 	if e.RelaysAreDown {
@@ -74,6 +71,14 @@ func (e examination) resend() string {
 		return "check with the account's holder that the new address is right, and only then " + how
 	}
 	return how
+}
+
+// startAgainUnderLimits is startAgain for the same address, whose limits may not allow another mail yet.
+func (e examination) startAgainUnderLimits() string {
+	if ends, mustWait := e.waitEnds(); mustWait {
+		return fmt.Sprintf("wait until %s, and %s", e.timeForAgent(ends), e.startAgain())
+	}
+	return e.startAgain()
 }
 
 func (e examination) resendUnderLimits() string {
@@ -96,10 +101,15 @@ func (e examination) askAgain() string {
 	case !e.Renewal(e.v).Allows(ledger.EntryPointPage):
 		ask = "start again where you entered your address"
 	}
+	return e.pleaseUnderLimits(ask)
+}
+
+// pleaseUnderLimits returns a clause for Diagnosis.Reply that asks the person to do something that sends a mail, once the limits allow it.
+func (e examination) pleaseUnderLimits(action string) string {
 	if ends, mustWait := e.waitEnds(); mustWait {
-		return fmt.Sprintf("please wait until %s, and then %s", e.timeForPerson(ends), ask)
+		return fmt.Sprintf("please wait until %s, and then %s", e.timeForPerson(ends), action)
 	}
-	return "please " + ask
+	return "please " + action
 }
 
 // placeholders returns a replacer that fills in {address}, {resend} and {ask} in the texts of a failureWords.
@@ -114,8 +124,8 @@ var repliesToLimit = map[ledger.Reason]string{
 }
 
 // unlessSuppressed amends a diagnosis if the person's last request got no mail and none has been queued since. It puts that request at the
-// start of the summary. If a cooldown or a sending limit held the mail back, and the person may ask again, that limit also becomes the
-// diagnosis's finding. The parameter mail is the newest mail, or nil.
+// start of the summary. While a cooldown or a sending limit still holds the next mail back, and the person may ask again afterwards, that
+// limit also becomes the diagnosis's finding. The parameter mail is the newest mail, or nil.
 func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diagnosis {
 	own := e.ownRequests()
 	if len(own) == 0 || own[0].Reason == nil || mail != nil && mail.CreatedAt.After(own[0].CreatedAt) {
@@ -134,8 +144,20 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 		return earlier // the person can't ask again even after the limit ends
 	}
 
+	limit := e.limitInForce(last)
+	if limit == "" {
+		if earlier.Cause == Sent {
+			_, reply := e.earlierMailWorks(*mail)
+			earlier.Reply += fmt.Sprintf("%s If you can't find that mail, %s.", reply, e.askAgain())
+		}
+		return earlier
+	}
+	if limit != *last.Reason && limit == ledger.ReasonMailboxLimit {
+		earlier.Summary += " The mailbox's budget is now spent."
+	}
+
 	diagnosis := Diagnosis{
-		Cause:    Finding(*last.Reason),
+		Cause:    Finding(limit),
 		Mood:     Warn,
 		Summary:  earlier.Summary,
 		NextStep: e.stepAfterLimit(),
@@ -152,14 +174,22 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 	return diagnosis
 }
 
+// limitInForce returns the limit that still keeps a mail from the person whose request was suppressed, or "" if their wait is over.
+func (e examination) limitInForce(suppressed ledger.Receipt) ledger.Reason {
+	switch {
+	case !suppressed.RetryAt.After(e.Now):
+		return ""
+	case *suppressed.Reason == ledger.ReasonClientLimit:
+		return ledger.ReasonClientLimit // only the receipt knows the person's network
+	}
+	return e.verdictNow(false).Reason
+}
+
 func (e examination) stepAfterLimit() string {
 	if e.mustStartAgain() {
 		return sentence(e.resend()) + " No mail follows by itself."
 	}
-	ends, mustWait := e.waitEnds()
-	if !mustWait {
-		return "The wait is over: they can ask again, or you can resend."
-	}
+	ends, _ := e.waitEnds()
 	step := fmt.Sprintf("Wait until %s, when they can ask again. No mail follows by itself.", e.timeForAgent(ends))
 	if e.RelaysAreDown {
 		return step + " No relay is taking mail, so a resend won't help sooner."

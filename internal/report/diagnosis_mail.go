@@ -192,13 +192,18 @@ func (e examination) howItLeft(mail ledger.Mail) string {
 }
 
 func (e examination) deadLink(cause Finding, summary string) Diagnosis {
-	return Diagnosis{
+	diagnosis := Diagnosis{
 		Cause:    cause,
 		Mood:     Warn,
 		Summary:  summary,
 		NextStep: sentence(e.resend()),
 		Reply:    fmt.Sprintf("The %s for %s no longer works. %s", e.means(), e.name, sentence(e.askAgain())),
 	}
+	if !e.v.Purpose.Rules().IsSentByOthers {
+		// Everyone is told this, so that the reply doesn't reveal whether somebody has since entered a similar address.
+		diagnosis.Reply += " If you have entered your address again and got no mail, check its spelling."
+	}
+	return diagnosis
 }
 
 // liveLink diagnoses a mail that still works, by what the person has tried with the link and the code. The

@@ -103,8 +103,14 @@ func TestEachSituationHasItsWords(t *testing.T) {
 		{func(*History) {}, "sent", "The relay took the first mail at 14:02. All times are UTC+1.", "look in spam", "at 14:02 UTC+1 on 4 March"},
 		{pressed("cooldown", 60), "cooldown", "Their second request, at 14:02, came 12 s into a 60 s cooldown", "Wait until 14:03", "until 14:03"},
 		{pressed("cooldown", 3600), "cooldown", "12 s into a 60 s cooldown", "cooldown overridden", "still works"},
-		{pressed("mailbox_limit", 3600), "mailbox_limit", "mailbox's budget spent (5 mails an hour, 10 a day)", "No mail follows", "that limit"},
+		{both(pressed("mailbox_limit", 3600), func(f *History) {
+			f.Now, f.Sends = *after(100), slices.Repeat(f.Sends, 5)
+		}), "mailbox_limit", "mailbox's budget spent (5 mails an hour, 10 a day)", "No mail follows", "that limit"},
 		{pressed("client_limit", 3601), "client_limit", "network that had spent its budget (30 mails an hour)", "Wait until 15:03", "until 15:03"},
+		{both(pressed("cooldown", 3600), func(f *History) {
+			f.Now, f.Sends = *after(100), slices.Repeat(f.Sends, 5)
+		}), "mailbox_limit", "budget is now spent", "Wait until 15:02", "still works"},
+		{both(pressed("cooldown", 60), func(f *History) { f.Now = *after(60) }), "sent", "12 s into a 60 s cooldown", "look in spam", "ask for a new mail"},
 		{pressed("blocked", 9999), "sent", "while the address was blocked", "spam", "spam"},
 		{both(noMail, pressed("blocked", 9999)), "no_mail", "No mail has left", "Resend", "haven't sent"},
 		{noMail, "link_expired", "retention", "Resend", "start again"},

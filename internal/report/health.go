@@ -3,17 +3,21 @@ package report
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/postgres"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/queries/reports"
 )
 
 const (
-	// oldQueue is how long the oldest queued mail may wait before the console warns. It allows for several retries,
-	// so that one greylisted mail doesn't raise an alarm at once.
+	// oldQueue is how long the oldest queued mail may wait before the console warns.
 	oldQueue = 2 * time.Minute
+	// queueSample is how many of the oldest queued mails are read to see whether the queue is stuck.
+	queueSample = 200
+	// leastAddresses is how many addresses must share a trouble before it is taken for the relay's, and not for their own.
+	leastAddresses = 3
 	// A domain counts as failing when at least this many of its recent mails, and at least half of
 	// them, were deferred or bounced.
 	leastFailing = 3
@@ -23,7 +27,7 @@ const (
 type Health struct {
 	// Unknown is true if reading the health failed, so the other fields mean nothing.
 	Unknown bool
-	// QueueAge is the age of the oldest queued mail that is not bulk if that exceeds oldQueue, and otherwise zero.
+	// QueueAge is the age of the oldest mail that is stuck in the queue if that exceeds oldQueue, and otherwise zero.
 	QueueAge    time.Duration
 	RelayFaults []RelayFault
 	// RefusingRelays are the relays whose latest mails were all refused for their recipients.
@@ -57,17 +61,21 @@ type FailingDomain struct {
 // Health returns the current delivery problems and signup surges. Its queries read few rows, so every console page can call it.
 func (r *Reader) Health(ctx context.Context) (Health, error) {
 	var health Health
-	age, err := r.db.QueueAge(ctx)
+	sinceAccepted, err := r.db.SinceLastAccepted(ctx)
 	if err != nil {
-		return Health{}, fmt.Errorf("find the oldest queued mail: %w", err)
+		return Health{}, fmt.Errorf("find the last mail that a relay took: %w", err)
 	}
-	if age > oldQueue {
+	if health.RelayFaults, err = r.relayFaults(ctx, sinceAccepted); err != nil {
+		return Health{}, err
+	}
+	oldest, err := r.db.OldestQueuedMails(ctx, queueSample)
+	if err != nil {
+		return Health{}, fmt.Errorf("find the oldest queued mails: %w", err)
+	}
+	if age := queueAge(oldest, len(health.RelayFaults) > 0, sinceAccepted); age > oldQueue {
 		health.QueueAge = age
 	}
 
-	if health.RelayFaults, err = r.relayFaults(ctx); err != nil {
-		return Health{}, err
-	}
 	refusing, err := r.db.RelaysRefusingEveryone(ctx)
 	if err != nil {
 		return Health{}, fmt.Errorf("count the refusals in a row: %w", err)
@@ -89,9 +97,40 @@ func (r *Reader) Health(ctx context.Context) (Health, error) {
 	return health, nil
 }
 
-// relayFaults returns the relays whose circuit breakers are open. If there are none, it returns the relay, if any,
-// that last refused a queued mail because of our login, sender or volume.
-func (r *Reader) relayFaults(ctx context.Context) ([]RelayFault, error) {
+// queueAge returns the age of the oldest mail that waits because of us. A mail that was deferred or refused, and is being retried
+// on time, waits because of its recipient. Such mail counts only if a relay is at fault, if it fills the sample, or if several
+// addresses wait and nothing leaves.
+func queueAge(oldest []reports.OldestQueuedMailsRow, hasRelayFault bool, sinceAccepted time.Duration) time.Duration {
+	retried := matching(oldest, isRetriedOnTime)
+	addresses := convert(retried, func(mail reports.OldestQueuedMailsRow) string { return mail.Address })
+	allCount := hasRelayFault || len(retried) == queueSample || areSeveral(addresses) && sinceAccepted > oldQueue
+	for _, mail := range oldest {
+		if allCount || !isRetriedOnTime(mail) {
+			return mail.Age
+		}
+	}
+	return 0
+}
+
+// isRetriedOnTime reports whether a relay has deferred or refused a mail, and its next attempt is not overdue.
+func isRetriedOnTime(mail reports.OldestQueuedMailsRow) bool {
+	reason := mail.FailureReason
+	if reason == nil || *reason != ledger.FailureDeferred && *reason != ledger.FailureRelayRefused {
+		return false
+	}
+	// No retry delay is longer than the mail's age at the attempt, or than the delay of a very old mail.
+	longestDelay := min(mail.Age-mail.Idle, delivery.RetryDelay(day))
+	return mail.Idle < longestDelay+oldQueue
+}
+
+func areSeveral(addresses []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(addresses)))) >= leastAddresses
+}
+
+// relayFaults returns the relays whose circuit breakers are open. If there are none, it returns the relay, if any, that last refused
+// a queued mail because of our login, sender or volume. A junk address can provoke such a refusal. So the refusals of only a few
+// addresses don't count once a relay has taken other mail after them.
+func (r *Reader) relayFaults(ctx context.Context, sinceAccepted time.Duration) ([]RelayFault, error) {
 	rows, err := r.db.RelayFaults(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the relays' faults: %w", err)
@@ -99,10 +138,12 @@ func (r *Reader) relayFaults(ctx context.Context) ([]RelayFault, error) {
 	if len(rows) > 0 {
 		return convert(rows, func(row reports.RelayFaultsRow) RelayFault { return RelayFault(row) }), nil
 	}
-	last, err := postgres.Optional(r.db.RelayRejection(ctx))
+	refused, err := r.db.RelayRejections(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("look for a rejection by the relay: %w", err)
+		return nil, fmt.Errorf("look for rejections by the relay: %w", err)
 	}
+	allCount := areSeveral(convert(refused, func(mail reports.RelayRejectionsRow) string { return mail.Address }))
+	last := first(refused, func(mail reports.RelayRejectionsRow) bool { return allCount || mail.RefusedFor < sinceAccepted })
 	if last == nil {
 		return nil, nil
 	}

@@ -72,6 +72,9 @@ type History struct {
 	// LastResort is set if that verification's purpose has a last-resort mail. Its Lifetime is not set.
 	LastResort *sendrule.LastResort
 
+	// LaterTypo is an unproven attempt with a near spelling of that address, which began after the address's own link had expired, or nil.
+	LaterTypo *Match
+
 	// RelaysAreDown is true if no relay is taking mail at the moment.
 	RelaysAreDown bool
 	// MailsInStreaks has the ids of the person's mails that are in a relay's open streak of two or more refusals.
@@ -210,6 +213,9 @@ func (r *Reader) History(ctx context.Context, user uuid.UUID, question Question)
 		return h.readLastResort(ctx, queries.New(tx), r.keyring)
 	})
 	if err != nil {
+		return nil, err
+	}
+	if h.LaterTypo, err = r.For(h.User.AppID).laterTypo(ctx, h); err != nil {
 		return nil, err
 	}
 	inForce, err := r.settings.InForce(ctx, h.User.AppID)

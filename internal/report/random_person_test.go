@@ -36,11 +36,17 @@ type person struct {
 	id   uuid.UUID
 	mail *delivery.Outgoing
 	secret.Credential
+
+	// visits and wrongCodes count what was tried with each link's token.
+	visits, wrongCodes map[string]int
+	// suppressed is the receipt of the person's last request, if it got no mail and none has followed.
+	suppressed *verification.Receipt
 }
 
 func newPerson(t *testing.T, in installation, seed uint64) *person {
 	p := &person{installation: in, t: t, dice: rand.New(rand.NewPCG(seed, 15))}
 	p.client = netip.AddrFrom4([4]byte{10, byte(seed >> 16), byte(seed >> 8), byte(seed)})
+	p.visits, p.wrongCodes = map[string]int{}, map[string]int{}
 	p.email = p.newAddress("gmail.com")
 	p.asked = p.email
 	if p.chance(2) {
@@ -72,8 +78,12 @@ func (p *person) wait(least, most time.Duration) {
 func (p *person) follow(answer verification.Answer) ledger.Reason {
 	p.id = answer.Receipt.VerificationID
 	if answer.Receipt.Reason != nil {
+		if answer.Receipt.EntryPoint.IsPersonsRequest() {
+			p.suppressed = new(answer.Receipt)
+		}
 		return *answer.Receipt.Reason
 	}
+	p.suppressed = nil
 	p.mail = Must(p.recorder.Read(p.t.Context(), *answer.Receipt.OutboxEventID))(p.t)
 	p.Credential, _ = p.keyring.Derive(p.mail.Token.KeyID, p.mail.Token.ID, 6)
 	return ""
@@ -109,6 +119,7 @@ func (p *person) report(kind ledger.ReportKind, cause ledger.Cause) {
 }
 
 func (p *person) guess(times int) {
+	p.wrongCodes[p.Link] += times
 	for range times {
 		if p.userID == "" {
 			Must(p.service.ConfirmSignupCode(p.t.Context(), p.caller(), p.id, OtherThan(p.Code)))(p.t)
@@ -118,7 +129,12 @@ func (p *person) guess(times int) {
 	}
 }
 
-func (p *person) visit() { Must(p.service.Visit(p.t.Context(), p.caller(), p.Link))(p.t) }
+func (p *person) visit() {
+	p.visits[p.Link]++
+	Must(p.service.Visit(p.t.Context(), p.caller(), p.Link))(p.t)
+}
+
+func (p *person) decline() { Check(p.t, p.service.Decline(p.t.Context(), p.caller(), p.Link)) }
 
 func (p *person) confirm() {
 	use := Must(p.service.ConfirmLink(p.t.Context(), verification.Presenter{Caller: p.caller()}, p.Link))(p.t)

@@ -5,29 +5,25 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"counterfoil/internal/address"
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/text"
+	"counterfoil/queries"
 	"counterfoil/queries/reports"
 )
 
 // MaxQuery is the length of the longest search, in characters.
 const MaxQuery = 1000
-
-var (
-	anyID = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	// reference matches "1A2B-3C4D", with or without a word such as "Ref:" before it. An O may stand for a zero.
-	reference = regexp.MustCompile(`(?i)^(?:\pL+\PL+)??([0-9a-fo]{4})[\s\p{Pd}]*([0-9a-fo]{4})\.?$`)
-)
 
 // Found is the result of a search.
 type Found struct {
@@ -68,8 +64,8 @@ func (f Found) AddressFor(m Match) string {
 	return m.address
 }
 
-// Search finds people by an address (also inside other text), a user_id, a support reference such as 1A2B-3C4D, an idempotency key, or one
-// of our UUIDs (also inside a URL). If nobody matches exactly, it looks for similar addresses.
+// Search finds people by an address, a user_id, a support reference such as 1A2B-3C4D, an idempotency key, or one of our
+// UUIDs. Each may stand inside other text. If nobody matches exactly, it looks for similar addresses.
 func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 	query := text.Trim(typed)
 	if utf8.RuneCountInString(query) > MaxQuery {
@@ -81,7 +77,8 @@ func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 	found := Found{Asked: strings.ToLower(query)}
 	var addresses []string
 	for _, reading := range readingsOf(query) {
-		if addresses = reading.Addresses; len(addresses) > 0 {
+		if len(reading.Addresses) > 0 {
+			addresses = reading.Addresses
 			found.Asked = addresses[0]
 		}
 		reading.AppID = r.app
@@ -97,7 +94,7 @@ func (r *AppReader) Search(ctx context.Context, typed string) (Found, error) {
 	if len(addresses) > 1 {
 		return r.searchNearAny(ctx, query, addresses)
 	}
-	return r.searchNear(ctx, found.Asked)
+	return r.searchNear(ctx, found.Asked, isNear)
 }
 
 // purposeNamedBy returns the purpose that all hits have, or "" if they have none or differ.
@@ -112,36 +109,6 @@ func isAddress(email *string, folded string) bool {
 	return email != nil && address.Stored(*email).Folded() == folded
 }
 
-// readingsOf returns the exact searches to try, in order: the query as a whole, and then any addresses that occur inside it.
-func readingsOf(query string) []reports.SearchExactParams {
-	whole := exactParams(query)
-	inText := reports.SearchExactParams{Addresses: convert(address.FindAll(query), address.Address.Folded)}
-	if len(inText.Addresses) == 0 || slices.Equal(inText.Addresses, whole.Addresses) {
-		return []reports.SearchExactParams{whole}
-	}
-	return []reports.SearchExactParams{whole, inText}
-}
-
-// exactParams interprets the whole query in every possible way at once: as plain text, as an address,
-// and as a UUID or a reference.
-func exactParams(query string) reports.SearchExactParams {
-	params := reports.SearchExactParams{Text: query}
-	if parsed, err := address.Parse(query); err == nil {
-		params.Addresses = []string{parsed.Folded()}
-	}
-	if id, err := uuid.Parse(anyID.FindString(query)); err == nil {
-		params.ID = &id
-		params.FirstID = &id
-		params.LastID = &id
-	} else if match := reference.FindStringSubmatch(query); match != nil {
-		// A support reference is the first 8 of a verification id's 32 hex digits, so it names a range of ids.
-		prefix := strings.ReplaceAll(strings.ToLower(match[1]+match[2]), "o", "0")
-		params.FirstID = new(uuid.MustParse(prefix + strings.Repeat("0", 24)))
-		params.LastID = new(uuid.MustParse(prefix + strings.Repeat("f", 24)))
-	}
-	return params
-}
-
 // withPeople adds the people behind the hits to found, with the most similar address first. Each person is listed
 // once, even if two of their user rows or several of their addresses matched.
 func (r *AppReader) withPeople(ctx context.Context, found Found, hits []reports.SearchExactRow) (Found, error) {
@@ -152,6 +119,16 @@ func (r *AppReader) withPeople(ctx context.Context, found Found, hits []reports.
 		return Found{}, fmt.Errorf("read who matched: %w", err)
 	}
 	matches := convert(rows, matchOf)
+	for i, row := range rows {
+		// A user of the hosted signup form has only one address. If any of their signups verified it, even in another browser, show
+		// them as verified, with that signup's method.
+		if row.Origin == ledger.OriginHosted && row.UserVerifiedAt != nil && matches[i].Status != ledger.StatusVerified {
+			matches[i].Status = ledger.StatusVerified
+			if matches[i].Method, err = r.proofMethod(ctx, matches[i].UserID, *row.UserVerifiedAt); err != nil {
+				return Found{}, err
+			}
+		}
+	}
 	slices.SortStableFunc(matches, func(a, b Match) int { return compareNearness(a.address, b.address, found.Asked) })
 	for _, match := range matches {
 		if !slices.ContainsFunc(found.People, func(m Match) bool { return m.ExternalID == match.ExternalID }) {
@@ -161,9 +138,24 @@ func (r *AppReader) withPeople(ctx context.Context, found Found, hits []reports.
 	return found, nil
 }
 
+// proofMethod returns the method by which a user was verified at a time, or nil if that verification is gone.
+func (r *Reader) proofMethod(ctx context.Context, user uuid.UUID, verifiedAt time.Time) (method *ledger.Method, err error) {
+	err = r.db.Snapshot(ctx, func(tx pgx.Tx) error {
+		found, err := postgres.Optional(queries.New(tx).UserProofMethod(ctx, []uuid.UUID{user}, verifiedAt))
+		if err != nil {
+			return fmt.Errorf("read how a person was verified: %w", err)
+		}
+		if found != nil {
+			method = *found
+		}
+		return nil
+	})
+	return method, err
+}
+
 func matchOf(row reports.SearchSummariesRow) Match {
 	v := ledger.Verification(row.Verification)
-	match := Match{
+	return Match{
 		App:            v.AppID,
 		UserID:         v.UserID,
 		ExternalID:     row.ExternalID,
@@ -177,12 +169,6 @@ func matchOf(row reports.SearchSummariesRow) Match {
 		address:        row.FoundAddress,
 		isProven:       v.VerifiedAt != nil || isAddress(row.VerifiedEmail, v.Address),
 	}
-	// A user of the hosted signup form has only one address. If any of their signups verified it, even in another browser, show them as
-	// verified.
-	if row.Origin == ledger.OriginHosted && row.VerifiedEmail != nil {
-		match.Status = ledger.StatusVerified
-	}
-	return match
 }
 
 const (
@@ -197,16 +183,37 @@ const (
 // similar to each in turn, and returns the first result that has a likely match.
 func (r *AppReader) searchNearAny(ctx context.Context, query string, addresses []string) (Found, error) {
 	for _, wanted := range addresses[:min(len(addresses), maxNearSearches)] {
-		if found, err := r.searchNear(ctx, wanted); err != nil || len(found.likelyMatches()) > 0 {
+		if found, err := r.searchNear(ctx, wanted, isNear); err != nil || len(found.likelyMatches()) > 0 {
 			return found, err
 		}
 	}
 	return Found{Asked: strings.ToLower(query), Near: true}, nil
 }
 
-// searchNear finds addresses that resemble wanted: those within two typos, those with the same mailbox or local part,
-// and those that start with wanted.
-func (r *AppReader) searchNear(ctx context.Context, wanted string) (Found, error) {
+// laterTypo looks for the value of History.LaterTypo. It searches only if the address that was asked about has an expired, unproven attempt.
+func (r *AppReader) laterTypo(ctx context.Context, h *History) (*Match, error) {
+	own := h.Subject()
+	token := h.newestTokenOf(own.ID)
+	isProven := slices.ContainsFunc(h.Verifications, func(v ledger.Verification) bool { return v.Address == own.Address && v.VerifiedAt != nil })
+	endedAt := own.CreatedAt.Add(own.Purpose.Rules().DefaultLifetime) // for an attempt that has no token, or has lost it to retention
+	if token != nil {
+		endedAt = token.ExpiresAt
+	}
+	if own.Address != h.Asked || endedAt.After(h.Now) || isProven && !own.Purpose.IsSingleUse() {
+		return nil, nil
+	}
+	near, err := r.searchNear(ctx, own.Address, isTypoOf)
+	if err != nil {
+		return nil, err
+	}
+	return first(near.People, func(m Match) bool {
+		isOpen := m.Status == ledger.StatusPending || m.Status == ledger.StatusExpired
+		return isOpen && !m.isProven && m.Purpose == own.Purpose && m.StartedAt.After(endedAt) && m.StartedAt.After(h.lastRequested(own))
+	}), nil
+}
+
+// searchNear finds the addresses that resemble wanted, by the rule resembles.
+func (r *AppReader) searchNear(ctx context.Context, wanted string, resembles func(stored, wanted string) bool) (Found, error) {
 	spellings := address.Stored(wanted).OtherSpellings()
 	if len(wanted) <= maxLengthForTypos {
 		spellings = append(spellings, address.Typos(wanted)...)
@@ -218,13 +225,14 @@ func (r *AppReader) searchNear(ctx context.Context, wanted string) (Found, error
 	}
 	var hits []reports.SearchExactRow
 	for _, row := range rows {
-		if isNear(row.Address, wanted) {
+		if resembles(row.Address, wanted) {
 			hits = append(hits, reports.SearchExactRow{UserID: row.UserID, Address: row.Address})
 		}
 	}
 	return r.withPeople(ctx, Found{Asked: wanted, Near: true}, hits)
 }
 
+// isNear reports whether a stored address is within two typos of wanted, has the same mailbox or local part, or starts with wanted.
 func isNear(stored, wanted string) bool {
 	return address.Distance(stored, wanted) <= maxTypos ||
 		isSameMailbox(stored, wanted) ||
@@ -249,6 +257,11 @@ func (f Found) likelyMatches() []Match {
 
 func isSameMailbox(stored, asked string) bool {
 	return address.Stored(stored).Mailbox() == address.Stored(asked).Mailbox()
+}
+
+func isTypoOf(stored, asked string) bool {
+	typos := typosBetween(stored, asked)
+	return typos > 0 && typos <= maxTypos
 }
 
 // typosBetween returns the edit distance between two addresses, but 0 if they are spellings of the same mailbox. If

@@ -11,9 +11,40 @@ import (
 	"counterfoil/internal/ledger"
 )
 
-// Subject chooses which of the person's verifications to diagnose. It is for the address that was searched for. It has the purpose
-// that was asked about or, if none was or the address has had no such request, the purpose of the address's latest request.
+// Subject chooses which of the person's verifications to diagnose. It is for the address that was searched for, unless the
+// person is done with that address and is trying to change it.
 func (h *History) Subject() ledger.Verification {
+	subject := h.subjectAtAddress()
+	return *cmp.Or(h.unfinishedChange(subject), &subject)
+}
+
+// IsAboutChange reports whether Subject is a change away from the address that was searched for.
+func (h *History) IsAboutChange() bool { return h.unfinishedChange(h.subjectAtAddress()) != nil }
+
+// unfinishedChange returns the person's latest change of address, if it began after proof was used at their verified address and they
+// may still be waiting for it. Otherwise it returns nil. A change that a stranger declined counts, because the person isn't told of that.
+func (h *History) unfinishedChange(proof ledger.Verification) *ledger.Verification {
+	asksAboutVerify := h.Purpose == "" || h.Purpose == ledger.PurposeVerify
+	if !asksAboutVerify || proof.VerifiedAt == nil || !isAddress(h.User.VerifiedEmail, proof.Address) || h.isMistyped(proof.Address) {
+		return nil
+	}
+	change := first(h.Verifications, func(v ledger.Verification) bool {
+		return !v.Purpose.IsSingleUse() && !h.IsHosted(v) && v.Address != proof.Address
+	})
+	if change == nil || !h.lastActive(*change).After(*proof.VerifiedAt) {
+		return nil
+	}
+	isDeclined := change.CancelCause != nil && *change.CancelCause == ledger.CancelCauseDeclined
+	isRecent := h.Now.Sub(h.lastChanged(*change)) < ledger.RenewalPeriod
+	if h.Status(*change) == ledger.StatusPending && h.newestTokenOf(change.ID) != nil || isRecent && (change.Open() || isDeclined) {
+		return change
+	}
+	return nil
+}
+
+// subjectAtAddress chooses among the verifications of the address that was searched for. Its choice has the purpose that was
+// asked about or, if none was or the address has had no such request, the purpose of the address's latest request.
+func (h *History) subjectAtAddress() ledger.Verification {
 	wanted := h.subjectAddress()
 	atAddress := matching(h.Verifications, func(v ledger.Verification) bool { return v.Address == wanted })
 	candidates := withPurpose(atAddress, h.Purpose)
@@ -100,10 +131,10 @@ func (h *History) subjectAddress() string {
 }
 
 // isMistyped reports whether a stored address is probably a typo of the address that was searched for. It is false if
-// the search was for the person's user_id, which may resemble an address by chance.
+// the person has that address too, or if the search was for their user_id, which may resemble an address by chance.
 func (h *History) isMistyped(stored string) bool {
-	typos := typosBetween(stored, h.Asked)
-	return typos > 0 && typos <= maxTypos && !strings.EqualFold(h.Asked, h.User.ExternalID)
+	hasAsked := slices.ContainsFunc(h.Verifications, func(v ledger.Verification) bool { return isSameMailbox(v.Address, h.Asked) })
+	return isTypoOf(stored, h.Asked) && !hasAsked && !strings.EqualFold(h.Asked, h.User.ExternalID)
 }
 
 // ToActOn returns the verification that the console's Resend and Verify by hand apply to, or nil. That is the one being diagnosed

@@ -1,6 +1,16 @@
--- name: QueueAge :one
--- Returns the age of the oldest queued mail. Bulk mail is left out, because it is meant to wait.
-SELECT coalesce(statement_timestamp() - min(created_at), '0')::interval FROM outbox_events WHERE settled_at IS NULL AND class <> 'bulk';
+-- name: OldestQueuedMails :many
+-- Returns the oldest queued mails, each with the time since its last attempt, or its age if it has had none. Bulk mail is left out,
+-- because it is meant to wait.
+SELECT (statement_timestamp() - e.created_at)::interval AS age, e.trouble,
+    (statement_timestamp() - coalesce((SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id), e.created_at))::interval AS idle,
+    (SELECT v.address FROM verifications v WHERE v.id = e.verification_id)::text AS address
+FROM outbox_events e WHERE e.settled_at IS NULL AND e.class <> 'bulk' ORDER BY e.created_at LIMIT @most::integer;
+
+-- name: SinceLastAccepted :one
+-- Returns the time since a relay last took one of the newest mails, or a year if it has taken none of them.
+SELECT coalesce(statement_timestamp() - max(e.settled_at), '365 days')::interval
+FROM (SELECT state, settled_at FROM outbox_events WHERE settled_at IS NOT NULL ORDER BY id DESC LIMIT 500) e
+WHERE e.state IN ('accepted', 'delivered');
 
 -- name: QueueByTrouble :many
 -- Counts the queued mails by the reason for their last failure. It reads the whole queue. oldest_age leaves out bulk mail.
@@ -36,12 +46,16 @@ FROM (SELECT * FROM outbox_events ORDER BY id DESC LIMIT 500) e
 WHERE e.created_at > statement_timestamp() - interval '1 hour' AND e.state <> 'cancelled'
 GROUP BY 1 ORDER BY failing DESC LIMIT 10;
 
--- name: RelayRejection :one
--- Returns the latest reply in which a relay refused us, and not the recipient, among the 50 oldest queued mails.
-SELECT a.relay, a.stage, a.reply
-FROM (SELECT id, trouble FROM outbox_events WHERE settled_at IS NULL ORDER BY created_at LIMIT 50) e
-JOIN delivery_attempts a ON a.outbox_event_id = e.id
-WHERE e.trouble = 'relay_refused' AND a.trouble = 'relay_refused' ORDER BY a.created_at DESC LIMIT 1;
+-- name: RelayRejections :many
+-- Returns those of the 50 oldest queued mails for which a relay refused us, and not the recipient. Each has its last such
+-- reply, and the time since its first. The latest reply comes first.
+SELECT a.relay, a.stage, a.reply, (statement_timestamp() - a.first_at)::interval AS refused_for,
+    (SELECT v.address FROM verifications v WHERE v.id = e.verification_id)::text AS address
+FROM (SELECT id, verification_id, trouble FROM outbox_events WHERE settled_at IS NULL ORDER BY created_at LIMIT 50) e, LATERAL (
+    SELECT d.relay, d.stage, d.reply, d.created_at, min(d.created_at) OVER () AS first_at FROM delivery_attempts d
+    WHERE d.outbox_event_id = e.id AND d.trouble = 'relay_refused' ORDER BY d.created_at DESC LIMIT 1
+) a
+WHERE e.trouble = 'relay_refused' ORDER BY a.created_at DESC;
 
 -- name: WebhookBacklogs :many
 SELECT endpoint_id, (count(*) FILTER (WHERE state = 'pending'))::integer AS pending,

@@ -13,16 +13,45 @@ import (
 	"github.com/google/uuid"
 )
 
-const queueAge = `-- name: QueueAge :one
-SELECT coalesce(statement_timestamp() - min(created_at), '0')::interval FROM outbox_events WHERE settled_at IS NULL AND class <> 'bulk'
+const oldestQueuedMails = `-- name: OldestQueuedMails :many
+SELECT (statement_timestamp() - e.created_at)::interval AS age, e.trouble,
+    (statement_timestamp() - coalesce((SELECT max(a.created_at) FROM delivery_attempts a WHERE a.outbox_event_id = e.id), e.created_at))::interval AS idle,
+    (SELECT v.address FROM verifications v WHERE v.id = e.verification_id)::text AS address
+FROM outbox_events e WHERE e.settled_at IS NULL AND e.class <> 'bulk' ORDER BY e.created_at LIMIT $1::integer
 `
 
-// Returns the age of the oldest queued mail. Bulk mail is left out, because it is meant to wait.
-func (q *Queries) QueueAge(ctx context.Context) (time.Duration, error) {
-	row := q.db.QueryRow(ctx, queueAge)
-	var column_1 time.Duration
-	err := row.Scan(&column_1)
-	return column_1, err
+type OldestQueuedMailsRow struct {
+	Age           time.Duration
+	FailureReason *ledger.FailureReason
+	Idle          time.Duration
+	Address       string
+}
+
+// Returns the oldest queued mails, each with the time since its last attempt, or its age if it has had none. Bulk mail is left out,
+// because it is meant to wait.
+func (q *Queries) OldestQueuedMails(ctx context.Context, most int) ([]OldestQueuedMailsRow, error) {
+	rows, err := q.db.Query(ctx, oldestQueuedMails, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OldestQueuedMailsRow
+	for rows.Next() {
+		var i OldestQueuedMailsRow
+		if err := rows.Scan(
+			&i.Age,
+			&i.FailureReason,
+			&i.Idle,
+			&i.Address,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const queueByTrouble = `-- name: QueueByTrouble :many
@@ -223,25 +252,50 @@ func (q *Queries) RelayFaults(ctx context.Context) ([]RelayFaultsRow, error) {
 	return items, nil
 }
 
-const relayRejection = `-- name: RelayRejection :one
-SELECT a.relay, a.stage, a.reply
-FROM (SELECT id, trouble FROM outbox_events WHERE settled_at IS NULL ORDER BY created_at LIMIT 50) e
-JOIN delivery_attempts a ON a.outbox_event_id = e.id
-WHERE e.trouble = 'relay_refused' AND a.trouble = 'relay_refused' ORDER BY a.created_at DESC LIMIT 1
+const relayRejections = `-- name: RelayRejections :many
+SELECT a.relay, a.stage, a.reply, (statement_timestamp() - a.first_at)::interval AS refused_for,
+    (SELECT v.address FROM verifications v WHERE v.id = e.verification_id)::text AS address
+FROM (SELECT id, verification_id, trouble FROM outbox_events WHERE settled_at IS NULL ORDER BY created_at LIMIT 50) e, LATERAL (
+    SELECT d.relay, d.stage, d.reply, d.created_at, min(d.created_at) OVER () AS first_at FROM delivery_attempts d
+    WHERE d.outbox_event_id = e.id AND d.trouble = 'relay_refused' ORDER BY d.created_at DESC LIMIT 1
+) a
+WHERE e.trouble = 'relay_refused' ORDER BY a.created_at DESC
 `
 
-type RelayRejectionRow struct {
-	Relay string
-	Stage string
-	Reply string
+type RelayRejectionsRow struct {
+	Relay      string
+	Stage      string
+	Reply      string
+	RefusedFor time.Duration
+	Address    string
 }
 
-// Returns the latest reply in which a relay refused us, and not the recipient, among the 50 oldest queued mails.
-func (q *Queries) RelayRejection(ctx context.Context) (RelayRejectionRow, error) {
-	row := q.db.QueryRow(ctx, relayRejection)
-	var i RelayRejectionRow
-	err := row.Scan(&i.Relay, &i.Stage, &i.Reply)
-	return i, err
+// Returns those of the 50 oldest queued mails for which a relay refused us, and not the recipient. Each has its last such
+// reply, and the time since its first. The latest reply comes first.
+func (q *Queries) RelayRejections(ctx context.Context) ([]RelayRejectionsRow, error) {
+	rows, err := q.db.Query(ctx, relayRejections)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RelayRejectionsRow
+	for rows.Next() {
+		var i RelayRejectionsRow
+		if err := rows.Scan(
+			&i.Relay,
+			&i.Stage,
+			&i.Reply,
+			&i.RefusedFor,
+			&i.Address,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const relaysAreAllDown = `-- name: RelaysAreAllDown :one
@@ -290,6 +344,20 @@ func (q *Queries) RelaysRefusingEveryone(ctx context.Context) ([]RelaysRefusingE
 		return nil, err
 	}
 	return items, nil
+}
+
+const sinceLastAccepted = `-- name: SinceLastAccepted :one
+SELECT coalesce(statement_timestamp() - max(e.settled_at), '365 days')::interval
+FROM (SELECT state, settled_at FROM outbox_events WHERE settled_at IS NOT NULL ORDER BY id DESC LIMIT 500) e
+WHERE e.state IN ('accepted', 'delivered')
+`
+
+// Returns the time since a relay last took one of the newest mails, or a year if it has taken none of them.
+func (q *Queries) SinceLastAccepted(ctx context.Context) (time.Duration, error) {
+	row := q.db.QueryRow(ctx, sinceLastAccepted)
+	var column_1 time.Duration
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const turnOffJIT = `-- name: TurnOffJIT :exec

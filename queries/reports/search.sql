@@ -44,7 +44,7 @@ UNION (
 -- name: SearchSummaries :many
 -- Returns each user with their newest verification of the paired address, or of any address if that is empty. The newest come first.
 SELECT u.external_id, u.origin, sqlc.embed(v), t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
-    u.verified_email, found.address::text AS found_address
+    u.verified_email, u.verified_at AS user_verified_at, found.address::text AS found_address
 FROM (SELECT unnest(@user_ids::uuid[]) AS user_id, unnest(@addresses::text[]) AS address) found
 JOIN users u ON u.id = found.user_id
 JOIN verifications v ON v.id = CASE found.address

@@ -139,7 +139,7 @@ func (q *Queries) SearchNear(ctx context.Context, arg SearchNearParams) ([]Searc
 
 const searchSummaries = `-- name: SearchSummaries :many
 SELECT u.external_id, u.origin, v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent, t.expires_at AS link_expires_at, statement_timestamp()::timestamptz AS now,
-    u.verified_email, found.address::text AS found_address
+    u.verified_email, u.verified_at AS user_verified_at, found.address::text AS found_address
 FROM (SELECT unnest($1::uuid[]) AS user_id, unnest($2::text[]) AS address) found
 JOIN users u ON u.id = found.user_id
 JOIN verifications v ON v.id = CASE found.address
@@ -153,13 +153,14 @@ ORDER BY v.created_at DESC
 `
 
 type SearchSummariesRow struct {
-	ExternalID    string
-	Origin        ledger.Origin
-	Verification  Verification
-	LinkExpiresAt *time.Time
-	Now           time.Time
-	VerifiedEmail *string
-	FoundAddress  string
+	ExternalID     string
+	Origin         ledger.Origin
+	Verification   Verification
+	LinkExpiresAt  *time.Time
+	Now            time.Time
+	VerifiedEmail  *string
+	UserVerifiedAt *time.Time
+	FoundAddress   string
 }
 
 // Returns each user with their newest verification of the paired address, or of any address if that is empty. The newest come first.
@@ -204,6 +205,7 @@ func (q *Queries) SearchSummaries(ctx context.Context, userIds []uuid.UUID, addr
 			&i.LinkExpiresAt,
 			&i.Now,
 			&i.VerifiedEmail,
+			&i.UserVerifiedAt,
 			&i.FoundAddress,
 		); err != nil {
 			return nil, err

@@ -98,7 +98,7 @@ func TestDiagnosisNamesOnlyAStepThatWorksNow(t *testing.T) {
 	s.Read("/v1/diagnosis").Want(422, "code=invalid_field")
 
 	s.DB.Advance(time.Hour)
-	Lacks(t, diagnose(t, s, ana, "mailbox_limit").Body, "ait until")
+	Lacks(t, diagnose(t, s, ana, "sent").Body, "ait until")
 }
 
 func TestDiagnosisSaysWhoseFaultARefusalIs(t *testing.T) {

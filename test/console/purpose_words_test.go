@@ -25,7 +25,7 @@ func TestAfterTwoRequestsForACodeTheAdviceIsToStartAgain(t *testing.T) {
 	Find(agent, ana).Says(200, "works only on the screen of request "+ledger.Reference(uuid.MustParse(second.Get("verification_id"))))
 
 	s.DB.Advance(2 * time.Minute)
-	step = diagnose(t, s, ana, "cooldown").Get("next_step")
+	step = diagnose(t, s, ana, "sent").Get("next_step")
 	Lacks(t, step, "resend")
 	Contains(t, step, "start again in the app")
 	third := request(s, "approve", "context", "delete:1").Want(201)

@@ -356,7 +356,7 @@ func personActions(f Frame, history *report.History, subject ledger.Verification
 		}
 		switch {
 		case open != nil:
-			templ_7745c5c3_Err = openActions(f, history, *open, open.Address != subject.Address).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = openActions(f, history, *open, open.Address != subject.Address || history.IsAboutChange()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
