@@ -25,7 +25,7 @@ var HotStatements = map[string]string{
 	"FailedAttemptsCount":      failedAttemptsCount,
 	"TokenByHash":              tokenByHash,
 	"TokenNewest":              tokenNewest,
-	"TokenOfNewestLiveMail":    tokenOfNewestLiveMail,
+	"TokenOfNewestOtherSignup": tokenOfNewestOtherSignup,
 	"TokenRevoke":              tokenRevoke,
 	"TokenUseFirst":            tokenUseFirst,
 	"TokensConsume":            tokensConsume,

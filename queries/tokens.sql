@@ -102,13 +102,13 @@ FROM email_verification_tokens t, (
 ) mails
 WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;
 
--- name: TokenOfNewestLiveMail :one
--- Returns the live token that was most recently mailed to a hosted user. It starts from the receipts of sent mails, because an address
--- may have any number of signups that got no mail. The join uses >= because a queued mail gets a later token than its receipt names if
--- its server key is removed.
+-- name: TokenOfNewestOtherSignup :one
+-- Returns the live token that was most recently mailed to a hosted user for any signup but the given one. It starts from the receipts of
+-- sent mails, because an address may have any number of signups that got no mail. The join uses >= because a queued mail gets a later
+-- token than its receipt names if its server key is removed.
 SELECT t.* FROM verification_resend_receipts r
 JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version >= r.token_version
-WHERE r.user_id = @user_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+WHERE r.user_id = @user_id AND r.verification_id <> @signup_id AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
 ORDER BY r.created_at DESC LIMIT 1;
 

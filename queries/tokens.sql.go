@@ -145,19 +145,19 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 	return i, err
 }
 
-const tokenOfNewestLiveMail = `-- name: TokenOfNewestLiveMail :one
+const tokenOfNewestOtherSignup = `-- name: TokenOfNewestOtherSignup :one
 SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at FROM verification_resend_receipts r
 JOIN email_verification_tokens t ON t.verification_id = r.verification_id AND t.version >= r.token_version
-WHERE r.user_id = $1 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
+WHERE r.user_id = $1 AND r.verification_id <> $2 AND r.decision = 'sent' AND r.entry_point <> 'api_create'
   AND t.consumed_at IS NULL AND t.revoked_at IS NULL AND t.expires_at > statement_timestamp()
 ORDER BY r.created_at DESC LIMIT 1
 `
 
-// Returns the live token that was most recently mailed to a hosted user. It starts from the receipts of sent mails, because an address
-// may have any number of signups that got no mail. The join uses >= because a queued mail gets a later token than its receipt names if
-// its server key is removed.
-func (q *Queries) TokenOfNewestLiveMail(ctx context.Context, userID uuid.UUID) (Token, error) {
-	row := q.db.QueryRow(ctx, tokenOfNewestLiveMail, userID)
+// Returns the live token that was most recently mailed to a hosted user for any signup but the given one. It starts from the receipts of
+// sent mails, because an address may have any number of signups that got no mail. The join uses >= because a queued mail gets a later
+// token than its receipt names if its server key is removed.
+func (q *Queries) TokenOfNewestOtherSignup(ctx context.Context, userID uuid.UUID, signupID uuid.UUID) (Token, error) {
+	row := q.db.QueryRow(ctx, tokenOfNewestOtherSignup, userID, signupID)
 	var i Token
 	err := row.Scan(
 		&i.VerificationID,

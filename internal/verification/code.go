@@ -167,7 +167,7 @@ func (s *Service) isCodeOf(token ledger.Token, code string) bool {
 }
 
 // ConfirmSignupCode checks a code that was typed on a hosted signup's page. It accepts the code of that signup's mail, and also of
-// the newest live signup mail to the same address: a person who signed up in two browsers can't tell which mail belongs to which.
+// the newest live mail of any other signup of the address: a person who signed up in two browsers can't tell which mail belongs to which.
 //
 // A wrong code gets the same answer and is counted in the same way whether or not that other mail exists. A
 // difference would let a stranger find out whether the address is verified.
@@ -244,12 +244,12 @@ func tokensToCompare(ctx context.Context, tx *postgres.Tx, g guess) ([]ledger.To
 		tokens = append(tokens, *g.token)
 	}
 	// Looking up by user finds only signup mails to this address, because a hosted user has one address and no API verifications.
-	newest, err := postgres.Optional(tx.TokenOfNewestLiveMail(ctx, g.record.UserID))
+	other, err := postgres.Optional(tx.TokenOfNewestOtherSignup(ctx, g.record.UserID, g.record.ID))
 	if err != nil {
-		return nil, fmt.Errorf("find the address's newest mail: %w", err)
+		return nil, fmt.Errorf("find the newest mail of the address's other signups: %w", err)
 	}
-	if newest != nil && newest.VerificationID != g.record.ID {
-		tokens = append(tokens, ledger.Token(*newest))
+	if other != nil {
+		tokens = append(tokens, ledger.Token(*other))
 	}
 	return tokens, nil
 }

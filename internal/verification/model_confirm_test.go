@@ -188,7 +188,7 @@ func (m *model) judgeCodeOnPage(signup *modelVerification, code string) ledger.O
 	return ledger.OutcomeWrongCode
 }
 
-// tokensTakenOnPage are the signup's own newest, and that of the address's newest hosted mail whose link still works.
+// tokensTakenOnPage are the signup's own newest, and that of the newest mail of the address's other signups whose link still works.
 func (m *model) tokensTakenOnPage(signup *modelVerification) []*modelToken {
 	var taken []*modelToken
 	if own := signup.newestToken(); own != nil {
@@ -196,13 +196,10 @@ func (m *model) tokensTakenOnPage(signup *modelVerification) []*modelToken {
 	}
 	for _, mail := range slices.Backward(m.mails) {
 		v := mail.token.verification
-		if v.user != signup.user || v.erased || m.linkState(mail.token) != ledger.OutcomeLive {
+		if v == signup || v.user != signup.user || v.erased || m.linkState(mail.token) != ledger.OutcomeLive {
 			continue
 		}
-		if v != signup {
-			taken = append(taken, mail.token)
-		}
-		break
+		return append(taken, mail.token)
 	}
 	return taken
 }
