@@ -42,7 +42,7 @@ func TestBlockedPersonIsNotToldToAskForAMail(t *testing.T) {
 	s.Command("blocks", "add", ana)
 	page := s.Visitor().SignUp(ana)
 	s.DB.Expect("blocked", "SELECT reason FROM verification_resend_receipts")
-	Lacks(t, page.Says(200, "Use another address, or contact us").Text(), "ask for a mail")
+	Lacks(t, page.Says(200, "Use another address.").Text(), "ask for a mail")
 }
 
 func TestErasureTakesTheAddressOutOfAnOperatorsBlock(t *testing.T) {

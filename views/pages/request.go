@@ -13,6 +13,8 @@ type Request struct {
 	Methods ledger.MethodSet
 	// Description is the app's own line about the request. It is empty where the page must not show it.
 	Description string
+	// HasNoWorkingMail is set on a waiting page whose mail is unsent, undelivered or expired, so that no message points to its link.
+	HasNoWorkingMail bool
 }
 
 func (r Request) isSingleUse() bool { return r.Purpose != "" && r.Purpose.IsSingleUse() }
@@ -26,15 +28,17 @@ func (r Request) messageID(prefix, suffix string) string {
 // tables name the message that replaces each one that would be untrue of another kind of mail.
 var (
 	withoutLink = map[string]string{
-		"signup_lead":         "signup_code_lead",
-		"pending_body":        "pending_code_body",
-		"uncertain_body":      "uncertain_code_body",
-		"expired_title":       "expired_code_title",
-		"stopped_body":        "stopped_code_body",
-		"replaced_body":       "replaced_code_body",
-		"elsewhere_body":      "elsewhere_code_body",
-		"cancelled_body":      "cancelled_mail_body",
-		"corrected_body":      "cancelled_mail_body",
+		"signup_lead":    "signup_code_lead",
+		"pending_body":   "pending_code_body",
+		"uncertain_body": "uncertain_code_body",
+		"expired_title":  "expired_code_title",
+		"stopped_body":   "stopped_code_body",
+		"replaced_body":  "replaced_code_body",
+		"elsewhere_body": "elsewhere_code_body",
+		"cancelled_body": "cancelled_mail_body",
+		"corrected_body": "cancelled_mail_body",
+	}
+	withoutWorkingLink = map[string]string{
 		"code_code_locked":    "code_only_locked",
 		"code_mailbox_locked": "code_only_mailbox_locked",
 		"code_token_expired":  "code_only_expired",
@@ -59,6 +63,8 @@ func (r Request) fit(id string) string {
 	switch {
 	case !r.Methods.HasLink() && withoutLink[id] != "":
 		return withoutLink[id]
+	case (!r.Methods.HasLink() || r.HasNoWorkingMail) && withoutWorkingLink[id] != "":
+		return withoutWorkingLink[id]
 	case !r.Methods.HasCode() && withoutCode[id] != "":
 		return withoutCode[id]
 	case rules.CodeDigits > shortCodeDigits && withLongCode[id] != "":

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -55,6 +56,15 @@ func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.
 // that presented the link or the code is offered the one-time token that signs it in to the app. Otherwise a stranger who began
 // a signup with someone else's address would be signed in when the owner clicked the link.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
+	if !record.Purpose.IsSingleUse() {
+		_, err := p.service(c).GetIfCurrent(c.UserContext(), record.ID)
+		if errors.Is(err, verification.ErrAddressLeft) {
+			return p.showAddressLeft(c, record)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	frame, form := p.frameOf(c, record), p.originalForm(c, record)
 	proof, err := p.service(c).BrowserProof(c.UserContext(), record.ID, proofSecrets(c))
 	if err != nil {
@@ -72,12 +82,19 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 		message.NextSteps = slices.Concat(toApp, []view.NextStep{{Label: "account_link", Link: p.pathInApp(c, accountPath, nil)}})
 		frame.SignedIn = false // hide the footer's account link, which would repeat this step
 	default:
-		proveAgain, err := p.proveThisDevice(c, record)
-		if err != nil {
-			return err
-		}
-		message.NextSteps = slices.Concat(toApp, proveAgain)
+		message.NextSteps = slices.Concat(toApp, p.proveThisDevice(c, record))
 	}
+	return web.Render(c, view.MessagePage(frame, message))
+}
+
+// showAddressLeft shows the page of a verified verification whose person has since moved to another address. It offers no new
+// signup, because a signup of the old address would be somebody new.
+func (p *Pages) showAddressLeft(c *fiber.Ctx, record verification.Record) error {
+	frame := p.frameOf(c, record)
+	if frame.Embed != nil {
+		frame.Embed.Event = view.HostEnded
+	}
+	message := view.Message{Tone: ui.Plain, Title: "stopped_title", Body: "moved_body", NextSteps: continueTo(p.appLink(c, record))}
 	return web.Render(c, view.MessagePage(frame, message))
 }
 
@@ -86,16 +103,9 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 // mailbox could undo an address change.
 //
 // The new mail has only a code. A mail scanner may have confirmed the first mail's link, and it would confirm every later link too.
-func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]view.NextStep, error) {
+func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) []view.NextStep {
 	if !record.Hosted() || !p.signupIsOpen(c) {
-		return nil, nil
-	}
-	_, err := p.service(c).GetIfCurrent(c.UserContext(), record.ID)
-	if web.IsRefusal(err) {
-		return nil, nil // the person has moved to another address, so a signup of this one would be somebody new
-	}
-	if err != nil {
-		return nil, err
+		return nil
 	}
 	form := p.originalForm(c, record)
 	form.Methods = onlyCode
@@ -107,7 +117,7 @@ func (p *Pages) proveThisDevice(c *fiber.Ctx, record verification.Record) ([]vie
 	} else {
 		step.Link = p.signupLink(c, form)
 	}
-	return []view.NextStep{step}, nil
+	return []view.NextStep{step}
 }
 
 // originalForm returns the locale, URLs and state that a verification was started with, without any URL that the app no longer
@@ -156,6 +166,24 @@ func (p *Pages) defaultSteps(c *fiber.Ctx) []view.NextStep {
 		return []view.NextStep{{Label: "signup_here", Link: p.pathInApp(c, signupPath, nil), Hint: "signup_here_hint"}}
 	}
 	return nil
+}
+
+// closedMessage is for a signup form that is closed. If the app's URL is unknown, it says in words how to go on, and offers the
+// help address if there is one.
+func (p *Pages) closedMessage(c *fiber.Ctx, form verification.Form) view.Message {
+	current := p.settings(c)
+	toApp := continueTo(current.AppLink(form.ReturnURL, form.ContinueURL))
+	message := view.Message{Tone: ui.Plain, Title: "closed_title", Body: "closed_body", NextSteps: toApp}
+	switch {
+	case p.app(c).IsClosed():
+		message.Body = "app_closed_body"
+	case toApp == nil:
+		message.Body = "closed_no_link_body"
+	}
+	if toApp == nil && current.SupportAddress != "" {
+		message.NextSteps = []view.NextStep{{Label: "write_to_us", Link: "mailto:" + current.SupportAddress}}
+	}
+	return message
 }
 
 // stepsForUnknownID returns the next step for a link, id or path that matches nothing. It returns none if the request

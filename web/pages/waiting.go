@@ -57,6 +57,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 		}
 	}
 	frame := p.frameOf(c, progress.Record)
+	frame.Request.HasNoWorkingMail = !w.HasWorkingMail()
 	switch refused.field {
 	case codeField:
 		w.Code, w.CodeError = refused.typed, frame.T(refused.message)
@@ -160,9 +161,13 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 		return nil
 	}
 	// A verification created by the API accepts only its own mail's code, so the field is useless if that mail is unsent or
-	// expired. For a signup from our own form the field always stays. It also accepts a code that was mailed for
+	// expired. For a signup from our own form the field stays. It also accepts a code that was mailed for
 	// another signup of the same address, and the page must not reveal whether such a signup exists.
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
+		return nil
+	}
+	// A signup that asks for only a code comes from "Verify on this device", so the code of the address's last mail is spent.
+	if w.Phase == view.Unsent && !progress.Methods.HasLink() {
 		return nil
 	}
 	lock, err := p.service(c).CodeLock(c.UserContext(), progress)
