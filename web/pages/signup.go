@@ -43,11 +43,7 @@ func signupForm(c *fiber.Ctx) verification.Form {
 func (p *Pages) signupShow(c *fiber.Ctx) error {
 	form, current, frame := signupForm(c), p.settings(c), p.frame(c, "")
 	if !p.signupIsOpen(c) {
-		steps := continueTo(current.AppLink(form.ReturnURL, form.ContinueURL))
-		message := view.Message{Tone: ui.Plain, Title: "closed_title", Body: "closed_body", NextSteps: steps}
-		if p.app(c).IsClosed() {
-			message.Body = "app_closed_body"
-		}
+		message := p.closedMessage(c, form)
 		return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(frame, message))
 	}
 	if err := current.CheckReturnURLs(form.ReturnURL, form.ContinueURL); err != nil {
