@@ -49,13 +49,13 @@ func newPerson(t *testing.T, in installation, seed uint64) *person {
 	p.visits, p.wrongCodes = map[string]int{}, map[string]int{}
 	p.email = p.newAddress("gmail.com")
 	p.asked = p.email
-	if p.chance(2) {
+	if p.tossesHeads() {
 		p.userID = fmt.Sprint("user-", seed)
 	}
 	return p
 }
 
-func (p *person) chance(oneIn int) bool { return p.dice.IntN(oneIn) == 0 }
+func (p *person) tossesHeads() bool { return p.dice.IntN(2) == 0 }
 
 // newAddress is too long to be a typo away from another.
 func (p *person) newAddress(domain string) string {

@@ -111,7 +111,7 @@ func afterChange(play func(*person)) func(*person) {
 		p.getMail()
 		p.confirm()
 		p.wait(2*time.Hour, 90*time.Hour)
-		if p.chance(2) {
+		if p.tossesHeads() {
 			p.moveTo(p.newAddress("example.net"))
 		} else {
 			p.moveTo("z" + p.email[1:]) // a new address may look like a typo of the old address
@@ -247,7 +247,7 @@ var (
 func (p *person) followAdvice(inquiry report.Inquiry) {
 	told := inquiry.Diagnosis
 	step := told.NextStep
-	switch followsReply := p.chance(2); {
+	switch followsReply := p.tossesHeads(); {
 	case told.Cause == report.Verified:
 		p.continueInFirstBrowser(told)
 		return
@@ -269,7 +269,7 @@ func (p *person) followAdvice(inquiry report.Inquiry) {
 	case followsReply && strings.Contains(told.Reply, "start again where"):
 		p.waitAsTold(told.Reply)
 		Equal(p.t, "the new start that the reply asks for", p.start(), "")
-	case advisesLink.MatchString(step) && (p.chance(2) || !advisesResend.MatchString(step)):
+	case advisesLink.MatchString(step) && (p.tossesHeads() || !advisesResend.MatchString(step)):
 		p.confirm()
 		return
 	case advisesResend.MatchString(step):
