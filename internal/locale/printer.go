@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/feature/plural"
 	"golang.org/x/text/language"
+
+	"counterfoil/internal/text"
 )
 
 // Printer writes messages in one language.
@@ -142,6 +144,18 @@ func examplesOf(tag language.Tag) map[string]int {
 	return examples
 }
 
+// coversSeveralNumbers reports whether a language uses a plural form for more than one positive number. English uses "one"
+// only for 1, but Russian also for 21, and Slovenian for 101. The form "other" stands in for any form that is missing.
+func coversSeveralNumbers(code, form string) bool {
+	tag, numbers := language.Make(code), 0
+	for n := 1; n <= 200; n++ {
+		if formOf(tag, n) == form {
+			numbers++
+		}
+	}
+	return numbers > 1 || form == otherForm
+}
+
 // pluralIDs returns a time unit's message ids, such as "days.one", for every plural form that a language needs. The form "other" is always
 // included, and comes last.
 func pluralIDs(unit, code string) (ids []string) {
@@ -154,18 +168,24 @@ func pluralIDs(unit, code string) (ids []string) {
 	return append(ids, unit+"."+otherForm)
 }
 
-// Lifetime formats a duration in the largest unit that divides it, so that nothing is rounded. One day is written as 24 hours.
+var unitIDs = map[time.Duration]string{text.Day: "days", time.Hour: "hours", time.Minute: "minutes", time.Second: "seconds"}
+
+// Lifetime formats a duration without rounding it, as in "90 minutes" or "24 hours 30 minutes".
 func (p Printer) Lifetime(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d > day && d%day == 0:
-		return p.count("days", int(d/day))
-	case d%time.Hour == 0:
-		return p.count("hours", int(d/time.Hour))
-	case d%time.Minute == 0:
-		return p.count("minutes", int(d/time.Minute))
+	var words []string
+	for _, part := range text.SplitDuration(d) {
+		words = append(words, p.count(unitIDs[part.Unit], part.Count))
 	}
-	return p.count("seconds", int(d/time.Second))
+	if p.Base == "ar" {
+		return strings.Join(words, " و") // Arabic needs its "and" between the parts
+	}
+	return strings.Join(words, " ")
+}
+
+// LifetimeInOneUnit formats a duration in the largest unit that divides it, as in "1470 minutes".
+func (p Printer) LifetimeInOneUnit(d time.Duration) string {
+	whole := text.InOneUnit(d)
+	return p.count(unitIDs[whole.Unit], whole.Count)
 }
 
 // Wait formats a remaining waiting time. It rounds up, so that a person who waits that long has waited long enough.

@@ -9,10 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/google/uuid"
-	"golang.org/x/text/unicode/norm"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/text"
@@ -87,32 +85,10 @@ func ParseLink(pasted string) (string, bool) {
 // ParseCode returns a code's ASCII digits, from digits of any script with any spacing or punctuation. It returns false unless some
 // purpose has codes of that length.
 func ParseCode(typed string) (string, bool) {
-	var code []byte
-	for _, r := range norm.NFKC.String(typed) {
-		if unicode.IsDigit(r) {
-			code = append(code, '0'+digitValue(r))
-		} else if !isSeparator(r) {
-			return "", false
-		}
+	code := text.BareCode(typed)
+	if strings.Trim(code, "0123456789") != "" {
+		return "", false
 	}
 	hasThisLength := func(purpose ledger.Purpose) bool { return purpose.Rules().CodeDigits == len(code) }
-	return string(code), slices.ContainsFunc(ledger.Purposes, hasThisLength)
-}
-
-// isSeparator reports whether r is allowed between a code's digits. Unicode doesn't count the minus sign, the Japanese
-// long-vowel mark or the backtick as punctuation, but people use them as separators.
-func isSeparator(r rune) bool {
-	return text.Invisible(r) || unicode.IsPunct(r) || strings.ContainsRune("−ー`", r)
-}
-
-// digitValue returns the value of a digit in any script. Unicode keeps each script's digits in order
-// from 0 to 9, so the value is the number of digits just before r. Some sets of ten follow one
-// another with no gap, hence the remainder.
-func digitValue(r rune) byte {
-	var before byte
-	for unicode.IsDigit(r - 1) {
-		before++
-		r--
-	}
-	return before % 10
+	return code, slices.ContainsFunc(ledger.Purposes, hasThisLength)
 }

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
 	"counterfoil/internal/text"
 )
 
@@ -54,7 +52,7 @@ func durations(least, most time.Duration, field func(*Settings) *[]time.Duration
 		parse: func(s *Settings, typed string) (string, error) {
 			var list []time.Duration
 			var spellings []string
-			items := strings.TrimSuffix(norm.NFKC.String(typed), ",")
+			items := strings.TrimSuffix(text.WithASCIIDigits(typed), ",")
 			for item := range strings.SplitSeq(items, ",") {
 				d, clean, err := parseDuration(item)
 				if err != nil {
@@ -95,7 +93,7 @@ func reminderTimes() Kind {
 }
 
 func checkHasCommas(typed string) error {
-	for item := range strings.SplitSeq(norm.NFKC.String(typed), ",") {
+	for item := range strings.SplitSeq(text.WithASCIIDigits(typed), ",") {
 		if areSeveralDurations(partsOf(item)) {
 			return fmt.Errorf("%q is several waits: put commas between them, as in 30s,2m,5m", text.Trim(item))
 		}
@@ -103,7 +101,7 @@ func checkHasCommas(typed string) error {
 	return nil
 }
 
-const day = 24 * time.Hour
+const day = text.Day
 
 func checkIsOneDuration(typed string) error {
 	if areSeveralDurations(partsOf(typed)) {
@@ -116,7 +114,20 @@ func checkIsOneDuration(typed string) error {
 var durationPart = regexp.MustCompile(`[\d.]+ *\pL*`)
 
 func partsOf(typed string) []string {
-	return durationPart.FindAllString(strings.ToLower(norm.NFKC.String(typed)), -1)
+	return durationPart.FindAllString(plainDuration(typed), -1)
+}
+
+var (
+	// isoDuration matches ISO 8601's spelling, such as P1DT12H. It leaves out months and years, whose length varies.
+	isoDuration = regexp.MustCompile(`^p((?:[\d.]+[wd])*)(?:t(.+))?$`)
+	// conjunction matches a unit's word and what joins it to the next part, as in "1 day, 12 hours and 30 minutes".
+	conjunction = regexp.MustCompile(`(\pL),? and |(\pL{3}),`)
+)
+
+// plainDuration returns a typed duration as numbers and units only, in lower case.
+func plainDuration(typed string) string {
+	plain := strings.ToLower(text.Trim(text.WithASCIIDigits(typed)))
+	return isoDuration.ReplaceAllString(conjunction.ReplaceAllString(plain, "$1$2"), "$1$2")
 }
 
 // areSeveralDurations reports whether parts such as "30s" and "2m" are separate durations that were typed without commas.
@@ -144,8 +155,10 @@ var (
 		"minutes", "m", "minute", "m", "mins", "m", "min", "m",
 		"hours", "h", "hour", "h", "hrs", "h", "hr", "h",
 		"days", "d", "day", "d",
+		"weeks", "w", "week", "w",
 	)
-	wholeDays = regexp.MustCompile(`^(\d{1,5})d$`)
+	// weeksAndDays splits a duration into the weeks and the days, which time.ParseDuration lacks, and the rest.
+	weeksAndDays = regexp.MustCompile(`^(?:(\d*\.?\d+)w)?(?:(\d*\.?\d+)d)?([\d.].*)?$`)
 )
 
 // ParseDuration parses one positive duration in the syntax of the settings, such as 45s, 1h 30m or 90d.
@@ -160,29 +173,44 @@ func ParseDuration(typed string) (time.Duration, error) {
 	return d, err
 }
 
-// parseDuration is like time.ParseDuration, but also accepts days and spelled-out units. It also returns the normalised spelling.
+// parseDuration is like time.ParseDuration, but also accepts weeks, days and spelled-out units. It also returns the normalised spelling.
 func parseDuration(typed string) (time.Duration, string, error) {
-	clean := unitWords.Replace(strings.ToLower(norm.NFKC.String(typed)))
-	if match := wholeDays.FindStringSubmatch(clean); match != nil {
-		days, _ := strconv.Atoi(match[1]) // five digits at most
-		return time.Duration(days) * day, clean, nil
+	clean := unitWords.Replace(plainDuration(typed))
+	inHours := clean
+	if match := weeksAndDays.FindStringSubmatch(clean); match != nil {
+		inHours = asHours(match[1], 7*day) + asHours(match[2], day) + match[3]
 	}
-	d, err := time.ParseDuration(clean)
+	d, err := time.ParseDuration(inHours)
 	if err != nil {
-		return 0, "", fmt.Errorf("%q is not a duration: give a number and its unit, as in 45s, 10m, 24h or 90d", text.Trim(typed))
+		return 0, "", fmt.Errorf("%q is not a duration: give a number and its unit, as in 45s, 10m, 24h, 90d or 1d 12h", text.Trim(typed))
 	}
 	return d, clean, nil
 }
 
-// FormatDuration formats d in the syntax of the settings, in the largest unit that divides it. One minute is 60s, and one day is 24h.
-func FormatDuration(d time.Duration) string {
-	switch {
-	case d > day && d%day == 0:
-		return fmt.Sprintf("%dd", d/day)
-	case d > 0 && d%time.Hour == 0:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	case d > time.Minute && d%time.Minute == 0:
-		return fmt.Sprintf("%dm", d/time.Minute)
+// asHours spells a number of days or weeks in hours, such as "36h" for 1.5 days. It returns "" if there is no number.
+func asHours(number string, unit time.Duration) string {
+	if number == "" {
+		return ""
 	}
-	return fmt.Sprintf("%gs", d.Seconds())
+	count, _ := strconv.ParseFloat(number, 64) // a number that is too large becomes +Inf, which time.ParseDuration refuses
+	return strconv.FormatFloat(count*unit.Hours(), 'f', 12, 64) + "h"
+}
+
+var unitSymbols = map[time.Duration]string{day: "d", time.Hour: "h", time.Minute: "min", time.Second: "s"}
+
+// FormatDuration formats d so that it is easy to read, and can be typed as a setting: 45s, 10m, 90d or 24 h 30 min.
+// One minute is 60s, and one day is 24h.
+func FormatDuration(d time.Duration) string {
+	if d <= time.Minute || d%time.Second != 0 {
+		return fmt.Sprintf("%gs", d.Seconds())
+	}
+	parts := text.SplitDuration(d)
+	if len(parts) == 1 {
+		return fmt.Sprintf("%d%.1s", parts[0].Count, unitSymbols[parts[0].Unit])
+	}
+	var words []string
+	for _, part := range parts {
+		words = append(words, fmt.Sprintf("%d %s", part.Count, unitSymbols[part.Unit]))
+	}
+	return strings.Join(words, " ")
 }

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
 	"counterfoil/internal/address"
 	"counterfoil/internal/text"
 )
@@ -26,7 +24,7 @@ type Kind struct {
 	Choices []string
 	// IsList is true if the value may be a long list, for which the form has a field of several lines.
 	IsList bool
-	// maxBytes, if it is set, replaces maxValueBytes.
+	// maxBytes, if it is set, replaces maxValueBytes. Every document sets it.
 	maxBytes int
 	// parse stores the typed value in s, and returns the value's normalised spelling. On an error it leaves s unchanged.
 	parse func(s *Settings, typed string) (string, error)
@@ -67,7 +65,7 @@ func count(most int, unit string, field func(*Settings) *int) Kind {
 	return Kind{
 		Bounds: fmt.Sprintf("1 to %d %s", most, unit),
 		parse: func(s *Settings, typed string) (string, error) {
-			n, err := strconv.Atoi(norm.NFKC.String(typed))
+			n, err := strconv.Atoi(text.WithASCIIDigits(typed))
 			if err != nil || n < 1 {
 				return "", errNotInRange
 			}

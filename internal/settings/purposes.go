@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/locale"
 )
 
 // lifetimeFields returns a lifetime setting for each single-use purpose. The setting for verify, link_lifetime, has its own words.
@@ -53,6 +54,15 @@ func (s *Settings) CodeLife(purpose ledger.Purpose) time.Duration {
 		return s.LinkLife(purpose)
 	}
 	return min(s.CodeLifetime, s.LinkLife(purpose))
+}
+
+// SpellLifetime words a lifetime for a mail. A settings version always gives the same mail, so a version from before 0.3
+// keeps the single unit that those releases used.
+func (s *Settings) SpellLifetime(p locale.Printer, lifetime time.Duration) string {
+	if s.predatesPurposes {
+		return p.LifetimeInOneUnit(lifetime)
+	}
+	return p.Lifetime(lifetime)
 }
 
 // OwnLink returns the link to the app's own confirmation page, or "" if link_url is empty or does not apply. It applies to a

@@ -81,6 +81,8 @@ type Settings struct {
 	documents map[string]unique.Handle[string]
 	// mailWords holds the values of the settings mail_subject_LANG and mail_opening_LANG, by setting name.
 	mailWords map[string]*string
+	// predatesPurposes is true for a version that a release before 0.3 saved.
+	predatesPurposes bool
 }
 
 // Defaults returns the settings of a new installation.
@@ -122,21 +124,32 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 	if len(wrong) > 0 {
 		return nil, wrong
 	}
-	changed, err := fromStored(values)
+	changed, err := s.withChecked(values)
 	if err != nil {
 		return nil, err
 	}
-	changed.App, changed.NoLimits = s.App, s.NoLimits
 	if err := changed.checkLanguageCount(changes); err != nil {
 		return nil, err
 	}
 	return changed, nil
 }
 
+// withChecked is With for values that have been validated already, perhaps under an earlier release's rules.
+func (s *Settings) withChecked(changes Values) (*Settings, error) {
+	values := maps.Clone(s.Values)
+	maps.Copy(values, changes)
+	changed, err := fromStored(values)
+	if err != nil {
+		return nil, err
+	}
+	changed.App, changed.NoLimits = s.App, s.NoLimits
+	return changed, nil
+}
+
 // ActsLike reports whether two versions have the same parsed values, even if they are spelt differently, as 60s and 1m are.
 func (s *Settings) ActsLike(other *Settings) bool {
 	a, b := *s, *other
-	a.Version, a.Values, a.Wording = b.Version, b.Values, b.Wording
+	a.Version, a.Values, a.Wording, a.predatesPurposes = b.Version, b.Values, b.Wording, b.predatesPurposes
 	return reflect.DeepEqual(a, b)
 }
 
@@ -209,6 +222,7 @@ func Decode(app ledger.AppID, version int, content []byte) (*Settings, error) {
 	}
 	s.App = app
 	s.Version = version
+	s.predatesPurposes = values[ledger.PurposeSignIn.Rules().LifetimeSetting] == ""
 	return s, nil
 }
 

@@ -1,8 +1,11 @@
 package settings
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
+
+	"counterfoil/internal/ledger"
 )
 
 var spellings = []struct{ name, typed, want, cause string }{
@@ -17,6 +20,24 @@ var spellings = []struct{ name, typed, want, cause string }{
 	{"cooldown", "1 2 5m", "", "commas"},
 	{"link_lifetime", "1h 2h", "", "give one"},
 	{"link_lifetime", "1 000s", "", "give one"},
+	{"link_lifetime", "1d 12h", "1d12h", ""},
+	{"link_lifetime", "1 day, 12 hours and 30 minutes", "1d12h30m", ""},
+	{"link_lifetime", "1.5 days", "1.5d", ""},
+	{"link_lifetime", "2 weeks 1 day", "2w1d", ""},
+	{"link_lifetime", "24\u00a0h 30\u202fmin", "24h30m", ""},
+	{"link_lifetime", "P1DT12H", "1d12h", ""},
+	{"link_lifetime", "PT30M", "30m", ""},
+	{"link_lifetime", "٣٠m", "30m", ""},
+	{"link_lifetime", "P1M", "", "not a duration"},
+	{"link_lifetime", "1 month", "", "not a duration"},
+	{"link_lifetime", "1d 12", "", "not a duration"},
+	{"link_lifetime", "1d -12h", "", "not a duration"},
+	{"link_lifetime", "1,5d", "", "give one"},
+	{"link_lifetime", "12h 1d", "", "give one"},
+	{"link_lifetime", "30d 12h", "", "30 d 12 h is not between"},
+	{"remind_after", "1d 12h، ۳d", "1d12h,3d", ""},
+	{"cooldown", "1470m", "", "24 h 30 min is not between"},
+	{"mails_per_day", "१२", "12", ""},
 	{"cooldown", "60", "", "its unit"},
 	{"cooldown", "1,5m", "", `"1" is not a duration`},
 	{"cooldown", "500ms", "", "not between 1s and 24h"},
@@ -57,6 +78,33 @@ func TestWaitsThatWereStoredRunTogetherKeepTheirMeaning(t *testing.T) {
 	}
 	if stored.CooldownAfter(1).Seconds() != 450 {
 		t.Errorf("the cooldown is %v", stored.Cooldowns)
+	}
+}
+
+func TestDurationIsShownReadablyAndCanBeTypedBack(t *testing.T) {
+	for typed, want := range map[string]string{
+		"1m": "60s", "90s": "90s", "150s": "2 min 30 s", "1h 30m": "90m", "1d": "24h", "1d 12h": "36h", "1470m": "24 h 30 min",
+		"100h": "4 d 4 h", "0.1d": "2 h 24 min", "1.1d": "26 h 24 min", "2w": "14d", "3650d": "3650d", "7d 1s": "7 d 1 s", "1500ms": "1.5s",
+	} {
+		d, _ := ParseDuration(typed)
+		again, err := ParseDuration(FormatDuration(d))
+		if got := FormatDuration(d); got != want || again != d {
+			t.Errorf("%s is shown as %q, which gives %v, %v; want %q", typed, got, again, err, want)
+		}
+	}
+}
+
+func TestMailKeepsTheWordsOfTheReleaseThatSavedItsLifetime(t *testing.T) {
+	earlier, err := Decode(ledger.DefaultApp, 1, []byte(`{"link_lifetime": "1470m"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	saved, _ := json.Marshal(earlier.Values)
+	later, _ := Decode(ledger.DefaultApp, 2, saved)
+	for want, s := range map[string]*Settings{"1470 minutes": earlier, "24 hours 30 minutes": later} {
+		if got := s.SpellLifetime(s.Printer("en"), s.LinkLife(ledger.PurposeVerify)); got != want {
+			t.Errorf("version %d says %q; want %q", s.Version, got, want)
+		}
 	}
 }
 

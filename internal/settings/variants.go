@@ -51,7 +51,8 @@ func readTreatment(ctx context.Context, q *queries.Queries, app ledger.AppID) (*
 // Begin stores a version made of the app's newest settings plus the tested values, and makes it the version that the
 // treatment group gets. The caller must have called Lock.
 func (t Treatment) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings, author string) error {
-	treated, err := newest.With(t.Values)
+	// The tested values were validated when the experiment began. A rule that is newer must not block saves of other settings.
+	treated, err := newest.withChecked(t.Values)
 	if err != nil {
 		return err
 	}

@@ -9,13 +9,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/google/uuid"
 	"github.com/pquerna/otp"
 	"github.com/pquerna/otp/hotp"
 	"github.com/pquerna/otp/totp"
-	"golang.org/x/text/unicode/norm"
 
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/postgres"
@@ -278,10 +276,9 @@ const (
 
 var errMalformedCode = problem.New(problem.InvalidField, "A code from the app has six digits, and a recovery code ten letters and digits.")
 
-// parseCode normalises a typed code to lower case, without spaces or dashes. It refuses a code of the wrong length.
+// parseCode normalises a typed code to lower case and ASCII digits, without separators. It refuses a code of the wrong length.
 func parseCode(typed string) (string, error) {
-	isSeparator := func(r rune) bool { return text.Invisible(r) || unicode.Is(unicode.Pd, r) }
-	code := strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFKC.String(typed), isSeparator), ""))
+	code := strings.ToLower(text.BareCode(typed))
 	if len(code) != appCodeLength && len(code) != recoveryCodeLength {
 		return "", errMalformedCode
 	}

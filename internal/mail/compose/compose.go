@@ -99,7 +99,7 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 	if methods.HasLink() {
 		content.Button = p.T(ids.button)
 		content.Link = c.link(occasion, s, credential.Link)
-		content.LinkNote = p.T("mail_link_note", "time", p.Lifetime(s.LinkLife(occasion.Purpose)))
+		content.LinkNote = p.T("mail_link_note", "time", s.SpellLifetime(p, s.LinkLife(occasion.Purpose)))
 	}
 	// The "This wasn't me" link holds the token too, so a code-only mail must not have it.
 	if methods.HasLink() && !occasion.Purpose.IsSingleUse() {
@@ -112,7 +112,7 @@ func (c *Composer) ContentOf(queued ledger.Mail, occasion Occasion, s *settings.
 			content.CodeLead = p.T("mail_code_only_lead")
 		}
 		content.Code = credential.Code
-		content.CodeNote = p.T("mail_code_note", "time", p.Lifetime(s.CodeLife(occasion.Purpose)))
+		content.CodeNote = p.T("mail_code_note", "time", s.SpellLifetime(p, s.CodeLife(occasion.Purpose)))
 	}
 	content.Subject = p.Subject(ids.subject, content.Code)
 
