@@ -25,10 +25,15 @@ var Shipped = []string{
 }
 
 // ParseCode returns the canonical form of a language code, such as "pt-PT" for "pt_pt", and "nb" for "no" (Norwegian).
+// It refuses a variant such as de_DE_formal, whose messages would otherwise replace those of de-DE.
 func ParseCode(typed string) (string, error) {
-	tag, err := language.Parse(withoutEncoding(text.Trim(typed)))
+	plain, hasMore := toTag(text.Trim(typed))
+	tag, err := language.Parse(plain)
 	if err != nil || !namesALanguage(tag) {
 		return "", fmt.Errorf("%q is not a language's code, such as it, sw or pt-PT", text.Line(typed))
+	}
+	if hasMore {
+		return "", fmt.Errorf("%q is a variant of %s, and a language's code has only a script and a region: use %[2]s if that is meant", text.Line(typed), tag)
 	}
 	base, script, region := canonical(tag).Raw()
 	tag, _ = language.Compose(base, script, region) // it leaves out the parts that are empty
@@ -40,14 +45,6 @@ func ParseCode(typed string) (string, error) {
 		}
 	}
 	return tag.String(), nil
-}
-
-// withoutEncoding turns a system locale name, such as ja_JP.UTF-8, de_DE@euro or zh_CN_#Hans, into a language tag such as ja-JP.
-func withoutEncoding(code string) string {
-	if end := strings.IndexAny(code, ".@#"); end >= 0 {
-		code = code[:end]
-	}
-	return strings.Trim(strings.ReplaceAll(code, "_", "-"), "-")
 }
 
 // namesALanguage reports whether a tag names a specific language. It is false for "*" and "und-US", whose language the x/text library would
@@ -200,7 +197,8 @@ func parseWanted(wanted string) []language.Tag {
 	weightOf := map[language.Tag]float32{}
 	for item := range strings.SplitSeq(Shorten(wanted), ",") {
 		code, _, _ := strings.Cut(item, ";")
-		parsed, weights, _ := language.ParseAcceptLanguage(withoutEncoding(code) + item[len(code):])
+		tag, _ := toTag(code)
+		parsed, weights, _ := language.ParseAcceptLanguage(tag + item[len(code):])
 		if len(parsed) == 1 {
 			tags = append(tags, parsed[0])
 			weightOf[parsed[0]] = max(weightOf[parsed[0]], weights[0])
