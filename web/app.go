@@ -21,7 +21,7 @@ func New(checkDatabase func(context.Context) error, trustedProxies Proxies) *fib
 		DisableStartupMessage:        true,
 		DisablePreParseMultipartForm: true,
 		StreamRequestBody:            true, // see limits.go
-		BodyLimit:                    maxReport,
+		BodyLimit:                    largestBody,
 		ReadBufferSize:               maxHeaders,
 		ErrorHandler:                 answerError,
 		ReadTimeout:                  15 * time.Second,

@@ -69,7 +69,7 @@ func (conn *connection) Close() error {
 	if tcp, ok := conn.Conn.(*net.TCPConn); ok && conn.hasUnread.Load() {
 		_ = tcp.CloseWrite()
 		_ = tcp.SetReadDeadline(time.Now().Add(lingerTime))
-		_, _ = io.CopyN(io.Discard, tcp, 4*maxReport)
+		_, _ = io.CopyN(io.Discard, tcp, 4*largestBody)
 	}
 	return conn.Conn.Close()
 }

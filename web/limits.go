@@ -25,9 +25,12 @@ const (
 	MaxBody = 64 << 10
 	// maxReport fits SendGrid's largest batch of events, which is 768 kB.
 	maxReport = 1 << 20
-	// maxUpload is the body limit of the console's forms under uploadsPath, which may carry files.
-	maxUpload   = 512 << 10
+	// maxUpload is the body limit of the console's forms under uploadsPath, which may carry files. It fits a style sheet and
+	// a layout of the largest size twice over, because the form also carries those that were loaded before and not yet saved.
+	maxUpload   = 1536 << 10
 	uploadsPath = "/admin/settings/"
+	// largestBody is the limit of the routes that take the most.
+	largestBody = max(maxReport, maxUpload)
 	// smallBody is how much of any body fasthttp reads before a handler runs. Larger bodies are read in pieces of this size.
 	smallBody = 8 << 10
 	// capacityWait is how long a body waits for memory while fully received bodies, which can't be dropped, use all of it.
@@ -268,7 +271,7 @@ func screenHeaders(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	switch length := header.ContentLength(); {
 	case hasTooManyFields(header):
 		skipBody(header)
-	case length > maxReport, length > MaxBody && !mayBeLarge(header.RequestURI()):
+	case length > bodyLimitOf(header.RequestURI()):
 		header.Set(bodyTooLargeHeader, "true")
 		skipBody(header)
 	}
@@ -281,10 +284,16 @@ func skipBody(header *fasthttp.RequestHeader) {
 	header.SetConnectionClose() // or the body would be read as the next request
 }
 
-// mayBeLarge reports whether the URI may be that of a route which accepts more than MaxBody. A false match is harmless,
-// because each route checks its own limit when it reads the body.
-func mayBeLarge(uri []byte) bool {
-	return bytes.Contains(bytes.ToLower(uri), []byte("/v1/bounces")) || bytes.HasPrefix(uri, []byte(uploadsPath))
+// bodyLimitOf returns the largest body that a request for this URI may have. A false match is harmless, because each route
+// checks its own limit when it reads the body.
+func bodyLimitOf(uri []byte) int {
+	switch {
+	case bytes.HasPrefix(uri, []byte(uploadsPath)):
+		return maxUpload
+	case bytes.Contains(bytes.ToLower(uri), []byte("/v1/bounces")):
+		return maxReport
+	}
+	return MaxBody
 }
 
 // limitRequests installs the header and body limits in the fasthttp server, so that they apply before any middleware.

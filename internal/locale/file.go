@@ -16,8 +16,9 @@ import (
 	"counterfoil/internal/text"
 )
 
-// ParseFile parses and validates an app's file of messages, and skips empty messages. The error lists every bad message by line.
-func ParseFile(content string) (Messages, error) {
+// ParseFile parses and validates an app's file of messages in a language, and skips empty messages.
+// The error lists every bad message by line.
+func ParseFile(code, content string) (Messages, error) {
 	if err := text.CheckEncoding(content); err != nil {
 		return nil, err
 	}
@@ -29,7 +30,7 @@ func ParseFile(content string) (Messages, error) {
 	lineErrors := text.LineErrors{}
 	for _, e := range entries {
 		words := Trim(e.words)
-		if err := CheckMessage(e.id, words); err != nil {
+		if err := CheckMessage(code, e.id, words); err != nil {
 			lineErrors[e.line()] = text.Line(e.id) + ": " + err.Error()
 		} else if words != "" {
 			messages[e.id] = words
@@ -39,8 +40,8 @@ func ParseFile(content string) (Messages, error) {
 }
 
 // ParseImport is ParseFile for a file that is to replace an app's messages. It refuses an empty file, which is probably a mistake.
-func ParseImport(content string) (Messages, error) {
-	messages, err := ParseFile(content)
+func ParseImport(code, content string) (Messages, error) {
+	messages, err := ParseFile(code, content)
 	if err == nil && len(messages) == 0 {
 		return nil, errors.New("the file has no message in it")
 	}

@@ -92,8 +92,9 @@ func Placeholders(id string) []string {
 	return slices.Compact(allowed)
 }
 
-// CheckMessage returns an error if an app may not use the given text in place of the built-in message with this id.
-func CheckMessage(id, words string) error {
+// CheckMessage returns an error if an app may not use the given text in place of the built-in message with this id, in the
+// language with this code. Empty text is allowed, and stands for the built-in message.
+func CheckMessage(code, id, words string) error {
 	if slices.Contains(units, id) {
 		return fmt.Errorf("give each plural form, as in %s.one and %s.other", id, id)
 	}
@@ -102,6 +103,9 @@ func CheckMessage(id, words string) error {
 	}
 	if !text.Plain(words, maxMessage) {
 		return fmt.Errorf("give one line of at most %d characters", maxMessage)
+	}
+	if found := text.FindMergeTag(words); found != "" {
+		return fmt.Errorf("%s is another tool's placeholder: this message may have %s", found, strings.Join(Placeholders(id), " and "))
 	}
 	allowed := Placeholders(id)
 	for _, used := range placeholder.FindAllString(words, -1) {
@@ -115,5 +119,19 @@ func CheckMessage(id, words string) error {
 	if strings.ContainsAny(placeholder.ReplaceAllString(words, ""), "{}") {
 		return errors.New("a brace is left over: braces are only for a placeholder, such as {product}")
 	}
+	for _, needed := range neededPlaceholders(code, id) {
+		if words != "" && !strings.Contains(words, needed) {
+			return fmt.Errorf("it lacks %s, as in %q", needed, English(id))
+		}
+	}
 	return nil
+}
+
+// neededPlaceholders lists the placeholders without which a message would leave out a fact: those in its English text,
+// except for {product}. A plural form that stands for only one number needs none, since "an hour" says which number.
+func neededPlaceholders(code, id string) []string {
+	if unit, isPlural := unitOf(id); isPlural && !coversSeveralNumbers(code, strings.TrimPrefix(id, unit+".")) {
+		return nil
+	}
+	return slices.DeleteFunc(placeholder.FindAllString(English(id), -1), func(name string) bool { return name == productPlaceholder })
 }

@@ -18,7 +18,7 @@ var ours = NewWording("Shop", nil)
 
 func TestNoLanguageLacksAMessage(t *testing.T) {
 	for _, code := range Shipped {
-		messages, err := ParseFile(shippedFile(code))
+		messages, err := ParseFile(code, shippedFile(code))
 		if err != nil {
 			t.Errorf("%s: %v", code, err)
 		}

@@ -56,12 +56,29 @@ func TestBadFileIsRefusedByItsLine(t *testing.T) {
 		`help = "Twice"`:                    "already been defined",
 		`days = "{count} days"`:             "give each plural form",
 		`days = { several = "{count}" }`:    "days.several: there is no message",
+		`hours.other = "hours"`:             "it lacks {count}",
+		`mail_help = "Write to us"`:         "it lacks {address}",
+		`mail_link_note = "It works."`:      "it lacks {time}",
+		`mail_button = "Go, *|FNAME|*"`:     "*|FNAME|* is another tool's",
+		`hours.other = "%{count} hours"`:    "%{count} is another tool's",
 		`days.one = "{n}"`:                  "{n} is no placeholder",
 		"mail_button = \"Best\uFFFDtigen\"": "not UTF-8",
 	} {
-		_, err := ParseFile("# Ours\nhelp = \"Help?\"\n" + line + "\n")
+		_, err := ParseFile("en", "# Ours\nhelp = \"Help?\"\n"+line+"\n")
 		if err == nil || !strings.Contains(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave: %v", line, err)
+		}
+	}
+}
+
+func TestOnlyAFormForOneNumberMayLeaveOutTheCount(t *testing.T) {
+	for form, isAllowed := range map[string]bool{
+		"en hours.one": true, "fr hours.one": true, "pl hours.one": true, "ar hours.two": true, "he days.two": true,
+		"ru hours.one": false, "sl hours.two": false, "pl hours.few": false, "ja hours.other": false, "ru hours.other": false,
+	} {
+		code, id, _ := strings.Cut(form, " ")
+		if err := CheckMessage(code, id, "words"); (err == nil) != isAllowed {
+			t.Errorf("%s gave %v", form, err)
 		}
 	}
 }
@@ -69,13 +86,13 @@ func TestBadFileIsRefusedByItsLine(t *testing.T) {
 func TestExportImportsAsItWas(t *testing.T) {
 	own := Messages{"mail_button": "Say \"go\" \\ 🙂\u200F", "days.other": "{count} d"}
 	for _, code := range []string{"en", "ru", "ar", "he", "sw", "pt-PT"} {
-		exported, err := ParseFile(ours.Export(code))
+		exported, err := ParseFile(code, ours.Export(code))
 		if left := ours.Differences(code, exported); err != nil || len(left) > 0 {
 			t.Errorf("%s: our own words would be stored: %v, %v", code, left, err)
 		}
 
 		app := NewWording("Shop", map[string]string{code: own.Encode()})
-		exported, _ = ParseFile(app.Export(code))
+		exported, _ = ParseFile(code, app.Export(code))
 		again := NewWording("Shop", map[string]string{code: app.Differences(code, exported).Encode()})
 		expect(t, again.In(code).T("mail_button"), own["mail_button"])
 		expect(t, again.Export(code), app.Export(code))

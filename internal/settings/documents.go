@@ -26,11 +26,12 @@ const (
 
 const (
 	wordingPrefix = "wording_"
-	// maxDocument leaves room for every message in Hindi, our largest language at about 35 KB. It also keeps a mail below the
-	// size at which Gmail truncates it, about 100 KiB after encoding.
-	maxDocument = 40 << 10
-	// MaxFile limits an uploaded file. It exceeds maxDocument because a wording file has comments and messages that are not stored.
+	// MaxFile limits an imported file, and so a style sheet and a layout. It fits a whole CSS framework, and a layout that is
+	// well past the size at which Gmail clips a mail.
 	MaxFile = 256 << 10
+	// maxWording limits a language's stored messages, to about three times all of ours in Hindi, our largest language. It is
+	// below MaxFile because an exported file also has the English originals, and must fit when it is imported again.
+	maxWording = 128 << 10
 	// maxLanguages limits the size of a settings version, which contains all of an app's documents.
 	maxLanguages = 100
 )
@@ -52,17 +53,18 @@ func languageOf(name string) string {
 }
 
 func documentNamed(name string) (Field, bool) {
-	field := Field{Name: name, OwnerOnly: true}
+	field := Field{Name: name, OwnerOnly: true, Kind: Kind{maxBytes: MaxFile}}
 	switch code := languageOf(name); {
 	case name == Stylesheet:
 		field.Label, field.exportCommand = "The style sheet", "theme export css"
 		field.cleanDocument = cleanStylesheet
 	case name == MailLayout:
 		field.Label, field.exportCommand = "The mail's layout", "theme export html"
-		field.cleanDocument = func(content string) (string, error) { return content, layout.Check(content) }
+		field.cleanDocument = layout.Clean
 	case code != "":
 		field.Label, field.exportCommand = "The wording in "+locale.NameOf(code), "wording export "+code
-		field.cleanDocument = cleanWording
+		field.cleanDocument = func(content string) (string, error) { return cleanWording(code, content) }
+		field.maxBytes = maxWording
 		field.OwnerOnly = false
 	default:
 		return Field{}, false
@@ -95,14 +97,14 @@ func (k Kind) checkDocument(typed string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(clean) > maxDocument {
-		return "", fmt.Errorf("it is larger than %d KiB", maxDocument>>10)
+	if len(clean) > k.maxBytes {
+		return "", fmt.Errorf("it is larger than %d KiB", k.maxBytes>>10)
 	}
 	return clean, nil
 }
 
-func cleanWording(content string) (string, error) {
-	messages, err := locale.ParseFile(content)
+func cleanWording(code, content string) (string, error) {
+	messages, err := locale.ParseFile(code, content)
 	return messages.Encode(), err
 }
 

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,26 +48,30 @@ type Saved struct {
 	Changes []Change
 }
 
-// Warning describes an effect of the saved changes that their author may not expect. It returns "" if there is none.
+// Warning describes the effects of the saved changes that their author may not expect. It returns "" if there are none.
 func (s Saved) Warning() string {
-	for _, change := range s.Changes {
-		if change.Field.Name == Stylesheet && loadsAFile.MatchString(change.To) {
-			return "The pages load no font or further style sheet, and images only from their own origin and the logo's. Any other URL in it is blocked."
-		}
-		if change.Field.Name == MailLayout && layout.Warning(change.To) != "" {
-			return layout.Warning(change.To)
-		}
-		if change.Field.Name == "allowed_domains" && change.From == "" {
-			return "From now on, only addresses at the allowed domains can be verified or invited. Every other domain is refused."
-		}
-		if warning := s.overriddenMailWordsWarning(change.Field.Name); warning != "" {
-			return warning
-		}
-	}
 	if len(s.Changes) == 0 {
 		return ""
 	}
-	return s.ReminderWarning()
+	var warnings []string
+	for _, change := range s.Changes {
+		if warning := s.warningFor(change); warning != "" && !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return cmp.Or(strings.Join(warnings, " "), s.ReminderWarning())
+}
+
+func (s *Settings) warningFor(change Change) string {
+	switch name := change.Field.Name; {
+	case name == Stylesheet && loadsAFile.MatchString(change.To):
+		return "The pages load no font or further style sheet, and images only from their own origin and the logo's. Any other URL in it is blocked."
+	case name == MailLayout:
+		return layout.Warning(change.To)
+	case name == "allowed_domains" && change.From == "":
+		return "From now on, only addresses at the allowed domains can be verified or invited. Every other domain is refused."
+	}
+	return s.overriddenMailWordsWarning(change.Field.Name)
 }
 
 // ReminderWarning returns a warning if the first reminder falls within the cooldown and would be suppressed, and otherwise "".
@@ -290,7 +295,7 @@ func checkPublicURLIsFree(ctx context.Context, q *queries.Queries, s *Settings) 
 // ParseWordingFile returns the messages to store for an imported file. For a language that does not ship with Counterfoil,
 // it refuses a file with no translated message, because saving that file would remove the language.
 func ParseWordingFile(language, content string) (locale.Messages, error) {
-	imported, err := locale.ParseImport(content)
+	imported, err := locale.ParseImport(language, content)
 	if err != nil {
 		return nil, err
 	}

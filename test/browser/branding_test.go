@@ -66,7 +66,6 @@ func TestAnAppBrandsItselfAddsALanguageAndVerifiesAPersonInIt(t *testing.T) {
 	b.saveSettings()
 	b.inspect("admin-branding-own")
 	b.load("stylesheet", "empty.css", "", "the file is empty")
-	b.load("stylesheet", "large.css", strings.Repeat("a { color: red }\n", 5000), "larger than 40 KiB")
 
 	b.open(s.URL + "/admin/settings/wording")
 	b.fill("#add-language", "SW")

@@ -122,5 +122,5 @@ func TestWithoutScriptTheServerRefusesAFileTooLargeToSend(t *testing.T) {
 	s, b := newSite(t), newTabWith(t, false)
 	b.signIn(s, "owner")
 	b.open(s.URL + "/admin/settings/branding")
-	b.load("stylesheet", "huge.css", strings.Repeat("a { color: red }\n", 50_000), "The file is too large")
+	b.load("stylesheet", "huge.css", strings.Repeat("a { color: red }\n", 100_000), "The file is too large")
 }

@@ -236,12 +236,12 @@ func TestAFileTooLargeToStoreIsNotLoaded(t *testing.T) {
 	var file strings.Builder
 	for _, section := range locale.SectionsOf("ja") {
 		for _, id := range section.IDs {
-			file.WriteString(id + ` = "` + strings.Repeat("あ", 200) + "\"\n")
+			file.WriteString(id + ` = "` + strings.Repeat("あ", 250) + strings.Join(locale.Placeholders(id), "") + "\"\n")
 		}
 	}
 	form := s.Operator("product").Open(wordingPath + "?language=ja")
 	refused := form.Submit(wordingPath, "do", "preview", "wording_file", file.String(), "message.mail_subject", "Typed")
-	refused.Says(422, "larger than 40 KiB", "Not saved yet")
+	refused.Says(422, "larger than 128 KiB", "Not saved yet")
 	refused.Submit(wordingPath, "message.mail_subject", "Typed", "note", "n").Says(200, "Saved")
 	Contains(t, s.Command("wording", "list"), "ja\tJapanese\t1\n")
 }

@@ -182,7 +182,7 @@ func (d *draft) readWording(typed url.Values) {
 		d.loaded = locale.Messages{}
 	} else {
 		// The form's fields were filled from the earlier file, so find the changed fields before loading a new file.
-		d.loadEarlierFile(typed)
+		d.loadEarlierFile(code, typed)
 		changed = d.changedMessages(d.withLoaded(d.base.Wording, code).Exactly(code), typed)
 		d.loadNewFile(code, typed)
 	}
@@ -199,11 +199,11 @@ func (d *draft) readWording(typed url.Values) {
 
 // loadEarlierFile loads the wording file, if any, that was uploaded for an earlier preview. The form
 // carries it in a hidden field.
-func (d *draft) loadEarlierFile(typed url.Values) {
+func (d *draft) loadEarlierFile(code string, typed url.Values) {
 	if !typed.Has(view.LoadedField) {
 		return
 	}
-	earlier, err := locale.ParseFile(typed.Get(view.LoadedField))
+	earlier, err := locale.ParseFile(code, typed.Get(view.LoadedField))
 	if err != nil {
 		d.faults[view.FileField(view.WordingField)] = err.Error()
 		return
@@ -249,7 +249,7 @@ func (d *draft) changedMessages(seen locale.Printer, typed url.Values) locale.Me
 				continue
 			}
 			changed[id] = words
-			if err := locale.CheckMessage(id, words); err != nil {
+			if err := locale.CheckMessage(seen.Language, id, words); err != nil {
 				d.faults[id] = err.Error()
 			}
 		}

@@ -101,14 +101,16 @@ func Gaps(layout string) (gaps []Gap) {
 	return gaps
 }
 
-// Warning returns a sentence that names the mails that a layout does not fit, or "" if it fits them all.
+// Warning returns what the author of a valid layout should know: that Gmail would clip it, and which mails it does not fit. It
+// returns "" if neither applies.
 func Warning(layout string) string {
 	var mails []string
 	for _, gap := range Gaps(layout) {
 		mails = append(mails, gap.Mails)
 	}
 	if mails == nil {
-		return ""
+		return ClipWarning(layout)
 	}
-	return "Our layout is used in place of yours for " + strings.Join(mails, "; ") + ". The console's Branding page says what to change."
+	misfits := "Our layout is used in place of yours for " + strings.Join(mails, "; ") + ". The console's Branding page says what to change."
+	return strings.TrimSpace(ClipWarning(layout) + " " + misfits)
 }

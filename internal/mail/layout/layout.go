@@ -98,6 +98,7 @@ var Starter string
 // Check returns an error that describes what is wrong with a layout, with line numbers where possible.
 func Check(layout string) error {
 	faults := text.LineErrors{}
+	checkForeignTags(layout, faults)
 	for p := range piecesOf(layout) {
 		p.check(faults)
 	}
@@ -146,11 +147,15 @@ func (p piece) check(faults text.LineErrors) {
 		switch name := nameOf(found); {
 		case marker.FindString(found) == found: // checkMarkers deals with it
 		case name == "":
-			faults[line] = fmt.Sprintf("%s is no placeholder. These are, in single braces: %s", found, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+			faults[line] = noPlaceholder(found)
 		case !p.admits(name):
 			faults[line] = found + " can't stand here. " + places[kinds[name]]
 		}
 	}
+}
+
+func noPlaceholder(found string) string {
+	return fmt.Sprintf("%s is no placeholder. These are, in single braces: %s", found, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 }
 
 var places = map[kind]string{
