@@ -13,9 +13,6 @@ SET kind = CASE WHEN blocks.kind = 'complaint' THEN blocks.kind ELSE excluded.ki
     bounced_until = CASE WHEN blocks.kind <> excluded.kind THEN coalesce(excluded.expires_at, blocks.expires_at) END
 WHERE blocks.kind <> 'complaint' OR excluded.kind <> 'complaint';
 
--- name: BlockDelete :exec
-DELETE FROM blocks WHERE address_hash = @address_hash;
-
 -- name: BlockGet :one
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
 

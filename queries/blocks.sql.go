@@ -37,15 +37,6 @@ func (q *Queries) BlockAddByOperator(ctx context.Context, arg BlockAddByOperator
 	return result.RowsAffected(), nil
 }
 
-const blockDelete = `-- name: BlockDelete :exec
-DELETE FROM blocks WHERE address_hash = $1
-`
-
-func (q *Queries) BlockDelete(ctx context.Context, addressHash []byte) error {
-	_, err := q.db.Exec(ctx, blockDelete, addressHash)
-	return err
-}
-
 const blockDeleteOfRefusal = `-- name: BlockDeleteOfRefusal :execrows
 DELETE FROM blocks WHERE verification_id = $1::uuid AND kind = 'hard_bounce' AND created_at <= $2
 `

@@ -1,6 +1,6 @@
 // @ts-check
 // Optional enhancements for the console: the operator's time zone, copy buttons, checks of the logo and of uploads,
-// a task's progress, and guards against double clicks and the Back button.
+// a task's progress, and guards against double clicks, the Back button and leaving unsaved settings.
 
 const YEAR_IN_SECONDS = 365 * 24 * 60 * 60;
 const TASK_POLL_MS = 2000;
@@ -56,17 +56,26 @@ function sendOnce(form) {
 }
 
 /**
- * Reloads a page that the Back button restored from the browser's cache, if one of its forms was posted.
- * The cached page is out of date, and may still show the form as not done.
+ * Reloads a page that the Back button restored from the browser's cache, if one of its forms was posted or it showed a secret.
+ * The cached page may still show the form as not done, and only the server knows whether the secret still works.
+ * Secrets and typed passwords are taken off the page before the browser caches it.
  * @returns {void}
  */
-function reloadAfterBackToASentForm() {
-  let wasSent = false;
+function refreshAfterBack() {
+  const canReload = Boolean(document.body.dataset.zone);
+  const secrets = canReload ? document.querySelectorAll("[data-secret]") : [];
+  let isOutdated = secrets.length > 0;
   addEventListener("submit", (event) => {
-    wasSent ||= event.target instanceof HTMLFormElement && event.target.method === "post";
+    isOutdated ||= event.target instanceof HTMLFormElement && event.target.method === "post";
+  });
+  addEventListener("pagehide", () => {
+    for (const secret of secrets) secret.remove();
+    for (const field of document.querySelectorAll("input")) {
+      if (field.type === "password") field.value = "";
+    }
   });
   addEventListener("pageshow", (event) => {
-    if (event.persisted && wasSent && document.body.dataset.zone) location.reload();
+    if (event.persisted && isOutdated && canReload) location.reload();
   });
 }
 
@@ -81,15 +90,45 @@ function warnOfBrokenLogo() {
 }
 
 /**
- * Asks for confirmation before the wording page switches language, if the current language has unsaved changes.
- * @param {Element} form
+ * Returns a settings form's values as one string, without the fields that only choose what to preview.
+ * @param {HTMLFormElement} form
+ * @returns {string}
+ */
+function draftOf(form) {
+  const fields = [...new FormData(form)].filter(([name]) => name !== "language" && !name.startsWith("sample_"));
+  return JSON.stringify(fields.map(([name, value]) => [name, value instanceof File ? value.name : value]));
+}
+
+/**
+ * Reports whether a click replaces this page. A download, a link within the page and a link to a new tab do not.
+ * @param {MouseEvent} click
+ * @returns {boolean}
+ */
+function leavesPage(click) {
+  const link = click.target instanceof Element ? click.target.closest("a") : null;
+  if (!link || click.ctrlKey || click.metaKey || click.shiftKey) return false;
+  return !link.hasAttribute("download") && !link.getAttribute("href")?.startsWith("#");
+}
+
+/**
+ * Asks for confirmation before a link or another form leaves a settings page that has unsaved changes.
  * @returns {void}
  */
-function askBeforeLeavingDraft(form) {
-  form.addEventListener("submit", (event) => {
-    const isTyped = [...document.querySelectorAll("textarea")].some((field) => field.value !== field.defaultValue);
-    const isUnsaved = isTyped || document.querySelector("#unsaved, #settings [aria-invalid]");
-    if (isUnsaved && !confirm("This language has changes that are not saved. Leave them?")) event.preventDefault();
+function askBeforeLeavingDraft() {
+  const form = document.getElementById("settings");
+  if (!(form instanceof HTMLFormElement)) return;
+  const rendered = draftOf(form);
+
+  /** @param {Event} event */
+  const ask = (event) => {
+    const isUnsaved = draftOf(form) !== rendered || form.querySelector("#unsaved, [aria-invalid]");
+    if (isUnsaved && !confirm("This page has changes that are not saved. Leave them?")) event.preventDefault();
+  };
+  addEventListener("click", (event) => {
+    if (leavesPage(event)) ask(event);
+  });
+  addEventListener("submit", (event) => {
+    if (event.target !== form) ask(event);
   });
 }
 
@@ -133,12 +172,10 @@ async function followTask() {
 shareTimeZone();
 followTask();
 warnOfBrokenLogo();
-reloadAfterBackToASentForm();
+refreshAfterBack();
+askBeforeLeavingDraft();
 for (const form of document.querySelectorAll("form[data-once]")) {
   sendOnce(form);
-}
-for (const form of document.querySelectorAll("form[data-leaves-draft]")) {
-  askBeforeLeavingDraft(form);
 }
 for (const warning of document.querySelectorAll("[data-guards]")) {
   dropHugeFile(warning);

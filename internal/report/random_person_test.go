@@ -144,7 +144,7 @@ func (p *person) confirm() {
 func (p *person) revoke() { Check(p.t, p.service.Revoke(p.t.Context(), p.id, byAgent())) }
 
 func (p *person) unblock() {
-	Check(p.t, p.services.Unblock(p.t.Context(), p.keyring.AddressHash(p.email), nil, byAgent()))
+	Check(p.t, p.services.Unblock(p.t.Context(), p.keyring.AddressHash(p.email), Must(p.db.Now(p.t.Context()))(p.t), nil, byAgent()))
 }
 
 // moveTo is the app's change of address, or a signup's correction.

@@ -72,6 +72,7 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 	}
 	return admin.New(admin.Config{
 		Origin:              n.config.adminURL,
+		PublicURL:           n.config.PublicURL,
 		SignInRate:          n.config.publicRate,
 		PasswordLogin:       n.config.passwordLogin,
 		RequireSecondFactor: n.config.requireSecondFactor,

@@ -81,7 +81,9 @@ func parseBlocked(typed string) (address.Address, error) {
 
 // Unblock removes the block on an address. askedFor is an optional verification of that address, and the audit row is filed
 // under the person it belongs to. If askedFor is nil, the row is filed under the person whose mail caused the block.
-func (all *AllApps) Unblock(ctx context.Context, addressHash []byte, askedFor *uuid.UUID, act auditlog.Act) error {
+//
+// seen is the creation time of the block that the operator was looking at. A newer block is kept, and the call is refused.
+func (all *AllApps) Unblock(ctx context.Context, addressHash []byte, seen time.Time, askedFor *uuid.UUID, act auditlog.Act) error {
 	return all.actOnce(ctx, act, auditlog.Unblock, func(tx *postgres.Tx) error {
 		block, err := readBlock(ctx, tx.Queries, addressHash)
 		if err != nil {
@@ -100,11 +102,25 @@ func (all *AllApps) Unblock(ctx context.Context, addressHash []byte, askedFor *u
 		if err != nil {
 			return err
 		}
-		if err := tx.BlockDelete(ctx, addressHash); err != nil {
+		deleted, err := tx.BlocksDelete(ctx, [][]byte{addressHash}, seen)
+		if err != nil {
 			return fmt.Errorf("delete the block: %w", err)
+		}
+		if len(deleted) == 0 {
+			return whyNotUnblocked(ctx, tx, addressHash)
 		}
 		return act.Record(ctx, tx, auditlog.Unblock, blockSubject(block), user)
 	})
+}
+
+// whyNotUnblocked returns the refusal for a block that was lifted or replaced after the operator saw it.
+func whyNotUnblocked(ctx context.Context, tx *postgres.Tx, addressHash []byte) error {
+	newer, err := readBlock(ctx, tx.Queries, addressHash)
+	if err != nil {
+		return err
+	}
+	return problem.New(problem.Conflict,
+		"The address was blocked again after you opened the page, so nothing was lifted. It now has a %s. Check why before you lift that.", blockSubject(newer))
 }
 
 // blockSubject names a block in the audit log.

@@ -47,7 +47,7 @@ type Endpoints struct {
 	keys secret.ServerKeys
 }
 
-// NewEndpoints returns the service for the endpoints stored in db. Only Add, Rotate and Reseal use the server keys.
+// NewEndpoints returns the service for the endpoints stored in db. Only Add, Rotate, CurrentSecrets and Reseal use the server keys.
 func NewEndpoints(db *postgres.DB, keys secret.ServerKeys) *Endpoints {
 	return &Endpoints{db: db, keys: keys}
 }

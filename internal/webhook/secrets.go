@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +32,31 @@ const (
 func (e *Endpoints) newSecret() (shown string, sealed []byte) {
 	signingKey := make([]byte, signingKeyBytes)
 	rand.Read(signingKey)
-	return "whsec_" + base64.StdEncoding.EncodeToString(signingKey), e.keys.Seal(signingKey)
+	return spellSecret(signingKey), e.keys.Seal(signingKey)
+}
+
+func spellSecret(signingKey []byte) string {
+	return "whsec_" + base64.StdEncoding.EncodeToString(signingKey)
+}
+
+// CurrentSecrets returns those of the shown secrets that are still the newest secret of one of the app's endpoints.
+func (e *Endpoints) CurrentSecrets(ctx context.Context, app ledger.AppID, shown []string) ([]string, error) {
+	if len(shown) == 0 {
+		return nil, nil
+	}
+	rows, err := e.db.EndpointsList(ctx, app)
+	if err != nil {
+		return nil, fmt.Errorf("list the webhook endpoints: %w", err)
+	}
+	var current []string
+	for _, row := range rows {
+		// A secret that no server key opens signs nothing, so it is not current.
+		signingKey, err := e.keys.Open(row.SealedSecret)
+		if err == nil && slices.Contains(shown, spellSecret(signingKey)) {
+			current = append(current, spellSecret(signingKey))
+		}
+	}
+	return current, nil
 }
 
 // Rotate gives an endpoint a new signing secret and returns it. The secret cannot be shown again later. Every replaced

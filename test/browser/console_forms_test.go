@@ -310,6 +310,7 @@ func TestAPreviewAndARefusalOutlastAReloadAndBack(t *testing.T) {
 	b.fill("#cooldown", "30s,2m")
 	b.pressTwice("#preview-button", "The last 7 days")
 	b.reload("The last 7 days")
+	b.answerQuestions("true")
 	b.choose("History")
 	b.back("The last 7 days")
 	Equal(t, "the cooldown", b.valueOf("#settings", "cooldown"), "30s,2m")

@@ -763,7 +763,7 @@ func newRecoveryCodes(codes []string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(codes) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, "<section class=\"card\"><div class=\"row spread top\"><h2>Your recovery codes</h2><button type=\"button\" data-copy=\"recovery-codes\" hidden>Copy</button></div><ul id=\"recovery-codes\" class=\"codes\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, "<section class=\"card\" data-secret><div class=\"row spread top\"><h2>Your recovery codes</h2><button type=\"button\" data-copy=\"recovery-codes\" hidden>Copy</button></div><ul id=\"recovery-codes\" class=\"codes\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

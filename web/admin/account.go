@@ -77,7 +77,13 @@ func (con *Console) secondFactorShow(c *fiber.Ctx) (err error) {
 			return err
 		}
 	}
-	return con.show(c, nil, func(f view.Frame) templ.Component { return view.SecondFactor(f, state) })
+	unused, err := con.secondFactors.UnusedRecoveryCodes(c.UserContext(), me, outcomeOf(c).Secrets)
+	if err != nil {
+		return err
+	}
+	return con.show(c, nil, func(f view.Frame) templ.Component {
+		return view.SecondFactor(f.WithSecrets(unused, "The recovery codes that were shown here no longer work."), state)
+	})
 }
 
 func (con *Console) offeredSecret(c *fiber.Ctx) []byte {

@@ -20,14 +20,11 @@ func (con *Console) apiKeysShow(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	working := slices.DeleteFunc(slices.Clone(outcomeOf(c).Secrets), func(secret string) bool {
+		return !slices.ContainsFunc(keys, func(key apikey.Key) bool { return key.MayBe(secret) })
+	})
 	return con.show(c, nil, func(f view.Frame) templ.Component {
-		// The browser's Back button can return to the page that showed a new key. Hide the key if it has been revoked since.
-		if len(f.Secrets) > 0 && !slices.ContainsFunc(keys, func(k apikey.Key) bool { return k.MayBe(f.Secrets[0]) }) {
-			f.Done = ""
-			f.Secrets = nil
-			f.Warning = "The key that was made here has been revoked since."
-		}
-		return view.APIKeys(f, keys)
+		return view.APIKeys(f.WithSecrets(working, "The key that was made here has been revoked since."), keys)
 	})
 }
 

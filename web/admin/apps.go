@@ -5,6 +5,7 @@ package admin
 import (
 	"net/url"
 
+	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/formstate"
@@ -57,12 +58,22 @@ func (con *Console) currentSettings(c *fiber.Ctx) (*settings.Settings, error) {
 const appsPath = "/admin/apps"
 
 func (con *Console) appsShow(c *fiber.Ctx) error {
-	return con.show(c, nil, view.Apps)
+	current, err := con.currentSettings(c)
+	if err != nil {
+		return err
+	}
+	signup := view.SignupForm{URL: switchOf(c).Link(con.publicURL + "/signup"), IsOpen: current.PublicSignup}
+	if current.PublicURL != "" {
+		signup.URL = current.PublicURL + "/signup"
+	}
+	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Apps(f, signup) })
 }
 
+// appAdd adds an app and selects it, so that the next key or setting is the new app's.
 func (con *Console) appAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	app, err := con.apps.Add(c.UserContext(), web.Field(c, "slug"), web.Field(c, "name"), act(c))
-	return did(app.Name+" was added, with the default settings. It needs a key of its own to call the API.", err)
+	done := app.Name + " was added, with the default settings, and the console now shows it. It needs a key of its own to call the API."
+	return formstate.Outcome{Done: done, Page: view.InApp(appsPath, app.Slug)}, err
 }
 
 // namedApp returns the app whose slug is in the posted form. It may differ from the app that is selected in the app switcher.

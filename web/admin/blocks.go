@@ -64,10 +64,14 @@ func (con *Console) unblock(c *fiber.Ctx) (formstate.Outcome, error) {
 	if err != nil {
 		return formstate.Outcome{}, problem.New(problem.NotFound, "There is no such block.")
 	}
+	seen, err := parseMoment(web.Field(c, "blocked_at"))
+	if err != nil {
+		return formstate.Outcome{}, err
+	}
 	// Only the form on a person's page sends a verification's id. The form in the list of blocks sends none.
 	var askedFor *uuid.UUID
 	if id := web.IDOrNil(web.Field(c, "verification")); id != uuid.Nil {
 		askedFor = &id
 	}
-	return did("The address is no longer blocked.", con.services.Unblock(c.UserContext(), hash, askedFor, keyedAct(c)))
+	return did("The address is no longer blocked.", con.services.Unblock(c.UserContext(), hash, seen, askedFor, keyedAct(c)))
 }

@@ -38,6 +38,8 @@ const (
 type Config struct {
 	// Origin is the console's scheme and host.
 	Origin string
+	// PublicURL is where the public pages are served, for every app that has no URL of its own.
+	PublicURL string
 	// SignInRate is how many sign-in requests one client may make in a minute.
 	SignInRate int
 	// PasswordLogin is false if single sign-on is the only way in.
@@ -77,6 +79,7 @@ type Config struct {
 // Console serves the console's pages and forms. Its fields are documented on Config.
 type Console struct {
 	origin              string
+	publicURL           string
 	signInRate          int
 	passwordLogin       bool
 	requireSecondFactor bool
@@ -111,6 +114,7 @@ func New(c Config) *Console {
 	cookies := web.CookieScope{Path: overviewPath, Secure: isHTTPS(c.Origin)}
 	return &Console{
 		origin:              c.Origin,
+		publicURL:           c.PublicURL,
 		signInRate:          c.SignInRate,
 		passwordLogin:       c.PasswordLogin,
 		requireSecondFactor: c.RequireSecondFactor,

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -158,6 +159,25 @@ func (d draft) form(page settingsPage, sent formstate.Outcome) view.SettingsForm
 	return form
 }
 
+// clashAdvice tells the operator what saving the draft would do to the changes that someone else has saved meanwhile.
+func (d draft) clashAdvice() string {
+	if d.loaded != nil {
+		return "Your file or removal also takes the place of their messages in this language: check the list of changes, and save again."
+	}
+	var both []string
+	for _, field := range settings.Fields {
+		_, isEdited := d.edits[field.Name]
+		if isEdited && d.current.Values[field.Name] != d.base.Values[field.Name] {
+			both = append(both, field.Name)
+		}
+	}
+	const advice = "The form now has their changes with yours on top: check it, and save again."
+	if len(both) == 0 {
+		return advice
+	}
+	return "You both changed " + strings.Join(both, ", ") + ". " + advice
+}
+
 // languageOf returns the language that a page edits or previews. For an invalid code, it returns the default language
 // and an error to display.
 func languageOf(c *fiber.Ctx, typed url.Values) (string, error) {
@@ -218,6 +238,11 @@ func (d *draft) loadNewFile(code string, typed url.Values) {
 	if file == "" {
 		return
 	}
+	if other := d.otherLanguageOf(file, code); other != "" {
+		d.faults[field] = fmt.Sprintf("the file's heading says that it is in %s, but this page edits %s. Open that language, or else delete the heading",
+			locale.NameOf(other), locale.NameOf(code))
+		return
+	}
 	messages, err := settings.ParseWordingFile(code, file)
 	if err != nil {
 		d.faults[field] = err.Error()
@@ -228,6 +253,20 @@ func (d *draft) loadNewFile(code string, typed url.Values) {
 		return
 	}
 	d.loaded = messages
+}
+
+// otherLanguageOf returns the language that a downloaded file's heading names, if that is not the edited language or a regional
+// form of it. Otherwise it returns "". An English heading says nothing, because translators begin from the English file.
+func (d draft) otherLanguageOf(file, edited string) string {
+	editedBase, _, _ := strings.Cut(edited, "-")
+	for _, code := range d.current.Wording.Languages() {
+		base, _, _ := strings.Cut(code, "-")
+		heading := fmt.Sprintf("# %s (%s).", locale.NameOf(code), code)
+		if base != editedBase && base != locale.Default && strings.Contains(file, heading) {
+			return code
+		}
+	}
+	return ""
 }
 
 func (d draft) withLoaded(saved *locale.Wording, code string) *locale.Wording {

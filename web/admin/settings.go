@@ -47,6 +47,11 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 			return err
 		}
 		form := d.form(page, sent)
+		// The page moves the draft onto the newest version, so the next Save is not refused. It must therefore report a
+		// colleague's save now, unless the refusal of a Save already does.
+		if len(form.Theirs) > 0 && !isRefusedSave(sent) {
+			form.Clash = fmt.Sprintf("Someone saved version %d while you were editing. %s", d.current.Version, d.clashAdvice())
+		}
 		shown := d.withoutFaults()
 		form.Changes = shown.ChangesFrom(d.current)
 
@@ -71,6 +76,11 @@ func (con *Console) settingsShow(page settingsPage) fiber.Handler {
 		}
 		return con.show(c, notALanguage, func(f view.Frame) templ.Component { return view.Settings(f, form) })
 	}
+}
+
+// isRefusedSave reports whether the outcome is that of a Save which was refused because of a conflict.
+func isRefusedSave(sent formstate.Outcome) bool {
+	return sent.Typed.Get("do") == "save" && sent.Refusal != nil && sent.Refusal.Code == problem.Conflict
 }
 
 func (con *Console) preview(c *fiber.Ctx, current, proposed *settings.Settings) (*report.Preview, error) {
@@ -105,11 +115,7 @@ func (con *Console) settingsPost(c *fiber.Ctx) (formstate.Outcome, error) {
 	}
 	result, err := con.save(c, d.edits, d.base.Version, text.Trim(web.Field(c, "note")))
 	if problem.CodeOf(err) == problem.Conflict {
-		next := "The form now has their changes with yours on top: check it, and save again."
-		if d.loaded != nil {
-			next = "Your file or removal also takes the place of their messages in this language: check the list of changes, and save again."
-		}
-		err = problem.New(problem.Conflict, "%v Nothing of yours was saved. %s", err, next)
+		err = problem.New(problem.Conflict, "%v Nothing of yours was saved. %s", err, d.clashAdvice())
 	}
 	result.Page = pageWithSample(c)
 	return result, err
