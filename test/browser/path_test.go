@@ -34,8 +34,8 @@ func TestSignUpResendConfirmAndFindTheReceipts(t *testing.T) {
 
 		b.signIn(s, "support")
 		b.press(`nav a[href="/admin/receipts"]`, ana+"\tVerification\tsuppressed\tcooldown", ana+"\tVerification\tsent")
-		b.press(`nav a[href="/admin/commands"]`, ana+"\tcompleted", ana+"\tsent")
-		b.press(`nav a[href="/admin/tokens"]`, ana+"\tconsumed")
+		b.press(`nav a[href="/admin/commands"]`, ana+"\tVerification\tcompleted", ana+"\tVerification\tsent")
+		b.press(`nav a[href="/admin/tokens"]`, ana+"\tVerification\tconsumed")
 	})
 }
 
