@@ -168,7 +168,13 @@ func (con *Console) readMail(c *fiber.Ctx) (report.SentMail, mail.Content, error
 	if err != nil {
 		return report.SentMail{}, mail.Content{}, err
 	}
-	occasion := compose.Occasion{Origin: sent.Origin, IsChange: sent.IsChange, Purpose: sent.Purpose, Description: sent.Description, Methods: sent.Methods}
+	occasion := compose.Occasion{
+		Origin:      sent.Origin,
+		IsChange:    sent.IsChange,
+		Purpose:     sent.Purpose,
+		Description: sent.Description,
+		Methods:     sent.Methods,
+	}
 	return sent, con.composer.ContentOf(sent.Mail, occasion, sent.Settings, compose.Masked(sent.Purpose)), nil
 }
 

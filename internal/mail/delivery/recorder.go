@@ -245,10 +245,16 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 	mails := make(map[uuid.UUID]*Outgoing, len(rows))
 	for _, row := range rows {
 		mails[row.OutboxEvent.ID] = &Outgoing{
-			Mail:                ledger.Mail(row.OutboxEvent),
-			Token:               ledger.Token(row.Token),
-			Email:               row.Email,
-			Occasion:            compose.Occasion{Origin: row.Origin, IsChange: row.IsChange, Purpose: row.Purpose, Description: row.Description, Methods: row.Methods},
+			Mail:  ledger.Mail(row.OutboxEvent),
+			Token: ledger.Token(row.Token),
+			Email: row.Email,
+			Occasion: compose.Occasion{
+				Origin:      row.Origin,
+				IsChange:    row.IsChange,
+				Purpose:     row.Purpose,
+				Description: row.Description,
+				Methods:     row.Methods,
+			},
 			ExternalID:          row.ExternalID,
 			Now:                 row.Now,
 			UnconfirmedAttempts: row.UnconfirmedAttempts,
