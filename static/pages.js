@@ -82,6 +82,18 @@ function restoreTyped() {
   });
 }
 
+/**
+ * Keeps the signup form's id in its history entry. The Back button usually loads the form afresh, with a new id. With the earlier
+ * id, the server takes another address for a correction of the first.
+ */
+function keepFormID() {
+  const field = document.querySelector("input[name=form_id]");
+  if (!(field instanceof HTMLInputElement)) return;
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (load?.type === "back_forward") field.value = history.state?.formID ?? field.value;
+  history.replaceState({ formID: field.value }, "");
+}
+
 /** @param {(storage: Storage) => void} use */
 function withStorage(use) {
   try {
@@ -339,6 +351,7 @@ function start() {
   /** @type {{navigation?: EventTarget}} */ (window).navigation?.addEventListener("navigateerror", onLoadStopped);
 
   restoreTyped();
+  keepFormID();
 
   const timer = document.getElementById("countdown");
   if (timer) countDown(timer);

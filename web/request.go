@@ -47,7 +47,8 @@ func observe(trustedProxies Proxies) fiber.Handler {
 		defer cancel()
 		c.SetUserContext(ctx)
 		c.Set(fiber.HeaderXRequestID, caller.RequestID.String())
-		c.Set(fiber.HeaderCacheControl, "no-store")
+		// Without no-transform, a proxy may rewrite a page. Cloudflare, for one, hides every email address in it.
+		c.Set(fiber.HeaderCacheControl, "no-store, no-transform")
 		c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 
 		err := c.Next()

@@ -46,6 +46,9 @@ var detours = []detour{
 	{"Opens the page in a second tab", 1, (*person).duplicateTab},
 	{"Turns to another tab", 2, (*person).switchTab},
 	{"Begins again on the phone", 1, (*person).beginOnPhone},
+	{"Begins again on the phone after the cooldown", 2, (*person).beginOnPhoneLater},
+	{"Corrects a typo with Back", 4, (*person).correctWithBack},
+	{"Verifies two other addresses", 1, (*person).verifyTwoAddresses},
 	{"Types wrong codes", 2, (*person).typeWrongCodes},
 	{"Changes the address", 2, (*person).changeMind},
 	{"Presses something", 2, (*person).pressSomething},
@@ -140,6 +143,12 @@ func (p *person) beginOnPhone() bool {
 	p.tab = p.phone.newTab()
 	p.joinAs(ownAddress)
 	return true
+}
+
+// beginOnPhoneLater gets a second mail, since the cooldown is over.
+func (p *person) beginOnPhoneLater() bool {
+	p.wait(pick(p.random, 61*time.Second, 3*time.Minute))
+	return p.beginOnPhone()
 }
 
 // typeWrongCodes types one, or the five that lock the code.

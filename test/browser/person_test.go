@@ -24,6 +24,8 @@ type person struct {
 	app    *app
 
 	laptop, phone *device
+	// desktop is where the person verifies addresses that have nothing to do with the app.
+	desktop *device
 	// scanner is the mail provider's, and reads the mail. stranger knows only the address.
 	scanner, stranger *device
 	// tab is the one being looked at.
@@ -50,6 +52,7 @@ func newPerson(chromium context.Context, t *testing.T, flow flow, script bool, r
 		app:        newApp(t, s, flow, delay),
 		laptop:     newDevice(chromium, t, "laptop", script),
 		phone:      newDevice(chromium, t, "phone", script),
+		desktop:    newDevice(chromium, t, "desktop", script),
 		scanner:    newDevice(chromium, t, "scanner", true),
 		stranger:   newDevice(chromium, t, "stranger", script),
 		typedCode:  map[*device]bool{},

@@ -58,7 +58,7 @@ func TestVerifyTwiceEndsAtTheAccount(t *testing.T) {
 
 		s.DB.Expect("verified code", Statuses)
 		b.await("You’re all set", ana)
-		Equal(t, "the page", b.look().URL, s.URL+"/account")
+		Contains(t, b.look().URL, s.URL+"/account?id=")
 		if b.device.script {
 			Equal(t, "forms sent", len(b.traffic.posts())-before, 1)
 		}

@@ -136,6 +136,6 @@ func TestCrossSitePostsAreRefusedAndPagesAreLockedDown(t *testing.T) {
 		policy := page.Header.Get("Content-Security-Policy")
 		Contains(t, policy, "default-src 'none'", "script-src 'self'", "frame-ancestors 'none'")
 		Lacks(t, policy, "unsafe")
-		Equal(t, path, page.Header.Get("Cache-Control")+" "+page.Header.Get("Referrer-Policy"), "no-store strict-origin")
+		Equal(t, path, page.Header.Get("Cache-Control")+" "+page.Header.Get("Referrer-Policy"), "no-store, no-transform strict-origin")
 	}
 }

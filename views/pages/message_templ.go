@@ -138,7 +138,7 @@ func MessagePage(f Frame, m Message) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(m.NextSteps) == 0 && f.Embed == nil {
+			if len(m.NextSteps) == 0 && f.Embed == nil && f.Product != "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p class=\"muted\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

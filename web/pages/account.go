@@ -18,21 +18,37 @@ import (
 	"counterfoil/web"
 )
 
-// verifiedParameter carries the id of the signup that a browser has just confirmed, in case the browser refuses cookies.
-const verifiedParameter = "verified"
+// accountParameter names the signup whose account a page shows, so that a tab keeps its account when another tab signs in.
+// The id grants nothing: the browser's session must hold it too.
+const accountParameter = "id"
 
+func (p *Pages) pathOfAccount(c *fiber.Ctx, id uuid.UUID) string {
+	return p.pathInApp(c, accountPath, url.Values{accountParameter: {id.String()}})
+}
+
+// accountShow shows the account that the URL names. A URL that names none leads to this browser's newest account.
 func (p *Pages) accountShow(c *fiber.Ctx) error {
-	record := account(c)
-	if c.Query(verifiedParameter) != "" {
-		if record == nil {
-			return web.SeeOther(c, continuePath(web.IDOrNil(c.Query(verifiedParameter))))
+	id, err := web.ID(c.Query(accountParameter))
+	if err != nil {
+		if newest := account(c); newest != nil {
+			return web.SeeOther(c, p.pathOfAccount(c, newest.ID))
 		}
-		return web.SeeOther(c, p.pathInApp(c, accountPath, nil)) // the browser kept the cookie, so drop the query
-	}
-	if record == nil {
 		return web.SeeOther(c, p.pathInApp(c, signupPath, nil))
 	}
-	return p.showAccount(c, *record)
+	if !slices.Contains(p.accounts(c), id) {
+		// The browser may have just confirmed this signup and be refusing cookies, so the next page still reports the success.
+		return web.SeeOther(c, p.pathInApp(c, continuePath(id), nil))
+	}
+	record, err := p.service(c).Account(c.UserContext(), id)
+	switch {
+	case errors.Is(err, verification.ErrNotFound):
+		return web.SeeOther(c, p.pathInApp(c, erasePath+"/"+id.String(), nil))
+	case web.IsRefusal(err): // signed out in another browser, or no longer the person's address
+		return web.SeeOther(c, p.pathInApp(c, continuePath(id), nil))
+	case err != nil:
+		return err
+	}
+	return p.showAccount(c, record)
 }
 
 func (p *Pages) showAccount(c *fiber.Ctx, record verification.Record) error {

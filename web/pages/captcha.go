@@ -51,16 +51,12 @@ func watchCaptcha(verifier *captcha.Verifier) {
 //
 // The provider confirms a token only once, but a double click posts it twice. So a post also passes if the ledger already has a
 // signup with its address and idempotency key. Such a post gets the stored answer, and sends no mail.
-func (p *Pages) passChallenge(c *fiber.Ctx, form verification.Form) error {
+func (p *Pages) passChallenge(c *fiber.Ctx, by verification.Caller, form verification.Form) error {
 	verifier := p.config.Captcha
 	if verifier == nil {
 		return nil
 	}
 	ctx, began := c.UserContext(), time.Now()
-	by, err := caller(c)
-	if err != nil {
-		return err
-	}
 	isRetry := func() (bool, error) { return p.service(c).HasSignup(ctx, by.Key, form.Email) }
 	if found, err := isRetry(); found || err != nil {
 		return err

@@ -176,16 +176,10 @@ func (p *Pages) afterConfirm(c *fiber.Ctx, use verification.Use) error {
 	if !use.Hosted() || p.originalForm(c, use.Record).ReturnURL != "" {
 		return web.SeeOther(c, continuePath(use.ID))
 	}
-
-	// A browser that sent no session cookie may be refusing cookies. The query lets the account page still report the success.
-	query := url.Values{}
-	if p.sessions.Token(c.UserContext()) == "" {
-		query.Set(verifiedParameter, use.ID.String())
-	}
 	if err := p.signIn(c, use.ID); err != nil {
 		return err
 	}
-	return web.SeeOther(c, p.pathInApp(c, accountPath, query))
+	return web.SeeOther(c, p.pathOfAccount(c, use.ID))
 }
 
 // continueToApp handles the Continue button of a verified page. If this browser did the confirming, it gets a fresh one-time

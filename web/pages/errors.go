@@ -45,6 +45,9 @@ func (p *Pages) errorPage(c *fiber.Ctx, cause web.Problem) error {
 		message.NextSteps = []view.NextStep{{Label: "try_again", Link: p.pageOfForm(c)}}
 	}
 	frame := p.frame(c, "")
+	if cause.Code == problem.InvalidToken || cause.Code == problem.NotFound {
+		frame = p.frameForUnknownID(c)
+	}
 	if frame.Embed != nil && cause.Code == problem.NotFound {
 		frame.Embed.Event = view.HostEnded
 		message.Title, message.Body, message.Detail = "elsewhere_title", "", cause.Detail

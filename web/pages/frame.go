@@ -18,14 +18,28 @@ import (
 )
 
 // frame returns the data for a page's header and footer, and sets the language and content policy headers. The language
-// is the first available of: the person's choice, the language argument, the parameter "locale", and Accept-Language.
+// is the first available of: the language cookie, the parameter "locale", the language argument, and Accept-Language.
 func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
-	s := p.settings(c)
-	language = s.Wording.Match(c.Cookies(languageCookie), language, web.Field(c, "locale"), c.Get(fiber.HeaderAcceptLanguage))
+	return p.frameWith(c, p.settings(c), language)
+}
+
+// frameForUnknownID returns the frame for a link, id or path that matches nothing. If the request could belong to any of several
+// apps, the frame has no app's name, style or wording, since a guess might send the person to the wrong product.
+func (p *Pages) frameForUnknownID(c *fiber.Ctx) view.Frame {
+	if !web.PlaceOf(c).MayBeAnyApp || p.slugInLinks(c) != "" {
+		return p.frame(c, "")
+	}
+	frame := p.frameWith(c, settings.Defaults(), "")
+	frame.Product, frame.SignedIn = "", false
+	return frame
+}
+
+func (p *Pages) frameWith(c *fiber.Ctx, s *settings.Settings, language string) view.Frame {
+	language = s.Wording.Match(c.Cookies(languageCookie), web.Field(c, "locale"), language, c.Get(fiber.HeaderAcceptLanguage))
 	frame := view.FrameOf(s, language)
 	frame.Base = web.PlaceOf(c).Path
 	frame.App = p.slugInLinks(c)
-	frame.Stylesheets = p.stylesheets(c)
+	frame.Stylesheets = p.stylesheets(c, s)
 	// Without a verification to keep the choice, the menu needs a cookie, which an embedded page does not have.
 	if embeddingOf(c) == nil {
 		frame.Switch = p.languageSwitch(c, languagePath)
@@ -99,11 +113,29 @@ func (p *Pages) chosenLanguage(c *fiber.Ctx) string {
 	return p.settings(c).Wording.Match(c.Cookies(languageCookie))
 }
 
+// languageInLinks returns the language that links must carry to keep the page's language, or "" if the browser would get that
+// language anyway. Before the page has a frame, its language is that of the parameter "locale".
+func (p *Pages) languageInLinks(c *fiber.Ctx) string {
+	s := p.settings(c)
+	chosen := c.Cookies(languageCookie)
+	language := s.Wording.Match(chosen, c.GetRespHeader(fiber.HeaderContentLanguage), web.Field(c, "locale"))
+	if language == s.Printer(s.Wording.Match(chosen, c.Get(fiber.HeaderAcceptLanguage))).Language {
+		return ""
+	}
+	return language
+}
+
+// languageChoose saves the menu's choice in a cookie. A browser that sent no cookie may be refusing them, so it also gets the
+// choice in the page's URL.
 func (p *Pages) languageChoose(c *fiber.Ctx) error {
+	page, query := splitOwnPage(web.Field(c, "page"))
 	if language := p.settings(c).Wording.Match(web.Field(c, "language")); language != "" {
 		setCookie(c, languageCookie, language, "/", languageLifetime)
+		if c.Get(fiber.HeaderCookie) == "" {
+			query.Set("locale", language)
+		}
 	}
-	return web.SeeOther(c, ownPage(web.Field(c, "page")))
+	return web.SeeOther(c, web.WithQuery(page, query))
 }
 
 // languageChooseFor sets the browser's language cookie, and also saves the language for the verification's next mail.
@@ -120,13 +152,15 @@ func (p *Pages) languageChooseFor(c *fiber.Ctx, a access) error {
 }
 
 // ownPage reduces a URL from a form to its path and query, so that a redirect to it can't lead to another site.
-func ownPage(given string) string {
+func ownPage(given string) string { return web.WithQuery(splitOwnPage(given)) }
+
+func splitOwnPage(given string) (escapedPath string, query url.Values) {
 	page, err := url.Parse(given)
 	if err != nil || !strings.HasPrefix(page.Path, "/") {
-		return "/"
+		return "/", url.Values{}
 	}
 	clean := url.URL{Path: path.Clean(page.Path)}
-	return web.WithQuery(clean.EscapedPath(), page.Query())
+	return clean.EscapedPath(), page.Query()
 }
 
 // The content policy allows no inline styles, so an app's accent colour and its own style sheet are served as files.
@@ -136,11 +170,12 @@ const (
 	themeSheetPath = "/theme.css"
 )
 
-func (p *Pages) stylesheets(c *fiber.Ctx) []string {
-	s := p.settings(c)
+func (p *Pages) stylesheets(c *fiber.Ctx, s *settings.Settings) []string {
 	sheets := []string{web.Local(c, brandSheetPath+"?accent="+s.AccentColor[1:])}
 	if own := s.Values[settings.Stylesheet]; own != "" {
-		sheets = append(sheets, web.Local(c, p.pathInApp(c, themeSheetPath, url.Values{"v": {settings.Checksum(own)}})))
+		query := p.signupFields(c, verification.Form{}) // only the app, since one sheet serves all languages
+		query.Set("v", settings.Checksum(own))
+		sheets = append(sheets, web.Local(c, web.WithQuery(themeSheetPath, query)))
 	}
 	return sheets
 }

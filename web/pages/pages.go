@@ -231,14 +231,17 @@ func (p *Pages) slugInLinks(c *fiber.Ctx) string {
 	return ""
 }
 
-// pathInApp returns the path with the query, which may be nil, and adds the parameter "app" where needed. Use it for
-// links to pages that have no verification from which to find their app.
+// pathInApp returns the path with the query, which may be nil, and adds the parameters "app" and "locale" where needed.
+// Use it for links to pages that have no verification from which to find their app and their language.
 func (p *Pages) pathInApp(c *fiber.Ctx, path string, query url.Values) string {
 	if query == nil {
 		query = url.Values{}
 	}
 	if slug := p.slugInLinks(c); slug != "" {
 		query.Set(appParameter, slug)
+	}
+	if language := p.languageInLinks(c); language != "" {
+		query.Set("locale", language)
 	}
 	return web.WithQuery(path, query)
 }

@@ -120,14 +120,14 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 		return web.SeeOther(c, path)
 	}
 
+	frame := p.frame(c, record.Locale)
 	message := view.Message{Tone: ui.Bad, Title: "elsewhere_title", Body: "elsewhere_body", NextSteps: p.defaultSteps(c)}
 	switch {
 	case err != nil:
-		message.NextSteps = p.stepsForUnknownID(c)
+		frame, message.NextSteps = p.frameForUnknownID(c), p.stepsForUnknownID(c)
 	case record.ReturnURL != "":
 		message.NextSteps = p.stepsToStartAgain(c, record)
 	}
-	frame := p.frame(c, "")
 	frame.Request.Methods = record.Methods
 	return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(frame, message))
 }

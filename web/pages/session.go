@@ -22,7 +22,9 @@ const (
 	accountKey = "account"
 	// earlierAccountsKey lists the signups that this browser confirmed earlier, whose pages may still be open in other tabs.
 	earlierAccountsKey = "earlier_accounts"
-	maxListed          = 20
+	// formsKey lists which form began which signup. See formMark.
+	formsKey  = "forms"
+	maxListed = 20
 
 	// cookiePathKey is the path of the session's cookie. See sessionScope.
 	cookiePathKey = "cookie_path"

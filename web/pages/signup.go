@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 
 	"github.com/gofiber/fiber/v2"
@@ -60,6 +61,7 @@ func (p *Pages) signupShow(c *fiber.Ctx) error {
 	// A browser's autofill may have filled the honeypot field, and would do so again. So the second attempt has no such field.
 	hasHoneypot := c.Query(refusedParameter) != honeypotFilled
 	shown := view.SignupForm{Email: form.Email, Fields: p.signupFields(c, form), HasHoneypot: hasHoneypot}
+	shown.Fields.Set(formIDField, cmp.Or(web.Field(c, formIDField), rand.Text()))
 	return web.Render(c, view.Signup(frame, p.completeForm(c, frame, shown)))
 }
 
@@ -80,27 +82,53 @@ func (p *Pages) completeForm(c *fiber.Ctx, frame view.Frame, form view.SignupFor
 
 func (p *Pages) signup(c *fiber.Ctx) error {
 	form := signupForm(c)
-	if web.Field(c, view.HoneypotField) != "" {
-		return p.backToForm(c, errHoneypotFilled, signupPath, p.signupFields(c, form), form.Email)
-	}
-	by, err := caller(c)
-	if err != nil {
-		return err
-	}
-	var answer verification.Answer
-	if err = p.passChallenge(c, form); err == nil {
-		answer, err = p.service(c).Signup(c.UserContext(), by, p.owned(c), form)
-	}
+	id, err := p.startSignup(c, form)
 	if errors.Is(err, verification.ErrSignupClosed) {
 		return web.SeeOther(c, p.signupLink(c, form))
 	}
 	if err != nil {
-		return p.backToForm(c, err, signupPath, p.signupFields(c, form), form.Email)
+		query := p.signupFields(c, form)
+		if formID := web.Field(c, formIDField); formID != "" {
+			query.Set(formIDField, formID)
+		}
+		return p.backToForm(c, err, signupPath, query, form.Email)
 	}
-	if err := p.addOwned(c, answer.Receipt.VerificationID); err != nil {
+	if err := p.addOwned(c, id); err != nil {
 		return err
 	}
-	return web.SeeOther(c, verification.PagePath(answer.Receipt.VerificationID))
+	p.rememberForm(c, id)
+	return web.SeeOther(c, verification.PagePath(id))
+}
+
+// startSignup returns the id of the signup that a post of the signup form starts or continues. If the same form was sent before
+// with another address, the post is a correction.
+func (p *Pages) startSignup(c *fiber.Ctx, form verification.Form) (uuid.UUID, error) {
+	if web.Field(c, view.HoneypotField) != "" {
+		return uuid.Nil, errHoneypotFilled
+	}
+	by, err := caller(c)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	mistyped, err := p.mistypedInSameForm(c, form.Email)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	if mistyped != nil && by.Key != "" {
+		// A correction needs a key of its own. Otherwise a return to the first address would replay its cancelled signup.
+		by.Key = uuid.NewSHA1(mistyped.ID, []byte(by.Key)).String()
+	}
+	if err := p.passChallenge(c, by, form); err != nil {
+		return uuid.Nil, err
+	}
+	if mistyped != nil {
+		return p.service(c).Correct(c.UserContext(), by, p.owned(c), p.latestSpelling(c, *mistyped), form)
+	}
+	answer, err := p.service(c).Signup(c.UserContext(), by, p.owned(c), form)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	return answer.Receipt.VerificationID, nil
 }
 
 // correctionPath returns the page that shows a refused correction. With a CAPTCHA that is a page of its own, so that the waiting
@@ -127,7 +155,10 @@ func (p *Pages) correctionShow(c *fiber.Ctx, mistyped access) error {
 func (p *Pages) challengeAndCorrect(c *fiber.Ctx) error {
 	if id := web.IDOrNil(c.Params("id")); p.owns(c, id) {
 		form := verification.Form{Email: web.Field(c, "email")}
-		err := p.passChallenge(c, form)
+		by, err := caller(c)
+		if err == nil {
+			err = p.passChallenge(c, by, form)
+		}
 		if errors.Is(err, verification.ErrSignupClosed) {
 			return web.SeeOther(c, p.signupLink(c, form))
 		}
