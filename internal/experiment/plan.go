@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
 	"counterfoil/internal/analytics"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
@@ -208,7 +206,7 @@ var unit = regexp.MustCompile(`(?i)\s*(%|percent|points?)$`)
 // bareNumber removes a unit such as % from a typed number, and turns a decimal comma into a point. The numbers in a
 // proposal are below 100, so a comma is never a thousands separator.
 func bareNumber(typed string) string {
-	number := unit.ReplaceAllString(text.Trim(norm.NFKC.String(typed)), "")
+	number := unit.ReplaceAllString(text.Trim(text.WithASCIIDigits(typed)), "")
 	return strings.Replace(number, ",", ".", 1)
 }
 

@@ -144,7 +144,7 @@ func (e Experiment) OutlookWords() string {
 	case !e.IsRunning(), e.Conclusion() == BrokenSplit:
 		return ""
 	case e.HasResult():
-		return "This is final, and waiting changes nothing."
+		return "It has counted all the people that it planned for, so there is no need to wait."
 	case started == 0 || age < time.Hour:
 		return ""
 	}

@@ -71,7 +71,7 @@ func WatchQueue(read func(context.Context) (Queue, error)) {
 			func(q Queue) float64 { return float64(q.Held) }},
 		{"counterfoil_queued_bulk_mails", "Queued mails that leave only when no other mail waits.",
 			func(q Queue) float64 { return float64(q.Bulk) }},
-		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest mail that no relay has taken, apart from bulk mail.",
+		{"counterfoil_oldest_queued_mail_seconds", "Age of the oldest stuck mail, apart from bulk and greylisted mail.",
 			func(q Queue) float64 { return q.Oldest.Seconds() }},
 	}})
 	// Create each series at zero now. Prometheus sees no increase in a series that first appears with a nonzero value, so an

@@ -60,19 +60,12 @@ type FailingDomain struct {
 
 // Health returns the current delivery problems and signup surges. Its queries read few rows, so every console page can call it.
 func (r *Reader) Health(ctx context.Context) (Health, error) {
-	var health Health
-	sinceAccepted, err := r.db.SinceLastAccepted(ctx)
+	faults, age, err := r.relayFaultsAndQueueAge(ctx)
 	if err != nil {
-		return Health{}, fmt.Errorf("find the last mail that a relay took: %w", err)
-	}
-	if health.RelayFaults, err = r.relayFaults(ctx, sinceAccepted); err != nil {
 		return Health{}, err
 	}
-	oldest, err := r.db.OldestQueuedMails(ctx, queueSample)
-	if err != nil {
-		return Health{}, fmt.Errorf("find the oldest queued mails: %w", err)
-	}
-	if age := queueAge(oldest, len(health.RelayFaults) > 0, sinceAccepted); age > oldQueue {
+	health := Health{RelayFaults: faults}
+	if age > oldQueue {
 		health.QueueAge = age
 	}
 
@@ -95,6 +88,23 @@ func (r *Reader) Health(ctx context.Context) (Health, error) {
 		return Health{}, err
 	}
 	return health, nil
+}
+
+// relayFaultsAndQueueAge returns both together, because a relay's fault decides which mails count as stuck.
+func (r *Reader) relayFaultsAndQueueAge(ctx context.Context) ([]RelayFault, time.Duration, error) {
+	sinceAccepted, err := r.db.SinceLastAccepted(ctx)
+	if err != nil {
+		return nil, 0, fmt.Errorf("find the last mail that a relay took: %w", err)
+	}
+	faults, err := r.relayFaults(ctx, sinceAccepted)
+	if err != nil {
+		return nil, 0, err
+	}
+	oldest, err := r.db.OldestQueuedMails(ctx, queueSample)
+	if err != nil {
+		return nil, 0, fmt.Errorf("find the oldest queued mails: %w", err)
+	}
+	return faults, queueAge(oldest, len(faults) > 0, sinceAccepted), nil
 }
 
 // queueAge returns the age of the oldest mail that waits because of us. A mail that was deferred or refused, and is being retried
@@ -181,7 +191,8 @@ type Queue struct {
 	// Held counts the mails that failed in an open streak of refusals, and so are due another try. They are not queued.
 	Held int
 	// Bulk counts the bulk mails, which Oldest leaves out.
-	Bulk   int
+	Bulk int
+	// Oldest is the age of the oldest mail that waits because of us or a relay. See queueAge.
 	Oldest time.Duration
 }
 
@@ -195,7 +206,9 @@ func (r *Reader) Queue(ctx context.Context) (Queue, error) {
 	for _, row := range rows {
 		queue.Mails += row.Mails
 		queue.Bulk += row.Bulk
-		queue.Oldest = max(queue.Oldest, row.OldestAge)
+	}
+	if _, queue.Oldest, err = r.relayFaultsAndQueueAge(ctx); err != nil {
+		return Queue{}, err
 	}
 	refusing, err := r.db.RelaysRefusingEveryone(ctx)
 	if err != nil {

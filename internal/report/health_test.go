@@ -39,6 +39,7 @@ func TestOneGreylistedMailboxIsNoQueue(t *testing.T) {
 	greylisted := queueFor(t, in, 1)
 	keepAnswering(ledger.FailureDeferred, greylisted)
 	Equal(t, "the queue's age", in.health(t).QueueAge, 0)
+	Equal(t, "the age that the alert reads", Must(in.reader.Queue(t.Context()))(t).Oldest, 0)
 
 	in.db.Advance(time.Hour)
 	Equal(t, "a warning once no worker tries it", in.health(t).QueueAge > 0, true)

@@ -285,6 +285,8 @@ func spellDuration(d time.Duration) string {
 		return fmt.Sprintf("%d s", d/time.Second)
 	case d < 3*time.Hour:
 		return fmt.Sprintf("%d min", d/time.Minute)
+	case d%time.Hour < time.Minute:
+		return fmt.Sprintf("%d h", d/time.Hour)
 	}
-	return fmt.Sprintf("%d h", d/time.Hour)
+	return fmt.Sprintf("%d h %d min", d/time.Hour, d%time.Hour/time.Minute)
 }

@@ -21,3 +21,11 @@ func TestAZoneHasANameThatACustomerCanRead(t *testing.T) {
 		}
 	}
 }
+
+func TestALongCooldownKeepsItsMinutes(t *testing.T) {
+	for d, want := range map[time.Duration]string{90 * time.Minute: "90 min", 210 * time.Minute: "3 h 30 min", 4 * time.Hour: "4 h"} {
+		if got := spellDuration(d); got != want {
+			t.Errorf("%v is %q; want %q", d, got, want)
+		}
+	}
+}

@@ -13,10 +13,9 @@ FROM (SELECT state, settled_at FROM outbox_events WHERE settled_at IS NOT NULL O
 WHERE e.state IN ('accepted', 'delivered');
 
 -- name: QueueByTrouble :many
--- Counts the queued mails by the reason for their last failure. It reads the whole queue. oldest_age leaves out bulk mail.
+-- Counts the queued mails by the reason for their last failure. It reads the whole queue.
 SELECT trouble, count(*)::integer AS mails, min(created_at)::timestamptz AS oldest_at,
-    count(*) FILTER (WHERE class = 'bulk')::integer AS bulk,
-    coalesce(statement_timestamp() - min(created_at) FILTER (WHERE class <> 'bulk'), '0')::interval AS oldest_age
+    count(*) FILTER (WHERE class = 'bulk')::integer AS bulk
 FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC;
 
 -- name: RelayFaults :many

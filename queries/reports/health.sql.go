@@ -56,8 +56,7 @@ func (q *Queries) OldestQueuedMails(ctx context.Context, most int) ([]OldestQueu
 
 const queueByTrouble = `-- name: QueueByTrouble :many
 SELECT trouble, count(*)::integer AS mails, min(created_at)::timestamptz AS oldest_at,
-    count(*) FILTER (WHERE class = 'bulk')::integer AS bulk,
-    coalesce(statement_timestamp() - min(created_at) FILTER (WHERE class <> 'bulk'), '0')::interval AS oldest_age
+    count(*) FILTER (WHERE class = 'bulk')::integer AS bulk
 FROM outbox_events WHERE settled_at IS NULL GROUP BY trouble ORDER BY mails DESC
 `
 
@@ -66,10 +65,9 @@ type QueueByTroubleRow struct {
 	Mails         int
 	OldestAt      time.Time
 	Bulk          int
-	OldestAge     time.Duration
 }
 
-// Counts the queued mails by the reason for their last failure. It reads the whole queue. oldest_age leaves out bulk mail.
+// Counts the queued mails by the reason for their last failure. It reads the whole queue.
 func (q *Queries) QueueByTrouble(ctx context.Context) ([]QueueByTroubleRow, error) {
 	rows, err := q.db.Query(ctx, queueByTrouble)
 	if err != nil {
@@ -84,7 +82,6 @@ func (q *Queries) QueueByTrouble(ctx context.Context) ([]QueueByTroubleRow, erro
 			&i.Mails,
 			&i.OldestAt,
 			&i.Bulk,
-			&i.OldestAge,
 		); err != nil {
 			return nil, err
 		}

@@ -102,7 +102,7 @@ func TestAProposalIsRefusedByItsCause(t *testing.T) {
 	}
 	s.DB.Expect("0", "SELECT count(*) FROM experiments")
 
-	s.Command("experiments", "start", "cooldown=5m", "--share", " 20 %", "--difference", "2,5 points")
+	s.Command("experiments", "start", "cooldown=5m", "--share", " ٢٠ %", "--difference", "2,5 points")
 	s.DB.Expect("20 2.5", "SELECT share, difference FROM experiments")
 }
 
@@ -148,7 +148,7 @@ func TestABrokenSplitHasNoWinnerAnywhere(t *testing.T) {
 
 	page := product.Open(experimentsPage)
 	for _, said := range []string{product.Open("/admin").Text(), page.Text(), s.Command("experiments", "show")} {
-		Lacks(t, said, "values win", "The difference is", "This is final")
+		Lacks(t, said, "values win", "The difference is", "no need to wait")
 		Contains(t, said, "No result: the split is broken")
 	}
 	page.Submit("/stop").Says(422, "reason")

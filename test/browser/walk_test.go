@@ -19,6 +19,15 @@ const (
 	maxDetours = 8
 )
 
+// openings are the ways in which a walk starts. People take them in turn, so that a short walk has each of them.
+var openings = []func(*person){
+	(*person).begin,
+	(*person).begin,
+	(*person).beginTwiceAndTypeFirstCode,
+	(*person).beginBesideTwoAccounts,
+	(*person).beginWithTypoAndBack,
+}
+
 // Each person strays at random, and must then reach the app from every tab that they have open.
 // Each has a site of their own, since time passes for a whole ledger.
 func TestWalkStrandsNobodyAndGivesResultsOnlyForProof(t *testing.T) {
@@ -44,13 +53,13 @@ func TestWalkStrandsNobodyAndGivesResultsOnlyForProof(t *testing.T) {
 					t.Logf("to repeat: go test ./test/browser -run 'TestWalk/%s$' -people %d -seed %d", name, number, walkSeed)
 				}
 			}()
-			p.walk()
+			p.walk(openings[number%len(openings)])
 		})
 	}
 }
 
-func (p *person) walk() {
-	p.begin()
+func (p *person) walk(opening func(*person)) {
+	opening(p)
 	for range minDetours + p.random.IntN(maxDetours-minDetours+1) {
 		p.takeDetour()
 		p.checkResults()

@@ -55,7 +55,7 @@ func TestSignedInPersonCanFindTheirAccount(t *testing.T) {
 	browser := s.Visitor()
 	account := verifyIn(s, browser, ana)
 	for _, path := range []string{"/", s.Relay.Await(ana, 1).Link} {
-		Equal(t, "the link on "+path, browser.Open(path).LinkNamed("Your account"), "/account")
+		browser.Open(browser.Open(path).LinkNamed("Your account")).Says(200, ana, "Sign out")
 	}
 	account.Submit("/account/erase", "email", ana)
 	Equal(t, "the link after erasure", browser.Open("/").LinkNamed("Your account"), "")

@@ -62,3 +62,14 @@ func TestTheSameFormCanBeCorrectedBackAndNeedsAChallengeEachTime(t *testing.T) {
 	}
 	s.DB.Expect("ana@example.com cancelled correction, anna@example.com cancelled correction, ana@example.com pending -", signupsInOrder)
 }
+
+func TestASpentLinkLeadsToItsOwnAccountAfterAnotherSignIn(t *testing.T) {
+	s := ParallelSite(t)
+	browser := s.Visitor()
+	verifyIn(s, browser, ana)
+	verifyIn(s, browser, "bo@example.com")
+
+	spent := browser.Open(s.Relay.Await(ana, 1).Link)
+	Lacks(t, spent.Text(), "Verify on this device")
+	browser.Open(spent.Link("/account")).Says(200, ana)
+}

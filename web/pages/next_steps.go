@@ -70,7 +70,10 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 	if err != nil {
 		return err
 	}
-	signedIn := account(c) != nil && account(c).UserID == record.UserID
+	own, err := p.findAccount(c, func(account verification.Record) bool { return account.UserID == record.UserID })
+	if err != nil {
+		return err
+	}
 	toApp := continueTo(p.appLink(c, record))
 	switch {
 	case record.Purpose.IsSingleUse():
@@ -78,8 +81,8 @@ func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message v
 	case proof.CanGetResult && form.ReturnURL != "":
 		message.Body = "last_step_body"
 		message.NextSteps = []view.NextStep{{Label: "continue_to_app", Action: continuePath(record.ID)}}
-	case signedIn && form.ReturnURL == "":
-		message.NextSteps = slices.Concat(toApp, []view.NextStep{{Label: "account_link", Link: p.pathInApp(c, accountPath, nil)}})
+	case own != nil && form.ReturnURL == "":
+		message.NextSteps = slices.Concat(toApp, []view.NextStep{{Label: "account_link", Link: p.pathOfAccount(c, own.ID)}})
 		frame.SignedIn = false // hide the footer's account link, which would repeat this step
 	default:
 		message.NextSteps = slices.Concat(toApp, p.proveThisDevice(c, record))

@@ -100,20 +100,31 @@ func (p *Pages) writeAccounts(c *fiber.Ctx, ids []uuid.UUID) {
 
 type accountLocal struct{}
 
-// loadAccount is middleware that finds the newest account that this browser is still validly signed in to.
+// loadAccount is middleware that finds the newest account that this browser is signed in to.
 func (p *Pages) loadAccount(c *fiber.Ctx) error {
+	newest, err := p.findAccount(c, func(verification.Record) bool { return true })
+	if err != nil {
+		return err
+	}
+	c.Locals(accountLocal{}, newest)
+	return c.Next()
+}
+
+// findAccount returns the newest of the accounts that match and that this browser is still validly signed in to, or nil.
+func (p *Pages) findAccount(c *fiber.Ctx, matches func(verification.Record) bool) (*verification.Record, error) {
 	for _, id := range slices.Backward(p.accounts(c)) {
 		record, err := p.service(c).Account(c.UserContext(), id)
 		if web.IsRefusal(err) { // erased, signed out, or no longer the person's address
 			continue
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		c.Locals(accountLocal{}, &record)
-		break
+		if matches(record) {
+			return &record, nil
+		}
 	}
-	return c.Next()
+	return nil, nil
 }
 
 // account returns the signed-in account that loadAccount found, or nil.

@@ -1,8 +1,15 @@
 package browser
 
-// These detours give one browser a second address: by mistake, or on purpose.
+// These openings of a walk put two things in its history: two addresses in one browser, or two mails on two devices.
 
 const backTypo = "ana.typo@example.com"
+
+func (p *person) beginWithTypoAndBack() {
+	p.note("Begins with a typo, and corrects it with Back")
+	if !p.correctWithBack() {
+		p.begin()
+	}
+}
 
 // correctWithBack mistypes the address in our signup form, and goes Back to correct it. Only the script can tell the
 // server that a form which the browser has loaded again is the same form.
@@ -22,14 +29,24 @@ func (p *person) correctWithBack() bool {
 	return true
 }
 
-// verifyTwoAddresses signs up two further addresses from fresh forms, each in a tab of its own, and then verifies both.
-// Each tab must go on showing its own account. These signups don't lead to the app, so they use another browser.
-func (p *person) verifyTwoAddresses() bool {
-	if len(p.desktop.tabs) > 0 {
-		return false
+// beginTwiceAndTypeFirstCode signs up on the laptop, and again on the phone after the cooldown. The phone must take the code
+// of the laptop's mail.
+func (p *person) beginTwiceAndTypeFirstCode() {
+	p.note("Begins on both devices")
+	p.joinAs(ownAddress)
+	first, _ := p.newestMail()
+	p.beginOnPhoneLater()
+	if p.app.flow == hosted {
+		p.typeCode(first)
+		p.site.DB.Expect("verified", "SELECT DISTINCT status FROM verifications")
 	}
+}
+
+// beginBesideTwoAccounts first signs up two further addresses from fresh forms, each in a tab of its own, and verifies both.
+// Each tab must go on showing its own account. These signups don't lead to the app, so they use another browser.
+func (p *person) beginBesideTwoAccounts() {
+	p.note("Verifies two other addresses")
 	own := p.tab
-	defer func() { p.tab = own }()
 	addresses := []string{"ana.work@example.com", "ana.work@example.org"}
 	for _, address := range addresses {
 		p.tab = p.desktop.newTab()
@@ -45,5 +62,6 @@ func (p *person) verifyTwoAddresses() bool {
 	if seen := p.look(); !seen.says(addresses[0]) || !seen.offers("Sign out") {
 		p.t.Fatalf("the tab of %s does not show that account: %v", addresses[0], seen)
 	}
-	return true
+	p.tab = own
+	p.begin()
 }
