@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -88,15 +87,15 @@ func TestRefusedCodeAdvisesTheLinkOnlyWhileItWorks(t *testing.T) {
 	}
 }
 
-func TestCorrectionComesBeforeResendAfterAHardBounce(t *testing.T) {
+func TestCorrectionReplacesResendAfterAHardBounce(t *testing.T) {
 	s := ParallelSite(t)
 	s.Relay.Behave(Behaviour{Rcpt: func(string) error { return Reply(550, [3]int{5, 1, 1}, "no such user") }})
 	page := s.Visitor().SignUp(ana)
 	s.Settle()
 
 	body := page.Reload().Says(200, "There is no mailbox").Body
-	beforeResend, _, _ := strings.Cut(body, `id="resend"`)
-	Contains(t, beforeResend, `id="correct"`)
+	Contains(t, body, `id="correct"`)
+	Lacks(t, body, `id="resend"`)
 }
 
 func TestClosedSignupWithNoAppURLSaysHowToGoOn(t *testing.T) {

@@ -21,6 +21,7 @@ func TestADeadLinkNamesNoAppWhenItMayBeAnyApps(t *testing.T) {
 	for _, path := range []string{mail.Link, "/verify/cut", "/decline/" + mail.Token(), waiting.URL.Path, waiting.URL.Path + "/continue"} {
 		Lacks(t, browser.Open(path).Body, "Original", "original.example", "go back to")
 	}
+	browser.Open(mail.Link).Says(400, "Go back to the site or app where you began")
 	browser.Open("/signup").Says(200, "Original")
 	browser.Open("/verify/cut?app=shop").Says(400, "Shop")
 }
@@ -44,6 +45,11 @@ func TestLanguageIsKeptWithoutTheLanguageCookie(t *testing.T) {
 	isGerman("of the next form", browser.Open(sent.Link("/signup")))
 	verified := isGerman("after the link", browser.Follow(s.Relay.Await("bo@example.com", 1)))
 	Equal(t, "the next choice", verified.Submit("/language", "language", "fr").Header.Get("Content-Language"), "fr")
+}
+
+func TestACodeOnlySignupWithoutCookiesSaysToAllowThem(t *testing.T) {
+	s := ParallelSite(t)
+	s.Visitor().WithoutCookies().SignUpFrom("methods=code", ana).Says(404, "allow them for this site")
 }
 
 func TestProxiesMayNeitherStoreNorRewriteAPage(t *testing.T) {

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"testing"
+	"time"
 
 	. "counterfoil/test/bed"
 )
@@ -72,4 +73,16 @@ func TestASpentLinkLeadsToItsOwnAccountAfterAnotherSignIn(t *testing.T) {
 	spent := browser.Open(s.Relay.Await(ana, 1).Link)
 	Lacks(t, spent.Text(), "Verify on this device")
 	browser.Open(spent.Link("/account")).Says(200, ana)
+}
+
+func TestAnErasedAccountsPageSaysThatALaterSignupStays(t *testing.T) {
+	s := ParallelSite(t)
+	account := verifyIn(s, s.Visitor(), ana)
+	account.Submit("/erase", "email", ana)
+	s.DB.Advance(time.Hour)
+	s.Visitor().SignUp(ana)
+
+	stale := account.Submit("/erase", "email", ana)
+	s.DB.Expect("1", "SELECT count(*) FROM verifications")
+	stale.Says(200, "A later signup with the same address is a separate account")
 }

@@ -148,7 +148,9 @@ func (p *Pages) accountErasureShow(c *fiber.Ctx) error {
 	case err == nil && isOwn:
 		return p.showAccount(c, record)
 	case isGone && isOwn:
-		return web.Render(c, view.MessagePage(frame, view.Message{Tone: ui.Good, Title: "erased_title", Body: "erased_body", NextSteps: steps}))
+		// The account may have been erased elsewhere long ago, and the address signed up again since.
+		erased := view.Message{Tone: ui.Good, Title: "erased_title", Body: "erased_body", Footnote: "erased_later_signup", NextSteps: steps}
+		return web.Render(c, view.MessagePage(frame, erased))
 	case isGone && id != uuid.Nil:
 		return verification.ErrNotFound
 	case errors.Is(err, verification.ErrAddressLeft):

@@ -128,6 +128,9 @@ func (p *Pages) withID(c *fiber.Ctx, typedID string, handle accessHandler) error
 	case record.ReturnURL != "":
 		message.NextSteps = p.stepsToStartAgain(c, record)
 	}
+	if !record.Methods.HasLink() {
+		message.Advice = "allow_cookies" // a code can be typed only on the signup's own page
+	}
 	frame.Request.Methods = record.Methods
 	return web.Render(c.Status(fiber.StatusNotFound), view.MessagePage(frame, message))
 }
