@@ -56,12 +56,7 @@ func checks(tx pgx.Tx) []check {
 		if err != nil {
 			return nil, err
 		}
-		var perContext []string
-		for _, purpose := range ledger.Purposes {
-			if purpose.Rules().HasCooldownPerContext {
-				perContext = append(perContext, string(purpose))
-			}
-		}
+		perContext := ledger.PurposeNames(func(p ledger.Purpose) bool { return p.Rules().HasCooldownPerContext })
 		return q.BrokenCooldowns(ctx, reports.BrokenCooldownsParams{PurposesPerContext: perContext, SecondsByVersion: seconds, Most: most})
 	}
 	brokenClientBudgets := func(ctx context.Context, most int) ([]uuid.UUID, error) {

@@ -108,6 +108,17 @@ var purposeTable = []PurposeRules{
 	},
 }
 
+// PurposeNames returns the names of the purposes that match, as an array parameter of SQL takes them. It never returns nil.
+func PurposeNames(matches func(Purpose) bool) []string {
+	names := []string{}
+	for _, purpose := range Purposes {
+		if matches(purpose) {
+			names = append(names, string(purpose))
+		}
+	}
+	return names
+}
+
 // Purposes lists them all, in the table's order.
 var Purposes = func() (all []Purpose) {
 	for _, rules := range purposeTable {

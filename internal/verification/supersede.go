@@ -3,6 +3,7 @@ package verification
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -40,10 +41,8 @@ func supersede(ctx context.Context, tx *postgres.Tx, proof Record) error {
 // withdrawEarlierProofs ends the results that the app has not yet redeemed, for the purposes that a proof cancels. Otherwise an
 // intruder could prove a sign-in, wait for the owner's reset, and only then take the result to the app.
 func withdrawEarlierProofs(ctx context.Context, tx *postgres.Tx, proof Record) error {
-	var purposes []string
-	for _, purpose := range proof.Purpose.Rules().Cancels {
-		purposes = append(purposes, string(purpose))
-	}
+	cancelled := proof.Purpose.Rules().Cancels
+	purposes := ledger.PurposeNames(func(p ledger.Purpose) bool { return slices.Contains(cancelled, p) })
 	if len(purposes) == 0 {
 		return nil
 	}

@@ -52,10 +52,7 @@ func ParsePurpose(name string) (ledger.Purpose, error) {
 	if name == "" {
 		return ledger.PurposeVerify, nil
 	}
-	var names []string
-	for _, purpose := range ledger.Purposes {
-		names = append(names, string(purpose))
-	}
+	names := ledger.PurposeNames(func(ledger.Purpose) bool { return true })
 	if !slices.Contains(names, name) {
 		return "", problem.New(problem.InvalidField, "purpose must be one of %s.", strings.Join(names, ", "))
 	}

@@ -226,15 +226,7 @@ type Outgoing struct {
 
 func (m *Outgoing) age() time.Duration { return m.Now.Sub(m.CreatedAt) }
 
-var purposesIgnoringComplaints = func() []string {
-	names := []string{}
-	for _, purpose := range ledger.Purposes {
-		if purpose.Rules().IgnoresComplaints {
-			names = append(names, string(purpose))
-		}
-	}
-	return names
-}()
+var purposesIgnoringComplaints = ledger.PurposeNames(func(p ledger.Purpose) bool { return p.Rules().IgnoresComplaints })
 
 // readOutgoing returns snapshots of mails by id. A mail that has been deleted, for example by an erasure, is left out.
 func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map[uuid.UUID]*Outgoing, error) {
