@@ -38,6 +38,10 @@ func readingsOf(query string) []reports.SearchExactParams {
 		if !slices.ContainsFunc(readings, func(tried reports.SearchExactParams) bool { return tried.Text == part }) {
 			reading := exactParams(part)
 			reading.Addresses = nil // the addresses have been tried
+			// Text with an address is about that address. An order's number beside it may be somebody else's user_id by chance.
+			if len(addresses) > 0 && reading.ID == nil && !strings.Contains(part, "@") {
+				reading.Text = ""
+			}
 			readings = append(readings, reading)
 		}
 	}

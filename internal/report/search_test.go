@@ -68,3 +68,22 @@ func TestSearchLabelsAProofByHandAfterALaterSignup(t *testing.T) {
 		t.Errorf("got %+v, want a manual proof", match)
 	}
 }
+
+func TestTextWithAnAddressIsNotAboutAUserWhoseIDItMentions(t *testing.T) {
+	t.Parallel()
+	in := newInstallation(t)
+	in.create(t, "bob", "bob.smith@gmial.com")
+	in.create(t, "12345678", "ana@example.com")
+	in.create(t, "4711", "eva@example.com")
+	in.create(t, "zoe@old.example", "other@example.com")
+	for pasted, want := range map[string]string{
+		"Order 12345678: bob.smith@gmail.com got no mail": "bob",
+		`bob.smith@gmail.com, ticket "4711"`:              "bob",
+		`user "4711" got no mail`:                         "4711",
+		"<zoe@old.example>":                               "zoe@old.example",
+	} {
+		if found := Must(in.reader.Search(t.Context(), pasted))(t); len(found.People) != 1 || found.People[0].ExternalID != want {
+			t.Errorf("%q finds %+v; want %s", pasted, found, want)
+		}
+	}
+}
