@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,11 +142,33 @@ func Decode(stored string) Messages {
 	return messages
 }
 
+// heading returns the comment with which an exported file names its language.
+func heading(code string) string { return fmt.Sprintf("# %s (%s).", NameOf(code), code) }
+
+var inParentheses = regexp.MustCompile(`\(([\w-]+)\)`)
+
+// CheckHeading refuses a file that was exported in a language other than this one or its regional forms. It allows an English
+// heading, because translators begin from the English file.
+func CheckHeading(code, content string) error {
+	base, _, _ := strings.Cut(code, "-")
+	for line := range strings.Lines(content) {
+		for _, match := range inParentheses.FindAllStringSubmatch(line, 3) { // a language's name may have a script and a region
+			named := match[1]
+			namedBase, _, _ := strings.Cut(named, "-")
+			if namedBase != base && namedBase != Default && strings.Contains(line, heading(named)) {
+				return fmt.Errorf("the file's heading says that it is in %s, but it would be saved as %s. Choose that language, or else delete the heading",
+					NameOf(named), NameOf(code))
+			}
+		}
+	}
+	return nil
+}
+
 // Export returns a TOML file with every message that readers of a language now get. Where a message differs from the
 // English original, a comment above it gives the original.
 func (w *Wording) Export(code string) string {
 	var file strings.Builder
-	fmt.Fprintf(&file, "# %s (%s). Leave a message out, and readers get what they would without this file.\n", NameOf(code), code)
+	file.WriteString(heading(code) + " Leave a message out, and readers get what they would without this file.\n")
 	printer := w.Exactly(code)
 	for _, section := range SectionsOf(code) {
 		fmt.Fprintf(&file, "\n# --- %s ---\n", section.Name)

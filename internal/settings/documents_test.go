@@ -41,3 +41,16 @@ func TestVersionsShareTheWordingThatTheyHaveInCommon(t *testing.T) {
 		t.Errorf("the app's own message reads %q", got)
 	}
 }
+
+func TestExportedFileIsRefusedAsAnotherLanguageUnlessItIsEnglish(t *testing.T) {
+	for _, c := range []struct {
+		from, to  string
+		isRefused bool
+	}{{"de", "en", true}, {"de", "sw", true}, {"pt-PT", "es", true}, {"de", "de", false}, {"de", "de-CH", false}, {"en", "sw", false}} {
+		heading, _, _ := strings.Cut(Defaults().Wording.Export(c.from), "\n")
+		_, err := ParseWordingFile(c.to, heading+"\r\nmail_button = \"Los\"\r\n")
+		if (err != nil) != c.isRefused || err != nil && !strings.Contains(err.Error(), locale.NameOf(c.from)) {
+			t.Errorf("%s as %s gave %v", c.from, c.to, err)
+		}
+	}
+}

@@ -295,6 +295,9 @@ func checkPublicURLIsFree(ctx context.Context, q *queries.Queries, s *Settings) 
 // ParseWordingFile returns the messages to store for an imported file. For a language that does not ship with Counterfoil,
 // it refuses a file with no translated message, because saving that file would remove the language.
 func ParseWordingFile(language, content string) (locale.Messages, error) {
+	if err := locale.CheckHeading(language, content); err != nil {
+		return nil, err
+	}
 	imported, err := locale.ParseImport(language, content)
 	if err != nil {
 		return nil, err

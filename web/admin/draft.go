@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -238,11 +237,6 @@ func (d *draft) loadNewFile(code string, typed url.Values) {
 	if file == "" {
 		return
 	}
-	if other := d.otherLanguageOf(file, code); other != "" {
-		d.faults[field] = fmt.Sprintf("the file's heading says that it is in %s, but this page edits %s. Open that language, or else delete the heading",
-			locale.NameOf(other), locale.NameOf(code))
-		return
-	}
 	messages, err := settings.ParseWordingFile(code, file)
 	if err != nil {
 		d.faults[field] = err.Error()
@@ -253,20 +247,6 @@ func (d *draft) loadNewFile(code string, typed url.Values) {
 		return
 	}
 	d.loaded = messages
-}
-
-// otherLanguageOf returns the language that a downloaded file's heading names, if that is not the edited language or a regional
-// form of it. Otherwise it returns "". An English heading says nothing, because translators begin from the English file.
-func (d draft) otherLanguageOf(file, edited string) string {
-	editedBase, _, _ := strings.Cut(edited, "-")
-	for _, code := range d.current.Wording.Languages() {
-		base, _, _ := strings.Cut(code, "-")
-		heading := fmt.Sprintf("# %s (%s).", locale.NameOf(code), code)
-		if base != editedBase && base != locale.Default && strings.Contains(file, heading) {
-			return code
-		}
-	}
-	return ""
 }
 
 func (d draft) withLoaded(saved *locale.Wording, code string) *locale.Wording {
