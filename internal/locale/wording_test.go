@@ -61,6 +61,8 @@ func TestBadFileIsRefusedByItsLine(t *testing.T) {
 		`mail_link_note = "It works."`:      "it lacks {time}",
 		`mail_button = "Go, *|FNAME|*"`:     "*|FNAME|* is another tool's",
 		`hours.other = "%{count} hours"`:    "%{count} is another tool's",
+		`mail_button = "Hallo %s"`:          "%s is another tool's",
+		`mail_button = "Hallo %1$s"`:        "%1$s is another tool's",
 		`days.one = "{n}"`:                  "{n} is no placeholder",
 		"mail_button = \"Best\uFFFDtigen\"": "not UTF-8",
 	} {

@@ -10,17 +10,19 @@ import (
 // mergeTag matches the merge tags of mail services and template languages. It leaves out {name} and {{ name }}, which
 // the callers find when they check their own placeholders.
 var mergeTag = regexp.MustCompile(strings.Join([]string{
-	`\*\|\w[^|]*\|\*`,                  // Mailchimp: *|UNSUB|*
-	`%%[\w=\[][^%]*(?:%%)?`,            // Salesforce Marketing Cloud: %%name%%
-	`<%[ =#@-]*[A-Za-z@][^%]*(?:%>)?`,  // SendGrid, ERB and EJS: <%= name %>
-	`<\?(?:php|=)`,                     // PHP
-	`\[\[[^\[\]]+\]\]`,                 // Mailjet and Constant Contact: [[UNSUB_LINK]]
-	`\[\w+, *fallback=[^\]]*\]`,        // Campaign Monitor and Sendy: [firstname,fallback=you]
-	`\{(?:[$!] *[A-Za-z!]|##)[^{}]*\}`, // MailerLite, AWeber and Cognito: {$name}, {!name}, {####}
-	`[$%]\{[A-Za-z][^{}:;]*\}`,         // FreeMarker and Rails: ${name}, %{name}
-	`~[A-Z]\w+\.\w+~`,                  // Keap: ~Contact.FirstName~
-	`\$[A-Z][A-Z_]{2,}\$`,              // Dotdigital: $UNSUB$
-	`@@\w+@@`,                          // Auth0: @@name@@
+	`\*\|\w[^|]*\|\*`,                   // Mailchimp: *|UNSUB|*
+	`%%[\w=\[][^%]*(?:%%)?`,             // Salesforce Marketing Cloud: %%name%%
+	`<%[ =#@-]*[A-Za-z@][^%]*(?:%>)?`,   // SendGrid, ERB and EJS: <%= name %>
+	`<\?(?:php|=)`,                      // PHP
+	`\[\[[^\[\]]+\]\]`,                  // Mailjet and Constant Contact: [[UNSUB_LINK]]
+	`\[\w+, *fallback=[^\]]*\]`,         // Campaign Monitor and Sendy: [firstname,fallback=you]
+	`\{(?:[$!] *[A-Za-z!]|##)[^{}]*\}`,  // MailerLite, AWeber and Cognito: {$name}, {!name}, {####}
+	`[$%]\{[A-Za-z][^{}:;]*\}`,          // FreeMarker and Rails: ${name}, %{name}
+	`~[A-Z]\w+\.\w+~`,                   // Keap: ~Contact.FirstName~
+	`\$[A-Z][A-Z_]{2,}\$`,               // Dotdigital: $UNSUB$
+	`@@\w+@@`,                           // Auth0: @@name@@
+	`\[%[ +-]*[A-Za-z][^%]*%\]`,         // Template Toolkit: [% name %]
+	`\B%(?:\d+\$|\(\w+\))?(?:[sd]\b|@)`, // printf, as in gettext, Android and iOS: %s, %1$s, %(name)s, %@
 	// Campaign Monitor, Sendy and SendGrid also put a few fixed names in brackets.
 	`(?i:[\[<](?:unsubscribe|unsubscribe_preferences|preferences|webversion|weblink|forwardtoafriend|currentyear|firstname|lastname|fullname)[\]>])`,
 }, "|"))

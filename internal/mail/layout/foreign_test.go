@@ -15,6 +15,11 @@ func TestEncodedPlaceholderIsStoredAsAPlainOne(t *testing.T) {
 			t.Errorf("%s gave %s, %v", encoded, got, err)
 		}
 	}
+	for _, encoded := range []string{"%7Bdecline%5Flink%7D", "{decline&#95;link}", "%7B%64ecline_link%7D"} {
+		if got, err := Clean(strings.ReplaceAll(Starter, "{decline_link}", encoded)); got != Starter || err != nil {
+			t.Errorf("%s was not decoded: %v", encoded, err)
+		}
+	}
 	encodedStarter := strings.NewReplacer("{if_", "&#123;if_", "link}", "link%7D").Replace(Starter)
 	if got, err := Clean(encodedStarter); got != Starter || err != nil {
 		t.Errorf("the starter layout gave %s, %v", got, err)
@@ -28,6 +33,7 @@ func TestAnotherToolsTagIsRefusedByLine(t *testing.T) {
 		"[[UNSUB_LINK_EN]]", "%5B%5Bdata:name%5D%5D", "[unsubscribe]", "[firstname,fallback=you]", "<unsubscribe>", "{$name}",
 		"{!Contact.Name}", "${product}", "#{product}", "%{product}", "{####}", "~Contact.FirstName~", "$UNSUB$", "@@name@@",
 		"%7B%7Blink%7D%7D", "%7B%7B%20url%20%7D%7D", "%7Bname%7D", "&#123;Link&#125;", "%7B%25%20if%20x%20%25%7D",
+		"[% unsub %]", "{unsubscribe:url}", "%7Bunsubscribe:url%7D", "https://x.example/?e=*%7CEMAIL%7C*",
 	} {
 		for _, place := range []string{"<p>" + tag + "</p>", `<a href="` + tag + `">x</a>`} {
 			if _, err := Clean(decline + button + "\n" + place); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") {
@@ -40,10 +46,20 @@ func TestAnotherToolsTagIsRefusedByLine(t *testing.T) {
 	}
 }
 
+func TestRefusalQuotesATagAsTheFileHasIt(t *testing.T) {
+	for _, tag := range []string{"*%7CUNSUB%7C*", "%7Bname%7D", "&lt;%= name %&gt;"} {
+		if _, err := Clean(decline + button + "<p>&nbsp;" + tag + "</p>"); err == nil || !strings.Contains(err.Error(), ": "+tag+" is ") {
+			t.Errorf("%s gave %v", tag, err)
+		}
+	}
+}
+
 func TestOrdinaryHTMLIsNotTakenForATag(t *testing.T) {
 	for _, ordinary := range []string{
 		`<a href="https://x.example/%C3%A9t%C3%A9%20%E2%80%A6%25?q=%7B%22a%22%3A%7B%22b%22%3A1%7D%7D&u=a%252Fb%252F">x</a>`,
 		`<a href="https://x.example/~ana/caf%c3%a9s%2C?a%5B%5D=1&f=Roboto%7COpen+Sans">x</a>`,
+		`<a href="mailto:a@b.test?subject=%3Cunsubscribe%3E">x</a><a href="https://x.example/?f=%5B%5B1,2%5D%5D">x</a>`,
+		`<a href="https://x.example/?a=50%25off%25">x</a><style>a{color:red}</style><!--[if mso]><style>a{color:red}</style><![endif]-->`,
 		`<td width="100%" style="width:100%;height:50%;color:hsl(0,0%,50%)">20% off, or 30%! $5 or US$6, %50</td>`,
 		`<style>/*|----|*/ [owa] a[href^="tel"],*[class*=x]{color:{accent}!important} a~b~c{top:0} @keyframes k{0%{top:0}}</style>`,
 		`<?xml version="1.0"?><!--[if mso]><![endif]--><![CDATA[x]]><p>[Beta] Order #{code}</p>`,
