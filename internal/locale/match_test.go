@@ -12,6 +12,7 @@ func TestMatchGoesByScriptAndRegion(t *testing.T) {
 		"zh-HK": "zh-Hant", "zh-TW": "zh-Hant", "zh-MO": "zh-Hant", "zh-hant": "zh-Hant", "zh_TW.Big5": "zh-Hant",
 		"no": "nb", "no-NO": "nb", "nb_NO": "nb", "nn": "nb", "nn-NO": "nb", "iw": "he", "iw_IL": "he", "in-ID": "id",
 		"ja_JP.UTF-8": "ja", "de_DE@euro": "de", "ru_RU.KOI8-R": "ru", "ar-EG-u-nu-arab": "ar",
+		"de_Sie": "de", "de-Sie": "de",
 		"nl_NL_formal": "nl", "de_CH_informal": "de", "pt_PT_ao90": "pt", "es-ES_tradnl": "es", "de_DE_formal;q=0.9, fr;q=0.1": "de",
 		"zh_HK_#Hans": "zh-Hans", "zh_CN_#Hant": "zh-Hant", "zh__#Hant": "zh-Hant", "zh_CN_#Hant_x-java": "zh-Hant", "zh-Hans_HK": "zh-Hans",
 		"ja_JP_JP_#u-ca-japanese": "ja", "no_NO_NY": "nb", "en_US_POSIX": "en", "fr_FR@calendar=gregorian": "fr",
@@ -55,7 +56,7 @@ func TestALanguageHasOneCode(t *testing.T) {
 		"pt-br": "pt-BR", "de_DE": "de-DE", "ja_JP.UTF-8": "ja-JP", "sw-KE": "sw-KE", "fa": "fa", "fil": "fil",
 		"sr@latin": "sr-Latn", "sr_RS.UTF-8@latin": "sr-Latn-RS", "uz@cyrillic": "uz-Cyrl", "sr@cyrillic": "sr", "de_DE@euro": "de-DE",
 		"zh_HK_#Hans": "zh-Hans-HK", "zh_CN_#Hans": "zh-CN", "zh-Hans-CN": "zh-Hans-CN", "pt-rPT": "pt-PT",
-		"ca@valencia": "", "ca-valencia": "", "de_DE_formal": "", "de-x-formal": "",
+		"sr@ije": "", "de_Sie": "", "ca@valencia": "", "ca-valencia": "", "de_DE_formal": "", "de-x-formal": "",
 		"Italian": "", "xx": "", "und": "", "": "", "../en": "", "x-mine": "",
 	} {
 		if got, err := ParseCode(typed); got != want || (err == nil) != (want != "") {

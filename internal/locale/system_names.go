@@ -15,6 +15,8 @@ var (
 	encoding = regexp.MustCompile(`\.[^@]*|@euro$`)
 	// android matches the prefixes in Android's names, as in b+sr+Latn and zh-rTW.
 	android = regexp.MustCompile(`^b\+|[-_]r([A-Z]{2})$`)
+	// hidesLanguage matches a name whose second part language.Parse would take for the language, as in de-Sie and sr-ije.
+	hidesLanguage = regexp.MustCompile(`(?i)^[a-z]+-[a-z]{3}\b`)
 	// oldNames are names from .NET and Java that follow no rule.
 	oldNames = map[string]string{"zh-chs": "zh-Hans", "zh-cht": "zh-Hant", "no-no-ny": "nn-NO"}
 	// scriptModifiers are the modifiers by which a POSIX locale names a script, as in sr_RS@latin.
@@ -31,7 +33,9 @@ func toTag(name string) (tag string, hasMore bool) {
 	tag = strings.Join(parts, "-")
 	tag = cmp.Or(oldNames[strings.ToLower(tag)], tag)
 	parsed, err := language.Parse(tag)
-	if isPlainTag := err == nil && len(parsed.Variants()) == 0 && len(parsed.Extensions()) == 0; isPlainTag || len(parts) < 2 {
+	isPlainTag := err == nil && len(parsed.Variants()) == 0 && len(parsed.Extensions()) == 0
+	isChinese := strings.HasPrefix(strings.ToLower(tag), "zh-") // in zh-yue and zh-cmn, the second part really is the language
+	if isPlainTag && (isChinese || !hidesLanguage.MatchString(tag)) || len(parts) < 2 {
 		return tag, false
 	}
 	return fromParts(parts[0], parts[1:])
