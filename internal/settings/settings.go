@@ -104,7 +104,7 @@ func (s *Settings) WithOpenSignup() *Settings {
 // With returns a copy of the settings with some values changed, or an Errors if a new value is invalid. It validates only
 // the changed values, so a stored value that is outside today's bounds does not block other edits.
 func (s *Settings) With(changes Values) (*Settings, error) {
-	values := maps.Clone(s.Values)
+	checked := Values{}
 	wrong := Errors{}
 	for name, typed := range changes {
 		if stored, present := s.Values[name]; present && typed == stored {
@@ -119,12 +119,12 @@ func (s *Settings) With(changes Values) (*Settings, error) {
 		if err != nil {
 			wrong[name] = err.Error()
 		}
-		values[name] = clean
+		checked[name] = clean
 	}
 	if len(wrong) > 0 {
 		return nil, wrong
 	}
-	changed, err := s.withChecked(values)
+	changed, err := s.withChecked(checked)
 	if err != nil {
 		return nil, err
 	}
