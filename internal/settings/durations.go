@@ -40,6 +40,7 @@ func duration(least, most time.Duration, field func(*Settings) *time.Duration) K
 			*field(s) = d
 			return clean, nil
 		},
+		show:          showDurations,
 		checkSpelling: checkIsOneDuration,
 		checkBounds:   func(s *Settings) error { return bounds.check(*field(s)) },
 	}
@@ -64,6 +65,7 @@ func durations(least, most time.Duration, field func(*Settings) *[]time.Duration
 			*field(s) = list
 			return strings.Join(spellings, ","), nil
 		},
+		show:          showDurations,
 		checkSpelling: checkHasCommas,
 		checkBounds:   func(s *Settings) error { return bounds.check(*field(s)...) },
 	}
@@ -83,6 +85,7 @@ func reminderTimes() Kind {
 		slices.Sort(s.RemindAfter)
 		return clean, nil
 	}
+	kind.checkSpelling = checkIsClearlyAList
 	kind.checkBounds = func(s *Settings) error {
 		if times := s.RemindAfter; len(times) > 2 || len(times) == 2 && times[0] == times[1] {
 			return errors.New("give one time, or two that differ, such as 2h,48h")
@@ -92,7 +95,33 @@ func reminderTimes() Kind {
 	return kind
 }
 
+// checkIsClearlyAList refuses two times such as "1 day, 12 hours", which are out of order and also read as a single time.
+func checkIsClearlyAList(typed string) error {
+	if err := checkHasCommas(typed); err != nil {
+		return err
+	}
+	before, after, _ := strings.Cut(text.WithASCIIDigits(typed), ",")
+	first, _, _ := parseDuration(before)
+	second, _, err := parseDuration(after)
+	if err == nil && second < first && !areSeveralDurations(partsOf(typed)) {
+		return fmt.Errorf("%q could be one time or two: for one, leave out the comma, and for two, put the earlier first", text.Trim(typed))
+	}
+	return nil
+}
+
+var decimalComma = regexp.MustCompile(`\d,\d`)
+
+func checkHasNoDecimalComma(typed string) error {
+	if decimalComma.MatchString(text.WithASCIIDigits(typed)) {
+		return fmt.Errorf("%q has a comma between digits: use a point for decimals, as in 1.5h, and give each number its unit", text.Trim(typed))
+	}
+	return nil
+}
+
 func checkHasCommas(typed string) error {
+	if err := checkHasNoDecimalComma(typed); err != nil {
+		return err
+	}
 	for item := range strings.SplitSeq(text.WithASCIIDigits(typed), ",") {
 		if areSeveralDurations(partsOf(item)) {
 			return fmt.Errorf("%q is several waits: put commas between them, as in 30s,2m,5m", text.Trim(item))
@@ -104,6 +133,9 @@ func checkHasCommas(typed string) error {
 const day = text.Day
 
 func checkIsOneDuration(typed string) error {
+	if err := checkHasNoDecimalComma(typed); err != nil {
+		return err
+	}
 	if areSeveralDurations(partsOf(typed)) {
 		return fmt.Errorf("%q is several durations: give one, as in 45s or 1h 30m", text.Trim(typed))
 	}
@@ -213,4 +245,15 @@ func FormatDuration(d time.Duration) string {
 		words = append(words, fmt.Sprintf("%d %s", part.Count, unitSymbols[part.Unit]))
 	}
 	return strings.Join(words, " ")
+}
+
+// showDurations respells the stored durations that are easier to read in several units, such as 1470m. The others stay as typed.
+func showDurations(stored string) string {
+	items := strings.Split(stored, ",")
+	for i, item := range items {
+		if d, _, err := parseDuration(item); err == nil && strings.Contains(FormatDuration(d), " ") {
+			items[i] = FormatDuration(d)
+		}
+	}
+	return strings.Join(items, ",")
 }

@@ -26,13 +26,21 @@ var (
 func (s *Settings) Print(w io.Writer) error {
 	lines := []string{fmt.Sprintf("# version %d", s.Version)}
 	for _, field := range Fields {
-		lines = append(lines, field.Name+"="+s.Values[field.Name])
+		lines = append(lines, field.Name+"="+s.printed(field.Name))
 	}
 	for _, field := range documentsOf(s) {
 		lines = append(lines, "# "+field.Label+" is not in this file: see counterfoil "+field.exportCommand)
 	}
 	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 	return err
+}
+
+// printed returns a setting's value as Print writes it.
+func (s *Settings) printed(name string) string {
+	if field, known := fieldNamed(name); known && field.show != nil {
+		return field.show(s.Values[name])
+	}
+	return s.Values[name]
 }
 
 // File holds the values that a settings file sets, with their line numbers. Settings that the file omits stay unchanged.
@@ -75,6 +83,9 @@ func (f File) add(number int, line string, current *Settings) error {
 		return errors.New("write NAME=VALUE, or begin a comment with #")
 	}
 	name, value = strings.ToLower(text.Trim(name)), text.Trim(value)
+	if value == current.printed(name) {
+		value = current.Values[name] // a line that Print wrote changes nothing
+	}
 	if earlier, twice := f.Values[name]; twice && earlier != value {
 		return fmt.Errorf("%s has another value on line %d", text.Line(name), f.lineOf[name])
 	}

@@ -28,6 +28,8 @@ type Kind struct {
 	maxBytes int
 	// parse stores the typed value in s, and returns the value's normalised spelling. On an error it leaves s unchanged.
 	parse func(s *Settings, typed string) (string, error)
+	// show respells a stored value for a reader, in a way that parse accepts. It may be nil.
+	show func(stored string) string
 	// checkSpelling refuses text that parse accepts but that is probably a mistake. It runs only on a save, and may be nil.
 	checkSpelling func(typed string) error
 	// checkBounds refuses an out-of-range value after parse has stored it in s. It runs only on a save, and may be nil.

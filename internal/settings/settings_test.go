@@ -32,14 +32,19 @@ var spellings = []struct{ name, typed, want, cause string }{
 	{"link_lifetime", "1 month", "", "not a duration"},
 	{"link_lifetime", "1d 12", "", "not a duration"},
 	{"link_lifetime", "1d -12h", "", "not a duration"},
-	{"link_lifetime", "1,5d", "", "give one"},
+	{"link_lifetime", "1,5d", "", "1.5h"},
+	{"remind_after", "1,5h", "", "1.5h"},
+	{"remind_after", "1 day, 12 hours", "", "one time or two"},
+	{"remind_after", "12 hours, 1 day", "12h,1d", ""},
+	{"remind_after", "48h,2h", "48h,2h", ""},
+	{"remind_after", "1h,90m", "1h,90m", ""},
 	{"link_lifetime", "12h 1d", "", "give one"},
 	{"link_lifetime", "30d 12h", "", "30 d 12 h is not between"},
 	{"remind_after", "1d 12h، ۳d", "1d12h,3d", ""},
 	{"cooldown", "1470m", "", "24 h 30 min is not between"},
 	{"mails_per_day", "१२", "12", ""},
 	{"cooldown", "60", "", "its unit"},
-	{"cooldown", "1,5m", "", `"1" is not a duration`},
+	{"cooldown", "1,5m", "", "a point for decimals, as in 1.5h, and give each number its unit"},
 	{"cooldown", "500ms", "", "not between 1s and 24h"},
 	{"cooldown", "", "", "not a duration"},
 	{"retention", "90 days", "90d", ""},
@@ -90,6 +95,26 @@ func TestDurationIsShownReadablyAndCanBeTypedBack(t *testing.T) {
 		again, err := ParseDuration(FormatDuration(d))
 		if got := FormatDuration(d); got != want || again != d {
 			t.Errorf("%s is shown as %q, which gives %v, %v; want %q", typed, got, again, err, want)
+		}
+	}
+}
+
+func TestPrintedDurationsAreReadableAndChangeNothingWhenApplied(t *testing.T) {
+	current, _ := Defaults().With(Values{"link_lifetime": "1470m", "cooldown": "1m,150s"})
+	var printed strings.Builder
+	_ = current.Print(&printed)
+	for _, want := range []string{"\nlink_lifetime=24 h 30 min\n", "\ncooldown=1m,2 min 30 s\n", "\nremind_after=\n"} {
+		if !strings.Contains(printed.String(), want) {
+			t.Errorf("%q is not printed", want)
+		}
+	}
+	file, err := ReadFile(strings.NewReader(printed.String()), current)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range file.Values {
+		if value != current.Values[name] {
+			t.Errorf("%s changes from %q to %q", name, current.Values[name], value)
 		}
 	}
 }
