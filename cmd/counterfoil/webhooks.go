@@ -92,7 +92,7 @@ func (cmd webhookEvents) Run(ctx context.Context) error {
 		return err
 	}
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return webhook.NewEndpoints(db, nil).SetTypes(ctx, app.ID, cmd.URL, types, auditlog.CommandLine)
+		return webhook.NewEndpoints(db, nil).SetTypes(ctx, app.ID, cmd.URL, "", types, auditlog.CommandLine)
 	})
 }
 

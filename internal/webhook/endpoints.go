@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
@@ -186,7 +187,9 @@ func (e *Endpoints) Enable(ctx context.Context, app ledger.AppID, url string, ac
 }
 
 // SetTypes sets the event types that an endpoint receives from now on. The signing secret is unchanged.
-func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, types []Type, act auditlog.Act) error {
+// Unless seen is empty, the endpoint must still have those types, as SpellTypes spells them. A form posts every checkbox,
+// so it would otherwise undo a change that was made after its page was rendered.
+func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url, seen string, types []Type, act auditlog.Act) error {
 	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
 		// Lock the app's row before the endpoint's row. The sweep for expired tokens uses this order, so they cannot
 		// deadlock.
@@ -196,6 +199,10 @@ func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url string, 
 		endpoint, err := lockEndpoint(ctx, tx, app, url)
 		if err != nil {
 			return err
+		}
+		if seen != "" && seen != strings.Join(endpoint.Events, ",") {
+			return problem.New(problem.Conflict,
+				"Someone changed this endpoint's events after you opened the page, so nothing was saved. Compare what it gets now with your choice, and send it again.")
 		}
 		if err := tx.EndpointSetEvents(ctx, namesOf(types), endpoint.ID); err != nil {
 			return fmt.Errorf("choose the endpoint's events: %w", err)

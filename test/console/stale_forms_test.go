@@ -101,3 +101,18 @@ func TestAWordingFileThatNamesAnotherLanguageIsRefused(t *testing.T) {
 	upload("de", "de-AT").Says(200)
 	upload("en", "de").Says(200)
 }
+
+func TestOfTwoSimultaneousChoicesOfEventsOneIsRefused(t *testing.T) {
+	s := ParallelSite(t)
+	page := s.Operator("owner").Open("/admin/webhooks").Submit("/admin/webhooks", "url", s.URL+"/nowhere")
+	release := s.DB.Hold("SELECT FROM webhook_endpoints FOR UPDATE")
+	statuses := make(chan int, 2)
+	for _, event := range []string{"verification.declined", "verification.expired"} {
+		go func() { statuses <- page.Submit("/events", event, "on").Status }()
+	}
+	s.DB.Await("2", WaitingForLocks)
+	release()
+
+	first, second := <-statuses, <-statuses
+	Equal(t, "the statuses", [2]int{min(first, second), max(first, second)}, [2]int{200, 409})
+}

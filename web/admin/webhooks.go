@@ -7,7 +7,6 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/formstate"
-	"counterfoil/internal/problem"
 	"counterfoil/internal/report"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
@@ -77,28 +76,8 @@ func (con *Console) webhookEvents(c *fiber.Ctx) (formstate.Outcome, error) {
 	if err != nil {
 		return formstate.Outcome{}, err
 	}
-	if err := con.checkEventsSeen(c); err != nil {
-		return formstate.Outcome{}, err
-	}
-	err = con.endpoints.SetTypes(c.UserContext(), appOf(c), web.Field(c, "endpoint"), types, act(c))
+	err = con.endpoints.SetTypes(c.UserContext(), appOf(c), web.Field(c, "endpoint"), web.Field(c, view.EventsSeenField), types, act(c))
 	return did("The endpoint gets these events from now on.", err)
-}
-
-// checkEventsSeen refuses the form for an endpoint's events if they have changed since its page was rendered. The form posts
-// every checkbox, so it would undo that change.
-func (con *Console) checkEventsSeen(c *fiber.Ctx) error {
-	endpoints, err := con.endpoints.List(c.UserContext(), appOf(c))
-	if err != nil {
-		return err
-	}
-	seen := web.Field(c, view.EventsSeenField)
-	for _, endpoint := range endpoints {
-		if seen != "" && endpoint.URL == web.Field(c, "endpoint") && webhook.SpellTypes(endpoint.Types) != seen {
-			return problem.New(problem.Conflict,
-				"Someone changed this endpoint's events after you opened the page, so nothing was saved. Compare what it gets now with your choice, and send it again.")
-		}
-	}
-	return nil
 }
 
 func (con *Console) webhookRotate(c *fiber.Ctx) (formstate.Outcome, error) {
