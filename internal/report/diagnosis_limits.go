@@ -123,6 +123,13 @@ var repliesToLimit = map[ledger.Reason]string{
 	ledger.ReasonClientLimit:  "Very many requests came from your network, so we sent no mail to %s for your last one.",
 }
 
+// repliesToEarlierMail say what has become of the last mail, in a reply whose finding is a limit.
+var repliesToEarlierMail = map[Finding]string{
+	CodeLocked:  " " + codeIsLocked,
+	LinkExpired: " Our earlier mail no longer works.",
+	LinkRevoked: " Our earlier mail no longer works.",
+}
+
 // unlessSuppressed amends a diagnosis if the person's last request got no mail and none has been queued since. It puts that request at the
 // start of the summary. While a cooldown or a sending limit still holds the next mail back, and the person may ask again afterwards, that
 // limit also becomes the diagnosis's finding. The parameter mail is the newest mail, or nil.
@@ -161,7 +168,7 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 		Mood:     Warn,
 		Summary:  earlier.Summary,
 		NextStep: e.stepAfterLimit(),
-		Reply:    fmt.Sprintf(repliesToLimit[*last.Reason], e.name),
+		Reply:    fmt.Sprintf(repliesToLimit[*last.Reason], e.name) + repliesToEarlierMail[earlier.Cause],
 	}
 	mailWorks := earlier.Cause == Sent || earlier.Cause == OpenedNotConfirmed || earlier.Cause == CodeLocked && e.methods.HasLink()
 	if !mailWorks {

@@ -206,18 +206,19 @@ func (e examination) deadLink(cause Finding, summary string) Diagnosis {
 	return diagnosis
 }
 
+const codeIsLocked = "After too many wrong tries, the code is locked."
+
 // liveLink diagnoses a mail that still works, by what the person has tried with the link and the code. The
 // summary starts with a space, because the caller appends it to another sentence.
 func (e examination) liveLink(mail ledger.Mail, token ledger.Token) Diagnosis {
-	const locked = "After too many wrong tries, the code is locked."
 	visit, code := e.lastUse(token, ledger.UseKindVisit), e.lastUse(token, ledger.UseKindCode)
 	hasCode := e.methods.HasCode()
 	switch {
 	case hasCode && e.codesAreLocked():
 		summary := fmt.Sprintf(" The mailbox has had %d wrong codes in a day, so its codes are locked, in new mails too.", len(e.MailboxWrongCodes))
-		return e.insteadOfCode(CodeLocked, summary, locked)
+		return e.insteadOfCode(CodeLocked, summary, codeIsLocked)
 	case hasCode && token.WrongGuesses >= e.InForce.CodeGuesses:
-		return e.insteadOfCode(CodeLocked, fmt.Sprintf(" Its code is locked, after %d wrong tries.", token.WrongGuesses), locked)
+		return e.insteadOfCode(CodeLocked, fmt.Sprintf(" Its code is locked, after %d wrong tries.", token.WrongGuesses), codeIsLocked)
 	case visit != nil:
 		return e.opened(*visit)
 	case hasCode && code != nil:

@@ -62,8 +62,14 @@ func (e examination) continueInFirstBrowser() (step, reply string) {
 	return "To go on in the first, they return to the app there, and sign in if it asks.", "please return to the app there, and sign in if it asks"
 }
 
-// asChangeOfAddress introduces the diagnosis of an unfinished change of address, for a search that named the person's verified address.
+// asChangeOfAddress introduces the diagnosis of an unfinished change of address, for a search that named the old address.
 func (e examination) asChangeOfAddress(diagnosis Diagnosis) Diagnosis {
+	if old := e.subjectAtAddress(); !isAddress(e.User.VerifiedEmail, old.Address) {
+		diagnosis.Summary = fmt.Sprintf("%s was changed to %s, which is not verified yet. This is about the new address. %s",
+			address.Display(old.Email), address.Display(e.v.Email), diagnosis.Summary)
+		diagnosis.Reply = "The address was changed, and the new address is not verified yet. " + diagnosis.Reply
+		return diagnosis
+	}
 	diagnosis.Summary = fmt.Sprintf("%s is verified, but their change of address to %s is not complete. This is about the new address. %s",
 		address.Display(*e.User.VerifiedEmail), address.Display(e.v.Email), diagnosis.Summary)
 	diagnosis.Reply = "Your current address is verified, but the change to a new address is not complete. " + diagnosis.Reply

@@ -21,17 +21,21 @@ func (h *History) Subject() ledger.Verification {
 // IsAboutChange reports whether Subject is a change away from the address that was searched for.
 func (h *History) IsAboutChange() bool { return h.unfinishedChange(h.subjectAtAddress()) != nil }
 
-// unfinishedChange returns the person's latest change of address, if it began after proof was used at their verified address and they
-// may still be waiting for it. Otherwise it returns nil. A change that a stranger declined counts, because the person isn't told of that.
-func (h *History) unfinishedChange(proof ledger.Verification) *ledger.Verification {
+// unfinishedChange returns the person's latest change of address, if it says more than `old`, the verification at the address that was searched
+// for, and they may still be waiting for it. Otherwise it returns nil. A change that a stranger declined counts, because the person isn't told of that.
+func (h *History) unfinishedChange(old ledger.Verification) *ledger.Verification {
 	asksAboutVerify := h.Purpose == "" || h.Purpose == ledger.PurposeVerify
-	if !asksAboutVerify || proof.VerifiedAt == nil || !isAddress(h.User.VerifiedEmail, proof.Address) || h.isMistyped(proof.Address) {
+	if !asksAboutVerify || h.isMistyped(old.Address) {
 		return nil
 	}
 	change := first(h.Verifications, func(v ledger.Verification) bool {
-		return !v.Purpose.IsSingleUse() && !h.IsHosted(v) && v.Address != proof.Address
+		return !v.Purpose.IsSingleUse() && !h.IsHosted(v) && v.Address != old.Address
 	})
-	if change == nil || !h.lastActive(*change).After(*proof.VerifiedAt) {
+	if change == nil || !h.isLater(*change, old) {
+		return nil
+	}
+	// Someone who left an unverified address is told to go on with the new one, unless they have no mail there to go on with.
+	if isStranded := h.wasLeft(old.Address) && h.lacksMail(*change); !isStranded && !isAddress(h.User.VerifiedEmail, old.Address) {
 		return nil
 	}
 	isDeclined := change.CancelCause != nil && *change.CancelCause == ledger.CancelCauseDeclined
@@ -40,6 +44,27 @@ func (h *History) unfinishedChange(proof ledger.Verification) *ledger.Verificati
 		return change
 	}
 	return nil
+}
+
+// isLater reports whether a change of address was active after old was proven or, if old is unproven, was requested after old.
+func (h *History) isLater(change, old ledger.Verification) bool {
+	if old.VerifiedAt != nil {
+		return h.lastActive(change).After(*old.VerifiedAt)
+	}
+	return h.lastRequested(change).After(h.lastRequested(old))
+}
+
+// wasLeft reports whether a change of address has cancelled a verification of the given address.
+func (h *History) wasLeft(folded string) bool {
+	return slices.ContainsFunc(h.Verifications, func(v ledger.Verification) bool {
+		return v.Address == folded && v.CancelCause != nil && *v.CancelCause == ledger.CancelCauseAddressChange
+	})
+}
+
+// lacksMail reports whether a verification has had no mail, or its newest mail has failed.
+func (h *History) lacksMail(v ledger.Verification) bool {
+	newest := first(h.Mails, func(m ledger.Mail) bool { return m.VerificationID == v.ID })
+	return newest == nil || hasFailed(*newest)
 }
 
 // subjectAtAddress chooses among the verifications of the address that was searched for. Its choice has the purpose that was

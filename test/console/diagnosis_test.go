@@ -261,3 +261,42 @@ func TestSearchFindsAnAddressInWhateverWasPastedRoundIt(t *testing.T) {
 	}
 	diagnose(t, s, "jane.o'neil@example.com, bo@example.com", "several")
 }
+
+func TestAnUnverifiedAddressThatWasChangedExplainsWhyTheNewOneGetsNoMail(t *testing.T) {
+	s := ParallelSite(t)
+	s.Begin("1", ana)
+	_, mail := s.Begin("1", "private@example.org")
+	s.Report(inbox.BounceReport(mail.Message, "5.1.1", "User unknown"))
+	s.Begin("2", "bo@example.com")
+	s.Create("2", "private@example.org") // the address is blocked by now
+
+	for _, old := range []string{ana, "bo@example.com"} {
+		told := diagnose(t, s, old, "no_such_mailbox")
+		Contains(t, told.Get("summary"), "private@example.org")
+		Contains(t, told.Get("reply"), "was changed", "your new address")
+		Lacks(t, told.Get("reply"), "private", "is verified")
+	}
+}
+
+func TestAChangeOfAddressIsExplainedUnlessTheOldAddressHasANewerRequest(t *testing.T) {
+	s := purposesSite(t)
+	verifyAna(s)
+	request(s, "sign_in")
+	_, mail := s.Begin("1", "private@example.org")
+	s.Report(inbox.BounceReport(mail.Message, "5.1.1", "User unknown"))
+
+	Contains(t, diagnose(t, s, ana, "no_such_mailbox").Get("summary"), "change of address")
+	diagnosePurpose(s, "sign_in", "Sign-in", "sent")
+	request(s, "reset")
+	Contains(t, diagnose(t, s, ana, "sent").Get("reply"), "password reset")
+}
+
+func TestTheReplyAboutALimitAlsoSaysWhatBecameOfTheEarlierMail(t *testing.T) {
+	s := ParallelSite(t)
+	receipt, mail := s.Begin("1", ana)
+	s.Resend(receipt).Want(202, "reason=cooldown")
+	for range 6 {
+		s.ConfirmCode(receipt, OtherThan(mail.Code))
+	}
+	Contains(t, diagnose(t, s, ana, "cooldown").Get("reply"), "the code is locked", "The link in our mail")
+}
