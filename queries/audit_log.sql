@@ -8,6 +8,15 @@ VALUES (@id, @actor, @action, @subject, @reason, (SELECT u.id FROM users u WHERE
 -- name: AuditByKey :one
 SELECT * FROM audit_log WHERE request_key = @request_key::text AND actor = @actor;
 
+-- name: AuditByColleagueSince :one
+-- Returns the newest entry that another actor has added for a person since a time, if it has the subject or the action that is given.
+-- A person may have two rows in users, and the id of either works.
+SELECT l.* FROM users named
+JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id
+JOIN audit_log l ON l.user_id = u.id
+WHERE named.id = @user_id AND l.created_at > @since AND l.actor <> @actor AND (l.subject = @subject OR l.action = @action)
+ORDER BY l.created_at DESC LIMIT 1;
+
 -- name: AuditCount :exec
 -- Counts a repeated action in one entry for each actor, kind and hour. FOR KEY SHARE makes user_id NULL if the user is being erased.
 INSERT INTO audit_log (id, actor, action, subject, reason, user_id, request_key, created_at)

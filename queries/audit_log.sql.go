@@ -7,6 +7,7 @@ package queries
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -34,6 +35,47 @@ func (q *Queries) AddressesStillVerified(ctx context.Context, addresses []string
 		return nil, err
 	}
 	return items, nil
+}
+
+const auditByColleagueSince = `-- name: AuditByColleagueSince :one
+SELECT l.id, l.actor, l.action, l.subject, l.reason, l.user_id, l.request_key, l.created_at, l.times FROM users named
+JOIN users u ON u.external_id = named.external_id AND u.app_id = named.app_id
+JOIN audit_log l ON l.user_id = u.id
+WHERE named.id = $1 AND l.created_at > $2 AND l.actor <> $3 AND (l.subject = $4 OR l.action = $5)
+ORDER BY l.created_at DESC LIMIT 1
+`
+
+type AuditByColleagueSinceParams struct {
+	UserID  uuid.UUID
+	Since   time.Time
+	Actor   string
+	Subject string
+	Action  string
+}
+
+// Returns the newest entry that another actor has added for a person since a time, if it has the subject or the action that is given.
+// A person may have two rows in users, and the id of either works.
+func (q *Queries) AuditByColleagueSince(ctx context.Context, arg AuditByColleagueSinceParams) (AuditLog, error) {
+	row := q.db.QueryRow(ctx, auditByColleagueSince,
+		arg.UserID,
+		arg.Since,
+		arg.Actor,
+		arg.Subject,
+		arg.Action,
+	)
+	var i AuditLog
+	err := row.Scan(
+		&i.ID,
+		&i.Actor,
+		&i.Action,
+		&i.Subject,
+		&i.Reason,
+		&i.UserID,
+		&i.RequestKey,
+		&i.CreatedAt,
+		&i.Times,
+	)
+	return i, err
 }
 
 const auditByKey = `-- name: AuditByKey :one

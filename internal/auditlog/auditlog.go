@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -27,6 +28,9 @@ type Act struct {
 	Reason string
 	// Key is an idempotency key that identifies one request and its target. If it is set, Once ignores repeats of the request.
 	Key string
+	// SeenUntil is how far the actor's page showed the person's history. If it is set, an act on a verification is
+	// refused once another operator has acted on that verification later.
+	SeenUntil time.Time
 }
 
 // CommandLine is the actor of commands run on the server.

@@ -135,6 +135,15 @@ func (h *History) Renewal(v ledger.Verification) ledger.Renewal {
 	return v.RenewalAt(h.Now, h.User, nil)
 }
 
+// SeenUntil returns the time of the newest operator's act in the history or, if there is none, the time at which v began.
+// h.Now would not do, because an act that began before the history was read may commit afterwards.
+func (h *History) SeenUntil(v ledger.Verification) time.Time {
+	if len(h.Audit) == 0 {
+		return v.CreatedAt
+	}
+	return h.Audit[0].CreatedAt
+}
+
 // VariantWords describes which variant of an experiment the person was assigned to. It returns ""
 // if they were in no experiment.
 func (h *History) VariantWords() string {

@@ -1,6 +1,7 @@
 package verification
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -10,6 +11,7 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/queries"
 )
 
 // Revoke revokes every link and code of the person that a verification belongs to, whatever its purpose. It also stops
@@ -18,6 +20,9 @@ func (s *Service) Revoke(ctx context.Context, id uuid.UUID, act auditlog.Act) er
 	return s.actOnce(ctx, act, auditlog.Revoke, func(tx *postgres.Tx) error {
 		record, users, err := s.lockPersonOf(ctx, tx, id)
 		if err != nil {
+			return err
+		}
+		if err := checkSeen(ctx, tx, id, record.UserID, act); err != nil {
 			return err
 		}
 		out, err := tx.TokensOpenOfPerson(ctx, s.keyring.APIUserID(s.app, record.User.ExternalID), users)
@@ -106,6 +111,9 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 	if err != nil {
 		return err
 	}
+	if err := checkSeen(ctx, tx, id, record.UserID, act); err != nil {
+		return err
+	}
 	if !record.Open() {
 		return whyNotOpen(record)
 	}
@@ -131,6 +139,37 @@ func (s *Service) markManual(ctx context.Context, tx *postgres.Tx, id uuid.UUID,
 		return err
 	}
 	return publishVerified(ctx, tx, proven, orZero(earlier.VerifiedEmail))
+}
+
+var whatColleagueDid = map[auditlog.Action]string{
+	auditlog.Resend:         "asked for a resend",
+	auditlog.ResendOverride: "asked for a resend",
+	auditlog.Revoke:         "revoked this person's links and codes",
+	auditlog.VerifyManually: "verified the address by hand",
+	auditlog.Cancel:         "cancelled the request",
+}
+
+// checkSeen refuses an act on a verification if another operator has acted on it since act.SeenUntil. A revoke counts for all of
+// the person's verifications. Call it with the user locked, so that the second of two simultaneous acts sees the first.
+func checkSeen(ctx context.Context, tx *postgres.Tx, id, user uuid.UUID, act auditlog.Act) error {
+	if act.SeenUntil.IsZero() {
+		return nil
+	}
+	unseen, err := tx.AuditByColleagueSince(ctx, queries.AuditByColleagueSinceParams{
+		UserID:  user,
+		Since:   act.SeenUntil,
+		Actor:   act.Actor,
+		Subject: auditSubject(id),
+		Action:  string(auditlog.Revoke),
+	})
+	if postgres.NoRows(err) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("look for a colleague's later act: %w", err)
+	}
+	return problem.New(problem.Conflict, "After you opened the page, %s %s, so nothing was done. Read their reason in the timeline before you go on.",
+		unseen.Actor, cmp.Or(whatColleagueDid[auditlog.Action(unseen.Action)], "acted on this request"))
 }
 
 // actOnce runs an operator's action in a transaction, at most once for each idempotency key. It refuses an action with no reason or key.

@@ -3,6 +3,7 @@ package verification
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification/sendrule"
 	"counterfoil/queries"
@@ -140,6 +142,15 @@ func (s *Service) loadAndPlan(ctx context.Context, tx *postgres.Tx, r sendReques
 			return sendPlan{}, fmt.Errorf("read the key's first answer: %w", err)
 		}
 		return planRetry(r, first)
+	}
+	if r.operator != nil {
+		err := checkSeen(ctx, tx, r.resendID, state.UserID, r.operator.act)
+		if refusal, isRefusal := errors.AsType[*problem.Error](err); isRefusal {
+			return sendPlan{refusal: refusal}, nil
+		}
+		if err != nil {
+			return sendPlan{}, err
+		}
 	}
 
 	snap, err := s.load(ctx, tx, r, state)

@@ -116,3 +116,50 @@ func TestOfTwoSimultaneousChoicesOfEventsOneIsRefused(t *testing.T) {
 	first, second := <-statuses, <-statuses
 	Equal(t, "the statuses", [2]int{min(first, second), max(first, second)}, [2]int{200, 409})
 }
+
+func TestAFormIsRefusedIfAColleagueHasActedOnItsVerification(t *testing.T) {
+	for _, c := range []struct{ theirs, mine, happened, done string }{
+		{"/revoke", "/resend", "revoked this person's links and codes", "on its way"},
+		{"/revoke", "/verify", "revoked this person's links and codes", "Verified by hand"},
+		{"/resend", "/resend", "asked for a resend", "on its way"},
+		{"/resend", "/revoke", "asked for a resend", "Revoked"},
+	} {
+		t.Run(c.theirs+" then "+c.mine, func(t *testing.T) {
+			s := ParallelSite(t)
+			s.Begin("1", ana)
+			stale := Find(s.Operator("owner"), ana)
+			colleague := Find(s.Operator("support"), ana)
+			colleague.Submit(c.theirs, "reason", "theirs", "override", "on").Says(200)
+
+			refused := stale.Submit(c.mine, "reason", "my own reason", "override", "on")
+			s.DB.Expect("0", "SELECT count(*) FROM audit_log WHERE reason = 'my own reason'")
+			refused.Says(409, "After you opened the page", c.happened, "nothing was done")
+
+			refused.Submit(c.mine).Says(200, c.done)
+			refused.Submit(c.mine).Says(200, c.done)
+			colleague.Submit(c.theirs, "reason", "theirs", "override", "on").Says(200)
+			s.DB.Expect("theirs, my own reason", "SELECT reason FROM audit_log WHERE subject LIKE 'verification %' ORDER BY created_at")
+		})
+	}
+}
+
+func TestTwoAgentsWhoResendAtOnceSendOneMail(t *testing.T) {
+	s := ParallelSite(t)
+	s.Begin("1", ana)
+	pages := []Page{Find(s.Operator("owner"), ana), Find(s.Operator("support"), ana)}
+	AtOnce(2, func(i int) Page { return pages[i].Submit("/resend", "reason", "r", "override", "on") })
+	s.DB.Expect("2", "SELECT count(*) FROM outbox_events")
+}
+
+func TestOnlyARevokeOutdatesTheFormsOfAnotherVerification(t *testing.T) {
+	s := purposesSite(t)
+	s.Begin("1", ana)
+	owner, agent := s.Operator("owner"), s.Operator("support")
+	page := Find(owner, ana)
+	request(s, "sign_in")
+
+	Find(agent, ana).Submit("/resend", "reason", "r", "override", "on").Says(200, "on its way")
+	page.Submit("/resend", "reason", "r", "override", "on").Says(200, "on its way")
+	Find(agent, ana).Submit("/revoke", "reason", "r").Says(200, "Revoked")
+	page.Submit("/verify", "reason", "r").Says(409, "revoked this person's links and codes")
+}

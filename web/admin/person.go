@@ -106,10 +106,9 @@ var whyNoMail = map[ledger.Reason]string{
 }
 
 func (con *Console) resend(c *fiber.Ctx) (formstate.Outcome, error) {
-	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error) {
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string, by auditlog.Act) (formstate.Outcome, error) {
 		// A resend uses the form's request_key as its idempotency key, instead of the form's id, because the resend's stored
 		// record displays the key.
-		by := keyedAct(c)
 		by.Key = web.Field(c, "request_key")
 		answer, err := service.ResendAsOperator(c.UserContext(), web.Caller(c).RequestID, id, web.Field(c, "override") != "", by)
 		if reason := answer.Receipt.Reason; reason != nil {
@@ -120,18 +119,18 @@ func (con *Console) resend(c *fiber.Ctx) (formstate.Outcome, error) {
 }
 
 func (con *Console) revoke(c *fiber.Ctx) (formstate.Outcome, error) {
-	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, _ string) (formstate.Outcome, error) {
-		return did("Revoked. No link or code that this person had until then works.", service.Revoke(c.UserContext(), id, keyedAct(c)))
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, _ string, by auditlog.Act) (formstate.Outcome, error) {
+		return did("Revoked. No link or code that this person had until then works.", service.Revoke(c.UserContext(), id, by))
 	})
 }
 
 func (con *Console) verifyManually(c *fiber.Ctx) (formstate.Outcome, error) {
-	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error) {
-		return did("Verified by hand: "+email+".", service.VerifyManually(c.UserContext(), id, keyedAct(c)))
+	return con.onVerification(c, func(service *verification.Service, id uuid.UUID, email string, by auditlog.Act) (formstate.Outcome, error) {
+		return did("Verified by hand: "+email+".", service.VerifyManually(c.UserContext(), id, by))
 	})
 }
 
-type verificationWork func(service *verification.Service, id uuid.UUID, email string) (formstate.Outcome, error)
+type verificationWork func(service *verification.Service, id uuid.UUID, email string, by auditlog.Act) (formstate.Outcome, error)
 
 // onVerification loads the verification whose id is in the URL, and calls work on it. The outcome
 // leads back to the person's page.
@@ -145,7 +144,11 @@ func (con *Console) onVerification(c *fiber.Ctx, work verificationWork) (formsta
 	if err != nil {
 		return formstate.Outcome{}, err
 	}
-	result, err := work(service, record.ID, address.Display(record.Email))
+	by := keyedAct(c)
+	if by.SeenUntil, err = parseMoment(web.Field(c, "seen_until")); err != nil {
+		return formstate.Outcome{}, err
+	}
+	result, err := work(service, record.ID, address.Display(record.Email), by)
 	// Prefer the page that the form came from. That page may be about the person's old address, and the reply that it suggests
 	// to the support agent must not reveal the new address.
 	result.Page = consolePage(web.Field(c, "page"), view.PersonPathAbout(record.UserID, record.Address, record.Purpose))
