@@ -57,7 +57,7 @@ func TestBadWordingSavesNothing(t *testing.T) {
 
 func TestOwnWordsAreTextAndStayInTheirApp(t *testing.T) {
 	s := ParallelSite(t)
-	const markup = `<b onclick='x'>&amp; %s $1`
+	const markup = `<b onclick='x'>&amp; 5%s %v $1`
 	s.AddApp("other")
 	importWording(t, s, "sw", `mail_subject = "Thibitisha {product}"`, `mail_button = "`+markup+`"`, `pending_title = "`+markup+`"`)
 	page := s.Visitor("Accept-Language", "sw-KE").SignUp(ana).Says(200, markup, "Resend the mail", "Kiswahili")
