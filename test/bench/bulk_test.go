@@ -3,10 +3,7 @@
 package bench
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"net"
 	"testing"
 	"time"
 
@@ -17,14 +14,12 @@ import (
 // The relay is away, so the times are those of the actions alone.
 func BenchmarkBulk(b *testing.B) {
 	const people = 10_000
-	for _, roundTrip := range []time.Duration{0, 5 * time.Millisecond} {
+	for _, roundTrip := range distances {
 		b.Run(roundTrip.String(), func(b *testing.B) {
-			server := OwnServer(b)
-			db := server.Migrated(b)
+			db := OwnServer(b).Migrated(b)
 			fill(b, db, 5*people) // one in five is still to verify
 			db.Exec("UPDATE verifications SET tag = 'open' WHERE status = 'pending'; ANALYZE verifications")
-			url := "postgres://counterfoil@" + distantAddress(b, server, roundTrip) + "/" + db.Name + "?sslmode=disable"
-			s := Plan(b, db, "COUNTERFOIL_DATABASE_URL="+url, "COUNTERFOIL_SMTP_URL=smtp://"+FreeAddress(b))
+			s := Plan(b, db, db.Distant(b, roundTrip).Variable(), "COUNTERFOIL_SMTP_URL=smtp://"+FreeAddress(b))
 			timed := func(name string, action func()) {
 				began := time.Now()
 				action()
@@ -45,52 +40,5 @@ func BenchmarkBulk(b *testing.B) {
 			}
 			fmt.Printf("%-4v peak RSS %.1f MiB\n", roundTrip, s.PeakRSS())
 		})
-	}
-}
-
-// distantAddress returns a loopback address at which the server's answers come a round trip late.
-func distantAddress(b *testing.B, server *Server, roundTrip time.Duration) string {
-	listener := Must(new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0"))(b)
-	b.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			far, err := new(net.Dialer).DialContext(context.Background(), "unix", server.SocketDir+"/.s.PGSQL.5432")
-			if err != nil {
-				_ = near.Close()
-				continue
-			}
-			go copyLate(far, near, roundTrip)
-			go copyLate(near, far, 0)
-		}
-	}()
-	return listener.Addr().String()
-}
-
-// copyLate copies from one connection to another, and writes each chunk a delay after it was read. Delays overlap, as on a network.
-func copyLate(to io.WriteCloser, from io.Reader, delay time.Duration) {
-	type chunk struct {
-		data  []byte
-		dueAt time.Time
-	}
-	inFlight := make(chan chunk, 1024)
-	go func() {
-		defer to.Close()
-		for c := range inFlight {
-			time.Sleep(time.Until(c.dueAt))
-			_, _ = to.Write(c.data)
-		}
-	}()
-	defer close(inFlight)
-	buffer := make([]byte, 64<<10)
-	for {
-		n, err := from.Read(buffer)
-		if err != nil {
-			return
-		}
-		inFlight <- chunk{data: append([]byte(nil), buffer[:n]...), dueAt: time.Now().Add(delay)}
 	}
 }

@@ -22,6 +22,9 @@ const (
 	createPath  = "/v1/email-verifications"
 )
 
+// distances are the round trips to the database that the benchmarks report side by side: the same machine, and a hosted database.
+var distances = []time.Duration{0, 5 * time.Millisecond}
+
 func TestMain(m *testing.M) { Main(m) }
 
 // rig is one node with all roles, its sink, and a client.
