@@ -4,10 +4,11 @@
 -- Inserts jobs, and notifies the workers of queues_to_wake when the transaction commits. A zero due time means now.
 WITH job AS (
     SELECT unnest(@kinds::text[]) AS kind, unnest(@args::jsonb[]) AS args, unnest(@queues::text[]) AS queue,
-        unnest(@max_attempts::integer[]) AS max_attempts, unnest(@due_times::timestamptz[]) AS due_at
+        unnest(@max_attempts::integer[]) AS max_attempts, unnest(@due_times::timestamptz[]) AS due_at,
+        unnest(@priorities::integer[]) AS priority
 ), inserted AS (
-    INSERT INTO river_job (kind, args, queue, max_attempts, scheduled_at)
-    SELECT kind, args, queue, max_attempts, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
+    INSERT INTO river_job (kind, args, queue, max_attempts, priority, scheduled_at)
+    SELECT kind, args, queue, max_attempts, priority, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
 )
 SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest(@queues_to_wake::text[]))::text);
 

@@ -70,10 +70,11 @@ const jobsInsert = `-- name: JobsInsert :exec
 
 WITH job AS (
     SELECT unnest($2::text[]) AS kind, unnest($3::jsonb[]) AS args, unnest($4::text[]) AS queue,
-        unnest($5::integer[]) AS max_attempts, unnest($6::timestamptz[]) AS due_at
+        unnest($5::integer[]) AS max_attempts, unnest($6::timestamptz[]) AS due_at,
+        unnest($7::integer[]) AS priority
 ), inserted AS (
-    INSERT INTO river_job (kind, args, queue, max_attempts, scheduled_at)
-    SELECT kind, args, queue, max_attempts, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
+    INSERT INTO river_job (kind, args, queue, max_attempts, priority, scheduled_at)
+    SELECT kind, args, queue, max_attempts, priority, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
 )
 SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest($1::text[]))::text)
 `
@@ -85,6 +86,7 @@ type JobsInsertParams struct {
 	Queues       []string
 	MaxAttempts  []int
 	DueTimes     []time.Time
+	Priorities   []int
 }
 
 // JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres says why it exists.
@@ -97,6 +99,7 @@ func (q *Queries) JobsInsert(ctx context.Context, arg JobsInsertParams) error {
 		arg.Queues,
 		arg.MaxAttempts,
 		arg.DueTimes,
+		arg.Priorities,
 	)
 	return err
 }

@@ -95,6 +95,8 @@ type Job struct {
 	Queue string
 	// DueAt is when the job may run, on the database's clock, or zero for now. River runs a queue's jobs in this order.
 	DueAt time.Time
+	// Priority is River's, from 1 to 4, or zero for 1. A job is fetched only if its queue has no due job with a lower number.
+	Priority int
 }
 
 // Enqueue adds jobs that run only if the transaction commits.
@@ -118,6 +120,7 @@ func (tx *Tx) Enqueue(ctx context.Context, jobs ...Job) error {
 		rows.Queues = append(rows.Queues, queue)
 		rows.MaxAttempts = append(rows.MaxAttempts, options.MaxAttempts)
 		rows.DueTimes = append(rows.DueTimes, job.DueAt)
+		rows.Priorities = append(rows.Priorities, cmp.Or(job.Priority, river.PriorityDefault))
 		if tx.notifications.allow(queue) {
 			rows.QueuesToWake = append(rows.QueuesToWake, queue)
 		}

@@ -6,6 +6,7 @@ CREATE TABLE river_job (
     finalized_at timestamptz,
     kind         text NOT NULL,
     max_attempts smallint NOT NULL,
+    priority     smallint NOT NULL,
     queue        text NOT NULL,
     scheduled_at timestamptz NOT NULL,
     state        text NOT NULL
