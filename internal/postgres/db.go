@@ -16,7 +16,6 @@ import (
 
 	"counterfoil/internal/keyedmutex"
 	"counterfoil/queries"
-	"counterfoil/queries/reports"
 )
 
 // JobCooldown is the minimum time between two notifications of new jobs, and between two fetches by River. Under load, this
@@ -105,34 +104,6 @@ func (db *DB) Close() {
 	db.polls.Close()
 	db.jobPool.Close()
 }
-
-// Reports runs the queries that may be slow, or whose best plan depends on their values.
-type Reports struct {
-	*reports.Queries
-	pool *pgxpool.Pool
-}
-
-// OpenReports prepares the pool for reports. It doesn't connect yet.
-func (db *DB) OpenReports(ctx context.Context) (*Reports, error) {
-	pool, err := db.pools.open(ctx, reportPool)
-	if err != nil {
-		return nil, err
-	}
-	return &Reports{Queries: reports.New(pool), pool: pool}, nil
-}
-
-// Snapshot calls read in a read-only transaction whose statements all see the same snapshot. It blocks no writer.
-func (r *Reports) Snapshot(ctx context.Context, read func(pgx.Tx) error) error {
-	tx, err := r.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
-	if err != nil {
-		return fmt.Errorf("begin a snapshot: %w", err)
-	}
-	defer func() { _ = tx.Rollback(ctx) }() // A read-only transaction has nothing to commit.
-	return read(tx)
-}
-
-// Close waits until no connection is in use, and closes them all.
-func (r *Reports) Close() { r.pool.Close() }
 
 const (
 	// clockCheck is how often a running node compares its clock with the database's.

@@ -8,6 +8,7 @@ import (
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/delivery"
+	"counterfoil/internal/postgres"
 	"counterfoil/queries/reports"
 )
 
@@ -60,26 +61,18 @@ type FailingDomain struct {
 
 // Health returns the current delivery problems and signup surges. Its queries read few rows, so every console page can call it.
 func (r *Reader) Health(ctx context.Context) (Health, error) {
-	faults, age, err := r.relayFaultsAndQueueAge(ctx)
+	facts, err := r.readDeliveryFacts(ctx)
 	if err != nil {
 		return Health{}, err
 	}
-	health := Health{RelayFaults: faults}
-	if age > oldQueue {
+	health := Health{
+		RelayFaults:    facts.relayFaults(),
+		RefusingRelays: convert(facts.refusing, func(row reports.RelaysRefusingEveryoneRow) RefusingRelay { return RefusingRelay(row) }),
+	}
+	if age := facts.queueAge(); age > oldQueue {
 		health.QueueAge = age
 	}
-
-	refusing, err := r.db.RelaysRefusingEveryone(ctx)
-	if err != nil {
-		return Health{}, fmt.Errorf("count the refusals in a row: %w", err)
-	}
-	health.RefusingRelays = convert(refusing, func(row reports.RelaysRefusingEveryoneRow) RefusingRelay { return RefusingRelay(row) })
-
-	domains, err := r.db.RecentDeliveryByDomain(ctx)
-	if err != nil {
-		return Health{}, fmt.Errorf("count recent mails by domain: %w", err)
-	}
-	for _, domain := range domains {
+	for _, domain := range facts.domains {
 		if domain.Failing >= leastFailing && 2*domain.Failing >= domain.Mails {
 			health.FailingDomains = append(health.FailingDomains, FailingDomain(domain))
 		}
@@ -90,31 +83,54 @@ func (r *Reader) Health(ctx context.Context) (Health, error) {
 	return health, nil
 }
 
-// relayFaultsAndQueueAge returns both together, because a relay's fault decides which mails count as stuck.
-func (r *Reader) relayFaultsAndQueueAge(ctx context.Context) ([]RelayFault, time.Duration, error) {
-	sinceAccepted, err := r.db.SinceLastAccepted(ctx)
+// deliveryFacts is what the warnings about delivery are judged from.
+type deliveryFacts struct {
+	sinceAccepted time.Duration
+	openBreakers  []reports.RelayFaultsRow
+	rejections    []reports.RelayRejectionsRow
+	oldest        []reports.OldestQueuedMailsRow
+	refusing      []reports.RelaysRefusingEveryoneRow
+	domains       []reports.RecentDeliveryByDomainRow
+}
+
+func (r *Reader) readDeliveryFacts(ctx context.Context) (deliveryFacts, error) {
+	var facts deliveryFacts
+	err := r.db.Together(ctx,
+		into(ctx, &facts.sinceAccepted, (*postgres.Reports).SinceLastAccepted),
+		into(ctx, &facts.openBreakers, (*postgres.Reports).RelayFaults),
+		into(ctx, &facts.rejections, (*postgres.Reports).RelayRejections),
+		into(ctx, &facts.refusing, (*postgres.Reports).RelaysRefusingEveryone),
+		into(ctx, &facts.domains, (*postgres.Reports).RecentDeliveryByDomain),
+		func(db *postgres.Reports) (err error) {
+			facts.oldest, err = db.OldestQueuedMails(ctx, queueSample)
+			return err
+		},
+	)
 	if err != nil {
-		return nil, 0, fmt.Errorf("find the last mail that a relay took: %w", err)
+		return deliveryFacts{}, fmt.Errorf("read the state of the queue and the relays: %w", err)
 	}
-	faults, err := r.relayFaults(ctx, sinceAccepted)
-	if err != nil {
-		return nil, 0, err
+	return facts, nil
+}
+
+// plainQuery is a report that has no parameters.
+type plainQuery[Result any] = func(*postgres.Reports, context.Context) (Result, error)
+
+// into returns a read that stores a query's result.
+func into[Result any](ctx context.Context, result *Result, query plainQuery[Result]) func(*postgres.Reports) error {
+	return func(db *postgres.Reports) (err error) {
+		*result, err = query(db, ctx)
+		return err
 	}
-	oldest, err := r.db.OldestQueuedMails(ctx, queueSample)
-	if err != nil {
-		return nil, 0, fmt.Errorf("find the oldest queued mails: %w", err)
-	}
-	return faults, queueAge(oldest, len(faults) > 0, sinceAccepted), nil
 }
 
 // queueAge returns the age of the oldest mail that waits because of us. A mail that was deferred or refused, and is being retried
 // on time, waits because of its recipient. Such mail counts only if a relay is at fault, if it fills the sample, or if several
 // addresses wait and nothing leaves.
-func queueAge(oldest []reports.OldestQueuedMailsRow, hasRelayFault bool, sinceAccepted time.Duration) time.Duration {
-	retried := matching(oldest, isRetriedOnTime)
+func (f deliveryFacts) queueAge() time.Duration {
+	retried := matching(f.oldest, isRetriedOnTime)
 	addresses := convert(retried, func(mail reports.OldestQueuedMailsRow) string { return mail.Address })
-	allCount := hasRelayFault || len(retried) == queueSample || areSeveral(addresses) && sinceAccepted > oldQueue
-	for _, mail := range oldest {
+	allCount := len(f.relayFaults()) > 0 || len(retried) == queueSample || areSeveral(addresses) && f.sinceAccepted > oldQueue
+	for _, mail := range f.oldest {
 		if allCount || !isRetriedOnTime(mail) {
 			return mail.Age
 		}
@@ -140,24 +156,16 @@ func areSeveral(addresses []string) bool {
 // relayFaults returns the relays whose circuit breakers are open. If there are none, it returns the relay, if any, that last refused
 // a queued mail because of our login, sender or volume. A junk address can provoke such a refusal. So the refusals of only a few
 // addresses don't count once a relay has taken other mail after them.
-func (r *Reader) relayFaults(ctx context.Context, sinceAccepted time.Duration) ([]RelayFault, error) {
-	rows, err := r.db.RelayFaults(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the relays' faults: %w", err)
+func (f deliveryFacts) relayFaults() []RelayFault {
+	if len(f.openBreakers) > 0 {
+		return convert(f.openBreakers, func(row reports.RelayFaultsRow) RelayFault { return RelayFault(row) })
 	}
-	if len(rows) > 0 {
-		return convert(rows, func(row reports.RelayFaultsRow) RelayFault { return RelayFault(row) }), nil
-	}
-	refused, err := r.db.RelayRejections(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("look for rejections by the relay: %w", err)
-	}
-	allCount := areSeveral(convert(refused, func(mail reports.RelayRejectionsRow) string { return mail.Address }))
-	last := first(refused, func(mail reports.RelayRejectionsRow) bool { return allCount || mail.RefusedFor < sinceAccepted })
+	allCount := areSeveral(convert(f.rejections, func(mail reports.RelayRejectionsRow) string { return mail.Address }))
+	last := first(f.rejections, func(mail reports.RelayRejectionsRow) bool { return allCount || mail.RefusedFor < f.sinceAccepted })
 	if last == nil {
-		return nil, nil
+		return nil
 	}
-	return []RelayFault{{Relay: last.Relay, FailureReason: ledger.FailureRelayRefused, Stage: last.Stage, Reply: last.Reply}}, nil
+	return []RelayFault{{Relay: last.Relay, FailureReason: ledger.FailureRelayRefused, Stage: last.Stage, Reply: last.Reply}}
 }
 
 // QueuePart summarizes the queued mails that are waiting for the same reason.
@@ -207,14 +215,12 @@ func (r *Reader) Queue(ctx context.Context) (Queue, error) {
 		queue.Mails += row.Mails
 		queue.Bulk += row.Bulk
 	}
-	if _, queue.Oldest, err = r.relayFaultsAndQueueAge(ctx); err != nil {
+	facts, err := r.readDeliveryFacts(ctx)
+	if err != nil {
 		return Queue{}, err
 	}
-	refusing, err := r.db.RelaysRefusingEveryone(ctx)
-	if err != nil {
-		return Queue{}, fmt.Errorf("count the refusals in a row: %w", err)
-	}
-	for _, relay := range refusing {
+	queue.Oldest = facts.queueAge()
+	for _, relay := range facts.refusing {
 		queue.Held += relay.Refused
 	}
 	return queue, nil

@@ -21,12 +21,23 @@ type Reader struct {
 	settings *settings.Store
 	// keyring hashes an address to look up its block, which works even after the person was erased.
 	keyring *secret.Keyring
-	locks   keyedmutex.Mutex
+	locks   *keyedmutex.Mutex
 }
 
 // NewReader returns a Reader that runs its reports on db.
 func NewReader(db *postgres.Reports, store *settings.Store, keyring *secret.Keyring) *Reader {
-	return &Reader{db: db, settings: store, keyring: keyring}
+	return &Reader{db: db, settings: store, keyring: keyring, locks: &keyedmutex.Mutex{}}
+}
+
+// together runs independent reports so that they share their round trips. See postgres.Together.
+func (r *Reader) together(ctx context.Context, reads ...func(*Reader) error) error {
+	return r.db.Together(ctx, convert(reads, func(read func(*Reader) error) func(*postgres.Reports) error {
+		return func(db *postgres.Reports) error {
+			onSharedTrips := *r
+			onSharedTrips.db = db
+			return read(&onSharedTrips)
+		}
+	})...)
 }
 
 // AppReader is a Reader that also runs the reports about one app.

@@ -112,6 +112,9 @@ func isAddress(email *string, folded string) bool {
 // withPeople adds the people behind the hits to found, with the most similar address first. Each person is listed
 // once, even if two of their user rows or several of their addresses matched.
 func (r *AppReader) withPeople(ctx context.Context, found Found, hits []reports.SearchExactRow) (Found, error) {
+	if len(hits) == 0 {
+		return found, nil
+	}
 	users := convert(hits, func(hit reports.SearchExactRow) uuid.UUID { return hit.UserID })
 	addresses := convert(hits, func(hit reports.SearchExactRow) string { return hit.Address })
 	rows, err := r.db.SearchSummaries(ctx, users, addresses)
@@ -287,15 +290,22 @@ func compareNearness(a, b, asked string) int {
 // InquireAmong searches several apps and diagnoses the person that it finds. The console uses it because customers
 // rarely say which app they mean. An exact match in any app takes priority over similar addresses.
 func (r *Reader) InquireAmong(ctx context.Context, apps []ledger.App, typed string, purpose ledger.Purpose, zone *time.Location) (Inquiry, error) {
+	byApp := make([]Found, len(apps))
+	searches := make([]func(*Reader) error, len(apps))
+	for i, app := range apps {
+		searches[i] = func(r *Reader) (err error) {
+			byApp[i], err = r.For(app.ID).Search(ctx, typed)
+			return err
+		}
+	}
+	if err := r.together(ctx, searches...); err != nil {
+		return Inquiry{}, err
+	}
 	var exact, near Found
-	for _, app := range apps {
-		found, err := r.For(app.ID).Search(ctx, typed)
-		switch {
-		case err != nil:
-			return Inquiry{}, err
-		case found.Near:
+	for _, found := range byApp {
+		if found.Near {
 			near = near.with(found)
-		default:
+		} else {
 			exact = exact.with(found)
 		}
 	}

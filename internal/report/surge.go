@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"counterfoil/internal/ledger"
+	"counterfoil/internal/postgres"
 	"counterfoil/queries/reports"
 )
 
@@ -43,12 +42,10 @@ func (s RecentSignups) IsSurge() bool {
 // RecentSignups returns a sample for every app. Its cost does not grow with the number of signups.
 func (r *Reader) RecentSignups(ctx context.Context) ([]RecentSignups, error) {
 	var rows []reports.RecentSignupOutcomesRow
-	err := r.db.Snapshot(ctx, func(tx pgx.Tx) (err error) {
-		q := reports.New(tx)
-		if err := q.TurnOffJIT(ctx); err != nil {
-			return err
-		}
-		rows, err = q.RecentSignupOutcomes(ctx, reports.RecentSignupOutcomesParams{
+	// The two statements travel in one batch, and so run in one transaction.
+	withoutJIT := func(db *postgres.Reports) error { return db.TurnOffJIT(ctx) }
+	err := r.db.Together(ctx, withoutJIT, func(db *postgres.Reports) (err error) {
+		rows, err = db.RecentSignupOutcomes(ctx, reports.RecentSignupOutcomesParams{
 			Lookback:     surgeLookback,
 			TimeToVerify: timeToVerify,
 			LongestWait:  oldQueue,

@@ -16,7 +16,7 @@ type DistantDatabase struct {
 	// URL reaches the database through the proxy.
 	URL string
 
-	roundTrip  time.Duration
+	roundTrip  atomic.Int64 // a time.Duration
 	roundTrips atomic.Int64
 }
 
@@ -33,10 +33,14 @@ func (db *Database) Distant(t testing.TB, roundTrip time.Duration) *DistantDatab
 	query.Set("sslmode", "disable")
 	address.Host, address.RawQuery = listener.Addr().String(), query.Encode()
 
-	d := &DistantDatabase{URL: address.String(), roundTrip: roundTrip}
+	d := &DistantDatabase{URL: address.String()}
+	d.SetRoundTrip(roundTrip)
 	go d.accept(listener, socket)
 	return d
 }
+
+// SetRoundTrip moves the database, for open connections too.
+func (d *DistantDatabase) SetRoundTrip(roundTrip time.Duration) { d.roundTrip.Store(int64(roundTrip)) }
 
 // Variable returns the variable that makes a node or a command use the proxy.
 func (d *DistantDatabase) Variable() string { return "COUNTERFOIL_DATABASE_URL=" + d.URL }
@@ -67,22 +71,26 @@ func (d *DistantDatabase) accept(listener net.Listener, socket string) {
 // connect carries one connection. A round trip begins whenever the client sends for the first time since the server did.
 func (d *DistantDatabase) connect(client, server net.Conn) {
 	var isWaiting atomic.Bool
-	go copyLate(client, server, 0, func([]byte) { isWaiting.Store(false) })
+	go copyLate(client, server, func([]byte) time.Duration {
+		isWaiting.Store(false)
+		return 0
+	})
 
 	isFirst, isCounted := true, true
-	copyLate(server, client, d.roundTrip, func(sent []byte) {
+	copyLate(server, client, func(sent []byte) time.Duration {
 		if isFirst { // the start-up message names the pool
 			isFirst, isCounted = false, !bytes.Contains(sent, []byte("counterfoil jobs"))
 		}
 		if !isWaiting.Swap(true) && isCounted {
 			d.roundTrips.Add(1)
 		}
+		return time.Duration(d.roundTrip.Load())
 	})
 }
 
-// copyLate copies from one connection to another, and writes each chunk a delay after it was read. Delays overlap, as on a network.
-// It shows each chunk to observe before the chunk is written.
-func copyLate(to io.WriteCloser, from io.Reader, delay time.Duration, observe func([]byte)) {
+// copyLate copies from one connection to another. It shows each chunk to delayOf, and writes the chunk that much later.
+// Delays overlap, as on a network.
+func copyLate(to io.WriteCloser, from io.Reader, delayOf func(chunk []byte) time.Duration) {
 	type chunk struct {
 		data  []byte
 		dueAt time.Time
@@ -102,7 +110,6 @@ func copyLate(to io.WriteCloser, from io.Reader, delay time.Duration, observe fu
 		if err != nil {
 			return
 		}
-		observe(buffer[:n])
-		inFlight <- chunk{data: bytes.Clone(buffer[:n]), dueAt: time.Now().Add(delay)}
+		inFlight <- chunk{data: bytes.Clone(buffer[:n]), dueAt: time.Now().Add(delayOf(buffer[:n]))}
 	}
 }

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"crypto/md5"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
@@ -14,7 +15,10 @@ import (
 	. "counterfoil/test/bed"
 )
 
-const samples = 200
+var (
+	samples   = flag.Int("samples", 40, "how often the size benchmark times each operation, at each size and distance")
+	largeSize = flag.Int("large", 1_000_000, "verifications in the large database, at least 300,000; the small one has a tenth")
+)
 
 func fill(b *testing.B, db *Database, people int) {
 	runSQL(b, db, "-v", fmt.Sprint("people=", people), "-f", "fill.sql")
@@ -32,6 +36,7 @@ type ledger struct {
 	rig
 	people      int
 	agent       *Visitor
+	database    *DistantDatabase
 	ids, tokens []string
 }
 
@@ -60,10 +65,21 @@ func anyPage() string {
 	return fmt.Sprintf("before=%d_%s", time.Now().Add(-rand.N(75*24*time.Hour)).UnixMicro(), strings.Repeat("0", 32))
 }
 
-var operations = []struct {
+type operation struct {
 	name string
-	run  func(l *ledger, i int)
-}{
+	// run does the operation once. The number is different each time.
+	run func(l *ledger, i int)
+}
+
+func page(path, want string) operation {
+	return operation{"page " + path, func(l *ledger, _ int) { l.open(path, want) }}
+}
+
+func command(args ...string) operation {
+	return operation{"counterfoil " + strings.Join(args, " "), func(l *ledger, _ int) { l.Command(args...) }}
+}
+
+var operations = []operation{
 	{"send", func(l *ledger, i int) { l.ids = append(l.ids, l.create(fmt.Sprint("new", i))) }},
 	{"suppressed", func(l *ledger, i int) { l.resendEarly(l.ids[i]) }},
 	{"confirm", func(l *ledger, i int) { l.confirm(l.tokens[i]) }},
@@ -102,36 +118,89 @@ var operations = []struct {
 	{"diagnosis", func(l *ledger, _ int) { l.get("/v1/diagnosis?q="+url.QueryEscape(l.anyAddress()), "next_step") }},
 	{"blocks", func(l *ledger, _ int) { l.open("/blocks", "Blocked") }},
 	{"audit log", func(l *ledger, _ int) { l.open("/audit", "Older") }},
+	{"show a verification", func(l *ledger, i int) { l.get(createPath+"/"+l.ids[i], "verified") }},
+	{"show a user", func(l *ledger, i int) { l.get(fmt.Sprint("/v1/users/new", i), "verified_email") }},
+	{"check an address", func(l *ledger, _ int) { l.post("/v1/addresses/check", "", `{"email":"`+l.anyAddress()+`"}`, "valid") }},
+	{"create and cancel", func(l *ledger, i int) {
+		l.post(createPath+"/"+l.create(fmt.Sprint("cancelled", i))+"/cancel", "", "", "cancelled")
+	}},
+	{"erase a user", func(l *ledger, i int) { l.Call("DELETE", fmt.Sprint("/v1/users/new", i), "").Want(204) }},
+	{"block an address", func(l *ledger, i int) {
+		form := l.agent.Open("/admin/blocks")
+		form.Submit("/admin/blocks", "email", fmt.Sprintf("blocked%d@example.com", i), "reason", "a benchmark").Want(200)
+	}},
+	page("/mails/resend?state=failed", "Resend"),
+	page("/tasks", "Bulk"),
+	page("/settings", "cooldown"),
+	page("/settings/branding", "product_name"),
+	page("/settings/wording", "mail_subject"),
+	page("/settings/history", "History"),
+	page("/apps", "Add an app"),
+	page("/operators", "owner"),
+	page("/api-keys", "tests"),
+	page("/webhooks", "Webhooks"),
+	page("/password", "assword"),
+	command("migrate"),
+	command("settings", "show"),
+	command("wording", "export", "de"),
+	command("experiments", "show"),
+	command("blocks", "list"),
+	command("operators", "list"),
+	command("api-keys", "list"),
+	command("webhooks", "list"),
+	command("apps", "list"),
 }
 
-// BenchmarkSize alternates between the two sizes, so that the machine's moods fall on both.
+// measure does an operation at each size and distance in turn, so that the machine's moods fall on all. It prints the median times,
+// and the median number of round trips, which includes any that the workers made meanwhile.
+func measure(ledgers []*ledger, o operation) {
+	took := make([][]float64, len(ledgers)*len(distances))
+	var roundTrips []float64
+	for i := range *samples * len(distances) {
+		distance := i % len(distances)
+		for size, l := range ledgers {
+			l.database.SetRoundTrip(distances[distance])
+			column := distance*len(ledgers) + size
+			count := l.database.RoundTrips(func() { took[column] = append(took[column], timed(func() { o.run(l, i) })) })
+			roundTrips = append(roundTrips, float64(count))
+		}
+	}
+	fmt.Printf("%-34s %6.0f", o.name, median(roundTrips))
+	for _, column := range took {
+		fmt.Printf(" %12.1f", median(column))
+	}
+	fmt.Println()
+}
+
+// BenchmarkSize times every page, route and command, on a small and a large database, near and distant.
 func BenchmarkSize(b *testing.B) {
 	var ledgers []*ledger
-	for _, people := range []int{100_000, 1_000_000} {
+	for _, people := range []int{*largeSize / 10, *largeSize} {
 		db := OwnServer(b, "max_wal_size=4GB").Migrated(b)
 		fill(b, db, people)
-		site := Plan(b, db)
+		database := db.Distant(b, 0)
+		site := Plan(b, db, database.Variable())
 		site.Command("experiments", "start", "cooldown=2m")
 		runSQL(b, db, "-f", "fill_counts.sql")
 		r := newRig(b, site, 0)
 		r.AddApp("new")
-		ledgers = append(ledgers, &ledger{rig: r, people: people, agent: r.Operator("owner")})
+		ledgers = append(ledgers, &ledger{rig: r, people: people, agent: r.Operator("owner"), database: database})
 	}
-	fmt.Printf("\n%-24s %10s %10s %6s\n", "median ms", "100,000", "1,000,000", "ratio")
-	for _, operation := range operations {
-		var took [2][]float64
-		for i := range samples {
-			for size, l := range ledgers {
-				took[size] = append(took[size], timed(func() { operation.run(l, i) }))
+	fmt.Printf("\n%-34s %6s", "median ms", "trips")
+	for _, distance := range distances {
+		fmt.Printf(" %12s %12s", fmt.Sprint("small, ", distance), fmt.Sprint("large, ", distance))
+	}
+	fmt.Println()
+	for _, o := range operations {
+		measure(ledgers, o)
+		for _, l := range ledgers {
+			if l.tokens == nil { // the first operation is the send
+				l.tokens = l.rig.tokens(l.ids)
 			}
 		}
-		for _, l := range ledgers {
-			l.tokens = l.rig.tokens(l.ids)
-		}
-		small, large := quantile(took[0], 0.5), quantile(took[1], 0.5)
-		fmt.Printf("%-24s %10.2f %10.2f %6.2f\n", operation.name, small, large, large/small)
 	}
 	for _, l := range ledgers {
+		l.database.SetRoundTrip(0)
 		l.agent.Patience = 10 * time.Minute
 		before, began := l.PeakRSS(), time.Now()
 		rows := strings.Count(l.agent.Open("/admin/receipts.csv").Body, "\n") - 1
