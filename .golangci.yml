@@ -68,6 +68,7 @@ linters:
             - counterfoil/internal/verification/sendrule
             - counterfoil/internal/settings
             - counterfoil/internal/text
+            - counterfoil/internal/tracing
             - counterfoil/internal/keyedmutex
             - counterfoil/internal/webhook
         one-job-each:
@@ -93,7 +94,7 @@ linters:
             - counterfoil/internal/keyedmutex
             - counterfoil/internal/weburl
         leaves:
-          files: ["**/internal/{address,batch,keyedmutex,ledger,locale,mail/layout,mail/reply,metrics,postgres,problem,secret,stats,text,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
+          files: ["**/internal/{address,batch,keyedmutex,ledger,locale,mail/layout,mail/reply,metrics,postgres,problem,secret,stats,text,tracing,weburl}/**", "**/views/mail/**", "**/queries/**", "**/migrations/**", "**/static/**", "!$test"]
           list-mode: lax
           deny: *internal
           allow:

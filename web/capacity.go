@@ -88,8 +88,12 @@ func holdConnection(c *fiber.Ctx) error {
 	return err
 }
 
-// AcceptKey records that the request has a valid API key, which exempts it from the limits on anonymous clients.
-func AcceptKey(c *fiber.Ctx) { c.Locals(hasKeyLocal, true) }
+// AcceptKey records that the request has a valid API key, which exempts it from the limits on anonymous clients,
+// and lets it continue its caller's trace.
+func AcceptKey(c *fiber.Ctx) {
+	c.Locals(hasKeyLocal, true)
+	joinCallersTrace(c)
+}
 
 func hasKey(c *fiber.Ctx) bool { return c.Locals(hasKeyLocal) != nil }
 

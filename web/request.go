@@ -33,6 +33,7 @@ const (
 	unreadBodyLocal
 	hasKeyLocal
 	placeLocal
+	traceLocal
 )
 
 // observe returns middleware that gives a request its id, client address and deadline, turns a handler's error into a
@@ -46,6 +47,7 @@ func observe(trustedProxies Proxies) fiber.Handler {
 		ctx, cancel := context.WithTimeout(context.Background(), Deadline)
 		defer cancel()
 		c.SetUserContext(ctx)
+		startSpan(c, began)
 		c.Set(fiber.HeaderXRequestID, caller.RequestID.String())
 		// Without no-transform, a proxy may rewrite a page. Cloudflare, for one, hides every email address in it.
 		c.Set(fiber.HeaderCacheControl, "no-store, no-transform")
@@ -60,14 +62,16 @@ func observe(trustedProxies Proxies) fiber.Handler {
 	}
 }
 
-// logRequest records a finished request in the log and the metrics. It uses the route's pattern instead of the path,
-// because a path may contain a token or a user id.
+// logRequest records a finished request in the log, the metrics and its trace. It uses the route's pattern instead of the
+// path, because a path may contain a token or a user id.
 func logRequest(c *fiber.Ctx, id uuid.UUID, took time.Duration) {
 	route, status := c.Route().Path, c.Response().StatusCode()
 	metrics.Requests.WithLabelValues(c.Method(), route, strconv.Itoa(status)).Observe(took.Seconds())
 	level := slog.LevelInfo
 	if status < fiber.StatusBadRequest && isRoutine(route) {
-		level = slog.LevelDebug
+		level = slog.LevelDebug // its span is not ended, so probes, assets and polls make no traces
+	} else {
+		endSpan(c, route, status)
 	}
 	slog.LogAttrs(c.UserContext(), level, "request",
 		slog.String("request_id", id.String()),

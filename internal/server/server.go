@@ -23,6 +23,7 @@ import (
 	"counterfoil/internal/report"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/settings"
+	"counterfoil/internal/tracing"
 	"counterfoil/internal/verification"
 	"counterfoil/internal/webhook"
 	"counterfoil/web"
@@ -197,6 +198,8 @@ func (n *Node) Run(ctx context.Context, public net.Listener, extras Extras) erro
 	if err != nil {
 		return err
 	}
+	flushSpans := tracing.Setup(ctx)
+	defer flushSpans()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return n.db.WatchSchema(ctx) })
 	go n.db.WatchClock(ctx)

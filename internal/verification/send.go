@@ -18,6 +18,7 @@ import (
 	"counterfoil/internal/metrics"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
+	"counterfoil/internal/tracing"
 	"counterfoil/queries"
 )
 
@@ -34,6 +35,9 @@ type sendRequest struct {
 
 	// operator is set for a resend from the console.
 	operator *operatorResend
+
+	// span is the span of this request's decision. A batch's context cannot carry it, since other requests share that context.
+	span tracing.Span
 }
 
 type operatorResend struct {
@@ -107,10 +111,13 @@ func (s *Service) resendAsOperator(ctx context.Context, requestID, id uuid.UUID,
 
 // send decides whether a request gets a mail, stores the decision and returns its receipt. Every create request,
 // signup, resend, retry and reminder comes through here. The group commit in s.sends runs the transaction, sendBatch.
-func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
+func (s *Service) send(ctx context.Context, r sendRequest) (answer Answer, err error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
 	}
+	ctx, r.span = tracing.Start(ctx, "decide", tracing.Producer)
+	defer func() { endDecisionSpan(r.span, answer, err) }()
+
 	unlock, err := s.mutex.Lock(ctx, s.mutexKeysOf(r)...)
 	if err != nil {
 		return Answer{}, err
@@ -118,7 +125,7 @@ func (s *Service) send(ctx context.Context, r sendRequest) (Answer, error) {
 	defer unlock()
 
 	request := batchedSend{sendRequest: r, service: s, subject: s.subjectOf(r)}
-	answer, err := s.sends.Do(ctx, request)
+	answer, err = s.sends.Do(ctx, request)
 	if !postgres.LockTimedOut(err) {
 		return answer, err
 	}
@@ -178,6 +185,8 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 		if plans[i], err = r.service.loadAndPlan(ctx, tx.Tx, r.sendRequest, state); err != nil {
 			return err
 		}
+		r.span.SetInt("counterfoil.batch_size", len(calls))
+		plans[i].traceparent = r.span.Traceparent()
 		if plans[i].mail != nil && r.subject.clientHash != nil {
 			plannedMails[client] = append(plannedMails[client], state.Now)
 		}
@@ -389,7 +398,8 @@ func (rows *newRows) add(plan sendPlan) {
 		if !mail.isUncounted {
 			rows.sends.Add(mail.send)
 		}
-		rows.jobs = append(rows.jobs, postgres.Job{Args: MailJob{EventID: mail.outbox.ID}, Queue: priority.Named(mail.outbox.Class).Queue})
+		job := MailJob{EventID: mail.outbox.ID, Traceparent: plan.traceparent}
+		rows.jobs = append(rows.jobs, postgres.Job{Args: job, Queue: priority.Named(mail.outbox.Class).Queue})
 		if mail.outbox.Class == ledger.MailClassBulk {
 			rows.pauses.MailIds = append(rows.pauses.MailIds, mail.outbox.ID)
 		}
@@ -465,6 +475,8 @@ type MailJob struct {
 	FailedRelay string `json:"failed_relay,omitzero"`
 	// WasUnsent is true if FailedRelay accepted the mail, and its provider then reported that it did not send it.
 	WasUnsent bool `json:"was_unsent,omitzero"`
+	// Traceparent names the span of the decision to send the mail. It is empty while tracing is off.
+	Traceparent string `json:"traceparent,omitzero"`
 }
 
 // Kind returns the name under which River, the job queue, stores this type of job.

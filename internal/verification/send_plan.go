@@ -58,6 +58,8 @@ type sendPlan struct {
 	decision *decisionPlan
 	retry    *queries.CommandReplayInsertParams
 	reminder *reminderPlan
+	// traceparent lets the mail's job continue the request's trace.
+	traceparent string
 
 	// The caller gets refusal as an error if it is set, and otherwise gets answer.
 	answer  Answer

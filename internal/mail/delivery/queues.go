@@ -122,6 +122,7 @@ func (w *Worker) trimQueue(ctx context.Context, tx *postgres.Tx, class priority.
 		if err := json.Unmarshal(job.EncodedArgs, &args); err != nil {
 			return fmt.Errorf("decode the job %d: %w", job.ID, err)
 		}
+		w.traceMove(ctx, tx, job, args.Traceparent)
 		jobs = append(jobs, postgres.Job{Args: args, Queue: class.Backlog, DueAt: job.ScheduledAt})
 	}
 	return tx.Enqueue(ctx, jobs...)

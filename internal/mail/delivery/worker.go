@@ -57,6 +57,8 @@ func (w *Worker) NextRetry(*mailJob) time.Time { return time.Now().Add(firstRetr
 //
 // Work waits for a send slot before it reads the mail, so that the token is checked just before the mail is sent.
 func (w *Worker) Work(ctx context.Context, job *mailJob) error {
+	ctx, span := w.startJobSpan(ctx, job)
+	defer span.End()
 	return w.withLease(ctx, job, func(ctx context.Context, held *lease) error { return w.work(ctx, job, held) })
 }
 
@@ -66,7 +68,7 @@ func (w *Worker) work(ctx context.Context, job *mailJob, held *lease) error {
 		w.dispatcher.RecordUnsent(job.Args.FailedRelay)
 		job.Args.WasUnsent = false // the mail's later jobs copy these arguments
 	}
-	slot := w.dispatcher.Wait(ctx, ticketOf(job))
+	slot := w.waitForSlot(ctx, job)
 	if slot == nil {
 		return w.postpone(ctx, job)
 	}
@@ -120,7 +122,7 @@ func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot,
 	defer stopRenewing()
 	go held.keepRenewing(sending)
 	began := time.Now()
-	result := slot.Send(ctx, message, plan)
+	result := sendToRelay(ctx, slot, message, plan)
 	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: result}, 0, nil
 }
 
