@@ -42,6 +42,14 @@ var HotStatements = map[string]string{
 	"VerificationsCancelOpen":  verificationsCancelOpen,
 	"WebhookFanOut":            webhookFanOut,
 
+	// These run in every batch of pruning.
+	"HistoryDeleteReplays": historyDeleteReplays,
+	"PruneAbandoned":       pruneAbandoned,
+	"PruneCommands":        pruneCommands,
+	"PruneEmptyUsers":      pruneEmptyUsers,
+	"PruneTokens":          pruneTokens,
+	"PruneTokenUses":       pruneTokenUses,
+
 	// These run in every step of a bulk action.
 	"BlocksDelete":                   blocksDelete,
 	"BlocksUsers":                    blocksUsers,

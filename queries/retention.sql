@@ -1,30 +1,39 @@
+-- A query that takes "since" goes on from the time at which its previous batch ended. One that began at the oldest row each time would
+-- pass again over all the rows that it has deleted or kept. OFFSET 0 keeps the planner from reading a whole table into a hash table.
+
 -- name: PruneLockCommands :many
--- Returns a batch of old, finished commands, and locks their users. It skips a command whose user is locked by another transaction.
-SELECT old.id, r.user_id, r.verification_id FROM (
-    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < @cutoff AND c.app_id = @app_id AND c.status <> 'started'
+-- Returns the next old, finished commands, and tries to lock their users without waiting.
+SELECT old.id, old.user_id, old.created_at,
+    (SELECT r.verification_id FROM verification_resend_receipts r WHERE r.command_id = old.id)::uuid AS verification_id,
+    pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))::boolean AS is_held
+FROM (
+    SELECT c.id, c.user_id, c.created_at FROM verification_commands c
+    WHERE c.created_at >= @since AND c.created_at < @cutoff AND c.app_id = @app_id AND c.status <> 'started'
     ORDER BY c.created_at LIMIT @most::integer
-) old JOIN verification_resend_receipts r ON r.command_id = old.id
-WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
+) old ORDER BY old.created_at;
 
 -- name: PruneLockTokens :many
--- Returns a batch of old tokens whose mails are gone, and locks their users. It skips a token whose user is already locked.
-SELECT old.verification_id, old.version, old.user_id FROM (
-    SELECT t.verification_id, t.version, t.user_id FROM email_verification_tokens t
-    WHERE t.expires_at < @cutoff AND t.app_id = @app_id
-      AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
+-- Returns the next old tokens whose mails are gone, and tries to lock their users without waiting.
+SELECT old.verification_id, old.version, old.user_id, old.expires_at,
+    pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))::boolean AS is_held
+FROM (
+    SELECT t.verification_id, t.version, t.user_id, t.expires_at FROM email_verification_tokens t
+    WHERE t.expires_at >= @since AND t.expires_at < @cutoff AND t.app_id = @app_id
+      AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version OFFSET 0)
     ORDER BY t.expires_at LIMIT @most::integer
-) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
+) old ORDER BY old.expires_at;
 
 -- name: PruneLockProofs :many
--- Returns a batch of a closed app's verifications that have no receipts or tokens left, and locks their users. It skips a verification
--- whose user is already locked.
-SELECT old.id, old.user_id FROM (
-    SELECT v.id, v.user_id FROM verifications v
-    WHERE v.app_id = @app_id AND v.created_at < 'infinity' -- This is always true, and selects the partial index verifications_by_purpose.
-      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
-      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
+-- Returns a closed app's next verifications that have no receipts or tokens left, and tries to lock their users without waiting.
+SELECT old.id, old.user_id, old.purpose, old.created_at, pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))::boolean AS is_held
+FROM (
+    SELECT v.id, v.user_id, v.purpose, v.created_at FROM verifications v
+    WHERE v.app_id = @app_id AND (v.purpose, v.created_at) >= (@since_purpose::text, @since::timestamptz)
+      AND v.created_at < 'infinity' -- This is always true, and selects the partial index verifications_by_purpose.
+      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 0)
+      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0)
     ORDER BY v.purpose, v.created_at LIMIT @most::integer
-) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id));
+) old ORDER BY old.purpose, old.created_at;
 
 -- name: PruneTokenUses :execrows
 -- Deletes a batch of these tokens' uses. The use that confirmed a token is kept until the token is deleted.
@@ -69,18 +78,27 @@ SELECT count(*)::integer FROM gone;
 WITH empty AS (
     SELECT u.id FROM users u WHERE u.id = ANY (@user_ids::uuid[]) AND NOT EXISTS (SELECT FROM verifications v WHERE v.user_id = u.id)
 ), scrubbed AS (
-    UPDATE audit_log a SET reason = CASE a.reason WHEN '' THEN '' ELSE '(erased)' END, user_id = NULL FROM empty WHERE a.user_id = empty.id
+    UPDATE audit_log a SET reason = CASE a.reason WHEN '' THEN '' ELSE '(erased)' END, user_id = NULL
+    WHERE a.user_id = ANY (ARRAY(SELECT id FROM empty))
 )
 DELETE FROM users USING empty WHERE users.id = empty.id;
 
--- name: PruneWebhooks :execrows
+-- name: PruneWebhooks :many
 DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(
-    SELECT m.ctid FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
-    WHERE m.created_at < @cutoff AND e.app_id = @app_id LIMIT @most::integer
-));
+    SELECT m.ctid FROM webhook_messages m
+    WHERE m.created_at >= @since AND m.created_at < @cutoff
+      AND m.endpoint_id = ANY (ARRAY(SELECT e.id FROM webhook_endpoints e WHERE e.app_id = @app_id))
+    ORDER BY m.created_at LIMIT @most::integer
+)) RETURNING created_at;
+
+-- name: PruneBlocks :many
+DELETE FROM blocks WHERE ctid = ANY (ARRAY(
+    SELECT b.ctid FROM blocks b WHERE b.created_at >= @since AND b.created_at < @yesterday AND b.expires_at < @yesterday
+    ORDER BY b.created_at LIMIT @most::integer
+)) RETURNING created_at;
 
 -- name: PruneShared :one
--- Deletes a batch of old rows from each table that is pruned for all apps at once, and returns the total. No user's lock is needed.
+-- Deletes a batch of old rows from each of the small tables that are pruned for all apps at once, and returns the total.
 WITH old_sessions AS (
     DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT @most::integer)) RETURNING 1
 ), old_sends AS (
@@ -93,10 +111,6 @@ WITH old_sessions AS (
     )) RETURNING 1
 ), old_nonces AS (
     DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
-), old_blocks AS (
-    DELETE FROM blocks WHERE ctid = ANY (ARRAY(
-        SELECT b.ctid FROM blocks b WHERE b.created_at < @yesterday AND b.expires_at < @yesterday LIMIT @most::integer
-    )) RETURNING 1
 ), old_outcomes AS (
     DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
         SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT @most::integer
@@ -107,5 +121,5 @@ WITH old_sessions AS (
     )) RETURNING 1
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks)
-      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer;
+      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_outcomes)
+      + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer;

@@ -32,6 +32,39 @@ func (q *Queries) PruneAbandoned(ctx context.Context, ids []uuid.UUID, withProof
 	return column_1, err
 }
 
+const pruneBlocks = `-- name: PruneBlocks :many
+DELETE FROM blocks WHERE ctid = ANY (ARRAY(
+    SELECT b.ctid FROM blocks b WHERE b.created_at >= $1 AND b.created_at < $2 AND b.expires_at < $2
+    ORDER BY b.created_at LIMIT $3::integer
+)) RETURNING created_at
+`
+
+type PruneBlocksParams struct {
+	Since     time.Time
+	Yesterday time.Time
+	Most      int
+}
+
+func (q *Queries) PruneBlocks(ctx context.Context, arg PruneBlocksParams) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneBlocks, arg.Since, arg.Yesterday, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var created_at time.Time
+		if err := rows.Scan(&created_at); err != nil {
+			return nil, err
+		}
+		items = append(items, created_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pruneCommands = `-- name: PruneCommands :one
 WITH receipts AS (
     DELETE FROM verification_resend_receipts r USING verification_commands c
@@ -58,7 +91,8 @@ const pruneEmptyUsers = `-- name: PruneEmptyUsers :exec
 WITH empty AS (
     SELECT u.id FROM users u WHERE u.id = ANY ($1::uuid[]) AND NOT EXISTS (SELECT FROM verifications v WHERE v.user_id = u.id)
 ), scrubbed AS (
-    UPDATE audit_log a SET reason = CASE a.reason WHEN '' THEN '' ELSE '(erased)' END, user_id = NULL FROM empty WHERE a.user_id = empty.id
+    UPDATE audit_log a SET reason = CASE a.reason WHEN '' THEN '' ELSE '(erased)' END, user_id = NULL
+    WHERE a.user_id = ANY (ARRAY(SELECT id FROM empty))
 )
 DELETE FROM users USING empty WHERE users.id = empty.id
 `
@@ -69,14 +103,19 @@ func (q *Queries) PruneEmptyUsers(ctx context.Context, userIds []uuid.UUID) erro
 }
 
 const pruneLockCommands = `-- name: PruneLockCommands :many
-SELECT old.id, r.user_id, r.verification_id FROM (
-    SELECT c.id, c.user_id FROM verification_commands c WHERE c.created_at < $1 AND c.app_id = $2 AND c.status <> 'started'
-    ORDER BY c.created_at LIMIT $3::integer
-) old JOIN verification_resend_receipts r ON r.command_id = old.id
-WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
+
+SELECT old.id, old.user_id, old.created_at,
+    (SELECT r.verification_id FROM verification_resend_receipts r WHERE r.command_id = old.id)::uuid AS verification_id,
+    pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))::boolean AS is_held
+FROM (
+    SELECT c.id, c.user_id, c.created_at FROM verification_commands c
+    WHERE c.created_at >= $1 AND c.created_at < $2 AND c.app_id = $3 AND c.status <> 'started'
+    ORDER BY c.created_at LIMIT $4::integer
+) old ORDER BY old.created_at
 `
 
 type PruneLockCommandsParams struct {
+	Since  time.Time
 	Cutoff time.Time
 	AppID  ledger.AppID
 	Most   int
@@ -85,12 +124,21 @@ type PruneLockCommandsParams struct {
 type PruneLockCommandsRow struct {
 	ID             uuid.UUID
 	UserID         uuid.UUID
+	CreatedAt      time.Time
 	VerificationID uuid.UUID
+	IsHeld         bool
 }
 
-// Returns a batch of old, finished commands, and locks their users. It skips a command whose user is locked by another transaction.
+// A query that takes "since" goes on from the time at which its previous batch ended. One that began at the oldest row each time would
+// pass again over all the rows that it has deleted or kept. OFFSET 0 keeps the planner from reading a whole table into a hash table.
+// Returns the next old, finished commands, and tries to lock their users without waiting.
 func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsParams) ([]PruneLockCommandsRow, error) {
-	rows, err := q.db.Query(ctx, pruneLockCommands, arg.Cutoff, arg.AppID, arg.Most)
+	rows, err := q.db.Query(ctx, pruneLockCommands,
+		arg.Since,
+		arg.Cutoff,
+		arg.AppID,
+		arg.Most,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +146,13 @@ func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsPa
 	var items []PruneLockCommandsRow
 	for rows.Next() {
 		var i PruneLockCommandsRow
-		if err := rows.Scan(&i.ID, &i.UserID, &i.VerificationID); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.CreatedAt,
+			&i.VerificationID,
+			&i.IsHeld,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -110,24 +164,40 @@ func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsPa
 }
 
 const pruneLockProofs = `-- name: PruneLockProofs :many
-SELECT old.id, old.user_id FROM (
-    SELECT v.id, v.user_id FROM verifications v
-    WHERE v.app_id = $1 AND v.created_at < 'infinity' -- This is always true, and selects the partial index verifications_by_purpose.
-      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
-      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
-    ORDER BY v.purpose, v.created_at LIMIT $2::integer
-) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
+SELECT old.id, old.user_id, old.purpose, old.created_at, pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))::boolean AS is_held
+FROM (
+    SELECT v.id, v.user_id, v.purpose, v.created_at FROM verifications v
+    WHERE v.app_id = $1 AND (v.purpose, v.created_at) >= ($2::text, $3::timestamptz)
+      AND v.created_at < 'infinity' -- This is always true, and selects the partial index verifications_by_purpose.
+      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 0)
+      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0)
+    ORDER BY v.purpose, v.created_at LIMIT $4::integer
+) old ORDER BY old.purpose, old.created_at
 `
 
-type PruneLockProofsRow struct {
-	ID     uuid.UUID
-	UserID uuid.UUID
+type PruneLockProofsParams struct {
+	AppID        ledger.AppID
+	SincePurpose string
+	Since        time.Time
+	Most         int
 }
 
-// Returns a batch of a closed app's verifications that have no receipts or tokens left, and locks their users. It skips a verification
-// whose user is already locked.
-func (q *Queries) PruneLockProofs(ctx context.Context, appID ledger.AppID, most int) ([]PruneLockProofsRow, error) {
-	rows, err := q.db.Query(ctx, pruneLockProofs, appID, most)
+type PruneLockProofsRow struct {
+	ID        uuid.UUID
+	UserID    uuid.UUID
+	Purpose   ledger.Purpose
+	CreatedAt time.Time
+	IsHeld    bool
+}
+
+// Returns a closed app's next verifications that have no receipts or tokens left, and tries to lock their users without waiting.
+func (q *Queries) PruneLockProofs(ctx context.Context, arg PruneLockProofsParams) ([]PruneLockProofsRow, error) {
+	rows, err := q.db.Query(ctx, pruneLockProofs,
+		arg.AppID,
+		arg.SincePurpose,
+		arg.Since,
+		arg.Most,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +205,13 @@ func (q *Queries) PruneLockProofs(ctx context.Context, appID ledger.AppID, most 
 	var items []PruneLockProofsRow
 	for rows.Next() {
 		var i PruneLockProofsRow
-		if err := rows.Scan(&i.ID, &i.UserID); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.Purpose,
+			&i.CreatedAt,
+			&i.IsHeld,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -147,15 +223,18 @@ func (q *Queries) PruneLockProofs(ctx context.Context, appID ledger.AppID, most 
 }
 
 const pruneLockTokens = `-- name: PruneLockTokens :many
-SELECT old.verification_id, old.version, old.user_id FROM (
-    SELECT t.verification_id, t.version, t.user_id FROM email_verification_tokens t
-    WHERE t.expires_at < $1 AND t.app_id = $2
-      AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version)
-    ORDER BY t.expires_at LIMIT $3::integer
-) old WHERE pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))
+SELECT old.verification_id, old.version, old.user_id, old.expires_at,
+    pg_try_advisory_xact_lock(1, uuid_hash(old.user_id))::boolean AS is_held
+FROM (
+    SELECT t.verification_id, t.version, t.user_id, t.expires_at FROM email_verification_tokens t
+    WHERE t.expires_at >= $1 AND t.expires_at < $2 AND t.app_id = $3
+      AND NOT EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = t.verification_id AND e.token_version = t.version OFFSET 0)
+    ORDER BY t.expires_at LIMIT $4::integer
+) old ORDER BY old.expires_at
 `
 
 type PruneLockTokensParams struct {
+	Since  time.Time
 	Cutoff time.Time
 	AppID  ledger.AppID
 	Most   int
@@ -165,11 +244,18 @@ type PruneLockTokensRow struct {
 	VerificationID uuid.UUID
 	Version        int
 	UserID         uuid.UUID
+	ExpiresAt      time.Time
+	IsHeld         bool
 }
 
-// Returns a batch of old tokens whose mails are gone, and locks their users. It skips a token whose user is already locked.
+// Returns the next old tokens whose mails are gone, and tries to lock their users without waiting.
 func (q *Queries) PruneLockTokens(ctx context.Context, arg PruneLockTokensParams) ([]PruneLockTokensRow, error) {
-	rows, err := q.db.Query(ctx, pruneLockTokens, arg.Cutoff, arg.AppID, arg.Most)
+	rows, err := q.db.Query(ctx, pruneLockTokens,
+		arg.Since,
+		arg.Cutoff,
+		arg.AppID,
+		arg.Most,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +263,13 @@ func (q *Queries) PruneLockTokens(ctx context.Context, arg PruneLockTokensParams
 	var items []PruneLockTokensRow
 	for rows.Next() {
 		var i PruneLockTokensRow
-		if err := rows.Scan(&i.VerificationID, &i.Version, &i.UserID); err != nil {
+		if err := rows.Scan(
+			&i.VerificationID,
+			&i.Version,
+			&i.UserID,
+			&i.ExpiresAt,
+			&i.IsHeld,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -201,10 +293,6 @@ WITH old_sessions AS (
     )) RETURNING 1
 ), old_nonces AS (
     DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < $2 LIMIT $1::integer)) RETURNING 1
-), old_blocks AS (
-    DELETE FROM blocks WHERE ctid = ANY (ARRAY(
-        SELECT b.ctid FROM blocks b WHERE b.created_at < $2 AND b.expires_at < $2 LIMIT $1::integer
-    )) RETURNING 1
 ), old_outcomes AS (
     DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
         SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT $1::integer
@@ -215,8 +303,8 @@ WITH old_sessions AS (
     )) RETURNING 1
 )
 SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_blocks)
-      + (SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer
+      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_outcomes)
+      + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer
 `
 
 type PruneSharedParams struct {
@@ -227,7 +315,7 @@ type PruneSharedParams struct {
 	Cutoff         time.Time
 }
 
-// Deletes a batch of old rows from each table that is pruned for all apps at once, and returns the total. No user's lock is needed.
+// Deletes a batch of old rows from each of the small tables that are pruned for all apps at once, and returns the total.
 func (q *Queries) PruneShared(ctx context.Context, arg PruneSharedParams) (int, error) {
 	row := q.db.QueryRow(ctx, pruneShared,
 		arg.Most,
@@ -279,23 +367,43 @@ func (q *Queries) PruneTokens(ctx context.Context, verificationIds []uuid.UUID, 
 	return result.RowsAffected(), nil
 }
 
-const pruneWebhooks = `-- name: PruneWebhooks :execrows
+const pruneWebhooks = `-- name: PruneWebhooks :many
 DELETE FROM webhook_messages WHERE ctid = ANY (ARRAY(
-    SELECT m.ctid FROM webhook_messages m JOIN webhook_endpoints e ON e.id = m.endpoint_id
-    WHERE m.created_at < $1 AND e.app_id = $2 LIMIT $3::integer
-))
+    SELECT m.ctid FROM webhook_messages m
+    WHERE m.created_at >= $1 AND m.created_at < $2
+      AND m.endpoint_id = ANY (ARRAY(SELECT e.id FROM webhook_endpoints e WHERE e.app_id = $3))
+    ORDER BY m.created_at LIMIT $4::integer
+)) RETURNING created_at
 `
 
 type PruneWebhooksParams struct {
+	Since  time.Time
 	Cutoff time.Time
 	AppID  ledger.AppID
 	Most   int
 }
 
-func (q *Queries) PruneWebhooks(ctx context.Context, arg PruneWebhooksParams) (int64, error) {
-	result, err := q.db.Exec(ctx, pruneWebhooks, arg.Cutoff, arg.AppID, arg.Most)
+func (q *Queries) PruneWebhooks(ctx context.Context, arg PruneWebhooksParams) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneWebhooks,
+		arg.Since,
+		arg.Cutoff,
+		arg.AppID,
+		arg.Most,
+	)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var created_at time.Time
+		if err := rows.Scan(&created_at); err != nil {
+			return nil, err
+		}
+		items = append(items, created_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

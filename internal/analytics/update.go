@@ -156,6 +156,9 @@ func recountPeople(ctx context.Context, tx *postgres.Tx, users []uuid.UUID, maxC
 			dueUsers = append(dueUsers, p.UserIDs()...)
 		}
 	}
+	if len(due) == 0 {
+		return b, nil
+	}
 
 	verifications, err := tx.VerificationsToCountRead(ctx, dueUsers)
 	if err != nil {
@@ -224,11 +227,15 @@ func (b *batch) write(ctx context.Context, tx *postgres.Tx) error {
 			}
 		}
 	}
-	if err := tx.CountedPeopleWrite(ctx, counted); err != nil {
-		return fmt.Errorf("store what people count for: %w", err)
+	if len(counted.UserIds) > 0 {
+		if err := tx.CountedPeopleWrite(ctx, counted); err != nil {
+			return fmt.Errorf("store what people count for: %w", err)
+		}
 	}
-	if err := tx.CountedPeopleDelete(ctx, uncounted); err != nil {
-		return fmt.Errorf("forget the people who count under another address: %w", err)
+	if len(uncounted) > 0 {
+		if err := tx.CountedPeopleDelete(ctx, uncounted); err != nil {
+			return fmt.Errorf("forget the people who count under another address: %w", err)
+		}
 	}
 
 	var rows queries.CountsAddParams
@@ -236,6 +243,9 @@ func (b *batch) write(ctx context.Context, tx *postgres.Tx) error {
 		if amount != 0 {
 			rows.Add(key.app, key.purpose, key.day, string(key.metric), key.label, amount)
 		}
+	}
+	if len(rows.Totals) == 0 {
+		return nil
 	}
 	if err := tx.CountsAdd(ctx, rows); err != nil {
 		return fmt.Errorf("add to the daily counts: %w", err)

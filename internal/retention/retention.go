@@ -1,34 +1,29 @@
-// Package retention deletes records that are older than the retention setting. It works in small batches, so that
-// it never holds a user's lock for long.
+// Package retention deletes records that are older than the retention setting.
+//
+// A run of pruning is a queue of scans. Each scan walks one kind of one app's records from the oldest to the cutoff, with a cursor.
+// The scans take turns, one batch at a time, so an app with much to delete does not delay the others. Each batch commits separately,
+// so no user's lock is held for long.
 package retention
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
-	"counterfoil/internal/analytics"
-	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
-	"counterfoil/internal/verification/sendrule"
-	"counterfoil/queries"
 )
 
-const (
-	// batchSize is the most records of one kind in a batch. It also limits a transaction's advisory locks, which take
-	// up PostgreSQL's shared lock table.
-	batchSize = 200
-	// maxRetriesAndUses is the most retries, and the most token uses, that a batch deletes. One command or token may have any number.
-	maxRetriesAndUses = 1000
-	// timeSlice is how long one job prunes before it snoozes. It must be well under River's time limit for a job.
-	timeSlice = 20 * time.Second
-)
+// timeSlice is how long pruning goes on before it reads the settings again, and before a job saves its place and snoozes.
+// It must be well under River's time limit for a job.
+const timeSlice = 10 * time.Second
 
 // Pruned counts what was deleted.
 type Pruned struct {
@@ -36,11 +31,8 @@ type Pruned struct {
 	Commands      int
 	Tokens        int
 	Verifications int
-	// Other counts old webhooks and tasks, and what the query PruneShared deletes, such as expired sessions and blocks.
+	// Other counts old webhooks, blocks and tasks, and what the query PruneShared deletes, such as expired sessions.
 	Other int
-
-	// retriesAndUses counts deleted retries and token uses. It is not reported, but shows that a batch made progress.
-	retriesAndUses int
 }
 
 func (p *Pruned) add(more Pruned) {
@@ -61,98 +53,14 @@ func NewPruner(db *postgres.DB, store *settings.Store) *Pruner {
 	return &Pruner{db: db, settings: store}
 }
 
-// Prune deletes the records that are past their retention period, until none are left or ctx ends. Each batch commits separately.
-func (p *Pruner) Prune(ctx context.Context) (total Pruned, err error) {
-	now, err := p.db.Now(ctx)
-	if err != nil {
-		return total, fmt.Errorf("read the time: %w", err)
-	}
-	rules, err := p.readRules(ctx, now)
-	if err != nil {
-		return total, err
-	}
-	// The second pass handles the users that the first pass skipped because a request held their lock.
-	for range 2 {
-		if err := p.pruneAll(ctx, now, rules, &total); err != nil {
-			return total, err
+// Prune deletes the records that are past their retention period, until none are left or ctx ends.
+func (p *Pruner) Prune(ctx context.Context) (Pruned, error) {
+	var current run
+	for {
+		if more, err := p.pruneSlice(ctx, &current); !more {
+			return current.pruned, err
 		}
 	}
-	return total, nil
-}
-
-// pruneAll goes round the apps, one batch at a time, until nothing is left. So an app with much to delete does not delay the others.
-func (p *Pruner) pruneAll(ctx context.Context, now time.Time, rules []rule, total *Pruned) error {
-	for len(rules) > 0 {
-		next := rules[0]
-		rules = rules[1:]
-		batch, err := p.pruneBatch(ctx, now, next)
-		if err != nil {
-			return err
-		}
-		if batch != (Pruned{}) {
-			total.add(batch)
-			rules = append(rules, next)
-		}
-	}
-	return nil
-}
-
-// rule says which of one app's records to delete: those that are older than cutoff.
-type rule struct {
-	app    ledger.AppID
-	cutoff time.Time
-	// withProofs deletes the proofs of addresses too, which are otherwise kept until erasure.
-	// It is set for an app that closed before the cutoff.
-	withProofs bool
-}
-
-// readRules returns each app's retention rule, which says how old a record must be to be deleted.
-func (p *Pruner) readRules(ctx context.Context, now time.Time) (rules []rule, err error) {
-	apps, err := p.db.AppsList(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("list the apps: %w", err)
-	}
-	for _, app := range apps {
-		current, err := p.settings.Current(ctx, app.ID)
-		if err != nil {
-			return nil, err
-		}
-		cutoff := now.Add(-current.Retention)
-		rules = append(rules, rule{app: app.ID, cutoff: cutoff, withProofs: app.ClosedAt != nil && app.ClosedAt.Before(cutoff)})
-	}
-	return rules, nil
-}
-
-func (p *Pruner) pruneBatch(ctx context.Context, now time.Time, r rule) (Pruned, error) {
-	pruned, err := postgres.InTx(ctx, p.db, func(tx *postgres.Tx) (Pruned, error) { return pruneRecords(ctx, tx, r) })
-	if err != nil {
-		return Pruned{}, err
-	}
-	webhooks, err := p.db.PruneWebhooks(ctx, queries.PruneWebhooksParams{AppID: r.app, Cutoff: r.cutoff, Most: batchSize})
-	if err != nil {
-		return Pruned{}, fmt.Errorf("prune webhooks: %w", err)
-	}
-	pruned.Other = int(webhooks)
-	// Rows that belong to no app are pruned by the default app's retention setting.
-	if r.app != ledger.DefaultApp {
-		return pruned, nil
-	}
-	shared, err := p.db.PruneShared(ctx, queries.PruneSharedParams{
-		Most:           batchSize,
-		Yesterday:      now.Add(-24 * time.Hour),
-		Cutoff:         r.cutoff,
-		ReminderPeriod: sendrule.ReminderPeriod,
-		CountedActions: auditlog.CountedActions,
-	})
-	if err != nil {
-		return Pruned{}, fmt.Errorf("prune rows that belong to no user: %w", err)
-	}
-	tasks, err := p.db.PruneTasks(ctx, r.cutoff, batchSize)
-	if err != nil {
-		return Pruned{}, fmt.Errorf("prune finished tasks: %w", err)
-	}
-	pruned.Other += shared + tasks
-	return pruned, nil
 }
 
 // Job is the River job that deletes old records.
@@ -161,127 +69,100 @@ type Job struct{}
 // Kind returns the name under which River, the job queue, stores this type of job.
 func (Job) Kind() string { return "prune" }
 
-// Worker returns the River worker for Job. It prunes for at most timeSlice, and if work is left, snoozes the job to continue later.
+// Worker returns the River worker for Job. It prunes for one timeSlice, and if work is left, snoozes the job. The unfinished scans
+// are kept in the job's metadata, so the job goes on from there on any node, after a snooze, an error or a restart.
 func (p *Pruner) Worker() river.Worker[Job] {
-	return river.WorkFunc(func(ctx context.Context, _ *river.Job[Job]) error {
-		slice, cancel := context.WithTimeout(ctx, timeSlice)
-		defer cancel()
-		_, err := p.Prune(slice)
-		if err != nil && errors.Is(slice.Err(), context.DeadlineExceeded) {
-			return river.JobSnooze(time.Second)
+	return river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error {
+		var current run
+		if err := json.Unmarshal(job.Metadata, &current); err != nil {
+			return fmt.Errorf("read where pruning stopped: %w", err)
+		}
+		more, err := p.pruneSlice(ctx, &current)
+		if err := river.MetadataSet(ctx, "scans", current.Scans); err != nil {
+			return fmt.Errorf("save where pruning stopped: %w", err)
+		}
+		if more {
+			return river.JobSnooze(0)
 		}
 		return err
 	})
 }
 
-// oldRecords is one batch of records that are old enough to delete. The transaction has locked their users.
-type oldRecords struct {
-	users         []uuid.UUID
-	verifications []uuid.UUID
-	commands      []uuid.UUID
-	// These two slices are parallel: the entries at one index are a token's verification and its version.
-	tokenVerifications []uuid.UUID
-	tokenVersions      []int
+// run is the state of one run of pruning.
+type run struct {
+	// Scans has the unfinished scans, in the order of their next turns. It is empty before the run has begun.
+	Scans  []scan `json:"scans"`
+	pruned Pruned
 }
 
-// pruneRecords deletes a batch of old commands and a batch of old tokens, and then the verifications and users that have no records left.
-func pruneRecords(ctx context.Context, tx *postgres.Tx, r rule) (pruned Pruned, err error) {
-	if err := tx.LockSweep(ctx, int(r.app)); err != nil {
-		return Pruned{}, fmt.Errorf("wait for the app's sweep of expired tokens: %w", err)
+// pruneSlice gives the run's scans their turns for one timeSlice, and reports whether another slice should follow.
+//
+// A scan that fails sits out the rest of the slice, so that one app's trouble does not stop the others. The errors are returned
+// once only failing scans are left.
+func (p *Pruner) pruneSlice(ctx context.Context, r *run) (more bool, err error) {
+	rules, err := p.readRules(ctx)
+	if err != nil {
+		return false, err
 	}
-	old, err := lockOldRecords(ctx, tx, r)
-	if err != nil || len(old.users) == 0 {
-		return Pruned{}, err
+	if len(r.Scans) == 0 {
+		r.Scans = firstScans(slices.Sorted(maps.Keys(rules)))
 	}
-	if err := analytics.BeforeDeleting(ctx, tx, old.users); err != nil {
-		return Pruned{}, err
+	var failed []scan
+	var failures []error
+	for deadline := time.Now().Add(timeSlice); len(r.Scans) > 0 && time.Now().Before(deadline) && ctx.Err() == nil; {
+		s := r.Scans[0]
+		r.Scans = r.Scans[1:]
+		done, err := p.pruneBatch(ctx, s, rules[s.App])
+		if err != nil {
+			failed = append(failed, s)
+			failures = append(failures, fmt.Errorf("prune the %s of app %d: %w", s.Kind, s.App, err))
+			continue
+		}
+		r.pruned.add(done.Pruned)
+		if next, isLeft := s.after(done, rules[s.App]); isLeft {
+			r.Scans = append(r.Scans, next)
+		}
 	}
-	if err := old.pruneCommands(ctx, tx, &pruned); err != nil {
-		return Pruned{}, err
+	more = len(r.Scans) > 0
+	r.Scans = append(r.Scans, failed...)
+	if more {
+		return ctx.Err() == nil, ctx.Err()
 	}
-	if err := old.pruneTokens(ctx, tx, &pruned); err != nil {
-		return Pruned{}, err
-	}
-	if pruned.Verifications, err = tx.PruneAbandoned(ctx, old.verifications, r.withProofs); err != nil {
-		return Pruned{}, fmt.Errorf("prune abandoned verifications: %w", err)
-	}
-	if err := tx.PruneEmptyUsers(ctx, old.users); err != nil {
-		return Pruned{}, fmt.Errorf("prune users who have nothing left: %w", err)
-	}
-	return pruned, nil
+	return false, errors.Join(failures...)
 }
 
-// lockOldRecords finds a batch of records to delete, and locks their users. It skips any user whose lock another transaction holds.
-func lockOldRecords(ctx context.Context, tx *postgres.Tx, r rule) (old oldRecords, err error) {
-	commands, err := tx.PruneLockCommands(ctx, queries.PruneLockCommandsParams{AppID: r.app, Cutoff: r.cutoff, Most: batchSize})
-	if err != nil {
-		return oldRecords{}, fmt.Errorf("lock the users of old commands: %w", err)
-	}
-	for _, command := range commands {
-		old.add(command.UserID, command.VerificationID)
-		old.commands = append(old.commands, command.ID)
-	}
-
-	tokens, err := tx.PruneLockTokens(ctx, queries.PruneLockTokensParams{AppID: r.app, Cutoff: r.cutoff, Most: batchSize})
-	if err != nil {
-		return oldRecords{}, fmt.Errorf("lock the users of old tokens: %w", err)
-	}
-	for _, token := range tokens {
-		old.add(token.UserID, token.VerificationID)
-		old.tokenVerifications = append(old.tokenVerifications, token.VerificationID)
-		old.tokenVersions = append(old.tokenVersions, token.Version)
-	}
-
-	if !r.withProofs {
-		return old, nil
-	}
-	proofs, err := tx.PruneLockProofs(ctx, r.app, batchSize)
-	if err != nil {
-		return oldRecords{}, fmt.Errorf("lock the users of a closed app: %w", err)
-	}
-	for _, proof := range proofs {
-		old.add(proof.UserID, proof.ID)
-	}
-	return old, nil
+// rule says which of one app's records to delete: those that are older than cutoff.
+type rule struct {
+	cutoff time.Time
+	// yesterday is the cutoff of the records that are kept for a day, whatever the setting.
+	yesterday time.Time
+	// withProofs deletes the proofs of addresses too, which are otherwise kept until erasure.
+	// It is set for an app that closed before the cutoff.
+	withProofs bool
 }
 
-func (old *oldRecords) add(user, verification uuid.UUID) {
-	old.users = append(old.users, user)
-	old.verifications = append(old.verifications, verification)
-}
-
-func (old *oldRecords) pruneCommands(ctx context.Context, tx *postgres.Tx, pruned *Pruned) error {
-	retries, err := tx.HistoryDeleteReplays(ctx, old.commands, maxRetriesAndUses)
+// readRules returns each app's retention rule, which says how old a record must be to be deleted.
+func (p *Pruner) readRules(ctx context.Context) (map[ledger.AppID]rule, error) {
+	now, err := p.db.Now(ctx)
 	if err != nil {
-		return fmt.Errorf("prune retries: %w", err)
+		return nil, fmt.Errorf("read the time: %w", err)
 	}
-	pruned.retriesAndUses += int(retries)
-	if retries == maxRetriesAndUses {
-		return nil // retries may be left, so a later batch deletes these commands
-	}
-	if pruned.Commands, err = tx.PruneCommands(ctx, old.commands); err != nil {
-		return fmt.Errorf("prune commands: %w", err)
-	}
-	return nil
-}
-
-func (old *oldRecords) pruneTokens(ctx context.Context, tx *postgres.Tx, pruned *Pruned) error {
-	uses, err := tx.PruneTokenUses(ctx, queries.PruneTokenUsesParams{
-		VerificationIds: old.tokenVerifications,
-		Versions:        old.tokenVersions,
-		Most:            maxRetriesAndUses,
-	})
+	apps, err := p.db.AppsList(ctx)
 	if err != nil {
-		return fmt.Errorf("prune the uses of tokens: %w", err)
+		return nil, fmt.Errorf("list the apps: %w", err)
 	}
-	pruned.retriesAndUses += int(uses)
-	if uses == maxRetriesAndUses {
-		return nil // uses may be left, so a later batch deletes these tokens
+	rules := map[ledger.AppID]rule{}
+	for _, app := range apps {
+		current, err := p.settings.Current(ctx, app.ID)
+		if err != nil {
+			return nil, err
+		}
+		cutoff := now.Add(-current.Retention)
+		rules[app.ID] = rule{
+			cutoff:     cutoff,
+			yesterday:  now.Add(-24 * time.Hour),
+			withProofs: app.ClosedAt != nil && app.ClosedAt.Before(cutoff),
+		}
 	}
-	tokens, err := tx.PruneTokens(ctx, old.tokenVerifications, old.tokenVersions)
-	if err != nil {
-		return fmt.Errorf("prune tokens: %w", err)
-	}
-	pruned.Tokens = int(tokens)
-	return nil
+	return rules, nil
 }

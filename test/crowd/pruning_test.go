@@ -1,0 +1,99 @@
+package crowd
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"counterfoil/internal/postgres"
+	"counterfoil/internal/retention"
+	"counterfoil/internal/settings"
+	. "counterfoil/test/bed"
+)
+
+// fillOld adds that many people to the default app, and lets all records pass their retention. One in five people never verified.
+func fillOld(t *testing.T, db *Database, people int) {
+	t.Helper()
+	url, _, _ := strings.Cut(db.URL, "&") // psql takes no search_path
+	fill := Tool(t, "psql", "-q", "-v", "ON_ERROR_STOP=1", "-v", fmt.Sprint("people=", people), "-f", "../bench/fill.sql", url)
+	if output, err := fill.CombinedOutput(); err != nil {
+		t.Fatalf("fill the ledger: %v: %s", err, output)
+	}
+	db.Advance(100 * Day)
+}
+
+// pruneAndCount prunes an old ledger, and returns how many index entries and rows that read, and how many round trips it took.
+func pruneAndCount(t *testing.T, people int) (reads, roundTrips int) {
+	t.Helper()
+	db := NewDatabase(t)
+	fillOld(t, db, people)
+	// An open snapshot, such as a backup's, makes every scan visit the rows that earlier batches have deleted.
+	defer db.Hold("SELECT txid_current()")()
+	const readSoFar = `SELECT (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = 'public')
+		+ (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE schemaname = 'public')`
+	before := Must(strconv.Atoi(db.Rows(readSoFar)))(t)
+
+	distant := db.Distant(t, 0)
+	pruning := Must(postgres.Open(t.Context(), postgres.Config{URL: distant.URL}))(t)
+	began := db.Rows("SELECT now()")
+	roundTrips = distant.RoundTrips(func() { Must(retention.NewPruner(pruning, settings.NewStore(pruning)).Prune(t.Context()))(t) })
+	// A connection reports its statistics when it ends.
+	pruning.Close()
+	db.Await("0", `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_start > $1
+		AND backend_type = 'client backend' AND pid <> pg_backend_pid()`, began)
+	reads = Must(strconv.Atoi(db.Rows(readSoFar)))(t) - before
+
+	db.Expect(fmt.Sprint(people*4/5, " 0 0"),
+		"SELECT count(*), (SELECT count(*) FROM verification_commands), (SELECT count(*) FROM email_verification_tokens) FROM users")
+	return reads, roundTrips
+}
+
+func TestPruningReadsAndWaitsInProportionToWhatItDeletes(t *testing.T) {
+	t.Parallel()
+	fewReads, fewTrips := pruneAndCount(t, 1200)
+	manyReads, manyTrips := pruneAndCount(t, 4800)
+	t.Logf("reads: %d and %d; round trips: %d and %d", fewReads, manyReads, fewTrips, manyTrips)
+
+	Equal(t, "whether four times the people take under 4.4 times the reads", float64(manyReads) < 4.4*float64(fewReads), true)
+	// The further 3,600 people have 4,800 commands and 3,600 tokens, which make 42 batches.
+	Equal(t, "whether a batch takes under 10 round trips", manyTrips-fewTrips < 42*10, true)
+}
+
+func TestPruningServesOtherAppsWhenOneFailsAndGoesOnFromWhereItStopped(t *testing.T) {
+	s := ParallelSite(t)
+	s.BeginIn(s.AddApp("shop"), "1", ana)
+	s.Settle()
+	s.AwaitFirstPruning()
+	fillOld(t, s.DB, 500)
+	// The default app's first batch succeeds, and its second fails on this row.
+	s.DB.Exec(`CREATE TABLE obstacle (command_id uuid REFERENCES verification_commands);
+		INSERT INTO obstacle SELECT id FROM verification_commands WHERE app_id = 1 ORDER BY created_at OFFSET 300 LIMIT 1`)
+
+	job := s.DB.Rows("INSERT INTO river_job (kind, args, max_attempts) VALUES ('prune', '{}', 25) RETURNING id")
+
+	s.DB.Await("t", "SELECT errors IS NOT NULL FROM river_job WHERE id = $1", job)
+	s.DB.Expect("1 466", "SELECT app_id, count(*) FROM verification_commands GROUP BY 1")
+	s.DB.Expect("0", "SELECT count(*) FROM users WHERE app_id = 2")
+
+	// Only a run that began again at the first row would find this command.
+	s.DB.Exec(`UPDATE verification_commands SET created_at = created_at - interval '1 year'
+		WHERE id = (SELECT id FROM verification_commands ORDER BY created_at DESC LIMIT 1)`)
+	s.DB.Exec("DROP TABLE obstacle")
+	s.DB.Await("completed", "SELECT state FROM river_job WHERE id = $1", job)
+	s.DB.Expect("1", "SELECT count(*) FROM verification_commands")
+}
+
+func TestPruningPassesABusyPersonWhoseRecordsAllHaveTheSameTime(t *testing.T) {
+	t.Parallel()
+	db := NewDatabase(t)
+	fillOld(t, db, 300)
+	db.Exec(`UPDATE verification_commands SET user_id = md5('busy')::uuid, created_at = now() - interval '1 year'
+		WHERE id IN (SELECT id FROM verification_commands ORDER BY created_at LIMIT 250)`)
+	pruner := retention.NewPruner(db.DB, settings.NewStore(db.DB))
+
+	release := db.Hold("SELECT pg_advisory_xact_lock(1, uuid_hash(md5('busy')::uuid))")
+	Equal(t, "the commands of the others", Must(pruner.Prune(t.Context()))(t).Commands, 150)
+	release()
+	Equal(t, "the commands of the busy person", Must(pruner.Prune(t.Context()))(t).Commands, 250)
+}
