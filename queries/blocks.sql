@@ -16,10 +16,6 @@ WHERE blocks.kind <> 'complaint' OR excluded.kind <> 'complaint';
 -- name: BlockGet :one
 SELECT * FROM blocks WHERE address_hash = @address_hash AND (expires_at IS NULL OR expires_at > statement_timestamp());
 
--- name: BlockDeleteOfRefusal :execrows
--- Lifts the block that a relay's refusal of this verification's mail caused, unless a later bounce has renewed the block.
-DELETE FROM blocks WHERE verification_id = @verification_id::uuid AND kind = 'hard_bounce' AND created_at <= @refused_at;
-
 -- name: BlockAddByOperator :execrows
 -- Blocks an address with no end. It changes no row if an operator has already blocked it. It replaces a complaint, which stops less.
 INSERT INTO blocks (address_hash, kind, by_operator, verification_id, address, created_at)

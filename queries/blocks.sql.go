@@ -37,19 +37,6 @@ func (q *Queries) BlockAddByOperator(ctx context.Context, arg BlockAddByOperator
 	return result.RowsAffected(), nil
 }
 
-const blockDeleteOfRefusal = `-- name: BlockDeleteOfRefusal :execrows
-DELETE FROM blocks WHERE verification_id = $1::uuid AND kind = 'hard_bounce' AND created_at <= $2
-`
-
-// Lifts the block that a relay's refusal of this verification's mail caused, unless a later bounce has renewed the block.
-func (q *Queries) BlockDeleteOfRefusal(ctx context.Context, verificationID uuid.UUID, refusedAt time.Time) (int64, error) {
-	result, err := q.db.Exec(ctx, blockDeleteOfRefusal, verificationID, refusedAt)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const blockGet = `-- name: BlockGet :one
 SELECT address_hash, kind, verification_id, created_at, expires_at, by_operator, address, bounced_until FROM blocks WHERE address_hash = $1 AND (expires_at IS NULL OR expires_at > statement_timestamp())
 `

@@ -19,10 +19,9 @@ SELECT id FROM river_job WHERE state = 'available' AND queue = @queue AND errors
 SELECT id, class FROM outbox_events WHERE id = ANY (@ids::uuid[]);
 
 -- name: JobsMissing :many
--- Returns the queued mails that have no job to send them. A mail that release 0.2.0 held gets its job from releaseHeldMails.
+-- Returns the queued mails that have no job to send them.
 SELECT id FROM outbox_events WHERE settled_at IS NULL
 EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail' AND state IN ('available', 'running', 'retryable', 'scheduled')
-EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT @most::integer;
 
 -- name: JobsMissingForWebhooks :many

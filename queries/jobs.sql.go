@@ -107,11 +107,10 @@ func (q *Queries) JobsInsert(ctx context.Context, arg JobsInsertParams) error {
 const jobsMissing = `-- name: JobsMissing :many
 SELECT id FROM outbox_events WHERE settled_at IS NULL
 EXCEPT SELECT (args ->> 'event_id')::uuid FROM river_job WHERE kind = 'send_mail' AND state IN ('available', 'running', 'retryable', 'scheduled')
-EXCEPT SELECT outbox_event_id FROM refusals WHERE fate = 'held'
 LIMIT $1::integer
 `
 
-// Returns the queued mails that have no job to send them. A mail that release 0.2.0 held gets its job from releaseHeldMails.
+// Returns the queued mails that have no job to send them.
 func (q *Queries) JobsMissing(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, jobsMissing, most)
 	if err != nil {

@@ -50,12 +50,25 @@ SELECT sqlc.embed(e), sqlc.embed(t)
 FROM outbox_events e JOIN email_verification_tokens t ON t.verification_id = e.verification_id AND t.version = e.token_version
 WHERE e.verification_id = @verification_id ORDER BY e.created_at DESC LIMIT 1;
 
--- name: OutboxSuperseder :one
--- Returns the mail that supersedes this mail: the newest later mail with the same token that is queued or was accepted by a relay.
-SELECT n.id, n.state FROM outbox_events e
-JOIN outbox_events n ON n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at
-WHERE e.id = @id AND n.state IN ('queued', 'accepted', 'delivered') AND n.carried_by IS NULL
-ORDER BY n.created_at DESC LIMIT 1;
+-- name: OutboxSuperseders :many
+-- Returns the mail that supersedes each of these mails, if there is one: the newest later mail with the same token that is queued or
+-- was accepted by a relay.
+SELECT e.id AS superseded_id, newer.id, newer.state FROM outbox_events e
+CROSS JOIN LATERAL (
+    SELECT n.id, n.state FROM outbox_events n
+    WHERE n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at
+      AND n.state IN ('queued', 'accepted', 'delivered') AND n.carried_by IS NULL
+    ORDER BY n.created_at DESC LIMIT 1
+) newer
+WHERE e.id = ANY (@ids::uuid[]);
+
+-- name: OutboxTryLocks :many
+-- Tries to lock each mail's user without waiting, and returns the mails whose user it has locked. OFFSET 0 keeps the planner from
+-- trying the lock on a row before the join has chosen it.
+SELECT mail.id FROM (
+    SELECT e.id, v.user_id FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = ANY (@ids::uuid[]) OFFSET 0
+) mail
+WHERE pg_try_advisory_xact_lock(1, uuid_hash(mail.user_id));
 
 -- name: OutboxQueuedWithDeadToken :many
 -- Returns the oldest queued mails whose token is used, revoked or expired. The conditions must match ledger.Token.StateAt, with which

@@ -471,24 +471,72 @@ func (q *Queries) OutboxRenewMessageID(ctx context.Context, id uuid.UUID) error 
 	return err
 }
 
-const outboxSuperseder = `-- name: OutboxSuperseder :one
-SELECT n.id, n.state FROM outbox_events e
-JOIN outbox_events n ON n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at
-WHERE e.id = $1 AND n.state IN ('queued', 'accepted', 'delivered') AND n.carried_by IS NULL
-ORDER BY n.created_at DESC LIMIT 1
+const outboxSuperseders = `-- name: OutboxSuperseders :many
+SELECT e.id AS superseded_id, newer.id, newer.state FROM outbox_events e
+CROSS JOIN LATERAL (
+    SELECT n.id, n.state FROM outbox_events n
+    WHERE n.verification_id = e.verification_id AND n.token_version = e.token_version AND n.created_at > e.created_at
+      AND n.state IN ('queued', 'accepted', 'delivered') AND n.carried_by IS NULL
+    ORDER BY n.created_at DESC LIMIT 1
+) newer
+WHERE e.id = ANY ($1::uuid[])
 `
 
-type OutboxSupersederRow struct {
-	ID    uuid.UUID
-	State ledger.MailState
+type OutboxSupersedersRow struct {
+	SupersededID uuid.UUID
+	ID           uuid.UUID
+	State        ledger.MailState
 }
 
-// Returns the mail that supersedes this mail: the newest later mail with the same token that is queued or was accepted by a relay.
-func (q *Queries) OutboxSuperseder(ctx context.Context, id uuid.UUID) (OutboxSupersederRow, error) {
-	row := q.db.QueryRow(ctx, outboxSuperseder, id)
-	var i OutboxSupersederRow
-	err := row.Scan(&i.ID, &i.State)
-	return i, err
+// Returns the mail that supersedes each of these mails, if there is one: the newest later mail with the same token that is queued or
+// was accepted by a relay.
+func (q *Queries) OutboxSuperseders(ctx context.Context, ids []uuid.UUID) ([]OutboxSupersedersRow, error) {
+	rows, err := q.db.Query(ctx, outboxSuperseders, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OutboxSupersedersRow
+	for rows.Next() {
+		var i OutboxSupersedersRow
+		if err := rows.Scan(&i.SupersededID, &i.ID, &i.State); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const outboxTryLocks = `-- name: OutboxTryLocks :many
+SELECT mail.id FROM (
+    SELECT e.id, v.user_id FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = ANY ($1::uuid[]) OFFSET 0
+) mail
+WHERE pg_try_advisory_xact_lock(1, uuid_hash(mail.user_id))
+`
+
+// Tries to lock each mail's user without waiting, and returns the mails whose user it has locked. OFFSET 0 keeps the planner from
+// trying the lock on a row before the join has chosen it.
+func (q *Queries) OutboxTryLocks(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, outboxTryLocks, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const reportInsert = `-- name: ReportInsert :one

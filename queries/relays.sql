@@ -20,30 +20,46 @@ UPDATE refusals SET run_ended_at = statement_timestamp(), relay = @accepting_rel
 WHERE outbox_event_id IN (SELECT outbox_event_id FROM ending WHERE has_others);
 
 -- name: RefusalsToUndo :many
--- Returns the refusals of ended streaks, newest first. suspect_relay names the relay that refused the mail if another relay ended the
--- streak, because the refusing relay may then still be broken. Otherwise it is empty.
-SELECT r.outbox_event_id, coalesce(nullif((
-    SELECT a.relay FROM delivery_attempts a WHERE a.outbox_event_id = r.outbox_event_id ORDER BY a.created_at DESC LIMIT 1
-), r.relay), '')::text AS suspect_relay
-FROM refusals r WHERE r.fate = 'failed' AND r.run_ended_at IS NOT NULL ORDER BY r.created_at DESC LIMIT @most::integer;
+-- Returns the mails that were refused in streaks that have ended, newest first.
+SELECT outbox_event_id FROM refusals WHERE fate = 'failed' AND run_ended_at IS NOT NULL ORDER BY created_at DESC LIMIT @most::integer;
 
--- name: RefusalRetry :one
--- Marks a failed mail's refusal as retried, and returns the refusal's time. It returns no row if another worker did so first.
-UPDATE refusals SET fate = 'retried' WHERE outbox_event_id = @outbox_event_id AND fate = 'failed' RETURNING created_at;
-
--- name: RefusedAddressIsForbidden :one
--- Reports whether an operator or a complaint has blocked a verification's address.
-SELECT EXISTS (
-    SELECT FROM verifications v JOIN blocks b ON b.address_hash = v.address_hash
-    WHERE v.id = @verification_id AND b.kind = 'complaint'
-);
+-- name: RefusalsUndo :many
+-- Marks the mails' refusals as retried, and lifts the block that each refusal caused, unless a later bounce has renewed that block.
+-- It returns no row for a refusal that another worker has undone first. IS TRUE hides conditions from the planner, which might
+-- otherwise read the blocks through their index by time.
+WITH retried AS (
+    UPDATE refusals r SET fate = 'retried' FROM outbox_events e
+    WHERE r.outbox_event_id = ANY (@mail_ids::uuid[]) AND r.fate = 'failed' AND e.id = r.outbox_event_id
+    RETURNING r.outbox_event_id, r.relay, r.created_at, e.verification_id
+), lifted AS (
+    DELETE FROM blocks b USING retried
+    WHERE b.verification_id = retried.verification_id AND (b.kind = 'hard_bounce' AND b.created_at <= retried.created_at) IS TRUE
+    RETURNING b.verification_id
+)
+SELECT retried.outbox_event_id,
+    (retried.verification_id IN (SELECT l.verification_id FROM lifted l))::boolean AS lifted_block,
+    -- has_other_block is true if an operator or a complaint has blocked the address.
+    EXISTS (
+        SELECT FROM verifications v JOIN blocks other ON other.address_hash = v.address_hash
+        WHERE v.id = retried.verification_id AND other.kind = 'complaint' OFFSET 0
+    )::boolean AS has_other_block,
+    -- suspect_relay names the relay that refused the mail if another relay ended the streak, because the refusing relay may then
+    -- still be broken. Otherwise it is empty.
+    coalesce(nullif((
+        SELECT a.relay FROM delivery_attempts a WHERE a.outbox_event_id = retried.outbox_event_id ORDER BY a.created_at DESC LIMIT 1
+    ), retried.relay), '')::text AS suspect_relay
+FROM retried;
 
 -- name: RefusalsDeleteFinished :exec
-DELETE FROM refusals r USING outbox_events e WHERE r.fate = 'retried' AND e.id = r.outbox_event_id AND e.settled_at IS NOT NULL;
+-- Forgets the refusals of mails that have had their second try, or that release 0.2.0 held and that no longer wait.
+DELETE FROM refusals WHERE outbox_event_id IN (
+    SELECT r.outbox_event_id FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
+    WHERE r.fate <> 'failed' AND e.settled_at IS NOT NULL LIMIT @most::integer
+);
 
--- name: RefusalsDeleteHeld :many
+-- name: RefusalsDeleteHeld :exec
 -- Only release 0.2.0 wrote the fate 'held'.
-DELETE FROM refusals WHERE fate = 'held' RETURNING outbox_event_id;
+DELETE FROM refusals WHERE outbox_event_id = ANY (@mail_ids::uuid[]) AND fate = 'held';
 
 -- name: RelayFaultUpsert :exec
 INSERT INTO relay_faults (relay, trouble, stage, reply, renewed_at) VALUES (@relay, @trouble, @stage, @reply, now())

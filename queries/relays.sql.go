@@ -7,7 +7,6 @@ package queries
 
 import (
 	"context"
-	"time"
 
 	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
@@ -25,50 +24,27 @@ func (q *Queries) RefusalInsert(ctx context.Context, outboxEventID uuid.UUID, re
 	return err
 }
 
-const refusalRetry = `-- name: RefusalRetry :one
-UPDATE refusals SET fate = 'retried' WHERE outbox_event_id = $1 AND fate = 'failed' RETURNING created_at
-`
-
-// Marks a failed mail's refusal as retried, and returns the refusal's time. It returns no row if another worker did so first.
-func (q *Queries) RefusalRetry(ctx context.Context, outboxEventID uuid.UUID) (time.Time, error) {
-	row := q.db.QueryRow(ctx, refusalRetry, outboxEventID)
-	var created_at time.Time
-	err := row.Scan(&created_at)
-	return created_at, err
-}
-
 const refusalsDeleteFinished = `-- name: RefusalsDeleteFinished :exec
-DELETE FROM refusals r USING outbox_events e WHERE r.fate = 'retried' AND e.id = r.outbox_event_id AND e.settled_at IS NOT NULL
+DELETE FROM refusals WHERE outbox_event_id IN (
+    SELECT r.outbox_event_id FROM refusals r JOIN outbox_events e ON e.id = r.outbox_event_id
+    WHERE r.fate <> 'failed' AND e.settled_at IS NOT NULL LIMIT $1::integer
+)
 `
 
-func (q *Queries) RefusalsDeleteFinished(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, refusalsDeleteFinished)
+// Forgets the refusals of mails that have had their second try, or that release 0.2.0 held and that no longer wait.
+func (q *Queries) RefusalsDeleteFinished(ctx context.Context, most int) error {
+	_, err := q.db.Exec(ctx, refusalsDeleteFinished, most)
 	return err
 }
 
-const refusalsDeleteHeld = `-- name: RefusalsDeleteHeld :many
-DELETE FROM refusals WHERE fate = 'held' RETURNING outbox_event_id
+const refusalsDeleteHeld = `-- name: RefusalsDeleteHeld :exec
+DELETE FROM refusals WHERE outbox_event_id = ANY ($1::uuid[]) AND fate = 'held'
 `
 
 // Only release 0.2.0 wrote the fate 'held'.
-func (q *Queries) RefusalsDeleteHeld(ctx context.Context) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, refusalsDeleteHeld)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var outbox_event_id uuid.UUID
-		if err := rows.Scan(&outbox_event_id); err != nil {
-			return nil, err
-		}
-		items = append(items, outbox_event_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+func (q *Queries) RefusalsDeleteHeld(ctx context.Context, mailIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, refusalsDeleteHeld, mailIds)
+	return err
 }
 
 const refusalsEndStreaks = `-- name: RefusalsEndStreaks :execrows
@@ -96,29 +72,80 @@ func (q *Queries) RefusalsEndStreaks(ctx context.Context, acceptingRelay string)
 }
 
 const refusalsToUndo = `-- name: RefusalsToUndo :many
-SELECT r.outbox_event_id, coalesce(nullif((
-    SELECT a.relay FROM delivery_attempts a WHERE a.outbox_event_id = r.outbox_event_id ORDER BY a.created_at DESC LIMIT 1
-), r.relay), '')::text AS suspect_relay
-FROM refusals r WHERE r.fate = 'failed' AND r.run_ended_at IS NOT NULL ORDER BY r.created_at DESC LIMIT $1::integer
+SELECT outbox_event_id FROM refusals WHERE fate = 'failed' AND run_ended_at IS NOT NULL ORDER BY created_at DESC LIMIT $1::integer
 `
 
-type RefusalsToUndoRow struct {
-	OutboxEventID uuid.UUID
-	SuspectRelay  string
-}
-
-// Returns the refusals of ended streaks, newest first. suspect_relay names the relay that refused the mail if another relay ended the
-// streak, because the refusing relay may then still be broken. Otherwise it is empty.
-func (q *Queries) RefusalsToUndo(ctx context.Context, most int) ([]RefusalsToUndoRow, error) {
+// Returns the mails that were refused in streaks that have ended, newest first.
+func (q *Queries) RefusalsToUndo(ctx context.Context, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, refusalsToUndo, most)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RefusalsToUndoRow
+	var items []uuid.UUID
 	for rows.Next() {
-		var i RefusalsToUndoRow
-		if err := rows.Scan(&i.OutboxEventID, &i.SuspectRelay); err != nil {
+		var outbox_event_id uuid.UUID
+		if err := rows.Scan(&outbox_event_id); err != nil {
+			return nil, err
+		}
+		items = append(items, outbox_event_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const refusalsUndo = `-- name: RefusalsUndo :many
+WITH retried AS (
+    UPDATE refusals r SET fate = 'retried' FROM outbox_events e
+    WHERE r.outbox_event_id = ANY ($1::uuid[]) AND r.fate = 'failed' AND e.id = r.outbox_event_id
+    RETURNING r.outbox_event_id, r.relay, r.created_at, e.verification_id
+), lifted AS (
+    DELETE FROM blocks b USING retried
+    WHERE b.verification_id = retried.verification_id AND (b.kind = 'hard_bounce' AND b.created_at <= retried.created_at) IS TRUE
+    RETURNING b.verification_id
+)
+SELECT retried.outbox_event_id,
+    (retried.verification_id IN (SELECT l.verification_id FROM lifted l))::boolean AS lifted_block,
+    -- has_other_block is true if an operator or a complaint has blocked the address.
+    EXISTS (
+        SELECT FROM verifications v JOIN blocks other ON other.address_hash = v.address_hash
+        WHERE v.id = retried.verification_id AND other.kind = 'complaint' OFFSET 0
+    )::boolean AS has_other_block,
+    -- suspect_relay names the relay that refused the mail if another relay ended the streak, because the refusing relay may then
+    -- still be broken. Otherwise it is empty.
+    coalesce(nullif((
+        SELECT a.relay FROM delivery_attempts a WHERE a.outbox_event_id = retried.outbox_event_id ORDER BY a.created_at DESC LIMIT 1
+    ), retried.relay), '')::text AS suspect_relay
+FROM retried
+`
+
+type RefusalsUndoRow struct {
+	OutboxEventID uuid.UUID
+	LiftedBlock   bool
+	HasOtherBlock bool
+	SuspectRelay  string
+}
+
+// Marks the mails' refusals as retried, and lifts the block that each refusal caused, unless a later bounce has renewed that block.
+// It returns no row for a refusal that another worker has undone first. IS TRUE hides conditions from the planner, which might
+// otherwise read the blocks through their index by time.
+func (q *Queries) RefusalsUndo(ctx context.Context, mailIds []uuid.UUID) ([]RefusalsUndoRow, error) {
+	rows, err := q.db.Query(ctx, refusalsUndo, mailIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RefusalsUndoRow
+	for rows.Next() {
+		var i RefusalsUndoRow
+		if err := rows.Scan(
+			&i.OutboxEventID,
+			&i.LiftedBlock,
+			&i.HasOtherBlock,
+			&i.SuspectRelay,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -127,21 +154,6 @@ func (q *Queries) RefusalsToUndo(ctx context.Context, most int) ([]RefusalsToUnd
 		return nil, err
 	}
 	return items, nil
-}
-
-const refusedAddressIsForbidden = `-- name: RefusedAddressIsForbidden :one
-SELECT EXISTS (
-    SELECT FROM verifications v JOIN blocks b ON b.address_hash = v.address_hash
-    WHERE v.id = $1 AND b.kind = 'complaint'
-)
-`
-
-// Reports whether an operator or a complaint has blocked a verification's address.
-func (q *Queries) RefusedAddressIsForbidden(ctx context.Context, verificationID uuid.UUID) (bool, error) {
-	row := q.db.QueryRow(ctx, refusedAddressIsForbidden, verificationID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
 }
 
 const relayFaultDelete = `-- name: RelayFaultDelete :exec

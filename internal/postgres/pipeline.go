@@ -12,14 +12,10 @@ import (
 	"counterfoil/queries"
 )
 
-// Pipeline is a transaction that saves round trips on the two hot paths: a send and a confirmation by link. BEGIN is sent with
-// the first query, and the writes are sent with COMMIT, so "lock, read, write, commit" takes two round trips.
+// Pipeline is a transaction that saves round trips on the hot paths, such as a send. BEGIN is sent with the first query, and the
+// writes on Later are sent with COMMIT, so "lock, read, write, commit" takes two round trips.
 type Pipeline struct {
 	*Tx
-	// A statement that is run on Later is only queued. It is sent with the next query or with the commit, and that call returns
-	// its error. Only :exec queries can be queued, since all others need their result at once.
-	Later *queries.Queries
-
 	conn       *pgxpool.Conn
 	statements *statementQueue
 }
@@ -31,8 +27,8 @@ func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 		return nil, fmt.Errorf("get a connection: %w", err)
 	}
 	statements := &statementQueue{conn: conn.Conn()}
-	tx := &Pipeline{Later: queries.New(deferring{statements}), conn: conn, statements: statements}
-	tx.Tx = &Tx{Queries: queries.New(statements), notifications: db.notifications, jobWrites: tx.Later}
+	tx := &Pipeline{conn: conn, statements: statements}
+	tx.Tx = &Tx{Queries: queries.New(statements), Later: queries.New(deferring{statements}), notifications: db.notifications}
 
 	if !db.Pooled() {
 		statements.pending.Queue("BEGIN") // the session already has the isolation level and the idle limit
@@ -40,6 +36,19 @@ func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 	}
 	statements.pending.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	return tx, tx.Later.LimitIdleTime(ctx, true)
+}
+
+// InPipeline is Transact with a Pipeline as its transaction.
+func (db *DB) InPipeline(ctx context.Context, work func(*Tx) error) error {
+	tx, err := db.BeginPipeline(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Close(ctx)
+	if err := work(tx.Tx); err != nil {
+		return err
+	}
+	return tx.Commit(ctx)
 }
 
 // Commit sends the queued statements and COMMIT in one round trip.

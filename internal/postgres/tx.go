@@ -15,14 +15,16 @@ import (
 	"counterfoil/queries"
 )
 
-// Tx is one transaction. Unlike those of Pipeline.Later, its queries have run by the time that they return.
+// Tx is one transaction. Its own queries have run by the time that they return.
 type Tx struct {
 	*queries.Queries
 	notifications *notifyThrottle
 	// Pgx is the transaction to pass to River's client. It is nil in a Pipeline.
 	Pgx pgx.Tx
-	// jobWrites runs the insert of Enqueue. In a Pipeline it is Pipeline.Later, so the insert is queued.
-	jobWrites *queries.Queries
+	// In a Pipeline, a statement that is run on Later is only queued. It is sent with the next query or with the commit, and that
+	// call returns its error. Only :exec queries can be queued, since all others need their result at once. In any other
+	// transaction, the statement runs at once.
+	Later *queries.Queries
 	// onCommit has the calls that AfterCommit was given.
 	onCommit []func()
 }
@@ -56,7 +58,7 @@ func (db *DB) transact(ctx context.Context, pool *pgxpool.Pool, work func(*Tx) e
 	}
 	defer func() { _ = pgxTx.Rollback(ctx) }() // does nothing after a commit
 
-	tx := &Tx{Queries: queries.New(pgxTx), notifications: db.notifications, Pgx: pgxTx, jobWrites: queries.New(pgxTx)}
+	tx := &Tx{Queries: queries.New(pgxTx), notifications: db.notifications, Pgx: pgxTx, Later: queries.New(pgxTx)}
 	if db.Pooled() {
 		if err := tx.LimitIdleTime(ctx, true); err != nil {
 			return fmt.Errorf("limit the transaction's idle time: %w", err)
@@ -125,7 +127,7 @@ func (tx *Tx) Enqueue(ctx context.Context, jobs ...Job) error {
 			rows.QueuesToWake = append(rows.QueuesToWake, queue)
 		}
 	}
-	if err := tx.jobWrites.JobsInsert(ctx, rows); err != nil {
+	if err := tx.Later.JobsInsert(ctx, rows); err != nil {
 		return fmt.Errorf("queue the job %s: %w", rows.Kinds[0], err)
 	}
 	return nil

@@ -33,12 +33,14 @@ const (
 // Queues returns the settings of the River queues for mail, given the most connections that a relay allows.
 // Polling finds the retries that become due, and behind PgBouncer, which passes on no notifications, it finds every job.
 func Queues(connections int) map[string]river.QueueConfig {
+	// It takes three workers to keep a connection busy: one sends, one records the previous mail, and one fetches the next.
+	// A backlog has as many workers as a queue for new mail, since it would otherwise drain more slowly.
+	workers := 3*connections + 2*dispatch.Room
 	queues := map[string]river.QueueConfig{}
 	for _, class := range priority.Classes {
-		queues[class.Backlog] = river.QueueConfig{MaxWorkers: 2 * connections, FetchPollInterval: 500 * time.Millisecond}
+		queues[class.Backlog] = river.QueueConfig{MaxWorkers: workers, FetchPollInterval: 500 * time.Millisecond}
 		if class.Queue != class.Backlog {
-			// It takes three workers to keep a connection busy: one sends, one records the previous mail, and one fetches the next.
-			queues[class.Queue] = river.QueueConfig{MaxWorkers: 3*connections + 2*dispatch.Room, FetchPollInterval: 200 * time.Millisecond}
+			queues[class.Queue] = river.QueueConfig{MaxWorkers: workers, FetchPollInterval: 200 * time.Millisecond}
 		}
 	}
 	return queues
@@ -138,26 +140,16 @@ func enqueueInBacklog(ctx context.Context, tx *postgres.Tx, class priority.Class
 		ids = append(ids, mail.EventID)
 	}
 	if class.Name == ledger.MailClassBulk && len(ids) > 0 {
-		if err := tx.TokensPause(ctx, queries.TokensPauseParams{MailIds: ids, FromTime: dueAt, LongestWait: priority.LongestBulkWait}); err != nil {
+		pause := queries.TokensPauseParams{MailIds: ids, FromTime: dueAt, LongestWait: priority.LongestBulkWait}
+		if err := tx.Later.TokensPause(ctx, pause); err != nil {
 			return fmt.Errorf("pause the lifetimes of bulk mails: %w", err)
 		}
 	}
 	return tx.Enqueue(ctx, jobs...)
 }
 
-// enqueueAgain inserts a River job, due now, for each of the mails. The mails must be queued and have no job.
-func enqueueAgain(ctx context.Context, tx *postgres.Tx, mails ...uuid.UUID) error {
-	if len(mails) == 0 {
-		return nil
-	}
-	rows, err := tx.JobsClassesOfMails(ctx, mails)
-	if err != nil {
-		return fmt.Errorf("read the mails' classes: %w", err)
-	}
-	jobs := map[ledger.MailClass][]verification.MailJob{}
-	for _, row := range rows {
-		jobs[row.Class] = append(jobs[row.Class], verification.MailJob{EventID: row.ID})
-	}
+// enqueueByClass inserts jobs, due now, each in the backlog queue of its class.
+func enqueueByClass(ctx context.Context, tx *postgres.Tx, jobs map[ledger.MailClass][]verification.MailJob) error {
 	for _, class := range priority.Classes {
 		if err := enqueueInBacklog(ctx, tx, class, time.Time{}, jobs[class.Name]...); err != nil {
 			return err

@@ -63,7 +63,7 @@ func newRecorder(db *postgres.DB, store *settings.Store, readWait, recordWait ti
 			return readOutgoing(ctx, db.Queries, ids)
 		}),
 		acceptances: batch.New(recordWait, func(ctx context.Context, attempts []attempt) (struct{}, error) {
-			return struct{}{}, db.Transact(ctx, func(tx *postgres.Tx) error { return recordAccepted(ctx, tx, store, attempts) })
+			return struct{}{}, db.InPipeline(ctx, func(tx *postgres.Tx) error { return recordAccepted(ctx, tx, store, attempts) })
 		}),
 	}
 }
@@ -131,9 +131,10 @@ func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
 }
 
 // recordAccepted records a batch of successful attempts, and marks their mails as accepted in one statement. It does not
-// need applyChange, because an acceptance never blocks an address or publishes a webhook.
+// need applyChange, because an acceptance never blocks an address or publishes a webhook. In a pipeline it takes three round
+// trips, however many of the mails are late.
 func recordAccepted(ctx context.Context, tx *postgres.Tx, store *settings.Store, attempts []attempt) error {
-	if err := tx.LockUsers(ctx, usersOf(attempts)); err != nil {
+	if err := tx.Later.LockUsers(ctx, usersOf(attempts)); err != nil {
 		return fmt.Errorf("lock the mails' users: %w", err)
 	}
 	// An acceptance that is already stored must not move its mail, which a provider's event may have queued again since.
@@ -190,7 +191,7 @@ func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, 
 	if err != nil {
 		return err
 	}
-	err = tx.TokenRestart(ctx, queries.TokenRestartParams{
+	err = tx.Later.TokenRestart(ctx, queries.TokenRestartParams{
 		VerificationID: a.mail.VerificationID,
 		Version:        a.mail.TokenVersion,
 		FromTime:       a.at,
@@ -300,7 +301,7 @@ func deleteWriteAheadAttempts(ctx context.Context, tx *postgres.Tx, attempts []a
 		if a.mail.UnconfirmedAttempts == 0 {
 			continue
 		}
-		if err := tx.AttemptDelete(ctx, a.mail.ID, a.mail.Now); err != nil {
+		if err := tx.Later.AttemptDelete(ctx, a.mail.ID, a.mail.Now); err != nil {
 			return fmt.Errorf("replace the record of an attempt under way: %w", err)
 		}
 	}

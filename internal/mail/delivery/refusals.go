@@ -9,14 +9,15 @@ package delivery
 import (
 	"context"
 	"fmt"
-	"time"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
 
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
-	"counterfoil/internal/mail/priority"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/verification"
-	"counterfoil/queries"
 )
 
 // refusalRetried is the fate of a refusal that has been undone. Until then, its fate is "failed".
@@ -31,8 +32,8 @@ func applyRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, a attemp
 	if mail.State != ledger.MailQueued || mail.hasFailedBefore {
 		return nil
 	}
-	// The row comes after the block, because undoRefusal lifts only a block that is no newer than this row.
-	if err := tx.RefusalInsert(ctx, mail.ID, a.result.Relay); err != nil {
+	// The row comes after the block, because undoRefusals lifts only a block that is no newer than this row.
+	if err := tx.Later.RefusalInsert(ctx, mail.ID, a.result.Relay); err != nil {
 		return fmt.Errorf("add to the relay's streak of refusals: %w", err)
 	}
 	return nil
@@ -54,64 +55,45 @@ func endStreaks(ctx context.Context, tx *postgres.Tx, relay string) error {
 // reviewStreaks undoes the refusals of the streaks that have ended, and forgets those whose second try is over. It is safe to
 // repeat. If there are more refusals than one call handles, the next sweep goes on with the rest.
 func (r *Recorder) reviewStreaks(ctx context.Context) error {
-	refusals, err := r.db.OnJobs().RefusalsToUndo(ctx, sweepSize)
+	refused, err := r.db.OnJobs().RefusalsToUndo(ctx, sweepSize)
 	if err != nil {
 		return fmt.Errorf("read the streaks of refusals that have ended: %w", err)
 	}
-	for _, refusal := range refusals {
-		undo := func(tx *postgres.Tx, mail *Outgoing) error { return undoRefusal(ctx, tx, mail, refusal) }
-		if err := r.withMail(ctx, refusal.OutboxEventID, undo); err != nil {
-			return err
-		}
-	}
-	if err := r.db.OnJobs().RefusalsDeleteFinished(ctx); err != nil {
-		return fmt.Errorf("forget the refusals that have had their second try: %w", err)
-	}
-	return r.db.Transact(ctx, func(tx *postgres.Tx) error { return releaseHeldMails(ctx, tx) })
-}
-
-// undoRefusal lifts the block that a refusal put on the address, and queues the mail again if its link is still valid.
-func undoRefusal(ctx context.Context, tx *postgres.Tx, mail *Outgoing, refusal queries.RefusalsToUndoRow) error {
-	refusedAt, err := tx.RefusalRetry(ctx, mail.ID)
-	if postgres.NoRows(err) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("mark a refused mail as retried: %w", err)
-	}
-	lifted, err := tx.BlockDeleteOfRefusal(ctx, mail.VerificationID, refusedAt)
-	if err != nil {
-		return fmt.Errorf("lift the refusal's block: %w", err)
-	}
-	if lifted > 0 {
-		act := auditlog.Act{Actor: "Counterfoil", Reason: "The relay had refused several recipients in a row."}
-		if err := act.Record(ctx, tx, auditlog.Unblock, "block after a bounce", &mail.Token.UserID); err != nil {
-			return err
-		}
-	}
-	if mail.State != ledger.MailFailed || mail.Token.StateAt(mail.Now) != ledger.TokenLive {
-		return nil
-	}
-	// A block by an operator or after a complaint is not lifted, and forbids the second try.
-	hasOtherBlock, err := tx.RefusedAddressIsForbidden(ctx, mail.VerificationID)
-	if err != nil {
-		return fmt.Errorf("see whether the address has another block: %w", err)
-	}
-	if hasOtherBlock {
-		return nil
-	}
-	if err := applyChange(ctx, tx, mail, change{event: streakEnded, reason: mail.FailureReason, cause: mail.Cause}); err != nil {
+	if err := r.inSets(ctx, refused, undoRefusals); err != nil {
 		return err
 	}
-	job := verification.MailJob{EventID: mail.ID, FailedRelay: refusal.SuspectRelay}
-	return enqueueInBacklog(ctx, tx, priority.Named(mail.Class), time.Time{}, job)
+	if err := r.db.OnJobs().RefusalsDeleteFinished(ctx, sweepSize); err != nil {
+		return fmt.Errorf("forget the refusals that have had their second try: %w", err)
+	}
+	return nil
 }
 
-// releaseHeldMails gives a job to each mail that release 0.2.0 held back in a long streak. Such a mail is queued, but has no job.
-func releaseHeldMails(ctx context.Context, tx *postgres.Tx) error {
-	held, err := tx.RefusalsDeleteHeld(ctx)
+// undoRefusals lifts the blocks that the mails' refusals put on their addresses, and queues those mails again whose link is still valid.
+func undoRefusals(ctx context.Context, tx *postgres.Tx, mails map[uuid.UUID]*Outgoing) error {
+	refusals, err := tx.RefusalsUndo(ctx, slices.Collect(maps.Keys(mails)))
 	if err != nil {
-		return fmt.Errorf("release the mails that an earlier release held: %w", err)
+		return fmt.Errorf("undo the refusals: %w", err)
 	}
-	return enqueueAgain(ctx, tx, held...)
+	lifted := map[uuid.UUID]auditlog.Target{} // by verification, since several of its mails share one block
+	changes := map[*Outgoing]change{}
+	jobs := map[ledger.MailClass][]verification.MailJob{}
+	for _, refusal := range refusals {
+		mail := mails[refusal.OutboxEventID]
+		if refusal.LiftedBlock {
+			lifted[mail.VerificationID] = auditlog.Target{Subject: "block after a bounce", User: &mail.Token.UserID}
+		}
+		// A block by an operator or after a complaint is not lifted, and forbids the second try.
+		if mail.State == ledger.MailFailed && mail.Token.StateAt(mail.Now) == ledger.TokenLive && !refusal.HasOtherBlock {
+			changes[mail] = change{event: streakEnded, reason: mail.FailureReason, cause: mail.Cause}
+			jobs[mail.Class] = append(jobs[mail.Class], verification.MailJob{EventID: mail.ID, FailedRelay: refusal.SuspectRelay})
+		}
+	}
+	act := auditlog.Act{Actor: "Counterfoil", Reason: "The relay had refused several recipients in a row."}
+	if err := act.RecordEach(ctx, tx, auditlog.Unblock, slices.Collect(maps.Values(lifted))); err != nil {
+		return err
+	}
+	if err := applyChanges(ctx, tx, changes); err != nil {
+		return err
+	}
+	return enqueueByClass(ctx, tx, jobs)
 }

@@ -142,11 +142,14 @@ var changeOfReport = map[ledger.ReportKind]change{
 // changeOfWithdrawal cancels a mail that is no longer wanted.
 var changeOfWithdrawal = change{event: tokenDied, reason: new(ledger.FailureTokenDead)}
 
+// changeOfExpiry fails a mail that was not sent in time.
+var changeOfExpiry = change{event: linkExpired, reason: new(ledger.FailureLinkExpired)}
+
 // changeOfDeadToken returns the change for a queued mail whose token is no longer live. If the token expired, we did not
 // deliver in time, so the mail fails. If the token was used or revoked, the mail is not needed, so it is cancelled.
 func changeOfDeadToken(mail *Outgoing) change {
 	if mail.Token.StateAt(mail.Now) == ledger.TokenExpired {
-		return change{event: linkExpired, reason: new(ledger.FailureLinkExpired)}
+		return changeOfExpiry
 	}
 	return changeOfWithdrawal
 }
@@ -154,8 +157,8 @@ func changeOfDeadToken(mail *Outgoing) change {
 // withMail opens a transaction, locks the mail's user, reads the mail, and calls work with it. If the mail has been deleted,
 // it returns nil without calling work.
 func (r *Recorder) withMail(ctx context.Context, id uuid.UUID, work func(*postgres.Tx, *Outgoing) error) error {
-	return r.db.Transact(ctx, func(tx *postgres.Tx) error {
-		if err := tx.LockByMail(ctx, id); err != nil {
+	return r.db.InPipeline(ctx, func(tx *postgres.Tx) error {
+		if err := tx.Later.LockByMail(ctx, id); err != nil {
 			return fmt.Errorf("lock the mail's user: %w", err)
 		}
 		mails, err := readOutgoing(ctx, tx.Queries, []uuid.UUID{id})
@@ -171,48 +174,103 @@ func (r *Recorder) apply(ctx context.Context, id uuid.UUID, c change) error {
 	return r.withMail(ctx, id, func(tx *postgres.Tx, mail *Outgoing) error { return applyChange(ctx, tx, mail, c) })
 }
 
-// settleIfTokenDead fails or cancels a queued mail if its token has expired, been used or been revoked.
+// settleIfTokenDead is settleDeadTokens for one mail, in a transaction of its own.
 func (r *Recorder) settleIfTokenDead(ctx context.Context, id uuid.UUID) error {
 	return r.withMail(ctx, id, func(tx *postgres.Tx, mail *Outgoing) error {
-		if mail.State != ledger.MailQueued || mail.Token.StateAt(mail.Now) == ledger.TokenLive {
-			return nil
-		}
-		// A resend may have overtaken this mail and carried its link. The mail then does not fail when the link expires.
-		superseder, err := postgres.Optional(tx.OutboxSuperseder(ctx, id))
-		if err != nil {
-			return fmt.Errorf("look for a newer mail with the same token: %w", err)
-		}
-		if superseder != nil && superseder.State != ledger.MailQueued && mail.Token.StateAt(mail.Now) == ledger.TokenExpired {
-			return applyChange(ctx, tx, mail, change{event: superseded, superseder: &superseder.ID})
-		}
-		slog.InfoContext(ctx, "mail given up, since its link no longer works", "outbox_event_id", id)
-		return applyChange(ctx, tx, mail, changeOfDeadToken(mail))
+		return settleDeadTokens(ctx, tx, map[uuid.UUID]*Outgoing{id: mail})
 	})
 }
 
-// applyChange looks up the event in the table of transitions and carries out the result: it changes the mail's state, blocks
-// the address and publishes a webhook, as the table says. The mail must have been read under its user's lock.
+// settleDeadTokens fails or cancels those of the mails that are queued, and whose token has expired, been used or been revoked.
+func settleDeadTokens(ctx context.Context, tx *postgres.Tx, mails map[uuid.UUID]*Outgoing) error {
+	changes := map[*Outgoing]change{}
+	var overtaken []uuid.UUID
+	for id, mail := range mails {
+		tokenState := mail.Token.StateAt(mail.Now)
+		if mail.State != ledger.MailQueued || tokenState == ledger.TokenLive {
+			continue
+		}
+		changes[mail] = changeOfDeadToken(mail)
+		if mail.hasNewer && tokenState == ledger.TokenExpired {
+			overtaken = append(overtaken, id)
+		}
+	}
+	// A resend may have overtaken a mail and carried its link. The mail then does not fail when the link expires.
+	if len(overtaken) > 0 {
+		superseders, err := tx.OutboxSuperseders(ctx, overtaken)
+		if err != nil {
+			return fmt.Errorf("look for newer mails with the same token: %w", err)
+		}
+		for _, newer := range superseders {
+			if newer.State != ledger.MailQueued {
+				changes[mails[newer.SupersededID]] = change{event: superseded, superseder: &newer.ID}
+			}
+		}
+	}
+	for mail, c := range changes {
+		if c.event != superseded {
+			slog.InfoContext(ctx, "mail given up, since its link no longer works", "outbox_event_id", mail.ID)
+		}
+	}
+	return applyChanges(ctx, tx, changes)
+}
+
+// applyChange is applyChanges for one mail.
 func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change) error {
-	t, applies := transitionFor(mail.State, c.event)
-	if !applies {
-		return nil
+	return applyChanges(ctx, tx, map[*Outgoing]change{mail: c})
+}
+
+// applyChanges looks up each mail's event in the table of transitions and carries out the result: it changes the mail's state,
+// blocks the address and publishes a webhook, as the table says. The mails must have been read under their users' locks.
+// In a pipeline, it takes at most one round trip for any number of mails.
+func applyChanges(ctx context.Context, tx *postgres.Tx, changes map[*Outgoing]change) error {
+	type group struct {
+		from   ledger.MailState
+		change change
 	}
-	if t.to != "" {
-		if err := move(ctx, tx, t, c, mail.ID); err != nil {
-			return err
+	groups := map[group][]*Outgoing{}
+	for mail, c := range changes {
+		same := group{from: mail.State, change: c}
+		groups[same] = append(groups[same], mail)
+	}
+
+	var events []webhook.Publication
+	for same, mails := range groups {
+		t, applies := transitionFor(same.from, same.change.event)
+		if !applies {
+			continue
+		}
+		if t.to != "" {
+			if err := move(ctx, tx, t, same.change, idsOf(mails)...); err != nil {
+				return err
+			}
+		}
+		for _, mail := range mails {
+			if t.blocks != "" {
+				if err := tx.Later.BlockUpsert(ctx, t.blocks, mail.VerificationID); err != nil {
+					return fmt.Errorf("block the address: %w", err)
+				}
+			}
+			// The app is told only once that a mail has failed.
+			isRepeat := t.webhook == webhook.MailFailed && mail.hasFailedBefore
+			if t.webhook != "" && !isRepeat {
+				events = append(events, webhookEvent(t.webhook, mail, same.change))
+			}
 		}
 	}
-	if t.blocks != "" {
-		if err := tx.BlockUpsert(ctx, t.blocks, mail.VerificationID); err != nil {
-			return fmt.Errorf("block the address: %w", err)
-		}
+	return webhook.PublishAll(ctx, tx, events)
+}
+
+func idsOf(mails []*Outgoing) (ids []uuid.UUID) {
+	for _, mail := range mails {
+		ids = append(ids, mail.ID)
 	}
-	// The app is told only once that a mail has failed.
-	if t.webhook == "" || t.webhook == webhook.MailFailed && mail.hasFailedBefore {
-		return nil
-	}
-	return webhook.Publish(ctx, tx, mail.Token.AppID, &mail.Token.UserID, webhook.Event{
-		Type:      t.webhook,
+	return ids
+}
+
+func webhookEvent(kind webhook.Type, mail *Outgoing, c change) webhook.Publication {
+	return webhook.Publication{App: mail.Token.AppID, User: &mail.Token.UserID, Event: webhook.Event{
+		Type:      kind,
 		Timestamp: mail.Now,
 		Data: webhook.Data{
 			VerificationID: mail.VerificationID,
@@ -222,7 +280,7 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 			Reason:         *c.reason,
 			Cause:          ledger.CauseOf(*c.reason, c.cause),
 		},
-	})
+	}}
 }
 
 // move sets the mails to the transition's target state, and updates the status of their commands to match. It skips any mail
@@ -239,7 +297,7 @@ func move(ctx context.Context, tx *postgres.Tx, t transition, c change, ids ...u
 	for _, state := range t.from {
 		params.Expected = append(params.Expected, string(state))
 	}
-	if err := tx.OutboxMove(ctx, params); err != nil {
+	if err := tx.Later.OutboxMove(ctx, params); err != nil {
 		return fmt.Errorf("move mails to %s: %w", t.to, err)
 	}
 	return nil

@@ -157,16 +157,16 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 	}
 
 	// Two mails with the same token have the same link and code, so only the newer mail needs to be sent.
-	superseder, err := postgres.Optional(w.recorder.db.OutboxSuperseder(ctx, mail.ID))
+	newer, err := w.recorder.db.OutboxSuperseders(ctx, []uuid.UUID{mail.ID})
 	switch {
 	case err != nil:
 		return nil, 0, fmt.Errorf("look for a newer mail with the same token: %w", err)
-	case superseder == nil:
+	case len(newer) == 0:
 		return mail, 0, nil
-	case superseder.State == ledger.MailQueued:
+	case newer[0].State == ledger.MailQueued:
 		return nil, min(RetryDelay(mail.age()), quickRetry), nil
 	}
-	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: superseded, superseder: &superseder.ID})
+	return nil, 0, w.recorder.apply(ctx, mail.ID, change{event: superseded, superseder: &newer[0].ID})
 }
 
 // withdrawIfUnwanted cancels a mail that nobody is waiting for, if its token is live but it should no longer be sent. That is a
