@@ -33,7 +33,7 @@ build:
 # The other suites run one at a time. Two of them at once can starve a node on two cores, which then answers 503.
 test: PARALLEL = 6
 test: tools/node_modules
-	@tools/install postgres chromium pgbouncer nginx curl
+	@tools/install postgres chromium pgbouncer nginx curl promtool
 	$(TEST) -skip $(SLOW_TESTS) $(BESIDE_THE_CODE)
 	$(TEST) -skip $(SLOW_TESTS) -p 2 $(LIGHT_SUITES:%=./test/%)
 	$(TEST) -skip $(SLOW_TESTS) -p 1 $(OTHER_SUITES)
@@ -53,7 +53,7 @@ test-fast:
 
 # PACKAGES chooses the tests that run. The figures are always of the whole product.
 coverage: tools/node_modules examples/better-auth/node_modules
-	@tools/install postgres chromium pgbouncer nginx curl
+	@tools/install postgres chromium pgbouncer nginx curl promtool
 	tools/coverage $(TEST) -p 1 $(PACKAGES) $(ARGS)
 
 # New games unless SEED is given. The command that make prints has the seed.

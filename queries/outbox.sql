@@ -1,5 +1,5 @@
 -- name: OutboxRead :many
-SELECT sqlc.embed(e), sqlc.embed(t), v.email, v.is_change, v.purpose, v.description, v.methods, u.origin, u.external_id,
+SELECT sqlc.embed(e), sqlc.embed(t), v.app_id, v.email, v.is_change, v.purpose, v.description, v.methods, u.origin, u.external_id,
     statement_timestamp()::timestamptz AS now,
     -- Most mails have no failure reason, and the CASE expressions skip these two subqueries for them.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (

@@ -339,7 +339,7 @@ func (q *Queries) OutboxQueuedWithDeadToken(ctx context.Context, most int) ([]uu
 }
 
 const outboxRead = `-- name: OutboxRead :many
-SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, v.email, v.is_change, v.purpose, v.description, v.methods, u.origin, u.external_id,
+SELECT e.id, e.command_id, e.verification_id, e.token_version, e.message_id, e.locale, e.settings_version, e.state, e.trouble, e.created_at, e.settled_at, e.without_code, e.cause, e.carried_by, e.is_reminder, e.class, t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, v.app_id, v.email, v.is_change, v.purpose, v.description, v.methods, u.origin, u.external_id,
     statement_timestamp()::timestamptz AS now,
     -- Most mails have no failure reason, and the CASE expressions skip these two subqueries for them.
     (CASE WHEN e.trouble IS NULL THEN 0 ELSE (
@@ -365,6 +365,7 @@ WHERE e.id = ANY ($2::uuid[])
 type OutboxReadRow struct {
 	OutboxEvent         OutboxEvent
 	Token               Token
+	AppID               ledger.AppID
 	Email               string
 	IsChange            bool
 	Purpose             ledger.Purpose
@@ -420,6 +421,7 @@ func (q *Queries) OutboxRead(ctx context.Context, purposesIgnoringComplaints []s
 			&i.Token.AppID,
 			&i.Token.PausedAt,
 			&i.Token.UnpausedExpiresAt,
+			&i.AppID,
 			&i.Email,
 			&i.IsChange,
 			&i.Purpose,

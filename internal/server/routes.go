@@ -1,11 +1,7 @@
 package server
 
 import (
-	"context"
-
 	"github.com/gofiber/fiber/v2"
-	"github.com/gofiber/fiber/v2/middleware/adaptor"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"counterfoil/internal/analytics"
 	"counterfoil/internal/apps"
@@ -14,7 +10,6 @@ import (
 	"counterfoil/internal/bulk"
 	"counterfoil/internal/experiment"
 	"counterfoil/internal/formstate"
-	"counterfoil/internal/metrics"
 	"counterfoil/internal/webhook"
 	"counterfoil/web"
 	"counterfoil/web/admin"
@@ -100,35 +95,4 @@ func (n *Node) newConsole(extras Extras) *admin.Console {
 		Composer:      n.config.Composer(),
 		Mailer:        n.firstMailer(),
 	})
-}
-
-func (n *Node) metricsApp() *fiber.App {
-	metrics.WatchQueue(func(ctx context.Context) (metrics.Queue, error) {
-		queue, err := n.reports.Queue(ctx)
-		return metrics.Queue(queue), err
-	})
-	metrics.WatchWebhooks(n.readWebhooks)
-	metrics.WatchSurges(n.readSurges)
-	app := n.newApp()
-	app.Get("/metrics", adaptor.HTTPHandler(promhttp.Handler()))
-	return app
-}
-
-func (n *Node) readWebhooks(ctx context.Context) (all metrics.Webhooks, err error) {
-	backlogs, err := n.reports.WebhookBacklogs(ctx)
-	for _, backlog := range backlogs {
-		all.Pending += backlog.Pending
-		all.Missed += backlog.Missed
-		all.Oldest = max(all.Oldest, backlog.OldestPending)
-	}
-	return all, err
-}
-
-func (n *Node) readSurges(ctx context.Context) (map[string]bool, error) {
-	samples, err := n.reports.RecentSignups(ctx)
-	surges := map[string]bool{}
-	for _, sample := range samples {
-		surges[sample.Slug] = sample.IsSurge()
-	}
-	return surges, err
 }

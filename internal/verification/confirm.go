@@ -252,7 +252,7 @@ func (s *Service) confirm(ctx context.Context, a attempt, mutexKey string, trans
 		s.tryCancelOutdatedSignups(ctx, use.User.ExternalID)
 	}
 	if !use.Replayed {
-		metrics.Confirmations.WithLabelValues(string(a.method), string(use.Outcome), string(a.purpose())).Inc()
+		metrics.Of(s.app).CountConfirmation(a.method, use.Outcome, a.purpose())
 	}
 	return use, nil
 }

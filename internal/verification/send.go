@@ -1,7 +1,6 @@
 package verification
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -442,10 +441,7 @@ func (plan sendPlan) finish(ctx context.Context, tx *postgres.Pipeline) error {
 		return nil
 	}
 	receipt := plan.decision.receipt
-	tx.AfterCommit(func() {
-		reason := cmp.Or(string(orZero(receipt.Reason)), "none")
-		metrics.Decisions.WithLabelValues(string(receipt.Decision), reason, string(plan.decision.purpose)).Inc()
-	})
+	tx.AfterCommit(func() { metrics.Of(plan.decision.app).CountDecision(receipt, plan.decision.purpose) })
 	if from := plan.start.copyProofFrom; from != nil {
 		return tx.Later.VerificationCopyProof(ctx, *from, receipt.VerificationID)
 	}

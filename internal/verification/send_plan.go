@@ -70,6 +70,7 @@ type sendPlan struct {
 type decisionPlan struct {
 	command queries.Command
 	receipt ledger.Receipt
+	app     ledger.AppID
 	purpose ledger.Purpose
 	// operator is set for an operator's resend, which is also written to the audit log.
 	operator *operatorResend
@@ -130,6 +131,7 @@ func planSend(in planInput) (sendPlan, error) {
 	plan.decision = &decisionPlan{
 		command:  planCommand(in, receipt, plan.answer),
 		receipt:  receipt,
+		app:      snap.app,
 		purpose:  snap.terms.purpose,
 		operator: in.request.operator,
 	}

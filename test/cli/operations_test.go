@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"net"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -111,28 +110,6 @@ func TestAuditNamesPlantedDamage(t *testing.T) {
 		Equal(t, "found: "+c.promise+"\n"+ran.Stdout, regexp.MustCompile(`BROKEN .*`+c.promise+`.*\n.* `+c.row).MatchString(ran.Stdout) && ran.Status == 1, true)
 		// With foreign keys off, the rows can be put back one table at a time.
 		s.DB.Exec("SET LOCAL session_replication_role = replica; DELETE FROM " + c.table + "; INSERT INTO " + c.table + " SELECT * FROM saved; DROP TABLE saved")
-	}
-}
-
-func TestMetricsCountAndAreOnTheirOwnListener(t *testing.T) {
-	address := FreeAddress(t)
-	s := ParallelSite(t, "COUNTERFOIL_METRICS_LISTEN="+address)
-	receipt, mail := s.Begin("1", ana)
-	s.Resend(receipt)
-	s.Visitor().Follow(mail)
-	scraped := s.Visitor().Open("http://" + address + "/metrics").Body
-	Contains(t, scraped,
-		`counterfoil_decisions_total{decision="suppressed",purpose="verify",reason="cooldown"} 1`,
-		`counterfoil_confirmations_total{method="link",outcome="confirmed",purpose="verify"} 1`,
-		`counterfoil_deliveries_total{purpose="verify",result="accepted"} 1`,
-		"counterfoil_oldest_queued_mail_seconds 0",
-		`counterfoil_request_duration_seconds_count{method="POST",route="/verify/*",status="303"} 1`)
-	Lacks(t, scraped, mail.Token())
-	for _, series := range regexp.MustCompile(`counterfoil_\w+`).FindAllString(string(Must(os.ReadFile(Root()+"/deploy/alerts.yml"))(t)), -1) {
-		Contains(t, scraped, "\n"+series)
-	}
-	for _, path := range []string{"/metrics", "/dev/inbox", "/dev/inbox/messages"} {
-		s.Visitor().Open(path).Says(404)
 	}
 }
 

@@ -27,10 +27,10 @@ func TestASignupFloodWarnsEachRoleAndSetsTheGaugeUntilItEnds(t *testing.T) {
 	signUpMany(s, 40)
 	owner := s.Operator("owner")
 	Lacks(t, owner.Open("/admin").Text(), surging)
-	Contains(t, scrape(), `counterfoil_signup_surge{app_slug="default"} 0`)
+	Contains(t, scrape(), `counterfoil_signup_surge{app="default"} 0`)
 
 	s.DB.Advance(6 * time.Minute)
-	Contains(t, scrape(), `counterfoil_signup_surge{app_slug="default"} 1`, `counterfoil_signup_surge{app_slug="shop"} 0`)
+	Contains(t, scrape(), `counterfoil_signup_surge{app="default"} 1`, `counterfoil_signup_surge{app="shop"} 0`)
 	page := owner.Open("/admin?app=shop").Says(200, surging, "0 of a sample of 40", "COUNTERFOIL_CAPTCHA")
 	Lacks(t, page.Text(), "Signups to Shop", "Ask an owner")
 	owner.Open(page.LinkNamed("Close the signup form")).Says(200, "Public signup")
@@ -52,5 +52,5 @@ func TestASignupFloodWarnsEachRoleAndSetsTheGaugeUntilItEnds(t *testing.T) {
 	Lacks(t, owner.Open("/admin").Says(200, "The signup form is closed now").Text(), "Close the signup form")
 	s.DB.Advance(11 * time.Minute)
 	Lacks(t, owner.Open("/admin").Text(), surging)
-	Contains(t, scrape(), `counterfoil_signup_surge{app_slug="default"} 0`)
+	Contains(t, scrape(), `counterfoil_signup_surge{app="default"} 0`)
 }

@@ -37,13 +37,9 @@ var (
 	errCaptchaUnavailable = problem.New(problem.Unavailable, "The CAPTCHA could not be checked, so no mail was sent. Retry with a new token.")
 )
 
-// watchCaptcha warns of a test secret, and creates the CAPTCHA's series at zero, so that Prometheus sees their first increase.
-func watchCaptcha(verifier *captcha.Verifier) {
+func warnOfTestSecret(verifier *captcha.Verifier) {
 	if verifier != nil && verifier.HasTestSecret() {
 		slog.Warn("COUNTERFOIL_CAPTCHA_SECRET is the provider's test secret, which stops no bot")
-	}
-	for _, outcome := range captcha.Outcomes {
-		metrics.CaptchaChecks.WithLabelValues(string(outcome))
 	}
 }
 
@@ -66,7 +62,7 @@ func (p *Pages) passChallenge(c *fiber.Ctx, by verification.Caller, form verific
 	}
 
 	outcome, err := verifier.Verify(ctx, web.Field(c, verifier.Provider.Field), by.Client, p.hostnames(c))
-	metrics.CaptchaChecks.WithLabelValues(string(outcome)).Inc()
+	metrics.Of(p.app(c).ID).CountCaptchaCheck(string(outcome))
 	if err != nil {
 		slog.WarnContext(ctx, "a signup's CAPTCHA was not confirmed", "request_id", by.RequestID, "outcome", outcome, "error", err)
 	}

@@ -68,7 +68,7 @@ type Pages struct {
 
 // New returns the pages.
 func New(services *verification.AllApps, sessions *session.Store, config Config) *Pages {
-	watchCaptcha(config.Captcha)
+	warnOfTestSecret(config.Captcha)
 	p := &Pages{config: config, services: services, sessionStore: sessions}
 	p.sessions = web.NewSessions(sessions, sessionLifetime, p.sessionScope)
 	return p

@@ -86,7 +86,7 @@ type attempt struct {
 //
 // The commit must wait for the disk. Otherwise a database crash could lose the record after the job queue has completed the job.
 func (r *Recorder) RecordAttempt(ctx context.Context, mail *Outgoing, at time.Time, result mailer.Result) error {
-	countAttempt(mail, result)
+	countAttempt(mail, at, result)
 	for try := 1; ; try++ {
 		err := r.recordOnce(ctx, attempt{mail: mail, at: at, result: result})
 		if !postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
@@ -103,12 +103,14 @@ func (r *Recorder) RecordAttempt(ctx context.Context, mail *Outgoing, at time.Ti
 	}
 }
 
-func countAttempt(mail *Outgoing, result mailer.Result) {
-	label := "accepted"
+func countAttempt(mail *Outgoing, at time.Time, result mailer.Result) {
+	series := metrics.Of(mail.App)
 	if !result.OK() {
-		label = string(result.FailureReason)
+		series.CountDelivery(string(result.FailureReason), mail.Purpose)
+		return
 	}
-	metrics.Deliveries.WithLabelValues(label, string(mail.Purpose)).Inc()
+	series.CountDelivery(metrics.Accepted, mail.Purpose)
+	series.ObserveTimeToRelay(mail.Mail, at)
 }
 
 func (r *Recorder) recordOnce(ctx context.Context, a attempt) error {
@@ -207,6 +209,7 @@ func restartIfLate(ctx context.Context, tx *postgres.Tx, store *settings.Store, 
 // Outgoing is a snapshot of a mail, with the token and the recipient that are needed to send it.
 type Outgoing struct {
 	ledger.Mail
+	App   ledger.AppID
 	Token ledger.Token
 	Email string
 	compose.Occasion
@@ -239,6 +242,7 @@ func readOutgoing(ctx context.Context, q *queries.Queries, ids []uuid.UUID) (map
 	for _, row := range rows {
 		mails[row.OutboxEvent.ID] = &Outgoing{
 			Mail:  ledger.Mail(row.OutboxEvent),
+			App:   row.AppID,
 			Token: ledger.Token(row.Token),
 			Email: row.Email,
 			Occasion: compose.Occasion{

@@ -108,7 +108,7 @@ func storeReport(ctx context.Context, tx *postgres.Tx, mail *Outgoing, source st
 	if err != nil {
 		return namedNoMail, fmt.Errorf("insert the report: %w", err)
 	}
-	tx.AfterCommit(metrics.Deliveries.WithLabelValues(string(report.Kind), string(mail.Purpose)).Inc)
+	tx.AfterCommit(func() { metrics.Of(mail.App).CountDelivery(string(report.Kind), mail.Purpose) })
 	if isDisproved {
 		return applied, nil
 	}

@@ -96,7 +96,7 @@ func recordUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgoing, relay, d
 		return fmt.Errorf("record the relay's fault: %w", err)
 	}
 	tx.AfterCommit(func() {
-		metrics.Deliveries.WithLabelValues(string(*c.reason), string(mail.Purpose)).Inc()
+		metrics.Of(mail.App).CountDelivery(string(*c.reason), mail.Purpose)
 		slog.WarnContext(ctx, "mail queued again, since the provider took it and did not send it", "outbox_event_id", mail.ID, "relay", relay)
 	})
 	return nil
