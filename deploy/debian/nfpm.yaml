@@ -24,6 +24,7 @@ contents:
   - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
   - { src: deploy/nginx.conf, dst: /usr/share/doc/counterfoil/nginx.conf }
   - { src: deploy/alerts.yml, dst: /usr/share/doc/counterfoil/alerts.yml }
+  - { src: deploy/grafana-dashboard.json, dst: /usr/share/doc/counterfoil/grafana-dashboard.json }
   - { src: docs, dst: /usr/share/doc/counterfoil/docs, type: tree }
 scripts:
   postinstall: deploy/debian/postinst
