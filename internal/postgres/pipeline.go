@@ -28,7 +28,7 @@ func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 	}
 	statements := &statementQueue{conn: conn.Conn()}
 	tx := &Pipeline{conn: conn, statements: statements}
-	tx.Tx = &Tx{Queries: queries.New(statements), Later: queries.New(deferring{statements}), notifications: db.notifications}
+	tx.Tx = &Tx{Queries: queries.New(statements), Later: queries.New(deferring{statements}), batcher: statements, notifications: db.notifications}
 
 	if !db.Pooled() {
 		statements.pending.Queue("BEGIN") // the session already has the isolation level and the idle limit
@@ -81,14 +81,9 @@ type statementQueue struct {
 
 // send sends the queued statements followed by sql. It returns the batch's results, positioned at the result of sql.
 func (q *statementQueue) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
-	statements, earlier := q.pending, q.pending.Len()
-	q.pending = pgx.Batch{}
-	statements.Queue(sql, args...)
-	results := q.conn.SendBatch(ctx, &statements)
-	for range earlier {
-		_, _ = results.Exec() // a batch keeps its first error, and Close returns it
-	}
-	return results
+	var batch pgx.Batch
+	batch.Queue(sql, args...)
+	return q.SendBatch(ctx, &batch)
 }
 
 func (q *statementQueue) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {

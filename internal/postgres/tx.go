@@ -25,6 +25,8 @@ type Tx struct {
 	// call returns its error. Only :exec queries can be queued, since all others need their result at once. In any other
 	// transaction, the statement runs at once.
 	Later *queries.Queries
+	// batcher sends the statements of Together.
+	batcher Batcher
 	// onCommit has the calls that AfterCommit was given.
 	onCommit []func()
 }
@@ -58,7 +60,7 @@ func (db *DB) transact(ctx context.Context, pool *pgxpool.Pool, work func(*Tx) e
 	}
 	defer func() { _ = pgxTx.Rollback(ctx) }() // does nothing after a commit
 
-	tx := &Tx{Queries: queries.New(pgxTx), notifications: db.notifications, Pgx: pgxTx, Later: queries.New(pgxTx)}
+	tx := &Tx{Queries: queries.New(pgxTx), notifications: db.notifications, Pgx: pgxTx, Later: queries.New(pgxTx), batcher: pgxTx}
 	if db.Pooled() {
 		if err := tx.LimitIdleTime(ctx, true); err != nil {
 			return fmt.Errorf("limit the transaction's idle time: %w", err)
