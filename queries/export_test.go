@@ -32,6 +32,7 @@ var HotStatements = map[string]string{
 	"TokenRestart":             tokenRestart,
 	"TokenRevoke":              tokenRevoke,
 	"TokenUseFirst":            tokenUseFirst,
+	"TokenVisitInsert":         tokenVisitInsert,
 	"TokensConsume":            tokensConsume,
 	"TokensPause":              tokensPause,
 	"TryLocksByTokens":         tryLocksByTokens,

@@ -1,3 +1,8 @@
+-- name: ResultInsert :exec
+-- Stores a token's first result.
+INSERT INTO results (result_hash, verification_id, token_version, proven_id, expires_at)
+VALUES (@result_hash, @verification_id, @token_version, @proven_id::uuid, statement_timestamp() + @lifetime::interval);
+
 -- name: ResultReplace :one
 -- Stores a fresh result for a token in place of its earlier result. It returns no row if the earlier result was already redeemed.
 INSERT INTO results (result_hash, verification_id, token_version, proven_id, expires_at)

@@ -169,6 +169,31 @@ func (q *Queries) ResultGet(ctx context.Context, arg ResultGetParams) (ResultGet
 	return i, err
 }
 
+const resultInsert = `-- name: ResultInsert :exec
+INSERT INTO results (result_hash, verification_id, token_version, proven_id, expires_at)
+VALUES ($1, $2, $3, $4::uuid, statement_timestamp() + $5::interval)
+`
+
+type ResultInsertParams struct {
+	ResultHash     []byte
+	VerificationID uuid.UUID
+	TokenVersion   int
+	ProvenID       uuid.UUID
+	Lifetime       time.Duration
+}
+
+// Stores a token's first result.
+func (q *Queries) ResultInsert(ctx context.Context, arg ResultInsertParams) error {
+	_, err := q.db.Exec(ctx, resultInsert,
+		arg.ResultHash,
+		arg.VerificationID,
+		arg.TokenVersion,
+		arg.ProvenID,
+		arg.Lifetime,
+	)
+	return err
+}
+
 const resultRedeem = `-- name: ResultRedeem :one
 UPDATE results r SET redeemed_at = statement_timestamp(), request_hash = $1
 WHERE r.result_hash = $2 AND r.redeemed_at IS NULL AND r.expires_at > statement_timestamp()

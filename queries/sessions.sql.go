@@ -37,16 +37,12 @@ const sessionFindForPage = `-- name: SessionFindForPage :one
 SELECT (SELECT s.data FROM sessions s WHERE s.token_hash = $1 AND s.expires_at > now())::bytea AS data,
     a.id, a.slug, a.name, a.closed_at, a.public_url,
     (SELECT max(n.version) FROM settings_versions n WHERE n.app_id = a.id AND n.experiment IS NULL)::integer AS settings_version,
-    a.experiment, a.trial_version, a.trial_share,
-    u.origin, v.address, u.experiment AS user_experiment, (u.in_trial IS TRUE)::boolean AS user_is_treatment,
-    coalesce(v.purpose, 'verify')::text AS purpose
-FROM (SELECT) request
-LEFT JOIN verifications v ON v.id = coalesce(
-    (SELECT asked.id FROM verifications asked WHERE asked.id = $2),
-    (SELECT t.verification_id FROM email_verification_tokens t WHERE t.link_hash = $3)
+    a.experiment, a.trial_version, a.trial_share
+FROM apps a WHERE a.id = coalesce(
+    (SELECT v.app_id FROM verifications v WHERE v.id = $2),
+    (SELECT t.app_id FROM email_verification_tokens t WHERE t.link_hash = $3),
+    (SELECT named.id FROM apps named WHERE named.slug = $4)
 )
-LEFT JOIN users u ON u.id = v.user_id
-JOIN apps a ON a.id = coalesce(u.app_id, (SELECT named.id FROM apps named WHERE named.slug = $4))
 `
 
 type SessionFindForPageParams struct {
@@ -67,11 +63,6 @@ type SessionFindForPageRow struct {
 	Experiment       *int
 	TreatmentVersion int
 	TreatmentShare   int
-	Origin           *ledger.Origin
-	Address          *string
-	UserExperiment   *int
-	UserIsTreatment  bool
-	Purpose          string
 }
 
 // Returns a public page's session data (NULL if there is no session), its app, and that app's settings versions. The app is that of the
@@ -95,11 +86,6 @@ func (q *Queries) SessionFindForPage(ctx context.Context, arg SessionFindForPage
 		&i.Experiment,
 		&i.TreatmentVersion,
 		&i.TreatmentShare,
-		&i.Origin,
-		&i.Address,
-		&i.UserExperiment,
-		&i.UserIsTreatment,
-		&i.Purpose,
 	)
 	return i, err
 }

@@ -91,7 +91,7 @@ FROM token JOIN verifications ON verifications.id = token.verification_id JOIN u
 UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE link_hash = @link_hash;
 
 -- name: TokenByHash :one
-SELECT * FROM email_verification_tokens WHERE link_hash = @link_hash AND app_id = @app_id;
+SELECT * FROM email_verification_tokens WHERE link_hash = @link_hash;
 
 -- name: TokenNewest :one
 -- Returns a verification's newest token, the number of its mails, and the class of its most urgent queued mail, or '' if none is queued.
@@ -127,6 +127,20 @@ WHERE coalesce(t.consumed_at, t.revoked_at) IS NULL AND t.verification_id = ANY 
 INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, request_hash, created_at)
 VALUES (@correlation_id, @verification_id, @token_version, @kind, @outcome, @request_hash, statement_timestamp());
 
+-- name: TokenVisitInsert :exec
+-- Records that a link was opened. The outcome must match ledger.Token.LinkOutcomeAt. It is worked out here, so that a visit needs
+-- no earlier round trip. Nothing is recorded for a link that was never mailed, because its verification has only a code.
+INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, created_at)
+SELECT @correlation_id, t.verification_id, t.version, 'visit', CASE
+    WHEN t.consumed_at IS NOT NULL THEN 'token_used'
+    WHEN t.revoked_at IS NOT NULL THEN 'token_revoked'
+    WHEN t.expires_at <= statement_timestamp() THEN 'token_expired'
+    ELSE 'live'
+END::outcome, statement_timestamp()
+FROM email_verification_tokens t
+WHERE t.link_hash = @link_hash
+  AND (t.revoked_at IS NOT NULL OR (SELECT v.methods <> 'code' FROM verifications v WHERE v.id = t.verification_id));
+
 -- name: TokenUseFirst :one
 SELECT * FROM token_uses WHERE verification_id = @verification_id AND request_hash = @request_hash
 ORDER BY created_at LIMIT 1;
@@ -140,5 +154,7 @@ SELECT * FROM signup_guesses WHERE verification_id = @verification_id AND reques
 ORDER BY created_at DESC LIMIT 1;
 
 -- name: SignupWrongGuesses :one
-SELECT count(*)::integer FROM signup_guesses
-WHERE verification_id = @verification_id AND token_version = @token_version AND outcome = 'wrong_code';
+-- Counts the wrong codes that were typed on a signup's page since it got its newest token. A signup with no token has version 0.
+SELECT count(*)::integer FROM signup_guesses g
+WHERE g.verification_id = @verification_id AND g.outcome = 'wrong_code'
+  AND g.token_version = (SELECT coalesce(max(t.version), 0) FROM email_verification_tokens t WHERE t.verification_id = @verification_id);

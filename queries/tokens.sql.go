@@ -57,23 +57,25 @@ func (q *Queries) SignupGuessInsert(ctx context.Context, arg SignupGuessInsertPa
 }
 
 const signupWrongGuesses = `-- name: SignupWrongGuesses :one
-SELECT count(*)::integer FROM signup_guesses
-WHERE verification_id = $1 AND token_version = $2 AND outcome = 'wrong_code'
+SELECT count(*)::integer FROM signup_guesses g
+WHERE g.verification_id = $1 AND g.outcome = 'wrong_code'
+  AND g.token_version = (SELECT coalesce(max(t.version), 0) FROM email_verification_tokens t WHERE t.verification_id = $1)
 `
 
-func (q *Queries) SignupWrongGuesses(ctx context.Context, verificationID uuid.UUID, tokenVersion int) (int, error) {
-	row := q.db.QueryRow(ctx, signupWrongGuesses, verificationID, tokenVersion)
+// Counts the wrong codes that were typed on a signup's page since it got its newest token. A signup with no token has version 0.
+func (q *Queries) SignupWrongGuesses(ctx context.Context, verificationID uuid.UUID) (int, error) {
+	row := q.db.QueryRow(ctx, signupWrongGuesses, verificationID)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err
 }
 
 const tokenByHash = `-- name: TokenByHash :one
-SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id, paused_at, unpaused_expires_at FROM email_verification_tokens WHERE link_hash = $1 AND app_id = $2
+SELECT verification_id, version, user_id, id, key_id, link_hash, wrong_guesses, issued_at, expires_at, code_expires_at, consumed_at, revoked_at, app_id, paused_at, unpaused_expires_at FROM email_verification_tokens WHERE link_hash = $1
 `
 
-func (q *Queries) TokenByHash(ctx context.Context, linkHash []byte, appID ledger.AppID) (Token, error) {
-	row := q.db.QueryRow(ctx, tokenByHash, linkHash, appID)
+func (q *Queries) TokenByHash(ctx context.Context, linkHash []byte) (Token, error) {
+	row := q.db.QueryRow(ctx, tokenByHash, linkHash)
 	var i Token
 	err := row.Scan(
 		&i.VerificationID,
@@ -263,6 +265,26 @@ func (q *Queries) TokenUseInsert(ctx context.Context, arg TokenUseInsertParams) 
 		arg.Outcome,
 		arg.RequestHash,
 	)
+	return err
+}
+
+const tokenVisitInsert = `-- name: TokenVisitInsert :exec
+INSERT INTO token_uses (correlation_id, verification_id, token_version, kind, outcome, created_at)
+SELECT $1, t.verification_id, t.version, 'visit', CASE
+    WHEN t.consumed_at IS NOT NULL THEN 'token_used'
+    WHEN t.revoked_at IS NOT NULL THEN 'token_revoked'
+    WHEN t.expires_at <= statement_timestamp() THEN 'token_expired'
+    ELSE 'live'
+END::outcome, statement_timestamp()
+FROM email_verification_tokens t
+WHERE t.link_hash = $2
+  AND (t.revoked_at IS NOT NULL OR (SELECT v.methods <> 'code' FROM verifications v WHERE v.id = t.verification_id))
+`
+
+// Records that a link was opened. The outcome must match ledger.Token.LinkOutcomeAt. It is worked out here, so that a visit needs
+// no earlier round trip. Nothing is recorded for a link that was never mailed, because its verification has only a code.
+func (q *Queries) TokenVisitInsert(ctx context.Context, correlationID uuid.UUID, linkHash []byte) error {
+	_, err := q.db.Exec(ctx, tokenVisitInsert, correlationID, linkHash)
 	return err
 }
 

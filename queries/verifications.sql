@@ -44,16 +44,19 @@ UPDATE verifications SET status = 'cancelled', cancel_cause = @cause::cancel_cau
 WHERE id = @id AND status = 'pending';
 
 -- name: VerificationGet :one
+-- Returns the verification of the link or, if link_hash is NULL, the one with the id. The caller must check its app.
 SELECT sqlc.embed(v), sqlc.embed(u), t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
-    a.experiment, a.trial_version, a.trial_share
+    a.experiment, a.trial_version, a.trial_share,
+    api_user.verified_email AS api_email, api_user.verified_at AS api_verified_at
 FROM verifications v
 JOIN apps a ON a.id = v.app_id
 JOIN users u ON u.id = v.user_id
+LEFT JOIN users api_user ON api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api'
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
-WHERE v.id = @id AND v.app_id = @app_id;
+WHERE v.id = coalesce((SELECT link.verification_id FROM email_verification_tokens link WHERE link.link_hash = @link_hash), @id::uuid);
 
 -- name: VerificationsOfUsers :many
 SELECT * FROM verifications WHERE user_id = ANY (@user_ids::uuid[]) ORDER BY created_at DESC;

@@ -101,13 +101,15 @@ const verificationGet = `-- name: VerificationGet :one
 SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at,
     statement_timestamp()::timestamptz AS now,
     (SELECT max(s.version) FROM settings_versions s WHERE s.app_id = v.app_id AND s.experiment IS NULL)::integer AS settings_version,
-    a.experiment, a.trial_version, a.trial_share
+    a.experiment, a.trial_version, a.trial_share,
+    api_user.verified_email AS api_email, api_user.verified_at AS api_verified_at
 FROM verifications v
 JOIN apps a ON a.id = v.app_id
 JOIN users u ON u.id = v.user_id
+LEFT JOIN users api_user ON api_user.external_id = u.external_id AND api_user.app_id = u.app_id AND api_user.origin = 'api'
 LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
     AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
-WHERE v.id = $1 AND v.app_id = $2
+WHERE v.id = coalesce((SELECT link.verification_id FROM email_verification_tokens link WHERE link.link_hash = $1), $2::uuid)
 `
 
 type VerificationGetRow struct {
@@ -120,10 +122,13 @@ type VerificationGetRow struct {
 	Experiment       *int
 	TreatmentVersion int
 	TreatmentShare   int
+	APIEmail         *string
+	APIVerifiedAt    *time.Time
 }
 
-func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledger.AppID) (VerificationGetRow, error) {
-	row := q.db.QueryRow(ctx, verificationGet, iD, appID)
+// Returns the verification of the link or, if link_hash is NULL, the one with the id. The caller must check its app.
+func (q *Queries) VerificationGet(ctx context.Context, linkHash []byte, iD uuid.UUID) (VerificationGetRow, error) {
+	row := q.db.QueryRow(ctx, verificationGet, linkHash, iD)
 	var i VerificationGetRow
 	err := row.Scan(
 		&i.Verification.ID,
@@ -171,6 +176,8 @@ func (q *Queries) VerificationGet(ctx context.Context, iD uuid.UUID, appID ledge
 		&i.Experiment,
 		&i.TreatmentVersion,
 		&i.TreatmentShare,
+		&i.APIEmail,
+		&i.APIVerifiedAt,
 	)
 	return i, err
 }

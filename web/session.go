@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func (s *Sessions) Handle(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	c.SetUserContext(ctx)
+	c.SetUserContext(context.WithValue(ctx, renewalKey{}, &session.Renewal{}))
 	handlerErr := c.Next()
 	// Save the session even if the handler failed: a failed single sign-on must still use up its challenge.
 	return errors.Join(handlerErr, s.save(c))
@@ -101,7 +102,14 @@ func (s *Sessions) BytesIn(data []byte, key string) ([]byte, error) {
 	return value, nil
 }
 
-// graceKey is the context key that tells DeleteCtx to expire a token after a delay, instead of deleting it. scs has no
+// renewalKey is the context key of the request's *session.Renewal, which RenewWithGrace fills in and CommitCtx stores.
+type renewalKey struct{}
+
+func renewalOf(ctx context.Context) *session.Renewal {
+	return ctx.Value(renewalKey{}).(*session.Renewal)
+}
+
+// graceKey is the context key that tells DeleteCtx to note a token's grace period, instead of deleting the token. scs has no
 // other way to renew a token and keep the old token valid.
 type graceKey struct{}
 
@@ -125,12 +133,16 @@ func (s scsStore) FindCtx(ctx context.Context, token string) ([]byte, bool, erro
 }
 
 func (s scsStore) CommitCtx(ctx context.Context, token string, data []byte, expiry time.Time) error {
-	return s.rows.Save(ctx, token, data, expiry)
+	return s.rows.Save(ctx, token, data, expiry, *renewalOf(ctx))
 }
 
 func (s scsStore) DeleteCtx(ctx context.Context, token string) error {
+	// If this request has already renewed the session, the row is still under the old token.
+	renewal := renewalOf(ctx)
+	stored := cmp.Or(renewal.OldToken, token)
 	if grace, renewing := ctx.Value(graceKey{}).(time.Duration); renewing {
-		return s.rows.EndAfter(ctx, token, grace)
+		*renewal = session.Renewal{OldToken: stored, Grace: grace}
+		return nil
 	}
-	return s.rows.Delete(ctx, token)
+	return s.rows.Delete(ctx, stored)
 }

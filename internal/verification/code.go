@@ -51,7 +51,7 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 		return Use{}, ErrMalformedCode
 	}
 	a := s.codeAttempt(by, code)
-	work := func(tx *postgres.Tx) (Use, error) {
+	checkAndGrant := func(tx *postgres.Tx) (Use, error) {
 		g, err := s.lockGuess(ctx, tx, a, id, code)
 		if err != nil {
 			return Use{}, err
@@ -67,12 +67,32 @@ func (s *Service) confirmGuess(ctx context.Context, by Presenter, id uuid.UUID, 
 		}
 		return s.grantWinningBrowser(ctx, tx, a, use)
 	}
-	return s.confirm(ctx, a, verificationMutexKey(id), func() (Use, error) { return postgres.InTx(ctx, s.db, work) })
+	return s.confirm(ctx, a, verificationMutexKey(id), func() (use Use, err error) {
+		err = s.db.InPipeline(ctx, func(tx *postgres.Tx) (err error) {
+			use, err = checkAndGrant(tx)
+			return err
+		})
+		return use, err
+	})
 }
 
 func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id uuid.UUID, code string) (g guess, err error) {
 	g = guess{attempt: a, code: code}
-	if g.record, err = s.lockRecord(ctx, tx, id); err != nil {
+	var found *Record
+	err = tx.Together(ctx,
+		func(q *queries.Queries) error {
+			return failedTo("lock the verification", q.LockByVerification(ctx, id))
+		},
+		s.selectRecord(ctx, id, nil, &found),
+		func(q *queries.Queries) (err error) {
+			g.token, err = newestToken(ctx, q, id)
+			return err
+		},
+	)
+	if err != nil {
+		return guess{}, err
+	}
+	if g.record, err = s.ownRecord(found); err != nil {
 		return guess{}, err
 	}
 	if !a.expects(g.record.Verification) || !g.record.Methods.HasCode() {
@@ -80,9 +100,6 @@ func (s *Service) lockGuess(ctx context.Context, tx *postgres.Tx, a attempt, id 
 	}
 	if len(code) != g.record.Purpose.Rules().CodeDigits {
 		return guess{}, ErrMalformedCode
-	}
-	if g.token, err = newestToken(ctx, tx.Queries, id); err != nil {
-		return guess{}, err
 	}
 	g.settings, err = s.settingsOf(ctx, s.settings.In(tx), g.record)
 	return g, err
@@ -102,11 +119,11 @@ func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, g guess) (Use,
 	if outcome := s.codeOutcome(g, *g.token); outcome != ledger.OutcomeLive {
 		return g.end(ctx, tx, outcome)
 	}
-	locked, err := readMailboxLock(ctx, tx.Queries, g.record, g.settings)
+	wrongForMailbox, err := countMailboxWrongCodes(ctx, tx.Queries, g.record)
 	if err != nil {
 		return Use{}, err
 	}
-	if locked {
+	if g.settings.LocksMailbox(wrongForMailbox) {
 		return g.end(ctx, tx, ledger.OutcomeCodeLocked)
 	}
 	if !s.isCodeOf(*g.token, g.code) {
@@ -136,12 +153,12 @@ func (g guess) end(ctx context.Context, tx *postgres.Tx, outcome ledger.Outcome)
 // short, it also counts against the mailbox.
 func (g guess) endAsWrong(ctx context.Context, tx *postgres.Tx, compared []ledger.Token) (Use, error) {
 	for _, token := range compared {
-		if err := tx.TokenCountWrongGuess(ctx, token.LinkHash); err != nil {
+		if err := tx.Later.TokenCountWrongGuess(ctx, token.LinkHash); err != nil {
 			return Use{}, fmt.Errorf("count a wrong code against its token: %w", err)
 		}
 	}
 	if !g.record.Purpose.IsSingleUse() {
-		if err := tx.FailedAttemptInsert(ctx, g.record.MailboxHash); err != nil {
+		if err := tx.Later.FailedAttemptInsert(ctx, g.record.MailboxHash); err != nil {
 			return Use{}, fmt.Errorf("count a wrong code against its mailbox: %w", err)
 		}
 	}
@@ -175,48 +192,73 @@ func (s *Service) ConfirmSignupCode(ctx context.Context, caller Caller, id uuid.
 	return s.confirmGuess(ctx, Presenter{Caller: caller, Browser: true}, id, typed, s.checkSignupCode)
 }
 
+// signupHistory is what a guess on a signup's page needs to know about earlier guesses and about the address's other signups.
+type signupHistory struct {
+	// firstAttempt is an earlier guess with the same idempotency key and code, or nil. It comes from signup_guesses and not from the
+	// token's uses, because a signup may have no token.
+	firstAttempt      *queries.SignupGuess
+	mailboxWrongCodes int
+	signupWrongCodes  int
+	// otherToken is that of the newest live mail of the address's other signups, or nil.
+	otherToken *queries.Token
+}
+
+func readSignupHistory(ctx context.Context, tx *postgres.Tx, g guess) (history signupHistory, err error) {
+	err = tx.Together(ctx,
+		func(q *queries.Queries) (err error) {
+			history.firstAttempt, err = postgres.Optional(q.SignupGuessByRequest(ctx, g.record.ID, g.requestHash))
+			return failedTo("look for an earlier guess", err)
+		},
+		func(q *queries.Queries) (err error) {
+			history.mailboxWrongCodes, err = q.FailedAttemptsCount(ctx, settings.GuessPeriod, g.record.MailboxHash)
+			return failedTo("count the mailbox's wrong codes", err)
+		},
+		selectSignupWrongCodes(ctx, g.record.ID, &history.signupWrongCodes),
+		// Looking up by user finds only signup mails to this address, because a hosted user has one address and no API verifications.
+		func(q *queries.Queries) (err error) {
+			history.otherToken, err = postgres.Optional(q.TokenOfNewestOtherSignup(ctx, g.record.UserID, g.record.ID))
+			return failedTo("find the newest mail of the address's other signups", err)
+		},
+	)
+	return history, err
+}
+
+func selectSignupWrongCodes(ctx context.Context, id uuid.UUID, count *int) postgres.Statement {
+	return func(q *queries.Queries) (err error) {
+		*count, err = q.SignupWrongGuesses(ctx, id)
+		return failedTo("count the signup's wrong codes", err)
+	}
+}
+
 func (s *Service) checkSignupCode(ctx context.Context, tx *postgres.Tx, g guess) (Use, error) {
-	retried, err := s.answerSignupRetry(ctx, tx, g)
+	history, err := readSignupHistory(ctx, tx, g)
 	if err != nil {
 		return Use{}, err
 	}
-	if retried != nil {
-		return *retried, nil
-	}
-	lock, err := readCodeLock(ctx, tx.Queries, g.record, g.token, g.settings)
-	switch {
-	case err != nil:
-		return Use{}, err
+	switch first := history.firstAttempt; {
+	case first != nil && g.isRetryOf(first.CreatedAt, g.record.Now):
+		if _, err := g.end(ctx, tx, ledger.OutcomeReplayed); err != nil {
+			return Use{}, err
+		}
+		retried, err := s.repeatOutcome(ctx, tx, g.attempt, g.record, first.Outcome)
+		return orZero(retried), err
 	case g.record.Status == ledger.StatusVerified:
 		return g.end(ctx, tx, ledger.OutcomeTokenUsed)
 	case g.record.Status == ledger.StatusCancelled, g.record.Renewal == ledger.RenewalStopped:
 		return g.end(ctx, tx, ledger.OutcomeTokenRevoked)
-	case lock != Unlocked:
+	case codeLock(g.settings, history.mailboxWrongCodes, history.signupWrongCodes) != Unlocked:
 		return g.end(ctx, tx, ledger.OutcomeCodeLocked)
 	}
-	return s.compareSignupCode(ctx, tx, g)
+	return s.compareSignupCode(ctx, tx, g, history.otherToken)
 }
 
-// answerSignupRetry returns the first guess's outcome if this guess is a retry, and otherwise nil. It looks in
-// signup_guesses and not in the token's uses, because a signup may have no token.
-func (s *Service) answerSignupRetry(ctx context.Context, tx *postgres.Tx, g guess) (*Use, error) {
-	first, err := postgres.Optional(tx.SignupGuessByRequest(ctx, g.record.ID, g.requestHash))
-	if err != nil {
-		return nil, fmt.Errorf("look for an earlier guess: %w", err)
+func (s *Service) compareSignupCode(ctx context.Context, tx *postgres.Tx, g guess, otherToken *queries.Token) (Use, error) {
+	var tokens []ledger.Token
+	if g.token != nil {
+		tokens = append(tokens, *g.token)
 	}
-	if first == nil || !g.isRetryOf(first.CreatedAt, g.record.Now) {
-		return nil, nil
-	}
-	if _, err := g.end(ctx, tx, ledger.OutcomeReplayed); err != nil {
-		return nil, err
-	}
-	return s.repeatOutcome(ctx, tx, g.attempt, g.record, first.Outcome)
-}
-
-func (s *Service) compareSignupCode(ctx context.Context, tx *postgres.Tx, g guess) (Use, error) {
-	tokens, err := tokensToCompare(ctx, tx, g)
-	if err != nil {
-		return Use{}, err
+	if otherToken != nil {
+		tokens = append(tokens, ledger.Token(*otherToken))
 	}
 	var live []ledger.Token
 	for _, token := range tokens {
@@ -236,22 +278,6 @@ func (s *Service) compareSignupCode(ctx context.Context, tx *postgres.Tx, g gues
 		return Use{}, err
 	}
 	return g.endAsWrong(ctx, tx, live)
-}
-
-func tokensToCompare(ctx context.Context, tx *postgres.Tx, g guess) ([]ledger.Token, error) {
-	var tokens []ledger.Token
-	if g.token != nil {
-		tokens = append(tokens, *g.token)
-	}
-	// Looking up by user finds only signup mails to this address, because a hosted user has one address and no API verifications.
-	other, err := postgres.Optional(tx.TokenOfNewestOtherSignup(ctx, g.record.UserID, g.record.ID))
-	if err != nil {
-		return nil, fmt.Errorf("find the newest mail of the address's other signups: %w", err)
-	}
-	if other != nil {
-		tokens = append(tokens, ledger.Token(*other))
-	}
-	return tokens, nil
 }
 
 // spendSignupCode spends the token whose code was typed. If the token belongs to another signup of the same address,
@@ -275,11 +301,11 @@ func (s *Service) spendSignupCode(ctx context.Context, tx *postgres.Tx, g guess,
 // verifyAlongside marks the signup with this id as verified, because the code of another signup of the same user was typed on its page. The
 // parameter proven is that other signup. verifyAlongside also revokes this signup's own token, and queues the webhook.
 func (s *Service) verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven Record) (Record, error) {
-	err := tx.VerificationMarkByCode(ctx, queries.VerificationMarkByCodeParams{ID: id, Email: proven.Email, VerifiedAt: proven.VerifiedAt})
+	err := tx.Later.VerificationMarkByCode(ctx, queries.VerificationMarkByCodeParams{ID: id, Email: proven.Email, VerifiedAt: proven.VerifiedAt})
 	if err != nil {
 		return Record{}, fmt.Errorf("mark the signup verified: %w", err)
 	}
-	if err := revokeToken(ctx, tx.Queries, id); err != nil {
+	if err := revokeToken(ctx, tx.Later, id); err != nil {
 		return Record{}, err
 	}
 	record, err := s.readRecord(ctx, tx.Queries, id)
@@ -290,7 +316,7 @@ func (s *Service) verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.
 }
 
 func keepSignupGuess(ctx context.Context, tx *postgres.Tx, g guess, outcome ledger.Outcome) error {
-	err := tx.SignupGuessInsert(ctx, queries.SignupGuessInsertParams{
+	err := tx.Later.SignupGuessInsert(ctx, queries.SignupGuessInsertParams{
 		CorrelationID:  g.RequestID,
 		VerificationID: g.record.ID,
 		TokenVersion:   orZero(g.token).Version,
@@ -316,46 +342,22 @@ const (
 )
 
 // CodeLock tells whether a verification's page should stop asking for a code.
-func (s *Service) CodeLock(ctx context.Context, progress Progress) (CodeLock, error) {
-	if progress.settings.LocksMailbox(progress.mailboxWrongCodes) {
-		return LockedForMailbox, nil
+// For a hosted signup it counts only the guesses on that signup's page, because the token's count includes other browsers' guesses.
+func (p Progress) CodeLock() CodeLock {
+	if p.Hosted() {
+		return codeLock(p.settings, p.mailboxWrongCodes, p.signupWrongCodes)
 	}
-	var newest *ledger.Token
-	if progress.LastMail != nil {
-		newest = &progress.LastMail.Token
-	}
-	return readNewestMailLock(ctx, s.db.Queries, progress.Record, newest, progress.settings)
+	return codeLock(p.settings, p.mailboxWrongCodes, orZero(p.LastMail).Token.WrongGuesses)
 }
 
-func readCodeLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (CodeLock, error) {
-	locked, err := readMailboxLock(ctx, q, record, current)
-	if err != nil {
-		return Unlocked, err
+func codeLock(current *settings.Settings, wrongForMailbox, wrongForNewestMail int) CodeLock {
+	switch {
+	case current.LocksMailbox(wrongForMailbox):
+		return LockedForMailbox
+	case wrongForNewestMail >= current.CodeGuesses:
+		return LockedUntilNewMail
 	}
-	if locked {
-		return LockedForMailbox, nil
-	}
-	return readNewestMailLock(ctx, q, record, newest, current)
-}
-
-// readNewestMailLock returns LockedUntilNewMail if there were too many wrong codes for the verification's newest mail. For a
-// hosted signup it counts only the guesses on that signup's page, because the token's count includes other browsers' guesses.
-func readNewestMailLock(ctx context.Context, q *queries.Queries, record Record, newest *ledger.Token, current *settings.Settings) (_ CodeLock, err error) {
-	wrong := orZero(newest).WrongGuesses
-	if record.Hosted() {
-		if wrong, err = q.SignupWrongGuesses(ctx, record.ID, orZero(newest).Version); err != nil {
-			return Unlocked, fmt.Errorf("count the signup's wrong codes: %w", err)
-		}
-	}
-	if wrong >= current.CodeGuesses {
-		return LockedUntilNewMail, nil
-	}
-	return Unlocked, nil
-}
-
-func readMailboxLock(ctx context.Context, q *queries.Queries, record Record, current *settings.Settings) (bool, error) {
-	wrong, err := countMailboxWrongCodes(ctx, q, record)
-	return current.LocksMailbox(wrong), err
+	return Unlocked
 }
 
 // readGuessesLeft returns how many more wrong codes the token and the mailbox allow. Call it after the current guess has been counted.

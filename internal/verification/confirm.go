@@ -37,7 +37,7 @@ type linkCall = batch.Call[presentedToken, Use]
 
 // linkBatch is the transaction that confirms a batch of links. On an idle node, a batch has one link. It locks the users
 // and spends the tokens. Each browser that spent a token gets a secret for its cookie, and a result: the secret that it
-// takes to the app's return URL. For an API call to an app with no webhooks, linkBatch takes two database round trips.
+// takes to the app's return URL. For an app with no webhooks, linkBatch takes two database round trips.
 func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 	tx, err := s.db.BeginPipeline(ctx)
 	if err != nil {
@@ -205,7 +205,7 @@ func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries
 // afterMiss handles a token that could not be spent. A retry gets the outcome of its first request. Any other
 // request gets the reason (used, revoked or expired), which is also recorded in the ledger.
 func (s *Service) afterMiss(ctx context.Context, tx *postgres.Tx, a attempt, linkHash []byte) (Use, error) {
-	link, err := s.readLink(ctx, tx.Queries, linkHash)
+	link, err := s.readLink(ctx, tx, linkHash)
 	if err != nil {
 		return Use{}, err
 	}
@@ -340,7 +340,7 @@ func (s *Service) requestHash(by Presenter, linkOrCode string) []byte {
 
 // note records the attempt and its outcome in the ledger, as a use of the token.
 func (a attempt) note(ctx context.Context, tx *postgres.Tx, token ledger.Token, outcome ledger.Outcome) error {
-	err := tx.TokenUseInsert(ctx, queries.TokenUseInsertParams{
+	err := tx.Later.TokenUseInsert(ctx, queries.TokenUseInsertParams{
 		CorrelationID:  a.RequestID,
 		VerificationID: token.VerificationID,
 		TokenVersion:   token.Version,

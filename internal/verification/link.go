@@ -1,6 +1,7 @@
 package verification
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -22,18 +23,44 @@ func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 	if err != nil {
 		return Use{}, err
 	}
-	link, err := s.readLink(ctx, s.db.Queries, hash)
+	token, record := s.ahead.token, s.ahead.record
+	if token == nil || !bytes.Equal(token.LinkHash, hash) {
+		token, record = nil, nil
+		if err := s.db.ReadTogether(ctx, s.selectLink(ctx, hash, &token, &record)...); err != nil {
+			return Use{}, err
+		}
+	}
+	link, err := s.ownLink(token, record)
 	return link.use(), err
 }
 
 // Visit returns the same as Peek, and records that the link was opened. It does not spend the token, because mail scanners open links too.
-func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (use Use, err error) {
-	err = s.withLink(ctx, pasted, func(tx *postgres.Tx, link knownLink) error {
-		use = link.use()
-		visit := attempt{Presenter: Presenter{Caller: caller}, kind: ledger.UseKindVisit}
-		return visit.note(ctx, tx, link.token, use.Outcome)
-	})
-	return use, err
+func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (Use, error) {
+	_, hash, err := parseLink(pasted)
+	if err != nil {
+		return Use{}, err
+	}
+	use, err := s.Peek(ctx, pasted)
+	if err != nil {
+		return Use{}, err
+	}
+	return use, s.recordVisit(ctx, caller, hash)
+}
+
+// recordVisit locks a link's user, records that the link was opened, and then runs the further statements, all in one round trip.
+func (s shared) recordVisit(ctx context.Context, caller Caller, hash []byte, further ...postgres.Statement) error {
+	unlock, err := s.mutex.Lock(ctx, linkMutexKey(hash))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	visit := []postgres.Statement{
+		func(q *queries.Queries) error { return failedTo("lock the link's user", q.LockByToken(ctx, hash)) },
+		func(q *queries.Queries) error {
+			return failedTo("note the visit", q.TokenVisitInsert(ctx, caller.RequestID, hash))
+		},
+	}
+	return s.db.TransactTogether(ctx, append(visit, further...)...)
 }
 
 // Decline handles the button "This wasn't me", and cancels the link's verification if it is open, even if the link is an old one.
@@ -50,7 +77,7 @@ func (s *Service) Decline(ctx context.Context, caller Caller, pasted string) err
 		endsSomething := link.record.Open()
 		if link.record.Open() {
 			outcome = ledger.OutcomeDeclined
-			if err := cancel(ctx, tx.Queries, ledger.CancelCauseDeclined, link.record.ID); err != nil {
+			if err := cancel(ctx, tx.Later, ledger.CancelCauseDeclined, link.record.ID); err != nil {
 				return err
 			}
 		}
@@ -104,10 +131,10 @@ func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgr
 		return err
 	}
 	return s.transactWithMutex(ctx, linkMutexKey(hash), func(tx *postgres.Tx) error {
-		if err := tx.LockByToken(ctx, hash); err != nil {
+		if err := tx.Later.LockByToken(ctx, hash); err != nil {
 			return fmt.Errorf("lock the link's user: %w", err)
 		}
-		link, err := s.readLink(ctx, tx.Queries, hash)
+		link, err := s.readLink(ctx, tx, hash)
 		if err != nil {
 			return err
 		}
@@ -115,21 +142,35 @@ func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgr
 	})
 }
 
-func (s *Service) readLink(ctx context.Context, q *queries.Queries, hash []byte) (knownLink, error) {
-	token, err := q.TokenByHash(ctx, hash, s.app)
-	if postgres.NoRows(err) {
-		return knownLink{}, ErrUnknownToken
-	}
-	if err != nil {
-		return knownLink{}, fmt.Errorf("find the link's token: %w", err)
-	}
-	record, err := s.readRecord(ctx, q, token.VerificationID)
-	if err != nil {
+func (s *Service) readLink(ctx context.Context, tx *postgres.Tx, hash []byte) (knownLink, error) {
+	var token *ledger.Token
+	var record *Record
+	if err := tx.Together(ctx, s.selectLink(ctx, hash, &token, &record)...); err != nil {
 		return knownLink{}, err
+	}
+	return s.ownLink(token, record)
+}
+
+// selectLink reads a link's token and its verification, in any app. It leaves them as they are if the link is unknown.
+func (s shared) selectLink(ctx context.Context, hash []byte, token **ledger.Token, record **Record) []postgres.Statement {
+	selectToken := func(q *queries.Queries) error {
+		row, err := postgres.Optional(q.TokenByHash(ctx, hash))
+		if row != nil {
+			*token = new(ledger.Token(*row))
+		}
+		return failedTo("find the link's token", err)
+	}
+	return []postgres.Statement{selectToken, s.selectRecord(ctx, uuid.Nil, hash, record)}
+}
+
+// ownLink returns the link that was found, or ErrUnknownToken if there is none, it belongs to another app, or it was never mailed.
+func (s *Service) ownLink(token *ledger.Token, record *Record) (knownLink, error) {
+	if token == nil || record == nil || record.AppID != s.app {
+		return knownLink{}, ErrUnknownToken
 	}
 	// A revoked token may date from before the verification's methods changed, and its link then says that it was replaced.
 	if !record.Methods.HasLink() && token.RevokedAt == nil {
 		return knownLink{}, ErrUnknownToken
 	}
-	return knownLink{token: ledger.Token(token), record: record}, nil
+	return knownLink{token: *token, record: *record}, nil
 }

@@ -91,24 +91,22 @@ func (s *Service) Account(ctx context.Context, id uuid.UUID) (Record, error) {
 	return record, nil
 }
 
-// GetIfCurrent returns a verification, or ErrAddressLeft if the same person has verified a different address through the API.
-// A single-use proof may be for any address, such as an invitation's, so only a later verification makes it outdated.
+// GetIfCurrent returns a verification, or ErrAddressLeft if its person has left the address.
 func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error) {
 	record, err := s.Get(ctx, id)
-	if err != nil {
-		return Record{}, err
+	if err == nil && record.IsAddressLeft() {
+		return Record{}, ErrAddressLeft
 	}
-	person, err := s.readPerson(ctx, s.db.Queries, record.User.ExternalID)
-	if err != nil {
-		return Record{}, err
+	return record, err
+}
+
+// IsAddressLeft reports whether the same person has verified a different address through the API. A single-use proof may be
+// for any address, such as an invitation's, so only a later verification makes it outdated.
+func (r Record) IsAddressLeft() bool {
+	if !hasMovedFrom(r.apiEmail, r.Address) {
+		return false
 	}
-	if !hasMovedFrom(person.EmailFromAPI(), record.Address) {
-		return record, nil
-	}
-	if record.Purpose.IsSingleUse() && person.API.VerifiedAt.Before(orZero(record.VerifiedAt)) {
-		return record, nil
-	}
-	return Record{}, ErrAddressLeft
+	return !r.Purpose.IsSingleUse() || !r.apiVerifiedAt.Before(orZero(r.VerifiedAt))
 }
 
 // An app can move a person who began with a hosted signup to another address. Whoever still reads the old mailbox
@@ -117,21 +115,39 @@ func (s *Service) GetIfCurrent(ctx context.Context, id uuid.UUID) (Record, error
 // hostedUserFor returns the row id of the user who signs up with an address. All signups with the address belong to one
 // user, until the app moves that person to another address. Later signups belong to a new user, who is called the successor.
 func (s *Service) hostedUserFor(ctx context.Context, a address.Address) (id uuid.UUID, isSuccessor bool, err error) {
-	first := s.keyring.HostedUserID(s.app, a.Folded())
-	newest, err := postgres.Optional(s.db.UserHostedNewest(ctx, queries.UserHostedNewestParams{
-		AppID:       s.app,
-		FirstID:     first,
-		AddressHash: s.keyring.AddressHash(a.Folded()),
-	}))
+	row := s.ahead.hostedUser
+	if row == nil || row.foldedAddress != a.Folded() {
+		row = &hostedUserRow{foldedAddress: a.Folded()}
+		if err := s.selectHostedUser(ctx, row)(s.db.Queries); err != nil {
+			return uuid.Nil, false, err
+		}
+	}
+	first, newest := s.keyring.HostedUserID(s.app, a.Folded()), row.newest
 	switch {
-	case err != nil:
-		return uuid.Nil, false, fmt.Errorf("find the address's hosted user: %w", err)
 	case newest == nil:
 		return first, false, nil
 	case hasMovedFrom(newest.APIEmail, a.Folded()):
 		return s.keyring.SuccessorUserID(s.app, a.Folded(), newest.ExternalID), true, nil
 	}
 	return newest.ID, newest.ID != first, nil
+}
+
+// hostedUserRow is an address with its newest hosted user, who is nil if nobody has signed up with the address.
+type hostedUserRow struct {
+	foldedAddress string
+	newest        *queries.UserHostedNewestRow
+}
+
+func (s *Service) selectHostedUser(ctx context.Context, row *hostedUserRow) postgres.Statement {
+	params := queries.UserHostedNewestParams{
+		AppID:       s.app,
+		FirstID:     s.keyring.HostedUserID(s.app, row.foldedAddress),
+		AddressHash: s.keyring.AddressHash(row.foldedAddress),
+	}
+	return func(q *queries.Queries) (err error) {
+		row.newest, err = postgres.Optional(q.UserHostedNewest(ctx, params))
+		return failedTo("find the address's hosted user", err)
+	}
 }
 
 // cancelOutdatedSignups cancels a person's open signups if the person has since verified another address through the API. It runs

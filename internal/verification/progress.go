@@ -12,6 +12,7 @@ import (
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/settings"
 	"counterfoil/internal/verification/sendrule"
+	"counterfoil/queries"
 )
 
 // Progress is what the waiting page and the API show about a verification: its last receipt, its last mail and what a resend would get.
@@ -25,6 +26,7 @@ type Progress struct {
 	Next sendrule.Verdict
 
 	mailboxWrongCodes int
+	signupWrongCodes  int
 	settings          *settings.Settings
 }
 
@@ -82,22 +84,21 @@ type LastMail struct {
 // Progress reads a verification's last receipt and mail, and works out whether a resend would get a mail now. It takes no
 // lock, so what it reads may be newer than the record that was passed in.
 func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr) (Progress, error) {
-	progress := Progress{Record: record}
-	receipts, err := s.db.ReceiptsOfVerification(ctx, record.ID, 1)
-	if err != nil {
-		return Progress{}, fmt.Errorf("read the last receipt: %w", err)
+	rows := s.ahead.progress
+	if rows == nil || rows.id != record.ID {
+		rows = &progressRows{id: record.ID}
+		if err := s.db.ReadTogether(ctx, s.selectProgress(ctx, client, rows)...); err != nil {
+			return Progress{}, err
+		}
 	}
-	if len(receipts) > 0 && receipts[0].EntryPoint != ledger.EntryPointReminder {
-		progress.LastReceipt = new(ledger.Receipt(receipts[0]))
+	progress := Progress{Record: record, signupWrongCodes: rows.signupWrongCodes}
+	if len(rows.receipts) > 0 && rows.receipts[0].EntryPoint != ledger.EntryPointReminder {
+		progress.LastReceipt = new(ledger.Receipt(rows.receipts[0]))
 	}
-	if progress.LastMail, err = s.lastMail(ctx, record.ID); err != nil {
-		return Progress{}, err
+	if rows.mail != nil {
+		progress.LastMail = &LastMail{Mail: ledger.Mail(rows.mail.OutboxEvent), Token: ledger.Token(rows.mail.Token)}
 	}
-	states, err := s.db.SendStatesRead(ctx, columnsOf(s.subjectOf(sendRequest{Caller: Caller{Client: client}, resendID: record.ID})))
-	if err != nil {
-		return Progress{}, fmt.Errorf("read the facts for the countdown: %w", err)
-	}
-	state := states[0]
+	state := rows.states[0]
 	if state.VerificationID == nil {
 		return Progress{}, ErrNotFound // it has just been erased
 	}
@@ -116,16 +117,33 @@ func (s *Service) Progress(ctx context.Context, record Record, client netip.Addr
 	return progress, nil
 }
 
-// lastMail returns a verification's newest mail with its token, or nil if the verification has had no mail.
-func (s *Service) lastMail(ctx context.Context, id uuid.UUID) (*LastMail, error) {
-	row, err := s.db.OutboxNewest(ctx, id)
-	if postgres.NoRows(err) {
-		return nil, nil
+// progressRows are the rows from which a verification's Progress is worked out.
+type progressRows struct {
+	id               uuid.UUID
+	receipts         []queries.Receipt
+	mail             *queries.OutboxNewestRow
+	states           []queries.SendStatesReadRow
+	signupWrongCodes int
+}
+
+// selectProgress returns the statements that fill in the rows of the verification rows.id.
+func (s *Service) selectProgress(ctx context.Context, client netip.Addr, rows *progressRows) []postgres.Statement {
+	resend := columnsOf(s.subjectOf(sendRequest{Caller: Caller{Client: client}, resendID: rows.id}))
+	return []postgres.Statement{
+		func(q *queries.Queries) (err error) {
+			rows.receipts, err = q.ReceiptsOfVerification(ctx, rows.id, 1)
+			return failedTo("read the last receipt", err)
+		},
+		func(q *queries.Queries) (err error) {
+			rows.mail, err = postgres.Optional(q.OutboxNewest(ctx, rows.id))
+			return failedTo("read the last mail", err)
+		},
+		func(q *queries.Queries) (err error) {
+			rows.states, err = q.SendStatesRead(ctx, resend)
+			return failedTo("read the facts for the countdown", err)
+		},
+		selectSignupWrongCodes(ctx, rows.id, &rows.signupWrongCodes),
 	}
-	if err != nil {
-		return nil, fmt.Errorf("read the last mail: %w", err)
-	}
-	return &LastMail{Mail: ledger.Mail(row.OutboxEvent), Token: ledger.Token(row.Token)}, nil
 }
 
 // WasCorrectedBack reports whether the person changed this address to another and then changed it back. The mail

@@ -32,6 +32,9 @@ type Record struct {
 
 	// settingsVersion is the version of the settings that applied to the person at Now. It is 0 if the query did not read it.
 	settingsVersion int
+	// apiEmail is the address that the person has verified through the API, and apiVerifiedAt is when. Only VerificationGet reads them.
+	apiEmail      *string
+	apiVerifiedAt *time.Time
 }
 
 // Hosted reports whether the verification began on the hosted signup form, and not by the API.
@@ -42,17 +45,40 @@ func (r Record) IsClosedToPages() bool { return !r.Renewal.Allows(ledger.EntryPo
 
 // Get returns a verification.
 func (s *Service) Get(ctx context.Context, id uuid.UUID) (Record, error) {
+	if known := s.ahead.record; known != nil && known.ID == id {
+		return s.ownRecord(known)
+	}
 	return s.readRecord(ctx, s.db.Queries, id)
 }
 
 func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UUID) (Record, error) {
-	row, err := q.VerificationGet(ctx, id, s.app)
-	if postgres.NoRows(err) {
+	var found *Record
+	if err := s.selectRecord(ctx, id, nil, &found)(q); err != nil {
+		return Record{}, err
+	}
+	return s.ownRecord(found)
+}
+
+// ownRecord returns the record that was found, or ErrNotFound if there is none or it belongs to another app.
+func (s *Service) ownRecord(found *Record) (Record, error) {
+	if found == nil || found.AppID != s.app {
 		return Record{}, ErrNotFound
 	}
-	if err != nil {
-		return Record{}, fmt.Errorf("read the verification: %w", err)
+	return *found, nil
+}
+
+// selectRecord reads the verification with this id or this link, in any app. It leaves found as it is if there is none.
+func (s shared) selectRecord(ctx context.Context, id uuid.UUID, linkHash []byte, found **Record) postgres.Statement {
+	return func(q *queries.Queries) error {
+		row, err := postgres.Optional(q.VerificationGet(ctx, linkHash, id))
+		if row != nil {
+			*found = new(s.recordOf(row))
+		}
+		return failedTo("read the verification", err)
 	}
+}
+
+func (s shared) recordOf(row *queries.VerificationGetRow) Record {
 	v, user := ledger.Verification(row.Verification), ledger.User(row.User)
 	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Treatment: row.TreatmentVersion, Share: row.TreatmentShare}
 	var link *ledger.LinkTimes
@@ -67,12 +93,14 @@ func (s *Service) readRecord(ctx context.Context, q *queries.Queries, id uuid.UU
 		LinkExpiresAt:   row.LinkExpiresAt,
 		Now:             row.Now,
 		settingsVersion: s.versionFor(inForce, v, user),
-	}, nil
+		apiEmail:        row.APIEmail,
+		apiVerifiedAt:   row.APIVerifiedAt,
+	}
 }
 
 // lockRecord locks a verification's user and mailbox, and then reads the verification.
 func (s *Service) lockRecord(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (Record, error) {
-	if err := tx.LockByVerification(ctx, id); err != nil {
+	if err := tx.Later.LockByVerification(ctx, id); err != nil {
 		return Record{}, fmt.Errorf("lock the verification: %w", err)
 	}
 	return s.readRecord(ctx, tx.Queries, id)
@@ -84,6 +112,9 @@ func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record 
 		return store.Version(ctx, record.settingsVersion)
 	}
 	// The record came from spending a token. That query omits the settings version, because only a browser's confirmation needs it.
+	if inForce := s.ahead.inForce; inForce != nil {
+		return store.Version(ctx, s.versionFor(*inForce, record.Verification, record.User))
+	}
 	inForce, err := store.InForce(ctx, s.app)
 	if err != nil {
 		return nil, err
@@ -92,17 +123,11 @@ func (s *Service) settingsOf(ctx context.Context, store *settings.Store, record 
 }
 
 // versionFor returns the version of the settings that applies to a verification. A single-use purpose takes no part in experiments.
-func (s *Service) versionFor(inForce settings.InForce, v ledger.Verification, user ledger.User) int {
+func (s shared) versionFor(inForce settings.InForce, v ledger.Verification, user ledger.User) int {
 	if v.Purpose.IsSingleUse() {
 		return inForce.Newest
 	}
 	return inForce.VersionFor(s.keyring, settings.ParticipantOf(user, v.Address))
-}
-
-// SettingsFor returns the settings that apply to a person, given their variant in any running experiment. inForce holds the
-// app's current settings versions, which the caller has already read.
-func (all *AllApps) SettingsFor(ctx context.Context, inForce settings.InForce, p settings.Participant) (*settings.Settings, error) {
-	return all.settings.Version(ctx, inForce.VersionFor(all.keyring, p))
 }
 
 // newestToken returns a verification's newest token, or nil if the verification has had no mail.

@@ -38,31 +38,34 @@ func tokenOf(proof queries.BrowserProofInForceRow) spentToken {
 	return spentToken{id: proof.TokenID, verification: proof.BrowserProof.VerificationID, version: proof.BrowserProof.TokenVersion}
 }
 
-// grantWinningBrowser calls grantBrowser if this request came from a browser and has just spent the token. Otherwise it
-// returns use as it is.
+// grantWinningBrowser does nothing unless this request came from a browser and has just spent the token. It then sets
+// use.ProofSecret and, if the app has a return URL, use.Result. Both rows are sent with the commit.
 func (s *Service) grantWinningBrowser(ctx context.Context, tx *postgres.Tx, a attempt, use Use) (Use, error) {
 	if use.won == nil || !a.Browser {
 		return use, nil
 	}
-	return s.grantBrowser(ctx, tx, use, use.won.token)
+	token := use.won.token
+	if err := storeBrowserProof(ctx, tx, &use, token); err != nil {
+		return Use{}, err
+	}
+	if isListed, err := s.hasListedReturnURL(ctx, tx, use.Record); err != nil || !isListed {
+		return use, err
+	}
+	use.Result = s.keyring.Result(token.id)
+	return use, failedTo("store the result", tx.Later.ResultInsert(ctx, resultRow(use.Record, token, use.Result)))
 }
 
-// grantBrowser records that this browser confirmed the address, and sets use.ProofSecret, which the browser keeps in a cookie. If the app
-// has a return URL, it also sets use.Result, the secret that the browser takes there for the app to redeem.
-func (s *Service) grantBrowser(ctx context.Context, tx *postgres.Tx, use Use, token spentToken) (Use, error) {
+// storeBrowserProof records that this browser confirmed the address, and sets use.ProofSecret, which the browser keeps in a cookie.
+func storeBrowserProof(ctx context.Context, tx *postgres.Tx, use *Use, token spentToken) error {
 	use.ProofSecret = rand.Text()
-	err := tx.BrowserProofInsert(ctx, queries.BrowserProofInsertParams{
+	err := tx.Later.BrowserProofInsert(ctx, queries.BrowserProofInsertParams{
 		SecretHash:     secret.Digest(use.ProofSecret),
 		ProvenID:       use.ID,
 		VerificationID: token.verification,
 		TokenVersion:   token.version,
 		ExpiresAt:      use.VerifiedAt.Add(ProofLifetime),
 	})
-	if err != nil {
-		return Use{}, fmt.Errorf("store the browser's proof: %w", err)
-	}
-	use.Result, err = s.issueResult(ctx, tx, use.Record, token, s.keyring.Result(token.id))
-	return use, err
+	return failedTo("store the browser's proof", err)
 }
 
 // grantBrowserAgain gives the second request of a double click a cookie secret and the result, because the browser may have
@@ -76,7 +79,11 @@ func (s *Service) grantBrowserAgain(ctx context.Context, tx *postgres.Tx, use Us
 		use.Outcome = ledger.OutcomeTokenUsed
 		return use, nil
 	}
-	return s.grantBrowser(ctx, tx, use, tokenOf(*proof))
+	if err := storeBrowserProof(ctx, tx, &use, tokenOf(*proof)); err != nil {
+		return Use{}, err
+	}
+	use.Result, err = s.issueResult(ctx, tx, use.Record, tokenOf(*proof), s.keyring.Result(proof.TokenID))
+	return use, err
 }
 
 // BrowserProof says what a browser's cookie shows about a proven verification.
@@ -100,7 +107,7 @@ func (s *Service) FreshResult(ctx context.Context, caller Caller, id uuid.UUID, 
 		return Record{}, "", err
 	}
 	err = s.transactWithMutex(ctx, verificationMutexKey(id), func(tx *postgres.Tx) error {
-		if err := tx.LockByVerification(ctx, id); err != nil {
+		if err := tx.Later.LockByVerification(ctx, id); err != nil {
 			return fmt.Errorf("lock the verification: %w", err)
 		}
 		proof, err := s.heldProof(ctx, tx.Queries, id, secrets)
@@ -167,26 +174,35 @@ func digests(secrets []string) (hashes [][]byte) {
 // longer, because the result appears in a URL.
 const resultLifetime = 5 * time.Minute
 
-// issueResult stores result as the token's only result, and returns it. It returns "" if the verification has no
-// allowed return URL, or if the token's result was already redeemed and the app could not redeem this value again.
-func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Record, token spentToken, result string) (string, error) {
-	if proven.ReturnURL == "" {
-		return "", nil
-	}
-	current, err := s.settingsOf(ctx, s.settings.In(tx), proven)
-	if err != nil {
-		return "", err
-	}
-	if current.IfListed(proven.ReturnURL) == "" {
-		return "", nil
-	}
-	_, err = tx.ResultReplace(ctx, queries.ResultReplaceParams{
+func resultRow(proven Record, token spentToken, result string) queries.ResultInsertParams {
+	return queries.ResultInsertParams{
 		ResultHash:     secret.Digest(result),
 		VerificationID: token.verification,
 		TokenVersion:   token.version,
 		ProvenID:       proven.ID,
 		Lifetime:       resultLifetime,
-	})
+	}
+}
+
+// hasListedReturnURL reports whether the verification has a return URL that the app's settings still allow.
+func (s *Service) hasListedReturnURL(ctx context.Context, tx *postgres.Tx, proven Record) (bool, error) {
+	if proven.ReturnURL == "" {
+		return false, nil
+	}
+	current, err := s.settingsOf(ctx, s.settings.In(tx), proven)
+	if err != nil {
+		return false, err
+	}
+	return current.IfListed(proven.ReturnURL) != "", nil
+}
+
+// issueResult stores result as the token's only result, and returns it. It returns "" if the verification has no
+// allowed return URL, or if the token's result was already redeemed and the app could not redeem this value again.
+func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Record, token spentToken, result string) (string, error) {
+	if isListed, err := s.hasListedReturnURL(ctx, tx, proven); err != nil || !isListed {
+		return "", err
+	}
+	_, err := tx.ResultReplace(ctx, queries.ResultReplaceParams(resultRow(proven, token, result)))
 	if err == nil {
 		return result, nil
 	}

@@ -32,6 +32,8 @@ type AllApps struct {
 type Service struct {
 	shared
 	app ledger.AppID
+	// ahead is empty unless OpenPage made this service.
+	ahead readAhead
 }
 
 // shared holds the dependencies that the services of all apps have in common.
@@ -152,5 +154,5 @@ func (s *Service) transactWithMutex(ctx context.Context, mutexKey string, work f
 		return err
 	}
 	defer unlock()
-	return s.db.Transact(ctx, work)
+	return s.db.InPipeline(ctx, work)
 }

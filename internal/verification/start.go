@@ -280,10 +280,10 @@ func (s *Service) Correct(ctx context.Context, caller Caller, browserOwns []uuid
 		if err != nil {
 			return err
 		}
-		if err := cancel(ctx, tx.Queries, ledger.CancelCauseCorrection, mistyped); err != nil {
+		if err := cancel(ctx, tx.Later, ledger.CancelCauseCorrection, mistyped); err != nil {
 			return err
 		}
-		if err := tx.VerificationsLinkCorrection(ctx, corrected, mistyped); err != nil {
+		if err := tx.Later.VerificationsLinkCorrection(ctx, corrected, mistyped); err != nil {
 			return fmt.Errorf("link the mistyped signup to its correction: %w", err)
 		}
 		return nil

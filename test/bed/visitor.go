@@ -23,6 +23,8 @@ type Visitor struct {
 	t      testing.TB
 	origin string
 	jar    http.CookieJar
+	// stopsAtRedirects makes a redirect the answer to its request.
+	stopsAtRedirects bool
 }
 
 // Visitor returns a new one, with no cookies.
@@ -33,6 +35,12 @@ func (a API) Visitor(headers ...string) *Visitor {
 // WithoutCookies makes the visitor refuse every cookie.
 func (v *Visitor) WithoutCookies() *Visitor {
 	v.jar = nil
+	return v
+}
+
+// WithoutRedirects makes the visitor follow no redirect.
+func (v *Visitor) WithoutRedirects() *Visitor {
+	v.stopsAtRedirects = true
 	return v
 }
 
@@ -96,7 +104,7 @@ func (v *Visitor) Do(method, target string, form url.Values, headers ...string) 
 	page.Response = Must(send(v.t, &http.Client{Jar: v.jar, Timeout: v.Patience, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
 		page.URL, page.Method = next.URL, next.Method
 		next.Close = true
-		if next.URL.Host != request.URL.Host {
+		if v.stopsAtRedirects || next.URL.Host != request.URL.Host {
 			return http.ErrUseLastResponse
 		}
 		return nil

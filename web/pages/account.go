@@ -30,7 +30,11 @@ func (p *Pages) pathOfAccount(c *fiber.Ctx, id uuid.UUID) string {
 func (p *Pages) accountShow(c *fiber.Ctx) error {
 	id, err := web.ID(c.Query(accountParameter))
 	if err != nil {
-		if newest := account(c); newest != nil {
+		newest, err := p.newestAccount(c)
+		if err != nil {
+			return err
+		}
+		if newest != nil {
 			return web.SeeOther(c, p.pathOfAccount(c, newest.ID))
 		}
 		return web.SeeOther(c, p.pathInApp(c, signupPath, nil))

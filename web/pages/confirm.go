@@ -18,26 +18,12 @@ import (
 	"counterfoil/web"
 )
 
-// linkShow shows the page that a mail's link opens, and records the visit. It does not use up the token, because mail
-// scanners open links too.
+// linkShow shows the page that a mail's link opens. It does not use up the token, because mail scanners open links too.
 func (p *Pages) linkShow(c *fiber.Ctx, token string) error {
-	use, err := p.service(c).Visit(c.UserContext(), web.Caller(c), token)
-	if err != nil {
-		return err
-	}
-	return p.showLink(c, use, token)
-}
-
-// linkOutcome shows a link's page after its confirmation was refused. Unlike linkShow, it records no visit.
-func (p *Pages) linkOutcome(c *fiber.Ctx, token string) error {
 	use, err := p.service(c).Peek(c.UserContext(), token)
 	if err != nil {
 		return err
 	}
-	return p.showLink(c, use, token)
-}
-
-func (p *Pages) showLink(c *fiber.Ctx, use verification.Use, token string) error {
 	if use.Outcome == ledger.OutcomeLive {
 		return p.showLiveLink(c, use.Record, token)
 	}

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -56,14 +55,8 @@ func (p *Pages) cancelledMessage(c *fiber.Ctx, record verification.Record) view.
 // that presented the link or the code is offered the one-time token that signs it in to the app. Otherwise a stranger who began
 // a signup with someone else's address would be signed in when the owner clicked the link.
 func (p *Pages) showVerified(c *fiber.Ctx, record verification.Record, message view.Message) error {
-	if !record.Purpose.IsSingleUse() {
-		_, err := p.service(c).GetIfCurrent(c.UserContext(), record.ID)
-		if errors.Is(err, verification.ErrAddressLeft) {
-			return p.showAddressLeft(c, record)
-		}
-		if err != nil {
-			return err
-		}
+	if !record.Purpose.IsSingleUse() && record.IsAddressLeft() {
+		return p.showAddressLeft(c, record)
 	}
 	frame, form := p.frameOf(c, record), p.originalForm(c, record)
 	proof, err := p.service(c).BrowserProof(c.UserContext(), record.ID, proofSecrets(c))

@@ -56,10 +56,9 @@ type Config struct {
 
 // Pages holds what the handlers call.
 type Pages struct {
-	config       Config
-	services     *verification.AllApps
-	sessionStore *session.Store
-	sessions     *web.Sessions
+	config   Config
+	services *verification.AllApps
+	sessions *web.Sessions
 	// mailboxes queues the posts about one mailbox, so that they run one at a time.
 	mailboxes keyedmutex.Mutex
 	// lastSeen caches the last pageApp loaded for each slug. Error pages use it, since they must work without the database.
@@ -69,7 +68,7 @@ type Pages struct {
 // New returns the pages.
 func New(services *verification.AllApps, sessions *session.Store, config Config) *Pages {
 	warnOfTestSecret(config.Captcha)
-	p := &Pages{config: config, services: services, sessionStore: sessions}
+	p := &Pages{config: config, services: services}
 	p.sessions = web.NewSessions(sessions, sessionLifetime, p.sessionScope)
 	return p
 }
@@ -92,11 +91,11 @@ func (p *Pages) Register(app *fiber.App) {
 
 	writes, proofs := web.RateLimit(p.config.Rate), web.RateLimit(p.config.Rate)
 	reads, polls := web.RateLimit(readsPerWrite*p.config.Rate), web.RateLimit(pollsPerWrite*p.config.Rate)
-	get := func(path string, limit, handler fiber.Handler) {
-		app.Get(path, limit, p.loadAppAndSession, p.loadAccount, handler)
+	get := func(path string, limit, handler fiber.Handler, needs ...need) {
+		app.Get(path, limit, p.loadAppAndSession(needs...), p.loadAccount, handler)
 	}
-	post := func(path string, limit, handler fiber.Handler) {
-		app.Post(path, limit, web.ReadBody, p.loadAppAndSession, handler)
+	post := func(path string, limit, handler fiber.Handler, needs ...need) {
+		app.Post(path, limit, web.ReadBody, p.loadAppAndSession(needs...), handler)
 	}
 
 	app.Get(themeSheetPath, reads, p.themeSheet)
@@ -106,19 +105,19 @@ func (p *Pages) Register(app *fiber.App) {
 
 	app.Get("/", toSignup)
 	get(signupPath, reads, p.signupShow)
-	post(signupPath, writes, p.signup)
+	post(signupPath, writes, p.signup, needsSignup)
 
 	app.Get("/verifications/:id/status", polls, p.statusByID)
-	get("/verifications/:id", reads, p.byID(p.waitingShow))
+	get("/verifications/:id", reads, p.byID(p.waitingShow), needsProgress)
 	post("/verifications/:id/code", proofs, p.byID(p.codeConfirm))
 	get("/verifications/:id/correct", reads, p.byID(p.correctionShow))
-	post("/verifications/:id/correct", writes, p.challengeAndCorrect)
+	post("/verifications/:id/correct", writes, p.challengeAndCorrect, needsSignup)
 	get("/verifications/:id/continue", reads, p.continueShow)
 	post("/verifications/:id/continue", proofs, p.continueToApp)
 	post(resendPath, writes, p.resend)
 
 	app.Get(embedRoute+"/status", polls, p.statusByID)
-	get(embedRoute, reads, p.byFrame(p.waitingShow))
+	get(embedRoute, reads, p.byFrame(p.waitingShow), needsProgress)
 	post(embedRoute+"/code", proofs, p.byFrame(p.codeConfirm))
 	post(embedRoute+"/resend", writes, p.byFrame(p.resendFor))
 	post(embedRoute+languagePath, proofs, p.byFrame(p.languageChooseFor))
@@ -127,11 +126,11 @@ func (p *Pages) Register(app *fiber.App) {
 	app.Get("/verify/:token/waiting/status", polls, withToken(p.statusByLink))
 	get("/verify/:token/waiting", reads, p.byLink(p.waitingShow))
 	post("/verify/:token/waiting/code", proofs, p.byLink(p.codeConfirm))
-	get("/verify/:token/outcome", reads, withToken(p.linkOutcome))
+	get("/verify/:token/outcome", reads, withToken(p.linkShow)) // the link's page after a refused confirmation, which is no new visit
 	get(linkPath(compose.SampleToken), reads, p.sampleShow)
 	// These routes use a wildcard, since mail programs truncate links and append to them. A visit writes a row, so it
 	// counts against the rate limit for confirmations.
-	get("/verify/*", proofs, withToken(p.linkShow))
+	get("/verify/*", proofs, withToken(p.linkShow), needsVisit)
 	post("/verify/*", proofs, withToken(p.checkSingleUseLink(p.linkConfirm)))
 
 	post("/decline/:token/erase", writes, p.unlessSingleUse(p.declineErase))
@@ -140,7 +139,7 @@ func (p *Pages) Register(app *fiber.App) {
 	get("/decline/*", reads, p.unlessSingleUse(p.declineShow))
 	post("/decline/*", writes, p.unlessSingleUse(p.decline))
 
-	get(accountPath, reads, p.accountShow)
+	app.Get(accountPath, reads, p.loadAppAndSession(needsAccount), p.accountShow)
 	post(erasePath, writes, p.accountErase)
 	get(erasePath+"/:id?", reads, p.accountErasureShow)
 	post("/account/signout", writes, p.signOut)
@@ -159,41 +158,62 @@ type pageApp struct {
 	purpose ledger.Purpose
 }
 
-type appLocal struct{}
+type (
+	appLocal     struct{}
+	serviceLocal struct{}
+)
 
-// loadAppAndSession is middleware that loads the request's app and the browser's session, with one SQL statement.
-func (p *Pages) loadAppAndSession(c *fiber.Ctx) error {
-	id := c.Params("id")
-	if route := c.Route().Path; route == resendPath || route == erasePath {
-		id = web.Field(c, "verification_id")
+// need announces what a route's handler will ask for, so that it is read in the same round trip as the app and the session.
+type need func(*fiber.Ctx, *verification.PageRequest)
+
+func needsSignup(c *fiber.Ctx, r *verification.PageRequest) { r.SignupEmail = web.Field(c, "email") }
+
+func needsProgress(_ *fiber.Ctx, r *verification.PageRequest) { r.ShowsProgress = true }
+
+func needsVisit(_ *fiber.Ctx, r *verification.PageRequest) { r.IsVisit = true }
+
+func needsAccount(c *fiber.Ctx, r *verification.PageRequest) {
+	r.Account = web.IDOrNil(c.Query(accountParameter))
+}
+
+// loadAppAndSession returns middleware that loads the request's app, its verification and the browser's session, in one round trip.
+func (p *Pages) loadAppAndSession(needs ...need) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		id := c.Params("id")
+		if route := c.Route().Path; route == resendPath || route == erasePath {
+			id = web.Field(c, "verification_id")
+		}
+		data, err := p.loadApp(c, web.IDOrNil(id), needs...)
+		if err != nil {
+			return err
+		}
+		return p.sessions.HandleWithData(c, data)
 	}
-	data, err := p.loadApp(c, web.IDOrNil(id))
-	if err != nil {
-		return err
-	}
-	return p.sessions.HandleWithData(c, data)
 }
 
 // loadApp finds the request's app and its settings, stores them for p.app, and returns the data of the browser's session. The
 // first of these that is present decides the app: the verification with this id (uuid.Nil for none) or the mail link in the
 // path, the parameter "app", the public URL that the request came to.
-func (p *Pages) loadApp(c *fiber.Ctx, id uuid.UUID) (sessionData []byte, err error) {
-	clues := session.AppClues{Verification: id, Slug: askedSlug(c)}
-	if link, err := tokenInPath(c); err == nil {
-		clues.LinkHash = secret.Digest(link)
+func (p *Pages) loadApp(c *fiber.Ctx, id uuid.UUID, needs ...need) (sessionData []byte, err error) {
+	request := verification.PageRequest{Caller: web.Caller(c), SessionKey: p.sessions.RowKey(c), Verification: id, Slug: askedSlug(c)}
+	if link, err := tokenInPath(c); err == nil && id == uuid.Nil {
+		request.LinkHash = secret.Digest(link)
 	}
-	start, err := p.sessionStore.FindForPage(c.UserContext(), p.sessions.RowKey(c), clues)
+	if app, seen := p.lastSeen.Load(request.Slug); seen {
+		request.LikelyApp = app.(pageApp).ID
+	}
+	for _, announce := range needs {
+		announce(c, &request)
+	}
+	page, err := p.services.OpenPage(c.UserContext(), request)
 	if err != nil {
 		return nil, err
 	}
-	current, err := p.services.SettingsFor(c.UserContext(), start.InForce, start.Participant)
-	if err != nil {
-		return nil, err
-	}
-	app := pageApp{App: start.App, settings: current, purpose: start.Purpose}
+	app := pageApp{App: page.App, settings: page.Settings, purpose: page.Purpose}
 	p.lastSeen.Store(app.Slug, app)
 	c.Locals(appLocal{}, app)
-	return start.Data, nil
+	c.Locals(serviceLocal{}, page.Service)
+	return page.Session, nil
 }
 
 func askedSlug(c *fiber.Ctx) string {
@@ -216,7 +236,10 @@ func (p *Pages) app(c *fiber.Ctx) pageApp {
 
 func (p *Pages) settings(c *fiber.Ctx) *settings.Settings { return p.app(c).settings }
 
-func (p *Pages) service(c *fiber.Ctx) *verification.Service { return p.services.For(p.app(c).ID) }
+// service returns the service that loadApp made for this request.
+func (p *Pages) service(c *fiber.Ctx) *verification.Service {
+	return c.Locals(serviceLocal{}).(*verification.Service)
+}
 
 func (p *Pages) signupIsOpen(c *fiber.Ctx) bool {
 	app := p.app(c)

@@ -100,14 +100,18 @@ func (p *Pages) writeAccounts(c *fiber.Ctx, ids []uuid.UUID) {
 
 type accountLocal struct{}
 
-// loadAccount is middleware that finds the newest account that this browser is signed in to.
+// loadAccount is middleware that finds the newest account that this browser is signed in to, for the footer's link.
 func (p *Pages) loadAccount(c *fiber.Ctx) error {
-	newest, err := p.findAccount(c, func(verification.Record) bool { return true })
+	newest, err := p.newestAccount(c)
 	if err != nil {
 		return err
 	}
 	c.Locals(accountLocal{}, newest)
 	return c.Next()
+}
+
+func (p *Pages) newestAccount(c *fiber.Ctx) (*verification.Record, error) {
+	return p.findAccount(c, func(verification.Record) bool { return true })
 }
 
 // findAccount returns the newest of the accounts that match and that this browser is still validly signed in to, or nil.

@@ -47,9 +47,7 @@ func (p *Pages) waitingShow(c *fiber.Ctx, a access) error {
 			w.Webmail = address.Stored(a.Email).Webmail(cmp.Or(p.settings(c).MailFrom.Address, p.config.Sender))
 		}
 	}
-	if err := p.offerCode(c, &w, progress); err != nil {
-		return err
-	}
+	offerCode(&w, progress)
 	w.NextSteps = p.stepsFromWaiting(c, w, a.Record)
 	if w.Phase == view.Unsent && a.Hosted() {
 		if w.MailWithdrawn, err = p.service(c).WasCorrectedBack(c.UserContext(), progress.Record); err != nil {
@@ -152,28 +150,25 @@ func (p *Pages) stepsFromWaiting(c *fiber.Ctx, w view.Waiting, record verificati
 }
 
 // offerCode shows the code field on the waiting page if a code might work, or a message if wrong guesses have locked it.
-func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.Progress) error {
+func offerCode(w *view.Waiting, progress verification.Progress) {
 	if !progress.Methods.HasCode() || w.IsConfirmedInApp {
-		return nil
+		return
 	}
 	// The mail was undelivered and the address is blocked, so the person can't have received a code.
 	if w.Phase == view.Undelivered && w.Blocked {
-		return nil
+		return
 	}
 	// A verification created by the API accepts only its own mail's code, so the field is useless if that mail is unsent or
 	// expired. For a signup from our own form the field stays. It also accepts a code that was mailed for
 	// another signup of the same address, and the page must not reveal whether such a signup exists.
 	if !progress.Hosted() && (w.Phase == view.Unsent || w.Phase == view.Expired) {
-		return nil
+		return
 	}
 	// A signup that asks for only a code comes from "Verify on this device", so the code of the address's last mail is spent.
 	if w.Phase == view.Unsent && !progress.Methods.HasLink() {
-		return nil
+		return
 	}
-	lock, err := p.service(c).CodeLock(c.UserContext(), progress)
-	switch {
-	case err != nil:
-		return err
+	switch lock := progress.CodeLock(); {
 	case lock == verification.LockedForMailbox:
 		w.CodeLock = "code_mailbox_locked"
 	case lock == verification.LockedUntilNewMail, progress.LastMail != nil && progress.LastMail.WithoutCode:
@@ -181,7 +176,6 @@ func (p *Pages) offerCode(c *fiber.Ctx, w *view.Waiting, progress verification.P
 	default:
 		w.HasCode = true
 	}
-	return nil
 }
 
 // The status routes below are polled by the waiting page's script. Polls are most of a busy node's requests, so these
