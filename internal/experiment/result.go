@@ -262,20 +262,29 @@ func CountWorker(db *postgres.DB) river.Worker[CountJob] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[CountJob]) error { return Count(ctx, db) })
 }
 
-// Count adds everyone whose time to verify has passed to the results of the running experiments, one batch per transaction.
+// Count adds everyone whose time to verify has passed to the results of the running experiments. The experiments take turns, one
+// batch and transaction at a time, so neither a large one nor one that fails delays the others. Count starts no round of turns
+// after CountPeriod has passed, and leaves the rest to later runs.
 func Count(ctx context.Context, db *postgres.DB) error {
-	running, err := db.ExperimentsAllRunning(ctx)
+	unfinished, err := db.ExperimentsAllRunning(ctx)
 	if err != nil {
 		return fmt.Errorf("list the running experiments: %w", err)
 	}
-	for _, id := range running {
-		for more := true; more; {
-			if more, err = postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return countBatch(ctx, tx, id) }); err != nil {
-				return fmt.Errorf("count the people of experiment %d: %w", id, err)
+	var failures []error
+	for deadline := time.Now().Add(CountPeriod); len(unfinished) > 0 && time.Now().Before(deadline); {
+		round := unfinished
+		unfinished = nil
+		for _, id := range round {
+			more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return countBatch(ctx, tx, id) })
+			if err != nil {
+				failures = append(failures, fmt.Errorf("count the people of experiment %d: %w", id, err))
+			}
+			if more {
+				unfinished = append(unfinished, id)
 			}
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func countBatch(ctx context.Context, tx *postgres.Tx, id int) (more bool, err error) {
