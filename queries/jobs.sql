@@ -28,7 +28,7 @@ LIMIT @most::integer;
 SELECT id, endpoint_id FROM webhook_messages WHERE id IN (
     SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
     EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = 'deliver_webhook' AND j.finalized_at IS NULL
-) ORDER BY created_at;
+) ORDER BY created_at LIMIT @most::integer;
 
 -- name: JobsNow :one
 -- Returns now(), which is the clock that River's own statements use.

@@ -135,7 +135,7 @@ const jobsMissingForWebhooks = `-- name: JobsMissingForWebhooks :many
 SELECT id, endpoint_id FROM webhook_messages WHERE id IN (
     SELECT p.id FROM webhook_messages p WHERE p.state = 'pending'
     EXCEPT SELECT (j.args ->> 'message_id')::uuid FROM river_job j WHERE j.kind = 'deliver_webhook' AND j.finalized_at IS NULL
-) ORDER BY created_at
+) ORDER BY created_at LIMIT $1::integer
 `
 
 type JobsMissingForWebhooksRow struct {
@@ -143,8 +143,8 @@ type JobsMissingForWebhooksRow struct {
 	EndpointID uuid.UUID
 }
 
-func (q *Queries) JobsMissingForWebhooks(ctx context.Context) ([]JobsMissingForWebhooksRow, error) {
-	rows, err := q.db.Query(ctx, jobsMissingForWebhooks)
+func (q *Queries) JobsMissingForWebhooks(ctx context.Context, most int) ([]JobsMissingForWebhooksRow, error) {
+	rows, err := q.db.Query(ctx, jobsMissingForWebhooks, most)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,10 @@ SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url;
 -- Returns and locks an endpoint. This waits for transactions that are storing messages for the endpoint, and blocks new ones.
 SELECT * FROM webhook_endpoints WHERE app_id = @app_id AND url = @url FOR UPDATE;
 
+-- name: EndpointHoldIfOn :one
+-- Reports whether an endpoint exists and is enabled. If so, it cannot be removed until the transaction ends.
+SELECT EXISTS (SELECT FROM webhook_endpoints WHERE id = @id AND disabled_at IS NULL FOR KEY SHARE);
+
 -- name: EndpointNoteFailure :one
 -- Reports whether the endpoint still has the URL that failed. If it does, and turn_off is set, the endpoint is disabled.
 WITH disabled AS (
@@ -104,11 +108,10 @@ WHERE m.id = @id AND m.body IS NOT NULL AND e.id = m.endpoint_id AND e.app_id = 
 RETURNING m.type, m.endpoint_id, e.url, (e.disabled_at IS NOT NULL)::boolean AS endpoint_is_off;
 
 -- name: WebhooksReopenFailed :many
--- Makes a batch of an endpoint's failed messages pending again, oldest first. It changes nothing if the endpoint is disabled.
+-- Makes a batch of an endpoint's failed messages pending again, oldest first.
 UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
     SELECT f.id FROM webhook_messages f
     WHERE f.endpoint_id = @endpoint_id AND f.state = 'failed'
-      AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = @endpoint_id AND e.disabled_at IS NULL FOR KEY SHARE)
     ORDER BY f.created_at LIMIT @most::integer FOR UPDATE SKIP LOCKED
 ))
 RETURNING id;

@@ -61,6 +61,18 @@ func (q *Queries) EndpointEnable(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
+const endpointHoldIfOn = `-- name: EndpointHoldIfOn :one
+SELECT EXISTS (SELECT FROM webhook_endpoints WHERE id = $1 AND disabled_at IS NULL FOR KEY SHARE)
+`
+
+// Reports whether an endpoint exists and is enabled. If so, it cannot be removed until the transaction ends.
+func (q *Queries) EndpointHoldIfOn(ctx context.Context, id uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, endpointHoldIfOn, id)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const endpointInsert = `-- name: EndpointInsert :one
 INSERT INTO webhook_endpoints (id, app_id, url, sealed_secret, events, created_at)
 VALUES ($1, $2, $3, $4, $5, statement_timestamp())
@@ -474,13 +486,12 @@ const webhooksReopenFailed = `-- name: WebhooksReopenFailed :many
 UPDATE webhook_messages m SET state = 'pending' WHERE m.id = ANY (ARRAY(
     SELECT f.id FROM webhook_messages f
     WHERE f.endpoint_id = $1 AND f.state = 'failed'
-      AND EXISTS (SELECT FROM webhook_endpoints e WHERE e.id = $1 AND e.disabled_at IS NULL FOR KEY SHARE)
     ORDER BY f.created_at LIMIT $2::integer FOR UPDATE SKIP LOCKED
 ))
 RETURNING id
 `
 
-// Makes a batch of an endpoint's failed messages pending again, oldest first. It changes nothing if the endpoint is disabled.
+// Makes a batch of an endpoint's failed messages pending again, oldest first.
 func (q *Queries) WebhooksReopenFailed(ctx context.Context, endpointID uuid.UUID, most int) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, webhooksReopenFailed, endpointID, most)
 	if err != nil {

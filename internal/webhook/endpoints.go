@@ -143,37 +143,33 @@ func DescribeUndelivered(count int) string {
 	return fmt.Sprintf("%d undelivered events", count)
 }
 
-// Move changes an endpoint's URL, turns the endpoint on, and queues its undelivered events. The signing secret is unchanged.
+// Move changes an endpoint's URL, turns the endpoint on, and starts a replay of its undelivered events. The secret is unchanged.
 func (e *Endpoints) Move(ctx context.Context, app ledger.AppID, url, newURL string, act auditlog.Act) error {
 	newURL, err := parseURL(newURL)
 	if err != nil {
 		return err
 	}
-	moved, err := postgres.InTx(ctx, e.db, func(tx *postgres.Tx) (uuid.UUID, error) {
+	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
 		endpoint, err := lockEndpoint(ctx, tx, app, url)
 		if err != nil {
-			return uuid.Nil, err
+			return err
 		}
 		other, err := postgres.Optional(tx.EndpointByURL(ctx, app, newURL))
 		if err != nil {
-			return uuid.Nil, fmt.Errorf("see whether the new URL is free: %w", err)
+			return fmt.Errorf("see whether the new URL is free: %w", err)
 		}
 		if other != nil {
-			return uuid.Nil, problem.New(problem.Conflict, "The new URL already has an endpoint, so nothing was moved.")
+			return problem.New(problem.Conflict, "The new URL already has an endpoint, so nothing was moved.")
 		}
 		if err := tx.EndpointMove(ctx, newURL, endpoint.ID); err != nil {
-			return uuid.Nil, fmt.Errorf("move the endpoint: %w", err)
+			return fmt.Errorf("move the endpoint: %w", err)
 		}
 		subject := Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label() + " to " + Endpoint{ID: endpoint.ID, URL: newURL}.label()
-		return endpoint.ID, act.RecordIn(ctx, tx, app, auditlog.MoveWebhook, subject)
+		if err := act.RecordIn(ctx, tx, app, auditlog.MoveWebhook, subject); err != nil {
+			return err
+		}
+		return tx.Enqueue(ctx, postgres.Job{Args: ReplayJob{EndpointID: endpoint.ID}})
 	})
-	if err != nil {
-		return err
-	}
-	if err := e.queueUndelivered(ctx, moved); err != nil {
-		return fmt.Errorf("the endpoint has moved, but its missed events need a replay: %w", err)
-	}
-	return nil
 }
 
 // Enable turns an endpoint back on after it was turned off for answering 410 Gone.
@@ -236,97 +232,6 @@ func lockEndpoint(ctx context.Context, tx *postgres.Tx, app ledger.AppID, url st
 		return endpoint, fmt.Errorf("lock the endpoint: %w", err)
 	}
 	return endpoint, nil
-}
-
-// replayStep is how many messages one transaction queues again.
-const replayStep = 5000
-
-var errOff = problem.New(problem.Conflict, "The endpoint is off, so nothing was queued. Turn it on first.")
-
-// Replay sends a message again, under the same id.
-func (e *Endpoints) Replay(ctx context.Context, app ledger.AppID, message uuid.UUID, act auditlog.Act) error {
-	return e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, auditlog.WebhookReplay, func() error { return e.replay(ctx, tx, app, message, act) })
-	})
-}
-
-func (e *Endpoints) replay(ctx context.Context, tx *postgres.Tx, app ledger.AppID, id uuid.UUID, act auditlog.Act) error {
-	message, err := tx.WebhookReopen(ctx, id, app)
-	switch {
-	case postgres.NoRows(err):
-		return problem.New(problem.NotFound, "That message was erased, so it can't be sent again.")
-	case err != nil:
-		return fmt.Errorf("reopen the message: %w", err)
-	case message.EndpointIsOff:
-		return errOff
-	}
-	subject := fmt.Sprintf("the %s message %s, to %s", message.Type, id, Endpoint{ID: message.EndpointID, URL: message.URL}.label())
-	if err := act.RecordIn(ctx, tx, app, auditlog.WebhookReplay, subject); err != nil {
-		return err
-	}
-	// If the message was still pending, it has a job whose next attempt may be hours away. Replace that job with a new job.
-	earlier := river.NewJobListParams().Queues(queueOf(message.EndpointID)).
-		Where("args ->> 'message_id' = @message", river.NamedArgs{"message": id.String()})
-	if err := e.cancelJobs(ctx, tx, earlier); err != nil {
-		return err
-	}
-	return tx.Enqueue(ctx, jobFor(id, message.EndpointID))
-}
-
-// ReplayMissed queues all of an endpoint's undelivered events to be sent now: events that came while it was off, events that
-// ran out of attempts, and events that are waiting for a retry. It works in several transactions, so if a call is
-// interrupted, calling it again queues the rest.
-func (e *Endpoints) ReplayMissed(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) error {
-	endpoint, err := e.db.EndpointByURL(ctx, app, text.Trim(url))
-	switch {
-	case postgres.NoRows(err):
-		return errNoEndpoint
-	case err != nil:
-		return fmt.Errorf("find the endpoint: %w", err)
-	case endpoint.DisabledAt != nil:
-		return errOff
-	}
-	err = e.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, auditlog.WebhookReplay, func() error {
-			subject := fmt.Sprintf("all that %s missed", Endpoint{ID: endpoint.ID, URL: endpoint.URL}.label())
-			return act.RecordIn(ctx, tx, app, auditlog.WebhookReplay, subject)
-		})
-	})
-	if err != nil {
-		return err
-	}
-	return e.queueUndelivered(ctx, endpoint.ID)
-}
-
-// queueUndelivered makes every undelivered event of an endpoint due now.
-func (e *Endpoints) queueUndelivered(ctx context.Context, endpoint uuid.UUID) error {
-	waiting := river.NewJobDeleteManyParams().Queues(queueOf(endpoint)).States(rivertype.JobStateRetryable).First(replayStep)
-	for {
-		var queued int
-		err := e.db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
-			if _, err := e.db.Jobs.JobDeleteManyTx(ctx, tx.Pgx, waiting); err != nil {
-				return fmt.Errorf("delete the jobs that wait for their next attempt: %w", err)
-			}
-			// These get new jobs whatever River's table says, because the job of a message that has just failed may still look unfinished.
-			reopened, err := tx.WebhooksReopenFailed(ctx, endpoint, replayStep)
-			if err != nil {
-				return fmt.Errorf("reopen the missed messages: %w", err)
-			}
-			var jobs []postgres.Job
-			for _, message := range reopened {
-				jobs = append(jobs, jobFor(message, endpoint))
-			}
-			if err := tx.Enqueue(ctx, jobs...); err != nil {
-				return err
-			}
-			jobless, err := enqueueJobless(ctx, tx)
-			queued = len(reopened) + jobless
-			return err
-		})
-		if err != nil || queued < replayStep {
-			return err
-		}
-	}
 }
 
 // cancelJobs cancels the unfinished jobs that match the filter. It runs one statement for each job, so it suits only a few jobs.

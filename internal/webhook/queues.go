@@ -92,7 +92,7 @@ func stopQueue(ctx context.Context, queues *river.QueueBundle, queue string) err
 	return nil
 }
 
-// SweepQueue is the River queue for SweepJob. It is separate so that a receiver that hangs cannot delay the sweep.
+// SweepQueue is the River queue for SweepJob and ReplayJob. It is separate so that a receiver that hangs cannot delay them.
 const SweepQueue = "webhook_upkeep"
 
 // SweepJob is the periodic job that queues pending messages that have lost their job, and deletes expired signing secrets.
@@ -110,29 +110,34 @@ func SweepWorker(db *postgres.DB) river.Worker[SweepJob] {
 		if err := db.OnJobs().WebhookSecretsDeleteExpired(ctx); err != nil {
 			return fmt.Errorf("delete the signing secrets whose overlap has ended: %w", err)
 		}
-		// A message loses its job if its worker dies in the last attempt, or if the job is deleted by hand.
-		return db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
-			queued, err := enqueueJobless(ctx, tx)
-			if queued > 0 {
-				slog.WarnContext(ctx, "pending webhooks had no job, and get one", "messages", queued)
-			}
-			return err
-		})
+		return enqueueJobless(ctx, db)
 	})
 }
 
-// enqueueJobless inserts a job for each pending message that has no job, oldest first, and returns how many it inserted.
-func enqueueJobless(ctx context.Context, tx *postgres.Tx) (queued int, err error) {
-	if err := tx.LockNamed(ctx, "webhooks with no job"); err != nil {
-		return 0, fmt.Errorf("lock the search for messages with no job: %w", err)
+// joblessStep is the most messages that one transaction gives a job. It is large because each search reads all pending messages.
+const joblessStep = 10_000
+
+// enqueueJobless inserts a job for each pending message that has no job, oldest first. A message loses its job if its worker dies
+// in the last attempt, or if the job is deleted by hand.
+func enqueueJobless(ctx context.Context, db *postgres.DB) error {
+	for {
+		var jobs []postgres.Job
+		err := db.TransactOnJobs(ctx, func(tx *postgres.Tx) error {
+			if err := tx.LockNamed(ctx, "webhooks with no job"); err != nil {
+				return fmt.Errorf("lock the search for messages with no job: %w", err)
+			}
+			messages, err := tx.JobsMissingForWebhooks(ctx, joblessStep)
+			if err != nil {
+				return fmt.Errorf("find the pending messages that have no job: %w", err)
+			}
+			for _, message := range messages {
+				jobs = append(jobs, backlogJobFor(message.ID, message.EndpointID))
+			}
+			return tx.Enqueue(ctx, jobs...)
+		})
+		if err != nil || len(jobs) == 0 {
+			return err
+		}
+		slog.WarnContext(ctx, "pending webhooks had no job, and get one", "messages", len(jobs))
 	}
-	messages, err := tx.JobsMissingForWebhooks(ctx)
-	if err != nil {
-		return 0, fmt.Errorf("find the pending messages that have no job: %w", err)
-	}
-	var jobs []postgres.Job
-	for _, message := range messages {
-		jobs = append(jobs, jobFor(message.ID, message.EndpointID))
-	}
-	return len(jobs), tx.Enqueue(ctx, jobs...)
 }

@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"time"
-
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
@@ -13,9 +11,6 @@ import (
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
-
-// bulkWork is the timeout for queueing all of the events that an endpoint has missed.
-const bulkWork = 2 * time.Minute
 
 const webhooksPath = "/admin/webhooks"
 
@@ -89,13 +84,11 @@ func (con *Console) webhookRotate(c *fiber.Ctx) (formstate.Outcome, error) {
 
 func (con *Console) webhookMove(c *fiber.Ctx) (formstate.Outcome, error) {
 	url := web.Field(c, "url")
-	ctx, cancel := web.WithTimeout(c, bulkWork)
-	defer cancel()
-	if err := con.endpoints.Move(ctx, appOf(c), web.Field(c, "endpoint"), url, act(c)); err != nil {
+	if err := con.endpoints.Move(c.UserContext(), appOf(c), web.Field(c, "endpoint"), url, act(c)); err != nil {
 		return formstate.Outcome{}, err
 	}
 	const done = "The endpoint was moved. Its secret is the same, and any undelivered events are queued for the new URL."
-	return formstate.Outcome{Done: done, Warning: webhook.WhyUnreachable(ctx, url, con.webhookNetworks)}, nil
+	return formstate.Outcome{Done: done, Warning: webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)}, nil
 }
 
 func (con *Console) webhookRemove(c *fiber.Ctx) (formstate.Outcome, error) {
@@ -121,7 +114,6 @@ func (con *Console) webhookReplayMissed(c *fiber.Ctx) (formstate.Outcome, error)
 	if err := verification.RequireKey(by.Key); err != nil {
 		return formstate.Outcome{}, err
 	}
-	ctx, cancel := web.WithTimeout(c, bulkWork)
-	defer cancel()
-	return did("All that the endpoint had not taken is queued again.", con.endpoints.ReplayMissed(ctx, appOf(c), web.Field(c, "endpoint"), by))
+	err := con.endpoints.ReplayMissed(c.UserContext(), appOf(c), web.Field(c, "endpoint"), by)
+	return did("All that the endpoint had not taken is being queued again. New events go first.", err)
 }
