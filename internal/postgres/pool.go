@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	// defaultPoolSize applies unless the URL has pool_max_conns. On two cores, fewer connections leave the CPU idle during
-	// commits, and more connections add no throughput.
+	// These sizes apply unless the URL has pool_max_conns. A request holds its connection for a whole round trip, so 150 hosted
+	// journeys a second keep about 12 connections busy if the database is 5 ms away.
 	defaultPoolSize = 8
+	requestPoolSize = 24
 	connectTimeout  = 3 * time.Second
 )
 
@@ -46,12 +47,14 @@ type poolKind struct {
 	name string
 	// byKey makes the pool cache its plans, which suits look-ups by key. Other pools plan each statement anew.
 	byKey bool
-	// maxConns caps the pool's size. If it is 0, the pool has the size that the URL gives, or defaultPoolSize.
+	// defaultConns is the pool's size unless the URL gives one. If it is 0, that size is defaultPoolSize.
+	defaultConns int32
+	// maxConns caps the pool's size, unless it is 0.
 	maxConns int32
 }
 
 var (
-	requestPool = poolKind{name: "requests", byKey: true}
+	requestPool = poolKind{name: "requests", byKey: true, defaultConns: requestPoolSize}
 	// Polls are answered in batches, so one connection serves thousands a second.
 	pollPool = poolKind{name: "polls", byKey: true, maxConns: 1}
 	// The job pool caches no plans, because a plan that was made while River's table was small would stall a long queue.
@@ -120,7 +123,7 @@ func (c Config) parse(kind poolKind) (*pgxpool.Config, error) {
 		return nil, fmt.Errorf("read the database's URL: %w", err)
 	}
 	if !strings.Contains(c.URL, "pool_max_conns") {
-		config.MaxConns = defaultPoolSize
+		config.MaxConns = cmp.Or(kind.defaultConns, defaultPoolSize)
 	}
 	if kind.maxConns > 0 {
 		config.MaxConns = min(config.MaxConns, kind.maxConns)
