@@ -42,6 +42,36 @@ func (q *Queries) APIKeyByHash(ctx context.Context, keyHashes [][]byte) (APIKeyB
 	return i, err
 }
 
+const aPIKeyEverByHash = `-- name: APIKeyEverByHash :one
+SELECT id, app_id, name, scope, ending, created_at, revoked_at FROM api_keys WHERE key_hash = ANY ($1::bytea[])
+`
+
+type APIKeyEverByHashRow struct {
+	ID        uuid.UUID
+	AppID     ledger.AppID
+	Name      string
+	Scope     ledger.Scope
+	Ending    string
+	CreatedAt time.Time
+	RevokedAt *time.Time
+}
+
+// Returns the key with one of these hashes, even if it was revoked.
+func (q *Queries) APIKeyEverByHash(ctx context.Context, keyHashes [][]byte) (APIKeyEverByHashRow, error) {
+	row := q.db.QueryRow(ctx, aPIKeyEverByHash, keyHashes)
+	var i APIKeyEverByHashRow
+	err := row.Scan(
+		&i.ID,
+		&i.AppID,
+		&i.Name,
+		&i.Scope,
+		&i.Ending,
+		&i.CreatedAt,
+		&i.RevokedAt,
+	)
+	return i, err
+}
+
 const aPIKeyInsert = `-- name: APIKeyInsert :exec
 INSERT INTO api_keys (id, app_id, name, scope, key_hash, ending, created_at)
 VALUES ($1, $2, $3, $4, $5, $6, statement_timestamp())

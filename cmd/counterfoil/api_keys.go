@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"counterfoil/internal/auditlog"
@@ -20,11 +21,28 @@ type apiKeyCreate struct {
 	Name  string       `arg:""`
 	Scope ledger.Scope `enum:"all,read,bounces" default:"all" help:"With read, the key can only call the GET routes. With bounces, it can only post to /v1/bounces."`
 	In    appFlag      `embed:""`
+
+	Secret secretFileFlag `embed:""`
+	Repeat ifMissingFlag  `embed:""`
 }
 
 func (cmd apiKeyCreate) Run(ctx context.Context) error {
+	supplied, err := cmd.Secret.read()
+	if err != nil {
+		return err
+	}
 	return cmd.In.withApp(ctx, func(db *postgres.DB, app ledger.App) error {
-		return printSecret(apikey.NewStore(db).Create(ctx, app.ID, cmd.Name, cmd.Scope, auditlog.CommandLine))
+		spec := apikey.Spec{App: app.ID, Name: cmd.Name, Scope: cmd.Scope, Secret: supplied, IfMissing: cmd.Repeat.IfMissing}
+		key, err := apikey.NewStore(db).Add(ctx, spec, auditlog.CommandLine)
+		if errors.Is(err, apikey.ErrExists) {
+			tellExists("The key " + cmd.Name)
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		cmd.Repeat.tellAdded("The key " + cmd.Name)
+		return cmd.Secret.printUnlessSupplied(key)
 	})
 }
 

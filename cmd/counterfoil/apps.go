@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"counterfoil/internal/apps"
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
+	"counterfoil/internal/text"
 )
 
 // appFlag is the --app flag of each command that concerns one app.
@@ -45,17 +48,39 @@ type appCommands struct {
 type appAdd struct {
 	Slug string `arg:"" help:"Its name in links and commands, such as shop. It can't be changed."`
 	Name string `help:"Its name in the console, and its first product_name. The default is the slug."`
+
+	Repeat ifMissingFlag `embed:""`
 }
 
 func (cmd appAdd) Run(ctx context.Context) error {
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		app, err := apps.NewStore(db).Add(ctx, cmd.Slug, cmd.Name, auditlog.CommandLine)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("The app was added. Give --app %s to the commands that concern one app, such as settings and api-keys.\n", app.Slug)
-		return nil
+		store := apps.NewStore(db)
+		compare := func() (bool, error) { return cmd.compare(ctx, store) }
+		return cmd.Repeat.addOrCompare("The app "+apps.CleanSlug(cmd.Slug), compare, func() error {
+			app, err := store.Add(ctx, cmd.Slug, cmd.Name, auditlog.CommandLine)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("The app was added. Give --app %s to the commands that concern one app, such as settings and api-keys.\n", app.Slug)
+			return nil
+		})
 	})
+}
+
+// compare looks at the name only if --name was given, since the name is a label that an owner may change in the console.
+func (cmd appAdd) compare(ctx context.Context, store *apps.Store) (exists bool, err error) {
+	all, err := store.List(ctx)
+	i := slices.IndexFunc(all, func(app ledger.App) bool { return app.Slug == apps.CleanSlug(cmd.Slug) })
+	if err != nil || i < 0 {
+		return false, err
+	}
+	switch app, name := all[i], text.Trim(cmd.Name); {
+	case app.IsClosed():
+		return true, problem.New(problem.Conflict, "The app %s exists, but it is closed. To open it, use apps reopen.", app.Slug)
+	case name != "" && name != app.Name:
+		return true, problem.New(problem.Conflict, "The app %s exists, but its name is %q. The console can rename it.", app.Slug, app.Name)
+	}
+	return true, nil
 }
 
 type appList struct{}

@@ -23,6 +23,8 @@ import (
 var version string
 
 type commands struct {
+	VersionFlag kong.VersionFlag `name:"version" help:"Print the version."`
+
 	Dev         devCommand         `cmd:"" help:"Run everything on this machine, with no configuration."`
 	Serve       serveCommand       `cmd:"" help:"Run in production. Migrates first."`
 	Migrate     migrateCommand     `cmd:"" help:"Migrate the database and exit."`
@@ -45,6 +47,7 @@ func newParser() *kong.Kong {
 	// Each help page lists only one level of commands, so that the top-level help fits on a screen.
 	help := kong.HelpOptions{Compact: true, NoExpandSubcommands: true}
 	return kong.Must(&commands{}, kong.Name("counterfoil"), kong.ShortUsageOnError(), kong.ConfigureHelp(help),
+		kong.Vars{"version": describeVersion()},
 		kong.Description("Email verification in which every request gets a receipt. Start with: counterfoil dev"))
 }
 
@@ -71,8 +74,20 @@ func main() {
 	parser := newParser()
 	command, err := parser.Parse(withHelpFlag(os.Args[1:]))
 	parser.FatalIfErrorf(err)
+	warnOfMisspellings(command.Command())
 	command.BindTo(ctx, (*context.Context)(nil))
 	parser.FatalIfErrorf(command.Run())
+}
+
+// warnOfMisspellings runs before the command reads its variables, since a misspelling may be why one of them is missing.
+func warnOfMisspellings(command string) {
+	for _, warning := range server.Misspellings(os.Environ()) {
+		if command == "serve" {
+			slog.Warn("a variable seems to be misspelt", "detail", warning)
+		} else {
+			warn(warning)
+		}
+	}
 }
 
 // withHelpFlag rewrites an empty command line and "help COMMAND" to use --help, which the parser understands.
@@ -94,6 +109,11 @@ func warn(warning string) { fmt.Fprintln(os.Stderr, "Warning:", warning) }
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
+	_, err := fmt.Println(describeVersion())
+	return err
+}
+
+func describeVersion() string {
 	build, _ := debug.ReadBuildInfo()
 	facts := []string{build.GoVersion, runtime.GOOS + "/" + runtime.GOARCH}
 	for _, setting := range build.Settings {
@@ -101,17 +121,7 @@ func (versionCommand) Run() error {
 			facts = append(facts, fmt.Sprintf("commit %.12s", setting.Value))
 		}
 	}
-	_, err := fmt.Printf("counterfoil %s (%s)\n", cmp.Or(version, build.Main.Version), strings.Join(facts, ", "))
-	return err
-}
-
-// printSecret prints a new key or signing secret alone, for a script to capture.
-func printSecret(value string, err error) error {
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Println(value)
-	return err
+	return fmt.Sprintf("counterfoil %s (%s)", cmp.Or(version, build.Main.Version), strings.Join(facts, ", "))
 }
 
 type serveCommand struct {

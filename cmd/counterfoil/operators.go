@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -13,6 +14,7 @@ import (
 	"counterfoil/internal/auth/operator"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/server"
 )
@@ -30,6 +32,8 @@ type operatorCommands struct {
 type operatorAdd struct {
 	Email string      `arg:""`
 	Role  ledger.Role `required:"" enum:"support,product,owner" help:"One of support, product and owner."`
+
+	Repeat ifMissingFlag `embed:""`
 }
 
 func (cmd operatorAdd) Run(ctx context.Context) error {
@@ -38,16 +42,43 @@ func (cmd operatorAdd) Run(ctx context.Context) error {
 		return err
 	}
 	return withDatabase(ctx, func(db *postgres.DB) error {
-		if !passwordLogin {
-			fmt.Fprintln(os.Stderr, "COUNTERFOIL_PASSWORD_LOGIN is off, so this operator gets no password.")
-			return operator.NewAccounts(db).AddWithoutPassword(ctx, cmd.Email, cmd.Role, auditlog.CommandLine)
-		}
-		password, err := readPassword()
-		if err != nil {
-			return err
-		}
-		return operator.NewAccounts(db).Add(ctx, cmd.Email, cmd.Role, password, auditlog.CommandLine)
+		accounts := operator.NewAccounts(db)
+		compare := func() (bool, error) { return cmd.compare(ctx, accounts) }
+		return cmd.Repeat.addOrCompare("The operator "+cmd.Email, compare, func() error {
+			if err := cmd.add(ctx, accounts, passwordLogin); err != nil {
+				return err
+			}
+			cmd.Repeat.tellAdded("The operator " + cmd.Email)
+			return nil
+		})
 	})
+}
+
+func (cmd operatorAdd) add(ctx context.Context, accounts *operator.Accounts, passwordLogin bool) error {
+	if !passwordLogin {
+		tell("COUNTERFOIL_PASSWORD_LOGIN is off, so this operator gets no password.")
+		return accounts.AddWithoutPassword(ctx, cmd.Email, cmd.Role, auditlog.CommandLine)
+	}
+	password, err := readPassword()
+	if err != nil {
+		return err
+	}
+	return accounts.Add(ctx, cmd.Email, cmd.Role, password, auditlog.CommandLine)
+}
+
+// compare leaves out the password. The command gives only the first password, which the operator is free to change.
+func (cmd operatorAdd) compare(ctx context.Context, accounts *operator.Accounts) (exists bool, err error) {
+	existing, err := accounts.ByEmail(ctx, cmd.Email)
+	switch {
+	case errors.Is(err, operator.ErrNoOperator):
+		return false, nil
+	case err != nil:
+		return false, err
+	case existing.Role != cmd.Role:
+		return true, problem.New(problem.Conflict,
+			"The operator %s exists, but the role is %s. To change it, use operators role.", existing.Email, existing.Role)
+	}
+	return true, nil
 }
 
 type operatorList struct{}

@@ -9,8 +9,10 @@ import (
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/server"
+	"counterfoil/internal/text"
 	"counterfoil/internal/webhook"
 )
 
@@ -27,6 +29,21 @@ type webhookAdd struct {
 	URL    string  `arg:""`
 	Events *string `placeholder:"LIST" help:"The types to send, with commas between. The default leaves out verification.declined and verification.expired."`
 	In     appFlag `embed:""`
+
+	Secret secretFileFlag `embed:""`
+	Repeat ifMissingFlag  `embed:""`
+}
+
+// signingKey returns the key of the supplied secret, or a random key if the flag was not given.
+func (flag secretFileFlag) signingKey() (webhook.SigningKey, error) {
+	if flag.SecretFile == nil {
+		return webhook.NewSigningKey(), nil
+	}
+	supplied, err := flag.read()
+	if err != nil {
+		return nil, err
+	}
+	return webhook.ParseSecret(supplied)
 }
 
 func (cmd webhookAdd) Run(ctx context.Context) (err error) {
@@ -36,17 +53,60 @@ func (cmd webhookAdd) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	signingKey, err := cmd.Secret.signingKey()
+	if err != nil {
+		return err
+	}
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
 		app, err := cmd.In.find(ctx, db)
 		if err != nil {
 			return err
 		}
-		if err := printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Add(ctx, app.ID, cmd.URL, types, auditlog.CommandLine)); err != nil {
-			return err
-		}
-		warnIfUnreachable(ctx, cmd.URL)
-		return nil
+		endpoints := webhook.NewEndpoints(db, keyring.ServerKeys)
+		compare := func() (bool, error) { return cmd.compare(ctx, endpoints, app.ID, types, signingKey) }
+		// The messages leave out the URL, since its path or query may hold a secret.
+		return cmd.Repeat.addOrCompare("The endpoint", compare, func() error {
+			shown, err := endpoints.AddWithKey(ctx, app.ID, cmd.URL, types, signingKey, auditlog.CommandLine)
+			if err != nil {
+				return err
+			}
+			cmd.Repeat.tellAdded("The endpoint")
+			if err := cmd.Secret.printUnlessSupplied(shown); err != nil {
+				return err
+			}
+			warnIfUnreachable(ctx, cmd.URL)
+			return nil
+		})
 	})
+}
+
+func (cmd webhookAdd) compare(
+	ctx context.Context, endpoints *webhook.Endpoints, app ledger.AppID, types []webhook.Type, signingKey webhook.SigningKey,
+) (exists bool, err error) {
+	all, err := endpoints.List(ctx, app)
+	i := slices.IndexFunc(all, func(endpoint webhook.Endpoint) bool { return endpoint.URL == text.Trim(cmd.URL) })
+	if err != nil || i < 0 {
+		return false, err
+	}
+	if !slices.Equal(all[i].Types, types) {
+		return true, problem.New(problem.Conflict,
+			"The endpoint exists, but its events are %s. To change them, use webhooks events.", webhook.SpellTypes(all[i].Types))
+	}
+	if cmd.Secret.SecretFile != nil {
+		isSame, err := endpoints.SignsWith(ctx, app, cmd.URL, signingKey)
+		if err != nil {
+			return true, err
+		}
+		if !isSame {
+			return true, problem.New(problem.Conflict,
+				"The endpoint exists, but with another secret. To change it, use webhooks rotate --secret-file.")
+		}
+	}
+	// This is no error, since the receiver's own answer turned the endpoint off, and a deployment may be the fix.
+	if all[i].Off {
+		warn("The endpoint is off, because it answered 410 Gone. Turn it on in the console.")
+	}
+	return true, nil
 }
 
 func warnIfUnreachable(ctx context.Context, url string) {
@@ -99,15 +159,34 @@ func (cmd webhookEvents) Run(ctx context.Context) error {
 type webhookRotate struct {
 	URL string  `arg:""`
 	In  appFlag `embed:""`
+
+	Secret secretFileFlag `embed:""`
 }
 
 func (cmd webhookRotate) Run(ctx context.Context) error {
+	signingKey, err := cmd.Secret.signingKey()
+	if err != nil {
+		return err
+	}
 	return withKeyring(ctx, func(db *postgres.DB, keyring *secret.Keyring) error {
 		app, err := cmd.In.find(ctx, db)
 		if err != nil {
 			return err
 		}
-		return printSecret(webhook.NewEndpoints(db, keyring.ServerKeys).Rotate(ctx, app.ID, cmd.URL, auditlog.CommandLine))
+		endpoints := webhook.NewEndpoints(db, keyring.ServerKeys)
+		isSame, err := endpoints.SignsWith(ctx, app.ID, cmd.URL, signingKey)
+		if err != nil {
+			return err
+		}
+		if isSame {
+			tell("The endpoint already has that secret. Nothing was changed.")
+			return nil
+		}
+		shown, err := endpoints.RotateTo(ctx, app.ID, cmd.URL, signingKey, auditlog.CommandLine)
+		if err != nil {
+			return err
+		}
+		return cmd.Secret.printUnlessSupplied(shown)
 	})
 }
 

@@ -19,7 +19,7 @@ contents:
   - { src: LICENSE, dst: /usr/share/doc/counterfoil/copyright }
   - { src: copyright, dst: /usr/share/doc/counterfoil/LICENSE, type: symlink } # the README links to it by this name
   - { src: CONTRIBUTING.md, dst: /usr/share/doc/counterfoil/CONTRIBUTING.md }
-  - { src: README.md, dst: /usr/share/doc/counterfoil/README.md }
+  - { src: dist/stage/README.md, dst: /usr/share/doc/counterfoil/README.md }
   - { src: CHANGELOG.md, dst: /usr/share/doc/counterfoil/CHANGELOG.md }
   - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
   - { src: deploy/nginx.conf, dst: /usr/share/doc/counterfoil/nginx.conf }

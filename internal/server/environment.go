@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"net"
@@ -37,7 +38,7 @@ func (e *environment) get(name string) string {
 	if fromFile, isRead := e.fromFiles[name]; isRead {
 		return fromFile
 	}
-	fromFile, err := readValueFile(name, path)
+	fromFile, err := readValueFile(path, slices.Contains(listVariables, name))
 	if err == nil && value != "" && value != fromFile {
 		err = fmt.Errorf("%s is set too, to another value: leave one of them out", name)
 	}
@@ -179,15 +180,34 @@ var listVariables = []string{"COUNTERFOIL_SECRET_KEYS", "COUNTERFOIL_TRUSTED_PRO
 // "DATABASE_URL=..." as a list of options, and connect to the wrong server.
 var assignment = regexp.MustCompile(`^(export +)?(COUNTERFOIL_\w+|DATABASE_URL|PORT) *=`)
 
-// readValueFile returns a variable's value from a file, skipping blank lines and comments. Its errors quote neither the
-// content nor the path, since someone may have put the secret itself in the _FILE variable.
-func readValueFile(name, path string) (string, error) {
-	content, err := readText(path)
-	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", fmt.Errorf("the file can't be read: %w", withPath.Err)
-	}
+// ReadValueFile returns the one value in a file, by the rules for the file that a _FILE variable names.
+func ReadValueFile(path string) (string, error) { return readValueFile(path, false) }
+
+// ReadValue is like ReadValueFile, for a file that is already open.
+func ReadValue(file io.Reader) (string, error) { return readValue(file, false) }
+
+// readValueFile returns a value from a file, skipping blank lines and comments. Its errors quote neither the content nor
+// the path, since someone may have given the secret itself in place of the path.
+func readValueFile(path string, isList bool) (string, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return "", withoutPath(err)
+	}
+	defer file.Close()
+	return readValue(file, isList)
+}
+
+func withoutPath(err error) error {
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("the file can't be read: %w", withPath.Err)
+	}
+	return err
+}
+
+func readValue(file io.Reader, isList bool) (string, error) {
+	content, err := text.Read(file, maxValueBytes)
+	if err != nil {
+		return "", withoutPath(err)
 	}
 	var values []string
 	for i, line := range text.Lines(content) {
@@ -201,7 +221,7 @@ func readValueFile(name, path string) (string, error) {
 		if assignment.MatchString(line) {
 			return "", fmt.Errorf("line %d names a variable: the file takes only the value", i+1)
 		}
-		if len(values) > 0 && !slices.Contains(listVariables, name) {
+		if len(values) > 0 && !isList {
 			return "", fmt.Errorf("line %d has a second value. A comment begins with # and a space", i+1)
 		}
 		values = append(values, line)
@@ -210,15 +230,6 @@ func readValueFile(name, path string) (string, error) {
 		return "", errors.New("the file has no value in it")
 	}
 	return strings.Join(values, ","), nil
-}
-
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return text.Read(file, maxValueBytes)
 }
 
 // The URLs of the database and the relays hold passwords. A library that misreads such a URL takes part of the password

@@ -48,7 +48,7 @@ type Endpoints struct {
 	keys secret.ServerKeys
 }
 
-// NewEndpoints returns the service for the endpoints stored in db. Only Add, Rotate, CurrentSecrets and Reseal use the server keys.
+// NewEndpoints returns the service for the endpoints stored in db. Only the methods that handle secrets use the server keys.
 func NewEndpoints(db *postgres.DB, keys secret.ServerKeys) *Endpoints {
 	return &Endpoints{db: db, keys: keys}
 }
@@ -70,13 +70,20 @@ func (e *Endpoints) List(ctx context.Context, app ledger.AppID) ([]Endpoint, err
 	return endpoints, nil
 }
 
-// Add creates an endpoint and returns its signing secret. The secret cannot be shown again later.
+// Add creates an endpoint with a random signing secret, and returns the secret. It cannot be shown again later.
 func (e *Endpoints) Add(ctx context.Context, app ledger.AppID, url string, types []Type, act auditlog.Act) (string, error) {
+	return e.AddWithKey(ctx, app, url, types, NewSigningKey(), act)
+}
+
+// AddWithKey creates an endpoint with this signing key, and returns its secret.
+func (e *Endpoints) AddWithKey(
+	ctx context.Context, app ledger.AppID, url string, types []Type, signingKey SigningKey, act auditlog.Act,
+) (string, error) {
 	url, err := parseURL(url)
 	if err != nil {
 		return "", err
 	}
-	shown, sealed := e.newSecret()
+	shown, sealed := signingKey.Secret(), e.keys.Seal(signingKey)
 	return postgres.InTx(ctx, e.db, func(tx *postgres.Tx) (string, error) {
 		if err := tx.ExpiriesBeginNow(ctx, app); err != nil {
 			return "", fmt.Errorf("pass over the tokens that have expired so far: %w", err)

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
@@ -16,27 +17,60 @@ import (
 	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
+	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
+	"counterfoil/internal/text"
 	"counterfoil/queries"
 )
 
 const (
+	secretPrefix    = "whsec_"
 	signingKeyBytes = 32
 	// rotationOverlap is how long after a rotation events are still signed with the old secret, as well as with the new
 	// secret.
 	rotationOverlap = 24 * time.Hour
 )
 
-// newSecret generates a signing secret. It returns the string to show to the operator, which begins with "whsec_", and the
-// encrypted key to store.
-func (e *Endpoints) newSecret() (shown string, sealed []byte) {
-	signingKey := make([]byte, signingKeyBytes)
+// SigningKey is what an endpoint's events are signed with. Receivers know it as a secret that begins with "whsec_".
+type SigningKey []byte
+
+// NewSigningKey returns a random signing key.
+func NewSigningKey() SigningKey {
+	signingKey := make(SigningKey, signingKeyBytes)
 	rand.Read(signingKey)
-	return spellSecret(signingKey), e.keys.Seal(signingKey)
+	return signingKey
 }
 
-func spellSecret(signingKey []byte) string {
-	return "whsec_" + base64.StdEncoding.EncodeToString(signingKey)
+// ParseSecret returns the signing key of a supplied secret. It reads the secret as the receivers' libraries do: as base64, with or
+// without the prefix. The bounds are those of the Standard Webhooks specification.
+func ParseSecret(supplied string) (SigningKey, error) {
+	const advice = `Make one with: echo "whsec_$(openssl rand -base64 32)"`
+	encoded := strings.TrimPrefix(supplied, secretPrefix)
+	signingKey, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || len(signingKey) < 24 || len(signingKey) > 64 {
+		return nil, problem.New(problem.InvalidField, "A signing secret has 24 to 64 bytes in base64. %s", advice)
+	}
+	if !secret.LooksRandom(encoded) || !secret.LooksRandom(string(signingKey)) {
+		return nil, problem.New(problem.InvalidField, "That signing secret is not random enough. %s", advice)
+	}
+	return signingKey, nil
+}
+
+// Secret returns the key in the form that a receiver is given.
+func (k SigningKey) Secret() string { return secretPrefix + base64.StdEncoding.EncodeToString(k) }
+
+// SignsWith reports whether signingKey is the newest key of the endpoint with this URL.
+func (e *Endpoints) SignsWith(ctx context.Context, app ledger.AppID, url string, signingKey SigningKey) (bool, error) {
+	endpoint, err := e.db.EndpointByURL(ctx, app, text.Trim(url))
+	if postgres.NoRows(err) {
+		return false, errNoEndpoint
+	}
+	if err != nil {
+		return false, fmt.Errorf("find the endpoint: %w", err)
+	}
+	// A secret that no server key opens signs nothing.
+	current, err := e.keys.Open(endpoint.SealedSecret)
+	return err == nil && hmac.Equal(current, signingKey), nil
 }
 
 // CurrentSecrets returns those of the shown secrets that are still the newest secret of one of the app's endpoints.
@@ -52,18 +86,23 @@ func (e *Endpoints) CurrentSecrets(ctx context.Context, app ledger.AppID, shown 
 	for _, row := range rows {
 		// A secret that no server key opens signs nothing, so it is not current.
 		signingKey, err := e.keys.Open(row.SealedSecret)
-		if err == nil && slices.Contains(shown, spellSecret(signingKey)) {
-			current = append(current, spellSecret(signingKey))
+		if spelt := SigningKey(signingKey).Secret(); err == nil && slices.Contains(shown, spelt) {
+			current = append(current, spelt)
 		}
 	}
 	return current, nil
 }
 
-// Rotate gives an endpoint a new signing secret and returns it. The secret cannot be shown again later. Every replaced
-// secret keeps signing events for its own rotationOverlap. So an operator who loses the new secret can rotate again without
-// breaking a receiver that still uses the original secret.
+// Rotate gives an endpoint a random signing secret and returns it. The secret cannot be shown again later.
 func (e *Endpoints) Rotate(ctx context.Context, app ledger.AppID, url string, act auditlog.Act) (string, error) {
-	shown, sealed := e.newSecret()
+	return e.RotateTo(ctx, app, url, NewSigningKey(), act)
+}
+
+// RotateTo gives an endpoint this signing key, and returns its secret. Every replaced secret keeps signing events for its own
+// rotationOverlap. So an operator who loses the new secret can rotate again without breaking a receiver that still uses the
+// original secret.
+func (e *Endpoints) RotateTo(ctx context.Context, app ledger.AppID, url string, signingKey SigningKey, act auditlog.Act) (string, error) {
+	shown, sealed := signingKey.Secret(), e.keys.Seal(signingKey)
 	err := e.change(ctx, app, url, act, auditlog.RotateWebhookSecret, func(tx *postgres.Tx, endpoint queries.WebhookEndpoint) error {
 		err := tx.EndpointRotateSecret(ctx, queries.EndpointRotateSecretParams{ID: endpoint.ID, SealedSecret: sealed, Overlap: rotationOverlap})
 		if err != nil {

@@ -4,7 +4,6 @@ package apikey
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,14 +17,13 @@ import (
 	"counterfoil/internal/problem"
 	"counterfoil/internal/secret"
 	"counterfoil/internal/text"
-	"counterfoil/queries"
 )
 
 const (
 	// cacheTime is how long a node trusts a key after looking it up. The cache saves most requests a database round trip.
 	cacheTime = time.Second
 	maxName   = 100
-	// endingLength is how many of a key's last characters are stored in plain text. They reveal 20 of its 200 bits.
+	// endingLength is how many of a key's last characters are stored in plain text. They reveal 20 of a generated key's 200 bits.
 	endingLength = 4
 )
 
@@ -72,50 +70,10 @@ type cachedKey struct {
 // NewStore returns a store on db.
 func NewStore(db *postgres.DB) *Store { return &Store{db: db} }
 
-// Create creates an API key and returns its secret. Only a hash is stored, so the secret cannot be shown again.
-func (s *Store) Create(ctx context.Context, app ledger.AppID, name string, scope ledger.Scope, act auditlog.Act) (string, error) {
-	name = text.Trim(name)
-	if name == "" || !text.Plain(name, maxName) {
-		return "", problem.New(problem.InvalidField, "Give the key a name of 1 to %d characters.", maxName)
-	}
-	if !slices.Contains(ledger.Scopes, scope) {
-		return "", problem.New(problem.InvalidField, "The scope is all, read or bounces.")
-	}
-	var key string
-	err := s.db.Transact(ctx, func(tx *postgres.Tx) error {
-		return act.Once(ctx, tx, auditlog.APIKeyCreate, func() error {
-			key = secret.NewAPIKey()
-			return insert(ctx, tx, key, Key{ID: uuid.New(), AppID: app, Name: name, Scope: scope, Ending: key[len(key)-endingLength:]}, act)
-		})
-	})
-	switch {
-	case err != nil:
-		return "", err
-	case key == "":
-		return "", problem.New(problem.Conflict, "This form has already made a key, which can't be shown again. If nobody has it, revoke it and make another.")
-	}
-	return key, nil
-}
-
 // storedHashes lists the hashes under which a key may be stored. The second must not change, because release 0.2.0 used it to store the
 // keys of every app but the default one.
 func storedHashes(key string) [][]byte {
 	return [][]byte{secret.Digest(key), secret.Digest("of an app\n" + key)}
-}
-
-func insert(ctx context.Context, tx *postgres.Tx, key string, made Key, act auditlog.Act) error {
-	err := tx.APIKeyInsert(ctx, queries.APIKeyInsertParams{
-		ID:      made.ID,
-		AppID:   made.AppID,
-		Name:    made.Name,
-		Scope:   made.Scope,
-		Ending:  made.Ending,
-		KeyHash: secret.Digest(key),
-	})
-	if err != nil {
-		return fmt.Errorf("insert the API key: %w", err)
-	}
-	return act.RecordIn(ctx, tx, made.AppID, auditlog.APIKeyCreate, made.Label())
 }
 
 // List returns an app's keys, the active ones first.

@@ -143,6 +143,11 @@ func (a *Accounts) Get(ctx context.Context, id uuid.UUID) (Operator, error) {
 	return byID(ctx, a.db.Queries, id)
 }
 
+// ByEmail returns the operator with this address, or ErrNoOperator.
+func (a *Accounts) ByEmail(ctx context.Context, email string) (Operator, error) {
+	return byEmail(ctx, a.db.Queries, email)
+}
+
 // EndPasswordSessions permanently ends every session that began with a password. Sessions from single sign-on are not affected.
 func (a *Accounts) EndPasswordSessions(ctx context.Context) error {
 	if err := a.db.OperatorsEndPasswordSessions(ctx); err != nil {
