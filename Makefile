@@ -4,6 +4,7 @@ VERSION ?= 0.2.0
 SAMPLES ?= ../shared/samples
 AGAINST ?= 0.1.0
 RELEASES ?= 0.1.0 0.2.0
+BUILDER ?= local
 PACKAGES ?= ./...
 # Tests mostly wait on a server, so more run at once than there are cores.
 PARALLEL = 4
@@ -16,9 +17,9 @@ SLOW_TESTS = "$$(paste -s -d '|' test/slow-tests.txt)"
 BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
-TAGS = samples,bench,freeze,engines,relays,upgrade
+TAGS = samples,bench,freeze,engines,relays,upgrade,image
 
-.PHONY: run build test test-all test-fast coverage model test-samples test-engines test-relays test-upgrade soak walk
+.PHONY: run build test test-all test-fast coverage model test-samples test-engines test-relays test-image test-upgrade soak walk
 .PHONY: bench bench-size bench-outage bench-upgrade lint generate check-generated dist freeze
 
 run: build
@@ -77,6 +78,13 @@ test-relays:
 	@tools/install postgres curl spamassassin
 	@tools/unpack-relays
 	$(TEST) -v -tags relays ./test/relays
+
+# Builds deploy/Dockerfile with buildah, and verifies an address with the image's contents. It needs Linux and root.
+# BUILDER is the image that compiles. The default, local, is made from this machine's Go. See docs/testing.md.
+test-image:
+	@tools/install postgres buildah
+	tools/build-image localhost/counterfoil $(VERSION) $(BUILDER)
+	$(TEST) -v -tags image ./test/image -image localhost/counterfoil
 
 # RELEASES are those to upgrade from. Each is built from its commit, so this needs the Git history.
 test-upgrade:

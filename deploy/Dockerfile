@@ -1,5 +1,7 @@
 # From the top folder: docker build -f deploy/Dockerfile -t counterfoil .
-FROM golang:1.26 AS build
+# BUILDER is any image that has Go, a shell and the CA certificates.
+ARG BUILDER=golang:1.26
+FROM $BUILDER AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
