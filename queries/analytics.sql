@@ -102,9 +102,14 @@ LEFT JOIN LATERAL (
 ) last_use ON true
 ORDER BY v.created_at;
 
--- name: TagsOfMonth :many
-SELECT DISTINCT label FROM daily_counts
-WHERE app_id = @app_id AND day >= sqlc.arg(month)::date AND day < sqlc.arg(month)::date + interval '1 month' AND metric = 'started_by_tag';
+-- name: TagsOfMonths :many
+-- Returns the tags that have been counted in each pair of an app and a month.
+SELECT tags.app_id, wanted.month::date AS month, tags.label
+FROM (SELECT DISTINCT unnest(@apps::integer[]) AS app_id, unnest(@months::date[]) AS month) wanted
+CROSS JOIN LATERAL (
+    SELECT DISTINCT c.app_id, c.label FROM daily_counts c
+    WHERE c.app_id = wanted.app_id AND c.day >= wanted.month AND c.day < wanted.month + interval '1 month' AND c.metric = 'started_by_tag'
+) tags;
 
 -- name: CountedPeopleWrite :exec
 -- Inserts or updates what each person is counted as. sqlc's arrays cannot hold NULL, so the zero time is stored as NULL.

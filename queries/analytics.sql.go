@@ -266,24 +266,35 @@ func (q *Queries) LockCountsOfPeople(ctx context.Context, userIds []uuid.UUID) e
 	return err
 }
 
-const tagsOfMonth = `-- name: TagsOfMonth :many
-SELECT DISTINCT label FROM daily_counts
-WHERE app_id = $1 AND day >= $2::date AND day < $2::date + interval '1 month' AND metric = 'started_by_tag'
+const tagsOfMonths = `-- name: TagsOfMonths :many
+SELECT tags.app_id, wanted.month::date AS month, tags.label
+FROM (SELECT DISTINCT unnest($1::integer[]) AS app_id, unnest($2::date[]) AS month) wanted
+CROSS JOIN LATERAL (
+    SELECT DISTINCT c.app_id, c.label FROM daily_counts c
+    WHERE c.app_id = wanted.app_id AND c.day >= wanted.month AND c.day < wanted.month + interval '1 month' AND c.metric = 'started_by_tag'
+) tags
 `
 
-func (q *Queries) TagsOfMonth(ctx context.Context, appID ledger.AppID, month time.Time) ([]string, error) {
-	rows, err := q.db.Query(ctx, tagsOfMonth, appID, month)
+type TagsOfMonthsRow struct {
+	AppID ledger.AppID
+	Month time.Time
+	Label string
+}
+
+// Returns the tags that have been counted in each pair of an app and a month.
+func (q *Queries) TagsOfMonths(ctx context.Context, apps []int, months []time.Time) ([]TagsOfMonthsRow, error) {
+	rows, err := q.db.Query(ctx, tagsOfMonths, apps, months)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []TagsOfMonthsRow
 	for rows.Next() {
-		var label string
-		if err := rows.Scan(&label); err != nil {
+		var i TagsOfMonthsRow
+		if err := rows.Scan(&i.AppID, &i.Month, &i.Label); err != nil {
 			return nil, err
 		}
-		items = append(items, label)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -256,36 +256,55 @@ func (b *batch) write(ctx context.Context, tx *postgres.Tx) error {
 // limitTags limits each app to MaxTags different tags a month. A newly counted person whose tag would exceed the limit for
 // the month in which they started is counted under OtherTags instead.
 func (b *batch) limitTags(ctx context.Context, tx *postgres.Tx) error {
-	type monthOfApp struct {
-		app   ledger.AppID
-		month time.Time
+	var tagged []*person
+	var apps []int
+	var months []time.Time
+	for _, p := range b.people {
+		if p.before == nil && p.after != nil && p.after.Tag != "" {
+			key := p.startMonth()
+			tagged, apps, months = append(tagged, p), append(apps, int(key.app)), append(months, key.month)
+		}
+	}
+	if len(tagged) == 0 {
+		return nil
+	}
+
+	if err := tx.LockNamed(ctx, "tags"); err != nil {
+		return fmt.Errorf("lock the tags: %w", err)
+	}
+	rows, err := tx.TagsOfMonths(ctx, apps, months)
+	if err != nil {
+		return fmt.Errorf("read the months' tags: %w", err)
 	}
 	tagsOf := map[monthOfApp][]string{}
-	for _, p := range b.people {
-		if p.before != nil || p.after == nil || p.after.Tag == "" {
-			continue
-		}
-		user, _ := p.Merged()
-		started := p.after.StartedAt
-		key := monthOfApp{app: user.AppID, month: time.Date(started.Year(), started.Month(), 1, 0, 0, 0, 0, time.UTC)}
-		tags, wasRead := tagsOf[key]
-		if !wasRead {
-			err := tx.LockNamed(ctx, "tags")
-			if err != nil {
-				return fmt.Errorf("lock the tags: %w", err)
-			}
-			if tags, err = tx.TagsOfMonth(ctx, key.app, key.month); err != nil {
-				return fmt.Errorf("read the month's tags: %w", err)
-			}
-		}
-		switch {
-		case slices.Contains(tags, p.after.Tag):
-		case len(tags) < MaxTags:
-			tags = append(tags, p.after.Tag)
+	for _, row := range rows {
+		key := monthOfApp{app: row.AppID, month: firstOfMonth(row.Month)}
+		tagsOf[key] = append(tagsOf[key], row.Label)
+	}
+
+	for _, p := range tagged {
+		switch key := p.startMonth(); {
+		case slices.Contains(tagsOf[key], p.after.Tag):
+		case len(tagsOf[key]) < MaxTags:
+			tagsOf[key] = append(tagsOf[key], p.after.Tag)
 		default:
 			p.after.Tag = OtherTags
 		}
-		tagsOf[key] = tags
 	}
 	return nil
+}
+
+type monthOfApp struct {
+	app   ledger.AppID
+	month time.Time
+}
+
+// startMonth returns the person's app, and the month in which they started.
+func (p *person) startMonth() monthOfApp {
+	user, _ := p.Merged()
+	return monthOfApp{app: user.AppID, month: firstOfMonth(p.after.StartedAt)}
+}
+
+func firstOfMonth(t time.Time) time.Time {
+	return time.Date(t.Year(), t.Month(), 1, 0, 0, 0, 0, time.UTC)
 }
