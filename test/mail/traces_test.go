@@ -160,7 +160,7 @@ func TestProbesMakeNoTraceAndAJobWithoutATraceBeginsOne(t *testing.T) {
 	worker.Read("/healthz").Want(200)
 	s.Settle()
 	worker.Stop(syscall.SIGTERM)
-	Equal(t, "the traces", outline(collector.Spans(""), ""), "deliver [wait for send slot, send to relay]")
+	Equal(t, "the traces", outline(collector.Spans(""), ""), "enqueue [wait in queue, deliver [wait for send slot, send to relay]]")
 	Contains(t, collector.Raw(), id)
 }
 

@@ -16,9 +16,15 @@ import (
 
 const queueAttribute = "messaging.destination.name"
 
-// startJobSpan records how long a job has waited, and starts the span of this run of the job. A job that names no trace
-// begins a new one.
+// startJobSpan records how long a job has waited, and starts the span of this run of the job.
 func (w *Worker) startJobSpan(ctx context.Context, job *mailJob) (context.Context, tracing.Span) {
+	// A job that no traced request has queued, such as a reminder's, begins a trace. The mail's later jobs copy these arguments.
+	if job.Args.Traceparent == "" {
+		queuedAt := w.onNodeClock(job.CreatedAt)
+		_, root := tracing.StartAt(ctx, "enqueue", tracing.Producer, queuedAt)
+		job.Args.Traceparent = root.Traceparent()
+		root.EndAt(queuedAt)
+	}
 	w.traceWait(ctx, job.JobRow, job.Args.Traceparent)
 	ctx, _ = tracing.Continue(ctx, job.Args.Traceparent)
 	ctx, span := tracing.Start(ctx, "deliver", tracing.Consumer)
@@ -34,10 +40,7 @@ func (w *Worker) traceWait(ctx context.Context, job *rivertype.JobRow, tracepare
 	if !hasParent {
 		return
 	}
-	// The job's times are by the database's clock, and spans are by this node's. The measured skew includes a trip over the
-	// network, so it is rounded, and clocks that agree get no correction.
-	skew := w.db.ClockSkew().Round(100 * time.Millisecond)
-	since, dueAt := job.CreatedAt.Add(skew), job.ScheduledAt.Add(skew)
+	since, dueAt := w.onNodeClock(job.CreatedAt), w.onNodeClock(job.ScheduledAt)
 	if dueAt.After(since) {
 		// River does not store when a job's earlier run ended, so the pause after a snooze or a crash gets no span.
 		if isFirstRun := len(job.AttemptedBy) <= 1; isFirstRun {
@@ -51,6 +54,12 @@ func (w *Worker) traceWait(ctx context.Context, job *rivertype.JobRow, tracepare
 	_, wait := tracing.StartAt(ctx, "wait in queue", tracing.Internal, time.Now().Add(-waited))
 	wait.Set(queueAttribute, job.Queue)
 	wait.End()
+}
+
+// onNodeClock converts a time from the database's clock, which jobs use, to this node's, which spans use. The measured skew
+// includes a trip over the network, so it is rounded, and clocks that agree get no correction.
+func (w *Worker) onNodeClock(t time.Time) time.Time {
+	return t.Add(w.db.ClockSkew().Round(100 * time.Millisecond))
 }
 
 // traceMove records the wait of a job that tx moves to another queue before any worker has run it.
