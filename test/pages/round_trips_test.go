@@ -115,3 +115,16 @@ func TestEachPageMakesFewRoundTripsToTheDatabase(t *testing.T) {
 		}
 	}
 }
+
+// A page's first round trip takes the app from the URL. On a URL that apps share, the verification may belong to another app.
+func TestAWaitingPageShowsItsOwnAppsProgressOnASharedURL(t *testing.T) {
+	s := ParallelSite(t)
+	s.AddApp("shop")
+	v := s.Visitor()
+	v.Open("/signup").Want(200)
+
+	waiting := v.SignUpFrom("app=shop", ana).Says(200, "Shop", ana)
+
+	waiting.Submit("/code", "code", s.Relay.Await(ana, 1).Code).Says(200, "Shop", ana)
+	s.DB.Expect("verified", "SELECT status FROM verifications")
+}
