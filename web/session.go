@@ -102,21 +102,35 @@ func (s *Sessions) BytesIn(data []byte, key string) ([]byte, error) {
 	return value, nil
 }
 
-// renewalKey is the context key of the request's *session.Renewal, which RenewWithGrace fills in and CommitCtx stores.
+// renewalKey is the context key of the request's *session.Renewal, which RenewOnSave fills in and CommitCtx stores.
 type renewalKey struct{}
 
 func renewalOf(ctx context.Context) *session.Renewal {
 	return ctx.Value(renewalKey{}).(*session.Renewal)
 }
 
-// graceKey is the context key that tells DeleteCtx to note a token's grace period, instead of deleting the token. scs has no
-// other way to renew a token and keep the old token valid.
-type graceKey struct{}
+// keepTokenKey is the context key that tells DeleteCtx to do nothing. scs has no other way to renew a token and keep the old
+// token valid.
+type keepTokenKey struct{}
 
 // RenewWithGrace moves the session to a new token, and restarts its lifetime. The old token stays valid for the grace
 // period, with its old values only, because the second request of a double click still carries the old token.
+// If sessions cannot be written, it returns an error and leaves the session as it was.
 func (s *Sessions) RenewWithGrace(ctx context.Context, grace time.Duration) error {
-	return s.RenewToken(context.WithValue(ctx, graceKey{}, grace))
+	if old := s.Token(ctx); old != "" {
+		if err := s.store.EndAfter(ctx, old, grace); err != nil {
+			return err
+		}
+	}
+	return s.RenewToken(context.WithValue(ctx, keepTokenKey{}, true))
+}
+
+// RenewOnSave is like RenewWithGrace, but writes nothing until the session is saved, which saves a round trip. The handler then
+// cannot react to a failed write.
+func (s *Sessions) RenewOnSave(ctx context.Context, grace time.Duration) error {
+	renewal := renewalOf(ctx)
+	*renewal = session.Renewal{OldToken: cmp.Or(renewal.OldToken, s.Token(ctx)), Grace: grace}
+	return s.RenewToken(context.WithValue(ctx, keepTokenKey{}, true))
 }
 
 // scsStore adapts session.Store to the store interface of scs.
@@ -137,12 +151,9 @@ func (s scsStore) CommitCtx(ctx context.Context, token string, data []byte, expi
 }
 
 func (s scsStore) DeleteCtx(ctx context.Context, token string) error {
-	// If this request has already renewed the session, the row is still under the old token.
-	renewal := renewalOf(ctx)
-	stored := cmp.Or(renewal.OldToken, token)
-	if grace, renewing := ctx.Value(graceKey{}).(time.Duration); renewing {
-		*renewal = session.Renewal{OldToken: stored, Grace: grace}
+	if ctx.Value(keepTokenKey{}) != nil {
 		return nil
 	}
-	return s.rows.Delete(ctx, stored)
+	// After RenewOnSave, the row is still under the old token.
+	return s.rows.Delete(ctx, cmp.Or(renewalOf(ctx).OldToken, token))
 }

@@ -55,7 +55,7 @@ func (p *Pages) signIn(c *fiber.Ctx, id uuid.UUID) error {
 // renew gives the session a new token. Call it before the session gains any access, to prevent session fixation.
 func (p *Pages) renew(c *fiber.Ctx) error {
 	p.sessions.Put(c.UserContext(), cookiePathKey, p.sessionScope(c).Path)
-	return p.sessions.RenewWithGrace(c.UserContext(), verification.BrowserReplayWindow)
+	return p.sessions.RenewOnSave(c.UserContext(), verification.BrowserReplayWindow)
 }
 
 // sessionScope returns the session cookie's scope, with the path at which the cookie was first set. For example, a cookie with

@@ -67,6 +67,14 @@ func (s *Store) Save(ctx context.Context, token string, data []byte, expiresAt t
 	return nil
 }
 
+// EndAfter makes a session expire after the grace period, unless it expires sooner anyway.
+func (s *Store) EndAfter(ctx context.Context, token string, grace time.Duration) error {
+	if err := s.db.SessionShorten(ctx, grace, s.RowKey(token)); err != nil {
+		return fmt.Errorf("shorten the session: %w", err)
+	}
+	return nil
+}
+
 // Delete ends a session now.
 func (s *Store) Delete(ctx context.Context, token string) error {
 	if err := s.db.SessionDelete(ctx, s.RowKey(token)); err != nil {
