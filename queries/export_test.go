@@ -5,6 +5,7 @@ var HotStatements = map[string]string{
 	"BrowserProofInForce":      browserProofInForce,
 	"CommandByKey":             commandByKey,
 	"LockByMail":               lockByMail,
+	"LockByMails":              lockByMails,
 	"LockByToken":              lockByToken,
 	"LockByVerification":       lockByVerification,
 	"OutboxMove":               outboxMove,

@@ -16,6 +16,18 @@ FROM email_verification_tokens t WHERE t.link_hash = ANY (@link_hashes::bytea[])
 -- name: LockByMail :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id)) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = @id;
 
+-- name: LockByMails :exec
+-- Locks the mails' users and then their mailboxes, each in a fixed order, so that two transactions can't deadlock.
+WITH subjects AS (
+    SELECT v.user_id, v.mailbox_hash FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = ANY (@ids::uuid[])
+)
+SELECT pg_advisory_xact_lock(lock_class, lock) FROM (
+    SELECT 1 AS lock_class, uuid_hash(user_id) AS lock FROM subjects
+    UNION
+    SELECT 2, hashtext(encode(mailbox_hash, 'hex')) FROM subjects
+    ORDER BY 1, 2
+) locks;
+
 -- name: LockNamed :exec
 -- Takes a lock by name, for work that belongs to no user, such as saving settings, changing operators or signing in.
 SELECT pg_advisory_xact_lock(3, hashtext(@name));

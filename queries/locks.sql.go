@@ -21,6 +21,24 @@ func (q *Queries) LockByMail(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
+const lockByMails = `-- name: LockByMails :exec
+WITH subjects AS (
+    SELECT v.user_id, v.mailbox_hash FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = ANY ($1::uuid[])
+)
+SELECT pg_advisory_xact_lock(lock_class, lock) FROM (
+    SELECT 1 AS lock_class, uuid_hash(user_id) AS lock FROM subjects
+    UNION
+    SELECT 2, hashtext(encode(mailbox_hash, 'hex')) FROM subjects
+    ORDER BY 1, 2
+) locks
+`
+
+// Locks the mails' users and then their mailboxes, each in a fixed order, so that two transactions can't deadlock.
+func (q *Queries) LockByMails(ctx context.Context, ids []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, lockByMails, ids)
+	return err
+}
+
 const lockByToken = `-- name: LockByToken :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE link_hash = $1
 `

@@ -176,12 +176,8 @@ func recordBounce(ctx context.Context, recorder *delivery.Recorder, report []byt
 	if err != nil {
 		return err
 	}
-	for _, event := range events {
-		if _, err := recorder.RecordReport(ctx, "report", event); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err = recorder.RecordReports(ctx, "report", events...)
+	return err
 }
 
 const ownerEmail = "owner@counterfoil.test"

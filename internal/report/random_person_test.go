@@ -115,7 +115,7 @@ func (p *person) getMail() { p.relayAnswers("") }
 
 func (p *person) report(kind ledger.ReportKind, cause ledger.Cause) {
 	event := bounce.Event{Kind: kind, Cause: cause, IDs: []uuid.UUID{p.mail.MessageID}, Detail: "as staged"}
-	Must(p.recorder.RecordReport(p.t.Context(), "report", event))(p.t)
+	Must(p.recorder.RecordReports(p.t.Context(), "report", event))(p.t)
 }
 
 func (p *person) guess(times int) {

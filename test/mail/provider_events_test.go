@@ -172,7 +172,7 @@ func TestAcceptanceThatIsRecordedTwiceDoesNotUndoARetry(t *testing.T) {
 
 	Check(t, recorder.RecordAttempt(t.Context(), mail, mail.Now, mailer.Result{}))
 	unsent := bounce.Event{Kind: "soft_bounce", Cause: "our_relay", IsUnsent: true, IDs: []uuid.UUID{mail.MessageID}}
-	Must(recorder.RecordReport(t.Context(), "resend", unsent))(t)
+	Must(recorder.RecordReports(t.Context(), "resend", unsent))(t)
 	Check(t, recorder.RecordAttempt(t.Context(), mail, mail.Now, mailer.Result{}))
 	s.DB.Expect("queued relay_refused", Outbox)
 }

@@ -66,7 +66,7 @@ func TestSESEventsAreAuthenticatedAndStoredOnce(t *testing.T) {
 	receive := func(envelope Fields) error {
 		events, err := ses.Events(t.Context(), nil, []byte(envelope.String()))
 		for _, event := range events {
-			Must(delivery.NewRecorder(s.DB.DB, settings.NewStore(s.DB.DB)).RecordReport(t.Context(), "ses", event))(t)
+			Must(delivery.NewRecorder(s.DB.DB, settings.NewStore(s.DB.DB)).RecordReports(t.Context(), "ses", event))(t)
 		}
 		return err
 	}

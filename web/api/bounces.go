@@ -1,9 +1,12 @@
 package api
 
 import (
+	"slices"
+
 	"github.com/gofiber/fiber/v2"
 
 	"counterfoil/internal/mail/bounce"
+	"counterfoil/internal/mail/delivery"
 	"counterfoil/internal/problem"
 	"counterfoil/web"
 )
@@ -42,17 +45,15 @@ func (a *API) store(c *fiber.Ctx, source string, events []bounce.Event, status i
 	var answer struct {
 		Matched int `json:"matched"`
 	}
-	for _, event := range events {
-		// Each event gets its own deadline, since one request may carry thousands of events.
+	for set := range slices.Chunk(events, delivery.MaxReports) {
+		// Each set gets its own deadline, since one request may carry thousands of events.
 		ctx, cancel := web.WithTimeout(c, web.Deadline)
-		matched, err := a.recorder.RecordReport(ctx, source, event)
+		matched, err := a.recorder.RecordReports(ctx, source, set...)
 		cancel()
 		if err != nil {
 			return err
 		}
-		if matched {
-			answer.Matched++
-		}
+		answer.Matched += matched
 	}
 	return c.Status(status).JSON(answer)
 }

@@ -310,7 +310,7 @@ func (p *person) attempt(event uuid.UUID, result mailer.Result) func(context.Con
 		case !result.OK():
 		case p.domain == "gmil.example":
 			p.after(5*time.Second, func(ctx context.Context) error {
-				_, err := p.recorder.RecordReport(ctx, "report", bounce.Event{
+				_, err := p.recorder.RecordReports(ctx, "report", bounce.Event{
 					Kind: ledger.ReportKindHardBounce, IDs: []uuid.UUID{mail.MessageID}, Detail: "5.1.2 No such domain (sample)",
 				})
 				return err

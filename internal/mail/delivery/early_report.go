@@ -68,14 +68,16 @@ func (r *Recorder) EarlyReportWorker() river.Worker[EarlyReportJob] {
 			ProviderMessageID: job.Args.ProviderMessageID,
 			Detail:            job.Args.Detail,
 		}
-		outcome, err := postgres.InTx(ctx, r.db, func(tx *postgres.Tx) (reportOutcome, error) {
-			return r.applyReport(ctx, tx, job.Args.Source, report)
+		var outcomes []reportOutcome
+		err := r.db.InPipeline(ctx, func(tx *postgres.Tx) (err error) {
+			outcomes, err = r.applyReports(ctx, tx, job.Args.Source, []bounce.Event{report})
+			return err
 		})
 		if err != nil {
 			return err
 		}
 		age := time.Since(job.CreatedAt) - r.db.ClockSkew()
-		if outcome == tooEarly || outcome == namedNoMail && age < unmatchedReportWait {
+		if outcome := outcomes[0]; outcome == tooEarly || outcome == namedNoMail && age < unmatchedReportWait {
 			return river.JobSnooze(RetryDelay(age))
 		}
 		return nil

@@ -45,7 +45,7 @@ func (r *Recorder) retryUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgo
 	}
 	// Each late acceptance restarts the link's lifetime, so the link's expiry would never end these retries.
 	if len(accepted) == 0 || mail.Now.Sub(accepted[0].CreatedAt) > mailSettings.LinkLife(mail.Purpose) {
-		return storeReport(ctx, tx, mail, source, report)
+		return outOfRetries, nil
 	}
 
 	relay := accepted[len(accepted)-1].Relay
