@@ -82,8 +82,8 @@ func (c *contender) catchUp() {
 	}
 }
 
-func newContender(b *testing.B, server *Server, name, binary string) *contender {
-	site := Install(b, binary, server.Empty(b))
+func newContender(b *testing.B, name, binary string, db *Database, variables ...string) *contender {
+	site := Install(b, binary, db, variables...)
 	fill(b, site.DB, *filled)
 	c := &contender{rig: newRig(b, site, 0), name: name, results: map[string]*series{}}
 	for _, call := range calls {
@@ -120,9 +120,9 @@ func (c *contender) measure(call call, round int, floorRate float64) {
 // so the two make each call directly after each other, and swap places in every round.
 func BenchmarkSpeed(b *testing.B) {
 	server := OwnServer(b)
-	contenders := []*contender{newContender(b, server, "this tree", Binary(b))}
+	contenders := []*contender{newContender(b, "this tree", Binary(b), server.Empty(b))}
 	if *againstBinary != "" {
-		contenders = append(contenders, newContender(b, server, *against, *againstBinary))
+		contenders = append(contenders, newContender(b, *against, *againstBinary, server.Empty(b)))
 	}
 	for _, c := range contenders {
 		c.warmUp()
@@ -154,5 +154,32 @@ func BenchmarkSpeed(b *testing.B) {
 	}
 	for _, c := range contenders {
 		c.Command("audit")
+	}
+}
+
+// BenchmarkDistantAPI makes the same calls with the database at each distance, in turns. Both go through the delaying proxy.
+func BenchmarkDistantAPI(b *testing.B) {
+	const rounds = 10
+	server := OwnServer(b)
+	var contenders []*contender
+	for _, roundTrip := range distances {
+		db := server.Empty(b)
+		c := newContender(b, roundTrip.String(), Binary(b), db, db.Distant(b, roundTrip).Variable())
+		c.warmUp()
+		contenders = append(contenders, c)
+	}
+	for round := range rounds {
+		for _, call := range calls {
+			for _, c := range contenders {
+				c.measure(call, round, 0)
+			}
+		}
+	}
+	fmt.Printf("\n%-12s %6s %10s %8s\n", "", "away", "per second", "p50 ms")
+	for _, call := range calls {
+		for _, c := range contenders {
+			s := c.results[call.name]
+			fmt.Printf("%-12s %6s %10.0f %8.1f\n", call.name, c.name, median(s.rates), median(s.latencies))
+		}
 	}
 }
