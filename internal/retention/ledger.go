@@ -71,7 +71,12 @@ func (p *Pruner) pruneLedger(ctx context.Context, s scan, r rule, lock lockFunc)
 }
 
 func lockCommands(ctx context.Context, tx *postgres.Tx, s scan, r rule) (batch, error) {
-	rows, err := tx.PruneLockCommands(ctx, queries.PruneLockCommandsParams{AppID: s.App, Since: s.Since.At, Cutoff: r.cutoff, Most: batchSize})
+	rows, err := tx.PruneLockCommands(ctx, queries.PruneLockCommandsParams{
+		AppID:  s.App,
+		Since:  s.Since.At,
+		Cutoff: r.cutoff,
+		Most:   batchSize,
+	})
 	b := batch{found: len(rows)}
 	for _, command := range rows {
 		b.last = cursor{At: command.CreatedAt}

@@ -17,7 +17,8 @@ func siteWithUndelivered(t *testing.T, url string) *Site {
 		SELECT gen_random_uuid(), e.id, 'mail.failed', '{}', state, now() - interval '1 hour'
 		FROM webhook_endpoints e, generate_series(1, 2500), unnest('{failed,pending}'::webhook_state[]) state`)
 	s.DB.Exec(`INSERT INTO river_job (kind, args, queue, max_attempts, attempt, state, scheduled_at)
-		SELECT 'deliver_webhook', jsonb_build_object('message_id', id), 'webhooks-' || endpoint_id, 11, 5, 'retryable', now() + interval '1 hour'
+		SELECT 'deliver_webhook', jsonb_build_object('message_id', id), 'webhooks-' || endpoint_id,
+			11, 5, 'retryable', now() + interval '1 hour'
 		FROM webhook_messages WHERE state = 'pending'`)
 	return s
 }
