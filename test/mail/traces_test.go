@@ -74,12 +74,12 @@ func TestOneTraceFollowsAMailFromTheCallerThroughARetryToTheRelay(t *testing.T) 
 func TestMailThatMovesToTheBacklogKeepsItsTrace(t *testing.T) {
 	s, collector := tracedPlan(t)
 	s.Start("--role=web")
-	const mails = 120
+	const mails = 100
 	createMany(s, "p", mails)
 	// While the relay stalls, some jobs give up their wait for a slot, and others are moved before any worker has run them.
 	resume := make(chan struct{})
 	s.Relay.Behave(Behaviour{Rcpt: func(string) error { <-resume; return nil }})
-	s.Another("--role=worker")
+	s.Another("--role=worker", "COUNTERFOIL_SMTP_URL=smtp://"+s.Relay.Address+"?connections=2")
 	s.DB.Await("t", "SELECT bool_or(queue = 'mail_backlog') FROM river_job")
 	close(resume)
 	s.Settle()
