@@ -301,8 +301,8 @@ func (s *Service) spendSignupCode(ctx context.Context, tx *postgres.Tx, g guess,
 // verifyAlongside marks the signup with this id as verified, because the code of another signup of the same user was typed on its page. The
 // parameter proven is that other signup. verifyAlongside also revokes this signup's own token, and queues the webhook.
 func (s *Service) verifyAlongside(ctx context.Context, tx *postgres.Tx, id uuid.UUID, proven Record) (Record, error) {
-	err := tx.Later.VerificationMarkByCode(ctx, queries.VerificationMarkByCodeParams{ID: id, Email: proven.Email, VerifiedAt: proven.VerifiedAt})
-	if err != nil {
+	mark := queries.VerificationMarkByCodeParams{ID: id, Email: proven.Email, VerifiedAt: proven.VerifiedAt}
+	if err := tx.Later.VerificationMarkByCode(ctx, mark); err != nil {
 		return Record{}, fmt.Errorf("mark the signup verified: %w", err)
 	}
 	if err := revokeToken(ctx, tx.Later, id); err != nil {
