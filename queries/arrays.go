@@ -47,12 +47,14 @@ func (p *VerificationsInsertParams) Add(v ledger.Verification) {
 // NewReminders holds the times of a verification's first and second reminder. ThenAt is zero if there is no second reminder.
 type NewReminders struct {
 	VerificationID uuid.UUID
+	AppID          ledger.AppID
 	DueAt, ThenAt  time.Time
 }
 
 // Add appends a verification's reminders.
 func (p *RemindersInsertParams) Add(reminders NewReminders) {
 	p.VerificationIds = append(p.VerificationIds, reminders.VerificationID)
+	p.Apps = append(p.Apps, int(reminders.AppID))
 	p.DueAt = append(p.DueAt, reminders.DueAt)
 	p.ThenAt = append(p.ThenAt, reminders.ThenAt)
 }

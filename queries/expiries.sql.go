@@ -14,11 +14,22 @@ import (
 )
 
 const expiriesAdvance = `-- name: ExpiriesAdvance :exec
-UPDATE apps SET expiries_until = $1 WHERE id = $2
+UPDATE apps a SET expiries_until = reached.expires_at, expiries_until_token = reached.token_id
+FROM (
+    SELECT unnest($1::integer[]) AS app_id, unnest($2::timestamptz[]) AS expires_at, unnest($3::uuid[]) AS token_id
+) reached
+WHERE a.id = reached.app_id AND (a.expiries_until, a.expiries_until_token) < (reached.expires_at, reached.token_id)
 `
 
-func (q *Queries) ExpiriesAdvance(ctx context.Context, until time.Time, iD ledger.AppID) error {
-	_, err := q.db.Exec(ctx, expiriesAdvance, until, iD)
+type ExpiriesAdvanceParams struct {
+	Apps     []int
+	Times    []time.Time
+	TokenIds []uuid.UUID
+}
+
+// Stores each app's position. A position never moves back, though another sweep with a later end may have got further.
+func (q *Queries) ExpiriesAdvance(ctx context.Context, arg ExpiriesAdvanceParams) error {
+	_, err := q.db.Exec(ctx, expiriesAdvance, arg.Apps, arg.Times, arg.TokenIds)
 	return err
 }
 
@@ -28,112 +39,71 @@ UPDATE apps a SET expiry_events_from = statement_timestamp()
 WHERE a.id = $1 AND NOT EXISTS (SELECT FROM webhook_endpoints e WHERE e.app_id = a.id AND 'verification.expired' = ANY (e.events))
 `
 
-// Nothing is written when a token expires. So a sweep looks for expired tokens, and keeps its position in apps.expiries_until.
+// Nothing is written when a token expires. So a sweep looks for expired tokens, in the order of their expiry times and ids.
+// It keeps its position in apps.expiries_until and apps.expiries_until_token.
 // Makes verification.expired events start from now, unless an endpoint already subscribes. The first subscriber gets no past events.
 func (q *Queries) ExpiriesBeginNow(ctx context.Context, id ledger.AppID) error {
 	_, err := q.db.Exec(ctx, expiriesBeginNow, id)
 	return err
 }
 
-const expiriesLock = `-- name: ExpiriesLock :one
-SELECT a.expiries_until, a.expiry_events_from, statement_timestamp()::timestamptz AS now FROM apps a WHERE a.id = $1 FOR UPDATE
+const expiriesLock = `-- name: ExpiriesLock :exec
+SELECT FROM apps WHERE id = ANY ($1::integer[]) ORDER BY id FOR NO KEY UPDATE
 `
 
-type ExpiriesLockRow struct {
-	ExpiriesUntil    time.Time
-	ExpiryEventsFrom time.Time
-	Now              time.Time
-}
-
-func (q *Queries) ExpiriesLock(ctx context.Context, id ledger.AppID) (ExpiriesLockRow, error) {
-	row := q.db.QueryRow(ctx, expiriesLock, id)
-	var i ExpiriesLockRow
-	err := row.Scan(&i.ExpiriesUntil, &i.ExpiryEventsFrom, &i.Now)
-	return i, err
+// Makes ExpiriesBeginNow wait for this step of the sweep. FOR UPDATE would also block every insert whose foreign key names the app.
+func (q *Queries) ExpiriesLock(ctx context.Context, apps []int) error {
+	_, err := q.db.Exec(ctx, expiriesLock, apps)
+	return err
 }
 
 const expiriesNext = `-- name: ExpiriesNext :many
-SELECT expires_at FROM email_verification_tokens
-WHERE expires_at > $1 AND expires_at <= $2 AND app_id = $3
-ORDER BY expires_at LIMIT $4::integer
+SELECT soonest.app_id, soonest.id, soonest.link_hash, soonest.user_id, soonest.expires_at, soonest.consumed_at
+FROM apps a CROSS JOIN LATERAL (
+    SELECT tied.app_id, tied.id, tied.link_hash, tied.user_id, tied.expires_at, tied.consumed_at FROM (
+        SELECT t.app_id, t.id, t.link_hash, t.user_id, t.expires_at, t.consumed_at FROM email_verification_tokens t
+        WHERE t.expires_at >= a.expiries_until AND t.expires_at <= $1 AND t.app_id = a.id
+          AND (t.expires_at > a.expiries_until OR t.id > a.expiries_until_token)
+        ORDER BY t.expires_at FETCH FIRST ($2::integer) ROWS WITH TIES
+    ) tied ORDER BY tied.expires_at, tied.id LIMIT $2::integer
+) soonest
+WHERE a.id = ANY ($3::integer[])
+ORDER BY soonest.expires_at, soonest.id
 `
 
 type ExpiriesNextParams struct {
-	After time.Time
 	Until time.Time
-	AppID ledger.AppID
 	Most  int
+	Apps  []int
 }
 
-// Returns the next expiry times in a period. Used tokens are included, so that the limit bounds the number of rows that are read.
-func (q *Queries) ExpiriesNext(ctx context.Context, arg ExpiriesNextParams) ([]time.Time, error) {
-	rows, err := q.db.Query(ctx, expiriesNext,
-		arg.After,
-		arg.Until,
-		arg.AppID,
-		arg.Most,
-	)
+type ExpiriesNextRow struct {
+	AppID      ledger.AppID
+	ID         uuid.UUID
+	LinkHash   []byte
+	UserID     uuid.UUID
+	ExpiresAt  time.Time
+	ConsumedAt *time.Time
+}
+
+// Returns each app's next few tokens after the sweep's position, in the sweep's order. Used tokens are included, so that the limit
+// bounds the number of rows that are read. The inner query can follow the index by expiry, and the outer one orders the ties.
+func (q *Queries) ExpiriesNext(ctx context.Context, arg ExpiriesNextParams) ([]ExpiriesNextRow, error) {
+	rows, err := q.db.Query(ctx, expiriesNext, arg.Until, arg.Most, arg.Apps)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []time.Time
+	var items []ExpiriesNextRow
 	for rows.Next() {
-		var expires_at time.Time
-		if err := rows.Scan(&expires_at); err != nil {
-			return nil, err
-		}
-		items = append(items, expires_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const expiriesUnused = `-- name: ExpiriesUnused :many
-SELECT t.verification_id, t.version, t.user_id, t.expires_at, v.email, u.external_id,
-    (t.revoked_at IS NULL OR t.revoked_at >= t.expires_at)::boolean AS lived_to_the_end
-FROM email_verification_tokens t JOIN verifications v ON v.id = t.verification_id JOIN users u ON u.id = t.user_id
-WHERE t.expires_at > $1 AND t.expires_at <= $2 AND t.app_id = $3 AND t.consumed_at IS NULL AND v.purpose = 'verify'
-ORDER BY t.expires_at
-`
-
-type ExpiriesUnusedParams struct {
-	After time.Time
-	Until time.Time
-	AppID ledger.AppID
-}
-
-type ExpiriesUnusedRow struct {
-	VerificationID uuid.UUID
-	Version        int
-	UserID         uuid.UUID
-	ExpiresAt      time.Time
-	Email          string
-	ExternalID     string
-	LivedToTheEnd  bool
-}
-
-// Returns the unused tokens whose expiry time is in a period. lived_to_the_end is false for a token that was revoked before that time.
-// It stays true if the token was revoked later, as a resend does to an expired token. A single-use purpose's expiry is not announced.
-func (q *Queries) ExpiriesUnused(ctx context.Context, arg ExpiriesUnusedParams) ([]ExpiriesUnusedRow, error) {
-	rows, err := q.db.Query(ctx, expiriesUnused, arg.After, arg.Until, arg.AppID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ExpiriesUnusedRow
-	for rows.Next() {
-		var i ExpiriesUnusedRow
+		var i ExpiriesNextRow
 		if err := rows.Scan(
-			&i.VerificationID,
-			&i.Version,
+			&i.AppID,
+			&i.ID,
+			&i.LinkHash,
 			&i.UserID,
 			&i.ExpiresAt,
-			&i.Email,
-			&i.ExternalID,
-			&i.LivedToTheEnd,
+			&i.ConsumedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -143,4 +113,66 @@ func (q *Queries) ExpiriesUnused(ctx context.Context, arg ExpiriesUnusedParams) 
 		return nil, err
 	}
 	return items, nil
+}
+
+const expiriesRead = `-- name: ExpiriesRead :many
+SELECT t.app_id, t.verification_id, t.version, t.user_id, t.expires_at, v.email, u.external_id
+FROM email_verification_tokens t
+JOIN verifications v ON v.id = t.verification_id JOIN users u ON u.id = t.user_id JOIN apps a ON a.id = t.app_id
+WHERE t.link_hash = ANY ($1::bytea[]) AND (
+    t.expires_at <= $2 AND t.expires_at >= a.expiry_events_from AND v.purpose = 'verify'
+    AND t.consumed_at IS NULL AND (t.revoked_at IS NULL OR t.revoked_at >= t.expires_at)
+) IS TRUE
+ORDER BY t.expires_at
+`
+
+type ExpiriesReadRow struct {
+	AppID          ledger.AppID
+	VerificationID uuid.UUID
+	Version        int
+	UserID         uuid.UUID
+	ExpiresAt      time.Time
+	Email          string
+	ExternalID     string
+}
+
+// Returns those of the tokens whose expiry is to be announced. A token that was revoked before its expiry time is left out, but not one
+// that was revoked later, as a resend does to an expired token. A single-use purpose's expiry is not announced.
+// IS TRUE makes the planner look the tokens up by their hashes.
+func (q *Queries) ExpiriesRead(ctx context.Context, linkHashes [][]byte, until time.Time) ([]ExpiriesReadRow, error) {
+	rows, err := q.db.Query(ctx, expiriesRead, linkHashes, until)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ExpiriesReadRow
+	for rows.Next() {
+		var i ExpiriesReadRow
+		if err := rows.Scan(
+			&i.AppID,
+			&i.VerificationID,
+			&i.Version,
+			&i.UserID,
+			&i.ExpiresAt,
+			&i.Email,
+			&i.ExternalID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const expiriesRewind = `-- name: ExpiriesRewind :exec
+UPDATE apps SET expiries_until = $1 WHERE id = $2
+`
+
+// Takes an app's position back, for sample data that is made under a clock in the past.
+func (q *Queries) ExpiriesRewind(ctx context.Context, until time.Time, iD ledger.AppID) error {
+	_, err := q.db.Exec(ctx, expiriesRewind, until, iD)
+	return err
 }

@@ -21,6 +21,8 @@ var HotStatements = map[string]string{
 	"SendCandidatesRead":       sendCandidatesRead,
 	"SendLastLinkExpiry":       sendLastLinkExpiry,
 	"VerificationsOpenOfUser":  verificationsOpenOfUser,
+	"SendRenewalsRead":         sendRenewalsRead,
+	"SendTokensRead":           sendTokensRead,
 	"SendStatesRead":           sendStatesRead,
 	"SessionFind":              sessionFind,
 	"SessionFindForPage":       sessionFindForPage,
@@ -55,6 +57,11 @@ var HotStatements = map[string]string{
 	"PruneEmptyUsers":      pruneEmptyUsers,
 	"PruneTokens":          pruneTokens,
 	"PruneTokenUses":       pruneTokenUses,
+
+	// These run for every set of reminders or of expired tokens.
+	"ExpiriesRead":      expiriesRead,
+	"RemindersRead":     remindersRead,
+	"RemindersUnwanted": remindersUnwanted,
 
 	// These run in every step of a bulk action.
 	"BlocksDelete":                   blocksDelete,

@@ -22,37 +22,6 @@ func (q *Queries) ReminderDelete(ctx context.Context, verificationID uuid.UUID) 
 	return err
 }
 
-const reminderIsUnwanted = `-- name: ReminderIsUnwanted :one
-SELECT (
-    EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = v.id AND e.state = 'bounced')
-    OR EXISTS (SELECT FROM blocks b WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()))
-    OR EXISTS (
-        SELECT FROM (
-            SELECT o.id, o.app_id, o.user_id, o.purpose, o.created_at, o.verified_at, o.cancelled_at, o.cancel_cause FROM verifications o
-            WHERE o.address = v.address ORDER BY o.created_at DESC LIMIT 200
-        ) other JOIN users theirs ON theirs.id = other.user_id
-        WHERE other.app_id = v.app_id AND other.purpose = 'verify' AND (
-            -- The address has since been verified or declined, under any user id: the app may know one person by several.
-            other.verified_at >= v.created_at OR other.cancel_cause = 'declined' AND other.cancelled_at >= v.created_at
-            -- Or the same person has a newer verification of the address, which got a mail or which the app cancelled.
-            OR theirs.external_id = u.external_id AND other.created_at > v.created_at
-                AND (other.cancel_cause = 'api' OR EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = other.id))
-        )
-    )
-)::boolean
-FROM verifications v JOIN users u ON u.id = v.user_id WHERE v.id = $1
-`
-
-// Reports whether a reminder is no longer wanted: after a bounce or a block, or because of another verification of the address. It is
-// checked when the reminder is decided, and again before each delivery attempt. A sign-in or an invitation verifies no address, so it
-// stops no reminder.
-func (q *Queries) ReminderIsUnwanted(ctx context.Context, id uuid.UUID) (bool, error) {
-	row := q.db.QueryRow(ctx, reminderIsUnwanted, id)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const reminderMoveOn = `-- name: ReminderMoveOn :exec
 UPDATE reminders SET due_at = then_at, then_at = NULL WHERE verification_id = $1
 `
@@ -71,60 +40,13 @@ func (q *Queries) ReminderNoteSent(ctx context.Context, mailboxHash []byte, crea
 	return err
 }
 
-const reminderRead = `-- name: ReminderRead :one
-SELECT m.due_at, m.then_at, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, v.address,
-    EXISTS (
-        SELECT FROM (
-            SELECT e.state, e.token_version, e.class, e.created_at, e.settled_at FROM outbox_events e
-            WHERE e.verification_id = v.id ORDER BY e.created_at DESC LIMIT 1
-        ) newest JOIN email_verification_tokens t ON t.verification_id = v.id AND t.version = newest.token_version
-        WHERE newest.state IN ('accepted', 'delivered') AND t.revoked_at IS NULL
-          -- A bulk mail, such as the first reminder, may leave very late. If it left closer to now than to its own time, drop this reminder.
-          AND NOT (newest.class = 'bulk' AND newest.settled_at - newest.created_at > statement_timestamp() - newest.settled_at)
-    ) AS mail_stands,
-    ARRAY(SELECT r.created_at FROM reminded_mailboxes r WHERE r.mailbox_hash = v.mailbox_hash ORDER BY r.created_at DESC)::timestamptz[] AS earlier
-FROM reminders m JOIN verifications v ON v.id = m.verification_id JOIN users u ON u.id = v.user_id
-WHERE m.verification_id = $1 AND m.due_at <= statement_timestamp()
-`
-
-type ReminderReadRow struct {
-	DueAt      time.Time
-	ThenAt     *time.Time
-	User       User
-	Address    string
-	MailStands bool
-	Earlier    []time.Time
-}
-
-// Returns a verification's due reminder, or no row if none is due, as when another node has already handled it.
-func (q *Queries) ReminderRead(ctx context.Context, verificationID uuid.UUID) (ReminderReadRow, error) {
-	row := q.db.QueryRow(ctx, reminderRead, verificationID)
-	var i ReminderReadRow
-	err := row.Scan(
-		&i.DueAt,
-		&i.ThenAt,
-		&i.User.ID,
-		&i.User.Origin,
-		&i.User.ExternalID,
-		&i.User.VerifiedEmail,
-		&i.User.VerifiedAt,
-		&i.User.CreatedAt,
-		&i.User.SuccessorFor,
-		&i.User.AppID,
-		&i.User.Experiment,
-		&i.User.IsTreatment,
-		&i.User.RevokedAt,
-		&i.User.SignedOutAt,
-		&i.Address,
-		&i.MailStands,
-		&i.Earlier,
-	)
-	return i, err
-}
-
 const remindersDue = `-- name: RemindersDue :many
-SELECT m.verification_id, v.app_id FROM reminders m JOIN verifications v ON v.id = m.verification_id
-WHERE m.due_at <= statement_timestamp() ORDER BY m.due_at LIMIT $1::integer
+SELECT due.verification_id, due.app_id
+FROM apps a CROSS JOIN LATERAL (
+    SELECT m.verification_id, m.app_id, m.due_at FROM reminders m
+    WHERE m.app_id = a.id AND m.due_at <= statement_timestamp() ORDER BY m.due_at LIMIT $1::integer
+) due
+ORDER BY row_number() OVER (PARTITION BY due.app_id ORDER BY due.due_at), due.due_at LIMIT $1::integer
 `
 
 type RemindersDueRow struct {
@@ -132,6 +54,7 @@ type RemindersDueRow struct {
 	AppID          ledger.AppID
 }
 
+// Returns the next due reminders, with the apps taking turns: every app's oldest, then every app's second oldest, and so on.
 func (q *Queries) RemindersDue(ctx context.Context, most int) ([]RemindersDueRow, error) {
 	rows, err := q.db.Query(ctx, remindersDue, most)
 	if err != nil {
@@ -145,6 +68,111 @@ func (q *Queries) RemindersDue(ctx context.Context, most int) ([]RemindersDueRow
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const remindersRead = `-- name: RemindersRead :many
+SELECT m.verification_id, m.due_at, m.then_at, u.verified_email, v.address,
+    EXISTS (
+        SELECT FROM (
+            SELECT e.state, e.token_version, e.class, e.created_at, e.settled_at FROM outbox_events e
+            WHERE e.verification_id = v.id ORDER BY e.created_at DESC LIMIT 1
+        ) newest JOIN email_verification_tokens t ON t.verification_id = v.id AND t.version = newest.token_version
+        WHERE newest.state IN ('accepted', 'delivered') AND t.revoked_at IS NULL
+          -- A bulk mail, such as the first reminder, may leave very late. If it left closer to now than to its own time, drop this reminder.
+          AND NOT (newest.class = 'bulk' AND newest.settled_at - newest.created_at > statement_timestamp() - newest.settled_at)
+    ) AS mail_stands,
+    -- With an ORDER BY, the planner may read every mailbox's reminders through the index by time.
+    ARRAY(SELECT r.created_at FROM reminded_mailboxes r WHERE r.mailbox_hash = v.mailbox_hash)::timestamptz[] AS earlier
+FROM reminders m JOIN verifications v ON v.id = m.verification_id JOIN users u ON u.id = v.user_id
+WHERE m.verification_id = ANY ($1::uuid[]) AND (m.due_at <= statement_timestamp()) IS TRUE
+`
+
+type RemindersReadRow struct {
+	VerificationID uuid.UUID
+	DueAt          time.Time
+	ThenAt         *time.Time
+	VerifiedEmail  *string
+	Address        string
+	MailStands     bool
+	Earlier        []time.Time
+}
+
+// Returns the verifications' due reminders. A verification has no row if none is due, as when another node has already handled it.
+// IS TRUE keeps the planner from reading all due reminders.
+func (q *Queries) RemindersRead(ctx context.Context, verificationIds []uuid.UUID) ([]RemindersReadRow, error) {
+	rows, err := q.db.Query(ctx, remindersRead, verificationIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RemindersReadRow
+	for rows.Next() {
+		var i RemindersReadRow
+		if err := rows.Scan(
+			&i.VerificationID,
+			&i.DueAt,
+			&i.ThenAt,
+			&i.VerifiedEmail,
+			&i.Address,
+			&i.MailStands,
+			&i.Earlier,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const remindersUnwanted = `-- name: RemindersUnwanted :many
+SELECT v.id FROM verifications v JOIN users u ON u.id = v.user_id
+WHERE v.id = ANY ($1::uuid[]) AND (
+    EXISTS (SELECT FROM outbox_events e WHERE e.verification_id = v.id AND e.state = 'bounced' OFFSET 0)
+    OR EXISTS (
+        SELECT FROM blocks b
+        WHERE b.address_hash = v.address_hash AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp()) OFFSET 0
+    )
+    OR EXISTS (
+        SELECT FROM (
+            SELECT o.id, o.app_id, o.user_id, o.purpose, o.created_at, o.verified_at, o.cancelled_at, o.cancel_cause FROM verifications o
+            WHERE o.address = v.address ORDER BY o.created_at DESC LIMIT 200
+        ) other JOIN users theirs ON theirs.id = other.user_id
+        WHERE other.app_id = v.app_id AND other.purpose = 'verify' AND (
+            -- The address has since been verified or declined, under any user id: the app may know one person by several.
+            other.verified_at >= v.created_at OR other.cancel_cause = 'declined' AND other.cancelled_at >= v.created_at
+            -- Or the same person has a newer verification of the address, which got a mail or which the app cancelled.
+            OR theirs.external_id = u.external_id AND other.created_at > v.created_at
+                AND (other.cancel_cause = 'api'
+                    OR EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = other.id OFFSET 0))
+        )
+    )
+)
+`
+
+// Returns the verifications whose reminder is no longer wanted: after a bounce or a block, or because of another verification of the
+// address. It is checked when the reminder is decided, and again before each delivery attempt. A sign-in or an invitation verifies no
+// address, so it stops no reminder. Without OFFSET 0, the planner may read all mails or blocks into a hash table.
+func (q *Queries) RemindersUnwanted(ctx context.Context, verificationIds []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, remindersUnwanted, verificationIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

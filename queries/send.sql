@@ -115,6 +115,26 @@ WHERE v.id = ANY (ARRAY(
 ))
 ORDER BY v.status = 'verified' DESC, v.created_at DESC;
 
+-- name: SendTokensRead :many
+-- Returns each verification's newest token, the number of its mails, and the class of its most urgent queued mail, or '' if none is queued.
+SELECT sqlc.embed(t), mails.total::integer AS mails, coalesce(mails.queued_class::text, '')::text AS queued_class
+FROM (SELECT unnest(@verification_ids::uuid[]) AS id) asked
+JOIN email_verification_tokens t ON t.verification_id = asked.id
+    AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = asked.id)
+CROSS JOIN LATERAL (
+    SELECT count(*) AS total, min(e.class) FILTER (WHERE e.state = 'queued') AS queued_class
+    FROM outbox_events e WHERE e.verification_id = asked.id
+) mails;
+
+-- name: SendRenewalsRead :many
+-- Returns what ledger.Verification.RenewalAt needs for each verification.
+SELECT sqlc.embed(v), sqlc.embed(u), t.issued_at AS link_issued_at, t.expires_at AS link_expires_at
+FROM verifications v
+JOIN users u ON u.id = v.user_id
+LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
+    AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
+WHERE v.id = ANY (@verification_ids::uuid[]);
+
 -- name: CommandByKey :one
 SELECT * FROM verification_commands WHERE idempotency_key = @idempotency_key AND user_id = @user_id;
 
@@ -143,8 +163,9 @@ SELECT unnest(@ids::uuid[]), unnest(@apps::integer[]), unnest(@user_ids::uuid[])
     unnest(@methods::text[])::method_set;
 
 -- name: RemindersInsert :exec
-INSERT INTO reminders (verification_id, due_at, then_at)
-SELECT unnest(@verification_ids::uuid[]), unnest(@due_at::timestamptz[]), nullif(unnest(@then_at::timestamptz[]), '0001-01-01 00:00:00+00');
+INSERT INTO reminders (verification_id, app_id, due_at, then_at)
+SELECT unnest(@verification_ids::uuid[]), unnest(@apps::integer[]), unnest(@due_at::timestamptz[]),
+    nullif(unnest(@then_at::timestamptz[]), '0001-01-01 00:00:00+00');
 
 -- name: TokensInsert :exec
 INSERT INTO email_verification_tokens (verification_id, version, app_id, user_id, id, key_id, link_hash, issued_at, expires_at, code_expires_at)

@@ -213,18 +213,25 @@ func (q *Queries) ReceiptsInsert(ctx context.Context, arg ReceiptsInsertParams) 
 }
 
 const remindersInsert = `-- name: RemindersInsert :exec
-INSERT INTO reminders (verification_id, due_at, then_at)
-SELECT unnest($1::uuid[]), unnest($2::timestamptz[]), nullif(unnest($3::timestamptz[]), '0001-01-01 00:00:00+00')
+INSERT INTO reminders (verification_id, app_id, due_at, then_at)
+SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::timestamptz[]),
+    nullif(unnest($4::timestamptz[]), '0001-01-01 00:00:00+00')
 `
 
 type RemindersInsertParams struct {
 	VerificationIds []uuid.UUID
+	Apps            []int
 	DueAt           []time.Time
 	ThenAt          []time.Time
 }
 
 func (q *Queries) RemindersInsert(ctx context.Context, arg RemindersInsertParams) error {
-	_, err := q.db.Exec(ctx, remindersInsert, arg.VerificationIds, arg.DueAt, arg.ThenAt)
+	_, err := q.db.Exec(ctx, remindersInsert,
+		arg.VerificationIds,
+		arg.Apps,
+		arg.DueAt,
+		arg.ThenAt,
+	)
 	return err
 }
 
@@ -341,6 +348,84 @@ func (q *Queries) SendLastLinkExpiry(ctx context.Context, arg SendLastLinkExpiry
 	var column_1 time.Time
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const sendRenewalsRead = `-- name: SendRenewalsRead :many
+SELECT v.id, v.user_id, v.email, v.address, v.address_hash, v.mailbox_hash, v.status, v.method, v.cancel_cause, v.locale, v.return_url, v.state, v.created_at, v.verified_at, v.cancelled_at, v.continue_url, v.corrected_to, v.app_id, v.is_change, v.tag, v.first_tag, v.purpose, v.context, v.description, v.methods, v.is_spent, u.id, u.origin, u.external_id, u.verified_email, u.verified_at, u.created_at, u.successor_for, u.app_id, u.experiment, u.in_trial, u.revoked_at, u.signed_out_at, t.issued_at AS link_issued_at, t.expires_at AS link_expires_at
+FROM verifications v
+JOIN users u ON u.id = v.user_id
+LEFT JOIN email_verification_tokens t ON t.verification_id = v.id
+    AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = v.id)
+WHERE v.id = ANY ($1::uuid[])
+`
+
+type SendRenewalsReadRow struct {
+	Verification  Verification
+	User          User
+	LinkIssuedAt  *time.Time
+	LinkExpiresAt *time.Time
+}
+
+// Returns what ledger.Verification.RenewalAt needs for each verification.
+func (q *Queries) SendRenewalsRead(ctx context.Context, verificationIds []uuid.UUID) ([]SendRenewalsReadRow, error) {
+	rows, err := q.db.Query(ctx, sendRenewalsRead, verificationIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SendRenewalsReadRow
+	for rows.Next() {
+		var i SendRenewalsReadRow
+		if err := rows.Scan(
+			&i.Verification.ID,
+			&i.Verification.UserID,
+			&i.Verification.Email,
+			&i.Verification.Address,
+			&i.Verification.AddressHash,
+			&i.Verification.MailboxHash,
+			&i.Verification.Status,
+			&i.Verification.Method,
+			&i.Verification.CancelCause,
+			&i.Verification.Locale,
+			&i.Verification.ReturnURL,
+			&i.Verification.State,
+			&i.Verification.CreatedAt,
+			&i.Verification.VerifiedAt,
+			&i.Verification.CancelledAt,
+			&i.Verification.ContinueURL,
+			&i.Verification.CorrectedTo,
+			&i.Verification.AppID,
+			&i.Verification.IsChange,
+			&i.Verification.Tag,
+			&i.Verification.FirstTag,
+			&i.Verification.Purpose,
+			&i.Verification.Context,
+			&i.Verification.Description,
+			&i.Verification.Methods,
+			&i.Verification.IsSpent,
+			&i.User.ID,
+			&i.User.Origin,
+			&i.User.ExternalID,
+			&i.User.VerifiedEmail,
+			&i.User.VerifiedAt,
+			&i.User.CreatedAt,
+			&i.User.SuccessorFor,
+			&i.User.AppID,
+			&i.User.Experiment,
+			&i.User.IsTreatment,
+			&i.User.RevokedAt,
+			&i.User.SignedOutAt,
+			&i.LinkIssuedAt,
+			&i.LinkExpiresAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const sendStatesRead = `-- name: SendStatesRead :many
@@ -503,6 +588,62 @@ func (q *Queries) SendStatesRead(ctx context.Context, arg SendStatesReadParams) 
 			&i.SendSameAddress,
 			&i.SendSameOrigin,
 			&i.ClientMails,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const sendTokensRead = `-- name: SendTokensRead :many
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, mails.total::integer AS mails, coalesce(mails.queued_class::text, '')::text AS queued_class
+FROM (SELECT unnest($1::uuid[]) AS id) asked
+JOIN email_verification_tokens t ON t.verification_id = asked.id
+    AND t.version = (SELECT max(n.version) FROM email_verification_tokens n WHERE n.verification_id = asked.id)
+CROSS JOIN LATERAL (
+    SELECT count(*) AS total, min(e.class) FILTER (WHERE e.state = 'queued') AS queued_class
+    FROM outbox_events e WHERE e.verification_id = asked.id
+) mails
+`
+
+type SendTokensReadRow struct {
+	Token       Token
+	Mails       int
+	QueuedClass string
+}
+
+// Returns each verification's newest token, the number of its mails, and the class of its most urgent queued mail, or ” if none is queued.
+func (q *Queries) SendTokensRead(ctx context.Context, verificationIds []uuid.UUID) ([]SendTokensReadRow, error) {
+	rows, err := q.db.Query(ctx, sendTokensRead, verificationIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SendTokensReadRow
+	for rows.Next() {
+		var i SendTokensReadRow
+		if err := rows.Scan(
+			&i.Token.VerificationID,
+			&i.Token.Version,
+			&i.Token.UserID,
+			&i.Token.ID,
+			&i.Token.KeyID,
+			&i.Token.LinkHash,
+			&i.Token.WrongGuesses,
+			&i.Token.IssuedAt,
+			&i.Token.ExpiresAt,
+			&i.Token.CodeExpiresAt,
+			&i.Token.ConsumedAt,
+			&i.Token.RevokedAt,
+			&i.Token.AppID,
+			&i.Token.PausedAt,
+			&i.Token.UnpausedExpiresAt,
+			&i.Mails,
+			&i.QueuedClass,
 		); err != nil {
 			return nil, err
 		}

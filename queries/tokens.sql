@@ -94,12 +94,7 @@ UPDATE email_verification_tokens SET wrong_guesses = wrong_guesses + 1 WHERE lin
 SELECT * FROM email_verification_tokens WHERE link_hash = @link_hash;
 
 -- name: TokenNewest :one
--- Returns a verification's newest token, the number of its mails, and the class of its most urgent queued mail, or '' if none is queued.
-SELECT sqlc.embed(t), mails.total::integer AS mails, coalesce(mails.queued_class::text, '')::text AS queued_class
-FROM email_verification_tokens t, (
-    SELECT count(*) AS total, min(e.class) FILTER (WHERE e.state = 'queued') AS queued_class
-    FROM outbox_events e WHERE e.verification_id = @verification_id
-) mails
+SELECT sqlc.embed(t) FROM email_verification_tokens t
 WHERE t.verification_id = @verification_id ORDER BY t.version DESC LIMIT 1;
 
 -- name: TokenOfNewestOtherSignup :one

@@ -107,21 +107,14 @@ func (q *Queries) TokenCountWrongGuess(ctx context.Context, linkHash []byte) err
 }
 
 const tokenNewest = `-- name: TokenNewest :one
-SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at, mails.total::integer AS mails, coalesce(mails.queued_class::text, '')::text AS queued_class
-FROM email_verification_tokens t, (
-    SELECT count(*) AS total, min(e.class) FILTER (WHERE e.state = 'queued') AS queued_class
-    FROM outbox_events e WHERE e.verification_id = $1
-) mails
+SELECT t.verification_id, t.version, t.user_id, t.id, t.key_id, t.link_hash, t.wrong_guesses, t.issued_at, t.expires_at, t.code_expires_at, t.consumed_at, t.revoked_at, t.app_id, t.paused_at, t.unpaused_expires_at FROM email_verification_tokens t
 WHERE t.verification_id = $1 ORDER BY t.version DESC LIMIT 1
 `
 
 type TokenNewestRow struct {
-	Token       Token
-	Mails       int
-	QueuedClass string
+	Token Token
 }
 
-// Returns a verification's newest token, the number of its mails, and the class of its most urgent queued mail, or ” if none is queued.
 func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (TokenNewestRow, error) {
 	row := q.db.QueryRow(ctx, tokenNewest, verificationID)
 	var i TokenNewestRow
@@ -141,8 +134,6 @@ func (q *Queries) TokenNewest(ctx context.Context, verificationID uuid.UUID) (To
 		&i.Token.AppID,
 		&i.Token.PausedAt,
 		&i.Token.UnpausedExpiresAt,
-		&i.Mails,
-		&i.QueuedClass,
 	)
 	return i, err
 }

@@ -24,6 +24,8 @@ const (
 type GroupCommit[Request, Result any] struct {
 	run     func(context.Context, []*Call[Request, Result]) error
 	running chan struct{}
+	// runningSets has the slots of the batches that DoAll runs.
+	runningSets chan struct{}
 
 	mu   sync.Mutex
 	open *group[Request, Result]
@@ -53,7 +55,11 @@ type group[Request, Result any] struct {
 // call unanswered, or fail. Each unanswered call is then run again as a batch of one, so one request's failure
 // does not fail the others. In a batch of one, the function must answer the call or return an error.
 func NewGroupCommit[Request, Result any](run func(context.Context, []*Call[Request, Result]) error) *GroupCommit[Request, Result] {
-	return &GroupCommit[Request, Result]{run: run, running: make(chan struct{}, concurrentBatches)}
+	return &GroupCommit[Request, Result]{
+		run:         run,
+		running:     make(chan struct{}, concurrentBatches),
+		runningSets: make(chan struct{}, concurrentSetBatches),
+	}
 }
 
 // Do runs a request in the next batch, and returns its result. It returns when ctx ends, even if a shared batch is still running.

@@ -7,9 +7,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
-	"counterfoil/internal/auditlog"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -17,10 +15,6 @@ import (
 	"counterfoil/internal/verification"
 	"counterfoil/queries"
 )
-
-// concurrentSends is how many resends a step has in flight. They fill two of the send path's batches, and so leave most of the
-// node's connections to requests.
-const concurrentSends = 32
 
 // resendItems asks the send path for a mail for each of the next pending verifications. It skips an address that has had a mail after
 // shownAt, so two operators who act on the same list send one mail between them.
@@ -35,30 +29,34 @@ func (a *Actions) resendItems(ctx context.Context, t task.Task, shownAt time.Tim
 	}
 
 	var ids []uuid.UUID
-	outcomes := make([]string, len(items))
+	var outcomes []string
+	var recipients []verification.Recipient
 	isSending := map[uuid.UUID]bool{} // by user
-	var sends errgroup.Group
-	sends.SetLimit(concurrentSends)
 	for _, item := range items {
-		known := knownOutcome(item)
-		if known == "" && isSending[item.UserID] {
-			continue // the user's newest verification goes first, and the next step sees what became of it
-		}
-		outcome := &outcomes[len(ids)]
-		ids = append(ids, item.ID)
-		if *outcome = known; known == "" {
+		switch known := knownOutcome(item); {
+		case known != "":
+			ids, outcomes = append(ids, item.ID), append(outcomes, known)
+		// A user's newest verification goes first. The others stay pending, and the next step sees what became of it.
+		case !isSending[item.UserID]:
 			isSending[item.UserID] = true
-			sends.Go(func() (err error) {
-				*outcome, err = a.resend(ctx, item, shownAt, act)
-				return err
-			})
+			recipients = append(recipients, verification.Recipient{App: item.AppID, Verification: item.ID})
 		}
 	}
-	if err := sends.Wait(); err != nil {
+
+	sends, err := a.services.ResendInBulk(ctx, recipients, shownAt, act)
+	if err != nil {
 		return nil, err
 	}
+	for i, send := range sends {
+		id := recipients[i].Verification
+		outcome, err := outcomeOfSend(send)
+		if err != nil {
+			return nil, fmt.Errorf("resend verification %s: %w", ledger.Reference(id), err)
+		}
+		ids, outcomes = append(ids, id), append(outcomes, outcome)
+	}
 	return func(ctx context.Context, tx *postgres.Tx) (task.Progress, error) {
-		return settle(ctx, tx, t, ids, outcomes[:len(ids)])
+		return settle(ctx, tx, t, ids, outcomes)
 	}, nil
 }
 
@@ -95,16 +93,15 @@ var refusalOutcomes = map[problem.Code]string{
 	problem.KeyConflict:           AlreadyMailed,
 }
 
-func (a *Actions) resend(ctx context.Context, item queries.TaskItemsToResendRow, shownAt time.Time, act auditlog.Act) (string, error) {
-	answer, err := a.services.For(item.AppID).ResendInBulk(ctx, item.ID, shownAt, act)
-	if errors.Is(err, verification.ErrMailedSince) {
+func outcomeOfSend(send verification.SendOutcome) (string, error) {
+	if errors.Is(send.Err, verification.ErrMailedSince) {
 		return AlreadyMailed, nil
 	}
-	if outcome, isRefusal := refusalOutcomes[problem.CodeOf(err)]; isRefusal {
+	if outcome, isRefusal := refusalOutcomes[problem.CodeOf(send.Err)]; isRefusal {
 		return outcome, nil
 	}
-	if err != nil {
-		return "", fmt.Errorf("resend verification %s: %w", ledger.Reference(item.ID), err)
+	if send.Err != nil {
+		return "", send.Err
 	}
-	return outcomeOfReceipt(answer.Receipt.Reason), nil
+	return outcomeOfReceipt(send.Result.Receipt.Reason), nil
 }

@@ -1,11 +1,13 @@
 package verification
 
-// No transaction runs when a token expires, so a periodic sweep queues the webhooks for expired tokens. Each app's row stores the
-// time that the sweep has reached. That time advances in the transaction that queues the webhooks, so each expiry is reported once.
+// No transaction runs when a token expires, so a periodic sweep queues the webhooks for expired tokens. Each app's row stores how
+// far the sweep has come. That position advances in the transaction that queues the webhooks, so each expiry is reported once.
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -41,83 +43,124 @@ func ExpiryWorker(db *postgres.DB) river.Worker[ExpiryJob] {
 	return river.WorkFunc(func(ctx context.Context, _ *river.Job[ExpiryJob]) error { return AnnounceExpiries(ctx, db) })
 }
 
-// AnnounceExpiries queues a webhook for each token that has expired unused since the last sweep. It goes round the
-// apps, one short transaction at a time, so that an app with many expired tokens does not delay the others.
+// AnnounceExpiries queues a webhook for each token that has expired unused since the last sweep. It works in short transactions,
+// each of which takes an equal number of tokens from every app in a group. So neither many apps nor one app's backlog delay the rest.
 func AnnounceExpiries(ctx context.Context, db *postgres.DB) error {
-	queue, err := db.AppsList(ctx)
+	deadline := time.Now().Add(expiryTime)
+	now, err := db.Now(ctx)
+	if err != nil {
+		return fmt.Errorf("read the time: %w", err)
+	}
+	apps, err := db.AppsList(ctx)
 	if err != nil {
 		return fmt.Errorf("list the apps: %w", err)
 	}
-	deadline := time.Now().Add(expiryTime)
-	for len(queue) > 0 && time.Now().Before(deadline) {
-		app := queue[0]
-		queue = queue[1:]
-		more, err := postgres.InTx(ctx, db, func(tx *postgres.Tx) (bool, error) { return announceSome(ctx, tx, app.ID) })
-		if err != nil {
+	var ids []int // in ascending order, which is the order in which every sweep locks them
+	for _, app := range apps {
+		ids = append(ids, int(app.ID))
+	}
+
+	groups := slices.Collect(slices.Chunk(ids, stepUsers))
+	for len(groups) > 0 && time.Now().Before(deadline) {
+		group := groups[0]
+		groups = groups[1:]
+		unfinished, err := announceNext(ctx, db, group, now.Add(-expiryLag))
+		switch {
+		case postgres.LockTimedOut(err):
+			// One of the people is busy. Split the group until only that person's app is left, and leave that app to the next sweep.
+			if half := len(group) / 2; half > 0 {
+				groups = append(groups, group[:half], group[half:])
+			}
+		case err != nil:
 			return err
-		}
-		if more {
-			queue = append(queue, app)
+		case len(unfinished) > 0:
+			groups = append(groups, unfinished)
 		}
 	}
 	return nil
 }
 
-func announceSome(ctx context.Context, tx *postgres.Tx, app ledger.AppID) (more bool, err error) {
-	if err := tx.LockSweep(ctx, int(app)); err != nil {
-		return false, fmt.Errorf("wait for the app's pruning: %w", err)
-	}
-	mark, err := tx.ExpiriesLock(ctx, app)
+// announceNext is one transaction of the sweep. It passes at most stepUsers tokens of some apps, and returns the apps that may have
+// more tokens which expired by the time until. It takes four round trips, and holds the users' locks for the last three.
+func announceNext(ctx context.Context, db *postgres.DB, apps []int, until time.Time) (unfinished []int, err error) {
+	tx, err := db.BeginPipeline(ctx)
 	if err != nil {
-		return false, fmt.Errorf("read how far the sweep has come: %w", err)
+		return nil, err
 	}
-	after, until := mark.ExpiriesUntil, mark.Now.Add(-expiryLag)
-	if !until.After(after) {
-		return false, nil
-	}
-	next, err := tx.ExpiriesNext(ctx, queries.ExpiriesNextParams{AppID: app, After: after, Until: until, Most: stepUsers})
-	if err != nil {
-		return false, fmt.Errorf("find the next tokens to expire: %w", err)
-	}
-	if more = len(next) == stepUsers; more {
-		until = next[len(next)-1]
-	}
-	expired, err := lockExpired(ctx, tx, queries.ExpiriesUnusedParams{AppID: app, After: after, Until: until})
-	if err != nil {
-		return false, err
-	}
-	for _, token := range expired {
-		if !token.LivedToTheEnd || token.ExpiresAt.Before(mark.ExpiryEventsFrom) {
-			continue
-		}
-		data := webhook.Data{VerificationID: token.VerificationID, UserID: token.ExternalID, Email: token.Email, TokenVersion: token.Version}
-		event := webhook.Event{Type: webhook.Expired, Timestamp: token.ExpiresAt, Data: data}
-		if err := webhook.Publish(ctx, tx, app, &token.UserID, event); err != nil {
-			return false, err
+	defer tx.Close(ctx)
+
+	for _, app := range apps {
+		if err := tx.Later.LockSweep(ctx, app); err != nil {
+			return nil, fmt.Errorf("wait for the app's pruning: %w", err)
 		}
 	}
-	if err := tx.ExpiriesAdvance(ctx, until, app); err != nil {
-		return false, fmt.Errorf("note how far the sweep has come: %w", err)
+	if err := tx.Later.ExpiriesLock(ctx, apps); err != nil {
+		return nil, fmt.Errorf("lock the sweep's positions: %w", err)
 	}
-	return more, nil
+	share := stepUsers / len(apps)
+	tokens, err := tx.ExpiriesNext(ctx, queries.ExpiriesNextParams{Apps: apps, Until: until, Most: share})
+	if err != nil {
+		return nil, fmt.Errorf("find the next tokens to expire: %w", err)
+	}
+	if err := publishExpired(ctx, tx, tokens, until); err != nil {
+		return nil, err
+	}
+
+	positions, unfinished := positionsAfter(tokens, apps, share, until)
+	if err := tx.Later.ExpiriesAdvance(ctx, positions); err != nil {
+		return nil, fmt.Errorf("note how far the sweep has come: %w", err)
+	}
+	return unfinished, tx.Commit(ctx)
 }
 
-// lockExpired locks the users of the tokens that expired unused in a period, and returns those tokens. It reads
-// the tokens again after locking, because a person may have been erased in between.
-func lockExpired(ctx context.Context, tx *postgres.Tx, period queries.ExpiriesUnusedParams) ([]queries.ExpiriesUnusedRow, error) {
-	expired, err := tx.ExpiriesUnused(ctx, period)
-	if err != nil {
-		return nil, fmt.Errorf("find the tokens that expired unused: %w", err)
-	}
+// publishExpired queues a webhook for each of the tokens that expired unused. It locks their users and then reads the tokens
+// again, because a person may have been erased in between. It fails with a lock timeout if one of the users stays busy.
+func publishExpired(ctx context.Context, tx *postgres.Pipeline, tokens []queries.ExpiriesNextRow, until time.Time) error {
 	var users []uuid.UUID
+	var linkHashes [][]byte
+	for _, token := range tokens {
+		if token.ConsumedAt == nil {
+			users, linkHashes = append(users, token.UserID), append(linkHashes, token.LinkHash)
+		}
+	}
+	if len(users) == 0 {
+		return nil
+	}
+	if err := errors.Join(tx.Later.LimitLockWait(ctx), tx.Later.LockUsers(ctx, users)); err != nil {
+		return fmt.Errorf("lock the users of expired tokens: %w", err)
+	}
+	expired, err := tx.ExpiriesRead(ctx, linkHashes, until)
+	if err != nil {
+		return fmt.Errorf("read the tokens that expired unused: %w", err)
+	}
+
+	var events []webhook.Publication
 	for _, token := range expired {
-		users = append(users, token.UserID)
+		data := webhook.Data{VerificationID: token.VerificationID, UserID: token.ExternalID, Email: token.Email, TokenVersion: token.Version}
+		event := webhook.Event{Type: webhook.Expired, Timestamp: token.ExpiresAt, Data: data}
+		events = append(events, webhook.Publication{App: token.AppID, User: &token.UserID, Event: event})
 	}
-	if err := tx.LockUsers(ctx, users); err != nil {
-		return nil, fmt.Errorf("lock the users of expired tokens: %w", err)
+	return webhook.PublishAll(ctx, tx.Tx, events)
+}
+
+// positionsAfter returns where the sweep stands in each app once it has passed some tokens. An app that filled its share of the
+// tokens stands at the last of them, and is unfinished. Any other app has no more tokens up to the time until.
+func positionsAfter(
+	tokens []queries.ExpiriesNextRow, apps []int, share int, until time.Time,
+) (positions queries.ExpiriesAdvanceParams, unfinished []int) {
+	byApp := map[ledger.AppID][]queries.ExpiriesNextRow{}
+	for _, token := range tokens {
+		byApp[token.AppID] = append(byApp[token.AppID], token)
 	}
-	if expired, err = tx.ExpiriesUnused(ctx, period); err != nil {
-		return nil, fmt.Errorf("read the expired tokens again: %w", err)
+	for _, app := range apps {
+		at, id := until, uuid.Max
+		if passed := byApp[ledger.AppID(app)]; len(passed) == share {
+			at, id = passed[share-1].ExpiresAt, passed[share-1].ID
+			unfinished = append(unfinished, app)
+		}
+		positions.Apps = append(positions.Apps, app)
+		positions.Times = append(positions.Times, at)
+		positions.TokenIds = append(positions.TokenIds, id)
 	}
-	return expired, nil
+	return positions, unfinished
 }

@@ -4,14 +4,15 @@ package verification
 // transaction that decides whether to send a reminder also advances or deletes that row, so no two nodes send the same reminder.
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
 
+	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/postgres"
 	"counterfoil/internal/problem"
@@ -21,7 +22,8 @@ import (
 const (
 	// reminderPause is the time between two checks for reminders that are due.
 	reminderPause = time.Second
-	reminderBatch = 100
+	// reminderSetTime is the deadline for one set of reminders, so that a lock or a database that hangs does not stop them for good.
+	reminderSetTime = 10 * time.Second
 )
 
 // errNoReminder refuses a reminder that is no longer due or wanted. Such a reminder gets no receipt.
@@ -29,7 +31,7 @@ var errNoReminder = problem.New(problem.Conflict, "No reminder is wanted.")
 
 // dueReminder is a reminder whose time has come.
 type dueReminder struct {
-	queries.ReminderReadRow
+	queries.RemindersReadRow
 	// isUnwanted says that the address has since bounced, been blocked, or been verified in another way.
 	isUnwanted bool
 }
@@ -43,63 +45,45 @@ func (all *AllApps) KeepReminding(ctx context.Context) {
 		case <-ticks:
 		}
 		// An unreachable database is logged elsewhere, so it is not logged again here.
-		if _, err := all.Remind(ctx); err != nil && ctx.Err() == nil && !postgres.Unavailable(err) {
+		if err := all.Remind(ctx, func(Answer) {}); err != nil && ctx.Err() == nil && !postgres.Unavailable(err) {
 			slog.WarnContext(ctx, "reminders are put off", "error", err)
 		}
 	}
 }
 
-// Remind decides for every due reminder whether to send its mail, and returns the answers. If one reminder fails, the rest
-// of its batch is still tried before Remind returns the error.
-func (all *AllApps) Remind(ctx context.Context) (answers []Answer, err error) {
+// Remind decides for every due reminder whether to send its mail, and calls answered with each answer. A reminder that is refused,
+// for example because it is no longer wanted, has no answer. If one reminder fails, the rest of its set is still tried before
+// Remind returns the error.
+func (all *AllApps) Remind(ctx context.Context, answered func(Answer)) error {
 	for {
-		listing, cancel := context.WithTimeout(ctx, stepTime)
-		due, err := all.db.OnJobs().RemindersDue(listing, reminderBatch)
-		cancel()
-		if err != nil {
-			return answers, fmt.Errorf("find the reminders that are due: %w", err)
-		}
-		var errs []error
-		for _, reminder := range due {
-			answer, err := all.For(reminder.AppID).remind(ctx, reminder.VerificationID)
-			if answer != nil {
-				answers = append(answers, *answer)
+		outcomes, err := all.remindNextSet(ctx)
+		for _, outcome := range outcomes {
+			if outcome.Err == nil {
+				answered(outcome.Result)
 			}
-			errs = append(errs, err)
+			err = cmp.Or(err, unlessRefusal(outcome.Err))
 		}
-		if err := errors.Join(errs...); err != nil || len(due) < reminderBatch {
-			return answers, err
+		if err != nil || len(outcomes) < batch.SetSize {
+			return err
 		}
 	}
 }
 
-// remind requests a verification's reminder mail, and returns the answer. It returns nil if the request is refused, for
-// example because the reminder is no longer wanted or the person has been erased.
-func (s *Service) remind(ctx context.Context, id uuid.UUID) (*Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTime)
+// remindNextSet requests the mails of the next due reminders. The apps that have reminders due get equal shares of the set.
+func (all *AllApps) remindNextSet(ctx context.Context) ([]SendOutcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, reminderSetTime)
 	defer cancel()
-	request := uuid.Must(uuid.NewV7())
-	answer, err := s.Resend(ctx, Caller{Key: "reminder-" + request.String(), RequestID: request}, id, ledger.EntryPointReminder)
+	due, err := all.db.RemindersDue(ctx, batch.SetSize)
 	if err != nil {
-		return nil, unlessRefusal(err)
+		return nil, fmt.Errorf("find the reminders that are due: %w", err)
 	}
-	return &answer, nil
-}
-
-// readDueReminder returns a verification's reminder if one is due. It returns nil otherwise, as when another node has just handled it.
-func readDueReminder(ctx context.Context, tx *postgres.Tx, id uuid.UUID) (*dueReminder, error) {
-	row, err := tx.ReminderRead(ctx, id)
-	if postgres.NoRows(err) {
-		return nil, nil
+	var recipients []Recipient
+	for _, reminder := range due {
+		recipients = append(recipients, Recipient{App: reminder.AppID, Verification: reminder.VerificationID})
 	}
-	if err != nil {
-		return nil, fmt.Errorf("read the reminder: %w", err)
-	}
-	isUnwanted, err := tx.ReminderIsUnwanted(ctx, id)
-	if err != nil {
-		return nil, fmt.Errorf("see whether the reminder is still wanted: %w", err)
-	}
-	return &dueReminder{ReminderReadRow: row, isUnwanted: isUnwanted}, nil
+	return all.resendAll(ctx, recipients, func(requestID, id uuid.UUID) sendRequest {
+		return all.resendRequest(Caller{Key: "reminder-" + requestID.String(), RequestID: requestID}, id, ledger.EntryPointReminder)
+	}), nil
 }
 
 // mayRemind reports whether a reminder is due and still wanted. The relay must have accepted the verification's newest
@@ -109,7 +93,7 @@ func mayRemind(snap snapshot) bool {
 	switch {
 	case due == nil, due.isUnwanted, len(snap.settings.RemindAfter) == 0, snap.appClosed:
 		return false
-	case snap.existing.status != ledger.StatusPending, isAddress(due.User.VerifiedEmail, due.Address):
+	case snap.existing.status != ledger.StatusPending, isAddress(due.VerifiedEmail, due.Address):
 		return false
 	}
 	return due.MailStands

@@ -70,46 +70,35 @@ type Answer struct {
 
 // Resend asks for another mail for a verification. If the send rule allows the mail, an expired verification becomes pending again.
 func (s *Service) Resend(ctx context.Context, caller Caller, id uuid.UUID, from ledger.EntryPoint) (Answer, error) {
-	return s.send(ctx, sendRequest{
-		Caller:      caller,
-		entryPoint:  from,
-		fingerprint: s.keyring.ResendFingerprint(id),
-		resendID:    id,
-	})
+	return s.send(ctx, s.resendRequest(caller, id, from))
+}
+
+func (s shared) resendRequest(caller Caller, id uuid.UUID, from ledger.EntryPoint) sendRequest {
+	return sendRequest{Caller: caller, entryPoint: from, fingerprint: s.keyring.ResendFingerprint(id), resendID: id}
 }
 
 // ResendAsOperator is Resend for an operator, who must give a reason and may override the cooldown. The other limits still apply.
 func (s *Service) ResendAsOperator(ctx context.Context, requestID, id uuid.UUID, override bool, act auditlog.Act) (Answer, error) {
-	return s.resendAsOperator(ctx, requestID, id, operatorResend{act: act, overrideCooldown: override})
-}
-
-// ResendInBulk is ResendAsOperator for one of many mails that an operator resends in one action. It overrides the cooldown,
-// because the mail that began the cooldown did not arrive. The operator has not looked at this person, so it refuses a stopped
-// verification, and returns ErrMailedSince if the address has had a mail after chosenAt.
-func (s *Service) ResendInBulk(ctx context.Context, id uuid.UUID, chosenAt time.Time, act auditlog.Act) (Answer, error) {
-	return s.resendAsOperator(ctx, uuid.Must(uuid.NewV7()), id, operatorResend{act: act, overrideCooldown: true, isBulk: true, chosenAt: chosenAt})
-}
-
-// ErrMailedSince refuses a bulk resend that another mail has made unnecessary.
-var ErrMailedSince = problem.New(problem.Conflict, "This address has had a newer mail.")
-
-func (r sendRequest) isBulkResend() bool { return r.operator != nil && r.operator.isBulk }
-
-func (s *Service) resendAsOperator(ctx context.Context, requestID, id uuid.UUID, operator operatorResend) (Answer, error) {
-	if err := operator.act.RequireReason(); err != nil {
+	if err := act.RequireReason(); err != nil {
 		return Answer{}, err
 	}
-	return s.send(ctx, sendRequest{
+	return s.send(ctx, s.operatorRequest(requestID, id, operatorResend{act: act, overrideCooldown: override}))
+}
+
+func (s shared) operatorRequest(requestID, id uuid.UUID, operator operatorResend) sendRequest {
+	return sendRequest{
 		Caller:      Caller{Key: operator.act.Key, RequestID: requestID},
 		entryPoint:  ledger.EntryPointConsole,
 		fingerprint: s.keyring.OperatorResendFingerprint(id, operator.overrideCooldown),
 		resendID:    id,
 		operator:    &operator,
-	})
+	}
 }
 
+func (r sendRequest) isBulkResend() bool { return r.operator != nil && r.operator.isBulk }
+
 // send decides whether a request gets a mail, stores the decision and returns its receipt. Every create request,
-// signup, resend, retry and reminder comes through here. The group commit in s.sends runs the transaction, sendBatch.
+// signup, single resend and retry comes through here. The group commit in s.sends runs the transaction, sendBatch.
 func (s *Service) send(ctx context.Context, r sendRequest) (answer Answer, err error) {
 	if err := RequireKey(r.Key); err != nil {
 		return Answer{}, err
@@ -153,7 +142,7 @@ type sendCall = batch.Call[batchedSend, Answer]
 // sendBatch is the transaction that decides which requests of a batch get a mail. On an idle node, a batch has one request.
 //
 //  1. Lock each request's user, mailbox and client.
-//  2. Load what each decision needs (send_load.go).
+//  2. Load what each decision needs (send_load.go and send_reads.go).
 //  3. Plan each decision and its rows, in a pure function (send_plan.go).
 //  4. Write the rows of all the plans, and commit.
 func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
@@ -174,6 +163,7 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 		return fmt.Errorf("read the facts for a send: %w", err)
 	}
 
+	reads := newBatchReads(tx.Tx, calls)
 	plans := make([]sendPlan, len(calls))
 	// SendStatesRead cannot see the mails that this batch plans, so they are tracked here to count against their clients' budgets.
 	plannedMails := map[clientInApp][]time.Time{}
@@ -181,7 +171,7 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 		r, state := call.Request, states[i]
 		client := clientInApp{app: r.subject.app, hash: string(r.subject.clientHash)}
 		state.ClientMails = append(state.ClientMails, plannedMails[client]...)
-		if plans[i], err = r.service.loadAndPlan(ctx, tx.Tx, r.sendRequest, state); err != nil {
+		if plans[i], err = r.service.loadAndPlan(ctx, tx.Tx, reads, r.sendRequest, state); err != nil {
 			return err
 		}
 		r.span.SetInt("counterfoil.batch_size", len(calls))

@@ -132,7 +132,9 @@ type existingVerification struct {
 
 // loadAndPlan reads what one request still needs, and returns the request's plan. A refused request gets a plan
 // with refusal set. An error means a fault, such as a failed query, and ends the whole batch.
-func (s *Service) loadAndPlan(ctx context.Context, tx *postgres.Tx, r sendRequest, state queries.SendStatesReadRow) (sendPlan, error) {
+func (s *Service) loadAndPlan(
+	ctx context.Context, tx *postgres.Tx, reads *batchReads, r sendRequest, state queries.SendStatesReadRow,
+) (sendPlan, error) {
 	if r.start == nil && state.VerificationID == nil {
 		return sendPlan{refusal: ErrNotFound}, nil
 	}
@@ -153,7 +155,7 @@ func (s *Service) loadAndPlan(ctx context.Context, tx *postgres.Tx, r sendReques
 		}
 	}
 
-	snap, err := s.load(ctx, tx, r, state)
+	snap, err := s.load(ctx, tx, reads, r, state)
 	if err != nil {
 		return sendPlan{}, err
 	}
@@ -161,7 +163,9 @@ func (s *Service) loadAndPlan(ctx context.Context, tx *postgres.Tx, r sendReques
 }
 
 // load builds a snapshot from the request's row of SendStatesRead, and runs the further queries that only some requests need.
-func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, state queries.SendStatesReadRow) (snapshot, error) {
+func (s *Service) load(
+	ctx context.Context, tx *postgres.Tx, reads *batchReads, r sendRequest, state queries.SendStatesReadRow,
+) (snapshot, error) {
 	var person ledger.Person
 	var err error
 	if state.BeganAsSignup {
@@ -200,10 +204,10 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 	}
 	snap.facts.Override = r.operator != nil && r.operator.overrideCooldown
 	if r.entryPoint == ledger.EntryPointReminder {
-		if snap.reminder, err = readDueReminder(ctx, tx, r.resendID); err != nil {
+		if snap.reminder, err = reads.dueReminder(ctx, r.resendID); err != nil {
 			return snapshot{}, err
 		}
-		snap.facts.Reminders = orZero(snap.reminder).Earlier
+		snap.facts.Reminders = newestFirst(orZero(snap.reminder).Earlier)
 	}
 
 	switch {
@@ -221,11 +225,11 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		snap.existing, snap.otherAddresses = sortCandidates(candidates, state.AddressHash, r.start.reverify)
 	}
 	if snap.existing != nil && (!r.entryPoint.IsAuthenticated() || r.isBulkResend()) {
-		record, err := s.readRecord(ctx, tx.Queries, snap.existing.id)
+		renewal, err := reads.renewal(ctx, snap.existing.id, state.Now)
 		if err != nil {
 			return snapshot{}, err
 		}
-		snap.isStopped = !record.Renewal.Allows(r.entryPoint) || r.isBulkResend() && record.Renewal == ledger.RenewalStopped
+		snap.isStopped = !renewal.Allows(r.entryPoint) || r.isBulkResend() && renewal == ledger.RenewalStopped
 	}
 	if snap.isStopped && r.start != nil {
 		snap.existing = nil // the hosted signup begins a new verification, as it would in any other browser
@@ -234,7 +238,7 @@ func (s *Service) load(ctx context.Context, tx *postgres.Tx, r sendRequest, stat
 		snap.facts.VerifiedAt = snap.existing.verifiedAt
 		// Only a request that gets a mail needs the token. Check now whether it gets one, to save a query if it does not.
 		if sendrule.Decide(snap.facts, current).Sends() {
-			if err := snap.existing.loadToken(ctx, tx); err != nil {
+			if err := reads.loadToken(ctx, snap.existing); err != nil {
 				return snapshot{}, err
 			}
 		}
@@ -308,17 +312,4 @@ func sortCandidates(candidates []queries.SendCandidatesReadRow, addressHash []by
 		}
 	}
 	return continued, others
-}
-
-func (v *existingVerification) loadToken(ctx context.Context, tx *postgres.Tx) error {
-	row, err := postgres.Optional(tx.TokenNewest(ctx, v.id))
-	if err != nil {
-		return fmt.Errorf("read the newest token: %w", err)
-	}
-	if row != nil {
-		v.newestToken = new(ledger.Token(row.Token))
-		v.mails = row.Mails
-		v.queuedClass = ledger.MailClass(row.QueuedClass)
-	}
-	return nil
 }

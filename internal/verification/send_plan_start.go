@@ -128,7 +128,7 @@ func planReminders(snap snapshot, verification uuid.UUID) *queries.NewReminders 
 	if len(times) == 0 || snap.terms.purpose.IsSingleUse() {
 		return nil
 	}
-	reminder := &queries.NewReminders{VerificationID: verification, DueAt: snap.facts.Now.Add(times[0])}
+	reminder := &queries.NewReminders{VerificationID: verification, AppID: snap.app, DueAt: snap.facts.Now.Add(times[0])}
 	if len(times) > 1 {
 		reminder.ThenAt = snap.facts.Now.Add(times[1])
 	}

@@ -100,7 +100,7 @@ func Fill(ctx context.Context, databaseURL string, keys secret.ServerKeys, publi
 
 func (sim *simulation) fill(ctx context.Context) error {
 	end := sim.now.Add(period)
-	if err := sim.db.ExpiriesAdvance(ctx, sim.now, ledger.DefaultApp); err != nil {
+	if err := sim.db.ExpiriesRewind(ctx, sim.now, ledger.DefaultApp); err != nil {
 		return fmt.Errorf("take the sweep back to the sample's start: %w", err)
 	}
 	before, err := sim.settings.Current(ctx, ledger.DefaultApp)
@@ -162,12 +162,9 @@ func (sim *simulation) save(values settings.Values, note string) func(context.Co
 
 func (sim *simulation) upkeep(ctx context.Context) error {
 	sim.after(upkeepEvery, sim.upkeep)
-	reminders, err := sim.services.Remind(ctx)
-	if err != nil {
+	follow := func(answer verification.Answer) { sim.byVerification[answer.Receipt.VerificationID].follow(answer) }
+	if err := sim.services.Remind(ctx, follow); err != nil {
 		return err
-	}
-	for _, answer := range reminders {
-		sim.byVerification[answer.Receipt.VerificationID].follow(answer)
 	}
 	if err := verification.AnnounceExpiries(ctx, sim.db); err != nil {
 		return err

@@ -174,9 +174,11 @@ func (w *Worker) mailToSend(ctx context.Context, job *mailJob) (mail *Outgoing, 
 func (w *Worker) withdrawIfUnwanted(ctx context.Context, mail *Outgoing) (withdrawn bool, err error) {
 	isUnwanted := mail.isBlockedBulkMail
 	if mail.IsReminder {
-		if isUnwanted, err = w.recorder.db.ReminderIsUnwanted(ctx, mail.VerificationID); err != nil {
+		unwanted, err := w.recorder.db.RemindersUnwanted(ctx, []uuid.UUID{mail.VerificationID})
+		if err != nil {
 			return false, fmt.Errorf("see whether the reminder is still wanted: %w", err)
 		}
+		isUnwanted = len(unwanted) > 0
 	}
 	if !isUnwanted {
 		return false, nil
