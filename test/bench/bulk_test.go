@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -10,10 +11,12 @@ import (
 	. "counterfoil/test/bed"
 )
 
-// BenchmarkBulk times each bulk action on 10,000 people, with the database on this machine and 5 ms away. Run it with -benchtime=1x.
+var bulkPeople = flag.Int("bulk-people", 10_000, "how many people each action of BenchmarkBulk takes")
+
+// BenchmarkBulk times each bulk action, with the database on this machine and 5 ms away. Run it with -benchtime=1x.
 // The relay is away, so the times are those of the actions alone.
 func BenchmarkBulk(b *testing.B) {
-	const people = 10_000
+	people := *bulkPeople
 	for _, roundTrip := range distances {
 		b.Run(roundTrip.String(), func(b *testing.B) {
 			db := OwnServer(b).Migrated(b)
@@ -25,8 +28,12 @@ func BenchmarkBulk(b *testing.B) {
 				action()
 				Within(b, 5*time.Minute, "the task to finish", func() bool { return db.Rows("SELECT count(*) FROM tasks WHERE finished_at IS NULL") == "0" })
 				took := time.Since(began).Seconds()
+				rate := float64(people) / took
 				counts := db.Rows("SELECT counts::text FROM tasks ORDER BY created_at DESC LIMIT 1")
-				fmt.Printf("%-4v %-7s %6.1f s %6.0f a second   %s\n", roundTrip, name, took, people/took, counts)
+				fmt.Printf("%-4v %-7s %6.1f s %6.0f a second   %s\n", roundTrip, name, took, rate, counts)
+				if rate < leastPeopleASecond {
+					b.Errorf("%s: want %d people a second", name, leastPeopleASecond)
+				}
 			}
 
 			db.Exec(`INSERT INTO blocks (address_hash, kind, verification_id, created_at, expires_at)

@@ -1,4 +1,9 @@
 -- A ledger of :people verifications over 80 days: four in five verified, one in three with an early press.
+-- The variable open_every changes how many are left open: with 1, all are.
+\if :{?open_every}
+\else
+\set open_every 5
+\endif
 SET session_replication_role = replica; -- the rows agree by construction, and checking is most of the time
 SET synchronous_commit = off;
 
@@ -8,7 +13,7 @@ SELECT CASE WHEN has_apps THEN ', app_id' ELSE '' END AS and_app_column, CASE WH
 FROM (SELECT to_regclass('apps') IS NOT NULL AS has_apps) schema \gset
 
 CREATE TEMP TABLE p AS
-SELECT n, at, md5('u' || n)::uuid AS u, md5('v' || n)::uuid AS v, n % 5 <> 0 AS proven,
+SELECT n, at, md5('u' || n)::uuid AS u, md5('v' || n)::uuid AS v, n % :open_every <> 0 AS proven,
     left(md5(n::text), 8) || '.' || n || '@example.com' AS email,
     (lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || left(md5('e' || n), 19)) AS ordered
 FROM generate_series(1, :people) n, LATERAL (SELECT now() - interval '80 days' * (1 - n / (:people + 1.0)) AS at) t;

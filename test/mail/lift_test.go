@@ -58,3 +58,17 @@ func TestANodeFinishesAnInterruptedLift(t *testing.T) {
 	s.DB.Await("a@example.com, b@example.com, c@example.com", resentTo)
 	s.Relay.Await("c@example.com", 2)
 }
+
+func TestALongLiftPrintsItsProgress(t *testing.T) {
+	s := ParallelSite(t)
+	bounceHard(s, "a")
+	release := s.DB.Hold("SELECT pg_advisory_xact_lock(1, uuid_hash(id)) FROM users")
+
+	lift := Spawn(t, Binary(t), s.Variables, "blocks", "lift", "--since", "12h")
+	lift.AwaitOutput("So far, 0 blocks are lifted")
+	release()
+
+	Equal(t, "the exit status", lift.Wait(), 0)
+	Contains(t, lift.Output(), "Blocks lifted: 1.")
+	s.DB.Expect("", blockedAddresses)
+}
