@@ -237,7 +237,7 @@ func TestAPageThatCannotKnowItsAppLeadsIntoNoOther(t *testing.T) {
 	for _, target := range []string{mail.Link, receipt.Get("page_url"), "/signup?app=nobody", "/nowhere"} {
 		page := s.Visitor().Open(target)
 		Equal(t, "the link of "+target, page.Link("/signup"), "")
-		Contains(t, page.Text(), "go back to")
+		Contains(t, page.Text(), "Go back to the site or app where you began")
 	}
 }
 
