@@ -6,6 +6,11 @@ SELECT current_setting('server_version_num')::integer AS version, pg_backend_pid
 -- name: ServerIsReadOnly :one
 SELECT current_setting('transaction_read_only')::boolean;
 
+-- name: ServerTryDisk :exec
+-- Fails if the server's disk has no room. The rows do not fit into the least work_mem, so the server writes them to a temporary file
+-- of 56 kB, which it deletes at once. Updating a row would prove less, since a full disk still has room inside a table's pages.
+SELECT count(*) FROM generate_series(1, CASE WHEN set_config('work_mem', '64kB', true) IS NOT NULL THEN 4000 END);
+
 -- name: SchemaInspect :one
 -- Reports whether the schema is Counterfoil's, and lists the clashes: the objects that have one of free_names, and the indexes that
 -- have one of our_names but belong to another program's table.

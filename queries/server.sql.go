@@ -162,3 +162,14 @@ func (q *Queries) ServerIsReadOnly(ctx context.Context) (bool, error) {
 	err := row.Scan(&column_1)
 	return column_1, err
 }
+
+const serverTryDisk = `-- name: ServerTryDisk :exec
+SELECT count(*) FROM generate_series(1, CASE WHEN set_config('work_mem', '64kB', true) IS NOT NULL THEN 4000 END)
+`
+
+// Fails if the server's disk has no room. The rows do not fit into the least work_mem, so the server writes them to a temporary file
+// of 56 kB, which it deletes at once. Updating a row would prove less, since a full disk still has room inside a table's pages.
+func (q *Queries) ServerTryDisk(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, serverTryDisk)
+	return err
+}

@@ -28,9 +28,9 @@ type DB struct {
 	// Jobs lists, cancels and deletes jobs. Tx.Enqueue inserts jobs, and a separate River client runs them.
 	Jobs          *river.Client[pgx.Tx]
 	pools         *pools
-	requests      *pgxpool.Pool
-	polls         *pgxpool.Pool
-	jobPool       *pgxpool.Pool
+	requests      *sharedPool
+	polls         *sharedPool
+	jobPool       *sharedPool
 	notifications *notifyThrottle
 	clockSkew     atomic.Int64
 	checks        keyedmutex.Mutex
@@ -39,7 +39,7 @@ type DB struct {
 // Open checks the server's version, detects a pooler, and creates the pools for requests, polls and jobs.
 func Open(ctx context.Context, config Config) (*DB, error) {
 	pooled, err := config.inspectServer(ctx)
-	if errors.Is(err, pgconn.ErrReadOnlyConnection) && !config.NeedsWrites {
+	if errors.Is(err, pgconn.ErrReadOnlyConnection) && !config.IsNode {
 		config.allowReadOnly = true
 		pooled, err = config.inspectServer(ctx)
 	}
@@ -60,7 +60,7 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 		return nil, err
 	}
 	db.Queries = queries.New(db.requests)
-	db.Jobs, err = river.NewClient(riverpgxv5.New(db.jobPool), &river.Config{Logger: slog.Default()})
+	db.Jobs, err = river.NewClient(riverpgxv5.New(db.JobPool()), &river.Config{Logger: slog.Default()})
 	if err != nil {
 		return nil, fmt.Errorf("prepare the job queue: %w", err)
 	}
@@ -70,8 +70,8 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 // Pooled reports whether the connections go through a pooler such as PgBouncer.
 func (db *DB) Pooled() bool { return db.pools.pooled }
 
-// JobPool returns the pool for the River client that runs jobs.
-func (db *DB) JobPool() *pgxpool.Pool { return db.jobPool }
+// JobPool returns the pool for the River client that runs jobs. River tries again by itself if the server refuses a connection.
+func (db *DB) JobPool() *pgxpool.Pool { return db.jobPool.pgx }
 
 // OnJobs returns queries that run on the job pool, where each statement is planned anew for the tables' current size.
 func (db *DB) OnJobs() *queries.Queries { return queries.New(db.jobPool) }
@@ -79,30 +79,11 @@ func (db *DB) OnJobs() *queries.Queries { return queries.New(db.jobPool) }
 // OnPolls returns queries that run on the pool reserved for pages that poll while they wait for a verification.
 func (db *DB) OnPolls() *queries.Queries { return queries.New(db.polls) }
 
-// CheckWritable returns nil if the database answers and is not read-only.
-func (db *DB) CheckWritable(ctx context.Context) error {
-	// Anyone may call the readiness check, so run one check at a time. A flood of checks then holds only one connection.
-	unlock, err := db.checks.Lock(ctx, "writable")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	readOnly, err := db.ServerIsReadOnly(ctx)
-	if err != nil {
-		return fmt.Errorf("reach the database: %w", err)
-	}
-	if readOnly {
-		db.pools.reconnect()
-		return ErrReadOnly
-	}
-	return nil
-}
-
 // Close waits until no connection is in use, and closes them all.
 func (db *DB) Close() {
-	db.requests.Close()
-	db.polls.Close()
-	db.jobPool.Close()
+	db.requests.pgx.Close()
+	db.polls.pgx.Close()
+	db.jobPool.pgx.Close()
 }
 
 const (

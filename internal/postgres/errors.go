@@ -29,8 +29,15 @@ func Optional[Row any](row Row, err error) (*Row, error) {
 // ErrReadOnly says that the server is a standby, or has been set to take no writes.
 var ErrReadOnly = errors.New("the database's server is read-only")
 
-// readOnlyServer is PostgreSQL's error code for a write on a read-only server.
-const readOnlyServer = "25006"
+// These are PostgreSQL's error codes.
+const (
+	readOnlyServer = "25006"
+	diskFull       = "53100"
+	// tooManyConnections is the code for the limit of a server, of a database and of a role alike.
+	tooManyConnections  = "53300"
+	overConfiguredLimit = "53400"
+	ioError             = "58030"
+)
 
 // These are the codes after which a retry may work, whatever the error's severity. A class is a code's first two characters.
 var (

@@ -91,7 +91,7 @@ func (db *DB) migrateLocked(ctx context.Context, firstSettings map[string]string
 
 func (db *DB) runSteps(ctx context.Context, from int64, firstSettings map[string]string) error {
 	provider, err := goose.NewProvider(goose.DialectPostgres, db.openForGoose(), migrations.Files,
-		goose.WithGoMigrations(migrations.InGo(db.jobPool)...))
+		goose.WithGoMigrations(migrations.InGo(db.JobPool())...))
 	if err != nil {
 		return fmt.Errorf("read the migrations: %w", err)
 	}
@@ -143,7 +143,7 @@ func upWhenTablesAreFree(ctx context.Context, provider *goose.Provider) error {
 }
 
 // openForGoose returns connections outside the pools, as goose needs database/sql.
-func (db *DB) openForGoose() *sql.DB { return stdlib.OpenDB(*db.jobPool.Config().ConnConfig) }
+func (db *DB) openForGoose() *sql.DB { return stdlib.OpenDB(*db.JobPool().Config().ConnConfig) }
 
 // A node tries to take the migration lock once a second, for ten minutes. It does not block on the lock in PostgreSQL, because
 // the lock's holder may be building an index concurrently, and that build would wait for the blocked statement.
@@ -278,9 +278,13 @@ func (db *DB) lastMigration(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	conn := stdlib.OpenDBFromPool(db.jobPool)
-	defer conn.Close() // the pool stays open
-	version, err := versions.GetLatestVersion(ctx, conn)
+	conn := stdlib.OpenDBFromPool(db.JobPool()) // This handle opens no connection. It borrows one from the pool for each statement.
+	defer conn.Close()                          // The pool stays open.
+	var version int64
+	err = RetryWhileFull(ctx, func() (err error) {
+		version, err = versions.GetLatestVersion(ctx, conn)
+		return err
+	})
 	if err != nil {
 		return 0, fmt.Errorf("read the schema's version: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/queries"
 )
@@ -16,18 +15,18 @@ import (
 // writes on Later are sent with COMMIT, so "lock, read, write, commit" takes two round trips.
 type Pipeline struct {
 	*Tx
-	conn       *pgxpool.Conn
+	release    func()
 	statements *statementQueue
 }
 
 // BeginPipeline takes a connection and queues BEGIN, without sending it yet. If it succeeds, the caller must call Close.
 func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
-	conn, err := db.requests.Acquire(ctx)
+	conn, release, err := db.requests.acquire(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("get a connection: %w", err)
 	}
-	statements := &statementQueue{conn: conn.Conn()}
-	tx := &Pipeline{conn: conn, statements: statements}
+	statements := &statementQueue{conn: conn}
+	tx := &Pipeline{release: release, statements: statements}
 	tx.Tx = &Tx{Queries: queries.New(statements), Later: queries.New(deferring{statements}), batcher: statements, notifications: db.notifications}
 
 	if !db.Pooled() {
@@ -67,10 +66,10 @@ func (tx *Pipeline) Commit(ctx context.Context) error {
 // Close rolls back unless the transaction has committed, and frees its connection.
 func (tx *Pipeline) Close(ctx context.Context) {
 	const idle = 'I'
-	if tx.conn.Conn().PgConn().TxStatus() != idle {
-		_, _ = tx.conn.Exec(ctx, "ROLLBACK") // if this fails, the pool closes the connection, which rolls back too
+	if conn := tx.statements.conn; conn.PgConn().TxStatus() != idle {
+		_, _ = conn.Exec(ctx, "ROLLBACK") // if this fails, the pool closes the connection, which rolls back too
 	}
-	tx.conn.Release()
+	tx.release()
 }
 
 // statementQueue runs sqlc's queries. It sends each query in one round trip with the statements that were queued before it.

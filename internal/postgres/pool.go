@@ -27,6 +27,10 @@ const (
 	defaultPoolSize = 8
 	requestPoolSize = 24
 	connectTimeout  = 3 * time.Second
+	// maxIdleTime is how long a node keeps a connection that it does not use, since another node may need it.
+	maxIdleTime = 10 * time.Second
+	// jobsIdleTime is the same for the job pool, where no person waits while a new connection is opened.
+	jobsIdleTime = 3 * time.Second
 )
 
 // Config says how to reach the database.
@@ -34,8 +38,9 @@ type Config struct {
 	URL string
 	// BehindPgBouncer declares that the connections go through a pooler. Open also tries to detect a pooler.
 	BehindPgBouncer bool
-	// NeedsWrites makes Open refuse a read-only server, as a node must. Otherwise Open falls back to a read-only server.
-	NeedsWrites bool
+	// IsNode is true for a process that serves. Open then refuses a read-only server, to which a command would fall back, and the
+	// pools close their idle connections.
+	IsNode bool
 
 	// allowReadOnly is set by Open when it has found no writable server.
 	allowReadOnly bool
@@ -68,16 +73,20 @@ type pools struct {
 	config Config
 	// pooled is true behind a pooler, where each transaction may get another server session, so session state cannot be used.
 	pooled bool
+	disk   diskWatch
 
 	mu  sync.Mutex
 	all []*pgxpool.Pool
 }
 
-// open returns a pool that connects on first use.
-func (p *pools) open(ctx context.Context, kind poolKind) (*pgxpool.Pool, error) {
+// open returns a pool, without waiting for a connection.
+func (p *pools) open(ctx context.Context, kind poolKind) (*sharedPool, error) {
 	config, err := p.config.parse(kind)
 	if err != nil {
 		return nil, err
+	}
+	if p.config.IsNode {
+		releaseIdleConnections(config, kind)
 	}
 	keepsPlans := kind.byKey && !p.pooled
 	if !keepsPlans {
@@ -95,6 +104,10 @@ func (p *pools) open(ctx context.Context, kind poolKind) (*pgxpool.Pool, error) 
 		if answer.Code == readOnlyServer {
 			p.reconnect()
 		}
+		// A large report may run out of room for its temporary files while the tables can still grow.
+		if kind != reportPool {
+			p.disk.observe(answer)
+		}
 		return staysOpen(conn, answer)
 	}
 
@@ -105,7 +118,23 @@ func (p *pools) open(ctx context.Context, kind poolKind) (*pgxpool.Pool, error) 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.all = append(p.all, pool)
-	return pool, nil
+	return newSharedPool(pool), nil
+}
+
+// releaseIdleConnections makes a pool close the connections that it does not use. The pool keeps one, which its callers can wait
+// for when other nodes have taken all the rest.
+func releaseIdleConnections(config *pgxpool.Config, kind poolKind) {
+	config.MinConns = max(config.MinConns, 1)
+	idleTime, checkPeriod := maxIdleTime, time.Second
+	if kind == jobPool {
+		// Each check reverses the order in which pgxpool lends its connections. With several checks in one idle time, River's
+		// constant polls would therefore keep twice as many connections in use as they need.
+		idleTime, checkPeriod = jobsIdleTime, jobsIdleTime
+	}
+	config.HealthCheckPeriod = checkPeriod
+	if !strings.Contains(config.ConnString(), "pool_max_conn_idle_time") {
+		config.MaxConnIdleTime = idleTime
+	}
 }
 
 // reconnect drops every connection. After a failover, the pools would otherwise stay connected to the old server for an hour.
@@ -162,7 +191,11 @@ func (c Config) connect(ctx context.Context) (*pgx.Conn, error) {
 		return nil, err
 	}
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	var conn *pgx.Conn
+	err = RetryWhileFull(ctx, func() (err error) {
+		conn, err = pgx.ConnectConfig(ctx, config.ConnConfig)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("reach the database: %w", err)
 	}

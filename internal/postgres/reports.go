@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"counterfoil/queries"
 	"counterfoil/queries/reports"
@@ -14,10 +13,10 @@ import (
 // Reports runs the queries that may be slow, or whose best plan depends on their values.
 type Reports struct {
 	*reports.Queries
-	pool *pgxpool.Pool
+	pool *sharedPool
 }
 
-// OpenReports prepares the pool for reports. It doesn't connect yet.
+// OpenReports prepares the pool for reports. It doesn't wait for a connection.
 func (db *DB) OpenReports(ctx context.Context) (*Reports, error) {
 	pool, err := db.pools.open(ctx, reportPool)
 	if err != nil {
@@ -37,7 +36,12 @@ func (r *Reports) Together(ctx context.Context, reads ...func(*Reports) error) e
 
 // Snapshot calls read in a read-only transaction whose statements all see the same snapshot. It blocks no writer.
 func (r *Reports) Snapshot(ctx context.Context, read func(pgx.Tx) error) error {
-	tx, err := r.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
+	conn, release, err := r.pool.acquire(ctx)
+	if err != nil {
+		return fmt.Errorf("get a connection: %w", err)
+	}
+	defer release()
+	tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
 	if err != nil {
 		return fmt.Errorf("begin a snapshot: %w", err)
 	}
@@ -46,4 +50,4 @@ func (r *Reports) Snapshot(ctx context.Context, read func(pgx.Tx) error) error {
 }
 
 // Close waits until no connection is in use, and closes them all.
-func (r *Reports) Close() { r.pool.Close() }
+func (r *Reports) Close() { r.pool.pgx.Close() }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
 	"counterfoil/queries"
@@ -53,8 +52,13 @@ func (db *DB) TransactOnJobs(ctx context.Context, work func(*Tx) error) error {
 	return db.transact(ctx, db.jobPool, work)
 }
 
-func (db *DB) transact(ctx context.Context, pool *pgxpool.Pool, work func(*Tx) error) error {
-	pgxTx, err := pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+func (db *DB) transact(ctx context.Context, pool *sharedPool, work func(*Tx) error) error {
+	conn, release, err := pool.acquire(ctx)
+	if err != nil {
+		return fmt.Errorf("get a connection: %w", err)
+	}
+	defer release()
+	pgxTx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}

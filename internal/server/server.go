@@ -48,7 +48,7 @@ type Node struct {
 
 // Open connects to the database and migrates it. The caller must Close the node.
 func Open(ctx context.Context, config Config) (n *Node, err error) {
-	config.Database.NeedsWrites = true
+	config.Database.IsNode = true
 	db, err := MigrateDatabase(ctx, config.Database, settings.Defaults())
 	if err != nil {
 		return nil, err

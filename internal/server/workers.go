@@ -85,7 +85,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	if err != nil {
 		return nil, fmt.Errorf("prepare the workers: %w", err)
 	}
-	if err := client.Start(ctx); err != nil {
+	if err := postgres.RetryWhileFull(ctx, func() error { return client.Start(ctx) }); err != nil {
 		return nil, fmt.Errorf("start the workers: %w", err)
 	}
 	go n.services.KeepReminding(ctx)
