@@ -20,7 +20,7 @@ LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
 TAGS = samples,bench,freeze,engines,relays,upgrade,image
 
 .PHONY: run build test test-all test-fast coverage model test-samples test-engines test-relays test-image test-upgrade soak walk
-.PHONY: bench bench-size bench-outage bench-upgrade lint generate check-generated dist freeze
+.PHONY: bench bench-size bench-distance bench-outage bench-upgrade lint generate check-generated dist freeze
 
 run: build
 	@tools/install postgres
@@ -106,15 +106,20 @@ walk:
 bench:
 	@tools/install postgres
 ifeq ($(AGAINST),none)
-	$(BENCH) -bench 'Speed|SignIn|Latency|SlowRelay|Waiting|Journey|HotUser' $(ARGS)
+	$(BENCH) -bench 'Speed|SignIn|Latency|SlowRelay|Waiting|Journey$$|HotUser' $(ARGS)
 else
 	binary=$$(tools/build-release '$(AGAINST)') && \
-	$(BENCH) -bench 'Speed|SignIn|Latency|SlowRelay|Waiting|Journey|HotUser' -against '$(AGAINST)' -against-binary "$$binary" $(ARGS)
+	$(BENCH) -bench 'Speed|SignIn|Latency|SlowRelay|Waiting|Journey$$|HotUser' -against '$(AGAINST)' -against-binary "$$binary" $(ARGS)
 endif
 
 bench-size:
 	@tools/install postgres
 	$(BENCH) -bench Size
+
+# Requests and background work, with the database on this machine and 5 ms away.
+bench-distance:
+	@tools/install postgres
+	$(BENCH) -timeout 90m -bench 'DistantAPI|JourneyCrowd|Reminders|Expiry|Bulk|Replay|LateMail|Prune|Scrape|Tracing' $(ARGS)
 
 bench-outage:
 	@tools/install postgres
