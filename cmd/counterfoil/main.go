@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -134,6 +135,7 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	logLevel.Set(config.LogLevel)
+	context.AfterFunc(ctx, exitIfStoppingHangs)
 	n, err := server.Open(ctx, config)
 	if err != nil {
 		return err
@@ -144,6 +146,17 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return n.Run(ctx, public, server.Extras{})
+}
+
+// stopLimit is the longest that a node takes to stop. It is shorter than the 35 s that the manual asks a supervisor to allow.
+const stopLimit = 32 * time.Second
+
+// exitIfStoppingHangs ends the process once stopLimit has passed. While the database hangs, the job queue and the pools would wait
+// much longer. Nothing is lost by that, since a node may crash at any time.
+func exitIfStoppingHangs() {
+	time.Sleep(stopLimit)
+	slog.Error("gave up on stopping in good order, so a mail that was in flight may be sent again", "after", stopLimit.String())
+	os.Exit(1)
 }
 
 type devCommand struct {

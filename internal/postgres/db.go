@@ -103,7 +103,7 @@ func (db *DB) JobTimeout(limit time.Duration) time.Duration { return limit + max
 
 // CompareClocks measures ClockSkew. It returns a warning if the skew is too large.
 func (db *DB) CompareClocks(ctx context.Context) (warning string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, longestRefusal+connectTimeout) // it may have to wait for a connection
 	defer cancel()
 	databaseTime, err := db.JobsNow(ctx)
 	if err != nil {

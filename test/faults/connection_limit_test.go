@@ -98,3 +98,14 @@ func TestReadingTheSchemasVersionOpensNoConnection(t *testing.T) {
 	Equal(t, "connections opened", db.JobPool().Stat().NewConnsCount(), opened)
 	Equal(t, "connections in use", db.JobPool().Stat().AcquiredConns(), 0)
 }
+
+func TestACommandThatGetsNoSecondConnectionNamesTheLimit(t *testing.T) {
+	t.Parallel()
+	db := OwnServer(t, "fsync=off").Migrated(t)
+	url := limitedURL(db)
+	db.Exec("ALTER ROLE node CONNECTION LIMIT 1")
+	s := Plan(t, db, "COUNTERFOIL_DATABASE_URL="+url)
+
+	_, failure, _ := strings.Cut(s.Try("", "apps", "list").Stderr, "counterfoil: error:")
+	Contains(t, failure, "too many connections for role")
+}

@@ -100,3 +100,24 @@ func TestAbsentDatabaseGivesAPrompt503AndTheNodeRecovers(t *testing.T) {
 	}
 	s.DB.Expect("sent - 1 issued, sent - 1 issued", Receipts)
 }
+
+func TestANodeStopsByItselfWhenTheDatabaseHangsWithAMailInFlight(t *testing.T) {
+	s := planFragile(t)
+	isSending, mayAnswer := make(chan struct{}), make(chan struct{})
+	s.Relay.Behave(Behaviour{Rcpt: func(string) error {
+		close(isSending)
+		<-mayAnswer
+		return nil
+	}})
+	s.Start()
+	s.Create("1", "ana@example.com").Want(201)
+	<-isSending
+	cure := s.poison(`"type": "timeout", "attributes": {"timeout": 0}`)
+	defer cure()
+	close(mayAnswer)
+	s.Relay.Await("ana@example.com", 1)
+
+	Equal(t, "the exit status", s.Stop(syscall.SIGTERM), 1)
+	Contains(t, s.Output(), "gave up on stopping in good order")
+	s.DB.Expect("queued", "SELECT state FROM outbox_events") // so the next node sends the mail again
+}

@@ -33,3 +33,24 @@ func TestABatchOfEventsSharesItsRoundTripsAndKeepsEachMailsOrder(t *testing.T) {
 		t.Errorf("%d events took %d round trips", len(events), roundTrips)
 	}
 }
+
+func TestABatchOfEventsHoldsNobodyElseWhileItWaitsForABusyPerson(t *testing.T) {
+	p := sendgrid(t)
+	s := ParallelPlan(t)
+	s.Start(p.variable, "--role=web")
+	createMany(s, "p", 20)
+	var events []string
+	for id := range strings.SplitSeq(s.DB.Rows(messageID), ", ") {
+		events = append(events, fmt.Sprintf(`{"counterfoil_id":%q,"event":"delivered"}`, id))
+	}
+	release := s.DB.Hold("SELECT pg_advisory_xact_lock(1, max(uuid_hash(id))) FROM users")
+
+	answered := make(chan Response)
+	go func() { answered <- p.post(s, p.sign(strings.Join(events, ","))) }()
+	// Only the busy person's lock is held, and one request waits for it.
+	s.DB.Await("1 1", `SELECT count(*) FILTER (WHERE granted), count(*) FILTER (WHERE NOT granted) FROM pg_locks
+		WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
+	release()
+	(<-answered).Want(202, "matched=20")
+	s.DB.Expect("delivered 20", "SELECT state, count(*) FROM outbox_events GROUP BY state")
+}

@@ -41,13 +41,11 @@ const MaxReports = 100
 func (r *Recorder) RecordReports(ctx context.Context, source string, reports ...bounce.Event) (matched int, err error) {
 	reports = slices.DeleteFunc(slices.Clone(reports), func(report bounce.Event) bool { return !isOfUse(report) && report.Nonce == "" })
 	for len(reports) > 0 {
-		var outcomes []reportOutcome
-		err := r.db.InPipeline(ctx, func(tx *postgres.Tx) (err error) {
-			if outcomes, err = r.applyReports(ctx, tx, source, reports); err != nil {
-				return err
-			}
-			return finishReports(ctx, tx, source, reports, outcomes)
-		})
+		outcomes, err := r.recordSet(ctx, source, reports)
+		if postgres.LockTimedOut(err) && len(reports) > 1 {
+			more, err := r.recordInHalves(ctx, source, reports)
+			return matched + more, err
+		}
 		if err != nil {
 			return matched, err
 		}
@@ -60,6 +58,33 @@ func (r *Recorder) RecordReports(ctx context.Context, source string, reports ...
 			}
 		}
 		reports = left
+	}
+	return matched, nil
+}
+
+// recordSet is one transaction. Several reports wait only briefly for a lock, because they hold other people's locks meanwhile.
+func (r *Recorder) recordSet(ctx context.Context, source string, reports []bounce.Event) (outcomes []reportOutcome, err error) {
+	err = r.db.InPipeline(ctx, func(tx *postgres.Tx) (err error) {
+		if len(reports) > 1 {
+			if err := tx.Later.LimitLockWait(ctx); err != nil {
+				return fmt.Errorf("limit the wait for locks: %w", err)
+			}
+		}
+		if outcomes, err = r.applyReports(ctx, tx, source, reports); err != nil {
+			return err
+		}
+		return finishReports(ctx, tx, source, reports, outcomes)
+	})
+	return outcomes, err
+}
+
+// recordInHalves records a set that has a busy person, until only that person's report is left to wait for the lock.
+func (r *Recorder) recordInHalves(ctx context.Context, source string, reports []bounce.Event) (matched int, err error) {
+	for half := range slices.Chunk(reports, (len(reports)+1)/2) {
+		more, err := r.RecordReports(ctx, source, half...)
+		if matched += more; err != nil {
+			return matched, err
+		}
 	}
 	return matched, nil
 }
