@@ -169,8 +169,8 @@ func TestPruningWaitsForTheSweepAndPassesOverNobody(t *testing.T) {
 	s.Begin("1", ana)
 	s.Settle()
 	s.AwaitFirstPruning()
-	// The sweep stops in the middle of a step, with the user's lock.
-	release := s.DB.Hold("LOCK apps IN SHARE MODE")
+	// This stands for a step of the sweep, which holds the app's lock and the user's. The node's next sweep must wait for it too.
+	release := s.DB.Hold("SELECT pg_advisory_xact_lock(6, app_id), pg_advisory_xact_lock(1, uuid_hash(id)) FROM users")
 	s.DB.Advance(100 * Day)
 	s.DB.Await("1", WaitingForLocks)
 
