@@ -22,7 +22,7 @@ linters:
           arguments: [{ allowed-packages: [counterfoil/test/bed] }]
     staticcheck:
       dot-import-whitelist: [counterfoil/test/bed]
-    # The rules under "Packages" in docs/architecture.md.
+    # The rules under "Packages" in docs/internals/architecture.md.
     depguard:
       rules:
         fiber-and-scs-stay-in-web:

@@ -63,24 +63,24 @@ model:
 	$(TEST) -v ./internal/verification -run TestLedgerAgreesWithASmallModel \
 		-rapid.checks $(or $(GAMES),1000) -rapid.seed $(or $(SEED),$(shell date +%s))
 
-# SAMPLES is a folder with addresses.jsonl and bounces/. See docs/testing.md.
+# SAMPLES is a folder with addresses.jsonl and bounces/. See docs/internals/testing.md.
 test-samples:
 	@tools/install postgres
 	SAMPLES=$(abspath $(SAMPLES)) $(TEST) -tags samples ./test/samples
 
-# The main journey and the embedded form in Firefox and WebKit, from Debian's packages. See docs/testing.md.
+# The main journey and the embedded form in Firefox and WebKit, from Debian's packages. See docs/internals/testing.md.
 test-engines:
 	@tools/install postgres firefox webkit xvfb
 	$(TEST) -v -tags engines ./test/engines
 
-# Real Postfix, Exim and SpamAssassin, from Debian's packages. It needs Debian and root. See docs/testing.md.
+# Real Postfix, Exim and SpamAssassin, from Debian's packages. It needs Debian and root. See docs/internals/testing.md.
 test-relays:
 	@tools/install postgres curl spamassassin
 	@tools/unpack-relays
 	$(TEST) -v -tags relays ./test/relays
 
 # Builds deploy/Dockerfile with buildah, and verifies an address with the image's contents. It needs Linux and root.
-# BUILDER is the image that compiles. The default, local, is made from this machine's Go. See docs/testing.md.
+# BUILDER is the image that compiles. The default, local, is made from this machine's Go. See docs/internals/testing.md.
 test-image:
 	@tools/install postgres buildah
 	tools/build-image localhost/counterfoil $(VERSION) $(BUILDER)
@@ -102,7 +102,7 @@ walk:
 	@tools/install postgres chromium
 	$(TEST) -v ./test/browser -run TestWalk -people $(or $(PEOPLE),100) -seed $(or $(SEED),0)
 
-# AGAINST is a release or a commit to measure beside the working tree, or none. See docs/testing.md.
+# AGAINST is a release or a commit to measure beside the working tree, or none. See docs/internals/testing.md.
 bench:
 	@tools/install postgres
 ifeq ($(AGAINST),none)
@@ -150,7 +150,7 @@ check-generated:
 dist:
 	tools/dist $(VERSION)
 
-# Writes what later versions are held to. See docs/testing.md.
+# Writes what later versions are held to. See docs/internals/testing.md.
 freeze:
 	@tools/install postgres
 	VERSION=$(VERSION) $(TEST) -tags freeze ./test/compat -run TestFreeze

@@ -1,5 +1,5 @@
 # Example Prometheus rules. They suppose that the scrape job is named counterfoil.
-# docs/on-call.md says what to do about each. A critical alert should wake someone, and a warning can wait for working hours.
+# docs/guides/on-call.md says what to do about each. A critical alert should wake someone, and a warning can wait for working hours.
 groups:
   - name: counterfoil
     rules:

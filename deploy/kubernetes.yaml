@@ -1,5 +1,5 @@
 # Counterfoil on Kubernetes 1.30 or later. Set the image and the first two variables, and create the Secret as
-# docs/operations.md describes. PostgreSQL, the mail relay and an Ingress with TLS are yours to provide.
+# docs/guides/operations.md describes. PostgreSQL, the mail relay and an Ingress with TLS are yours to provide.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -96,7 +96,7 @@ func TestSurfaceOnlyGrows(t *testing.T) {
 }
 
 func TestConfigurationReferenceIsWhole(t *testing.T) {
-	reference := string(Must(os.ReadFile(Root() + "/docs/configuration.md"))(t))
+	reference := string(Must(os.ReadFile(Root() + "/docs/reference/configuration.md"))(t))
 	for _, line := range surface(t) {
 		switch kind, name, _ := strings.Cut(line, " "); {
 		case strings.HasPrefix(name, "mail_subject_"), strings.HasPrefix(name, "mail_opening_"):

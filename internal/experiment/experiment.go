@@ -1,5 +1,5 @@
 // Package experiment runs A/B tests of settings: it gives proposed values to a share of new people, and measures the
-// change in conversion. The send transaction assigns each person's variant. docs/experiments.md gives the method.
+// change in conversion. The send transaction assigns each person's variant. docs/guides/experiments.md gives the method.
 package experiment
 
 import (

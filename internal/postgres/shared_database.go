@@ -12,7 +12,7 @@ import (
 
 // A database may be shared with other programs. This file keeps us out of their tables, and them out of ours.
 
-// ownSchemaRemedy is the advice after a clash of names. Keep it in step with docs/database.md.
+// ownSchemaRemedy is the advice after a clash of names. Keep it in step with docs/reference/database.md.
 const ownSchemaRemedy = "Give Counterfoil a database of its own, or a schema: run CREATE SCHEMA counterfoil as its user, " +
 	"and add options=-csearch_path%3Dcounterfoil to the query of COUNTERFOIL_DATABASE_URL"
 

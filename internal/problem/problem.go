@@ -10,7 +10,7 @@ import (
 // Code is the stable name of a refusal.
 type Code string
 
-// docs/api.md explains each of these codes.
+// docs/reference/api.md explains each of these codes.
 const (
 	InvalidBody           Code = "invalid_body"
 	KeyRequired           Code = "key_required"

@@ -10,7 +10,7 @@ import (
 	"counterfoil/queries/reports"
 )
 
-// These constants define a surge of hosted signups, for both the console's warning and the alert. docs/on-call.md repeats them.
+// These constants define a surge of hosted signups, for both the console's warning and the alert. docs/guides/on-call.md repeats them.
 // The rule compares with no earlier traffic, so it works on a new installation, and a long flood never becomes the norm.
 const (
 	// surgeLookback is how far back the rule looks, and so how long a warning can outlast its flood.

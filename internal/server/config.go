@@ -41,7 +41,7 @@ const (
 // Lookup returns an environment variable's value, or "" if it is unset. In production it is os.Getenv.
 type Lookup func(name string) string
 
-// Config holds the parsed environment variables. docs/configuration.md describes each of them.
+// Config holds the parsed environment variables. docs/reference/configuration.md describes each of them.
 type Config struct {
 	Role       Role
 	Database   postgres.Config

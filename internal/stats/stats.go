@@ -1,4 +1,4 @@
-// Package stats has the few statistics of the overview and of experiments. docs/experiments.md gives the method.
+// Package stats has the few statistics of the overview and of experiments. docs/guides/experiments.md gives the method.
 package stats
 
 import "math"

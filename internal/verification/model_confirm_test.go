@@ -146,7 +146,7 @@ func (m *model) expectOutcome(t *rapid.T, way string, use verification.Use, err 
 	m.reach(outcomeBranch(way, want))
 }
 
-// confirmOnPage types a code on a signup's page. The rule is in docs/security.md, under "Signups in two browsers".
+// confirmOnPage types a code on a signup's page. The rule is in docs/reference/security.md, under "Signups in two browsers".
 func (m *model) confirmOnPage(t *rapid.T, signup *modelVerification, code string) {
 	use, err := m.service.ConfirmSignupCode(t.Context(), newCaller(), signup.id, code)
 	if signup.erased {

@@ -235,7 +235,7 @@ func TestDescriptionHasEveryRouteAndEveryCode(t *testing.T) {
 	}
 	Equal(t, "operations with no route", operations, 0)
 
-	guide := string(Must(os.ReadFile(Root() + "/docs/api.md"))(t))
+	guide := string(Must(os.ReadFile(Root() + "/docs/reference/api.md"))(t))
 	for code, status := range web.Statuses {
 		Check(t, description.Components.Schemas["Problem"].Value.Properties["code"].Value.VisitJSON(string(code)))
 		Contains(t, guide, fmt.Sprintf("| %d | `%s` |", status, code))

@@ -1,6 +1,6 @@
 //go:build bench
 
-// Package bench measures the built binary. docs/performance.md has the method and the figures.
+// Package bench measures the built binary. docs/reference/performance.md has the method and the figures.
 package bench
 
 import (

@@ -12,10 +12,10 @@ import (
 	. "counterfoil/test/bed"
 )
 
-// runDocumented runs, in dir, the shell block of docs/operations.md that names the program.
+// runDocumented runs, in dir, the shell block of docs/guides/operations.md that names the program.
 func runDocumented(t *testing.T, dir, program string, variables ...string) Ran {
 	t.Helper()
-	page := string(Must(os.ReadFile(Root() + "/docs/operations.md"))(t))
+	page := string(Must(os.ReadFile(Root() + "/docs/guides/operations.md"))(t))
 	block := regexp.MustCompile("```sh\n([^`]*" + program + "[^`]*)```").FindStringSubmatch(page)[1]
 	path := "PATH=" + Must(localpg.BinDir(""))(t) + ":" + os.Getenv("PATH")
 	return Run(t, "sh", append(variables, path), "", "-uc", `cd "$0"`+"\n"+block, dir)

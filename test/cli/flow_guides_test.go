@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -28,15 +27,12 @@ func TestFlowGuidesRunAsWritten(t *testing.T) {
 	guides := Root() + "/docs/guides/"
 	scripts := map[string]string{}
 	var returnURLs []string
-	for _, guide := range Must(filepath.Glob(guides + "[a-z]*.md"))(t) {
-		name := strings.TrimSuffix(filepath.Base(guide), ".md")
-		if name == "embedded" {
-			continue // Its code needs a browser, so test/browser runs it.
-		}
-		scripts[name] = codeOf(guides+"README.md") + read("testdata/guides/app.js") + codeOf(guide) + read("testdata/guides/"+name+".js")
+	// The embedded form's guide needs a browser, so test/browser runs it.
+	for _, name := range []string{"address-change", "approval", "double-opt-in", "invitation", "password-reset", "sign-in"} {
+		guide := guides + name + ".md"
+		scripts[name] = codeOf(guides+"flows.md") + read("testdata/guides/app.js") + codeOf(guide) + read("testdata/guides/"+name+".js")
 		returnURLs = append(returnURLs, regexp.MustCompile(`https://app\.example\.com/[\w-]+`).FindAllString(codeOf(guide), -1)...)
 	}
-	Equal(t, "guides", len(scripts), 6)
 	set := Run(t, "sh", nil, "", "-euc", `. "$0/env"; "$1" settings set "$2"`, dir, Binary(t), "return_urls="+strings.Join(returnURLs, ","))
 	Equal(t, "the status of settings set: "+set.Stderr, set.Status, 0)
 

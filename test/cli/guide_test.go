@@ -9,9 +9,9 @@ import (
 	. "counterfoil/test/bed"
 )
 
-func TestIntegrationGuideRunsAsWritten(t *testing.T) { runGuide(t, "integration.md", "verified") }
+func TestIntegrationGuideRunsAsWritten(t *testing.T) { runGuide(t, "getting-started/integration.md", "verified") }
 
-func TestBulkGuideRunsAsWritten(t *testing.T) { runGuide(t, "bulk.md", "cancelled") }
+func TestBulkGuideRunsAsWritten(t *testing.T) { runGuide(t, "guides/bulk.md", "cancelled") }
 
 // runGuide runs a guide's commands. In a guide, comments straight after a command are what it prints, which must include mustPrint.
 func runGuide(t *testing.T, name, mustPrint string) {

@@ -77,7 +77,7 @@ func TestEveryAlertFiresWhenItShouldAndIsInTheManual(t *testing.T) {
 	promtool(t, "check", "rules", Root()+"/deploy/alerts.yml")
 	promtool(t, "test", "rules", "testdata/alerts_test.yml")
 
-	unitTests, onCall := readFile(t, "test/cli/testdata/alerts_test.yml"), readFile(t, "docs/on-call.md")
+	unitTests, onCall := readFile(t, "test/cli/testdata/alerts_test.yml"), readFile(t, "docs/guides/on-call.md")
 	for _, rule := range alertRules(t) {
 		name, _, _ := strings.Cut(rule, "\n")
 		Contains(t, unitTests, fmt.Sprintf(`alertname=%q, severity="`, name))

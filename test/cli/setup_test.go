@@ -171,6 +171,6 @@ func TestVersionFlagPrintsWhatTheCommandDoes(t *testing.T) {
 func TestPackagedReadmeNeedsNoMakefile(t *testing.T) {
 	t.Parallel()
 	readme := Run(t, Root()+"/tools/dist-readme", nil, "").Stdout
-	Contains(t, readme, "./counterfoil dev", "## Promises", "docs/operations.md")
+	Contains(t, readme, "./counterfoil dev", "## Promises", "docs/guides/operations.md")
 	Lacks(t, readme, "`make ", "\nmake ")
 }

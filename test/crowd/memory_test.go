@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// memoryCap is the small node of docs/security.md, in MiB.
+	// memoryCap is the small node of docs/reference/security.md, in MiB.
 	memoryCap = 512
 	form      = "Content-Type: application/x-www-form-urlencoded\r\n"
 )

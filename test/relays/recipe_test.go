@@ -15,14 +15,14 @@ const keyFile = "counterfoil-key"
 
 var keyPathInManual = regexp.MustCompile(`/etc/\w+/` + keyFile)
 
-// recipe returns the code block of docs/providers.md that begins with these words, so that the tests
+// recipe returns the code block of docs/guides/providers.md that begins with these words, so that the tests
 // run what a reader would copy. Only the key's path and the site's address are changed.
 func (r *relay) recipe(beginning string) string {
 	r.t.Helper()
-	manual := Must(os.ReadFile(filepath.Join(Root(), "docs", "providers.md")))(r.t)
+	manual := Must(os.ReadFile(filepath.Join(Root(), "docs", "guides", "providers.md")))(r.t)
 	_, rest, found := strings.Cut(string(manual), "```\n"+beginning)
 	if !found {
-		r.t.Fatalf("docs/providers.md has no code block that begins with %q", beginning)
+		r.t.Fatalf("docs/guides/providers.md has no code block that begins with %q", beginning)
 	}
 	rest, _, _ = strings.Cut(rest, "```")
 	block := keyPathInManual.ReplaceAllLiteralString(beginning+rest, r.path(keyFile))

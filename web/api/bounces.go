@@ -21,7 +21,7 @@ func (a *API) bounceReport(c *fiber.Ctx) error {
 
 func (a *API) requireProvider(c *fiber.Ctx) error {
 	if _, configured := a.providers[c.Params("provider")]; !configured {
-		return problem.New(problem.NotFound, "No such provider is set up. Each needs its variable: see docs/providers.md.")
+		return problem.New(problem.NotFound, "No such provider is set up. Each needs its variable: see docs/guides/providers.md.")
 	}
 	return c.Next()
 }

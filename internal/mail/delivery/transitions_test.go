@@ -63,7 +63,7 @@ func TestReportsMoveAnyMailButNeverUndoABounce(t *testing.T) {
 }
 
 func TestManualDrawsEveryTransitionAndNoOther(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/architecture.md")
+	manual, err := os.ReadFile("../../../docs/internals/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}

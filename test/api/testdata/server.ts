@@ -1,4 +1,4 @@
-// The least app around the code in docs/integration.md.
+// The least app around the code in docs/getting-started/integration.md.
 import { createServer, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { receiveWebhook, redeem, startVerification } from "./counterfoil.js";
