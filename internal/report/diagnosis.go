@@ -37,7 +37,9 @@ const (
 	// Verified is only for the purpose verify. A single-use verification that has been proven is Used.
 	Verified Finding = "verified"
 	Used     Finding = "used"
-	Typo     Finding = "typo"
+	// Typo says that nobody has the address but one person's is nearest within two edits, or that its provider is misspelt, or
+	// that its unproven attempt has expired and a near spelling was entered afterwards.
+	Typo Finding = "typo"
 
 	AddressChanged Finding = "address_changed"
 	Declined       Finding = "declined"
