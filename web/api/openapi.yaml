@@ -8,6 +8,7 @@ info:
     Ids are opaque strings. Responses may gain fields, and enumerations may gain values.
     Errors follow RFC 9457: branch on `code`, never on `detail`.
     An API key belongs to one app, and another app's ids are unknown to it. A key with the scope read may call only the GET routes.
+    An unknown field in a request is refused, so that a misspelt name does not go unnoticed.
   license: { name: MIT }
 servers:
   - url: /
@@ -19,7 +20,8 @@ paths:
       operationId: listVerifications
       summary: List verifications, the newest first
       description: |
-        Go on for as long as next_cursor is not null, with the same filters.
+        Pass next_cursor as cursor, with the same filters, until it is null. A page costs the same at any depth.
+        An unknown or empty parameter is refused, so that a job cannot act on every user by mistake.
         With status or delivery, a page looks at 2,000 verifications at most, so it may be short or empty and still not be the last.
       parameters:
         - { name: purpose, in: query, description: "One purpose, or any for all of them.", schema: { type: string, default: verify, enum: [verify, sign_in, reset, approve, invite, any] } }
@@ -28,10 +30,10 @@ paths:
         - { name: user_id, in: query, schema: { type: string } }
         - { name: tag, in: query, description: "A whole tag, in its own letter case.", schema: { type: string, maxLength: 40 } }
         - { name: delivery, in: query, description: The last mail's state., schema: { type: string, enum: [queued, accepted, delivered, bounced, failed, cancelled] } }
-        - { name: created_after, in: query, description: "Later than this time. A date means its midnight in UTC.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
-        - { name: created_before, in: query, description: "Earlier than this time.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
+        - { name: created_after, in: query, description: "Strictly later than this time, which must include its zone. A date alone means midnight in UTC.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
+        - { name: created_before, in: query, description: "Strictly earlier than this time, in the same format as created_after.", schema: { type: string, example: "2026-03-31T09:00:00Z" } }
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
-        - { name: cursor, in: query, description: The next_cursor of the page before., schema: { type: string } }
+        - { name: cursor, in: query, description: "The next_cursor of the previous page.", schema: { type: string } }
       responses:
         "200":
           description: A page.
@@ -42,7 +44,7 @@ paths:
       operationId: createVerification
       summary: Ask one of your users to prove that they read a mailbox
       description: |
-        Needs a key. A purpose other than verify always starts a verification of its own.
+        Needs an idempotency key. A purpose other than verify always starts a separate verification.
         For verify, the same user and address continue the open verification, as a resend.
         Another address cancels the user's open verify verification; the verified address stands until the new one is proven.
         A user_id that a hosted signup generated continues that person.
@@ -59,31 +61,31 @@ paths:
               required: [user_id, email]
               properties:
                 user_id:
-                  description: Your id for the user. 42 and "42" are one user.
+                  description: Your id for the user, with no control characters. 42 and "42" are the same user.
                   oneOf:
                     - { type: string, minLength: 1, maxLength: 255 }
                     - { type: integer }
                 email: { type: string, description: As the person typed it. }
-                locale: { type: string, nullable: true, example: pt-BR, description: "A language tag. Without it, Accept-Language counts." }
+                locale: { type: string, nullable: true, example: pt-BR, description: "The language of the pages and the mail. Without a match, Accept-Language decides, and then English. Script and region count, so zh-HK gets traditional Chinese, and no gets nb. POSIX, Java, Android and WordPress spellings also work, such as ja_JP.UTF-8, sr_RS@latin, zh_HK_#Hans, pt-rBR and nl_NL_formal." }
                 return_url: { type: string, nullable: true, description: Where the browser goes after proof. It must match the return_urls setting. }
                 continue_url: { type: string, nullable: true, description: Where a browser with no result goes back to your app. It must match the return_urls setting. }
-                reverify: { type: boolean, nullable: true, description: "Send a mail though the address is already verified, which it stays meanwhile. The cooldown and budgets apply." }
+                reverify: { type: boolean, nullable: true, description: "Send a mail even if the address is already verified. It stays verified meanwhile. The cooldown and budgets apply." }
                 address_change: { type: boolean, nullable: true, description: "The address is to replace one that Counterfoil has not verified. The mail says so, and its link cannot ask for a new mail once it has expired." }
                 state: { type: string, nullable: true, maxLength: 1024, description: Comes back in the return URL's query. }
-                tag: { type: string, nullable: true, maxLength: 40, description: "A label such as a campaign, by which the list can filter. The overview counts a person under their first. It is no place for personal data." }
+                tag: { type: string, nullable: true, maxLength: 40, description: "A label, such as a campaign, for filtering the list and breaking down the overview. A request that continues a verification and sends a mail replaces its tag, but the overview counts a person under their first tag. Those counts are kept forever, so leave out personal data. A tag that contains an email address is refused." }
                 priority: { type: string, nullable: true, enum: [normal, bulk, null], description: "A bulk mail leaves only when no other mail waits. The default is normal." }
                 client_ip: { $ref: "#/components/schemas/ClientIP" }
                 purpose: { $ref: "#/components/schemas/AskedPurpose" }
                 context: { type: string, nullable: true, maxLength: 255, description: "What the proof is for, such as delete-project:17. It never reaches a browser or a mail. approve needs it, and verify does not take it." }
-                description: { type: string, nullable: true, maxLength: 300, description: "One line, shown as a quotation in the mail and on the pages. It may not hold a control or bidirectional character, :// or www." }
-                methods: { type: array, nullable: true, minItems: 1, items: { type: string, enum: [link, code] }, description: "What the mail carries. The default is code for approve, link for invite, and otherwise both." }
+                description: { type: string, nullable: true, maxLength: 300, description: "One line that the pages and the mail's body quote, such as who invites, what is approved or the wording of a consent. It never appears in the subject. Your users may have written it, so it is refused if it contains a control or bidirectional character, :// or www." }
+                methods: { type: array, nullable: true, minItems: 1, items: { type: string, enum: [link, code] }, description: "What the mail carries. A method that is left out cannot confirm, and a code-only mail has no link to the hosted pages. The default is code for approve, link for invite, and otherwise both." }
       responses:
         "200": { $ref: "#/components/responses/Replay" }
         "201":
-          description: A mail was issued.
+          description: "A mail was queued."
           content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
         "202":
-          description: No mail was due. The receipt says why.
+          description: "The request was suppressed. The receipt says why."
           content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
         "400": { $ref: "#/components/responses/Problem" }
         "403": { $ref: "#/components/responses/Problem" }
@@ -94,7 +96,7 @@ paths:
     post:
       operationId: resendVerification
       summary: Ask for another mail
-      description: Needs a key. Reopens an expired verification.
+      description: "Needs an idempotency key. Reopens an expired verification."
       parameters:
         - $ref: "#/components/parameters/ID"
         - $ref: "#/components/parameters/RequiredIdempotencyKey"
@@ -120,8 +122,8 @@ paths:
   /v1/email-verifications/confirm:
     post:
       operationId: confirmVerification
-      summary: Spend a link token, or a code
-      description: Give token, or verification_id and code. With a key, a retry gets the first answer and costs no guess.
+      summary: Confirm a link's token or a code
+      description: "Give token, or verification_id and code. With an idempotency key, a retry gets the first response and does not count as another guess."
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/RequestKey"
@@ -144,7 +146,8 @@ paths:
   /v1/email-verifications/{id}/cancel:
     post:
       operationId: cancelVerification
-      summary: End a verification for good
+      summary: Cancel a verification permanently
+      description: Repeating the request also returns 200. A verified verification cannot be cancelled.
       parameters:
         - $ref: "#/components/parameters/ID"
       responses:
@@ -196,7 +199,7 @@ paths:
   /v1/users/{user_id}/export:
     get:
       operationId: exportUser
-      summary: Read all that is held about a person
+      summary: Export all the data about a person
       description: It has no link, code or other secret. Each call is in the audit log. A response that is broken off is not valid JSON.
       parameters:
         - { name: user_id, in: path, required: true, description: Percent-encoded., schema: { type: string } }
@@ -218,7 +221,7 @@ paths:
           description: What the console's search box takes, percent-encoded. A plus in an address is %2B.
           schema: { type: string, minLength: 1, maxLength: 1000 }
         - { name: purpose, in: query, description: "Which mail to explain. The default is the address's latest request.", schema: { $ref: "#/components/schemas/Purpose" } }
-        - { name: zone, in: query, description: "The time zone of the words, such as Europe/Berlin. The default is UTC.", schema: { type: string } }
+        - { name: zone, in: query, description: "The time zone for times in the text, such as Europe/Berlin. The default is UTC.", schema: { type: string } }
       responses:
         "200":
           description: The diagnosis, also if nobody matches.
@@ -228,8 +231,8 @@ paths:
   /v1/addresses/check:
     post:
       operationId: checkAddress
-      summary: Ask whether the app takes an address, before you create an account for it
-      description: It applies the rules of a create with the purpose verify, and sends and stores nothing.
+      summary: Check whether the app accepts an address, before you create an account for it
+      description: "Applies the rules of a create request with the purpose verify, and sends and stores nothing. It needs no idempotency key, but like other POST routes it needs an API key with the scope all. During an experiment, it follows the control group's settings."
       requestBody:
         required: true
         content:
@@ -249,8 +252,8 @@ paths:
   /v1/results/redeem:
     post:
       operationId: redeemResult
-      summary: Trade the result in a return URL for its verification
-      description: Works once, within five minutes. With a key, the winner may ask again. A fresh result voids the earlier one.
+      summary: Exchange the result in a return URL for its verification
+      description: "Works once, within five minutes. Only a retry with the same idempotency key gets the response again. A new result invalidates the earlier one."
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/RequestKey"
@@ -274,7 +277,7 @@ paths:
   /v1/bounces:
     post:
       operationId: postBounceReport
-      summary: Hand in a raw DSN or ARF mail
+      summary: Submit a raw DSN or ARF mail
       description: A key with the scope bounces is enough. A report counts only if it quotes the Message-ID of a mail of ours.
       requestBody:
         required: true
@@ -307,20 +310,23 @@ components:
     IdempotencyKey:
       name: Idempotency-Key
       in: header
-      description: 1 to 255 printable ASCII characters, bare or in double quotes. It is scoped to the user, and holds for at least seven days.
+      description: |
+        1 to 255 printable ASCII characters, bare or in double quotes. It is scoped to the user, and lasts for the retention setting, which is at least seven days.
+        Reusing it with different fields gives key_conflict. Differences in JSON formatting, in the address's letter case and in client_ip are ignored.
+        If you change only locale, and neither language is en, de, es, fr, pt or ja, you get the first response instead of a conflict.
       schema: { type: string }
     RequiredIdempotencyKey:
       name: Idempotency-Key
       in: header
       required: true
-      description: The same, where a request needs one. The server also takes X-Request-Key in its place.
+      description: "Lets the server tell a retry from a new request. The parameter IdempotencyKey gives the rules. The server also accepts X-Request-Key in its place."
       schema: { type: string }
-    RequestKey: { name: X-Request-Key, in: header, description: Another name for Idempotency-Key., schema: { type: string } }
+    RequestKey: { name: X-Request-Key, in: header, description: "Another name for Idempotency-Key. If both are sent and they differ, the error is invalid_key.", schema: { type: string } }
   headers:
-    Replayed: { description: Present when this is an earlier answer., schema: { type: string, enum: ["true"] } }
+    Replayed: { description: "Present when this is the stored response to an earlier request.", schema: { type: string, enum: ["true"] } }
   responses:
     Replay:
-      description: The first answer to this key, byte for byte.
+      description: "The first response to this idempotency key, byte for byte."
       headers: { Idempotent-Replayed: { $ref: "#/components/headers/Replayed" } }
       content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } }
     Verification:
@@ -336,14 +342,14 @@ components:
             properties:
               matched: { type: integer, description: How many events named a mail of ours. }
     Problem:
-      description: A refusal, or a fault. A 503 has Retry-After.
+      description: "An error. A 503 has Retry-After."
       content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } }
   schemas:
-    ClientIP: { type: string, nullable: true, description: "The person's IP address, for the budget per client. It is no part of the request's fingerprint." }
+    ClientIP: { type: string, nullable: true, description: "The person's IP address, for the budget per client. It may differ between retries with the same idempotency key." }
     Status: { type: string, enum: [pending, verified, cancelled, expired] }
     Purpose: { type: string, enum: [verify, sign_in, reset, approve, invite] }
     AskedPurpose: { type: string, nullable: true, enum: [verify, sign_in, reset, approve, invite, null], description: "What the proof is for. The default is verify. A proof is accepted only under the purpose that it was created with." }
-    ExpectedContext: { type: string, nullable: true, description: "If it is given, it must match the create's. approve needs it." }
+    ExpectedContext: { type: string, nullable: true, description: "If given, it must match the context of the create request. approve requires it." }
     ConfirmByLink:
       type: object
       additionalProperties: false
@@ -370,18 +376,18 @@ components:
       properties:
         command_id: { type: string }
         verification_id: { type: string }
-        page_url: { type: string, description: The hosted waiting page. }
-        decision: { type: string, enum: [sent, suppressed], description: Sent means accepted for sending. }
-        reason: { type: string, nullable: true, enum: [already_verified, blocked, cooldown, mailbox_limit, client_limit, null] }
-        token_version: { type: integer, nullable: true }
-        token_action: { type: string, nullable: true, enum: [issued, reused, rotated, null] }
-        outbox_event_id: { type: string, nullable: true }
-        cooldown_bucket: { type: string, format: date-time, description: The start of the window that decided. }
+        page_url: { type: string, description: "The hosted page where the person waits for the mail, types the code or asks for a resend." }
+        decision: { type: string, enum: [sent, suppressed], description: "sent means that a mail was queued. No mail ever follows a suppressed request." }
+        reason: { type: string, nullable: true, enum: [already_verified, blocked, cooldown, mailbox_limit, client_limit, null], description: "Why the request was suppressed. It is the first of these values that applies." }
+        token_version: { type: integer, nullable: true, description: "Which of the verification's tokens the mail carries. A token is a link with its code." }
+        token_action: { type: string, nullable: true, enum: [issued, reused, rotated, null], description: "Whether that token was newly issued, was reused, or replaced an earlier one." }
+        outbox_event_id: { type: string, nullable: true, description: "The mail's id. The verification's delivery says what became of the mail." }
+        cooldown_bucket: { type: string, format: date-time, description: "The start of the period that decided the request. For the reason cooldown, it is the time of the last mail." }
         cooldown_overridden: { type: boolean, description: An operator sent this mail inside a cooldown. }
-        retry_at: { type: string, format: date-time, nullable: true, description: When another mail may be due. Null if waiting won't help. }
-        entry_point: { type: string, enum: [signup, page, dead_link, api_create, api_resend, console, reminder] }
-        settings_version: { type: integer }
-        suggested_email: { type: string, nullable: true, description: "On a create's receipt, the address that was probably meant. An answer that 0.1.0 stored is replayed without it." }
+        retry_at: { type: string, format: date-time, nullable: true, description: "When every limit will have cleared. Null if waiting won't help." }
+        entry_point: { type: string, enum: [signup, page, dead_link, api_create, api_resend, console, reminder], description: "Where the request came from." }
+        settings_version: { type: integer, description: "The version of the settings that decided the request. Versions are numbered across all apps, so one app's numbers have gaps." }
+        suggested_email: { type: string, nullable: true, description: "The address that was probably meant. Only the receipt of a create request can have a value. A response that 0.1.0 stored is replayed without this field." }
         created_at: { type: string, format: date-time }
     VerificationSummary:
       type: object
@@ -389,10 +395,10 @@ components:
       properties:
         id: { type: string }
         user_id: { type: string, description: "Yours, or a generated one after a hosted signup." }
-        origin: { type: string, enum: [api, hosted] }
+        origin: { type: string, enum: [api, hosted], description: "Whether the verification began through the API or as a hosted signup." }
         email: { type: string, description: "As it was mailed, with the domain in ASCII." }
         status: { $ref: "#/components/schemas/Status" }
-        method: { type: string, nullable: true, enum: [link, code, manual, null] }
+        method: { type: string, nullable: true, enum: [link, code, manual, null], description: "How it was proven. manual means that an owner marked it as verified in the console." }
         verified_at: { type: string, format: date-time, nullable: true }
         purpose: { $ref: "#/components/schemas/Purpose" }
         context: { type: string, nullable: true }
@@ -402,7 +408,7 @@ components:
         - type: object
           required: [cancel_cause, created_at, locale, tag, description, methods, delivery, delivery_cause]
           properties:
-            cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, operator, superseded, null] }
+            cancel_cause: { type: string, nullable: true, enum: [api, address_change, correction, declined, operator, superseded, null], description: "Null unless the verification is cancelled." }
             created_at: { type: string, format: date-time }
             locale: { type: string, example: zh-Hant, description: "The language of its pages and its next mail. It is en if the app has none that was asked for." }
             tag: { type: string, nullable: true }
@@ -422,10 +428,10 @@ components:
         - type: object
           required: [retry_at, link_expires_at, code_expires_at, guesses_left, receipts]
           properties:
-            retry_at: { type: string, format: date-time, nullable: true, description: "When a resend will get a mail. Null if one would now, or if waiting won't help." }
-            link_expires_at: { type: string, format: date-time, nullable: true, description: "Null before the first mail, while a bulk mail with a new link waits to be sent, after a revocation, once it is verified or cancelled, and if methods has no link." }
-            code_expires_at: { type: string, format: date-time, nullable: true, description: "Null in the same states, and if the last mail had no code." }
-            guesses_left: { type: integer, nullable: true, description: "0 means that the code is locked or has expired. Null in the same states, and if methods has no code." }
+            retry_at: { type: string, format: date-time, nullable: true, description: "When a resend will get a mail. Null if a resend would get one now, if waiting won't help, and once the verification is verified or cancelled." }
+            link_expires_at: { type: string, format: date-time, nullable: true, description: "When the newest link expires. Null before the first mail, while a bulk mail with a new link waits to be sent, after a revocation, once it is verified or cancelled, and if methods has no link." }
+            code_expires_at: { type: string, format: date-time, nullable: true, description: "When the newest code expires. Null in the same states as link_expires_at, and if the last mail had no code." }
+            guesses_left: { type: integer, nullable: true, description: "How many more codes will be checked. 0 means that the code is locked or has expired. Null in the same states as link_expires_at, and if methods has no code." }
             receipts: { type: array, description: "The latest 1,000, oldest first.", items: { $ref: "#/components/schemas/Receipt" } }
     Command:
       type: object
@@ -444,22 +450,22 @@ components:
         verified_email: { type: string, nullable: true }
         verified_at: { type: string, format: date-time, nullable: true }
         method: { type: string, nullable: true, enum: [link, code, manual, null], description: How verified_email was proven. }
-        pending_email: { type: string, nullable: true }
+        pending_email: { type: string, nullable: true, description: "Another address that is not yet proven." }
     AddressCheck:
       type: object
       required: [valid, email, reason, suggested_email]
       properties:
-        valid: { type: boolean, description: It does not say that the mailbox exists. }
+        valid: { type: boolean, description: "Whether the app accepts the address. The mailbox may still not exist." }
         email: { type: string, nullable: true, description: The normalised address. Null if the reason is syntax. }
-        reason: { type: string, nullable: true, enum: [syntax, domain, disposable, blocked, null], description: "Null if the address is valid. For blocked, a create would be suppressed. For the others, it would be refused as invalid_email." }
-        suggested_email: { type: string, nullable: true, description: "The address that was probably meant, whether or not this one is valid." }
+        reason: { type: string, nullable: true, enum: [syntax, domain, disposable, blocked, null], description: "Null if the address is valid. syntax means that it is malformed, domain that the domain lists refuse it, and disposable that block_disposable does. A create request would then fail with invalid_email. blocked means that it bounced, reported spam or was blocked by an operator, and a create request would be suppressed." }
+        suggested_email: { type: string, nullable: true, description: "The address that was probably meant, whether or not this one is valid. It corrects a typo in a large provider's domain or in an allowed domain, and only if the app's settings accept the correction." }
     Diagnosis:
       type: object
       required: [cause, summary, next_step, reply, console_url]
       properties:
         cause:
           type: string
-          description: The first that holds. The list may grow.
+          description: "The first cause that applies. The list may grow."
           enum: [address_refused, not_found, several, not_requested, verified, used, typo, address_changed, declined, superseded, cancelled, blocked, complaint, no_such_mailbox, mailbox_full, refused_by_their_server, suppressed_by_provider, needs_smtputf8, unexplained, our_relay, deferred, cooldown, mailbox_limit, client_limit, no_mail, link_expired, link_revoked, code_locked, opened_not_confirmed, sent]
         summary: { type: string, description: "What happened, for an agent. It may name another address than the one asked for." }
         next_step: { type: string, description: "What the agent can do now." }
@@ -488,7 +494,7 @@ components:
         bulk_actions: { type: array, items: { $ref: "#/components/schemas/ExportRecord" }, description: "What each bulk resend, cancel or lift of blocks did for them." }
     ExportRecord: { type: object, additionalProperties: true, description: "For a person to read. Its fields may grow." }
     WebhookEvent:
-      description: The body that your webhook endpoint gets, signed after Standard Webhooks. Its type says which of these it is.
+      description: "The body that your webhook endpoint gets, signed according to Standard Webhooks. An event is queued in the transaction that caused it, except for an expiry. An endpoint gets only events that occur after it was added, or after their type was chosen."
       oneOf:
         - $ref: "#/components/schemas/VerifiedEvent"
         - $ref: "#/components/schemas/DeclinedEvent"
@@ -536,7 +542,7 @@ components:
             verification_id: { type: string }
             email: { type: string }
     ExpiredEvent:
-      description: A token expired unused, at the timestamp. A resend may have reopened the verification since.
+      description: "A token expired unused, at the timestamp. There is one event for each token, about 15 seconds later. A resend may have reopened the verification by then."
       type: object
       required: [type, timestamp, data]
       properties:
@@ -551,7 +557,7 @@ components:
             email: { type: string }
             token_version: { type: integer }
     MailBouncedEvent:
-      description: A mail came back.
+      description: "A mail bounced, with the reason hard_bounce or soft_bounce. A hard bounce after a soft one is a second event."
       type: object
       required: [type, timestamp, data]
       properties:
@@ -568,7 +574,7 @@ components:
             reason: { $ref: "#/components/schemas/FailureReason" }
             cause: { type: string, description: "Whose fault it is, as in a verification's delivery_cause." }
     MailFailedEvent:
-      description: A mail was given up.
+      description: "Counterfoil gave up on a mail, with the reason no_such_mailbox, rejected, needs_smtputf8 or link_expired. The mail can still leave later, if the relay turns out to have been refusing everyone."
       type: object
       required: [type, timestamp, data]
       properties:
@@ -585,7 +591,7 @@ components:
             reason: { $ref: "#/components/schemas/FailureReason" }
             cause: { type: string, description: "Whose fault it is, as in a verification's delivery_cause." }
     UserErasedEvent:
-      description: A person was erased.
+      description: "A person was erased. The stored body of this event is deleted once it is delivered."
       type: object
       required: [type, timestamp, data]
       properties:
