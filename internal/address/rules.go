@@ -3,6 +3,7 @@ package address
 import "counterfoil/internal/problem"
 
 // Rules say which well-formed addresses an app accepts. The zero value accepts all of them.
+// Create requests, the forms, the address check and the diagnosis all ask these rules, so that they cannot disagree.
 type Rules struct {
 	Blocked Domains
 	// Allowed, unless it is empty, has the only domains that are accepted.

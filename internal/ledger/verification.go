@@ -45,6 +45,7 @@ type Verification struct {
 	Description string
 	Methods     MethodSet
 	// IsSpent is true once a single-use verification is proven. It exists only to keep such rows out of an index.
+	// A user's earlier sign-ins then cost a later request nothing.
 	IsSpent bool
 }
 
@@ -99,6 +100,9 @@ type LinkTimes struct{ IssuedAt, ExpiresAt time.Time }
 
 // RenewalAt returns who may request the verification's next mail at a time. link is nil if the verification has had no mail. RenewalStopped
 // lasts until a request from the API or the console issues a new token.
+//
+// The answer is derived from the newest token and the user's RevokedAt, and is never stored. So it needs no sweep, and a
+// Revoke stops every signup of an address by writing one row.
 func (v Verification) RenewalAt(now time.Time, user User, link *LinkTimes) Renewal {
 	openedAt, idleSince := v.CreatedAt, v.CreatedAt
 	switch {

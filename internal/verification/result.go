@@ -198,6 +198,7 @@ func (s *Service) hasListedReturnURL(ctx context.Context, tx *postgres.Tx, prove
 
 // issueResult stores result as the token's only result, and returns it. It returns "" if the verification has no
 // allowed return URL, or if the token's result was already redeemed and the app could not redeem this value again.
+// A fresh result replaces the earlier one in the same row, so the row's lock lets only one of them be redeemed.
 func (s *Service) issueResult(ctx context.Context, tx *postgres.Tx, proven Record, token spentToken, result string) (string, error) {
 	if isListed, err := s.hasListedReturnURL(ctx, tx, proven); err != nil || !isListed {
 		return "", err

@@ -180,6 +180,7 @@ func formErrorName(err error) string {
 
 // backToForm redirects to the form's page at path, which will show err and the typed value. It returns err unchanged if
 // the page has no message for that error, or if the client wants JSON.
+// It redirects instead of rendering the page, because a browser can't reload or go Back to the answer to a POST.
 func (p *Pages) backToForm(c *fiber.Ctx, err error, path string, query url.Values, typed string) error {
 	name := formErrorName(err)
 	if _, shown := formErrors[name]; !shown || web.WantsJSON(c) {

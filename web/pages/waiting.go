@@ -78,6 +78,7 @@ func waitingOf(progress verification.Progress, a access) view.Waiting {
 	if a.link == "" {
 		w.ID, w.Email, w.ResendAction = a.ID.String(), address.Display(a.Email), resendPath
 	} else {
+		// A dead link's waiting page shows no address, because whoever holds an old link may not be the address's owner.
 		w.ResendAction = a.link + "/resend"
 	}
 	if a.isEmbedded {

@@ -1,6 +1,7 @@
 package delivery
 
 // A provider's event can arrive before the worker has recorded the provider's answer to the mail. Such an event waits in a job.
+// Answering 503 instead would hold up the provider's whole batch of events, and some providers soon stop retrying.
 
 import (
 	"context"

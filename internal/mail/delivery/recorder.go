@@ -43,6 +43,8 @@ type Recorder struct {
 }
 
 // NewRecorder returns a recorder that combines concurrent reads of mails into batches, and does the same when it records accepted mails.
+// Each commit waits for the disk, so sharing commits is the largest saving per mail. A job is completed only after its
+// record, so a crash in between means a retry.
 func NewRecorder(db *postgres.DB, store *settings.Store, relays ...mailer.Relay) *Recorder {
 	r := newRecorder(db, store, readWait, recordWait)
 	r.relays = relays

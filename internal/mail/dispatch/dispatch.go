@@ -1,5 +1,6 @@
 // Package dispatch decides which mail is sent next, and through which relay. It enforces each relay's connection limit and
 // rate limit, and has a circuit breaker for each relay. All of its state is in memory, so it is separate on each node.
+// That suits the breakers, because a relay may be unreachable from one node alone, and a probe then writes nothing.
 package dispatch
 
 import (
@@ -96,6 +97,9 @@ func (d *Dispatcher) IsStopped() bool {
 
 // Wait blocks until the mail gets a send slot, which the caller must release with End. It returns nil if the mail should be
 // tried later: it has waited too long, too many newer mails are waiting, ctx has ended, or the dispatcher has stopped.
+//
+// While no relay works, the workers wait here, inside their jobs. River then fetches no more jobs, so an outage does not
+// keep rewriting the rest of the queue.
 func (d *Dispatcher) Wait(ctx context.Context, ticket Ticket) *Slot {
 	w := d.join(ticket)
 	deadline := time.Now().Add(MaxWait - overflowCheck)

@@ -54,7 +54,7 @@ func newSES(relay Relay) (providerAPI, error) {
 		Region:       shared.Region,
 		Credentials:  shared.Credentials,
 		BaseEndpoint: &relay.baseURL,
-		Retryer:      aws.NopRetryer{},
+		Retryer:      aws.NopRetryer{}, // every copy that may have left must be an attempt in the ledger
 	})
 	return ses{client: client, credentials: shared.Credentials}, nil
 }

@@ -53,7 +53,8 @@ type Result struct {
 	// so it is safe to store, show or log.
 	Reply string
 	// Unexplained is true if the relay refused the mail after it was told the recipient, and blamed neither the recipient nor our
-	// account. The mail is kept. But a stranger may have chosen the recipient, so the refusal doesn't count against the relay.
+	// account. The mail is kept, because such a refusal is more often our fault than the address's. But a stranger may have
+	// chosen the recipient, so the refusal doesn't count against the relay.
 	Unexplained bool
 	// TimedOut is true if we gave up waiting for the relay, which might still have answered.
 	TimedOut bool
