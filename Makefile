@@ -96,7 +96,7 @@ test-upgrade:
 
 soak:
 	@tools/install postgres
-	$(TEST) -v ./test/faults -run TestNothingIsLostUnderFaults -faults $(or $(FAULTS),120) -seed $(or $(SEED),0)
+	$(TEST) -timeout 3h -v ./test/faults -run TestNothingIsLostUnderFaults -faults $(or $(FAULTS),120) -seed $(or $(SEED),0)
 
 walk:
 	@tools/install postgres chromium

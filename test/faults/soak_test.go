@@ -94,7 +94,7 @@ func (c *crowd) visit(client int, stop *atomic.Bool) {
 	var ids []string
 	app := client % len(c.apps)
 	name := func(n int) string { return fmt.Sprintf("c%d-%d", client, n) }
-	for n := 0; !stop.Load() && n < 5000; n++ {
+	for n := 0; !stop.Load(); n++ {
 		user := name(n)
 		create := boundTo(purposeOf(n), Fields{"user_id": user, "email": user + "@example.com", "return_url": soakReturnURL})
 		ids = append(ids, c.twice(&c.sends, app, "", [2]string{user, user}, create).Get("verification_id"))
@@ -120,12 +120,15 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	shopKey := addShop(s.Site)
 	both := addHTTPSRelay(t, s.Site, *seed%2 == 0)
 	second := both[1]
-	addresses := []string{FreeAddress(t), FreeAddress(t)}
-	nodes := []*Node{s.StartAt(addresses[0]), s.StartAt(addresses[1])}
-	clients := &crowd{t: t, relays: both, apps: [][]API{
-		{nodes[0].API, nodes[1].API},
-		{NewAPI(t, nodes[0].URL, shopKey), NewAPI(t, nodes[1].URL, shopKey)},
-	}}
+	addresses := []string{FreeAddress(t), FreeAddress(t), FreeAddress(t)}
+	var nodes []*Node
+	clients := &crowd{t: t, relays: both, apps: make([][]API, 2)}
+	for _, address := range addresses {
+		node := s.StartAt(address)
+		nodes = append(nodes, node)
+		clients.apps[0] = append(clients.apps[0], node.API)
+		clients.apps[1] = append(clients.apps[1], NewAPI(t, node.URL, shopKey))
+	}
 	var stop atomic.Bool
 	var visits sync.WaitGroup
 	defer func() { stop.Store(true); visits.Wait() }()
