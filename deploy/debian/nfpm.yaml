@@ -21,6 +21,7 @@ contents:
   - { src: CONTRIBUTING.md, dst: /usr/share/doc/counterfoil/CONTRIBUTING.md }
   - { src: dist/stage/README.md, dst: /usr/share/doc/counterfoil/README.md }
   - { src: CHANGELOG.md, dst: /usr/share/doc/counterfoil/CHANGELOG.md }
+  - { src: SECURITY.md, dst: /usr/share/doc/counterfoil/SECURITY.md }
   - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
   - { src: deploy/nginx.conf, dst: /usr/share/doc/counterfoil/nginx.conf }
   - { src: deploy/alerts.yml, dst: /usr/share/doc/counterfoil/alerts.yml }
