@@ -8,7 +8,7 @@ func (s *Site) AddApp(slug string, settings ...string) API {
 	s.t.Helper()
 	s.Command("apps", "add", slug, "--name", strings.ToUpper(slug[:1])+slug[1:])
 	s.SetIn(slug, append([]string{"public_signup=true"}, settings...)...)
-	return NewAPI(s.t, s.URL, s.Command("api-keys", "create", "tests", "--app", slug))
+	return s.client(s.URL, s.Command("api-keys", "create", "tests", "--app", slug))
 }
 
 // SetIn saves an app's settings.

@@ -132,7 +132,14 @@ func (s *Site) StartAt(address string, args ...string) *Node {
 	}
 	process := Spawn(s.t, s.binary(), variables, flags...)
 	process.AwaitOutput(`"msg":"started"`)
-	return &Node{process, NewAPI(s.t, "http://"+address, s.DB.APIKey)}
+	return &Node{process, s.client("http://"+address, s.DB.APIKey)}
+}
+
+// client returns a client of one of the site's nodes.
+func (s *Site) client(url, key string) API {
+	api := NewAPI(s.t, url, key)
+	api.isOfAnotherVersion = func() bool { return s.ownBinary != "" }
+	return api
 }
 
 // ReplaceServerKey rotates to a new server key, and starts a node that no longer has the old key.

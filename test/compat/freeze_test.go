@@ -56,13 +56,9 @@ func TestFreeze(t *testing.T) {
 	write("openapi.yaml", Must(os.ReadFile(Root()+"/web/api/openapi.yaml"))(t))
 }
 
-// freezeShop adds a second app that uses all that an app can store, and enrols an operator.
+// freezeShop adds a second app with a pending verification, and enrols an operator.
 func freezeShop(t *testing.T, s *Site) *keptShop {
-	shop := s.AddApp("shop", "remind_after=2h", "mail_footer=Shop Ltd", "privacy_url=https://shop.example.com/privacy")
-	s.Command("wording", "import", "--app", "shop", "sw", WriteFile(t, "sw.toml", `mail_reminder_subject = "Kumbusho la {product}"`))
-	s.Command("theme", "import", "--app", "shop", WriteFile(t, "a.css", shopStyle))
-	s.Command("theme", "import", "--app", "shop", WriteFile(t, "a.html", s.Command("theme", "export", "html")+"<p>Own layout</p>"))
-	s.Command("experiments", "start", "--app", "shop", "cooldown=5m")
+	shop := addShop(t, s)
 	_, mail := s.BeginIn(shop, "pending", "shopper@example.com", "locale", "sw", "tag", "frozen")
 
 	enrolment := s.Operator("support").Open("/admin/second-factor")

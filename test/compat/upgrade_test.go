@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -101,6 +102,39 @@ func TestUpgradeLosesNothing(t *testing.T) {
 	h.owner.Open("/admin/search?q=bounced").Says(200, "No such user")
 	mail := s.DB.Rows("SELECT e.id FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE v.email = $1", italianRequest["email"])
 	h.owner.Open("/admin/mails/"+mail).Says(200, s.Relay.Await(italianRequest["email"], 1).Subject)
+	Lacks(t, s.Output(), `"level":"ERROR"`)
+}
+
+func TestUpgradeKeepsASecondAppWithItsWordingLayoutAndExperiment(t *testing.T) {
+	s := Install(t, *releaseBinary, EmptyDatabase(t))
+	if !strings.Contains(s.Command("--help"), "several products") {
+		t.Skip("this release has one app")
+	}
+	s.Start()
+	shop := addShop(t, s)
+	_, pending := s.BeginIn(shop, "pending", "shopper@example.com")
+	s.Settle()
+	s.Stop(syscall.SIGTERM)
+	s.Start("--role=web")
+	s.Command("wording", "import", "--app", "shop", "de", WriteFile(t, "de.toml", `mail_subject = "Grüß Gott von {product}"`))
+	shop.Create("queued", "queued@example.com", "locale", "de").Want(201)
+	const variants = "SELECT external_id, experiment, in_trial FROM users ORDER BY 1"
+	variantsBefore := s.DB.Rows(variants)
+
+	s.Stop(syscall.SIGTERM)
+	s.Upgrade()
+	s.Start()
+
+	s.Settle()
+	s.DB.Expect(variantsBefore, variants)
+	s.DB.Expect("1", "SELECT count(*) FROM experiments WHERE ended_at IS NULL")
+	Contains(t, s.Command("experiments", "show", "--app", "shop"), "cooldown")
+	queued := s.Relay.Await("queued@example.com", 1)
+	Equal(t, "the queued mail's subject", queued.Subject, "Grüß Gott von Shop")
+	Contains(t, queued.HTML, "Own layout", "Shop Ltd")
+	Equal(t, "the style sheet", s.Visitor().Open("/theme.css?app=shop").Body, shopStyle)
+	s.Confirm(pending.Token()).Want(400, "code=invalid_token")
+	shop.Confirm(pending.Token()).Want(200, "email=shopper@example.com")
 	Lacks(t, s.Output(), `"level":"ERROR"`)
 }
 
