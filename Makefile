@@ -2,7 +2,7 @@
 
 VERSION ?= 0.2.0
 SAMPLES ?= ../shared/samples
-AGAINST ?= 0.1.0
+AGAINST ?= 0.2.0
 RELEASES ?= 0.1.0 0.2.0
 BUILDER ?= local
 PACKAGES ?= ./...
@@ -114,7 +114,7 @@ endif
 
 bench-size:
 	@tools/install postgres
-	$(BENCH) -bench Size
+	$(BENCH) -bench Size $(ARGS)
 
 # Requests and background work, with the database on this machine and 5 ms away.
 bench-distance:
