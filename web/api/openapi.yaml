@@ -438,7 +438,7 @@ components:
       required: [id, status, result, response_code, request_id]
       properties:
         id: { type: string }
-        status: { type: string, enum: [started, sent, failed, completed] }
+        status: { type: string, enum: [started, sent, failed, completed], description: "completed means that no mail was due. Otherwise the command is started, and then sent once the relay takes its mail, or failed." }
         result: { $ref: "#/components/schemas/Receipt" }
         response_code: { type: integer }
         request_id: { type: string }
@@ -526,7 +526,7 @@ components:
             verification_id: { type: string }
             email: { type: string }
             method: { type: string, enum: [link, code, manual] }
-            previous_email: { type: string, description: "The address that this one replaces, if there was another." }
+            previous_email: { type: string, description: "The address that this one replaces. It is set only if Counterfoil had verified that address." }
     DeclinedEvent:
       description: The mail's reader said that it wasn't them, which cancelled the verification.
       type: object
