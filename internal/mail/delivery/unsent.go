@@ -105,5 +105,5 @@ func recordUnsent(ctx context.Context, tx *postgres.Tx, mail *Outgoing, relay, d
 // unsentDelay returns the wait before a mail is retried, given how many times a provider has taken it and not sent it. The
 // wait doubles from 2 s up to 15 minutes. It grows faster than RetryDelay, because a provider may charge for each try.
 func unsentDelay(failures int) time.Duration {
-	return min(firstRetry<<min(failures-1, 10), 15*time.Minute)
+	return min(firstRetry<<min(failures-1, 10), slowestRetry)
 }
