@@ -8,7 +8,7 @@ const users = {
   bo: { id: "bo", email: "Bo.B@Example.com" },
 };
 const verified = [];
-const db = { verify: async (id) => verified.push(id) };
+const db = { verify: async (proof) => verified.push(proof.user_id) };
 
 // A browser's User-Agent stands in for its session.
 function requireUser(req, res, next) {
