@@ -59,8 +59,8 @@ type API struct {
 	URL, Key string
 	// Loose skips the check of requests, for those that the server accepts beyond the description.
 	Loose bool
-	// isOfAnotherVersion reports whether an earlier binary answers, which today's description does not bind. It may be nil.
-	isOfAnotherVersion func() bool
+	// site is the site that made the client, or nil. While it runs an earlier binary, today's description does not apply.
+	site *Site
 
 	t testing.TB
 }
@@ -88,7 +88,7 @@ func (a API) Attempt(method, path, body string, headers ...string) (Response, er
 	a.t.Helper()
 	request := newRequest(a.t, method, a.URL+path, body, append([]string{"Authorization", "Bearer " + a.Key, "Content-Type", "application/json"}, headers...))
 	response, err := send(a.t, &http.Client{Timeout: patience}, request)
-	if err != nil || a.isOfAnotherVersion != nil && a.isOfAnotherVersion() {
+	if err != nil || a.site != nil && a.site.ownBinary != "" {
 		return response, err
 	}
 	route, params, err := Must(router())(a.t).FindRoute(request)

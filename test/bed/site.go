@@ -138,7 +138,7 @@ func (s *Site) StartAt(address string, args ...string) *Node {
 // client returns a client of one of the site's nodes.
 func (s *Site) client(url, key string) API {
 	api := NewAPI(s.t, url, key)
-	api.isOfAnotherVersion = func() bool { return s.ownBinary != "" }
+	api.site = s
 	return api
 }
 
