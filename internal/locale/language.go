@@ -33,7 +33,9 @@ func ParseCode(typed string) (string, error) {
 		return "", fmt.Errorf("%q is not a language's code, such as it, sw or pt-PT", text.Line(typed))
 	}
 	if hasMore {
-		return "", fmt.Errorf("%q is a variant of %s, and a language's code has only a script and a region: use %[2]s if that is meant", text.Line(typed), tag)
+		return "", fmt.Errorf(
+			"%q is a variant of %s, and a language's code has only a script and a region: use %[2]s if that is meant",
+			text.Line(typed), tag)
 	}
 	base, script, region := canonical(tag).Raw()
 	tag, _ = language.Compose(base, script, region) // it leaves out the parts that are empty

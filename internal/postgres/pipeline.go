@@ -29,12 +29,19 @@ func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 	tx := &Pipeline{release: release, statements: statements}
 	tx.Tx = &Tx{Queries: queries.New(statements), Later: queries.New(deferring{statements}), batcher: statements, notifications: db.notifications}
 
+	statements.pending.Queue(db.beginStatement())
 	if !db.Pooled() {
-		statements.pending.Queue("BEGIN") // the session already has the isolation level and the idle limit
-		return tx, nil
+		return tx, nil // the session already has the idle limit
 	}
-	statements.pending.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	return tx, tx.Later.LimitIdleTime(ctx, true)
+}
+
+// beginStatement begins a transaction on the pool for requests, whose sessions have the isolation level unless a pooler shares them.
+func (db *DB) beginStatement() string {
+	if db.Pooled() {
+		return "BEGIN ISOLATION LEVEL READ COMMITTED"
+	}
+	return "BEGIN"
 }
 
 // InPipeline is Transact with a Pipeline as its transaction.

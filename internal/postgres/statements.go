@@ -28,11 +28,7 @@ func (db *DB) ReadTogether(ctx context.Context, reads ...Statement) error {
 // TransactTogether runs statements in order, in a transaction that takes one round trip. The commit is sent with them, so only
 // an error in the database rolls the transaction back.
 func (db *DB) TransactTogether(ctx context.Context, statements ...Statement) error {
-	begin := "BEGIN" // the session already has the isolation level
-	if db.Pooled() {
-		begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
-	}
-	steps := slices.Insert(onConnection(statements), 0, plainSQL(ctx, begin))
+	steps := slices.Insert(onConnection(statements), 0, plainSQL(ctx, db.beginStatement()))
 	return Together(ctx, db.requests, append(steps, plainSQL(ctx, "COMMIT"))...)
 }
 

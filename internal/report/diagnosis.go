@@ -184,7 +184,8 @@ func (h *History) Diagnose() Diagnosis {
 		e.methods = e.verification(mail.VerificationID).Methods
 	}
 	diagnosis := e.withLaterTypo(e.withRefusal(e.diagnose()))
-	if diagnosis.Cause != NotRequested && diagnosis.Cause != AddressRefused && first(h.Verifications, func(v ledger.Verification) bool { return v.Purpose.IsSingleUse() }) != nil {
+	hasSingleUse := slices.ContainsFunc(h.Verifications, func(v ledger.Verification) bool { return v.Purpose.IsSingleUse() })
+	if hasSingleUse && diagnosis.Cause != NotRequested && diagnosis.Cause != AddressRefused {
 		diagnosis.Summary = e.v.Purpose.Rules().Label + ": " + diagnosis.Summary
 	}
 	if isChange {

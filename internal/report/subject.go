@@ -22,7 +22,8 @@ func (h *History) Subject() ledger.Verification {
 func (h *History) IsAboutChange() bool { return h.unfinishedChange(h.subjectAtAddress()) != nil }
 
 // unfinishedChange returns the person's latest change of address, if it says more than `old`, the verification at the address that was searched
-// for, and they may still be waiting for it. Otherwise it returns nil. A change that a stranger declined counts, because the person isn't told of that.
+// for, and they may still be waiting for it. Otherwise it returns nil.
+// A change that a stranger declined counts, because the person isn't told of that.
 func (h *History) unfinishedChange(old ledger.Verification) *ledger.Verification {
 	asksAboutVerify := h.Purpose == "" || h.Purpose == ledger.PurposeVerify
 	if !asksAboutVerify || h.isMistyped(old.Address) {

@@ -120,7 +120,8 @@ func whyNotUnblocked(ctx context.Context, tx *postgres.Tx, addressHash []byte) e
 		return err
 	}
 	return problem.New(problem.Conflict,
-		"The address was blocked again after you opened the page, so nothing was lifted. It now has a %s. Check why before you lift that.", blockSubject(newer))
+		"The address was blocked again after you opened the page, so nothing was lifted. "+
+			"It now has a %s. Check why before you lift that.", blockSubject(newer))
 }
 
 // blockSubject names a block in the audit log.

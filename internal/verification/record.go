@@ -78,13 +78,18 @@ func (s shared) selectRecord(ctx context.Context, id uuid.UUID, linkHash []byte,
 	}
 }
 
+// linkTimes returns the times of a verification's newest link from a query's columns, or nil if it has no link.
+func linkTimes(issuedAt, expiresAt *time.Time) *ledger.LinkTimes {
+	if issuedAt == nil {
+		return nil
+	}
+	return &ledger.LinkTimes{IssuedAt: *issuedAt, ExpiresAt: *expiresAt}
+}
+
 func (s shared) recordOf(row *queries.VerificationGetRow) Record {
 	v, user := ledger.Verification(row.Verification), ledger.User(row.User)
 	inForce := settings.InForce{Newest: row.SettingsVersion, Experiment: row.Experiment, Treatment: row.TreatmentVersion, Share: row.TreatmentShare}
-	var link *ledger.LinkTimes
-	if row.LinkIssuedAt != nil {
-		link = &ledger.LinkTimes{IssuedAt: *row.LinkIssuedAt, ExpiresAt: *row.LinkExpiresAt}
-	}
+	link := linkTimes(row.LinkIssuedAt, row.LinkExpiresAt)
 	return Record{
 		Verification:    v,
 		User:            user,

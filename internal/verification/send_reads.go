@@ -93,10 +93,7 @@ func (reads *batchReads) renewal(ctx context.Context, id uuid.UUID, now time.Tim
 	if row == nil {
 		return 0, ErrNotFound
 	}
-	var link *ledger.LinkTimes
-	if row.LinkIssuedAt != nil {
-		link = &ledger.LinkTimes{IssuedAt: *row.LinkIssuedAt, ExpiresAt: *row.LinkExpiresAt}
-	}
+	link := linkTimes(row.LinkIssuedAt, row.LinkExpiresAt)
 	return ledger.Verification(row.Verification).RenewalAt(now, ledger.User(row.User), link), nil
 }
 

@@ -205,7 +205,8 @@ func (e *Endpoints) SetTypes(ctx context.Context, app ledger.AppID, url, seen st
 		}
 		if seen != "" && seen != strings.Join(endpoint.Events, ",") {
 			return problem.New(problem.Conflict,
-				"Someone changed this endpoint's events after you opened the page, so nothing was saved. Compare what it gets now with your choice, and send it again.")
+				"Someone changed this endpoint's events after you opened the page, so nothing was saved. "+
+					"Compare what it gets now with your choice, and send it again.")
 		}
 		if err := tx.EndpointSetEvents(ctx, namesOf(types), endpoint.ID); err != nil {
 			return fmt.Errorf("choose the endpoint's events: %w", err)

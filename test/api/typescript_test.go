@@ -15,7 +15,8 @@ func newTypeScriptApp(t *testing.T, s *Site) (dir string) {
 	dir = Folder(t)
 	Check(t, os.Symlink(Root()+"/tools/node_modules", dir+"/node_modules"))
 	var code string
-	for _, block := range regexp.MustCompile("(?s)```ts\n(.*?)```").FindAllStringSubmatch(string(Must(os.ReadFile(Root()+"/docs/getting-started/integration.md"))(t)), -1) {
+	guide := string(Must(os.ReadFile(Root() + "/docs/getting-started/integration.md"))(t))
+	for _, block := range regexp.MustCompile("(?s)```ts\n(.*?)```").FindAllStringSubmatch(guide, -1) {
 		code += block[1]
 	}
 	server := string(Must(os.ReadFile("testdata/server.ts"))(t))
