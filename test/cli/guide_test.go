@@ -9,7 +9,9 @@ import (
 	. "counterfoil/test/bed"
 )
 
-func TestIntegrationGuideRunsAsWritten(t *testing.T) { runGuide(t, "getting-started/integration.md", "verified") }
+func TestIntegrationGuideRunsAsWritten(t *testing.T) {
+	runGuide(t, "getting-started/integration.md", "verified")
+}
 
 func TestBulkGuideRunsAsWritten(t *testing.T) { runGuide(t, "guides/bulk.md", "cancelled") }
 
