@@ -73,24 +73,6 @@ SELECT address FROM verifications WHERE id = @id;
 -- name: VerificationStatuses :many
 SELECT id, user_id, status FROM verifications WHERE id = ANY (@ids::uuid[]);
 
--- name: VerificationsCancel :many
--- Does for a set of verifications what VerificationCancel, TokenRevoke and OutboxCancelQueued do for one. It returns those that were open.
-WITH cancelled AS (
-    UPDATE verifications v SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
-    WHERE v.id = ANY (@ids::uuid[]) AND v.status = 'pending'
-    RETURNING v.id, v.user_id
-), tokens AS (
-    UPDATE email_verification_tokens t SET revoked_at = statement_timestamp()
-    WHERE t.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND coalesce(t.consumed_at, t.revoked_at) IS NULL
-), mails AS (
-    UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
-    WHERE e.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND e.state = 'queued'
-    RETURNING e.command_id
-), commands AS (
-    UPDATE verification_commands c SET status = 'failed' WHERE c.id = ANY (ARRAY(SELECT command_id FROM mails)) AND c.status = 'started'
-)
-SELECT cancelled.id, cancelled.user_id FROM cancelled;
-
 -- name: VerificationsNewestOfAddresses :many
 -- Returns each address's newest verification with the purpose verify in each app.
 SELECT DISTINCT ON (address, app_id) id, address FROM verifications WHERE address = ANY (@addresses::text[]) AND purpose = 'verify'

@@ -290,50 +290,6 @@ func (q *Queries) VerificationStatuses(ctx context.Context, ids []uuid.UUID) ([]
 	return items, nil
 }
 
-const verificationsCancel = `-- name: VerificationsCancel :many
-WITH cancelled AS (
-    UPDATE verifications v SET status = 'cancelled', cancel_cause = $1::cancel_cause, cancelled_at = statement_timestamp()
-    WHERE v.id = ANY ($2::uuid[]) AND v.status = 'pending'
-    RETURNING v.id, v.user_id
-), tokens AS (
-    UPDATE email_verification_tokens t SET revoked_at = statement_timestamp()
-    WHERE t.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND coalesce(t.consumed_at, t.revoked_at) IS NULL
-), mails AS (
-    UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
-    WHERE e.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND e.state = 'queued'
-    RETURNING e.command_id
-), commands AS (
-    UPDATE verification_commands c SET status = 'failed' WHERE c.id = ANY (ARRAY(SELECT command_id FROM mails)) AND c.status = 'started'
-)
-SELECT cancelled.id, cancelled.user_id FROM cancelled
-`
-
-type VerificationsCancelRow struct {
-	ID     uuid.UUID
-	UserID uuid.UUID
-}
-
-// Does for a set of verifications what VerificationCancel, TokenRevoke and OutboxCancelQueued do for one. It returns those that were open.
-func (q *Queries) VerificationsCancel(ctx context.Context, cause ledger.CancelCause, ids []uuid.UUID) ([]VerificationsCancelRow, error) {
-	rows, err := q.db.Query(ctx, verificationsCancel, cause, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []VerificationsCancelRow
-	for rows.Next() {
-		var i VerificationsCancelRow
-		if err := rows.Scan(&i.ID, &i.UserID); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const verificationsNewestOfAddresses = `-- name: VerificationsNewestOfAddresses :many
 SELECT DISTINCT ON (address, app_id) id, address FROM verifications WHERE address = ANY ($1::text[]) AND purpose = 'verify'
 ORDER BY address, app_id, created_at DESC

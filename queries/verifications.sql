@@ -39,9 +39,21 @@ WITH proven AS (
 UPDATE users u SET verified_email = proven.email, verified_at = proven.verified_at
 FROM proven WHERE u.id = proven.user_id;
 
--- name: VerificationCancel :exec
-UPDATE verifications SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
-WHERE id = @id AND status = 'pending';
+-- name: VerificationsCancel :exec
+-- Cancels those of the verifications that are pending. For each, it also does what TokenRevoke and OutboxCancelQueued do.
+WITH cancelled AS (
+    UPDATE verifications v SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
+    WHERE v.id = ANY (@ids::uuid[]) AND v.status = 'pending'
+    RETURNING v.id
+), tokens AS (
+    UPDATE email_verification_tokens t SET revoked_at = statement_timestamp()
+    WHERE t.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND coalesce(t.consumed_at, t.revoked_at) IS NULL
+), mails AS (
+    UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
+    WHERE e.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND e.state = 'queued'
+    RETURNING e.command_id
+)
+UPDATE verification_commands c SET status = 'failed' WHERE c.id = ANY (ARRAY(SELECT command_id FROM mails)) AND c.status = 'started';
 
 -- name: VerificationGet :one
 -- Returns the verification of the link or, if link_hash is NULL, the one with the id. The caller must check its app.
@@ -71,15 +83,8 @@ ORDER BY created_at DESC LIMIT 1;
 SELECT id, purpose, context, address FROM verifications
 WHERE user_id = @user_id AND cancelled_at IS NULL AND NOT is_spent AND status = 'pending';
 
--- name: VerificationsCancelOpen :many
--- Cancels a batch of a user's pending verifications.
-UPDATE verifications v SET status = 'cancelled', cancel_cause = @cause::cancel_cause, cancelled_at = statement_timestamp()
-WHERE v.id = ANY (ARRAY(
-    SELECT o.id FROM verifications o
-    WHERE o.user_id = @user_id AND o.cancelled_at IS NULL AND NOT o.is_spent AND o.status = 'pending' LIMIT @most::integer
-))
--- Without OFFSET 0, the planner may read all tokens into a hash table.
-RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0) AS has_token;
+-- name: VerificationsSomeOpenOfUser :many
+SELECT id FROM verifications WHERE user_id = @user_id AND cancelled_at IS NULL AND NOT is_spent AND status = 'pending' LIMIT @most::integer;
 
 -- name: VerificationsLinkCorrection :exec
 -- Records that a mistyped signup was corrected to another. Up to 100 earlier typos that pointed to the mistyped signup are updated too,

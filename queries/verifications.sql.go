@@ -27,16 +27,6 @@ func (q *Queries) CorrectionsMarkProven(ctx context.Context, signupIds []uuid.UU
 	return err
 }
 
-const verificationCancel = `-- name: VerificationCancel :exec
-UPDATE verifications SET status = 'cancelled', cancel_cause = $1::cancel_cause, cancelled_at = statement_timestamp()
-WHERE id = $2 AND status = 'pending'
-`
-
-func (q *Queries) VerificationCancel(ctx context.Context, cause ledger.CancelCause, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, verificationCancel, cause, iD)
-	return err
-}
-
 const verificationContinue = `-- name: VerificationContinue :exec
 UPDATE verifications SET
     locale = $1, return_url = $2, continue_url = $3, state = $4, is_change = is_change OR $5,
@@ -298,46 +288,26 @@ func (q *Queries) VerificationWasCorrectedBack(ctx context.Context, iD uuid.UUID
 	return exists, err
 }
 
-const verificationsCancelOpen = `-- name: VerificationsCancelOpen :many
-UPDATE verifications v SET status = 'cancelled', cancel_cause = $1::cancel_cause, cancelled_at = statement_timestamp()
-WHERE v.id = ANY (ARRAY(
-    SELECT o.id FROM verifications o
-    WHERE o.user_id = $2 AND o.cancelled_at IS NULL AND NOT o.is_spent AND o.status = 'pending' LIMIT $3::integer
-))
-RETURNING v.id, EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0) AS has_token
+const verificationsCancel = `-- name: VerificationsCancel :exec
+WITH cancelled AS (
+    UPDATE verifications v SET status = 'cancelled', cancel_cause = $1::cancel_cause, cancelled_at = statement_timestamp()
+    WHERE v.id = ANY ($2::uuid[]) AND v.status = 'pending'
+    RETURNING v.id
+), tokens AS (
+    UPDATE email_verification_tokens t SET revoked_at = statement_timestamp()
+    WHERE t.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND coalesce(t.consumed_at, t.revoked_at) IS NULL
+), mails AS (
+    UPDATE outbox_events e SET state = 'cancelled', trouble = 'token_dead', settled_at = statement_timestamp()
+    WHERE e.verification_id = ANY (ARRAY(SELECT id FROM cancelled)) AND e.state = 'queued'
+    RETURNING e.command_id
+)
+UPDATE verification_commands c SET status = 'failed' WHERE c.id = ANY (ARRAY(SELECT command_id FROM mails)) AND c.status = 'started'
 `
 
-type VerificationsCancelOpenParams struct {
-	Cause  ledger.CancelCause
-	UserID uuid.UUID
-	Most   int
-}
-
-type VerificationsCancelOpenRow struct {
-	ID       uuid.UUID
-	HasToken bool
-}
-
-// Cancels a batch of a user's pending verifications.
-// Without OFFSET 0, the planner may read all tokens into a hash table.
-func (q *Queries) VerificationsCancelOpen(ctx context.Context, arg VerificationsCancelOpenParams) ([]VerificationsCancelOpenRow, error) {
-	rows, err := q.db.Query(ctx, verificationsCancelOpen, arg.Cause, arg.UserID, arg.Most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []VerificationsCancelOpenRow
-	for rows.Next() {
-		var i VerificationsCancelOpenRow
-		if err := rows.Scan(&i.ID, &i.HasToken); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+// Cancels those of the verifications that are pending. For each, it also does what TokenRevoke and OutboxCancelQueued do.
+func (q *Queries) VerificationsCancel(ctx context.Context, cause ledger.CancelCause, ids []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, verificationsCancel, cause, ids)
+	return err
 }
 
 const verificationsCorrectedToUsers = `-- name: VerificationsCorrectedToUsers :many
@@ -515,6 +485,30 @@ func (q *Queries) VerificationsOpenOfUser(ctx context.Context, userID uuid.UUID)
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const verificationsSomeOpenOfUser = `-- name: VerificationsSomeOpenOfUser :many
+SELECT id FROM verifications WHERE user_id = $1 AND cancelled_at IS NULL AND NOT is_spent AND status = 'pending' LIMIT $2::integer
+`
+
+func (q *Queries) VerificationsSomeOpenOfUser(ctx context.Context, userID uuid.UUID, most int) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, verificationsSomeOpenOfUser, userID, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

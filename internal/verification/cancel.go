@@ -49,45 +49,36 @@ func CancelAll(ctx context.Context, tx *postgres.Tx, ids []uuid.UUID, act auditl
 		return nil, fmt.Errorf("read the verifications: %w", err)
 	}
 	statuses := map[uuid.UUID]ledger.Status{}
+	var targets []auditlog.Target
 	for _, v := range found {
 		statuses[v.ID] = v.Status
+		if v.Status == ledger.StatusPending {
+			targets = append(targets, auditlog.Target{Subject: auditSubject(v.ID), User: &v.UserID})
+		}
 	}
-
-	cancelled, err := tx.VerificationsCancel(ctx, ledger.CancelCauseOperator, ids)
-	if err != nil {
-		return nil, fmt.Errorf("cancel the verifications: %w", err)
-	}
-	var targets []auditlog.Target
-	for _, v := range cancelled {
-		targets = append(targets, auditlog.Target{Subject: auditSubject(v.ID), User: &v.UserID})
+	if err := cancel(ctx, tx.Queries, ledger.CancelCauseOperator, ids...); err != nil {
+		return nil, err
 	}
 	return statuses, act.RecordEach(ctx, tx, auditlog.Cancel, targets)
 }
 
-// cancel cancels a verification if it is still open, and revokes its token. The caller must have locked the user.
-func cancel(ctx context.Context, q *queries.Queries, cause ledger.CancelCause, id uuid.UUID) error {
-	if err := q.VerificationCancel(ctx, cause, id); err != nil {
-		return fmt.Errorf("cancel the verification: %w", err)
+// cancel cancels those of the verifications that are still open, with their tokens and queued mails. The caller must have
+// locked their users.
+func cancel(ctx context.Context, q *queries.Queries, cause ledger.CancelCause, ids ...uuid.UUID) error {
+	if len(ids) == 0 {
+		return nil
 	}
-	return revokeToken(ctx, q, id)
+	return failedTo("cancel the verifications", q.VerificationsCancel(ctx, cause, ids))
 }
 
 // cancelSomeSignups cancels up to stepRows of a user's open signups, and reports whether more may be left. The
 // caller must have locked the user.
 func cancelSomeSignups(ctx context.Context, tx *postgres.Tx, cause ledger.CancelCause, user uuid.UUID) (more bool, err error) {
-	cancelled, err := tx.VerificationsCancelOpen(ctx, queries.VerificationsCancelOpenParams{Cause: cause, UserID: user, Most: stepRows})
+	open, err := tx.VerificationsSomeOpenOfUser(ctx, user, stepRows)
 	if err != nil {
-		return false, fmt.Errorf("cancel the open signups: %w", err)
+		return false, fmt.Errorf("find the open signups: %w", err)
 	}
-	for _, signup := range cancelled {
-		if !signup.HasToken {
-			continue
-		}
-		if err := revokeToken(ctx, tx.Queries, signup.ID); err != nil {
-			return false, err
-		}
-	}
-	return len(cancelled) == stepRows, nil
+	return len(open) == stepRows, cancel(ctx, tx.Later, cause, open...)
 }
 
 // cancelAllSignups cancels all of a user's open signups. It uses several transactions, because a stranger may have begun any number.

@@ -29,13 +29,7 @@ func supersede(ctx context.Context, tx *postgres.Tx, proof Record) error {
 			ended = append(ended, other.ID)
 		}
 	}
-	if len(ended) == 0 {
-		return nil
-	}
-	if _, err := tx.VerificationsCancel(ctx, ledger.CancelCauseSuperseded, ended); err != nil {
-		return fmt.Errorf("cancel the verifications that a proof ends: %w", err)
-	}
-	return nil
+	return cancel(ctx, tx.Queries, ledger.CancelCauseSuperseded, ended...)
 }
 
 // withdrawEarlierProofs ends the results that the app has not yet redeemed, for the purposes that a proof cancels. Otherwise an
