@@ -131,7 +131,8 @@ func (p *person) guess(times int) {
 
 func (p *person) visit() {
 	p.visits[p.Link]++
-	Must(p.service.Visit(p.t.Context(), p.caller(), p.Link))(p.t)
+	visit := verification.PageRequest{Caller: p.caller(), LinkHash: secret.Digest(p.Link), IsVisit: true}
+	Must(p.services.OpenPage(p.t.Context(), visit))(p.t)
 }
 
 func (p *person) decline() { Check(p.t, p.service.Decline(p.t.Context(), p.caller(), p.Link)) }

@@ -34,20 +34,8 @@ func (s *Service) Peek(ctx context.Context, pasted string) (Use, error) {
 	return link.use(), err
 }
 
-// Visit returns the same as Peek, and records that the link was opened. It does not spend the token, because mail scanners open links too.
-func (s *Service) Visit(ctx context.Context, caller Caller, pasted string) (Use, error) {
-	_, hash, err := parseLink(pasted)
-	if err != nil {
-		return Use{}, err
-	}
-	use, err := s.Peek(ctx, pasted)
-	if err != nil {
-		return Use{}, err
-	}
-	return use, s.recordVisit(ctx, caller, hash)
-}
-
 // recordVisit locks a link's user, records that the link was opened, and then runs the further statements, all in one round trip.
+// It does not spend the token, because mail scanners open links too.
 func (s shared) recordVisit(ctx context.Context, caller Caller, hash []byte, further ...postgres.Statement) error {
 	unlock, err := s.mutex.Lock(ctx, linkMutexKey(hash))
 	if err != nil {

@@ -28,7 +28,7 @@ type PageRequest struct {
 	LinkHash     []byte
 	Slug         string
 
-	// IsVisit records that the link was opened, as Visit does.
+	// IsVisit records that the link was opened.
 	IsVisit bool
 	// Account is the signup that the page shows, if the request names no other. It does not decide the app.
 	Account uuid.UUID

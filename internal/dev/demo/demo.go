@@ -334,7 +334,8 @@ func (p *person) read(ctx context.Context, mail *delivery.Outgoing) (err error) 
 	case rules.DefaultMethods.HasCode() && (!rules.DefaultMethods.HasLink() || p.chance(0.3)):
 		use, err = p.service.ConfirmCode(ctx, by, p.id, credential.Code)
 	default:
-		if _, err = p.service.Visit(ctx, caller(), credential.Link); err == nil && p.chance(0.95) {
+		visit := verification.PageRequest{Caller: caller(), LinkHash: secret.Digest(credential.Link), IsVisit: true}
+		if _, err = p.services.OpenPage(ctx, visit); err == nil && p.chance(0.95) {
 			use, err = p.service.ConfirmLink(ctx, by, credential.Link)
 		}
 	}
