@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -28,15 +27,16 @@ func (db *DB) ReadTogether(ctx context.Context, reads ...Statement) error {
 // TransactTogether runs statements in order, in a transaction that takes one round trip. The commit is sent with them, so only
 // an error in the database rolls the transaction back.
 func (db *DB) TransactTogether(ctx context.Context, statements ...Statement) error {
-	steps := slices.Insert(onConnection(statements), 0, plainSQL(ctx, db.beginStatement()))
-	return Together(ctx, db.requests, append(steps, plainSQL(ctx, "COMMIT"))...)
-}
-
-func plainSQL(ctx context.Context, sql string) func(queries.DBTX) error {
-	return func(conn queries.DBTX) error {
-		_, err := conn.Exec(ctx, sql)
+	tx, err := db.BeginPipeline(ctx)
+	if err != nil {
 		return err
 	}
+	defer tx.Close(ctx)
+	commit := func(conn queries.DBTX) error {
+		_, err := conn.Exec(ctx, "COMMIT")
+		return err
+	}
+	return Together(ctx, tx.batcher, append(onConnection(statements), commit)...)
 }
 
 // Together runs statements in order, in one round trip with those that were queued on Later.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"counterfoil/internal/postgres"
+	"counterfoil/queries"
 	. "counterfoil/test/bed"
 )
 
@@ -82,6 +83,23 @@ func TestPipelineThatIsGivenUpHoldsNothing(t *testing.T) {
 	}
 	db.Expect("0", heldLocks)
 	db.Expect("0", failedAttempts)
+}
+
+func TestAFailedTransactionInOneRoundTripRollsBackAndKeepsItsConnection(t *testing.T) {
+	db := NewDatabase(t)
+	insert := func(mailbox []byte) postgres.Statement {
+		return func(q *queries.Queries) error { return q.FailedAttemptInsert(t.Context(), mailbox) }
+	}
+	const failures = 30
+	for range failures {
+		Contains(t, fmt.Sprint(db.TransactTogether(t.Context(), insert([]byte("a")), insert(nil))), "not-null")
+	}
+	db.Expect("0", failedAttempts)
+	// A connection that is given back in the middle of a transaction is closed, so each failure would have opened another.
+	db.Expect("t", fmt.Sprintf("SELECT sessions < %d FROM pg_stat_database WHERE datname = current_database()", failures/2))
+
+	Check(t, db.TransactTogether(t.Context(), insert([]byte("a")), insert([]byte("b"))))
+	db.Expect("2", failedAttempts)
 }
 
 func TestOnlyTheDatabasesSilenceCountsAsUnavailable(t *testing.T) {
