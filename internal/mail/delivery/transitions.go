@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -224,24 +225,15 @@ func applyChange(ctx context.Context, tx *postgres.Tx, mail *Outgoing, c change)
 // blocks the address and publishes a webhook, as the table says. The mails must have been read under their users' locks.
 // In a pipeline, it takes at most one round trip for any number of mails.
 func applyChanges(ctx context.Context, tx *postgres.Tx, changes map[*Outgoing]change) error {
-	type group struct {
-		from   ledger.MailState
-		change change
-	}
-	groups := map[group][]*Outgoing{}
-	for mail, c := range changes {
-		same := group{from: mail.State, change: c}
-		groups[same] = append(groups[same], mail)
-	}
-
 	var events []webhook.Publication
-	for same, mails := range groups {
-		t, applies := transitionFor(same.from, same.change.event)
+	for _, mails := range groupAlike(changes) {
+		c := changes[mails[0]]
+		t, applies := transitionFor(mails[0].State, c.event)
 		if !applies {
 			continue
 		}
 		if t.to != "" {
-			if err := move(ctx, tx, t, same.change, idsOf(mails)...); err != nil {
+			if err := move(ctx, tx, t, c, idsOf(mails)...); err != nil {
 				return err
 			}
 		}
@@ -254,11 +246,36 @@ func applyChanges(ctx context.Context, tx *postgres.Tx, changes map[*Outgoing]ch
 			// The app is told only once that a mail has failed.
 			isRepeat := t.webhook == webhook.MailFailed && mail.hasFailedBefore
 			if t.webhook != "" && !isRepeat {
-				events = append(events, webhookEvent(t.webhook, mail, same.change))
+				events = append(events, webhookEvent(t.webhook, mail, c))
 			}
 		}
 	}
 	return webhook.PublishAll(ctx, tx, events)
+}
+
+// groupAlike groups the mails that are in the same state and get an equal change, so that one statement can move each group.
+func groupAlike(changes map[*Outgoing]change) [][]*Outgoing {
+	// A change cannot be the key, because its pointers would be compared by address.
+	type key struct {
+		from       ledger.MailState
+		event      event
+		reason     ledger.FailureReason
+		cause      ledger.Cause
+		superseder uuid.UUID
+	}
+	groups := map[key][]*Outgoing{}
+	for mail, c := range changes {
+		k := key{from: mail.State, event: c.event, reason: orZero(c.reason), cause: orZero(c.cause), superseder: orZero(c.superseder)}
+		groups[k] = append(groups[k], mail)
+	}
+	return slices.Collect(maps.Values(groups))
+}
+
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
 }
 
 func idsOf(mails []*Outgoing) (ids []uuid.UUID) {

@@ -85,3 +85,13 @@ func TestManualDrawsEveryTransitionAndNoOther(t *testing.T) {
 		t.Errorf("the manual draws\n%q\nand the table has\n%q", drawn, inTable)
 	}
 }
+
+func TestMailsWithEqualChangesAreMovedByOneStatement(t *testing.T) {
+	changes := map[*Outgoing]change{}
+	for _, cause := range []ledger.Cause{ledger.CauseMailboxFull, ledger.CauseMailboxFull, ledger.CauseTheirPolicy} {
+		changes[&Outgoing{}] = change{event: reportedSoftBounce, reason: new(ledger.FailureSoftBounce), cause: &cause}
+	}
+	if groups := groupAlike(changes); len(groups) != 2 {
+		t.Errorf("got %d groups; want one for each of the two causes", len(groups))
+	}
+}
