@@ -172,18 +172,7 @@ func (w *Worker) post(ctx context.Context, row queries.WebhookGetRow) (int, stri
 	}
 	_ = response.Body.Close()
 	answer := fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	return response.StatusCode, answer, retryAfter(response.Header)
-}
-
-// retryAfter reads the header Retry-After, which is a number of seconds or a date. It returns at most maxRetryAfter, and
-// nothing positive if the header is missing or malformed.
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if date, err := http.ParseTime(value); err == nil {
-		return min(time.Until(date), maxRetryAfter)
-	}
-	seconds, _ := strconv.ParseUint(value, 10, 32) // 0 if it is malformed, and the largest value if it is too large
-	return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	return response.StatusCode, answer, min(weburl.RetryAfter(response.Header), maxRetryAfter)
 }
 
 func (w *Worker) sign(ctx context.Context, row queries.WebhookGetRow) (*http.Request, error) {

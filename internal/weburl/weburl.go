@@ -1,4 +1,4 @@
-// Package weburl reads the URLs that we send browsers or requests to.
+// Package weburl reads the URLs that we send browsers or requests to, and how long their servers ask us to wait.
 package weburl
 
 import (

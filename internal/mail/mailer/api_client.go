@@ -17,6 +17,7 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/mail/reply"
 	"counterfoil/internal/text"
+	"counterfoil/internal/weburl"
 )
 
 const (
@@ -190,30 +191,18 @@ func apiRefusal(x *exchange, said answer) Result {
 			result.Unexplained = false
 		}
 	}
-	result.RetryAfter = pauseAskedFor(x, time.Now())
+	result.RetryAfter = pauseAskedFor(x)
 	return result
 }
 
 // pauseAskedFor returns how long the provider wants us to wait, or 0.
-func pauseAskedFor(x *exchange, now time.Time) time.Duration {
-	isThrottled := x.status == http.StatusTooManyRequests
-	// A time is compared with the provider's own clock, which may differ from this host's.
-	if date, err := http.ParseTime(x.header.Get("Date")); err == nil {
-		now = date
+func pauseAskedFor(x *exchange) time.Duration {
+	pause := weburl.RetryAfter(x.header)
+	if pause == 0 && x.status == http.StatusTooManyRequests {
+		reset, _ := strconv.ParseUint(x.header.Get("X-Ratelimit-Reset"), 10, 32) // SendGrid's form, which is 0 if it is missing
+		pause = cmp.Or(weburl.TimeUntil(x.header, time.Unix(int64(reset), 0)), defaultPause)
 	}
-
-	var pause time.Duration
-	if seconds, err := strconv.ParseUint(x.header.Get("Retry-After"), 10, 32); err == nil {
-		pause = time.Duration(seconds) * time.Second
-	} else if until, err := http.ParseTime(x.header.Get("Retry-After")); err == nil {
-		pause = until.Sub(now)
-	} else if reset, err := strconv.ParseUint(x.header.Get("X-Ratelimit-Reset"), 10, 32); err == nil && isThrottled {
-		pause = time.Unix(int64(reset), 0).Sub(now) // SendGrid's form
-	}
-	if pause <= 0 && isThrottled {
-		return defaultPause
-	}
-	return min(max(pause, 0), maxPause)
+	return min(pause, maxPause)
 }
 
 // replyOf returns the answer in the form that is stored, such as "HTTP 401 Unauthorized: API key is invalid". It hides the
