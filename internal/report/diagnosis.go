@@ -417,7 +417,8 @@ func (r *Reader) inquireOfNobody(ctx context.Context, found Found, zone *time.Lo
 func diagnoseBlock(block ledger.Block, purpose ledger.Purpose, name, then string, spell func(time.Time) string) Diagnosis {
 	since := spell(block.CreatedAt)
 	unblock := "unblock the address, then " + then + "."
-	bounced := "A mail bounced at " + since
+	// A block does not record whether the mail bounced or the relay refused it, so these words must fit both.
+	undelivered := "A mail could not be delivered at " + since
 	switch {
 	case block.ByOperator:
 		return Diagnosis{
@@ -428,7 +429,7 @@ func diagnoseBlock(block ledger.Block, purpose ledger.Purpose, name, then string
 			Reply:    fmt.Sprintf("We have stopped sending mail to %s. Tell us if you would like us to send again.", name),
 		}
 	case block.Kind == ledger.ReportKindComplaint && purpose.Rules().IgnoresComplaints:
-		bounced = "A mail bounced" // the address has had a bounce too, but the block's time may be the complaint's
+		undelivered = "A mail could not be delivered" // the address also had a bounce, but the block's time may be the complaint's
 	case block.Kind == ledger.ReportKindComplaint:
 		return Diagnosis{
 			Cause:    Complaint,
@@ -443,7 +444,7 @@ func diagnoseBlock(block ledger.Block, purpose ledger.Purpose, name, then string
 	return Diagnosis{
 		Cause:    NoSuchMailbox,
 		Mood:     Bad,
-		Summary:  fmt.Sprintf("%s because there is no such mailbox, so the address is blocked until %s.", bounced, spell(until)),
+		Summary:  fmt.Sprintf("%s because there is no such mailbox, so the address is blocked until %s.", undelivered, spell(until)),
 		NextStep: "Check the spelling with them. If it is right and the mailbox now exists, " + unblock,
 		Reply: fmt.Sprintf("Our mail to %s came back because that mailbox doesn't exist. Please check the spelling, "+
 			"and enter the right address. If it is right, tell us, and we will send again.", name),

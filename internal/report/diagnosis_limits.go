@@ -167,7 +167,7 @@ func (e examination) unlessSuppressed(earlier Diagnosis, mail *ledger.Mail) Diag
 		Cause:    Finding(limit),
 		Mood:     Warn,
 		Summary:  earlier.Summary,
-		NextStep: e.stepAfterLimit(),
+		NextStep: e.stepAfterLimit(earlier.Cause == Sent && e.isFreshResend(*mail)),
 		Reply:    fmt.Sprintf(repliesToLimit[*last.Reason], e.name) + repliesToEarlierMail[earlier.Cause],
 	}
 	mailWorks := earlier.Cause == Sent || earlier.Cause == OpenedNotConfirmed || earlier.Cause == CodeLocked && e.methods.HasLink()
@@ -192,12 +192,15 @@ func (e examination) limitInForce(suppressed ledger.Receipt) ledger.Reason {
 	return e.verdictNow(false).Reason
 }
 
-func (e examination) stepAfterLimit() string {
+func (e examination) stepAfterLimit(resendIsOnItsWay bool) string {
 	if e.mustStartAgain() {
 		return sentence(e.resend()) + " No mail follows by itself."
 	}
 	ends, _ := e.waitEnds()
 	step := fmt.Sprintf("Wait until %s, when they can ask again. No mail follows by itself.", e.timeForAgent(ends))
+	if resendIsOnItsWay {
+		return step + " The last mail has only just left, so give it a few minutes to arrive."
+	}
 	if e.RelaysAreDown {
 		return step + " No relay is taking mail, so a resend won't help sooner."
 	}

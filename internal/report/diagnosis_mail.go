@@ -3,6 +3,7 @@ package report
 // This part of the diagnosis explains what happened to the newest mail of an open verification, and to its link and code.
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -65,13 +66,25 @@ func (e examination) noMail() Diagnosis {
 
 // nameOf names a mail by its position among the mails of the address's open verifications, such as "the second mail".
 func (e examination) nameOf(mail ledger.Mail) string {
-	mails := 0
+	return "the " + ordinal(e.positionOf(mail)) + " mail"
+}
+
+// positionOf returns a mail's position among the mails of the address's open verifications, counting from 1.
+func (e examination) positionOf(mail ledger.Mail) (position int) {
 	for _, m := range e.Mails {
 		if e.isOpenHere(m.VerificationID) && !m.CreatedAt.After(mail.CreatedAt) {
-			mails++
+			position++
 		}
 	}
-	return "the " + ordinal(mails) + " mail"
+	return position
+}
+
+// timeToArrive is how long a resent mail gets to arrive, before the diagnosis advises yet another.
+const timeToArrive = 3 * time.Minute
+
+// isFreshResend reports whether a mail follows an earlier one, and was queued or sent so recently that it may still be on its way.
+func (e examination) isFreshResend(mail ledger.Mail) bool {
+	return e.positionOf(mail) > 1 && e.Now.Sub(*cmp.Or(mail.SettledAt, &mail.CreatedAt)) < timeToArrive
 }
 
 func (e examination) failed(mail ledger.Mail) Diagnosis {
@@ -94,7 +107,7 @@ func (e examination) failed(mail ledger.Mail) Diagnosis {
 	return Diagnosis{
 		Cause:    Finding(cause),
 		Mood:     Bad,
-		Summary:  fmt.Sprintf("Delivery of %s, from %s, failed: %s.", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), why),
+		Summary:  sentence(fmt.Sprintf("%s, from %s, %s: %s", e.nameOf(mail), e.timeForAgent(mail.CreatedAt), mail.State, why)),
 		NextStep: fill.Replace(words.next),
 		Reply:    fill.Replace(words.reply),
 	}
@@ -225,10 +238,14 @@ func (e examination) liveLink(mail ledger.Mail, token ledger.Token) Diagnosis {
 		summary := fmt.Sprintf(" A code was refused at %s: %s.", e.timeForAgent(code.CreatedAt), useOutcomes[code.Outcome])
 		return e.insteadOfCode(Sent, summary, "The code didn't go through.")
 	}
+	otherwise := "If it isn't there, " + e.resend() + "."
+	if e.isFreshResend(mail) {
+		otherwise = "The new mail has only just left, so give it a few minutes to arrive."
+	}
 	return Diagnosis{
 		Cause:    Sent,
 		Mood:     Plain,
-		NextStep: "Ask them to look in spam, and to check the spelling. If it isn't there, " + e.resend() + ".",
+		NextStep: "Ask them to look in spam, and to check the spelling. " + otherwise,
 		Reply: fmt.Sprintf("We sent %s to %s at %s. Please look in your spam folder, and check that the address is spelt right.",
 			e.aMail(), e.name, e.timeForPerson(*mail.SettledAt)),
 	}
@@ -310,6 +327,8 @@ func (e examination) whyQueued(mail ledger.Mail) Diagnosis {
 	case e.RelaysAreDown:
 		why += ", and no relay is taking mail"
 		diagnosis.NextStep = "No relay is taking mail, so a resend won't help. Tell whoever runs the service. The mail follows by itself."
+	case mail.FailureReason == nil && mail.Class != ledger.MailClassBulk && e.isFreshResend(mail):
+		diagnosis.NextStep = "The new mail has only just been queued, so let it leave. If it waits more than a minute, tell whoever runs the service."
 	case !mail.AwaitsSecondTry() && !isFull && e.waitsForItsTurn(mail):
 		diagnosis.NextStep = "A resend goes ahead of the waiting mail. To help sooner, " + e.resend() +
 			". If the new mail also waits more than a minute, tell whoever runs the service."

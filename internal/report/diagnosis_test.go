@@ -1,6 +1,8 @@
 package report
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -165,6 +167,61 @@ func TestEachSituationHasItsWords(t *testing.T) {
 		got := history.Diagnose()
 		if got.Cause != c.cause || !strings.Contains(got.Summary, c.summary) || !strings.Contains(got.NextStep, c.next) || !strings.Contains(got.Reply, c.reply) {
 			t.Errorf("got %+v\nwant %s, %q, %q and %q", got, c.cause, c.summary, c.next, c.reply)
+		}
+	}
+}
+
+func TestDiagnosisAndTimelineAgreeOnWhetherAMailBounced(t *testing.T) {
+	refused := mailIs("failed", "no_such_mailbox")
+	blocked := func(f *History) {
+		f.Block = &ledger.Block{Kind: "hard_bounce", CreatedAt: start, ExpiresAt: after(86400)}
+	}
+	bounced := func(f *History) {
+		bouncedFor(ledger.CauseMailboxFull)(f)
+		f.Reports = []ledger.DeliveryReport{{Kind: "soft_bounce", Cause: f.Mails[0].Cause}}
+	}
+	for _, c := range []struct {
+		change      func(*History)
+		word, other string
+	}{
+		{refused, "failed", "bounced"},
+		{both(refused, blocked), "failed", "bounced"},
+		{bounced, "bounced", "failed"},
+	} {
+		history := oneMail()
+		c.change(history)
+		summary := history.Diagnose().Summary
+		history.Requests = nil // the staged request has no receipt to show
+		timeline := fmt.Sprint(history.Timeline())
+		if !strings.Contains(timeline, c.word) || strings.Contains(summary, c.other) {
+			t.Errorf("the diagnosis %q does not fit the timeline %s", summary, timeline)
+		}
+	}
+}
+
+func TestNoResendIsAdvisedWhileTheLastOneIsOnItsWay(t *testing.T) {
+	resent := func(f *History) {
+		f.Mails = slices.Insert(f.Mails, 0, f.Mails[0])
+		f.Mails[0].CreatedAt, f.Mails[0].SettledAt = *after(10), after(11)
+	}
+	queued := func(f *History) { f.Mails[0].State, f.Mails[0].SettledAt = "queued", nil }
+	later := func(f *History) { f.Now = *after(600) }
+	advisesResend := regexp.MustCompile(`(, resend|Resend)\b`)
+	for name, c := range map[string]struct {
+		change func(*History)
+		want   bool
+	}{
+		"sent":                 {func(*History) {}, false},
+		"sent a while ago":     {later, true},
+		"queued":               {queued, false},
+		"queued as bulk mail":  {both(queued, func(f *History) { f.Mails[0].Class = "bulk" }), true},
+		"requested once more":  {pressed("cooldown", 60), false},
+		"refused by the relay": {mailIs("failed", "rejected"), true},
+	} {
+		history := oneMail()
+		both(resent, c.change)(history)
+		if step := history.Diagnose().NextStep; advisesResend.MatchString(step) != c.want {
+			t.Errorf("%s: the next step is %q", name, step)
 		}
 	}
 }

@@ -101,7 +101,8 @@ func TestWrongPasswordLosesNoMailAndALateMailKeepsItsLifetime(t *testing.T) {
 	receipt := s.Create("1", ana)
 	s.DB.Await("queued relay_refused", Outbox)
 	s.DB.Advance(4 * time.Minute)
-	s.Operator("support").Open("/admin").Says(200, "The relay refuses us", "Wrong password", "Mail is queueing")
+	page := s.Operator("support").Open("/admin").Says(200, "The relay refuses us", "Wrong password", "Mail is queueing")
+	Contains(t, page.Text(), "Ask whoever runs the service to check that a worker runs", "Ask whoever runs the service to check the relay")
 	Lacks(t, s.Operator("product").Open("/admin").Says(200, "The relay refuses us").Text(), "Wrong password")
 
 	s.Relay.Behave(Behaviour{Mechanism: "PLAIN", Login: Accepting("s3cret")})
