@@ -13,20 +13,11 @@ description: |
 depends: [ca-certificates]
 suggests: [postgresql]
 contents:
-  - { src: dist/stage/counterfoil, dst: /usr/bin/counterfoil }
+  - { src: dist/counterfoil, dst: /usr/bin/counterfoil }
   - { src: deploy/debian/counterfoil.service, dst: /usr/lib/systemd/system/counterfoil.service }
   - { src: deploy/counterfoil.env, dst: /etc/counterfoil/env, type: config|noreplace, file_info: { mode: 0600 } }
+  - { src: dist/stage, dst: /usr/share/doc/counterfoil, type: tree }
   - { src: LICENSE, dst: /usr/share/doc/counterfoil/copyright }
-  - { src: copyright, dst: /usr/share/doc/counterfoil/LICENSE, type: symlink } # the README links to it by this name
-  - { src: CONTRIBUTING.md, dst: /usr/share/doc/counterfoil/CONTRIBUTING.md }
-  - { src: dist/stage/README.md, dst: /usr/share/doc/counterfoil/README.md }
-  - { src: CHANGELOG.md, dst: /usr/share/doc/counterfoil/CHANGELOG.md }
-  - { src: SECURITY.md, dst: /usr/share/doc/counterfoil/SECURITY.md }
-  - { src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/counterfoil/THIRD_PARTY_LICENSES }
-  - { src: deploy/nginx.conf, dst: /usr/share/doc/counterfoil/nginx.conf }
-  - { src: deploy/alerts.yml, dst: /usr/share/doc/counterfoil/alerts.yml }
-  - { src: deploy/grafana-dashboard.json, dst: /usr/share/doc/counterfoil/grafana-dashboard.json }
-  - { src: docs, dst: /usr/share/doc/counterfoil/docs, type: tree }
 scripts:
   postinstall: deploy/debian/postinst
   preremove: deploy/debian/prerm
