@@ -121,7 +121,7 @@ func newSimulation(under *settings.Settings, since time.Time) *simulation {
 func (s *simulation) include(treatment *settings.Treatment) (err error) {
 	if treatment != nil {
 		s.experiment = &treatment.Experiment
-		s.treatment, err = s.settings.With(treatment.Values)
+		s.treatment, err = treatment.Over(s.settings)
 	}
 	return err
 }

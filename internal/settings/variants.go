@@ -48,11 +48,14 @@ func readTreatment(ctx context.Context, q *queries.Queries, app ledger.AppID) (*
 	return treatment, nil
 }
 
+// Over returns the given settings with the tested values applied. It does not validate those values again. They were validated when
+// the experiment began, and a rule that a later release has added must not block saves or previews of other settings.
+func (t Treatment) Over(control *Settings) (*Settings, error) { return control.withChecked(t.Values) }
+
 // Begin stores a version made of the app's newest settings plus the tested values, and makes it the version that the
 // treatment group gets. The caller must have called Lock.
 func (t Treatment) Begin(ctx context.Context, tx *postgres.Tx, newest *Settings, author string) error {
-	// The tested values were validated when the experiment began. A rule that is newer must not block saves of other settings.
-	treated, err := newest.withChecked(t.Values)
+	treated, err := t.Over(newest)
 	if err != nil {
 		return err
 	}

@@ -15,9 +15,10 @@ func TestAnInlinedLayoutIsStoredWithAWorkingButton(t *testing.T) {
 	Equal(t, "the stored layout", s.Try("", "theme", "export", "html").Stdout, layout.Starter)
 }
 
-func TestWordingFromBeforeTodaysRulesBlocksNoOtherSave(t *testing.T) {
-	s := ParallelPlan(t)
+func TestWordingFromBeforeTodaysRulesBlocksNoOtherSaveOrPreview(t *testing.T) {
+	s := ParallelSite(t)
 	s.Command("experiments", "start", `wording_de=hours.other = "{count} Std."`)
 	s.DB.Exec(`UPDATE experiments SET trial_values = '{"wording_de": "hours.other = \"Stunden\"\n"}'`)
 	Contains(t, s.Command("settings", "set", "product_name=Duka"), "version")
+	s.Operator("product").Open(SettingsPath).Submit(SettingsPath, "do", "preview", "cooldown", "30s").Says(200, "There were no requests to replay")
 }
