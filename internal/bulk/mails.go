@@ -164,7 +164,6 @@ func (a *Actions) selectMails(ctx context.Context, t task.Task, params mailsPara
 func (a *Actions) nextMails(ctx context.Context, params mailsParams, cursor mailsCursor) (none report.Page[report.MailRow], err error) {
 	filter := params.Filter
 	filter.Size = selectSize
-	filter.Purpose = cmp.Or(filter.Purpose, ledger.PurposeVerify) // a task may have been stored before there were purposes
 	if !cursor.Before.At.IsZero() {
 		filter.Before = cursor.Before
 	}

@@ -54,9 +54,8 @@ type Outcome struct {
 	FieldErrors map[string]string
 	// SessionEnded is true if the form was not processed because the operator's session had ended.
 	SessionEnded bool
-	// Action is the path that the form was posted to. Typed holds its fields, except passwords and codes.
-	Action string
-	Typed  url.Values
+	// Typed holds the form's fields, except passwords and codes.
+	Typed url.Values
 }
 
 // Link leads to a page of the console. It must name no person, because an erasure does not search it.

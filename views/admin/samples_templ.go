@@ -343,7 +343,7 @@ func sampleChoices(s Samples, editsALanguage bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		purpose := ui.Input{Name: "sample_purpose", Label: "Purpose", Value: string(s.Purpose), Choices: samplePurposes(), Spell: spellSamplePurpose}
+		purpose := ui.Input{Name: "sample_purpose", Label: "Purpose", Value: string(s.Purpose), Choices: words(ledger.Purposes), Spell: spellPurpose}
 		if editsALanguage {
 			templ_7745c5c3_Err = ui.Hidden("language", s.Language).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -402,14 +402,5 @@ func sampleChoices(s Samples, editsALanguage bool) templ.Component {
 		return nil
 	})
 }
-
-func samplePurposes() (choices []string) {
-	for _, purpose := range ledger.Purposes {
-		choices = append(choices, string(purpose))
-	}
-	return choices
-}
-
-func spellSamplePurpose(choice string) string { return ledger.Purpose(choice).Rules().Label }
 
 var _ = templruntime.GeneratedTemplate

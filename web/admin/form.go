@@ -109,13 +109,12 @@ func (con *Console) work(c *fiber.Ctx, needs access, page string, do action) (fo
 	return withForm(c, result, page), nil
 }
 
-// withForm completes an outcome with the form's page and path. Unless the action succeeded, it also keeps the typed
+// withForm completes an outcome with the form's page. Unless the action succeeded, it also keeps the typed
 // values, so that the page can fill in the form again.
 func withForm(c *fiber.Ctx, result formstate.Outcome, page string) formstate.Outcome {
 	if result.Page == "" {
 		result.Page = page
 	}
-	result.Action = c.Path()
 	if result.Done == "" {
 		result.Typed = typedFields(c)
 	}

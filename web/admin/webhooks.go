@@ -52,11 +52,8 @@ func (con *Console) webhookAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	return formstate.Outcome{Done: "The endpoint was added.", Warning: warning, Secrets: []string{secret}}, err
 }
 
-// chosenTypes returns the event types that are ticked on the form. A post that had no such checkboxes gets the default types.
+// chosenTypes returns the event types that are ticked on the form. It refuses a form with none.
 func chosenTypes(c *fiber.Ctx) ([]webhook.Type, error) {
-	if web.Field(c, view.HasEventsField) == "" {
-		return webhook.UsualTypes, nil
-	}
 	var ticked []webhook.Type
 	for _, t := range webhook.Types {
 		if web.Field(c, string(t)) != "" {

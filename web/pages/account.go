@@ -101,19 +101,9 @@ func eraseForm(c *fiber.Ctx, frame view.Frame, action string) view.EraseForm {
 }
 
 // accountErase erases the account whose id is in the form. The form names the account because another tab may since have
-// signed in to a different account. Without an id, it erases this browser's newest account.
+// signed in to a different account.
 func (p *Pages) accountErase(c *fiber.Ctx) error {
-	accounts := p.accounts(c)
-	id, err := web.ID(web.Field(c, "verification_id"))
-	if err != nil && len(accounts) == 0 {
-		return web.SeeOther(c, p.pathInApp(c, erasePath, nil))
-	}
-	if err != nil {
-		id = accounts[len(accounts)-1]
-		if _, err := p.loadApp(c, id); err != nil {
-			return err
-		}
-	}
+	id := web.IDOrNil(web.Field(c, "verification_id"))
 	erasurePath := erasePath + "/" + id.String()
 	if err := p.eraseAccount(c, id); err != nil {
 		return p.backToForm(c, err, erasurePath, p.sameLanguage(c), web.Field(c, "email"))

@@ -44,7 +44,7 @@ func (p *Pages) frameWith(c *fiber.Ctx, s *settings.Settings, language string) v
 	if embeddingOf(c) == nil {
 		frame.Switch = p.languageSwitch(c, languagePath)
 	}
-	frame.SignedIn = account(c) != nil
+	frame.SignedIn = isSignedIn(c)
 	frame.Inbox = p.config.InboxPath
 	c.Set(fiber.HeaderContentLanguage, frame.Language)
 	web.SetPolicy(c, s.LogoURL, false)

@@ -98,15 +98,15 @@ func (p *Pages) writeAccounts(c *fiber.Ctx, ids []uuid.UUID) {
 	p.writeList(c, earlierAccountsKey, ids[:newest])
 }
 
-type accountLocal struct{}
+type signedInLocal struct{}
 
-// loadAccount is middleware that finds the newest account that this browser is signed in to, for the footer's link.
+// loadAccount is middleware that finds out whether this browser is signed in to any account, for the footer's link.
 func (p *Pages) loadAccount(c *fiber.Ctx) error {
 	newest, err := p.newestAccount(c)
 	if err != nil {
 		return err
 	}
-	c.Locals(accountLocal{}, newest)
+	c.Locals(signedInLocal{}, newest != nil)
 	return c.Next()
 }
 
@@ -131,10 +131,10 @@ func (p *Pages) findAccount(c *fiber.Ctx, matches func(verification.Record) bool
 	return nil, nil
 }
 
-// account returns the signed-in account that loadAccount found, or nil.
-func account(c *fiber.Ctx) *verification.Record {
-	record, _ := c.Locals(accountLocal{}).(*verification.Record)
-	return record
+// isSignedIn reports whether loadAccount has found an account.
+func isSignedIn(c *fiber.Ctx) bool {
+	signedIn, _ := c.Locals(signedInLocal{}).(bool)
+	return signedIn
 }
 
 func (p *Pages) readList(c *fiber.Ctx, key string) []uuid.UUID {
