@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -21,7 +22,7 @@ func Browser(ownOrigin func(*fiber.Ctx) string) fiber.Handler {
 		c.Set(fiber.HeaderXFrameOptions, "DENY")
 		c.Set(fiber.HeaderReferrerPolicy, "strict-origin")
 		c.Set(fiber.HeaderXRobotsTag, "noindex")
-		SetPolicy(c, "", false)
+		SetPolicy(c, "")
 		origin, fetchSite := c.Get(fiber.HeaderOrigin), c.Get("Sec-Fetch-Site")
 		request := &http.Request{Method: c.Method(), Host: string(c.Request().Host()), Header: http.Header{
 			"Origin": {origin}, "Sec-Fetch-Site": {fetchSite},
@@ -65,21 +66,33 @@ func WithQuery(path string, query url.Values) string {
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; " +
 	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// SetPolicy sets the Content-Security-Policy header, and allows images from the logo's host. With showsMail, it also
-// allows the style attributes and same-origin frames that are needed to show a mail.
-func SetPolicy(c *fiber.Ctx, logoURL string, showsMail bool) {
-	policy := contentPolicy + "; " + imagePolicy(logoURL)
-	if showsMail {
-		policy += "; style-src-attr 'unsafe-inline'; frame-src 'self'"
+// SetPolicy sets the Content-Security-Policy header, and allows images from the logo's host.
+func SetPolicy(c *fiber.Ctx, logoURL string) {
+	c.Set(fiber.HeaderContentSecurityPolicy, contentPolicy+"; "+imagePolicy(logoURL))
+}
+
+// AllowSources adds sources to one directive of the response's Content-Security-Policy. Call it after SetPolicy.
+func AllowSources(c *fiber.Ctx, name, sources string) {
+	directives := strings.Split(c.GetRespHeader(fiber.HeaderContentSecurityPolicy), "; ")
+	if i := slices.IndexFunc(directives, func(directive string) bool { return strings.HasPrefix(directive, name+" ") }); i >= 0 {
+		directives[i] = strings.TrimSuffix(directives[i], " 'none'") + " " + sources
+	} else {
+		directives = append(directives, name+" "+sources)
 	}
-	c.Set(fiber.HeaderContentSecurityPolicy, policy)
+	c.Set(fiber.HeaderContentSecurityPolicy, strings.Join(directives, "; "))
+}
+
+// SetPolicyForMail is SetPolicy for a page that shows a mail, which needs style attributes and same-origin frames.
+func SetPolicyForMail(c *fiber.Ctx, logoURL string) {
+	SetPolicy(c, logoURL)
+	AllowSources(c, "style-src-attr", "'unsafe-inline'")
+	AllowSources(c, "frame-src", "'self'")
 }
 
 // AllowFramingBy lets pages of one origin, and no others, show the response in a frame. Call it after SetPolicy.
 func AllowFramingBy(c *fiber.Ctx, origin string) {
 	c.Response().Header.Del(fiber.HeaderXFrameOptions) // this older header can't name an origin
-	policy := c.GetRespHeader(fiber.HeaderContentSecurityPolicy)
-	c.Set(fiber.HeaderContentSecurityPolicy, strings.Replace(policy, "frame-ancestors 'none'", "frame-ancestors "+origin, 1))
+	AllowSources(c, "frame-ancestors", origin)
 }
 
 func imagePolicy(logoURL string) string {

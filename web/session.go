@@ -27,6 +27,19 @@ type CookieScope struct {
 	Secure bool
 }
 
+// SetCookie sets a cookie that scripts cannot read, and that the browser keeps for lifetime.
+func (scope CookieScope) SetCookie(c *fiber.Ctx, name, value string, lifetime time.Duration) {
+	cookie := scope.cookie(name)
+	cookie.Value, cookie.MaxAge = value, int(lifetime.Seconds())
+	c.Cookie(&cookie)
+}
+
+// cookie returns a cookie with the attributes that all of ours share. SameSite is Lax, not Strict, since people arrive from
+// other sites: by a link in a mail, or from an identity provider.
+func (scope CookieScope) cookie(name string) fiber.Cookie {
+	return fiber.Cookie{Name: name, Path: scope.Path, Secure: scope.Secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}
+}
+
 // NewSessions returns a session manager that keeps its sessions in store.
 func NewSessions(store *session.Store, lifetime time.Duration, scope func(*fiber.Ctx) CookieScope) *Sessions {
 	// IdleTimeout stays unset. It makes every request save its session, so a request that was in flight during a sign-out
@@ -60,9 +73,7 @@ func (s *Sessions) HandleWithData(c *fiber.Ctx, data []byte) error {
 }
 
 func (s *Sessions) save(c *fiber.Ctx) (err error) {
-	scope := s.scope(c)
-	// SameSite is Lax, not Strict, since people arrive from other sites: by a link in a mail, or from an identity provider.
-	cookie := fiber.Cookie{Name: s.store.Cookie(), Path: scope.Path, Secure: scope.Secure, HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode}
+	cookie := s.scope(c).cookie(s.store.Cookie())
 	switch s.Status(c.UserContext()) {
 	case scs.Unmodified:
 		return nil

@@ -111,7 +111,7 @@ type Console struct {
 
 // New returns the console.
 func New(c Config) *Console {
-	cookies := web.CookieScope{Path: overviewPath, Secure: isHTTPS(c.Origin)}
+	cookies := cookiesUnder(c.Origin, overviewPath)
 	return &Console{
 		origin:              c.Origin,
 		publicURL:           c.PublicURL,
@@ -145,20 +145,10 @@ func New(c Config) *Console {
 	}
 }
 
-// setCookie sets a cookie that scripts cannot read. The session's cookie is set by web.Sessions instead.
-func (con *Console) setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
-	c.Cookie(&fiber.Cookie{
-		Name:     name,
-		Value:    value,
-		Path:     path,
-		MaxAge:   int(lifetime.Seconds()),
-		Secure:   isHTTPS(con.origin),
-		HTTPOnly: true,
-		SameSite: fiber.CookieSameSiteLaxMode,
-	})
+// cookiesUnder limits cookies to a path of the console at this origin.
+func cookiesUnder(origin, path string) web.CookieScope {
+	return web.CookieScope{Path: path, Secure: strings.HasPrefix(origin, "https:")}
 }
-
-func isHTTPS(origin string) bool { return strings.HasPrefix(origin, "https:") }
 
 // Register adds the routes, each with the permission that it needs.
 func (con *Console) Register(app *fiber.App) {

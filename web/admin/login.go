@@ -160,7 +160,7 @@ func (con *Console) refuseSignIn(c *fiber.Ctx, err error, path string, showAgain
 	if err != nil {
 		return err
 	}
-	con.setCookie(c, refusalCookie, base64.RawURLEncoding.EncodeToString(sealed), loginPath, refusalLifetime)
+	cookiesUnder(con.origin, loginPath).SetCookie(c, refusalCookie, base64.RawURLEncoding.EncodeToString(sealed), refusalLifetime)
 	query := loginQuery(web.Field(c, "next"), web.Field(c, "form"))
 	query.Set("refused", "true")
 	return web.SeeOther(c, web.WithQuery(path, query))

@@ -190,7 +190,7 @@ func (con *Console) mailShow(c *fiber.Ctx) error {
 		return err
 	}
 	switchTo(c, sent.Settings.App)
-	web.SetPolicy(c, content.LogoURL, true)
+	web.SetPolicyForMail(c, content.LogoURL)
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Mail(f, sent, content) })
 }
 

@@ -73,7 +73,7 @@ func mailSampleOf(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) c
 }
 
 func (con *Console) samples(c *fiber.Ctx, proposed *settings.Settings, typed url.Values) *view.Samples {
-	web.SetPolicy(c, proposed.LogoURL, true)
+	web.SetPolicyForMail(c, proposed.LogoURL)
 	sample := mailSampleOf(c, proposed, typed)
 	// The iframes get this page's query, so that they render the same draft.
 	query := web.Fields(c)

@@ -237,5 +237,5 @@ func browserOf(c *fiber.Ctx) operator.Browser {
 
 // rememberDevice gives the browser a device token. The token has its own cookie, so that it remains after signing out.
 func (con *Console) rememberDevice(c *fiber.Ctx, o operator.Operator) {
-	con.setCookie(c, deviceCookie(o.ID), con.passwords.NewDeviceToken(o), overviewPath, deviceLifetime)
+	cookiesUnder(con.origin, overviewPath).SetCookie(c, deviceCookie(o.ID), con.passwords.NewDeviceToken(o), deviceLifetime)
 }

@@ -41,8 +41,7 @@ func (h handlers) showPage(c *fiber.Ctx) error {
 		shown = &messages[len(messages)-1]
 	}
 	// The page has the mail in a frame, which the usual policy forbids.
-	policy := c.GetRespHeader(fiber.HeaderContentSecurityPolicy)
-	c.Set(fiber.HeaderContentSecurityPolicy, policy+"; frame-src 'self'")
+	web.AllowSources(c, "frame-src", "'self'")
 	return web.Render(c, view.Page(messages, shown))
 }
 

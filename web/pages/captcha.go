@@ -7,8 +7,6 @@ package pages
 import (
 	"log/slog"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -106,15 +104,9 @@ func (p *Pages) allowWidget(c *fiber.Ctx, frame view.Frame) *view.Captcha {
 		return nil
 	}
 	provider := verifier.Provider
-	policy := strings.Split(c.GetRespHeader(fiber.HeaderContentSecurityPolicy), "; ")
-	for _, name := range provider.Directives {
-		if i := slices.IndexFunc(policy, func(directive string) bool { return strings.HasPrefix(directive, name+" ") }); i >= 0 {
-			policy[i] += " " + provider.Sources
-		} else {
-			policy = append(policy, name+" "+provider.Sources)
-		}
+	for _, directive := range provider.Directives {
+		web.AllowSources(c, directive, provider.Sources)
 	}
-	c.Set(fiber.HeaderContentSecurityPolicy, strings.Join(policy, "; "))
 	return &view.Captcha{
 		Provider:  provider.Name,
 		ScriptURL: provider.ScriptURL,

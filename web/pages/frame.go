@@ -47,7 +47,7 @@ func (p *Pages) frameWith(c *fiber.Ctx, s *settings.Settings, language string) v
 	frame.SignedIn = isSignedIn(c)
 	frame.Inbox = p.config.InboxPath
 	c.Set(fiber.HeaderContentLanguage, frame.Language)
-	web.SetPolicy(c, s.LogoURL, false)
+	web.SetPolicy(c, s.LogoURL)
 	frame.Embed = p.allowHost(c)
 	return frame
 }

@@ -62,7 +62,7 @@ func (p *Pages) renew(c *fiber.Ctx) error {
 // the path "/" also reaches an app under "/shop". If that app renewed it with the path "/shop", the browser would hold two
 // cookies, and the first would keep an expired token.
 func (p *Pages) sessionScope(c *fiber.Ctx) web.CookieScope {
-	scope := siteCookies(c)
+	scope := cookiesUnder(c, "/")
 	scope.Path = cmp.Or(p.sessions.GetString(c.UserContext(), cookiePathKey), scope.Path)
 	return scope
 }
@@ -161,10 +161,9 @@ func (p *Pages) writeList(c *fiber.Ctx, key string, ids []uuid.UUID) {
 	p.sessions.Put(c.UserContext(), key, packed)
 }
 
-// siteCookies limits cookies to the public URL's path, so that other programs on the same host don't get them.
-func siteCookies(c *fiber.Ctx) web.CookieScope {
-	place := web.PlaceOf(c)
-	return web.CookieScope{Path: place.Path + "/", Secure: place.Scheme == "https"}
+// cookiesUnder limits cookies to a path under the public URL, so that other programs on the same host don't get them.
+func cookiesUnder(c *fiber.Ctx, path string) web.CookieScope {
+	return web.CookieScope{Path: web.Local(c, path), Secure: web.PlaceOf(c).Scheme == "https"}
 }
 
 // A cookie that holds a list keeps its newest few values, which all have the same length.
@@ -189,19 +188,7 @@ func addToCookieList(c *fiber.Ctx, name, newest string, lifetime time.Duration) 
 	setCookie(c, name, strings.Join(values, cookieListSeparator), "/", lifetime)
 }
 
-// setCookie sets a cookie other than the session cookie, under the public URL's path. A lifetime of 0 deletes the cookie.
+// setCookie sets a cookie other than the session cookie, for a path under the public URL.
 func setCookie(c *fiber.Ctx, name, value, path string, lifetime time.Duration) {
-	cookie := fiber.Cookie{
-		Name:     name,
-		Value:    value,
-		Path:     web.Local(c, path),
-		MaxAge:   int(lifetime / time.Second),
-		Secure:   siteCookies(c).Secure,
-		HTTPOnly: true,
-		SameSite: fiber.CookieSameSiteLaxMode,
-	}
-	if lifetime == 0 {
-		cookie.Expires = time.Unix(1, 0)
-	}
-	c.Cookie(&cookie)
+	cookiesUnder(c, path).SetCookie(c, name, value, lifetime)
 }
