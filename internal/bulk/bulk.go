@@ -123,6 +123,8 @@ func settle(ctx context.Context, tx *postgres.Tx, t task.Task, ids []uuid.UUID, 
 type Person struct {
 	UserID uuid.UUID
 	Email  string
+
+	position report.Cursor
 }
 
 // People returns a page of the people for whom a task had one outcome. Those who have since been erased are missing.
@@ -137,12 +139,9 @@ func (a *Actions) People(ctx context.Context, id uuid.UUID, outcome string, befo
 	if err != nil {
 		return page, fmt.Errorf("list the task's people: %w", err)
 	}
-	if len(rows) > size {
-		rows = rows[:size]
-		page.Older = &report.Cursor{At: rows[size-1].Since, ID: rows[size-1].ID}
+	people := make([]Person, len(rows))
+	for i, row := range rows {
+		people[i] = Person{UserID: row.UserID, Email: row.Email, position: report.Cursor{At: row.Since, ID: row.ID}}
 	}
-	for _, row := range rows {
-		page.Rows = append(page.Rows, Person{UserID: row.UserID, Email: row.Email})
-	}
-	return page, nil
+	return report.PageOf(people, size, func(person Person) report.Cursor { return person.position }), nil
 }

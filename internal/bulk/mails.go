@@ -41,9 +41,7 @@ func (s Selection) Purpose() ledger.Purpose { return cmp.Or(s.Filter.Purpose, le
 func (s Selection) filter() report.Filter {
 	f := s.Filter
 	f.Purpose = s.Purpose()
-	if s.ShownAt.Before(f.Before.At) {
-		f.Before = report.Cursor{At: s.ShownAt}
-	}
+	f.Before = f.Before.Until(s.ShownAt)
 	if f.State != "" || f.Cause != "" {
 		f.EndedBy = &s.ShownAt
 	}

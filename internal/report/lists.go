@@ -24,6 +24,14 @@ type Cursor struct {
 // Newest is the cursor of a list's first page.
 var Newest = Cursor{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 
+// Until returns the cursor, moved back if necessary so that the rows before it are all older than end.
+func (c Cursor) Until(end time.Time) Cursor {
+	if end.After(c.At) {
+		return c
+	}
+	return Cursor{At: end}
+}
+
 // Filter selects one page of a list. An empty field matches every row, and a list ignores the fields that don't apply to it.
 //
 // A bulk action stores its filter of mails as JSON, so the JSON names must not change. The address is never stored.
@@ -64,11 +72,12 @@ type Page[Row any] struct {
 	Older *Cursor
 }
 
-func pageOf[Row any](rows []Row, f Filter, cursorOf func(Row) Cursor) Page[Row] {
-	if len(rows) <= f.Size {
+// PageOf returns the first size rows as a page. Read one row more than size, which shows whether another page follows.
+func PageOf[Row any](rows []Row, size int, cursorOf func(Row) Cursor) Page[Row] {
+	if len(rows) <= size {
 		return Page[Row]{Rows: rows}
 	}
-	return Page[Row]{Rows: rows[:f.Size], Older: new(cursorOf(rows[f.Size-1]))}
+	return Page[Row]{Rows: rows[:size], Older: new(cursorOf(rows[size-1]))}
 }
 
 // chosen converts a filter's value to a query parameter. An empty value becomes NULL, which the queries treat as "match all".
@@ -122,7 +131,7 @@ func (r *AppReader) Receipts(ctx context.Context, f Filter) (Page[ReceiptRow], e
 			Methods:     row.Methods,
 		}
 	})
-	return pageOf(receipts, f, func(row ReceiptRow) Cursor { return Cursor{row.CreatedAt, row.CommandID} }), nil
+	return PageOf(receipts, f.Size, func(row ReceiptRow) Cursor { return Cursor{row.CreatedAt, row.CommandID} }), nil
 }
 
 // CommandRow is a request that was stored under an idempotency key, with its outcome.
@@ -173,7 +182,7 @@ func (r *AppReader) Commands(ctx context.Context, f Filter) (Page[CommandRow], e
 			RequestID:      row.Command.CorrelationID,
 		}
 	})
-	return pageOf(commands, f, func(row CommandRow) Cursor { return Cursor{row.CreatedAt, row.ID} }), nil
+	return PageOf(commands, f.Size, func(row CommandRow) Cursor { return Cursor{row.CreatedAt, row.ID} }), nil
 }
 
 // TokenRow is a token, with its state now.
@@ -206,7 +215,7 @@ func (r *AppReader) Tokens(ctx context.Context, f Filter) (Page[TokenRow], error
 		token := tokenOf(row.Token)
 		return TokenRow{Token: token, State: token.StateAt(row.Now), Email: row.Email, Purpose: row.Purpose, Method: row.Method}
 	})
-	return pageOf(tokens, f, func(row TokenRow) Cursor { return Cursor{row.IssuedAt, row.VerificationID} }), nil
+	return PageOf(tokens, f.Size, func(row TokenRow) Cursor { return Cursor{row.IssuedAt, row.VerificationID} }), nil
 }
 
 // BlockRow is a block. Email and UserID are nil once its person is erased.
@@ -230,7 +239,7 @@ func (r *Reader) Blocks(ctx context.Context, f Filter) (Page[BlockRow], error) {
 		return BlockRow{Block: ledger.Block(row.Block), Email: row.Email, UserID: row.UserID}
 	})
 	// A cursor needs a UUID, and a block has no id. The address hash is also 16 bytes long, so it serves as one.
-	return pageOf(blocks, f, func(row BlockRow) Cursor { return Cursor{row.CreatedAt, uuid.UUID(row.AddressHash)} }), nil
+	return PageOf(blocks, f.Size, func(row BlockRow) Cursor { return Cursor{row.CreatedAt, uuid.UUID(row.AddressHash)} }), nil
 }
 
 // MailRow is a mail with its recipient and the latest news of its delivery.
@@ -317,7 +326,7 @@ func (r *AppReader) Mails(ctx context.Context, f Filter) (Page[MailRow], error) 
 			Attempts: row.Attempts,
 		}
 	})
-	return pageOf(mails, f, func(row MailRow) Cursor { return Cursor{row.CreatedAt, row.ID} }), nil
+	return PageOf(mails, f.Size, func(row MailRow) Cursor { return Cursor{row.CreatedAt, row.ID} }), nil
 }
 
 // SentMail is a mail with its recipient, and the settings that it was written under.
@@ -378,7 +387,7 @@ func (r *Reader) AuditLog(ctx context.Context, f Filter) (Page[ledger.AuditEntry
 		return Page[ledger.AuditEntry]{}, fmt.Errorf("list the audit log: %w", err)
 	}
 	cursorOf := func(entry ledger.AuditEntry) Cursor { return Cursor{entry.CreatedAt, entry.ID} }
-	return pageOf(convert(rows, auditEntryOf), f, cursorOf), nil
+	return PageOf(convert(rows, auditEntryOf), f.Size, cursorOf), nil
 }
 
 // SubjectWords returns an audit entry's subject for display. It rewords the subjects that release 0.1.0 stored with

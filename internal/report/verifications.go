@@ -67,7 +67,7 @@ func (r *AppReader) Verifications(ctx context.Context, f VerificationFilter) (Pa
 	if err != nil {
 		return Page[VerificationRow]{}, fmt.Errorf("read a page of verifications: %w", err)
 	}
-	page := pageOf(convert(rows, verificationRowOf), Filter{Size: f.Size}, func(row VerificationRow) Cursor { return Cursor{row.CreatedAt, row.ID} })
+	page := PageOf(convert(rows, verificationRowOf), f.Size, func(row VerificationRow) Cursor { return Cursor{row.CreatedAt, row.ID} })
 	if page.Older == nil && len(window) == scan {
 		last := window[scan-1]
 		page.Older = &Cursor{last.CreatedAt, last.ID}

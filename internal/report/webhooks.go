@@ -48,7 +48,7 @@ func (r *AppReader) WebhookMessages(ctx context.Context, f Filter) (Page[Webhook
 		m := row.WebhookMessage
 		return WebhookMessage{ID: m.ID, CreatedAt: m.CreatedAt, URL: row.URL, Type: m.Type, Body: m.Body, State: m.State, Attempts: attempts[m.ID]}
 	})
-	return pageOf(messages, f, func(m WebhookMessage) Cursor { return Cursor{m.CreatedAt, m.ID} }), nil
+	return PageOf(messages, f.Size, func(m WebhookMessage) Cursor { return Cursor{m.CreatedAt, m.ID} }), nil
 }
 
 // WebhookBacklog counts the events that have not been delivered to one endpoint.

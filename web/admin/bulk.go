@@ -20,7 +20,6 @@ import (
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/problem"
 	"counterfoil/internal/task"
-	"counterfoil/internal/text"
 	view "counterfoil/views/admin"
 	"counterfoil/web"
 )
@@ -88,7 +87,7 @@ func (con *Console) bulkConfirm(kind task.Kind) fiber.Handler {
 			ShownAt: selection.ShownAt,
 			Purpose: selection.Filter.Purpose,
 			Fields:  queryOf(typed),
-			List:    linkWith(c, mailsPath, typed, ""),
+			List:    inApp(c, mailsPath, queryOf(typed)),
 		}
 		confirmation.Fields.Set(shownAtParameter, formatMoment(selection.ShownAt))
 		for _, purpose := range ledger.Purposes {
@@ -162,7 +161,7 @@ func (con *Console) taskShow(c *fiber.Ctx) error {
 	if shown.Grounds, err = con.bulk.GroundsOf(c.UserContext(), t); err != nil {
 		return err
 	}
-	before, err := parseCursor(text.Trim(web.Query(c, "before")))
+	before, err := cursorOf(c)
 	if err != nil {
 		return err
 	}
@@ -171,11 +170,6 @@ func (con *Console) taskShow(c *fiber.Ctx) error {
 		return err
 	}
 	shown.People = people.Rows
-	if c.Query("before") != "" {
-		shown.Paging.Newest = inApp(c, c.Path(), url.Values{"skipped": {shown.Skip}})
-	}
-	if people.Older != nil {
-		shown.Paging.Older = inApp(c, c.Path(), url.Values{"skipped": {shown.Skip}, "before": {formatCursor(*people.Older)}})
-	}
+	shown.Paging = pagingOf(c, url.Values{"skipped": {shown.Skip}}, people.Older)
 	return con.show(c, nil, func(f view.Frame) templ.Component { return view.Task(f, shown) })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -55,7 +56,7 @@ func showList[Row any](con *Console, c *fiber.Ctx, l list[Row]) error {
 	typed := typedFilters(c, l.filters)
 	if hasDates(typed) && c.Query("zone") == "" {
 		// Dates depend on the time zone. Add the zone to the URL, so that a shared link shows everyone the same rows.
-		return web.SeeOther(c, linkWith(c, c.Path(), typed, c.Query("before")))
+		return web.SeeOther(c, pageLink(c, queryOf(typed), c.Query(cursorParameter)))
 	}
 	shown := view.List{Filters: typed}
 	var page report.Page[Row]
@@ -66,10 +67,10 @@ func showList[Row any](con *Console, c *fiber.Ctx, l list[Row]) error {
 			return err
 		}
 		if l.exportPath != "" {
-			shown.Export = linkWith(c, l.exportPath, typed, "")
+			shown.Export = inApp(c, l.exportPath, queryOf(typed))
 		}
 	}
-	shown.Paging = pagingOf(c, typed, page.Older)
+	shown.Paging = pagingOf(c, queryOf(typed), page.Older)
 	return con.show(c, refusal, func(f view.Frame) templ.Component { return l.view(f, shown, page.Rows) })
 }
 
@@ -173,7 +174,7 @@ func queryOf(typed view.Filters) url.Values {
 }
 
 func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
-	before, err := parseCursor(text.Trim(web.Query(c, "before")))
+	before, err := cursorOf(c)
 	if err != nil {
 		return report.Filter{}, err
 	}
@@ -183,7 +184,6 @@ func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
 		}
 	}
 	filter := report.Filter{
-		Before:  before,
 		Size:    pageSize,
 		Purpose: ledger.Purpose(typed.Value("purpose")),
 		State:   typed.Value("state"),
@@ -216,10 +216,7 @@ func parseFilters(c *fiber.Ctx, typed view.Filters) (report.Filter, error) {
 	if err != nil {
 		return report.Filter{}, err
 	}
-	filter.Since = start
-	if end.Before(before.At) {
-		filter.Before = report.Cursor{At: end}
-	}
+	filter.Since, filter.Before = start, before.Until(end)
 	return filter, nil
 }
 
@@ -253,13 +250,21 @@ func parsePeriod(typed view.Filters) (start, end time.Time, err error) {
 	return from, to.AddDate(0, 0, 1), nil
 }
 
-const pageSize = 50
+const (
+	pageSize        = 50
+	cursorParameter = "before"
+)
 
 var errDamagedCursor = problem.New(problem.InvalidField, "The link to this page is damaged. Start from the newest.")
 
 // formatCursor encodes a cursor for a URL, as its time in Unix microseconds, an underscore, and its id in hex.
 func formatCursor(cursor report.Cursor) string {
 	return fmt.Sprintf("%d_%x", cursor.At.UnixMicro(), cursor.ID[:])
+}
+
+// cursorOf returns the position in a list that the request's query asks for.
+func cursorOf(c *fiber.Ctx) (report.Cursor, error) {
+	return parseCursor(text.Trim(web.Query(c, cursorParameter)))
 }
 
 func parseCursor(typed string) (report.Cursor, error) {
@@ -278,23 +283,23 @@ func parseCursor(typed string) (report.Cursor, error) {
 	return report.Cursor{At: time.UnixMicro(micros), ID: uuid.UUID(id)}, nil
 }
 
-// linkWith returns a link to path that keeps a list's filters and the selected app. If before is not empty, the link also
-// carries it as the paging cursor.
-func linkWith(c *fiber.Ctx, path string, typed view.Filters, before string) string {
-	query := queryOf(typed)
-	if before != "" {
-		query.Set("before", before)
+// pageLink returns a link to a page of the request's list, with this query. An empty cursor means the first page.
+func pageLink(c *fiber.Ctx, query url.Values, cursor string) string {
+	if cursor != "" {
+		query = maps.Clone(query)
+		query.Set(cursorParameter, cursor)
 	}
-	return inApp(c, path, query)
+	return inApp(c, c.Path(), query)
 }
 
-func pagingOf(c *fiber.Ctx, typed view.Filters, older *report.Cursor) view.Paging {
+// pagingOf returns the links to the first and the next page of the request's list. Both keep the query.
+func pagingOf(c *fiber.Ctx, query url.Values, older *report.Cursor) view.Paging {
 	var paging view.Paging
-	if c.Query("before") != "" {
-		paging.Newest = linkWith(c, c.Path(), typed, "")
+	if c.Query(cursorParameter) != "" {
+		paging.Newest = pageLink(c, query, "")
 	}
 	if older != nil {
-		paging.Older = linkWith(c, c.Path(), typed, formatCursor(*older))
+		paging.Older = pageLink(c, query, formatCursor(*older))
 	}
 	return paging
 }

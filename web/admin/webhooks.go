@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"net/url"
+
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
@@ -16,7 +18,7 @@ const webhooksPath = "/admin/webhooks"
 
 func (con *Console) webhooks(c *fiber.Ctx) error {
 	var log view.WebhookLog
-	before, err := parseCursor(c.Query("before"))
+	before, err := cursorOf(c)
 	if err != nil {
 		return err
 	}
@@ -31,7 +33,7 @@ func (con *Console) webhooks(c *fiber.Ctx) error {
 		return err
 	}
 	log.Messages = page.Rows
-	log.Paging = pagingOf(c, nil, page.Older)
+	log.Paging = pagingOf(c, url.Values{}, page.Older)
 	current, err := con.endpoints.CurrentSecrets(c.UserContext(), appOf(c), outcomeOf(c).Secrets)
 	if err != nil {
 		return err
@@ -46,9 +48,9 @@ func (con *Console) webhookAdd(c *fiber.Ctx) (formstate.Outcome, error) {
 	if err != nil {
 		return formstate.Outcome{}, err
 	}
-	url := web.Field(c, "url")
-	warning := webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)
-	secret, err := con.endpoints.Add(c.UserContext(), appOf(c), url, types, act(c))
+	target := web.Field(c, "url")
+	warning := webhook.WhyUnreachable(c.UserContext(), target, con.webhookNetworks)
+	secret, err := con.endpoints.Add(c.UserContext(), appOf(c), target, types, act(c))
 	return formstate.Outcome{Done: "The endpoint was added.", Warning: warning, Secrets: []string{secret}}, err
 }
 
@@ -73,19 +75,19 @@ func (con *Console) webhookEvents(c *fiber.Ctx) (formstate.Outcome, error) {
 }
 
 func (con *Console) webhookRotate(c *fiber.Ctx) (formstate.Outcome, error) {
-	url := web.Field(c, "endpoint")
-	secret, err := con.endpoints.Rotate(c.UserContext(), appOf(c), url, act(c))
-	done := "The endpoint " + url + " has a new secret. Give it to your app within 24 hours, after which the old secret stops signing events."
+	target := web.Field(c, "endpoint")
+	secret, err := con.endpoints.Rotate(c.UserContext(), appOf(c), target, act(c))
+	done := "The endpoint " + target + " has a new secret. Give it to your app within 24 hours, after which the old secret stops signing events."
 	return formstate.Outcome{Done: done, Secrets: []string{secret}}, err
 }
 
 func (con *Console) webhookMove(c *fiber.Ctx) (formstate.Outcome, error) {
-	url := web.Field(c, "url")
-	if err := con.endpoints.Move(c.UserContext(), appOf(c), web.Field(c, "endpoint"), url, act(c)); err != nil {
+	target := web.Field(c, "url")
+	if err := con.endpoints.Move(c.UserContext(), appOf(c), web.Field(c, "endpoint"), target, act(c)); err != nil {
 		return formstate.Outcome{}, err
 	}
 	const done = "The endpoint was moved. Its secret is the same, and any undelivered events are queued for the new URL."
-	return formstate.Outcome{Done: done, Warning: webhook.WhyUnreachable(c.UserContext(), url, con.webhookNetworks)}, nil
+	return formstate.Outcome{Done: done, Warning: webhook.WhyUnreachable(c.UserContext(), target, con.webhookNetworks)}, nil
 }
 
 func (con *Console) webhookRemove(c *fiber.Ctx) (formstate.Outcome, error) {

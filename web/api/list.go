@@ -109,9 +109,7 @@ func readFilter(c *fiber.Ctx) (f report.VerificationFilter, err error) {
 	if f.Before, err = parseCursor(keyOf(c).AppID, text.Trim(web.Query(c, "cursor"))); err != nil {
 		return f, err
 	}
-	if !before.After(f.Before.At) {
-		f.Before = report.Cursor{At: before}
-	}
+	f.Before = f.Before.Until(before)
 	return f, nil
 }
 
