@@ -28,8 +28,8 @@ func NewStore(db *postgres.DB, store *settings.Store) *Store { return &Store{db:
 
 // Start starts an experiment, and returns its id and its plan. The act's reason becomes the experiment's note, and may be empty.
 func (s *Store) Start(ctx context.Context, app ledger.AppID, proposal Proposal, act auditlog.Act) (id int, plan Plan, err error) {
-	if act.Reason != "" && act.RequireReason() != nil {
-		return 0, Plan{}, settings.Errors{"note": "say why, in one line of at most 500 characters"}
+	if err := settings.CheckNote(act, false); err != nil {
+		return 0, Plan{}, err
 	}
 	analytics.CatchUp(ctx, s.db)
 	err = s.db.Transact(ctx, func(tx *postgres.Tx) error {

@@ -213,9 +213,8 @@ func (edit Edit) check(ctx context.Context, q *queries.Queries, current *Setting
 	if edit.Base != 0 && edit.Base != current.Version {
 		return checkedEdit{}, problem.New(problem.Conflict, "Someone saved version %d while you were editing.", current.Version)
 	}
-	hasNote := edit.Act.Reason != ""
-	if (edit.NeedsNote || hasNote) && edit.Act.RequireReason() != nil {
-		return checkedEdit{}, Errors{"note": "say why, in one line of at most 500 characters"}
+	if err := CheckNote(edit.Act, edit.NeedsNote); err != nil {
+		return checkedEdit{}, err
 	}
 	if next.PublicURL != current.PublicURL && next.PublicURL != "" {
 		if err := edit.checkConsoleHost(ctx, q, next.PublicURL); err != nil {
@@ -230,6 +229,14 @@ func (edit Edit) check(ctx context.Context, q *queries.Queries, current *Setting
 		return checkedEdit{}, err
 	}
 	return checkedEdit{next: next, changes: changes, treatment: treatment}, nil
+}
+
+// CheckNote refuses an act whose reason can't be the note of a settings version. It refuses an empty reason only if isNeeded.
+func CheckNote(act auditlog.Act, isNeeded bool) error {
+	if (isNeeded || act.Reason != "") && act.RequireReason() != nil {
+		return Errors{"note": "say why, in one line of at most 500 characters"}
+	}
+	return nil
 }
 
 // CheckEditor refuses a new value for a setting that only an owner may change, unless the editor is an owner.

@@ -98,13 +98,7 @@ func (con *Console) login(c *fiber.Ctx) error {
 	if signedIn.HasSecondFactor {
 		return con.askForCode(c, signedIn, next)
 	}
-	if err := con.recordSignIn(c, signedIn, "password"); err != nil {
-		return err
-	}
-	if err := con.startSession(c, signedIn, signInMethod{}, 0); err != nil {
-		return err
-	}
-	return web.SeeOther(c, next)
+	return con.completeSignIn(c, signedIn, signInMethod{}, 0, next)
 }
 
 func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (operator.Operator, error) {
@@ -118,11 +112,19 @@ func (con *Console) checkPassword(c *fiber.Ctx, email, password string) (operato
 	return checked, nil
 }
 
-func (con *Console) recordSignIn(c *fiber.Ctx, signedIn operator.Operator, means string) error {
+// completeSignIn ends every kind of sign-in. It writes the audit entry first, so that no session goes unrecorded. It then starts
+// the session, and redirects to the page next. The browser's previous session token stays valid for the grace period.
+func (con *Console) completeSignIn(c *fiber.Ctx, o operator.Operator, method signInMethod, grace time.Duration, next string) error {
 	ctx, cancel := web.WithTimeout(c, web.Deadline)
 	defer cancel()
-	_, err := con.auditLog.Record(ctx, signedIn.Email, auditlog.SignIn, "by "+means+", from "+web.Caller(c).Client.String())
-	return err
+	subject := "by " + method.words(o) + ", from " + web.Caller(c).Client.String()
+	if _, err := con.auditLog.Record(ctx, o.Email, auditlog.SignIn, subject); err != nil {
+		return err
+	}
+	if err := con.startSession(c, o, method, grace); err != nil {
+		return err
+	}
+	return web.SeeOther(c, next)
 }
 
 // recordFailure counts a failed sign-in in the audit log, and returns the refusal. Other errors pass through unrecorded. Pass
@@ -249,17 +251,7 @@ func (con *Console) codeCheck(c *fiber.Ctx) error {
 	if err != nil {
 		return con.refuseSignIn(c, con.recordFailure(c, o.Email, "wrong code", err), codePath, con.showCodeForm)
 	}
-	means := "password and second factor"
-	if !recoveredAt.IsZero() {
-		means = "password and recovery code"
-	}
-	if err := con.recordSignIn(c, o, means); err != nil {
-		return err
-	}
-	if err := con.startSession(c, o, signInMethod{recoveredAt: recoveredAt}, doubleClickTime); err != nil {
-		return err
-	}
-	return web.SeeOther(c, next)
+	return con.completeSignIn(c, o, signInMethod{recoveredAt: recoveredAt}, doubleClickTime, next)
 }
 
 // providerTime is the total timeout for one request's calls to the identity provider.
@@ -308,11 +300,5 @@ func (con *Console) ssoFinish(c *fiber.Ctx) error {
 		c.Request().URI().QueryArgs().Set("next", next) // showLogin reads this, so another attempt leads to the same page
 		return con.showLogin(c, con.recordFailure(c, signedIn.Email, "refused single sign-on", err))
 	}
-	if err := con.recordSignIn(c, signedIn, "single sign-on"); err != nil {
-		return err
-	}
-	if err := con.startSession(c, signedIn, signInMethod{bySSO: true}, 0); err != nil {
-		return err
-	}
-	return web.SeeOther(c, next)
+	return con.completeSignIn(c, signedIn, signInMethod{bySSO: true}, 0, next)
 }

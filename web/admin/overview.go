@@ -113,19 +113,16 @@ func (con *Console) countsExport(c *fiber.Ctx) error {
 func chartsOf(purpose ledger.Purpose, counts analytics.DailyCounts, cooldowns []time.Duration) view.Charts {
 	funnel := counts.Totals(analytics.Funnel)
 	methods := counts.Totals(analytics.Methods)
-	decisions := counts.Totals(analytics.Decisions)
 	reminders := counts.Totals(analytics.Reminders)
 	started := funnel[analytics.Started]
 	charts := view.Charts{
 		Purpose: purpose,
 		Days:    len(counts.Days),
 		Funnel: []view.Bar{
-			{Label: "Started", Part: started, Whole: started},
-			{Label: "Mail accepted", Part: funnel[analytics.Accepted], Whole: started},
-			{Label: "Verified", Part: funnel[analytics.Verified], Whole: started},
+			barOf("Started", started, started),
+			barOf("Mail accepted", funnel[analytics.Accepted], started),
+			barOf("Verified", funnel[analytics.Verified], started),
 		},
-		Suppressed:   view.Bar{Part: sum(decisions) - decisions[string(ledger.DecisionSent)], Whole: sum(decisions)},
-		MailsSent:    counts.Totals(analytics.Mails)[analytics.Accepted],
 		Decisions:    daily(purpose, counts),
 		DropOffs:     dropOffsOf(counts),
 		DetailSince:  counts.DetailSince,
@@ -135,11 +132,15 @@ func chartsOf(purpose ledger.Purpose, counts analytics.DailyCounts, cooldowns []
 	}
 	for _, method := range ledger.Methods {
 		if method != ledger.MethodManual || !purpose.IsSingleUse() {
-			charts.Methods = append(charts.Methods, view.Bar{Label: string(method), Part: methods[string(method)], Whole: sum(methods)})
+			charts.Methods = append(charts.Methods, barOf(string(method), methods[string(method)], sum(methods)))
 		}
 	}
 	markCooldown(&charts, cooldowns)
 	return charts
+}
+
+func barOf(label string, part, whole int) view.Bar {
+	return view.Bar{Label: label, Share: stats.Share{Part: part, Whole: whole}}
 }
 
 // purposeRowsOf returns the period's totals for each purpose.

@@ -33,6 +33,19 @@ type signInMethod struct {
 	recoveredAt time.Time
 }
 
+// words describes an operator's sign-in for the audit log.
+func (method signInMethod) words(o operator.Operator) string {
+	switch {
+	case method.bySSO:
+		return "single sign-on"
+	case !method.recoveredAt.IsZero():
+		return "password and recovery code"
+	case o.HasSecondFactor:
+		return "password and second factor"
+	}
+	return "password"
+}
+
 func (con *Console) signInMethodOf(c *fiber.Ctx) signInMethod {
 	method := signInMethod{bySSO: con.sessions.GetBool(c.UserContext(), bySSOKey)}
 	if seconds := con.sessions.GetInt64(c.UserContext(), recoveredAtKey); seconds != 0 {
