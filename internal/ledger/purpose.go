@@ -37,6 +37,8 @@ type PurposeRules struct {
 	IsAwaited bool
 	// IsSentByOthers is true if someone other than the mail's reader asks for it, so that the reader can't start again.
 	IsSentByOthers bool
+	// HasTypedAddress is true if the person asks for a single-use mail by typing their address, which they may have mistyped.
+	HasTypedAddress bool
 	// IgnoresComplaints is true if an earlier spam report does not block the mail, because the person needs it to use their account.
 	IgnoresComplaints bool
 	// HasLastResortMail is true if a mailbox whose budget is spent may still get one mail when it has no working link.
@@ -72,6 +74,7 @@ var purposeTable = []PurposeRules{
 		IsAwaited:         true,
 		IgnoresComplaints: true,
 		HasLastResortMail: true,
+		HasTypedAddress:   true,
 	}, {
 		Purpose:           PurposeReset,
 		Label:             "Password reset",
@@ -82,6 +85,7 @@ var purposeTable = []PurposeRules{
 		IsAwaited:         true,
 		IgnoresComplaints: true,
 		HasLastResortMail: true,
+		HasTypedAddress:   true,
 		// Whoever knew the old password may have begun any of these.
 		Cancels:          []Purpose{PurposeSignIn, PurposeReset, PurposeApprove},
 		CancelsElsewhere: []Purpose{PurposeVerify},

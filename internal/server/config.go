@@ -85,7 +85,7 @@ func ReadConfig(lookup Lookup, role Role) (Config, error) {
 		Listen:     readListen(e, role),
 		LogLevel:   optional(e, "COUNTERFOIL_LOG_LEVEL", slog.LevelInfo, parseLogLevel),
 
-		adminListen:     optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen),
+		adminListen:     readAdminListen(e),
 		metricsListen:   optional(e, "COUNTERFOIL_METRICS_LISTEN", "", ParseListen),
 		trustedProxies:  optional(e, "COUNTERFOIL_TRUSTED_PROXIES", web.Proxies{PrivatePeer: true}, parseProxies),
 		webhookNetworks: readWebhookNetworks(e),
@@ -132,6 +132,10 @@ func readAdminURL(e *environment, publicURL, adminListen string) string {
 		e.errs = append(e.errs, errors.New(name+": give the console a host of its own, as it would share this one with whatever runs beside COUNTERFOIL_PUBLIC_URL"))
 	}
 	return adminURL
+}
+
+func readAdminListen(e *environment) string {
+	return optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen)
 }
 
 func readWebhookNetworks(e *environment) []netip.Prefix {
@@ -191,12 +195,17 @@ func readSSO(e *environment, adminURL string) *operator.SSOConfig {
 	}
 }
 
-// ReadDatabase reads only the database's variables. Like the other Read functions below, it serves commands that must
-// work without a node's full configuration.
-func ReadDatabase(lookup Lookup) (postgres.Config, error) {
+// readPart reads one part of the configuration. The Read functions below use it to serve commands that must work without a
+// node's full configuration.
+func readPart[Part any](lookup Lookup, read func(*environment) Part) (Part, error) {
 	e := &environment{lookup: lookup}
-	database := readDatabase(e)
-	return database, e.err()
+	part := read(e)
+	return part, e.err()
+}
+
+// ReadDatabase reads only the database's variables.
+func ReadDatabase(lookup Lookup) (postgres.Config, error) {
+	return readPart(lookup, readDatabase)
 }
 
 // ReadDatabaseAndKeys reads only the database's variables and the server keys.
@@ -209,29 +218,21 @@ func ReadDatabaseAndKeys(lookup Lookup) (postgres.Config, secret.ServerKeys, err
 
 // ReadPublicURL reads only COUNTERFOIL_PUBLIC_URL, for a command that queues mail.
 func ReadPublicURL(lookup Lookup) (string, error) {
-	e := &environment{lookup: lookup}
-	publicURL := readPublicURL(e)
-	return publicURL, e.err()
+	return readPart(lookup, readPublicURL)
 }
 
 // ReadAdminURL returns the console's origin, or "" if the console is not served. Commands check an app's public URL
 // against it.
 func ReadAdminURL(lookup Lookup) (string, error) {
-	e := &environment{lookup: lookup}
-	adminURL := readAdminURL(e, readPublicURL(e), optional(e, "COUNTERFOIL_ADMIN_LISTEN", "", ParseListen))
-	return adminURL, e.err()
+	return readPart(lookup, func(e *environment) string { return readAdminURL(e, readPublicURL(e), readAdminListen(e)) })
 }
 
 // ReadWebhookNetworks reads only COUNTERFOIL_WEBHOOK_NETWORKS, for the commands that add or move an endpoint.
 func ReadWebhookNetworks(lookup Lookup) ([]netip.Prefix, error) {
-	e := &environment{lookup: lookup}
-	networks := readWebhookNetworks(e)
-	return networks, e.err()
+	return readPart(lookup, readWebhookNetworks)
 }
 
 // ReadPasswordLogin reads only COUNTERFOIL_PASSWORD_LOGIN, for the command that adds an operator.
 func ReadPasswordLogin(lookup Lookup) (bool, error) {
-	e := &environment{lookup: lookup}
-	on := readPasswordLogin(e)
-	return on, e.err()
+	return readPart(lookup, readPasswordLogin)
 }

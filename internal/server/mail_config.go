@@ -93,19 +93,18 @@ func readProviders(e *environment, relays []mailer.Relay) providers {
 	mailgun := bounce.Mailgun{SigningKey: e.get("COUNTERFOIL_MAILGUN_SIGNING_KEY")}
 	resend := bounce.Resend{Verifier: optional(e, "COUNTERFOIL_RESEND_WEBHOOK_SECRET", nil, standardwebhooks.NewWebhook)}
 
-	all := map[string]bounce.Provider{"ses": ses, "postmark": postmark, "sendgrid": sendgrid, "mailgun": mailgun, "resend": resend}
-	webhooks := map[string]bounce.Provider{}
-	for name, configured := range map[string]bool{
-		"ses":      ses.Topic != nil,
-		"postmark": postmark.Credentials != "",
-		"sendgrid": sendgrid.Key != nil,
-		"mailgun":  mailgun.SigningKey != "",
-		"resend":   resend.Verifier != nil,
-	} {
-		if configured {
-			webhooks[name] = all[name]
+	all, webhooks := map[string]bounce.Provider{}, map[string]bounce.Provider{}
+	add := func(name string, provider bounce.Provider, hasWebhook bool) {
+		all[name] = provider
+		if hasWebhook {
+			webhooks[name] = provider
 		}
 	}
+	add("ses", ses, ses.Topic != nil)
+	add("postmark", postmark, postmark.Credentials != "")
+	add("sendgrid", sendgrid, sendgrid.Key != nil)
+	add("mailgun", mailgun, mailgun.SigningKey != "")
+	add("resend", resend, resend.Verifier != nil)
 	return providers{webhooks: webhooks, headers: headersByRelay(relays, all, webhooks)}
 }
 

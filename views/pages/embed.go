@@ -1,10 +1,6 @@
 package pages
 
-import (
-	"github.com/a-h/templ"
-
-	"counterfoil/internal/ledger"
-)
+import "github.com/a-h/templ"
 
 // HostEvent names an event that <counterfoil-verify> fires on the app's page, without the prefix "counterfoil-".
 type HostEvent string
@@ -40,6 +36,5 @@ func (e *Embed) attributes() templ.Attributes {
 // offersCorrection reports whether the waiting page asks "Wrong address?". For a sign-in or a password reset, only an
 // embedded page does, because there the app's form with the address is at hand.
 func (f Frame) offersCorrection() bool {
-	typedAddress := f.Request.Purpose == ledger.PurposeSignIn || f.Request.Purpose == ledger.PurposeReset
-	return !f.Request.isSingleUse() || f.Embed != nil && typedAddress
+	return !f.Request.isSingleUse() || f.Embed != nil && f.Request.Purpose.Rules().HasTypedAddress
 }

@@ -26,7 +26,7 @@ func (p *Pages) frame(c *fiber.Ctx, language string) view.Frame {
 // frameForUnknownID returns the frame for a link, id or path that matches nothing. If the request could belong to any of several
 // apps, the frame has no app's name, style or wording, since a guess might send the person to the wrong product.
 func (p *Pages) frameForUnknownID(c *fiber.Ctx) view.Frame {
-	if !web.PlaceOf(c).MayBeAnyApp || p.slugInLinks(c) != "" {
+	if !p.mayBeAnyApp(c) {
 		return p.frame(c, "")
 	}
 	frame := p.frameWith(c, settings.Defaults(), "")

@@ -185,7 +185,7 @@ func (p *Pages) closedMessage(c *fiber.Ctx, form verification.Form) view.Message
 // stepsForUnknownID returns the next step for a link, id or path that matches nothing. It returns none if the request
 // could belong to any of several apps, since a guess might lead to the wrong app.
 func (p *Pages) stepsForUnknownID(c *fiber.Ctx) []view.NextStep {
-	if web.PlaceOf(c).MayBeAnyApp && p.slugInLinks(c) == "" {
+	if p.mayBeAnyApp(c) {
 		return nil
 	}
 	return p.defaultSteps(c)

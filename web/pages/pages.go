@@ -114,7 +114,7 @@ func (p *Pages) Register(app *fiber.App) {
 	post("/verifications/:id/correct", writes, p.challengeAndCorrect, needsSignup)
 	get("/verifications/:id/continue", reads, p.continueShow)
 	post("/verifications/:id/continue", proofs, p.continueToApp)
-	post(resendPath, writes, p.resend)
+	post(resendPath, writes, p.resend, needsPostedID)
 
 	app.Get(embedRoute+"/status", polls, p.statusByID)
 	get(embedRoute, reads, p.byFrame(p.waitingShow), needsProgress)
@@ -140,7 +140,7 @@ func (p *Pages) Register(app *fiber.App) {
 	post("/decline/*", writes, p.unlessSingleUse(p.decline))
 
 	app.Get(accountPath, reads, p.loadAppAndSession(needsAccount), p.accountShow)
-	post(erasePath, writes, p.accountErase)
+	post(erasePath, writes, p.accountErase, needsPostedID)
 	get(erasePath+"/:id?", reads, p.accountErasureShow)
 	post("/account/signout", writes, p.signOut)
 }
@@ -176,14 +176,15 @@ func needsAccount(c *fiber.Ctx, r *verification.PageRequest) {
 	r.Account = web.IDOrNil(c.Query(accountParameter))
 }
 
+// needsPostedID is for a route whose verification is named by a field of the form, and not by the path.
+func needsPostedID(c *fiber.Ctx, r *verification.PageRequest) {
+	r.Verification = web.IDOrNil(web.Field(c, "verification_id"))
+}
+
 // loadAppAndSession returns middleware that loads the request's app, its verification and the browser's session, in one round trip.
 func (p *Pages) loadAppAndSession(needs ...need) fiber.Handler {
 	return func(c *fiber.Ctx) error {
-		id := c.Params("id")
-		if route := c.Route().Path; route == resendPath || route == erasePath {
-			id = web.Field(c, "verification_id")
-		}
-		data, err := p.loadApp(c, web.IDOrNil(id), needs...)
+		data, err := p.loadApp(c, web.IDOrNil(c.Params("id")), needs...)
 		if err != nil {
 			return err
 		}
@@ -252,6 +253,11 @@ func (p *Pages) slugInLinks(c *fiber.Ctx) string {
 		return slug
 	}
 	return ""
+}
+
+// mayBeAnyApp reports whether a request that matches no verification could belong to any of several apps.
+func (p *Pages) mayBeAnyApp(c *fiber.Ctx) bool {
+	return web.PlaceOf(c).MayBeAnyApp && p.slugInLinks(c) == ""
 }
 
 // pathInApp returns the path with the query, which may be nil, and adds the parameters "app" and "locale" where needed.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"net/url"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/google/uuid"
@@ -83,21 +84,27 @@ func (p *Pages) completeForm(c *fiber.Ctx, frame view.Frame, form view.SignupFor
 func (p *Pages) signup(c *fiber.Ctx) error {
 	form := signupForm(c)
 	id, err := p.startSignup(c, form)
-	if errors.Is(err, verification.ErrSignupClosed) {
-		return web.SeeOther(c, p.signupLink(c, form))
-	}
 	if err != nil {
 		query := p.signupFields(c, form)
 		if formID := web.Field(c, formIDField); formID != "" {
 			query.Set(formIDField, formID)
 		}
-		return p.backToForm(c, err, signupPath, query, form.Email)
+		return p.refuseAddress(c, err, signupPath, query, form)
 	}
 	if err := p.addOwned(c, id); err != nil {
 		return err
 	}
 	p.rememberForm(c, id)
 	return web.SeeOther(c, verification.PagePath(id))
+}
+
+// refuseAddress answers a refused signup or correction as backToForm does. If signups are closed, it leads to the signup
+// form's page instead, which says so.
+func (p *Pages) refuseAddress(c *fiber.Ctx, err error, path string, query url.Values, form verification.Form) error {
+	if errors.Is(err, verification.ErrSignupClosed) {
+		return web.SeeOther(c, p.signupLink(c, form))
+	}
+	return p.backToForm(c, err, path, query, form.Email)
 }
 
 // startSignup returns the id of the signup that a post of the signup form starts or continues. If the same form was sent before
@@ -159,11 +166,8 @@ func (p *Pages) challengeAndCorrect(c *fiber.Ctx) error {
 		if err == nil {
 			err = p.passChallenge(c, by, form)
 		}
-		if errors.Is(err, verification.ErrSignupClosed) {
-			return web.SeeOther(c, p.signupLink(c, form))
-		}
 		if err != nil {
-			return p.backToForm(c, err, p.correctionPath(id), nil, form.Email)
+			return p.refuseAddress(c, err, p.correctionPath(id), nil, form)
 		}
 	}
 	return p.byID(p.correct)(c)
@@ -186,11 +190,8 @@ func (p *Pages) correct(c *fiber.Ctx, mistyped access) error {
 		form.Methods = onlyCode
 	}
 	corrected, err := p.service(c).Correct(c.UserContext(), by, p.owned(c), mistyped.ID, form)
-	if errors.Is(err, verification.ErrSignupClosed) {
-		return web.SeeOther(c, p.signupLink(c, form))
-	}
 	if err != nil {
-		return p.backToForm(c, err, p.correctionPath(mistyped.ID), nil, form.Email)
+		return p.refuseAddress(c, err, p.correctionPath(mistyped.ID), nil, form)
 	}
 	if err := p.addOwned(c, corrected); err != nil {
 		return err
