@@ -22,9 +22,6 @@ import (
 // probeLimit is the timeout for probing a relay. It is long because some relays delay their greeting.
 const probeLimit = 30 * time.Second
 
-// relayPrefixes holds the prefix of the check names for the main relay, and for the fallback relay.
-var relayPrefixes = []string{"", "fallback "}
-
 type doctorCommand struct {
 	SendTo   string  `placeholder:"ADDRESS" help:"Also send a test mail there."`
 	Resolver string  `placeholder:"HOST:PORT" help:"The DNS server to ask for SPF and DMARC, in place of the system's."`
@@ -36,7 +33,10 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	relays := config.Mailers()
+	var relays []doctor.Relay
+	for i, relay := range config.Mailers() {
+		relays = append(relays, doctor.Relay{Mailer: relay, IsFallback: i > 0})
+	}
 
 	// Print each check as soon as it ends, since a single check may take half a minute.
 	var out checkPrinter
@@ -45,15 +45,15 @@ func (cmd doctorCommand) Run(ctx context.Context) error {
 		return err
 	}
 	out.print(doctor.PublicURL(ctx, cmp.Or(branding.PublicURL, config.PublicURL)))
-	for i, relay := range relays {
+	for _, relay := range relays {
 		defer relay.Close()
 		protocol, success := describeRelay(relay.Relay)
-		out.print(doctor.Relay(relayPrefixes[i]+protocol, success, relay.Relay, relay.Probe(ctx, probeLimit)))
+		out.print(relay.Check(protocol, success, relay.Probe(ctx, probeLimit)))
 	}
 	out.print(doctor.SenderDomain(ctx, cmd.resolver(), address.Stored(cmp.Or(branding.MailFrom, config.Sender).Address).Domain)...)
 	if cmd.SendTo != "" {
-		for i, relay := range relays {
-			out.print(cmd.sendTest(ctx, relayPrefixes[i]+"test mail", config.Composer(), branding, relay))
+		for _, relay := range relays {
+			out.print(cmd.sendTest(ctx, config.Composer(), branding, relay))
 		}
 	}
 	if out.anyFailed {
@@ -117,16 +117,15 @@ func (cmd doctorCommand) resolver() *net.Resolver {
 	}}
 }
 
-func (cmd doctorCommand) sendTest(
-	ctx context.Context, name string, composer *compose.Composer, branding *settings.Settings, relay *mailer.Mailer,
-) doctor.Check {
+func (cmd doctorCommand) sendTest(ctx context.Context, composer *compose.Composer, branding *settings.Settings, relay doctor.Relay) doctor.Check {
+	const name = "test mail"
 	to, err := address.Parse(cmd.SendTo)
 	if err != nil {
-		return doctor.Check{Status: doctor.Fail, Name: name, Found: err.Error(), Fix: "Give --send-to one address."}
+		return doctor.Check{Status: doctor.Fail, Name: relay.CheckName(name), Found: err.Error(), Fix: "Give --send-to one address."}
 	}
-	result, err := composer.SendTest(ctx, relay, compose.Sample{Settings: branding, AppSlug: cmd.In.App}, to.String())
+	result, err := composer.SendTest(ctx, relay.Mailer, compose.Sample{Settings: branding, AppSlug: cmd.In.App}, to.String())
 	if err != nil {
-		return doctor.Check{Status: doctor.Fail, Name: name, Found: err.Error()}
+		return doctor.Check{Status: doctor.Fail, Name: relay.CheckName(name), Found: err.Error()}
 	}
-	return doctor.Relay(name, "the relay took it: "+result.Reply, relay.Relay, result)
+	return relay.Check(name, "the relay took it: "+result.Reply, result)
 }

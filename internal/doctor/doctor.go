@@ -191,14 +191,29 @@ var apiFixes = map[mailer.Stage]string{
 		"For Mailgun, also check ?domain=. For Amazon SES, check the AWS credentials.",
 }
 
-// Relay turns the result of a probe or a test mail into a Check. It reports the text success if the attempt worked, and
+// Relay is one of the installation's relays.
+type Relay struct {
+	*mailer.Mailer
+	IsFallback bool
+}
+
+// CheckName returns the name of one of the relay's checks, such as "SMTP" or "fallback SMTP".
+func (r Relay) CheckName(name string) string {
+	if r.IsFallback {
+		return "fallback " + name
+	}
+	return name
+}
+
+// Check turns the result of a probe or a test mail into a Check. It reports the text success if the attempt worked, and
 // otherwise the failure and a suggested fix.
-func Relay(name, success string, relay mailer.Relay, result mailer.Result) Check {
+func (r Relay) Check(name, success string, result mailer.Result) Check {
+	name = r.CheckName(name)
 	if result.OK() {
 		return Check{OK, name, success, ""}
 	}
 	fixes := smtpFixes
-	if relay.IsAPI() {
+	if r.Relay.IsAPI() {
 		fixes = apiFixes
 	}
 	fix, known := fixes[result.Stage]
@@ -209,7 +224,7 @@ func Relay(name, success string, relay mailer.Relay, result mailer.Result) Check
 	default:
 		fix = "Try another recipient, and check that the relay has verified your sending domain."
 	}
-	if strings.HasPrefix(name, "fallback") {
+	if r.IsFallback {
 		fix = strings.ReplaceAll(fix, "COUNTERFOIL_SMTP_URL", "COUNTERFOIL_SMTP_FALLBACK_URL")
 	}
 	return Check{Fail, name, fmt.Sprintf("at the stage %q: %s", result.Stage, result.Reply), fix}

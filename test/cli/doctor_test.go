@@ -35,6 +35,7 @@ func TestDoctorPassesAGoodSetUpAndSaysHowToMendABadOne(t *testing.T) {
 		{"COUNTERFOIL_PUBLIC_URL=" + NewReceiver(t).URL, "Set COUNTERFOIL_PUBLIC_URL", 1},
 		{"COUNTERFOIL_PUBLIC_URL=http://" + FreeAddress(t), "Start counterfoil serve", 0},
 		{"COUNTERFOIL_SMTP_URL=smtp://" + FreeAddress(t), "Check the host and the port", 1},
+		{"COUNTERFOIL_SMTP_FALLBACK_URL=smtp://" + FreeAddress(t), "the port in COUNTERFOIL_SMTP_FALLBACK_URL", 1},
 		{"COUNTERFOIL_SMTP_URL=smtps://" + s.Relay.Address, "use smtp:// in the URL", 1},
 		{"COUNTERFOIL_SMTP_URL=smtp://user:wrong@" + locked.Address, "Check the user and the password", 1},
 	} {
