@@ -1,16 +1,18 @@
--- JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres says why it exists.
+-- JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres/jobs.go says why it exists.
 
 -- name: JobsInsert :exec
--- Inserts jobs, and notifies the workers of queues_to_wake when the transaction commits. A zero due time means now.
-WITH job AS (
+-- A zero due time means now.
+INSERT INTO river_job (kind, args, queue, max_attempts, priority, scheduled_at)
+SELECT kind, args, queue, max_attempts, priority, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now())
+FROM (
     SELECT unnest(@kinds::text[]) AS kind, unnest(@args::jsonb[]) AS args, unnest(@queues::text[]) AS queue,
         unnest(@max_attempts::integer[]) AS max_attempts, unnest(@due_times::timestamptz[]) AS due_at,
         unnest(@priorities::integer[]) AS priority
-), inserted AS (
-    INSERT INTO river_job (kind, args, queue, max_attempts, priority, scheduled_at)
-    SELECT kind, args, queue, max_attempts, priority, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
-)
-SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest(@queues_to_wake::text[]))::text);
+) job;
+
+-- name: JobsAnnounce :exec
+-- Tells the workers of these queues to fetch, with the notification that River's client would send.
+SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest(@queues::text[]))::text);
 
 -- name: JobsAllButNewest :many
 SELECT id FROM river_job WHERE state = 'available' AND queue = @queue AND errors IS NULL ORDER BY id DESC OFFSET @newest::integer;

@@ -37,6 +37,16 @@ func (q *Queries) JobsAllButNewest(ctx context.Context, queue string, newest int
 	return items, nil
 }
 
+const jobsAnnounce = `-- name: JobsAnnounce :exec
+SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest($1::text[]))::text)
+`
+
+// Tells the workers of these queues to fetch, with the notification that River's client would send.
+func (q *Queries) JobsAnnounce(ctx context.Context, queues []string) error {
+	_, err := q.db.Exec(ctx, jobsAnnounce, queues)
+	return err
+}
+
 const jobsClassesOfMails = `-- name: JobsClassesOfMails :many
 SELECT id, class FROM outbox_events WHERE id = ANY ($1::uuid[])
 `
@@ -68,32 +78,28 @@ func (q *Queries) JobsClassesOfMails(ctx context.Context, ids []uuid.UUID) ([]Jo
 
 const jobsInsert = `-- name: JobsInsert :exec
 
-WITH job AS (
-    SELECT unnest($2::text[]) AS kind, unnest($3::jsonb[]) AS args, unnest($4::text[]) AS queue,
-        unnest($5::integer[]) AS max_attempts, unnest($6::timestamptz[]) AS due_at,
-        unnest($7::integer[]) AS priority
-), inserted AS (
-    INSERT INTO river_job (kind, args, queue, max_attempts, priority, scheduled_at)
-    SELECT kind, args, queue, max_attempts, priority, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now()) FROM job
-)
-SELECT pg_notify(current_schema() || '.river_insert', json_build_object('queue', unnest($1::text[]))::text)
+INSERT INTO river_job (kind, args, queue, max_attempts, priority, scheduled_at)
+SELECT kind, args, queue, max_attempts, priority, coalesce(nullif(due_at, '0001-01-01 00:00:00Z'), now())
+FROM (
+    SELECT unnest($1::text[]) AS kind, unnest($2::jsonb[]) AS args, unnest($3::text[]) AS queue,
+        unnest($4::integer[]) AS max_attempts, unnest($5::timestamptz[]) AS due_at,
+        unnest($6::integer[]) AS priority
+) job
 `
 
 type JobsInsertParams struct {
-	QueuesToWake []string
-	Kinds        []string
-	Args         [][]byte
-	Queues       []string
-	MaxAttempts  []int
-	DueTimes     []time.Time
-	Priorities   []int
+	Kinds       []string
+	Args        [][]byte
+	Queues      []string
+	MaxAttempts []int
+	DueTimes    []time.Time
+	Priorities  []int
 }
 
-// JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres says why it exists.
-// Inserts jobs, and notifies the workers of queues_to_wake when the transaction commits. A zero due time means now.
+// JobsInsert is our only statement that writes to River's table. Tx.Enqueue in internal/postgres/jobs.go says why it exists.
+// A zero due time means now.
 func (q *Queries) JobsInsert(ctx context.Context, arg JobsInsertParams) error {
 	_, err := q.db.Exec(ctx, jobsInsert,
-		arg.QueuesToWake,
 		arg.Kinds,
 		arg.Args,
 		arg.Queues,

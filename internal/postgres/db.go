@@ -18,22 +18,18 @@ import (
 	"counterfoil/queries"
 )
 
-// JobCooldown is the minimum time between two notifications of new jobs, and between two fetches by River. Under load, this
-// makes River fetch jobs in batches. On an idle node it delays nothing.
-const JobCooldown = 20 * time.Millisecond
-
 // DB runs look-ups by key and writes. Its own query methods run one statement each, and Transact runs several atomically.
 type DB struct {
 	*queries.Queries
 	// Jobs lists, cancels and deletes jobs. Tx.Enqueue inserts jobs, and a separate River client runs them.
-	Jobs          *river.Client[pgx.Tx]
-	pools         *pools
-	requests      *sharedPool
-	polls         *sharedPool
-	jobPool       *sharedPool
-	notifications *notifyThrottle
-	clockSkew     atomic.Int64
-	checks        keyedmutex.Mutex
+	Jobs      *river.Client[pgx.Tx]
+	pools     *pools
+	requests  *sharedPool
+	polls     *sharedPool
+	jobPool   *sharedPool
+	announcer *announcer
+	clockSkew atomic.Int64
+	checks    keyedmutex.Mutex
 }
 
 // Open checks the server's version, detects a pooler, and creates the pools for requests, polls and jobs.
@@ -46,10 +42,7 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{
-		pools:         &pools{config: config, pooled: pooled || config.BehindPgBouncer},
-		notifications: &notifyThrottle{last: map[string]time.Time{}},
-	}
+	db := &DB{pools: &pools{config: config, pooled: pooled || config.BehindPgBouncer}}
 	if db.requests, err = db.pools.open(ctx, requestPool); err != nil {
 		return nil, err
 	}
@@ -64,6 +57,7 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prepare the job queue: %w", err)
 	}
+	db.announcer = startAnnouncer(ctx, db.OnJobs())
 	return db, nil
 }
 
@@ -81,6 +75,7 @@ func (db *DB) OnPolls() *queries.Queries { return queries.New(db.polls) }
 
 // Close waits until no connection is in use, and closes them all.
 func (db *DB) Close() {
+	db.announcer.close()
 	db.requests.pgx.Close()
 	db.polls.pgx.Close()
 	db.jobPool.pgx.Close()

@@ -27,7 +27,7 @@ func (db *DB) BeginPipeline(ctx context.Context) (*Pipeline, error) {
 	}
 	statements := &statementQueue{conn: conn}
 	tx := &Pipeline{release: release, statements: statements}
-	tx.Tx = &Tx{Queries: queries.New(statements), Later: queries.New(deferring{statements}), batcher: statements, notifications: db.notifications}
+	tx.Tx = &Tx{Queries: queries.New(statements), Later: queries.New(deferring{statements}), batcher: statements, announcer: db.announcer}
 
 	statements.pending.Queue(db.beginStatement())
 	if !db.Pooled() {
