@@ -10,25 +10,24 @@ import (
 )
 
 const (
-	// concurrentBatches is how many batches run at once before further requests gather. With two, one batch is
-	// at the database while the requests of the other are being answered.
-	concurrentBatches = 2
-	// maxWait is the longest that a batch waits for a running batch to finish. It then starts anyway, so a slow batch blocks no other.
-	maxWait = 5 * time.Millisecond
+	// maxWait is the longest that a batch gathers requests. It then starts anyway, so a slow batch blocks no other.
+	maxWait = 10 * time.Millisecond
 	// maxSize bounds the number of locks that one transaction holds.
 	maxSize = 16
 )
 
-// GroupCommit lets concurrent requests share a transaction. On an idle node a request runs at once, with no fixed
-// wait as in a Batcher. Requests gather into a batch only while earlier batches are running.
+// GroupCommit lets concurrent requests share a transaction. A batch starts as soon as it has as many requests as are
+// already running. So on an idle node a request runs at once, with no fixed wait as in a Batcher, and batches grow with the load.
 type GroupCommit[Request, Result any] struct {
-	run     func(context.Context, []*Call[Request, Result]) error
-	running chan struct{}
+	run func(context.Context, []*Call[Request, Result]) error
 	// runningSets has the slots of the batches that DoAll runs.
 	runningSets chan struct{}
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// open is the batch that is gathering requests, or nil.
 	open *group[Request, Result]
+	// running is the number of requests in the batches that have started and not yet finished.
+	running int
 }
 
 // Call is one request in a batch.
@@ -48,18 +47,15 @@ func (c *Call[Request, Result]) Answer(result Result, err error) {
 
 type group[Request, Result any] struct {
 	calls []*Call[Request, Result]
-	done  chan struct{}
+	// started is closed when no further call can join, and done when the batch has run.
+	started, done chan struct{}
 }
 
 // NewGroupCommit takes the function that runs a batch. In a batch of several calls, that function may leave any
 // call unanswered, or fail. Each unanswered call is then run again as a batch of one, so one request's failure
 // does not fail the others. In a batch of one, the function must answer the call or return an error.
 func NewGroupCommit[Request, Result any](run func(context.Context, []*Call[Request, Result]) error) *GroupCommit[Request, Result] {
-	return &GroupCommit[Request, Result]{
-		run:         run,
-		running:     make(chan struct{}, concurrentBatches),
-		runningSets: make(chan struct{}, concurrentSetBatches),
-	}
+	return &GroupCommit[Request, Result]{run: run, runningSets: make(chan struct{}, concurrentSetBatches)}
 }
 
 // Do runs a request in the next batch, and returns its result. It returns when ctx ends, even if a shared batch is still running.
@@ -67,13 +63,13 @@ func (g *GroupCommit[Request, Result]) Do(ctx context.Context, request Request) 
 	call := &Call[Request, Result]{Request: request, ctx: ctx}
 	joined, isFirst := g.join(call)
 	if isFirst {
-		finish := g.close(joined)
+		g.awaitStart(joined)
 		if len(joined.calls) == 1 {
-			defer finish()
+			defer g.finish(joined)
 			return g.runAlone(ctx, call)
 		}
 		go func() {
-			defer finish()
+			defer g.finish(joined)
 			g.runShared(ctx, joined.calls)
 		}()
 	}
@@ -93,35 +89,50 @@ func (g *GroupCommit[Request, Result]) Do(ctx context.Context, request Request) 
 func (g *GroupCommit[Request, Result]) join(call *Call[Request, Result]) (joined *group[Request, Result], isFirst bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	isFirst = g.open == nil || len(g.open.calls) == maxSize
+	isFirst = g.open == nil
 	if isFirst {
-		g.open = &group[Request, Result]{done: make(chan struct{})}
+		g.open = &group[Request, Result]{started: make(chan struct{}), done: make(chan struct{})}
 	}
-	g.open.calls = append(g.open.calls, call)
-	return g.open, isFirst
+	joined = g.open
+	joined.calls = append(joined.calls, call)
+	g.startIfReady()
+	return joined, isFirst
 }
 
-// close waits for a free slot among the running batches, for at most maxWait, and then stops further calls from joining
-// this batch. The caller must call finish once the batch has run, to free the slot and wake the batch's other callers.
-func (g *GroupCommit[Request, Result]) close(led *group[Request, Result]) (finish func()) {
-	holdsSlot := false
+// awaitStart waits until a batch has started, and starts it after maxWait.
+func (g *GroupCommit[Request, Result]) awaitStart(led *group[Request, Result]) {
 	select {
-	case g.running <- struct{}{}:
-		holdsSlot = true
+	case <-led.started:
 	case <-time.After(maxWait):
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.open == led {
+			g.start()
+		}
 	}
+}
 
+// finish wakes a batch's other callers. With fewer requests running, the open batch may now be large enough to start.
+func (g *GroupCommit[Request, Result]) finish(led *group[Request, Result]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.open == led {
-		g.open = nil
+	g.running -= len(led.calls)
+	g.startIfReady()
+	close(led.done)
+}
+
+// startIfReady starts the open batch if it is full, or has as many requests as are running. The caller must hold g.mu.
+func (g *GroupCommit[Request, Result]) startIfReady() {
+	if g.open != nil && len(g.open.calls) >= min(g.running, maxSize) {
+		g.start()
 	}
-	return func() {
-		if holdsSlot {
-			<-g.running
-		}
-		close(led.done)
-	}
+}
+
+// start closes the open batch to further calls, and wakes its first caller, who runs it. The caller must hold g.mu.
+func (g *GroupCommit[Request, Result]) start() {
+	g.running += len(g.open.calls)
+	close(g.open.started)
+	g.open = nil
 }
 
 func (g *GroupCommit[Request, Result]) runAlone(ctx context.Context, call *Call[Request, Result]) (Result, error) {

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -11,7 +12,7 @@ import (
 
 type intCall = Call[int, int]
 
-// busyGroupCommit is already running as many batches as it may, so new requests gather for maxWait.
+// busyGroupCommit is already running a full batch, so new requests gather until they fill one too, or for maxWait.
 // In a batch of one, a request's result is the request itself.
 func busyGroupCommit(runSeveral func(context.Context, []*intCall) error) *GroupCommit[int, int] {
 	g := NewGroupCommit(func(ctx context.Context, calls []*intCall) error {
@@ -21,9 +22,7 @@ func busyGroupCommit(runSeveral func(context.Context, []*intCall) error) *GroupC
 		calls[0].Answer(calls[0].Request, nil)
 		return nil
 	})
-	for range concurrentBatches {
-		g.running <- struct{}{}
-	}
+	g.running = maxSize
 	return g
 }
 
@@ -55,6 +54,45 @@ func TestEachRequestOfABatchGetsItsOwnAnswer(t *testing.T) {
 				}
 			})
 		}
+		callers.Wait()
+	})
+}
+
+func TestBatchStartsOnceItHasAsManyRequestsAsAreRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sizes []int
+		release := make(chan struct{})
+		g := NewGroupCommit(func(_ context.Context, calls []*intCall) error {
+			sizes = append(sizes, len(calls))
+			<-release
+			for _, call := range calls {
+				call.Answer(call.Request, nil)
+			}
+			return nil
+		})
+		expectSizes := func(when string, want ...int) {
+			synctest.Wait()
+			if !slices.Equal(sizes, want) {
+				t.Errorf("%s, the batches had %v requests, want %v", when, sizes, want)
+			}
+		}
+		var callers sync.WaitGroup
+		arrive := func(requests int) {
+			for request := range requests {
+				callers.Go(func() { _, _ = g.Do(t.Context(), request) })
+				synctest.Wait()
+			}
+		}
+
+		arrive(3*maxSize + 3)
+		expectSizes("at once", 1, 1, 2, 4, 8, maxSize, maxSize)
+		time.Sleep(maxWait)
+		expectSizes("after the longest wait", 1, 1, 2, 4, 8, maxSize, maxSize, 3)
+		sizes = nil
+		arrive(5)
+		expectSizes("while the others run")
+		close(release)
+		expectSizes("when the others have finished", 5)
 		callers.Wait()
 	})
 }

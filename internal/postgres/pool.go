@@ -92,6 +92,7 @@ func (p *pools) open(ctx context.Context, kind poolKind) (*sharedPool, error) {
 	if !keepsPlans {
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
+	dropUnusedCache(config.ConnConfig)
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		registerTypes(conn.TypeMap())
 		if keepsPlans {
@@ -119,6 +120,15 @@ func (p *pools) open(ctx context.Context, kind poolKind) (*sharedPool, error) {
 	defer p.mu.Unlock()
 	p.all = append(p.all, pool)
 	return newSharedPool(pool), nil
+}
+
+// dropUnusedCache turns off the one of pgx's two caches that a connection's mode does not use, since pgx allocates both in full.
+func dropUnusedCache(config *pgx.ConnConfig) {
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheDescribe {
+		config.StatementCacheCapacity = 0
+	} else {
+		config.DescriptionCacheCapacity = 0
+	}
 }
 
 // releaseIdleConnections makes a pool close the connections that it does not use. The pool keeps one, which its callers can wait

@@ -68,18 +68,28 @@ func (w *Worker) withLease(ctx context.Context, job *mailJob, work func(context.
 	return work(ctx, l)
 }
 
-// keepRenewing renews the lease until ctx ends. The worker keeps the lease even if a renewal cannot be stored, because to
-// hang up on the relay would make a second copy certain.
+// startRenewing renews the lease until stop is called or ctx ends. Most attempts end before the first renewal, so no goroutine
+// is started until then.
+func (l *lease) startRenewing(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	first := time.AfterFunc(renewEvery, func() { l.keepRenewing(ctx) })
+	return func() {
+		first.Stop()
+		cancel()
+	}
+}
+
+// keepRenewing renews the lease now, and then regularly until ctx ends. The worker keeps the lease even if a renewal cannot
+// be stored, because to hang up on the relay would make a second copy certain.
 func (l *lease) keepRenewing(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(renewEvery):
-		}
+	for ctx.Err() == nil {
 		l.expiry.Reset(leaseTime)
 		if err := l.storeRenewal(ctx); err != nil && ctx.Err() == nil {
 			slog.WarnContext(ctx, "a mail job's lease was not renewed", "job_id", l.jobID, "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(renewEvery):
 		}
 	}
 }

@@ -118,9 +118,8 @@ func (w *Worker) useSlot(ctx context.Context, job *mailJob, slot *dispatch.Slot,
 			return w.recorder.writeAheadAttempt(ctx, mail, slot.Mailer.Relay.Name)
 		}
 	}
-	sending, stopRenewing := context.WithCancel(ctx)
+	stopRenewing := held.startRenewing(ctx)
 	defer stopRenewing()
-	go held.keepRenewing(sending)
 	began := time.Now()
 	result := sendToRelay(ctx, slot, message, plan)
 	return &attempt{mail: mail, at: mail.Now.Add(time.Since(began)), result: result}, 0, nil
