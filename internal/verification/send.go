@@ -141,7 +141,7 @@ type sendCall = batch.Call[batchedSend, Answer]
 
 // sendBatch is the transaction that decides which requests of a batch get a mail. On an idle node, a batch has one request.
 //
-//  1. Lock each request's user, mailbox and client.
+//  1. Lock each request's user, mailbox and client (send_lock.go).
 //  2. Load what each decision needs (send_load.go and send_reads.go).
 //  3. Plan each decision and its rows, in a pure function (send_plan.go).
 //  4. Write the rows of all the plans, and commit.
@@ -152,15 +152,12 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 	}
 	defer tx.Close(ctx)
 
-	if calls, err = lockSends(ctx, tx, calls); err != nil {
-		return fmt.Errorf("lock for a send: %w", err)
+	calls, states, err := lockAndRead(ctx, tx, calls)
+	if err != nil {
+		return fmt.Errorf("lock and read the facts for a send: %w", err)
 	}
 	if len(calls) == 0 {
 		return nil // no lock was free, so each call is run alone
-	}
-	states, err := tx.SendStatesRead(ctx, columnsOfCalls(calls))
-	if err != nil {
-		return fmt.Errorf("read the facts for a send: %w", err)
 	}
 
 	reads := newBatchReads(tx.Tx, calls)
@@ -191,66 +188,6 @@ func (s shared) sendBatch(ctx context.Context, calls []*sendCall) error {
 type clientInApp struct {
 	app  ledger.AppID
 	hash string
-}
-
-// lockSends takes the database locks of users, mailboxes and clients, and returns the calls whose locks it has
-// taken or queued. A batch of one waits for its locks. A larger batch takes only the users and mailboxes that are
-// free, and the group commit runs each remaining call again by itself.
-func lockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (locked []*sendCall, err error) {
-	switch first := calls[0].Request; {
-	case len(calls) > 1:
-		locked, err = tryLockSends(ctx, tx, calls)
-	case first.start != nil:
-		locked, err = calls, tx.Later.LockUserAndMailbox(ctx, first.subject.userID, first.subject.mailboxHash)
-	default:
-		locked, err = calls, tx.Later.LockByVerification(ctx, first.resendID)
-	}
-	if err != nil {
-		return nil, err
-	}
-
-	// Clients are locked last, so a transaction that holds a client's lock never waits for a user or a mailbox, and soon releases it.
-	var clients [][]byte
-	for _, call := range locked {
-		if hash := call.Request.subject.clientHash; hash != nil {
-			clients = append(clients, hash)
-		}
-	}
-	if len(clients) == 0 {
-		return locked, nil
-	}
-	if len(calls) == 1 && !calls[0].Request.mayWaitForClient {
-		if err := tx.Later.LimitLockWait(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return locked, tx.Later.LockClients(ctx, clients)
-}
-
-// tryLockSends locks the users and mailboxes of a batch's requests without waiting, and returns the requests that got both locks.
-// It returns at most one request for each user and each mailbox: whether a second gets a mail depends on rows that are not yet written.
-func tryLockSends(ctx context.Context, tx *postgres.Pipeline, calls []*sendCall) (locked []*sendCall, err error) {
-	if err := tx.Later.LimitLockWait(ctx); err != nil {
-		return nil, err
-	}
-	columns := columnsOfCalls(calls)
-	tries, err := tx.TryLocksForSends(ctx, queries.TryLocksForSendsParams{
-		UserIds:         columns.UserIds,
-		MailboxHashes:   columns.MailboxHashes,
-		VerificationIds: columns.VerificationIds,
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	hasUser, hasMailbox := map[int]bool{}, map[int]bool{}
-	for i, try := range tries {
-		if try.IsHeld && !hasUser[try.UserLock] && !hasMailbox[try.MailboxLock] {
-			hasUser[try.UserLock], hasMailbox[try.MailboxLock] = true, true
-			locked = append(locked, calls[i])
-		}
-	}
-	return locked, nil
 }
 
 // commitAndAnswer commits a batch, and gives call i the result of outcome(i). If the transaction was rolled back, it
