@@ -17,7 +17,11 @@ import (
 
 // ses is Amazon SES's API, version 2. The AWS SDK finds the credentials, renews them, and signs each request.
 type ses struct {
-	client      *sesv2.Client
+	// These are methods of the SDK's client. If ses held the client itself, the linker would keep all of its operations,
+	// which add several MiB to the binary and to every node's memory.
+	sendEmail  func(context.Context, *sesv2.SendEmailInput, ...func(*sesv2.Options)) (*sesv2.SendEmailOutput, error)
+	getAccount func(context.Context, *sesv2.GetAccountInput, ...func(*sesv2.Options)) (*sesv2.GetAccountOutput, error)
+
 	credentials aws.CredentialsProvider
 }
 
@@ -56,7 +60,7 @@ func newSES(relay Relay) (providerAPI, error) {
 		BaseEndpoint: &relay.baseURL,
 		Retryer:      aws.NopRetryer{}, // every copy that may have left must be an attempt in the ledger
 	})
-	return ses{client: client, credentials: shared.Credentials}, nil
+	return ses{sendEmail: client.SendEmail, getAccount: client.GetAccount, credentials: shared.Credentials}, nil
 }
 
 func (s ses) send(ctx context.Context, x *exchange, message Message) (answer, error) {
@@ -76,7 +80,7 @@ func (s ses) send(ctx context.Context, x *exchange, message Message) (answer, er
 	if err := s.checkCredentials(ctx); err != nil {
 		return answer{}, err
 	}
-	output, err := s.client.SendEmail(ctx, input, through(x))
+	output, err := s.sendEmail(ctx, input, through(x))
 	if err == nil {
 		return answer{accepted: output.MessageId != nil, messageID: aws.ToString(output.MessageId)}, nil
 	}
@@ -93,7 +97,7 @@ func (s ses) probe(ctx context.Context, x *exchange) (answer, error) {
 	if err := s.checkCredentials(ctx); err != nil {
 		return answer{}, err
 	}
-	_, err := s.client.GetAccount(ctx, &sesv2.GetAccountInput{}, through(x))
+	_, err := s.getAccount(ctx, &sesv2.GetAccountInput{}, through(x))
 	if refused, ok := errors.AsType[smithy.APIError](err); err == nil || ok && refused.ErrorCode() == "AccessDeniedException" {
 		return answer{accepted: true}, nil
 	}
