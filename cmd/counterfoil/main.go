@@ -56,10 +56,10 @@ func newParser() *kong.Kong {
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
 		// The heap is so small that Go's default collects all the time. This trades a few MiB for speed.
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(150)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		// With a GC target of 200%, the heap may grow to three times the live data, which is too much in a flood of
+		// With a GC target of 150%, the heap may grow to 2.5 times the live data, which is too much in a flood of
 		// connections. Near this limit, Go collects sooner.
 		debug.SetMemoryLimit(224 << 20)
 	}

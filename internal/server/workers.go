@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -80,6 +81,7 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 		SoftStopTimeout:      stopTimeout,
 		// Delete finished jobs soon. The ledger already records what happened, and old rows only slow the queue.
 		CompletedJobRetentionPeriod: time.Minute,
+		ReindexerIndexNames:         jobIndexes(),
 		Logger:                      NewLogger(slog.NewJSONHandler(os.Stderr, onlyWarnings)),
 	})
 	if err != nil {
@@ -91,6 +93,13 @@ func (n *Node) startWorkers(ctx context.Context) (*river.Client[pgx.Tx], error) 
 	go n.services.KeepReminding(ctx)
 	go webhook.WorkQueues(ctx, n.db, client.Queues())
 	return client, nil
+}
+
+// jobIndexes returns the indexes that River rebuilds each night: its own, without those that migration 28 drops.
+func jobIndexes() []string {
+	return slices.DeleteFunc(river.ReindexerIndexNamesDefault(), func(name string) bool {
+		return name == "river_job_args_index" || name == "river_job_metadata_index"
+	})
 }
 
 // every returns a job that runs once each period, and also at start. River restarts its schedules whenever the leader
