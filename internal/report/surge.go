@@ -29,7 +29,6 @@ const (
 // long enough ago for a person to have verified. A signup whose mail we delayed says nothing about who made it.
 type RecentSignups struct {
 	App      ledger.AppID
-	Slug     string
 	Sampled  int
 	Verified int
 }
@@ -57,7 +56,7 @@ func (r *Reader) RecentSignups(ctx context.Context) ([]RecentSignups, error) {
 		return nil, fmt.Errorf("count the recent signups: %w", err)
 	}
 	return convert(rows, func(row reports.RecentSignupOutcomesRow) RecentSignups {
-		return RecentSignups{App: row.ID, Slug: row.Slug, Sampled: row.Signups, Verified: row.Verified}
+		return RecentSignups{App: row.ID, Sampled: row.Signups, Verified: row.Verified}
 	}), nil
 }
 

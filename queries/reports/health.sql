@@ -101,5 +101,5 @@ WITH minutes AS MATERIALIZED (
           AND settled_at <= statement_timestamp() - @time_to_verify::interval
     ) mailed, LATERAL (SELECT * FROM verifications o WHERE o.id = mailed.verification_id LIMIT 1) v
 )
-SELECT a.id, a.slug, count(s.app_id)::integer AS signups, (count(*) FILTER (WHERE s.status = 'verified'))::integer AS verified
+SELECT a.id, count(s.app_id)::integer AS signups, (count(*) FILTER (WHERE s.status = 'verified'))::integer AS verified
 FROM apps a LEFT JOIN signups s ON s.app_id = a.id GROUP BY a.id ORDER BY a.id;

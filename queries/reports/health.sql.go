@@ -159,7 +159,7 @@ WITH minutes AS MATERIALIZED (
           AND settled_at <= statement_timestamp() - $2::interval
     ) mailed, LATERAL (SELECT id, user_id, email, address, address_hash, mailbox_hash, status, method, cancel_cause, locale, return_url, state, created_at, verified_at, cancelled_at, continue_url, corrected_to, app_id, is_change, tag, first_tag, purpose, context, description, methods, is_spent FROM verifications o WHERE o.id = mailed.verification_id LIMIT 1) v
 )
-SELECT a.id, a.slug, count(s.app_id)::integer AS signups, (count(*) FILTER (WHERE s.status = 'verified'))::integer AS verified
+SELECT a.id, count(s.app_id)::integer AS signups, (count(*) FILTER (WHERE s.status = 'verified'))::integer AS verified
 FROM apps a LEFT JOIN signups s ON s.app_id = a.id GROUP BY a.id ORDER BY a.id
 `
 
@@ -172,7 +172,6 @@ type RecentSignupOutcomesParams struct {
 
 type RecentSignupOutcomesRow struct {
 	ID       ledger.AppID
-	Slug     string
 	Signups  int
 	Verified int
 }
@@ -196,12 +195,7 @@ func (q *Queries) RecentSignupOutcomes(ctx context.Context, arg RecentSignupOutc
 	var items []RecentSignupOutcomesRow
 	for rows.Next() {
 		var i RecentSignupOutcomesRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.Slug,
-			&i.Signups,
-			&i.Verified,
-		); err != nil {
+		if err := rows.Scan(&i.ID, &i.Signups, &i.Verified); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

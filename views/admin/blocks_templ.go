@@ -11,16 +11,16 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"encoding/hex"
-	"strconv"
+	"time"
 
 	"counterfoil/internal/ledger"
 	"counterfoil/internal/report"
 	"counterfoil/views/ui"
 )
 
-// Blocks is the page of blocked addresses. The parameter now is the current time in Unix microseconds. The form that
+// Blocks is the page of blocked addresses. The parameter now is the current time. The form that
 // lifts recent blocks posts it back, so that it lifts no newer block.
-func Blocks(f Frame, list List, rows []report.BlockRow, now string) templ.Component {
+func Blocks(f Frame, list List, rows []report.BlockRow, now time.Time) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -225,7 +225,7 @@ func unblock(f Frame, block ledger.Block, verification string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Hidden("blocked_at", strconv.FormatInt(block.CreatedAt.UnixMicro(), 10)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Hidden("blocked_at", FormatMoment(block.CreatedAt)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -239,7 +239,7 @@ func unblock(f Frame, block ledger.Block, verification string) templ.Component {
 	})
 }
 
-func blockForms(f Frame, now string) templ.Component {
+func blockForms(f Frame, now time.Time) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -272,7 +272,7 @@ func blockForms(f Frame, now string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Hidden("until", now).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Hidden("until", FormatMoment(now)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -3,6 +3,8 @@ package admin
 
 import (
 	"net/url"
+	"strconv"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -42,3 +44,6 @@ const TasksPath = "/admin/tasks"
 
 // TaskPath is the path of the page with one bulk action's progress.
 func TaskPath(id uuid.UUID) string { return TasksPath + "/" + id.String() }
+
+// FormatMoment encodes a time for a link or a hidden field, in Unix microseconds.
+func FormatMoment(moment time.Time) string { return strconv.FormatInt(moment.UnixMicro(), 10) }

@@ -25,7 +25,7 @@ func (con *Console) blocks(c *fiber.Ctx) error {
 		return err
 	}
 	page := func(f view.Frame, l view.List, rows []report.BlockRow) templ.Component {
-		return view.Blocks(f, l, rows, formatMoment(now))
+		return view.Blocks(f, l, rows, now)
 	}
 	return showList(con, c, list[report.BlockRow]{filters: blockFilters, read: con.reports.Blocks, view: page})
 }

@@ -34,9 +34,7 @@ const (
 	firstSteps = time.Second
 )
 
-// formatMoment encodes a time for a link or a hidden field, in Unix microseconds.
-func formatMoment(moment time.Time) string { return strconv.FormatInt(moment.UnixMicro(), 10) }
-
+// parseMoment decodes what view.FormatMoment wrote.
 func parseMoment(field string) (time.Time, error) {
 	micros, err := strconv.ParseUint(field, 10, 55)
 	if err != nil || micros == 0 {
@@ -89,7 +87,7 @@ func (con *Console) bulkConfirm(kind task.Kind) fiber.Handler {
 			Fields:  queryOf(typed),
 			List:    inApp(c, mailsPath, queryOf(typed)),
 		}
-		confirmation.Fields.Set(shownAtParameter, formatMoment(selection.ShownAt))
+		confirmation.Fields.Set(shownAtParameter, view.FormatMoment(selection.ShownAt))
 		for _, purpose := range ledger.Purposes {
 			if counts[purpose].Mails == 0 {
 				continue

@@ -102,7 +102,7 @@ func (con *Console) mails(c *fiber.Ctx) error {
 	}
 	page := func(f view.Frame, l view.List, rows []report.MailRow) templ.Component {
 		selection := queryOf(l.Filters)
-		selection.Set(shownAtParameter, formatMoment(now))
+		selection.Set(shownAtParameter, view.FormatMoment(now))
 		links := view.BulkLinks{Resend: inApp(c, mailsPath+"/resend", selection), Cancel: inApp(c, mailsPath+"/cancel", selection)}
 		return view.Mails(f, l, rows, queue, links)
 	}
