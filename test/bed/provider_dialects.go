@@ -165,7 +165,7 @@ func readSES(r *http.Request, body []byte) (Submission, http.HandlerFunc) {
 		const message = "The request signature we calculated does not match the signature you provided.\n\nThe Canonical String: token"
 		return Submission{}, sesError(403, "InvalidSignatureException", message)
 	case !isPostTo(r, "/v2/email/outbound-emails"):
-		return Submission{}, sesError(403, "AccessDeniedException", "This role may only perform ses:SendRawEmail")
+		return Submission{}, sesError(404, "UnknownOperationException", "")
 	case !decodes(r, body, &fields) || len(fields.Destination.ToAddresses) != 1 || senderIn(fields.Content.Raw.Data) == "":
 		return Submission{}, sesError(400, "BadRequestException", "The input is invalid.")
 	}

@@ -39,7 +39,7 @@ const (
 type providerAPI interface {
 	send(ctx context.Context, x *exchange, message Message) (answer, error)
 	// probe makes a request that needs our credentials and sends no mail. It must work with a key that may only send, so
-	// most providers are given an empty mail, which they refuse as invalid after they have checked the key.
+	// the provider is given an empty mail, which it refuses as invalid after it has checked the key.
 	probe(ctx context.Context, x *exchange) (answer, error)
 }
 

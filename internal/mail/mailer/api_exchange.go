@@ -2,7 +2,6 @@ package mailer
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,26 +22,24 @@ type exchange struct {
 	relay       Relay
 	connections *http.Transport
 	attempt     Attempt
+	// sign, if set, adds a signature to the finished request.
+	sign func(request *http.Request, body []byte) error
 
 	// These are set by net/http's goroutines, as the request gets further.
 	beganTLS, connected, whollySent atomic.Bool
 
-	// err is why no response came, without the AWS SDK's wrapping.
-	err error
 	// status is 0 until a response has come.
 	status int
 	header http.Header
 	body   []byte
 }
 
-// Do sends the request once. It follows no redirect, which would take the key and the mail elsewhere. The AWS SDK calls Do
-// in place of an http.Client.
-func (x *exchange) Do(request *http.Request) (*http.Response, error) {
+// do sends the request once, and stores the response. It follows no redirect, which would take the key and the mail elsewhere.
+func (x *exchange) do(request *http.Request) error {
 	if x.attempt.BeforeText != nil {
 		if err := x.attempt.BeforeText(request.Context()); err != nil {
 			x.connected.Store(true) // the fault is ours, and must not look like a provider that is unreachable
-			x.err = err
-			return nil, err
+			return err
 		}
 	}
 
@@ -62,20 +59,16 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	}))
 	// With GetBody, net/http would repeat a request that has an Idempotency-Key, and the ledger would miss that attempt.
 	request.GetBody = nil
-	if request.ContentLength > 0 {
-		request.Body = &watchedBody{ReadCloser: request.Body, unread: request.ContentLength, whollyRead: &x.whollySent}
-	}
+	request.Body = &watchedBody{ReadCloser: request.Body, unread: request.ContentLength, whollyRead: &x.whollySent}
 
 	response, err := x.connections.RoundTrip(request)
 	if err != nil {
-		x.err = err
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
 	x.status, x.header = response.StatusCode, response.Header
 	x.body, _ = io.ReadAll(io.LimitReader(response.Body, maxAnswerSize)) // the status counts even if the body breaks off
-	response.Body = io.NopCloser(bytes.NewReader(x.body))
-	return response, nil
+	return nil
 }
 
 // watchedBody notes when net/http takes the last byte of a request's body. That is before the provider can have it, whereas
@@ -104,11 +97,14 @@ func (x *exchange) post(ctx context.Context, path string, header http.Header, bo
 	request.Header = header
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "Counterfoil")
-	response, err := x.Do(request)
-	if err != nil {
+	if x.sign != nil {
+		if err := x.sign(request, body); err != nil {
+			return fmt.Errorf("sign the request: %w", err)
+		}
+	}
+	if err := x.do(request); err != nil {
 		return err
 	}
-	defer response.Body.Close()
 	_ = json.Unmarshal(x.body, decoded)
 	return nil
 }
@@ -130,7 +126,6 @@ func (x *exchange) succeeded() bool { return x.status/100 == 2 }
 
 // failure returns the result of a request that got no response, under the SMTP stage that is most like how far it got.
 func (x *exchange) failure(err error) Result {
-	err = cmp.Or(x.err, err)
 	var result Result
 	switch {
 	case x.whollySent.Load():

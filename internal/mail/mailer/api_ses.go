@@ -2,27 +2,27 @@ package mailer
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/protocol/restjson"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/service/sesv2"
-	"github.com/aws/aws-sdk-go-v2/service/sesv2/types"
-	"github.com/aws/smithy-go"
 )
 
-// ses is Amazon SES's API, version 2. The AWS SDK finds the credentials, renews them, and signs each request.
+// ses is Amazon SES's API, version 2: https://docs.aws.amazon.com/ses/latest/APIReference-V2/API_SendEmail.html. The AWS SDK finds
+// the credentials, renews them, and signs each request. Its SES client is not used, because it would add several MiB to every node.
 type ses struct {
-	// These are methods of the SDK's client. If ses held the client itself, the linker would keep all of its operations,
-	// which add several MiB to the binary and to every node's memory.
-	sendEmail  func(context.Context, *sesv2.SendEmailInput, ...func(*sesv2.Options)) (*sesv2.SendEmailOutput, error)
-	getAccount func(context.Context, *sesv2.GetAccountInput, ...func(*sesv2.Options)) (*sesv2.GetAccountOutput, error)
-
+	region      string
 	credentials aws.CredentialsProvider
+	signer      *v4.Signer
 }
 
 var sesHost = regexp.MustCompile(`^email(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.com|api\.aws)`)
@@ -53,14 +53,7 @@ func newSES(relay Relay) (providerAPI, error) {
 	if shared.Region == "" {
 		return nil, errors.New("the host names no region: give https://email.REGION.amazonaws.com, or set AWS_REGION")
 	}
-	// The client takes only these values from the shared configuration, so that no variable can turn its retries on.
-	client := sesv2.New(sesv2.Options{
-		Region:       shared.Region,
-		Credentials:  shared.Credentials,
-		BaseEndpoint: &relay.baseURL,
-		Retryer:      aws.NopRetryer{}, // every copy that may have left must be an attempt in the ledger
-	})
-	return ses{sendEmail: client.SendEmail, getAccount: client.GetAccount, credentials: shared.Credentials}, nil
+	return ses{region: shared.Region, credentials: shared.Credentials, signer: v4.NewSigner()}, nil
 }
 
 func (s ses) send(ctx context.Context, x *exchange, message Message) (answer, error) {
@@ -68,70 +61,57 @@ func (s ses) send(ctx context.Context, x *exchange, message Message) (answer, er
 	if err != nil {
 		return answer{}, fmt.Errorf("write the mail: %w", err)
 	}
-	input := &sesv2.SendEmailInput{
-		Destination: &types.Destination{ToAddresses: []string{message.To}},
-		Content:     &types.EmailContent{Raw: &types.RawMessage{Data: content}},
-		EmailTags:   []types.MessageTag{{Name: new(idField), Value: new(message.ID.String())}},
+	body := object{
+		"Destination": object{"ToAddresses": []string{message.To}},
+		"Content":     object{"Raw": object{"Data": content}},
+		"EmailTags":   []object{{"Name": idField, "Value": message.ID}},
 	}
 	if set := message.ProviderHeaders["X-SES-CONFIGURATION-SET"]; set != "" {
-		input.ConfigurationSetName = &set
+		body["ConfigurationSetName"] = set
 	}
-
-	if err := s.checkCredentials(ctx); err != nil {
-		return answer{}, err
-	}
-	output, err := s.sendEmail(ctx, input, through(x))
-	if err == nil {
-		return answer{accepted: output.MessageId != nil, messageID: aws.ToString(output.MessageId)}, nil
-	}
-	said, err := sesRefusal(x, err)
+	said, err := s.post(ctx, x, body)
 	// SES doesn't say which address it finds invalid, but it takes no recipient with non-ASCII letters before the @.
-	if strings.HasPrefix(said.words, "BadRequestException") && !isASCII(message.To) {
+	if awsErrorCode(x) == "BadRequestException" && !isASCII(message.To) {
 		said.about = aboutAddress
 	}
 	return said, err
 }
 
-// probe reads the account's details. A role that may only send is denied that, but only after AWS has checked its signature.
+// probe posts an empty mail. A role that may send only from certain addresses is denied that, but only after AWS has checked its signature.
 func (s ses) probe(ctx context.Context, x *exchange) (answer, error) {
-	if err := s.checkCredentials(ctx); err != nil {
-		return answer{}, err
-	}
-	_, err := s.getAccount(ctx, &sesv2.GetAccountInput{}, through(x))
-	if refused, ok := errors.AsType[smithy.APIError](err); err == nil || ok && refused.ErrorCode() == "AccessDeniedException" {
-		return answer{accepted: true}, nil
-	}
-	return sesRefusal(x, err)
+	said, err := s.post(ctx, x, object{})
+	said.accepted = awsErrorCode(x) == "AccessDeniedException"
+	return said, err
 }
 
-// checkCredentials tells missing credentials apart from a failure to reach SES. The SDK caches the credentials that it finds.
-func (s ses) checkCredentials(ctx context.Context) error {
-	if _, err := s.credentials.Retrieve(ctx); err != nil {
+func (s ses) post(ctx context.Context, x *exchange, body object) (answer, error) {
+	credentials, err := s.credentials.Retrieve(ctx) // the SDK caches them
+	if err != nil {
 		// The error of a credential_process may quote that program's output, and so its secrets.
 		fault, _, _ := strings.Cut(err.Error(), "{")
-		return setupError{"get AWS credentials: " + fault, "give this node a role, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
+		return answer{}, setupError{"get AWS credentials: " + fault, "give this node a role, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
 	}
-	return nil
-}
-
-func through(x *exchange) func(*sesv2.Options) {
-	return func(options *sesv2.Options) { options.HTTPClient = x }
-}
-
-// sesRefusal reads the SDK's error. It returns the error itself only if SES did not answer.
-func sesRefusal(x *exchange, err error) (answer, error) {
-	if x.status == 0 {
+	x.sign = func(request *http.Request, encoded []byte) error {
+		return s.signer.SignHTTP(ctx, credentials, request, fmt.Sprintf("%x", sha256.Sum256(encoded)), "ses", s.region, time.Now())
+	}
+	var response struct{ MessageID, Message string }
+	if err := x.postJSON(ctx, "/v2/email/outbound-emails", http.Header{}, body, &response); err != nil {
 		return answer{}, err
 	}
-	refused, ok := errors.AsType[smithy.APIError](err)
-	if !ok {
-		return answer{}, nil
-	}
+
+	said := answer{accepted: x.succeeded() && response.MessageID != "", messageID: response.MessageID}
 	// After its first line, the complaint about a signature quotes the request, with its session token.
-	firstLine, _, _ := strings.Cut(refused.ErrorMessage(), "\n")
-	said := answer{words: refused.ErrorCode() + ": " + firstLine}
-	if slices.Contains(awsCredentialErrors, refused.ErrorCode()) {
-		said.about = aboutCredentials
+	said.words, _, _ = strings.Cut(response.Message, "\n")
+	if code := awsErrorCode(x); code != "" {
+		said.words = code + ": " + said.words
+		if slices.Contains(awsCredentialErrors, code) {
+			said.about = aboutCredentials
+		}
 	}
 	return said, nil
+}
+
+// awsErrorCode returns the name that AWS gave its refusal, or "" if there is none.
+func awsErrorCode(x *exchange) string {
+	return restjson.SanitizeErrorCode(x.header.Get("X-Amzn-Errortype"))
 }

@@ -130,6 +130,16 @@ func TestProbeChecksTheKeyAndSendsNoMail(t *testing.T) {
 	})
 }
 
+func TestProbePassesAnSESRoleThatMaySendOnlyFromCertainAddresses(t *testing.T) {
+	api := NewProviderAPI(t, "ses")
+	const errorType = "AccessDeniedException:http://internal.amazon.com/coral/com.amazon.coral.service/"
+	api.AnswerAll(JSON(403, `{"Message":"The role is not authorized to perform ses:SendEmail"}`, "X-Amzn-Errortype", errorType))
+	m := mailerFor(t, api, ProviderKey)
+	Equal(t, "the probe", m.Probe(t.Context(), time.Minute).OK(), true)
+	refusal := m.Send(t.Context(), messageTo("ana@example.com"), patient).Reply
+	Equal(t, "a mail's refusal", refusal, "HTTP 403 Forbidden: AccessDeniedException: The role is not authorized to perform ses:SendEmail")
+}
+
 func TestKeyThatAProviderQuotesIsHidden(t *testing.T) {
 	api := NewProviderAPI(t, "resend")
 	api.AnswerAll(JSON(403, `{"message":"The key `+ProviderKey+` is suspended"}`))
