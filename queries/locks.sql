@@ -5,13 +5,11 @@
 -- name: LockUser :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(@user_id::uuid));
 
--- name: LockByToken :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE link_hash = @link_hash;
-
--- name: TryLocksByTokens :many
--- Tries to lock each token's user, without waiting. Tokens of the same user get the same value in the column "lock".
-SELECT t.link_hash, t.app_id, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
-FROM email_verification_tokens t WHERE t.link_hash = ANY (@link_hashes::bytea[]);
+-- name: LockByTokens :exec
+-- Locks the tokens' users in a fixed order, so that two transactions can't deadlock.
+SELECT pg_advisory_xact_lock(1, lock) FROM (
+    SELECT uuid_hash(user_id) AS lock FROM email_verification_tokens WHERE link_hash = ANY (@link_hashes::bytea[]) ORDER BY 1
+) locks;
 
 -- name: LockByMail :exec
 SELECT pg_advisory_xact_lock(1, uuid_hash(v.user_id)) FROM outbox_events e JOIN verifications v ON v.id = e.verification_id WHERE e.id = @id;

@@ -8,7 +8,6 @@ package queries
 import (
 	"context"
 
-	"counterfoil/internal/ledger"
 	"github.com/google/uuid"
 )
 
@@ -39,12 +38,15 @@ func (q *Queries) LockByMails(ctx context.Context, ids []uuid.UUID) error {
 	return err
 }
 
-const lockByToken = `-- name: LockByToken :exec
-SELECT pg_advisory_xact_lock(1, uuid_hash(user_id)) FROM email_verification_tokens WHERE link_hash = $1
+const lockByTokens = `-- name: LockByTokens :exec
+SELECT pg_advisory_xact_lock(1, lock) FROM (
+    SELECT uuid_hash(user_id) AS lock FROM email_verification_tokens WHERE link_hash = ANY ($1::bytea[]) ORDER BY 1
+) locks
 `
 
-func (q *Queries) LockByToken(ctx context.Context, linkHash []byte) error {
-	_, err := q.db.Exec(ctx, lockByToken, linkHash)
+// Locks the tokens' users in a fixed order, so that two transactions can't deadlock.
+func (q *Queries) LockByTokens(ctx context.Context, linkHashes [][]byte) error {
+	_, err := q.db.Exec(ctx, lockByTokens, linkHashes)
 	return err
 }
 
@@ -108,42 +110,4 @@ SELECT pg_advisory_xact_lock(1, lock) FROM (SELECT uuid_hash(unnest($1::uuid[]))
 func (q *Queries) LockUsers(ctx context.Context, userIds []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, lockUsers, userIds)
 	return err
-}
-
-const tryLocksByTokens = `-- name: TryLocksByTokens :many
-SELECT t.link_hash, t.app_id, uuid_hash(t.user_id)::integer AS lock, pg_try_advisory_xact_lock(1, uuid_hash(t.user_id))::boolean AS is_held
-FROM email_verification_tokens t WHERE t.link_hash = ANY ($1::bytea[])
-`
-
-type TryLocksByTokensRow struct {
-	LinkHash []byte
-	AppID    ledger.AppID
-	Lock     int
-	IsHeld   bool
-}
-
-// Tries to lock each token's user, without waiting. Tokens of the same user get the same value in the column "lock".
-func (q *Queries) TryLocksByTokens(ctx context.Context, linkHashes [][]byte) ([]TryLocksByTokensRow, error) {
-	rows, err := q.db.Query(ctx, tryLocksByTokens, linkHashes)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TryLocksByTokensRow
-	for rows.Next() {
-		var i TryLocksByTokensRow
-		if err := rows.Scan(
-			&i.LinkHash,
-			&i.AppID,
-			&i.Lock,
-			&i.IsHeld,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

@@ -39,7 +39,7 @@ WHERE verification_id = @verification_id AND coalesce(consumed_at, revoked_at) I
 -- Consumes a batch of tokens. For each, it records the use, marks the verification as verified, and returns a row, whose user is as it
 -- was before. A token gives no row if it is used, revoked or expired, if it belongs to another app, purpose or context, or if its
 -- verification leaves out this method. The conditions must match ledger.Token.StateAt, and are repeated here so that the check and the
--- change are atomic. No two tokens may belong to one user, since a statement can update a row only once.
+-- change are atomic. The caller must roll back if two rows are one user's, since a statement can update a row only once.
 -- One CTE is named verifications because sqlc.embed needs a table's name.
 WITH token AS (
     UPDATE email_verification_tokens t SET consumed_at = statement_timestamp()

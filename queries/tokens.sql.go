@@ -353,7 +353,7 @@ type TokensConsumeRow struct {
 // Consumes a batch of tokens. For each, it records the use, marks the verification as verified, and returns a row, whose user is as it
 // was before. A token gives no row if it is used, revoked or expired, if it belongs to another app, purpose or context, or if its
 // verification leaves out this method. The conditions must match ledger.Token.StateAt, and are repeated here so that the check and the
-// change are atomic. No two tokens may belong to one user, since a statement can update a row only once.
+// change are atomic. The caller must roll back if two rows are one user's, since a statement can update a row only once.
 // One CTE is named verifications because sqlc.embed needs a table's name.
 func (q *Queries) TokensConsume(ctx context.Context, arg TokensConsumeParams) ([]TokensConsumeRow, error) {
 	rows, err := q.db.Query(ctx, tokensConsume,

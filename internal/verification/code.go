@@ -133,7 +133,12 @@ func (s *Service) checkCode(ctx context.Context, tx *postgres.Tx, g guess) (Use,
 }
 
 func (s *Service) spendCode(ctx context.Context, tx *postgres.Tx, g guess, token ledger.Token) (Use, error) {
-	uses, err := spend(ctx, tx, []presentedToken{{service: s, attempt: g.attempt, linkHash: token.LinkHash}})
+	tokens := []presentedToken{{service: s, attempt: g.attempt, linkHash: token.LinkHash}}
+	winners, err := consume(ctx, tx, tokens)
+	if err != nil {
+		return Use{}, err
+	}
+	uses, err := usesOf(ctx, tx, tokens, winners)
 	if err != nil {
 		return Use{}, err
 	}

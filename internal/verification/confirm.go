@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"counterfoil/internal/batch"
 	"counterfoil/internal/ledger"
@@ -45,17 +48,19 @@ func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 	}
 	defer tx.Close(ctx)
 
-	if calls, err = lockLinks(ctx, tx, calls); err != nil {
+	if err := lockLinks(ctx, tx, calls); err != nil {
 		return fmt.Errorf("lock the link's user: %w", err)
 	}
-	if len(calls) == 0 {
-		return nil // no lock was free, so each call is run alone
+	winners, err := consume(ctx, tx.Tx, tokensOf(calls))
+	if err != nil {
+		return err
 	}
-	var tokens []presentedToken
-	for _, call := range calls {
-		tokens = append(tokens, call.Request)
+	if len(calls) > 1 {
+		// Finding out why a link was not spent takes further queries, and may end in an error. So that call is run again alone.
+		calls = slices.DeleteFunc(calls, func(call *linkCall) bool { return winners[string(call.Request.linkHash)] == nil })
 	}
-	uses, err := spend(ctx, tx.Tx, tokens)
+	tokens := tokensOf(calls)
+	uses, err := usesOf(ctx, tx.Tx, tokens, winners)
 	if err != nil {
 		return err
 	}
@@ -68,55 +73,36 @@ func (s shared) linkBatch(ctx context.Context, calls []*linkCall) error {
 	return commitAndAnswer(ctx, tx, calls, func(i int) (Use, error) { return uses[i], nil })
 }
 
-// lockLinks locks the links' users, and returns the calls that may go on in this transaction. A batch of one waits
-// for its lock. A larger batch takes one link for each user whose lock is free. The group commit runs each
-// remaining call again by itself, including the calls with unknown links.
-func lockLinks(ctx context.Context, tx *postgres.Pipeline, calls []*linkCall) (locked []*linkCall, err error) {
-	if len(calls) == 1 {
-		return calls, tx.Later.LockByToken(ctx, calls[0].Request.linkHash)
-	}
-	if err := tx.Later.LimitLockWait(ctx); err != nil {
-		return nil, err
-	}
-	byHash := map[string]*linkCall{}
-	var hashes [][]byte
+func tokensOf(calls []*linkCall) (tokens []presentedToken) {
 	for _, call := range calls {
-		byHash[string(call.Request.linkHash)] = call
-		hashes = append(hashes, call.Request.linkHash)
+		tokens = append(tokens, call.Request)
 	}
-	tries, err := tx.TryLocksByTokens(ctx, hashes)
-	if err != nil {
-		return nil, err
-	}
-
-	hasUser := map[int]bool{}
-	for _, try := range tries {
-		call := byHash[string(try.LinkHash)]
-		if try.IsHeld && !hasUser[try.Lock] && try.AppID == call.Request.service.app {
-			hasUser[try.Lock] = true
-			locked = append(locked, call)
-		}
-	}
-	return locked, nil
+	return tokens
 }
 
-// spend marks tokens as used, queues the apps' webhooks, and returns one Use for each token. The tokens must
-// belong to different users, whom the caller has locked, and must be either all links or all codes.
-//
-// One conditional update decides which tokens are spent. It finds no row for a token that is unknown, used,
-// revoked or expired, and only then is the reason looked up.
-func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use, error) {
-	winners, err := consume(ctx, tx, tokens)
-	if err != nil {
-		return nil, err
+// lockLinks queues the statement that locks the links' users. A batch of several links fails if it waits long for a
+// lock, and the group commit then runs each link by itself.
+func lockLinks(ctx context.Context, tx *postgres.Pipeline, calls []*linkCall) error {
+	if len(calls) > 1 {
+		if err := tx.Later.LimitLockWait(ctx); err != nil {
+			return err
+		}
 	}
+	var hashes [][]byte
+	for _, call := range calls {
+		hashes = append(hashes, call.Request.linkHash)
+	}
+	return tx.Later.LockByTokens(ctx, hashes)
+}
 
-	uses := make([]Use, len(tokens))
+// usesOf returns one Use for each token that was given to consume, and queues the webhooks of those that it spent.
+func usesOf(ctx context.Context, tx *postgres.Tx, tokens []presentedToken, winners spentRows) (uses []Use, err error) {
+	uses = make([]Use, len(tokens))
 	var events []webhook.Publication
 	for i, token := range tokens {
 		s := token.service
-		row, hasWon := winners[string(token.linkHash)]
-		if !hasWon {
+		row := winners[string(token.linkHash)]
+		if row == nil {
 			if uses[i], err = s.afterMiss(ctx, tx, token.attempt, token.linkHash); err != nil {
 				return nil, err
 			}
@@ -136,9 +122,15 @@ func spend(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) ([]Use
 	return uses, webhook.PublishAll(ctx, tx, events)
 }
 
-// consume runs the conditional update that marks live tokens as used, and their verifications as
-// verified. It returns a row for each token that it spent, keyed by the hash of the token's link.
-func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map[string]queries.TokensConsumeRow, error) {
+// spentRows has a row for each token that consume spent, keyed by the hash of the token's link.
+type spentRows map[string]*queries.TokensConsumeRow
+
+// errSameUser fails a batch that has spent two tokens of one user, because the first proof may have revoked the second token.
+var errSameUser = errors.New("two of the links belong to one user")
+
+// consume runs the conditional update that marks live tokens as used, and their verifications as verified. It spends no token
+// that is unknown, used, revoked or expired. The tokens must be all links or all codes, and the caller must have locked their users.
+func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (spentRows, error) {
 	first := tokens[0].attempt
 	params := queries.TokensConsumeParams{Kind: first.kind, Method: first.method, OnlyThisMethod: ledger.MethodSet(first.method)}
 	for _, token := range tokens {
@@ -153,16 +145,21 @@ func consume(ctx context.Context, tx *postgres.Tx, tokens []presentedToken) (map
 	if err != nil {
 		return nil, fmt.Errorf("consume the token: %w", err)
 	}
-	winners := make(map[string]queries.TokensConsumeRow, len(rows))
-	for _, row := range rows {
-		winners[string(row.LinkHash)] = row
+	winners := make(spentRows, len(rows))
+	hasUser := make(map[uuid.UUID]bool, len(rows))
+	for i, row := range rows {
+		if hasUser[row.User.ID] {
+			return nil, errSameUser
+		}
+		hasUser[row.User.ID] = true
+		winners[string(row.LinkHash)] = &rows[i]
 	}
 	return winners, nil
 }
 
 // afterWin cancels what a token's proof ends, and builds the Use for the request that spent the token. It returns an error, which rolls the
 // transaction back, if the token belongs to a hosted signup and that person has since verified another address.
-func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (Use, error) {
+func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row *queries.TokensConsumeRow) (Use, error) {
 	record := Record{
 		Verification: ledger.Verification(row.Verification),
 		User:         ledger.User(row.User),
@@ -193,7 +190,7 @@ func (s *Service) afterWin(ctx context.Context, tx *postgres.Tx, row queries.Tok
 }
 
 // earlierEmail returns the address that the person had verified before this token was spent, or "" if there was none.
-func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row queries.TokensConsumeRow) (string, error) {
+func (s *Service) earlierEmail(ctx context.Context, tx *postgres.Tx, row *queries.TokensConsumeRow) (string, error) {
 	if row.User.VerifiedEmail != nil || !row.HasLinkedUser || row.User.Origin == ledger.OriginHosted {
 		return orZero(row.User.VerifiedEmail), nil
 	}

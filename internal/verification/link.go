@@ -43,7 +43,7 @@ func (s shared) recordVisit(ctx context.Context, caller Caller, hash []byte, fur
 	}
 	defer unlock()
 	visit := []postgres.Statement{
-		func(q *queries.Queries) error { return failedTo("lock the link's user", q.LockByToken(ctx, hash)) },
+		func(q *queries.Queries) error { return failedTo("lock the link's user", q.LockByTokens(ctx, [][]byte{hash})) },
 		func(q *queries.Queries) error {
 			return failedTo("note the visit", q.TokenVisitInsert(ctx, caller.RequestID, hash))
 		},
@@ -119,7 +119,7 @@ func (s *Service) withLink(ctx context.Context, pasted string, work func(*postgr
 		return err
 	}
 	return s.transactWithMutex(ctx, linkMutexKey(hash), func(tx *postgres.Tx) error {
-		if err := tx.Later.LockByToken(ctx, hash); err != nil {
+		if err := tx.Later.LockByTokens(ctx, [][]byte{hash}); err != nil {
 			return fmt.Errorf("lock the link's user: %w", err)
 		}
 		link, err := s.readLink(ctx, tx, hash)

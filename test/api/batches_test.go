@@ -13,8 +13,8 @@ import (
 )
 
 // inBatches makes n calls at once, and forces the group commit to gather them into batches, however fast the machine is.
-// A node runs two batches of sends and two of links at a time. So two resends and two confirmations are first
-// made to wait for a lock, which leaves no slot in which a later request could start at once.
+// A batch starts when it has as many requests as are running. So two resends and two confirmations are first
+// made to wait for a lock, after which no request starts alone without waiting for others.
 func inBatches[T any](s *Site, n int, call func(i int) T) []T {
 	// Only these requests' statements count, since a worker may wait for a lock at the same moment.
 	const waiting = `SELECT count(*) FROM pg_stat_activity
@@ -90,9 +90,7 @@ func TestABatchOfResendsToOneAddressSendsOneMail(t *testing.T) {
 }
 
 func TestEachOfOneUsersLinksInABatchCounts(t *testing.T) {
-	s := ParallelPlan(t)
-	s.DB.LogStatements()
-	s.Start()
+	s := ParallelSite(t)
 	s.Set("mails_per_hour=20", "mails_per_day=20")
 	const browsers = 10
 	var mails []Mail
@@ -105,9 +103,8 @@ func TestEachOfOneUsersLinksInABatchCounts(t *testing.T) {
 	Equal(t, "the confirmations", Tally(inBatches(s, browsers, func(i int) Response { return s.Confirm(mails[i].Token()) })), "map[200:10]")
 	s.DB.Expect("10 t", `SELECT count(DISTINCT v.verified_at), max(v.verified_at) = max(u.verified_at)
 		FROM users u JOIN verifications v ON v.user_id = u.id WHERE u.origin = 'hosted'`)
-	// A batch spends one link for each user and leaves the rest to run separately, so no two rows share a transaction.
-	// But only a batch of more than one link tries its locks without waiting.
-	Equal(t, "whether the user's links shared a batch", s.DB.HasRun("TryLocksByTokens"), true)
+	// This shows that the links did meet in a batch.
+	Contains(t, s.Output(), "two of the links belong to one user")
 }
 
 func TestARefusalOrARetryInABatchTouchesNoOtherRequest(t *testing.T) {
@@ -167,7 +164,10 @@ func TestOneLinksTroubleInABatchFailsNoOtherLink(t *testing.T) {
 	t.Parallel()
 	for name, trouble := range map[string]func(*testing.T, *Site){
 		"a refused write": func(_ *testing.T, s *Site) { s.DB.Exec(refuseShopsProofs) },
-		"a locked row":    func(t *testing.T, s *Site) { t.Cleanup(s.DB.Hold("SELECT FROM users WHERE app_id = 2 FOR UPDATE")) },
+		"a locked user": func(t *testing.T, s *Site) {
+			t.Cleanup(s.DB.Hold("SELECT pg_advisory_xact_lock(1, uuid_hash(id)) FROM users WHERE app_id = 2"))
+		},
+		"a locked row": func(t *testing.T, s *Site) { t.Cleanup(s.DB.Hold("SELECT FROM users WHERE app_id = 2 FOR UPDATE")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := ParallelSite(t)
