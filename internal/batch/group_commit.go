@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -47,8 +48,8 @@ func (c *Call[Request, Result]) Answer(result Result, err error) {
 
 type group[Request, Result any] struct {
 	calls []*Call[Request, Result]
-	// started is closed when no further call can join, and done when the batch has run.
-	started, done chan struct{}
+	// ready gets a value when the batch is large enough to start, and done is closed when it has run.
+	ready, done chan struct{}
 }
 
 // NewGroupCommit takes the function that runs a batch. In a batch of several calls, that function may leave any
@@ -63,7 +64,7 @@ func (g *GroupCommit[Request, Result]) Do(ctx context.Context, request Request) 
 	call := &Call[Request, Result]{Request: request, ctx: ctx}
 	joined, isFirst := g.join(call)
 	if isFirst {
-		g.awaitStart(joined)
+		g.gather(joined)
 		if len(joined.calls) == 1 {
 			defer g.finish(joined)
 			return g.runAlone(ctx, call)
@@ -89,26 +90,36 @@ func (g *GroupCommit[Request, Result]) Do(ctx context.Context, request Request) 
 func (g *GroupCommit[Request, Result]) join(call *Call[Request, Result]) (joined *group[Request, Result], isFirst bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	isFirst = g.open == nil
+	isFirst = g.open == nil || len(g.open.calls) == maxSize
 	if isFirst {
-		g.open = &group[Request, Result]{started: make(chan struct{}), done: make(chan struct{})}
+		g.open = &group[Request, Result]{ready: make(chan struct{}, 1), done: make(chan struct{})}
 	}
 	joined = g.open
 	joined.calls = append(joined.calls, call)
-	g.startIfReady()
+	g.signalIfReady()
 	return joined, isFirst
 }
 
-// awaitStart waits until a batch has started, and starts it after maxWait.
-func (g *GroupCommit[Request, Result]) awaitStart(led *group[Request, Result]) {
+// gather waits until a batch is ready to start, or for maxWait, and then closes it to further calls.
+func (g *GroupCommit[Request, Result]) gather(led *group[Request, Result]) {
 	select {
-	case <-led.started:
+	case <-led.ready:
 	case <-time.After(maxWait):
+	}
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// Requests come in bursts, so other goroutines are often about to join. Let them run for as long as the batch grows.
+	// That makes batches about half as large again, and costs nothing when no other goroutine is runnable.
+	for size := 0; size < len(led.calls); {
+		size = len(led.calls)
+		g.mu.Unlock()
+		runtime.Gosched()
 		g.mu.Lock()
-		defer g.mu.Unlock()
-		if g.open == led {
-			g.start()
-		}
+	}
+	g.running += len(led.calls)
+	if g.open == led {
+		g.open = nil
 	}
 }
 
@@ -117,22 +128,20 @@ func (g *GroupCommit[Request, Result]) finish(led *group[Request, Result]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.running -= len(led.calls)
-	g.startIfReady()
+	g.signalIfReady()
 	close(led.done)
 }
 
-// startIfReady starts the open batch if it is full, or has as many requests as are running. The caller must hold g.mu.
-func (g *GroupCommit[Request, Result]) startIfReady() {
-	if g.open != nil && len(g.open.calls) >= min(g.running, maxSize) {
-		g.start()
+// signalIfReady wakes the open batch's first caller if the batch is full, or has as many requests as are running.
+// The caller must hold g.mu.
+func (g *GroupCommit[Request, Result]) signalIfReady() {
+	if g.open == nil || len(g.open.calls) < min(g.running, maxSize) {
+		return
 	}
-}
-
-// start closes the open batch to further calls, and wakes its first caller, who runs it. The caller must hold g.mu.
-func (g *GroupCommit[Request, Result]) start() {
-	g.running += len(g.open.calls)
-	close(g.open.started)
-	g.open = nil
+	select {
+	case g.open.ready <- struct{}{}:
+	default: // it has been woken already
+	}
 }
 
 func (g *GroupCommit[Request, Result]) runAlone(ctx context.Context, call *Call[Request, Result]) (Result, error) {
