@@ -1,6 +1,6 @@
 # run and test install what is missing, and say so first.
 
-VERSION ?= 0.2.0
+VERSION ?= 0.3.0
 SAMPLES ?= ../shared/samples
 AGAINST ?= 0.2.0
 RELEASES ?= 0.1.0 0.2.0

@@ -19,3 +19,10 @@ func eachRelease(t *testing.T, test func(t *testing.T, dir string)) {
 		t.Run(release.Name(), func(t *testing.T) { test(t, filepath.Join("testdata", release.Name())) })
 	}
 }
+
+// eachEarlyRelease is for tests of the migrations that 0.3.0 brought, which no later release's database still needs.
+func eachEarlyRelease(t *testing.T, test func(t *testing.T, dir string)) {
+	for _, release := range []string{"0.1.0", "0.2.0"} {
+		t.Run(release, func(t *testing.T) { test(t, filepath.Join("testdata", release)) })
+	}
+}

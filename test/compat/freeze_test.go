@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"counterfoil/internal/analytics"
 	"counterfoil/internal/dev/inbox"
 	. "counterfoil/test/bed"
 )
@@ -35,6 +36,10 @@ func TestFreeze(t *testing.T) {
 	k.UsedLink, k.PendingLink = proven.Token(), s.Relay.Await(pendingRequest["email"], 1).Token()
 	k.HostedID = path.Base(s.Visitor().SignUp("hosted@example.com").URL.Path)
 	k.Code = s.Relay.Await("hosted@example.com", 1).Code
+	k.Approval = &keptApproval{
+		Receipt: s.Post(createPath, storedKey, approvalRequest).Want(201).Body,
+		Code:    s.Relay.Await(approvalRequest["email"], 1).Code,
+	}
 	s.Settle()
 
 	k.Shop = freezeShop(t, s)
@@ -50,9 +55,14 @@ func TestFreeze(t *testing.T) {
 
 	s.DB.Exec("UPDATE river_job SET attempted_by = NULL") // it names the host
 	k.At = time.Now().UTC()
-	write("kept.json", append(Must(json.MarshalIndent(k, "", "  "))(t), '\n'))
 	// Without comments, and without the backslash commands that only a recent psql knows.
 	write("dump.sql", regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n`).ReplaceAll([]byte(s.DB.Dump("--no-owner")), nil))
+
+	Check(t, analytics.Update(t.Context(), s.DB.DB))
+	const funnel = `SELECT jsonb_object_agg(label, total)
+		FROM (SELECT label, sum(total) AS total FROM daily_counts WHERE metric = 'funnel' GROUP BY label) steps`
+	Check(t, s.DB.Pool.QueryRow(t.Context(), funnel).Scan(&k.Funnel))
+	write("kept.json", append(Must(json.MarshalIndent(k, "", "  "))(t), '\n'))
 	write("openapi.yaml", Must(os.ReadFile(Root()+"/web/api/openapi.yaml"))(t))
 }
 

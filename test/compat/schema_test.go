@@ -14,7 +14,7 @@ const schemaVersion = "SELECT max(version_id) FROM goose_db_version"
 
 func TestOnlyServeAndMigrateUpgradeAnExistingDatabase(t *testing.T) {
 	t.Parallel()
-	eachRelease(t, func(t *testing.T, dir string) {
+	eachEarlyRelease(t, func(t *testing.T, dir string) {
 		s, _ := load(t, dir)
 		before := s.DB.Rows(schemaVersion)
 		for _, command := range []string{"settings show", "api-keys create new", "apps list", "blocks list", "operators list", "prune", "audit"} {
@@ -72,7 +72,7 @@ func TestAnUpgradeWaitsForABackupToEnd(t *testing.T) {
 
 func TestAnUpgradeLeavesTheSignupFormOpen(t *testing.T) {
 	t.Parallel()
-	eachRelease(t, func(t *testing.T, dir string) {
+	eachEarlyRelease(t, func(t *testing.T, dir string) {
 		s, _ := load(t, dir)
 		// This is an installation whose settings were never saved. Its only version is {}.
 		s.DB.Exec("SET LOCAL session_replication_role = replica; DELETE FROM settings_versions WHERE version = 2")

@@ -8,7 +8,7 @@ import (
 // The dumps have neither a revoked link nor a change of address, so the test makes both before it migrates.
 func TestWhatAReleaseRevokedOrBeganToChangeIsStopped(t *testing.T) {
 	t.Parallel()
-	eachRelease(t, func(t *testing.T, dir string) {
+	eachEarlyRelease(t, func(t *testing.T, dir string) {
 		s, k := load(t, dir)
 		idOf := func(email string) string { return s.DB.Rows("SELECT id FROM verifications WHERE address = $1", email) }
 		change, untouched := idOf("bounced@example.com"), idOf("queued@example.com")

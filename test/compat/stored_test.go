@@ -26,7 +26,14 @@ type kept struct {
 	HostedID, Code                             string
 	// Shop is nil for 0.1.0, which had one app.
 	Shop *keptShop `json:",omitempty"`
+	// Approval is nil before 0.3.0, which added purposes.
+	Approval *keptApproval `json:",omitempty"`
+	// Funnel has the overview's totals by step, once the release had counted all that is in the dump. It is nil before 0.3.0.
+	Funnel map[string]int `json:",omitempty"`
 }
+
+// keptApproval is the answer to approvalRequest, and the code that its mail had.
+type keptApproval struct{ Receipt, Code string }
 
 // keptShop is what a second app's people held, and an operator with a second factor.
 type keptShop struct{ APIKey, PendingLink, Authenticator string }
@@ -39,6 +46,11 @@ const (
 )
 
 var pendingRequest = Fields{"user_id": "pending", "email": "Pending@example.com", "return_url": returnURL, "state": "s"}
+
+var approvalRequest = Fields{
+	"user_id": "approver", "email": "approver@example.com",
+	"purpose": "approve", "context": "delete:17", "description": "Delete project 17", "methods": "code",
+}
 
 // restore is load, followed by the migration.
 func restore(t *testing.T, dir string) (*Site, kept) {
@@ -136,12 +148,35 @@ func TestWhatASecondAppStoredStillWorks(t *testing.T) {
 	Equal(t, "some release has a second app", checked > 0, true)
 }
 
+func TestAStoredApprovalKeepsItsPurposeAndContext(t *testing.T) {
+	t.Parallel()
+	checked := 0
+	eachRelease(t, func(t *testing.T, dir string) {
+		s, k := restore(t, dir)
+		if k.Approval == nil {
+			return
+		}
+		checked++
+		s.Start("--role=web")
+		receipt := s.Post(createPath, storedKey, approvalRequest).Want(200)
+		Equal(t, "the stored key's answer", receipt.Body, k.Approval.Receipt)
+		s.ConfirmCode(receipt, k.Approval.Code, "purpose", "approve", "context", "delete:18").Want(400, "code=invalid_token")
+		s.ConfirmCode(receipt, k.Approval.Code, "purpose", "approve", "context", "delete:17").Want(200, "context=delete:17")
+		s.Read(receipt.Path()).Want(200, "description=Delete project 17")
+	})
+	Equal(t, "some release has an approval", checked > 0, true)
+}
+
 func TestTheOverviewGoesOnFromWhatAReleaseCounted(t *testing.T) {
 	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
 		const funnel = "SELECT label, sum(total) FROM %s WHERE metric = 'funnel' GROUP BY label ORDER BY label"
 		s, k := load(t, dir)
-		s.DB.Exec("CREATE TABLE expected AS SELECT metric, label, total FROM daily_counts UNION ALL SELECT metric, label, 1 FROM tallies")
+		if k.Funnel == nil { // these releases kept what they had not yet added up in the table tallies
+			s.DB.Exec("CREATE TABLE expected AS SELECT metric, label, total FROM daily_counts UNION ALL SELECT metric, label, 1 FROM tallies")
+		} else {
+			s.DB.Exec("CREATE TABLE expected AS SELECT 'funnel' AS metric, key AS label, value::bigint AS total FROM jsonb_each($1)", k.Funnel)
+		}
 		s.Command("migrate")
 		s.Start("--role=web")
 		Check(t, analytics.Update(t.Context(), s.DB.DB))
