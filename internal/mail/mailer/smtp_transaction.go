@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"net/textproto"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ type delivery struct {
 	from, to   string
 	content    []byte
 	beforeText func(context.Context) error
-	// end is the deadline for sending the text and getting the final reply. Earlier commands use the connection's deadline.
+	// end is the deadline for the reply to DATA, for the text and for the final reply. Earlier commands use the connection's deadline.
 	end time.Time
 	// finalReplyLimit, if set, is the timeout for the final reply, in place of end.
 	finalReplyLimit time.Duration
@@ -39,11 +38,7 @@ func (c *connection) deliver(ctx context.Context, d delivery) Result {
 	stopWatching := context.AfterFunc(ctx, c.close)
 	defer stopWatching()
 
-	commands, result := c.envelopeOf(d)
-	if !result.OK() {
-		return result
-	}
-	if result := c.sendCommands(commands); !result.OK() {
+	if result := c.sendEnvelope(d); !result.OK() {
 		return result
 	}
 
@@ -52,7 +47,6 @@ func (c *connection) deliver(ctx context.Context, d delivery) Result {
 			return failure(Data, err)
 		}
 	}
-	c.setDeadline(d.end)
 	if err := c.write(dotEncoded(d.content)); err != nil {
 		return failure(Data, err)
 	}
@@ -68,8 +62,35 @@ func (c *connection) deliver(ctx context.Context, d delivery) Result {
 	return accepted(words)
 }
 
-// envelopeOf returns the commands that come before a mail's text, unless the result says that the relay cannot take the mail.
-func (c *connection) envelopeOf(d delivery) ([]command, Result) {
+// sendEnvelope sends the commands that come before a mail's text, and reads their replies up to the first refusal.
+func (c *connection) sendEnvelope(d delivery) Result {
+	groups, result := c.envelopeOf(d)
+	if !result.OK() {
+		return result
+	}
+	for _, group := range groups {
+		var lines []byte
+		for _, command := range group {
+			lines = append(lines, command.line+"\r\n"...)
+		}
+		if err := c.write(lines); err != nil {
+			return failure(group[0].stage, err)
+		}
+		for _, command := range group {
+			if command.stage == Data {
+				c.setDeadline(d.end)
+			}
+			if _, _, err := c.client.Text.ReadResponse(command.expected); err != nil {
+				return failure(command.stage, err)
+			}
+		}
+	}
+	return Result{}
+}
+
+// envelopeOf returns the commands that come before a mail's text, in the groups that are sent at once. It returns none if the
+// result says that the relay cannot take the mail.
+func (c *connection) envelopeOf(d delivery) ([][]command, Result) {
 	if strings.ContainsAny(d.from+d.to, "\r\n") {
 		return nil, Result{Stage: Recipient, FailureReason: ledger.FailureRejected, Reply: "an address has a line break"}
 	}
@@ -89,31 +110,14 @@ func (c *connection) envelopeOf(d delivery) ([]command, Result) {
 		}
 		sender += " SMTPUTF8"
 	}
-	return []command{{Sender, sender, 250}, {Recipient, "RCPT TO:<" + d.to + ">", 25}, {Data, "DATA", 354}}, Result{}
-}
 
-// sendCommands sends commands and reads their replies, up to the first refusal. A relay that offers PIPELINING (RFC 2920) gets
-// all the commands at once, and any other gets one at a time.
-func (c *connection) sendCommands(commands []command) Result {
-	groupSize := 1
+	mail, recipient, data := command{Sender, sender, 250}, command{Recipient, "RCPT TO:<" + d.to + ">", 25}, command{Data, "DATA", 354}
 	if offered, _ := c.client.Extension("PIPELINING"); offered {
-		groupSize = len(commands)
+		// MAIL goes alone. A relay may hold a group's replies until it has them all (RFC 2920), and one slow
+		// recipient would then look like a relay that has stopped answering.
+		return [][]command{{mail}, {recipient, data}}, Result{}
 	}
-	for group := range slices.Chunk(commands, groupSize) {
-		var lines []byte
-		for _, command := range group {
-			lines = append(lines, command.line+"\r\n"...)
-		}
-		if err := c.write(lines); err != nil {
-			return failure(group[0].stage, err)
-		}
-		for _, command := range group {
-			if _, _, err := c.client.Text.ReadResponse(command.expected); err != nil {
-				return failure(command.stage, err)
-			}
-		}
-	}
-	return Result{}
+	return [][]command{{mail}, {recipient}, {data}}, Result{}
 }
 
 // write sends bytes to the relay. If it fails, the relay has not got the last of them.

@@ -11,6 +11,9 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 )
 
+// hangUp is a reply in a script, by which the relay closes the connection instead of answering.
+const hangUp = ""
+
 // deliverToScript sends a mail to a relay that offers one extension, and gives one of the replies to each write that it gets.
 // It returns the writes. A net.Pipe has no buffer, so each read is exactly one write.
 func deliverToScript(t *testing.T, extension, to string, replies ...string) (writes []string, result Result) {
@@ -31,6 +34,9 @@ func deliverToScript(t *testing.T, extension, to string, replies ...string) (wri
 				return
 			}
 			writes = append(writes, string(buffer[:n]))
+			if reply == hangUp {
+				return
+			}
 			_ = relay.PrintfLine("%s", reply)
 		}
 	}()
@@ -49,7 +55,7 @@ func deliverToScript(t *testing.T, extension, to string, replies ...string) (wri
 
 func TestEnvelopeIsPipelinedOnlyIfTheRelayOffersThat(t *testing.T) {
 	const sender, recipient, data = "MAIL FROM:<us@example.com>\r\n", "RCPT TO:<ana@example.com>\r\n", "DATA\r\n"
-	const envelope, text = sender + recipient + data, "Hello\r\n..dot\r\n.\r\n"
+	const group, text = recipient + data, "Hello\r\n..dot\r\n.\r\n"
 	for name, c := range map[string]struct {
 		extension       string
 		replies, writes []string
@@ -59,17 +65,20 @@ func TestEnvelopeIsPipelinedOnlyIfTheRelayOffersThat(t *testing.T) {
 		"one at a time": {
 			"SIZE", []string{"250 OK", "250 OK", "354 Go on", "250 Queued"}, []string{sender, recipient, data, text}, EndOfData, "250 Queued",
 		},
-		"all at once": {
-			"PIPELINING", []string{"250 OK\r\n251 Forwarding\r\n354 Go on", "250 Queued"}, []string{envelope, text}, EndOfData, "250 Queued",
+		"the recipient together with DATA": {
+			"PIPELINING", []string{"250 OK", "251 Forwarding\r\n354 Go on", "250 Queued"}, []string{sender, group, text}, EndOfData, "250 Queued",
 		},
-		"a refused sender, and the refusals that follow from it": {
-			"PIPELINING", []string{"550 Not you\r\n503 No sender\r\n503 No sender", "250 Queued"}, []string{envelope}, Sender, "550 Not you",
+		"a refused sender": {
+			"PIPELINING", []string{"550 Not you", "503 No sender"}, []string{sender}, Sender, "550 Not you",
 		},
 		"a refused recipient, though the relay asks for the text": {
-			"PIPELINING", []string{"250 OK\r\n550 No such user\r\n354 Go on", "250 Queued"}, []string{envelope}, Recipient, "550 No such user",
+			"PIPELINING", []string{"250 OK", "550 No such user\r\n354 Go on", "250 Queued"}, []string{sender, group}, Recipient, "550 No such user",
+		},
+		"a relay that holds a group's replies, and gives up on the recipient": {
+			"PIPELINING", []string{"250 OK", hangUp}, []string{sender, group}, Recipient, "EOF",
 		},
 		"a relay that hangs up between two replies": {
-			"PIPELINING", []string{"250 OK\r\n250 OK"}, []string{envelope}, Data, "EOF",
+			"PIPELINING", []string{"250 OK", "250 OK"}, []string{sender, group}, Data, "EOF",
 		},
 	} {
 		writes, result := deliverToScript(t, c.extension, "ana@example.com", c.replies...)
