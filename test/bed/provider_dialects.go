@@ -166,6 +166,8 @@ func readSES(r *http.Request, body []byte) (Submission, http.HandlerFunc) {
 		return Submission{}, sesError(403, "InvalidSignatureException", message)
 	case !isPostTo(r, "/v2/email/outbound-emails"):
 		return Submission{}, sesError(404, "UnknownOperationException", "")
+	case string(body) == "{}":
+		return Submission{}, sesError(403, "AccessDeniedException", "This role may send only from its own domain")
 	case !decodes(r, body, &fields) || len(fields.Destination.ToAddresses) != 1 || senderIn(fields.Content.Raw.Data) == "":
 		return Submission{}, sesError(400, "BadRequestException", "The input is invalid.")
 	}

@@ -1,14 +1,18 @@
 package mailer
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,6 +27,9 @@ type ses struct {
 	region      string
 	credentials aws.CredentialsProvider
 	signer      *v4.Signer
+	// clockOffset is how far AWS's clock was ahead of ours in its last response, in nanoseconds. AWS refuses a signature
+	// whose time is wrong by five minutes.
+	clockOffset atomic.Int64
 }
 
 var sesHost = regexp.MustCompile(`^email(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.com|api\.aws)`)
@@ -53,10 +60,10 @@ func newSES(relay Relay) (providerAPI, error) {
 	if shared.Region == "" {
 		return nil, errors.New("the host names no region: give https://email.REGION.amazonaws.com, or set AWS_REGION")
 	}
-	return ses{region: shared.Region, credentials: shared.Credentials, signer: v4.NewSigner()}, nil
+	return &ses{region: shared.Region, credentials: shared.Credentials, signer: v4.NewSigner()}, nil
 }
 
-func (s ses) send(ctx context.Context, x *exchange, message Message) (answer, error) {
+func (s *ses) send(ctx context.Context, x *exchange, message Message) (answer, error) {
 	content, err := message.render()
 	if err != nil {
 		return answer{}, fmt.Errorf("write the mail: %w", err)
@@ -78,13 +85,13 @@ func (s ses) send(ctx context.Context, x *exchange, message Message) (answer, er
 }
 
 // probe posts an empty mail. A role that may send only from certain addresses is denied that, but only after AWS has checked its signature.
-func (s ses) probe(ctx context.Context, x *exchange) (answer, error) {
+func (s *ses) probe(ctx context.Context, x *exchange) (answer, error) {
 	said, err := s.post(ctx, x, object{})
 	said.accepted = awsErrorCode(x) == "AccessDeniedException"
 	return said, err
 }
 
-func (s ses) post(ctx context.Context, x *exchange, body object) (answer, error) {
+func (s *ses) post(ctx context.Context, x *exchange, body object) (answer, error) {
 	credentials, err := s.credentials.Retrieve(ctx) // the SDK caches them
 	if err != nil {
 		// The error of a credential_process may quote that program's output, and so its secrets.
@@ -92,11 +99,15 @@ func (s ses) post(ctx context.Context, x *exchange, body object) (answer, error)
 		return answer{}, setupError{"get AWS credentials: " + fault, "give this node a role, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
 	}
 	x.sign = func(request *http.Request, encoded []byte) error {
-		return s.signer.SignHTTP(ctx, credentials, request, fmt.Sprintf("%x", sha256.Sum256(encoded)), "ses", s.region, time.Now())
+		now := time.Now().Add(time.Duration(s.clockOffset.Load()))
+		return s.signer.SignHTTP(ctx, credentials, request, fmt.Sprintf("%x", sha256.Sum256(encoded)), "ses", s.region, now)
 	}
 	var response struct{ MessageID, Message string }
 	if err := x.postJSON(ctx, "/v2/email/outbound-emails", http.Header{}, body, &response); err != nil {
 		return answer{}, err
+	}
+	if awsTime, err := http.ParseTime(x.header.Get("Date")); err == nil {
+		s.clockOffset.Store(int64(time.Until(awsTime)))
 	}
 
 	said := answer{accepted: x.succeeded() && response.MessageID != "", messageID: response.MessageID}
@@ -113,5 +124,6 @@ func (s ses) post(ctx context.Context, x *exchange, body object) (answer, error)
 
 // awsErrorCode returns the name that AWS gave its refusal, or "" if there is none.
 func awsErrorCode(x *exchange) string {
-	return restjson.SanitizeErrorCode(x.header.Get("X-Amzn-Errortype"))
+	inBody, _, _ := restjson.GetErrorInfo(json.NewDecoder(bytes.NewReader(x.body))) // a body that is not JSON names none
+	return cmp.Or(restjson.SanitizeErrorCode(x.header.Get("X-Amzn-Errortype")), inBody)
 }

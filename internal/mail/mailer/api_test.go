@@ -130,14 +130,33 @@ func TestProbeChecksTheKeyAndSendsNoMail(t *testing.T) {
 	})
 }
 
-func TestProbePassesAnSESRoleThatMaySendOnlyFromCertainAddresses(t *testing.T) {
+func TestSESErrorIsNamedInAHeaderOrInItsBody(t *testing.T) {
+	const inHeader = "ExpiredTokenException:http://internal.amazon.com/coral/com.amazon.coral.service/"
+	for place, refusal := range map[string]http.HandlerFunc{
+		"header": JSON(400, `{"Message":"The token has expired"}`, "X-Amzn-Errortype", inHeader),
+		"body":   JSON(400, `{"__type":"com.amazon.coral.service#ExpiredTokenException","message":"The token has expired"}`),
+	} {
+		api := NewProviderAPI(t, "ses")
+		api.AnswerAll(refusal)
+		result := mailerFor(t, api, ProviderKey).Send(t.Context(), messageTo("ana@example.com"), patient)
+		Equal(t, place, fmt.Sprint(result.Stage, " ", result.Reply), "auth HTTP 400 Bad Request: ExpiredTokenException: The token has expired")
+	}
+}
+
+func TestSESRequestsAreSignedByAWSsClock(t *testing.T) {
 	api := NewProviderAPI(t, "ses")
-	const errorType = "AccessDeniedException:http://internal.amazon.com/coral/com.amazon.coral.service/"
-	api.AnswerAll(JSON(403, `{"Message":"The role is not authorized to perform ses:SendEmail"}`, "X-Amzn-Errortype", errorType))
+	api.AnswerAll(func(w http.ResponseWriter, r *http.Request) {
+		now := time.Now().Add(20 * time.Minute).UTC()
+		w.Header().Set("Date", now.Format(http.TimeFormat))
+		if signedAt, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date")); now.Sub(signedAt).Abs() > 5*time.Minute {
+			JSON(403, `{"message":"Signature expired"}`, "X-Amzn-Errortype", "InvalidSignatureException")(w, r)
+			return
+		}
+		JSON(200, `{"MessageId":"1"}`)(w, r)
+	})
 	m := mailerFor(t, api, ProviderKey)
-	Equal(t, "the probe", m.Probe(t.Context(), time.Minute).OK(), true)
-	refusal := m.Send(t.Context(), messageTo("ana@example.com"), patient).Reply
-	Equal(t, "a mail's refusal", refusal, "HTTP 403 Forbidden: AccessDeniedException: The role is not authorized to perform ses:SendEmail")
+	Contains(t, m.Send(t.Context(), messageTo("ana@example.com"), patient).Reply, "Signature expired")
+	Equal(t, "the next attempt", m.Send(t.Context(), messageTo("ana@example.com"), patient).Reply, "HTTP 200 OK")
 }
 
 func TestKeyThatAProviderQuotesIsHidden(t *testing.T) {
