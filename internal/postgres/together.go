@@ -18,9 +18,9 @@ type Batcher interface {
 	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
-// Together runs independent reads so that they share round trips: the first statements of all reads travel in one batch, then
-// their second statements, and so on. sqlc cannot batch different queries, so each read is ordinary code that calls sqlc's
-// methods on the connection that it is given. Together returns the first read's error, if any fails.
+// Together runs reads so that they share round trips: the first statements of all reads travel in one batch, and run in the order
+// given, then their second statements, and so on. sqlc cannot batch different queries, so each read is ordinary code that calls
+// sqlc's methods on the connection that it is given. Together returns the first read's error, if any fails.
 //
 // The reads are coroutines. Only one runs at a time, in the order given, so they may write to the same variables. A read must not
 // hold a mutex while it runs a statement. Outside a transaction, the statements of one batch run in one implicit transaction.

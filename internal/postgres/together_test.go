@@ -12,6 +12,21 @@ import (
 	. "counterfoil/test/bed"
 )
 
+// A send relies on this, to read its facts only after it has taken its locks.
+func TestStatementsTogetherRunInTheOrderGiven(t *testing.T) {
+	conn := Must(pgx.Connect(t.Context(), NewDatabase(t).URL))(t)
+	defer conn.Close(t.Context())
+	Must(conn.Exec(t.Context(), "CREATE TEMPORARY SEQUENCE turns"))(t)
+	var turns [3]int
+	takeTurn := func(i int) func(queries.DBTX) error {
+		return func(conn queries.DBTX) error {
+			return conn.QueryRow(t.Context(), "SELECT nextval('turns')").Scan(&turns[i])
+		}
+	}
+	Check(t, postgres.Together(t.Context(), conn, takeTurn(0), takeTurn(1), takeTurn(2)))
+	Equal(t, "the turns", turns, [3]int{1, 2, 3})
+}
+
 func TestReadsTogetherShareRoundTripsAndKeepTheirOwnResults(t *testing.T) {
 	database := NewDatabase(t).Distant(t, 0)
 	conn := Must(pgx.Connect(t.Context(), database.URL))(t)

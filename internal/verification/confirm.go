@@ -122,7 +122,8 @@ func usesOf(ctx context.Context, tx *postgres.Tx, tokens []presentedToken, winne
 	return uses, webhook.PublishAll(ctx, tx, events)
 }
 
-// spentRows has a row for each token that consume spent, keyed by the hash of the token's link.
+// spentRows has a row for each token that consume spent, keyed by the hash of the token's link. No two requests of a batch have the
+// same link, whatever their apps, because each holds the node's mutex for its link.
 type spentRows map[string]*queries.TokensConsumeRow
 
 // errSameUser fails a batch that has spent two tokens of one user, because the first proof may have revoked the second token.

@@ -43,7 +43,9 @@ func (s shared) recordVisit(ctx context.Context, caller Caller, hash []byte, fur
 	}
 	defer unlock()
 	visit := []postgres.Statement{
-		func(q *queries.Queries) error { return failedTo("lock the link's user", q.LockByTokens(ctx, [][]byte{hash})) },
+		func(q *queries.Queries) error {
+			return failedTo("lock the link's user", q.LockByTokens(ctx, [][]byte{hash}))
+		},
 		func(q *queries.Queries) error {
 			return failedTo("note the visit", q.TokenVisitInsert(ctx, caller.RequestID, hash))
 		},
