@@ -41,7 +41,7 @@ var shared *Server
 
 // Nothing here crashes the shared server, so it needs no fsync.
 var startShared = sync.OnceValue(func() (err error) {
-	shared, err = startServer(filepath.Join(scratch, "shared"), "fsync=off", "max_connections=400", "log_line_prefix=%d ")
+	shared, err = startServer(filepath.Join(scratch, "shared"), "fsync=off", "max_connections=400")
 	return err
 })
 

@@ -26,16 +26,3 @@ func (s *Server) Statements(t testing.TB, work func()) (statements []string) {
 	}
 	return statements
 }
-
-// LogStatements makes the shared server log what later connections to this database run, for HasRun to read.
-func (db *Database) LogStatements() {
-	db.t.Helper()
-	db.Exec("ALTER DATABASE " + db.Name + " SET log_statement = 'all'")
-}
-
-// HasRun reports whether the query of this name in the queries folder has run since LogStatements.
-func (db *Database) HasRun(query string) bool {
-	db.t.Helper()
-	log := Must(os.ReadFile(filepath.Join(shared.dir, "postgres.log")))(db.t)
-	return regexp.MustCompile(`(?m)^` + db.Name + ` LOG:  execute [^:]*: -- name: ` + query + ` `).Match(log)
-}
