@@ -17,8 +17,8 @@ const pruneAbandoned = `-- name: PruneAbandoned :one
 WITH gone AS (
     DELETE FROM verifications v
     WHERE v.id = ANY ($1::uuid[]) AND (v.status <> 'verified' OR v.purpose <> 'verify' OR $2::boolean)
-      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id)
-      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id)
+      AND NOT EXISTS (SELECT FROM verification_resend_receipts r WHERE r.verification_id = v.id OFFSET 0)
+      AND NOT EXISTS (SELECT FROM email_verification_tokens t WHERE t.verification_id = v.id OFFSET 0)
     RETURNING 1
 )
 SELECT count(*)::integer FROM gone
@@ -130,7 +130,10 @@ type PruneLockCommandsRow struct {
 }
 
 // A query that takes "since" goes on from the time at which its previous batch ended. One that began at the oldest row each time would
-// pass again over all the rows that it has deleted or kept. OFFSET 0 keeps the planner from reading a whole table into a hash table.
+// pass again over all the rows that it has deleted or kept.
+//
+// OFFSET 0 makes the planner look each row up by its key. In a join, it may read a whole table instead, above all one that pruning has
+// just emptied: the statistics then say that it has no rows, while an open snapshot keeps every one of them.
 // Returns the next old, finished commands, and tries to lock their users without waiting.
 func (q *Queries) PruneLockCommands(ctx context.Context, arg PruneLockCommandsParams) ([]PruneLockCommandsRow, error) {
 	rows, err := q.db.Query(ctx, pruneLockCommands,

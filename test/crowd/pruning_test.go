@@ -23,11 +23,9 @@ func fillOld(t *testing.T, db *Database, people int) {
 	db.Advance(100 * Day)
 }
 
-// pruneAndCount prunes an old ledger, and returns how many index entries and rows that read, and how many round trips it took.
-func pruneAndCount(t *testing.T, people int) (reads, roundTrips int) {
+// pruneAndCount prunes a ledger, and returns how many index entries and rows that read, and how many round trips it took.
+func pruneAndCount(t *testing.T, db *Database) (reads, roundTrips int) {
 	t.Helper()
-	db := NewDatabase(t)
-	fillOld(t, db, people)
 	// An open snapshot, such as a backup's, makes every scan visit the rows that earlier batches have deleted.
 	defer db.Hold("SELECT txid_current()")()
 	const readSoFar = `SELECT (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = 'public')
@@ -42,22 +40,55 @@ func pruneAndCount(t *testing.T, people int) (reads, roundTrips int) {
 	pruning.Close()
 	db.Await("0", `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_start > $1
 		AND backend_type = 'client backend' AND pid <> pg_backend_pid()`, began)
-	reads = Must(strconv.Atoi(db.Rows(readSoFar)))(t) - before
-
-	db.Expect(fmt.Sprint(people*4/5, " 0 0"),
-		"SELECT count(*), (SELECT count(*) FROM verification_commands), (SELECT count(*) FROM email_verification_tokens) FROM users")
-	return reads, roundTrips
+	return Must(strconv.Atoi(db.Rows(readSoFar)))(t) - before, roundTrips
 }
+
+const usersCommandsAndTokens = `SELECT count(*), (SELECT count(*) FROM verification_commands), (SELECT count(*) FROM email_verification_tokens)
+	FROM users`
 
 func TestPruningReadsAndWaitsInProportionToWhatItDeletes(t *testing.T) {
 	t.Parallel()
-	fewReads, fewTrips := pruneAndCount(t, 1200)
-	manyReads, manyTrips := pruneAndCount(t, 4800)
+	prune := func(people int) (reads, roundTrips int) {
+		db := NewDatabase(t)
+		fillOld(t, db, people)
+		reads, roundTrips = pruneAndCount(t, db)
+		db.Expect(fmt.Sprint(people*4/5, " 0 0"), usersCommandsAndTokens)
+		return reads, roundTrips
+	}
+	fewReads, fewTrips := prune(1200)
+	manyReads, manyTrips := prune(4800)
 	t.Logf("reads: %d and %d; round trips: %d and %d", fewReads, manyReads, fewTrips, manyTrips)
 
 	Equal(t, "whether four times the people take under 4.4 times the reads", float64(manyReads) < 4.4*float64(fewReads), true)
 	// The further 3,600 people have 4,800 commands and 3,600 tokens, which make 42 batches.
 	Equal(t, "whether a batch takes under 10 round trips", manyTrips-fewTrips < 42*10, true)
+}
+
+// Autovacuum may analyze a table between any two batches. The planner then believes that a table which pruning has emptied
+// costs nothing to read, although an open snapshot keeps all of its rows.
+func TestPruningReadsNoMoreOnceTheTablesItHasEmptiedAreAnalyzed(t *testing.T) {
+	t.Parallel()
+	prune := func(afterEachBatch string) (reads int) {
+		db := NewDatabase(t)
+		fillOld(t, db, 1200)
+		// A closed app loses its proofs too, so every kind of scan runs.
+		db.Exec("UPDATE apps SET closed_at = now()")
+		db.Exec(`INSERT INTO tasks (id, kind, actor, params, total, created_at, finished_at)
+				SELECT id, 'resend', 'owner@example.com', '{}', 1, created_at, created_at FROM verifications LIMIT 500;
+			INSERT INTO task_items SELECT id, id, created_at, 'sent' FROM tasks`)
+		db.Exec(`CREATE FUNCTION after_batch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ` + afterEachBatch + `; RETURN NULL; END';
+			CREATE TRIGGER after_batch AFTER DELETE ON users EXECUTE FUNCTION after_batch()`)
+		reads, _ = pruneAndCount(t, db)
+		db.Expect("0 0 0", usersCommandsAndTokens)
+		db.Expect("0", "SELECT count(*) FROM tasks")
+		return reads
+	}
+	undisturbed := prune("NULL")
+	analyzed := prune(`ANALYZE users, counted_people, verifications, email_verification_tokens, token_uses,
+		verification_commands, verification_resend_receipts, outbox_events, delivery_attempts, tasks, task_items`)
+	t.Logf("reads: %d undisturbed, and %d analyzed", undisturbed, analyzed)
+
+	Equal(t, "whether new statistics add under a tenth to the reads", float64(analyzed) < 1.1*float64(undisturbed), true)
 }
 
 func TestPruningServesOtherAppsWhenOneFailsAndGoesOnFromWhereItStopped(t *testing.T) {
