@@ -71,6 +71,15 @@ func (x *exchange) do(request *http.Request) error {
 	return nil
 }
 
+// startOver readies the exchange for another request in the same attempt, after a response that shows that no mail was left behind.
+func (x *exchange) startOver() {
+	x.attempt.BeforeText = nil // it has recorded this attempt already
+	x.beganTLS.Store(false)
+	x.connected.Store(false)
+	x.whollySent.Store(false)
+	x.status, x.header, x.body = 0, nil, nil
+}
+
 // watchedBody notes when net/http takes the last byte of a request's body. That is before the provider can have it, whereas
 // httptrace reports a written request only afterwards, and perhaps after the connection has failed.
 type watchedBody struct {

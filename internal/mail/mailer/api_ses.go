@@ -27,10 +27,12 @@ type ses struct {
 	region      string
 	credentials aws.CredentialsProvider
 	signer      *v4.Signer
-	// clockOffset is how far AWS's clock was ahead of ours in its last response, in nanoseconds. AWS refuses a signature
-	// whose time is wrong by five minutes.
+	// clockOffset is how far AWS's clock is ahead of ours, in nanoseconds. It is 0 until AWS refuses a signature for its time.
 	clockOffset atomic.Int64
 }
+
+// maxClockError is a little under the five minutes by which AWS lets a signature's time be wrong.
+const maxClockError = 4 * time.Minute
 
 var sesHost = regexp.MustCompile(`^email(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.com|api\.aws)`)
 
@@ -91,7 +93,24 @@ func (s *ses) probe(ctx context.Context, x *exchange) (answer, error) {
 	return said, err
 }
 
+// post sends a signed request. If AWS refuses the signature and shows a different time, post signs by that clock and sends again.
 func (s *ses) post(ctx context.Context, x *exchange, body object) (answer, error) {
+	offset := time.Duration(s.clockOffset.Load())
+	said, err := s.postSigned(ctx, x, body, offset)
+	if err != nil || said.about != aboutCredentials {
+		return said, err
+	}
+	awsTime, _ := http.ParseTime(x.header.Get("Date")) // it is zero if the response has no date
+	if awsTime.IsZero() || (time.Until(awsTime)-offset).Abs() < maxClockError {
+		return said, nil
+	}
+	offset = time.Until(awsTime)
+	s.clockOffset.Store(int64(offset))
+	x.startOver()
+	return s.postSigned(ctx, x, body, offset)
+}
+
+func (s *ses) postSigned(ctx context.Context, x *exchange, body object, clockOffset time.Duration) (answer, error) {
 	credentials, err := s.credentials.Retrieve(ctx) // the SDK caches them
 	if err != nil {
 		// The error of a credential_process may quote that program's output, and so its secrets.
@@ -99,22 +118,19 @@ func (s *ses) post(ctx context.Context, x *exchange, body object) (answer, error
 		return answer{}, setupError{"get AWS credentials: " + fault, "give this node a role, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
 	}
 	x.sign = func(request *http.Request, encoded []byte) error {
-		now := time.Now().Add(time.Duration(s.clockOffset.Load()))
+		now := time.Now().Add(clockOffset)
 		return s.signer.SignHTTP(ctx, credentials, request, fmt.Sprintf("%x", sha256.Sum256(encoded)), "ses", s.region, now)
 	}
 	var response struct{ MessageID, Message string }
 	if err := x.postJSON(ctx, "/v2/email/outbound-emails", http.Header{}, body, &response); err != nil {
 		return answer{}, err
 	}
-	if awsTime, err := http.ParseTime(x.header.Get("Date")); err == nil {
-		s.clockOffset.Store(int64(time.Until(awsTime)))
-	}
 
 	said := answer{accepted: x.succeeded() && response.MessageID != "", messageID: response.MessageID}
 	// After its first line, the complaint about a signature quotes the request, with its session token.
 	said.words, _, _ = strings.Cut(response.Message, "\n")
 	if code := awsErrorCode(x); code != "" {
-		said.words = code + ": " + said.words
+		said.words = strings.TrimSuffix(code+": "+said.words, ": ")
 		if slices.Contains(awsCredentialErrors, code) {
 			said.about = aboutCredentials
 		}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/mail"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -143,20 +144,59 @@ func TestSESErrorIsNamedInAHeaderOrInItsBody(t *testing.T) {
 	}
 }
 
-func TestSESRequestsAreSignedByAWSsClock(t *testing.T) {
-	api := NewProviderAPI(t, "ses")
-	api.AnswerAll(func(w http.ResponseWriter, r *http.Request) {
-		now := time.Now().Add(20 * time.Minute).UTC()
+// sesWithClock refuses a request that was not signed by a clock this far ahead, and gives any other request to next.
+func sesWithClock(ahead time.Duration, next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		now := time.Now().Add(ahead).UTC()
 		w.Header().Set("Date", now.Format(http.TimeFormat))
 		if signedAt, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date")); now.Sub(signedAt).Abs() > 5*time.Minute {
 			JSON(403, `{"message":"Signature expired"}`, "X-Amzn-Errortype", "InvalidSignatureException")(w, r)
 			return
 		}
-		JSON(200, `{"MessageId":"1"}`)(w, r)
-	})
+		next(w, r)
+	}
+}
+
+func TestSESRequestsAreSignedByAWSsClockFromTheFirstAttempt(t *testing.T) {
+	api := NewProviderAPI(t, "ses")
 	m := mailerFor(t, api, ProviderKey)
-	Contains(t, m.Send(t.Context(), messageTo("ana@example.com"), patient).Reply, "Signature expired")
-	Equal(t, "the next attempt", m.Send(t.Context(), messageTo("ana@example.com"), patient).Reply, "HTTP 200 OK")
+	api.AnswerAll(sesWithClock(20*time.Minute, JSON(403, `{"message":"Not from that address"}`, "X-Amzn-Errortype", "AccessDeniedException")))
+	Equal(t, "the probe", m.Probe(t.Context(), time.Minute).OK(), true)
+
+	for _, ahead := range []time.Duration{-3 * time.Hour, 0} {
+		api.AnswerAll(sesWithClock(ahead, JSON(200, `{"MessageId":"1"}`)))
+		attemptsRecorded := 0
+		attempt := patient
+		attempt.BeforeText = func(context.Context) error {
+			attemptsRecorded++
+			return nil
+		}
+		Equal(t, "the reply", m.Send(t.Context(), messageTo("ana@example.com"), attempt).Reply, "HTTP 200 OK")
+		Equal(t, "attempts recorded", attemptsRecorded, 1)
+	}
+}
+
+func TestOnlyARefusedSignatureCorrectsTheClockForSES(t *testing.T) {
+	const longAgo = "Thu, 01 Jan 2015 00:00:00 GMT"
+	for name, c := range map[string]struct {
+		answer   http.HandlerFunc
+		requests int32
+	}{
+		"a gateway with a wrong date": {JSON(503, "<html>Service Unavailable", "Date", longAgo), 1},
+		"a wrong key":                 {JSON(403, "{}", "X-Amzn-Errortype", "InvalidSignatureException"), 1},
+		"a wrong key and clock":       {JSON(403, "{}", "X-Amzn-Errortype", "InvalidSignatureException", "Date", longAgo), 2},
+	} {
+		api := NewProviderAPI(t, "ses")
+		var requests atomic.Int32
+		api.AnswerAll(func(w http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			c.answer(w, r)
+		})
+		result := mailerFor(t, api, ProviderKey).Send(t.Context(), messageTo("ana@example.com"), patient)
+		Equal(t, "whether the mail went after "+name, result.OK(), false)
+		Equal(t, "whether the reply ends in a colon after "+name, strings.HasSuffix(result.Reply, ":"), false)
+		Equal(t, "requests after "+name, requests.Load(), c.requests)
+	}
 }
 
 func TestKeyThatAProviderQuotesIsHidden(t *testing.T) {
