@@ -11,8 +11,8 @@ type Attempt struct {
 	Limit time.Duration
 	// FinalReplyLimit, if set, is how long an SMTP relay may take to answer once it has the whole mail. It may outlast Limit.
 	FinalReplyLimit time.Duration
-	// StartLimit, if set, is a shorter timeout for the steps before the mail's text is sent. Giving up that early cannot
-	// cause a duplicate. For a slow relay, it is raised to twice the time that the last connection took to open.
+	// StartLimit, if set, is a shorter timeout for connecting, and over SMTP for every step up to the reply to RCPT. Giving up
+	// that early cannot cause a duplicate. For a slow relay, it is raised to twice the time that the last connection took to open.
 	StartLimit time.Duration
 	// BeforeText, if set, is called just before the mail's text is sent. If it returns an error, the attempt fails.
 	BeforeText func(context.Context) error
@@ -25,7 +25,7 @@ const StandardFinalReplyLimit = 10 * time.Minute
 var attemptLimits = []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute}
 
 // NewAttempt returns the time limits for a mail, given how many of its earlier attempts timed out. Until the mail's first
-// timeout, the relay must also be ready for the mail's text within 10 s, or within 5 s if there is a fallback relay.
+// timeout, the steps that StartLimit covers must also end within 10 s, or within 5 s if there is a fallback relay.
 func NewAttempt(timeouts int, hasFallback bool) Attempt {
 	attempt := Attempt{Limit: attemptLimits[min(timeouts, len(attemptLimits)-1)]}
 	switch {
