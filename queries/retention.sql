@@ -100,21 +100,36 @@ DELETE FROM blocks WHERE ctid = ANY (ARRAY(
     ORDER BY b.created_at LIMIT @most::integer
 )) RETURNING created_at;
 
--- name: PruneShared :one
--- Deletes a batch of old rows from each of the small tables that are pruned for all apps at once, and returns the total.
-WITH old_sessions AS (
-    DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT @most::integer)) RETURNING 1
-), old_sends AS (
-    DELETE FROM sends WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sends s WHERE s.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
-), old_strikes AS (
-    DELETE FROM strikes WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM strikes s WHERE s.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
-), old_reminders AS (
-    DELETE FROM reminded_mailboxes WHERE ctid = ANY (ARRAY(
-        SELECT r.ctid FROM reminded_mailboxes r WHERE r.created_at < statement_timestamp() - @reminder_period::interval LIMIT @most::integer
-    )) RETURNING 1
-), old_nonces AS (
-    DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < @yesterday LIMIT @most::integer)) RETURNING 1
-), old_outcomes AS (
+-- name: PruneSessions :many
+DELETE FROM sessions WHERE ctid = ANY (ARRAY(
+    SELECT s.ctid FROM sessions s WHERE s.expires_at >= @since AND s.expires_at < now() ORDER BY s.expires_at LIMIT @most::integer
+)) RETURNING expires_at;
+
+-- name: PruneSends :many
+DELETE FROM sends WHERE ctid = ANY (ARRAY(
+    SELECT s.ctid FROM sends s WHERE s.created_at >= @since AND s.created_at < @yesterday ORDER BY s.created_at LIMIT @most::integer
+)) RETURNING created_at;
+
+-- name: PruneStrikes :many
+DELETE FROM strikes WHERE ctid = ANY (ARRAY(
+    SELECT s.ctid FROM strikes s WHERE s.created_at >= @since AND s.created_at < @yesterday ORDER BY s.created_at LIMIT @most::integer
+)) RETURNING created_at;
+
+-- name: PruneNonces :many
+DELETE FROM nonces WHERE ctid = ANY (ARRAY(
+    SELECT n.ctid FROM nonces n WHERE n.created_at >= @since AND n.created_at < @yesterday ORDER BY n.created_at LIMIT @most::integer
+)) RETURNING created_at;
+
+-- name: PruneRemindedMailboxes :many
+DELETE FROM reminded_mailboxes WHERE ctid = ANY (ARRAY(
+    SELECT r.ctid FROM reminded_mailboxes r
+    WHERE r.created_at >= @since AND r.created_at < statement_timestamp() - @reminder_period::interval
+    ORDER BY r.created_at LIMIT @most::integer
+)) RETURNING created_at;
+
+-- name: PruneConsoleRecords :one
+-- Deletes a batch of expired form outcomes and of old counted audit entries, and returns the total. Both are too few to need a cursor.
+WITH old_outcomes AS (
     DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
         SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT @most::integer
     )) RETURNING 1
@@ -123,6 +138,4 @@ WITH old_sessions AS (
         SELECT a.ctid FROM audit_log a WHERE a.action = ANY (@counted_actions::text[]) AND a.created_at < @cutoff LIMIT @most::integer
     )) RETURNING 1
 )
-SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_outcomes)
-      + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer;
+SELECT ((SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer;

@@ -87,6 +87,33 @@ func (q *Queries) PruneCommands(ctx context.Context, ids []uuid.UUID) (int, erro
 	return column_1, err
 }
 
+const pruneConsoleRecords = `-- name: PruneConsoleRecords :one
+WITH old_outcomes AS (
+    DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
+        SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT $1::integer
+    )) RETURNING 1
+), old_views AS (
+    DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
+        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($2::text[]) AND a.created_at < $3 LIMIT $1::integer
+    )) RETURNING 1
+)
+SELECT ((SELECT count(*) FROM old_outcomes) + (SELECT count(*) FROM old_views))::integer
+`
+
+type PruneConsoleRecordsParams struct {
+	Most           int
+	CountedActions []string
+	Cutoff         time.Time
+}
+
+// Deletes a batch of expired form outcomes and of old counted audit entries, and returns the total. Both are too few to need a cursor.
+func (q *Queries) PruneConsoleRecords(ctx context.Context, arg PruneConsoleRecordsParams) (int, error) {
+	row := q.db.QueryRow(ctx, pruneConsoleRecords, arg.Most, arg.CountedActions, arg.Cutoff)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const pruneEmptyUsers = `-- name: PruneEmptyUsers :exec
 WITH empty AS (
     SELECT u.id FROM users u WHERE u.id = ANY ($1::uuid[]) AND NOT EXISTS (SELECT FROM verifications v WHERE v.user_id = u.id)
@@ -283,53 +310,160 @@ func (q *Queries) PruneLockTokens(ctx context.Context, arg PruneLockTokensParams
 	return items, nil
 }
 
-const pruneShared = `-- name: PruneShared :one
-WITH old_sessions AS (
-    DELETE FROM sessions WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sessions s WHERE s.expires_at < now() LIMIT $1::integer)) RETURNING 1
-), old_sends AS (
-    DELETE FROM sends WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM sends s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
-), old_strikes AS (
-    DELETE FROM strikes WHERE ctid = ANY (ARRAY(SELECT s.ctid FROM strikes s WHERE s.created_at < $2 LIMIT $1::integer)) RETURNING 1
-), old_reminders AS (
-    DELETE FROM reminded_mailboxes WHERE ctid = ANY (ARRAY(
-        SELECT r.ctid FROM reminded_mailboxes r WHERE r.created_at < statement_timestamp() - $3::interval LIMIT $1::integer
-    )) RETURNING 1
-), old_nonces AS (
-    DELETE FROM nonces WHERE ctid = ANY (ARRAY(SELECT n.ctid FROM nonces n WHERE n.created_at < $2 LIMIT $1::integer)) RETURNING 1
-), old_outcomes AS (
-    DELETE FROM form_outcomes WHERE ctid = ANY (ARRAY(
-        SELECT o.ctid FROM form_outcomes o WHERE o.expires_at < statement_timestamp() LIMIT $1::integer
-    )) RETURNING 1
-), old_views AS (
-    DELETE FROM audit_log WHERE ctid = ANY (ARRAY(
-        SELECT a.ctid FROM audit_log a WHERE a.action = ANY ($4::text[]) AND a.created_at < $5 LIMIT $1::integer
-    )) RETURNING 1
-)
-SELECT ((SELECT count(*) FROM old_sessions) + (SELECT count(*) FROM old_sends) + (SELECT count(*) FROM old_strikes)
-      + (SELECT count(*) FROM old_nonces) + (SELECT count(*) FROM old_outcomes)
-      + (SELECT count(*) FROM old_views) + (SELECT count(*) FROM old_reminders))::integer
+const pruneNonces = `-- name: PruneNonces :many
+DELETE FROM nonces WHERE ctid = ANY (ARRAY(
+    SELECT n.ctid FROM nonces n WHERE n.created_at >= $1 AND n.created_at < $2 ORDER BY n.created_at LIMIT $3::integer
+)) RETURNING created_at
 `
 
-type PruneSharedParams struct {
-	Most           int
-	Yesterday      time.Time
-	ReminderPeriod time.Duration
-	CountedActions []string
-	Cutoff         time.Time
+type PruneNoncesParams struct {
+	Since     time.Time
+	Yesterday time.Time
+	Most      int
 }
 
-// Deletes a batch of old rows from each of the small tables that are pruned for all apps at once, and returns the total.
-func (q *Queries) PruneShared(ctx context.Context, arg PruneSharedParams) (int, error) {
-	row := q.db.QueryRow(ctx, pruneShared,
-		arg.Most,
-		arg.Yesterday,
-		arg.ReminderPeriod,
-		arg.CountedActions,
-		arg.Cutoff,
-	)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
+func (q *Queries) PruneNonces(ctx context.Context, arg PruneNoncesParams) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneNonces, arg.Since, arg.Yesterday, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var created_at time.Time
+		if err := rows.Scan(&created_at); err != nil {
+			return nil, err
+		}
+		items = append(items, created_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pruneRemindedMailboxes = `-- name: PruneRemindedMailboxes :many
+DELETE FROM reminded_mailboxes WHERE ctid = ANY (ARRAY(
+    SELECT r.ctid FROM reminded_mailboxes r
+    WHERE r.created_at >= $1 AND r.created_at < statement_timestamp() - $2::interval
+    ORDER BY r.created_at LIMIT $3::integer
+)) RETURNING created_at
+`
+
+type PruneRemindedMailboxesParams struct {
+	Since          time.Time
+	ReminderPeriod time.Duration
+	Most           int
+}
+
+func (q *Queries) PruneRemindedMailboxes(ctx context.Context, arg PruneRemindedMailboxesParams) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneRemindedMailboxes, arg.Since, arg.ReminderPeriod, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var created_at time.Time
+		if err := rows.Scan(&created_at); err != nil {
+			return nil, err
+		}
+		items = append(items, created_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pruneSends = `-- name: PruneSends :many
+DELETE FROM sends WHERE ctid = ANY (ARRAY(
+    SELECT s.ctid FROM sends s WHERE s.created_at >= $1 AND s.created_at < $2 ORDER BY s.created_at LIMIT $3::integer
+)) RETURNING created_at
+`
+
+type PruneSendsParams struct {
+	Since     time.Time
+	Yesterday time.Time
+	Most      int
+}
+
+func (q *Queries) PruneSends(ctx context.Context, arg PruneSendsParams) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneSends, arg.Since, arg.Yesterday, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var created_at time.Time
+		if err := rows.Scan(&created_at); err != nil {
+			return nil, err
+		}
+		items = append(items, created_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pruneSessions = `-- name: PruneSessions :many
+DELETE FROM sessions WHERE ctid = ANY (ARRAY(
+    SELECT s.ctid FROM sessions s WHERE s.expires_at >= $1 AND s.expires_at < now() ORDER BY s.expires_at LIMIT $2::integer
+)) RETURNING expires_at
+`
+
+func (q *Queries) PruneSessions(ctx context.Context, since time.Time, most int) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneSessions, since, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var expires_at time.Time
+		if err := rows.Scan(&expires_at); err != nil {
+			return nil, err
+		}
+		items = append(items, expires_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pruneStrikes = `-- name: PruneStrikes :many
+DELETE FROM strikes WHERE ctid = ANY (ARRAY(
+    SELECT s.ctid FROM strikes s WHERE s.created_at >= $1 AND s.created_at < $2 ORDER BY s.created_at LIMIT $3::integer
+)) RETURNING created_at
+`
+
+type PruneStrikesParams struct {
+	Since     time.Time
+	Yesterday time.Time
+	Most      int
+}
+
+func (q *Queries) PruneStrikes(ctx context.Context, arg PruneStrikesParams) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneStrikes, arg.Since, arg.Yesterday, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var created_at time.Time
+		if err := rows.Scan(&created_at); err != nil {
+			return nil, err
+		}
+		items = append(items, created_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const pruneTokenUses = `-- name: PruneTokenUses :execrows

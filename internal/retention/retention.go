@@ -31,7 +31,7 @@ type Pruned struct {
 	Commands      int
 	Tokens        int
 	Verifications int
-	// Other counts old webhooks, blocks and tasks, and what the query PruneShared deletes, such as expired sessions.
+	// Other counts the records outside the ledger, such as old webhooks and expired sessions.
 	Other int
 }
 

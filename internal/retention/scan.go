@@ -29,9 +29,14 @@ const (
 	webhooks kind = "webhooks"
 
 	// These belong to no app, and follow the default app's rule.
-	blocks     kind = "blocks"
-	sharedRows kind = "shared rows"
-	tasks      kind = "tasks"
+	sessions          kind = "sessions"
+	sends             kind = "sends"
+	strikes           kind = "strikes"
+	nonces            kind = "nonces"
+	remindedMailboxes kind = "reminded mailboxes"
+	blocks            kind = "blocks"
+	consoleRecords    kind = "console records"
+	tasks             kind = "tasks"
 )
 
 // scan is a walk through one kind of one app's records.
@@ -62,10 +67,9 @@ type outcome struct {
 
 // firstScans returns the scans with which a run begins.
 func firstScans(apps []ledger.AppID) []scan {
-	scans := []scan{
-		{App: ledger.DefaultApp, Kind: sharedRows},
-		{App: ledger.DefaultApp, Kind: blocks},
-		{App: ledger.DefaultApp, Kind: tasks},
+	var scans []scan
+	for _, shared := range []kind{sessions, sends, strikes, nonces, remindedMailboxes, blocks, consoleRecords, tasks} {
+		scans = append(scans, scan{App: ledger.DefaultApp, Kind: shared})
 	}
 	for _, app := range apps {
 		scans = append(scans, scan{App: app, Kind: commands}, scan{App: app, Kind: webhooks})
@@ -93,6 +97,7 @@ func (s scan) after(done outcome, r rule) (scan, bool) {
 
 // pruneBatch deletes a scan's next batch.
 func (p *Pruner) pruneBatch(ctx context.Context, s scan, r rule) (outcome, error) {
+	untilYesterday := queries.PruneBlocksParams{Since: s.Since.At, Yesterday: r.yesterday, Most: unlockedBatchSize}
 	switch s.Kind {
 	case commands:
 		return p.pruneLedger(ctx, s, r, lockCommands)
@@ -107,19 +112,27 @@ func (p *Pruner) pruneBatch(ctx context.Context, s scan, r rule) (outcome, error
 			Cutoff: r.cutoff,
 			Most:   unlockedBatchSize,
 		}))
+	case sessions:
+		return outcomeOfTimes(p.db.PruneSessions(ctx, s.Since.At, unlockedBatchSize))
+	case sends:
+		return outcomeOfTimes(p.db.PruneSends(ctx, queries.PruneSendsParams(untilYesterday)))
+	case strikes:
+		return outcomeOfTimes(p.db.PruneStrikes(ctx, queries.PruneStrikesParams(untilYesterday)))
+	case nonces:
+		return outcomeOfTimes(p.db.PruneNonces(ctx, queries.PruneNoncesParams(untilYesterday)))
 	case blocks:
-		return outcomeOfTimes(p.db.PruneBlocks(ctx, queries.PruneBlocksParams{
-			Since:     s.Since.At,
-			Yesterday: r.yesterday,
-			Most:      unlockedBatchSize,
-		}))
-	case sharedRows:
-		return outcomeOfCount(p.db.PruneShared(ctx, queries.PruneSharedParams{
-			Most:           unlockedBatchSize,
-			Yesterday:      r.yesterday,
-			Cutoff:         r.cutoff,
+		return outcomeOfTimes(p.db.PruneBlocks(ctx, untilYesterday))
+	case remindedMailboxes:
+		return outcomeOfTimes(p.db.PruneRemindedMailboxes(ctx, queries.PruneRemindedMailboxesParams{
+			Since:          s.Since.At,
 			ReminderPeriod: sendrule.ReminderPeriod,
+			Most:           unlockedBatchSize,
+		}))
+	case consoleRecords:
+		return outcomeOfCount(p.db.PruneConsoleRecords(ctx, queries.PruneConsoleRecordsParams{
 			CountedActions: auditlog.CountedActions,
+			Cutoff:         r.cutoff,
+			Most:           unlockedBatchSize,
 		}))
 	case tasks:
 		return outcomeOfCount(p.db.PruneTasks(ctx, r.cutoff, unlockedBatchSize))

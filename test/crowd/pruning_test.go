@@ -23,24 +23,42 @@ func fillOld(t *testing.T, db *Database, people int) {
 	db.Advance(100 * Day)
 }
 
-// pruneAndCount prunes a ledger, and returns how many index entries and rows that read, and how many round trips it took.
-func pruneAndCount(t *testing.T, db *Database) (reads, roundTrips int) {
+// cost is what a run of pruning took.
+type cost struct {
+	// reads counts the index entries and rows that were read.
+	reads int
+	// indexPages shows what reads leaves out: the entries that an index passed over because they did not match.
+	indexPages int
+	roundTrips int
+}
+
+// isUnder reports whether c read less than that many times what other did.
+func (c cost) isUnder(times float64, other cost) bool {
+	return float64(c.reads) < times*float64(other.reads) && float64(c.indexPages) < times*float64(other.indexPages)
+}
+
+// pruneAndCount prunes a ledger, and returns what that took.
+func pruneAndCount(t *testing.T, db *Database) cost {
 	t.Helper()
 	// An open snapshot, such as a backup's, makes every scan visit the rows that earlier batches have deleted.
 	defer db.Hold("SELECT txid_current()")()
-	const readSoFar = `SELECT (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = 'public')
-		+ (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE schemaname = 'public')`
-	before := Must(strconv.Atoi(db.Rows(readSoFar)))(t)
+	const (
+		reads = `SELECT (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = 'public')
+			+ (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE schemaname = 'public')`
+		indexPages = "SELECT sum(idx_blks_hit + idx_blks_read) FROM pg_statio_user_indexes WHERE schemaname = 'public'"
+	)
+	soFar := func(counter string) int { return Must(strconv.Atoi(db.Rows(counter)))(t) }
+	readsBefore, pagesBefore := soFar(reads), soFar(indexPages)
 
 	distant := db.Distant(t, 0)
 	pruning := Must(postgres.Open(t.Context(), postgres.Config{URL: distant.URL}))(t)
 	began := db.Rows("SELECT now()")
-	roundTrips = distant.RoundTrips(func() { Must(retention.NewPruner(pruning, settings.NewStore(pruning)).Prune(t.Context()))(t) })
+	roundTrips := distant.RoundTrips(func() { Must(retention.NewPruner(pruning, settings.NewStore(pruning)).Prune(t.Context()))(t) })
 	// A connection reports its statistics when it ends.
 	pruning.Close()
 	db.Await("0", `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_start > $1
 		AND backend_type = 'client backend' AND pid <> pg_backend_pid()`, began)
-	return Must(strconv.Atoi(db.Rows(readSoFar)))(t) - before, roundTrips
+	return cost{reads: soFar(reads) - readsBefore, indexPages: soFar(indexPages) - pagesBefore, roundTrips: roundTrips}
 }
 
 const usersCommandsAndTokens = `SELECT count(*), (SELECT count(*) FROM verification_commands), (SELECT count(*) FROM email_verification_tokens)
@@ -48,47 +66,69 @@ const usersCommandsAndTokens = `SELECT count(*), (SELECT count(*) FROM verificat
 
 func TestPruningReadsAndWaitsInProportionToWhatItDeletes(t *testing.T) {
 	t.Parallel()
-	prune := func(people int) (reads, roundTrips int) {
+	prune := func(people int) cost {
 		db := NewDatabase(t)
 		fillOld(t, db, people)
-		reads, roundTrips = pruneAndCount(t, db)
+		took := pruneAndCount(t, db)
 		db.Expect(fmt.Sprint(people*4/5, " 0 0"), usersCommandsAndTokens)
-		return reads, roundTrips
+		return took
 	}
-	fewReads, fewTrips := prune(1200)
-	manyReads, manyTrips := prune(4800)
-	t.Logf("reads: %d and %d; round trips: %d and %d", fewReads, manyReads, fewTrips, manyTrips)
+	few, many := prune(1200), prune(4800)
+	t.Logf("%+v and %+v", few, many)
 
-	Equal(t, "whether four times the people take under 4.4 times the reads", float64(manyReads) < 4.4*float64(fewReads), true)
+	Equal(t, "whether four times the people take under 4.4 times the reads", many.isUnder(4.4, few), true)
 	// The further 3,600 people have 4,800 commands and 3,600 tokens, which make 42 batches.
-	Equal(t, "whether a batch takes under 10 round trips", manyTrips-fewTrips < 42*10, true)
+	Equal(t, "whether a batch takes under 10 round trips", many.roundTrips-few.roundTrips < 42*10, true)
+}
+
+func TestPruningReadsShortLivedRecordsInProportionToTheirNumber(t *testing.T) {
+	t.Parallel()
+	const old = " FROM (SELECT int4send(n) AS hash, now() - interval '1 year' - n * interval '1 s' AS at FROM generate_series(1, $1::integer) n) old"
+	for table, columns := range map[string]string{
+		"sessions":           "hash::text, '', at",
+		"sends":              "hash, hash, NULL, 'api', 1, at, 1",
+		"strikes":            "hash, at",
+		"nonces":             "hash, at",
+		"reminded_mailboxes": "hash, at",
+	} {
+		db := NewDatabase(t)
+		const rows = 10_000
+		db.Exec("INSERT INTO "+table+" SELECT "+columns+old, rows)
+
+		took := pruneAndCount(t, db)
+
+		db.Expect("0", "SELECT count(*) FROM "+table)
+		if took.reads > 2*rows {
+			t.Errorf("pruning %d rows of %s read %d", rows, table, took.reads)
+		}
+	}
 }
 
 // Autovacuum may analyze a table between any two batches. The planner then believes that a table which pruning has emptied
 // costs nothing to read, although an open snapshot keeps all of its rows.
 func TestPruningReadsNoMoreOnceTheTablesItHasEmptiedAreAnalyzed(t *testing.T) {
 	t.Parallel()
-	prune := func(afterEachBatch string) (reads int) {
+	prune := func(afterEachBatch string) cost {
 		db := NewDatabase(t)
-		fillOld(t, db, 1200)
+		fillOld(t, db, 2400)
 		// A closed app loses its proofs too, so every kind of scan runs.
 		db.Exec("UPDATE apps SET closed_at = now()")
 		db.Exec(`INSERT INTO tasks (id, kind, actor, params, total, created_at, finished_at)
-				SELECT id, 'resend', 'owner@example.com', '{}', 1, created_at, created_at FROM verifications LIMIT 500;
-			INSERT INTO task_items SELECT id, id, created_at, 'sent' FROM tasks`)
+				VALUES (gen_random_uuid(), 'resend', 'owner@example.com', '{}', 2400, now(), now());
+			INSERT INTO task_items SELECT v.id, t.id, v.created_at, 'sent' FROM verifications v, tasks t`)
 		db.Exec(`CREATE FUNCTION after_batch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ` + afterEachBatch + `; RETURN NULL; END';
 			CREATE TRIGGER after_batch AFTER DELETE ON users EXECUTE FUNCTION after_batch()`)
-		reads, _ = pruneAndCount(t, db)
+		took := pruneAndCount(t, db)
 		db.Expect("0 0 0", usersCommandsAndTokens)
 		db.Expect("0", "SELECT count(*) FROM tasks")
-		return reads
+		return took
 	}
 	undisturbed := prune("NULL")
 	analyzed := prune(`ANALYZE users, counted_people, verifications, email_verification_tokens, token_uses,
 		verification_commands, verification_resend_receipts, outbox_events, delivery_attempts, tasks, task_items`)
-	t.Logf("reads: %d undisturbed, and %d analyzed", undisturbed, analyzed)
+	t.Logf("%+v undisturbed, and %+v analyzed", undisturbed, analyzed)
 
-	Equal(t, "whether new statistics add under a tenth to the reads", float64(analyzed) < 1.1*float64(undisturbed), true)
+	Equal(t, "whether new statistics add under a tenth to the reads", analyzed.isUnder(1.1, undisturbed), true)
 }
 
 func TestPruningServesOtherAppsWhenOneFailsAndGoesOnFromWhereItStopped(t *testing.T) {
