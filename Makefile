@@ -11,9 +11,9 @@ PARALLEL = 4
 TEST = go test -count=1 -parallel $(PARALLEL) -timeout 40m
 BESIDE_THE_CODE = $$(go list ./... | grep -Ev '^counterfoil/test(/|$$)')
 # These suites need no browser and flood no node. The longest come first, so that none is left to run alone at the end.
-LIGHT_SUITES = mail api console cli analytics pages webhooks settings
-OTHER_SUITES = $$(go list ./test/... | grep -Fvx $(LIGHT_SUITES:%=-e counterfoil/test/%))
-SLOW_TESTS = "$$(paste -s -d '|' test/slow-tests.txt)"
+LIGHT_SUITES = mail api console cli analytics pages webhooks settings compat parity
+SLOW_TESTS = $$(paste -s -d '|' test/slow-tests.txt)
+MAIN_JOURNEYS = $$(paste -s -d '|' test/browser/main-journeys.txt)
 BENCH = $(TEST) -v -tags bench ./test/bench -run '^$$' -benchtime 1x
 SQLC = go tool -modfile=tools/sqlc/go.mod sqlc
 LINT = go tool -modfile=tools/golangci-lint/go.mod golangci-lint
@@ -29,23 +29,23 @@ run: build
 build:
 	go build -o counterfoil ./cmd/counterfoil
 
-# Every test but the slow ones. Without the race detector a node is cheap, so more tests run at once.
+# The tests to run while working. Without the race detector a node is cheap, so more tests run at once.
 # Two light suites run at once, so that one works while the other's last tests wait for a timeout.
-# The other suites run one at a time. Two of them at once can starve a node on two cores, which then answers 503.
 test: PARALLEL = 6
 test: tools/node_modules
-	@tools/install postgres chromium pgbouncer nginx curl promtool
-	$(TEST) -skip $(SLOW_TESTS) $(BESIDE_THE_CODE)
-	$(TEST) -skip $(SLOW_TESTS) -p 2 $(LIGHT_SUITES:%=./test/%)
-	$(TEST) -skip $(SLOW_TESTS) -p 1 $(OTHER_SUITES)
+	@tools/install postgres chromium nginx curl promtool
+	$(TEST) -skip "$(SLOW_TESTS)" $(BESIDE_THE_CODE)
+	$(TEST) -skip "$(SLOW_TESTS)" -p 2 $(LIGHT_SUITES:%=./test/%)
+	$(TEST) -run "$(MAIN_JOURNEYS)" ./test/browser
 
-# Adds the slow tests and the race detector. The browser tests that make test has run are not repeated,
-# because they spend their time in Chromium, and the other suites already take the pages through the detector.
+# Every test. Its suites run one at a time, because two can starve a node on two cores, which then answers 503.
+# Only the slow browser tests get the race detector. The other suites already take the pages through it.
 test-all: test examples/better-auth/node_modules
-	@tools/install compiler
+	@tools/install compiler pgbouncer
+	$(TEST) -skip "$(SLOW_TESTS)|$(MAIN_JOURNEYS)" ./test/browser
 	$(TEST) -race $(BESIDE_THE_CODE)
 	$(TEST) -race -p 1 $$(go list ./test/... | grep -v '/browser$$')
-	$(TEST) -race -run $(SLOW_TESTS) ./test/browser
+	$(TEST) -race -run "$(SLOW_TESTS)" ./test/browser
 
 # The tests that live beside the code. They need PostgreSQL, but no built binary, browser or Node.
 test-fast:
