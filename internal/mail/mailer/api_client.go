@@ -34,8 +34,8 @@ const (
 	maxPause = time.Minute
 )
 
-// providerAPI is the HTTPS API of one provider. Its methods make one request through the exchange, and return an error only
-// if no answer came.
+// providerAPI is the HTTPS API of one provider. Its methods make a request through the exchange, and return an error only
+// if no answer came. They may repeat the request only after an answer that shows that the provider took no mail.
 type providerAPI interface {
 	send(ctx context.Context, x *exchange, message Message) (answer, error)
 	// probe makes a request that needs our credentials and sends no mail. It must work with a key that may only send, so

@@ -16,8 +16,8 @@ import (
 // maxAnswerSize is how many bytes of a provider's answer are read.
 const maxAnswerSize = 64 << 10
 
-// exchange is one request to a provider's API, and its response. It notes how far the request got, because only a request
-// that was wholly sent can have left a mail behind.
+// exchange is an attempt's request to a provider's API, and its response. It notes how far the request got, because only a
+// request that was wholly sent can have left a mail behind.
 type exchange struct {
 	relay       Relay
 	connections *http.Transport

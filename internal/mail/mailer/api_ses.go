@@ -27,7 +27,7 @@ type ses struct {
 	region      string
 	credentials aws.CredentialsProvider
 	signer      *v4.Signer
-	// clockOffset is how far AWS's clock is ahead of ours, in nanoseconds. It is 0 until AWS refuses a signature for its time.
+	// clockOffset is how far AWS's clock is ahead of ours, in nanoseconds. It is 0 until AWS refuses a request for its time.
 	clockOffset atomic.Int64
 }
 
@@ -93,11 +93,13 @@ func (s *ses) probe(ctx context.Context, x *exchange) (answer, error) {
 	return said, err
 }
 
-// post sends a signed request. If AWS refuses the signature and shows a different time, post signs by that clock and sends again.
+// post sends a signed request. If AWS refuses it and shows a different time, post signs by that clock and sends it once more.
+// The error's name does not matter, because AWS has several for a wrong time.
 func (s *ses) post(ctx context.Context, x *exchange, body object) (answer, error) {
 	offset := time.Duration(s.clockOffset.Load())
 	said, err := s.postSigned(ctx, x, body, offset)
-	if err != nil || said.about != aboutCredentials {
+	isRefusedByAWS := x.status/100 == 4 && awsErrorCode(x) != ""
+	if err != nil || !isRefusedByAWS {
 		return said, err
 	}
 	awsTime, _ := http.ParseTime(x.header.Get("Date")) // it is zero if the response has no date

@@ -176,7 +176,7 @@ func TestSESRequestsAreSignedByAWSsClockFromTheFirstAttempt(t *testing.T) {
 	}
 }
 
-func TestOnlyARefusedSignatureCorrectsTheClockForSES(t *testing.T) {
+func TestOnlyARefusalByAWSCorrectsTheClockForSES(t *testing.T) {
 	const longAgo = "Thu, 01 Jan 2015 00:00:00 GMT"
 	for name, c := range map[string]struct {
 		answer   http.HandlerFunc
@@ -185,6 +185,10 @@ func TestOnlyARefusedSignatureCorrectsTheClockForSES(t *testing.T) {
 		"a gateway with a wrong date": {JSON(503, "<html>Service Unavailable", "Date", longAgo), 1},
 		"a wrong key":                 {JSON(403, "{}", "X-Amzn-Errortype", "InvalidSignatureException"), 1},
 		"a wrong key and clock":       {JSON(403, "{}", "X-Amzn-Errortype", "InvalidSignatureException", "Date", longAgo), 2},
+		"a denial and a wrong clock":  {JSON(403, "{}", "X-Amzn-Errortype", "AccessDeniedException", "Date", longAgo), 2},
+		"an expired request":          {JSON(400, "{}", "X-Amzn-Errortype", "RequestExpired", "Date", longAgo), 2},
+		"a proxy's refusal":           {JSON(403, "<html>Forbidden", "Date", longAgo), 1},
+		"a failure of AWS's":          {JSON(500, "{}", "X-Amzn-Errortype", "InternalFailure", "Date", longAgo), 1},
 	} {
 		api := NewProviderAPI(t, "ses")
 		var requests atomic.Int32
